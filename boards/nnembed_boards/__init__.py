@@ -1,0 +1,1 @@
+"""One TOML file for each board. See docs/boards.md."""

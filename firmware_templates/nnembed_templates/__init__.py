@@ -1,0 +1,1 @@
+"""The firmware: portable C in core/, and one small port for each chip family."""

@@ -1,0 +1,3 @@
+from nnembed.cli import main
+
+main(prog_name="nnembed")

@@ -1,0 +1,40 @@
+"""The six activations, in the integer form that host and chip share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from nnembed.problem import Integers
+
+ActivationName = Literal["step", "signum", "linear", "relu", "sigmoid", "tanh"]
+
+# The two curves are tables of 256 bytes. An argument beyond the table takes the nearer end.
+CURVE_ARGUMENTS = np.arange(-128, 128)
+SIGMOID_STEPS = 16  # table entries for each 1.0 of the real argument
+TANH_STEPS = 32
+CURVES: dict[ActivationName, Integers] = {
+    "sigmoid": np.rint(255 / (1 + np.exp(-CURVE_ARGUMENTS / SIGMOID_STEPS))).astype(np.int64),
+    "tanh": np.rint(127 * np.tanh(CURVE_ARGUMENTS / TANH_STEPS)).astype(np.int64),
+}
+
+
+@dataclass(frozen=True)
+class Activation:
+    apply: Callable[[Integers], Integers]  # never decreasing, so the ends of a range map to its ends
+    true_from: int = 1  # a gate's output is 1 when the unit's value is at least this
+
+
+def _curve(name: ActivationName) -> Callable[[Integers], Integers]:
+    return lambda x: CURVES[name][np.clip(x, -128, 127) + 128]
+
+
+ACTIVATIONS: dict[ActivationName, Activation] = {
+    "step": Activation(lambda x: (x >= 0).astype(np.int64)),
+    "signum": Activation(np.sign),
+    "linear": Activation(lambda x: x),
+    "relu": Activation(lambda x: np.clip(x, 0, 255)),
+    "sigmoid": Activation(_curve("sigmoid"), true_from=128),
+    "tanh": Activation(_curve("tanh")),
+}

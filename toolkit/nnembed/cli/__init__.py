@@ -1,0 +1,40 @@
+"""The command line: the only package that imports click or prints."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from nnembed.errors import NnembedError
+
+# In the order of use. Each is `command` in the module of its name, which imports heavy things only when run.
+COMMANDS = (
+    *("init", "train", "explain", "build", "flash", "verify", "sim", "monitor"),
+    *("record", "predict", "export", "lab", "kits", "boards", "doctor"),
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"nnembed.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except NnembedError as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(error.exit_status)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="nnembed")
+def main() -> None:
+    """Train a small neural network, put it on a board, and prove that the board agrees.
+
+    \b
+    Example:
+      nnembed verify full-adder --board uno --sim
+    """

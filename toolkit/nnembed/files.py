@@ -1,0 +1,49 @@
+"""Reads users' files within a size limit, and writes files whole or not at all."""
+
+import os
+from pathlib import Path
+
+from nnembed.errors import InputError
+
+MAX_FILE_BYTES = 16 * 2**20
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}.", path) from None
+    if len(content) > limit:
+        raise InputError(f"is larger than the limit of {limit // 2**20} MB.", path)
+    return content
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(read_bytes(path, limit)).best()
+    if match is None:
+        raise InputError("is not a text file.", path)
+    return str(match)
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    """Replaces the file by rename, so that a reader or a crash never meets half of it."""
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}.", path) from None
+
+
+def home_folder(purpose: str) -> Path:
+    """Where nnembed keeps things between runs, such as "searches" and "backups"."""
+    from platformdirs import user_data_dir
+
+    return Path(os.environ.get("NNEMBED_HOME") or user_data_dir("nnembed", appauthor=False)) / purpose

@@ -1,0 +1,1 @@
+"""Turns a model into an image: plans pins and engine, renders C, compiles it."""

@@ -1,0 +1,1 @@
+"""Turns a problem into an integer model, one module for each rule."""

@@ -1,0 +1,141 @@
+"""The integer model, which gates and classifiers share, and its one host evaluator."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nnembed.activation import ACTIVATIONS, ActivationName
+from nnembed.errors import InputError
+from nnembed.problem import Bits, Integers, TruthTable, all_rows, check_signals
+
+FEATURE_RANGE = (0, 255)
+_ROWS_AT_ONCE = 4096  # keeps the values of a large network in the processor's cache
+
+
+class Unit(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Its value is activation((bias + Σ weight × value) >> shift), over inputs and earlier units."""
+
+    name: str
+    weights: dict[str, int]
+    bias: int
+    activation: ActivationName = "step"
+    shift: int = 0
+
+
+class Scaling(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Maps a feature's reading onto FEATURE_RANGE: (reading − offset) × scale."""
+
+    offset: float
+    scale: float
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """The least and the most that a unit can reach, on any input."""
+
+    partial_sum: tuple[int, int]  # starting from the bias, after any of its terms in any order
+    value: tuple[int, int]
+
+
+class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A gate network reads bits and gives bits.
+
+    A classifier (one with a `label`) reads scaled features, and its outputs are the classes' scores.
+    """
+
+    inputs: tuple[str, ...]
+    units: tuple[Unit, ...]  # in evaluation order
+    outputs: dict[str, str]  # each output's unit
+    label: str | None = None
+    scaling: dict[str, Scaling] = {}
+    adc_bits: int | None = None  # set when `scaling` expects raw counts of such an ADC
+
+    def __post_init__(self) -> None:
+        if not self.is_classifier:
+            check_signals(self.inputs, list(self.outputs))
+        known = set(self.inputs)
+        for unit in self.units:
+            if unit.name in known:
+                raise InputError(f"the name {unit.name!r} is used twice. Give each unit its own.")
+            for source in unit.weights:
+                if source not in known:
+                    raise InputError(
+                        f"unit {unit.name!r} reads {source!r}, which is no input or earlier unit."
+                    )
+            if not 0 <= unit.shift < 31:
+                raise InputError(f"unit {unit.name!r} has a shift of {unit.shift}. Use 0 to 30.")
+            known.add(unit.name)
+        for output, name in self.outputs.items():
+            if name not in known or name in self.inputs:
+                raise InputError(f"output {output!r} comes from {name!r}, which is not a unit.")
+        self.bounds()
+
+    @property
+    def is_classifier(self) -> bool:
+        return self.label is not None
+
+    @property
+    def connections(self) -> int:
+        return sum(weight != 0 for unit in self.units for weight in unit.weights.values())
+
+    @property
+    def depth(self) -> int:
+        depths = dict.fromkeys(self.inputs, 0)
+        for unit in self.units:
+            depths[unit.name] = 1 + max((depths[source] for source in unit.weights), default=0)
+        return max(depths.values())
+
+    def bounds(self) -> dict[str, Bounds]:
+        """For each unit. The firmware sizes its accumulators from these, so that none can overflow."""
+        ranges = dict.fromkeys(self.inputs, FEATURE_RANGE if self.is_classifier else (0, 1))
+        bounds = {}
+        for unit in self.units:
+            terms = [[0, *(weight * end for end in ranges[name])] for name, weight in unit.weights.items()]
+            low, high = unit.bias + sum(map(min, terms)), unit.bias + sum(map(max, terms))
+            if low < -(2**31) or high >= 2**31:
+                raise InputError(f"the sum of unit {unit.name!r} can exceed 32 bits. Use smaller weights.")
+            least, most = ACTIVATIONS[unit.activation].apply(np.array([low, high]) >> unit.shift).tolist()
+            ranges[unit.name] = (least, most)
+            bounds[unit.name] = Bounds((low, high), (least, most))
+        return bounds
+
+    def evaluate(self, inputs: ArrayLike) -> tuple[Integers, Integers]:
+        """Every unit's sum and value (both rows × units) for rows of input values."""
+        sums, values = zip(*self._evaluate_in_blocks(inputs), strict=True)
+        return np.concatenate(sums), np.concatenate(values)
+
+    def scores(self, inputs: ArrayLike) -> Integers:
+        """The values of the output units: rows × outputs."""
+        names = [unit.name for unit in self.units]
+        columns = [names.index(name) for name in self.outputs.values()]
+        return np.concatenate([values[:, columns] for _, values in self._evaluate_in_blocks(inputs)])
+
+    def answers(self, inputs: ArrayLike) -> Bits:
+        """What the output pins show: rows × outputs. For a classifier, the first of the highest scores."""
+        scores = self.scores(inputs)
+        if self.is_classifier:
+            return np.asarray(scores.argmax(axis=1)[:, None] == np.arange(len(self.outputs)))
+        true_from = {unit.name: ACTIVATIONS[unit.activation].true_from for unit in self.units}
+        return scores >= np.array([true_from[name] for name in self.outputs.values()])
+
+    def table(self) -> TruthTable:
+        """The function that a gate network computes."""
+        values = self.answers(all_rows(len(self.inputs)))
+        return TruthTable(self.inputs, tuple(self.outputs), values, np.ones_like(values))
+
+    def _evaluate_in_blocks(self, inputs: ArrayLike) -> Iterator[tuple[Integers, Integers]]:
+        rows, first_unit = np.atleast_2d(inputs), len(self.inputs)
+        position = {name: at for at, name in enumerate([*self.inputs, *(unit.name for unit in self.units)])}
+        sources = [[position[name] for name in unit.weights] for unit in self.units]
+        weights = [np.array(list(unit.weights.values()), np.int64) for unit in self.units]
+        for block in np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1):
+            sums = np.empty((len(self.units), len(block)), np.int64)
+            values = np.empty((len(position), len(block)), np.int64)
+            values[:first_unit] = block.T
+            for at, unit in enumerate(self.units):
+                sums[at] = np.einsum("s,sr->r", weights[at], values[sources[at]]) + unit.bias
+                values[first_unit + at] = ACTIVATIONS[unit.activation].apply(sums[at] >> unit.shift)
+            yield sums.T, values[first_unit:].T

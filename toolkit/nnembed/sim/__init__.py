@@ -1,0 +1,1 @@
+"""Runs real images in emulators and serves them as virtual kits."""

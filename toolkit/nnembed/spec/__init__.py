@@ -1,0 +1,1 @@
+"""Reads what the user brings, one module for each format."""

@@ -1,0 +1,1 @@
+"""Finds the smallest exact networks of threshold units."""

@@ -1,0 +1,32 @@
+"""Plain text for a terminal."""
+
+import unicodedata
+from collections.abc import Container, Iterable, Sequence
+
+
+def printable(text: object) -> str:
+    """Users' names may hold escape codes and line breaks, which a terminal would obey."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def text_table(header: Sequence[object], rows: Iterable[Sequence[object]], right: Container[int] = ()) -> str:
+    """Aligned columns under a rule. `right` holds the numbers of the columns to align right."""
+    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+
+    def padded(at: int, cell: str) -> str:
+        gap = " " * (widths[at] - _width(cell))
+        return gap + cell if at in right else cell + gap
+
+    return "\n".join("  ".join(padded(*cell) for cell in enumerate(line)).rstrip() for line in lines)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))

@@ -1,0 +1,154 @@
+"""Checks the options' values, wherever they were given, and lays them over a spec."""
+
+import math
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, get_args
+
+import msgspec
+import numpy as np
+
+from nnembed.activation import ACTIVATIONS
+from nnembed.errors import InputError, choices
+from nnembed.model import Model
+from nnembed.problem import TruthTable
+from nnembed.settings import Effort, Engine, Missing, Options, Rule, Training
+from nnembed.spec.spec import Spec
+
+# Takes the setting's name, for the message, and its value. Returns the value in its plain form.
+Check = Callable[[str, Any], Any]
+
+
+def one_of(known: Sequence[str]) -> Check:
+    def check(name: str, value: Any) -> str:
+        if value not in known:
+            raise InputError(f"{name} cannot be {value!r}. {choices(str(value).lower(), known)}")
+        return str(value)
+
+    return check
+
+
+def whole_number(least: int) -> Check:
+    def check(name: str, value: Any) -> int:
+        if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
+            raise InputError(f"{name} must be a whole number of {least} or more, not {value!r}.")
+        return int(value)
+
+    return check
+
+
+def number(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float | np.number) or not abs(value) < math.inf:
+        raise InputError(f"{name} must be a number, not {value!r}.")
+    return float(value)
+
+
+def text(name: str, value: Any) -> str:
+    if not isinstance(value, str | os.PathLike) or not str(value).strip():
+        raise InputError(f"{name} must be text in quotes, not {value!r}.")
+    return str(value)
+
+
+def list_of(item: Check) -> Check:
+    def check(name: str, value: Any) -> tuple[Any, ...]:
+        if not isinstance(value, list | tuple | np.ndarray) or len(value) == 0:
+            raise InputError(f"{name} must be a list in [brackets] with something in it, not {value!r}.")
+        return tuple(item(f"each item of {name}", each) for each in value)
+
+    return check
+
+
+def _rate(name: str, value: Any) -> float:
+    if number(name, value) <= 0:
+        raise InputError(f"{name} must be above 0, not {value!r}.")
+    return float(value)
+
+
+OPTION_CHECKS: dict[str, Check] = {
+    "outputs": list_of(text),
+    "missing": one_of(get_args(Missing)),
+    "label": text,
+    "adc_bits": whole_number(1),
+    "board": text,
+    "engine": one_of(get_args(Engine)),
+    "rule": one_of(get_args(Rule)),
+    "rate": _rate,
+    "epochs": whole_number(1),
+    "start": list_of(number),
+    "seed": whole_number(0),
+    "hidden": list_of(whole_number(1)),
+    "activation": one_of(list(ACTIVATIONS)),
+    "effort": one_of(get_args(Effort)),
+    "max_weight": whole_number(1),
+    "max_fan_in": whole_number(1),
+    "bits": whole_number(1),
+}
+
+
+def check_options(options: Mapping[str, Any]) -> Options:
+    """An option given as None counts as not given."""
+    for name in options:
+        if name not in OPTION_CHECKS:
+            raise InputError(f"unknown option {name!r}. {choices(name, OPTION_CHECKS)}")
+    checked: Any = {
+        name: OPTION_CHECKS[name](name, value) for name, value in options.items() if value is not None
+    }
+    return Options(**checked)
+
+
+def apply_options(spec: Spec, options: Options) -> Spec:
+    training = {name: value for name, value in options.items() if name in Training.__struct_fields__}
+    if spec.model and (idle := [name for name in training if name != "seed"]):
+        raise InputError(
+            f"{spec.name} is a finished network, so {idle[0]} would change nothing. "
+            "Leave it out, or give a table to learn."
+        )
+    if "outputs" in options:
+        spec = _keep_outputs(spec, options["outputs"])
+    return replace(
+        spec,
+        training=msgspec.structs.replace(spec.training, **training),
+        board=options.get("board", spec.board),
+        engine=options.get("engine", spec.engine),
+    )
+
+
+def positions(wanted: Sequence[str], names: Sequence[str], kind: str) -> list[int]:
+    """Where each wanted name stands. Case is ignored wherever that leaves no doubt."""
+    found = []
+    for name in wanted:
+        alike = [at for at, other in enumerate(names) if other.casefold() == name.casefold()]
+        if name not in names and len(alike) != 1:
+            raise InputError(f"there is no {kind} {name!r}. {choices(name, names)}")
+        found.append(names.index(name) if name in names else alike[0])
+        if found[-1] in found[:-1]:
+            raise InputError(f"the {kind} {name!r} is named twice. Name it once.")
+    return found
+
+
+def _keep_outputs(spec: Spec, wanted: Sequence[str]) -> Spec:
+    table, model = spec.problem, spec.model
+    if isinstance(table, TruthTable):
+        names = table.outputs
+    elif model and not model.is_classifier:
+        names = tuple(model.outputs)
+    else:
+        raise InputError(
+            "--outputs is for truth tables. A data set takes --label, to name its classes' column."
+        )
+    columns = positions(wanted, names, "output")
+    kept = tuple(names[at] for at in columns)
+    if isinstance(table, TruthTable):
+        table = TruthTable(table.inputs, kept, table.values[:, columns], table.care[:, columns])
+    signals = {name: signal for name, signal in spec.signals.items() if name in kept or name not in names}
+    return replace(spec, problem=table, model=model and _pruned(model, kept), signals=signals)
+
+
+def _pruned(model: Model, outputs: Sequence[str]) -> Model:
+    needed = {model.outputs[name] for name in outputs}
+    for unit in reversed(model.units):
+        if unit.name in needed:
+            needed.update(unit.weights)
+    units = tuple(unit for unit in model.units if unit.name in needed)
+    return Model(model.inputs, units, {name: model.outputs[name] for name in outputs})

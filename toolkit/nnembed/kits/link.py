@@ -1,0 +1,137 @@
+"""The host's end of the serial protocol (docs/protocol.md): checked requests, repeated until answered."""
+
+import re
+import time
+from binascii import crc_hqx
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from serial import SerialBase
+
+from nnembed.errors import CheckError
+from nnembed.kits.identity import parse_identity
+from nnembed.kits.serial_port import open_port
+from nnembed.problem import Bits
+
+BAUD = 115200
+TIMEOUT_SECONDS = 6.0  # for one reply. An Arduino that has just been reset is silent for up to 2
+POLL_SECONDS = 0.02  # the port's own timeout
+
+_QUIET_SECONDS = (0.1, 1.0)  # the least and the most silence before a request is sent again
+_REPLY = re.compile(rb"#([0-9A-F]{2}[ -~]*?)\*([0-9A-F]{4})[\r\n]")
+_FRAMING = len("#SS*CCCC\n")
+_LONGEST_REPLY = 1 << 16
+
+# A Mega's bootloader stays for as long as bytes keep coming. This is STK500v2 for "start the application".
+# The other bootloaders leave on any junk, and a kit drops whatever comes before a request.
+_LEAVE_BOOTLOADER = bytes.fromhex("1B 01 0003 0E 11 01 01 06")
+
+
+class LinkError(CheckError):
+    """The kit gave no usable reply."""
+
+
+class RefusedError(LinkError):
+    """The kit answered that it does not know the command, or that the arguments are wrong."""
+
+
+class Link:
+    """A conversation with one kit over an open port. It begins with the handshake, which sets `identity`."""
+
+    def __init__(self, port: SerialBase, timeout: float = TIMEOUT_SECONDS) -> None:
+        if port.timeout != POLL_SECONDS:  # over a network, setting it renegotiates the whole port
+            port.timeout = POLL_SECONDS
+        self.port, self.timeout = port, timeout
+        self.repeats = 0  # requests sent again since the handshake
+        self.round_trip = 0.0  # seconds, for the last request that was sent only once
+        self._sequence = 0
+        self._holds = 32  # until the kit says how much
+        self.identity = parse_identity(self.request("I"))
+        self._holds, self.repeats = self.identity.holds, 0
+
+    @property
+    def url(self) -> str:
+        return str(self.port.port)
+
+    @property
+    def max_payload(self) -> int:
+        """The most bytes of arguments that one request may carry."""
+        return (self._holds - len(":SSL*CCCC\n")) // 2
+
+    def request(self, letter: str, payload: bytes = b"", digits: int | None = None) -> str:
+        """The body of the reply. Where its length is known, `digits` checks it and speeds up reading."""
+        if len(payload) > self.max_payload:
+            raise LinkError(f"the kit holds {self._holds} characters, too few for command {letter}.")
+        self._sequence = (self._sequence + 1) % 256
+        text = f"{self._sequence:02X}{letter}{payload.hex().upper()}".encode()
+        try:
+            body = self._exchange(text, digits or 0)
+        except OSError as error:  # pyserial's exceptions are among these
+            raise LinkError(f"the connection to the kit was lost ({error}). Check its cable.") from None
+        if body == "!":
+            raise RefusedError(f"the kit's firmware refused command {letter}. Flash the kit again.")
+        if digits is not None and not re.fullmatch(f"[0-9A-F]{{{digits}}}", body):
+            raise LinkError(f"the kit answered command {letter} with {len(body)} digits, not {digits}.")
+        return body
+
+    def request_bits(self, letter: str, payload: bytes, count: int) -> Bits:
+        """A reply that is a run of `count` bits."""
+        body = self.request(letter, payload, digits=-(-count // 4))
+        packed = np.frombuffer(bytes.fromhex(body + "0" * (len(body) % 2)), np.uint8)
+        return np.unpackbits(packed, count=count).astype(np.bool_)
+
+    def _exchange(self, text: bytes, digits: int) -> str:
+        """Sends the very same frame each time, so that a late reply to an early try is as good as any."""
+        check = crc_hqx(text, 0xFFFF)
+        frame = b":%s*%04X\n" % (text, check)
+        least, most = _QUIET_SECONDS
+        patience = max(least, 2 * self.round_trip)
+        started = last_active = time.monotonic()
+        heard, damaged, tries = b"", False, 1
+        self.port.write(frame)
+        while time.monotonic() - started < self.timeout:
+            partial = heard[heard.rfind(b"\n") + 1 :]
+            if fresh := self.port.read(max(1, self.port.in_waiting, digits + _FRAMING - len(partial))):
+                last_active = time.monotonic()
+                heard = heard[-_LONGEST_REPLY:] + fresh
+                for body, sent_check in _replies(partial + fresh, text[:2]):
+                    if crc_hqx(body, check) == sent_check:
+                        if tries == 1:
+                            self.round_trip = last_active - started
+                        return body[2:].decode()
+                    damaged = True
+            # Waiting for silence keeps a second request out of the buffer of a kit that is still answering.
+            if (damaged and not fresh) or time.monotonic() - last_active > patience:
+                if not damaged:
+                    patience = min(patience * 1.5, max(patience, most))
+                wake = _LEAVE_BOOTLOADER if len(_LEAVE_BOOTLOADER + frame) <= self._holds else b""
+                self.port.write(wake + frame)
+                last_active, damaged, tries = time.monotonic(), False, tries + 1
+                self.repeats += 1
+        raise LinkError(self._failure(text[2:3] == b"I", heard))
+
+    def _failure(self, in_handshake: bool, heard: bytes) -> str:
+        waited = f"in {self.timeout:g} s"
+        if not in_handshake:
+            cause = "every reply was damaged" if heard else "the kit stopped answering"
+            return f"{cause}: nothing usable came {waited}. Check its cable and its power."
+        if heard:
+            return (
+                f"no nnembed kit answered {waited}; the port sent {heard[-24:]!r}. Flash it, or check --port."
+            )
+        return f"no answer {waited}. Check the port and the cable, and flash the kit if it is new."
+
+
+def _replies(heard: bytes, sequence: bytes) -> Iterator[tuple[bytes, int]]:
+    """Each whole reply that bears this sequence number, with its checksum. Junk may come before one."""
+    for start in re.finditer(b"#" + sequence, heard):
+        if reply := _REPLY.match(heard, start.start()):
+            yield reply[1], int(reply[2], 16)
+
+
+@contextmanager
+def open_link(url: str, timeout: float = TIMEOUT_SECONDS) -> Iterator[Link]:
+    """Opens a device name or a pyserial URL, and shakes hands with the kit there."""
+    with open_port(url, BAUD) as port:
+        yield Link(port, timeout)

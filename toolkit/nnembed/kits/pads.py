@@ -1,0 +1,39 @@
+"""Working a kit's pins from outside its chip, as a virtual kit and a tester board both can."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnembed.firmware.manifest import Wire
+from nnembed.problem import Bits
+
+LOW, HIGH, FLOATING = 0, 1, 2
+Levels = NDArray[np.int8]  # rows × pins, each LOW, HIGH or FLOATING
+
+
+class Pads(Protocol):
+    def apply(
+        self, inputs: Sequence[str], levels: Levels, outputs: Sequence[str], settle_seconds: float
+    ) -> Levels:
+        """For each row of `levels` in turn: sets the input pins, waits, and samples the output pins.
+
+        Pins go by the names printed on the kit's board. An input set FLOATING is let go, and follows the
+        kit's own pull. An output reads FLOATING if the kit is seen not to drive it. The wait is in the
+        kit's time. The last row stays applied.
+        """
+
+
+def input_levels(wires: Sequence[Wire], rows: Bits) -> Levels:
+    """What buttons would do for these rows of logical values: a pulled pin is let go, to test its pull."""
+    high = rows == np.array([wire.active == "high" for wire in wires])
+    for_high = [FLOATING if wire.pull == "up" else HIGH for wire in wires]
+    for_low = [FLOATING if wire.pull == "down" else LOW for wire in wires]
+    return np.where(high, for_high, for_low).astype(np.int8)
+
+
+def output_values(wires: Sequence[Wire], levels: Levels) -> Levels:
+    """The logical values, 0 or 1, of sampled outputs. FLOATING stays, and so equals neither."""
+    active_low = np.array([wire.active == "low" for wire in wires])
+    return np.where(levels == FLOATING, FLOATING, levels ^ active_low).astype(np.int8)

@@ -1,0 +1,83 @@
+"""One kit's outcome, for `flash` and `verify` alike."""
+
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+CheckName = Literal["logic", "pins", "wiring"]
+MAX_WRONG_ROWS = 1024  # that a result keeps. All are counted
+
+
+class WrongRow(msgspec.Struct, frozen=True):
+    """Bits for gates; features and scores for a classifier."""
+
+    row: int
+    inputs: tuple[int, ...]
+    expected: tuple[int, ...]
+    got: tuple[int | None, ...]  # None for an output that was not driven
+
+
+class Check(msgspec.Struct, frozen=True):
+    """A check that ran, perhaps not to its end."""
+
+    name: CheckName
+    rows: int  # that it set out to try
+    answered: int
+    wrong_count: int = 0
+    wrong_rows: tuple[WrongRow, ...] = ()
+    method: str = ""  # how the rows went in and came out, and what that leaves untested
+
+    @property
+    def passed(self) -> bool:
+        return self.answered == self.rows > 0 and self.wrong_count == 0
+
+    @property
+    def summary(self) -> str:
+        if self.passed:
+            return f"{self.rows:,} of {self.rows:,} rows right"
+        counts = {"wrong": self.wrong_count, "not answered": self.rows - self.answered}
+        return ", ".join(f"{count:,} of {self.rows:,} rows {fate}" for fate, count in counts.items() if count)
+
+
+class KitResult(msgspec.Struct, frozen=True, kw_only=True):
+    """Add to one with `msgspec.structs.replace`."""
+
+    port: str
+    name: str = ""  # the one stored on the kit
+    location: str = ""  # its USB socket
+    unique_id: str = ""
+    board: str = ""
+    build_id: str = ""  # as the kit gave it
+    action: str = ""  # what `flash` did, such as "flashed" or "already current"
+    inputs: tuple[str, ...] = ()  # the names of the columns in the wrong rows
+    outputs: tuple[str, ...] = ()
+    checks: tuple[Check, ...] = ()  # exactly those that ran
+    problems: tuple[str, ...] = ()  # failures other than wrong rows, each with its cause and remedy
+    diagnoses: tuple[str, ...] = ()  # every single fault that would give just these wrong rows
+    notes: tuple[str, ...] = ()  # worth knowing, but no failure
+
+    @property
+    def passed(self) -> bool:
+        """A kit on which no check ran has not passed."""
+        return bool(self.checks) and not self.problems and all(check.passed for check in self.checks)
+
+    @property
+    def summary(self) -> str:
+        """One line: why the kit failed, or which checks it passed."""
+        shown = [check for check in self.checks if self.passed or not check.passed]
+        parts = [*self.problems, *(f"{check.name}: {check.summary}" for check in shown)]
+        return "; ".join(part.removesuffix(".") for part in parts) or "no check ran"
+
+
+def compare_rows(
+    name: CheckName, inputs: NDArray[Any], expected: NDArray[Any], got: NDArray[Any], method: str = ""
+) -> Check:
+    """Each array has a line for each row. `got` may stop short, and is masked where nothing was driven."""
+    differs = np.ma.filled(got != expected[: len(got)], True)
+    wrong = np.flatnonzero(differs.any(axis=1))
+    kept = wrong[:MAX_WRONG_ROWS]
+    columns = (array[kept].astype(np.int64).tolist() for array in (inputs, expected, got))
+    rows = (WrongRow(row, *map(tuple, cells)) for row, *cells in zip(kept.tolist(), *columns, strict=True))
+    return Check(name, len(expected), len(got), len(wrong), tuple(rows), method)

@@ -1,0 +1,109 @@
+"""From a spec to an integer model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Unpack
+
+import numpy as np
+
+from nnembed.api.read import read
+from nnembed.errors import CheckError
+from nnembed.learn.options import check_settings, refuse_unused
+from nnembed.model import Model
+from nnembed.problem import DataSet, Integers, TruthTable, all_rows
+from nnembed.settings import Options
+from nnembed.spec.spec import Spec, SpecSource
+
+if TYPE_CHECKING:
+    from nnembed.learn.backprop import Descent
+    from nnembed.learn.classifier import ClassifierResult
+    from nnembed.learn.run import Run
+    from nnembed.synth.search import Synthesis
+
+Progress = Callable[[float, int], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """A model and how it came about. At most one of the last four is set; none if the spec gave the model."""
+
+    spec: Spec
+    model: Model
+    synthesis: "Synthesis | None" = None  # the rule exact
+    runs: "tuple[Run, ...]" = ()  # hebb, perceptron and delta: one for each output
+    descent: "Descent | None" = None  # backprop
+    classifier: "ClassifierResult | None" = None  # a data set
+
+    @cached_property
+    def table(self) -> TruthTable:
+        """What a gate network should compute or, if the spec has no table, what it does compute."""
+        return self.spec.problem if isinstance(self.spec.problem, TruthTable) else self.model.table()
+
+    @cached_property
+    def wrong_rows(self) -> dict[str, Integers]:
+        """The row numbers on which the integer model contradicts the table, for each output that has any."""
+        table = self.spec.problem
+        if not isinstance(table, TruthTable):
+            return {}
+        wrong = table.wrong(self.model.answers(all_rows(len(table.inputs))))
+        return {
+            name: np.flatnonzero(rows)
+            for name, rows in zip(table.outputs, wrong.T, strict=True)
+            if rows.any()
+        }
+
+    def checked_model(self) -> Model:
+        """The model, if it is right on every row. Otherwise CheckError names the rows and the remedy."""
+        if not self.wrong_rows:
+            return self.model
+        from nnembed.views.mistakes import mistakes_text
+
+        advice = {run.examples.output: run.advice for run in self.runs}
+        otherwise = self.descent.advice if self.descent else "Change its weights, or the table."
+        remedies = {output: advice.get(output, otherwise) for output in self.wrong_rows}
+        raise CheckError(mistakes_text(self.table, self.wrong_rows, remedies))
+
+
+def train(
+    spec: SpecSource = None, *, progress: Progress | None = None, **options: Unpack[Options]
+) -> Trained:
+    """Learns the spec's table or data set, and quantizes the result. A spec that holds a model keeps it.
+
+    A rule that ends without matching the table raises nothing, since that is a lesson too: see
+    `wrong_rows`, or call `checked_model()`. `progress` is told the fraction done and the units so far.
+
+    >>> train("and", rule="perceptron").checked_model().units
+    (Unit(name='y', weights={'a': 2, 'b': 1}, bias=-3, activation='step', shift=0),)
+    """
+    spec = read(spec, **options)
+    problem, training = spec.problem, spec.training
+    rule = training.rule or "exact"
+    if spec.model is not None:
+        refuse_unused(training, "a network whose weights are given", ["rule"] if rule == "exact" else [])
+        return Trained(spec, spec.model)
+    if isinstance(problem, DataSet):
+        from nnembed.learn.classifier import train_classifier
+
+        classifier = train_classifier(problem, training)
+        return Trained(spec, classifier.model, classifier=classifier)
+    assert problem is not None
+    check_settings(rule, training)
+    if rule == "exact":
+        from nnembed.synth.search import smallest_network
+
+        synthesis = smallest_network(problem, training, progress)
+        return Trained(spec, synthesis.model, synthesis=synthesis)
+    if rule == "backprop":
+        from nnembed.learn.backprop import backprop
+
+        descent = backprop(problem, training, progress)
+        return Trained(spec, descent.model, descent=descent)
+
+    from nnembed.learn.quantize import quantize_unit
+
+    learn = getattr(import_module(f"nnembed.learn.{rule}"), rule)
+    runs = tuple(learn(problem, column, training) for column in range(len(problem.outputs)))
+    model = Model(problem.inputs, tuple(map(quantize_unit, runs)), {name: name for name in problem.outputs})
+    return Trained(spec, model, runs=runs)

@@ -1,0 +1,57 @@
+"""Which settings each rule can use. One that it cannot use is refused, since ignoring it would mislead."""
+
+from collections.abc import Collection
+
+from nnembed.activation import ActivationName
+from nnembed.errors import InputError, choices
+from nnembed.settings import Rule, Training
+
+_ONE_UNIT = ("rate", "epochs", "start", "activation")
+SETTINGS: dict[Rule, tuple[str, ...]] = {
+    "exact": ("effort", "max_weight", "max_fan_in", "seed"),
+    "hebb": _ONE_UNIT,
+    "perceptron": _ONE_UNIT,
+    "delta": _ONE_UNIT,
+    "backprop": (*_ONE_UNIT, "hidden", "seed"),
+}
+
+# Each rule's default comes first.
+RULE_ACTIVATIONS: dict[Rule, tuple[ActivationName, ...]] = {
+    "hebb": ("step", "signum", "linear"),
+    "perceptron": ("step", "signum"),
+    "delta": ("step", "signum", "linear"),
+    "backprop": ("tanh", "sigmoid", "relu", "linear"),
+}
+
+MAX_EPOCHS = 100_000
+RATES = (1e-7, 1e3)  # sums are kept to nine decimals, and must fit 32 bits as integers
+MAX_START = 1e4
+
+
+def refuse_unused(training: Training, user: str, usable: Collection[str]) -> None:
+    """`user` names what is about to train, such as "the rule hebb"."""
+    defaults = Training()
+    for name in training.__struct_fields__:
+        if name not in usable and getattr(training, name) != getattr(defaults, name):
+            takers = " or ".join(rule for rule, names in SETTINGS.items() if name in names)
+            remedy = f", or use --rule {takers}" if takers and user.startswith("the rule") else ""
+            raise InputError(f"{user} has no use for --{name.replace('_', '-')}. Leave it out{remedy}.")
+
+
+def check_settings(rule: Rule, training: Training) -> None:
+    refuse_unused(training, f"the rule {rule}", ("rule", *SETTINGS[rule]))
+    if training.epochs is not None and training.epochs > MAX_EPOCHS:
+        raise InputError(f"{training.epochs:,} epochs are more than the limit of {MAX_EPOCHS:,}.")
+    if training.rate is not None and not RATES[0] <= training.rate <= RATES[1]:
+        raise InputError(f"the rate {training.rate:g} is out of range. Use {RATES[0]:g} to {RATES[1]:g}.")
+    if not all(abs(weight) <= MAX_START for weight in training.start or ()):
+        raise InputError(f"starting weights must lie within ±{MAX_START:,.0f}.")
+
+
+def activation_of(rule: Rule, training: Training) -> ActivationName:
+    known = RULE_ACTIVATIONS[rule]
+    for name in known:
+        if training.activation in (None, name):
+            return name
+    wanted = str(training.activation)
+    raise InputError(f"the rule {rule} cannot train a {wanted!r} unit. {choices(wanted, known)}")

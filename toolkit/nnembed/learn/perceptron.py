@@ -1,0 +1,49 @@
+"""Rosenblatt's rule: Δw = rate × (t − y) × x, until an epoch passes without a mistake.
+
+The values are 0 and 1 with the hard limit, and −1 and +1 with signum.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from nnembed.learn.options import activation_of
+from nnembed.learn.run import INSEPARABLE, Examples, Run, as_on_paper
+from nnembed.problem import Floats, TruthTable
+from nnembed.settings import Training
+
+_EPOCHS_IF_SEPARABLE = 10_000
+_EPOCHS_IF_HOPELESS = 10  # enough to watch the weights go round in a circle
+_LOOK_AHEAD = 256
+
+
+def perceptron(table: TruthTable, column: int, training: Training) -> Run:
+    activation = activation_of("perceptron", training)
+    examples = Examples.of(table, column, activation, bipolar=activation == "signum")
+    rate, separable = training.rate or 1.0, examples.are_separable()
+    corrections = partial(_corrections, examples, rate)
+    history = [examples.starting_weights(training)]
+    for _ in range(training.epochs or (_EPOCHS_IF_SEPARABLE if separable else _EPOCHS_IF_HOPELESS)):
+        made = corrections(history[-1])
+        history.append(as_on_paper(history[-1] + made @ examples.inputs))
+        if not made.any():
+            break
+    advice = "More epochs will help: one unit is enough, so this rule is sure to find it. Raise --epochs."
+    return Run(
+        "perceptron", examples, rate, corrections, np.array(history), advice if separable else INSEPARABLE
+    )
+
+
+def _corrections(examples: Examples, rate: float, weights: Floats) -> Floats:
+    """A row that is right changes nothing, so it looks at many rows at once and jumps to the first mistake."""
+    corrections, row = np.zeros(len(examples.rows)), 0
+    while row < len(corrections):
+        ahead = slice(row, row + _LOOK_AHEAD)
+        errors = examples.targets[ahead] - examples.respond(examples.inputs[ahead] @ weights)
+        mistakes = errors.nonzero()[0]
+        if len(mistakes):
+            row += mistakes[0]
+            corrections[row] = rate * errors[mistakes[0]]
+            weights = weights + corrections[row] * examples.inputs[row]
+        row += 1 if len(mistakes) else _LOOK_AHEAD
+    return corrections

@@ -72,12 +72,22 @@ class KitResult(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def compare_rows(
-    name: CheckName, inputs: NDArray[Any], expected: NDArray[Any], got: NDArray[Any], method: str = ""
+    name: CheckName,
+    inputs: NDArray[Any],
+    expected: NDArray[Any],
+    got: NDArray[Any],
+    method: str = "",
+    *,
+    numbers: NDArray[Any] | None = None,
+    also_wrong: NDArray[np.bool_] | bool = False,
 ) -> Check:
-    """Each array has a line for each row. `got` may stop short, and is masked where nothing was driven."""
-    differs = np.ma.filled(got != expected[: len(got)], True)
-    wrong = np.flatnonzero(differs.any(axis=1))
+    """Each array has a line for each row. `got` may stop short, and is masked where nothing was driven.
+
+    `numbers` are those of the rows, if they do not simply count upward.
+    """
+    wrong = np.flatnonzero(np.ma.filled(got != expected[: len(got)], True).any(axis=1) | also_wrong)
     kept = wrong[:MAX_WRONG_ROWS]
+    labels = (kept if numbers is None else numbers[kept]).tolist()
     columns = (array[kept].astype(np.int64).tolist() for array in (inputs, expected, got))
-    rows = (WrongRow(row, *map(tuple, cells)) for row, *cells in zip(kept.tolist(), *columns, strict=True))
+    rows = (WrongRow(row, *map(tuple, cells)) for row, *cells in zip(labels, *columns, strict=True))
     return Check(name, len(expected), len(got), len(wrong), tuple(rows), method)

@@ -1,0 +1,43 @@
+"""A kit's result as text: the checks that ran, the wrong rows, and what may be the matter."""
+
+from nnembed.kits.result import Check, KitResult
+from nnembed.views.text import counted, printable, text_table
+
+_SHOWN_ROWS = 32
+_SHOWN_INPUTS = 16  # a classifier with more features gets its rows by number only
+
+
+def result_text(result: KitResult) -> str:
+    details = [result.name, result.board, result.build_id and f"build {result.build_id}", result.action]
+    known = ", ".join(filter(None, details))
+    lines = [f"{result.port}{known and f' ({known})'}", *result.problems]
+    earlier: Check | None = None
+    for check in result.checks:
+        lines.append(f"{check.name}: {check.summary}{check.method and f' ({check.method})'}")
+        if earlier and check.wrong_rows and check.wrong_rows == earlier.wrong_rows:
+            lines.append(f"  the same rows as in the {earlier.name} check")
+        elif check.wrong_rows:
+            lines += (f"  {line}" for line in wrong_rows_text(result, check).splitlines())
+        earlier = check
+    if len(result.diagnoses) > 1:
+        lines += ["diagnosis, any one of:", *(f"  {fault}" for fault in result.diagnoses)]
+    else:
+        lines += (f"diagnosis: {fault}" for fault in result.diagnoses)
+    lines += (f"note: {note}" for note in result.notes)
+    return f"{'PASS' if result.passed else 'FAIL'} " + "\n  ".join(map(printable, lines))
+
+
+def wrong_rows_text(result: KitResult, check: Check) -> str:
+    """Expected beside got. A star marks each wrong value, and a dash one that was not driven."""
+    inputs = result.inputs if len(result.inputs) <= _SHOWN_INPUTS else ()
+    header = ["row", *inputs, "| expected", *result.outputs, "| got", *result.outputs]
+    rows = [
+        [row.row, *row.inputs[: len(inputs)], "|", *row.expected, "|", *map(_marked, row.expected, row.got)]
+        for row in check.wrong_rows[:_SHOWN_ROWS]
+    ]
+    hidden = check.wrong_count - len(rows)
+    return text_table(header, rows, right={0}) + (f"\nand {counted(hidden, 'more row')}" if hidden else "")
+
+
+def _marked(expected: int, got: int | None) -> str:
+    return f"{'-' if got is None else got}{'' if got == expected else '*'}"

@@ -1,0 +1,30 @@
+"""Counts a search's work, so that it stops at the same point on every machine."""
+
+import math
+from collections.abc import Callable
+
+
+class OutOfWorkError(Exception):
+    """Ends a stage of the search, from however deep inside it."""
+
+
+class Budget:
+    """One unit of work is roughly a microsecond on a laptop."""
+
+    def __init__(self, on_spend: Callable[[], None] = lambda: None) -> None:
+        self.spent = 0.0
+        self.limit = math.inf
+        self._on_spend = on_spend
+
+    def spend_on_arrays(self, elements: int) -> None:
+        self._spend(12 + elements / 2500)
+
+    def spend_on_program(self, elements: int, pivots: int, branches: int) -> None:
+        integer_search = 5000 + 300 * branches if branches >= 0 else 0
+        self._spend(350 + elements / 8 + max(pivots, 0) * (6 + elements / 250) + integer_search)
+
+    def _spend(self, work: float) -> None:
+        self.spent += work
+        self._on_spend()
+        if self.spent > self.limit:
+            raise OutOfWorkError

@@ -1,0 +1,113 @@
+"""An exact network for any table, from its binary decision diagram.
+
+It is large, but quick to make, needs only two inputs a unit and weights of ±1, and shares what the outputs
+have in common. An edge is twice a signal's number, plus one if it is inverted.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnembed.problem import Integers
+from nnembed.synth.budget import Budget
+from nnembed.synth.fitting import Gate, Wanted
+from nnembed.synth.network import Design, evaluation_order
+
+_FALSE, _TRUE, _FREE = 0, 1, -1
+_FIRST_NODE = 1  # node 0 is the constant
+
+
+@dataclass(frozen=True)
+class _Diagram:
+    """The lower levels of a diagram, and what is left of the table above them."""
+
+    edges: Integers  # outputs × one axis for each of the inputs left
+    inputs_left: tuple[int, ...]
+    levels: tuple[tuple[int, Integers, Integers], ...] = ()  # an input, then its nodes' low and high edges
+    node_count: int = _FIRST_NODE
+
+    def decide(self, input_: int) -> "_Diagram":
+        """Adds the level that branches on the input."""
+        axis = 1 + self.inputs_left.index(input_)
+        low, high = self.edges.take(0, axis), self.edges.take(1, axis)
+        edges = np.where(low == _FREE, high, low)
+        differ = (edges != high) & (high != _FREE)
+        low, high = low[differ], high[differ]
+        inverted = low & 1
+        pairs, nodes = np.unique((low ^ inverted) << 32 | (high ^ inverted), return_inverse=True)
+        edges[differ] = 2 * (self.node_count + nodes) + inverted
+        left = tuple(other for other in self.inputs_left if other != input_)
+        level = (input_, pairs >> 32, pairs & 0xFFFFFFFF)
+        return _Diagram(edges, left, (*self.levels, level), self.node_count + len(pairs))
+
+
+def diagram_network(
+    wanted: Wanted, budget: Budget, *, beam: int, most_nodes: int, plain: bool
+) -> Design | None:
+    """None if it takes more than `most_nodes`. A `plain` network has only two-input ANDs and ORs.
+
+    The order of the inputs is chosen from the bottom up, keeping the `beam` smallest diagrams at each level.
+    """
+    input_count = wanted.shape[1].bit_length() - 1
+    edges = np.select([wanted > 0, wanted < 0], [_TRUE, _FALSE], _FREE).reshape(-1, *[2] * input_count)
+    diagrams = [_Diagram(edges, tuple(range(input_count)))]
+    for _ in range(input_count):
+        smallest: list[_Diagram] = []
+        for diagram in diagrams:
+            for input_ in diagram.inputs_left:
+                budget.spend_on_arrays(40 * diagram.edges.size + 100_000)
+                smallest.append(diagram.decide(input_))
+                smallest.sort(key=lambda each: each.node_count)
+                distinct = {each.inputs_left: each for each in reversed(smallest)}
+                smallest = [each for each in smallest if distinct[each.inputs_left] is each][:beam]
+        diagrams = smallest
+        if diagrams[0].node_count > most_nodes:
+            return None
+    return _Translation(input_count, plain).network(diagrams[0])
+
+
+class _Translation:
+    """Turns nodes into gates. Here an edge is a signal (None for the constant 0) and whether it is inverted."""
+
+    def __init__(self, input_count: int, plain: bool) -> None:
+        self._input_count, self._plain = input_count, plain
+        self._gates: dict[int, Gate] = {}
+        self._nodes: list[int | None] = [None]
+
+    def network(self, diagram: _Diagram) -> Design:
+        for input_, lows, highs in diagram.levels:
+            for low, high in zip(lows.tolist(), highs.tolist(), strict=True):
+                self._nodes.append(self._choice(input_, low, high))
+        roots = np.maximum(diagram.edges, _FALSE).tolist()
+        units = {root: self._output(root) for root in dict.fromkeys(roots)}
+        outputs = tuple(units[root] for root in roots)
+        return Design(evaluation_order(self._gates, outputs), outputs)
+
+    def _choice(self, input_: int, low: int, high: int) -> int:
+        """The signal for "high if the input is 1, else low". A low edge is never inverted."""
+        if_low, if_high = self._nodes[low // 2], self._nodes[high // 2]
+        if if_high is None:
+            if if_low is None:
+                return input_
+            return self._add({input_: 1, if_low: 1}, -1) if high else self._add({input_: -1, if_low: 1}, -1)
+        chosen = (
+            self._add({input_: 1, if_high: -1}, -1) if high & 1 else self._add({input_: 1, if_high: 1}, -2)
+        )
+        if if_low is None:
+            return chosen
+        if self._plain:
+            return self._add({chosen: 1, self._add({input_: -1, if_low: 1}, -1): 1}, -1)
+        return self._add({chosen: 2, input_: -1, if_low: 1}, -1)
+
+    def _output(self, edge: int) -> int:
+        signal = self._nodes[edge // 2]
+        if signal is None:
+            return self._add({}, edge - 1)
+        if edge & 1:
+            return self._add({signal: -1}, 0)
+        return signal if signal in self._gates else self._add({signal: 1}, -1)
+
+    def _add(self, weights: dict[int, int], bias: int) -> int:
+        unit = self._input_count + len(self._gates)
+        self._gates[unit] = Gate(weights, bias)
+        return unit

@@ -1,0 +1,87 @@
+"""Shows that one unit is not enough, in a way that can be checked by hand."""
+
+from fractions import Fraction
+from math import lcm
+from typing import NamedTuple
+
+import highspy
+import numpy as np
+
+from nnembed.problem import Integers, TruthTable, row_bits
+from nnembed.synth.budget import Budget
+from nnembed.synth.fitting import Fit, Wanted, add_constraints, input_values, quiet_solver, wanted_outputs
+
+_MOST_PAIRED_ROWS = 2048
+_MOST_WEIGHED_ROWS = 256
+
+
+class Proof(NamedTuple):
+    """Equally many true and false rows (repeats allowed) in which each input is 1 equally often.
+
+    Under any weights both lists have the same total, yet a unit needs each true row's sum above each false row's.
+    """
+
+    true_rows: tuple[int, ...]
+    false_rows: tuple[int, ...]
+
+
+def inseparability_proof(table: TruthTable, output: int) -> Proof | None:
+    """None if one unit can compute the output. Otherwise the shortest proof found, nearly always four rows."""
+    wanted, input_count = wanted_outputs(table)[output], len(table.inputs)
+    if proof := _opposite_effects(wanted, input_count):
+        return proof
+    fit = Fit(input_values(table), range(input_count), wanted, Budget())
+    if fit.solve():
+        return None
+    cared = np.flatnonzero(wanted)
+    # In a large table, the rows that defeated the program are the place to look.
+    paired, weighed = (
+        cared if len(cared) <= most else np.unique(fit.rows)
+        for most in (_MOST_PAIRED_ROWS, _MOST_WEIGHED_ROWS)
+    )
+    return _two_pairs(paired, wanted, input_count) or _balance(weighed, wanted, input_count)
+
+
+def _opposite_effects(wanted: Wanted, input_count: int) -> Proof | None:
+    """The plainest proof: raising one input turns the output on in one place and off in another."""
+    rows = np.arange(len(wanted))
+    for bit in (1 << np.arange(input_count)).tolist():
+        low = rows[rows & bit == 0]
+        change = wanted[low + bit] - wanted[low]
+        if change.max() == 2 and change.min() == -2:
+            rising, falling = int(low[change.argmax()]), int(low[change.argmin()])
+            return Proof(tuple(sorted([rising + bit, falling])), tuple(sorted([rising, falling + bit])))
+    return None
+
+
+def _two_pairs(rows: Integers, wanted: Wanted, input_count: int) -> Proof | None:
+    sides = [rows[wanted[rows] == sign] for sign in (1, -1)]
+    # Read in base 3, two rows add up without a carry.
+    codes = [row_bits(side, input_count) @ 3 ** np.arange(input_count) for side in sides]
+    totals = [code[:, None] + code for code in codes]
+    shared = totals[0][np.isin(totals[0], totals[1])]
+    if not len(shared):
+        return None
+    pairs = [side[np.argwhere(total == shared[0])[0]] for side, total in zip(sides, totals, strict=True)]
+    return Proof(*(tuple(pair.tolist()) for pair in pairs))
+
+
+def _balance(rows: Integers, wanted: Wanted, input_count: int) -> Proof:
+    """Finds how often to take each row: first in fractions, which always works, then in fewer whole numbers."""
+    count, true = len(rows), wanted[rows] > 0
+    columns = np.vstack([row_bits(rows, input_count).T, np.ones(count)]) * wanted[rows]
+    balanced = np.zeros(len(columns))
+    solver = quiet_solver()
+    solver.addVars(count, np.zeros(count), np.full(count, highspy.kHighsInf))
+    solver.changeColsCost(count, np.arange(count), np.ones(count))
+    add_constraints(solver, columns, balanced, balanced)
+    add_constraints(solver, true[None].astype(float), np.ones(1), np.full(1, highspy.kHighsInf))
+    solver.run()
+    shares = [Fraction(share).limit_denominator(10**6) for share in solver.getSolution().col_value]
+    denominator = lcm(*(share.denominator for share in shares))
+    repeats = np.array([int(share * denominator) for share in shares])
+    solver.changeColsIntegrality(count, np.arange(count), np.ones(count, np.uint8))
+    solver.setSolution(count, np.arange(count, dtype=np.int32), repeats.astype(float))
+    solver.run()
+    repeats = np.rint(solver.getSolution().col_value).astype(np.int64)
+    return Proof(*(tuple(np.repeat(rows[side], repeats[side]).tolist()) for side in (true, ~true)))

@@ -1,0 +1,107 @@
+/* What needs the boot ROM: the flash chip's id, the label in its last sector, and the USB bootloader. */
+#include "runtime.h"
+
+#define ROM_FUNCTION_TABLE 0x14
+#define ROM_LOOK_UP 0x18
+#define ROM_CODE(first, second) ((first) | (second) << 8)
+#define ROM_CONNECT_FLASH ROM_CODE('I', 'F')
+#define ROM_LEAVE_XIP ROM_CODE('E', 'X')
+#define ROM_ERASE ROM_CODE('R', 'E')
+#define ROM_PROGRAM ROM_CODE('R', 'P')
+#define ROM_FLUSH_CACHE ROM_CODE('F', 'C')
+#define ROM_ENTER_XIP ROM_CODE('C', 'X')
+#define ROM_USB_BOOT ROM_CODE('U', 'B')
+
+#define FLASH_SECTOR_BYTES 4096u
+#define FLASH_PAGE_BYTES 256u
+#define FLASH_ERASE_SECTOR 0x20
+#define FLASH_READ_UNIQUE_ID 0x4B
+#define FLASH_DUMMY_BYTES 4
+#define FLASH_CHIP_SELECT REGISTER(0x4001800C)
+
+#define SSI_STATUS REGISTER(0x18000028)
+#define SSI_DATA REGISTER(0x18000060)
+#define SSI_RECEIVED (1u << 3)
+
+_Static_assert(BOARD_FLASH_BYTES % FLASH_SECTOR_BYTES == 0, "flash_bytes must be a multiple of 4096");
+#define STORED_LABEL ((const volatile uint8_t *)(0x10000000 + BOARD_FLASH_BYTES))
+
+static uint8_t flash_unique_id[PORT_UNIQUE_ID_BYTES];
+
+/* The ROM keeps 16-bit pointers at addresses so low that a compiler takes them for null. */
+static uintptr_t rom_pointer(uintptr_t address) {
+    __asm__("" : "+r"(address));
+    return *(const uint16_t *)address;
+}
+
+/* The address of a ROM function. */
+static uintptr_t rom_function(uint32_t code) {
+    return ((uintptr_t (*)(uintptr_t, uint32_t))rom_pointer(ROM_LOOK_UP))(rom_pointer(ROM_FUNCTION_TABLE), code);
+}
+
+static void rom_call(uint32_t code) { ((void (*)(void))rom_function(code))(); }
+
+/* Until end_flash_commands(), flash cannot be read as memory. */
+static void begin_flash_commands(void) {
+    rom_call(ROM_CONNECT_FLASH);
+    rom_call(ROM_LEAVE_XIP);
+}
+
+static void end_flash_commands(void) {
+    rom_call(ROM_FLUSH_CACHE); /* this also hands chip select back */
+    rom_call(ROM_ENTER_XIP);
+}
+
+static uint8_t exchange_with_flash(uint8_t byte) {
+    SSI_DATA = byte;
+    while (!(SSI_STATUS & SSI_RECEIVED)) {
+    }
+    return (uint8_t)SSI_DATA;
+}
+
+/* Left to itself, the interface would end a command whenever its FIFO ran dry. */
+static void force_chip_select(uint32_t level) {
+    FLASH_CHIP_SELECT = level;
+    (void)FLASH_CHIP_SELECT; /* the read waits for the write to cross the bus bridge */
+}
+
+void rom_read_unique_id(void) {
+    begin_flash_commands();
+    force_chip_select(GPIO_OUTPUT_LOW);
+    exchange_with_flash(FLASH_READ_UNIQUE_ID);
+    for (int index = 0; index < FLASH_DUMMY_BYTES; index++) {
+        exchange_with_flash(0);
+    }
+    for (int index = 0; index < PORT_UNIQUE_ID_BYTES; index++) {
+        flash_unique_id[index] = exchange_with_flash(0);
+    }
+    force_chip_select(GPIO_OUTPUT_HIGH);
+    end_flash_commands();
+}
+
+uint8_t port_unique_id_byte(uint8_t index) { return flash_unique_id[index]; }
+
+uint8_t port_label_byte(uint8_t index) { return STORED_LABEL[index]; }
+
+/* This alone blocks: an erase takes about 50 ms. A repeated request erases nothing. */
+bool port_store_label(const uint8_t label[PORT_LABEL_BYTES]) {
+    uint8_t page[FLASH_PAGE_BYTES];
+    bool changed = false;
+    for (uint32_t index = 0; index < FLASH_PAGE_BYTES; index++) {
+        page[index] = index < PORT_LABEL_BYTES ? label[index] : 0xFF;
+        changed |= page[index] != STORED_LABEL[index];
+    }
+    if (changed) {
+        typedef void Erase(uint32_t offset, uint32_t bytes, uint32_t block_bytes, uint8_t block_command);
+        typedef void Program(uint32_t offset, const uint8_t *data, uint32_t bytes);
+        begin_flash_commands();
+        ((Erase *)rom_function(ROM_ERASE))(BOARD_FLASH_BYTES, FLASH_SECTOR_BYTES, FLASH_SECTOR_BYTES,
+                                           FLASH_ERASE_SECTOR);
+        ((Program *)rom_function(ROM_PROGRAM))(BOARD_FLASH_BYTES, page, FLASH_PAGE_BYTES);
+        end_flash_commands();
+    }
+    return true;
+}
+
+/* Restarts as the RPI-RP2 drive, with no activity LED and both of the ROM's interfaces. */
+void rom_enter_bootloader(void) { ((void (*)(uint32_t, uint32_t))rom_function(ROM_USB_BOOT))(0, 0); }

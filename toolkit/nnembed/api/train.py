@@ -1,16 +1,18 @@
 """From a spec to an integer model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
-from typing import TYPE_CHECKING, Unpack
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from nnembed.api.read import read
-from nnembed.errors import CheckError
-from nnembed.learn.options import check_settings, refuse_unused
+from nnembed.errors import CheckError, InputError, choices
+from nnembed.learn.options import check_settings
 from nnembed.model import Model
 from nnembed.problem import DataSet, Integers, TruthTable, all_rows
 from nnembed.settings import Options
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from nnembed.synth.search import Synthesis
 
 Progress = Callable[[float, int], None]
+PICTURES = ("boundary", "error", "network", "activations")
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +68,61 @@ class Trained:
         remedies = {output: advice.get(output, otherwise) for output in self.wrong_rows}
         raise CheckError(mistakes_text(self.table, self.wrong_rows, remedies))
 
+    def json(self, trace: bool = False) -> str:
+        """The model file. It records how training went and, if asked, each step."""
+        from nnembed.model_file import model_json
+
+        commentary: dict[str, Any] = {} if self.spec.model else {"training": self._record()}
+        if trace:
+            from nnembed.views.trace import trace_entries
+
+            commentary["trace"] = trace_entries(self.runs, self.descent, self.table)
+        return model_json(self.model, **commentary)
+
+    def plot(self, path: str | PathLike[str], pictures: Sequence[str] = ()) -> None:
+        """Draws some of PICTURES, or all that apply, to an SVG or PNG file."""
+        from nnembed.files import write_whole
+        from nnembed.views.plot.sheet import picture_sheet
+
+        path = Path(path)
+        check_pictures(self.spec, path, pictures)
+        table = None if self.model.is_classifier else self.table
+        content = picture_sheet(
+            pictures or PICTURES, self.model, table, self.runs, self.descent, path.suffix.lower()[1:]
+        )
+        write_whole(path, content)
+
+    def _record(self) -> dict[str, Any]:
+        record: dict[str, Any] = {} if self.classifier else {"rule": self.spec.training.rule or "exact"}
+        if self.synthesis:
+            record["proved_minimal"] = self.synthesis.proved_minimal
+        if self.runs or self.descent:
+            record["epochs"] = self.descent.epochs if self.descent else max(run.epochs for run in self.runs)
+        if self.wrong_rows:
+            record["wrong_rows"] = {output: rows.tolist() for output, rows in self.wrong_rows.items()}
+        return record
+
+
+def is_classifier(spec: Spec) -> bool:
+    return spec.model.is_classifier if spec.model else isinstance(spec.problem, DataSet)
+
+
+def has_steps(spec: Spec) -> bool:
+    """Whether training the spec takes steps that can be traced and plotted."""
+    return spec.model is None and not is_classifier(spec) and spec.training.rule not in (None, "exact")
+
+
+def check_pictures(spec: Spec, path: Path, pictures: Sequence[str]) -> None:
+    if path.suffix.lower() not in (".svg", ".png"):
+        raise InputError("a picture's name must end in .svg or .png.", path)
+    for picture in pictures:
+        if picture not in PICTURES:
+            raise InputError(f"unknown picture {picture!r}. {choices(picture, PICTURES)}")
+    if "error" in pictures and not has_steps(spec):
+        raise InputError("the error picture needs a table and --rule hebb, perceptron, delta or backprop.")
+    if "boundary" in pictures and is_classifier(spec):
+        raise InputError("the boundary picture needs a truth table. For a data set, use --picture network.")
+
 
 def train(
     spec: SpecSource = None, *, progress: Progress | None = None, **options: Unpack[Options]
@@ -81,7 +139,6 @@ def train(
     problem, training = spec.problem, spec.training
     rule = training.rule or "exact"
     if spec.model is not None:
-        refuse_unused(training, "a network whose weights are given", ["rule"] if rule == "exact" else [])
         return Trained(spec, spec.model)
     if isinstance(problem, DataSet):
         from nnembed.learn.classifier import train_classifier

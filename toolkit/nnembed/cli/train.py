@@ -1,39 +1,158 @@
-"""nnembed train."""
+"""nnembed train, and what other commands share with it."""
 
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from nnembed.cli.options import read_spec, spec_options
+from nnembed.cli.options import note, read_spec, spec_options
+from nnembed.cli.plot import check_plot, plot_options, save_plot
+from nnembed.errors import InputError
 
 if TYPE_CHECKING:
-    from nnembed.api.train import Trained
+    from nnembed.api.train import Progress, Trained
     from nnembed.spec.spec import Spec
+
+_QUIET_SECONDS = 1.0  # most training ends sooner, and then needs no bar
 
 
 @click.command()
 @spec_options
+@click.option("--trace", is_flag=True, help="Show each step of the rule, as on paper.")
 @click.option("--json", "as_json", is_flag=True, help="Print the model file.")
 @click.option("-o", "--out", type=click.Path(dir_okay=False, path_type=Path), help="Save the model file.")
-def command(source: str | None, as_json: bool, out: Path | None, **options: Any) -> None:
-    """Learn a table or a data set, and quantize the network.
+@plot_options
+def command(
+    source: str | None,
+    trace: bool,
+    as_json: bool,
+    out: Path | None,
+    plot: Path | None,
+    pictures: tuple[str, ...],
+    **options: Any,
+) -> None:
+    """Learn a table or a data set, and quantize it.
+
+    A rule that ends without matching the table still prints its result, but saves no model and exits 1.
 
     \b
-    Example:
+    Examples:
       nnembed train full-adder -o model.json
+      nnembed train and --rule perceptron --trace --plot and.svg
     """
     from nnembed.files import write_whole
-    from nnembed.model_file import model_json
 
-    trained = train_with_progress(read_spec(source, **options))
-    click.echo(model_json(trained.model), nl=False)
-    model = trained.checked_model()
-    if out:
-        write_whole(out, model_json(model))
+    spec = read_spec(source, **options)
+    _check_request(spec, trace, out)
+    check_plot(spec, plot, pictures)
+    trained = _train(spec)
+    if as_json:
+        click.echo(trained.json(trace), nl=False)
+        if trained.synthesis:
+            note(method_text(trained))
+    else:
+        click.echo(_report(trained, trace))
+    if out and trained.wrong_rows:
+        note(f"{out} was not written, since the model is wrong.")
+    elif out:
+        write_whole(out, trained.json())
+        note(f"Saved {out}.")
+    save_plot(trained, plot, pictures)
+    trained.checked_model()
 
 
 def train_with_progress(spec: "Spec") -> "Trained":
+    """For commands that go on to use the model. Ctrl-C stops them too, unless the bar promised otherwise."""
+    trained = _train(spec)
+    if trained.synthesis and trained.synthesis.interrupted and spec.training.effort != "high":
+        raise click.Abort
+    return trained
+
+
+def method_text(trained: "Trained") -> str:
+    from nnembed.views.training import descent_text, runs_text, synthesis_text
+
+    if trained.synthesis:
+        return synthesis_text(trained.synthesis, trained.spec.training.effort)
+    if trained.descent:
+        return descent_text(trained.descent)
+    return runs_text(trained.runs) if trained.runs else "The weights were given, so nothing was trained."
+
+
+def network_text(trained: "Trained") -> str:
+    from nnembed.views.model import model_text, size_text
+
+    model = f"The integer model has {size_text(trained.model)}:\n{model_text(trained.model)}"
+    parts = [model, method_text(trained)] if trained.synthesis else [method_text(trained), model]
+    return "\n\n".join(parts)
+
+
+def _report(trained: "Trained", trace: bool) -> str:
+    from nnembed.views.text import counted
+
+    if trained.classifier:
+        from nnembed.views.classifier import classifier_text
+
+        return classifier_text(trained.classifier)
+    parts = [network_text(trained)]
+    if trace:
+        from nnembed.views.trace import trace_text
+
+        parts.insert(0, trace_text(trained.runs, trained.descent, trained.table))
+    if trained.spec.problem and not trained.model.is_classifier and not trained.wrong_rows:
+        parts.append(f"It matches the table on every row ({counted(len(trained.table.values), 'row')}).")
+    return "\n\n".join(parts)
+
+
+def _check_request(spec: "Spec", trace: bool, out: Path | None) -> None:
+    """Before training, which may take minutes."""
+    from nnembed.api.train import has_steps
+
+    if trace and not has_steps(spec):
+        raise InputError("--trace needs a table and --rule hebb, perceptron, delta or backprop.")
+    if out and out.exists() and out.suffix.lower() != ".json":
+        from nnembed.model_file import read_model
+
+        try:
+            if out.stat().st_size:
+                read_model(out)
+        except InputError:
+            raise InputError("exists and is not a model file. Give -o another name.", out) from None
+
+
+def _train(spec: "Spec") -> "Trained":
     from nnembed.api.train import train
 
-    return train(spec)
+    with _progress_bar(spec.training.effort == "high") as progress:
+        return train(spec, progress=progress)
+
+
+@contextmanager
+def _progress_bar(is_long: bool) -> "Iterator[Progress]":
+    """A short run never imports rich, which would add a tenth to its time."""
+    due, bars = time.monotonic() + (0 if is_long else _QUIET_SECONDS), []
+
+    def show(fraction: float, units: int) -> None:
+        if not bars and time.monotonic() >= due:
+            from rich import console, progress
+
+            if is_long:
+                note("Searching for fewer units. Ctrl-C ends the search and keeps the best network so far.")
+            bar = progress.Progress(
+                *(progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn()),
+                progress.TextColumn("{task.description}"),
+                console=console.Console(stderr=True),
+                transient=True,
+                disable=not sys.stderr.isatty(),
+            )
+            bar.add_task("", total=1)
+            bars.append(stack.enter_context(bar))
+        for bar in bars:
+            bar.update(bar.task_ids[0], completed=fraction, description=f"{units} units")
+
+    with ExitStack() as stack:
+        yield show

@@ -35,7 +35,7 @@ def perceptron(table: TruthTable, column: int, training: Training) -> Run:
 
 
 def _corrections(examples: Examples, rate: float, weights: Floats) -> Floats:
-    """A row that is right changes nothing, so it looks at many rows at once and jumps to the first mistake."""
+    """A row that is right changes nothing, so this looks far ahead and jumps to the first mistake."""
     corrections, row = np.zeros(len(examples.rows)), 0
     while row < len(corrections):
         ahead = slice(row, row + _LOOK_AHEAD)

@@ -1,6 +1,6 @@
 """What the three one-unit rules share: the rows as the rule sees them, and the record of a run.
 
-Each of them adds a multiple of the row to the weights: Δw = correction × x. They differ only in the correction.
+Each adds a multiple of the row to the weights, Δw = correction × x, and they differ only in the correction.
 Everywhere here the bias is the last weight, on a constant input of 1.
 """
 

@@ -1,0 +1,175 @@
+"""Backpropagation, until the integer model is right on every row.
+
+Gradient descent can settle in a hollow that is not the answer. So a try that stalls gives way to one from
+new random weights and, unless the hidden sizes were given, to a wider one.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnembed.activation import ActivationName
+from nnembed.errors import InputError
+from nnembed.learn.network import Network, cross_entropy
+from nnembed.learn.options import MAX_EPOCHS, activation_of
+from nnembed.learn.quantize_network import quantize_network
+from nnembed.model import Model
+from nnembed.problem import Floats, Integers, TruthTable, all_rows
+from nnembed.settings import Training
+from nnembed.synth.single_unit import smallest_unit
+
+MAX_HIDDEN_UNITS = 256
+MAX_HIDDEN_LAYERS = 4
+MAX_RECORDED_WEIGHTS = 100  # a larger network's weights are not kept for each epoch
+
+_BATCH = 256  # a table of up to this many rows makes one update an epoch
+_RATE, _RATE_IN_BATCHES = 0.05, 0.02
+_PATIENCE, _PATIENCE_IN_BATCHES = 200, 1000  # updates in which the error must fall by a tenth
+_MARGIN = 1.0  # how far past 0 every output's sum must be before rounding is tried
+_TRIES = 20
+_WORK = 6e10  # in products of a weight and a value, so that the result does not depend on the machine's speed
+_WORK_OF_AN_UPDATE = 3e5
+
+
+@dataclass(frozen=True, eq=False)
+class Descent:
+    """The best try. Each record has an entry for the start, then one after each epoch."""
+
+    network: Network
+    model: Model
+    rate: float
+    errors: Floats  # cross-entropy
+    wrong_counts: Integers  # of rows, before quantization
+    history: Floats  # has no columns past MAX_RECORDED_WEIGHTS
+    tries: int
+    advice: str  # whether more epochs can help, should the model be wrong
+
+    @property
+    def epochs(self) -> int:
+        return len(self.errors) - 1
+
+
+@dataclass(frozen=True, eq=False)
+class _Try:
+    network: Network
+    model: Model
+    mistakes: int  # of the integer model
+    records: list[tuple[float, int, Floats]]
+
+
+def backprop(
+    table: TruthTable, training: Training, progress: Callable[[float, int], None] | None = None
+) -> Descent:
+    """`training.epochs` bounds all the tries together."""
+    activation = activation_of("backprop", training)
+    trainer = _Trainer(table, training, progress)
+    hopeless = activation == "linear" and not all(
+        smallest_unit(table, at) for at in range(len(table.outputs))
+    )
+    tries = []
+    for network in trainer.networks(activation):
+        tries.append(trainer.descend(network))
+        if hopeless or trainer.is_spent or not tries[-1].mistakes:
+            break
+    if hopeless:
+        advice = (
+            "More epochs cannot help: linear layers add up to one unit, and no single unit computes this. "
+            "Use --activation tanh, sigmoid or relu."
+        )
+    elif not trainer.epochs_left:
+        advice = "More epochs can help: they ran out first. Raise --epochs."
+    else:
+        advice = (
+            "More epochs will not help: every try stalled, or reached the limit on work. "
+            "Change --hidden, --rate or --start, or use --rule exact."
+        )
+    best = min(tries, key=lambda each: each.mistakes)
+    errors, wrong_counts, history = map(np.array, zip(*best.records, strict=True))
+    return Descent(best.network, best.model, trainer.rate, errors, wrong_counts, history, len(tries), advice)
+
+
+class _Trainer:
+    """What the tries share: the rows, the random numbers and the budget."""
+
+    def __init__(
+        self, table: TruthTable, training: Training, progress: Callable[[float, int], None] | None
+    ) -> None:
+        hidden = training.hidden or ()
+        if sum(hidden) > MAX_HIDDEN_UNITS or len(hidden) > MAX_HIDDEN_LAYERS:
+            raise InputError(
+                f"--hidden is past the limit of {MAX_HIDDEN_UNITS} units in {MAX_HIDDEN_LAYERS} layers."
+            )
+        self.table, self.training, self.progress = table, training, progress
+        rows = table.care.any(axis=1) | ~table.care.any()  # a table of only don't-cares keeps its rows
+        self.inputs = 2.0 * all_rows(len(table.inputs))[rows] - 1
+        self.targets = ((2.0 * table.values - 1) * table.care)[rows]
+        self.batches = -(-len(self.inputs) // _BATCH)
+        rate, patience = (_RATE, _PATIENCE) if self.batches == 1 else (_RATE_IN_BATCHES, _PATIENCE_IN_BATCHES)
+        self.rate = training.rate or rate
+        self.patience = patience * max(rate / self.rate, 1) / self.batches  # in epochs
+        self.random = np.random.default_rng(training.seed)
+        self.epochs_left, self.work = training.epochs or MAX_EPOCHS, 0.0
+
+    @property
+    def is_spent(self) -> bool:
+        return not self.epochs_left or self.work >= _WORK
+
+    def networks(self, activation: ActivationName) -> Iterator[Network]:
+        inputs, outputs, start = len(self.table.inputs), len(self.table.outputs), self.training.start
+        for number in range(_TRIES if start is None else 1):
+            width = min(max(2, inputs, outputs) << number // 2, MAX_HIDDEN_UNITS)
+            network = Network((inputs, *(self.training.hidden or [width]), outputs), activation)
+            if start is None:
+                network.randomize(self.random)
+            elif len(start) == len(network.weights):
+                network.weights[:] = start
+            else:
+                raise InputError(
+                    f"--start has {len(start)} numbers, and this network needs {len(network.weights)}: "
+                    "unit by unit, the weights and then the bias."
+                )
+            yield network
+
+    def descend(self, network: Network) -> _Try:
+        records: list[tuple[float, int, Floats]] = []
+        recorded = slice(None if len(network.weights) <= MAX_RECORDED_WEIGHTS else 0)
+        adam = _Adam(network.weights, self.rate)
+        lowest, lowest_at, next_rounding = np.inf, 0, 0.0
+        while True:
+            epoch, sums = len(records), network.forward(self.inputs)[-1]
+            margins = np.where(self.targets, sums * self.targets, np.inf).min(axis=1)
+            error = cross_entropy(sums, self.targets)
+            records.append((error, np.count_nonzero(margins <= 0), network.weights[recorded].copy()))
+            if error < 0.9 * lowest:
+                lowest, lowest_at = error, epoch
+            is_over = self.is_spent or epoch - lowest_at > self.patience
+            if is_over or (margins.min() >= _MARGIN and epoch >= next_rounding):
+                model, mistakes = quantize_network(network, self.table)
+                if is_over or not mistakes:
+                    return _Try(network, model, mistakes, records)
+                next_rounding = 1.2 * epoch
+            self._epoch(network, adam)
+
+    def _epoch(self, network: Network, adam: "_Adam") -> None:
+        for rows in np.array_split(self.random.permutation(len(self.inputs)), self.batches):
+            adam.step(network.gradient(self.inputs[rows], self.targets[rows]))
+        self.epochs_left -= 1
+        self.work += len(self.inputs) * len(network.weights) + self.batches * _WORK_OF_AN_UPDATE
+        if self.progress:
+            self.progress(min(self.work / _WORK, 1), sum(network.sizes[1:]))
+
+
+class _Adam:
+    """Kingma and Ba's step: the gradient's running mean, over its running root mean square."""
+
+    def __init__(self, weights: Floats, rate: float) -> None:
+        self.weights, self.rate, self.steps = weights, rate, 0
+        self.mean, self.square = np.zeros_like(weights), np.zeros_like(weights)
+
+    def step(self, gradient: Floats) -> None:
+        self.steps += 1
+        self.mean += 0.1 * (gradient - self.mean)
+        self.square += 0.01 * (gradient * gradient - self.square)
+        mean, square = self.mean / (1 - 0.9**self.steps), self.square / (1 - 0.99**self.steps)
+        self.weights -= self.rate * mean / (np.sqrt(square) + 1e-9)

@@ -1,0 +1,68 @@
+"""Turns a layered network of real weights into an integer model."""
+
+from itertools import count, islice
+
+import numpy as np
+
+from nnembed.activation import CURVES, SIGMOID_STEPS, TANH_STEPS
+from nnembed.learn.network import Network
+from nnembed.learn.quantize import over_bits
+from nnembed.model import Model, Unit
+from nnembed.problem import Floats, TruthTable, all_rows
+
+_LARGEST_WEIGHTS = (7, 31, 127, 2047)  # tried in turn: small weights mean narrow sums on the chip
+_CURVE_STEPS = {"sigmoid": SIGMOID_STEPS, "tanh": TANH_STEPS}
+_TOP_OF_RANGE = 250  # of a ReLU or linear unit, with room for rounding below the byte's 255
+
+
+def quantize_network(network: Network, table: TruthTable) -> tuple[Model, int]:
+    """The coarsest model that is right on every row or else the finest, and its number of mistakes."""
+    rows = all_rows(len(table.inputs))
+    peaks = [np.abs(values).max(axis=0) for values in network.forward(2.0 * rows - 1)[1:-1]]
+    for largest in _LARGEST_WEIGHTS:
+        model = _rounded(network, table, peaks, largest)
+        mistakes = int(table.wrong(model.answers(rows)).sum())
+        if not mistakes:
+            break
+    return model, mistakes
+
+
+def unit_names(network: Network, table: TruthTable) -> list[tuple[str, ...]]:
+    """Layer by layer, from the inputs to the outputs."""
+    free = (f"h{number}" for number in count(1) if f"h{number}" not in (*table.inputs, *table.outputs))
+    return [table.inputs, *(tuple(islice(free, size)) for size in network.sizes[1:-1]), table.outputs]
+
+
+def _rounded(network: Network, table: TruthTable, peaks: list[Floats], largest: int) -> Model:
+    names, activation = unit_names(network, table), network.activation
+    layers = [over_bits(network.layers[0]), *network.layers[1:]]
+    units = []
+    gains = np.ones(len(table.inputs))  # how many times larger each source's integer is than its real value
+    for depth, peak in enumerate(peaks):
+        if activation in _CURVE_STEPS:
+            sum_gains = np.full(len(peak), float(_CURVE_STEPS[activation]))
+            value_gains = np.full(len(peak), float(CURVES[activation].max()))
+        else:
+            # A unit that is dead or nearly so would otherwise get enormous weights.
+            floor = np.abs(layers[depth]).sum(axis=1) / 100 + 1e-9
+            sum_gains = value_gains = _TOP_OF_RANGE / np.maximum(peak, floor)
+        scaled = layers[depth] * sum_gains[:, None] / np.append(gains, 1)
+        for name, real in zip(names[depth + 1], scaled, strict=True):
+            shift = int(np.clip(np.log2(_headroom(real, largest)), 0, 12))
+            weights, bias = _whole(real * 2**shift, names[depth])
+            units.append(Unit(name, weights, bias + 2**shift // 2, activation, shift))  # so `>>` rounds
+        gains = value_gains
+    # A sigmoid passes one half just where its sum passes 0, so a hard limit gives the pin the same answer.
+    for name, real in zip(table.outputs, layers[-1] / np.append(gains, 1), strict=True):
+        units.append(Unit(name, *_whole(real * _headroom(real, largest), names[-2])))
+    return Model(table.inputs, tuple(units), {name: name for name in table.outputs})
+
+
+def _headroom(real: Floats, largest: int) -> float:
+    return float(largest / max(np.abs(real[:-1]).max(), abs(real[-1]) / 2**14, 1e-9))
+
+
+def _whole(real: Floats, sources: tuple[str, ...]) -> tuple[dict[str, int], int]:
+    limits = np.append(np.full(len(sources), 2**14), 2**29)  # so that a runaway network still fits 32 bits
+    *weights, bias = (round(weight) for weight in np.clip(real, -limits, limits).tolist())
+    return {source: weight for source, weight in zip(sources, weights, strict=True) if weight}, bias

@@ -1,0 +1,155 @@
+"""What `nnembed explain` prints."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nnembed.learn.explanation import Verdict, Weights
+from nnembed.model import Model
+from nnembed.problem import Bits, Integers, TruthTable, all_rows, row_bits
+from nnembed.synth.proof import Proof
+from nnembed.views.mistakes import row_text
+from nnembed.views.model import number
+from nnembed.views.text import printable, text_table
+from nnembed.views.trace import plain_numbers
+from nnembed.views.training import values_text
+
+MARGIN_NOTE = (
+    "The margin is the distance from the boundary to the nearest row. At 0 a row lies on the boundary,\n"
+    "where a hard limit fires; below 0 a row is on the wrong side."
+)
+MAX_JSON_SUMS = 2**22
+_ALL_ROWS_UP_TO = 256
+_SAMPLED_ROWS = 32
+_UNITS_AT_ONCE = 10
+
+
+def explanation_text(table: TruthTable, model: Model, verdicts: Sequence[Verdict]) -> str:
+    parts = [sums_text(table, model), *(verdict_text(table, verdict) for verdict in verdicts)]
+    return "\n\n".join([*parts, MARGIN_NOTE] if any(verdict.smallest for verdict in verdicts) else parts)
+
+
+def sums_text(table: TruthTable, model: Model) -> str:
+    """The table, then each unit's sum and value on each row."""
+    every = all_rows(len(table.inputs))
+    answers = model.answers(every)
+    wrong = table.wrong(answers)
+    rows = _shown_rows(wrong.any(axis=1))
+    sums, values = model.evaluate(every[rows])
+    wanted = np.where(table.care[rows], table.values[rows].astype(int).astype(str), "x").astype(object)
+    wanted[wrong[rows]] += " (wrong)"
+    columns = [
+        (unit.name, [f"{total} -> {value}" for total, value in zip(sums[:, at], values[:, at], strict=True)])
+        for at, unit in enumerate(model.units)
+    ]
+    groups = [columns[at : at + _UNITS_AT_ONCE] for at in range(0, len(columns), _UNITS_AT_ONCE)]
+    targets = [(f"want {name}", list(cells)) for name, cells in zip(table.outputs, wanted.T, strict=True)]
+    if len(columns) + len(targets) <= _UNITS_AT_ONCE:
+        groups[0] += targets
+    else:
+        groups = [
+            *(targets[at : at + _UNITS_AT_ONCE] for at in range(0, len(targets), _UNITS_AT_ONCE)),
+            *groups,
+        ]
+    title = "Each unit's sum -> value"
+    if len(rows) < len(every):
+        title += f", on {len(rows)} of {len(every):,} rows"
+    return f"{title}:\n" + "\n\n".join(_rows_table(table, rows, group) for group in groups)
+
+
+def _shown_rows(is_wrong: Bits) -> Integers:
+    """All of a small table. Of a large one, its first wrong rows and a fixed random sample."""
+    if len(is_wrong) <= _ALL_ROWS_UP_TO:
+        return np.arange(len(is_wrong))
+    sample = np.random.default_rng(0).choice(len(is_wrong), _SAMPLED_ROWS, replace=False)
+    return np.union1d(np.flatnonzero(is_wrong)[:_SAMPLED_ROWS], sample)
+
+
+def _rows_table(table: TruthTable, rows: Integers, columns: Sequence[tuple[str, list[str]]]) -> str:
+    bits = row_bits(rows, len(table.inputs)).astype(int).T
+    header = ["row", *table.inputs, *(name for name, _ in columns)]
+    lines = zip(rows, *bits, *(cells for _, cells in columns), strict=True)
+    return text_table(header, lines, right=range(len(header)))
+
+
+def verdict_text(table: TruthTable, verdict: Verdict) -> str:
+    question = printable(f"Is one unit enough for {verdict.output}?")
+    if verdict.proof:
+        return f"{question} No.\n{proof_text(table, verdict.proof)}"
+    rows = [
+        [f"{title}, over {values_text(weights.bipolar)}", *map(number, weights.values), _margin_text(weights)]
+        for title, weights in compared_weights(verdict)
+    ]
+    header = ["", *table.inputs, "bias", "margin"]
+    return (
+        f"{question} Yes.\nAre these weights optimal? {optimal_text(verdict)}\n"
+        f"{text_table(header, rows, right=range(1, len(header)))}"
+    )
+
+
+def compared_weights(verdict: Verdict) -> list[tuple[str, Weights]]:
+    learned, in_model = verdict.learned, verdict.in_model
+    unchanged = learned and in_model and not learned.bipolar and (learned.values == in_model.values).all()
+    candidates = [
+        ("learned", learned),
+        ("smallest", verdict.smallest_bipolar),
+        ("in the model", None if unchanged else in_model),
+        ("smallest", verdict.smallest),
+    ]
+    return [(title, weights) for title, weights in candidates if weights]
+
+
+def optimal_text(verdict: Verdict) -> str:
+    """For an output that one unit can compute."""
+    if not verdict.is_right:
+        return "No: they get rows wrong. The smallest that are right are below."
+    if verdict.compared is None or verdict.smallest is None:
+        return "The model reads other units for it. On its own it would need only these."
+    size, least = number(verdict.compared.size), number(verdict.smallest.size)
+    if verdict.is_optimal:
+        return f"Yes: their sizes add up to {size}, and no smaller whole numbers will do."
+    whose = "their sizes" if verdict.compared is verdict.learned else "in the model their sizes"
+    return f"No: {whose} add up to {size}, where {least} will do."
+
+
+def proof_text(table: TruthTable, proof: Proof) -> str:
+    lines: list[list[object]] = []
+    for kind, rows in (("true", proof.true_rows), ("false", proof.false_rows)):
+        distinct, repeats = np.unique(rows, return_counts=True)
+        for row, times in zip(distinct, repeats, strict=True):
+            label = f"{kind} row {row}" + f", {times} times" * bool(times > 1)
+            lines.append([label, *row_text(row, len(table.inputs)), 1])
+        lines.append([f"total of the {kind} rows", *row_bits(rows, len(table.inputs)).sum(axis=0), len(rows)])
+    header = ["", *table.inputs, "bias"]
+    return (
+        f"{text_table(header, lines, right=range(1, len(header)))}\n"
+        "The totals are equal, so under any weights the two groups' sums add up to the same number.\n"
+        "Yet a unit needs each true row's sum to be above each false row's."
+    )
+
+
+def _margin_text(weights: Weights) -> str:
+    return "none" if weights.margin is None else number(round(weights.margin, 3))
+
+
+def explanation_json(table: TruthTable, model: Model, verdicts: Sequence[Verdict]) -> dict[str, Any]:
+    content: dict[str, Any] = {
+        "format": 1,
+        "inputs": table.inputs,
+        "separable": {verdict.output: verdict.proof is None for verdict in verdicts},
+        "proof": {verdict.output: verdict.proof._asdict() for verdict in verdicts if verdict.proof},
+        "optimal": {verdict.output: verdict.is_optimal for verdict in verdicts},
+    }
+    for kind in ("learned", "in_model", "smallest", "smallest_bipolar"):
+        found = {verdict.output: getattr(verdict, kind) for verdict in verdicts}
+        content[kind] = {output: _weights_json(weights) for output, weights in found.items() if weights}
+    if len(table.values) * len(model.units) <= MAX_JSON_SUMS:
+        sums, _ = model.evaluate(all_rows(len(table.inputs)))
+        content["sums"] = dict(zip((unit.name for unit in model.units), sums.T.tolist(), strict=True))
+    return content
+
+
+def _weights_json(weights: Weights) -> dict[str, Any]:
+    *values, bias = plain_numbers(weights.values)
+    return {"weights": values, "bias": bias, "bipolar": weights.bipolar, "margin": weights.margin}

@@ -1,0 +1,1 @@
+"""Pictures, for --plot and the lab sheet."""

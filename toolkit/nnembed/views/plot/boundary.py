@@ -1,0 +1,211 @@
+"""The decision boundary of one output."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from nnembed.activation import ACTIVATIONS
+from nnembed.learn.explanation import input_weights, output_unit
+from nnembed.learn.run import Run
+from nnembed.model import Model
+from nnembed.problem import Bits, Floats, TruthTable, all_rows
+from nnembed.views.model import sum_text
+from nnembed.views.plot.canvas import BLUE, INK, PALE_BLUE, VERMILION, Area, Picture, label
+from nnembed.views.plot.spaces import (
+    BOUNDARY,
+    EARLIER,
+    FALSE_ROW,
+    FREE_ROW,
+    TRUE_ROW,
+    WRONG_ROW,
+    Cube,
+    Line,
+    Space,
+    Square,
+)
+from nnembed.views.trace import MAX_STEPS
+
+_SPACES = {1: Line, 2: Square, 3: Cube}
+_MOST_EARLIER = {1: 6, 2: 8, 3: 2}
+_MOST_BARS = 60
+
+
+def boundary_picture(table: TruthTable, column: int, model: Model, run: Run | None = None) -> Picture:
+    """Where the output's unit ended up and, given its run, some of the places it had been."""
+    weights = run.weights if run else input_weights(output_unit(model, table.outputs[column]), table.inputs)
+    if weights is not None and len(table.inputs) in _SPACES:
+        return Picture(partial(_draw_unit, table, column, model, weights, run))
+    return Picture(partial(_draw_regions if len(table.inputs) == 2 else _draw_sums, table, column, model))
+
+
+def boundary_frames(run: Run, frames: Sequence[Floats] | Floats) -> Picture:
+    """The boundary under each of these weights (bias last), all in one picture, for a page to show in turn.
+
+    In SVG, each part of frame N has an id that starts with frame-N-.
+    """
+    examples = run.examples
+
+    def draw(area: Area) -> None:
+        area.title(_title(examples.table, examples.column))
+        space = _open(area, examples.table, examples.column, examples.bipolar, run.weights)
+        axes = space.axes if space else _histogram_axes(area)
+        for at, weights in enumerate(frames):
+            with _named(f"frame-{at}-", area, axes):
+                area.subtitle(_equation(examples.table, weights))
+                if space:
+                    space.unit(weights)
+                    space.mark(
+                        np.isin(np.arange(len(space.points)), examples.rows[examples.wrong(weights)]),
+                        WRONG_ROW,
+                    )
+                else:
+                    _histogram(axes, examples.inputs @ weights, examples.targets > 0)
+        _legend(
+            area, examples.table, examples.column, {"wrong": Line2D([], [], **WRONG_ROW)} if space else {}
+        )
+
+    return Picture(draw)
+
+
+@contextmanager
+def _named(prefix: str, area: Area, axes: Any) -> Iterator[None]:
+    before = {*area.figure.texts, *axes.get_children()}
+    yield
+    for at, artist in enumerate(
+        each for each in (*area.figure.texts, *axes.get_children()) if each not in before
+    ):
+        artist.set_gid(f"{prefix}{at}")
+
+
+def _open(area: Area, table: TruthTable, column: int, bipolar: bool, weights: Floats) -> Space | None:
+    kind = _SPACES.get(len(table.inputs))
+    space = kind(area, table, column, bipolar) if kind else None
+    if isinstance(space, Cube):
+        space.face(weights)
+    return space
+
+
+def _draw_unit(
+    table: TruthTable, column: int, model: Model, weights: Floats, run: Run | None, area: Area
+) -> None:
+    area.title(_title(table, column))
+    area.subtitle(_equation(table, weights))
+    space = _open(area, table, column, bool(run and run.examples.bipolar), weights)
+    assert space
+    keys: dict[str, Any] = {}
+    earlier = _earlier(run, _MOST_EARLIER[len(table.inputs)]) if run else []
+    for age, before in enumerate(earlier, 1):
+        space.boundary(before, **EARLIER, alpha=0.3 + 0.7 * age / len(earlier))
+        keys["earlier (paler is older)"] = Line2D([], [], **EARLIER)
+    space.unit(weights)
+    _legend(area, table, column, keys | _mark_wrong(space, table, column, model))
+
+
+def _earlier(run: Run, most: int) -> list[Floats]:
+    """Distinct boundaries from along the run, oldest first."""
+    path = run.steps().weights if run.step_count <= MAX_STEPS else run.history
+    path = np.vstack([run.history[0], path])
+    path = path[path[:, :-1].any(axis=1)]
+    lines = (path / np.linalg.norm(path[:, :-1], axis=1, keepdims=True)).round(1)
+    firsts = np.sort(np.unique(lines, axis=0, return_index=True)[1])
+    moved = [path[at] for at in firsts if (lines[at] != lines[-1]).any()]
+    return [moved[at] for at in np.linspace(0, len(moved) - 1, min(most, len(moved))).astype(int)]
+
+
+def _draw_regions(table: TruthTable, column: int, model: Model, area: Area) -> None:
+    """Several units over two inputs: the model is run between the rows too."""
+    area.title(_title(table, column))
+    area.subtitle("Hidden units bend the boundary")
+    space = Square(area, table, column, bipolar=False)
+    across = np.linspace(*space.ends, 400)
+    grid = np.meshgrid(across, across)
+    firing = _fires_between_rows(model, table.outputs[column], grid)
+    if firing.any():
+        space.axes.contourf(*grid, firing, [0.5, 1.5], colors=PALE_BLUE, zorder=0)
+    first_layer = [
+        weights for unit in model.units if (weights := input_weights(unit, table.inputs)) is not None
+    ]
+    for weights in first_layer:
+        space.boundary(weights, color=INK, lw=1.8, ls="--")
+    keys = {"output is 1": Patch(color=PALE_BLUE), "first units": Line2D([], [], color=INK, lw=1.8, ls="--")}
+    _legend(area, table, column, keys | _mark_wrong(space, table, column, model))
+
+
+def _fires_between_rows(model: Model, output: str, grid: Sequence[Floats]) -> Bits:
+    values: dict[str, Any] = dict(zip(model.inputs, grid, strict=True))
+    for unit in model.units:
+        sums = sum(
+            (weight * values[name] for name, weight in unit.weights.items()), np.full_like(grid[0], unit.bias)
+        )
+        whole = np.sign(sums) if unit.activation == "signum" else np.floor(sums / 2**unit.shift)
+        values[unit.name] = ACTIVATIONS[unit.activation].apply(whole.astype(np.int64))
+    unit = output_unit(model, output)
+    return np.asarray(values[unit.name] >= ACTIVATIONS[unit.activation].true_from)
+
+
+def _draw_sums(table: TruthTable, column: int, model: Model, area: Area) -> None:
+    """Any number of inputs can be seen edge on: along the normal, a row's place is its sum."""
+    unit, cared = output_unit(model, table.outputs[column]), table.care[:, column]
+    area.title(_title(table, column))
+    area.subtitle(f"The rows by the sum of unit {label(unit.name)}")
+    weighed = model.evaluate(all_rows(len(table.inputs))[cared])[0]
+    _histogram(_histogram_axes(area), weighed[:, model.units.index(unit)], table.values[cared, column])
+    _legend(area, table, column, {})
+
+
+def _histogram_axes(area: Area) -> Any:
+    axes = area.axes(1.1, 1.3, 0.4, 1.05, xlabel="sum (the distance along the normal w)")
+    axes.set_ylabel("false rows (down), true rows (up)")
+    axes.axhline(0, color=INK, lw=1)
+    axes.axvline(0, **BOUNDARY, zorder=0.5)
+    axes.locator_params(integer=True, nbins=6)
+    axes.yaxis.set_major_formatter(lambda count, _: f"{abs(count):.0f}")
+    return axes
+
+
+def _histogram(axes: Any, sums: Any, true: Bits) -> None:
+    """No bar straddles 0, so a row is always drawn on its own side."""
+    reach, whole = np.abs(sums).max(initial=1e-9), (sums == np.rint(sums)).all()
+    width = np.ceil(2 * reach / _MOST_BARS) if whole else 2 * reach / _MOST_BARS
+    places = (sums // width + (0 if whole and width == 1 else 0.5)) * width
+    for rows, sign, colour in ((true, 1, BLUE), (~true, -1, VERMILION)):
+        centres, counts = np.unique(places[rows], return_counts=True)
+        axes.bar(centres, sign * counts, 0.8 * width, color=colour)
+
+
+def _mark_wrong(space: Space, table: TruthTable, column: int, model: Model) -> dict[str, Any]:
+    wrong = table.wrong(model.table().values)[:, column]
+    space.mark(wrong, WRONG_ROW)
+    return {"wrong": Line2D([], [], **WRONG_ROW)} if wrong.any() else {}
+
+
+def _title(table: TruthTable, column: int) -> str:
+    return f"Decision boundary of {label(table.outputs[column])}"
+
+
+def _equation(table: TruthTable, weights: Floats) -> str:
+    if not weights[:-1].any():
+        return "No boundary: the weights are all 0"
+    rounded = [float(f"{weight:.3g}") for weight in weights]
+    terms = sum_text(zip((label(name, 8) for name in table.inputs), rounded[:-1], strict=True), rounded[-1])
+    return label(f"{terms} = 0".replace(" - ", " − "), 52)
+
+
+def _legend(area: Area, table: TruthTable, column: int, more: dict[str, Any]) -> None:
+    keys = {"true": Line2D([], [], **TRUE_ROW), "false": Line2D([], [], **FALSE_ROW)}
+    if area.figure.axes[-1].containers:
+        keys = {"true": Patch(color=BLUE), "false": Patch(color=VERMILION)}
+    elif not table.care[:, column].all():
+        keys["either"] = Line2D([], [], **FREE_ROW)
+    keys |= more
+    place = {
+        "bbox_to_anchor": (area.left + area.width / 2, area.bottom + 0.3),
+        "bbox_transform": area.figure.dpi_scale_trans,
+    }
+    spacing = {"columnspacing": 0.9, "handletextpad": 0.4, "handlelength": 1.5, "markerscale": 0.75}
+    area.figure.legend(keys.values(), keys, loc="center", ncols=len(keys), **place, **spacing)

@@ -1,0 +1,108 @@
+"""Lays pictures side by side and turns them into SVG or PNG. All lengths are in inches."""
+
+import io
+import re
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from nnembed.views.model import number
+from nnembed.views.text import printable
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
+INK, GREY, PALE_BLUE = "#1a1a1a", "#777777", "#dcecf7"
+
+_STYLE = {
+    "font.size": 14,
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "legend.fontsize": 12,
+    "text.color": INK,
+    "text.parse_math": False,  # a signal may be named $x$
+    "svg.fonttype": "none",  # text stays text, so a page can change it
+    "svg.hashsalt": "nnembed",  # otherwise ids are random
+}
+
+
+@dataclass(frozen=True)
+class Area:
+    """A picture's place in the figure."""
+
+    figure: Figure
+    left: float
+    bottom: float
+    width: float
+    height: float
+
+    def axes(self, left: float, bottom: float, right: float, top: float, **settings: Any) -> Any:
+        """Axes within these margins."""
+        across, up = self.figure.get_size_inches()
+        corner = ((self.left + left) / across, (self.bottom + bottom) / up)
+        size = ((self.width - left - right) / across, (self.height - bottom - top) / up)
+        return self.figure.add_axes((*corner, *size), **settings)
+
+    def line(self, text: str, down: float, **style: Any) -> Any:
+        """Centred text, this far below the top."""
+        place = (self.left + self.width / 2, self.bottom + self.height - down)
+        return self.figure.text(*place, text, ha="center", transform=self.figure.dpi_scale_trans, **style)
+
+    def title(self, text: str) -> None:
+        self.line(text, 0.42, size=18, weight="bold")
+
+    def subtitle(self, text: str) -> Any:
+        return self.line(text, 0.76, size=14)
+
+
+@dataclass(frozen=True)
+class Picture:
+    draw: Callable[[Area], None]
+    width: float = 6.4
+    height: float = 6.4
+
+
+def label(name: str, most: int = 12) -> str:
+    """A user's name, cut to fit."""
+    text = printable(name)
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def signed(value: float) -> str:
+    return number(value).replace("-", "−")
+
+
+def render(rows: Sequence[Sequence[Picture]], file_format: str) -> bytes:
+    """The same pictures give the same bytes, whatever the user's matplotlib settings."""
+    widths = [sum(picture.width for picture in row) for row in rows]
+    heights = [max(picture.height for picture in row) for row in rows]
+    content = io.BytesIO()
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # an SVG's viewer has fonts of its own
+        figure, top = Figure((max(widths), sum(heights))), sum(heights)
+        for row, width, height in zip(rows, widths, heights, strict=True):
+            left = (max(widths) - width) / 2
+            for picture in row:
+                picture.draw(Area(figure, left, top - picture.height, picture.width, picture.height))
+                left += picture.width
+            top -= height
+        undated = dict.fromkeys(
+            ["Date", "Creator", "Format", "Type"] if file_format == "svg" else ["Software"]
+        )
+        figure.savefig(content, format=file_format, dpi=120, metadata=undated)
+    return content.getvalue()
+
+
+def inline_svg(picture: Picture, prefix: str) -> str:
+    """An <svg> element for an HTML page. Every id starts with `prefix`, so that several can share a page."""
+    text = render([[picture]], "svg").decode()
+
+    def prefixed(tag: re.Match[str]) -> str:
+        return re.sub(r' id="|href="#|url\(#', lambda start: start[0] + prefix, tag[0])
+
+    return re.sub("<[^>]*>", prefixed, text[text.index("<svg") :])

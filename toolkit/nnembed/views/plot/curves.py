@@ -1,0 +1,73 @@
+"""The error by epoch, and the activations with their derivatives."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from nnembed.learn.backprop import Descent
+from nnembed.learn.curves import CURVES
+from nnembed.learn.run import Run
+from nnembed.problem import Floats
+from nnembed.views.plot.canvas import BLUE, GREEN, INK, ORANGE, PURPLE, SKY, VERMILION, Area, Picture, label
+from nnembed.views.training import RULE_TITLES
+
+_COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK)
+_MARKERS = "osD^vPX"
+
+
+def error_picture(runs: Sequence[Run], descent: Descent | None) -> Picture:
+    if descent:
+        return _errors({"": descent.errors}, "Backpropagation", "cross-entropy")
+    measure = "mean squared error" if runs[0].rule == "delta" else "wrong rows"
+    return _errors({run.examples.output: run.errors() for run in runs}, RULE_TITLES[runs[0].rule], measure)
+
+
+def _errors(curves: Mapping[str, Floats], rule: str, measure: str) -> Picture:
+    def draw(area: Area) -> None:
+        area.title("Error by epoch")
+        area.subtitle(rule)
+        axes = area.axes(1.1, 1.3, 0.4, 1.05, xlabel="epochs done", ylabel=measure)
+        for at, errors in enumerate(curves.values()):
+            colour, marker = _COLOURS[at % len(_COLOURS)], _MARKERS[at % len(_MARKERS)]
+            axes.plot(errors, color=colour, lw=2.5, marker=marker * (len(errors) <= 30), ms=9, clip_on=False)
+        axes.set_ylim(0, 1.08 * max(errors.max() for errors in curves.values()) or 1)
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        axes.yaxis.set_major_locator(MaxNLocator(6, integer=measure == "wrong rows", steps=[1, 2, 5, 10]))
+        axes.grid(color="#e4e4e4")
+        if 1 < len(curves) <= len(_COLOURS):
+            names = [f" {label(name, 10)}" for name in curves]
+            axes.legend(
+                axes.lines, names, loc="upper center", bbox_to_anchor=(0.45, -0.15), ncols=4, **_TIGHT
+            )
+
+    return Picture(draw)
+
+
+_TIGHT = {"columnspacing": 0.8, "handletextpad": 0.1, "handlelength": 1.5, "labelspacing": 0.2}
+
+
+def activations_picture() -> Picture:
+    def draw(area: Area) -> None:
+        area.title("Activations (solid) and their derivatives (dashed)")
+        width, height = area.width / 3, (area.height - 0.7) / 2
+        for at, (name, curve) in enumerate(CURVES.items()):
+            cell = Area(
+                area.figure, area.left + at % 3 * width, area.bottom + (1 - at // 3) * height, width, height
+            )
+            axes = cell.axes(
+                0.55, 0.45, 0.15, 0.7, xlim=(-4, 4), ylim=(-1.6, 2.1), xticks=[-3, 0, 3], yticks=[-1, 0, 1, 2]
+            )
+            cell.line(curve.title, 0.3, size=15, weight="bold")
+            cell.line(f"f′ = {curve.slope_formula}", 0.57, size=13, color=VERMILION)
+            axes.grid(color="#e4e4e4")
+            for half in (np.linspace(-4, -1e-9, 60), np.linspace(1e-9, 4, 60)):  # apart, since some jump at 0
+                axes.plot(half, curve.value(half), color=BLUE, lw=3)
+                axes.plot(half, curve.slope(curve.value(half)), color=VERMILION, lw=2.2, ls="--")
+            if name in ("step", "signum"):
+                axes.plot(
+                    [0, 0], curve.value(np.array([-1.0, 1.0])), "o", color=BLUE, mfc="white", ms=8, mew=2
+                )
+                axes.plot(0, curve.value(np.zeros(1)), "o", color=BLUE, ms=8, mew=2)
+
+    return Picture(draw, width=8.6)

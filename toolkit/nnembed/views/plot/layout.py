@@ -1,0 +1,130 @@
+"""Where a small network's boxes, circles, arrows and weights go, so that none hides another."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnembed.model import Model
+from nnembed.problem import Floats
+
+RADIUS = 0.46
+BOX = np.array([1.1, 0.52])
+_BOX_PITCH, _CIRCLE_PITCH, _WIDEST_PITCH = 0.72, 1.5, 2.3
+_ALONG = np.linspace(0, 1, 61)[:, None]
+_BENDS = sorted(np.arange(-12, 13) * 0.25, key=abs)
+_ROOM = 0.2  # between an arrow and a node that it passes
+
+
+@dataclass(frozen=True, eq=False)
+class Arrow:
+    source: int  # nodes are numbered: the inputs, the units, then the outputs
+    target: int
+    weight: int | None  # None from a unit to its output
+    points: Floats
+    label_at: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    width: float
+    height: float
+    places: Floats  # each node's centre
+    arrows: list[Arrow]
+
+
+def depths(model: Model) -> dict[str, int]:
+    found = dict.fromkeys(model.inputs, 0)
+    for unit in model.units:
+        found[unit.name] = 1 + max((found[source] for source in unit.weights), default=0)
+    return found
+
+
+def lay_out(model: Model) -> Layout:
+    depth = depths(model)
+    node = {name: at for at, name in enumerate(depth)}
+    links: list[tuple[int, int, int | None]] = [
+        (node[source], node[unit.name], weight)
+        for unit in model.units
+        for source, weight in unit.weights.items()
+        if weight
+    ]
+    links += [(node[name], len(node) + at, None) for at, name in enumerate(model.outputs.values())]
+    columns = np.array([*depth.values(), *[model.depth + 1] * len(model.outputs)])
+    places, width, height = _places(columns, links)
+    is_circle = (columns > 0) & (columns <= model.depth)
+    curves = [_route(places, is_circle, source, target, height) for source, target, _ in links]
+    taken = [*places, *(places[is_circle] - (0, RADIUS + 0.15))]
+    arrows = []
+    for at, (link, curve) in enumerate(zip(links, curves, strict=True)):
+        spot = _label_spot(curve, np.array(taken), curves[:at] + curves[at + 1 :])
+        taken += [] if link[2] is None else [spot]
+        arrows.append(Arrow(*link, curve, spot))
+    return Layout(width, height, places, arrows)
+
+
+def _places(columns: Floats, links: list[tuple[int, int, int | None]]) -> tuple[Floats, float, float]:
+    last, counts = int(columns.max()), np.bincount(columns.astype(int))
+    pitches = np.array([_BOX_PITCH, *[_CIRCLE_PITCH] * (last - 1), _BOX_PITCH])
+    height = max(5.4, float((counts * pitches).max()) + 0.7, min(len(links) * 0.25, 9))
+    arriving = np.bincount([int(columns[target]) for _, target, _ in links], minlength=last + 1)
+    gaps = [0.85, *np.clip(2.2 + 0.09 * arriving[1:last], 0, 4.2), 1.7]
+    places = np.column_stack([np.cumsum(gaps)[columns.astype(int)], np.zeros(len(columns))])
+    skipped = {
+        at for source, target, _ in links for at in range(int(columns[source]) + 1, int(columns[target]))
+    }
+    for column, count in enumerate(counts):
+        pitch = min((height - 0.5) / count, _WIDEST_PITCH)
+        heights = height / 2 + pitch * ((count - 1) / 2 - np.arange(count))
+        if column in skipped:  # step out of the way of the arrows that pass, up and down in turn
+            heights += (height - 0.75 - heights[0]) * (0.9 if column % 2 else -0.8)
+        members = np.flatnonzero(columns == column)
+        if column == last:  # the outputs follow their units, so that their arrows need not cross
+            wanted = places[[source for source, _, weight in links if weight is None], 1]
+            members = members[np.argsort(-wanted, kind="stable")]
+            if count == 1 or np.diff(np.sort(wanted)).min() >= _BOX_PITCH:
+                heights = np.sort(wanted)[::-1]
+        places[members, 1] = heights
+    width = max(float(places[:, 0].max()) + 0.85, 7.0)
+    places[:, 0] += (width - places[:, 0].max() - 0.85) / 2
+    return places, width, height
+
+
+def _route(places: Floats, is_circle: Floats, source: int, target: int, height: float) -> Floats:
+    """The straightest curve that clears the other nodes, cut off at its own two."""
+    start = places[source] + (0 if is_circle[source] else (BOX[0] / 2, 0))
+    end = places[target] - (0 if is_circle[target] else (BOX[0] / 2, 0))
+    others = is_circle.copy()
+    others[[source, target]] = False
+    obstacles = np.vstack([places[others], places[others] - (0, 0.25)])  # with the text below each
+
+    def curve(bend: float) -> Floats:
+        return np.asarray(start + (end - start) * _ALONG + 4 * _ALONG * (1 - _ALONG) * (0, bend))
+
+    def clearance(points: Floats) -> float:
+        from_edge = min(points[:, 1].min(), height - points[:, 1].max())
+        return float(min(_distances(points, obstacles).min() - RADIUS, from_edge, _ROOM))
+
+    points = max(map(curve, _BENDS), key=clearance)
+    for node, end_first in ((source, 1), (target, -1)):
+        if is_circle[node]:
+            outside = points[::end_first][
+                np.linalg.norm(points[::end_first] - places[node], axis=1) > RADIUS + 0.05
+            ]
+            rim = places[node] + RADIUS * (outside[0] - places[node]) / np.linalg.norm(
+                outside[0] - places[node]
+            )
+            points = np.vstack([rim, outside])[::end_first]
+    return points
+
+
+def _label_spot(curve: Floats, taken: Floats, others: list[Floats]) -> Floats:
+    """Clear of nodes and labels first, then of other arrows, and then near the middle."""
+    spots = curve[len(curve) // 8 : -len(curve) // 6]
+    room = 3 * np.minimum(_distances(spots, taken), 0.55)
+    room += np.minimum(_distances(spots, np.vstack([np.empty((0, 2)), *others])), 0.3) * 2
+    return np.asarray(spots[np.argmax(room - 0.05 * np.abs(np.linspace(-1, 1, len(spots))))])
+
+
+def _distances(points: Floats, others: Floats) -> Floats:
+    """From each point to the nearest of the others."""
+    return np.asarray(np.linalg.norm(points[:, None] - others, axis=2).min(axis=1, initial=np.inf))

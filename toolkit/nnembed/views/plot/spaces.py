@@ -1,0 +1,184 @@
+"""The rows of a table as points, and a unit's boundary among them, for 1, 2 and 3 inputs."""
+
+from itertools import combinations, product
+from typing import Any
+
+import numpy as np
+from matplotlib.patches import Polygon
+from mpl_toolkits.mplot3d.art3d import Poly3DCollection
+
+from nnembed.problem import Bits, Floats, TruthTable, all_rows
+from nnembed.views.plot.canvas import BLUE, GREEN, GREY, INK, PALE_BLUE, VERMILION, Area, label, signed
+
+TRUE_ROW = {"marker": "o", "ms": 17, "mfc": BLUE, "mec": "white", "mew": 1.5, "ls": ""}
+FALSE_ROW = {"marker": "s", "ms": 13, "mfc": "white", "mec": VERMILION, "mew": 3, "ls": ""}
+FREE_ROW = {"marker": "x", "ms": 10, "mec": GREY, "mew": 2, "ls": ""}
+WRONG_ROW = {"marker": "o", "ms": 27, "mfc": "none", "mec": INK, "mew": 1.5, "ls": ""}
+BOUNDARY = {"color": INK, "lw": 3}
+EARLIER = {"color": GREY, "lw": 1.3, "ls": "--"}
+
+
+class Space:
+    """Axes with one output's rows on them. Weights come with the bias last."""
+
+    axes: Any
+
+    def __init__(self, area: Area, table: TruthTable, column: int, bipolar: bool) -> None:
+        self.points = np.where(all_rows(len(table.inputs)), 1.0, -1.0 if bipolar else 0.0)
+        self.span = 2.0 if bipolar else 1.0
+        self.ticks = ([1 - self.span, 1], [signed(1 - self.span), "1"])
+        self.open(area, [label(name) for name in table.inputs])
+        true, cared = table.values[:, column], table.care[:, column]
+        for rows, style in ((true, TRUE_ROW), (cared & ~true, FALSE_ROW), (~cared, FREE_ROW)):
+            self.mark(rows, style)
+
+    def open(self, area: Area, names: list[str]) -> None:
+        raise NotImplementedError
+
+    def boundary(self, weights: Floats, **style: Any) -> None:
+        raise NotImplementedError
+
+    def unit(self, weights: Floats) -> None:
+        """The boundary, and the weight vector that is its normal."""
+        raise NotImplementedError
+
+    def mark(self, rows: Bits, style: dict[str, Any]) -> None:
+        self.axes.plot(*self.points[rows].T, **style, zorder=6)
+
+
+class Square(Space):
+    """Two inputs: the boundary is a line."""
+
+    def open(self, area: Area, names: list[str]) -> None:
+        self.ends = (1 - 1.75 * self.span, 1 + 0.75 * self.span)
+        self.axes = area.axes(1.1, 1.3, 1.0, 0.95, xlim=self.ends, ylim=self.ends, aspect="equal")
+        self.axes.set_xticks(*self.ticks)
+        self.axes.set_yticks(*self.ticks)
+        self.axes.set_xlabel(names[0], weight="bold", labelpad=-6)
+        self.axes.set_ylabel(names[-1], weight="bold")
+        self.axes.grid(color="#d8d8d8")
+
+    def boundary(self, weights: Floats, **style: Any) -> None:
+        self.axes.plot(*_cut(weights, self.ends).T, **style, zorder=3)
+
+    def unit(self, weights: Floats) -> None:
+        line, corners = _cut(weights, self.ends), np.array(list(product(self.ends, repeat=2)))
+        firing = np.vstack([line, corners[corners @ weights[:-1] + weights[-1] >= 0]])
+        if len(firing) and weights.any():
+            self.axes.add_patch(Polygon(_in_a_ring(firing, np.eye(2)), color=PALE_BLUE, lw=0, zorder=0))
+        self.boundary(weights, **BOUNDARY)
+        if len(line):
+            foot = self._clear_foot(
+                line, normal := weights[:-1] / np.linalg.norm(weights[:-1]) * 0.4 * self.span
+            )
+            arrow = {"arrowstyle": "-|>", "color": GREEN, "lw": 3, "mutation_scale": 24, "shrinkA": 0}
+            self.axes.annotate("", foot + normal, foot, arrowprops=arrow, zorder=7, annotation_clip=False)
+            self.axes.text(
+                *foot + 1.2 * normal, "w", color=GREEN, size=17, weight="bold", ha="center", va="center"
+            )
+
+    def _clear_foot(self, line: Floats, normal: Floats) -> Floats:
+        """Where on the line the arrow starts: near the middle, but not over a row or off the edge."""
+        feet = np.linspace(line[0], line[-1], 21)
+        arrows = feet[:, None] + np.linspace(0, 1.3, 5)[:, None] * normal
+        from_rows = np.linalg.norm(arrows[:, :, None] - self.points, axis=3).min(axis=(1, 2))
+        from_edge = np.minimum(arrows - self.ends[0], self.ends[1] - arrows).min(axis=(1, 2))
+        room = np.minimum(np.minimum(from_rows, from_edge + 0.2 * self.span), 0.25 * self.span)
+        return np.asarray(feet[np.argmax(room - 0.01 * np.abs(np.linspace(-1, 1, len(feet))))])
+
+
+class Line(Square):
+    """One input: the boundary is a point, drawn as an upright line."""
+
+    def open(self, area: Area, names: list[str]) -> None:
+        super().open(area, names)
+        self.points = np.column_stack([self.points, np.full(2, sum(self.ends) / 2)])
+        self.axes.set(ylabel="", yticks=[])
+        self.axes.spines["left"].set_visible(False)
+        self.axes.axhline(sum(self.ends) / 2, color=GREY, lw=1.5)
+
+    def boundary(self, weights: Floats, **style: Any) -> None:
+        super().boundary(np.array([weights[0], 0, weights[-1]]), **style)
+
+    def unit(self, weights: Floats) -> None:
+        super().unit(np.array([weights[0], 0, weights[-1]]))
+
+
+class Cube(Space):
+    """Three inputs: the boundary is a plane."""
+
+    def open(self, area: Area, names: list[str]) -> None:
+        self.ends = (1 - 1.15 * self.span, 1 + 0.15 * self.span)
+        self.axes = area.axes(0.3, 0.5, 0.3, 0.8, projection="3d", computed_zorder=False, proj_type="ortho")
+        self.axes.set(xlim=self.ends, ylim=self.ends, zlim=self.ends, box_aspect=(1, 1, 1))
+        self.axes.view_init(elev=18, azim=-62)
+        self.axes.set_axis_off()
+        for first, second in combinations(self.points, 2):
+            if (first != second).sum() == 1:
+                self.axes.plot(*np.array([first, second]).T, color="#aaaaaa", lw=1.2, zorder=1)
+        for point in self.points:
+            outward = 1 if point[2] == 1 else -1
+            text = " ".join(signed(value) for value in point)
+            self.axes.text(
+                *point[:2],
+                point[2] + 0.13 * outward * self.span,
+                text,
+                size=12,
+                ha="center",
+                va="center",
+                zorder=8,
+            )
+        area.line(f"corners: {' '.join(names)}", area.height - 0.62, size=12)
+
+    def face(self, weights: Floats) -> None:
+        """Turns the cube so that this plane is seen at a slant, and no corner hides another."""
+        normal = weights[:-1] / (np.linalg.norm(weights[:-1]) or 1)
+        azimuths, elevation = np.radians([-62, -28, -118, -152]), np.radians(18)
+        eyes = np.cos(elevation) * np.column_stack([np.cos(azimuths), np.sin(azimuths)])
+        slants = np.abs(eyes @ normal[:2] + np.sin(elevation) * normal[2])
+        self.axes.view_init(elev=18, azim=np.degrees(azimuths[np.argmin(np.abs(slants - 0.35))]))
+
+    def boundary(self, weights: Floats, **style: Any) -> None:
+        if len(ring := self._ring(weights)):
+            self.axes.plot(*np.vstack([ring, ring[:1]]).T, **style, zorder=3)
+
+    def unit(self, weights: Floats) -> None:
+        if len(ring := self._ring(weights)):
+            self.axes.add_collection3d(
+                Poly3DCollection([ring], color=BLUE, alpha=0.18, lw=0, zorder=2), autolim=False
+            )
+            self.boundary(weights, color=INK, lw=2)
+            foot, normal = ring.mean(axis=0), weights[:-1] / np.linalg.norm(weights[:-1]) * 0.4 * self.span
+            self.axes.quiver(*foot, *normal, color=GREEN, lw=3, arrow_length_ratio=0.25, zorder=7)
+            self.axes.text(
+                *foot + 1.2 * normal,
+                "w",
+                color=GREEN,
+                size=17,
+                weight="bold",
+                ha="center",
+                va="center",
+                zorder=8,
+            )
+
+    def _ring(self, weights: Floats) -> Floats:
+        points = _cut(weights, self.ends)
+        return _in_a_ring(points, np.linalg.svd(weights[None, :-1])[2][1:]) if len(points) else points
+
+
+def _cut(weights: Floats, ends: tuple[float, float]) -> Floats:
+    """Where the boundary crosses the edges of the box that is in view."""
+    corners = np.array(list(product(ends, repeat=len(weights) - 1)))
+    sums = corners @ weights[:-1] + weights[-1]
+    crossings = [
+        corners[one] + (corners[other] - corners[one]) * sums[one] / (sums[one] - sums[other])
+        for one, other in combinations(range(len(corners)), 2)
+        if (one ^ other).bit_count() == 1 and (sums[one] >= 0) != (sums[other] >= 0)
+    ]
+    return np.reshape(crossings, (-1, len(weights) - 1))
+
+
+def _in_a_ring(points: Floats, plane: Floats) -> Floats:
+    """The corners of a convex polygon, in order round it. `plane` holds two directions that span it."""
+    across, up = plane @ (points - points.mean(axis=0)).T
+    return points[np.argsort(np.arctan2(up, across))]

@@ -1,0 +1,47 @@
+"""How a model came about, in a sentence or two."""
+
+from typing import TYPE_CHECKING
+
+from nnembed.views.model import number, sum_text
+from nnembed.views.text import counted, printable
+
+if TYPE_CHECKING:
+    from nnembed.learn.backprop import Descent
+    from nnembed.learn.run import Run
+    from nnembed.synth.search import Synthesis
+
+RULE_TITLES = {"hebb": "Hebb's rule", "perceptron": "The perceptron rule", "delta": "The delta rule"}
+
+
+def values_text(bipolar: bool) -> str:
+    return "-1 and +1" if bipolar else "0 and 1"
+
+
+def runs_text(runs: "tuple[Run, ...]") -> str:
+    rule, examples = RULE_TITLES[runs[0].rule], runs[0].examples
+    lines = [f"{rule} learned these sums, over the values {values_text(examples.bipolar)}:"]
+    for run in runs:
+        *weights, bias = run.weights
+        total = sum_text(zip(examples.table.inputs, weights, strict=True), bias)
+        lines.append(
+            f"  {run.examples.output}: {total}   ({counted(run.epochs, 'epoch')} at rate {number(run.rate)})"
+        )
+    return "\n".join(map(printable, lines))
+
+
+def descent_text(descent: "Descent") -> str:
+    network = descent.network
+    best = f", in the best of {descent.tries} tries" if descent.tries > 1 else ""
+    return (
+        f"Backpropagation trained a {'-'.join(map(str, network.sizes))} {network.activation} network for "
+        f"{counted(descent.epochs, 'epoch')} at rate {number(descent.rate)}{best}.\n"
+        f"Its error went from {number(descent.errors[0])} to {number(descent.errors[-1])}."
+    )
+
+
+def synthesis_text(synthesis: "Synthesis", effort: str) -> str:
+    if synthesis.proved_minimal:
+        return "Proved minimal: no network with fewer units computes this table."
+    if synthesis.interrupted:
+        return "The best found before the search was stopped, and not proved minimal."
+    return "The best found, and not proved minimal." + " --effort high searches longer." * (effort != "high")

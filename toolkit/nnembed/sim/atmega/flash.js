@@ -1,0 +1,75 @@
+// Program memory, and the SPM instruction by which a bootloader writes it.
+const SPMCSR = 0x57, RAMPZ = 0x5b, Z = 30;
+const SPMEN = 0x01, PGERS = 0x02, PGWRT = 0x04, RWWSRE = 0x10, COMMAND = 0x1f, RWWSB = 0x40;
+const PAGE_SECONDS = 0.0041; // to erase, and again to write
+
+export class Flash {
+  // `segments` are [address, hexadecimal] pairs. `bootStart` is null on a chip with no bootloader.
+  constructor({ size, pageBytes, bootStart, segments }, clockHz) {
+    this.bytes = new Uint8Array(size).fill(0xff);
+    this.words = new Uint16Array(this.bytes.buffer);
+    for (const [address, digits] of segments) {
+      this.bytes.set(digits.match(/../g).map((pair) => parseInt(pair, 16)), address);
+    }
+    this.page = new Uint16Array(pageBytes / 2);
+    this.resetVector = (bootStart ?? 0) / 2;
+    this.firstBootWord = (bootStart ?? size) / 2;
+    this.pageCycles = Math.round(PAGE_SECONDS * clockHz);
+  }
+
+  attach(cpu) {
+    this.cpu = cpu;
+    this.page.fill(0xffff);
+    this.busy = false;
+    const disarm = () => {
+      if (!this.busy) cpu.data[SPMCSR] &= ~COMMAND;
+    };
+    cpu.writeHooks[SPMCSR] = (value, old) => {
+      if (this.busy) return true;
+      cpu.data[SPMCSR] = (old & RWWSB) | (value & ~RWWSB);
+      cpu.clearClockEvent(disarm);
+      cpu.addClockEvent(disarm, 6); // SPM must follow within four cycles of a two-cycle store
+      return true;
+    };
+  }
+
+  get inBootloader() {
+    return this.cpu.pc >= this.firstBootWord;
+  }
+
+  store() {
+    const { cpu, page } = this;
+    if (this.busy || !this.inBootloader) return;
+    const command = cpu.data[SPMCSR] & COMMAND;
+    const word = ((cpu.pc22Bits ? cpu.data[RAMPZ] << 16 : 0) | cpu.dataView.getUint16(Z, true)) >> 1;
+    cpu.stirred = true;
+    if (command === (SPMEN | PGERS) || command === (SPMEN | PGWRT)) {
+      this.program(word - (word % page.length), command & PGERS);
+      return;
+    }
+    if (command === SPMEN) page[word % page.length] = cpu.dataView.getUint16(0, true);
+    if (command === (SPMEN | RWWSRE)) {
+      cpu.data[SPMCSR] &= ~RWWSB;
+      page.fill(0xffff);
+    }
+    cpu.data[SPMCSR] &= ~COMMAND;
+  }
+
+  program(first, erase) {
+    const { cpu, page, words } = this;
+    if (first < this.firstBootWord) { // as shipped, lock bits guard the bootloader
+      page.forEach((word, at) => (words[first + at] = erase ? 0xffff : words[first + at] & word));
+    }
+    if (!erase) page.fill(0xffff);
+    this.busy = true;
+    cpu.data[SPMCSR] |= RWWSB;
+    cpu.addClockEvent(() => {
+      this.busy = false;
+      cpu.data[SPMCSR] &= ~COMMAND;
+    }, this.pageCycles);
+  }
+
+  dump() {
+    return Array.from(this.bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+  }
+}

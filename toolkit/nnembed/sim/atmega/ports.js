@@ -1,0 +1,73 @@
+// The pads, with their pull-ups, their synchronisers, and noise on those that float.
+// A pad's number is 8 × its port's position + its bit.
+const LOW = 0, HIGH = 1, FLOATING = 2;
+const NOISE_CYCLES = 4001; // a prime, so that it keeps step with no loop
+
+export class Ports {
+  constructor(addresses, random) {
+    this.ports = addresses.map((address) => ({
+      address, // of PIN; DDR and PORT follow
+      driven: 0, high: 0, // DDR and PORT as the pads show them
+      seenDriven: 0, seenHigh: 0, // the same, a cycle later, past the synchroniser
+      held: 0, heldHigh: 0, // from outside
+      noise: 0,
+    }));
+    this.random = random;
+    this.recording = false;
+    this.changes = [];
+  }
+
+  attach(cpu) {
+    this.cpu = cpu;
+    this.ports.forEach((port, position) => {
+      const { address } = port;
+      const show = () => this.show(position); // clock events wait for the instruction to end
+      const write = (value, old, register) => {
+        if (value !== old) cpu.addClockEvent(show, 1);
+        cpu.data[register] = value;
+        return true;
+      };
+      cpu.readHooks[address] = () => read(port);
+      cpu.writeHooks[address] = (toggles, _old, _register, mask) =>
+        write(cpu.data[address + 2] ^ (toggles & mask), cpu.data[address + 2], address + 2);
+      cpu.writeHooks[address + 1] = cpu.writeHooks[address + 2] = write;
+      show();
+    });
+    const flicker = () => {
+      for (const port of this.ports) port.noise = this.random();
+      cpu.addClockEvent(flicker, NOISE_CYCLES);
+    };
+    flicker();
+  }
+
+  show(position) {
+    const { cpu } = this;
+    const port = this.ports[position];
+    const driven = cpu.data[port.address + 1], high = cpu.data[port.address + 2];
+    const changed = (driven ^ port.driven) | (driven & (high ^ port.high));
+    port.driven = driven;
+    port.high = high;
+    cpu.addClockEvent(() => Object.assign(port, { seenDriven: driven, seenHigh: high }), 1);
+    for (let bit = 0; this.recording && bit < 8; bit++) {
+      const pad = 8 * position + bit;
+      if ((changed >> bit) & 1) this.changes.push([cpu.cycles, pad, this.driveOf(pad)]);
+    }
+  }
+
+  drive(pad, level) {
+    const port = this.ports[pad >> 3], mask = 1 << (pad & 7);
+    port.held = level === FLOATING ? port.held & ~mask : port.held | mask;
+    port.heldHigh = level === HIGH ? port.heldHigh | mask : port.heldHigh & ~mask;
+    port.noise = this.random();
+  }
+
+  driveOf(pad) {
+    const port = this.ports[pad >> 3], mask = 1 << (pad & 7);
+    return port.driven & mask ? (port.high & mask ? HIGH : LOW) : FLOATING;
+  }
+}
+
+function read({ seenDriven, seenHigh, held, heldHigh, noise }) {
+  const undriven = heldHigh | (~held & (seenHigh | noise)); // a PORT bit is then the pull-up
+  return (seenDriven & seenHigh) | (~seenDriven & undriven);
+}

@@ -32,6 +32,7 @@ class Manifest(msgspec.Struct, frozen=True):
     model_bytes: int  # the network's code and constants
     inputs: tuple[Wire, ...]
     outputs: tuple[Wire, ...]
+    files: dict[str, str] = {}  # a digest of each, to tell a current folder from a stale one
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,119 @@
+/* A kit that computes a truth table: it follows its pins, and answers questions about its rows. */
+#include "gates.h"
+
+#include "protocol.h"
+
+/* Plenty for a weak pull-up, and for an output driver, to charge a breadboard's wires. */
+#define PULL_MICROSECONDS 100
+#define DRIVE_MICROSECONDS 5
+
+/* Puts a row on the real pins, as far as the chip can do that to itself, and reads what comes out. */
+static outputs_t answer_at_pads(inputs_t levels)
+{
+#if PINS_CAN_FORCE_INPUTS
+    pins_force_inputs(levels);
+    pins_wait(1); /* for the input synchroniser */
+    levels = pins_sample();
+#endif
+    pins_drive(engine_answer(levels));
+    pins_wait(DRIVE_MICROSECONDS);
+    const outputs_t seen = pins_read_back();
+#if PINS_CAN_FORCE_INPUTS
+    pins_release_inputs();
+#endif
+    return seen;
+}
+
+static bool sweep(const uint8_t *arguments, bool at_pads)
+{
+    uint16_t row = (uint16_t)((uint16_t)arguments[0] << 8 | arguments[1]);
+    const uint16_t last = (uint16_t)(row + ((uint16_t)arguments[2] << 8 | arguments[3]));
+    if (last < row || (last & ~LAST_ROW) != 0) {
+        return false;
+    }
+    do {
+        const inputs_t levels = flip_inputs(inputs_of_row(row));
+        send_outputs(flip_outputs(at_pads ? answer_at_pads(levels) : engine_answer(levels)));
+        keep_up();
+    } while (row++ != last);
+    return true;
+}
+
+bool answer_program(char letter, const uint8_t *arguments, length_t count)
+{
+    if ((letter == 'S' || letter == 'F') && count == 4) {
+        return sweep(arguments, letter == 'F');
+    }
+    if (letter == 'P' && count == 0) {
+        const inputs_t levels = pins_sample();
+        const outputs_t seen = pins_read_back();
+        send_inputs(flip_inputs(levels));
+        send_outputs(flip_outputs(seen));
+        return true;
+    }
+    return false;
+}
+
+static void show_row(inputs_t in, outputs_t out)
+{
+    static const IN_FLASH char ARROW[] = " -> ";
+
+    send_inputs(in);
+    send_text(ARROW);
+    send_outputs(out);
+    send_line_end();
+}
+
+/* Stops at any key, but not at the rest of the line ending that came with the command. */
+static void show_rows(uint16_t row, uint16_t last)
+{
+    do {
+        const inputs_t in = inputs_of_row(row);
+        const outputs_t out = network(in);
+        keep_up();
+        show_row(in, out);
+    } while (row++ != last && port_read() < ' ');
+}
+
+bool answer_person(const char *text, length_t length)
+{
+    if (length == 1 && text[0] == 't') {
+        show_rows(0, LAST_ROW);
+        return true;
+    }
+    if (length == 1 && text[0] == 'p') {
+        show_row(flip_inputs(pins_sample()), flip_outputs(pins_read_back()));
+        return true;
+    }
+
+    uint16_t row = 0;
+    uint8_t digits = 0;
+    for (; length != 0; length--, text++) {
+        if (*text == '0' || *text == '1') {
+            row = (uint16_t)(row << 1 | (*text == '1'));
+            digits++;
+        } else if (*text != ' ') {
+            return false;
+        }
+    }
+    if (digits != INPUT_COUNT) {
+        return false;
+    }
+    show_rows(row, row);
+    return true;
+}
+
+int main(void)
+{
+    port_start();
+    pins_start_inputs();
+    pins_wait(PULL_MICROSECONDS);
+    engine_start();
+    keep_up();
+    pins_start_outputs(); /* only now, when they are right */
+
+    for (;;) {
+        protocol_serve();
+        follow_pins();
+    }
+}

@@ -1,0 +1,22 @@
+/* There is no C library, but a compiler may call these two to copy or clear a struct. */
+#include <stddef.h>
+
+/* The pointers are volatile so that the compiler does not turn each loop back into a call to itself. */
+void *memcpy(void *destination, const void *source, size_t count)
+{
+    volatile char *to = destination;
+    const char *from = source;
+    while (count--) {
+        *to++ = *from++;
+    }
+    return destination;
+}
+
+void *memset(void *destination, int value, size_t count)
+{
+    volatile char *to = destination;
+    while (count--) {
+        *to++ = (char)value;
+    }
+    return destination;
+}

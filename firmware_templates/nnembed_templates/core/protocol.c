@@ -1,0 +1,198 @@
+/* The serial protocol's framing, and the requests that every kit answers.
+ *
+ *     :SS L arguments *CCCC      a request: sequence number, letter, bytes in hexadecimal, checksum
+ *     #SS body *CCCC             its reply
+ */
+#include "protocol.h"
+
+#define HEAD_CHARS 4 /* :SSL */
+#define TAIL_CHARS 5 /* *CCCC */
+
+static char line[REQUEST_CHARS];
+static length_t line_length;
+
+/* Runs on from a request through its reply, so that a reply fits only the request that caused it. */
+static uint16_t checksum;
+
+/* Bits that wait to fill a digit, behind a leading 1 that counts them. Zero while a person is answered. */
+static uint8_t waiting_bits;
+
+/* CRC-16/CCITT, a byte at a time without a table. */
+static void add_to_checksum(char character)
+{
+    uint8_t mixed = (uint8_t)(checksum >> 8) ^ (uint8_t)character;
+    mixed ^= mixed >> 4;
+    const uint8_t high = (uint8_t)checksum ^ (uint8_t)(mixed << 4) ^ (mixed >> 3);
+    const uint8_t low = (uint8_t)(mixed << 5) ^ mixed;
+    checksum = (uint16_t)((uint16_t)high << 8 | low);
+}
+
+void send_char(char character)
+{
+    add_to_checksum(character);
+    while (!port_write((uint8_t)character)) {
+        keep_up();
+    }
+}
+
+void send_text(const IN_FLASH char *text)
+{
+    for (; *text; text++) {
+        send_char(*text);
+    }
+}
+
+void send_line_end(void)
+{
+    send_char('\r');
+    send_char('\n');
+}
+
+static void send_digit(uint8_t value)
+{
+    send_char((char)(value < 10 ? '0' + value : 'A' - 10 + value));
+}
+
+void send_byte(uint8_t byte)
+{
+    send_digit(byte >> 4);
+    send_digit(byte & 0x0F);
+}
+
+void send_bit(bool bit)
+{
+    if (waiting_bits == 0) {
+        send_digit(bit);
+        return;
+    }
+    waiting_bits = (uint8_t)(waiting_bits << 1 | bit);
+    if (waiting_bits & 0x10) {
+        send_digit(waiting_bits & 0x0F);
+        waiting_bits = 1;
+    }
+}
+
+static uint8_t digit_value(char digit)
+{
+    return (uint8_t)(digit <= '9' ? digit - '0' : digit - 'A' + 10);
+}
+
+static uint8_t byte_at(const char *digits)
+{
+    return (uint8_t)(digit_value(digits[0]) << 4 | digit_value(digits[1]));
+}
+
+static void send_label_and_id(void)
+{
+    for (uint8_t index = 0; index < PORT_LABEL_BYTES; index++) {
+        send_byte(port_label_byte(index));
+    }
+    for (uint8_t index = 0; index < PORT_UNIQUE_ID_BYTES; index++) {
+        send_byte(port_unique_id_byte(index));
+    }
+}
+
+static bool send_body(char letter, const uint8_t *arguments, length_t count)
+{
+    if (letter == 'I' && count == 0) {
+        send_text(IDENTITY);
+        return true;
+    }
+    if (letter == 'N' && (count == 0 || count == PORT_LABEL_BYTES)) {
+        while (count != 0 && !port_store_label(arguments)) {
+            keep_up();
+        }
+        send_label_and_id();
+        return true;
+    }
+    if (letter == 'L' && count == 1) {
+        return set_led(arguments[0] != 0);
+    }
+    return answer_program(letter, arguments, count);
+}
+
+static bool request_is_intact(void)
+{
+    if (line_length < HEAD_CHARS + TAIL_CHARS || (line_length - HEAD_CHARS - TAIL_CHARS) % 2 != 0) {
+        return false;
+    }
+    const char *const tail = &line[line_length - TAIL_CHARS];
+    checksum = 0xFFFF;
+    for (const char *at = &line[1]; at != tail; at++) {
+        add_to_checksum(*at);
+    }
+    return tail[0] == '*' && byte_at(&tail[1]) == checksum >> 8 && byte_at(&tail[3]) == (uint8_t)checksum;
+}
+
+static void send_reply(void)
+{
+    /* Each byte takes the place of digits that have been read already. */
+    uint8_t *const arguments = (uint8_t *)&line[HEAD_CHARS];
+    const length_t count = (length_t)(line_length - HEAD_CHARS - TAIL_CHARS) / 2;
+    for (length_t index = 0; index < count; index++) {
+        arguments[index] = byte_at(&line[HEAD_CHARS + 2 * index]);
+    }
+
+    const uint16_t of_request = checksum;
+    send_char('#');
+    checksum = of_request;
+    send_char(line[1]);
+    send_char(line[2]);
+
+    waiting_bits = 1;
+    if (!send_body(line[3], arguments, count)) {
+        send_char('!');
+    }
+    while (waiting_bits != 1) {
+        send_bit(false);
+    }
+    waiting_bits = 0;
+
+    const uint16_t of_both = checksum;
+    send_char('*');
+    send_byte((uint8_t)(of_both >> 8));
+    send_byte((uint8_t)of_both);
+    send_line_end();
+}
+
+static void answer_line(void)
+{
+    static const IN_FLASH char HINT[] = "Type ? for help.\r\n";
+
+    if (line[0] == ':') {
+        /* A damaged request gets no reply: even its sequence number may be wrong. */
+        if (request_is_intact()) {
+            keep_up();
+            send_reply();
+        }
+    } else if (line[0] == '?') {
+        send_text(HELP);
+    } else if (!answer_person(line, line_length)) {
+        send_text(HINT);
+    }
+    port_flush();
+    line_length = 0;
+}
+
+static void take_char(char character)
+{
+    const bool ends_line = character == '\r' || character == '\n';
+    if (character == ':') {
+        line_length = 0; /* whatever came before was noise */
+    }
+    if (!ends_line && line_length < sizeof line) {
+        line[line_length++] = character;
+    }
+    /* "?" needs no line ending, since a serial monitor may be set to send none. */
+    if (line_length != 0 && (ends_line || line[0] == '?')) {
+        answer_line();
+    }
+}
+
+void protocol_serve(void)
+{
+    for (int byte = port_read(); byte >= 0; byte = port_read()) {
+        take_char((char)byte);
+        keep_up();
+    }
+}

@@ -1,0 +1,32 @@
+/* Lines in, lines out. A line that starts with ':' is a program's request; any other is a person's. */
+#ifndef PROTOCOL_H
+#define PROTOCOL_H
+
+#include "board.h"
+#include "port.h"
+
+/* Answers all that has arrived. */
+void protocol_serve(void);
+
+void send_char(char character);
+void send_text(const IN_FLASH char *text);
+void send_line_end(void);
+void send_byte(uint8_t byte); /* as two hexadecimal digits */
+void send_bit(bool bit);      /* to a person as 0 or 1; to a program packed, four to a digit */
+
+/* The application supplies the rest. */
+
+extern const IN_FLASH char IDENTITY[];
+extern const IN_FLASH char HELP[];
+
+/* Each returns false, having sent nothing, if it does not understand. */
+bool answer_program(char letter, const uint8_t *arguments, length_t count);
+bool answer_person(const char *text, length_t length);
+
+/* Brings the outputs up to date, once. Whatever waits or takes long calls this as it goes. */
+void keep_up(void);
+
+/* Lights or releases the board's LED. False if there is none to spare. */
+bool set_led(bool lit);
+
+#endif

@@ -1,0 +1,35 @@
+"""From a spec to a firmware image."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Unpack
+
+from nnembed.api.read import read
+from nnembed.api.train import train
+from nnembed.errors import InputError
+from nnembed.firmware.board import Board, built_in_boards, find_board
+from nnembed.firmware.builder import build_firmware
+from nnembed.firmware.manifest import Build
+from nnembed.settings import Options
+from nnembed.spec.spec import Spec, SpecSource
+
+
+def build(
+    spec: SpecSource = None, *, folder: str | PathLike[str] | None = None, **options: Unpack[Options]
+) -> Build:
+    """Trains, checks the integer model on every row, renders C and compiles it.
+
+    The result goes to `folder`, by default build/BOARD. A folder that is current is left as it is.
+    Raises CheckError if the model is not exact, and InputError if it cannot be put on the board.
+    """
+    spec = read(spec, **options)
+    board = board_of(spec)
+    model = train(spec).checked_model()
+    return build_firmware(model, board, Path(folder or Path("build", board.name)), spec.engine, spec.signals)
+
+
+def board_of(spec: Spec) -> Board:
+    if spec.board is None:
+        names = ", ".join(board.name for board in built_in_boards())
+        raise InputError(f"which board? Give --board, or set board in nnembed.toml. Choose from: {names}.")
+    return find_board(spec.board)

@@ -1,0 +1,20 @@
+"""nnembed boards."""
+
+import click
+
+
+@click.command()
+@click.argument("name", metavar="[BOARD]", required=False)
+def command(name: str | None) -> None:
+    """List the boards, or show one board's pins.
+
+    \b
+    Examples:
+      nnembed boards
+      nnembed boards uno
+    """
+    from nnembed.api.boards import boards
+    from nnembed.firmware.board import find_board
+    from nnembed.views.boards import board_text, boards_text
+
+    click.echo(boards_text(boards()) if name is None else board_text(find_board(name)))

@@ -1,0 +1,179 @@
+"""Plans the C function that evaluates a gate network: how wide each sum is, and which sums are shared."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from nnembed.activation import ACTIVATIONS, ActivationName
+from nnembed.errors import InputError
+from nnembed.firmware.banks import Banks
+from nnembed.firmware.c_text import identifiers
+from nnembed.model import Bounds, Model, Unit
+
+_SUMS_KEPT = 4  # how far back a unit looks for a sum to continue; each one kept occupies a register
+
+
+@dataclass(frozen=True)
+class Term:
+    source: str
+    weight: int
+    is_bit: bool
+
+
+@dataclass(frozen=True)
+class Step:
+    """One unit. In a step and its terms, signals go by their C identifiers."""
+
+    identifier: str
+    formula: str
+    activation: ActivationName
+    shift: int
+    bits: int  # of its sum
+    constant: int
+    terms: tuple[Term, ...]
+    continues: str | None = None  # the earlier unit whose sum this one starts from
+    weight_if_fired: int = 0  # on that unit
+    sets: tuple[str, ...] = ()  # the signals that hold the result
+    opens_bank: str | None = None
+
+    @property
+    def true_from(self) -> int:
+        return ACTIVATIONS[self.activation].true_from
+
+    @property
+    def additions(self) -> int:
+        return len(self.terms) + bool(self.weight_if_fired)
+
+
+@dataclass(frozen=True)
+class StoredBit:
+    name: str
+    identifier: str
+    bank: str  # a C variable
+    bit: int
+
+
+@dataclass(frozen=True)
+class Kernel:
+    steps: tuple[Step, ...]
+    signals: tuple[StoredBit, ...]
+    reads_inputs: bool
+
+    @property
+    def additions(self) -> int:
+        return sum(step.additions for step in self.steps)
+
+    @property
+    def activations(self) -> set[ActivationName]:
+        """Those that need a function of their own."""
+        return {step.activation for step in self.steps} - {"step", "linear"}
+
+
+def plan_kernel(model: Model, banks: Banks) -> Kernel:
+    units = _live_units(model)
+    names = identifiers([*model.inputs, *(unit.name for unit in units)])
+    bit_sources = {*model.inputs, *(unit.name for unit in units if unit.activation == "step")}
+    bounds = model.bounds()
+
+    steps: list[Step] = []
+    for at, unit in enumerate(units):
+        terms = tuple(Term(names[name], w, name in bit_sources) for name, w in unit.weights.items())
+        bits = _sum_bits(unit, bounds, bit_sources)
+        afresh = Step(
+            names[unit.name], _formula(terms, unit.bias), unit.activation, unit.shift, bits, unit.bias, terms
+        )
+        earlier = [
+            base
+            for base, step in zip(reversed(units[:at]), reversed(steps[-_SUMS_KEPT:]), strict=False)
+            if step.bits == bits and _can_continue(unit, base, bits, bit_sources)
+        ]
+        ways = [afresh, *(_continued(afresh, unit, base, names) for base in earlier)]
+        steps.append(min(ways, key=lambda way: way.additions))
+    return _with_storage(model, steps, names, banks)
+
+
+def _live_units(model: Model) -> list[Unit]:
+    """The units that an output depends on, without their zero weights."""
+    needed, live = set(model.outputs.values()), []
+    for unit in reversed(model.units):
+        if unit.name in needed:
+            weights = {name: weight for name, weight in unit.weights.items() if weight}
+            live.append(Unit(unit.name, weights, unit.bias, unit.activation, unit.shift))
+            needed.update(weights)
+    return live[::-1]
+
+
+def _sum_bits(unit: Unit, bounds: Mapping[str, Bounds], bit_sources: set[str]) -> int:
+    """Wide enough for every partial sum, for every product and its factors, and for the shift."""
+    extremes = [*bounds[unit.name].partial_sum, (1 << unit.shift) - 1]
+    for name, weight in unit.weights.items():
+        if name not in bit_sources:
+            extremes += [factor * end for factor in (1, weight) for end in (1, *bounds[name].value)]
+    for bits in (8, 16, 32):
+        if _fits(extremes, bits):
+            return bits
+    raise InputError(f"a product in unit {unit.name!r} can exceed 32 bits. Use smaller weights.")
+
+
+def _fits(numbers: Sequence[int], bits: int) -> bool:
+    return -(1 << bits - 1) <= min(numbers) and max(numbers) < 1 << bits - 1
+
+
+def _can_continue(unit: Unit, base: Unit, bits: int, bit_sources: set[str]) -> bool:
+    """Between the two sums each source counts with either weight, and no such mixture may overflow."""
+    sources = {*unit.weights, *base.weights}
+    if base.activation != "step" or not sources <= bit_sources:
+        return False
+    either = [(0, unit.weights.get(name, 0), base.weights.get(name, 0)) for name in sources]
+    low = min(unit.bias, base.bias) + sum(map(min, either))
+    high = max(unit.bias, base.bias) + sum(map(max, either))
+    return _fits([low, high], bits)
+
+
+def _continued(afresh: Step, unit: Unit, base: Unit, names: Mapping[str, str]) -> Step:
+    sources = unit.weights | base.weights
+    differences = {name: unit.weights.get(name, 0) - base.weights.get(name, 0) for name in sources}
+    return replace(
+        afresh,
+        continues=names[base.name],
+        weight_if_fired=differences.pop(base.name, 0),
+        constant=unit.bias - base.bias,
+        terms=tuple(Term(names[name], weight, True) for name, weight in differences.items() if weight),
+    )
+
+
+def _with_storage(model: Model, steps: list[Step], names: Mapping[str, str], banks: Banks) -> Kernel:
+    """Gives a bit to each output, and to each hidden unit that a later one reads as a bit."""
+    read = {term.source for step in steps for term in step.terms if term.is_bit}
+    # An output may share its name with a unit that is not its own, so it is told apart by a prefix.
+    output_names = identifiers([*names.values(), *(f"out {name}" for name in model.outputs)])
+    signals = [
+        StoredBit(name, names[name], f"in.bank[{place.bank}]", place.bit)
+        for name, place in banks.inputs.places.items()
+    ]
+    unit_names = {identifier: name for name, identifier in names.items()}
+    hidden_count, stored = 0, []
+    for step in steps:
+        name, opens_bank = unit_names[step.identifier], None
+        homes = [
+            StoredBit(output, output_names[f"out {output}"], f"out.bank[{place.bank}]", place.bit)
+            for output, place in banks.outputs.places.items()
+            if model.outputs[output] == name
+        ]
+        if homes:
+            homes[0] = replace(homes[0], identifier=step.identifier)
+        elif step.identifier in read:
+            bank, bit = divmod(hidden_count, banks.bank_bits)
+            homes = [StoredBit(name, step.identifier, f"hidden{bank}", bit)]
+            opens_bank = homes[0].bank if bit == 0 else None
+            hidden_count += 1
+        signals += homes
+        stored.append(replace(step, sets=tuple(home.identifier for home in homes), opens_bank=opens_bank))
+    return Kernel(tuple(stored), tuple(signals), any(names[name] in read for name in model.inputs))
+
+
+def _formula(terms: Sequence[Term], bias: int) -> str:
+    parts = [(term.weight, f"{abs(term.weight)}*" * (abs(term.weight) != 1) + term.source) for term in terms]
+    if bias or not parts:
+        parts.append((bias, str(abs(bias))))
+    text = " ".join(f"{'-' if number < 0 else '+'} {part}" for number, part in parts)
+    return text[2:] if text[0] == "+" else "-" + text[2:]

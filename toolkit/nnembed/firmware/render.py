@@ -1,0 +1,116 @@
+"""Renders a program's C from the templates."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from nnembed.firmware import c_text
+from nnembed.firmware.board import Pin
+from nnembed.firmware.manifest import Wire
+from nnembed.firmware.program import Program
+
+_TEMPLATES = Path(str(files("nnembed_templates")))
+_PROTOCOL_VERSION = "1"
+_CORE = ("link.ld", "board.h", "port.h", "protocol.h", "memory.c", "protocol.c", "identity.c", "led.c")
+_NAME_CHARS = 24  # of a signal's name in the kit's help
+
+
+def render_program(program: Program, toolchain: str) -> tuple[dict[str, str], str]:
+    """The files of src/, and the build id: a hash of those files and of the toolchain's description."""
+    board = program.board
+    # A port's plain files are its runtime, which every program needs.
+    runtime = sorted(path.name for path in (_TEMPLATES / board.chip.family).glob("*.[ch]"))
+    names = list(dict.fromkeys([*runtime, *_CORE, *program.sources, "firmware.c"]))
+    context = {
+        **program.context,
+        "board": board,
+        "wiring": program.wiring,
+        "engine": program.engine,
+        "led": _spare_led(program),
+        "request_chars": program.request_chars,
+        "help": _help(program),
+        "c_files": [name for name in names[:-1] if name.endswith(".c")],
+    }
+    folders = (board.chip.family, "core")
+    sources = render_files(names, folders, context | {"identity": _identity(program, "")})
+    build_id = hashlib.sha256(repr((toolchain, sorted(sources.items()))).encode()).hexdigest()[:16]
+    sources |= render_files(["identity.c"], folders, context | {"identity": _identity(program, build_id)})
+    return sources, build_id
+
+
+def render_files(names: Iterable[str], folders: Iterable[str], context: Mapping[str, Any]) -> dict[str, str]:
+    """Takes each file from the first folder that has it. NAME.j2 is rendered, and NAME is copied."""
+    rendered = {}
+    for name in names:
+        paths = (f"{folder}/{name}{suffix}" for folder in folders for suffix in ("", ".j2"))
+        path = next(path for path in paths if (_TEMPLATES / path).is_file())
+        if path.endswith(".j2"):
+            rendered[name] = _environment().get_template(path).render(context)
+        else:
+            rendered[name] = (_TEMPLATES / path).read_text("utf-8")
+    return rendered
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "c_comment": c_text.c_comment,
+        "c_comment_block": c_text.c_comment_block,
+        "c_string": c_text.c_string,
+        "hex": lambda number: f"0x{number:02X}",
+        "shifted": lambda text, by: f"({text} {'<<' if by > 0 else '>>'} {abs(by)})" if by else text,
+    }
+    return environment
+
+
+def _identity(program: Program, build_id: str) -> list[str]:
+    fields = {
+        "kind": program.kind,
+        "board": program.board.name,
+        "chip": program.board.chip.name,
+        "build": build_id,
+        "holds": str(program.request_chars),
+        "in": ",".join(map(_describe, program.wiring.inputs)),
+        "out": ",".join(map(_describe, program.wiring.outputs)),
+        **program.identity,
+    }
+    return ["nnembed", _PROTOCOL_VERSION, *(f"{key}={value}" for key, value in fields.items())]
+
+
+def _describe(wire: Wire) -> str:
+    return "/".join(str(part) for part in (wire.pin, wire.active, wire.pull, wire.debounce_ms) if part)
+
+
+def _help(program: Program) -> list[str]:
+    sides = {"In: ": program.wiring.inputs, "Out:": program.wiring.outputs}
+    return [
+        *(
+            " ".join([title, *(f"{c_text.c_comment(wire.name)[:_NAME_CHARS]}={wire.pin}" for wire in wires)])
+            for title, wires in sides.items()
+            if wires
+        ),
+        *program.help,
+    ]
+
+
+def _spare_led(program: Program) -> Pin | None:
+    board = program.board
+    if board.led is None or board.led in (
+        wire.pin for wire in (*program.wiring.inputs, *program.wiring.outputs)
+    ):
+        return None
+    # An AVR's pin loop writes whole ports, and would put the LED out again.
+    led, driven = board.pin(board.led), {board.pin(wire.pin).port for wire in program.wiring.outputs}
+    return None if board.chip.family == "avr" and led.port in driven else led

@@ -1,0 +1,80 @@
+"""Bounds a program's cycles by the longest path through its machine code, whatever compiled it."""
+
+import struct
+from collections.abc import Collection
+
+from nnembed.firmware.image import Linked
+from nnembed.firmware.instructions import Way, avr_ways, thumb_ways
+
+_NEVER = -(10**9)  # the length of a path that does not arrive
+
+
+class Timing:
+    def __init__(self, linked: Linked) -> None:
+        self._linked = linked
+        self._functions = {symbol.address for symbol in linked.symbols.values() if symbol.is_function}
+        self._function_cycles: dict[int, int] = {}
+        # The templates label the instruction that first reads the pins, and the one that last writes them.
+        self._samples, self._drives = self._labelled("sample_"), self._labelled("drive_")
+
+    def function_cycles(self, name: str) -> int:
+        """From a function's first instruction through its return."""
+        return self._through_return(self._linked.symbols[name].address)
+
+    def pin_to_pin_cycles(self) -> int:
+        """At worst an input changes just after a sample, waits for the next, and is then worked through."""
+        loop = self._linked.symbols["follow_pins"]
+        samples = [address for address in self._samples if 0 <= address - loop.address < loop.size]
+        wait = max(self._longest(sample, self._samples) for sample in samples)
+        work = max(self._longest(sample, self._drives) for sample in samples)
+        return wait + work + max(way.cycles for drive in self._drives for way in self._ways(drive))
+
+    def _labelled(self, prefix: str) -> set[int]:
+        symbols = self._linked.symbols.values()
+        return {symbol.address for symbol in symbols if symbol.name.startswith(prefix) and not symbol.size}
+
+    def _through_return(self, address: int) -> int:
+        if address not in self._function_cycles:
+            self._function_cycles[address] = self._longest(address, [None])
+        return self._function_cycles[address]
+
+    def _longest(self, start: int, ends: Collection[int | None]) -> int:
+        """The most cycles from the start of one instruction to the start of any of the ends."""
+        rest: dict[int, int] = {}  # from each instruction on
+        ways: dict[int, list[Way]] = {}  # of the instructions on the path being followed
+        pending = [start]
+        while pending:
+            address = pending[-1]
+            if address in rest:
+                pending.pop()
+            elif address not in ways:
+                ways[address] = self._ways(address)
+                onward = [way.to for way in ways[address] if way.to is not None and way.to not in ends]
+                if any(to in ways for to in onward):
+                    raise ValueError(f"cannot bound the loop at {address:#x}")
+                pending += onward
+            else:
+                rest[address] = max(
+                    way.cycles + (0 if way.to in ends else _NEVER if way.to is None else rest[way.to])
+                    for way in ways.pop(address)
+                )
+        return rest[start]
+
+    def _ways(self, address: int) -> list[Way]:
+        start = max(start for start in self._linked.code if start <= address)
+        words = self._linked.code[start][address - start : address - start + 4].ljust(4, b"\0")
+        word, following = struct.unpack("<HH", words)
+        if self._linked.chip.family == "avr":
+            ways = avr_ways(address, word, following, self._linked.chip.name == "atmega2560")
+        elif address in self._samples or address in self._drives:
+            ways = [Way(1, address + 2)]  # the RP2040 reaches its pins in a single cycle
+        else:
+            ways = thumb_ways(address, word, following)
+        return [self._with_call(way) for way in ways]
+
+    def _with_call(self, way: Way) -> Way:
+        if way.calls is None:
+            return way
+        if way.calls not in self._functions:  # Thumb code jumps far by calling
+            return Way(way.cycles, way.calls)
+        return Way(way.cycles + self._through_return(way.calls), way.to)

@@ -1,0 +1,101 @@
+"""Gives every signal a pin."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from nnembed.errors import InputError, choices
+from nnembed.firmware.board import Board
+from nnembed.firmware.manifest import Wire
+from nnembed.settings import Signal
+
+MAX_DEBOUNCE_MS = 200  # the firmware times it with an 8-bit counter
+
+
+@dataclass(frozen=True)
+class Wiring:
+    inputs: tuple[Wire, ...]
+    outputs: tuple[Wire, ...]
+    notes: tuple[str, ...] = ()
+
+
+def plan_wiring(
+    board: Board, inputs: Sequence[str], outputs: Sequence[str], signals: Mapping[str, Signal]
+) -> Wiring:
+    """The user's own pins come first, then each side's pool in order, and last whatever is still free."""
+    for name in signals:
+        if name not in inputs and name not in outputs:
+            raise InputError(f"there is no signal {name!r} to wire. {choices(name, [*inputs, *outputs])}")
+    usable = [pin for pin in board.pins if pin not in board.reserved]
+    if len(inputs) + len(outputs) > len(usable):
+        raise InputError(
+            f"the inputs and outputs need {len(inputs) + len(outputs)} pins, and the {board.title} has "
+            f"{len(usable)} free. Pick fewer outputs with --outputs, or a larger board."
+        )
+
+    pins = _requested_pins(board, inputs, signals)
+    readable = [pin for pin in usable if pin not in board.output_only]
+    _hand_out(pins, inputs, (pin for pin in board.input_pool if pin in readable))
+    # The other side's pool is entered from its far end, which that side is the least likely to have wired.
+    unpooled = [pin for pin in usable if pin not in (*board.input_pool, *board.output_pool)]
+    spare_for_inputs = (pin for pin in (*unpooled, *reversed(board.output_pool)) if pin in readable)
+    strays = {"input": _hand_out(pins, inputs, spare_for_inputs)}
+    _hand_out(pins, outputs, board.output_pool)
+    strays["output"] = _hand_out(pins, outputs, (*unpooled, *reversed(board.input_pool)))
+    if unplaced := [name for name in (*inputs, *outputs) if name not in pins]:
+        raise InputError(f"the {board.title} has no pin left that {unplaced[0]!r} may use.")
+
+    return Wiring(
+        tuple(_input_wire(board, name, pins[name], signals.get(name, Signal())) for name in inputs),
+        tuple(_output_wire(name, pins[name], signals.get(name, Signal())) for name in outputs),
+        tuple(
+            f"The pool of {side} pins is used up, so {', '.join(f'{n} is on {pins[n]}' for n in names)}. "
+            "Check what is wired there before you flash."
+            for side, names in strays.items()
+            if names
+        ),
+    )
+
+
+def _requested_pins(board: Board, inputs: Sequence[str], signals: Mapping[str, Signal]) -> dict[str, str]:
+    spelling = {pin.upper(): pin for pin in board.pins}
+    owners: dict[str, str] = {}
+    for name, signal in signals.items():
+        if signal.pin is None:
+            continue
+        pin = board.pin(spelling.get(signal.pin.upper(), signal.pin)).name
+        if pin in board.reserved:
+            raise InputError(f"{name!r} cannot use {pin}, which is reserved: {board.reserved[pin]}.")
+        if name in inputs and pin in board.output_only:
+            raise InputError(f"the input {name!r} cannot use {pin}: {board.output_only[pin]}.")
+        if pin in owners:
+            raise InputError(f"{pin} is used twice, by {owners[pin]!r} and {name!r}. Give each its own pin.")
+        owners[pin] = name
+    return {name: pin for pin, name in owners.items()}
+
+
+def _hand_out(pins: dict[str, str], names: Sequence[str], pool: Iterable[str]) -> list[str]:
+    """Gives the pool's free pins to the names that have none, and returns those that got one."""
+    free = [pin for pin in pool if pin not in pins.values()]
+    given = dict(zip([name for name in names if name not in pins], free, strict=False))
+    pins.update(given)
+    return list(given)
+
+
+def _input_wire(board: Board, name: str, pin: str, signal: Signal) -> Wire:
+    active = signal.active or "low"
+    can_pull_down = board.chip.family == "rp2040"
+    pull = signal.pull or ("down" if active == "high" and can_pull_down else "up")
+    if pull == "down" and not can_pull_down:
+        raise InputError(
+            f"the {board.title} has no pull-down for {name!r}. "
+            'Fit a 10 kΩ resistor to ground, and set pull = "external".'
+        )
+    if not 0 <= signal.debounce_ms <= MAX_DEBOUNCE_MS:
+        raise InputError(f"debounce_ms of {name!r} is {signal.debounce_ms}. Use 0 to {MAX_DEBOUNCE_MS}.")
+    return Wire(name, pin, active, pull, signal.debounce_ms)
+
+
+def _output_wire(name: str, pin: str, signal: Signal) -> Wire:
+    if signal.pull or signal.debounce_ms:
+        raise InputError(f"{name!r} is an output, and only an input can have a pull or be debounced.")
+    return Wire(name, pin, signal.active or "high")

@@ -134,7 +134,8 @@ def _train(spec: "Spec") -> "Trained":
 @contextmanager
 def _progress_bar(is_long: bool) -> "Iterator[Progress]":
     """A short run never imports rich, which would add a tenth to its time."""
-    due, bars = time.monotonic() + (0 if is_long else _QUIET_SECONDS), []
+    due = time.monotonic() + (0 if is_long else _QUIET_SECONDS)
+    bars: list[Any] = []
 
     def show(fraction: float, units: int) -> None:
         if not bars and time.monotonic() >= due:

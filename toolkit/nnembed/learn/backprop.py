@@ -140,7 +140,7 @@ class _Trainer:
             epoch, sums = len(records), network.forward(self.inputs)[-1]
             margins = np.where(self.targets, sums * self.targets, np.inf).min(axis=1)
             error = cross_entropy(sums, self.targets)
-            records.append((error, np.count_nonzero(margins <= 0), network.weights[recorded].copy()))
+            records.append((error, int((margins <= 0).sum()), network.weights[recorded].copy()))
             if error < 0.9 * lowest:
                 lowest, lowest_at = error, epoch
             is_over = self.is_spent or epoch - lowest_at > self.patience

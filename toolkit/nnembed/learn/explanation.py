@@ -50,9 +50,9 @@ class Verdict:
 
 
 def verdicts(table: TruthTable, model: Model, runs: Sequence[Run] = ()) -> tuple[Verdict, ...]:
-    wrong = table.wrong(model.answers(all_rows(len(table.inputs)))).any(axis=0)
+    wrong = table.wrong(model.table().values)
     return tuple(
-        _verdict(table, column, model, runs[column] if runs else None, is_right=not wrong[column])
+        _verdict(table, column, model, runs[column] if runs else None, is_right=not wrong[:, column].any())
         for column in range(len(table.outputs))
     )
 

@@ -35,7 +35,7 @@ def sums_text(table: TruthTable, model: Model) -> str:
     every = all_rows(len(table.inputs))
     answers = model.answers(every)
     wrong = table.wrong(answers)
-    rows = _shown_rows(wrong.any(axis=1))
+    rows = _shown_rows(wrong)
     sums, values = model.evaluate(every[rows])
     wanted = np.where(table.care[rows], table.values[rows].astype(int).astype(str), "x").astype(object)
     wanted[wrong[rows]] += " (wrong)"
@@ -58,12 +58,12 @@ def sums_text(table: TruthTable, model: Model) -> str:
     return f"{title}:\n" + "\n\n".join(_rows_table(table, rows, group) for group in groups)
 
 
-def _shown_rows(is_wrong: Bits) -> Integers:
+def _shown_rows(wrong: Bits) -> Integers:
     """All of a small table. Of a large one, its first wrong rows and a fixed random sample."""
-    if len(is_wrong) <= _ALL_ROWS_UP_TO:
-        return np.arange(len(is_wrong))
-    sample = np.random.default_rng(0).choice(len(is_wrong), _SAMPLED_ROWS, replace=False)
-    return np.union1d(np.flatnonzero(is_wrong)[:_SAMPLED_ROWS], sample)
+    if len(wrong) <= _ALL_ROWS_UP_TO:
+        return np.arange(len(wrong))
+    sample = np.random.default_rng(0).choice(len(wrong), _SAMPLED_ROWS, replace=False)
+    return np.union1d(np.flatnonzero(wrong.any(axis=1))[:_SAMPLED_ROWS], sample)
 
 
 def _rows_table(table: TruthTable, rows: Integers, columns: Sequence[tuple[str, list[str]]]) -> str:

@@ -33,6 +33,7 @@ from nnembed.views.trace import MAX_STEPS
 _SPACES = {1: Line, 2: Square, 3: Cube}
 _MOST_EARLIER = {1: 6, 2: 8, 3: 2}
 _MOST_BARS = 60
+_HEAD_START = {"step": 0.5}
 
 
 def boundary_picture(table: TruthTable, column: int, model: Model, run: Run | None = None) -> Picture:
@@ -101,7 +102,7 @@ def _draw_unit(
     earlier = _earlier(run, _MOST_EARLIER[len(table.inputs)]) if run else []
     for age, before in enumerate(earlier, 1):
         space.boundary(before, **EARLIER, alpha=0.3 + 0.7 * age / len(earlier))
-        keys["earlier (paler is older)"] = Line2D([], [], **EARLIER)
+        keys["earlier"] = Line2D([], [], **EARLIER)
     space.unit(weights)
     _legend(area, table, column, keys | _mark_wrong(space, table, column, model))
 
@@ -118,20 +119,23 @@ def _earlier(run: Run, most: int) -> list[Floats]:
 
 
 def _draw_regions(table: TruthTable, column: int, model: Model, area: Area) -> None:
-    """Several units over two inputs: the model is run between the rows too."""
+    """Several units over two inputs: the model is run between the rows too.
+
+    A hard limit is drawn half a step early. That changes no row, and keeps rows off the edges of regions.
+    """
     area.title(_title(table, column))
-    area.subtitle("Hidden units bend the boundary")
+    is_hard = model.units[0].activation == "step"
+    area.subtitle("With hard limits drawn at sum = −½" if is_hard else "The hidden units shape it")
     space = Square(area, table, column, bipolar=False)
     across = np.linspace(*space.ends, 400)
     grid = np.meshgrid(across, across)
     firing = _fires_between_rows(model, table.outputs[column], grid)
     if firing.any():
         space.axes.contourf(*grid, firing, [0.5, 1.5], colors=PALE_BLUE, zorder=0)
-    first_layer = [
-        weights for unit in model.units if (weights := input_weights(unit, table.inputs)) is not None
-    ]
-    for weights in first_layer:
-        space.boundary(weights, color=INK, lw=1.8, ls="--")
+    for unit in model.units:
+        if (weights := input_weights(unit, table.inputs)) is not None:
+            weights[-1] += _HEAD_START.get(unit.activation, 0)
+            space.boundary(weights, color=INK, lw=1.8, ls="--")
     keys = {"output is 1": Patch(color=PALE_BLUE), "first units": Line2D([], [], color=INK, lw=1.8, ls="--")}
     _legend(area, table, column, keys | _mark_wrong(space, table, column, model))
 
@@ -139,9 +143,8 @@ def _draw_regions(table: TruthTable, column: int, model: Model, area: Area) -> N
 def _fires_between_rows(model: Model, output: str, grid: Sequence[Floats]) -> Bits:
     values: dict[str, Any] = dict(zip(model.inputs, grid, strict=True))
     for unit in model.units:
-        sums = sum(
-            (weight * values[name] for name, weight in unit.weights.items()), np.full_like(grid[0], unit.bias)
-        )
+        bias = np.full_like(grid[0], unit.bias + _HEAD_START.get(unit.activation, 0))
+        sums = sum((weight * values[name] for name, weight in unit.weights.items()), bias)
         whole = np.sign(sums) if unit.activation == "signum" else np.floor(sums / 2**unit.shift)
         values[unit.name] = ACTIVATIONS[unit.activation].apply(whole.astype(np.int64))
     unit = output_unit(model, output)
@@ -159,10 +162,10 @@ def _draw_sums(table: TruthTable, column: int, model: Model, area: Area) -> None
 
 
 def _histogram_axes(area: Area) -> Any:
-    axes = area.axes(1.1, 1.3, 0.4, 1.05, xlabel="sum (the distance along the normal w)")
+    axes = area.axes(1.1, 1.3, 0.4, 1.05, xlabel="sum, which grows along the normal w")
     axes.set_ylabel("false rows (down), true rows (up)")
     axes.axhline(0, color=INK, lw=1)
-    axes.axvline(0, **BOUNDARY, zorder=0.5)
+    axes.axvline(0, **BOUNDARY)
     axes.locator_params(integer=True, nbins=6)
     axes.yaxis.set_major_formatter(lambda count, _: f"{abs(count):.0f}")
     return axes
@@ -172,10 +175,12 @@ def _histogram(axes: Any, sums: Any, true: Bits) -> None:
     """No bar straddles 0, so a row is always drawn on its own side."""
     reach, whole = np.abs(sums).max(initial=1e-9), (sums == np.rint(sums)).all()
     width = np.ceil(2 * reach / _MOST_BARS) if whole else 2 * reach / _MOST_BARS
-    places = (sums // width + (0 if whole and width == 1 else 0.5)) * width
+    places = (sums // width + 0.5) * width
     for rows, sign, colour in ((true, 1, BLUE), (~true, -1, VERMILION)):
         centres, counts = np.unique(places[rows], return_counts=True)
-        axes.bar(centres, sign * counts, 0.8 * width, color=colour)
+        axes.bar(centres, sign * counts, 0.9 * width, color=colour)
+    axes.update_datalim([(-4 * width, 0), (4 * width, 0)])
+    axes.autoscale_view()
 
 
 def _mark_wrong(space: Space, table: TruthTable, column: int, model: Model) -> dict[str, Any]:
@@ -193,11 +198,11 @@ def _equation(table: TruthTable, weights: Floats) -> str:
         return "No boundary: the weights are all 0"
     rounded = [float(f"{weight:.3g}") for weight in weights]
     terms = sum_text(zip((label(name, 8) for name in table.inputs), rounded[:-1], strict=True), rounded[-1])
-    return label(f"{terms} = 0".replace(" - ", " − "), 52)
+    return label(f"{terms} = 0".replace(" - ", " − ").replace("-", "−", terms.startswith("-")), 52)
 
 
 def _legend(area: Area, table: TruthTable, column: int, more: dict[str, Any]) -> None:
-    keys = {"true": Line2D([], [], **TRUE_ROW), "false": Line2D([], [], **FALSE_ROW)}
+    keys: dict[str, Any] = {"true": Line2D([], [], **TRUE_ROW), "false": Line2D([], [], **FALSE_ROW)}
     if area.figure.axes[-1].containers:
         keys = {"true": Patch(color=BLUE), "false": Patch(color=VERMILION)}
     elif not table.care[:, column].all():

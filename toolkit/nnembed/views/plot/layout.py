@@ -1,17 +1,20 @@
 """Where a small network's boxes, circles, arrows and weights go, so that none hides another."""
 
 from dataclasses import dataclass
+from math import dist
 
 import numpy as np
 
 from nnembed.model import Model
-from nnembed.problem import Floats
+from nnembed.problem import Bits, Floats, Integers
+
+Link = tuple[int, int, int | None]  # an arrow's source, target and weight
 
 RADIUS = 0.46
 BOX = np.array([1.1, 0.52])
 _BOX_PITCH, _CIRCLE_PITCH, _WIDEST_PITCH = 0.72, 1.5, 2.3
 _ALONG = np.linspace(0, 1, 61)[:, None]
-_BENDS = sorted(np.arange(-12, 13) * 0.25, key=abs)
+_BULGES = np.array([_ALONG * (1 - _ALONG) * (0, bend) for bend in sorted(range(-12, 13), key=abs)])
 _ROOM = 0.2  # between an arrow and a node that it passes
 
 
@@ -29,6 +32,7 @@ class Layout:
     width: float
     height: float
     places: Floats  # each node's centre
+    captions: Floats
     arrows: list[Arrow]
 
 
@@ -42,7 +46,7 @@ def depths(model: Model) -> dict[str, int]:
 def lay_out(model: Model) -> Layout:
     depth = depths(model)
     node = {name: at for at, name in enumerate(depth)}
-    links: list[tuple[int, int, int | None]] = [
+    links: list[Link] = [
         (node[source], node[unit.name], weight)
         for unit in model.units
         for source, weight in unit.weights.items()
@@ -50,33 +54,46 @@ def lay_out(model: Model) -> Layout:
     ]
     links += [(node[name], len(node) + at, None) for at, name in enumerate(model.outputs.values())]
     columns = np.array([*depth.values(), *[model.depth + 1] * len(model.outputs)])
-    places, width, height = _places(columns, links)
-    is_circle = (columns > 0) & (columns <= model.depth)
-    curves = [_route(places, is_circle, source, target, height) for source, target, _ in links]
-    taken = [*places, *(places[is_circle] - (0, RADIUS + 0.15))]
+    return min((_layout(columns, links, sway) for sway in (0.9, -0.9, 0)), key=_detours)
+
+
+def _detours(layout: Layout) -> float:
+    """How far the arrows stray from straight lines."""
+    curves = (arrow.points for arrow in layout.arrows)
+    return round(
+        sum(np.linalg.norm(np.diff(each, axis=0), axis=1).sum() - dist(each[0], each[-1]) for each in curves),
+        2,
+    )
+
+
+def _layout(columns: Integers, links: list[Link], sway: float) -> Layout:
+    places, width, height = _places(columns, links, sway)
+    is_circle = (columns > 0) & (columns < columns.max())
+    # Arrows crowd the side of a circle that faces the middle, so its caption goes on the other.
+    captions = places + np.outer(np.where(places[:, 1] > height / 2 + 0.1, 1, -1), (0, RADIUS + 0.17))
+    curves = [_route(places, captions, is_circle, link, height) for link in links]
+    taken = [*places, *captions[is_circle]]
     arrows = []
     for at, (link, curve) in enumerate(zip(links, curves, strict=True)):
         spot = _label_spot(curve, np.array(taken), curves[:at] + curves[at + 1 :])
         taken += [] if link[2] is None else [spot]
         arrows.append(Arrow(*link, curve, spot))
-    return Layout(width, height, places, arrows)
+    return Layout(width, height, places, captions, arrows)
 
 
-def _places(columns: Floats, links: list[tuple[int, int, int | None]]) -> tuple[Floats, float, float]:
-    last, counts = int(columns.max()), np.bincount(columns.astype(int))
+def _places(columns: Integers, links: list[Link], sway: float) -> tuple[Floats, float, float]:
+    last, counts = int(columns.max()), np.bincount(columns)
     pitches = np.array([_BOX_PITCH, *[_CIRCLE_PITCH] * (last - 1), _BOX_PITCH])
     height = max(5.4, float((counts * pitches).max()) + 0.7, min(len(links) * 0.25, 9))
-    arriving = np.bincount([int(columns[target]) for _, target, _ in links], minlength=last + 1)
+    arriving = np.bincount([columns[target] for _, target, _ in links], minlength=last + 1)
     gaps = [0.85, *np.clip(2.2 + 0.09 * arriving[1:last], 0, 4.2), 1.7]
-    places = np.column_stack([np.cumsum(gaps)[columns.astype(int)], np.zeros(len(columns))])
-    skipped = {
-        at for source, target, _ in links for at in range(int(columns[source]) + 1, int(columns[target]))
-    }
+    places = np.column_stack([np.cumsum(gaps)[columns], np.zeros(len(columns))])
+    skipped = {at for source, target, _ in links for at in range(columns[source] + 1, columns[target])}
     for column, count in enumerate(counts):
         pitch = min((height - 0.5) / count, _WIDEST_PITCH)
         heights = height / 2 + pitch * ((count - 1) / 2 - np.arange(count))
         if column in skipped:  # step out of the way of the arrows that pass, up and down in turn
-            heights += (height - 0.75 - heights[0]) * (0.9 if column % 2 else -0.8)
+            heights += (height - 0.8 - heights[0]) * (sway if column % 2 else -sway)
         members = np.flatnonzero(columns == column)
         if column == last:  # the outputs follow their units, so that their arrows need not cross
             wanted = places[[source for source, _, weight in links if weight is None], 1]
@@ -89,22 +106,19 @@ def _places(columns: Floats, links: list[tuple[int, int, int | None]]) -> tuple[
     return places, width, height
 
 
-def _route(places: Floats, is_circle: Floats, source: int, target: int, height: float) -> Floats:
+def _route(places: Floats, captions: Floats, is_circle: Bits, link: Link, height: float) -> Floats:
     """The straightest curve that clears the other nodes, cut off at its own two."""
+    source, target, _ = link
     start = places[source] + (0 if is_circle[source] else (BOX[0] / 2, 0))
     end = places[target] - (0 if is_circle[target] else (BOX[0] / 2, 0))
     others = is_circle.copy()
     others[[source, target]] = False
-    obstacles = np.vstack([places[others], places[others] - (0, 0.25)])  # with the text below each
+    obstacles = np.vstack([places[others], 0.6 * places[others] + 0.4 * captions[others]])
 
-    def curve(bend: float) -> Floats:
-        return np.asarray(start + (end - start) * _ALONG + 4 * _ALONG * (1 - _ALONG) * (0, bend))
-
-    def clearance(points: Floats) -> float:
-        from_edge = min(points[:, 1].min(), height - points[:, 1].max())
-        return float(min(_distances(points, obstacles).min() - RADIUS, from_edge, _ROOM))
-
-    points = max(map(curve, _BENDS), key=clearance)
+    curves = start + (end - start) * _ALONG + _BULGES
+    from_nodes = _distances(curves.reshape(-1, 2), obstacles).reshape(len(curves), -1) - RADIUS
+    from_edges = np.minimum(curves[..., 1], height - curves[..., 1])
+    points: Floats = curves[np.argmax(np.minimum(from_nodes, from_edges).min(axis=1).clip(max=_ROOM))]
     for node, end_first in ((source, 1), (target, -1)):
         if is_circle[node]:
             outside = points[::end_first][

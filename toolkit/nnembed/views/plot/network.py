@@ -35,7 +35,7 @@ def has_circles(model: Model) -> bool:
 
 
 def network_picture(model: Model, row: int | None = None) -> Picture:
-    """Under each circle stands the unit's sum on `row`, or else its activation."""
+    """Beside each circle stands the unit's sum on `row`, or else its activation."""
     if has_circles(model):
         layout = lay_out(model)
         return Picture(partial(_draw_circles, model, layout, row), layout.width, layout.height + _TITLE)
@@ -77,12 +77,23 @@ def _draw_circles(model: Model, layout: Layout, row: int | None, area: Area) -> 
         _text(axes, (x, y + 0.14), name, min(15, 85 / max(len(name), 1)), weight="bold")
         _text(axes, (x, y - 0.14), bias, min(12, 104 / len(bias)))
         activation = f"{unit.activation} of sum / {2**unit.shift}" if unit.shift else unit.activation
-        below = activation if sums is None else f"Σ = {signed(sums[at])}"
-        _text(axes, (x, y - RADIUS - 0.16), below, 12 if sums is None else 14, gid=f"sum-{at}")
+        caption = activation if sums is None else f"Σ = {signed(sums[at])}"
+        _text(
+            axes,
+            layout.captions[len(model.inputs) + at],
+            caption,
+            12 if sums is None else 14,
+            gid=f"sum-{at}",
+        )
 
 
 def _box(axes: Any, centre: Any, name: str, svg_id: str) -> None:
-    shape = {"boxstyle": "round,pad=0,rounding_size=0.1", "fc": "#f1f1f1", "ec": INK, "lw": 1.5}
+    shape: dict[str, Any] = {
+        "boxstyle": "round,pad=0,rounding_size=0.1",
+        "fc": "#f1f1f1",
+        "ec": INK,
+        "lw": 1.5,
+    }
     axes.add_artist(FancyBboxPatch(centre - BOX / 2, *BOX, **shape, zorder=2, gid=svg_id))
     _text(axes, centre, label(name), min(15, 100 / max(len(label(name)), 1)), weight="bold")
 
@@ -120,4 +131,4 @@ def _draw_grid(model: Model, area: Area) -> None:
     if max(weights.shape) <= _MOST_NAMED_CELLS:
         for (row, at), weight in np.ndenumerate(weights):
             if weight or at == len(sources):
-                _text(axes, (at, row), signed(weight), min(14, 56 / len(signed(weight))))
+                _text(axes, (at, row), text := signed(int(weight)), min(14, 52 / len(text)))

@@ -10,12 +10,14 @@ from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 from nnembed.problem import Bits, Floats, TruthTable, all_rows
 from nnembed.views.plot.canvas import BLUE, GREEN, GREY, INK, PALE_BLUE, VERMILION, Area, label, signed
 
-TRUE_ROW = {"marker": "o", "ms": 17, "mfc": BLUE, "mec": "white", "mew": 1.5, "ls": ""}
-FALSE_ROW = {"marker": "s", "ms": 13, "mfc": "white", "mec": VERMILION, "mew": 3, "ls": ""}
-FREE_ROW = {"marker": "x", "ms": 10, "mec": GREY, "mew": 2, "ls": ""}
-WRONG_ROW = {"marker": "o", "ms": 27, "mfc": "none", "mec": INK, "mew": 1.5, "ls": ""}
-BOUNDARY = {"color": INK, "lw": 3}
-EARLIER = {"color": GREY, "lw": 1.3, "ls": "--"}
+Style = dict[str, Any]
+
+TRUE_ROW: Style = {"marker": "o", "ms": 17, "mfc": BLUE, "mec": "white", "mew": 1.5, "ls": ""}
+FALSE_ROW: Style = {"marker": "s", "ms": 13, "mfc": "white", "mec": VERMILION, "mew": 3, "ls": ""}
+FREE_ROW: Style = {"marker": "x", "ms": 10, "mec": GREY, "mew": 2, "ls": ""}
+WRONG_ROW: Style = {"marker": "o", "ms": 27, "mfc": "none", "mec": INK, "mew": 1.5, "ls": ""}
+BOUNDARY: Style = {"color": INK, "lw": 3}
+EARLIER: Style = {"color": GREY, "lw": 1.3, "ls": "--"}
 
 
 class Space:
@@ -42,7 +44,7 @@ class Space:
         """The boundary, and the weight vector that is its normal."""
         raise NotImplementedError
 
-    def mark(self, rows: Bits, style: dict[str, Any]) -> None:
+    def mark(self, rows: Bits, style: Style) -> None:
         self.axes.plot(*self.points[rows].T, **style, zorder=6)
 
 
@@ -108,7 +110,7 @@ class Cube(Space):
     """Three inputs: the boundary is a plane."""
 
     def open(self, area: Area, names: list[str]) -> None:
-        self.ends = (1 - 1.15 * self.span, 1 + 0.15 * self.span)
+        self.ends = (1 - 1.1 * self.span, 1 + 0.1 * self.span)
         self.axes = area.axes(0.3, 0.5, 0.3, 0.8, projection="3d", computed_zorder=False, proj_type="ortho")
         self.axes.set(xlim=self.ends, ylim=self.ends, zlim=self.ends, box_aspect=(1, 1, 1))
         self.axes.view_init(elev=18, azim=-62)
@@ -116,17 +118,11 @@ class Cube(Space):
         for first, second in combinations(self.points, 2):
             if (first != second).sum() == 1:
                 self.axes.plot(*np.array([first, second]).T, color="#aaaaaa", lw=1.2, zorder=1)
-        for point in self.points:
-            outward = 1 if point[2] == 1 else -1
-            text = " ".join(signed(value) for value in point)
-            self.axes.text(
-                *point[:2],
-                point[2] + 0.13 * outward * self.span,
-                text,
-                size=12,
-                ha="center",
-                va="center",
-                zorder=8,
+        style = {"size": 12, "ha": "center", "va": "center", "zorder": 6.5}
+        for x, y, z in self.points:
+            text = self.axes.text(x, y, z + (0.14 if z == 1 else -0.14) * self.span, "", **style)
+            text.set(
+                text=" ".join(map(signed, (x, y, z))), bbox={"fc": "white", "lw": 0, "alpha": 0.85, "pad": 1}
             )
         area.line(f"corners: {' '.join(names)}", area.height - 0.62, size=12)
 

@@ -5,13 +5,25 @@ from dataclasses import dataclass
 
 import msgspec
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from nnembed.activation import ACTIVATIONS, ActivationName
 from nnembed.errors import InputError
-from nnembed.problem import Bits, Integers, TruthTable, all_rows, check_signals
+from nnembed.problem import (
+    Bits,
+    Floats,
+    Integers,
+    TruthTable,
+    all_rows,
+    as_readings,
+    check_classes,
+    check_features,
+    check_signals,
+)
 
 FEATURE_RANGE = (0, 255)
+MAX_CLASSIFIER_WEIGHT = 127
+CLASSIFIER_ACTIVATIONS: tuple[ActivationName, ...] = ("relu", "sigmoid", "tanh")  # of hidden units
 _ROWS_AT_ONCE = 4096  # keeps the values of a large network in the processor's cache
 
 
@@ -26,10 +38,31 @@ class Unit(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
 
 
 class Scaling(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Maps a feature's reading onto FEATURE_RANGE: (reading − offset) × scale."""
+    """Maps a reading onto FEATURE_RANGE: (reading − offset) × scale, rounded down and saturated.
+
+    The product is taken in single precision, which is all that some chips have. For the counts of an ADC
+    the offset is whole and the scale is a number of 256ths, so that 16-bit integers give the same result.
+    """
 
     offset: float
     scale: float
+
+    def position(self, readings: Floats) -> NDArray[np.float32]:
+        """The feature before it is rounded down."""
+        with np.errstate(over="ignore"):
+            product: NDArray[np.float32] = (readings - self.offset).astype(np.float32) * np.float32(
+                self.scale
+            )
+        return np.clip(product, *FEATURE_RANGE)
+
+    def suits(self, adc_bits: int | None) -> bool:
+        if adc_bits is None:
+            return abs(self.offset) < 1e37 and 1e-37 < self.scale < 1e37
+        return (
+            self.offset % 1 == self.scale * 256 % 1 == 0
+            and 0 <= self.offset < 2**adc_bits
+            and 0 < self.scale < 256
+        )
 
 
 @dataclass(frozen=True)
@@ -71,6 +104,8 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
         for output, name in self.outputs.items():
             if name not in known or name in self.inputs:
                 raise InputError(f"output {output!r} comes from {name!r}, which is not a unit.")
+        if self.is_classifier:
+            self._check_classifier()
         self.bounds()
 
     @property
@@ -121,10 +156,42 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
         true_from = {unit.name: ACTIVATIONS[unit.activation].true_from for unit in self.units}
         return scores >= np.array([true_from[name] for name in self.outputs.values()])
 
+    def features(self, readings: ArrayLike) -> NDArray[np.uint8]:
+        """A classifier's inputs for rows of readings, which come in the order of `inputs`."""
+        rows = as_readings(readings, len(self.inputs))
+        columns = zip(self.inputs, rows.T, strict=True)
+        return np.column_stack(
+            [self.scaling[name].position(column).astype(np.uint8) for name, column in columns]
+        )
+
+    def classify(self, readings: ArrayLike) -> Integers:
+        """For each row of readings, the number of its class among `outputs`."""
+        return np.asarray(self.scores(self.features(readings)).argmax(axis=1))
+
     def table(self) -> TruthTable:
         """The function that a gate network computes."""
         values = self.answers(all_rows(len(self.inputs)))
         return TruthTable(self.inputs, tuple(self.outputs), values, np.ones_like(values))
+
+    def _check_classifier(self) -> None:
+        """Every value that a unit reads, and every weight, must fit a byte: the kernels rest on that."""
+        check_features(self.inputs, self.adc_bits)
+        check_classes(list(self.outputs))
+        for name in self.inputs:
+            if name not in self.scaling or not self.scaling[name].suits(self.adc_bits):
+                raise InputError(f"feature {name!r} has no usable offset and scale. Train the model again.")
+        scores = set(self.outputs.values())
+        for unit in self.units:
+            if unit.name in scores and (unit.activation, unit.shift) != ("linear", 0):
+                raise InputError(
+                    f"unit {unit.name!r} gives a class's score, so make it linear, with no shift."
+                )
+            if unit.name not in scores and unit.activation not in CLASSIFIER_ACTIVATIONS:
+                raise InputError(f"hidden unit {unit.name!r} must be {' or '.join(CLASSIFIER_ACTIVATIONS)}.")
+            if not scores.isdisjoint(unit.weights):
+                raise InputError(f"unit {unit.name!r} reads a score. It may read features and hidden units.")
+            if any(abs(weight) > MAX_CLASSIFIER_WEIGHT for weight in unit.weights.values()):
+                raise InputError(f"unit {unit.name!r} has a weight beyond ±{MAX_CLASSIFIER_WEIGHT}.")
 
     def _evaluate_in_blocks(self, inputs: ArrayLike) -> Iterator[tuple[Integers, Integers]]:
         rows, first_unit = np.atleast_2d(inputs), len(self.inputs)

@@ -11,6 +11,10 @@ from nnembed.errors import InputError
 
 MAX_INPUTS = 16
 MAX_OUTPUTS = 64
+MAX_FEATURES = 1024
+MAX_CLASSES = 64
+MAX_ADC_BITS = 16
+MAX_READING = 1e30  # well within single precision
 
 Bits = NDArray[np.bool_]
 Integers = NDArray[np.int64]
@@ -45,6 +49,41 @@ def check_signals(inputs: Sequence[str], outputs: Sequence[str]) -> None:
             raise InputError(f"{count} signals are named {name!r}. Give each its own name.")
 
 
+def check_features(features: Sequence[str], adc_bits: int | None) -> None:
+    if not 1 <= len(features) <= MAX_FEATURES:
+        raise InputError(f"a classifier takes 1 to {MAX_FEATURES:,} features, not {len(features):,}.")
+    for name, count in Counter(features).items():
+        if count > 1:
+            raise InputError(f"{count} features are named {name!r}. Give each its own name.")
+    if adc_bits is not None and not 1 <= adc_bits <= MAX_ADC_BITS:
+        raise InputError(f"an ADC may have 1 to {MAX_ADC_BITS} bits, not {adc_bits}.")
+
+
+def check_classes(classes: Sequence[str]) -> None:
+    if not 2 <= len(set(classes)) == len(classes) <= MAX_CLASSES:
+        raise InputError(f"a classifier takes 2 to {MAX_CLASSES} classes, each with a name of its own.")
+
+
+def frame_columns(rows: object) -> list[str]:
+    """A data frame's column names. Empty for an array, or for a frame whose columns are only numbered."""
+    names = list(getattr(rows, "columns", ()))
+    return names if all(isinstance(name, str) for name in names) else []
+
+
+def as_readings(rows: ArrayLike, feature_count: int) -> Floats:
+    """One row or many, as rows × features."""
+    try:
+        readings = np.atleast_2d(np.asarray(rows, np.float64))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"readings must be rows of numbers: {error}.") from None
+    if readings.shape[1:] != (feature_count,):
+        raise InputError(f"each row needs {feature_count} readings, but the rows' shape is {readings.shape}.")
+    if np.isnan(readings).any():
+        row, column = np.argwhere(np.isnan(readings))[0]
+        raise InputError(f"the reading at [{row}, {column}] is missing (NaN). Fill it in, or drop its row.")
+    return readings
+
+
 @dataclass(frozen=True, eq=False)
 class TruthTable:
     """Both arrays have a row for every combination of inputs and a column for each output."""
@@ -71,3 +110,10 @@ class DataSet:
     readings: Floats  # rows × features
     labels: Integers  # each row's index into `classes`
     adc_bits: int | None = None  # set when the readings are raw counts of an ADC
+
+    def __post_init__(self) -> None:
+        check_features(self.features, self.adc_bits)
+        check_classes(self.classes)
+        rows = len(as_readings(self.readings, len(self.features)))
+        if self.labels.shape != (rows,) or set(np.unique(self.labels)) != set(range(len(self.classes))):
+            raise InputError("each row needs the number of its class, and each class needs a row.")

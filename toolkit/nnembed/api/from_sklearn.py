@@ -1,0 +1,73 @@
+"""From a fitted scikit-learn estimator to an integer model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nnembed.errors import InputError
+from nnembed.files import write_whole
+from nnembed.learn.classifier import check_size
+from nnembed.learn.classifier_import import network_of, rounded_model
+from nnembed.learn.classifier_rounding import Names
+from nnembed.model import Model
+from nnembed.model_file import model_json
+from nnembed.problem import as_readings, check_classes, check_features, frame_columns
+
+
+@dataclass(frozen=True)
+class Conversion:
+    model: Model  # give it to build, verify, export or predict
+    agreement: float  # the share of the rows on which the model chooses the estimator's class
+    differing_rows: tuple[int, ...]
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes the model file, which every command takes as its SPEC."""
+        write_whole(Path(path), model_json(self.model))
+
+    def __repr__(self) -> str:
+        return f"<Conversion: agrees with the estimator on {self.agreement:.2%} of the rows>"
+
+
+def from_sklearn(
+    estimator: Any,
+    X: ArrayLike,  # noqa: N803 (scikit-learn's name for it)
+    *,
+    features: Sequence[str] | None = None,
+    label: str = "class",
+    adc_bits: int | None = None,
+) -> Conversion:
+    """Converts a Perceptron, LogisticRegression, LinearSVC or MLPClassifier, alone or behind scalers.
+
+    `X` holds typical rows, such as the training set, as the estimator takes them. They set each feature's
+    range, and the agreement is measured on them. Features are named by `features`, by a data frame's
+    columns, or else x0, x1 and so on. Give `adc_bits` if they are raw counts of an ADC.
+    """
+    network = network_of(estimator)
+    count = len(network.weights[0])
+    names = list(frame_columns(X) if features is None else features)
+    names = names or [*getattr(estimator, "feature_names_in_", (f"x{at}" for at in range(count)))]
+    if len(names) != count:
+        raise InputError(f"the estimator reads {count} features, but {len(names)} are named.")
+    classes = [str(name) for name in estimator.classes_]
+    check_features(names, adc_bits)
+    check_classes(classes)
+    check_size([count, *map(len, network.biases)])
+    readings = as_readings(X.toarray() if hasattr(X, "toarray") else X, count)
+    if adc_bits and len(readings) and not 0 <= readings.min() <= readings.max() < 2**adc_bits:
+        raise InputError(
+            f"X has readings outside 0 to {2**adc_bits - 1}, the counts of a {adc_bits}-bit ADC."
+        )
+    try:
+        chosen = np.array([classes.index(str(name)) for name in estimator.predict(X)], np.int64)
+    except ValueError as error:
+        raise InputError(f"the estimator cannot classify X: {error}") from None
+    model = rounded_model(
+        network, readings, chosen, Names(tuple(map(str, names)), label, tuple(classes), adc_bits)
+    )
+    differing = np.flatnonzero(model.classify(readings) != chosen)
+    return Conversion(model, 1 - len(differing) / len(chosen), tuple(differing.tolist()))

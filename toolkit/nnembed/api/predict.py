@@ -1,0 +1,38 @@
+"""Classifies rows of readings on the host, exactly as a kit would."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nnembed.api.read import read
+from nnembed.api.train import train
+from nnembed.errors import InputError
+from nnembed.problem import DataSet, frame_columns
+from nnembed.settings import Options
+from nnembed.spec.data_set import read_readings
+from nnembed.spec.options import positions
+from nnembed.spec.spec import SpecSource
+
+
+def predict(spec: SpecSource, rows: str | PathLike[str] | ArrayLike, **options: Unpack[Options]) -> list[str]:
+    """The class of each row. `spec` is a classifier's model, or a data set to train one on.
+
+    `rows` is a sheet's path or a data frame, whose columns are matched by name, or an array whose columns are
+    in the order of the model's inputs. Readings beyond the range seen in training saturate.
+    """
+    spec = read(spec, **options)
+    if not (spec.model.is_classifier if spec.model else isinstance(spec.problem, DataSet)):
+        raise InputError(
+            f"{spec.name} is a gate network, and predict needs a classifier: "
+            "a model from `nnembed train DATA.csv --label COLUMN -o model.json`."
+        )
+    model = train(spec).model
+    if isinstance(rows, str | PathLike):
+        rows = read_readings(Path(rows), model)
+    elif names := frame_columns(rows):
+        rows = np.asarray(rows)[:, positions(model.inputs, names, "column")]
+    classes = list(model.outputs)
+    return [classes[number] for number in model.classify(rows).tolist()]

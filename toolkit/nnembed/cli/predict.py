@@ -1,0 +1,32 @@
+"""nnembed predict."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from nnembed.cli.options import read_spec, spec_options
+
+
+@click.command()
+@spec_options
+@click.argument("rows", metavar="ROWS", required=False)
+def command(source: str | None, rows: str | None, **options: Any) -> None:
+    """Print the class of each row of a sheet, one a line.
+
+    Columns are matched to the model's features by name, and any others are ignored.
+
+    \b
+    Example:
+      nnembed predict model.json rows.csv
+    """
+    from nnembed.api.predict import predict
+    from nnembed.views.text import printable
+
+    if rows is None:  # SPEC is the one that may be left out
+        source, rows = None, source
+    if rows is None or (source is None and rows.lower().endswith((".json", ".toml"))):
+        raise click.UsageError("Missing argument 'ROWS': the sheet of readings to classify.")
+    labels = predict(read_spec(source, **options), Path(rows))
+    shown = {label: printable(label) for label in set(labels)}
+    click.echo("\n".join(map(shown.__getitem__, labels)))

@@ -1,0 +1,121 @@
+"""Trains a classifier on a data set, and measures it on rows that it has not seen."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from nnembed.activation import ActivationName
+from nnembed.errors import InputError, choices
+from nnembed.learn.classifier_descent import BATCH, Descent
+from nnembed.learn.classifier_network import FEATURE_STEP, RealNetwork
+from nnembed.learn.classifier_rounding import Names, fit_grid, integer_model
+from nnembed.learn.classifier_scaling import fit_scaling, positions
+from nnembed.learn.options import check_settings, refuse_unused
+from nnembed.model import CLASSIFIER_ACTIVATIONS, Model
+from nnembed.problem import DataSet, Integers
+from nnembed.settings import Training
+
+BITS = range(2, 9)
+MAX_WEIGHTS = 200_000
+_EPOCHS = 20
+_ROUNDED_RATE = 0.1  # as a share of the first phase's
+_HELD_OUT_SHARE = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """How a model fares on rows that were kept from its training."""
+
+    float_accuracy: float  # with neither features nor weights rounded
+    confusion: Integers  # of the integer model: rows of each true class × the class that it chose
+
+    @property
+    def rows(self) -> int:
+        return int(self.confusion.sum())
+
+    @property
+    def integer_accuracy(self) -> float:
+        return int(self.confusion.trace()) / self.rows
+
+
+@dataclass(frozen=True, eq=False)
+class ClassifierResult:
+    data: DataSet
+    training: Training
+    model: Model  # trained on all the rows
+
+    @property
+    def bits(self) -> int:
+        return self.training.bits or BITS[-1]
+
+    @cached_property
+    def held_out(self) -> HeldOut | None:
+        """From a second training, without 30% of each class. None if no class has a row to spare."""
+        data, random = self.data, np.random.default_rng(self.training.seed)
+        held = np.zeros(len(data.labels), bool)
+        for label in range(len(data.classes)):
+            rows = random.permutation(np.flatnonzero(data.labels == label))
+            held[rows[: round(_HELD_OUT_SHARE * len(rows))]] = True
+        if not held.any():
+            return None
+        network, model = _fit(
+            replace(data, readings=data.readings[~held], labels=data.labels[~held]), self.training
+        )
+        readings, labels = data.readings[held], data.labels[held]
+        real_scores = network.forward(positions(list(model.scaling.values()), readings) * FEATURE_STEP)[-1]
+        confusion = np.zeros((len(data.classes),) * 2, np.int64)
+        np.add.at(confusion, (labels, model.classify(readings)), 1)
+        return HeldOut(float(np.mean(real_scores.argmax(axis=1) == labels)), confusion)
+
+
+def train_classifier(data: DataSet, training: Training) -> ClassifierResult:
+    refuse_unused(training, "a classifier", ("hidden", "activation", "bits", "epochs", "rate", "seed"))
+    check_settings("backprop", Training(rate=training.rate, epochs=training.epochs))
+    if training.bits is not None and training.bits not in BITS:
+        raise InputError(f"--bits cannot be {training.bits}. Use {BITS[0]} (ternary weights) to {BITS[-1]}.")
+    check_size([len(data.features), *(training.hidden or ()), len(data.classes)])
+    return ClassifierResult(data, training, _fit(data, training)[1])
+
+
+def check_size(layer_sizes: list[int]) -> None:
+    weights = sum(sources * units for sources, units in pairwise(layer_sizes))
+    if weights > MAX_WEIGHTS:
+        raise InputError(f"{weights:,} weights are more than the limit of {MAX_WEIGHTS:,}. Use fewer units.")
+
+
+def _activation(training: Training) -> ActivationName:
+    if training.activation and not training.hidden:
+        raise InputError("--activation is for hidden units. Leave it out, or add --hidden N.")
+    for name in CLASSIFIER_ACTIVATIONS:
+        if training.activation in (None, name):
+            return name
+    wanted = str(training.activation)
+    raise InputError(f"a classifier cannot use {wanted} units. {choices(wanted, CLASSIFIER_ACTIVATIONS)}")
+
+
+def _fit(data: DataSet, training: Training) -> tuple[RealNetwork, Model]:
+    """First in real numbers; then on from there, with features and weights rounded as on the chip."""
+    random, bits = np.random.default_rng(training.seed), training.bits or BITS[-1]
+    scalings = fit_scaling(data.readings, data.labels, data.adc_bits)
+    unrounded = positions(scalings, data.readings)
+    batches = -(-len(unrounded) // BATCH)
+    least_updates, usual_rate = (2000, 0.02) if training.hidden else (800, 0.1)
+    updates = training.epochs * batches if training.epochs else max(least_updates, _EPOCHS * batches)
+    rate = training.rate or usual_rate
+
+    descent = Descent(unrounded * FEATURE_STEP, data.labels, random)
+    start = descent.start([*(training.hidden or ()), len(data.classes)], _activation(training))
+    real = descent.run(start, updates, rate)
+
+    # Differences between classes need finer weights than the scores themselves do.
+    is_relative = bits > 4 or len(data.classes) == 2
+    network = real.relative() if is_relative else real
+    grid = fit_grid(network, bits)
+    inputs = np.floor(unrounded) * FEATURE_STEP
+    descent = Descent(inputs, data.labels, random)
+    network = descent.run(network, -(-updates // 2), rate * _ROUNDED_RATE, grid, is_relative)
+
+    names = Names(data.features, data.label, data.classes, data.adc_bits)
+    return real, integer_model(network, grid, inputs, names, scalings)

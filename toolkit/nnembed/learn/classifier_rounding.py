@@ -1,0 +1,137 @@
+"""Puts a real network's weights on integer grids, and makes the integer model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from nnembed.activation import CURVES, SIGMOID_STEPS, TANH_STEPS
+from nnembed.learn.classifier_network import FEATURE_STEP, RealNetwork, Reals
+from nnembed.model import Model, Scaling, Unit
+
+_ARGUMENT_STEPS = {"sigmoid": 1 / SIGMOID_STEPS, "tanh": 1 / TANH_STEPS}
+_MOST_SHIFT = 16
+_MOST_BIAS = 2**30  # leaves the other half of 32 bits to the products
+_TINY = 1e-12
+_TYPICAL_ROWS = 20_000
+
+
+class Names(NamedTuple):
+    """What a model says of its inputs and outputs."""
+
+    features: tuple[str, ...]
+    label: str
+    classes: tuple[str, ...]
+    adc_bits: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The values that weights may take: whole multiples of their unit's step, up to ±`largest`."""
+
+    largest: int
+    steps: tuple[Reals, ...]  # for each layer, each unit's
+
+    def counts(self, network: RealNetwork) -> list[Reals]:
+        pairs = zip(network.weights, self.steps, strict=True)
+        return [_counts(weights, steps, self.largest) for weights, steps in pairs]
+
+    def snap(self, network: RealNetwork) -> RealNetwork:
+        return replace(network, weights=tuple(map(np.multiply, self.counts(network), self.steps)))
+
+
+def fit_grid(network: RealNetwork, bits: int) -> Grid:
+    """The steps that lose least. Scores must be comparable, so the classes share one.
+
+    A hidden unit's sum is brought to its layer's scale by a shift, so its step must be a power of two.
+    """
+    largest, steps = 2 ** (bits - 1) - 1, []
+    for weights, source_step in zip(network.weights[:-1], _source_steps(network), strict=False):
+        coarsest = np.abs(weights).max(axis=0).clip(_TINY) * source_step / largest
+        powers = np.ceil(np.log2(coarsest)) - np.arange(4)[:, None]
+        top = np.log2(_ARGUMENT_STEPS[network.activation]) if network.activation in CURVES else powers.max()
+        candidates = 2 ** np.clip(powers, top - _MOST_SHIFT, top) / source_step
+        losses = np.array([_loss(weights, candidate, largest) for candidate in candidates])
+        steps.append(np.take_along_axis(candidates, losses.argmin(axis=0)[None], axis=0)[0])
+    weights = network.weights[-1]
+    coarsest = np.full(weights.shape[1], max(np.abs(weights).max(), _TINY) / largest)
+    candidates = np.linspace(1, 0.1, 46)[:, None] * coarsest
+    steps.append(min(candidates, key=lambda candidate: _loss(weights, candidate, largest).sum()))
+    return Grid(largest, tuple(each.astype(weights.dtype) for each in steps))
+
+
+def integer_model(
+    network: RealNetwork, grid: Grid, inputs: Reals, names: Names, scalings: Sequence[Scaling]
+) -> Model:
+    """`inputs` are the rows that the network was made for. They set the range of each hidden layer."""
+    typical = inputs[np.random.default_rng(0).permutation(len(inputs))[:_TYPICAL_ROWS]]
+    units = _units(network, grid, typical, names.features, names.classes)
+    outputs = {
+        name: unit.name for name, unit in zip(names.classes, units[-len(names.classes) :], strict=True)
+    }
+    scaling = dict(zip(names.features, scalings, strict=True))
+    return Model(names.features, units, outputs, names.label, scaling, names.adc_bits)
+
+
+def _units(
+    network: RealNetwork, grid: Grid, inputs: Reals, features: Sequence[str], classes: Sequence[str]
+) -> tuple[Unit, ...]:
+    """The hidden units that matter, then one for each class."""
+    values = network.forward(inputs)
+    names = _unit_names(network, features, classes)
+    units: list[Unit] = []
+    source_step = FEATURE_STEP  # the real value of one count of a source
+    for depth, (counts, steps) in enumerate(zip(grid.counts(network), grid.steps, strict=True)):
+        # The bias takes up what rounding the weights changes on the average row.
+        drift = values[depth].mean(axis=0, dtype=np.float64) @ (network.weights[depth] - counts * steps)
+        sum_steps = steps.astype(np.float64) * source_step
+        biases = (network.biases[depth] + drift) / sum_steps
+        is_last = depth == len(grid.steps) - 1
+        shifts = np.zeros(len(steps), int)
+        if not is_last:
+            if network.activation in CURVES:
+                argument_step, source_step = _ARGUMENT_STEPS[network.activation], _source_steps(network)[1]
+            else:
+                needed = max(float(values[depth + 1].max()) / 255, sum_steps.max())
+                argument_step = source_step = 2 ** np.ceil(np.log2(needed))
+            shifts = np.rint(np.log2(argument_step / sum_steps)).astype(int).clip(max=30)
+        biases = np.rint(biases + (1 << shifts) // 2).clip(-_MOST_BIAS, _MOST_BIAS)  # so that `>>` rounds
+        for name, column, bias, shift in zip(names[depth + 1], counts.T, biases, shifts, strict=True):
+            weights = {
+                source: int(weight) for source, weight in zip(names[depth], column, strict=True) if weight
+            }
+            units.append(
+                Unit(name, weights, int(bias), "linear" if is_last else network.activation, int(shift))
+            )
+    needed_names = set(names[-1])
+    for unit in reversed(units):
+        if unit.name in needed_names:
+            needed_names.update(unit.weights)
+    return tuple(unit for unit in units if unit.name in needed_names)
+
+
+def _source_steps(network: RealNetwork) -> list[float]:
+    """For each layer, one count of its sources, up to a power of two."""
+    hidden = 1 / float(CURVES[network.activation].max()) if network.activation in CURVES else 1.0
+    return [FEATURE_STEP, *[hidden] * (len(network.weights) - 1)]
+
+
+def _counts(weights: Reals, steps: Reals, largest: int) -> Reals:
+    return np.clip(np.rint(weights / steps), -largest, largest)
+
+
+def _loss(weights: Reals, steps: Reals, largest: int) -> Reals:
+    return np.asarray(np.square(weights - _counts(weights, steps, largest) * steps).sum(axis=0))
+
+
+def _unit_names(network: RealNetwork, features: Sequence[str], classes: Sequence[str]) -> list[list[str]]:
+    """Layer by layer, from the features to the scores."""
+
+    def free(name: str) -> str:
+        return free(f"{name}_") if name in features else name
+
+    numbers = count(1)
+    hidden = [[free(f"h{next(numbers)}") for _ in biases] for biases in network.biases[:-1]]
+    return [list(features), *hidden, [free(f"score{number}") for number in range(len(classes))]]

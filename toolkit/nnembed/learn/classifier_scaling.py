@@ -1,0 +1,50 @@
+"""Chooses each feature's offset and scale, so that its readings spread over a byte."""
+
+import math
+
+import numpy as np
+
+from nnembed.errors import InputError
+from nnembed.learn.classifier_network import Reals
+from nnembed.model import Scaling
+from nnembed.problem import MAX_READING, Floats, Integers
+
+_USUAL = (0.05, 0.95)  # the quantiles between which a class's readings count as usual
+_FENCE = 2  # a reading is an outlier if it lies this many widths outside the usual range
+
+
+def fit_scaling(readings: Floats, labels: Integers, adc_bits: int | None) -> list[Scaling]:
+    """Outliers are left to saturate: one glitch must not squeeze all other readings into a few values.
+
+    What is usual is judged class by class, because a rare class may consist of nothing but outliers.
+    """
+    least, most = readings.min(axis=0), readings.max(axis=0)
+    if max(-least.min(), most.max()) > MAX_READING:
+        raise InputError(f"readings must lie within ±{MAX_READING:g}. Use a larger unit.")
+    by_class = (readings[labels == label] for label in np.unique(labels))
+    usual = np.concatenate([np.quantile(rows, _USUAL, axis=0, method="nearest") for rows in by_class])
+    width = np.ptp(usual, axis=0)
+    margin = np.where(width > 0, _FENCE * width, np.inf)
+    lows, highs = np.maximum(least, usual.min(axis=0) - margin), np.minimum(most, usual.max(axis=0) + margin)
+    ranges = zip(lows.tolist(), highs.tolist(), strict=True)
+    return [_for_counts(*ends) if adc_bits else _for_numbers(*ends) for ends in ranges]
+
+
+def positions(scalings: list[Scaling], readings: Floats) -> Reals:
+    """The features before they are rounded down: rows × features."""
+    return np.column_stack(list(map(Scaling.position, scalings, readings.T)))
+
+
+def _for_counts(low: float, high: float) -> Scaling:
+    offset = math.floor(low)
+    return Scaling(offset, 0xFFFF // max(math.ceil(high) - offset, 1) / 256)
+
+
+def _for_numbers(low: float, high: float) -> Scaling:
+    """Both numbers get few binary digits, so that a chip with only single precision holds them exactly."""
+    if high - low < 1 / MAX_READING:
+        return Scaling(float(np.float32(low)), 1)
+    grain = 2.0 ** math.floor(math.log2((high - low) / 256))
+    offset = math.floor(low / grain) * grain
+    fraction, exponent = math.frexp(255.5 / (high - offset))
+    return Scaling(offset, math.ldexp(math.floor(fraction * 256), exponent - 8))

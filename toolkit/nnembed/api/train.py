@@ -76,6 +76,7 @@ class Trained:
         if trace:
             from nnembed.views.trace import trace_entries
 
+            check_steps(self.spec, "a trace")
             commentary["trace"] = trace_entries(self.runs, self.descent, self.table)
         return model_json(self.model, **commentary)
 
@@ -107,9 +108,9 @@ def is_classifier(spec: Spec) -> bool:
     return spec.model.is_classifier if spec.model else isinstance(spec.problem, DataSet)
 
 
-def has_steps(spec: Spec) -> bool:
-    """Whether training the spec takes steps that can be traced and plotted."""
-    return spec.model is None and not is_classifier(spec) and spec.training.rule not in (None, "exact")
+def check_steps(spec: Spec, wanted: str) -> None:
+    if spec.model or is_classifier(spec) or spec.training.rule in (None, "exact"):
+        raise InputError(f"{wanted} needs a truth table and --rule hebb, perceptron, delta or backprop.")
 
 
 def check_pictures(spec: Spec, path: Path, pictures: Sequence[str]) -> None:
@@ -118,8 +119,8 @@ def check_pictures(spec: Spec, path: Path, pictures: Sequence[str]) -> None:
     for picture in pictures:
         if picture not in PICTURES:
             raise InputError(f"unknown picture {picture!r}. {choices(picture, PICTURES)}")
-    if "error" in pictures and not has_steps(spec):
-        raise InputError("the error picture needs a table and --rule hebb, perceptron, delta or backprop.")
+    if "error" in pictures:
+        check_steps(spec, "the error picture")
     if "boundary" in pictures and is_classifier(spec):
         raise InputError("the boundary picture needs a truth table. For a data set, use --picture network.")
 

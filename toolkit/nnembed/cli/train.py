@@ -92,8 +92,6 @@ def network_text(trained: "Trained") -> str:
 
 
 def _report(trained: "Trained", trace: bool) -> str:
-    from nnembed.views.text import counted
-
     if trained.classifier:
         from nnembed.views.classifier import classifier_text
 
@@ -104,16 +102,16 @@ def _report(trained: "Trained", trace: bool) -> str:
 
         parts.insert(0, trace_text(trained.runs, trained.descent, trained.table))
     if trained.spec.problem and not trained.model.is_classifier and not trained.wrong_rows:
-        parts.append(f"It matches the table on every row ({counted(len(trained.table.values), 'row')}).")
+        parts.append(f"It matches the table on all {len(trained.table.values):,} rows.")
     return "\n\n".join(parts)
 
 
 def _check_request(spec: "Spec", trace: bool, out: Path | None) -> None:
     """Before training, which may take minutes."""
-    from nnembed.api.train import has_steps
+    from nnembed.api.train import check_steps
 
-    if trace and not has_steps(spec):
-        raise InputError("--trace needs a table and --rule hebb, perceptron, delta or backprop.")
+    if trace:
+        check_steps(spec, "a trace")
     if out and out.exists() and out.suffix.lower() != ".json":
         from nnembed.model_file import read_model
 

@@ -29,17 +29,27 @@ MAX_START = 1e4
 
 
 def refuse_unused(training: Training, user: str, usable: Collection[str]) -> None:
-    """`user` names what is about to train, such as "the rule hebb"."""
-    defaults = Training()
-    for name in training.__struct_fields__:
-        if name not in usable and getattr(training, name) != getattr(defaults, name):
-            takers = " or ".join(rule for rule, names in SETTINGS.items() if name in names)
-            remedy = f", or use --rule {takers}" if takers and user.startswith("the rule") else ""
-            raise InputError(f"{user} has no use for --{name.replace('_', '-')}. Leave it out{remedy}.")
+    """`user` names what is about to train, such as "a classifier"."""
+    if name := _first_unused(training, usable):
+        raise InputError(f"{user} has no use for {_flag(name)}. Leave it out.")
+
+
+def _first_unused(training: Training, usable: Collection[str]) -> str | None:
+    given = (
+        name for name in training.__struct_fields__ if getattr(training, name) != getattr(Training(), name)
+    )
+    return next((name for name in given if name not in usable), None)
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 def check_settings(rule: Rule, training: Training) -> None:
-    refuse_unused(training, f"the rule {rule}", ("rule", *SETTINGS[rule]))
+    if name := _first_unused(training, ("rule", *SETTINGS[rule])):
+        takers = ", ".join(other for other, names in SETTINGS.items() if name in names)
+        remedy = f"Leave it out, or choose a --rule that has: {takers}." if takers else "It is for data sets."
+        raise InputError(f"the rule {rule} has no use for {_flag(name)}. {remedy}")
     if training.epochs is not None and training.epochs > MAX_EPOCHS:
         raise InputError(f"{training.epochs:,} epochs are more than the limit of {MAX_EPOCHS:,}.")
     if training.rate is not None and not RATES[0] <= training.rate <= RATES[1]:

@@ -9,11 +9,12 @@ import numpy as np
 
 from nnembed.learn.options import activation_of
 from nnembed.learn.run import INSEPARABLE, Examples, Run, as_on_paper
-from nnembed.problem import Floats, TruthTable
+from nnembed.problem import MAX_INPUTS, Floats, TruthTable
 from nnembed.settings import Training
 
 _EPOCHS_IF_SEPARABLE = 10_000
 _EPOCHS_IF_HOPELESS = 10  # enough to watch the weights go round in a circle
+_STEPS_IF_HOPELESS = 2**MAX_INPUTS
 _LOOK_AHEAD = 256
 
 
@@ -23,7 +24,8 @@ def perceptron(table: TruthTable, column: int, training: Training) -> Run:
     rate, separable = training.rate or 1.0, examples.are_separable()
     corrections = partial(_corrections, examples, rate)
     history = [examples.starting_weights(training)]
-    for _ in range(training.epochs or (_EPOCHS_IF_SEPARABLE if separable else _EPOCHS_IF_HOPELESS)):
+    if_hopeless = min(_EPOCHS_IF_HOPELESS, _STEPS_IF_HOPELESS // len(table.values))
+    for _ in range(training.epochs or (_EPOCHS_IF_SEPARABLE if separable else if_hopeless)):
         made = corrections(history[-1])
         history.append(as_on_paper(history[-1] + made @ examples.inputs))
         if not made.any():

@@ -12,19 +12,21 @@ from nnembed.problem import Floats, TruthTable, all_rows
 
 _LARGEST_WEIGHTS = (7, 31, 127, 2047)  # tried in turn: small weights mean narrow sums on the chip
 _CURVE_STEPS = {"sigmoid": SIGMOID_STEPS, "tanh": TANH_STEPS}
-_TOP_OF_RANGE = 250  # of a ReLU or linear unit, with room for rounding below the byte's 255
+_TOP_OF_RANGE = 250  # of a ReLU, with room for rounding below the byte's 255
 
 
 def quantize_network(network: Network, table: TruthTable) -> tuple[Model, int]:
-    """The coarsest model that is right on every row or else the finest, and its number of mistakes."""
-    rows = all_rows(len(table.inputs))
-    peaks = [np.abs(values).max(axis=0) for values in network.forward(2.0 * rows - 1)[1:-1]]
+    """The coarsest model that answers as the network does (or else the finest), and its count of mistakes."""
+    *values, sums = network.forward(2.0 * all_rows(len(table.inputs)) - 1)
+    peaks = [layer.max(axis=0) for layer in values[1:]]
     for largest in _LARGEST_WEIGHTS:
-        model = _rounded(network, table, peaks, largest)
-        mistakes = int(table.wrong(model.answers(rows)).sum())
-        if not mistakes:
+        is_linear = network.activation == "linear"
+        units = _collapsed(network, table, largest) if is_linear else _rounded(network, table, peaks, largest)
+        model = Model(table.inputs, tuple(units), {name: name for name in table.outputs})
+        answers = model.table().values
+        if (answers == (sums > 0))[table.care].all():
             break
-    return model, mistakes
+    return model, int(table.wrong(answers).sum())
 
 
 def unit_names(network: Network, table: TruthTable) -> list[tuple[str, ...]]:
@@ -33,7 +35,19 @@ def unit_names(network: Network, table: TruthTable) -> list[tuple[str, ...]]:
     return [table.inputs, *(tuple(islice(free, size)) for size in network.sizes[1:-1]), table.outputs]
 
 
-def _rounded(network: Network, table: TruthTable, peaks: list[Floats], largest: int) -> Model:
+def _collapsed(network: Network, table: TruthTable, largest: int) -> list[Unit]:
+    """Linear layers multiply out to one. Kept apart, their rounding could pass for a curve."""
+    product = over_bits(network.layers[0])
+    for layer in network.layers[1:]:
+        product = layer[:, :-1] @ product
+        product[:, -1] += layer[:, -1]
+    return [
+        Unit(name, *_whole(real * _headroom(real, largest), table.inputs), "linear")
+        for name, real in zip(table.outputs, product, strict=True)
+    ]
+
+
+def _rounded(network: Network, table: TruthTable, peaks: list[Floats], largest: int) -> list[Unit]:
     names, activation = unit_names(network, table), network.activation
     layers = [over_bits(network.layers[0]), *network.layers[1:]]
     units = []
@@ -55,7 +69,7 @@ def _rounded(network: Network, table: TruthTable, peaks: list[Floats], largest: 
     # A sigmoid passes one half just where its sum passes 0, so a hard limit gives the pin the same answer.
     for name, real in zip(table.outputs, layers[-1] / np.append(gains, 1), strict=True):
         units.append(Unit(name, *_whole(real * _headroom(real, largest), names[-2])))
-    return Model(table.inputs, tuple(units), {name: name for name in table.outputs})
+    return units
 
 
 def _headroom(real: Floats, largest: int) -> float:

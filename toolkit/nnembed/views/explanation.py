@@ -1,5 +1,6 @@
 """What `nnembed explain` prints."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +19,10 @@ from nnembed.views.training import values_text
 MARGIN_NOTE = (
     "The margin is the distance from the boundary to the nearest row. At 0 a row lies on the boundary,\n"
     "where a hard limit fires; below 0 a row is on the wrong side."
+)
+PROOF_NOTE = (
+    "The totals are equal, so under any weights the two groups' sums add up to the same number.\n"
+    "Yet a unit needs each true row's sum to be above each false row's."
 )
 MAX_JSON_SUMS = 2**22
 _ALL_ROWS_UP_TO = 256
@@ -76,7 +81,8 @@ def _rows_table(table: TruthTable, rows: Integers, columns: Sequence[tuple[str, 
 def verdict_text(table: TruthTable, verdict: Verdict) -> str:
     question = printable(f"Is one unit enough for {verdict.output}?")
     if verdict.proof:
-        return f"{question} No.\n{proof_text(table, verdict.proof)}"
+        header, lines = proof_table(table, verdict.proof)
+        return f"{question} No.\n{text_table(header, lines, right=range(1, len(header)))}\n{PROOF_NOTE}"
     rows = [
         [f"{title}, over {values_text(weights.bipolar)}", *map(number, weights.values), _margin_text(weights)]
         for title, weights in compared_weights(verdict)
@@ -108,25 +114,20 @@ def optimal_text(verdict: Verdict) -> str:
         return "The model reads other units for it. On its own it would need only these."
     size, least = number(verdict.compared.size), number(verdict.smallest.size)
     if verdict.is_optimal:
-        return f"Yes: their sizes add up to {size}, and no smaller whole numbers will do."
-    whose = "their sizes" if verdict.compared is verdict.learned else "in the model their sizes"
-    return f"No: {whose} add up to {size}, where {least} will do."
+        return f"Yes: Σ|w| is {size}, and no smaller whole numbers will do."
+    place = " in the model" if verdict.learned and verdict.compared is verdict.in_model else ""
+    return f"No: Σ|w| is {size}{place}, where {least} will do."
 
 
-def proof_text(table: TruthTable, proof: Proof) -> str:
+def proof_table(table: TruthTable, proof: Proof) -> tuple[list[str], list[list[object]]]:
+    """The header, then each group's rows and their total."""
     lines: list[list[object]] = []
     for kind, rows in (("true", proof.true_rows), ("false", proof.false_rows)):
-        distinct, repeats = np.unique(rows, return_counts=True)
-        for row, times in zip(distinct, repeats, strict=True):
-            label = f"{kind} row {row}" + f", {times} times" * bool(times > 1)
+        for row, times in Counter(rows).items():
+            label = f"{kind} row {row}, {times} times" if times > 1 else f"{kind} row {row}"
             lines.append([label, *row_text(row, len(table.inputs)), 1])
         lines.append([f"total of the {kind} rows", *row_bits(rows, len(table.inputs)).sum(axis=0), len(rows)])
-    header = ["", *table.inputs, "bias"]
-    return (
-        f"{text_table(header, lines, right=range(1, len(header)))}\n"
-        "The totals are equal, so under any weights the two groups' sums add up to the same number.\n"
-        "Yet a unit needs each true row's sum to be above each false row's."
-    )
+    return ["", *table.inputs, "bias"], lines
 
 
 def _margin_text(weights: Weights) -> str:

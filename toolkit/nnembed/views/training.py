@@ -36,7 +36,7 @@ def descent_text(descent: "Descent") -> str:
         f"Backpropagation trained a {'-'.join(map(str, network.sizes))} {network.activation} network for "
         f"{counted(descent.epochs, 'epoch')} at rate {number(descent.rate)}{best}.\n"
         f"Its error went from {number(descent.errors[0])} to {number(descent.errors[-1])}."
-    )
+    ) + " Linear layers multiply out to one, which the model holds." * (network.activation == "linear")
 
 
 def synthesis_text(synthesis: "Synthesis", effort: str) -> str:

@@ -1,0 +1,101 @@
+"""Opens a device name or a pyserial URL, for this program alone."""
+
+import socket
+import sys
+import time
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+import serial
+from serial import rfc2217
+from serial.urlhandler import protocol_socket
+
+from nnembed.errors import InputError
+from nnembed.kits.port_errors import BusyPortError, port_error
+
+POLL_SECONDS = 0.02  # every port's read timeout
+BUSY_SECONDS = 3.0  # long enough for ModemManager, or the last run, to let go
+_WRITE_SECONDS = 2.0
+
+
+class _Device(serial.Serial):
+    """Windows never shares a port. Elsewhere pyserial's lock binds only those programs that ask for it."""
+
+    if sys.platform != "win32":
+
+        def open(self) -> None:
+            import termios
+
+            super().open()
+            self._set_sharing(termios.TIOCEXCL)
+
+        def close(self) -> None:
+            import termios
+
+            if self.is_open:
+                self._set_sharing(termios.TIOCNXCL)
+            super().close()
+
+        def _set_sharing(self, request: int) -> None:
+            import fcntl
+
+            with suppress(OSError):  # the kit has been pulled out
+                fcntl.ioctl(self.fileno(), request)
+
+
+class _Socket(protocol_socket.Serial):
+    """Sends short requests at once, and closes without pyserial's pause of 0.3 s."""
+
+    _socket: socket.socket
+
+    def open(self) -> None:
+        super().open()
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+    def close(self) -> None:
+        if self.is_open:
+            self.is_open = False
+            self._socket.close()
+
+
+def open_port(url: str, baud: int) -> serial.SerialBase:
+    """An open port with DTR asserted, which a Pico waits for and which resets an Arduino."""
+    deadline = time.monotonic() + BUSY_SECONDS
+    while True:
+        port = _closed_port(url)
+        port.baudrate, port.timeout, port.exclusive, port.dtr = baud, POLL_SECONDS, True, True
+        if not isinstance(port, rfc2217.Serial):
+            port.write_timeout = _WRITE_SECONDS
+        try:
+            port.open()
+        except (OSError, ValueError) as error:
+            failure = port_error(url, error)
+            if not isinstance(failure, BusyPortError) or time.monotonic() > deadline:
+                raise failure from None
+            time.sleep(0.2)
+        else:
+            return port
+
+
+def check_url(url: str) -> None:
+    """Refuses a port that could never be opened, without opening it."""
+    _closed_port(url)
+
+
+def _closed_port(url: str) -> serial.SerialBase:
+    try:
+        parts = urlsplit(url if "://" in url else "")
+        if not url or not url.isprintable():
+            raise ValueError("it is empty or holds a control character")
+        if parts.scheme in ("socket", "rfc2217") and not (parts.hostname and parts.port):
+            raise ValueError("it lacks a host or a port number")
+        if parts.scheme not in ("", "socket"):
+            return serial.serial_for_url(url, do_not_open=True)
+    except (ValueError, serial.SerialException) as error:
+        raise InputError(
+            f"{url!r} is not a port: {error}. Give a device, such as COM3 or /dev/ttyUSB0, "
+            "or a pyserial URL, such as rfc2217://bench:4000."
+        ) from None
+    port = _Socket() if parts.scheme else _Device()
+    port.port = url
+    return port

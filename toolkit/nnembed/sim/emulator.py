@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nnembed.errors import InputError
 from nnembed.firmware.board import Board, Pin
 from nnembed.kits.pads import FLOATING, Levels
 
@@ -58,7 +59,8 @@ class Emulator(ABC):
     def set_line(self, baud: int, dtr: bool) -> None:
         """The host's side of the serial port, at first 115200 with DTR off.
 
-        An Arduino resets when DTR comes on. A Pico sends nothing while it is off.
+        An Arduino resets when DTR comes on. A Pico sends nothing while it is off. A `baud` of 0 stands for
+        whatever rate the chip uses.
         """
 
     @abstractmethod
@@ -102,12 +104,16 @@ class Emulator(ABC):
         """Frees whatever the garbage collector would not."""
 
 
-def start_emulator(board: Board, image: Path) -> Emulator:
-    """The board with a firmware.hex or firmware.uf2 in its flash."""
-    if board.chip.family == "rp2040":
-        from nnembed.sim.rp2040 import Rp2040Emulator
+def start_emulator(board: Board, image: Path | None, bootloader: Path | None = None) -> Emulator:
+    """The board with a HEX or UF2 file in its flash. An Arduino may have a bootloader as well, or instead."""
+    if board.chip.family == "avr":
+        from nnembed.sim.avr import AvrEmulator
 
-        return Rp2040Emulator(board, image)
-    from nnembed.sim.avr import AvrEmulator
+        return AvrEmulator(board, image, bootloader)
+    if bootloader or not image:
+        raise InputError(
+            f"the {board.title} boots from its ROM, and takes no --bootloader. Give a SPEC alone."
+        )
+    from nnembed.sim.rp2040 import Rp2040Emulator
 
-    return AvrEmulator(board, image)
+    return Rp2040Emulator(board, image)

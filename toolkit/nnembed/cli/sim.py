@@ -1,0 +1,49 @@
+"""nnembed sim"""
+
+import time
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from nnembed.cli.options import build_options, note, read_spec
+
+fault_option = click.option(
+    "--fault",
+    "faults",
+    multiple=True,
+    metavar="F",
+    help="Plant a fault in a virtual kit: stuck:b=0, swap:a,c, invert:sum, short:a,b, lose:CHANCE, "
+    "damage:CHANCE, reset:BYTES, unplug:BYTES or mute. Repeats.",
+)
+
+
+@click.command("sim")
+@build_options
+@click.option("--count", type=int, default=1, metavar="N", help="How many kits.  [default: 1]")
+@click.option("--bootloader", metavar="HEX", help="Serve Arduinos that can be flashed: blank, with no SPEC.")
+@fault_option
+def command(
+    source: str | None, count: int, bootloader: str | None, faults: tuple[str, ...], **options: Any
+) -> None:
+    """Serve virtual kits on loopback, until stopped.
+
+    Prints a pyserial URL for each kit, which --port takes. A fault that ends in @N is for the Nth kit alone.
+
+    \b
+    Examples:
+      nnembed sim full-adder --board uno --fault stuck:b=1
+      nnembed sim --board uno --count 30 --bootloader optiboot_atmega328.hex --fault mute@7
+    """
+    from nnembed.api.simulate import simulate
+    from nnembed.views.text import counted
+
+    if bootloader and source is None:
+        serving = simulate(count=count, bootloader=bootloader, faults=faults, **options)
+    else:
+        serving = simulate(read_spec(source, **options), count=count, bootloader=bootloader, faults=faults)
+    with serving as kits, suppress(KeyboardInterrupt):
+        click.echo("\n".join(kit.url for kit in kits))
+        note(f"Serving {counted(count, 'virtual kit')} ({kits[0].board.title}). Ctrl-C stops.")
+        while True:
+            time.sleep(3600)

@@ -1,0 +1,134 @@
+"""A serial port on a loopback socket, for one client at a time.
+
+A client that opens with a Telnet command speaks RFC 2217, and sets the baud rate and DTR. Any other, such as
+avrdude's `net:`, gets raw bytes at the chip's own rate. Connecting raises DTR, as opening a port does.
+"""
+
+import selectors
+import socket
+import struct
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from serial.rfc2217 import IAC, PortManager
+
+HOST = "127.0.0.1"
+ANY_BAUD = 0
+
+
+class _Settings:
+    """As much of a pyserial port as PortManager touches."""
+
+    baudrate, bytesize, parity, stopbits = ANY_BAUD, 8, "N", 1
+    cts = dsr = cd = dtr = rts = True
+    ri = xonxoff = rtscts = break_condition = False
+
+    def __init__(self, set_line: Callable[[int, bool], None]) -> None:
+        self.set_line = set_line
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name in ("baudrate", "dtr"):
+            self.set_line(self.baudrate, self.dtr)
+
+    def reset_input_buffer(self) -> None:
+        """Nothing waits here: bytes are passed on as they come."""
+
+    reset_output_buffer = reset_input_buffer
+
+
+class SerialServer:
+    """`wake` is for any thread; the rest is for one. `set_line` gets the baud rate and DTR as they change."""
+
+    def __init__(self, set_line: Callable[[int, bool], None]) -> None:
+        self.port = 0
+        self._set_line = set_line
+        self._selector = selectors.DefaultSelector()
+        self._alarm, self._bell = socket.socketpair()
+        self._selector.register(self._alarm, selectors.EVENT_READ)
+        self._listener: socket.socket | None = None
+        self._client: socket.socket | None = None
+        self._telnet: PortManager | None = None
+        self._has_spoken = False
+        self.listen()
+
+    @property
+    def connected(self) -> bool:
+        return self._client is not None
+
+    def listen(self) -> None:
+        self._listener = socket.create_server((HOST, self.port))
+        self.port = self._listener.getsockname()[1]
+        self._selector.register(self._listener, selectors.EVENT_READ)
+
+    def vanish(self) -> None:
+        """Drops the client, and refuses others until `listen`."""
+        self._hang_up()
+        if self._listener:
+            self._selector.unregister(self._listener)
+            self._listener.close()
+            self._listener = None
+
+    def wake(self) -> None:
+        self._bell.send(b"!")
+
+    def receive(self, timeout: float) -> bytes:
+        """Waits for the client's bytes, or for anything else to happen."""
+        ready = {key.fileobj for key, _ in self._selector.select(timeout)}
+        if self._alarm in ready:
+            self._alarm.recv(4096)
+        if self._client and self._client in ready:  # first, since it may be leaving to make way for the next
+            return self._read(self._client)
+        if self._listener and self._listener in ready:
+            with suppress(ConnectionError):
+                self._admit(self._listener.accept()[0])
+        return b""
+
+    def send(self, data: bytes) -> None:
+        self.write(data.replace(IAC, IAC + IAC) if self._telnet else data)
+
+    def write(self, data: bytes) -> None:
+        """Unescaped, for PortManager. As on a real port, what a client leaves unread is lost in the end."""
+        if self._client and data:
+            with suppress(OSError):
+                self._client.send(data)
+
+    def close(self) -> None:
+        self.vanish()
+        for resource in (self._selector, self._alarm, self._bell):
+            resource.close()
+
+    def _admit(self, client: socket.socket) -> None:
+        if self._client:
+            client.close()
+            return
+        client.setblocking(False)
+        client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        self._selector.register(client, selectors.EVENT_READ)
+        self._client, self._telnet, self._has_spoken = client, None, False
+        self._set_line(ANY_BAUD, True)
+
+    def _read(self, client: socket.socket) -> bytes:
+        try:
+            if data := client.recv(4096):
+                if not self._has_spoken and data.startswith(IAC):
+                    self._telnet = PortManager(_Settings(self._set_line), self)  # type: ignore[arg-type]
+                self._has_spoken = True
+                return b"".join(self._telnet.filter(data)) if self._telnet else data
+        except (
+            OSError,
+            KeyError,
+            TypeError,
+            struct.error,
+        ):  # PortManager meets bad Telnet with the last three
+            pass
+        self._hang_up()
+        return b""
+
+    def _hang_up(self) -> None:
+        if self._client:
+            self._selector.unregister(self._client)
+            self._client.close()
+            self._client = None
+            self._set_line(ANY_BAUD, False)

@@ -1,0 +1,183 @@
+"""An emulated board, served on loopback as a pyserial URL, whose pads can be worked from outside."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from nnembed.errors import InputError, choices
+from nnembed.firmware.board import Board
+from nnembed.firmware.manifest import Build
+from nnembed.kits.pads import FLOATING, Levels
+from nnembed.sim.emulator import start_emulator
+from nnembed.sim.faults import parse_fault
+from nnembed.sim.line import Line
+from nnembed.sim.server import HOST, SerialServer
+from nnembed.sim.wiring import Wiring, locate_faults
+
+_SLICE_CYCLES = 100_000  # the most that is run without a look at the clock
+_MOST_LAG = 0.05  # seconds; a kit that falls further behind real time does not try to catch up
+_START_SECONDS = 0.2  # firmware drives its outputs well within this
+
+# Seconds to wait for a client, then the most to spend on emulating. A chip with nothing to do gets a trickle.
+_BUSY, _WAITING, _IDLE, _DESERTED = (0.001, 0.005), (0.015, 0.02), (0.05, 0.002), (1.0, 0.0)
+_BUSY_SECONDS = 0.03  # of the chip's time, after traffic
+
+
+class VirtualKit:
+    """Runs in a thread of this process, from its creation until `close`. It is a context manager.
+
+    Give a Build, or a Board with a `bootloader` or an `image` (a HEX or UF2 file) for its flash. `faults`
+    are spelled as for `--fault`, and `seed` decides which bytes they strike.
+    """
+
+    def __init__(
+        self,
+        source: Build | Board,
+        *,
+        image: Path | None = None,
+        bootloader: Path | None = None,
+        faults: Sequence[str] = (),
+        seed: int = 0,
+    ) -> None:
+        self._build = source if isinstance(source, Build) else None
+        self.board = source.board if isinstance(source, Build) else source
+        planted = [parse_fault(fault) for fault in faults]
+        wiring_faults = locate_faults(planted, self._build)
+        self.emulator = start_emulator(self.board, self._build.image if self._build else image, bootloader)
+        self.lock = threading.RLock()  # hold it to use `emulator`
+        self.run: Callable[[int], None] = (
+            self.emulator.run
+        )  # a cable puts in its own, to keep two kits in step
+        self._wiring = Wiring(self.emulator, wiring_faults)
+        self._line = Line(planted, seed)
+        self._server = SerialServer(self._set_line)
+        self._last_traffic = -math.inf if bootloader else 0.0  # a bootloader has nothing to do for nobody
+        self._plugged_from = 0.0
+        self._plugged = threading.Event()
+        self._plugged.set()
+        self._closed = False
+        self._thread = threading.Thread(target=self._serve, name=self.url, daemon=True)
+        self._thread.start()
+
+    @property
+    def url(self) -> str:
+        """For pyserial. It carries the baud rate and DTR."""
+        return f"rfc2217://{HOST}:{self._server.port}"
+
+    @property
+    def raw_url(self) -> str:
+        """The same port with neither, which pyserial opens 0.4 s sooner."""
+        return f"socket://{HOST}:{self._server.port}"
+
+    @property
+    def build(self) -> Build:
+        if self._build is None:
+            raise InputError("this virtual kit was not started from a build.")
+        return self._build
+
+    @property
+    def quiet_seconds(self) -> float:
+        """The chip's time since the last serial traffic."""
+        return (self.emulator.cycles - self._last_traffic) / self.board.clock_hz
+
+    def apply(
+        self, inputs: Sequence[str], levels: Levels, outputs: Sequence[str], settle_seconds: float
+    ) -> Levels:
+        """See `kits.pads.Pads`. Planted wiring faults lie between here and the chip."""
+        with self.lock:
+            self._await_start()
+            return self._wiring.apply(inputs, levels, outputs, round(settle_seconds * self.board.clock_hz))
+
+    def set_analog(self, volts: Mapping[str, float]) -> None:
+        """Holds analog pins at these voltages until they are set again."""
+        steps = 1 << self.board.chip.adc_bits
+        with self.lock:
+            for pin, voltage in volts.items():
+                if pin not in self.board.analog:
+                    raise InputError(f"{pin!r} is not an analog pin. {choices(pin, self.board.analog)}")
+                counts = min(max(math.floor(voltage / self.board.volts * steps), 0), steps - 1)
+                self.emulator.set_analog(self.board.analog[pin], counts)
+
+    def plug(self) -> None:
+        """Puts back a kit that the fault `unplug` has pulled out. Its URL is the same."""
+        self._plugged_from = 0.0
+        self._server.wake()
+        self._plugged.wait()
+
+    def close(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self._server.wake()
+            self._thread.join()
+            self._server.close()
+            self.emulator.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _await_start(self) -> None:
+        if self._build:
+            output = self.board.pin(self._build.manifest.outputs[0].pin)
+            deadline = self.emulator.cycles + _START_SECONDS * self.board.clock_hz
+            while self.emulator.pad(output).drive == FLOATING and self.emulator.cycles < deadline:
+                self.emulator.run(_SLICE_CYCLES)
+
+    def _set_line(self, baud: int, dtr: bool) -> None:
+        with self.lock:
+            self.emulator.set_line(baud, dtr)
+            self._last_traffic = self.emulator.cycles
+
+    def _serve(self) -> None:
+        reached = time.monotonic()  # the moment of real time that the chip has come to
+        while not self._closed:
+            with self.lock:
+                wait, budget = self._pace()
+            lag = time.monotonic() - reached
+            behind = budget > wait and lag > wait
+            data, pulled = self._line.to_kit(self._server.receive(0 if behind else wait))
+            with self.lock:
+                if data:
+                    self.emulator.send(data)
+                    self._last_traffic = self.emulator.cycles
+                    reached = max(reached, time.monotonic() - _BUSY[0])
+                reached = self._catch_up(max(reached, time.monotonic() - _MOST_LAG), budget)
+            if pulled:
+                self._stay_unplugged()
+
+    def _pace(self) -> tuple[float, float]:
+        if self.emulator.cycles - self._last_traffic >= self.emulator.patience:
+            return _IDLE if self._server.connected else _DESERTED
+        return _BUSY if self.quiet_seconds < _BUSY_SECONDS else _WAITING
+
+    def _catch_up(self, reached: float, budget: float) -> float:
+        started = time.monotonic()
+        while (owed := round((started - reached) * self.board.clock_hz)) > 0:
+            cycles = min(owed, _SLICE_CYCLES)
+            self.run(cycles)
+            reached += cycles / self.board.clock_hz
+            if sent := self.emulator.receive():
+                self._last_traffic = self.emulator.cycles
+                data, resets = self._line.to_host(sent)
+                self._server.send(data)
+                if resets:
+                    self.emulator.reset()
+            if time.monotonic() - started >= budget:
+                break
+        return reached
+
+    def _stay_unplugged(self) -> None:
+        self._plugged_from = time.monotonic() + self._line.unplugged_seconds
+        self._plugged.clear()
+        self._server.vanish()
+        while not self._closed and time.monotonic() < self._plugged_from:
+            self._server.receive(_DESERTED[0])
+        with self.lock:
+            self.emulator.reset()
+        self._server.listen()
+        self._plugged.set()

@@ -118,10 +118,14 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
 
     @property
     def depth(self) -> int:
+        return max(self.depths().values())
+
+    def depths(self) -> dict[str, int]:
+        """The most units on any path from the inputs to each signal, itself included."""
         depths = dict.fromkeys(self.inputs, 0)
         for unit in self.units:
             depths[unit.name] = 1 + max((depths[source] for source in unit.weights), default=0)
-        return max(depths.values())
+        return depths
 
     def bounds(self) -> dict[str, Bounds]:
         """For each unit. The firmware sizes its accumulators from these, so that none can overflow."""

@@ -1,5 +1,7 @@
 """The command line: the only package that imports click or prints."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -22,6 +24,10 @@ class _Commands(click.Group):
         return import_module(f"nnembed.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Windows encodes redirected output in a code page that has neither Δ nor most users' names.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except NnembedError as error:

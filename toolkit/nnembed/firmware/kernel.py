@@ -31,7 +31,8 @@ class Step:
     constant: int
     terms: tuple[Term, ...]
     continues: str | None = None  # the earlier unit whose sum this one starts from
-    weight_if_fired: int = 0  # on that unit
+    weight_if_fired: int = 0  # on that unit, added to its sum as it stands
+    negates: bool = False  # that sum, next
     sets: tuple[str, ...] = ()  # the signals that hold the result
     opens_bank: str | None = None
 
@@ -42,6 +43,10 @@ class Step:
     @property
     def additions(self) -> int:
         return len(self.terms) + bool(self.weight_if_fired)
+
+    @property
+    def instructions(self) -> int:
+        return 2 * self.additions + self.negates + bool(self.constant or not self.continues)
 
 
 @dataclass(frozen=True)
@@ -81,13 +86,13 @@ def plan_kernel(model: Model, banks: Banks) -> Kernel:
         afresh = Step(
             names[unit.name], _formula(terms, unit.bias), unit.activation, unit.shift, bits, unit.bias, terms
         )
-        earlier = [
-            base
+        ways = [
+            _continued(afresh, unit, base, sign, names)
             for base, step in zip(reversed(units[:at]), reversed(steps[-_SUMS_KEPT:]), strict=False)
-            if step.bits == bits and _can_continue(unit, base, bits, bit_sources)
+            for sign in (1, -1)
+            if step.bits == bits and _can_continue(unit, base, sign, bits, bit_sources)
         ]
-        ways = [afresh, *(_continued(afresh, unit, base, names) for base in earlier)]
-        steps.append(min(ways, key=lambda way: way.additions))
+        steps.append(min([afresh, *ways], key=lambda way: way.instructions))
     return _with_storage(model, steps, names, banks)
 
 
@@ -118,25 +123,26 @@ def _fits(numbers: Sequence[int], bits: int) -> bool:
     return -(1 << bits - 1) <= min(numbers) and max(numbers) < 1 << bits - 1
 
 
-def _can_continue(unit: Unit, base: Unit, bits: int, bit_sources: set[str]) -> bool:
+def _can_continue(unit: Unit, base: Unit, sign: int, bits: int, bit_sources: set[str]) -> bool:
     """Between the two sums each source counts with either weight, and no such mixture may overflow."""
     sources = {*unit.weights, *base.weights}
     if base.activation != "step" or not sources <= bit_sources:
         return False
-    either = [(0, unit.weights.get(name, 0), base.weights.get(name, 0)) for name in sources]
-    low = min(unit.bias, base.bias) + sum(map(min, either))
-    high = max(unit.bias, base.bias) + sum(map(max, either))
-    return _fits([low, high], bits)
+    either = [(0, unit.weights.get(name, 0), sign * base.weights.get(name, 0)) for name in sources]
+    low = min(unit.bias, sign * base.bias) + sum(map(min, either))
+    high = max(unit.bias, sign * base.bias) + sum(map(max, either))
+    return _fits([low, high, sign * low, sign * high], bits)
 
 
-def _continued(afresh: Step, unit: Unit, base: Unit, names: Mapping[str, str]) -> Step:
+def _continued(afresh: Step, unit: Unit, base: Unit, sign: int, names: Mapping[str, str]) -> Step:
     sources = unit.weights | base.weights
-    differences = {name: unit.weights.get(name, 0) - base.weights.get(name, 0) for name in sources}
+    differences = {name: unit.weights.get(name, 0) - sign * base.weights.get(name, 0) for name in sources}
     return replace(
         afresh,
         continues=names[base.name],
-        weight_if_fired=differences.pop(base.name, 0),
-        constant=unit.bias - base.bias,
+        weight_if_fired=sign * differences.pop(base.name, 0),
+        negates=sign < 0,
+        constant=unit.bias - sign * base.bias,
         terms=tuple(Term(names[name], weight, True) for name, weight in differences.items() if weight),
     )
 

@@ -1,0 +1,54 @@
+"""The pipeline's shape: each stage imports only those before it, and only the command line prints."""
+
+import ast
+import subprocess
+import sys
+
+from support.system import ROOT
+
+PACKAGE = ROOT / "toolkit" / "nnembed"
+STAGES = ["shared", "spec", "synth", "learn", "firmware", "kits", "sim", "views", "api", "cli"]
+ENTRY_POINTS = {"__main__", "pytest_plugin"}
+
+
+def stage_of(module):
+    """Of a dotted name within the package."""
+    first = module.split(".")[0]
+    return STAGES.index("cli" if first in ENTRY_POINTS else first if first in STAGES else "shared")
+
+
+def violations(module, source):
+    for node in ast.walk(ast.parse(source)):
+        imported = []
+        if isinstance(node, ast.Import):
+            imported = [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            imported = [f"{node.module}.{alias.name}" for alias in node.names]
+        elif isinstance(node, ast.Name) and node.id == "print":
+            imported = ["print"]
+        for name in imported:
+            library, _, inner = name.partition(".")
+            is_later = library == "nnembed" and stage_of(inner) > stage_of(module)
+            if is_later or (library in ("click", "print") and STAGES[stage_of(module)] != "cli"):
+                yield f"{module} uses {name}"
+
+
+def test_imports_run_one_way():
+    modules = {
+        ".".join(path.relative_to(PACKAGE).with_suffix("").parts): path for path in PACKAGE.rglob("*.py")
+    }
+    assert {name.split(".")[0] for name in modules if "." in name} <= {*STAGES, *ENTRY_POINTS}
+    assert [
+        found for name, path in modules.items() for found in violations(name, path.read_text("utf-8"))
+    ] == []
+
+
+def test_the_check_catches_each_kind_of_violation():
+    source = "import click\nfrom nnembed.spec import spec\ndef f():\n from nnembed import sim\n print(1)"
+    assert len(list(violations("kits.link", source))) == 3
+
+
+def test_help_loads_no_heavy_library():
+    script = "import sys, nnembed.cli as c; c.main(['--help'], standalone_mode=False); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert not {"numpy", "jinja2", "rich", "serial", "msgspec"} & set(loaded.split())

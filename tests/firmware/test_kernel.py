@@ -1,0 +1,103 @@
+"""The generated network against the host's evaluator, on each emulated chip."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from nnembed.activation import ACTIVATIONS
+from nnembed.firmware.banks import plan_banks
+from nnembed.firmware.board import find_board
+from nnembed.firmware.builder import build_firmware
+from nnembed.firmware.kernel import plan_kernel
+from nnembed.firmware.wiring import plan_wiring
+from nnembed.model import Model, Unit
+from support.wire import booted, swept
+
+INPUTS = tuple("abcdef")
+
+
+def model_of(units, output_count=8):
+    return Model(INPUTS, tuple(units), {f"y{at}": u.name for at, u in enumerate(units[-output_count:])})
+
+
+def centred(units, name, weights, activation="step", shift=0):
+    """A unit whose sum is zero on its median row, so that both of its answers and the tie all occur."""
+    sums, _ = model_of([*units, Unit(name, weights, 0)]).evaluate(np.arange(64)[:, None] >> np.arange(6) & 1)
+    return Unit(name, weights, -int(np.sort(sums[:, -1])[32]), activation, shift)
+
+
+def chained_network(seed, largest):
+    """Each unit mostly repeats an earlier one's weights, or their opposites, so that sums get shared."""
+    random, units = np.random.default_rng(seed), []
+    for at in range(14):
+        sign = int(random.choice([-1, 1]))
+        weights = {n: sign * w for n, w in random.choice(units[-3:]).weights.items()} if at % 5 else {}
+        sources = [*INPUTS, *(unit.name for unit in units)]
+        for name in [*random.choice(sources, 1 if weights else 5, replace=False).tolist(), sources[-1]]:
+            weights[name] = int(random.integers(-largest, largest + 1))
+        units.append(centred(units, f"u{at}", weights))
+    return model_of(units)
+
+
+def mixed_network(seed):
+    random, units = np.random.default_rng(seed), []
+    for at, activation in enumerate([*ACTIVATIONS, *ACTIVATIONS]):
+        sources = random.choice([*INPUTS, *(unit.name for unit in units)], 5, replace=False).tolist()
+        weights = {name: int(random.integers(-120, 121)) for name in sources}
+        units.append(centred(units, f"u{at}", weights, activation, int(random.integers(0, 4))))
+    return model_of(units)
+
+
+def kernel_of(model):
+    board = find_board("uno")
+    return plan_kernel(model, plan_banks(board, plan_wiring(board, model.inputs, list(model.outputs), {})))
+
+
+def assert_chip_agrees(model, board):
+    build = build_firmware(model, find_board(board), Path("build"), "network")
+    assert (swept(booted(build), model) == model.table().values).all()
+
+
+@pytest.mark.parametrize("board", ["uno", "rp2040"])
+@pytest.mark.parametrize("largest", [5, 40, 3000, 1_000_000])
+def test_shared_sums_of_every_width(board, largest):
+    model = chained_network(largest, largest)
+    steps = kernel_of(model).steps
+    assert any(step.negates for step in steps) and any(step.weight_if_fired for step in steps)
+    assert_chip_agrees(model, board)
+
+
+@pytest.mark.parametrize("board", ["uno", "rp2040"])
+@pytest.mark.parametrize("seed", range(2))
+def test_all_six_activations(board, seed):
+    assert_chip_agrees(mixed_network(seed), board)
+
+
+@pytest.mark.parametrize(("limit", "bits"), [(2**7, 8), (2**15, 16)])
+def test_a_sum_at_its_limit_is_narrow_and_one_past_it_is_wider(limit, bits):
+    units = [
+        Unit("highest", {"a": limit - 2, "b": 1}, 0),
+        Unit("past_highest", {"c": limit - 1, "d": 1}, 0),
+        Unit("lowest", {"e": 1 - limit, "f": -1}, 0),
+        Unit("past_lowest", {"a": -limit, "c": -1}, 0),
+        Unit("whole_range", {"b": 2 * limit - 1}, -limit),
+    ]
+    assert [step.bits for step in kernel_of(model_of(units)).steps] == [bits, 2 * bits, bits, 2 * bits, bits]
+    assert_chip_agrees(model_of(units), "uno")
+
+
+@pytest.mark.parametrize("board", ["uno", "rp2040"])
+def test_constant_repeated_and_unused_units(board):
+    units = (Unit("unused", {"a": 1}, -1), Unit("never", {"b": 0}, -1), Unit("always", {}, 0))
+    assert_chip_agrees(Model(("a", "b"), units, {"never": "always", "x": "never", "y": "always"}), board)
+
+
+def test_an_avr_takes_at_most_two_cycles_a_connection_and_six_a_unit():
+    random, units = np.random.default_rng(0), []
+    for at in range(60):
+        sources = random.choice([*INPUTS, *(unit.name for unit in units)], min(6 + at, 16), replace=False)
+        units.append(Unit(f"u{at}", {str(name): int(random.choice([-5, -2, 1, 3])) for name in sources}, 1))
+    model = model_of(units)
+    manifest = build_firmware(model, find_board("uno"), Path("build"), "network").manifest
+    assert manifest.inference_cycles <= 2 * model.connections + 6 * len(model.units)

@@ -3,19 +3,32 @@
 from pathlib import Path
 from typing import Unpack
 
+from nnembed.errors import InputError
 from nnembed.model import Model
 from nnembed.problem import DataSet, TruthTable
 from nnembed.settings import Options
 from nnembed.spec.built_in import starter_kit
 from nnembed.spec.options import apply_options, check_options
+from nnembed.spec.project_file import FILE_NAME, read_project
 from nnembed.spec.source import read_file, read_source
 from nnembed.spec.spec import Spec, SpecSource
 
 
 def read(source: SpecSource = None, **options: Unpack[Options]) -> Spec:
-    """Reads a spec."""
+    """Reads a spec, and lays the options over whatever its own file sets.
+
+    `source` is a built-in name such as "full-adder", equations such as "y = a ^ b", the path of a table,
+    data set, project file or saved model, or a value that is already in memory. None stands for
+    nnembed.toml in the current folder or, where there is none, the starter kit.
+
+    Raises InputError, with the file and line, for anything that is wrong or could be read in two ways.
+    """
     options = check_options(options)
+    if source is None and Path(FILE_NAME).exists():
+        source = FILE_NAME
     match source:
+        case None:
+            spec = Spec("the starter kit", starter_kit(), is_starter=True)
         case Spec():
             spec = source
         case TruthTable():
@@ -24,10 +37,12 @@ def read(source: SpecSource = None, **options: Unpack[Options]) -> Spec:
             spec = Spec("the data set", source)
         case Model():
             spec = Spec("the model", model=source)
-        case str():
+        case str() if not source.lower().endswith(".toml"):
             spec = read_source(source, options)
-        case None:
-            spec = Spec("the starter kit", starter_kit(), is_starter=True)
+        case _ if Path(source).suffix.lower() == ".toml":
+            return read_project(Path(source), options)
         case _:
             spec = read_file(Path(source), options)
+    if "label" in options and isinstance(spec.problem, TruthTable):
+        raise InputError(f"--label is for a data set, and {spec.name} is a truth table. Leave it out.")
     return apply_options(spec, options)

@@ -99,7 +99,8 @@ def check_options(options: Mapping[str, Any]) -> Options:
 
 def apply_options(spec: Spec, options: Options) -> Spec:
     training = {name: value for name, value in options.items() if name in Training.__struct_fields__}
-    if spec.model and (idle := [name for name in training if name != "seed"]):
+    idle = [name for name, value in training.items() if name != "seed" and value not in ("exact", "default")]
+    if spec.model and idle:
         raise InputError(
             f"{spec.name} is a finished network, so {idle[0]} would change nothing. "
             "Leave it out, or give a table to learn."

@@ -1,28 +1,85 @@
-"""Tells equations, built-in names and files apart, and hands each to its reader."""
+"""Tells equations, built-in names and each kind of file apart, and hands them to their readers."""
 
 import os
+import re
+from difflib import get_close_matches
 from pathlib import Path
 
 from nnembed.errors import InputError, choices
+from nnembed.files import read_text
 from nnembed.model_file import read_model
 from nnembed.settings import Options
 from nnembed.spec.built_in import BUILT_IN_NAMES, built_in
+from nnembed.spec.iwls import read_iwls
+from nnembed.spec.logisim import is_logisim, logisim_rows
+from nnembed.spec.pla import is_pla, read_pla
+from nnembed.spec.sheet import is_workbook, sheet_rows
 from nnembed.spec.spec import Spec
+from nnembed.spec.spreadsheet import WiredTable, read_delimited, read_rows
+
+_LOOKS_LIKE_FILE = re.compile(r"[^=]*[/\\].*|.*\.[A-Za-z]\w{1,6}")
+_STARTS_AS_EQUATIONS = re.compile(r"(?:\s|#.*\n)*+(?!sep=)[^\W\d][\w\[\]]*[ \t]*=(?!=)")
 
 
 def read_source(source: str, options: Options, folder: Path = Path()) -> Spec:
-    """A file's name is taken relative to `folder`."""
-    # Unlike Path.is_file, this takes long equations for no file instead of raising "name too long".
-    if not os.path.isfile(folder / source):  # noqa: PTH113
-        if table := built_in(source):
-            return Spec(source, table)
-        if "=" in source:
-            from nnembed.spec.equations import read_equations
+    """A built-in name, equations, or a file in `folder`."""
+    # A name means the same in every folder. A file called xor is ./xor.
+    if table := built_in(source):
+        return Spec(source, table)
+    # Unlike Path.is_file, this takes long equations for no file, instead of raising "name too long".
+    if os.path.isfile(folder / source) or _LOOKS_LIKE_FILE.fullmatch(source.partition("#")[0]):  # noqa: PTH113
+        return read_file(folder / source, options)
+    if "=" in source:
+        from nnembed.spec.equations import read_equations
 
-            return Spec(source, read_equations(source))
-        raise InputError(f"{source!r} is no file and no built-in. {choices(source, BUILT_IN_NAMES)}")
-    return read_file(folder / source, options)
+        return Spec("; ".join(filter(None, map(str.strip, source.splitlines()))), read_equations(source))
+    if re.search(r"[&|^~!+*()]|\s(and|or|xor)\s", source):
+        raise InputError(f"an equation starts with its output's name, as in {'y = ' + source[:60]!r}.")
+    raise InputError(f"{source[:80]!r} is not a file or a built-in. {choices(source[:80], BUILT_IN_NAMES)}")
 
 
 def read_file(path: Path, options: Options) -> Spec:
-    return Spec(str(path), model=read_model(path))
+    if not os.path.exists(path):  # noqa: PTH110
+        beside = (
+            [each.name for each in path.parent.iterdir()]
+            if os.access(path.parent / ".", os.R_OK) and path.parent.is_dir()
+            else []
+        )
+        guess = "".join(
+            f" Did you mean {name}?" for name in get_close_matches(path.name, beside, n=1, cutoff=0.8)
+        )
+        raise InputError(f"there is no such file.{guess}", path)
+    try:
+        if path.suffix.lower() == ".json":
+            return Spec(str(path), model=read_model(path))
+        if "label" in options:
+            from nnembed.spec.data_set import read_data_set
+
+            return Spec(str(path), read_data_set(path, options["label"], options.get("adc_bits")))
+        if is_workbook(path):
+            table, signals = read_rows(sheet_rows(path), options)
+        else:
+            table, signals = read_table_text(read_text(path), options, path.suffix.lower())
+    except InputError as error:
+        raise InputError(error.cause, error.file or path, error.line) from None
+    return Spec(str(path), table, signals=signals)
+
+
+def read_table_text(text: str, options: Options, suffix: str = "") -> WiredTable:
+    """Where the suffix does not name a format, the content decides."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if suffix in (".csv", ".tsv"):
+        return read_delimited(text, options)
+    if suffix == ".truth":
+        return read_iwls(text), {}
+    if suffix == ".tru" or text.startswith("<"):
+        from nnembed.spec.digital import read_digital
+
+        return read_digital(text), {}
+    if suffix == ".pla" or is_pla(text):
+        return read_pla(text), {}
+    if _STARTS_AS_EQUATIONS.match(text) and not re.search(r"(?m)^[ \t]*[01][\s,;|]+[01]\b", text):
+        from nnembed.spec.equations import read_equations
+
+        return read_equations(text), {}
+    return read_rows(logisim_rows(text), options) if is_logisim(text) else read_delimited(text, options)

@@ -1,0 +1,48 @@
+"""The ways in which people write 0, 1 and don't-care in a cell, and a signal's name above it."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from nnembed.errors import InputError
+from nnembed.problem import MAX_OUTPUTS
+from nnembed.spec.cubes import EITHER, OFF, ON
+
+# Beside OFF, ON and EITHER, the cells that mean more than their truth value, or nothing.
+MINUS_ONE, LOW, HIGH, BAR, EMPTY, OTHER = range(4, 10)
+TRUTH = {OFF: OFF, ON: ON, EITHER: EITHER, MINUS_ONE: OFF, LOW: OFF, HIGH: ON}
+
+_WORDS = {
+    **dict.fromkeys(("0", "false", "f", "no", "off"), OFF),
+    **dict.fromkeys(("1", "+1", "true", "t", "yes", "on"), ON),
+    **dict.fromkeys(("x", "-", "×"), EITHER),
+    **dict.fromkeys(("l", "low"), LOW),
+    **dict.fromkeys(("h", "high"), HIGH),
+    **{"-1": MINUS_ONE, "|": BAR, "": EMPTY},
+}
+
+
+@lru_cache(maxsize=4096)
+def meaning(cell: str) -> int:
+    plain = re.sub("[−–—]", "-", unicodedata.normalize("NFKC", cell).lower())
+    # 1.0 and 1,00 are 1, but 1.000 may be a thousand.
+    return _WORDS.get(re.sub(r"(?<=\d)([.,](0{1,2}|0{4,})|(\.0+)?e[-+]?0+)$", "", plain), OTHER)
+
+
+def signal_name(text: str) -> str:
+    name = " ".join(unicodedata.normalize("NFC", text).split())
+    if not name.isprintable():
+        raise InputError(f"the name {name!r} holds a character that cannot be shown. Retype it.")
+    return name
+
+
+def bit_names(heading: str) -> list[str]:
+    """A bus such as A[3..0] stands for A[3], A[2], A[1] and A[0]. Any other heading is one signal."""
+    name = signal_name(heading)
+    if not (bus := re.fullmatch(r"(.+)\[(\d{1,9})\.\.(\d{1,9})\]", name)):
+        return [name]
+    first, last = int(bus[2]), int(bus[3])
+    if abs(first - last) >= MAX_OUTPUTS:
+        raise InputError(f"the bus {name} is wider than the limit of {MAX_OUTPUTS} signals.")
+    step = 1 if last >= first else -1
+    return [f"{bus[1]}[{bit}]" for bit in range(first, last + step, step)]

@@ -1,0 +1,166 @@
+"""Finds the table on a sheet: its header, its rows, and the columns that hold signals."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from statistics import mode
+
+import numpy as np
+
+from nnembed.errors import InputError
+from nnembed.problem import MAX_INPUTS, MAX_OUTPUTS
+from nnembed.spec.cells import BAR, EMPTY, MINUS_ONE, TRUTH, bit_names, meaning
+from nnembed.spec.cubes import OFF, Codes
+from nnembed.spec.sheet import Row
+
+MAX_ROWS = 4 * 2**MAX_INPUTS
+_MOST_COLUMNS = 2 * (MAX_INPUTS + MAX_OUTPUTS)  # with room for margins, counters and notes
+_MOST_TITLE_ROWS = 100
+_NOTES = re.compile(r"(note|comment|remark|description)s?", re.IGNORECASE)
+_RULE = re.compile(r"[-~_=+]{3,}|:-+:?|-+:|")
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    names: list[str]
+    codes: Codes  # rows × names, each the `meaning` of a cell
+    lines: list[int]
+    divide: int | None  # how many signals stand left of the sheet's one empty or "|" column
+    has_bar: bool
+
+
+def find_grid(rows: Iterator[Row]) -> Grid:
+    rows = (row for row in rows if not _is_decoration(row.cells))
+    top = list(islice(rows, _MOST_TITLE_ROWS))
+    start = _first_values(top)
+    header = top[start - 1]
+    names = _names(header)
+    body = _body(chain(top[start:], rows), header, len(names))
+    cells = list(chain.from_iterable(row.cells for row in body))
+    meanings = {cell: meaning(cell) for cell in set(cells)}
+    codes = np.frombuffer(bytes(map(meanings.__getitem__, cells)), np.uint8).reshape(len(body), -1)
+
+    signals, gaps, bars = [], set(), set()
+    for at, name in enumerate(names):
+        column = cells[at :: len(names)] if at == 0 or not np.isin(codes[:, at], list(TRUTH)).all() else []
+        if name in ("", "|") and np.isin(codes[:, at], (BAR, EMPTY)).all():
+            (bars if name or BAR in codes[:, at] else gaps).add(len(signals))
+        elif not (_NOTES.fullmatch(name) and column) and not _counts_rows(column):
+            _check_column(name, at, codes[:, at], body)
+            signals.append(at)
+    bars, gaps = (found - {0, len(signals)} for found in (bars, gaps))
+    divides = list(bars or gaps)
+    return Grid(
+        [re.sub(r":(\d+)$", r"[\1]", names[at]) if bars else names[at] for at in signals],  # Logisim's D:3
+        codes[:, signals],
+        [row.line for row in body],
+        divides[0] if len(divides) == 1 else None,
+        bool(bars),
+    )
+
+
+def _filled(cells: list[str]) -> list[str]:
+    return [cell for cell in cells if cell not in ("", "|")]
+
+
+def _is_decoration(cells: list[str]) -> bool:
+    """A comment or a rule. A lone # before other cells heads a column of row numbers."""
+    first = cells[0] or next(filter(None, cells))
+    if first.startswith(("#", "%", "//")):
+        return not first.startswith("#N") and (first != "#" or len(_filled(cells)) == 1)
+    return len(first) > 1 and all(map(_RULE.fullmatch, _filled(cells)))
+
+
+def _first_values(top: list[Row]) -> int:
+    """Where the values begin. The row above is the header, and whatever stands above that is a title."""
+    if not top:
+        raise InputError("is empty. A table needs a header with the signals' names, then rows of 0 and 1.")
+    filled = [_filled(row.cells) for row in top]
+    width = mode(len(cells) for cells in reversed(filled))
+    for at, cells in enumerate(filled):
+        values = [cell for cell in cells if meaning(cell) in TRUTH]
+        if 2 * len(values) <= max(len(cells), 2) or 2 * len(cells) <= width:
+            continue
+        # Signals are often named x, f, t, h or l, so letters alone are values only under a header.
+        could_be_names = all(map(str.isalpha, cells)) and len(set(cells)) == len(cells)
+        if could_be_names and not (at and len(filled[at - 1]) >= len(cells) == len(values)):
+            continue
+        if at == 0 or len(filled[at - 1]) < 2:
+            raise InputError(
+                "values begin here, with no header. Put the signals' names above.", line=top[at].line
+            )
+        if at > 1 and "0" in filled[at - 1] and len(filled[at - 2]) >= len(cells):
+            return at - 1  # a row with bad cells, which is about to be reported
+        return at
+    raise InputError(
+        "has no rows of 0 and 1 under a header. If it is a data set, name its classes' column with --label."
+    )
+
+
+def _names(header: Row) -> list[str]:
+    """One for each column. Logisim leaves the cells after a bus's heading empty, for its other bits."""
+    names: list[str] = []
+    try:
+        for at, cell in enumerate(header.cells):
+            if at >= len(names):
+                names += bit_names(cell)
+            elif cell:
+                raise InputError(f"{names[at]} has no column. A bus needs a column for each of its bits.")
+    except InputError as error:
+        raise InputError(error.cause, line=header.line) from None
+    while not names[-1]:
+        names.pop()
+    if len(names) > _MOST_COLUMNS:
+        raise InputError(
+            f"{len(names):,} columns are more than the limit of {MAX_INPUTS} inputs and {MAX_OUTPUTS} outputs.",
+            line=header.line,
+        )
+    return names
+
+
+def _body(rows: Iterator[Row], header: Row, width: int) -> list[Row]:
+    """Each row gets exactly `width` cells. A repeated header and words under the table are dropped."""
+    body = [row for row in islice(rows, MAX_ROWS + 1) if row.cells != header.cells]
+    if len(body) > MAX_ROWS or next(rows, None):
+        raise InputError(f"has more rows than the limit of {MAX_ROWS:,}.")
+    while len(last := _filled(body[-1].cells)) == 1 and not re.match(
+        r"[-+\d]|[xhltf]\b|true|false", last[0].lower()
+    ):
+        body.pop()
+    for line, cells in body:
+        if len(cells) != width:
+            if extra := _filled(cells[width:]):
+                raise InputError(
+                    f"{extra[0]!r} stands in a column that line {header.line} does not name. Name it or remove it.",
+                    line=line,
+                )
+            cells[:] = cells[:width] + [""] * (width - len(cells))
+    return body
+
+
+def _counts_rows(column: list[str]) -> bool:
+    return len(column) > 2 and any(
+        all(cell == str(number) for number, cell in enumerate(column, first)) for first in (0, 1)
+    )
+
+
+def _check_column(name: str, at: int, codes: Codes, body: list[Row]) -> None:
+    if name in ("", "|"):
+        raise InputError(
+            f"column {at + 1} has values, but no name in the header. Name it.", line=body[0].line
+        )
+    if len(bad := np.flatnonzero(~np.isin(codes, list(TRUTH)))):
+        line, cells = body[bad[0]]
+        found = f"holds {cells[at][:40]!r}" if cells[at] else "is empty"
+        hint = " If this is a data set, add --label." if 2 * len(bad) > len(body) else ""
+        raise InputError(
+            f"column {name!r} {found}. Write 0 or 1, true or false, H or L, or x for don't-care.{hint}",
+            line=line,
+        )
+    if OFF in codes and MINUS_ONE in codes:
+        zero, minus_one = (body[np.argmax(codes == code)].line for code in (OFF, MINUS_ONE))
+        raise InputError(
+            f"column {name!r} has 0 on line {zero} and -1 on line {minus_one}, so the 0 is ambiguous. "
+            "Use 0 and 1, or -1 and +1, with x for don't-care."
+        )

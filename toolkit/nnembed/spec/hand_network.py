@@ -1,0 +1,77 @@
+"""Networks whose weights and thresholds are written by hand, as McCulloch and Pitts did."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from nnembed.activation import SIGMOID_STEPS, TANH_STEPS, ActivationName
+from nnembed.errors import InputError
+from nnembed.model import Model, Unit
+from nnembed.problem import Floats, all_rows
+
+# Each curve's table entries for 1.0 of its argument, and the integer that stands for a value of 1.0.
+_CURVES = {"sigmoid": (SIGMOID_STEPS, 255), "tanh": (TANH_STEPS, 127)}
+_CURVE_SHIFT = 12  # bits of fraction that a curve's weights keep
+_RELU_MOST = 255
+_ON_PAPER: dict[str, Callable[[Floats], Floats]] = {
+    "step": lambda x: (x >= 0) * 1.0,
+    "signum": np.sign,
+    "linear": lambda x: x,
+    "relu": lambda x: np.maximum(x, 0),
+    "sigmoid": lambda x: (1 + np.tanh(x / 2)) / 2,
+    "tanh": np.tanh,
+}
+
+
+@dataclass(frozen=True)
+class WrittenUnit:
+    """Its value is activation(bias + Σ weight × value), in real numbers."""
+
+    name: str
+    weights: Mapping[str, Fraction]
+    bias: Fraction
+    activation: ActivationName
+
+
+def integer_network(inputs: Sequence[str], written: Sequence[WrittenUnit], outputs: dict[str, str]) -> Model:
+    """Whole weights stay as written. Fractions are scaled away, which changes no unit's decision."""
+    ones = dict.fromkeys(inputs, 1)  # the integer that stands for 1.0 in each signal
+    units = []
+    for unit in written:
+        terms = [unit.bias, *(weight / ones[name] for name, weight in unit.weights.items())]
+        if unit.activation in _CURVES:
+            steps, ones[unit.name] = _CURVES[unit.activation]
+            scale, shift = steps << _CURVE_SHIFT, _CURVE_SHIFT
+        else:
+            scale, shift = math.lcm(*(term.denominator for term in terms)), 0
+            ones[unit.name] = scale if unit.activation in ("linear", "relu") else 1
+        bias, *weights = (round(term * scale) for term in terms)
+        units.append(
+            Unit(unit.name, dict(zip(unit.weights, weights, strict=True)), bias, unit.activation, shift)
+        )
+    model = Model(tuple(inputs), tuple(units), outputs)
+    if any(unit.activation in ("relu", *_CURVES) for unit in written):
+        _check_against_paper(model, written)
+    return model
+
+
+def _check_against_paper(model: Model, written: Sequence[WrittenUnit]) -> None:
+    """On the chip the curves are tables and ReLU stops at 255, so a close call could go the other way."""
+    rows = all_rows(len(model.inputs))
+    values = dict(zip(model.inputs, rows.T * 1.0, strict=True))
+    is_true = {}
+    for unit in written:
+        total = np.full(len(rows), float(unit.bias))
+        for name, weight in unit.weights.items():
+            total += float(weight) * values[name]
+        value = values[unit.name] = _ON_PAPER[unit.activation](total.round(9))  # 0.1 + 0.2 must reach 0.3
+        is_true[unit.name] = value >= 0.5 if unit.activation == "sigmoid" else value > 0
+    for (output, name), answers in zip(model.outputs.items(), model.answers(rows).T, strict=True):
+        if len(wrong := np.flatnonzero(answers != is_true[name])):
+            raise InputError(
+                f"in integers, {output} would change on row {wrong[0]:0{len(model.inputs)}b}. Move the sums "
+                f"further from their thresholds, and keep each relu within {_RELU_MOST} steps."
+            )

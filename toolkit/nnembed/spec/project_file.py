@@ -1,0 +1,195 @@
+"""nnembed.toml. See docs/project-file.md."""
+
+import re
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, get_args
+
+import msgspec
+
+from nnembed.errors import InputError, choices
+from nnembed.model import Model
+from nnembed.problem import DataSet, TruthTable
+from nnembed.settings import Level, Options, Pull, Signal
+from nnembed.spec.cells import signal_name
+from nnembed.spec.hand_network import WrittenUnit, integer_network
+from nnembed.spec.options import (
+    OPTION_CHECKS,
+    Check,
+    apply_options,
+    list_of,
+    number,
+    one_of,
+    text,
+    whole_number,
+)
+from nnembed.spec.source import read_source, read_table_text
+from nnembed.spec.spec import Spec
+from nnembed.spec.toml_document import Document
+
+FILE_NAME = "nnembed.toml"
+FORMAT = 1
+
+
+def _section(name: str, value: Any) -> Any:
+    if not isinstance(value, dict):
+        raise InputError(f"{name} must be made of sections, such as [{name}.a].")
+    return value
+
+
+def _pin(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise InputError(
+            f'{name} must be a name as the board prints it, such as "D2" or "GP2", not {value!r}.'
+        )
+    return value.strip()
+
+
+def _fraction(name: str, value: Any) -> Fraction:
+    """0.1 is taken as a tenth, and not as the float nearest to it."""
+    if isinstance(value, str) and re.fullmatch(r"[-+]?\d{1,9}(/[1-9]\d{0,8})?", value):
+        return Fraction(value)
+    number(name, value)
+    return Fraction(str(value))
+
+
+def _weights(name: str, value: Any) -> dict[str, Fraction]:
+    if not isinstance(value, dict):
+        raise InputError(f"{name} must name what each one multiplies, as in {{ a = 1, b = -1 }}.")
+    return {
+        signal_name(source): _fraction(f"the weight of {source!r}", each) for source, each in value.items()
+    }
+
+
+_TOP: dict[str, Check] = {
+    "format": whole_number(1),
+    "spec": text,
+    "table": text,
+    "inputs": list_of(text),
+    **OPTION_CHECKS,
+    "signals": _section,
+    "units": _section,
+}
+_SIGNAL: dict[str, Check] = {
+    "pin": _pin,
+    "active": one_of(get_args(Level)),
+    "pull": one_of(get_args(Pull)),
+    "debounce_ms": whole_number(0),
+}
+_UNIT: dict[str, Check] = {
+    "weights": _weights,
+    "threshold": _fraction,
+    "bias": _fraction,
+    "fires": one_of(("at-or-above", "at-or-below")),
+    "activation": OPTION_CHECKS["activation"],
+}
+
+
+def read_project(path: Path, overrides: Options) -> Spec:
+    """The spec with the file's options and then the overrides applied."""
+    document = Document(path)
+    with document.blaming("format"):  # first, since a later format may have keys that are unknown here
+        if (found := document.content.get("format", FORMAT)) != FORMAT:
+            raise InputError(f"this nnembed reads format = {FORMAT}, not {found!r}. Upgrade nnembed.")
+    top = document.settings((), _TOP, {})
+    own: Any = {key: value for key, value in top.items() if key in OPTION_CHECKS}
+    if "board" in own and (own["board"].lower().endswith(".toml") or re.search(r"[/\\]", own["board"])):
+        own["board"] = str(path.parent / own["board"])
+    options: Options = own | overrides
+
+    spec = replace(_problem(document, top, options), name=str(path))
+    if "units" in top:
+        spec = replace(spec, model=_network(document, top, spec))
+    elif "inputs" in top:
+        with document.blaming("inputs"):
+            raise InputError("inputs is for a network written under [units]. A table names its own.")
+    spec = replace(spec, signals=_signals(document, spec))
+    for key in [key for key in own if key not in overrides]:
+        with document.blaming(key):
+            spec = apply_options(spec, Options(**{key: own[key]}))
+    return apply_options(spec, overrides)
+
+
+def _problem(document: Document, top: dict[str, Any], options: Options) -> Spec:
+    if "table" in top:
+        with document.blaming("table"):
+            if "spec" in top:
+                raise InputError("spec and table both say what to learn. Keep one.")
+            table, signals = read_table_text(top["table"], options)
+        return Spec("", table, signals=signals)
+    with document.blaming("spec"):
+        if top.get("spec", "").lower().endswith(".toml"):
+            raise InputError("spec cannot be another project file. Name a table, a built-in or equations.")
+        if "spec" in top:
+            return read_source(top["spec"], options, document.path.parent)
+    if "units" not in top:
+        raise InputError('does not say what to learn. Add a line such as spec = "xor".', document.path)
+    return Spec("")
+
+
+def _signals(document: Document, spec: Spec) -> dict[str, Signal]:
+    if spec.model:
+        known = [*spec.model.inputs, *spec.model.outputs]
+    elif isinstance(spec.problem, DataSet):
+        known = [*spec.problem.features, *spec.problem.classes]
+    else:
+        assert spec.problem
+        known = [*spec.problem.inputs, *spec.problem.outputs]
+    signals = dict(spec.signals)
+    for name in document.section("signals"):
+        with document.blaming("signals", name):
+            if name not in known:
+                raise InputError(f"there is no input or output {name!r}. {choices(name, known)}")
+        settings = document.settings(("signals", name), _SIGNAL, _TOP)
+        signals[name] = msgspec.structs.replace(signals.get(name, Signal()), **settings)
+    return signals
+
+
+def _network(document: Document, top: dict[str, Any], spec: Spec) -> Model:
+    units = [_unit(document, name) for name in top["units"]]
+    names = [unit.name for unit in units]
+    read = list(dict.fromkeys(name for unit in units for name in unit.weights))
+    unread = [name for name in names if name not in read]
+    table = spec.problem
+    with document.blaming("units"):
+        if spec.model or isinstance(table, DataSet):
+            raise InputError("units can be checked against a truth table, but not a data set or a model.")
+    with document.blaming("inputs"):
+        if table and top.get("inputs", table.inputs) != table.inputs:
+            raise InputError(f"the table's inputs are {', '.join(table.inputs)}. Leave this line out.")
+    inputs = table.inputs if table else top.get("inputs", [name for name in read if name not in names])
+
+    for at, unit in enumerate(units):
+        known = [*inputs, *names[:at]]
+        with document.blaming("units", unit.name, "weights"):
+            for source in (source for source in unit.weights if source not in known):
+                raise InputError(
+                    f"{source!r} is no input, and no unit above this one. {choices(source, known)}"
+                )
+    wanted = top.get("outputs", table.outputs if table else unread)
+    with document.blaming("outputs" if "outputs" in top else "units"):
+        return integer_network(inputs, units, _outputs(wanted, names, unread, table))
+
+
+def _outputs(
+    wanted: list[str], names: list[str], unread: list[str], table: TruthTable | None
+) -> dict[str, str]:
+    if table and len(wanted) == len(unread) == 1 and wanted[0] not in names:
+        return {wanted[0]: unread[0]}
+    for name in wanted:
+        if name not in names:
+            raise InputError(f"no unit gives the output {name!r}. Name one of them [units.{name}].")
+    return {name: name for name in wanted}
+
+
+def _unit(document: Document, name: str) -> WrittenUnit:
+    settings = document.settings(("units", name), _UNIT, _TOP)
+    with document.blaming("units", name):
+        if "weights" not in settings or ("threshold" in settings) == ("bias" in settings):
+            raise InputError(f"unit {name!r} needs weights, and either a threshold or a bias.")
+        # A sum at or below θ is a negated sum at or above −θ.
+        sign = -1 if settings.get("fires") == "at-or-below" else 1
+        weights = {source: sign * weight for source, weight in settings["weights"].items()}
+        bias = settings["bias"] if "bias" in settings else -settings["threshold"]
+        return WrittenUnit(signal_name(name), weights, sign * bias, settings.get("activation", "step"))

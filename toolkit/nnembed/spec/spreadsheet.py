@@ -1,0 +1,84 @@
+"""Truth tables in columns: spreadsheets, and the CSV of Logisim, Logic Friday and Digital."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from nnembed.errors import InputError
+from nnembed.problem import TruthTable, check_signals, row_numbers
+from nnembed.settings import Options, Signal
+from nnembed.spec.cells import HIGH, LOW, OTHER, TRUTH
+from nnembed.spec.cubes import EITHER, OFF, ON, SILENT, Codes, Cubes
+from nnembed.spec.grid import Grid, find_grid
+from nnembed.spec.options import positions
+from nnembed.spec.sheet import Row, text_rows
+
+WiredTable = tuple[TruthTable, dict[str, Signal]]
+_TRUTH_OF = np.array([TRUTH.get(code, SILENT) for code in range(OTHER + 1)], np.uint8)
+
+
+def read_rows(rows: Iterator[Row], options: Options) -> WiredTable:
+    cubes, signals = _cubes(find_grid(rows), options)
+    return cubes.table(options.get("missing")), signals
+
+
+def read_delimited(text: str, options: Options) -> WiredTable:
+    """Like `read_rows`, but knows a minimised export by its empty column, and an X or a % comment."""
+    comments = 0
+    if "%" in text:
+        text, comments = re.subn(r"(?m)(?:^|(?<=\r))([01X,;\t ]*)%[^\r\n]*", r"\1", text)
+    grid = find_grid(text_rows(text))
+    cubes, signals = _cubes(grid, options)
+    # No minimiser lists a cube that turns nothing on, so such a line was written to say "off".
+    terms = (cubes.results == ON).any(axis=1)
+    is_export = grid.divide == len(cubes.inputs) and not grid.has_bar and grid.codes.max() <= EITHER
+    has_x = (
+        EITHER in cubes.conditions and re.search(r"\bX\b", text) and not re.search(r"(?m)[,;\t]-|^-", text)
+    )
+    if not (is_export and (comments or (has_x and (cubes.results != OFF).any(axis=1).all()))):
+        return cubes.table(options.get("missing")), signals
+    if options.get("missing") == "dont-care":  # then a listed 0 must still mean off, where nothing says on
+        table = replace(cubes, results=_silenced(cubes.results, terms)).table("dont-care")
+        return replace(table, care=table.care | cubes.rows_where(cubes.results == OFF)), signals
+    return replace(cubes, results=_silenced(cubes.results, terms)).table("zero"), signals
+
+
+def _silenced(results: Codes, terms: np.ndarray) -> Codes:
+    return np.where((results == OFF) & terms[:, None], SILENT, results).astype(np.uint8)
+
+
+def _cubes(grid: Grid, options: Options) -> tuple[Cubes, dict[str, Signal]]:
+    truth = _TRUTH_OF[grid.codes]
+    sides = _inputs_and_outputs(grid, truth, options)
+    inputs, outputs = (tuple(grid.names[at] for at in side) for side in sides)
+    check_signals(inputs, outputs)
+    in_volts = [at for side in sides if np.isin(grid.codes[:, side], (LOW, HIGH)).any() for at in side]
+    signals = {grid.names[at]: Signal(active="high") for at in in_volts}
+    return Cubes(inputs, outputs, truth[:, sides[0]], truth[:, sides[1]], grid.lines), signals
+
+
+def _inputs_and_outputs(grid: Grid, truth: Codes, options: Options) -> tuple[list[int], list[int]]:
+    columns, divide = list(range(len(grid.names))), grid.divide
+    if named := positions(options.get("outputs", ()), grid.names, "column"):
+        inputs = columns[:divide] if divide and min(named) >= divide else columns
+        return [at for at in inputs if at not in named], named
+    divide = divide or _counting_columns(truth)
+    if not divide:
+        raise InputError(
+            f"cannot tell which of the columns {', '.join(grid.names)} are outputs. "
+            f"Name them, as in --outputs {grid.names[-1]}, or put an empty column before them."
+        )
+    return columns[:divide], columns[divide:]
+
+
+def _counting_columns(truth: Codes) -> int | None:
+    """How many leading columns run through every combination once, if that leaves no doubt."""
+    count = len(truth).bit_length() - 1
+    leading, rest = truth[:, :count], truth[:, count:]
+    if not rest.size or EITHER in leading or len(truth) != 1 << count:
+        return None
+    # A list of only the true rows can look complete too, and gives itself away by a constant column.
+    is_complete = np.bincount(row_numbers(leading)).max() == 1
+    return count if is_complete and (rest != rest[0]).any(axis=0).all() else None

@@ -1,0 +1,86 @@
+"""A TOML file whose errors name their line, which tomllib does not keep."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from nnembed.errors import InputError, choices
+from nnembed.files import read_text
+from nnembed.spec.options import Check
+
+_PLACES_TRIED = 200
+
+
+class Document:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+        try:
+            self.content = tomllib.loads(self.text)
+        except (ValueError, RecursionError) as error:
+            place = re.fullmatch(r"(.*) \(at line (\d+), (column \d+)\)", str(error))
+            cause = f"{place[1]} at {place[3]}" if place else str(error)
+            hint = ' Text goes in straight "quotes".' if cause.startswith("Invalid value") else ""
+            raise InputError(
+                f"is not valid TOML: {cause}.{hint}", path, int(place[2]) if place else None
+            ) from None
+
+    def section(self, *keys: str) -> dict[str, Any]:
+        """Empty if the file does not have it."""
+        found = self.content
+        for depth, key in enumerate(keys, 1):
+            found = found.get(key, {})
+            if not isinstance(found, dict):
+                with self.blaming(*keys[:depth]):
+                    raise InputError(
+                        f"{key} must be a section, which starts with [{'.'.join(keys[:depth])}]."
+                    )
+        return found
+
+    def settings(
+        self, keys: tuple[str, ...], checks: Mapping[str, Check], outer: Mapping[str, Check]
+    ) -> dict[str, Any]:
+        """The checked values of a section. `outer` has the keys that belong at the top of the file."""
+        checked = {}
+        for key, value in self.section(*keys).items():
+            with self.blaming(*keys, key):
+                if key not in checks and key in outer:
+                    raise InputError(
+                        f"{key} has ended up in [{'.'.join(keys)}]. Move it above the first section."
+                    )
+                if key not in checks:
+                    raise InputError(f"unknown key {key!r}. {choices(key.lower(), checks)}")
+                checked[key] = checks[key](key, value)
+        return checked
+
+    @contextmanager
+    def blaming(self, *keys: str) -> Iterator[None]:
+        """Gives errors the key's line. One that has a line already counts it from the start of the value."""
+        try:
+            yield
+        except InputError as error:
+            if error.file:
+                raise
+            line = self._line(keys)
+            if line and error.line:
+                opening = self.text.split("\n")[line - 1].rstrip()
+                line += error.line - 1 + opening.endswith(('"""', "'''"))
+            raise InputError(error.cause, self.path, line) from None
+
+    def _line(self, keys: tuple[str, ...]) -> int | None:
+        """Renames each likely place in turn, and asks the parser whether that was the key."""
+        places = (
+            re.finditer(rf"(?<![\w-]){re.escape(keys[-1])}(?=[\"']?\s*[=.\]])", self.text) if keys else ()
+        )
+        for place in islice(places, _PLACES_TRIED):
+            with suppress(ValueError, KeyError):
+                found = tomllib.loads(f"{self.text[: place.end()]}-here{self.text[place.end() :]}")
+                for key in keys[:-1]:
+                    found = found[key]
+                if f"{keys[-1]}-here" in found:
+                    return self.text.count("\n", 0, place.start()) + 1
+        return None

@@ -13,12 +13,14 @@ typedef struct {
 #define ADC_FIRST_PIN 26
 #define ADC_CHANNELS 4
 
-static void adc_wait(void) {
+static void adc_wait(void)
+{
     while (!(ADC->control & ADC_READY)) {
     }
 }
 
-void adc_start(void) {
+void adc_start(void)
+{
     /* A digital input draws current when it sits between the rails, as these pins may. */
     for (int channel = 0; channel < ADC_CHANNELS; channel++) {
         CLEAR_BITS(PADS_BANK0[ADC_FIRST_PIN + channel], PAD_INPUT_ENABLE);
@@ -28,7 +30,8 @@ void adc_start(void) {
     adc_wait();
 }
 
-uint16_t port_read_adc(uint8_t channel) {
+uint16_t port_read_adc(uint8_t channel)
+{
     PADS_BANK0[ADC_FIRST_PIN + channel] = PAD_OUTPUT_DISABLE; /* the default pull-down would load a sensor */
     ADC->control = ADC_ENABLE | (uint32_t)channel << ADC_CHANNEL_SHIFT;
     SET_BITS(ADC->control, ADC_START_ONCE);

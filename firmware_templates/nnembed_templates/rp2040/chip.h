@@ -16,8 +16,8 @@ typedef volatile uint32_t Register;
 
 /* Most peripherals repeat at two more addresses, where a write sets or clears just the given bits.
  * SIO, the NVIC and USB's packet memory do not. */
-#define SET_BITS(name, bits) (REGISTER((uintptr_t) & (name) | 0x2000) = (bits))
-#define CLEAR_BITS(name, bits) (REGISTER((uintptr_t) & (name) | 0x3000) = (bits))
+#define SET_BITS(name, bits) (REGISTER((uintptr_t)&(name) | 0x2000) = (bits))
+#define CLEAR_BITS(name, bits) (REGISTER((uintptr_t)&(name) | 0x3000) = (bits))
 
 /* Resets. A block does not work until it is released, and cannot be released until its clock runs. */
 
@@ -38,7 +38,8 @@ typedef struct {
 #define BLOCK_USB (1u << 24)
 
 /* Puts blocks through a reset, so that nothing is left from a debugger or an earlier program. */
-ALWAYS_INLINE void restart_blocks(uint32_t blocks) {
+ALWAYS_INLINE void restart_blocks(uint32_t blocks)
+{
     SET_BITS(RESETS->held, blocks);
     CLEAR_BITS(RESETS->held, blocks);
     while (~RESETS->released & blocks) {
@@ -68,15 +69,12 @@ typedef struct {
 #define GPIO_FUNCTION_PIO0 6u
 #define GPIO_FUNCTION_USB_DEBUG 8u
 #define GPIO_FUNCTION_NONE 31u
-#define GPIO_OUTPUT_INVERT (1u << 8)
 #define GPIO_OUTPUT_LOW (2u << 8)
 #define GPIO_OUTPUT_HIGH (3u << 8)
 #define GPIO_DRIVER_OFF (2u << 12)
 #define GPIO_DRIVER_ON (3u << 12)
-#define GPIO_INPUT_INVERT (1u << 16)
 #define GPIO_INPUT_LOW (2u << 16)
 #define GPIO_INPUT_HIGH (3u << 16)
-#define GPIO_STATUS_PAD_HIGH (1u << 17) /* before the input override */
 
 /* Each pin's electrical settings. */
 
@@ -105,14 +103,8 @@ typedef struct {
 } Pio;
 
 #define PIO0 ((Pio *)0x50200000)
-#define PIO_WRAP_BOTTOM_SHIFT 7 /* in execution_control */
-#define PIO_WRAP_TOP_SHIFT 12
-#define PIO_OUT_BASE_SHIFT 0 /* in pin_control */
-#define PIO_SET_BASE_SHIFT 5
-#define PIO_SIDESET_BASE_SHIFT 10
+#define PIO_SIDESET_BASE_SHIFT 10 /* in pin_control */
 #define PIO_IN_BASE_SHIFT 15
-#define PIO_OUT_COUNT_SHIFT 20
-#define PIO_SET_COUNT_SHIFT 26
 #define PIO_SIDESET_COUNT_SHIFT 29
 
 /* No interrupt is ever enabled, but the NVIC still latches each request, so one load covers the timer,
@@ -121,6 +113,9 @@ typedef struct {
 #define PORT_WORK_ADDRESS 0xE000E200
 #define PORT_WORK_MASK 0x00100021
 
-ALWAYS_INLINE bool port_has_work(void) { return REGISTER(PORT_WORK_ADDRESS) & PORT_WORK_MASK; }
+ALWAYS_INLINE bool port_has_work(void)
+{
+    return REGISTER(PORT_WORK_ADDRESS) & PORT_WORK_MASK;
+}
 
 #endif

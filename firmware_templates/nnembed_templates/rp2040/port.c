@@ -5,7 +5,8 @@
 
 static bool asked_on_uart, replying_on_uart, reply_under_way;
 
-void port_start(void) {
+void port_start(void)
+{
     restart_blocks(BLOCK_IO_BANK0 | BLOCK_PADS_BANK0);
     timer_start();
     rom_read_unique_id();
@@ -16,7 +17,8 @@ void port_start(void) {
 
 /* Every source holds its line until it has been served, and the NVIC will not clear a line that is
  * still held. So clearing afterwards loses nothing. */
-static void serve_pending_work(void) {
+static void serve_pending_work(void)
+{
     if (port_has_work()) {
         timer_acknowledge();
         usb_serve();
@@ -26,7 +28,8 @@ static void serve_pending_work(void) {
     }
 }
 
-int port_read(void) {
+int port_read(void)
+{
     if (!usb_has_input()) {
         serve_pending_work();
         int byte = uart_read();
@@ -42,7 +45,8 @@ int port_read(void) {
     return usb_read();
 }
 
-bool port_write(uint8_t byte) {
+bool port_write(uint8_t byte)
+{
     if (!reply_under_way) {
         reply_under_way = true;
         replying_on_uart = asked_on_uart;
@@ -54,7 +58,8 @@ bool port_write(uint8_t byte) {
     return false;
 }
 
-void port_flush(void) {
+void port_flush(void)
+{
     reply_under_way = false;
     usb_flush();
 }

@@ -29,30 +29,38 @@ _Static_assert(BOARD_FLASH_BYTES % FLASH_SECTOR_BYTES == 0, "flash_bytes must be
 static uint8_t flash_unique_id[PORT_UNIQUE_ID_BYTES];
 
 /* The ROM keeps 16-bit pointers at addresses so low that a compiler takes them for null. */
-static uintptr_t rom_pointer(uintptr_t address) {
+static uintptr_t rom_pointer(uintptr_t address)
+{
     __asm__("" : "+r"(address));
     return *(const uint16_t *)address;
 }
 
 /* The address of a ROM function. */
-static uintptr_t rom_function(uint32_t code) {
+static uintptr_t rom_function(uint32_t code)
+{
     return ((uintptr_t (*)(uintptr_t, uint32_t))rom_pointer(ROM_LOOK_UP))(rom_pointer(ROM_FUNCTION_TABLE), code);
 }
 
-static void rom_call(uint32_t code) { ((void (*)(void))rom_function(code))(); }
+static void rom_call(uint32_t code)
+{
+    ((void (*)(void))rom_function(code))();
+}
 
 /* Until end_flash_commands(), flash cannot be read as memory. */
-static void begin_flash_commands(void) {
+static void begin_flash_commands(void)
+{
     rom_call(ROM_CONNECT_FLASH);
     rom_call(ROM_LEAVE_XIP);
 }
 
-static void end_flash_commands(void) {
+static void end_flash_commands(void)
+{
     rom_call(ROM_FLUSH_CACHE); /* this also hands chip select back */
     rom_call(ROM_ENTER_XIP);
 }
 
-static uint8_t exchange_with_flash(uint8_t byte) {
+static uint8_t exchange_with_flash(uint8_t byte)
+{
     SSI_DATA = byte;
     while (!(SSI_STATUS & SSI_RECEIVED)) {
     }
@@ -60,12 +68,14 @@ static uint8_t exchange_with_flash(uint8_t byte) {
 }
 
 /* Left to itself, the interface would end a command whenever its FIFO ran dry. */
-static void force_chip_select(uint32_t level) {
+static void force_chip_select(uint32_t level)
+{
     FLASH_CHIP_SELECT = level;
     (void)FLASH_CHIP_SELECT; /* the read waits for the write to cross the bus bridge */
 }
 
-void rom_read_unique_id(void) {
+void rom_read_unique_id(void)
+{
     begin_flash_commands();
     force_chip_select(GPIO_OUTPUT_LOW);
     exchange_with_flash(FLASH_READ_UNIQUE_ID);
@@ -79,12 +89,19 @@ void rom_read_unique_id(void) {
     end_flash_commands();
 }
 
-uint8_t port_unique_id_byte(uint8_t index) { return flash_unique_id[index]; }
+uint8_t port_unique_id_byte(uint8_t index)
+{
+    return flash_unique_id[index];
+}
 
-uint8_t port_label_byte(uint8_t index) { return STORED_LABEL[index]; }
+uint8_t port_label_byte(uint8_t index)
+{
+    return STORED_LABEL[index];
+}
 
 /* This alone blocks: an erase takes about 50 ms. A repeated request erases nothing. */
-bool port_store_label(const uint8_t label[PORT_LABEL_BYTES]) {
+bool port_store_label(const uint8_t label[PORT_LABEL_BYTES])
+{
     uint8_t page[FLASH_PAGE_BYTES];
     bool changed = false;
     for (uint32_t index = 0; index < FLASH_PAGE_BYTES; index++) {
@@ -104,4 +121,7 @@ bool port_store_label(const uint8_t label[PORT_LABEL_BYTES]) {
 }
 
 /* Restarts as the RPI-RP2 drive, with no activity LED and both of the ROM's interfaces. */
-void rom_enter_bootloader(void) { ((void (*)(uint32_t, uint32_t))rom_function(ROM_USB_BOOT))(0, 0); }
+void rom_enter_bootloader(void)
+{
+    ((void (*)(uint32_t, uint32_t))rom_function(ROM_USB_BOOT))(0, 0);
+}

@@ -64,7 +64,8 @@ int main(void);
 
 /* The ROM checks this function's CRC and runs a copy of it from SRAM. Every flash chip knows the
  * plain read command, and its speed matters only until the program has been copied. */
-__attribute__((section(".boot2"), used, noreturn)) void boot2(void) {
+__attribute__((section(".boot2"), used, noreturn)) void boot2(void)
+{
     SSI->enable = 0;
     SSI->clock_divider = 4;
     SSI->frame_control = SSI_32_BIT_FRAMES | SSI_COMMAND_THEN_READ;
@@ -79,13 +80,15 @@ __attribute__((section(".boot2"), used, noreturn)) void boot2(void) {
 }
 
 /* Moves a glitchless multiplexer, which takes a few cycles of both clocks. */
-ALWAYS_INLINE void select_clock(Clock *clock, uint32_t source) {
+ALWAYS_INLINE void select_clock(Clock *clock, uint32_t source)
+{
     clock->control = (clock->control & ~3u) | source;
     while (clock->selected != 1u << source) {
     }
 }
 
-ALWAYS_INLINE void start_pll(Pll *pll, uint32_t multiplier, uint32_t first_divider, uint32_t second_divider) {
+ALWAYS_INLINE void start_pll(Pll *pll, uint32_t multiplier, uint32_t first_divider, uint32_t second_divider)
+{
     pll->control = 1; /* the crystal, undivided */
     pll->multiplier = multiplier;
     CLEAR_BITS(pll->power_down, PLL_CORE_AND_VCO);
@@ -95,7 +98,8 @@ ALWAYS_INLINE void start_pll(Pll *pll, uint32_t multiplier, uint32_t first_divid
     CLEAR_BITS(pll->power_down, PLL_POST_DIVIDERS);
 }
 
-ALWAYS_INLINE void start_clocks(void) {
+ALWAYS_INLINE void start_clocks(void)
+{
     CLOCKS->resuscitation = 0;
     XOSC->control = XOSC_1_TO_15_MHZ;
     XOSC->startup_delay = 64 * XOSC_MILLISECOND; /* the crystals on some boards are slow to start */
@@ -110,21 +114,21 @@ ALWAYS_INLINE void start_clocks(void) {
     start_pll(PLL_SYS, SYSTEM_MHZ, 6, 2);
     start_pll(PLL_USB, 1200 / XOSC_MHZ, 5, 5); /* 48 MHz */
 
-    /* Auxiliary source 0 is the right one for each: PLL_SYS, then the system clock, then PLL_USB twice. */
     CLOCKS->reference.divider = CLOCK_UNDIVIDED;
     CLOCKS->system.divider = CLOCK_UNDIVIDED;
     select_clock(&CLOCKS->reference, REFERENCE_FROM_CRYSTAL);
-    CLOCKS->system.control = SYSTEM_FROM_REFERENCE;
+    CLOCKS->system.control = SYSTEM_FROM_REFERENCE; /* with auxiliary source 0, which is PLL_SYS */
     select_clock(&CLOCKS->system, SYSTEM_FROM_PLL);
     CLOCKS->usb.divider = CLOCK_UNDIVIDED;
     CLOCKS->adc.divider = CLOCK_UNDIVIDED;
-    CLOCKS->peripheral.control = CLOCK_ENABLE;
-    CLOCKS->usb.control = CLOCK_ENABLE;
-    CLOCKS->adc.control = CLOCK_ENABLE;
+    CLOCKS->peripheral.control = CLOCK_ENABLE; /* from the system clock */
+    CLOCKS->usb.control = CLOCK_ENABLE;        /* from PLL_USB */
+    CLOCKS->adc.control = CLOCK_ENABLE;        /* likewise */
 }
 
 /* The clocks come first: on the ring oscillator, the copy would take 10 ms for each kilobyte. */
-__attribute__((section(".start"), noreturn)) void reset(void) {
+__attribute__((section(".start"), noreturn)) void reset(void)
+{
     start_clocks();
 
     /* These are volatile so that the compiler neither calls memcpy, which is not there yet, nor inlines main. */
@@ -141,7 +145,8 @@ __attribute__((section(".start"), noreturn)) void reset(void) {
     }
 }
 
-__attribute__((section(".start"))) static void halt_on_fault(void) {
+__attribute__((section(".start"))) static void halt_on_fault(void)
+{
     for (;;) {
     }
 }

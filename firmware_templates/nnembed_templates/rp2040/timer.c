@@ -12,20 +12,31 @@ typedef struct {
 #define TICK_ENABLE (1u << 9)
 #define TICK_CRYSTAL_CYCLES 12
 
-void timer_start(void) {
+void timer_start(void)
+{
     WATCHDOG_TICK = TICK_ENABLE | TICK_CRYSTAL_CYCLES;
     restart_blocks(BLOCK_TIMER);
     TIMER->interrupt_enable = TIMER_ALARM_0;
 }
 
-uint32_t timer_microseconds(void) { return TIMER->low; }
+uint32_t timer_microseconds(void)
+{
+    return TIMER->low;
+}
 
-void timer_call_again_soon(void) {
+void timer_call_again_soon(void)
+{
     if (!(TIMER->armed & TIMER_ALARM_0)) {
         TIMER->alarm[0] = TIMER->low + 200;
     }
 }
 
-void timer_acknowledge(void) { TIMER->raised = TIMER_ALARM_0; }
+void timer_acknowledge(void)
+{
+    TIMER->raised = TIMER_ALARM_0;
+}
 
-uint8_t port_ticks(void) { return (uint8_t)(TIMER->low >> 10); }
+uint8_t port_ticks(void)
+{
+    return (uint8_t)(TIMER->low >> 10);
+}

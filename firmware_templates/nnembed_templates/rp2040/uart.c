@@ -20,7 +20,8 @@ typedef struct {
 /* The clock over 16 times the baud rate, to the nearest 64th. */
 #define UART_DIVISOR_64THS ((8u * BOARD_CLOCK_HZ / 115200 + 1) / 2)
 
-void uart_start(void) {
+void uart_start(void)
+{
     restart_blocks(BLOCK_UART0);
     PADS_BANK0[UART_RX_PIN] = PAD_DIGITAL | PAD_PULL_UP; /* with nothing attached, the line idles */
     IO_BANK0[UART_RX_PIN].control = GPIO_FUNCTION_UART;
@@ -33,7 +34,8 @@ void uart_start(void) {
     IO_BANK0[UART_TX_PIN].control = GPIO_FUNCTION_UART;
 }
 
-int uart_read(void) {
+int uart_read(void)
+{
     if (UART0->flags & UART_RECEIVE_EMPTY) {
         return -1;
     }
@@ -41,7 +43,8 @@ int uart_read(void) {
     return received & UART_FRAMING_ERROR_OR_BREAK ? -1 : (uint8_t)received;
 }
 
-bool uart_write(uint8_t byte) {
+bool uart_write(uint8_t byte)
+{
     if (UART0->flags & UART_TRANSMIT_FULL) {
         timer_call_again_soon();
         return false;

@@ -36,7 +36,8 @@ static union {
 } line_coding = {.words = {115200, 8u << 16}};
 
 /* No answer is a whole number of packets unless the host cut it short, so none needs an empty one to end it. */
-static void send_control_packet(void) {
+static void send_control_packet(void)
+{
     uint32_t length = transfer.length < USB_PACKET_BYTES ? transfer.length : USB_PACKET_BYTES;
     for (uint32_t index = 0; index < length; index++) {
         USB_MEMORY->control_packet.bytes[index] = *transfer.data++;
@@ -45,7 +46,8 @@ static void send_control_packet(void) {
     usb_offer(CONTROL_IN, length);
 }
 
-static bool answer_with(const uint8_t *data, uint32_t length) {
+static bool answer_with(const uint8_t *data, uint32_t length)
+{
     transfer.data = data;
     transfer.length = length;
     return length > 0;
@@ -53,7 +55,8 @@ static bool answer_with(const uint8_t *data, uint32_t length) {
 
 static const uint8_t zero_or_one[] = {0, 0, 1, 0};
 
-static bool answer_endpoint_request(uint32_t address) {
+static bool answer_endpoint_request(uint32_t address)
+{
     uint32_t buffer = 2 * (address & ~TOWARD_HOST) + !(address & TOWARD_HOST);
     bool is_control = buffer <= CONTROL_OUT;
     if (!is_control && (buffer >= USB_BUFFERS || !USB_MEMORY->endpoint_control[buffer])) {
@@ -71,7 +74,8 @@ static bool answer_endpoint_request(uint32_t address) {
     return true;
 }
 
-static bool select_interface(uint32_t interface) {
+static bool select_interface(uint32_t interface)
+{
     if (interface == 0) {
         usb_restart_endpoint(NOTIFY_IN);
     } else {
@@ -82,7 +86,8 @@ static bool select_interface(uint32_t interface) {
 }
 
 /* False for a request that must be refused, such as for the device qualifier of a high-speed device. */
-static bool answer_request(uint32_t index, uint32_t length) {
+static bool answer_request(uint32_t index, uint32_t length)
+{
     bool is_interface = usb_configuration && index < 2;
     switch (transfer.request) {
     case GET_DEVICE_STATUS:
@@ -122,7 +127,8 @@ static bool answer_request(uint32_t index, uint32_t length) {
     }
 }
 
-void usb_control_setup(void) {
+void usb_control_setup(void)
+{
     /* A SETUP abandons the last transfer, and both directions go on with DATA1. */
     usb_restart_endpoint(CONTROL_IN);
     usb_restart_endpoint(CONTROL_OUT);
@@ -146,7 +152,8 @@ void usb_control_setup(void) {
     }
 }
 
-void usb_control_done(uint32_t buffer) {
+void usb_control_done(uint32_t buffer)
+{
     if (transfer.stage == SENDING_DATA && transfer.length) {
         send_control_packet();
     } else if (transfer.stage != IN_STATUS_STAGE) {

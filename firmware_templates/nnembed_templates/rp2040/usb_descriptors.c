@@ -45,7 +45,8 @@ static const uint8_t configuration_descriptor[] = {
 /* A length and a type, then UTF-16. The serial number is the longest. */
 static uint16_t string_descriptor[1 + 2 * PORT_UNIQUE_ID_BYTES];
 
-static uint32_t describe_string(uint32_t index) {
+static uint32_t describe_string(uint32_t index)
+{
     uint16_t *next = &string_descriptor[1];
     if (index == STRING_LANGUAGES) {
         *next++ = 0x0409; /* English */
@@ -64,7 +65,8 @@ static uint32_t describe_string(uint32_t index) {
     return length;
 }
 
-uint32_t usb_descriptor(uint32_t type_and_index, const uint8_t **bytes) {
+uint32_t usb_descriptor(uint32_t type_and_index, const uint8_t **bytes)
+{
     uint32_t type = type_and_index >> 8, index = type_and_index & 0xFF;
     if (type == DESCRIBES_DEVICE) {
         *bytes = device_descriptor;

@@ -17,7 +17,8 @@
 
 uint8_t usb_configuration, usb_data1;
 
-void usb_start(void) {
+void usb_start(void)
+{
     restart_blocks(BLOCK_USB | BLOCK_SYSINFO);
     for (uint32_t offset = 0; offset < USB_MEMORY_BYTES; offset += 4) {
         REGISTER((uintptr_t)USB_MEMORY + offset) = 0;
@@ -31,7 +32,8 @@ void usb_start(void) {
 }
 
 /* Hands a buffer to the controller: a packet to send, or room for one to arrive. */
-void usb_offer(uint32_t buffer, uint32_t length) {
+void usb_offer(uint32_t buffer, uint32_t length)
+{
     uint32_t control = length | (buffer & 1 ? 0 : BUFFER_FULL) | (usb_data1 >> buffer & 1 ? BUFFER_DATA1 : 0);
     usb_data1 ^= 1u << buffer;
     USB_MEMORY->buffer_control[buffer] = control;
@@ -41,20 +43,23 @@ void usb_offer(uint32_t buffer, uint32_t length) {
 }
 
 /* Takes a buffer back, lifts any halt, and starts again at DATA0. */
-void usb_restart_endpoint(uint32_t buffer) {
+void usb_restart_endpoint(uint32_t buffer)
+{
     USB_MEMORY->buffer_control[buffer] = 0;
     USB->buffers_done = 1u << buffer;
     usb_data1 &= ~(1u << buffer);
     usb_serial_restart(buffer);
 }
 
-static void configure_endpoint(uint32_t buffer, uint32_t type) {
+static void configure_endpoint(uint32_t buffer, uint32_t type)
+{
     uint32_t offset = (uintptr_t)&USB_MEMORY->packets[buffer] - (uintptr_t)USB_MEMORY;
     USB_MEMORY->endpoint_control[buffer] = usb_configuration ? ENDPOINT_ENABLE | type | offset : 0;
     usb_restart_endpoint(buffer);
 }
 
-void usb_configure(uint8_t configuration) {
+void usb_configure(uint8_t configuration)
+{
     usb_configuration = configuration;
     usb_serial_set_terminal_ready(false);
     configure_endpoint(NOTIFY_IN, ENDPOINT_INTERRUPT);
@@ -62,7 +67,8 @@ void usb_configure(uint8_t configuration) {
     configure_endpoint(SERIAL_OUT, ENDPOINT_BULK);
 }
 
-void usb_serve(void) {
+void usb_serve(void)
+{
     /* Status is read first and acted on last, so that whatever finished before it is handled before it. */
     uint32_t status = USB->status;
     uint32_t done = USB->buffers_done;
@@ -75,6 +81,8 @@ void usb_serve(void) {
     if (status & USB_BUS_RESET) {
         USB->status = USB_BUS_RESET;
         USB->address = 0;
+        usb_restart_endpoint(CONTROL_IN);
+        usb_restart_endpoint(CONTROL_OUT);
         usb_configure(0);
         usb_e5_bus_was_reset();
     }

@@ -18,13 +18,15 @@
 static enum { E5_DONE, E5_BUS_IN_RESET, E5_FAKING_IDLE } e5_stage;
 static uint32_t e5_faking_since;
 
-void usb_e5_bus_was_reset(void) {
+void usb_e5_bus_was_reset(void)
+{
     if (CHIP_REVISION == REVISION_B0_OR_B1 && e5_stage == E5_DONE) {
         e5_stage = E5_BUS_IN_RESET;
     }
 }
 
-static void fake_idle_bus(void) {
+static void fake_idle_bus(void)
+{
     PADS_BANK0[E5_PIN] = PAD_DIGITAL | PAD_PULL_UP | PAD_PULL_DOWN; /* together, they keep the level */
     SET_BITS(IO_BANK0[E5_PIN].control, GPIO_DRIVER_OFF);
     IO_BANK0[E5_PIN].control = GPIO_DRIVER_OFF | GPIO_INPUT_HIGH | GPIO_FUNCTION_USB_DEBUG;
@@ -33,14 +35,16 @@ static void fake_idle_bus(void) {
     USB->multiplexing = USB_TO_PINS | USB_SOFT_CONNECT;
 }
 
-static void return_to_real_bus(void) {
+static void return_to_real_bus(void)
+{
     USB->multiplexing = USB_TO_PHY | USB_SOFT_CONNECT;
     CLEAR_BITS(USB->phy_override, PHY_OVERRIDE_PULL_UP);
     IO_BANK0[E5_PIN].control = GPIO_FUNCTION_NONE;
     PADS_BANK0[E5_PIN] = PAD_DIGITAL | PAD_PULL_DOWN;
 }
 
-void usb_e5_serve(void) {
+void usb_e5_serve(void)
+{
     if (e5_stage == E5_DONE) {
         return;
     }
@@ -69,7 +73,8 @@ void usb_e5_serve(void) {
 
 static uint32_t e15_frame, e15_frame_began_after, e15_last_look;
 
-static bool early_in_frame(void) {
+static bool early_in_frame(void)
+{
     uint32_t now = timer_microseconds();
     uint32_t frame = USB->frame;
     if (frame != e15_frame) {
@@ -80,7 +85,8 @@ static bool early_in_frame(void) {
     return now - e15_frame_began_after < E15_SAFE_MICROSECONDS;
 }
 
-bool usb_e15_may_send(uint32_t waited_microseconds) {
+bool usb_e15_may_send(uint32_t waited_microseconds)
+{
     if (waited_microseconds < E15_OVERDUE_MICROSECONDS) {
         return early_in_frame();
     }

@@ -19,26 +19,30 @@ static struct {
     UsbPacket packet;
 } outbox;
 
-static void empty_outbox(void) {
+static void empty_outbox(void)
+{
     outbox.length = 0;
     outbox.closed = false;
 }
 
-void usb_serial_set_terminal_ready(bool ready) {
+void usb_serial_set_terminal_ready(bool ready)
+{
     outbox.terminal_ready = ready;
     if (!ready) {
         empty_outbox();
     }
 }
 
-static void await_packet(void) {
+static void await_packet(void)
+{
     inbox.next = inbox.length = 0;
     if (usb_configuration) {
         usb_offer(SERIAL_OUT, USB_PACKET_BYTES);
     }
 }
 
-void usb_serial_restart(uint32_t buffer) {
+void usb_serial_restart(uint32_t buffer)
+{
     if (buffer == SERIAL_OUT) {
         await_packet();
     } else if (buffer == SERIAL_IN) {
@@ -46,7 +50,8 @@ void usb_serial_restart(uint32_t buffer) {
     }
 }
 
-void usb_serial_done(uint32_t buffer) {
+void usb_serial_done(uint32_t buffer)
+{
     if (buffer == SERIAL_OUT) {
         inbox.length = USB_MEMORY->buffer_control[SERIAL_OUT] & BUFFER_LENGTH;
         if (inbox.length == 0) {
@@ -58,7 +63,8 @@ void usb_serial_done(uint32_t buffer) {
     }
 }
 
-void usb_serial_serve(void) {
+void usb_serial_serve(void)
+{
     if (!outbox.closed) {
         return;
     }
@@ -84,9 +90,13 @@ void usb_serial_serve(void) {
     timer_call_again_soon();
 }
 
-bool usb_has_input(void) { return inbox.next < inbox.length; }
+bool usb_has_input(void)
+{
+    return inbox.next < inbox.length;
+}
 
-uint8_t usb_read(void) {
+uint8_t usb_read(void)
+{
     uint8_t byte = USB_MEMORY->packets[SERIAL_OUT].bytes[inbox.next++];
     if (!usb_has_input()) {
         await_packet();
@@ -94,7 +104,8 @@ uint8_t usb_read(void) {
     return byte;
 }
 
-bool usb_write(uint8_t byte) {
+bool usb_write(uint8_t byte)
+{
     if (!outbox.terminal_ready || outbox.neglected) {
         return true;
     }
@@ -108,7 +119,8 @@ bool usb_write(uint8_t byte) {
     return true;
 }
 
-void usb_flush(void) {
+void usb_flush(void)
+{
     if (outbox.length && !outbox.closed) {
         outbox.closed = true;
         outbox.waiting_since = timer_microseconds();

@@ -63,7 +63,7 @@ class Rp2040Emulator(Emulator):
         for block in (bus.xosc, bus.ssi, *bus.qspi):
             block.reset()
         self.uart = Uart(processor)
-        bus.sio, bus.ppb, bus.usb_ctrl = Sio(pads), SystemControl(processor), self.make_usb_controller()
+        bus.sio, bus.ppb, bus.usb_ctrl = Sio(pads), SystemControl(processor), UsbController(processor)
         bus.peripherals |= {
             0x40008: Clocks(processor),
             0x40014: IoBank(pads),
@@ -78,9 +78,6 @@ class Rp2040Emulator(Emulator):
             0x50200: PioRegisters(pads),
         }
         self.host.plug_in(bus.usb_ctrl)
-
-    def make_usb_controller(self) -> UsbController:
-        return UsbController(self.processor)
 
     def set_line(self, baud: int, dtr: bool) -> None:
         self.host.baud, self.host.dtr = baud, dtr

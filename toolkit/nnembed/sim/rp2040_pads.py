@@ -1,9 +1,9 @@
-"""The RP2040's pins, from the wire to the processor and the PIO. Each quantity is a word with a bit for each pin."""
+"""The RP2040's pins, from the wire to the processor and the PIO, held as words with a bit for each pin."""
 
 import random
 from collections.abc import Callable
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 from rp2040py import RPPIO
 
@@ -27,11 +27,11 @@ class Pads:
         self.on_drive: Callable[[int, int, int], None] | None = None  # given the cycle, pin and new drive
         self._noise = random.Random(0)
         # All that rp2040py's PIO asks of a chip. With no list of pins, it leaves them to us.
-        self._pio_view: Any = SimpleNamespace(
-            gpio=[], gpio_values=0, simulator=self, dma=processor.bus.dma, set_interrupt=processor.set_line
+        bus = processor.bus
+        self.pio_view = cast(Any, SimpleNamespace)(
+            gpio=[], simulator=self, dma=bus.dma, logger=bus.logger, set_interrupt=processor.set_line
         )
-        self._pio_view.logger = processor.bus.logger
-        self.pio = RPPIO(self._pio_view, "PIO0", 7, 0)
+        self.pio = RPPIO(self.pio_view, "PIO0", 7, 0)
         self._pio_cycle = 0
         self._pio_is_steady = True
         self.reset()
@@ -104,7 +104,7 @@ class Pads:
         before = _progress(machines, 1)
         while self._pio_cycle < now and not self._pio_is_steady:
             self._pio_cycle += 1
-            self._pio_view.gpio_values = inputs = self.inputs ^ self.floating & self._noise.getrandbits(PINS)
+            self.pio_view.gpio_values = inputs = self.inputs ^ self.floating & self._noise.getrandbits(PINS)
             outputs = pio.pin_values, pio.pin_directions
             pio.advance(1)
             if outputs != (pio.pin_values, pio.pin_directions):
@@ -227,7 +227,7 @@ class PioRegisters(_PadsBlock):
 
     def write_uint32_atomic(self, offset: int, value: int, atomic_type: int) -> None:
         self.pads.catch_up()
-        self.pads.pio.rp2040.gpio_values = self.pads.inputs  # type: ignore[misc]
+        self.pads.pio_view.gpio_values = self.pads.inputs
         self.pads.pio.write_uint32_atomic(offset, value, atomic_type)
         self.pads.update(_AHB_CYCLES)
         self.pads.wake_pio()

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
 from nnembed.firmware.manifest import Manifest, Wire
 from nnembed.kits.pads import FLOATING, HIGH, LOW, Levels, input_levels, output_values
-from nnembed.problem import Bits, row_numbers
+from nnembed.problem import Bits, Integers, row_numbers
 
 _SIEVE_ROWS = 64  # so few already rule out nearly every fault, which makes wide tables as quick as narrow
 
@@ -22,70 +22,107 @@ class Observation:
     outputs: Levels  # logical values, or FLOATING
     inputs_seen: Bits | None = None  # by the kit itself
 
-    def __getitem__(self, lines: np.ndarray) -> "Observation":
+    def __getitem__(self, lines: Integers) -> "Observation":
         seen = None if self.inputs_seen is None else self.inputs_seen[lines]
         return Observation(self.rows[lines], self.outputs[lines], seen)
 
 
-@dataclass(frozen=True)
-class _Fault:
-    sentence: str
-    side: str  # "input" or "output"
-    distort: Callable[[Levels], None]  # changes that side's levels in place
-
-
-_NO_FAULT = _Fault("", "", lambda levels: None)
+_Distortion = Callable[[Levels], None]  # changes one side's levels in place
+_Misfits = Callable[[Observation], Bits]  # the rows on which a fault would not have done what was observed
 
 
 def diagnose(manifest: Manifest, table: Bits, observed: Observation) -> list[str]:
     """Every single fault that makes a kit whose logic is `table` behave exactly as observed."""
-    wrong = _misfits(_NO_FAULT, manifest, table, observed)
+    circuit = _Circuit(manifest.inputs, manifest.outputs, table)
+    wrong = circuit.misfits(observed)
     if not wrong.any():
         return []
-    spread = np.random.default_rng(0).integers(len(wrong), size=_SIEVE_ROWS)
+    spread = np.linspace(0, len(wrong) - 1, _SIEVE_ROWS - 1).astype(int)
     sieve = observed[np.concatenate([np.flatnonzero(wrong)[:_SIEVE_ROWS], spread])]
     fitting = (
-        fault.sentence
-        for fault in (*_faults("input", manifest.inputs), *_faults("output", manifest.outputs))
-        if not any(_misfits(fault, manifest, table, rows).any() for rows in (sieve, observed))
+        sentence
+        for sentence, misfits in circuit.faults()
+        if not misfits(sieve).any() and not misfits(observed).any()
     )
     return list(dict.fromkeys(fitting))
 
 
-def _misfits(fault: _Fault, manifest: Manifest, table: Bits, observed: Observation) -> Bits:
-    """The rows on which a kit with this fault would not have done what was observed."""
-    pads = input_levels(manifest.inputs, observed.rows)
-    if fault.side == "input":
-        fault.distort(pads)
-    high = np.where(pads == FLOATING, [_resting(wire) for wire in manifest.inputs], pads) == HIGH
-    seen = high == _active_high(manifest.inputs)
-    pads = (table[row_numbers(seen)] == _active_high(manifest.outputs)).astype(np.int8)
-    if fault.side == "output":
-        fault.distort(pads)
-    misfits: Bits = (observed.outputs != output_values(manifest.outputs, pads)).any(axis=1)
-    return misfits if observed.inputs_seen is None else misfits | (observed.inputs_seen != seen).any(axis=1)
+@dataclass(frozen=True)
+class _Circuit:
+    inputs: Sequence[Wire]
+    outputs: Sequence[Wire]
+    table: Bits
+
+    def faults(self) -> Iterator[tuple[str, _Misfits]]:
+        for sentence, distort in _distortions("input", self.inputs):
+            yield sentence, partial(self.misfits, on_inputs=distort)
+        for sentence, distort in _distortions("output", self.outputs):
+            yield sentence, partial(self.misfits, on_outputs=distort)
+        for (source, one), (output, other) in product(enumerate(self.inputs), enumerate(self.outputs)):
+            sentence = (
+                f"input {one.name} and output {other.name} are shorted together ({one.pin}, {other.pin})"
+            )
+            yield sentence, partial(self._bridge_misfits, source, output)
+
+    def misfits(
+        self,
+        observed: Observation,
+        on_inputs: _Distortion | None = None,
+        on_outputs: _Distortion | None = None,
+    ) -> Bits:
+        pads = input_levels(self.inputs, observed.rows)
+        if on_inputs:
+            on_inputs(pads)
+        seen, driven = self._respond(pads)
+        if on_outputs:
+            on_outputs(driven)
+        return self._differs(observed, seen, driven)
+
+    def _bridge_misfits(self, source: int, output: int, observed: Observation) -> Bits:
+        """The output feeds back into the input, so a row may have two steady states, or none. Low wins."""
+        pads = input_levels(self.inputs, observed.rows)
+        held_low = pads[:, source] == LOW
+        steady, fits = [], []
+        for level in (LOW, HIGH):
+            pads[:, source] = level
+            seen, driven = self._respond(pads)
+            driven[held_low, output] = LOW
+            steady.append(driven[:, output] == level)
+            fits.append(~self._differs(observed, seen, driven))
+        possible = np.array(steady) | ~np.any(steady, axis=0)
+        return np.asarray(~np.any(possible & fits, axis=0))
+
+    def _respond(self, pads: Levels) -> tuple[Bits, Levels]:
+        """The values that the chip sees on these input pads, and the levels that it then drives."""
+        high = np.where(pads == FLOATING, [_resting(wire) for wire in self.inputs], pads) == HIGH
+        seen = high == _active_high(self.inputs)
+        return seen, (self.table[row_numbers(seen)] == _active_high(self.outputs)).astype(np.int8)
+
+    def _differs(self, observed: Observation, seen: Bits, driven: Levels) -> Bits:
+        differs: Bits = (observed.outputs != output_values(self.outputs, driven)).any(axis=1)
+        return (
+            differs if observed.inputs_seen is None else differs | (observed.inputs_seen != seen).any(axis=1)
+        )
 
 
-def _faults(side: str, wires: Sequence[Wire]) -> Iterator[_Fault]:
+def _distortions(side: str, wires: Sequence[Wire]) -> Iterator[tuple[str, _Distortion]]:
     for at, wire in enumerate(wires):
         for value in (0, 1):
             level = HIGH if value == (wire.active == "high") else LOW
-            sentence = f"{side} {wire.name} ({wire.pin}) is stuck at {value}"
-            if wire.pull in ("up", "down") and level == _resting(wire):
-                sentence += ", as when its wire is loose"
-            yield _Fault(sentence, side, partial(_hold, at, level))
-        yield _Fault(
-            f"{side} {wire.name} is inverted ({wire.pin})", side, partial(_invert, at, _resting(wire))
-        )
+            loose = (
+                ", as when its wire is loose"
+                if wire.pull in ("up", "down") and level == _resting(wire)
+                else ""
+            )
+            yield f"{side} {wire.name} ({wire.pin}) is stuck at {value}{loose}", partial(_hold, at, level)
+        yield f"{side} {wire.name} is inverted ({wire.pin})", partial(_invert, at, _resting(wire))
         if side == "output":
-            yield _Fault(f"output {wire.name} ({wire.pin}) is not driven", side, partial(_hold, at, FLOATING))
+            yield f"output {wire.name} ({wire.pin}) is not driven", partial(_hold, at, FLOATING)
     for (first, one), (second, other) in combinations(enumerate(wires), 2):
         pair, pins = f"{side}s {one.name} and {other.name}", f"({one.pin}, {other.pin})"
-        yield _Fault(f"{pair} are swapped {pins}", side, partial(_swap, [first, second]))
+        yield f"{pair} are swapped {pins}", partial(_swap, [first, second])
         for winner in (LOW, HIGH):
-            yield _Fault(
-                f"{pair} are shorted together {pins}", side, partial(_short, [first, second], winner)
-            )
+            yield f"{pair} are shorted together {pins}", partial(_short, [first, second], winner)
 
 
 def _active_high(wires: Sequence[Wire]) -> Bits:

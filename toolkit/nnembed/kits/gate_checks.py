@@ -72,10 +72,14 @@ class GateChecks:
                 )
 
     def pins_from_outside(self, build: Build, pads: Pads) -> None:
-        self._run_on_pins(build, "pins", "pads driven and read from outside the chip", drive_all(pads, build))
+        self._run_on_pins(
+            build, "pins", "pads driven and read from outside the chip", drive_all(self._link, pads, build)
+        )
 
     def wiring_by_tester(self, build: Build, tester: Pads) -> None:
-        self._run_on_pins(build, "wiring", "wires worked by a tester board", drive_all(tester, build))
+        self._run_on_pins(
+            build, "wiring", "wires worked by a tester board", drive_all(self._link, tester, build)
+        )
 
     def wiring_by_person(self, build: Build, person: Person) -> None:
         rows = choose_rows(build, self._engine)

@@ -11,12 +11,11 @@ from serial import SerialBase
 
 from nnembed.errors import CheckError
 from nnembed.kits.identity import parse_identity
-from nnembed.kits.serial_port import open_port
+from nnembed.kits.serial_port import POLL_SECONDS, open_port
 from nnembed.problem import Bits
 
 BAUD = 115200
 TIMEOUT_SECONDS = 6.0  # for one reply. An Arduino that has just been reset is silent for up to 2
-POLL_SECONDS = 0.02  # the port's own timeout
 
 _QUIET_SECONDS = (0.1, 1.0)  # the least and the most silence before a request is sent again
 _REPLY = re.compile(rb"#([0-9A-F]{2}[ -~]*?)\*([0-9A-F]{4})[\r\n]")
@@ -92,7 +91,7 @@ class Link:
         self.port.write(frame)
         while time.monotonic() - started < self.timeout:
             partial = heard[heard.rfind(b"\n") + 1 :]
-            if fresh := self.port.read(max(1, self.port.in_waiting, digits + _FRAMING - len(partial))):
+            if fresh := self.port.read(max(1, digits + _FRAMING - len(partial))):
                 last_active = time.monotonic()
                 heard = heard[-_LONGEST_REPLY:] + fresh
                 for body, sent_check in _replies(partial + fresh, text[:2]):

@@ -3,18 +3,22 @@
 import struct
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
 from nnembed.firmware.manifest import Build
-from nnembed.kits.link import Link
+from nnembed.kits.link import Link, LinkError
 from nnembed.kits.pads import Levels, Pads, input_levels, output_values
 from nnembed.problem import Bits, row_bits
+
+BUSY_KIT_SECONDS = 0.02  # enough for a kit to finish a few short replies and return to its pins
 
 # At most 512 digits a reply: with one byte in a thousand damaged, most replies still arrive whole.
 _MOST_REPLY_BITS = 2048
 _FIRST_BLOCK_ROWS = 64
 _MOST_PAD_ROWS = 4096
+_SYNCHRONISER_CYCLES = 2
 _BRISK_SECONDS = 0.25  # blocks grow only while they take less, so a slow kit is never asked for too much
 
 
@@ -50,32 +54,37 @@ def read_pads(link: Link) -> tuple[Bits, Bits]:
     return values[:inputs], values[inputs:]
 
 
-def drive(pads: Pads, build: Build, rows: Bits) -> Levels:
+def drive(pads: Pads, build: Build, rows: Bits, extra_seconds: float = 0.0) -> Levels:
     """Works the input pins from outside, and gives the logical values of the output pins."""
     inputs, outputs = build.manifest.inputs, build.manifest.outputs
-    # Twice the promised latency, and twice the debounce time, which a kit counts in rough milliseconds.
-    debounce_ms = max(wire.debounce_ms for wire in inputs)
-    settle = (
-        2 * build.manifest.latency_cycles / build.board.clock_hz + (debounce_ms and debounce_ms + 2) / 500
-    )
+    settle = (build.manifest.latency_cycles + _SYNCHRONISER_CYCLES) / build.board.clock_hz + extra_seconds
     levels = input_levels(inputs, rows)
     sampled = pads.apply([wire.pin for wire in inputs], levels, [wire.pin for wire in outputs], settle)
     return output_values(outputs, sampled)
 
 
-def drive_all(pads: Pads, build: Build) -> Iterator[Levels]:
+def drive_all(link: Link, pads: Pads, build: Build) -> Iterator[Levels]:
     """Every row, through the pins. The inputs are let go afterwards."""
-    inputs = build.manifest.inputs
-    total = 1 << len(inputs)
+    input_count, rest = len(build.manifest.inputs), resting_row(build)[None]
+    # The promised latency holds with serial idle. This reply comes after those to any repeated requests.
+    read_pads(link)
+    drive(pads, build, rest, BUSY_KIT_SECONDS)
+    # Another build of the same function has made no promise, and gets as long as a few seconds in all allow.
+    is_promised = link.identity.build_id == build.manifest.build_id
+    extra = 0.0 if is_promised else min(BUSY_KIT_SECONDS, 5 / 2**input_count)
     first, size = 0, _FIRST_BLOCK_ROWS
-    while first < total:
-        started = time.monotonic()
-        block = drive(pads, build, row_bits(np.arange(first, min(first + size, total)), len(inputs)))
-        if time.monotonic() - started < _BRISK_SECONDS:
-            size = min(2 * size, _MOST_PAD_ROWS)
-        first += len(block)
-        yield block
-    drive(pads, build, resting_row(build)[None])
+    try:
+        while first < 1 << input_count:
+            started = time.monotonic()
+            rows = np.arange(first, min(first + size, 1 << input_count))
+            block = drive(pads, build, row_bits(rows, input_count), extra)
+            if time.monotonic() - started < _BRISK_SECONDS:
+                size = min(2 * size, _MOST_PAD_ROWS)
+            first += len(block)
+            yield block
+    finally:
+        with suppress(LinkError):  # a tester that has gone has let go anyway
+            drive(pads, build, rest)
 
 
 def resting_row(build: Build) -> Bits:

@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 
 from nnembed.activation import ACTIVATIONS
 from nnembed.learn.explanation import input_weights, output_unit
-from nnembed.learn.run import Run
+from nnembed.learn.run import Run, as_on_paper
 from nnembed.model import Model
 from nnembed.problem import Bits, Floats, TruthTable, all_rows
 from nnembed.views.model import sum_text
@@ -65,7 +65,7 @@ def boundary_frames(run: Run, frames: Sequence[Floats] | Floats) -> Picture:
                         WRONG_ROW,
                     )
                 else:
-                    _histogram(axes, examples.inputs @ weights, examples.targets > 0)
+                    _histogram(axes, as_on_paper(examples.inputs @ weights), examples.targets > 0)
         _legend(
             area, examples.table, examples.column, {"wrong": Line2D([], [], **WRONG_ROW)} if space else {}
         )
@@ -173,7 +173,7 @@ def _histogram_axes(area: Area) -> Any:
 
 def _histogram(axes: Any, sums: Any, true: Bits) -> None:
     """No bar straddles 0, so a row is always drawn on its own side."""
-    reach, whole = np.abs(sums).max(initial=1e-9), (sums == np.rint(sums)).all()
+    reach, whole = np.abs(sums).max(initial=0) or 1, (sums == np.rint(sums)).all()
     width = np.ceil(2 * reach / _MOST_BARS) if whole else 2 * reach / _MOST_BARS
     places = (sums // width + 0.5) * width
     for rows, sign, colour in ((true, 1, BLUE), (~true, -1, VERMILION)):

@@ -14,6 +14,7 @@ from nnembed.views.training import RULE_TITLES
 
 _COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK)
 _MARKERS = "osD^vPX"
+_TIGHT = {"columnspacing": 0.8, "handletextpad": 0.4, "handlelength": 1.5, "labelspacing": 0.2}
 
 
 def error_picture(runs: Sequence[Run], descent: Descent | None) -> Picture:
@@ -30,21 +31,20 @@ def _errors(curves: Mapping[str, Floats], rule: str, measure: str) -> Picture:
         axes = area.axes(1.1, 1.3, 0.4, 1.05, xlabel="epochs done", ylabel=measure)
         for at, errors in enumerate(curves.values()):
             colour, marker = _COLOURS[at % len(_COLOURS)], _MARKERS[at % len(_MARKERS)]
-            axes.plot(errors, color=colour, lw=2.5, marker=marker * (len(errors) <= 30), ms=9, clip_on=False)
+            width = 2.5 + 1.5 * max(min(len(curves), 4) - 1 - at, 0)  # equal curves show round each other
+            dots = {"marker": marker if len(errors) <= 30 else "", "ms": 6 + 1.3 * width}
+            axes.plot(errors, color=colour, lw=width, **dots, clip_on=False, zorder=3)
         axes.set_ylim(0, 1.08 * max(errors.max() for errors in curves.values()) or 1)
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         axes.yaxis.set_major_locator(MaxNLocator(6, integer=measure == "wrong rows", steps=[1, 2, 5, 10]))
         axes.grid(color="#e4e4e4")
         if 1 < len(curves) <= len(_COLOURS):
-            names = [f" {label(name, 10)}" for name in curves]
+            names = [f" {label(name, 10)}" for name in curves]  # matplotlib hides one that starts with _
             axes.legend(
                 axes.lines, names, loc="upper center", bbox_to_anchor=(0.45, -0.15), ncols=4, **_TIGHT
             )
 
     return Picture(draw)
-
-
-_TIGHT = {"columnspacing": 0.8, "handletextpad": 0.1, "handlelength": 1.5, "labelspacing": 0.2}
 
 
 def activations_picture() -> Picture:

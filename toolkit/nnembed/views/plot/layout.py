@@ -36,15 +36,8 @@ class Layout:
     arrows: list[Arrow]
 
 
-def depths(model: Model) -> dict[str, int]:
-    found = dict.fromkeys(model.inputs, 0)
-    for unit in model.units:
-        found[unit.name] = 1 + max((found[source] for source in unit.weights), default=0)
-    return found
-
-
 def lay_out(model: Model) -> Layout:
-    depth = depths(model)
+    depth = model.depths()
     node = {name: at for at, name in enumerate(depth)}
     links: list[Link] = [
         (node[source], node[unit.name], weight)

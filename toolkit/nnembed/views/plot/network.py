@@ -17,7 +17,7 @@ from nnembed.model import Model
 from nnembed.problem import row_bits
 from nnembed.views.model import size_text
 from nnembed.views.plot.canvas import BLUE, GREY, INK, VERMILION, Area, Picture, label, signed
-from nnembed.views.plot.layout import BOX, RADIUS, Layout, depths, lay_out
+from nnembed.views.plot.layout import BOX, RADIUS, Layout, lay_out
 
 _MOST_ARROWS = 48
 _MOST_IN_A_COLUMN = 16
@@ -28,7 +28,7 @@ _TITLE = 1.0
 
 def has_circles(model: Model) -> bool:
     """Whether `network_picture` draws circles and arrows, with ids."""
-    columns = [*Counter(depths(model).values()).values(), len(model.outputs)]
+    columns = [*Counter(model.depths().values()).values(), len(model.outputs)]
     return (
         model.connections <= _MOST_ARROWS and max(columns) <= _MOST_IN_A_COLUMN and model.depth <= _MOST_DEPTH
     )

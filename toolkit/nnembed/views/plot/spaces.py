@@ -1,10 +1,11 @@
 """The rows of a table as points, and a unit's boundary among them, for 1, 2 and 3 inputs."""
 
+from abc import ABC, abstractmethod
 from itertools import combinations, product
 from typing import Any
 
 import numpy as np
-from matplotlib.patches import Polygon
+from matplotlib.patches import FancyArrowPatch, Polygon
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
 from nnembed.problem import Bits, Floats, TruthTable, all_rows
@@ -18,9 +19,17 @@ FREE_ROW: Style = {"marker": "x", "ms": 10, "mec": GREY, "mew": 2, "ls": ""}
 WRONG_ROW: Style = {"marker": "o", "ms": 27, "mfc": "none", "mec": INK, "mew": 1.5, "ls": ""}
 BOUNDARY: Style = {"color": INK, "lw": 3}
 EARLIER: Style = {"color": GREY, "lw": 1.3, "ls": "--"}
+_NORMAL_NAME: Style = {
+    "color": GREEN,
+    "size": 17,
+    "weight": "bold",
+    "ha": "center",
+    "va": "center",
+    "zorder": 8,
+}
 
 
-class Space:
+class Space(ABC):
     """Axes with one output's rows on them. Weights come with the bias last."""
 
     axes: Any
@@ -34,15 +43,21 @@ class Space:
         for rows, style in ((true, TRUE_ROW), (cared & ~true, FALSE_ROW), (~cared, FREE_ROW)):
             self.mark(rows, style)
 
+    @abstractmethod
     def open(self, area: Area, names: list[str]) -> None:
-        raise NotImplementedError
+        """Makes `axes`."""
 
+    @abstractmethod
     def boundary(self, weights: Floats, **style: Any) -> None:
-        raise NotImplementedError
+        """Draws where the sum is 0."""
 
+    @abstractmethod
     def unit(self, weights: Floats) -> None:
-        """The boundary, and the weight vector that is its normal."""
-        raise NotImplementedError
+        """Draws the boundary, and the weight vector that is its normal."""
+
+    def normal(self, weights: Floats) -> Floats:
+        """The weight vector's direction, at a length that fits the picture."""
+        return np.asarray(weights[:-1] / np.linalg.norm(weights[:-1]) * 0.4 * self.span)
 
     def mark(self, rows: Bits, style: Style) -> None:
         self.axes.plot(*self.points[rows].T, **style, zorder=6)
@@ -70,14 +85,13 @@ class Square(Space):
             self.axes.add_patch(Polygon(_in_a_ring(firing, np.eye(2)), color=PALE_BLUE, lw=0, zorder=0))
         self.boundary(weights, **BOUNDARY)
         if len(line):
-            foot = self._clear_foot(
-                line, normal := weights[:-1] / np.linalg.norm(weights[:-1]) * 0.4 * self.span
+            normal = self.normal(weights)
+            foot = self._clear_foot(line, normal)
+            arrow: Style = {"arrowstyle": "-|>", "color": GREEN, "lw": 3, "mutation_scale": 24, "shrinkA": 0}
+            self.axes.add_artist(
+                FancyArrowPatch(tuple(foot), tuple(foot + normal), **arrow, zorder=7, clip_on=False)
             )
-            arrow = {"arrowstyle": "-|>", "color": GREEN, "lw": 3, "mutation_scale": 24, "shrinkA": 0}
-            self.axes.annotate("", foot + normal, foot, arrowprops=arrow, zorder=7, annotation_clip=False)
-            self.axes.text(
-                *foot + 1.2 * normal, "w", color=GREEN, size=17, weight="bold", ha="center", va="center"
-            )
+            self.axes.text(*foot + 1.2 * normal, "w", **_NORMAL_NAME)
 
     def _clear_foot(self, line: Floats, normal: Floats) -> Floats:
         """Where on the line the arrow starts: near the middle, but not over a row or off the edge."""
@@ -144,18 +158,9 @@ class Cube(Space):
                 Poly3DCollection([ring], color=BLUE, alpha=0.18, lw=0, zorder=2), autolim=False
             )
             self.boundary(weights, color=INK, lw=2)
-            foot, normal = ring.mean(axis=0), weights[:-1] / np.linalg.norm(weights[:-1]) * 0.4 * self.span
+            foot, normal = ring.mean(axis=0), self.normal(weights)
             self.axes.quiver(*foot, *normal, color=GREEN, lw=3, arrow_length_ratio=0.25, zorder=7)
-            self.axes.text(
-                *foot + 1.2 * normal,
-                "w",
-                color=GREEN,
-                size=17,
-                weight="bold",
-                ha="center",
-                va="center",
-                zorder=8,
-            )
+            self.axes.text(*foot + 1.2 * normal, "w", **_NORMAL_NAME)
 
     def _ring(self, weights: Floats) -> Floats:
         points = _cut(weights, self.ends)

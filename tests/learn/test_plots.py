@@ -1,0 +1,114 @@
+from pathlib import Path
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from matplotlib.patches import FancyArrowPatch
+
+from nnembed import TruthTable, read, train
+from nnembed.views.plot.boundary import boundary_frames, boundary_picture
+from nnembed.views.plot.canvas import Area, inline_svg
+from nnembed.views.plot.layout import RADIUS, lay_out
+from nnembed.views.plot.network import has_circles, network_picture
+from support.system import nnembed
+
+
+def texts(element):
+    return [text.text for text in element.iter("{http://www.w3.org/2000/svg}text")]
+
+
+def by_id(svg):
+    return {each.get("id"): each for each in ElementTree.fromstring(svg).iter() if each.get("id")}
+
+
+def test_the_sheet_holds_all_four_pictures_and_repeats_byte_for_byte():
+    assert nnembed("train", "and", "--rule", "perceptron", "--plot", "one.svg").exit_code == 0
+    with matplotlib.rc_context({"font.size": 3, "text.usetex": True}):
+        nnembed("explain", "and", "--rule", "perceptron", "--plot", "two.svg")
+    shown = set(texts(ElementTree.parse("one.svg")))
+    assert {"2·a + b − 3 = 0", "Error by epoch", "bias −3", "f′ = f (1 − f)"} <= shown
+    assert Path("one.svg").read_bytes() == Path("two.svg").read_bytes()
+
+
+def test_png():
+    nnembed("train", "xor", "--plot", "xor.PNG", "--picture", "network")
+    assert Path("xor.PNG").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("spec", "rule", "caption"),
+    [
+        ("not", "perceptron", "−a = 0"),
+        ("xor", "hebb", "No boundary: the weights are all 0"),
+        ("xor", "backprop", "The hidden units shape it"),
+        ("majority:3", "delta", "corners: a b c"),
+        ("majority:7", "perceptron", "The rows by the sum of unit y"),
+    ],
+)
+def test_a_boundary_for_any_number_of_inputs(spec, rule, caption):
+    train(spec, rule=rule).plot("picture.svg", ["boundary", "error"])
+    assert caption in texts(ElementTree.parse("picture.svg"))
+
+
+def test_the_line_and_its_normal_are_where_the_weights_put_them():
+    trained, figure = train("and", rule="perceptron"), Figure((6.4, 6.4))
+    boundary_picture(trained.table, 0, trained.model, trained.runs[0]).draw(Area(figure, 0, 0, 6.4, 6.4))
+    (line,) = (line for line in figure.axes[0].lines if (line.get_linewidth(), line.get_ls()) == (3, "-"))
+    (arrow,) = figure.findobj(FancyArrowPatch)
+    tail, *_, tip = arrow.get_path().vertices[:3]
+    assert line.get_xydata() @ (2, 1) == pytest.approx([3, 3])
+    assert (tip - tail) / np.linalg.norm(tip - tail) == pytest.approx(np.array([2, 1]) / 5**0.5)
+
+
+@pytest.mark.parametrize("spec", ["not", "and", "majority:3", "majority:5"])
+def test_each_frame_of_the_slider_has_its_own_ids(spec):
+    (run,) = train(spec, rule="perceptron").runs
+    parts = by_id(inline_svg(boundary_frames(run, run.history), "page-"))
+    assert all(name.startswith("page-") for name in parts)
+    frames = [
+        [name for name in parts if name.startswith(f"page-frame-{at}-")] for at in range(run.epochs + 1)
+    ]
+    assert texts(parts[frames[0][-1]]) == ["No boundary: the weights are all 0"]
+    assert texts(parts[frames[-1][-1]])[0].endswith("= 0") and len(frames[-1]) > 2
+
+
+@pytest.mark.parametrize("spec", ["and", "majority:3"])
+def test_nothing_of_a_frame_is_left_showing_when_it_is_hidden(spec):
+    (run,) = train(spec, rule="perceptron").runs
+    few, many = (by_id(inline_svg(boundary_frames(run, run.history[-count:]), "")) for count in (1, 4))
+    # An artist without an id of its own is numbered by kind, as in patch_3.
+    assert {name for name in few if "_" in name} == {name for name in many if "_" in name}
+
+
+def test_the_network_has_ids_for_a_page_to_light_up():
+    model = train("full-adder").model
+    parts = by_id(inline_svg(network_picture(model, row=7), "net-"))
+    assert {"net-input-2", "net-unit-1", "net-output-1", "net-edge-0-0"} <= set(parts)
+    sums = model.evaluate([1, 1, 1])[0][0]
+    assert [texts(parts[f"net-sum-{at}"]) for at in (0, 1)] == [[f"Σ = {s}".replace("-", "−")] for s in sums]
+
+
+@pytest.mark.parametrize("spec", ["xor", "full-adder", "adder:2", "seven-segment"])
+def test_no_arrow_passes_through_a_unit(spec):
+    model = train(spec).model
+    layout = lay_out(model)
+    centres = layout.places[len(model.inputs) :][: len(model.units)]
+    points = np.vstack([arrow.points for arrow in layout.arrows])
+    assert np.linalg.norm(points[:, None] - centres, axis=2).min() >= RADIUS - 1e-9
+
+
+def test_a_large_network_becomes_a_grid_of_its_weights():
+    model = train("seven-segment", rule="backprop").model
+    shown = texts(ElementTree.fromstring(inline_svg(network_picture(model), "")))
+    assert not has_circles(model)
+    assert {str(unit.bias).replace("-", "−") for unit in model.units} <= set(shown)
+
+
+def test_names_stay_text():
+    names, table = ("$\\x{$", '<b id="&">'), read("half-adder").problem
+    trained = train(TruthTable(names, ("_和", "$y$"), table.values, table.care), rule="perceptron")
+    trained.plot("names.svg", ["boundary", "error", "network"])
+    assert {*names, "_和", " _和", "$y$"} <= set(texts(ElementTree.parse("names.svg")))
+    assert set(names) <= set(texts(ElementTree.fromstring(inline_svg(network_picture(trained.model), "p-"))))

@@ -18,7 +18,9 @@ _WORDS = {
     **dict.fromkeys(("x", "-", "×"), EITHER),
     **dict.fromkeys(("l", "low"), LOW),
     **dict.fromkeys(("h", "high"), HIGH),
-    **{"-1": MINUS_ONE, "|": BAR, "": EMPTY},
+    "-1": MINUS_ONE,
+    "|": BAR,
+    "": EMPTY,
 }
 
 

@@ -29,10 +29,8 @@ class Cubes:
         listed = self.rows_where(np.ones((len(self.lines), 1), bool))
         if missing is None and not listed.all():
             raise self._unlisted(np.flatnonzero(~listed).tolist())
-        care = on | off
-        if missing == "zero":
-            care |= ~self.rows_where(self.results == EITHER)
-        return TruthTable(self.inputs, self.outputs, on, care)
+        off_by_default = (listed | (missing == "zero")) & ~self.rows_where(self.results == EITHER)
+        return TruthTable(self.inputs, self.outputs, on, on | off | off_by_default)
 
     def on_and_off(self) -> tuple[Bits, Bits]:
         on, off = self.rows_where(self.results == ON), self.rows_where(self.results == OFF)
@@ -62,7 +60,8 @@ class Cubes:
         bits = self._spell(row)
         covers = ((self.conditions == list(map(int, bits))) | (self.conditions == EITHER)).all(axis=1)
         (first, said), (second, denied) = sorted(
-            (self.lines[np.argmax(covers & (self.results[:, output] == code))], code) for code in (OFF, ON)
+            (self.lines[int(np.argmax(covers & (self.results[:, output] == code)))], code)
+            for code in (OFF, ON)
         )
         return InputError(
             f"line {first} makes {self.outputs[output]} {said} and line {second} makes it {denied}, "

@@ -98,7 +98,7 @@ def _parse(text: str) -> list[Tree[Token]]:
                 raise _error(
                     text, token.start_pos, f"parentheses nest deeper than the limit of {MAX_NESTING}."
                 )
-        equations: list[Tree[Token]] = parser.feed_eof().children
+        equations: list[Tree[Token]] = parser.feed_eof().children  # type: ignore[no-untyped-call]
     except UnexpectedCharacters as error:
         cause = f"{error.char!r} has no meaning here. Use names, 0, 1, & | ^ ~ and parentheses."
         raise _error(text, error.pos_in_stream, cause) from None

@@ -28,6 +28,7 @@ class Grid:
     lines: list[int]
     divide: int | None  # how many signals stand left of the sheet's one empty or "|" column
     has_bar: bool
+    spellings: set[str]  # every different cell under the header
 
 
 def find_grid(rows: Iterator[Row]) -> Grid:
@@ -41,7 +42,9 @@ def find_grid(rows: Iterator[Row]) -> Grid:
     meanings = {cell: meaning(cell) for cell in set(cells)}
     codes = np.frombuffer(bytes(map(meanings.__getitem__, cells)), np.uint8).reshape(len(body), -1)
 
-    signals, gaps, bars = [], set(), set()
+    signals: list[int] = []
+    gaps: set[int] = set()
+    bars: set[int] = set()
     for at, name in enumerate(names):
         column = cells[at :: len(names)] if at == 0 or not np.isin(codes[:, at], list(TRUTH)).all() else []
         if name in ("", "|") and np.isin(codes[:, at], (BAR, EMPTY)).all():
@@ -57,6 +60,7 @@ def find_grid(rows: Iterator[Row]) -> Grid:
         [row.line for row in body],
         divides[0] if len(divides) == 1 else None,
         bool(bars),
+        set(meanings),
     )
 
 
@@ -113,7 +117,7 @@ def _names(header: Row) -> list[str]:
         names.pop()
     if len(names) > _MOST_COLUMNS:
         raise InputError(
-            f"{len(names):,} columns are more than the limit of {MAX_INPUTS} inputs and {MAX_OUTPUTS} outputs.",
+            f"{len(names):,} columns exceed the limit of {MAX_INPUTS} inputs and {MAX_OUTPUTS} outputs.",
             line=header.line,
         )
     return names
@@ -132,7 +136,7 @@ def _body(rows: Iterator[Row], header: Row, width: int) -> list[Row]:
         if len(cells) != width:
             if extra := _filled(cells[width:]):
                 raise InputError(
-                    f"{extra[0]!r} stands in a column that line {header.line} does not name. Name it or remove it.",
+                    f"{extra[0][:40]!r} is in a column that line {header.line} does not name. Name it.",
                     line=line,
                 )
             cells[:] = cells[:width] + [""] * (width - len(cells))

@@ -17,7 +17,7 @@ _CURVES = {"sigmoid": (SIGMOID_STEPS, 255), "tanh": (TANH_STEPS, 127)}
 _CURVE_SHIFT = 12  # bits of fraction that a curve's weights keep
 _RELU_MOST = 255
 _ON_PAPER: dict[str, Callable[[Floats], Floats]] = {
-    "step": lambda x: (x >= 0) * 1.0,
+    "step": lambda x: np.heaviside(x, 1),
     "signum": np.sign,
     "linear": lambda x: x,
     "relu": lambda x: np.maximum(x, 0),

@@ -19,7 +19,7 @@ def read_iwls(text: str) -> TruthTable:
             raise InputError(f"has {len(line)} values, where {count} inputs need {1 << count}.", line=number)
     inputs, outputs = tuple(f"x{at}" for at in range(count)), tuple(f"y{at}" for at in range(len(lines)))
     check_signals(inputs, outputs)
-    bits = np.array([np.frombuffer(line.encode(), np.uint8) for _, line in lines]).T == ord("1")
+    digits = np.array([np.frombuffer(line.encode(), np.uint8) for _, line in lines]).T
     # The file starts at its highest row, and counts with x0 as the least significant bit.
-    values = bits[::-1][row_numbers(all_rows(count)[:, ::-1])]
+    values = digits[::-1][row_numbers(all_rows(count)[:, ::-1])] == ord("1")
     return TruthTable(inputs, outputs, values, np.ones_like(values))

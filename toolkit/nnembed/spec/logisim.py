@@ -29,12 +29,12 @@ def logisim_rows(text: str) -> Iterator[Row]:
         widths = [len(bus) for bus in buses]
         for number, line in lines:
             if not _is_rule(line, widths):
-                words = line.replace("|", " | ").split()
+                words = line.partition(";")[0].replace("|", " | ").split()  # people add notes after a ;
                 if "|" not in words:
                     words.insert(len(inputs), "|")
                 if len(words) != len(buses) or words[len(inputs)] != "|":
                     raise InputError(
-                        f"expected {len(inputs)} values before the | and {len(outputs)} after it, as in the header."
+                        f"the header calls for {len(inputs)} | {len(outputs)} values, and this row differs."
                     )
                 yield Row(number, [bit for bits in map(_bits, words, widths) for bit in bits])
     except InputError as error:
@@ -61,5 +61,6 @@ def _bits(word: str, width: int) -> tuple[str, ...]:
         if "1" not in bits[:-width]:
             return tuple(bits[-width:])
     raise InputError(
-        f"{word[:70]!r} does not fit a bus of {width} bits. Write {width} binary digits or {hex_length} in hexadecimal."
+        f"{word[:70]!r} does not fit a bus of {width} bits. "
+        f"Write {width} binary digits, or {hex_length} in hexadecimal."
     )

@@ -1,10 +1,10 @@
 """Checks the options' values, wherever they were given, and lays them over a spec."""
 
-import math
 import os
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 import msgspec
 import numpy as np
@@ -38,8 +38,12 @@ def whole_number(least: int) -> Check:
     return check
 
 
+def _is_finite(value: Any) -> bool:
+    return bool(abs(value) <= sys.float_info.max)  # math.isfinite raises on a huge integer
+
+
 def number(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float | np.number) or not abs(value) < math.inf:
+    if isinstance(value, bool) or not isinstance(value, int | float | np.number) or not _is_finite(value):
         raise InputError(f"{name} must be a number, not {value!r}.")
     return float(value)
 
@@ -91,10 +95,8 @@ def check_options(options: Mapping[str, Any]) -> Options:
     for name in options:
         if name not in OPTION_CHECKS:
             raise InputError(f"unknown option {name!r}. {choices(name, OPTION_CHECKS)}")
-    checked: Any = {
-        name: OPTION_CHECKS[name](name, value) for name, value in options.items() if value is not None
-    }
-    return Options(**checked)
+    checked = {name: OPTION_CHECKS[name](name, value) for name, value in options.items() if value is not None}
+    return cast(Options, checked)
 
 
 def apply_options(spec: Spec, options: Options) -> Spec:

@@ -105,7 +105,7 @@ def _cubes(parts: _Parts, inputs: tuple[str, ...], outputs: tuple[str, ...], kin
     codes = np.where(is_input, as_input[characters], as_output[characters])
     if _INVALID in codes:
         at = int(np.argmax(codes == _INVALID))
-        cause = f"{text[at]!r} cannot stand among a cube's {'inputs' if is_input[at] else 'outputs'}. Use 0, 1 or -."
+        cause = f"{text[at]!r} cannot stand for {'an input' if is_input[at] else 'an output'}. Use 0, 1 or -."
         raise InputError(cause, line=int(lines[np.searchsorted(ends, at, "right")]))
     if len(text) % width:
         raise InputError(
@@ -114,7 +114,7 @@ def _cubes(parts: _Parts, inputs: tuple[str, ...], outputs: tuple[str, ...], kin
         )
     if ".p" in parts.keywords and (due := _count(parts, ".p")) > len(text) // width:
         raise InputError(
-            f".p promises {due} cubes, but {len(text) // width} follow. If none is lost, correct or remove it.",
+            f".p promises {due} cubes, but {len(text) // width} follow. If none is lost, correct it.",
             line=parts.keywords[".p"][0],
         )
     if not text and ".p" not in parts.keywords:

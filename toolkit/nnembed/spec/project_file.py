@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 import msgspec
 
@@ -107,7 +107,7 @@ def read_project(path: Path, overrides: Options) -> Spec:
     spec = replace(spec, signals=_signals(document, spec))
     for key in [key for key in own if key not in overrides]:
         with document.blaming(key):
-            spec = apply_options(spec, Options(**{key: own[key]}))
+            spec = apply_options(spec, cast(Options, {key: own[key]}))
     return apply_options(spec, overrides)
 
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-from difflib import get_close_matches
 from pathlib import Path
 
 from nnembed.errors import InputError, choices
@@ -39,16 +38,6 @@ def read_source(source: str, options: Options, folder: Path = Path()) -> Spec:
 
 
 def read_file(path: Path, options: Options) -> Spec:
-    if not os.path.exists(path):  # noqa: PTH110
-        beside = (
-            [each.name for each in path.parent.iterdir()]
-            if os.access(path.parent / ".", os.R_OK) and path.parent.is_dir()
-            else []
-        )
-        guess = "".join(
-            f" Did you mean {name}?" for name in get_close_matches(path.name, beside, n=1, cutoff=0.8)
-        )
-        raise InputError(f"there is no such file.{guess}", path)
     try:
         if path.suffix.lower() == ".json":
             return Spec(str(path), model=read_model(path))

@@ -10,7 +10,7 @@ from nnembed.errors import InputError
 from nnembed.problem import TruthTable, check_signals, row_numbers
 from nnembed.settings import Options, Signal
 from nnembed.spec.cells import HIGH, LOW, OTHER, TRUTH
-from nnembed.spec.cubes import EITHER, OFF, ON, SILENT, Codes, Cubes
+from nnembed.spec.cubes import EITHER, OFF, SILENT, Codes, Cubes
 from nnembed.spec.grid import Grid, find_grid
 from nnembed.spec.options import positions
 from nnembed.spec.sheet import Row, text_rows
@@ -31,22 +31,16 @@ def read_delimited(text: str, options: Options) -> WiredTable:
         text, comments = re.subn(r"(?m)(?:^|(?<=\r))([01X,;\t ]*)%[^\r\n]*", r"\1", text)
     grid = find_grid(text_rows(text))
     cubes, signals = _cubes(grid, options)
-    # No minimiser lists a cube that turns nothing on, so such a line was written to say "off".
-    terms = (cubes.results == ON).any(axis=1)
-    is_export = grid.divide == len(cubes.inputs) and not grid.has_bar and grid.codes.max() <= EITHER
-    has_x = (
-        EITHER in cubes.conditions and re.search(r"\bX\b", text) and not re.search(r"(?m)[,;\t]-|^-", text)
+    # No minimiser lists a cube that turns nothing on, so such a line was typed to say "off".
+    is_term = (cubes.results != OFF).any(axis=1)
+    is_export = (
+        grid.divide == len(cubes.inputs) and not grid.has_bar and grid.spellings <= {"0", "1", "X", ""}
     )
-    if not (is_export and (comments or (has_x and (cubes.results != OFF).any(axis=1).all()))):
-        return cubes.table(options.get("missing")), signals
-    if options.get("missing") == "dont-care":  # then a listed 0 must still mean off, where nothing says on
-        table = replace(cubes, results=_silenced(cubes.results, terms)).table("dont-care")
-        return replace(table, care=table.care | cubes.rows_where(cubes.results == OFF)), signals
-    return replace(cubes, results=_silenced(cubes.results, terms)).table("zero"), signals
-
-
-def _silenced(results: Codes, terms: np.ndarray) -> Codes:
-    return np.where((results == OFF) & terms[:, None], SILENT, results).astype(np.uint8)
+    if is_export and (comments or (EITHER in cubes.conditions and is_term.all())):
+        results = cubes.results.copy()
+        results[(results == OFF) & is_term[:, None]] = SILENT
+        return replace(cubes, results=results).table(options.get("missing", "zero")), signals
+    return cubes.table(options.get("missing")), signals
 
 
 def _cubes(grid: Grid, options: Options) -> tuple[Cubes, dict[str, Signal]]:

@@ -57,7 +57,7 @@ def _refuse_bombs(content: io.BytesIO, path: Path) -> None:
     limit = min(MAX_UNPACKED_BYTES, max(4 * 2**20, MAX_PACKING * content.getbuffer().nbytes))
     if unpacked > limit:
         raise InputError(
-            f"unpacks to {unpacked // 2**20} MB, over the limit of {limit // 2**20} MB for a workbook of its size. "
+            f"unpacks to {unpacked // 2**20} MB, over the limit of {limit // 2**20} MB for its size. "
             "Save the table as CSV.",
             path,
         )

@@ -52,10 +52,17 @@ def test_build_refuses_a_wrong_model():
     assert not Path("build").exists()
 
 
+def test_build_refuses_a_wrong_model_that_was_printed_to_a_file():
+    Path("wrong.json").write_text(nnembed("train", "xor", "--rule", "hebb", "--json").stdout)
+    assert nnembed("build", "wrong.json", "--board", "uno").exit_code != 0
+    assert not Path("build").exists()
+
+
 def test_a_hand_written_network_is_checked_against_its_table():
     Path("net.toml").write_text('spec = "and"\n[units.y]\nweights = { a = 1, b = 1 }\nthreshold = 1\n')
     result = nnembed("train", "net.toml")
     assert result.exit_code == 1 and "a b = 01, 10" in result.stderr
+    assert json.loads(train("net.toml").json())["training"] == {"wrong_rows": {"y": [1, 2]}}
 
 
 def test_the_output_never_replaces_another_kind_of_file():

@@ -72,7 +72,8 @@ class Trained:
         """The model file. It records how training went and, if asked, each step."""
         from nnembed.model_file import model_json
 
-        commentary: dict[str, Any] = {} if self.spec.model else {"training": self._record()}
+        record = self._record()
+        commentary: dict[str, Any] = {"training": record} if record else {}
         if trace:
             from nnembed.views.trace import trace_entries
 
@@ -94,7 +95,9 @@ class Trained:
         write_whole(path, content)
 
     def _record(self) -> dict[str, Any]:
-        record: dict[str, Any] = {} if self.classifier else {"rule": self.spec.training.rule or "exact"}
+        record: dict[str, Any] = {}
+        if not (self.spec.model or self.classifier):
+            record["rule"] = self.spec.training.rule or "exact"
         if self.synthesis:
             record["proved_minimal"] = self.synthesis.proved_minimal
         if self.runs or self.descent:

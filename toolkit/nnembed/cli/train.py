@@ -92,16 +92,16 @@ def network_text(trained: "Trained") -> str:
 
 
 def _report(trained: "Trained", trace: bool) -> str:
-    if trained.classifier:
-        from nnembed.views.classifier import classifier_text
+    if trained.model.is_classifier:
+        from nnembed.views.classifier import classifier_text, shape_text
 
-        return classifier_text(trained.classifier)
+        return classifier_text(trained.classifier) if trained.classifier else shape_text(trained.model)
     parts = [network_text(trained)]
     if trace:
         from nnembed.views.trace import trace_text
 
         parts.insert(0, trace_text(trained.runs, trained.descent, trained.table))
-    if trained.spec.problem and not trained.model.is_classifier and not trained.wrong_rows:
+    if trained.spec.problem and not trained.wrong_rows:
         parts.append(f"It matches the table on all {len(trained.table.values):,} rows.")
     return "\n\n".join(parts)
 

@@ -75,7 +75,7 @@ def _draw_circles(model: Model, layout: Layout, row: int | None, area: Area) -> 
         axes.add_artist(Circle((x, y), RADIUS, fc="white", ec=INK, lw=2, zorder=2, gid=f"unit-{at}"))
         name, bias = label(unit.name, 9), f"bias {signed(unit.bias)}"
         _text(axes, (x, y + 0.14), name, min(15, 85 / max(len(name), 1)), weight="bold")
-        _text(axes, (x, y - 0.14), bias, min(12, 104 / len(bias)))
+        _text(axes, (x, y - 0.14), bias, min(12, 97 / len(bias)))
         activation = f"{unit.activation} of sum / {2**unit.shift}" if unit.shift else unit.activation
         caption = activation if sums is None else f"Σ = {signed(sums[at])}"
         _text(

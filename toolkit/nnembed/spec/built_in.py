@@ -29,6 +29,11 @@ def _gate(function: Callable[[Bits, Bits], Bits]) -> Callable[[], TruthTable]:
     return lambda: _table("ab", {"y": function(*all_rows(2).T)})
 
 
+def starter_kit() -> TruthTable:
+    a, b = all_rows(2).T
+    return _table("ab", {"a_and_b": a & b, "a_or_b": a | b, "not_a": ~a, "a_xor_b": a ^ b})
+
+
 def _half_adder() -> TruthTable:
     a, b = all_rows(2).T
     return _table("ab", {"sum": a ^ b, "carry": a & b})
@@ -79,6 +84,7 @@ _FIXED: dict[str, Callable[[], TruthTable]] = {
     "xor": _gate(lambda a, b: a ^ b),
     "xnor": _gate(lambda a, b: ~(a ^ b)),
     "not": lambda: _table("a", {"y": np.array([True, False])}),
+    "starter": starter_kit,
     "half-adder": _half_adder,
     "full-adder": _full_adder,
     "seven-segment": lambda: _seven_segment(10),
@@ -110,8 +116,3 @@ def built_in(name: str) -> TruthTable | None:
             f"The limit is {MAX_INPUTS} inputs."
         )
     return make(int(size))
-
-
-def starter_kit() -> TruthTable:
-    a, b = all_rows(2).T
-    return _table("ab", {"a_and_b": a & b, "a_or_b": a | b, "not_a": ~a, "a_xor_b": a ^ b})

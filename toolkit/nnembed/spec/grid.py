@@ -18,6 +18,7 @@ MAX_ROWS = 4 * 2**MAX_INPUTS
 _MOST_COLUMNS = 2 * (MAX_INPUTS + MAX_OUTPUTS)  # with room for margins, counters and notes
 _MOST_TITLE_ROWS = 100
 _NOTES = re.compile(r"(note|comment|remark|description)s?", re.IGNORECASE)
+_FORMULA_ERROR = re.compile(r"#[A-Z¡¿/0.]+[!?]|#N/?[AVD]")
 _RULE = re.compile(r"[-~_=+]{3,}|:-+:?|-+:|")
 
 
@@ -72,7 +73,7 @@ def _is_decoration(cells: list[str]) -> bool:
     """A comment or a rule. A lone # before other cells heads a column of row numbers."""
     first = cells[0] or next(filter(None, cells))
     if first.startswith(("#", "%", "//")):
-        return not first.startswith("#N") and (first != "#" or len(_filled(cells)) == 1)
+        return not _FORMULA_ERROR.fullmatch(first) and (first != "#" or len(_filled(cells)) == 1)
     return len(first) > 1 and all(map(_RULE.fullmatch, _filled(cells)))
 
 
@@ -94,11 +95,20 @@ def _first_values(top: list[Row]) -> int:
             raise InputError(
                 "values begin here, with no header. Put the signals' names above.", line=top[at].line
             )
-        if at > 1 and "0" in filled[at - 1] and len(filled[at - 2]) >= len(cells):
-            return at - 1  # a row with bad cells, which is about to be reported
+        while at > 1 and _is_spoilt(filled[at - 1]) and len(filled[at - 2]) >= len(cells):
+            at -= 1
         return at
     raise InputError(
         "has no rows of 0 and 1 under a header. If it is a data set, name its classes' column with --label."
+    )
+
+
+def _is_spoilt(cells: list[str]) -> bool:
+    """Whether this is no header, but a row of values with bad cells, which are about to be reported."""
+    return (
+        "0" in cells
+        or len(set(cells)) < len(cells)
+        or any(cell.lower() in ("+1", "true", "false") for cell in cells)
     )
 
 

@@ -22,9 +22,9 @@ Check = Callable[[str, Any], Any]
 
 def one_of(known: Sequence[str]) -> Check:
     def check(name: str, value: Any) -> str:
-        if value not in known:
-            raise InputError(f"{name} cannot be {value!r}. {choices(str(value).lower(), known)}")
-        return str(value)
+        if (word := str(value).strip().lower()) not in known:
+            raise InputError(f"{name} cannot be {value!r}. {choices(word, known)}")
+        return word
 
     return check
 

@@ -90,7 +90,7 @@ def read_project(path: Path, overrides: Options) -> Spec:
     """The spec with the file's options and then the overrides applied."""
     document = Document(path)
     with document.blaming("format"):  # first, since a later format may have keys that are unknown here
-        if (found := document.content.get("format", FORMAT)) != FORMAT:
+        if (found := _TOP["format"]("format", document.content.get("format", FORMAT))) != FORMAT:
             raise InputError(f"this nnembed reads format = {FORMAT}, not {found!r}. Upgrade nnembed.")
     top = document.settings((), _TOP, {})
     own: Any = {key: value for key, value in top.items() if key in OPTION_CHECKS}
@@ -116,13 +116,13 @@ def _problem(document: Document, top: dict[str, Any], options: Options) -> Spec:
         with document.blaming("table"):
             if "spec" in top:
                 raise InputError("spec and table both say what to learn. Keep one.")
-            table, signals = read_table_text(top["table"], options)
+            table, signals = read_table_text(document.in_place("table"), options)
         return Spec("", table, signals=signals)
     with document.blaming("spec"):
         if top.get("spec", "").lower().endswith(".toml"):
             raise InputError("spec cannot be another project file. Name a table, a built-in or equations.")
         if "spec" in top:
-            return read_source(top["spec"], options, document.path.parent)
+            return read_source(document.in_place("spec"), options, document.path.parent)
     if "units" not in top:
         raise InputError('does not say what to learn. Add a line such as spec = "xor".', document.path)
     return Spec("")

@@ -59,17 +59,21 @@ class Document:
 
     @contextmanager
     def blaming(self, *keys: str) -> Iterator[None]:
-        """Gives errors the key's line. One that has a line already counts it from the start of the value."""
+        """Gives errors this file and the key's line, unless they know better."""
         try:
             yield
         except InputError as error:
             if error.file:
                 raise
-            line = self._line(keys)
-            if line and error.line:
-                opening = self.text.split("\n")[line - 1].rstrip()
-                line += error.line - 1 + opening.endswith(('"""', "'''"))
-            raise InputError(error.cause, self.path, line) from None
+            raise InputError(error.cause, self.path, error.line or self._line(keys)) from None
+
+    def in_place(self, key: str) -> str:
+        """A text of several lines, after enough blank ones that its reader counts as the file does."""
+        value: str = self.content[key]
+        if "\n" not in value or not (line := self._line((key,))):
+            return value
+        starts_below = self.text.split("\n")[line - 1].endswith(('"""', "'''"))
+        return "\n" * (line - 1 + starts_below) + value
 
     def _line(self, keys: tuple[str, ...]) -> int | None:
         """Renames each likely place in turn, and asks the parser whether that was the key."""

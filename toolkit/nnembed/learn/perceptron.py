@@ -12,10 +12,10 @@ from nnembed.learn.run import INSEPARABLE, Examples, Run, as_on_paper
 from nnembed.problem import MAX_INPUTS, Floats, TruthTable
 from nnembed.settings import Training
 
-_EPOCHS_IF_SEPARABLE = 10_000
-_EPOCHS_IF_HOPELESS = 10  # enough to watch the weights go round in a circle
-_STEPS_IF_HOPELESS = 2**MAX_INPUTS
-_LOOK_AHEAD = 256
+# Without --epochs: the most epochs, and the most rows presented.
+_LIMITS_IF_SEPARABLE = (10_000, 2**27)
+_LIMITS_IF_HOPELESS = (10, 2**MAX_INPUTS)  # enough to watch the weights go round in a circle
+_LOOK_AHEAD = 128
 
 
 def perceptron(table: TruthTable, column: int, training: Training) -> Run:
@@ -24,8 +24,8 @@ def perceptron(table: TruthTable, column: int, training: Training) -> Run:
     rate, separable = training.rate or 1.0, examples.are_separable()
     corrections = partial(_corrections, examples, rate)
     history = [examples.starting_weights(training)]
-    if_hopeless = min(_EPOCHS_IF_HOPELESS, _STEPS_IF_HOPELESS // len(table.values))
-    for _ in range(training.epochs or (_EPOCHS_IF_SEPARABLE if separable else if_hopeless)):
+    most_epochs, most_rows = _LIMITS_IF_SEPARABLE if separable else _LIMITS_IF_HOPELESS
+    for _ in range(training.epochs or min(most_epochs, most_rows // len(table.values))):
         made = corrections(history[-1])
         history.append(as_on_paper(history[-1] + made @ examples.inputs))
         if not made.any():
@@ -38,14 +38,16 @@ def perceptron(table: TruthTable, column: int, training: Training) -> Run:
 
 def _corrections(examples: Examples, rate: float, weights: Floats) -> Floats:
     """A row that is right changes nothing, so this looks far ahead and jumps to the first mistake."""
-    corrections, row = np.zeros(len(examples.rows)), 0
+    corrections, row, reach = np.zeros(len(examples.rows)), 0, _LOOK_AHEAD
     while row < len(corrections):
-        ahead = slice(row, row + _LOOK_AHEAD)
+        ahead = slice(row, row + reach)
         errors = examples.targets[ahead] - examples.respond(examples.inputs[ahead] @ weights)
         mistakes = errors.nonzero()[0]
         if len(mistakes):
             row += mistakes[0]
             corrections[row] = rate * errors[mistakes[0]]
             weights = weights + corrections[row] * examples.inputs[row]
-        row += 1 if len(mistakes) else _LOOK_AHEAD
+            row, reach = row + 1, _LOOK_AHEAD
+        else:
+            row, reach = row + reach, 2 * reach
     return corrections

@@ -4,6 +4,7 @@ import socket
 import sys
 import time
 from contextlib import suppress
+from typing import cast
 from urllib.parse import urlsplit
 
 import serial
@@ -82,7 +83,7 @@ def check_url(url: str) -> None:
     _closed_port(url)
 
 
-def _closed_port(url: str) -> serial.SerialBase:
+def _closed_port(url: str) -> serial.Serial:
     try:
         parts = urlsplit(url if "://" in url else "")
         if not url or not url.isprintable():
@@ -96,6 +97,6 @@ def _closed_port(url: str) -> serial.SerialBase:
             f"{url!r} is not a port: {error}. Give a device, such as COM3 or /dev/ttyUSB0, "
             "or a pyserial URL, such as rfc2217://bench:4000."
         ) from None
-    port = _Socket() if parts.scheme else _Device()
+    port = cast(serial.Serial, _Socket()) if parts.scheme else _Device()
     port.port = url
     return port

@@ -1,0 +1,17 @@
+"""Finding kits, naming them, and telling them apart on the bench."""
+
+from nnembed.firmware.board import Board, built_in_boards, find_board
+from nnembed.kits.discovery import Kit, attached_kits
+
+
+def find_kits(board: str | None = None) -> list[Kit]:
+    """What is plugged in and has the USB id of `board`, or of any built-in board. No port is opened.
+
+    3D printers and CNC machines have the same ids as Arduinos, and reset when their port is opened: look at
+    the list before you hand it to `flash` or `verify`.
+    """
+    return attached_kits(sought_boards(board))
+
+
+def sought_boards(board: str | None) -> list[Board]:
+    return built_in_boards() if board is None else [find_board(board)]

@@ -1,0 +1,155 @@
+"""What the commands that work on many kits share: the options, the question, the live rows and the ending."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from nnembed.cli.options import note, together
+from nnembed.errors import CheckError, InputError
+
+if TYPE_CHECKING:
+    from nnembed.api.fleet import Batch, Progress
+    from nnembed.kits.discovery import Kit
+    from nnembed.kits.job import Job
+
+kit_options = together(
+    click.option("--port", "ports", multiple=True, metavar="P", help="A device or a pyserial URL. Repeats."),
+    click.option("--all", "every", is_flag=True, help="Every kit that is plugged in. Lists them, and asks."),
+    click.option("--yes", "-y", is_flag=True, help="Do not ask."),
+)
+
+fleet_options = together(
+    kit_options,
+    click.option("--expect", type=click.IntRange(min=1), metavar="N", help="Fail if there are fewer kits."),
+    click.option(
+        "--report",
+        "reports",
+        multiple=True,
+        metavar="FILE",
+        help="Add the results to a .csv, .xml (JUnit), .json or .html report. Repeats.",
+    ),
+    click.option("--new-report", is_flag=True, help="Drop the reports' earlier batches."),
+    click.option(
+        "--jobs", type=click.IntRange(min=1), default=16, metavar="N", help="Kits at a time.  [default: 16]"
+    ),
+)
+
+_RESETS = "Opening a port resets the device on it, and 3D printers and CNC machines have the same USB chips."
+_OVERWRITES = (
+    "An Arduino's own firmware is saved before it is overwritten. A Pico's cannot be read, and is lost."
+)
+
+
+def choose_kits(
+    verb: str,
+    ports: Sequence[str],
+    every: bool,
+    yes: bool,
+    *,
+    board: str | None = None,
+    expect: int | None = None,
+    watch: bool = False,
+) -> "list[Kit]":
+    """The kits that the user has named or agreed to. Nothing is opened here."""
+    from nnembed.api.find_kits import find_kits
+    from nnembed.api.fleet import shortage
+    from nnembed.kits.discovery import named_kits
+    from nnembed.views.fleet import kits_text
+    from nnembed.views.text import counted
+
+    if ports and (every or watch):
+        raise InputError(f"give --port or {'--all' if every else '--watch'}, not both.")
+    if not (ports or every or watch):
+        raise InputError("which kits? Give --port, or --all. `nnembed kits` lists what is plugged in.")
+    if ports:
+        return named_kits(ports)
+
+    attached = find_kits(board)
+    kits = attached if every else []
+    if kits:
+        note(kits_text(kits) + "\n")
+    elif attached:
+        note(
+            f"Leaving alone the {counted(len(attached), 'device')} plugged in now; --all would take them too."
+        )
+    if not (yes or _has_terminal()):
+        flag = "--watch" if watch else "--all"
+        raise InputError(
+            f"{flag} asks before it opens a port, and there is no terminal to ask on. Add --yes."
+        )
+    if not yes and (kits or watch):
+        if not watch and (missing := shortage(len(kits), expect)):
+            note(f"Warning: {missing}")
+        note(f"{_RESETS}\n{_OVERWRITES}" if verb == "flash" else _RESETS)
+        targets = [counted(len(kits), "device")] * bool(kits) + [
+            "each kit that is plugged in from now on"
+        ] * watch
+        if not click.confirm(f"{verb.capitalize()} {' and '.join(targets)}?", err=True):
+            raise CheckError("nothing was touched. Unplug what is not a kit, or name the kits with --port.")
+    return kits
+
+
+@contextmanager
+def live_rows() -> "Iterator[Progress]":
+    """On a terminal, a row for each kit that is redrawn. Elsewhere, a line as each of several finishes."""
+    from nnembed.views.fleet import job_lines, tally
+
+    if not sys.stderr.isatty():
+        told: set[Job] = set()
+
+        def tell(jobs: "Sequence[Job]") -> None:
+            finished = [job for job in jobs if job.result and job not in told]
+            told.update(finished)
+            if len(jobs) > 1 or not all(job.result for job in jobs):
+                for line, _ in job_lines(finished, len(finished)):
+                    note(line)
+
+        yield tell
+        return
+
+    from rich.console import Console, Group
+    from rich.live import Live
+    from rich.text import Text
+
+    with Live(console=Console(stderr=True), auto_refresh=False, transient=True) as live:
+
+        def draw(jobs: "Sequence[Job]") -> None:
+            results = [job.result for job in jobs if job.result]
+            lines = job_lines(jobs, max(1, live.console.height - 2))
+            footer = f"{tally(results)}, {len(jobs) - len(results)} to go."
+            if any(job.stopping.is_set() for job in jobs):
+                footer = (
+                    "Stopping, once the kits that are being written are done. Ctrl-C again stops at once."
+                )
+            rows = [
+                Text(
+                    line,
+                    "" if not result else "green" if result.passed else "red",
+                    no_wrap=True,
+                    overflow="ellipsis",
+                )
+                for line, result in [*lines, (footer, None)]
+            ]
+            live.update(Group(*rows), refresh=True)
+
+        yield draw
+
+
+def finish(batch: "Batch") -> None:
+    """Prints the results, and exits 1 unless all is well."""
+    from nnembed.views.fleet import batch_text
+    from nnembed.views.text import printable
+
+    if batch.kits:
+        click.echo(batch_text(batch.kits))
+    for text in (*batch.notes, *(f"Error: {problem}" for problem in batch.problems)):
+        note(printable(text))
+    if not batch.passed:
+        click.get_current_context().exit(1)
+
+
+def _has_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()

@@ -1,0 +1,35 @@
+"""What Linux says of USB devices that have no serial port or drive to show. Other systems say nothing."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+SYSFS = Path("/sys")
+
+
+@dataclass(frozen=True)
+class UsbDevice:
+    location: str
+    usb_id: str
+
+
+def usb_devices() -> list[UsbDevice]:
+    devices = []
+    for vendor in sorted(SYSFS.glob("bus/usb/devices/*/idVendor")):
+        try:
+            ids = [path.read_text().strip().upper() for path in (vendor, vendor.with_name("idProduct"))]
+        except OSError:  # it has just been pulled out
+            continue
+        devices.append(UsbDevice(vendor.parent.name, ":".join(ids)))
+    return devices
+
+
+def disks_have_locations() -> bool:
+    return (SYSFS / "bus/usb/devices").is_dir()
+
+
+def disk_location(device: str) -> str:
+    """The USB socket of a block device such as /dev/sdb1, or "" if it is not known."""
+    path = (SYSFS / "class/block" / Path(device).resolve().name).resolve()
+    sockets = [part for part in path.parts if re.fullmatch(r"\d+-[\d.]+", part)]
+    return sockets[-1] if sockets else ""

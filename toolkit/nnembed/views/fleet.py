@@ -1,0 +1,79 @@
+"""Kits as text: what is attached, how far each has come, and how the batch ended."""
+
+from collections.abc import Sequence
+
+from nnembed.kits.discovery import Kit
+from nnembed.kits.job import Job
+from nnembed.kits.result import KitResult
+from nnembed.views.text import counted, printable, text_table
+from nnembed.views.verification import result_text
+
+_BAR_CHARS = 20
+
+
+def kits_text(kits: Sequence[Kit]) -> str:
+    table = _table(
+        ["Port", "USB socket", "USB id", "Serial number", "Looks like"],
+        [[kit.port, kit.location, kit.usb_id, kit.serial_number, kit.description] for kit in kits],
+    )
+    return "\n".join([table, *(printable(f"{kit.port}: {note}") for kit in kits for note in kit.notes)])
+
+
+def job_lines(jobs: Sequence[Job], most: int) -> list[tuple[str, KitResult | None]]:
+    """A line for each job, with its result. Where they do not all fit, those that need no attention go."""
+    shown = sorted(
+        jobs, key=lambda job: (job.result.passed, False) if job.result else (False, job.stage == "waiting")
+    )
+    kept = set(shown[:most])
+    labels = {job: printable(_label(job)) for job in jobs}
+    width = max(map(len, labels.values()), default=0)
+    return [(f"{labels[job]:{width}}  {_state(job)}", job.result) for job in jobs if job in kept]
+
+
+def tally(results: Sequence[KitResult]) -> str:
+    return f"{sum(result.passed for result in results)} of {counted(len(results), 'kit')} passed"
+
+
+def batch_text(results: Sequence[KitResult]) -> str:
+    """One kit in full. Of many, a table, and then in full those that failed, where the eye comes to rest."""
+    if len(results) == 1:
+        return result_text(results[0])
+    table = _table(
+        ["Result", "Port", "USB socket", "Name", "Board", "Build", "Action", "Checks"],
+        [
+            [
+                *("PASS" if kit.passed else "FAIL", kit.port, kit.location, kit.name, kit.board),
+                *(kit.build_id, kit.action, kit.summary if kit.passed else "see below"),
+            ]
+            for kit in results
+        ],
+    )
+    notes: dict[str, list[str]] = {}
+    for kit in results:
+        for note in kit.notes if kit.passed else ():
+            notes.setdefault(note, []).append(kit.port)
+    note_lines = (
+        printable(f"note, {ports[0] if len(ports) == 1 else counted(len(ports), 'kit')}: {note}")
+        for note, ports in notes.items()
+    )
+    failures = (result_text(kit) for kit in results if not kit.passed)
+    return "\n\n".join(filter(None, [table, "\n".join(note_lines), *failures, f"{tally(results)}."]))
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Without the columns that are empty."""
+    used = [at for at in range(len(header)) if any(row[at] for row in rows)]
+    return text_table([header[at] for at in used], ([row[at] for at in used] for row in rows))
+
+
+def _label(job: Job) -> str:
+    return "  ".join(filter(None, [job.kit.port, job.kit.location, job.nameplate.name]))
+
+
+def _state(job: Job) -> str:
+    if result := job.result:
+        done = ", ".join(filter(None, [result.action, result.summary]))
+        return printable(f"PASS {done}" if result.passed else f"FAIL {result.summary}")
+    if (fraction := job.fraction) is None:
+        return job.stage
+    return f"{job.stage:12} {'█' * round(fraction * _BAR_CHARS):░<{_BAR_CHARS}} {fraction:4.0%}"

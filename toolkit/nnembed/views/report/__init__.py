@@ -1,0 +1,1 @@
+"""Reports of kits' results, one module for each format."""

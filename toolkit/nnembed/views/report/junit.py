@@ -1,0 +1,65 @@
+"""The JUnit XML report: a test suite for each batch, and a test case for each kit."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from xml.etree.ElementTree import Element, ParseError, SubElement, indent, tostring
+
+from defusedxml.ElementTree import fromstring
+
+from nnembed.files import read_bytes
+from nnembed.views.report.entry import MAX_REPORT_BYTES, Entry, not_ours
+from nnembed.views.text import printable
+from nnembed.views.verification import result_text
+
+
+class Document:
+    def __init__(self, path: Path | None) -> None:
+        self._root = Element("testsuites", name="nnembed")
+        if path:
+            try:
+                self._root = fromstring(read_bytes(path, MAX_REPORT_BYTES))
+            except (ParseError, ValueError, LookupError):
+                raise not_ours(path) from None
+            if (self._root.tag, self._root.get("name")) != ("testsuites", "nnembed"):
+                raise not_ours(path)
+
+    def last_batch(self) -> int:
+        return len(self._root.findall("testsuite"))
+
+    def joined(self, entries: Sequence[Entry]) -> str:
+        for entry in entries:
+            _add_case(self._suite(entry), entry)
+        for element in (self._root, *self._root.findall("testsuite")):
+            element.set("tests", str(len(element.findall(".//testcase"))))
+            element.set("failures", str(len(element.findall(".//failure"))))
+            element.set("errors", "0")
+        indent(self._root)
+        return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(self._root, "unicode")}\n'
+
+    def _suite(self, entry: Entry) -> Element:
+        suite = self._root.find(f"testsuite[@id='{entry.batch}']")
+        if suite is None:
+            name = printable(f"{entry.spec}, batch {entry.batch}")
+            suite = SubElement(
+                self._root, "testsuite", id=str(entry.batch), name=name, timestamp=entry.time[:19]
+            )
+        return suite
+
+
+def _add_case(suite: Element, entry: Entry) -> None:
+    # `printable` also keeps out the control characters that XML cannot hold. Viewers merge cases of one name.
+    name = entry.title if entry.title == entry.port or not entry.port else f"{entry.title} ({entry.port})"
+    case = SubElement(suite, "testcase", classname=f"nnembed.batch{entry.batch}", name=printable(name))
+    properties = SubElement(case, "properties")
+    for key, value in {
+        "port": entry.port,
+        "location": entry.location,
+        "board": entry.board,
+        "build_id": entry.build_id,
+        "checks": ",".join(check.name for check in entry.checks),
+    }.items():
+        SubElement(properties, "property", name=key, value=printable(value))
+    if entry.passed:
+        SubElement(case, "system-out").text = result_text(entry)
+    else:
+        SubElement(case, "failure", message=printable(entry.summary)).text = result_text(entry)

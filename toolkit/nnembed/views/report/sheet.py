@@ -1,0 +1,111 @@
+"""The CSV report, for a grade book. Columns and rows that a teacher has added or moved stay as they are."""
+
+import csv
+import re
+from collections.abc import Sequence
+from io import StringIO
+from pathlib import Path
+
+from nnembed.errors import InputError
+from nnembed.files import read_text
+from nnembed.views.report.entry import MAX_REPORT_BYTES, Entry, not_ours
+from nnembed.views.text import printable
+
+_COLUMNS = (
+    *("kit", "result", "summary", "checks", "wrong rows", "failing rows", "diagnosis", "notes"),
+    *("spec", "board", "build id", "action", "port", "location", "unique id", "batch", "time"),
+)
+_HALLMARK = {"kit", "result", "build id", "checks"}  # the others may be deleted, and are then added again
+_SHOWN_ROWS = 16
+_SHOWN_INPUTS = 16
+_HEADER_WITHIN = 20  # rows
+
+# Where a spreadsheet would start a formula. In much of the world it also splits a line at each semicolon.
+_FORMULA = re.compile(r'(^|;)(?=[\s"]*[=+\-@＝＋－＠])')
+_ROUNDED = re.compile(r"\d{12,}|\d+[eE]\d+|0\d+")  # text that a spreadsheet would turn into another number
+
+
+class Document:
+    def __init__(self, path: Path | None) -> None:
+        self._separator, self._rows, self._header_at = ",", [list(_COLUMNS)], 0
+        if path:
+            self._separator, self._rows, self._header_at = _parse(path)
+
+    def last_batch(self) -> int:
+        header = _names(self._rows[self._header_at])
+        cells = [dict(zip(header, row, strict=False)).get("batch", "") for row in self._rows]
+        return max(
+            (int(match[1]) for cell in cells if (match := re.match(r"\W*(\d{1,9})", cell))), default=1
+        ) * (len(self._rows) > 1)
+
+    def joined(self, entries: Sequence[Entry]) -> str:
+        rows, header = self._rows, self._rows[self._header_at]
+        while not any(cell.strip() for cell in rows[-1]):
+            rows.pop()
+        if missing := [name for name in _COLUMNS if name not in _names(header)]:
+            header += [""] * (max(map(len, rows)) - len(header)) + missing
+        for cells in map(_cells, entries):
+            rows.append([_as_text(cells.pop(name, "")) for name in _names(header)])
+        text = StringIO()
+        csv.writer(text, delimiter=self._separator).writerows(rows)
+        # Without the mark, Excel does not read UTF-8. It also ignores the mark in front of a `sep=` line.
+        return "\ufeff" + text.getvalue()
+
+
+def _parse(path: Path) -> tuple[str, list[list[str]], int]:
+    text = re.sub(r'\A\ufeff?("?sep=."?\s*?[\r\n]+)?', "", read_text(path, MAX_REPORT_BYTES))
+    for separator in ",;\t|":
+        reader = csv.reader(
+            StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
+        )
+        rows: list[list[str]] = []
+        failure = None
+        try:
+            rows.extend(reader)
+        except csv.Error as error:
+            failure = InputError(f"cannot be joined: {error}. Save it again as CSV.", path, reader.line_num)
+        for at, row in enumerate(rows[:_HEADER_WITHIN]):
+            if _HALLMARK.issubset(_names(row)):
+                if failure:
+                    raise failure
+                return separator, rows, at
+    raise not_ours(path, " (with the columns kit, result, checks and build id)")
+
+
+def _names(header: Sequence[str]) -> list[str]:
+    return [" ".join(cell.replace("_", " ").lower().split()) for cell in header]
+
+
+def _cells(entry: Entry) -> dict[str, str]:
+    values = (
+        *(entry.title, entry.outcome, entry.summary, " ".join(check.name for check in entry.checks)),
+        str(sum(check.wrong_count for check in entry.checks)) if entry.checks else "",
+        *(_failing_rows(entry), " or ".join(entry.diagnoses), " ".join(entry.notes)),
+        *(entry.spec, entry.board, entry.build_id, entry.action, entry.port, entry.socket, entry.unique_id),
+        *(str(entry.batch), entry.time),
+    )
+    return dict(zip(_COLUMNS, values, strict=True))
+
+
+def _failing_rows(entry: Entry) -> str:
+    parts = []
+    for check in entry.checks:
+        for row in check.wrong_rows[:_SHOWN_ROWS]:
+            inputs = " ".join(
+                f"{name}={value}" for name, value in zip(entry.inputs, row.inputs, strict=False)
+            )
+            wrong = ", ".join(
+                f"{name} is {'not driven' if got is None else got}, not {expected}"
+                for name, expected, got in zip(entry.outputs, row.expected, row.got, strict=False)
+                if got != expected
+            )
+            shown = f" ({inputs})" if len(row.inputs) <= _SHOWN_INPUTS else ""
+            parts.append(f"{check.name} row {row.row}{shown}{wrong and f': {wrong}'}")
+        if check.wrong_count > _SHOWN_ROWS:
+            parts.append(f"and {check.wrong_count - _SHOWN_ROWS:,} more")
+    return "; ".join(parts)
+
+
+def _as_text(cell: str) -> str:
+    cell = printable(cell)[:32_000]  # the most that Excel holds in a cell
+    return f"'{cell}" if _ROUNDED.fullmatch(cell) else _FORMULA.sub(r"\1'", cell)

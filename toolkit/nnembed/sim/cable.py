@@ -48,13 +48,15 @@ class Cable:
                 self._carry()
 
     def _tester_levels(self) -> list[int]:
-        """The tester's pull counts only where the kit has none of its own."""
+        """The tester's pull counts only on a pad that the kit neither drives nor pulls."""
         with self._kit.lock:
             pads = [
                 (self._tester.emulator.pad(near), self._kit.emulator.pad(far))
                 for near, far in self._wires.items()
             ]
-        return [near.pull if near.drive == far.pull == FLOATING else near.drive for near, far in pads]
+        return [
+            near.pull if near.drive == far.drive == far.pull == FLOATING else near.drive for near, far in pads
+        ]
 
     def _carry(self) -> None:
         pins = [far.name for far in self._wires.values()]

@@ -30,8 +30,8 @@ class Change(NamedTuple):
 class Emulator(ABC):
     """A board that has just been powered. Time passes only in `run` and `apply`. Not for two threads at once.
 
-    A pad reads as the chip drives it, or else as it is driven from outside, or else as it is pulled.
-    Left to float, it flickers.
+    A pad reads as it is held from outside, which overpowers the chip as a short to a rail would. Otherwise it
+    reads as the chip drives or pulls it. Left to float, it flickers.
     """
 
     def __init__(self, board: Board) -> None:

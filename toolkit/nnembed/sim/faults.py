@@ -46,11 +46,11 @@ def share_out(faults: list[str], count: int) -> list[list[str]]:
     """Each kit's faults. One that ends in @N is for the Nth kit alone."""
     shares: list[list[str]] = [[] for _ in range(count)]
     for text in faults:
-        if not (match := re.fullmatch(rf"(.*)@{_COUNT}", text)):
-            for share in shares:
-                share.append(text)
-        elif 1 <= int(match[2]) <= count:
-            shares[int(match[2]) - 1].append(match[1])
-        else:
-            raise InputError(f"the fault {text!r} names kit {match[2]}, but the kits are 1 to {count}.")
+        match = re.fullmatch(rf"(.*)@{_COUNT}", text)
+        fault, chosen = (match[1], shares[int(match[2]) - 1 : int(match[2])]) if match else (text, shares)
+        parse_fault(fault)  # a slip should not cost a build
+        if not chosen:
+            raise InputError(f"the fault {text!r} is for no kit: the kits are 1 to {count}.")
+        for share in chosen:
+            share.append(fault)
     return shares

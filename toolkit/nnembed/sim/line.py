@@ -4,21 +4,19 @@ import math
 from collections.abc import Sequence
 from random import Random
 
-from nnembed.sim.faults import Fault
+from nnembed.sim.faults import WIRING_KINDS, Fault
 
 
 class Line:
     """Each direction draws its own chances byte by byte, so timing does not change which bytes suffer."""
 
     def __init__(self, faults: Sequence[Fault], seed: int) -> None:
-        numbers = {fault.kind: fault.arguments for fault in faults}
-        self._loss, self._damage = (float(numbers.get(kind, "0")[0]) for kind in ("lose", "damage"))
+        numbers = {f.kind: [*map(float, f.arguments)] for f in faults if f.kind not in WIRING_KINDS}
         self._mute = "mute" in numbers
+        self._loss, self._damage = (numbers.get(kind, [0.0])[0] for kind in ("lose", "damage"))
         self._inward, self._outward = Random(2 * seed), Random(2 * seed + 1)
-        self._until_reset = float(numbers.get("reset", [math.inf])[0])
-        self._until_unplug, self.unplugged_seconds, *_ = map(
-            float, [*numbers.get("unplug", ()), *[math.inf] * 2]
-        )
+        self._until_reset = numbers.get("reset", [math.inf])[0]
+        self._until_unplug, self.unplugged_seconds = [*numbers.get("unplug", []), math.inf, math.inf][:2]
 
     def to_kit(self, data: bytes) -> tuple[bytes, bool]:
         """What arrives, and whether the kit is then pulled out."""

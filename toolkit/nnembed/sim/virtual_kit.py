@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from nnembed.errors import InputError, choices
 from nnembed.firmware.board import Board
 from nnembed.firmware.manifest import Build
@@ -88,6 +90,8 @@ class VirtualKit:
     ) -> Levels:
         """See `kits.pads.Pads`. Planted wiring faults lie between here and the chip."""
         with self.lock:
+            if self._closed:  # a board with no power drives nothing
+                return np.full((len(levels), len(outputs)), FLOATING, np.int8)
             self._await_start()
             return self._wiring.apply(inputs, levels, outputs, round(settle_seconds * self.board.clock_hz))
 
@@ -113,7 +117,8 @@ class VirtualKit:
             self._server.wake()
             self._thread.join()
             self._server.close()
-            self.emulator.close()
+            with self.lock:
+                self.emulator.close()
 
     def __enter__(self) -> Self:
         return self
@@ -122,7 +127,7 @@ class VirtualKit:
         self.close()
 
     def _await_start(self) -> None:
-        if self._build:
+        if self._build and self._build.manifest.outputs:
             output = self.board.pin(self._build.manifest.outputs[0].pin)
             deadline = self.emulator.cycles + _START_SECONDS * self.board.clock_hz
             while self.emulator.pad(output).drive == FLOATING and self.emulator.cycles < deadline:

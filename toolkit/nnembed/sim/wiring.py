@@ -21,10 +21,15 @@ class WiringFault:
     outputs: tuple[Wire, ...]
     value: bool  # logical, of a signal that is stuck
 
+    @property
+    def stuck_level(self) -> int:
+        (wire,) = (*self.inputs, *self.outputs)
+        return HIGH if self.value == (wire.active == "high") else LOW
+
     def distort(self, wires: Sequence[Wire], columns: _Columns) -> None:
         first, last = wires[0].pin, wires[-1].pin
         if self.kind == "stuck":
-            columns[first] = np.full_like(columns[first], self.value == (wires[0].active == "high"))
+            columns[first] = np.full_like(columns[first], self.stuck_level)
         elif self.kind == "invert":
             resting = {"down": HIGH, None: FLOATING}.get(wires[0].pull, LOW)
             columns[first] = np.array([HIGH, LOW, resting], np.int8)[columns[first]]
@@ -73,6 +78,9 @@ class Wiring:
         # A fault works on its pins whether or not a call names them.
         self._held = {wire.pin: FLOATING for fault in faults for wire in fault.inputs}
         self._watched = [wire.pin for fault in faults for wire in fault.outputs]
+        for fault in faults:
+            if fault.kind == "stuck" and fault.outputs:  # the chip's own read-back sees a short to a rail
+                emulator.drive(emulator.board.pin(fault.outputs[0].pin), fault.stuck_level)
         if faults:
             self.apply([], np.empty((1, 0), np.int8), [], 0)
 

@@ -68,6 +68,5 @@ export class Ports {
 }
 
 function read({ seenDriven, seenHigh, held, heldHigh, noise }) {
-  const undriven = heldHigh | (~held & (seenHigh | noise)); // a PORT bit is then the pull-up
-  return (seenDriven & seenHigh) | (~seenDriven & undriven);
+  return heldHigh | (~held & (seenHigh | (~seenDriven & noise))); // on an input, PORT is the pull-up
 }

@@ -22,9 +22,7 @@ static void serve_pending_work(void)
     if (port_has_work()) {
         timer_acknowledge();
         usb_serve();
-        if (!usb_has_input()) {
-            NVIC_CLEAR_PENDING = PORT_WORK_MASK;
-        }
+        NVIC_CLEAR_PENDING = PORT_WORK_MASK;
     }
 }
 
@@ -51,11 +49,8 @@ bool port_write(uint8_t byte)
         reply_under_way = true;
         replying_on_uart = asked_on_uart;
     }
-    if (replying_on_uart ? uart_write(byte) : usb_write(byte)) {
-        return true;
-    }
-    serve_pending_work(); /* that is what makes room, and the core need not read while it writes */
-    return false;
+    serve_pending_work(); /* the core does not read during a long reply, but USB must be kept going */
+    return replying_on_uart ? uart_write(byte) : usb_write(byte);
 }
 
 void port_flush(void)

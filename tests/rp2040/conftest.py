@@ -1,0 +1,17 @@
+from pathlib import Path
+
+import pytest
+
+from nnembed.api.build import build
+from support.strict.session import compile_image, sources_of
+
+
+@pytest.fixture(scope="session")
+def xor(tmp_path_factory):
+    return build("xor", board="pico", folder=tmp_path_factory.mktemp("xor"))
+
+
+@pytest.fixture(scope="session")
+def probe(xor, tmp_path_factory):
+    sources = sources_of(xor) | {"firmware.c": Path(__file__).with_name("probe.c").read_text("utf-8")}
+    return compile_image(sources, xor.board, tmp_path_factory.mktemp("probe") / "probe.uf2")

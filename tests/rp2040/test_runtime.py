@@ -1,0 +1,146 @@
+import random
+from itertools import pairwise
+
+import pytest
+
+from nnembed.api.build import build
+from nnembed.sim.rp2040 import Rp2040Emulator
+from support.strict.hosts import Linux, Windows
+from support.strict.pico import StrictPico
+from support.strict.session import ask, call_probe, open_port, request, run_errand, wait_for
+
+MILLISECOND = 125_000
+
+
+def opened(board, image, host=Linux):
+    pico = StrictPico(board, image, host())
+    open_port(pico)
+    return pico
+
+
+def test_nothing_is_sent_without_dtr(xor):
+    pico = Rp2040Emulator(xor.board, xor.image)
+    pico.send(request("01I"))
+    pico.run(50 * MILLISECOND)
+    assert (pico.receive(), pico.host.to_device) == (b"", b"")
+    open_port(pico)
+    assert ask(pico, "S00000003") == "6"
+
+
+def test_a_host_that_stops_reading_wedges_neither_port(xor):
+    pico = opened(xor.board, xor.image)
+    pico.host.is_reading = False
+    pico.send(b"?" * 8)
+    pico.run(510 * MILLISECOND)
+    assert ask(pico, "S00000003", on_uart=True, milliseconds=5) == "6"
+
+    pico.host.is_reading = True
+    pico.host.wake()
+    pico.run(MILLISECOND)
+    assert ask(pico, "S00000003") == "6"
+
+
+def test_a_host_that_reads_late_loses_nothing(xor):
+    pico = opened(xor.board, xor.image)
+    pico.send(b"?")
+    pico.run(5 * MILLISECOND)
+    help_text = pico.receive()
+    pico.host.is_reading = False
+    pico.send(b"?" * 8)
+    pico.run(50 * MILLISECOND)
+    pico.host.is_reading = True
+    pico.host.wake()
+    pico.run(20 * MILLISECOND)
+    assert pico.receive() == 8 * help_text != b""
+
+
+def test_each_port_gets_its_own_reply(xor):
+    pico = opened(xor.board, xor.image)
+    pico.uart.deliver(request("01I"))
+    pico.run(2 * MILLISECOND)
+    assert ask(pico, "S00000003") == "6"
+    pico.run(10 * MILLISECOND)
+    assert pico.uart.sent.startswith(b"#01nnembed") and pico.uart.sent.count(b"\n") == 1
+
+
+def test_the_kit_enumerates_again_in_the_middle_of_a_reply(xor):
+    pico = opened(xor.board, xor.image, Windows)
+    pico.host.is_reading = False
+    pico.send(b"?")
+    pico.run(3 * MILLISECOND)
+    run_errand(pico, pico.host.enumerate())
+    pico.host.is_reading = True
+    open_port(pico)
+    assert ask(pico, "S00000003") == "6"
+
+
+def test_the_label_outlasts_a_reset_and_lies_beyond_the_firmware(xor):
+    pico = Rp2040Emulator(xor.board, xor.image)
+    open_port(pico)
+    assert ask(pico, "N") == "FF" * 32 + pico.unique_id.hex().upper()
+    before = bytes(pico.bus.flash[: 2 << 20])
+    ask(pico, "N" + bytes(range(32)).hex().upper())
+    pico.reset()
+    open_port(pico)
+    assert ask(pico, "N").startswith(bytes(range(32)).hex().upper())
+    sector = xor.board.flash_bytes
+    assert bytes(pico.bus.flash[: 2 << 20]) == before[:sector] + bytes(range(32)) + before[sector + 32 :]
+
+
+def test_serial_work_holds_up_the_pins_for_under_100_microseconds():
+    built = build("xor", board="pico", engine="network")
+    pico = StrictPico(built.board, built.image, Windows())
+    wait_for(pico, lambda: pico.pads.driven, "the outputs")
+    poll, sample, samples, skipped = pico.processor.poll, pico.pads.sample, [], [0]
+
+    def note_skip():
+        before = pico.cycles
+        poll()
+        skipped[0] += pico.cycles - before
+
+    pico.processor.poll = note_skip
+    pico.pads.sample = lambda: samples.append(pico.cycles - skipped[0]) or sample()
+    open_port(pico)
+    ask(pico, "I")
+    ask(pico, "N", on_uart=True)
+    assert max(later - earlier for earlier, later in pairwise(samples)) < 100 * 125
+
+
+def test_packets_still_go_and_keep_e15_when_looks_are_too_far_apart_to_find_the_frame(xor, probe):
+    pico = opened(xor.board, probe)
+    start = pico.cycles
+    call_probe(pico, "d", 100, 900)
+    assert 4 * MILLISECOND < pico.cycles - start <= 14 * MILLISECOND  # overdue, but long before the end
+
+
+def test_the_adc_reads_each_channel(xor, probe):
+    pico = opened(xor.board, probe)
+    for channel, counts in enumerate((0, 1234, 4095)):
+        pico.set_analog(channel, counts)
+    assert [call_probe(pico, "a", channel) for channel in (2, 0, 1)] == [4095, 0, 1234]
+
+
+def test_ticks_are_a_little_slower_than_milliseconds(xor, probe):
+    pico = opened(xor.board, probe)
+    ticks = []
+    for start in (100, 300):
+        pico.run(start * MILLISECOND - pico.cycles)
+        ticks.append(call_probe(pico, "t"))
+    assert (ticks[1] - ticks[0]) % 256 in (195, 196)
+
+
+@pytest.mark.parametrize("letter", "*us")
+def test_the_compilers_helpers_agree_with_python(xor, probe, letter):
+    pico = Rp2040Emulator(xor.board, probe)
+    open_port(pico)
+    chance = random.Random(7)
+    bits = 64 if letter == "*" else 32
+    edges = [1, 2**bits - 1, 2 ** (bits - 1) + 1, 2 ** (bits - 1) - 1, 0xFFFF]
+    pairs = [(left, right) for left in edges for right in edges]
+    pairs += [(chance.getrandbits(bits), chance.getrandbits(chance.randint(1, bits)) | 1) for _ in range(40)]
+    for left, right in pairs:
+        if letter == "s":
+            left, right = (value - (value >> 31 << 32) for value in (left, right))
+        quotient = abs(left) // abs(right) * (-1 if (left < 0) != (right < 0) else 1)
+        division = (left - quotient * right) % 2**32 << 32 | quotient % 2**32
+        assert call_probe(pico, letter, left, right) == (left * right % 2**64 if letter == "*" else division)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from nnembed.activation import ACTIVATIONS, ActivationName
 from nnembed.errors import InputError
 from nnembed.problem import (
+    MAX_FEATURES,
     Bits,
     Floats,
     Integers,
@@ -185,6 +186,8 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
             if name not in self.scaling or not self.scaling[name].suits(self.adc_bits):
                 raise InputError(f"feature {name!r} has no usable offset and scale. Train the model again.")
         scores = set(self.outputs.values())
+        if len(self.units) - len(scores) > MAX_FEATURES:  # their values are the next layer's features
+            raise InputError(f"a classifier may have at most {MAX_FEATURES:,} hidden units.")
         for unit in self.units:
             if unit.name in scores and (unit.activation, unit.shift) != ("linear", 0):
                 raise InputError(

@@ -103,6 +103,7 @@ bool answer_person(const char *text, length_t length)
     return true;
 }
 
+#ifndef ARDUINO /* an exported sketch has setup() and loop() instead */
 int main(void)
 {
     port_start();
@@ -117,3 +118,4 @@ int main(void)
         follow_pins();
     }
 }
+#endif

@@ -6,6 +6,7 @@ from pathlib import Path
 from types import MappingProxyType
 
 from nnembed.firmware.board import Board
+from nnembed.firmware.classifier import plan_classifier
 from nnembed.firmware.folder import current_manifest, digest, write_folder
 from nnembed.firmware.gates import plan_gates
 from nnembed.firmware.image import Linked, image_file, read_elf
@@ -30,6 +31,8 @@ def build_firmware(
     signals: Mapping[str, Signal] = MappingProxyType({}),
 ) -> Build:
     """Builds with the fastest engine that fits. Whatever goes wrong, the folder keeps its last good build."""
+    if model.is_classifier:
+        return build_program(plan_classifier(model, board, engine, signals), model, folder)
     *faster, slowest = plan_gates(model, board, engine, signals)
     for program in faster:
         try:
@@ -75,7 +78,7 @@ def _check_size(program: Program, linked: Linked) -> None:
 
 def _manifest(program: Program, build_id: str, linked: Linked, contents: Mapping[str, bytes]) -> Manifest:
     timing = Timing(linked)
-    latency = _PIO_CYCLES if program.engine == "pio" else timing.pin_to_pin_cycles()
+    latency = _PIO_CYCLES if program.engine == "pio" else program.latency(timing)
     if debounce_ms := max((wire.debounce_ms for wire in program.wiring.inputs), default=0):
         # The wait ends on the first tick beyond it, and only a whole pass can notice that.
         latency = 2 * latency + math.ceil((debounce_ms + 1) * _TICK_SECONDS * program.board.clock_hz)

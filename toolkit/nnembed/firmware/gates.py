@@ -28,7 +28,6 @@ def plan_gates(
     kernel = plan_kernel(model, banks)
     _refuse_hopeless(kernel, board)
     debounced = [wire for wire in wiring.inputs if wire.debounce_ms]
-    example = "".join("01"[at % 2] for at in range(len(model.inputs)))
     base = Program(
         "gates",
         board,
@@ -42,7 +41,7 @@ def plan_gates(
             "curves": {name: curve.tolist() for name, curve in CURVES.items()},
             "debounced": debounced,
         },
-        help=(f"Type a row ({example}), t for the table or p for the pins.",),
+        help=gates_help(model),
         stack_bytes=_stack_bytes(kernel),
     )
 
@@ -65,6 +64,11 @@ def plan_gates(
             raise InputError(f"this table is too large for the {board.title}. Use --engine network.")
     if engine in ("auto", "network"):
         yield program("network", "engine_network.c", "loop.c", timed_loop=False)
+
+
+def gates_help(model: Model) -> tuple[str, ...]:
+    example = "".join("01"[at % 2] for at in range(len(model.inputs)))
+    return (f"Type a row ({example}), t for the table or p for the pins.",)
 
 
 def _pio_obstacle(board: Board, banks: Banks, is_debounced: bool) -> str | None:

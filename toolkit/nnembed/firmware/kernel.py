@@ -74,7 +74,7 @@ class Kernel:
 
 
 def plan_kernel(model: Model, banks: Banks) -> Kernel:
-    units = _live_units(model)
+    units = live_units(model)
     names = identifiers([*model.inputs, *(unit.name for unit in units)])
     bit_sources = {*model.inputs, *(unit.name for unit in units if unit.activation == "step")}
     bounds = model.bounds()
@@ -96,7 +96,7 @@ def plan_kernel(model: Model, banks: Banks) -> Kernel:
     return _with_storage(model, steps, names, banks)
 
 
-def _live_units(model: Model) -> list[Unit]:
+def live_units(model: Model) -> list[Unit]:
     """The units that an output depends on, without their zero weights."""
     needed, live = set(model.outputs.values()), []
     for unit in reversed(model.units):

@@ -1,10 +1,11 @@
 """A firmware as planned: everything that rendering and compiling need to know."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from nnembed.firmware.board import Board
+from nnembed.firmware.timing import Timing
 from nnembed.firmware.wiring import Wiring
 
 
@@ -21,3 +22,4 @@ class Program:
     identity: Mapping[str, str] = field(default_factory=dict)  # further fields of the handshake
     request_chars: int = 80
     stack_bytes: int = 256
+    latency: Callable[[Timing], int] = Timing.pin_to_pin_cycles

@@ -33,13 +33,15 @@ def render_program(program: Program, toolchain: str) -> tuple[dict[str, str], st
         "engine": program.engine,
         "led": _spare_led(program),
         "request_chars": program.request_chars,
-        "help": _help(program),
+        "help": help_lines(program),
         "c_files": [name for name in names[:-1] if name.endswith(".c")],
     }
     folders = (board.chip.family, "core")
-    sources = render_files(names, folders, context | {"identity": _identity(program, "")})
+    sources = render_files(names, folders, context | {"identity": identity_fields(program, "")})
     build_id = hashlib.sha256(repr((toolchain, sorted(sources.items()))).encode()).hexdigest()[:16]
-    sources |= render_files(["identity.c"], folders, context | {"identity": _identity(program, build_id)})
+    sources |= render_files(
+        ["identity.c"], folders, context | {"identity": identity_fields(program, build_id)}
+    )
     return sources, build_id
 
 
@@ -75,7 +77,7 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
-def _identity(program: Program, build_id: str) -> list[str]:
+def identity_fields(program: Program, build_id: str) -> list[str]:
     fields = {
         "kind": program.kind,
         "board": program.board.name,
@@ -93,7 +95,7 @@ def _describe(wire: Wire) -> str:
     return "/".join(str(part) for part in (wire.pin, wire.active, wire.pull, wire.debounce_ms) if part)
 
 
-def _help(program: Program) -> list[str]:
+def help_lines(program: Program) -> list[str]:
     sides = {"In: ": program.wiring.inputs, "Out:": program.wiring.outputs}
     return [
         *(

@@ -16,6 +16,16 @@ class Timing:
         self._function_cycles: dict[int, int] = {}
         # The templates label the instruction that first reads the pins, and the one that last writes them.
         self._samples, self._drives = self._labelled("sample_"), self._labelled("drive_")
+        # They also label the branch that closes a counted loop, as repeat_LAPS_.
+        self._laps = {
+            symbol.address: int(symbol.name.split("_")[1])
+            for symbol in linked.symbols.values()
+            if symbol.name.startswith("repeat_") and not symbol.size
+        }
+
+    def assume(self, name: str, cycles: int) -> None:
+        """For a function that waits for hardware, whose code alone does not tell how long it takes."""
+        self._function_cycles[self._linked.symbols[name].address] = cycles
 
     def function_cycles(self, name: str) -> int:
         """From a function's first instruction through its return."""
@@ -70,6 +80,11 @@ class Timing:
             ways = [Way(1, address + 2)]  # the RP2040 reaches its pins in a single cycle
         else:
             ways = thumb_ways(address, word, following)
+        if address in self._laps:
+            onward, back = ways
+            assert back.to is not None
+            lap = back.cycles + self._longest(back.to, [address])
+            return [Way((self._laps[address] - 1) * lap + onward.cycles, onward.to)]
         return [self._with_call(way) for way in ways]
 
     def _with_call(self, way: Way) -> Way:

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from nnembed.errors import CheckError
 from nnembed.firmware.manifest import Build
+from nnembed.kits.classifier_checks import ClassifierChecks
 from nnembed.kits.gate_checks import Findings, GateChecks, Progress
 from nnembed.kits.guided import Person
 from nnembed.kits.identity import Identity, pin_differences
-from nnembed.kits.link import Link, LinkError
+from nnembed.kits.link import Link
 from nnembed.kits.pads import Pads
 from nnembed.kits.result import KitResult
 from nnembed.model import Model
@@ -47,7 +49,11 @@ def verify_kit(
         if not same_build:
             findings.notes.append(f"the kit runs build {identity.build_id}, not {build.manifest.build_id}.")
         if model.is_classifier:
-            _check_classifier(link, build, problem, pads, pins, findings)
+            classifier = _check_classifier_logic(link, model, problem, findings, progress)
+            if classifier and pads and not differences:
+                classifier.pins_from_outside(build, pads)
+            elif classifier and pins and not differences:
+                classifier.own_pins(build)
             return
         # A kit that claims to be this very build has no don't-cares: it must equal the model everywhere.
         pin_names = [wire.pin for wire in build.manifest.outputs]
@@ -73,7 +79,10 @@ def verify_model(
     """The logic check alone, for an exported sketch, which has no build and whose pins are its user's."""
 
     def examine(findings: Findings) -> None:
-        _check_logic(link, model, problem, [], findings, progress)
+        if model.is_classifier:
+            _check_classifier_logic(link, model, problem, findings, progress)
+        else:
+            _check_logic(link, model, problem, [], findings, progress)
 
     return _result(link, model, examine)
 
@@ -92,7 +101,7 @@ def _result(link: Link, model: Model, examine: Callable[[Findings], None]) -> Ki
             findings.problems.append(problem)
         else:
             examine(findings)
-    except LinkError as error:
+    except CheckError as error:  # from the link, or from `progress` after Ctrl-C
         findings.problems.append(str(error))
     if link.repeats > repeats:
         findings.notes.append(f"{link.repeats - repeats:,} request(s) had to be sent again.")
@@ -138,11 +147,10 @@ def _check_logic(
     return checks
 
 
-def _check_classifier(
-    link: Link, build: Build, problem: Problem, pads: Pads | None, pins: bool, findings: Findings
-) -> None:
-    from nnembed.kits.classifier_checks import classifier_checks
-
+def _check_classifier_logic(
+    link: Link, model: Model, problem: Problem, findings: Findings, progress: Progress | None
+) -> ClassifierChecks | None:
+    """None if the kit's model has another shape."""
     readings = problem.readings if isinstance(problem, DataSet) else None
-    for check in classifier_checks(link, build, readings, pads, pins):
-        findings.checks.append(check)
+    checks = ClassifierChecks(link, model, readings, findings, progress)
+    return checks if checks.logic() else None

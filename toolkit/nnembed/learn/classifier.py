@@ -14,7 +14,7 @@ from nnembed.learn.classifier_rounding import Names, fit_grid, integer_model
 from nnembed.learn.classifier_scaling import fit_scaling, positions
 from nnembed.learn.options import check_settings, refuse_unused
 from nnembed.model import CLASSIFIER_ACTIVATIONS, Model
-from nnembed.problem import DataSet, Integers
+from nnembed.problem import MAX_FEATURES, DataSet, Integers
 from nnembed.settings import Training
 
 BITS = range(2, 9)
@@ -81,6 +81,8 @@ def train_classifier(data: DataSet, training: Training) -> ClassifierResult:
 
 def check_size(layer_sizes: list[int]) -> None:
     weights = sum(sources * units for sources, units in pairwise(layer_sizes))
+    if sum(layer_sizes[1:-1]) > MAX_FEATURES:
+        raise InputError(f"a classifier may have at most {MAX_FEATURES:,} hidden units.")
     if weights > MAX_WEIGHTS:
         raise InputError(f"{weights:,} weights are more than the limit of {MAX_WEIGHTS:,}. Use fewer units.")
 

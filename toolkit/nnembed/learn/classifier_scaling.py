@@ -47,4 +47,6 @@ def _for_numbers(low: float, high: float) -> Scaling:
     grain = 2.0 ** math.floor(math.log2((high - low) / 256))
     offset = math.floor(low / grain) * grain
     fraction, exponent = math.frexp(255.5 / (high - offset))
-    return Scaling(offset, math.ldexp(math.floor(fraction * 256), exponent - 8))
+    digits = math.floor(fraction * 256)
+    # With a factor of five, decimals such as 4.6 would land just on a step, and their rounding would decide.
+    return Scaling(offset, math.ldexp(digits - (digits % 5 == 0), exponent - 8))

@@ -1,7 +1,7 @@
 """Sheets of readings: a header, then a row for each measurement."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
@@ -186,16 +186,10 @@ class _Classes:
         return tuple(names), ranks[self._labels]
 
     def _admit(self, name: str, line: int) -> None:
-        if name.lower() in _NO_VALUE:
-            cause = f"holds {name!r}, which marks a missing class" if name else "is empty"
-            raise InputError(
-                f"column {self.heading!r} {cause}. Name the class, or delete the row.", line=line
-            )
-        for other in self._numbers:
-            if _spelling(other) == _spelling(name):
-                raise InputError(
-                    f"the class {name!r} is spelled {other!r} further up. Spell one class one way.", line=line
-                )
+        try:
+            check_class_name(name, self._numbers)
+        except InputError as error:
+            raise InputError(f"in column {self.heading!r}, {error.cause}", line=line) from None
         if len(self._numbers) == MAX_CLASSES:
             raise InputError(
                 f"column {self.heading!r} has more than {MAX_CLASSES} different values. "
@@ -203,6 +197,14 @@ class _Classes:
                 line=line,
             )
         self._numbers[name] = len(self._numbers)
+
+
+def check_class_name(name: str, others: Iterable[str]) -> None:
+    if name.lower() in _NO_VALUE:
+        raise InputError(f"the class is missing{f' ({name})' if name else ''}. Every row needs one.")
+    for other in others:
+        if _spelling(other) == _spelling(name):
+            raise InputError(f"the class {name!r} is already spelled {other!r}. Spell each class one way.")
 
 
 def _spelling(name: str) -> str:

@@ -7,24 +7,40 @@ from nnembed.views.text import text_table
 def build_text(build: Build) -> str:
     manifest, board = build.manifest, build.board
     supply = f"{board.volts:g} V"
+    describe = sensor_wiring if build.model.is_classifier else input_wiring
     wiring = text_table(
         ("Signal", "Is", "Pin", "Wire it to"),
         [
-            *((wire.name, "input", wire.pin, input_wiring(wire, supply)) for wire in manifest.inputs),
+            *((wire.name, "input", wire.pin, describe(wire, supply)) for wire in manifest.inputs),
             *((wire.name, "output", wire.pin, output_wiring(wire, supply)) for wire in manifest.outputs),
         ],
     )
-    latency = _duration(manifest.latency_cycles / board.clock_hz)
     return "\n".join(
         [
             f"Built {build.image} for the {board.title} (build {manifest.build_id}).\n",
-            f"{wiring}\n",
-            f"Engine   {manifest.engine}",
-            f"Latency  at most {manifest.latency_cycles:,} cycles ({latency}) from pin to pin",
+            *([f"{wiring}\n"] if manifest.inputs or manifest.outputs else []),
+            *_speed_lines(build),
             f"Flash    {_share(manifest.flash_bytes, board.flash_bytes)}",
             f"RAM      {_share(manifest.ram_bytes, board.chip.ram_bytes)}",
         ]
     )
+
+
+def _speed_lines(build: Build) -> list[str]:
+    manifest = build.manifest
+
+    def at_most(cycles: int) -> str:
+        return f"at most {cycles:,} cycles ({_duration(cycles / build.board.clock_hz)})"
+
+    latency = f"Latency  {at_most(manifest.latency_cycles)} from pin to pin"
+    if not build.model.is_classifier:
+        return [f"Engine   {manifest.engine}", latency]
+    kernel = f"Model    {manifest.model_bytes:,} bytes; {at_most(manifest.inference_cycles)} for an inference"
+    return [kernel, latency] if manifest.inputs and manifest.outputs else [kernel]
+
+
+def sensor_wiring(_: Wire, supply: str) -> str:
+    return f"a sensor that gives 0 to {supply}"
 
 
 def input_wiring(wire: Wire, supply: str) -> str:

@@ -1,0 +1,192 @@
+/* A kit that classifies: it follows its sensors, and scores whatever rows it is sent. */
+#include "classifier.h"
+
+#include "protocol.h"
+
+/* A conversion outlasts a character, so while a host is talking the sensors are followed only this often. */
+#define BUSY_REFRESH_TICKS 10
+
+static int32_t scores[CLASS_COUNT];
+
+static void send_word(uint16_t word)
+{
+    send_byte((uint8_t)(word >> 8));
+    send_byte((uint8_t)word);
+}
+
+static void send_verdict(const uint8_t *features)
+{
+    send_byte(network(features, scores));
+    for (uint8_t index = 0; index < CLASS_COUNT; index++) {
+        send_word((uint16_t)((uint32_t)scores[index] >> 16));
+        send_word((uint16_t)scores[index]);
+    }
+}
+
+static void send_class_name(const uint8_t *features)
+{
+    static const IN_FLASH char ARROW[] = "-> ";
+
+    const IN_FLASH char *name = CLASS_NAMES;
+    for (uint8_t to_skip = network(features, scores); to_skip != 0; name++) {
+        if (*name == '\0') {
+            to_skip--;
+        }
+    }
+    send_text(ARROW);
+    send_text(name);
+    send_line_end();
+}
+
+static bool is_whole_rows(length_t count, length_t row_bytes)
+{
+    while (count > row_bytes) {
+        count = (length_t)(count - row_bytes);
+    }
+    return count == row_bytes;
+}
+
+#if HAS_SENSORS
+void follow_sensors(void)
+{
+    /* Its own scores, because keep_up() may come here while others are being sent. */
+    int32_t own_scores[CLASS_COUNT];
+    uint16_t readings[FEATURE_COUNT];
+    uint8_t features[FEATURE_COUNT];
+
+    read_sensors(readings);
+    scale_readings(readings, features);
+    show_class(network(features, own_scores));
+}
+
+void keep_up(void)
+{
+    static uint8_t refreshed_at;
+
+    if ((uint8_t)(port_ticks() - refreshed_at) >= BUSY_REFRESH_TICKS) {
+        follow_sensors();
+        refreshed_at = port_ticks();
+    }
+}
+
+/* By subtraction, since an AVR cannot divide. */
+static void send_decimal(uint16_t number)
+{
+    static const IN_FLASH uint16_t POWERS[] = { 10000, 1000, 100, 10, 1 };
+
+    uint16_t rest = number;
+    for (uint8_t place = 0; place < 5; place++) {
+        char digit = '0';
+        for (; rest >= POWERS[place]; digit++) {
+            rest = (uint16_t)(rest - POWERS[place]);
+        }
+        if (number >= POWERS[place] || place == 4) {
+            send_char(digit);
+        }
+    }
+}
+
+static void show_sensors(void)
+{
+    uint16_t readings[FEATURE_COUNT];
+    uint8_t features[FEATURE_COUNT];
+
+    read_sensors(readings);
+    for (uint8_t index = 0; index < FEATURE_COUNT; index++) {
+        send_decimal(readings[index]);
+        send_char(' ');
+    }
+    scale_readings(readings, features);
+    send_class_name(features);
+}
+
+static bool answer_about_readings(char letter, const uint8_t *arguments, length_t count)
+{
+    uint16_t readings[FEATURE_COUNT];
+    uint8_t features[FEATURE_COUNT];
+
+    if (letter == 'A' && count == 0) {
+        read_sensors(readings);
+        for (uint8_t index = 0; index < FEATURE_COUNT; index++) {
+            send_word(readings[index]);
+        }
+        return true;
+    }
+    if (letter != 'R' || !is_whole_rows(count, 2 * FEATURE_COUNT)) {
+        return false;
+    }
+    for (const uint8_t *const end = arguments + count; arguments != end;) {
+        for (uint8_t index = 0; index < FEATURE_COUNT; index++, arguments += 2) {
+            readings[index] = (uint16_t)((uint16_t)arguments[0] << 8 | arguments[1]);
+        }
+        scale_readings(readings, features);
+        send_verdict(features);
+    }
+    return true;
+}
+#else
+void follow_sensors(void)
+{
+}
+
+void keep_up(void)
+{
+}
+#endif
+
+bool answer_program(char letter, const uint8_t *arguments, length_t count)
+{
+    if (letter == 'C' && is_whole_rows(count, FEATURE_COUNT)) {
+        for (const uint8_t *row = arguments; row != arguments + count; row += FEATURE_COUNT) {
+            send_verdict(row);
+        }
+        return true;
+    }
+    if (letter == 'D' && (count == 0 || count == FEATURE_COUNT)) {
+        show_class(count == 0 ? NO_CLASS : network(arguments, scores));
+        send_class_pins();
+        return true;
+    }
+    if (letter == 'P' && count == 0) {
+        send_class_pins();
+        return true;
+    }
+#if HAS_SENSORS
+    return answer_about_readings(letter, arguments, count);
+#else
+    return false;
+#endif
+}
+
+bool answer_person(const char *text, length_t length)
+{
+#if HAS_SENSORS
+    if (length == 1 && text[0] == 'p') {
+        show_sensors();
+        return true;
+    }
+#endif
+    if (length == REQUEST_CHARS) {
+        return false; /* the end of the line may have been lost */
+    }
+    uint8_t features[FEATURE_COUNT];
+    length_t count = 0;
+    bool in_number = false;
+    for (; length != 0; length--, text++) {
+        if (*text == ' ' || *text == ',') {
+            in_number = false;
+            continue;
+        }
+        const int value = (in_number ? 10 * features[--count] : 0) + (*text - '0');
+        if (*text < '0' || *text > '9' || value > 255 || count == FEATURE_COUNT) {
+            return false;
+        }
+        features[count++] = (uint8_t)value;
+        in_number = true;
+    }
+    if (count != FEATURE_COUNT) {
+        return false;
+    }
+    send_class_name(features);
+    return true;
+}

@@ -1,0 +1,53 @@
+"""nnembed export."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+
+from nnembed.cli.options import board_option, note, read_spec, spec_options
+
+
+@click.command()
+@spec_options
+@board_option
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["c", "arduino"]),
+    default="c",
+    show_default=True,
+    help="What to write.",
+)
+@click.option(
+    "--name", default="model", show_default=True, help="Names the C files, and starts each name in them."
+)
+@click.option(
+    "-o",
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder.  [default: build/c or build/sketch]",
+)
+def command(
+    source: str | None, form: Literal["c", "arduino"], name: str, out: Path | None, **options: Any
+) -> None:
+    """Write the network as portable C, or as a sketch for any Arduino.
+
+    The C is one header and one source, with no dependencies. The sketch speaks the kits' protocol, so
+    `nnembed verify --port` can check it; it is wired as --board would be, by default the Uno.
+
+    \b
+    Examples:
+      nnembed export model.json --format c -o src
+      nnembed export full-adder --format arduino -o adder
+    """
+    from nnembed.api.export import export
+    from nnembed.cli.build import trained_spec
+    from nnembed.views.text import printable
+
+    spec = read_spec(source, **options)
+    written = export(trained_spec(spec), format=form, folder=out, name=name)
+    for text in written.notes:
+        note(printable(text))
+    for path in written.files:
+        click.echo(printable(path))

@@ -1,0 +1,70 @@
+"""nnembed record."""
+
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from nnembed.cli.options import CommaList, board_option, note
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "--class", "class_name", required=True, metavar="NAME", help="What the sensors are sensing now."
+)
+@click.option("--port", metavar="P", help="A device or a pyserial URL.")
+@click.option("--sim", is_flag=True, help="Rehearse on a virtual kit with synthetic sensors.")
+@board_option
+@click.option(
+    "--pins",
+    type=CommaList(click.STRING),
+    metavar="A0,light=A1",
+    help="The analog pins.  [default: the file's, or the kit's]",
+)
+@click.option("--flash", is_flag=True, help="First put a recorder on the kit. It drives no pin.")
+@click.option("--label", metavar="COLUMN", help="The name of the classes' column.  [default: label]")
+@click.option(
+    "--count", type=click.IntRange(min=1), metavar="N", help="Stop after N rows.  [default: at Ctrl-C]"
+)
+@click.option("--rate", type=float, default=20, show_default=True, metavar="N", help="Rows a second.")
+def command(file: Path, class_name: str, sim: bool, pins: tuple[str, ...] | None, **options: Any) -> None:
+    """Add labelled readings from a kit's analog pins to a CSV file.
+
+    Run it once for each class. Every row is saved as it arrives, so Ctrl-C loses none.
+
+    \b
+    Examples:
+      nnembed record light.csv --class dark --port COM3 --pins A0,A1 --flash
+      nnembed record light.csv --class bright --port COM3 --count 200
+    """
+    from nnembed.api.record import record
+    from nnembed.views.text import counted, printable
+
+    if sim == bool(options["port"]):
+        raise click.UsageError("Give either --port or --sim.")
+    on_terminal = sys.stderr.isatty()
+
+    def show(rows: int, counts: Sequence[int]) -> None:
+        if rows == 1:
+            note(f"Recording {printable(class_name)}. Ctrl-C stops, and keeps every row.")
+        if on_terminal:
+            click.echo(
+                f"\r{rows:>7,} rows: {' '.join(f'{count:>4}' for count in counts)} ", err=True, nl=False
+            )
+
+    try:
+        done = record(file, class_name, pins=pins or (), progress=show, **options)
+    finally:
+        if on_terminal:
+            note("")
+    for text in done.notes:
+        note(printable(text))
+    click.echo(printable(f"Added {counted(done.rows, 'row')} of {class_name} to {file}."))
+    if len(done.classes) > 1:
+        note(printable(f"Train on it:  nnembed train {shlex.join([str(file), '--label', done.label])}"))
+    else:
+        note("Record another class into the same file, and then train on it.")

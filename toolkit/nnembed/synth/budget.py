@@ -1,7 +1,10 @@
 """Counts a search's work, so that it stops at the same point on every machine."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+SECOND = 1e6  # of work, on a typical laptop
 
 
 class OutOfWorkError(Exception):
@@ -9,22 +12,32 @@ class OutOfWorkError(Exception):
 
 
 class Budget:
-    """One unit of work is roughly a microsecond on a laptop."""
-
     def __init__(self, on_spend: Callable[[], None] = lambda: None) -> None:
         self.spent = 0.0
-        self.limit = math.inf
+        self._limit = math.inf
         self._on_spend = on_spend
 
+    @contextmanager
+    def until(self, limit: float) -> Iterator[None]:
+        """Leaves the block as soon as that much has been spent in all."""
+        outer, self._limit = self._limit, min(limit, self._limit)
+        try:
+            yield
+        except OutOfWorkError:
+            if self.spent > outer:
+                raise
+        finally:
+            self._limit = outer
+
     def spend_on_arrays(self, elements: int) -> None:
-        self._spend(12 + elements / 2500)
+        self._spend(12 + elements / 3500)
 
     def spend_on_program(self, elements: int, pivots: int, branches: int) -> None:
         integer_search = 5000 + 300 * branches if branches >= 0 else 0
-        self._spend(350 + elements / 8 + max(pivots, 0) * (6 + elements / 250) + integer_search)
+        self._spend(400 + elements / 8 + max(pivots, 0) * (6 + elements / 250) + integer_search)
 
     def _spend(self, work: float) -> None:
         self.spent += work
         self._on_spend()
-        if self.spent > self.limit:
+        if self.spent > self._limit:
             raise OutOfWorkError

@@ -9,9 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnembed.problem import Integers
-from nnembed.synth.budget import Budget
-from nnembed.synth.fitting import Gate, Wanted
+from nnembed.synth.fitting import Gate
 from nnembed.synth.network import Design, evaluation_order
+from nnembed.synth.workshop import Workshop
+
+MOST_UNITS = 5000  # far beyond any board, and about what the host can check within a gigabyte
 
 _FALSE, _TRUE, _FREE = 0, 1, -1
 _FIRST_NODE = 1  # node 0 is the constant
@@ -41,13 +43,14 @@ class _Diagram:
         return _Diagram(edges, left, (*self.levels, level), self.node_count + len(pairs))
 
 
-def diagram_network(
-    wanted: Wanted, budget: Budget, *, beam: int, most_nodes: int, plain: bool
-) -> Design | None:
-    """None if it takes more than `most_nodes`. A `plain` network has only two-input ANDs and ORs.
+def diagram_network(shop: Workshop, outputs: list[int]) -> Design | None:
+    """A network for those outputs, or None if it would be far too large.
 
-    The order of the inputs is chosen from the bottom up, keeping the `beam` smallest diagrams at each level.
+    The order of the inputs is chosen from the bottom up, keeping the few smallest diagrams at each level.
     """
+    wanted, budget = shop.wanted[outputs], shop.budget
+    beam = int(np.clip(2**18 // shop.wanted.size * 8, 1, 16))
+    plain = shop.max_weight < 2 or shop.max_fan_in < 3
     input_count = wanted.shape[1].bit_length() - 1
     edges = np.select([wanted > 0, wanted < 0], [_TRUE, _FALSE], _FREE).reshape(-1, *[2] * input_count)
     diagrams = [_Diagram(edges, tuple(range(input_count)))]
@@ -61,7 +64,7 @@ def diagram_network(
                 distinct = {each.inputs_left: each for each in reversed(smallest)}
                 smallest = [each for each in smallest if distinct[each.inputs_left] is each][:beam]
         diagrams = smallest
-        if diagrams[0].node_count > most_nodes:
+        if diagrams[0].node_count > MOST_UNITS:
             return None
     return _Translation(input_count, plain).network(diagrams[0])
 

@@ -4,8 +4,9 @@ A table has up to 65,536 rows, of which a few dozen decide a unit. So the progra
 and takes in only those others that its answer gets wrong.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import highspy
 import numpy as np
@@ -32,15 +33,31 @@ class Gate:
     weights: dict[int, int]  # none is zero
     bias: int
 
-    @property
+    @cached_property
     def total_weight(self) -> int:
         return sum(map(abs, self.weights.values()))
+
+    @property
+    def largest_weight(self) -> int:
+        return max(map(abs, self.weights.values()), default=0)
 
     def sums(self, values: Values) -> Values:
         weights = np.array(list(self.weights.values()), np.float32)
         # Unlike a matrix product, einsum starts no threads, which cost more than they save here.
         sums: Values = np.einsum("s,sr->r", weights, values[list(self.weights)])
         return sums + self.bias
+
+    def margins(self, values: Values, wanted: Wanted) -> Values:
+        """Above zero on the rows that the gate gets right, and below on those it gets wrong."""
+        return (self.sums(values) + 0.5) * wanted
+
+    def without(self, source: int, value: int) -> "Gate":
+        """With the source held at the value."""
+        weights = {other: weight for other, weight in self.weights.items() if other != source}
+        return Gate(weights, self.bias + value * self.weights.get(source, 0))
+
+    def renumbered(self, numbers: Mapping[int, int]) -> "Gate":
+        return Gate({numbers[source]: weight for source, weight in self.weights.items()}, self.bias)
 
 
 def input_values(table: TruthTable) -> Values:
@@ -85,9 +102,8 @@ class Fit:
         sources: Sequence[int],
         wanted: Wanted,
         budget: Budget,
-        *,
-        costs: Floats | None = None,
         max_weight: int = LARGEST_WEIGHT,
+        costs: Floats | None = None,
         first_rows: Integers | None = None,
     ) -> None:
         self.rows = np.empty(0, np.int64)  # those in the program
@@ -98,11 +114,8 @@ class Fit:
         self._solver = quiet_solver()
         count = 2 * len(sources)
         costs = np.ones(len(sources)) if costs is None else costs
-        self._solver.addVars(
-            count + 1,
-            np.append(np.zeros(count), -_INFINITY),
-            np.append(np.full(count, max_weight), _INFINITY),
-        )
+        self._solver.addVars(count + 1, np.full(count + 1, -_INFINITY), np.full(count + 1, _INFINITY))
+        self._bound(range(len(sources)), max_weight)
         self._solver.changeColsCost(count, np.arange(count), np.tile(costs, 2))
         cared = np.flatnonzero(wanted)
         if first_rows is None or len(cared) <= 32:
@@ -112,7 +125,7 @@ class Fit:
     def solve(self) -> Gate | None:
         """Weights that are small, but perhaps not the smallest: the program's answer, scaled and rounded."""
         while (weights := self._run()) is not None and (gate := self._rounded(weights)):
-            margins = (gate.sums(self._values) + 0.5) * self._wanted
+            margins = gate.margins(self._values, self._wanted)
             self._budget.spend_on_arrays(len(margins) * (len(gate.weights) + 4))
             wrong = np.flatnonzero(margins < 0)
             if not len(wrong):
@@ -132,6 +145,20 @@ class Fit:
         exact = self.solve()
         return min(filter(None, [exact, rounded]), key=lambda gate: gate.total_weight, default=None)
 
+    def thin_out(self, gate: Gate) -> Gate:
+        """Drops each source that the gate can do without, the lightest first. Others may not come in instead."""
+        unused = [at for at, source in enumerate(self._sources.tolist()) if source not in gate.weights]
+        self._bound(unused, 0)
+        for source in sorted(gate.weights, key=lambda source: abs(gate.weights[source])):
+            position = np.flatnonzero(self._sources == source).tolist()
+            self._bound(position, 0)
+            if source in gate.weights:
+                if thinner := self.solve():
+                    gate = thinner
+                else:
+                    self._bound(position, self._max_weight)
+        return gate
+
     def satisfy(self, wishes: Wanted, gate: Gate, patience: int) -> Gate:
         """Grants as many wishes as it can without spoiling a row, starting from a gate that spoils none.
 
@@ -140,7 +167,7 @@ class Fit:
         self._wanted = self._wanted.copy()
         rows = np.flatnonzero(wishes)
         while patience:
-            margins = (gate.sums(self._values)[rows] + 0.5) * wishes[rows]
+            margins = gate.margins(self._values, wishes)[rows]
             self._budget.spend_on_arrays(len(wishes) * (len(gate.weights) + 4))
             met = rows[margins > 0]
             self._wanted[met] = wishes[met]
@@ -165,6 +192,12 @@ class Fit:
     def telling_rows(self) -> Integers:
         """The rows that hold the last answer in place. A similar program does well to start from them."""
         return self.rows[np.array(self._solver.getBasis().row_status) != highspy.HighsBasisStatus.kBasic]
+
+    def _bound(self, positions: Sequence[int], largest: int) -> None:
+        columns = np.array([*positions, *(at + len(self._sources) for at in positions)], np.int32)
+        # With no real limit the program has none, so that "impossible" holds for any weights at all.
+        high = np.full(len(columns), _INFINITY if largest == LARGEST_WEIGHT else largest, float)
+        self._solver.changeColsBounds(len(columns), columns, np.zeros(len(columns)), high)
 
     def _add(self, rows: Integers) -> None:
         block = self._values[self._sources[:, None], rows].T

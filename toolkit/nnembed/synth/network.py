@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from nnembed.synth.budget import Budget
+from nnembed.synth.budget import Budget, OutOfWorkError
 from nnembed.synth.fitting import Gate, Values, Wanted
+
+_MOST_VALUES = 2**25  # 128 MB, of which a search holds up to four copies
 
 
 @dataclass(frozen=True)
@@ -16,7 +19,7 @@ class Design:
     gates: dict[int, Gate]  # in evaluation order
     outputs: tuple[int, ...]
 
-    @property
+    @cached_property
     def size(self) -> tuple[int, int, int]:
         """What the search minimises, in order: units, connections, weights."""
         gates = self.gates.values()
@@ -47,13 +50,13 @@ class Network:
         self._budget = budget
 
     @property
-    def signals(self) -> list[int]:
-        return [*self.inputs, *self.gates]
-
-    @property
     def hidden(self) -> list[int]:
         outputs = set(self.outputs.values())
         return [unit for unit in self.gates if unit not in outputs]
+
+    @property
+    def missing_outputs(self) -> list[int]:
+        return [output for output in range(len(self.wanted)) if output not in self.outputs]
 
     def design(self) -> Design:
         outputs = tuple(self.outputs[output] for output in range(len(self.wanted)))
@@ -83,6 +86,14 @@ class Network:
     def drop_unused(self) -> None:
         self.gates = evaluation_order(self.gates, self.outputs.values())
         self._spend_on_graph()
+
+    def unit_for(self, wanted: Wanted) -> int | None:
+        """A unit that already gives what is wanted, if there is one."""
+        rows = np.flatnonzero(wanted)
+        self._budget.spend_on_arrays(len(wanted) + 10_000 * len(self.gates))
+        fires = wanted[rows] > 0
+        likely = (unit for unit in self.gates if (self.values[unit, rows[::61]] == fires[::61]).all())
+        return next((unit for unit in likely if (self.values[unit, rows] == fires).all()), None)
 
     def readers(self, signal: int) -> list[int]:
         return [unit for unit, gate in self.gates.items() if signal in gate.weights]
@@ -130,8 +141,10 @@ class Network:
         return changed
 
     def _reserve(self, unit: int) -> None:
+        if unit * self.values.shape[1] > _MOST_VALUES:
+            raise OutOfWorkError
         if unit >= len(self.values):
-            self.values = np.pad(self.values, [(0, unit + 16 - len(self.values)), (0, 0)])
+            self.values = np.pad(self.values, [(0, unit + 8 + unit // 4 - len(self.values)), (0, 0)])
 
     def _spend_on_graph(self) -> None:
         self._budget.spend_on_arrays(5000 * len(self.gates))

@@ -1,48 +1,42 @@
-"""The search for the smallest exact network."""
+"""The smallest exact network for a truth table: fewest units, then connections, then least weight."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
-
-from nnembed.model import Model, Unit
-from nnembed.problem import TruthTable, all_rows
+from nnembed.problem import TruthTable
 from nnembed.settings import Training
-from nnembed.synth.budget import Budget, OutOfWorkError
-from nnembed.synth.diagram import diagram_network
-from nnembed.synth.peeling import peeled_network
-from nnembed.synth.shrinking import Shrinker
-from nnembed.synth.workshop import Workshop
+from nnembed.synth import store
+from nnembed.synth.budget import SECOND
+from nnembed.synth.schedule import Progress, Search
+from nnembed.synth.synthesis import Synthesis, is_sound, named_model
+from nnembed.synth.tidying import aligned
 
+__all__ = ["Synthesis", "smallest_network"]
 
-@dataclass(frozen=True)
-class Synthesis:
-    model: Model
-    proved_minimal: bool  # no network within the same limits has fewer units
-    interrupted: bool = False
+_WORTH_STORING = 0.1 * SECOND
 
 
 def smallest_network(
-    table: TruthTable, training: Training, progress: Callable[[float, int], None] | None = None
+    table: TruthTable, training: Training, progress: Progress | None = None, *, finish: bool = False
 ) -> Synthesis:
-    shop = Workshop(table, training, Budget())
-    design = diagram_network(shop.wanted, shop.budget, beam=1, most_nodes=10**4, plain=False)
-    assert design
-    shop.offer(design)
-    shop.budget.limit = 1e6
-    with suppress(OutOfWorkError):
-        shop.offer(peeled_network(shop, shop.network(), 4))
-        assert shop.best
-        shrinker = Shrinker(shop, shop.best)
-        while shrinker.sweep():
-            pass
-    assert shop.best
-    names = dict(enumerate(table.inputs)) | {unit: f"u{at + 1}" for at, unit in enumerate(shop.best.gates)}
-    units = tuple(
-        Unit(names[unit], {names[source]: weight for source, weight in gate.weights.items()}, gate.bias)
-        for unit, gate in shop.best.gates.items()
-    )
-    model = Model(
-        table.inputs, units, {o: names[u] for o, u in zip(table.outputs, shop.best.outputs, strict=True)}
-    )
-    assert not table.wrong(model.answers(all_rows(len(table.inputs)))).any()
-    return Synthesis(model, len(units) == 1)
+    """Searches, or recalls what the same search found before. The result is checked on every row.
+
+    `progress` gets the fraction done and the units so far. At high effort, Ctrl-C ends the search with the
+    best network so far, and later calls give that network too, unless they ask to `finish` the search.
+    Raises InputError if the limits cannot be met, or the table is too large and irregular.
+    """
+    stored = store.recall(table, training)
+    if stored and not (stored.interrupted and finish):
+        return stored
+    search = Search(table, training, progress)
+    try:
+        design, interrupted = search.run(), False
+    except KeyboardInterrupt:
+        if training.effort != "high" or search.shop.best is None:
+            raise
+        design, interrupted = search.shop.best, True
+    synthesis = Synthesis(named_model(aligned(design), table), search.proved, interrupted)
+    if not is_sound(synthesis.model, table, training):
+        raise AssertionError("the search gave a wrong network")
+    if stored and interrupted and len(stored.model.units) < len(synthesis.model.units):
+        return stored
+    if interrupted or search.shop.budget.spent > _WORTH_STORING:
+        store.keep(table, training, synthesis)
+    return synthesis

@@ -1,58 +1,108 @@
-"""Removes hidden units from an exact network."""
+"""The moves that take hidden units out of an exact network, or change it so that one may come out later."""
 
 import numpy as np
 
 from nnembed.problem import Integers
 from nnembed.synth.fitting import Fit, Gate, Wanted
-from nnembed.synth.network import Design
+from nnembed.synth.network import Network
+from nnembed.synth.peeling import peel
 from nnembed.synth.workshop import Workshop
+
+_PATIENCE = 4
 
 
 class Shrinker:
-    def __init__(self, shop: Workshop, design: Design) -> None:
-        self._shop, self.network = shop, shop.network(design)
+    """Every public method leaves the network exact."""
+
+    def __init__(self, shop: Workshop, network: Network) -> None:
+        self._shop, self.network = shop, network
         self._telling_rows: dict[int, Integers] = {}  # those that decided each unit's last program
 
-    def sweep(self) -> bool:
-        """Tries to remove each hidden unit in turn."""
-        network, before = self.network, len(self.network.gates)
-        for unit in reversed(network.hidden):
-            if unit in network.gates:
-                self._bypass(unit)
-        return len(network.gates) < before
+    def sweep_clean(self) -> None:
+        """Removes hidden units whose readers can all be refitted without them, until none is left."""
+        network, before = self.network, None
+        while before != (before := len(network.gates)):
+            for unit in reversed(network.hidden):
+                for reader in self._shop.shuffled(network.readers(unit)):
+                    if reader in network.gates and not self._refit(reader, without=unit):
+                        break
+                if unit not in network.gates and not network.missing_outputs:
+                    self._shop.offer(network.design())
 
     def shake(self) -> None:
-        network = self.network
-        for unit in reversed(list(network.gates)):
-            if unit in network.gates:
+        """Refits every unit at random costs, which changes the rows that the others must get right."""
+        for unit in reversed(list(self.network.gates)):
+            if unit in self.network.gates:
                 self._refit(unit)
 
-    def _bypass(self, unit: int) -> bool:
-        readers = self._shop.shuffled(self.network.readers(unit))
-        return all(self._refit(reader, without=unit) for reader in readers if reader in self.network.gates)
+    def rebuild(self) -> None:
+        """Replaces a unit with a new chain that does without some of its hidden sources."""
+        shop, network = self._shop, self.network
+        victim = shop.shuffled(network.hidden)[0]
+        for unit in shop.shuffled(network.readers(victim))[:3]:
+            if unit in network.gates:
+                gate = peel(shop, network, network.demands(unit), self._sources(unit, victim), 4)
+                if gate is None:
+                    return
+                network.replace(unit, gate)
+                network.drop_unused()
+
+    def break_and_mend(self) -> None:
+        """Tears out a hidden unit, and lets the others make up for it. If they cannot, it goes back."""
+        shop, network = self._shop, self.network
+        before = network.design()
+        victim = min(shop.shuffled(network.hidden)[:2], key=lambda u: np.count_nonzero(network.demands(u)))
+        for reader in shop.shuffled(network.readers(victim)):
+            wanted = network.demands(reader)
+            guesses = [network.gates[reader].without(victim, value) for value in (0, 1)]
+            network.replace(reader, min(guesses, key=lambda g: (g.margins(network.values, wanted) < 0).sum()))
+            self._mend(reader, victim)
+        del network.gates[victim]
+        errors, stalls = network.errors(), 0
+        while errors and stalls < 2:
+            for unit in shop.shuffled(network.gates):
+                if self._mend(unit) and not network.errors():
+                    break
+            errors, earlier = network.errors(), errors
+            stalls = stalls + 1 if errors >= earlier else 0
+        if errors:
+            network.load(before)
+        network.drop_unused()
 
     def _refit(self, unit: int, without: int | None = None) -> bool:
-        network = self.network
-        fit = self._fit(unit, network.demands(unit), without)
-        gate = fit.solve()
+        fit = self._fit(unit, self.network.demands(unit), without)
+        gate = self._shop.solve(fit)
         self._telling_rows[unit] = fit.telling_rows()
-        if not gate or not self._shop.allows(gate):
-            return False
-        network.replace(unit, gate)
-        network.drop_unused()
-        self._shop.offer(network.design())
-        return True
+        if gate:
+            self.network.replace(unit, gate)
+            self.network.drop_unused()
+        return gate is not None
+
+    def _mend(self, unit: int, without: int | None = None) -> bool:
+        """Puts right what rows the unit can, and spoils none. Returns whether it had any to try."""
+        wanted, gate = self.network.demands(unit), self.network.gates[unit]
+        wishes = wanted * (gate.margins(self.network.values, wanted) < 0)
+        fit = self._fit(unit, wanted - wishes, without)
+        if not wishes.any() or self._shop.random.random() < 0.5:
+            gate = fit.solve() or gate
+        gate = fit.satisfy(wishes, gate, _PATIENCE)
+        self._telling_rows[unit] = fit.telling_rows()
+        if self._shop.allows(gate):
+            self.network.replace(unit, gate)
+        return bool(wishes.any())
 
     def _fit(self, unit: int, wanted: Wanted, without: int | None) -> Fit:
         shop, network = self._shop, self.network
-        inherited = [] if without is None else network.gates[without].weights
-        barred = network.dependents(unit) + ([] if without is None else [without])
-        sources = shop.sources(
-            network.gates[unit].weights,
-            inherited,
-            network.inputs,
-            shop.shuffled(network.gates),
-            barred=barred,
-        )
+        sources = self._sources(unit, without)
+        max_weight = max(shop.modest_weight, network.gates[unit].largest_weight)
         costs = shop.random_costs(sources, dear=network.hidden)
-        return shop.fit(network.values, sources, wanted, costs, self._telling_rows.get(unit))
+        return Fit(
+            network.values, sources, wanted, shop.budget, max_weight, costs, self._telling_rows.get(unit)
+        )
+
+    def _sources(self, unit: int, without: int | None) -> list[int]:
+        shop, network = self._shop, self.network
+        near, barred = list(network.gates[unit].weights), network.dependents(unit)
+        if without is not None:
+            near, barred = [*near, *network.gates[without].weights], [*barred, without]
+        return shop.sources(near, network.inputs, shop.shuffled(network.gates), barred=barred)

@@ -1,0 +1,110 @@
+"""Builds an exact network one output at a time, so that each can use what the earlier ones have made."""
+
+from collections.abc import Callable
+
+from nnembed.synth.counting import add_counters
+from nnembed.synth.diagram import MOST_UNITS, diagram_network
+from nnembed.synth.exhaustive import shortest_chain
+from nnembed.synth.fitting import Fit
+from nnembed.synth.network import Design, Network, evaluation_order
+from nnembed.synth.peeling import peel
+from nnembed.synth.shrinking import Shrinker
+from nnembed.synth.workshop import Workshop
+
+
+def add_single_units(shop: Workshop, network: Network) -> list[int]:
+    """Serves each output that needs at most one more unit, and returns the others."""
+    missing, failures = network.missing_outputs, 0
+    while failures < len(missing):
+        output = missing.pop(0)
+        unit = network.unit_for(shop.wanted[output])
+        if unit is None:
+            sources = shop.sources(network.inputs, shop.shuffled(network.gates))
+            gate = shop.solve(Fit(network.values, sources, shop.wanted[output], shop.budget, shop.max_weight))
+            unit = gate and network.add(gate)
+        if unit is None:
+            missing.append(output)
+            failures += 1
+        else:
+            network.outputs[output], failures = unit, 0
+    return missing
+
+
+def offer_completed(shop: Workshop, network: Network) -> None:
+    """However far a construction got, a decision diagram can stand in for the outputs that it lacks."""
+    gates, outputs = dict(network.gates), dict(network.outputs)
+    if missing := network.missing_outputs:
+        if (rest := diagram_network(shop, missing)) is None:
+            return
+        numbers = {s: s for s in network.inputs} | {unit: len(network.values) + unit for unit in rest.gates}
+        gates |= {numbers[unit]: gate.renumbered(numbers) for unit, gate in rest.gates.items()}
+        outputs |= {output: numbers[unit] for output, unit in zip(missing, rest.outputs, strict=True)}
+    units = tuple(outputs[output] for output in sorted(outputs))
+    design = Design(evaluation_order(gates, units), units)
+    if len(design.gates) <= MOST_UNITS:
+        shop.offer(design)
+
+
+class Construction:
+    """The ways to complete a network. Each gives up, and leaves outputs missing, where it does not suit."""
+
+    def __init__(self, shop: Workshop, diagrams: dict[int, Design]) -> None:
+        self._shop, self._diagrams = shop, diagrams
+
+    def by_counting(self, network: Network) -> None:
+        """Suits a table with symmetries."""
+        shop = self._shop
+        add_counters(network, shop.wanted[max(self._diagrams, key=self._difficulty)])
+        if network.gates and all(map(shop.allows, network.gates.values())):
+            self.by_peeling(network)
+
+    def by_trying_everything(self, network: Network) -> None:
+        """For one output of up to four inputs."""
+        shop, helpers = self._shop, []
+        for rows in shortest_chain(shop.wanted[0]):
+            fit = Fit(network.values, [*network.inputs, *helpers], shop.wanted[0] * rows, shop.budget)
+            if not (gate := shop.solve(fit)):
+                return
+            helpers.append(network.add(gate))
+        network.outputs[0] = helpers[-1]
+
+    def by_peeling(self, network: Network) -> None:
+        """Suits a small table, or one with little structure."""
+        shop = self._shop
+
+        def add(output: int) -> int | None:
+            sources = shop.sources(network.inputs, shop.shuffled(network.gates))
+            # A chain that is not far shorter than the diagram is missing what the diagram has found.
+            longest = 6 + self._difficulty(output) // 5
+            gate = peel(shop, network, shop.wanted[output], sources, longest)
+            return gate and network.add(gate)
+
+        self._complete(network, add)
+
+    def by_diagrams(self, network: Network) -> None:
+        """Suits a large table that has structure, and is the one way that works within any limits."""
+
+        def add(output: int) -> int:
+            diagram = self._diagrams[output]
+            numbers = {signal: signal for signal in network.inputs}
+            for unit, gate in diagram.gates.items():
+                numbers[unit] = network.add(gate.renumbered(numbers))
+            network.outputs[output] = numbers[diagram.outputs[0]]
+            Shrinker(self._shop, network).sweep_clean()
+            return network.outputs[output]
+
+        self._complete(network, add)
+
+    def _complete(self, network: Network, add: Callable[[int], int | None]) -> None:
+        blur = self._shop.random.random  # so that each construction takes the outputs in another order
+        while missing := add_single_units(self._shop, network):
+            hard = [output for output in missing if output in self._diagrams]
+            if not hard:
+                return
+            output = min(hard, key=lambda output: self._difficulty(output) * (1 + blur()))
+            if (unit := add(output)) is None:
+                return
+            network.outputs[output] = unit
+
+    def _difficulty(self, output: int) -> int:
+        return len(self._diagrams[output].gates)

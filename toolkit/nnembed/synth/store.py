@@ -1,0 +1,38 @@
+"""Keeps the results of long searches, so that build, flash and verify need not repeat them."""
+
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from nnembed import files
+from nnembed.errors import InputError
+from nnembed.problem import TruthTable
+from nnembed.settings import Training
+from nnembed.synth.synthesis import Synthesis, is_sound
+
+_SEARCH_VERSION = 1  # raise it with any change that gives some table another network
+
+
+def recall(table: TruthTable, training: Training) -> Synthesis | None:
+    """A file that is missing, damaged or wrong counts as no result."""
+    try:
+        synthesis = msgspec.json.decode(files.read_bytes(_path(table, training)), type=Synthesis)
+    except (InputError, ValueError):
+        return None
+    return synthesis if is_sound(synthesis.model, table, training) else None
+
+
+def keep(table: TruthTable, training: Training, synthesis: Synthesis) -> None:
+    """Where it cannot be written, the next run just searches again."""
+    with suppress(InputError):
+        files.write_whole(_path(table, training), msgspec.json.encode(synthesis))
+
+
+def _path(table: TruthTable, training: Training) -> Path:
+    settings = [training.seed, training.effort, training.max_weight, training.max_fan_in]
+    digest = sha256(repr([_SEARCH_VERSION, settings, table.inputs, table.outputs]).encode())
+    digest.update(np.packbits([table.values, table.care]).tobytes())
+    return files.home_folder("searches") / f"{digest.hexdigest()[:32]}.json"

@@ -1,4 +1,4 @@
-"""Finding kits, naming them, and telling them apart on the bench."""
+"""Finding kits without touching them."""
 
 from nnembed.firmware.board import Board, built_in_boards, find_board
 from nnembed.kits.discovery import Kit, attached_kits

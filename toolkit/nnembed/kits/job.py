@@ -10,13 +10,15 @@ from serial import SerialBase
 
 from nnembed.errors import CheckError
 from nnembed.kits.discovery import UNMOUNTED, Kit, usb_ports
-from nnembed.kits.link import BAUD, Link
+from nnembed.kits.link import BAUD, TIMEOUT_SECONDS, Link
 from nnembed.kits.names import Nameplate, read_nameplate
 from nnembed.kits.port_errors import MissingPortError
 from nnembed.kits.result import KitResult
 from nnembed.kits.serial_port import open_port
 
 INTERRUPTED = "interrupted before it was checked. Run the command again."
+
+_GREETING_SECONDS = 2.5  # an Arduino that has just been reset is silent for up to 2
 
 
 @dataclass(eq=False)
@@ -62,6 +64,17 @@ class Job:
             link = Link(port)
             self.nameplate = read_nameplate(link)
             yield link
+
+    def greet(self, port: SerialBase) -> Link | None:
+        """None if what is there is not ours. A kit that is merely slow is then treated with extra care."""
+        self.show("connecting")
+        try:
+            link = Link(port, _GREETING_SECONDS)
+        except CheckError:
+            return None
+        link.timeout = TIMEOUT_SECONDS
+        self.nameplate = read_nameplate(link)
+        return link
 
     def complete(self, result: KitResult) -> KitResult:
         """Adds what the job knows to what the work found."""

@@ -19,6 +19,19 @@ def kits_text(kits: Sequence[Kit]) -> str:
     return "\n".join([table, *(printable(f"{kit.port}: {note}") for kit in kits for note in kit.notes)])
 
 
+def names_text(results: Sequence[KitResult]) -> str:
+    return _table(
+        ["Port", "USB socket", "Name", "Board", "Build", "Flash id", "Action", "Problem"],
+        [
+            [
+                *(kit.port, kit.location, kit.name, kit.board, kit.build_id),
+                *(kit.unique_id, kit.action, " ".join(kit.problems)),
+            ]
+            for kit in results
+        ],
+    )
+
+
 def job_lines(jobs: Sequence[Job], most: int) -> list[tuple[str, KitResult | None]]:
     """A line for each job, with its result. Where they do not all fit, those that need no attention go."""
     shown = sorted(

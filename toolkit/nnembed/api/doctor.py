@@ -1,0 +1,26 @@
+"""Why a kit cannot be reached."""
+
+from collections.abc import Iterable
+
+from nnembed.api.find_kits import sought_boards
+from nnembed.api.names import name_kits
+from nnembed.kits.discovery import Port
+from nnembed.kits.doctor import Finding, examine
+
+
+def doctor(ports: Port | Iterable[Port] = (), board: str | None = None) -> list[Finding]:
+    """Checks permissions, busy ports, drivers, brltty, ModemManager and drives. Each finding has a `level`.
+
+    Only `ports` are opened, to see whether a kit answers; on Windows and macOS, that is also the only way to
+    learn that a port is busy.
+    """
+    findings = examine(sought_boards(board))
+    for kit in name_kits(ports):
+        if kit.problems:
+            findings.append(Finding("problem", f"{kit.port}: {kit.problems[0]}"))
+        else:
+            who = f"{kit.name!r}, " * bool(kit.name)
+            findings.append(
+                Finding("ok", f"{kit.port} answers: {who}board {kit.board}, build {kit.build_id}")
+            )
+    return findings

@@ -1,0 +1,55 @@
+"""Naming kits, and telling them apart on the bench."""
+
+from collections.abc import Iterable
+from itertools import count
+
+from nnembed.errors import InputError
+from nnembed.kits.blink import blink_kit
+from nnembed.kits.discovery import Port, named_kits
+from nnembed.kits.job import Job
+from nnembed.kits.names import name_label, read_nameplate, store_name
+from nnembed.kits.pool import run_pool
+from nnembed.kits.result import KitResult
+
+
+def name_kits(ports: Port | Iterable[Port], name: str | None = None) -> list[KitResult]:
+    """Reads each kit's name, after storing `name` if one is given. A name survives flashing; "" removes it.
+
+    A # in the name stands for the lowest number that none of these kits has, and such a name goes only to
+    kits that have none yet. Each result has the kit's `name`, or else its `problems`.
+    """
+    kits = named_kits(ports)
+    if name is not None:
+        name_label(name.replace("#", "00"))
+        if len(kits) > 1 and "#" not in name:
+            raise InputError(f"{len(kits)} kits cannot share a name. Put a # in it for their numbers.")
+    names = {} if name is None or "#" in name else {kit.key: name for kit in kits}
+
+    def work(job: Job) -> KitResult:
+        with job.open_link() as link:
+            if job.kit.key in names:
+                store_name(link, names[job.kit.key])
+                job.nameplate, job.action = read_nameplate(link), "named"
+            return KitResult(port=link.url, board=link.identity.board, build_id=link.identity.build_id)
+
+    results = dict(zip(kits, run_pool(work, kits), strict=True))
+    if name and "#" in name:
+        taken = {result.name for result in results.values()}
+        free = (text for number in count(1) if (text := name.replace("#", f"{number:02}")) not in taken)
+        nameless = [kit for kit, result in results.items() if not (result.name or result.problems)]
+        names |= {kit.key: next(free) for kit in nameless}
+        results |= zip(nameless, run_pool(work, nameless), strict=True)
+    return list(results.values())
+
+
+def blink(ports: Port | Iterable[Port], seconds: float = 5.0) -> list[KitResult]:
+    """Blinks each kit's LED. An Arduino whose LED is not free, or that is mute, flickers its serial LEDs.
+
+    Each result has an `action` that says which, or else its `problems`.
+    """
+
+    def work(job: Job) -> KitResult:
+        job.action = blink_kit(job, seconds)
+        return KitResult(port=job.kit.port)
+
+    return run_pool(work, named_kits(ports))

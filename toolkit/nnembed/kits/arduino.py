@@ -1,0 +1,88 @@
+"""Replaces an Arduino's program, after finding out what is there and saving what is not ours."""
+
+from collections.abc import Sequence
+
+from serial import SerialBase
+
+from nnembed.errors import CheckError
+from nnembed.firmware.board import Board, built_in_boards
+from nnembed.firmware.chips import CHIPS
+from nnembed.kits.backups import save_backup
+from nnembed.kits.bootloader import DIALECTS
+from nnembed.kits.identity import Identity
+from nnembed.kits.job import Job
+from nnembed.kits.programmer import CHUNK_BYTES, ERASED, Programmer
+from nnembed.kits.rewiring import (
+    guard_inputs,
+    input_pins,
+    placeholder_page,
+    stored_pins,
+    unfinished_inputs,
+)
+
+_BLANK_BYTES = 2048  # a chip with this much erased has no vectors and no start-up code
+
+
+def find_bootloader(job: Job, port: SerialBase, likely: Board | None) -> Programmer:
+    """Tries the likely board's first, but all of them: clones are seldom what they are sold as."""
+    others = sorted(built_in_boards(), key=lambda board: (not job.kit.could_be(board), board.flash_bytes))
+    boards = [*filter(None, [likely]), *others]
+    known = (loader for board in boards for loader in board.bootloaders if loader.protocol in DIALECTS)
+    return Programmer(port, list(dict.fromkeys(known)), job.show)
+
+
+def check_fit(programmer: Programmer, flash: bytes, board: Board | None) -> None:
+    room = min(programmer.free_bytes, board.flash_bytes) if board else programmer.free_bytes
+    if len(flash) > room:
+        raise CheckError(
+            f"the image would reach the bootloader: it has {len(flash):,} bytes, and this kit has room for "
+            f"{room:,}. Nothing was written. Build a smaller one, or give the right --board."
+        )
+
+
+def replace_program(
+    job: Job,
+    programmer: Programmer,
+    identity: Identity | None,
+    flash: bytes,
+    outputs: Sequence[str],
+    board: Board,
+) -> None:
+    """`identity` is the present program's, if it gave one. No present input may be among `outputs`."""
+    # An exported sketch answers too, but names no chip, and is its user's own work.
+    if identity and identity.chip in CHIPS:
+        inputs, foreign = input_pins(identity), b""
+    else:
+        inputs, foreign = _inspect(job, programmer)
+    guard_inputs(inputs, outputs, board)
+    if foreign:
+        job.notes.append(f"its firmware was saved to {save_backup(foreign, programmer.chip, job.kit)}")
+    job.show("writing", 0)
+    job.committed, job.action = True, "half written"
+    # The wires may suit either program, for all that is known of a kit that is pulled out now.
+    wired = list(dict.fromkeys([*inputs, *stored_pins(flash)[0]]))
+    programmer.write(flash, placeholder_page(wired, CHIPS[programmer.chip].page_bytes))
+    job.action = "flashed"
+    programmer.leave()
+
+
+def cover_remains(programmer: Programmer, flash: bytes) -> bytes:
+    """The image, with erased bytes to cover the tail of a longer program that is on the chip."""
+    end = len(flash) // CHUNK_BYTES * CHUNK_BYTES
+    while end < programmer.surely_free_bytes and programmer.read(end, end + CHUNK_BYTES, "reading").strip(
+        ERASED
+    ):
+        end += CHUNK_BYTES
+    return flash.ljust(end, ERASED)
+
+
+def _inspect(job: Job, programmer: Programmer) -> tuple[list[str], bytes]:
+    """The inputs of a kit that does not answer, as far as they can be known, and whatever is worth saving."""
+    flash = programmer.read(0, CHUNK_BYTES, "reading")
+    if (inputs := unfinished_inputs(flash)) is not None:
+        job.notes.append("an earlier run had left it half written.")
+        return inputs, b""
+    flash += programmer.read(CHUNK_BYTES, _BLANK_BYTES, "reading")
+    if flash.strip(ERASED):
+        flash += programmer.read(_BLANK_BYTES, programmer.free_bytes, "backing up")
+    return stored_pins(flash)[0], flash.rstrip(ERASED)

@@ -1,0 +1,49 @@
+"""Copies of the firmware that nnembed has overwritten, and HEX files in general."""
+
+import hashlib
+import re
+import time
+from io import StringIO
+from pathlib import Path
+
+from intelhex import IntelHex, IntelHexError
+
+from nnembed.errors import InputError
+from nnembed.files import home_folder, read_text, write_whole
+from nnembed.firmware.chips import CHIPS
+from nnembed.firmware.image import hex_image
+from nnembed.kits.discovery import Kit
+
+_LARGEST_FLASH = 256 * 1024
+
+
+def save_backup(flash: bytes, chip: str, kit: Kit) -> Path:
+    """The name ends in a digest of the content, so no backup can take the place of a different one."""
+    place = re.sub(r"[^\w.-]+", "-", f"usb-{kit.location}" if kit.location else kit.port).strip("-")[-40:]
+    name = f"{time.strftime('%Y-%m-%d_%H%M%S')}_{place}_{chip}_{hashlib.sha256(flash).hexdigest()[:12]}.hex"
+    path = home_folder("backups") / name
+    write_whole(path, hex_image(flash))
+    return path
+
+
+def read_hex(path: Path) -> bytes:
+    """What a HEX file puts in flash, from its start. Gaps read as erased."""
+    lines = read_text(path).removeprefix("\ufeff").split()
+    try:
+        content = IntelHex(StringIO("\n".join(lines)))
+    except (IntelHexError, ValueError, TypeError) as error:
+        raise InputError(f"is not an Intel HEX file: {error}.", path) from None
+    if not lines or lines[-1].upper() != ":00000001FF":
+        raise InputError("is cut short: it does not end with Intel HEX's end-of-file record.", path)
+    if content.minaddr() != 0 or content.maxaddr() >= _LARGEST_FLASH:
+        raise InputError(
+            "is not an Arduino's program, which starts at address 0 and ends within 256 KB.", path
+        )
+    return bytes(content.tobinstr())
+
+
+def chip_of(path: Path, flash: bytes) -> str | None:
+    """A HEX file does not say which chip it is for, but a backup's name does, and so does our firmware."""
+    named = [chip for chip in CHIPS if f"_{chip}_" in path.name]
+    built_for = [chip for chip in CHIPS if f" chip={chip} build=".encode() in flash]
+    return next(iter(named or built_for), None)

@@ -1,0 +1,154 @@
+"""Flashes a Pico: reboots it into BOOTSEL mode, writes the UF2 to its drive, and finds its port again."""
+
+import hashlib
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+
+from serial import SerialBase
+
+from nnembed.errors import CheckError
+from nnembed.files import home_folder, read_text, write_whole
+from nnembed.firmware.board import Board
+from nnembed.kits import usb
+from nnembed.kits.discovery import PICO_VENDOR, SWITCHING, UNMOUNTED, Kit, pico_drives, usb_ports
+from nnembed.kits.job import Job
+from nnembed.kits.port_errors import PortError
+from nnembed.kits.rewiring import guard_inputs
+
+WAIT_SECONDS = 15.0  # for a drive or a port; a desktop is slow to mount many at once
+NOT_MOUNTED = (
+    "the Pico's drive, RPI-RP2, is not mounted. Open it in the file manager, or run "
+    "`udisksctl mount -b /dev/disk/by-label/RPI-RP2`, and flash again."
+)
+
+_BOOTSEL_BAUD = 1200
+_POLL_SECONDS = 0.1
+
+
+def flash_pico(
+    job: Job, port: SerialBase | None, inputs: Sequence[str], uf2: bytes, outputs: Sequence[str], board: Board
+) -> SerialBase:
+    """`port` is None if the kit is a drive already. Returns the new port. No input may be among `outputs`."""
+    if port and not (job.kit.usb_id.startswith(PICO_VENDOR) or job.kit.could_be(board)):
+        raise CheckError(
+            "a Pico is flashed through its drive, so its own USB socket must be plugged into this computer."
+        )
+    # BOOTSEL mode tells nothing of a kit, so its wiring is noted down for as long as it may be left in it.
+    place = hashlib.sha256(job.kit.key.encode()).hexdigest()[:16]
+    memo = home_folder("rebooted") / f"{place}.txt"
+    memos = [] if port else list(memo.parent.glob(memo.name if job.kit.location else "*.txt"))
+    guard_inputs([*inputs, *(pin for path in memos for pin in read_text(path).split())], outputs, board)
+
+    with _switching(job):
+        job.show("rebooting")
+        job.committed = True
+        if port:
+            write_whole(memo, "\n".join(inputs))
+            drive = _reboot(job, port)
+        else:
+            drive = _mounted(job.kit)
+        job.show("writing")
+        before = {kit.key for kit in usb_ports()}
+        refusal = _copy(uf2, drive)
+        job.show("restarting")
+        job.kit = _port_after(drive, before, board, refusal)
+    job.action = "flashed"
+    for path in [memo, *memos] if len(memos) == 1 else [memo]:
+        path.unlink(missing_ok=True)
+    return _reopen(job)
+
+
+@contextmanager
+def _switching(job: Job) -> Iterator[None]:
+    with nullcontext() if job.kit.location and usb.disks_have_locations() else SWITCHING:
+        job.rebooting = True
+        try:
+            yield
+        finally:
+            job.rebooting = False
+
+
+def _reboot(job: Job, port: SerialBase) -> Kit:
+    location = job.kit.location if usb.disks_have_locations() else ""
+    before = {drive.key for drive in pico_drives()}
+    with suppress(Exception):  # the port vanishes under the call, and each system objects in its own way
+        port.baudrate = _BOOTSEL_BAUD
+        port.dtr = False
+    port.close()
+    drives = _await(
+        lambda: [d for d in pico_drives() if (d.location == location if location else d.key not in before)]
+    )
+    if not drives:
+        raise CheckError(
+            "no RPI-RP2 drive appeared. Hold the Pico's BOOTSEL button while you plug it in, and flash again."
+        )
+    if len(drives) > 1:
+        raise CheckError(
+            f"several RPI-RP2 drives appeared at once ({', '.join(drive.port for drive in drives)}), "
+            "so none was written. Name one with --port, or flash them all with --all."
+        )
+    return _mounted(drives[0])
+
+
+def _mounted(drive: Kit) -> Kit:
+    """Looks the socket up again, since the folder may since have gone to another Pico."""
+    if not drive.location:
+        return drive
+
+    def here() -> list[Kit]:
+        return [found for found in pico_drives() if found.location == drive.location]
+
+    if mounted := _await(lambda: [found for found in here() if found.port != UNMOUNTED]):
+        return mounted[0]
+    raise CheckError(
+        NOT_MOUNTED if here() else f"the kit has left USB socket {drive.location}. Check its cable."
+    )
+
+
+def _copy(uf2: bytes, drive: Kit) -> str:
+    """Bytes only, no attributes. The drive vanishes with the last block, so an error may mean nothing."""
+    try:
+        with Path(drive.port, "firmware.uf2").open("wb") as file:
+            file.write(uf2)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        return f" Writing to {drive.port} ended with: {error.strerror}."
+    return ""
+
+
+def _port_after(drive: Kit, before: set[str], board: Board, refusal: str) -> Kit:
+    def candidates() -> list[Kit]:
+        ports = [kit for kit in usb_ports() if kit.could_be(board) or kit.usb_id.startswith(PICO_VENDOR)]
+        return [
+            kit for kit in ports if (kit.key == drive.location if drive.location else kit.key not in before)
+        ]
+
+    ports = _await(candidates)
+    if not ports:
+        raise CheckError(
+            f"the Pico did not come back as a serial port.{refusal} Plug it in again, and flash again."
+        )
+    if len(ports) > 1:
+        raise CheckError("several Picos appeared at once, and cannot be told apart. Flash again.")
+    return ports[0]
+
+
+def _reopen(job: Job) -> SerialBase:
+    """A port is listed a moment before its permissions are set."""
+    deadline = time.monotonic() + WAIT_SECONDS / 3
+    while time.monotonic() < deadline:
+        with suppress(PortError):
+            return job.open_port()
+        time.sleep(_POLL_SECONDS)
+    return job.open_port()
+
+
+def _await(look: Callable[[], list[Kit]]) -> list[Kit]:
+    deadline = time.monotonic() + WAIT_SECONDS
+    while not (found := look()) and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+    return found

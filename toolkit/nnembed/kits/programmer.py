@@ -1,0 +1,175 @@
+"""Finds an Arduino's bootloader, and reads and writes flash through it in spite of a poor cable."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+from serial import SerialBase
+
+from nnembed.errors import CheckError
+from nnembed.firmware.board import Bootloader
+from nnembed.kits.bootloader import DIALECTS, BootloaderError, Stk500
+
+ERASED = b"\xff"
+CHUNK_BYTES = 256
+
+# Each signature's chip, and where the flash ends that its smallest and its largest stock bootloader leave.
+_CHIPS = {
+    "1E950F": ("atmega328p", 0x7E00, 0x7800),
+    "1E9514": ("atmega328p", 0x7E00, 0x7800),  # the ATmega328
+    "1E9516": ("atmega328p", 0x7E00, 0x7800),  # the ATmega328PB
+    "1E9801": ("atmega2560", 0x3E000, 0x3E000),
+}
+_OPTIBOOT = Bootloader("stk500v1", 115200)
+
+# Seconds from reset to the greeting, and then to wait for its answer. Optiboot answers 0.44 s after a reset,
+# of which the chip is deaf for the first 0.07. The later rounds are for slow hubs, networks and emulators.
+_ROUNDS = ((0.1, 0.55), (0.3, 2.5))
+_DISCHARGE_SECONDS = 0.05  # for the capacitor between DTR and reset
+_IDLE_SECONDS = 0.6  # Optiboot gives up after 1
+_STALE_BYTES = 1 << 16
+_TRIES = 4
+
+Result = TypeVar("Result")
+Progress = Callable[[str, float | None], None]
+
+
+class Programmer:
+    """Resets the board and tries each of `bootloaders` in turn. Refuses a chip that there is no port for."""
+
+    def __init__(self, port: SerialBase, bootloaders: Sequence[Bootloader], progress: Progress) -> None:
+        self._port, self._progress = port, progress
+        self._talk: Stk500 | None = None
+        self._last_heard = 0.0
+        self._has_written = False  # since the last reset
+        self._bootloader = self._search(bootloaders)
+        self._dialect = DIALECTS[self._bootloader.protocol]
+        signature = self._agreed(lambda talk: talk.signature()).hex().upper()
+        if signature not in _CHIPS:
+            raise CheckError(
+                f"unsupported chip: its signature is {signature}, which is no ATmega328P or ATmega2560. "
+                "Nothing was written. Use another board."
+            )
+        self.chip, most, self.surely_free_bytes = _CHIPS[signature]
+        self.free_bytes = most if self._bootloader == _OPTIBOOT else self.surely_free_bytes
+
+    def read(self, start: int, end: int, stage: str) -> bytes:
+        """Both are multiples of CHUNK_BYTES."""
+        chunks = []
+        for address in range(start, end, CHUNK_BYTES):
+            self._progress(stage, address / self.free_bytes)
+            chunks.append(self._read_chunk(address))
+        return b"".join(chunks)
+
+    def write(self, flash: bytes, placeholder: bytes) -> None:
+        """Writes and reads back. `placeholder` is the first page until all the others are right."""
+        size = len(placeholder)
+        flash += ERASED * (-len(flash) % size)
+        pages = {address: flash[address : address + size] for address in range(0, len(flash), size)}
+        # What is up there may be part of an unusually large bootloader, which a backup would have included.
+        for address in range(self.surely_free_bytes, len(flash), size):
+            if self._holds(address, pages[address]):
+                del pages[address]
+        self._write_pages(pages | {0: placeholder}, self._progress)
+        self._write_pages({0: pages[0]}, lambda *_: None)
+
+    def leave(self) -> None:
+        with suppress(BootloaderError):  # some start the application before their reply is out
+            if self._talk:
+                self._talk.leave()
+
+    def _write_pages(self, pages: dict[int, bytes], progress: Progress) -> None:
+        wrong = list(pages)
+        for _ in range(_TRIES):
+            if self._dialect.writes_in_order:
+                self._write_in_order(pages, progress)
+            else:
+                for done, address in enumerate(wrong):
+                    progress("writing", done / len(wrong))
+                    self._write_page(address, pages[address])
+            wrong = []
+            for done, address in enumerate(pages):
+                progress("reading back", done / len(pages))
+                if not self._holds(address, pages[address]):
+                    wrong.append(address)
+            if not wrong:
+                return
+        raise CheckError(
+            f"the flash does not read back as written, at {wrong[0]:#x}. "
+            "Try another cable; if that does not help, the chip is worn out or locked."
+        )
+
+    def _write_page(self, address: int, page: bytes) -> None:
+        self._persist(lambda talk: talk.write_page(address, page))
+
+    def _write_in_order(self, pages: dict[int, bytes], progress: Progress) -> None:
+        def write_all(talk: Stk500) -> None:
+            for done, (address, page) in enumerate(pages.items()):
+                progress("writing", done / len(pages))
+                talk.write_page(address, page)
+
+        if self._has_written:
+            self._talk = None
+        self._persist(write_all)
+        self._has_written = True
+
+    def _holds(self, address: int, page: bytes) -> bool:
+        """A difference may be the line's doing, and is then gone at the second look."""
+        return any(self._persist(lambda talk: talk.read(address, len(page))) == page for _ in range(2))
+
+    def _read_chunk(self, address: int) -> bytes:
+        return self._agreed(lambda talk: talk.read(address, CHUNK_BYTES))
+
+    def _agreed(self, read: Callable[[Stk500], bytes]) -> bytes:
+        """With no checksum, bytes are believed once they have come twice. Damage does not make a blank."""
+        seen: list[bytes] = []
+        for _ in range(2 * _TRIES):
+            got = self._persist(read)
+            if self._dialect.checks_replies or got in seen or not got.strip(ERASED):
+                return got
+            seen.append(got)
+        raise CheckError("the bootloader's replies keep differing. Try another cable or hub.")
+
+    def _persist(self, step: Callable[[Stk500], Result]) -> Result:
+        failure = "the bootloader stopped answering"
+        if time.monotonic() - self._last_heard > _IDLE_SECONDS:
+            self._talk = None
+        for attempt in range(_TRIES):
+            if talk := self._talk or self._enter(self._bootloader, _ROUNDS[attempt > 0][0], _ROUNDS[-1][1]):
+                try:
+                    result = step(talk)
+                except BootloaderError as error:
+                    self._talk, failure = None, str(error)
+                else:
+                    self._last_heard = time.monotonic()
+                    return result
+        raise CheckError(f"{failure}, {_TRIES} times over. Try another cable or hub.")
+
+    def _search(self, bootloaders: Sequence[Bootloader]) -> Bootloader:
+        for pause, patience in _ROUNDS:
+            for bootloader in bootloaders:
+                self._progress("seeking the bootloader", None)
+                if self._enter(bootloader, pause, patience):
+                    return bootloader
+        raise CheckError(
+            "no answer from a bootloader, at any speed. Take any wires off D0, D1 and RESET, and try "
+            "another cable. If that does not help, the board is dead or is no Arduino."
+        )
+
+    def _enter(self, bootloader: Bootloader, pause: float, patience: float) -> Stk500 | None:
+        # Over a network, pyserial waits for each setting's echo, so the reset comes last.
+        if self._port.baudrate != bootloader.baud:
+            self._port.baudrate = bootloader.baud
+        for level in (False, True):
+            with suppress(
+                OSError
+            ):  # a pty or a bare UART has neither line; a lost port shows at the next step
+                self._port.rts = level
+                self._port.dtr = level
+            time.sleep(pause if level else _DISCHARGE_SECONDS)
+        self._port.read(_STALE_BYTES)
+        talk = DIALECTS[bootloader.protocol](self._port)
+        self._talk = talk if talk.greet(patience) else None
+        self._last_heard, self._has_written = time.monotonic(), False
+        return self._talk

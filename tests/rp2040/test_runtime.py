@@ -120,6 +120,22 @@ def test_the_adc_reads_each_channel(xor, probe):
     assert [call_probe(pico, "a", channel) for channel in (2, 0, 1)] == [4095, 0, 1234]
 
 
+def test_a_classifier_follows_its_sensors_while_usb_enumerates(tmp_path):
+    rows = [
+        f"{counts},{4095 - counts},{'dark' if counts < 2000 else 'light'}" for counts in range(0, 4096, 64)
+    ]
+    (tmp_path / "light.csv").write_text("\n".join(["left,right,room", *rows]))
+    built = build("light.csv", label="room", adc_bits=12, board="pico")
+    pico = opened(built.board, built.image)
+    for counts, room in ((100, "dark"), (4000, "light")):
+        pico.set_analog(0, counts)
+        pico.set_analog(1, 4095 - counts)
+        pico.run(MILLISECOND)
+        assert [
+            wire.name for wire in built.manifest.outputs if pico.pad(built.board.pin(wire.pin)).drive
+        ] == [room]
+
+
 def test_ticks_are_a_little_slower_than_milliseconds(xor, probe):
     pico = opened(xor.board, probe)
     ticks = []

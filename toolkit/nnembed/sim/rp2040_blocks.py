@@ -108,6 +108,9 @@ class Timer(Block):
 
 
 class Adc(Block):
+    """A conversion is instant, and gives the same again until the voltage is changed."""
+
+    writes_disturb = False
     _CONTROL, _RESULT = 0, 4
     _ENABLE, _START_ONCE, _READY = 1, 1 << 2, 1 << 8
 

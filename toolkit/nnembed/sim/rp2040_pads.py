@@ -129,7 +129,7 @@ class Pads:
         loose = ~(driven | self.held)
         up, down = pad_bits[_PULL_UP], pad_bits[_PULL_DOWN]
         pulled_high = up & (~down | self.levels)  # both pulls together keep the level
-        self.levels = high | self.held_high & ~driven | pulled_high & loose
+        self.levels = high & ~self.held | self.held_high | pulled_high & loose
         read = pad_bits[_INPUT_ENABLE]
         floating = loose & ~(up | down) & read & ~self._control_bits[_INPUT_OVERRIDE + 1]
         inputs = self._override(self.levels & read, _INPUT_OVERRIDE)
@@ -211,11 +211,13 @@ class IoBank(_PadsBlock):
 class PadsBank(_PadsBlock):
     """The voltage selector, which is ignored, and then a register for each pin."""
 
+    writes_disturb = False  # the pads see to that, if anything changes
+
     def read_uint32(self, offset: int) -> int:
         return self.pads.settings[offset // 4 - 1] if offset else 0
 
     def write_uint32(self, offset: int, value: int) -> None:
-        if offset:
+        if offset and value != self.read_uint32(offset):
             self.pads.set_pad(offset // 4 - 1, value)
 
 

@@ -115,6 +115,8 @@ class Processor:
 class Block:
     """A peripheral whose registers keep what is written to them, unless a subclass says otherwise."""
 
+    writes_disturb = True  # false where a loop can write to it and still be getting nowhere
+
     def __init__(self, processor: Processor) -> None:
         self.processor = processor
         self.registers: dict[int, int] = {}
@@ -126,7 +128,8 @@ class Block:
         self.registers[offset] = value
 
     def write_uint32_atomic(self, offset: int, value: int, atomic_type: int) -> None:
-        self.processor.disturb()
+        if self.writes_disturb:
+            self.processor.disturb()
         if atomic_type:
             value = atomic_update(self.read_uint32(offset), atomic_type, value)
         self.write_uint32(offset, value)

@@ -1,5 +1,6 @@
 """Reads users' files within a size limit, and writes files whole or not at all."""
 
+import math
 import os
 from pathlib import Path
 
@@ -22,8 +23,11 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(read_bytes(path, limit)).best()
-    if match is None:
+    # The first of these that decodes wins. Guessing by language misreads short files of digits.
+    encodings = ["utf_8", "utf_16", "utf_32", "cp1252"]
+    content = read_bytes(path, limit)
+    match = from_bytes(content, cp_isolation=encodings, threshold=math.inf, steps=1, chunk_size=1).best()
+    if match is None or "\0" in str(match):
         raise InputError("is not a text file.", path)
     return str(match)
 

@@ -6,7 +6,9 @@ from collections.abc import Container, Iterable, Sequence
 
 def printable(text: object) -> str:
     """Users' names may hold escape codes and line breaks, which a terminal would obey."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
+    if (plain := str(text)).isprintable():
+        return plain
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in plain)
 
 
 def counted(count: int, noun: str) -> str:

@@ -43,6 +43,7 @@ SAVED_FORMS = {
     "title and footer": "Half adder, week 2\nVersion,1\n,,,\nIn,,Out,\n" + PLAIN + "\nChecked on Monday,,,\n",
     "comments": "# one\n" + PLAIN.replace("\n1,0", "\n// two\n\n1,0"),
     "repeated header": PLAIN.replace("\n1,0", "\na,b,s,c\n1,0"),
+    "underlined": PLAIN.replace("\n", "\n-,-,-,-\n", 1),
     "quoted": rewritten('"{}","{}","{}","{}"'),
     "margins": rewritten(",,{},{},{},{},,"),
     "empty column": rewritten("{},{},,{},{}"),

@@ -138,6 +138,8 @@ def _body(rows: Iterator[Row], header: Row, width: int) -> list[Row]:
     body = [row for row in islice(rows, MAX_ROWS + 1) if row.cells != header.cells]
     if len(body) > MAX_ROWS or next(rows, None):
         raise InputError(f"has more rows than the limit of {MAX_ROWS:,}.")
+    if len(body) > 1 and set(_filled(body[0].cells)) == {"-"}:  # underlines the header
+        del body[0]
     while len(last := _filled(body[-1].cells)) == 1 and not re.match(
         r"[-+\d]|[xhltf]\b|true|false", last[0].lower()
     ):

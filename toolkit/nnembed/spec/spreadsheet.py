@@ -33,9 +33,8 @@ def read_delimited(text: str, options: Options) -> WiredTable:
     cubes, signals = _cubes(grid, options)
     # No minimiser lists a cube that turns nothing on, so such a line was typed to say "off".
     is_term = (cubes.results != OFF).any(axis=1)
-    is_export = (
-        grid.divide == len(cubes.inputs) and not grid.has_bar and grid.spellings <= {"0", "1", "X", ""}
-    )
+    is_typed = grid.has_bar or grid.codes.max() > EITHER or bool(grid.spellings & {"x", "-"})
+    is_export = grid.divide == len(cubes.inputs) and not is_typed
     if is_export and (comments or (EITHER in cubes.conditions and is_term.all())):
         results = cubes.results.copy()
         results[(results == OFF) & is_term[:, None]] = SILENT

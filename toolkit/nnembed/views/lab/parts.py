@@ -1,0 +1,86 @@
+"""What is wired to each pin, and the parts list that follows from it."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
+
+from nnembed.firmware.manifest import Build, Wire
+from nnembed.views.build import input_wiring, output_wiring
+
+Kind = Literal["button", "led", "signal", "sensor", "on-board"]
+Rail = Literal["ground", "supply"]
+
+_LED_VOLTS = 2.0  # red, yellow and green ones
+_OHMS = (330, 470, 680, 1000, 1500, 2200, 3300, 4700)
+# With every LED lit, the total stays below the chip's limit: 200 mA on an ATmega, 50 mA on the RP2040.
+_AMPERES_IN_ALL = {"avr": 0.100, "rp2040": 0.040}
+
+
+@dataclass(frozen=True)
+class Connection:
+    wire: Wire
+    side: Literal["input", "output"]
+    number: int  # among its side's signals
+    kind: Kind
+    rail: Rail | None  # where the part's other leg goes
+    advice: str
+
+    @property
+    def is_pressed_for_one(self) -> bool:
+        return (self.rail == "ground") == (self.wire.active == "low")
+
+
+def connections(build: Build) -> list[Connection]:
+    board, supply = build.board, f"{build.board.volts:g} V"
+    made = []
+    for number, wire in enumerate(build.manifest.inputs):
+        if build.model.is_classifier:
+            made.append(
+                Connection(wire, "input", number, "sensor", None, f"a sensor that gives 0 to {supply}")
+            )
+        elif wire.pull == "external":
+            made.append(Connection(wire, "input", number, "signal", None, input_wiring(wire, supply)))
+        else:
+            rail: Rail = "ground" if wire.pull == "up" else "supply"
+            made.append(Connection(wire, "input", number, "button", rail, input_wiring(wire, supply)))
+    on_headers = (
+        {label for header in board.layout.headers for label in header.labels} if board.layout else board.pins
+    )
+    for number, wire in enumerate(build.manifest.outputs):
+        if wire.pin == board.led and wire.pin not in on_headers:
+            made.append(
+                Connection(wire, "output", number, "on-board", None, "nothing: this is the board's own LED")
+            )
+        else:
+            rail = "ground" if wire.active == "high" else "supply"
+            made.append(Connection(wire, "output", number, "led", rail, output_wiring(wire, supply)))
+    return made
+
+
+def resistor_text(build: Build) -> str:
+    """The brightest that the chip can afford."""
+    least = (
+        len(build.manifest.outputs)
+        * (build.board.volts - _LED_VOLTS)
+        / _AMPERES_IN_ALL[build.board.chip.family]
+    )
+    ohms = next((ohms for ohms in _OHMS if ohms >= least), _OHMS[-1])
+    return f"{ohms} Ω" if ohms < 1000 else f"{ohms / 1000:g} kΩ"
+
+
+def parts_list(build: Build, wired: list[Connection]) -> list[tuple[int, str]]:
+    kinds = Counter(each.kind for each in wired)
+    # One to each pin, one from each part to its rail, and one to feed each rail.
+    rails = Counter(each.rail for each in wired if each.rail)
+    jumpers = len(wired) - kinds["on-board"] + rails.total() + len(rails)
+    parts = [
+        (1, f"{build.board.title}, with a USB cable that carries data"),
+        (int(jumpers > 0), "breadboard"),
+        (kinds["button"], "push button, normally open"),
+        (kinds["signal"], f"source of a {build.board.volts:g} V logic signal"),
+        (kinds["sensor"], f"analog sensor, 0 to {build.board.volts:g} V"),
+        (kinds["led"], "LED, red, yellow or green"),
+        (kinds["led"], f"resistor, {resistor_text(build)}"),
+        (jumpers, "jumper wire"),
+    ]
+    return [(count, part) for count, part in parts if count]

@@ -1,0 +1,189 @@
+"""Places the wiring drawing: the board to scale, and a lane beside it for each part.
+
+Lanes keep the order of their pins and end on a ground rail further out, so no two wires cross.
+Lengths are in pixels, from the board's top left corner.
+"""
+
+from dataclasses import dataclass
+from statistics import fmean
+
+from nnembed.firmware.board import Board, Header, Layout
+from nnembed.views.lab.parts import Connection, Rail
+
+_PITCH_MM = 2.54
+PITCH = 22.0
+_SCALE = PITCH / _PITCH_MM
+_LANE_PITCH = 46.0
+_FAN = 64.0  # from the board's edge to where the lanes begin
+LANE_LENGTH = 186.0
+_LEFT, _RIGHT = -1, 1
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Pad:
+    label: str
+    x: float
+    y: float
+    across: int  # the way to the nearest edge, in a header that runs down
+    down: int  # the same, in a header that runs right
+
+
+@dataclass(frozen=True)
+class Lane:
+    """A wire from a pad to a part or, with no part, to the rail that the pad feeds."""
+
+    pad: Pad
+    side: int
+    path: list[Point]
+    connection: Connection | None
+    rail: Rail | None
+
+    @property
+    def y(self) -> float:
+        return self.path[-1][1]
+
+
+@dataclass(frozen=True)
+class Drawing:
+    width: float
+    height: float
+    pads: list[Pad]
+    labels: list[tuple[Pad, int, int]]  # each with the way that its text runs from the pad: across, down
+    lanes: list[Lane]
+    ground_rails: list[tuple[float, float, float]]  # x, top, bottom
+    view_box: tuple[float, float, float, float]
+
+
+def draw_wiring(board: Board, connections: list[Connection]) -> Drawing:
+    layout = board.layout or _plain_layout(board)
+    width, height = layout.width * _SCALE, layout.height * _SCALE
+    pads = [pad for header in layout.headers for pad in _pads(header, layout)]
+    by_label = {pad.label: pad for pad in pads}
+    used: dict[Pad, Connection | Rail] = {
+        by_label[each.wire.pin]: each for each in connections if each.wire.pin in by_label
+    }
+    sides = _sides(list(used), width)
+    for pad, rail in _feeds(board, pads, used, sides):
+        used[pad], sides[pad] = rail, pad.across or (_LEFT if pad.x < width / 2 else _RIGHT)
+
+    lanes, rails = [], []
+    for side in (_LEFT, _RIGHT):
+        edge, here = width * (side == _RIGHT), []
+        for pad, y in _lane_heights([pad for pad in used if sides[pad] == side], side, height).items():
+            use, path = used[pad], _path(pad, pads, side, edge, y)
+            here.append(
+                Lane(pad, side, path, None, use)
+                if isinstance(use, str)
+                else Lane(pad, side, path, use, use.rail)
+            )
+        if grounded := [lane.y for lane in here if lane.rail == "ground"]:
+            rails.append((edge + side * (_FAN + LANE_LENGTH), min(grounded), max(grounded) + 26))
+        lanes += here
+
+    left, right = (_FAN + LANE_LENGTH + 26 if side in sides.values() else 12 for side in (_LEFT, _RIGHT))
+    top = min([-26, *(lane.y - 34 for lane in lanes)])
+    bottom = max([height + 10, *(lane.y + 50 for lane in lanes)])
+    labels = [
+        (pad, -pad.across, -pad.down) if not _is_outer(pad, pads) else (pad, pad.across, pad.down)
+        for pad in pads
+    ]
+    return Drawing(
+        width, height, pads, labels, lanes, rails, (-left, top, left + width + right, bottom - top)
+    )
+
+
+def _supply_label(board: Board) -> str:
+    """As boards print it: 5V, 3V3."""
+    whole, _, tenths = f"{board.volts:g}".partition(".")
+    return f"{whole}V{tenths}"
+
+
+def _plain_layout(board: Board) -> Layout:
+    """For a board file with no [layout]: its pins in two columns."""
+    names = [*dict.fromkeys([*board.pins, *board.analog]), _supply_label(board)]
+    half = (len(names) + 1) // 2
+    headers = Header(2, 6, (*names[:half], "GND")), Header(23, 6, (*names[half:], "GND"))
+    return Layout(25, 9 + half * _PITCH_MM, headers)
+
+
+def _pads(header: Header, layout: Layout) -> list[Pad]:
+    x, y = header.x * _SCALE, header.y * _SCALE
+    if header.runs == "down":
+        across = _LEFT if header.x < layout.width / 2 else _RIGHT
+        return [Pad(label, x, y + at * PITCH, across, 0) for at, label in enumerate(header.labels)]
+    down = -1 if header.y < layout.height / 2 else 1
+    return [Pad(label, x + at * PITCH, y, 0, down) for at, label in enumerate(header.labels)]
+
+
+def _sides(pads: list[Pad], width: float) -> dict[Pad, int]:
+    """Wires from the top and bottom edges are shared between the two sides."""
+    sides = {pad: pad.across for pad in pads}
+    for down in (-1, 1):
+        row = sorted((pad for pad in pads if pad.down == down), key=lambda pad: (pad.x, -down * pad.y))
+        middle = row[len(row) // 2].x if len(row) > 1 else width / 2
+        sides |= {pad: _LEFT if pad.x < middle else _RIGHT for pad in row}
+    return sides
+
+
+def _feeds(
+    board: Board, pads: list[Pad], used: dict[Pad, Connection | Rail], sides: dict[Pad, int]
+) -> list[tuple[Pad, Rail]]:
+    """For each rail in use, the board's nearest pad that can feed it. Ground is taken on each side."""
+    feeds: dict[Pad, Rail] = {}
+    wanted: list[tuple[Rail, str, tuple[int, ...]]] = [
+        ("ground", "GND", (_LEFT,)),
+        ("ground", "GND", (_RIGHT,)),
+        ("supply", _supply_label(board), (_LEFT, _RIGHT)),
+    ]
+    for rail, label, among in wanted:
+        takers = [
+            pad
+            for pad, use in used.items()
+            if not isinstance(use, str) and use.rail == rail and sides[pad] in among
+        ]
+        givers = [pad for pad in pads if pad.label == label]
+        if takers and givers:
+            middle = fmean(pad.y for pad in takers)
+            feeds[min(givers, key=lambda pad: (pad.across not in among, abs(pad.y - middle)))] = rail
+    return list(feeds.items())
+
+
+def _lane_heights(pads: list[Pad], side: int, height: float) -> dict[Pad, float]:
+    """Each lane as near to its pad as its neighbours allow: crowded ones spread about their middle."""
+    beside = sorted((pad for pad in pads if not pad.down), key=lambda pad: pad.y)
+    groups: list[list[float]] = []  # of touching lanes, as the place that each wants for the very first lane
+    for at, pad in enumerate(beside):
+        groups.append([pad.y - at * _LANE_PITCH])
+        while len(groups) > 1 and fmean(groups[-2]) > fmean(groups[-1]):
+            groups[-2:] = [groups[-2] + groups[-1]]
+    starts = [fmean(group) for group in groups for _ in group]
+    heights = {
+        pad: start + at * _LANE_PITCH for at, (pad, start) in enumerate(zip(beside, starts, strict=True))
+    }
+    for down, y in ((-1, min([-10, *heights.values()])), (1, max([height - 20, *heights.values()]))):
+        # The wire from an inner pad passes its outer neighbour on the side to which both will turn.
+        row = sorted((pad for pad in pads if pad.down == down), key=lambda pad: (-side * pad.x, down * pad.y))
+        heights |= {pad: y + down * _LANE_PITCH * (at + 1) for at, pad in enumerate(row)}
+    return heights
+
+
+def _neighbour(pad: Pad, pads: list[Pad], outward: int) -> bool:
+    x, y = pad.x + outward * pad.across * PITCH, pad.y + outward * pad.down * PITCH
+    return any(abs(other.x - x) + abs(other.y - y) < PITCH / 2 for other in pads)
+
+
+def _is_outer(pad: Pad, pads: list[Pad]) -> bool:
+    """Of a double row, where the label has no room on the inside."""
+    return _neighbour(pad, pads, outward=-1)
+
+
+def _path(pad: Pad, pads: list[Pad], side: int, edge: float, y: float) -> list[Point]:
+    path = [(pad.x, pad.y)]
+    if _neighbour(pad, pads, outward=1):  # slips between two pads of the outer row
+        across, down = (side, pad.down) if pad.down else (side, 1)
+        path.append((pad.x + across * PITCH / 2, pad.y + down * PITCH / 2))
+    x_out, y_out = path[-1]
+    turn = [(x_out, y)] if pad.down else [(edge + side * 10, y_out), (edge + side * (_FAN - 8), y)]
+    return [*path, *turn, (edge + side * _FAN, y)]

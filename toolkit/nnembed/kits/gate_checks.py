@@ -78,7 +78,10 @@ class GateChecks:
 
     def wiring_by_tester(self, build: Build, tester: Pads) -> None:
         self._run_on_pins(
-            build, "wiring", "wires worked by a tester board", drive_all(self._link, tester, build)
+            build,
+            "wiring",
+            "wires worked by a tester board, to which a cut output wire reads high",
+            drive_all(self._link, tester, build),
         )
 
     def wiring_by_person(self, build: Build, person: Person) -> None:
@@ -119,6 +122,8 @@ class GateChecks:
     def _diagnose(self, build: Build, observed: Observation) -> None:
         """Against the kit's own logic, so that wrong firmware is not blamed on the wires."""
         fitting = diagnose(build.manifest, self._engine, observed)
+        if not fitting and self._findings.checks[-1].wrong_count and not self._findings.checks[0].wrong_count:
+            fitting = ["no single fault gives these rows: look for several, or for a missing ground wire"]
         self._findings.diagnoses += [fault for fault in fitting if fault not in self._findings.diagnoses]
 
 

@@ -18,7 +18,6 @@ BAUD = 115200
 TIMEOUT_SECONDS = 6.0  # for one reply. An Arduino that has just been reset is silent for up to 2
 
 _QUIET_SECONDS = (0.1, 1.0)  # the least and the most silence before a request is sent again
-_REPLY = re.compile(rb"#([0-9A-F]{2}[ -~]*?)\*([0-9A-F]{4})[\r\n]")
 _FRAMING = len("#SS*CCCC\n")
 _LONGEST_REPLY = 1 << 16
 
@@ -84,31 +83,33 @@ class Link:
         """Sends the very same frame each time, so that a late reply to an early try is as good as any."""
         check = crc_hqx(text, 0xFFFF)
         frame = b":%s*%04X\n" % (text, check)
+        wake = _LEAVE_BOOTLOADER if len(_LEAVE_BOOTLOADER + frame) <= self._holds else b""
         least, most = _QUIET_SECONDS
         patience = max(least, 2 * self.round_trip)
-        started = last_active = time.monotonic()
-        heard, damaged, tries = b"", False, 1
+        started = last_active = last_progress = time.monotonic()
+        heard, damaged, repeats = b"", False, self.repeats
         self.port.write(frame)
-        while time.monotonic() - started < self.timeout:
+        while time.monotonic() - last_progress < self.timeout:
             partial = heard[heard.rfind(b"\n") + 1 :]
             if fresh := self.port.read(max(1, digits + _FRAMING - len(partial))):
-                last_active = time.monotonic()
-                heard = heard[-_LONGEST_REPLY:] + fresh
-                for body, sent_check in _replies(partial + fresh, text[:2]):
-                    if crc_hqx(body, check) == sent_check:
-                        if tries == 1:
+                last_active, heard = time.monotonic(), heard[-_LONGEST_REPLY:] + fresh
+                if len(heard) < digits:  # a slow kit is answering, and one that babbles soon says too much
+                    last_progress = last_active
+                # Junk may come before a reply, and may itself look like the start of one.
+                for line in re.findall(rb"(?=#(%s[^\r\n]*)[\r\n])" % text[:2], partial + fresh):
+                    if line.isascii() and line[-5:] == b"*%04X" % crc_hqx(line[:-5], check):
+                        if self.repeats == repeats:
                             self.round_trip = last_active - started
-                        return body[2:].decode()
+                        return str(line[2:-5], "ascii")
                     damaged = True
             # Waiting for silence keeps a second request out of the buffer of a kit that is still answering.
-            if (damaged and not fresh) or time.monotonic() - last_active > patience:
+            elif damaged or time.monotonic() - last_active > patience:
                 if not damaged:
                     patience = min(patience * 1.5, max(patience, most))
-                wake = _LEAVE_BOOTLOADER if len(_LEAVE_BOOTLOADER + frame) <= self._holds else b""
                 self.port.write(wake + frame)
-                last_active, damaged, tries = time.monotonic(), False, tries + 1
+                last_active, damaged = time.monotonic(), False
                 self.repeats += 1
-        raise LinkError(self._failure(text[2:3] == b"I", heard))
+        raise LinkError(self._failure(text[2:3] == b"I", heard.strip()))
 
     def _failure(self, in_handshake: bool, heard: bytes) -> str:
         waited = f"in {self.timeout:g} s"
@@ -120,13 +121,6 @@ class Link:
                 f"no nnembed kit answered {waited}; the port sent {heard[-24:]!r}. Flash it, or check --port."
             )
         return f"no answer {waited}. Check the port and the cable, and flash the kit if it is new."
-
-
-def _replies(heard: bytes, sequence: bytes) -> Iterator[tuple[bytes, int]]:
-    """Each whole reply that bears this sequence number, with its checksum. Junk may come before one."""
-    for start in re.finditer(b"#" + sequence, heard):
-        if reply := _REPLY.match(heard, start.start()):
-            yield reply[1], int(reply[2], 16)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from nnembed.kits.link import Link, LinkError
 from nnembed.kits.pads import Levels, Pads, input_levels, output_values
 from nnembed.problem import Bits, row_bits
 
-BUSY_KIT_SECONDS = 0.02  # enough for a kit to finish a few short replies and return to its pins
+BUSY_KIT_SECONDS = 0.005  # enough for a kit to finish a few short replies and return to its pins
 
 # At most 512 digits a reply: with one byte in a thousand damaged, most replies still arrive whole.
 _MOST_REPLY_BITS = 2048

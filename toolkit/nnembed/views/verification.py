@@ -1,6 +1,7 @@
 """A kit's result as text: the checks that ran, the wrong rows, and what may be the matter."""
 
 from nnembed.kits.result import Check, KitResult
+from nnembed.kits.tester import Tester
 from nnembed.views.text import counted, printable, text_table
 
 _SHOWN_ROWS = 32
@@ -8,7 +9,8 @@ _SHOWN_INPUTS = 16  # a classifier with more features gets its rows by number on
 
 
 def result_text(result: KitResult) -> str:
-    details = [result.name, result.board, result.build_id and f"build {result.build_id}", result.action]
+    board = "" if result.board in result.name.split() else result.board
+    details = [result.name, board, result.build_id and f"build {result.build_id}", result.action]
     known = ", ".join(filter(None, details))
     lines = [f"{result.port}{known and f' ({known})'}", *result.problems]
     earlier: Check | None = None
@@ -37,6 +39,19 @@ def wrong_rows_text(result: KitResult, check: Check) -> str:
     ]
     hidden = check.wrong_count - len(rows)
     return text_table(header, rows, right={0}) + (f"\nand {counted(hidden, 'more row')}" if hidden else "")
+
+
+def cable_text(tester: Tester) -> str:
+    """How to wire the tester to the kit."""
+    manifest = tester.build.manifest
+    rows = [
+        [f"{side} {wire.name}", wire.pin, tester.cable[wire.pin]]
+        for side, wires in (("input", manifest.inputs), ("output", manifest.outputs))
+        for wire in wires
+    ]
+    table = text_table(["signal", "kit", "tester"], [["ground", "GND", "GND"], *rows])
+    advice = "Join the grounds first, and no supply pins. 1 kΩ in each signal's wire guards against a slip."
+    return "\n".join([*map(printable, tester.notes), "Wire the two boards like this:", "", table, "", advice])
 
 
 def _marked(expected: int, got: int | None) -> str:

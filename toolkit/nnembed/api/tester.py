@@ -1,0 +1,102 @@
+"""Gets a second board ready to work a kit's wires."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from nnembed.api.fleet import Builds
+from nnembed.errors import CheckError, InputError
+from nnembed.firmware.board import Board, find_board
+from nnembed.firmware.manifest import Build
+from nnembed.firmware.tester import TesterFirmware, build_tester, tester_lines
+from nnembed.kits.board_choice import choose_board
+from nnembed.kits.discovery import Kit, named_kits
+from nnembed.kits.flashing import install
+from nnembed.kits.identity import pin_differences
+from nnembed.kits.job import Job
+from nnembed.kits.link import Link, LinkError, open_link
+from nnembed.kits.tester import Tester, plan_cable
+from nnembed.kits.verify import wrong_kind
+from nnembed.sim.cable import Cable
+from nnembed.sim.virtual_kit import VirtualKit
+
+Confirm = Callable[[str], bool]  # gets a question for the user
+
+
+@contextmanager
+def open_tester(
+    port: str, kit: Kit, builds: Builds, board: str | None, confirm: Confirm | None
+) -> Iterator[Tester]:
+    """The board on `port`, as `kit`'s tester. It is overwritten only if need be and `confirm` agrees."""
+    wanted = find_board(board) if board else None
+    _, *others = named_kits([kit, port])
+    if not others:
+        raise InputError("--tester names the kit itself. It takes the port of a second board.")
+    build, job = _build_on(kit, builds), Job(others[0])
+
+    def firmware_for(found: Board) -> TesterFirmware:
+        firmware = _firmware(found, build)
+        fate = "is lost" if found.chip.family == "rp2040" else "is saved first, unless nnembed made it"
+        question = f"Overwrite the {found.title} on {port} with the tester's firmware? What it holds {fate}."
+        if confirm is None:
+            raise InputError(f"the board on {port} is not a tester yet. Add --yes to let it be overwritten.")
+        if not confirm(question):
+            raise CheckError(f"the board on {port} was left as it is.")
+        return firmware
+
+    with ExitStack() as stack:
+        try:
+            link = _greet_tester(job, stack) or stack.enter_context(install(job, firmware_for, wanted))[0]
+        except CheckError as error:
+            raise CheckError(" Note: ".join([f"the tester on {port}: {error}", *job.notes])) from None
+        yield Tester(link, build, job.notes)
+
+
+@contextmanager
+def virtual_tester(board: str, kit: VirtualKit) -> Iterator[Tester]:
+    """A virtual board of that name, running the tester's firmware, and already wired to the kit."""
+    found = find_board(board)
+    with (
+        VirtualKit(found, image=_firmware(found, kit.build).image) as virtual,
+        open_link(virtual.raw_url) as link,
+    ):
+        tester = Tester(link, kit.build)
+        Cable(virtual, kit, {line: pin for pin, line in tester.cable.items()})
+        yield tester
+
+
+def _firmware(board: Board, build: Build) -> TesterFirmware:
+    plan_cable(build, board.name, board.volts, tester_lines(board))  # refuses a board that will not do
+    return build_tester(board, Path("build", f"tester-{board.name}"))
+
+
+def _build_on(kit: Kit, builds: Builds) -> Build:
+    """Nobody is told to attach a wire until the kit's own word has settled its voltage and its pins."""
+    try:
+        with Job(kit).open_link() as link:
+            identity = link.identity
+        build = builds(choose_board(identity.chip, kit, builds.board, identity.board))
+        if (
+            identity.board != build.board.name
+            and choose_board(identity.chip, kit, None, identity.board).volts != build.board.volts
+        ):
+            raise CheckError(f"it was flashed as a {identity.board}, which works at another voltage.")
+        if problem := wrong_kind(identity, build.model) or " ".join(
+            pin_differences(identity, build.manifest)
+        ):
+            raise CheckError(problem)
+    except CheckError as error:
+        raise CheckError(f"the kit on {kit.port}: {error}") from None
+    return build
+
+
+def _greet_tester(job: Job, stack: ExitStack) -> Link | None:
+    """A link that stays open with `stack`, if the board is a tester already."""
+    if job.kit.is_drive:
+        return None
+    with ExitStack() as attempt, suppress(LinkError):
+        link = Link(attempt.enter_context(job.open_port()))
+        if link.identity.kind == "tester":
+            stack.push(attempt.pop_all())
+            return link
+    return None

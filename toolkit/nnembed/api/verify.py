@@ -1,0 +1,120 @@
+"""Proves that kits compute what the spec says."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Unpack
+
+from nnembed.api.build import board_of
+from nnembed.api.connect import Kit, board_for
+from nnembed.api.fleet import Batch, Builds, Progress, Reports, open_reports, run_batch
+from nnembed.api.read import read
+from nnembed.api.train import is_classifier, train
+from nnembed.errors import InputError
+from nnembed.kits.discovery import Port, named_kits
+from nnembed.kits.guided import Person
+from nnembed.kits.job import Job
+from nnembed.kits.names import Nameplate
+from nnembed.kits.pool import WORKERS
+from nnembed.kits.result import KitResult
+from nnembed.kits.tester import Tester
+from nnembed.settings import Options
+from nnembed.spec.spec import SpecSource
+
+
+def verify(
+    spec: SpecSource = None,
+    ports: Port | Iterable[Port] = (),
+    *,
+    sim: bool = False,
+    faults: Sequence[str] = (),
+    pins: bool = False,
+    person: Person | None = None,
+    tester: str | None = None,
+    tester_board: str | None = None,
+    confirm: Callable[[str], bool] | None = None,
+    wire_up: Callable[[Tester], None] | None = None,
+    expect: int | None = None,
+    reports: Reports = (),
+    new_report: bool = False,
+    jobs: int = WORKERS,
+    progress: Progress | None = None,
+    **options: Unpack[Options],
+) -> Batch:
+    """Builds if stale, and compares each kit with the model. A kit's fault is a result, not an error.
+
+    The kits are those on `ports`, whose handshakes name their boards if the spec does not, or with `sim` a
+    virtual one, with any `faults` planted in it. The logic check always runs. The pins check runs with `sim`,
+    and on real kits with `pins`: their outputs will toggle.
+
+    The wiring check takes one kit, and a `person` or a `tester`: the port of a second board or, with `sim`, a
+    board's name. That board is overwritten only if `confirm` says yes to its question. `wire_up` is called
+    before the first row, when it is safe to attach the wires of `Tester.cable`.
+
+    >>> verify("full-adder", board="uno", sim=True).passed
+    True
+    """
+    spec, kits = read(spec, **options), named_kits(ports)
+    if sim and kits:
+        raise InputError("give --sim or real kits, not both.")
+    if faults and not sim:
+        raise InputError("--fault is for a virtual kit. Use it with --sim.")
+    if tester_board and (sim or not tester):
+        raise InputError("--tester-board says what is on the port that --tester names. Leave it out.")
+    if person or tester:
+        _check_wiring_request(person, tester, sim, len(kits), is_classifier(spec))
+    if sim or spec.board:
+        board_of(spec)  # these two before training, which may take minutes
+    open_reports(reports, spec.name, new_report)
+    spec = replace(spec, model=train(spec).checked_model())
+    builds, virtual, working = Builds(spec), None, None
+
+    def work(job: Job) -> KitResult:
+        with job.open_link() as link:
+            if virtual:  # so that no report can pass it off as a real one
+                job.nameplate = Nameplate(f"virtual {virtual.board.name}")
+            board = board_for(link.identity, job.kit, builds.board)
+            kit = Kit(link, spec, builds(board) if board else None, virtual)
+            return kit.check(pins=pins, tester=working, person=person, progress=job.show)
+
+    with ExitStack() as stack:
+        if sim:
+            from nnembed.api.simulate import simulate
+
+            (virtual,) = stack.enter_context(simulate(spec, faults=faults))
+            kits = named_kits(virtual.raw_url)
+        if tester:
+            from nnembed.api.tester import open_tester, virtual_tester
+
+            working = stack.enter_context(
+                virtual_tester(tester, virtual)
+                if virtual
+                else open_tester(tester, kits[0], builds, tester_board, confirm)
+            )
+            if wire_up:
+                wire_up(working)
+        return run_batch(
+            work,
+            spec,
+            kits,
+            expect=expect,
+            reports=reports,
+            new_report=new_report,
+            jobs=jobs,
+            progress=progress,
+        )
+
+
+def _check_wiring_request(
+    person: Person | None, tester: str | None, sim: bool, kits: int, classifier: bool
+) -> None:
+    if person and tester:
+        raise InputError("give --guided or --tester, not both.")
+    if classifier:
+        raise InputError("--guided and --tester work a gate's buttons, and this is a classifier. Use --pins.")
+    if person and sim:
+        raise InputError("--guided is for a real kit. To work a virtual one by hand, use monitor --sim.")
+    if not sim and kits != 1:
+        raise InputError(
+            f"--guided and --tester check one kit at a time, and there are {kits}. Give one --port."
+        )

@@ -1,0 +1,82 @@
+"""The person of `verify --guided`, as met in a terminal."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from nnembed.cli.keys import END_OF_INPUT, NextKey, keyboard
+from nnembed.firmware.manifest import Wire
+from nnembed.kits.guided import GaveUpError, Step
+from nnembed.views.text import printable
+
+_INTRODUCTION = (
+    "Work the buttons as asked. A row ticks off once the kit sees it.\n"
+    "If it does not, keep holding the buttons and press Enter. q stops."
+)
+
+
+class Student:
+    def __init__(self, next_key: NextKey, live: Live) -> None:
+        self._next_key, self._live = next_key, live
+        self._step: Step | None = None
+        self.stopping = False  # set from another thread, after Ctrl-C
+
+    def insists(self, step: Step, wait_seconds: float) -> bool:
+        if self._step is None:
+            self._say(_INTRODUCTION)
+        if step != self._step:
+            self._step = step
+            self._show(f"[ ] {_request(step)}  (the kit sees {_values(step, step.seen)})")
+        return self._key(wait_seconds) in ("\r", "\n")
+
+    def sees_lit(self, output: Wire) -> bool:
+        assert self._step
+        self._show(f"[ ] {_request(self._step)}  Is the LED of {output.name} ({output.pin}) lit? [y/n]")
+        while (key := self._key(0.2)) not in ("y", "n"):
+            pass
+        return key == "y"
+
+    def tick_off(self, step: Step) -> None:
+        self._live.update("", refresh=True)
+        if step.seen == step.asked:
+            self._say(f"[x] {_request(step)}")
+        else:
+            self._say(f"[!] {_request(step)}  The kit saw {_values(step, step.seen)}.")
+
+    def _key(self, seconds: float) -> str:
+        key = (self._next_key(seconds) or "").lower()
+        if self.stopping or key in ("q", END_OF_INPUT):
+            raise GaveUpError
+        return key
+
+    def _show(self, line: str) -> None:
+        if self._live.console.is_terminal:
+            self._live.update(Text(printable(line), "bold"), refresh=True)
+        else:
+            self._say(line)
+
+    def _say(self, lines: str) -> None:
+        self._live.console.print(Text(lines), soft_wrap=True)
+
+
+@contextmanager
+def student() -> Iterator[Student]:
+    with (
+        keyboard() as next_key,
+        Live(console=Console(stderr=True), auto_refresh=False, transient=True) as live,
+    ):
+        yield Student(next_key, live)
+
+
+def _request(step: Step) -> str:
+    action = f"Hold {', '.join(step.pressed)} only" if step.pressed else "Release every button"
+    return printable(f"{step.number}/{step.count}  {action}: {_values(step, step.asked)}.")
+
+
+def _values(step: Step, values: tuple[bool, ...] | None) -> str:
+    return printable(
+        " ".join(f"{wire.name}={value:d}" for wire, value in zip(step.inputs, values or (), strict=True))
+    )

@@ -1,0 +1,66 @@
+"""The firmware of a tester board. It is the same for every spec: the host says what each line is to do."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from nnembed.firmware.board import Board
+from nnembed.firmware.folder import current_manifest, digest, write_folder
+from nnembed.firmware.image import image_file, read_elf
+from nnembed.firmware.manifest import Manifest, Wire
+from nnembed.firmware.program import Program
+from nnembed.firmware.render import render_program
+from nnembed.firmware.toolchain import compile_sources, toolchain_description
+from nnembed.firmware.wiring import Wiring
+
+MAX_LINES = 32  # one bit each, in a request
+
+
+@dataclass(frozen=True)
+class TesterFirmware:
+    manifest: Manifest
+    image: Path
+
+
+def tester_lines(board: Board) -> list[str]:
+    """The pins that it can work. They leave out any that the board itself may drive."""
+    pins = dict.fromkeys([*board.input_pool, *board.output_pool, *board.pins])
+    return [pin for pin in pins if pin not in board.reserved and pin not in board.output_only][:MAX_LINES]
+
+
+def build_tester(board: Board, folder: Path) -> TesterFirmware:
+    """Every line counts as an input, since another board may be driving it."""
+    lines = tester_lines(board)
+    program = Program(
+        "tester",
+        board,
+        Wiring(tuple(Wire(f"line{at}", pin, "low", "up") for at, pin in enumerate(lines)), ()),
+        engine="none",
+        sources=("tester.h", "tester_lines.c", "tester.c"),
+        context={"lines": [board.pin(pin) for pin in lines]},
+        help=("This is a tester, for nnembed verify --tester. It only ever pulls a line low.",),
+        identity={"volts": f"{board.volts:g}"},
+        request_chars=240,
+    )
+    sources, build_id = render_program(program, toolchain_description(board.chip))
+    contents = {f"src/{name}": text.encode() for name, text in sources.items()}
+    manifest = current_manifest(folder, build_id, contents)
+    if manifest is None:
+        linked = read_elf(compile_sources(sources, board.chip), board.chip)
+        contents |= dict([("firmware.elf", linked.elf), image_file(linked)])
+        manifest = Manifest(
+            format=1,
+            board=board.name,
+            build_id=build_id,
+            engine=program.engine,
+            flash_bytes=len(linked.flash),
+            ram_bytes=linked.ram_bytes,
+            latency_cycles=0,
+            inference_cycles=0,
+            model_bytes=0,
+            inputs=program.wiring.inputs,
+            outputs=(),
+            files={name: digest(content) for name, content in contents.items()},
+        )
+        write_folder(folder, manifest, contents)
+    (image,) = manifest.files.keys() & {"firmware.hex", "firmware.uf2"}
+    return TesterFirmware(manifest, folder / image)

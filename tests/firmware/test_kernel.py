@@ -69,6 +69,20 @@ def test_shared_sums_of_every_width(board, largest):
 
 
 @pytest.mark.parametrize("board", ["uno", "rp2040"])
+def test_a_lower_bit_stands_in_for_the_sign(board):
+    count = dict.fromkeys(INPUTS, 1)
+    units = [
+        Unit("fours", count, -4),
+        Unit("twos", count | {"fours": -4}, -2),
+        Unit("ones", count | {"fours": -4, "twos": -2}, -1),
+        Unit("even", dict.fromkeys(INPUTS, -1) | {"fours": 4, "twos": 2}, 0),
+        Unit("too_far", count | {"fours": -2}, -2),
+    ]
+    assert [step.left_out for step in kernel_of(model_of(units)).steps] == [0, 2, 3, 0, 0]
+    assert_chip_agrees(model_of(units), board)
+
+
+@pytest.mark.parametrize("board", ["uno", "rp2040"])
 @pytest.mark.parametrize("seed", range(2))
 def test_all_six_activations(board, seed):
     assert_chip_agrees(mixed_network(seed), board)

@@ -35,9 +35,10 @@ typedef int32_t sum32_t;
         (sum) += (weight)
 
 /* Sets the signal, which starts at 0, if the sum is not negative. */
-#define FIRE(sum, signal) FIRE_BIT((uint8_t)((sum) >> 8 * (sizeof(sum) - 1)), signal)
-#define FIRE_BIT(top_byte, bank, bit) \
-    __asm__("sbrs %1, 7 \n ori %0, %2" : "+d"(bank) : "r"(top_byte), "n"(1 << (bit)))
+#define FIRE(sum, signal) SET_UNLESS("sbrs", (uint8_t)((sum) >> 8 * (sizeof(sum) - 1)), 7, signal)
+#define FIRE_ON_BIT(sum, bit, signal) SET_UNLESS("sbrc", sum, bit, signal)
+#define SET_UNLESS(skip, tested, tested_bit, bank, bit) \
+    __asm__(skip " %1, %2 \n ori %0, %3" : "+d"(bank) : "r"(tested), "n"(tested_bit), "n"(1 << (bit)))
 
 #define SET_IF(condition, signal) if (condition) SET_BIT(signal)
 #define SET_BIT(bank, bit) ((bank) |= 1 << (bit))

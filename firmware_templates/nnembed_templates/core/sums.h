@@ -13,13 +13,15 @@ typedef int32_t sum32_t;
 #define SET_BIT(bank, bit) ((bank) |= (bank_t)((bank_t)1 << (bit)))
 
 /* Adds the weight if the signal is 1. */
-#define ADD_IF(sum, weight, signal) if (BIT_IS_SET(signal)) (sum) += (weight)
+#define ADD_IF(sum, weight, signal) ADD_IF_BIT(sum, weight, signal)
+#define ADD_IF_BIT(sum, weight, bank, bit) if (BIT_IS_SET(bank, bit)) (sum) += (weight)
 
 /* Adds the weight if the unit whose sum this continues has fired. */
 #define ADD_IF_FIRED(sum, weight) if ((sum) >= 0) (sum) += (weight)
 
 /* Sets the signal, which starts at 0, if the sum is not negative. */
 #define FIRE(sum, signal) if ((sum) >= 0) SET_BIT(signal)
+#define FIRE_ON_BIT(sum, bit, signal) if (BIT_IS_SET(sum, bit)) SET_BIT(signal)
 
 #define SET_IF(condition, signal) if (condition) SET_BIT(signal)
 

@@ -26,6 +26,7 @@ typedef int32_t sum8_t, sum16_t, sum32_t;
 
 /* Sets the signal, which starts at 0, if the sum is not negative. */
 #define FIRE(sum, signal) SET_BIT_TO(~(uint32_t)(sum) >> 31, signal)
+#define FIRE_ON_BIT(sum, bit, signal) SET_BIT_TO((sum) >> (bit) & 1, signal)
 
 #define SET_IF(condition, signal) SET_BIT_TO(condition, signal)
 #define SET_BIT_TO(value, bank, bit) ((bank) |= (uint32_t)(value) << (bit))

@@ -2,12 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+import numpy as np
 
 from nnembed.activation import ACTIVATIONS, ActivationName
 from nnembed.errors import InputError
 from nnembed.firmware.banks import Banks
 from nnembed.firmware.c_text import identifiers
 from nnembed.model import Bounds, Model, Unit
+from nnembed.problem import all_rows
 
 _SUMS_KEPT = 4  # how far back a unit looks for a sum to continue; each one kept occupies a register
 
@@ -33,12 +37,18 @@ class Step:
     continues: str | None = None  # the earlier unit whose sum this one starts from
     weight_if_fired: int = 0  # on that unit, added to its sum as it stands
     negates: bool = False  # that sum, next
+    left_out: int = 0  # a constant that is not added, because `telltale` makes it needless
     sets: tuple[str, ...] = ()  # the signals that hold the result
     opens_bank: str | None = None
 
     @property
     def true_from(self) -> int:
         return ACTIVATIONS[self.activation].true_from
+
+    @property
+    def telltale(self) -> int:
+        """The bit of the sum, short of `left_out`, that is set just when the unit fires."""
+        return (self.left_out & -self.left_out).bit_length() - 1
 
     @property
     def additions(self) -> int:
@@ -62,6 +72,10 @@ class Kernel:
     steps: tuple[Step, ...]
     signals: tuple[StoredBit, ...]
     reads_inputs: bool
+
+    @cached_property
+    def step_of(self) -> dict[str, Step]:
+        return {step.identifier: step for step in self.steps}
 
     @property
     def additions(self) -> int:
@@ -93,7 +107,7 @@ def plan_kernel(model: Model, banks: Banks) -> Kernel:
             if step.bits == bits and _can_continue(unit, base, sign, bits, bit_sources)
         ]
         steps.append(min([afresh, *ways], key=lambda way: way.instructions))
-    return _with_storage(model, steps, names, banks)
+    return _with_storage(model, _without_needless_constants(model, steps, names), names, banks)
 
 
 def live_units(model: Model) -> list[Unit]:
@@ -145,6 +159,38 @@ def _continued(afresh: Step, unit: Unit, base: Unit, sign: int, names: Mapping[s
         constant=unit.bias - sign * base.bias,
         terms=tuple(Term(names[name], weight, True) for name, weight in differences.items() if weight),
     )
+
+
+def _without_needless_constants(model: Model, steps: list[Step], names: Mapping[str, str]) -> list[Step]:
+    """Where a continued sum stays close to zero, a lower bit can stand in for the sign and save an addition.
+
+    If the sum lies from −2ᵏ to 2ᵏ − 1, and the constant is an odd multiple of 2ᵏ, then bit k of the sum
+    without the constant is set just when the whole sum is not negative.
+    """
+
+    @cache
+    def reach() -> dict[str, int]:
+        rows = all_rows(len(model.inputs))
+        sums = (model.evaluate(block)[0] for block in np.array_split(rows, len(rows) // 4096 + 1))
+        farthest = np.max([np.maximum(block + 1, -block).max(axis=0) for block in sums], axis=0)
+        return {
+            names[unit.name]: far
+            for unit, far in zip(model.units, farthest, strict=True)
+            if unit.name in names
+        }
+
+    done: dict[str, Step] = {}
+    for step in steps:
+        if step.continues:
+            owed = done[step.continues].left_out
+            constant = step.constant + (-owed if step.negates else owed)
+            may_omit = constant % 128 and step.bits == 8 and step.activation == "step" and not step.negates
+            if may_omit and reach()[step.identifier] <= constant & -constant:
+                step = replace(step, constant=0, left_out=constant)
+            else:
+                step = replace(step, constant=constant)
+        done[step.identifier] = step
+    return list(done.values())
 
 
 def _with_storage(model: Model, steps: list[Step], names: Mapping[str, str], banks: Banks) -> Kernel:

@@ -91,7 +91,7 @@ def test_a_reset_cuts_a_reply_once_and_a_mute_kit_passes_nothing():
     assert line("mute").to_host(b"abc") == line("mute").to_kit(b"abc") == (b"", False)
 
 
-@pytest.mark.parametrize("board", ["uno"])
+@pytest.mark.parametrize("board", ["uno", "pico"])
 def test_the_chip_reads_a_stuck_output_back_as_stuck(adders, board):
     with VirtualKit(adders[board], faults=["stuck:cout=1"]) as kit, open_link(kit.raw_url) as link:
         assert read_pads(link)[1].tolist() == [False, True]

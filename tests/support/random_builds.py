@@ -21,7 +21,7 @@ def random_table(inputs, outputs, seed, specified=1.0):
 
 
 def random_signals(board, table, seed, window=None):
-    """Scattered pins, polarities and pulls. With a `window`, each side lies among so many consecutive pins."""
+    """Scattered pins, polarities and pulls. With a `window`, each side keeps to so many consecutive pins."""
     chance = Random(seed)
     free = [pin for pin in board.pins if pin not in board.reserved and pin not in board.output_only]
     pulls = ["up", "external", *(["down"] if board.chip.family == "rp2040" else [])]

@@ -97,25 +97,25 @@ def ctrl_c(monkeypatch):
     """Interrupts the real search at its first report of progress."""
     real = search.smallest_network
 
-    def interrupted(table, training, progress):
+    def interrupted(table, training, progress, finish):
         def interrupt(*state):
             progress(*state)
             raise KeyboardInterrupt
 
-        return real(table, training, interrupt)
+        return real(table, training, interrupt, finish=finish)
 
     monkeypatch.setattr(search, "smallest_network", interrupted)
 
 
 def test_ctrl_c_keeps_and_saves_the_best_so_far(ctrl_c):
-    result = nnembed("train", "seven-segment-hex", "--effort", "high", "-o", "model.json")
+    result = nnembed("train", "parity:8", "--effort", "high", "-o", "model.json")
     assert result.exit_code == 0 and "Ctrl-C" in result.stderr
     assert "before the search was stopped, and not proved minimal" in result.stdout
-    assert (read("model.json").model.table().values == read("seven-segment-hex").problem.values).all()
+    assert (read("model.json").model.table().values == read("parity:8").problem.values).all()
 
 
 def test_ctrl_c_stops_a_build_that_offered_no_such_choice(ctrl_c):
-    assert nnembed("build", "seven-segment-hex", "--board", "uno").exit_code == 1
+    assert nnembed("build", "parity:8", "--board", "uno").exit_code == 1
     assert not Path("build").exists()
 
 

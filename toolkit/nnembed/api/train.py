@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -129,12 +128,17 @@ def check_pictures(spec: Spec, path: Path, pictures: Sequence[str]) -> None:
 
 
 def train(
-    spec: SpecSource = None, *, progress: Progress | None = None, **options: Unpack[Options]
+    spec: SpecSource = None,
+    *,
+    progress: Progress | None = None,
+    finish: bool = False,
+    **options: Unpack[Options],
 ) -> Trained:
     """Learns the spec's table or data set, and quantizes the result. A spec that holds a model keeps it.
 
     A rule that ends without matching the table raises nothing, since that is a lesson too: see
     `wrong_rows`, or call `checked_model()`. `progress` is told the fraction done and the units so far.
+    A high-effort search that Ctrl-C stopped is reused as it stands, unless `finish` asks to run it in full.
 
     >>> train("and", rule="perceptron").checked_model().units
     (Unit(name='y', weights={'a': 2, 'b': 1}, bias=-3, activation='step', shift=0),)
@@ -154,7 +158,7 @@ def train(
     if rule == "exact":
         from nnembed.synth.search import smallest_network
 
-        synthesis = smallest_network(problem, training, progress)
+        synthesis = smallest_network(problem, training, progress, finish=finish)
         return Trained(spec, synthesis.model, synthesis=synthesis)
     if rule == "backprop":
         from nnembed.learn.backprop import backprop
@@ -162,9 +166,10 @@ def train(
         descent = backprop(problem, training, progress)
         return Trained(spec, descent.model, descent=descent)
 
+    from nnembed.learn import delta, hebb, perceptron
     from nnembed.learn.quantize import quantize_unit
 
-    learn = getattr(import_module(f"nnembed.learn.{rule}"), rule)
+    learn = {"hebb": hebb.hebb, "perceptron": perceptron.perceptron, "delta": delta.delta}[rule]
     runs = tuple(learn(problem, column, training) for column in range(len(problem.outputs)))
     model = Model(problem.inputs, tuple(map(quantize_unit, runs)), {name: name for name in problem.outputs})
     return Trained(spec, model, runs=runs)

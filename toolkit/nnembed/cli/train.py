@@ -49,7 +49,7 @@ def command(
     spec = read_spec(source, **options)
     _check_request(spec, trace, out)
     check_plot(spec, plot, pictures)
-    trained = _train(spec)
+    trained = train_with_progress(spec, finish=True)
     if as_json:
         click.echo(trained.json(trace), nl=False)
         if trained.synthesis:
@@ -65,19 +65,18 @@ def command(
     trained.checked_model()
 
 
-def train_with_progress(spec: "Spec") -> "Trained":
-    """For commands that go on to use the model. Ctrl-C stops them too, unless the bar promised otherwise."""
-    trained = _train(spec)
-    if trained.synthesis and trained.synthesis.interrupted and spec.training.effort != "high":
-        raise click.Abort
-    return trained
+def train_with_progress(spec: "Spec", finish: bool = False) -> "Trained":
+    from nnembed.api.train import train
+
+    with _progress_bar(spec.training.effort == "high") as progress:
+        return train(spec, progress=progress, finish=finish)
 
 
 def method_text(trained: "Trained") -> str:
     from nnembed.views.training import descent_text, runs_text, synthesis_text
 
     if trained.synthesis:
-        return synthesis_text(trained.synthesis, trained.spec.training.effort)
+        return synthesis_text(trained.synthesis, trained.spec.training)
     if trained.descent:
         return descent_text(trained.descent)
     return runs_text(trained.runs) if trained.runs else "The weights were given, so nothing was trained."
@@ -120,13 +119,6 @@ def _check_request(spec: "Spec", trace: bool, out: Path | None) -> None:
                 read_model(out)
         except InputError:
             raise InputError("exists and is not a model file. Give -o another name.", out) from None
-
-
-def _train(spec: "Spec") -> "Trained":
-    from nnembed.api.train import train
-
-    with _progress_bar(spec.training.effort == "high") as progress:
-        return train(spec, progress=progress)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from nnembed.settings import Training
 from nnembed.views.model import number, sum_text
 from nnembed.views.text import counted, printable
 
@@ -39,9 +40,15 @@ def descent_text(descent: "Descent") -> str:
     ) + " Linear layers multiply out to one, which the model holds." * (network.activation == "linear")
 
 
-def synthesis_text(synthesis: "Synthesis", effort: str) -> str:
+def synthesis_text(synthesis: "Synthesis", training: Training) -> str:
     if synthesis.proved_minimal:
-        return "Proved minimal: no network with fewer units computes this table."
+        within = " within those limits" if training.max_weight or training.max_fan_in else ""
+        return f"Proved minimal: no network{within} computes this table with fewer units."
     if synthesis.interrupted:
-        return "The best found before the search was stopped, and not proved minimal."
-    return "The best found, and not proved minimal." + " --effort high searches longer." * (effort != "high")
+        return (
+            "The best found before the search was stopped, and not proved minimal.\n"
+            "Other commands will use it. To search in full, run `nnembed train` again with the same options."
+        )
+    return "The best found, and not proved minimal." + " --effort high searches longer." * (
+        training.effort != "high"
+    )

@@ -17,6 +17,7 @@ from nnembed.problem import DataSet, TruthTable
 
 Problem = TruthTable | DataSet | None
 
+_USUAL_REPEATS = 3  # a busy computer causes a few
 _PURPOSES = {"gates": "gates", "classifier": "a classifier", "tester": "the tester's firmware"}
 
 
@@ -103,8 +104,10 @@ def _result(link: Link, model: Model, examine: Callable[[Findings], None]) -> Ki
             examine(findings)
     except CheckError as error:  # from the link, or from `progress` after Ctrl-C
         findings.problems.append(str(error))
-    if link.repeats > repeats:
-        findings.notes.append(f"{link.repeats - repeats:,} request(s) had to be sent again.")
+    if link.repeats - repeats > _USUAL_REPEATS:
+        findings.notes.append(
+            f"{link.repeats - repeats:,} requests had to be sent again: the line or the kit is unsteady."
+        )
     return KitResult(
         port=link.url,
         board=link.identity.board,

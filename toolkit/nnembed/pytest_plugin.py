@@ -1,0 +1,191 @@
+"""The `nnembed` marker and the `kit` fixture. See docs/hardware-in-the-loop.md.
+
+pytest loads this for every project on the machine, so it imports the rest of nnembed only when a test asks.
+"""
+
+import os.path
+from collections.abc import Hashable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pytest
+
+if TYPE_CHECKING:
+    from nnembed.api.bench import Bench
+    from nnembed.api.connect import Kit
+
+_WORKER_PORT = "nnembed_port"
+_NOTE = "nnembed"
+_FREE_PORTS = pytest.StashKey[list[str]]()
+
+
+class _Target(NamedTuple):
+    board: str = ""
+    port: str = ""
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("nnembed")
+    group.addoption(
+        "--nnembed-board",
+        action="append",
+        default=[],
+        metavar="B",
+        help="Run each kit test on this board. Repeats. Default: the spec's board, or else uno.",
+    )
+    group.addoption(
+        "--nnembed-port",
+        action="append",
+        default=[],
+        metavar="P",
+        help="Flash and test the kit on this device or pyserial URL, not a virtual one. Repeats.",
+    )
+    group.addoption(
+        "--nnembed-rewired",
+        action="store_true",
+        help="Let flashing turn a pin that is now an input into an output.",
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "nnembed(spec, faults=(), **options): what the `kit` fixture runs.")
+    if _ports(config) and len(_boards(config)) > 1:
+        raise pytest.UsageError(
+            "with --nnembed-port, give at most one --nnembed-board. With none, each kit gets its own image."
+        )
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "_nnembed_target" not in metafunc.fixturenames:
+        return
+    config = metafunc.config
+    # Workers must all collect the same tests, so theirs do not name a port.
+    ports = [] if hasattr(config, "workerinput") else _ports(config)
+    targets = [_Target(board, port) for board in _boards(config) or [""] for port in ports or [""]]
+    ids = [port if len(ports) > 1 else board for board, port in targets]
+    if any(ids):
+        metafunc.parametrize("_nnembed_target", targets, ids=ids, indirect=True)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """Brings each spec's tests together, so that a real kit is flashed once for each. Others stay put."""
+    if _ports(config):
+        places = [at for at, item in enumerate(items) if item.get_closest_marker("nnembed")]
+        groups: dict[Hashable, list[pytest.Item]] = {}
+        for at in places:
+            groups.setdefault(_marked(items[at])[0], []).append(items[at])
+        for at, item in zip(places, (item for group in groups.values() for item in group), strict=True):
+            items[at] = item
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter, config: pytest.Config) -> None:
+    """What flashing had to say, such as where it saved a kit's own firmware."""
+    if _ports(config):
+        reports = (report for group in terminalreporter.stats.values() for report in group)
+        properties = (pair for report in reports for pair in getattr(report, "user_properties", ()))
+        for note in dict.fromkeys(text for name, text in properties if name == _NOTE):
+            terminalreporter.write_line(f"nnembed: {note}")
+
+
+@pytest.hookimpl(optionalhook=True, tryfirst=True)
+def pytest_xdist_auto_num_workers(config: pytest.Config) -> int | None:
+    return len(_ports(config)) or None
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes(config: pytest.Config, specs: Sequence[object]) -> None:
+    if (ports := _ports(config)) and len(ports) != len(specs):
+        raise pytest.UsageError(
+            f"each worker needs a kit to itself, and there are {len(specs)} worker(s) for {len(ports)} "
+            "--nnembed-port. Use -n auto."
+        )
+    config.stash[_FREE_PORTS] = ports
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    if free := node.config.stash[_FREE_PORTS]:
+        node.workerinput[_WORKER_PORT] = free.pop(0)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node: Any) -> None:
+    """The worker that replaces a crashed one takes over its kit."""
+    if port := node.workerinput.pop(_WORKER_PORT, None):
+        node.config.stash[_FREE_PORTS].append(port)
+
+
+@pytest.fixture
+def kit(request: pytest.FixtureRequest, _nnembed_bench: "Bench", _nnembed_target: _Target) -> "Kit":
+    """A kit that runs the spec of the test's `nnembed` marker: virtual, unless --nnembed-port names one."""
+    from nnembed.errors import NnembedError
+
+    if request.node.get_closest_marker("nnembed") is None:
+        pytest.fail('the kit fixture needs a spec, as in @pytest.mark.nnembed("xor").', pytrace=False)
+    key, source, options = _marked(request.node)
+    board, port = _nnembed_target
+    if board and options.setdefault("board", board) != board:
+        pytest.skip(f"this test is for the board {options['board']}")
+    if port and options.get("faults"):
+        pytest.skip("faults can be planted only in a virtual kit")
+    try:
+        return _nnembed_bench.kit(key, source, port or None, **options)
+    except NnembedError as error:
+        failure = f"{port}: {error}" if port else str(error)
+    finally:
+        request.node.user_properties += [(_NOTE, note) for note in _nnembed_bench.notes]
+        _nnembed_bench.notes.clear()
+    pytest.fail(failure, pytrace=False)
+
+
+@pytest.fixture(scope="session")
+def _nnembed_bench(
+    pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory
+) -> Iterator["Bench"]:
+    from nnembed.api.bench import Bench
+
+    bench = Bench(tmp_path_factory.mktemp("nnembed"), pytestconfig.getoption("nnembed_rewired"))
+    yield bench
+    bench.close()
+
+
+@pytest.fixture
+def _nnembed_target(request: pytest.FixtureRequest) -> _Target:
+    config = request.config
+    board, port = getattr(request, "param", _Target())
+    if _ports(config) and not port:
+        port = config.workerinput[_WORKER_PORT] if hasattr(config, "workerinput") else _ports(config)[0]
+    # A board file on the command line is where pytest was started, wherever a test has gone since.
+    return _Target(board and _beside(config.invocation_params.dir, board), port)
+
+
+def _marked(item: pytest.Item) -> tuple[Hashable, Any, dict[str, Any]]:
+    """The marker's spec and options, behind a key that is equal for equal markers."""
+    marker = item.get_closest_marker("nnembed")
+    assert marker
+    options = dict(marker.kwargs)
+    if len(marker.args) + ("spec" in options) > 1:
+        raise pytest.UsageError(f"{item.nodeid}: the nnembed marker takes one spec, and then keywords.")
+    source = marker.args[0] if marker.args else options.pop("spec", None)
+    if isinstance(source, str | Path):
+        source = _beside(item.config.rootpath, _beside(item.path.parent, str(source)))
+    return (
+        (source if isinstance(source, str | None) else id(source), repr(sorted(options.items()))),
+        source,
+        options,
+    )
+
+
+def _beside(folder: Path, name: str) -> str:
+    """The path of that file, if it is one. A built-in's name and equations stay as they are."""
+    # Path.is_file raises on a name that is too long, as equations may be.
+    return str(folder / name) if Path(name).suffix and os.path.isfile(folder / name) else name  # noqa: PTH113
+
+
+def _boards(config: pytest.Config) -> list[str]:
+    return list(dict.fromkeys(config.getoption("nnembed_board")))
+
+
+def _ports(config: pytest.Config) -> list[str]:
+    return list(dict.fromkeys(config.getoption("nnembed_port")))

@@ -19,6 +19,7 @@ from nnembed.kits.pads import FLOATING
 from nnembed.sim.avr import AvrEmulator
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from support.classifiers import compiled_sketch
 from support.probe import Probe
 from support.random_builds import random_table
 
@@ -88,7 +89,7 @@ def main(scratch: str) -> None:
         ]
         uno = builds[1]
         emlearn = [peers.emlearn_image(uno, spelling, folder()) for spelling in peers.EMLEARN_SPELLINGS]
-        sketch = peers.arduino_builder(peers.write_sketch(uno, folder()), folder() / "output")
+        sketch = compiled_sketch(peers.write_sketch(uno, folder()))
         sketch_cycles = 2000 + 800 * len(model.units) * (len(model.inputs) + len(model.units))
         theirs = latency(uno, sketch, sketch_cycles, 300), min(latency(uno, image, 400) for image in emlearn)
         print(row(name, *(f"{cycles:,}" for cycles in theirs), *map(our_latency, builds)), flush=True)

@@ -37,7 +37,7 @@ def emlearn_image(build: Build, spelling: int, folder: Path) -> Path:
 
 
 def write_sketch(build: Build, folder: Path) -> Path:
-    """The build's own network, in floats."""
+    """The folder of a sketch that holds the build's own network, in floats."""
     model, manifest = build.model, build.manifest
     units = [unit.name for unit in model.units]
     constants = {
@@ -54,24 +54,4 @@ def write_sketch(build: Build, folder: Path) -> Path:
     sketch = shutil.copytree(HERE / "sketch", folder / "sketch")
     lines = (f"#define {name} {str(value).translate(braces)}\n" for name, value in constants.items())
     (sketch / "network.h").write_text("".join(lines))
-    return sketch / "sketch.ino"
-
-
-def arduino_builder(sketch: Path, output: Path) -> Path:
-    output.mkdir()
-    hardware = ("-hardware", "/usr/share/arduino/hardware", "-hardware", "/usr/share/arduino-builder")
-    # Debian's core uses a constant that Debian's avr-gcc lacks.
-    options = (
-        "-tools",
-        "/usr/bin",
-        "-fqbn",
-        "arduino:avr:uno",
-        "-prefs",
-        "compiler.cpp.extra_flags=-DDECIMAL_DIG=9",
-    )
-    subprocess.run(
-        ["arduino-builder", *hardware, *options, "-build-path", output, sketch],
-        check=True,
-        stdout=subprocess.DEVNULL,
-    )
-    return output / f"{sketch.name}.hex"
+    return sketch

@@ -33,7 +33,7 @@ class Budget:
         self._spend(12 + elements / 3500)
 
     def spend_on_program(self, elements: int, pivots: int, branches: int) -> None:
-        integer_search = 5000 + 300 * branches if branches >= 0 else 0
+        integer_search = 3000 + 25 * elements + 500 * branches if branches >= 0 else 0
         self._spend(400 + elements / 8 + max(pivots, 0) * (6 + elements / 250) + integer_search)
 
     def _spend(self, work: float) -> None:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from nnembed.synth.counting import add_counters
 from nnembed.synth.diagram import MOST_UNITS, diagram_network
 from nnembed.synth.exhaustive import shortest_chain
-from nnembed.synth.fitting import Fit
+from nnembed.synth.fitting import Fit, Gate, Wanted
 from nnembed.synth.network import Design, Network, evaluation_order
 from nnembed.synth.peeling import peel
 from nnembed.synth.shrinking import Shrinker
@@ -18,16 +20,32 @@ def add_single_units(shop: Workshop, network: Network) -> list[int]:
     while failures < len(missing):
         output = missing.pop(0)
         unit = network.unit_for(shop.wanted[output])
-        if unit is None:
-            sources = shop.sources(network.inputs, shop.shuffled(network.gates))
-            gate = shop.solve(Fit(network.values, sources, shop.wanted[output], shop.budget, shop.max_weight))
-            unit = gate and network.add(gate)
+        if unit is None and (gate := _shared_gate(shop, network, output, missing)):
+            unit = network.add(gate)
         if unit is None:
             missing.append(output)
             failures += 1
         else:
             network.outputs[output], failures = unit, 0
     return missing
+
+
+def _shared_gate(shop: Workshop, network: Network, output: int, others: list[int]) -> Gate | None:
+    """A gate for the output that also serves those others that it can, thanks to their don't-cares."""
+    sources = shop.sources(network.inputs, shop.shuffled(network.gates))
+
+    def gate_for(wanted: Wanted) -> Gate | None:
+        # With a fan-in of 1 a failure ends in a refusal, so no single input may be overlooked.
+        selections = [[input_] for input_ in network.inputs] if shop.max_fan_in == 1 else [sources]
+        fits = (Fit(network.values, each, wanted, shop.budget, shop.max_weight) for each in selections)
+        return next(filter(None, map(shop.solve, fits)), None)
+
+    wanted = shop.wanted[output]
+    if gate := gate_for(wanted):
+        for other in shop.wanted[others]:
+            if (wanted * other >= 0).all() and (shared := gate_for(both := np.sign(wanted + other))):
+                gate, wanted = shared, both
+    return gate
 
 
 def offer_completed(shop: Workshop, network: Network) -> None:
@@ -60,7 +78,8 @@ class Construction:
 
     def by_trying_everything(self, network: Network) -> None:
         """For one output of up to four inputs."""
-        shop, helpers = self._shop, []
+        shop = self._shop
+        helpers: list[int] = []
         for rows in shortest_chain(shop.wanted[0]):
             fit = Fit(network.values, [*network.inputs, *helpers], shop.wanted[0] * rows, shop.budget)
             if not (gate := shop.solve(fit)):
@@ -77,7 +96,7 @@ class Construction:
             # A chain that is not far shorter than the diagram is missing what the diagram has found.
             longest = 6 + self._difficulty(output) // 5
             gate = peel(shop, network, shop.wanted[output], sources, longest)
-            return gate and network.add(gate)
+            return network.add(gate) if gate else None
 
         self._complete(network, add)
 

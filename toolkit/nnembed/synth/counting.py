@@ -8,15 +8,13 @@ from nnembed.synth.fitting import Gate, Wanted
 from nnembed.synth.network import Network
 from nnembed.synth.structure import parity_inputs, symmetric_groups
 
-_FEWEST_INPUTS = 3
-
 
 def add_counters(network: Network, wanted: Wanted) -> None:
     odd_or_even = parity_inputs(wanted)
-    if len(odd_or_even) >= _FEWEST_INPUTS:
+    if len(odd_or_even) >= 2:
         _add_parity(network, odd_or_even)
     for signs in symmetric_groups(wanted):
-        if len(signs) >= _FEWEST_INPUTS and signs.keys().isdisjoint(odd_or_even):
+        if len(signs) >= 3 and signs.keys().isdisjoint(odd_or_even):
             zero = sum(sign < 0 for sign in signs.values())
             _add_digits(network, Gate(signs, zero), len(signs).bit_length())
 

@@ -1,7 +1,7 @@
 """An exact network for any table, from its binary decision diagram.
 
 It is large, but quick to make, needs only two inputs a unit and weights of ±1, and shares what the outputs
-have in common. An edge is twice a signal's number, plus one if it is inverted.
+have in common. An edge is twice a node's number, plus one if it is inverted.
 """
 
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class _Diagram:
     def decide(self, input_: int) -> "_Diagram":
         """Adds the level that branches on the input."""
         axis = 1 + self.inputs_left.index(input_)
-        low, high = self.edges.take(0, axis), self.edges.take(1, axis)
+        low, high = np.moveaxis(self.edges, axis, 0)
         edges = np.where(low == _FREE, high, low)
         differ = (edges != high) & (high != _FREE)
         low, high = low[differ], high[differ]
@@ -48,34 +48,36 @@ def diagram_network(shop: Workshop, outputs: list[int]) -> Design | None:
 
     The order of the inputs is chosen from the bottom up, keeping the few smallest diagrams at each level.
     """
-    wanted, budget = shop.wanted[outputs], shop.budget
-    beam = int(np.clip(2**18 // shop.wanted.size * 8, 1, 16))
-    plain = shop.max_weight < 2 or shop.max_fan_in < 3
-    input_count = wanted.shape[1].bit_length() - 1
-    edges = np.select([wanted > 0, wanted < 0], [_TRUE, _FALSE], _FREE).reshape(-1, *[2] * input_count)
+    input_count, row_count = shop.inputs.shape
+    # The order matters most in a large table, but there is only so much time for a huge one.
+    beam = int(np.clip(min(row_count // 128, 2**21 // shop.wanted.size), 1, 16))
+    wanted = shop.wanted[outputs].reshape(-1, *[2] * input_count)
+    edges = np.select([wanted > 0, wanted < 0], [_TRUE, _FALSE], _FREE)
     diagrams = [_Diagram(edges, tuple(range(input_count)))]
     for _ in range(input_count):
-        smallest: list[_Diagram] = []
+        smallest: dict[tuple[int, ...], _Diagram] = {}
         for diagram in diagrams:
             for input_ in diagram.inputs_left:
-                budget.spend_on_arrays(40 * diagram.edges.size + 100_000)
-                smallest.append(diagram.decide(input_))
-                smallest.sort(key=lambda each: each.node_count)
-                distinct = {each.inputs_left: each for each in reversed(smallest)}
-                smallest = [each for each in smallest if distinct[each.inputs_left] is each][:beam]
-        diagrams = smallest
+                shop.budget.spend_on_arrays(20 * diagram.edges.size + 150_000)
+                taller = diagram.decide(input_)
+                if taller.node_count <= smallest.get(taller.inputs_left, taller).node_count:
+                    smallest[taller.inputs_left] = taller
+                if len(smallest) > beam:
+                    del smallest[max(smallest.values(), key=lambda each: each.node_count).inputs_left]
+        diagrams = sorted(smallest.values(), key=lambda each: each.node_count)
         if diagrams[0].node_count > MOST_UNITS:
             return None
+    plain = shop.max_weight < 2 or shop.max_fan_in < 3
     return _Translation(input_count, plain).network(diagrams[0])
 
 
 class _Translation:
-    """Turns nodes into gates. Here an edge is a signal (None for the constant 0) and whether it is inverted."""
+    """Turns nodes into gates: if `plain`, only two-input ANDs and ORs."""
 
     def __init__(self, input_count: int, plain: bool) -> None:
         self._input_count, self._plain = input_count, plain
         self._gates: dict[int, Gate] = {}
-        self._nodes: list[int | None] = [None]
+        self._nodes: list[int | None] = [None]  # each node's signal; the constant has none
 
     def network(self, diagram: _Diagram) -> Design:
         for input_, lows, highs in diagram.levels:

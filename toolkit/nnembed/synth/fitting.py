@@ -24,6 +24,7 @@ LARGEST_WEIGHT = 2**18  # with that, every sum is exact
 _SCALES = np.concatenate([np.arange(1, 4, 0.25), 4 * 1.15 ** np.arange(20)])
 _BRANCHES = 300  # of one integer program
 _INFINITY = highspy.kHighsInf
+_SLACK = highspy.HighsBasisStatus.kBasic
 
 
 @dataclass(frozen=True)
@@ -70,21 +71,22 @@ def wanted_outputs(table: TruthTable) -> Wanted:
 
 
 def quiet_solver() -> highspy.Highs:
-    solver = highspy.Highs()
+    solver = highspy.Highs()  # type: ignore[no-untyped-call]
     # Presolving, scaling and the search for a first integer point all cost more than programs this small.
-    for option, value in {
+    options: dict[str, float | str] = {
         "output_flag": False,
         "presolve": "off",
         "simplex_scale_strategy": 0,
         "mip_heuristic_run_feasibility_jump": False,
         "mip_max_nodes": _BRANCHES,
         "mip_rel_gap": 0.0,
-    }.items():
+    }
+    for option, value in options.items():
         solver.setOptionValue(option, value)
     return solver
 
 
-def add_constraints(solver: highspy.Highs, matrix: NDArray[np.number], low: Floats, high: Floats) -> None:
+def add_constraints(solver: highspy.Highs, matrix: Floats, low: Floats, high: Floats) -> None:
     rows, columns = np.nonzero(matrix)
     starts = np.searchsorted(rows, np.arange(len(matrix)))
     solver.addRows(len(matrix), low, high, len(rows), starts, columns, matrix[rows, columns])
@@ -119,7 +121,7 @@ class Fit:
         self._solver.changeColsCost(count, np.arange(count), np.tile(costs, 2))
         cared = np.flatnonzero(wanted)
         if first_rows is None or len(cared) <= 32:
-            first_rows = _spread(cared, 32)
+            first_rows = spread(cared, 32)
         self._add(first_rows[wanted[first_rows] != 0])
 
     def solve(self) -> Gate | None:
@@ -130,7 +132,7 @@ class Fit:
             wrong = np.flatnonzero(margins < 0)
             if not len(wrong):
                 return gate
-            wrong = _spread(wrong, 512)
+            wrong = spread(wrong, 512)
             worst = np.argsort(margins[wrong] + _shuffle_key(wrong), kind="stable")
             self._add(wrong[worst[: 8 + len(self._sources) // 2]])
         return None
@@ -146,7 +148,7 @@ class Fit:
         return min(filter(None, [exact, rounded]), key=lambda gate: gate.total_weight, default=None)
 
     def thin_out(self, gate: Gate) -> Gate:
-        """Drops each source that the gate can do without, the lightest first. Others may not come in instead."""
+        """Drops each source that the gate can do without, the lightest first, and lets no other in."""
         unused = [at for at, source in enumerate(self._sources.tolist()) if source not in gate.weights]
         self._bound(unused, 0)
         for source in sorted(gate.weights, key=lambda source: abs(gate.weights[source])):
@@ -191,7 +193,8 @@ class Fit:
 
     def telling_rows(self) -> Integers:
         """The rows that hold the last answer in place. A similar program does well to start from them."""
-        return self.rows[np.array(self._solver.getBasis().row_status) != highspy.HighsBasisStatus.kBasic]
+        statuses = self._solver.getBasis().row_status
+        return self.rows[np.flatnonzero([status != _SLACK for status in statuses])]
 
     def _bound(self, positions: Sequence[int], largest: int) -> None:
         columns = np.array([*positions, *(at + len(self._sources) for at in positions)], np.int32)
@@ -233,10 +236,10 @@ class Fit:
 
 def _shuffle_key(rows: Integers) -> Floats:
     """Scatters rows over [0, 1), because neighbours in a table tell a program much the same."""
-    return rows * 0.6180339887498949 % 1
+    return np.asarray(rows * 0.6180339887498949 % 1, np.float64)
 
 
-def _spread(rows: Integers, count: int) -> Integers:
+def spread(rows: Integers, count: int) -> Integers:
     """At most `count` of the rows, from all over the table."""
     if len(rows) <= count:
         return rows

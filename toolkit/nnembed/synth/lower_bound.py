@@ -59,7 +59,7 @@ class LowerBound:
 
     @cached_property
     def _for_parity(self) -> int:
-        """Fixing half of the inputs, rounded up, can make the first unit constant. Parity of the rest remains."""
+        """Fixing the larger half of the inputs can make the first unit constant, and parity remains."""
         return max(len(parity_inputs(column)).bit_length() for column in self._shop.wanted)
 
     @cached_property

@@ -20,10 +20,10 @@ class Design:
     outputs: tuple[int, ...]
 
     @cached_property
-    def size(self) -> tuple[int, int, int]:
-        """What the search minimises, in order: units, connections, weights."""
-        gates = self.gates.values()
-        return len(gates), sum(len(gate.weights) for gate in gates), sum(gate.total_weight for gate in gates)
+    def size(self) -> tuple[int, int, int, int]:
+        """What the search minimises, in order: units, connections, total weight, minus signs."""
+        weights = [weight for gate in self.gates.values() for weight in gate.weights.values()]
+        return len(self.gates), len(weights), sum(map(abs, weights)), sum(weight < 0 for weight in weights)
 
 
 def evaluation_order(gates: dict[int, Gate], outputs: Iterable[int]) -> dict[int, Gate]:

@@ -1,38 +1,53 @@
-"""Builds a chain of units, in which each settles as many rows as it can and leaves the rest to a helper."""
+"""Builds a chain of units, in which each settles as many rows as it can and leaves the rest to a helper.
+
+It works down from the end of the chain. A helper is not built yet, but will be right wherever it matters.
+"""
 
 import numpy as np
 
-from nnembed.synth.fitting import Fit, Gate, Wanted
+from nnembed.problem import Integers
+from nnembed.synth.fitting import Fit, Gate, Values, Wanted
 from nnembed.synth.network import Network
 from nnembed.synth.workshop import Workshop
 
 _PATIENCE = 12
+_SELECTIONS = 4  # of sources to try for each unit, when it may not read them all
+_HELPER = -1
 
 
-def peel(
-    shop: Workshop, network: Network, wanted: Wanted, sources: list[int], most_units: int
-) -> Gate | None:
-    """Adds the helpers to the network, and returns the gate that ends the chain.
-
-    It works down from that gate. The helper is not built yet, but will be right wherever it matters.
-    """
-    sources = sources[: shop.max_fan_in - 1]
-    rows, helper = np.flatnonzero(wanted), len(sources)
+def peel(shop: Workshop, network: Network, wanted: Wanted, sources: list[int], longest: int) -> Gate | None:
+    """Adds the helpers to the network and returns the last gate, unless the chain would be too long."""
+    rows = np.flatnonzero(wanted)
+    values, wanted = network.values[sources][:, rows], wanted[rows]
     chain: list[Gate] = []
-    while not chain or helper in chain[-1].weights:
-        # Each row appears twice: the unit must be right when its helper is, and had better be when it is not.
-        signs, free = wanted[rows], np.zeros(len(rows), np.int8)
-        known = np.tile(network.values[sources][:, rows], 2)
-        values = np.vstack([known, np.concatenate([signs > 0, signs < 0])])
-        shop.budget.spend_on_arrays(8 * values.size)
-        fit = Fit(values, range(helper + 1), np.append(signs, free), shop.budget, shop.modest_weight)
-        gate = fit.satisfy(np.append(free, signs), Gate({helper: 1}, -1), _PATIENCE)
-        unsettled = gate.margins(values, np.append(free, signs))[len(rows) :] < 0
-        if len(chain) == most_units or (len(rows) and unsettled.all()):
+    while not (first := shop.solve(Fit(values, range(len(values)), wanted, shop.budget, shop.modest_weight))):
+        if len(chain) + 1 >= longest:
             return None
-        rows = rows[unsettled]
-        chain.append(gate if len(rows) else gate.without(helper, 0))
-    gate = chain.pop().renumbered(dict(enumerate(sources)))
+        selections = [list(range(len(values)))]
+        if len(values) >= shop.max_fan_in:
+            selections = [shop.shuffled(selections[0])[: shop.max_fan_in - 1] for _ in range(_SELECTIONS)]
+        gate, left = min((_link(shop, values, wanted, s) for s in selections), key=lambda link: len(link[1]))
+        if len(left) == len(wanted):
+            return None
+        values, wanted = values[:, left], wanted[left]
+        chain.append(gate)
+    numbers = dict(enumerate(sources))
+    gate = first.renumbered(numbers)
     while chain:
-        gate = chain.pop().renumbered(dict(enumerate([*sources, network.add(gate)])))
+        gate = chain.pop().renumbered(numbers | {_HELPER: network.add(gate)})
     return gate
+
+
+def _link(shop: Workshop, values: Values, wanted: Wanted, sources: list[int]) -> tuple[Gate, Integers]:
+    """A gate that reads a helper, and the rows that it leaves to that helper.
+
+    Each row appears twice: the gate must be right when the helper is, and had better be when it is not.
+    """
+    doubled = np.vstack([np.tile(values[sources], 2), np.append(wanted > 0, wanted < 0)])
+    shop.budget.spend_on_arrays(8 * doubled.size)
+    free = np.zeros_like(wanted)
+    duties, wishes = np.append(wanted, free), np.append(free, wanted)
+    fit = Fit(doubled, range(len(doubled)), duties, shop.budget, shop.modest_weight)
+    gate = fit.satisfy(wishes, Gate({len(sources): 1}, -1), _PATIENCE)
+    left = np.flatnonzero(gate.margins(doubled, wishes) < 0) - len(wanted)
+    return gate.renumbered(dict(enumerate([*sources, _HELPER]))), left

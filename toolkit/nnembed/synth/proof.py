@@ -9,7 +9,15 @@ import numpy as np
 
 from nnembed.problem import Integers, TruthTable, row_bits
 from nnembed.synth.budget import Budget
-from nnembed.synth.fitting import Fit, Wanted, add_constraints, input_values, quiet_solver, wanted_outputs
+from nnembed.synth.fitting import (
+    Fit,
+    Wanted,
+    add_constraints,
+    input_values,
+    quiet_solver,
+    spread,
+    wanted_outputs,
+)
 
 _MOST_PAIRED_ROWS = 2048
 _MOST_WEIGHED_ROWS = 256
@@ -18,7 +26,8 @@ _MOST_WEIGHED_ROWS = 256
 class Proof(NamedTuple):
     """Equally many true and false rows (repeats allowed) in which each input is 1 equally often.
 
-    Under any weights both lists have the same total, yet a unit needs each true row's sum above each false row's.
+    Under any weights both lists have the same total, yet a unit needs every true row to sum to more than
+    every false row.
     """
 
     true_rows: tuple[int, ...]
@@ -26,19 +35,21 @@ class Proof(NamedTuple):
 
 
 def inseparability_proof(table: TruthTable, output: int) -> Proof | None:
-    """None if one unit can compute the output. Otherwise the shortest proof found, nearly always four rows."""
+    """None if one unit is enough. Otherwise the shortest proof found, nearly always four rows."""
     wanted, input_count = wanted_outputs(table)[output], len(table.inputs)
     if proof := _opposite_effects(wanted, input_count):
         return proof
     fit = Fit(input_values(table), range(input_count), wanted, Budget())
     if fit.solve():
         return None
-    cared = np.flatnonzero(wanted)
-    # In a large table, the rows that defeated the program are the place to look.
-    paired, weighed = (
-        cared if len(cared) <= most else np.unique(fit.rows)
-        for most in (_MOST_PAIRED_ROWS, _MOST_WEIGHED_ROWS)
-    )
+    paired = weighed = np.flatnonzero(wanted)
+    # In a large table, the places to look are where the output changes and the rows that defeated the fit.
+    if len(paired) > _MOST_PAIRED_ROWS:
+        neighbours = wanted[paired[:, None] ^ 1 << np.arange(input_count)]
+        border = paired[(neighbours != wanted[paired, None]).any(axis=1)]
+        paired = np.union1d(fit.rows, spread(border, _MOST_PAIRED_ROWS))
+    if len(weighed) > _MOST_WEIGHED_ROWS:
+        weighed = np.unique(fit.rows)
     return _two_pairs(paired, wanted, input_count) or _balance(weighed, wanted, input_count)
 
 
@@ -67,7 +78,7 @@ def _two_pairs(rows: Integers, wanted: Wanted, input_count: int) -> Proof | None
 
 
 def _balance(rows: Integers, wanted: Wanted, input_count: int) -> Proof:
-    """Finds how often to take each row: first in fractions, which always works, then in fewer whole numbers."""
+    """How often to take each row: first in fractions, which always works, then in fewer whole numbers."""
     count, true = len(rows), wanted[rows] > 0
     columns = np.vstack([row_bits(rows, input_count).T, np.ones(count)]) * wanted[rows]
     balanced = np.zeros(len(columns))

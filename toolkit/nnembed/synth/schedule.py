@@ -22,8 +22,9 @@ Progress = Callable[[float, int], None]
 Method = Callable[[Network], None]
 
 _DEFAULT_WORK = 0.15 * SECOND, 42 * SECOND  # the least and the most
+_USUAL_WORK = 7 * SECOND  # the most, unless the table takes longer than that to build at all
 _HIGH_WORK = 2 * SECOND, 90 * SECOND
-_HIGH_FACTOR = 40
+_HIGH_FACTOR = 20
 _TIDYING_SHARE = 0.15
 _LEAST_TIDYING = 0.02 * SECOND
 
@@ -46,13 +47,13 @@ class Search:
         missing = add_single_units(shop, network)
         if missing and shop.max_fan_in == 1:
             raise InputError(
-                f"{self._table.outputs[missing[0]]} depends on more than one input, so no network with "
+                f"{self._table.outputs[min(missing)]} depends on more than one input, so no network with "
                 "--max-fan-in 1 computes it. Allow 2, which is enough for any table."
             )
         offer_completed(shop, network)
         diagrams = self._diagrams(missing)
         self._set_work(len(network.gates) + _total_units(diagrams))
-        if diagrams and not self.proved:
+        if diagrams:
             self._shrink(diagrams)
         if shop.best is None:
             raise _too_irregular()
@@ -72,15 +73,15 @@ class Search:
     def _set_work(self, units: int) -> None:
         """The size of the decision diagrams is a fair measure of how much there is to search."""
         input_count, row_count = self.shop.inputs.shape
-        work = units * (1500 * input_count + 1.5 * row_count)
+        to_explore = min(units * 700 * input_count**2, _USUAL_WORK)
+        to_build = units * (1500 * input_count + 1.5 * row_count)
+        work = max(to_explore, to_build)
         self._default_work = self._work = float(np.clip(work, *_DEFAULT_WORK))
         if self._high:
             self._work = float(np.clip(_HIGH_FACTOR * work, *_HIGH_WORK))
 
     def _shrink(self, diagrams: dict[int, Design]) -> None:
         shop, construction = self.shop, Construction(self.shop, diagrams)
-        if len(shop.wanted) == 1 and len(shop.inputs) <= MOST_INPUTS:
-            self._construct(construction.by_trying_everything, math.inf)
         end = self._budget.spent + (1 - _TIDYING_SHARE) * self._work
         # Where the diagrams promise well, most of the work is saved for them.
         structured = _total_units(diagrams) < np.count_nonzero(shop.wanted) / 8
@@ -93,8 +94,12 @@ class Search:
         }
         records: dict[Method, int] = {}
         for method, work in shares.items():
-            if not self.proved and (design := self._construct(method, min(self._budget.spent + work, end))):
+            if design := self._construct(method, min(self._budget.spent + work, end)):
                 records[method] = len(design.gates)
+            if self.proved:
+                return
+        if len(shop.wanted) == 1 and len(shop.inputs) <= MOST_INPUTS:
+            self._construct(construction.by_trying_everything, math.inf)
         with self._budget.until(end):
             self._improve(records)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nnembed.problem import Integers
-from nnembed.synth.fitting import Fit, Gate, Wanted
+from nnembed.synth.fitting import Fit, Wanted
 from nnembed.synth.network import Network
 from nnembed.synth.peeling import peel
 from nnembed.synth.workshop import Workshop

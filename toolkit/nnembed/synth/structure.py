@@ -5,15 +5,15 @@ import numpy as np
 from nnembed.synth.fitting import Wanted
 
 
-def cube(wanted: Wanted) -> Wanted:
+def _cube(wanted: Wanted) -> Wanted:
     """With one axis for each input."""
     return wanted.reshape([2] * (wanted.size.bit_length() - 1))
 
 
 def changes(wanted: Wanted) -> list[int]:
     """For each input, in how many places changing it alone must change the output."""
-    rows = cube(wanted)
-    return [np.count_nonzero(rows * np.flip(rows, axis) < 0) // 2 for axis in range(rows.ndim)]
+    rows = _cube(wanted)
+    return [int(np.count_nonzero(rows * np.flip(rows, axis) < 0)) // 2 for axis in range(rows.ndim)]
 
 
 def parity_inputs(wanted: Wanted) -> list[int]:
@@ -23,7 +23,7 @@ def parity_inputs(wanted: Wanted) -> list[int]:
 
 def symmetric_groups(wanted: Wanted) -> list[dict[int, int]]:
     """Groups of inputs of which only the count matters. An input with the sign −1 counts when it is 0."""
-    rows = cube(wanted)
+    rows = _cube(wanted)
     groups: list[dict[int, int]] = []
     for input_ in np.flatnonzero(changes(wanted)).tolist():
         for group in groups:
@@ -40,7 +40,7 @@ def symmetric_groups(wanted: Wanted) -> list[dict[int, int]]:
 
 def hardest_part(wanted: Wanted, input_count: int) -> Wanted:
     """The column with all but that many inputs held fixed, so that it changes as often as possible."""
-    rows = cube(wanted)
+    rows = _cube(wanted)
     while rows.ndim > input_count:
         idlest = int(np.argmin(changes(rows)))
         rows = max(np.moveaxis(rows, idlest, 0), key=lambda half: sum(changes(half)))

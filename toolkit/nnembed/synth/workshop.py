@@ -1,6 +1,7 @@
 """What the stages of one search share: the table, the limits, the budget and the best network so far."""
 
 import random
+import sys
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
@@ -24,14 +25,14 @@ class Workshop:
         self.inputs, self.wanted = input_values(table), wanted_outputs(table)
         self.max_weight = min(training.max_weight or LARGEST_WEIGHT, LARGEST_WEIGHT)
         self.modest_weight = min(self.max_weight, _MODEST_WEIGHT)
-        self.max_fan_in = training.max_fan_in or _MOST_SOURCES
+        self.max_fan_in = training.max_fan_in or sys.maxsize
         self.budget = budget
         self.random = random.Random(training.seed)
         self.best: Design | None = None
 
     def offer(self, design: Design) -> None:
         """Keeps an exact network if it is the smallest so far."""
-        if self.best is None or design.size < self.best.size:
+        if self.best is None or (len(design.gates) <= len(self.best.gates) and design.size < self.best.size):
             self.best = design
 
     def network(self, design: Design | None = None) -> Network:

@@ -8,7 +8,7 @@ from typing import Unpack
 
 from nnembed.api.build import board_of
 from nnembed.api.read import read
-from nnembed.api.train import Trained, train
+from nnembed.api.train import Trained, is_classifier, train
 from nnembed.errors import InputError
 from nnembed.files import read_bytes, write_whole
 from nnembed.firmware.builder import build_firmware
@@ -42,6 +42,8 @@ def planned_pages(spec: Spec, path: Path, worksheet: bool) -> dict[Path, Edition
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError("a lab sheet's name must end in .html.", path)
     pages: dict[Path, Edition] = {path: "lab sheet"}
+    if worksheet and is_classifier(spec):
+        raise InputError("a data set has no table or trace for students to fill in. Leave out --worksheet.")
     if worksheet:
         pages = {path: "worksheet", path.with_stem(f"{path.stem}-answers"): "answer key"}
     for page in pages:

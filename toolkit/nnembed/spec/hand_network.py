@@ -13,7 +13,7 @@ from nnembed.model import Model, Unit
 from nnembed.problem import Floats, all_rows
 
 # Each curve's table entries for 1.0 of its argument, and the integer that stands for a value of 1.0.
-_CURVES = {"sigmoid": (SIGMOID_STEPS, 255), "tanh": (TANH_STEPS, 127)}
+CURVE_SCALES = {"sigmoid": (SIGMOID_STEPS, 255), "tanh": (TANH_STEPS, 127)}
 _CURVE_SHIFT = 12  # bits of fraction that a curve's weights keep
 _RELU_MOST = 255
 _ON_PAPER: dict[str, Callable[[Floats], Floats]] = {
@@ -42,8 +42,8 @@ def integer_network(inputs: Sequence[str], written: Sequence[WrittenUnit], outpu
     units = []
     for unit in written:
         terms = [unit.bias, *(weight / ones[name] for name, weight in unit.weights.items())]
-        if unit.activation in _CURVES:
-            steps, ones[unit.name] = _CURVES[unit.activation]
+        if unit.activation in CURVE_SCALES:
+            steps, ones[unit.name] = CURVE_SCALES[unit.activation]
             scale, shift = steps << _CURVE_SHIFT, _CURVE_SHIFT
         else:
             scale, shift = math.lcm(*(term.denominator for term in terms)), 0
@@ -53,7 +53,7 @@ def integer_network(inputs: Sequence[str], written: Sequence[WrittenUnit], outpu
             Unit(unit.name, dict(zip(unit.weights, weights, strict=True)), bias, unit.activation, shift)
         )
     model = Model(tuple(inputs), tuple(units), outputs)
-    if any(unit.activation in ("relu", *_CURVES) for unit in written):
+    if any(unit.activation in ("relu", *CURVE_SCALES) for unit in written):
         _check_against_paper(model, written)
     return model
 

@@ -59,14 +59,16 @@ def one_unit_verdicts(table: TruthTable) -> list[Verdict]:
     for column, output in enumerate(table.outputs[:MOST_VERDICTS]):
         unit = smallest_unit(table, column)
         proof = None if unit else inseparability_proof(table, column)
-        verdicts.append(Verdict(output, unit_text(unit) if unit else None, proof and proof_table(table, proof)))
+        verdicts.append(
+            Verdict(output, unit_text(unit) if unit else None, proof and proof_table(table, proof))
+        )
     return verdicts
 
 
 def demonstrations(table: TruthTable, verdicts: Sequence[Verdict]) -> list[Run]:
     """For a network that no one-unit rule made, the perceptron rule tries the outputs all the same."""
-    runs = []
-    for column, verdict in enumerate(verdicts[:MOST_LESSONS]):
+    runs, count = [], MOST_LESSONS if len(table.inputs) <= _MOST_TRACED_INPUTS else 1
+    for column, verdict in enumerate(verdicts[:count]):
         to_the_end = verdict.unit and len(table.inputs) <= _LEARNED_IN_FULL_UP_TO
         runs.append(
             perceptron(table, column, Training(epochs=None if to_the_end else _EPOCHS_SHOWN_IF_HOPELESS))
@@ -97,8 +99,13 @@ def _spread(count: int, most: int) -> list[int]:
     return [round(at) for at in np.linspace(0, count - 1, min(count, most))]
 
 
+def _vector(values: Floats) -> str:
+    """Never broken across lines."""
+    return vector(values).replace("-", "−").replace(" ", "\N{NO-BREAK SPACE}")
+
+
 def _start(run: Run) -> Frame:
-    return Frame(f"At the start, the weights and bias are {vector(run.history[0])}.", 0)
+    return Frame(f"At the start, the weights and bias are {_vector(run.history[0])}.", 0)
 
 
 def _updates(run: Run) -> tuple[list[Frame], Floats]:
@@ -107,8 +114,8 @@ def _updates(run: Run) -> tuple[list[Frame], Floats]:
     frames = [
         Frame(
             f"Update {count} of {len(moved)}: in epoch {steps.epochs[at]}, row "
-            f"{''.join(row_text(steps.rows[at], input_count))} adds {vector(steps.changes[at])}, "
-            f"giving {vector(steps.weights[at])}.",
+            f"{''.join(row_text(steps.rows[at], input_count))} adds {_vector(steps.changes[at])}, "
+            f"giving {_vector(steps.weights[at])}.",
             at + 1,
         )
         for count, at in enumerate(moved.tolist(), 1)
@@ -118,7 +125,7 @@ def _updates(run: Run) -> tuple[list[Frame], Floats]:
 
 def _epochs(run: Run) -> tuple[list[Frame], Floats]:
     frames = [
-        Frame(f"After epoch {epoch} of {run.epochs}, the weights and bias are {vector(weights)}.", None)
+        Frame(f"After epoch {epoch} of {run.epochs}, the weights and bias are {_vector(weights)}.", None)
         for epoch, weights in enumerate(run.history[1:], 1)
     ]
     return [_start(run), *frames], run.history

@@ -11,6 +11,7 @@ from nnembed.firmware.manifest import Build
 from nnembed.learn.backprop import Descent
 from nnembed.learn.run import Run
 from nnembed.problem import TruthTable
+from nnembed.spec.hand_network import CURVE_SCALES
 from nnembed.views import explanation, model, training
 from nnembed.views.classifier import classifier_text, shape_text
 from nnembed.views.lab import lessons, live, parts, wiring
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 Edition = Literal["lab sheet", "worksheet", "answer key"]
 GENERATOR_MARK = '<meta name="generator" content="nnembed">'
+_NETWORK_FILES = ("network.c", "classifier_network.c")
 _MOST_C_LINES = 400
 _MOST_PRINTED_C_LINES = 110
 
@@ -97,7 +99,7 @@ def _sources(build: Build) -> dict[str, list[str]]:
     """The lines of each file, the network's first."""
     paths = sorted(
         (build.folder / "src").glob("*.[ch]"),
-        key=lambda path: ("network" not in path.name or "engine" in path.name, path.name),
+        key=lambda path: (path.name not in _NETWORK_FILES, path.name),
     )
     return {path.name: path.read_text("utf-8").splitlines() for path in paths}
 
@@ -117,6 +119,7 @@ def _templates() -> Environment:
     templates.filters |= {"unit_text": model.unit_text, "size_text": model.size_text}
     templates.globals |= {
         "GENERATOR_MARK": GENERATOR_MARK,
+        "CURVE_SCALES": CURVE_SCALES,
         "PROOF_NOTE": explanation.PROOF_NOTE,
         "LANE_LENGTH": wiring.LANE_LENGTH,
         "MOST_C_LINES": _MOST_C_LINES,

@@ -7,7 +7,7 @@ from typing import Literal
 from nnembed.firmware.manifest import Build, Wire
 from nnembed.views.build import input_wiring, output_wiring
 
-Kind = Literal["button", "led", "signal", "sensor", "on-board"]
+Kind = Literal["button", "led", "signal", "sensor"]
 Rail = Literal["ground", "supply"]
 
 _LED_VOLTS = 2.0  # red, yellow and green ones
@@ -31,7 +31,7 @@ class Connection:
 
 
 def connections(build: Build) -> list[Connection]:
-    board, supply = build.board, f"{build.board.volts:g} V"
+    supply = f"{build.board.volts:g} V"
     made = []
     for number, wire in enumerate(build.manifest.inputs):
         if build.model.is_classifier:
@@ -43,17 +43,9 @@ def connections(build: Build) -> list[Connection]:
         else:
             rail: Rail = "ground" if wire.pull == "up" else "supply"
             made.append(Connection(wire, "input", number, "button", rail, input_wiring(wire, supply)))
-    on_headers = (
-        {label for header in board.layout.headers for label in header.labels} if board.layout else board.pins
-    )
     for number, wire in enumerate(build.manifest.outputs):
-        if wire.pin == board.led and wire.pin not in on_headers:
-            made.append(
-                Connection(wire, "output", number, "on-board", None, "nothing: this is the board's own LED")
-            )
-        else:
-            rail = "ground" if wire.active == "high" else "supply"
-            made.append(Connection(wire, "output", number, "led", rail, output_wiring(wire, supply)))
+        rail = "ground" if wire.active == "high" else "supply"
+        made.append(Connection(wire, "output", number, "led", rail, output_wiring(wire, supply)))
     return made
 
 
@@ -72,7 +64,7 @@ def parts_list(build: Build, wired: list[Connection]) -> list[tuple[int, str]]:
     kinds = Counter(each.kind for each in wired)
     # One to each pin, one from each part to its rail, and one to feed each rail.
     rails = Counter(each.rail for each in wired if each.rail)
-    jumpers = len(wired) - kinds["on-board"] + rails.total() + len(rails)
+    jumpers = len(wired) + rails.total() + len(rails)
     parts = [
         (1, f"{build.board.title}, with a USB cable that carries data"),
         (int(jumpers > 0), "breadboard"),

@@ -14,8 +14,8 @@ _PITCH_MM = 2.54
 PITCH = 22.0
 _SCALE = PITCH / _PITCH_MM
 _LANE_PITCH = 46.0
-_FAN = 64.0  # from the board's edge to where the lanes begin
-LANE_LENGTH = 186.0
+_FAN = 56.0  # from the board's edge to where the lanes begin
+LANE_LENGTH = 218.0
 _LEFT, _RIGHT = -1, 1
 
 Point = tuple[float, float]

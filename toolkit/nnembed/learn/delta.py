@@ -7,7 +7,7 @@ import numpy as np
 
 from nnembed.learn.options import activation_of
 from nnembed.learn.run import INSEPARABLE, Corrections, Examples, Run
-from nnembed.problem import Floats, TruthTable
+from nnembed.problem import TruthTable
 from nnembed.settings import Training
 
 # Row-by-row steps circle the least-squares weights, at a distance that grows with rate × rows.
@@ -52,14 +52,11 @@ def _corrections(examples: Examples, rate: float) -> Corrections:
     return lambda first: functions @ np.append(first, 1)
 
 
-def least_squares(examples: Examples) -> Floats:
-    return np.asarray(np.linalg.lstsq(examples.inputs, examples.targets)[0], np.float64)
-
-
 def _advice(examples: Examples, rate: float, settled: bool) -> str:
     if not examples.are_separable():
         return INSEPARABLE
-    if not (examples.targets * (examples.inputs @ least_squares(examples)) > _SETTLED).all():
+    least_squares = np.linalg.lstsq(examples.inputs, examples.targets)[0]
+    if not (examples.targets * (examples.inputs @ least_squares) > _SETTLED).all():
         return (
             "More epochs cannot help: the rule heads for the least squared error, and those weights do not "
             "separate the rows. One unit is enough, though, and --rule perceptron finds it."

@@ -59,7 +59,7 @@ def sums_text(table: TruthTable, model: Model) -> str:
         ]
     title = "Each unit's sum -> value"
     if len(rows) < len(every):
-        title += f", on {len(rows)} of {len(every):,} rows"
+        title += f", on {len(rows)} of {len(every):,} rows (for the rest, use --json)"
     return f"{title}:\n" + "\n\n".join(_rows_table(table, rows, group) for group in groups)
 
 

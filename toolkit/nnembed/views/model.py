@@ -39,10 +39,6 @@ def size_text(model: Model) -> str:
     )
 
 
-def outputs_of(model: Model, unit: Unit) -> list[str]:
-    return [output for output, name in model.outputs.items() if name == unit.name]
-
-
 def model_text(model: Model) -> str:
     """A line for each unit, then one for each output that does not bear its unit's name."""
     lines = [(unit.name, unit_text(unit)) for unit in model.units]

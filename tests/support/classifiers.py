@@ -20,6 +20,12 @@ from support.wire import ask, booted
 _RETURN_CYCLES = {"avr": 4, "rp2040": 2}
 
 
+def as_data_set(readings, labels, adc_bits=None):
+    counts = {"x": readings.shape[1], "c": labels.max() + 1}
+    features, classes = (tuple(f"{letter}{at}" for at in range(count)) for letter, count in counts.items())
+    return DataSet(features, "kind", classes, readings, labels, adc_bits)
+
+
 def clusters(features=3, classes=3, rows=150, adc_bits=None, seed=0):
     """Well-separated blobs, as counts of an ADC if it has bits."""
     chance = np.random.default_rng(seed)
@@ -28,8 +34,7 @@ def clusters(features=3, classes=3, rows=150, adc_bits=None, seed=0):
         0, 0.02, (rows, features)
     )
     readings = np.rint(readings.clip(0, 0.99) * 2**adc_bits) if adc_bits else readings * 40 - 7
-    names = [tuple(f"{letter}{at}" for at in range(n)) for letter, n in (("x", features), ("c", classes))]
-    return DataSet(names[0], "kind", names[1], readings, labels, adc_bits)
+    return as_data_set(readings, labels, adc_bits)
 
 
 def linear(weights, biases, adc_bits=None):
@@ -102,7 +107,8 @@ class Exported:
     def __init__(self, model, folder):
         self.model, library = model, Path(folder).resolve() / "model.so"
         nnembed.export(model, folder=folder)
-        flags = "-std=c99 -O1 -shared -fPIC -fsanitize=undefined,float-cast-overflow -fsanitize-undefined-trap-on-error"
+        flags = "-std=c99 -O1 -shared -fPIC -fsanitize=undefined,float-cast-overflow"
+        flags += " -fsanitize-undefined-trap-on-error"
         subprocess.run(
             [need("gcc", "gcc"), *flags.split(), library.with_suffix(".c"), "-o", library], check=True
         )

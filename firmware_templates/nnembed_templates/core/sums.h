@@ -10,7 +10,7 @@ typedef int32_t sum16_t;
 typedef int32_t sum32_t;
 
 #define BIT_IS_SET(bank, bit) (((bank) >> (bit)) & 1)
-#define SET_BIT(bank, bit) ((bank) |= (bank_t)((bank_t)1 << (bit)))
+#define SET_BIT(bank, bit) ((bank) = (bank_t)((bank) | (bank_t)1 << (bit)))
 
 /* Adds the weight if the signal is 1. */
 #define ADD_IF(sum, weight, signal) ADD_IF_BIT(sum, weight, signal)

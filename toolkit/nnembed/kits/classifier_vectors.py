@@ -20,8 +20,13 @@ def extreme_features(model: Model, random: np.random.Generator) -> Integers:
     readers = random.permutation(weights[weights.any(axis=1)])[:_MOST_CORNERS]
     uniform = np.repeat([[low], [1], [127], [128], [high]], len(model.inputs), axis=1)
     corners = random.choice(FEATURE_RANGE, (8, len(model.inputs)))
-    rows = [uniform, np.where(readers > 0, high, low), np.where(readers < 0, high, low), corners]
-    return np.asarray(np.vstack(rows), np.int64)
+    rows: list[Integers] = [
+        uniform,
+        np.where(readers > 0, high, low),
+        np.where(readers < 0, high, low),
+        corners,
+    ]
+    return np.vstack(rows)
 
 
 def extreme_counts(model: Model, adc_bits: int) -> Integers:
@@ -30,7 +35,7 @@ def extreme_counts(model: Model, adc_bits: int) -> Integers:
     scalings = [model.scaling[name] for name in model.inputs]
     ends = np.array([[s.offset + feature / s.scale for s in scalings] for feature in (0, 255, 256)])
     near = (ends * 2.0 ** (adc_bits - model.adc_bits)).astype(np.int64)
-    rows = [near - 1, near, near + 1, np.repeat([[0], [2**adc_bits]], len(scalings), axis=1)]
+    rows: list[Integers] = [near - 1, near, near + 1, np.repeat([[0], [2**adc_bits]], len(scalings), axis=1)]
     return np.clip(np.concatenate(rows), 0, 2**adc_bits - 1)
 
 

@@ -1,6 +1,7 @@
 """Sheets of readings: a header, then a row for each measurement."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -74,10 +75,9 @@ class _Sheet:
             raise InputError("is empty. It needs a header with the columns' names, then rows of readings.")
         folded = {name.casefold() for name in wanted}
 
-        def likeness(row: Row) -> tuple[bool, bool, int]:
-            found = folded.intersection(map(str.casefold, row.cells))
-            filled = sum(map(bool, row.cells))
-            return 2 * filled > sum(map(bool, top[-1].cells)), found == folded, len(found) or filled
+        def likeness(row: Row) -> tuple[bool, int]:
+            is_wide = 2 * sum(map(bool, row.cells)) > sum(map(bool, top[-1].cells))
+            return is_wide, len(folded.intersection(map(str.casefold, row.cells)))
 
         header = max(top, key=likeness)
         self.names = header.cells
@@ -135,7 +135,8 @@ class _Sheet:
                 yield rows
 
     def _is_comment(self, cells: list[str]) -> bool:
-        return cells[0].startswith("#") and (len(cells) < len(self.names) or not any(cells[1:]))
+        """A class may be called "#1", so a row that could hold readings is never taken for one."""
+        return cells[0].startswith("#") and not any(re.fullmatch(r"[-+.,\d]+", cell) for cell in cells[1:])
 
     def _check_counts(self, block: Floats, bits: int | None, rows: list[Row], columns: Sequence[int]) -> None:
         if bits is not None and (strays := np.argwhere((block < 0) | (block > 2**bits - 1))).size:
@@ -209,7 +210,8 @@ def check_class_name(name: str, others: Iterable[str]) -> None:
 
 def _spelling(name: str) -> str:
     """The same for "Dark" and "dark", or "1" and "1.0". Single letters may well differ only in case."""
-    return re.sub(r"(?<=\d)[.,]0+$", "", " ".join(name.casefold().split())) if len(name) > 1 else name
+    plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return re.sub(r"(?<=\d)[.,]0+$|(?<=\w)\.$", "", plain) if len(name) > 1 else name
 
 
 def _natural_order(name: str) -> list[str]:

@@ -1,0 +1,208 @@
+"""Classifiers beside emlearn and m2cgen, their agreement across chips, and how training scales.
+
+    python benchmarks/classifiers.py [peers] [agreement] [training]
+
+Needs `pip install emlearn m2cgen scikit-learn`, and Debian's gcc, gcc-avr, avr-libc, gcc-arm-none-eabi and
+libnewlib-arm-none-eabi. All three parts together take about a quarter of an hour.
+"""
+
+import subprocess
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from sklearn import datasets
+from sklearn.base import clone
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import train_test_split
+from sklearn.neural_network import MLPClassifier
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+
+import nnembed
+from nnembed.firmware.image import Linked, read_elf
+from nnembed.firmware.manifest import Build
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from support import classifiers as support
+from support.wire import booted
+
+DATA_SETS = ("iris", "wine", "breast_cancer", "digits")
+BOARDS = ("uno", "pico")
+SPLITS = 20
+TIMED_ROWS = 20
+VECTORS = 10_000
+OURS: dict[str, dict[str, Any]] = {"linear": {}, "ternary": {"bits": 2}, "32 hidden units": {"hidden": [32]}}
+
+
+@dataclass(frozen=True)
+class Peer:
+    estimator: Any
+    macro: str  # selects its call in peers/classifier.c
+    reads_bytes: bool = False
+
+    def inputs(self, train: Any, test: Any) -> list[Any]:
+        """In the form that suits it best. emlearn cuts a threshold's half off, so bytes are kept even."""
+        scaler = (MinMaxScaler((0, 127), clip=True) if self.reads_bytes else StandardScaler()).fit(train)
+        scaled = [scaler.transform(rows) for rows in (train, test)]
+        return [2 * np.rint(rows) for rows in scaled] if self.reads_bytes else scaled
+
+    def source(self, fitted: Any) -> str:
+        import emlearn
+        import m2cgen
+
+        if self.macro == "M2CGEN":
+            return str(m2cgen.export_to_c(fitted))
+        options = {"method": "inline", "dtype": "uint8_t"} if self.reads_bytes else {}
+        return str(emlearn.convert(fitted, **options).save(name="model"))
+
+
+PEERS = {
+    "m2cgen, logistic regression": Peer(LogisticRegression(max_iter=1000), "M2CGEN"),
+    "emlearn, one tree": Peer(DecisionTreeClassifier(random_state=0), "ONE_TREE", True),
+    "emlearn, 10 trees": Peer(RandomForestClassifier(10, random_state=0), "EMLEARN", True),
+    "emlearn, 8 hidden units": Peer(MLPClassifier((8,), learning_rate_init=0.01, random_state=0), "EMLEARN"),
+}
+
+
+def splits(name: str) -> Iterator[list[Any]]:
+    readings, labels = getattr(datasets, f"load_{name}")(return_X_y=True)
+    for seed in range(SPLITS):
+        yield train_test_split(readings, labels, test_size=0.3, stratify=labels, random_state=seed)
+
+
+def link_peer(build: Build, row_bytes: int, source: str, macros: list[str]) -> Linked:
+    """With GCC at -O2 and its own libraries, under the stopwatch and the runtime that time nnembed."""
+    import emlearn
+
+    is_avr = build.board.chip.family == "avr"
+    compiler = "avr-gcc -mmcu=atmega328p" if is_avr else "arm-none-eabi-gcc -mcpu=cortex-m0plus -mthumb"
+    flags = "-std=gnu11 -O2 -fno-jump-tables -nostdlib -ffunction-sections -fdata-sections -Wl,--gc-sections"
+    with TemporaryDirectory() as folder:
+        for name, text in {**support.stopwatch_sources(build, row_bytes), "model.h": source}.items():
+            Path(folder, name).write_text(text, "utf-8")
+        command = [*compiler.split(), *flags.split(), "-I.", f"-I{emlearn.includedir}", "-Tlink.ld"]
+        command += [
+            *(f"-D{macro}" for macro in macros),
+            "firmware.c",
+            str(Path(__file__).parent / "peers/classifier.c"),
+        ]
+        command += ["-Wl,--start-group", "-lm", "-lc", "-lgcc", "-Wl,--end-group", "-Wl,--noinhibit-exec"]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        return read_elf(Path(folder, "a.out").read_bytes(), build.board.chip)
+
+
+def peer_row(peer: Peer, name: str, builds: list[Build]) -> list[str]:
+    accuracies = []
+    for train, test, train_labels, labels in reversed(
+        list(splits(name))
+    ):  # the first split is left for timing
+        train, test = peer.inputs(train, test)
+        fitted = clone(peer.estimator).fit(train, train_labels)
+        accuracies.append(fitted.score(test, labels))
+    cells = [f"{np.mean(accuracies):.1%}"]
+    for build in builds:
+        has_doubles = peer.macro == "M2CGEN" and build.board.chip.family != "avr"
+        rows = test[:TIMED_ROWS].astype("u1" if peer.reads_bytes else "<f8" if has_doubles else "<f4")
+        macros = [peer.macro, f"FEATURES={rows.shape[1]}", f"CLASSES={len(fitted.classes_)}"]
+        linked = link_peer(build, rows[0].nbytes, peer.source(fitted), macros)
+        if linked.ram_bytes > build.board.chip.ram_bytes or len(linked.flash) > build.board.flash_bytes:
+            cells += ["does not fit", ""]
+            continue
+        classes, cycles = support.time_image(build, linked.elf, rows)
+        assert np.array_equal(classes, fitted.predict(test[:TIMED_ROWS])), "the peer is not called correctly"
+        size = len(linked.flash) - len(link_peer(build, rows[0].nbytes, "", []).flash)
+        cells += [f"{cycles.max():,}", f"{size:,}"]
+    return cells
+
+
+def our_row(options: dict[str, Any], name: str, folder: Path) -> tuple[list[str], list[Build]]:
+    accuracies = []
+    for train, test, train_labels, labels in reversed(list(splits(name))):
+        model = nnembed.train(support.as_data_set(train, train_labels), **options).model
+        accuracies.append(np.mean(model.classify(test) == labels))
+    cells = [f"{np.mean(accuracies):.1%}"]
+    builds = [nnembed.build(model, board=board, folder=folder / board) for board in BOARDS]
+    for build in builds:
+        classes, cycles = support.time_kernel(build, model.features(test[:TIMED_ROWS]))
+        assert np.array_equal(classes, model.classify(test[:TIMED_ROWS]))
+        assert cycles.max() <= build.manifest.inference_cycles
+        cells += [f"{cycles.max():,}", f"{build.manifest.model_bytes:,}"]
+    return cells, builds
+
+
+def peers(folder: Path) -> Iterator[list[str]]:
+    yield ["Data set", "Model", "Accuracy", "Uno cycles", "Uno bytes", "Pico cycles", "Pico bytes"]
+    for name in DATA_SETS:
+        for title, options in OURS.items():
+            if "hidden" not in options or name == "digits":
+                cells, builds = our_row(options, name, folder)
+                yield [name, f"**nnembed, {title}**", *cells]
+        for title, peer in PEERS.items():
+            yield [name, title, *peer_row(peer, name, builds)]
+
+
+def agreement(folder: Path) -> Iterator[list[str]]:
+    yield ["Model", "Vectors", "Differing on the Uno", "on the Pico", "in exported C"]
+    wine, digits = (
+        support.as_data_set(*load(return_X_y=True)) for load in (datasets.load_wine, datasets.load_digits)
+    )
+    models = {
+        "wine, linear": nnembed.train(wine).model,
+        "digits, linear": nnembed.train(digits).model,
+        "random, 8 hidden units of every kind": support.random_classifier(0, 5, 8, 3),
+        "random, 20 hidden units of every kind": support.random_classifier(0, 21, 20, 4),
+    }
+    for number, (title, model) in enumerate(models.items()):
+        rows = support.vectors(model, VECTORS)
+        builds = (nnembed.build(model, board=board, folder=folder / board) for board in BOARDS)
+        results = [support.chip_verdicts(booted(build), rows) for build in builds]
+        results.append(support.Exported(model, folder / str(number)).verdicts(rows))
+        expected = support.plain_verdicts(model, rows)
+        yield [title, f"{len(rows):,}", *(str((got != expected).any(axis=1).sum()) for got in results)]
+
+
+def training(folder: Path) -> Iterator[list[str]]:
+    yield ["Rows of 16 features", "`train`", "`train --hidden 16`", "`predict`"]
+    sheet, model = folder / "data.csv", folder / "model.json"
+    for rows in (1000, 100_000, 1_000_000):
+        readings, labels = datasets.make_classification(
+            rows, 16, n_informative=10, n_classes=4, random_state=0
+        )
+        header = ",".join([*(f"x{at}" for at in range(16)), "kind"])
+        np.savetxt(sheet, np.column_stack([readings, labels]), "%.5g", ",", header=header, comments="")
+        train = ["train", sheet, "--label", "kind", "-o", model]
+        seconds = []
+        for arguments in (train, [*train, "--hidden", "16"], ["predict", model, sheet]):
+            started = time.perf_counter()
+            subprocess.run(
+                [sys.executable, "-m", "nnembed", *map(str, arguments)], check=True, capture_output=True
+            )
+            seconds.append(time.perf_counter() - started)
+        yield [f"{rows:,}", *(f"{each:.1f} s" for each in seconds)]
+
+
+def main() -> None:
+    warnings.filterwarnings("ignore", module="sklearn")
+    parts: dict[str, Callable[[Path], Iterator[list[str]]]] = {
+        f.__name__: f for f in (peers, agreement, training)
+    }
+    for name in sys.argv[1:] or parts:
+        with TemporaryDirectory() as folder:
+            for number, cells in enumerate(parts[name](Path(folder))):
+                print(
+                    f"| {' | '.join(cells)} |" + ("" if number else "\n" + "|---" * len(cells) + "|"),
+                    flush=True,
+                )
+        print()
+
+
+if __name__ == "__main__":
+    main()

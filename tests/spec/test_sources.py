@@ -51,7 +51,7 @@ def test_a_built_in_loads_no_heavy_library():
     script = "import sys, nnembed; nnembed.read('xor'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "numpy" in loaded
-    assert not {"lark", "openpyxl", "charset_normalizer", "defusedxml"} & set(loaded)
+    assert not {"lark", "python_calamine", "charset_normalizer", "defusedxml"} & set(loaded)
 
 
 def test_random_equations_agree_with_python():

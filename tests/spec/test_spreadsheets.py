@@ -144,7 +144,7 @@ def test_random_cubes_agree_with_matching_each_row(tmp_path):
 
 
 def test_a_workbook_gives_its_one_table(tmp_path):
-    rows = [["Week 2"], [], [None, *CELLS[0]]]
+    rows = [[], ["Week 2"], [None, *CELLS[0]]]
     rows += [[None, int(a), float(b), s == "1", c] for a, b, s, c in CELLS[1:]]
     content = workbook(Notes=[["Read", "this"], ["and", "that"]], Table=rows)
     assert columns(read_saved(tmp_path, "book.XLSX", content)) == HALF_ADDER
@@ -156,6 +156,10 @@ def test_workbooks_that_are_refused(tmp_path):
     assert "'One', 'Two'" in refusal(read_saved, tmp_path, "two.xlsx", workbook(One=CELLS, Two=CELLS))
     assert "damaged" in refusal(read_saved, tmp_path, "cut.xlsx", workbook(One=CELLS)[:-200])
     assert "Save it as .xlsx" in refusal(read_saved, tmp_path, "old.xls", b"")
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = 1
+    book.save(far := io.BytesIO())
+    assert "far from the table" in refusal(read_saved, tmp_path, "far.xlsx", far.getvalue())
     bomb = io.BytesIO(workbook(One=CELLS))
     with zipfile.ZipFile(bomb, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/media/padding.xml", b" " * 20 * 2**20)

@@ -9,11 +9,15 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from nnembed.errors import InputError
-from nnembed.problem import TruthTable, check_signals
+from nnembed.problem import MAX_INPUTS, MAX_OUTPUTS, TruthTable, check_signals
 from nnembed.spec.cells import signal_name
+
+_MOST_TAGS = 10_000
 
 
 def read_digital(text: str) -> TruthTable:
+    if text.count("<") > _MOST_TAGS:
+        raise InputError(f"holds far more than the limit of {MAX_INPUTS} inputs and {MAX_OUTPUTS} outputs.")
     try:
         root = fromstring(text.rstrip(), forbid_dtd=True)
     except ParseError as error:

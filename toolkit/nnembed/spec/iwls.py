@@ -1,14 +1,19 @@
 """The .truth files of the IWLS contests: a line of bits for each output."""
 
+import io
+from itertools import islice
+
 import numpy as np
 
 from nnembed.errors import InputError
-from nnembed.problem import TruthTable, all_rows, check_signals, row_numbers
+from nnembed.problem import MAX_OUTPUTS, TruthTable, all_rows, check_signals, row_numbers
 
 
 def read_iwls(text: str) -> TruthTable:
-    stripped = (line.partition("#")[0].strip() for line in text.split("\n"))
-    lines = [(number, line) for number, line in enumerate(stripped, 1) if line]
+    stripped = (line.partition("#")[0].strip() for line in io.StringIO(text))
+    lines = list(islice(((number, line) for number, line in enumerate(stripped, 1) if line), MAX_OUTPUTS + 1))
+    if len(lines) > MAX_OUTPUTS:
+        raise InputError(f"has more outputs than the limit of {MAX_OUTPUTS}.")
     if not lines:
         raise InputError("is empty. It needs a line of 0 and 1 for each output.")
     count = (len(lines[0][1]) - 1).bit_length()

@@ -10,6 +10,7 @@ from nnembed.problem import MAX_INPUTS, MAX_OUTPUTS, TruthTable, check_signals
 from nnembed.spec.cells import signal_name
 from nnembed.spec.cubes import EITHER, OFF, ON, SILENT, Codes, Cubes
 
+MAX_CUBES = 2**20
 _TYPES = ("f", "fd", "fr", "fdr")  # which sets the cubes give: f is on, d is don't-care, r is off
 _READ = (".i", ".o", ".p", ".ilb", ".ob", ".type")
 _IGNORED = (".phase", ".model", ".name")  # .phase tells espresso what to minimise, and changes no cube
@@ -88,6 +89,8 @@ def _names(parts: _Parts, counter: str, namer: str, prefix: str) -> tuple[str, .
 
 def _cubes(parts: _Parts, inputs: tuple[str, ...], outputs: tuple[str, ...], kind: str) -> Cubes:
     text, width = "".join(parts.pieces), len(inputs) + len(outputs)
+    if len(text) > MAX_CUBES * width:
+        raise InputError(f"has more cubes than the limit of {MAX_CUBES:,}.")
     characters = np.frombuffer(text.encode("ascii", "replace"), np.uint8)
     ends = np.cumsum([len(piece) for piece in parts.pieces], dtype=np.int64)
     lines = np.array(parts.lines, np.int64)

@@ -2,72 +2,85 @@
 
 import io
 import re
-import warnings
 import zipfile
+import zlib
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
-from openpyxl import load_workbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from nnembed.errors import InputError
 from nnembed.files import read_bytes
 
 MAX_UNPACKED_BYTES = 256 * 2**20
-MAX_PACKING = 100  # real sheets shrink by a factor of 10 to 30
-_LAST_ROW = 2**20  # Excel's own limit
+_MOST_PACKING = 100  # real sheets shrink by a factor of 10 to 30
+_MOST_CELLS = 16_000_000
 _ROWS_SAMPLED = 60
-_VALUE = re.compile(r"[-+−]?[\d.,]+(e[-+]?\d+)?|true|false|yes|no|[htlfx-]", re.IGNORECASE)
+_VALUE = re.compile(r"[-+−]?[\d.,]+(e[-+]?\d+)?|true|false|yes|no|on|off|high|low|[htlfx-]", re.IGNORECASE)
+# The column, or a row beyond 9,999, of a cell that holds something.
+_COLUMN = re.compile(rb"""r=["']([A-Za-z]+)\d+["'][^<>/]*>""")
+_FAR_ROW = re.compile(rb"""r=["'][A-Za-z]*(\d{5,20})["'][^<>/]*>""")
 
 _Rows = Iterator[tuple[int, list[str]]]
 
 
 def workbook_rows(path: Path, limit: int) -> _Rows:
-    content = io.BytesIO(read_bytes(path, limit))
+    content = read_bytes(path, limit)
     try:
         _refuse_bombs(content, path)
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
-            book = load_workbook(content, read_only=True, data_only=True, keep_links=False)
-            sheets = {
-                sheet.title: _rows(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"
-            }
-            tops = {title: list(islice(rows, _ROWS_SAMPLED)) for title, rows in sheets.items()}
-        tables = [title for title, top in tops.items() if sum(_has_values(cells) for _, cells in top) >= 2]
-        if len(tables) > 1:
-            raise InputError(
-                f"has a table on each of the sheets {', '.join(map(repr, tables))}. "
-                "Hide the others, or save the one that you want as CSV.",
-                path,
-            )
-        if tops:
-            title = tables[0] if tables else max(tops, key=lambda title: len(tops[title]))
-            yield from chain(tops[title], sheets[title])
-    except InputError:
-        raise
-    except Exception:  # openpyxl lets through whatever zipfile, XML and its own parsers raise
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
+        sheets = {
+            each.name: _rows(book.get_sheet_by_name(each.name))
+            for each in book.sheets_metadata
+            if each.visible == SheetVisibleEnum.Visible and each.typ == SheetTypeEnum.WorkSheet
+        }
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError):
         raise InputError(
             "is damaged, locked by a password, or not an .xlsx workbook. Save it again.", path
         ) from None
-
-
-def _refuse_bombs(content: io.BytesIO, path: Path) -> None:
-    """zipfile never unpacks more than the sizes that the archive declares."""
-    unpacked = sum(member.file_size for member in zipfile.ZipFile(content).infolist())
-    limit = min(MAX_UNPACKED_BYTES, max(4 * 2**20, MAX_PACKING * content.getbuffer().nbytes))
-    if unpacked > limit:
+    tops = {name: list(islice(rows, _ROWS_SAMPLED)) for name, rows in sheets.items()}
+    tables = [name for name, top in tops.items() if sum(_has_values(cells) for _, cells in top) >= 2]
+    if len(tables) > 1:
         raise InputError(
-            f"unpacks to {unpacked // 2**20} MB, over the limit of {limit // 2**20} MB for its size. "
-            "Save the table as CSV.",
+            f"has a table on each of the sheets {', '.join(map(repr, tables))}. "
+            "Hide the others, or save the one that you want as CSV.",
+            path,
+        )
+    name = tables[0] if tables else max(tops, key=lambda name: len(tops[name]), default="")
+    return chain(tops.get(name, ()), sheets.get(name, ()))
+
+
+def _refuse_bombs(content: bytes, path: Path) -> None:
+    """A small file can claim any amount of memory: by its packing, by a far cell, or by repeating a text."""
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    unpacked = sum(member.file_size for member in archive.infolist())
+    limit = min(MAX_UNPACKED_BYTES, max(4 * 2**20, _MOST_PACKING * len(content)))
+    if unpacked > limit:
+        cause = f"unpacks to {unpacked // 2**20} MB, over the limit of {limit // 2**20} MB for its size."
+        raise InputError(f"{cause} Save the table as CSV.", path)
+    cells = texts = longest = 0
+    for part in map(archive.read, archive.infolist()):  # raises if a part is longer than it declared
+        if columns := set(_COLUMN.findall(part)):
+            last = max(columns, key=lambda letters: (len(letters), letters)).decode().upper()[:4]
+            width = sum((ord(letter) - ord("A") + 1) * 26**at for at, letter in enumerate(reversed(last)))
+            cells += width * max(map(int, _FAR_ROW.findall(part)), default=10_000)
+        texts += part.count(b't="s"')
+        if b"si>" in part:
+            longest = max(longest, *map(len, part.split(b"si>")))
+    if cells > _MOST_CELLS or texts * longest > 4 * MAX_UNPACKED_BYTES:
+        raise InputError(
+            "spans too many cells or too much text. Delete what lies far from the table, or save it as CSV.",
             path,
         )
 
 
-def _rows(sheet: Any) -> _Rows:
-    sheet.reset_dimensions()  # some programs declare too few rows, which would cut the table short
-    for line, values in enumerate(islice(sheet.iter_rows(values_only=True), _LAST_ROW), 1):
-        if values.count(None) < len(values):
-            cells = ["" if value is None else str(value).strip() for value in values]
+def _rows(sheet: CalamineSheet) -> _Rows:
+    for line, values in enumerate(sheet.iter_rows() if sheet.height else (), 1):
+        if values.count("") < len(values):
+            cells = [
+                str(each).removesuffix(".0") if type(each) is float else str(each).strip() for each in values
+            ]
             if any(cells):
                 yield line, cells
 

@@ -29,9 +29,9 @@ def workbook_rows(path: Path, limit: int) -> _Rows:
     content = read_bytes(path, limit)
     try:
         _refuse_bombs(content, path)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = {
-            each.name: _rows(book.get_sheet_by_name(each.name))
+            each.name: _rows(book.get_sheet_by_name(each.name, load_merged_cells=False))
             for each in book.sheets_metadata
             if each.visible == SheetVisibleEnum.Visible and each.typ == SheetTypeEnum.WorkSheet
         }

@@ -109,7 +109,7 @@ class Construction:
             for unit, gate in diagram.gates.items():
                 numbers[unit] = network.add(gate.renumbered(numbers))
             network.outputs[output] = numbers[diagram.outputs[0]]
-            Shrinker(self._shop, network).sweep_clean()
+            Shrinker(self._shop, network).sweep()
             return network.outputs[output]
 
         self._complete(network, add)

@@ -22,6 +22,7 @@ Wanted = NDArray[np.int8]
 
 LARGEST_WEIGHT = 2**18  # with that, every sum is exact
 _SCALES = np.concatenate([np.arange(1, 4, 0.25), 4 * 1.15 ** np.arange(20)])
+_PATIENCE = 6  # more finds hardly any more
 _BRANCHES = 300  # of one integer program
 _INFINITY = highspy.kHighsInf
 _SLACK = highspy.HighsBasisStatus.kBasic
@@ -161,13 +162,13 @@ class Fit:
                     self._bound(position, self._max_weight)
         return gate
 
-    def satisfy(self, wishes: Wanted, gate: Gate, patience: int) -> Gate:
+    def satisfy(self, wishes: Wanted, gate: Gate) -> Gate:
         """Grants as many wishes as it can without spoiling a row, starting from a gate that spoils none.
 
-        The wish nearest to being met comes first. It gives up once `patience` of them have proved too much.
+        The wish nearest to being met comes first. It gives up once a few have proved too much.
         """
         self._wanted = self._wanted.copy()
-        rows = np.flatnonzero(wishes)
+        rows, patience = np.flatnonzero(wishes), _PATIENCE
         while patience:
             margins = gate.margins(self._values, wishes)[rows]
             self._budget.spend_on_arrays(len(wishes) * (len(gate.weights) + 4))
@@ -243,4 +244,5 @@ def spread(rows: Integers, count: int) -> Integers:
     """At most `count` of the rows, from all over the table."""
     if len(rows) <= count:
         return rows
-    return rows[np.unique((_shuffle_key(np.arange(count)) * len(rows)).astype(np.int64))]
+    stretches = np.arange(count)
+    return rows[((stretches + _shuffle_key(stretches)) * len(rows) / count).astype(np.int64)]

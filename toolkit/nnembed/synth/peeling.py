@@ -10,7 +10,6 @@ from nnembed.synth.fitting import Fit, Gate, Values, Wanted
 from nnembed.synth.network import Network
 from nnembed.synth.workshop import Workshop
 
-_PATIENCE = 12
 _SELECTIONS = 4  # of sources to try for each unit, when it may not read them all
 _HELPER = -1
 
@@ -48,6 +47,6 @@ def _link(shop: Workshop, values: Values, wanted: Wanted, sources: list[int]) ->
     free = np.zeros_like(wanted)
     duties, wishes = np.append(wanted, free), np.append(free, wanted)
     fit = Fit(doubled, range(len(doubled)), duties, shop.budget, shop.modest_weight)
-    gate = fit.satisfy(wishes, Gate({len(sources): 1}, -1), _PATIENCE)
+    gate = fit.satisfy(wishes, Gate({len(sources): 1}, -1))
     left = np.flatnonzero(gate.margins(doubled, wishes) < 0) - len(wanted)
     return gate.renumbered(dict(enumerate([*sources, _HELPER]))), left

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from nnembed.errors import InputError
 from nnembed.problem import TruthTable
-from nnembed.settings import Training
+from nnembed.settings import Effort, Training
 from nnembed.synth.budget import SECOND, Budget
 from nnembed.synth.construction import Construction, add_single_units, offer_completed
 from nnembed.synth.diagram import MOST_UNITS, diagram_network
@@ -21,12 +22,37 @@ from nnembed.synth.workshop import Workshop
 Progress = Callable[[float, int], None]
 Method = Callable[[Network], None]
 
-_DEFAULT_WORK = 0.15 * SECOND, 42 * SECOND  # the least and the most
-_USUAL_WORK = 7 * SECOND  # the most, unless the table takes longer than that to build at all
-_HIGH_WORK = 2 * SECOND, 90 * SECOND
+_DEFAULT_WORK = 0.15 * SECOND, 48 * SECOND  # the least and the most
+_USUAL_WORK = 7 * SECOND  # the most, unless it takes longer than that to build a good network at all
+_HIGH_WORK = 2 * SECOND, 110 * SECOND
 _HIGH_FACTOR = 20
 _TIDYING_SHARE = 0.15
 _LEAST_TIDYING = 0.02 * SECOND
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """How much work a table gets. The size of its decision diagrams measures how much there is to search."""
+
+    units: int  # in the diagrams
+    total: float
+    for_peeling: float
+    patience: float  # for a walk that finds nothing
+    affords_diagrams: bool
+
+    @staticmethod
+    def of(shop: Workshop, units: int, effort: Effort) -> "_Plan":
+        input_count, row_count = shop.inputs.shape
+        structured = units < np.count_nonzero(shop.wanted) / 8
+        to_explore = min(units * 700 * input_count**2, _USUAL_WORK)
+        to_build = units * (500 * input_count + (2 if structured else 0.5) * row_count)
+        total = default = float(np.clip(max(to_explore, to_build), *_DEFAULT_WORK))
+        if effort == "high":
+            total = float(np.clip(_HIGH_FACTOR * default, *_HIGH_WORK))
+        affordable = units * (5000 + 0.5 * row_count) < 0.7 * total
+        return _Plan(
+            units, total, default / 5 if structured and affordable else total, default / 8, affordable
+        )
 
 
 class Search:
@@ -34,9 +60,9 @@ class Search:
         self._budget = Budget(self._report)
         self.shop = Workshop(table, training, self._budget)
         self._bound = LowerBound(self.shop, training.max_fan_in)
-        self._table, self._high = table, training.effort == "high"
+        self._table, self._effort = table, training.effort
         self._progress, self._reported = progress, (0, 0)
-        self._default_work = self._work = _DEFAULT_WORK[1]
+        self._plan: _Plan | None = None
 
     @property
     def proved(self) -> bool:
@@ -44,24 +70,26 @@ class Search:
 
     def run(self) -> Design:
         shop, network = self.shop, self.shop.network()
-        missing = add_single_units(shop, network)
-        if missing and shop.max_fan_in == 1:
+        with self._budget.until(2 * _USUAL_WORK):
+            add_single_units(shop, network)
+        if (missing := network.missing_outputs) and shop.max_fan_in == 1:
             raise InputError(
-                f"{self._table.outputs[min(missing)]} depends on more than one input, so no network with "
+                f"{self._table.outputs[missing[0]]} depends on more than one input, so no network with "
                 "--max-fan-in 1 computes it. Allow 2, which is enough for any table."
             )
         offer_completed(shop, network)
         diagrams = self._diagrams(missing)
-        self._set_work(len(network.gates) + _total_units(diagrams))
+        self._plan = plan = _Plan.of(shop, len(network.gates) + _total_units(diagrams), self._effort)
         if diagrams:
-            self._shrink(diagrams)
+            self._shrink(Construction(shop, diagrams), plan)
         if shop.best is None:
             raise _too_irregular()
-        with self._budget.until(self._budget.spent + _TIDYING_SHARE * self._work + _LEAST_TIDYING):
-            tidy(shop, shop.best, patience=50 if self._high else 2)
+        with self._budget.until(self._budget.spent + _TIDYING_SHARE * plan.total + _LEAST_TIDYING):
+            tidy(shop, shop.best, patience=50 if self._effort == "high" else 2)
         return shop.best
 
     def _diagrams(self, outputs: list[int]) -> dict[int, Design]:
+        """Refuses a hopeless table at once."""
         diagrams = {}
         for output in outputs:
             if (diagram := diagram_network(self.shop, [output])) is not None:
@@ -70,38 +98,21 @@ class Search:
                 raise _too_irregular()
         return diagrams
 
-    def _set_work(self, units: int) -> None:
-        """The size of the decision diagrams is a fair measure of how much there is to search."""
-        input_count, row_count = self.shop.inputs.shape
-        to_explore = min(units * 700 * input_count**2, _USUAL_WORK)
-        to_build = units * (1500 * input_count + 1.5 * row_count)
-        work = max(to_explore, to_build)
-        self._default_work = self._work = float(np.clip(work, *_DEFAULT_WORK))
-        if self._high:
-            self._work = float(np.clip(_HIGH_FACTOR * work, *_HIGH_WORK))
-
-    def _shrink(self, diagrams: dict[int, Design]) -> None:
-        shop, construction = self.shop, Construction(self.shop, diagrams)
-        end = self._budget.spent + (1 - _TIDYING_SHARE) * self._work
-        # Where the diagrams promise well, most of the work is saved for them.
-        structured = _total_units(diagrams) < np.count_nonzero(shop.wanted) / 8
-        affordable = _total_units(diagrams) * (8000 + 0.8 * shop.inputs.shape[1]) < 0.7 * self._work
-        share = self._default_work / 5 if structured and affordable else self._work
-        shares = {
-            construction.by_counting: share,
-            construction.by_peeling: share,
-            construction.by_diagrams: self._work,
-        }
+    def _shrink(self, construction: Construction, plan: _Plan) -> None:
+        end = self._budget.spent + (1 - _TIDYING_SHARE) * plan.total
         records: dict[Method, int] = {}
-        for method, work in shares.items():
+        for method in construction.by_counting, construction.by_peeling, construction.by_diagrams:
+            work = plan.for_peeling
+            if method == construction.by_diagrams:
+                work = plan.total if plan.affords_diagrams or not records else 0
             if design := self._construct(method, min(self._budget.spent + work, end)):
                 records[method] = len(design.gates)
             if self.proved:
                 return
-        if len(shop.wanted) == 1 and len(shop.inputs) <= MOST_INPUTS:
+        if len(self._table.outputs) == 1 and len(self._table.inputs) <= MOST_INPUTS:
             self._construct(construction.by_trying_everything, math.inf)
         with self._budget.until(end):
-            self._improve(records)
+            self._improve(records, plan.patience)
 
     def _construct(self, method: Method, limit: float) -> Design | None:
         """What a construction has made is not lost if it gives up or runs out of work."""
@@ -112,9 +123,9 @@ class Search:
             offer_completed(self.shop, network)
         return None if network.missing_outputs else network.design()
 
-    def _improve(self, records: dict[Method, int]) -> None:
+    def _improve(self, records: dict[Method, int], patience: float) -> None:
         """Takes turns between the best network so far and a fresh start, mostly by the best method so far."""
-        shop, champion, patience = self.shop, self.shop.best, self._default_work / 8
+        shop, champion = self.shop, self.shop.best
         while champion and not self.proved:
             champion = self._walk(champion, 2 * patience)
             if records and not self.proved:
@@ -134,7 +145,7 @@ class Search:
         move, give_up = shrinker.shake, self._budget.spent + patience
         while shrinker.network.hidden and not self.proved and self._budget.spent < give_up:
             move()
-            shrinker.sweep_clean()
+            shrinker.sweep()
             now = shrinker.network.design()
             shop.offer(now)
             if len(now.gates) < len(design.gates):
@@ -147,8 +158,9 @@ class Search:
         return design
 
     def _report(self) -> None:
-        if self._progress and self.shop.best:
-            state = min(int(100 * self._budget.spent / self._work), 99), len(self.shop.best.gates)
+        if self._progress and self._plan:
+            units = len(self.shop.best.gates) if self.shop.best else self._plan.units
+            state = min(int(100 * self._budget.spent / self._plan.total), 99), units
             if state != self._reported:
                 self._reported = state
                 self._progress(state[0] / 100, state[1])

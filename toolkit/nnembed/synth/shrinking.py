@@ -8,26 +8,21 @@ from nnembed.synth.network import Network
 from nnembed.synth.peeling import peel
 from nnembed.synth.workshop import Workshop
 
-_PATIENCE = 4
-
 
 class Shrinker:
-    """Every public method leaves the network exact."""
+    """Every move leaves the network exact. All but `break_and_mend` do so even when they run out of work."""
 
     def __init__(self, shop: Workshop, network: Network) -> None:
         self._shop, self.network = shop, network
         self._telling_rows: dict[int, Integers] = {}  # those that decided each unit's last program
 
-    def sweep_clean(self) -> None:
-        """Removes hidden units whose readers can all be refitted without them, until none is left."""
-        network, before = self.network, None
-        while before != (before := len(network.gates)):
-            for unit in reversed(network.hidden):
-                for reader in self._shop.shuffled(network.readers(unit)):
-                    if reader in network.gates and not self._refit(reader, without=unit):
-                        break
-                if unit not in network.gates and not network.missing_outputs:
-                    self._shop.offer(network.design())
+    def sweep(self) -> None:
+        """Removes each hidden unit whose readers can all be refitted without it."""
+        network = self.network
+        for unit in reversed(network.hidden):
+            for reader in self._shop.shuffled(network.readers(unit)):
+                if reader in network.gates and not self._refit(reader, without=unit):
+                    break
 
     def shake(self) -> None:
         """Refits every unit at random costs, which changes the rows that the others must get right."""
@@ -85,7 +80,7 @@ class Shrinker:
         fit = self._fit(unit, wanted - wishes, without)
         if not wishes.any() or self._shop.random.random() < 0.5:
             gate = fit.solve() or gate
-        gate = fit.satisfy(wishes, gate, _PATIENCE)
+        gate = fit.satisfy(wishes, gate)
         self._telling_rows[unit] = fit.telling_rows()
         if self._shop.allows(gate):
             self.network.replace(unit, gate)

@@ -18,6 +18,7 @@ SECTIONS {
 
     .text : ALIGN(4) {
         program_start = .;
+        KEEP(*(.text.network)) /* the build measures it, even if every call was inlined */
         *(.text .text.* .rodata .rodata.* .data .data.*)
         . = ALIGN(4);
         program_end = .;

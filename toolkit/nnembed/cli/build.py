@@ -1,6 +1,5 @@
 """nnembed build, and what other commands share with it."""
 
-import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,6 +27,7 @@ def command(source: str | None, out: Path | None, **options: Any) -> None:
     """
     from nnembed.api.build import board_of, build
     from nnembed.views.build import build_text
+    from nnembed.views.command_line import arguments_text
 
     spec = read_spec(source, **options)
     board_of(spec)  # before training, which may take minutes
@@ -36,8 +36,7 @@ def command(source: str | None, out: Path | None, **options: Any) -> None:
         note(text)
     click.echo(build_text(built))
 
-    # The starter kit has no name that flash would take, but its model does.
-    same = _arguments(str(built.folder / "model.json") if spec.is_starter else source, options)
+    same = arguments_text("starter" if spec.is_starter else source, options)  # flash wants it named
     click.echo(f"\nTry it without a board:  nnembed verify {same}--sim")
     click.echo(f"Put it on your boards:   nnembed flash {same}--all")
 
@@ -45,12 +44,3 @@ def command(source: str | None, out: Path | None, **options: Any) -> None:
 def trained_spec(spec: "Spec") -> "Spec":
     """The spec with its model filled in, after a progress bar if training is slow."""
     return replace(spec, model=train_with_progress(spec).checked_model())
-
-
-def _arguments(source: str | None, options: dict[str, Any]) -> str:
-    words = [] if source is None else [source]
-    for name, value in options.items():
-        if value is not None:
-            text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
-            words += [f"--{name.replace('_', '-')}", text]
-    return "".join(f"{shlex.quote(word)} " for word in words)

@@ -15,6 +15,7 @@ from nnembed.firmware.wiring import plan_wiring
 from nnembed.model import Model
 from nnembed.settings import Engine, Signal
 
+_MOST_INLINED_ADDITIONS = 24  # beyond this, a call costs little beside the copies that avoid it
 _PIO_PINS = 5  # its program counter has five bits, and so has its side-set
 _SOURCES = ("signals.h", "pins.h", "sums.h", "gates.h", "rows.c", "gates.c")
 
@@ -63,7 +64,8 @@ def plan_gates(
         elif engine == "table":
             raise InputError(f"this table is too large for the {board.title}. Use --engine network.")
     if engine in ("auto", "network"):
-        yield program("network", "engine_network.c", "loop.c", timed_loop=False)
+        is_inlined = kernel.additions <= _MOST_INLINED_ADDITIONS and not kernel.activations
+        yield program("network", "engine_network.c", "loop.c", timed_loop=False, is_inlined=is_inlined)
 
 
 def gates_help(model: Model) -> tuple[str, ...]:

@@ -186,10 +186,8 @@ class Fit:
             else:
                 self._wanted[row], patience = 0, patience - 1
                 self._solver.deleteRows(1, np.array([constraint]))
-                self.rows, self._matrix = (
-                    np.delete(self.rows, constraint),
-                    np.delete(self._matrix, constraint, 0),
-                )
+                self.rows = np.delete(self.rows, constraint)
+                self._matrix = np.delete(self._matrix, constraint, 0)
         return gate
 
     def telling_rows(self) -> Integers:

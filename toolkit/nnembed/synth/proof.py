@@ -21,6 +21,8 @@ from nnembed.synth.fitting import (
 
 _MOST_PAIRED_ROWS = 2048
 _MOST_WEIGHED_ROWS = 256
+_MOST_TOTALS = 5_000_000
+_BASE = 15  # the most for which 16 digits fit in 63 bits
 
 
 class Proof(NamedTuple):
@@ -40,7 +42,7 @@ def inseparability_proof(table: TruthTable, output: int) -> Proof | None:
     if proof := _opposite_effects(wanted, input_count):
         return proof
     fit = Fit(input_values(table), range(input_count), wanted, Budget())
-    if fit.solve():
+    if fit.solve() or not fit.impossible:
         return None
     paired = weighed = np.flatnonzero(wanted)
     # In a large table, the places to look are where the output changes and the rows that defeated the fit.
@@ -50,7 +52,7 @@ def inseparability_proof(table: TruthTable, output: int) -> Proof | None:
         paired = np.union1d(fit.rows, spread(border, _MOST_PAIRED_ROWS))
     if len(weighed) > _MOST_WEIGHED_ROWS:
         weighed = np.unique(fit.rows)
-    return _two_pairs(paired, wanted, input_count) or _balance(weighed, wanted, input_count)
+    return _fewest_rows(paired, wanted, input_count) or _balance(weighed, wanted, input_count)
 
 
 def _opposite_effects(wanted: Wanted, input_count: int) -> Proof | None:
@@ -65,16 +67,32 @@ def _opposite_effects(wanted: Wanted, input_count: int) -> Proof | None:
     return None
 
 
-def _two_pairs(rows: Integers, wanted: Wanted, input_count: int) -> Proof | None:
+def _fewest_rows(rows: Integers, wanted: Wanted, input_count: int) -> Proof | None:
+    """Lists the totals of two rows from each side, then of three, for as long as the lists stay short."""
     sides = [rows[wanted[rows] == sign] for sign in (1, -1)]
-    # Read in base 3, two rows add up without a carry.
-    codes = [row_bits(side, input_count) @ 3 ** np.arange(input_count) for side in sides]
-    totals = [code[:, None] + code for code in codes]
-    shared = totals[0][np.isin(totals[0], totals[1])]
-    if not len(shared):
-        return None
-    pairs = [side[np.argwhere(total == shared[0])[0]] for side, total in zip(sides, totals, strict=True)]
-    return Proof(*(tuple(pair.tolist()) for pair in pairs))
+    # With a digit for each input, rows add up as numbers.
+    codes = [row_bits(side, input_count) @ _BASE ** np.arange(input_count) for side in sides]
+    totals = [[np.zeros(1, np.int64)] for _ in sides]
+    for _ in range(1, _BASE):
+        for code, lists in zip(codes, totals, strict=True):
+            if len(lists[-1]) * len(code) > _MOST_TOTALS:
+                return None
+            every = np.sort((lists[-1][:, None] + code).ravel())
+            lists.append(every[np.diff(every, prepend=-1) != 0])
+        if len(shared := np.intersect1d(totals[0][-1], totals[1][-1], assume_unique=True)):
+            return Proof(
+                *(_rows_with_total(shared[0], *each) for each in zip(sides, codes, totals, strict=True))
+            )
+    return None
+
+
+def _rows_with_total(total: int, side: Integers, code: Integers, lists: list[Integers]) -> tuple[int, ...]:
+    rows = []
+    for shorter in reversed(lists[:-1]):
+        at = np.argmax(np.isin(total - code, shorter))
+        rows.append(int(side[at]))
+        total -= code[at]
+    return tuple(sorted(rows))
 
 
 def _balance(rows: Integers, wanted: Wanted, input_count: int) -> Proof:

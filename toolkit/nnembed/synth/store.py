@@ -20,7 +20,7 @@ def recall(table: TruthTable, training: Training) -> Synthesis | None:
     """A file that is missing, damaged or wrong counts as no result."""
     try:
         synthesis = msgspec.json.decode(files.read_bytes(_path(table, training)), type=Synthesis)
-    except (InputError, ValueError):
+    except (InputError, msgspec.DecodeError, UnicodeError):
         return None
     return synthesis if is_sound(synthesis.model, table, training) else None
 

@@ -46,7 +46,7 @@ def answers(port):
 def test_clients_of_both_kinds_come_and_go(adders, board):
     with VirtualKit(adders[board]) as kit:
         with connect(kit) as rude:
-            rude.sendall(b"t\n")  # and leaves in mid-answer
+            rude.sendall(b"t\n" * 20_000)  # and leaves at once
         with serial.serial_for_url(kit.url, 115200, timeout=0.1) as port:
             assert answers(port)
         with connect(kit) as raw:

@@ -79,6 +79,7 @@ class AvrEmulator(Emulator):
     def set_line(self, baud: int, dtr: bool) -> None:
         self._pending.append(f"chip.uart.hostBaud = {baud}")
         if dtr and not self._dtr:
+            self._pending.append("chip.uart.fromHost = []")
             self.reset()
         self._dtr = dtr
 

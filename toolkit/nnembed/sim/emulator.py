@@ -60,7 +60,7 @@ class Emulator(ABC):
         """The host's side of the serial port, at first 115200 with DTR off.
 
         An Arduino resets when DTR comes on. A Pico sends nothing while it is off. A `baud` of 0 stands for
-        whatever rate the chip uses.
+        the chip's own rate. DTR comes on for a new client, so bytes that are still queued are dropped.
         """
 
     @abstractmethod

@@ -80,6 +80,8 @@ class Rp2040Emulator(Emulator):
         self.host.plug_in(bus.usb_ctrl)
 
     def set_line(self, baud: int, dtr: bool) -> None:
+        if dtr and not self.host.dtr:
+            self.host.to_device.clear()
         self.host.baud, self.host.dtr = baud, dtr
         self.host.wake()
 

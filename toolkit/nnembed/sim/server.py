@@ -64,11 +64,11 @@ class SerialServer:
 
     def vanish(self) -> None:
         """Drops the client, and refuses others until `listen`."""
-        self._hang_up()
         if self._listener:
             self._selector.unregister(self._listener)
             self._listener.close()
             self._listener = None
+        self._hang_up()
 
     def wake(self) -> None:
         self._bell.send(b"!")

@@ -93,7 +93,8 @@ class VirtualKit:
             if self._closed:  # a board with no power drives nothing
                 return np.full((len(levels), len(outputs)), FLOATING, np.int8)
             self._await_start()
-            return self._wiring.apply(inputs, levels, outputs, round(settle_seconds * self.board.clock_hz))
+            cycles = round(settle_seconds * self.board.clock_hz)
+            return self._wiring.apply(inputs, np.asarray(levels, np.int8), outputs, cycles)
 
     def set_analog(self, volts: Mapping[str, float]) -> None:
         """Holds analog pins at these voltages until they are set again."""
@@ -139,19 +140,19 @@ class VirtualKit:
             self._last_traffic = self.emulator.cycles
 
     def _serve(self) -> None:
-        reached = time.monotonic()  # the moment of real time that the chip has come to
+        reached = time.perf_counter()  # the moment of real time that the chip has come to
         while not self._closed:
             with self.lock:
                 wait, budget = self._pace()
-            lag = time.monotonic() - reached
+            lag = time.perf_counter() - reached
             behind = budget > wait and lag > wait
             data, pulled = self._line.to_kit(self._server.receive(0 if behind else wait))
             with self.lock:
                 if data:
                     self.emulator.send(data)
                     self._last_traffic = self.emulator.cycles
-                    reached = max(reached, time.monotonic() - _BUSY[0])
-                reached = self._catch_up(max(reached, time.monotonic() - _MOST_LAG), budget)
+                    reached = max(reached, time.perf_counter() - _BUSY[0])
+                reached = self._catch_up(max(reached, time.perf_counter() - _MOST_LAG), budget)
             if pulled:
                 self._stay_unplugged()
 
@@ -161,7 +162,7 @@ class VirtualKit:
         return _BUSY if self.quiet_seconds < _BUSY_SECONDS else _WAITING
 
     def _catch_up(self, reached: float, budget: float) -> float:
-        started = time.monotonic()
+        started = time.perf_counter()
         while (owed := round((started - reached) * self.board.clock_hz)) > 0:
             cycles = min(owed, _SLICE_CYCLES)
             self.run(cycles)
@@ -172,15 +173,15 @@ class VirtualKit:
                 self._server.send(data)
                 if resets:
                     self.emulator.reset()
-            if time.monotonic() - started >= budget:
+            if time.perf_counter() - started >= budget:
                 break
         return reached
 
     def _stay_unplugged(self) -> None:
-        self._plugged_from = time.monotonic() + self._line.unplugged_seconds
+        self._plugged_from = time.perf_counter() + self._line.unplugged_seconds
         self._plugged.clear()
         self._server.vanish()
-        while not self._closed and time.monotonic() < self._plugged_from:
+        while not self._closed and time.perf_counter() < self._plugged_from:
             self._server.receive(_DESERTED[0])
         with self.lock:
             self.emulator.reset()

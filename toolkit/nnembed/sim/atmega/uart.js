@@ -4,6 +4,7 @@ const RXC = 0x80, TXC = 0x40, UDRE = 0x20, FE = 0x10, DOR = 0x08, U2X = 0x02, MP
 const RXEN = 0x10, TXEN = 0x08;
 const FRAME_BITS = 10;
 const FIFO_BYTES = 2;
+const HOST_BUFFER_BYTES = 65536; // a host that floods the line loses the rest
 
 export class Uart {
   constructor(firstVector, clockHz) {
@@ -56,7 +57,7 @@ export class Uart {
 
   send(bytes) {
     if (bytes.length && !this.fromHost.length) this.awaitByte();
-    this.fromHost = bytes.reverse().concat(this.fromHost);
+    this.fromHost = bytes.reverse().concat(this.fromHost).slice(-HOST_BUFFER_BYTES);
   }
 
   awaitByte() {

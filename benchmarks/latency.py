@@ -28,7 +28,7 @@ JOBS = {
     for name in ["xor", "full-adder", "majority:5", "seven-segment-hex", "comparator:4", "parity:8"]
 }
 JOBS |= {f"random, {size} by {size}": random_table(size, size, 0, 24 / 2**size) for size in (6, 8)}
-TRIALS = 3000
+TRIALS = 2000
 RETURN = bytes.fromhex("0895")
 
 
@@ -71,15 +71,14 @@ def main(scratch: str) -> None:
     def folder() -> Path:
         return Path(mkdtemp(dir=scratch))
 
-    def kernel(function: str, *candidates: Path) -> str:
-        codes = [machine_code(image.with_suffix(".elf"), function) for image in candidates]
-        cycles, size = min((longest_call(code, folder()) - bare_call, len(code)) for code in codes)
-        return f"{cycles}; {size:,}"
+    def kernel(image: Path, function: str = "kernel") -> str:
+        code = machine_code(image.with_suffix(".elf"), function)
+        return f"{longest_call(code, folder()) - bare_call}; {len(code):,}"
 
     bare_call, kernels = longest_call(RETURN, folder()), []
     print("Worst cycles from pin to pin (in brackets, what the manifest promises)\n")
-    print("| Table | Arduino sketch | emlearn | Uno | Uno, `network` | Pico | Pico, `network` |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
+    print("| Table | Arduino sketch | emlearn | tuned | Uno | Uno, `network` | Pico | Pico, `network` |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
     for name, spec in JOBS.items():
         model = nnembed.train(spec).checked_model()
         builds = [
@@ -88,16 +87,18 @@ def main(scratch: str) -> None:
             for engine in ("auto", "network")
         ]
         uno = builds[1]
-        emlearn = [peers.emlearn_image(uno, spelling, folder()) for spelling in peers.EMLEARN_SPELLINGS]
+        emlearn = [peers.emlearn_image(uno, tuned, folder()) for tuned in (False, True)]
         sketch = compiled_sketch(peers.write_sketch(uno, folder()))
         sketch_cycles = 2000 + 800 * len(model.units) * (len(model.inputs) + len(model.units))
-        theirs = latency(uno, sketch, sketch_cycles, 300), min(latency(uno, image, 400) for image in emlearn)
+        theirs = latency(uno, sketch, sketch_cycles, 300), *(latency(uno, image, 400) for image in emlearn)
         print(row(name, *(f"{cycles:,}" for cycles in theirs), *map(our_latency, builds)), flush=True)
         allowance = 2 * model.connections + 6 * len(model.units)
-        kernels.append(row(name, kernel("kernel", *emlearn), kernel("network", uno.image), str(allowance)))
+        kernels.append(row(name, *map(kernel, emlearn), kernel(uno.image, "network"), str(allowance)))
     print("\nThe kernel alone on an ATmega328P, without its call and return: worst cycles; bytes\n")
     print(
-        "| Table | emlearn | `network` | 2 a connection + 6 a unit |\n|---|--:|--:|--:|", *kernels, sep="\n"
+        "| Table | emlearn | tuned | `network` | 2 a connection + 6 a unit |\n|---|--:|--:|--:|--:|",
+        *kernels,
+        sep="\n",
     )
 
 

@@ -10,7 +10,6 @@ from nnembed.firmware.manifest import Build
 from nnembed.problem import all_rows
 
 HERE = Path(__file__).parent
-EMLEARN_SPELLINGS = range(3)
 
 
 def gcc(folder: Path, *arguments: str | Path) -> Path:
@@ -22,7 +21,7 @@ def gcc(folder: Path, *arguments: str | Path) -> Path:
     return folder / "peer.hex"
 
 
-def emlearn_image(build: Build, spelling: int, folder: Path) -> Path:
+def emlearn_image(build: Build, tuned: bool, folder: Path) -> Path:
     import emlearn
     from sklearn.tree import DecisionTreeRegressor
 
@@ -32,7 +31,7 @@ def emlearn_image(build: Build, spelling: int, folder: Path) -> Path:
     (folder / "model.h").write_text(
         emlearn.convert(tree, method="inline", dtype="uint8_t").save(name="model")
     )
-    sizes = f"-DINPUTS={inputs}", f"-DOUTPUTS={answers.shape[1]}", f"-DSPELLING={spelling}"
+    sizes = f"-DINPUTS={inputs}", f"-DOUTPUTS={answers.shape[1]}", f"-DTUNED={tuned:d}"
     return gcc(folder, "-std=gnu11", "-O2", "-flto", *sizes, HERE / "emlearn_gates.c")
 
 

@@ -1,19 +1,17 @@
 /* emlearn's best route for a truth table on an Uno: one regression tree that predicts the packed outputs,
- * inlined into a direct-port loop. The pins are nnembed's defaults. INPUTS, OUTPUTS and SPELLING come by -D. */
+ * inlined into a direct-port loop. The pins are nnembed's defaults. INPUTS, OUTPUTS and TUNED come by -D. */
 #include <avr/io.h>
 
 #define float uint8_t /* its leaves are whole numbers, so no float need ever be converted */
 #include "model.h"
 #undef float
 
-/* Pressed is low. The tree is trained on 0 and 2, because emlearn truncates a threshold of 0.5 to 0, so it
- * takes anything but 0 as pressed. Which spelling compiles best depends on the table. */
-#if SPELLING == 0
-#define FEATURE(port, bit) ((port) & _BV(bit) ? 0 : 2)
-#elif SPELLING == 1
+/* Pressed is low. The tree is trained on 0 and 2, because emlearn truncates a threshold of 0.5 to 0.
+ * It then takes anything but 0 as pressed, so a tuned loop can hand it the port's bits where they lie. */
+#if TUNED
 #define FEATURE(port, bit) ((uint8_t)~(port) & _BV(bit))
 #else
-#define FEATURE(port, bit) ((uint8_t)((uint8_t)~(port) >> (bit) << 1) & 2)
+#define FEATURE(port, bit) ((port) & _BV(bit) ? 0 : 2)
 #endif
 
 __attribute__((always_inline)) static inline uint8_t predict(uint8_t d, uint8_t b)

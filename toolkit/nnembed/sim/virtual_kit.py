@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -22,10 +22,19 @@ from nnembed.sim.wiring import Wiring, locate_faults
 _SLICE_CYCLES = 100_000  # the most that is run without a look at the clock
 _MOST_LAG = 0.05  # seconds; a kit that falls further behind real time does not try to catch up
 _START_SECONDS = 0.2  # firmware drives its outputs well within this
-
-# Seconds to wait for a client, then the most to spend on emulating. A chip with nothing to do gets a trickle.
-_BUSY, _WAITING, _IDLE, _DESERTED = (0.001, 0.005), (0.015, 0.02), (0.05, 0.002), (1.0, 0.0)
 _BUSY_SECONDS = 0.03  # of the chip's time, after traffic
+
+
+class _Pace(NamedTuple):
+    wait: float  # seconds, for the client, between spells of emulating
+    budget: float  # seconds, after which a spell starts no further slice
+    keeps_time: bool
+
+
+_BUSY = _Pace(0.001, 0.005, keeps_time=True)
+_WAITING = _Pace(0.015, 0.02, keeps_time=True)  # for one of the chip's own time-outs
+_IDLE = _Pace(0.05, 0.002, keeps_time=False)
+_DESERTED = _Pace(1.0, 0.0, keeps_time=False)  # idle, and with no client
 
 
 class VirtualKit:
@@ -57,6 +66,7 @@ class VirtualKit:
         self._line = Line(planted, seed)
         self._server = SerialServer(self._set_line)
         self._last_traffic = -math.inf if bootloader else 0.0  # a bootloader has nothing to do for nobody
+        self._reached = time.perf_counter()  # the moment of real time that the chip has come to
         self._plugged_from = 0.0
         self._plugged = threading.Event()
         self._plugged.set()
@@ -137,52 +147,54 @@ class VirtualKit:
     def _set_line(self, baud: int, dtr: bool) -> None:
         with self.lock:
             self.emulator.set_line(baud, dtr)
-            self._last_traffic = self.emulator.cycles
+            self._note_host()
+
+    def _note_host(self) -> None:
+        """Time that is owed from before the host acted must not be spent after it."""
+        self._last_traffic = self.emulator.cycles
+        self._reached = max(self._reached, time.perf_counter() - _BUSY.wait)
 
     def _serve(self) -> None:
-        reached = time.perf_counter()  # the moment of real time that the chip has come to
         while not self._closed:
             with self.lock:
-                wait, budget = self._pace()
-            lag = time.perf_counter() - reached
-            behind = budget > wait and lag > wait
-            data, pulled = self._line.to_kit(self._server.receive(0 if behind else wait))
+                pace = self._pace()
+            is_behind = pace.keeps_time and time.perf_counter() - self._reached > pace.wait
+            data, pulled = self._line.to_kit(self._server.receive(0 if is_behind else pace.wait))
             with self.lock:
                 if data:
                     self.emulator.send(data)
-                    self._last_traffic = self.emulator.cycles
-                    reached = max(reached, time.perf_counter() - _BUSY[0])
-                reached = self._catch_up(max(reached, time.perf_counter() - _MOST_LAG), budget)
+                    self._note_host()
+                self._catch_up(pace.budget)
             if pulled:
                 self._stay_unplugged()
 
-    def _pace(self) -> tuple[float, float]:
+    def _pace(self) -> _Pace:
         if self.emulator.cycles - self._last_traffic >= self.emulator.patience:
             return _IDLE if self._server.connected else _DESERTED
         return _BUSY if self.quiet_seconds < _BUSY_SECONDS else _WAITING
 
-    def _catch_up(self, reached: float, budget: float) -> float:
-        started = time.perf_counter()
-        while (owed := round((started - reached) * self.board.clock_hz)) > 0:
+    def _catch_up(self, budget: float) -> None:
+        now = time.perf_counter()
+        self._reached = max(self._reached, now - _MOST_LAG)
+        while (owed := round((now - self._reached) * self.board.clock_hz)) > 0:
             cycles = min(owed, _SLICE_CYCLES)
             self.run(cycles)
-            reached += cycles / self.board.clock_hz
+            self._reached += cycles / self.board.clock_hz
             if sent := self.emulator.receive():
                 self._last_traffic = self.emulator.cycles
                 data, resets = self._line.to_host(sent)
                 self._server.send(data)
                 if resets:
                     self.emulator.reset()
-            if time.perf_counter() - started >= budget:
+            if time.perf_counter() - now >= budget:
                 break
-        return reached
 
     def _stay_unplugged(self) -> None:
         self._plugged_from = time.perf_counter() + self._line.unplugged_seconds
         self._plugged.clear()
         self._server.vanish()
         while not self._closed and time.perf_counter() < self._plugged_from:
-            self._server.receive(_DESERTED[0])
+            self._server.receive(_DESERTED.wait)
         with self.lock:
             self.emulator.reset()
         self._server.listen()

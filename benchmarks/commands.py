@@ -26,7 +26,7 @@ import nnembed
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.classifiers import compiled_sketch
 
-TABLES = ("xor", "adder:6")  # 4 rows, and 4,096 rows of 7 outputs
+TABLES = ("xor", "adder:5")  # 4 rows, and 1,024 rows of 6 outputs
 DATA_SETS = ((150, 4), (20_000, 32))  # rows and features
 
 

@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
+from nnembed.api.find_kits import sought_boards
 from nnembed.api.fleet import Batch, Builds, Progress, Reports, open_reports, run_batch
 from nnembed.api.read import read
 from nnembed.errors import CheckError, InputError
@@ -15,6 +16,7 @@ from nnembed.kits.flashing import flash_kit, restore_kit
 from nnembed.kits.job import Job
 from nnembed.kits.pool import WORKERS, run_pool
 from nnembed.kits.result import KitResult
+from nnembed.kits.watch import Watcher
 from nnembed.settings import Options
 from nnembed.spec.spec import Spec, SpecSource
 
@@ -44,6 +46,7 @@ def flash(
     spec = refuse_starter(read(spec, **options))
     kits = named_kits(ports)
     open_reports(reports, spec.name, new_report)  # before training, which may take minutes
+    watcher = Watcher(sought_boards(spec.board), expect) if watch else None
     builds = Builds(spec)
 
     def work(job: Job) -> KitResult:
@@ -53,7 +56,7 @@ def flash(
         work,
         spec,
         kits,
-        watch=watch,
+        watcher=watcher,
         expect=expect,
         reports=reports,
         new_report=new_report,

@@ -9,7 +9,6 @@ from pathlib import Path
 from msgspec import structs
 
 from nnembed.api.build import build
-from nnembed.api.find_kits import sought_boards
 from nnembed.api.train import train
 from nnembed.errors import InputError
 from nnembed.firmware.board import Board, find_board
@@ -69,7 +68,7 @@ def run_batch(
     spec: Spec,
     ports: Port | Iterable[Port],
     *,
-    watch: bool = False,
+    watcher: Watcher | None = None,
     expect: int | None = None,
     reports: Reports = (),
     new_report: bool = False,
@@ -87,14 +86,13 @@ def run_batch(
         known = len(results)
         while len(results) < len(all_jobs) and (result := all_jobs[len(results)].result):
             results.append(_flag_twin(result, results))
-        if known < len(results) < len(all_jobs) + watch:
+        if known < len(results):
             for file in files:
                 file.try_to_save(results)
         if progress:
             progress(all_jobs)
 
-    arrivals = Watcher(sought_boards(spec.board), expect) if watch else lambda _: None
-    run_pool(work, kits, workers=jobs, arrivals=arrivals, look=look)
+    run_pool(work, kits, workers=jobs, arrivals=watcher or (lambda _: None), look=look)
 
     problems = list(filter(None, [shortage(len(results), expect)]))
     # A report must not pass where the run did not.

@@ -30,7 +30,7 @@ def name_kits(ports: Port | Iterable[Port], name: str | None = None) -> list[Kit
             if job.kit.key in names:
                 store_name(link, names[job.kit.key])
                 job.nameplate, job.action = read_nameplate(link), "named"
-            return KitResult(port=link.url, board=link.identity.board, build_id=link.identity.build_id)
+            return KitResult(port=link.url)
 
     results = dict(zip(kits, run_pool(work, kits), strict=True))
     if name and "#" in name:

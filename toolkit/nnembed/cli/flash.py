@@ -52,9 +52,9 @@ def command(
         return
 
     spec = refuse_starter(read(source, **options))
-    open_reports(reports, spec.name, new_report)  # before the question, and before training
+    open_reports(reports, spec.name, new_report)  # before training, which may take minutes
+    spec = trained_spec(spec)  # before the question, so that the list is still true when it is acted on
     kits = choose_kits("flash", ports, every, yes, board=spec.board, expect=expect, watch=watch)
-    spec = trained_spec(spec)
     if watch:
         note("Plug the kits in. Ctrl-C stops.")
     with live_rows() as progress:

@@ -15,6 +15,29 @@ from nnembed.firmware.chips import CHIPS, Chip
 # These travel in the handshake and stand in C, so they are kept plain.
 Name = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_-]{1,24}\Z")]
 UsbId = Annotated[str, msgspec.Meta(pattern=r"^[0-9A-Fa-f]{4}:[0-9A-Fa-f]{4}\Z")]
+Millimetres = Annotated[float, msgspec.Meta(ge=0, le=1000)]
+
+
+@dataclass(frozen=True)
+class _Limits:
+    clocks_hz: range  # an AVR's ticks and baud rate are made from 16 MHz
+    flash_bytes: range  # what the smallest bootloader, or the sector for the kit's name, leaves
+    adc_channels: range
+    taken_pads: dict[str, str]  # by the runtime
+
+
+_SERIAL = "the serial port"
+_AVR_CLOCK = range(16_000_000, 16_000_001)
+_LIMITS = {
+    "atmega328p": _Limits(_AVR_CLOCK, range(1, 32_257), range(8), {"PD0": _SERIAL, "PD1": _SERIAL}),
+    "atmega2560": _Limits(_AVR_CLOCK, range(1, 261_121), range(16), {"PE0": _SERIAL, "PE1": _SERIAL}),
+    "rp2040": _Limits(
+        range(63_000_000, 133_000_001, 1_000_000),
+        range(4096, 16 * 2**20, 4096),
+        range(4),
+        {"GPIO0": _SERIAL, "GPIO1": _SERIAL, "GPIO15": "the workaround for USB erratum E5"},
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -26,21 +49,21 @@ class Pin:
 
 class Bootloader(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     protocol: Literal["stk500v1", "stk500v2", "uf2"]
-    baud: int = 115200
+    baud: Annotated[int, msgspec.Meta(ge=2400, le=2_000_000)] = 115200
 
 
 class Header(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A straight row of pins, seen from above with the USB socket at the top."""
 
-    x: float  # of the first pin, in millimetres from the board's top left corner
-    y: float
+    x: Millimetres  # of the first pin, in millimetres from the board's top left corner
+    y: Millimetres
     labels: tuple[str, ...]  # 2.54 mm apart
     runs: Literal["down", "right"] = "down"
 
 
 class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    width: float
-    height: float
+    width: Millimetres
+    height: Millimetres
     headers: tuple[Header, ...]
 
 
@@ -49,9 +72,9 @@ class Board(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: Name
     title: str
     chip_name: str = msgspec.field(name="chip")
-    clock_hz: Annotated[int, msgspec.Meta(gt=0)]
-    flash_bytes: Annotated[int, msgspec.Meta(gt=0)]  # what the bootloader leaves
-    volts: float
+    clock_hz: int
+    flash_bytes: int  # what the bootloader leaves
+    volts: Annotated[float, msgspec.Meta(ge=1.8, le=5.5)]
     pins: dict[Name, str]  # each printed name's pad, such as PD2 or GPIO2
     input_pool: tuple[str, ...]
     output_pool: tuple[str, ...]
@@ -67,14 +90,8 @@ class Board(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if self.chip_name not in CHIPS:
             raise InputError(f"unknown chip {self.chip_name!r}. {choices(self.chip_name, CHIPS)}")
-        for name in [*self.pins, *self.input_pool, *self.output_pool, *filter(None, [self.led])]:
-            self.pin(name)
-        if len(set(self.pins.values())) < len(self.pins):
-            raise InputError("two pins under [pins] name the same pad.")
-        pooled = [*self.input_pool, *self.output_pool]
-        for name in pooled:
-            if pooled.count(name) > 1 or name in self.reserved:
-                raise InputError(f"pin {name} is in a pool, but is also reserved or listed twice.")
+        self._check_pins()
+        self._check_against_chip(_LIMITS[self.chip_name])
 
     @property
     def chip(self) -> Chip:
@@ -89,6 +106,45 @@ class Board(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         if (match := re.fullmatch(r"GPIO([12]?[0-9])", pad)) and self.chip.family == "rp2040":
             return Pin(name, "GPIO", int(match[1]))
         raise InputError(f"pin {name} names the pad {pad!r}, which the {self.chip_name} does not have.")
+
+    def _check_pins(self) -> None:
+        pooled = [*self.input_pool, *self.output_pool]
+        for name in [*self.pins, *pooled, *self.output_only, *filter(None, [self.led])]:
+            self.pin(name)
+        for name in self.reserved:
+            if name not in self.analog:
+                self.pin(name)
+        if len(set(self.pins.values())) < len(self.pins):
+            raise InputError("two pins under [pins] name the same pad.")
+        for name in pooled:
+            if pooled.count(name) > 1 or name in self.reserved:
+                raise InputError(f"pin {name} is in a pool, but is also reserved or listed twice.")
+            if name in self.input_pool and (name in self.output_only or name == self.led):
+                raise InputError(f"pin {name} is in input_pool, but is output only or is the LED.")
+
+    def _check_against_chip(self, limits: _Limits) -> None:
+        for key, value, allowed in (
+            ("clock_hz", self.clock_hz, limits.clocks_hz),
+            ("flash_bytes", self.flash_bytes, limits.flash_bytes),
+            *(
+                (f"the channel of {pin}", channel, limits.adc_channels)
+                for pin, channel in self.analog.items()
+            ),
+        ):
+            if value not in allowed:
+                span = f"from {allowed[0]:,} to {allowed[-1]:,}" if len(allowed) > 1 else f"{allowed[0]:,}"
+                steps = f", in steps of {allowed.step:,}" * (allowed.step > 1)
+                raise InputError(f"on the {self.chip_name}, {key} must be {span}{steps}, not {value:,}.")
+        for name, pad in self.pins.items():
+            if pad in limits.taken_pads and (name not in self.reserved or name == self.led):
+                raise InputError(
+                    f"pin {name} is taken by {limits.taken_pads[pad]}. List it only under [reserved]."
+                )
+        is_pico = self.chip.family == "rp2040"
+        if any((bootloader.protocol == "uf2") != is_pico for bootloader in self.bootloaders):
+            raise InputError("an RP2040's bootloader is uf2, and an AVR's is stk500v1 or stk500v2.")
+        if is_pico and not self.usb_ids:
+            raise InputError('an RP2040 needs a USB id to announce. Add usb_ids = ["2E8A:000A"].')
 
 
 def built_in_boards() -> list[Board]:

@@ -7,9 +7,8 @@ from serial import SerialBase
 from nnembed.errors import CheckError
 from nnembed.firmware.board import Board, built_in_boards
 from nnembed.firmware.chips import CHIPS
-from nnembed.kits.backups import save_backup
+from nnembed.kits.backups import built_for, save_backup
 from nnembed.kits.bootloader import DIALECTS
-from nnembed.kits.identity import Identity
 from nnembed.kits.job import Job
 from nnembed.kits.programmer import CHUNK_BYTES, ERASED, Programmer
 from nnembed.kits.rewiring import (
@@ -28,7 +27,13 @@ def find_bootloader(job: Job, port: SerialBase, likely: Board | None) -> Program
     others = sorted(built_in_boards(), key=lambda board: (not job.kit.could_be(board), board.flash_bytes))
     boards = [*filter(None, [likely]), *others]
     known = (loader for board in boards for loader in board.bootloaders if loader.protocol in DIALECTS)
-    return Programmer(port, list(dict.fromkeys(known)), job.show)
+    return Programmer(port, list(dict.fromkeys(known)), job)
+
+
+def looks_ours(programmer: Programmer) -> bool:
+    """Only an answer can prove it, since a short sketch leaves the rest of our image in place."""
+    start = programmer.read(0, _BLANK_BYTES, "reading")
+    return built_for(start) is not None and unfinished_inputs(start) is None
 
 
 def check_fit(programmer: Programmer, flash: bytes, board: Board | None) -> None:
@@ -43,22 +48,20 @@ def check_fit(programmer: Programmer, flash: bytes, board: Board | None) -> None
 def replace_program(
     job: Job,
     programmer: Programmer,
-    identity: Identity | None,
     flash: bytes,
     outputs: Sequence[str],
     board: Board,
 ) -> None:
-    """`identity` is the present program's, if it gave one. No present input may be among `outputs`."""
-    # An exported sketch answers too, but names no chip, and is its user's own work.
-    if identity and identity.chip in CHIPS:
+    """No input of the present program may be among `outputs`."""
+    if identity := job.own_identity:
         inputs, foreign = input_pins(identity), b""
     else:
         inputs, foreign = _inspect(job, programmer)
     guard_inputs(inputs, outputs, board)
     if foreign:
         job.notes.append(f"its firmware was saved to {save_backup(foreign, programmer.chip, job.kit)}")
-    job.show("writing", 0)
-    job.committed, job.action = True, "half written"
+    job.commit()
+    job.action = "half written"
     # The wires may suit either program, for all that is known of a kit that is pulled out now.
     wired = list(dict.fromkeys([*inputs, *stored_pins(flash)[0]]))
     programmer.write(flash, placeholder_page(wired, CHIPS[programmer.chip].page_bytes))
@@ -78,11 +81,10 @@ def cover_remains(programmer: Programmer, flash: bytes) -> bytes:
 
 def _inspect(job: Job, programmer: Programmer) -> tuple[list[str], bytes]:
     """The inputs of a kit that does not answer, as far as they can be known, and whatever is worth saving."""
-    flash = programmer.read(0, CHUNK_BYTES, "reading")
+    flash = programmer.read(0, _BLANK_BYTES, "reading")
     if (inputs := unfinished_inputs(flash)) is not None:
         job.notes.append("an earlier run had left it half written.")
         return inputs, b""
-    flash += programmer.read(CHUNK_BYTES, _BLANK_BYTES, "reading")
     if flash.strip(ERASED):
         flash += programmer.read(_BLANK_BYTES, programmer.free_bytes, "backing up")
     return stored_pins(flash)[0], flash.rstrip(ERASED)

@@ -44,6 +44,9 @@ def read_hex(path: Path) -> bytes:
 
 def chip_of(path: Path, flash: bytes) -> str | None:
     """A HEX file does not say which chip it is for, but a backup's name does, and so does our firmware."""
-    named = [chip for chip in CHIPS if f"_{chip}_" in path.name]
-    built_for = [chip for chip in CHIPS if f" chip={chip} build=".encode() in flash]
-    return next(iter(named or built_for), None)
+    return next((chip for chip in CHIPS if f"_{chip}_" in path.name), built_for(flash))
+
+
+def built_for(flash: bytes) -> str | None:
+    """The chip that is named in an nnembed identity there."""
+    return next((chip for chip in CHIPS if f" chip={chip} build=".encode() in flash), None)

@@ -20,8 +20,8 @@ class Stk500(ABC):
     writes_in_order = False  # every write since the last reset must follow on from address 0
     checks_replies = False  # against damage on the line
 
-    def __init__(self, port: SerialBase) -> None:
-        self._port = port
+    def __init__(self, port: SerialBase, patience: float) -> None:
+        self._port, self._reply_seconds = port, _REPLY_SECONDS * patience
 
     @abstractmethod
     def greet(self, seconds: float) -> bool:
@@ -49,10 +49,10 @@ class Stk500(ABC):
         return heard.endswith(wanted)
 
     def _receive(self, count: int) -> bytes:
-        heard, deadline = b"", time.monotonic() + _REPLY_SECONDS
+        heard, deadline = b"", time.monotonic() + self._reply_seconds
         while len(heard) < count:
             if fresh := self._port.read(count - len(heard)):
-                heard, deadline = heard + fresh, time.monotonic() + _REPLY_SECONDS
+                heard, deadline = heard + fresh, time.monotonic() + self._reply_seconds
             elif time.monotonic() > deadline:
                 raise BootloaderError("the bootloader stopped answering")
         return heard

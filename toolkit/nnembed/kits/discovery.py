@@ -4,11 +4,14 @@ import os
 import re
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from os import PathLike
 from pathlib import Path
 
 from serial.tools import list_ports
+from serial.tools.list_ports_common import ListPortInfo
 
 from nnembed.firmware.board import Board, built_in_boards
 from nnembed.kits import usb
@@ -22,6 +25,7 @@ UNMOUNTED = "RPI-RP2 (not mounted)"
 SWITCHING = threading.Lock()
 
 _FAT = re.compile(r"v?fat\d*|msdos|lifs|fuseblk", re.IGNORECASE)  # a network drive might never answer
+_LISTING_TRIES = 5
 _BRIDGES = {"1A86:7523": "CH340", "0403:6001": "FTDI", "10C4:EA60": "CP210x"}
 
 
@@ -107,7 +111,7 @@ def named_kits(ports: Port | Iterable[Port]) -> list[Kit]:
 
 def _listed_ports() -> list[Kit]:
     kits = []
-    for port in sorted(list_ports.comports(), key=lambda port: port.device):
+    for port in sorted(_comports(), key=lambda port: port.device):
         if port.vid is not None:
             usb_id = f"{port.vid:04X}:{port.pid or 0:04X}"
             location = (port.location or "").partition(":")[0]  # what follows names an interface
@@ -116,6 +120,15 @@ def _listed_ports() -> list[Kit]:
     return kits
 
 
+def _comports() -> list[ListPortInfo]:
+    """On Linux, pyserial trips over a device that goes while it is being listed, as Picos do on purpose."""
+    for _ in range(_LISTING_TRIES):
+        with suppress(TypeError, ValueError, OSError):
+            return list(list_ports.comports())
+    return list(list_ports.comports())
+
+
+@cache
 def _describe(usb_id: str, product: str) -> str:
     if usb_id in _BRIDGES:
         return f"{_BRIDGES[usb_id]} serial chip: an Arduino, or any other device"

@@ -79,8 +79,8 @@ def _lost_devices(
         if port.usb_id.startswith(PICO_VENDOR) and not any(map(port.could_be, boards)):
             yield Finding(
                 "warning",
-                f"{port.port} is a Raspberry Pi board that runs other firmware, such as MicroPython, so --all "
-                "leaves it alone. To flash it, hold its BOOTSEL button while you plug it in.",
+                f"{port.port} is a Raspberry Pi board that runs other firmware, such as MicroPython, so "
+                "--all leaves it alone. To flash it, hold its BOOTSEL button while you plug it in.",
             )
 
 

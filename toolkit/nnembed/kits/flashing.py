@@ -10,18 +10,16 @@ from serial import SerialBase
 from nnembed.errors import CheckError
 from nnembed.files import read_bytes
 from nnembed.firmware.board import Board
-from nnembed.firmware.chips import CHIPS
 from nnembed.firmware.manifest import Build, Manifest
 from nnembed.kits import arduino
 from nnembed.kits.backups import read_hex
 from nnembed.kits.board_choice import choose_board
 from nnembed.kits.discovery import PICO_VENDOR
 from nnembed.kits.job import Job
-from nnembed.kits.link import BAUD, Link
-from nnembed.kits.names import read_nameplate
+from nnembed.kits.link import Link
 from nnembed.kits.pico import flash_pico
 from nnembed.kits.result import KitResult
-from nnembed.kits.rewiring import input_pins, stored_pins
+from nnembed.kits.rewiring import stored_pins
 from nnembed.kits.verify import Problem, verify_kit
 
 CURRENT = "already current"
@@ -73,36 +71,32 @@ def install(
     with ExitStack() as ports, _lost_connection(job):
         port = None if job.kit.is_drive else ports.enter_context(job.open_port())
         link = job.greet(port) if port else None
-        identity = link.identity if link else None
         programmer = None
-        if identity and identity.chip in CHIPS:
-            board = choose_board(identity.chip, job.kit, wanted, identity.board)
-        elif port is None or _is_pico(job, wanted):
-            board = choose_board("rp2040", job.kit, wanted)
-        else:
+        if port and not job.own_identity and not _is_pico(job, wanted):
             programmer = arduino.find_bootloader(job, port, wanted)
-            board = choose_board(programmer.chip, job.kit, wanted)
+            if not link and arduino.looks_ours(programmer):  # it may just have been slow
+                programmer.leave()
+                link = job.greet(port, expected=True)
+        if identity := job.own_identity:
+            board = choose_board(identity.chip, job.kit, wanted, identity.board)
+        else:
+            board = choose_board(programmer.chip if programmer else "rp2040", job.kit, wanted)
         job.show("building")
         firmware = firmware_for(board)
-        build_id = firmware.manifest.build_id
         outputs = [] if rewired else [wire.pin for wire in firmware.manifest.outputs]
 
-        if link and link.identity.build_id == build_id and not force:
+        if link and identity and identity.build_id == firmware.manifest.build_id and not force:
             job.action = CURRENT
         else:
             if port is None or board.chip.family == "rp2040":
-                inputs = input_pins(identity) if identity else []
-                port = flash_pico(job, port, inputs, read_bytes(firmware.image), outputs, board)
-                ports.enter_context(port)
-                if not identity:
-                    job.notes.append("a Pico's firmware cannot be read, so what it held was not saved.")
+                port = ports.enter_context(flash_pico(job, port, read_bytes(firmware.image), outputs, board))
             else:
                 programmer = programmer or arduino.find_bootloader(job, port, board)
-                flash = read_hex(firmware.image)
                 choose_board(programmer.chip, job.kit, board)  # the signature has the last word
+                flash = read_hex(firmware.image)
                 arduino.check_fit(programmer, flash, board)
-                arduino.replace_program(job, programmer, identity, flash, outputs, board)
-            link = _confirm(job, port, build_id)
+                arduino.replace_program(job, programmer, flash, outputs, board)
+            link = _confirm(job, port, firmware.manifest.build_id)
         yield link, firmware
 
 
@@ -111,7 +105,7 @@ def restore_kit(job: Job, flash: bytes, chip: str, wanted: Board | None, rewired
     if job.kit.usb_id.startswith(PICO_VENDOR):
         raise CheckError("a HEX file is for an Arduino, and this is a Pico. Copy a UF2 file to its drive.")
     with job.open_port() as port, _lost_connection(job):
-        link = job.greet(port)
+        job.greet(port)
         programmer = arduino.find_bootloader(job, port, wanted)
         if programmer.chip != chip:
             raise CheckError(
@@ -121,7 +115,7 @@ def restore_kit(job: Job, flash: bytes, chip: str, wanted: Board | None, rewired
         arduino.check_fit(programmer, flash, wanted)
         outputs = [] if rewired else stored_pins(flash)[1]
         flash = arduino.cover_remains(programmer, flash)
-        arduino.replace_program(job, programmer, link.identity if link else None, flash, outputs, board)
+        arduino.replace_program(job, programmer, flash, outputs, board)
 
 
 def _is_pico(job: Job, wanted: Board | None) -> bool:
@@ -131,23 +125,17 @@ def _is_pico(job: Job, wanted: Board | None) -> bool:
 
 
 def _confirm(job: Job, port: SerialBase, build_id: str) -> Link:
-    job.show("restarting")
-    if port.baudrate != BAUD:
-        port.baudrate = BAUD
-    try:
-        link = Link(port)
-    except CheckError:
+    if not (link := job.greet(port, expected=True)):
         raise CheckError(
             "the new firmware was written, but does not answer. Plug the kit in again, and flash again. "
             "A board with an 8 MHz clock or an LGT8F328P chip is not supported."
-        ) from None
+        )
     if link.identity.build_id != build_id:
         job.action = ""
         raise CheckError(
             f"the old firmware still answers: build {link.identity.build_id}, not {build_id}. "
             "Plug the kit in again, and flash again."
         )
-    job.nameplate = read_nameplate(link)
     return link
 
 

@@ -9,7 +9,9 @@ from msgspec.structs import replace
 from serial import SerialBase
 
 from nnembed.errors import CheckError
+from nnembed.firmware.chips import CHIPS
 from nnembed.kits.discovery import UNMOUNTED, Kit, usb_ports
+from nnembed.kits.identity import Identity
 from nnembed.kits.link import BAUD, TIMEOUT_SECONDS, Link
 from nnembed.kits.names import Nameplate, read_nameplate
 from nnembed.kits.port_errors import MissingPortError
@@ -30,11 +32,23 @@ class Job:
     stage: str = "waiting"
     fraction: float | None = None  # of the stage
     nameplate: Nameplate = field(default_factory=Nameplate)
+    identity: Identity | None = None  # of the firmware that is on the kit, as far as is known
     action: str = ""
     notes: list[str] = field(default_factory=list)
-    committed: bool = False  # writing has begun, so it is safer to finish than to stop
+    committed: bool = False
     rebooting: bool = False  # it is expected to leave the USB bus and come back
+    crowd: int = 1  # the kits that are being worked on now, this one included
     result: KitResult | None = None
+
+    @property
+    def patience(self) -> float:
+        """A factor for time-outs. Kits that share a hub, a network or an emulator slow each other down."""
+        return 1 + (self.crowd - 1) / 3
+
+    @property
+    def own_identity(self) -> Identity | None:
+        """An exported sketch answers too, but it names no chip, and is its user's own work."""
+        return self.identity if self.identity and self.identity.chip in CHIPS else None
 
     def show(self, stage: str, fraction: float | None = None) -> None:
         """Also the point at which a job stops after Ctrl-C."""
@@ -61,20 +75,29 @@ class Job:
         """Shakes hands with the kit, and reads its name."""
         with self.open_port() as port:
             self.show("connecting")
-            link = Link(port)
-            self.nameplate = read_nameplate(link)
-            yield link
+            yield self._meet(Link(port))
 
-    def greet(self, port: SerialBase) -> Link | None:
-        """None if what is there is not ours. A kit that is merely slow is then treated with extra care."""
+    def greet(self, port: SerialBase, expected: bool = False) -> Link | None:
+        """None if no nnembed firmware answers. One that is `expected` to is given longer."""
         self.show("connecting")
+        if port.baudrate != BAUD:
+            port.baudrate = BAUD
+        timeout = TIMEOUT_SECONDS * self.patience
         try:
-            link = Link(port, _GREETING_SECONDS)
+            link = Link(port, timeout if expected else _GREETING_SECONDS)
         except CheckError:
             return None
-        link.timeout = TIMEOUT_SECONDS
-        self.nameplate = read_nameplate(link)
+        link.timeout = timeout
+        return self._meet(link)
+
+    def _meet(self, link: Link) -> Link:
+        self.identity, self.nameplate = link.identity, read_nameplate(link)
         return link
+
+    def commit(self) -> None:
+        """From here on it is safer to finish than to stop, and the old firmware is as good as gone."""
+        self.show(self.stage)
+        self.committed, self.identity = True, None
 
     def complete(self, result: KitResult) -> KitResult:
         """Adds what the job knows to what the work found."""
@@ -84,6 +107,8 @@ class Job:
             location=self.kit.location,
             name=self.nameplate.name,
             unique_id=self.nameplate.unique_id,
+            board=self.identity.board if self.identity else result.board,
+            build_id=self.identity.build_id if self.identity else result.build_id,
             action=self.action,
             notes=tuple(dict.fromkeys([*self.kit.notes, *self.notes, *result.notes])),
         )

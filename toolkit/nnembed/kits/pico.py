@@ -16,7 +16,7 @@ from nnembed.kits import usb
 from nnembed.kits.discovery import PICO_VENDOR, SWITCHING, UNMOUNTED, Kit, pico_drives, usb_ports
 from nnembed.kits.job import Job
 from nnembed.kits.port_errors import PortError
-from nnembed.kits.rewiring import guard_inputs
+from nnembed.kits.rewiring import guard_inputs, input_pins
 
 WAIT_SECONDS = 15.0  # for a drive or a port; a desktop is slow to mount many at once
 NOT_MOUNTED = (
@@ -25,13 +25,14 @@ NOT_MOUNTED = (
 )
 
 _BOOTSEL_BAUD = 1200
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.2
 
 
 def flash_pico(
-    job: Job, port: SerialBase | None, inputs: Sequence[str], uf2: bytes, outputs: Sequence[str], board: Board
+    job: Job, port: SerialBase | None, uf2: bytes, outputs: Sequence[str], board: Board
 ) -> SerialBase:
     """`port` is None if the kit is a drive already. Returns the new port. No input may be among `outputs`."""
+    inputs, is_ours = input_pins(job.identity) if job.identity else [], bool(job.own_identity)
     if port and not (job.kit.usb_id.startswith(PICO_VENDOR) or job.kit.could_be(board)):
         raise CheckError(
             "a Pico is flashed through its drive, so its own USB socket must be plugged into this computer."
@@ -44,7 +45,7 @@ def flash_pico(
 
     with _switching(job):
         job.show("rebooting")
-        job.committed = True
+        job.commit()
         if port:
             write_whole(memo, "\n".join(inputs))
             drive = _reboot(job, port)
@@ -56,6 +57,8 @@ def flash_pico(
         job.show("restarting")
         job.kit = _port_after(drive, before, board, refusal)
     job.action = "flashed"
+    if port and not is_ours:
+        job.notes.append("it ran other firmware, which was not saved: a Pico's cannot be read.")
     for path in [memo, *memos] if len(memos) == 1 else [memo]:
         path.unlink(missing_ok=True)
     return _reopen(job)

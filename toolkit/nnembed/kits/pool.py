@@ -44,8 +44,11 @@ def run_pool(
     try:
         while (fresh := arrivals(jobs)) is not None or not _finished(jobs):
             jobs += (Job(kit, stopping) for kit in fresh or ())
-            free = workers - sum(job.result is None for job in started)
-            for job in jobs[len(started) :][:free]:
+            running = [job for job in started if job.result is None]
+            starting = jobs[len(started) :][: workers - len(running)]
+            for job in running + starting:
+                job.crowd = len(running + starting)
+            for job in starting:
                 # A daemon, since a driver that never returns must not keep the program alive.
                 threading.Thread(target=run, args=[job], daemon=True).start()
                 started.append(job)

@@ -49,7 +49,10 @@ def port_error(url: str, error: Exception) -> PortError:
     if windows_number in _WINDOWS_MISSING or number in (errno.ENOENT, errno.ENODEV, errno.ENXIO):
         return MissingPortError(f"there is no port {url}. Check the cable; `nnembed kits` lists the ports.")
     if "://" in url:
-        return PortError(f"cannot connect to {url}: {reason}. Check that its server is running.")
+        return PortError(
+            f"cannot connect to {url}: {reason}. Check that its server is running, and that no other program "
+            "is connected to it."
+        )
     if number in (errno.EACCES, errno.EPERM):
         return forbidden(url)
     return PortError(f"cannot open {url}: {reason}. Check that it is a serial port, and plug it in again.")

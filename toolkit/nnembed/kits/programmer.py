@@ -1,7 +1,7 @@
 """Finds an Arduino's bootloader, and reads and writes flash through it in spite of a poor cable."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
@@ -10,6 +10,7 @@ from serial import SerialBase
 from nnembed.errors import CheckError
 from nnembed.firmware.board import Bootloader
 from nnembed.kits.bootloader import DIALECTS, BootloaderError, Stk500
+from nnembed.kits.job import Job
 
 ERASED = b"\xff"
 CHUNK_BYTES = 256
@@ -24,8 +25,8 @@ _CHIPS = {
 _OPTIBOOT = Bootloader("stk500v1", 115200)
 
 # Seconds from reset to the greeting, and then to wait for its answer. Optiboot answers 0.44 s after a reset,
-# of which the chip is deaf for the first 0.07. The later rounds are for slow hubs, networks and emulators.
-_ROUNDS = ((0.1, 0.55), (0.3, 2.5))
+# of which the chip is deaf for the first 0.07. The second round is for slow hubs, networks and emulators.
+_QUICK, _SLOW = (0.1, 0.55), (0.3, 2.0)
 _DISCHARGE_SECONDS = 0.05  # for the capacitor between DTR and reset
 _IDLE_SECONDS = 0.6  # Optiboot gives up after 1
 _STALE_BYTES = 1 << 16
@@ -38,9 +39,10 @@ Progress = Callable[[str, float | None], None]
 class Programmer:
     """Resets the board and tries each of `bootloaders` in turn. Refuses a chip that there is no port for."""
 
-    def __init__(self, port: SerialBase, bootloaders: Sequence[Bootloader], progress: Progress) -> None:
-        self._port, self._progress = port, progress
+    def __init__(self, port: SerialBase, bootloaders: Sequence[Bootloader], job: Job) -> None:
+        self._port, self._job = port, job
         self._talk: Stk500 | None = None
+        self._found: dict[int, bytes] = {}
         self._last_heard = 0.0
         self._has_written = False  # since the last reset
         self._bootloader = self._search(bootloaders)
@@ -55,12 +57,12 @@ class Programmer:
         self.free_bytes = most if self._bootloader == _OPTIBOOT else self.surely_free_bytes
 
     def read(self, start: int, end: int, stage: str) -> bytes:
-        """Both are multiples of CHUNK_BYTES."""
-        chunks = []
+        """The flash as it was found. Both addresses are multiples of CHUNK_BYTES."""
         for address in range(start, end, CHUNK_BYTES):
-            self._progress(stage, address / self.free_bytes)
-            chunks.append(self._read_chunk(address))
-        return b"".join(chunks)
+            self._job.show(stage, address / self.free_bytes)
+            if address not in self._found:
+                self._found[address] = self._read_chunk(address)
+        return b"".join(self._found[address] for address in range(start, end, CHUNK_BYTES))
 
     def write(self, flash: bytes, placeholder: bytes) -> None:
         """Writes and reads back. `placeholder` is the first page until all the others are right."""
@@ -71,13 +73,14 @@ class Programmer:
         for address in range(self.surely_free_bytes, len(flash), size):
             if self._holds(address, pages[address]):
                 del pages[address]
-        self._write_pages(pages | {0: placeholder}, self._progress)
+        self._write_pages(pages | {0: placeholder}, self._job.show)
         self._write_pages({0: pages[0]}, lambda *_: None)
 
     def leave(self) -> None:
         with suppress(BootloaderError):  # some start the application before their reply is out
             if self._talk:
                 self._talk.leave()
+        self._talk = None
 
     def _write_pages(self, pages: dict[int, bytes], progress: Progress) -> None:
         wrong = list(pages)
@@ -136,7 +139,8 @@ class Programmer:
         if time.monotonic() - self._last_heard > _IDLE_SECONDS:
             self._talk = None
         for attempt in range(_TRIES):
-            if talk := self._talk or self._enter(self._bootloader, _ROUNDS[attempt > 0][0], _ROUNDS[-1][1]):
+            pause = (_SLOW if attempt else _QUICK)[0]
+            if talk := self._talk or self._enter(self._bootloader, pause, _SLOW[1] * self._job.patience):
                 try:
                     result = step(talk)
                 except BootloaderError as error:
@@ -147,17 +151,23 @@ class Programmer:
         raise CheckError(f"{failure}, {_TRIES} times over. Try another cable or hub.")
 
     def _search(self, bootloaders: Sequence[Bootloader]) -> Bootloader:
-        for pause, patience in _ROUNDS:
+        for pause, seconds in self._rounds():
             for bootloader in bootloaders:
-                self._progress("seeking the bootloader", None)
-                if self._enter(bootloader, pause, patience):
+                self._job.show("seeking the bootloader", None)
+                if self._enter(bootloader, pause, seconds):
                     return bootloader
         raise CheckError(
             "no answer from a bootloader, at any speed. Take any wires off D0, D1 and RESET, and try "
             "another cable. If that does not help, the board is dead or is no Arduino."
         )
 
-    def _enter(self, bootloader: Bootloader, pause: float, patience: float) -> Stk500 | None:
+    def _rounds(self) -> Iterator[tuple[float, float]]:
+        crowded = self._job.patience > 1
+        yield from (_QUICK, _SLOW)
+        if crowded:
+            yield _SLOW[0], _SLOW[1] * self._job.patience
+
+    def _enter(self, bootloader: Bootloader, pause: float, seconds: float) -> Stk500 | None:
         # Over a network, pyserial waits for each setting's echo, so the reset comes last.
         if self._port.baudrate != bootloader.baud:
             self._port.baudrate = bootloader.baud
@@ -169,7 +179,7 @@ class Programmer:
                 self._port.dtr = level
             time.sleep(pause if level else _DISCHARGE_SECONDS)
         self._port.read(_STALE_BYTES)
-        talk = DIALECTS[bootloader.protocol](self._port)
-        self._talk = talk if talk.greet(patience) else None
+        talk = DIALECTS[bootloader.protocol](self._port, self._job.patience)
+        self._talk = talk if talk.greet(seconds) else None
         self._last_heard, self._has_written = time.monotonic(), False
         return self._talk

@@ -2,9 +2,10 @@
 
 import socket
 import sys
+import threading
 import time
 from contextlib import suppress
-from typing import cast
+from typing import Any
 from urllib.parse import urlsplit
 
 import serial
@@ -59,6 +60,26 @@ class _Socket(protocol_socket.Serial):
             self._socket.close()
 
 
+class _Telnet(rfc2217.Serial):
+    """Closes without that pause too, which pyserial takes only if its reader is still there."""
+
+    _socket: socket.socket | None
+    _thread: threading.Thread | None
+
+    def close(self) -> None:
+        self.is_open = False
+        if self._socket and self._thread:
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
+            self._thread.join()
+            self._socket.close()
+            self._thread = None
+        super().close()
+
+
+_KINDS: dict[str, Any] = {"": _Device, "socket": _Socket, "rfc2217": _Telnet}
+
+
 def open_port(url: str, baud: int) -> serial.SerialBase:
     """An open port with DTR asserted, which a Pico waits for and which resets an Arduino."""
     deadline = time.monotonic() + BUSY_SECONDS
@@ -90,13 +111,13 @@ def _closed_port(url: str) -> serial.Serial:
             raise ValueError("it is empty or holds a control character")
         if parts.scheme in ("socket", "rfc2217") and not (parts.hostname and parts.port):
             raise ValueError("it lacks a host or a port number")
-        if parts.scheme not in ("", "socket"):
+        if parts.scheme not in _KINDS:
             return serial.serial_for_url(url, do_not_open=True)
     except (ValueError, serial.SerialException) as error:
         raise InputError(
             f"{url!r} is not a port: {error}. Give a device, such as COM3 or /dev/ttyUSB0, "
             "or a pyserial URL, such as rfc2217://bench:4000."
         ) from None
-    port = cast(serial.Serial, _Socket()) if parts.scheme else _Device()
+    port: serial.Serial = _KINDS[parts.scheme]()
     port.port = url
     return port

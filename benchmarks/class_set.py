@@ -1,0 +1,90 @@
+"""Flashes class sets of virtual Arduinos that run the real bootloaders, beside avrdude.
+
+    python benchmarks/class_set.py [rehearsal] [reflash]
+
+Needs Debian's arduino-core-avr, avrdude and gcc-avr.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, chdir
+from pathlib import Path
+
+import nnembed
+from nnembed.firmware.board import find_board
+from nnembed.sim.virtual_kit import VirtualKit
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from support import bootloaders
+
+KINDS = {
+    "Optiboot": ("uno", bootloaders.optiboot, "115200"),
+    "old Nano": ("nano", bootloaders.old_nano, "57600"),
+    "Mega": ("mega", bootloaders.mega, "115200"),
+}
+COUNTS = (1, 4, 8, 30)
+
+
+def flash(spec: str, kits: list[VirtualKit], *options: str) -> tuple[float, int, list[dict[str, str]]]:
+    """Seconds from start to exit, the exit status, and the report's kits."""
+    ports = [word for kit in kits for word in ("--port", kit.url)]
+    command = [sys.executable, "-m", "nnembed", "flash", spec, *ports, *options]
+    started = time.perf_counter()
+    done = subprocess.run([*command, "--report", "run.json", "--new-report"], capture_output=True)
+    return time.perf_counter() - started, done.returncode, json.loads(Path("run.json").read_text())["kits"]
+
+
+def rehearsal() -> None:
+    """Ten of each kind, all blank: one is mute, one is pulled out in mid-write, and one is another chip."""
+    faults = {4: ["mute"], 11: ["unplug:1500"]}
+    with ExitStack() as stack:
+        kits = []
+        for number in range(30):
+            board, bootloader, _ = list(KINDS.values())[number % 3]
+            image = bootloaders.optiboot_signing("1E9406", Path.cwd()) if number == 21 else bootloader()
+            kit = VirtualKit(find_board(board), bootloader=image, faults=faults.get(number, ()))
+            kits.append(stack.enter_context(kit))
+        print("| Run | Seconds | Exit status | Passed | Written | Failed |\n|---|---|---|---|---|---|")
+        for run in ("first", "second, with the pulled kit back"):
+            seconds, status, results = flash("full-adder", kits)
+            passed = [result for result in results if result["outcome"] == "pass"]
+            written = sum(result["action"] == "flashed" for result in passed)
+            failed = "; ".join(
+                f"kit {number}: {' '.join(result['problems']).split('. ')[0]}"
+                for number, result in enumerate(results, 1)
+                if result["outcome"] != "pass"
+            )
+            print(f"| {run} | {seconds:.1f} | {status} | {len(passed)} | {written} | {failed} |", flush=True)
+            kits[11].plug()
+
+
+def reflash() -> None:
+    """Both images are built beforehand. Kits that fall behind real time count against nnembed alone."""
+    print("| Bootloader | Kits | avrdude, one after another | nnembed, with its logic check | Ratio |")
+    print("|---|---|---|---|---|")
+    for title, (board, bootloader, baud) in KINDS.items():
+        old = nnembed.build("half-adder", board=board, folder=f"old-{board}")
+        new = nnembed.build("full-adder", board=board)
+        for count in COUNTS:
+            with ExitStack() as stack:
+                kits = [stack.enter_context(VirtualKit(old, bootloader=bootloader())) for _ in range(count)]
+                ours, status, results = flash("full-adder", kits, "--board", board)
+                assert status == 0 and {result["action"] for result in results} == {"flashed"}, results
+                started = time.perf_counter()
+                for kit in kits:
+                    bootloaders.avrdude(kit, "-b", baud, "-U", f"flash:w:{new.image}:i").check_returncode()
+                theirs = time.perf_counter() - started
+            print(f"| {title} | {count} | {theirs:.1f} s | {ours:.1f} s | {theirs / ours:.1f} |", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        os.environ["NNEMBED_HOME"] = folder
+        for part in (rehearsal, reflash):
+            if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+                part()
+                print()

@@ -1,0 +1,213 @@
+"""Flashing through the real bootloaders, with the real avrdude as a witness."""
+
+import json
+from pathlib import Path
+from random import Random
+
+import pytest
+from intelhex import IntelHex
+
+import nnembed
+from nnembed.files import home_folder
+from nnembed.firmware.board import find_board
+from nnembed.firmware.image import hex_image
+from nnembed.kits.bootloader import Version1
+from nnembed.kits.rewiring import guard_inputs, placeholder_page, unfinished_inputs
+from support import bootloaders
+from support.system import nnembed as run
+from support.usb_bench import CH340, UNO
+
+KINDS = [
+    ("uno", bootloaders.optiboot, "115200"),
+    ("nano", bootloaders.old_nano, "57600"),
+    ("mega", bootloaders.mega, "115200"),
+]
+SPIN = b"\xff\xcf" * 4
+OUTPUT_ON_D2 = 'spec = "not"\n[signals.a]\npin = "D4"\n[signals.y]\npin = "D2"\n'
+
+
+def content(path):
+    return IntelHex(str(path)).tobinstr()
+
+
+def holds(kit, program):
+    return flash_of(kit).startswith(program)
+
+
+def flash_of(kit):
+    with kit.lock:
+        return kit.emulator.flash()
+
+
+def hex_file(name, program):
+    Path(name).write_bytes(hex_image(program))
+    return Path(name)
+
+
+def backups():
+    return sorted(home_folder("backups").glob("*"))
+
+
+def test_a_mixed_batch_with_three_bad_kits(bench, start, tmp_path):
+    uno, nano, mega = map(find_board, ("uno", "nano", "mega"))
+    kits = [
+        start(uno, bootloader=bootloaders.optiboot()),
+        start(nano, bootloader=bootloaders.old_nano()),
+        start(mega, bootloader=bootloaders.mega()),
+        start(uno, bootloader=bootloaders.optiboot(), faults=["mute"]),
+        start(uno, bootloader=bootloaders.optiboot(), faults=["unplug:1500"]),
+        start(uno, bootloader=bootloaders.optiboot_signing("1E9406", tmp_path)),
+    ]
+    for number, kit in enumerate(kits):
+        bench.plug(f"1-1.{number + 1}", kit.url, CH340 if number else UNO)
+    other_chip = flash_of(kits[5])
+
+    result = run("flash", "xor", "--all", "--yes", "--report", "class.json")
+    report = json.loads(Path("class.json").read_text())["kits"]
+    assert result.exit_code == 1
+    assert [kit["outcome"] for kit in report] == ["pass"] * 3 + ["fail"] * 3, result.output
+    assert [kit["board"] for kit in report[:3]] == ["uno", "nano", "mega"]
+    causes = ("no answer from a bootloader", "lost while writing", "signature is 1E9406")
+    for kit, entry, cause in zip(kits[3:], report[3:], causes, strict=True):
+        assert cause in entry["problems"][0]
+        assert f"FAIL {kit.url}" in result.stdout
+    assert flash_of(kits[5]) == other_chip
+
+    kits[4].plug()
+    again = nnembed.flash("xor", [kits[0].url, kits[4].url])
+    assert again.passed
+    assert [kit.action for kit in again.kits] == ["already current", "flashed"]
+    assert backups() == []  # neither a blank chip nor our own half-written program is worth one
+
+
+@pytest.mark.parametrize(("board", "bootloader", "baud"), KINDS)
+def test_avrdude_agrees_both_ways(built, start, board, bootloader, baud):
+    first, second = built("xor", board), built("full-adder", board)
+    kit = start(find_board(board), bootloader=bootloader())
+    bootloaders.avrdude(kit, "-b", baud, "-V", "-U", f"flash:w:{first.image}:i").check_returncode()
+    assert holds(kit, content(first.image))
+    assert nnembed.name_kits(kit.url, "Zoë")[0].build_id == first.manifest.build_id
+
+    (result,) = nnembed.flash("full-adder", kit.url, board=board).kits
+    assert (result.passed, result.action, result.name) == (True, "flashed", "Zoë")
+    bootloaders.avrdude(kit, "-b", baud, "-U", f"flash:v:{second.image}:i").check_returncode()
+    assert holds(kit, content(second.image))
+
+
+def test_foreign_firmware_survives_a_pulled_cable_and_comes_back_whole(start):
+    # A long gap, and then more: a backup that stopped at the first blank page would lose it.
+    sketch = (SPIN + Random(1).randbytes(600)).ljust(0x1800, b"\xff") + b"calibration!"
+    image = hex_file("sketch.hex", sketch)
+    kit = start(find_board("uno"), image=image, bootloader=bootloaders.optiboot(), faults=["unplug:2500"])
+
+    (pulled,) = nnembed.flash("xor", kit.url).kits
+    (backup,) = backups()
+    assert content(backup) == sketch
+    assert pulled.action == "half written"
+    assert str(backup) in pulled.notes[0]
+
+    kit.plug()
+    assert nnembed.flash("xor", kit.url)
+    assert backups() == [backup]
+
+    assert run("flash", "--restore", backup, "--port", kit.url).exit_code == 0
+    assert flash_of(kit)[:0x7E00] == sketch.ljust(0x7E00, b"\xff")
+
+
+def test_a_slow_kit_of_ours_is_not_taken_for_foreign_but_a_sketch_on_top_of_ours_is(
+    built, start, monkeypatch
+):
+    monkeypatch.setattr("nnembed.kits.job._GREETING_SECONDS", 0)
+    ours = built("xor", "uno")
+    assert (
+        nnembed.flash("xor", start(ours, bootloader=bootloaders.optiboot()).url).kits[0].action
+        == "already current"
+    )
+    assert backups() == []
+
+    monkeypatch.setattr("nnembed.kits.job.TIMEOUT_SECONDS", 1)
+    mixed = SPIN + content(ours.image)[len(SPIN) :]
+    nnembed.flash(
+        "xor", start(ours.board, image=hex_file("mixed.hex", mixed), bootloader=bootloaders.optiboot()).url
+    )
+    assert [content(backup) for backup in backups()] == [mixed.rstrip(b"\xff")]
+
+
+def test_nothing_is_written_if_the_backup_cannot_be(start):
+    kit = start(find_board("uno"), image=hex_file("sketch.hex", SPIN), bootloader=bootloaders.optiboot())
+    home_folder("backups").parent.mkdir()
+    home_folder("backups").write_text("in the way")
+    before = flash_of(kit)
+    assert "cannot be written" in nnembed.flash("xor", kit.url).kits[0].problems[0]
+    assert flash_of(kit) == before
+
+
+def test_an_input_becomes_an_output_only_if_rewired_even_on_a_half_written_kit(built, start):
+    Path("moved.toml").write_text(OUTPUT_ON_D2)
+    kit = start(built("xor", "uno"), bootloader=bootloaders.optiboot(), faults=["unplug:1200"])
+    refused = run("flash", "moved.toml", "--port", kit.url)
+    assert (refused.exit_code, "an input would become an output: D2" in refused.stdout) == (1, True)
+    assert holds(kit, content(kit.build.image))
+
+    assert nnembed.flash("and", kit.url).kits[0].action == "half written"
+    kit.plug()
+    assert holds(kit, SPIN)  # so that no half-written code runs
+    assert "an input would become an output: D2" in run("flash", "moved.toml", "--port", kit.url).stdout
+    assert run("flash", "moved.toml", "--port", kit.url, "--rewired").exit_code == 0
+
+
+def test_wiring_that_cannot_be_told_counts_against_every_output():
+    pins = unfinished_inputs(placeholder_page([f"A_LONG_PIN_NAME_{n}" for n in range(16)], 128))
+    assert pins[-1] == "?"
+    with pytest.raises(nnembed.CheckError, match="--rewired"):
+        guard_inputs(pins[-1:], ["A0"], find_board("uno"))
+
+
+def test_an_image_for_another_chip_or_too_large_is_refused(built, start):
+    kit = start(built("xor", "nano"), bootloader=bootloaders.old_nano())
+    before = flash_of(kit)
+    assert "but the Arduino Mega 2560 has" in nnembed.flash("xor", kit.url, board="mega").kits[0].problems[0]
+    with pytest.raises(nnembed.CheckError, match="the image is for an atmega2560"):
+        nnembed.restore(built("xor", "mega").image, kit.url)
+    # It would fit the Uno that this Nano is taken for.
+    with pytest.raises(nnembed.CheckError, match="would reach the bootloader"):
+        nnembed.restore(hex_file("large.hex", SPIN.ljust(30_722, b"\0")), kit.url, board="uno")
+    assert flash_of(kit) == before
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (hex_image(SPIN).decode(), "does not say which chip"),
+        (hex_image(SPIN * 9).decode().rsplit(":", 1)[0], "cut short"),
+        (hex_image(SPIN).decode().replace("CF", "CE", 1), "not an Intel HEX file"),
+        (":027E0000FFCFB2\n:00000001FF\n", "starts at address 0"),
+        ("void setup() {}", "not an Intel HEX file"),
+    ],
+)
+def test_a_doubtful_hex_file_is_refused_before_the_port_is_opened(printer, text, cause):
+    Path("saved.hex").write_text(text)
+    result = run("flash", "--restore", "saved.hex", "--port", printer.url)
+    assert (result.exit_code, cause in result.stderr, printer.was_opened()) == (2, True, False)
+
+
+def test_a_noisy_cable_is_overcome(built, start):
+    kit = start(built("xor", "uno"), bootloader=bootloaders.optiboot(), faults=["damage:0.0005"], seed=3)
+    assert nnembed.flash("full-adder", kit.url)
+    assert holds(kit, content(built("full-adder", "uno").image))
+
+
+def test_a_page_that_does_not_take_is_caught(built, start, monkeypatch):
+    write = Version1.write_page
+    monkeypatch.setattr(Version1, "write_page", lambda self, at, page: at == 128 or write(self, at, page))
+    kit = start(built("xor", "uno"), bootloader=bootloaders.optiboot())
+    (result,) = nnembed.flash("and", kit.url).kits
+    assert "does not read back as written, at 0x80" in result.problems[0]
+
+
+def test_a_kit_that_claims_to_be_current_but_computes_wrongly_is_flashed(built, start):
+    wanted, other = built("xor", "uno"), built("and", "uno")
+    forged = content(other.image).replace(other.manifest.build_id.encode(), wanted.manifest.build_id.encode())
+    kit = start(wanted.board, image=hex_file("forged.hex", forged), bootloader=bootloaders.optiboot())
+    (result,) = nnembed.flash("xor", kit.url).kits
+    assert (result.passed, result.action) == (True, "flashed")

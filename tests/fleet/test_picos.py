@@ -1,0 +1,105 @@
+"""Flashing emulated Picos, whose ports and drives come and go as each system shows them."""
+
+import errno
+import math
+import os
+from pathlib import Path
+
+import pytest
+
+import nnembed
+from nnembed.firmware.board import find_board
+from nnembed.kits import pico
+from support.system import nnembed as run
+
+BOARD = find_board("pico-w")
+OUTPUT_ON_GP2 = 'spec = "not"\n[signals.a]\npin = "GP4"\n[signals.y]\npin = "GP2"\n'
+
+
+@pytest.mark.parametrize("bench", ["linux", "windows"], indirect=True)
+def test_each_pico_is_written_once_and_keeps_its_socket_though_its_port_changes(bench, built):
+    running = bench.pico("1-1", find_board("pico"), built("and", "pico").image, mount_after=0.5)
+    others = [bench.pico("1-2", BOARD, names=2), bench.pico("1-3", BOARD)]
+    old_port = running.kit.url
+
+    batch = nnembed.flash("xor", nnembed.find_kits())
+    assert batch, batch
+    assert [board.written for board in bench.picos] == [[["INFO_UF2.TXT", "firmware.uf2"]]] * 3
+    assert {(kit.location, kit.port, kit.board) for kit in batch.kits} == {
+        ("1-1", running.kit.url, "rp2040"),
+        *((other.location, other.kit.url, "pico-w") for other in others),  # the stricter, when in doubt
+    }
+    assert running.kit.url != old_port
+
+
+@pytest.mark.parametrize("bench", ["macos"], indirect=True)
+def test_a_single_target_is_not_guessed_among_drives(bench, built, monkeypatch):
+    target, bystander = bench.pico("1-1", BOARD, built("and", "pico-w").image), bench.mount("1-2")
+    mount = bench.mount
+
+    def mount_two_at_once(*arguments):
+        listed, bench.mounts = bench.mounts, list(bench.mounts)
+        monkeypatch.setattr("psutil.disk_partitions", lambda all: listed)
+        drives = mount("1-3"), mount(*arguments)
+        listed[:] = bench.mounts
+        return drives[1]
+
+    monkeypatch.setattr(bench, "mount", mount_two_at_once)
+    (result,) = nnembed.flash("xor", [kit for kit in nnembed.find_kits() if kit.port == target.kit.url]).kits
+    assert "several RPI-RP2 drives appeared" in result.problems[0]
+    assert str(bystander) not in result.problems[0]
+    assert list(bench.folder.glob("RPI-RP2*/*.uf2")) == []
+
+
+@pytest.mark.parametrize("bench", ["macos"], indirect=True)
+def test_an_error_at_the_end_of_a_copy_that_worked_is_no_failure(bench, monkeypatch):
+    def vanished(descriptor):
+        raise OSError(errno.ENXIO, "Device not configured")
+
+    target, bystander = bench.pico("1-1", BOARD), bench.pico("1-2", BOARD)
+    monkeypatch.setattr(os, "fsync", vanished)
+    assert nnembed.flash("xor", target.drive)
+    assert bystander.written == []
+
+
+def test_old_firmware_that_still_answers_fails(bench, built):
+    bench.pico("1-1", BOARD, built("xor", "pico-w").image, forgetful=True)
+    (result,) = nnembed.flash("p = a ^ b", nnembed.find_kits()).kits  # its logic check would pass
+    assert "the old firmware still answers" in result.problems[0]
+
+
+def test_an_unmounted_drive_is_named_and_the_wiring_outlives_it(bench, built, monkeypatch):
+    Path("moved.toml").write_text(OUTPUT_ON_GP2)
+    target = bench.pico("1-1", BOARD, built("xor", "pico-w").image, mount_after=math.inf)
+    assert "an input would become an output: GP2" in run("flash", "moved.toml", "--all", "--yes").stdout
+    assert target.kit
+
+    with monkeypatch.context() as patch:
+        patch.setattr(pico, "WAIT_SECONDS", 3)
+        assert "RPI-RP2, is not mounted" in run("flash", "and", "--all", "--yes").stdout
+    target.mount_after = 0
+    assert "an input would become an output: GP2" in run("flash", "moved.toml", "--all", "--yes").stdout
+    assert run("flash", "moved.toml", "--all", "--yes", "--rewired").exit_code == 0
+
+
+def test_a_remote_pico_never_sends_its_image_to_a_local_drive(bench, built, start):
+    local, remote = bench.pico("1-1", BOARD), start(built("and", "pico-w"))
+    (result,) = nnembed.flash("xor", remote.url).kits
+    assert "plugged into this computer" in result.problems[0]
+    assert local.written == []
+
+
+@pytest.mark.parametrize("bench", ["linux", "windows"], indirect=True)
+def test_watching_does_not_take_a_pico_again_when_it_comes_back(bench):
+    looks_since_done = []
+
+    def progress(jobs):
+        if not bench.picos:
+            bench.pico("1-1", BOARD)
+        looks_since_done.extend(job for job in jobs if job.result)
+        if len(looks_since_done) > 10:
+            looks_since_done.clear()
+            raise KeyboardInterrupt
+
+    batch = nnembed.flash("xor", watch=True, progress=progress)
+    assert [(kit.passed, kit.location) for kit in batch.kits] == [(True, "1-1")]

@@ -82,7 +82,7 @@ def backprop(
     else:
         advice = (
             "More epochs will not help: every try stalled, or reached the limit on work. "
-            "Change --hidden, --rate or --start, or use --rule exact."
+            "Change --hidden, --activation or --rate, or use --rule exact."
         )
     best = min(tries, key=lambda each: each.mistakes)
     errors, wrong_counts, history = map(np.array, zip(*best.records, strict=True))

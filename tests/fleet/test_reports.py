@@ -148,6 +148,15 @@ def test_a_sheet_that_a_teacher_has_worked_on_is_joined(separator, encoding):
     )
 
 
+def test_names_that_were_saved_in_another_code_page_are_not_garbled():
+    Path("class.csv").write_text("kit;result;checks;build id;student\nb1;pass;logic;5f;Łucja Wąs\n", "cp1250")
+    assert Report(Path("class.csv"), "xor").try_to_save([WRONG]) is None
+    assert [row["student"] for row in rows(Path("class.csv").read_text("cp1250"), delimiter=";")] == [
+        "Łucja Wąs",
+        "",
+    ]
+
+
 def test_results_wait_while_a_spreadsheet_has_the_file_locked(monkeypatch):
     def locked(*_):
         raise PermissionError(13, "Permission denied")

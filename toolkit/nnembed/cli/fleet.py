@@ -95,7 +95,7 @@ def choose_kits(
 @contextmanager
 def live_rows() -> "Iterator[Progress]":
     """On a terminal, a row for each kit that is redrawn. Elsewhere, a line as each of several finishes."""
-    from nnembed.views.fleet import job_lines, tally
+    from nnembed.views.fleet import job_lines
 
     if not sys.stderr.isatty():
         told: set[Job] = set()
@@ -117,9 +117,9 @@ def live_rows() -> "Iterator[Progress]":
     with Live(console=Console(stderr=True), auto_refresh=False, transient=True) as live:
 
         def draw(jobs: "Sequence[Job]") -> None:
-            results = [job.result for job in jobs if job.result]
+            passed = [job.result.passed for job in jobs if job.result]
             lines = job_lines(jobs, max(1, live.console.height - 2))
-            footer = f"{tally(results)}, {len(jobs) - len(results)} to go."
+            footer = f"{sum(passed)} passed, {passed.count(False)} failed, {len(jobs) - len(passed)} to go."
             if any(job.stopping.is_set() for job in jobs):
                 footer = (
                     "Stopping, once the kits that are being written are done. Ctrl-C again stops at once."

@@ -1,6 +1,7 @@
 """Copies of the firmware that nnembed has overwritten, and HEX files in general."""
 
 import hashlib
+import os
 import re
 import time
 from io import StringIO
@@ -23,6 +24,8 @@ def save_backup(flash: bytes, chip: str, kit: Kit) -> Path:
     name = f"{time.strftime('%Y-%m-%d_%H%M%S')}_{place}_{chip}_{hashlib.sha256(flash).hexdigest()[:12]}.hex"
     path = home_folder("backups") / name
     write_whole(path, hex_image(flash))
+    with path.open("ab") as file:
+        os.fsync(file.fileno())  # it is about to be the only copy
     return path
 
 

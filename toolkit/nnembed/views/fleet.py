@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from nnembed.kits.discovery import Kit
 from nnembed.kits.job import Job
 from nnembed.kits.result import KitResult
@@ -43,10 +45,6 @@ def job_lines(jobs: Sequence[Job], most: int) -> list[tuple[str, KitResult | Non
     return [(f"{labels[job]:{width}}  {_state(job)}", job.result) for job in jobs if job in kept]
 
 
-def tally(results: Sequence[KitResult]) -> str:
-    return f"{sum(result.passed for result in results)} of {counted(len(results), 'kit')} passed"
-
-
 def batch_text(results: Sequence[KitResult]) -> str:
     """One kit in full. Of many, a table, and then in full those that failed, where the eye comes to rest."""
     if len(results) == 1:
@@ -69,8 +67,13 @@ def batch_text(results: Sequence[KitResult]) -> str:
         printable(f"note, {ports[0] if len(ports) == 1 else counted(len(ports), 'kit')}: {note}")
         for note, ports in notes.items()
     )
-    failures = (result_text(kit) for kit in results if not kit.passed)
-    return "\n\n".join(filter(None, [table, "\n".join(note_lines), *failures, f"{tally(results)}."]))
+    alike: dict[KitResult, list[str]] = {}  # kits of which there is just the same to say
+    for kit in results:
+        if not kit.passed:
+            alike.setdefault(replace(kit, port="", location="", unique_id=""), []).append(kit.port)
+    failures = (result_text(replace(kit, port=", ".join(ports))) for kit, ports in alike.items())
+    tally = f"{sum(kit.passed for kit in results)} of {len(results)} kits passed."
+    return "\n\n".join(filter(None, [table, "\n".join(note_lines), *failures, tally]))
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -7,7 +7,7 @@ from io import StringIO
 from pathlib import Path
 
 from nnembed.errors import InputError
-from nnembed.files import read_text
+from nnembed.files import read_bytes, read_text
 from nnembed.views.report.entry import MAX_REPORT_BYTES, Entry, not_ours
 from nnembed.views.text import printable
 
@@ -27,18 +27,21 @@ _ROUNDED = re.compile(r"\d{12,}|\d+[eE]\d+|0\d+")  # text that a spreadsheet wou
 
 class Document:
     def __init__(self, path: Path | None) -> None:
-        self._separator, self._rows, self._header_at = ",", [list(_COLUMNS)], 0
+        self._separator, self._rows, self._header_at, self._is_unicode = ",", [list(_COLUMNS)], 0, True
         if path:
-            self._separator, self._rows, self._header_at = _parse(path)
+            text = read_text(path, MAX_REPORT_BYTES)
+            self._separator, self._rows, self._header_at = _parse(text, path)
+            self._is_unicode = text.isascii() or read_bytes(path, MAX_REPORT_BYTES) != _legacy(text)
 
     def last_batch(self) -> int:
         header = _names(self._rows[self._header_at])
-        cells = [dict(zip(header, row, strict=False)).get("batch", "") for row in self._rows]
+        rows = [dict(zip(header, _names(row), strict=False)) for row in self._rows]
+        batches = (row.get("batch", "") for row in rows if row.get("result") in ("pass", "fail"))
         return max(
-            (int(match[1]) for cell in cells if (match := re.match(r"\W*(\d{1,9})", cell))), default=1
-        ) * (len(self._rows) > 1)
+            (int(match[0]) if (match := re.search(r"\d{1,9}", cell)) else 1 for cell in batches), default=0
+        )
 
-    def joined(self, entries: Sequence[Entry]) -> str:
+    def joined(self, entries: Sequence[Entry]) -> bytes:
         rows, header = self._rows, self._rows[self._header_at]
         while not any(cell.strip() for cell in rows[-1]):
             rows.pop()
@@ -48,12 +51,17 @@ class Document:
             rows.append([_as_text(cells.pop(name, "")) for name in _names(header)])
         text = StringIO()
         csv.writer(text, delimiter=self._separator).writerows(rows)
-        # Without the mark, Excel does not read UTF-8. It also ignores the mark in front of a `sep=` line.
-        return "\ufeff" + text.getvalue()
+        # Excel reads UTF-8 only behind its mark.
+        return text.getvalue().encode("utf-8-sig") if self._is_unicode else _legacy(text.getvalue())
 
 
-def _parse(path: Path) -> tuple[str, list[list[str]], int]:
-    text = re.sub(r'\A\ufeff?("?sep=."?\s*?[\r\n]+)?', "", read_text(path, MAX_REPORT_BYTES))
+def _legacy(text: str) -> bytes:
+    """Any one-byte code page is read as this one, so writing it back gives every name its own bytes again."""
+    return text.encode("cp1252", "backslashreplace")
+
+
+def _parse(text: str, path: Path) -> tuple[str, list[list[str]], int]:
+    text = re.sub(r'\A\ufeff?("?sep=."?\s*?[\r\n]+)?', "", text)
     for separator in ",;\t|":
         reader = csv.reader(
             StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True

@@ -1,11 +1,14 @@
 """Sheets of readings, as people save them."""
 
+from dataclasses import replace
+
 import numpy as np
 import openpyxl
 import pytest
 
 import nnembed
 from nnembed.spec import data_set
+from support.classifiers import clusters, linear
 from support.readings import read_saved, refusal
 
 PLAIN = "width,height,kind\n1.5,1200,b\n-2,30,a\n0.25,4,b\n"
@@ -84,6 +87,14 @@ def test_the_adc_comes_from_the_recording_or_the_option_and_they_must_agree(tmp_
     assert (read(tmp_path, recording).features, read(tmp_path, recording).adc_bits) == (("a",), 10)
     assert read(tmp_path, "a,kind\n1,x\n2,y\n", adc_bits=12).adc_bits == 12
     assert "adc_bits is 10 here, not 12" in refusal(read, tmp_path, recording, adc_bits=12)
+
+
+def test_adc_bits_are_never_ignored():
+    counts = replace(clusters(adc_bits=10), adc_bits=None)
+    assert nnembed.train(counts, adc_bits=10).model.adc_bits == 10
+    assert "outside 0 to 255" in refusal(nnembed.read, counts, adc_bits=8)
+    for spec in ("xor", linear([[1], [2]], [0, 0]), clusters(adc_bits=12)):
+        assert "cannot change" in refusal(nnembed.read, spec, adc_bits=10)
 
 
 def test_a_long_sheet_is_read_in_blocks_and_still_names_its_lines(tmp_path, monkeypatch):

@@ -59,6 +59,13 @@ def check_features(features: Sequence[str], adc_bits: int | None) -> None:
         raise InputError(f"an ADC may have 1 to {MAX_ADC_BITS} bits, not {adc_bits}.")
 
 
+def check_counts(readings: Floats, adc_bits: int | None) -> None:
+    if adc_bits and ((readings < 0) | (readings > 2**adc_bits - 1)).any():
+        raise InputError(
+            f"some readings lie outside 0 to {2**adc_bits - 1}, the counts of a {adc_bits}-bit ADC."
+        )
+
+
 def check_classes(classes: Sequence[str]) -> None:
     if not 2 <= len(set(classes)) == len(classes) <= MAX_CLASSES:
         raise InputError(f"a classifier takes 2 to {MAX_CLASSES} classes, each with a name of its own.")
@@ -117,3 +124,4 @@ class DataSet:
         rows = len(as_readings(self.readings, len(self.features)))
         if self.labels.shape != (rows,) or set(np.unique(self.labels)) != set(range(len(self.classes))):
             raise InputError("each row needs the number of its class, and each class needs a row.")
+        check_counts(self.readings, self.adc_bits)

@@ -16,7 +16,7 @@ from nnembed.learn.classifier_import import network_of, rounded_model
 from nnembed.learn.classifier_rounding import Names
 from nnembed.model import Model
 from nnembed.model_file import model_json
-from nnembed.problem import as_readings, check_classes, check_features, frame_columns
+from nnembed.problem import as_readings, check_classes, check_counts, check_features, frame_columns
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,7 @@ def from_sklearn(
     check_classes(classes)
     check_size([count, *map(len, network.biases)])
     readings = as_readings(X.toarray() if hasattr(X, "toarray") else X, count)
-    if adc_bits and len(readings) and not 0 <= readings.min() <= readings.max() < 2**adc_bits:
-        raise InputError(
-            f"X has readings outside 0 to {2**adc_bits - 1}, the counts of a {adc_bits}-bit ADC."
-        )
+    check_counts(readings, adc_bits)
     try:
         chosen = np.array([classes.index(str(name)) for name in estimator.predict(X)], np.int64)
     except ValueError as error:

@@ -15,7 +15,8 @@ from nnembed.api.build import build
 from nnembed.errors import CheckError, InputError
 from nnembed.firmware.classifier_wiring import pin_in
 from nnembed.kits.classifier_rows import read_sensors
-from nnembed.kits.link import Link, LinkError, open_link
+from nnembed.kits.link import BAUD, Link, LinkError, open_link
+from nnembed.kits.serial_port import open_port
 from nnembed.model import Model, Scaling, Unit
 from nnembed.settings import Signal
 from nnembed.spec.recording import appending, check_names, read_recorded
@@ -130,9 +131,15 @@ def _sensors(
 ) -> Iterator[tuple[Link, Callable[[], list[int]]]]:
     """The link, and a function that takes one reading of each of the kit's sensors."""
     if port is not None:
-        with open_link(port) as link:
+        with open_port(port, BAUD) as opened:
+            try:
+                link = Link(opened)
+            except LinkError as error:
+                raise CheckError(f"{error} Here, --flash with --pins does that.") from None
             yield link, lambda: read_sensors(link).tolist()
         return
+    if board is None:
+        raise InputError("which board is to be emulated? Give --board.")
     from nnembed.sim.virtual_kit import VirtualKit
 
     with ExitStack() as stack:

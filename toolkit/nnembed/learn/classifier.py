@@ -19,7 +19,6 @@ from nnembed.settings import Training
 
 BITS = range(2, 9)
 MAX_WEIGHTS = 200_000
-_EPOCHS = 20
 _ROUNDED_RATE = 0.1  # as a share of the first phase's
 _HELD_OUT_SHARE = 0.3
 
@@ -97,14 +96,15 @@ def _activation(training: Training) -> ActivationName:
     raise InputError(f"a classifier cannot use {wanted} units. {choices(wanted, CLASSIFIER_ACTIVATIONS)}")
 
 
+@np.errstate(under="ignore")  # a hopeless class's share vanishes, and some libraries make that an error
 def _fit(data: DataSet, training: Training) -> tuple[RealNetwork, Model]:
     """First in real numbers; then on from there, with features and weights rounded as on the chip."""
     random, bits = np.random.default_rng(training.seed), training.bits or BITS[-1]
     scalings = fit_scaling(data.readings, data.labels, data.adc_bits)
     unrounded = positions(scalings, data.readings)
     batches = -(-len(unrounded) // BATCH)
-    least_updates, usual_rate = (2000, 0.02) if training.hidden else (800, 0.1)
-    updates = training.epochs * batches if training.epochs else max(least_updates, _EPOCHS * batches)
+    epochs, least_updates, usual_rate = (20, 2000, 0.02) if training.hidden else (8, 800, 0.1)
+    updates = training.epochs * batches if training.epochs else max(least_updates, epochs * batches)
     rate = training.rate or usual_rate
 
     descent = Descent(unrounded * FEATURE_STEP, data.labels, random)

@@ -12,7 +12,7 @@ import numpy as np
 from nnembed.activation import ACTIVATIONS
 from nnembed.errors import InputError, choices
 from nnembed.model import Model
-from nnembed.problem import TruthTable
+from nnembed.problem import DataSet, TruthTable
 from nnembed.settings import Effort, Engine, Missing, Options, Rule, Training
 from nnembed.spec.spec import Spec
 
@@ -109,6 +109,8 @@ def apply_options(spec: Spec, options: Options) -> Spec:
         )
     if "outputs" in options:
         spec = _keep_outputs(spec, options["outputs"])
+    if "adc_bits" in options:
+        spec = _with_adc_bits(spec, options["adc_bits"])
     return replace(
         spec,
         training=msgspec.structs.replace(spec.training, **training),
@@ -128,6 +130,17 @@ def positions(wanted: Sequence[str], names: Sequence[str], kind: str) -> list[in
         if found[-1] in found[:-1]:
             raise InputError(f"the {kind} {name!r} is named twice. Name it once.")
     return found
+
+
+def _with_adc_bits(spec: Spec, bits: int) -> Spec:
+    data = spec.problem
+    if isinstance(data, DataSet) and data.adc_bits is None and spec.model is None:
+        return replace(spec, problem=replace(data, adc_bits=bits))
+    if getattr(spec.model or data, "adc_bits", None) != bits:
+        raise InputError(
+            f"--adc-bits cannot change {spec.name}. Give it when you train, with a data set of raw counts."
+        )
+    return spec
 
 
 def _keep_outputs(spec: Spec, wanted: Sequence[str]) -> Spec:

@@ -132,7 +132,7 @@ def kit(request: pytest.FixtureRequest, _nnembed_bench: "Bench", _nnembed_target
     try:
         return _nnembed_bench.kit(key, source, port or None, **options)
     except NnembedError as error:
-        failure = f"{port}: {error}" if port else str(error)
+        failure = f"{port}: {error}".replace("--rewired", "--nnembed-rewired") if port else str(error)
     finally:
         request.node.user_properties += [(_NOTE, note) for note in _nnembed_bench.notes]
         _nnembed_bench.notes.clear()

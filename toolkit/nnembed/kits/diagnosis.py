@@ -21,10 +21,11 @@ class Observation:
     rows: Bits
     outputs: Levels  # logical values, or FLOATING
     inputs_seen: Bits | None = None  # by the kit itself
+    telling: Bits | None = None  # which of `outputs` were seen at their wires' far ends, if not all
 
     def __getitem__(self, lines: Integers) -> "Observation":
-        seen = None if self.inputs_seen is None else self.inputs_seen[lines]
-        return Observation(self.rows[lines], self.outputs[lines], seen)
+        extras = (None if array is None else array[lines] for array in (self.inputs_seen, self.telling))
+        return Observation(self.rows[lines], self.outputs[lines], *extras)
 
 
 _Distortion = Callable[[Levels], None]  # changes one side's levels in place
@@ -73,10 +74,16 @@ class _Circuit:
         pads = input_levels(self.inputs, observed.rows)
         if on_inputs:
             on_inputs(pads)
-        seen, driven = self._respond(pads)
-        if on_outputs:
-            on_outputs(driven)
-        return self._differs(observed, seen, driven)
+        # A fault may leave a pin with nothing to hold it, and that pin may then read either way.
+        loose = (pads == FLOATING) & [wire.pull == "external" for wire in self.inputs]
+        misfits = np.ones(len(pads), np.bool_)
+        for level in (HIGH, LOW) if loose.any() else (HIGH,):
+            pads[loose] = level
+            seen, driven = self._respond(pads)
+            if on_outputs:
+                on_outputs(driven)
+            misfits &= self._differs(observed, seen, driven)
+        return misfits
 
     def _bridge_misfits(self, source: int, output: int, observed: Observation) -> Bits:
         """The output feeds back into the input, so a row may have two steady states, or none. Low wins."""
@@ -99,10 +106,12 @@ class _Circuit:
         return seen, (self.table[row_numbers(seen)] == _active_high(self.outputs)).astype(np.int8)
 
     def _differs(self, observed: Observation, seen: Bits, driven: Levels) -> Bits:
-        differs: Bits = (observed.outputs != output_values(self.outputs, driven)).any(axis=1)
-        return (
-            differs if observed.inputs_seen is None else differs | (observed.inputs_seen != seen).any(axis=1)
-        )
+        differs = observed.outputs != output_values(self.outputs, driven)
+        if observed.telling is not None:
+            differs &= observed.telling
+        if observed.inputs_seen is not None:
+            differs = np.hstack([differs, observed.inputs_seen != seen])
+        return np.asarray(differs.any(axis=1))
 
 
 def _distortions(side: str, wires: Sequence[Wire]) -> Iterator[tuple[str, _Distortion]]:

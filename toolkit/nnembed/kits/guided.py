@@ -85,6 +85,7 @@ def guide(link: Link, build: Build, rows: dict[int, list[int]], person: Person) 
         asked_rows[: len(seen_rows)],
         np.array(shown_rows, np.int8).reshape(-1, len(outputs)),
         np.array(seen_rows, np.bool_).reshape(-1, len(inputs)),
+        np.array([np.isin(range(len(outputs)), leds) for leds in rows.values()])[: len(seen_rows)],
     )
 
 

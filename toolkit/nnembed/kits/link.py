@@ -17,7 +17,7 @@ from nnembed.problem import Bits
 BAUD = 115200
 TIMEOUT_SECONDS = 6.0  # for one reply. An Arduino that has just been reset is silent for up to 2
 
-_QUIET_SECONDS = (0.1, 1.0)  # the least and the most silence before a request is sent again
+_LEAST_PATIENCE_SECONDS = 0.1
 _FRAMING = len("#SS*CCCC\n")
 _LONGEST_REPLY = 1 << 16
 
@@ -42,7 +42,7 @@ class Link:
             port.timeout = POLL_SECONDS
         self.port, self.timeout = port, timeout
         self.repeats = 0  # requests sent again since the handshake
-        self.round_trip = 0.0  # seconds, for the last request that was sent only once
+        self._patience = _LEAST_PATIENCE_SECONDS  # the silence after which a request is sent again
         self._sequence = 0
         self._holds = 32  # until the kit says how much
         self.identity = parse_identity(self.request("I"))
@@ -84,8 +84,6 @@ class Link:
         check = crc_hqx(text, 0xFFFF)
         frame = b":%s*%04X\n" % (text, check)
         wake = _LEAVE_BOOTLOADER if len(_LEAVE_BOOTLOADER + frame) <= self._holds else b""
-        least, most = _QUIET_SECONDS
-        patience = max(least, 2 * self.round_trip)
         started = last_active = last_progress = time.monotonic()
         heard, damaged, repeats = b"", False, self.repeats
         self.port.write(frame)
@@ -98,18 +96,21 @@ class Link:
                 # Junk may come before a reply, and may itself look like the start of one.
                 for line in re.findall(rb"(?=#(%s[^\r\n]*)[\r\n])" % text[:2], partial + fresh):
                     if line.isascii() and line[-5:] == b"*%04X" % crc_hqx(line[:-5], check):
-                        if self.repeats == repeats:
-                            self.round_trip = last_active - started
+                        if self.repeats == repeats:  # or else nobody knows which try this answers
+                            self._set_patience(2 * (last_active - started))
                         return str(line[2:-5], "ascii")
                     damaged = True
             # Waiting for silence keeps a second request out of the buffer of a kit that is still answering.
-            elif damaged or time.monotonic() - last_active > patience:
+            elif damaged or time.monotonic() - last_active > self._patience:
                 if not damaged:
-                    patience = min(patience * 1.5, max(patience, most))
+                    self._set_patience(1.5 * self._patience)
                 self.port.write(wake + frame)
                 last_active, damaged = time.monotonic(), False
                 self.repeats += 1
         raise LinkError(self._failure(text[2:3] == b"I", heard.strip()))
+
+    def _set_patience(self, seconds: float) -> None:
+        self._patience = max(_LEAST_PATIENCE_SECONDS, min(seconds, self.timeout / 3))
 
     def _failure(self, in_handshake: bool, heard: bytes) -> str:
         waited = f"in {self.timeout:g} s"
@@ -118,7 +119,7 @@ class Link:
             return f"{cause}: nothing usable came {waited}. Check its cable and its power."
         if heard:
             return (
-                f"no nnembed kit answered {waited}; the port sent {heard[-24:]!r}. Flash it, or check --port."
+                f"no nnembed kit answered {waited}; the port sent {heard[-40:]!r}. Flash it, or check --port."
             )
         return f"no answer {waited}. Check the port and the cable, and flash the kit if it is new."
 

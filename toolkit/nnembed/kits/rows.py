@@ -1,5 +1,6 @@
 """The ways to put rows through a gate kit. Each yields blocks of answers, in row order, as they come."""
 
+import math
 import struct
 import time
 from collections.abc import Iterator
@@ -33,12 +34,12 @@ def ask(link: Link, first: int, count: int, letter: str = "S") -> Bits:
 def sweep(link: Link, letter: str = "S") -> Iterator[Bits]:
     """Every row, over the serial line."""
     total, most = 1 << len(link.identity.inputs), _MOST_REPLY_BITS // len(link.identity.outputs)
-    first, size, quickest = 0, min(_FIRST_BLOCK_ROWS, most), link.round_trip
+    first, size, quickest = 0, min(_FIRST_BLOCK_ROWS, most), math.inf
     while first < total:
         count, repeats, started = min(size, total - first), link.repeats, time.monotonic()
         block = ask(link, first, count, letter)
         seconds = time.monotonic() - started
-        quickest = min(quickest or seconds, seconds)  # what the network takes, however little is asked
+        quickest = min(quickest, seconds)  # what the network takes, however little is asked
         if link.repeats - repeats > 2:
             size = max(1, size // 2)
         elif link.repeats == repeats and seconds - quickest < _BRISK_SECONDS:
@@ -68,7 +69,8 @@ def drive_all(link: Link, pads: Pads, build: Build) -> Iterator[Levels]:
     input_count, rest = len(build.manifest.inputs), resting_row(build)[None]
     # The promised latency holds with serial idle. This reply comes after those to any repeated requests.
     read_pads(link)
-    drive(pads, build, rest, BUSY_KIT_SECONDS)
+    # Counting upward never lets the first input go, and a short from it to an output can latch it.
+    drive(pads, build, ~rest, BUSY_KIT_SECONDS)
     # Another build of the same function has made no promise, and gets as long as a few seconds in all allow.
     is_promised = link.identity.build_id == build.manifest.build_id
     extra = 0.0 if is_promised else min(BUSY_KIT_SECONDS, 5 / 2**input_count)

@@ -58,7 +58,7 @@ class GateChecks:
 
         self._engine = self._run("logic", "rows sent over serial; the pins were left alone", blocks()) == 1
         if free := (self._expected != self._table.values).any(axis=1).sum():
-            self._findings.notes.append(f"the kit differs from the model on {free:,} don't-care row(s).")
+            self._findings.notes.append(f"the kit differs from the model on {free:,} of the don't-care rows.")
 
     def own_pins(self, build: Build) -> None:
         """As far as a chip can check its pins with nothing attached."""
@@ -87,7 +87,8 @@ class GateChecks:
     def wiring_by_person(self, build: Build, person: Person) -> None:
         rows = choose_rows(build, self._engine)
         numbers = np.array(list(rows))
-        method = f"buttons worked and LEDs read by a person, on {len(rows):,} of {len(self._rows):,} rows"
+        sample = f"; a sample of the {len(self._rows):,} rows" if len(rows) < len(self._rows) else ""
+        method = f"buttons worked and LEDs read by a person{sample}"
         self._findings.checks.append(Check("wiring", len(rows), 0, method=method))
         observed = guide(self._link, build, rows, person)
         assert observed.inputs_seen is not None

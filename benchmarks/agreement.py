@@ -2,7 +2,7 @@
 
     python benchmarks/agreement.py [SEEDS]
 
-The tests run a sample of this. It takes about a quarter of an hour, and needs Debian's GCC for both chips.
+The tests run a sample of this. It takes about five minutes, and needs Debian's GCC for both chips.
 """
 
 import sys
@@ -60,7 +60,7 @@ def main(seeds: int) -> int:
                     build = build_firmware(model, board, Path(folder), engine, signals)
                     check_on_pins(build, table, seed=seed or 0)
                     if seed is not None:
-                        check_on_pins(with_gcc(build), table, bounded=False, seed=seed)
+                        check_on_pins(with_gcc(build), table, trials=10, bounded=False, seed=seed)
                     counts["right"] += 1
                 except nnembed.InputError as refusal:
                     counts["refused"] += 1

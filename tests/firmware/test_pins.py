@@ -106,7 +106,7 @@ def test_the_probe_catches_each_broken_promise():
 
     unused_input = msgspec.structs.replace(manifest.inputs[1], pin="D9")
     for broken, message in [
-        (claiming(latency_cycles=manifest.latency_cycles - 2), "were promised"),
+        (claiming(latency_cycles=manifest.latency_cycles - 2), "were promised|are wrong after"),
         (claiming(outputs=(msgspec.structs.replace(output, pin="A5"),)), "which are not outputs"),
         (claiming(outputs=(msgspec.structs.replace(output, active="low"),)), "not right 100 ms after"),
     ]:

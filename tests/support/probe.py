@@ -93,7 +93,7 @@ def check_on_pins(build, table=None, trials=60, bounded=True, seed=0):
     `bounded` says that the manifest's latency is this very image's, and not another compiler's.
     """
     answers = build.model.table().values
-    assert table is None or not table.wrong(answers).any()
+    assert table is None or not table.wrong(answers).any(), "the model is not the table's"
     probe = Probe.of(build, Random(seed).randrange(len(answers)), answers)
     assert probe.is_right(), "the outputs are not right 100 ms after power came on"
     assert len(probe.start_up) == len(probe.outputs), f"an output was driven too soon: {probe.start_up}"
@@ -105,8 +105,9 @@ def check_on_pins(build, table=None, trials=60, bounded=True, seed=0):
     untouched.close()
 
     promised = build.manifest.latency_cycles
-    allowed = promised if bounded else 4 * promised + 100
-    assert probe.wrong_rows(allowed) == []
+    allowed = promised if bounded else 8 * promised + 100  # GCC passes a Mega's many ports through memory
+    wrong = probe.wrong_rows(allowed)
+    assert not wrong, f"rows {wrong[:8]} are wrong after {allowed} cycles"
     worst = probe.worst_latency(trials, 2 * allowed + 16, seed)
     assert worst <= allowed, f"{worst} cycles from pin to pin, but {promised} were promised"
     probe.chip.close()

@@ -61,7 +61,7 @@ def weights() -> list[Row]:
 
 def line() -> list[Row]:
     rows: list[Row] = []
-    for board, share in zip(BOARDS, (0.8, 0.2), strict=True):
+    for board, share in zip(BOARDS, (0.3, 0.7), strict=True):
         build, runs = built("adder:4", board), range(round(share * LINE_RUNS))
         mutant, flipped = min(mutants(build.model), key=lambda pair: len(pair[1]))
         bad, good = Rig(impostor(build, mutant)), Rig(build)

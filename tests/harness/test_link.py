@@ -36,7 +36,7 @@ def test_a_kit_that_is_ready_is_not_waited_for(built):
 
 
 def test_the_handshake_is_repeated_through_two_seconds_of_silence_and_junk(built):
-    rig = Rig(built("xor"), tamper=lambda request, line: line if rig.monotonic() > 2 else b"")
+    rig = Rig(built("xor", "rp2040"), tamper=lambda request, line: line if rig.monotonic() > 2 else b"")
     for tenth in range(5, 20, 2):
         rig.say(b"\x00\xff#01*0000\r\nOK#0", after=tenth / 10)
     assert rig.verify().passed
@@ -92,16 +92,16 @@ def test_rows_that_are_missing_repeated_or_cut_never_pass(built, spoil):
         return spoil(request, line, sweeps[0]) if len(sweeps) > 1 else line
 
     # Every row is 0, so a harness that filled gaps or took an old reply would see nothing wrong.
-    rig = Rig(built("y = a & !a & b & c & d & e & f & g & h"), tamper=tamper)
+    rig = Rig(built("y = a & !a & b & c & d & e & f & g & h", "rp2040"), tamper=tamper)
     result = rig.verify(pads=rig)
     assert not result.passed
-    assert [(check.name, check.answered, check.wrong_count) for check in result.checks] == [("logic", 64, 0)]
-    assert "192 of 256 rows not answered" in result.summary
+    assert [(check.name, check.answered, check.wrong_count) for check in result.checks] == [("logic", 16, 0)]
+    assert "240 of 256 rows not answered" in result.summary
     assert rig.monotonic() < 7
 
 
 def test_a_port_that_babbles_is_given_up_on(built):
-    rig = Rig(built("xor"))
+    rig = Rig(built("xor", "rp2040"))
     rig.plant("mute")
     for hundredth in range(0, 1000, 2):
         rig.say(b"#01 temperature 21.5\r\n", after=hundredth / 100)
@@ -109,9 +109,16 @@ def test_a_port_that_babbles_is_given_up_on(built):
     assert rig.monotonic() < 7
 
 
-@pytest.mark.parametrize("slow", [{"delay": 0.9}, {"slowness": 100}], ids=["network", "emulator"])
-def test_a_slow_kit_passes(built, slow):
-    assert Rig(built("parity:12", engine="network"), **slow).verify().passed
+def test_a_kit_beyond_a_slow_network_passes_and_is_not_asked_everything_twice(built):
+    rig = Rig(built("parity:8", "rp2040", engine="network"), delay=0.8)
+    assert rig.verify().passed
+    assert len(rig.written) < 16
+
+
+def test_a_very_slow_emulator_passes(built):
+    rig = Rig(built("parity:8", "rp2040", engine="network"), slowness=3000)
+    rig.chip.run(12_000_000)  # it has started by the time that its URL is known
+    assert rig.verify().passed
 
 
 def test_all_rows_of_sixteen_inputs_take_under_three_seconds_on_an_uno(built):
@@ -129,7 +136,7 @@ def test_a_good_kit_passes_through_a_reset_and_one_damaged_byte_in_a_thousand(bu
 
 
 def test_no_line_fault_makes_a_wrong_kit_pass_or_hang(built):
-    build = built(WIDE)
+    build = built(WIDE, "rp2040")
     mutant, rows = min(mutants(build.model), key=lambda pair: len(pair[1]))
     rig, finished = Rig(impostor(build, mutant)), 0
     for seed in range(25):

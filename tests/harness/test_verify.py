@@ -14,6 +14,7 @@ from nnembed.errors import CheckError, InputError
 from nnembed.kits.pads import FLOATING, LOW
 from nnembed.model_file import model_json
 from nnembed.sim.virtual_kit import VirtualKit
+from support.classifiers import linear
 from support.rig import Rig, mutants
 from support.system import nnembed as run
 
@@ -199,3 +200,10 @@ def test_a_connected_kit_answers_for_itself(built):
                 kit.evaluate(values)
         with pytest.raises(InputError, match="only a virtual kit"):
             kit.press(a=1)
+
+
+def test_a_connected_classifier_gives_its_class():
+    with nnembed.connect(linear([[1, 0], [0, 1]], [0, 0]), board="uno") as kit:
+        assert [kit.evaluate(x0=x0, x1=100) for x0 in (200, 20)] == [{"kind": "c0"}, {"kind": "c1"}]
+        with pytest.raises(InputError, match="classifier"):
+            kit.read_pins()

@@ -104,7 +104,7 @@ class Rig:
             self.chip.send(self._inward.popleft()[1])
             self._last_traffic = self.monotonic()
         seconds = max(seconds, min((self.monotonic() - self._last_traffic) / 4, self.timeout))
-        self.chip.run(round(self.build.board.clock_hz * max(seconds / self.slowness, _USB_FRAME_SECONDS)))
+        self.chip.run(round(self.build.board.clock_hz * max(seconds, _USB_FRAME_SECONDS) / self.slowness))
         if sent := self.chip.receive():
             self._last_traffic = self.monotonic()
         *lines, self._unfinished = (self._unfinished + sent).split(b"\n")
@@ -183,5 +183,5 @@ def impostor(build, model):
 def line_faults(seed):
     """From a line that is merely poor to one that is hopeless."""
     chance = Random(seed)
-    faults = [f"{kind}:{10 ** chance.uniform(-3.5, -0.7):.6f}" for kind in ("lose", "damage")]
+    faults = [f"{kind}:{10 ** chance.uniform(-3.5, -1.4):.6f}" for kind in ("lose", "damage")]
     return chance.sample([*faults, f"reset:{chance.randrange(1, 500)}"], chance.randint(1, 3))

@@ -44,6 +44,7 @@ class Link:
         self.repeats = 0  # requests sent again since the handshake
         self._patience = _LEAST_PATIENCE_SECONDS  # the silence after which a request is sent again
         self._sequence = 0
+        self._backlog = 0  # the characters that may yet come, in answer to repeats of the last request
         self._holds = 32  # until the kit says how much
         self.identity = parse_identity(self.request("I"))
         self._holds, self.repeats = self.identity.holds, 0
@@ -91,13 +92,15 @@ class Link:
             partial = heard[heard.rfind(b"\n") + 1 :]
             if fresh := self.port.read(max(1, digits + _FRAMING - len(partial))):
                 last_active, heard = time.monotonic(), heard[-_LONGEST_REPLY:] + fresh
-                if len(heard) < digits:  # a slow kit is answering, and one that babbles soon says too much
+                # A slow kit is still at work, while a port that babbles soon says more than was asked for.
+                if len(heard) < digits + self._backlog:
                     last_progress = last_active
                 # Junk may come before a reply, and may itself look like the start of one.
                 for line in re.findall(rb"(?=#(%s[^\r\n]*)[\r\n])" % text[:2], partial + fresh):
                     if line.isascii() and line[-5:] == b"*%04X" % crc_hqx(line[:-5], check):
                         if self.repeats == repeats:  # or else nobody knows which try this answers
                             self._set_patience(2 * (last_active - started))
+                        self._backlog = (self.repeats - repeats) * (len(line) + 3)
                         return str(line[2:-5], "ascii")
                     damaged = True
             # Waiting for silence keeps a second request out of the buffer of a kit that is still answering.
@@ -107,15 +110,15 @@ class Link:
                 self.port.write(wake + frame)
                 last_active, damaged = time.monotonic(), False
                 self.repeats += 1
-        raise LinkError(self._failure(text[2:3] == b"I", heard.strip()))
+        raise LinkError(self._failure(text, heard.strip()))
 
     def _set_patience(self, seconds: float) -> None:
         self._patience = max(_LEAST_PATIENCE_SECONDS, min(seconds, self.timeout / 3))
 
-    def _failure(self, in_handshake: bool, heard: bytes) -> str:
+    def _failure(self, text: bytes, heard: bytes) -> str:
         waited = f"in {self.timeout:g} s"
-        if not in_handshake:
-            cause = "every reply was damaged" if heard else "the kit stopped answering"
+        if text[2:3] != b"I":
+            cause = "every reply was damaged" if b"#" + text[:2] in heard else "the kit stopped answering"
             return f"{cause}: nothing usable came {waited}. Check its cable and its power."
         if heard:
             return (

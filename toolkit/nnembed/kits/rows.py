@@ -17,7 +17,7 @@ BUSY_KIT_SECONDS = 0.005  # enough for a kit to finish a few short replies and r
 
 # At most 512 digits a reply: with one byte in a thousand damaged, most replies still arrive whole.
 _MOST_REPLY_BITS = 2048
-_FIRST_BLOCK_ROWS = 64
+_FIRST_BLOCK_ROWS = 16
 _MOST_PAD_ROWS = 4096
 _SYNCHRONISER_CYCLES = 2
 _BRISK_SECONDS = 0.25  # blocks grow only while they take less, so a slow kit is never asked for too much

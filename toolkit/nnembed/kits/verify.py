@@ -129,8 +129,8 @@ def _check_logic(
     columns: list[int | None] = list(range(len(kit_pins)))
     if (kit_inputs, len(kit_pins)) != (len(model.inputs), len(model.outputs)):
         findings.problems.append(
-            f"the kit runs another function, with {kit_inputs} input(s) and {len(kit_pins)} output(s) "
-            f"instead of {len(model.inputs)} and {len(model.outputs)}."
+            f"the kit runs another function: its inputs and outputs number {kit_inputs} and {len(kit_pins)}, "
+            f"not {len(model.inputs)} and {len(model.outputs)}."
         )
         columns = [kit_pins.index(pin) if pin in kit_pins else None for pin in pins]
         if kit_inputs != len(model.inputs) or columns.count(None) == len(columns):

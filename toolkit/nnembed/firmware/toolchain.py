@@ -27,7 +27,8 @@ def compiler_flags(chip: Chip) -> list[str]:
         "-nostdlib",  # building Zig's own libraries would take seconds
         "-fno-sanitize=undefined",  # on by default in Zig, and needs those libraries
         "-fno-jump-tables",  # the cycle count has to follow every jump
-        *("-g", "-fdebug-compilation-dir=src"),  # keeps the symbols, and keeps this machine out of them
+        "-gdwarf-5",  # keeps the symbols; version 4 cannot describe an AVR function of over 64 KB
+        "-fdebug-compilation-dir=src",  # so that the same sources give the same ELF file in any folder
         *("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections", "-Wl,-e,reset", "-T", "link.ld"),
     ]
 

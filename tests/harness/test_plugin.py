@@ -60,7 +60,7 @@ class TestGate:
         kit.verify()
 @mark("and", faults=["invert:y"], board="uno")
 def test_faulty(kit): kit.verify()
-@mark("xorr", board="uno")
+@mark("xorr", board="rp2040")
 def test_misspelt(kit): pass
 """
     output, fates = run_pytest(tests, "--nnembed-board=uno", "--nnembed-board=pico")
@@ -72,8 +72,8 @@ def test_misspelt(kit): pass
         },
         "test_faulty[uno]": "FAILED",
         "test_faulty[pico]": "SKIPPED",
-        "test_misspelt[uno]": "ERROR",
-        "test_misspelt[pico]": "SKIPPED",
+        "test_misspelt[uno]": "SKIPPED",
+        "test_misspelt[pico]": "ERROR",
     }
     assert re.search(r"3 +1 +1 +\| +1 +\| +0\*", output)
     assert "Did you mean xor?" in output

@@ -120,16 +120,17 @@ def pytest_testnodedown(node: Any) -> None:
 def kit(request: pytest.FixtureRequest, _nnembed_bench: "Bench", _nnembed_target: _Target) -> "Kit":
     """A kit that runs the spec of the test's `nnembed` marker: virtual, unless --nnembed-port names one."""
     from nnembed.errors import NnembedError
+    from nnembed.firmware.board import find_board
 
     if request.node.get_closest_marker("nnembed") is None:
         pytest.fail('the kit fixture needs a spec, as in @pytest.mark.nnembed("xor").', pytrace=False)
     key, source, options = _marked(request.node)
     board, port = _nnembed_target
-    if board and options.setdefault("board", board) != board:
-        pytest.skip(f"this test is for the board {options['board']}")
     if port and options.get("faults"):
         pytest.skip("faults can be planted only in a virtual kit")
     try:
+        if board and find_board(str(options.setdefault("board", board))) != find_board(board):
+            pytest.skip(f"this test is for the board {options['board']}")
         return _nnembed_bench.kit(key, source, port or None, **options)
     except NnembedError as error:
         failure = f"{port}: {error}".replace("--rewired", "--nnembed-rewired") if port else str(error)

@@ -146,7 +146,7 @@ def test_a_fan_in_of_one_is_met_where_one_input_is_enough():
 
 
 def test_a_huge_table_without_structure_is_refused():
-    with pytest.raises(InputError, match="too little structure"):
+    with pytest.raises(InputError, match="too complex"):
         search(random_table(0, 16, 2))
 
 

@@ -172,6 +172,6 @@ def _total_units(diagrams: dict[int, Design]) -> int:
 
 def _too_irregular() -> InputError:
     return InputError(
-        f"this table has too little structure: no network of up to {MOST_UNITS:,} units was found. "
+        f"this table is too complex: no network of up to {MOST_UNITS:,} units was found. "
         "Take fewer outputs with --outputs, or mark the rows that never occur as don't-cares."
     )

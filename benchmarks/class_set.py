@@ -26,7 +26,7 @@ KINDS = {
     "old Nano": ("nano", bootloaders.old_nano, "57600"),
     "Mega": ("mega", bootloaders.mega, "115200"),
 }
-COUNTS = (1, 4, 8, 30)
+COUNTS = (1, 4, 8, 16)
 
 
 def flash(spec: str, kits: list[VirtualKit], *options: str) -> tuple[float, int, list[dict[str, str]]]:

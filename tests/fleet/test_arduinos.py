@@ -133,6 +133,20 @@ def test_a_slow_kit_of_ours_is_not_taken_for_foreign_but_a_sketch_on_top_of_ours
     assert [content(backup) for backup in backups()] == [mixed.rstrip(b"\xff")]
 
 
+def test_damage_on_the_line_does_not_reach_a_backup(start, monkeypatch):
+    sketch, read = SPIN + Random(2).randbytes(700) + b"end", Version1.read
+    mishaps = {
+        0: lambda chunk: b"?" + chunk[1:],
+        256: lambda chunk: b"\xff" * 256,
+    }  # of data, and of an address
+    monkeypatch.setattr(
+        Version1, "read", lambda self, at, count: mishaps.pop(at, bytes)(read(self, at, count))
+    )
+    kit = start(find_board("uno"), image=hex_file("sketch.hex", sketch), bootloader=bootloaders.optiboot())
+    assert nnembed.flash("xor", kit.url)
+    assert (mishaps, [content(backup) for backup in backups()]) == ({}, [sketch])
+
+
 def test_nothing_is_written_if_the_backup_cannot_be(start):
     kit = start(find_board("uno"), image=hex_file("sketch.hex", SPIN), bootloader=bootloaders.optiboot())
     home_folder("backups").parent.mkdir()

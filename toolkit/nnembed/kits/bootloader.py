@@ -17,7 +17,7 @@ class BootloaderError(CheckError):
 
 
 class Stk500(ABC):
-    writes_in_order = False  # every write since the last reset must follow on from address 0
+    writes_in_order = False  # pages must follow on from address 0, with no reset between
     checks_replies = False  # against damage on the line
 
     def __init__(self, port: SerialBase, patience: float) -> None:
@@ -98,14 +98,8 @@ class Version2(Stk500):
     writes_in_order = True
     checks_replies = True
 
-    _SIGN_ON, _LOAD_ADDRESS, _LEAVE, _PROGRAM_FLASH, _READ_FLASH, _READ_SIGNATURE = (
-        1,
-        6,
-        0x11,
-        0x13,
-        0x14,
-        0x1B,
-    )
+    _SIGN_ON, _LOAD_ADDRESS, _LEAVE, _CHIP_ERASE = 0x01, 0x06, 0x11, 0x12
+    _PROGRAM_FLASH, _READ_FLASH, _READ_SIGNATURE = 0x13, 0x14, 0x1B
     _SEQUENCE = 1  # which early versions accept at any time
 
     _address = -1  # the bootloader's own, which it advances
@@ -122,6 +116,10 @@ class Version2(Stk500):
         return self._ask(bytes([self._READ_FLASH, *count.to_bytes(2), 0x20]), count + 1)[:-1]
 
     def write_page(self, address: int, page: bytes) -> None:
+        if address == 0:
+            # This erases nothing, and later versions answer that it failed. It only rewinds the erasing.
+            self._port.write(self._frame(bytes([self._CHIP_ERASE])))
+            self._receive(8)
         self._seek(address, len(page))
         self._ask(bytes([self._PROGRAM_FLASH, *len(page).to_bytes(2)]).ljust(10, b"\0") + page)
 

@@ -70,9 +70,11 @@ def install(
     """
     with ExitStack() as ports, _lost_connection(job):
         port = None if job.kit.is_drive else ports.enter_context(job.open_port())
-        link = job.greet(port) if port else None
+        is_pico = _is_pico(job, wanted)
+        # Nothing can be done with a remote Pico that does not answer, so it may take its time.
+        link = job.greet(port, expected=is_pico and not job.kit.usb_id) if port else None
         programmer = None
-        if port and not job.own_identity and not _is_pico(job, wanted):
+        if port and not job.own_identity and not is_pico:
             programmer = arduino.find_bootloader(job, port, wanted)
             if not link and arduino.looks_ours(programmer):  # it may just have been slow
                 programmer.leave()

@@ -15,6 +15,7 @@ from nnembed.kits.job import Job
 ERASED = b"\xff"
 CHUNK_BYTES = 256
 
+_BLANK_CHUNK = ERASED * CHUNK_BYTES
 # Each signature's chip, and where the flash ends that its smallest and its largest stock bootloader leave.
 _CHIPS = {
     "1E950F": ("atmega328p", 0x7E00, 0x7800),
@@ -44,7 +45,6 @@ class Programmer:
         self._talk: Stk500 | None = None
         self._found: dict[int, bytes] = {}
         self._last_heard = 0.0
-        self._has_written = False  # since the last reset
         self._bootloader = self._search(bootloaders)
         self._dialect = DIALECTS[self._bootloader.protocol]
         signature = self._agreed(lambda talk: talk.signature()).hex().upper()
@@ -112,24 +112,23 @@ class Programmer:
                 progress("writing", done / len(pages))
                 talk.write_page(address, page)
 
-        if self._has_written:
-            self._talk = None
         self._persist(write_all)
-        self._has_written = True
 
     def _holds(self, address: int, page: bytes) -> bool:
         """A difference may be the line's doing, and is then gone at the second look."""
         return any(self._persist(lambda talk: talk.read(address, len(page))) == page for _ in range(2))
 
     def _read_chunk(self, address: int) -> bytes:
-        return self._agreed(lambda talk: talk.read(address, CHUNK_BYTES))
+        # Most of a chip is blank, and one blank after another is not worth a second look.
+        after_blank = self._found.get(address - CHUNK_BYTES) == _BLANK_CHUNK
+        return self._agreed(lambda talk: talk.read(address, CHUNK_BYTES), [_BLANK_CHUNK] * after_blank)
 
-    def _agreed(self, read: Callable[[Stk500], bytes]) -> bytes:
-        """With no checksum, bytes are believed once they have come twice. Damage does not make a blank."""
-        seen: list[bytes] = []
+    def _agreed(self, read: Callable[[Stk500], bytes], likely: Sequence[bytes] = ()) -> bytes:
+        """With no checksum, bytes are believed only once they have come twice, or if they were `likely`."""
+        seen = list(likely)
         for _ in range(2 * _TRIES):
             got = self._persist(read)
-            if self._dialect.checks_replies or got in seen or not got.strip(ERASED):
+            if self._dialect.checks_replies or got in seen:
                 return got
             seen.append(got)
         raise CheckError("the bootloader's replies keep differing. Try another cable or hub.")
@@ -168,18 +167,16 @@ class Programmer:
             yield _SLOW[0], _SLOW[1] * self._job.patience
 
     def _enter(self, bootloader: Bootloader, pause: float, seconds: float) -> Stk500 | None:
-        # Over a network, pyserial waits for each setting's echo, so the reset comes last.
+        # Over a network, setting the speed takes a while, so the reset comes last.
         if self._port.baudrate != bootloader.baud:
             self._port.baudrate = bootloader.baud
         for level in (False, True):
-            with suppress(
-                OSError
-            ):  # a pty or a bare UART has neither line; a lost port shows at the next step
+            with suppress(OSError):  # a pty has neither line, and a lost port shows at the next step
                 self._port.rts = level
                 self._port.dtr = level
             time.sleep(pause if level else _DISCHARGE_SECONDS)
         self._port.read(_STALE_BYTES)
         talk = DIALECTS[bootloader.protocol](self._port, self._job.patience)
         self._talk = talk if talk.greet(seconds) else None
-        self._last_heard, self._has_written = time.monotonic(), False
+        self._last_heard = time.monotonic()
         return self._talk

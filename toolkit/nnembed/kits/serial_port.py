@@ -61,12 +61,20 @@ class _Socket(protocol_socket.Serial):
 
 
 class _Telnet(rfc2217.Serial):
-    """Closes without that pause too, which pyserial takes only if its reader is still there."""
+    """Leaves out pyserial's pauses of 50 ms for the echo of each control: TCP keeps them in order anyway."""
 
     _socket: socket.socket | None
     _thread: threading.Thread | None
+    _rfc2217_options: Any
+
+    def rfc2217_set_control(self, value: bytes) -> None:
+        self._rfc2217_options["control"].set(value)
+
+    def rfc2217_send_purge(self, value: bytes) -> None:
+        self._rfc2217_options["purge"].set(value)
 
     def close(self) -> None:
+        """pyserial pauses for 0.3 s if its reader is still there."""
         self.is_open = False
         if self._socket and self._thread:
             with suppress(OSError):

@@ -62,17 +62,17 @@ class ClassifierChecks:
             return False
         expected = np.concatenate([model.scores(self._features), self._scores_of_counts(self._counts)])
         replies = chain(verdicts(self._link, self._features), verdicts(self._link, self._counts, True))
-        miscounted = []
+        mischosen = []
 
         def blocks() -> Iterator[Block]:
             for chosen, scores in replies:
-                miscounted.append(chosen != scores.argmax(axis=1))
-                yield scores, miscounted[-1]
+                mischosen.append(chosen != scores.argmax(axis=1))
+                yield scores, mischosen[-1]
 
         self._run(
             "logic", self._logic_method(), np.concatenate([self._features, self._counts]), expected, blocks()
         )
-        if np.concatenate(miscounted).any():
+        if np.concatenate(mischosen).any():
             self._findings.diagnoses.append("the kit does not choose the first class with the highest score")
         elif self._findings.checks[-1].wrong_count:
             self._findings.diagnoses.append("the firmware holds another model: flash the kit")

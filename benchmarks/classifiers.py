@@ -11,6 +11,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -195,7 +196,7 @@ def main() -> None:
         f.__name__: f for f in (peers, agreement, training)
     }
     for name in sys.argv[1:] or parts:
-        with TemporaryDirectory() as folder:
+        with TemporaryDirectory() as folder, chdir(folder):  # emlearn leaves files where it runs
             for number, cells in enumerate(parts[name](Path(folder))):
                 print(
                     f"| {' | '.join(cells)} |" + ("" if number else "\n" + "|---" * len(cells) + "|"),

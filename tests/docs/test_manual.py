@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from textwrap import dedent
 
 import click
 import pytest
@@ -15,8 +16,8 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def blocks(page, *languages):
-    found = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
-    return [(language, code) for language, code in found if language in languages]
+    found = re.findall(r"^ *```(\w*)\n(.*?)^ *```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+    return [(language, dedent(code)) for language, code in found if language in languages]
 
 
 def commands(code):

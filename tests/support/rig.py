@@ -104,6 +104,9 @@ class Rig:
             self.chip.send(self._inward.popleft()[1])
             self._last_traffic = self.monotonic()
         seconds = max(seconds, min((self.monotonic() - self._last_traffic) / 4, self.timeout))
+        seconds = min(
+            [seconds, *(queue[0][0] - self.monotonic() for queue in (self._inward, self._outward) if queue)]
+        )
         self.chip.run(round(self.build.board.clock_hz * max(seconds, _USB_FRAME_SECONDS) / self.slowness))
         if sent := self.chip.receive():
             self._last_traffic = self.monotonic()

@@ -14,6 +14,8 @@ ActivationName = Literal["step", "signum", "linear", "relu", "sigmoid", "tanh"]
 CURVE_ARGUMENTS = np.arange(-128, 128)
 SIGMOID_STEPS = 16  # table entries for each 1.0 of the real argument
 TANH_STEPS = 32
+# Each curve's table entries for 1.0 of its argument, and the integer that stands for a value of 1.0.
+CURVE_SCALES = {"sigmoid": (SIGMOID_STEPS, 255), "tanh": (TANH_STEPS, 127)}
 CURVES: dict[ActivationName, Integers] = {
     "sigmoid": np.rint(255 / (1 + np.exp(-CURVE_ARGUMENTS / SIGMOID_STEPS))).astype(np.int64),
     "tanh": np.rint(127 * np.tanh(CURVE_ARGUMENTS / TANH_STEPS)).astype(np.int64),

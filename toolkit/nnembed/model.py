@@ -1,6 +1,6 @@
 """The integer model, which gates and classifiers share, and its one host evaluator."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import msgspec
@@ -127,6 +127,16 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
         for unit in self.units:
             depths[unit.name] = 1 + max((depths[source] for source in unit.weights), default=0)
         return depths
+
+    def live_units(self, outputs: Iterable[str] | None = None) -> tuple[Unit, ...]:
+        """The units that these outputs, or any, depend on. Their zero weights are left out."""
+        needed, live = {self.outputs[name] for name in outputs or self.outputs}, []
+        for unit in reversed(self.units):
+            if unit.name in needed:
+                weights = {name: weight for name, weight in unit.weights.items() if weight}
+                live.append(msgspec.structs.replace(unit, weights=weights))
+                needed.update(weights)
+        return tuple(reversed(live))
 
     def bounds(self) -> dict[str, Bounds]:
         """For each unit. The firmware sizes its accumulators from these, so that none can overflow."""

@@ -4,14 +4,13 @@ from itertools import count, islice
 
 import numpy as np
 
-from nnembed.activation import CURVES, SIGMOID_STEPS, TANH_STEPS
+from nnembed.activation import CURVE_SCALES
 from nnembed.learn.network import Network
 from nnembed.learn.quantize import over_bits
 from nnembed.model import Model, Unit
 from nnembed.problem import Floats, TruthTable, all_rows
 
 _LARGEST_WEIGHTS = (7, 31, 127, 2047)  # tried in turn: small weights mean narrow sums on the chip
-_CURVE_STEPS = {"sigmoid": SIGMOID_STEPS, "tanh": TANH_STEPS}
 _TOP_OF_RANGE = 250  # of a ReLU, with room for rounding below the byte's 255
 
 
@@ -53,9 +52,8 @@ def _rounded(network: Network, table: TruthTable, peaks: list[Floats], largest: 
     units = []
     gains = np.ones(len(table.inputs))  # how many times larger each source's integer is than its real value
     for depth, peak in enumerate(peaks):
-        if activation in _CURVE_STEPS:
-            sum_gains = np.full(len(peak), float(_CURVE_STEPS[activation]))
-            value_gains = np.full(len(peak), float(CURVES[activation].max()))
+        if activation in CURVE_SCALES:
+            sum_gains, value_gains = (np.full(len(peak), float(gain)) for gain in CURVE_SCALES[activation])
         else:
             # A unit that is dead or nearly so would otherwise get enormous weights.
             floor = np.abs(layers[depth]).sum(axis=1) / 100 + 1e-9

@@ -7,13 +7,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from nnembed.activation import SIGMOID_STEPS, TANH_STEPS, ActivationName
+from nnembed.activation import CURVE_SCALES, ActivationName
 from nnembed.errors import InputError
 from nnembed.model import Model, Unit
 from nnembed.problem import Floats, all_rows
 
-# Each curve's table entries for 1.0 of its argument, and the integer that stands for a value of 1.0.
-CURVE_SCALES = {"sigmoid": (SIGMOID_STEPS, 255), "tanh": (TANH_STEPS, 127)}
 _CURVE_SHIFT = 12  # bits of fraction that a curve's weights keep
 _RELU_MOST = 255
 _ON_PAPER: dict[str, Callable[[Floats], Floats]] = {

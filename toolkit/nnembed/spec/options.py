@@ -158,13 +158,6 @@ def _keep_outputs(spec: Spec, wanted: Sequence[str]) -> Spec:
     if isinstance(table, TruthTable):
         table = TruthTable(table.inputs, kept, table.values[:, columns], table.care[:, columns])
     signals = {name: signal for name, signal in spec.signals.items() if name in kept or name not in names}
-    return replace(spec, problem=table, model=model and _pruned(model, kept), signals=signals)
-
-
-def _pruned(model: Model, outputs: Sequence[str]) -> Model:
-    needed = {model.outputs[name] for name in outputs}
-    for unit in reversed(model.units):
-        if unit.name in needed:
-            needed.update(unit.weights)
-    units = tuple(unit for unit in model.units if unit.name in needed)
-    return Model(model.inputs, units, {name: model.outputs[name] for name in outputs})
+    if model:
+        model = Model(model.inputs, model.live_units(kept), {name: model.outputs[name] for name in kept})
+    return replace(spec, problem=table, model=model, signals=signals)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from nnembed.activation import CURVE_SCALES
 from nnembed.firmware.manifest import Build
 from nnembed.learn.backprop import Descent
 from nnembed.learn.run import Run
 from nnembed.problem import TruthTable
-from nnembed.spec.hand_network import CURVE_SCALES
 from nnembed.views import explanation, model, training
 from nnembed.views.classifier import classifier_text, shape_text
 from nnembed.views.lab import lessons, live, parts, wiring

@@ -1,4 +1,6 @@
 import json
+import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +9,7 @@ import pytest
 
 from nnembed import TruthTable, read, train
 from nnembed.synth import search
+from nnembed.views.command_line import arguments_text
 from nnembed.views.trace import trace_text
 from support.system import nnembed
 
@@ -129,3 +132,10 @@ def test_names_cannot_drive_the_terminal():
 def test_plain_training_imports_no_plotting_and_no_progress_bar():
     script = "import sys, nnembed; nnembed.train('xor'); print({'matplotlib', 'rich'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
+
+
+@pytest.mark.parametrize("source", ["y = !a & b'", 't = a ^ b  # 100% "odd"\ny = t |\n c', "xor"])
+def test_a_printed_command_suits_every_shell(source):
+    text = arguments_text(source, {"board": "my board.toml", "seed": None})
+    assert re.fullmatch(r'(xor|"[^"!$%\n]+") --board "my board.toml" ', text)
+    assert (read(shlex.split(text)[0]).problem.values == read(source).problem.values).all()

@@ -1,6 +1,7 @@
 """Spells out a spec and its options, for a command that the user is to type next."""
 
 import os
+import re
 import shlex
 from collections.abc import Mapping
 from typing import Any
@@ -8,9 +9,23 @@ from typing import Any
 
 def arguments_text(source: str | os.PathLike[str] | None, options: Mapping[str, Any]) -> str:
     """Ends with a space, unless it is empty."""
-    words = [] if source is None else [os.fspath(source)]
+    words = [] if source is None else [_portable(os.fspath(source))]
     for name, value in options.items():
         if value is not None:
             text = ",".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
             words += [f"--{name.replace('_', '-')}", text]
-    return "".join(f"{shlex.quote(word)} " for word in words)
+    return "".join(f"{_quoted(word)} " for word in words)
+
+
+def _portable(source: str) -> str:
+    """Equations go on one line, with ~ for !, which bash would expand between double quotes."""
+    if "=" not in source or os.path.exists(source):  # noqa: PTH110 (Path.exists raises on a long name)
+        return source
+    return " ".join(re.sub("#.*", "", source).replace("!", "~").split())
+
+
+def _quoted(word: str) -> str:
+    """A lab sheet is read on other machines, and only double quotes suit sh, cmd and PowerShell alike."""
+    if re.fullmatch(r"[\w.,:/+-]+", word):
+        return word
+    return shlex.quote(word) if os.name == "posix" and re.search(r'["$`!\\]', word) else f'"{word}"'

@@ -53,6 +53,7 @@ SAVED_FORMS = {
     "notes": rewritten("{},{},{},{},fine", header="a,b,s,c,Notes"),
     "markdown": rewritten("| {} | {} | {} | {} |").replace("\n", "\n|---|:-:|---|---|\n", 1),
     "words": PLAIN.replace("0", "False").replace("1", "TRUE"),
+    "german": PLAIN.replace(",", ";").replace("0", "FALSCH").replace("1", "WAHR"),
     "letters": PLAIN.replace("0", "F").replace("1", "T"),
     "bipolar": PLAIN.replace("1", "+1").replace("0", "−1"),
     "decimal commas": PLAIN.replace(",", ";").replace("0", "0,0").replace("1", "1,0"),
@@ -164,3 +165,16 @@ def test_workbooks_that_are_refused(tmp_path):
     with zipfile.ZipFile(bomb, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/media/padding.xml", b" " * 20 * 2**20)
     assert "unpacks to 20 MB" in refusal(read_saved, tmp_path, "bomb.xlsx", bomb.getvalue())
+
+
+def test_an_output_that_was_not_named_is_not_taken_for_an_input_unasked(tmp_path):
+    said = refusal(read_saved, tmp_path, "table.csv", PLAIN, outputs=["s"])
+    assert "with c among the inputs" in said and "--outputs s,c" in said
+    meant = read_saved(tmp_path, "table.csv", PLAIN, outputs=["s"], missing="dont-care")
+    assert meant.problem.inputs == ("a", "b", "c")
+
+
+def test_blank_lines_count_toward_the_limit_only_above_the_last_row(tmp_path):
+    blank = "\n" * 2_000_000
+    assert columns(read_saved(tmp_path, "table.csv", PLAIN + blank)) == HALF_ADDER
+    assert "more lines than the limit" in refusal(read_saved, tmp_path, "table.csv", blank + PLAIN)

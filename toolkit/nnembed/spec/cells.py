@@ -15,6 +15,9 @@ TRUTH = {OFF: OFF, ON: ON, EITHER: EITHER, MINUS_ONE: OFF, LOW: OFF, HIGH: ON}
 _WORDS = {
     **dict.fromkeys(("0", "false", "f", "no", "off"), OFF),
     **dict.fromkeys(("1", "+1", "true", "t", "yes", "on"), ON),
+    # Spreadsheet programs export TRUE and FALSE in their user's language.
+    **dict.fromkeys(("falsch", "faux", "falso", "onwaar"), OFF),
+    **dict.fromkeys(("wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"), ON),
     **dict.fromkeys(("x", "-", "×"), EITHER),
     **dict.fromkeys(("l", "low"), LOW),
     **dict.fromkeys(("h", "high"), HIGH),

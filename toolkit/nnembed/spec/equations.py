@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cache
+from string import ascii_lowercase
 
 import numpy as np
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
@@ -24,7 +25,7 @@ equation: OUTPUT "=" either
 ?atom: NAME | CONSTANT | "(" either ")"
 
 NAME: /[^\W\d]\w*(\[\d+\])?/
-OUTPUT.3: NAME /(?=\s*=)/
+OUTPUT.3: NAME /(?=\s*=(?!=))/
 OR.2: /\|\|?|[+∨]|or\b/i
 NOR.2: /nor\b/i
 XOR.2: /[\^⊕]|xor\b/i
@@ -53,6 +54,7 @@ def read_equations(text: str) -> TruthTable:
     equations = _parse(text)
     inputs, outputs = _signals(text, equations)
     check_signals(inputs, outputs)
+    _refuse_implied_and(equations, inputs)
     known = dict(zip(inputs, np.ascontiguousarray(all_rows(len(inputs)).T), strict=True))
 
     def value(node: Tree[Token] | Token) -> Bits:
@@ -134,6 +136,18 @@ def _signals(text: str, equations: list[Tree[Token]]) -> tuple[list[str], list[s
             raise _error(text, output.start_pos, cause)
         outputs[str(output)] = None
     return list(inputs), list(outputs)
+
+
+def _refuse_implied_and(equations: list[Tree[Token]], inputs: list[str]) -> None:
+    """A textbook's AB + BC + AC would otherwise pass for the OR of three inputs."""
+    letters = "".join(sorted(set("".join(inputs).lower())))
+    is_textbook = ascii_lowercase.startswith(letters) or letters in "wxyz"
+    products = [name for name in inputs if 1 < len(name) == len(set(name.lower()))]
+    if is_textbook and products and not any(next(each.find_data("both"), None) for each in equations):
+        raise InputError(
+            f"{products[0]} could be one input or a product. "
+            f"Write {' & '.join(products[0])}, or give the input another name."
+        )
 
 
 def _error(text: str, position: int | None, cause: str) -> InputError:

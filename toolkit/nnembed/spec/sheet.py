@@ -51,7 +51,7 @@ def text_rows(text: str) -> Iterator[Row]:
     reader, line = csv.reader(source, delimiter=separator, skipinitialspace=True), skipped + 1
     try:
         for cells in reader:
-            if any(cells := list(map(str.strip, cells))):
+            if any(cells) and any(cells := list(map(str.strip, cells))):
                 yield Row(line, cells)
             line = skipped + reader.line_num + 1
     except csv.Error:

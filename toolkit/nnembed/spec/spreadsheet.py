@@ -55,6 +55,8 @@ def _cubes(grid: Grid, options: Options) -> tuple[Cubes, dict[str, Signal]]:
 def _inputs_and_outputs(grid: Grid, truth: Codes, options: Options) -> tuple[list[int], list[int]]:
     columns, divide = list(range(len(grid.names))), grid.divide
     if named := positions(options.get("outputs", ()), grid.names, "column"):
+        if not divide and "missing" not in options:
+            _refuse_unnamed_outputs(grid.names, named, _counting_columns(truth))
         inputs = columns[:divide] if divide and min(named) >= divide else columns
         return [at for at in inputs if at not in named], named
     divide = divide or _counting_columns(truth)
@@ -64,6 +66,18 @@ def _inputs_and_outputs(grid: Grid, truth: Codes, options: Options) -> tuple[lis
             f"Name them, as in --outputs {grid.names[-1]}, or put an empty column before them."
         )
     return columns[:divide], columns[divide:]
+
+
+def _refuse_unnamed_outputs(names: list[str], named: list[int], input_count: int | None) -> None:
+    """Read as an input, a forgotten output leaves rows unlisted, and --missing would then be bad advice."""
+    if not input_count or min(named) < input_count or input_count + len(named) == len(names):
+        return
+    others = ", ".join(name for at, name in enumerate(names) if at >= input_count and at not in named)
+    raise InputError(
+        f"with {others} among the inputs, some rows are not listed. If the inputs end at "
+        f"{names[input_count - 1]}, put an empty column after it, or give --outputs "
+        f"{','.join(names[input_count:])}. Otherwise add --missing zero or --missing dont-care."
+    )
 
 
 def _counting_columns(truth: Codes) -> int | None:

@@ -2,6 +2,8 @@
 
 import csv
 import json
+import os
+import sys
 import threading
 import time
 from pathlib import Path
@@ -13,14 +15,15 @@ from nnembed.api.fleet import run_batch
 from nnembed.cli import fleet
 from nnembed.firmware.board import built_in_boards
 from nnembed.kits.discovery import Kit, named_kits
-from nnembed.kits.job import INTERRUPTED
+from nnembed.kits.job import INTERRUPTED, Job
 from nnembed.kits.names import Nameplate, label_name, name_label
 from nnembed.kits.pool import run_pool
+from nnembed.kits.port_errors import holders
 from nnembed.kits.result import Check, KitResult
 from nnembed.kits.watch import Watcher
 from nnembed.views.fleet import job_lines
 from support.system import nnembed as run
-from support.usb_bench import BOOTSEL, PICO, UNO
+from support.usb_bench import BOOTSEL, CH340, PICO, UNO
 
 
 def passing(job):
@@ -125,6 +128,38 @@ def test_kits_are_told_apart_by_socket(bench):
     ]
 
 
+@pytest.mark.parametrize(
+    ("ports", "usb_id", "count"),
+    [
+        (["COM3", "COM4"], CH340, 2),  # on two USB controllers, which Windows numbers alike
+        (["/dev/ttyACM0", "/dev/ttyACM1"], PICO, 2),  # one device with two ports
+        (["/dev/cu.usbserial-1410", "/dev/cu.wchusbserial1410"], CH340, 1),  # one port with two drivers
+    ],
+)
+def test_the_port_that_was_named_is_opened_though_another_has_its_socket(
+    bench, monkeypatch, ports, usb_id, count
+):
+    monkeypatch.setattr("nnembed.kits.job.open_port", lambda url, baud: url)
+    for port in ports:
+        bench.plug("1-1", port, usb_id)
+    assert [Job(*named_kits(port)).open_port() for port in ports] == ports
+    assert len(nnembed.find_kits()) == len(named_kits(ports)) == count
+
+
+def test_a_port_is_known_by_its_other_names_and_a_windows_one_is_not_resolved(bench, monkeypatch):
+    resolved, realpath = [], os.path.realpath
+    monkeypatch.setattr(
+        os.path, "realpath", lambda path, **how: resolved.append(str(path)) or realpath(path, **how)
+    )
+    monkeypatch.setattr(sys, "platform", "win32")  # where that opens the port, and resets what is on it
+    bench.plug("1-1", "COM12")
+    bench.plug("1-2", "/dev/cu.usbmodem101", PICO)
+    named = named_kits(["com12", r"\\.\COM12", "/dev/tty.usbmodem101"])
+    assert [kit.port for kit in named] == ["COM12", "/dev/cu.usbmodem101"]
+    assert holders(["COM12"]) == {}
+    assert not any("COM12" in path.upper() for path in resolved)
+
+
 def test_a_kit_that_leaves_during_the_listing_does_not_spoil_it(bench, monkeypatch):
     bench.plug("1-1", "stays")
     listings = iter([lambda: int(None, 16), lambda: bench.ports])
@@ -212,7 +247,7 @@ def test_watching_takes_each_arrival_once_and_leaves_what_was_there(bench):
 
     def progress(jobs):
         nonlocal began
-        if steps and all(job.result for job in jobs) and time.monotonic() - began > 1:
+        if steps and all(job.finished for job in jobs) and time.monotonic() - began > 1:
             port, began = steps.pop(0), time.monotonic()
             bench.plug("1-1", port) if port else bench.unplug("1-1")
 

@@ -2,7 +2,9 @@
 
 import os
 import re
+import sys
 import threading
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -25,6 +27,7 @@ UNMOUNTED = "RPI-RP2 (not mounted)"
 SWITCHING = threading.Lock()
 
 _FAT = re.compile(r"v?fat\d*|msdos|lifs|fuseblk", re.IGNORECASE)  # a network drive might never answer
+_WINDOWS_PORT = re.compile(r"(?:\\\\\.\\)?(COM\d+)", re.IGNORECASE)
 _LISTING_TRIES = 5
 _BRIDGES = {"1A86:7523": "CH340", "0403:6001": "FTDI", "10C4:EA60": "CP210x"}
 
@@ -39,11 +42,12 @@ class Kit:
     serial_number: str = ""
     description: str = ""
     notes: tuple[str, ...] = ()
+    shares_location: bool = False  # another port has, or may come to have, the same one
 
     @property
     def key(self) -> str:
         """Not the serial number: clones have none, and some Picos share one."""
-        return self.location or self.port
+        return self.location if self.location and not self.shares_location else self.port
 
     @property
     def is_drive(self) -> bool:
@@ -67,11 +71,17 @@ def attached_kits(boards: Iterable[Board]) -> list[Kit]:
 
 
 def usb_ports() -> list[Kit]:
-    """One for each USB socket: macOS lists a CH340 twice if it has two drivers for it."""
+    """Each port once: macOS lists a CH340 twice if it has two drivers for it."""
     found: dict[str, Kit] = {}
     for kit in _listed_ports():
         found.setdefault(kit.key, kit)
     return list(found.values())
+
+
+def present_port(kit: Kit) -> Kit | None:
+    """The kit under the name that its port has now, or None if it has gone."""
+    here = [found for found in _listed_ports() if (found.key, found.usb_id) == (kit.key, kit.usb_id)]
+    return kit if any(found.port == kit.port for found in here) else next(iter(here), None)
 
 
 def pico_drives() -> list[Kit]:
@@ -79,7 +89,8 @@ def pico_drives() -> list[Kit]:
     import psutil
 
     found: dict[str, Kit] = {}
-    for mount in psutil.disk_partitions(all=True):
+    # The short list lacks a FAT drive on recent macOS. On Windows, the long one waits for each network drive.
+    for mount in psutil.disk_partitions(all=sys.platform != "win32"):
         if mount.device not in found and _FAT.fullmatch(mount.fstype) and _is_pico_drive(mount.mountpoint):
             found[mount.device] = _drive(mount.mountpoint, usb.disk_location(mount.device))
     mounted = {drive.location for drive in found.values()}
@@ -105,7 +116,7 @@ def named_kits(ports: Port | Iterable[Port]) -> list[Kit]:
         else:
             name = os.fspath(port)
             kit = known.get(_canonical(name)) or (_drive(name, "") if _is_pico_drive(name) else Kit(name))
-            found.setdefault(kit.location or _canonical(name), kit)
+            found.setdefault(kit.key if kit.location else _canonical(name), kit)
     return list(found.values())
 
 
@@ -117,7 +128,16 @@ def _listed_ports() -> list[Kit]:
             location = (port.location or "").partition(":")[0]  # what follows names an interface
             description = _describe(usb_id, port.product or port.description)
             kits.append(Kit(port.device, location, usb_id, port.serial_number or "", description))
-    return kits
+    ports_at = Counter(kit.location for kit in kits)
+
+    def shares_location(kit: Kit) -> bool:
+        # Windows calls every USB controller bus 1, but it keeps each device's port number.
+        if _WINDOWS_PORT.fullmatch(kit.port):
+            return True
+        # A bridge has one port, under however many names. Other devices may have several.
+        return ports_at[kit.location] > 1 and kit.usb_id not in _BRIDGES
+
+    return [replace(kit, shares_location=shares_location(kit)) for kit in kits]
 
 
 def _comports() -> list[ListPortInfo]:
@@ -149,7 +169,12 @@ def _is_pico_drive(folder: str) -> bool:
 
 
 def _canonical(port: str) -> str:
-    return port if "://" in port else os.path.normcase(os.path.realpath(port))
+    if "://" in port:
+        return port
+    if match := _WINDOWS_PORT.fullmatch(port):  # realpath would open it, and so reset whatever is there
+        return match[1].upper()
+    # macOS has two names for each port, and lists only the second.
+    return os.path.normcase(os.path.realpath(port)).replace("/dev/tty.", "/dev/cu.")
 
 
 def _flag_twins(kit: Kit, kits: list[Kit]) -> Kit:

@@ -10,7 +10,7 @@ from serial import SerialBase
 
 from nnembed.errors import CheckError
 from nnembed.firmware.chips import CHIPS
-from nnembed.kits.discovery import UNMOUNTED, Kit, usb_ports
+from nnembed.kits.discovery import UNMOUNTED, Kit, present_port
 from nnembed.kits.identity import Identity
 from nnembed.kits.link import BAUD, TIMEOUT_SECONDS, Link
 from nnembed.kits.names import Nameplate, read_nameplate
@@ -41,6 +41,10 @@ class Job:
     result: KitResult | None = None
 
     @property
+    def finished(self) -> bool:
+        return self.result is not None
+
+    @property
     def patience(self) -> float:
         """A factor for time-outs. Kits that share a hub, a network or an emulator slow each other down."""
         return 1 + (self.crowd - 1) / 3
@@ -63,11 +67,9 @@ class Job:
             state = "" if self.kit.port == UNMOUNTED else f", as {self.kit.port}"
             raise CheckError(f"the Pico is in BOOTSEL mode{state}, and runs no firmware. Flash it.")
         if self.kit.location:
-            here = [kit for kit in usb_ports() if (kit.key, kit.usb_id) == (self.kit.key, self.kit.usb_id)]
-            if not here:
+            if not (here := present_port(self.kit)):
                 raise MissingPortError(f"the kit has left USB socket {self.kit.location}. Check its cable.")
-            if here[0].port != self.kit.port:
-                self.kit = here[0]
+            self.kit = here
         return open_port(self.kit.port, BAUD)
 
     @contextmanager

@@ -127,7 +127,9 @@ def _port_after(drive: Kit, before: set[str], board: Board, refusal: str) -> Kit
     def candidates() -> list[Kit]:
         ports = [kit for kit in usb_ports() if kit.could_be(board) or kit.usb_id.startswith(PICO_VENDOR)]
         return [
-            kit for kit in ports if (kit.key == drive.location if drive.location else kit.key not in before)
+            kit
+            for kit in ports
+            if (kit.location == drive.location if drive.location else kit.key not in before)
         ]
 
     ports = _await(candidates)

@@ -44,7 +44,11 @@ def port_error(url: str, error: Exception) -> PortError:
     reason = getattr(cause, "strerror", None) or str(cause)
     if windows_number == _WINDOWS_NOT_FUNCTIONING or str(error).startswith("Cannot configure port"):
         return PortError(f"the driver cannot configure {url}. Plug the kit in again. {CH340_HINT}")
-    if windows_number in _WINDOWS_BUSY or number in (errno.EBUSY, errno.EAGAIN):
+    # A server that has a client already accepts the next, and hangs up.
+    hung_up = (
+        isinstance(cause, BrokenPipeError | ConnectionResetError | ConnectionAbortedError) and "://" in url
+    )
+    if hung_up or windows_number in _WINDOWS_BUSY or number in (errno.EBUSY, errno.EAGAIN):
         return busy(url)
     if windows_number in _WINDOWS_MISSING or number in (errno.ENOENT, errno.ENODEV, errno.ENXIO):
         return MissingPortError(f"there is no port {url}. Check the cable; `nnembed kits` lists the ports.")
@@ -69,6 +73,8 @@ def forbidden(device: str) -> ForbiddenPortError:
 
 def holders(devices: list[str]) -> dict[str, list[str]]:
     """The programs that have each device open. Only Linux tells, and only of this user's programs."""
+    if sys.platform != "linux":  # and on Windows, realpath opens the port
+        return {}
     import psutil
 
     wanted = {os.path.realpath(device): device for device in devices}

@@ -96,7 +96,7 @@ def test_watching_does_not_take_a_pico_again_when_it_comes_back(bench):
     def progress(jobs):
         if not bench.picos:
             bench.pico("1-1", BOARD)
-        looks_since_done.extend(job for job in jobs if job.result)
+        looks_since_done.extend(job for job in jobs if job.finished)
         if len(looks_since_done) > 10:
             looks_since_done.clear()
             raise KeyboardInterrupt

@@ -65,6 +65,16 @@ def test_a_student_finds_a_wiring_fault(built, fault, diagnosis):
     assert any(text.startswith(diagnosis) for text in result.diagnoses), result.diagnoses
 
 
+@pytest.mark.parametrize(
+    ("spec", "latched"), [("nor", "a"), ("y = !e & (a | b | c | d)", "e"), ("y = !(a | b | c | d | e)", "e")]
+)
+def test_a_student_finds_a_short_that_latches_an_input(built, spec, latched):
+    rig = Rig(built(spec))
+    rig.plant(f"short:{latched},y")
+    result = Fingers(rig, patience=8).verify()
+    assert any(text.startswith(f"input {latched} and output y are shorted") for text in result.diagnoses)
+
+
 def test_a_student_who_stops_has_not_passed(built):
     class Quitter(Fingers):
         def next_key(self, seconds):

@@ -80,6 +80,24 @@ def test_misspelt(kit): pass
     assert not Path("build").exists()
 
 
+def test_a_bare_marker_takes_the_project_and_never_the_starter_kit():
+    tests = """
+@mark
+def test_bare(kit): assert kit.verify().outputs == ("y",)
+"""
+    output, fates = run_pytest(tests)
+    assert (fates, "needs a spec" in output) == ([("test_bare", "ERROR")], True)
+    Path("suite", "nnembed.toml").write_text('spec = "xor"\n')  # not where pytest is started
+    tests += """
+@mark(faults=["unplug:400"])
+@pytest.mark.parametrize("turn", [1, 2])
+def test_each_faulty_kit_is_fresh(kit, turn):
+    assert kit.check()
+    assert not all(kit.check() for _ in range(20))
+"""
+    assert [fate for _, fate in run_pytest(tests)[1]] == ["PASSED"] * 3
+
+
 def test_a_real_kit_is_flashed_once_for_each_spec_and_keeps_its_guards():
     Path("turned.toml").write_text('spec = "not"\n[signals]\na = { pin = "D4" }\ny = { pin = "D2" }\n')
     tests = """

@@ -2,6 +2,8 @@
 
 import json
 import socket
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -121,7 +123,7 @@ def test_a_silent_port_fails_within_ten_seconds_while_the_rest_finish(built):
     finished = {}
 
     def note_times(jobs):
-        finished.update({job: finished.get(job, time.monotonic()) for job in jobs if job.result})
+        finished.update({job: finished.get(job, time.monotonic()) for job in jobs if job.finished})
         finished.setdefault("start", time.monotonic())
 
     with socket.create_server(("127.0.0.1", 0)) as silent, VirtualKit(built("xor")) as kit:
@@ -190,6 +192,7 @@ def test_a_connected_kit_answers_for_itself(built):
         assert kit.read_pins() == {"a": 0, "b": 0, "y": 0}
         with pytest.raises(CheckError, match="3 of 4 rows wrong") as failure:
             kit.verify()
+        assert not kit.check()
         assert [row.row for row in failure.value.result.checks[0].wrong_rows] == [1, 2, 3]
         for values, cause in [
             ({"a": 1}, "Missing: b"),
@@ -207,3 +210,19 @@ def test_a_connected_classifier_gives_its_class():
         assert [kit.evaluate(x0=x0, x1=100) for x0 in (200, 20)] == [{"kind": "c0"}, {"kind": "c1"}]
         with pytest.raises(InputError, match="classifier"):
             kit.read_pins()
+
+
+def test_a_served_kit_that_has_a_client_is_said_to_be_in_use(built, monkeypatch):
+    monkeypatch.setattr("nnembed.kits.serial_port.BUSY_SECONDS", 0)
+    with VirtualKit(built("xor")) as kit, nnembed.connect("xor", port=kit.raw_url):
+        for result in nnembed.verify("xor", [kit.url, kit.raw_url]).kits:
+            assert "other program" in result.problems[0]
+            assert "Broken pipe. Check that its server" not in result.problems[0]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
+@pytest.mark.parametrize("command", ["verify", "monitor"])
+def test_a_closed_stdin_is_no_obstacle(command):
+    line = f'"$0" -m nnembed {command} xor --board uno --sim <&-'
+    done = subprocess.run(["sh", "-c", line, sys.executable], capture_output=True, text=True, timeout=300)
+    assert (done.returncode, done.stderr) == (0, "")

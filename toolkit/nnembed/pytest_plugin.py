@@ -122,9 +122,9 @@ def kit(request: pytest.FixtureRequest, _nnembed_bench: "Bench", _nnembed_target
     from nnembed.errors import NnembedError
     from nnembed.firmware.board import find_board
 
-    if request.node.get_closest_marker("nnembed") is None:
-        pytest.fail('the kit fixture needs a spec, as in @pytest.mark.nnembed("xor").', pytrace=False)
     key, source, options = _marked(request.node)
+    if source is None:  # the starter kit would pass, and prove nothing about the project
+        pytest.fail('the kit fixture needs a spec, as in @pytest.mark.nnembed("xor").', pytrace=False)
     board, port = _nnembed_target
     if port and options.get("faults"):
         pytest.skip("faults can be planted only in a virtual kit")
@@ -133,7 +133,8 @@ def kit(request: pytest.FixtureRequest, _nnembed_bench: "Bench", _nnembed_target
             pytest.skip(f"this test is for the board {options['board']}")
         return _nnembed_bench.kit(key, source, port or None, **options)
     except NnembedError as error:
-        failure = f"{port}: {error}".replace("--rewired", "--nnembed-rewired") if port else str(error)
+        failure = str(error).replace("--rewired", "--nnembed-rewired")
+        failure = failure if port in failure else f"{port}: {failure}"
     finally:
         request.node.user_properties += [(_NOTE, note) for note in _nnembed_bench.notes]
         _nnembed_bench.notes.clear()
@@ -164,11 +165,15 @@ def _nnembed_target(request: pytest.FixtureRequest) -> _Target:
 def _marked(item: pytest.Item) -> tuple[Hashable, Any, dict[str, Any]]:
     """The marker's spec and options, behind a key that is equal for equal markers."""
     marker = item.get_closest_marker("nnembed")
-    assert marker
+    if marker is None:
+        return None, None, {}
     options = dict(marker.kwargs)
     if len(marker.args) + ("spec" in options) > 1:
         raise pytest.UsageError(f"{item.nodeid}: the nnembed marker takes one spec, and then keywords.")
     source = marker.args[0] if marker.args else options.pop("spec", None)
+    if source is None:
+        projects = (folder / "nnembed.toml" for folder in item.path.parents)
+        source = next(filter(Path.is_file, projects), None)
     if isinstance(source, str | Path):
         source = _beside(item.config.rootpath, _beside(item.path.parent, str(source)))
     return (

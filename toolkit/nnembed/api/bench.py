@@ -6,21 +6,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Unpack
 
-from nnembed.api.build import board_of, build
-from nnembed.api.connect import Kit, connect
-from nnembed.api.flash import refuse_starter
+from nnembed.api.connect import Kit, open_kit
+from nnembed.api.fleet import Builds
 from nnembed.api.read import read
-from nnembed.api.train import train
 from nnembed.errors import CheckError, NnembedError
-from nnembed.firmware.board import Board
-from nnembed.firmware.manifest import Build
 from nnembed.kits.discovery import Kit as Place
 from nnembed.kits.discovery import named_kits
 from nnembed.kits.flashing import flash_kit
 from nnembed.kits.job import Job
-from nnembed.kits.result import KitResult
 from nnembed.settings import Options
-from nnembed.spec.spec import Spec, SpecSource
+from nnembed.spec.spec import SpecSource
 from nnembed.views.verification import result_text
 
 DEFAULT_BOARD = "uno"  # of a virtual kit
@@ -43,7 +38,7 @@ class Bench:
         self.notes: list[str] = []
         self._folder, self._rewired = folder, rewired
         self._slots: dict[str | None, _Slot] = {}
-        self._specs: dict[Hashable, tuple[Spec, Path]] = {}
+        self._builds: dict[Hashable, Builds] = {}
 
     def kit(
         self,
@@ -58,11 +53,14 @@ class Bench:
         if name not in self._slots:
             self._slots[name] = _Slot(named_kits(port)[0] if port else None)
         slot = self._slots[name]
-        if slot.key != key:
+        if slot.key != key or faults:  # some faults strike once, and one leaves the kit unplugged
             slot.resources.close()
             slot.key = None
             try:
-                slot.outcome = self._start(slot, *self._trained((key, name), source, options), faults)
+                builds = self._builds_for((key, name), source, options, is_virtual=not port)
+                slot.outcome = slot.resources.enter_context(
+                    open_kit(builds, self._flash(slot, builds), faults)
+                )
             except NnembedError as error:
                 slot.outcome = error
             slot.key = key
@@ -77,30 +75,24 @@ class Bench:
         for slot in self._slots.values():
             slot.resources.close()
 
-    def _trained(self, key: Hashable, source: SpecSource, options: Options) -> tuple[Spec, Path]:
-        if key not in self._specs:
+    def _builds_for(self, key: Hashable, source: SpecSource, options: Options, is_virtual: bool) -> Builds:
+        if key not in self._builds:
             spec = read(source, **options)
-            trained = replace(spec, model=train(spec).checked_model())
-            self._specs[key] = trained, self._folder / str(len(self._specs))
-        return self._specs[key]
+            if is_virtual and not spec.board:
+                spec = replace(spec, board=DEFAULT_BOARD)
+            self._builds[key] = Builds(spec, self._folder / str(len(self._builds)))
+        return self._builds[key]
 
-    def _start(self, slot: _Slot, spec: Spec, folder: Path, faults: Sequence[str]) -> Kit:
+    def _flash(self, slot: _Slot, builds: Builds) -> str | None:
+        """The port that the kit is on afterwards, or None if it is virtual."""
         if slot.place is None:
-            board = spec.board or DEFAULT_BOARD
-            return slot.resources.enter_context(connect(spec, board=board, faults=faults, folder=folder))
+            return None
         job = Job(slot.place)
         try:
-            result = self._flash(job, refuse_starter(spec), folder)
+            result = flash_kit(job, builds, builds.board, problem=builds.spec.problem, rewired=self._rewired)
         finally:
             slot.place = job.kit  # a Pico may come back on another port
             self.notes += (f"{job.kit.port}: {note}" for note in job.notes)
         if not result.passed:
-            raise CheckError(result_text(result))
-        return slot.resources.enter_context(connect(spec, port=result.port, folder=folder))
-
-    def _flash(self, job: Job, spec: Spec, folder: Path) -> KitResult:
-        def build_for(board: Board) -> Build:
-            return build(spec, folder=folder, board=spec.board or board.name)
-
-        wanted = board_of(spec) if spec.board else None
-        return job.complete(flash_kit(job, build_for, wanted, problem=spec.problem, rewired=self._rewired))
+            raise CheckError(result_text(job.complete(result)))
+        return job.kit.port

@@ -2,24 +2,21 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from os import PathLike
 from typing import Any, Unpack
 
 import numpy as np
 
-from nnembed.api.build import board_of, build
+from nnembed.api.build import board_of
+from nnembed.api.fleet import Builds
 from nnembed.api.read import read
-from nnembed.api.train import train
 from nnembed.errors import CheckError, InputError, choices
-from nnembed.firmware.board import Board
 from nnembed.firmware.manifest import Build
 from nnembed.kits.board_choice import choose_board
 from nnembed.kits.classifier_rows import shape_of, verdicts
 from nnembed.kits.discovery import Kit as Place
 from nnembed.kits.gate_checks import Progress
 from nnembed.kits.guided import Person
-from nnembed.kits.identity import Identity
 from nnembed.kits.link import Link, open_link
 from nnembed.kits.pads import Pads
 from nnembed.kits.result import KitResult
@@ -100,7 +97,7 @@ class Kit:
         person: Person | None = None,
         progress: Progress | None = None,
     ) -> KitResult:
-        """As `verify`, but a failure is only a result."""
+        """As `verify`, but a failure is only a result, which is false."""
         problem = self.spec.problem
         if self.build:
             return verify_kit(
@@ -167,25 +164,30 @@ def connect(
     spec = read(spec, **options)
     if port is not None and faults:
         raise InputError("--fault is for a virtual kit. Use it with --sim.")
-    wanted = board_of(spec) if port is None or spec.board else None  # before training, which may take minutes
-    spec = replace(spec, model=train(spec).checked_model())
+    if port is None:
+        board_of(spec)  # before training, which may take minutes
+    with open_kit(Builds(spec, folder), port, faults) as kit:
+        yield kit
+
+
+@contextmanager
+def open_kit(builds: Builds, port: str | None, faults: Sequence[str] = ()) -> Iterator[Kit]:
+    """The kit on `port`, or with none a virtual one, for which `builds` must name a board."""
     with ExitStack() as stack:
+        virtual = None
         if port is None:
             from nnembed.sim.virtual_kit import VirtualKit
 
-            built, planted = build(spec, folder=folder), [faults] if isinstance(faults, str) else faults
-            virtual = stack.enter_context(VirtualKit(built, faults=planted, seed=spec.training.seed))
-            yield Kit(stack.enter_context(open_link(virtual.raw_url)), spec, built, virtual)
-        else:
-            link = stack.enter_context(open_link(port))
-            board = board_for(link.identity, Place(port), wanted)
-            yield Kit(
-                link, spec, build(spec, folder=folder, board=spec.board or board.name) if board else None
-            )
+            built, planted = builds(board_of(builds.spec)), [faults] if isinstance(faults, str) else faults
+            virtual = stack.enter_context(VirtualKit(built, faults=planted, seed=builds.spec.training.seed))
+            port = virtual.raw_url
+        yield kit_on(stack.enter_context(open_link(port)), builds, virtual)
 
 
-def board_for(identity: Identity, place: Place, wanted: Board | None) -> Board | None:
-    """The board to build for: the spec's, or else the kit's own. None for a sketch, which has no build."""
+def kit_on(link: Link, builds: Builds, pads: Pads | None = None) -> Kit:
+    """With the build for the spec's board, or else for the kit's own. A sketch has none."""
+    identity = link.identity
     if identity.board == SKETCH_BOARD:
-        return None
-    return wanted or choose_board(identity.chip, place, None, identity.board)
+        return Kit(link, builds.spec, None)
+    board = builds.board or choose_board(identity.chip, Place(link.url), None, identity.board)
+    return Kit(link, builds.spec, builds(board), pads)

@@ -46,11 +46,13 @@ class Builds:
     """Trains once, and builds once for each board that is asked for, from any thread.
 
     If the spec names a board, that is built at once, so that bad input is refused before a kit is touched.
+    A `folder` takes the place of build/BOARD, and so serves one board.
     """
 
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: Spec, folder: str | PathLike[str] | None = None) -> None:
         self.board = find_board(spec.board) if spec.board else None
-        self._spec = replace(spec, model=train(spec).checked_model())
+        self.spec = replace(spec, model=train(spec).checked_model())
+        self._folder = folder
         self._built: dict[str, Build] = {}
         self._lock = threading.Lock()
         if self.board:
@@ -59,7 +61,9 @@ class Builds:
     def __call__(self, board: Board) -> Build:
         with self._lock:
             if board.name not in self._built:
-                self._built[board.name] = build(replace(self._spec, board=self._spec.board or board.name))
+                self._built[board.name] = build(
+                    replace(self.spec, board=self.spec.board or board.name), folder=self._folder
+                )
             return self._built[board.name]
 
 
@@ -84,7 +88,7 @@ def run_batch(
 
     def look(all_jobs: Sequence[Job]) -> None:
         known = len(results)
-        while len(results) < len(all_jobs) and (result := all_jobs[len(results)].result):
+        while len(results) < len(all_jobs) and (result := all_jobs[len(results)].result) is not None:
             results.append(_flag_twin(result, results))
         if known < len(results):
             for file in files:

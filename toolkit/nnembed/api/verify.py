@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import Unpack
 
 from nnembed.api.build import board_of
-from nnembed.api.connect import Kit, board_for
+from nnembed.api.connect import kit_on
 from nnembed.api.fleet import Batch, Builds, Progress, Reports, open_reports, run_batch
 from nnembed.api.read import read
-from nnembed.api.train import is_classifier, train
+from nnembed.api.train import is_classifier
 from nnembed.errors import InputError
 from nnembed.kits.discovery import Port, named_kits
 from nnembed.kits.guided import Person
@@ -63,25 +62,23 @@ def verify(
         raise InputError("--tester-board says what is on the port that --tester names. Leave it out.")
     if person or tester:
         _check_wiring_request(person, tester, sim, len(kits), is_classifier(spec))
-    if sim or spec.board:
+    if sim:
         board_of(spec)  # these two before training, which may take minutes
     open_reports(reports, spec.name, new_report)
-    spec = replace(spec, model=train(spec).checked_model())
     builds, virtual, working = Builds(spec), None, None
 
     def work(job: Job) -> KitResult:
         with job.open_link() as link:
             if virtual:  # so that no report can pass it off as a real one
                 job.nameplate = Nameplate(f"virtual {virtual.board.name}")
-            board = board_for(link.identity, job.kit, builds.board)
-            kit = Kit(link, spec, builds(board) if board else None, virtual)
+            kit = kit_on(link, builds, virtual)
             return kit.check(pins=pins, tester=working, person=person, progress=job.show)
 
     with ExitStack() as stack:
         if sim:
             from nnembed.api.simulate import simulate
 
-            (virtual,) = stack.enter_context(simulate(spec, faults=faults))
+            (virtual,) = stack.enter_context(simulate(builds.spec, faults=faults))
             kits = named_kits(virtual.raw_url)
         if tester:
             from nnembed.api.tester import open_tester, virtual_tester

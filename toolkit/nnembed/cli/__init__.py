@@ -1,8 +1,10 @@
 """The command line: the only package that imports click or prints."""
 
 import io
+import os
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
@@ -28,6 +30,7 @@ class _Commands(click.Group):
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        sys.stdin = sys.stdin or Path(os.devnull).open()  # noqa: SIM115 (a service may start us with none)
         try:
             return super().invoke(ctx)
         except NnembedError as error:

@@ -101,9 +101,9 @@ def live_rows() -> "Iterator[Progress]":
         told: set[Job] = set()
 
         def tell(jobs: "Sequence[Job]") -> None:
-            finished = [job for job in jobs if job.result and job not in told]
+            finished = [job for job in jobs if job.finished and job not in told]
             told.update(finished)
-            if len(jobs) > 1 or not all(job.result for job in jobs):
+            if len(jobs) > 1 or not all(job.finished for job in jobs):
                 for line, _ in job_lines(finished, len(finished)):
                     note(line)
 
@@ -117,7 +117,7 @@ def live_rows() -> "Iterator[Progress]":
     with Live(console=Console(stderr=True), auto_refresh=False, transient=True) as live:
 
         def draw(jobs: "Sequence[Job]") -> None:
-            passed = [job.result.passed for job in jobs if job.result]
+            passed = [bool(job.result) for job in jobs if job.finished]
             lines = job_lines(jobs, max(1, live.console.height - 2))
             footer = f"{sum(passed)} passed, {passed.count(False)} failed, {len(jobs) - len(passed)} to go."
             if any(job.stopping.is_set() for job in jobs):
@@ -127,7 +127,7 @@ def live_rows() -> "Iterator[Progress]":
             rows = [
                 Text(
                     line,
-                    "" if not result else "green" if result.passed else "red",
+                    "" if result is None else "green" if result.passed else "red",
                     no_wrap=True,
                     overflow="ellipsis",
                 )
@@ -152,4 +152,4 @@ def finish(batch: "Batch") -> None:
 
 
 def _has_terminal() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty()
+    return sys.stdin.isatty()

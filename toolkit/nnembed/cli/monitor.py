@@ -38,7 +38,7 @@ def command(source: str | None, port: str | None, sim: bool, faults: tuple[str, 
     from nnembed.errors import InputError
 
     if sim == (port is not None):
-        raise click.UsageError("Give one of --port and --sim.")
+        raise InputError("which kit? Give one of --sim and --port.")
     spec = read_spec(source, **options)
     if is_classifier(spec):
         raise InputError("monitor shows gates, and this is a classifier. `nnembed record` shows its sensors.")

@@ -60,8 +60,9 @@ def choose_rows(build: Build, table: Bits) -> dict[int, list[int]]:
     if count <= _ALL_ROWS_UP_TO:
         rows = [step ^ (step >> 1) ^ rest for step in range(1 << count)]  # one button changes at a time
     else:
-        rows = [rest, *(rest ^ (1 << bit) for bit in reversed(range(count))), *questions]
-    return {row: sorted(questions.get(row, ())) for row in rows}
+        rows = [*(rest ^ (1 << bit) for bit in reversed(range(count))), *questions]
+    # Every button is let go at the end, since a short to an output can latch an input once it is pressed.
+    return {row: sorted(questions.get(row, ())) for row in (*(row for row in rows if row != rest), rest)}
 
 
 def guide(link: Link, build: Build, rows: dict[int, list[int]], person: Person) -> Observation:

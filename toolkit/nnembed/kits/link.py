@@ -67,7 +67,10 @@ class Link:
         try:
             body = self._exchange(text, digits or 0)
         except OSError as error:  # pyserial's exceptions are among these
-            raise LinkError(f"the connection to the kit was lost ({error}). Check its cable.") from None
+            raise LinkError(
+                f"the connection to the kit was lost ({error}). Check its cable, and that no other program "
+                "is using it."
+            ) from None
         if body == "!":
             raise RefusedError(f"the kit's firmware refused command {letter}. Flash the kit again.")
         if digits is not None and not re.fullmatch(f"[0-9A-F]{{{digits}}}", body):

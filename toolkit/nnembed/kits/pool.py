@@ -44,7 +44,7 @@ def run_pool(
     try:
         while (fresh := arrivals(jobs)) is not None or not _finished(jobs):
             jobs += (Job(kit, stopping) for kit in fresh or ())
-            running = [job for job in started if job.result is None]
+            running = [job for job in started if not job.finished]
             starting = jobs[len(started) :][: workers - len(running)]
             for job in running + starting:
                 job.crowd = len(running + starting)
@@ -62,7 +62,7 @@ def run_pool(
                 time.sleep(_LOOK_SECONDS)
     finally:
         stopping.set()
-    results = [job.result or job.failure(INTERRUPTED) for job in jobs]
+    results = [job.failure(INTERRUPTED) if job.result is None else job.result for job in jobs]
     for job, result in zip(jobs, results, strict=True):
         job.result = result
     look(jobs)
@@ -70,7 +70,7 @@ def run_pool(
 
 
 def _finished(jobs: Iterable[Job]) -> bool:
-    return all(job.result for job in jobs)
+    return all(job.finished for job in jobs)
 
 
 def _outcome(work: Work, job: Job) -> KitResult:

@@ -42,7 +42,7 @@ class Check(msgspec.Struct, frozen=True):
 
 
 class KitResult(msgspec.Struct, frozen=True, kw_only=True):
-    """Add to one with `msgspec.structs.replace`."""
+    """It is true only if it passed. Add to one with `msgspec.structs.replace`."""
 
     port: str
     name: str = ""  # the one stored on the kit
@@ -62,6 +62,9 @@ class KitResult(msgspec.Struct, frozen=True, kw_only=True):
     def passed(self) -> bool:
         """A kit on which no check ran has not passed."""
         return bool(self.checks) and not self.problems and all(check.passed for check in self.checks)
+
+    def __bool__(self) -> bool:
+        return self.passed
 
     @property
     def summary(self) -> str:

@@ -73,6 +73,10 @@ class _Telnet(rfc2217.Serial):
     def rfc2217_send_purge(self, value: bytes) -> None:
         self._rfc2217_options["purge"].set(value)
 
+    def _telnet_read_loop(self) -> None:
+        with suppress(OSError):  # in answering a server that has hung up; the next read says so
+            super()._telnet_read_loop()  # type: ignore[misc]
+
     def close(self) -> None:
         """pyserial pauses for 0.3 s if its reader is still there."""
         self.is_open = False

@@ -33,14 +33,13 @@ class Watcher:
             self._next_scan = time.monotonic() + _SCAN_SECONDS
 
     def _scan(self, jobs: Sequence[Job]) -> list[Kit]:
-        settled = [
-            job for job in jobs if not job.rebooting
-        ]  # before the scan, during which one may come back
+        # Before the scan, during which one may come back.
+        settled = [job for job in jobs if not job.rebooting]
         kits = attached_kits(self._boards)
         present = {kit.key for kit in kits}
         self._there_at_first &= present
         self._pulled |= {job for job in settled if not job.rebooting and job.kit.key not in present}
-        taken = {job.kit.key for job in jobs if not (job.result and job in self._pulled)}
+        taken = {job.kit.key for job in jobs if not (job.finished and job in self._pulled)}
         # A port is taken at its second sighting, when the system has had time to set its permissions.
         ready, self._seen = self._seen - taken - self._there_at_first, present
         return [kit for kit in kits if kit.key in ready]

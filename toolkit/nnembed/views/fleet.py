@@ -36,9 +36,7 @@ def names_text(results: Sequence[KitResult]) -> str:
 
 def job_lines(jobs: Sequence[Job], most: int) -> list[tuple[str, KitResult | None]]:
     """A line for each job, with its result. Where they do not all fit, those that need no attention go."""
-    shown = sorted(
-        jobs, key=lambda job: (job.result.passed, False) if job.result else (False, job.stage == "waiting")
-    )
+    shown = sorted(jobs, key=lambda job: (bool(job.result), not job.finished and job.stage == "waiting"))
     kept = set(shown[:most])
     labels = {job: printable(_label(job)) for job in jobs}
     width = max(map(len, labels.values()), default=0)
@@ -87,7 +85,7 @@ def _label(job: Job) -> str:
 
 
 def _state(job: Job) -> str:
-    if result := job.result:
+    if (result := job.result) is not None:
         done = ", ".join(filter(None, [result.action, result.summary]))
         return printable(f"PASS {done}" if result.passed else f"FAIL {result.summary}")
     if (fraction := job.fraction) is None:

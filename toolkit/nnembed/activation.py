@@ -1,4 +1,4 @@
-"""The six activations, in the integer form that host and chip share."""
+"""The six activations: over real numbers, and in the integer form that host and chip share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,9 +6,18 @@ from typing import Literal
 
 import numpy as np
 
-from nnembed.problem import Integers
+from nnembed.problem import Floats, Integers
 
 ActivationName = Literal["step", "signum", "linear", "relu", "sigmoid", "tanh"]
+
+ON_PAPER: dict[ActivationName, Callable[[Floats], Floats]] = {
+    "step": lambda x: np.heaviside(x, 1),
+    "signum": np.sign,
+    "linear": lambda x: x,
+    "relu": lambda x: np.maximum(x, 0),
+    "sigmoid": lambda x: 0.5 + 0.5 * np.tanh(0.5 * x),  # equal to 1 / (1 + e^−x), but cannot overflow
+    "tanh": np.tanh,
+}
 
 # The two curves are tables of 256 bytes. An argument beyond the table takes the nearer end.
 CURVE_ARGUMENTS = np.arange(-128, 128)

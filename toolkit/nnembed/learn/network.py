@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from nnembed.activation import ActivationName
-from nnembed.learn.curves import CURVES, sigmoid
+from nnembed.learn.curves import CURVES
 from nnembed.problem import Floats
 
 
@@ -41,7 +41,8 @@ class Network:
     def gradient(self, inputs: Floats, targets: Floats) -> Floats:
         """Of `cross_entropy`, by each of `weights`."""
         *values, sums = self.forward(inputs)
-        blame = -targets * sigmoid(-targets * sums) / len(inputs)  # the error's slope by each unit's sum
+        # The blame is the error's slope by each unit's sum.
+        blame = -targets * CURVES["sigmoid"].value(-targets * sums) / len(inputs)
         parts: list[Floats] = []
         for layer, sources in zip(self.layers[::-1], values[::-1], strict=True):
             parts.append(np.column_stack([blame.T @ sources, blame.sum(axis=0)]).ravel())

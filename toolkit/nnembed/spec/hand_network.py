@@ -1,27 +1,19 @@
 """Networks whose weights and thresholds are written by hand, as McCulloch and Pitts did."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
-from nnembed.activation import CURVE_SCALES, ActivationName
+from nnembed.activation import CURVE_SCALES, ON_PAPER, ActivationName
 from nnembed.errors import InputError
 from nnembed.model import Model, Unit
-from nnembed.problem import Floats, all_rows
+from nnembed.problem import all_rows
 
 _CURVE_SHIFT = 12  # bits of fraction that a curve's weights keep
 _RELU_MOST = 255
-_ON_PAPER: dict[str, Callable[[Floats], Floats]] = {
-    "step": lambda x: np.heaviside(x, 1),
-    "signum": np.sign,
-    "linear": lambda x: x,
-    "relu": lambda x: np.maximum(x, 0),
-    "sigmoid": lambda x: (1 + np.tanh(x / 2)) / 2,
-    "tanh": np.tanh,
-}
 
 
 @dataclass(frozen=True)
@@ -65,7 +57,7 @@ def _check_against_paper(model: Model, written: Sequence[WrittenUnit]) -> None:
         total = np.full(len(rows), float(unit.bias))
         for name, weight in unit.weights.items():
             total += float(weight) * values[name]
-        value = values[unit.name] = _ON_PAPER[unit.activation](total.round(9))  # 0.1 + 0.2 must reach 0.3
+        value = values[unit.name] = ON_PAPER[unit.activation](total.round(9))  # 0.1 + 0.2 must reach 0.3
         is_true[unit.name] = value >= 0.5 if unit.activation == "sigmoid" else value > 0
     for (output, name), answers in zip(model.outputs.items(), model.answers(rows).T, strict=True):
         if len(wrong := np.flatnonzero(answers != is_true[name])):

@@ -125,3 +125,15 @@ def test_a_wrong_unit_says_whether_more_epochs_can_help(spec, options, advice):
 def test_a_setting_that_cannot_be_used_is_refused(options, cause):
     with pytest.raises(InputError, match=cause):
         train("and", **options)
+
+
+def test_a_row_very_near_the_boundary_does_not_blow_the_weights_up():
+    (unit,) = train("y = a & ~b | c", rule="delta").checked_model().units  # least squares puts 100 on it
+    assert max(map(abs, unit.weights.values())) <= 127
+
+
+@pytest.mark.parametrize(("rule", "least"), [("hebb", 4), ("delta", 4), ("perceptron", 20)])
+def test_each_rule_reports_its_progress(rule, least):
+    fractions = []
+    train("starter", rule=rule, progress=lambda fraction, _: fractions.append(fraction))
+    assert len(fractions) >= least and fractions == sorted(fractions) and 0.75 <= fractions[-1] < 1

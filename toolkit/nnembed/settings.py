@@ -1,6 +1,6 @@
 """What a user can set, in nnembed.toml, on the command line or as keyword arguments."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, TypedDict
 
 import msgspec
@@ -11,6 +11,16 @@ Engine = Literal["auto", "network", "table", "pio"]
 Missing = Literal["zero", "dont-care"]
 Level = Literal["low", "high"]
 Pull = Literal["up", "down", "external"]  # "external": a resistor or another chip holds the pin
+Progress = Callable[[float, int], None]  # of training: the fraction done, and the units so far
+
+_ONE_UNIT = ("rate", "epochs", "start", "activation")
+RULE_SETTINGS: dict[Rule, tuple[str, ...]] = {
+    "exact": ("effort", "max_weight", "max_fan_in", "seed"),
+    "hebb": _ONE_UNIT,
+    "perceptron": _ONE_UNIT,
+    "delta": _ONE_UNIT,
+    "backprop": (*_ONE_UNIT, "hidden", "seed"),
+}
 
 
 class Training(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -44,6 +54,7 @@ class Options(TypedDict, total=False):
     outputs: Sequence[str]
     missing: Missing
     label: str
+    ignore: Sequence[str]
     adc_bits: int
     board: str
     engine: Engine

@@ -1,6 +1,6 @@
 """From a spec to an integer model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -14,7 +14,7 @@ from nnembed.errors import CheckError, InputError, choices
 from nnembed.learn.options import check_settings
 from nnembed.model import Model
 from nnembed.problem import DataSet, Integers, TruthTable, all_rows
-from nnembed.settings import Options
+from nnembed.settings import Options, Progress
 from nnembed.spec.spec import Spec, SpecSource
 
 if TYPE_CHECKING:
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from nnembed.learn.run import Run
     from nnembed.synth.search import Synthesis
 
-Progress = Callable[[float, int], None]
 PICTURES = ("boundary", "error", "network", "activations")
 
 
@@ -151,7 +150,7 @@ def train(
     if isinstance(problem, DataSet):
         from nnembed.learn.classifier import train_classifier
 
-        classifier = train_classifier(problem, training)
+        classifier = train_classifier(problem, training, progress)
         return Trained(spec, classifier.model, classifier=classifier)
     assert problem is not None
     check_settings(rule, training)
@@ -165,11 +164,7 @@ def train(
 
         descent = backprop(problem, training, progress)
         return Trained(spec, descent.model, descent=descent)
+    from nnembed.learn.single_layer import single_layer
 
-    from nnembed.learn import delta, hebb, perceptron
-    from nnembed.learn.quantize import quantize_unit
-
-    learn = {"hebb": hebb.hebb, "perceptron": perceptron.perceptron, "delta": delta.delta}[rule]
-    runs = tuple(learn(problem, column, training) for column in range(len(problem.outputs)))
-    model = Model(problem.inputs, tuple(map(quantize_unit, runs)), {name: name for name in problem.outputs})
+    model, runs = single_layer(problem, training, progress)
     return Trained(spec, model, runs=runs)

@@ -14,7 +14,8 @@ from nnembed.cli.plot import check_plot, plot_options, save_plot
 from nnembed.errors import InputError
 
 if TYPE_CHECKING:
-    from nnembed.api.train import Progress, Trained
+    from nnembed.api.train import Trained
+    from nnembed.settings import Progress
     from nnembed.spec.spec import Spec
 
 _QUIET_SECONDS = 1.0  # most training ends sooner, and then needs no bar
@@ -69,7 +70,10 @@ def train_with_progress(spec: "Spec", finish: bool = False) -> "Trained":
     from nnembed.api.train import train
 
     with _progress_bar(spec.training.effort == "high") as progress:
-        return train(spec, progress=progress, finish=finish)
+        trained = train(spec, progress=progress, finish=finish)
+    for caution in trained.classifier.cautions if trained.classifier else ():
+        note(caution)
+    return trained
 
 
 def method_text(trained: "Trained") -> str:
@@ -94,7 +98,10 @@ def _report(trained: "Trained", trace: bool) -> str:
     if trained.model.is_classifier:
         from nnembed.views.classifier import classifier_text, shape_text
 
-        return classifier_text(trained.classifier) if trained.classifier else shape_text(trained.model)
+        if not trained.classifier:
+            return shape_text(trained.model)
+        with _progress_bar(False) as progress:
+            return classifier_text(trained.classifier, trained.classifier.hold_out(progress))
     parts = [network_text(trained)]
     if trace:
         from nnembed.views.trace import trace_text
@@ -143,7 +150,7 @@ def _progress_bar(is_long: bool) -> "Iterator[Progress]":
             bar.add_task("", total=1)
             bars.append(stack.enter_context(bar))
         for bar in bars:
-            bar.update(bar.task_ids[0], completed=fraction, description=f"{units} units")
+            bar.update(bar.task_ids[0], completed=fraction, description=f"units: {units}")
 
     with ExitStack() as stack:
         yield show

@@ -4,7 +4,7 @@ Gradient descent can settle in a hollow that is not the answer. So a try that st
 new random weights and, unless the hidden sizes were given, to a wider one.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +16,7 @@ from nnembed.learn.options import MAX_EPOCHS, activation_of
 from nnembed.learn.quantize_network import quantize_network
 from nnembed.model import Model
 from nnembed.problem import Floats, Integers, TruthTable, all_rows
-from nnembed.settings import Training
+from nnembed.settings import Progress, Training
 from nnembed.synth.single_unit import smallest_unit
 
 MAX_HIDDEN_UNITS = 256
@@ -58,9 +58,7 @@ class _Try:
     records: list[tuple[float, int, Floats]]
 
 
-def backprop(
-    table: TruthTable, training: Training, progress: Callable[[float, int], None] | None = None
-) -> Descent:
+def backprop(table: TruthTable, training: Training, progress: Progress | None = None) -> Descent:
     """`training.epochs` bounds all the tries together."""
     activation = activation_of("backprop", training)
     trainer = _Trainer(table, training, progress)
@@ -92,9 +90,7 @@ def backprop(
 class _Trainer:
     """What the tries share: the rows, the random numbers and the budget."""
 
-    def __init__(
-        self, table: TruthTable, training: Training, progress: Callable[[float, int], None] | None
-    ) -> None:
+    def __init__(self, table: TruthTable, training: Training, progress: Progress | None) -> None:
         hidden = training.hidden or ()
         if sum(hidden) > MAX_HIDDEN_UNITS or len(hidden) > MAX_HIDDEN_LAYERS:
             raise InputError(

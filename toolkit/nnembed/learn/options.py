@@ -4,16 +4,7 @@ from collections.abc import Collection
 
 from nnembed.activation import ActivationName
 from nnembed.errors import InputError, choices
-from nnembed.settings import Rule, Training
-
-_ONE_UNIT = ("rate", "epochs", "start", "activation")
-SETTINGS: dict[Rule, tuple[str, ...]] = {
-    "exact": ("effort", "max_weight", "max_fan_in", "seed"),
-    "hebb": _ONE_UNIT,
-    "perceptron": _ONE_UNIT,
-    "delta": _ONE_UNIT,
-    "backprop": (*_ONE_UNIT, "hidden", "seed"),
-}
+from nnembed.settings import RULE_SETTINGS, Rule, Training
 
 # Each rule's default comes first.
 RULE_ACTIVATIONS: dict[Rule, tuple[ActivationName, ...]] = {
@@ -46,8 +37,8 @@ def _flag(name: str) -> str:
 
 
 def check_settings(rule: Rule, training: Training) -> None:
-    if name := _first_unused(training, ("rule", *SETTINGS[rule])):
-        takers = ", ".join(other for other, names in SETTINGS.items() if name in names)
+    if name := _first_unused(training, ("rule", *RULE_SETTINGS[rule])):
+        takers = ", ".join(other for other, names in RULE_SETTINGS.items() if name in names)
         remedy = f"Leave it out, or choose a --rule that has: {takers}." if takers else "It is for data sets."
         raise InputError(f"the rule {rule} has no use for {_flag(name)}. {remedy}")
     if training.epochs is not None and training.epochs > MAX_EPOCHS:

@@ -3,6 +3,7 @@
 The values are 0 and 1 with the hard limit, and −1 and +1 with signum.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -18,14 +19,20 @@ _LIMITS_IF_HOPELESS = (10, 2**MAX_INPUTS)  # enough to watch the weights go roun
 _LOOK_AHEAD = 128
 
 
-def perceptron(table: TruthTable, column: int, training: Training) -> Run:
+def perceptron(
+    table: TruthTable, column: int, training: Training, progress: Callable[[float], None] | None = None
+) -> Run:
+    """`progress` is told the share of the allowed epochs that is used."""
     activation = activation_of("perceptron", training)
     examples = Examples.of(table, column, activation, bipolar=activation == "signum")
     rate, separable = training.rate or 1.0, examples.are_separable()
     corrections = partial(_corrections, examples, rate)
     history = [examples.starting_weights(training)]
     most_epochs, most_rows = _LIMITS_IF_SEPARABLE if separable else _LIMITS_IF_HOPELESS
-    for _ in range(training.epochs or min(most_epochs, most_rows // len(table.values))):
+    epochs = training.epochs or min(most_epochs, most_rows // len(table.values))
+    for epoch in range(epochs):
+        if progress:
+            progress(epoch / epochs)
         made = corrections(history[-1])
         history.append(as_on_paper(history[-1] + made @ examples.inputs))
         if not made.any():

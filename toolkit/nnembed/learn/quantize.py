@@ -25,8 +25,10 @@ def quantize_unit(run: Run) -> Unit:
     real = as_on_paper(over_bits(run.weights)) if examples.bipolar else run.weights
     bits = (examples.inputs > 0).astype(np.float64)
     signs = np.sign(as_on_paper(bits @ real))
-    for scale in _scales(real):
+    # A row that lies very near the boundary would need a huge scale, were the bias not free to move by 1.
+    for scale, nudge in ((scale, nudge) for scale in _scales(real) for nudge in (0, 1, -1)):
         whole = np.rint(real * scale)
+        whole[-1] += nudge
         close = np.abs(whole - real * scale).max() <= _MOST_DISTORTION * np.abs(whole).max()
         if close and (np.sign(bits @ whole) == signs).all():
             break

@@ -8,7 +8,7 @@ import numpy as np
 
 from nnembed.errors import InputError
 from nnembed.problem import TruthTable
-from nnembed.settings import Effort, Training
+from nnembed.settings import Effort, Progress, Training
 from nnembed.synth.budget import SECOND, Budget
 from nnembed.synth.construction import Construction, add_single_units, offer_completed
 from nnembed.synth.diagram import MOST_UNITS, diagram_network
@@ -19,7 +19,6 @@ from nnembed.synth.shrinking import Shrinker
 from nnembed.synth.tidying import tidy
 from nnembed.synth.workshop import Workshop
 
-Progress = Callable[[float, int], None]
 Method = Callable[[Network], None]
 
 _DEFAULT_WORK = 0.15 * SECOND, 48 * SECOND  # the least and the most

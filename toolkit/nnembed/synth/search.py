@@ -1,10 +1,10 @@
 """The smallest exact network for a truth table: fewest units, then connections, then least weight."""
 
 from nnembed.problem import TruthTable
-from nnembed.settings import Training
+from nnembed.settings import Progress, Training
 from nnembed.synth import store
 from nnembed.synth.budget import SECOND
-from nnembed.synth.schedule import Progress, Search
+from nnembed.synth.schedule import Search
 from nnembed.synth.synthesis import Synthesis, is_sound, named_model
 from nnembed.synth.tidying import aligned
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 import nnembed
-from nnembed.settings import Signal
+from nnembed.settings import Signal, Training
 from support import system
 from support.readings import columns, read_saved, refusal
 
@@ -51,6 +51,7 @@ def test_files_are_found_beside_the_project_and_options_override_it(project, tmp
     [
         ("", "does not say what to learn"),
         ("format = 2\nnew = 1", "line 1: this nnembed reads format = 1"),
+        (r'spec = "C:\Users\t.csv"', "In a path, write /"),
         ("spec = xor", "line 1: is not valid TOML"),
         ('spec = "xor"\n# rul = 1\nrul = "hebb"', "line 3: unknown key 'rul'. Did you mean rule?"),
         ('spec = "xor"\nepochs = "9"', "line 2: epochs must be a whole number"),
@@ -135,3 +136,19 @@ def test_init_writes_the_starter_kit_once(tmp_path, monkeypatch):
     assert nnembed.read(path).signals == {"a": Signal("D7", "low", "up", 10)}
     assert system.nnembed("init", "kit").exit_code == 2
     assert path.read_text() == edited
+
+
+def test_another_rule_sets_aside_the_settings_of_the_files_own(project):
+    text = 'spec = "xor"\nrule = "backprop"\nhidden = 3\nrate = 0.1'
+    assert project(text).training.hidden == (3,)
+    assert project(text, rule="delta").training == Training(rule="delta", rate=0.1)
+    assert nnembed.train(project(text, rule="exact")).synthesis.proved_minimal
+
+
+def test_outputs_on_the_command_line_override_those_of_a_network_by_hand(project):
+    carry = "[units.carry]\nweights = { a = 1, b = 1 }\nthreshold = 2\n"
+    total = "[units.sum]\nweights = { a = 1, b = 1, carry = -2 }\nthreshold = 1\n"
+    for top in ('spec = "half-adder"\noutputs = ["sum"]\n', ""):
+        model = project(top + carry + total, outputs=["Carry"]).model
+        assert (model.outputs, len(model.units)) == ({"carry": "carry"}, 1)
+    assert "no unit gives" in refusal(project, 'spec = "half-adder"\n' + carry, outputs=["sum"])

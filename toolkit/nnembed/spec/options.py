@@ -56,6 +56,8 @@ def text(name: str, value: Any) -> str:
 
 def list_of(item: Check) -> Check:
     def check(name: str, value: Any) -> tuple[Any, ...]:
+        if isinstance(value, str | int | float):  # hidden = 3 can mean only one thing
+            return (item(name, value),)
         if not isinstance(value, list | tuple | np.ndarray) or len(value) == 0:
             raise InputError(f"{name} must be a list in [brackets] with something in it, not {value!r}.")
         return tuple(item(f"each item of {name}", each) for each in value)
@@ -73,6 +75,7 @@ OPTION_CHECKS: dict[str, Check] = {
     "outputs": list_of(text),
     "missing": one_of(get_args(Missing)),
     "label": text,
+    "ignore": list_of(text),
     "adc_bits": whole_number(1),
     "board": text,
     "engine": one_of(get_args(Engine)),

@@ -11,7 +11,7 @@ import msgspec
 from nnembed.errors import InputError, choices
 from nnembed.model import Model
 from nnembed.problem import DataSet, TruthTable
-from nnembed.settings import Level, Options, Pull, Signal
+from nnembed.settings import RULE_SETTINGS, Level, Options, Pull, Signal
 from nnembed.spec.cells import signal_name
 from nnembed.spec.hand_network import WrittenUnit, integer_network
 from nnembed.spec.options import (
@@ -21,6 +21,7 @@ from nnembed.spec.options import (
     list_of,
     number,
     one_of,
+    positions,
     text,
     whole_number,
 )
@@ -96,11 +97,14 @@ def read_project(path: Path, overrides: Options) -> Spec:
     own: Any = {key: value for key, value in top.items() if key in OPTION_CHECKS}
     if "board" in own and (own["board"].lower().endswith(".toml") or re.search(r"[/\\]", own["board"])):
         own["board"] = str(path.parent / own["board"])
+    if "rule" in overrides:  # what the file sets for its own rule must not bar the way to another
+        for key in {*RULE_SETTINGS[own.get("rule", "exact")]} - {*RULE_SETTINGS[overrides["rule"]]}:
+            own.pop(key, None)
     options: Options = own | overrides
 
     spec = replace(_problem(document, top, options), name=str(path))
     if "units" in top:
-        spec = replace(spec, model=_network(document, top, spec))
+        spec = replace(spec, model=_network(document, top, spec, options))
     elif "inputs" in top:
         with document.blaming("inputs"):
             raise InputError("inputs is for a network written under [units]. A table names its own.")
@@ -146,7 +150,7 @@ def _signals(document: Document, spec: Spec) -> dict[str, Signal]:
     return signals
 
 
-def _network(document: Document, top: dict[str, Any], spec: Spec) -> Model:
+def _network(document: Document, top: dict[str, Any], spec: Spec, options: Options) -> Model:
     units = [_unit(document, name) for name in top["units"]]
     names = [unit.name for unit in units]
     read = list(dict.fromkeys(name for unit in units for name in unit.weights))
@@ -167,15 +171,23 @@ def _network(document: Document, top: dict[str, Any], spec: Spec) -> Model:
                 raise InputError(
                     f"{source!r} is no input, and no unit above this one. {choices(source, known)}"
                 )
-    wanted = top.get("outputs", table.outputs if table else unread)
     with document.blaming("outputs" if "outputs" in top else "units"):
+        wanted = list(table.outputs if table else unread)
+        if "outputs" in options:
+            known = list(table.outputs if table else names)
+            wanted = [known[at] for at in positions(options["outputs"], known, "output")]
         return integer_network(inputs, units, _outputs(wanted, names, unread, table))
 
 
 def _outputs(
     wanted: list[str], names: list[str], unread: list[str], table: TruthTable | None
 ) -> dict[str, str]:
-    if table and len(wanted) == len(unread) == 1 and wanted[0] not in names:
+    if (
+        table
+        and len(wanted) == len(unread) == 1
+        and wanted[0] not in names
+        and unread[0] not in table.outputs
+    ):
         return {wanted[0]: unread[0]}
     for name in wanted:
         if name not in names:

@@ -16,6 +16,7 @@ from nnembed.spec.sheet import is_workbook, sheet_rows
 from nnembed.spec.spec import Spec
 from nnembed.spec.spreadsheet import WiredTable, read_delimited, read_rows
 
+MAX_LINES = 1_100_000  # a spreadsheet program may export all of its 1,048,576 rows
 _LOOKS_LIKE_FILE = re.compile(r"[^=]*[/\\].*|.*\.[A-Za-z]\w{1,6}")
 _STARTS_AS_EQUATIONS = re.compile(r"(?:\s|#.*\n)*+(?!sep=)[^\W\d][\w\[\]]*[ \t]*=(?!=)")
 
@@ -44,7 +45,10 @@ def read_file(path: Path, options: Options) -> Spec:
         if "label" in options:
             from nnembed.spec.data_set import read_data_set
 
-            return Spec(str(path), read_data_set(path, options["label"], options.get("adc_bits")))
+            return Spec(
+                str(path),
+                read_data_set(path, options["label"], options.get("adc_bits"), options.get("ignore", ())),
+            )
         if is_workbook(path):
             table, signals = read_rows(sheet_rows(path), options)
         else:
@@ -57,6 +61,9 @@ def read_file(path: Path, options: Options) -> Spec:
 def read_table_text(text: str, options: Options, suffix: str = "") -> WiredTable:
     """Where the suffix does not name a format, the content decides."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.rstrip("\n") + "\n"
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"has more lines than the limit of {MAX_LINES:,}.")
     if suffix in (".csv", ".tsv"):
         return read_delimited(text, options)
     if suffix == ".truth":

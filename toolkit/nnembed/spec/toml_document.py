@@ -13,6 +13,10 @@ from nnembed.files import read_text
 from nnembed.spec.options import Check
 
 _PLACES_TRIED = 200
+_HINTS: dict[str | tuple[str, ...], str] = {
+    "Invalid value": ' Text goes in straight "quotes".',
+    ("Invalid hex", "Unescaped"): " In a path, write / for \\.",
+}
 
 
 class Document:
@@ -24,7 +28,7 @@ class Document:
         except (ValueError, RecursionError) as error:
             place = re.fullmatch(r"(.*) \(at line (\d+), (column \d+)\)", str(error))
             cause = f"{place[1]} at {place[3]}" if place else str(error)
-            hint = ' Text goes in straight "quotes".' if cause.startswith("Invalid value") else ""
+            hint = next((hint for start, hint in _HINTS.items() if cause.startswith(start)), "")
             raise InputError(
                 f"is not valid TOML: {cause}.{hint}", path, int(place[2]) if place else None
             ) from None

@@ -135,3 +135,8 @@ def test_no_edit_is_ever_lost():
     Path("model.h").write_text("int mine;")
     assert "would be lost" in refusal(nnembed.export, "xor", folder=".")
     assert "cannot start a name" in refusal(nnembed.export, "xor", name="../x")
+
+
+def test_names_that_would_break_the_users_build_are_caught():
+    assert "would hide another header" in refusal(nnembed.export, "xor", name="stdint")
+    assert "will refuse the name" in nnembed.export("xor", format="arduino", folder="my gate").notes[0]

@@ -1,6 +1,5 @@
 """A model as source code for someone else's project."""
 
-import hashlib
 import re
 from dataclasses import dataclass
 from os import PathLike
@@ -14,11 +13,12 @@ from nnembed.files import read_bytes, write_whole
 from nnembed.firmware.board import find_board
 from nnembed.firmware.export import c_files
 from nnembed.firmware.export_sketch import sketch_files
+from nnembed.firmware.folder import digest
 from nnembed.settings import Options
 from nnembed.spec.spec import SpecSource
 
 _DEFAULT_FOLDERS = {"c": "c", "arduino": "sketch"}
-_STAMP = re.compile(rb"\A.*nnembed export \(([0-9a-f]{8})\).*\n")
+_STAMP = re.compile(rb"\A.*nnembed export \(([0-9a-f]{16})\).*\n")
 
 
 @dataclass(frozen=True)
@@ -48,31 +48,34 @@ def export(
     model = train(spec).checked_model()
     if format == "c":
         return _write(target, c_files(model, name), ())
-    # The Arduino IDE wants a sketch to bear its folder's name.
-    return _write(target, *sketch_files(model, name, target.resolve().name, board, spec.signals))
+    sketch = target.resolve().name  # the Arduino IDE wants a sketch to bear its folder's name
+    files, notes = sketch_files(model, name, sketch, board, spec.signals)
+    if not re.fullmatch(r"\w[\w.-]{0,62}", sketch, re.ASCII):
+        notes += (
+            f"The Arduino IDE will refuse the name {sketch!r}. Use only letters, digits, _ and - in it.",
+        )
+    return _write(target, files, notes)
 
 
 def _write(folder: Path, texts: dict[str, str], notes: tuple[str, ...]) -> Export:
     """Each file starts with a digest of the rest, which tells the next export whether it has been edited."""
     due = {}
     for name, text in texts.items():
-        path, digest = folder / name, _digest(text.encode())
+        path, due_digest = folder / name, digest(text.encode())
         if path.exists():
             present = read_bytes(path).replace(b"\r\n", b"\n")
             stamp = _STAMP.match(present)
-            if not stamp or stamp[1].decode() != _digest(present[stamp.end() :]):
-                if not stamp or stamp[1].decode() != digest:
+            if not stamp or stamp[1].decode() != digest(present[stamp.end() :]):
+                if not stamp or stamp[1].decode() != due_digest:
                     raise InputError(
                         "is yours or has been edited, and would be lost. Move it, or pick a folder with -o.",
                         path,
                     )
                 notes += (f"Kept your changes to {path}, since nothing in it was due to change.",)
                 continue
-        due[path] = f"/* Made by nnembed export ({digest}), which will not overwrite your changes. */\n{text}"
+        due[path] = (
+            f"/* Made by nnembed export ({due_digest}), which will not overwrite your changes. */\n{text}"
+        )
     for path, text in due.items():
         write_whole(path, text)
     return Export(tuple(folder / name for name in texts), notes)
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:8]

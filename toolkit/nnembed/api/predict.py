@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnembed.api.read import read
-from nnembed.api.train import train
+from nnembed.api.train import is_classifier, train
 from nnembed.errors import InputError
-from nnembed.problem import DataSet, frame_columns
+from nnembed.problem import frame_columns
 from nnembed.settings import Options
 from nnembed.spec.data_set import read_readings
 from nnembed.spec.options import positions
@@ -24,7 +24,7 @@ def predict(spec: SpecSource, rows: str | PathLike[str] | ArrayLike, **options: 
     in the order of the model's inputs. Readings beyond the range seen in training saturate.
     """
     spec = read(spec, **options)
-    if not (spec.model.is_classifier if spec.model else isinstance(spec.problem, DataSet)):
+    if not is_classifier(spec):
         raise InputError(
             f"{spec.name} is a gate network, and predict needs a classifier: "
             "a model from `nnembed train DATA.csv --label COLUMN -o model.json`."

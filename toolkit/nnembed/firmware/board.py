@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Literal
@@ -97,6 +98,12 @@ class Board(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def chip(self) -> Chip:
         return CHIPS[self.chip_name]
 
+    @property
+    def program_room(self) -> tuple[int, str]:
+        """The most bytes of code and constants, and the memory that sets the limit. An RP2040 runs in RAM."""
+        flash = (self.flash_bytes, "flash")
+        return flash if self.chip.family == "avr" else min(flash, (self.chip.ram_bytes, "RAM"))
+
     def pin(self, name: str) -> Pin:
         if name not in self.pins:
             raise InputError(f"the {self.title} has no digital pin {name!r}. {choices(name, self.pins)}")
@@ -148,7 +155,8 @@ class Board(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def built_in_boards() -> list[Board]:
-    return [_parse(path.read_text("utf-8"), path) for path in sorted(_folder().glob("*.toml"))]
+    paths = sorted(Path(str(files("nnembed_boards"))).glob("*.toml"))
+    return [_parse(path.read_text("utf-8"), path) for path in paths]
 
 
 def find_board(name: str) -> Board:
@@ -163,10 +171,7 @@ def find_board(name: str) -> Board:
     return known[name.lower()]
 
 
-def _folder() -> Path:
-    return Path(str(files("nnembed_boards")))
-
-
+@cache  # every stage of a command looks its board up
 def _parse(text: str, path: Path) -> Board:
     try:
         return msgspec.toml.decode(text, type=Board)

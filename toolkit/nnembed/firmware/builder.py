@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
 
@@ -14,7 +15,7 @@ from nnembed.firmware.manifest import Build, Manifest
 from nnembed.firmware.program import Program
 from nnembed.firmware.render import render_program
 from nnembed.firmware.timing import Timing
-from nnembed.firmware.toolchain import TooBigError, compile_sources, toolchain_description
+from nnembed.firmware.toolchain import TooBigError, check_room, compile_sources, toolchain_description
 from nnembed.model import Model
 from nnembed.model_file import model_json
 from nnembed.settings import Engine, Signal
@@ -31,68 +32,61 @@ def build_firmware(
     signals: Mapping[str, Signal] = MappingProxyType({}),
 ) -> Build:
     """Builds with the fastest engine that fits. Whatever goes wrong, the folder keeps its last good build."""
+
+    def built(program: Program) -> Build:
+        return Build(board, model, *build_program(program, folder, model), program.wiring.notes)
+
     if model.is_classifier:
-        return build_program(plan_classifier(model, board, engine, signals), model, folder)
+        return built(plan_classifier(model, board, engine, signals))
     *faster, slowest = plan_gates(model, board, engine, signals)
     for program in faster:
-        try:
-            return build_program(program, model, folder)
-        except TooBigError:
-            continue
-    return build_program(slowest, model, folder)
+        with suppress(TooBigError):
+            return built(program)
+    return built(slowest)
 
 
-def build_program(program: Program, model: Model, folder: Path) -> Build:
-    board = program.board
+def build_program(program: Program, folder: Path, model: Model | None = None) -> tuple[Manifest, Path]:
+    """The manifest and the image's path. Only a tester has no model."""
+    board, wiring = program.board, program.wiring
     sources, build_id = render_program(program, toolchain_description(board.chip))
     contents = {f"src/{name}": text.encode() for name, text in sources.items()}
-    contents["model.json"] = model_json(model).encode()
+    if model:
+        contents["model.json"] = model_json(model).encode()
 
     manifest = current_manifest(folder, build_id, contents)
-    if manifest is None or (manifest.inputs, manifest.outputs) != (
-        program.wiring.inputs,
-        program.wiring.outputs,
-    ):
+    if manifest is None or (manifest.inputs, manifest.outputs) != (wiring.inputs, wiring.outputs):
         linked = read_elf(compile_sources(sources, board.chip), board.chip)
         _check_size(program, linked)
         contents |= dict([("firmware.elf", linked.elf), image_file(linked)])
-        manifest = _manifest(program, build_id, linked, contents)
+        timing = Timing(linked)
+        manifest = Manifest(
+            format=1,
+            board=board.name,
+            build_id=build_id,
+            engine=program.engine,
+            flash_bytes=len(linked.flash),
+            ram_bytes=linked.ram_bytes,
+            latency_cycles=_latency_cycles(program, timing) if model else 0,
+            inference_cycles=timing.function_cycles("network") if model else 0,
+            model_bytes=sum(s.size for s in linked.symbols.values() if s.name.lower().startswith("network")),
+            inputs=wiring.inputs,
+            outputs=wiring.outputs,
+            files={name: digest(content) for name, content in contents.items()},
+        )
         write_folder(folder, manifest, contents)
     (image,) = manifest.files.keys() & {"firmware.hex", "firmware.uf2"}
-    return Build(board, model, manifest, folder / image, program.wiring.notes)
+    return manifest, folder / image
 
 
 def _check_size(program: Program, linked: Linked) -> None:
-    board = program.board
-    for memory, needed, available in (
-        ("flash", len(linked.flash), board.flash_bytes),
-        ("RAM", linked.ram_bytes + program.stack_bytes, board.chip.ram_bytes),
-    ):
-        if needed > available:
-            raise TooBigError(
-                f"the model is too big for the {board.title}: with the {program.engine} engine it needs "
-                f"{needed:,} bytes of {memory}, and there are {available:,}. "
-                "Try a smaller model or a larger board."
-            )
+    board, needs = program.board, f"with the {program.engine} engine it needs"
+    check_room(board, needs, len(linked.flash), board.flash_bytes)
+    check_room(board, needs, linked.ram_bytes + program.stack_bytes, board.chip.ram_bytes, "RAM")
 
 
-def _manifest(program: Program, build_id: str, linked: Linked, contents: Mapping[str, bytes]) -> Manifest:
-    timing = Timing(linked)
+def _latency_cycles(program: Program, timing: Timing) -> int:
     latency = _PIO_CYCLES if program.engine == "pio" else program.latency(timing)
     if debounce_ms := max((wire.debounce_ms for wire in program.wiring.inputs), default=0):
         # The wait ends on the first tick beyond it, and only a whole pass can notice that.
         latency = 2 * latency + math.ceil((debounce_ms + 1) * _TICK_SECONDS * program.board.clock_hz)
-    return Manifest(
-        format=1,
-        board=program.board.name,
-        build_id=build_id,
-        engine=program.engine,
-        flash_bytes=len(linked.flash),
-        ram_bytes=linked.ram_bytes,
-        latency_cycles=latency,
-        inference_cycles=timing.function_cycles("network"),
-        model_bytes=sum(s.size for name, s in linked.symbols.items() if name.lower().startswith("network")),
-        inputs=program.wiring.inputs,
-        outputs=program.wiring.outputs,
-        files={name: digest(content) for name, content in contents.items()},
-    )
+    return latency

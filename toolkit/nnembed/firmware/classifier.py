@@ -11,13 +11,13 @@ from nnembed.firmware.classifier_kernel import ClassifierKernel, kernel_context,
 from nnembed.firmware.classifier_wiring import plan_classifier_wiring
 from nnembed.firmware.program import Program
 from nnembed.firmware.timing import Timing
-from nnembed.firmware.toolchain import TooBigError
+from nnembed.firmware.toolchain import check_room
 from nnembed.firmware.wiring import Wiring
 from nnembed.model import Model
 from nnembed.settings import Engine, Signal
 
 _REQUEST_CHARS = 250  # several rows of a small model, and within the AVR's receive ring
-_FRAME_CHARS = len(":SSL*CCCC\n")
+FRAME_CHARS = len(":SSL*CCCC\n")
 _LPM_REACH = 63 * 1024  # of an AVR's first 64 KB, less the vectors and the texts
 _LOOP_CYCLES = 50  # at most, for calling follow_sensors() and polling the serial port
 
@@ -26,7 +26,10 @@ def plan_classifier(model: Model, board: Board, engine: Engine, signals: Mapping
     if engine not in ("auto", "network"):
         raise InputError(f"the {engine} engine is for truth tables. Leave --engine out for a classifier.")
     kernel = plan_classifier_kernel(model)
-    _refuse_hopeless(kernel, board)
+    room = (
+        min(board.program_room, (_LPM_REACH, "flash")) if board.chip.family == "avr" else board.program_room
+    )
+    check_room(board, "its weights take", kernel.table_bytes, *room)
     return classifier_program(model, kernel, board, plan_classifier_wiring(model, board, signals))
 
 
@@ -37,6 +40,7 @@ def classifier_program(model: Model, kernel: ClassifierKernel, board: Board, wir
     sources = [
         *(["signals.h", "pins.h"] if wiring.outputs else []),
         *(["activations.h"] if context["activations"] else []),
+        *(["products.h"] if board.chip.family == "avr" else []),
         *("classifier.h", "classifier.c", "classifier_pins.c"),
         *(["scaling.c"] if wiring.inputs else []),
         "classifier_network.c",
@@ -53,7 +57,7 @@ def classifier_program(model: Model, kernel: ClassifierKernel, board: Board, wir
         context,
         help=(f"Type {'p for the sensors, or ' * bool(wiring.inputs)}{typed}.",),
         identity={key: str(value) for key, value in identity.items()},
-        request_chars=max(_REQUEST_CHARS, 2 * features + _FRAME_CHARS),
+        request_chars=max(_REQUEST_CHARS, 2 * features + FRAME_CHARS),
         # Beside the protocol's calls: the values, and the readings and scores of two passes.
         stack_bytes=256 + values + 6 * len(wiring.inputs) + 4 * len(model.outputs),
         latency=partial(_latency, board=board, sensors=len(wiring.inputs)),
@@ -73,12 +77,3 @@ def _conversion_cycles(board: Board) -> int:
     if board.chip.family == "avr":
         return 15 * 128  # in periods of the ADC's clock: up to one to start, 13 to convert, one for the code
     return math.ceil(board.clock_hz * 97 / 48e6) + 100
-
-
-def _refuse_hopeless(kernel: ClassifierKernel, board: Board) -> None:
-    room = min(board.flash_bytes, _LPM_REACH if board.chip.family == "avr" else board.chip.ram_bytes)
-    if kernel.table_bytes > room:
-        raise TooBigError(
-            f"the model is too big for the {board.title}: its weights take {kernel.table_bytes:,} bytes, "
-            f"and there is room for {room:,}. Try fewer hidden units, or a larger board."
-        )

@@ -6,7 +6,6 @@ from typing import Any
 
 from nnembed.activation import CURVES, ActivationName
 from nnembed.errors import InputError
-from nnembed.firmware.kernel import live_units
 from nnembed.model import Model, Unit
 
 # Up to this much code, each term is written out, which is faster and skips zeros. Beyond it, weights go
@@ -72,16 +71,12 @@ class ClassifierKernel:
 
 def kernel_context(model: Model, kernel: ClassifierKernel) -> dict[str, Any]:
     """What the templates of the network need."""
-    return {
-        "model": model,
-        "kernel": kernel,
-        "activations": {neuron.activation for neuron in kernel.neurons} - {"linear"},
-        "curves": {name: curve.tolist() for name, curve in CURVES.items()},
-    }
+    activations = {neuron.activation for neuron in kernel.neurons} - {"linear"}
+    return {"model": model, "kernel": kernel, "activations": activations}
 
 
 def plan_classifier_kernel(model: Model) -> ClassifierKernel:
-    units, depths = {unit.name: unit for unit in live_units(model)}, model.depths()
+    units, depths = {unit.name: unit for unit in model.live_units()}, model.depths()
     hidden = [name for name in units if name not in model.outputs.values()]
     layers = {"features": model.inputs}
     for depth in sorted({depths[name] for name in hidden}):

@@ -8,16 +8,13 @@ import msgspec
 from nnembed.errors import InputError, choices
 from nnembed.firmware.board import Board
 from nnembed.firmware.manifest import Wire
-from nnembed.firmware.wiring import Wiring, plan_wiring
+from nnembed.firmware.wiring import Wiring, check_signal_names, plan_wiring
 from nnembed.model import Model
 from nnembed.settings import Signal
 
 
 def plan_classifier_wiring(model: Model, board: Board, signals: Mapping[str, Signal]) -> Wiring:
-    for name in signals:
-        if name not in model.inputs and name not in model.outputs:
-            known = [*model.inputs, *model.outputs]
-            raise InputError(f"there is no feature or class {name!r} to wire. {choices(name, known)}")
+    check_signal_names(signals, [*model.inputs, *model.outputs])
     of_features = {name: signal for name, signal in signals.items() if name in model.inputs}
     of_classes = {name: signal for name, signal in signals.items() if name not in of_features}
     sensors, note = _sensors(model, board, of_features)

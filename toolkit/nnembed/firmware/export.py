@@ -9,20 +9,35 @@ from nnembed.errors import InputError
 from nnembed.firmware.banks import Bank, Banks, Place, Side
 from nnembed.firmware.c_text import identifiers
 from nnembed.firmware.classifier_kernel import kernel_context, plan_classifier_kernel
+from nnembed.firmware.gates import gate_context
 from nnembed.firmware.kernel import plan_kernel
 from nnembed.firmware.render import render_files
 from nnembed.model import Model
 
+# What a sketch or the model includes. A project's own include folders are searched first.
+_TAKEN_HEADERS = (
+    "nnembed_kit",
+    "arduino",
+    "math",
+    "stdbool",
+    "stddef",
+    "stdint",
+    "stdio",
+    "stdlib",
+    "string",
+)
 _LOCAL_INCLUDE = re.compile(r'^#include ".*"\n', re.MULTILINE)
 _INCLUDE_GUARD = re.compile(r"#ifndef (\w+_H)\n#define \1\n(.*)#endif\n\Z", re.DOTALL)
 
 
 def c_files(model: Model, prefix: str) -> dict[str, str]:
     """PREFIX.h and PREFIX.c. Only names that start with the prefix are visible outside them."""
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,23}", prefix) or prefix.lower() == "nnembed_kit":
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,23}", prefix):
         raise InputError(
             f"{prefix!r} cannot start a name in C. Use up to 24 letters, digits and underscores."
         )
+    if prefix.lower() in _TAKEN_HEADERS:
+        raise InputError(f"{prefix}.h would hide another header of that name. Pick another --name.")
     context: dict[str, Any]
     if model.is_classifier:
         kernel = plan_classifier_kernel(model)
@@ -30,9 +45,7 @@ def c_files(model: Model, prefix: str) -> dict[str, str]:
         parts, has_tables = ["scaling.c", "classifier_network.c"], kernel.has_tables
     else:
         banks = Banks(_side(model.inputs), _side(list(model.outputs)), 8, {})
-        gates = plan_kernel(model, banks)
-        curves = {name: curve.tolist() for name, curve in CURVES.items()}
-        context = {**vars(banks), "kernel": gates, "activations": gates.activations, "curves": curves}
+        context = gate_context(plan_kernel(model, banks), banks)
         parts, has_tables = ["sums.h", "network.c"], False
     if context["activations"]:
         parts.insert(-1, "activations.h")

@@ -1,19 +1,18 @@
 """A model as an Arduino sketch that speaks the kits' protocol."""
 
-import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import replace
 
 from nnembed.firmware.board import Board
-from nnembed.firmware.classifier import classifier_program
+from nnembed.firmware.classifier import FRAME_CHARS, classifier_program
 from nnembed.firmware.classifier_kernel import plan_classifier_kernel
 from nnembed.firmware.classifier_wiring import plan_classifier_wiring
 from nnembed.firmware.export import c_files, joined
 from nnembed.firmware.gates import gates_help
 from nnembed.firmware.manifest import Wire
 from nnembed.firmware.program import Program
-from nnembed.firmware.render import help_lines, identity_fields, render_files
+from nnembed.firmware.render import build_id_of, help_lines, identity_fields, render_files
 from nnembed.firmware.wiring import Wiring, plan_wiring
 from nnembed.model import Model
 from nnembed.settings import Signal
@@ -36,7 +35,7 @@ def sketch_files(
     files = c_files(model, prefix)
     program = _program(model, board, signals)
     wiring = program.wiring
-    build_id = hashlib.sha256(repr(sorted(files.items())).encode()).hexdigest()[:16]
+    build_id = build_id_of(files)
     pin_numbers = {wire.pin: _pin_number(board, wire.pin) for wire in (*wiring.inputs, *wiring.outputs)}
     context = {
         "model": model,
@@ -67,7 +66,7 @@ def _program(model: Model, board: Board, signals: Mapping[str, Signal]) -> Progr
     if model.is_classifier:
         wiring = plan_classifier_wiring(model, board, signals)
         program = classifier_program(model, plan_classifier_kernel(model), board, wiring)
-        row_chars = len(":SSL*CCCC\n") + (4 if wiring.inputs else 2) * len(model.inputs)
+        row_chars = FRAME_CHARS + (4 if wiring.inputs else 2) * len(model.inputs)
     else:
         program = Program(
             "gates", board, _gate_wiring(model, board, signals), "network", (), {}, gates_help(model)

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from nnembed.activation import CURVES
 from nnembed.errors import InputError
 from nnembed.firmware.banks import Banks, plan_banks
 from nnembed.firmware.board import Board
 from nnembed.firmware.kernel import Kernel, plan_kernel
 from nnembed.firmware.program import Program
 from nnembed.firmware.table import plan_table
+from nnembed.firmware.toolchain import check_room
 from nnembed.firmware.wiring import plan_wiring
 from nnembed.model import Model
 from nnembed.settings import Engine, Signal
@@ -27,7 +27,10 @@ def plan_gates(
     wiring = plan_wiring(board, model.inputs, list(model.outputs), signals)
     banks = plan_banks(board, wiring)
     kernel = plan_kernel(model, banks)
-    _refuse_hopeless(kernel, board)
+    # This saves a long compilation. No chip does an addition in less than two 2-byte instructions.
+    check_room(
+        board, f"its {kernel.additions:,} connections need over", 4 * kernel.additions, *board.program_room
+    )
     debounced = [wire for wire in wiring.inputs if wire.debounce_ms]
     base = Program(
         "gates",
@@ -35,13 +38,7 @@ def plan_gates(
         wiring,
         engine,
         sources=(*_SOURCES, *(["activations.h"] if kernel.activations else [])),
-        context={
-            **vars(banks),
-            "kernel": kernel,
-            "activations": kernel.activations,
-            "curves": {name: curve.tolist() for name, curve in CURVES.items()},
-            "debounced": debounced,
-        },
+        context=gate_context(kernel, banks) | {"debounced": debounced},
         help=gates_help(model),
         stack_bytes=_stack_bytes(kernel),
     )
@@ -66,6 +63,11 @@ def plan_gates(
     if engine in ("auto", "network"):
         is_inlined = kernel.additions <= _MOST_INLINED_ADDITIONS and not kernel.activations
         yield program("network", "engine_network.c", "loop.c", timed_loop=False, is_inlined=is_inlined)
+
+
+def gate_context(kernel: Kernel, banks: Banks) -> dict[str, Any]:
+    """What the templates of the network need."""
+    return {**vars(banks), "kernel": kernel, "activations": kernel.activations}
 
 
 def gates_help(model: Model) -> tuple[str, ...]:
@@ -98,14 +100,3 @@ def _stack_bytes(kernel: Kernel) -> int:
     """The protocol's calls, and room for every unit's result to be spilled from its register."""
     spilled_bits = sum(1 if step.activation == "step" else max(16, step.bits) for step in kernel.steps)
     return 256 + spilled_bits // 8
-
-
-def _refuse_hopeless(kernel: Kernel, board: Board) -> None:
-    """Saves a long compilation. No chip does an addition in less than two 2-byte instructions."""
-    # An RP2040 runs its program from RAM.
-    room = board.flash_bytes if board.chip.family == "avr" else min(board.flash_bytes, board.chip.ram_bytes)
-    if 4 * kernel.additions > room:
-        raise InputError(
-            f"the model is too big for the {board.title}: its {kernel.additions:,} connections need over "
-            f"{4 * kernel.additions:,} bytes, and there are {room:,}. Try --effort high, or a larger board."
-        )

@@ -88,7 +88,7 @@ class Kernel:
 
 
 def plan_kernel(model: Model, banks: Banks) -> Kernel:
-    units = live_units(model)
+    units = model.live_units()
     names = identifiers([*model.inputs, *(unit.name for unit in units)])
     bit_sources = {*model.inputs, *(unit.name for unit in units if unit.activation == "step")}
     bounds = model.bounds()
@@ -108,17 +108,6 @@ def plan_kernel(model: Model, banks: Banks) -> Kernel:
         ]
         steps.append(min([afresh, *ways], key=lambda way: way.instructions))
     return _with_storage(model, _without_needless_constants(model, steps, names), names, banks)
-
-
-def live_units(model: Model) -> list[Unit]:
-    """The units that an output depends on, without their zero weights."""
-    needed, live = set(model.outputs.values()), []
-    for unit in reversed(model.units):
-        if unit.name in needed:
-            weights = {name: weight for name, weight in unit.weights.items() if weight}
-            live.append(Unit(unit.name, weights, unit.bias, unit.activation, unit.shift))
-            needed.update(weights)
-    return live[::-1]
 
 
 def _sum_bits(unit: Unit, bounds: Mapping[str, Bounds], bit_sources: set[str]) -> int:

@@ -1,6 +1,5 @@
 """Renders a program's C from the templates."""
 
-import hashlib
 from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.resources import files
@@ -9,8 +8,10 @@ from typing import Any
 
 import jinja2
 
+from nnembed.activation import CURVES
 from nnembed.firmware import c_text
 from nnembed.firmware.board import Pin
+from nnembed.firmware.folder import digest
 from nnembed.firmware.manifest import Wire
 from nnembed.firmware.program import Program
 
@@ -38,11 +39,15 @@ def render_program(program: Program, toolchain: str) -> tuple[dict[str, str], st
     }
     folders = (board.chip.family, "core")
     sources = render_files(names, folders, context | {"identity": identity_fields(program, "")})
-    build_id = hashlib.sha256(repr((toolchain, sorted(sources.items()))).encode()).hexdigest()[:16]
+    build_id = build_id_of(sources, toolchain)
     sources |= render_files(
         ["identity.c"], folders, context | {"identity": identity_fields(program, build_id)}
     )
     return sources, build_id
+
+
+def build_id_of(sources: Mapping[str, str], toolchain: str = "") -> str:
+    return digest(repr((toolchain, sorted(sources.items()))).encode())
 
 
 def render_files(names: Iterable[str], folders: Iterable[str], context: Mapping[str, Any]) -> dict[str, str]:
@@ -74,6 +79,7 @@ def _environment() -> jinja2.Environment:
         "hex": lambda number: f"0x{number:02X}",
         "shifted": lambda text, by: f"({text} {'<<' if by > 0 else '>>'} {abs(by)})" if by else text,
     }
+    environment.globals["curves"] = {name: curve.tolist() for name, curve in CURVES.items()}
     return environment
 
 

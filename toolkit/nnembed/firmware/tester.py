@@ -4,12 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nnembed.firmware.board import Board
-from nnembed.firmware.folder import current_manifest, digest, write_folder
-from nnembed.firmware.image import image_file, read_elf
+from nnembed.firmware.builder import build_program
 from nnembed.firmware.manifest import Manifest, Wire
 from nnembed.firmware.program import Program
-from nnembed.firmware.render import render_program
-from nnembed.firmware.toolchain import compile_sources, toolchain_description
 from nnembed.firmware.wiring import Wiring
 
 MAX_LINES = 32  # one bit each, in a request
@@ -41,26 +38,4 @@ def build_tester(board: Board, folder: Path) -> TesterFirmware:
         identity={"volts": f"{board.volts:g}"},
         request_chars=240,
     )
-    sources, build_id = render_program(program, toolchain_description(board.chip))
-    contents = {f"src/{name}": text.encode() for name, text in sources.items()}
-    manifest = current_manifest(folder, build_id, contents)
-    if manifest is None:
-        linked = read_elf(compile_sources(sources, board.chip), board.chip)
-        contents |= dict([("firmware.elf", linked.elf), image_file(linked)])
-        manifest = Manifest(
-            format=1,
-            board=board.name,
-            build_id=build_id,
-            engine=program.engine,
-            flash_bytes=len(linked.flash),
-            ram_bytes=linked.ram_bytes,
-            latency_cycles=0,
-            inference_cycles=0,
-            model_bytes=0,
-            inputs=program.wiring.inputs,
-            outputs=(),
-            files={name: digest(content) for name, content in contents.items()},
-        )
-        write_folder(folder, manifest, contents)
-    (image,) = manifest.files.keys() & {"firmware.hex", "firmware.uf2"}
-    return TesterFirmware(manifest, folder / image)
+    return TesterFirmware(*build_program(program, folder))

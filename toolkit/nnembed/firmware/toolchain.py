@@ -9,11 +9,21 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nnembed.errors import InputError
+from nnembed.firmware.board import Board
 from nnembed.firmware.chips import Chip
 
 
 class TooBigError(InputError):
     """The program does not fit the chip."""
+
+
+def check_room(board: Board, needs: str, needed: int, room: int, memory: str = "flash") -> None:
+    """`needs` says what asks for the room, as in "its weights take"."""
+    if needed > room:
+        raise TooBigError(
+            f"the model is too big for the {board.title}: {needs} {needed:,} bytes of {memory}, and there "
+            f"are {room:,}. Try a larger board, or fewer units (--effort high, or a smaller --hidden)."
+        )
 
 
 def compiler_flags(chip: Chip) -> list[str]:

@@ -22,9 +22,7 @@ def plan_wiring(
     board: Board, inputs: Sequence[str], outputs: Sequence[str], signals: Mapping[str, Signal]
 ) -> Wiring:
     """The user's own pins come first, then each side's pool in order, and last whatever is still free."""
-    for name in signals:
-        if name not in inputs and name not in outputs:
-            raise InputError(f"there is no signal {name!r} to wire. {choices(name, [*inputs, *outputs])}")
+    check_signal_names(signals, [*inputs, *outputs])
     usable = [pin for pin in board.pins if pin not in board.reserved]
     if len(inputs) + len(outputs) > len(usable):
         raise InputError(
@@ -54,6 +52,12 @@ def plan_wiring(
             if names
         ),
     )
+
+
+def check_signal_names(names: Iterable[str], known: Sequence[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(f"there is no signal {name!r} to wire. {choices(name, known)}")
 
 
 def _requested_pins(board: Board, inputs: Sequence[str], signals: Mapping[str, Signal]) -> dict[str, str]:

@@ -82,6 +82,20 @@ def test_a_doubtful_sheet_is_refused_with_its_place(tmp_path, text, message):
     assert message in complaint
 
 
+def test_a_column_of_text_is_left_out_on_request(tmp_path):
+    text = "time,width,note,kind\n12:00,1.5,,b\n12:01,2,wet,a\n"
+    assert "line 2: column 'time' holds '12:00'" in refusal(read, tmp_path, text)
+    assert "name it after --ignore" in refusal(read, tmp_path, text, ignore=["time"])
+    assert read(tmp_path, text, ignore=["Time", "note"]).readings.tolist() == [[1.5], [2]]
+    assert "no column 'tim'. Did you mean time?" in refusal(read, tmp_path, text, ignore=["tim"])
+    assert "--ignore is for a data set" in refusal(nnembed.read, "xor", ignore=["a"])
+
+
+def test_numeric_classes_are_in_the_order_of_their_values(tmp_path):
+    classes = ("-10", "-1", "1.25", "1.5", "2", "10", "zone 9", "zone 10")
+    assert read(tmp_path, "a,kind\n" + "".join(f"1,{name}\n" for name in sorted(classes))).classes == classes
+
+
 def test_the_adc_comes_from_the_recording_or_the_option_and_they_must_agree(tmp_path):
     recording = "a,kind,adc_bits\n1,x,10\n2,y,10\n"
     assert (read(tmp_path, recording).features, read(tmp_path, recording).adc_bits) == (("a",), 10)

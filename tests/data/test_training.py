@@ -95,6 +95,34 @@ def test_a_rare_class_of_outliers_is_not_taken_for_glitches():
     assert accuracy(nnembed.train(as_data_set(readings, labels)).model, readings, labels) == 1
 
 
+def test_long_tails_do_not_take_the_steps_from_the_usual_readings():
+    logarithms = np.random.default_rng(0).normal(0, 3, (2000, 4))
+    readings, labels = np.exp(logarithms), (logarithms @ [1, -1, 0.5, 0] > 0).astype(int)
+    assert nnembed.from_sklearn(LogisticRegression().fit(readings, labels), readings).agreement > 0.88
+
+
+def test_cautions_name_a_clock_a_crowded_feature_and_a_class_that_is_never_chosen():
+    def cautions(readings, labels):
+        return " ".join(nnembed.train(as_data_set(readings, labels)).classifier.cautions)
+
+    data = clusters()
+    assert cautions(data.readings, data.labels) == ""
+    assert "'x3' rise from row to row" in cautions(np.c_[data.readings, np.arange(150) % 75], data.labels)
+    assert "never chooses 'c3'" in cautions(data.readings, np.r_[data.labels[:-1], 3])
+    lux = np.exp(np.random.default_rng(0).uniform(0, 11, (300, 1)))
+    assert "range of 'x0' is so wide" in cautions(lux, np.digitize(lux[:, 0], [10, 200, 5000]))
+
+    Path("log.csv").write_text("ms,a,kind\n" + "".join(f"{n},{n % 7},{n // 20}\n" for n in range(40)))
+    assert "'ms' rise" in run("build", "log.csv", "--label", "kind", "--board", "uno").stderr
+    assert "1 feature: a" in run("train", "log.csv", "--label", "kind", "--ignore", "ms").stdout
+
+
+def test_training_reports_its_progress_to_the_end():
+    told = []
+    nnembed.train(clusters(), hidden=[4], epochs=2, progress=lambda *report: told.append(report))
+    assert told == [(1 / 3, 7), (2 / 3, 7), (1, 7)]
+
+
 def test_train_reports_and_predict_matches_columns_by_name():
     report = run("train", LIGHT, "--label", "sky", "-o", "model.json").stdout
     assert all(part in report for part in ("float model", "integer model", "true \\ chosen", "10-bit ADC"))

@@ -36,9 +36,12 @@ _COUNT = click.IntRange(min=1)
 
 spec_options = together(
     click.argument("source", metavar="[SPEC]", required=False),
-    click.option("--outputs", type=CommaList(click.STRING), metavar="A,B", help="A sheet's output columns."),
+    click.option("--outputs", type=CommaList(click.STRING), metavar="A,B", help="The outputs to learn."),
     click.option("--missing", type=click.Choice(["zero", "dont-care"]), help="What unlisted rows mean."),
     click.option("--label", metavar="COLUMN", help="Read SPEC as a data set, with its classes in COLUMN."),
+    click.option(
+        "--ignore", type=CommaList(click.STRING), metavar="A,B", help="Columns that are not features."
+    ),
     click.option("--adc-bits", type=_COUNT, metavar="N", help="The features are counts of an N-bit ADC."),
     click.option(
         "--rule",

@@ -1,6 +1,5 @@
 """nnembed record."""
 
-import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -42,6 +41,7 @@ def command(file: Path, class_name: str, sim: bool, pins: tuple[str, ...] | None
       nnembed record light.csv --class bright --port COM3 --count 200
     """
     from nnembed.api.record import record
+    from nnembed.views.command_line import arguments_text
     from nnembed.views.text import counted, printable
 
     if sim == bool(options["port"]):
@@ -65,6 +65,6 @@ def command(file: Path, class_name: str, sim: bool, pins: tuple[str, ...] | None
         note(printable(text))
     click.echo(printable(f"Added {counted(done.rows, 'row')} of {class_name} to {file}."))
     if len(done.classes) > 1:
-        note(printable(f"Train on it:  nnembed train {shlex.join([str(file), '--label', done.label])}"))
+        note(printable(f"Train on it:  nnembed train {arguments_text(file, {'label': done.label})}".rstrip()))
     else:
         note("Record another class into the same file, and then train on it.")

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import count, pairwise
 
 import numpy as np
 
 from nnembed.activation import ActivationName
 from nnembed.errors import InputError, choices
+from nnembed.learn.classifier_cautions import cautions
 from nnembed.learn.classifier_descent import BATCH, Descent
 from nnembed.learn.classifier_network import FEATURE_STEP, RealNetwork
 from nnembed.learn.classifier_rounding import Names, fit_grid, integer_model
@@ -15,7 +16,7 @@ from nnembed.learn.classifier_scaling import fit_scaling, positions
 from nnembed.learn.options import check_settings, refuse_unused
 from nnembed.model import CLASSIFIER_ACTIVATIONS, Model
 from nnembed.problem import MAX_FEATURES, DataSet, Integers
-from nnembed.settings import Training
+from nnembed.settings import Progress, Training
 
 BITS = range(2, 9)
 MAX_WEIGHTS = 200_000
@@ -49,8 +50,16 @@ class ClassifierResult:
     def bits(self) -> int:
         return self.training.bits or BITS[-1]
 
+    @property
+    def cautions(self) -> list[str]:
+        """What a good accuracy may hide, or a poor one may come from."""
+        return cautions(self.data, self.model)
+
     @cached_property
     def held_out(self) -> HeldOut | None:
+        return self.hold_out()
+
+    def hold_out(self, progress: Progress | None = None) -> HeldOut | None:
         """From a second training, without 30% of each class. None if no class has a row to spare."""
         data, random = self.data, np.random.default_rng(self.training.seed)
         held = np.zeros(len(data.labels), bool)
@@ -59,9 +68,8 @@ class ClassifierResult:
             held[rows[: round(_HELD_OUT_SHARE * len(rows))]] = True
         if not held.any():
             return None
-        network, model = _fit(
-            replace(data, readings=data.readings[~held], labels=data.labels[~held]), self.training
-        )
+        kept = replace(data, readings=data.readings[~held], labels=data.labels[~held])
+        network, model = _fit(kept, self.training, progress)
         readings, labels = data.readings[held], data.labels[held]
         real_scores = network.forward(positions(list(model.scaling.values()), readings) * FEATURE_STEP)[-1]
         confusion = np.zeros((len(data.classes),) * 2, np.int64)
@@ -69,13 +77,13 @@ class ClassifierResult:
         return HeldOut(float(np.mean(real_scores.argmax(axis=1) == labels)), confusion)
 
 
-def train_classifier(data: DataSet, training: Training) -> ClassifierResult:
+def train_classifier(data: DataSet, training: Training, progress: Progress | None = None) -> ClassifierResult:
     refuse_unused(training, "a classifier", ("hidden", "activation", "bits", "epochs", "rate", "seed"))
     check_settings("backprop", Training(rate=training.rate, epochs=training.epochs))
     if training.bits is not None and training.bits not in BITS:
         raise InputError(f"--bits cannot be {training.bits}. Use {BITS[0]} (ternary weights) to {BITS[-1]}.")
     check_size([len(data.features), *(training.hidden or ()), len(data.classes)])
-    return ClassifierResult(data, training, _fit(data, training)[1])
+    return ClassifierResult(data, training, _fit(data, training, progress)[1])
 
 
 def check_size(layer_sizes: list[int]) -> None:
@@ -97,7 +105,7 @@ def _activation(training: Training) -> ActivationName:
 
 
 @np.errstate(under="ignore")  # a hopeless class's share vanishes, and some libraries make that an error
-def _fit(data: DataSet, training: Training) -> tuple[RealNetwork, Model]:
+def _fit(data: DataSet, training: Training, progress: Progress | None) -> tuple[RealNetwork, Model]:
     """First in real numbers; then on from there, with features and weights rounded as on the chip."""
     random, bits = np.random.default_rng(training.seed), training.bits or BITS[-1]
     scalings = fit_scaling(data.readings, data.labels, data.adc_bits)
@@ -105,11 +113,15 @@ def _fit(data: DataSet, training: Training) -> tuple[RealNetwork, Model]:
     batches = -(-len(unrounded) // BATCH)
     epochs, least_updates, usual_rate = (20, 2000, 0.02) if training.hidden else (8, 800, 0.1)
     updates = training.epochs * batches if training.epochs else max(least_updates, epochs * batches)
-    rate = training.rate or usual_rate
+    rate, rounded_updates = training.rate or usual_rate, -(-updates // 2)
+    sizes, done = [*(training.hidden or ()), len(data.classes)], count(1)
+
+    def on_update() -> None:
+        if progress:
+            progress(next(done) / (updates + rounded_updates), sum(sizes))
 
     descent = Descent(unrounded * FEATURE_STEP, data.labels, random)
-    start = descent.start([*(training.hidden or ()), len(data.classes)], _activation(training))
-    real = descent.run(start, updates, rate)
+    real = descent.run(descent.start(sizes, _activation(training)), updates, rate, on_update)
 
     # Differences between classes need finer weights than the scores themselves do.
     is_relative = bits > 4 or len(data.classes) == 2
@@ -117,7 +129,7 @@ def _fit(data: DataSet, training: Training) -> tuple[RealNetwork, Model]:
     grid = fit_grid(network, bits)
     inputs = np.floor(unrounded) * FEATURE_STEP
     descent = Descent(inputs, data.labels, random)
-    network = descent.run(network, -(-updates // 2), rate * _ROUNDED_RATE, grid, is_relative)
+    network = descent.run(network, rounded_updates, rate * _ROUNDED_RATE, on_update, grid, is_relative)
 
     names = Names(data.features, data.label, data.classes, data.adc_bits)
     return real, integer_model(network, grid, inputs, names, scalings)

@@ -1,6 +1,6 @@
 """Gradient descent (Adam) on the cross-entropy, with the weights rounded in the loop if a grid is given."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -50,6 +50,7 @@ class Descent:
         start: RealNetwork,
         updates: int,
         rate: float,
+        on_update: Callable[[], None],
         grid: Grid | None = None,
         is_relative: bool = False,
     ) -> RealNetwork:
@@ -64,6 +65,7 @@ class Descent:
         judged = self._rows(_JUDGED_ROWS)
         best, least_error = network, np.inf
         for update in range(1, updates + 1):
+            on_update()
             used = grid.snap(network) if grid else network
             is_due = update == 1 or (updates - update) % (updates // _JUDGEMENTS + 1) == 0
             if grid and is_due and (error := self._error(used, judged)) < least_error:

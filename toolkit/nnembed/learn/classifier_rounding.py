@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
-from nnembed.activation import CURVES, SIGMOID_STEPS, TANH_STEPS
+from nnembed.activation import CURVE_SCALES
 from nnembed.learn.classifier_network import FEATURE_STEP, RealNetwork, Reals
 from nnembed.model import Model, Scaling, Unit
 
-_ARGUMENT_STEPS = {"sigmoid": 1 / SIGMOID_STEPS, "tanh": 1 / TANH_STEPS}
+_ARGUMENT_STEPS = {name: 1 / entries for name, (entries, _) in CURVE_SCALES.items()}
 _MOST_SHIFT = 16
 _MOST_BIAS = 2**30  # leaves the other half of 32 bits to the products
 _TINY = 1e-12
@@ -51,7 +52,11 @@ def fit_grid(network: RealNetwork, bits: int) -> Grid:
     for weights, source_step in zip(network.weights[:-1], _source_steps(network), strict=False):
         coarsest = np.abs(weights).max(axis=0).clip(_TINY) * source_step / largest
         powers = np.ceil(np.log2(coarsest)) - np.arange(4)[:, None]
-        top = np.log2(_ARGUMENT_STEPS[network.activation]) if network.activation in CURVES else powers.max()
+        top = (
+            np.log2(_ARGUMENT_STEPS[network.activation])
+            if network.activation in CURVE_SCALES
+            else powers.max()
+        )
         candidates = 2 ** np.clip(powers, top - _MOST_SHIFT, top) / source_step
         losses = np.array([_loss(weights, candidate, largest) for candidate in candidates])
         steps.append(np.take_along_axis(candidates, losses.argmin(axis=0)[None], axis=0)[0])
@@ -72,13 +77,14 @@ def integer_model(
         name: unit.name for name, unit in zip(names.classes, units[-len(names.classes) :], strict=True)
     }
     scaling = dict(zip(names.features, scalings, strict=True))
-    return Model(names.features, units, outputs, names.label, scaling, names.adc_bits)
+    model = Model(names.features, units, outputs, names.label, scaling, names.adc_bits)
+    return msgspec.structs.replace(model, units=model.live_units())
 
 
 def _units(
     network: RealNetwork, grid: Grid, inputs: Reals, features: Sequence[str], classes: Sequence[str]
 ) -> tuple[Unit, ...]:
-    """The hidden units that matter, then one for each class."""
+    """The hidden units, then one for each class."""
     values = network.forward(inputs)
     names = _unit_names(network, features, classes)
     units: list[Unit] = []
@@ -91,7 +97,7 @@ def _units(
         is_last = depth == len(grid.steps) - 1
         shifts = np.zeros(len(steps), int)
         if not is_last:
-            if network.activation in CURVES:
+            if network.activation in CURVE_SCALES:
                 argument_step, source_step = _ARGUMENT_STEPS[network.activation], _source_steps(network)[1]
             else:
                 needed = max(float(values[depth + 1].max()) / 255, sum_steps.max())
@@ -105,16 +111,12 @@ def _units(
             units.append(
                 Unit(name, weights, int(bias), "linear" if is_last else network.activation, int(shift))
             )
-    needed_names = set(names[-1])
-    for unit in reversed(units):
-        if unit.name in needed_names:
-            needed_names.update(unit.weights)
-    return tuple(unit for unit in units if unit.name in needed_names)
+    return tuple(units)
 
 
 def _source_steps(network: RealNetwork) -> list[float]:
     """For each layer, one count of its sources, up to a power of two."""
-    hidden = 1 / float(CURVES[network.activation].max()) if network.activation in CURVES else 1.0
+    hidden = 1 / CURVE_SCALES[network.activation][1] if network.activation in CURVE_SCALES else 1.0
     return [FEATURE_STEP, *[hidden] * (len(network.weights) - 1)]
 
 

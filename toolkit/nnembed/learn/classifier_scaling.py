@@ -11,6 +11,7 @@ from nnembed.problem import MAX_READING, Floats, Integers
 
 _USUAL = (0.05, 0.95)  # the quantiles between which a class's readings count as usual
 _FENCE = 2  # a reading is an outlier if it lies this many widths outside the usual range
+_MOST_SKEW = 32  # if the middle half of the readings gets less than 1 step in 32, long tails saturate too
 
 
 def fit_scaling(readings: Floats, labels: Integers, adc_bits: int | None) -> list[Scaling]:
@@ -26,6 +27,9 @@ def fit_scaling(readings: Floats, labels: Integers, adc_bits: int | None) -> lis
     width = np.ptp(usual, axis=0)
     margin = np.where(width > 0, _FENCE * width, np.inf)
     lows, highs = np.maximum(least, usual.min(axis=0) - margin), np.minimum(most, usual.max(axis=0) + margin)
+    middle = np.ptp(np.quantile(readings, (0.25, 0.75), axis=0), axis=0)
+    is_skewed = (middle > 0) & (highs - lows > _MOST_SKEW * middle)
+    lows, highs = np.where(is_skewed, [usual.min(axis=0), usual.max(axis=0)], [lows, highs])
     ranges = zip(lows.tolist(), highs.tolist(), strict=True)
     return [_for_counts(*ends) if adc_bits else _for_numbers(*ends) for ends in ranges]
 

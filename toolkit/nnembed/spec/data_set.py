@@ -1,5 +1,6 @@
 """Sheets of readings: a header, then a row for each measurement."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,9 +17,8 @@ from nnembed.spec.numbers import CellError, NumberReader
 from nnembed.spec.options import positions
 from nnembed.spec.sheet import Row, sheet_rows
 
-ADC_COLUMN = (
-    "adc_bits"  # a recording's. A column, unlike a comment, survives spreadsheets, filters and merging
-)
+# A recording's. A column, unlike a comment, survives spreadsheets, filters and merging.
+ADC_COLUMN = "adc_bits"
 MAX_DATA_BYTES = 512 * 2**20
 _MOST_TITLE_ROWS = 50
 _CELLS_AT_ONCE = 2**16
@@ -26,14 +26,12 @@ _COUNTER_NAMES = ("id", "index", "row", "no", "#", "unnamed: 0")
 _NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null", "?")
 
 
-def read_data_set(path: Path, label: str, adc_bits: int | None = None) -> DataSet:
-    """Every column is a feature, but for the label, a recording's ADC bits and a leading row counter."""
+def read_data_set(path: Path, label: str, adc_bits: int | None = None, ignore: Sequence[str] = ()) -> DataSet:
+    """Every column is a feature, but for those named, a recording's ADC bits and a leading row counter."""
     with _naming(path):
-        sheet = _Sheet(path, [label])
-        (label_column,) = sheet.wanted
-        columns = [
-            at for at, name in enumerate(sheet.names) if name and at not in (label_column, sheet.adc_column)
-        ]
+        sheet = _Sheet(path, [label, *ignore])
+        label_column, left_out = sheet.wanted[0], {*sheet.wanted, sheet.adc_column}
+        columns = [at for at, name in enumerate(sheet.names) if name and at not in left_out]
         check_features([sheet.names[at] for at in columns], adc_bits)
         classes = _Classes(label_column, sheet.names[label_column])
         readings, adc_bits = sheet.numbers(columns, adc_bits, classes.add)
@@ -104,7 +102,8 @@ class _Sheet:
             except CellError as error:
                 row, column = divmod(error.index, len(taken))
                 name = self.names[taken[column]]
-                raise InputError(f"column {name!r} {error.cause}", line=rows[row].line) from None
+                remedy = " To train without that column, name it after --ignore." if watch else ""
+                raise InputError(f"column {name!r} {error.cause}{remedy}", line=rows[row].line) from None
             block = cells.reshape(len(rows), -1)
             if self.adc_column is not None:
                 adc_bits = _same_bits(block[:, -1], adc_bits, rows)
@@ -214,5 +213,7 @@ def _spelling(name: str) -> str:
     return re.sub(r"(?<=\d)[.,]0+$|(?<=\w)\.$", "", plain) if len(name) > 1 else name
 
 
-def _natural_order(name: str) -> list[str]:
-    return [part.rjust(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
+def _natural_order(name: str) -> tuple[float, list[str]]:
+    """Numbers by their value, and then words, with "zone 9" before "zone 10"."""
+    value = float(name) if re.fullmatch(r"[-+]?\d+(\.\d+)?", name) else math.inf
+    return value, [part.rjust(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]

@@ -61,7 +61,7 @@ class NumberReader:
             return (
                 f"holds {cell!r}, but other numbers have {self._mark!r} as their decimal mark. Use only one."
             )
-        return f"holds {cell[:40]!r}, which is not a number. Correct it, or delete the row or the column."
+        return f"holds {cell[:40]!r}, which is not a number. Correct it, or delete the row."
 
 
 def _decimal_mark(cells: Sequence[str], text: str) -> str | None:

@@ -11,11 +11,11 @@ if TYPE_CHECKING:
 _MOST_NAMES = 12
 
 
-def classifier_text(result: "ClassifierResult") -> str:
+def classifier_text(result: "ClassifierResult", held_out: "HeldOut | None") -> str:
     rows, weights = len(result.data.labels), "Ternary" if result.bits == 2 else f"{result.bits}-bit"
     parts = [f"{shape_text(result.model)}\n{weights} weights, trained on all {counted(rows, 'row')}."]
-    if result.held_out:
-        parts += [_accuracy_text(result.held_out), _confusion_text(result.model, result.held_out)]
+    if held_out:
+        parts += [_accuracy_text(held_out), _confusion_text(result.model, held_out)]
     else:
         parts.append("No class has a second row to hold out, so the accuracy is unknown.")
     return "\n\n".join(parts)

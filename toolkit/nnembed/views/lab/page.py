@@ -92,7 +92,10 @@ def _gate_sections(subject: Subject, table: TruthTable, is_blank: bool) -> dict[
 
 def _classifier_section(subject: Subject) -> dict[str, Any]:
     result = subject.classifier
-    return {"live": None, "summary": classifier_text(result) if result else shape_text(subject.build.model)}
+    return {
+        "live": None,
+        "summary": classifier_text(result, result.held_out) if result else shape_text(subject.build.model),
+    }
 
 
 def _sources(build: Build) -> dict[str, list[str]]:

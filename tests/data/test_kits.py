@@ -14,7 +14,9 @@ from nnembed.firmware.image import image_file, read_elf
 from nnembed.firmware.toolchain import compile_sources
 from nnembed.kits.link import open_link
 from nnembed.kits.verify import verify_kit
+from nnembed.settings import Signal
 from nnembed.sim.virtual_kit import VirtualKit
+from nnembed.spec.spec import Spec
 from support.bootloaders import optiboot
 from support.classifiers import clusters, linear
 from support.readings import refusal
@@ -56,6 +58,12 @@ def test_the_same_by_command_on_a_pico_with_synthetic_sensors():
     assert "voltages put on the analog pins" in verified.stdout
 
 
+def test_a_feature_with_no_pin_of_its_own_makes_way_for_a_class():
+    spec = Spec("mine", model=linear([[1], [2]], [9, 0], adc_bits=10), signals={"c0": Signal(pin="a0")})
+    manifest = nnembed.build(spec, board="uno").manifest
+    assert (manifest.inputs[0].pin, manifest.outputs[0].pin) == ("A1", "A0")
+
+
 def test_nothing_recorded_is_lost_or_mixed():
     with VirtualKit(nnembed.build(recorder(["A0", "A1"], "uno"))) as kit:
 
@@ -83,6 +91,7 @@ def test_nothing_recorded_is_lost_or_mixed():
         assert "is not a recording" in refusal(record, "c.csv")
         assert "other columns" in refusal(record, "a.csv", pins=["A1"])
         assert "already spelled" in refusal(record, "a.csv", "One")
+        assert "End it in .csv" in refusal(record, "a.xlsx")
         assert "spreadsheet" in refusal(record, "a.csv", "=1+1")
         assert {name: Path(name).read_text() for name in files} == files
         with pytest.raises(nnembed.CheckError, match=r"reads only A0, A1\. Add --flash"):

@@ -126,7 +126,8 @@ def test_training_reports_its_progress_to_the_end():
 def test_train_reports_and_predict_matches_columns_by_name():
     report = run("train", LIGHT, "--label", "sky", "-o", "model.json").stdout
     assert all(part in report for part in ("float model", "integer model", "true \\ chosen", "10-bit ADC"))
-    assert run("train", LIGHT, "--label", "sky", "--json").stdout == Path("model.json").read_text("utf-8")
+    as_json = run("train", LIGHT, "--label", "sky", "--json")
+    assert (as_json.stdout, as_json.stderr) == (Path("model.json").read_text("utf-8"), report)
     Path("rows.csv").write_text("note,Warmth (A1),light (A0)\nx,140,90\ny,560,430\n,330,520\nz,1e9,99999\n")
     assert run("predict", "model.json", "rows.csv").stdout == "dark\nshade\nlamp\nsun\n"
     assert nnembed.predict("model.json", [[-np.inf, -5], [800, 760]]) == ["dark", "sun"]
@@ -218,6 +219,17 @@ def test_from_sklearn_refuses_what_it_cannot_convert():
     fitted = Perceptron().fit(rows, labels)
     assert "needs 4 readings" in refusal(nnembed.from_sklearn, fitted, rows[:, :3])
     assert "2-bit ADC" in refusal(nnembed.from_sklearn, fitted, rows, adc_bits=2)
+
+
+def test_a_data_frame_is_matched_by_name_and_keeps_its_adc():
+    class Frame(list):
+        columns = ("adc_bits", "x0")
+
+    model = linear([[0], [1]], [9, 0], adc_bits=10)
+    assert nnembed.predict(model, Frame([[10, 3], [10, 30]])) == ["c0", "c1"]
+    assert "12-bit ADC" in refusal(nnembed.predict, model, Frame([[10, 3], [12, 30]]))
+    rows = Frame([[10, 3], [10, 30]])
+    assert "not a feature" in refusal(nnembed.from_sklearn, Perceptron().fit(np.array(rows), [0, 1]), rows)
 
 
 def test_scikit_learn_stays_optional():

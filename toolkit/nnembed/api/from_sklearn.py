@@ -17,6 +17,7 @@ from nnembed.learn.classifier_rounding import Names
 from nnembed.model import Model
 from nnembed.model_file import model_json
 from nnembed.problem import as_readings, check_classes, check_counts, check_features, frame_columns
+from nnembed.spec.data_set import ADC_COLUMN
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,11 @@ def from_sklearn(
     if len(names) != count:
         raise InputError(f"the estimator reads {count} features, but {len(names)} are named.")
     classes = [str(name) for name in estimator.classes_]
+    if ADC_COLUMN in names:
+        raise InputError(
+            f"{ADC_COLUMN} is a recording's note of its ADC, not a feature. "
+            "Fit without that column, and give its value as adc_bits=."
+        )
     check_features(names, adc_bits)
     check_classes(classes)
     check_size([count, *map(len, network.biases)])

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from nnembed.api.read import read
 from nnembed.api.train import is_classifier, train
 from nnembed.errors import InputError
-from nnembed.problem import frame_columns
+from nnembed.problem import as_readings, frame_columns
 from nnembed.settings import Options
-from nnembed.spec.data_set import read_readings
+from nnembed.spec.data_set import ADC_COLUMN, check_same_adc, read_readings
 from nnembed.spec.options import positions
 from nnembed.spec.spec import SpecSource
 
@@ -33,6 +33,10 @@ def predict(spec: SpecSource, rows: str | PathLike[str] | ArrayLike, **options: 
     if isinstance(rows, str | PathLike):
         rows = read_readings(Path(rows), model)
     elif names := frame_columns(rows):
-        rows = np.asarray(rows)[:, positions(model.inputs, names, "column")]
+        cells = np.asarray(rows)
+        if ADC_COLUMN in names:
+            for bits in np.unique(as_readings(cells[:, [names.index(ADC_COLUMN)]], 1)):
+                check_same_adc(int(bits), model)
+        rows = cells[:, positions(model.inputs, names, "column")]
     classes = list(model.outputs)
     return [classes[number] for number in model.classify(rows).tolist()]

@@ -63,7 +63,8 @@ def command(file: Path, class_name: str, sim: bool, pins: tuple[str, ...] | None
             note("")
     for text in done.notes:
         note(printable(text))
-    click.echo(printable(f"Added {counted(done.rows, 'row')} of {class_name} to {file}."))
+    origin = ", from synthetic sensors" if sim else ""
+    click.echo(printable(f"Added {counted(done.rows, 'row')} of {class_name} to {file}{origin}."))
     if len(done.classes) > 1:
         note(printable(f"Train on it:  nnembed train {arguments_text(file, {'label': done.label})}".rstrip()))
     else:

@@ -55,6 +55,8 @@ def command(
         click.echo(trained.json(trace), nl=False)
         if trained.synthesis:
             note(method_text(trained))
+        elif trained.classifier:
+            note(_report(trained, trace))
     else:
         click.echo(_report(trained, trace))
     if out and trained.wrong_rows:

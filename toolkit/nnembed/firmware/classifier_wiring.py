@@ -17,15 +17,19 @@ def plan_classifier_wiring(model: Model, board: Board, signals: Mapping[str, Sig
     check_signal_names(signals, [*model.inputs, *model.outputs])
     of_features = {name: signal for name, signal in signals.items() if name in model.inputs}
     of_classes = {name: signal for name, signal in signals.items() if name not in of_features}
-    sensors, note = _sensors(model, board, of_features)
+    driven = {signal.pin.upper() for signal in of_classes.values() if signal.pin}
+    sensors, note = _sensors(model, board, of_features, driven)
     if not model.connections and not of_classes:  # a recorder: its class says nothing, so it drives no pin
         return Wiring(sensors, ())
     classes = _class_pins(model, board, sensors, of_classes)
     return Wiring(sensors, classes.outputs, (*filter(None, [note]), *classes.notes))
 
 
-def _sensor_wires(board: Board, wanted: Mapping[str, str | None]) -> tuple[Wire, ...]:
-    """Each feature on the pin that is wanted for it, or that its name holds, or else on the next free one."""
+def _sensor_wires(board: Board, wanted: Mapping[str, str | None], driven: set[str]) -> tuple[Wire, ...]:
+    """Each feature on the pin that is wanted for it, or that its name holds, or else on the next free one.
+
+    Pins that are wanted for classes, which are `driven`, come last.
+    """
     analog = {pin.upper(): pin for pin in board.analog if pin not in board.reserved}
     pins: dict[str, str] = {}
     for name, asked in sorted(wanted.items(), key=lambda item: item[1] is None):
@@ -38,7 +42,8 @@ def _sensor_wires(board: Board, wanted: Mapping[str, str | None]) -> tuple[Wire,
             raise InputError(f"{pin} is used twice, the second time by {name!r}. Give each its own pin.")
         if pin:
             pins[name] = pin
-    free = iter([pin for pin in analog.values() if pin not in pins.values()])
+    spare = [pin for pin in analog.values() if pin not in pins.values()]
+    free = iter(sorted(spare, key=lambda pin: pin.upper() in driven))
     if len(wanted) > len(analog):
         raise InputError(
             f"the {board.title} has {len(analog)} analog pins, too few for {len(wanted)} features."
@@ -52,7 +57,9 @@ def pin_in(name: str) -> str:
     return match[1] if match else name
 
 
-def _sensors(model: Model, board: Board, signals: Mapping[str, Signal]) -> tuple[tuple[Wire, ...], str]:
+def _sensors(
+    model: Model, board: Board, signals: Mapping[str, Signal], driven: set[str]
+) -> tuple[tuple[Wire, ...], str]:
     """Sensors are read only if the model is known to expect just what this board's ADC gives."""
     for name, signal in signals.items():
         if signal != Signal(pin=signal.pin):
@@ -82,7 +89,7 @@ def _sensors(model: Model, board: Board, signals: Mapping[str, Signal]) -> tuple
             f"{over_serial}: {mismatch}. Record again on this board or, if each sensor gives the same "
             "share of the supply here, name their pins under [signals] to have the readings converted."
         )
-    wires = _sensor_wires(board, {name: asked.get(name) for name in model.inputs})
+    wires = _sensor_wires(board, {name: asked.get(name) for name in model.inputs}, driven)
     return wires, "" if model.adc_bits == own_bits else f"The kit converts its readings: {mismatch}."
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import chain
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,10 +17,9 @@ from nnembed.kits.classifier_vectors import (
     extreme_features,
     rows_of_each_class,
 )
-from nnembed.kits.gate_checks import Findings, Progress
+from nnembed.kits.gate_checks import Block, Findings, Progress
 from nnembed.kits.link import Link
 from nnembed.kits.pads import FLOATING, Pads, output_values
-from nnembed.kits.result import CheckName, compare_rows
 from nnembed.model import FEATURE_RANGE, Model
 from nnembed.problem import Floats, Integers
 
@@ -29,8 +28,6 @@ _MOST_DATA_CHARS = 450_000  # 40 seconds of a serial line
 _RANDOM_ROWS = 48
 _BOUNDARY_ROWS = 48
 _REPLY_SECONDS = 0.002  # a kit may still be finishing its last reply when the voltages change
-
-Block = tuple[NDArray[Any], NDArray[np.bool_]]  # what some rows gave, and which of them went wrong otherwise
 
 
 @runtime_checkable
@@ -69,9 +66,8 @@ class ClassifierChecks:
                 mischosen.append(chosen != scores.argmax(axis=1))
                 yield scores, mischosen[-1]
 
-        self._run(
-            "logic", self._logic_method(), np.concatenate([self._features, self._counts]), expected, blocks()
-        )
+        rows = np.concatenate([self._features, self._counts])
+        self._findings.gather("logic", self._logic_method(), rows, expected, blocks(), self._progress)
         if np.concatenate(mischosen).any():
             self._findings.diagnoses.append("the kit does not choose the first class with the highest score")
         elif self._findings.checks[-1].wrong_count:
@@ -82,7 +78,7 @@ class ClassifierChecks:
         """The kit puts each class on its pins, and reads the pads back."""
         if build.manifest.outputs:
             rows = rows_of_each_class(self._model.scores, self._features, 2)
-            blocks = ((show_class(self._link, row)[None], np.zeros(1, bool)) for row in rows)
+            blocks = ((show_class(self._link, row)[None], False) for row in rows)
             unread = "; the sensors were not exercised" if build.manifest.inputs else ""
             self._run_on_pins(f"class pads read back{unread}", rows, self._model.scores(rows), blocks)
             show_class(self._link, None)
@@ -98,7 +94,7 @@ class ClassifierChecks:
             def blocks() -> Iterator[Block]:
                 for row in rows:
                     show_class(self._link, row)
-                    yield _class_pads(build, pads), np.zeros(1, bool)
+                    yield _class_pads(build, pads), False
 
             method = "features sent over serial, class pads read from outside the chip"
             self._run_on_pins(method, rows, self._model.scores(rows), blocks())
@@ -179,29 +175,11 @@ class ClassifierChecks:
     def _run_on_pins(self, method: str, rows: Integers, scores: Integers, blocks: Iterator[Block]) -> None:
         pins = np.arange(len(self._link.identity.outputs))
         expected = scores.argmax(axis=1)[:, None] == pins
-        self._run(
-            "pins", method, rows, expected, ((np.ma.masked_equal(got, FLOATING), bad) for got, bad in blocks)
-        )
+        driven = ((np.ma.masked_equal(got, FLOATING), wrong) for got, wrong in blocks)
+        self._findings.gather("pins", method, rows, expected, driven, self._progress)
         classes = list(self._model.outputs)
         if unseen := [classes[pin] for pin in pins if not expected[:, pin].any()]:
             self._findings.notes.append(f"no row was found to light the pin of: {', '.join(unseen)}.")
-
-    def _run(
-        self, name: CheckName, method: str, rows: Integers, expected: NDArray[Any], blocks: Iterator[Block]
-    ) -> None:
-        got, also_wrong = np.ma.zeros(expected.shape, np.int64), np.zeros(len(rows), bool)
-        answered = 0
-        try:
-            for block, wrong in blocks:
-                lines = slice(answered, answered + len(block))
-                got[lines], also_wrong[lines], answered = block, wrong, lines.stop
-                if self._progress:
-                    self._progress(name, answered / len(rows))
-        finally:
-            check = compare_rows(
-                name, rows, expected, got[:answered], method, also_wrong=also_wrong[:answered]
-            )
-            self._findings.checks.append(check)
 
 
 def _class_pads(build: Build, pads: Pads) -> NDArray[np.int8]:

@@ -1,6 +1,6 @@
 """The logic, pins and wiring checks of a kit that runs gates."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,6 +17,8 @@ from nnembed.kits.rows import drive_all, read_pads, resting_row, sweep
 from nnembed.problem import Bits, TruthTable, all_rows, row_bits
 
 Progress = Callable[[str, float], None]  # gets a check's name and the fraction of it that is done
+# What some rows gave, masked where nothing was driven, and which of them went wrong in another way.
+Block = tuple[NDArray[Any], NDArray[np.bool_] | bool]
 
 _OWN_PINS_METHODS = {
     "rp2040": "inputs forced inside the chip, output pads and idle input levels read back",
@@ -32,6 +34,30 @@ class Findings:
     problems: list[str] = field(default_factory=list)
     diagnoses: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    def gather(
+        self,
+        name: CheckName,
+        method: str,
+        rows: NDArray[Any],
+        expected: NDArray[Any],
+        blocks: Iterable[Block],
+        progress: Progress | None,
+    ) -> NDArray[Any]:
+        """Adds a check of as many rows as the kit answers, and returns those answers."""
+        got = np.ma.zeros(expected.shape, np.result_type(expected, np.int8))
+        also_wrong, answered = np.zeros(len(rows), bool), 0
+        try:
+            for block, wrong in blocks:
+                lines = slice(answered, answered + len(block))
+                got[lines], also_wrong[lines], answered = block, wrong, lines.stop
+                if progress:
+                    progress(name, answered / len(rows))
+        finally:
+            self.checks.append(
+                compare_rows(name, rows, expected, got[:answered], method, also_wrong=also_wrong[:answered])
+            )
+        return np.ma.filled(got, FLOATING)
 
 
 class GateChecks:
@@ -108,17 +134,8 @@ class GateChecks:
         self._diagnose(build, Observation(self._rows, self._run(name, method, blocks)))
 
     def _run(self, name: CheckName, method: str, blocks: Iterator[NDArray[Any]]) -> NDArray[np.int8]:
-        got, answered = np.empty(self._expected.shape, np.int8), 0
-        try:
-            for block in blocks:
-                got[answered : answered + len(block)] = block
-                answered += len(block)
-                if self._progress:
-                    self._progress(name, answered / len(got))
-        finally:
-            driven = np.ma.masked_equal(got[:answered], FLOATING)
-            self._findings.checks.append(compare_rows(name, self._rows, self._expected, driven, method))
-        return got
+        driven = ((np.ma.masked_equal(block, FLOATING), False) for block in blocks)
+        return self._findings.gather(name, method, self._rows, self._expected, driven, self._progress)
 
     def _diagnose(self, build: Build, observed: Observation) -> None:
         """Against the kit's own logic, so that wrong firmware is not blamed on the wires."""

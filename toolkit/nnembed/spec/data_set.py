@@ -47,12 +47,16 @@ def read_readings(path: Path, model: Model) -> Floats:
     with _naming(path):
         sheet = _Sheet(path, model.inputs)
         readings, adc_bits = sheet.numbers(sheet.wanted, None)
-        if adc_bits and model.adc_bits and adc_bits != model.adc_bits:
-            raise InputError(
-                f"was recorded with a {adc_bits}-bit ADC, but the model expects counts of a "
-                f"{model.adc_bits}-bit one. Record and train with the same kind of board."
-            )
+        check_same_adc(adc_bits, model)
         return readings
+
+
+def check_same_adc(adc_bits: int | None, model: Model) -> None:
+    if adc_bits and model.adc_bits and adc_bits != model.adc_bits:
+        raise InputError(
+            f"the rows were recorded with a {adc_bits}-bit ADC, but the model expects counts of a "
+            f"{model.adc_bits}-bit one. Record and train with the same kind of board."
+        )
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from pathlib import Path
 from nnembed.errors import InputError
 from nnembed.files import read_bytes
 from nnembed.spec.data_set import ADC_COLUMN, MAX_DATA_BYTES, check_class_name
+from nnembed.spec.sheet import is_workbook
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Recorded:
 
 def read_recorded(path: Path) -> Recorded | None:
     """None if there is nothing yet. Unlike training, appending needs the very form that `record` writes."""
+    if is_workbook(path) or path.suffix.lower() in (".json", ".toml"):
+        raise InputError("is no name for a recording, which is CSV text. End it in .csv.", path)
     content = read_bytes(path, MAX_DATA_BYTES) if path.exists() else b""
     if not content:
         return None

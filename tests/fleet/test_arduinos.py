@@ -219,6 +219,17 @@ def test_a_page_that_does_not_take_is_caught(built, start, monkeypatch):
     assert "does not read back as written, at 0x80" in result.problems[0]
 
 
+def test_a_last_page_that_goes_to_a_damaged_address_spoils_no_other(built, start, monkeypatch):
+    program, write = content(built("and", "uno").image), Version1.write_page
+    astray = {program[:128]: 0x100}
+    monkeypatch.setattr(
+        Version1, "write_page", lambda self, at, page: write(self, astray.pop(page, at), page)
+    )
+    kit = start(built("xor", "uno"), bootloader=bootloaders.optiboot())
+    assert nnembed.flash("and", kit.url)
+    assert (astray, holds(kit, program)) == ({}, True)
+
+
 def test_a_kit_that_claims_to_be_current_but_computes_wrongly_is_flashed(built, start):
     wanted, other = built("xor", "uno"), built("and", "uno")
     forged = content(other.image).replace(other.manifest.build_id.encode(), wanted.manifest.build_id.encode())

@@ -1,8 +1,10 @@
 """Finds an Arduino's bootloader, and reads and writes flash through it in spite of a poor cable."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import product
 from typing import TypeVar
 
 from serial import SerialBase
@@ -73,8 +75,13 @@ class Programmer:
         for address in range(self.surely_free_bytes, len(flash), size):
             if self._holds(address, pages[address]):
                 del pages[address]
-        self._write_pages(pages | {0: placeholder}, self._job.show)
-        self._write_pages({0: pages[0]}, lambda *_: None)
+        # A first page that is not there went to a damaged address, and so may have spoilt any other.
+        for _ in range(_TRIES):
+            self._write_and_check(pages | {0: placeholder})
+            self._write_pages({0: pages[0]}, lambda *_: None)
+            if self._holds(0, pages[0]):
+                return
+        raise _not_as_written(0)
 
     def leave(self) -> None:
         with suppress(BootloaderError):  # some start the application before their reply is out
@@ -82,37 +89,29 @@ class Programmer:
                 self._talk.leave()
         self._talk = None
 
-    def _write_pages(self, pages: dict[int, bytes], progress: Progress) -> None:
-        wrong = list(pages)
+    def _write_and_check(self, pages: dict[int, bytes]) -> None:
+        wrong = pages
         for _ in range(_TRIES):
-            if self._dialect.writes_in_order:
-                self._write_in_order(pages, progress)
-            else:
-                for done, address in enumerate(wrong):
-                    progress("writing", done / len(wrong))
-                    self._write_page(address, pages[address])
-            wrong = []
-            for done, address in enumerate(pages):
-                progress("reading back", done / len(pages))
-                if not self._holds(address, pages[address]):
-                    wrong.append(address)
+            self._write_pages(pages if self._dialect.writes_in_order else wrong, self._job.show)
+            wrong = {}
+            for done, (address, page) in enumerate(pages.items()):
+                self._job.show("reading back", done / len(pages))
+                if not self._holds(address, page):
+                    wrong[address] = page
             if not wrong:
                 return
-        raise CheckError(
-            f"the flash does not read back as written, at {wrong[0]:#x}. "
-            "Try another cable; if that does not help, the chip is worn out or locked."
-        )
+        raise _not_as_written(min(wrong))
 
-    def _write_page(self, address: int, page: bytes) -> None:
-        self._persist(lambda talk: talk.write_page(address, page))
-
-    def _write_in_order(self, pages: dict[int, bytes], progress: Progress) -> None:
-        def write_all(talk: Stk500) -> None:
-            for done, (address, page) in enumerate(pages.items()):
+    def _write_pages(self, pages: dict[int, bytes], progress: Progress) -> None:
+        def write(run: Sequence[tuple[int, int]], talk: Stk500) -> None:
+            for done, address in run:
                 progress("writing", done / len(pages))
-                talk.write_page(address, page)
+                talk.write_page(address, pages[address])
 
-        self._persist(write_all)
+        # A run starts again after a mishap.
+        numbered = list(enumerate(pages))
+        for run in [numbered] if self._dialect.writes_in_order else [[page] for page in numbered]:
+            self._persist(partial(write, run))
 
     def _holds(self, address: int, page: bytes) -> bool:
         """A difference may be the line's doing, and is then gone at the second look."""
@@ -150,21 +149,16 @@ class Programmer:
         raise CheckError(f"{failure}, {_TRIES} times over. Try another cable or hub.")
 
     def _search(self, bootloaders: Sequence[Bootloader]) -> Bootloader:
-        for pause, seconds in self._rounds():
-            for bootloader in bootloaders:
-                self._job.show("seeking the bootloader", None)
-                if self._enter(bootloader, pause, seconds):
-                    return bootloader
+        # A crowd gets a third round, whose waits shorten as the others finish.
+        rounds = [(_QUICK, False), (_SLOW, False), *[(_SLOW, True)] * (self._job.patience > 1)]
+        for ((pause, seconds), is_patient), bootloader in product(rounds, bootloaders):
+            self._job.show("seeking the bootloader", None)
+            if self._enter(bootloader, pause, seconds * (self._job.patience if is_patient else 1)):
+                return bootloader
         raise CheckError(
             "no answer from a bootloader, at any speed. Take any wires off D0, D1 and RESET, and try "
             "another cable. If that does not help, the board is dead or is no Arduino."
         )
-
-    def _rounds(self) -> Iterator[tuple[float, float]]:
-        crowded = self._job.patience > 1
-        yield from (_QUICK, _SLOW)
-        if crowded:
-            yield _SLOW[0], _SLOW[1] * self._job.patience
 
     def _enter(self, bootloader: Bootloader, pause: float, seconds: float) -> Stk500 | None:
         # Over a network, setting the speed takes a while, so the reset comes last.
@@ -180,3 +174,10 @@ class Programmer:
         self._talk = talk if talk.greet(seconds) else None
         self._last_heard = time.monotonic()
         return self._talk
+
+
+def _not_as_written(address: int) -> CheckError:
+    return CheckError(
+        f"the flash does not read back as written, at {address:#x}. "
+        "Try another cable; if that does not help, the chip is worn out or locked."
+    )

@@ -172,7 +172,8 @@ def test_sensors_are_read_only_if_the_model_expects_this_adc():
         assert "A0" not in outputs
     assert "--adc-bits 10" in refusal(wired, unknown, "uno", x0="A0")
     assert "no analog pin 'D2'" in refusal(wired, ten_bits, "uno", x0="D2")
-    assert "reads the feature 'x0'" in refusal(wired, ten_bits, "uno", c0="A0")
+    assert "reads the feature 'x0'" in refusal(wired, ten_bits, "uno", x0="A0", c0="A0")
+    assert wired(ten_bits, "uno", c0="A0")[0] == ["A1", "A2"]
 
     inputs, _, notes, build = wired(ten_bits, "pico", x0="GP28")
     assert (inputs, "converts" in notes) == (["GP28", "GP26"], True)

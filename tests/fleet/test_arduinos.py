@@ -1,6 +1,7 @@
 """Flashing through the real bootloaders, with the real avrdude as a witness."""
 
 import json
+from itertools import count
 from pathlib import Path
 from random import Random
 
@@ -209,6 +210,17 @@ def test_a_noisy_cable_is_overcome(built, start):
     kit = start(built("xor", "uno"), bootloader=bootloaders.optiboot(), faults=["damage:0.0005"], seed=3)
     assert nnembed.flash("full-adder", kit.url)
     assert holds(kit, content(built("full-adder", "uno").image))
+
+
+def test_a_page_that_is_misread_twice_running_is_not_taken_for_wrong(built, start, monkeypatch):
+    read, looks = Version1.read, count(1)
+    monkeypatch.setattr(
+        Version1,
+        "read",
+        lambda self, at, size: read(self, at, size)[:: -1 if at == 128 and next(looks) % 3 else 1],
+    )
+    assert nnembed.flash("and", start(built("xor", "uno"), bootloader=bootloaders.optiboot()).url)
+    assert next(looks) == 4
 
 
 def test_a_page_that_does_not_take_is_caught(built, start, monkeypatch):

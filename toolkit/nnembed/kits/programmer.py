@@ -114,8 +114,8 @@ class Programmer:
             self._persist(partial(write, run))
 
     def _holds(self, address: int, page: bytes) -> bool:
-        """A difference may be the line's doing, and is then gone at the second look."""
-        return any(self._persist(lambda talk: talk.read(address, len(page))) == page for _ in range(2))
+        """A difference may be the line's doing, and is then gone at a later look."""
+        return any(self._persist(lambda talk: talk.read(address, len(page))) == page for _ in range(_TRIES))
 
     def _read_chunk(self, address: int) -> bytes:
         # Most of a chip is blank, and one blank after another is not worth a second look.

@@ -10,6 +10,7 @@ from nnembed.firmware.banks import plan_banks
 from nnembed.firmware.board import find_board
 from nnembed.firmware.builder import build_firmware
 from nnembed.firmware.kernel import plan_kernel
+from nnembed.firmware.telltales import with_telltales
 from nnembed.firmware.wiring import plan_wiring
 from nnembed.model import Model, Unit
 from support.wire import booted, swept
@@ -78,7 +79,8 @@ def test_a_lower_bit_stands_in_for_the_sign(board):
         Unit("even", dict.fromkeys(INPUTS, -1) | {"fours": 4, "twos": 2}, 0),
         Unit("too_far", count | {"fours": -2}, -2),
     ]
-    assert [step.left_out for step in kernel_of(model_of(units)).steps] == [0, 2, 3, 0, 0]
+    kernel = with_telltales(kernel_of(model_of(units)), model_of(units))
+    assert [step.left_out for step in kernel.steps] == [0, 2, 3, 0, 0]
     assert_chip_agrees(model_of(units), board)
 
 

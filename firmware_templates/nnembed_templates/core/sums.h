@@ -4,8 +4,8 @@
 
 #include <stdint.h>
 
-/* Each sum's type says how many bits its worst case needs. Here a whole register costs no more. */
-typedef int32_t sum8_t;
+/* Each sum's type says how many bits its worst case needs, and has at least that many. */
+typedef int sum8_t;
 typedef int32_t sum16_t;
 typedef int32_t sum32_t;
 

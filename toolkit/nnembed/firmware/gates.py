@@ -10,6 +10,7 @@ from nnembed.firmware.board import Board
 from nnembed.firmware.kernel import Kernel, plan_kernel
 from nnembed.firmware.program import Program
 from nnembed.firmware.table import plan_table
+from nnembed.firmware.telltales import with_telltales
 from nnembed.firmware.toolchain import check_room
 from nnembed.firmware.wiring import plan_wiring
 from nnembed.model import Model
@@ -62,7 +63,8 @@ def plan_gates(
             raise InputError(f"this table is too large for the {board.title}. Use --engine network.")
     if engine in ("auto", "network"):
         is_inlined = kernel.additions <= _MOST_INLINED_ADDITIONS and not kernel.activations
-        yield program("network", "engine_network.c", "loop.c", timed_loop=False, is_inlined=is_inlined)
+        tuning = {"kernel": with_telltales(kernel, model), "is_inlined": is_inlined}
+        yield program("network", "engine_network.c", "loop.c", timed_loop=False, **tuning)
 
 
 def gate_context(kernel: Kernel, banks: Banks) -> dict[str, Any]:

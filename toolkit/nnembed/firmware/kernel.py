@@ -2,16 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
-
-import numpy as np
+from functools import cached_property
 
 from nnembed.activation import ACTIVATIONS, ActivationName
 from nnembed.errors import InputError
 from nnembed.firmware.banks import Banks
 from nnembed.firmware.c_text import identifiers
 from nnembed.model import Bounds, Model, Unit
-from nnembed.problem import all_rows
 
 _SUMS_KEPT = 4  # how far back a unit looks for a sum to continue; each one kept occupies a register
 
@@ -25,8 +22,9 @@ class Term:
 
 @dataclass(frozen=True)
 class Step:
-    """One unit. In a step and its terms, signals go by their C identifiers."""
+    """One unit. But for its own name, signals go by their C identifiers."""
 
+    name: str
     identifier: str
     formula: str
     activation: ActivationName
@@ -98,7 +96,14 @@ def plan_kernel(model: Model, banks: Banks) -> Kernel:
         terms = tuple(Term(names[name], w, name in bit_sources) for name, w in unit.weights.items())
         bits = _sum_bits(unit, bounds, bit_sources)
         afresh = Step(
-            names[unit.name], _formula(terms, unit.bias), unit.activation, unit.shift, bits, unit.bias, terms
+            unit.name,
+            names[unit.name],
+            _formula(terms, unit.bias),
+            unit.activation,
+            unit.shift,
+            bits,
+            unit.bias,
+            terms,
         )
         ways = [
             _continued(afresh, unit, base, sign, names)
@@ -107,7 +112,7 @@ def plan_kernel(model: Model, banks: Banks) -> Kernel:
             if step.bits == bits and _can_continue(unit, base, sign, bits, bit_sources)
         ]
         steps.append(min([afresh, *ways], key=lambda way: way.instructions))
-    return _with_storage(model, _without_needless_constants(model, steps, names), names, banks)
+    return _with_storage(model, steps, names, banks)
 
 
 def _sum_bits(unit: Unit, bounds: Mapping[str, Bounds], bit_sources: set[str]) -> int:
@@ -150,38 +155,6 @@ def _continued(afresh: Step, unit: Unit, base: Unit, sign: int, names: Mapping[s
     )
 
 
-def _without_needless_constants(model: Model, steps: list[Step], names: Mapping[str, str]) -> list[Step]:
-    """Where a continued sum stays close to zero, a lower bit can stand in for the sign and save an addition.
-
-    If the sum lies from −2ᵏ to 2ᵏ − 1, and the constant is an odd multiple of 2ᵏ, then bit k of the sum
-    without the constant is set just when the whole sum is not negative.
-    """
-
-    @cache
-    def reach() -> dict[str, int]:
-        rows = all_rows(len(model.inputs))
-        sums = (model.evaluate(block)[0] for block in np.array_split(rows, len(rows) // 4096 + 1))
-        farthest = np.max([np.maximum(block + 1, -block).max(axis=0) for block in sums], axis=0)
-        return {
-            names[unit.name]: far
-            for unit, far in zip(model.units, farthest, strict=True)
-            if unit.name in names
-        }
-
-    done: dict[str, Step] = {}
-    for step in steps:
-        if step.continues:
-            owed = done[step.continues].left_out
-            constant = step.constant + (-owed if step.negates else owed)
-            may_omit = constant % 128 and step.bits == 8 and step.activation == "step" and not step.negates
-            if may_omit and reach()[step.identifier] <= constant & -constant:
-                step = replace(step, constant=0, left_out=constant)
-            else:
-                step = replace(step, constant=constant)
-        done[step.identifier] = step
-    return list(done.values())
-
-
 def _with_storage(model: Model, steps: list[Step], names: Mapping[str, str], banks: Banks) -> Kernel:
     """Gives a bit to each output, and to each hidden unit that a later one reads as a bit."""
     read = {term.source for step in steps for term in step.terms if term.is_bit}
@@ -191,10 +164,9 @@ def _with_storage(model: Model, steps: list[Step], names: Mapping[str, str], ban
         StoredBit(name, names[name], f"in.bank[{place.bank}]", place.bit)
         for name, place in banks.inputs.places.items()
     ]
-    unit_names = {identifier: name for name, identifier in names.items()}
     hidden_count, stored = 0, []
     for step in steps:
-        name, opens_bank = unit_names[step.identifier], None
+        name, opens_bank = step.name, None
         homes = [
             StoredBit(output, output_names[f"out {output}"], f"out.bank[{place.bank}]", place.bit)
             for output, place in banks.outputs.places.items()

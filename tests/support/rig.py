@@ -11,11 +11,12 @@ from unittest import mock
 import msgspec
 import numpy as np
 
+from nnembed.errors import CheckError
 from nnembed.firmware.gates import plan_gates
 from nnembed.firmware.image import image_file, read_elf
 from nnembed.firmware.render import render_program
 from nnembed.firmware.toolchain import compile_sources
-from nnembed.kits.link import Link, LinkError
+from nnembed.kits.link import Link
 from nnembed.kits.pads import FLOATING, input_levels
 from nnembed.kits.result import KitResult
 from nnembed.kits.serial_port import POLL_SECONDS
@@ -67,7 +68,7 @@ class Rig:
         try:
             with self.link() as link:
                 return verify_kit(link, build or self.build, **options)
-        except LinkError as error:
+        except CheckError as error:  # as the pool does; a garbled identity is one of these
             return KitResult(port=self.port, problems=(str(error),))
 
     def monotonic(self):

@@ -3,29 +3,16 @@
 import re
 import shlex
 import shutil
-from textwrap import dedent
 
 import click
 import pytest
 
 from nnembed.cli import COMMANDS, main
+from support.manual import blocks, commands
 from support.system import ROOT, nnembed
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-
-
-def blocks(page, *languages):
-    found = re.findall(r"^ *```(\w*)\n(.*?)^ *```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
-    return [(language, dedent(code)) for language, code in found if language in languages]
-
-
-def commands(code):
-    """Each nnembed command's arguments, with the exit status that it should have."""
-    for line in code.replace("\\\n", " ").splitlines():
-        for command in re.findall(r"(?:^|^\$ |&& )nnembed (.*)", line):
-            status = re.search(r"# exits (\d)", command)
-            yield shlex.split(command, comments=True), int(status[1]) if status else 0
 
 
 def parse(arguments):
@@ -45,7 +32,7 @@ def test_what_a_page_shows_works(page, tmp_path):
         if language == "python":
             exec(code, names)
         for arguments, status in commands(code):
-            if language == "console":  # it needs a board or a person, or runs until stopped
+            if language == "console":  # it needs a board or a person, or test_long_running.py runs it
                 parse(arguments)
             else:
                 result = nnembed(*arguments)

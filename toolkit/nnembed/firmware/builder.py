@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
 
@@ -38,11 +37,12 @@ def build_firmware(
 
     if model.is_classifier:
         return built(plan_classifier(model, board, engine, signals))
-    *faster, slowest = plan_gates(model, board, engine, signals)
-    for program in faster:
-        with suppress(TooBigError):
+    for program in plan_gates(model, board, engine, signals):  # a slower one is planned only if it is needed
+        try:
             return built(program)
-    return built(slowest)
+        except TooBigError as error:
+            refusal = error
+    raise refusal
 
 
 def build_program(program: Program, folder: Path, model: Model | None = None) -> tuple[Manifest, Path]:

@@ -10,7 +10,7 @@ from nnembed.sim.rp2040_processor import Block, Processor
 ADDRESS, MAIN_CONTROL, FRAME, CONTROL, STATUS, BUFFERS_DONE = 0, 0x40, 0x48, 0x4C, 0x50, 0x58
 STALL_ARM, MULTIPLEXING, POWER, PHY, PHY_OVERRIDE, INTERRUPT_ENABLE = 0x68, 0x74, 0x78, 0x7C, 0x80, 0x90
 LINE_IDLE, CONNECTED, SETUP_RECEIVED, BUS_RESET = 1 << 2, 1 << 16, 1 << 17, 1 << 19
-TO_PHY, TO_PINS = 1, 1 << 2
+TO_PHY = 1
 BUFFER_CONTROLS = 0x80  # in the shared memory, after the endpoint controls
 LENGTH, AVAILABLE, STALLED, DATA1, FULL = 0x3FF, 1 << 10, 1 << 11, 1 << 13, 1 << 15
 

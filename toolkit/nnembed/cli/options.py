@@ -11,16 +11,9 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-class CommaList(click.ParamType[tuple[Any, ...]]):
-    name = "list"
-
-    def __init__(self, item: click.ParamType[Any]) -> None:
-        self.item = item
-
-    def convert(
-        self, value: str, param: click.Parameter | None, ctx: click.Context | None
-    ) -> tuple[Any, ...]:
-        return tuple(self.item.convert(part.strip(), param, ctx) for part in value.split(","))
+def comma_list(item: Callable[[str], Any]) -> Callable[[str], tuple[Any, ...]]:
+    """An option's type. It is no subclass of click's ParamType, which is generic only in newer releases."""
+    return lambda value: tuple(item(part.strip()) for part in value.split(","))
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -36,11 +29,11 @@ _COUNT = click.IntRange(min=1)
 
 spec_options = together(
     click.argument("source", metavar="[SPEC]", required=False),
-    click.option("--outputs", type=CommaList(click.STRING), metavar="A,B", help="The outputs to learn."),
+    click.option("--outputs", type=comma_list(click.STRING), metavar="A,B", help="The outputs to learn."),
     click.option("--missing", type=click.Choice(["zero", "dont-care"]), help="What unlisted rows mean."),
     click.option("--label", metavar="COLUMN", help="Read SPEC as a data set, with its classes in COLUMN."),
     click.option(
-        "--ignore", type=CommaList(click.STRING), metavar="A,B", help="Columns that are not features."
+        "--ignore", type=comma_list(click.STRING), metavar="A,B", help="Columns that are not features."
     ),
     click.option("--adc-bits", type=_COUNT, metavar="N", help="The features are counts of an N-bit ADC."),
     click.option(
@@ -51,10 +44,10 @@ spec_options = together(
     click.option("--rate", type=float, help="The learning rate."),
     click.option("--epochs", type=_COUNT, metavar="N", help="The most passes over the rows."),
     click.option(
-        "--start", type=CommaList(click.FLOAT), metavar="W,W,B", help="Starting weights, then bias."
+        "--start", type=comma_list(click.FLOAT), metavar="W,W,B", help="Starting weights, then bias."
     ),
     click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Seeds every random choice."),
-    click.option("--hidden", type=CommaList(_COUNT), metavar="N,N", help="The size of each hidden layer."),
+    click.option("--hidden", type=comma_list(_COUNT), metavar="N,N", help="The size of each hidden layer."),
     click.option("--activation", metavar="NAME", help="step, signum, linear, relu, sigmoid or tanh."),
     click.option("--effort", type=click.Choice(["default", "high"]), help="How long to seek fewer units."),
     click.option("--max-weight", type=_COUNT, metavar="N", help="Keep every weight within ±N."),

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from nnembed.cli.options import CommaList, board_option, note
+from nnembed.cli.options import board_option, comma_list, note
 
 
 @click.command()
@@ -20,7 +20,7 @@ from nnembed.cli.options import CommaList, board_option, note
 @board_option
 @click.option(
     "--pins",
-    type=CommaList(click.STRING),
+    type=comma_list(click.STRING),
     metavar="A0,light=A1",
     help="The analog pins.  [default: the file's, or the kit's]",
 )

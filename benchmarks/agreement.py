@@ -17,7 +17,7 @@ import numpy as np
 
 import nnembed
 from nnembed.firmware.board import find_board
-from nnembed.firmware.builder import build_firmware
+from nnembed.firmware.builder import build_firmware, saved
 from nnembed.problem import TruthTable
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -57,7 +57,7 @@ def main(seeds: int) -> int:
             signals = {} if seed is None else random_signals(board, table, seed, window)
             with TemporaryDirectory() as folder:
                 try:
-                    build = build_firmware(model, board, Path(folder), engine, signals)
+                    build = saved(build_firmware(model, board, Path(folder), engine, signals))
                     check_on_pins(build, table, seed=seed or 0)
                     if seed is not None:
                         check_on_pins(with_gcc(build), table, trials=10, bounded=False, seed=seed)

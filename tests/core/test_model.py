@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -31,7 +32,7 @@ def test_a_released_file_evaluates_and_is_written_back_unchanged():
     sums, _ = model.evaluate(all_rows(2))
     assert sums.tolist() == [[-2, -1], [-1, 0], [-1, 0], [0, -1]]
     assert model.table().values.ravel().tolist() == [False, True, True, False]
-    assert json.loads(model_json(model)) == json.loads(RELEASED)
+    assert json.loads(model_json(model)) == json.loads(RELEASED) | {"training": {"stamp": ANY}}
 
 
 def test_the_evaluator_agrees_with_plain_arithmetic_across_its_blocks():

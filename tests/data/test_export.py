@@ -133,7 +133,7 @@ def test_no_edit_is_ever_lost():
     assert "gate.ino" in refusal(nnembed.export, "full-adder", format="arduino", folder="gate")
     assert (sketch.read_text(), source.read_text()) == (edited, before)
     Path("model.h").write_text("int mine;")
-    assert "would be lost" in refusal(nnembed.export, "xor", folder=".")
+    assert "left as it is" in refusal(nnembed.export, "xor", folder=".")
     assert "cannot start a name" in refusal(nnembed.export, "xor", name="../x")
 
 

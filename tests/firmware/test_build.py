@@ -7,13 +7,9 @@ import pytest
 
 import nnembed as api
 from nnembed.model import Model, Unit
+from support.folders import snapshot
 from support.system import nnembed
 from support.wire import booted, swept, typed
-
-
-def snapshot(folder):
-    files = [path for path in Path(folder).rglob("*") if path.is_file()]
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 @pytest.mark.parametrize(("board", "image", "most"), [("uno", "hex", 3000), ("rp2040", "uf2", 8000)])

@@ -8,7 +8,7 @@ import pytest
 from nnembed.activation import ACTIVATIONS
 from nnembed.firmware.banks import plan_banks
 from nnembed.firmware.board import find_board
-from nnembed.firmware.builder import build_firmware
+from nnembed.firmware.builder import build_firmware, saved
 from nnembed.firmware.kernel import plan_kernel
 from nnembed.firmware.telltales import with_telltales
 from nnembed.firmware.wiring import plan_wiring
@@ -56,7 +56,7 @@ def kernel_of(model):
 
 
 def assert_chip_agrees(model, board):
-    build = build_firmware(model, find_board(board), Path("build"), "network")
+    build = saved(build_firmware(model, find_board(board), Path("build"), "network"))
     assert (swept(booted(build), model) == model.table().values).all()
 
 

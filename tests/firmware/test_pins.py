@@ -9,7 +9,7 @@ import pytest
 
 import nnembed
 from nnembed.firmware.board import find_board
-from nnembed.firmware.builder import build_firmware
+from nnembed.firmware.builder import build_firmware, saved
 from nnembed.problem import TruthTable
 from nnembed.settings import Signal
 from support.probe import Probe, check_on_pins
@@ -18,7 +18,7 @@ from support.random_builds import random_signals, random_table, with_gcc
 
 def built(spec, board, engine="auto", signals=None):
     model = nnembed.train(spec).checked_model()
-    return build_firmware(model, find_board(board), Path("build"), engine, signals or {})
+    return saved(build_firmware(model, find_board(board), Path("build"), engine, signals or {}))
 
 
 @pytest.mark.parametrize("engine", ["table", "network"])

@@ -52,7 +52,8 @@ def test_every_format_has_the_kit_the_build_the_checks_and_the_rows_of_each_batc
     text = save(f"class{suffix}", WRONG)
     for fact in ("Zoë", GOOD.build_id, "COM4", WRONG.build_id, "logic", "pins", "carry", "stuck at 1"):
         assert fact in text
-    assert Report(Path(f"class{suffix}"), "xor").batch == 3
+    third = Report(Path(f"class{suffix}"), "xor")
+    assert (third.try_to_save([GOOD]), third.batch) == (None, 3)
     assert "Zoë" not in save(f"class{suffix}", WRONG, afresh=True)
 
 
@@ -164,7 +165,7 @@ def test_results_wait_while_a_spreadsheet_has_the_file_locked(monkeypatch):
     before, report = save("class.csv", GOOD), Report(Path("class.csv"), "xor")
     with monkeypatch.context() as patch:
         patch.setattr(Path, "replace", locked)
-        assert "close it" in report.try_to_save([WRONG])
+        assert "was not saved" in report.try_to_save([WRONG])
     assert Path("class.csv").read_text("utf-8-sig") == before
     assert report.try_to_save([WRONG, GOOD]) is None
     assert len(rows(Path("class.csv").read_text("utf-8-sig"))) == 3

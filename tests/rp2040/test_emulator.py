@@ -6,7 +6,7 @@ import pytest
 
 from nnembed.api.train import train
 from nnembed.firmware.board import find_board
-from nnembed.firmware.builder import build_firmware
+from nnembed.firmware.builder import build_firmware, saved
 from nnembed.kits.pads import FLOATING, HIGH, LOW
 from nnembed.settings import Signal
 from nnembed.sim.emulator import Emulator, Pad
@@ -64,7 +64,9 @@ def test_batches_of_rows_match_the_plain_way(xor):
 @pytest.mark.parametrize(("engine", "debounce_ms"), [("table", 0), ("network", 1)])
 def test_skipping_idle_time_changes_nothing(engine, debounce_ms):
     signals = {"a": Signal(debounce_ms=debounce_ms)}
-    built = build_firmware(train("xor").checked_model(), find_board("pico"), Path("out"), engine, signals)
+    built = saved(
+        build_firmware(train("xor").checked_model(), find_board("pico"), Path("out"), engine, signals)
+    )
     histories = []
     for skips in (True, False):
         pico = started(built.board, built.image)

@@ -1,4 +1,4 @@
-"""Reads users' files within a size limit, and writes files whole or not at all."""
+"""Reads users' files within a size limit."""
 
 import math
 import os
@@ -30,20 +30,6 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     if match is None or "\0" in str(match):
         raise InputError("is not a text file.", path)
     return str(match)
-
-
-def write_whole(path: Path, content: str | bytes) -> None:
-    """Replaces the file by rename, so that a reader or a crash never meets half of it."""
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(content.encode() if isinstance(content, str) else content)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}.", path) from None
 
 
 def home_folder(purpose: str) -> Path:

@@ -1,6 +1,7 @@
 """The integer model, which gates and classifiers share, and its one host evaluator."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import msgspec
@@ -21,6 +22,7 @@ from nnembed.problem import (
     check_features,
     check_signals,
 )
+from nnembed.settings import Signal
 
 FEATURE_RANGE = (0, 255)
 MAX_CLASSIFIER_WEIGHT = 127
@@ -86,6 +88,8 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     label: str | None = None
     scaling: dict[str, Scaling] = {}
     adc_bits: int | None = None  # set when `scaling` expects raw counts of such an ADC
+    signals: dict[str, Signal] = {}  # whatever the spec said of the wiring
+    board: str | None = None  # the built-in board whose pins those are
 
     def __post_init__(self) -> None:
         if not self.is_classifier:
@@ -120,6 +124,14 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     @property
     def depth(self) -> int:
         return max(self.depths().values())
+
+    def wired(self, signals: Mapping[str, Signal], board: str | None) -> "Model":
+        """A board file's path would mean nothing elsewhere, and with no pin named, any board will do."""
+        names_pins = any(signal.pin for signal in signals.values())
+        board = board if board and names_pins and re.fullmatch(r"[\w-]+", board) else None
+        if (signals, board) == (self.signals, self.board):
+            return self
+        return msgspec.structs.replace(self, signals=dict(signals), board=board)
 
     def depths(self) -> dict[str, int]:
         """The most units on any path from the inputs to each signal, itself included."""

@@ -1,6 +1,7 @@
 """model.json."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,22 +10,39 @@ import msgspec
 from nnembed.errors import CheckError, InputError
 from nnembed.files import read_text
 from nnembed.model import Model
+from nnembed.stamps import blank_stamp, check_replaceable, stamped
+from nnembed.writing import write_whole
 
-FORMAT = 1
-_COMMENTARY = ("format", "trace", "training")  # `train --json` adds these beside the model's own keys
+FORMATS = (1, 2)  # the second adds the wiring
+_COMMENTARY = ("format", "trace", "training")  # these stand beside the model's own keys
 
 
-def model_json(model: Model, **commentary: Any) -> str:
-    content = msgspec.json.encode({"format": FORMAT, **msgspec.to_builtins(model), **commentary})
-    return msgspec.json.format(content.decode(), indent=2) + "\n"
+def model_json(model: Model, training: Mapping[str, Any] = {}, **commentary: Any) -> str:
+    """In the oldest format that can hold the model, so that it opens in as many releases as possible."""
+    fields = {
+        "format": 2 if model.signals else 1,
+        "training": {"stamp": blank_stamp("train"), **training},
+        **msgspec.to_builtins(model),
+        **commentary,
+    }
+    return stamped(msgspec.json.format(msgspec.json.encode(fields), indent=2) + b"\n").decode()
+
+
+def save_model(path: Path, model: Model, training: Mapping[str, Any] = {}) -> None:
+    check_model_path(path)
+    write_whole(path, model_json(model, training))
+
+
+def check_model_path(path: Path) -> None:
+    check_replaceable(path, "train", "a model file")
 
 
 def read_model(path: Path) -> Model:
     text = read_text(path)
     try:
         content = msgspec.convert(json.loads(text), dict[str, Any])  # json, unlike msgspec, counts lines
-        if content.get("format") != FORMAT:
-            raise InputError(f'this nnembed reads model files with "format": {FORMAT}, and this is not one.')
+        if content.get("format") not in FORMATS:
+            raise InputError('this nnembed reads model files with "format": 1 or 2, and this is not one.')
         if isinstance(training := content.get("training"), dict) and training.get("wrong_rows"):
             raise CheckError(f"{path} was saved from training that did not match its table. Train it again.")
         return msgspec.convert({key: content[key] for key in content if key not in _COMMENTARY}, Model)

@@ -39,7 +39,7 @@ class Training(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     bits: int | None = None  # of a classifier's weights
 
 
-class Signal(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Signal(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """How one input or output is to be wired. The planner chooses whatever is left as None."""
 
     pin: str | None = None

@@ -151,6 +151,11 @@ bool answer_program(char letter, const uint8_t *arguments, length_t count)
         send_class_pins();
         return true;
     }
+#ifdef HAS_PROBES /* only an exported sketch takes readings from its user's own code */
+    if (letter == 'V') {
+        return answer_probes(arguments, count);
+    }
+#endif
 #if HAS_SENSORS
     return answer_about_readings(letter, arguments, count);
 #else

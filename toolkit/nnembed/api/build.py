@@ -8,7 +8,7 @@ from nnembed.api.read import read
 from nnembed.api.train import train
 from nnembed.errors import InputError
 from nnembed.firmware.board import Board, built_in_boards, find_board
-from nnembed.firmware.builder import build_firmware
+from nnembed.firmware.builder import build_firmware, saved
 from nnembed.firmware.manifest import Build
 from nnembed.settings import Options
 from nnembed.spec.spec import Spec, SpecSource
@@ -20,9 +20,13 @@ def build(
     """Trains, checks the integer model on every row, renders C and compiles it.
 
     The result goes to `folder`, by default build/BOARD. A folder that is current is left as it is.
-    Raises CheckError if the model is not exact, and InputError if it cannot be put on the board.
+    Raises CheckError if the model is not exact, and InputError if it cannot be put on the board, or if a
+    file in the folder has been edited.
     """
-    spec = read(spec, **options)
+    return saved(build_in_memory(read(spec, **options), folder))
+
+
+def build_in_memory(spec: Spec, folder: str | PathLike[str] | None = None) -> Build:
     board = board_of(spec)
     model = train(spec).checked_model()
     return build_firmware(model, board, Path(folder or Path("build", board.name)), spec.engine, spec.signals)

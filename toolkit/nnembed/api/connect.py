@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from os import PathLike
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -21,11 +21,14 @@ from nnembed.kits.link import Link, open_link
 from nnembed.kits.pads import Pads
 from nnembed.kits.result import KitResult
 from nnembed.kits.rows import BUSY_KIT_SECONDS, ask, drive, read_pads, resting_row
-from nnembed.kits.verify import verify_kit, verify_model, wrong_kind
+from nnembed.kits.verify import verify_kit, verify_sketch, wrong_kind
 from nnembed.problem import Bits, row_numbers
 from nnembed.settings import Options
 from nnembed.spec.spec import Spec, SpecSource
 from nnembed.views.verification import result_text
+
+if TYPE_CHECKING:
+    from nnembed.sim.virtual_kit import VirtualKit
 
 SKETCH_BOARD = "arduino"  # what an exported sketch calls whichever board it runs on
 
@@ -112,7 +115,7 @@ class Kit:
             )
         if pins or tester or person:
             raise CheckError("the kit runs an exported sketch, of which only the logic can be checked.")
-        return verify_model(self.link, self.model, problem=problem, progress=progress)
+        return verify_sketch(self.link, self.model, problem=problem, progress=progress)
 
     def _in_order(self, given: Mapping[str, float]) -> list[float]:
         inputs = self.model.inputs
@@ -176,12 +179,17 @@ def open_kit(builds: Builds, port: str | None, faults: Sequence[str] = ()) -> It
     with ExitStack() as stack:
         virtual = None
         if port is None:
-            from nnembed.sim.virtual_kit import VirtualKit
-
-            built, planted = builds(board_of(builds.spec)), [faults] if isinstance(faults, str) else faults
-            virtual = stack.enter_context(VirtualKit(built, faults=planted, seed=builds.spec.training.seed))
+            virtual = stack.enter_context(virtual_kit(builds, faults))
             port = virtual.raw_url
         yield kit_on(stack.enter_context(open_link(port)), builds, virtual)
+
+
+def virtual_kit(builds: Builds, faults: Sequence[str]) -> "VirtualKit":
+    from nnembed.sim.faults import share_out
+    from nnembed.sim.virtual_kit import VirtualKit
+
+    (planted,) = share_out([faults] if isinstance(faults, str) else list(faults), 1)
+    return VirtualKit(builds(board_of(builds.spec)), faults=planted, seed=builds.spec.training.seed)
 
 
 def kit_on(link: Link, builds: Builds, pads: Pads | None = None) -> Kit:

@@ -9,16 +9,16 @@ from typing import Literal, Unpack
 from nnembed.api.read import read
 from nnembed.api.train import train
 from nnembed.errors import InputError, choices
-from nnembed.files import read_bytes, write_whole
+from nnembed.files import read_bytes
 from nnembed.firmware.board import find_board
 from nnembed.firmware.export import c_files
 from nnembed.firmware.export_sketch import sketch_files
-from nnembed.firmware.folder import digest
 from nnembed.settings import Options
 from nnembed.spec.spec import SpecSource
+from nnembed.stamps import blank_stamp, check_replaceable, is_edited, stamp_of, stamped
+from nnembed.writing import write_together
 
 _DEFAULT_FOLDERS = {"c": "c", "arduino": "sketch"}
-_STAMP = re.compile(rb"\A.*nnembed export \(([0-9a-f]{16})\).*\n")
 
 
 @dataclass(frozen=True)
@@ -58,24 +58,18 @@ def export(
 
 
 def _write(folder: Path, texts: dict[str, str], notes: tuple[str, ...]) -> Export:
-    """Each file starts with a digest of the rest, which tells the next export whether it has been edited."""
     due = {}
     for name, text in texts.items():
-        path, due_digest = folder / name, digest(text.encode())
-        if path.exists():
-            present = read_bytes(path).replace(b"\r\n", b"\n")
-            stamp = _STAMP.match(present)
-            if not stamp or stamp[1].decode() != digest(present[stamp.end() :]):
-                if not stamp or stamp[1].decode() != due_digest:
-                    raise InputError(
-                        "is yours or has been edited, and would be lost. Move it, or pick a folder with -o.",
-                        path,
-                    )
-                notes += (f"Kept your changes to {path}, since nothing in it was due to change.",)
-                continue
-        due[path] = (
-            f"/* Made by nnembed export ({due_digest}), which will not overwrite your changes. */\n{text}"
+        path, heading = (
+            folder / name,
+            f"Made by {blank_stamp('export')}, which will not overwrite your changes.",
         )
-    for path, text in due.items():
-        write_whole(path, text)
+        content = stamped(f"/* {heading} */\n{text}".encode())
+        present = read_bytes(path) if path.is_file() else b""
+        if is_edited(present) and stamp_of(present) == stamp_of(content):
+            notes += (f"Kept your changes to {path}, since nothing in it was due to change.",)
+        else:
+            check_replaceable(path, "export", "an exported file")
+            due[path] = content
+    write_together(due)
     return Export(tuple(folder / name for name in texts), notes)

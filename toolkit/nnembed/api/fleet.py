@@ -8,10 +8,11 @@ from pathlib import Path
 
 from msgspec import structs
 
-from nnembed.api.build import build
+from nnembed.api.build import build_in_memory
 from nnembed.api.train import train
 from nnembed.errors import InputError
 from nnembed.firmware.board import Board, find_board
+from nnembed.firmware.builder import saved_if_possible
 from nnembed.firmware.manifest import Build
 from nnembed.kits.discovery import Port, named_kits
 from nnembed.kits.job import Job
@@ -61,9 +62,8 @@ class Builds:
     def __call__(self, board: Board) -> Build:
         with self._lock:
             if board.name not in self._built:
-                self._built[board.name] = build(
-                    replace(self.spec, board=self.spec.board or board.name), folder=self._folder
-                )
+                spec = replace(self.spec, board=self.spec.board or board.name)
+                self._built[board.name] = saved_if_possible(build_in_memory(spec, self._folder))
             return self._built[board.name]
 
 
@@ -104,7 +104,7 @@ def run_batch(
     notes = []
     for file in files:
         if failure := file.try_to_save(rows):
-            problems.append(failure)
+            problems.append(f"{failure} {file.save_elsewhere(rows)}")
         else:
             notes.append(
                 f"Wrote {file.path}." if file.batch == 1 else f"Added batch {file.batch} to {file.path}."

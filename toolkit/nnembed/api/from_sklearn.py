@@ -10,12 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnembed.errors import InputError
-from nnembed.files import write_whole
 from nnembed.learn.classifier import check_size
 from nnembed.learn.classifier_import import network_of, rounded_model
 from nnembed.learn.classifier_rounding import Names
 from nnembed.model import Model
-from nnembed.model_file import model_json
+from nnembed.model_file import save_model
 from nnembed.problem import as_readings, check_classes, check_counts, check_features, frame_columns
 from nnembed.spec.data_set import ADC_COLUMN
 
@@ -28,7 +27,7 @@ class Conversion:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the model file, which every command takes as its SPEC."""
-        write_whole(Path(path), model_json(self.model))
+        save_model(Path(path), self.model)
 
     def __repr__(self) -> str:
         return f"<Conversion: agrees with the estimator on {self.agreement:.2%} of the rows>"

@@ -5,8 +5,8 @@ from os import PathLike
 from pathlib import Path
 
 from nnembed.errors import InputError
-from nnembed.files import write_whole
 from nnembed.spec.project_file import FILE_NAME
+from nnembed.writing import write_whole
 
 
 def init(folder: str | PathLike[str] = ".") -> Path:

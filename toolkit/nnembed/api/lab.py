@@ -1,21 +1,21 @@
 """A page to hand out: wiring, the live network, training, proofs, C and commands."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Unpack
 
-from nnembed.api.build import board_of
+from nnembed.api.build import board_of, build_in_memory
 from nnembed.api.read import read
 from nnembed.api.train import Trained, is_classifier, train
 from nnembed.errors import InputError
-from nnembed.files import read_bytes, write_whole
-from nnembed.firmware.builder import build_firmware
 from nnembed.settings import Options
 from nnembed.spec.spec import Spec, SpecSource
+from nnembed.stamps import check_replaceable, stamped
 from nnembed.views.command_line import arguments_text
-from nnembed.views.lab.page import GENERATOR_MARK, Edition, Subject, lab_page
+from nnembed.views.lab.page import Edition, Subject, lab_page
+from nnembed.writing import write_together
 
 
 def lab(
@@ -29,7 +29,7 @@ def lab(
 
     A worksheet leaves the tables blank for students, and its key goes beside it as NAME-answers.html.
     Raises CheckError if the model is not exact, and InputError rather than replace a file that is not
-    a lab sheet.
+    a lab sheet, or one that has been edited.
     """
     found = read(spec, **options)
     pages = planned_pages(found, Path(path), worksheet)
@@ -47,10 +47,7 @@ def planned_pages(spec: Spec, path: Path, worksheet: bool) -> dict[Path, Edition
     if worksheet:
         pages = {path: "worksheet", path.with_stem(f"{path.stem}-answers"): "answer key"}
     for page in pages:
-        if page.exists() and (content := read_bytes(page)) and GENERATOR_MARK.encode() not in content:
-            raise InputError(
-                "exists and is not a lab sheet, so it was left as it is. Give -o another name.", page
-            )
+        check_replaceable(page, "lab", "a lab sheet")
     return pages
 
 
@@ -62,16 +59,12 @@ def write_pages(
     if spec.is_starter:
         source = "starter"  # flash never falls back to it
     arguments = arguments_text(source if isinstance(source, str | PathLike | None) else "SPEC", options)
-    with TemporaryDirectory() as folder:  # the user's own build folder may hold something else
-        build = build_firmware(model, board_of(spec), Path(folder, "build"), spec.engine, spec.signals)
-        table = None if model.is_classifier else trained.table
-        subject = Subject(
-            _title(trained), build, arguments, table, trained.runs, trained.descent, trained.classifier
-        )
-        texts = {path: lab_page(subject, edition) for path, edition in pages.items()}
-    for path, text in texts.items():
-        write_whole(path, text)
-    return list(texts)
+    build, table = build_in_memory(replace(spec, model=model)), None if model.is_classifier else trained.table
+    subject = Subject(
+        _title(trained), build, arguments, table, trained.runs, trained.descent, trained.classifier
+    )
+    write_together({path: stamped(lab_page(subject, edition).encode()) for path, edition in pages.items()})
+    return list(pages)
 
 
 def _title(trained: Trained) -> str:

@@ -36,7 +36,7 @@ def read(source: SpecSource = None, **options: Unpack[Options]) -> Spec:
         case DataSet():
             spec = Spec("the data set", source)
         case Model():
-            spec = Spec("the model", model=source)
+            spec = Spec.of_model("the model", source)
         case str() if not source.lower().endswith(".toml"):
             spec = read_source(source, options)
         case _ if Path(source).suffix.lower() == ".toml":

@@ -7,8 +7,8 @@ from pathlib import Path
 from nnembed.api.fleet import Builds
 from nnembed.errors import CheckError, InputError
 from nnembed.firmware.board import Board, find_board
-from nnembed.firmware.manifest import Build
-from nnembed.firmware.tester import TesterFirmware, build_tester, tester_lines
+from nnembed.firmware.manifest import Build, Firmware
+from nnembed.firmware.tester import build_tester, tester_lines
 from nnembed.kits.board_choice import choose_board
 from nnembed.kits.discovery import Kit, named_kits
 from nnembed.kits.flashing import install
@@ -34,7 +34,7 @@ def open_tester(
         raise InputError("--tester names the kit itself. It takes the port of a second board.")
     build, job = _build_on(kit, builds), Job(others[0])
 
-    def firmware_for(found: Board) -> TesterFirmware:
+    def firmware_for(found: Board) -> Firmware:
         firmware = _firmware(found, build)
         fate = "is lost" if found.chip.family == "rp2040" else "is saved first, unless nnembed made it"
         question = f"Overwrite the {found.title} on {port} with the tester's firmware? What it holds {fate}."
@@ -65,7 +65,7 @@ def virtual_tester(board: str, kit: VirtualKit) -> Iterator[Tester]:
         yield tester
 
 
-def _firmware(board: Board, build: Build) -> TesterFirmware:
+def _firmware(board: Board, build: Build) -> Firmware:
     plan_cable(build, board.name, board.volts, tester_lines(board))  # refuses a board that will not do
     return build_tester(board, Path("build", f"tester-{board.name}"))
 

@@ -1,7 +1,7 @@
 """From a spec to an integer model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -13,9 +13,12 @@ from nnembed.api.read import read
 from nnembed.errors import CheckError, InputError, choices
 from nnembed.learn.options import check_settings
 from nnembed.model import Model
+from nnembed.model_file import model_json, save_model
 from nnembed.problem import DataSet, Integers, TruthTable, all_rows
 from nnembed.settings import Options, Progress
 from nnembed.spec.spec import Spec, SpecSource
+from nnembed.stamps import check_replaceable
+from nnembed.writing import write_whole
 
 if TYPE_CHECKING:
     from nnembed.learn.backprop import Descent
@@ -68,10 +71,7 @@ class Trained:
 
     def json(self, trace: bool = False) -> str:
         """The model file. It records how training went and, if asked, each step."""
-        from nnembed.model_file import model_json
-
-        record = self._record()
-        commentary: dict[str, Any] = {"training": record} if record else {}
+        commentary: dict[str, Any] = {"training": self._record()}
         if trace:
             from nnembed.views.trace import trace_entries
 
@@ -79,9 +79,12 @@ class Trained:
             commentary["trace"] = trace_entries(self.runs, self.descent, self.table)
         return model_json(self.model, **commentary)
 
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes the model file, if the model is right. It replaces only a model file that is unedited."""
+        save_model(Path(path), self.checked_model(), training=self._record())
+
     def plot(self, path: str | PathLike[str], pictures: Sequence[str] = ()) -> None:
         """Draws some of PICTURES, or all that apply, to an SVG or PNG file."""
-        from nnembed.files import write_whole
         from nnembed.views.plot.sheet import picture_sheet
 
         path = Path(path)
@@ -117,6 +120,7 @@ def check_steps(spec: Spec, wanted: str) -> None:
 def check_pictures(spec: Spec, path: Path, pictures: Sequence[str]) -> None:
     if path.suffix.lower() not in (".svg", ".png"):
         raise InputError("a picture's name must end in .svg or .png.", path)
+    check_replaceable(path, "plot", "a picture")
     for picture in pictures:
         if picture not in PICTURES:
             raise InputError(f"unknown picture {picture!r}. {choices(picture, PICTURES)}")
@@ -143,6 +147,11 @@ def train(
     (Unit(name='y', weights={'a': 2, 'b': 1}, bias=-3, activation='step', shift=0),)
     """
     spec = read(spec, **options)
+    trained = _learn(spec, progress, finish)
+    return replace(trained, model=trained.model.wired(spec.signals, spec.board))
+
+
+def _learn(spec: Spec, progress: Progress | None, finish: bool) -> Trained:
     problem, training = spec.problem, spec.training
     rule = training.rule or "exact"
     if spec.model is not None:

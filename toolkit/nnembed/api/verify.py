@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import Unpack
 
 from nnembed.api.build import board_of
-from nnembed.api.connect import kit_on
+from nnembed.api.connect import kit_on, virtual_kit
 from nnembed.api.fleet import Batch, Builds, Progress, Reports, open_reports, run_batch
 from nnembed.api.read import read
 from nnembed.api.train import is_classifier
@@ -76,9 +76,7 @@ def verify(
 
     with ExitStack() as stack:
         if sim:
-            from nnembed.api.simulate import simulate
-
-            (virtual,) = stack.enter_context(simulate(builds.spec, faults=faults))
+            virtual = stack.enter_context(virtual_kit(builds, faults))
             kits = named_kits(virtual.raw_url)
         if tester:
             from nnembed.api.tester import open_tester, virtual_tester

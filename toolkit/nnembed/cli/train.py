@@ -11,7 +11,6 @@ import click
 
 from nnembed.cli.options import note, read_spec, spec_options
 from nnembed.cli.plot import check_plot, plot_options, save_plot
-from nnembed.errors import InputError
 
 if TYPE_CHECKING:
     from nnembed.api.train import Trained
@@ -45,8 +44,6 @@ def command(
       nnembed train full-adder -o model.json
       nnembed train and --rule perceptron --trace --plot and.svg
     """
-    from nnembed.files import write_whole
-
     spec = read_spec(source, **options)
     _check_request(spec, trace, out)
     check_plot(spec, plot, pictures)
@@ -62,7 +59,7 @@ def command(
     if out and trained.wrong_rows:
         note(f"{out} was not written, since the model is wrong.")
     elif out:
-        write_whole(out, trained.json())
+        trained.save(out)
         note(f"Saved {out}.")
     save_plot(trained, plot, pictures)
     trained.checked_model()
@@ -117,17 +114,12 @@ def _report(trained: "Trained", trace: bool) -> str:
 def _check_request(spec: "Spec", trace: bool, out: Path | None) -> None:
     """Before training, which may take minutes."""
     from nnembed.api.train import check_steps
+    from nnembed.model_file import check_model_path
 
     if trace:
         check_steps(spec, "a trace")
-    if out and out.exists() and out.suffix.lower() != ".json":
-        from nnembed.model_file import read_model
-
-        try:
-            if out.stat().st_size:
-                read_model(out)
-        except InputError:
-            raise InputError("exists and is not a model file. Give -o another name.", out) from None
+    if out:
+        check_model_path(out)
 
 
 @contextmanager

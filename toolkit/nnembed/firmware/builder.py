@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
+from typing import TypeVar
 
+from nnembed.errors import InputError
 from nnembed.firmware.board import Board
 from nnembed.firmware.classifier import plan_classifier
-from nnembed.firmware.folder import current_manifest, digest, write_folder
+from nnembed.firmware.folder import current_build, write_folder
 from nnembed.firmware.gates import plan_gates
 from nnembed.firmware.image import Linked, image_file, read_elf
-from nnembed.firmware.manifest import Build, Manifest
+from nnembed.firmware.manifest import Build, Firmware, Manifest
 from nnembed.firmware.program import Program
 from nnembed.firmware.render import render_program
 from nnembed.firmware.timing import Timing
@@ -18,9 +21,12 @@ from nnembed.firmware.toolchain import TooBigError, check_room, compile_sources,
 from nnembed.model import Model
 from nnembed.model_file import model_json
 from nnembed.settings import Engine, Signal
+from nnembed.stamps import digest
 
 _PIO_CYCLES = 2  # one instruction samples the inputs, and the next one's side-set drives the outputs
 _TICK_SECONDS = 1.024e-3  # the longest on any port
+
+AnyFirmware = TypeVar("AnyFirmware", bound=Firmware)
 
 
 def build_firmware(
@@ -30,10 +36,10 @@ def build_firmware(
     engine: Engine = "auto",
     signals: Mapping[str, Signal] = MappingProxyType({}),
 ) -> Build:
-    """Builds with the fastest engine that fits. Whatever goes wrong, the folder keeps its last good build."""
+    """Builds in memory, with the fastest engine that fits. `folder` is only read, in case it is current."""
 
     def built(program: Program) -> Build:
-        return Build(board, model, *build_program(program, folder, model), program.wiring.notes)
+        return Build(**vars(build_program(program, folder, model)), model=model)
 
     if model.is_classifier:
         return built(plan_classifier(model, board, engine, signals))
@@ -45,19 +51,21 @@ def build_firmware(
     raise refusal
 
 
-def build_program(program: Program, folder: Path, model: Model | None = None) -> tuple[Manifest, Path]:
-    """The manifest and the image's path. Only a tester has no model."""
+def build_program(program: Program, folder: Path, model: Model | None = None) -> Firmware:
+    """Only a tester has no model."""
     board, wiring = program.board, program.wiring
     sources, build_id = render_program(program, toolchain_description(board.chip))
-    contents = {f"src/{name}": text.encode() for name, text in sources.items()}
+    files = {f"src/{name}": text.encode() for name, text in sources.items()}
     if model:
-        contents["model.json"] = model_json(model).encode()
+        files["model.json"] = model_json(model).encode()
 
-    manifest = current_manifest(folder, build_id, contents)
-    if manifest is None or (manifest.inputs, manifest.outputs) != (wiring.inputs, wiring.outputs):
+    current = current_build(folder, build_id)
+    if current and files.items() <= current[1].items():
+        manifest, files = current
+    else:
         linked = read_elf(compile_sources(sources, board.chip), board.chip)
         _check_size(program, linked)
-        contents |= dict([("firmware.elf", linked.elf), image_file(linked)])
+        files |= dict([("firmware.elf", linked.elf), image_file(linked)])
         timing = Timing(linked)
         manifest = Manifest(
             format=1,
@@ -71,11 +79,27 @@ def build_program(program: Program, folder: Path, model: Model | None = None) ->
             model_bytes=sum(s.size for s in linked.symbols.values() if s.name.lower().startswith("network")),
             inputs=wiring.inputs,
             outputs=wiring.outputs,
-            files={name: digest(content) for name, content in contents.items()},
+            files={name: digest(content) for name, content in files.items()},
         )
-        write_folder(folder, manifest, contents)
-    (image,) = manifest.files.keys() & {"firmware.hex", "firmware.uf2"}
-    return manifest, folder / image
+    return Firmware(board=board, manifest=manifest, files=files, folder=folder, notes=wiring.notes)
+
+
+def saved(firmware: AnyFirmware) -> AnyFirmware:
+    """Writes its folder. Whatever goes wrong, the folder keeps its last good build."""
+    notes = write_folder(firmware.folder, firmware.manifest, firmware.files)
+    return replace(firmware, notes=(*firmware.notes, *notes))
+
+
+def saved_if_possible(firmware: AnyFirmware) -> AnyFirmware:
+    """Flashing and checking need no folder, so one that is edited, held open or read-only is left alone."""
+    try:
+        return saved(firmware)
+    except InputError as error:
+        unsaved = (
+            f"build {firmware.manifest.build_id} is nnembed's own code for the spec, and is not what "
+            f"{firmware.folder} holds. That folder was left as it is: {error}"
+        )
+        return replace(firmware, unsaved=unsaved)
 
 
 def _check_size(program: Program, linked: Linked) -> None:

@@ -14,6 +14,8 @@ class Chip:
     page_bytes: int  # of flash
     # On an AVR, each port's letter and the data address of its PIN register. DDR and PORT follow it.
     ports: dict[str, int]
+    # On silicon, from a pad to the processor. An AVR's 1.5 is rounded up.
+    synchroniser_cycles: int = 2
 
 
 _SMALL_AVR_PORTS = {"B": 0x23, "C": 0x26, "D": 0x29}

@@ -13,6 +13,7 @@ from nnembed.firmware.gates import gate_context
 from nnembed.firmware.kernel import plan_kernel
 from nnembed.firmware.render import render_files
 from nnembed.model import Model
+from nnembed.writing import is_forbidden_on_windows
 
 # What a sketch or the model includes. A project's own include folders are searched first.
 _TAKEN_HEADERS = (
@@ -38,6 +39,8 @@ def c_files(model: Model, prefix: str) -> dict[str, str]:
         )
     if prefix.lower() in _TAKEN_HEADERS:
         raise InputError(f"{prefix}.h would hide another header of that name. Pick another --name.")
+    if is_forbidden_on_windows(prefix):  # on any system, since source code travels
+        raise InputError(f"Windows forbids a file called {prefix}.h. Pick another --name.")
     context: dict[str, Any]
     if model.is_classifier:
         kernel = plan_classifier_kernel(model)

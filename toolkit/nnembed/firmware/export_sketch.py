@@ -35,7 +35,7 @@ def sketch_files(
     files = c_files(model, prefix)
     program = _program(model, board, signals)
     wiring = program.wiring
-    build_id = build_id_of(files)
+    build_id = sketch_build_id(model)
     pin_numbers = {wire.pin: _pin_number(board, wire.pin) for wire in (*wiring.inputs, *wiring.outputs)}
     context = {
         "model": model,
@@ -62,17 +62,28 @@ def sketch_files(
     return files, wiring.notes
 
 
+def sketch_build_id(model: Model) -> str:
+    """A hash of the exported C. It does not depend on --name, which `verify` is not told."""
+    return build_id_of(c_files(model, "model"))
+
+
+def scaled_kind(model: Model) -> str:
+    """What the model's readings are, as a sketch's identity says it."""
+    return f"counts{model.adc_bits}" if model.adc_bits else "numbers"
+
+
 def _program(model: Model, board: Board, signals: Mapping[str, Signal]) -> Program:
     if model.is_classifier:
         wiring = plan_classifier_wiring(model, board, signals)
         program = classifier_program(model, plan_classifier_kernel(model), board, wiring)
         row_chars = FRAME_CHARS + (4 if wiring.inputs else 2) * len(model.inputs)
+        scales = {"scales": scaled_kind(model)}
     else:
         program = Program(
             "gates", board, _gate_wiring(model, board, signals), "network", (), {}, gates_help(model)
         )
-        row_chars = 2 * len(model.inputs)
-    identity = {**program.identity, "board": "arduino", "chip": "any"}
+        row_chars, scales = 2 * len(model.inputs), {}
+    identity = {**program.identity, **scales, "board": "arduino", "chip": "any"}
     return replace(program, identity=identity, request_chars=max(_SERIAL_BUFFER, row_chars))
 
 

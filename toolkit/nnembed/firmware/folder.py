@@ -1,49 +1,76 @@
 """The build folder: what is in it, whether it is current, and how it is replaced."""
 
-import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from nnembed.errors import InputError
-from nnembed.files import write_whole
 from nnembed.firmware.manifest import Manifest
+from nnembed.stamps import blank_stamp, digest, has_digest, is_edited, stamped
+from nnembed.writing import locked, write_together
 
 _MANIFEST = "manifest.json"
+_REMEDY = "Move or delete it, or build in another folder with -o."
 
 
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
-
-
-def current_manifest(folder: Path, build_id: str, expected: Mapping[str, bytes]) -> Manifest | None:
-    """The folder's manifest, if it is of this very build and no file has changed since."""
+def current_build(folder: Path, build_id: str) -> tuple[Manifest, dict[str, bytes]] | None:
+    """The folder's manifest and files, if they are of this very build and none has changed since."""
     manifest = _read_manifest(folder)
     if manifest is None or manifest.build_id != build_id:
         return None
-    digests = [*manifest.files.items(), *((name, digest(content)) for name, content in expected.items())]
-    is_whole = all(
-        (folder / name).is_file() and digest((folder / name).read_bytes()) == d for name, d in digests
-    )
-    return manifest if is_whole else None
+    files = _read_files(folder, _inside(folder, manifest.files))
+    is_whole = {name: digest(content) for name, content in files.items()} == manifest.files
+    is_whole &= _read_files(folder, [_MANIFEST]) == {_MANIFEST: _manifest_json(manifest)}
+    return (manifest, files) if is_whole else None
 
 
-def write_folder(folder: Path, manifest: Manifest, contents: Mapping[str, bytes]) -> None:
-    """Replaces an earlier build's files and touches no others, since `-o` may name a folder of the user's."""
-    earlier = _read_manifest(folder)
-    ours = {*earlier.files, _MANIFEST} if earlier else set()
-    contents = {**contents, _MANIFEST: msgspec.json.format(msgspec.json.encode(manifest), indent=2) + b"\n"}
-    for name, content in contents.items():
-        path = folder / name
-        if name not in ours and path.is_file() and path.read_bytes() != content:
-            raise InputError("is in the way, and no build made it. Move it, or pick a folder with -o.", path)
-    for name, content in contents.items():  # the manifest last: until then the folder counts as stale
-        write_whole(folder / name, content)
-    # Found by listing, so that no name in a manifest can lead out of the folder.
-    for path in [*folder.glob("firmware.*"), *folder.glob("src/*")]:
-        if path.relative_to(folder).as_posix() in ours - contents.keys():
-            path.unlink(missing_ok=True)
+def write_folder(folder: Path, manifest: Manifest, files: Mapping[str, bytes]) -> list[str]:
+    """Replaces an earlier build's files, all or none, and returns notes. `-o` may name any folder."""
+    files, notes = {**files, _MANIFEST: _manifest_json(manifest)}, []
+    if _read_files(folder, files) == files:
+        return []
+    with locked(folder / _MANIFEST):
+        earlier = _read_manifest(folder)
+        built = {**earlier.files, _MANIFEST: ""} if earlier else {}
+        changes: dict[str, bytes | None] = {**dict.fromkeys(_inside(folder, built)), **files}
+        for name, present in _read_files(folder, changes).items():
+            if present == changes[name]:
+                del changes[name]
+            elif present and name not in built:
+                raise InputError(f"is in the way, and no build made it. {_REMEDY}", folder / name)
+            elif present and _has_changed(name, present, built[name]):
+                if not name.startswith("firmware."):
+                    raise InputError(f"has been edited. {_REMEDY}", folder / name)
+                # Nobody edits a compiled file, so this is damage, or a copy of some other build.
+                kept = f"changed-{digest(present)}{Path(name).suffix}"
+                changes[kept] = present
+                notes.append(f"{folder / name} had changed since it was built. That file is now {kept}.")
+        write_together({folder / name: content for name, content in changes.items()})
+    return notes
+
+
+def _has_changed(name: str, content: bytes, built_digest: str) -> bool:
+    return is_edited(content) if name == _MANIFEST else not has_digest(content, built_digest)
+
+
+def _manifest_json(manifest: Manifest) -> bytes:
+    fields = {"stamp": blank_stamp("build"), **msgspec.to_builtins(manifest)}
+    return stamped(msgspec.json.format(msgspec.json.encode(fields), indent=2) + b"\n")
+
+
+def _inside(folder: Path, names: Iterable[str]) -> list[str]:
+    """No name in a manifest may lead out of its folder."""
+    return [name for name in names if (folder / name).resolve().is_relative_to(folder.resolve())]
+
+
+def _read_files(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
+    files = {}
+    for name in names:
+        with suppress(OSError):  # if it is there but cannot be read, it cannot be written either
+            files[name] = (folder / name).read_bytes()
+    return files
 
 
 def _read_manifest(folder: Path) -> Manifest | None:

@@ -1,6 +1,7 @@
 """A finished build, and the manifest.json that describes it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
@@ -35,14 +36,33 @@ class Manifest(msgspec.Struct, frozen=True):
     files: dict[str, str] = {}  # a digest of each, to tell a current folder from a stale one
 
 
-@dataclass(frozen=True)
-class Build:
+@dataclass(frozen=True, kw_only=True)
+class Firmware:
+    """A compiled program, held in memory: what is flashed or emulated cannot change with its folder."""
+
     board: Board
-    model: Model
     manifest: Manifest
-    image: Path  # firmware.uf2 or firmware.hex
-    notes: tuple[str, ...] = ()  # what the planner did that a user might not expect
+    files: Mapping[str, bytes] = field(repr=False)  # by their names in the folder
+    folder: Path
+    notes: tuple[str, ...] = ()  # what the build did that a user might not expect
+    unsaved: str = ""  # why the folder does not hold these files, if it does not
 
     @property
-    def folder(self) -> Path:
-        return self.image.parent
+    def image(self) -> Path:
+        """firmware.uf2 or firmware.hex."""
+        (name,) = self.files.keys() & {"firmware.hex", "firmware.uf2"}
+        return self.folder / name
+
+    @property
+    def image_bytes(self) -> bytes:
+        return self.files[self.image.name]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Build(Firmware):
+    model: Model
+
+    @property
+    def pin_to_pin_cycles(self) -> int:
+        """At most, on silicon: the code's longest path, and the input synchroniser before it."""
+        return self.manifest.latency_cycles + self.board.chip.synchroniser_cycles

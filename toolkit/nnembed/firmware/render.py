@@ -11,9 +11,9 @@ import jinja2
 from nnembed.activation import CURVES
 from nnembed.firmware import c_text
 from nnembed.firmware.board import Pin
-from nnembed.firmware.folder import digest
 from nnembed.firmware.manifest import Wire
 from nnembed.firmware.program import Program
+from nnembed.stamps import digest
 
 _TEMPLATES = Path(str(files("nnembed_templates")))
 _PROTOCOL_VERSION = "1"

@@ -1,21 +1,14 @@
 """The firmware of a tester board. It is the same for every spec: the host says what each line is to do."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from nnembed.firmware.board import Board
-from nnembed.firmware.builder import build_program
-from nnembed.firmware.manifest import Manifest, Wire
+from nnembed.firmware.builder import build_program, saved_if_possible
+from nnembed.firmware.manifest import Firmware, Wire
 from nnembed.firmware.program import Program
 from nnembed.firmware.wiring import Wiring
 
 MAX_LINES = 32  # one bit each, in a request
-
-
-@dataclass(frozen=True)
-class TesterFirmware:
-    manifest: Manifest
-    image: Path
 
 
 def tester_lines(board: Board) -> list[str]:
@@ -24,7 +17,7 @@ def tester_lines(board: Board) -> list[str]:
     return [pin for pin in pins if pin not in board.reserved and pin not in board.output_only][:MAX_LINES]
 
 
-def build_tester(board: Board, folder: Path) -> TesterFirmware:
+def build_tester(board: Board, folder: Path) -> Firmware:
     """Every line counts as an input, since another board may be driving it."""
     lines = tester_lines(board)
     program = Program(
@@ -38,4 +31,4 @@ def build_tester(board: Board, folder: Path) -> TesterFirmware:
         identity={"volts": f"{board.volts:g}"},
         request_chars=240,
     )
-    return TesterFirmware(*build_program(program, folder))
+    return saved_if_possible(build_program(program, folder))

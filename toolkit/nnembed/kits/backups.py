@@ -10,18 +10,20 @@ from pathlib import Path
 from intelhex import IntelHex, IntelHexError
 
 from nnembed.errors import InputError
-from nnembed.files import home_folder, read_text, write_whole
+from nnembed.files import home_folder, read_text
 from nnembed.firmware.chips import CHIPS
 from nnembed.firmware.image import hex_image
 from nnembed.kits.discovery import Kit
+from nnembed.writing import write_whole
 
 _LARGEST_FLASH = 256 * 1024
+_NAMED_DIGEST = re.compile(rf"_(?:{'|'.join(CHIPS)})_([0-9a-f]{{12}})\b", re.IGNORECASE)
 
 
 def save_backup(flash: bytes, chip: str, kit: Kit) -> Path:
     """The name ends in a digest of the content, so no backup can take the place of a different one."""
     place = re.sub(r"[^\w.-]+", "-", f"usb-{kit.location}" if kit.location else kit.port).strip("-")[-40:]
-    name = f"{time.strftime('%Y-%m-%d_%H%M%S')}_{place}_{chip}_{hashlib.sha256(flash).hexdigest()[:12]}.hex"
+    name = f"{time.strftime('%Y-%m-%d_%H%M%S')}_{place}_{chip}_{_digest(flash)}.hex"
     path = home_folder("backups") / name
     write_whole(path, hex_image(flash))
     with path.open("ab") as file:
@@ -42,7 +44,14 @@ def read_hex(path: Path) -> bytes:
         raise InputError(
             "is not an Arduino's program, which starts at address 0 and ends within 256 KB.", path
         )
-    return bytes(content.tobinstr())
+    flash, named = bytes(content.tobinstr()), _NAMED_DIGEST.search(path.name)
+    if named and named[1].lower() != _digest(flash):
+        raise InputError(
+            "is damaged or edited: it no longer has the digest that its name ends in. Use another copy. "
+            "If the change is meant, rename the file and give --board.",
+            path,
+        )
+    return flash
 
 
 def chip_of(path: Path, flash: bytes) -> str | None:
@@ -53,3 +62,7 @@ def chip_of(path: Path, flash: bytes) -> str | None:
 def built_for(flash: bytes) -> str | None:
     """The chip that is named in an nnembed identity there."""
     return next((chip for chip in CHIPS if f" chip={chip} build=".encode() in flash), None)
+
+
+def _digest(flash: bytes) -> str:
+    return hashlib.sha256(flash).hexdigest()[:12]

@@ -6,16 +6,19 @@ from itertools import chain
 from typing import Protocol, runtime_checkable
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from nnembed.firmware.export_sketch import scaled_kind
 from nnembed.firmware.manifest import Build
-from nnembed.kits.classifier_rows import read_sensors, shape_of, show_class, verdicts
+from nnembed.kits.classifier_rows import read_sensors, scale_probes, shape_of, show_class, verdicts
 from nnembed.kits.classifier_vectors import (
     Scorer,
     boundary_rows,
     extreme_counts,
     extreme_features,
     rows_of_each_class,
+    scaling_probes,
 )
 from nnembed.kits.gate_checks import Block, Findings, Progress
 from nnembed.kits.link import Link
@@ -28,6 +31,7 @@ _MOST_DATA_CHARS = 450_000  # 40 seconds of a serial line
 _RANDOM_ROWS = 48
 _BOUNDARY_ROWS = 48
 _REPLY_SECONDS = 0.002  # a kit may still be finishing its last reply when the voltages change
+_EXPORT_AGAIN = "Export it again, and upload it."
 
 
 @runtime_checkable
@@ -74,6 +78,20 @@ class ClassifierChecks:
             self._findings.diagnoses.append("the firmware holds another model: flash the kit")
         return True
 
+    def sketch_scaling(self, is_same_build: bool) -> None:
+        """Completes the logic check: a sketch's user gives it raw readings, not features."""
+        model, findings = self._model, self._findings
+        kind = self._link.identity.fields.get("scales")
+        if kind == scaled_kind(model):
+            self._probe_scaling()
+        elif kind:
+            findings.problems.append(
+                f"the sketch takes readings as {kind}, and the model as {scaled_kind(model)}. {_EXPORT_AGAIN}"
+            )
+        elif not self._adc_bits:  # or else the logic check has been through the scaling
+            untested = "the sketch is from nnembed 0.1, so its scaling of readings cannot be exercised."
+            (findings.notes if is_same_build else findings.problems).append(f"{untested} {_EXPORT_AGAIN}")
+
     def own_pins(self, build: Build) -> None:
         """The kit puts each class on its pins, and reads the pads back."""
         if build.manifest.outputs:
@@ -99,6 +117,21 @@ class ClassifierChecks:
             method = "features sent over serial, class pads read from outside the chip"
             self._run_on_pins(method, rows, self._model.scores(rows), blocks())
             show_class(self._link, None)
+
+    def _probe_scaling(self) -> None:
+        model, checks = self._model, self._findings.checks
+        readings = scaling_probes(model)
+        expected, features = model.features(readings).ravel(), np.indices(readings.shape)[1].ravel()
+        got = scale_probes(self._link, features, readings.ravel(), are_counts=bool(model.adc_bits))
+        checks[-1] = replace(
+            checks[-1], method=f"the scaling of {len(got):,} raw readings; {checks[-1].method}"
+        )
+        if (got != expected).any():
+            worst = np.abs(got - expected).argmax()
+            self._findings.problems.append(
+                f"the sketch scales its readings differently: {model.inputs[features[worst]]} = "
+                f"{readings.flat[worst]:g} becomes {got[worst]}, not {expected[worst]}. {_EXPORT_AGAIN}"
+            )
 
     def _through_adc(self, build: Build, pads: AnalogPads) -> None:
         wires, misread = build.manifest.inputs, set()

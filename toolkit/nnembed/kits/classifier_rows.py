@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from nnembed.kits.link import Link
-from nnembed.problem import Bits, Integers
+from nnembed.problem import Bits, Floats, Integers
 
 _MOST_REPLY_DIGITS = 512  # with one byte in a thousand damaged, most replies still arrive whole
 
@@ -27,6 +27,16 @@ def verdicts(link: Link, rows: Integers, are_counts: bool = False) -> Iterator[t
         body = link.request(letter, block.tobytes(), digits=2 * verdict.itemsize * len(block))
         reply = np.frombuffer(bytes.fromhex(body), verdict)
         yield reply["chosen"].astype(np.int64), reply["scores"].astype(np.int64)
+
+
+def scale_probes(link: Link, features: Integers, readings: Floats, are_counts: bool) -> Integers:
+    """What an exported sketch makes of each reading, as the feature of that number."""
+    probes = np.empty(len(features), [("feature", ">u2"), ("reading", ">u4" if are_counts else ">f4")])
+    probes["feature"], probes["reading"] = features, readings
+    at_once = link.max_payload // probes.itemsize
+    blocks = (probes[first : first + at_once] for first in range(0, len(probes), at_once))
+    bodies = (link.request("V", block.tobytes(), digits=2 * len(block)) for block in blocks)
+    return np.frombuffer(bytes.fromhex("".join(bodies)), np.uint8).astype(np.int64)
 
 
 def read_sensors(link: Link) -> Integers:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from nnembed.model import FEATURE_RANGE, Model
-from nnembed.problem import Integers
+from nnembed.problem import Floats, Integers
 
 Scorer = Callable[[Integers], Integers]
 
@@ -37,6 +37,19 @@ def extreme_counts(model: Model, adc_bits: int) -> Integers:
     near = (ends * 2.0 ** (adc_bits - model.adc_bits)).astype(np.int64)
     rows: list[Integers] = [near - 1, near, near + 1, np.repeat([[0], [2**adc_bits]], len(scalings), axis=1)]
     return np.clip(np.concatenate(rows), 0, 2**adc_bits - 1)
+
+
+def scaling_probes(model: Model) -> Floats:
+    """Rows of readings that pin down each feature's offset and scale, and pass both ends of its range.
+
+    Those just either side of a step show an offset that is out by a small part of one.
+    """
+    positions = np.array([-2, 0.98, 1.02, 127.5, 253.98, 254.02, 258])[:, None]
+    offsets, scales = np.array([(model.scaling[n].offset, model.scaling[n].scale) for n in model.inputs]).T
+    readings = offsets + positions / scales
+    if model.adc_bits:
+        return np.asarray(readings.round().clip(0, 2**model.adc_bits - 1))
+    return np.asarray(readings.astype(np.float32), np.float64)  # an AVR has no wider numbers
 
 
 def boundary_rows(

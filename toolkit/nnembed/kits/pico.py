@@ -10,13 +10,14 @@ from pathlib import Path
 from serial import SerialBase
 
 from nnembed.errors import CheckError
-from nnembed.files import home_folder, read_text, write_whole
+from nnembed.files import home_folder, read_text
 from nnembed.firmware.board import Board
 from nnembed.kits import usb
 from nnembed.kits.discovery import PICO_VENDOR, SWITCHING, UNMOUNTED, Kit, pico_drives, usb_ports
 from nnembed.kits.job import Job
 from nnembed.kits.port_errors import PortError
 from nnembed.kits.rewiring import guard_inputs, input_pins
+from nnembed.writing import write_whole
 
 WAIT_SECONDS = 15.0  # for a drive or a port; a desktop is slow to mount many at once
 NOT_MOUNTED = (

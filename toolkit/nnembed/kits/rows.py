@@ -19,7 +19,6 @@ BUSY_KIT_SECONDS = 0.005  # enough for a kit to finish a few short replies and r
 _MOST_REPLY_BITS = 2048
 _FIRST_BLOCK_ROWS = 16
 _MOST_PAD_ROWS = 4096
-_SYNCHRONISER_CYCLES = 2
 _BRISK_SECONDS = 0.25  # blocks grow only while they take less, so a slow kit is never asked for too much
 
 
@@ -58,7 +57,7 @@ def read_pads(link: Link) -> tuple[Bits, Bits]:
 def drive(pads: Pads, build: Build, rows: Bits, extra_seconds: float = 0.0) -> Levels:
     """Works the input pins from outside, and gives the logical values of the output pins."""
     inputs, outputs = build.manifest.inputs, build.manifest.outputs
-    settle = (build.manifest.latency_cycles + _SYNCHRONISER_CYCLES) / build.board.clock_hz + extra_seconds
+    settle = build.pin_to_pin_cycles / build.board.clock_hz + extra_seconds
     levels = input_levels(inputs, rows)
     sampled = pads.apply([wire.pin for wire in inputs], levels, [wire.pin for wire in outputs], settle)
     return output_values(outputs, sampled)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from nnembed.errors import CheckError
+from nnembed.firmware.export_sketch import sketch_build_id
 from nnembed.firmware.manifest import Build
 from nnembed.kits.classifier_checks import ClassifierChecks
 from nnembed.kits.gate_checks import Findings, GateChecks, Progress
@@ -47,8 +48,7 @@ def verify_kit(
             findings.notes.append(
                 "flash the kit, or verify it against the spec and board that it was made for."
             )
-        if not same_build:
-            findings.notes.append(f"the kit runs build {identity.build_id}, not {build.manifest.build_id}.")
+        findings.notes += filter(None, [_other_build(identity, build.manifest.build_id), build.unsaved])
         if model.is_classifier:
             classifier = _check_classifier_logic(link, model, problem, findings, progress)
             if classifier and pads and not differences:
@@ -74,18 +74,26 @@ def verify_kit(
     return _result(link, model, examine)
 
 
-def verify_model(
+def verify_sketch(
     link: Link, model: Model, *, problem: Problem = None, progress: Progress | None = None
 ) -> KitResult:
-    """The logic check alone, for an exported sketch, which has no build and whose pins are its user's."""
+    """The logic check alone: an exported sketch has no build folder, and its pins are its user's."""
+    build_id = sketch_build_id(model)
 
     def examine(findings: Findings) -> None:
-        if model.is_classifier:
-            _check_classifier_logic(link, model, problem, findings, progress)
-        else:
+        findings.notes += filter(None, [_other_build(link.identity, build_id)])
+        if not model.is_classifier:
             _check_logic(link, model, problem, [], findings, progress)
+        elif classifier := _check_classifier_logic(link, model, problem, findings, progress):
+            classifier.sketch_scaling(is_same_build=link.identity.build_id == build_id)
 
     return _result(link, model, examine)
+
+
+def _other_build(identity: Identity, build_id: str) -> str | None:
+    return (
+        None if identity.build_id == build_id else f"the kit runs build {identity.build_id}, not {build_id}."
+    )
 
 
 def wrong_kind(identity: Identity, model: Model) -> str | None:

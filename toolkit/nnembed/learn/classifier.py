@@ -19,6 +19,7 @@ from nnembed.problem import MAX_FEATURES, DataSet, Integers
 from nnembed.settings import Progress, Training
 
 BITS = range(2, 9)
+MAX_HIDDEN_LAYERS = 8
 MAX_WEIGHTS = 200_000
 _ROUNDED_RATE = 0.1  # as a share of the first phase's
 _HELD_OUT_SHARE = 0.3
@@ -88,8 +89,11 @@ def train_classifier(data: DataSet, training: Training, progress: Progress | Non
 
 def check_size(layer_sizes: list[int]) -> None:
     weights = sum(sources * units for sources, units in pairwise(layer_sizes))
-    if sum(layer_sizes[1:-1]) > MAX_FEATURES:
-        raise InputError(f"a classifier may have at most {MAX_FEATURES:,} hidden units.")
+    hidden = layer_sizes[1:-1]
+    if sum(hidden) > MAX_FEATURES or len(hidden) > MAX_HIDDEN_LAYERS:
+        raise InputError(
+            f"a classifier may have at most {MAX_FEATURES:,} hidden units, in {MAX_HIDDEN_LAYERS} layers."
+        )
     if weights > MAX_WEIGHTS:
         raise InputError(f"{weights:,} weights are more than the limit of {MAX_WEIGHTS:,}. Use fewer units.")
 

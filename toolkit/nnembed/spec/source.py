@@ -41,7 +41,7 @@ def read_source(source: str, options: Options, folder: Path = Path()) -> Spec:
 def read_file(path: Path, options: Options) -> Spec:
     try:
         if path.suffix.lower() == ".json":
-            return Spec(str(path), model=read_model(path))
+            return Spec.of_model(str(path), read_model(path))
         if "label" in options:
             from nnembed.spec.data_set import read_data_set
 

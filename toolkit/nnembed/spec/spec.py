@@ -22,6 +22,10 @@ class Spec:
     signals: Mapping[str, Signal] = field(default_factory=dict)
     is_starter: bool = False  # no spec was given and none was found
 
+    @staticmethod
+    def of_model(name: str, model: Model) -> "Spec":
+        return Spec(name, model=model, board=model.board, signals=model.signals)
+
 
 # None stands for nnembed.toml in the current folder or, failing that, the starter kit.
 SpecSource = Spec | TruthTable | DataSet | Model | str | PathLike[str] | None

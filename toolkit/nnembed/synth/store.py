@@ -12,6 +12,7 @@ from nnembed.errors import InputError
 from nnembed.problem import TruthTable
 from nnembed.settings import Training
 from nnembed.synth.synthesis import Synthesis, is_sound
+from nnembed.writing import write_whole
 
 _SEARCH_VERSION = 1  # raise it with any change that gives some table another network
 
@@ -28,7 +29,7 @@ def recall(table: TruthTable, training: Training) -> Synthesis | None:
 def keep(table: TruthTable, training: Training, synthesis: Synthesis) -> None:
     """Where it cannot be written, the next run just searches again."""
     with suppress(InputError):
-        files.write_whole(_path(table, training), msgspec.json.encode(synthesis))
+        write_whole(_path(table, training), msgspec.json.encode(synthesis))
 
 
 def _path(table: TruthTable, training: Training) -> Path:

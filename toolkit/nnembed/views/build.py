@@ -32,7 +32,7 @@ def _speed_lines(build: Build) -> list[str]:
     def at_most(cycles: int) -> str:
         return f"at most {cycles:,} cycles ({_duration(cycles / build.board.clock_hz)})"
 
-    latency = f"Latency  {at_most(manifest.latency_cycles)} from pin to pin"
+    latency = f"Latency  {at_most(build.pin_to_pin_cycles)} from pin to pin"
     if not build.model.is_classifier:
         return [f"Engine   {manifest.engine}", latency]
     kernel = f"Model    {manifest.model_bytes:,} bytes; {at_most(manifest.inference_cycles)} for an inference"

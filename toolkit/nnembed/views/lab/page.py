@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -12,6 +13,7 @@ from nnembed.firmware.manifest import Build
 from nnembed.learn.backprop import Descent
 from nnembed.learn.run import Run
 from nnembed.problem import TruthTable
+from nnembed.stamps import blank_stamp
 from nnembed.views import explanation, model, training
 from nnembed.views.classifier import classifier_text, shape_text
 from nnembed.views.lab import lessons, live, parts, wiring
@@ -24,7 +26,6 @@ if TYPE_CHECKING:
     from nnembed.learn.classifier import ClassifierResult
 
 Edition = Literal["lab sheet", "worksheet", "answer key"]
-GENERATOR_MARK = '<meta name="generator" content="nnembed">'
 _NETWORK_FILES = ("network.c", "classifier_network.c")
 _MOST_C_LINES = 400
 _MOST_PRINTED_C_LINES = 110
@@ -100,11 +101,9 @@ def _classifier_section(subject: Subject) -> dict[str, Any]:
 
 def _sources(build: Build) -> dict[str, list[str]]:
     """The lines of each file, the network's first."""
-    paths = sorted(
-        (build.folder / "src").glob("*.[ch]"),
-        key=lambda path: (path.name not in _NETWORK_FILES, path.name),
-    )
-    return {path.name: path.read_text("utf-8").splitlines() for path in paths}
+    files = {Path(name).name: content for name, content in build.files.items() if name.endswith((".c", ".h"))}
+    names = sorted(files, key=lambda name: (name not in _NETWORK_FILES, name))
+    return {name: files[name].decode().splitlines() for name in names}
 
 
 @cache
@@ -121,7 +120,7 @@ def _templates() -> Environment:
     templates.filters |= {"cut": label, "signed": signed, "printable": printable, "counted": counted}
     templates.filters |= {"unit_text": model.unit_text, "size_text": model.size_text}
     templates.globals |= {
-        "GENERATOR_MARK": GENERATOR_MARK,
+        "STAMP": blank_stamp("lab"),
         "CURVE_SCALES": CURVE_SCALES,
         "PROOF_NOTE": explanation.PROOF_NOTE,
         "LANE_LENGTH": wiring.LANE_LENGTH,

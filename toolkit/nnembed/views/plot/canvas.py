@@ -10,6 +10,7 @@ from typing import Any
 import matplotlib.style
 from matplotlib.figure import Figure
 
+from nnembed.stamps import blank_stamp, stamped
 from nnembed.views.model import number
 from nnembed.views.text import printable
 
@@ -17,6 +18,7 @@ from nnembed.views.text import printable
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
 INK, GREY, PALE_BLUE = "#1a1a1a", "#777777", "#dcecf7"
 
+_STAMP = blank_stamp("plot")
 _STYLE = {
     "font.size": 14,
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
@@ -91,11 +93,12 @@ def render(rows: Sequence[Sequence[Picture]], file_format: str) -> bytes:
                 picture.draw(Area(figure, left, top - picture.height, picture.width, picture.height))
                 left += picture.width
             top -= height
-        undated = dict.fromkeys(
-            ["Date", "Creator", "Format", "Type"] if file_format == "svg" else ["Software"]
-        )
-        figure.savefig(content, format=file_format, dpi=120, metadata=undated)
-    return content.getvalue()
+        undated = dict.fromkeys(["Date", "Creator", "Format", "Type"])
+        metadata = undated if file_format == "svg" else {"Software": _STAMP}
+        figure.savefig(content, format=file_format, dpi=120, metadata=metadata)
+    if file_format == "svg":
+        return stamped(content.getvalue().replace(b"\n", f"\n<!-- {_STAMP} -->\n".encode(), 1))
+    return stamped(content.getvalue())
 
 
 def inline_svg(picture: Picture, prefix: str) -> str:

@@ -1,7 +1,8 @@
 """A report file, in the format that its name says. A later batch joins it, and removes nothing."""
 
-import os
+import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from importlib import import_module
 from pathlib import Path
@@ -10,9 +11,10 @@ from typing import Protocol
 import msgspec
 
 from nnembed.errors import InputError
-from nnembed.files import write_whole
+from nnembed.files import home_folder
 from nnembed.kits.result import KitResult
 from nnembed.views.report.entry import Entry
+from nnembed.writing import check_writable, locked, write_whole
 
 _MODULES = {".csv": "sheet", ".xml": "junit", ".json": "record", ".html": "page", ".htm": "page"}
 
@@ -32,46 +34,49 @@ class Report:
         if path.suffix.lower() not in _MODULES:
             raise InputError("a report's name must end in .csv, .xml, .json or .html.", path)
         self.path, self._spec_name, self._afresh, self._saved = path, spec_name, afresh, 0
+        self.batch = 1  # settled by the first save, since another run may get there first
         self._format = import_module(f"{__package__}.{_MODULES[path.suffix.lower()]}")
-        earlier = self._read().last_batch()
-        self.batch = 1 if afresh else earlier + 1
-        folder = next(folder for folder in path.resolve().parents if os.path.exists(folder))  # noqa: PTH110
-        if not (folder.is_dir() and all(os.access(p, os.W_OK) for p in (folder, path) if p.exists())):
-            raise InputError("cannot be written. Choose another place for the report.", path)
+        check_writable(path)
+        self._read()
 
     def try_to_save(self, results: Sequence[KitResult]) -> str | None:
-        """Adds those of the results that are not in the file yet, or says why it cannot.
-
-        The file is read again each time, since someone may have added marks to it meanwhile.
-        """
-        time = datetime.now().astimezone().isoformat(timespec="seconds")
-        entries = [
-            Entry(
-                batch=self.batch,
-                time=time,
-                spec=self._spec_name,
-                outcome="pass" if result.passed else "fail",
-                **msgspec.structs.asdict(result),
-            )
-            for result in results[self._saved :]
-        ]
+        """Adds those of the results that are not in the file yet, or says why it cannot."""
         try:
-            if entries:
-                document = self._read()
-                if self._afresh and not self._saved:
-                    document = self._format.Document(None)
-                write_whole(self.path.resolve(), document.joined(entries))
+            self._save(results)
         except InputError as error:
-            return f"the report was not saved: {error} If a spreadsheet has it open, close it."
-        self._saved = len(results)
+            return f"the report was not saved: {error}"
         return None
 
+    def save_elsewhere(self, results: Sequence[KitResult]) -> str:
+        """All the results go to a report of their own, in the first place that takes it. Says where."""
+        name = f"{self.path.stem}-{datetime.now():%Y-%m-%d_%H%M%S}{self.path.suffix}"
+        for folder in (self.path.parent, home_folder("reports"), Path(tempfile.gettempdir())):
+            with suppress(InputError):
+                Report(folder / name, self._spec_name)._save(results)
+                return f"This run's results are in {folder / name} instead."
+        return "No other folder could take the results either."
+
+    def _save(self, results: Sequence[KitResult]) -> None:
+        if len(results) == self._saved:
+            return
+        with locked(self.path):
+            document = self._read()  # again, since another run or a teacher may have added to it meanwhile
+            if not self._saved:
+                document = self._format.Document(None) if self._afresh else document
+                self.batch = document.last_batch() + 1
+            write_whole(self.path, document.joined([*map(self._entry, results[self._saved :])]))
+        self._saved = len(results)
+
+    def _entry(self, result: KitResult) -> Entry:
+        return Entry(
+            batch=self.batch,
+            time=datetime.now().astimezone().isoformat(timespec="seconds"),
+            spec=self._spec_name,
+            outcome="pass" if result.passed else "fail",
+            **msgspec.structs.asdict(result),
+        )
+
     def _read(self) -> Document:
-        try:
-            is_new = self.path.stat().st_size == 0 and self.path.is_file()
-        except FileNotFoundError:
-            is_new = True
-        except OSError as error:
-            raise InputError(f"cannot be written: {error.strerror}.", self.path) from None
+        is_new = not (self.path.exists() and self.path.stat().st_size)
         document: Document = self._format.Document(None if is_new else self.path)
         return document

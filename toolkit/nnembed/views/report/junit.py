@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError, SubElement, indent, tostring
+from xml.etree.ElementTree import XML, Element, ParseError, SubElement, TreeBuilder, indent, tostring
 
-from defusedxml.ElementTree import fromstring
+from defusedxml.ElementTree import XMLParser
 
 from nnembed.files import read_bytes
 from nnembed.views.report.entry import MAX_REPORT_BYTES, Entry, not_ours
@@ -17,7 +17,8 @@ class Document:
         self._root = Element("testsuites", name="nnembed")
         if path:
             try:
-                self._root = fromstring(read_bytes(path, MAX_REPORT_BYTES))
+                parser = XMLParser(target=TreeBuilder(insert_comments=True))
+                self._root = XML(read_bytes(path, MAX_REPORT_BYTES), parser)
             except (ParseError, ValueError, LookupError):
                 raise not_ours(path) from None
             if (self._root.tag, self._root.get("name")) != ("testsuites", "nnembed"):

@@ -1,27 +1,38 @@
 """The HTML report: one page, with nothing to load, that also prints well."""
 
 import re
+from collections.abc import Sequence
 from importlib.resources import files
+from pathlib import Path
 
 import jinja2
-import msgspec
 from markupsafe import Markup
 
+from nnembed.errors import InputError
+from nnembed.files import read_bytes
+from nnembed.stamps import blank_stamp, is_edited, stamped
 from nnembed.views.report import record
+from nnembed.views.report.entry import MAX_REPORT_BYTES, Entry
 from nnembed.views.text import counted, printable
 from nnembed.views.verification import wrong_rows_text
 
 
 class Document(record.Document):
-    def _json(self, text: str) -> str:
-        match = re.search(r'<script type="application/json" id="nnembed-report">([^<]*)</script>', text)
-        return match[1] if match else ""
+    def _json(self, path: Path) -> str:
+        content = read_bytes(path, MAX_REPORT_BYTES)
+        match = re.search(rb'<script type="application/json" id="nnembed-report">([^<]*)</script>', content)
+        if match and is_edited(content):
+            raise InputError("has been edited, and joining it would undo that. Choose another name.", path)
+        return match[1].decode(errors="replace") if match else ""
 
-    def _text(self, record: record.Record) -> str:
+    def _content(self, kits: Sequence[Entry], json: bytes) -> bytes:
         environment = jinja2.Environment(
             autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
         )
         environment.filters |= {"counted": counted, "printable": printable}
         template = environment.from_string(files(__package__).joinpath("page.html.j2").read_text("utf-8"))
-        data = Markup(msgspec.json.encode(record).decode().replace("<", "\\u003c"))
-        return template.render(kits=record.kits, data=data, wrong_rows_text=wrong_rows_text) + "\n"
+        data = Markup(json.decode().replace("<", "\\u003c"))
+        page = template.render(
+            kits=kits, data=data, stamp=blank_stamp("report"), wrong_rows_text=wrong_rows_text
+        )
+        return stamped(f"{page}\n".encode())

@@ -19,6 +19,8 @@ _HALLMARK = {"kit", "result", "build id", "checks"}  # the others may be deleted
 _SHOWN_ROWS = 16
 _SHOWN_INPUTS = 16
 _HEADER_WITHIN = 20  # rows
+_UNICODE = "utf-8-sig"  # Excel reads UTF-8 only behind its mark
+_LEGACY = "cp1252"  # whichever code page a sheet is really in, its bytes go back through this one unchanged
 
 # Where a spreadsheet would start a formula. In much of the world it also splits a line at each semicolon.
 _FORMULA = re.compile(r'(^|;)(?=[\s"]*[=+\-@＝＋－＠])')
@@ -27,11 +29,12 @@ _ROUNDED = re.compile(r"\d{12,}|\d+[eE]\d+|0\d+")  # text that a spreadsheet wou
 
 class Document:
     def __init__(self, path: Path | None) -> None:
-        self._separator, self._rows, self._header_at, self._is_unicode = ",", [list(_COLUMNS)], 0, True
+        self._separator, self._rows, self._header_at, self._encoding = ",", [list(_COLUMNS)], 0, _UNICODE
         if path:
-            text = read_text(path, MAX_REPORT_BYTES)
+            content, text = read_bytes(path, MAX_REPORT_BYTES), read_text(path, MAX_REPORT_BYTES)
+            if text.encode() not in content and b"\0" not in content:
+                self._encoding, text = _LEGACY, content.decode(_LEGACY, "surrogateescape")
             self._separator, self._rows, self._header_at = _parse(text, path)
-            self._is_unicode = text.isascii() or read_bytes(path, MAX_REPORT_BYTES) != _legacy(text)
 
     def last_batch(self) -> int:
         header = _names(self._rows[self._header_at])
@@ -48,16 +51,13 @@ class Document:
         if missing := [name for name in _COLUMNS if name not in _names(header)]:
             header += [""] * (max(map(len, rows)) - len(header)) + missing
         for cells in map(_cells, entries):
-            rows.append([_as_text(cells.pop(name, "")) for name in _names(header)])
+            added = (_as_text(cells.pop(name, "")) for name in _names(header))
+            rows.append(
+                [cell.encode(self._encoding, "backslashreplace").decode(self._encoding) for cell in added]
+            )
         text = StringIO()
         csv.writer(text, delimiter=self._separator).writerows(rows)
-        # Excel reads UTF-8 only behind its mark.
-        return text.getvalue().encode("utf-8-sig") if self._is_unicode else _legacy(text.getvalue())
-
-
-def _legacy(text: str) -> bytes:
-    """Any one-byte code page is read as this one, so writing it back gives every name its own bytes again."""
-    return text.encode("cp1252", "backslashreplace")
+        return text.getvalue().encode(self._encoding, "surrogateescape")
 
 
 def _parse(text: str, path: Path) -> tuple[str, list[list[str]], int]:

@@ -1,6 +1,8 @@
-"""Compiles and links a program's sources with the Zig project's clang."""
+"""Compiles and links a program's sources with the clang and the lld that come with Zig.
 
-import os
+They are called directly. `zig cc` would add a cache that no build reuses, and whose locks fail under Wine.
+"""
+
 import subprocess
 from collections.abc import Mapping
 from importlib.metadata import version
@@ -11,6 +13,9 @@ from tempfile import TemporaryDirectory
 from nnembed.errors import InputError
 from nnembed.firmware.board import Board
 from nnembed.firmware.chips import Chip
+
+_LINKER_FLAGS = ("-T", "link.ld", "--gc-sections", "-O2")
+_ROOM_TO_COMPILE = 8 * 2**20  # bytes; more than the compiler writes for any program that fits a chip
 
 
 class TooBigError(InputError):
@@ -28,42 +33,61 @@ def check_room(board: Board, needs: str, needed: int, room: int, memory: str = "
 
 def compiler_flags(chip: Chip) -> list[str]:
     target = {
-        "avr": f"-target avr-freestanding -mcpu={chip.name} -mmcu={chip.name} -Wno-avr-rtlib-linking-quirks",
-        "rp2040": "-target thumb-freestanding-eabi -mcpu=cortex_m0plus",
+        "avr": f"-target avr -mmcu={chip.name} -Wno-avr-rtlib-linking-quirks",
+        "rp2040": "-target thumbv6m-none-eabi -mcpu=cortex-m0plus -fasynchronous-unwind-tables",
     }[chip.family]
     return [
         *target.split(),
         *("-std=gnu11", "-Os", "-Wall", "-Wextra", "-ffreestanding", "-fomit-frame-pointer"),
-        "-nostdlib",  # building Zig's own libraries would take seconds
-        "-fno-sanitize=undefined",  # on by default in Zig, and needs those libraries
+        *("--no-default-config", "-nostdinc"),  # nothing from this computer's own compilers
         "-fno-jump-tables",  # the cycle count has to follow every jump
         "-gdwarf-5",  # keeps the symbols; version 4 cannot describe an AVR function of over 64 KB
         "-fdebug-compilation-dir=src",  # so that the same sources give the same ELF file in any folder
-        *("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections", "-Wl,-e,reset", "-T", "link.ld"),
+        *("-ffunction-sections", "-fdata-sections"),
     ]
 
 
 def toolchain_description(chip: Chip) -> str:
-    return " ".join(["ziglang", version("ziglang"), *compiler_flags(chip)])
+    return " ".join(["ziglang", version("ziglang"), *compiler_flags(chip), *_LINKER_FLAGS])
 
 
 def compile_sources(sources: Mapping[str, str], chip: Chip) -> bytes:
     """Returns the ELF file. The compiler sees only plain relative names, never the user's folder."""
-    with TemporaryDirectory(prefix="nnembed-") as folder:
-        for name, text in sources.items():
-            Path(folder, name).write_bytes(text.encode())
-        zig = str(files("ziglang") / "zig")
+    headers = ["-isystem", str(files("ziglang") / "lib" / "include")]  # stdint.h and its like
+    try:
+        # On Windows a virus scanner may still hold a file, which is no reason to fail a finished build.
+        with TemporaryDirectory(prefix="nnembed-", ignore_cleanup_errors=True) as name:
+            folder = Path(name)
+            for file, text in sources.items():
+                (folder / file).write_bytes(text.encode())
+            _run(folder, chip, "clang", *compiler_flags(chip), *headers, "-c", "firmware.c")
+            _run(folder, chip, "ld.lld", *_LINKER_FLAGS, "firmware.o", "-o", "firmware.elf")
+            return (folder / "firmware.elf").read_bytes()
+    except OSError as error:
+        raise InputError(
+            f"cannot compile in the temporary folder: {error.strerror}. Make room there, or set TMPDIR to "
+            "another folder."
+        ) from None
+
+
+def _run(folder: Path, chip: Chip, *arguments: str) -> None:
+    zig = str(files("ziglang") / "zig")
+    try:
         done = subprocess.run(
-            [zig, "cc", *compiler_flags(chip), "firmware.c", "-o", "firmware.elf"],
+            [zig, *arguments],
             cwd=folder,
-            # Every build is new to Zig's cache, which would only grow in the user's home.
-            env={**os.environ, "ZIG_GLOBAL_CACHE_DIR": "cache", "ZIG_LOCAL_CACHE_DIR": "cache"},
+            stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
             errors="replace",
         )
-        if "will not fit in region" in done.stderr or "no room in SRAM" in done.stderr:
-            raise TooBigError(f"the model is too big for the {chip.name}'s memory. Try a smaller network.")
-        if done.returncode != 0:
-            raise RuntimeError(f"the generated C did not compile, which is a bug in nnembed:\n{done.stderr}")
-        return Path(folder, "firmware.elf").read_bytes()
+    except OSError as error:
+        raise InputError(
+            f"the compiler cannot be started: {error.strerror}. Allow it to run, or reinstall ziglang.", zig
+        ) from None
+    if "will not fit in region" in done.stderr or "no room in SRAM" in done.stderr:
+        raise TooBigError(f"the model is too big for the {chip.name}'s memory. Try a smaller network.")
+    if done.returncode != 0:
+        # A full disk stops these tools in many ways, some without a word. This write raises the cause.
+        (folder / "room").write_bytes(bytes(_ROOM_TO_COMPILE))
+        raise RuntimeError(f"the generated C did not compile, which is a bug in nnembed:\n{done.stderr}")

@@ -1,3 +1,16 @@
-from nnembed.cli import main
+import signal
 
-main(prog_name="nnembed")
+
+def run() -> None:
+    # Until the command line has loaded there is nothing to clean up, so Ctrl-C need not print a traceback.
+    handler = signal.getsignal(signal.SIGINT)
+    if handler is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    from nnembed.cli import main
+
+    signal.signal(signal.SIGINT, handler)
+    main(prog_name="nnembed")
+
+
+if __name__ == "__main__":
+    run()

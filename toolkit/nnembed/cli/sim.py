@@ -1,7 +1,9 @@
 """nnembed sim"""
 
+import signal
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -35,15 +37,45 @@ def command(
       nnembed sim full-adder --board uno --fault stuck:b=1
       nnembed sim --board uno --count 30 --bootloader optiboot_atmega328.hex --fault mute@7
     """
-    from nnembed.api.simulate import simulate
-    from nnembed.views.text import counted
+    with _until_stopped() as wait:
+        from nnembed.api.simulate import simulate
+        from nnembed.views.text import counted
 
-    if bootloader and source is None:
-        serving = simulate(count=count, bootloader=bootloader, faults=faults, **options)
-    else:
-        serving = simulate(read_spec(source, **options), count=count, bootloader=bootloader, faults=faults)
-    with serving as kits, suppress(KeyboardInterrupt):
-        click.echo("\n".join(kit.url for kit in kits))
-        note(f"Serving {counted(count, 'virtual kit')} ({kits[0].board.title}). Ctrl-C stops.")
-        while True:
-            time.sleep(3600)
+        if bootloader and source is None:
+            serving = simulate(count=count, bootloader=bootloader, faults=faults, **options)
+        else:
+            spec = read_spec(source, **options)
+            serving = simulate(spec, count=count, bootloader=bootloader, faults=faults)
+        with serving as kits:
+            click.echo("\n".join(kit.url for kit in kits))
+            note(f"Serving {counted(count, 'virtual kit')} ({kits[0].board.title}). Ctrl-C stops.")
+            wait()
+
+
+@contextmanager
+def _until_stopped() -> Iterator[Callable[[], None]]:
+    """Ctrl-C, Ctrl-Break or SIGTERM ends the block quietly, wherever it is. Gives a way to wait for one."""
+    stopped = False
+
+    def stop(*_: object) -> None:
+        nonlocal stopped
+        if not stopped:  # a second signal must not cut the clean-up short
+            stopped = True
+            raise KeyboardInterrupt
+
+    def wait() -> None:
+        while not stopped:  # a library may have swallowed the interrupt
+            time.sleep(0.2)
+
+    numbers = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGBREAK")]
+    handlers = {number: signal.getsignal(number) for number in numbers}
+    try:
+        for number in numbers:
+            signal.signal(number, stop)
+        yield wait
+    except BaseException:  # an import that is interrupted may raise anything
+        if not stopped:
+            raise
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, signal.SIG_IGN if stopped else handler)

@@ -1,24 +1,22 @@
 """An Arduino, emulated in V8 by the JavaScript in atmega/."""
 
 import json
-import weakref
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
 import numpy as np
-from py_mini_racer import MiniRacer
 
+from nnembed.errors import InputError
 from nnembed.firmware.board import Board, Pin
 from nnembed.kits.pads import FLOATING, HIGH, Levels
 from nnembed.sim.avr_flash import flash_contents
 from nnembed.sim.emulator import Change, Emulator, Pad
-
-_BUNDLE = Path(__file__).with_name("avr8js") / "bundle.js"
+from nnembed.sim.v8 import Slot
 
 _BOOTLOADER_SECONDS = 2.0  # longer than any of them waits for a host
 _APPLICATION_SECONDS = 0.3  # covers start-up, and storing a name in EEPROM
+_BATCH_CYCLES = 500_000  # of one call from `apply`, during which the chips that share the process wait
 
 
 class _Report(msgspec.Struct):
@@ -36,15 +34,13 @@ class AvrEmulator(Emulator):
 
     def __init__(self, board: Board, image: Path | None, bootloader: Path | None = None) -> None:
         super().__init__(board)
+        self._slot: Slot | None = Slot()  # first, so that its process starts while the image is read
         flash, chip = flash_contents(board, image, bootloader), board.chip
         self._ports = list(chip.ports)
         self._pins = {self._number(pin): pin for pin in map(board.pin, board.pins)}
         self._dtr = False
         self._received = bytearray()
         self._changes: list[Change] = []
-        with ThreadPoolExecutor(1) as elsewhere:  # in a notebook, V8 would wait on the caller's event loop
-            self._v8 = elsewhere.submit(MiniRacer).result()
-        self._close = weakref.finalize(self, self._v8.close)
         description = {
             "name": chip.name,
             "clockHz": board.clock_hz,
@@ -58,7 +54,7 @@ class AvrEmulator(Emulator):
                 "segments": [(address, data.hex()) for address, data in flash.segments],
             },
         }
-        self._pending = [_BUNDLE.read_text("utf-8"), f"var chip = new atmega.Chip({json.dumps(description)})"]
+        self._pending = [self._slot.assignment(f"new atmega.Chip({json.dumps(description)})")]
         self._call("")
 
     @property
@@ -108,24 +104,30 @@ class AvrEmulator(Emulator):
         return changes
 
     def apply(self, inputs: Sequence[Pin], levels: Levels, outputs: Sequence[Pin], cycles: int) -> Levels:
-        digits = (levels + ord("0")).astype(np.uint8).tobytes().decode()
-        arguments = [*map(self._number, inputs)], digits, len(levels), [*map(self._number, outputs)], cycles
-        sampled = np.frombuffer(self._call(f"chip.apply(...{json.dumps(arguments)})").encode(), np.int8)
-        return (sampled - ord("0")).reshape(len(levels), len(outputs))
+        driven, watched = [*map(self._number, inputs)], [*map(self._number, outputs)]
+        batch_rows, sampled = max(1, _BATCH_CYCLES // max(1, cycles)), bytearray()
+        for start in range(0, len(levels), batch_rows):
+            batch = levels[start : start + batch_rows]
+            digits = (batch + ord("0")).astype(np.uint8).tobytes().decode()
+            arguments = driven, digits, len(batch), watched, cycles
+            sampled += self._call(f"chip.apply(...{json.dumps(arguments)})").encode()
+        return (np.frombuffer(sampled, np.int8) - ord("0")).reshape(len(levels), len(outputs))
 
     def flash(self) -> bytes:
         """All of program memory, as a programmer would read it."""
         return bytes.fromhex(self._call("chip.flash.dump()"))
 
     def close(self) -> None:
-        self._close()
+        self._slot = None
 
     def _number(self, pin: Pin) -> int:
         return 8 * self._ports.index(pin.port) + pin.bit
 
     def _call(self, expression: str) -> str:
+        if self._slot is None:
+            raise InputError("this emulator has been closed.")
         script, self._pending = ";".join([*self._pending, f"chip.report({expression})"]), []
-        self._report = report = msgspec.json.decode(str(self._v8.eval(script)), type=_Report)
+        self._report = report = msgspec.json.decode(self._slot.evaluate(script), type=_Report)
         self._received.extend(report.received)
         self._changes += [
             Change(cycle, self._pins[pad], drive) for cycle, pad, drive in report.changes if pad in self._pins

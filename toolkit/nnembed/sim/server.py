@@ -7,6 +7,7 @@ avrdude's `net:`, gets raw bytes at the chip's own rate. Connecting raises DTR, 
 import selectors
 import socket
 import struct
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -15,6 +16,9 @@ from serial.rfc2217 import IAC, PortManager
 
 HOST = "127.0.0.1"
 ANY_BAUD = 0
+
+# Neither needs a file descriptor of its own, of which macOS allows 256, and neither is shared after a fork.
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
 class _Settings:
@@ -44,9 +48,8 @@ class SerialServer:
     def __init__(self, set_line: Callable[[int, bool], None]) -> None:
         self.port = 0
         self._set_line = set_line
-        self._selector = selectors.DefaultSelector()
-        self._alarm, self._bell = socket.socketpair()
-        self._selector.register(self._alarm, selectors.EVENT_READ)
+        self._selector = _Selector()
+        self._listener_lock = threading.RLock()
         self._listener: socket.socket | None = None
         self._client: socket.socket | None = None
         self._telnet: PortManager | None = None
@@ -64,20 +67,28 @@ class SerialServer:
 
     def vanish(self) -> None:
         """Drops the client, and refuses others until `listen`."""
-        if self._listener:
-            self._selector.unregister(self._listener)
-            self._listener.close()
-            self._listener = None
+        with self._listener_lock:
+            if self._listener:
+                self._selector.unregister(self._listener)
+                self._listener.close()
+                self._listener = None
         self._hang_up()
 
+    def disown(self) -> None:
+        """In a forked child, whose copies of the sockets would outlast the parent's."""
+        for copy in filter(None, (self._listener, self._client)):
+            copy.close()
+
     def wake(self) -> None:
-        self._bell.send(b"!")
+        """Ends a wait in `receive`, by calling as a client."""
+        with self._listener_lock, suppress(OSError), socket.socket() as caller:
+            if self._listener:
+                caller.settimeout(0.1)
+                caller.connect((HOST, self.port))
 
     def receive(self, timeout: float) -> bytes:
         """Waits for the client's bytes, or for anything else to happen."""
         ready = {key.fileobj for key, _ in self._selector.select(timeout)}
-        if self._alarm in ready:
-            self._alarm.recv(4096)
         if self._client and self._client in ready:  # first, since it may be leaving to make way for the next
             return self._read(self._client)
         if self._listener and self._listener in ready:
@@ -94,11 +105,6 @@ class SerialServer:
             with suppress(OSError):
                 self._client.send(data)
 
-    def close(self) -> None:
-        self.vanish()
-        for resource in (self._selector, self._alarm, self._bell):
-            resource.close()
-
     def _admit(self, client: socket.socket) -> None:
         if self._client:
             client.close()
@@ -110,19 +116,13 @@ class SerialServer:
         self._set_line(ANY_BAUD, True)
 
     def _read(self, client: socket.socket) -> bytes:
-        try:
+        # PortManager meets bad Telnet with the last three.
+        with suppress(OSError, KeyError, TypeError, struct.error):
             if data := client.recv(4096):
                 if not self._has_spoken and data.startswith(IAC):
                     self._telnet = PortManager(_Settings(self._set_line), self)  # type: ignore[arg-type]
                 self._has_spoken = True
                 return b"".join(self._telnet.filter(data)) if self._telnet else data
-        except (
-            OSError,
-            KeyError,
-            TypeError,
-            struct.error,
-        ):  # PortManager meets bad Telnet with the last three
-            pass
         self._hang_up()
         return b""
 

@@ -1,15 +1,20 @@
 """An emulated board, served on loopback as a pyserial URL, whose pads can be worked from outside."""
 
+import atexit
 import math
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
+from weakref import WeakSet
 
 import numpy as np
 
-from nnembed.errors import InputError, choices
+from nnembed.errors import CheckError, InputError, choices
 from nnembed.firmware.board import Board
 from nnembed.firmware.manifest import Build
 from nnembed.kits.pads import FLOATING, Levels
@@ -23,6 +28,7 @@ _SLICE_CYCLES = 100_000  # the most that is run without a look at the clock
 _MOST_LAG = 0.05  # seconds; a kit that falls further behind real time does not try to catch up
 _START_SECONDS = 0.2  # firmware drives its outputs well within this
 _BUSY_SECONDS = 0.03  # of the chip's time, after traffic
+_CLOSE_SECONDS = 10.0
 
 
 class _Pace(NamedTuple):
@@ -39,6 +45,9 @@ _DESERTED = _Pace(1.0, 0.0, keeps_time=False)  # idle, and with no client
 
 class VirtualKit:
     """Runs in a thread of this process, from its creation until `close`. It is a context manager.
+
+    Any thread may use it or close it, and it closes itself when the program ends. In a forked child, only its
+    URLs are of use.
 
     Give a Build, or a Board with a `bootloader` or an `image` (a HEX or UF2 file) for its flash. `faults`
     are spelled as for `--fault`, and `seed` decides which bytes they strike.
@@ -59,19 +68,21 @@ class VirtualKit:
         wiring_faults = locate_faults(planted, self._build)
         self.emulator = start_emulator(self.board, self._build.image if self._build else image, bootloader)
         self.lock = threading.RLock()  # hold it to use `emulator`
-        self.run: Callable[[int], None] = (
-            self.emulator.run
-        )  # a cable puts in its own, to keep two kits in step
+        # A cable puts in its own, to keep two kits in step.
+        self.run: Callable[[int], None] = self.emulator.run
         self._wiring = Wiring(self.emulator, wiring_faults)
         self._line = Line(planted, seed)
         self._server = SerialServer(self._set_line)
         self._last_traffic = -math.inf if bootloader else 0.0  # a bootloader has nothing to do for nobody
         self._reached = time.perf_counter()  # the moment of real time that the chip has come to
-        self._plugged_from = 0.0
         self._plugged = threading.Event()
         self._plugged.set()
+        self._stop_waiting = threading.Event()  # ends a spell of being unplugged
         self._closed = False
+        self._is_inherited = False
         self._thread = threading.Thread(target=self._serve, name=self.url, daemon=True)
+        _kits.add(self)
+        atexit.register(self.close)
         self._thread.start()
 
     @property
@@ -99,6 +110,7 @@ class VirtualKit:
         self, inputs: Sequence[str], levels: Levels, outputs: Sequence[str], settle_seconds: float
     ) -> Levels:
         """See `kits.pads.Pads`. Planted wiring faults lie between here and the chip."""
+        self._check_owner()
         with self.lock:
             if self._closed:  # a board with no power drives nothing
                 return np.full((len(levels), len(outputs)), FLOATING, np.int8)
@@ -108,6 +120,7 @@ class VirtualKit:
 
     def set_analog(self, volts: Mapping[str, float]) -> None:
         """Holds analog pins at these voltages until they are set again."""
+        self._check_owner()
         steps = 1 << self.board.chip.adc_bits
         with self.lock:
             for pin, voltage in volts.items():
@@ -118,24 +131,39 @@ class VirtualKit:
 
     def plug(self) -> None:
         """Puts back a kit that the fault `unplug` has pulled out. Its URL is the same."""
-        self._plugged_from = 0.0
-        self._server.wake()
-        self._plugged.wait()
+        self._check_owner()
+        if not self._plugged.is_set():
+            self._stop_waiting.set()
+            self._plugged.wait()
 
     def close(self) -> None:
-        if not self._closed:
-            self._closed = True
-            self._server.wake()
-            self._thread.join()
-            self._server.close()
-            with self.lock:
-                self.emulator.close()
+        if self._is_inherited:
+            return
+        self._closed = True
+        self._stop_waiting.set()
+        self._server.wake()
+        # The garbage collector may end a forgotten `with` block on any thread: the kit's own, or one that
+        # holds a lock which the kit is waiting for. The kit then finishes by itself.
+        if self._thread.is_alive() and self._thread is not threading.current_thread():
+            self._thread.join(_CLOSE_SECONDS)
+        atexit.unregister(self.close)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _leave_to_parent(self) -> None:
+        self._is_inherited = True
+        self.lock = threading.RLock()  # the thread that held it was not copied
+        self._server.disown()
+
+    def _check_owner(self) -> None:
+        if self._is_inherited:
+            raise InputError(
+                "this virtual kit belongs to the process that made it. Open its URL, or make another here."
+            )
 
     def _await_start(self) -> None:
         if self._build and self._build.manifest.outputs:
@@ -146,8 +174,9 @@ class VirtualKit:
 
     def _set_line(self, baud: int, dtr: bool) -> None:
         with self.lock:
-            self.emulator.set_line(baud, dtr)
-            self._note_host()
+            if not self._closed:
+                self.emulator.set_line(baud, dtr)
+                self._note_host()
 
     def _note_host(self) -> None:
         """Time that is owed from before the host acted must not be spent after it."""
@@ -155,18 +184,31 @@ class VirtualKit:
         self._reached = max(self._reached, time.perf_counter() - _BUSY.wait)
 
     def _serve(self) -> None:
-        while not self._closed:
+        try:
+            with suppress(CheckError):  # the emulator was killed, which to a client is a kit pulled out
+                while not self._closed:
+                    self._serve_a_while()
+        finally:
+            self._closed = True
+            self._server.vanish()
+            self._plugged.set()
             with self.lock:
-                pace = self._pace()
-            is_behind = pace.keeps_time and time.perf_counter() - self._reached > pace.wait
-            data, pulled = self._line.to_kit(self._server.receive(0 if is_behind else pace.wait))
-            with self.lock:
-                if data:
-                    self.emulator.send(data)
-                    self._note_host()
-                self._catch_up(pace.budget)
-            if pulled:
-                self._stay_unplugged()
+                self.emulator.close()
+
+    def _serve_a_while(self) -> None:
+        with self.lock:
+            pace = self._pace()
+        is_behind = pace.keeps_time and time.perf_counter() - self._reached > pace.wait
+        data, pulled = self._line.to_kit(self._server.receive(0 if is_behind else pace.wait))
+        if self._closed:
+            return
+        with self.lock:
+            if data:
+                self.emulator.send(data)
+                self._note_host()
+            self._catch_up(pace.budget)
+        if pulled:
+            self._stay_unplugged()
 
     def _pace(self) -> _Pace:
         if self.emulator.cycles - self._last_traffic >= self.emulator.patience:
@@ -190,12 +232,25 @@ class VirtualKit:
                 break
 
     def _stay_unplugged(self) -> None:
-        self._plugged_from = time.perf_counter() + self._line.unplugged_seconds
+        self._stop_waiting.clear()
         self._plugged.clear()
         self._server.vanish()
-        while not self._closed and time.perf_counter() < self._plugged_from:
-            self._server.receive(_DESERTED.wait)
-        with self.lock:
-            self.emulator.reset()
-        self._server.listen()
-        self._plugged.set()
+        if not self._closed:
+            self._stop_waiting.wait(min(self._line.unplugged_seconds, threading.TIMEOUT_MAX))
+        if not self._closed:
+            with self.lock:
+                self.emulator.reset()
+            self._server.listen()
+            self._plugged.set()
+
+
+_kits: WeakSet[VirtualKit] = WeakSet()
+
+
+def _leave_kits_to_parent() -> None:
+    for kit in _kits:
+        kit._leave_to_parent()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_leave_kits_to_parent)

@@ -1,21 +1,27 @@
 """The command line: the only package that imports click or prints."""
 
-import io
-import os
+import errno
 import sys
+from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import click
 
-from nnembed.errors import NnembedError
+from nnembed.cli.streams import drop_unwritable_output, prepare_streams
+from nnembed.errors import InputError, NnembedError
 
 # In the order of use. Each is `command` in the module of its name, which imports heavy things only when run.
 COMMANDS = (
     *("init", "train", "explain", "build", "flash", "verify", "sim", "monitor"),
     *("record", "predict", "export", "lab", "kits", "boards", "doctor"),
 )
+
+_SHORTAGES = {
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), "Make room on the disk."),
+    errno.EFBIG: "Raise the limit on file size (ulimit -f).",
+    errno.EMFILE: "Raise the limit on open files (ulimit -n).",
+}
 
 
 class _Commands(click.Group):
@@ -25,12 +31,20 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"nnembed.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            # On Windows click would expand ~, %NAME% and patterns, and so read table1.csv for table[1].csv.
+            return super().main(*args, windows_expand_args=False, **kwargs)
+        except OSError as error:
+            if error.errno not in _SHORTAGES:
+                raise
+            with suppress(OSError):  # stderr may be on the same disk
+                click.echo(f"Error: {error.strerror}. {_SHORTAGES[error.errno]}", err=True)
+            drop_unwritable_output()
+            sys.exit(InputError.exit_status)
+
     def invoke(self, ctx: click.Context) -> Any:
-        # Windows encodes redirected output in a code page that has neither Δ nor most users' names.
-        for stream in (sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):
-                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-        sys.stdin = sys.stdin or Path(os.devnull).open()  # noqa: SIM115 (a service may start us with none)
+        prepare_streams()
         try:
             return super().invoke(ctx)
         except NnembedError as error:

@@ -1,14 +1,23 @@
-"""Single key presses, without waiting for Enter, from a terminal or a pipe."""
+"""Single key presses, without waiting for Enter, from a terminal or a pipe.
 
+Arrows, PageDown and the like are left out. Each arrives as several characters, and one of them may be a q.
+"""
+
+import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
-from threading import Thread
+from threading import Event, Thread
 
 END_OF_INPUT = "\x04"
 
 NextKey = Callable[[float], str | None]  # waits up to that many seconds
+
+_ESCAPE_SEQUENCE = re.compile(r"\x1b+[\[O]")
+_UNFINISHED = re.compile(r"\x1b+(\[\[|[\[O][0-?]*)?")  # the Linux console's F1 is ESC [ [ A
+_WINDOWS_PREFIXES = (b"\x00", b"\xe0")
+_POLL_SECONDS = 0.01
 
 
 @contextmanager
@@ -16,10 +25,10 @@ def keyboard() -> Iterator[NextKey]:
     """Ctrl-C still interrupts, and the terminal is put back as it was, however the block ends."""
     keys: SimpleQueue[str] = SimpleQueue()
 
-    def listen(read: Callable[[], bytes]) -> None:
+    def listen(typed: Iterable[bytes]) -> None:
         with suppress(OSError, ValueError):  # stdin was closed
-            while key := read():
-                keys.put(key.decode("latin-1"))
+            for key in _without_escape_sequences(typed):
+                keys.put(key)
         keys.put(END_OF_INPUT)
 
     def next_key(seconds: float) -> str | None:
@@ -27,25 +36,38 @@ def keyboard() -> Iterator[NextKey]:
             key = keys.get(timeout=seconds)
         except Empty:
             return None
-        if key == "\x03":  # on Windows it comes as a key
+        if key == "\x03":  # on Windows it may come as a key
             raise KeyboardInterrupt
         return key
 
-    with _key_source() as read:
-        Thread(target=listen, args=[read], daemon=True).start()
+    with _typed_bytes() as typed:
+        Thread(target=listen, args=[typed], daemon=True).start()
         yield next_key
 
 
+def _without_escape_sequences(typed: Iterable[bytes]) -> Iterator[str]:
+    pending = ""
+    for byte in typed:
+        pending += byte.decode("latin-1")
+        if not _UNFINISHED.fullmatch(pending):
+            if not _ESCAPE_SEQUENCE.match(pending):
+                yield pending[-1]
+            pending = ""
+
+
 @contextmanager
-def _key_source() -> Iterator[Callable[[], bytes]]:
+def _typed_bytes() -> Iterator[Iterable[bytes]]:
     # Unbuffered: a thread that waits in a buffered read holds a lock that Python needs in order to exit.
     stream = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
+    typed = iter(lambda: stream.read(1), b"")
     if not sys.stdin.isatty():
-        yield lambda: stream.read(1)
+        yield typed
     elif sys.platform == "win32":
-        import msvcrt
-
-        yield msvcrt.getch
+        finished = Event()
+        try:
+            yield _console_bytes(finished)
+        finally:
+            finished.set()
     else:
         import termios
         import tty
@@ -53,6 +75,20 @@ def _key_source() -> Iterator[Callable[[], bytes]]:
         settings = termios.tcgetattr(sys.stdin)
         try:
             tty.setcbreak(sys.stdin)
-            yield lambda: stream.read(1)
+            yield typed
         finally:
             termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, settings)
+
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _console_bytes(finished: Event) -> Iterator[bytes]:
+        """Polls, because a thread that waits in `getch` leaves the console without echo when Python exits."""
+        while not finished.wait(_POLL_SECONDS):
+            while msvcrt.kbhit():
+                byte = msvcrt.getch()
+                if byte in _WINDOWS_PREFIXES and msvcrt.kbhit():  # alone, 0xE0 is a letter
+                    msvcrt.getch()
+                else:
+                    yield byte

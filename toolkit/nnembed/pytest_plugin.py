@@ -79,8 +79,11 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
             items[at] = item
 
 
-def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter, config: pytest.Config) -> None:
-    """What flashing had to say, such as where it saved a kit's own firmware."""
+def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter", config: pytest.Config) -> None:
+    """What flashing had to say, such as where it saved a kit's own firmware.
+
+    The type is quoted because pytest names it only from 8.4 on.
+    """
     if _ports(config):
         reports = (report for group in terminalreporter.stats.values() for report in group)
         properties = (pair for report in reports for pair in getattr(report, "user_properties", ()))

@@ -10,6 +10,7 @@ from nnembed.api.build import board_of, build
 from nnembed.api.read import read
 from nnembed.errors import InputError
 from nnembed.settings import Options
+from nnembed.sim.emulator import prepare_emulator
 from nnembed.sim.faults import share_out
 from nnembed.sim.virtual_kit import VirtualKit
 from nnembed.spec.spec import SpecSource
@@ -36,7 +37,9 @@ def simulate(
         raise InputError(f"cannot serve {count} kits. Ask for 1 to {MAX_KITS}.")
     shares = share_out([faults] if isinstance(faults, str) else list(faults), count)
     chosen = read(spec, **options)
-    source = board_of(chosen) if bootloader and spec is None else build(chosen)
+    board = board_of(chosen)
+    prepare_emulator(board)  # while the build runs
+    source = board if bootloader and spec is None else build(chosen)
     with ExitStack() as stack:
         yield [
             stack.enter_context(

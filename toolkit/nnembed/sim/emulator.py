@@ -104,6 +104,14 @@ class Emulator(ABC):
         """Frees whatever the garbage collector would not."""
 
 
+def prepare_emulator(board: Board) -> None:
+    """Begins in the background whatever `start_emulator` would have to wait for."""
+    if board.chip.family == "avr":
+        from nnembed.sim.v8 import Slot
+
+        Slot()
+
+
 def start_emulator(board: Board, image: Path | None, bootloader: Path | None = None) -> Emulator:
     """The board with a HEX or UF2 file in its flash. An Arduino may have a bootloader as well, or instead."""
     if board.chip.family == "avr":

@@ -206,10 +206,11 @@ def test_a_killed_emulator_is_a_kit_pulled_out_and_the_next_kit_works(host):
         import psutil
 
         with make() as kit:
-            workers = psutil.Process().children(recursive=True)
+            workers = psutil.Process().children()
+            helpers = [helper for worker in workers for helper in worker.children()]  # on Windows
             for worker in workers:
                 worker.kill()
-            psutil.wait_procs(workers)
+            psutil.wait_procs(workers + helpers)
             try:
                 answers(kit)
             except nnembed.CheckError:

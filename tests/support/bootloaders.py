@@ -1,6 +1,10 @@
 """The real Arduino bootloaders, from Debian's arduino-core-avr, for virtual kits to run."""
 
+import os
 import subprocess
+from pathlib import Path
+
+from intelhex import IntelHex
 
 from support.system import need
 
@@ -41,6 +45,59 @@ def optiboot_signing(signature, folder):
     subprocess.run([compiler, *flags.split(), link, "-include", header, source, "-o", elf], check=True)
     subprocess.run([need("avr-objcopy", "binutils-avr"), "-O", "ihex", "-j", ".text", elf, image], check=True)
     return image
+
+
+def atmega168_nano(folder):
+    """A whole flash image, with the real bootloader for 19200 baud. An ATmega328P runs it where it lies."""
+    flash = IntelHex(str(_packaged("atmega/ATmegaBOOT_168_diecimila.hex")))
+    flash.puts(0, b"\x0c\x94" + (flash.minaddr() // 2).to_bytes(2, "little"))  # a jump in place of the fuse
+    flash.write_hex_file(folder / "atmega168.hex")
+    return folder / "atmega168.hex"
+
+
+def mega_of_2011(folder):
+    """The Mega's, built in `folder` without the later limit on where "!!!" starts its monitor."""
+    source = _packaged("stk500v2/stk500boot.c")
+    text, limit = source.read_text("latin-1"), "&& (rcvdCharCntr < 10)"
+    assert limit in text
+    (folder / "mega-2011.c").write_text(text.replace(limit, ""), "latin-1")
+    flags = "-mmcu=atmega2560 -DF_CPU=16000000UL -D_MEGA_BOARD_ -D__PROG_TYPES_COMPAT__ -fno-jump-tables"
+    return _compile(
+        folder / "mega-2011.c", f"{flags} -I{source.parent} -Wl,-Ttext=0x3e000", folder / "mega-2011"
+    )
+
+
+def urboot_stand_in(folder, part=119, features=4, vector=25):
+    """See vector_bootloader.c. By default it is for an ATmega328P, and can read flash."""
+    flags = f"-mmcu=atmega328p -nostartfiles -DPART={part} -DFEATURES={features} -DVECTOR={vector}"
+    link = "-Wl,-Ttext=0x7c00,--section-start=.table=0x7ffa"
+    source = Path(__file__).with_name("vector_bootloader.c")
+    return _compile(source, f"{flags} {link}", folder / f"urboot-{part}-{features}-{vector}")
+
+
+def real_urboots():
+    """Vector builds for the ATmega328 family, from the folder that NNEMBED_TEST_URBOOT names, if any."""
+    folder = os.environ.get("NNEMBED_TEST_URBOOT")
+    return sorted(Path(folder).resolve().glob("*.hex")) if folder else []
+
+
+def _compile(source, flags, stem):
+    elf, image = stem.with_suffix(".elf"), stem.with_suffix(".hex")
+    subprocess.run([need("avr-gcc", "gcc-avr"), "-Os", "-w", *flags.split(), source, "-o", elf], check=True)
+    sections = ["-j", ".text", "-j", ".data", "-j", ".table"]
+    subprocess.run([need("avr-objcopy", "binutils-avr"), "-O", "ihex", *sections, elf, image], check=True)
+    return image
+
+
+def urclock(kit, *arguments):
+    """Runs the real avrdude's programmer for urboot, which learns the chip from the bootloader."""
+    port = kit.raw_url.replace("socket://", "net:")
+    command = [need("avrdude", "avrdude"), "-c", "urclock", "-xstrict", "-P", port, "-D", *arguments]
+    for _ in range(5):  # it allows 25 ms for a greeting, which an emulator on a busy machine may miss
+        done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+        if not done.returncode:
+            break
+    return done
 
 
 def avrdude(kit, *arguments):

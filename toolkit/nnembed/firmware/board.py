@@ -49,7 +49,7 @@ class Pin:
 
 
 class Bootloader(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    protocol: Literal["stk500v1", "stk500v2", "uf2"]
+    protocol: Literal["stk500v1", "stk500v2", "urboot", "uf2"]
     baud: Annotated[int, msgspec.Meta(ge=2400, le=2_000_000)] = 115200
 
 
@@ -149,7 +149,7 @@ class Board(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 )
         is_pico = self.chip.family == "rp2040"
         if any((bootloader.protocol == "uf2") != is_pico for bootloader in self.bootloaders):
-            raise InputError("an RP2040's bootloader is uf2, and an AVR's is stk500v1 or stk500v2.")
+            raise InputError("an RP2040's bootloader is uf2, and an AVR's is stk500v1, stk500v2 or urboot.")
         if is_pico and not self.usb_ids:
             raise InputError('an RP2040 needs a USB id to announce. Add usb_ids = ["2E8A:000A"].')
 

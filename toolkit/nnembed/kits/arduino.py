@@ -4,21 +4,14 @@ from collections.abc import Sequence
 
 from serial import SerialBase
 
-from nnembed.errors import CheckError
-from nnembed.firmware.board import Board, built_in_boards
-from nnembed.firmware.chips import CHIPS
+from nnembed.firmware.board import Board, Bootloader, built_in_boards
 from nnembed.kits.backups import built_for, save_backup
 from nnembed.kits.bootloader import DIALECTS
 from nnembed.kits.job import Job
-from nnembed.kits.programmer import CHUNK_BYTES, ERASED, Programmer
-from nnembed.kits.rewiring import (
-    guard_inputs,
-    input_pins,
-    placeholder_page,
-    stored_pins,
-    unfinished_inputs,
-)
+from nnembed.kits.programmer import CHUNK_BYTES, ERASED, NoRoomError, Programmer
+from nnembed.kits.rewiring import guard_inputs, input_pins, stored_pins, unfinished_inputs
 
+_URBOOT = Bootloader("urboot", 115200)  # no board is sold with it, so it comes after all of theirs
 _BLANK_BYTES = 2048  # a chip with this much erased has no vectors and no start-up code
 
 
@@ -27,7 +20,7 @@ def find_bootloader(job: Job, port: SerialBase, likely: Board | None) -> Program
     others = sorted(built_in_boards(), key=lambda board: (not job.kit.could_be(board), board.flash_bytes))
     boards = [*filter(None, [likely]), *others]
     known = (loader for board in boards for loader in board.bootloaders if loader.protocol in DIALECTS)
-    return Programmer(port, list(dict.fromkeys(known)), job)
+    return Programmer(port, list(dict.fromkeys([*known, _URBOOT])), job)
 
 
 def looks_ours(programmer: Programmer) -> bool:
@@ -39,10 +32,7 @@ def looks_ours(programmer: Programmer) -> bool:
 def check_fit(programmer: Programmer, flash: bytes, board: Board | None) -> None:
     room = min(programmer.free_bytes, board.flash_bytes) if board else programmer.free_bytes
     if len(flash) > room:
-        raise CheckError(
-            f"the image would reach the bootloader: it has {len(flash):,} bytes, and this kit has room for "
-            f"{room:,}. Nothing was written. Build a smaller one, or give the right --board."
-        )
+        raise NoRoomError(len(flash), room)
 
 
 def replace_program(
@@ -53,6 +43,7 @@ def replace_program(
     board: Board,
 ) -> None:
     """No input of the present program may be among `outputs`."""
+    image = programmer.bootable(flash)
     if identity := job.own_identity:
         inputs, foreign = input_pins(identity), b""
     else:
@@ -64,7 +55,11 @@ def replace_program(
     job.action = "half written"
     # The wires may suit either program, for all that is known of a kit that is pulled out now.
     wired = list(dict.fromkeys([*inputs, *stored_pins(flash)[0]]))
-    programmer.write(flash, placeholder_page(wired, CHIPS[programmer.chip].page_bytes))
+    try:
+        programmer.write(image, wired)
+    except NoRoomError:
+        job.action, job.identity = "", identity
+        raise
     job.action = "flashed"
     programmer.leave()
 
@@ -76,7 +71,7 @@ def cover_remains(programmer: Programmer, flash: bytes) -> bytes:
         ERASED
     ):
         end += CHUNK_BYTES
-    return flash.ljust(end, ERASED)
+    return flash.ljust(min(end, programmer.free_bytes), ERASED)
 
 
 def _inspect(job: Job, programmer: Programmer) -> tuple[list[str], bytes]:

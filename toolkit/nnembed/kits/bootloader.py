@@ -1,4 +1,4 @@
-"""As much of each dialect of STK500 as an Arduino's stock bootloaders understand."""
+"""As much of each dialect of STK500 as Arduinos' bootloaders understand."""
 
 import time
 from abc import ABC, abstractmethod
@@ -8,6 +8,8 @@ from operator import xor
 from serial import SerialBase
 
 from nnembed.errors import CheckError
+from nnembed.kits.avr_parts import PARTS, Part
+from nnembed.kits.urboot import unusable_build
 
 _REPLY_SECONDS = 2.0
 
@@ -21,11 +23,11 @@ class Stk500(ABC):
     checks_replies = False  # against damage on the line
 
     def __init__(self, port: SerialBase, patience: float) -> None:
-        self._port, self._reply_seconds = port, _REPLY_SECONDS * patience
+        self._port, self._patience, self._reply_seconds = port, patience, _REPLY_SECONDS * patience
 
     @abstractmethod
     def greet(self, seconds: float) -> bool:
-        """Speaks once, since a second greeting would overrun a bootloader that is still blinking its LED."""
+        """Whether the bootloader answers. One that is still blinking its LED must be spoken to only once."""
 
     @abstractmethod
     def signature(self) -> bytes: ...
@@ -40,6 +42,10 @@ class Stk500(ABC):
     @abstractmethod
     def leave(self) -> None:
         """Starts the application."""
+
+    def erases_ahead(self, page: bytes) -> bool:
+        """Whether writing this page erases the next one too."""
+        return False
 
     def _hears(self, wanted: bytes, seconds: float) -> bool:
         """What the application had sent before the reset may come first."""
@@ -61,11 +67,11 @@ class Stk500(ABC):
 class Version1(Stk500):
     """Optiboot, and the ATmegaBOOT of older Nanos. A command ends in a space."""
 
-    _IN_SYNC, _OK = b"\x14", b"\x10"
+    _in_sync, _ok = b"\x14", b"\x10"  # the first and the last byte of each reply
 
     def greet(self, seconds: float) -> bool:
         self._port.write(b"0 ")
-        return self._hears(self._IN_SYNC + self._OK, seconds)
+        return self._hears(self._in_sync + self._ok, seconds)
 
     def signature(self) -> bytes:
         return self._ask(b"u", 3)
@@ -87,9 +93,68 @@ class Version1(Stk500):
     def _ask(self, command: bytes, count: int = 0) -> bytes:
         self._port.write(command + b" ")
         reply = self._receive(count + 2)
-        if (reply[:1], reply[-1:]) != (self._IN_SYNC, self._OK):
+        if (reply[:1], reply[-1:]) != (self._in_sync, self._ok):
             raise BootloaderError("the bootloader's reply was damaged")
         return reply[1:-1]
+
+
+class Urboot(Version1):
+    """MiniCore's. A command carries its own address, and the two bytes round each reply name the chip."""
+
+    _PART_IDS = 2040  # the two bytes make one number: the features, times this, plus the chip's id
+    _READS_FLASH, _WRITES_WITHOUT_ERASING = 0x04, 0x08
+    _WRITE, _READ = b"\x02", b"\x03"
+    _ANSWER_SECONDS = 0.08
+
+    _part: Part
+    _features: int
+
+    def greet(self, seconds: float) -> bool:
+        """Speaks until it is answered: most builds use the first greeting up to measure the baud rate."""
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            self._port.write(b"0 ")
+            if self._recognises(self._listen()[-2:]):
+                try:
+                    self._ask(b"0")  # a sketch may have said those two bytes by chance
+                except BootloaderError:
+                    return False
+                return True
+        return False
+
+    def signature(self) -> bytes:
+        if self._part.chip and not self._features & self._READS_FLASH:
+            raise unusable_build("cannot read flash")
+        if self._part.chip and self._features & self._WRITES_WITHOUT_ERASING:
+            raise unusable_build("cannot erase a single page")
+        return bytes.fromhex(self._part.signature)
+
+    def read(self, address: int, count: int) -> bytes:
+        return self._ask(self._READ + self._span(address, count), count)
+
+    def write_page(self, address: int, page: bytes) -> None:
+        self._ask(self._WRITE + self._span(address, len(page)) + page)
+
+    def _span(self, address: int, count: int) -> bytes:
+        address_bytes = 3 if self._part.flash_bytes > 0x10000 else 2
+        return address.to_bytes(address_bytes, "little") + bytes([count % 256])
+
+    def _listen(self) -> bytes:
+        heard, deadline = b"", time.monotonic() + self._ANSWER_SECONDS * self._patience
+        while time.monotonic() < deadline:
+            heard += self._port.read(256)
+        return heard
+
+    def _recognises(self, reply: bytes) -> bool:
+        if len(reply) != 2:
+            return False
+        first, last = reply  # never equal, so the last skips the first's value
+        self._features, part_id = divmod(255 * first + last - (last > first), self._PART_IDS)
+        for part in PARTS:
+            if part.urboot_id == part_id:
+                self._part, self._in_sync, self._ok = part, reply[:1], reply[1:]
+                return True
+        return False
 
 
 class Version2(Stk500):
@@ -120,8 +185,16 @@ class Version2(Stk500):
             # This erases nothing, and later versions answer that it failed. It only rewinds the erasing.
             self._port.write(self._frame(bytes([self._CHIP_ERASE])))
             self._receive(8)
-        self._seek(address, len(page))
-        self._ask(bytes([self._PROGRAM_FLASH, *len(page).to_bytes(2)]).ljust(10, b"\0") + page)
+        for layer in _every_other_byte(page) if self.erases_ahead(page) else [page]:
+            self._seek(address, len(layer))
+            self._ask(bytes([self._PROGRAM_FLASH, *len(layer).to_bytes(2)]).ljust(10, b"\0") + layer)
+
+    def erases_ahead(self, page: bytes) -> bool:
+        """The version of 2011 takes "!!!" anywhere as a call for its monitor, whose commands drive pins.
+
+        Such a page is written in two layers. The second write erases the next page, and not this one.
+        """
+        return b"!!!" in page + b"!"  # the checksum follows, and may be the third
 
     def leave(self) -> None:
         self._ask(bytes([self._LEAVE, 1, 1]))
@@ -143,4 +216,9 @@ class Version2(Stk500):
         return frame + bytes([reduce(xor, frame)])
 
 
-DIALECTS: dict[str, type[Stk500]] = {"stk500v1": Version1, "stk500v2": Version2}
+def _every_other_byte(page: bytes) -> list[bytes]:
+    """The even bytes, and the odd ones. Writing 0xFF leaves a byte of flash as it is."""
+    return [bytes(byte if at % 2 == half else 0xFF for at, byte in enumerate(page)) for half in (0, 1)]
+
+
+DIALECTS: dict[str, type[Stk500]] = {"stk500v1": Version1, "stk500v2": Version2, "urboot": Urboot}

@@ -7,9 +7,10 @@ from nnembed.errors import CheckError
 from nnembed.firmware.board import Board
 from nnembed.kits.identity import Identity
 
-_SPIN = b"\xff\xcf" * 4  # `rjmp .` at the reset vector, and at the next, where one build of Optiboot jumps
-_UNFINISHED = _SPIN + b"nnembed unfinished in="
-_UNKNOWN_PIN = "?"
+SPIN = b"\xff\xcf" * 4  # `rjmp .` at the reset vector, and at the next, where one build of Optiboot jumps
+_UNFINISHED = SPIN + b"nnembed unfinished in="
+UNKNOWN_PIN = "?"
+_PLACEHOLDER_BYTES = 512  # the first two pages, on any chip
 
 
 def guard_inputs(present_inputs: Iterable[str], new_outputs: Sequence[str], board: Board) -> None:
@@ -27,20 +28,20 @@ def input_pins(identity: Identity) -> list[str]:
     return [wire.pin for wire in identity.inputs]
 
 
-def placeholder_page(inputs: Sequence[str], size: int) -> bytes:
-    """An Arduino's first page while the rest is being written.
+def placeholder_page(inputs: Sequence[str], size: int, code: bytes = b"") -> bytes:
+    """An Arduino's first page while the rest is being written: any `code`, and then an idle loop.
 
     A kit that is pulled out then runs no half-written code, and takes its wiring along to any computer.
     """
     pins = list(inputs)
-    while len(page := _UNFINISHED + ",".join(pins).encode()) >= size:
-        pins[-2:] = [_UNKNOWN_PIN]
+    while len(page := code + _UNFINISHED + ",".join(pins).encode()) >= size:
+        pins[-2:] = [UNKNOWN_PIN]
     return page.ljust(size, b"\0")
 
 
 def unfinished_inputs(flash: bytes) -> list[str] | None:
     """What a placeholder says, or None if the flash does not begin with one."""
-    match = re.match(re.escape(_UNFINISHED) + rb"([ -~]*)\0", flash)
+    match = re.search(re.escape(_UNFINISHED) + rb"([ -~]*)\0", flash[:_PLACEHOLDER_BYTES])
     return _pins(match[1]) if match else None
 
 

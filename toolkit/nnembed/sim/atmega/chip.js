@@ -19,8 +19,8 @@ export class Chip {
     this.seed = 1;
     this.flash = new Flash(flash, clockHz);
     this.eeprom = new EEPROMMemoryBackend(this.model.eepromBytes);
-    this.ports = new Ports(ports, () => this.random());
     this.uart = new Uart(this.model.uartVector, clockHz);
+    this.ports = new Ports(ports, () => this.random(), this.model.receivePort, () => this.uart.lineLevel());
     this.watchdog = new Watchdog(this.model.watchdogVector, clockHz);
     this.volts = new Array(16).fill(0);
     this.before = new Int32Array((ramStart + ramBytes) / 4);
@@ -63,6 +63,7 @@ export class Chip {
     const opcode = cpu.progMem[cpu.pc];
     if (opcode === SPM) this.flash.store();
     avrInstruction(cpu);
+    if (cpu.pc < 0) cpu.pc += cpu.progMem.length; // a vector bootloader is reached backward from address 0
     if ((opcode & 0xff00) === CBI) cpu.cycles++; // avr8js counts one, and the datasheet two
     while (cpu.nextClockEvent !== null && cpu.nextClockEvent.cycles <= cpu.cycles) {
       const { callback, next } = cpu.nextClockEvent;

@@ -14,6 +14,7 @@ export const MODELS = {
     eepromBytes: 1024,
     watchdogVector: 0x0c,
     uartVector: 0x24,
+    receivePort: 0x29, // PIND, whose bit 0 is RXD
     timers: [timer0Config, timer1Config, timer2Config],
     eeprom: eepromConfig,
     adc: adcConfig,
@@ -23,6 +24,7 @@ export const MODELS = {
     eepromBytes: 4096,
     watchdogVector: 0x18,
     uartVector: 0x32,
+    receivePort: 0x2c, // PINE
     timers: [
       { ...timer0Config, ...vectors(0x2a, 0x2e) },
       { ...timer1Config, ...vectors(0x22, 0x28) },

@@ -4,7 +4,8 @@ const LOW = 0, HIGH = 1, FLOATING = 2;
 const NOISE_CYCLES = 4001; // a prime, so that it keeps step with no loop
 
 export class Ports {
-  constructor(addresses, random) {
+  // `lineLevel` gives bit 0 of the port at `receivePort`, or null to leave that pad like any other.
+  constructor(addresses, random, receivePort, lineLevel) {
     this.ports = addresses.map((address) => ({
       address, // of PIN; DDR and PORT follow
       driven: 0, high: 0, // DDR and PORT as the pads show them
@@ -13,6 +14,8 @@ export class Ports {
       noise: 0,
     }));
     this.random = random;
+    this.receivePort = receivePort;
+    this.lineLevel = lineLevel;
     this.recording = false;
     this.changes = [];
   }
@@ -27,7 +30,11 @@ export class Ports {
         cpu.data[register] = value;
         return true;
       };
-      cpu.readHooks[address] = () => read(port);
+      const readWithLine = () => {
+        const level = this.lineLevel();
+        return level === null ? read(port) : (read(port) & ~1) | level;
+      };
+      cpu.readHooks[address] = address === this.receivePort ? readWithLine : () => read(port);
       cpu.writeHooks[address] = (toggles, _old, _register, mask) =>
         write(cpu.data[address + 2] ^ (toggles & mask), cpu.data[address + 2], address + 2);
       cpu.writeHooks[address + 1] = cpu.writeHooks[address + 2] = write;

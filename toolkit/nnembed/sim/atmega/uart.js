@@ -21,6 +21,7 @@ export class Uart {
     this.hostBaud = 115200; // 0: whatever the chip uses
     this.fromHost = []; // last byte first
     this.toHost = [];
+    this.frameStart = 0; // the cycle at which the host began its present byte
   }
 
   attach(cpu) {
@@ -60,7 +61,18 @@ export class Uart {
     this.fromHost = bytes.reverse().concat(this.fromHost).slice(-HOST_BUFFER_BYTES);
   }
 
+  // The level on RXD while the receiver is off, for a bootloader that times a byte to learn the baud rate.
+  lineLevel() {
+    const { cpu, fromHost } = this;
+    if (cpu.data[UCSRB] & RXEN) return null;
+    if (!fromHost.length) return 1;
+    cpu.stirred = true; // it changes with no clock event
+    const frame = 0x200 | (fromHost[fromHost.length - 1] << 1);
+    return (frame >> Math.min(9, Math.floor((cpu.cycles - this.frameStart) / this.hostBitCycles))) & 1;
+  }
+
   awaitByte() {
+    this.frameStart = this.cpu.cycles;
     this.cpu.addClockEvent(() => this.arrive(), Math.round(FRAME_BITS * this.hostBitCycles));
   }
 

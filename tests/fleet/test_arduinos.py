@@ -12,7 +12,7 @@ import nnembed
 from nnembed.files import home_folder
 from nnembed.firmware.board import find_board
 from nnembed.firmware.image import hex_image
-from nnembed.kits.bootloader import Version1
+from nnembed.kits.bootloader import Version1, Version2
 from nnembed.kits.rewiring import guard_inputs, placeholder_page, unfinished_inputs
 from support import bootloaders
 from support.system import nnembed as run
@@ -68,6 +68,8 @@ def test_a_mixed_batch_with_three_bad_kits(bench, start, tmp_path):
     assert result.exit_code == 1
     assert [kit["outcome"] for kit in report] == ["pass"] * 3 + ["fail"] * 3, result.output
     assert [kit["board"] for kit in report[:3]] == ["uno", "nano", "mega"]
+    assert [kit["could_be"] for kit in report[:3]] == [[], ["uno", "nano"], []]
+    assert "uno or nano" in result.stdout
     causes = ("no answer from a bootloader", "lost while writing", "signature is 1E9406")
     for kit, entry, cause in zip(kits[3:], report[3:], causes, strict=True):
         assert cause in entry["problems"][0]
@@ -248,3 +250,44 @@ def test_a_kit_that_claims_to_be_current_but_computes_wrongly_is_flashed(built, 
     kit = start(wanted.board, image=hex_file("forged.hex", forged), bootloader=bootloaders.optiboot())
     (result,) = nnembed.flash("xor", kit.url).kits
     assert (result.passed, result.action) == (True, "flashed")
+
+
+def test_a_board_reads_as_a_guess_only_if_nobody_named_it(built, start):
+    url = start(built("xor", "nano")).raw_url
+    assert "(uno or nano, build" in run("flash", "xor", "--port", url).stdout
+    assert "(nano, build" in run("flash", "xor", "--port", url, "--board", "nano").stdout
+    assert "board uno or nano" in run("doctor", "--port", url).stdout
+    urls = [start(built("xor", board)).raw_url for board in ("uno", "pico-w", "pico")]
+    assert [kit.board_text for kit in nnembed.name_kits(urls)] == ["uno", "pico or pico-w", "rp2040"]
+
+
+def test_an_atmega168_nano_is_named(start, tmp_path):
+    kit = start(find_board("uno"), image=bootloaders.atmega168_nano(tmp_path))
+    (problem,) = nnembed.flash("xor", kit.url).kits[0].problems
+    assert ("an ATmega168" in problem, "export --format arduino" in problem) == (True, True)
+
+
+@pytest.mark.parametrize(("board", "fits"), [("uno", True), ("nano", False)])
+def test_the_fuses_decide_whether_an_image_may_go_above_a_nanos_limit(built, start, board, fits):
+    """The two have the same chip and the same bootloader, and both were last flashed as Unos."""
+    large = SPIN.ljust(30_720, b"\xff") + b"the Nano starts here"
+    kit = start(find_board(board), image=built("xor", "uno").image, bootloader=bootloaders.optiboot())
+    before = flash_of(kit)
+    result = run("flash", "--restore", hex_file("large.hex", large), "--port", kit.url, "--board", "uno")
+    assert ("has room for 30,720" in result.stderr) != fits
+    assert holds(kit, large if fits else before)
+
+
+def test_the_mega_bootloader_of_2011_never_hears_three_exclamation_marks(built, start, tmp_path, monkeypatch):
+    kit = start(built("xor", "mega"), bootloader=bootloaders.mega_of_2011(tmp_path))
+    pages = [SPIN + b"Hello!!!", b"!" * 256, b"plain", b"!!".rjust(256, b"."), b"the end"]
+    program = b"".join(page.ljust(256, b"\0") for page in pages)
+    nnembed.restore(hex_file("loud.hex", program), kit.url, board="mega")
+    assert holds(kit, program)
+
+    monkeypatch.setattr(Version2, "erases_ahead", lambda self, page: False)
+    monkeypatch.setattr("nnembed.kits.programmer._TRIES", 1)
+    with pytest.raises(nnembed.CheckError, match=r"the bootloader('s reply was damaged| stopped answering)"):
+        nnembed.restore(
+            "loud.hex", start(built("xor", "mega"), bootloader=tmp_path / "mega-2011.hex").url, board="mega"
+        )

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import threading
+from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -137,6 +138,33 @@ def test_windows_errors_get_their_own_advice(monkeypatch, text, kind, advice):
     with pytest.raises(PortError, match=advice) as caught:
         open_port("COM3", 115200)
     assert caught.type is kind
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("call", "good_calls", "command", "message"),
+    [
+        ("tcflush", 0, ["monitor", "xor"], "cannot open {}: Input/output error."),
+        ("tcsetattr", 0, ["verify", "xor"], "cannot open {}: Input/output error."),
+        ("tcsetattr", 1, ["flash", "xor"], "the connection was lost while seeking the bootloader"),
+    ],
+)
+def test_an_error_from_termios_becomes_the_usual_message(
+    terminal, monkeypatch, call, good_calls, command, message
+):
+    import termios
+
+    real, calls = getattr(termios, call), count()
+
+    def fail(*arguments):
+        if next(calls) >= good_calls:
+            raise termios.error(errno.EIO, "Input/output error")
+        real(*arguments)
+
+    monkeypatch.setattr(termios, call, fail)
+    monkeypatch.setattr("nnembed.kits.job._GREETING_SECONDS", 0)
+    result = run(*command, "--port", terminal)
+    assert (result.exit_code, message.format(terminal) in result.output) == (1, True), result.output
 
 
 def test_a_missing_port_fails_only_its_kit():

@@ -103,3 +103,19 @@ def test_watching_does_not_take_a_pico_again_when_it_comes_back(bench):
 
     batch = nnembed.flash("xor", watch=True, progress=progress)
     assert [(kit.passed, kit.location) for kit in batch.kits] == [(True, "1-1")]
+
+
+@pytest.mark.parametrize("bench", ["macos"], indirect=True)
+def test_a_drive_that_macos_forbids_names_the_privacy_setting(bench, monkeypatch):
+    drive, real_open = bench.mount("1-1"), Path.open
+
+    def guarded_open(path, *arguments, **options):
+        if path.parent == drive:
+            raise PermissionError(errno.EPERM, "Operation not permitted")
+        return real_open(path, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", guarded_open)
+    for command, status in ((["kits"], 0), (["doctor"], 1), (["flash", "xor", "--all", "--yes"], 1)):
+        result = run(*command)
+        assert (result.exit_code, "Privacy & Security" in result.stdout) == (status, True)
+        assert not any(blame in result.output for blame in ("cable", "did not come back"))

@@ -31,7 +31,7 @@ class Bench:
         monkeypatch.setattr(list_ports, "comports", lambda: list(self.ports))
         monkeypatch.setattr(psutil, "disk_partitions", lambda all: list(self.mounts))
 
-    def plug(self, location, port, usb_id=CH340, serial_number=None):
+    def plug(self, location, port, usb_id=CH340, serial_number=None, product=None):
         """With no port, it is a device that no driver has taken."""
         if self.system == "linux":
             device = self.sysfs / "bus/usb/devices" / location
@@ -42,6 +42,7 @@ class Bench:
             info = ListPortInfo(port, skip_link_detection=True)
             info.vid, info.pid = (int(part, 16) for part in usb_id.split(":"))
             info.location, info.serial_number = location + ":1.0" * (usb_id != CH340), serial_number
+            info.product = product
             self.ports.append(info)
 
     def unplug(self, location):

@@ -11,6 +11,8 @@ from nnembed.kits.doctor import Finding, examine
 def doctor(ports: Port | Iterable[Port] = (), board: str | None = None) -> list[Finding]:
     """Checks permissions, busy ports, drivers, brltty, ModemManager and drives. Each finding has a `level`.
 
+    Every USB serial device is named, whether or not it is a kit.
+
     Only `ports` are opened, to see whether a kit answers; on Windows and macOS, that is also the only way to
     learn that a port is busy.
     """
@@ -21,6 +23,6 @@ def doctor(ports: Port | Iterable[Port] = (), board: str | None = None) -> list[
         else:
             who = f"{kit.name!r}, " * bool(kit.name)
             findings.append(
-                Finding("ok", f"{kit.port} answers: {who}board {kit.board}, build {kit.build_id}")
+                Finding("ok", f"{kit.port} answers: {who}board {kit.board_text}, build {kit.build_id}")
             )
     return findings

@@ -1,7 +1,7 @@
 """Finding kits without touching them."""
 
 from nnembed.firmware.board import Board, built_in_boards, find_board
-from nnembed.kits.discovery import Kit, attached_kits
+from nnembed.kits.discovery import Kit, attached_kits, other_devices
 
 
 def find_kits(board: str | None = None) -> list[Kit]:
@@ -11,6 +11,11 @@ def find_kits(board: str | None = None) -> list[Kit]:
     the list before you hand it to `flash` or `verify`.
     """
     return attached_kits(sought_boards(board))
+
+
+def find_other_devices(board: str | None = None) -> list[Kit]:
+    """The USB serial devices that `find_kits` leaves out, each with a note on what can be done with it."""
+    return other_devices(sought_boards(board))
 
 
 def sought_boards(board: str | None) -> list[Board]:

@@ -7,7 +7,7 @@ from nnembed.errors import InputError
 from nnembed.kits.blink import blink_kit
 from nnembed.kits.discovery import Port, named_kits
 from nnembed.kits.job import Job
-from nnembed.kits.names import name_label, read_nameplate, store_name
+from nnembed.kits.names import name_label, store_name
 from nnembed.kits.pool import run_pool
 from nnembed.kits.result import KitResult
 
@@ -26,10 +26,12 @@ def name_kits(ports: Port | Iterable[Port], name: str | None = None) -> list[Kit
     names = {} if name is None or "#" in name else {kit.key: name for kit in kits}
 
     def work(job: Job) -> KitResult:
+        job.infers_board = True
         with job.open_link() as link:
             if job.kit.key in names:
                 store_name(link, names[job.kit.key])
-                job.nameplate, job.action = read_nameplate(link), "named"
+                job.meet(link)
+                job.action = "named"
             return KitResult(port=link.url)
 
     results = dict(zip(kits, run_pool(work, kits), strict=True))
@@ -49,6 +51,7 @@ def blink(ports: Port | Iterable[Port], seconds: float = 5.0) -> list[KitResult]
     """
 
     def work(job: Job) -> KitResult:
+        job.infers_board = True
         job.action = blink_kit(job, seconds)
         return KitResult(port=job.kit.port)
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -16,7 +17,13 @@ if TYPE_CHECKING:
     from nnembed.kits.job import Job
 
 kit_options = together(
-    click.option("--port", "ports", multiple=True, metavar="P", help="A device or a pyserial URL. Repeats."),
+    click.option(
+        "--port",
+        "ports",
+        multiple=True,
+        metavar="P",
+        help="A device, a pyserial URL, a serial number or a kit's name. Repeats.",
+    ),
     click.option("--all", "every", is_flag=True, help="Every kit that is plugged in. Lists them, and asks."),
     click.option("--yes", "-y", is_flag=True, help="Do not ask."),
 )
@@ -53,8 +60,8 @@ def choose_kits(
     expect: int | None = None,
     watch: bool = False,
 ) -> "list[Kit]":
-    """The kits that the user has named or agreed to. Nothing is opened here."""
-    from nnembed.api.find_kits import find_kits
+    """The kits that the user has named or agreed to."""
+    from nnembed.api.find_kits import find_kits, find_other_devices
     from nnembed.api.fleet import shortage
     from nnembed.kits.discovery import named_kits
     from nnembed.views.fleet import kits_text
@@ -65,10 +72,12 @@ def choose_kits(
     if not (ports or every or watch):
         raise InputError("which kits? Give --port, or --all. `nnembed kits` lists what is plugged in.")
     if ports:
-        return named_kits(ports)
+        return _find_by_name(named_kits(ports), yes, board)
 
     attached = find_kits(board)
     kits = attached if every else []
+    if others := find_other_devices(board):
+        note(f"Passing over {counted(len(others), 'device')}:\n{kits_text(others)}\n")
     if kits:
         note(kits_text(kits) + "\n")
     elif attached:
@@ -149,6 +158,37 @@ def finish(batch: "Batch") -> None:
         note(printable(text))
     if not batch.passed:
         click.get_current_context().exit(1)
+
+
+def _find_by_name(kits: "list[Kit]", yes: bool, board: str | None) -> "list[Kit]":
+    """Words that nothing is known by yet may be kits' names. Asking every kit for its own needs consent."""
+    from nnembed.api.find_kits import find_kits
+    from nnembed.api.names import name_kits
+    from nnembed.kits.discovery import named_kits, only_one
+    from nnembed.kits.serial_port import is_plain_word
+    from nnembed.views.fleet import kits_text
+    from nnembed.views.text import counted
+
+    words = [
+        kit.port for kit in kits if not kit.usb_id and is_plain_word(kit.port) and not Path(kit.port).exists()
+    ]
+    candidates = [kit for kit in find_kits(board) if not kit.is_drive] if words else []
+    if not candidates or not (yes or _has_terminal()):
+        return kits
+    if not yes:
+        note(f"{kits_text(candidates)}\n\n{_RESETS}")
+        wanted = " and ".join(map(repr, words))
+        if not click.confirm(f"Open {counted(len(candidates), 'device')} to look for {wanted}?", err=True):
+            raise CheckError("nothing was touched. Give the kit's port, which `nnembed kits` lists.")
+    names = [result.name for result in name_kits(candidates)]
+    found = {
+        word: only_one(
+            [kit for kit, name in zip(candidates, names, strict=True) if name == word], f"the name {word!r}"
+        )
+        for word in words
+        if word in names
+    }
+    return named_kits(found.get(kit.port, kit) for kit in kits)
 
 
 def _has_terminal() -> bool:

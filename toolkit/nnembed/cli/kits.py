@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @board_option
 @click.pass_context
 def command(context: click.Context, board: str | None) -> None:
-    """List the kits that are plugged in, opening no port.
+    """List the kits and other USB serial devices, opening no port.
 
     \b
     Examples:
@@ -27,11 +27,11 @@ def command(context: click.Context, board: str | None) -> None:
     """
     if context.invoked_subcommand:
         return
-    from nnembed.api.find_kits import find_kits
+    from nnembed.api.find_kits import find_kits, find_other_devices
     from nnembed.views.fleet import kits_text
 
-    if kits := find_kits(board):
-        click.echo(kits_text(kits))
+    if devices := [*find_kits(board), *find_other_devices(board)]:
+        click.echo(kits_text(devices))
     else:
         note("No kit is plugged in. If one is, `nnembed doctor` looks for the reason.")
 

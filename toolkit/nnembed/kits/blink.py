@@ -5,9 +5,9 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from nnembed.errors import CheckError
-from nnembed.kits.discovery import PICO_VENDOR
 from nnembed.kits.job import Job
 from nnembed.kits.link import RefusedError
+from nnembed.kits.usb_ids import PICO_VENDOR, identify
 
 _BEAT_SECONDS = 0.25
 _BURST = b"\n" * 16  # empty lines, which a kit ignores
@@ -15,12 +15,14 @@ _BURST = b"\n" * 16  # empty lines, which a kit ignores
 
 def blink_kit(job: Job, seconds: float) -> str:
     """Says what there was to see."""
-    with job.open_port() as port:
+    with job.open_port() as port, job.reporting_a_lost_port():
         if link := job.greet(port):
             with suppress(RefusedError):
                 _beat(job, seconds, lambda lit: link.request("L", bytes([lit])))
                 link.request("L", b"\0")
                 return "blinked its LED"
+        if (device := identify(job.kit.usb_id)).is_unsupported:
+            raise CheckError(f"nnembed cannot blink the {device.title}. Unplug it to see which it is.")
         if job.kit.usb_id.startswith(PICO_VENDOR) or (link and link.identity.chip == "rp2040"):
             raise CheckError("this Pico has no LED to blink. Unplug kits until `nnembed kits` misses it.")
         # An Arduino's serial chip lights an LED for traffic, even if the processor behind it is dead.

@@ -19,8 +19,23 @@ def choose_board(chip: str, kit: Kit, wanted: Board | None, claimed: str | None 
         boards = [board for board in boards if board.name == claimed]
     if not boards:
         raise CheckError(f"the kit's board, {claimed or chip}, is not built in. Give its file with --board.")
-    # What suits the strictest suits them all.
-    return min(
-        [board for board in boards if kit.could_be(board)] or boards,
-        key=lambda board: (board.flash_bytes, -len(board.reserved), board.led is not None),
-    )
+    return min(_plausible(boards, kit), key=_strictness)  # what suits the strictest suits them all
+
+
+def lookalikes(name: str, kit: Kit) -> tuple[str, ...]:
+    """The boards that a kit may be, if the board of this name is what would be guessed for it. Else none."""
+    chips = [board.chip_name for board in built_in_boards() if board.name == name]
+    boards = _plausible([board for board in built_in_boards() if board.chip_name in chips], kit)
+    boards.sort(key=_strictness, reverse=True)
+    if len(boards) < 2 or boards[-1].name != name:
+        return ()
+    return tuple((*board.aliases, board.name)[0] for board in boards)
+
+
+def _plausible(boards: list[Board], kit: Kit) -> list[Board]:
+    return [board for board in boards if kit.could_be(board)] or boards
+
+
+def _strictness(board: Board) -> tuple[int, int, bool]:
+    """Least for the strictest."""
+    return board.flash_bytes, -len(board.reserved), board.led is not None

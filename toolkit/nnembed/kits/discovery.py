@@ -1,11 +1,11 @@
-"""Lists what is attached, from the operating system's own records. No port is opened."""
+"""Lists what is attached, from the operating system's own records. No port is opened to list it."""
 
 import os
 import re
 import sys
 import threading
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -15,21 +15,27 @@ from pathlib import Path
 from serial.tools import list_ports
 from serial.tools.list_ports_common import ListPortInfo
 
+from nnembed.errors import CheckError, InputError
 from nnembed.firmware.board import Board, built_in_boards
 from nnembed.kits import usb
-from nnembed.kits.serial_port import check_url
+from nnembed.kits.known_kits import remember_name, remembered_name
+from nnembed.kits.link import open_link
+from nnembed.kits.names import read_nameplate
+from nnembed.kits.port_errors import forbidden_drive
+from nnembed.kits.serial_port import WINDOWS_PORT, check_url, is_plain_word
+from nnembed.kits.usb_ids import BRIDGES, PICO_2_BOOTSEL_ID, identify
 
-PICO_VENDOR = "2E8A:"
 BOOTSEL_ID = "2E8A:0003"
 UNMOUNTED = "RPI-RP2 (not mounted)"
+_NO_PORT = "(no port)"
 
 # Held while a Pico changes between port and drive, where only the order of events tells whose drive is whose.
 SWITCHING = threading.Lock()
 
 _FAT = re.compile(r"v?fat\d*|msdos|lifs|fuseblk", re.IGNORECASE)  # a network drive might never answer
-_WINDOWS_PORT = re.compile(r"(?:\\\\\.\\)?(COM\d+)", re.IGNORECASE)
 _LISTING_TRIES = 5
-_BRIDGES = {"1A86:7523": "CH340", "0403:6001": "FTDI", "10C4:EA60": "CP210x"}
+# Each chip's drive has this label, which is also its Board-ID.
+_DRIVE_LABELS = {"RPI-RP2": BOOTSEL_ID, "RP2350": PICO_2_BOOTSEL_ID}
 
 
 @dataclass(frozen=True)
@@ -66,8 +72,25 @@ def attached_kits(boards: Iterable[Board]) -> list[Kit]:
     """Whatever has the USB id of one of these boards, in the order of the sockets."""
     boards = list(boards)
     kits = [kit for kit in (*usb_ports(), *pico_drives()) if any(map(kit.could_be, boards))]
-    kits.sort(key=lambda kit: re.sub(r"\d+", lambda number: number[0].zfill(8), kit.key))
+    kits.sort(key=_socket_order)
     return [_flag_twins(kit, kits) for kit in kits]
+
+
+def other_devices(boards: Iterable[Board]) -> list[Kit]:
+    """Each USB serial device and Pico's drive that is none of these boards, with a note on what to do."""
+    boards = list(boards)
+    listed = [*usb_ports(), *_drives()]
+    sockets = {device.location for device in listed}
+    # A board may show no port, while it is in its bootloader or if its sketch has crashed.
+    portless = [
+        _drive(_NO_PORT, device.location, device.usb_id)
+        if device.usb_id == PICO_2_BOOTSEL_ID
+        else Kit(_NO_PORT, device.location, device.usb_id, description=identify(device.usb_id).title)
+        for device in usb.usb_devices()
+        if device.location not in sockets and identify(device.usb_id).is_unsupported
+    ]
+    others = [device for device in (*listed, *portless) if not any(map(device.could_be, boards))]
+    return [replace(device, notes=(_advice(device, boards),)) for device in sorted(others, key=_socket_order)]
 
 
 def usb_ports() -> list[Kit]:
@@ -86,13 +109,78 @@ def present_port(kit: Kit) -> Kit | None:
 
 def pico_drives() -> list[Kit]:
     """Each Pico in BOOTSEL mode, once, however often it is mounted. On Linux, also those that are not."""
+    return [drive for drive in _drives() if drive.is_drive]
+
+
+def named_kits(ports: Port | Iterable[Port]) -> list[Kit]:
+    """Adds what the system knows to ports that a user has named. One that is named twice counts once.
+
+    A port may be given as a serial number or a kit's name; see `look_up`.
+    """
+    ports = [ports] if isinstance(ports, Kit | str | PathLike) else list(ports)
+    names = [os.fspath(port) for port in ports if not isinstance(port, Kit)]
+    for name in names:
+        check_url(name)
+    listed = [*_listed_ports(), *_drives()] if any("://" not in name for name in names) else []
+    known = {_canonical(kit.port): kit for kit in listed}
+    found: dict[str, Kit] = {}
+    for port in ports:
+        if isinstance(port, Kit):
+            kit = port
+        else:
+            kit = known.get(_canonical(os.fspath(port))) or _unlisted(os.fspath(port))
+        found.setdefault(kit.key if kit.location else _canonical(kit.port), kit)
+    return list(found.values())
+
+
+def look_up(word: str) -> Kit | None:
+    """The device that has this serial number, or else the kit that has this name.
+
+    Only a device that has answered with the name before is opened, to see that it still does.
+    """
+    if any(kit.port == word for kit in _listed_ports()):
+        return None
+    ports = usb_ports()
+    if numbered := [kit for kit in ports if kit.serial_number.upper() == word.upper()]:
+        return only_one(numbered, f"the serial number {word}")
+    named = [kit for kit in ports if remembered_name(kit) == word and _present_name(kit) == word]
+    return only_one(named, f"the name {word!r}") if named else None
+
+
+def only_one(kits: Sequence[Kit], what: str) -> Kit:
+    if len(kits) > 1:
+        raise InputError(
+            f"several kits have {what}: {', '.join(kit.port for kit in kits)}. Give one of these ports."
+        )
+    return kits[0]
+
+
+def _unlisted(port: str) -> Kit:
+    if drive := _drive_at(port):
+        return drive
+    with suppress(CheckError):  # it comes again when the port is opened, and then fails only this kit
+        if is_plain_word(port) and (kit := look_up(port)):
+            return kit
+    return Kit(port)
+
+
+def _present_name(kit: Kit) -> str:
+    with open_link(kit.port) as link:
+        name = read_nameplate(link).name
+    remember_name(kit, name)
+    return name
+
+
+def _drives() -> list[Kit]:
+    """Those of Picos and of Pico 2s."""
     import psutil
 
     found: dict[str, Kit] = {}
     # The short list lacks a FAT drive on recent macOS. On Windows, the long one waits for each network drive.
     for mount in psutil.disk_partitions(all=sys.platform != "win32"):
-        if mount.device not in found and _FAT.fullmatch(mount.fstype) and _is_pico_drive(mount.mountpoint):
-            found[mount.device] = _drive(mount.mountpoint, usb.disk_location(mount.device))
+        is_new_and_fat = mount.device not in found and _FAT.fullmatch(mount.fstype)
+        if is_new_and_fat and (drive := _drive_at(mount.mountpoint)):
+            found[mount.device] = replace(drive, location=usb.disk_location(mount.device))
     mounted = {drive.location for drive in found.values()}
     waiting = [device.location for device in usb.usb_devices() if device.usb_id == BOOTSEL_ID]
     return [
@@ -101,41 +189,23 @@ def pico_drives() -> list[Kit]:
     ]
 
 
-def named_kits(ports: Port | Iterable[Port]) -> list[Kit]:
-    """Adds what the system knows to ports that a user has named. One that is named twice counts once."""
-    ports = [ports] if isinstance(ports, Kit | str | PathLike) else list(ports)
-    names = [os.fspath(port) for port in ports if not isinstance(port, Kit)]
-    for name in names:
-        check_url(name)
-    listed = [*_listed_ports(), *pico_drives()] if any("://" not in name for name in names) else []
-    known = {_canonical(kit.port): kit for kit in listed}
-    found: dict[str, Kit] = {}
-    for port in ports:
-        if isinstance(port, Kit):
-            found.setdefault(port.key, port)
-        else:
-            name = os.fspath(port)
-            kit = known.get(_canonical(name)) or (_drive(name, "") if _is_pico_drive(name) else Kit(name))
-            found.setdefault(kit.key if kit.location else _canonical(name), kit)
-    return list(found.values())
-
-
 def _listed_ports() -> list[Kit]:
     kits = []
     for port in sorted(_comports(), key=lambda port: port.device):
         if port.vid is not None:
             usb_id = f"{port.vid:04X}:{port.pid or 0:04X}"
             location = (port.location or "").partition(":")[0]  # what follows names an interface
-            description = _describe(usb_id, port.product or port.description)
+            product = port.product or port.description
+            description = _describe(usb_id, "" if product == "n/a" else product)
             kits.append(Kit(port.device, location, usb_id, port.serial_number or "", description))
     ports_at = Counter(kit.location for kit in kits)
 
     def shares_location(kit: Kit) -> bool:
         # Windows calls every USB controller bus 1, but it keeps each device's port number.
-        if _WINDOWS_PORT.fullmatch(kit.port):
+        if WINDOWS_PORT.fullmatch(kit.port):
             return True
         # A bridge has one port, under however many names. Other devices may have several.
-        return ports_at[kit.location] > 1 and kit.usb_id not in _BRIDGES
+        return ports_at[kit.location] > 1 and kit.usb_id not in BRIDGES
 
     return [replace(kit, shares_location=shares_location(kit)) for kit in kits]
 
@@ -150,28 +220,46 @@ def _comports() -> list[ListPortInfo]:
 
 @cache
 def _describe(usb_id: str, product: str) -> str:
-    if usb_id in _BRIDGES:
-        return f"{_BRIDGES[usb_id]} serial chip: an Arduino, or any other device"
     boards = [board for board in built_in_boards() if Kit("", usb_id=usb_id).could_be(board)]
-    return boards[0].title if len(boards) == 1 else product
+    if not boards or usb_id in BRIDGES:
+        return identify(usb_id, product).title
+    return boards[0].title if len(boards) == 1 else product or boards[-1].title
 
 
-def _drive(folder: str, location: str) -> Kit:
-    return Kit(folder, location, BOOTSEL_ID, description="Pico in BOOTSEL mode")
+def _advice(device: Kit, sought: Sequence[Board]) -> str:
+    if any(map(device.could_be, built_in_boards())):
+        return f"its USB id is not that of the {sought[0].title}, which is the board that was named."
+    return identify(device.usb_id).advice
 
 
-def _is_pico_drive(folder: str) -> bool:
+def _drive(folder: str, location: str, usb_id: str = BOOTSEL_ID) -> Kit:
+    board = "Pico" if usb_id == BOOTSEL_ID else "Pico 2"
+    return Kit(folder, location, usb_id, description=f"{board} in BOOTSEL mode")
+
+
+def _drive_at(folder: str) -> Kit | None:
     try:
         with Path(folder, "INFO_UF2.TXT").open("rb") as file:
-            return b"Board-ID: RPI-RP2" in file.read(1024)
+            info = file.read(1024).decode("latin-1")
+    except PermissionError:  # only the folder's name is left to go by
+        for label, usb_id in _DRIVE_LABELS.items():
+            if Path(folder).name.startswith(label):
+                return replace(_drive(folder, "", usb_id), notes=(str(forbidden_drive(folder)),))
+        return None
     except OSError:
-        return False
+        return None
+    ids = (usb_id for label, usb_id in _DRIVE_LABELS.items() if f"Board-ID: {label}" in info)
+    return next((_drive(folder, "", usb_id) for usb_id in ids), None)
+
+
+def _socket_order(kit: Kit) -> str:
+    return re.sub(r"\d+", lambda number: number[0].zfill(8), kit.key)
 
 
 def _canonical(port: str) -> str:
     if "://" in port:
         return port
-    if match := _WINDOWS_PORT.fullmatch(port):  # realpath would open it, and so reset whatever is there
+    if match := WINDOWS_PORT.fullmatch(port):  # realpath would open it, and so reset whatever is there
         return match[1].upper()
     # macOS has two names for each port, and lists only the second.
     return os.path.normcase(os.path.realpath(port)).replace("/dev/tty.", "/dev/cu.")

@@ -13,9 +13,10 @@ import psutil
 
 from nnembed.firmware.board import Board
 from nnembed.kits import usb
-from nnembed.kits.discovery import BOOTSEL_ID, PICO_VENDOR, UNMOUNTED, Kit, attached_kits, usb_ports
+from nnembed.kits.discovery import BOOTSEL_ID, UNMOUNTED, Kit, attached_kits, other_devices
 from nnembed.kits.pico import NOT_MOUNTED
-from nnembed.kits.port_errors import CH340_HINT, busy, forbidden, holders
+from nnembed.kits.port_errors import CH340_HINT, busy, forbidden, forbidden_drive, holders
+from nnembed.kits.usb_ids import identify
 
 UDEV_FOLDERS = (Path("/etc/udev/rules.d"), Path("/run/udev/rules.d"), Path("/usr/lib/udev/rules.d"))
 
@@ -30,24 +31,25 @@ class Finding:
 
 
 def examine(boards: Sequence[Board]) -> list[Finding]:
-    kits = attached_kits(boards)
+    kits, others = attached_kits(boards), other_devices(boards)
     devices = usb.usb_devices()
     programs = {process.info["name"] for process in psutil.process_iter(["name"])}
-    return [*_ports(kits), *_lost_devices(kits, devices, boards, programs), *_system(kits, devices, programs)]
+    return [
+        *_ports(kits),
+        *_other_devices(kits, others),
+        *_lost_devices(kits, devices, boards, programs),
+        *_system(kits, devices, programs),
+    ]
 
 
 def _ports(kits: Sequence[Kit]) -> Iterator[Finding]:
-    if not kits:
-        yield Finding(
-            "warning",
-            "no kit was found. Many cables only charge: try another, straight into the computer. "
-            "Hold a Pico's BOOTSEL button while you plug it in. "
-            "On Windows and macOS, a clone may need its serial chip's driver (CH340 or CP210x).",
-        )
     held = holders([kit.port for kit in kits])
     for kit in kits:
         if kit.port == UNMOUNTED:
             yield Finding("problem", f"USB socket {kit.location}: {NOT_MOUNTED}")
+        elif kit.is_drive and not _is_usable_drive(kit.port):
+            yield Finding("problem", str(forbidden_drive(kit.port)))
+            continue  # its note says the same
         elif Path(kit.port).is_absolute() and not os.access(kit.port, os.R_OK | os.W_OK):
             yield Finding("problem", str(forbidden(kit.port)))
         elif kit.port in held and not kit.is_drive:
@@ -55,6 +57,35 @@ def _ports(kits: Sequence[Kit]) -> Iterator[Finding]:
         else:
             yield Finding("ok", f"{kit.port}: {kit.description}")
         yield from (Finding("warning", f"{kit.port}: {note}") for note in kit.notes)
+
+
+def _is_usable_drive(folder: str) -> bool:
+    """macOS's privacy settings show only when a file is opened."""
+    try:
+        Path(folder, "INFO_UF2.TXT").read_bytes()
+    except OSError:
+        return False
+    return os.access(folder, os.W_OK)
+
+
+def _other_devices(kits: Sequence[Kit], others: Sequence[Kit]) -> Iterator[Finding]:
+    for device in others:
+        yield Finding("warning", f"{device.port}: {device.description} ({device.usb_id}): {device.notes[0]}")
+    if kits:
+        return
+    if not others:
+        yield Finding(
+            "warning",
+            "no kit was found. Many cables only charge: try another, straight into the computer. "
+            "Hold a Pico's BOOTSEL button while you plug it in. "
+            "On Windows and macOS, a clone may need its serial chip's driver (CH340 or CP210x).",
+        )
+    elif not any(identify(device.usb_id).is_board for device in others):  # perhaps the computer's own modem
+        yield Finding(
+            "warning",
+            "no kit was found. If your board is none of the devices above, the computer does not see it: "
+            "try another cable or socket, and on Windows and macOS install its serial chip's driver.",
+        )
 
 
 def _lost_devices(
@@ -74,13 +105,6 @@ def _lost_devices(
                 "problem",
                 f"no driver has made a serial port for {lost}. Plug it in again, and read `sudo dmesg`. "
                 "After a kernel update, restart the computer.",
-            )
-    for port in usb_ports():
-        if port.usb_id.startswith(PICO_VENDOR) and not any(map(port.could_be, boards)):
-            yield Finding(
-                "warning",
-                f"{port.port} is a Raspberry Pi board that runs other firmware, such as MicroPython, so "
-                "--all leaves it alone. To flash it, hold its BOOTSEL button while you plug it in.",
             )
 
 

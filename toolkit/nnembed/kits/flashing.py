@@ -14,12 +14,12 @@ from nnembed.firmware.manifest import Build, Manifest
 from nnembed.kits import arduino
 from nnembed.kits.backups import read_hex
 from nnembed.kits.board_choice import choose_board
-from nnembed.kits.discovery import PICO_VENDOR
 from nnembed.kits.job import Job
 from nnembed.kits.link import Link
 from nnembed.kits.pico import flash_pico
 from nnembed.kits.result import KitResult
 from nnembed.kits.rewiring import stored_pins
+from nnembed.kits.usb_ids import PICO_VENDOR, identify
 from nnembed.kits.verify import Problem, verify_kit
 
 CURRENT = "already current"
@@ -68,7 +68,9 @@ def install(
 
     `firmware_for` is called with the kit's board before anything is written, and may refuse it.
     """
-    with ExitStack() as ports, _lost_connection(job):
+    _refuse_unsupported(job, wanted)
+    job.infers_board = wanted is None
+    with ExitStack() as ports, job.reporting_a_lost_port():
         port = None if job.kit.is_drive else ports.enter_context(job.open_port())
         is_pico = _is_pico(job, wanted)
         # Nothing can be done with a remote Pico that does not answer, so it may take its time.
@@ -104,9 +106,10 @@ def install(
 
 def restore_kit(job: Job, flash: bytes, chip: str, wanted: Board | None, rewired: bool) -> None:
     """Writes any program to an Arduino. Only reading it back can show that it arrived."""
+    _refuse_unsupported(job, wanted)
     if job.kit.usb_id.startswith(PICO_VENDOR):
         raise CheckError("a HEX file is for an Arduino, and this is a Pico. Copy a UF2 file to its drive.")
-    with job.open_port() as port, _lost_connection(job):
+    with job.open_port() as port, job.reporting_a_lost_port():
         job.greet(port)
         programmer = arduino.find_bootloader(job, port, wanted)
         if programmer.chip != chip:
@@ -118,6 +121,13 @@ def restore_kit(job: Job, flash: bytes, chip: str, wanted: Board | None, rewired
         outputs = [] if rewired else stored_pins(flash)[1]
         flash = arduino.cover_remains(programmer, flash)
         arduino.replace_program(job, programmer, flash, outputs, board)
+
+
+def _refuse_unsupported(job: Job, wanted: Board | None) -> None:
+    """Before its port is opened. A board file that lists the USB id knows better."""
+    device = identify(job.kit.usb_id)
+    if device.is_unsupported and not (wanted and job.kit.could_be(wanted)):
+        raise CheckError(device.advice)
 
 
 def _is_pico(job: Job, wanted: Board | None) -> bool:
@@ -139,14 +149,3 @@ def _confirm(job: Job, port: SerialBase, build_id: str) -> Link:
             "Plug the kit in again, and flash again."
         )
     return link
-
-
-@contextmanager
-def _lost_connection(job: Job) -> Iterator[None]:
-    try:
-        yield
-    except OSError:  # pyserial's exceptions are among these
-        raise CheckError(
-            f"the connection was lost while {job.stage}: the kit was pulled out, or its cable is loose. "
-            "Plug it in again, and flash again."
-        ) from None

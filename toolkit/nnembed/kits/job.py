@@ -10,13 +10,16 @@ from serial import SerialBase
 
 from nnembed.errors import CheckError
 from nnembed.firmware.chips import CHIPS
+from nnembed.kits.board_choice import lookalikes
 from nnembed.kits.discovery import UNMOUNTED, Kit, present_port
 from nnembed.kits.identity import Identity
-from nnembed.kits.link import BAUD, TIMEOUT_SECONDS, Link
+from nnembed.kits.known_kits import remember_name
+from nnembed.kits.link import BAUD, TIMEOUT_SECONDS, Link, LinkError
 from nnembed.kits.names import Nameplate, read_nameplate
-from nnembed.kits.port_errors import MissingPortError
+from nnembed.kits.port_errors import DRIVER_ERRORS, MissingPortError
 from nnembed.kits.result import KitResult
 from nnembed.kits.serial_port import open_port
+from nnembed.kits.usb_ids import identify
 
 INTERRUPTED = "interrupted before it was checked. Run the command again."
 
@@ -33,6 +36,7 @@ class Job:
     fraction: float | None = None  # of the stage
     nameplate: Nameplate = field(default_factory=Nameplate)
     identity: Identity | None = None  # of the firmware that is on the kit, as far as is known
+    infers_board: bool = False  # the user has named none
     action: str = ""
     notes: list[str] = field(default_factory=list)
     committed: bool = False
@@ -77,7 +81,23 @@ class Job:
         """Shakes hands with the kit, and reads its name."""
         with self.open_port() as port:
             self.show("connecting")
-            yield self._meet(Link(port))
+            try:
+                link = Link(port)
+            except LinkError:
+                if (device := identify(self.kit.usb_id)).is_unsupported:
+                    raise CheckError(f"no exported sketch answers, and {device.advice}") from None
+                raise
+            yield self.meet(link)
+
+    @contextmanager
+    def reporting_a_lost_port(self) -> Iterator[None]:
+        try:
+            yield
+        except DRIVER_ERRORS:
+            raise CheckError(
+                f"the connection was lost while {self.stage}: the kit was pulled out, or its cable is loose. "
+                "Plug it in again, and run the command again."
+            ) from None
 
     def greet(self, port: SerialBase, expected: bool = False) -> Link | None:
         """None if no nnembed firmware answers. One that is `expected` to is given longer."""
@@ -90,26 +110,31 @@ class Job:
         except CheckError:
             return None
         link.timeout = timeout
-        return self._meet(link)
+        return self.meet(link)
 
-    def _meet(self, link: Link) -> Link:
+    def meet(self, link: Link) -> Link:
+        """Notes who has answered."""
         self.identity, self.nameplate = link.identity, read_nameplate(link)
+        remember_name(self.kit, self.nameplate.name)
         return link
 
     def commit(self) -> None:
         """From here on it is safer to finish than to stop, and the old firmware is as good as gone."""
         self.show(self.stage)
         self.committed, self.identity = True, None
+        remember_name(self.kit, "")
 
     def complete(self, result: KitResult) -> KitResult:
         """Adds what the job knows to what the work found."""
+        board = self.identity.board if self.identity else result.board
         return replace(
             result,
             port=self.kit.port,
             location=self.kit.location,
             name=self.nameplate.name,
             unique_id=self.nameplate.unique_id,
-            board=self.identity.board if self.identity else result.board,
+            board=board,
+            could_be=lookalikes(board, self.kit) if self.infers_board else (),
             build_id=self.identity.build_id if self.identity else result.build_id,
             action=self.action,
             notes=tuple(dict.fromkeys([*self.kit.notes, *self.notes, *result.notes])),

@@ -13,10 +13,11 @@ from nnembed.errors import CheckError
 from nnembed.files import home_folder, read_text, write_whole
 from nnembed.firmware.board import Board
 from nnembed.kits import usb
-from nnembed.kits.discovery import PICO_VENDOR, SWITCHING, UNMOUNTED, Kit, pico_drives, usb_ports
+from nnembed.kits.discovery import SWITCHING, UNMOUNTED, Kit, pico_drives, usb_ports
 from nnembed.kits.job import Job
-from nnembed.kits.port_errors import PortError
+from nnembed.kits.port_errors import PortError, forbidden_drive
 from nnembed.kits.rewiring import guard_inputs, input_pins
+from nnembed.kits.usb_ids import PICO_VENDOR
 
 WAIT_SECONDS = 15.0  # for a drive or a port; a desktop is slow to mount many at once
 NOT_MOUNTED = (
@@ -113,12 +114,16 @@ def _mounted(drive: Kit) -> Kit:
 
 def _copy(uf2: bytes, drive: Kit) -> str:
     """Bytes only, no attributes. The drive vanishes with the last block, so an error may mean nothing."""
+    opened = False
     try:
         with Path(drive.port, "firmware.uf2").open("wb") as file:
+            opened = True
             file.write(uf2)
             file.flush()
             os.fsync(file.fileno())
     except OSError as error:
+        if isinstance(error, PermissionError) and not opened:
+            raise forbidden_drive(drive.port) from None
         return f" Writing to {drive.port} ended with: {error.strerror}."
     return ""
 

@@ -8,6 +8,14 @@ from pathlib import Path
 
 from nnembed.errors import CheckError
 
+# What using a port may raise. pyserial's own exceptions are OSErrors, but it lets those of termios through.
+if sys.platform == "win32":
+    DRIVER_ERRORS: tuple[type[Exception], ...] = (OSError,)
+else:
+    import termios
+
+    DRIVER_ERRORS: tuple[type[Exception], ...] = (OSError, termios.error)
+
 # pyserial keeps a Windows error only as text, in the user's language but for its number.
 _WINDOWS_ERROR = re.compile(r"Error\(\d+, .*, None, (\d+)\)")
 _WINDOWS_MISSING = {2, 3, 433, 1167}
@@ -38,7 +46,9 @@ class ForbiddenPortError(PortError):
 
 def port_error(url: str, error: Exception) -> PortError:
     """Puts what pyserial raised in words that a user can act on."""
-    cause = error.__context__ if isinstance(error.__context__, OSError) else error
+    cause = error.__context__ if isinstance(error.__context__, DRIVER_ERRORS) else error
+    if isinstance(cause, DRIVER_ERRORS) and not isinstance(cause, OSError):
+        cause = OSError(*cause.args)  # termios gives a number and a text too, but with no names
     number = getattr(cause, "errno", None)
     windows_number = int(match[1]) if (match := _WINDOWS_ERROR.search(str(error))) else None
     reason = getattr(cause, "strerror", None) or str(cause)
@@ -69,6 +79,14 @@ def busy(device: str) -> BusyPortError:
 
 def forbidden(device: str) -> ForbiddenPortError:
     return ForbiddenPortError(f"no permission to open {device}. {_permission_remedy(Path(device))}")
+
+
+def forbidden_drive(folder: str) -> ForbiddenPortError:
+    return ForbiddenPortError(
+        f"no permission to use the Pico's drive, {folder}. On macOS, open System Settings > "
+        "Privacy & Security > Files and Folders, and turn on Removable Volumes for your terminal or editor. "
+        "Elsewhere, the drive is mounted for another user, or a policy forbids USB drives."
+    )
 
 
 def holders(devices: list[str]) -> dict[str, list[str]]:

@@ -48,7 +48,8 @@ class KitResult(msgspec.Struct, frozen=True, kw_only=True):
     name: str = ""  # the one stored on the kit
     location: str = ""  # its USB socket
     unique_id: str = ""
-    board: str = ""
+    board: str = ""  # that its firmware was built for
+    could_be: tuple[str, ...] = ()  # the boards that it may really be, if that one was a guess
     build_id: str = ""  # as the kit gave it
     action: str = ""  # what `flash` did, such as "flashed" or "already current"
     inputs: tuple[str, ...] = ()  # the names of the columns in the wrong rows
@@ -65,6 +66,11 @@ class KitResult(msgspec.Struct, frozen=True, kw_only=True):
 
     def __bool__(self) -> bool:
         return self.passed
+
+    @property
+    def board_text(self) -> str:
+        """The board for people to read, such as "uno or nano"."""
+        return " or ".join(self.could_be) or self.board
 
     @property
     def summary(self) -> str:

@@ -1,5 +1,6 @@
-"""Opens a device name or a pyserial URL, for this program alone."""
+"""Opens a device, a pyserial URL, or the port of a serial number or a kit's name, for this program alone."""
 
+import re
 import socket
 import sys
 import threading
@@ -13,11 +14,17 @@ from serial import rfc2217
 from serial.urlhandler import protocol_socket
 
 from nnembed.errors import InputError
-from nnembed.kits.port_errors import BusyPortError, port_error
+from nnembed.kits.port_errors import DRIVER_ERRORS, BusyPortError, MissingPortError, port_error
 
 POLL_SECONDS = 0.02  # every port's read timeout
 BUSY_SECONDS = 3.0  # long enough for ModemManager, or the last run, to let go
+WINDOWS_PORT = re.compile(r"(?:\\\\\.\\)?(COM\d+)", re.IGNORECASE)
 _WRITE_SECONDS = 2.0
+_OPENING_ERRORS: tuple[type[Exception], ...] = (*DRIVER_ERRORS, ValueError)
+_NO_SUCH_KIT = (
+    "and no kit is known here by that serial number or name. `nnembed kits` lists ports and serial numbers, "
+    "and `nnembed kits name --all` reads the names."
+)
 
 
 class _Device(serial.Serial):
@@ -94,6 +101,11 @@ _KINDS: dict[str, Any] = {"": _Device, "socket": _Socket, "rfc2217": _Telnet}
 
 def open_port(url: str, baud: int) -> serial.SerialBase:
     """An open port with DTR asserted, which a Pico waits for and which resets an Arduino."""
+    if is_plain_word(url):
+        from nnembed.kits.discovery import look_up  # late, since it opens ports itself
+
+        check_url(url)
+        url = kit.port if (kit := look_up(url)) else url
     deadline = time.monotonic() + BUSY_SECONDS
     while True:
         port = _closed_port(url)
@@ -102,13 +114,20 @@ def open_port(url: str, baud: int) -> serial.SerialBase:
             port.write_timeout = _WRITE_SECONDS
         try:
             port.open()
-        except (OSError, ValueError) as error:
+        except _OPENING_ERRORS as error:
             failure = port_error(url, error)
+            if isinstance(failure, MissingPortError) and is_plain_word(url):
+                raise MissingPortError(f"there is no port {url}, {_NO_SUCH_KIT}") from None
             if not isinstance(failure, BusyPortError) or time.monotonic() > deadline:
                 raise failure from None
             time.sleep(0.2)
         else:
             return port
+
+
+def is_plain_word(port: str) -> bool:
+    """Whether it may be a serial number or a kit's name."""
+    return not ("://" in port or WINDOWS_PORT.fullmatch(port) or port.startswith(("/", "\\")))
 
 
 def check_url(url: str) -> None:

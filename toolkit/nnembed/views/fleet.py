@@ -18,7 +18,13 @@ def kits_text(kits: Sequence[Kit]) -> str:
         ["Port", "USB socket", "USB id", "Serial number", "Looks like"],
         [[kit.port, kit.location, kit.usb_id, kit.serial_number, kit.description] for kit in kits],
     )
-    return "\n".join([table, *(printable(f"{kit.port}: {note}") for kit in kits for note in kit.notes)])
+    ports_by_note: dict[str, list[str]] = {}
+    for kit in kits:
+        for note in kit.notes:
+            ports_by_note.setdefault(note, []).append(kit.port)
+    return "\n".join(
+        [table, *(printable(f"{', '.join(ports)}: {note}") for note, ports in ports_by_note.items())]
+    )
 
 
 def names_text(results: Sequence[KitResult]) -> str:
@@ -26,7 +32,7 @@ def names_text(results: Sequence[KitResult]) -> str:
         ["Port", "USB socket", "Name", "Board", "Build", "Flash id", "Action", "Problem"],
         [
             [
-                *(kit.port, kit.location, kit.name, kit.board, kit.build_id),
+                *(kit.port, kit.location, kit.name, kit.board_text, kit.build_id),
                 *(kit.unique_id, kit.action, " ".join(kit.problems)),
             ]
             for kit in results
@@ -45,6 +51,7 @@ def job_lines(jobs: Sequence[Job], most: int) -> list[tuple[str, KitResult | Non
 
 def batch_text(results: Sequence[KitResult]) -> str:
     """One kit in full. Of many, a table, and then in full those that failed, where the eye comes to rest."""
+    results = [replace(kit, board=kit.board_text) for kit in results]
     if len(results) == 1:
         return result_text(results[0])
     table = _table(

@@ -1,12 +1,18 @@
 """Reads users' files within a size limit, and writes files whole or not at all."""
 
-import math
 import os
 from pathlib import Path
 
 from nnembed.errors import InputError
 
 MAX_FILE_BYTES = 16 * 2**20
+# Unicode, and the code pages in which Windows saves text. Any more, and short Western sheets are taken
+# for one of them: Thai alone claims "café" and "A·B".
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
+    *("cp932", "cp949", "gb18030", "big5hkscs"),
+)
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -21,15 +27,13 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    # The first of these that decodes wins. Guessing by language misreads short files of digits.
-    encodings = ["utf_8", "utf_16", "utf_32", "cp1252"]
     content = read_bytes(path, limit)
-    match = from_bytes(content, cp_isolation=encodings, threshold=math.inf, steps=1, chunk_size=1).best()
-    if match is None or "\0" in str(match):
+    encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=limit)["encoding"]
+    if encoding is None:
         raise InputError("is not a text file.", path)
-    return str(match)
+    return content.decode(encoding, "replace")
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

@@ -3,8 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from itertools import islice
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,6 @@ from nnembed.errors import InputError, choices
 from nnembed.files import read_text
 from nnembed.spec.options import Check
 
-_PLACES_TRIED = 200
 _HINTS: dict[str | tuple[str, ...], str] = {
     "Invalid value": ' Text goes in straight "quotes".',
     ("Invalid hex", "Unescaped"): " In a path, write / for \\.",
@@ -80,15 +78,16 @@ class Document:
         return "\n" * (line - 1 + starts_below) + value
 
     def _line(self, keys: tuple[str, ...]) -> int | None:
-        """Renames each likely place in turn, and asks the parser whether that was the key."""
-        places = (
-            re.finditer(rf"(?<![\w-]){re.escape(keys[-1])}(?=[\"']?\s*[=.\]])", self.text) if keys else ()
-        )
-        for place in islice(places, _PLACES_TRIED):
-            with suppress(ValueError, KeyError):
-                found = tomllib.loads(f"{self.text[: place.end()]}-here{self.text[place.end() :]}")
-                for key in keys[:-1]:
-                    found = found[key]
-                if f"{keys[-1]}-here" in found:
-                    return self.text.count("\n", 0, place.start()) + 1
-        return None
+        """Adds its line's number to the last key wherever that stands, and lets the parser find the place."""
+        if not keys:
+            return None
+        key = re.compile(rf"(?<![\w-]){re.escape(keys[-1])}(?=[\"']?\s*[=.\]])")
+        lines = (key.sub(rf"\g<0>--{number}", line) for number, line in enumerate(self.text.split("\n"), 1))
+        try:
+            found = tomllib.loads("\n".join(lines))
+            for outer in keys[:-1]:
+                found = found[outer]
+        except (ValueError, KeyError):
+            return None
+        numbered = (re.fullmatch(rf"{re.escape(keys[-1])}--(\d+)", name) for name in found)
+        return next((int(match[1]) for match in numbered if match), None)

@@ -7,7 +7,8 @@ import openpyxl
 import pytest
 
 import nnembed
-from nnembed.spec import data_set
+from nnembed.spec import data_sheet
+from support import system
 from support.classifiers import clusters, linear
 from support.readings import read_saved, refusal
 
@@ -28,6 +29,7 @@ def read(folder, text, **options):
         PLAIN.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
         PLAIN.replace("1200", '"1,200"').replace("-2", "−2"),
         "Sizes by kind\n\n" + PLAIN + ",,\n# measured twice, by hand, on Monday, indoors\n",
+        f"```csv\n{PLAIN}```\n",
         "kind,,\n" + PLAIN.replace("\n", ",\n"),
         PLAIN.replace("-2,", "width,height,kind\n-2,"),
         ",width,height,kind\n7,1.5,1200,b\n3,-2,30,a\n5,0.25,4,b\n",
@@ -60,7 +62,7 @@ def test_a_workbook(tmp_path):
         (PLAIN.replace("30", "NaN"), "line 3: column 'height' holds 'NaN'"),
         (PLAIN.replace("30", "1e999"), "line 3: column 'height' holds '1e999'"),
         (PLAIN.replace("30", "3_0"), "line 3: column 'height' holds '3_0'"),
-        (PLAIN.replace("30", '"3,5"'), "line 3: column 'height' holds '3,5', but other numbers"),
+        (PLAIN.replace("-2", '"3,5"'), "line 3: column 'width' holds '3,5', but its decimal mark"),
         ("a;kind\n1,200;x\n5;y\n", "line 2: column 'a' holds '1,200', and nothing shows"),
         (PLAIN.replace(",a\n", "\n"), "line 3: in column 'kind', the class is missing"),
         (PLAIN.replace("30,a", "3,0,a"), "line 3: 'a' stands in column 4"),
@@ -112,12 +114,110 @@ def test_adc_bits_are_never_ignored():
 
 
 def test_a_long_sheet_is_read_in_blocks_and_still_names_its_lines(tmp_path, monkeypatch):
-    monkeypatch.setattr(data_set, "_CELLS_AT_ONCE", 20)
+    monkeypatch.setattr(data_sheet, "_CELLS_AT_ONCE", 20)
     text = "a;kind\n" + "".join(f"{n}{',5' * (n > 40)};{n % 3}\n" for n in range(100))
     assert np.array_equal(read(tmp_path, text).readings[:, 0], np.arange(100) + 0.5 * (np.arange(100) > 40))
     assert "line 92: column 'a' holds '90.5'" in refusal(read, tmp_path, text.replace("90,5", "90.5"))
 
 
 def test_the_size_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(data_set, "MAX_DATA_BYTES", 20)
+    monkeypatch.setattr(data_sheet, "MAX_DATA_BYTES", 20)
     assert "larger than the limit" in refusal(read, tmp_path, PLAIN)
+
+
+@pytest.mark.parametrize(
+    ("text", "features", "readings"),
+    [
+        ("NO,CO,kind\n31,1,a\n8,2,b\n55,3,a", "NO CO", [[31, 1], [8, 2], [55, 3]]),
+        ("index,CO,kind\n3,1,a\n9,2,b\n5,3,a", "index CO", [[3, 1], [9, 2], [5, 3]]),
+        ("No,CO,kind\n3,1,a\n2,2,b\n1,3,a", "CO", [[1], [2], [3]]),
+        ("CO,id,kind\n7,1,a\n4,2,b", "CO", [[7], [4]]),
+        ("row,kind\n1,a\n2,b", "row", [[1], [2]]),
+        ("mass,size,kind\n1.250,3,a\n900,4,b", "mass size", [[1.25, 3], [900, 4]]),
+        ("mass\tkind\n1.250\ta\n2.125\tb", "mass", [[1.25], [2.125]]),
+        ("mass;size;kind\n1,250;0,5;a\n2;4;b", "mass size", [[1.25, 0.5], [2, 4]]),
+        ("mass;kind\n1.250;a\n1.000.000;b", "mass", [[1250], [1e6]]),
+        ("mass;size;kind\n1.5;2,5;a\n1.250;1,250;b", "mass size", [[1.5, 2.5], [1.25, 1.25]]),
+        ("400,450,500,kind\n1,2,3,a\n4,5,6,b", "400 450 500", [[1, 2, 3], [4, 5, 6]]),
+        ("0,1,kind\n1,2,a\n4,5,b", "0 1", [[1, 2], [4, 5]]),
+        ("#the kind of each\nmass kind\n1 a # first\n#a second try\n2 b #ok", "mass", [[1], [2]]),
+    ],
+)
+def test_columns_and_numbers_that_look_like_something_else(tmp_path, text, features, readings):
+    data = read(tmp_path, text)
+    assert (" ".join(data.features), data.readings.tolist()) == (features, readings)
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "options", "readings"),
+    [
+        ("mass;kind\n2.400;a\n730;b", "2.4 or 2400", {"decimal": "comma"}, [[2400], [730]]),
+        ("mass\tkind\n2.400\ta\n730\tb", "--decimal point for 2.4", {"decimal": "point"}, [[2.4], [730]]),
+        ('u,v,kind\n2.125,"0,5",a\n3,1,b', "'u' holds '2.125'", {"ignore": ["v"]}, [[2.125], [3]]),
+        ("id,v,kind\n71,1,a\n15,2,b", "--ignore id", {"ignore": ["id"]}, [[1], [2]]),
+        ("index,v,kind\n5,1,a\n4,2,b", "--ignore index", {"ignore": ["index"]}, [[1], [2]]),
+        ("No,v,kind\n1,1,a\n4,2,b", "after --inputs", {"inputs": ["No", "v"]}, [[1, 1], [4, 2]]),
+        ("7.5,2,a\n1,3,b", "--label column3", {"label": "column3"}, [[7.5, 2], [1, 3]]),
+        ("7.5,2,kind\n1,3,b", "could be a header", {"label": "column3"}, [[7.5, 2], [1, 3]]),
+    ],
+)
+def test_an_option_chooses_between_two_readings(tmp_path, text, message, options, readings):
+    assert message in refusal(read, tmp_path, text)
+    assert read(tmp_path, text, **options).readings.tolist() == readings
+
+
+@pytest.mark.parametrize("label", ["rock", "column3"])
+def test_without_a_header_every_row_is_data(tmp_path, label):
+    data = read(tmp_path, "0.5,0.25,rock\n1,2,mine\n3,4,rock\n", label=label)
+    assert (data.features, data.labels.tolist()) == (("column1", "column2"), [1, 0, 1])
+    assert len(nnembed.predict(data, "data.csv")) == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "v,kind\n1,a\n#NUM!,a\n2,b\n#NV,b\n",
+            "line 3: column 'v' holds '#NUM!'. Values are missing in 2 of the 4",
+        ),
+        ("v,kind\n1,a\n####,a\n2,b\n", "line 3: column 'v' holds '####'"),
+        ("v,kind\n1,a\n2,#REF!\n", "line 3: in column 'kind', the class is missing"),
+        ('v,kind\n1,a\n2,"b\n3,a\n', "line 3: a quotation mark is left open"),
+        ('v,kind\n1,a\n2,"b\n3,a"\n4,b\n', "line 3: a quotation mark is left open"),
+        ('v,kind\n1,a\n2,b"\n', "stray quotation mark"),
+        ("1,2,a\n3,4,b\nu,v,kind\n5,6,a\n7,8,b\n", "line 1: readings stand above the header"),
+        (",v,kind\n0.5,1,a\n0.7,2,b\n", "line 2: '0.5' stands in column 1, which has no name"),
+        ("1,2,3,kind\n" + "4,5,6,b\n" * 60 + "7,8,9,kind\n", "line 62: the class 'kind' is also"),
+    ],
+)
+def test_no_row_or_column_is_lost_in_silence(tmp_path, text, message):
+    assert message in refusal(read, tmp_path, text)
+
+
+def test_a_hash_within_a_class_is_no_comment(tmp_path):
+    assert read(tmp_path, "hz kind\n349 F\n370 F#\n9 #2\n").classes == ("#2", "F", "F#")
+
+
+def test_a_numeric_cell_is_its_number_whatever_text_stands_near(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["u", "v", "kind"], [4.375, "0,5", "a"], [950, 1.125, "b"]):
+        book.active.append(row)
+    book.save("data.xlsx")
+    assert nnembed.read("data.xlsx", label="kind").problem.readings.tolist() == [[4.375, 0.5], [950, 1.125]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "options"),
+    [
+        ("day,v\nmon,1\ntue,\nwed,900\n", []),
+        ("v,day\n1,mon\n#DIV/0!,tue\n900,wed\n", []),
+        ("v\n1\n\n900\n\n", []),
+        ("v;day\n1,000;mon\nNA;tue\n900;wed\n", ["--decimal", "comma"]),
+    ],
+)
+def test_predict_prints_a_line_for_every_row(tmp_path, rows, options):
+    (tmp_path / "data.csv").write_text("v,kind\n" + "0,low\n100,low\n800,high\n1000,high\n" * 3)
+    (tmp_path / "rows.csv").write_text(rows)
+    result = system.nnembed("predict", "data.csv", "rows.csv", "--label", "kind", *options)
+    assert (result.exit_code, result.stdout) == (0, "low\n?\nhigh\n")
+    assert "missing in 1 of the 3 rows" in result.stderr

@@ -51,7 +51,7 @@ def test_a_built_in_loads_no_heavy_library():
     script = "import sys, nnembed; nnembed.read('xor'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "numpy" in loaded
-    assert not {"lark", "python_calamine", "charset_normalizer", "defusedxml"} & set(loaded)
+    assert not {"lark", "python_calamine", "chardet", "defusedxml"} & set(loaded)
 
 
 def test_random_equations_agree_with_python():
@@ -80,7 +80,7 @@ def test_random_equations_agree_with_python():
         ("y = ¬a ∧ b ∨ a ⊕ 1", {"y": "1100"}),
         ("y = a nand b, z = a nor b, w = a xnor b", {"y": "1110", "z": "1000", "w": "1001"}),
         ("xor = a xor b", {"xor": "0110"}),
-        ("y = ab & c", {"y": "0001"}),
+        ("y = en & c", {"y": "0001"}),
         ("y = android | order", {"y": "0111"}),
         ("t = a[1] ^ a[0]  # a/b.c\ny = t &\n  a[1];", {"t": "0110", "y": "0010"}),
         ("y = " + " ^ ".join("a" * 3001), {"y": "01"}),
@@ -96,14 +96,14 @@ def test_ways_to_write_equations(text, expected):
     [
         ("y = a &", "column 8: expected a name"),
         ("y = (a | b", "column 11: expected ')'"),
-        ("y = a b", "column 7: expected an operator"),
+        ("y = a 1", "column 7: expected an operator"),
         ("y = a\nz = a $ b", "line 2: syntax error at column 7"),
         ("y = a; y = b", "y is defined twice"),
         ("y = z; z = a", "z is used before it is defined"),
         ("y = a nand b nand c", "Add parentheses"),
         ("y = a == b", "column 7: expected an operator"),
-        ("F = AB + BC + AC", "Write A & B"),
-        ("f = xy + z'", "Write x & y"),
+        ("F = AB + BC + AC", "the product A & B"),
+        ("f = xy + z'", "the product x & y"),
         ("y = 1", "at least one input"),
         ("y = " + "(" * 5000 + "a" + ")" * 5000, "deeper than the limit of 50"),
         ("y = " + "|".join(f"x{at}" for at in range(40)), "40 inputs are more than the limit of 16"),

@@ -79,9 +79,13 @@ def test_a_sheet_reads_the_same_however_it_was_saved(tmp_path, form, suffix):
         ("a,b,,y\n0,1,,1\n1,1,,0", {"missing": "dont-care"}, {"y": "x1x0"}),
         ("a,|,y\nx,|,x\n1,|,1", {}, {"y": "x1"}),
         ('A[1..0],,"|",D:1,D[0]\n0,-,"|",0,1\n1,-,"|",1,-', {}, {"D[1]": "0011", "D[0]": "11xx"}),
-        ("A,B,,F,G\n1,X,,1,0\nX,1,,0,1", {}, {"F": "0011", "G": "0101"}),
-        ("%Table\nA,B,,F\n1,1,,1 % both, at once", {}, {"F": "0001"}),
-        ("%Table\nA,B,,F,G\n1,1,,1,0", {"missing": "dont-care"}, {"F": "xxx1", "G": "xxx0"}),
+        ("A,B,,F,G\n1,X,,1,0\nX,1,,0,1", {"minimised": True}, {"F": "0011", "G": "0101"}),
+        ("%Table\nA,B,,F\n1,1,,1 % both, at once", {"minimised": True}, {"F": "0001"}),
+        (
+            "%Table\nA,B,,F,G\n1,1,,1,0",
+            {"minimised": True, "missing": "dont-care"},
+            {"F": "xxx1", "G": "xxx0"},
+        ),
     ],
 )
 def test_outputs_dont_cares_and_exports(tmp_path, text, options, expected):
@@ -114,7 +118,7 @@ def test_voltages_make_the_pins_active_high(tmp_path):
         (PLAIN.replace("0,1,1,0", "0,1,1,0,1"), "line 3: '1' is in a column"),
         (PLAIN.replace("a,b,s,c", "a,b,,c"), "column 3 has values, but no name"),
         (PLAIN.replace("a,b,s,c", "a,b,a,c"), "2 signals are named 'a'"),
-        (PLAIN.replace("a,b", "a\x1b[2J,b"), "cannot be shown"),
+        (PLAIN.replace("a,b", "a\x9b2J,b"), "cannot be shown"),
         ("a,b,y\n0,0,-1\n0,1,0\n1,0,1\n1,1,1", "0 on line 3 and -1 on line 2"),
         ("A[1..0],y,z\n00,1,1\n01,0,1", "a column for each of its bits"),
         ("height,kind\n1.5,cat\n2.5,dog", "--label"),
@@ -135,7 +139,7 @@ def test_random_cubes_agree_with_matching_each_row(tmp_path):
         cubes = [(generator.choices("01XX", k=6), generator.choices("01", k=64)) for _ in range(8)]
         header = [*"abcdef", "", *(f"y{at}" for at in range(64))]
         lines = [header, *([*inputs, "", *outputs] for inputs, outputs in cubes)]
-        found = columns(read_saved(tmp_path, "table.csv", "\n".join(map(",".join, lines))))
+        found = columns(read_saved(tmp_path, "table.csv", "\n".join(map(",".join, lines)), minimised=True))
         for row, bits in enumerate(itertools.product("01", repeat=6)):
             covering = [
                 out for cube, out in cubes if all(c in (b, "X") for b, c in zip(bits, cube, strict=True))
@@ -169,7 +173,10 @@ def test_workbooks_that_are_refused(tmp_path):
 
 def test_an_output_that_was_not_named_is_not_taken_for_an_input_unasked(tmp_path):
     said = refusal(read_saved, tmp_path, "table.csv", PLAIN, outputs=["s"])
-    assert "with c among the inputs" in said and "--outputs s,c" in said
+    assert "with c among the inputs" in said and "--inputs a,b" in said
+    assert columns(read_saved(tmp_path, "table.csv", PLAIN, inputs=["a", "b"], outputs=["s"])) == {
+        "s": "0110"
+    }
     meant = read_saved(tmp_path, "table.csv", PLAIN, outputs=["s"], missing="dont-care")
     assert meant.problem.inputs == ("a", "b", "c")
 

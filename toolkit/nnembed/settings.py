@@ -9,6 +9,7 @@ Rule = Literal["exact", "hebb", "perceptron", "delta", "backprop"]
 Effort = Literal["default", "high"]
 Engine = Literal["auto", "network", "table", "pio"]
 Missing = Literal["zero", "dont-care"]
+DecimalMark = Literal["point", "comma"]
 Level = Literal["low", "high"]
 Pull = Literal["up", "down", "external"]  # "external": a resistor or another chip holds the pin
 Progress = Callable[[float, int], None]  # of training: the fraction done, and the units so far
@@ -51,10 +52,13 @@ class Signal(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Options(TypedDict, total=False):
     """The keyword arguments of every operation that takes a spec. Each overrides the spec's own file."""
 
+    inputs: Sequence[str]
     outputs: Sequence[str]
     missing: Missing
+    minimised: bool
     label: str
     ignore: Sequence[str]
+    decimal: DecimalMark
     adc_bits: int
     board: str
     engine: Engine

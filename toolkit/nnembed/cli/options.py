@@ -29,12 +29,22 @@ _COUNT = click.IntRange(min=1)
 
 spec_options = together(
     click.argument("source", metavar="[SPEC]", required=False),
+    click.option(
+        "--inputs", type=comma_list(click.STRING), metavar="A,B", help="The inputs, or a data set's features."
+    ),
     click.option("--outputs", type=comma_list(click.STRING), metavar="A,B", help="The outputs to learn."),
     click.option("--missing", type=click.Choice(["zero", "dont-care"]), help="What unlisted rows mean."),
+    click.option(
+        "--minimised",
+        is_flag=True,
+        default=None,
+        help="The rows are product terms, as Logic Friday and Digital export them.",
+    ),
     click.option("--label", metavar="COLUMN", help="Read SPEC as a data set, with its classes in COLUMN."),
     click.option(
         "--ignore", type=comma_list(click.STRING), metavar="A,B", help="Columns that are not features."
     ),
+    click.option("--decimal", type=click.Choice(["point", "comma"]), help="A data set's decimal mark."),
     click.option("--adc-bits", type=_COUNT, metavar="N", help="The features are counts of an N-bit ADC."),
     click.option(
         "--rule",

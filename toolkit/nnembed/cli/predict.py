@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from nnembed.cli.options import read_spec, spec_options
+from nnembed.cli.options import note, read_spec, spec_options
 
 
 @click.command()
@@ -14,19 +14,22 @@ from nnembed.cli.options import read_spec, spec_options
 def command(source: str | None, rows: str | None, **options: Any) -> None:
     """Print the class of each row of a sheet, one a line.
 
-    Columns are matched to the model's features by name, and any others are ignored.
+    Columns are matched to the model's features by name, and any others are ignored. A row with a
+    missing value gets a question mark.
 
     \b
     Example:
       nnembed predict model.json rows.csv
     """
-    from nnembed.api.predict import predict
+    from nnembed.api.predict import NO_CLASS, predict
     from nnembed.views.text import printable
 
     if rows is None:  # SPEC is the one that may be left out
         source, rows = None, source
     if rows is None or (source is None and rows.lower().endswith((".json", ".toml"))):
         raise click.UsageError("Missing argument 'ROWS': the sheet of readings to classify.")
-    labels = predict(read_spec(source, **options), Path(rows))
+    labels = predict(read_spec(source, **options), Path(rows), decimal=options["decimal"])
     shown = {label: printable(label) for label in set(labels)}
     click.echo("\n".join(map(shown.__getitem__, labels)))
+    if count := labels.count(NO_CLASS):
+        note(f"Values are missing in {count:,} of the {len(labels):,} rows, which are shown as {NO_CLASS}.")

@@ -13,18 +13,28 @@ MINUS_ONE, LOW, HIGH, BAR, EMPTY, OTHER = range(4, 10)
 TRUTH = {OFF: OFF, ON: ON, EITHER: EITHER, MINUS_ONE: OFF, LOW: OFF, HIGH: ON}
 
 _WORDS = {
-    **dict.fromkeys(("0", "false", "f", "no", "off"), OFF),
-    **dict.fromkeys(("1", "+1", "true", "t", "yes", "on"), ON),
+    **dict.fromkeys(("0", "false", "f", "no", "n", "off"), OFF),
+    **dict.fromkeys(("1", "+1", "true", "t", "yes", "y", "on"), ON),
     # Spreadsheet programs export TRUE and FALSE in their user's language.
     **dict.fromkeys(("falsch", "faux", "falso", "onwaar"), OFF),
     **dict.fromkeys(("wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"), ON),
-    **dict.fromkeys(("x", "-", "×"), EITHER),
+    **dict.fromkeys(("x", "-", "×", "d", "dc", "φ"), EITHER),
     **dict.fromkeys(("l", "low"), LOW),
     **dict.fromkeys(("h", "high"), HIGH),
     "-1": MINUS_ONE,
     "|": BAR,
     "": EMPTY,
 }
+# What a spreadsheet shows in place of a formula's value, in any language: #DIV/0!, #NAME?, #N/A, #ЗНАЧ!
+FORMULA_ERROR = re.compile(r"#[^\sa-z]+[!?]|#(N/?[ABDV]|Н/Д)|Err:\d+")
+ROW_NUMBER_HEADING = re.compile(r"(?i)|#|id|index|row|n[or°º]\.?|№|unnamed: 0")
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")  # pasted with text
+_JOINERS = re.compile("[\u200c\u200d]")  # part of the spelling in Persian and Indic scripts
+
+
+def is_value(cell: str) -> bool:
+    """Whether it is a number or a truth value, and so unlike a word of a title or a note."""
+    return meaning(cell) in TRUTH or bool(re.fullmatch(r"[-+−]?[\d.,]+([eE][-+]?\d+)?", cell))
 
 
 @lru_cache(maxsize=4096)
@@ -34,10 +44,16 @@ def meaning(cell: str) -> int:
     return _WORDS.get(re.sub(r"(?<=\d)([.,](0{1,2}|0{4,})|(\.0+)?e[-+]?0+)$", "", plain), OTHER)
 
 
+def is_printable(name: str) -> bool:
+    return _JOINERS.sub("", name).isprintable()
+
+
 def signal_name(text: str) -> str:
-    name = " ".join(unicodedata.normalize("NFC", text).split())
-    if not name.isprintable():
+    name = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+    if not is_printable(name):
         raise InputError(f"the name {name!r} holds a character that cannot be shown. Retype it.")
+    if name.count('"') % 2:
+        raise InputError(f"the name {name!r} holds a stray quotation mark. Remove it.")
     return name
 
 

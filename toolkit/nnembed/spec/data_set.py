@@ -3,52 +3,63 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from nnembed.errors import InputError
 from nnembed.model import Model
 from nnembed.problem import MAX_ADC_BITS, MAX_CLASSES, DataSet, Floats, Integers, check_features
-from nnembed.spec.numbers import CellError, NumberReader
-from nnembed.spec.options import positions
-from nnembed.spec.sheet import Row, sheet_rows
+from nnembed.settings import DecimalMark, Options
+from nnembed.spec.cells import ROW_NUMBER_HEADING
+from nnembed.spec.data_sheet import DataSheet, unnamed_column
+from nnembed.spec.numbers import NumberColumn, is_missing, is_number
 
 # A recording's. A column, unlike a comment, survives spreadsheets, filters and merging.
 ADC_COLUMN = "adc_bits"
-MAX_DATA_BYTES = 512 * 2**20
-_MOST_TITLE_ROWS = 50
-_CELLS_AT_ONCE = 2**16
-_COUNTER_NAMES = ("id", "index", "row", "no", "#", "unnamed: 0")
-_NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null", "?")
+_LONGEST_CHANCE_RUN = 9  # more readings than this are never consecutive whole numbers by chance
 
 
-def read_data_set(path: Path, label: str, adc_bits: int | None = None, ignore: Sequence[str] = ()) -> DataSet:
-    """Every column is a feature, but for those named, a recording's ADC bits and a leading row counter."""
+class _Readings(NamedTuple):
+    values: Floats  # rows × columns, with NaN for a missing value
+    lines: Integers
+    columns: list[NumberColumn]
+    adc_bits: int | None
+
+
+def read_data_set(path: Path, options: Options) -> DataSet:
+    """Unless `inputs` names the features, they are all columns but the ignored, ADC bits and row numbers."""
+    label, chosen, adc_bits = options["label"], options.get("inputs", ()), options.get("adc_bits")
     with _naming(path):
-        sheet = _Sheet(path, [label, *ignore])
-        label_column, left_out = sheet.wanted[0], {*sheet.wanted, sheet.adc_column}
-        columns = [at for at, name in enumerate(sheet.names) if name and at not in left_out]
-        check_features([sheet.names[at] for at in columns], adc_bits)
-        classes = _Classes(label_column, sheet.names[label_column])
-        readings, adc_bits = sheet.numbers(columns, adc_bits, classes.add)
-        if sheet.names[columns[0]].lower() in _COUNTER_NAMES and _counts_rows(readings[:, 0]):
-            columns, readings = columns[1:], readings[:, 1:]
-        features = tuple(sheet.names[at] for at in columns)
+        sheet = DataSheet(path, [label, *chosen, *options.get("ignore", ())], label)
+        left_out = {*sheet.wanted, _adc_column(sheet)}
+        columns = sheet.wanted[1 : 1 + len(chosen)]
+        columns = columns or [at for at, name in enumerate(sheet.names) if name and at not in left_out]
+        features = [sheet.names[at] for at in columns]
+        check_features(features, adc_bits)
+        classes = _Classes(sheet.wanted[0], sheet.names)
+        readings = _read(sheet, columns, options.get("decimal"), adc_bits, classes)
+        _refuse_missing(readings)
+        values = readings.values
+        if not chosen and len(features) > 1:
+            kept = [at for at, name in enumerate(features) if not _numbers_rows(name, values[:, at], at == 0)]
+            if len(kept) < len(features):
+                features, values = [features[at] for at in kept], values[:, kept]
+        _check_counts(features, values, readings)
         names, labels = classes.in_order()
-        return DataSet(features, classes.heading, names, readings, labels, adc_bits)
+        return DataSet(tuple(features), classes.heading, names, values, labels, readings.adc_bits)
 
 
-def read_readings(path: Path, model: Model) -> Floats:
-    """The columns that a model reads, found by name, in the model's order."""
+def read_readings(path: Path, model: Model, decimal: DecimalMark | None) -> Floats:
+    """The columns that a model reads, found by name, in the model's order. A missing value is NaN."""
     with _naming(path):
-        sheet = _Sheet(path, model.inputs)
-        readings, adc_bits = sheet.numbers(sheet.wanted, None)
-        check_same_adc(adc_bits, model)
-        return readings
+        sheet = DataSheet(path, model.inputs)
+        readings = _read(sheet, sheet.wanted, decimal, None, None)
+        check_same_adc(readings.adc_bits, model)
+        return readings.values
 
 
 def check_same_adc(adc_bits: int | None, model: Model) -> None:
@@ -67,118 +78,110 @@ def _naming(path: Path) -> Iterator[None]:
         raise InputError(error.cause, path, error.line) from None
 
 
-class _Sheet:
-    """The header is the first row that names the wanted columns. Whatever stands above it is a title."""
+def _adc_column(sheet: DataSheet) -> int | None:
+    return next((at for at, name in enumerate(sheet.names) if name.casefold() == ADC_COLUMN), None)
 
-    def __init__(self, path: Path, wanted: Sequence[str]) -> None:
-        rows = sheet_rows(path, MAX_DATA_BYTES)
-        top = list(islice(rows, _MOST_TITLE_ROWS))
-        if not top:
-            raise InputError("is empty. It needs a header with the columns' names, then rows of readings.")
-        folded = {name.casefold() for name in wanted}
 
-        def likeness(row: Row) -> tuple[bool, int]:
-            is_wide = 2 * sum(map(bool, row.cells)) > sum(map(bool, top[-1].cells))
-            return is_wide, len(folded.intersection(map(str.casefold, row.cells)))
-
-        header = max(top, key=likeness)
-        self.names = header.cells
+def _read(
+    sheet: DataSheet,
+    wanted: Sequence[int],
+    decimal: DecimalMark | None,
+    adc_bits: int | None,
+    classes: "_Classes | None",
+) -> _Readings:
+    adc_column = _adc_column(sheet)
+    taken = [*wanted, *([] if adc_column is None else [adc_column])]
+    columns = [NumberColumn(sheet.names[at], decimal, sheet.separator) for at in taken]
+    line_blocks = []
+    for rows in sheet.blocks(with_empty_cells=classes is None):
+        lines = [row.line for row in rows]
+        cells = list(zip(*(row.cells for row in rows), strict=True))
+        # A first column with no name is the index that pandas and R write, which has no fractions.
+        if classes and not sheet.names[0] and is_number(first := cells[0][0]) and not first.isdigit():
+            raise unnamed_column(first, 0, lines[0])
         try:
-            self.wanted = positions(wanted, self.names, "column")
+            for column, at in zip(columns, taken, strict=True):
+                column.add(cells[at], lines)
         except InputError as error:
-            raise InputError(error.cause, line=header.line) from None
-        for name in (self.names[at] for at in self.wanted):
-            if self.names.count(name) > 1:
-                raise InputError(f"two columns are named {name!r}. Give each its own name.", line=header.line)
-        folded_names = [name.casefold() for name in self.names]
-        self.adc_column = folded_names.index(ADC_COLUMN) if ADC_COLUMN in folded_names else None
-        self._rows = chain(top[top.index(header) + 1 :], rows)
-
-    def numbers(
-        self, columns: Sequence[int], adc_bits: int | None, watch: Callable[[list[Row]], None] | None = None
-    ) -> tuple[Floats, int | None]:
-        """The readings, and their ADC's bits if the caller or the sheet says so. `watch` sees every row."""
-        taken = [*columns, *([] if self.adc_column is None else [self.adc_column])]
-        reader, blocks = NumberReader(), []
-        for rows in self._blocks():
-            try:
-                cells = reader.read([row.cells[at] for row in rows for at in taken])
-            except CellError as error:
-                row, column = divmod(error.index, len(taken))
-                name = self.names[taken[column]]
-                remedy = " To train without that column, name it after --ignore." if watch else ""
-                raise InputError(f"column {name!r} {error.cause}{remedy}", line=rows[row].line) from None
-            block = cells.reshape(len(rows), -1)
-            if self.adc_column is not None:
-                adc_bits = _same_bits(block[:, -1], adc_bits, rows)
-            blocks.append(block[:, : len(columns)])
-            if watch:
-                self._check_counts(blocks[-1], adc_bits, rows, columns)
-                watch(rows)
-        if not blocks:
-            raise InputError("has a header, but no rows of readings.")
-        return np.concatenate(blocks), adc_bits
-
-    def _blocks(self) -> Iterator[list[Row]]:
-        width = len(self.names)
-        unnamed = [at for at, name in enumerate(self.names) if not name]
-        while rows := list(islice(self._rows, _CELLS_AT_ONCE // width + 1)):
-            rows = [row for row in rows if row.cells != self.names and not self._is_comment(row.cells)]
-            for line, cells in rows if unnamed else (row for row in rows if len(row.cells) != width):
-                # A first column with no name is the index that pandas and R write.
-                for at in (*unnamed, *range(width, len(cells))):
-                    if 0 < at < len(cells) and cells[at]:
-                        raise InputError(
-                            f"{cells[at][:40]!r} stands in column {at + 1}, which has no name. "
-                            "Name the column, or look for a stray separator.",
-                            line=line,
-                        )
-                cells += [""] * (width - len(cells))
-            if rows:
-                yield rows
-
-    def _is_comment(self, cells: list[str]) -> bool:
-        """A class may be called "#1", so a row that could hold readings is never taken for one."""
-        return cells[0].startswith("#") and not any(re.fullmatch(r"[-+.,\d]+", cell) for cell in cells[1:])
-
-    def _check_counts(self, block: Floats, bits: int | None, rows: list[Row], columns: Sequence[int]) -> None:
-        if bits is not None and (strays := np.argwhere((block < 0) | (block > 2**bits - 1))).size:
-            row, column = strays[0]
-            raise InputError(
-                f"column {self.names[columns[column]]!r} holds {block[row, column]:g}, "
-                f"but a {bits}-bit ADC counts from 0 to {2**bits - 1}.",
-                line=rows[row].line,
-            )
+            remedy = " To train without that column, name it after --ignore." if classes else ""
+            raise InputError(error.cause + remedy, line=error.line) from None
+        if classes:
+            classes.add(cells[classes.column], lines)
+        line_blocks.append(np.array(lines))
+    if not line_blocks:
+        raise InputError("has a header, but no rows of readings.")
+    marks, all_lines = {column.mark for column in columns}, np.concatenate(line_blocks)
+    values = np.empty((len(all_lines), len(columns)))
+    for at, column in enumerate(columns):
+        values[:, at] = column.finish(marks)
+    if adc_column is not None:
+        adc_bits = _same_bits(values[:, -1], adc_bits, all_lines)
+    return _Readings(values[:, : len(wanted)], all_lines, columns[: len(wanted)], adc_bits)
 
 
-def _same_bits(column: Floats, expected: int | None, rows: list[Row]) -> int:
-    bits = expected or int(np.clip(column[0], 1, MAX_ADC_BITS))
+def _refuse_missing(readings: _Readings) -> None:
+    if gaps := [(*column.first_missing, column.name) for column in readings.columns if column.first_missing]:
+        line, cell, name = min(gaps)
+        count = np.isnan(readings.values).any(axis=1).sum()
+        raise InputError(
+            f"column {name!r} {f'holds {cell!r}' if cell else 'is empty'}. "
+            f"Values are missing in {count:,} of the {len(readings.values):,} rows. "
+            "Fill them in, delete those rows, or name the column after --ignore.",
+            line=line,
+        )
+
+
+def _check_counts(features: list[str], values: Floats, readings: _Readings) -> None:
+    if (bits := readings.adc_bits) and (strays := np.argwhere((values < 0) | (values > 2**bits - 1))).size:
+        row, column = strays[0]
+        raise InputError(
+            f"column {features[column]!r} holds {values[row, column]:g}, "
+            f"but a {bits}-bit ADC counts from 0 to {2**bits - 1}.",
+            line=int(readings.lines[row]),
+        )
+
+
+def _same_bits(column: Floats, expected: int | None, lines: Integers) -> int:
+    bits = expected or int(np.clip(np.nan_to_num(column[0]), 1, MAX_ADC_BITS))
     if (column != bits).any():
         row = int((column != bits).argmax())
         raise InputError(
             f"{ADC_COLUMN} is {column[row]:g} here, not {bits}. Counts of different ADCs cannot be mixed.",
-            line=rows[row].line,
+            line=int(lines[row]),
         )
     return bits
 
 
-def _counts_rows(column: Floats) -> bool:
-    return bool((column % 1 == 0).all()) and len(np.unique(column)) == len(column)
+def _numbers_rows(name: str, column: Floats, is_first: bool) -> bool:
+    """Its heading alone is not enough: NO is a gas, and sunlight has an index."""
+    if not ROW_NUMBER_HEADING.fullmatch(name) or (column % 1).any() or len(np.unique(column)) < len(column):
+        return False
+    is_run, steps = np.ptp(column) + 1 == len(column), np.diff(column)
+    is_count = is_run and column.min() in (0, 1) and (abs(steps) == 1).all()
+    if is_count or (is_run and len(column) > _LONGEST_CHANCE_RUN) or name.lower() in ("#", "unnamed: 0"):
+        return True
+    if is_first and (is_run or name.lower() == "id" or (steps > 0).all()):
+        raise InputError(
+            f"the column {name!r} could number the rows, or be a feature. Add --ignore {name} "
+            f"to leave it out, or name it with the other features after --inputs."
+        )
+    return False
 
 
 class _Classes:
     """Gathers the label column, a block of rows at a time."""
 
-    def __init__(self, column: int, heading: str) -> None:
-        self.column, self.heading = column, heading
+    def __init__(self, column: int, names: Sequence[str]) -> None:
+        self.column, self.heading = column, names[column]
+        self._may_be_class = any(is_number(name) for name in names)
         self._numbers: dict[str, int] = {}
         self._labels: list[int] = []
 
-    def add(self, rows: list[Row]) -> None:
-        for line, cells in rows:
-            if (name := cells[self.column]) not in self._numbers:
-                self._admit(name, line)
-            self._labels.append(self._numbers[name])
+    def add(self, cells: Sequence[str], lines: Sequence[int]) -> None:
+        for name in dict.fromkeys(cells):
+            if name not in self._numbers:
+                self._admit(name, lines[cells.index(name)])
+        self._labels += map(self._numbers.__getitem__, cells)
 
     def in_order(self) -> tuple[tuple[str, ...], Integers]:
         """The classes, sorted so that the rows' order does not matter, and each row's number among them."""
@@ -190,6 +193,12 @@ class _Classes:
         return tuple(names), ranks[self._labels]
 
     def _admit(self, name: str, line: int) -> None:
+        if name == self.heading and self._may_be_class:
+            raise InputError(
+                f"the class {name!r} is also its column's heading, so the sheet may have no header. "
+                f"If so, give --label column{self.column + 1}. Otherwise rename the column.",
+                line=line,
+            )
         try:
             check_class_name(name, self._numbers)
         except InputError as error:
@@ -204,8 +213,10 @@ class _Classes:
 
 
 def check_class_name(name: str, others: Iterable[str]) -> None:
-    if name.lower() in _NO_VALUE:
+    if is_missing(name):
         raise InputError(f"the class is missing{f' ({name})' if name else ''}. Every row needs one.")
+    if name.count('"') % 2 and not re.search(r'\d"', name):  # after a digit, it may mean inches
+        raise InputError(f"the class {name!r} holds a stray quotation mark. Remove it.")
     for other in others:
         if _spelling(other) == _spelling(name):
             raise InputError(f"the class {name!r} is already spelled {other!r}. Spell each class one way.")
@@ -214,7 +225,7 @@ def check_class_name(name: str, others: Iterable[str]) -> None:
 def _spelling(name: str) -> str:
     """The same for "Dark" and "dark", or "1" and "1.0". Single letters may well differ only in case."""
     plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-    return re.sub(r"(?<=\d)[.,]0+$|(?<=\w)\.$", "", plain) if len(name) > 1 else name
+    return re.sub(r'(?<=\d)[.,]0+$|(?<=\w)\.$|["\0]', "", plain) if len(name) > 1 else name
 
 
 def _natural_order(name: str) -> tuple[float, list[str]]:

@@ -1,7 +1,7 @@
 """Finds the table on a sheet: its header, its rows, and the columns that hold signals."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from statistics import mode
@@ -10,15 +10,23 @@ import numpy as np
 
 from nnembed.errors import InputError
 from nnembed.problem import MAX_INPUTS, MAX_OUTPUTS
-from nnembed.spec.cells import BAR, EMPTY, MINUS_ONE, TRUTH, bit_names, meaning
-from nnembed.spec.cubes import OFF, Codes
+from nnembed.spec.cells import (
+    BAR,
+    EMPTY,
+    FORMULA_ERROR,
+    MINUS_ONE,
+    ROW_NUMBER_HEADING,
+    TRUTH,
+    bit_names,
+    meaning,
+)
+from nnembed.spec.cubes import EITHER, OFF, Codes
 from nnembed.spec.sheet import Row
 
 MAX_ROWS = 4 * 2**MAX_INPUTS
 _MOST_COLUMNS = 2 * (MAX_INPUTS + MAX_OUTPUTS)  # with room for margins, counters and notes
 _MOST_TITLE_ROWS = 100
 _NOTES = re.compile(r"(note|comment|remark|description)s?", re.IGNORECASE)
-_FORMULA_ERROR = re.compile(r"#[A-Z¡¿/0.]+[!?]|#N/?[AVD]")
 _RULE = re.compile(r"[-~_=+]{3,}|:-+:?|-+:|")
 
 
@@ -28,15 +36,15 @@ class Grid:
     codes: Codes  # rows × names, each the `meaning` of a cell
     lines: list[int]
     divide: int | None  # how many signals stand left of the sheet's one empty or "|" column
-    has_bar: bool
-    spellings: set[str]  # every different cell under the header
 
 
-def find_grid(rows: Iterator[Row]) -> Grid:
+def find_grid(rows: Iterator[Row], inputs: Sequence[str], outputs: Sequence[str]) -> Grid:
+    """`inputs` and `outputs` are what the user named, if anything. With both, no other column is read."""
+    named = {name.casefold() for name in (*inputs, *outputs)}
     rows = (row for row in rows if not _is_decoration(row.cells))
     top = list(islice(rows, _MOST_TITLE_ROWS))
     start = _first_values(top)
-    header = top[start - 1]
+    header = _header(top[:start], named)
     names = _names(header)
     body = _body(chain(top[start:], rows), header, len(names))
     cells = list(chain.from_iterable(row.cells for row in body))
@@ -46,22 +54,30 @@ def find_grid(rows: Iterator[Row]) -> Grid:
     signals: list[int] = []
     gaps: set[int] = set()
     bars: set[int] = set()
+    names = [re.sub(r":(\d+)$", r"[\1]", name) for name in names] if "|" in names else names  # Logisim's D:3
+    is_chosen = bool(inputs and outputs) and named <= {name.casefold() for name in names}
     for at, name in enumerate(names):
-        column = cells[at :: len(names)] if at == 0 or not np.isin(codes[:, at], list(TRUTH)).all() else []
+        is_truth = np.isin(codes[:, at], list(TRUTH)).all()
         if name in ("", "|") and np.isin(codes[:, at], (BAR, EMPTY)).all():
             (bars if name or BAR in codes[:, at] else gaps).add(len(signals))
-        elif not (_NOTES.fullmatch(name) and column) and not _counts_rows(column):
+        elif name.casefold() in named or not (
+            is_chosen
+            or (not is_truth and _NOTES.fullmatch(name))
+            or (
+                (not is_truth or name in ("", "#"))
+                and _numbers_rows(name, cells[at :: len(names)], not signals)
+            )
+        ):
             _check_column(name, at, codes[:, at], body)
             signals.append(at)
+    _refuse_names_as_values(names, codes, body)
     bars, gaps = (found - {0, len(signals)} for found in (bars, gaps))
     divides = list(bars or gaps)
     return Grid(
-        [re.sub(r":(\d+)$", r"[\1]", names[at]) if bars else names[at] for at in signals],  # Logisim's D:3
+        [names[at] for at in signals],
         codes[:, signals],
         [row.line for row in body],
         divides[0] if len(divides) == 1 else None,
-        bool(bars),
-        set(meanings),
     )
 
 
@@ -73,12 +89,12 @@ def _is_decoration(cells: list[str]) -> bool:
     """A comment or a rule. A lone # before other cells heads a column of row numbers."""
     first = cells[0] or next(filter(None, cells))
     if first.startswith(("#", "%", "//")):
-        return not _FORMULA_ERROR.fullmatch(first) and (first != "#" or len(_filled(cells)) == 1)
+        return not FORMULA_ERROR.fullmatch(first) and (first != "#" or len(_filled(cells)) == 1)
     return len(first) > 1 and all(map(_RULE.fullmatch, _filled(cells)))
 
 
 def _first_values(top: list[Row]) -> int:
-    """Where the values begin. The row above is the header, and whatever stands above that is a title."""
+    """Where the values begin."""
     if not top:
         raise InputError("is empty. A table needs a header with the signals' names, then rows of 0 and 1.")
     filled = [_filled(row.cells) for row in top]
@@ -87,9 +103,7 @@ def _first_values(top: list[Row]) -> int:
         values = [cell for cell in cells if meaning(cell) in TRUTH]
         if 2 * len(values) <= max(len(cells), 2) or 2 * len(cells) <= width:
             continue
-        # Signals are often named x, f, t, h or l, so letters alone are values only under a header.
-        could_be_names = all(map(str.isalpha, cells)) and len(set(cells)) == len(cells)
-        if could_be_names and not (at and len(filled[at - 1]) >= len(cells) == len(values)):
+        if _could_be_names(cells, values, filled[at - 1] if at else [], filled[at + 1 :]):
             continue
         if at == 0 or len(filled[at - 1]) < 2:
             raise InputError(
@@ -101,6 +115,51 @@ def _first_values(top: list[Row]) -> int:
     raise InputError(
         "has no rows of 0 and 1 under a header. If it is a data set, name its classes' column with --label."
     )
+
+
+def _could_be_names(cells: list[str], values: list[str], above: list[str], below: list[list[str]]) -> bool:
+    """Signals are often named x, y, d, f or t. Those are values only under a header, and above more words."""
+    if len(set(cells)) < len(cells) or not any(map(str.isalpha, values)):
+        return False
+    if len(above) < len(values):
+        return len(values) < len(cells) or all(map(str.isalpha, values))
+    has_words_below = not below or any(
+        cell.isalpha() and meaning(cell) in TRUTH for row in below for cell in row
+    )
+    return all(map(str.isalpha, values)) and not has_words_below
+
+
+def _header(above: list[Row], named: set[str]) -> Row:
+    """The row above the values, unless that may be a row of pins or remarks under the real header."""
+
+    def places(row: Row) -> set[int]:
+        return {at for at, cell in enumerate(row.cells) if cell not in ("", "|")}
+
+    def has_letter(row: Row) -> bool:
+        return any(len(cell) == 1 and cell.isalpha() for cell in row.cells)
+
+    last = above[-1]
+    candidates = [last]
+    for row in reversed(above[:-1]):
+        cells = _filled(row.cells)
+        if (
+            places(row) - {0} != places(last) - {0}
+            or len(set(cells)) < len(cells)
+            or len(cells) < len(_filled(last.cells))
+        ):
+            break
+        # No pin or remark is a single letter, so words above such a row are a title.
+        if has_letter(row) or not has_letter(last):
+            candidates.append(row)
+    chosen = [row for row in candidates if named <= {cell.casefold() for cell in row.cells}] or candidates
+    if len(chosen) > 1:
+        lower, upper = chosen[:2]
+        raise InputError(
+            f"the signals' names could be those on line {upper.line} ({', '.join(_filled(upper.cells))}) "
+            f"or on line {lower.line} ({', '.join(_filled(lower.cells))}). Delete one of the two, "
+            f"or name the outputs, as in --outputs {_filled(upper.cells)[-1]}."
+        )
+    return chosen[0]
 
 
 def _is_spoilt(cells: list[str]) -> bool:
@@ -141,7 +200,7 @@ def _body(rows: Iterator[Row], header: Row, width: int) -> list[Row]:
     if len(body) > 1 and set(_filled(body[0].cells)) == {"-"}:  # underlines the header
         del body[0]
     while len(last := _filled(body[-1].cells)) == 1 and not re.match(
-        r"[-+\d]|[xhltf]\b|true|false", last[0].lower()
+        r"[-+\d]|[xdhltfyn]\b|true|false", last[0].lower()
     ):
         body.pop()
     for line, cells in body:
@@ -155,10 +214,28 @@ def _body(rows: Iterator[Row], header: Row, width: int) -> list[Row]:
     return body
 
 
-def _counts_rows(column: list[str]) -> bool:
-    return len(column) > 2 and any(
-        all(cell == str(number) for number, cell in enumerate(column, first)) for first in (0, 1)
-    )
+def _numbers_rows(name: str, column: list[str], is_first: bool) -> bool:
+    """Whether it counts the rows. A first column may do so in any order or, under "Row", with gaps."""
+    if not re.fullmatch(r"(m?[0-9]{1,9}\n)+", "\n".join(column) + "\n"):
+        return False
+    numbers = [int(cell.removeprefix("m")) for cell in column]
+    if not is_first:
+        return len(numbers) > 2 and numbers in (list(range(first, first + len(numbers))) for first in (0, 1))
+    is_run = max(numbers) - min(numbers) + 1 == len(numbers)
+    return len(set(numbers)) == len(numbers) > 1 and (is_run or bool(ROW_NUMBER_HEADING.fullmatch(name)))
+
+
+def _refuse_names_as_values(names: list[str], codes: Codes, body: list[Row]) -> None:
+    """Data sheets write a latch as "D = x, Q = D", where the output follows an input that is left open."""
+    for name in (name for name in names if meaning(name) == EITHER):
+        at = names.index(name)
+        for line, cells in (body[row] for row in np.flatnonzero(codes[:, at] == EITHER)):
+            if cells[at] != name and name in cells[at + 1 :]:
+                raise InputError(
+                    f"{name!r} could be a value, or stand for the input {name}. Write it as 0, 1 or "
+                    f"{cells[at]}, or give a row for each value of {name}.",
+                    line=line,
+                )
 
 
 def _check_column(name: str, at: int, codes: Codes, body: list[Row]) -> None:

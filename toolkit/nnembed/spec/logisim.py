@@ -9,18 +9,24 @@ from nnembed.problem import check_signals
 from nnembed.spec.cells import bit_names
 from nnembed.spec.sheet import Row
 
+# The first line with a single bar. The preamble is translated, and some translations lose their comment
+# marks. A # within a word belongs to a name, such as the active-low WE#.
+_HEADER = re.compile(r"(?m)^(?:[^#|\n]|(?<=\w)#)*+\|(?:[^#|\n]|(?<=\w)#)*+(?=#|$)")
+
 
 def is_logisim(text: str) -> bool:
     """Whether the first line with a single bar has spaces, and not commas, between its columns."""
-    header = re.search(r"(?m)^[^#|\n]*\|[^#|\n]*(?=#|$)", text)
+    header = _HEADER.search(text) if "|" in text else None
     return bool(header and not re.search(r'[,;"]', header[0]))
 
 
 def logisim_rows(text: str) -> Iterator[Row]:
     """The table with a column for each bit, as a spreadsheet would hold it."""
-    lines = ((number, line.partition("#")[0]) for number, line in enumerate(text.split("\n"), 1))
-    # The preamble is translated, and some translations lose their comment marks.
-    number, header = next((number, line) for number, line in lines if line.count("|") == 1)
+    found = _HEADER.search(text)
+    assert found
+    header, number = found[0], text.count("\n", 0, found.start()) + 1
+    below = enumerate(text[found.end() :].split("\n")[1:], number + 1)
+    lines = ((number, line.partition("#")[0]) for number, line in below)
     try:
         inputs, outputs = ([bit_names(word) for word in side.split()] for side in header.split("|"))
         check_signals(*([name for bus in side for name in bus] for side in (inputs, outputs)))

@@ -13,7 +13,7 @@ from nnembed.activation import ACTIVATIONS
 from nnembed.errors import InputError, choices
 from nnembed.model import Model
 from nnembed.problem import DataSet, TruthTable
-from nnembed.settings import Effort, Engine, Missing, Options, Rule, Training
+from nnembed.settings import DecimalMark, Effort, Engine, Missing, Options, Rule, Training
 from nnembed.spec.spec import Spec
 
 # Takes the setting's name, for the message, and its value. Returns the value in its plain form.
@@ -54,6 +54,12 @@ def text(name: str, value: Any) -> str:
     return str(value)
 
 
+def _flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise InputError(f"{name} must be true or false, not {value!r}.")
+    return value
+
+
 def list_of(item: Check) -> Check:
     def check(name: str, value: Any) -> tuple[Any, ...]:
         if isinstance(value, str | int | float):  # hidden = 3 can mean only one thing
@@ -72,10 +78,13 @@ def _rate(name: str, value: Any) -> float:
 
 
 OPTION_CHECKS: dict[str, Check] = {
+    "inputs": list_of(text),
     "outputs": list_of(text),
     "missing": one_of(get_args(Missing)),
+    "minimised": _flag,
     "label": text,
     "ignore": list_of(text),
+    "decimal": one_of(get_args(DecimalMark)),
     "adc_bits": whole_number(1),
     "board": text,
     "engine": one_of(get_args(Engine)),
@@ -110,6 +119,8 @@ def apply_options(spec: Spec, options: Options) -> Spec:
             f"{spec.name} is a finished network, so {idle[0]} would change nothing. "
             "Leave it out, or give a table to learn."
         )
+    if "inputs" in options:
+        _check_inputs(spec, options["inputs"])
     if "outputs" in options:
         spec = _keep_outputs(spec, options["outputs"])
     if "adc_bits" in options:
@@ -133,6 +144,15 @@ def positions(wanted: Sequence[str], names: Sequence[str], kind: str) -> list[in
         if found[-1] in found[:-1]:
             raise InputError(f"the {kind} {name!r} is named twice. Name it once.")
     return found
+
+
+def _check_inputs(spec: Spec, wanted: Sequence[str]) -> None:
+    """Sheets and equations were read with these inputs. Any other spec has its own, and keeps them."""
+    source = spec.model or spec.problem
+    assert source
+    names = source.features if isinstance(source, DataSet) else source.inputs
+    if [name.casefold() for name in names] != [name.casefold() for name in wanted]:
+        raise InputError(f"the inputs of {spec.name} are {', '.join(names)}. Leave out the inputs option.")
 
 
 def _with_adc_bits(spec: Spec, bits: int) -> Spec:

@@ -18,7 +18,6 @@ from nnembed.spec.options import (
     OPTION_CHECKS,
     Check,
     apply_options,
-    list_of,
     number,
     one_of,
     positions,
@@ -67,7 +66,6 @@ _TOP: dict[str, Check] = {
     "format": whole_number(1),
     "spec": text,
     "table": text,
-    "inputs": list_of(text),
     **OPTION_CHECKS,
     "signals": _section,
     "units": _section,
@@ -105,9 +103,6 @@ def read_project(path: Path, overrides: Options) -> Spec:
     spec = replace(_problem(document, top, options), name=str(path))
     if "units" in top:
         spec = replace(spec, model=_network(document, top, spec, options))
-    elif "inputs" in top:
-        with document.blaming("inputs"):
-            raise InputError("inputs is for a network written under [units]. A table names its own.")
     spec = replace(spec, signals=_signals(document, spec))
     for key in [key for key in own if key not in overrides]:
         with document.blaming(key):
@@ -160,9 +155,9 @@ def _network(document: Document, top: dict[str, Any], spec: Spec, options: Optio
         if spec.model or isinstance(table, DataSet):
             raise InputError("units can be checked against a truth table, but not a data set or a model.")
     with document.blaming("inputs"):
-        if table and top.get("inputs", table.inputs) != table.inputs:
+        if table and options.get("inputs", table.inputs) != table.inputs:
             raise InputError(f"the table's inputs are {', '.join(table.inputs)}. Leave this line out.")
-    inputs = table.inputs if table else top.get("inputs", [name for name in read if name not in names])
+    inputs = table.inputs if table else options.get("inputs", [name for name in read if name not in names])
 
     for at, unit in enumerate(units):
         known = [*inputs, *names[:at]]

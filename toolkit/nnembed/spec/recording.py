@@ -14,7 +14,9 @@ from pathlib import Path
 
 from nnembed.errors import InputError
 from nnembed.files import read_bytes
-from nnembed.spec.data_set import ADC_COLUMN, MAX_DATA_BYTES, check_class_name
+from nnembed.spec.cells import is_printable
+from nnembed.spec.data_set import ADC_COLUMN, check_class_name
+from nnembed.spec.data_sheet import MAX_DATA_BYTES
 from nnembed.spec.sheet import is_workbook
 
 
@@ -51,7 +53,7 @@ def check_names(features: Sequence[str], label: str, name: str, earlier: Recorde
     """Refuses now what training would refuse after the work of recording."""
     for text in (*features, label, name):
         is_formula = text.startswith(tuple("=+-@#")) and not re.fullmatch(r"[-+][\d.]+", text)
-        if is_formula or text != text.strip() or not text.isprintable() or not text:
+        if is_formula or text != text.strip() or not is_printable(text) or not text:
             raise InputError(f"{text!r} would not stay as it is in a spreadsheet. Start it with a letter.")
     headings = [heading.casefold() for heading in (*features, label, ADC_COLUMN)]
     if len(set(headings)) < len(headings):

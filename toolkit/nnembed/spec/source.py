@@ -12,13 +12,14 @@ from nnembed.spec.built_in import BUILT_IN_NAMES, built_in
 from nnembed.spec.iwls import read_iwls
 from nnembed.spec.logisim import is_logisim, logisim_rows
 from nnembed.spec.pla import is_pla, read_pla
-from nnembed.spec.sheet import is_workbook, sheet_rows
+from nnembed.spec.sheet import is_workbook, open_sheet
 from nnembed.spec.spec import Spec
 from nnembed.spec.spreadsheet import WiredTable, read_delimited, read_rows
 
 MAX_LINES = 1_100_000  # a spreadsheet program may export all of its 1,048,576 rows
-_LOOKS_LIKE_FILE = re.compile(r"[^=]*[/\\].*|.*\.[A-Za-z]\w{1,6}")
-_STARTS_AS_EQUATIONS = re.compile(r"(?:\s|#.*\n)*+(?!sep=)[^\W\d][\w\[\]]*[ \t]*=(?!=)")
+# After an equals sign a dot is AND, as in y = A.Cin, unless a known suffix follows it.
+_LOOKS_LIKE_FILE = re.compile(r"[^=]*([/\\].*|\.[A-Za-z]\w{1,6})|.*\.(csv|tsv|txt|xlsx|pla|tru|truth|json)")
+_STARTS_AS_EQUATIONS = re.compile(r"(?:\s|#.*\n)*+(?!sep=)[^\s\d,;|=(]++[ \t]*(\([^()\n]*\)[ \t]*)?=(?!=)")
 
 
 def read_source(source: str, options: Options, folder: Path = Path()) -> Spec:
@@ -32,7 +33,8 @@ def read_source(source: str, options: Options, folder: Path = Path()) -> Spec:
     if "=" in source:
         from nnembed.spec.equations import read_equations
 
-        return Spec("; ".join(filter(None, map(str.strip, source.splitlines()))), read_equations(source))
+        name = "; ".join(filter(None, map(str.strip, source.splitlines())))
+        return Spec(name, read_equations(source, options.get("inputs", ())))
     if re.search(r"[&|^~!+*()]|\s(and|or|xor)\s", source):
         raise InputError(f"an equation starts with its output's name, as in {'y = ' + source[:60]!r}.")
     raise InputError(f"{source[:80]!r} is not a file or a built-in. {choices(source[:80], BUILT_IN_NAMES)}")
@@ -45,12 +47,9 @@ def read_file(path: Path, options: Options) -> Spec:
         if "label" in options:
             from nnembed.spec.data_set import read_data_set
 
-            return Spec(
-                str(path),
-                read_data_set(path, options["label"], options.get("adc_bits"), options.get("ignore", ())),
-            )
+            return Spec(str(path), read_data_set(path, options))
         if is_workbook(path):
-            table, signals = read_rows(sheet_rows(path), options)
+            table, signals = read_rows(open_sheet(path).rows, options)
         else:
             table, signals = read_table_text(read_text(path), options, path.suffix.lower())
     except InputError as error:
@@ -74,8 +73,8 @@ def read_table_text(text: str, options: Options, suffix: str = "") -> WiredTable
         return read_digital(text), {}
     if suffix == ".pla" or is_pla(text):
         return read_pla(text), {}
-    if _STARTS_AS_EQUATIONS.match(text) and not re.search(r"(?m)^[ \t]*[01][\s,;|]+[01]\b", text):
+    if _STARTS_AS_EQUATIONS.match(text) and not re.search(r"(?m)^[ \t]*[01][\s,;|]+[01]\b[^)\n]*$", text):
         from nnembed.spec.equations import read_equations
 
-        return read_equations(text), {}
+        return read_equations(text, options.get("inputs", ())), {}
     return read_rows(logisim_rows(text), options) if is_logisim(text) else read_delimited(text, options)

@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 
@@ -12,20 +13,19 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from nnembed.errors import InputError
 from nnembed.files import read_bytes
+from nnembed.spec.cells import is_value
+from nnembed.spec.sheet import NumberCell, Row
 
 MAX_UNPACKED_BYTES = 256 * 2**20
 _MOST_PACKING = 100  # real sheets shrink by a factor of 10 to 30
 _MOST_CELLS = 16_000_000
 _ROWS_SAMPLED = 60
-_VALUE = re.compile(r"[-+−]?[\d.,]+(e[-+]?\d+)?|true|false|yes|no|on|off|high|low|[htlfx-]", re.IGNORECASE)
 # The column, or a row beyond 9,999, of a cell that holds something.
 _COLUMN = re.compile(rb"""r=["']([A-Za-z]+)\d+["'][^<>/]*>""")
 _FAR_ROW = re.compile(rb"""r=["'][A-Za-z]*(\d{5,20})["'][^<>/]*>""")
 
-_Rows = Iterator[tuple[int, list[str]]]
 
-
-def workbook_rows(path: Path, limit: int) -> _Rows:
+def workbook_rows(path: Path, limit: int) -> Iterator[Row]:
     content = read_bytes(path, limit)
     try:
         _refuse_bombs(content, path)
@@ -75,16 +75,19 @@ def _refuse_bombs(content: bytes, path: Path) -> None:
         )
 
 
-def _rows(sheet: CalamineSheet) -> _Rows:
+def _rows(sheet: CalamineSheet) -> Iterator[Row]:
     for line, values in enumerate(sheet.iter_rows() if sheet.height else (), 1):
         if values.count("") < len(values):
-            cells = [
-                str(each).removesuffix(".0") if type(each) is float else str(each).strip() for each in values
-            ]
+            cells = [_number(each) if type(each) is float else str(each).strip() for each in values]
             if any(cells):
-                yield line, cells
+                yield Row(line, cells)
+
+
+@lru_cache(maxsize=4096)
+def _number(value: float) -> str:
+    return str(value).removesuffix(".0") if value.is_integer() else NumberCell(value)
 
 
 def _has_values(cells: list[str]) -> bool:
     filled = list(filter(None, cells))
-    return 2 <= len(filled) <= 2 * sum(bool(_VALUE.fullmatch(cell)) for cell in filled)
+    return 2 <= len(filled) <= 2 * sum(map(is_value, filled))

@@ -114,7 +114,7 @@ def test_adc_bits_are_never_ignored():
 
 
 def test_a_long_sheet_is_read_in_blocks_and_still_names_its_lines(tmp_path, monkeypatch):
-    monkeypatch.setattr(data_sheet, "_CELLS_AT_ONCE", 20)
+    monkeypatch.setattr(data_sheet, "_ROWS_AT_ONCE", 10)
     text = "a;kind\n" + "".join(f"{n}{',5' * (n > 40)};{n % 3}\n" for n in range(100))
     assert np.array_equal(read(tmp_path, text).readings[:, 0], np.arange(100) + 0.5 * (np.arange(100) > 40))
     assert "line 92: column 'a' holds '90.5'" in refusal(read, tmp_path, text.replace("90,5", "90.5"))

@@ -8,7 +8,7 @@ from nnembed.errors import InputError
 from nnembed.problem import MAX_OUTPUTS
 from nnembed.spec.cubes import EITHER, OFF, ON
 
-# Beside OFF, ON and EITHER, the cells that mean more than their truth value, or nothing.
+# Beside OFF, ON and EITHER, the cells that mean more than their truth value, or, from BAR on, none.
 MINUS_ONE, LOW, HIGH, BAR, EMPTY, OTHER = range(4, 10)
 TRUTH = {OFF: OFF, ON: ON, EITHER: EITHER, MINUS_ONE: OFF, LOW: OFF, HIGH: ON}
 

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -95,18 +96,18 @@ def _read(
     line_blocks = []
     for rows in sheet.blocks(with_empty_cells=classes is None):
         lines = [row.line for row in rows]
-        cells = list(zip(*(row.cells for row in rows), strict=True))
+        cells, width = list(chain.from_iterable(row.cells for row in rows)), len(sheet.names)
         # A first column with no name is the index that pandas and R write, which has no fractions.
-        if classes and not sheet.names[0] and is_number(first := cells[0][0]) and not first.isdigit():
+        if classes and not sheet.names[0] and is_number(first := cells[0]) and not first.isdigit():
             raise unnamed_column(first, 0, lines[0])
         try:
             for column, at in zip(columns, taken, strict=True):
-                column.add(cells[at], lines)
+                column.add(cells[at::width], lines)
         except InputError as error:
             remedy = " To train without that column, name it after --ignore." if classes else ""
             raise InputError(error.cause + remedy, line=error.line) from None
         if classes:
-            classes.add(cells[classes.column], lines)
+            classes.add(cells[classes.column :: width], lines)
         line_blocks.append(np.array(lines))
     if not line_blocks:
         raise InputError("has a header, but no rows of readings.")

@@ -13,7 +13,7 @@ from nnembed.spec.sheet import Row, open_sheet
 
 MAX_DATA_BYTES = 512 * 2**20
 _MOST_TITLE_ROWS = 50
-_CELLS_AT_ONCE = 2**16
+_ROWS_AT_ONCE = 512  # few enough to stay in the cache while each column is read
 
 
 class DataSheet:
@@ -61,7 +61,7 @@ class DataSheet:
         width = len(self.names)
         source = _with_blank_lines(self._rows) if with_empty_cells and width == 1 else self._rows
         unnamed = [at for at, name in enumerate(self.names) if not name and at]
-        while rows := list(islice(source, _CELLS_AT_ONCE // width + 1)):
+        while rows := list(islice(source, _ROWS_AT_ONCE)):
             rows = [
                 row
                 for row in rows

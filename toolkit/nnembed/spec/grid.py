@@ -57,7 +57,7 @@ def find_grid(rows: Iterator[Row], inputs: Sequence[str], outputs: Sequence[str]
     names = [re.sub(r":(\d+)$", r"[\1]", name) for name in names] if "|" in names else names  # Logisim's D:3
     is_chosen = bool(inputs and outputs) and named <= {name.casefold() for name in names}
     for at, name in enumerate(names):
-        is_truth = np.isin(codes[:, at], list(TRUTH)).all()
+        is_truth = codes[:, at].max() < BAR
         if name in ("", "|") and np.isin(codes[:, at], (BAR, EMPTY)).all():
             (bars if name or BAR in codes[:, at] else gaps).add(len(signals))
         elif name.casefold() in named or not (
@@ -243,7 +243,7 @@ def _check_column(name: str, at: int, codes: Codes, body: list[Row]) -> None:
         raise InputError(
             f"column {at + 1} has values, but no name in the header. Name it.", line=body[0].line
         )
-    if len(bad := np.flatnonzero(~np.isin(codes, list(TRUTH)))):
+    if len(bad := np.flatnonzero(codes >= BAR)):
         line, cells = body[bad[0]]
         found = f"holds {cells[at][:40]!r}" if cells[at] else "is empty"
         hint = " If this is a data set, add --label." if 2 * len(bad) > len(body) else ""

@@ -17,8 +17,8 @@ _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}([,'’ ]\d{3})+(\.\d*)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}([.'’ ]\d{3})+(,\d*)?"),
 }
-# Among cells joined by line breaks: one whose mark has only one reading, as that of 1.200 has not.
-_TELLING = re.compile(r"(?m)^(?![-+−]?[1-9]\d{0,2}[.,]\d{3}$)[^\n.,]*+[.,].*")
+# Of cells joined by line breaks, the first whose mark has only one reading, as that of 1.200 has not.
+_TELLING = re.compile(r"(?:[-+−]?+[1-9][0-9]{0,2}+[.,][0-9]{3}\n|[^\n.,]*+\n)*+(.+)")
 _TENS_OR_HUNDREDS = re.compile(r"(?m)^[-+−]?\d{2,3}$")
 _TYPOGRAPHY = str.maketrans({"−": "-", "\xa0": " ", "\u202f": " ", "\u2009": " "})
 _TRUTH = {"true": 1.0, "false": 0.0}
@@ -52,11 +52,11 @@ class NumberColumn:
         if self._separator is None:
             known = {at: float(cell) for at, cell in enumerate(cells) if isinstance(cell, NumberCell)}
             cells = ["0" if at in known else cell for at, cell in enumerate(cells)]
-        text = "\n".join(cells)
+        text = "\n".join(cells) + "\n"
         marks = [mark for mark in ".," if mark in text]
-        if marks and not self.mark and (telling := _TELLING.search(text)):
-            last = max(".,", key=telling[0].rfind)
-            self.mark = last if telling[0].count(last) == 1 else _OTHER_MARK[last]
+        if marks and not self.mark and (telling := _TELLING.match(text)):
+            last = max(".,", key=telling[1].rfind)
+            self.mark = last if telling[1].count(last) == 1 else _OTHER_MARK[last]
         plain = cells if self.mark or "," not in marks else [cell.replace(",", ".") for cell in cells]
         numbers = _numbers(plain, self.mark or ".", text)
         for at in np.flatnonzero(~np.isfinite(numbers)).tolist():
@@ -64,9 +64,13 @@ class NumberColumn:
                 raise InputError(f"column {self.name!r} {self._complaint(cells[at])}", line=lines[at])
             self.first_missing = self.first_missing or (lines[at], cells[at])
         if not self.mark:
-            self._has_tens_or_hundreds = self._has_tens_or_hundreds or bool(_TENS_OR_HUNDREDS.search(text))
+            is_all_marked = sum(map(text.count, marks)) == len(cells)
+            if not (self._has_tens_or_hundreds or is_all_marked):
+                self._has_tens_or_hundreds = bool(_TENS_OR_HUNDREDS.search(text))
             for mark in marks:
-                places = np.flatnonzero([mark in cell for cell in cells])
+                places = np.arange(len(cells))
+                if text.count(mark) < len(cells):
+                    places = np.flatnonzero([mark in cell for cell in cells])
                 if not self._unsettled:
                     self._first_unsettled = (lines[places[0]], cells[places[0]])
                 self._unsettled.append((mark, numbers, places))

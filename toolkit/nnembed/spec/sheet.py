@@ -74,7 +74,10 @@ def _rows(lines: Iterator[str], separator: str, skipped: int) -> Iterator[Row]:
             following = skipped + reader.line_num + 1
             if following > line + 1 and _swallows_rows(cells, separator):
                 raise csv.Error
-            if any(cells) and any(cells := list(map(str.strip, cells))):
+            joined = "".join(cells)
+            if " " in joined or not joined.isprintable():  # most rows have nothing to strip
+                cells = list(map(str.strip, cells))
+            if any(cells):
                 yield Row(line, cells)
             line = following
     except csv.Error:  # also raised for a cell that is far too long

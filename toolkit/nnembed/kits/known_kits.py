@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nnembed.errors import InputError
-from nnembed.files import home_folder, read_text, write_whole
+from nnembed.files import home_folder, read_text
 from nnembed.kits.usb_ids import BRIDGES
+from nnembed.writing import write_whole
 
 if TYPE_CHECKING:
     from nnembed.kits.discovery import Kit

@@ -17,6 +17,7 @@ from nnembed.firmware.board import find_board
 from nnembed.firmware.manifest import Build
 from nnembed.kits.pads import FLOATING
 from nnembed.sim.avr import AvrEmulator
+from nnembed.sim.emulator import read_image
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.classifiers import compiled_sketch
@@ -35,7 +36,13 @@ RETURN = bytes.fromhex("0895")
 def latency(build: Build, image: Path, cycles: int, trials: int = TRIALS) -> int:
     """Of any image that has the build's function on the build's pins."""
     manifest = build.manifest
-    probe = Probe(build.board, image, manifest.inputs, manifest.outputs, build.model.table().values)
+    probe = Probe(
+        build.board,
+        read_image(build.board, image),
+        manifest.inputs,
+        manifest.outputs,
+        build.model.table().values,
+    )
     assert probe.wrong_rows(cycles) == []
     return probe.worst_latency(trials, cycles)
 
@@ -55,7 +62,8 @@ def machine_code(elf: Path, function: str) -> bytes:
 
 def longest_call(code: bytes, folder: Path) -> int:
     (folder / "kernel.bin").write_bytes(code)
-    chip = AvrEmulator(find_board("uno"), peers.gcc(folder, peers.HERE / "stopwatch.S"))
+    board = find_board("uno")
+    chip = AvrEmulator(board, read_image(board, peers.gcc(folder, peers.HERE / "stopwatch.S")))
     chip.record()
     chip.run(2**16 * 1000)
     _, *edges, end = chip.changes()

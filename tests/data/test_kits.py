@@ -1,7 +1,6 @@
 """record, train, build and verify on virtual kits, and the faults that verify must catch."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +9,6 @@ import pytest
 import nnembed
 from nnembed.api.record import recorder
 from nnembed.firmware.board import find_board
-from nnembed.firmware.image import image_file, read_elf
-from nnembed.firmware.toolchain import compile_sources
 from nnembed.kits.link import open_link
 from nnembed.kits.verify import verify_kit
 from nnembed.settings import Signal
@@ -19,6 +16,7 @@ from nnembed.sim.virtual_kit import VirtualKit
 from nnembed.spec.spec import Spec
 from support.bootloaders import optiboot
 from support.classifiers import clusters, linear
+from support.images import sources_of, with_sources
 from support.readings import refusal
 from support.system import nnembed as run
 
@@ -100,12 +98,10 @@ def test_nothing_recorded_is_lost_or_mixed():
 
 def with_fault(build, file, right, wrong):
     """The build, with an image whose source has one seeded fault."""
-    sources = {path.name: path.read_text("utf-8") for path in (build.folder / "src").iterdir()}
+    sources = sources_of(build)
     assert right in sources[file]
     sources[file] = sources[file].replace(right, wrong)
-    name, content = image_file(read_elf(compile_sources(sources, build.board.chip), build.board.chip))
-    Path(name).write_bytes(content)
-    return replace(build, image=Path(name))
+    return with_sources(build, sources)
 
 
 def verified(build, running=None, faults=(), from_outside=True):

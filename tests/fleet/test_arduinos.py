@@ -291,3 +291,19 @@ def test_the_mega_bootloader_of_2011_never_hears_three_exclamation_marks(built, 
         nnembed.restore(
             "loud.hex", start(built("xor", "mega"), bootloader=tmp_path / "mega-2011.hex").url, board="mega"
         )
+
+
+def test_every_kit_gets_the_guarded_image_though_the_folder_is_built_again(start):
+    Path("lesson.toml").write_text(OUTPUT_ON_D2)
+    kits = [start(find_board("uno"), bootloader=bootloaders.optiboot()) for _ in range(2)]
+    lessons = []
+
+    def build_the_lesson(jobs):
+        if not lessons:
+            lessons.append(nnembed.build("lesson.toml", board="uno"))
+
+    batch = nnembed.flash("and", [kit.url for kit in kits], board="uno", jobs=1, progress=build_the_lesson)
+    assert content("build/uno/firmware.hex") == lessons[0].flash
+    guarded = nnembed.build("and", board="uno", folder="elsewhere").flash
+    assert batch.passed
+    assert [holds(kit, guarded) for kit in kits] == [True, True]

@@ -46,8 +46,7 @@ def flash_of(kit):
 
 def reaches_bootloader(flash):
     """Whether a chip with exactly this flash answers urboot's greeting after a reset."""
-    Path("state.hex").write_bytes(hex_image(flash))
-    chip = start_emulator(UNO, Path("state.hex"), None)
+    chip = start_emulator(UNO, flash)
     try:
         chip.reset()
         for _ in range(3):

@@ -13,7 +13,7 @@ from nnembed.firmware.board import find_board
 from nnembed.kits.pads import FLOATING, HIGH, LOW
 from nnembed.kits.tester import plan_cable
 from nnembed.sim.cable import Cable
-from nnembed.sim.emulator import start_emulator
+from nnembed.sim.emulator import read_image, start_emulator
 from nnembed.sim.virtual_kit import VirtualKit
 from support import bootloaders
 from support.system import nnembed as run
@@ -68,7 +68,7 @@ def test_a_virtual_tester_of_another_board_is_wired_by_its_own_pins():
 @pytest.mark.parametrize("name", ["uno", "mega", "rp2040"])
 def test_a_tester_never_drives_a_line_high(images, name):
     board = find_board(name)
-    chip, chance = start_emulator(board, images[name]), np.random.default_rng(0)
+    chip, chance = start_emulator(board, read_image(board, images[name])), np.random.default_rng(0)
     chip.record()
     chip.set_line(115200, dtr=True)
     chip.run(board.clock_hz // 10)

@@ -7,6 +7,7 @@ import pytest
 from nnembed.api.train import train
 from nnembed.firmware.board import find_board
 from nnembed.firmware.builder import build_firmware, saved
+from nnembed.firmware.uf2 import flash_image
 from nnembed.kits.pads import FLOATING, HIGH, LOW
 from nnembed.settings import Signal
 from nnembed.sim.emulator import Emulator, Pad
@@ -18,7 +19,7 @@ MILLISECOND = 125_000
 
 
 def started(board, image):
-    pico = Rp2040Emulator(board, image)
+    pico = Rp2040Emulator(board, flash_image(image.read_bytes()))
     open_port(pico)
     return pico
 

@@ -4,6 +4,7 @@ from itertools import pairwise
 import pytest
 
 from nnembed.api.build import build
+from nnembed.sim.emulator import read_image
 from nnembed.sim.rp2040 import Rp2040Emulator
 from support.strict.hosts import Linux, Windows
 from support.strict.pico import StrictPico
@@ -19,7 +20,7 @@ def opened(board, image, host=Linux):
 
 
 def test_nothing_is_sent_without_dtr(xor):
-    pico = Rp2040Emulator(xor.board, xor.image)
+    pico = Rp2040Emulator(xor.board, xor.flash)
     pico.send(request("01I"))
     pico.run(50 * MILLISECOND)
     assert (pico.receive(), pico.host.to_device) == (b"", b"")
@@ -75,7 +76,7 @@ def test_the_kit_enumerates_again_in_the_middle_of_a_reply(xor):
 
 
 def test_the_label_outlasts_a_reset_and_lies_beyond_the_firmware(xor):
-    pico = Rp2040Emulator(xor.board, xor.image)
+    pico = Rp2040Emulator(xor.board, xor.flash)
     open_port(pico)
     assert ask(pico, "N") == "FF" * 32 + pico.unique_id.hex().upper()
     before = bytes(pico.bus.flash[: 2 << 20])
@@ -147,7 +148,7 @@ def test_ticks_are_a_little_slower_than_milliseconds(xor, probe):
 
 @pytest.mark.parametrize("letter", "*us")
 def test_the_compilers_helpers_agree_with_python(xor, probe, letter):
-    pico = Rp2040Emulator(xor.board, probe)
+    pico = Rp2040Emulator(xor.board, read_image(xor.board, probe))
     open_port(pico)
     chance = random.Random(7)
     bits = 64 if letter == "*" else 32

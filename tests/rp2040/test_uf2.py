@@ -36,11 +36,10 @@ def test_a_damaged_file_is_refused(damage):
         flash_image(damage(uf2_image(b"firmware")))
 
 
-def test_the_rom_boots_an_image_only_once_it_is_sealed(xor, tmp_path):
+def test_the_rom_boots_an_image_only_once_it_is_sealed(xor):
     flash = bytearray(flash_image(xor.image.read_bytes()))
     flash[250] ^= 1  # in boot2's padding
     for image, boots in ((bytes(flash), False), (seal_boot2(bytes(flash)), True)):
-        (tmp_path / "image.uf2").write_bytes(uf2_image(image))
-        pico = Rp2040Emulator(xor.board, tmp_path / "image.uf2")
+        pico = Rp2040Emulator(xor.board, image)
         pico.run(250_000)
         assert bool(pico.pads.driven) == boots

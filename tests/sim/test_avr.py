@@ -5,13 +5,12 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from intelhex import IntelHex
 
 from nnembed.errors import InputError
 from nnembed.firmware.board import find_board
 from nnembed.kits.pads import FLOATING, HIGH, LOW
 from nnembed.sim.avr import AvrEmulator
-from nnembed.sim.emulator import Pad
+from nnembed.sim.emulator import Pad, read_image
 from support import bootloaders
 from support.system import need
 
@@ -24,7 +23,7 @@ def running(exercise, board="uno"):
     flags = [f"-mmcu={board.chip_name}", "-Os", "-DF_CPU=16000000", f"-DEXERCISE={exercise}"]
     subprocess.run([need("avr-gcc", "gcc-avr"), *flags, source, "-o", "a.elf"], check=True)
     subprocess.run(["avr-objcopy", "-O", "ihex", "a.elf", "a.hex"], check=True)
-    return AvrEmulator(board, Path("a.hex"))
+    return AvrEmulator(board, read_image(board, Path("a.hex")))
 
 
 def said(chip, sent=b"", milliseconds=5):
@@ -137,14 +136,14 @@ def test_it_runs_inside_an_event_loop_as_in_a_notebook():
 
 
 def test_optiboot_blinks_for_three_eighths_of_a_second_before_it_answers():
-    chip = AvrEmulator(find_board("uno"), None, bootloaders.optiboot())
+    chip = AvrEmulator(find_board("uno"), b"", bootloaders.optiboot())
     chip.set_line(115200, dtr=True)
     assert said(chip, b"u ", 370) == b""
     assert said(chip, b"", 10) == bytes.fromhex("14 1E950F 10")
 
 
 def test_a_bootloader_cannot_overwrite_itself():
-    chip = AvrEmulator(find_board("uno"), None, bootloaders.optiboot())
+    chip = AvrEmulator(find_board("uno"), b"", bootloaders.optiboot())
     before = chip.flash()
     chip.set_line(115200, dtr=True)
     said(chip, b"", 400)
@@ -165,15 +164,14 @@ def test_a_bootloader_cannot_overwrite_itself():
 def test_a_file_that_is_no_bootloader_is_refused(content, message):
     Path("boot.hex").write_text(content)
     with pytest.raises(InputError, match=f"boot.hex.*{message}"):
-        AvrEmulator(find_board("uno"), None, Path("boot.hex"))
+        AvrEmulator(find_board("uno"), b"", Path("boot.hex"))
 
 
 def test_another_chips_bootloader_is_refused():
     with pytest.raises(InputError, match="no boot section of the atmega328p"):
-        AvrEmulator(find_board("uno"), None, bootloaders.mega())
+        AvrEmulator(find_board("uno"), b"", bootloaders.mega())
 
 
 def test_an_image_that_reaches_the_bootloader_is_refused():
-    IntelHex({0x7800: 0}).write_hex_file("big.hex")
     with pytest.raises(InputError, match="30,720 bytes"):
-        AvrEmulator(find_board("nano"), Path("big.hex"), bootloaders.old_nano())
+        AvrEmulator(find_board("nano"), bytes(0x7801), bootloaders.old_nano())

@@ -4,16 +4,15 @@ import ctypes
 import re
 import shutil
 import subprocess
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 import nnembed
-from nnembed.firmware.image import image_file, read_elf
 from nnembed.firmware.toolchain import compile_sources
 from nnembed.model import Model, Scaling, Unit
 from nnembed.problem import DataSet
+from support.images import sources_of, with_elf
 from support.system import need
 from support.wire import ask, booted
 
@@ -151,7 +150,7 @@ def compiled_sketch(folder):
 
 def stopwatch_sources(build, row_bytes):
     """The build's runtime under stopwatch.c. Whoever links it supplies `network`."""
-    sources = {path.name: path.read_text("utf-8") for path in (build.folder / "src").iterdir()}
+    sources = sources_of(build)
     runtime = sources["firmware.c"].partition('#include "protocol.c"')[0]
     main = Path(__file__).with_name("stopwatch.c").read_text("utf-8")
     return sources | {"firmware.c": f"{runtime}#define ROW_BYTES {row_bytes}\n{main}"}
@@ -159,10 +158,7 @@ def stopwatch_sources(build, row_bytes):
 
 def time_image(build, elf, rows):
     """Each row's class and cycles, from the function's first instruction through its return."""
-    name, content = image_file(read_elf(elf, build.board.chip))
-    image = build.folder / f"stopwatch-{name}"
-    image.write_bytes(content)
-    chip, family = booted(replace(build, image=image)), build.board.chip.family
+    chip, family = booted(with_elf(build, elf)), build.board.chip.family
     pin, classes, cycles = build.board.pin("D8" if family == "avr" else "GP16"), [], []
     chip.record()
     for row in rows:

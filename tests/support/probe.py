@@ -14,11 +14,11 @@ START_SECONDS = 0.1
 class Probe:
     """Powers a board with `row` on its inputs and a host on its serial port. `answers` is rows × outputs."""
 
-    def __init__(self, board, image, inputs, outputs, answers, row=0):
+    def __init__(self, board, flash, inputs, outputs, answers, row=0):
         self.inputs, self.outputs = inputs, outputs
         self._input_pins, self._output_pins = ([board.pin(w.pin) for w in side] for side in (inputs, outputs))
         self._levels = (answers == [wire.active == "high" for wire in outputs]).astype(np.int8)
-        self.chip = start_emulator(board, image)
+        self.chip = start_emulator(board, flash)
         self.chip.set_line(115200, dtr=True)
         self.chip.record()
         self.press(row)
@@ -28,7 +28,7 @@ class Probe:
     @classmethod
     def of(cls, build, row=0, answers=None):
         answers = build.model.table().values if answers is None else answers
-        return cls(build.board, build.image, build.manifest.inputs, build.manifest.outputs, answers, row)
+        return cls(build.board, build.flash, build.manifest.inputs, build.manifest.outputs, answers, row)
 
     def run(self, seconds):
         self.chip.run(round(seconds * self.chip.board.clock_hz))
@@ -98,7 +98,7 @@ def check_on_pins(build, table=None, trials=60, bounded=True, seed=0):
     assert probe.is_right(), "the outputs are not right 100 ms after power came on"
     assert len(probe.start_up) == len(probe.outputs), f"an output was driven too soon: {probe.start_up}"
 
-    board, untouched = build.board, start_emulator(build.board, build.image)
+    board, untouched = build.board, start_emulator(build.board, build.flash)
     used = {wire.pin for wire in (*probe.inputs, *probe.outputs)} | set(board.reserved)
     for pin in map(board.pin, board.pins.keys() - used):
         assert probe.chip.pad(pin) == untouched.pad(pin), f"{pin.name} is unused, but was not left alone"

@@ -1,14 +1,13 @@
 """Seeded random tables and wirings, and the same sources through a second compiler."""
 
 import subprocess
-from dataclasses import replace
 from random import Random
 
 import numpy as np
 
-from nnembed.firmware.image import image_file, read_elf
 from nnembed.problem import TruthTable
 from nnembed.settings import Signal
+from support.images import with_elf
 from support.system import need
 
 
@@ -47,7 +46,4 @@ def with_gcc(build):
     command = [*compiler, *flags.split(), "-Wl,-e,reset", "-T", "link.ld", "firmware.c", "-lgcc", "-o", elf]
     done = subprocess.run(command, cwd=build.folder / "src", capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    name, content = image_file(read_elf(elf.read_bytes(), chip))
-    image = elf.with_name(f"gcc-{name}")
-    image.write_bytes(content)
-    return replace(build, image=image)
+    return with_elf(build, elf.read_bytes())

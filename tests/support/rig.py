@@ -3,7 +3,6 @@
 import re
 from collections import deque
 from contextlib import contextmanager
-from dataclasses import replace
 from itertools import combinations, product
 from random import Random
 from unittest import mock
@@ -13,9 +12,7 @@ import numpy as np
 
 from nnembed.errors import CheckError
 from nnembed.firmware.gates import plan_gates
-from nnembed.firmware.image import image_file, read_elf
 from nnembed.firmware.render import render_program
-from nnembed.firmware.toolchain import compile_sources
 from nnembed.kits.link import Link
 from nnembed.kits.pads import FLOATING, input_levels
 from nnembed.kits.result import KitResult
@@ -26,6 +23,7 @@ from nnembed.sim.emulator import start_emulator
 from nnembed.sim.faults import parse_fault
 from nnembed.sim.line import Line
 from nnembed.sim.wiring import Wiring, locate_faults
+from support.images import with_sources
 
 _USB_FRAME_SECONDS = 0.001
 _BYTE_SECONDS = 10 / 115200
@@ -42,7 +40,7 @@ class Rig:
 
     def __init__(self, build, bootloader=None, delay=0.0, slowness=1, tamper=None):
         self.build, self.delay, self.slowness, self.tamper = build, delay, slowness, tamper
-        self.chip = start_emulator(build.board, build.image, bootloader)
+        self.chip = start_emulator(build.board, build.flash, bootloader)
         self.chip.set_line(115200, dtr=True)
         self.written = []  # each write, with whether the kit was in the middle of a reply
         self._inward, self._outward = deque(), deque()
@@ -178,10 +176,7 @@ def impostor(build, model):
     """Firmware that runs `model`, and answers the handshake exactly as `build` does."""
     sources, _ = render_program(next(plan_gates(model, build.board, build.manifest.engine, {})), "")
     sources["identity.c"] = (build.folder / "src" / "identity.c").read_text("utf-8")
-    name, content = image_file(read_elf(compile_sources(sources, build.board.chip), build.board.chip))
-    image = build.folder / f"impostor-{name}"
-    image.write_bytes(content)
-    return replace(build, image=image)
+    return with_sources(build, sources)
 
 
 def line_faults(seed):

@@ -9,7 +9,7 @@ from nnembed.sim.emulator import start_emulator
 
 
 def booted(build):
-    chip = start_emulator(build.board, build.image)
+    chip = start_emulator(build.board, build.flash)
     chip.set_line(115200, dtr=True)
     chip.run(build.board.clock_hz // 10)
     return chip

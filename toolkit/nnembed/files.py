@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from nnembed.errors import InputError
+from nnembed.writing import cause_of
 
 MAX_FILE_BYTES = 16 * 2**20
 # Unicode, and the code pages in which Windows saves text. Any more, and short Western sheets are taken
@@ -20,7 +21,7 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
         with path.open("rb") as file:
             content = file.read(limit + 1)
     except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}.", path) from None
+        raise InputError(f"cannot be read: {cause_of(error)}", path) from None
     if len(content) > limit:
         raise InputError(f"is larger than the limit of {limit // 2**20} MB.", path)
     return content

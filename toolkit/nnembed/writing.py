@@ -92,6 +92,11 @@ def patiently(step: Callable[[], object]) -> None:
     step()
 
 
+def cause_of(error: OSError) -> str:
+    is_held = IS_WINDOWS and isinstance(error, PermissionError)
+    return f"{error.strerror}." + " If another program has it open, close it." * is_held
+
+
 def _acquire(lock: Path) -> None:
     """A lock's age is timed here, because a file server's clock may be far from this computer's."""
     first_seen: dict[int, float] = {}
@@ -131,6 +136,4 @@ def _naming(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        is_held = IS_WINDOWS and isinstance(error, PermissionError)
-        remedy = " If another program has it open, close it." * is_held
-        raise InputError(f"cannot be written: {error.strerror}.{remedy}", path) from None
+        raise InputError(f"cannot be written: {cause_of(error)}", path) from None

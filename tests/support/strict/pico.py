@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from functools import partial
 
+from nnembed.sim.emulator import read_image
 from nnembed.sim.rp2040 import Rp2040Emulator
 from support.strict import require
 from support.strict.clocks import ClockMonitor
@@ -15,7 +16,7 @@ CHIP_ID = 0x40000000
 
 class StrictPico(Rp2040Emulator):
     def __init__(self, board, image, host, revision="B1"):
-        super().__init__(board, image)
+        super().__init__(board, read_image(board, image))
         self.host, self.revision = host, revision
         self.reset()
         self.bus.sram[:] = random.Random(1).randbytes(SRAM_END - SRAM)  # as at power-on

@@ -124,7 +124,7 @@ def shortage(found: int, expect: int | None) -> str | None:
             f"expected {counted(expect, 'kit')}, but found {found}. Run `nnembed doctor`. Some computers "
             "stop at 32 USB devices, hubs included: do the rest as a second batch, with the same --report."
         )
-    return None if found else "no kit was found. Check that the cable carries data, and run `nnembed doctor`."
+    return None if found else "no kit was found. Run `nnembed doctor`, which looks for the reason."
 
 
 def _flag_twin(result: KitResult, earlier: Sequence[KitResult]) -> KitResult:

@@ -7,11 +7,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from nnembed.api.build import build
+from nnembed.api.build import build_in_memory
 from nnembed.errors import CheckError, InputError
 from nnembed.firmware.classifier_wiring import pin_in
 from nnembed.kits.classifier_rows import read_sensors
@@ -143,7 +142,7 @@ def _sensors(
     from nnembed.sim.virtual_kit import VirtualKit
 
     with ExitStack() as stack:
-        built = build(recorder(features, board), folder=stack.enter_context(TemporaryDirectory()))
+        built = build_in_memory(recorder(features, board))
         kit = stack.enter_context(VirtualKit(built))
         link = stack.enter_context(open_link(kit.raw_url))
         random = np.random.default_rng(zlib.crc32(class_name.encode()))

@@ -6,9 +6,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
-from nnembed.api.build import board_of, build
+from nnembed.api.build import board_of, build_in_memory
 from nnembed.api.read import read
 from nnembed.errors import InputError
+from nnembed.firmware.builder import saved_if_possible
 from nnembed.settings import Options
 from nnembed.sim.emulator import prepare_emulator
 from nnembed.sim.faults import share_out
@@ -39,7 +40,7 @@ def simulate(
     chosen = read(spec, **options)
     board = board_of(chosen)
     prepare_emulator(board)  # while the build runs
-    source = board if bootloader and spec is None else build(chosen)
+    source = board if bootloader and spec is None else saved_if_possible(build_in_memory(chosen))
     with ExitStack() as stack:
         yield [
             stack.enter_context(

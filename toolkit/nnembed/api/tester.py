@@ -9,7 +9,7 @@ from nnembed.errors import CheckError, InputError
 from nnembed.firmware.board import Board, find_board
 from nnembed.firmware.manifest import Build, Firmware
 from nnembed.firmware.tester import build_tester, tester_lines
-from nnembed.kits.board_choice import choose_board
+from nnembed.kits.board_choice import choose_board, lookalikes
 from nnembed.kits.discovery import Kit, named_kits
 from nnembed.kits.flashing import install
 from nnembed.kits.identity import pin_differences
@@ -37,7 +37,8 @@ def open_tester(
     def firmware_for(found: Board) -> Firmware:
         firmware = _firmware(found, build)
         fate = "is lost" if found.chip.family == "rp2040" else "is saved first, unless nnembed made it"
-        question = f"Overwrite the {found.title} on {port} with the tester's firmware? What it holds {fate}."
+        title = " or ".join(() if wanted else lookalikes(found.name, job.kit)) or found.title
+        question = f"Overwrite the {title} on {port} with the tester's firmware? What it holds {fate}."
         if confirm is None:
             raise InputError(f"the board on {port} is not a tester yet. Add --yes to let it be overwritten.")
         if not confirm(question):
@@ -56,10 +57,7 @@ def open_tester(
 def virtual_tester(board: str, kit: VirtualKit) -> Iterator[Tester]:
     """A virtual board of that name, running the tester's firmware, and already wired to the kit."""
     found = find_board(board)
-    with (
-        VirtualKit(found, image=_firmware(found, kit.build).image) as virtual,
-        open_link(virtual.raw_url) as link,
-    ):
+    with VirtualKit(_firmware(found, kit.build)) as virtual, open_link(virtual.raw_url) as link:
         tester = Tester(link, kit.build)
         Cable(virtual, kit, {line: pin for pin, line in tester.cable.items()})
         yield tester

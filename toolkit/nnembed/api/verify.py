@@ -68,6 +68,7 @@ def verify(
     builds, virtual, working = Builds(spec), None, None
 
     def work(job: Job) -> KitResult:
+        job.infers_board = builds.board is None
         with job.open_link() as link:
             if virtual:  # so that no report can pass it off as a real one
                 job.nameplate = Nameplate(f"virtual {virtual.board.name}")

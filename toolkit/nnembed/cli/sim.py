@@ -47,6 +47,8 @@ def command(
             spec = read_spec(source, **options)
             serving = simulate(spec, count=count, bootloader=bootloader, faults=faults)
         with serving as kits:
+            if (source or not bootloader) and kits[0].build.unsaved:
+                note(f"Note: {kits[0].build.unsaved}")
             click.echo("\n".join(kit.url for kit in kits))
             note(f"Serving {counted(count, 'virtual kit')} ({kits[0].board.title}). Ctrl-C stops.")
             wait()

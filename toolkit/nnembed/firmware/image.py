@@ -8,7 +8,7 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
 from nnembed.firmware.chips import Chip
-from nnembed.firmware.uf2 import seal_boot2, uf2_image
+from nnembed.firmware.uf2 import flash_image, seal_boot2, uf2_image
 
 _RAM_ADDRESS = {"avr": 0x80_0000, "rp2040": 0x2000_0000}  # from here upward, in an ELF file
 
@@ -66,6 +66,15 @@ def image_file(linked: Linked) -> tuple[str, bytes]:
     if linked.chip.family == "rp2040":
         return "firmware.uf2", uf2_image(linked.flash)
     return "firmware.hex", hex_image(linked.flash)
+
+
+def flash_of(image: bytes, chip: Chip) -> bytes:
+    """What a build's own image file puts in flash, from its start."""
+    if chip.family == "rp2040":
+        return flash_image(image)
+    from intelhex import IntelHex
+
+    return bytes(IntelHex(StringIO(image.decode())).tobinstr())
 
 
 def hex_image(flash: bytes) -> bytes:

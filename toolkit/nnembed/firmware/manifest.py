@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
 
 from nnembed.firmware.board import Board
+from nnembed.firmware.image import flash_of
 from nnembed.model import Model
 from nnembed.settings import Level, Pull
 
@@ -56,6 +58,11 @@ class Firmware:
     @property
     def image_bytes(self) -> bytes:
         return self.files[self.image.name]
+
+    @cached_property
+    def flash(self) -> bytes:
+        """What the image puts in flash, from its start."""
+        return flash_of(self.image_bytes, self.board.chip)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ SECTOR_BYTES = 4096
 
 _BOOT2_CODE_BYTES = 252
 _PAGE_BYTES = 256
-_LARGEST_FLASH = 16 * 1024 * 1024
+LARGEST_FLASH = 16 * 1024 * 1024
 _START_MAGIC = b"UF2\nWQ]\x9e"
 _END_MAGIC = 0x0AB1_6F30
 _HAS_FAMILY = 0x2000
@@ -63,7 +63,7 @@ def flash_image(uf2: bytes) -> bytes:
             (start, flags, size, family, end)
             != (_START_MAGIC, _HAS_FAMILY, _PAGE_BYTES, _RP2040_FAMILY, _END_MAGIC)
             or count * _BLOCK.size != len(uf2)
-            or offset not in range(0, _LARGEST_FLASH, _PAGE_BYTES)
+            or offset not in range(0, LARGEST_FLASH, _PAGE_BYTES)
         ):
             raise InputError(
                 f"block {number} of the UF2 file is damaged, or not for an RP2040. Build it again."

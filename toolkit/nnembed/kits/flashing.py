@@ -2,17 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 from serial import SerialBase
 
 from nnembed.errors import CheckError
-from nnembed.files import read_bytes
 from nnembed.firmware.board import Board
-from nnembed.firmware.manifest import Build, Manifest
+from nnembed.firmware.manifest import Build, Firmware
 from nnembed.kits import arduino
-from nnembed.kits.backups import read_hex
 from nnembed.kits.board_choice import choose_board
 from nnembed.kits.job import Job
 from nnembed.kits.link import Link
@@ -23,14 +20,6 @@ from nnembed.kits.usb_ids import PICO_VENDOR, identify
 from nnembed.kits.verify import Problem, verify_kit
 
 CURRENT = "already current"
-
-
-class Firmware(Protocol):
-    @property
-    def manifest(self) -> Manifest: ...
-
-    @property
-    def image(self) -> Path: ...
 
 
 AnyFirmware = TypeVar("AnyFirmware", bound=Firmware)
@@ -93,13 +82,12 @@ def install(
             job.action = CURRENT
         else:
             if port is None or board.chip.family == "rp2040":
-                port = ports.enter_context(flash_pico(job, port, read_bytes(firmware.image), outputs, board))
+                port = ports.enter_context(flash_pico(job, port, firmware.image_bytes, outputs, board))
             else:
                 programmer = programmer or arduino.find_bootloader(job, port, board)
                 choose_board(programmer.chip, job.kit, board)  # the signature has the last word
-                flash = read_hex(firmware.image)
-                arduino.check_fit(programmer, flash, board)
-                arduino.replace_program(job, programmer, flash, outputs, board)
+                arduino.check_fit(programmer, firmware.flash, board)
+                arduino.replace_program(job, programmer, firmware.flash, outputs, board)
             link = _confirm(job, port, firmware.manifest.build_id)
         yield link, firmware
 

@@ -32,10 +32,10 @@ class _Report(msgspec.Struct):
 class AvrEmulator(Emulator):
     """A call into V8 costs as much as thousands of instructions, so settings wait for the next `run`."""
 
-    def __init__(self, board: Board, image: Path | None, bootloader: Path | None = None) -> None:
+    def __init__(self, board: Board, program: bytes, bootloader: Path | None = None) -> None:
         super().__init__(board)
         self._slot: Slot | None = Slot()  # first, so that its process starts while the image is read
-        flash, chip = flash_contents(board, image, bootloader), board.chip
+        flash, chip = flash_contents(board, program, bootloader), board.chip
         self._ports = list(chip.ports)
         self._pins = {self._number(pin): pin for pin in map(board.pin, board.pins)}
         self._dtr = False
@@ -51,7 +51,7 @@ class AvrEmulator(Emulator):
                 "size": flash.size,
                 "pageBytes": chip.page_bytes,
                 "bootStart": flash.boot_start,
-                "segments": [(address, data.hex()) for address, data in flash.segments],
+                "segments": [(address, data.hex()) for address, data in flash.segments if data],
             },
         }
         self._pending = [self._slot.assignment(f"new atmega.Chip({json.dumps(description)})")]

@@ -22,26 +22,36 @@ class FlashContents:
     segments: Segments
 
 
-def flash_contents(board: Board, image: Path | None, bootloader: Path | None) -> FlashContents:
-    size = next(part.flash_bytes for part in PARTS if part.chip == board.chip_name)
+def read_program(board: Board, path: Path) -> bytes:
+    """Gaps read as erased."""
+    segments, flash = _segments(path), b""
+    if _end(segments) > _flash_bytes(board):
+        raise InputError(f"does not fit in the flash of the {board.title}.", path)
+    for address, data in segments:
+        flash = flash.ljust(address, b"\xff") + data
+    return flash
+
+
+def flash_contents(board: Board, program: bytes, bootloader: Path | None) -> FlashContents:
+    size = _flash_bytes(board)
     loader = _segments(bootloader) if bootloader else []
-    program = _segments(image) if image else []
     boot_start, vector = _placement(board, size, loader, bootloader) if loader else (None, None)
     room = vector.start if vector else boot_start or size
-    if program and _end(program) > room:
-        raise InputError(f"does not fit in the {room:,} bytes of free flash.", image)
+    if len(program) > room:
+        raise InputError(f"the image does not fit in the {room:,} bytes of free flash.")
     if program and vector:
-        flash = b""
-        for address, data in program:
-            flash = flash.ljust(address, b"\xff") + data
         try:
-            program = [(0, vector.patch(flash))]
+            program = vector.patch(program)
         except CheckError:
-            raise InputError("has no table of interrupt vectors, which urboot needs.", image) from None
+            raise InputError("the image has no table of interrupt vectors, which urboot needs.") from None
     # Debian's build of Optiboot runs 20 bytes past the end of flash. An emulator can make room.
     if loader and _end(loader) > size:
         size += board.chip.page_bytes
-    return FlashContents(size, boot_start, loader + program)
+    return FlashContents(size, boot_start, [*loader, (0, program)])
+
+
+def _flash_bytes(board: Board) -> int:
+    return next(part.flash_bytes for part in PARTS if part.chip == board.chip_name)
 
 
 def _placement(

@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nnembed.errors import InputError
+from nnembed.files import read_bytes
 from nnembed.firmware.board import Board, Pin
+from nnembed.firmware.uf2 import LARGEST_FLASH, flash_image
 from nnembed.kits.pads import FLOATING, Levels
 
 
@@ -112,16 +114,25 @@ def prepare_emulator(board: Board) -> None:
         Slot()
 
 
-def start_emulator(board: Board, image: Path | None, bootloader: Path | None = None) -> Emulator:
-    """The board with a HEX or UF2 file in its flash. An Arduino may have a bootloader as well, or instead."""
+def read_image(board: Board, path: Path) -> bytes:
+    """What a HEX or UF2 file puts in the board's flash."""
+    if board.chip.family == "avr":
+        from nnembed.sim.avr_flash import read_program
+
+        return read_program(board, path)
+    return flash_image(read_bytes(path, 2 * LARGEST_FLASH))
+
+
+def start_emulator(board: Board, flash: bytes, bootloader: Path | None = None) -> Emulator:
+    """The board with this at the start of its flash. An Arduino may have a bootloader as well, or instead."""
     if board.chip.family == "avr":
         from nnembed.sim.avr import AvrEmulator
 
-        return AvrEmulator(board, image, bootloader)
-    if bootloader or not image:
+        return AvrEmulator(board, flash, bootloader)
+    if bootloader or not flash:
         raise InputError(
             f"the {board.title} boots from its ROM, and takes no --bootloader. Give a SPEC alone."
         )
     from nnembed.sim.rp2040 import Rp2040Emulator
 
-    return Rp2040Emulator(board, image)
+    return Rp2040Emulator(board, flash)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ from rp2040py import RP2040
 from rp2040py.device.bootrom import BOOTROM_B1
 
 from nnembed.firmware.board import Board, Pin
-from nnembed.firmware.uf2 import flash_image
 from nnembed.kits.pads import FLOATING, HIGH, Levels
 from nnembed.sim.emulator import Change, Emulator, Pad
 from nnembed.sim.rp2040_blocks import Adc, Clocks, FlashWithId, Pll, SystemControl, Timer, Uart, Watchdog
@@ -25,7 +23,7 @@ _ROM_END = 0x4000
 class Rp2040Emulator(Emulator):
     """The serial port is the USB one. `uart` is the far end of GP0 and GP1."""
 
-    def __init__(self, board: Board, image: Path) -> None:
+    def __init__(self, board: Board, flash: bytes) -> None:
         super().__init__(board)
         self.unique_id = os.urandom(8)  # no two kits share one
         self.bus = bus = RP2040()
@@ -33,7 +31,6 @@ class Rp2040Emulator(Emulator):
         bus.logger = _Faults(self.processor)
         bus.on_break = lambda code: self.processor.halt("it ran an undefined instruction")
         bus.load_bootrom(BOOTROM_B1)
-        flash = flash_image(image.read_bytes())
         bus.flash[: len(flash)] = flash
         bus.ssi = bus.peripherals[0x18000] = FlashWithId(bus, self.unique_id)
         self.pads = Pads(self.processor)

@@ -16,9 +16,9 @@ import numpy as np
 
 from nnembed.errors import CheckError, InputError, choices
 from nnembed.firmware.board import Board
-from nnembed.firmware.manifest import Build
+from nnembed.firmware.manifest import Build, Firmware
 from nnembed.kits.pads import FLOATING, Levels
-from nnembed.sim.emulator import start_emulator
+from nnembed.sim.emulator import read_image, start_emulator
 from nnembed.sim.faults import parse_fault
 from nnembed.sim.line import Line
 from nnembed.sim.server import HOST, SerialServer
@@ -55,7 +55,7 @@ class VirtualKit:
 
     def __init__(
         self,
-        source: Build | Board,
+        source: Firmware | Board,
         *,
         image: Path | None = None,
         bootloader: Path | None = None,
@@ -63,10 +63,13 @@ class VirtualKit:
         seed: int = 0,
     ) -> None:
         self._build = source if isinstance(source, Build) else None
-        self.board = source.board if isinstance(source, Build) else source
+        self.board = source.board if isinstance(source, Firmware) else source
         planted = [parse_fault(fault) for fault in faults]
         wiring_faults = locate_faults(planted, self._build)
-        self.emulator = start_emulator(self.board, self._build.image if self._build else image, bootloader)
+        flash = source.flash if isinstance(source, Firmware) else b""
+        if image:
+            flash = read_image(self.board, image)
+        self.emulator = start_emulator(self.board, flash, bootloader)
         self.lock = threading.RLock()  # hold it to use `emulator`
         # A cable puts in its own, to keep two kits in step.
         self.run: Callable[[int], None] = self.emulator.run

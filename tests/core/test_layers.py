@@ -51,4 +51,4 @@ def test_the_check_catches_each_kind_of_violation():
 def test_help_loads_no_heavy_library():
     script = "import sys, nnembed.cli as c; c.main(['--help'], standalone_mode=False); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert not {"numpy", "jinja2", "rich", "serial", "msgspec"} & set(loaded.split())
+    assert not {"numpy", "jinja2", "rich", "serial", "msgspec"} & set(loaded.splitlines()[-1].split())

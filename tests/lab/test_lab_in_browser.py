@@ -87,7 +87,7 @@ def test_the_keyboard_works_the_inputs_and_moves_the_line(browser, show):
 def test_hostile_names_stay_text(browser, show):
     names = [
         "</script><script>throw 1</script>",
-        "\"'><img src=x>",
+        "1\"'><img src=x>",
         "{{7*7}}</style>",
         "<!--&amp;",
         "$x$ ]]>",

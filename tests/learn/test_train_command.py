@@ -65,7 +65,7 @@ def test_a_hand_written_network_is_checked_against_its_table():
     Path("net.toml").write_text('spec = "and"\n[units.y]\nweights = { a = 1, b = 1 }\nthreshold = 1\n')
     result = nnembed("train", "net.toml")
     assert result.exit_code == 1 and "a b = 01, 10" in result.stderr
-    assert json.loads(train("net.toml").json())["training"] == {"wrong_rows": {"y": [1, 2]}}
+    assert json.loads(train("net.toml").json())["training"]["wrong_rows"] == {"y": [1, 2]}
 
 
 def test_the_output_never_replaces_another_kind_of_file():

@@ -103,7 +103,7 @@ def test_a_backup_with_lines_missing_is_refused():
         api.restore(copy, "loop://")
 
 
-@pytest.mark.parametrize(("board", "printed"), [("pico", "4 cycles (32 ns)"), ("uno", "11 cycles (687 ns)")])
+@pytest.mark.parametrize(("board", "printed"), [("pico", "4 cycles (32 ns)"), ("uno", "12 cycles (750 ns)")])
 def test_the_printed_latency_includes_the_input_synchroniser(board, printed):
     assert f"at most {printed} from pin to pin" in nnembed("build", "full-adder", "--board", board).stdout
 

@@ -52,9 +52,13 @@ def signal_name(text: str) -> str:
     name = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
     if not is_printable(name):
         raise InputError(f"the name {name!r} holds a character that cannot be shown. Retype it.")
-    if name.count('"') % 2:
-        raise InputError(f"the name {name!r} holds a stray quotation mark. Remove it.")
+    check_quotes("name", name)
     return name
+
+
+def check_quotes(what: str, text: str) -> None:
+    if text.count('"') % 2 and not re.search(r'\b\d+"', text):  # after a number, it may mean inches
+        raise InputError(f"the {what} {text!r} holds a stray quotation mark. Remove it.")
 
 
 def bit_names(heading: str) -> list[str]:

@@ -15,7 +15,7 @@ from nnembed.errors import InputError
 from nnembed.model import Model
 from nnembed.problem import MAX_ADC_BITS, MAX_CLASSES, DataSet, Floats, Integers, check_features
 from nnembed.settings import DecimalMark, Options
-from nnembed.spec.cells import ROW_NUMBER_HEADING
+from nnembed.spec.cells import ROW_NUMBER_HEADING, check_quotes
 from nnembed.spec.data_sheet import DataSheet, unnamed_column
 from nnembed.spec.numbers import NumberColumn, is_missing, is_number
 
@@ -216,8 +216,7 @@ class _Classes:
 def check_class_name(name: str, others: Iterable[str]) -> None:
     if is_missing(name):
         raise InputError(f"the class is missing{f' ({name})' if name else ''}. Every row needs one.")
-    if name.count('"') % 2 and not re.search(r'\d"', name):  # after a digit, it may mean inches
-        raise InputError(f"the class {name!r} holds a stray quotation mark. Remove it.")
+    check_quotes("class", name)
     for other in others:
         if _spelling(other) == _spelling(name):
             raise InputError(f"the class {name!r} is already spelled {other!r}. Spell each class one way.")

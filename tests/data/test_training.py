@@ -60,7 +60,7 @@ def test_ternary_weights_gain_from_rounding_in_the_loop(monkeypatch):
     train, test, train_labels, labels = split("digits")
     model = nnembed.train(as_data_set(train, train_labels), bits=2).model
     assert {weight for unit in model.units for weight in unit.weights.values()} == {-1, 1}
-    monkeypatch.setattr("nnembed.learn.classifier._ROUNDED_RATE", 0)
+    monkeypatch.setattr("nnembed.learn.classifier.training._ROUNDED_RATE", 0)
     rounded_afterwards = nnembed.train(as_data_set(train, train_labels), bits=2).model
     assert accuracy(model, test, labels) > max(0.9, accuracy(rounded_afterwards, test, labels))
 

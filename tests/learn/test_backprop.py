@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from nnembed import CheckError, TruthTable, read, train
-from nnembed.learn.network import Network, cross_entropy
+from nnembed.learn.rules.backprop import cross_entropy, differentiate, random_network
 
 CURVED = ["tanh", "sigmoid", "relu"]
 
@@ -11,15 +11,16 @@ CURVED = ["tanh", "sigmoid", "relu"]
 @pytest.mark.parametrize("sizes", [(2, 2, 1), (4, 5, 3, 2)])
 def test_gradients_match_finite_differences(activation, sizes):
     random = np.random.default_rng(0)
-    network = Network(sizes, activation)
-    network.weights[:] = random.normal(size=len(network.weights))
+    weights, network = random_network(sizes, activation, random).packed()
+    weights[:] = random.normal(size=len(weights))
     inputs, targets = random.choice([-1.0, 1], (9, sizes[0])), random.choice([-1.0, 0, 1], (9, sizes[-1]))
-    gradient = network.gradient(inputs, targets)
+    gradient, by_layer = network.packed()
+    differentiate(network, inputs, targets, by_layer)
 
     def error_with(at, nudge):
-        network.weights[at] += nudge
+        weights[at] += nudge
         error = cross_entropy(network.forward(inputs)[-1], targets)
-        network.weights[at] -= nudge
+        weights[at] -= nudge
         return error
 
     measured = [(error_with(at, 1e-6) - error_with(at, -1e-6)) / 2e-6 for at in range(len(gradient))]

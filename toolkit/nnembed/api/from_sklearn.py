@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnembed.errors import InputError
-from nnembed.learn.classifier import check_size
-from nnembed.learn.classifier_import import network_of, rounded_model
-from nnembed.learn.classifier_rounding import Names
+from nnembed.learn.classifier.estimators import network_of, rounded_model
+from nnembed.learn.classifier.rounding import Names
+from nnembed.learn.classifier.training import check_size
 from nnembed.model import Model
 from nnembed.model_file import save_model
 from nnembed.problem import as_readings, check_classes, check_counts, check_features, frame_columns

@@ -21,9 +21,9 @@ from nnembed.stamps import check_replaceable
 from nnembed.writing import write_whole
 
 if TYPE_CHECKING:
-    from nnembed.learn.backprop import Descent
-    from nnembed.learn.classifier import ClassifierResult
-    from nnembed.learn.run import Run
+    from nnembed.learn.classifier.training import ClassifierResult
+    from nnembed.learn.one_unit.run import Run
+    from nnembed.learn.rules.backprop import Descent
     from nnembed.synth.search import Synthesis
 
 PICTURES = ("boundary", "error", "network", "activations")
@@ -157,7 +157,7 @@ def _learn(spec: Spec, progress: Progress | None, finish: bool) -> Trained:
     if spec.model is not None:
         return Trained(spec, spec.model)
     if isinstance(problem, DataSet):
-        from nnembed.learn.classifier import train_classifier
+        from nnembed.learn.classifier.training import train_classifier
 
         classifier = train_classifier(problem, training, progress)
         return Trained(spec, classifier.model, classifier=classifier)
@@ -169,11 +169,11 @@ def _learn(spec: Spec, progress: Progress | None, finish: bool) -> Trained:
         synthesis = smallest_network(problem, training, progress, finish=finish)
         return Trained(spec, synthesis.model, synthesis=synthesis)
     if rule == "backprop":
-        from nnembed.learn.backprop import backprop
+        from nnembed.learn.rules.backprop import backprop
 
         descent = backprop(problem, training, progress)
         return Trained(spec, descent.model, descent=descent)
-    from nnembed.learn.single_layer import single_layer
+    from nnembed.learn.one_unit.layer import single_layer
 
     model, runs = single_layer(problem, training, progress)
     return Trained(spec, model, runs=runs)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnembed.learn.run import Run, as_on_paper
+from nnembed.learn.one_unit.run import Run, as_on_paper
 from nnembed.model import Model, Unit
 from nnembed.problem import Floats, TruthTable, all_rows
 from nnembed.synth.proof import Proof, inseparability_proof

@@ -6,7 +6,7 @@ from nnembed.model import Model
 from nnembed.views.text import counted, printable, text_table
 
 if TYPE_CHECKING:
-    from nnembed.learn.classifier import ClassifierResult, HeldOut
+    from nnembed.learn.classifier.training import ClassifierResult, HeldOut
 
 _MOST_NAMES = 12
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from nnembed.errors import InputError
-from nnembed.learn.backprop import Descent
-from nnembed.learn.quantize_network import unit_names
-from nnembed.learn.run import Run
+from nnembed.learn.mlp.quantize import unit_names
+from nnembed.learn.one_unit.run import Run
+from nnembed.learn.rules.backprop import Descent
 from nnembed.problem import Floats, TruthTable
 from nnembed.views.model import number
 from nnembed.views.text import printable, text_table
@@ -47,7 +47,7 @@ def descent_table(descent: Descent, table: TruthTable) -> TraceTable:
     """Backpropagation adds up the rows' gradients before it moves, so this has a line for each epoch."""
     header = ["epoch", "error", "wrong rows"]
     columns = [np.arange(len(descent.errors)), descent.errors, descent.wrong_counts]
-    if len(descent.network.weights) <= _MOST_WEIGHT_COLUMNS:
+    if 0 < descent.history.shape[1] <= _MOST_WEIGHT_COLUMNS:
         header += [
             f"{unit}({source})" for unit, sources in _units(descent, table) for source in (*sources, "bias")
         ]

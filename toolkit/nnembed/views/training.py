@@ -7,8 +7,8 @@ from nnembed.views.model import number, sum_text
 from nnembed.views.text import counted, printable
 
 if TYPE_CHECKING:
-    from nnembed.learn.backprop import Descent
-    from nnembed.learn.run import Run
+    from nnembed.learn.one_unit.run import Run
+    from nnembed.learn.rules.backprop import Descent
     from nnembed.synth.search import Synthesis
 
 RULE_TITLES = {"hebb": "Hebb's rule", "perceptron": "The perceptron rule", "delta": "The delta rule"}

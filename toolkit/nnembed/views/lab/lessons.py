@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nnembed.learn.backprop import Descent
-from nnembed.learn.perceptron import perceptron
-from nnembed.learn.run import Run
+from nnembed.learn.one_unit.run import Run
+from nnembed.learn.rules.backprop import Descent
+from nnembed.learn.rules.perceptron import perceptron
 from nnembed.problem import Floats, TruthTable
 from nnembed.settings import Training
 from nnembed.synth.proof import inseparability_proof

@@ -10,8 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from nnembed.activation import CURVE_SCALES
 from nnembed.firmware.manifest import Build
-from nnembed.learn.backprop import Descent
-from nnembed.learn.run import Run
+from nnembed.learn.one_unit.run import Run
+from nnembed.learn.rules.backprop import Descent
 from nnembed.problem import TruthTable
 from nnembed.stamps import blank_stamp
 from nnembed.views import explanation, model, training
@@ -23,7 +23,7 @@ from nnembed.views.plot.network import network_picture
 from nnembed.views.text import counted, printable
 
 if TYPE_CHECKING:
-    from nnembed.learn.classifier import ClassifierResult
+    from nnembed.learn.classifier.training import ClassifierResult
 
 Edition = Literal["lab sheet", "worksheet", "answer key"]
 _NETWORK_FILES = ("network.c", "classifier_network.c")

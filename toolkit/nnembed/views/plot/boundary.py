@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 
 from nnembed.activation import ACTIVATIONS
 from nnembed.learn.explanation import input_weights, output_unit
-from nnembed.learn.run import Run, as_on_paper
+from nnembed.learn.one_unit.run import Run, as_on_paper
 from nnembed.model import Model
 from nnembed.problem import Bits, Floats, TruthTable, all_rows
 from nnembed.views.model import sum_text

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from nnembed.learn.backprop import Descent
 from nnembed.learn.curves import CURVES
-from nnembed.learn.run import Run
+from nnembed.learn.one_unit.run import Run
+from nnembed.learn.rules.backprop import Descent
 from nnembed.problem import Floats
 from nnembed.views.plot.canvas import BLUE, GREEN, INK, ORANGE, PURPLE, SKY, VERMILION, Area, Picture, label
 from nnembed.views.training import RULE_TITLES

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
-from nnembed.learn.backprop import Descent
-from nnembed.learn.run import Run
+from nnembed.learn.one_unit.run import Run
+from nnembed.learn.rules.backprop import Descent
 from nnembed.model import Model
 from nnembed.problem import TruthTable
 from nnembed.views.plot.boundary import boundary_picture

@@ -4,16 +4,18 @@ Gradient descent can settle in a hollow that is not the answer. So a try that st
 new random weights and, unless the hidden sizes were given, to a wider one.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from nnembed.activation import ActivationName
+from nnembed.activation import ON_PAPER, ActivationName
 from nnembed.errors import InputError
-from nnembed.learn.network import Network, cross_entropy
+from nnembed.learn.mlp.adam import Adam
+from nnembed.learn.mlp.network import Network
+from nnembed.learn.mlp.quantize import quantize_network
 from nnembed.learn.options import MAX_EPOCHS, activation_of
-from nnembed.learn.quantize_network import quantize_network
 from nnembed.model import Model
 from nnembed.problem import Floats, Integers, TruthTable, all_rows
 from nnembed.settings import Progress, Training
@@ -24,12 +26,12 @@ MAX_HIDDEN_LAYERS = 4
 MAX_RECORDED_WEIGHTS = 100  # a larger network's weights are not kept for each epoch
 
 _BATCH = 256  # a table of up to this many rows makes one update an epoch
-_RATE, _RATE_IN_BATCHES = 0.05, 0.02
-_PATIENCE, _PATIENCE_IN_BATCHES = 200, 1000  # updates in which the error must fall by a tenth
+_RATE, _RATE_IN_BATCHES = 0.05, 0.02  # a batch's gradient is noisy, so its steps are shorter
+_STALL, _STALL_IN_BATCHES = 200, 1000  # a try has stalled if so many updates take no tenth off its error
 _MARGIN = 1.0  # how far past 0 every output's sum must be before rounding is tried
-_TRIES = 20
+_TRIES = 20  # the width doubles every second one, and so reaches the limit from any start
 _WORK = 6e10  # in products of a weight and a value, so that the result does not depend on the machine's speed
-_WORK_OF_AN_UPDATE = 3e5
+_WORK_OF_AN_UPDATE = 3e5  # what Python itself spends on one, however small the network
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,9 +103,9 @@ class _Trainer:
         self.inputs = 2.0 * all_rows(len(table.inputs))[rows] - 1
         self.targets = ((2.0 * table.values - 1) * table.care)[rows]
         self.batches = -(-len(self.inputs) // _BATCH)
-        rate, patience = (_RATE, _PATIENCE) if self.batches == 1 else (_RATE_IN_BATCHES, _PATIENCE_IN_BATCHES)
+        rate, stall = (_RATE, _STALL) if self.batches == 1 else (_RATE_IN_BATCHES, _STALL_IN_BATCHES)
         self.rate = training.rate or rate
-        self.patience = patience * max(rate / self.rate, 1) / self.batches  # in epochs
+        self.stall_epochs = stall * max(rate / self.rate, 1) / self.batches
         self.random = np.random.default_rng(training.seed)
         self.epochs_left, self.work = training.epochs or MAX_EPOCHS, 0.0
 
@@ -115,57 +117,71 @@ class _Trainer:
         inputs, outputs, start = len(self.table.inputs), len(self.table.outputs), self.training.start
         for number in range(_TRIES if start is None else 1):
             width = min(max(2, inputs, outputs) << number // 2, MAX_HIDDEN_UNITS)
-            network = Network((inputs, *(self.training.hidden or [width]), outputs), activation)
-            if start is None:
-                network.randomize(self.random)
-            elif len(start) == len(network.weights):
-                network.weights[:] = start
-            else:
-                raise InputError(
-                    f"--start has {len(start)} numbers, and this network needs {len(network.weights)}: "
-                    "unit by unit, the weights and then the bias."
-                )
-            yield network
+            sizes = (inputs, *(self.training.hidden or [width]), outputs)
+            yield (
+                given_network(sizes, activation, start)
+                if start
+                else random_network(sizes, activation, self.random)
+            )
 
-    def descend(self, network: Network) -> _Try:
+    def descend(self, start: Network) -> _Try:
         records: list[tuple[float, int, Floats]] = []
-        recorded = slice(None if len(network.weights) <= MAX_RECORDED_WEIGHTS else 0)
-        adam = _Adam(network.weights, self.rate)
+        adam = Adam(start, epsilon=1e-9)
+        network, is_recorded = adam.network, len(adam.parameters) <= MAX_RECORDED_WEIGHTS
         lowest, lowest_at, next_rounding = np.inf, 0, 0.0
         while True:
             epoch, sums = len(records), network.forward(self.inputs)[-1]
             margins = np.where(self.targets, sums * self.targets, np.inf).min(axis=1)
             error = cross_entropy(sums, self.targets)
-            records.append((error, int((margins <= 0).sum()), network.weights[recorded].copy()))
+            weights = np.concatenate(network.units(), axis=None) if is_recorded else np.empty(0)
+            records.append((error, int((margins <= 0).sum()), weights))
             if error < 0.9 * lowest:
                 lowest, lowest_at = error, epoch
-            is_over = self.is_spent or epoch - lowest_at > self.patience
+            is_over = self.is_spent or epoch - lowest_at > self.stall_epochs
             if is_over or (margins.min() >= _MARGIN and epoch >= next_rounding):
                 model, mistakes = quantize_network(network, self.table)
                 if is_over or not mistakes:
                     return _Try(network, model, mistakes, records)
                 next_rounding = 1.2 * epoch
-            self._epoch(network, adam)
+            self._epoch(adam)
 
-    def _epoch(self, network: Network, adam: "_Adam") -> None:
+    def _epoch(self, adam: Adam) -> None:
         for rows in np.array_split(self.random.permutation(len(self.inputs)), self.batches):
-            adam.step(network.gradient(self.inputs[rows], self.targets[rows]))
+            differentiate(adam.network, self.inputs[rows], self.targets[rows], adam.gradient)
+            adam.step(self.rate)
         self.epochs_left -= 1
-        self.work += len(self.inputs) * len(network.weights) + self.batches * _WORK_OF_AN_UPDATE
+        self.work += len(self.inputs) * len(adam.parameters) + self.batches * _WORK_OF_AN_UPDATE
         if self.progress:
-            self.progress(min(self.work / _WORK, 1), sum(network.sizes[1:]))
+            self.progress(min(self.work / _WORK, 1), sum(adam.network.sizes[1:]))
 
 
-class _Adam:
-    """Kingma and Ba's step: the gradient's running mean, over its running root mean square."""
+def random_network(sizes: Sequence[int], activation: ActivationName, random: np.random.Generator) -> Network:
+    layers = [random.normal(0, (n + 1) ** -0.5, (units, n + 1)) for n, units in pairwise(sizes)]
+    # Small first weights make the network nearly linear, and a table with no linear part then gives it
+    # no slope to follow. So each first unit starts as a vote of the inputs, with its own threshold.
+    first, steepness = layers[0], 2 if activation == "sigmoid" else 1
+    first[:, :-1] = steepness * np.sign(first[:, :-1])
+    first[:, -1] *= steepness * 0.7 * first.shape[1]
+    return Network.of_units(layers, activation)
 
-    def __init__(self, weights: Floats, rate: float) -> None:
-        self.weights, self.rate, self.steps = weights, rate, 0
-        self.mean, self.square = np.zeros_like(weights), np.zeros_like(weights)
 
-    def step(self, gradient: Floats) -> None:
-        self.steps += 1
-        self.mean += 0.1 * (gradient - self.mean)
-        self.square += 0.01 * (gradient * gradient - self.square)
-        mean, square = self.mean / (1 - 0.9**self.steps), self.square / (1 - 0.99**self.steps)
-        self.weights -= self.rate * mean / (np.sqrt(square) + 1e-9)
+def given_network(sizes: Sequence[int], activation: ActivationName, start: Sequence[float]) -> Network:
+    shapes = [(units, sources + 1) for sources, units in pairwise(sizes)]
+    ends = np.cumsum([units * numbers for units, numbers in shapes])
+    if len(start) != ends[-1]:
+        raise InputError(
+            f"--start has {len(start)} numbers, and this network needs {ends[-1]}: "
+            "unit by unit, the weights and then the bias."
+        )
+    return Network.of_units(list(map(np.reshape, np.split(np.array(start), ends[:-1]), shapes)), activation)
+
+
+def cross_entropy(sums: Floats, targets: Floats) -> float:
+    """The mean error of a row, for sigmoid outputs. A target is ±1, or 0 for a don't-care, which is free."""
+    return float(np.logaddexp(0, -targets * sums)[targets != 0].sum() / len(sums))
+
+
+def differentiate(network: Network, inputs: Floats, targets: Floats, gradient: Network) -> None:
+    """Fills in the gradient of `cross_entropy`."""
+    values = network.forward(inputs)
+    network.backward(values, -targets * ON_PAPER["sigmoid"](-targets * values[-1]) / len(inputs), gradient)

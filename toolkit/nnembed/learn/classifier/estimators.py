@@ -10,10 +10,10 @@ import numpy as np
 
 from nnembed.activation import ActivationName
 from nnembed.errors import InputError
-from nnembed.learn.classifier import BITS
-from nnembed.learn.classifier_network import FEATURE_STEP, RealNetwork
-from nnembed.learn.classifier_rounding import Names, fit_grid, integer_model
-from nnembed.learn.classifier_scaling import fit_scaling, positions
+from nnembed.learn.classifier.rounding import Names, fit_grid, integer_model
+from nnembed.learn.classifier.scaling import FEATURE_STEP, fit_scaling, positions
+from nnembed.learn.classifier.training import BITS
+from nnembed.learn.mlp.network import Network
 from nnembed.model import Model
 from nnembed.problem import Floats, Integers
 
@@ -22,7 +22,7 @@ _ACTIVATIONS: dict[str, ActivationName] = {"relu": "relu", "logistic": "sigmoid"
 _SCALERS = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler")
 
 
-def network_of(estimator: Any) -> RealNetwork:
+def network_of(estimator: Any) -> Network:
     """The estimator as a network that reads raw readings: any scalers are folded into its first layer."""
     *scalers, classifier = _steps(estimator)
     network = _classifier(classifier)
@@ -32,7 +32,7 @@ def network_of(estimator: Any) -> RealNetwork:
     return network
 
 
-def rounded_model(network: RealNetwork, readings: Floats, chosen: Integers, names: Names) -> Model:
+def rounded_model(network: Network, readings: Floats, chosen: Integers, names: Names) -> Model:
     """The integer model nearest to a network that reads raw readings and gives them the `chosen` classes."""
     scalings = fit_scaling(readings, chosen, names.adc_bits)
     offsets, scales = np.array([(scaling.offset, scaling.scale) for scaling in scalings], np.float64).T
@@ -67,12 +67,12 @@ def _check(step: Any, names: tuple[str, ...], role: str) -> None:
         raise InputError(f"the {type(step).__name__} is not fitted. Call its fit method first.")
 
 
-def _classifier(classifier: Any) -> RealNetwork:
+def _classifier(classifier: Any) -> Network:
     _check(classifier, (*_LINEAR, "MLPClassifier"), "the classifier")
     if _is_a(classifier, _LINEAR):
         weights = classifier.coef_
         weights = np.asarray(weights.toarray() if hasattr(weights, "toarray") else weights, np.float64).T
-        network = RealNetwork((weights,), (classifier.intercept_ + np.zeros(weights.shape[1]),))
+        network = Network((weights,), (classifier.intercept_ + np.zeros(weights.shape[1]),))
     elif classifier.out_activation_ != "softmax" and classifier.n_outputs_ > 1:
         raise InputError(
             "the MLPClassifier gives several labels for a row. Train it on one column of classes."
@@ -81,9 +81,9 @@ def _classifier(classifier: Any) -> RealNetwork:
         weights, biases = classifier.coefs_[0], classifier.intercepts_[0]
         for layer, layer_biases in zip(classifier.coefs_[1:], classifier.intercepts_[1:], strict=True):
             weights, biases = weights @ layer, biases @ layer + layer_biases
-        network = RealNetwork((weights,), (biases,))
+        network = Network((weights,), (biases,))
     else:
-        network = RealNetwork(
+        network = Network(
             tuple(classifier.coefs_), tuple(classifier.intercepts_), _ACTIVATIONS[classifier.activation]
         )
     if len(network.biases[-1]) > 1:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nnembed.learn.run import Run, as_on_paper
+from nnembed.learn.one_unit.run import Run, as_on_paper
 from nnembed.model import Unit
 from nnembed.problem import Floats
 

@@ -5,8 +5,8 @@ It learns from the sum itself. The activation only reads the finished unit.
 
 import numpy as np
 
+from nnembed.learn.one_unit.run import INSEPARABLE, Corrections, Examples, Run
 from nnembed.learn.options import activation_of
-from nnembed.learn.run import INSEPARABLE, Corrections, Examples, Run
 from nnembed.problem import TruthTable
 from nnembed.settings import Training
 

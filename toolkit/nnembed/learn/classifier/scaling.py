@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from nnembed.errors import InputError
-from nnembed.learn.classifier_network import Reals
+from nnembed.learn.mlp.network import Reals
 from nnembed.model import Scaling
 from nnembed.problem import MAX_READING, Floats, Integers
 
+FEATURE_STEP = 1 / 256  # a real network reads a feature as this fraction, so that its inputs lie in 0 to 1
 _USUAL = (0.05, 0.95)  # the quantiles between which a class's readings count as usual
 _FENCE = 2  # a reading is an outlier if it lies this many widths outside the usual range
 _MOST_SKEW = 32  # if the middle half of the readings gets less than 1 step in 32, long tails saturate too

@@ -8,8 +8,8 @@ from functools import partial
 
 import numpy as np
 
+from nnembed.learn.one_unit.run import INSEPARABLE, Examples, Run, as_on_paper
 from nnembed.learn.options import activation_of
-from nnembed.learn.run import INSEPARABLE, Examples, Run, as_on_paper
 from nnembed.problem import MAX_INPUTS, Floats, TruthTable
 from nnembed.settings import Training
 

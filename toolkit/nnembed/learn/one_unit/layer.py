@@ -1,10 +1,10 @@
 """Trains one unit for each output, by Hebb's, the perceptron or the delta rule."""
 
-from nnembed.learn.delta import delta
-from nnembed.learn.hebb import hebb
-from nnembed.learn.perceptron import perceptron
-from nnembed.learn.quantize import quantize_unit
-from nnembed.learn.run import Run
+from nnembed.learn.one_unit.quantize import quantize_unit
+from nnembed.learn.one_unit.run import Run
+from nnembed.learn.rules.delta import delta
+from nnembed.learn.rules.hebb import hebb
+from nnembed.learn.rules.perceptron import perceptron
 from nnembed.model import Model
 from nnembed.problem import TruthTable
 from nnembed.settings import Progress, Training

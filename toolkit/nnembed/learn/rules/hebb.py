@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from nnembed.learn.one_unit.run import INSEPARABLE, Examples, Run
 from nnembed.learn.options import activation_of
-from nnembed.learn.run import INSEPARABLE, Examples, Run
 from nnembed.problem import Floats, TruthTable
 from nnembed.settings import Training
 

@@ -5,8 +5,8 @@ from itertools import count, islice
 import numpy as np
 
 from nnembed.activation import CURVE_SCALES
-from nnembed.learn.network import Network
-from nnembed.learn.quantize import over_bits
+from nnembed.learn.mlp.network import Network
+from nnembed.learn.one_unit.quantize import over_bits
 from nnembed.model import Model, Unit
 from nnembed.problem import Floats, TruthTable, all_rows
 
@@ -36,8 +36,9 @@ def unit_names(network: Network, table: TruthTable) -> list[tuple[str, ...]]:
 
 def _collapsed(network: Network, table: TruthTable, largest: int) -> list[Unit]:
     """Linear layers multiply out to one. Kept apart, their rounding could pass for a curve."""
-    product = over_bits(network.layers[0])
-    for layer in network.layers[1:]:
+    first, *later = network.units()
+    product = over_bits(first)
+    for layer in later:
         product = layer[:, :-1] @ product
         product[:, -1] += layer[:, -1]
     return [
@@ -48,7 +49,8 @@ def _collapsed(network: Network, table: TruthTable, largest: int) -> list[Unit]:
 
 def _rounded(network: Network, table: TruthTable, peaks: list[Floats], largest: int) -> list[Unit]:
     names, activation = unit_names(network, table), network.activation
-    layers = [over_bits(network.layers[0]), *network.layers[1:]]
+    layers = network.units()
+    layers[0] = over_bits(layers[0])
     units = []
     gains = np.ones(len(table.inputs))  # how many times larger each source's integer is than its real value
     for depth, peak in enumerate(peaks):

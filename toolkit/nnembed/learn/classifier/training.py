@@ -8,11 +8,11 @@ import numpy as np
 
 from nnembed.activation import ActivationName
 from nnembed.errors import InputError, choices
-from nnembed.learn.classifier_cautions import cautions
-from nnembed.learn.classifier_descent import BATCH, Descent
-from nnembed.learn.classifier_network import FEATURE_STEP, RealNetwork
-from nnembed.learn.classifier_rounding import Names, fit_grid, integer_model
-from nnembed.learn.classifier_scaling import fit_scaling, positions
+from nnembed.learn.classifier.cautions import cautions
+from nnembed.learn.classifier.descent import BATCH, SoftmaxTrainer
+from nnembed.learn.classifier.rounding import Names, fit_grid, integer_model
+from nnembed.learn.classifier.scaling import FEATURE_STEP, fit_scaling, positions
+from nnembed.learn.mlp.network import Network
 from nnembed.learn.options import check_settings, refuse_unused
 from nnembed.model import CLASSIFIER_ACTIVATIONS, Model
 from nnembed.problem import MAX_FEATURES, DataSet, Integers
@@ -109,7 +109,7 @@ def _activation(training: Training) -> ActivationName:
 
 
 @np.errstate(under="ignore")  # a hopeless class's share vanishes, and some libraries make that an error
-def _fit(data: DataSet, training: Training, progress: Progress | None) -> tuple[RealNetwork, Model]:
+def _fit(data: DataSet, training: Training, progress: Progress | None) -> tuple[Network, Model]:
     """First in real numbers; then on from there, with features and weights rounded as on the chip."""
     random, bits = np.random.default_rng(training.seed), training.bits or BITS[-1]
     scalings = fit_scaling(data.readings, data.labels, data.adc_bits)
@@ -124,16 +124,16 @@ def _fit(data: DataSet, training: Training, progress: Progress | None) -> tuple[
         if progress:
             progress(next(done) / (updates + rounded_updates), sum(sizes))
 
-    descent = Descent(unrounded * FEATURE_STEP, data.labels, random)
-    real = descent.run(descent.start(sizes, _activation(training)), updates, rate, on_update)
+    trainer = SoftmaxTrainer(unrounded * FEATURE_STEP, data.labels, random)
+    real = trainer.run(trainer.start(sizes, _activation(training)), updates, rate, on_update)
 
     # Differences between classes need finer weights than the scores themselves do.
     is_relative = bits > 4 or len(data.classes) == 2
     network = real.relative() if is_relative else real
     grid = fit_grid(network, bits)
     inputs = np.floor(unrounded) * FEATURE_STEP
-    descent = Descent(inputs, data.labels, random)
-    network = descent.run(network, rounded_updates, rate * _ROUNDED_RATE, on_update, grid, is_relative)
+    trainer = SoftmaxTrainer(inputs, data.labels, random)
+    network = trainer.run(network, rounded_updates, rate * _ROUNDED_RATE, on_update, grid, is_relative)
 
     names = Names(data.features, data.label, data.classes, data.adc_bits)
     return real, integer_model(network, grid, inputs, names, scalings)

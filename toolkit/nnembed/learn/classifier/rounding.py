@@ -9,7 +9,8 @@ import msgspec
 import numpy as np
 
 from nnembed.activation import CURVE_SCALES
-from nnembed.learn.classifier_network import FEATURE_STEP, RealNetwork, Reals
+from nnembed.learn.classifier.scaling import FEATURE_STEP
+from nnembed.learn.mlp.network import Network, Reals
 from nnembed.model import Model, Scaling, Unit
 
 _ARGUMENT_STEPS = {name: 1 / entries for name, (entries, _) in CURVE_SCALES.items()}
@@ -35,15 +36,15 @@ class Grid:
     largest: int
     steps: tuple[Reals, ...]  # for each layer, each unit's
 
-    def counts(self, network: RealNetwork) -> list[Reals]:
+    def counts(self, network: Network) -> list[Reals]:
         pairs = zip(network.weights, self.steps, strict=True)
         return [_counts(weights, steps, self.largest) for weights, steps in pairs]
 
-    def snap(self, network: RealNetwork) -> RealNetwork:
+    def snap(self, network: Network) -> Network:
         return replace(network, weights=tuple(map(np.multiply, self.counts(network), self.steps)))
 
 
-def fit_grid(network: RealNetwork, bits: int) -> Grid:
+def fit_grid(network: Network, bits: int) -> Grid:
     """The steps that lose least. Scores must be comparable, so the classes share one.
 
     A hidden unit's sum is brought to its layer's scale by a shift, so its step must be a power of two.
@@ -68,7 +69,7 @@ def fit_grid(network: RealNetwork, bits: int) -> Grid:
 
 
 def integer_model(
-    network: RealNetwork, grid: Grid, inputs: Reals, names: Names, scalings: Sequence[Scaling]
+    network: Network, grid: Grid, inputs: Reals, names: Names, scalings: Sequence[Scaling]
 ) -> Model:
     """`inputs` are the rows that the network was made for. They set the range of each hidden layer."""
     typical = inputs[np.random.default_rng(0).permutation(len(inputs))[:_TYPICAL_ROWS]]
@@ -82,7 +83,7 @@ def integer_model(
 
 
 def _units(
-    network: RealNetwork, grid: Grid, inputs: Reals, features: Sequence[str], classes: Sequence[str]
+    network: Network, grid: Grid, inputs: Reals, features: Sequence[str], classes: Sequence[str]
 ) -> tuple[Unit, ...]:
     """The hidden units, then one for each class."""
     values = network.forward(inputs)
@@ -114,7 +115,7 @@ def _units(
     return tuple(units)
 
 
-def _source_steps(network: RealNetwork) -> list[float]:
+def _source_steps(network: Network) -> list[float]:
     """For each layer, one count of its sources, up to a power of two."""
     hidden = 1 / CURVE_SCALES[network.activation][1] if network.activation in CURVE_SCALES else 1.0
     return [FEATURE_STEP, *[hidden] * (len(network.weights) - 1)]
@@ -128,7 +129,7 @@ def _loss(weights: Reals, steps: Reals, largest: int) -> Reals:
     return np.asarray(np.square(weights - _counts(weights, steps, largest) * steps).sum(axis=0))
 
 
-def _unit_names(network: RealNetwork, features: Sequence[str], classes: Sequence[str]) -> list[list[str]]:
+def _unit_names(network: Network, features: Sequence[str], classes: Sequence[str]) -> list[list[str]]:
     """Layer by layer, from the features to the scores."""
 
     def free(name: str) -> str:

@@ -1,0 +1,1 @@
+"""Classifiers of measurements: scaling, training and rounding."""

@@ -1,0 +1,1 @@
+"""The multilayer perceptron, which backpropagation and the classifiers share."""

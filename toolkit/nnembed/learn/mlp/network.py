@@ -1,0 +1,77 @@
+"""A layered network of real weights, with its forward and backward passes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnembed.activation import ActivationName
+from nnembed.learn.curves import CURVES
+
+Reals = NDArray[Any]  # a classifier trains in single precision, which is twice as fast
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Layers in evaluation order. The hidden ones share one activation, and the last has none."""
+
+    weights: tuple[Reals, ...]  # each sources × units
+    biases: tuple[Reals, ...]
+    activation: ActivationName = "relu"
+
+    @classmethod
+    def of_units(cls, layers: Sequence[Reals], activation: ActivationName) -> Self:
+        """The inverse of `units`."""
+        return cls(
+            tuple(rows[:, :-1].T for rows in layers), tuple(rows[:, -1] for rows in layers), activation
+        )
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return (len(self.weights[0]), *map(len, self.biases))
+
+    def units(self) -> list[Reals]:
+        """For each layer, a row for each unit: its weights, and then its bias."""
+        return [np.column_stack([w.T, b]) for w, b in zip(self.weights, self.biases, strict=True)]
+
+    def packed(self) -> tuple[Reals, Self]:
+        """One vector of all the numbers, and a copy of the network whose arrays are views of it."""
+        arrays, depth = [*self.weights, *self.biases], len(self.weights)
+        vector = np.concatenate([array.ravel() for array in arrays])
+        pieces = np.split(vector, np.cumsum([array.size for array in arrays])[:-1])
+        views = tuple(piece.reshape(array.shape) for piece, array in zip(pieces, arrays, strict=True))
+        return vector, replace(self, weights=views[:depth], biases=views[depth:])
+
+    def forward(self, inputs: Reals) -> list[Reals]:
+        """The inputs, each hidden layer's values, and last the outputs' sums: rows × units."""
+        values = [inputs]
+        for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
+            values.append(CURVES[self.activation].value(values[-1] @ weights + biases))
+        return [*values, values[-1] @ self.weights[-1] + self.biases[-1]]
+
+    def backward(self, values: Sequence[Reals], deltas: Reals, gradient: "Network") -> None:
+        """Fills in `gradient`, given what `forward` gave and the error's slope by each output's sum."""
+        for depth in reversed(range(len(self.weights))):
+            np.matmul(values[depth].T, deltas, out=gradient.weights[depth])
+            deltas.sum(axis=0, out=gradient.biases[depth])
+            if depth:
+                deltas = deltas @ self.weights[depth].T * CURVES[self.activation].slope(values[depth])
+
+    def shifted(self, offsets: Reals) -> Self:
+        """The same function, for inputs from which `offsets` have been taken."""
+        return replace(self, biases=(self.biases[0] + offsets @ self.weights[0], *self.biases[1:]))
+
+    def scaled(self, gains: Reals) -> Self:
+        """The same function, for inputs that have been divided by `gains`."""
+        return replace(self, weights=(self.weights[0] * gains[:, None], *self.weights[1:]))
+
+    def relative(self) -> Self:
+        """The same ranking, with the first output's sum taken from all: one dot product fewer."""
+        weights, biases = self.weights[-1], self.biases[-1]
+        return replace(
+            self,
+            weights=(*self.weights[:-1], weights - weights[:, :1]),
+            biases=(*self.biases[:-1], biases - biases[0]),
+        )

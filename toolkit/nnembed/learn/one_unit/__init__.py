@@ -1,0 +1,1 @@
+"""What Hebb's, the perceptron and the delta rule share."""

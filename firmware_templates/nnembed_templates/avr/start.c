@@ -28,7 +28,7 @@ __asm__(
     "    sts 0x60, r24                          \n"
     "    sts 0x60, r1                           \n"
 
-    /* Compilers ask for these two loops by name. */
+    /* Compilers ask for these two loops by name. The first follows the routine of that name in GCC's libgcc. */
     "    .global __do_copy_data, __do_clear_bss \n"
     "__do_copy_data:                            \n"
     "    ldi r26, lo8(data_start)               \n"

@@ -3,7 +3,8 @@
 
 /* RP2040-E5. After a bus reset, a B0 or B1 chip connects only once the bus has been idle for 800
  * microseconds, and behind a busy hub it never is. So the controller is shown an idle bus for a
- * millisecond, through GP15's debug input. The pad itself is never driven. */
+ * millisecond, through GP15's debug input. The pad itself is never driven.
+ * The order of the register writes follows the Pico SDK's rp2040_usb_device_enumeration_fix. */
 
 #define CHIP_REVISION (REGISTER(0x40000000) >> 28)
 #define REVISION_B0_OR_B1 1

@@ -69,7 +69,7 @@ void keep_up(void)
     }
 }
 
-/* By subtraction, since an AVR cannot divide. */
+/* By subtraction, since small chips cannot divide. */
 static void send_decimal(uint16_t number)
 {
     static const IN_FLASH uint16_t POWERS[] = { 10000, 1000, 100, 10, 1 };

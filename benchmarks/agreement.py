@@ -1,6 +1,6 @@
 """Every small table, every built-in and many random ones, checked on the emulated pins of each chip.
 
-    python benchmarks/agreement.py [SEEDS]
+    python -m benchmarks.agreement [SEEDS]
 
 The tests run a sample of this. It takes about five minutes, and needs Debian's GCC for both chips.
 """
@@ -9,18 +9,15 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from itertools import product
-from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 import nnembed
-from nnembed.firmware.board import find_board
-from nnembed.firmware.builder import build_firmware, saved
-from nnembed.problem import TruthTable
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from nnembed.core.board import find_board
+from nnembed.core.problem import TruthTable
+from support.images import build_model
 from support.probe import check_on_pins
 from support.random_builds import random_signals, random_table, with_gcc
 
@@ -57,7 +54,7 @@ def main(seeds: int) -> int:
             signals = {} if seed is None else random_signals(board, table, seed, window)
             with TemporaryDirectory() as folder:
                 try:
-                    build = saved(build_firmware(model, board, Path(folder), engine, signals))
+                    build = build_model(model, board, engine, signals, folder)
                     check_on_pins(build, table, seed=seed or 0)
                     if seed is not None:
                         check_on_pins(with_gcc(build), table, trials=10, bounded=False, seed=seed)

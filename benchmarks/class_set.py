@@ -1,6 +1,6 @@
 """Flashes class sets of virtual Arduinos that run the real bootloaders, beside avrdude.
 
-    python benchmarks/class_set.py [rehearsal] [reflash]
+    python -m benchmarks.class_set [rehearsal] [reflash]
 
 Needs Debian's arduino-core-avr, avrdude and gcc-avr.
 """
@@ -15,10 +15,8 @@ from contextlib import ExitStack, chdir
 from pathlib import Path
 
 import nnembed
-from nnembed.firmware.board import find_board
-from nnembed.sim.virtual_kit import VirtualKit
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from nnembed.core.board import find_board
+from nnembed.kits.virtual.kit import VirtualKit
 from support import bootloaders
 
 KINDS = {

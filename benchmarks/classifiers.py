@@ -1,6 +1,6 @@
 """Classifiers beside emlearn and m2cgen, their agreement across chips, and how training scales.
 
-    python benchmarks/classifiers.py [peers] [agreement] [training]
+    python -m benchmarks.classifiers [peers] [agreement] [training]
 
 Needs `pip install emlearn m2cgen scikit-learn`, and Debian's gcc, gcc-avr, avr-libc, gcc-arm-none-eabi and
 libnewlib-arm-none-eabi. All three parts together take about a quarter of an hour.
@@ -28,10 +28,8 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import nnembed
-from nnembed.firmware.image import Linked, read_elf
+from nnembed.firmware.elf import Linked, read_elf
 from nnembed.firmware.manifest import Build
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support import classifiers as support
 from support.wire import booted
 
@@ -84,7 +82,7 @@ def link_peer(build: Build, row_bytes: int, source: str, macros: list[str]) -> L
     """With GCC at -O2 and its own libraries, under the stopwatch and the runtime that time nnembed."""
     import emlearn
 
-    is_avr = build.board.chip.family == "avr"
+    is_avr = build.board.chip.port.name == "avr"
     compiler = "avr-gcc -mmcu=atmega328p" if is_avr else "arm-none-eabi-gcc -mcpu=cortex-m0plus -mthumb"
     common = f"{compiler} -std=gnu11 -ffunction-sections -fdata-sections".split()
     peer = ["-O2", "-I.", f"-I{emlearn.includedir}", *(f"-D{macro}" for macro in macros), "-c", ADAPTER]
@@ -109,7 +107,7 @@ def peer_row(peer: Peer, name: str, builds: list[Build]) -> list[str]:
         accuracies.append(fitted.score(test, labels))
     cells = [f"{np.mean(accuracies):.1%}"]
     for build in builds:
-        has_doubles = peer.macro == "M2CGEN" and build.board.chip.family != "avr"
+        has_doubles = peer.macro == "M2CGEN" and build.board.chip.port.name != "avr"
         rows = test[:TIMED_ROWS].astype("u1" if peer.reads_bytes else "<f8" if has_doubles else "<f4")
         macros = [peer.macro, f"FEATURES={rows.shape[1]}", f"CLASSES={len(fitted.classes_)}"]
         linked = link_peer(build, rows[0].nbytes, peer.source(fitted), macros)

@@ -1,6 +1,6 @@
 """The wall time of each command and API call, on a small and a large input, as Markdown tables.
 
-    python benchmarks/commands.py [RUNS]
+    python -m benchmarks.commands [RUNS]
 
 Every run starts in an empty folder with nothing stored, so it trains and compiles afresh. The figure is the
 median. The last table needs Debian's arduino-builder and arduino-core-avr.
@@ -19,11 +19,9 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import peers
 
 import nnembed
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from benchmarks import peers
 from support.classifiers import compiled_sketch
 
 TABLES = ("xor", "adder:5")  # 4 rows, and 1,024 rows of 6 outputs

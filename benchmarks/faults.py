@@ -1,6 +1,6 @@
 """Plants every single fault in virtual kits, and counts what `verify` makes of them, as Markdown tables.
 
-    python benchmarks/faults.py [wiring] [line] [sweep] [fuzz] [weights]
+    python -m benchmarks.faults [wiring] [line] [sweep] [fuzz] [weights]
 
 Exits 1 if a fault is missed or misdiagnosed, or a good kit fails. `fuzz` needs gcc.
 """
@@ -13,9 +13,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 import nnembed
 from nnembed.firmware.manifest import Build
 from nnembed.kits.result import MAX_WRONG_ROWS
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support.fuzz import compiled, fuzz, sources_of
+from support.fuzz import compiled, fuzz, host_sources
 from support.rig import Rig, impostor, line_faults, mutants, try_wiring_faults
 
 BOARDS = ("uno", "rp2040")
@@ -110,7 +108,7 @@ def sweep() -> list[Row]:
 def parser() -> list[Row]:
     rows: list[Row] = []
     for kind in ("gates", "classifier", "tester"):
-        program = compiled(sources_of(kind, Path(mkdtemp(dir=SCRATCH.name))))
+        program = compiled(host_sources(kind, Path(mkdtemp(dir=SCRATCH.name))))
         answers = sum(fuzz(program, seed, FUZZ_LINES // 10) for seed in range(10))
         rows.append({"firmware": kind, "lines of abuse": FUZZ_LINES, "lines answered": answers})
     return rows

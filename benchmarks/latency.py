@@ -1,25 +1,21 @@
 """Pin-to-pin latency and kernel cycles, beside emlearn and a plain Arduino sketch, as Markdown tables.
 
-    python benchmarks/latency.py
+    python -m benchmarks.latency
 
 Needs `pip install emlearn scikit-learn`, and Debian's gcc-avr, arduino-builder and arduino-core-avr.
 """
 
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-import peers
 from elftools.elf.elffile import ELFFile
 
 import nnembed
-from nnembed.firmware.board import find_board
+from benchmarks import peers
+from nnembed.core.board import find_board
 from nnembed.firmware.manifest import Build
 from nnembed.kits.pads import FLOATING
-from nnembed.sim.avr import AvrEmulator
-from nnembed.sim.emulator import read_image
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from nnembed.targets.avr.emulator.chip import AvrEmulator
 from support.classifiers import compiled_sketch
 from support.probe import Probe
 from support.random_builds import random_table
@@ -38,7 +34,7 @@ def latency(build: Build, image: Path, cycles: int, trials: int = TRIALS) -> int
     manifest = build.manifest
     probe = Probe(
         build.board,
-        read_image(build.board, image),
+        build.board.chip.read_image(image),
         manifest.inputs,
         manifest.outputs,
         build.model.table().values,
@@ -63,7 +59,7 @@ def machine_code(elf: Path, function: str) -> bytes:
 def longest_call(code: bytes, folder: Path) -> int:
     (folder / "kernel.bin").write_bytes(code)
     board = find_board("uno")
-    chip = AvrEmulator(board, read_image(board, peers.gcc(folder, peers.HERE / "stopwatch.S")))
+    chip = AvrEmulator(board, board.chip.read_image(peers.gcc(folder, peers.HERE / "stopwatch.S")))
     chip.record()
     chip.run(2**16 * 1000)
     _, *edges, end = chip.changes()

@@ -1,6 +1,6 @@
 """How reliably and how fast the rules learn, beside scikit-learn. Prints two Markdown tables.
 
-python benchmarks/learning.py [SEEDS]
+python -m benchmarks.learning [SEEDS]
 """
 
 import sys
@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 import nnembed
-from nnembed.problem import TruthTable, all_rows
+from nnembed.core.problem import TruthTable, all_rows
 
 SMALL = (
     "xor",

@@ -1,6 +1,6 @@
 """Times the readers on the largest tables that nnembed takes, and the lab sheet.
 
-python benchmarks/reading.py
+python -m benchmarks.reading
 """
 
 import time
@@ -11,7 +11,7 @@ import numpy as np
 from openpyxl import Workbook
 
 import nnembed
-from nnembed.problem import all_rows
+from nnembed.core.problem import all_rows
 
 OUTPUTS = 8
 

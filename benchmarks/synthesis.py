@@ -1,16 +1,15 @@
 """How small the exact rule's networks are, and how long it takes. Prints a Markdown table.
 
-    python benchmarks/synthesis.py built-ins
-    python benchmarks/synthesis.py random
-    python benchmarks/synthesis.py four-inputs
-    python benchmarks/synthesis.py mcnc FOLDER [--effort high] [--only NAME ...]
+    python -m benchmarks.synthesis built-ins
+    python -m benchmarks.synthesis random
+    python -m benchmarks.synthesis four-inputs
+    python -m benchmarks.synthesis mcnc FOLDER [--effort high] [--only NAME ...]
 
 FOLDER holds the MCNC benchmark tables as .pla files. Times are processor seconds, with no stored result.
 """
 
 import argparse
 import os
-import sys
 import time
 from collections import Counter
 from pathlib import Path
@@ -18,14 +17,12 @@ from statistics import geometric_mean
 from tempfile import TemporaryDirectory
 
 from nnembed.api.read import read
-from nnembed.errors import InputError
-from nnembed.problem import TruthTable
-from nnembed.settings import Effort, Training
-from nnembed.synth.proof import inseparability_proof
-from nnembed.synth.search import smallest_network
-from nnembed.synth.single_unit import smallest_unit
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from nnembed.core.errors import InputError
+from nnembed.core.options import Effort, Training
+from nnembed.core.problem import TruthTable
+from nnembed.learn.synth.proof import inseparability_proof
+from nnembed.learn.synth.search import smallest_network
+from nnembed.learn.synth.single_unit import smallest_unit
 from support.threshold_logic import computes, four_input_classes, numbered_table, proves, random_table
 
 BUILT_INS = """xor full-adder seven-segment seven-segment-hex parity:7 parity:8 adder:4 mux:4 mux:5

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from nnembed.core.problem import all_rows
 from nnembed.firmware.manifest import Build
-from nnembed.problem import all_rows
 
 HERE = Path(__file__).parent
 

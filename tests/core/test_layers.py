@@ -1,24 +1,26 @@
 """The pipeline's shape: each stage imports only those before it, and only the command line prints."""
 
 import ast
+import re
 import subprocess
 import sys
+from collections import Counter
 
 from support.system import ROOT
 
 PACKAGE = ROOT / "toolkit" / "nnembed"
-STAGES = ["shared", "spec", "synth", "learn", "firmware", "kits", "sim", "views", "api", "cli"]
+STAGES = ["core", "formats", "learn", "firmware", "kits", "targets", "programs", "views", "api", "cli"]
 ENTRY_POINTS = {"__main__", "pytest_plugin"}
 
 
 def stage_of(module):
     """Of a dotted name within the package."""
     first = module.split(".")[0]
-    return STAGES.index("cli" if first in ENTRY_POINTS else first if first in STAGES else "shared")
+    return STAGES.index("cli" if first in ENTRY_POINTS else first if first in STAGES else "core")
 
 
 def violations(module, source):
-    for node in ast.walk(ast.parse(source)):
+    for node in ast.walk(ast.parse(re.sub(r"if TYPE_CHECKING:\n(    .*\n)+", "", source))):
         imported = []
         if isinstance(node, ast.Import):
             imported = [alias.name for alias in node.names]
@@ -44,7 +46,7 @@ def test_imports_run_one_way():
 
 
 def test_the_check_catches_each_kind_of_violation():
-    source = "import click\nfrom nnembed.spec import spec\ndef f():\n from nnembed import sim\n print(1)"
+    source = "import click\nfrom nnembed.spec import spec\ndef f():\n from nnembed import targets\n print(1)"
     assert len(list(violations("kits.link", source))) == 3
 
 
@@ -52,3 +54,21 @@ def test_help_loads_no_heavy_library():
     script = "import sys, nnembed.cli as c; c.main(['--help'], standalone_mode=False); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert not {"numpy", "jinja2", "rich", "serial", "msgspec"} & set(loaded.splitlines()[-1].split())
+
+
+def test_a_class_name_means_one_thing():
+    sources = (path.read_text("utf-8") for path in PACKAGE.rglob("*.py"))
+    names = Counter(name for source in sources for name in re.findall(r"^class ([A-Z]\w*)", source, re.M))
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_no_stage_asks_which_chip_it_has_and_portable_c_names_none():
+    templates = ROOT / "firmware_templates" / "nnembed_templates"
+    shared = [path for path in PACKAGE.rglob("*.py") if "targets" not in path.parts]
+    shared += [
+        path
+        for folder in ("core", "gates", "classifier", "tester")
+        for path in (templates / folder).iterdir()
+    ]
+    naming = re.compile(r"""["'](avr|rp2040|atmega\w*)["'/]|__AVR|nnembed\.targets\.""")
+    assert [path.name for path in shared if naming.search(path.read_text("utf-8"))] == []

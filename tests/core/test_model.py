@@ -5,10 +5,10 @@ from unittest.mock import ANY
 import numpy as np
 import pytest
 
-from nnembed.errors import CheckError, InputError
-from nnembed.model import Model, Unit
-from nnembed.model_file import model_json, read_model
-from nnembed.problem import all_rows, row_numbers
+from nnembed.core.errors import CheckError, InputError
+from nnembed.core.model import Model, Unit
+from nnembed.core.model_file import model_json, read_model
+from nnembed.core.problem import all_rows, row_numbers
 
 # Format 1 as released. It must open in every later release, so this text never changes.
 RELEASED = """{"format": 1, "inputs": ["a", "b"],

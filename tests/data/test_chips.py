@@ -8,9 +8,9 @@ from elftools.elf.elffile import ELFFile
 from sklearn import datasets
 
 import nnembed
-from nnembed.firmware.classifier_kernel import plan_classifier_kernel
-from nnembed.settings import Signal
-from nnembed.spec.spec import Spec
+from nnembed.core.model import Signal
+from nnembed.core.spec import Spec
+from nnembed.programs.classifier.kernel import plan_classifier_kernel
 from support.classifiers import (
     Exported,
     as_data_set,

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 import nnembed
-from nnembed.firmware.board import find_board
+from nnembed.core.board import find_board
+from nnembed.core.model import Model, Unit
+from nnembed.core.problem import all_rows
 from nnembed.kits.pads import FLOATING, LOW
-from nnembed.model import Model, Unit
-from nnembed.problem import all_rows
-from nnembed.sim.virtual_kit import VirtualKit
+from nnembed.kits.virtual.kit import VirtualKit
 from support.classifiers import Exported, clusters, compiled_sketch, linear, random_classifier
 from support.readings import refusal
 from support.system import need

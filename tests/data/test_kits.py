@@ -8,12 +8,12 @@ import pytest
 
 import nnembed
 from nnembed.api.record import recorder
-from nnembed.firmware.board import find_board
-from nnembed.kits.link import open_link
-from nnembed.kits.verify import verify_kit
-from nnembed.settings import Signal
-from nnembed.sim.virtual_kit import VirtualKit
-from nnembed.spec.spec import Spec
+from nnembed.core.board import find_board
+from nnembed.core.model import Signal
+from nnembed.core.spec import Spec
+from nnembed.kits.link.protocol import open_link
+from nnembed.kits.verify import Trial
+from nnembed.kits.virtual.kit import VirtualKit
 from support.bootloaders import optiboot
 from support.classifiers import clusters, linear
 from support.images import sources_of, with_sources
@@ -106,14 +106,16 @@ def with_fault(build, file, right, wrong):
 
 def verified(build, running=None, faults=(), from_outside=True):
     with VirtualKit(running or build, faults=faults) as kit, open_link(kit.raw_url) as link:
-        return verify_kit(link, build, pads=kit if from_outside else None, pins=True)
+        return Trial(
+            link, build.kind, build.model, build, pads=kit if from_outside else None, pins=True
+        ).run()
 
 
 @pytest.mark.parametrize(
     ("file", "right", "wrong", "check"),
     [
-        ("classifier_network.c", "PLUS(100, 1)", "PLUS(101, 1)", "logic"),
-        ("classifier_network.c", "ADD_TERMS(3,", "ADD_TERMS(2,", "logic"),
+        ("network.c", "PLUS(100, 1)", "PLUS(101, 1)", "logic"),
+        ("network.c", "ADD_TERMS(3,", "ADD_TERMS(2,", "logic"),
         ("products.h", "brge 1f", "breq 2f\\n brge 1f\\n 2:", "logic"),
         ("scaling.c", "rise > most", "rise > most + 1", "logic"),
         ("classifier_pins.c", "port_read_adc(1)", "port_read_adc(2)", "pins"),

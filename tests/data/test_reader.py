@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 import nnembed
-from nnembed.spec import data_sheet
+from nnembed.formats import data_sheet
 from support import system
 from support.classifiers import clusters, linear
 from support.readings import read_saved, refusal

@@ -18,7 +18,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 import nnembed
-from nnembed.model_file import model_json, read_model
+from nnembed.core.model_file import model_json, read_model
 from support.classifiers import as_data_set, clusters, linear
 from support.readings import refusal
 from support.system import ROOT

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import nnembed as api
-from nnembed.model import Model, Unit
+from nnembed.core.model import Model, Unit
 from support.folders import snapshot
 from support.system import nnembed
 from support.wire import booted, swept, typed
@@ -52,7 +52,7 @@ def test_a_build_removes_only_its_own_stale_files():
     api.build("xor", board="pico", folder="out")
     files = snapshot("out")
     assert "src/mine.c" in files
-    assert not {"firmware.hex", "src/engine_table.c"} & files.keys()
+    assert not {"firmware.hex", "src/runtime/engine_table.c"} & files.keys()
 
 
 def test_a_users_file_is_never_overwritten():

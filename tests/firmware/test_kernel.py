@@ -1,18 +1,16 @@
 """The generated network against the host's evaluator, on each emulated chip."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
-from nnembed.activation import ACTIVATIONS
+from nnembed.core.activation import ACTIVATIONS
+from nnembed.core.board import find_board
+from nnembed.core.model import Model, Unit
 from nnembed.firmware.banks import plan_banks
-from nnembed.firmware.board import find_board
-from nnembed.firmware.builder import build_firmware, saved
-from nnembed.firmware.kernel import plan_kernel
-from nnembed.firmware.telltales import with_telltales
 from nnembed.firmware.wiring import plan_wiring
-from nnembed.model import Model, Unit
+from nnembed.programs.gates.firing_bits import with_firing_bits
+from nnembed.programs.gates.kernel import plan_kernel
+from support.images import build_model
 from support.wire import booted, swept
 
 INPUTS = tuple("abcdef")
@@ -56,7 +54,7 @@ def kernel_of(model):
 
 
 def assert_chip_agrees(model, board):
-    build = saved(build_firmware(model, find_board(board), Path("build"), "network"))
+    build = build_model(model, board, "network")
     assert (swept(booted(build), model) == model.table().values).all()
 
 
@@ -79,7 +77,7 @@ def test_a_lower_bit_stands_in_for_the_sign(board):
         Unit("even", dict.fromkeys(INPUTS, -1) | {"fours": 4, "twos": 2}, 0),
         Unit("too_far", count | {"fours": -2}, -2),
     ]
-    kernel = with_telltales(kernel_of(model_of(units)), model_of(units))
+    kernel = with_firing_bits(kernel_of(model_of(units)), model_of(units))
     assert [step.left_out for step in kernel.steps] == [0, 2, 3, 0, 0]
     assert_chip_agrees(model_of(units), board)
 
@@ -115,5 +113,5 @@ def test_an_avr_takes_at_most_two_cycles_a_connection_and_six_a_unit():
         sources = random.choice([*INPUTS, *(unit.name for unit in units)], min(6 + at, 16), replace=False)
         units.append(Unit(f"u{at}", {str(name): int(random.choice([-5, -2, 1, 3])) for name in sources}, 1))
     model = model_of(units)
-    manifest = build_firmware(model, find_board("uno"), Path("build"), "network").manifest
+    manifest = build_model(model, "uno", "network").manifest
     assert manifest.inference_cycles <= 2 * model.connections + 6 * len(model.units)

@@ -1,24 +1,23 @@
 """What the firmware promises of its pins, measured from outside them. benchmarks/agreement.py does more."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import msgspec
 import numpy as np
 import pytest
 
 import nnembed
-from nnembed.firmware.board import find_board
-from nnembed.firmware.builder import build_firmware, saved
-from nnembed.problem import TruthTable
-from nnembed.settings import Signal
+from nnembed.core.board import find_board
+from nnembed.core.model import Signal
+from nnembed.core.problem import TruthTable
+from support.images import build_model
 from support.probe import Probe, check_on_pins
 from support.random_builds import random_signals, random_table, with_gcc
 
 
 def built(spec, board, engine="auto", signals=None):
     model = nnembed.train(spec).checked_model()
-    return saved(build_firmware(model, find_board(board), Path("build"), engine, signals or {}))
+    return build_model(model, board, engine, signals)
 
 
 @pytest.mark.parametrize("engine", ["table", "network"])

@@ -1,9 +1,9 @@
 import pytest
 
-from nnembed.errors import InputError
-from nnembed.firmware.board import find_board
+from nnembed.core.board import find_board
+from nnembed.core.errors import InputError
+from nnembed.core.model import Signal
 from nnembed.firmware.wiring import plan_wiring
-from nnembed.settings import Signal
 
 
 def plan(board="uno", inputs=2, outputs=1, **signals):

@@ -5,7 +5,7 @@ from functools import cache
 import pytest
 
 import nnembed
-from nnembed.sim.virtual_kit import VirtualKit
+from nnembed.kits.virtual.kit import VirtualKit
 from support.usb_bench import Bench
 
 

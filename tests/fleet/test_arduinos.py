@@ -9,11 +9,12 @@ import pytest
 from intelhex import IntelHex
 
 import nnembed
-from nnembed.files import home_folder
-from nnembed.firmware.board import find_board
-from nnembed.firmware.image import hex_image
-from nnembed.kits.bootloader import Version1, Version2
-from nnembed.kits.rewiring import guard_inputs, placeholder_page, unfinished_inputs
+from nnembed.core.board import find_board
+from nnembed.core.files import home_folder
+from nnembed.kits.batch.rewiring import guard_inputs
+from nnembed.targets.avr.bootloader import Version1, Version2
+from nnembed.targets.avr.intel_hex import hex_image
+from nnembed.targets.avr.placeholder import placeholder_page, unfinished_inputs
 from support import bootloaders
 from support.system import nnembed as run
 from support.usb_bench import CH340, UNO
@@ -120,7 +121,7 @@ def test_foreign_firmware_survives_a_pulled_cable_and_comes_back_whole(start):
 def test_a_slow_kit_of_ours_is_not_taken_for_foreign_but_a_sketch_on_top_of_ours_is(
     built, start, monkeypatch
 ):
-    monkeypatch.setattr("nnembed.kits.job._GREETING_SECONDS", 0)
+    monkeypatch.setattr("nnembed.kits.batch.job._GREETING_SECONDS", 0)
     ours = built("xor", "uno")
     assert (
         nnembed.flash("xor", start(ours, bootloader=bootloaders.optiboot()).url).kits[0].action
@@ -128,7 +129,7 @@ def test_a_slow_kit_of_ours_is_not_taken_for_foreign_but_a_sketch_on_top_of_ours
     )
     assert backups() == []
 
-    monkeypatch.setattr("nnembed.kits.job.TIMEOUT_SECONDS", 1)
+    monkeypatch.setattr("nnembed.kits.batch.job.TIMEOUT_SECONDS", 1)
     mixed = SPIN + content(ours.image)[len(SPIN) :]
     nnembed.flash(
         "xor", start(ours.board, image=hex_file("mixed.hex", mixed), bootloader=bootloaders.optiboot()).url
@@ -286,7 +287,7 @@ def test_the_mega_bootloader_of_2011_never_hears_three_exclamation_marks(built, 
     assert holds(kit, program)
 
     monkeypatch.setattr(Version2, "erases_ahead", lambda self, page: False)
-    monkeypatch.setattr("nnembed.kits.programmer._TRIES", 1)
+    monkeypatch.setattr("nnembed.targets.avr.programmer._TRIES", 1)
     with pytest.raises(nnembed.CheckError, match=r"the bootloader('s reply was damaged| stopped answering)"):
         nnembed.restore(
             "loud.hex", start(built("xor", "mega"), bootloader=tmp_path / "mega-2011.hex").url, board="mega"

@@ -1,37 +1,38 @@
 """Which devices are touched, and when; and what the pool does with many."""
 
 import csv
+import itertools
 import json
 import os
 import sys
 import threading
-import time
 from pathlib import Path
 
 import pytest
 
 import nnembed
-from nnembed.api.fleet import run_batch
+from nnembed.api.fleet import BatchRun
 from nnembed.cli import fleet
-from nnembed.firmware.board import built_in_boards
-from nnembed.kits.discovery import Kit, named_kits
-from nnembed.kits.job import INTERRUPTED, Job
-from nnembed.kits.names import Nameplate, label_name, name_label
-from nnembed.kits.pool import run_pool
-from nnembed.kits.port_errors import holders
+from nnembed.core.board import built_in_boards
+from nnembed.kits.batch import watch
+from nnembed.kits.batch.job import INTERRUPTED, Job
+from nnembed.kits.batch.pool import run_pool
+from nnembed.kits.batch.watch import Watcher
+from nnembed.kits.discovery.devices import Device, named_kits
+from nnembed.kits.link.names import Nameplate, label_name, name_label
+from nnembed.kits.link.port_errors import holders
 from nnembed.kits.result import Check, KitResult
-from nnembed.kits.watch import Watcher
 from nnembed.views.fleet import job_lines
 from support.system import nnembed as run
 from support.usb_bench import BOOTSEL, CH340, PICO, UNO
 
 
 def passing(job):
-    return KitResult(port=job.kit.port, checks=(Check("logic", 4, 4),))
+    return KitResult(port=job.device.port, checks=(Check("logic", 4, 4),))
 
 
 def kits(count):
-    return [Kit(f"kit{number}") for number in range(count)]
+    return [Device(f"kit{number}") for number in range(count)]
 
 
 @pytest.mark.parametrize(
@@ -139,7 +140,7 @@ def test_kits_are_told_apart_by_socket(bench):
 def test_the_port_that_was_named_is_opened_though_another_has_its_socket(
     bench, monkeypatch, ports, usb_id, count
 ):
-    monkeypatch.setattr("nnembed.kits.job.open_port", lambda url, baud: url)
+    monkeypatch.setattr("nnembed.kits.batch.job.open_port", lambda url, baud: url)
     for port in ports:
         bench.plug("1-1", port, usb_id)
     assert [Job(*named_kits(port)).open_port() for port in ports] == ports
@@ -172,7 +173,7 @@ def test_twins_are_flagged_and_never_merged():
         job.nameplate = Nameplate("bench 1", "E6614103E7")
         return passing(job)
 
-    first, second = run_batch(work, nnembed.read("xor"), kits(2)).kits
+    first, second = BatchRun("xor").run(work, named_kits(kits(2))).kits
     assert first.notes == ()
     assert second.notes == tuple(
         f"it has the same {what} as the kit on kit0." for what in ("name", "flash id")
@@ -211,7 +212,7 @@ def test_the_pool_is_bounded_and_outlives_any_one_kit():
         most.append(len(running))
         together.wait()
         running.remove(job)
-        if job.kit.port == "kit1":
+        if job.device.port == "kit1":
             raise ValueError("a driver's surprise")
         return passing(job)
 
@@ -222,8 +223,8 @@ def test_the_pool_is_bounded_and_outlives_any_one_kit():
 
 def test_ctrl_c_keeps_what_finished_and_lets_a_write_end():
     def work(job):
-        job.committed = job.kit.port == "kit1"
-        if job.kit.port != "kit0":
+        job.committed = job.device.port == "kit1"
+        if job.device.port != "kit0":
             job.stage = "held"
             job.stopping.wait(30)
             job.show("going on")
@@ -234,32 +235,32 @@ def test_ctrl_c_keeps_what_finished_and_lets_a_write_end():
             assert len(json.loads(Path("class.json").read_text())["kits"]) == 1  # even a kill would keep it
             raise KeyboardInterrupt
 
-    batch = run_batch(work, nnembed.read("xor"), kits(4), jobs=2, reports="class.json", progress=progress)
+    batch = BatchRun("xor", jobs=2, reports="class.json", progress=progress).run(work, named_kits(kits(4)))
     report = json.loads(Path("class.json").read_text())
     assert [kit["problems"] for kit in report["kits"]] == [[], [], [INTERRUPTED], [INTERRUPTED]]
     assert not batch.passed
     assert not report["passed"]
 
 
-def test_watching_takes_each_arrival_once_and_leaves_what_was_there(bench):
+def test_watching_takes_each_arrival_once_and_leaves_what_was_there(bench, monkeypatch):
     bench.plug("1-9", "printer")
-    began, steps = time.monotonic(), ["first", None, "second"]
+    monkeypatch.setattr(watch, "_SCAN_SECONDS", 0)
+    looks, steps = itertools.count(1), ["first", None, "second"]
 
     def progress(jobs):
-        nonlocal began
-        if steps and all(job.finished for job in jobs) and time.monotonic() - began > 1:
-            port, began = steps.pop(0), time.monotonic()
+        if steps and all(job.finished for job in jobs) and next(looks) % 4 == 0:  # a scan precedes each look
+            port = steps.pop(0)
             bench.plug("1-1", port) if port else bench.unplug("1-1")
 
     watcher = Watcher(built_in_boards(), limit=2)
-    batch = run_batch(passing, nnembed.read("xor"), (), watcher=watcher, progress=progress)
+    batch = BatchRun("xor", progress=progress).run(passing, (), watcher)
     assert [(kit.port, kit.passed) for kit in batch.kits] == [("first", True), ("second", True)]
 
 
 def test_live_rows_that_do_not_fit_keep_the_failures():
     seen = []
     run_pool(
-        lambda job: job.failure("bad\x1b[2J") if job.kit.port == "kit7" else passing(job),
+        lambda job: job.failure("bad\x1b[2J") if job.device.port == "kit7" else passing(job),
         kits(9),
         look=seen.append,
     )

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import nnembed
-from nnembed.firmware.board import built_in_boards, find_board
+from nnembed.core.board import built_in_boards, find_board
 from support import bootloaders
 from support.system import ROOT, need
 

@@ -15,9 +15,10 @@ import pytest
 import serial
 
 import nnembed
-from nnembed.kits import doctor, serial_port
-from nnembed.kits.port_errors import BusyPortError, ForbiddenPortError, MissingPortError, PortError
-from nnembed.kits.serial_port import open_port
+from nnembed.kits.discovery import doctor
+from nnembed.kits.link import serial_port
+from nnembed.kits.link.port_errors import BusyPortError, ForbiddenPortError, MissingPortError, PortError
+from nnembed.kits.link.serial_port import open_port
 from support.system import ROOT
 from support.system import nnembed as run
 from support.usb_bench import BOOTSEL
@@ -162,7 +163,7 @@ def test_an_error_from_termios_becomes_the_usual_message(
         real(*arguments)
 
     monkeypatch.setattr(termios, call, fail)
-    monkeypatch.setattr("nnembed.kits.job._GREETING_SECONDS", 0)
+    monkeypatch.setattr("nnembed.kits.batch.job._GREETING_SECONDS", 0)
     result = run(*command, "--port", terminal)
     assert (result.exit_code, message.format(terminal) in result.output) == (1, True), result.output
 

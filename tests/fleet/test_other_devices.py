@@ -5,8 +5,8 @@ import re
 import pytest
 
 import nnembed
-from nnembed.firmware.board import built_in_boards, find_board
-from nnembed.kits.usb_ids import identify
+from nnembed.core.board import built_in_boards, find_board
+from nnembed.kits.discovery.usb_ids import identify
 from support.system import need
 from support.system import nnembed as run
 
@@ -70,7 +70,7 @@ def test_every_serial_device_is_listed_and_only_kits_are_flashed(bench, built, s
 
 
 def test_an_unsupported_board_with_no_sketch_is_named_by_verify(bench, printer, monkeypatch):
-    monkeypatch.setattr("nnembed.kits.link.Link.__init__.__defaults__", (0.1,))
+    monkeypatch.setattr("nnembed.kits.link.protocol.Link.__init__.__defaults__", (0.1,))
     bench.plug("1-1", printer.url, "2341:0058", "EVERY1")
     text = run("verify", "xor", "--port", "EVERY1").stdout
     assert ("Nano Every" in text, SKETCH in text, is_blamed(text)) == (True, True, False)

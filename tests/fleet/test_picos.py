@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import nnembed
-from nnembed.firmware.board import find_board
-from nnembed.kits import pico
+from nnembed.core.board import find_board
+from nnembed.targets.rp2040 import flasher as pico
 from support.system import nnembed as run
 
 BOARD = find_board("pico-w")

@@ -7,8 +7,8 @@ import pytest
 
 import nnembed
 from nnembed.cli import fleet
-from nnembed.kits.discovery import Kit
-from nnembed.kits.known_kits import remember_name, remembered_name
+from nnembed.kits.discovery.devices import Device
+from nnembed.kits.discovery.known_kits import remember_name, remembered_name
 from support.system import nnembed as run
 from support.usb_bench import CH340, UNO
 
@@ -79,7 +79,7 @@ def test_a_name_that_was_changed_elsewhere_finds_nothing(plug):
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no device files")
 def test_a_clone_is_known_only_until_it_is_unplugged():
     device = Path("ttyUSB0").resolve()
-    clone = Kit(str(device), "1-1", "10C4:EA60", "0001")  # a printer may have all of this too
+    clone = Device(str(device), "1-1", "10C4:EA60", "0001")  # a printer may have all of this too
     device.touch()
     remember_name(clone, "bench 07")
     assert remembered_name(clone) == "bench 07"

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from nnembed.errors import InputError
+from nnembed.core.errors import InputError
 from nnembed.kits.result import Check, KitResult, WrongRow
 from nnembed.views.report.file import Report
 

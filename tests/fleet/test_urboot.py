@@ -9,13 +9,12 @@ import pytest
 from intelhex import IntelHex
 
 import nnembed
-from nnembed.files import home_folder
-from nnembed.firmware.board import find_board
-from nnembed.firmware.image import hex_image
-from nnembed.kits.bootloader import Urboot
-from nnembed.kits.programmer import Programmer
-from nnembed.kits.rewiring import unfinished_inputs
-from nnembed.sim.emulator import start_emulator
+from nnembed.core.board import find_board
+from nnembed.core.files import home_folder
+from nnembed.targets.avr.bootloader import Urboot
+from nnembed.targets.avr.intel_hex import hex_image
+from nnembed.targets.avr.placeholder import unfinished_inputs
+from nnembed.targets.avr.programmer import Programmer
 from support import bootloaders
 from support.system import nnembed as run
 
@@ -46,7 +45,7 @@ def flash_of(kit):
 
 def reaches_bootloader(flash):
     """Whether a chip with exactly this flash answers urboot's greeting after a reset."""
-    chip = start_emulator(UNO, flash)
+    chip = UNO.chip.emulator(UNO, flash)
     try:
         chip.reset()
         for _ in range(3):
@@ -147,7 +146,7 @@ def test_an_image_that_would_cut_the_bootloader_off_is_refused(built, start, urb
     ],
 )
 def test_a_build_that_will_not_do_is_named_and_left_alone(start, tmp_path, monkeypatch, build, cause):
-    monkeypatch.setattr("nnembed.kits.job._GREETING_SECONDS", 0)
+    monkeypatch.setattr("nnembed.kits.batch.job._GREETING_SECONDS", 0)
     kit = start(UNO, image=bootloaders.urboot_stand_in(tmp_path, **build))  # blank flash runs up to it
     before = flash_of(kit)
     assert cause in nnembed.flash("xor", kit.url).kits[0].problems[0]

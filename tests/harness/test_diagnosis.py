@@ -5,8 +5,8 @@ import re
 import pytest
 
 import nnembed
-from nnembed.settings import Signal
-from nnembed.spec.spec import Spec
+from nnembed.core.model import Signal
+from nnembed.core.spec import Spec
 from support.rig import Rig, impostor, mutants, try_wiring_faults
 
 BOARDS = ["uno", "rp2040"]

@@ -9,10 +9,10 @@ from rich.console import Console
 from rich.live import Live
 
 from nnembed.cli.guide import Student
-from nnembed.kits.guided import choose_rows
-from nnembed.kits.identity import parse_identity
-from nnembed.kits.rows import drive
-from nnembed.sim.virtual_kit import VirtualKit
+from nnembed.kits.link.identity import parse_identity
+from nnembed.kits.virtual.kit import VirtualKit
+from nnembed.programs.gates.guided import choose_rows
+from nnembed.programs.gates.requests import drive
 from nnembed.views.monitor import Panel, keys_for
 from support.rig import Rig
 from support.system import nnembed as run
@@ -27,7 +27,7 @@ class Fingers:
 
     def verify(self):
         live = Live(console=Console(file=self.screen), auto_refresh=False)
-        with live, mock.patch("nnembed.kits.guided.time", self.rig):
+        with live, mock.patch("nnembed.programs.gates.guided.time", self.rig):
             return self.rig.verify(person=Student(self.next_key, live))
 
     def next_key(self, seconds):

@@ -4,9 +4,9 @@ from binascii import crc_hqx
 
 import pytest
 
-from nnembed.errors import CheckError
-from nnembed.kits.identity import parse_identity
-from nnembed.kits.link import LinkError, RefusedError
+from nnembed.core.errors import CheckError
+from nnembed.kits.link.identity import parse_identity
+from nnembed.kits.link.protocol import LinkError, RefusedError
 from support import bootloaders
 from support.rig import Rig, impostor, line_faults, mutants
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import nnembed
-from nnembed.firmware.board import find_board
-from nnembed.sim.virtual_kit import VirtualKit
+from nnembed.core.board import find_board
+from nnembed.kits.virtual.kit import VirtualKit
 from support import bootloaders
 
 HEAD = "import os, sys, pytest\nmark = pytest.mark.nnembed\n"

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from nnembed.cli.keys import END_OF_INPUT, keyboard
+from nnembed.core.board import find_board
 from nnembed.firmware import toolchain
-from nnembed.firmware.board import find_board
-from nnembed.sim.virtual_kit import VirtualKit
+from nnembed.kits.virtual.kit import VirtualKit
 from support.system import PATIENT, nnembed, not_on_windows, python, windows_only
 
 

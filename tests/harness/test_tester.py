@@ -7,14 +7,13 @@ import numpy as np
 import pytest
 
 import nnembed
-from nnembed.errors import InputError
-from nnembed.firmware import tester as firmware
-from nnembed.firmware.board import find_board
+from nnembed.core.board import find_board
+from nnembed.core.errors import InputError
 from nnembed.kits.pads import FLOATING, HIGH, LOW
-from nnembed.kits.tester import plan_cable
-from nnembed.sim.cable import Cable
-from nnembed.sim.emulator import read_image, start_emulator
-from nnembed.sim.virtual_kit import VirtualKit
+from nnembed.kits.virtual.cable import Cable
+from nnembed.kits.virtual.kit import VirtualKit
+from nnembed.programs.tester import plan as firmware
+from nnembed.programs.tester.lines import plan_cable
 from support import bootloaders
 from support.system import nnembed as run
 from support.wire import ask
@@ -68,7 +67,7 @@ def test_a_virtual_tester_of_another_board_is_wired_by_its_own_pins():
 @pytest.mark.parametrize("name", ["uno", "mega", "rp2040"])
 def test_a_tester_never_drives_a_line_high(images, name):
     board = find_board(name)
-    chip, chance = start_emulator(board, read_image(board, images[name])), np.random.default_rng(0)
+    chip, chance = board.chip.emulator(board, board.chip.read_image(images[name])), np.random.default_rng(0)
     chip.record()
     chip.set_line(115200, dtr=True)
     chip.run(board.clock_hz // 10)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from nnembed import CheckError, explain, train
-from nnembed.activation import ACTIVATIONS
+from nnembed.core.activation import ACTIVATIONS
 from nnembed.learn.curves import CURVES
 from support.system import ROOT, nnembed
 

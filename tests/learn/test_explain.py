@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from nnembed import InputError, Model, TruthTable, Unit, explain, train
-from nnembed.problem import all_rows, row_bits
+from nnembed.core.problem import all_rows, row_bits
 from support.system import nnembed
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from nnembed import CheckError, InputError, TruthTable, train
-from nnembed.problem import all_rows
+from nnembed.core.problem import all_rows
 
 RULES = [
     *product(["hebb", "delta"], ["step", "signum", "linear"]),

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from nnembed import TruthTable, read, train
-from nnembed.synth import search
+from nnembed.learn.rules import exact
 from nnembed.views.command_line import arguments_text
 from nnembed.views.trace import trace_text
 from support.system import nnembed
@@ -98,16 +98,16 @@ def test_it_says_whether_the_network_is_proved_minimal():
 @pytest.fixture
 def ctrl_c(monkeypatch):
     """Interrupts the real search at its first report of progress."""
-    real = search.smallest_network
+    real = exact.smallest_network
 
-    def interrupted(table, training, progress, finish):
+    def interrupted(table, training, progress):
         def interrupt(*state):
             progress(*state)
             raise KeyboardInterrupt
 
-        return real(table, training, interrupt, finish=finish)
+        return real(table, training, interrupt)
 
-    monkeypatch.setattr(search, "smallest_network", interrupted)
+    monkeypatch.setattr(exact, "smallest_network", interrupted)
 
 
 def test_ctrl_c_keeps_and_saves_the_best_so_far(ctrl_c):

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from nnembed.api.build import build
-from support.strict.session import compile_image, sources_of
+from support.images import sources_of
+from support.strict.session import compile_image
 
 
 @pytest.fixture(scope="session")

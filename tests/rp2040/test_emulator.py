@@ -1,17 +1,15 @@
 import random
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from nnembed.api.train import train
-from nnembed.firmware.board import find_board
-from nnembed.firmware.builder import build_firmware, saved
-from nnembed.firmware.uf2 import flash_image
+from nnembed.core.model import Signal
 from nnembed.kits.pads import FLOATING, HIGH, LOW
-from nnembed.settings import Signal
-from nnembed.sim.emulator import Emulator, Pad
-from nnembed.sim.rp2040 import Rp2040Emulator
+from nnembed.kits.virtual.emulator import Emulator, Pad
+from nnembed.targets.rp2040.emulator.chip import Rp2040Emulator
+from nnembed.targets.rp2040.uf2 import flash_image
+from support.images import build_model
 from support.strict import SiliconError
 from support.strict.session import call_probe, open_port, request
 
@@ -65,9 +63,7 @@ def test_batches_of_rows_match_the_plain_way(xor):
 @pytest.mark.parametrize(("engine", "debounce_ms"), [("table", 0), ("network", 1)])
 def test_skipping_idle_time_changes_nothing(engine, debounce_ms):
     signals = {"a": Signal(debounce_ms=debounce_ms)}
-    built = saved(
-        build_firmware(train("xor").checked_model(), find_board("pico"), Path("out"), engine, signals)
-    )
+    built = build_model(train("xor").checked_model(), "pico", engine, signals, "out")
     histories = []
     for skips in (True, False):
         pico = started(built.board, built.image)

@@ -4,8 +4,7 @@ from itertools import pairwise
 import pytest
 
 from nnembed.api.build import build
-from nnembed.sim.emulator import read_image
-from nnembed.sim.rp2040 import Rp2040Emulator
+from nnembed.targets.rp2040.emulator.chip import Rp2040Emulator
 from support.strict.hosts import Linux, Windows
 from support.strict.pico import StrictPico
 from support.strict.session import ask, call_probe, open_port, request, run_errand, wait_for
@@ -148,7 +147,7 @@ def test_ticks_are_a_little_slower_than_milliseconds(xor, probe):
 
 @pytest.mark.parametrize("letter", "*us")
 def test_the_compilers_helpers_agree_with_python(xor, probe, letter):
-    pico = Rp2040Emulator(xor.board, read_image(xor.board, probe))
+    pico = Rp2040Emulator(xor.board, xor.board.chip.read_image(probe))
     open_port(pico)
     chance = random.Random(7)
     bits = 64 if letter == "*" else 32

@@ -5,11 +5,11 @@ import subprocess
 import pytest
 
 from nnembed.api.build import build
-from nnembed.firmware.image import image_file, read_elf
+from support.images import image_of, sources_of
 from support.strict import SiliconError
 from support.strict.hosts import Linux, MacOs, Windows
 from support.strict.pico import StrictPico
-from support.strict.session import compile_image, exercise, sources_of
+from support.strict.session import compile_image, exercise
 from support.strict.svd import SVD, check_accesses
 from support.system import need
 
@@ -36,7 +36,7 @@ def test_the_image_passes_when_gcc_builds_it(xor, tmp_path):
     command = [need("arm-none-eabi-gcc", "gcc-arm-none-eabi"), *flags.split(), "firmware.c"]
     subprocess.run([*command, "-o", tmp_path / "gcc.elf"], cwd=xor.folder / "src", check=True)
     image = tmp_path / "gcc.uf2"
-    image.write_bytes(image_file(read_elf((tmp_path / "gcc.elf").read_bytes(), xor.board.chip))[1])
+    image.write_bytes(image_of((tmp_path / "gcc.elf").read_bytes(), xor.board.chip))
     exercise(StrictPico(xor.board, image, Windows()))
 
 
@@ -109,23 +109,29 @@ NEEDED_FIELDS = """
     PIO0.SM0_PINCTRL.IN_BASE PIO0.SM0_PINCTRL.SIDESET_BASE PIO0.SM0_PINCTRL.SIDESET_COUNT PIO0.SM1_ADDR
 """
 
-if SVD.exists():
+needs_svd = pytest.mark.skipif(
+    not SVD.exists(), reason="needs the Pico SDK's RP2040.svd: set NNEMBED_TEST_SVD"
+)
 
-    def test_every_access_is_in_the_vendors_register_list(xor):
-        pico = StrictPico(xor.board, xor.image, Windows())
-        exercise(pico)
-        assert check_accesses(pico.reads, pico.writes) >= set(NEEDED_FIELDS.split())
 
-    @pytest.mark.parametrize(
-        ("change", "complaint"),
-        [
-            (("chip.h", "PAD_SCHMITT (1u << 1)", "PAD_SCHMITT (1u << 8)"), "reserved bits of PADS_BANK0"),
-            (("start.c", "REGISTER(0xE000ED08)", "REGISTER(0x18000028)"), "SSI.SR cannot be written"),
-            (("start.c", "CLOCKS->resuscitation", "REGISTER(0x40008800)"), "no register at 0x40008800"),
-        ],
-    )
-    def test_the_register_list_catches_a_seeded_fault(xor, tmp_path, change, complaint):
-        pico = faulty_pico(xor, tmp_path, *change)
-        pico.run(xor.board.clock_hz // 1000)
-        with pytest.raises(SiliconError, match=complaint):
-            check_accesses(pico.reads, pico.writes)
+@needs_svd
+def test_every_access_is_in_the_vendors_register_list(xor):
+    pico = StrictPico(xor.board, xor.image, Windows())
+    exercise(pico)
+    assert check_accesses(pico.reads, pico.writes) >= set(NEEDED_FIELDS.split())
+
+
+@needs_svd
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        (("chip.h", "PAD_SCHMITT (1u << 1)", "PAD_SCHMITT (1u << 8)"), "reserved bits of PADS_BANK0"),
+        (("start.c", "REGISTER(0xE000ED08)", "REGISTER(0x18000028)"), "SSI.SR cannot be written"),
+        (("start.c", "CLOCKS->resuscitation", "REGISTER(0x40008800)"), "no register at 0x40008800"),
+    ],
+)
+def test_the_register_list_catches_a_seeded_fault(xor, tmp_path, change, complaint):
+    pico = faulty_pico(xor, tmp_path, *change)
+    pico.run(xor.board.clock_hz // 1000)
+    with pytest.raises(SiliconError, match=complaint):
+        check_accesses(pico.reads, pico.writes)

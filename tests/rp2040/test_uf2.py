@@ -3,9 +3,9 @@ import struct
 
 import pytest
 
-from nnembed.errors import InputError
-from nnembed.firmware.uf2 import flash_image, seal_boot2, uf2_image
-from nnembed.sim.rp2040 import Rp2040Emulator
+from nnembed.core.errors import InputError
+from nnembed.targets.rp2040.emulator.chip import Rp2040Emulator
+from nnembed.targets.rp2040.uf2 import flash_image, seal_boot2, uf2_image
 
 
 @pytest.mark.parametrize("size", [1, 256, 4096, 4097])

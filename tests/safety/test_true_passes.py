@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import nnembed as api
-from nnembed.firmware.board import find_board
-from nnembed.kits.backups import read_hex, save_backup
-from nnembed.kits.discovery import Kit
-from nnembed.sim.virtual_kit import VirtualKit
+from nnembed.core.board import find_board
+from nnembed.kits.batch.backups import read_backup, save_backup
+from nnembed.kits.discovery.devices import Device
+from nnembed.kits.virtual.kit import VirtualKit
 from support.classifiers import compiled_sketch
 from support.system import need, nnembed
 
@@ -94,8 +94,8 @@ def test_readings_that_an_avr_cannot_tell_apart_stop_its_compiler():
 
 def test_a_backup_with_lines_missing_is_refused():
     flash = bytes(range(256)) * 3 + b"end"
-    path = save_backup(flash, "atmega328p", Kit("COM3"))
-    assert read_hex(path) == flash
+    path = save_backup(flash, find_board("uno").chip, Device("COM3"))
+    assert read_backup(path, None)[1] == flash
     lines = path.read_text().splitlines()
     copy = Path(f"{path.stem} (1).hex")
     copy.write_text("\n".join(lines[:5] + lines[9:]))

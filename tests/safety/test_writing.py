@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import pytest
 
 import nnembed as api
-from nnembed import writing
+from nnembed.core import writing
 from nnembed.firmware.builder import saved
 from nnembed.kits.result import Check, KitResult
 from nnembed.views.report.file import Report

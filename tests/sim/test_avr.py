@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from nnembed.errors import InputError
-from nnembed.firmware.board import find_board
+from nnembed.core.board import find_board
+from nnembed.core.errors import InputError
 from nnembed.kits.pads import FLOATING, HIGH, LOW
-from nnembed.sim.avr import AvrEmulator
-from nnembed.sim.emulator import Pad, read_image
+from nnembed.kits.virtual.emulator import Pad
+from nnembed.targets.avr.emulator.chip import AvrEmulator
 from support import bootloaders
 from support.system import need
 
@@ -23,7 +23,7 @@ def running(exercise, board="uno"):
     flags = [f"-mmcu={board.chip_name}", "-Os", "-DF_CPU=16000000", f"-DEXERCISE={exercise}"]
     subprocess.run([need("avr-gcc", "gcc-avr"), *flags, source, "-o", "a.elf"], check=True)
     subprocess.run(["avr-objcopy", "-O", "ihex", "a.elf", "a.hex"], check=True)
-    return AvrEmulator(board, read_image(board, Path("a.hex")))
+    return AvrEmulator(board, board.chip.read_image(Path("a.hex")))
 
 
 def said(chip, sent=b"", milliseconds=5):

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 import nnembed
+from nnembed.core.model import Signal
+from nnembed.core.spec import Spec
 from nnembed.kits.pads import FLOATING, HIGH, LOW
-from nnembed.settings import Signal
-from nnembed.sim.cable import Cable
-from nnembed.sim.virtual_kit import VirtualKit
-from nnembed.spec.spec import Spec
+from nnembed.kits.virtual.cable import Cable
+from nnembed.kits.virtual.kit import VirtualKit
 
 
 @pytest.mark.parametrize("board", ["uno", "pico"])

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from nnembed.errors import InputError
-from nnembed.kits.link import open_link
+from nnembed.core.errors import InputError
+from nnembed.core.problem import all_rows
+from nnembed.kits.link.protocol import open_link
 from nnembed.kits.pads import FLOATING, HIGH, LOW
-from nnembed.kits.rows import drive, read_pads
-from nnembed.problem import all_rows
-from nnembed.sim.faults import parse_fault, share_out
-from nnembed.sim.line import Line
-from nnembed.sim.virtual_kit import VirtualKit
+from nnembed.kits.virtual.faults import parse_fault, share_out
+from nnembed.kits.virtual.kit import VirtualKit
+from nnembed.kits.virtual.line import Line
+from nnembed.programs.gates.requests import drive, read_pads
 
 
 def add(a, b, cin):

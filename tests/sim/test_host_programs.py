@@ -9,7 +9,7 @@ from textwrap import dedent
 import psutil
 import pytest
 
-from nnembed.sim.v8 import Slot
+from nnembed.targets.avr.emulator.v8 import Slot
 from support.system import PATIENT, not_on_windows, python
 
 each_chip = pytest.mark.parametrize("board", ["uno", "pico"])
@@ -20,9 +20,9 @@ HEAD = """
 import os, sys, threading
 import numpy as np
 import nnembed
-from nnembed.kits.link import open_link
-from nnembed.kits.rows import read_pads
-from nnembed.sim.virtual_kit import VirtualKit
+from nnembed.kits.link.protocol import open_link
+from nnembed.programs.gates.requests import read_pads
+from nnembed.kits.virtual.kit import VirtualKit
 
 def make():
     return VirtualKit(nnembed.build("full-adder", board=sys.argv[1], folder=sys.argv[2]))

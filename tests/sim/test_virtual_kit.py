@@ -4,8 +4,10 @@ import subprocess
 import sys
 import threading
 import time
+from collections import defaultdict
 from pathlib import Path
 from random import Random
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import psutil
@@ -14,8 +16,10 @@ import serial
 from intelhex import IntelHex
 
 import nnembed
-from nnembed.firmware.board import find_board
-from nnembed.sim.virtual_kit import VirtualKit
+from nnembed.core.board import find_board
+from nnembed.kits.virtual import kit as virtual
+from nnembed.kits.virtual.kit import VirtualKit
+from nnembed.kits.virtual.server import SerialServer
 from support import bootloaders
 from support.system import nnembed as command
 
@@ -104,15 +108,24 @@ def test_kits_listen_on_loopback_only_and_leave_nothing_behind(adders):
     assert set(threading.enumerate()) <= threads
 
 
-def test_a_kit_never_outruns_real_time_and_all_but_stops_when_left_alone(adders):
-    started = time.monotonic()
-    with (
-        VirtualKit(adders["uno"]) as kit,
-        VirtualKit(find_board("mega"), bootloader=bootloaders.mega()) as blank,
-    ):
-        time.sleep(1.2)
-        assert 0 < kit.emulator.cycles / 16e6 <= min(time.monotonic() - started, 0.4)
-        assert blank.emulator.cycles / 16e6 < 0.05
+def test_a_kit_never_outruns_its_clock_and_all_but_stops_when_left_alone(adders, monkeypatch):
+    """The clock is the test's: it moves only while the kit waits for a client, and by as long as it waits."""
+    clocks, ended = defaultdict(float), threading.Semaphore(0)
+
+    def receive(server, timeout):
+        before = clocks[threading.get_ident()]
+        if before < 5 <= before + max(timeout, 1e-4):
+            ended.release()
+        clocks[threading.get_ident()] += max(timeout, 1e-4) if before < 5 else 0
+        return b""
+
+    monkeypatch.setattr(SerialServer, "receive", receive)
+    monkeypatch.setattr(virtual, "time", SimpleNamespace(perf_counter=lambda: clocks[threading.get_ident()]))
+    for source, bootloader, most in (adders["uno"], None, 0.6), (find_board("mega"), bootloaders.mega(), 0.3):
+        clocks.clear()
+        with VirtualKit(source, bootloader=bootloader) as kit:
+            assert ended.acquire(timeout=PATIENT)
+            assert 0 < kit.emulator.cycles / 16e6 < most
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@ import re
 import pytest
 
 import nnembed
-from nnembed.settings import Signal, Training
+from nnembed.core.model import Signal
+from nnembed.core.options import Training
 from support import system
 from support.readings import columns, read_saved, refusal
 

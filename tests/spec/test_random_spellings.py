@@ -6,8 +6,8 @@ import random
 import pytest
 
 import nnembed
-from nnembed.spec.source import read_table_text
-from nnembed.spec.spec import Spec
+from nnembed.core.spec import Spec
+from nnembed.formats.source import read_table_text
 from support.readings import columns
 
 CASES = 400

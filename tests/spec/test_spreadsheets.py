@@ -6,7 +6,7 @@ import zipfile
 import openpyxl
 import pytest
 
-from nnembed.settings import Signal
+from nnembed.core.model import Signal
 from support.readings import columns, read_saved, refusal
 
 PLAIN = "a,b,s,c\n0,0,0,0\n0,1,1,0\n1,0,1,0\n1,1,0,1\n"

@@ -4,15 +4,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from nnembed.errors import InputError
-from nnembed.problem import all_rows
-from nnembed.settings import Training
-from nnembed.spec.built_in import built_in, starter_kit
-from nnembed.synth import schedule
-from nnembed.synth.budget import SECOND, Budget
-from nnembed.synth.lower_bound import LowerBound
-from nnembed.synth.search import smallest_network
-from nnembed.synth.workshop import Workshop
+from nnembed.core.errors import InputError
+from nnembed.core.options import Training
+from nnembed.core.problem import all_rows
+from nnembed.formats.built_in import built_in, starter_kit
+from nnembed.learn.synth import schedule
+from nnembed.learn.synth.budget import SECOND, Budget
+from nnembed.learn.synth.lower_bound import LowerBound
+from nnembed.learn.synth.search import smallest_network
+from nnembed.learn.synth.state import SearchState
 from support.threshold_logic import computes, four_input_classes, numbered_table, random_table, table_of
 
 
@@ -106,7 +106,7 @@ def test_no_lower_bound_exceeds_a_network_that_exists():
             values = np.column_stack([values, sums >= np.median(sums)])
         outputs = values[:, [-1, *generator.integers(-unit_count, 0, seed % 4)]]
         table = table_of(outputs, generator.random(outputs.shape) < (1, 0.7)[seed % 3 == 0])
-        assert not LowerBound(Workshop(table, Training(), Budget()), None).met_by(unit_count + 1), seed
+        assert not LowerBound(SearchState(table, Training(), Budget()), None).met_by(unit_count + 1), seed
 
 
 @pytest.mark.usefixtures("little_work")

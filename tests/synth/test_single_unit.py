@@ -5,11 +5,11 @@ from math import factorial, prod
 import numpy as np
 import pytest
 
-from nnembed.model import Unit
-from nnembed.problem import all_rows
-from nnembed.spec.built_in import built_in
-from nnembed.synth.proof import Proof, inseparability_proof
-from nnembed.synth.single_unit import smallest_unit
+from nnembed.core.model import Unit
+from nnembed.core.problem import all_rows
+from nnembed.formats.built_in import built_in
+from nnembed.learn.synth.proof import Proof, inseparability_proof
+from nnembed.learn.synth.single_unit import smallest_unit
 from support.threshold_logic import (
     computes,
     four_input_classes,

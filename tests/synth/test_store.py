@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from nnembed.files import home_folder
-from nnembed.model_file import model_json, read_model
-from nnembed.settings import Training
-from nnembed.spec.built_in import built_in
-from nnembed.synth import schedule
-from nnembed.synth.budget import SECOND
-from nnembed.synth.search import smallest_network
+from nnembed.core.files import home_folder
+from nnembed.core.model_file import model_json, read_model
+from nnembed.core.options import Training
+from nnembed.formats.built_in import built_in
+from nnembed.learn.synth import schedule
+from nnembed.learn.synth.budget import SECOND
+from nnembed.learn.synth.search import smallest_network
 from support.threshold_logic import computes
 
 TABLE = built_in("mux:4")
@@ -26,7 +26,9 @@ def _short_high_effort(monkeypatch):
 def run(table=TABLE, training=HIGH, **options):
     """The result, and the progress reported on the way: none if there was no search."""
     reports = []
-    return smallest_network(table, training, lambda *report: reports.append(report), **options), reports
+    return smallest_network(
+        table, training.changed(**options), lambda *report: reports.append(report)
+    ), reports
 
 
 def press_ctrl_c_after(fraction):
@@ -94,7 +96,7 @@ def test_ctrl_c_keeps_the_best_network_until_the_search_is_finished(fraction):
 
 def test_stopping_earlier_the_second_time_loses_nothing():
     first = smallest_network(TABLE, HIGH, press_ctrl_c_after(0.6))
-    assert smallest_network(TABLE, HIGH, press_ctrl_c_after(0), finish=True) == first
+    assert smallest_network(TABLE, HIGH.changed(finish=True), press_ctrl_c_after(0)) == first
 
 
 def test_ctrl_c_at_default_effort_just_stops():

@@ -122,8 +122,8 @@ def pytest_testnodedown(node: Any) -> None:
 @pytest.fixture
 def kit(request: pytest.FixtureRequest, _nnembed_bench: "Bench", _nnembed_target: _Target) -> "Kit":
     """A kit that runs the spec of the test's `nnembed` marker: virtual, unless --nnembed-port names one."""
-    from nnembed.errors import NnembedError
-    from nnembed.firmware.board import find_board
+    from nnembed.core.board import find_board
+    from nnembed.core.errors import NnembedError
 
     key, source, options = _marked(request.node)
     if source is None:  # the starter kit would pass, and prove nothing about the project

@@ -5,7 +5,7 @@
 #define OUTBOX_BYTES (USB_PACKET_BYTES - 1)
 
 /* A host that leaves a packet for this long has stopped reading, and loses what follows. */
-#define HOST_PATIENCE_MICROSECONDS 500000
+#define HOST_TIMEOUT_MICROSECONDS 500000
 
 static struct {
     uint32_t next, length; /* in the controller's own buffer, which is offered again when all is read */
@@ -70,7 +70,7 @@ void usb_serial_serve(void)
     }
     uint32_t now = timer_microseconds();
     if (outbox.in_flight || USB_MEMORY->buffer_control[SERIAL_IN] & BUFFER_STALL) {
-        if (now - outbox.sent_at > HOST_PATIENCE_MICROSECONDS) {
+        if (now - outbox.sent_at > HOST_TIMEOUT_MICROSECONDS) {
             outbox.neglected = true;
             empty_outbox();
             return;

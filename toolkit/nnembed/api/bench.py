@@ -9,13 +9,12 @@ from typing import Unpack
 from nnembed.api.connect import Kit, open_kit
 from nnembed.api.fleet import Builds
 from nnembed.api.read import read
-from nnembed.errors import CheckError, NnembedError
-from nnembed.kits.discovery import Kit as Place
-from nnembed.kits.discovery import named_kits
-from nnembed.kits.flashing import flash_kit
-from nnembed.kits.job import Job
-from nnembed.settings import Options
-from nnembed.spec.spec import SpecSource
+from nnembed.core.errors import CheckError, NnembedError
+from nnembed.core.options import Options
+from nnembed.core.spec import SpecSource
+from nnembed.kits.batch.flashing import flash_kit
+from nnembed.kits.batch.job import Job
+from nnembed.kits.discovery.devices import Device, named_kits
 from nnembed.views.verification import result_text
 
 DEFAULT_BOARD = "uno"  # of a virtual kit
@@ -25,7 +24,7 @@ DEFAULT_BOARD = "uno"  # of a virtual kit
 class _Slot:
     """A real kit, or a virtual board, and what it is running now."""
 
-    place: Place | None
+    place: Device | None
     key: Hashable = None
     outcome: Kit | NnembedError | None = None  # a failure is kept too, so that each test need not wait for it
     resources: ExitStack = field(default_factory=ExitStack)
@@ -67,7 +66,7 @@ class Bench:
         if isinstance(slot.outcome, NnembedError):
             raise slot.outcome
         assert slot.outcome
-        if slot.outcome.pads and not slot.outcome.model.is_classifier:
+        if slot.outcome.pads and slot.outcome.kind.has_buttons:
             slot.outcome.press()  # lets go of whatever the last test held
         return slot.outcome
 
@@ -91,8 +90,8 @@ class Bench:
         try:
             result = flash_kit(job, builds, builds.board, problem=builds.spec.problem, rewired=self._rewired)
         finally:
-            slot.place = job.kit  # a Pico may come back on another port
-            self.notes += (f"{job.kit.port}: {note}" for note in job.notes)
+            slot.place = job.device  # a Pico may come back on another port
+            self.notes += (f"{job.device.port}: {note}" for note in job.notes)
         if not result.passed:
             raise CheckError(result_text(job.complete(result)))
-        return job.kit.port
+        return job.device.port

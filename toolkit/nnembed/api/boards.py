@@ -1,6 +1,6 @@
 """The boards that nnembed knows."""
 
-from nnembed.firmware.board import Board, built_in_boards
+from nnembed.core.board import Board, built_in_boards
 
 
 def boards() -> list[Board]:

@@ -6,12 +6,12 @@ from typing import Unpack
 
 from nnembed.api.read import read
 from nnembed.api.train import train
-from nnembed.errors import InputError
-from nnembed.firmware.board import Board, built_in_boards, find_board
+from nnembed.core.board import Board, built_in_boards, find_board
+from nnembed.core.errors import InputError
+from nnembed.core.options import Options
+from nnembed.core.spec import Spec, SpecSource
 from nnembed.firmware.builder import build_firmware, saved
 from nnembed.firmware.manifest import Build
-from nnembed.settings import Options
-from nnembed.spec.spec import Spec, SpecSource
 
 
 def build(
@@ -29,7 +29,7 @@ def build(
 def build_in_memory(spec: Spec, folder: str | PathLike[str] | None = None) -> Build:
     board = board_of(spec)
     model = train(spec).checked_model()
-    return build_firmware(model, board, Path(folder or Path("build", board.name)), spec.engine, spec.signals)
+    return build_firmware(model, board, spec, Path(folder or Path("build", board.name)))
 
 
 def board_of(spec: Spec) -> Board:

@@ -10,27 +10,23 @@ import numpy as np
 from nnembed.api.build import board_of
 from nnembed.api.fleet import Builds
 from nnembed.api.read import read
-from nnembed.errors import CheckError, InputError, choices
+from nnembed.core.errors import CheckError, InputError, choices
+from nnembed.core.options import Options
+from nnembed.core.registry import KINDS
+from nnembed.core.spec import Spec, SpecSource
 from nnembed.firmware.manifest import Build
-from nnembed.kits.board_choice import choose_board
-from nnembed.kits.classifier_rows import shape_of, verdicts
-from nnembed.kits.discovery import Kit as Place
-from nnembed.kits.gate_checks import Progress
-from nnembed.kits.guided import Person
-from nnembed.kits.link import Link, open_link
+from nnembed.firmware.sketch import SKETCH_BOARD
+from nnembed.kits.batch.board_choice import choose_board
+from nnembed.kits.discovery.devices import Device
+from nnembed.kits.link.protocol import Link, open_link
 from nnembed.kits.pads import Pads
 from nnembed.kits.result import KitResult
-from nnembed.kits.rows import BUSY_KIT_SECONDS, ask, drive, read_pads, resting_row
-from nnembed.kits.verify import verify_kit, verify_sketch, wrong_kind
-from nnembed.problem import Bits, row_numbers
-from nnembed.settings import Options
-from nnembed.spec.spec import Spec, SpecSource
+from nnembed.kits.verify import Trial, require_kind
+from nnembed.programs.gates.requests import BUSY_KIT_SECONDS, as_row, drive, read_pads, resting_row
 from nnembed.views.verification import result_text
 
 if TYPE_CHECKING:
-    from nnembed.sim.virtual_kit import VirtualKit
-
-SKETCH_BOARD = "arduino"  # what an exported sketch calls whichever board it runs on
+    from nnembed.kits.virtual.kit import VirtualKit
 
 
 class VerificationError(CheckError, AssertionError):
@@ -50,6 +46,7 @@ class Kit:
     def __init__(self, link: Link, spec: Spec, build: Build | None, pads: Pads | None = None) -> None:
         assert spec.model
         self.link, self.spec, self.model, self.build, self.pads = link, spec, spec.model, build, pads
+        self.kind = KINDS[spec.kind_name]
 
     def evaluate(self, values: Mapping[str, float] | None = None, /, **named: float) -> dict[str, Any]:
         """The kit's own answer for one row, asked over serial. The pins are left alone.
@@ -58,12 +55,7 @@ class Kit:
         and gives its class under the label's name. Names that Python cannot spell go in a mapping.
         """
         self._require_same_shape()
-        given = self._in_order({**(values or {}), **named})
-        if self.model.label is not None:
-            chosen, _ = next(verdicts(self.link, self.model.features([given]).astype(np.int64)))
-            return {self.model.label: list(self.model.outputs)[chosen[0]]}
-        (outputs,) = ask(self.link, int(row_numbers(self._bits(given))), 1)
-        return dict(zip(self.model.outputs, map(int, outputs), strict=True))
+        return self.kind.evaluate(self.link, self.model, self._in_order({**(values or {}), **named}))
 
     def read_pins(self) -> dict[str, int]:
         """The value on each input and output pin now, as the kit reads its own pads."""
@@ -77,7 +69,7 @@ class Kit:
         if not (self.pads and self.build):
             raise InputError("only a virtual kit's buttons can be pressed from here. Use evaluate().")
         resting = dict(zip(self.model.inputs, resting_row(self.build).tolist(), strict=True))
-        row = self._bits(self._in_order({**resting, **(values or {}), **named}))
+        row = as_row(self.model.inputs, self._in_order({**resting, **(values or {}), **named}))
         (outputs,) = drive(self.pads, self.build, row[None], BUSY_KIT_SECONDS).tolist()
         return dict(zip(self.model.outputs, outputs, strict=True))
 
@@ -92,30 +84,13 @@ class Kit:
             raise VerificationError(result)
         return result
 
-    def check(
-        self,
-        *,
-        pins: bool = False,
-        tester: Pads | None = None,
-        person: Person | None = None,
-        progress: Progress | None = None,
-    ) -> KitResult:
-        """As `verify`, but a failure is only a result, which is false."""
-        problem = self.spec.problem
-        if self.build:
-            return verify_kit(
-                self.link,
-                self.build,
-                problem=problem,
-                pads=self.pads,
-                pins=pins,
-                tester=tester,
-                person=person,
-                progress=progress,
-            )
-        if pins or tester or person:
+    def check(self, *, pins: bool = False, **more: Any) -> KitResult:
+        """As `verify`, but a failure is only a result, which is false. `more` are a Trial's own settings."""
+        more = {"problem": self.spec.problem, "pads": self.pads, "pins": pins} | more
+        trial = Trial(self.link, self.kind, self.model, self.build, **more)
+        if not self.build and (pins or trial.tester or trial.person):
             raise CheckError("the kit runs an exported sketch, of which only the logic can be checked.")
-        return verify_sketch(self.link, self.model, problem=problem, progress=progress)
+        return trial.run()
 
     def _in_order(self, given: Mapping[str, float]) -> list[float]:
         inputs = self.model.inputs
@@ -126,23 +101,14 @@ class Kit:
             raise InputError(f"give a value for every input. Missing: {', '.join(missing)}.")
         return [given[name] for name in inputs]
 
-    def _bits(self, values: Sequence[float]) -> Bits:
-        for name, value in zip(self.model.inputs, values, strict=True):
-            if value not in (0, 1):
-                raise InputError(f"input {name} must be 0 or 1, not {value!r}.")
-        return np.array(values, np.bool_)
-
     def _require_gates(self) -> None:
-        if self.model.is_classifier:
-            raise InputError("this is for gates, and the spec is a classifier.")
+        if not self.kind.has_buttons:
+            raise InputError(f"this is for gates, and the spec is {self.kind.title}.")
         self._require_same_shape()
 
     def _require_same_shape(self) -> None:
-        identity, model = self.link.identity, self.model
-        if problem := wrong_kind(identity, model):
-            raise CheckError(problem)
-        shape = shape_of(self.link) if model.is_classifier else (len(identity.inputs), len(identity.outputs))
-        if shape != (len(model.inputs), len(model.outputs)):
+        require_kind(self.link.identity, self.kind)
+        if self.kind.shape(self.link) != (len(self.model.inputs), len(self.model.outputs)):
             raise CheckError(f"the kit has other inputs or outputs than {self.spec.name}. Flash it.")
 
 
@@ -185,8 +151,8 @@ def open_kit(builds: Builds, port: str | None, faults: Sequence[str] = ()) -> It
 
 
 def virtual_kit(builds: Builds, faults: Sequence[str]) -> "VirtualKit":
-    from nnembed.sim.faults import share_out
-    from nnembed.sim.virtual_kit import VirtualKit
+    from nnembed.kits.virtual.faults import share_out
+    from nnembed.kits.virtual.kit import VirtualKit
 
     (planted,) = share_out([faults] if isinstance(faults, str) else list(faults), 1)
     return VirtualKit(builds(board_of(builds.spec)), faults=planted, seed=builds.spec.training.seed)
@@ -197,5 +163,5 @@ def kit_on(link: Link, builds: Builds, pads: Pads | None = None) -> Kit:
     identity = link.identity
     if identity.board == SKETCH_BOARD:
         return Kit(link, builds.spec, None)
-    board = builds.board or choose_board(identity.chip, Place(link.url), None, identity.board)
+    board = builds.board or choose_board(identity.chip, Device(link.url), None, identity.board)
     return Kit(link, builds.spec, builds(board), pads)

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from nnembed.api.find_kits import sought_boards
 from nnembed.api.names import name_kits
-from nnembed.kits.discovery import Port
-from nnembed.kits.doctor import Finding, examine
+from nnembed.kits.discovery.devices import Port
+from nnembed.kits.discovery.doctor import Finding, examine
 
 
 def doctor(ports: Port | Iterable[Port] = (), board: str | None = None) -> list[Finding]:

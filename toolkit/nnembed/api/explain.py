@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Unpack
 
 from nnembed.api.read import read
-from nnembed.api.train import Trained, is_classifier, train
-from nnembed.errors import InputError
+from nnembed.api.train import Trained, train
+from nnembed.core.errors import InputError
+from nnembed.core.options import Options
+from nnembed.core.spec import SpecSource
 from nnembed.learn.explanation import Verdict, verdicts
-from nnembed.settings import Options
-from nnembed.spec.spec import Spec, SpecSource
-from nnembed.synth.proof import Proof
+from nnembed.learn.synth.proof import Proof
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +36,9 @@ def explain(spec: SpecSource | Trained = None, **options: Unpack[Options]) -> Ex
     """
     if isinstance(spec, Trained) and options:
         raise InputError("options cannot change a network that is already trained. Pass them to train().")
-    check_explainable(read_spec := spec.spec if isinstance(spec, Trained) else read(spec, **options))
+    read_spec = spec.spec if isinstance(spec, Trained) else read(spec, **options)
+    if not read_spec.has_table:
+        raise InputError("explain works on truth tables. For a data set, `nnembed train` shows the accuracy.")
     trained = spec if isinstance(spec, Trained) else train(read_spec)
     found = verdicts(trained.table, trained.model, trained.runs)
     return Explanation(trained, {verdict.output: verdict for verdict in found})
-
-
-def check_explainable(spec: Spec) -> None:
-    if is_classifier(spec):
-        raise InputError("explain works on truth tables. For a data set, `nnembed train` shows the accuracy.")

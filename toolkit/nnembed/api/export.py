@@ -8,15 +8,16 @@ from typing import Literal, Unpack
 
 from nnembed.api.read import read
 from nnembed.api.train import train
-from nnembed.errors import InputError, choices
-from nnembed.files import read_bytes
-from nnembed.firmware.board import find_board
+from nnembed.core.board import find_board
+from nnembed.core.errors import InputError, choices
+from nnembed.core.files import read_bytes
+from nnembed.core.options import Options
+from nnembed.core.registry import KINDS
+from nnembed.core.spec import SpecSource
+from nnembed.core.stamps import blank_stamp, check_replaceable, is_edited, stamp_of, stamped
+from nnembed.core.writing import write_together
 from nnembed.firmware.export import c_files
-from nnembed.firmware.export_sketch import sketch_files
-from nnembed.settings import Options
-from nnembed.spec.spec import SpecSource
-from nnembed.stamps import blank_stamp, check_replaceable, is_edited, stamp_of, stamped
-from nnembed.writing import write_together
+from nnembed.firmware.sketch import sketch_files
 
 _DEFAULT_FOLDERS = {"c": "c", "arduino": "sketch"}
 
@@ -45,11 +46,11 @@ def export(
         raise InputError(f"unknown format {format!r}. {choices(format, _DEFAULT_FOLDERS)}")
     spec = read(spec, **options)
     board, target = find_board(spec.board or "uno"), Path(folder or Path("build", _DEFAULT_FOLDERS[format]))
-    model = train(spec).checked_model()
+    kind, model = KINDS[spec.kind_name], train(spec).checked_model()
     if format == "c":
-        return _write(target, c_files(model, name), ())
+        return _write(target, c_files(kind, model, name), ())
     sketch = target.resolve().name  # the Arduino IDE wants a sketch to bear its folder's name
-    files, notes = sketch_files(model, name, sketch, board, spec.signals)
+    files, notes = sketch_files(kind, model, board, spec, name, sketch)
     if not re.fullmatch(r"\w[\w.-]{0,62}", sketch, re.ASCII):
         notes += (
             f"The Arduino IDE will refuse the name {sketch!r}. Use only letters, digits, _ and - in it.",

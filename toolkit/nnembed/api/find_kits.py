@@ -1,10 +1,10 @@
 """Finding kits without touching them."""
 
-from nnembed.firmware.board import Board, built_in_boards, find_board
-from nnembed.kits.discovery import Kit, attached_kits, other_devices
+from nnembed.core.board import Board, built_in_boards, find_board
+from nnembed.kits.discovery.devices import Device, attached_kits, other_devices
 
 
-def find_kits(board: str | None = None) -> list[Kit]:
+def find_kits(board: str | None = None) -> list[Device]:
     """What is plugged in and has the USB id of `board`, or of any built-in board. No port is opened.
 
     3D printers and CNC machines have the same ids as Arduinos, and reset when their port is opened: look at
@@ -13,7 +13,7 @@ def find_kits(board: str | None = None) -> list[Kit]:
     return attached_kits(sought_boards(board))
 
 
-def find_other_devices(board: str | None = None) -> list[Kit]:
+def find_other_devices(board: str | None = None) -> list[Device]:
     """The USB serial devices that `find_kits` leaves out, each with a note on what can be done with it."""
     return other_devices(sought_boards(board))
 

@@ -5,26 +5,38 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
+from typing import Any, Unpack
 
 from msgspec import structs
 
 from nnembed.api.build import build_in_memory
+from nnembed.api.read import read
 from nnembed.api.train import train
-from nnembed.errors import InputError
-from nnembed.firmware.board import Board, find_board
+from nnembed.core.board import Board, find_board
+from nnembed.core.errors import InputError
+from nnembed.core.options import Options
+from nnembed.core.spec import Spec, SpecSource
 from nnembed.firmware.builder import saved_if_possible
 from nnembed.firmware.manifest import Build
-from nnembed.kits.discovery import Port, named_kits
-from nnembed.kits.job import Job
-from nnembed.kits.pool import WORKERS, Work, run_pool
+from nnembed.kits.batch.job import Job
+from nnembed.kits.batch.pool import WORKERS, Work, run_pool
+from nnembed.kits.batch.watch import Watcher
+from nnembed.kits.discovery.devices import Device, Port, named_kits
 from nnembed.kits.result import KitResult
-from nnembed.kits.watch import Watcher
-from nnembed.spec.spec import Spec
 from nnembed.views.report.file import Report
 from nnembed.views.text import counted
 
-Progress = Callable[[Sequence[Job]], None]
-Reports = str | PathLike[str] | Iterable[str | PathLike[str]]
+BatchProgress = Callable[[Sequence[Job]], None]
+# Device names, pyserial URLs, Picos' drives, what `find_kits` returned, or a function of the spec's board.
+Ports = Port | Iterable[Port] | Callable[[str | None], list[Device]]
+
+
+class BatchOptions(Options, total=False):
+    expect: int | None  # the run fails if there are fewer kits
+    reports: str | PathLike[str] | Iterable[str | PathLike[str]]
+    new_report: bool  # drops their earlier batches
+    jobs: int  # kits at a time
+    progress: BatchProgress | None  # is called ten times a second, with a Job for each kit
 
 
 @dataclass(frozen=True)
@@ -67,55 +79,54 @@ class Builds:
             return self._built[board.name]
 
 
-def run_batch(
-    work: Work,
-    spec: Spec,
-    ports: Port | Iterable[Port],
-    *,
-    watcher: Watcher | None = None,
-    expect: int | None = None,
-    reports: Reports = (),
-    new_report: bool = False,
-    jobs: int = WORKERS,
-    progress: Progress | None = None,
-) -> Batch:
-    """Runs `work` on each kit. Results reach the reports as they come, in the order of the kits."""
-    if jobs < 1 or (expect is not None and expect < 1):
-        raise InputError("jobs and expect must be 1 or more.")
-    kits = named_kits(ports)
-    files = open_reports(reports, spec.name, new_report)
-    results: list[KitResult] = []
+class BatchRun:
+    """Refuses bad options and reports at once: before training, and before there are results to lose."""
 
-    def look(all_jobs: Sequence[Job]) -> None:
-        known = len(results)
-        while len(results) < len(all_jobs) and (result := all_jobs[len(results)].result) is not None:
-            results.append(_flag_twin(result, results))
-        if known < len(results):
-            for file in files:
-                file.try_to_save(results)
-        if progress:
-            progress(all_jobs)
+    def __init__(self, source: SpecSource, **options: Unpack[BatchOptions]) -> None:
+        own = BatchOptions.__annotations__.keys() - Options.__annotations__
+        others: dict[str, Any] = {name: value for name, value in options.items() if name not in own}
+        self.spec = read(source, **others)
+        self.expect, self._progress = options.get("expect"), options.get("progress")
+        self._jobs, reports = options.get("jobs", WORKERS), options.get("reports", ())
+        if self._jobs < 1 or (self.expect is not None and self.expect < 1):
+            raise InputError("jobs and expect must be 1 or more.")
+        paths = map(Path, [reports] if isinstance(reports, str | PathLike) else reports)
+        distinct = {path.resolve(): path for path in paths}.values()
+        self._reports = [Report(path, self.spec.name, options.get("new_report", False)) for path in distinct]
 
-    run_pool(work, kits, workers=jobs, arrivals=watcher or (lambda _: None), look=look)
+    def prepare(self, ports: Ports) -> tuple[Builds, list[Device]]:
+        """A function chooses the kits only after training, so that its list is still true when it is used."""
+        kits = [] if callable(ports) else named_kits(ports)
+        builds = Builds(self.spec)
+        return builds, ports(self.spec.board) if callable(ports) else kits
 
-    problems = list(filter(None, [shortage(len(results), expect)]))
-    # A report must not pass where the run did not.
-    rows = [*results, *(KitResult(port="", name="(missing)", problems=(text,)) for text in problems)]
-    notes = []
-    for file in files:
-        if failure := file.try_to_save(rows):
-            problems.append(f"{failure} {file.save_elsewhere(rows)}")
-        else:
-            notes.append(
-                f"Wrote {file.path}." if file.batch == 1 else f"Added batch {file.batch} to {file.path}."
-            )
-    return Batch(tuple(results), tuple(problems), tuple(notes))
+    def run(self, work: Work, kits: Sequence[Device], watcher: Watcher | None = None) -> Batch:
+        """Results reach the reports as they come, in the order of the kits."""
+        results: list[KitResult] = []
 
+        def look(jobs: Sequence[Job]) -> None:
+            known = len(results)
+            while len(results) < len(jobs) and (result := jobs[len(results)].result) is not None:
+                results.append(_flag_twin(result, results))
+            for report in self._reports if known < len(results) else ():
+                report.try_to_save(results)
+            if self._progress:
+                self._progress(jobs)
 
-def open_reports(reports: Reports, spec_name: str, afresh: bool) -> list[Report]:
-    """Refuses a file that could not take a report, before there are results to lose."""
-    paths = [Path(path) for path in ([reports] if isinstance(reports, str | PathLike) else reports)]
-    return [Report(path, spec_name, afresh) for path in {path.resolve(): path for path in paths}.values()]
+        run_pool(work, kits, workers=self._jobs, arrivals=watcher or (lambda _: None), look=look)
+
+        problems = list(filter(None, [shortage(len(results), self.expect)]))
+        # A report must not pass where the run did not.
+        rows = [*results, *(KitResult(port="", name="(missing)", problems=(text,)) for text in problems)]
+        notes = []
+        for file in self._reports:
+            if failure := file.try_to_save(rows):
+                problems.append(f"{failure} {file.save_elsewhere(rows)}")
+            else:
+                notes.append(
+                    f"Wrote {file.path}." if file.batch == 1 else f"Added batch {file.batch} to {file.path}."
+                )
+        return Batch(tuple(results), tuple(problems), tuple(notes))
 
 
 def shortage(found: int, expect: int | None) -> str | None:

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnembed.errors import InputError
+from nnembed.core.errors import InputError
+from nnembed.core.model import Model
+from nnembed.core.model_file import save_model
+from nnembed.core.problem import as_readings, check_classes, check_counts, check_features, frame_columns
+from nnembed.formats.data_set import ADC_COLUMN
 from nnembed.learn.classifier.estimators import network_of, rounded_model
 from nnembed.learn.classifier.rounding import Names
 from nnembed.learn.classifier.training import check_size
-from nnembed.model import Model
-from nnembed.model_file import save_model
-from nnembed.problem import as_readings, check_classes, check_counts, check_features, frame_columns
-from nnembed.spec.data_set import ADC_COLUMN
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from importlib.resources import files
 from os import PathLike
 from pathlib import Path
 
-from nnembed.errors import InputError
-from nnembed.spec.project_file import FILE_NAME
-from nnembed.writing import write_whole
+from nnembed.core.errors import InputError
+from nnembed.core.writing import write_whole
+from nnembed.formats.project_file import FILE_NAME
 
 
 def init(folder: str | PathLike[str] = ".") -> Path:

@@ -1,6 +1,5 @@
 """A page to hand out: wiring, the live network, training, proofs, C and commands."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -8,14 +7,14 @@ from typing import Unpack
 
 from nnembed.api.build import board_of, build_in_memory
 from nnembed.api.read import read
-from nnembed.api.train import Trained, is_classifier, train
-from nnembed.errors import InputError
-from nnembed.settings import Options
-from nnembed.spec.spec import Spec, SpecSource
-from nnembed.stamps import check_replaceable, stamped
+from nnembed.api.train import Trained, train
+from nnembed.core.errors import InputError
+from nnembed.core.options import Options
+from nnembed.core.spec import SpecSource
+from nnembed.core.stamps import check_replaceable, stamped
+from nnembed.core.writing import write_together
 from nnembed.views.command_line import arguments_text
 from nnembed.views.lab.page import Edition, Subject, lab_page
-from nnembed.writing import write_together
 
 
 def lab(
@@ -31,39 +30,27 @@ def lab(
     Raises CheckError if the model is not exact, and InputError rather than replace a file that is not
     a lab sheet, or one that has been edited.
     """
-    found = read(spec, **options)
-    pages = planned_pages(found, Path(path), worksheet)
-    return write_pages(train(found), pages, spec, options)
-
-
-def planned_pages(spec: Spec, path: Path, worksheet: bool) -> dict[Path, Edition]:
-    """Checks what can be checked before training, which may take minutes."""
-    board_of(spec)
+    found, path = read(spec, **options), Path(path)
+    board_of(found)
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError("a lab sheet's name must end in .html.", path)
-    pages: dict[Path, Edition] = {path: "lab sheet"}
-    if worksheet and is_classifier(spec):
+    if worksheet and not found.has_table:
         raise InputError("a data set has no table or trace for students to fill in. Leave out --worksheet.")
+    pages: dict[Path, Edition] = {path: "lab sheet"}
     if worksheet:
         pages = {path: "worksheet", path.with_stem(f"{path.stem}-answers"): "answer key"}
     for page in pages:
         check_replaceable(page, "lab", "a lab sheet")
-    return pages
 
-
-def write_pages(
-    trained: Trained, pages: dict[Path, Edition], source: SpecSource, options: Mapping[str, object]
-) -> list[Path]:
-    """`source` and `options` are as the user gave them, for the commands that students are to type."""
-    spec, model = trained.spec, trained.checked_model()
-    if spec.is_starter:
-        source = "starter"  # flash never falls back to it
+    trained = train(found)
+    source = "starter" if found.is_starter else spec  # flash never falls back to it
     arguments = arguments_text(source if isinstance(source, str | PathLike | None) else "SPEC", options)
-    build, table = build_in_memory(replace(spec, model=model)), None if model.is_classifier else trained.table
+    build = build_in_memory(replace(found, model=trained.checked_model()))
+    table = trained.table if found.has_table else None
     subject = Subject(
         _title(trained), build, arguments, table, trained.runs, trained.descent, trained.classifier
     )
-    write_together({path: stamped(lab_page(subject, edition).encode()) for path, edition in pages.items()})
+    write_together({page: stamped(lab_page(subject, edition).encode()) for page, edition in pages.items()})
     return list(pages)
 
 

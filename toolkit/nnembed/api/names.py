@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from itertools import count
 
-from nnembed.errors import InputError
-from nnembed.kits.blink import blink_kit
-from nnembed.kits.discovery import Port, named_kits
-from nnembed.kits.job import Job
-from nnembed.kits.names import name_label, store_name
-from nnembed.kits.pool import run_pool
+from nnembed.core.errors import InputError
+from nnembed.kits.batch.blink import blink_kit
+from nnembed.kits.batch.job import Job
+from nnembed.kits.batch.pool import run_pool
+from nnembed.kits.discovery.devices import Port, named_kits
+from nnembed.kits.link.names import name_label, store_name
 from nnembed.kits.result import KitResult
 
 
@@ -28,8 +28,8 @@ def name_kits(ports: Port | Iterable[Port], name: str | None = None) -> list[Kit
     def work(job: Job) -> KitResult:
         job.infers_board = True
         with job.open_link() as link:
-            if job.kit.key in names:
-                store_name(link, names[job.kit.key])
+            if job.device.key in names:
+                store_name(link, names[job.device.key])
                 job.meet(link)
                 job.action = "named"
             return KitResult(port=link.url)
@@ -53,6 +53,6 @@ def blink(ports: Port | Iterable[Port], seconds: float = 5.0) -> list[KitResult]
     def work(job: Job) -> KitResult:
         job.infers_board = True
         job.action = blink_kit(job, seconds)
-        return KitResult(port=job.kit.port)
+        return KitResult(port=job.device.port)
 
     return run_pool(work, named_kits(ports))

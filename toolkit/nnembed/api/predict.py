@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnembed.api.read import read
-from nnembed.api.train import is_classifier, train
-from nnembed.errors import InputError
-from nnembed.problem import as_readings, frame_columns
-from nnembed.settings import Options
-from nnembed.spec.data_set import ADC_COLUMN, check_same_adc, read_readings
-from nnembed.spec.options import check_options, positions
-from nnembed.spec.spec import SpecSource
+from nnembed.api.train import train
+from nnembed.core.errors import InputError
+from nnembed.core.options import Options
+from nnembed.core.problem import as_readings, frame_columns
+from nnembed.core.spec import SpecSource
+from nnembed.formats.data_set import ADC_COLUMN, check_same_adc, read_readings
+from nnembed.formats.options import check_options, positions
 
 NO_CLASS = "?"
 
@@ -27,7 +27,7 @@ def predict(spec: SpecSource, rows: str | PathLike[str] | ArrayLike, **options: 
     with a missing value gives "?".
     """
     spec = read(spec, **options)
-    if not is_classifier(spec):
+    if spec.has_table:
         raise InputError(
             f"{spec.name} is a gate network, and predict needs a classifier: "
             "a model from `nnembed train DATA.csv --label COLUMN -o model.json`."

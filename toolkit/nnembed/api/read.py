@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Unpack
 
-from nnembed.errors import InputError
-from nnembed.model import Model
-from nnembed.problem import DataSet, TruthTable
-from nnembed.settings import Options
-from nnembed.spec.built_in import starter_kit
-from nnembed.spec.options import apply_options, check_options
-from nnembed.spec.project_file import FILE_NAME, read_project
-from nnembed.spec.source import read_file, read_source
-from nnembed.spec.spec import Spec, SpecSource
+from nnembed.core.errors import InputError
+from nnembed.core.model import Model
+from nnembed.core.options import Options
+from nnembed.core.problem import DataSet, TruthTable
+from nnembed.core.spec import Spec, SpecSource
+from nnembed.formats.built_in import starter_kit
+from nnembed.formats.options import apply_options, check_options
+from nnembed.formats.project_file import FILE_NAME, read_project
+from nnembed.formats.source import read_file, read_source
 
 
 def read(source: SpecSource = None, **options: Unpack[Options]) -> Spec:

@@ -11,15 +11,14 @@ from pathlib import Path
 import numpy as np
 
 from nnembed.api.build import build_in_memory
-from nnembed.errors import CheckError, InputError
-from nnembed.firmware.classifier_wiring import pin_in
-from nnembed.kits.classifier_rows import read_sensors
-from nnembed.kits.link import BAUD, Link, LinkError, open_link
-from nnembed.kits.serial_port import open_port
-from nnembed.model import Model, Scaling, Unit
-from nnembed.settings import Signal
-from nnembed.spec.recording import appending, check_names, read_recorded
-from nnembed.spec.spec import Spec
+from nnembed.core.errors import CheckError, InputError
+from nnembed.core.model import Model, Scaling, Signal, Unit
+from nnembed.core.spec import Spec
+from nnembed.formats.recording import appending, check_names, read_recorded
+from nnembed.kits.link.protocol import BAUD, Link, LinkError, open_link
+from nnembed.kits.link.serial_port import open_port
+from nnembed.programs.classifier.requests import read_sensors
+from nnembed.programs.classifier.wiring import pin_in
 
 _NOISE = 0.03  # of a synthetic sensor, as a share of the supply
 
@@ -139,7 +138,7 @@ def _sensors(
         return
     if board is None:
         raise InputError("which board is to be emulated? Give --board.")
-    from nnembed.sim.virtual_kit import VirtualKit
+    from nnembed.kits.virtual.kit import VirtualKit
 
     with ExitStack() as stack:
         built = build_in_memory(recorder(features, board))

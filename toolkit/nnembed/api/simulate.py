@@ -8,13 +8,13 @@ from typing import Unpack
 
 from nnembed.api.build import board_of, build_in_memory
 from nnembed.api.read import read
-from nnembed.errors import InputError
+from nnembed.core.errors import InputError
+from nnembed.core.options import Options
+from nnembed.core.spec import SpecSource
 from nnembed.firmware.builder import saved_if_possible
-from nnembed.settings import Options
-from nnembed.sim.emulator import prepare_emulator
-from nnembed.sim.faults import share_out
-from nnembed.sim.virtual_kit import VirtualKit
-from nnembed.spec.spec import SpecSource
+from nnembed.firmware.manifest import Build
+from nnembed.kits.virtual.faults import share_out
+from nnembed.kits.virtual.kit import VirtualKit
 
 MAX_KITS = 64
 
@@ -39,8 +39,10 @@ def simulate(
     shares = share_out([faults] if isinstance(faults, str) else list(faults), count)
     chosen = read(spec, **options)
     board = board_of(chosen)
-    prepare_emulator(board)  # while the build runs
+    board.chip.prepare_emulator()  # while the build runs
     source = board if bootloader and spec is None else saved_if_possible(build_in_memory(chosen))
+    if isinstance(source, Build) and source.unsaved:
+        chosen.observer.note(f"Note: {source.unsaved}")
     with ExitStack() as stack:
         yield [
             stack.enter_context(

@@ -5,27 +5,27 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from nnembed.api.fleet import Builds
-from nnembed.errors import CheckError, InputError
-from nnembed.firmware.board import Board, find_board
+from nnembed.core.board import Board, find_board
+from nnembed.core.errors import CheckError, InputError
 from nnembed.firmware.manifest import Build, Firmware
-from nnembed.firmware.tester import build_tester, tester_lines
-from nnembed.kits.board_choice import choose_board, lookalikes
-from nnembed.kits.discovery import Kit, named_kits
-from nnembed.kits.flashing import install
-from nnembed.kits.identity import pin_differences
-from nnembed.kits.job import Job
-from nnembed.kits.link import Link, LinkError, open_link
-from nnembed.kits.tester import Tester, plan_cable
-from nnembed.kits.verify import wrong_kind
-from nnembed.sim.cable import Cable
-from nnembed.sim.virtual_kit import VirtualKit
+from nnembed.kits.batch.board_choice import choose_board, lookalikes
+from nnembed.kits.batch.flashing import install
+from nnembed.kits.batch.job import Job
+from nnembed.kits.discovery.devices import Device, named_kits
+from nnembed.kits.link.identity import pin_differences
+from nnembed.kits.link.protocol import Link, LinkError, open_link
+from nnembed.kits.verify import require_kind
+from nnembed.kits.virtual.cable import Cable
+from nnembed.kits.virtual.kit import VirtualKit
+from nnembed.programs.tester.lines import Tester, plan_cable
+from nnembed.programs.tester.plan import build_tester, tester_lines
 
 Confirm = Callable[[str], bool]  # gets a question for the user
 
 
 @contextmanager
 def open_tester(
-    port: str, kit: Kit, builds: Builds, board: str | None, confirm: Confirm | None
+    port: str, kit: Device, builds: Builds, board: str | None, confirm: Confirm | None
 ) -> Iterator[Tester]:
     """The board on `port`, as `kit`'s tester. It is overwritten only if need be and `confirm` agrees."""
     wanted = find_board(board) if board else None
@@ -36,8 +36,8 @@ def open_tester(
 
     def firmware_for(found: Board) -> Firmware:
         firmware = _firmware(found, build)
-        fate = "is lost" if found.chip.family == "rp2040" else "is saved first, unless nnembed made it"
-        title = " or ".join(() if wanted else lookalikes(found.name, job.kit)) or found.title
+        fate = found.chip.flasher().fate
+        title = " or ".join(() if wanted else lookalikes(found.name, job.device)) or found.title
         question = f"Overwrite the {title} on {port} with the tester's firmware? What it holds {fate}."
         if confirm is None:
             raise InputError(f"the board on {port} is not a tester yet. Add --yes to let it be overwritten.")
@@ -68,7 +68,7 @@ def _firmware(board: Board, build: Build) -> Firmware:
     return build_tester(board, Path("build", f"tester-{board.name}"))
 
 
-def _build_on(kit: Kit, builds: Builds) -> Build:
+def _build_on(kit: Device, builds: Builds) -> Build:
     """Nobody is told to attach a wire until the kit's own word has settled its voltage and its pins."""
     try:
         with Job(kit).open_link() as link:
@@ -79,10 +79,9 @@ def _build_on(kit: Kit, builds: Builds) -> Build:
             and choose_board(identity.chip, kit, None, identity.board).volts != build.board.volts
         ):
             raise CheckError(f"it was flashed as a {identity.board}, which works at another voltage.")
-        if problem := wrong_kind(identity, build.model) or " ".join(
-            pin_differences(identity, build.manifest)
-        ):
-            raise CheckError(problem)
+        require_kind(identity, build.kind)
+        if differences := pin_differences(identity, build.manifest):
+            raise CheckError(" ".join(differences))
     except CheckError as error:
         raise CheckError(f"the kit on {kit.port}: {error}") from None
     return build
@@ -90,7 +89,7 @@ def _build_on(kit: Kit, builds: Builds) -> Build:
 
 def _greet_tester(job: Job, stack: ExitStack) -> Link | None:
     """A link that stays open with `stack`, if the board is a tester already."""
-    if job.kit.is_drive:
+    if job.device.is_drive:
         return None
     with ExitStack() as attempt, suppress(LinkError):
         link = Link(attempt.enter_context(job.open_port()))

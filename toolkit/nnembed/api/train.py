@@ -5,40 +5,28 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
 from nnembed.api.read import read
-from nnembed.errors import CheckError, InputError, choices
-from nnembed.learn.options import check_settings
-from nnembed.model import Model
-from nnembed.model_file import model_json, save_model
-from nnembed.problem import DataSet, Integers, TruthTable, all_rows
-from nnembed.settings import Options, Progress
-from nnembed.spec.spec import Spec, SpecSource
-from nnembed.stamps import check_replaceable
-from nnembed.writing import write_whole
-
-if TYPE_CHECKING:
-    from nnembed.learn.classifier.training import ClassifierResult
-    from nnembed.learn.one_unit.run import Run
-    from nnembed.learn.rules.backprop import Descent
-    from nnembed.synth.search import Synthesis
+from nnembed.core.errors import CheckError, InputError, choices
+from nnembed.core.model import Model
+from nnembed.core.model_file import check_model_path, model_json, save_model
+from nnembed.core.options import Options, Training, TrainingProgress
+from nnembed.core.problem import DataSet, Integers, TruthTable, all_rows
+from nnembed.core.registry import RULES
+from nnembed.core.spec import Spec, SpecSource
+from nnembed.core.stamps import check_replaceable
+from nnembed.core.writing import write_whole
+from nnembed.learn.rule import Learned, refuse_unused
 
 PICTURES = ("boundary", "error", "network", "activations")
 
 
-@dataclass(frozen=True, eq=False)
-class Trained:
-    """A model and how it came about. At most one of the last four is set; none if the spec gave the model."""
-
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Trained(Learned):
     spec: Spec
-    model: Model
-    synthesis: "Synthesis | None" = None  # the rule exact
-    runs: "tuple[Run, ...]" = ()  # hebb, perceptron and delta: one for each output
-    descent: "Descent | None" = None  # backprop
-    classifier: "ClassifierResult | None" = None  # a data set
 
     @cached_property
     def table(self) -> TruthTable:
@@ -89,7 +77,7 @@ class Trained:
 
         path = Path(path)
         check_pictures(self.spec, path, pictures)
-        table = None if self.model.is_classifier else self.table
+        table = self.table if self.spec.has_table else None
         content = picture_sheet(
             pictures or PICTURES, self.model, table, self.runs, self.descent, path.suffix.lower()[1:]
         )
@@ -108,12 +96,22 @@ class Trained:
         return record
 
 
-def is_classifier(spec: Spec) -> bool:
-    return spec.model.is_classifier if spec.model else isinstance(spec.problem, DataSet)
+def check_outputs(
+    spec: Spec, plot: Path | None, pictures: Sequence[str], trace: bool = False, model: Path | None = None
+) -> None:
+    """Refuses before training, which may take minutes, what `plot`, `json` and `save` would refuse after."""
+    if trace:
+        check_steps(spec, "a trace")
+    if model:
+        check_model_path(model)
+    if plot:
+        check_pictures(spec, plot, pictures)
+    elif pictures:
+        raise InputError("--picture chooses what --plot draws. Add --plot FILE.svg.")
 
 
 def check_steps(spec: Spec, wanted: str) -> None:
-    if spec.model or is_classifier(spec) or spec.training.rule in (None, "exact"):
+    if spec.model or not spec.has_table or spec.training.rule in (None, "exact"):
         raise InputError(f"{wanted} needs a truth table and --rule hebb, perceptron, delta or backprop.")
 
 
@@ -126,14 +124,14 @@ def check_pictures(spec: Spec, path: Path, pictures: Sequence[str]) -> None:
             raise InputError(f"unknown picture {picture!r}. {choices(picture, PICTURES)}")
     if "error" in pictures:
         check_steps(spec, "the error picture")
-    if "boundary" in pictures and is_classifier(spec):
+    if "boundary" in pictures and not spec.has_table:
         raise InputError("the boundary picture needs a truth table. For a data set, use --picture network.")
 
 
 def train(
     spec: SpecSource = None,
     *,
-    progress: Progress | None = None,
+    progress: TrainingProgress | None = None,
     finish: bool = False,
     **options: Unpack[Options],
 ) -> Trained:
@@ -147,33 +145,26 @@ def train(
     (Unit(name='y', weights={'a': 2, 'b': 1}, bias=-3, activation='step', shift=0),)
     """
     spec = read(spec, **options)
-    trained = _learn(spec, progress, finish)
-    return replace(trained, model=trained.model.wired(spec.signals, spec.board))
+    if spec.is_starter and not spec.model:
+        spec.observer.note(
+            "No SPEC and no nnembed.toml here: using the starter kit (AND, OR, NOT and XOR of a and b)."
+        )
+    with spec.observer.training(is_long=spec.training.effort == "high" and not spec.model) as shown:
+        learned = _learn(spec, spec.training.changed(finish=finish), progress or shown)
+    for caution in learned.classifier.cautions if learned.classifier else ():
+        spec.observer.note(caution)
+    return Trained(**vars(replace(learned, model=learned.model.wired(spec.signals, spec.board))), spec=spec)
 
 
-def _learn(spec: Spec, progress: Progress | None, finish: bool) -> Trained:
-    problem, training = spec.problem, spec.training
-    rule = training.rule or "exact"
-    if spec.model is not None:
-        return Trained(spec, spec.model)
-    if isinstance(problem, DataSet):
+def _learn(spec: Spec, training: Training, progress: TrainingProgress | None) -> Learned:
+    if spec.model:
+        return Learned(spec.model)
+    if isinstance(spec.problem, DataSet):
         from nnembed.learn.classifier.training import train_classifier
 
-        classifier = train_classifier(problem, training, progress)
-        return Trained(spec, classifier.model, classifier=classifier)
-    assert problem is not None
-    check_settings(rule, training)
-    if rule == "exact":
-        from nnembed.synth.search import smallest_network
-
-        synthesis = smallest_network(problem, training, progress, finish=finish)
-        return Trained(spec, synthesis.model, synthesis=synthesis)
-    if rule == "backprop":
-        from nnembed.learn.rules.backprop import backprop
-
-        descent = backprop(problem, training, progress)
-        return Trained(spec, descent.model, descent=descent)
-    from nnembed.learn.one_unit.layer import single_layer
-
-    model, runs = single_layer(problem, training, progress)
-    return Trained(spec, model, runs=runs)
+        classifier = train_classifier(spec.problem, training, progress)
+        return Learned(classifier.model, classifier=classifier)
+    assert spec.problem
+    rule = RULES[training.rule or "exact"]
+    refuse_unused(training, f"the rule {rule.name}", ("rule", *rule.settings))
+    return rule.train(spec.problem, training, progress)

@@ -1,29 +1,26 @@
 """Proves that kits compute what the spec says."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Unpack
 
 from nnembed.api.build import board_of
 from nnembed.api.connect import kit_on, virtual_kit
-from nnembed.api.fleet import Batch, Builds, Progress, Reports, open_reports, run_batch
-from nnembed.api.read import read
-from nnembed.api.train import is_classifier
-from nnembed.errors import InputError
-from nnembed.kits.discovery import Port, named_kits
-from nnembed.kits.guided import Person
-from nnembed.kits.job import Job
-from nnembed.kits.names import Nameplate
-from nnembed.kits.pool import WORKERS
+from nnembed.api.fleet import Batch, BatchOptions, BatchRun, Ports
+from nnembed.core.errors import InputError
+from nnembed.core.registry import KINDS
+from nnembed.core.spec import SpecSource
+from nnembed.kits.batch.job import Job
+from nnembed.kits.discovery.devices import named_kits
+from nnembed.kits.link.names import Nameplate
 from nnembed.kits.result import KitResult
-from nnembed.kits.tester import Tester
-from nnembed.settings import Options
-from nnembed.spec.spec import SpecSource
+from nnembed.programs.gates.guided import Person
+from nnembed.programs.tester.lines import Tester
 
 
 def verify(
     spec: SpecSource = None,
-    ports: Port | Iterable[Port] = (),
+    ports: Ports = (),
     *,
     sim: bool = False,
     faults: Sequence[str] = (),
@@ -33,12 +30,7 @@ def verify(
     tester_board: str | None = None,
     confirm: Callable[[str], bool] | None = None,
     wire_up: Callable[[Tester], None] | None = None,
-    expect: int | None = None,
-    reports: Reports = (),
-    new_report: bool = False,
-    jobs: int = WORKERS,
-    progress: Progress | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[BatchOptions],
 ) -> Batch:
     """Builds if stale, and compares each kit with the model. A kit's fault is a result, not an error.
 
@@ -53,19 +45,28 @@ def verify(
     >>> verify("full-adder", board="uno", sim=True).passed
     True
     """
-    spec, kits = read(spec, **options), named_kits(ports)
-    if sim and kits:
+    batch = BatchRun(spec, **options)
+    if sim and ports:
         raise InputError("give --sim or real kits, not both.")
     if faults and not sim:
         raise InputError("--fault is for a virtual kit. Use it with --sim.")
     if tester_board and (sim or not tester):
         raise InputError("--tester-board says what is on the port that --tester names. Leave it out.")
-    if person or tester:
-        _check_wiring_request(person, tester, sim, len(kits), is_classifier(spec))
+    if person and tester:
+        raise InputError("give --guided or --tester, not both.")
+    if (person or tester) and not (kind := KINDS[batch.spec.kind_name]).has_buttons:
+        raise InputError(
+            f"--guided and --tester work a gate's buttons, and this is {kind.title}. Use --pins."
+        )
+    if person and sim:
+        raise InputError("--guided is for a real kit. To work a virtual one by hand, use monitor --sim.")
     if sim:
-        board_of(spec)  # these two before training, which may take minutes
-    open_reports(reports, spec.name, new_report)
-    builds, virtual, working = Builds(spec), None, None
+        board_of(batch.spec).chip.prepare_emulator()
+    (builds, kits), virtual, working = batch.prepare(ports), None, None
+    if (person or tester) and not sim and len(kits) != 1:
+        raise InputError(
+            f"--guided and --tester check one kit at a time, and there are {len(kits)}. Give one --port."
+        )
 
     def work(job: Job) -> KitResult:
         job.infers_board = builds.board is None
@@ -89,28 +90,4 @@ def verify(
             )
             if wire_up:
                 wire_up(working)
-        return run_batch(
-            work,
-            spec,
-            kits,
-            expect=expect,
-            reports=reports,
-            new_report=new_report,
-            jobs=jobs,
-            progress=progress,
-        )
-
-
-def _check_wiring_request(
-    person: Person | None, tester: str | None, sim: bool, kits: int, classifier: bool
-) -> None:
-    if person and tester:
-        raise InputError("give --guided or --tester, not both.")
-    if classifier:
-        raise InputError("--guided and --tester work a gate's buttons, and this is a classifier. Use --pins.")
-    if person and sim:
-        raise InputError("--guided is for a real kit. To work a virtual one by hand, use monitor --sim.")
-    if not sim and kits != 1:
-        raise InputError(
-            f"--guided and --tester check one kit at a time, and there are {kits}. Give one --port."
-        )
+        return batch.run(work, kits)

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from nnembed.cli.streams import drop_unwritable_output, prepare_streams
-from nnembed.errors import InputError, NnembedError
+from nnembed.core.errors import InputError, NnembedError
 
 # In the order of use. Each is `command` in the module of its name, which imports heavy things only when run.
 COMMANDS = (

@@ -14,7 +14,7 @@ def command(name: str | None) -> None:
       nnembed boards uno
     """
     from nnembed.api.boards import boards
-    from nnembed.firmware.board import find_board
+    from nnembed.core.board import find_board
     from nnembed.views.boards import board_text, boards_text
 
     click.echo(boards_text(boards()) if name is None else board_text(find_board(name)))

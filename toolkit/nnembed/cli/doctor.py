@@ -2,12 +2,12 @@
 
 import click
 
-from nnembed.cli.options import board_option
+from nnembed.cli.options import declared
 
 
 @click.command()
 @click.option("--port", "ports", multiple=True, metavar="P", help="Also open this port, and greet its kit.")
-@board_option
+@declared("board")
 def command(ports: tuple[str, ...], board: str | None) -> None:
     """Find out why a kit cannot be reached.
 

@@ -5,13 +5,12 @@ from typing import Any
 
 import click
 
-from nnembed.cli.options import read_spec, spec_options
-from nnembed.cli.plot import check_plot, plot_options, save_plot
-from nnembed.cli.train import network_text, train_with_progress
+from nnembed.cli.options import spec_command
+from nnembed.cli.plot import plot_options, save_plot
+from nnembed.cli.train import network_text
 
 
-@click.command()
-@spec_options
+@spec_command()
 @click.option("--json", "as_json", is_flag=True, help="Print the answers as JSON.")
 @plot_options
 def command(
@@ -28,14 +27,16 @@ def command(
     """
     import msgspec
 
-    from nnembed.api.explain import check_explainable, explain
+    from nnembed.api.explain import explain
+    from nnembed.api.read import read
+    from nnembed.api.train import check_outputs
     from nnembed.views.explanation import explanation_json, explanation_text
 
-    spec = read_spec(source, **options)
-    check_explainable(spec)
-    check_plot(spec, plot, pictures)
-    trained = train_with_progress(spec)
-    facts = (trained.table, trained.model, list(explain(trained).verdicts.values()))
+    spec = read(source, **options)
+    check_outputs(spec, plot, pictures)
+    found = explain(spec)
+    trained = found.trained
+    facts = (trained.table, trained.model, list(found.verdicts.values()))
     if as_json:
         click.echo(msgspec.json.format(msgspec.json.encode(explanation_json(*facts)).decode(), indent=2))
     else:

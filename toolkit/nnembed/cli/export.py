@@ -5,12 +5,11 @@ from typing import Any, Literal
 
 import click
 
-from nnembed.cli.options import board_option, note, read_spec, spec_options
+from nnembed.cli.observer import note
+from nnembed.cli.options import spec_command
 
 
-@click.command()
-@spec_options
-@board_option
+@spec_command("board", "kind")
 @click.option(
     "--format",
     "form",
@@ -42,11 +41,9 @@ def command(
       nnembed export full-adder --format arduino -o adder
     """
     from nnembed.api.export import export
-    from nnembed.cli.build import trained_spec
     from nnembed.views.text import printable
 
-    spec = read_spec(source, **options)
-    written = export(trained_spec(spec), format=form, folder=out, name=name)
+    written = export(source, format=form, folder=out, name=name, **options)
     for text in written.notes:
         note(printable(text))
     for path in written.files:

@@ -1,20 +1,22 @@
 """What the commands that work on many kits share: the options, the question, the live rows and the ending."""
 
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from nnembed.cli.options import note, together
-from nnembed.errors import CheckError, InputError
+from nnembed.cli.observer import note
+from nnembed.cli.options import together
+from nnembed.core.errors import CheckError, InputError
 
 if TYPE_CHECKING:
-    from nnembed.api.fleet import Batch, Progress
-    from nnembed.kits.discovery import Kit
-    from nnembed.kits.job import Job
+    from nnembed.api.fleet import Batch, BatchProgress
+    from nnembed.kits.batch.job import Job
+    from nnembed.kits.discovery.devices import Device
 
 kit_options = together(
     click.option(
@@ -50,29 +52,28 @@ _OVERWRITES = (
 )
 
 
-def choose_kits(
-    verb: str,
-    ports: Sequence[str],
-    every: bool,
-    yes: bool,
-    *,
-    board: str | None = None,
-    expect: int | None = None,
-    watch: bool = False,
-) -> "list[Kit]":
-    """The kits that the user has named or agreed to."""
-    from nnembed.api.find_kits import find_kits, find_other_devices
-    from nnembed.api.fleet import shortage
-    from nnembed.kits.discovery import named_kits
-    from nnembed.views.fleet import kits_text
-    from nnembed.views.text import counted
+def kit_chooser(
+    verb: str, ports: Sequence[str], every: bool, yes: bool, expect: int | None = None, watch: bool = False
+) -> "Callable[[str | None], list[Device]]":
+    """For a board, or for any, it gives the kits that the user has named or agreed to."""
+    from nnembed.kits.discovery.devices import named_kits
 
     if ports and (every or watch):
         raise InputError(f"give --port or {'--all' if every else '--watch'}, not both.")
     if not (ports or every or watch):
         raise InputError("which kits? Give --port, or --all. `nnembed kits` lists what is plugged in.")
     if ports:
-        return _find_by_name(named_kits(ports), yes, board)
+        return partial(_find_by_name, named_kits(ports), yes)
+    return partial(_ask, verb, every, yes, expect, watch)
+
+
+def _ask(
+    verb: str, every: bool, yes: bool, expect: int | None, watch: bool, board: str | None
+) -> "list[Device]":
+    from nnembed.api.find_kits import find_kits, find_other_devices
+    from nnembed.api.fleet import shortage
+    from nnembed.views.fleet import kits_text
+    from nnembed.views.text import counted
 
     attached = find_kits(board)
     kits = attached if every else []
@@ -84,7 +85,7 @@ def choose_kits(
         note(
             f"Leaving alone the {counted(len(attached), 'device')} plugged in now; --all would take them too."
         )
-    if not (yes or _has_terminal()):
+    if not (yes or sys.stdin.isatty()):
         flag = "--watch" if watch else "--all"
         raise InputError(
             f"{flag} asks before it opens a port, and there is no terminal to ask on. Add --yes."
@@ -98,11 +99,13 @@ def choose_kits(
         ] * watch
         if not click.confirm(f"{verb.capitalize()} {' and '.join(targets)}?", err=True):
             raise CheckError("nothing was touched. Unplug what is not a kit, or name the kits with --port.")
+    if watch:
+        note("Plug the kits in. Ctrl-C stops.")
     return kits
 
 
 @contextmanager
-def live_rows() -> "Iterator[Progress]":
+def live_rows() -> "Iterator[BatchProgress]":
     """On a terminal, a row for each kit that is redrawn. Elsewhere, a line as each of several finishes."""
     from nnembed.views.fleet import job_lines
 
@@ -123,9 +126,12 @@ def live_rows() -> "Iterator[Progress]":
     from rich.live import Live
     from rich.text import Text
 
-    with Live(console=Console(stderr=True), auto_refresh=False, transient=True) as live:
+    live = Live(console=Console(stderr=True), auto_refresh=False, transient=True)
+    with ExitStack() as stack:
 
         def draw(jobs: "Sequence[Job]") -> None:
+            if not live.is_started:  # only now, when every question has been asked
+                stack.enter_context(live)
             passed = [bool(job.result) for job in jobs if job.finished]
             lines = job_lines(jobs, max(1, live.console.height - 2))
             footer = f"{sum(passed)} passed, {passed.count(False)} failed, {len(jobs) - len(passed)} to go."
@@ -160,12 +166,12 @@ def finish(batch: "Batch") -> None:
         click.get_current_context().exit(1)
 
 
-def _find_by_name(kits: "list[Kit]", yes: bool, board: str | None) -> "list[Kit]":
+def _find_by_name(kits: "list[Device]", yes: bool, board: str | None) -> "list[Device]":
     """Words that nothing is known by yet may be kits' names. Asking every kit for its own needs consent."""
     from nnembed.api.find_kits import find_kits
     from nnembed.api.names import name_kits
-    from nnembed.kits.discovery import named_kits, only_one
-    from nnembed.kits.serial_port import is_plain_word
+    from nnembed.kits.discovery.devices import named_kits, only_one
+    from nnembed.kits.link.serial_port import is_plain_word
     from nnembed.views.fleet import kits_text
     from nnembed.views.text import counted
 
@@ -173,7 +179,7 @@ def _find_by_name(kits: "list[Kit]", yes: bool, board: str | None) -> "list[Kit]
         kit.port for kit in kits if not kit.usb_id and is_plain_word(kit.port) and not Path(kit.port).exists()
     ]
     candidates = [kit for kit in find_kits(board) if not kit.is_drive] if words else []
-    if not candidates or not (yes or _has_terminal()):
+    if not candidates or not (yes or sys.stdin.isatty()):
         return kits
     if not yes:
         note(f"{kits_text(candidates)}\n\n{_RESETS}")
@@ -189,7 +195,3 @@ def _find_by_name(kits: "list[Kit]", yes: bool, board: str | None) -> "list[Kit]
         if word in names
     }
     return named_kits(found.get(kit.port, kit) for kit in kits)
-
-
-def _has_terminal() -> bool:
-    return sys.stdin.isatty()

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from nnembed.cli.keys import END_OF_INPUT, NextKey, keyboard
 from nnembed.firmware.manifest import Wire
-from nnembed.kits.guided import GaveUpError, Step
+from nnembed.programs.gates.guided import GaveUpError, Prompt
 from nnembed.views.text import printable
 
 _INTRODUCTION = (
@@ -21,10 +21,10 @@ _INTRODUCTION = (
 class Student:
     def __init__(self, next_key: NextKey, live: Live) -> None:
         self._next_key, self._live = next_key, live
-        self._step: Step | None = None
+        self._step: Prompt | None = None
         self.stopping = False  # set from another thread, after Ctrl-C
 
-    def insists(self, step: Step, wait_seconds: float) -> bool:
+    def insists(self, step: Prompt, wait_seconds: float) -> bool:
         if self._step is None:
             self._say(_INTRODUCTION)
         if step != self._step:
@@ -39,7 +39,7 @@ class Student:
             pass
         return key == "y"
 
-    def tick_off(self, step: Step) -> None:
+    def tick_off(self, step: Prompt) -> None:
         self._live.update("", refresh=True)
         if step.seen == step.asked:
             self._say(f"[x] {_request(step)}")
@@ -71,12 +71,12 @@ def student() -> Iterator[Student]:
         yield Student(next_key, live)
 
 
-def _request(step: Step) -> str:
+def _request(step: Prompt) -> str:
     action = f"Hold {', '.join(step.pressed)} only" if step.pressed else "Release every button"
     return printable(f"{step.number}/{step.count}  {action}: {_values(step, step.asked)}.")
 
 
-def _values(step: Step, values: tuple[bool, ...] | None) -> str:
+def _values(step: Prompt, values: tuple[bool, ...] | None) -> str:
     return printable(
         " ".join(f"{wire.name}={value:d}" for wire, value in zip(step.inputs, values or (), strict=True))
     )

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from nnembed.cli.options import note
+from nnembed.cli.observer import note
 
 
 @click.command("init")

@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from nnembed.cli.fleet import choose_kits, kit_options
-from nnembed.cli.options import board_option, note
-from nnembed.errors import CheckError
+from nnembed.cli.fleet import kit_chooser, kit_options
+from nnembed.cli.observer import note
+from nnembed.cli.options import declared
+from nnembed.core.errors import CheckError
 
 if TYPE_CHECKING:
     from nnembed.kits.result import KitResult
 
 
 @click.group(invoke_without_command=True)
-@board_option
+@declared("board")
 @click.pass_context
 def command(context: click.Context, board: str | None) -> None:
     """List the kits and other USB serial devices, opening no port.
@@ -39,7 +40,7 @@ def command(context: click.Context, board: str | None) -> None:
 @command.command("name")
 @click.argument("name", required=False)
 @kit_options
-@board_option
+@declared("board")
 def name_command(name: str | None, ports: tuple[str, ...], every: bool, yes: bool, board: str | None) -> None:
     """Show kits' names, or store NAME, which survives flashing.
 
@@ -52,13 +53,13 @@ def name_command(name: str | None, ports: tuple[str, ...], every: bool, yes: boo
     """
     from nnembed.api.names import name_kits
 
-    _finish(name_kits(choose_kits("open", ports, every, yes, board=board), name))
+    _finish(name_kits(kit_chooser("open", ports, every, yes)(board), name))
 
 
 @command.command("blink")
 @click.argument("name", required=False)
 @kit_options
-@board_option
+@declared("board")
 @click.option("--seconds", type=click.FloatRange(0, 3600), default=5.0, help="For how long.  [default: 5]")
 def blink_command(
     name: str | None, ports: tuple[str, ...], every: bool, yes: bool, board: str | None, seconds: float
@@ -71,9 +72,9 @@ def blink_command(
       nnembed kits blink "bench 07" --all
     """
     from nnembed.api.names import blink, name_kits
-    from nnembed.errors import choices
+    from nnembed.core.errors import choices
 
-    kits = choose_kits("open", ports, every, yes, board=board)
+    kits = kit_chooser("open", ports, every, yes)(board)
     if name and kits:
         names = [result.name for result in name_kits(kits)]
         kits = [kit for kit, found in zip(kits, names, strict=True) if found == name]

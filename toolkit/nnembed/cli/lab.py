@@ -5,12 +5,10 @@ from typing import Any
 
 import click
 
-from nnembed.cli.options import build_options, read_spec
-from nnembed.cli.train import train_with_progress
+from nnembed.cli.options import spec_command
 
 
-@click.command()
-@build_options
+@spec_command("board", "engine", "kind")
 @click.option(
     "-o",
     "--out",
@@ -28,10 +26,8 @@ def command(source: str | None, out: Path, worksheet: bool, **options: Any) -> N
       nnembed lab full-adder --board uno -o lab.html
       nnembed lab and --rule perceptron --board pico --worksheet
     """
-    from nnembed.api.lab import planned_pages, write_pages
+    from nnembed.api.lab import lab
 
-    spec = read_spec(source, **options)
-    pages = planned_pages(spec, out, worksheet)
-    write_pages(train_with_progress(spec), pages, source, options)
-    for path, edition in pages.items():
+    paths = lab(source, path=out, worksheet=worksheet, **options)
+    for edition, path in zip(["worksheet", "answer key"] if worksheet else ["lab sheet"], paths, strict=True):
         click.echo(f"Wrote the {edition}: {path}")

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from nnembed.cli.build import trained_spec
-from nnembed.cli.options import build_options, note, read_spec
+from nnembed.cli.observer import note
+from nnembed.cli.options import spec_command
 from nnembed.cli.sim import fault_option
 
 if TYPE_CHECKING:
@@ -18,8 +18,7 @@ if TYPE_CHECKING:
 _POLL_SECONDS = 0.05
 
 
-@click.command("monitor")
-@build_options
+@spec_command("board", "engine", "kind")
 @click.option("--port", metavar="P", help="The kit's device name or pyserial URL.")
 @click.option("--sim", is_flag=True, help="Watch a virtual kit, whose inputs the keys toggle.")
 @fault_option
@@ -34,21 +33,21 @@ def command(source: str | None, port: str | None, sim: bool, faults: tuple[str, 
       nnembed monitor full-adder --board uno --sim
     """
     from nnembed.api.connect import connect
-    from nnembed.api.train import is_classifier
-    from nnembed.errors import InputError
+    from nnembed.api.read import read
+    from nnembed.core.errors import InputError
 
     if sim == (port is not None):
         raise InputError("which kit? Give one of --sim and --port.")
-    spec = read_spec(source, **options)
-    if is_classifier(spec):
+    spec = read(source, **options)
+    if not spec.has_table:
         raise InputError("monitor shows gates, and this is a classifier. `nnembed record` shows its sensors.")
-    with suppress(KeyboardInterrupt), connect(trained_spec(spec), port=port, faults=faults) as kit:
+    with suppress(KeyboardInterrupt), connect(spec, port=port, faults=faults) as kit:
         _watch(kit)
 
 
 def _watch(kit: "Kit") -> None:
     from nnembed.cli.keys import END_OF_INPUT, keyboard
-    from nnembed.kits.rows import read_pads
+    from nnembed.programs.gates.requests import read_pads
     from nnembed.views.monitor import keys_for
 
     keys = keys_for(kit.model.inputs) if kit.pads else {}
@@ -68,15 +67,13 @@ def _watch(kit: "Kit") -> None:
 
 def _panel(kit: "Kit", keys: Mapping[str, str]) -> "Panel":
     """Under the kit's own pin names and with no sums, unless it is known to be running this model."""
-    from nnembed.api.connect import Kit
-    from nnembed.errors import CheckError
+    from nnembed.kits.verify import require_kind
     from nnembed.views.monitor import Panel
     from nnembed.views.text import printable
 
     identity = kit.link.identity
-    if identity.kind != "gates":
-        raise CheckError("the kit does not run gates. Flash it.")
-    logic = Kit(kit.link, kit.spec, kit.build).check()  # without its pads, where a planted fault would show
+    require_kind(identity, kit.kind)
+    logic = kit.check(pads=None)  # without its pads, where a planted fault would show
     if not logic.passed:
         note(printable(f"The kit does not match {kit.spec.name} ({logic.summary}). Showing its pins only."))
     return Panel(identity, kit.model if logic.passed else None, keys)

@@ -1,14 +1,16 @@
-"""The argument and options that commands share. Click's names are the keys of `settings.Options`."""
+"""The argument and options that commands share, made from their declarations in core/options.py."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import click
 
-if TYPE_CHECKING:
-    from nnembed.spec.spec import Spec
+from nnembed.cli.observer import Terminal
+from nnembed.core.options import DECLARED, ReadingOptions, TrainingOptions, flag_of
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+_GROUPS = {"Reading SPEC": ReadingOptions.__annotations__, "Training": TrainingOptions.__annotations__}
 
 
 def comma_list(item: Callable[[str], Any]) -> Callable[[str], tuple[Any, ...]]:
@@ -25,69 +27,39 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-_COUNT = click.IntRange(min=1)
-
-spec_options = together(
-    click.argument("source", metavar="[SPEC]", required=False),
-    click.option(
-        "--inputs", type=comma_list(click.STRING), metavar="A,B", help="The inputs, or a data set's features."
-    ),
-    click.option("--outputs", type=comma_list(click.STRING), metavar="A,B", help="The outputs to learn."),
-    click.option("--missing", type=click.Choice(["zero", "dont-care"]), help="What unlisted rows mean."),
-    click.option(
-        "--minimised",
-        is_flag=True,
-        default=None,
-        help="The rows are product terms, as Logic Friday and Digital export them.",
-    ),
-    click.option("--label", metavar="COLUMN", help="Read SPEC as a data set, with its classes in COLUMN."),
-    click.option(
-        "--ignore", type=comma_list(click.STRING), metavar="A,B", help="Columns that are not features."
-    ),
-    click.option("--decimal", type=click.Choice(["point", "comma"]), help="A data set's decimal mark."),
-    click.option("--adc-bits", type=_COUNT, metavar="N", help="The features are counts of an N-bit ADC."),
-    click.option(
-        "--rule",
-        type=click.Choice(["exact", "hebb", "perceptron", "delta", "backprop"]),
-        help="How to learn a table.  [default: exact]",
-    ),
-    click.option("--rate", type=float, help="The learning rate."),
-    click.option("--epochs", type=_COUNT, metavar="N", help="The most passes over the rows."),
-    click.option(
-        "--start", type=comma_list(click.FLOAT), metavar="W,W,B", help="Starting weights, then bias."
-    ),
-    click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Seeds every random choice."),
-    click.option("--hidden", type=comma_list(_COUNT), metavar="N,N", help="The size of each hidden layer."),
-    click.option("--activation", metavar="NAME", help="step, signum, linear, relu, sigmoid or tanh."),
-    click.option("--effort", type=click.Choice(["default", "high"]), help="How long to seek fewer units."),
-    click.option("--max-weight", type=_COUNT, metavar="N", help="Keep every weight within ±N."),
-    click.option("--max-fan-in", type=_COUNT, metavar="N", help="Let no unit read more than N signals."),
-    click.option("--bits", type=_COUNT, metavar="N", help="A classifier's bits per weight.  [default: 8]"),
-)
-
-board_option = click.option("--board", metavar="B", help="A name from `nnembed boards`, or a board file.")
-
-build_options = together(
-    spec_options,
-    board_option,
-    click.option(
-        "--engine",
-        type=click.Choice(["auto", "network", "table", "pio"]),
-        help="How the pin loop gets its answer.  [default: auto, the fastest that fits]",
-    ),
-)
+def declared(name: str) -> Callable[[Command], Command]:
+    """Click only converts the value. The API checks it."""
+    hint, option = DECLARED[name]
+    form: dict[str, Any] = {"type": hint, "metavar": option.metavar}
+    if option.registry:
+        form["metavar"] = f"[{'|'.join(option.registry.modules())}]"
+    elif get_origin(hint) is Literal:
+        form["type"] = click.Choice(get_args(hint))
+    elif get_origin(hint) is Sequence:
+        form["type"] = comma_list(click.types.convert_type(*get_args(hint)))
+    elif hint is bool:
+        form = {"is_flag": True}
+    return click.option(flag_of(name), default=None, help=option.help, hidden=not option.help, **form)
 
 
-def note(text: str) -> None:
-    """Progress and notes go to stderr, so that stdout holds only results."""
-    click.echo(text, err=True)
+class _SpecCommand(click.Command):
+    def invoke(self, ctx: click.Context) -> Any:
+        ctx.params["observer"] = Terminal()
+        return super().invoke(ctx)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in ("Options", *_GROUPS)}
+        for param in self.get_params(ctx):
+            if isinstance(param, click.Option) and (record := param.get_help_record(ctx)):
+                title = next((title for title, names in _GROUPS.items() if param.name in names), "Options")
+                sections[title].append(record)
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
 
 
-def read_spec(source: str | None, **options: Any) -> "Spec":
-    """Reads what `spec_options` or `build_options` collected."""
-    from nnembed.api.read import read
-
-    spec = read(source, **{name: value for name, value in options.items() if value is not None})
-    if spec.is_starter:
-        note("No SPEC and no nnembed.toml here: using the starter kit (AND, OR, NOT and XOR of a and b).")
-    return spec
+def spec_command(*more: str) -> Callable[[Any], click.Command]:
+    """Its function gets `source`, and the keywords of `Options`: for reading, for training, and these."""
+    names = [*more, *(name for group in _GROUPS.values() for name in group)]
+    source = click.argument("source", metavar="[SPEC]", required=False)
+    return together(click.command(cls=_SpecCommand), source, *map(declared, names))

@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from nnembed.cli.options import note, together
-from nnembed.errors import InputError
+from nnembed.cli.observer import note
+from nnembed.cli.options import together
 
 if TYPE_CHECKING:
     from nnembed.api.train import Trained
-    from nnembed.spec.spec import Spec
 
 plot_options = together(
     click.option(
@@ -24,15 +23,6 @@ plot_options = together(
         help="What --plot draws; may repeat.  [default: all that apply]",
     ),
 )
-
-
-def check_plot(spec: "Spec", plot: Path | None, pictures: tuple[str, ...]) -> None:
-    from nnembed.api.train import check_pictures
-
-    if plot:
-        check_pictures(spec, plot, pictures)
-    elif pictures:
-        raise InputError("--picture chooses what --plot draws. Add --plot FILE.svg.")
 
 
 def save_plot(trained: "Trained", plot: Path | None, pictures: tuple[str, ...]) -> None:

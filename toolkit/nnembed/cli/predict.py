@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from nnembed.cli.options import note, read_spec, spec_options
+from nnembed.cli.observer import note
+from nnembed.cli.options import spec_command
 
 
-@click.command()
-@spec_options
+@spec_command()
 @click.argument("rows", metavar="ROWS", required=False)
 def command(source: str | None, rows: str | None, **options: Any) -> None:
     """Print the class of each row of a sheet, one a line.
@@ -28,7 +28,7 @@ def command(source: str | None, rows: str | None, **options: Any) -> None:
         source, rows = None, source
     if rows is None or (source is None and rows.lower().endswith((".json", ".toml"))):
         raise click.UsageError("Missing argument 'ROWS': the sheet of readings to classify.")
-    labels = predict(read_spec(source, **options), Path(rows), decimal=options["decimal"])
+    labels = predict(source, Path(rows), **options)
     shown = {label: printable(label) for label in set(labels)}
     click.echo("\n".join(map(shown.__getitem__, labels)))
     if count := labels.count(NO_CLASS):

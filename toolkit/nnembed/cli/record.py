@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from nnembed.cli.options import board_option, comma_list, note
+from nnembed.cli.observer import note
+from nnembed.cli.options import comma_list, declared
 
 
 @click.command()
@@ -17,7 +18,7 @@ from nnembed.cli.options import board_option, comma_list, note
 )
 @click.option("--port", metavar="P", help="A device or a pyserial URL.")
 @click.option("--sim", is_flag=True, help="Rehearse on a virtual kit with synthetic sensors.")
-@board_option
+@declared("board")
 @click.option(
     "--pins",
     type=comma_list(click.STRING),

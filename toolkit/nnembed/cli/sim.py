@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from nnembed.cli.options import build_options, note, read_spec
+from nnembed.cli.observer import note
+from nnembed.cli.options import spec_command
 
 fault_option = click.option(
     "--fault",
@@ -20,8 +21,7 @@ fault_option = click.option(
 )
 
 
-@click.command("sim")
-@build_options
+@spec_command("board", "engine", "kind")
 @click.option("--count", type=int, default=1, metavar="N", help="How many kits.  [default: 1]")
 @click.option("--bootloader", metavar="HEX", help="Serve Arduinos that can be flashed: blank, with no SPEC.")
 @fault_option
@@ -41,14 +41,7 @@ def command(
         from nnembed.api.simulate import simulate
         from nnembed.views.text import counted
 
-        if bootloader and source is None:
-            serving = simulate(count=count, bootloader=bootloader, faults=faults, **options)
-        else:
-            spec = read_spec(source, **options)
-            serving = simulate(spec, count=count, bootloader=bootloader, faults=faults)
-        with serving as kits:
-            if (source or not bootloader) and kits[0].build.unsaved:
-                note(f"Note: {kits[0].build.unsaved}")
+        with simulate(source, count=count, bootloader=bootloader, faults=faults, **options) as kits:
             click.echo("\n".join(kit.url for kit in kits))
             note(f"Serving {counted(count, 'virtual kit')} ({kits[0].board.title}). Ctrl-C stops.")
             wait()

@@ -2,24 +2,23 @@
 
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from nnembed.cli.build import trained_spec
-from nnembed.cli.fleet import choose_kits, finish, fleet_options, live_rows
-from nnembed.cli.options import build_options, note, read_spec
+from nnembed.cli.fleet import finish, fleet_options, kit_chooser, live_rows
+from nnembed.cli.observer import note
+from nnembed.cli.options import spec_command
 from nnembed.cli.sim import fault_option
+from nnembed.core.errors import InputError
 
 if TYPE_CHECKING:
-    from nnembed.api.fleet import Progress
-    from nnembed.kits.job import Job
-    from nnembed.kits.tester import Tester
+    from nnembed.kits.batch.job import Job
+    from nnembed.programs.tester.lines import Tester
 
 
-@click.command("verify")
-@build_options
+@spec_command("board", "engine", "kind")
 @click.option("--sim", is_flag=True, help="Check a virtual kit: the real image, in an emulator.")
 @fault_option
 @fleet_options
@@ -32,21 +31,7 @@ if TYPE_CHECKING:
 )
 @click.option("--tester-board", metavar="B", help="What the second board is, if it cannot be told.")
 def command(
-    source: str | None,
-    sim: bool,
-    faults: tuple[str, ...],
-    ports: tuple[str, ...],
-    every: bool,
-    yes: bool,
-    expect: int | None,
-    reports: tuple[str, ...],
-    new_report: bool,
-    jobs: int,
-    pins: bool,
-    guided: bool,
-    tester: str | None,
-    tester_board: str | None,
-    **options: Any,
+    source: str | None, ports: tuple[str, ...], every: bool, yes: bool, guided: bool, **options: Any
 ) -> None:
     """Compare kits with the model, row by row.
 
@@ -59,51 +44,28 @@ def command(
       nnembed verify full-adder --port COM3 --pins
       nnembed verify full-adder --all --expect 30 --report class.csv
     """
-    from nnembed.api.build import board_of
     from nnembed.api.verify import verify
-    from nnembed.errors import InputError
+    from nnembed.cli.guide import student
 
+    sim, can_ask = options["sim"], not yes and sys.stdin.isatty()
     if sim == bool(ports or every):
         raise InputError("which kits? Give one of --sim, --port and --all.")
-    spec = read_spec(source, **options)
-    if sim or spec.board:
-        board_of(spec)  # before training, which may take minutes
-    kits = [] if sim else choose_kits("verify", ports, every, yes, board=spec.board, expect=expect)
-    spec = trained_spec(spec)
-    can_ask = not yes and sys.stdin.isatty()
+    with student() if guided else nullcontext() as person, live_rows() as rows:
 
-    with ExitStack() as stack:
-        person = None
-        rows: Progress | None = None
-        if guided:
-            from nnembed.cli.guide import student
-
-            person = stack.enter_context(student())
-
-        def progress(all_jobs: "Sequence[Job]") -> None:
-            nonlocal rows
+        def progress(jobs: "Sequence[Job]") -> None:
             if person:
-                person.stopping = any(job.stopping.is_set() for job in all_jobs)
-            else:  # only now, when every question has been asked
-                rows = rows or stack.enter_context(live_rows())
-                rows(all_jobs)
+                person.stopping = any(job.stopping.is_set() for job in jobs)
+            else:
+                rows(jobs)
 
         batch = verify(
-            spec,
-            kits,
-            sim=sim,
-            faults=faults,
-            pins=pins,
+            source,
+            () if sim else kit_chooser("verify", ports, every, yes, options["expect"]),
             person=person,
-            tester=tester,
-            tester_board=tester_board,
             confirm=(lambda question: yes or click.confirm(question, err=True)) if yes or can_ask else None,
             wire_up=lambda ready: _wire_up(ready, wait=can_ask and not sim),
-            expect=expect,
-            reports=reports,
-            new_report=new_report,
-            jobs=jobs,
             progress=progress,
+            **options,
         )
     finish(batch)
 

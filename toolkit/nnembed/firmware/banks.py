@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nnembed.firmware.board import Board
+from nnembed.core.board import Board
 from nnembed.firmware.manifest import Wire
 from nnembed.firmware.wiring import Wiring
 
@@ -23,7 +23,7 @@ class Bank:
     port: str
     mask: int  # the bits that are signals
     active_low: int = 0
-    pull_ups: int = 0  # on an AVR, the port's inputs whose pull-up is a bit in the output register
+    pull_ups: int = 0  # the port's inputs whose pull-up is a bit in the output register
 
     @property
     def flipped(self) -> int:
@@ -52,12 +52,11 @@ class Banks:
 
 
 def plan_banks(board: Board, wiring: Wiring) -> Banks:
-    is_avr = board.chip.family == "avr"
     pull_ups = _masks(board, [wire for wire in wiring.inputs if wire.pull == "up"])
     return Banks(
         inputs=_side(board, wiring.inputs, {}),
-        outputs=_side(board, wiring.outputs, pull_ups if is_avr else {}),
-        bank_bits=8 if is_avr else 32,
+        outputs=_side(board, wiring.outputs, pull_ups if board.chip.writes_whole_ports else {}),
+        bank_bits=board.chip.bank_bits,
         pull_ups=pull_ups,
     )
 

@@ -1,51 +1,36 @@
 """From a model to a build folder: plan, render, compile, measure, write."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from types import MappingProxyType
 from typing import TypeVar
 
-from nnembed.errors import InputError
-from nnembed.firmware.board import Board
-from nnembed.firmware.classifier import plan_classifier
+from nnembed.core.board import Board
+from nnembed.core.errors import InputError
+from nnembed.core.model import Model
+from nnembed.core.model_file import model_json
+from nnembed.core.registry import KINDS
+from nnembed.core.spec import Spec
+from nnembed.core.stamps import digest
+from nnembed.firmware.elf import Linked, read_elf
 from nnembed.firmware.folder import current_build, write_folder
-from nnembed.firmware.gates import plan_gates
-from nnembed.firmware.image import Linked, image_file, read_elf
 from nnembed.firmware.manifest import Build, Firmware, Manifest
 from nnembed.firmware.program import Program
 from nnembed.firmware.render import render_program
 from nnembed.firmware.timing import Timing
 from nnembed.firmware.toolchain import TooBigError, check_room, compile_sources, toolchain_description
-from nnembed.model import Model
-from nnembed.model_file import model_json
-from nnembed.settings import Engine, Signal
-from nnembed.stamps import digest
 
-_PIO_CYCLES = 2  # one instruction samples the inputs, and the next one's side-set drives the outputs
 _TICK_SECONDS = 1.024e-3  # the longest on any port
 
 AnyFirmware = TypeVar("AnyFirmware", bound=Firmware)
 
 
-def build_firmware(
-    model: Model,
-    board: Board,
-    folder: Path,
-    engine: Engine = "auto",
-    signals: Mapping[str, Signal] = MappingProxyType({}),
-) -> Build:
+def build_firmware(model: Model, board: Board, spec: Spec, folder: Path) -> Build:
     """Builds in memory, with the fastest engine that fits. `folder` is only read, in case it is current."""
-
-    def built(program: Program) -> Build:
-        return Build(**vars(build_program(program, folder, model)), model=model)
-
-    if model.is_classifier:
-        return built(plan_classifier(model, board, engine, signals))
-    for program in plan_gates(model, board, engine, signals):  # a slower one is planned only if it is needed
+    kind = KINDS[spec.kind_name]
+    for program in kind.plan(model, board, spec):  # a slower one is planned only if it is needed
         try:
-            return built(program)
+            return Build(**vars(build_program(program, folder, model)), model=model, kind=kind)
         except TooBigError as error:
             refusal = error
     raise refusal
@@ -65,8 +50,8 @@ def build_program(program: Program, folder: Path, model: Model | None = None) ->
     else:
         linked = read_elf(compile_sources(sources, board.chip), board.chip)
         _check_size(program, linked)
-        files |= dict([("firmware.elf", linked.elf), image_file(linked)])
-        timing = Timing(linked)
+        files |= {"firmware.elf": linked.elf, board.chip.image_name: board.chip.encode_image(linked.flash)}
+        timing = Timing(linked) if model and board.chip.edges else None
         manifest = Manifest(
             format=1,
             board=board.name,
@@ -74,8 +59,8 @@ def build_program(program: Program, folder: Path, model: Model | None = None) ->
             engine=program.engine,
             flash_bytes=len(linked.flash),
             ram_bytes=linked.ram_bytes,
-            latency_cycles=_latency_cycles(program, timing) if model else 0,
-            inference_cycles=timing.function_cycles("network") if model else 0,
+            latency_cycles=_latency_cycles(program, timing) if timing else 0,
+            inference_cycles=timing.function_cycles("network") if timing else 0,
             model_bytes=sum(s.size for s in linked.symbols.values() if s.name.lower().startswith("network")),
             inputs=wiring.inputs,
             outputs=wiring.outputs,
@@ -109,7 +94,7 @@ def _check_size(program: Program, linked: Linked) -> None:
 
 
 def _latency_cycles(program: Program, timing: Timing) -> int:
-    latency = _PIO_CYCLES if program.engine == "pio" else program.latency(timing)
+    latency = program.latency(timing)
     if debounce_ms := max((wire.debounce_ms for wire in program.wiring.inputs), default=0):
         # The wait ends on the first tick beyond it, and only a whole pass can notice that.
         latency = 2 * latency + math.ceil((debounce_ms + 1) * _TICK_SECONDS * program.board.clock_hz)

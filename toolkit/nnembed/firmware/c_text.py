@@ -35,6 +35,17 @@ def c_comment_block(text: str) -> str:
     return "    /* " + "\n     * ".join(lines) + " */"
 
 
+def c_wrapped(expression: str) -> str:
+    """A long sum over several lines, each of which starts with a sign."""
+    lines = textwrap.wrap(
+        re.sub(r"(?<=[-+=>]) | (?=>)", "\0", expression),
+        _COMMENT_COLUMNS,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    return "\n        ".join(lines).replace("\0", " ")
+
+
 def c_string(text: str) -> str:
     escapes = {'"': '\\"', "\\": "\\\\", "\r": "\\r", "\n": "\\n"}
     plain = "".join(escapes.get(chr(b)) or (chr(b) if 32 <= b < 127 else f"\\{b:03o}") for b in text.encode())

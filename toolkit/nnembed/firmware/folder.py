@@ -6,10 +6,10 @@ from pathlib import Path
 
 import msgspec
 
-from nnembed.errors import InputError
+from nnembed.core.errors import InputError
+from nnembed.core.stamps import blank_stamp, digest, has_digest, is_edited, stamped
+from nnembed.core.writing import locked, write_together
 from nnembed.firmware.manifest import Manifest
-from nnembed.stamps import blank_stamp, digest, has_digest, is_edited, stamped
-from nnembed.writing import locked, write_together
 
 _MANIFEST = "manifest.json"
 _REMEDY = "Move or delete it, or build in another folder with -o."

@@ -4,13 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
-from nnembed.firmware.board import Board
-from nnembed.firmware.image import flash_of
-from nnembed.model import Model
-from nnembed.settings import Level, Pull
+from nnembed.core.board import Board
+from nnembed.core.model import Level, Model, Pull
+
+if TYPE_CHECKING:
+    from nnembed.firmware.program import ProgramKind
+
+_UNCOUNTED_SECONDS = 0.005  # generous for a pin loop whose cycles cannot be counted
 
 
 class Wire(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -30,7 +34,7 @@ class Manifest(msgspec.Struct, frozen=True):
     engine: str
     flash_bytes: int
     ram_bytes: int
-    latency_cycles: int  # at most, from a change of inputs until every output is right, with serial idle
+    latency_cycles: int  # at most, from a change of inputs until every output is right. 0 if not counted
     inference_cycles: int  # at most, for one evaluation of the network
     model_bytes: int  # the network's code and constants
     inputs: tuple[Wire, ...]
@@ -51,9 +55,7 @@ class Firmware:
 
     @property
     def image(self) -> Path:
-        """firmware.uf2 or firmware.hex."""
-        (name,) = self.files.keys() & {"firmware.hex", "firmware.uf2"}
-        return self.folder / name
+        return self.folder / self.board.chip.image_name
 
     @property
     def image_bytes(self) -> bytes:
@@ -62,14 +64,34 @@ class Firmware:
     @cached_property
     def flash(self) -> bytes:
         """What the image puts in flash, from its start."""
-        return flash_of(self.image_bytes, self.board.chip)
+        return self.board.chip.decode_image(self.image_bytes)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Build(Firmware):
     model: Model
+    kind: "ProgramKind"
 
     @property
     def pin_to_pin_cycles(self) -> int:
         """At most, on silicon: the code's longest path, and the input synchroniser before it."""
         return self.manifest.latency_cycles + self.board.chip.synchroniser_cycles
+
+    @property
+    def settle_seconds(self) -> float:
+        return (
+            self.pin_to_pin_cycles / self.board.clock_hz
+            if self.manifest.latency_cycles
+            else _UNCOUNTED_SECONDS
+        )
+
+    @property
+    def latency_text(self) -> str:
+        return (
+            f"{self.at_most(self.pin_to_pin_cycles)} from pin to pin" if self.manifest.latency_cycles else ""
+        )
+
+    def at_most(self, cycles: int) -> str:
+        seconds = cycles / self.board.clock_hz
+        scale, unit = next(((s, u) for s, u in ((1e3, "ms"), (1e6, "µs")) if seconds * s >= 1), (1e9, "ns"))
+        return f"at most {cycles:,} cycles ({seconds * scale:.3g} {unit})"

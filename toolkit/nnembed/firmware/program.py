@@ -1,25 +1,74 @@
-"""A firmware as planned: everything that rendering and compiling need to know."""
+"""The kinds of program, and one program as planned. Each folder in programs/ fills these in."""
 
-from collections.abc import Callable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from nnembed.firmware.board import Board
+from nnembed.core.board import Board
+from nnembed.core.errors import InputError
+from nnembed.core.model import Model
+from nnembed.core.spec import Spec
+from nnembed.firmware.manifest import Build
 from nnembed.firmware.timing import Timing
 from nnembed.firmware.wiring import Wiring
+
+if TYPE_CHECKING:
+    from nnembed.kits.link.protocol import Link
+    from nnembed.kits.verify import Trial
 
 
 @dataclass(frozen=True)
 class Program:
+    """Everything that rendering and compiling need to know."""
+
     kind: str  # as the handshake gives it
+    templates: Path  # a file is sought in the chip's port, then here, then in core/
     board: Board
     wiring: Wiring
     engine: str
-    # The application's files, beyond the runtime and the protocol. Each is sought in the port, then in core/.
-    sources: tuple[str, ...]
+    sources: tuple[str, ...]  # beyond the port and the protocol
     context: Mapping[str, Any]  # for their templates
     help: tuple[str, ...]  # what a person can type
     identity: Mapping[str, str] = field(default_factory=dict)  # further fields of the handshake
     request_chars: int = 80
     stack_bytes: int = 256
     latency: Callable[[Timing], int] = Timing.pin_to_pin_cycles
+
+
+class ProgramKind(ABC):
+    """What a chip does with a model."""
+
+    name: str
+    title: str  # as in "the kit runs a classifier"
+    templates: Path
+    has_buttons = True  # its inputs are digital pins, and its outputs follow them. If not, they are sensors
+
+    @abstractmethod
+    def plan(self, model: Model, board: Board, spec: Spec) -> Iterator[Program]:
+        """Fastest first. Only compiling tells whether one fits the chip, so the first that does is built."""
+
+    @abstractmethod
+    def check(self, trial: "Trial") -> None:
+        """Runs the logic check on a kit of this kind, and whichever others the trial asks for."""
+
+    @abstractmethod
+    def evaluate(self, link: "Link", model: Model, values: Sequence[float]) -> dict[str, Any]:
+        """The kit's own answer for one row."""
+
+    def shape(self, link: "Link") -> tuple[int, int]:
+        """How many inputs and outputs the kit's model has."""
+        return len(link.identity.inputs), len(link.identity.outputs)
+
+    def describe(self, build: Build) -> dict[str, str]:
+        """The lines on its speed that `build` prints, by their headings."""
+        return {"Engine": build.manifest.engine, "Latency": build.latency_text}
+
+    def portable_c(self, model: Model) -> tuple[list[str], dict[str, Any]]:
+        """The files that its model.c.j2 takes in as `parts`, and the context for them all."""
+        raise InputError(f"{self.title} cannot be exported.")
+
+    def sketch(self, model: Model, board: Board, spec: Spec) -> Program:
+        """The part of an Arduino sketch that speaks the protocol. Its sketch.j2 has the rest."""
+        raise InputError(f"{self.title} cannot be exported as a sketch.")

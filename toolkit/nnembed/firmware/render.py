@@ -1,21 +1,23 @@
 """Renders a program's C from the templates."""
 
+import posixpath
+import re
 from collections.abc import Iterable, Mapping
-from functools import cache
-from importlib.resources import files
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from nnembed.activation import CURVES
+from nnembed.core.activation import CURVES
+from nnembed.core.board import Pin
+from nnembed.core.chip import TEMPLATES
+from nnembed.core.stamps import digest
 from nnembed.firmware import c_text
-from nnembed.firmware.board import Pin
 from nnembed.firmware.manifest import Wire
 from nnembed.firmware.program import Program
-from nnembed.stamps import digest
 
-_TEMPLATES = Path(str(files("nnembed_templates")))
+_INCLUDED = re.compile(r'(?<=^#include ")[^"]+', re.MULTILINE)
 _PROTOCOL_VERSION = "1"
 _CORE = ("link.ld", "board.h", "port.h", "protocol.h", "memory.c", "protocol.c", "identity.c", "led.c")
 _NAME_CHARS = 24  # of a signal's name in the kit's help
@@ -25,7 +27,7 @@ def render_program(program: Program, toolchain: str) -> tuple[dict[str, str], st
     """The files of src/, and the build id: a hash of those files and of the toolchain's description."""
     board = program.board
     # A port's plain files are its runtime, which every program needs.
-    runtime = sorted(path.name for path in (_TEMPLATES / board.chip.family).glob("*.[ch]"))
+    runtime = sorted(path.name for path in board.chip.port.glob("*.[ch]"))
     names = list(dict.fromkeys([*runtime, *_CORE, *program.sources, "firmware.c"]))
     context = {
         **program.context,
@@ -37,36 +39,46 @@ def render_program(program: Program, toolchain: str) -> tuple[dict[str, str], st
         "help": help_lines(program),
         "c_files": [name for name in names[:-1] if name.endswith(".c")],
     }
-    folders = (board.chip.family, "core")
+    folders = (board.chip.port, program.templates, TEMPLATES / "core")
     sources = render_files(names, folders, context | {"identity": identity_fields(program, "")})
     build_id = build_id_of(sources, toolchain)
-    sources |= render_files(
-        ["identity.c"], folders, context | {"identity": identity_fields(program, build_id)}
-    )
-    return sources, build_id
+    context["identity"] = identity_fields(program, build_id)
+    return _filed(sources | render_files(["identity.c"], folders, context), program.kind), build_id
+
+
+def _filed(sources: Mapping[str, str], kind: str) -> dict[str, str]:
+    """Puts into runtime/ all but the few files that a student should read, and mends the includes."""
+    in_front = ("firmware.c", "link.ld", "network.c", "signals.h", f"{kind}.c")
+    paths = {name: name if name in in_front else f"runtime/{name}" for name in sources}
+
+    def mend(path: str, include: re.Match[str]) -> str:
+        return posixpath.relpath(f"/{paths[include[0]]}", posixpath.dirname(f"/{path}"))
+
+    return {path: _INCLUDED.sub(partial(mend, path), sources[name]) for name, path in paths.items()}
 
 
 def build_id_of(sources: Mapping[str, str], toolchain: str = "") -> str:
     return digest(repr((toolchain, sorted(sources.items()))).encode())
 
 
-def render_files(names: Iterable[str], folders: Iterable[str], context: Mapping[str, Any]) -> dict[str, str]:
+def render_files(
+    names: Iterable[str], folders: tuple[Path, ...], context: Mapping[str, Any]
+) -> dict[str, str]:
     """Takes each file from the first folder that has it. NAME.j2 is rendered, and NAME is copied."""
     rendered = {}
     for name in names:
-        paths = (f"{folder}/{name}{suffix}" for folder in folders for suffix in ("", ".j2"))
-        path = next(path for path in paths if (_TEMPLATES / path).is_file())
-        if path.endswith(".j2"):
-            rendered[name] = _environment().get_template(path).render(context)
+        path = next(filter(Path.is_file, (each / f"{name}{end}" for each in folders for end in ("", ".j2"))))
+        if path.suffix == ".j2":
+            rendered[name] = _environment(folders).get_template(path.name).render(context)
         else:
-            rendered[name] = (_TEMPLATES / path).read_text("utf-8")
+            rendered[name] = path.read_text("utf-8")
     return rendered
 
 
 @cache
-def _environment() -> jinja2.Environment:
+def _environment(folders: tuple[Path, ...]) -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        loader=jinja2.FileSystemLoader([*folders, TEMPLATES]),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -75,6 +87,7 @@ def _environment() -> jinja2.Environment:
     environment.filters |= {
         "c_comment": c_text.c_comment,
         "c_comment_block": c_text.c_comment_block,
+        "c_wrapped": c_text.c_wrapped,
         "c_string": c_text.c_string,
         "hex": lambda number: f"0x{number:02X}",
         "shifted": lambda text, by: f"({text} {'<<' if by > 0 else '>>'} {abs(by)})" if by else text,
@@ -119,6 +132,5 @@ def _spare_led(program: Program) -> Pin | None:
         wire.pin for wire in (*program.wiring.inputs, *program.wiring.outputs)
     ):
         return None
-    # An AVR's pin loop writes whole ports, and would put the LED out again.
     led, driven = board.pin(board.led), {board.pin(wire.pin).port for wire in program.wiring.outputs}
-    return None if board.chip.family == "avr" and led.port in driven else led
+    return None if board.chip.writes_whole_ports and led.port in driven else led

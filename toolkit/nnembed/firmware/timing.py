@@ -1,12 +1,25 @@
 """Bounds a program's cycles by the longest path through its machine code, whatever compiled it."""
 
-import struct
 from collections.abc import Collection
+from typing import NamedTuple
 
-from nnembed.firmware.image import Linked
-from nnembed.firmware.instructions import Way, avr_ways, thumb_ways
+from nnembed.firmware.elf import Linked
 
 _NEVER = -(10**9)  # the length of a path that does not arrive
+
+
+class Edge(NamedTuple):
+    """One way in which an instruction can go on."""
+
+    cycles: int
+    to: int | None  # None returns to the caller
+    calls: int | None = None
+
+
+def signed(number: int, bits: int) -> int:
+    """Its lowest bits, in two's complement."""
+    sign = 1 << bits - 1
+    return (number & (2 * sign - 1) ^ sign) - sign
 
 
 class Timing:
@@ -37,7 +50,7 @@ class Timing:
         samples = [address for address in self._samples if 0 <= address - loop.address < loop.size]
         wait = max(self._longest(sample, self._samples) for sample in samples)
         work = max(self._longest(sample, self._drives) for sample in samples)
-        return wait + work + max(way.cycles for drive in self._drives for way in self._ways(drive))
+        return wait + work + max(edge.cycles for drive in self._drives for edge in self._edges(drive))
 
     def _labelled(self, prefix: str) -> set[int]:
         symbols = self._linked.symbols.values()
@@ -51,45 +64,40 @@ class Timing:
     def _longest(self, start: int, ends: Collection[int | None]) -> int:
         """The most cycles from the start of one instruction to the start of any of the ends."""
         rest: dict[int, int] = {}  # from each instruction on
-        ways: dict[int, list[Way]] = {}  # of the instructions on the path being followed
+        edges: dict[int, list[Edge]] = {}  # of the instructions on the path being followed
         pending = [start]
         while pending:
             address = pending[-1]
             if address in rest:
                 pending.pop()
-            elif address not in ways:
-                ways[address] = self._ways(address)
-                onward = [way.to for way in ways[address] if way.to is not None and way.to not in ends]
-                if any(to in ways for to in onward):
+            elif address not in edges:
+                edges[address] = self._edges(address)
+                onward = [edge.to for edge in edges[address] if edge.to is not None and edge.to not in ends]
+                if any(to in edges for to in onward):
                     raise ValueError(f"cannot bound the loop at {address:#x}")
                 pending += onward
             else:
                 rest[address] = max(
-                    way.cycles + (0 if way.to in ends else _NEVER if way.to is None else rest[way.to])
-                    for way in ways.pop(address)
+                    edge.cycles + (0 if edge.to in ends else _NEVER if edge.to is None else rest[edge.to])
+                    for edge in edges.pop(address)
                 )
         return rest[start]
 
-    def _ways(self, address: int) -> list[Way]:
+    def _edges(self, address: int) -> list[Edge]:
         start = max(start for start in self._linked.code if start <= address)
-        words = self._linked.code[start][address - start : address - start + 4].ljust(4, b"\0")
-        word, following = struct.unpack("<HH", words)
-        if self._linked.chip.family == "avr":
-            ways = avr_ways(address, word, following, self._linked.chip.name == "atmega2560")
-        elif address in self._samples or address in self._drives:
-            ways = [Way(1, address + 2)]  # the RP2040 reaches its pins in a single cycle
-        else:
-            ways = thumb_ways(address, word, following)
+        code = self._linked.code[start][address - start : address - start + 4].ljust(4, b"\0")
+        assert self._linked.chip.edges
+        edges = self._linked.chip.edges(address, code, address in self._samples or address in self._drives)
         if address in self._laps:
-            onward, back = ways
+            onward, back = edges
             assert back.to is not None
             lap = back.cycles + self._longest(back.to, [address])
-            return [Way((self._laps[address] - 1) * lap + onward.cycles, onward.to)]
-        return [self._with_call(way) for way in ways]
+            return [Edge((self._laps[address] - 1) * lap + onward.cycles, onward.to)]
+        return [self._with_call(edge) for edge in edges]
 
-    def _with_call(self, way: Way) -> Way:
-        if way.calls is None:
-            return way
-        if way.calls not in self._functions:  # Thumb code jumps far by calling
-            return Way(way.cycles, way.calls)
-        return Way(way.cycles + self._through_return(way.calls), way.to)
+    def _with_call(self, edge: Edge) -> Edge:
+        if edge.calls is None:
+            return edge
+        if edge.calls not in self._functions:  # Thumb code jumps far by calling
+            return Edge(edge.cycles, edge.calls)
+        return Edge(edge.cycles + self._through_return(edge.calls), edge.to)

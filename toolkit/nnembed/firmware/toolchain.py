@@ -10,9 +10,9 @@ from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from nnembed.errors import InputError
-from nnembed.firmware.board import Board
-from nnembed.firmware.chips import Chip
+from nnembed.core.board import Board
+from nnembed.core.chip import Chip
+from nnembed.core.errors import InputError
 
 _LINKER_FLAGS = ("-T", "link.ld", "--gc-sections", "-O2")
 _ROOM_TO_COMPILE = 8 * 2**20  # bytes; more than the compiler writes for any program that fits a chip
@@ -32,12 +32,8 @@ def check_room(board: Board, needs: str, needed: int, room: int, memory: str = "
 
 
 def compiler_flags(chip: Chip) -> list[str]:
-    target = {
-        "avr": f"-target avr -mmcu={chip.name} -Wno-avr-rtlib-linking-quirks",
-        "rp2040": "-target thumbv6m-none-eabi -mcpu=cortex-m0plus -fasynchronous-unwind-tables",
-    }[chip.family]
     return [
-        *target.split(),
+        *chip.compiler_flags.split(),
         *("-std=gnu11", "-Os", "-Wall", "-Wextra", "-ffreestanding", "-fomit-frame-pointer"),
         *("--no-default-config", "-nostdinc"),  # nothing from this computer's own compilers
         "-fno-jump-tables",  # the cycle count has to follow every jump
@@ -59,6 +55,7 @@ def compile_sources(sources: Mapping[str, str], chip: Chip) -> bytes:
         with TemporaryDirectory(prefix="nnembed-", ignore_cleanup_errors=True) as name:
             folder = Path(name)
             for file, text in sources.items():
+                (folder / file).parent.mkdir(exist_ok=True)
                 (folder / file).write_bytes(text.encode())
             _run(folder, chip, "clang", *compiler_flags(chip), *headers, "-c", "firmware.c")
             _run(folder, chip, "ld.lld", *_LINKER_FLAGS, "firmware.o", "-o", "firmware.elf")

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from nnembed.errors import InputError, choices
-from nnembed.firmware.board import Board
+from nnembed.core.board import Board
+from nnembed.core.errors import InputError, choices
+from nnembed.core.model import Signal
 from nnembed.firmware.manifest import Wire
-from nnembed.settings import Signal
 
 MAX_DEBOUNCE_MS = 200  # the firmware times it with an 8-bit counter
 
@@ -87,7 +87,7 @@ def _hand_out(pins: dict[str, str], names: Sequence[str], pool: Iterable[str]) -
 
 def _input_wire(board: Board, name: str, pin: str, signal: Signal) -> Wire:
     active = signal.active or "low"
-    can_pull_down = board.chip.family == "rp2040"
+    can_pull_down = board.chip.has_pull_downs
     pull = signal.pull or ("down" if active == "high" and can_pull_down else "up")
     if pull == "down" and not can_pull_down:
         raise InputError(

@@ -6,8 +6,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from nnembed.core.problem import Bits
 from nnembed.firmware.manifest import Wire
-from nnembed.problem import Bits
 
 LOW, HIGH, FLOATING = 0, 1, 2
 Levels = NDArray[np.int8]  # rows × pins, each LOW, HIGH or FLOATING

@@ -1,167 +1,120 @@
 """Compares one kit with what it should be running."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TYPE_CHECKING, Any
 
-from nnembed.errors import CheckError
-from nnembed.firmware.export_sketch import sketch_build_id
+import numpy as np
+from numpy.typing import NDArray
+
+from nnembed.core.errors import CheckError
+from nnembed.core.model import Model
+from nnembed.core.problem import DataSet, TruthTable
+from nnembed.core.registry import KINDS
 from nnembed.firmware.manifest import Build
-from nnembed.kits.classifier_checks import ClassifierChecks
-from nnembed.kits.gate_checks import Findings, GateChecks, Progress
-from nnembed.kits.guided import Person
-from nnembed.kits.identity import Identity, pin_differences
-from nnembed.kits.link import Link
-from nnembed.kits.pads import Pads
-from nnembed.kits.result import KitResult
-from nnembed.model import Model
-from nnembed.problem import DataSet, TruthTable
+from nnembed.firmware.program import ProgramKind
+from nnembed.firmware.sketch import sketch_build_id
+from nnembed.kits.link.identity import Identity, pin_differences
+from nnembed.kits.link.protocol import Link
+from nnembed.kits.pads import FLOATING, Pads
+from nnembed.kits.result import Check, CheckName, KitResult, compare_rows
+
+if TYPE_CHECKING:
+    from nnembed.programs.gates.guided import Person
 
 Problem = TruthTable | DataSet | None
+CheckProgress = Callable[[str, float], None]  # gets a check's name and the fraction of it that is done
+# What some rows gave, masked where nothing was driven, and which of them went wrong in another way.
+Answers = tuple[NDArray[Any], NDArray[np.bool_] | bool]
 
 _USUAL_REPEATS = 3  # a busy computer causes a few
-_PURPOSES = {"gates": "gates", "classifier": "a classifier", "tester": "the tester's firmware"}
 
 
-def verify_kit(
-    link: Link,
-    build: Build,
-    *,
-    problem: Problem = None,
-    pads: Pads | None = None,
-    pins: bool = False,
-    tester: Pads | None = None,
-    person: Person | None = None,
-    progress: Progress | None = None,
-) -> KitResult:
-    """Runs the logic check, and the others if they are asked for. A kit's fault is a result, not an error.
+@dataclass
+class Trial:
+    """The checks of one kit. Its lists grow as they run, so that nothing is lost if the kit falls silent."""
 
-    `pads` gives the pins check from outside the chip, and `pins` the one that a kit can do alone. A `tester`
-    or a `person` gives the wiring check. `problem` supplies a table's don't-cares or a data set's rows.
-    """
-    identity, model = link.identity, build.model
-    same_build = identity.build_id == build.manifest.build_id
+    link: Link
+    kind: ProgramKind
+    model: Model
+    build: Build | None  # an exported sketch has none, and gets only the logic check
+    _: KW_ONLY
+    problem: Problem = None  # supplies a table's don't-cares, or a data set's rows
+    pads: Pads | None = None  # for the pins check from outside the chip
+    pins: bool = False  # asks for the one that a kit can do alone
+    tester: Pads | None = None  # this and the next give the wiring check
+    person: "Person | None" = None
+    progress: CheckProgress | None = None
 
-    def examine(findings: Findings) -> None:
-        differences = pin_differences(identity, build.manifest)
-        findings.problems += differences
-        if differences:
-            findings.notes.append(
-                "flash the kit, or verify it against the spec and board that it was made for."
+    is_same_build: bool = False
+    has_same_pins: bool = False  # if not, an input that a check pulls low may be an output
+    checks: list[Check] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    diagnoses: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def run(self) -> KitResult:
+        """A kit's fault is a result, not an error."""
+        link, repeats = self.link, self.link.repeats
+        try:
+            require_kind(link.identity, self.kind)
+            self._compare_identity(link.identity)
+            self.kind.check(self)
+        except CheckError as error:  # from the link too, or from `progress` after Ctrl-C
+            self.problems.append(str(error))
+        if link.repeats - repeats > _USUAL_REPEATS:
+            self.notes.append(
+                f"{link.repeats - repeats:,} requests had to be sent again: the line or the kit is unsteady."
             )
-        findings.notes += filter(None, [_other_build(identity, build.manifest.build_id), build.unsaved])
-        if model.is_classifier:
-            classifier = _check_classifier_logic(link, model, problem, findings, progress)
-            if classifier and pads and not differences:
-                classifier.pins_from_outside(build, pads)
-            elif classifier and pins and not differences:
-                classifier.own_pins(build)
-            return
-        # A kit that claims to be this very build has no don't-cares: it must equal the model everywhere.
-        pin_names = [wire.pin for wire in build.manifest.outputs]
-        checks = _check_logic(link, model, None if same_build else problem, pin_names, findings, progress)
-        # On a kit with other pins, an input that the check pulls low may be an output.
-        if checks is None or differences:
-            return
-        if pads:
-            checks.pins_from_outside(build, pads)
-        elif pins:
-            checks.own_pins(build)
-        if tester:
-            checks.wiring_by_tester(build, tester)
-        if person:
-            checks.wiring_by_person(build, person)
-
-    return _result(link, model, examine)
-
-
-def verify_sketch(
-    link: Link, model: Model, *, problem: Problem = None, progress: Progress | None = None
-) -> KitResult:
-    """The logic check alone: an exported sketch has no build folder, and its pins are its user's."""
-    build_id = sketch_build_id(model)
-
-    def examine(findings: Findings) -> None:
-        findings.notes += filter(None, [_other_build(link.identity, build_id)])
-        if not model.is_classifier:
-            _check_logic(link, model, problem, [], findings, progress)
-        elif classifier := _check_classifier_logic(link, model, problem, findings, progress):
-            classifier.sketch_scaling(is_same_build=link.identity.build_id == build_id)
-
-    return _result(link, model, examine)
-
-
-def _other_build(identity: Identity, build_id: str) -> str | None:
-    return (
-        None if identity.build_id == build_id else f"the kit runs build {identity.build_id}, not {build_id}."
-    )
-
-
-def wrong_kind(identity: Identity, model: Model) -> str | None:
-    wanted = "classifier" if model.is_classifier else "gates"
-    if identity.kind == wanted:
-        return None
-    return f"the kit runs {_PURPOSES.get(identity.kind, identity.kind)}, not {_PURPOSES[wanted]}. Flash it."
-
-
-def _result(link: Link, model: Model, examine: Callable[[Findings], None]) -> KitResult:
-    findings, repeats = Findings(), link.repeats
-    try:
-        if problem := wrong_kind(link.identity, model):
-            findings.problems.append(problem)
-        else:
-            examine(findings)
-    except CheckError as error:  # from the link, or from `progress` after Ctrl-C
-        findings.problems.append(str(error))
-    if link.repeats - repeats > _USUAL_REPEATS:
-        findings.notes.append(
-            f"{link.repeats - repeats:,} requests had to be sent again: the line or the kit is unsteady."
+        return KitResult(
+            port=link.url,
+            board=link.identity.board,
+            build_id=link.identity.build_id,
+            inputs=self.model.inputs,
+            outputs=tuple(self.model.outputs),
+            checks=tuple(self.checks),
+            problems=tuple(self.problems),
+            diagnoses=tuple(self.diagnoses),
+            notes=tuple(self.notes),
         )
-    return KitResult(
-        port=link.url,
-        board=link.identity.board,
-        build_id=link.identity.build_id,
-        inputs=model.inputs,
-        outputs=tuple(model.outputs),
-        checks=tuple(findings.checks),
-        problems=tuple(findings.problems),
-        diagnoses=tuple(findings.diagnoses),
-        notes=tuple(findings.notes),
-    )
+
+    def gather(
+        self,
+        name: CheckName,
+        method: str,
+        rows: NDArray[Any],
+        expected: NDArray[Any],
+        blocks: Iterable[Answers],
+    ) -> NDArray[Any]:
+        """Adds a check of as many rows as the kit answers, and returns those answers."""
+        got = np.ma.zeros(expected.shape, np.result_type(expected, np.int8))
+        also_wrong, answered = np.zeros(len(rows), bool), 0
+        try:
+            for block, wrong in blocks:
+                lines = slice(answered, answered + len(block))
+                got[lines], also_wrong[lines], answered = block, wrong, lines.stop
+                if self.progress:
+                    self.progress(name, answered / len(rows))
+        finally:
+            self.checks.append(
+                compare_rows(name, rows, expected, got[:answered], method, also_wrong=also_wrong[:answered])
+            )
+        return np.ma.filled(got, FLOATING)
+
+    def _compare_identity(self, identity: Identity) -> None:
+        build = self.build
+        build_id = build.manifest.build_id if build else sketch_build_id(self.kind, self.model)
+        self.problems += pin_differences(identity, build.manifest) if build else []
+        self.is_same_build, self.has_same_pins = identity.build_id == build_id, not self.problems
+        if self.problems:
+            self.notes.append("flash the kit, or verify it against the spec and board that it was made for.")
+        if not self.is_same_build:
+            self.notes.append(f"the kit runs build {identity.build_id}, not {build_id}.")
+        if build and build.unsaved:
+            self.notes.append(build.unsaved)
 
 
-def _check_logic(
-    link: Link, model: Model, problem: Problem, pins: list[str], findings: Findings, progress: Progress | None
-) -> GateChecks | None:
-    """None if the kit's rows cannot be laid beside the model's."""
-    kit_inputs, kit_pins = len(link.identity.inputs), [wire.pin for wire in link.identity.outputs]
-    columns: list[int | None] = list(range(len(kit_pins)))
-    if (kit_inputs, len(kit_pins)) != (len(model.inputs), len(model.outputs)):
-        findings.problems.append(
-            f"the kit runs another function: its inputs and outputs number {kit_inputs} and {len(kit_pins)}, "
-            f"not {len(model.inputs)} and {len(model.outputs)}."
-        )
-        columns = [kit_pins.index(pin) if pin in kit_pins else None for pin in pins]
-        if kit_inputs != len(model.inputs) or columns.count(None) == len(columns):
-            return None
-    table = model.table()
-    checks = GateChecks(
-        link,
-        replace(table, care=problem.care) if isinstance(problem, TruthTable) else table,
-        findings,
-        progress,
-    )
-    checks.logic(columns)
-    if findings.checks[-1].wrong_count:
-        findings.diagnoses.append(
-            "the firmware computes another function, whatever the wiring: flash the kit"
-        )
-    return checks
-
-
-def _check_classifier_logic(
-    link: Link, model: Model, problem: Problem, findings: Findings, progress: Progress | None
-) -> ClassifierChecks | None:
-    """None if the kit's model has another shape."""
-    readings = problem.readings if isinstance(problem, DataSet) else None
-    checks = ClassifierChecks(link, model, readings, findings, progress)
-    return checks if checks.logic() else None
+def require_kind(identity: Identity, kind: ProgramKind) -> None:
+    if identity.kind != kind.name:
+        found = other.title if (other := KINDS.get(identity.kind)) else f"the {identity.kind}'s firmware"
+        raise CheckError(f"the kit runs {found}, not {kind.title}. Flash it.")

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnembed.activation import ON_PAPER, ActivationName
-from nnembed.problem import Floats
+from nnembed.core.activation import ON_PAPER
+from nnembed.core.options import ActivationName
+from nnembed.core.problem import Floats
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nnembed.core.model import Model, Unit
+from nnembed.core.problem import Floats, TruthTable, all_rows
 from nnembed.learn.one_unit.run import Run, as_on_paper
-from nnembed.model import Model, Unit
-from nnembed.problem import Floats, TruthTable, all_rows
-from nnembed.synth.proof import Proof, inseparability_proof
-from nnembed.synth.single_unit import smallest_unit
+from nnembed.learn.synth.proof import Proof, inseparability_proof
+from nnembed.learn.synth.single_unit import smallest_unit
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from nnembed.firmware.board import Board
+from nnembed.core.board import Board
 from nnembed.views.text import printable, text_table
 
 

@@ -7,7 +7,7 @@ from nnembed.views.text import text_table
 def build_text(build: Build) -> str:
     manifest, board = build.manifest, build.board
     supply = f"{board.volts:g} V"
-    describe = sensor_wiring if build.model.is_classifier else input_wiring
+    describe = input_wiring if build.kind.has_buttons else sensor_wiring
     wiring = text_table(
         ("Signal", "Is", "Pin", "Wire it to"),
         [
@@ -19,24 +19,11 @@ def build_text(build: Build) -> str:
         [
             f"Built {build.image} for the {board.title} (build {manifest.build_id}).\n",
             *([f"{wiring}\n"] if manifest.inputs or manifest.outputs else []),
-            *_speed_lines(build),
+            *(f"{heading:8} {text}" for heading, text in build.kind.describe(build).items() if text),
             f"Flash    {_share(manifest.flash_bytes, board.flash_bytes)}",
             f"RAM      {_share(manifest.ram_bytes, board.chip.ram_bytes)}",
         ]
     )
-
-
-def _speed_lines(build: Build) -> list[str]:
-    manifest = build.manifest
-
-    def at_most(cycles: int) -> str:
-        return f"at most {cycles:,} cycles ({_duration(cycles / build.board.clock_hz)})"
-
-    latency = f"Latency  {at_most(build.pin_to_pin_cycles)} from pin to pin"
-    if not build.model.is_classifier:
-        return [f"Engine   {manifest.engine}", latency]
-    kernel = f"Model    {manifest.model_bytes:,} bytes; {at_most(manifest.inference_cycles)} for an inference"
-    return [kernel, latency] if manifest.inputs and manifest.outputs else [kernel]
 
 
 def sensor_wiring(_: Wire, supply: str) -> str:
@@ -58,8 +45,3 @@ def output_wiring(wire: Wire, supply: str) -> str:
 
 def _share(used: int, available: int) -> str:
     return f"{used:,} of {available:,} bytes ({used / available:.0%})"
-
-
-def _duration(seconds: float) -> str:
-    scale, unit = next(((s, u) for s, u in ((1e3, "ms"), (1e6, "µs")) if seconds * s >= 1), (1e9, "ns"))
-    return f"{seconds * scale:.3g} {unit}"

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from nnembed.model import Model
+from nnembed.core.model import Model
 from nnembed.views.text import counted, printable, text_table
 
 if TYPE_CHECKING:

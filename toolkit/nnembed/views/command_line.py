@@ -6,14 +6,16 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from nnembed.core.options import DECLARED, flag_of
+
 
 def arguments_text(source: str | os.PathLike[str] | None, options: Mapping[str, Any]) -> str:
     """Ends with a space, unless it is empty."""
     words = [] if source is None else [_portable(os.fspath(source))]
     for name, value in options.items():
-        if value is not None:
+        if name in DECLARED and value is not None and value is not False:
             text = ",".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
-            words += [f"--{name.replace('_', '-')}", text]
+            words += [flag_of(name)] if value is True else [flag_of(name), text]
     return "".join(f"{_quoted(word)} " for word in words)
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from nnembed.core.model import Model
+from nnembed.core.problem import Bits, Integers, TruthTable, all_rows, row_bits
 from nnembed.learn.explanation import Verdict, Weights
-from nnembed.model import Model
-from nnembed.problem import Bits, Integers, TruthTable, all_rows, row_bits
-from nnembed.synth.proof import Proof
+from nnembed.learn.synth.proof import Proof
 from nnembed.views.mistakes import row_text
 from nnembed.views.model import number
 from nnembed.views.text import printable, text_table

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from nnembed.kits.discovery import Kit
-from nnembed.kits.job import Job
+from nnembed.kits.batch.job import Job
+from nnembed.kits.discovery.devices import Device
 from nnembed.kits.result import KitResult
 from nnembed.views.text import counted, printable, text_table
 from nnembed.views.verification import result_text
@@ -13,7 +13,7 @@ from nnembed.views.verification import result_text
 _BAR_CHARS = 20
 
 
-def kits_text(kits: Sequence[Kit]) -> str:
+def kits_text(kits: Sequence[Device]) -> str:
     table = _table(
         ["Port", "USB socket", "USB id", "Serial number", "Looks like"],
         [[kit.port, kit.location, kit.usb_id, kit.serial_number, kit.description] for kit in kits],
@@ -88,7 +88,7 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 
 def _label(job: Job) -> str:
-    return "  ".join(filter(None, [job.kit.port, job.kit.location, job.nameplate.name]))
+    return "  ".join(filter(None, [job.device.port, job.device.location, job.nameplate.name]))
 
 
 def _state(job: Job) -> str:

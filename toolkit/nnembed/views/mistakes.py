@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from nnembed.problem import Integers, TruthTable
+from nnembed.core.problem import Integers, TruthTable
 from nnembed.views.text import counted, printable
 
 _MOST_ROWS = 8

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from nnembed.model import Model, Unit
+from nnembed.core.model import Model, Unit
 from nnembed.views.text import counted, printable
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from nnembed.kits.identity import Identity
-from nnembed.model import Model, Unit
+from nnembed.core.model import Model, Unit
+from nnembed.kits.link.identity import Identity
 from nnembed.views.model import unit_text
 from nnembed.views.text import counted, printable, text_table
 

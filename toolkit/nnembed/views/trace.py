@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from nnembed.errors import InputError
+from nnembed.core.errors import InputError
+from nnembed.core.problem import Floats, TruthTable
 from nnembed.learn.mlp.quantize import unit_names
 from nnembed.learn.one_unit.run import Run
 from nnembed.learn.rules.backprop import Descent
-from nnembed.problem import Floats, TruthTable
 from nnembed.views.model import number
 from nnembed.views.text import printable, text_table
 from nnembed.views.training import values_text

@@ -2,16 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from nnembed.settings import Training
+from nnembed.core.options import Training
+from nnembed.core.registry import RULES
 from nnembed.views.model import number, sum_text
 from nnembed.views.text import counted, printable
 
 if TYPE_CHECKING:
     from nnembed.learn.one_unit.run import Run
     from nnembed.learn.rules.backprop import Descent
-    from nnembed.synth.search import Synthesis
-
-RULE_TITLES = {"hebb": "Hebb's rule", "perceptron": "The perceptron rule", "delta": "The delta rule"}
+    from nnembed.learn.synth.synthesis import Synthesis
 
 
 def values_text(bipolar: bool) -> str:
@@ -19,7 +18,7 @@ def values_text(bipolar: bool) -> str:
 
 
 def runs_text(runs: "tuple[Run, ...]") -> str:
-    rule, examples = RULE_TITLES[runs[0].rule], runs[0].examples
+    rule, examples = RULES[runs[0].rule].title, runs[0].examples
     lines = [f"{rule} learned these sums, over the values {values_text(examples.bipolar)}:"]
     for run in runs:
         *weights, bias = run.weights
@@ -49,6 +48,5 @@ def synthesis_text(synthesis: "Synthesis", training: Training) -> str:
             "The best found before the search was stopped, and not proved minimal.\n"
             "Other commands will use it. To search in full, run `nnembed train` again with the same options."
         )
-    return "The best found, and not proved minimal." + " --effort high searches longer." * (
-        training.effort != "high"
-    )
+    advice = "" if training.effort == "high" else " --effort high searches longer."
+    return f"The best found, and not proved minimal.{advice}"

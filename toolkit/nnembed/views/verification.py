@@ -1,7 +1,7 @@
 """A kit's result as text: the checks that ran, the wrong rows, and what may be the matter."""
 
 from nnembed.kits.result import Check, KitResult
-from nnembed.kits.tester import Tester
+from nnembed.programs.tester.lines import Tester
 from nnembed.views.text import counted, printable, text_table
 
 _SHOWN_ROWS = 32

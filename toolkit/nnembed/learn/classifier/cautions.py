@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nnembed.model import Model
-from nnembed.problem import DataSet, Floats, Integers
+from nnembed.core.model import Model
+from nnembed.core.problem import DataSet, Floats, Integers
 
 _LEAST_ROWS = 30  # fewer may rise, or crowd together, by chance
 _SAMPLED_ROWS = 20_000

@@ -6,11 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from nnembed.activation import ActivationName
-from nnembed.learn.classifier.rounding import Grid
+from nnembed.core.options import ActivationName
+from nnembed.core.problem import Integers
+from nnembed.learn.classifier.rounding import WeightGrid
 from nnembed.learn.mlp.adam import Adam
 from nnembed.learn.mlp.network import Network, Reals
-from nnembed.problem import Integers
 
 BATCH = 256
 _LEAST_SPREAD = 0.1  # a feature that hardly varies must not earn weights that coarsen everyone's grid
@@ -50,7 +50,7 @@ class SoftmaxTrainer:
         updates: int,
         rate: float,
         on_update: Callable[[], None],
-        grid: Grid | None = None,
+        grid: WeightGrid | None = None,
         is_relative: bool = False,
     ) -> Network:
         """With a grid, the result lies on it: the best seen, since rounded weights flicker to the end.

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from nnembed.activation import ActivationName
-from nnembed.errors import InputError
+from nnembed.core.errors import InputError
+from nnembed.core.model import Model
+from nnembed.core.options import ActivationName
+from nnembed.core.problem import Floats, Integers
 from nnembed.learn.classifier.rounding import Names, fit_grid, integer_model
 from nnembed.learn.classifier.scaling import FEATURE_STEP, fit_scaling, positions
-from nnembed.learn.classifier.training import BITS
+from nnembed.learn.classifier.training import USUAL_BITS
 from nnembed.learn.mlp.network import Network
-from nnembed.model import Model
-from nnembed.problem import Floats, Integers
 
 _LINEAR = ("Perceptron", "LogisticRegression", "LinearSVC", "SGDClassifier")
 _ACTIVATIONS: dict[str, ActivationName] = {"relu": "relu", "logistic": "sigmoid", "tanh": "tanh"}
@@ -41,7 +41,7 @@ def rounded_model(network: Network, readings: Floats, chosen: Integers, names: N
     lost = (unrounded - features).mean(axis=0, dtype=np.float64)  # by rounding down, on the average row
     varies = np.ptp(features, axis=0) > 0
     network = network.shifted(offsets + lost / scales).scaled(varies / scales / FEATURE_STEP).relative()
-    return integer_model(network, fit_grid(network, BITS[-1]), features * FEATURE_STEP, names, scalings)
+    return integer_model(network, fit_grid(network, USUAL_BITS), features * FEATURE_STEP, names, scalings)
 
 
 def _is_a(step: Any, names: tuple[str, ...]) -> bool:

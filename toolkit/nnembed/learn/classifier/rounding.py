@@ -8,10 +8,10 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from nnembed.activation import CURVE_SCALES
+from nnembed.core.activation import CURVE_SCALES
+from nnembed.core.model import Model, Scaling, Unit
 from nnembed.learn.classifier.scaling import FEATURE_STEP
 from nnembed.learn.mlp.network import Network, Reals
-from nnembed.model import Model, Scaling, Unit
 
 _ARGUMENT_STEPS = {name: 1 / entries for name, (entries, _) in CURVE_SCALES.items()}
 _MOST_SHIFT = 16
@@ -30,7 +30,7 @@ class Names(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class WeightGrid:
     """The values that weights may take: whole multiples of their unit's step, up to ±`largest`."""
 
     largest: int
@@ -44,7 +44,7 @@ class Grid:
         return replace(network, weights=tuple(map(np.multiply, self.counts(network), self.steps)))
 
 
-def fit_grid(network: Network, bits: int) -> Grid:
+def fit_grid(network: Network, bits: int) -> WeightGrid:
     """The steps that lose least. Scores must be comparable, so the classes share one.
 
     A hidden unit's sum is brought to its layer's scale by a shift, so its step must be a power of two.
@@ -65,11 +65,11 @@ def fit_grid(network: Network, bits: int) -> Grid:
     coarsest = np.full(weights.shape[1], max(np.abs(weights).max(), _TINY) / largest)
     candidates = np.linspace(1, 0.1, 46)[:, None] * coarsest
     steps.append(min(candidates, key=lambda candidate: _loss(weights, candidate, largest).sum()))
-    return Grid(largest, tuple(each.astype(weights.dtype) for each in steps))
+    return WeightGrid(largest, tuple(each.astype(weights.dtype) for each in steps))
 
 
 def integer_model(
-    network: Network, grid: Grid, inputs: Reals, names: Names, scalings: Sequence[Scaling]
+    network: Network, grid: WeightGrid, inputs: Reals, names: Names, scalings: Sequence[Scaling]
 ) -> Model:
     """`inputs` are the rows that the network was made for. They set the range of each hidden layer."""
     typical = inputs[np.random.default_rng(0).permutation(len(inputs))[:_TYPICAL_ROWS]]
@@ -83,7 +83,7 @@ def integer_model(
 
 
 def _units(
-    network: Network, grid: Grid, inputs: Reals, features: Sequence[str], classes: Sequence[str]
+    network: Network, grid: WeightGrid, inputs: Reals, features: Sequence[str], classes: Sequence[str]
 ) -> tuple[Unit, ...]:
     """The hidden units, then one for each class."""
     values = network.forward(inputs)

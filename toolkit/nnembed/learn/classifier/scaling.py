@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from nnembed.errors import InputError
+from nnembed.core.errors import InputError
+from nnembed.core.model import Scaling
+from nnembed.core.problem import MAX_READING, Floats, Integers
 from nnembed.learn.mlp.network import Reals
-from nnembed.model import Scaling
-from nnembed.problem import MAX_READING, Floats, Integers
 
 FEATURE_STEP = 1 / 256  # a real network reads a feature as this fraction, so that its inputs lie in 0 to 1
 _USUAL = (0.05, 0.95)  # the quantiles between which a class's readings count as usual

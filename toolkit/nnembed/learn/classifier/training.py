@@ -6,19 +6,18 @@ from itertools import count, pairwise
 
 import numpy as np
 
-from nnembed.activation import ActivationName
-from nnembed.errors import InputError, choices
+from nnembed.core.errors import InputError
+from nnembed.core.model import CLASSIFIER_ACTIVATIONS, Model
+from nnembed.core.options import ActivationName, Training, TrainingProgress
+from nnembed.core.problem import MAX_FEATURES, DataSet, Integers
 from nnembed.learn.classifier.cautions import cautions
 from nnembed.learn.classifier.descent import BATCH, SoftmaxTrainer
 from nnembed.learn.classifier.rounding import Names, fit_grid, integer_model
 from nnembed.learn.classifier.scaling import FEATURE_STEP, fit_scaling, positions
 from nnembed.learn.mlp.network import Network
-from nnembed.learn.options import check_settings, refuse_unused
-from nnembed.model import CLASSIFIER_ACTIVATIONS, Model
-from nnembed.problem import MAX_FEATURES, DataSet, Integers
-from nnembed.settings import Progress, Training
+from nnembed.learn.rule import activation_of, refuse_unused
 
-BITS = range(2, 9)
+USUAL_BITS = 8
 MAX_HIDDEN_LAYERS = 8
 MAX_WEIGHTS = 200_000
 _ROUNDED_RATE = 0.1  # as a share of the first phase's
@@ -49,7 +48,7 @@ class ClassifierResult:
 
     @property
     def bits(self) -> int:
-        return self.training.bits or BITS[-1]
+        return self.training.bits or USUAL_BITS
 
     @property
     def cautions(self) -> list[str]:
@@ -60,7 +59,7 @@ class ClassifierResult:
     def held_out(self) -> HeldOut | None:
         return self.hold_out()
 
-    def hold_out(self, progress: Progress | None = None) -> HeldOut | None:
+    def hold_out(self, progress: TrainingProgress | None = None) -> HeldOut | None:
         """From a second training, without 30% of each class. None if no class has a row to spare."""
         data, random = self.data, np.random.default_rng(self.training.seed)
         held = np.zeros(len(data.labels), bool)
@@ -78,11 +77,10 @@ class ClassifierResult:
         return HeldOut(float(np.mean(real_scores.argmax(axis=1) == labels)), confusion)
 
 
-def train_classifier(data: DataSet, training: Training, progress: Progress | None = None) -> ClassifierResult:
+def train_classifier(
+    data: DataSet, training: Training, progress: TrainingProgress | None = None
+) -> ClassifierResult:
     refuse_unused(training, "a classifier", ("hidden", "activation", "bits", "epochs", "rate", "seed"))
-    check_settings("backprop", Training(rate=training.rate, epochs=training.epochs))
-    if training.bits is not None and training.bits not in BITS:
-        raise InputError(f"--bits cannot be {training.bits}. Use {BITS[0]} (ternary weights) to {BITS[-1]}.")
     check_size([len(data.features), *(training.hidden or ()), len(data.classes)])
     return ClassifierResult(data, training, _fit(data, training, progress)[1])
 
@@ -101,17 +99,13 @@ def check_size(layer_sizes: list[int]) -> None:
 def _activation(training: Training) -> ActivationName:
     if training.activation and not training.hidden:
         raise InputError("--activation is for hidden units. Leave it out, or add --hidden N.")
-    for name in CLASSIFIER_ACTIVATIONS:
-        if training.activation in (None, name):
-            return name
-    wanted = str(training.activation)
-    raise InputError(f"a classifier cannot use {wanted} units. {choices(wanted, CLASSIFIER_ACTIVATIONS)}")
+    return activation_of(training, "a classifier", CLASSIFIER_ACTIVATIONS)
 
 
 @np.errstate(under="ignore")  # a hopeless class's share vanishes, and some libraries make that an error
-def _fit(data: DataSet, training: Training, progress: Progress | None) -> tuple[Network, Model]:
+def _fit(data: DataSet, training: Training, progress: TrainingProgress | None) -> tuple[Network, Model]:
     """First in real numbers; then on from there, with features and weights rounded as on the chip."""
-    random, bits = np.random.default_rng(training.seed), training.bits or BITS[-1]
+    random, bits = np.random.default_rng(training.seed), training.bits or USUAL_BITS
     scalings = fit_scaling(data.readings, data.labels, data.adc_bits)
     unrounded = positions(scalings, data.readings)
     batches = -(-len(unrounded) // BATCH)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nnembed.activation import ActivationName
+from nnembed.core.options import ActivationName
 from nnembed.learn.curves import CURVES
 
 Reals = NDArray[Any]  # a classifier trains in single precision, which is twice as fast

@@ -4,11 +4,11 @@ from itertools import count, islice
 
 import numpy as np
 
-from nnembed.activation import CURVE_SCALES
+from nnembed.core.activation import CURVE_SCALES
+from nnembed.core.model import Model, Unit
+from nnembed.core.problem import Floats, TruthTable, all_rows
 from nnembed.learn.mlp.network import Network
 from nnembed.learn.one_unit.quantize import over_bits
-from nnembed.model import Model, Unit
-from nnembed.problem import Floats, TruthTable, all_rows
 
 _LARGEST_WEIGHTS = (7, 31, 127, 2047)  # tried in turn: small weights mean narrow sums on the chip
 _TOP_OF_RANGE = 250  # of a ReLU, with room for rounding below the byte's 255

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from nnembed.core.model import Unit
+from nnembed.core.problem import Floats
 from nnembed.learn.one_unit.run import Run, as_on_paper
-from nnembed.model import Unit
-from nnembed.problem import Floats
 
 _MOST_DISTORTION = 0.02  # of the largest weight, so that the line on the board is the line that was learned
 _LARGEST = 2**26  # 17 such terms fit 32 bits

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnembed.activation import ActivationName
-from nnembed.errors import InputError
-from nnembed.problem import Bits, Floats, Integers, TruthTable, row_bits
-from nnembed.settings import Rule, Training
-from nnembed.synth.single_unit import smallest_unit
+from nnembed.core.errors import InputError
+from nnembed.core.options import ActivationName, Training
+from nnembed.core.problem import Bits, Floats, Integers, TruthTable, row_bits
+from nnembed.learn.synth.single_unit import smallest_unit
 
 Corrections = Callable[[Floats], Floats]  # from the weights at an epoch's start to each row's correction
+RunProgress = Callable[[float], None] | None  # gets the share of the allowed epochs that is used
 
 INSEPARABLE = (
     "More epochs cannot help: no single unit computes this, as `nnembed explain` proves. "
@@ -93,7 +93,7 @@ class Steps:
 class Run:
     """How one output's unit was trained. It keeps the weights once an epoch, and replays the rest."""
 
-    rule: Rule
+    rule: str
     examples: Examples
     rate: float
     corrections: Corrections

@@ -10,16 +10,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from nnembed.activation import ON_PAPER, ActivationName
-from nnembed.errors import InputError
+from nnembed.core.activation import ON_PAPER
+from nnembed.core.errors import InputError
+from nnembed.core.model import Model
+from nnembed.core.options import MAX_EPOCHS, ActivationName, Training, TrainingProgress
+from nnembed.core.problem import Floats, Integers, TruthTable, all_rows
 from nnembed.learn.mlp.adam import Adam
 from nnembed.learn.mlp.network import Network
 from nnembed.learn.mlp.quantize import quantize_network
-from nnembed.learn.options import MAX_EPOCHS, activation_of
-from nnembed.model import Model
-from nnembed.problem import Floats, Integers, TruthTable, all_rows
-from nnembed.settings import Progress, Training
-from nnembed.synth.single_unit import smallest_unit
+from nnembed.learn.rule import Learned, Rule, activation_of
+from nnembed.learn.synth.single_unit import smallest_unit
 
 MAX_HIDDEN_UNITS = 256
 MAX_HIDDEN_LAYERS = 4
@@ -39,7 +39,6 @@ class Descent:
     """The best try. Each record has an entry for the start, then one after each epoch."""
 
     network: Network
-    model: Model
     rate: float
     errors: Floats  # cross-entropy
     wrong_counts: Integers  # of rows, before quantization
@@ -60,9 +59,9 @@ class _Try:
     records: list[tuple[float, int, Floats]]
 
 
-def backprop(table: TruthTable, training: Training, progress: Progress | None = None) -> Descent:
+def backprop(table: TruthTable, training: Training, progress: TrainingProgress | None = None) -> Learned:
     """`training.epochs` bounds all the tries together."""
-    activation = activation_of("backprop", training)
+    activation = activation_of(training, "the rule backprop", ("tanh", "sigmoid", "relu", "linear"))
     trainer = _Trainer(table, training, progress)
     hopeless = activation == "linear" and not all(
         smallest_unit(table, at) for at in range(len(table.outputs))
@@ -86,13 +85,14 @@ def backprop(table: TruthTable, training: Training, progress: Progress | None = 
         )
     best = min(tries, key=lambda each: each.mistakes)
     errors, wrong_counts, history = map(np.array, zip(*best.records, strict=True))
-    return Descent(best.network, best.model, trainer.rate, errors, wrong_counts, history, len(tries), advice)
+    descent = Descent(best.network, trainer.rate, errors, wrong_counts, history, len(tries), advice)
+    return Learned(best.model, descent=descent)
 
 
 class _Trainer:
     """What the tries share: the rows, the random numbers and the budget."""
 
-    def __init__(self, table: TruthTable, training: Training, progress: Progress | None) -> None:
+    def __init__(self, table: TruthTable, training: Training, progress: TrainingProgress | None) -> None:
         hidden = training.hidden or ()
         if sum(hidden) > MAX_HIDDEN_UNITS or len(hidden) > MAX_HIDDEN_LAYERS:
             raise InputError(
@@ -185,3 +185,7 @@ def differentiate(network: Network, inputs: Floats, targets: Floats, gradient: N
     """Fills in the gradient of `cross_entropy`."""
     values = network.forward(inputs)
     network.backward(values, -targets * ON_PAPER["sigmoid"](-targets * values[-1]) / len(inputs), gradient)
+
+
+_SETTINGS = ("rate", "epochs", "start", "activation", "hidden", "seed")
+PROVIDES = (Rule("backprop", "Backpropagation", _SETTINGS, backprop),)

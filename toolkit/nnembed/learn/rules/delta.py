@@ -5,10 +5,11 @@ It learns from the sum itself. The activation only reads the finished unit.
 
 import numpy as np
 
-from nnembed.learn.one_unit.run import INSEPARABLE, Corrections, Examples, Run
-from nnembed.learn.options import activation_of
-from nnembed.problem import TruthTable
-from nnembed.settings import Training
+from nnembed.core.options import Training
+from nnembed.core.problem import TruthTable
+from nnembed.learn.one_unit.layer import one_unit_rule
+from nnembed.learn.one_unit.run import INSEPARABLE, Corrections, Examples, Run, RunProgress
+from nnembed.learn.rule import activation_of
 
 # Row-by-row steps circle the least-squares weights, at a distance that grows with rate × rows.
 _RATE_TIMES_ROWS = 0.04
@@ -18,8 +19,9 @@ _RUNAWAY = 1e6
 
 
 @np.errstate(over="ignore", invalid="ignore")  # too high a rate overflows, and `_RUNAWAY` catches that
-def delta(table: TruthTable, column: int, training: Training) -> Run:
-    examples = Examples.of(table, column, activation_of("delta", training), bipolar=True)
+def delta(table: TruthTable, column: int, training: Training, _: RunProgress = None) -> Run:
+    activation = activation_of(training, "the rule delta", ("step", "signum", "linear"))
+    examples = Examples.of(table, column, activation, bipolar=True)
     row_count = max(len(examples.rows), 1)
     rate = training.rate or _RATE_TIMES_ROWS / row_count
     corrections = _corrections(examples, rate)
@@ -64,3 +66,6 @@ def _advice(examples: Examples, rate: float, settled: bool) -> str:
     if settled or rate * examples.inputs.shape[1] >= 2:
         return f"More epochs cannot help: at rate {rate:g} each step overshoots. Lower --rate."
     return "More epochs can help: the weights are still moving toward ones that are right. Raise --epochs."
+
+
+PROVIDES = (one_unit_rule("delta", "The delta rule", delta),)

@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from nnembed.learn.one_unit.run import INSEPARABLE, Examples, Run
-from nnembed.learn.options import activation_of
-from nnembed.problem import Floats, TruthTable
-from nnembed.settings import Training
+from nnembed.core.options import Training
+from nnembed.core.problem import Floats, TruthTable
+from nnembed.learn.one_unit.layer import one_unit_rule
+from nnembed.learn.one_unit.run import INSEPARABLE, Examples, Run, RunProgress
+from nnembed.learn.rule import activation_of
 
 
-def hebb(table: TruthTable, column: int, training: Training) -> Run:
-    examples = Examples.of(table, column, activation_of("hebb", training), bipolar=True)
+def hebb(table: TruthTable, column: int, training: Training, _: RunProgress = None) -> Run:
+    activation = activation_of(training, "the rule hebb", ("step", "signum", "linear"))
+    examples = Examples.of(table, column, activation, bipolar=True)
     rate = training.rate or 1.0
     corrections = rate * examples.targets
     each_epoch = corrections @ examples.inputs
@@ -27,3 +29,6 @@ def _advice(examples: Examples, each_epoch: Floats) -> str:
         "More epochs cannot help: Hebb's rule adds the same amounts in each. "
         "One unit is enough, though, and --rule perceptron finds it."
     )
+
+
+PROVIDES = (one_unit_rule("hebb", "Hebb's rule", hebb),)

@@ -3,15 +3,15 @@
 The values are 0 and 1 with the hard limit, and −1 and +1 with signum.
 """
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-from nnembed.learn.one_unit.run import INSEPARABLE, Examples, Run, as_on_paper
-from nnembed.learn.options import activation_of
-from nnembed.problem import MAX_INPUTS, Floats, TruthTable
-from nnembed.settings import Training
+from nnembed.core.options import Training
+from nnembed.core.problem import MAX_INPUTS, Floats, TruthTable
+from nnembed.learn.one_unit.layer import one_unit_rule
+from nnembed.learn.one_unit.run import INSEPARABLE, Examples, Run, RunProgress, as_on_paper
+from nnembed.learn.rule import activation_of
 
 # Without --epochs: the most epochs, and the most rows presented.
 _LIMITS_IF_SEPARABLE = (10_000, 2**27)
@@ -19,11 +19,8 @@ _LIMITS_IF_HOPELESS = (10, 2**MAX_INPUTS)  # enough to watch the weights go roun
 _LOOK_AHEAD = 128
 
 
-def perceptron(
-    table: TruthTable, column: int, training: Training, progress: Callable[[float], None] | None = None
-) -> Run:
-    """`progress` is told the share of the allowed epochs that is used."""
-    activation = activation_of("perceptron", training)
+def perceptron(table: TruthTable, column: int, training: Training, progress: RunProgress = None) -> Run:
+    activation = activation_of(training, "the rule perceptron", ("step", "signum"))
     examples = Examples.of(table, column, activation, bipolar=activation == "signum")
     rate, separable = training.rate or 1.0, examples.are_separable()
     corrections = partial(_corrections, examples, rate)
@@ -58,3 +55,6 @@ def _corrections(examples: Examples, rate: float, weights: Floats) -> Floats:
         else:
             row, reach = row + reach, 2 * reach
     return corrections
+
+
+PROVIDES = (one_unit_rule("perceptron", "The perceptron rule", perceptron),)

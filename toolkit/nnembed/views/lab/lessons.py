@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nnembed.core.options import Training
+from nnembed.core.problem import Floats, TruthTable
 from nnembed.learn.one_unit.run import Run
 from nnembed.learn.rules.backprop import Descent
 from nnembed.learn.rules.perceptron import perceptron
-from nnembed.problem import Floats, TruthTable
-from nnembed.settings import Training
-from nnembed.synth.proof import inseparability_proof
-from nnembed.synth.single_unit import smallest_unit
+from nnembed.learn.synth.proof import inseparability_proof
+from nnembed.learn.synth.single_unit import smallest_unit
 from nnembed.views.explanation import proof_table
 from nnembed.views.mistakes import row_text
 from nnembed.views.model import unit_text, vector
@@ -32,7 +32,7 @@ _DESCENT_ROWS = 12
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Separability:
     output: str
     unit: str | None  # the smallest that is enough
     proof: tuple[list[str], list[list[object]]] | None
@@ -54,24 +54,26 @@ class Lesson:
     outcome: str
 
 
-def one_unit_verdicts(table: TruthTable) -> list[Verdict]:
+def one_unit_verdicts(table: TruthTable) -> list[Separability]:
     verdicts = []
     for column, output in enumerate(table.outputs[:MOST_VERDICTS]):
         unit = smallest_unit(table, column)
         proof = None if unit else inseparability_proof(table, column)
         verdicts.append(
-            Verdict(output, unit_text(unit) if unit else None, proof and proof_table(table, proof))
+            Separability(output, unit_text(unit) if unit else None, proof and proof_table(table, proof))
         )
     return verdicts
 
 
-def demonstrations(table: TruthTable, verdicts: Sequence[Verdict]) -> list[Run]:
+def demonstrations(table: TruthTable, verdicts: Sequence[Separability]) -> list[Run]:
     """For a network that no one-unit rule made, the perceptron rule tries the outputs all the same."""
     runs, count = [], MOST_LESSONS if len(table.inputs) <= _MOST_TRACED_INPUTS else 1
     for column, verdict in enumerate(verdicts[:count]):
         to_the_end = verdict.unit and len(table.inputs) <= _LEARNED_IN_FULL_UP_TO
         runs.append(
-            perceptron(table, column, Training(epochs=None if to_the_end else _EPOCHS_SHOWN_IF_HOPELESS))
+            perceptron(
+                table, column, Training() if to_the_end else Training(epochs=_EPOCHS_SHOWN_IF_HOPELESS)
+            )
         )
     return [run for run in runs if run.step_count]
 

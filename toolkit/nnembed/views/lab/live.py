@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from nnembed.activation import ACTIVATIONS
-from nnembed.model import Model
-from nnembed.problem import Bits, TruthTable, row_bits
+from nnembed.core.activation import ACTIVATIONS
+from nnembed.core.model import Model
+from nnembed.core.problem import Bits, TruthTable, row_bits
 
 MOST_UNITS = 48
 _MOST_STORED = 200_000  # rows × signals: about a megabyte of page

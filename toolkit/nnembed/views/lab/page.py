@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from nnembed.activation import CURVE_SCALES
+from nnembed.core.activation import CURVE_SCALES
+from nnembed.core.problem import TruthTable
+from nnembed.core.registry import RULES
+from nnembed.core.stamps import blank_stamp
 from nnembed.firmware.manifest import Build
 from nnembed.learn.one_unit.run import Run
 from nnembed.learn.rules.backprop import Descent
-from nnembed.problem import TruthTable
-from nnembed.stamps import blank_stamp
 from nnembed.views import explanation, model, training
 from nnembed.views.classifier import classifier_text, shape_text
 from nnembed.views.lab import lessons, live, parts, wiring
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from nnembed.learn.classifier.training import ClassifierResult
 
 Edition = Literal["lab sheet", "worksheet", "answer key"]
-_NETWORK_FILES = ("network.c", "classifier_network.c")
 _MOST_C_LINES = 400
 _MOST_PRINTED_C_LINES = 110
 
@@ -85,7 +85,7 @@ def _gate_sections(subject: Subject, table: TruthTable, is_blank: bool) -> dict[
         "live": live.live_values(subject.build.model, table),
         "units": subject.build.model.units[: live.MOST_UNITS],
         "verdicts": verdicts,
-        "rule": training.RULE_TITLES[subject.runs[0].rule if subject.runs else "perceptron"],
+        "rule": RULES[subject.runs[0].rule if subject.runs else "perceptron"].title,
         "lessons": [lessons.lesson(run, f"lesson{at}-", is_blank) for at, run in enumerate(runs)],
         "descent": descent,
     }
@@ -102,7 +102,7 @@ def _classifier_section(subject: Subject) -> dict[str, Any]:
 def _sources(build: Build) -> dict[str, list[str]]:
     """The lines of each file, the network's first."""
     files = {Path(name).name: content for name, content in build.files.items() if name.endswith((".c", ".h"))}
-    names = sorted(files, key=lambda name: (name not in _NETWORK_FILES, name))
+    names = sorted(files, key=lambda name: (name != "network.c", name))
     return {name: files[name].decode().splitlines() for name in names}
 
 

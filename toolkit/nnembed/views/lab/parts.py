@@ -7,13 +7,11 @@ from typing import Literal
 from nnembed.firmware.manifest import Build, Wire
 from nnembed.views.build import input_wiring, output_wiring
 
-Kind = Literal["button", "led", "signal", "sensor"]
+PartKind = Literal["button", "led", "signal", "sensor"]
 Rail = Literal["ground", "supply"]
 
 _LED_VOLTS = 2.0  # red, yellow and green ones
 _OHMS = (330, 470, 680, 1000, 1500, 2200, 3300, 4700)
-# With every LED lit, the total stays below the chip's limit: 200 mA on an ATmega, 50 mA on the RP2040.
-_AMPERES_IN_ALL = {"avr": 0.100, "rp2040": 0.040}
 
 
 @dataclass(frozen=True)
@@ -21,7 +19,7 @@ class Connection:
     wire: Wire
     side: Literal["input", "output"]
     number: int  # among its side's signals
-    kind: Kind
+    kind: PartKind
     rail: Rail | None  # where the part's other leg goes
     advice: str
 
@@ -34,7 +32,7 @@ def connections(build: Build) -> list[Connection]:
     supply = f"{build.board.volts:g} V"
     made = []
     for number, wire in enumerate(build.manifest.inputs):
-        if build.model.is_classifier:
+        if not build.kind.has_buttons:
             made.append(
                 Connection(wire, "input", number, "sensor", None, f"a sensor that gives 0 to {supply}")
             )
@@ -51,11 +49,7 @@ def connections(build: Build) -> list[Connection]:
 
 def resistor_text(build: Build) -> str:
     """The brightest that the chip can afford."""
-    least = (
-        len(build.manifest.outputs)
-        * (build.board.volts - _LED_VOLTS)
-        / _AMPERES_IN_ALL[build.board.chip.family]
-    )
+    least = len(build.manifest.outputs) * (build.board.volts - _LED_VOLTS) / build.board.chip.led_amperes
     ohms = next((ohms for ohms in _OHMS if ohms >= least), _OHMS[-1])
     return f"{ohms} Ω" if ohms < 1000 else f"{ohms / 1000:g} kΩ"
 

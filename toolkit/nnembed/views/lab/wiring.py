@@ -7,7 +7,7 @@ Lengths are in pixels, from the board's top left corner.
 from dataclasses import dataclass
 from statistics import fmean
 
-from nnembed.firmware.board import Board, Header, Layout
+from nnembed.core.board import Board, Header, Layout
 from nnembed.views.lab.parts import Connection, Rail
 
 _PITCH_MM = 2.54
@@ -22,7 +22,7 @@ Point = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Pad:
+class HeaderPin:
     label: str
     x: float
     y: float
@@ -34,7 +34,7 @@ class Pad:
 class Lane:
     """A wire from a pad to a part or, with no part, to the rail that the pad feeds."""
 
-    pad: Pad
+    pad: HeaderPin
     side: int
     path: list[Point]
     connection: Connection | None
@@ -49,8 +49,10 @@ class Lane:
 class Drawing:
     width: float
     height: float
-    pads: list[Pad]
-    labels: list[tuple[Pad, int, int]]  # each with the way that its text runs from the pad: across, down
+    pads: list[HeaderPin]
+    labels: list[
+        tuple[HeaderPin, int, int]
+    ]  # each with the way that its text runs from the pad: across, down
     lanes: list[Lane]
     ground_rails: list[tuple[float, float, float]]  # x, top, bottom
     view_box: tuple[float, float, float, float]
@@ -61,7 +63,7 @@ def draw_wiring(board: Board, connections: list[Connection]) -> Drawing:
     width, height = layout.width * _SCALE, layout.height * _SCALE
     pads = [pad for header in layout.headers for pad in _pads(header, layout)]
     by_label = {pad.label: pad for pad in pads}
-    used: dict[Pad, Connection | Rail] = {
+    used: dict[HeaderPin, Connection | Rail] = {
         by_label[each.wire.pin]: each for each in connections if each.wire.pin in by_label
     }
     sides = _sides(list(used), width)
@@ -108,16 +110,16 @@ def _plain_layout(board: Board) -> Layout:
     return Layout(25, 9 + half * _PITCH_MM, headers)
 
 
-def _pads(header: Header, layout: Layout) -> list[Pad]:
+def _pads(header: Header, layout: Layout) -> list[HeaderPin]:
     x, y = header.x * _SCALE, header.y * _SCALE
     if header.runs == "down":
         across = _LEFT if header.x < layout.width / 2 else _RIGHT
-        return [Pad(label, x, y + at * PITCH, across, 0) for at, label in enumerate(header.labels)]
+        return [HeaderPin(label, x, y + at * PITCH, across, 0) for at, label in enumerate(header.labels)]
     down = -1 if header.y < layout.height / 2 else 1
-    return [Pad(label, x + at * PITCH, y, 0, down) for at, label in enumerate(header.labels)]
+    return [HeaderPin(label, x + at * PITCH, y, 0, down) for at, label in enumerate(header.labels)]
 
 
-def _sides(pads: list[Pad], width: float) -> dict[Pad, int]:
+def _sides(pads: list[HeaderPin], width: float) -> dict[HeaderPin, int]:
     """Wires from the top and bottom edges are shared between the two sides."""
     sides = {pad: pad.across for pad in pads}
     for down in (-1, 1):
@@ -128,10 +130,10 @@ def _sides(pads: list[Pad], width: float) -> dict[Pad, int]:
 
 
 def _feeds(
-    board: Board, pads: list[Pad], used: dict[Pad, Connection | Rail], sides: dict[Pad, int]
-) -> list[tuple[Pad, Rail]]:
+    board: Board, pads: list[HeaderPin], used: dict[HeaderPin, Connection | Rail], sides: dict[HeaderPin, int]
+) -> list[tuple[HeaderPin, Rail]]:
     """For each rail in use, the board's nearest pad that can feed it. Ground is taken on each side."""
-    feeds: dict[Pad, Rail] = {}
+    feeds: dict[HeaderPin, Rail] = {}
     wanted: list[tuple[Rail, str, tuple[int, ...]]] = [
         ("ground", "GND", (_LEFT,)),
         ("ground", "GND", (_RIGHT,)),
@@ -150,7 +152,7 @@ def _feeds(
     return list(feeds.items())
 
 
-def _lane_heights(pads: list[Pad], side: int, height: float) -> dict[Pad, float]:
+def _lane_heights(pads: list[HeaderPin], side: int, height: float) -> dict[HeaderPin, float]:
     """Each lane as near to its pad as its neighbours allow: crowded ones spread about their middle."""
     beside = sorted((pad for pad in pads if not pad.down), key=lambda pad: pad.y)
     groups: list[list[float]] = []  # of touching lanes, as the place that each wants for the very first lane
@@ -169,17 +171,17 @@ def _lane_heights(pads: list[Pad], side: int, height: float) -> dict[Pad, float]
     return heights
 
 
-def _neighbour(pad: Pad, pads: list[Pad], outward: int) -> bool:
+def _neighbour(pad: HeaderPin, pads: list[HeaderPin], outward: int) -> bool:
     x, y = pad.x + outward * pad.across * PITCH, pad.y + outward * pad.down * PITCH
     return any(abs(other.x - x) + abs(other.y - y) < PITCH / 2 for other in pads)
 
 
-def _is_outer(pad: Pad, pads: list[Pad]) -> bool:
+def _is_outer(pad: HeaderPin, pads: list[HeaderPin]) -> bool:
     """Of a double row, where the label has no room on the inside."""
     return _neighbour(pad, pads, outward=-1)
 
 
-def _path(pad: Pad, pads: list[Pad], side: int, edge: float, y: float) -> list[Point]:
+def _path(pad: HeaderPin, pads: list[HeaderPin], side: int, edge: float, y: float) -> list[Point]:
     path = [(pad.x, pad.y)]
     if _neighbour(pad, pads, outward=1):  # slips between two pads of the outer row
         across, down = (side, pad.down) if pad.down else (side, 1)

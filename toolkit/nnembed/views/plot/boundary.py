@@ -9,11 +9,11 @@ import numpy as np
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from nnembed.activation import ACTIVATIONS
+from nnembed.core.activation import ACTIVATIONS
+from nnembed.core.model import Model
+from nnembed.core.problem import Bits, Floats, TruthTable, all_rows
 from nnembed.learn.explanation import input_weights, output_unit
 from nnembed.learn.one_unit.run import Run, as_on_paper
-from nnembed.model import Model
-from nnembed.problem import Bits, Floats, TruthTable, all_rows
 from nnembed.views.model import sum_text
 from nnembed.views.plot.canvas import BLUE, INK, PALE_BLUE, VERMILION, Area, Picture, label
 from nnembed.views.plot.spaces import (
@@ -24,13 +24,13 @@ from nnembed.views.plot.spaces import (
     TRUE_ROW,
     WRONG_ROW,
     Cube,
-    Line,
+    NumberLine,
     Space,
     Square,
 )
 from nnembed.views.trace import MAX_STEPS
 
-_SPACES = {1: Line, 2: Square, 3: Cube}
+_SPACES = {1: NumberLine, 2: Square, 3: Cube}
 _MOST_EARLIER = {1: 6, 2: 8, 3: 2}
 _MOST_BARS = 60
 _HEAD_START = {"step": 0.5}

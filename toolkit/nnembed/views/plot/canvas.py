@@ -10,7 +10,7 @@ from typing import Any
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from nnembed.stamps import blank_stamp, stamped
+from nnembed.core.stamps import blank_stamp, stamped
 from nnembed.views.model import number
 from nnembed.views.text import printable
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from nnembed.core.problem import Floats
+from nnembed.core.registry import RULES
 from nnembed.learn.curves import CURVES
 from nnembed.learn.one_unit.run import Run
 from nnembed.learn.rules.backprop import Descent
-from nnembed.problem import Floats
 from nnembed.views.plot.canvas import BLUE, GREEN, INK, ORANGE, PURPLE, SKY, VERMILION, Area, Picture, label
-from nnembed.views.training import RULE_TITLES
 
 _COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK)
 _MARKERS = "osD^vPX"
@@ -21,7 +21,7 @@ def error_picture(runs: Sequence[Run], descent: Descent | None) -> Picture:
     if descent:
         return _errors({"": descent.errors}, "Backpropagation", "cross-entropy")
     measure = "mean squared error" if runs[0].rule == "delta" else "wrong rows"
-    return _errors({run.examples.output: run.errors() for run in runs}, RULE_TITLES[runs[0].rule], measure)
+    return _errors({run.examples.output: run.errors() for run in runs}, RULES[runs[0].rule].title, measure)
 
 
 def _errors(curves: Mapping[str, Floats], rule: str, measure: str) -> Picture:

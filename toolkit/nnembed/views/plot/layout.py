@@ -5,8 +5,8 @@ from math import dist
 
 import numpy as np
 
-from nnembed.model import Model
-from nnembed.problem import Bits, Floats, Integers
+from nnembed.core.model import Model
+from nnembed.core.problem import Bits, Floats, Integers
 
 Link = tuple[int, int, int | None]  # an arrow's source, target and weight
 
@@ -28,7 +28,7 @@ class Arrow:
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Drawing:
     width: float
     height: float
     places: Floats  # each node's centre
@@ -36,7 +36,7 @@ class Layout:
     arrows: list[Arrow]
 
 
-def lay_out(model: Model) -> Layout:
+def lay_out(model: Model) -> Drawing:
     depth = model.depths()
     node = {name: at for at, name in enumerate(depth)}
     links: list[Link] = [
@@ -50,7 +50,7 @@ def lay_out(model: Model) -> Layout:
     return min((_layout(columns, links, sway) for sway in (0.9, -0.9, 0)), key=_detours)
 
 
-def _detours(layout: Layout) -> float:
+def _detours(layout: Drawing) -> float:
     """How far the arrows stray from straight lines."""
     curves = (arrow.points for arrow in layout.arrows)
     return round(
@@ -59,7 +59,7 @@ def _detours(layout: Layout) -> float:
     )
 
 
-def _layout(columns: Integers, links: list[Link], sway: float) -> Layout:
+def _layout(columns: Integers, links: list[Link], sway: float) -> Drawing:
     places, width, height = _places(columns, links, sway)
     is_circle = (columns > 0) & (columns < columns.max())
     # Arrows crowd the side of a circle that faces the middle, so its caption goes on the other.
@@ -71,7 +71,7 @@ def _layout(columns: Integers, links: list[Link], sway: float) -> Layout:
         spot = _label_spot(curve, np.array(taken), curves[:at] + curves[at + 1 :])
         taken += [] if link[2] is None else [spot]
         arrows.append(Arrow(*link, curve, spot))
-    return Layout(width, height, places, captions, arrows)
+    return Drawing(width, height, places, captions, arrows)
 
 
 def _places(columns: Integers, links: list[Link], sway: float) -> tuple[Floats, float, float]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
+from nnembed.core.model import Model
+from nnembed.core.problem import TruthTable
 from nnembed.learn.one_unit.run import Run
 from nnembed.learn.rules.backprop import Descent
-from nnembed.model import Model
-from nnembed.problem import TruthTable
 from nnembed.views.plot.boundary import boundary_picture
 from nnembed.views.plot.canvas import Picture, render
 from nnembed.views.plot.curves import activations_picture, error_picture

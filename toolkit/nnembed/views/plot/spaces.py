@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.patches import FancyArrowPatch, Polygon
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
-from nnembed.problem import Bits, Floats, TruthTable, all_rows
+from nnembed.core.problem import Bits, Floats, TruthTable, all_rows
 from nnembed.views.plot.canvas import BLUE, GREEN, GREY, INK, PALE_BLUE, VERMILION, Area, label, signed
 
 Style = dict[str, Any]
@@ -103,7 +103,7 @@ class Square(Space):
         return np.asarray(feet[np.argmax(room - 0.01 * np.abs(np.linspace(-1, 1, len(feet))))])
 
 
-class Line(Square):
+class NumberLine(Square):
     """One input: the boundary is a point, drawn as an upright line."""
 
     def open(self, area: Area, names: list[str]) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from nnembed.errors import InputError
+from nnembed.core.errors import InputError
 from nnembed.kits.result import KitResult
 
 MAX_REPORT_BYTES = 64 * 2**20

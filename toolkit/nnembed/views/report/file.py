@@ -4,23 +4,25 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Protocol
 
 import msgspec
 
-from nnembed.errors import InputError
-from nnembed.files import home_folder
+from nnembed.core.errors import InputError
+from nnembed.core.files import home_folder
+from nnembed.core.writing import check_writable, locked, write_whole
 from nnembed.kits.result import KitResult
 from nnembed.views.report.entry import Entry
-from nnembed.writing import check_writable, locked, write_whole
 
-_MODULES = {".csv": "sheet", ".xml": "junit", ".json": "record", ".html": "page", ".htm": "page"}
+_HTML = "page:HtmlReport"
+_FORMATS = {".csv": "sheet:CsvReport", ".xml": "junit:JunitReport", ".json": "record:JsonReport"}
+_FORMATS |= {".html": _HTML, ".htm": _HTML}
 
 
 class Document(Protocol):
-    """A report's content. Each format's module has one, made from a file or, given None, empty."""
+    """A report's content. Each format's is made from a file or, given None, empty."""
 
     def last_batch(self) -> int: ...
 
@@ -31,11 +33,11 @@ class Report:
     """One run's part in a report file."""
 
     def __init__(self, path: Path, spec_name: str, afresh: bool = False) -> None:
-        if path.suffix.lower() not in _MODULES:
+        if path.suffix.lower() not in _FORMATS:
             raise InputError("a report's name must end in .csv, .xml, .json or .html.", path)
         self.path, self._spec_name, self._afresh, self._saved = path, spec_name, afresh, 0
         self.batch = 1  # settled by the first save, since another run may get there first
-        self._format = import_module(f"{__package__}.{_MODULES[path.suffix.lower()]}")
+        self._format = resolve_name(f"{__package__}.{_FORMATS[path.suffix.lower()]}")
         check_writable(path)
         self._read()
 
@@ -62,7 +64,7 @@ class Report:
         with locked(self.path):
             document = self._read()  # again, since another run or a teacher may have added to it meanwhile
             if not self._saved:
-                document = self._format.Document(None) if self._afresh else document
+                document = self._format(None) if self._afresh else document
                 self.batch = document.last_batch() + 1
             write_whole(self.path, document.joined([*map(self._entry, results[self._saved :])]))
         self._saved = len(results)
@@ -78,5 +80,5 @@ class Report:
 
     def _read(self) -> Document:
         is_new = not (self.path.exists() and self.path.stat().st_size)
-        document: Document = self._format.Document(None if is_new else self.path)
+        document: Document = self._format(None if is_new else self.path)
         return document

@@ -6,13 +6,13 @@ from xml.etree.ElementTree import XML, Element, ParseError, SubElement, TreeBuil
 
 from defusedxml.ElementTree import XMLParser
 
-from nnembed.files import read_bytes
+from nnembed.core.files import read_bytes
 from nnembed.views.report.entry import MAX_REPORT_BYTES, Entry, not_ours
 from nnembed.views.text import printable
 from nnembed.views.verification import result_text
 
 
-class Document:
+class JunitReport:
     def __init__(self, path: Path | None) -> None:
         self._root = Element("testsuites", name="nnembed")
         if path:

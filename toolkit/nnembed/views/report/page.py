@@ -8,16 +8,16 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from nnembed.errors import InputError
-from nnembed.files import read_bytes
-from nnembed.stamps import blank_stamp, is_edited, stamped
+from nnembed.core.errors import InputError
+from nnembed.core.files import read_bytes
+from nnembed.core.stamps import blank_stamp, is_edited, stamped
 from nnembed.views.report import record
 from nnembed.views.report.entry import MAX_REPORT_BYTES, Entry
 from nnembed.views.text import counted, printable
 from nnembed.views.verification import wrong_rows_text
 
 
-class Document(record.Document):
+class HtmlReport(record.JsonReport):
     def _json(self, path: Path) -> str:
         content = read_bytes(path, MAX_REPORT_BYTES)
         match = re.search(rb'<script type="application/json" id="nnembed-report">([^<]*)</script>', content)

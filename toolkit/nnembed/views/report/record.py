@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from nnembed.files import read_text
+from nnembed.core.files import read_text
 from nnembed.views.report.entry import MAX_REPORT_BYTES, Entry, not_ours
 
 
@@ -17,7 +17,7 @@ class Record(msgspec.Struct, frozen=True):
     kits: tuple[Entry, ...]
 
 
-class Document:
+class JsonReport:
     def __init__(self, path: Path | None) -> None:
         self._fields: dict[str, Any] = {"report": "nnembed", "format": 1, "passed": True, "kits": []}
         try:

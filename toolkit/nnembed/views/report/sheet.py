@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from io import StringIO
 from pathlib import Path
 
-from nnembed.errors import InputError
-from nnembed.files import read_bytes, read_text
+from nnembed.core.errors import InputError
+from nnembed.core.files import read_bytes, read_text
 from nnembed.views.report.entry import MAX_REPORT_BYTES, Entry, not_ours
 from nnembed.views.text import printable
 
@@ -27,7 +27,7 @@ _FORMULA = re.compile(r'(^|;)(?=[\s"]*[=+\-@＝＋－＠])')
 _ROUNDED = re.compile(r"\d{12,}|\d+[eE]\d+|0\d+")  # text that a spreadsheet would turn into another number
 
 
-class Document:
+class CsvReport:
     def __init__(self, path: Path | None) -> None:
         self._separator, self._rows, self._header_at, self._encoding = ",", [list(_COLUMNS)], 0, _UNICODE
         if path:

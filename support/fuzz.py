@@ -1,0 +1,84 @@
+"""A firmware's portable C, compiled for this computer with sanitizers, and seeded abuse to feed it."""
+
+import re
+import shutil
+import subprocess
+from binascii import crc_hqx
+from pathlib import Path
+from random import Random
+
+import nnembed
+from nnembed.core.board import find_board
+from nnembed.programs.tester.plan import build_tester
+from support.classifiers import linear
+from support.images import sources_of
+from support.system import ROOT, need
+
+_RUNTIME = ROOT / "firmware_templates" / "nnembed_templates" / "rp2040"
+_NOT_PORTABLE = {path.name for path in _RUNTIME.glob("*.c")} - {"port.c"} | {"memory.c", "led.c"}
+
+
+def host_sources(kind, folder):
+    """A folder with the sources of that kind of firmware, and this computer's port laid over the chip's."""
+    if kind == "tester":
+        sources = sources_of(build_tester(find_board("rp2040"), folder))
+    else:
+        spec = "full-adder" if kind == "gates" else linear([[127, -127, 3], [-127, 127, 0]], [9, -9], 12)
+        plain = sources_of(nnembed.build(spec, board="rp2040", folder=folder))["network.c"]
+        sources = sources_of(nnembed.build(spec, board="rp2040", engine="network", folder=folder))
+        sources["network.c"] = plain
+    names = re.findall(r'#include "(.*)"', sources["firmware.c"])
+    sources["firmware.c"] = "".join(f'#include "{name}"\n' for name in names if name not in _NOT_PORTABLE)
+    (folder / "host").mkdir()
+    for name, text in sources.items():
+        (folder / "host" / name).write_text(text, "utf-8")
+    return shutil.copytree(Path(__file__).with_name("host_port"), folder / "host", dirs_exist_ok=True)
+
+
+def compiled(sources):
+    flags = "-std=gnu11 -O1 -g -fsanitize=address,undefined,bounds-strict -fno-sanitize-recover=all"
+    subprocess.run([need("gcc", "gcc"), *flags.split(), "firmware.c", "-o", "host"], cwd=sources, check=True)
+    return sources.resolve() / "host"
+
+
+def fuzz(program, seed, count):
+    """Raises unless the program survives so many lines of abuse, and answers properly after each."""
+    chance, stream, expected = Random(seed), [], []
+    for number in range(count):
+        lit = number % 2
+        # The line ends outlast a table that the abuse may have asked for. The port has an LED only to light.
+        stream += [_abuse(chance), b"\n" * 8, _framed(b"zzL%02X" % lit)]
+        body = b"zz" if lit else b"zz!"
+        expected.append(b"%s*%04X" % (body, crc_hqx(b"zzL%02X%s" % (lit, body), 0xFFFF)))
+    done = subprocess.run(
+        [program],
+        input=b"".join(stream),
+        capture_output=True,
+        timeout=120,
+        env={"ASAN_OPTIONS": "detect_leaks=0"},
+    )
+    assert done.returncode == 0, done.stderr.decode()
+    assert re.findall(rb"#(zz.*)\r\n", done.stdout) == expected
+    return done.stdout.count(b"\r\n") - count
+
+
+def _framed(text):
+    return b":%s*%04X\n" % (text, crc_hqx(text, 0xFFFF))
+
+
+def _abuse(chance):
+    size = chance.choice([0, 1, 3, 4, 4, 6, 10, 32, chance.randrange(40), chance.randrange(300)])
+    arguments = bytes(chance.choice([0, 0, 0, 1, 7, 255, chance.randrange(256)]) for _ in range(size))
+    head = b"%02X%c" % (chance.randrange(256), chance.choice(b"ISSFFPNLWWCCRRAD" + chance.randbytes(2)))
+    match chance.randrange(6):
+        case 0:
+            return chance.randbytes(size)
+        case 1:
+            return bytes(chance.choices(b"0101 tp?:*#\r", k=size % 9))
+        case 2:  # not hexadecimal, but with the right checksum
+            return _framed(head + chance.randbytes(chance.choice([size, 2 * size])))
+        case 3:
+            frame, at = _framed(head + arguments.hex().upper().encode()), chance.randrange(2 * size + 9)
+            return frame[:at] + chance.randbytes(chance.randrange(3)) + frame[at + chance.randrange(3) :]
+        case _:
+            return _framed(head + arguments.hex().upper().encode())

@@ -1,0 +1,58 @@
+"""Compares a firmware's register accesses with the vendor's description of the chip."""
+
+import os
+from functools import cache
+from pathlib import Path
+from xml.etree import ElementTree
+
+from support.strict import require
+
+# The vendor's file is not part of the project. The checks that need it exist only where it is found.
+SVD = Path(os.environ.get("NNEMBED_TEST_SVD", "RP2040.svd")).resolve()
+PACKET_BUFFERS = range(0x50100100, 0x50101000)
+
+
+@cache
+def read_registers():
+    """Each register's name and element, by address."""
+    blocks = {block.findtext("name"): block for block in ElementTree.parse(SVD).iter("peripheral")}
+    return {
+        int(block.findtext("baseAddress"), 0) + int(register.findtext("addressOffset"), 0): (
+            f"{name}.{register.findtext('name')}",
+            register,
+        )
+        for name, block in blocks.items()
+        for register in blocks[block.get("derivedFrom", name)].iter("register")
+    }
+
+
+def fields_of(register):
+    for field in register.iter("field"):
+        high, low = map(int, field.findtext("bitRange").strip("[]").split(":"))
+        choices = {int(choice.findtext("value"), 0) for choice in field.iter("enumeratedValue")}
+        yield field.findtext("name"), low, (2 << high) - (1 << low), field.findtext("access"), choices
+
+
+def check_accesses(reads, writes):
+    """Returns the name of every register that was read, and of every field that was set."""
+    registers, names = read_registers(), set()
+    for address in {*reads, *(address for address, _ in writes)}:
+        require(address in registers or address in PACKET_BUFFERS, f"there is no register at {address:#x}")
+    for address in reads & registers.keys():
+        name, register = registers[address]
+        require(any(field[3] != "write-only" for field in fields_of(register)), f"{name} cannot be read")
+        names.add(name)
+    for address, value in writes:
+        if address in PACKET_BUFFERS:
+            continue
+        name, register = registers[address]
+        writable = [field for field in fields_of(register) if field[3] != "read-only"]
+        require(writable, f"{name} cannot be written")
+        require(not value & ~sum(field[2] for field in writable), f"{value:#x} sets reserved bits of {name}")
+        for field, low, mask, _, choices in writable:
+            if value & mask:
+                require(
+                    not choices or (value & mask) >> low in choices, f"{name}.{field} has no such setting"
+                )
+                names.add(f"{name}.{field}")
+    return names

@@ -1,0 +1,147 @@
+"""A computer's USB sockets, faked at the system's edge: pyserial's listing, the mounts, and sysfs."""
+
+import shutil
+import threading
+import time
+from types import SimpleNamespace
+
+import psutil
+from serial.tools import list_ports
+from serial.tools.list_ports_common import ListPortInfo
+
+from nnembed.kits.discovery import usb
+from nnembed.kits.virtual.kit import VirtualKit
+from nnembed.targets.rp2040.emulator.blocks import IN_BOOTLOADER
+
+CH340, UNO, PICO, BOOTSEL = "1A86:7523", "2341:0043", "2E8A:000A", "2E8A:0003"
+_FILE_SYSTEMS = {"linux": "vfat", "macos": "msdos", "windows": "FAT"}
+
+
+class Bench:
+    """Only on Linux does a drive, or a device with no driver, show which socket it is in."""
+
+    def __init__(self, folder, monkeypatch, system="linux"):
+        self.folder, self.system, self.sysfs = folder, system, folder / "sys"
+        self.ports, self.mounts, self.picos = [], [], []
+        self.lock = threading.RLock()
+        if system == "linux":
+            (self.sysfs / "bus/usb/devices").mkdir(parents=True)
+            (self.sysfs / "class/block").mkdir(parents=True)
+        monkeypatch.setattr(usb, "SYSFS", self.sysfs)
+        monkeypatch.setattr(list_ports, "comports", lambda: list(self.ports))
+        monkeypatch.setattr(psutil, "disk_partitions", lambda all: list(self.mounts))
+
+    def plug(self, location, port, usb_id=CH340, serial_number=None, product=None):
+        """With no port, it is a device that no driver has taken."""
+        if self.system == "linux":
+            device = self.sysfs / "bus/usb/devices" / location
+            device.mkdir(exist_ok=True)
+            for name, value in zip(("idProduct", "idVendor"), usb_id.lower().split(":")[::-1], strict=True):
+                (device / name).write_text(f"{value}\n")
+        if port:
+            info = ListPortInfo(port, skip_link_detection=True)
+            info.vid, info.pid = (int(part, 16) for part in usb_id.split(":"))
+            info.location, info.serial_number = location + ":1.0" * (usb_id != CH340), serial_number
+            info.product = product
+            self.ports.append(info)
+
+    def unplug(self, location):
+        with self.lock:
+            self.ports[:] = [port for port in self.ports if port.location.partition(":")[0] != location]
+            self.mounts[:] = [mount for mount in self.mounts if mount.location != location]
+        shutil.rmtree(self.sysfs / "bus/usb/devices" / location, ignore_errors=True)
+
+    def mount(self, location, names=1, board_id="RPI-RP2"):
+        """A drive under the first free name, as a desktop would. It may be listed under several."""
+        with self.lock:
+            used = {mount.mountpoint for mount in self.mounts}
+            drive = next(d for n in range(99) if str(d := self.folder / f"RPI-RP2 {n}") not in used)
+            shutil.rmtree(drive, ignore_errors=True)
+            drive.mkdir()
+            (drive / "INFO_UF2.TXT").write_text(
+                f"UF2 Bootloader v3.0\nModel: A board\nBoard-ID: {board_id}\n"
+            )
+            disk = f"disk{location.replace('-', '').replace('.', '')}"
+            if self.system == "linux" and not (link := self.sysfs / "class/block" / disk).is_symlink():
+                link.symlink_to(self.sysfs / f"devices/usb1/1-1/{location}/{location}:1.0/host0/block/{disk}")
+            for alias in range(names):
+                path = self.folder / f"{disk} alias {alias}" if alias else drive
+                if alias:
+                    path.symlink_to(drive)
+                kind = _FILE_SYSTEMS[self.system]
+                self.mounts.append(
+                    SimpleNamespace(
+                        device=f"/dev/{disk}", mountpoint=str(path), fstype=kind, location=location
+                    )
+                )
+            return drive
+
+    def pico(self, *arguments, **options):
+        self.picos.append(Pico(self, *arguments, **options))
+        return self.picos[-1]
+
+    def close(self):
+        for pico in self.picos:
+            pico.close()
+
+
+class Pico:
+    """An emulated Pico that turns into a drive when its firmware calls the ROM, and back at a whole UF2.
+
+    It starts as a drive if it has no `image`, and comes back on a new port each time.
+    """
+
+    def __init__(self, bench, location, board, image=None, *, mount_after=0.0, names=1, forgetful=False):
+        self.bench, self.location, self.board, self.image = bench, location, board, image
+        self.mount_after, self.names, self.forgetful = mount_after, names, forgetful
+        self.kit = self.drive = None
+        self.written = []
+        self._closed = False
+        if image:
+            self._boot()
+        else:
+            self._enter_bootsel()
+        self._thread = threading.Thread(target=self._live, daemon=True)
+        self._thread.start()
+
+    def close(self):
+        self._closed = True
+        self._thread.join()
+        if self.kit:
+            self.kit.close()
+
+    def _boot(self):
+        self.kit = VirtualKit(self.board, image=self.image)
+        self.bench.plug(self.location, self.kit.url, PICO, "E660000000000001")
+
+    def _enter_bootsel(self):
+        self.bench.plug(self.location, None, BOOTSEL)
+        self._since = time.monotonic()
+        if not self.mount_after:
+            self.drive = self.bench.mount(self.location, self.names)
+
+    def _live(self):
+        while not self._closed:
+            time.sleep(0.02)
+            if self.kit:
+                if self.kit.emulator.processor.halted == IN_BOOTLOADER:
+                    self.bench.unplug(self.location)
+                    self.kit.close()
+                    self.kit = None
+                    self._enter_bootsel()
+            elif self.drive:
+                self._take_files()
+            elif time.monotonic() - self._since > self.mount_after:
+                self.drive = self.bench.mount(self.location, self.names)
+
+    def _take_files(self):
+        for file in self.drive.glob("*.uf2"):
+            content = file.read_bytes()
+            if content and len(content) == 512 * int.from_bytes(content[24:28], "little"):
+                self.written.append(sorted(path.name for path in self.drive.iterdir()))
+                if not self.forgetful:
+                    self.image = self.bench.folder / f"flash {self.location}.uf2"
+                    self.image.write_bytes(content)
+                self.bench.unplug(self.location)
+                self.drive = None
+                self._boot()

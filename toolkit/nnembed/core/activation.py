@@ -1,0 +1,49 @@
+"""The six activations: over real numbers, and in the integer form that host and chip share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnembed.core.options import ActivationName
+from nnembed.core.problem import Floats, Integers
+
+ON_PAPER: dict[ActivationName, Callable[[Floats], Floats]] = {
+    "step": lambda x: np.heaviside(x, 1),
+    "signum": np.sign,
+    "linear": lambda x: x,
+    "relu": lambda x: np.maximum(x, 0),
+    "sigmoid": lambda x: 0.5 + 0.5 * np.tanh(0.5 * x),  # equal to 1 / (1 + e^−x), but cannot overflow
+    "tanh": np.tanh,
+}
+
+# The two curves are tables of 256 bytes. An argument beyond the table takes the nearer end.
+CURVE_ARGUMENTS = np.arange(-128, 128)
+SIGMOID_STEPS = 16  # table entries for each 1.0 of the real argument
+TANH_STEPS = 32
+# Each curve's table entries for 1.0 of its argument, and the integer that stands for a value of 1.0.
+CURVE_SCALES = {"sigmoid": (SIGMOID_STEPS, 255), "tanh": (TANH_STEPS, 127)}
+CURVES: dict[ActivationName, Integers] = {
+    "sigmoid": np.rint(255 / (1 + np.exp(-CURVE_ARGUMENTS / SIGMOID_STEPS))).astype(np.int64),
+    "tanh": np.rint(127 * np.tanh(CURVE_ARGUMENTS / TANH_STEPS)).astype(np.int64),
+}
+
+
+@dataclass(frozen=True)
+class Activation:
+    apply: Callable[[Integers], Integers]  # never decreasing, so the ends of a range map to its ends
+    true_from: int = 1  # a gate's output is 1 when the unit's value is at least this
+
+
+def _curve(name: ActivationName) -> Callable[[Integers], Integers]:
+    return lambda x: CURVES[name][np.clip(x, -128, 127) + 128]
+
+
+ACTIVATIONS: dict[ActivationName, Activation] = {
+    "step": Activation(lambda x: (x >= 0).astype(np.int64)),
+    "signum": Activation(np.sign),
+    "linear": Activation(lambda x: x),
+    "relu": Activation(lambda x: np.clip(x, 0, 255)),
+    "sigmoid": Activation(_curve("sigmoid"), true_from=128),
+    "tanh": Activation(_curve("tanh")),
+}

@@ -1,0 +1,43 @@
+"""Expected failures. Anything else that is raised is a bug."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from pathlib import PurePath
+
+
+class NnembedError(Exception):
+    """A failure that a user can act on. Its message gives the cause and the remedy."""
+
+    exit_status = 1
+
+
+class CheckError(NnembedError):
+    """The input was fine, but a check failed: a wrong or missing kit, a rule that did not converge."""
+
+
+class InputError(NnembedError):
+    """Bad input or usage."""
+
+    exit_status = 2
+
+    def __init__(self, cause: str, file: PurePath | str | None = None, line: int | None = None) -> None:
+        place = ", ".join(text for text, known in ((str(file), file), (f"line {line}", line)) if known)
+        super().__init__(f"{place}: {cause}" if place else cause)
+        self.cause, self.file, self.line = cause, file, line
+
+
+def choices(wanted: str, known: Iterable[str]) -> str:
+    """The sentence that follows "unknown so-and-so": the likeliest match, then all candidates."""
+    names = list(known)
+    guess = "".join(f"Did you mean {name}? " for name in get_close_matches(wanted, names, n=1))
+    return f"{guess}Choose from: {', '.join(names)}."
+
+
+@contextmanager
+def blaming(file: PurePath) -> Iterator[None]:
+    """Names the file in any InputError that names none."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(error.cause, error.file or file, error.line) from None

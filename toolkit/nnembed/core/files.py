@@ -1,0 +1,44 @@
+"""Reads users' files within a size limit."""
+
+import os
+from pathlib import Path
+
+from nnembed.core.errors import InputError
+from nnembed.core.writing import cause_of, patiently
+
+MAX_FILE_BYTES = 16 * 2**20
+# Unicode, and the code pages in which Windows saves text. Any more, and short Western sheets are taken
+# for one of them: Thai alone claims "café" and "A·B".
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
+    *("cp932", "cp949", "gb18030", "big5hkscs"),
+)
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    try:
+        with patiently(lambda: path.open("rb")) as file:
+            content = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"cannot be read: {cause_of(error)}", path) from None
+    if len(content) > limit:
+        raise InputError(f"is larger than the limit of {limit // 2**20} MB.", path)
+    return content
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    import chardet
+
+    content = read_bytes(path, limit)
+    encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=limit)["encoding"]
+    if encoding is None:
+        raise InputError("is not a text file.", path)
+    return content.decode(encoding, "replace")
+
+
+def home_folder(purpose: str) -> Path:
+    """Where nnembed keeps things between runs, such as "searches" and "backups"."""
+    from platformdirs import user_data_dir
+
+    return Path(os.environ.get("NNEMBED_HOME") or user_data_dir("nnembed", appauthor=False)) / purpose

@@ -1,0 +1,100 @@
+"""Every option, declared once.
+
+Its keyword argument, its key in nnembed.toml, its flag, its help and the check of its value all follow.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from types import SimpleNamespace
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict, Unpack, get_args
+
+from nnembed.core.registry import KINDS, RULES, Registry
+
+ActivationName = Literal["step", "signum", "linear", "relu", "sigmoid", "tanh"]
+Engine = Literal["auto", "network", "table", "pio"]
+Effort = Literal["default", "high"]
+Missing = Literal["zero", "dont-care"]
+DecimalMark = Literal["point", "comma"]
+TrainingProgress = Callable[[float, int], None]  # gets the fraction done, and the units so far
+
+MAX_EPOCHS = 100_000
+
+
+class Observer:
+    """Is told of training, wherever an operation comes to it. This one shows nothing."""
+
+    def training(self, is_long: bool = False) -> AbstractContextManager[TrainingProgress | None]:
+        return nullcontext()
+
+    def note(self, text: str) -> None:
+        pass
+
+
+class Option(NamedTuple):
+    help: str  # with none, --help leaves it out
+    metavar: str | None = None
+    limits: tuple[float, float] = (1, math.inf)  # of a number, or of each in a list
+    default: Any = None  # of a training option. None stands for the rule's own
+    registry: Registry[Any] | None = None  # whose entry it names
+
+
+class ReadingOptions(TypedDict, total=False):
+    inputs: Annotated[Sequence[str], Option("The inputs, or a data set's features.", "A,B")]
+    outputs: Annotated[Sequence[str], Option("The outputs to learn.", "A,B")]
+    missing: Annotated[Missing, Option("What unlisted rows mean.")]
+    minimised: Annotated[bool, Option("The rows are product terms, as Logic Friday and Digital export them.")]
+    label: Annotated[str, Option("Read SPEC as a data set, with its classes in COLUMN.", "COLUMN")]
+    ignore: Annotated[Sequence[str], Option("Columns that are not features.", "A,B")]
+    decimal: Annotated[DecimalMark, Option("A data set's decimal mark.")]
+    adc_bits: Annotated[int, Option("The features are counts of an N-bit ADC.", "N")]
+
+
+class TrainingOptions(TypedDict, total=False):
+    rule: Annotated[str, Option("How to learn a table.  [default: exact]", registry=RULES)]
+    # Sums are kept to nine decimals, and must fit 32 bits as integers.
+    rate: Annotated[float, Option("The learning rate.", limits=(1e-7, 1e3))]
+    start: Annotated[Sequence[float], Option("Starting weights, then bias.", "W,W,B", (-1e4, 1e4))]
+    epochs: Annotated[int, Option("The most passes over the rows.", "N", (1, MAX_EPOCHS))]
+    seed: Annotated[int, Option("Seeds every random choice.", "N", (0, math.inf), default=0)]
+    hidden: Annotated[Sequence[int], Option("The size of each hidden layer.", "N,N")]
+    activation: Annotated[ActivationName, Option("The units' activation.")]
+    effort: Annotated[Effort, Option("How long to seek fewer units.", default="default")]
+    max_weight: Annotated[int, Option("Keep every weight within ±N.", "N")]
+    max_fan_in: Annotated[int, Option("Let no unit read more than N signals.", "N")]
+    bits: Annotated[int, Option("A classifier's bits per weight; 2 is ternary.  [default: 8]", "N", (2, 8))]
+
+
+class BuildOptions(TypedDict, total=False):
+    board: Annotated[str, Option("A name from `nnembed boards`, or a board file.", "B")]
+    engine: Annotated[Engine, Option("How the pin loop gets its answer.  [default: the fastest that fits]")]
+    kind: Annotated[str, Option("", registry=KINDS)]  # only a plug-in's needs naming
+
+
+class Options(ReadingOptions, TrainingOptions, BuildOptions, total=False):
+    """The keyword arguments of every operation that takes a spec. Each overrides the spec's own file."""
+
+    observer: Observer
+
+
+DECLARED: dict[str, tuple[Any, Option]] = {
+    name: get_args(hint) for name, hint in Options.__annotations__.items() if get_args(hint)
+}
+_UNTRAINED = {name: DECLARED[name][1].default for name in TrainingOptions.__annotations__}
+
+
+class Training(SimpleNamespace):
+    """Has each training option as an attribute. With `finish`, a search that Ctrl-C stopped runs again."""
+
+    def __init__(self, finish: bool = False, **options: Unpack[TrainingOptions]) -> None:
+        super().__init__(finish=finish, **_UNTRAINED | options)
+
+    def given(self) -> list[str]:
+        return [name for name, default in _UNTRAINED.items() if getattr(self, name) != default]
+
+    def changed(self, **changes: Any) -> "Training":
+        return Training(**vars(self) | changes)
+
+
+def flag_of(name: str) -> str:
+    return f"--{name.replace('_', '-')}"

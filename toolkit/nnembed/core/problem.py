@@ -1,0 +1,127 @@
+"""What is to be learned: a truth table or a data set."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from nnembed.core.errors import InputError
+
+MAX_INPUTS = 16
+MAX_OUTPUTS = 64
+MAX_FEATURES = 1024
+MAX_CLASSES = 64
+MAX_ADC_BITS = 16
+MAX_READING = 1e30  # well within single precision
+
+Bits = NDArray[np.bool_]
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+
+def row_bits(rows: ArrayLike, input_count: int) -> Bits:
+    """The inputs of each numbered row, first input as the most significant bit."""
+    bits: Bits = (np.asarray(rows, np.int64)[..., None] >> np.arange(input_count)[::-1]) & 1 == 1
+    return bits
+
+
+def row_numbers(bits: ArrayLike) -> Integers:
+    """The inverse of `row_bits`."""
+    matrix = np.asarray(bits, np.int64)
+    return matrix @ (1 << np.arange(matrix.shape[-1])[::-1])
+
+
+def all_rows(input_count: int) -> Bits:
+    return row_bits(np.arange(1 << input_count), input_count)
+
+
+def check_signals(inputs: Sequence[str], outputs: Sequence[str]) -> None:
+    """Refuses a table by its names alone, so that readers can call it before they make any row."""
+    for kind, names, limit in (("input", inputs, MAX_INPUTS), ("output", outputs, MAX_OUTPUTS)):
+        if not names:
+            raise InputError(f"a table needs at least one {kind}.")
+        if len(names) > limit:
+            raise InputError(f"{len(names)} {kind}s are more than the limit of {limit}.")
+    for name, count in Counter([*inputs, *outputs]).items():
+        if count > 1:
+            raise InputError(f"{count} signals are named {name!r}. Give each its own name.")
+
+
+def check_features(features: Sequence[str], adc_bits: int | None) -> None:
+    if not 1 <= len(features) <= MAX_FEATURES:
+        raise InputError(f"a classifier takes 1 to {MAX_FEATURES:,} features, not {len(features):,}.")
+    for name, count in Counter(features).items():
+        if count > 1:
+            raise InputError(f"{count} features are named {name!r}. Give each its own name.")
+    if adc_bits is not None and not 1 <= adc_bits <= MAX_ADC_BITS:
+        raise InputError(f"an ADC may have 1 to {MAX_ADC_BITS} bits, not {adc_bits}.")
+
+
+def check_counts(readings: Floats, adc_bits: int | None) -> None:
+    if adc_bits and ((readings < 0) | (readings > 2**adc_bits - 1)).any():
+        raise InputError(
+            f"some readings lie outside 0 to {2**adc_bits - 1}, the counts of a {adc_bits}-bit ADC."
+        )
+
+
+def check_classes(classes: Sequence[str]) -> None:
+    if not 2 <= len(set(classes)) == len(classes) <= MAX_CLASSES:
+        raise InputError(f"a classifier takes 2 to {MAX_CLASSES} classes, each with a name of its own.")
+
+
+def frame_columns(rows: object) -> list[str]:
+    """A data frame's column names. Empty for an array, or for a frame whose columns are only numbered."""
+    names = list(getattr(rows, "columns", ()))
+    return names if all(isinstance(name, str) for name in names) else []
+
+
+def as_readings(rows: ArrayLike, feature_count: int) -> Floats:
+    """One row or many, as rows × features."""
+    try:
+        readings = np.atleast_2d(np.asarray(rows, np.float64))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"readings must be rows of numbers: {error}.") from None
+    if readings.shape[1:] != (feature_count,):
+        raise InputError(f"each row needs {feature_count} readings, but the rows' shape is {readings.shape}.")
+    if np.isnan(readings).any():
+        row, column = np.argwhere(np.isnan(readings))[0]
+        raise InputError(f"the reading at [{row}, {column}] is missing (NaN). Fill it in, or drop its row.")
+    return readings
+
+
+@dataclass(frozen=True, eq=False)
+class TruthTable:
+    """Both arrays have a row for every combination of inputs and a column for each output."""
+
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    values: Bits  # False wherever `care` is False
+    care: Bits
+
+    def __post_init__(self) -> None:
+        check_signals(self.inputs, self.outputs)
+
+    def wrong(self, answers: Bits) -> Bits:
+        """Where the answers contradict the table."""
+        contradictions: Bits = (answers != self.values) & self.care
+        return contradictions
+
+
+@dataclass(frozen=True, eq=False)
+class DataSet:
+    features: tuple[str, ...]
+    label: str  # the name of the column that holds the classes
+    classes: tuple[str, ...]
+    readings: Floats  # rows × features
+    labels: Integers  # each row's index into `classes`
+    adc_bits: int | None = None  # set when the readings are raw counts of an ADC
+
+    def __post_init__(self) -> None:
+        check_features(self.features, self.adc_bits)
+        check_classes(self.classes)
+        rows = len(as_readings(self.readings, len(self.features)))
+        if self.labels.shape != (rows,) or set(np.unique(self.labels)) != set(range(len(self.classes))):
+            raise InputError("each row needs the number of its class, and each class needs a row.")
+        check_counts(self.readings, self.adc_bits)

@@ -1,0 +1,57 @@
+"""Takes a linked ELF file apart."""
+
+from dataclasses import dataclass
+from io import BytesIO
+
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
+
+from nnembed.core.chip import Chip
+
+
+@dataclass(frozen=True)
+class Symbol:
+    name: str
+    address: int
+    size: int
+    is_function: bool
+
+
+@dataclass(frozen=True)
+class Linked:
+    chip: Chip
+    elf: bytes
+    flash: bytes  # from the start of flash
+    ram_bytes: int  # without the stack
+    code: dict[int, bytes]  # each executable section, by the address that it runs at
+    symbols: dict[str, Symbol]
+
+
+def read_elf(elf: bytes, chip: Chip) -> Linked:
+    file = ELFFile(BytesIO(elf))
+    loaded = sorted((s for s in file.iter_segments("PT_LOAD") if s["p_filesz"]), key=lambda s: s["p_paddr"])
+    flash = b""
+    for segment in loaded:
+        flash = flash.ljust(segment["p_paddr"] - loaded[0]["p_paddr"], b"\xff") + segment.data()
+    flash = chip.bootable(flash)
+    start, first = loaded[0]["p_offset"], loaded[0]["p_filesz"]
+    elf = elf[:start] + flash[:first] + elf[start + first :]  # so that a debugger loads a bootable image
+
+    sections = [section for section in file.iter_sections() if section["sh_flags"] & SH_FLAGS.SHF_ALLOC]
+    ram = chip.ram_address
+    ram_end = max(s["sh_addr"] + s["sh_size"] for s in sections if s["sh_addr"] >= ram and s["sh_size"])
+    table = file.get_section_by_name(".symtab")
+    assert isinstance(table, SymbolTableSection)
+    return Linked(
+        chip,
+        elf,
+        flash,
+        ram_end - ram,
+        {s["sh_addr"]: s.data() for s in sections if s["sh_flags"] & SH_FLAGS.SHF_EXECINSTR},
+        # An ARM function's address is odd, to say that it is Thumb code.
+        {
+            s.name: Symbol(s.name, s["st_value"] & ~1, s["st_size"], s["st_info"]["type"] == "STT_FUNC")
+            for s in table.iter_symbols()
+        },
+    )

@@ -1,0 +1,80 @@
+"""Lines of a table as files list them, where one line with don't-care inputs stands for several rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnembed.core.errors import InputError
+from nnembed.core.options import Missing
+from nnembed.core.problem import Bits, TruthTable, row_numbers
+
+OFF, ON, EITHER, SILENT = range(4)  # what a cell says. A silent output leaves the matter to other lines
+Codes = NDArray[np.uint8]
+_ROWS_NAMED = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Cubes:
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    conditions: Codes  # cubes × inputs
+    results: Codes  # cubes × outputs
+    lines: Sequence[int]
+
+    def table(self, missing: Missing | None) -> TruthTable:
+        """Where a 0 or 1 overlaps a don't-care, it stands: that satisfies both lines."""
+        on, off = self.on_and_off()
+        listed = self.rows_where(np.ones((len(self.lines), 1), bool))
+        if missing is None and not listed.all():
+            raise self._unlisted(np.flatnonzero(~listed).tolist())
+        off_by_default = (listed | (missing == "zero")) & ~self.rows_where(self.results == EITHER)
+        return TruthTable(self.inputs, self.outputs, on, on | off | off_by_default)
+
+    def on_and_off(self) -> tuple[Bits, Bits]:
+        on, off = self.rows_where(self.results == ON), self.rows_where(self.results == OFF)
+        if (on & off).any():
+            raise self._conflict(*np.argwhere(on & off)[0].tolist())
+        return on, off
+
+    def rows_where(self, marks: Bits) -> Bits:
+        """For each column of `marks` (cubes × up to 64), the rows that a marked cube covers."""
+        count = len(self.inputs)
+        padded = np.zeros((len(marks), 8), np.uint8)
+        padded[:, : (marks.shape[1] + 7) // 8] = np.packbits(marks, axis=1)
+        masks = padded.view(np.uint64)[:, 0]
+        keys = row_numbers(self.conditions == EITHER) << count | row_numbers(self.conditions == ON)
+        # Each input in turn splits the cubes that leave it open. Merging equal halves bounds the work.
+        for bit in range(count):
+            if (splits := keys >> (count + bit) & 1 == 1).any():
+                keys &= ~(1 << (count + bit))
+                keys, places = np.unique(np.r_[keys, keys[splits] | 1 << bit], return_inverse=True)
+                halves, masks = np.r_[masks, masks[splits]], np.zeros(len(keys), np.uint64)
+                np.bitwise_or.at(masks, places, halves)
+        rows = np.zeros(1 << count, np.uint64)
+        np.bitwise_or.at(rows, keys, masks)
+        return np.unpackbits(rows.view(np.uint8).reshape(-1, 8), axis=1, count=marks.shape[1]).view(bool)
+
+    def _conflict(self, row: int, output: int) -> InputError:
+        bits = self._spell(row)
+        covers = ((self.conditions == list(map(int, bits))) | (self.conditions == EITHER)).all(axis=1)
+        (first, said), (second, denied) = sorted(
+            (self.lines[int(np.argmax(covers & (self.results[:, output] == code)))], code)
+            for code in (OFF, ON)
+        )
+        return InputError(
+            f"line {first} makes {self.outputs[output]} {said} and line {second} makes it {denied}, "
+            f"for {' '.join(self.inputs)} = {bits}. Correct one of them."
+        )
+
+    def _unlisted(self, rows: list[int]) -> InputError:
+        named = ", ".join(map(self._spell, rows[:_ROWS_NAMED]))
+        more = f" and {len(rows) - _ROWS_NAMED:,} more" if len(rows) > _ROWS_NAMED else ""
+        return InputError(
+            f"no row is listed for {' '.join(self.inputs)} = {named}{more}. "
+            "If the table is not cut short, add --missing zero or --missing dont-care."
+        )
+
+    def _spell(self, row: int) -> str:
+        return f"{row:0{len(self.inputs)}b}"

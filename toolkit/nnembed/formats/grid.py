@@ -1,0 +1,259 @@
+"""Finds the table on a sheet: its header, its rows, and the columns that hold signals."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from statistics import mode
+
+import numpy as np
+
+from nnembed.core.errors import InputError
+from nnembed.core.problem import MAX_INPUTS, MAX_OUTPUTS
+from nnembed.formats.cells import (
+    BAR,
+    EMPTY,
+    FORMULA_ERROR,
+    MINUS_ONE,
+    ROW_NUMBER_HEADING,
+    TRUTH,
+    bit_names,
+    meaning,
+)
+from nnembed.formats.cubes import EITHER, OFF, Codes
+from nnembed.formats.sheet import Row
+
+MAX_ROWS = 4 * 2**MAX_INPUTS
+_MOST_COLUMNS = 2 * (MAX_INPUTS + MAX_OUTPUTS)  # with room for margins, counters and notes
+_MOST_TITLE_ROWS = 100
+_NOTES = re.compile(r"(note|comment|remark|description)s?", re.IGNORECASE)
+_RULE = re.compile(r"[-~_=+]{3,}|:-+:?|-+:|")
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    names: list[str]
+    codes: Codes  # rows × names, each the `meaning` of a cell
+    lines: list[int]
+    divide: int | None  # how many signals stand left of the sheet's one empty or "|" column
+
+
+def find_grid(rows: Iterator[Row], inputs: Sequence[str], outputs: Sequence[str]) -> Grid:
+    """`inputs` and `outputs` are what the user named, if anything. With both, no other column is read."""
+    named = {name.casefold() for name in (*inputs, *outputs)}
+    rows = (row for row in rows if not _is_decoration(row.cells))
+    top = list(islice(rows, _MOST_TITLE_ROWS))
+    start = _first_values(top)
+    header = _header(top[:start], named)
+    names = _names(header)
+    body = _body(chain(top[start:], rows), header, len(names))
+    cells = list(chain.from_iterable(row.cells for row in body))
+    meanings = {cell: meaning(cell) for cell in set(cells)}
+    codes = np.frombuffer(bytes(map(meanings.__getitem__, cells)), np.uint8).reshape(len(body), -1)
+
+    signals: list[int] = []
+    gaps: set[int] = set()
+    bars: set[int] = set()
+    names = [re.sub(r":(\d+)$", r"[\1]", name) for name in names] if "|" in names else names  # Logisim's D:3
+    is_chosen = bool(inputs and outputs) and named <= {name.casefold() for name in names}
+    for at, name in enumerate(names):
+        is_truth = codes[:, at].max() < BAR
+        if name in ("", "|") and np.isin(codes[:, at], (BAR, EMPTY)).all():
+            (bars if name or BAR in codes[:, at] else gaps).add(len(signals))
+        elif name.casefold() in named or not (
+            is_chosen
+            or (not is_truth and _NOTES.fullmatch(name))
+            or (
+                (not is_truth or name in ("", "#"))
+                and _numbers_rows(name, cells[at :: len(names)], not signals)
+            )
+        ):
+            _check_column(name, at, codes[:, at], body)
+            signals.append(at)
+    _refuse_names_as_values(names, codes, body)
+    bars, gaps = (found - {0, len(signals)} for found in (bars, gaps))
+    divides = list(bars or gaps)
+    return Grid(
+        [names[at] for at in signals],
+        codes[:, signals],
+        [row.line for row in body],
+        divides[0] if len(divides) == 1 else None,
+    )
+
+
+def _filled(cells: list[str]) -> list[str]:
+    return [cell for cell in cells if cell not in ("", "|")]
+
+
+def _is_decoration(cells: list[str]) -> bool:
+    """A comment or a rule. A lone # before other cells heads a column of row numbers."""
+    first = cells[0] or next(filter(None, cells))
+    if first.startswith(("#", "%", "//")):
+        return not FORMULA_ERROR.fullmatch(first) and (first != "#" or len(_filled(cells)) == 1)
+    return len(first) > 1 and all(map(_RULE.fullmatch, _filled(cells)))
+
+
+def _first_values(top: list[Row]) -> int:
+    """Where the values begin."""
+    if not top:
+        raise InputError("is empty. A table needs a header with the signals' names, then rows of 0 and 1.")
+    filled = [_filled(row.cells) for row in top]
+    width = mode(len(cells) for cells in reversed(filled))
+    for at, cells in enumerate(filled):
+        values = [cell for cell in cells if meaning(cell) in TRUTH]
+        if 2 * len(values) <= max(len(cells), 2) or 2 * len(cells) <= width:
+            continue
+        if _could_be_names(cells, values, filled[at - 1] if at else [], filled[at + 1 :]):
+            continue
+        if at == 0 or len(filled[at - 1]) < 2:
+            raise InputError(
+                "values begin here, with no header. Put the signals' names above.", line=top[at].line
+            )
+        while at > 1 and _is_spoilt(filled[at - 1]) and len(filled[at - 2]) >= len(cells):
+            at -= 1
+        return at
+    raise InputError(
+        "has no rows of 0 and 1 under a header. If it is a data set, name its classes' column with --label."
+    )
+
+
+def _could_be_names(cells: list[str], values: list[str], above: list[str], below: list[list[str]]) -> bool:
+    """Signals are often named x, y, d, f or t. Those are values only under a header, and above more words."""
+    if len(set(cells)) < len(cells) or not any(map(str.isalpha, values)):
+        return False
+    if len(above) < len(values):
+        return len(values) < len(cells) or all(map(str.isalpha, values))
+    has_words_below = not below or any(
+        cell.isalpha() and meaning(cell) in TRUTH for row in below for cell in row
+    )
+    return all(map(str.isalpha, values)) and not has_words_below
+
+
+def _header(above: list[Row], named: set[str]) -> Row:
+    """The row above the values, unless that may be a row of pins or remarks under the real header."""
+
+    def places(row: Row) -> set[int]:
+        return {at for at, cell in enumerate(row.cells) if cell not in ("", "|")}
+
+    def has_letter(row: Row) -> bool:
+        return any(len(cell) == 1 and cell.isalpha() for cell in row.cells)
+
+    last = above[-1]
+    candidates = [last]
+    for row in reversed(above[:-1]):
+        cells = _filled(row.cells)
+        if (
+            places(row) - {0} != places(last) - {0}
+            or len(set(cells)) < len(cells)
+            or len(cells) < len(_filled(last.cells))
+        ):
+            break
+        # No pin or remark is a single letter, so words above such a row are a title.
+        if has_letter(row) or not has_letter(last):
+            candidates.append(row)
+    chosen = [row for row in candidates if named <= {cell.casefold() for cell in row.cells}] or candidates
+    if len(chosen) > 1:
+        lower, upper = chosen[:2]
+        raise InputError(
+            f"the signals' names could be those on line {upper.line} ({', '.join(_filled(upper.cells))}) "
+            f"or on line {lower.line} ({', '.join(_filled(lower.cells))}). Delete one of the two, "
+            f"or name the outputs, as in --outputs {_filled(upper.cells)[-1]}."
+        )
+    return chosen[0]
+
+
+def _is_spoilt(cells: list[str]) -> bool:
+    """Whether this is no header, but a row of values with bad cells, which are about to be reported."""
+    return (
+        "0" in cells
+        or len(set(cells)) < len(cells)
+        or any(cell.lower() in ("+1", "true", "false") for cell in cells)
+    )
+
+
+def _names(header: Row) -> list[str]:
+    """One for each column. Logisim leaves the cells after a bus's heading empty, for its other bits."""
+    names: list[str] = []
+    try:
+        for at, cell in enumerate(header.cells):
+            if at >= len(names):
+                names += bit_names(cell)
+            elif cell:
+                raise InputError(f"{names[at]} has no column. A bus needs a column for each of its bits.")
+    except InputError as error:
+        raise InputError(error.cause, line=header.line) from None
+    while not names[-1]:
+        names.pop()
+    if len(names) > _MOST_COLUMNS:
+        raise InputError(
+            f"{len(names):,} columns exceed the limit of {MAX_INPUTS} inputs and {MAX_OUTPUTS} outputs.",
+            line=header.line,
+        )
+    return names
+
+
+def _body(rows: Iterator[Row], header: Row, width: int) -> list[Row]:
+    """Each row gets exactly `width` cells. A repeated header and words under the table are dropped."""
+    body = [row for row in islice(rows, MAX_ROWS + 1) if row.cells != header.cells]
+    if len(body) > MAX_ROWS or next(rows, None):
+        raise InputError(f"has more rows than the limit of {MAX_ROWS:,}.")
+    if len(body) > 1 and set(_filled(body[0].cells)) == {"-"}:  # underlines the header
+        del body[0]
+    while len(last := _filled(body[-1].cells)) == 1 and not re.match(
+        r"[-+\d]|[xdhltfyn]\b|true|false", last[0].lower()
+    ):
+        body.pop()
+    for line, cells in body:
+        if len(cells) != width:
+            if extra := _filled(cells[width:]):
+                raise InputError(
+                    f"{extra[0][:40]!r} is in a column that line {header.line} does not name. Name it.",
+                    line=line,
+                )
+            cells[:] = cells[:width] + [""] * (width - len(cells))
+    return body
+
+
+def _numbers_rows(name: str, column: list[str], is_first: bool) -> bool:
+    """Whether it counts the rows. A first column may do so in any order or, under "Row", with gaps."""
+    if not re.fullmatch(r"(m?[0-9]{1,9}\n)+", "\n".join(column) + "\n"):
+        return False
+    numbers = [int(cell.removeprefix("m")) for cell in column]
+    if not is_first:
+        return len(numbers) > 2 and numbers in (list(range(first, first + len(numbers))) for first in (0, 1))
+    is_run = max(numbers) - min(numbers) + 1 == len(numbers)
+    return len(set(numbers)) == len(numbers) > 1 and (is_run or bool(ROW_NUMBER_HEADING.fullmatch(name)))
+
+
+def _refuse_names_as_values(names: list[str], codes: Codes, body: list[Row]) -> None:
+    """Data sheets write a latch as "D = x, Q = D", where the output follows an input that is left open."""
+    for name in (name for name in names if meaning(name) == EITHER):
+        at = names.index(name)
+        for line, cells in (body[row] for row in np.flatnonzero(codes[:, at] == EITHER)):
+            if cells[at] != name and name in cells[at + 1 :]:
+                raise InputError(
+                    f"{name!r} could be a value, or stand for the input {name}. Write it as 0, 1 or "
+                    f"{cells[at]}, or give a row for each value of {name}.",
+                    line=line,
+                )
+
+
+def _check_column(name: str, at: int, codes: Codes, body: list[Row]) -> None:
+    if name in ("", "|"):
+        raise InputError(
+            f"column {at + 1} has values, but no name in the header. Name it.", line=body[0].line
+        )
+    if len(bad := np.flatnonzero(codes >= BAR)):
+        line, cells = body[bad[0]]
+        found = f"holds {cells[at][:40]!r}" if cells[at] else "is empty"
+        hint = " If this is a data set, add --label." if 2 * len(bad) > len(body) else ""
+        raise InputError(
+            f"column {name!r} {found}. Write 0 or 1, true or false, H or L, or x for don't-care.{hint}",
+            line=line,
+        )
+    if OFF in codes and MINUS_ONE in codes:
+        zero, minus_one = (body[np.argmax(codes == code)].line for code in (OFF, MINUS_ONE))
+        raise InputError(
+            f"column {name!r} has 0 on line {zero} and -1 on line {minus_one}, so the 0 is ambiguous. "
+            "Use 0 and 1, or -1 and +1, with x for don't-care."
+        )

@@ -1,0 +1,156 @@
+"""Checks the options' values, wherever they were given, and lays them over a spec."""
+
+import math
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal, cast, get_args, get_origin
+
+import numpy as np
+
+from nnembed.core.errors import InputError, choices
+from nnembed.core.model import Model
+from nnembed.core.options import DECLARED, Option, Options, TrainingOptions
+from nnembed.core.problem import DataSet, TruthTable
+from nnembed.core.spec import Spec
+
+# Takes the setting's name, for the message, and its value. Returns the value in its plain form.
+Validator = Callable[[str, Any], Any]
+
+
+def validator(hint: Any, least: float = -math.inf) -> Validator:
+    return partial(_checked, hint, Option("", limits=(least, math.inf)))
+
+
+def _checked(hint: Any, option: Option, name: str, value: Any) -> Any:
+    word = str(value).strip().lower()
+    if get_origin(hint) is Sequence:
+        (item,) = get_args(hint)
+        if isinstance(value, str | int | float):  # hidden = 3 can mean only one thing
+            return (_checked(item, option, name, value),)
+        if not isinstance(value, list | tuple | np.ndarray) or len(value) == 0:
+            raise InputError(f"{name} must be a list in [brackets] with something in it, not {value!r}.")
+        return tuple(_checked(item, option, f"each item of {name}", each) for each in value)
+    if get_origin(hint) is Literal:
+        if word not in get_args(hint):
+            raise InputError(f"{name} cannot be {value!r}. {choices(word, get_args(hint))}")
+        return word
+    if option.registry:
+        return option.registry[word].name
+    if hint is bool and not isinstance(value, bool):
+        raise InputError(f"{name} must be true or false, not {value!r}.")
+    if hint is str and not (isinstance(value, str | os.PathLike) and word):
+        raise InputError(f"{name} must be text in quotes, not {value!r}.")
+    if hint in (int, float):
+        _check_number(name, value, hint is int, *option.limits)
+    return hint(value)
+
+
+def _check_number(name: str, value: Any, is_whole: bool, least: float, most: float) -> None:
+    is_number = isinstance(value, int | np.integer if is_whole else int | float | np.number)
+    # math.isfinite raises on a huge integer.
+    if isinstance(value, bool) or not (
+        is_number and abs(value) <= sys.float_info.max and least <= value <= most
+    ):
+        span = (
+            f" from {least:,g} to {most:,g}"
+            if most < math.inf
+            else f" of {least:g} or more" * (least > -math.inf)
+        )
+        raise InputError(f"{name} must be a {'whole ' * is_whole}number{span}, not {value!r}.")
+
+
+OPTION_CHECKS: dict[str, Validator] = {
+    name: partial(_checked, *declared) for name, declared in DECLARED.items()
+}
+
+
+def check_options(options: Mapping[str, Any]) -> Options:
+    """An option given as None counts as not given."""
+    for name in options.keys() - Options.__annotations__:
+        raise InputError(f"unknown option {name!r}. {choices(name, OPTION_CHECKS)}")
+    checked = {
+        name: OPTION_CHECKS[name](name, value) if name in OPTION_CHECKS else value
+        for name, value in options.items()
+        if value is not None
+    }
+    return cast(Options, checked)
+
+
+def apply_options(spec: Spec, options: Options) -> Spec:
+    training = {name: value for name, value in options.items() if name in TrainingOptions.__annotations__}
+    idle = [name for name, value in training.items() if name != "seed" and value not in ("exact", "default")]
+    if spec.model and idle:
+        raise InputError(
+            f"{spec.name} is a finished network, so {idle[0]} would change nothing. "
+            "Leave it out, or give a table to learn."
+        )
+    if "inputs" in options:
+        _check_inputs(spec, options["inputs"])
+    if "outputs" in options:
+        spec = _keep_outputs(spec, options["outputs"])
+    if "adc_bits" in options:
+        spec = _with_adc_bits(spec, options["adc_bits"])
+    return replace(
+        spec,
+        training=spec.training.changed(**training),
+        board=options.get("board", spec.board),
+        engine=options.get("engine", spec.engine),
+        kind=options.get("kind", spec.kind),
+        observer=options.get("observer", spec.observer),
+    )
+
+
+def positions(wanted: Sequence[str], names: Sequence[str], kind: str) -> list[int]:
+    """Where each wanted name stands. Case is ignored wherever that leaves no doubt."""
+    found = []
+    for name in wanted:
+        alike = [at for at, other in enumerate(names) if other.casefold() == name.casefold()]
+        if name not in names and len(alike) != 1:
+            raise InputError(f"there is no {kind} {name!r}. {choices(name, names)}")
+        found.append(names.index(name) if name in names else alike[0])
+        if found[-1] in found[:-1]:
+            raise InputError(f"the {kind} {name!r} is named twice. Name it once.")
+    return found
+
+
+def _check_inputs(spec: Spec, wanted: Sequence[str]) -> None:
+    """Sheets and equations were read with these inputs. Any other spec has its own, and keeps them."""
+    source = spec.model or spec.problem
+    assert source
+    names = source.features if isinstance(source, DataSet) else source.inputs
+    if [name.casefold() for name in names] != [name.casefold() for name in wanted]:
+        raise InputError(f"the inputs of {spec.name} are {', '.join(names)}. Leave out the inputs option.")
+
+
+def _with_adc_bits(spec: Spec, bits: int) -> Spec:
+    data = spec.problem
+    if isinstance(data, DataSet) and data.adc_bits is None and spec.model is None:
+        return replace(spec, problem=replace(data, adc_bits=bits))
+    if getattr(spec.model or data, "adc_bits", None) != bits:
+        raise InputError(
+            f"--adc-bits cannot change {spec.name}. Give it when you train, with a data set of raw counts."
+        )
+    return spec
+
+
+def _keep_outputs(spec: Spec, wanted: Sequence[str]) -> Spec:
+    table, model = spec.problem, spec.model
+    if isinstance(table, TruthTable):
+        names = table.outputs
+    elif model and spec.has_table:
+        names = tuple(model.outputs)
+    else:
+        raise InputError(
+            "--outputs is for truth tables. A data set takes --label, to name its classes' column."
+        )
+    columns = positions(wanted, names, "output")
+    kept = tuple(names[at] for at in columns)
+    if isinstance(table, TruthTable):
+        table = TruthTable(table.inputs, kept, table.values[:, columns], table.care[:, columns])
+    signals = {name: signal for name, signal in spec.signals.items() if name in kept or name not in names}
+    if model:
+        model = Model(model.inputs, model.live_units(kept), {name: model.outputs[name] for name in kept})
+    return replace(spec, problem=table, model=model, signals=signals)

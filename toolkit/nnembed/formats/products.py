@@ -1,0 +1,83 @@
+"""Cuts a word such as AB or BCin into the names that stand side by side in it, each with its bar or none."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from typing import NamedTuple
+
+from nnembed.core.errors import InputError
+
+_MACRON, _OVERLINE = "\u0304", "\u0305"
+_INDEX = r"(?:_?[\d₀-₉]+|\[\d+\])"
+LETTER = rf"[^\W\d_₀-₉]{_INDEX}?"  # one letter, with its index if it has one
+_LONGEST_WORD = 200
+
+
+class Factor(NamedTuple):
+    name: str
+    is_barred: bool = False
+
+
+def without_bars(word: str) -> str:
+    return unicodedata.normalize(
+        "NFC", re.sub(f"[{_MACRON}{_OVERLINE}]", "", unicodedata.normalize("NFD", word))
+    )
+
+
+def is_letter(word: str) -> bool:
+    return bool(re.fullmatch(LETTER, word))
+
+
+def cut_at_bars(word: str) -> list[str]:
+    """The letters that have a bar, and whatever stands between them, all without bars."""
+    marked = re.sub(f"[{_MACRON}{_OVERLINE}]", "¯", unicodedata.normalize("NFD", word))
+    pieces = re.split(rf"([^\W\d_₀-₉](?:{_INDEX}¯|¯)[\d₀-₉¯]*)", marked)
+    return [unicodedata.normalize("NFC", piece.replace("¯", "")) for piece in pieces if piece]
+
+
+def factors(word: str, known: Collection[str]) -> list[Factor]:
+    """The known names that make up the word, if it can be cut into them in just one way."""
+    if word in known:
+        return [Factor(word)]
+    plain = without_bars(word)
+    ways = splits(plain, known)
+    if not ways:
+        raise InputError(
+            f"{word} is not one of {', '.join(known)}, nor a product of them. Correct it, or declare it."
+        )
+    if len(ways) > 1:
+        raise InputError(
+            f"{word} could be {' & '.join(ways[0])}, or {' & '.join(ways[1])}. Write the one you mean."
+        )
+    # The bars of each character of `plain`.
+    bars = [
+        re.sub(f"[^{_MACRON}{_OVERLINE}]", "", unicodedata.normalize("NFD", character))
+        for character in re.findall(".[\u0300-\u036f]*", word)
+    ]
+    found: list[Factor] = []
+    start = 0
+    for name in ways[0]:
+        own = bars[start : start + len(name)]
+        if start and _OVERLINE in bars[start - 1] and _OVERLINE in bars[start]:
+            first = found[-1].name
+            raise InputError(
+                f"the bars over {first} and {name} join, so they could be ({first} {name})' or "
+                f"{first}' {name}'. Write the one you mean, or put a space or a dot between the two."
+            )
+        found.append(Factor(name, max(map(len, own), default=0) % 2 == 1))
+        start += len(name)
+    return found
+
+
+def splits(word: str, known: Collection[str]) -> list[list[str]]:
+    """Up to two ways of writing the word as known names side by side."""
+    if word in known:
+        return [[word]]
+    if len(word) > _LONGEST_WORD:
+        return []
+    known = [name for name in known if name in word]
+    ways: list[list[list[str]]] = [[[]]]  # for each length, those of the word's start
+    for end in range(1, len(word) + 1):
+        names = [name for name in known if word.endswith(name, 0, end)]
+        ways.append([[*way, name] for name in names for way in ways[end - len(name)]][:2])
+    return ways[-1]

@@ -1,0 +1,78 @@
+"""Tells equations, built-in names and each kind of file apart, and hands them to their readers."""
+
+import os
+import re
+from pathlib import Path
+
+from nnembed.core.errors import InputError, blaming, choices
+from nnembed.core.files import read_text
+from nnembed.core.model_file import read_model
+from nnembed.core.options import Options
+from nnembed.core.spec import Spec
+from nnembed.formats.built_in import BUILT_IN_NAMES, built_in
+from nnembed.formats.iwls import read_iwls
+from nnembed.formats.logisim import is_logisim, logisim_rows
+from nnembed.formats.pla import is_pla, read_pla
+from nnembed.formats.sheet import is_workbook, open_sheet
+from nnembed.formats.spreadsheet import WiredTable, read_delimited, read_rows
+
+MAX_LINES = 1_100_000  # a spreadsheet program may export all of its 1,048,576 rows
+# After an equals sign a dot is AND, as in y = A.Cin, unless a known suffix follows it.
+_LOOKS_LIKE_FILE = re.compile(r"[^=]*([/\\].*|\.[A-Za-z]\w{1,6})|.*\.(csv|tsv|txt|xlsx|pla|tru|truth|json)")
+_STARTS_AS_EQUATIONS = re.compile(r"(?:\s|#.*\n)*+(?!sep=)[^\s\d,;|=(]++[ \t]*(\([^()\n]*\)[ \t]*)?=(?!=)")
+
+
+def read_source(source: str, options: Options, folder: Path = Path()) -> Spec:
+    """A built-in name, equations, or a file in `folder`."""
+    # A name means the same in every folder. A file called xor is ./xor.
+    if table := built_in(source):
+        return Spec(source, table)
+    # Unlike Path.is_file, this takes long equations for no file, instead of raising "name too long".
+    if os.path.isfile(folder / source) or _LOOKS_LIKE_FILE.fullmatch(source.partition("#")[0]):  # noqa: PTH113
+        return read_file(folder / source, options)
+    if "=" in source:
+        from nnembed.formats.equations import read_equations
+
+        name = "; ".join(filter(None, map(str.strip, source.splitlines())))
+        return Spec(name, read_equations(source, options.get("inputs", ())))
+    if re.search(r"[&|^~!+*()]|\s(and|or|xor)\s", source):
+        raise InputError(f"an equation starts with its output's name, as in {'y = ' + source[:60]!r}.")
+    raise InputError(f"{source[:80]!r} is not a file or a built-in. {choices(source[:80], BUILT_IN_NAMES)}")
+
+
+def read_file(path: Path, options: Options) -> Spec:
+    with blaming(path):
+        if path.suffix.lower() == ".json":
+            return Spec.of_model(str(path), read_model(path))
+        if "label" in options:
+            from nnembed.formats.data_set import read_data_set
+
+            return Spec(str(path), read_data_set(path, options))
+        if is_workbook(path):
+            table, signals = read_rows(open_sheet(path).rows, options)
+        else:
+            table, signals = read_table_text(read_text(path), options, path.suffix.lower())
+    return Spec(str(path), table, signals=signals)
+
+
+def read_table_text(text: str, options: Options, suffix: str = "") -> WiredTable:
+    """Where the suffix does not name a format, the content decides."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.rstrip("\n") + "\n"
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"has more lines than the limit of {MAX_LINES:,}.")
+    if suffix in (".csv", ".tsv"):
+        return read_delimited(text, options)
+    if suffix == ".truth":
+        return read_iwls(text), {}
+    if suffix == ".tru" or text.startswith("<"):
+        from nnembed.formats.digital import read_digital
+
+        return read_digital(text), {}
+    if suffix == ".pla" or is_pla(text):
+        return read_pla(text), {}
+    if _STARTS_AS_EQUATIONS.match(text) and not re.search(r"(?m)^[ \t]*[01][\s,;|]+[01]\b[^)\n]*$", text):
+        from nnembed.formats.equations import read_equations
+
+        return read_equations(text, options.get("inputs", ())), {}
+    return read_rows(logisim_rows(text), options) if is_logisim(text) else read_delimited(text, options)

@@ -1,0 +1,93 @@
+"""A TOML file whose errors name their line, which tomllib does not keep."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from nnembed.core.errors import InputError, choices
+from nnembed.core.files import read_text
+from nnembed.formats.options import Validator
+
+_HINTS: dict[str | tuple[str, ...], str] = {
+    "Invalid value": ' Text goes in straight "quotes".',
+    ("Invalid hex", "Unescaped"): " In a path, write / for \\.",
+}
+
+
+class TomlDocument:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+        try:
+            self.content = tomllib.loads(self.text)
+        except (ValueError, RecursionError) as error:
+            place = re.fullmatch(r"(.*) \(at line (\d+), (column \d+)\)", str(error))
+            cause = f"{place[1]} at {place[3]}" if place else str(error)
+            hint = next((hint for start, hint in _HINTS.items() if cause.startswith(start)), "")
+            raise InputError(
+                f"is not valid TOML: {cause}.{hint}", path, int(place[2]) if place else None
+            ) from None
+
+    def section(self, *keys: str) -> dict[str, Any]:
+        """Empty if the file does not have it."""
+        found = self.content
+        for depth, key in enumerate(keys, 1):
+            found = found.get(key, {})
+            if not isinstance(found, dict):
+                with self.blaming(*keys[:depth]):
+                    raise InputError(
+                        f"{key} must be a section, which starts with [{'.'.join(keys[:depth])}]."
+                    )
+        return found
+
+    def settings(
+        self, keys: tuple[str, ...], checks: Mapping[str, Validator], outer: Mapping[str, Validator]
+    ) -> dict[str, Any]:
+        """The checked values of a section. `outer` has the keys that belong at the top of the file."""
+        checked = {}
+        for key, value in self.section(*keys).items():
+            with self.blaming(*keys, key):
+                if key not in checks and key in outer:
+                    raise InputError(
+                        f"{key} has ended up in [{'.'.join(keys)}]. Move it above the first section."
+                    )
+                if key not in checks:
+                    raise InputError(f"unknown key {key!r}. {choices(key.lower(), checks)}")
+                checked[key] = checks[key](key, value)
+        return checked
+
+    @contextmanager
+    def blaming(self, *keys: str) -> Iterator[None]:
+        """Gives errors this file and the key's line, unless they know better."""
+        try:
+            yield
+        except InputError as error:
+            if error.file:
+                raise
+            raise InputError(error.cause, self.path, error.line or self._line(keys)) from None
+
+    def in_place(self, key: str) -> str:
+        """A text of several lines, after enough blank ones that its reader counts as the file does."""
+        value: str = self.content[key]
+        if "\n" not in value or not (line := self._line((key,))):
+            return value
+        starts_below = self.text.split("\n")[line - 1].endswith(('"""', "'''"))
+        return "\n" * (line - 1 + starts_below) + value
+
+    def _line(self, keys: tuple[str, ...]) -> int | None:
+        """Adds its line's number to the last key wherever that stands, and lets the parser find the place."""
+        if not keys:
+            return None
+        key = re.compile(rf"(?<![\w-]){re.escape(keys[-1])}(?=[\"']?\s*[=.\]])")
+        lines = (key.sub(rf"\g<0>--{number}", line) for number, line in enumerate(self.text.split("\n"), 1))
+        try:
+            found = tomllib.loads("\n".join(lines))
+            for outer in keys[:-1]:
+                found = found[outer]
+        except (ValueError, KeyError):
+            return None
+        numbered = (re.fullmatch(rf"{re.escape(keys[-1])}--(\d+)", name) for name in found)
+        return next((int(match[1]) for match in numbered if match), None)

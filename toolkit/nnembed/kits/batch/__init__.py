@@ -1,0 +1,1 @@
+"""Work on many kits at once."""

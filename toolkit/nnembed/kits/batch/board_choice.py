@@ -1,0 +1,41 @@
+"""Which board a kit is, from what the user said, what the kit says, and what its chip and USB id allow."""
+
+from nnembed.core.board import Board, built_in_boards
+from nnembed.core.errors import CheckError
+from nnembed.kits.discovery.devices import Device
+
+
+def choose_board(chip: str, kit: Device, wanted: Board | None, claimed: str | None = None) -> Board:
+    """`claimed` is the board that the kit's firmware was built for."""
+    if wanted:
+        if wanted.chip_name != chip:
+            raise CheckError(
+                f"the kit's chip is an {chip}, but the {wanted.title} has an {wanted.chip_name}. "
+                "Give no board, here or in nnembed.toml, and each chip gets its own image."
+            )
+        return wanted
+    boards = [board for board in built_in_boards() if board.chip_name == chip]
+    if claimed:
+        boards = [board for board in boards if board.name == claimed]
+    if not boards:
+        raise CheckError(f"the kit's board, {claimed or chip}, is not built in. Give its file with --board.")
+    return min(_plausible(boards, kit), key=_strictness)  # what suits the strictest suits them all
+
+
+def lookalikes(name: str, kit: Device) -> tuple[str, ...]:
+    """The boards that a kit may be, if the board of this name is what would be guessed for it. Else none."""
+    chips = [board.chip_name for board in built_in_boards() if board.name == name]
+    boards = _plausible([board for board in built_in_boards() if board.chip_name in chips], kit)
+    boards.sort(key=_strictness, reverse=True)
+    if len(boards) < 2 or boards[-1].name != name:
+        return ()
+    return tuple((*board.aliases, board.name)[0] for board in boards)
+
+
+def _plausible(boards: list[Board], kit: Device) -> list[Board]:
+    return [board for board in boards if kit.could_be(board)] or boards
+
+
+def _strictness(board: Board) -> tuple[int, int, bool]:
+    """Least for the strictest."""
+    return board.flash_bytes, -len(board.reserved), board.led is not None

@@ -1,0 +1,114 @@
+"""Puts firmware on one kit of any kind, and believes only the kit's own word that it is there."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TypeVar
+
+from serial import SerialBase
+
+from nnembed.core.board import Board
+from nnembed.core.chip import Chip
+from nnembed.core.errors import CheckError
+from nnembed.firmware.manifest import Build, Firmware
+from nnembed.kits.batch.board_choice import choose_board
+from nnembed.kits.batch.flasher import Flasher
+from nnembed.kits.batch.job import Job
+from nnembed.kits.batch.rewiring import stored_pins
+from nnembed.kits.discovery.usb_ids import identify
+from nnembed.kits.link.protocol import Link
+from nnembed.kits.result import KitResult
+from nnembed.kits.verify import Problem, Trial
+
+CURRENT = "already current"
+
+
+AnyFirmware = TypeVar("AnyFirmware", bound=Firmware)
+
+
+def flash_kit(
+    job: Job,
+    build_for: Callable[[Board], Build],
+    board: Board | None,
+    *,
+    problem: Problem = None,
+    rewired: bool = False,
+    force: bool = False,
+) -> KitResult:
+    """Installs and checks. A kit that has the right build id but fails the check is flashed after all."""
+    with install(job, build_for, board, rewired=rewired, force=force) as (link, build):
+        job.notes += build.notes
+        result = Trial(link, build.kind, build.model, build, problem=problem, progress=job.show).run()
+    if job.action == CURRENT and not result.passed:
+        job.action = ""
+        return flash_kit(job, build_for, board, problem=problem, rewired=rewired, force=True)
+    return result
+
+
+@contextmanager
+def install(
+    job: Job,
+    firmware_for: Callable[[Board], AnyFirmware],
+    wanted: Board | None,
+    *,
+    rewired: bool = False,
+    force: bool = False,
+) -> Iterator[tuple[Link, AnyFirmware]]:
+    """Gives a link to a kit that has answered with the firmware's build id.
+
+    `firmware_for` is called with the kit's board before anything is written, and may refuse it.
+    """
+    job.infers_board = wanted is None
+    with _open_flasher(job, wanted) as (flasher, ports):
+        link, identity = flasher.greet(), job.own_identity
+        if identity:
+            board = choose_board(identity.chip, job.device, wanted, identity.board)
+        else:
+            board = choose_board(flasher.inspect().name, job.device, wanted)
+        job.show("building")
+        firmware = firmware_for(board)
+        if link and identity and identity.build_id == firmware.manifest.build_id and not force:
+            job.action = CURRENT
+        else:
+            if not isinstance(flasher, board.chip.flasher()):  # the kit's own word outweighs its USB id
+                flasher = board.chip.flasher()(job, flasher.port, board)
+            outputs = [] if rewired else [wire.pin for wire in firmware.manifest.outputs]
+            port = ports.enter_context(flasher.write(firmware.flash, outputs, board))
+            link = _confirm(job, port, firmware.manifest.build_id)
+        yield link, firmware
+
+
+def restore_kit(job: Job, flash: bytes, chip: Chip, wanted: Board | None, rewired: bool) -> None:
+    """Writes any program. Only reading it back can show that it arrived."""
+    with _open_flasher(job, wanted) as (flasher, _):
+        flasher.greet()
+        if (found := flasher.inspect()) != chip:
+            raise CheckError(
+                f"the image is for an {chip.name}, and the kit has an {found.name}. Check --port."
+            )
+        outputs = [] if rewired else stored_pins(flash)[1]
+        flasher.write(flash, outputs, choose_board(chip.name, job.device, wanted), is_restore=True).close()
+
+
+@contextmanager
+def _open_flasher(job: Job, wanted: Board | None) -> Iterator[tuple[Flasher, ExitStack]]:
+    product = identify(job.device.usb_id)
+    if product.is_unsupported and not (wanted and job.device.could_be(wanted)):  # a board file knows better
+        raise CheckError(product.advice)
+    with ExitStack() as ports, job.reporting_a_lost_port():
+        port = None if job.device.is_drive else ports.enter_context(job.open_port())
+        yield job.device.likely_chip(wanted).flasher()(job, port, wanted), ports
+
+
+def _confirm(job: Job, port: SerialBase, build_id: str) -> Link:
+    if not (link := job.greet(port, expected=True)):
+        raise CheckError(
+            "the new firmware was written, but does not answer. Plug the kit in again, and flash again. "
+            "A board with an 8 MHz clock or an LGT8F328P chip is not supported."
+        )
+    if link.identity.build_id != build_id:
+        job.action = ""
+        raise CheckError(
+            f"the old firmware still answers: build {link.identity.build_id}, not {build_id}. "
+            "Plug the kit in again, and flash again."
+        )
+    return link

@@ -1,0 +1,146 @@
+"""The work on one kit: how far it has come, and what has been learnt on the way."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+from serial import SerialBase
+
+from nnembed.core.errors import CheckError
+from nnembed.core.registry import CHIPS
+from nnembed.kits.batch.board_choice import lookalikes
+from nnembed.kits.discovery.devices import UNMOUNTED, Device, present_port
+from nnembed.kits.discovery.known_kits import remember_name
+from nnembed.kits.discovery.usb_ids import identify
+from nnembed.kits.link.identity import Identity
+from nnembed.kits.link.names import Nameplate, read_nameplate
+from nnembed.kits.link.port_errors import DRIVER_ERRORS, MissingPortError
+from nnembed.kits.link.protocol import BAUD, TIMEOUT_SECONDS, Link, LinkError
+from nnembed.kits.link.serial_port import open_port
+from nnembed.kits.result import KitResult
+
+INTERRUPTED = "interrupted before it was checked. Run the command again."
+
+_GREETING_SECONDS = 2.5  # an Arduino that has just been reset is silent for up to 2
+
+
+@dataclass(eq=False)
+class Job:
+    """One thread works on it, and any other may look."""
+
+    device: Device
+    stopping: threading.Event = field(default_factory=threading.Event)
+    stage: str = "waiting"
+    fraction: float | None = None  # of the stage
+    nameplate: Nameplate = field(default_factory=Nameplate)
+    identity: Identity | None = None  # of the firmware that is on the kit, as far as is known
+    infers_board: bool = False  # the user has named none
+    action: str = ""
+    notes: list[str] = field(default_factory=list)
+    committed: bool = False
+    rebooting: bool = False  # it is expected to leave the USB bus and come back
+    kits_at_work: int = 1  # the kits that are being worked on now, this one included
+    result: KitResult | None = None
+
+    @property
+    def finished(self) -> bool:
+        return self.result is not None
+
+    @property
+    def slowdown(self) -> float:
+        """A factor for time-outs. Kits that share a hub, a network or an emulator slow each other down."""
+        return 1 + (self.kits_at_work - 1) / 3
+
+    @property
+    def own_identity(self) -> Identity | None:
+        """An exported sketch answers too, but it names no chip, and is its user's own work."""
+        return self.identity if self.identity and CHIPS.get(self.identity.chip) else None
+
+    def show(self, stage: str, fraction: float | None = None) -> None:
+        """Also the point at which a job stops after Ctrl-C."""
+        if self.stopping.is_set() and not self.committed:
+            raise CheckError(INTERRUPTED)
+        self.stage, self.fraction = stage, fraction
+
+    def open_port(self) -> SerialBase:
+        """Opens the port that is at the kit's socket now: its old name may have gone to another device."""
+        self.show("opening")
+        if self.device.is_drive:
+            state = "" if self.device.port == UNMOUNTED else f", as {self.device.port}"
+            raise CheckError(f"the Pico is in BOOTSEL mode{state}, and runs no firmware. Flash it.")
+        if self.device.location:
+            if not (here := present_port(self.device)):
+                raise MissingPortError(
+                    f"the kit has left USB socket {self.device.location}. Check its cable."
+                )
+            self.device = here
+        return open_port(self.device.port, BAUD)
+
+    @contextmanager
+    def open_link(self) -> Iterator[Link]:
+        """Shakes hands with the kit, and reads its name."""
+        with self.open_port() as port:
+            self.show("connecting")
+            try:
+                link = Link(port)
+            except LinkError:
+                if (device := identify(self.device.usb_id)).is_unsupported:
+                    raise CheckError(f"no exported sketch answers, and {device.advice}") from None
+                raise
+            yield self.meet(link)
+
+    @contextmanager
+    def reporting_a_lost_port(self) -> Iterator[None]:
+        try:
+            yield
+        except DRIVER_ERRORS:
+            raise CheckError(
+                f"the connection was lost while {self.stage}: the kit was pulled out, or its cable is loose. "
+                "Plug it in again, and run the command again."
+            ) from None
+
+    def greet(self, port: SerialBase, expected: bool = False) -> Link | None:
+        """None if no nnembed firmware answers. One that is `expected` to is given longer."""
+        self.show("connecting")
+        if port.baudrate != BAUD:
+            port.baudrate = BAUD
+        timeout = TIMEOUT_SECONDS * self.slowdown
+        try:
+            link = Link(port, timeout if expected else _GREETING_SECONDS)
+        except CheckError:
+            return None
+        link.timeout = timeout
+        return self.meet(link)
+
+    def meet(self, link: Link) -> Link:
+        """Notes who has answered."""
+        self.identity, self.nameplate = link.identity, read_nameplate(link)
+        remember_name(self.device, self.nameplate.name)
+        return link
+
+    def commit(self) -> None:
+        """From here on it is safer to finish than to stop, and the old firmware is as good as gone."""
+        self.show(self.stage)
+        self.committed, self.identity = True, None
+        remember_name(self.device, "")
+
+    def complete(self, result: KitResult) -> KitResult:
+        """Adds what the job knows to what the work found."""
+        board = self.identity.board if self.identity else result.board
+        return replace(
+            result,
+            port=self.device.port,
+            location=self.device.location,
+            name=self.nameplate.name,
+            unique_id=self.nameplate.unique_id,
+            board=board,
+            could_be=lookalikes(board, self.device) if self.infers_board else (),
+            build_id=self.identity.build_id if self.identity else result.build_id,
+            action=self.action,
+            notes=tuple(dict.fromkeys([*self.device.notes, *self.notes, *result.notes])),
+        )
+
+    def failure(self, problem: str) -> KitResult:
+        return self.complete(KitResult(port=self.device.port, problems=(problem,)))

@@ -1,0 +1,82 @@
+"""Works on many kits at once. Whatever happens to one kit is that kit's result, and the rest go on."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+
+from nnembed.core.errors import NnembedError
+from nnembed.kits.batch.job import INTERRUPTED, Job
+from nnembed.kits.discovery.devices import Device
+from nnembed.kits.result import KitResult
+
+WORKERS = 16
+_LOOK_SECONDS = 0.1
+
+Work = Callable[[Job], KitResult]
+Arrivals = Callable[[Sequence[Job]], Iterable[Device] | None]  # None once no more are to come
+
+
+def run_pool(
+    work: Work,
+    kits: Iterable[Device],
+    *,
+    workers: int = WORKERS,
+    arrivals: Arrivals = lambda jobs: None,
+    look: Callable[[Sequence[Job]], None] = lambda jobs: None,
+) -> list[KitResult]:
+    """The results, in the order of the kits. `look` is called in this thread, ten times a second.
+
+    Ctrl-C stops the kits that have not been written to, and waits for the others. A second one does not wait.
+    """
+    stopping, changed = threading.Event(), threading.Event()
+    jobs = [Job(kit, stopping) for kit in kits]
+    started: list[Job] = []
+
+    def run(job: Job) -> None:
+        job.result = _outcome(work, job)
+        changed.set()
+
+    def wait() -> None:
+        changed.wait(_LOOK_SECONDS)
+        changed.clear()
+
+    try:
+        while (fresh := arrivals(jobs)) is not None or not _finished(jobs):
+            jobs += (Job(kit, stopping) for kit in fresh or ())
+            running = [job for job in started if not job.finished]
+            starting = jobs[len(started) :][: workers - len(running)]
+            for job in running + starting:
+                job.kits_at_work = len(running + starting)
+            for job in starting:
+                # A daemon, since a driver that never returns must not keep the program alive.
+                threading.Thread(target=run, args=[job], daemon=True).start()
+                started.append(job)
+            look(jobs)
+            wait()
+    except KeyboardInterrupt:
+        stopping.set()
+        with suppress(KeyboardInterrupt):
+            while not _finished(started):
+                look(jobs)
+                time.sleep(_LOOK_SECONDS)
+    finally:
+        stopping.set()
+    results = [job.failure(INTERRUPTED) if job.result is None else job.result for job in jobs]
+    for job, result in zip(jobs, results, strict=True):
+        job.result = result
+    look(jobs)
+    return results
+
+
+def _finished(jobs: Iterable[Job]) -> bool:
+    return all(job.finished for job in jobs)
+
+
+def _outcome(work: Work, job: Job) -> KitResult:
+    try:
+        return job.complete(work(job))
+    except NnembedError as error:
+        return job.failure(str(error))
+    except Exception as error:  # drivers raise all sorts, through pyserial
+        return job.failure(f"unexpected {type(error).__name__}: {error}. Plug the kit in again.")

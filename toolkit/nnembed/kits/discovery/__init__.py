@@ -1,0 +1,1 @@
+"""What is plugged in, and why it cannot be reached."""

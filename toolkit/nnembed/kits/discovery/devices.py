@@ -1,0 +1,283 @@
+"""Lists what is attached, from the operating system's own records. No port is opened to list it."""
+
+import os
+import re
+import sys
+import threading
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from os import PathLike
+from pathlib import Path
+
+from serial.tools import list_ports
+from serial.tools.list_ports_common import ListPortInfo
+
+from nnembed.core.board import Board, built_in_boards
+from nnembed.core.chip import Chip
+from nnembed.core.errors import CheckError, InputError
+from nnembed.core.registry import CHIPS
+from nnembed.kits.discovery import usb
+from nnembed.kits.discovery.known_kits import remember_name, remembered_name
+from nnembed.kits.discovery.usb_ids import BRIDGES, PICO_2_BOOTSEL_ID, identify
+from nnembed.kits.link.names import read_nameplate
+from nnembed.kits.link.port_errors import forbidden_drive
+from nnembed.kits.link.protocol import open_link
+from nnembed.kits.link.serial_port import WINDOWS_PORT, check_url, is_plain_word
+
+BOOTSEL_ID = "2E8A:0003"
+UNMOUNTED = "RPI-RP2 (not mounted)"
+NOT_MOUNTED = (
+    "the Pico's drive, RPI-RP2, is not mounted. Open it in the file manager, or run "
+    "`udisksctl mount -b /dev/disk/by-label/RPI-RP2`, and flash again."
+)
+_NO_PORT = "(no port)"
+
+# Held while a Pico changes between port and drive, where only the order of events tells whose drive is whose.
+SWITCHING = threading.Lock()
+
+_FAT = re.compile(r"v?fat\d*|msdos|lifs|fuseblk", re.IGNORECASE)  # a network drive might never answer
+_LISTING_TRIES = 5
+# Each chip's drive has this label, which is also its Board-ID.
+_DRIVE_LABELS = {"RPI-RP2": BOOTSEL_ID, "RP2350": PICO_2_BOOTSEL_ID}
+
+
+@dataclass(frozen=True)
+class Device:
+    """Where a kit is, or a device that looks like one from outside."""
+
+    port: str  # a device, a pyserial URL, or the folder of a Pico's drive
+    location: str = ""  # the USB socket, which stays the same when ports are renumbered
+    usb_id: str = ""
+    serial_number: str = ""
+    description: str = ""
+    notes: tuple[str, ...] = ()
+    shares_location: bool = False  # another port has, or may come to have, the same one
+
+    @property
+    def key(self) -> str:
+        """Not the serial number: clones have none, and some Picos share one."""
+        return self.location if self.location and not self.shares_location else self.port
+
+    @property
+    def is_drive(self) -> bool:
+        return self.usb_id == BOOTSEL_ID
+
+    def could_be(self, board: Board) -> bool:
+        return bool(self.usb_id) and self.usb_id in (board.chip.drive_usb_id, *map(str.upper, board.usb_ids))
+
+    def likely_chip(self, wanted: Board | None = None) -> Chip:
+        """One with no USB of its own may be behind any port, and its bootloader will tell which it is."""
+        if wanted and (self.could_be(wanted) or not self.usb_id):
+            return wanted.chip
+        fitting = (chip for chip in CHIPS.built_in() if self.usb_id.startswith(chip.usb_vendor))
+        return max(fitting, key=lambda chip: len(chip.usb_vendor))
+
+
+Port = Device | str | PathLike[str]
+
+
+def attached_kits(boards: Iterable[Board]) -> list[Device]:
+    """Whatever has the USB id of one of these boards, in the order of the sockets."""
+    boards = list(boards)
+    kits = [kit for kit in (*usb_ports(), *pico_drives()) if any(map(kit.could_be, boards))]
+    kits.sort(key=_socket_order)
+    return [_flag_twins(kit, kits) for kit in kits]
+
+
+def other_devices(boards: Iterable[Board]) -> list[Device]:
+    """Each USB serial device and Pico's drive that is none of these boards, with a note on what to do."""
+    boards = list(boards)
+    listed = [*usb_ports(), *_drives()]
+    sockets = {device.location for device in listed}
+    # A board may show no port, while it is in its bootloader or if its sketch has crashed.
+    portless = [
+        _drive(_NO_PORT, device.location, device.usb_id)
+        if device.usb_id == PICO_2_BOOTSEL_ID
+        else Device(_NO_PORT, device.location, device.usb_id, description=identify(device.usb_id).title)
+        for device in usb.usb_devices()
+        if device.location not in sockets and identify(device.usb_id).is_unsupported
+    ]
+    others = [device for device in (*listed, *portless) if not any(map(device.could_be, boards))]
+    return [replace(device, notes=(_advice(device, boards),)) for device in sorted(others, key=_socket_order)]
+
+
+def usb_ports() -> list[Device]:
+    """Each port once: macOS lists a CH340 twice if it has two drivers for it."""
+    found: dict[str, Device] = {}
+    for kit in _listed_ports():
+        found.setdefault(kit.key, kit)
+    return list(found.values())
+
+
+def present_port(kit: Device) -> Device | None:
+    """The kit under the name that its port has now, or None if it has gone."""
+    here = [found for found in _listed_ports() if (found.key, found.usb_id) == (kit.key, kit.usb_id)]
+    return kit if any(found.port == kit.port for found in here) else next(iter(here), None)
+
+
+def pico_drives() -> list[Device]:
+    """Each Pico in BOOTSEL mode, once, however often it is mounted. On Linux, also those that are not."""
+    return [drive for drive in _drives() if drive.is_drive]
+
+
+def named_kits(ports: Port | Iterable[Port]) -> list[Device]:
+    """Adds what the system knows to ports that a user has named. One that is named twice counts once.
+
+    A port may be given as a serial number or a kit's name; see `look_up`.
+    """
+    ports = [ports] if isinstance(ports, Device | str | PathLike) else list(ports)
+    names = [os.fspath(port) for port in ports if not isinstance(port, Device)]
+    for name in names:
+        check_url(name)
+    listed = [*_listed_ports(), *_drives()] if any("://" not in name for name in names) else []
+    known = {_canonical(kit.port): kit for kit in listed}
+    found: dict[str, Device] = {}
+    for port in ports:
+        if isinstance(port, Device):
+            kit = port
+        else:
+            kit = known.get(_canonical(os.fspath(port))) or _unlisted(os.fspath(port))
+        found.setdefault(kit.key if kit.location else _canonical(kit.port), kit)
+    return list(found.values())
+
+
+def look_up(word: str) -> Device | None:
+    """The device that has this serial number, or else the kit that has this name.
+
+    Only a device that has answered with the name before is opened, to see that it still does.
+    """
+    if any(kit.port == word for kit in _listed_ports()):
+        return None
+    ports = usb_ports()
+    if numbered := [kit for kit in ports if kit.serial_number.upper() == word.upper()]:
+        return only_one(numbered, f"the serial number {word}")
+    named = [kit for kit in ports if remembered_name(kit) == word and _present_name(kit) == word]
+    return only_one(named, f"the name {word!r}") if named else None
+
+
+def only_one(kits: Sequence[Device], what: str) -> Device:
+    if len(kits) > 1:
+        raise InputError(
+            f"several kits have {what}: {', '.join(kit.port for kit in kits)}. Give one of these ports."
+        )
+    return kits[0]
+
+
+def _unlisted(port: str) -> Device:
+    if drive := _drive_at(port):
+        return drive
+    with suppress(CheckError):  # it comes again when the port is opened, and then fails only this kit
+        if is_plain_word(port) and (kit := look_up(port)):
+            return kit
+    return Device(port)
+
+
+def _present_name(kit: Device) -> str:
+    with open_link(kit.port) as link:
+        name = read_nameplate(link).name
+    remember_name(kit, name)
+    return name
+
+
+def _drives() -> list[Device]:
+    """Those of Picos and of Pico 2s."""
+    import psutil
+
+    found: dict[str, Device] = {}
+    # The short list lacks a FAT drive on recent macOS. On Windows, the long one waits for each network drive.
+    for mount in psutil.disk_partitions(all=sys.platform != "win32"):
+        is_new_and_fat = mount.device not in found and _FAT.fullmatch(mount.fstype)
+        if is_new_and_fat and (drive := _drive_at(mount.mountpoint)):
+            found[mount.device] = replace(drive, location=usb.disk_location(mount.device))
+    mounted = {drive.location for drive in found.values()}
+    waiting = [device.location for device in usb.usb_devices() if device.usb_id == BOOTSEL_ID]
+    return [
+        *found.values(),
+        *(_drive(UNMOUNTED, location) for location in waiting if location not in mounted),
+    ]
+
+
+def _listed_ports() -> list[Device]:
+    kits = []
+    for port in sorted(_comports(), key=lambda port: port.device):
+        if port.vid is not None:
+            usb_id = f"{port.vid:04X}:{port.pid or 0:04X}"
+            location = (port.location or "").partition(":")[0]  # what follows names an interface
+            product = port.product or port.description
+            description = _describe(usb_id, "" if product == "n/a" else product)
+            kits.append(Device(port.device, location, usb_id, port.serial_number or "", description))
+    ports_at = Counter(kit.location for kit in kits)
+
+    def shares_location(kit: Device) -> bool:
+        # Windows calls every USB controller bus 1, but it keeps each device's port number.
+        if WINDOWS_PORT.fullmatch(kit.port):
+            return True
+        # A bridge has one port, under however many names. Other devices may have several.
+        return ports_at[kit.location] > 1 and kit.usb_id not in BRIDGES
+
+    return [replace(kit, shares_location=shares_location(kit)) for kit in kits]
+
+
+def _comports() -> list[ListPortInfo]:
+    """On Linux, pyserial trips over a device that goes while it is being listed, as Picos do on purpose."""
+    for _ in range(_LISTING_TRIES):
+        with suppress(TypeError, ValueError, OSError):
+            return list(list_ports.comports())
+    return list(list_ports.comports())
+
+
+@cache
+def _describe(usb_id: str, product: str) -> str:
+    boards = [board for board in built_in_boards() if Device("", usb_id=usb_id).could_be(board)]
+    if not boards or usb_id in BRIDGES:
+        return identify(usb_id, product).title
+    return boards[0].title if len(boards) == 1 else product or boards[-1].title
+
+
+def _advice(device: Device, sought: Sequence[Board]) -> str:
+    if any(map(device.could_be, built_in_boards())):
+        return f"its USB id is not that of the {sought[0].title}, which is the board that was named."
+    return identify(device.usb_id).advice
+
+
+def _drive(folder: str, location: str, usb_id: str = BOOTSEL_ID) -> Device:
+    board = "Pico" if usb_id == BOOTSEL_ID else "Pico 2"
+    return Device(folder, location, usb_id, description=f"{board} in BOOTSEL mode")
+
+
+def _drive_at(folder: str) -> Device | None:
+    try:
+        with Path(folder, "INFO_UF2.TXT").open("rb") as file:
+            info = file.read(1024).decode("latin-1")
+    except PermissionError:  # only the folder's name is left to go by
+        for label, usb_id in _DRIVE_LABELS.items():
+            if Path(folder).name.startswith(label):
+                return replace(_drive(folder, "", usb_id), notes=(str(forbidden_drive(folder)),))
+        return None
+    except OSError:
+        return None
+    ids = (usb_id for label, usb_id in _DRIVE_LABELS.items() if f"Board-ID: {label}" in info)
+    return next((_drive(folder, "", usb_id) for usb_id in ids), None)
+
+
+def _socket_order(kit: Device) -> str:
+    return re.sub(r"\d+", lambda number: number[0].zfill(8), kit.key)
+
+
+def _canonical(port: str) -> str:
+    if "://" in port:
+        return port
+    if match := WINDOWS_PORT.fullmatch(port):  # realpath would open it, and so reset whatever is there
+        return match[1].upper()
+    # macOS has two names for each port, and lists only the second.
+    return os.path.normcase(os.path.realpath(port)).replace("/dev/tty.", "/dev/cu.")
+
+
+def _flag_twins(kit: Device, kits: list[Device]) -> Device:
+    twins = [other.port for other in kits if other != kit and other.serial_number == kit.serial_number]
+    if not (kit.serial_number and twins):
+        return kit
+    return replace(kit, notes=(f"it has the same serial number as {', '.join(twins)}, but is another kit.",))

@@ -1,0 +1,82 @@
+"""What a kit says of itself in the handshake, and how that differs from a build."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import msgspec
+
+from nnembed.core.errors import CheckError
+from nnembed.firmware.manifest import Manifest, Wire
+
+PROTOCOL = 1
+
+
+@dataclass(frozen=True)
+class Identity:
+    kind: str  # gates, classifier or tester
+    board: str
+    chip: str
+    build_id: str
+    holds: int  # the characters of the longest request that the kit can take
+    inputs: tuple[Wire, ...]  # a kit does not send its signals' names, so each is named after its pin
+    outputs: tuple[Wire, ...]
+    fields: Mapping[str, str]  # every key=value, for the keys that only one kind of kit has
+
+
+def parse_identity(body: str) -> Identity:
+    greeting = re.fullmatch(r"nnembed (\d+) ([ -~]*)", body)
+    if greeting and int(greeting[1]) != PROTOCOL:
+        raise CheckError(
+            f"the kit speaks protocol {greeting[1]}, and this nnembed speaks {PROTOCOL}. "
+            "Upgrade nnembed, or flash the kit again."
+        )
+    fields = dict(re.findall(r"(\w+)=(\S*)", greeting[2])) if greeting else {}
+    try:
+        return Identity(
+            kind=fields["kind"],
+            board=fields["board"],
+            chip=fields.get("chip", ""),
+            build_id=fields["build"],
+            holds=int(fields["holds"]),
+            inputs=_wires(fields.get("in", "")),
+            outputs=_wires(fields.get("out", "")),
+            fields=fields,
+        )
+    except (KeyError, ValueError):
+        raise CheckError(f"the kit's identity makes no sense: {body[:80]!r}. Flash it again.") from None
+
+
+def pin_differences(identity: Identity, manifest: Manifest) -> list[str]:
+    """A sentence for each way in which the kit's pins are not set up as the build's are."""
+    return [
+        *_differences("input", identity.inputs, manifest.inputs),
+        *_differences("output", identity.outputs, manifest.outputs),
+    ]
+
+
+def _wires(field: str) -> tuple[Wire, ...]:
+    wires = []
+    for text in filter(None, field.split(",")):
+        parts = dict(zip(("pin", "active", "pull", "debounce_ms"), text.split("/"), strict=False))
+        wires.append(msgspec.convert({"name": parts["pin"], "active": "high", **parts}, Wire, strict=False))
+    return tuple(wires)
+
+
+def _differences(kind: str, found: tuple[Wire, ...], wanted: tuple[Wire, ...]) -> Iterator[str]:
+    if len(found) != len(wanted):
+        found_pins, wanted_pins = (
+            ", ".join(wire.pin for wire in side) or "no pin" for side in (found, wanted)
+        )
+        yield f"the kit has its {kind}s on {found_pins}, not on {wanted_pins}."
+        return
+    for has, wants in zip(found, wanted, strict=True):
+        signal = f"{kind} {wants.name}"
+        if has.pin != wants.pin:
+            yield f"the kit has {signal} on {has.pin}, not on {wants.pin}."
+        if has.active != wants.active:
+            yield f"the kit has {signal} active {has.active}, not active {wants.active}."
+        if has.pull != wants.pull:
+            yield f"the kit has {signal} with pull {has.pull}, not {wants.pull}."
+        if has.debounce_ms != wants.debounce_ms:
+            yield f"the kit debounces {signal} for {has.debounce_ms} ms, not {wants.debounce_ms}."

@@ -1,0 +1,57 @@
+"""A kit's name, which it keeps in its label: a format byte, 29 bytes of UTF-8, and a checksum."""
+
+from binascii import crc_hqx
+from dataclasses import dataclass
+
+from nnembed.core.errors import CheckError, InputError
+from nnembed.kits.link.protocol import Link, RefusedError
+
+NAME_BYTES = 29
+
+_FORMAT = b"\x01"
+_LABEL_BYTES = 32
+_ID_BYTES = 8
+
+
+@dataclass(frozen=True)
+class Nameplate:
+    name: str = ""
+    unique_id: str = ""
+
+
+def read_nameplate(link: Link) -> Nameplate:
+    try:
+        return _exchange(link, b"")
+    except RefusedError:  # an exported sketch keeps no label
+        return Nameplate()
+
+
+def store_name(link: Link, name: str) -> None:
+    if _exchange(link, name_label(name)).name != name:
+        raise CheckError("the kit did not keep its name. Its memory may be worn out: try once more.")
+
+
+def name_label(name: str) -> bytes:
+    if not name.isprintable() or name != name.strip() or len(name.encode()) > NAME_BYTES:
+        raise InputError(
+            f"{name!r} cannot be a kit's name. Use up to {NAME_BYTES} bytes of printable text "
+            "(an accented letter takes two), with no space at either end."
+        )
+    body = _FORMAT + name.encode().ljust(NAME_BYTES, b"\0")
+    return body + crc_hqx(body, 0xFFFF).to_bytes(2)
+
+
+def label_name(label: bytes) -> str:
+    """Blank memory, or what another program left there, is no name."""
+    try:
+        name = label[1 : 1 + NAME_BYTES].rstrip(b"\0").decode()
+        return name if name_label(name) == label else ""
+    except (UnicodeDecodeError, InputError):
+        return ""
+
+
+def _exchange(link: Link, label: bytes) -> Nameplate:
+    reply = bytes.fromhex(link.request("N", label, digits=2 * (_LABEL_BYTES + _ID_BYTES)))
+    unique_id = reply[_LABEL_BYTES:]
+    has_id = unique_id.strip(b"\0") and unique_id.strip(b"\xff")
+    return Nameplate(label_name(reply[:_LABEL_BYTES]), unique_id.hex().upper() if has_id else "")

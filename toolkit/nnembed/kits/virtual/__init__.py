@@ -1,0 +1,1 @@
+"""Emulated boards, served as pyserial URLs."""

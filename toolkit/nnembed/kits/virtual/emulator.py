@@ -1,0 +1,102 @@
+"""The one interface to an emulated board: its clock, its serial port and its pads, all seen from outside."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nnembed.core.board import Board, Pin
+from nnembed.kits.pads import FLOATING, Levels
+
+
+class Pad(NamedTuple):
+    """What the chip does to a pad. Each is LOW, HIGH, or FLOATING for nothing."""
+
+    drive: int
+    pull: int
+
+
+class Change(NamedTuple):
+    """The chip began to drive a pad to a level, or let it go (FLOATING)."""
+
+    cycle: int
+    pin: Pin
+    drive: int
+
+
+class Emulator(ABC):
+    """A board that has just been powered. Time passes only in `run` and `apply`. Not for two threads at once.
+
+    A pad reads as it is held from outside, which overpowers the chip as a short to a rail would. Otherwise it
+    reads as the chip drives or pulls it. Left to float, it flickers.
+    """
+
+    def __init__(self, board: Board) -> None:
+        self.board = board
+
+    @property
+    @abstractmethod
+    def cycles(self) -> int:
+        """Of the board's clock, since power came on. A reset does not restart the count."""
+
+    @property
+    @abstractmethod
+    def busy_cycles(self) -> int:
+        """For how many cycles after its last traffic the chip may yet act by itself, as things stand."""
+
+    @abstractmethod
+    def run(self, cycles: int) -> None:
+        """Runs whole instructions until at least so many cycles have passed."""
+
+    @abstractmethod
+    def reset(self) -> None:
+        """Pulses the reset pin. Flash, EEPROM and whatever is driven from outside stay as they are."""
+
+    @abstractmethod
+    def set_line(self, baud: int, dtr: bool) -> None:
+        """The host's side of the serial port, at first 115200 with DTR off.
+
+        An Arduino resets when DTR comes on. A Pico sends nothing while it is off. A `baud` of 0 stands for
+        the chip's own rate. DTR comes on for a new client, so bytes that are still queued are dropped.
+        """
+
+    @abstractmethod
+    def send(self, data: bytes) -> None:
+        """Queues bytes for the chip, which arrive as fast as the line carries them."""
+
+    @abstractmethod
+    def receive(self) -> bytes:
+        """What the chip has sent since the last call."""
+
+    @abstractmethod
+    def drive(self, pin: Pin, level: int) -> None:
+        """Holds a pad LOW or HIGH from outside, or lets it go (FLOATING)."""
+
+    @abstractmethod
+    def pad(self, pin: Pin) -> Pad: ...
+
+    @abstractmethod
+    def set_analog(self, channel: int, counts: int) -> None:
+        """Applies the voltage that the ADC converts to `counts`."""
+
+    @abstractmethod
+    def record(self) -> None:
+        """Starts to note every `Change`, on all of the board's pins."""
+
+    @abstractmethod
+    def changes(self) -> list[Change]:
+        """Those noted since the last call, oldest first. `cycle` is when the instruction's effect shows."""
+
+    def apply(self, inputs: Sequence[Pin], levels: Levels, outputs: Sequence[Pin], cycles: int) -> Levels:
+        """For each row of `levels`: drives the inputs, runs, and notes how the chip drives the outputs."""
+        sampled = np.full((len(levels), len(outputs)), FLOATING, np.int8)
+        for at, row in enumerate(levels.tolist()):
+            for pin, level in zip(inputs, row, strict=True):
+                self.drive(pin, level)
+            self.run(cycles)
+            sampled[at] = [self.pad(pin).drive for pin in outputs]
+        return sampled
+
+    def close(self) -> None:  # noqa: B027
+        """Frees whatever the garbage collector would not."""

@@ -1,0 +1,258 @@
+"""An emulated board, served on loopback as a pyserial URL, whose pads can be worked from outside."""
+
+import atexit
+import math
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple, Self
+from weakref import WeakSet
+
+import numpy as np
+
+from nnembed.core.board import Board
+from nnembed.core.errors import CheckError, InputError, choices
+from nnembed.firmware.manifest import Build, Firmware
+from nnembed.kits.pads import FLOATING, Levels
+from nnembed.kits.virtual.faults import parse_fault
+from nnembed.kits.virtual.line import Line
+from nnembed.kits.virtual.server import HOST, SerialServer
+from nnembed.kits.virtual.wires import Wires, locate_faults
+
+_SLICE_CYCLES = 100_000  # the most that is run without a look at the clock
+_MOST_LAG = 0.05  # seconds; a kit that falls further behind real time does not try to catch up
+_START_SECONDS = 0.2  # firmware drives its outputs well within this
+_BUSY_SECONDS = 0.03  # of the chip's time, after traffic
+_CLOSE_SECONDS = 10.0
+
+
+class _Pace(NamedTuple):
+    wait: float  # seconds, for the client, between spells of emulating
+    budget: float  # seconds, after which a spell starts no further slice
+    keeps_time: bool
+
+
+_BUSY = _Pace(0.001, 0.005, keeps_time=True)
+_WAITING = _Pace(0.015, 0.02, keeps_time=True)  # for one of the chip's own time-outs
+_IDLE = _Pace(0.05, 0.002, keeps_time=False)
+_DESERTED = _Pace(1.0, 0.0, keeps_time=False)  # idle, and with no client
+
+
+class VirtualKit:
+    """Runs in a thread of this process, from its creation until `close`. It is a context manager.
+
+    Any thread may use it or close it, and it closes itself when the program ends. In a forked child, only its
+    URLs are of use.
+
+    Give a Build, or a Board with a `bootloader` or an `image` (a HEX or UF2 file) for its flash. `faults`
+    are spelled as for `--fault`, and `seed` decides which bytes they strike.
+    """
+
+    def __init__(
+        self,
+        source: Firmware | Board,
+        *,
+        image: Path | None = None,
+        bootloader: Path | None = None,
+        faults: Sequence[str] = (),
+        seed: int = 0,
+    ) -> None:
+        self._build = source if isinstance(source, Build) else None
+        self.board = source.board if isinstance(source, Firmware) else source
+        planted = [parse_fault(fault) for fault in faults]
+        wiring_faults = locate_faults(planted, self._build)
+        flash = source.flash if isinstance(source, Firmware) else b""
+        if image:
+            flash = self.board.chip.read_image(image)
+        self.emulator = self.board.chip.emulator(self.board, flash, bootloader)
+        self.lock = threading.RLock()  # hold it to use `emulator`
+        # A cable puts in its own, to keep two kits in step.
+        self.run: Callable[[int], None] = self.emulator.run
+        self._wiring = Wires(self.emulator, wiring_faults)
+        self._line = Line(planted, seed)
+        self._server = SerialServer(self._set_line)
+        self._last_traffic = -math.inf if bootloader else 0.0  # a bootloader has nothing to do for nobody
+        self._reached = time.perf_counter()  # the moment of real time that the chip has come to
+        self._plugged = threading.Event()
+        self._plugged.set()
+        self._stop_waiting = threading.Event()  # ends a spell of being unplugged
+        self._closed = False
+        self._is_inherited = False
+        self._thread = threading.Thread(target=self._serve, name=self.url, daemon=True)
+        _kits.add(self)
+        atexit.register(self.close)
+        self._thread.start()
+
+    @property
+    def url(self) -> str:
+        """For pyserial. It carries the baud rate and DTR."""
+        return f"rfc2217://{HOST}:{self._server.port}"
+
+    @property
+    def raw_url(self) -> str:
+        """The same port with neither, which pyserial opens 0.4 s sooner."""
+        return f"socket://{HOST}:{self._server.port}"
+
+    @property
+    def build(self) -> Build:
+        if self._build is None:
+            raise InputError("this virtual kit was not started from a build.")
+        return self._build
+
+    @property
+    def quiet_seconds(self) -> float:
+        """The chip's time since the last serial traffic."""
+        return (self.emulator.cycles - self._last_traffic) / self.board.clock_hz
+
+    def apply(
+        self, inputs: Sequence[str], levels: Levels, outputs: Sequence[str], settle_seconds: float
+    ) -> Levels:
+        """See `kits.pads.Pads`. Planted wiring faults lie between here and the chip."""
+        self._check_owner()
+        with self.lock:
+            if self._closed:  # a board with no power drives nothing
+                return np.full((len(levels), len(outputs)), FLOATING, np.int8)
+            self._await_start()
+            cycles = round(settle_seconds * self.board.clock_hz)
+            return self._wiring.apply(inputs, np.asarray(levels, np.int8), outputs, cycles)
+
+    def set_analog(self, volts: Mapping[str, float]) -> None:
+        """Holds analog pins at these voltages until they are set again."""
+        self._check_owner()
+        steps = 1 << self.board.chip.adc_bits
+        with self.lock:
+            for pin, voltage in volts.items():
+                if pin not in self.board.analog:
+                    raise InputError(f"{pin!r} is not an analog pin. {choices(pin, self.board.analog)}")
+                counts = min(max(math.floor(voltage / self.board.volts * steps), 0), steps - 1)
+                self.emulator.set_analog(self.board.analog[pin], counts)
+
+    def plug(self) -> None:
+        """Puts back a kit that the fault `unplug` has pulled out. Its URL is the same."""
+        self._check_owner()
+        if not self._plugged.is_set():
+            self._stop_waiting.set()
+            self._plugged.wait()
+
+    def close(self) -> None:
+        if self._is_inherited:
+            return
+        self._closed = True
+        self._stop_waiting.set()
+        self._server.wake()
+        # The garbage collector may end a forgotten `with` block on any thread: the kit's own, or one that
+        # holds a lock which the kit is waiting for. The kit then finishes by itself.
+        if self._thread.is_alive() and self._thread is not threading.current_thread():
+            self._thread.join(_CLOSE_SECONDS)
+        atexit.unregister(self.close)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _leave_to_parent(self) -> None:
+        self._is_inherited = True
+        self.lock = threading.RLock()  # the thread that held it was not copied
+        self._server.disown()
+
+    def _check_owner(self) -> None:
+        if self._is_inherited:
+            raise InputError(
+                "this virtual kit belongs to the process that made it. Open its URL, or make another here."
+            )
+
+    def _await_start(self) -> None:
+        if self._build and self._build.manifest.outputs:
+            output = self.board.pin(self._build.manifest.outputs[0].pin)
+            deadline = self.emulator.cycles + _START_SECONDS * self.board.clock_hz
+            while self.emulator.pad(output).drive == FLOATING and self.emulator.cycles < deadline:
+                self.emulator.run(_SLICE_CYCLES)
+
+    def _set_line(self, baud: int, dtr: bool) -> None:
+        with self.lock:
+            if not self._closed:
+                self.emulator.set_line(baud, dtr)
+                self._note_host()
+
+    def _note_host(self) -> None:
+        """Time that is owed from before the host acted must not be spent after it."""
+        self._last_traffic = self.emulator.cycles
+        self._reached = max(self._reached, time.perf_counter() - _BUSY.wait)
+
+    def _serve(self) -> None:
+        try:
+            with suppress(CheckError):  # the emulator was killed, which to a client is a kit pulled out
+                while not self._closed:
+                    self._serve_a_while()
+        finally:
+            self._closed = True
+            self._server.vanish()
+            self._plugged.set()
+            with self.lock:
+                self.emulator.close()
+
+    def _serve_a_while(self) -> None:
+        with self.lock:
+            pace = self._pace()
+        is_behind = pace.keeps_time and time.perf_counter() - self._reached > pace.wait
+        data, pulled = self._line.to_kit(self._server.receive(0 if is_behind else pace.wait))
+        if self._closed:
+            return
+        with self.lock:
+            if data:
+                self.emulator.send(data)
+                self._note_host()
+            self._catch_up(pace.budget)
+        if pulled:
+            self._stay_unplugged()
+
+    def _pace(self) -> _Pace:
+        if self.emulator.cycles - self._last_traffic >= self.emulator.busy_cycles:
+            return _IDLE if self._server.connected else _DESERTED
+        return _BUSY if self.quiet_seconds < _BUSY_SECONDS else _WAITING
+
+    def _catch_up(self, budget: float) -> None:
+        now = time.perf_counter()
+        self._reached = max(self._reached, now - _MOST_LAG)
+        while (owed := round((now - self._reached) * self.board.clock_hz)) > 0:
+            cycles = min(owed, _SLICE_CYCLES)
+            self.run(cycles)
+            self._reached += cycles / self.board.clock_hz
+            if sent := self.emulator.receive():
+                self._last_traffic = self.emulator.cycles
+                data, resets = self._line.to_host(sent)
+                self._server.send(data)
+                if resets:
+                    self.emulator.reset()
+            if time.perf_counter() - now >= budget:
+                break
+
+    def _stay_unplugged(self) -> None:
+        self._stop_waiting.clear()
+        self._plugged.clear()
+        self._server.vanish()
+        if not self._closed:
+            self._stop_waiting.wait(min(self._line.unplugged_seconds, threading.TIMEOUT_MAX))
+        if not self._closed:
+            with self.lock:
+                self.emulator.reset()
+            self._server.listen()
+            self._plugged.set()
+
+
+_kits: WeakSet[VirtualKit] = WeakSet()
+
+
+def _leave_kits_to_parent() -> None:
+    for kit in _kits:
+        kit._leave_to_parent()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_leave_kits_to_parent)

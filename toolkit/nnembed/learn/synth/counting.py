@@ -1,0 +1,34 @@
+"""Units that count inputs in binary, for tables in which only the count matters.
+
+Each unit takes the sum of the one before, less what that one has accounted for. So N inputs need
+only log₂ N + 1 units, and a chip need add up the inputs only once.
+"""
+
+from nnembed.learn.synth.fitting import Gate, Wanted
+from nnembed.learn.synth.network import Circuit
+from nnembed.learn.synth.structure import parity_inputs, symmetric_groups
+
+
+def add_counters(network: Circuit, wanted: Wanted) -> None:
+    odd_or_even = parity_inputs(wanted)
+    if len(odd_or_even) >= 2:
+        _add_parity(network, odd_or_even)
+    for signs in symmetric_groups(wanted):
+        if len(signs) >= 3 and signs.keys().isdisjoint(odd_or_even):
+            zero = sum(sign < 0 for sign in signs.values())
+            _add_digits(network, Gate(signs, zero), len(signs).bit_length())
+
+
+def _add_parity(network: Circuit, inputs: list[int]) -> None:
+    """Any even amount may be taken off, so the first unit reads only enough inputs to save a digit."""
+    digits = len(inputs).bit_length() - 1
+    excess = len(inputs) - (2**digits - 1)
+    even = excess + excess % 2
+    first = network.add(Gate(dict.fromkeys(inputs[: 2 * excess], 1), -even))
+    _add_digits(network, Gate({**dict.fromkeys(inputs, 1), first: -even}, 0), digits)
+
+
+def _add_digits(network: Circuit, count: Gate, digits: int) -> None:
+    weights = count.weights
+    for place in reversed([2**digit for digit in range(digits)]):
+        weights = {**weights, network.add(Gate(weights, count.bias - place)): -place}

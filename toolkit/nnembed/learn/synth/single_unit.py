@@ -1,0 +1,19 @@
+"""The smallest single unit for an output, where one unit is enough."""
+
+from nnembed.core.model import Unit
+from nnembed.core.problem import TruthTable
+from nnembed.learn.synth.budget import Budget
+from nnembed.learn.synth.fitting import Fit, input_values, wanted_outputs
+
+
+def smallest_unit(table: TruthTable, output: int) -> Unit | None:
+    """The unit with the least Σ|weight| that is right on every row that matters, or None if none is right.
+
+    It is named after the output, and lists only the inputs whose weight is not zero.
+    """
+    inputs = range(len(table.inputs))
+    gate = Fit(input_values(table), inputs, wanted_outputs(table)[output], Budget()).solve_exactly()
+    if gate is None:
+        return None
+    weights = {table.inputs[source]: weight for source, weight in gate.weights.items()}
+    return Unit(table.outputs[output], weights, gate.bias)

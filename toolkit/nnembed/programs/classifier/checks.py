@@ -1,0 +1,230 @@
+"""The logic and pins checks of a kit that runs a classifier."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import chain
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from nnembed.core.model import FEATURE_RANGE
+from nnembed.core.problem import DataSet, Floats, Integers
+from nnembed.firmware.manifest import Build
+from nnembed.kits.pads import FLOATING, Pads, output_values
+from nnembed.kits.verify import Answers, Trial
+from nnembed.programs.classifier.plan import scaled_kind
+from nnembed.programs.classifier.requests import read_sensors, scale_probes, shape_of, show_class, verdicts
+from nnembed.programs.classifier.vectors import (
+    Scorer,
+    boundary_rows,
+    extreme_counts,
+    extreme_features,
+    rows_of_each_class,
+    scaling_probes,
+)
+
+_MOST_DATA_ROWS = 2000
+_MOST_DATA_CHARS = 450_000  # 40 seconds of a serial line
+_RANDOM_ROWS = 48
+_BOUNDARY_ROWS = 48
+_REPLY_SECONDS = 0.002  # a kit may still be finishing its last reply when the voltages change
+_EXPORT_AGAIN = "Export it again, and upload it."
+
+
+@runtime_checkable
+class AnalogPads(Pads, Protocol):
+    def set_analog(self, volts: Mapping[str, float]) -> None: ...
+
+
+def check_classifier(trial: Trial) -> None:
+    checks, build = ClassifierChecks(trial), trial.build
+    if not checks.logic():
+        return
+    if not build:
+        checks.sketch_scaling(trial.is_same_build)
+    elif trial.has_same_pins and trial.pads:
+        checks.pins_from_outside(build, trial.pads)
+    elif trial.has_same_pins and trial.pins:
+        checks.own_pins(build)
+
+
+class ClassifierChecks:
+    """Each check adds to the trial, even when it ends in a LinkError."""
+
+    def __init__(self, trial: Trial) -> None:
+        link, model, data = trial.link, trial.model, trial.problem
+        self._trial, self._link, self._model = trial, link, model
+        self._readings = data.readings if isinstance(data, DataSet) else np.empty((0, len(model.inputs)))
+        self._random = np.random.default_rng(0)
+        adc = link.identity.fields.get("adc", "")
+        reads_sensors = model.adc_bits and len(link.identity.inputs) == len(model.inputs) and adc.isdigit()
+        self._adc_bits = int(adc) if reads_sensors else 0
+
+    def logic(self) -> bool:
+        """Demands every score, bit for bit. False if the kit's model is not even of the same shape."""
+        model, (features, classes) = self._model, shape_of(self._link)
+        if (features, classes) != (len(model.inputs), len(model.outputs)):
+            self._trial.problems.append(
+                f"the kit runs another classifier, with {features} feature(s) and {classes} classes "
+                f"instead of {len(model.inputs)} and {len(model.outputs)}. Flash it."
+            )
+            return False
+        expected = np.concatenate([model.scores(self._features), self._scores_of_counts(self._counts)])
+        replies = chain(verdicts(self._link, self._features), verdicts(self._link, self._counts, True))
+        mischosen = []
+
+        def blocks() -> Iterator[Answers]:
+            for chosen, scores in replies:
+                mischosen.append(chosen != scores.argmax(axis=1))
+                yield scores, mischosen[-1]
+
+        rows = np.concatenate([self._features, self._counts])
+        self._trial.gather("logic", self._logic_method(), rows, expected, blocks())
+        if np.concatenate(mischosen).any():
+            self._trial.diagnoses.append("the kit does not choose the first class with the highest score")
+        elif self._trial.checks[-1].wrong_count:
+            self._trial.diagnoses.append("the firmware holds another model: flash the kit")
+        return True
+
+    def sketch_scaling(self, is_same_build: bool) -> None:
+        """Completes the logic check: a sketch's user gives it raw readings, not features."""
+        model, trial = self._model, self._trial
+        kind = self._link.identity.fields.get("scales")
+        if kind == scaled_kind(model):
+            self._probe_scaling()
+        elif kind:
+            trial.problems.append(
+                f"the sketch takes readings as {kind}, and the model as {scaled_kind(model)}. {_EXPORT_AGAIN}"
+            )
+        elif not self._adc_bits:  # or else the logic check has been through the scaling
+            untested = "the sketch is from nnembed 0.1, so its scaling of readings cannot be exercised."
+            (trial.notes if is_same_build else trial.problems).append(f"{untested} {_EXPORT_AGAIN}")
+
+    def own_pins(self, build: Build) -> None:
+        """The kit puts each class on its pins, and reads the pads back."""
+        if build.manifest.outputs:
+            rows = rows_of_each_class(self._model.scores, self._features, 2)
+            blocks = ((show_class(self._link, row)[None], False) for row in rows)
+            unread = "; the sensors were not exercised" if build.manifest.inputs else ""
+            self._run_on_pins(f"class pads read back{unread}", rows, self._model.scores(rows), blocks)
+            show_class(self._link, None)
+        else:
+            self._trial.notes.append("the classes have no pins, so there were none to check.")
+
+    def pins_from_outside(self, build: Build, pads: Pads) -> None:
+        if build.manifest.inputs and isinstance(pads, AnalogPads):
+            self._through_adc(build, pads)
+        elif build.manifest.outputs:
+            rows = rows_of_each_class(self._model.scores, self._features, 2)
+
+            def blocks() -> Iterator[Answers]:
+                for row in rows:
+                    show_class(self._link, row)
+                    yield _class_pads(build, pads), False
+
+            method = "features sent over serial, class pads read from outside the chip"
+            self._run_on_pins(method, rows, self._model.scores(rows), blocks())
+            show_class(self._link, None)
+
+    def _probe_scaling(self) -> None:
+        model, checks = self._model, self._trial.checks
+        readings = scaling_probes(model)
+        expected, features = model.features(readings).ravel(), np.indices(readings.shape)[1].ravel()
+        got = scale_probes(self._link, features, readings.ravel(), are_counts=bool(model.adc_bits))
+        checks[-1] = replace(
+            checks[-1], method=f"the scaling of {len(got):,} raw readings; {checks[-1].method}"
+        )
+        if (got != expected).any():
+            worst = np.abs(got - expected).argmax()
+            self._trial.problems.append(
+                f"the sketch scales its readings differently: {model.inputs[features[worst]]} = "
+                f"{readings.flat[worst]:g} becomes {got[worst]}, not {expected[worst]}. {_EXPORT_AGAIN}"
+            )
+
+    def _through_adc(self, build: Build, pads: AnalogPads) -> None:
+        wires, misread = build.manifest.inputs, set()
+        rows = np.concatenate(
+            [rows_of_each_class(self._scores_of_counts, self._counts, 2), self._counts[::4]]
+        )
+
+        def blocks() -> Iterator[Answers]:
+            for counts in rows:
+                volts = (counts + 0.5) / 2**self._adc_bits * build.board.volts
+                pads.set_analog({wire.pin: level for wire, level in zip(wires, volts.tolist(), strict=True)})
+                shown, wrong = _class_pads(build, pads), read_sensors(self._link) != counts
+                misread.update(np.flatnonzero(wrong).tolist())
+                yield shown, wrong.any(keepdims=True)
+
+        method = "voltages put on the analog pins; counts and class pads read"
+        self._run_on_pins(method, rows, self._scores_of_counts(rows), blocks())
+        for wire in (wires[at] for at in sorted(misread)):
+            self._trial.diagnoses.append(f"the feature {wire.name} does not follow the voltage on {wire.pin}")
+
+    @cached_property
+    def _data(self) -> Floats:
+        """The data set's rows or, if they would take too long, a sample from all over it."""
+        row_chars = 2 * len(self._model.inputs) + 8 * len(self._model.outputs) + 20
+        count = min(len(self._readings), _MOST_DATA_ROWS, _MOST_DATA_CHARS // row_chars)
+        return self._readings.take(np.linspace(0, len(self._readings) - 1, count).round().astype(int), axis=0)
+
+    @cached_property
+    def _features(self) -> Integers:
+        known = [
+            self._model.features(self._data).astype(np.int64),
+            extreme_features(self._model, self._random),
+        ]
+        return self._with_more(known, self._model.scores, FEATURE_RANGE[1])
+
+    @cached_property
+    def _counts(self) -> Integers:
+        """Rows for the kit's own scaling, as its ADC would give them. None if it has no sensors."""
+        if not self._adc_bits:
+            return np.empty((0, len(self._model.inputs)), np.int64)
+        known = [extreme_counts(self._model, self._adc_bits), self._typical_counts()]
+        return self._with_more(known, self._scores_of_counts, 2**self._adc_bits - 1)
+
+    def _typical_counts(self) -> Integers:
+        """Uniform counts would nearly all saturate, if a sensor uses little of the ADC's range."""
+        model = self._model
+        features = rows_of_each_class(model.scores, self._features, 8) + 0.5
+        offsets, scales = np.array(
+            [(model.scaling[n].offset, model.scaling[n].scale) for n in model.inputs]
+        ).T
+        counts = (offsets + features / scales) / self._model_counts_per_count
+        return np.asarray(counts.clip(0, 2**self._adc_bits - 1), np.int64)
+
+    @property
+    def _model_counts_per_count(self) -> float:
+        return 2.0 ** ((self._model.adc_bits or 0) - self._adc_bits)
+
+    def _scores_of_counts(self, counts: Integers) -> Integers:
+        return self._model.scores(self._model.features(np.floor(counts * self._model_counts_per_count)))
+
+    def _with_more(self, known: list[Integers], scores: Scorer, top: int) -> Integers:
+        anywhere = self._random.integers(top + 1, size=(_RANDOM_ROWS, len(self._model.inputs)))
+        rows = np.concatenate([*known, anywhere])
+        return np.concatenate([rows, boundary_rows(scores, rows, top, _BOUNDARY_ROWS, self._random)])
+
+    def _logic_method(self) -> str:
+        sampled = f" of the {len(self._readings):,}" if len(self._data) < len(self._readings) else ""
+        data = f"{len(self._data):,}{sampled} data rows, then " if len(self._data) else ""
+        counts = f", the last {len(self._counts):,} as ADC counts" if len(self._counts) else ""
+        return f"every score of {data}extreme, random and boundary rows{counts}; the pins were left alone"
+
+    def _run_on_pins(self, method: str, rows: Integers, scores: Integers, blocks: Iterator[Answers]) -> None:
+        pins = np.arange(len(self._link.identity.outputs))
+        expected = scores.argmax(axis=1)[:, None] == pins
+        driven = ((np.ma.masked_equal(got, FLOATING), wrong) for got, wrong in blocks)
+        self._trial.gather("pins", method, rows, expected, driven)
+        classes = list(self._model.outputs)
+        if unseen := [classes[pin] for pin in pins if not expected[:, pin].any()]:
+            self._trial.notes.append(f"no row was found to light the pin of: {', '.join(unseen)}.")
+
+
+def _class_pads(build: Build, pads: Pads) -> NDArray[np.int8]:
+    outputs = build.manifest.outputs
+    settle = build.settle_seconds + _REPLY_SECONDS
+    levels = pads.apply([], np.empty((1, 0), np.int8), [wire.pin for wire in outputs], settle)
+    return output_values(outputs, levels) if outputs else levels

@@ -1,0 +1,91 @@
+"""Plans the firmware for a classifier."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from nnembed.core.board import Board
+from nnembed.core.chip import TEMPLATES
+from nnembed.core.errors import InputError
+from nnembed.core.model import Model
+from nnembed.core.spec import Spec
+from nnembed.firmware.banks import plan_banks
+from nnembed.firmware.program import Program
+from nnembed.firmware.timing import Timing
+from nnembed.firmware.toolchain import check_room
+from nnembed.firmware.wiring import Wiring
+from nnembed.programs.classifier.kernel import ClassifierKernel, kernel_context, plan_classifier_kernel
+from nnembed.programs.classifier.wiring import plan_classifier_wiring
+
+_REQUEST_CHARS = 250  # several rows of a small model, and within the AVR's receive ring
+_FRAME_CHARS = len(":SSL*CCCC\n")
+_LOOP_CYCLES = 50  # at most, for calling follow_sensors() and polling the serial port
+
+
+def plan_classifier(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
+    if spec.engine not in ("auto", "network"):
+        raise InputError(
+            f"the {spec.engine} engine is for truth tables. Leave --engine out for a classifier."
+        )
+    kernel, room = (
+        plan_classifier_kernel(model),
+        min(board.program_room, (board.chip.constant_bytes, "flash")),
+    )
+    check_room(board, "its weights take", kernel.table_bytes, *room)
+    yield classifier_program(model, kernel, board, plan_classifier_wiring(model, board, spec.signals))
+
+
+def plan_sketch(model: Model, board: Board, spec: Spec) -> Program:
+    wiring = plan_classifier_wiring(model, board, spec.signals)
+    program = classifier_program(model, plan_classifier_kernel(model), board, wiring)
+    return replace(
+        program,
+        sources=("classifier.h", "sketch_pins.c", "classifier.c"),
+        identity={**program.identity, "scales": scaled_kind(model)},
+        request_chars=_FRAME_CHARS + (4 if wiring.inputs else 2) * len(model.inputs),
+    )
+
+
+def scaled_kind(model: Model) -> str:
+    """What the model's readings are, as a sketch's identity says it."""
+    return f"counts{model.adc_bits}" if model.adc_bits else "numbers"
+
+
+def classifier_program(model: Model, kernel: ClassifierKernel, board: Board, wiring: Wiring) -> Program:
+    features = len(model.inputs)
+    context = kernel_context(model, kernel) | vars(plan_banks(board, Wiring((), wiring.outputs)))
+    context["adc_shift"] = (model.adc_bits or 0) - board.chip.adc_bits
+    sources = [
+        *(["signals.h", "pins.h"] if wiring.outputs else []),
+        *(["activations.h"] if context["activations"] else []),
+        *(["products.h"] if (board.chip.port / "products.h.j2").exists() else []),
+        *("classifier.h", "classifier.c", "classifier_pins.c"),
+        *(["scaling.c"] if wiring.inputs else []),
+        "network.c",
+    ]
+    identity = {"features": features, "classes": len(model.outputs), "adc": board.chip.adc_bits}
+    typed = f"{features} scaled feature{'s' * (features > 1)} (0 to 255) for the class"
+    values = sum(len(array.sources) for array in kernel.arrays)
+    return Program(
+        "classifier",
+        TEMPLATES / "classifier",
+        board,
+        wiring,
+        "network",
+        tuple(sources),
+        context,
+        help=(f"Type {'p for the sensors, or ' * bool(wiring.inputs)}{typed}.",),
+        identity={key: str(value) for key, value in identity.items()},
+        request_chars=max(_REQUEST_CHARS, 2 * features + _FRAME_CHARS),
+        # Beside the protocol's calls: the values, and the readings and scores of two passes.
+        stack_bytes=256 + values + 6 * len(wiring.inputs) + 4 * len(model.outputs),
+        latency=partial(_latency, board=board, sensors=len(wiring.inputs)),
+    )
+
+
+def _latency(timing: Timing, board: Board, sensors: int) -> int:
+    """A reading may change just after it was taken, and then waits for the whole of the next pass."""
+    if not sensors:
+        return timing.function_cycles("network")
+    timing.assume("read_sensors", _LOOP_CYCLES + sensors * board.chip.conversion_cycles(board.clock_hz))
+    return 2 * (timing.function_cycles("follow_sensors") + _LOOP_CYCLES)

@@ -1,0 +1,126 @@
+"""Gives a classifier's features their analog pins, where that is safe, and its classes their output pins."""
+
+import re
+from collections.abc import Mapping
+
+import msgspec
+
+from nnembed.core.board import Board
+from nnembed.core.errors import InputError, choices
+from nnembed.core.model import Model, Signal
+from nnembed.firmware.manifest import Wire
+from nnembed.firmware.wiring import Wiring, check_signal_names, plan_wiring
+
+
+def plan_classifier_wiring(model: Model, board: Board, signals: Mapping[str, Signal]) -> Wiring:
+    check_signal_names(signals, [*model.inputs, *model.outputs])
+    of_features = {name: signal for name, signal in signals.items() if name in model.inputs}
+    of_classes = {name: signal for name, signal in signals.items() if name not in of_features}
+    driven = {signal.pin.upper() for signal in of_classes.values() if signal.pin}
+    sensors, note = _sensors(model, board, of_features, driven)
+    if not model.connections and not of_classes:  # a recorder: its class says nothing, so it drives no pin
+        return Wiring(sensors, ())
+    classes = _class_pins(model, board, sensors, of_classes)
+    return Wiring(sensors, classes.outputs, (*filter(None, [note]), *classes.notes))
+
+
+def _sensor_wires(board: Board, wanted: Mapping[str, str | None], driven: set[str]) -> tuple[Wire, ...]:
+    """Each feature on the pin that is wanted for it, or that its name holds, or else on the next free one.
+
+    Pins that are wanted for classes, which are `driven`, come last.
+    """
+    analog = {pin.upper(): pin for pin in board.analog if pin not in board.reserved}
+    pins: dict[str, str] = {}
+    for name, asked in sorted(wanted.items(), key=lambda item: item[1] is None):
+        pin = analog.get((asked or pin_in(name)).upper())
+        if asked and pin is None:
+            raise InputError(
+                f"the {board.title} has no analog pin {asked!r}. {choices(asked, analog.values())}"
+            )
+        if pin in pins.values():
+            raise InputError(f"{pin} is used twice, the second time by {name!r}. Give each its own pin.")
+        if pin:
+            pins[name] = pin
+    spare = [pin for pin in analog.values() if pin not in pins.values()]
+    free = iter(sorted(spare, key=lambda pin: pin.upper() in driven))
+    if len(wanted) > len(analog):
+        raise InputError(
+            f"the {board.title} has {len(analog)} analog pins, too few for {len(wanted)} features."
+        )
+    return tuple(Wire(name, pins.get(name) or next(free), "high", "external") for name in wanted)
+
+
+def pin_in(name: str) -> str:
+    """A recording calls its columns `A0` or `light (A0)`, and so carries its wiring into the model."""
+    match = re.search(r"\((\w+)\)$", name)
+    return match[1] if match else name
+
+
+def _sensors(
+    model: Model, board: Board, signals: Mapping[str, Signal], driven: set[str]
+) -> tuple[tuple[Wire, ...], str]:
+    """Sensors are read only if the model is known to expect just what this board's ADC gives."""
+    for name, signal in signals.items():
+        if signal != Signal(pin=signal.pin):
+            raise InputError(f"the feature {name!r} is analog, so of its settings only pin applies.")
+    asked = {name: signal.pin for name, signal in signals.items() if signal.pin}
+    own_bits, over_serial = board.chip.adc_bits, "The kit takes its features over serial"
+    if asked and model.adc_bits is None:
+        raise InputError(
+            f"{next(iter(asked))!r} has a pin, but the features are not known to be counts of an ADC. "
+            f"If they are, train with --adc-bits {own_bits} (or the bits of the ADC that they came from)."
+        )
+    if not asked and len(model.inputs) > len(board.analog):
+        return (
+            (),
+            f"{over_serial}: there are {len(model.inputs)}, and it has {len(board.analog)} analog pins.",
+        )
+    if model.adc_bits is None:
+        return (), (
+            f"{over_serial}, since they are not known to be counts of an ADC. "
+            f"If they are, train with --adc-bits {own_bits}, and it will read analog pins."
+        )
+    mismatch = (
+        f"the model expects counts of a {model.adc_bits}-bit ADC, and the {board.title}'s has {own_bits} bits"
+    )
+    if model.adc_bits != own_bits and not asked:
+        return (), (
+            f"{over_serial}: {mismatch}. Record again on this board or, if each sensor gives the same "
+            "share of the supply here, name their pins under [signals] to have the readings converted."
+        )
+    wires = _sensor_wires(board, {name: asked.get(name) for name in model.inputs}, driven)
+    return wires, "" if model.adc_bits == own_bits else f"The kit converts its readings: {mismatch}."
+
+
+def _class_pins(
+    model: Model, board: Board, sensors: tuple[Wire, ...], signals: Mapping[str, Signal]
+) -> Wiring:
+    """On a kit that may have sensors, analog pins are driven last and from the far end."""
+    taken = {wire.pin: f"it reads the feature {wire.name!r}" for wire in sensors if wire.pin in board.pins}
+    pool = [pin for pin in board.output_pool if pin not in taken]
+    analog = [
+        pin
+        for pin in pool
+        if pin in board.analog and (model.adc_bits or len(model.inputs) <= len(board.analog))
+    ]
+    pool = [*(pin for pin in pool if pin not in analog), *reversed(analog)]
+    if len(model.outputs) > len(pool) and not any(signal.pin for signal in signals.values()):
+        note = (
+            f"The classes have no pins: there are {len(model.outputs)}, and {len(pool)} outputs are free. "
+            "The kit answers over serial."
+        )
+        return Wiring((), (), (note,))
+    rest = msgspec.structs.replace(
+        board,
+        output_pool=tuple(pool),
+        input_pool=tuple(pin for pin in board.input_pool if pin not in taken),
+        reserved=board.reserved | taken,
+    )
+    wiring = plan_wiring(rest, [], list(model.outputs), signals)
+    risky = [
+        wire.pin for wire in wiring.outputs if wire.pin in analog and not signals.get(wire.name, Signal()).pin
+    ]
+    notes = [
+        f"Classes drive {', '.join(risky)}. Check that no sensor is wired there before you flash."
+    ] * bool(risky)
+    return Wiring((), wiring.outputs, (*wiring.notes, *notes))

@@ -1,0 +1,161 @@
+"""Names faults from the pattern of wrong rows: each single fault is tried on paper, and kept if it fits."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations, product
+
+import numpy as np
+
+from nnembed.core.problem import Bits, Integers, row_numbers
+from nnembed.firmware.manifest import Manifest, Wire
+from nnembed.kits.pads import FLOATING, HIGH, LOW, Levels, input_levels, output_values
+
+_SIEVE_ROWS = 64  # so few already rule out nearly every fault, which makes wide tables as quick as narrow
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What was tried and what came of it, a line for each row."""
+
+    rows: Bits
+    outputs: Levels  # logical values, or FLOATING
+    inputs_seen: Bits | None = None  # by the kit itself
+    telling: Bits | None = None  # which of `outputs` were seen at their wires' far ends, if not all
+
+    def __getitem__(self, lines: Integers) -> "Observation":
+        extras = (None if array is None else array[lines] for array in (self.inputs_seen, self.telling))
+        return Observation(self.rows[lines], self.outputs[lines], *extras)
+
+
+_Distortion = Callable[[Levels], None]  # changes one side's levels in place
+_Misfits = Callable[[Observation], Bits]  # the rows on which a fault would not have done what was observed
+
+
+def diagnose(manifest: Manifest, table: Bits, observed: Observation) -> list[str]:
+    """Every single fault that makes a kit whose logic is `table` behave exactly as observed."""
+    circuit = _Circuit(manifest.inputs, manifest.outputs, table)
+    wrong = circuit.misfits(observed)
+    if not wrong.any():
+        return []
+    spread = np.linspace(0, len(wrong) - 1, _SIEVE_ROWS - 1).astype(int)
+    sieve = observed[np.concatenate([np.flatnonzero(wrong)[:_SIEVE_ROWS], spread])]
+    fitting = (
+        sentence
+        for sentence, misfits in circuit.faults()
+        if not misfits(sieve).any() and not misfits(observed).any()
+    )
+    return list(dict.fromkeys(fitting))
+
+
+@dataclass(frozen=True)
+class _Circuit:
+    inputs: Sequence[Wire]
+    outputs: Sequence[Wire]
+    table: Bits
+
+    def faults(self) -> Iterator[tuple[str, _Misfits]]:
+        for sentence, distort in _distortions("input", self.inputs):
+            yield sentence, partial(self.misfits, on_inputs=distort)
+        for sentence, distort in _distortions("output", self.outputs):
+            yield sentence, partial(self.misfits, on_outputs=distort)
+        for (source, one), (output, other) in product(enumerate(self.inputs), enumerate(self.outputs)):
+            sentence = (
+                f"input {one.name} and output {other.name} are shorted together ({one.pin}, {other.pin})"
+            )
+            yield sentence, partial(self._bridge_misfits, source, output)
+
+    def misfits(
+        self,
+        observed: Observation,
+        on_inputs: _Distortion | None = None,
+        on_outputs: _Distortion | None = None,
+    ) -> Bits:
+        pads = input_levels(self.inputs, observed.rows)
+        if on_inputs:
+            on_inputs(pads)
+        # A fault may leave a pin with nothing to hold it, and that pin may then read either way.
+        loose = (pads == FLOATING) & [wire.pull == "external" for wire in self.inputs]
+        misfits = np.ones(len(pads), np.bool_)
+        for level in (HIGH, LOW) if loose.any() else (HIGH,):
+            pads[loose] = level
+            seen, driven = self._respond(pads)
+            if on_outputs:
+                on_outputs(driven)
+            misfits &= self._differs(observed, seen, driven)
+        return misfits
+
+    def _bridge_misfits(self, source: int, output: int, observed: Observation) -> Bits:
+        """The output feeds back into the input, so a row may have two steady states, or none. Low wins."""
+        pads = input_levels(self.inputs, observed.rows)
+        held_low = pads[:, source] == LOW
+        steady, fits = [], []
+        for level in (LOW, HIGH):
+            pads[:, source] = level
+            seen, driven = self._respond(pads)
+            driven[held_low, output] = LOW
+            steady.append(driven[:, output] == level)
+            fits.append(~self._differs(observed, seen, driven))
+        possible = np.array(steady) | ~np.any(steady, axis=0)
+        return np.asarray(~np.any(possible & fits, axis=0))
+
+    def _respond(self, pads: Levels) -> tuple[Bits, Levels]:
+        """The values that the chip sees on these input pads, and the levels that it then drives."""
+        high = np.where(pads == FLOATING, [_resting(wire) for wire in self.inputs], pads) == HIGH
+        seen = high == _active_high(self.inputs)
+        return seen, (self.table[row_numbers(seen)] == _active_high(self.outputs)).astype(np.int8)
+
+    def _differs(self, observed: Observation, seen: Bits, driven: Levels) -> Bits:
+        differs = observed.outputs != output_values(self.outputs, driven)
+        if observed.telling is not None:
+            differs &= observed.telling
+        if observed.inputs_seen is not None:
+            differs = np.hstack([differs, observed.inputs_seen != seen])
+        return np.asarray(differs.any(axis=1))
+
+
+def _distortions(side: str, wires: Sequence[Wire]) -> Iterator[tuple[str, _Distortion]]:
+    for at, wire in enumerate(wires):
+        for value in (0, 1):
+            level = HIGH if value == (wire.active == "high") else LOW
+            loose = (
+                ", as when its wire is loose"
+                if wire.pull in ("up", "down") and level == _resting(wire)
+                else ""
+            )
+            yield f"{side} {wire.name} ({wire.pin}) is stuck at {value}{loose}", partial(_hold, at, level)
+        yield f"{side} {wire.name} is inverted ({wire.pin})", partial(_invert, at, _resting(wire))
+        if side == "output":
+            yield f"output {wire.name} ({wire.pin}) is not driven", partial(_hold, at, FLOATING)
+    for (first, one), (second, other) in combinations(enumerate(wires), 2):
+        pair, pins = f"{side}s {one.name} and {other.name}", f"({one.pin}, {other.pin})"
+        yield f"{pair} are swapped {pins}", partial(_swap, [first, second])
+        for winner in (LOW, HIGH):
+            yield f"{pair} are shorted together {pins}", partial(_short, [first, second], winner)
+
+
+def _active_high(wires: Sequence[Wire]) -> Bits:
+    return np.array([wire.active == "high" for wire in wires])
+
+
+def _resting(wire: Wire) -> int:
+    return LOW if wire.pull == "down" else HIGH
+
+
+def _hold(at: int, level: int, levels: Levels) -> None:
+    levels[:, at] = level
+
+
+def _invert(at: int, resting: int, levels: Levels) -> None:
+    levels[:, at] = np.where(levels[:, at] == FLOATING, resting, levels[:, at]) ^ 1
+
+
+def _swap(pair: list[int], levels: Levels) -> None:
+    levels[:, pair] = levels[:, pair[::-1]]
+
+
+def _short(pair: list[int], winner: int, levels: Levels) -> None:
+    """A driven pin overrules a pulled one, and `winner` settles a fight between two driven pins."""
+    before = levels[:, pair]
+    for level in (winner ^ 1, winner):
+        levels[np.ix_((before == level).any(axis=1), pair)] = level

@@ -1,0 +1,181 @@
+"""Plans the C function that evaluates a gate network: how wide each sum is, and which sums are shared."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from nnembed.core.activation import ACTIVATIONS
+from nnembed.core.errors import InputError
+from nnembed.core.model import Bounds, Model, Unit
+from nnembed.core.options import ActivationName
+from nnembed.firmware.banks import Banks
+from nnembed.firmware.c_text import identifiers
+from nnembed.programs.gates.formulas import formula
+
+_SUMS_KEPT = 4  # how far back a unit looks for a sum to continue; each one kept occupies a register
+
+
+@dataclass(frozen=True)
+class Term:
+    source: str
+    weight: int
+    is_bit: bool
+
+
+@dataclass(frozen=True)
+class Step:
+    """One unit. But for its own name, signals go by their C identifiers."""
+
+    name: str
+    identifier: str
+    formula: str
+    activation: ActivationName
+    shift: int
+    bits: int  # of its sum
+    constant: int
+    terms: tuple[Term, ...]
+    continues: str | None = None  # the earlier unit whose sum this one starts from
+    weight_if_fired: int = 0  # on that unit, added to its sum as it stands
+    negates: bool = False  # that sum, next
+    left_out: int = 0  # a constant that is not added, because `firing_bit` makes it needless
+    sets: tuple[str, ...] = ()  # the signals that hold the result
+    opens_bank: str | None = None
+
+    @property
+    def true_from(self) -> int:
+        return ACTIVATIONS[self.activation].true_from
+
+    @property
+    def firing_bit(self) -> int:
+        """The bit of the sum, short of `left_out`, that is set just when the unit fires."""
+        return (self.left_out & -self.left_out).bit_length() - 1
+
+    @property
+    def additions(self) -> int:
+        return len(self.terms) + bool(self.weight_if_fired)
+
+    @property
+    def instructions(self) -> int:
+        return 2 * self.additions + self.negates + bool(self.constant or not self.continues)
+
+
+@dataclass(frozen=True)
+class StoredBit:
+    name: str
+    identifier: str
+    bank: str  # a C variable
+    bit: int
+
+
+@dataclass(frozen=True)
+class Kernel:
+    steps: tuple[Step, ...]
+    signals: tuple[StoredBit, ...]
+    reads_inputs: bool
+
+    @cached_property
+    def step_of(self) -> dict[str, Step]:
+        return {step.identifier: step for step in self.steps}
+
+    @property
+    def additions(self) -> int:
+        return sum(step.additions for step in self.steps)
+
+
+def plan_kernel(model: Model, banks: Banks) -> Kernel:
+    units = model.live_units()
+    names = identifiers([*model.inputs, *(unit.name for unit in units)])
+    bit_sources = {*model.inputs, *(unit.name for unit in units if unit.activation == "step")}
+    bounds = model.bounds()
+
+    steps: list[Step] = []
+    for at, unit in enumerate(units):
+        terms = tuple(Term(names[name], w, name in bit_sources) for name, w in unit.weights.items())
+        bits = _sum_bits(unit, bounds, bit_sources)
+        afresh = Step(
+            unit.name,
+            names[unit.name],
+            formula([(term.weight, term.source) for term in terms], unit.bias),
+            unit.activation,
+            unit.shift,
+            bits,
+            unit.bias,
+            terms,
+        )
+        ways = [
+            _continued(afresh, unit, base, sign, names)
+            for base, step in zip(reversed(units[:at]), reversed(steps[-_SUMS_KEPT:]), strict=False)
+            for sign in (1, -1)
+            if step.bits == bits and _can_continue(unit, base, sign, bits, bit_sources)
+        ]
+        steps.append(min([afresh, *ways], key=lambda way: way.instructions))
+    return _with_storage(model, steps, names, banks)
+
+
+def _sum_bits(unit: Unit, bounds: Mapping[str, Bounds], bit_sources: set[str]) -> int:
+    """Wide enough for every partial sum, for every product and its factors, and for the shift."""
+    extremes = [*bounds[unit.name].partial_sum, (1 << unit.shift) - 1]
+    for name, weight in unit.weights.items():
+        if name not in bit_sources:
+            extremes += [factor * end for factor in (1, weight) for end in (1, *bounds[name].value)]
+    for bits in (8, 16, 32):
+        if _fits(extremes, bits):
+            return bits
+    raise InputError(f"a product in unit {unit.name!r} can exceed 32 bits. Use smaller weights.")
+
+
+def _fits(numbers: Sequence[int], bits: int) -> bool:
+    return -(1 << bits - 1) <= min(numbers) and max(numbers) < 1 << bits - 1
+
+
+def _can_continue(unit: Unit, base: Unit, sign: int, bits: int, bit_sources: set[str]) -> bool:
+    """Between the two sums each source counts with either weight, and no such mixture may overflow."""
+    sources = {*unit.weights, *base.weights}
+    if base.activation != "step" or not sources <= bit_sources:
+        return False
+    either = [(0, unit.weights.get(name, 0), sign * base.weights.get(name, 0)) for name in sources]
+    low = min(unit.bias, sign * base.bias) + sum(map(min, either))
+    high = max(unit.bias, sign * base.bias) + sum(map(max, either))
+    return _fits([low, high, sign * low, sign * high], bits)
+
+
+def _continued(afresh: Step, unit: Unit, base: Unit, sign: int, names: Mapping[str, str]) -> Step:
+    sources = unit.weights | base.weights
+    differences = {name: unit.weights.get(name, 0) - sign * base.weights.get(name, 0) for name in sources}
+    return replace(
+        afresh,
+        continues=names[base.name],
+        weight_if_fired=sign * differences.pop(base.name, 0),
+        negates=sign < 0,
+        constant=unit.bias - sign * base.bias,
+        terms=tuple(Term(names[name], weight, True) for name, weight in differences.items() if weight),
+    )
+
+
+def _with_storage(model: Model, steps: list[Step], names: Mapping[str, str], banks: Banks) -> Kernel:
+    """Gives a bit to each output, and to each hidden unit that a later one reads as a bit."""
+    read = {term.source for step in steps for term in step.terms if term.is_bit}
+    # An output may share its name with a unit that is not its own, so it is told apart by a prefix.
+    output_names = identifiers([*names.values(), *(f"out {name}" for name in model.outputs)])
+    signals = [
+        StoredBit(name, names[name], f"in.bank[{place.bank}]", place.bit)
+        for name, place in banks.inputs.places.items()
+    ]
+    hidden_count, stored = 0, []
+    for step in steps:
+        name, opens_bank = step.name, None
+        homes = [
+            StoredBit(output, output_names[f"out {output}"], f"out.bank[{place.bank}]", place.bit)
+            for output, place in banks.outputs.places.items()
+            if model.outputs[output] == name
+        ]
+        if homes:
+            homes[0] = replace(homes[0], identifier=step.identifier)
+        elif step.identifier in read:
+            bank, bit = divmod(hidden_count, banks.bank_bits)
+            homes = [StoredBit(name, step.identifier, f"hidden{bank}", bit)]
+            opens_bank = homes[0].bank if bit == 0 else None
+            hidden_count += 1
+        signals += homes
+        stored.append(replace(step, sets=tuple(home.identifier for home in homes), opens_bank=opens_bank))
+    return Kernel(tuple(stored), tuple(signals), any(names[name] in read for name in model.inputs))

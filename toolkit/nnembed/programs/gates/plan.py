@@ -1,0 +1,131 @@
+"""Plans the firmware for a gate network, once for each engine that could run it, fastest first."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nnembed.core.board import Board
+from nnembed.core.chip import TEMPLATES
+from nnembed.core.errors import InputError
+from nnembed.core.model import Model
+from nnembed.core.spec import Spec
+from nnembed.firmware.banks import Banks, plan_banks
+from nnembed.firmware.program import Program
+from nnembed.firmware.table import Table
+from nnembed.firmware.toolchain import check_room
+from nnembed.firmware.wiring import Wiring, plan_wiring
+from nnembed.programs.gates.firing_bits import with_firing_bits
+from nnembed.programs.gates.formulas import plan_formulas
+from nnembed.programs.gates.kernel import Kernel, plan_kernel
+
+_MOST_INLINED_ADDITIONS = 24  # beyond this, a call costs little beside the copies that avoid it
+_MOST_PLAIN_ADDITIONS = 100000
+_PIO_CYCLES = 2  # one instruction samples the inputs, and the next one's side-set drives the outputs
+
+
+def plan_gates(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
+    wiring, engine = plan_wiring(board, model.inputs, list(model.outputs), spec.signals), spec.engine
+    banks = plan_banks(board, wiring)
+    kernel = plan_kernel(model, banks)
+    # This saves a long compilation. No chip does an addition in less than two 2-byte instructions.
+    check_room(
+        board, f"its {kernel.additions:,} connections need over", 4 * kernel.additions, *board.program_room
+    )
+    debounced = [wire for wire in wiring.inputs if wire.debounce_ms]
+    shared = (
+        plain_context(model)
+        | vars(banks)
+        | {"debounced": debounced, "timed_loop": False, "is_inlined": False}
+    )
+    headers = ("signals.h", "pins.h", "gates.h", *["activations.h"] * bool(shared["activations"]))
+
+    def program(name: str, *sources: str, **context: Any) -> Program:
+        sources = (*headers, *["sums.h"] * ("kernel" in context), "rows.c", "gates.c", *sources, "network.c")
+        base = bare_program(model, board, wiring, sources)
+        return replace(
+            base, engine=name, context=shared | context, stack_bytes=_stack_bytes(kernel, "kernel" in context)
+        )
+
+    # Plain C is for reading. It gives way to the port's tuned steps where it is too long, or does not fit.
+    tuned = [{"kernel": kernel}] * (board.chip.port / "sums.h").exists()
+    styles = [{}, *tuned] if kernel.additions <= _MOST_PLAIN_ADDITIONS or not tuned else tuned
+    if engine in ("auto", "pio"):
+        obstacle = _pio_obstacle(board, banks, bool(debounced))
+        if obstacle and engine == "pio":
+            raise InputError(f"the pio engine {obstacle}. Use --engine auto.")
+        for style in () if obstacle else styles:
+            yield replace(program("pio", "engine_pio.c", **style), latency=lambda _: _PIO_CYCLES)
+    if engine in ("auto", "table"):
+        if table := board.chip.lay_out_table(board, banks):
+            if not table.in_ram or table.entries * _cycles(model) > table.fill_seconds * board.clock_hz:
+                table = replace(table, contents=_contents(model, banks, table))
+            loop = ("loop.c",) if debounced else ("loop.c", "table_loop.c")
+            for style in styles:
+                yield program(
+                    "table", "engine_table.c", *loop, table=table, timed_loop=not debounced, **style
+                )
+        elif engine == "table":
+            raise InputError(f"this table is too large for the {board.title}. Use --engine network.")
+    if engine in ("auto", "network"):
+        is_inlined = kernel.additions <= _MOST_INLINED_ADDITIONS and not shared["activations"]
+        tuning = {"kernel": with_firing_bits(kernel, model), "is_inlined": is_inlined} if tuned else {}
+        yield program("network", "engine_network.c", "loop.c", **tuning)
+
+
+def bare_program(model: Model, board: Board, wiring: Wiring, sources: tuple[str, ...]) -> Program:
+    example = "".join("01"[at % 2] for at in range(len(model.inputs)))
+    typed = f"Type a row ({example}), t for the table or p for the pins."
+    return Program("gates", TEMPLATES / "gates", board, wiring, "network", sources, {}, (typed,))
+
+
+def plain_context(model: Model) -> dict[str, Any]:
+    """`activations` are those that need a function of their own."""
+    activations = {unit.activation for unit in model.live_units()} - {"step", "linear"}
+    return {"formulas": plan_formulas(model), "activations": activations, "has_tables": False}
+
+
+def _pio_obstacle(board: Board, banks: Banks, is_debounced: bool) -> str | None:
+    if not board.chip.pio_pins:
+        return f"needs programmable I/O, and the {board.title} has none"
+    if is_debounced:
+        return "cannot debounce"
+    for kind, side in (("inputs", banks.inputs), ("outputs", banks.outputs)):
+        bits = side.banks[0].bits
+        if bits[-1] - bits[0] >= board.chip.pio_pins:
+            return f"needs the {kind} within {board.chip.pio_pins} consecutive pins"
+    return None
+
+
+def _contents(model: Model, banks: Banks, table: Table) -> list[list[int]]:
+    """What the chip would fill in: banks of outputs × entries."""
+    index = np.arange(table.entries)
+    values = [np.full(table.entries, bank.flipped) for bank in banks.inputs.banks]
+    for move in table.moves:
+        values[move.bank] ^= (index >> move.shift if move.shift > 0 else index << -move.shift) & move.mask
+    rows = np.column_stack([values[place.bank] >> place.bit & 1 for place in banks.inputs.places.values()])
+
+    levels = np.array([np.full(table.entries, bank.flipped) for bank in banks.outputs.banks])
+    for answer, place in zip(model.answers(rows).T, banks.outputs.places.values(), strict=True):
+        levels[place.bank] ^= answer * place.mask
+    return list((levels >> table.output_shift).tolist())
+
+
+def _cycles(model: Model) -> int:
+    """For one row, and generous for any chip. The exact figure is known only after compiling."""
+    units = model.live_units()
+    is_bit = dict.fromkeys(model.inputs, True) | {unit.name: unit.activation == "step" for unit in units}
+    return 100 + sum(
+        (16 if is_bit[unit.name] else 100) + sum(12 if is_bit[name] else 96 for name in unit.weights)
+        for unit in units
+    )
+
+
+def _stack_bytes(kernel: Kernel, is_tuned: bool) -> int:
+    """The protocol's calls, and room for every unit's result to be spilled from its register."""
+    fired_bits = 1 if is_tuned else 32
+    return (
+        256
+        + sum(fired_bits if step.activation == "step" else max(16, step.bits) for step in kernel.steps) // 8
+    )

@@ -1,0 +1,1 @@
+"""A second board that works a kit's wires."""

@@ -1,1 +1,0 @@
-"""Runs real images in emulators and serves them as virtual kits."""

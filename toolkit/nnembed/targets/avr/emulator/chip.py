@@ -1,0 +1,136 @@
+"""An Arduino, emulated in V8 by the JavaScript in atmega/."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from nnembed.core.board import Board, Pin
+from nnembed.core.errors import InputError
+from nnembed.kits.pads import FLOATING, HIGH, Levels
+from nnembed.kits.virtual.emulator import Change, Emulator, Pad
+from nnembed.targets.avr import atmega_of
+from nnembed.targets.avr.emulator.flash import flash_contents
+from nnembed.targets.avr.emulator.v8 import Slot
+
+_BOOTLOADER_SECONDS = 2.0  # longer than any of them waits for a host
+_APPLICATION_SECONDS = 0.3  # covers start-up, and storing a name in EEPROM
+_BATCH_CYCLES = 500_000  # of one call from `apply`, during which the chips that share the process wait
+
+
+class _Report(msgspec.Struct):
+    result: str
+    cycles: int
+    waiting: bool  # in the bootloader, or for the watchdog
+    unsent: int  # bytes still on their way to the chip
+    received: list[int]
+    changes: list[tuple[int, int, int]]
+    ports: list[tuple[int, int]]  # each one's DDR and PORT
+
+
+class AvrEmulator(Emulator):
+    """A call into V8 costs as much as thousands of instructions, so settings wait for the next `run`."""
+
+    def __init__(self, board: Board, program: bytes, bootloader: Path | None = None) -> None:
+        super().__init__(board)
+        self._slot: Slot | None = Slot()  # first, so that its process starts while the image is read
+        flash, chip = flash_contents(board, program, bootloader), atmega_of(board)
+        self._ports = list(chip.ports)
+        self._pins = {self._number(pin): pin for pin in map(board.pin, board.pins)}
+        self._dtr = False
+        self._received = bytearray()
+        self._changes: list[Change] = []
+        description = {
+            "name": chip.name,
+            "clockHz": board.clock_hz,
+            "ramStart": chip.ram_start,
+            "ramBytes": chip.ram_bytes,
+            "ports": list(chip.ports.values()),
+            "flash": {
+                "size": flash.size,
+                "pageBytes": chip.page_bytes,
+                "bootStart": flash.boot_start,
+                "segments": [(address, data.hex()) for address, data in flash.segments if data],
+            },
+        }
+        self._pending = [self._slot.assignment(f"new atmega.Chip({json.dumps(description)})")]
+        self._call("")
+
+    @property
+    def cycles(self) -> int:
+        return self._report.cycles
+
+    @property
+    def busy_cycles(self) -> int:
+        seconds = _BOOTLOADER_SECONDS if self._report.waiting else _APPLICATION_SECONDS
+        return self.cycles + 1 if self._report.unsent else round(seconds * self.board.clock_hz)
+
+    def run(self, cycles: int) -> None:
+        self._call(f"chip.run({cycles})")
+
+    def reset(self) -> None:
+        self._call("chip.reset()")
+
+    def set_line(self, baud: int, dtr: bool) -> None:
+        self._pending.append(f"chip.uart.hostBaud = {baud}")
+        if dtr and not self._dtr:
+            self._pending.append("chip.uart.fromHost = []")
+            self.reset()
+        self._dtr = dtr
+
+    def send(self, data: bytes) -> None:
+        self._pending.append(f"chip.uart.send({list(data)})")
+
+    def receive(self) -> bytes:
+        data, self._received = bytes(self._received), bytearray()
+        return data
+
+    def drive(self, pin: Pin, level: int) -> None:
+        self._pending.append(f"chip.ports.drive({self._number(pin)}, {level})")
+
+    def pad(self, pin: Pin) -> Pad:
+        driven, high = (bits >> pin.bit & 1 for bits in self._report.ports[self._ports.index(pin.port)])
+        return Pad(high, FLOATING) if driven else Pad(FLOATING, HIGH if high else FLOATING)
+
+    def set_analog(self, channel: int, counts: int) -> None:
+        self._pending.append(f"chip.setAnalog({channel}, {counts})")
+
+    def record(self) -> None:
+        self._pending.append("chip.ports.recording = true")
+
+    def changes(self) -> list[Change]:
+        changes, self._changes = self._changes, []
+        return changes
+
+    def apply(self, inputs: Sequence[Pin], levels: Levels, outputs: Sequence[Pin], cycles: int) -> Levels:
+        driven, watched = [*map(self._number, inputs)], [*map(self._number, outputs)]
+        batch_rows, sampled = max(1, _BATCH_CYCLES // max(1, cycles)), bytearray()
+        for start in range(0, len(levels), batch_rows):
+            batch = levels[start : start + batch_rows]
+            digits = (batch + ord("0")).astype(np.uint8).tobytes().decode()
+            arguments = driven, digits, len(batch), watched, cycles
+            sampled += self._call(f"chip.apply(...{json.dumps(arguments)})").encode()
+        return (np.frombuffer(sampled, np.int8) - ord("0")).reshape(len(levels), len(outputs))
+
+    def flash(self) -> bytes:
+        """All of program memory, as a programmer would read it."""
+        return bytes.fromhex(self._call("chip.flash.dump()"))
+
+    def close(self) -> None:
+        self._slot = None
+
+    def _number(self, pin: Pin) -> int:
+        return 8 * self._ports.index(pin.port) + pin.bit
+
+    def _call(self, expression: str) -> str:
+        if self._slot is None:
+            raise InputError("this emulator has been closed.")
+        script, self._pending = ";".join([*self._pending, f"chip.report({expression})"]), []
+        self._report = report = msgspec.json.decode(self._slot.evaluate(script), type=_Report)
+        self._received.extend(report.received)
+        self._changes += [
+            Change(cycle, self._pins[pad], drive) for cycle, pad, drive in report.changes if pad in self._pins
+        ]
+        return report.result

@@ -1,0 +1,142 @@
+"""Runs the AVR emulator's JavaScript in a few child processes, which all emulated chips share.
+
+V8 is a poor guest. It cannot outlive a fork, it is configured once by whoever starts it first, and on a
+processor with memory protection keys it crashes when the wrong thread touches it. In a process of its own,
+none of that depends on the program that uses nnembed.
+"""
+
+import atexit
+import os
+import subprocess
+import sys
+import threading
+from contextlib import ExitStack, suppress
+from importlib.util import find_spec
+from io import BufferedReader, BufferedWriter
+from itertools import count
+from pathlib import Path
+from typing import cast
+from weakref import WeakValueDictionary
+
+from nnembed.core.errors import CheckError
+
+_WORKER = Path(__file__).with_name("v8_worker.py")
+_BUNDLE = Path(__file__).with_name("avr8js") / "bundle.js"
+_MOST_PROCESSES = min(os.cpu_count() or 1, 8)
+
+
+class _Process:
+    """For any thread. It stays until this program ends, so that the next chip starts at once."""
+
+    def __init__(self) -> None:
+        mini_racer = find_spec("py_mini_racer")
+        assert mini_racer and mini_racer.origin
+        packages = Path(mini_racer.origin).absolute().parents[1]
+        # Ctrl-C is not for the worker: a kit must live on while its owner decides what to do.
+        flags = 0
+        if sys.platform == "win32":
+            flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", "-S", _WORKER, packages, _BUNDLE],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            cwd=packages.anchor,  # Windows cannot delete a folder that a process is in
+            start_new_session=True,
+            creationflags=flags,
+        )
+        self._requests = cast(BufferedWriter, self._child.stdin)
+        self._answers = cast(BufferedReader, self._child.stdout)
+        self._next_in_line, self._turn = threading.Lock(), threading.Lock()
+        self._in_step = True
+        atexit.register(self._stop)
+
+    @property
+    def is_running(self) -> bool:
+        return self._child.poll() is None
+
+    def evaluate(self, script: str) -> str:
+        with ExitStack() as stack:
+            with self._next_in_line:  # or a busy chip would take the turn again before any other woke up
+                stack.enter_context(self._turn)
+            if not self._in_step:
+                self._skip_old_answers()
+            self._in_step = False
+            self._write(script)
+            answer = self._read()
+            self._in_step = True
+        if answer.startswith("!"):
+            raise RuntimeError(f"the emulator failed, which is a bug in nnembed: {answer[1:]}")
+        return answer[1:]
+
+    def disown(self) -> None:
+        """In a forked child. The buffers are passed by, since a thread that is gone may have locked them."""
+        atexit.unregister(self._stop)
+        self._requests.raw.close()
+        self._answers.raw.close()
+        self._next_in_line, self._turn = threading.Lock(), threading.Lock()
+        self._child.returncode = 0  # not ours to wait for
+
+    def _skip_old_answers(self) -> None:
+        """After Ctrl-C, which may have cut a request or its answer short."""
+        marker = os.urandom(8).hex()
+        self._write(f"\n'{marker}'")
+        while self._read() != f"={marker}":
+            pass
+
+    def _write(self, script: str) -> None:
+        with suppress(OSError, ValueError):  # the read will say that the process has gone
+            self._requests.write(f"{script}\n".encode())
+            self._requests.flush()
+
+    def _read(self) -> str:
+        line = b"" if self._answers.closed else self._answers.readline()
+        if not line.endswith(b"\n"):
+            raise CheckError("the emulator's process has ended. Start the virtual kit again.")
+        return line[:-1].decode(errors="replace")
+
+    def _stop(self) -> None:
+        self._child.kill()
+        with self._turn:
+            self._requests.raw.close()
+            self._answers.raw.close()
+        self._child.wait()
+
+
+class Slot:
+    """A variable in one of the processes, which scripts know as `chip`. Dropping it frees the slot."""
+
+    def __init__(self) -> None:
+        with _lock:
+            self._number = next(number for number in count() if number not in _slots)
+            place = self._number % _MOST_PROCESSES
+            if place not in _processes or not _processes[place].is_running:
+                _processes[place] = _Process()
+            self._process = _processes[place]
+            _slots[self._number] = self
+
+    def evaluate(self, script: str) -> str:
+        """The script and its value are one line each."""
+        return self._process.evaluate(f"var chip = (globalThis.chips ??= [])[{self._number}]; {script}")
+
+    def assignment(self, expression: str) -> str:
+        """The statement that fills the slot."""
+        return f"chip = chips[{self._number}] = {expression}"
+
+
+_lock = threading.Lock()
+_processes: dict[int, _Process] = {}
+_slots: WeakValueDictionary[int, Slot] = WeakValueDictionary()
+
+
+def _leave_processes_to_parent() -> None:
+    for process in _processes.values():
+        process.disown()
+    _processes.clear()
+    _slots.clear()
+    _lock.release()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_leave_processes_to_parent
+    )

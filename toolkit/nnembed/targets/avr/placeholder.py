@@ -1,0 +1,28 @@
+"""What stands at the start of an Arduino's flash while the rest is being written."""
+
+import re
+from collections.abc import Sequence
+
+from nnembed.kits.batch.rewiring import pins_in
+
+SPIN = b"\xff\xcf" * 4  # `rjmp .` at the reset vector, and at the next, where one build of Optiboot jumps
+_UNFINISHED = SPIN + b"nnembed unfinished in="
+UNKNOWN_PIN = "?"
+_PLACEHOLDER_BYTES = 512  # the first two pages, on any chip
+
+
+def placeholder_page(inputs: Sequence[str], size: int, code: bytes = b"") -> bytes:
+    """Any `code`, and then an idle loop.
+
+    A kit that is pulled out then runs no half-written code, and takes its wiring along to any computer.
+    """
+    pins = list(inputs)
+    while len(page := code + _UNFINISHED + ",".join(pins).encode()) >= size:
+        pins[-2:] = [UNKNOWN_PIN]
+    return page.ljust(size, b"\0")
+
+
+def unfinished_inputs(flash: bytes) -> list[str] | None:
+    """What a placeholder says, or None if the flash does not begin with one."""
+    match = re.search(re.escape(_UNFINISHED) + rb"([ -~]*)\0", flash[:_PLACEHOLDER_BYTES])
+    return pins_in(match[1]) if match else None

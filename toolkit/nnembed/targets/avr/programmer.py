@@ -1,0 +1,271 @@
+"""Finds an Arduino's bootloader, and reads and writes flash through it in spite of a poor cable."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import product
+from typing import TypeVar
+
+from serial import SerialBase
+
+from nnembed.core.board import Bootloader
+from nnembed.core.errors import CheckError
+from nnembed.kits.batch.job import Job
+from nnembed.kits.discovery.usb_ids import USE_A_SKETCH
+from nnembed.targets.avr import Atmega, fuse_probe, urboot
+from nnembed.targets.avr.bootloader import DIALECTS, BootloaderError, Stk500
+from nnembed.targets.avr.parts import PARTS
+from nnembed.targets.avr.placeholder import SPIN, UNKNOWN_PIN, placeholder_page
+
+ERASED = b"\xff"
+CHUNK_BYTES = 256
+
+_BLANK_CHUNK = ERASED * CHUNK_BYTES
+_OPTIBOOT = Bootloader("stk500v1", 115200)
+_ATMEGA168 = Bootloader("stk500v1", 19200)  # tried once, only so that such a board can be named
+
+# Seconds from reset to the greeting, and then to wait for its answer. Optiboot answers 0.44 s after a reset,
+# of which the chip is deaf for the first 0.07. The second round is for slow hubs, networks and emulators.
+_QUICK, _SLOW = (0.1, 0.55), (0.3, 2.0)
+_DISCHARGE_SECONDS = 0.05  # for the capacitor between DTR and reset
+_IDLE_SECONDS = 0.6  # Optiboot gives up after 1
+_PROBE_SECONDS = 3.0  # urboot takes 1 to start a program
+_STALE_BYTES = 1 << 16
+_TRIES = 4
+
+Result = TypeVar("Result")
+
+
+class NoRoomError(CheckError):
+    """The image does not fit below the bootloader. The kit is as it was."""
+
+    def __init__(self, size: int, room: int) -> None:
+        super().__init__(
+            f"the image would reach the bootloader: it has {size:,} bytes, and this kit has room for "
+            f"{room:,}. The kit is unchanged. Build a smaller one, or give the right --board."
+        )
+
+
+class Programmer:
+    """Resets the board and tries each of `bootloaders` in turn. Refuses a chip that there is no port for.
+
+    Flash up to `surely_free_bytes` is the program's. Whether the rest up to `free_bytes` is, the fuses say.
+    """
+
+    def __init__(self, port: SerialBase, bootloaders: Sequence[Bootloader], job: Job) -> None:
+        self._port, self._job = port, job
+        self._talk: Stk500 | None = None
+        self._found: dict[int, bytes] = {}
+        self._last_heard = 0.0
+        self._bootloader = self._search(bootloaders)
+        self._dialect = DIALECTS[self._bootloader.protocol]
+        self.chip = self._identify()
+        self._flash_bytes, self._page_bytes = self.chip.flash_bytes, self.chip.page_bytes
+        most, self.surely_free_bytes = (self._flash_bytes - size for size in self.chip.stock_boot_sections)
+        self.free_bytes = most if self._bootloader == _OPTIBOOT else self.surely_free_bytes
+        self._vector: urboot.VectorBootloader | None = None
+        if layout := self._urboot_layout():
+            self.free_bytes, self._vector = layout.start, layout.vector
+            self.surely_free_bytes = layout.start if self._vector else self.surely_free_bytes
+
+    def read(self, start: int, end: int, stage: str) -> bytes:
+        """The program as it was found. `start` is a multiple of CHUNK_BYTES."""
+        for address in range(start, end, CHUNK_BYTES):
+            self._job.show(stage, address / self.free_bytes)
+            if address not in self._found:
+                self._found[address] = self._read_chunk(address)
+        flash = b"".join(self._found[address] for address in range(start, end, CHUNK_BYTES))[: end - start]
+        return self._vector.unpatch(flash) if self._vector and start == 0 else flash
+
+    def bootable(self, program: bytes) -> bytes:
+        """The program as this bootloader needs it written."""
+        if self._vector:
+            return self._vector.patch(program).ljust(2 * self._page_bytes, ERASED)
+        return program
+
+    def write(self, flash: bytes, inputs: Sequence[str]) -> None:
+        """Writes what `bootable` gave, and reads it back. Until then, a placeholder lists the `inputs`."""
+        size = self._page_bytes
+        padded = flash + ERASED * (-len(flash) % size)
+        pages = {address: padded[address : address + size] for address in range(0, len(padded), size)}
+        # What is up there may be part of an unusually large bootloader, which a backup would have included.
+        for address in range(self.surely_free_bytes, len(padded), size):
+            if self._holds(address, pages[address]):
+                del pages[address]
+        if max(pages) >= self.surely_free_bytes:
+            self._check_fuses(max(pages), len(flash), inputs)
+
+        placeholders = self._placeholders(inputs)
+        body = {address: page for address, page in pages.items() if address not in placeholders}
+        head = {address: pages[address] for address in sorted(placeholders)}
+        if self._persist(lambda talk: talk.erases_ahead(pages[0])):
+            head = pages
+        # A page of the head that is not there went to a damaged address, and so may have spoilt any other.
+        for _ in range(_TRIES):
+            self._write_and_check(placeholders | body)
+            self._write_pages(head, lambda *_: None)
+            if all(self._holds(address, page) for address, page in head.items()):
+                return
+        raise _not_as_written(0)
+
+    def leave(self) -> None:
+        with suppress(BootloaderError):  # some start the application before their reply is out
+            if self._talk:
+                self._talk.leave()
+        self._talk = None
+
+    def _identify(self) -> Atmega:
+        signature = self._agreed(lambda talk: talk.signature()).hex().upper()
+        part = next((part for part in PARTS if part.signature == signature), None)
+        if not (part and part.chip):
+            raise CheckError(
+                f"unsupported chip: its signature is {signature}, which is "
+                f"{f'an {part.title}' if part else 'no ATmega328P or ATmega2560'}. "
+                f"Nothing was written. {USE_A_SKETCH}"
+            )
+        return part.chip
+
+    def _urboot_layout(self) -> urboot.Placement | None:
+        """Builds of urboot before version 8 may also pass for Optiboot."""
+        is_urboot = self._bootloader.protocol == "urboot"
+        if not is_urboot and self._flash_bytes > 2**17:  # STK500v1's addresses do not reach the table
+            return None
+        table = self._agreed(
+            lambda talk: talk.read(self._flash_bytes - urboot.TABLE_BYTES, urboot.TABLE_BYTES)
+        )
+        layout = urboot.read_layout(table, self._flash_bytes, self._page_bytes)
+        if is_urboot and not layout:
+            raise urboot.unusable_build("does not say how large it is")
+        return layout
+
+    def _placeholders(self, inputs: Sequence[str]) -> dict[int, bytes]:
+        """The pages that stand in for the start of the program, in the order in which they are written."""
+        size, vector = self._page_bytes, self._vector
+        if not vector:
+            return {0: placeholder_page(inputs, size)}
+        # A page is blank for some milliseconds as it is written. If the power goes while the first one is,
+        # the processor will run through it. So the second leads to the bootloader whenever that can happen.
+        # It has two jumps, since the first page may end with half an instruction.
+        second = placeholder_page(inputs, size, urboot.jump(vector.start) * 2)
+        first = placeholder_page(inputs, vector.program_vector, vector.reset_vector) + SPIN
+        return {size: second, 0: first.ljust(size, ERASED)}
+
+    def _check_fuses(self, last_page: int, image_bytes: int, inputs: Sequence[str]) -> None:
+        """Puts the first page back, and refuses, if the boot section begins at or below `last_page`."""
+        found = self.read(0, self._page_bytes, "reading")
+        self._write_and_check({0: placeholder_page(inputs, self._page_bytes, fuse_probe.PROBE)})
+        self.leave()
+        boot_bytes = fuse_probe.boot_section_bytes(self._port, self.chip, _PROBE_SECONDS * self._job.slowdown)
+        room = self._flash_bytes - boot_bytes if boot_bytes else self.surely_free_bytes
+        if last_page >= room:
+            self._write_and_check({0: found})
+            self.leave()
+            raise NoRoomError(image_bytes, room)
+
+    def _write_and_check(self, pages: dict[int, bytes]) -> None:
+        wrong = pages
+        for _ in range(_TRIES):
+            self._write_pages(pages if self._dialect.writes_in_order else wrong, self._job.show)
+            wrong = {}
+            for done, (address, page) in enumerate(pages.items()):
+                self._job.show("reading back", done / len(pages))
+                if not self._holds(address, page):
+                    wrong[address] = page
+            if not wrong:
+                return
+        raise _not_as_written(min(wrong))
+
+    def _write_pages(self, pages: dict[int, bytes], progress: Callable[[str, float], None]) -> None:
+        def write(run: Sequence[tuple[int, int]], talk: Stk500) -> None:
+            for done, address in run:
+                progress("writing", done / len(pages))
+                talk.write_page(address, pages[address])
+                self._keep_reset_vector(talk)
+
+        # A run starts again after a mishap.
+        numbered = list(enumerate(pages))
+        for run in [numbered] if self._dialect.writes_in_order else [[page] for page in numbered]:
+            self._persist(partial(write, run))
+
+    def _keep_reset_vector(self, talk: Stk500) -> None:
+        """A damaged address can send any page there. It has to be mended before the next reset."""
+        if not self._vector:
+            return
+        for _ in range(_TRIES):
+            if talk.read(0, urboot.VECTOR_BYTES) == self._vector.reset_vector:
+                return
+            talk.write_page(0, self._placeholders([UNKNOWN_PIN])[0])
+        raise _not_as_written(0)
+
+    def _holds(self, address: int, page: bytes) -> bool:
+        """A difference may be the line's doing, and is then gone at a later look."""
+        return any(self._persist(lambda talk: talk.read(address, len(page))) == page for _ in range(_TRIES))
+
+    def _read_chunk(self, address: int) -> bytes:
+        # Most of a chip is blank, and one blank after another is not worth a second look.
+        after_blank = self._found.get(address - CHUNK_BYTES) == _BLANK_CHUNK
+        return self._agreed(lambda talk: talk.read(address, CHUNK_BYTES), [_BLANK_CHUNK] * after_blank)
+
+    def _agreed(self, read: Callable[[Stk500], bytes], likely: Sequence[bytes] = ()) -> bytes:
+        """With no checksum, bytes are believed only once they have come twice, or if they were `likely`."""
+        seen = list(likely)
+        for _ in range(2 * _TRIES):
+            got = self._persist(read)
+            if self._dialect.checks_replies or got in seen:
+                return got
+            seen.append(got)
+        raise CheckError("the bootloader's replies keep differing. Try another cable or hub.")
+
+    def _persist(self, step: Callable[[Stk500], Result]) -> Result:
+        failure = "the bootloader stopped answering"
+        if time.monotonic() - self._last_heard > _IDLE_SECONDS:
+            self._talk = None
+        for attempt in range(_TRIES):
+            pause = (_SLOW if attempt else _QUICK)[0]
+            if talk := self._talk or self._enter(self._bootloader, pause, _SLOW[1] * self._job.slowdown):
+                try:
+                    result = step(talk)
+                except BootloaderError as error:
+                    self._talk, failure = None, str(error)
+                else:
+                    self._last_heard = time.monotonic()
+                    return result
+        raise CheckError(f"{failure}, {_TRIES} times over. Try another cable or hub.")
+
+    def _search(self, bootloaders: Sequence[Bootloader]) -> Bootloader:
+        # With several kits at work, a third round stretches the waits by how much they slow each other down.
+        rounds = [(_QUICK, False), (_SLOW, False), *[(_SLOW, True)] * (self._job.slowdown > 1)]
+        attempts = list(product(rounds, bootloaders))
+        attempts.insert(len(bootloaders), (rounds[0], _ATMEGA168))
+        for ((pause, seconds), is_stretched), bootloader in attempts:
+            self._job.show("seeking the bootloader", None)
+            if self._enter(bootloader, pause, seconds * (self._job.slowdown if is_stretched else 1)):
+                return bootloader
+        raise CheckError(
+            "no answer from a bootloader, at any speed. Take any wires off D0, D1 and RESET, and try "
+            "another cable. If that does not help, an Uno, Nano or Mega has lost its bootloader. "
+            f"Is it another board, such as an ESP32? {USE_A_SKETCH}"
+        )
+
+    def _enter(self, bootloader: Bootloader, pause: float, seconds: float) -> Stk500 | None:
+        # Over a network, setting the speed takes a while, so the reset comes last.
+        if self._port.baudrate != bootloader.baud:
+            self._port.baudrate = bootloader.baud
+        for level in (False, True):
+            with suppress(OSError):  # a pty has neither line, and a lost port shows at the next step
+                self._port.rts = level
+                self._port.dtr = level
+            time.sleep(pause if level else _DISCHARGE_SECONDS)
+        self._port.read(_STALE_BYTES)
+        talk = DIALECTS[bootloader.protocol](self._port, self._job.slowdown)
+        self._talk = talk if talk.greet(seconds) else None
+        self._last_heard = time.monotonic()
+        return self._talk
+
+
+def _not_as_written(address: int) -> CheckError:
+    return CheckError(
+        f"the flash does not read back as written, at {address:#x}. "
+        "Try another cable; if that does not help, the chip is worn out or locked."
+    )

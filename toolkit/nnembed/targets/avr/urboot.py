@@ -1,0 +1,101 @@
+"""Where urboot lies in flash, and how a program must be patched to live with it.
+
+Most builds are vector bootloaders, which do without the chip's boot section. The reset vector jumps to the
+bootloader, and the bootloader starts the program through a spare interrupt vector. A board whose reset vector
+is lost can be revived only with a programmer.
+"""
+
+import struct
+from dataclasses import dataclass
+
+from nnembed.core.errors import CheckError
+
+TABLE_BYTES = 6  # at the very end of flash
+VECTOR_BYTES = 4
+
+_RET, _RJMP, _JMP = 0x9508, 0xC000, 0x940C
+_VERSIONS = range(0o75, 0o150)  # in octal: 7.5 is the first whose table gives its size
+_VERSION_8 = 0o100
+_LARGEST_BYTES = 2048
+_VECTOR_FLAGS, _HOST_PATCHES = 0x0C, 0x04  # before version 8, some builds patch the vectors themselves
+# By page size, the vectors that nnembed's firmware has and does not use: those after the serial port's.
+_SPARE_VECTORS = {128: range(19, 26), 256: range(26, 57)}
+
+
+@dataclass(frozen=True)
+class VectorBootloader:
+    flash_bytes: int
+    start: int
+    program_vector: int  # the address of the vector through which it starts the program
+
+    @property
+    def reset_vector(self) -> bytes:
+        """A relative jump backward, round the end of flash. Most builds put this there whatever is sent."""
+        words = (self.start - self.flash_bytes) // 2 - 1
+        return struct.pack("<H", _RJMP | words & 0xFFF) + b"ur"  # avrdude's filling, so that it can verify
+
+    def patch(self, program: bytes) -> bytes:
+        """The program as it must lie in flash. It may have been patched before."""
+        entry = self._target(program, 0)
+        if entry == self.start:
+            entry = self._target(program, self.program_vector)
+        if entry is None or not self.program_vector < entry < len(program):
+            raise CheckError(
+                "the image does not begin with a table of interrupt vectors, which this kit's bootloader, "
+                "urboot, needs. Nothing was written. Use a board with another bootloader."
+            )
+        after = self.program_vector + VECTOR_BYTES
+        return self.reset_vector + program[VECTOR_BYTES : self.program_vector] + jump(entry) + program[after:]
+
+    def unpatch(self, flash: bytes) -> bytes:
+        """The program as any bootloader can start it."""
+        if self._target(flash, 0) != self.start:
+            return flash
+        entry = self._target(flash, self.program_vector)
+        return (b"\xff" * VECTOR_BYTES if entry is None else jump(entry)) + flash[VECTOR_BYTES:]
+
+    def _target(self, flash: bytes, address: int) -> int | None:
+        """Where the instruction at this address jumps to, if it is a jump."""
+        first, second = struct.unpack("<HH", flash[address : address + VECTOR_BYTES].ljust(4, b"\xff"))
+        if first & 0xFFFE == _JMP:
+            return int((first & 1) << 17 | second << 1)
+        if first & 0xF000 == _RJMP:
+            words = (first & 0x7FF) - (first & 0x800)
+            return int(address + 2 * (words + 1)) % self.flash_bytes
+        return None
+
+
+@dataclass(frozen=True)
+class Placement:
+    start: int
+    vector: VectorBootloader | None  # None for a build that lies in the boot section
+
+
+def read_layout(table: bytes, flash_bytes: int, page_bytes: int) -> Placement | None:
+    """What the last bytes of flash say, or None if they are not urboot's."""
+    pages, vector, page_writer, flags, version = struct.unpack("<BBHBB", table)
+    size, vector = (pages & 0x7F) * page_bytes, vector & 0x7F
+    is_instruction = page_writer == _RET or page_writer & 0xF000 == _RJMP
+    if not (version in _VERSIONS and is_instruction and 0 < size <= _LARGEST_BYTES):
+        return None
+    start = flash_bytes - size
+    kind = flags & _VECTOR_FLAGS if version < _VERSION_8 else _HOST_PATCHES * bool(vector)
+    if not kind:
+        return Placement(start, None)
+    if kind != _HOST_PATCHES:
+        raise unusable_build("patches programs itself")
+    if vector not in _SPARE_VECTORS[page_bytes]:
+        raise unusable_build(f"starts programs through interrupt vector {vector}")
+    return Placement(start, VectorBootloader(flash_bytes, start, vector * VECTOR_BYTES))
+
+
+def unusable_build(reason: str) -> CheckError:
+    return CheckError(
+        f"this build of urboot {reason}, so nnembed cannot flash through it safely. Nothing was written. "
+        "Burn MiniCore's default bootloader, or upload the sketch from `nnembed export --format arduino`."
+    )
+
+
+def jump(address: int) -> bytes:
+    """The instruction `jmp`, which takes an address in words."""
+    return struct.pack("<HH", _JMP | address >> 17, address >> 1 & 0xFFFF)

@@ -1,0 +1,1 @@
+"""A Pico, on rp2040py's processor."""

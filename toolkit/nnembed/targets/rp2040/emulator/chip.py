@@ -1,0 +1,153 @@
+"""A Raspberry Pi Pico: a UF2 image, booted by the real ROM on rp2040py's processor."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from rp2040py import RP2040
+from rp2040py.device.bootrom import BOOTROM_B1
+
+from nnembed.core.board import Board, Pin
+from nnembed.kits.pads import FLOATING, HIGH, Levels
+from nnembed.kits.virtual.emulator import Change, Emulator, Pad
+from nnembed.targets.rp2040.emulator.blocks import (
+    Adc,
+    Clocks,
+    FlashWithId,
+    Pll,
+    SystemControl,
+    Timer,
+    Uart,
+    Watchdog,
+)
+from nnembed.targets.rp2040.emulator.pads import Gpio, IoBank, PadsBank, PioRegisters, Sio
+from nnembed.targets.rp2040.emulator.processor import Processor
+from nnembed.targets.rp2040.emulator.usb import UsbController
+from nnembed.targets.rp2040.emulator.usb_host import UsbHost
+
+_ROM_END = 0x4000
+
+
+class Rp2040Emulator(Emulator):
+    """The serial port is the USB one. `uart` is the far end of GP0 and GP1."""
+
+    def __init__(self, board: Board, flash: bytes) -> None:
+        super().__init__(board)
+        self.unique_id = os.urandom(8)  # no two kits share one
+        self.bus = bus = RP2040()
+        self.processor = Processor(bus, board.clock_hz)
+        bus.logger = _Faults(self.processor)
+        bus.on_break = lambda code: self.processor.halt("it ran an undefined instruction")
+        bus.load_bootrom(BOOTROM_B1)
+        bus.flash[: len(flash)] = flash
+        bus.ssi = bus.peripherals[0x18000] = FlashWithId(bus, self.unique_id)
+        self.pads = Gpio(self.processor)
+        self.host = UsbHost()
+        self._analog: dict[int, int] = {}
+        self._changes: list[Change] = []
+        self.reset()
+
+    @property
+    def cycles(self) -> int:
+        return self.bus.core.cycles
+
+    @property
+    def busy_cycles(self) -> int:
+        # Idle time is skipped, so waiting costs next to nothing. Start-up and enumeration get the longest.
+        return self.processor.cycles_in(200_000 if self.host.has_work else 20_000)
+
+    def run(self, cycles: int) -> None:
+        self.processor.run_until(self.cycles + cycles)
+        self.pads.catch_up()
+
+    def reset(self) -> None:
+        processor, pads = self.processor, self.pads
+        pads.reset()
+        processor.restart()
+        bus: Any = self.bus  # its peripherals are replaced by others of the same shape
+        for block in (bus.xosc, bus.ssi, *bus.qspi):
+            block.reset()
+        self.uart = Uart(processor)
+        bus.sio, bus.ppb, bus.usb_ctrl = Sio(pads), SystemControl(processor), UsbController(processor)
+        bus.peripherals |= {
+            0x40008: Clocks(processor),
+            0x40014: IoBank(pads),
+            0x4001C: PadsBank(pads),
+            0x40028: Pll(processor),
+            0x4002C: Pll(processor),
+            0x40034: self.uart,
+            0x4004C: Adc(processor, self._analog),
+            0x40054: Timer(processor),
+            0x40058: Watchdog(processor),
+            0x50110: bus.usb_ctrl,
+            0x50200: PioRegisters(pads),
+        }
+        self.host.plug_in(bus.usb_ctrl)
+
+    def set_line(self, baud: int, dtr: bool) -> None:
+        if dtr and not self.host.dtr:
+            self.host.to_device.clear()
+        self.host.baud, self.host.dtr = baud, dtr
+        self.host.wake()
+
+    def send(self, data: bytes) -> None:
+        self.host.to_device += data
+        self.host.wake()
+
+    def receive(self) -> bytes:
+        data = bytes(self.host.from_device)
+        self.host.from_device.clear()
+        return data
+
+    def drive(self, pin: Pin, level: int) -> None:
+        self.pads.hold(1 << pin.bit, (level != FLOATING) << pin.bit, (level == HIGH) << pin.bit)
+
+    def pad(self, pin: Pin) -> Pad:
+        return Pad(self.pads.drive_of(pin.bit), self.pads.pull_of(pin.bit))
+
+    def set_analog(self, channel: int, counts: int) -> None:
+        self._analog[channel] = counts
+        self.processor.disturb()
+
+    def record(self) -> None:
+        pins = {pin.bit: pin for pin in map(self.board.pin, self.board.pins)}
+
+        def note(cycle: int, bit: int, drive: int) -> None:
+            if bit in pins:
+                self._changes.append(Change(cycle, pins[bit], drive))
+
+        self.pads.on_drive = note
+
+    def changes(self) -> list[Change]:
+        changes, self._changes = self._changes, []
+        return changes
+
+    def apply(self, inputs: Sequence[Pin], levels: Levels, outputs: Sequence[Pin], cycles: int) -> Levels:
+        masks = np.array([1 << pin.bit for pin in inputs], np.int64)
+        every, pads = int(masks.sum()), self.pads
+        seen = np.empty((len(levels), 2), np.int64)
+        rows = zip(((levels != FLOATING) @ masks).tolist(), ((levels == HIGH) @ masks).tolist(), strict=True)
+        for at, (held, high) in enumerate(rows):
+            pads.hold(every, held, high)
+            self.run(cycles)
+            seen[at] = pads.driven, pads.driven_high
+        bits = np.array([pin.bit for pin in outputs], np.int64)
+        return np.where(seen[:, :1] >> bits & 1, seen[:, 1:] >> bits & 1, FLOATING).astype(np.int8)
+
+
+class _Faults:
+    """rp2040py only logs what would stop a real chip, such as a load from nowhere. Here it stops this one."""
+
+    def __init__(self, processor: Processor) -> None:
+        self._processor = processor
+
+    def debug(self, component_name: str, message: str) -> None:
+        pass
+
+    def warning(self, component_name: str, message: str) -> None:
+        if self._processor.core.pc >= _ROM_END:  # the ROM touches registers that rp2040py can do without
+            self._processor.halt(f"{component_name}: {message}")
+
+    info = debug
+    error = warning

@@ -1,0 +1,73 @@
+"""RP2040 flash images, and the UF2 files that carry them to the boot ROM's drive."""
+
+import struct
+
+from nnembed.core.errors import InputError
+
+FLASH_START = 0x1000_0000
+SECTOR_BYTES = 4096
+
+_BOOT2_CODE_BYTES = 252
+_PAGE_BYTES = 256
+LARGEST_FLASH = 16 * 1024 * 1024
+_START_MAGIC = b"UF2\nWQ]\x9e"
+_END_MAGIC = 0x0AB1_6F30
+_HAS_FAMILY = 0x2000
+_RP2040_FAMILY = 0xE48B_FF56
+# Magic, flags, address, payload size, block number, block count, family, payload, padding, magic.
+_BLOCK = struct.Struct("<8s6I256s220xI")
+
+
+def seal_boot2(flash: bytes) -> bytes:
+    """The image with the CRC-32/MPEG-2 without which the ROM will not run its first 252 bytes."""
+    crc = 0xFFFF_FFFF
+    for byte in flash[:_BOOT2_CODE_BYTES]:
+        crc ^= byte << 24
+        for _ in range(8):
+            crc = crc << 1 ^ (0x1_04C1_1DB7 if crc >> 31 else 0)
+    return flash[:_BOOT2_CODE_BYTES] + crc.to_bytes(4, "little") + flash[_PAGE_BYTES:]
+
+
+def uf2_image(flash: bytes) -> bytes:
+    """The UF2 file for an image that starts at the start of flash.
+
+    It has no gaps and ends on a whole sector, since the ROM can misprogram partial ones (erratum RP2040-E14).
+    """
+    flash += b"\xff" * (-len(flash) % SECTOR_BYTES)
+    offsets = range(0, len(flash), _PAGE_BYTES)
+    return b"".join(
+        _BLOCK.pack(
+            _START_MAGIC,
+            _HAS_FAMILY,
+            FLASH_START + offset,
+            _PAGE_BYTES,
+            number,
+            len(offsets),
+            _RP2040_FAMILY,
+            flash[offset : offset + _PAGE_BYTES],
+            _END_MAGIC,
+        )
+        for number, offset in enumerate(offsets)
+    )
+
+
+def flash_image(image: bytes) -> bytes:
+    """What a UF2 file puts in flash, from its start. Any gaps read as erased."""
+    if not image or len(image) % _BLOCK.size:
+        raise InputError("this is not a whole UF2 file. Build it again.")
+    flash = bytearray()
+    for number, block in enumerate(_BLOCK.iter_unpack(image)):
+        start, flags, address, size, _, count, family, page, end = block
+        offset = address - FLASH_START
+        if (
+            (start, flags, size, family, end)
+            != (_START_MAGIC, _HAS_FAMILY, _PAGE_BYTES, _RP2040_FAMILY, _END_MAGIC)
+            or count * _BLOCK.size != len(image)
+            or offset not in range(0, LARGEST_FLASH, _PAGE_BYTES)
+        ):
+            raise InputError(
+                f"block {number} of the UF2 file is damaged, or not for an RP2040. Build it again."
+            )
+        flash += b"\xff" * (offset - len(flash))
+        flash[offset : offset + _PAGE_BYTES] = page
+    return bytes(flash)

@@ -1,12 +1,15 @@
 """The pipeline's shape: each stage imports only those before it, and only the command line prints."""
 
 import ast
+import os
 import re
 import subprocess
 import sys
 from collections import Counter
 
-from support.system import ROOT
+import pytest
+
+from support.system import ROOT, nnembed
 
 PACKAGE = ROOT / "toolkit" / "nnembed"
 STAGES = ["core", "formats", "learn", "firmware", "kits", "targets", "programs", "views", "api", "cli"]
@@ -72,3 +75,17 @@ def test_no_stage_asks_which_chip_it_has_and_portable_c_names_none():
     ]
     naming = re.compile(r"""["'](avr|rp2040|atmega\w*)["'/]|__AVR|nnembed\.targets\.""")
     assert [path.name for path in shared if naming.search(path.read_text("utf-8"))] == []
+
+
+def test_the_public_functions_have_their_types(tmp_path):
+    api = pytest.importorskip("mypy.api", reason="needs mypy, from the lint extra")
+    (tmp_path / "user.py").write_text('import nnembed\nreveal_type(nnembed.build("xor", seed="1").image)\n')
+    report = api.run(["user.py", "--cache-dir", os.devnull, "--follow-imports", "silent"])[0]
+    assert re.search(r'Revealed type is "(pathlib\.)?[\w.]*Path"', report)
+    assert 'Argument "seed" to "build" has incompatible type "str"' in report
+
+
+def test_help_has_a_commands_own_options_first():
+    text = nnembed("flash", "--help").stdout
+    places = [text.index(f"\n  {option} ") for option in ("--board", "--rewired", "--outputs", "--rule")]
+    assert places == sorted(places) and places[2] < text.index("\nTraining:") < places[3]

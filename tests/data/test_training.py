@@ -145,11 +145,11 @@ def test_train_reports_and_predict_matches_columns_by_name():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"bits": 1}, "Use 2 (ternary weights) to 8"),
-        ({"bits": 9}, "Use 2 (ternary weights) to 8"),
+        ({"bits": 1}, "from 2 to 8"),
+        ({"bits": 9}, "from 2 to 8"),
         ({"rule": "hebb"}, "no use for --rule"),
         ({"activation": "tanh"}, "add --hidden"),
-        ({"activation": "step", "hidden": [2]}, "cannot use step"),
+        ({"activation": "step", "hidden": [2]}, "cannot train a 'step' unit"),
         ({"hidden": [2000]}, "at most 1,024 hidden units"),
         ({"hidden": [500, 500]}, "more than the limit"),
     ],

@@ -15,7 +15,7 @@ from support.system import ROOT, need, nnembed
 
 def shown(page, pattern):
     """The words of the page's one console line that matches, up to any redirection."""
-    text = "".join(code for _, code in blocks(ROOT / "docs" / page, "console"))
+    text = "".join(code for _, code in blocks((ROOT / "docs" / page).read_text("utf-8"), "console"))
     (line,) = re.findall(rf"^\$ ({pattern}[^>\n]*)", text, re.MULTILINE)
     return shlex.split(line)
 

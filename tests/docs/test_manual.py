@@ -7,36 +7,18 @@ import shutil
 import click
 import pytest
 
-from nnembed.cli import COMMANDS, main
-from support.manual import blocks, commands
+from nnembed.cli import COMMANDS
+from support.manual import follow, parse
 from support.system import ROOT, nnembed
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-def parse(arguments):
-    """Raises unless the command and its options exist."""
-    words = arguments[: next((at for at, word in enumerate(arguments) if word in (">", "|", "&")), None)]
-    command = main
-    while isinstance(command, click.Group) and words and not words[0].startswith("-"):
-        command = command.get_command(None, words.pop(0))
-    command.make_parser(click.Context(command)).parse_args(words)
-
-
 @each_page
 def test_what_a_page_shows_works(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    names = {}
-    for language, code in blocks(page, "sh", "python", "console"):
-        if language == "python":
-            exec(code, names)
-        for arguments, status in commands(code):
-            if language == "console":  # it needs a board or a person, or test_long_running.py runs it
-                parse(arguments)
-            else:
-                result = nnembed(*arguments)
-                assert result.exit_code == status, f"nnembed {shlex.join(arguments)}\n{result.output}"
+    follow(page.read_text("utf-8"))
 
 
 @each_page

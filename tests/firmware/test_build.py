@@ -76,7 +76,7 @@ def wide_model(unit_count, largest, input_count=16):
     [
         (wide_model(600, 100), {}, "too big for the Arduino Uno: its"),
         (wide_model(260, 100), {}, "too big for the Arduino Uno: with the network engine"),
-        ("xor", {"engine": "pio"}, "needs an RP2040"),
+        ("xor", {"engine": "pio"}, "needs programmable I/O"),
         ("majority:16", {"engine": "table"}, "too large"),
     ],
     ids=["hopeless", "found by compiling", "pio", "table"],

@@ -8,9 +8,8 @@ from nnembed.core.board import find_board
 from nnembed.core.model import Model, Unit
 from nnembed.firmware.banks import plan_banks
 from nnembed.firmware.wiring import plan_wiring
-from nnembed.programs.gates.firing_bits import with_firing_bits
-from nnembed.programs.gates.kernel import plan_kernel
-from support.images import build_model
+from nnembed.programs.gates.kernel import plan_kernel, with_firing_bits
+from support.images import build_model, sources_of, with_sources
 from support.wire import booted, swept
 
 INPUTS = tuple("abcdef")
@@ -54,8 +53,22 @@ def kernel_of(model):
 
 
 def assert_chip_agrees(model, board):
+    """With the tuned kernel, and with the plain arithmetic of the other engines."""
     build = build_model(model, board, "network")
     assert (swept(booted(build), model) == model.table().values).all()
+    plain = sources_of(build_model(model, board, "table"))["network.c"]
+    assert "ADD_IF" not in plain
+    build = with_sources(build, sources_of(build) | {"network.c": plain})
+    assert (swept(booted(build), model) == model.table().values).all()
+
+
+@pytest.mark.parametrize("board", ["uno", "pico"])
+def test_a_student_reads_each_unit_as_its_formula_among_a_few_files(board):
+    units = (Unit("h1", {"a": 1, "b": 1}, -2), Unit("if", {"a": 1, "b": 1, "h1": -2}, -1))
+    folder = build_model(Model(("a", "b"), units, {"y": "if"}), board).folder / "src"
+    assert "const bool if_ = a + b - 2*h1 - 1 >= 0;" in (folder / "network.c").read_text()
+    in_front = {"firmware.c", "gates.c", "link.ld", "network.c", "runtime", "signals.h"}
+    assert {path.name for path in folder.iterdir()} == in_front
 
 
 @pytest.mark.parametrize("board", ["uno", "rp2040"])

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from nnembed import CheckError, explain, train
-from nnembed.core.activation import ACTIVATIONS
-from nnembed.learn.curves import CURVES
+from nnembed.core.activation import ACTIVATIONS, ON_PAPER
 from support.system import ROOT, nnembed
 
 EXAMPLES = ROOT / "examples"
@@ -94,13 +93,13 @@ def test_the_activations_at_and_around_zero():
         "linear": [-2, 0, 2],
         "relu": [0, 0, 2],
     }.items():
-        assert CURVES[name].value(around.astype(float)).tolist() == values
+        assert ON_PAPER[name].value(around.astype(float)).tolist() == values
         assert ACTIVATIONS[name].apply(around).tolist() == values
-    assert CURVES["sigmoid"].value(around) == pytest.approx(1 / (1 + np.exp(-around)))
+    assert ON_PAPER["sigmoid"].value(around) == pytest.approx(1 / (1 + np.exp(-around)))
 
 
-@pytest.mark.parametrize("name", CURVES)
+@pytest.mark.parametrize("name", ON_PAPER)
 def test_each_derivative_matches_finite_differences(name):
-    curve, points = CURVES[name], np.linspace(-3, 3, 20)
+    curve, points = ON_PAPER[name], np.linspace(-3, 3, 20)
     measured = (curve.value(points + 1e-6) - curve.value(points - 1e-6)) / 2e-6
     assert curve.slope(curve.value(points)) == pytest.approx(measured, abs=1e-6)

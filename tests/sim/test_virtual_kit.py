@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from random import Random
 from types import SimpleNamespace
@@ -17,6 +18,7 @@ from intelhex import IntelHex
 
 import nnembed
 from nnembed.core.board import find_board
+from nnembed.kits.link.network_port import NetworkPort
 from nnembed.kits.virtual import kit as virtual
 from nnembed.kits.virtual.kit import VirtualKit
 from nnembed.kits.virtual.server import SerialServer
@@ -194,3 +196,25 @@ def test_sim_refuses_bad_input_before_it_builds(arguments, message):
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
     assert not Path("build").exists()
+
+
+def test_a_network_port_passes_every_byte_and_setting_to_pyserials_server():
+    settings, received = [], bytearray()
+    server = SerialServer(lambda *line: settings.append(line))
+    everything = bytes(range(256)) * 3 + b"\xff\xff\xfa\xff"
+
+    def echo():
+        while len(received) < len(everything):
+            received.extend(server.receive(0.05))
+        for byte in everything.replace(b"\xff", b"\xff\xff"):  # so that commands are split
+            server.write(bytes([byte]))
+
+    with ThreadPoolExecutor(1) as thread:
+        echoed = thread.submit(echo)
+        with NetworkPort(f"rfc2217://127.0.0.1:{server.port}", 57600, PATIENT) as port:
+            port.baudrate, port.dtr = 0xFF00, False
+            port.write(everything)
+            assert port.read(len(everything)) == received == everything
+        echoed.result()
+    server.vanish()
+    assert {(57600, True), (0xFF00, False)} <= set(settings)

@@ -152,7 +152,7 @@ def test_a_saved_model_is_a_spec(tmp_path):
         ({"rul": "hebb"}, "Did you mean rule?"),
         ({"rule": "heb"}, "Did you mean hebb?"),
         ({"rate": float("nan")}, "must be a number"),
-        ({"rate": 0}, "above 0"),
+        ({"rate": 0}, "from 1e-07 to"),
         ({"epochs": 2.5}, "whole number"),
         ({"hidden": [2, 0]}, "each item of hidden"),
         ({"outputs": ["z"]}, "no output 'z'"),

@@ -1,10 +1,10 @@
-from .api.boards import boards as boards
 from .api.build import build as build
 from .api.connect import Kit as Kit
 from .api.connect import connect as connect
 from .api.doctor import doctor as doctor
 from .api.explain import explain as explain
 from .api.export import export as export
+from .api.find_kits import boards as boards
 from .api.find_kits import find_kits as find_kits
 from .api.flash import flash as flash
 from .api.flash import restore as restore

@@ -1,4 +1,4 @@
-"""Finding kits without touching them."""
+"""The boards that nnembed knows, and the kits that are plugged in."""
 
 from nnembed.core.board import Board, built_in_boards, find_board
 from nnembed.kits.discovery.devices import Device, attached_kits, other_devices
@@ -20,3 +20,8 @@ def find_other_devices(board: str | None = None) -> list[Device]:
 
 def sought_boards(board: str | None) -> list[Board]:
     return built_in_boards() if board is None else [find_board(board)]
+
+
+def boards() -> list[Board]:
+    """The built-in boards. Wherever a board is named, the path of a board file will do as well."""
+    return built_in_boards()

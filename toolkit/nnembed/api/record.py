@@ -3,7 +3,7 @@
 import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -140,10 +140,8 @@ def _sensors(
         raise InputError("which board is to be emulated? Give --board.")
     from nnembed.kits.virtual.kit import VirtualKit
 
-    with ExitStack() as stack:
-        built = build_in_memory(recorder(features, board))
-        kit = stack.enter_context(VirtualKit(built))
-        link = stack.enter_context(open_link(kit.raw_url))
+    built = build_in_memory(recorder(features, board))
+    with VirtualKit(built) as kit, open_link(kit.raw_url) as link:
         random = np.random.default_rng(zlib.crc32(class_name.encode()))
         usual = random.uniform(0.1, 0.9, len(features))  # each class has its own
 

@@ -16,7 +16,7 @@ from nnembed.firmware.manifest import Build
 from nnembed.kits.virtual.faults import share_out
 from nnembed.kits.virtual.kit import VirtualKit
 
-MAX_KITS = 64
+MAX_KITS = 64  # with a client each, they fit the 256 open files that macOS allows
 
 
 @contextmanager
@@ -39,7 +39,7 @@ def simulate(
     shares = share_out([faults] if isinstance(faults, str) else list(faults), count)
     chosen = read(spec, **options)
     board = board_of(chosen)
-    board.chip.prepare_emulator()  # while the build runs
+    board.chip.emulator.prepare()  # while the build runs
     source = board if bootloader and spec is None else saved_if_possible(build_in_memory(chosen))
     if isinstance(source, Build) and source.unsaved:
         chosen.observer.note(f"Note: {source.unsaved}")

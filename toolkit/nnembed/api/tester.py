@@ -1,7 +1,7 @@
 """Gets a second board ready to work a kit's wires."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from nnembed.api.fleet import Builds
@@ -36,7 +36,7 @@ def open_tester(
 
     def firmware_for(found: Board) -> Firmware:
         firmware = _firmware(found, build)
-        fate = found.chip.flasher().fate
+        fate = found.chip.flasher.fate
         title = " or ".join(() if wanted else lookalikes(found.name, job.device)) or found.title
         question = f"Overwrite the {title} on {port} with the tester's firmware? What it holds {fate}."
         if confirm is None:
@@ -92,7 +92,7 @@ def _greet_tester(job: Job, stack: ExitStack) -> Link | None:
     if job.device.is_drive:
         return None
     with ExitStack() as attempt, suppress(LinkError):
-        link = Link(attempt.enter_context(job.open_port()))
+        link = Link(attempt.enter_context(closing(job.open_port())))
         if link.identity.kind == "tester":
             stack.push(attempt.pop_all())
             return link

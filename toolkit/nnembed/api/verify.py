@@ -61,7 +61,7 @@ def verify(
     if person and sim:
         raise InputError("--guided is for a real kit. To work a virtual one by hand, use monitor --sim.")
     if sim:
-        board_of(batch.spec).chip.prepare_emulator()
+        board_of(batch.spec).chip.emulator.prepare()
     (builds, kits), virtual, working = batch.prepare(ports), None, None
     if (person or tester) and not sim and len(kits) != 1:
         raise InputError(

@@ -13,7 +13,7 @@ def command(name: str | None) -> None:
       nnembed boards
       nnembed boards uno
     """
-    from nnembed.api.boards import boards
+    from nnembed.api.find_kits import boards
     from nnembed.core.board import find_board
     from nnembed.views.boards import board_text, boards_text
 

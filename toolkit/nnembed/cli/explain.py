@@ -6,8 +6,7 @@ from typing import Any
 import click
 
 from nnembed.cli.options import spec_command
-from nnembed.cli.plot import plot_options, save_plot
-from nnembed.cli.train import network_text
+from nnembed.cli.train import plot_options, save_plot
 
 
 @spec_command()
@@ -31,6 +30,7 @@ def command(
     from nnembed.api.read import read
     from nnembed.api.train import check_outputs
     from nnembed.views.explanation import explanation_json, explanation_text
+    from nnembed.views.training import network_text
 
     spec = read(source, **options)
     check_outputs(spec, plot, pictures)
@@ -40,6 +40,6 @@ def command(
     if as_json:
         click.echo(msgspec.json.format(msgspec.json.encode(explanation_json(*facts)).decode(), indent=2))
     else:
-        click.echo(f"{network_text(trained)}\n\n{explanation_text(*facts)}")
+        click.echo(f"{network_text(trained, spec.training)}\n\n{explanation_text(*facts)}")
     save_plot(trained, plot, pictures)
     trained.checked_model()

@@ -85,7 +85,7 @@ def _ask(
         note(
             f"Leaving alone the {counted(len(attached), 'device')} plugged in now; --all would take them too."
         )
-    if not (yes or sys.stdin.isatty()):
+    if not (yes or _has_terminal()):
         flag = "--watch" if watch else "--all"
         raise InputError(
             f"{flag} asks before it opens a port, and there is no terminal to ask on. Add --yes."
@@ -179,7 +179,7 @@ def _find_by_name(kits: "list[Device]", yes: bool, board: str | None) -> "list[D
         kit.port for kit in kits if not kit.usb_id and is_plain_word(kit.port) and not Path(kit.port).exists()
     ]
     candidates = [kit for kit in find_kits(board) if not kit.is_drive] if words else []
-    if not candidates or not (yes or sys.stdin.isatty()):
+    if not candidates or not (yes or _has_terminal()):
         return kits
     if not yes:
         note(f"{kits_text(candidates)}\n\n{_RESETS}")
@@ -195,3 +195,7 @@ def _find_by_name(kits: "list[Device]", yes: bool, board: str | None) -> "list[D
         if word in names
     }
     return named_kits(found.get(kit.port, kit) for kit in kits)
+
+
+def _has_terminal() -> bool:
+    return sys.stdin.isatty()

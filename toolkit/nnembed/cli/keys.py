@@ -17,7 +17,7 @@ NextKey = Callable[[float], str | None]  # waits up to that many seconds
 _ESCAPE_SEQUENCE = re.compile(r"\x1b+[\[O]")
 _UNFINISHED = re.compile(r"\x1b+(\[\[|[\[O][0-?]*)?")  # the Linux console's F1 is ESC [ [ A
 _WINDOWS_PREFIXES = (b"\x00", b"\xe0")
-_POLL_SECONDS = 0.01
+_POLL_SECONDS = 0.01  # no typist notices it
 
 
 @contextmanager

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from nnembed.api.connect import Kit
     from nnembed.views.monitor import Panel
 
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.05  # 20 frames a second look live
 
 
 @spec_command("board", "engine", "kind")

@@ -6,11 +6,23 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from nnembed.cli.observer import note
-from nnembed.cli.options import spec_command
-from nnembed.cli.plot import plot_options, save_plot
+from nnembed.cli.options import spec_command, together
 
 if TYPE_CHECKING:
     from nnembed.api.train import Trained
+
+plot_options = together(
+    click.option(
+        "--plot", type=click.Path(dir_okay=False, path_type=Path), help="Draw to an SVG or PNG file."
+    ),
+    click.option(
+        "--picture",
+        "pictures",
+        type=click.Choice(["boundary", "error", "network", "activations"]),
+        multiple=True,
+        help="What --plot draws; may repeat.  [default: all that apply]",
+    ),
+)
 
 
 @spec_command()
@@ -38,6 +50,7 @@ def command(
     """
     from nnembed.api.read import read
     from nnembed.api.train import check_outputs, train
+    from nnembed.views.training import method_text
 
     spec = read(source, **options)
     check_outputs(spec, plot, pictures, trace, out)
@@ -45,7 +58,7 @@ def command(
     if as_json:
         click.echo(trained.json(trace), nl=False)
         if trained.synthesis:
-            note(method_text(trained))
+            note(method_text(trained, spec.training))
         elif trained.classifier:
             note(_report(trained, trace))
     else:
@@ -59,24 +72,6 @@ def command(
     trained.checked_model()
 
 
-def method_text(trained: "Trained") -> str:
-    from nnembed.views.training import descent_text, runs_text, synthesis_text
-
-    if trained.synthesis:
-        return synthesis_text(trained.synthesis, trained.spec.training)
-    if trained.descent:
-        return descent_text(trained.descent)
-    return runs_text(trained.runs) if trained.runs else "The weights were given, so nothing was trained."
-
-
-def network_text(trained: "Trained") -> str:
-    from nnembed.views.model import model_text, size_text
-
-    model = f"The integer model has {size_text(trained.model)}:\n{model_text(trained.model)}"
-    parts = [model, method_text(trained)] if trained.synthesis else [method_text(trained), model]
-    return "\n\n".join(parts)
-
-
 def _report(trained: "Trained", trace: bool) -> str:
     if not trained.spec.has_table:
         from nnembed.views.classifier import classifier_text, shape_text
@@ -85,7 +80,9 @@ def _report(trained: "Trained", trace: bool) -> str:
             return shape_text(trained.model)
         with trained.spec.observer.training() as progress:
             return classifier_text(trained.classifier, trained.classifier.hold_out(progress))
-    parts = [network_text(trained)]
+    from nnembed.views.training import network_text
+
+    parts = [network_text(trained, trained.spec.training)]
     if trace:
         from nnembed.views.trace import trace_text
 
@@ -93,3 +90,9 @@ def _report(trained: "Trained", trace: bool) -> str:
     if trained.spec.problem and not trained.wrong_rows:
         parts.append(f"It matches the table on all {len(trained.table.values):,} rows.")
     return "\n\n".join(parts)
+
+
+def save_plot(trained: "Trained", plot: Path | None, pictures: tuple[str, ...]) -> None:
+    if plot:
+        trained.plot(plot, pictures)
+        note(f"Drew {plot}.")

@@ -8,13 +8,23 @@ import numpy as np
 from nnembed.core.options import ActivationName
 from nnembed.core.problem import Floats, Integers
 
-ON_PAPER: dict[ActivationName, Callable[[Floats], Floats]] = {
-    "step": lambda x: np.heaviside(x, 1),
-    "signum": np.sign,
-    "linear": lambda x: x,
-    "relu": lambda x: np.maximum(x, 0),
-    "sigmoid": lambda x: 0.5 + 0.5 * np.tanh(0.5 * x),  # equal to 1 / (1 + e^−x), but cannot overflow
-    "tanh": np.tanh,
+
+@dataclass(frozen=True)
+class OnPaper:
+    title: str
+    value: Callable[[Floats], Floats]
+    slope: Callable[[Floats], Floats]  # in terms of the value, which the forward pass has at hand
+    slope_formula: str
+
+
+ON_PAPER: dict[ActivationName, OnPaper] = {
+    "step": OnPaper("Hard limit", lambda x: np.heaviside(x, 1), np.zeros_like, "0, none at 0"),
+    "signum": OnPaper("Signum", np.sign, np.zeros_like, "0, none at 0"),
+    "linear": OnPaper("Linear", lambda x: x, np.ones_like, "1"),
+    # Equal to 1 / (1 + e^−x), but it cannot overflow.
+    "sigmoid": OnPaper("Sigmoid", lambda x: 0.5 + 0.5 * np.tanh(0.5 * x), lambda f: f * (1 - f), "f (1 − f)"),
+    "tanh": OnPaper("Tanh", np.tanh, lambda f: 1 - f * f, "1 − f²"),
+    "relu": OnPaper("ReLU", lambda x: np.maximum(x, 0), np.sign, "0, then 1"),
 }
 
 # The two curves are tables of 256 bytes. An argument beyond the table takes the nearer end.

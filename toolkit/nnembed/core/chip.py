@@ -1,11 +1,12 @@
 """All that the rest of nnembed may know about a chip. Each folder in targets/ fills it in."""
 
 import re
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
 
 from nnembed.core.errors import blaming
 from nnembed.core.files import read_bytes
@@ -19,10 +20,16 @@ if TYPE_CHECKING:
     from nnembed.kits.virtual.emulator import Emulator
 
 TEMPLATES = Path(str(files("nnembed_templates")))
+_MAX_IMAGE_BYTES = 64 * 2**20
 
 
-class Chip(ABC):
-    """Commands load this at start-up, so a method imports what it needs only when it is called."""
+def in_module(name: str) -> Any:
+    """What a module in the chip's folder holds, as "module:name". It is imported on first use."""
+    return cached_property(lambda chip: resolve_name(f"{type(chip).__module__}.{name}"))
+
+
+class Chip:
+    """Every command loads these, so the code that works on a chip is best named with `in_module`."""
 
     name: str
     port: Path  # the folder of its C
@@ -55,40 +62,23 @@ class Chip(ABC):
     drive_usb_id = ""  # set if its bootloader shows as a drive
     arduino_macros: tuple[str, ...] = ()  # defined when a sketch is compiled for a board with its pins
 
-    # Decodes the instruction at an address, from the code there and whether it reads or writes the pins.
-    # Without this, no cycles are counted.
-    edges: "Callable[[int, bytes, bool], list[Edge]] | None" = None
-
-    @abstractmethod
-    def encode_image(self, flash: bytes) -> bytes:
-        """The file that its bootloader wants."""
-
-    @abstractmethod
-    def decode_image(self, image: bytes) -> bytes:
-        """What such a file puts in flash, from its start. Gaps read as erased."""
-
-    @abstractmethod
-    def flasher(self) -> "type[Flasher]": ...
-
-    @abstractmethod
-    def emulator(self, board: "Board", flash: bytes, bootloader: Path | None = None) -> "Emulator":
-        """The board, just powered, with this at the start of its flash."""
-
-    def prepare_emulator(self) -> None:  # noqa: B027
-        """Begins in the background whatever `emulator` would have to wait for."""
+    encode_image: Callable[[bytes], bytes]  # the file that its bootloader wants
+    decode_image: Callable[[bytes], bytes]  # what such a file puts in flash, from its start
+    flasher: "type[Flasher]"
+    emulator: "type[Emulator]"
+    # For the table engine. It gives None if there is no room.
+    lay_out_table: "Callable[[Board, Banks], Table | None] | None" = None
+    # Decodes the instruction at an address, given the code there and whether it reads or writes the pins.
+    # Without it, no cycles are counted.
+    edges: "Callable[[Chip, int, bytes, bool], list[Edge]] | None" = None
 
     def read_image(self, path: Path) -> bytes:
-        """As `decode_image`, for a user's file."""
         with blaming(path):
-            return self.decode_image(read_bytes(path, 4 * self.flash_sizes.stop))
+            return self.decode_image(read_bytes(path, _MAX_IMAGE_BYTES))
 
     def bootable(self, flash: bytes) -> bytes:
         """What was linked, with any checksum that the chip demands."""
         return flash
-
-    def lay_out_table(self, board: "Board", banks: "Banks") -> "Table | None":
-        """For the table engine. None if there is no room, or if the port has no loop for it."""
-        return None
 
     def conversion_cycles(self, clock_hz: int) -> int:
         """At most, for one call of port_read_adc()."""

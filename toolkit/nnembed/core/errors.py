@@ -35,9 +35,9 @@ def choices(wanted: str, known: Iterable[str]) -> str:
 
 
 @contextmanager
-def blaming(file: PurePath) -> Iterator[None]:
-    """Names the file in any InputError that names none."""
+def blaming(file: PurePath | None = None, line: int | None = None) -> Iterator[None]:
+    """Gives any InputError this file and line, unless it has its own."""
     try:
         yield
     except InputError as error:
-        raise InputError(error.cause, error.file or file, error.line) from None
+        raise InputError(error.cause, error.file or file, error.line or line) from None

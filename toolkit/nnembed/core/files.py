@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from nnembed.core.errors import InputError
+from nnembed.core.errors import InputError, blaming
 from nnembed.core.writing import cause_of, patiently
 
 MAX_FILE_BYTES = 16 * 2**20
@@ -28,12 +28,16 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    with blaming(path):
+        return as_text(read_bytes(path, limit))
+
+
+def as_text(content: bytes) -> str:
     import chardet
 
-    content = read_bytes(path, limit)
-    encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=limit)["encoding"]
+    encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)["encoding"]
     if encoding is None:
-        raise InputError("is not a text file.", path)
+        raise InputError("is not a text file.")
     return content.decode(encoding, "replace")
 
 

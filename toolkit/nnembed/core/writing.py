@@ -19,7 +19,7 @@ ABANDONED_SECONDS = 20.0  # a lock is held only while files are written, so an o
 
 Outcome = TypeVar("Outcome")
 
-_POLL_SECONDS = 0.02
+_POLL_SECONDS = 0.02  # about as long as writing a report takes
 # After a colon, NTFS would write to a hidden stream of another file. The rest are devices, or are refused.
 _WINDOWS_FORBIDS = re.compile(r'.*[<>:"|?*\0-\x1f].*|.*[^.][. ]|(con|prn|aux|nul|com\d|lpt\d) *(\..*)?', re.I)
 

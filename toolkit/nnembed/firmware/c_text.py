@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable
 
-_IDENTIFIER_CHARS = 32
+_IDENTIFIER_CHARS = 32  # keeps a line of C readable
 _COMMENT_COLUMNS = 100
 
 
@@ -33,6 +33,12 @@ def c_comment_block(text: str) -> str:
     """A whole comment inside a function, over as many lines as it needs."""
     lines = textwrap.wrap(c_comment(text), _COMMENT_COLUMNS)
     return "    /* " + "\n     * ".join(lines) + " */"
+
+
+def signed_sum(terms: Iterable[tuple[float, str]]) -> str:
+    """Joins the texts, each with the sign of its number."""
+    text = " ".join(f"{'-' if number < 0 else '+'} {term}" for number, term in terms)
+    return text[2:] if text[0] == "+" else "-" + text[2:]
 
 
 def c_wrapped(expression: str) -> str:

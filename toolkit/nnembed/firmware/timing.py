@@ -87,7 +87,9 @@ class Timing:
         start = max(start for start in self._linked.code if start <= address)
         code = self._linked.code[start][address - start : address - start + 4].ljust(4, b"\0")
         assert self._linked.chip.edges
-        edges = self._linked.chip.edges(address, code, address in self._samples or address in self._drives)
+        edges = self._linked.chip.edges(
+            self._linked.chip, address, code, address in self._samples or address in self._drives
+        )
         if address in self._laps:
             onward, back = edges
             assert back.to is not None

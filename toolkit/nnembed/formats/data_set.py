@@ -3,15 +3,14 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from nnembed.core.errors import InputError
+from nnembed.core.errors import InputError, blaming
 from nnembed.core.model import Model
 from nnembed.core.options import DecimalMark, Options
 from nnembed.core.problem import MAX_ADC_BITS, MAX_CLASSES, DataSet, Floats, Integers, check_features
@@ -34,7 +33,7 @@ class _Readings(NamedTuple):
 def read_data_set(path: Path, options: Options) -> DataSet:
     """Unless `inputs` names the features, they are all columns but the ignored, ADC bits and row numbers."""
     label, chosen, adc_bits = options["label"], options.get("inputs", ()), options.get("adc_bits")
-    with _naming(path):
+    with blaming(path):
         sheet = DataSheet(path, [label, *chosen, *options.get("ignore", ())], label)
         left_out = {*sheet.wanted, _adc_column(sheet)}
         columns = sheet.wanted[1 : 1 + len(chosen)]
@@ -56,7 +55,7 @@ def read_data_set(path: Path, options: Options) -> DataSet:
 
 def read_readings(path: Path, model: Model, decimal: DecimalMark | None) -> Floats:
     """The columns that a model reads, found by name, in the model's order. A missing value is NaN."""
-    with _naming(path):
+    with blaming(path):
         sheet = DataSheet(path, model.inputs)
         readings = _read(sheet, sheet.wanted, decimal, None, None)
         check_same_adc(readings.adc_bits, model)
@@ -69,14 +68,6 @@ def check_same_adc(adc_bits: int | None, model: Model) -> None:
             f"the rows were recorded with a {adc_bits}-bit ADC, but the model expects counts of a "
             f"{model.adc_bits}-bit one. Record and train with the same kind of board."
         )
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(error.cause, path, error.line) from None
 
 
 def _adc_column(sheet: DataSheet) -> int | None:

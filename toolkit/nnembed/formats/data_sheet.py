@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice, pairwise
 from pathlib import Path
 
-from nnembed.core.errors import InputError
+from nnembed.core.errors import InputError, blaming
 from nnembed.formats.cells import FORMULA_ERROR
 from nnembed.formats.numbers import is_missing, is_number
 from nnembed.formats.options import positions
 from nnembed.formats.sheet import Row, open_sheet
 
 MAX_DATA_BYTES = 512 * 2**20
-_MOST_TITLE_ROWS = 50
+_MOST_TITLE_ROWS = 50  # more than any logger writes above its header
 _ROWS_AT_ONCE = 512  # few enough to stay in the cache while each column is read
 
 
@@ -38,7 +38,7 @@ class DataSheet:
         start = top.index(header)
         self.names = header.cells
         numbered = [f"column{at + 1}" for at in range(len(self.names))]
-        try:
+        with blaming(line=header.line):
             if not likeness(header)[1]:
                 first = next((at for at, row in enumerate(top) if _holds_readings(row.cells)), 0)
                 if not _has_header(top, first):
@@ -48,8 +48,6 @@ class DataSheet:
                 wanted = [numbered[at] for at in positions(wanted, self.names, "column")]
                 start, self.names = start - 1, numbered
             self.wanted = positions(wanted, self.names, "column")
-        except InputError as error:
-            raise InputError(error.cause, line=error.line or header.line) from None
         for name in (self.names[at] for at in self.wanted):
             if self.names.count(name) > 1:
                 raise InputError(f"two columns are named {name!r}. Give each its own name.", line=header.line)

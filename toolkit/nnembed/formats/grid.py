@@ -8,7 +8,7 @@ from statistics import mode
 
 import numpy as np
 
-from nnembed.core.errors import InputError
+from nnembed.core.errors import InputError, blaming
 from nnembed.core.problem import MAX_INPUTS, MAX_OUTPUTS
 from nnembed.formats.cells import (
     BAR,
@@ -23,9 +23,9 @@ from nnembed.formats.cells import (
 from nnembed.formats.cubes import EITHER, OFF, Codes
 from nnembed.formats.sheet import Row
 
-MAX_ROWS = 4 * 2**MAX_INPUTS
+MAX_ROWS = 4 * 2**MAX_INPUTS  # a table may repeat its rows
 _MOST_COLUMNS = 2 * (MAX_INPUTS + MAX_OUTPUTS)  # with room for margins, counters and notes
-_MOST_TITLE_ROWS = 100
+_MOST_TITLE_ROWS = 100  # more than a worksheet has above its table
 _NOTES = re.compile(r"(note|comment|remark|description)s?", re.IGNORECASE)
 _RULE = re.compile(r"[-~_=+]{3,}|:-+:?|-+:|")
 
@@ -174,14 +174,12 @@ def _is_spoilt(cells: list[str]) -> bool:
 def _names(header: Row) -> list[str]:
     """One for each column. Logisim leaves the cells after a bus's heading empty, for its other bits."""
     names: list[str] = []
-    try:
+    with blaming(line=header.line):
         for at, cell in enumerate(header.cells):
             if at >= len(names):
                 names += bit_names(cell)
             elif cell:
                 raise InputError(f"{names[at]} has no column. A bus needs a column for each of its bits.")
-    except InputError as error:
-        raise InputError(error.cause, line=header.line) from None
     while not names[-1]:
         names.pop()
     if len(names) > _MOST_COLUMNS:

@@ -58,7 +58,9 @@ def _check_against_paper(model: Model, written: Sequence[WrittenUnit]) -> None:
         total = np.full(len(rows), float(unit.bias))
         for name, weight in unit.weights.items():
             total += float(weight) * values[name]
-        value = values[unit.name] = ON_PAPER[unit.activation](total.round(9))  # 0.1 + 0.2 must reach 0.3
+        value = values[unit.name] = ON_PAPER[unit.activation].value(
+            total.round(9)
+        )  # 0.1 + 0.2 must reach 0.3
         is_true[unit.name] = value >= 0.5 if unit.activation == "sigmoid" else value > 0
     for (output, name), answers in zip(model.outputs.items(), model.answers(rows).T, strict=True):
         if len(wrong := np.flatnonzero(answers != is_true[name])):

@@ -16,7 +16,7 @@ from nnembed.formats.cells import is_value
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 _OTHER_WORKBOOK_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers")
 _SEPARATORS = "\t;,|"  # in a tie, the one that is least likely to stand inside a cell
-_LINES_SAMPLED = 200
+_LINES_SAMPLED = 200  # enough to outweigh any title
 _END = "\f"  # a blank last line, which only a quotation mark left open takes into a cell
 
 

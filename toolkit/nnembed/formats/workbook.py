@@ -1,7 +1,6 @@
 """The one sheet of an Excel workbook that holds a table."""
 
 import io
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -18,11 +17,7 @@ from nnembed.formats.sheet import NumberCell, Row
 
 MAX_UNPACKED_BYTES = 256 * 2**20
 _MOST_PACKING = 100  # real sheets shrink by a factor of 10 to 30
-_MOST_CELLS = 16_000_000
-_ROWS_SAMPLED = 60
-# The column, or a row beyond 9,999, of a cell that holds something.
-_COLUMN = re.compile(rb"""r=["']([A-Za-z]+)\d+["'][^<>/]*>""")
-_FAR_ROW = re.compile(rb"""r=["'][A-Za-z]*(\d{5,20})["'][^<>/]*>""")
+_ROWS_SAMPLED = 60  # enough to get past any title
 
 
 def workbook_rows(path: Path, limit: int) -> Iterator[Row]:
@@ -35,7 +30,9 @@ def workbook_rows(path: Path, limit: int) -> Iterator[Row]:
             for each in book.sheets_metadata
             if each.visible == SheetVisibleEnum.Visible and each.typ == SheetTypeEnum.WorkSheet
         }
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError):
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:
+        if "Cell limit" in str(error):
+            raise InputError("spans too many cells. Delete what lies far from the table.", path) from None
         raise InputError(
             "is damaged, locked by a password, or not an .xlsx workbook. Save it again.", path
         ) from None
@@ -52,27 +49,20 @@ def workbook_rows(path: Path, limit: int) -> Iterator[Row]:
 
 
 def _refuse_bombs(content: bytes, path: Path) -> None:
-    """A small file can claim any amount of memory: by its packing, by a far cell, or by repeating a text."""
+    """A small file can claim any amount of memory: by its packing, or by repeating a text."""
     archive = zipfile.ZipFile(io.BytesIO(content))
     unpacked = sum(member.file_size for member in archive.infolist())
     limit = min(MAX_UNPACKED_BYTES, max(4 * 2**20, _MOST_PACKING * len(content)))
     if unpacked > limit:
         cause = f"unpacks to {unpacked // 2**20} MB, over the limit of {limit // 2**20} MB for its size."
         raise InputError(f"{cause} Save the table as CSV.", path)
-    cells = texts = longest = 0
+    texts = longest = 0
     for part in map(archive.read, archive.infolist()):  # raises if a part is longer than it declared
-        if columns := set(_COLUMN.findall(part)):
-            last = max(columns, key=lambda letters: (len(letters), letters)).decode().upper()[:4]
-            width = sum((ord(letter) - ord("A") + 1) * 26**at for at, letter in enumerate(reversed(last)))
-            cells += width * max(map(int, _FAR_ROW.findall(part)), default=10_000)
         texts += part.count(b't="s"')
         if b"si>" in part:
             longest = max(longest, *map(len, part.split(b"si>")))
-    if cells > _MOST_CELLS or texts * longest > 4 * MAX_UNPACKED_BYTES:
-        raise InputError(
-            "spans too many cells or too much text. Delete what lies far from the table, or save it as CSV.",
-            path,
-        )
+    if texts * longest > 4 * MAX_UNPACKED_BYTES:
+        raise InputError("repeats too much text. Save the table as CSV.", path)
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:

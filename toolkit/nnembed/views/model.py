@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from nnembed.core.model import Model, Unit
+from nnembed.firmware.c_text import signed_sum
 from nnembed.views.text import counted, printable
 
 
@@ -20,10 +21,7 @@ def sum_text(weights: Iterable[tuple[str, float]], bias: float) -> str:
     terms = [
         (weight, name if abs(weight) == 1 else f"{number(abs(weight))}·{name}") for name, weight in weights
     ]
-    terms = [term for term in (*terms, (bias, number(abs(bias)))) if term[0]] or [(0, "0")]
-    (first_weight, first), *rest = terms
-    signed = (f" {'-' if weight < 0 else '+'} {term}" for weight, term in rest)
-    return "".join(["-" if first_weight < 0 else "", first, *signed])
+    return signed_sum([term for term in (*terms, (bias, number(abs(bias)))) if term[0]] or [(0, "0")])
 
 
 def unit_text(unit: Unit) -> str:

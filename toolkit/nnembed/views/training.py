@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from nnembed.core.options import Training
 from nnembed.core.registry import RULES
-from nnembed.views.model import number, sum_text
+from nnembed.learn.rule import Learned
+from nnembed.views.model import model_text, number, size_text, sum_text
 from nnembed.views.text import counted, printable
 
 if TYPE_CHECKING:
@@ -50,3 +51,17 @@ def synthesis_text(synthesis: "Synthesis", training: Training) -> str:
         )
     advice = "" if training.effort == "high" else " --effort high searches longer."
     return f"The best found, and not proved minimal.{advice}"
+
+
+def method_text(trained: Learned, training: Training) -> str:
+    if trained.synthesis:
+        return synthesis_text(trained.synthesis, training)
+    if trained.descent:
+        return descent_text(trained.descent)
+    return runs_text(trained.runs) if trained.runs else "The weights were given, so nothing was trained."
+
+
+def network_text(trained: Learned, training: Training) -> str:
+    model = f"The integer model has {size_text(trained.model)}:\n{model_text(trained.model)}"
+    method = method_text(trained, training)
+    return f"{model}\n\n{method}" if trained.synthesis else f"{method}\n\n{model}"

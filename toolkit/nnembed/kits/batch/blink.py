@@ -10,7 +10,7 @@ from nnembed.kits.batch.job import Job
 from nnembed.kits.discovery.usb_ids import identify
 from nnembed.kits.link.protocol import RefusedError
 
-_BEAT_SECONDS = 0.25
+_BEAT_SECONDS = 0.25  # two blinks a second catch the eye
 _BURST = b"\n" * 16  # empty lines, which a kit ignores
 
 

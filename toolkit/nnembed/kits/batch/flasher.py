@@ -3,12 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from serial import SerialBase
-
 from nnembed.core.board import Board
 from nnembed.core.chip import Chip
 from nnembed.kits.batch.job import Job
 from nnembed.kits.link.protocol import Link
+from nnembed.kits.link.serial_port import SerialPort
 
 
 class Flasher(ABC):
@@ -16,7 +15,7 @@ class Flasher(ABC):
 
     fate = "is saved first, unless nnembed made it"  # of what the kit holds
 
-    def __init__(self, job: Job, port: SerialBase | None, likely: Board | None) -> None:
+    def __init__(self, job: Job, port: SerialPort | None, likely: Board | None) -> None:
         self.job, self.port, self.likely = job, port, likely
 
     def greet(self) -> Link | None:
@@ -30,7 +29,7 @@ class Flasher(ABC):
     @abstractmethod
     def write(
         self, flash: bytes, outputs: Sequence[str], board: Board, is_restore: bool = False
-    ) -> SerialBase:
+    ) -> SerialPort:
         """Saves what is not nnembed's, replaces it, and gives the port that the kit is then on.
 
         It refuses, with the kit unchanged, if an input of the present program is among `outputs`.

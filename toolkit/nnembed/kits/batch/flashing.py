@@ -1,10 +1,8 @@
 """Puts firmware on one kit of any kind, and believes only the kit's own word that it is there."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import TypeVar
-
-from serial import SerialBase
 
 from nnembed.core.board import Board
 from nnembed.core.chip import Chip
@@ -16,6 +14,7 @@ from nnembed.kits.batch.job import Job
 from nnembed.kits.batch.rewiring import stored_pins
 from nnembed.kits.discovery.usb_ids import identify
 from nnembed.kits.link.protocol import Link
+from nnembed.kits.link.serial_port import SerialPort
 from nnembed.kits.result import KitResult
 from nnembed.kits.verify import Problem, Trial
 
@@ -69,10 +68,10 @@ def install(
         if link and identity and identity.build_id == firmware.manifest.build_id and not force:
             job.action = CURRENT
         else:
-            if not isinstance(flasher, board.chip.flasher()):  # the kit's own word outweighs its USB id
-                flasher = board.chip.flasher()(job, flasher.port, board)
+            if not isinstance(flasher, board.chip.flasher):  # the kit's own word outweighs its USB id
+                flasher = board.chip.flasher(job, flasher.port, board)
             outputs = [] if rewired else [wire.pin for wire in firmware.manifest.outputs]
-            port = ports.enter_context(flasher.write(firmware.flash, outputs, board))
+            port = ports.enter_context(closing(flasher.write(firmware.flash, outputs, board)))
             link = _confirm(job, port, firmware.manifest.build_id)
         yield link, firmware
 
@@ -95,11 +94,11 @@ def _open_flasher(job: Job, wanted: Board | None) -> Iterator[tuple[Flasher, Exi
     if product.is_unsupported and not (wanted and job.device.could_be(wanted)):  # a board file knows better
         raise CheckError(product.advice)
     with ExitStack() as ports, job.reporting_a_lost_port():
-        port = None if job.device.is_drive else ports.enter_context(job.open_port())
-        yield job.device.likely_chip(wanted).flasher()(job, port, wanted), ports
+        port = None if job.device.is_drive else ports.enter_context(closing(job.open_port()))
+        yield job.device.likely_chip(wanted).flasher(job, port, wanted), ports
 
 
-def _confirm(job: Job, port: SerialBase, build_id: str) -> Link:
+def _confirm(job: Job, port: SerialPort, build_id: str) -> Link:
     if not (link := job.greet(port, expected=True)):
         raise CheckError(
             "the new firmware was written, but does not answer. Plug the kit in again, and flash again. "

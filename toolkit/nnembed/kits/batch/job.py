@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
-from serial import SerialBase
 
 from nnembed.core.errors import CheckError
 from nnembed.core.registry import CHIPS
@@ -18,7 +17,7 @@ from nnembed.kits.link.identity import Identity
 from nnembed.kits.link.names import Nameplate, read_nameplate
 from nnembed.kits.link.port_errors import DRIVER_ERRORS, MissingPortError
 from nnembed.kits.link.protocol import BAUD, TIMEOUT_SECONDS, Link, LinkError
-from nnembed.kits.link.serial_port import open_port
+from nnembed.kits.link.serial_port import SerialPort, open_port
 from nnembed.kits.result import KitResult
 
 INTERRUPTED = "interrupted before it was checked. Run the command again."
@@ -64,7 +63,7 @@ class Job:
             raise CheckError(INTERRUPTED)
         self.stage, self.fraction = stage, fraction
 
-    def open_port(self) -> SerialBase:
+    def open_port(self) -> SerialPort:
         """Opens the port that is at the kit's socket now: its old name may have gone to another device."""
         self.show("opening")
         if self.device.is_drive:
@@ -101,7 +100,7 @@ class Job:
                 "Plug it in again, and run the command again."
             ) from None
 
-    def greet(self, port: SerialBase, expected: bool = False) -> Link | None:
+    def greet(self, port: SerialPort, expected: bool = False) -> Link | None:
         """None if no nnembed firmware answers. One that is `expected` to is given longer."""
         self.show("connecting")
         if port.baudrate != BAUD:

@@ -10,8 +10,8 @@ from nnembed.kits.batch.job import INTERRUPTED, Job
 from nnembed.kits.discovery.devices import Device
 from nnembed.kits.result import KitResult
 
-WORKERS = 16
-_LOOK_SECONDS = 0.1
+WORKERS = 16  # a large hub; the serial lines set the pace, not the processor
+_LOOK_SECONDS = 0.1  # progress rows look live
 
 Work = Callable[[Job], KitResult]
 Arrivals = Callable[[Sequence[Job]], Iterable[Device] | None]  # None once no more are to come

@@ -7,7 +7,7 @@ from nnembed.core.board import Board
 from nnembed.kits.batch.job import Job
 from nnembed.kits.discovery.devices import SWITCHING, Device, attached_kits
 
-_SCAN_SECONDS = 0.25
+_SCAN_SECONDS = 0.25  # quicker than anyone can change a cable
 
 
 class Watcher:

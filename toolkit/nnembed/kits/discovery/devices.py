@@ -39,7 +39,7 @@ _NO_PORT = "(no port)"
 SWITCHING = threading.Lock()
 
 _FAT = re.compile(r"v?fat\d*|msdos|lifs|fuseblk", re.IGNORECASE)  # a network drive might never answer
-_LISTING_TRIES = 5
+_LISTING_TRIES = 5  # a race is not lost so often in a row
 # Each chip's drive has this label, which is also its Board-ID.
 _DRIVE_LABELS = {"RPI-RP2": BOOTSEL_ID, "RP2350": PICO_2_BOOTSEL_ID}
 

@@ -7,17 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
-from serial import SerialBase
 
 from nnembed.core.errors import CheckError
 from nnembed.core.problem import Bits
 from nnembed.kits.link.identity import parse_identity
-from nnembed.kits.link.serial_port import POLL_SECONDS, open_port
+from nnembed.kits.link.serial_port import POLL_SECONDS, SerialPort, open_port
 
 BAUD = 115200
 TIMEOUT_SECONDS = 6.0  # for one reply. An Arduino that has just been reset is silent for up to 2
 
-_LEAST_RETRY_SECONDS = 0.1
+_LEAST_RETRY_SECONDS = 0.1  # several times the 16 ms for which a serial chip may hold bytes back
 _FRAMING = len("#SS*CCCC\n")
 _LONGEST_REPLY = 1 << 16
 
@@ -37,7 +36,7 @@ class RefusedError(LinkError):
 class Link:
     """A conversation with one kit over an open port. It begins with the handshake, which sets `identity`."""
 
-    def __init__(self, port: SerialBase, timeout: float = TIMEOUT_SECONDS) -> None:
+    def __init__(self, port: SerialPort, timeout: float = TIMEOUT_SECONDS) -> None:
         if port.timeout != POLL_SECONDS:  # over a network, setting it renegotiates the whole port
             port.timeout = POLL_SECONDS
         self.port, self.timeout = port, timeout

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -32,8 +33,14 @@ class Emulator(ABC):
     reads as the chip drives or pulls it. Left to float, it flickers.
     """
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, board: Board, flash: bytes, bootloader: Path | None = None) -> None:
+        """`flash` is what lies at the start of its flash."""
         self.board = board
+
+    @staticmethod
+    def prepare() -> object:
+        """Begins in the background whatever making one would have to wait for."""
+        return None
 
     @property
     @abstractmethod

@@ -27,7 +27,7 @@ _SLICE_CYCLES = 100_000  # the most that is run without a look at the clock
 _MOST_LAG = 0.05  # seconds; a kit that falls further behind real time does not try to catch up
 _START_SECONDS = 0.2  # firmware drives its outputs well within this
 _BUSY_SECONDS = 0.03  # of the chip's time, after traffic
-_CLOSE_SECONDS = 10.0
+_CLOSE_SECONDS = 10.0  # only a stuck emulator takes so long
 
 
 class _Pace(NamedTuple):

@@ -6,9 +6,9 @@ from nnembed.core.model import Model
 from nnembed.core.problem import DataSet, Floats, Integers
 
 _LEAST_ROWS = 30  # fewer may rise, or crowd together, by chance
-_SAMPLED_ROWS = 20_000
+_SAMPLED_ROWS = 20_000  # enough to see a trend, and quick to sort
 _RISING_SHARE = 0.95  # not all, since a clock starts again with each recording
-_CROWDED_SHARE = 0.25
+_CROWDED_SHARE = 0.25  # of the rows, in one value of a byte
 _MOST_NAMES = 4
 
 

@@ -12,7 +12,7 @@ from nnembed.learn.classifier.rounding import WeightGrid
 from nnembed.learn.mlp.adam import Adam
 from nnembed.learn.mlp.network import Network, Reals
 
-BATCH = 256
+BATCH = 256  # large enough that numpy's work outweighs Python's
 _LEAST_SPREAD = 0.1  # a feature that hardly varies must not earn weights that coarsen everyone's grid
 _RIDGE = 1e-4  # keeps the whitening finite where features repeat each other
 # The precision of a normal prior on the weights of standardised features. Its pull fades as rows are added.

@@ -14,10 +14,10 @@ from nnembed.learn.classifier.scaling import FEATURE_STEP
 from nnembed.learn.mlp.network import Network, Reals
 
 _ARGUMENT_STEPS = {name: 1 / entries for name, (entries, _) in CURVE_SCALES.items()}
-_MOST_SHIFT = 16
+_MOST_SHIFT = 16  # the finest step that is tried, in bits below the coarsest
 _MOST_BIAS = 2**30  # leaves the other half of 32 bits to the products
-_TINY = 1e-12
-_TYPICAL_ROWS = 20_000
+_TINY = 1e-12  # stands in for weights that are all 0
+_TYPICAL_ROWS = 20_000  # enough to find a unit's range
 
 
 class Names(NamedTuple):

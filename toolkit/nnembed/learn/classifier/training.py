@@ -21,7 +21,7 @@ USUAL_BITS = 8
 MAX_HIDDEN_LAYERS = 8
 MAX_WEIGHTS = 200_000
 _ROUNDED_RATE = 0.1  # as a share of the first phase's
-_HELD_OUT_SHARE = 0.3
+_HELD_OUT_SHARE = 0.3  # the usual split in textbooks
 
 
 @dataclass(frozen=True, eq=False)

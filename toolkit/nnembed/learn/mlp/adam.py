@@ -4,7 +4,7 @@ import numpy as np
 
 from nnembed.learn.mlp.network import Network, Reals
 
-_MEAN_DECAY = 0.9
+_MEAN_DECAY = 0.9  # Adam's published default
 _SQUARE_DECAY = 0.99  # not the usual 0.999, since a whole run may be only a few hundred steps
 
 

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from nnembed.core.activation import ON_PAPER
 from nnembed.core.options import ActivationName
-from nnembed.learn.curves import CURVES
 
 Reals = NDArray[Any]  # a classifier trains in single precision, which is twice as fast
 
@@ -48,7 +48,7 @@ class Network:
         """The inputs, each hidden layer's values, and last the outputs' sums: rows × units."""
         values = [inputs]
         for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
-            values.append(CURVES[self.activation].value(values[-1] @ weights + biases))
+            values.append(ON_PAPER[self.activation].value(values[-1] @ weights + biases))
         return [*values, values[-1] @ self.weights[-1] + self.biases[-1]]
 
     def backward(self, values: Sequence[Reals], deltas: Reals, gradient: "Network") -> None:
@@ -57,7 +57,7 @@ class Network:
             np.matmul(values[depth].T, deltas, out=gradient.weights[depth])
             deltas.sum(axis=0, out=gradient.biases[depth])
             if depth:
-                deltas = deltas @ self.weights[depth].T * CURVES[self.activation].slope(values[depth])
+                deltas = deltas @ self.weights[depth].T * ON_PAPER[self.activation].slope(values[depth])
 
     def shifted(self, offsets: Reals) -> Self:
         """The same function, for inputs from which `offsets` have been taken."""

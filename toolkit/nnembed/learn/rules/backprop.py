@@ -184,7 +184,9 @@ def cross_entropy(sums: Floats, targets: Floats) -> float:
 def differentiate(network: Network, inputs: Floats, targets: Floats, gradient: Network) -> None:
     """Fills in the gradient of `cross_entropy`."""
     values = network.forward(inputs)
-    network.backward(values, -targets * ON_PAPER["sigmoid"](-targets * values[-1]) / len(inputs), gradient)
+    network.backward(
+        values, -targets * ON_PAPER["sigmoid"].value(-targets * values[-1]) / len(inputs), gradient
+    )
 
 
 _SETTINGS = ("rate", "epochs", "start", "activation", "hidden", "seed")

@@ -13,9 +13,9 @@ from nnembed.learn.rule import activation_of
 
 # Row-by-row steps circle the least-squares weights, at a distance that grows with rate × rows.
 _RATE_TIMES_ROWS = 0.04
-_EPOCHS = 1000
+_EPOCHS = 1000  # at the usual rate, the weights settle in under 200
 _SETTLED = 1e-3  # roughly how far the weights have yet to go
-_RUNAWAY = 1e6
+_RUNAWAY = 1e6  # no sound step comes near it
 
 
 @np.errstate(over="ignore", invalid="ignore")  # too high a rate overflows, and `_RUNAWAY` catches that

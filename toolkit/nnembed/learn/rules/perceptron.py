@@ -16,7 +16,7 @@ from nnembed.learn.rule import activation_of
 # Without --epochs: the most epochs, and the most rows presented.
 _LIMITS_IF_SEPARABLE = (10_000, 2**27)
 _LIMITS_IF_HOPELESS = (10, 2**MAX_INPUTS)  # enough to watch the weights go round in a circle
-_LOOK_AHEAD = 128
+_LOOK_AHEAD = 128  # rows; a product of this size costs numpy no more than one of a single row
 
 
 def perceptron(table: TruthTable, column: int, training: Training, progress: RunProgress = None) -> Run:

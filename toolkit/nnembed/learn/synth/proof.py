@@ -19,6 +19,7 @@ from nnembed.learn.synth.fitting import (
     wanted_outputs,
 )
 
+# The work grows with a power of the rows that are combined, so a large table gives only a sample.
 _MOST_PAIRED_ROWS = 2048
 _MOST_WEIGHED_ROWS = 256
 _MOST_TOTALS = 5_000_000

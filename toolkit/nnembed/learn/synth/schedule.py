@@ -23,9 +23,9 @@ Method = Callable[[Circuit], None]
 
 _DEFAULT_WORK = 0.15 * SECOND, 48 * SECOND  # the least and the most
 _USUAL_WORK = 7 * SECOND  # the most, unless it takes longer than that to build a good network at all
-_HIGH_WORK = 2 * SECOND, 110 * SECOND
-_HIGH_FACTOR = 20
-_TIDYING_SHARE = 0.15
+_HIGH_WORK = 2 * SECOND, 110 * SECOND  # likewise; the most keeps a search under two minutes
+_HIGH_FACTOR = 20  # times the default work, within those bounds
+_TIDYING_SHARE = 0.15  # units matter more than connections, and get the rest
 _LEAST_TIDYING = 0.02 * SECOND
 
 

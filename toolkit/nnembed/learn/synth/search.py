@@ -8,7 +8,7 @@ from nnembed.learn.synth.schedule import Search
 from nnembed.learn.synth.synthesis import Synthesis, is_sound, named_model
 from nnembed.learn.synth.tidying import aligned
 
-_WORTH_STORING = 0.1 * SECOND
+_WORTH_STORING = 0.1 * SECOND  # a shorter search is as quick to repeat as to load
 
 
 def smallest_network(

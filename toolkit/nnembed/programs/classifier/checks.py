@@ -25,9 +25,9 @@ from nnembed.programs.classifier.vectors import (
     scaling_probes,
 )
 
-_MOST_DATA_ROWS = 2000
+_MOST_DATA_ROWS = 2000  # a wrong weight shows in far fewer
 _MOST_DATA_CHARS = 450_000  # 40 seconds of a serial line
-_RANDOM_ROWS = 48
+_RANDOM_ROWS = 48  # these and the next take about a second on a small model
 _BOUNDARY_ROWS = 48
 _REPLY_SECONDS = 0.002  # a kit may still be finishing its last reply when the voltages change
 _EXPORT_AGAIN = "Export it again, and upload it."

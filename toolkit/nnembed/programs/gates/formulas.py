@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from nnembed.core.activation import ACTIVATIONS
 from nnembed.core.model import Model
-from nnembed.firmware.c_text import identifiers
+from nnembed.firmware.c_text import identifiers, signed_sum
 
 _INT_LIMIT = 2**15  # an int may have only 16 bits
 # What could be a macro, a type, a keyword of C or C++, or a name that the function around the units uses.
@@ -76,5 +76,4 @@ def formula(terms: Sequence[tuple[int, str]], bias: int, is_long: bool = False) 
     parts = [(weight, f"{abs(weight)}{suffix}*" * (abs(weight) != 1) + name) for weight, name in terms]
     if is_long or bias or not parts:
         parts.insert(0 if is_long else len(parts), (bias, f"{abs(bias)}{suffix}"))
-    text = " ".join(f"{'-' if number < 0 else '+'} {part}" for number, part in parts)
-    return text[2:] if text[0] == "+" else "-" + text[2:]
+    return signed_sum(parts)

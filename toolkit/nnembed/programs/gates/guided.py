@@ -15,7 +15,7 @@ from nnembed.programs.gates.requests import read_pads, resting_row
 
 _ALL_ROWS_UP_TO = 4  # inputs. Beyond that nobody has the patience, or the fingers
 _STEADY_SECONDS = 0.15  # a row that fingers only pass through does not count
-_POLL_SECONDS = 0.03
+_POLL_SECONDS = 0.03  # several looks within the steady time
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,11 @@ from nnembed.firmware.program import Program
 from nnembed.firmware.table import Table
 from nnembed.firmware.toolchain import check_room
 from nnembed.firmware.wiring import Wiring, plan_wiring
-from nnembed.programs.gates.firing_bits import with_firing_bits
 from nnembed.programs.gates.formulas import plan_formulas
-from nnembed.programs.gates.kernel import Kernel, plan_kernel
+from nnembed.programs.gates.kernel import Kernel, plan_kernel, with_firing_bits
 
 _MOST_INLINED_ADDITIONS = 24  # beyond this, a call costs little beside the copies that avoid it
-_MOST_PLAIN_ADDITIONS = 100000
+_MOST_PLAIN_ADDITIONS = 2000  # beyond this, plain C takes seconds to compile, and nobody reads it
 _PIO_CYCLES = 2  # one instruction samples the inputs, and the next one's side-set drives the outputs
 
 
@@ -58,7 +57,7 @@ def plan_gates(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
         for style in () if obstacle else styles:
             yield replace(program("pio", "engine_pio.c", **style), latency=lambda _: _PIO_CYCLES)
     if engine in ("auto", "table"):
-        if table := board.chip.lay_out_table(board, banks):
+        if table := board.chip.lay_out_table and board.chip.lay_out_table(board, banks):
             if not table.in_ram or table.entries * _cycles(model) > table.fill_seconds * board.clock_hz:
                 table = replace(table, contents=_contents(model, banks, table))
             loop = ("loop.c",) if debounced else ("loop.c", "table_loop.c")

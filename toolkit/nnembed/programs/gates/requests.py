@@ -18,8 +18,8 @@ BUSY_KIT_SECONDS = 0.005  # enough for a kit to finish a few short replies and r
 
 # At most 512 digits a reply: with one byte in a thousand damaged, most replies still arrive whole.
 _MOST_REPLY_BITS = 2048
-_FIRST_BLOCK_ROWS = 16
-_MOST_PAD_ROWS = 4096
+_FIRST_BLOCK_ROWS = 16  # few enough for the slowest network
+_MOST_PAD_ROWS = 4096  # so that progress is still shown
 _BRISK_SECONDS = 0.25  # blocks grow only while they take less, so a slow kit is never asked for too much
 
 

@@ -1,18 +1,9 @@
 """The AVRs of the Uno, the Nano and the Mega."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING
 
-from nnembed.core.chip import TEMPLATES, Chip
-
-if TYPE_CHECKING:
-    from nnembed.core.board import Board
-    from nnembed.firmware.banks import Banks
-    from nnembed.firmware.table import Table
-    from nnembed.firmware.timing import Edge
-    from nnembed.kits.batch.flasher import Flasher
-    from nnembed.kits.virtual.emulator import Emulator
+from nnembed.core.board import Board
+from nnembed.core.chip import TEMPLATES, Chip, in_module
 
 
 @dataclass(eq=False, kw_only=True)
@@ -40,6 +31,10 @@ class Atmega(Chip):
     clocks_hz = range(16_000_000, 16_000_001)  # the ticks and the baud rate are made from it
     bootloaders = ("stk500v1", "stk500v2", "urboot")
 
+    encode_image, decode_image = in_module("intel_hex:hex_image"), in_module("intel_hex:flash_of")
+    flasher, emulator = in_module("flasher:ArduinoFlasher"), in_module("emulator.chip:AvrEmulator")
+    lay_out_table, edges = in_module("table:lay_out"), in_module("instructions:avr_edges")
+
     def __post_init__(self) -> None:
         self.compiler_flags = f"-target avr -mmcu={self.name} -Wno-avr-rtlib-linking-quirks"
         self.ram_address = 0x80_0000 + self.ram_start
@@ -47,51 +42,11 @@ class Atmega(Chip):
         self.taken_pads = {f"P{self.serial_port}{bit}": "the serial port" for bit in (0, 1)}
         self.flash_sizes = range(1, self.flash_bytes - self.boot_sections[0] + 1)
 
-    def encode_image(self, flash: bytes) -> bytes:
-        from nnembed.targets.avr.intel_hex import hex_image
-
-        return hex_image(flash)
-
-    def decode_image(self, image: bytes) -> bytes:
-        from nnembed.targets.avr.intel_hex import flash_of
-
-        return flash_of(image.decode())
-
-    def read_image(self, path: Path) -> bytes:
-        from nnembed.targets.avr.intel_hex import read_program
-
-        return read_program(path)
-
-    def flasher(self) -> "type[Flasher]":
-        from nnembed.targets.avr.flasher import ArduinoFlasher
-
-        return ArduinoFlasher
-
-    def emulator(self, board: "Board", flash: bytes, bootloader: Path | None = None) -> "Emulator":
-        from nnembed.targets.avr.emulator.chip import AvrEmulator
-
-        return AvrEmulator(board, flash, bootloader)
-
-    def prepare_emulator(self) -> None:
-        from nnembed.targets.avr.emulator.v8 import Slot
-
-        Slot()
-
-    def edges(self, address: int, code: bytes, is_pin_access: bool) -> "list[Edge]":
-        from nnembed.targets.avr.instructions import avr_edges
-
-        return avr_edges(address, code, has_long_addresses=self.flash_bytes > 2**17)
-
-    def lay_out_table(self, board: "Board", banks: "Banks") -> "Table | None":
-        from nnembed.targets.avr.table import lay_out
-
-        return lay_out(board, banks)
-
     def conversion_cycles(self, clock_hz: int) -> int:
         return 15 * 128  # in periods of the ADC's clock: up to one to start, 13 to convert, one for the code
 
 
-def atmega_of(board: "Board") -> Atmega:
+def atmega_of(board: Board) -> Atmega:
     assert isinstance(board.chip, Atmega)
     return board.chip
 

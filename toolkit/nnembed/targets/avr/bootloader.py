@@ -5,13 +5,12 @@ from abc import ABC, abstractmethod
 from functools import reduce
 from operator import xor
 
-from serial import SerialBase
-
 from nnembed.core.errors import CheckError
+from nnembed.kits.link.serial_port import SerialPort
 from nnembed.targets.avr.parts import PARTS, Part
 from nnembed.targets.avr.urboot import unusable_build
 
-_REPLY_SECONDS = 2.0
+_REPLY_SECONDS = 2.0  # a page takes a tenth of this, even at 19200 baud
 
 
 class BootloaderError(CheckError):
@@ -22,7 +21,7 @@ class Stk500(ABC):
     writes_in_order = False  # pages must follow on from address 0, with no reset between
     checks_replies = False  # against damage on the line
 
-    def __init__(self, port: SerialBase, slowdown: float) -> None:
+    def __init__(self, port: SerialPort, slowdown: float) -> None:
         self._port, self._slowdown, self._reply_seconds = port, slowdown, _REPLY_SECONDS * slowdown
 
     @abstractmethod

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from serial import SerialBase
-
 from nnembed.core.board import Board, Bootloader, built_in_boards
 from nnembed.core.chip import Chip
 from nnembed.kits.batch.backups import built_for, save_backup
@@ -12,6 +10,7 @@ from nnembed.kits.batch.board_choice import choose_board
 from nnembed.kits.batch.flasher import Flasher
 from nnembed.kits.batch.rewiring import guard_inputs, input_pins, stored_pins
 from nnembed.kits.link.protocol import Link
+from nnembed.kits.link.serial_port import SerialPort
 from nnembed.targets.avr.bootloader import DIALECTS
 from nnembed.targets.avr.placeholder import unfinished_inputs
 from nnembed.targets.avr.programmer import CHUNK_BYTES, ERASED, NoRoomError, Programmer
@@ -48,7 +47,7 @@ class ArduinoFlasher(Flasher):
 
     def write(
         self, flash: bytes, outputs: Sequence[str], board: Board, is_restore: bool = False
-    ) -> SerialBase:
+    ) -> SerialPort:
         assert self.port
         # A board that was only guessed is the strictest, and so might refuse a kit its own backup.
         room = board.flash_bytes if self.likely or not is_restore else len(flash)

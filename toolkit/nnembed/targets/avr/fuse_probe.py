@@ -9,8 +9,7 @@ import re
 import struct
 import time
 
-from serial import SerialBase
-
+from nnembed.kits.link.serial_port import SerialPort
 from nnembed.targets.avr import Atmega
 
 _INSTRUCTIONS = (
@@ -27,7 +26,7 @@ _INSTRUCTIONS = (
 PROBE = struct.pack(f"<{len(_INSTRUCTIONS)}H", *_INSTRUCTIONS)  # it runs on into whatever follows it
 
 
-def boot_section_bytes(port: SerialBase, chip: Atmega, seconds: float) -> int | None:
+def boot_section_bytes(port: SerialPort, chip: Atmega, seconds: float) -> int | None:
     """What a probe that has just been started reports, or None if it is not heard."""
     heard, deadline = b"", time.monotonic() + seconds
     while time.monotonic() < deadline:

@@ -3,11 +3,12 @@
 import struct
 
 from nnembed.firmware.timing import Edge, signed
+from nnembed.targets.avr import Atmega
 
 
-def avr_edges(address: int, code: bytes, has_long_addresses: bool) -> list[Edge]:
+def avr_edges(chip: Atmega, address: int, code: bytes, is_pin_access: bool) -> list[Edge]:
     word, following = struct.unpack("<HH", code)
-    after, extra = address + 2, int(has_long_addresses)  # calls and returns move a third byte
+    after, extra = address + 2, int(chip.flash_bytes > 2**17)  # calls and returns move a third byte
     if word & 0xFC00 in (0x1000, 0xFC00) or word & 0xFD00 == 0x9900:  # cpse, sbrc, sbrs, sbic, sbis
         skipped = 2 if following & 0xFC0F == 0x9000 or following & 0xFE0C == 0x940C else 1
         return [Edge(1, after), Edge(1 + skipped, after + 2 * skipped)]

@@ -6,7 +6,7 @@ from pathlib import Path
 from intelhex import AddressOverlapError, IntelHex, IntelHexError
 
 from nnembed.core.errors import InputError, blaming
-from nnembed.core.files import read_text
+from nnembed.core.files import as_text, read_text
 
 _LARGEST_FLASH = 256 * 1024
 
@@ -18,16 +18,11 @@ def hex_image(flash: bytes) -> bytes:
     return text.getvalue().encode()
 
 
-def flash_of(text: str) -> bytes:
-    content = _parse(text.split())
+def flash_of(image: bytes) -> bytes:
+    content = _parse(as_text(image).split())
     if content.maxaddr() >= _LARGEST_FLASH:
         raise InputError("is not an Arduino's program, which ends within 256 KB.")
     return bytes(content.tobinstr(start=0))
-
-
-def read_program(path: Path) -> bytes:
-    with blaming(path):
-        return flash_of(read_text(path))
 
 
 def read_bootloader(path: Path) -> list[tuple[int, bytes]]:

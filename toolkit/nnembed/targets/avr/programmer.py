@@ -7,19 +7,18 @@ from functools import partial
 from itertools import product
 from typing import TypeVar
 
-from serial import SerialBase
-
 from nnembed.core.board import Bootloader
 from nnembed.core.errors import CheckError
 from nnembed.kits.batch.job import Job
 from nnembed.kits.discovery.usb_ids import USE_A_SKETCH
+from nnembed.kits.link.serial_port import SerialPort
 from nnembed.targets.avr import Atmega, fuse_probe, urboot
 from nnembed.targets.avr.bootloader import DIALECTS, BootloaderError, Stk500
 from nnembed.targets.avr.parts import PARTS
 from nnembed.targets.avr.placeholder import SPIN, UNKNOWN_PIN, placeholder_page
 
 ERASED = b"\xff"
-CHUNK_BYTES = 256
+CHUNK_BYTES = 256  # the most that every bootloader sends at once
 
 _BLANK_CHUNK = ERASED * CHUNK_BYTES
 _OPTIBOOT = Bootloader("stk500v1", 115200)
@@ -32,7 +31,7 @@ _DISCHARGE_SECONDS = 0.05  # for the capacitor between DTR and reset
 _IDLE_SECONDS = 0.6  # Optiboot gives up after 1
 _PROBE_SECONDS = 3.0  # urboot takes 1 to start a program
 _STALE_BYTES = 1 << 16
-_TRIES = 4
+_TRIES = 4  # a cable that fails more often should be changed
 
 Result = TypeVar("Result")
 
@@ -53,7 +52,7 @@ class Programmer:
     Flash up to `surely_free_bytes` is the program's. Whether the rest up to `free_bytes` is, the fuses say.
     """
 
-    def __init__(self, port: SerialBase, bootloaders: Sequence[Bootloader], job: Job) -> None:
+    def __init__(self, port: SerialPort, bootloaders: Sequence[Bootloader], job: Job) -> None:
         self._port, self._job = port, job
         self._talk: Stk500 | None = None
         self._found: dict[int, bytes] = {}

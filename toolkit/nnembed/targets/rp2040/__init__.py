@@ -1,21 +1,11 @@
 """The chip of the Raspberry Pi Pico."""
 
 import math
-from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING
 
-from nnembed.core.chip import TEMPLATES, Chip
-from nnembed.core.errors import InputError
+from nnembed.core.board import Board
+from nnembed.core.chip import TEMPLATES, Chip, in_module
 from nnembed.targets.rp2040 import uf2
-
-if TYPE_CHECKING:
-    from nnembed.core.board import Board
-    from nnembed.firmware.banks import Banks
-    from nnembed.firmware.table import Table
-    from nnembed.firmware.timing import Edge
-    from nnembed.kits.batch.flasher import Flasher
-    from nnembed.kits.virtual.emulator import Emulator
 
 
 class Rp2040(Chip):
@@ -46,40 +36,17 @@ class Rp2040(Chip):
     drive_usb_id = "2E8A:0003"
     arduino_macros = ("ARDUINO_ARCH_RP2040",)
 
-    encode_image = staticmethod(uf2.uf2_image)
-    decode_image = staticmethod(uf2.flash_image)
-    bootable = staticmethod(uf2.seal_boot2)
-
-    def flasher(self) -> "type[Flasher]":
-        from nnembed.targets.rp2040.flasher import PicoFlasher
-
-        return PicoFlasher
-
-    def emulator(self, board: "Board", flash: bytes, bootloader: Path | None = None) -> "Emulator":
-        from nnembed.targets.rp2040.emulator.chip import Rp2040Emulator
-
-        if bootloader or not flash:
-            raise InputError(
-                f"the {board.title} boots from its ROM, and takes no --bootloader. Give a SPEC alone."
-            )
-        return Rp2040Emulator(board, flash)
-
-    def edges(self, address: int, code: bytes, is_pin_access: bool) -> "list[Edge]":
-        from nnembed.targets.rp2040.instructions import thumb_edges
-
-        return thumb_edges(address, code, is_pin_access)
-
-    def lay_out_table(self, board: "Board", banks: "Banks") -> "Table | None":
-        from nnembed.targets.rp2040.table import lay_out
-
-        return lay_out(banks)
+    encode_image, decode_image = in_module("uf2:uf2_image"), in_module("uf2:flash_image")
+    bootable = in_module("uf2:seal_boot2")
+    flasher, emulator = in_module("flasher:PicoFlasher"), in_module("emulator.chip:Rp2040Emulator")
+    lay_out_table, edges = in_module("table:lay_out"), in_module("instructions:thumb_edges")
 
     def conversion_cycles(self, clock_hz: int) -> int:
         return (
             math.ceil(clock_hz * 97 / 48e6) + 100
         )  # 96 periods of the ADC's clock, one to start, and the code
 
-    def arduino_pin(self, board: "Board", pin: str) -> str | None:
+    def arduino_pin(self, board: Board, pin: str) -> str | None:
         return str(board.pin(pin).bit) if pin in board.pins else super().arduino_pin(board, pin)
 
 

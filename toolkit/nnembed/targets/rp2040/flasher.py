@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from serial import SerialBase
-
 from nnembed.core.board import Board
 from nnembed.core.chip import Chip
 from nnembed.core.errors import CheckError
@@ -23,12 +21,13 @@ from nnembed.kits.discovery.devices import NOT_MOUNTED, SWITCHING, UNMOUNTED, De
 from nnembed.kits.discovery.usb_ids import PICO_VENDOR
 from nnembed.kits.link.port_errors import PortError, forbidden_drive
 from nnembed.kits.link.protocol import Link
+from nnembed.kits.link.serial_port import SerialPort
 from nnembed.targets.rp2040.uf2 import uf2_image
 
 WAIT_SECONDS = 15.0  # for a drive or a port; a desktop is slow to mount many at once
 
 _BOOTSEL_BAUD = 1200
-_POLL_SECONDS = 0.2
+_POLL_SECONDS = 0.2  # listing the drives is slow on some systems
 
 
 class PicoFlasher(Flasher):
@@ -43,13 +42,13 @@ class PicoFlasher(Flasher):
 
     def write(
         self, flash: bytes, outputs: Sequence[str], board: Board, is_restore: bool = False
-    ) -> SerialBase:
+    ) -> SerialPort:
         return flash_pico(self.job, self.port, uf2_image(flash), outputs, board)
 
 
 def flash_pico(
-    job: Job, port: SerialBase | None, uf2: bytes, outputs: Sequence[str], board: Board
-) -> SerialBase:
+    job: Job, port: SerialPort | None, uf2: bytes, outputs: Sequence[str], board: Board
+) -> SerialPort:
     inputs, is_ours = input_pins(job.identity) if job.identity else [], bool(job.own_identity)
     if port and not (job.device.usb_id.startswith(PICO_VENDOR) or job.device.could_be(board)):
         raise CheckError(
@@ -92,7 +91,7 @@ def _switching(job: Job) -> Iterator[None]:
             job.rebooting = False
 
 
-def _reboot(job: Job, port: SerialBase) -> Device:
+def _reboot(job: Job, port: SerialPort) -> Device:
     location = job.device.location if usb.disks_have_locations() else ""
     before = {drive.key for drive in pico_drives()}
     with suppress(Exception):  # the port vanishes under the call, and each system objects in its own way
@@ -164,7 +163,7 @@ def _port_after(drive: Device, before: set[str], board: Board, refusal: str) -> 
     return ports[0]
 
 
-def _reopen(job: Job) -> SerialBase:
+def _reopen(job: Job) -> SerialPort:
     """A port is listed a moment before its permissions are set."""
     deadline = time.monotonic() + WAIT_SECONDS / 3
     while time.monotonic() < deadline:

@@ -2,10 +2,11 @@
 
 import struct
 
+from nnembed.core.chip import Chip
 from nnembed.firmware.timing import Edge, signed
 
 
-def thumb_edges(address: int, code: bytes, is_pin_access: bool) -> list[Edge]:
+def thumb_edges(chip: Chip, address: int, code: bytes, is_pin_access: bool) -> list[Edge]:
     (word, following), after = struct.unpack("<HH", code), address + 2
     if is_pin_access:  # through the single-cycle I/O port
         return [Edge(1, after)]

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from nnembed.core.board import Board
 from nnembed.firmware.banks import Banks, Side
 from nnembed.firmware.table import Move, Table, entries_for
 
@@ -10,7 +11,7 @@ _MOST_BYTES = 32 * 1024  # copying more from flash would delay the start
 _ROOMY_BITS = 12  # up to this many index bits, wasting entries to save instructions is worth it
 
 
-def lay_out(banks: Banks) -> Table | None:
+def lay_out(board: Board, banks: Banks) -> Table | None:
     moves, bits = _moves(banks.inputs), banks.outputs.banks[0].bits
     entries = entries_for(moves)
     entry_bytes = min(4, _MOST_BYTES // entries)

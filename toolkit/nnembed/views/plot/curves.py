@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from nnembed.core.activation import ON_PAPER
 from nnembed.core.problem import Floats
 from nnembed.core.registry import RULES
-from nnembed.learn.curves import CURVES
 from nnembed.learn.one_unit.run import Run
 from nnembed.learn.rules.backprop import Descent
 from nnembed.views.plot.canvas import BLUE, GREEN, INK, ORANGE, PURPLE, SKY, VERMILION, Area, Picture, label
@@ -51,7 +51,7 @@ def activations_picture() -> Picture:
     def draw(area: Area) -> None:
         area.title("Activations (solid) and their derivatives (dashed)")
         width, height = area.width / 3, (area.height - 0.7) / 2
-        for at, (name, curve) in enumerate(CURVES.items()):
+        for at, (name, curve) in enumerate(ON_PAPER.items()):
             cell = Area(
                 area.figure, area.left + at % 3 * width, area.bottom + (1 - at // 3) * height, width, height
             )

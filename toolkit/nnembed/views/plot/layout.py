@@ -28,7 +28,7 @@ class Arrow:
 
 
 @dataclass(frozen=True, eq=False)
-class Drawing:
+class Diagram:
     width: float
     height: float
     places: Floats  # each node's centre
@@ -36,7 +36,7 @@ class Drawing:
     arrows: list[Arrow]
 
 
-def lay_out(model: Model) -> Drawing:
+def lay_out(model: Model) -> Diagram:
     depth = model.depths()
     node = {name: at for at, name in enumerate(depth)}
     links: list[Link] = [
@@ -50,7 +50,7 @@ def lay_out(model: Model) -> Drawing:
     return min((_layout(columns, links, sway) for sway in (0.9, -0.9, 0)), key=_detours)
 
 
-def _detours(layout: Drawing) -> float:
+def _detours(layout: Diagram) -> float:
     """How far the arrows stray from straight lines."""
     curves = (arrow.points for arrow in layout.arrows)
     return round(
@@ -59,7 +59,7 @@ def _detours(layout: Drawing) -> float:
     )
 
 
-def _layout(columns: Integers, links: list[Link], sway: float) -> Drawing:
+def _layout(columns: Integers, links: list[Link], sway: float) -> Diagram:
     places, width, height = _places(columns, links, sway)
     is_circle = (columns > 0) & (columns < columns.max())
     # Arrows crowd the side of a circle that faces the middle, so its caption goes on the other.
@@ -71,7 +71,7 @@ def _layout(columns: Integers, links: list[Link], sway: float) -> Drawing:
         spot = _label_spot(curve, np.array(taken), curves[:at] + curves[at + 1 :])
         taken += [] if link[2] is None else [spot]
         arrows.append(Arrow(*link, curve, spot))
-    return Drawing(width, height, places, captions, arrows)
+    return Diagram(width, height, places, captions, arrows)
 
 
 def _places(columns: Integers, links: list[Link], sway: float) -> tuple[Floats, float, float]:

@@ -17,7 +17,7 @@ from nnembed.core.model import Model
 from nnembed.core.problem import row_bits
 from nnembed.views.model import size_text
 from nnembed.views.plot.canvas import BLUE, GREY, INK, VERMILION, Area, Picture, label, signed
-from nnembed.views.plot.layout import BOX, RADIUS, Drawing, lay_out
+from nnembed.views.plot.layout import BOX, RADIUS, Diagram, lay_out
 
 _MOST_ARROWS = 48
 _MOST_IN_A_COLUMN = 16
@@ -44,7 +44,7 @@ def network_picture(model: Model, row: int | None = None) -> Picture:
     return Picture(partial(_draw_grid, model), width, height)
 
 
-def _draw_circles(model: Model, layout: Drawing, row: int | None, area: Area) -> None:
+def _draw_circles(model: Model, layout: Diagram, row: int | None, area: Area) -> None:
     area.title("The network")
     area.subtitle(size_text(model))
     axes = area.axes(0, 0, 0, _TITLE, xlim=(0, layout.width), ylim=(0, layout.height))

@@ -33,8 +33,10 @@ class _Report(msgspec.Struct):
 class AvrEmulator(Emulator):
     """A call into V8 costs as much as thousands of instructions, so settings wait for the next `run`."""
 
+    prepare = staticmethod(Slot)
+
     def __init__(self, board: Board, program: bytes, bootloader: Path | None = None) -> None:
-        super().__init__(board)
+        super().__init__(board, program)
         self._slot: Slot | None = Slot()  # first, so that its process starts while the image is read
         flash, chip = flash_contents(board, program, bootloader), atmega_of(board)
         self._ports = list(chip.ports)

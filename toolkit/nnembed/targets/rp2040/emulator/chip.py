@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,18 +10,10 @@ from rp2040py import RP2040
 from rp2040py.device.bootrom import BOOTROM_B1
 
 from nnembed.core.board import Board, Pin
+from nnembed.core.errors import InputError
 from nnembed.kits.pads import FLOATING, HIGH, Levels
 from nnembed.kits.virtual.emulator import Change, Emulator, Pad
-from nnembed.targets.rp2040.emulator.blocks import (
-    Adc,
-    Clocks,
-    FlashWithId,
-    Pll,
-    SystemControl,
-    Timer,
-    Uart,
-    Watchdog,
-)
+from nnembed.targets.rp2040.emulator import blocks
 from nnembed.targets.rp2040.emulator.pads import Gpio, IoBank, PadsBank, PioRegisters, Sio
 from nnembed.targets.rp2040.emulator.processor import Processor
 from nnembed.targets.rp2040.emulator.usb import UsbController
@@ -32,8 +25,10 @@ _ROM_END = 0x4000
 class Rp2040Emulator(Emulator):
     """The serial port is the USB one. `uart` is the far end of GP0 and GP1."""
 
-    def __init__(self, board: Board, flash: bytes) -> None:
-        super().__init__(board)
+    def __init__(self, board: Board, flash: bytes, bootloader: Path | None = None) -> None:
+        super().__init__(board, flash)
+        if bootloader or not flash:
+            raise InputError(f"the {board.title} boots from its ROM, and takes no --bootloader.")
         self.unique_id = os.urandom(8)  # no two kits share one
         self.bus = bus = RP2040()
         self.processor = Processor(bus, board.clock_hz)
@@ -41,7 +36,7 @@ class Rp2040Emulator(Emulator):
         bus.on_break = lambda code: self.processor.halt("it ran an undefined instruction")
         bus.load_bootrom(BOOTROM_B1)
         bus.flash[: len(flash)] = flash
-        bus.ssi = bus.peripherals[0x18000] = FlashWithId(bus, self.unique_id)
+        bus.ssi = bus.peripherals[0x18000] = blocks.FlashWithId(bus, self.unique_id)
         self.pads = Gpio(self.processor)
         self.host = UsbHost()
         self._analog: dict[int, int] = {}
@@ -68,18 +63,18 @@ class Rp2040Emulator(Emulator):
         bus: Any = self.bus  # its peripherals are replaced by others of the same shape
         for block in (bus.xosc, bus.ssi, *bus.qspi):
             block.reset()
-        self.uart = Uart(processor)
-        bus.sio, bus.ppb, bus.usb_ctrl = Sio(pads), SystemControl(processor), UsbController(processor)
+        self.uart = blocks.Uart(processor)
+        bus.sio, bus.ppb, bus.usb_ctrl = Sio(pads), blocks.SystemControl(processor), UsbController(processor)
         bus.peripherals |= {
-            0x40008: Clocks(processor),
+            0x40008: blocks.Clocks(processor),
             0x40014: IoBank(pads),
             0x4001C: PadsBank(pads),
-            0x40028: Pll(processor),
-            0x4002C: Pll(processor),
+            0x40028: blocks.Pll(processor),
+            0x4002C: blocks.Pll(processor),
             0x40034: self.uart,
-            0x4004C: Adc(processor, self._analog),
-            0x40054: Timer(processor),
-            0x40058: Watchdog(processor),
+            0x4004C: blocks.Adc(processor, self._analog),
+            0x40054: blocks.Timer(processor),
+            0x40058: blocks.Watchdog(processor),
             0x50110: bus.usb_ctrl,
             0x50200: PioRegisters(pads),
         }

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from nnembed.core.errors import InputError, blaming
+from nnembed.core.errors import InputError
 from nnembed.core.problem import check_signals
 from nnembed.formats.cells import bit_names
 from nnembed.formats.sheet import Row
@@ -27,7 +27,7 @@ def logisim_rows(text: str) -> Iterator[Row]:
     header, number = found[0], text.count("\n", 0, found.start()) + 1
     below = enumerate(text[found.end() :].split("\n")[1:], number + 1)
     lines = ((number, line.partition("#")[0]) for number, line in below)
-    with blaming(line=number):
+    try:
         inputs, outputs = ([bit_names(word) for word in side.split()] for side in header.split("|"))
         check_signals(*([name for bus in side for name in bus] for side in (inputs, outputs)))
         buses = [*inputs, ["|"], *outputs]
@@ -43,6 +43,8 @@ def logisim_rows(text: str) -> Iterator[Row]:
                         f"the header calls for {len(inputs)} | {len(outputs)} values, and this row differs."
                     )
                 yield Row(number, [bit for bits in map(_bits, words, widths) for bit in bits])
+    except InputError as error:
+        raise InputError(error.cause, line=number) from None
 
 
 def _is_rule(line: str, widths: list[int]) -> bool:

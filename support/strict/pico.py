@@ -17,6 +17,7 @@ class StrictPico(Rp2040Emulator):
     def __init__(self, board, image, host, revision="B1"):
         super().__init__(board, board.chip.read_image(image))
         self.host, self.revision = host, revision
+        self.processor.is_exact = True
         self.reset()
         self.bus.sram[:] = random.Random(1).randbytes(SRAM_END - SRAM)  # as at power-on
         self.bus.usb_dpram[:] = random.Random(2).randbytes(4096)

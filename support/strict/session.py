@@ -4,7 +4,6 @@ import struct
 from binascii import crc_hqx
 
 from nnembed.firmware.toolchain import compile_sources
-from nnembed.targets.rp2040.emulator.blocks import IN_BOOTLOADER
 from support.images import image_of
 from support.strict import require
 
@@ -94,7 +93,7 @@ def exercise(pico):
     wait_for(pico, lambda: len(pico.host.from_device) == 64, "replies that fill whole packets")
 
     pico.set_line(1200, False)
-    wait_for(pico, lambda: pico.processor.halted == IN_BOOTLOADER, "the bootloader")
+    wait_for(pico, lambda: pico.watchdog.is_counting, "the bootloader")
     require(pico.registers[0x4005801C] == 0xB007C0D3, "the ROM was not asked for its USB drive")
 
 

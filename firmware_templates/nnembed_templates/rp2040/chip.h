@@ -107,11 +107,11 @@ typedef struct {
 #define PIO_IN_BASE_SHIFT 15
 #define PIO_SIDESET_COUNT_SHIFT 29
 
-/* No interrupt is ever enabled, but the NVIC still latches each request, so one load covers the timer,
- * USB and the UART. The mask matters: the boot ROM leaves lines 15 and 16 asserted when it parks core 1. */
+/* The UART's interrupt is not enabled, but the NVIC still latches its request. USB's handler sets the same
+ * latch, so one load covers both. The mask matters: the boot ROM leaves lines 15 and 16 asserted. */
 
 #define PORT_WORK_ADDRESS 0xE000E200
-#define PORT_WORK_MASK 0x00100021
+#define PORT_WORK_MASK 0x00100000
 
 ALWAYS_INLINE bool port_has_work(void)
 {

@@ -1,46 +1,59 @@
-/* One serial port for the core, made of two: a reply goes out where its request came in. */
+/* One serial port for the core, made of two: a reply goes out where its request came in.
+ *
+ * USB allows as little as 2 ms for some steps, and one pass of a large network takes longer. So USB is
+ * served by an interrupt, which is held off only while the core is in the functions below. */
 #include "runtime.h"
 
+#define NVIC_ENABLE REGISTER(0xE000E100)
+#define NVIC_SET_PENDING REGISTER(PORT_WORK_ADDRESS)
 #define NVIC_CLEAR_PENDING REGISTER(0xE000E280)
 
+enum { TIMER_LINE = 0, USB_LINE = 5, HARD_FAULT = 3, FIRST_LINE = 16 };
+
 static bool asked_on_uart, replying_on_uart, reply_under_way;
+
+static void serve_usb(void)
+{
+    timer_acknowledge();
+    usb_serve();
+    if (usb_has_input()) {
+        NVIC_SET_PENDING = PORT_WORK_MASK;
+    }
+}
+
+/* In SRAM, like the handler, so that neither depends on the flash. */
+__attribute__((section(".handlers"))) static void (*const handlers[])(void) = {
+    [HARD_FAULT] = halt_on_fault,
+    [FIRST_LINE + TIMER_LINE] = serve_usb,
+    [FIRST_LINE + USB_LINE] = serve_usb,
+};
 
 void port_start(void)
 {
     restart_blocks(BLOCK_IO_BANK0 | BLOCK_PADS_BANK0);
     timer_start();
-    rom_read_unique_id();
+    rom_read_ids();
     adc_start();
     uart_start();
     usb_start();
-}
-
-/* Every source holds its line until it has been served, and the NVIC will not clear a line that is
- * still held. So clearing afterwards loses nothing. */
-static void serve_pending_work(void)
-{
-    if (port_has_work()) {
-        timer_acknowledge();
-        usb_serve();
-        NVIC_CLEAR_PENDING = PORT_WORK_MASK;
-    }
+    VECTOR_TABLE = (uintptr_t)handlers;
+    NVIC_ENABLE = 1u << TIMER_LINE | 1u << USB_LINE;
 }
 
 int port_read(void)
 {
-    if (!usb_has_input()) {
-        serve_pending_work();
-        int byte = uart_read();
-        if (byte >= 0) {
-            asked_on_uart = true;
-            return byte;
-        }
-        if (!usb_has_input()) {
-            return -1;
-        }
+    hold_interrupts();
+    int byte = -1;
+    if (usb_has_input()) {
+        byte = usb_read();
+        asked_on_uart = false;
+    } else if ((byte = uart_read()) >= 0) {
+        asked_on_uart = true;
+    } else {
+        NVIC_CLEAR_PENDING = PORT_WORK_MASK; /* this loses nothing: a line that is still held stays pending */
     }
-    asked_on_uart = false;
-    return usb_read();
+    allow_interrupts();
+    return byte;
 }
 
 bool port_write(uint8_t byte)
@@ -49,12 +62,16 @@ bool port_write(uint8_t byte)
         reply_under_way = true;
         replying_on_uart = asked_on_uart;
     }
-    serve_pending_work(); /* the core does not read during a long reply, but USB must be kept going */
-    return replying_on_uart ? uart_write(byte) : usb_write(byte);
+    hold_interrupts();
+    const bool is_queued = replying_on_uart ? uart_write(byte) : usb_write(byte);
+    allow_interrupts();
+    return is_queued;
 }
 
 void port_flush(void)
 {
     reply_under_way = false;
+    hold_interrupts();
     usb_flush();
+    allow_interrupts();
 }

@@ -1,4 +1,4 @@
-/* What needs the boot ROM: the flash chip's id, the label in its last sector, and the USB bootloader. */
+/* What needs the boot ROM: the flash chip's ids, writing to it, and the USB bootloader. */
 #include "runtime.h"
 
 #define ROM_FUNCTION_TABLE 0x14
@@ -12,10 +12,9 @@
 #define ROM_ENTER_XIP ROM_CODE('C', 'X')
 #define ROM_USB_BOOT ROM_CODE('U', 'B')
 
-#define FLASH_SECTOR_BYTES 4096u
-#define FLASH_PAGE_BYTES 256u
 #define FLASH_ERASE_SECTOR 0x20
 #define FLASH_READ_UNIQUE_ID 0x4B
+#define FLASH_READ_PART_ID 0x9F
 #define FLASH_DUMMY_BYTES 4
 #define FLASH_CHIP_SELECT REGISTER(0x4001800C)
 
@@ -23,9 +22,7 @@
 #define SSI_DATA REGISTER(0x18000060)
 #define SSI_RECEIVED (1u << 3)
 
-_Static_assert(BOARD_FLASH_BYTES % FLASH_SECTOR_BYTES == 0, "flash_bytes must be a multiple of 4096");
-#define STORED_LABEL ((const volatile uint8_t *)(0x10000000 + BOARD_FLASH_BYTES))
-
+uint8_t flash_size_bits;
 static uint8_t flash_unique_id[PORT_UNIQUE_ID_BYTES];
 
 /* The ROM keeps 16-bit pointers at addresses so low that a compiler takes them for null. */
@@ -49,6 +46,7 @@ static void rom_call(uint32_t code)
 /* Until end_flash_commands(), flash cannot be read as memory. */
 static void begin_flash_commands(void)
 {
+    hold_interrupts();
     rom_call(ROM_CONNECT_FLASH);
     rom_call(ROM_LEAVE_XIP);
 }
@@ -57,6 +55,7 @@ static void end_flash_commands(void)
 {
     rom_call(ROM_FLUSH_CACHE); /* this also hands chip select back */
     rom_call(ROM_ENTER_XIP);
+    allow_interrupts();
 }
 
 static uint8_t exchange_with_flash(uint8_t byte)
@@ -74,18 +73,21 @@ static void force_chip_select(uint32_t level)
     (void)FLASH_CHIP_SELECT; /* the read waits for the write to cross the bus bridge */
 }
 
-void rom_read_unique_id(void)
+static void ask_flash(uint8_t command, int bytes_to_skip, uint8_t *answer, int length)
 {
-    begin_flash_commands();
     force_chip_select(GPIO_OUTPUT_LOW);
-    exchange_with_flash(FLASH_READ_UNIQUE_ID);
-    for (int index = 0; index < FLASH_DUMMY_BYTES; index++) {
-        exchange_with_flash(0);
-    }
-    for (int index = 0; index < PORT_UNIQUE_ID_BYTES; index++) {
-        flash_unique_id[index] = exchange_with_flash(0);
+    exchange_with_flash(command);
+    for (int index = -bytes_to_skip; index < length; index++) {
+        answer[index < 0 ? 0 : index] = exchange_with_flash(0);
     }
     force_chip_select(GPIO_OUTPUT_HIGH);
+}
+
+void rom_read_ids(void)
+{
+    begin_flash_commands();
+    ask_flash(FLASH_READ_UNIQUE_ID, FLASH_DUMMY_BYTES, flash_unique_id, PORT_UNIQUE_ID_BYTES);
+    ask_flash(FLASH_READ_PART_ID, 2, &flash_size_bits, 1); /* after the maker and the family */
     end_flash_commands();
 }
 
@@ -94,30 +96,17 @@ uint8_t port_unique_id_byte(uint8_t index)
     return flash_unique_id[index];
 }
 
-uint8_t port_label_byte(uint8_t index)
+/* This alone blocks: an erase takes about 50 ms. */
+void rom_write_sector(uintptr_t address, const void *page)
 {
-    return STORED_LABEL[index];
-}
+    typedef void Erase(uint32_t offset, uint32_t bytes, uint32_t block_bytes, uint8_t block_command);
+    typedef void Program(uint32_t offset, const void *data, uint32_t bytes);
 
-/* This alone blocks: an erase takes about 50 ms. A repeated request erases nothing. */
-bool port_store_label(const uint8_t label[PORT_LABEL_BYTES])
-{
-    uint8_t page[FLASH_PAGE_BYTES];
-    bool changed = false;
-    for (uint32_t index = 0; index < FLASH_PAGE_BYTES; index++) {
-        page[index] = index < PORT_LABEL_BYTES ? label[index] : 0xFF;
-        changed |= page[index] != STORED_LABEL[index];
-    }
-    if (changed) {
-        typedef void Erase(uint32_t offset, uint32_t bytes, uint32_t block_bytes, uint8_t block_command);
-        typedef void Program(uint32_t offset, const uint8_t *data, uint32_t bytes);
-        begin_flash_commands();
-        ((Erase *)rom_function(ROM_ERASE))(BOARD_FLASH_BYTES, FLASH_SECTOR_BYTES, FLASH_SECTOR_BYTES,
-                                           FLASH_ERASE_SECTOR);
-        ((Program *)rom_function(ROM_PROGRAM))(BOARD_FLASH_BYTES, page, FLASH_PAGE_BYTES);
-        end_flash_commands();
-    }
-    return true;
+    const uint32_t offset = address - FLASH_START;
+    begin_flash_commands();
+    ((Erase *)rom_function(ROM_ERASE))(offset, FLASH_SECTOR_BYTES, FLASH_SECTOR_BYTES, FLASH_ERASE_SECTOR);
+    ((Program *)rom_function(ROM_PROGRAM))(offset, page, FLASH_PAGE_BYTES);
+    end_flash_commands();
 }
 
 /* Restarts as the RPI-RP2 drive, with no activity LED and both of the ROM's interfaces. */

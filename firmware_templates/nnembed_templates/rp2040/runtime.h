@@ -5,15 +5,38 @@
 #include "board.h"
 #include "port.h"
 
+#define VECTOR_TABLE REGISTER(0xE000ED08)
+
+ALWAYS_INLINE void hold_interrupts(void)
+{
+    __asm__ volatile("cpsid i" : : : "memory");
+}
+
+ALWAYS_INLINE void allow_interrupts(void)
+{
+    __asm__ volatile("cpsie i" : : : "memory");
+}
+
+/* start.c */
+void halt_on_fault(void);
+
 /* timer.c */
 void timer_start(void);
 uint32_t timer_microseconds(void);
-void timer_call_again_soon(void); /* makes port_has_work() true within 200 microseconds */
+void timer_call_again_soon(void); /* has usb_serve() called within 200 microseconds */
 void timer_acknowledge(void);
 
 /* rom.c */
-void rom_read_unique_id(void);
+#define FLASH_START 0x10000000u
+#define FLASH_SECTOR_BYTES 4096u
+#define FLASH_PAGE_BYTES 256u
+void rom_read_ids(void);
+extern uint8_t flash_size_bits; /* as the flash chip states it: 21 for 2 MB */
+void rom_write_sector(uintptr_t address, const void *page); /* its other pages are left blank */
 void rom_enter_bootloader(void);
+
+/* label.c */
+bool flash_is_blank(uintptr_t from, uintptr_t to);
 
 /* adc.c */
 void adc_start(void);

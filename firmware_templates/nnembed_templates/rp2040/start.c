@@ -13,9 +13,6 @@ typedef struct {
 #define SSI_XIP_8_BIT_COMMAND (2u << 8)
 #define SSI_XIP_24_BIT_ADDRESS (6u << 2)
 
-#define VECTOR_TABLE_OFFSET REGISTER(0xE000ED08)
-#define VECTOR_TABLE_ADDRESS 0x10000100
-
 typedef struct {
     Register control, status, dormant, startup_delay;
 } Crystal;
@@ -59,6 +56,7 @@ _Static_assert(SYSTEM_MHZ * 1000000 == BOARD_CLOCK_HZ && SYSTEM_MHZ >= 63 && SYS
                "clock_hz must be a whole number of megahertz from 63 to 133");
 
 extern uint32_t program_in_flash[], program_start[], program_end[], zeros_start[], zeros_end[], stack_top[];
+extern const uint32_t boot_vectors[];
 
 int main(void);
 
@@ -73,9 +71,8 @@ __attribute__((section(".boot2"), used, noreturn)) void boot2(void)
     SSI->frame_count = 0;
     SSI->enable = 1;
 
-    VECTOR_TABLE_OFFSET = VECTOR_TABLE_ADDRESS;
-    uint32_t stack = REGISTER(VECTOR_TABLE_ADDRESS), entry = REGISTER(VECTOR_TABLE_ADDRESS + 4);
-    __asm__ volatile("msr msp, %0\n bx %1" : : "r"(stack), "r"(entry));
+    VECTOR_TABLE = (uintptr_t)boot_vectors;
+    __asm__ volatile("msr msp, %0\n bx %1" : : "r"(boot_vectors[0]), "r"(boot_vectors[1]));
     __builtin_unreachable();
 }
 
@@ -145,7 +142,7 @@ __attribute__((section(".start"), noreturn)) void reset(void)
     }
 }
 
-__attribute__((section(".start"))) static void halt_on_fault(void)
+__attribute__((section(".start"))) void halt_on_fault(void)
 {
     for (;;) {
     }

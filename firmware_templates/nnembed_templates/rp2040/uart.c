@@ -46,7 +46,6 @@ int uart_read(void)
 bool uart_write(uint8_t byte)
 {
     if (UART0->flags & UART_TRANSMIT_FULL) {
-        timer_call_again_soon();
         return false;
     }
     UART0->data = byte;

@@ -15,13 +15,15 @@ enum {
 
 enum { STRING_LANGUAGES, STRING_MAKER, STRING_PRODUCT, STRING_SERIAL_NUMBER };
 
-static const uint8_t device_descriptor[] = {
+static uint8_t device_descriptor[] = {
     18, DESCRIBES_DEVICE, TWO_BYTES(0x0200),
     0xEF, 2, 1, /* the class is given by an interface association */
     USB_PACKET_BYTES, TWO_BYTES(BOARD_USB_VENDOR), TWO_BYTES(BOARD_USB_PRODUCT), TWO_BYTES(0x0100),
     STRING_MAKER, STRING_PRODUCT, STRING_SERIAL_NUMBER,
     1, /* configuration */
 };
+
+#define SERIAL_NUMBER_PLACE 16
 
 static const uint8_t configuration_descriptor[] = {
     /* Two interfaces, powered by the bus, at up to 250 mA. */
@@ -65,10 +67,22 @@ static uint32_t describe_string(uint32_t index)
     return length;
 }
 
+/* Some flash chips answer all zeros or all ones. Windows would take every such kit for the same one. */
+static bool has_unique_id(void)
+{
+    uint8_t any_bits = 0, all_bits = 0xFF;
+    for (uint8_t index = 0; index < PORT_UNIQUE_ID_BYTES; index++) {
+        any_bits |= port_unique_id_byte(index);
+        all_bits &= port_unique_id_byte(index);
+    }
+    return any_bits != 0 && all_bits != 0xFF;
+}
+
 uint32_t usb_descriptor(uint32_t type_and_index, const uint8_t **bytes)
 {
     uint32_t type = type_and_index >> 8, index = type_and_index & 0xFF;
     if (type == DESCRIBES_DEVICE) {
+        device_descriptor[SERIAL_NUMBER_PLACE] = has_unique_id() ? STRING_SERIAL_NUMBER : 0;
         *bytes = device_descriptor;
         return sizeof device_descriptor;
     }

@@ -1,4 +1,4 @@
-/* The USB controller as a full-speed device, polled, with one buffer for each endpoint. */
+/* The USB controller as a full-speed device, with one buffer for each endpoint. */
 #include "usb.h"
 
 #define USB_ENABLE (1u << 0)

@@ -65,7 +65,7 @@ void usb_e5_serve(void)
 }
 
 /* RP2040-E15. A bulk IN packet that is offered in the last 200 microseconds of a frame can lock the
- * controller up when the host is a Raspberry Pi 4. Polling cannot tell just when a frame began, but
+ * controller up when the host is a Raspberry Pi 4. A look cannot tell just when a frame began, but
  * it was after the last look that found the frame before, and that bound errs on the safe side. */
 
 #define FRAME_MICROSECONDS 1000
@@ -88,13 +88,6 @@ static bool early_in_frame(void)
 
 bool usb_e15_may_send(uint32_t waited_microseconds)
 {
-    if (waited_microseconds < E15_OVERDUE_MICROSECONDS) {
-        return early_in_frame();
-    }
-    /* Either a very large network spaces the looks too far apart, or the bus is suspended and has no
-     * frames. Watching for one frame's time settles both. */
-    uint32_t start = timer_microseconds();
-    while (!early_in_frame() && e15_last_look - start <= FRAME_MICROSECONDS) {
-    }
-    return true;
+    const bool is_suspended = waited_microseconds >= E15_OVERDUE_MICROSECONDS; /* such a bus has no frames */
+    return early_in_frame() || is_suspended;
 }

@@ -31,7 +31,7 @@ def flash(
 
     With `watch`, each kit that is plugged in later is taken too, until Ctrl-C or until there have been
     `expect`. With no board, each chip gets its own image. A kit that is current is only checked, unless
-    `force` is set. An Arduino's foreign firmware is saved first, and no present input becomes an output
+    `force` is set. Firmware that is not nnembed's is saved first, and no present input becomes an output
     unless the kit is `rewired`.
     """
     batch = BatchRun(spec, **options)
@@ -53,9 +53,9 @@ def restore(
     rewired: bool = False,
     progress: BatchProgress | None = None,
 ) -> tuple[str, ...]:
-    """Puts a backup, or any HEX file, on one Arduino and reads it back. Returns notes; raises CheckError.
+    """Puts a backup, or any HEX or UF2 file, on one kit. Returns notes; raises CheckError.
 
-    A backup's name says which chip it is for. Any other file needs `board`.
+    A backup's name says which chip it is for. Another HEX file needs `board`.
     """
     wanted = find_board(board) if board else None
     chip, content = read_backup(Path(image), wanted)

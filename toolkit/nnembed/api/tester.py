@@ -36,9 +36,11 @@ def open_tester(
 
     def firmware_for(found: Board) -> Firmware:
         firmware = _firmware(found, build)
-        fate = found.chip.flasher.fate
         title = " or ".join(() if wanted else lookalikes(found.name, job.device)) or found.title
-        question = f"Overwrite the {title} on {port} with the tester's firmware? What it holds {fate}."
+        question = (
+            f"Overwrite the {title} on {port} with the tester's firmware? "
+            "What it holds is saved first, unless nnembed made it."
+        )
         if confirm is None:
             raise InputError(f"the board on {port} is not a tester yet. Add --yes to let it be overwritten.")
         if not confirm(question):

@@ -27,7 +27,7 @@ def save_backup(flash: bytes, chip: Chip, kit: Device) -> Path:
 
 
 def read_backup(path: Path, wanted: Board | None) -> tuple[Chip, bytes]:
-    """Any image will do. A backup's name says which chip it is for, and so does nnembed's own firmware."""
+    """Any image will do. Its chip is told by a backup's name, by its format, or by nnembed's own firmware."""
     named = next((chip for chip in CHIPS if f"_{chip.name}_" in path.name), None)
     reader = named or max(CHIPS, key=lambda chip: chip.image_name.endswith(path.suffix.lower()))
     flash = reader.read_image(path)
@@ -40,7 +40,8 @@ def read_backup(path: Path, wanted: Board | None) -> tuple[Chip, bytes]:
         )
     if not flash[:4].strip(b"\xff") and not digest:
         raise InputError("is not a program, which starts at address 0.", path)
-    if not (chip := named or built_for(flash) or (wanted and wanted.chip)):
+    only = reader if sum(each.image_name == reader.image_name for each in CHIPS) == 1 else None
+    if not (chip := named or only or built_for(flash) or (wanted and wanted.chip)):
         raise InputError("does not say which chip it is for. Give --board.", path)
     if wanted and (wanted.chip != chip or chip.image_name != reader.image_name):
         raise InputError(f"is not a program for the {wanted.title}. Check --board.", path)

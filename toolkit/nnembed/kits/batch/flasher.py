@@ -13,8 +13,6 @@ from nnembed.kits.link.serial_port import SerialPort
 class Flasher(ABC):
     """`port` is open, or None for a kit that is a drive. `likely` is the board, if that is known."""
 
-    fate = "is saved first, unless nnembed made it"  # of what the kit holds
-
     def __init__(self, job: Job, port: SerialPort | None, likely: Board | None) -> None:
         self.job, self.port, self.likely = job, port, likely
 
@@ -27,10 +25,12 @@ class Flasher(ABC):
         """Finds out which chip the kit has, with no help from its firmware."""
 
     @abstractmethod
-    def write(
-        self, flash: bytes, outputs: Sequence[str], board: Board, is_restore: bool = False
-    ) -> SerialPort:
+    def write(self, flash: bytes, outputs: Sequence[str], board: Board) -> SerialPort:
         """Saves what is not nnembed's, replaces it, and gives the port that the kit is then on.
 
         It refuses, with the kit unchanged, if an input of the present program is among `outputs`.
         """
+
+    def restore(self, flash: bytes, outputs: Sequence[str], board: Board) -> None:
+        """As `write`, for a program that may be anybody's."""
+        self.write(flash, outputs, board)

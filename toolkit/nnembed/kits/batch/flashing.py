@@ -7,12 +7,14 @@ from typing import TypeVar
 from nnembed.core.board import Board
 from nnembed.core.chip import Chip
 from nnembed.core.errors import CheckError
+from nnembed.core.registry import CHIPS
 from nnembed.firmware.manifest import Build, Firmware
 from nnembed.kits.batch.board_choice import choose_board
 from nnembed.kits.batch.flasher import Flasher
 from nnembed.kits.batch.job import Job
 from nnembed.kits.batch.rewiring import stored_pins
 from nnembed.kits.discovery.usb_ids import identify
+from nnembed.kits.link.network_port import virtual_chip
 from nnembed.kits.link.protocol import Link
 from nnembed.kits.link.serial_port import SerialPort
 from nnembed.kits.result import KitResult
@@ -77,7 +79,7 @@ def install(
 
 
 def restore_kit(job: Job, flash: bytes, chip: Chip, wanted: Board | None, rewired: bool) -> None:
-    """Writes any program. Only reading it back can show that it arrived."""
+    """Writes any program, which therefore cannot be asked whether it has arrived."""
     with _open_flasher(job, wanted) as (flasher, _):
         flasher.greet()
         if (found := flasher.inspect()) != chip:
@@ -85,7 +87,7 @@ def restore_kit(job: Job, flash: bytes, chip: Chip, wanted: Board | None, rewire
                 f"the image is for an {chip.name}, and the kit has an {found.name}. Check --port."
             )
         outputs = [] if rewired else stored_pins(flash)[1]
-        flasher.write(flash, outputs, choose_board(chip.name, job.device, wanted), is_restore=True).close()
+        flasher.restore(flash, outputs, choose_board(chip.name, job.device, wanted))
 
 
 @contextmanager
@@ -95,7 +97,8 @@ def _open_flasher(job: Job, wanted: Board | None) -> Iterator[tuple[Flasher, Exi
         raise CheckError(product.advice)
     with ExitStack() as ports, job.reporting_a_lost_port():
         port = None if job.device.is_drive else ports.enter_context(closing(job.open_port()))
-        yield job.device.likely_chip(wanted).flasher(job, port, wanted), ports
+        chip = CHIPS.get(virtual_chip(port)) or job.device.likely_chip(wanted)
+        yield chip.flasher(job, port, wanted), ports
 
 
 def _confirm(job: Job, port: SerialPort, build_id: str) -> Link:

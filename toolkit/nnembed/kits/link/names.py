@@ -28,7 +28,9 @@ def read_nameplate(link: Link) -> Nameplate:
 
 def store_name(link: Link, name: str) -> None:
     if _exchange(link, name_label(name)).name != name:
-        raise CheckError("the kit did not keep its name. Its memory may be worn out: try once more.")
+        raise CheckError(
+            "the kit did not keep its name. Its memory is worn out, or full of another program's data."
+        )
 
 
 def name_label(name: str) -> bytes:

@@ -11,6 +11,9 @@ from urllib.parse import urlsplit
 
 from serial import rfc2217 as telnet
 
+SIGNATURE = telnet.IAC + telnet.SB + telnet.COM_PORT_OPTION + b"\x64"  # then text, then IAC SE
+VIRTUAL = "nnembed virtual "  # then the name of a chip
+
 _SERVER_SECONDS = 5.0  # to connect, to take a write, or to confirm its settings
 _OURS = (telnet.BINARY, telnet.SGA, telnet.COM_PORT_OPTION)
 _REFUSALS = {telnet.DO: telnet.WONT, telnet.WILL: telnet.DONT}
@@ -24,6 +27,7 @@ class NetworkPort(AbstractContextManager["NetworkPort"]):
     def __init__(self, url: str, baud: int, timeout: float) -> None:
         parts = urlsplit(url)
         self.port, self.timeout, self._is_telnet = url, timeout, parts.scheme == "rfc2217"
+        self.signature = ""  # what the server says that it is, if it has
         self._unread, self._unparsed, self._is_confirmed = b"", b"", not self._is_telnet
         self._socket = socket.create_connection((parts.hostname, parts.port or 0), _SERVER_SECONDS)
         try:
@@ -107,5 +111,13 @@ class NetworkPort(AbstractContextManager["NetworkPort"]):
                 self._send(telnet.IAC + _REFUSALS[token[1:2]] + token[2:])
             elif token[1:4] == telnet.SB + telnet.COM_PORT_OPTION + telnet.SERVER_SET_BAUDRATE:
                 self._is_confirmed = True
+            elif token.startswith(SIGNATURE):
+                self.signature = token[len(SIGNATURE) : -2].decode(errors="replace")
         self._unparsed = stream[at:]
         return b"".join(data)
+
+
+def virtual_chip(port: object) -> str:
+    """The name of its chip, if the port is a virtual kit's. It has no USB id to go by."""
+    signature = port.signature if isinstance(port, NetworkPort) else ""
+    return signature.removeprefix(VIRTUAL) if signature.startswith(VIRTUAL) else ""

@@ -52,6 +52,11 @@ class Emulator(ABC):
     def busy_cycles(self) -> int:
         """For how many cycles after its last traffic the chip may yet act by itself, as things stand."""
 
+    @property
+    def is_drive(self) -> bool:
+        """Whether its line now leads to a bootloader's USB drive, and not to a serial port."""
+        return False
+
     @abstractmethod
     def run(self, cycles: int) -> None:
         """Runs whole instructions until at least so many cycles have passed."""

@@ -17,6 +17,7 @@ import numpy as np
 from nnembed.core.board import Board
 from nnembed.core.errors import CheckError, InputError, choices
 from nnembed.firmware.manifest import Build, Firmware
+from nnembed.kits.link.network_port import VIRTUAL
 from nnembed.kits.pads import FLOATING, Levels
 from nnembed.kits.virtual.faults import parse_fault
 from nnembed.kits.virtual.line import Line
@@ -48,8 +49,8 @@ class VirtualKit:
     Any thread may use it or close it, and it closes itself when the program ends. In a forked child, only its
     URLs are of use.
 
-    Give a Build, or a Board with a `bootloader` or an `image` (a HEX or UF2 file) for its flash. `faults`
-    are spelled as for `--fault`, and `seed` decides which bytes they strike.
+    Give a Build, or a Board with a `bootloader`, an `image` (a HEX or UF2 file). A Pico with neither
+    is blank. `faults` are spelled as for `--fault`, and `seed` decides which bytes they strike.
     """
 
     def __init__(
@@ -74,7 +75,7 @@ class VirtualKit:
         self.run: Callable[[int], None] = self.emulator.run
         self._wiring = Wires(self.emulator, wiring_faults)
         self._line = Line(planted, seed)
-        self._server = SerialServer(self._set_line)
+        self._server = SerialServer(self._set_line, VIRTUAL + self.board.chip.name)
         self._last_traffic = -math.inf if bootloader else 0.0  # a bootloader has nothing to do for nobody
         self._reached = time.perf_counter()  # the moment of real time that the chip has come to
         self._plugged = threading.Event()
@@ -201,7 +202,8 @@ class VirtualKit:
         with self.lock:
             pace = self._pace()
         is_behind = pace.keeps_time and time.perf_counter() - self._reached > pace.wait
-        data, pulled = self._line.to_kit(self._server.receive(0 if is_behind else pace.wait))
+        data = self._server.receive(0 if is_behind else pace.wait)
+        data, pulled = self._line.to_kit(data, self.emulator.is_drive)
         if self._closed:
             return
         with self.lock:
@@ -226,7 +228,7 @@ class VirtualKit:
             self._reached += cycles / self.board.clock_hz
             if sent := self.emulator.receive():
                 self._last_traffic = self.emulator.cycles
-                data, resets = self._line.to_host(sent)
+                data, resets = self._line.to_host(sent, self.emulator.is_drive)
                 self._server.send(data)
                 if resets:
                     self.emulator.reset()

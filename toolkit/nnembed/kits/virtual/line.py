@@ -18,26 +18,28 @@ class Line:
         self._until_reset = numbers.get("reset", [math.inf])[0]
         self._until_unplug, self.unplugged_seconds = [*numbers.get("unplug", []), math.inf, math.inf][:2]
 
-    def to_kit(self, data: bytes) -> tuple[bytes, bool]:
+    def to_kit(self, data: bytes, is_drive: bool = False) -> tuple[bytes, bool]:
         """What arrives, and whether the kit is then pulled out."""
         if data and len(data) >= self._until_unplug:
             data, self._until_unplug = data[: int(self._until_unplug)], math.inf
-            return self._spoil(data, self._inward), True
+            return self._spoil(data, self._inward, is_drive), True
         self._until_unplug -= len(data)
-        return self._spoil(data, self._inward), False
+        return self._spoil(data, self._inward, is_drive), False
 
-    def to_host(self, data: bytes) -> tuple[bytes, bool]:
+    def to_host(self, data: bytes, is_drive: bool = False) -> tuple[bytes, bool]:
         """What arrives, and whether the kit then resets."""
         if data and len(data) >= self._until_reset:
             data, self._until_reset = data[: int(self._until_reset)], math.inf
-            return self._spoil(data, self._outward), True
+            return self._spoil(data, self._outward, is_drive), True
         self._until_reset -= len(data)
-        return self._spoil(data, self._outward), False
+        return self._spoil(data, self._outward, is_drive), False
 
-    def _spoil(self, data: bytes, chance: Random) -> bytes:
+    def _spoil(self, data: bytes, chance: Random, is_drive: bool) -> bytes:
         if self._mute:
             return b""
-        if not (self._loss or self._damage):
+        if is_drive or not (
+            self._loss or self._damage
+        ):  # a drive's packets are repeated until they are right
             return data
         return bytes(
             byte ^ chance.randrange(1, 256) if chance.random() < self._damage else byte

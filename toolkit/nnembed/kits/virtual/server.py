@@ -12,7 +12,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from serial.rfc2217 import IAC, PortManager
+from serial.rfc2217 import IAC, SE, PortManager
+
+from nnembed.kits.link.network_port import SIGNATURE
 
 HOST = "127.0.0.1"
 ANY_BAUD = 0
@@ -45,9 +47,9 @@ class _Settings:
 class SerialServer:
     """`wake` is for any thread; the rest is for one. `set_line` gets the baud rate and DTR as they change."""
 
-    def __init__(self, set_line: Callable[[int, bool], None]) -> None:
+    def __init__(self, set_line: Callable[[int, bool], None], signature: str = "") -> None:
         self.port = 0
-        self._set_line = set_line
+        self._set_line, self._signature = set_line, signature
         self._selector = _Selector()
         self._listener_lock = threading.RLock()
         self._listener: socket.socket | None = None
@@ -121,6 +123,7 @@ class SerialServer:
             if data := client.recv(4096):
                 if not self._has_spoken and data.startswith(IAC):
                     self._telnet = PortManager(_Settings(self._set_line), self)  # type: ignore[arg-type]
+                    self.write(SIGNATURE + self._signature.encode() + IAC + SE)
                 self._has_spoken = True
                 return b"".join(self._telnet.filter(data)) if self._telnet else data
         self._hang_up()

@@ -45,6 +45,9 @@ class ArduinoFlasher(Flasher):
     def inspect(self) -> Chip:
         return self._programmer.chip
 
+    def restore(self, flash: bytes, outputs: Sequence[str], board: Board) -> None:
+        self.write(flash, outputs, board, is_restore=True)
+
     def write(
         self, flash: bytes, outputs: Sequence[str], board: Board, is_restore: bool = False
     ) -> SerialPort:

@@ -1,180 +1,122 @@
-"""Flashes a Pico: reboots it into BOOTSEL mode, writes the UF2 to its drive, and finds its port again."""
+"""Flashes a Pico: saves what is not nnembed's, guards the wiring, and has the boot ROM write the image."""
 
-import hashlib
-import os
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from nnembed.core.board import Board
 from nnembed.core.chip import Chip
 from nnembed.core.errors import CheckError
-from nnembed.core.files import home_folder, read_text
 from nnembed.core.registry import CHIPS
-from nnembed.core.writing import write_whole
+from nnembed.kits.batch.backups import built_for, save_backup
 from nnembed.kits.batch.flasher import Flasher
-from nnembed.kits.batch.job import Job
-from nnembed.kits.batch.rewiring import guard_inputs, input_pins
-from nnembed.kits.discovery import usb
-from nnembed.kits.discovery.devices import NOT_MOUNTED, SWITCHING, UNMOUNTED, Device, pico_drives, usb_ports
-from nnembed.kits.discovery.usb_ids import PICO_VENDOR
-from nnembed.kits.link.port_errors import PortError, forbidden_drive
-from nnembed.kits.link.protocol import Link
+from nnembed.kits.batch.rewiring import guard_inputs, input_pins, stored_pins
+from nnembed.kits.link.network_port import virtual_chip
+from nnembed.kits.link.protocol import Link, LinkError
 from nnembed.kits.link.serial_port import SerialPort
-from nnembed.targets.rp2040.uf2 import uf2_image
+from nnembed.targets.rp2040 import bootsel, virtual_bootsel
+from nnembed.targets.rp2040.reader import READER, flash_size, quit_reading, read_sectors, reader_uf2
+from nnembed.targets.rp2040.uf2 import BLOCK_BYTES, FLASH_START, split_sectors, uf2_of
 
-WAIT_SECONDS = 15.0  # for a drive or a port; a desktop is slow to mount many at once
-
-_BOOTSEL_BAUD = 1200
-_POLL_SECONDS = 0.2  # listing the drives is slow on some systems
+_BOOT2_BYTES = 256
 
 
 class PicoFlasher(Flasher):
-    fate = "is lost"
+    @property
+    def _is_virtual(self) -> bool:
+        return bool(virtual_chip(self.port)) and not self.job.device.usb_id
 
     def greet(self) -> Link | None:
-        """Nothing can be done with a remote Pico that does not answer, so it may take its time."""
-        return self.job.greet(self.port, expected=not self.job.device.usb_id) if self.port else None
+        job = self.job
+        if not self.port or (self._is_virtual and virtual_bootsel.is_drive(self.port)):
+            return None
+        # Nothing can be done with a remote Pico that does not answer, so it may take its time.
+        link = job.greet(self.port, expected=not (job.device.usb_id or self._is_virtual))
+        if link and link.identity.kind == READER:  # left by a run that was cut off, and silent on the flash
+            link = job.identity = None
+        return link
 
     def inspect(self) -> Chip:
         return CHIPS["rp2040"]
 
-    def write(
-        self, flash: bytes, outputs: Sequence[str], board: Board, is_restore: bool = False
-    ) -> SerialPort:
-        return flash_pico(self.job, self.port, uf2_image(flash), outputs, board)
-
-
-def flash_pico(
-    job: Job, port: SerialPort | None, uf2: bytes, outputs: Sequence[str], board: Board
-) -> SerialPort:
-    inputs, is_ours = input_pins(job.identity) if job.identity else [], bool(job.own_identity)
-    if port and not (job.device.usb_id.startswith(PICO_VENDOR) or job.device.could_be(board)):
-        raise CheckError(
-            "a Pico is flashed through its drive, so its own USB socket must be plugged into this computer."
-        )
-    # BOOTSEL mode tells nothing of a kit, so its wiring is noted down for as long as it may be left in it.
-    place = hashlib.sha256(job.device.key.encode()).hexdigest()[:16]
-    memo = home_folder("rebooted") / f"{place}.txt"
-    memos = [] if port else list(memo.parent.glob(memo.name if job.device.location else "*.txt"))
-    guard_inputs([*inputs, *(pin for path in memos for pin in read_text(path).split())], outputs, board)
-
-    with _switching(job):
-        job.show("rebooting")
-        job.commit()
-        if port:
-            write_whole(memo, "\n".join(inputs))
-            drive = _reboot(job, port)
+    def write(self, flash: bytes, outputs: Sequence[str], board: Board) -> SerialPort:
+        if self.job.own_identity:
+            guard_inputs(input_pins(self.job.own_identity), outputs, board)
         else:
-            drive = _mounted(job.device)
-        job.show("writing")
-        before = {kit.key for kit in usb_ports()}
-        refusal = _copy(uf2, drive)
-        job.show("restarting")
-        job.device = _port_after(drive, before, board, refusal)
-    job.action = "flashed"
-    if port and not is_ours:
-        job.notes.append("it ran other firmware, which was not saved: a Pico's cannot be read.")
-    for path in [memo, *memos] if len(memos) == 1 else [memo]:
-        path.unlink(missing_ok=True)
-    return _reopen(job)
+            with self._reading(outputs, board) as link:
+                present = self._read(link, board, own_boot2=flash[:_BOOT2_BYTES])
+                guard_inputs(stored_pins(present)[0], outputs, board)
+                if not _is_ours(present, flash[:_BOOT2_BYTES]):
+                    self._save(present, board)
+        port = self._replace(split_sectors(flash), board, is_ours=True)
+        assert port
+        return port
 
+    def restore(self, flash: bytes, outputs: Sequence[str], board: Board) -> None:
+        """Whatever is there is saved: beyond nnembed's firmware there may be another program's files."""
+        with self._reading(outputs, board) as link:
+            present = self._read(link, board)
+            if flash[len(present) :].strip(b"\xff"):
+                raise CheckError(f"the image does not fit this Pico's {len(present) // 1024:,} KB of flash.")
+            guard_inputs(stored_pins(present)[0], outputs, board)
+            there, sectors = split_sectors(present), split_sectors(flash[: len(present)])
+            changed = {address: sector for address, sector in sectors.items() if sector != there[address]}
+            if changed:
+                self._save(present, board)
+        self._replace({FLASH_START: sectors[FLASH_START]} | changed, board, is_ours=False)
 
-@contextmanager
-def _switching(job: Job) -> Iterator[None]:
-    with nullcontext() if job.device.location and usb.disks_have_locations() else SWITCHING:
-        job.rebooting = True
+    @contextmanager
+    def _reading(self, outputs: Sequence[str], board: Board) -> Iterator[Link]:
+        """If anything goes wrong, the Pico goes back to the program that it had."""
+        job = self.job
+        if job.identity:  # a kit that can be refused need not be restarted
+            guard_inputs(input_pins(job.identity), outputs, board)
+        port = self._load(reader_uf2(board), board)
+        link = port and job.greet(port, expected=True)
+        job.identity = None
+        if not link or link.identity.kind != READER:
+            raise CheckError(
+                "the Pico could not be read, so nothing was written. Plug it in again, and flash again."
+            )
         try:
-            yield
-        finally:
-            job.rebooting = False
+            yield link
+        except BaseException:
+            with suppress(LinkError):
+                quit_reading(link)
+            link.port.close()
+            raise
+
+    def _read(self, link: Link, board: Board, own_boot2: bytes = b"") -> bytes:
+        """All of the flash, or as far as shows that the program is nnembed's."""
+        size, flash = flash_size(link, board), bytearray()
+        for sector in read_sectors(link, size):
+            is_enough = _is_ours(flash, own_boot2)  # with this sector, an identity that was begun is whole
+            flash += sector
+            self.job.show("reading", len(flash) / size)
+            if is_enough:
+                break
+        return bytes(flash)
+
+    def _save(self, flash: bytes, board: Board) -> None:
+        if flash.strip(b"\xff"):
+            self.job.notes.append(
+                f"its firmware was saved to {save_backup(flash, board.chip, self.job.device)}"
+            )
+
+    def _replace(self, sectors: dict[int, bytes], board: Board, is_ours: bool) -> SerialPort | None:
+        """The ROM boots only what starts with a sound first page. That page is erased first and written last,
+        so a Pico that is pulled out meanwhile comes back in BOOTSEL mode."""
+        uf2 = uf2_of(sectors)
+        self.job.commit()
+        port = self._load(uf2[BLOCK_BYTES:] + uf2[:BLOCK_BYTES], board, is_ours)
+        self.job.action = "flashed"
+        return port
+
+    def _load(self, uf2: bytes, board: Board, is_ours: bool = True) -> SerialPort | None:
+        load = virtual_bootsel.load if self._is_virtual else bootsel.load
+        self.port = load(self.job, self.port, uf2, board, is_ours)
+        return self.port
 
 
-def _reboot(job: Job, port: SerialPort) -> Device:
-    location = job.device.location if usb.disks_have_locations() else ""
-    before = {drive.key for drive in pico_drives()}
-    with suppress(Exception):  # the port vanishes under the call, and each system objects in its own way
-        port.baudrate = _BOOTSEL_BAUD
-        port.dtr = False
-    port.close()
-    drives = _await(
-        lambda: [d for d in pico_drives() if (d.location == location if location else d.key not in before)]
-    )
-    if not drives:
-        raise CheckError(
-            "no RPI-RP2 drive appeared. Hold the Pico's BOOTSEL button while you plug it in, and flash again."
-        )
-    if len(drives) > 1:
-        raise CheckError(
-            f"several RPI-RP2 drives appeared at once ({', '.join(drive.port for drive in drives)}), "
-            "so none was written. Name one with --port, or flash them all with --all."
-        )
-    return _mounted(drives[0])
-
-
-def _mounted(drive: Device) -> Device:
-    """Looks the socket up again, since the folder may since have gone to another Pico."""
-    if not drive.location:
-        return drive
-
-    def here() -> list[Device]:
-        return [found for found in pico_drives() if found.location == drive.location]
-
-    if mounted := _await(lambda: [found for found in here() if found.port != UNMOUNTED]):
-        return mounted[0]
-    raise CheckError(
-        NOT_MOUNTED if here() else f"the kit has left USB socket {drive.location}. Check its cable."
-    )
-
-
-def _copy(uf2: bytes, drive: Device) -> str:
-    """Bytes only, no attributes. The drive vanishes with the last block, so an error may mean nothing."""
-    opened = False
-    try:
-        with Path(drive.port, "firmware.uf2").open("wb") as file:
-            opened = True
-            file.write(uf2)
-            file.flush()
-            os.fsync(file.fileno())
-    except OSError as error:
-        if isinstance(error, PermissionError) and not opened:
-            raise forbidden_drive(drive.port) from None
-        return f" Writing to {drive.port} ended with: {error.strerror}."
-    return ""
-
-
-def _port_after(drive: Device, before: set[str], board: Board, refusal: str) -> Device:
-    def candidates() -> list[Device]:
-        ports = [kit for kit in usb_ports() if kit.could_be(board) or kit.usb_id.startswith(PICO_VENDOR)]
-        return [
-            kit
-            for kit in ports
-            if (kit.location == drive.location if drive.location else kit.key not in before)
-        ]
-
-    ports = _await(candidates)
-    if not ports:
-        raise CheckError(
-            f"the Pico did not come back as a serial port.{refusal} Plug it in again, and flash again."
-        )
-    if len(ports) > 1:
-        raise CheckError("several Picos appeared at once, and cannot be told apart. Flash again.")
-    return ports[0]
-
-
-def _reopen(job: Job) -> SerialPort:
-    """A port is listed a moment before its permissions are set."""
-    deadline = time.monotonic() + WAIT_SECONDS / 3
-    while time.monotonic() < deadline:
-        with suppress(PortError):
-            return job.open_port()
-        time.sleep(_POLL_SECONDS)
-    return job.open_port()
-
-
-def _await(look: Callable[[], list[Device]]) -> list[Device]:
-    deadline = time.monotonic() + WAIT_SECONDS
-    while not (found := look()) and time.monotonic() < deadline:
-        time.sleep(_POLL_SECONDS)
-    return found
+def _is_ours(flash: bytes | bytearray, own_boot2: bytes) -> bool:
+    """An identity alone proves nothing: it outlasts a shorter program that is written over it."""
+    return flash[:_BOOT2_BYTES] == own_boot2 and built_for(bytes(flash)) is not None

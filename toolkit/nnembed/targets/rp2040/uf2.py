@@ -1,16 +1,18 @@
 """RP2040 flash images, and the UF2 files that carry them to the boot ROM's drive."""
 
 import struct
+from collections.abc import Mapping
 
 from nnembed.core.errors import InputError
 
 FLASH_START = 0x1000_0000
 SECTOR_BYTES = 4096
+BLOCK_BYTES = 512
 
 _BOOT2_CODE_BYTES = 252
 _PAGE_BYTES = 256
 LARGEST_FLASH = 16 * 1024 * 1024
-_START_MAGIC = b"UF2\nWQ]\x9e"
+START_MAGIC = b"UF2\nWQ]\x9e"
 _END_MAGIC = 0x0AB1_6F30
 _HAS_FAMILY = 0x2000
 _RP2040_FAMILY = 0xE48B_FF56
@@ -28,27 +30,38 @@ def seal_boot2(flash: bytes) -> bytes:
     return flash[:_BOOT2_CODE_BYTES] + crc.to_bytes(4, "little") + flash[_PAGE_BYTES:]
 
 
-def uf2_image(flash: bytes) -> bytes:
-    """The UF2 file for an image that starts at the start of flash.
+def split_sectors(flash: bytes, address: int = FLASH_START) -> dict[int, bytes]:
+    """By their addresses. Each is whole, since the ROM can misprogram a part of one (erratum RP2040-E14)."""
+    offsets = range(0, len(flash), SECTOR_BYTES)
+    return {address + at: flash[at : at + SECTOR_BYTES].ljust(SECTOR_BYTES, b"\xff") for at in offsets}
 
-    It has no gaps and ends on a whole sector, since the ROM can misprogram partial ones (erratum RP2040-E14).
-    """
-    flash += b"\xff" * (-len(flash) % SECTOR_BYTES)
-    offsets = range(0, len(flash), _PAGE_BYTES)
+
+def uf2_of(sectors: Mapping[int, bytes]) -> bytes:
+    """The ROM leaves all other sectors as they are."""
+    pages = [
+        (address + at, sector[at : at + _PAGE_BYTES])
+        for address, sector in sectors.items()
+        for at in range(0, SECTOR_BYTES, _PAGE_BYTES)
+    ]
     return b"".join(
         _BLOCK.pack(
-            _START_MAGIC,
+            START_MAGIC,
             _HAS_FAMILY,
-            FLASH_START + offset,
+            address,
             _PAGE_BYTES,
             number,
-            len(offsets),
+            len(pages),
             _RP2040_FAMILY,
-            flash[offset : offset + _PAGE_BYTES],
+            page,
             _END_MAGIC,
         )
-        for number, offset in enumerate(offsets)
+        for number, (address, page) in enumerate(pages)
     )
+
+
+def uf2_image(flash: bytes) -> bytes:
+    """The UF2 file for an image that starts at the start of flash."""
+    return uf2_of(split_sectors(flash))
 
 
 def flash_image(image: bytes) -> bytes:
@@ -61,7 +74,7 @@ def flash_image(image: bytes) -> bytes:
         offset = address - FLASH_START
         if (
             (start, flags, size, family, end)
-            != (_START_MAGIC, _HAS_FAMILY, _PAGE_BYTES, _RP2040_FAMILY, _END_MAGIC)
+            != (START_MAGIC, _HAS_FAMILY, _PAGE_BYTES, _RP2040_FAMILY, _END_MAGIC)
             or count * _BLOCK.size != len(image)
             or offset not in range(0, LARGEST_FLASH, _PAGE_BYTES)
         ):

@@ -1,40 +1,52 @@
 """The RP2040's small peripherals, where rp2040py's own are missing, untimed or too slow."""
 
+import random
 from collections import deque
+from collections.abc import Callable
+from functools import partial
 
-from rp2040py import RP2040
-from rp2040py.peripherals.ssi import RPSSI
+from rp2040py.peripherals.ppb import RPPPB
 
 from nnembed.targets.rp2040.emulator.processor import Block, Processor
 
-IN_BOOTLOADER = "it restarted into its USB bootloader"
-
 
 class SystemControl(Block):
-    """The interrupt controller's latches. Interrupts themselves are never taken."""
+    """The interrupt controller's latches, which rp2040py lacks. The other registers are rp2040py's."""
 
-    _SET_PENDING, _CLEAR_PENDING, _VECTOR_TABLE = 0x200, 0x280, 0xD08
+    _SET_PENDING, _CLEAR_PENDING = 0x200, 0x280
     _INTER_CORE_LINES = (15, 16)
 
-    def __init__(self, processor: Processor) -> None:
+    def __init__(self, processor: Processor, rest: RPPPB) -> None:
         super().__init__(processor)
+        self._rest = rest
+        rest.reset()
         # As the ROM parks core 1, it writes to one FIFO and reads the other while that is empty.
         for line in self._INTER_CORE_LINES:
             processor.set_line(line, True)
 
     def read_uint32(self, offset: int) -> int:
         if offset != self._SET_PENDING:
-            self.processor.halt(f"it read system register {offset:#x}, which is not emulated")
+            self.processor.disturb()
+            return self._rest.read_uint32(offset)
         self.processor.poll()
         return self.processor.pending_lines
 
     def write_uint32(self, offset: int, value: int) -> None:
         processor = self.processor
         processor.disturb()
-        if offset == self._CLEAR_PENDING:
+        self._rest.write_uint32(offset, value)
+        if offset == self._SET_PENDING:
+            processor.pending_lines |= value
+        elif offset == self._CLEAR_PENDING:
             processor.pending_lines = processor.pending_lines & ~value | processor.raised_lines
-        elif offset != self._VECTOR_TABLE:
-            processor.halt(f"it wrote to system register {offset:#x}, which is not emulated")
+            processor.core.pending_interrupts &= ~value | processor.raised_lines
+
+
+class CacheRam(Block):
+    """The flash cache as plain memory, where the ROM notes which blocks of a UF2 it has had."""
+
+    def write_uint32_atomic(self, offset: int, value: int, atomic_type: int) -> None:
+        self.registers[atomic_type << 12 | offset] = value  # rp2040py takes two address bits for an alias
 
 
 class Clocks(Block):
@@ -55,42 +67,97 @@ class Pll(Block):
         return super().read_uint32(offset) | (self._LOCKED if offset == 0 else 0)
 
 
-class Watchdog(Block):
-    """Only the ROM starts it, on the way to its USB drive, which a virtual kit does not have."""
+class RingOscillator(Block):
+    _STATUS, _RANDOM_BIT, _STABLE = 0x18, 0x1C, 1 << 31
 
-    _ENABLE = 1 << 30
+    def read_uint32(self, offset: int) -> int:
+        if offset == self._RANDOM_BIT:
+            return random.getrandbits(1)
+        return self._STABLE if offset == self._STATUS else super().read_uint32(offset)
+
+
+class RealTimeClock(Block):
+    """It starts and stops, and tells no time."""
+
+    _CONTROL, _ENABLE, _ACTIVE = 0xC, 1, 2
+
+    def read_uint32(self, offset: int) -> int:
+        value = super().read_uint32(offset)
+        return value | self._ACTIVE if offset == self._CONTROL and value & self._ENABLE else value
+
+
+class Watchdog(Block):
+    """Its registers outlast the restart that it causes, which is how the ROM learns what to run next."""
+
+    _CONTROL, _LOAD, _REASON = 0, 4, 8
+    _ENABLE, _TRIGGER = 1 << 30, 1 << 31
+
+    def __init__(self, processor: Processor, restart: Callable[[], None]) -> None:
+        super().__init__(processor)
+        self._restart = restart
+
+    @property
+    def is_counting(self) -> bool:
+        return bool(self.read_uint32(self._CONTROL) & self._ENABLE)
 
     def write_uint32(self, offset: int, value: int) -> None:
         super().write_uint32(offset, value)
-        if offset == 0 and value & self._ENABLE:
-            self.processor.halt(IN_BOOTLOADER)
+        processor = self.processor
+        if offset == self._CONTROL and value & self._TRIGGER:
+            processor.call_at(processor.core.cycles, self._bite)
+        elif not self.is_counting:
+            processor.cancel(self._bite)
+        elif offset in (self._CONTROL, self._LOAD):
+            microseconds = self.read_uint32(self._LOAD) / 2  # erratum E1: it counts twice in each
+            processor.call_at(processor.core.cycles + processor.cycles_in(microseconds), self._bite)
+
+    def _bite(self) -> None:
+        self.registers |= {self._CONTROL: 0, self._REASON: 1}
+        self._restart()
 
 
 class Timer(Block):
-    """The microsecond counter and alarm 0."""
+    """The microsecond counter, and four alarms on the first four interrupt lines."""
 
-    _ALARM, _ARMED, _LOW, _RAISED, _INTERRUPT_ENABLE = 0x10, 0x20, 0x28, 0x34, 0x38
-    _LINE = 0
+    _LATCHED_HIGH, _LATCHED_LOW, _ARMED, _HIGH, _LOW = 8, 0xC, 0x20, 0x24, 0x28
+    _RAISED, _INTERRUPT_ENABLE, _FORCED, _INTERRUPTS = 0x34, 0x38, 0x3C, 0x40
+    _ALARMS = range(0x10, 0x20, 4)
     _TICK_MICROSECONDS = 1024
 
+    def __init__(self, processor: Processor) -> None:
+        super().__init__(processor)
+        self._rings = [partial(self._ring, alarm) for alarm in range(len(self._ALARMS))]
+        self._last_read = 0
+
     def read_uint32(self, offset: int) -> int:
-        if offset != self._LOW:
-            return super().read_uint32(offset)
-        now = self._microseconds()
-        # A loop that looks idle may be waiting for port_ticks() to move.
-        self.processor.call_at(
-            self._cycle_of((now | self._TICK_MICROSECONDS - 1) + 1), self.processor.disturb
-        )
-        return now & 0xFFFF_FFFF
+        if offset in (self._LOW, self._LATCHED_LOW):
+            return self._read_count() & 0xFFFF_FFFF
+        if offset in (self._HIGH, self._LATCHED_HIGH):
+            self.processor.disturb()  # whoever wants all 64 bits is not merely counting ticks
+            return self._microseconds() >> 32
+        if offset == self._INTERRUPTS:
+            enabled = self.read_uint32(self._RAISED) & self.read_uint32(self._INTERRUPT_ENABLE)
+            return enabled | self.read_uint32(self._FORCED)
+        return super().read_uint32(offset)
 
     def write_uint32(self, offset: int, value: int) -> None:
-        if offset == self._ALARM:
-            now = self._microseconds()
-            self.registers[self._ARMED] = 1
-            self.processor.call_at(self._cycle_of(now + (value - now & 0xFFFF_FFFF)), self._ring)
-        else:
-            self.registers[offset] = self.read_uint32(offset) & ~value if offset == self._RAISED else value
-            self._update_line()
+        if offset in self._ALARMS:
+            alarm, now = self._ALARMS.index(offset), self._microseconds()
+            self.registers[self._ARMED] = self.read_uint32(self._ARMED) | 1 << alarm
+            self.processor.call_at(self._cycle_of(now + (value - now & 0xFFFF_FFFF)), self._rings[alarm])
+        is_cleared_by_ones = offset in (self._ARMED, self._RAISED)
+        self.registers[offset] = self.read_uint32(offset) & ~value if is_cleared_by_ones else value
+        self._update_lines()
+
+    def _read_count(self) -> int:
+        """A loop that looks the same from one microsecond to the next is waiting for port_ticks() to move."""
+        now = self._microseconds()
+        if now != self._last_read:
+            next_tick = self._cycle_of((now | self._TICK_MICROSECONDS - 1) + 1)
+            self.processor.call_at(next_tick, self.processor.disturb)
+            self.processor.poll()
+            self._last_read = self._microseconds()
+        return self._last_read
 
     def _microseconds(self) -> int:
         return self.processor.core.cycles * 1_000_000 // self.processor.clock_hz
@@ -98,13 +165,17 @@ class Timer(Block):
     def _cycle_of(self, microseconds: int) -> int:
         return -(-microseconds * self.processor.clock_hz // 1_000_000)
 
-    def _ring(self) -> None:
-        self.registers |= {self._ARMED: 0, self._RAISED: 1}
-        self._update_line()
+    def _ring(self, alarm: int) -> None:
+        ringing = self.read_uint32(self._ARMED) & 1 << alarm
+        self.registers[self._ARMED] ^= ringing
+        self.registers[self._RAISED] = self.read_uint32(self._RAISED) | ringing
+        self._update_lines()
 
-    def _update_line(self) -> None:
-        raised = self.read_uint32(self._RAISED) & self.read_uint32(self._INTERRUPT_ENABLE)
-        self.processor.set_line(self._LINE, bool(raised))
+    def _update_lines(self) -> None:
+        raised = self.read_uint32(self._INTERRUPTS)
+        for line in range(len(self._ALARMS)):
+            if (raised ^ self.processor.raised_lines) >> line & 1:
+                self.processor.set_line(line, bool(raised >> line & 1))
 
 
 class Adc(Block):
@@ -196,21 +267,3 @@ class Uart(Block):
             self._ON_PAUSE if self._paused else 0
         )
         self.processor.set_line(self._LINE, bool(raised & self.read_uint32(self._INTERRUPT_ENABLE)))
-
-
-class FlashWithId(RPSSI):
-    """rp2040py's flash chip, which reads, erases and programs, taught to give its unique id too."""
-
-    _READ_UNIQUE_ID = 0x4B
-    _HEADER_BYTES = 5
-
-    def __init__(self, bus: RP2040, unique_id: bytes) -> None:
-        super().__init__(bus, "SSI")
-        self._unique_id = unique_id
-
-    def _shift_byte(self, byte_out: int) -> int:
-        answer = super()._shift_byte(byte_out)
-        place = len(self._tx_buffer) - 1 - self._HEADER_BYTES
-        if self._tx_buffer[0] == self._READ_UNIQUE_ID and 0 <= place < len(self._unique_id):
-            return self._unique_id[place]
-        return answer

@@ -14,20 +14,25 @@ from nnembed.core.errors import InputError
 from nnembed.kits.pads import FLOATING, HIGH, Levels
 from nnembed.kits.virtual.emulator import Change, Emulator, Pad
 from nnembed.targets.rp2040.emulator import blocks
+from nnembed.targets.rp2040.emulator.flash import Flash, FlashPins
 from nnembed.targets.rp2040.emulator.pads import Gpio, IoBank, PadsBank, PioRegisters, Sio
 from nnembed.targets.rp2040.emulator.processor import Processor
 from nnembed.targets.rp2040.emulator.usb import UsbController
 from nnembed.targets.rp2040.emulator.usb_host import UsbHost
+from nnembed.targets.rp2040.signals import BUTTON_BAUD
 
 _ROM_END = 0x4000
 
 
 class Rp2040Emulator(Emulator):
-    """The serial port is the USB one. `uart` is the far end of GP0 and GP1."""
+    """The serial port is the USB one. `uart` is the far end of GP0 and GP1.
+
+    In BOOTSEL mode the same line leads to the ROM's drive: see `usb_drive`.
+    """
 
     def __init__(self, board: Board, flash: bytes, bootloader: Path | None = None) -> None:
         super().__init__(board, flash)
-        if bootloader or not flash:
+        if bootloader:
             raise InputError(f"the {board.title} boots from its ROM, and takes no --bootloader.")
         self.unique_id = os.urandom(8)  # no two kits share one
         self.bus = bus = RP2040()
@@ -36,7 +41,8 @@ class Rp2040Emulator(Emulator):
         bus.on_break = lambda code: self.processor.halt("it ran an undefined instruction")
         bus.load_bootrom(BOOTROM_B1)
         bus.flash[: len(flash)] = flash
-        bus.ssi = bus.peripherals[0x18000] = blocks.FlashWithId(bus, self.unique_id)
+        bus.pio = []  # the pads run the PIO themselves, and only when it matters
+        self._own_sio, self._own_ppb = bus.sio, bus.ppb
         self.pads = Gpio(self.processor)
         self.host = UsbHost()
         self._analog: dict[int, int] = {}
@@ -49,39 +55,57 @@ class Rp2040Emulator(Emulator):
 
     @property
     def busy_cycles(self) -> int:
-        # Idle time is skipped, so waiting costs next to nothing. Start-up and enumeration get the longest.
-        return self.processor.cycles_in(200_000 if self.host.has_work else 20_000)
+        # Idle time is skipped, so waiting costs next to nothing. A restart and enumeration get the longest.
+        return self.processor.cycles_in(2e6 if self.host.has_work or self.watchdog.is_counting else 20_000)
+
+    @property
+    def is_drive(self) -> bool:
+        return self.host.is_drive
 
     def run(self, cycles: int) -> None:
         self.processor.run_until(self.cycles + cycles)
         self.pads.catch_up()
 
-    def reset(self) -> None:
+    def reset(self, is_bootsel_held: bool = False) -> None:
+        self.watchdog = blocks.Watchdog(self.processor, self._restart)
+        self.host.to_device.clear()
+        self._restart(is_bootsel_held)
+
+    def _restart(self, is_bootsel_held: bool = False) -> None:
         processor, pads = self.processor, self.pads
         pads.reset()
         processor.restart()
         bus: Any = self.bus  # its peripherals are replaced by others of the same shape
-        for block in (bus.xosc, bus.ssi, *bus.qspi):
-            block.reset()
+        bus.xosc.reset()
+        flash = Flash(processor, self.board.flash_bytes, self.unique_id)
         self.uart = blocks.Uart(processor)
-        bus.sio, bus.ppb, bus.usb_ctrl = Sio(pads), blocks.SystemControl(processor), UsbController(processor)
+        bus.sio = Sio(pads, self._own_sio, is_bootsel_held)
+        bus.ppb, bus.usb_ctrl = blocks.SystemControl(processor, self._own_ppb), UsbController(processor)
         bus.peripherals |= {
+            0x15000: blocks.CacheRam(processor),
+            0x18000: flash,
             0x40008: blocks.Clocks(processor),
             0x40014: IoBank(pads),
+            0x40018: FlashPins(flash),
             0x4001C: PadsBank(pads),
             0x40028: blocks.Pll(processor),
             0x4002C: blocks.Pll(processor),
             0x40034: self.uart,
             0x4004C: blocks.Adc(processor, self._analog),
             0x40054: blocks.Timer(processor),
-            0x40058: blocks.Watchdog(processor),
+            0x40058: self.watchdog,
+            0x4005C: blocks.RealTimeClock(processor),
+            0x40060: blocks.RingOscillator(processor),
             0x50110: bus.usb_ctrl,
             0x50200: PioRegisters(pads),
         }
         self.host.plug_in(bus.usb_ctrl)
 
     def set_line(self, baud: int, dtr: bool) -> None:
-        if dtr and not self.host.dtr:
+        if baud == BUTTON_BAUD:
+            self.reset(is_bootsel_held=True)
+            return
+        if dtr and not self.host.dtr and not self.is_drive:
             self.host.to_device.clear()
         self.host.baud, self.host.dtr = baud, dtr
         self.host.wake()
@@ -112,7 +136,7 @@ class Rp2040Emulator(Emulator):
             if bit in pins:
                 self._changes.append(Change(cycle, pins[bit], drive))
 
-        self.pads.on_drive = note
+        self.pads.on_drive, self.processor.is_exact = note, True
 
     def changes(self) -> list[Change]:
         changes, self._changes = self._changes, []

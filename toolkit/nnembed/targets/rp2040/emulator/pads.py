@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from typing import Any, cast
 
 from rp2040py import RPPIO
+from rp2040py.sio import RPSIO
 
 from nnembed.kits.pads import FLOATING, HIGH, LOW
 from nnembed.targets.rp2040.emulator.processor import Block, Processor
@@ -166,8 +167,15 @@ class _PadsBlock(Block):
 
 
 class Sio(_PadsBlock):
-    _CPU_ID, _INPUTS, _QSPI_INPUTS, _OUTPUTS, _ENABLES, _END = 0, 4, 8, 0x10, 0x20, 0x30
+    """The pins. The divider, the spinlocks and the interpolators are rp2040py's."""
+
+    _INPUTS, _QSPI_INPUTS, _OUTPUTS, _ENABLES, _END = 4, 8, 0x10, 0x20, 0x30
     _BOOTSEL_RELEASED = 1 << 1
+
+    def __init__(self, pads: Gpio, rest: RPSIO, is_bootsel_held: bool) -> None:
+        super().__init__(pads)
+        self._rest, self._is_bootsel_held = rest, is_bootsel_held
+        rest.reset()
 
     def read_uint32(self, offset: int) -> int:
         if offset == self._INPUTS:
@@ -176,14 +184,15 @@ class Sio(_PadsBlock):
             return self.pads.sio_high
         if offset == self._ENABLES:
             return self.pads.sio_enabled
-        if offset not in (self._CPU_ID, self._QSPI_INPUTS):
-            self.processor.halt(f"it read SIO register {offset:#x}, which is not emulated")
-        return self._BOOTSEL_RELEASED if offset == self._QSPI_INPUTS else 0
+        if offset == self._QSPI_INPUTS:
+            return 0 if self._is_bootsel_held else self._BOOTSEL_RELEASED
+        return int(self._rest.read_uint32(offset))
 
     def write_uint32(self, offset: int, value: int) -> None:
         pads = self.pads
         if not self._OUTPUTS <= offset < self._END:
-            self.processor.halt(f"it wrote to SIO register {offset:#x}, which is not emulated")
+            self.processor.disturb()
+            self._rest.write_uint32(offset, value)
             return
         old = pads.sio_high if offset < self._ENABLES else pads.sio_enabled
         if offset & 12:
@@ -198,13 +207,15 @@ class Sio(_PadsBlock):
 
 
 class IoBank(_PadsBlock):
-    """For each pin, a status register and then a control register."""
+    """For each pin, a status register and then a control register. Pins raise no interrupts."""
 
     def read_uint32(self, offset: int) -> int:
+        if offset >> 3 >= PINS:
+            return 0
         return self.pads.controls[offset >> 3] if offset & 4 else self.pads.status(offset >> 3)
 
     def write_uint32(self, offset: int, value: int) -> None:
-        if offset & 4:
+        if offset & 4 and offset >> 3 < PINS:
             self.pads.set_control(offset >> 3, value)
 
 
@@ -214,10 +225,10 @@ class PadsBank(_PadsBlock):
     writes_disturb = False  # the pads see to that, if anything changes
 
     def read_uint32(self, offset: int) -> int:
-        return self.pads.settings[offset // 4 - 1] if offset else 0
+        return self.pads.settings[offset // 4 - 1] if 0 < offset // 4 <= PINS else 0
 
     def write_uint32(self, offset: int, value: int) -> None:
-        if offset and value != self.read_uint32(offset):
+        if 0 < offset // 4 <= PINS and value != self.read_uint32(offset):
             self.pads.set_pad(offset // 4 - 1, value)
 
 

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from operator import itemgetter
+from typing import Any, cast
 
 from rp2040py import RP2040
+from rp2040py.execute_batch import execute_batch
 from rp2040py.peripherals.peripheral import atomic_update
 
 SRAM_START = 0x2000_0000
 _NEVER = 1 << 62
+_NANOS_A_CYCLE = 8  # on rp2040py's clock, whatever the board's speed
 _WORTH_SKIPPING = 400  # cycles; a shorter wait is quicker to run than to prove idle
 _LONGEST_LOOP = 16  # in polls
 _PUSH_LR_OR_POP_PC = 0xB5  # an opcode's high byte, without the bit that tells the two apart
@@ -19,10 +22,13 @@ class Processor:
     def __init__(self, bus: RP2040, clock_hz: int) -> None:
         self.bus, self.core, self.clock_hz = bus, bus.core, clock_hz
         self.halted: str | None = None  # why it runs no more
+        # rp2040py counts a cycle too few for pushing LR and for popping PC. Mending that halves its speed.
+        self.is_exact = False
         self.pending_lines = self.raised_lines = 0  # of the interrupt controller
         self._registers = memoryview(self.core.registers)  # type: ignore[arg-type]
         self._due: dict[Callable[[], None], int] = {}
         self._stop_at = 0
+        self._batch = _Batch(bus)
         self._polls: dict[bytes, int] = {}
         self._suspect: bytes | None = None
         self._sram_at_suspect = bytearray(len(bus.sram))
@@ -39,7 +45,7 @@ class Processor:
 
     def halt(self, reason: str) -> None:
         self.halted = self.halted or reason
-        self._stop_at = 0
+        self._stop_at, self._batch.stopped = 0, True
 
     def cycles_in(self, microseconds: float) -> int:
         return round(microseconds * self.clock_hz / 1e6)
@@ -47,11 +53,18 @@ class Processor:
     def call_at(self, cycle: int, action: Callable[[], None]) -> None:
         """Replaces any earlier appointment for the same action."""
         self._due[action] = cycle
-        self._stop_at = min(self._stop_at, cycle)
+        if cycle < self._stop_at:
+            self._stop_at, self._batch.stopped = cycle, True
+
+    def cancel(self, action: Callable[[], None]) -> None:
+        self._due.pop(action, None)
 
     def set_line(self, line: int, raised: bool) -> None:
+        core = self.core
         self.raised_lines = self.raised_lines & ~(1 << line) | raised << line
         self.pending_lines |= self.raised_lines
+        core.pending_interrupts = core.pending_interrupts & ~(1 << line) | raised << line
+        core.interrupts_updated = True
         self.disturb()
 
     def run_until(self, end: int) -> None:
@@ -63,20 +76,30 @@ class Processor:
                 action()
             elif core.cycles >= end:
                 return
-            elif self.halted:
-                core.cycles = min(cycle, end)
+            elif self.halted or self._is_asleep():
+                core.cycles = min(cycle, end, self._batch.next_alarm())
+                self._batch.keep_time()
             else:
                 self._stop_at = min(cycle, end)
-                self._execute()
+                if self.is_exact:
+                    self._step()
+                else:
+                    self._batch.run(self._stop_at - core.cycles)
 
-    def _execute(self) -> None:
+    def _is_asleep(self) -> bool:
+        core = self.core
+        if core.waiting and (core.pending_interrupts & core.enabled_interrupts or core.pending_systick):
+            core.waiting, core.interrupts_updated = False, True
+        return core.waiting
+
+    def _step(self) -> None:
         core, step, registers, sram = self.core, self.core.execute_instruction, self._registers, self.bus.sram
-        while core.cycles < self._stop_at:
+        while core.cycles < self._stop_at and not core.waiting:
             offset = registers[15] - (SRAM_START - 1)
             step()
-            # rp2040py leaves LR and PC out when it counts the registers that these two move.
             if offset > 0 and sram[offset] & 0xF7 == _PUSH_LR_OR_POP_PC:
                 core.cycles += 1
+        self._batch.keep_time()
 
     def disturb(self) -> None:
         """Notes that something outside the registers and SRAM has changed, so a loop may now end."""
@@ -100,7 +123,9 @@ class Processor:
                 return
             self._idle_period = now - self._polls[state]
         turns = (self._stop_at - now) // self._idle_period - 1
-        core.cycles += max(turns, 0) * self._idle_period
+        if turns > 0:
+            core.cycles += turns * self._idle_period
+            self._batch.stopped = True
 
     def _remember(self, state: bytes, now: int) -> None:
         if len(self._polls) > _LONGEST_LOOP:
@@ -110,6 +135,42 @@ class Processor:
             self._suspect = state
             self._sram_at_suspect[:] = self.bus.sram
         self._polls[state] = now
+
+
+class _Batch:
+    """What rp2040py's compiled loop asks of a simulator. Its clock also drives SysTick, PWM and DMA."""
+
+    __slots__ = ("_alarm", "clock", "rp2040", "stopped")
+
+    def __init__(self, bus: RP2040) -> None:
+        self.rp2040, self.clock, self.stopped = bus, cast(Any, bus.clock), True
+        # The compiled core looks these up for every access. Finding them ready bound is a third quicker.
+        for name in (
+            "read_uint8",
+            "read_uint16",
+            "read_uint32",
+            "write_uint8",
+            "write_uint16",
+            "write_uint32",
+        ):
+            setattr(bus, name, getattr(bus, name))
+        self._alarm = self.clock.create_alarm(lambda: setattr(self, "stopped", True))
+
+    def run(self, cycles: int) -> None:
+        """Ends sooner if it is `stopped`, and after 5 ms."""
+        self.stopped = False
+        self._alarm.schedule(cycles * _NANOS_A_CYCLE)
+        execute_batch(cast(Any, self), 1 << 30)  # the clock need only move when an alarm is due
+        self._alarm.cancel()
+        self.keep_time()
+
+    def next_alarm(self) -> int:
+        nanos = self.clock.nanos + self.clock.nanos_to_next_alarm
+        return int(nanos // _NANOS_A_CYCLE) + 1 if self.clock.has_scheduled_alarm else _NEVER
+
+    def keep_time(self) -> None:
+        if (behind := self.rp2040.core.cycles * _NANOS_A_CYCLE - self.clock.nanos) > 0:
+            self.clock.tick(behind)
 
 
 class Block:

@@ -1,18 +1,16 @@
-"""A computer at the other end of an emulated Pico's USB cable, with its serial port open."""
+"""A computer at the other end of an emulated Pico's USB cable, with its serial port or drive open."""
 
 import struct
-from collections.abc import Generator
-from typing import TypeVar
 
-from nnembed.targets.rp2040.emulator.usb import Answer, Packet, UsbController
-
-T = TypeVar("T")
-# Something that takes time. It yields a wait in microseconds, or None to wait until anything changes.
-Task = Generator[float | None, None, T]
+from nnembed.kits.link.protocol import BAUD
+from nnembed.targets.rp2040.emulator.usb import PACKET_BYTES, Answer, Packet, Task, UsbController
+from nnembed.targets.rp2040.emulator.usb_drive import serve_drive
+from nnembed.targets.rp2040.signals import BOOTSEL_BAUD
 
 GET_DESCRIPTOR, SET_ADDRESS, SET_CONFIGURATION = (0x80, 6), (0, 5), (0, 9)
 SET_LINE_CODING, SET_CONTROL_LINES = (0x21, 0x20), (0x21, 0x22)
-PACKET_BYTES = 64
+_INTERFACE, _ENDPOINT = 4, 5  # types of descriptor
+_STORAGE, _SERIAL_DATA = 8, 10  # classes of interface
 _MICROSECONDS_A_BYTE = 8 / 12
 _TRANSACTION_BYTES = 13  # token, framing and handshake
 
@@ -21,12 +19,14 @@ class UsbHost:
     """It asks only what it needs to, and waits for ever on a device that does not answer."""
 
     def __init__(self) -> None:
-        self.baud, self.dtr = 115200, False
+        self.baud, self.dtr = BAUD, False
         self.to_device, self.from_device = bytearray(), bytearray()
 
     def plug_in(self, device: UsbController) -> None:
         self.device, self.processor = device, device.processor
-        self.address = 0
+        self.address, self.is_drive = 0, False
+        if self.baud == BOOTSEL_BAUD:  # that was asked of the last device, and this is a new one
+            self.baud = BAUD
         self.line: tuple[int, bool] | None = None  # as last told to the device
         self.next_is_data1 = {"in": False, "out": False}
         self._task = self.work()
@@ -35,7 +35,7 @@ class UsbHost:
 
     @property
     def has_work(self) -> bool:
-        return bool(self.to_device) or self.line != (self.baud, self.dtr)
+        return bool(self.to_device) or (self.line != (self.baud, self.dtr) and not self.is_drive)
 
     def wake(self) -> None:
         if self._is_waiting:
@@ -50,20 +50,24 @@ class UsbHost:
             self.processor.call_at(self.processor.core.cycles + self.processor.cycles_in(wait), self._resume)
 
     def work(self) -> Task[None]:
-        while not self.device.is_attached:
-            yield None
-        yield from self.enumerate()
         while True:
-            if self.line != (self.baud, self.dtr):
-                yield from self.set_line(self.baud, self.dtr)
-            else:
-                yield self.move_bytes()
+            while not self.device.is_attached:
+                yield None
+            yield from self.enumerate()
+            if self.is_drive:
+                yield from serve_drive(self)
+            while self.device.is_attached:
+                if self.line != (self.baud, self.dtr):
+                    yield from self.set_line(self.baud, self.dtr)
+                else:
+                    yield self.move_bytes()
 
     def enumerate(self) -> Task[None]:
         yield from self.reset_bus(10_000)
         yield from self.control(SET_ADDRESS, value=1)
         self.address = 1
-        configuration = yield from self.control(GET_DESCRIPTOR, value=0x200, length=255)
+        yield 2000  # for the device to take it up
+        configuration = yield from self.control(GET_DESCRIPTOR, value=0x200, length=1024)
         yield from self.configure(configuration or b"")
 
     def reset_bus(self, microseconds: int) -> Task[None]:
@@ -74,9 +78,19 @@ class UsbHost:
         yield 10_000
 
     def configure(self, configuration: bytes) -> Task[None]:
-        bulk = [part[2] for part in descriptors(configuration) if part[1] == 5 and part[3] == 2]
-        self.out_endpoint, self.in_endpoint = min(bulk), max(bulk) & 15
+        """Takes the device's serial port, or else its drive. With neither, there is nothing more to do."""
+        endpoints: dict[int, list[int]] = {}
+        kind = 0
+        for part in descriptors(configuration):
+            if part[1] == _INTERFACE:
+                kind = part[5]
+            elif part[1] == _ENDPOINT:
+                endpoints.setdefault(kind, []).append(part[2])
+        while not (pair := (endpoints.get(_SERIAL_DATA) or endpoints.get(_STORAGE, []))[:2]):
+            yield None
+        self.out_endpoint, self.in_endpoint = min(pair), max(pair) & 15
         yield from self.control(SET_CONFIGURATION, value=configuration[5])
+        self.is_drive = _SERIAL_DATA not in endpoints
         self.next_is_data1 = {"in": False, "out": False}
 
     def set_line(self, baud: int, dtr: bool) -> Task[None]:
@@ -90,21 +104,46 @@ class UsbHost:
         return sum(map(_duration, sizes)) if sizes else None
 
     def read_packet(self) -> int | None:
+        if (data := self._take_from_device()) is None:
+            return None
+        self.from_device += data
+        return len(data)
+
+    def write_packet(self) -> int | None:
+        data = bytes(self.to_device[:PACKET_BYTES])
+        if not (data and self._give_to_device(data)):
+            return None
+        del self.to_device[:PACKET_BYTES]
+        return len(data)
+
+    def read_bulk(self, size: int) -> Task[bytes]:
+        whole = b""
+        while len(whole) < size:
+            data = self._take_from_device()
+            yield None if data is None else _duration(len(data))
+            whole += data or b""
+        return whole
+
+    def write_bulk(self, data: bytes) -> Task[None]:
+        for start in range(0, len(data), PACKET_BYTES):
+            while not self._give_to_device(packet := data[start : start + PACKET_BYTES]):
+                yield None
+            yield _duration(len(packet))
+
+    def _take_from_device(self) -> bytes | None:
         packet = self.device.give_packet(self.address, self.in_endpoint)
         if isinstance(packet, Answer):
             return None
-        if packet.is_data1 == self.next_is_data1["in"]:  # anything else is a repeat
-            self.next_is_data1["in"] ^= True
-            self.from_device += packet.data
-        return len(packet.data)
+        if packet.is_data1 != self.next_is_data1["in"]:  # a repeat
+            return b""
+        self.next_is_data1["in"] ^= True
+        return packet.data
 
-    def write_packet(self) -> int | None:
-        packet = Packet(bytes(self.to_device[:PACKET_BYTES]), self.next_is_data1["out"])
-        if not packet.data or self.device.take_packet(self.address, self.out_endpoint, packet) != Answer.ACK:
-            return None
-        self.next_is_data1["out"] ^= True
-        del self.to_device[:PACKET_BYTES]
-        return len(packet.data)
+    def _give_to_device(self, data: bytes) -> bool:
+        packet = Packet(data, self.next_is_data1["out"])
+        is_taken = self.device.take_packet(self.address, self.out_endpoint, packet) == Answer.ACK
+        self.next_is_data1["out"] ^= is_taken
+        return is_taken
 
     def control(
         self, request: tuple[int, int], value: int = 0, index: int = 0, length: int = 0, data: bytes = b""

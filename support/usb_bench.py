@@ -10,8 +10,8 @@ from serial.tools import list_ports
 from serial.tools.list_ports_common import ListPortInfo
 
 from nnembed.kits.discovery import usb
+from nnembed.kits.link.serial_port import BAUD, open_port
 from nnembed.kits.virtual.kit import VirtualKit
-from nnembed.targets.rp2040.emulator.blocks import IN_BOOTLOADER
 
 CH340, UNO, PICO, BOOTSEL = "1A86:7523", "2341:0043", "2E8A:000A", "2E8A:0003"
 _FILE_SYSTEMS = {"linux": "vfat", "macos": "msdos", "windows": "FAT"}
@@ -86,48 +86,50 @@ class Bench:
 
 
 class Pico:
-    """An emulated Pico that turns into a drive when its firmware calls the ROM, and back at a whole UF2.
+    """A virtual Pico as a desktop shows it: a folder while it is in BOOTSEL mode, and otherwise a port.
 
-    It starts as a drive if it has no `image`, and comes back on a new port each time.
+    It starts as a drive if it has no `image` or BOOTSEL `is_held`, and comes back on a new port each time.
     """
 
-    def __init__(self, bench, location, board, image=None, *, mount_after=0.0, names=1, forgetful=False):
-        self.bench, self.location, self.board, self.image = bench, location, board, image
-        self.mount_after, self.names, self.forgetful = mount_after, names, forgetful
-        self.kit = self.drive = None
-        self.written = []
-        self._closed = False
-        if image:
-            self._boot()
-        else:
+    def __init__(self, bench, location, board, image=None, *, mount_after=0.0, names=1, is_held=False):
+        self.bench, self.location, self.mount_after, self.names = bench, location, mount_after, names
+        self.kit = VirtualKit(board, image=image)
+        self.port = self.drive = None
+        self.written = []  # the drive's listing, for each UF2 that was meant for flash
+        self.is_forgetful = self._closed = False
+        self._boots = 0
+        if is_held or not image:
+            with self.kit.lock:
+                self.kit.emulator.reset(is_bootsel_held=True)
+                self.kit.emulator.run(board.clock_hz // 20)
             self._enter_bootsel()
+        else:
+            self._show_port()
         self._thread = threading.Thread(target=self._live, daemon=True)
         self._thread.start()
 
     def close(self):
         self._closed = True
         self._thread.join()
-        if self.kit:
-            self.kit.close()
+        self.kit.close()
 
-    def _boot(self):
-        self.kit = VirtualKit(self.board, image=self.image)
-        self.bench.plug(self.location, self.kit.url, PICO, "E660000000000001")
+    def _show_port(self):
+        self._boots += 1
+        self.port, self.drive = f"{self.kit.url}/{self._boots}", None
+        self.bench.plug(self.location, self.port, PICO, "E660000000000001")
 
     def _enter_bootsel(self):
+        self.port, self._since = None, time.monotonic()
         self.bench.plug(self.location, None, BOOTSEL)
-        self._since = time.monotonic()
         if not self.mount_after:
             self.drive = self.bench.mount(self.location, self.names)
 
     def _live(self):
         while not self._closed:
             time.sleep(0.02)
-            if self.kit:
-                if self.kit.emulator.processor.halted == IN_BOOTLOADER:
+            if self.port:
+                if self.kit.emulator.is_drive:
                     self.bench.unplug(self.location)
-                    self.kit.close()
-                    self.kit = None
                     self._enter_bootsel()
             elif self.drive:
                 self._take_files()
@@ -138,10 +140,15 @@ class Pico:
         for file in self.drive.glob("*.uf2"):
             content = file.read_bytes()
             if content and len(content) == 512 * int.from_bytes(content[24:28], "little"):
-                self.written.append(sorted(path.name for path in self.drive.iterdir()))
-                if not self.forgetful:
-                    self.image = self.bench.folder / f"flash {self.location}.uf2"
-                    self.image.write_bytes(content)
+                if content[15] == 0x10:
+                    self.written.append(sorted(path.name for path in self.drive.iterdir()))
+                with open_port(self.kit.url, BAUD) as line:
+                    if self.is_forgetful:
+                        with self.kit.lock:
+                            self.kit.emulator.reset()
+                    else:
+                        line.write(content)
+                    while self.kit.emulator.is_drive and not self._closed:
+                        line.read(4096)
                 self.bench.unplug(self.location)
-                self.drive = None
-                self._boot()
+                self._show_port()

@@ -118,7 +118,7 @@ def verified(build, running=None, faults=(), from_outside=True):
         ("network.c", "ADD_TERMS(3,", "ADD_TERMS(2,", "logic"),
         ("products.h", "brge 1f", "breq 2f\\n brge 1f\\n 2:", "logic"),
         ("scaling.c", "rise > most", "rise > most + 1", "logic"),
-        ("classifier_pins.c", "port_read_adc(1)", "port_read_adc(2)", "pins"),
+        ("classifier_pins.c", "read_sensor(1)", "read_sensor(2)", "pins"),
     ],
     ids=["weight", "narrow sum", "ties", "saturation", "channel"],
 )

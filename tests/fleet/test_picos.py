@@ -9,7 +9,7 @@ import pytest
 
 import nnembed
 from nnembed.core.board import find_board
-from nnembed.targets.rp2040 import flasher as pico
+from nnembed.targets.rp2040 import bootsel
 from support.system import nnembed as run
 
 BOARD = find_board("pico-w")
@@ -20,16 +20,16 @@ OUTPUT_ON_GP2 = 'spec = "not"\n[signals.a]\npin = "GP4"\n[signals.y]\npin = "GP2
 def test_each_pico_is_written_once_and_keeps_its_socket_though_its_port_changes(bench, built):
     running = bench.pico("1-1", find_board("pico"), built("and", "pico").image, mount_after=0.5)
     others = [bench.pico("1-2", BOARD, names=2), bench.pico("1-3", BOARD)]
-    old_port = running.kit.url
+    old_port = running.port
 
     batch = nnembed.flash("xor", nnembed.find_kits())
     assert batch, batch
     assert [board.written for board in bench.picos] == [[["INFO_UF2.TXT", "firmware.uf2"]]] * 3
     assert {(kit.location, kit.port, kit.board) for kit in batch.kits} == {
-        ("1-1", running.kit.url, "rp2040"),
-        *((other.location, other.kit.url, "pico-w") for other in others),  # the stricter, when in doubt
+        ("1-1", running.port, "rp2040"),
+        *((other.location, other.port, "pico-w") for other in others),  # the stricter, when in doubt
     }
-    assert running.kit.url != old_port
+    assert running.port != old_port
 
 
 @pytest.mark.parametrize("bench", ["macos"], indirect=True)
@@ -45,7 +45,7 @@ def test_a_single_target_is_not_guessed_among_drives(bench, built, monkeypatch):
         return drives[1]
 
     monkeypatch.setattr(bench, "mount", mount_two_at_once)
-    (result,) = nnembed.flash("xor", [kit for kit in nnembed.find_kits() if kit.port == target.kit.url]).kits
+    (result,) = nnembed.flash("xor", [kit for kit in nnembed.find_kits() if kit.port == target.port]).kits
     assert "several RPI-RP2 drives appeared" in result.problems[0]
     assert str(bystander) not in result.problems[0]
     assert list(bench.folder.glob("RPI-RP2*/*.uf2")) == []
@@ -63,7 +63,7 @@ def test_an_error_at_the_end_of_a_copy_that_worked_is_no_failure(bench, monkeypa
 
 
 def test_old_firmware_that_still_answers_fails(bench, built):
-    bench.pico("1-1", BOARD, built("xor", "pico-w").image, forgetful=True)
+    bench.pico("1-1", BOARD, built("xor", "pico-w").image).is_forgetful = True
     (result,) = nnembed.flash("p = a ^ b", nnembed.find_kits()).kits  # its logic check would pass
     assert "the old firmware still answers" in result.problems[0]
 
@@ -72,17 +72,19 @@ def test_an_unmounted_drive_is_named_and_the_wiring_outlives_it(bench, built, mo
     Path("moved.toml").write_text(OUTPUT_ON_GP2)
     target = bench.pico("1-1", BOARD, built("xor", "pico-w").image, mount_after=math.inf)
     assert "an input would become an output: GP2" in run("flash", "moved.toml", "--all", "--yes").stdout
-    assert target.kit
+    assert target.port
 
     with monkeypatch.context() as patch:
-        patch.setattr(pico, "WAIT_SECONDS", 3)
+        patch.setattr(bootsel, "WAIT_SECONDS", 3)
         assert "RPI-RP2, is not mounted" in run("flash", "and", "--all", "--yes").stdout
     target.mount_after = 0
     assert "an input would become an output: GP2" in run("flash", "moved.toml", "--all", "--yes").stdout
+    assert run("verify", "xor", "--all", "--yes").exit_code == 0  # it is back at what it ran
     assert run("flash", "moved.toml", "--all", "--yes", "--rewired").exit_code == 0
 
 
-def test_a_remote_pico_never_sends_its_image_to_a_local_drive(bench, built, start):
+def test_a_remote_pico_never_sends_its_image_to_a_local_drive(bench, built, start, monkeypatch):
+    monkeypatch.setattr("nnembed.kits.virtual.kit.VIRTUAL", "a serial server with a ")
     local, remote = bench.pico("1-1", BOARD), start(built("and", "pico-w"))
     (result,) = nnembed.flash("xor", remote.url).kits
     assert "plugged into this computer" in result.problems[0]

@@ -73,8 +73,8 @@ FAULTS = {
     "wrong length": ("usb_descriptors.c", "TWO_BYTES(75)", "TWO_BYTES(68)", "not those of one serial port"),
     "no E5 workaround": ("usb_device.c", "usb_e5_bus_was_reset();", "", "no answer to request 80 06"),
     "E5 drives GP15": ("usb_errata.c", "= GPIO_DRIVER_OFF | GPIO_INPUT", "= GPIO_INPUT", "E5: GP15"),
-    "no E15 workaround": ("usb_errata.c", "return early_in_frame();", "return true;", "E15"),
-    "core 1's lines": ("chip.h", "MASK 0x00100021", "MASK 0xFFFFFFFF", "interrupted while serial is idle"),
+    "no E15 workaround": ("usb_errata.c", "return early_in_frame() || is_suspended;", "return true;", "E15"),
+    "core 1's lines": ("chip.h", "MASK 0x00100000", "MASK 0xFFFFFFFF", "interrupted while serial is idle"),
     "full last packet": ("usb_serial.c", "(USB_PACKET_BYTES - 1)", "USB_PACKET_BYTES", "fill whole packets"),
 }
 
@@ -126,7 +126,7 @@ def test_every_access_is_in_the_vendors_register_list(xor):
     ("change", "complaint"),
     [
         (("chip.h", "PAD_SCHMITT (1u << 1)", "PAD_SCHMITT (1u << 8)"), "reserved bits of PADS_BANK0"),
-        (("start.c", "REGISTER(0xE000ED08)", "REGISTER(0x18000028)"), "SSI.SR cannot be written"),
+        (("runtime.h", "REGISTER(0xE000ED08)", "REGISTER(0x18000028)"), "SSI.SR cannot be written"),
         (("start.c", "CLOCKS->resuscitation", "REGISTER(0x40008800)"), "no register at 0x40008800"),
     ],
 )

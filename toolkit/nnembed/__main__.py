@@ -1,3 +1,4 @@
+import gc
 import signal
 
 
@@ -9,7 +10,10 @@ def run() -> None:
     from nnembed.cli import main
 
     signal.signal(signal.SIGINT, handler)
-    main(prog_name="nnembed")
+    try:
+        main(prog_name="nnembed")
+    finally:
+        gc.freeze()  # or Python would spend a tenth of a second on garbage as it exits
 
 
 if __name__ == "__main__":

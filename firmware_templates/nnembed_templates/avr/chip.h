@@ -7,6 +7,7 @@
 
 /* Plain constants would be copied into RAM. */
 #define IN_FLASH __flash
+#define PORT_FLASH_BYTE(offset) (*(const IN_FLASH char *)(offset))
 
 #define REGISTER(address) (*(volatile uint8_t *)(address))
 

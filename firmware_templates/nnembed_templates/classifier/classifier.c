@@ -8,12 +8,6 @@
 
 static int32_t scores[CLASS_COUNT];
 
-static void send_word(uint16_t word)
-{
-    send_byte((uint8_t)(word >> 8));
-    send_byte((uint8_t)word);
-}
-
 static void send_verdict(const uint8_t *features)
 {
     send_byte(network(features, scores));

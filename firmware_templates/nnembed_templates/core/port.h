@@ -9,6 +9,7 @@
 
 /* The port's registers, and:
  *   IN_FLASH         qualifies a constant that must not take up RAM
+ *   PORT_FLASH_BYTE  reads the image at an offset, where a chip can
  *   port_has_work()  true when port_read() should be called; one load, since the pin loop polls it */
 #include "chip.h"
 

@@ -8,6 +8,8 @@
 #define HEAD_CHARS 4 /* :SSL */
 #define TAIL_CHARS 5 /* *CCCC */
 
+#define ONE_COPY __attribute__((noinline)) /* where inlining costs an AVR much flash, and saves little time */
+
 static char line[REQUEST_CHARS];
 static length_t line_length;
 
@@ -18,7 +20,7 @@ static uint16_t checksum;
 static uint8_t waiting_bits;
 
 /* CRC-16/CCITT, a byte at a time without a table. */
-static void add_to_checksum(char character)
+ONE_COPY static void add_to_checksum(char character)
 {
     uint8_t mixed = (uint8_t)(checksum >> 8) ^ (uint8_t)character;
     mixed ^= mixed >> 4;
@@ -35,7 +37,7 @@ void send_char(char character)
     }
 }
 
-void send_text(const IN_FLASH char *text)
+ONE_COPY void send_text(const IN_FLASH char *text)
 {
     for (; *text; text++) {
         send_char(*text);
@@ -53,10 +55,16 @@ static void send_digit(uint8_t value)
     send_char((char)(value < 10 ? '0' + value : 'A' - 10 + value));
 }
 
-void send_byte(uint8_t byte)
+ONE_COPY void send_byte(uint8_t byte)
 {
     send_digit(byte >> 4);
     send_digit(byte & 0x0F);
+}
+
+void send_word(uint16_t word)
+{
+    send_byte((uint8_t)(word >> 8));
+    send_byte((uint8_t)word);
 }
 
 void send_bit(bool bit)
@@ -72,12 +80,12 @@ void send_bit(bool bit)
     }
 }
 
-static uint8_t digit_value(char digit)
+ONE_COPY static uint8_t digit_value(char digit)
 {
     return (uint8_t)(digit <= '9' ? digit - '0' : digit - 'A' + 10);
 }
 
-static uint8_t byte_at(const char *digits)
+ONE_COPY static uint8_t byte_at(const char *digits)
 {
     return (uint8_t)(digit_value(digits[0]) << 4 | digit_value(digits[1]));
 }
@@ -105,6 +113,16 @@ static bool send_body(char letter, const uint8_t *arguments, length_t count)
         send_label_and_id();
         return true;
     }
+#ifdef PORT_FLASH_BYTE
+    /* Shows the host that the image is whole. A bootloader may have changed the first 256 bytes. */
+    if (letter == 'K' && count == 2) {
+        for (uint16_t at = (uint16_t)((uint16_t)arguments[0] << 8 | arguments[1]); at > 255; at--) {
+            add_to_checksum(PORT_FLASH_BYTE(at));
+        }
+        send_word(checksum);
+        return true;
+    }
+#endif
     if (letter == 'L' && count == 1) {
         return set_led(arguments[0] != 0);
     }
@@ -150,12 +168,11 @@ static void send_reply(void)
 
     const uint16_t of_both = checksum;
     send_char('*');
-    send_byte((uint8_t)(of_both >> 8));
-    send_byte((uint8_t)of_both);
+    send_word(of_both);
     send_line_end();
 }
 
-static void answer_line(void)
+ONE_COPY static void answer_line(void)
 {
     static const IN_FLASH char HINT[] = "Type ? for help.\r\n";
 

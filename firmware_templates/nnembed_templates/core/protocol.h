@@ -12,6 +12,7 @@ void send_char(char character);
 void send_text(const IN_FLASH char *text);
 void send_line_end(void);
 void send_byte(uint8_t byte); /* as two hexadecimal digits */
+void send_word(uint16_t word);
 void send_bit(bool bit);      /* to a person as 0 or 1; to a program packed, four to a digit */
 
 /* The application supplies the rest. */

@@ -8,6 +8,9 @@
 /* The whole program is copied to SRAM, constants included. */
 #define IN_FLASH
 
+#define FLASH_START 0x10000000u
+#define PORT_FLASH_BYTE(offset) (*(const char *)(FLASH_START + (offset)))
+
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 typedef volatile uint32_t Register;

@@ -27,7 +27,6 @@ void timer_call_again_soon(void); /* has usb_serve() called within 200 microseco
 void timer_acknowledge(void);
 
 /* rom.c */
-#define FLASH_START 0x10000000u
 #define FLASH_SECTOR_BYTES 4096u
 #define FLASH_PAGE_BYTES 256u
 void rom_read_ids(void);

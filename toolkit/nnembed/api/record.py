@@ -15,8 +15,8 @@ from nnembed.core.errors import CheckError, InputError
 from nnembed.core.model import Model, Scaling, Signal, Unit
 from nnembed.core.spec import Spec
 from nnembed.formats.recording import appending, check_names, read_recorded
-from nnembed.kits.link.protocol import BAUD, Link, LinkError, open_link
-from nnembed.kits.link.serial_port import open_port
+from nnembed.kits.link.protocol import Link, LinkError, open_link
+from nnembed.kits.link.serial_port import BAUD, open_port
 from nnembed.programs.classifier.requests import read_sensors
 from nnembed.programs.classifier.wiring import pin_in
 

@@ -1,5 +1,6 @@
 """nnembed flash"""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import click
@@ -15,30 +16,42 @@ from nnembed.core.errors import InputError
 @click.option("--watch", is_flag=True, help="Take each kit as it is plugged in, until Ctrl-C or --expect.")
 @click.option("--rewired", is_flag=True, help="Let a present input become an output: the wires have moved.")
 @click.option("--force", is_flag=True, help="Also write to kits that are already current.")
-@click.option("--restore", "backup", metavar="HEX", help="Put saved firmware back on the Arduino at --port.")
+@click.option("--restore", "backup", metavar="FILE", help="Put a saved HEX or UF2 back on the kit at --port.")
 def command(
     source: str | None, ports: tuple[str, ...], every: bool, yes: bool, backup: str | None, **options: Any
 ) -> None:
     """Build if stale, flash kits, and check each one.
 
-    With no board, each kit gets the image for its chip. An Arduino's own firmware is saved first.
+    With no board, each kit gets the image for its chip. Firmware that is not nnembed's is saved first.
 
     \b
     Examples:
       nnembed flash xor --port COM3
       nnembed flash full-adder --all --expect 30 --report class.html
     """
-    from nnembed.api.flash import flash
-
     if backup is None:
         choose = kit_chooser("flash", ports, every, yes, options["expect"], options["watch"])
-        with live_rows() as progress:
+        with _head_start(ports), live_rows() as progress:
+            from nnembed.api.flash import flash
+
             batch = flash(source, choose, progress=progress, **options)
         finish(batch)
     elif len(ports) != 1 or source or every or any(options[name] for name in ("watch", "reports", "expect")):
         raise InputError("--restore takes one --port, and no SPEC, --all, --watch, --expect or --report.")
     else:
         _restore(backup, ports[0], options["board"], options["rewired"])
+
+
+def _head_start(ports: tuple[str, ...]) -> AbstractContextManager[None]:
+    """One kit that is named outright can restart while Python loads the rest and builds."""
+    from nnembed.kits.discovery.devices import named_kits
+    from nnembed.kits.discovery.usb_ids import identify
+    from nnembed.kits.link.serial_port import is_plain_word, opened_early
+
+    if len(ports) != 1 or is_plain_word(ports[0]):
+        return nullcontext()
+    (kit,) = named_kits(ports)
+    return nullcontext() if kit.is_drive or identify(kit.usb_id).is_unsupported else opened_early(kit.port)
 
 
 def _restore(backup: str, port: str, board: str | None, rewired: bool) -> None:
@@ -49,4 +62,4 @@ def _restore(backup: str, port: str, board: str | None, rewired: bool) -> None:
         notes = restore(backup, port, board=board, rewired=rewired, progress=progress)
     for text in notes:
         note(printable(f"Note: {text}"))
-    click.echo(printable(f"Restored {backup} to {port}, and read it back."))
+    click.echo(printable(f"Restored {backup} to {port}."))

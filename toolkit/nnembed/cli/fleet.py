@@ -47,9 +47,7 @@ fleet_options = together(
 )
 
 _RESETS = "Opening a port resets the device on it, and 3D printers and CNC machines have the same USB chips."
-_OVERWRITES = (
-    "An Arduino's own firmware is saved before it is overwritten. A Pico's cannot be read, and is lost."
-)
+_OVERWRITES = "Firmware that nnembed did not make is saved before it is overwritten."
 
 
 def kit_chooser(

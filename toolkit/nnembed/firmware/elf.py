@@ -3,10 +3,6 @@
 from dataclasses import dataclass
 from io import BytesIO
 
-from elftools.elf.constants import SH_FLAGS
-from elftools.elf.elffile import ELFFile
-from elftools.elf.sections import SymbolTableSection
-
 from nnembed.core.chip import Chip
 
 
@@ -29,6 +25,10 @@ class Linked:
 
 
 def read_elf(elf: bytes, chip: Chip) -> Linked:
+    from elftools.elf.constants import SH_FLAGS  # late: a build that is current has no use for them
+    from elftools.elf.elffile import ELFFile
+    from elftools.elf.sections import SymbolTableSection
+
     file = ELFFile(BytesIO(elf))
     loaded = sorted((s for s in file.iter_segments("PT_LOAD") if s["p_filesz"]), key=lambda s: s["p_paddr"])
     flash = b""

@@ -13,20 +13,26 @@ from nnembed.kits.link.serial_port import SerialPort
 class Flasher(ABC):
     """`port` is open, or None for a kit that is a drive. `likely` is the board, if that is known."""
 
+    is_proved = False  # `write` has shown that the whole image is there
+
     def __init__(self, job: Job, port: SerialPort | None, likely: Board | None) -> None:
         self.job, self.port, self.likely = job, port, likely
 
     def greet(self) -> Link | None:
-        """A link to the kit's present firmware, if that is nnembed's."""
+        """Tells the job what firmware the kit has, if that is nnembed's. Gives the link, if that took one."""
         return self.job.greet(self.port) if self.port else None
+
+    def wake(self) -> Link | None:
+        """A link to firmware that ought to answer."""
+        return self.job.greet(self.port, expected=True) if self.port else None
 
     @abstractmethod
     def inspect(self) -> Chip:
         """Finds out which chip the kit has, with no help from its firmware."""
 
     @abstractmethod
-    def write(self, flash: bytes, outputs: Sequence[str], board: Board) -> SerialPort:
-        """Saves what is not nnembed's, replaces it, and gives the port that the kit is then on.
+    def write(self, flash: bytes, outputs: Sequence[str], board: Board) -> None:
+        """Saves what is not nnembed's, and replaces it. `port` is then the one that the kit is on.
 
         It refuses, with the kit unchanged, if an input of the present program is among `outputs`.
         """

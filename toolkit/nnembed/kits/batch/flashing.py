@@ -14,9 +14,9 @@ from nnembed.kits.batch.flasher import Flasher
 from nnembed.kits.batch.job import Job
 from nnembed.kits.batch.rewiring import stored_pins
 from nnembed.kits.discovery.usb_ids import identify
+from nnembed.kits.link.image_check import holds_image
 from nnembed.kits.link.network_port import virtual_chip
 from nnembed.kits.link.protocol import Link
-from nnembed.kits.link.serial_port import SerialPort
 from nnembed.kits.result import KitResult
 from nnembed.kits.verify import Problem, Trial
 
@@ -61,20 +61,27 @@ def install(
     job.infers_board = wanted is None
     with _open_flasher(job, wanted) as (flasher, ports):
         link, identity = flasher.greet(), job.own_identity
-        if identity:
-            board = choose_board(identity.chip, job.device, wanted, identity.board)
-        else:
-            board = choose_board(flasher.inspect().name, job.device, wanted)
-        job.show("building")
-        firmware = firmware_for(board)
-        if link and identity and identity.build_id == firmware.manifest.build_id and not force:
-            job.action = CURRENT
-        else:
-            if not isinstance(flasher, board.chip.flasher):  # the kit's own word outweighs its USB id
-                flasher = board.chip.flasher(job, flasher.port, board)
-            outputs = [] if rewired else [wire.pin for wire in firmware.manifest.outputs]
-            port = ports.enter_context(closing(flasher.write(firmware.flash, outputs, board)))
-            link = _confirm(job, port, firmware.manifest.build_id)
+        try:
+            chip = identity.chip if identity else flasher.inspect().name
+            board = choose_board(chip, job.device, wanted, identity.board if identity else None)
+            job.show("building")
+            firmware = firmware_for(board)
+            is_same_build = identity and identity.build_id == firmware.manifest.build_id and not force
+            link = (link or flasher.wake()) if is_same_build else None
+            if link and holds_image(link, firmware.flash) is not False:
+                job.action = CURRENT
+            else:
+                if not isinstance(flasher, board.chip.flasher):  # the kit's own word outweighs its USB id
+                    flasher = board.chip.flasher(job, flasher.port, board)
+                outputs = [] if rewired else [wire.pin for wire in firmware.manifest.outputs]
+                flasher.write(firmware.flash, outputs, board)
+                assert flasher.port
+                ports.enter_context(closing(flasher.port))
+                link = _confirm(job, flasher, firmware)
+        except CheckError:
+            if job.own_identity and not (job.committed or job.stopping.is_set() or job.nameplate.name):
+                flasher.wake()  # so that the kit that is refused can be told by its name
+            raise
         yield link, firmware
 
 
@@ -101,8 +108,9 @@ def _open_flasher(job: Job, wanted: Board | None) -> Iterator[tuple[Flasher, Exi
         yield chip.flasher(job, port, wanted), ports
 
 
-def _confirm(job: Job, port: SerialPort, build_id: str) -> Link:
-    if not (link := job.greet(port, expected=True)):
+def _confirm(job: Job, flasher: Flasher, firmware: Firmware) -> Link:
+    build_id = firmware.manifest.build_id
+    if not (link := flasher.wake()):
         raise CheckError(
             "the new firmware was written, but does not answer. Plug the kit in again, and flash again. "
             "A board with an 8 MHz clock or an LGT8F328P chip is not supported."
@@ -113,4 +121,6 @@ def _confirm(job: Job, port: SerialPort, build_id: str) -> Link:
             f"the old firmware still answers: build {link.identity.build_id}, not {build_id}. "
             "Plug the kit in again, and flash again."
         )
+    if not flasher.is_proved and holds_image(link, firmware.flash) is False:
+        raise CheckError("the kit's flash differs from what was written. Flash again; it may be worn out.")
     return link

@@ -16,8 +16,8 @@ from nnembed.kits.discovery.usb_ids import identify
 from nnembed.kits.link.identity import Identity
 from nnembed.kits.link.names import Nameplate, read_nameplate
 from nnembed.kits.link.port_errors import DRIVER_ERRORS, MissingPortError
-from nnembed.kits.link.protocol import BAUD, TIMEOUT_SECONDS, Link, LinkError
-from nnembed.kits.link.serial_port import SerialPort, open_port
+from nnembed.kits.link.protocol import TIMEOUT_SECONDS, Link, LinkError
+from nnembed.kits.link.serial_port import BAUD, SerialPort, open_port
 from nnembed.kits.result import KitResult
 
 INTERRUPTED = "interrupted before it was checked. Run the command again."

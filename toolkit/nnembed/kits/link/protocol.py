@@ -11,9 +11,8 @@ import numpy as np
 from nnembed.core.errors import CheckError
 from nnembed.core.problem import Bits
 from nnembed.kits.link.identity import parse_identity
-from nnembed.kits.link.serial_port import POLL_SECONDS, SerialPort, open_port
+from nnembed.kits.link.serial_port import BAUD, POLL_SECONDS, SerialPort, open_port
 
-BAUD = 115200
 TIMEOUT_SECONDS = 6.0  # for one reply. An Arduino that has just been reset is silent for up to 2
 
 _LEAST_RETRY_SECONDS = 0.1  # several times the 16 ms for which a serial chip may hold bytes back
@@ -42,6 +41,7 @@ class Link:
         self.port, self.timeout = port, timeout
         self.repeats = 0  # requests sent again since the handshake
         self._retry_seconds = _LEAST_RETRY_SECONDS  # the silence after which a request is sent again
+        self.checksum_before_body = 0  # of the last reply
         self._sequence = 0
         self._backlog = 0  # the characters that may yet come, in answer to repeats of the last request
         self._holds = 32  # until the kit says how much
@@ -85,6 +85,7 @@ class Link:
     def _exchange(self, text: bytes, digits: int) -> str:
         """Sends the very same frame each time, so that a late reply to an early try is as good as any."""
         check = crc_hqx(text, 0xFFFF)
+        self.checksum_before_body = crc_hqx(text[:2], check)
         frame = b":%s*%04X\n" % (text, check)
         wake = _LEAVE_BOOTLOADER if len(_LEAVE_BOOTLOADER + frame) <= self._holds else b""
         started = last_active = last_progress = time.monotonic()

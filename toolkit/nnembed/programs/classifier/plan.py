@@ -20,6 +20,7 @@ from nnembed.programs.classifier.wiring import plan_classifier_wiring
 _REQUEST_CHARS = 250  # several rows of a small model, and within the AVR's receive ring
 _FRAME_CHARS = len(":SSL*CCCC\n")
 _LOOP_CYCLES = 50  # at most, for calling follow_sensors() and polling the serial port
+_SENSING_SECONDS = 0.001  # averaging may stretch a pass over the sensors to this, which no person notices
 
 
 def plan_classifier(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
@@ -55,6 +56,7 @@ def classifier_program(model: Model, kernel: ClassifierKernel, board: Board, wir
     features = len(model.inputs)
     context = kernel_context(model, kernel) | vars(plan_banks(board, Wiring((), wiring.outputs)))
     context["adc_shift"] = (model.adc_bits or 0) - board.chip.adc_bits
+    context["samples"] = _samples(board, len(wiring.inputs))
     sources = [
         *(["signals.h", "pins.h"] if wiring.outputs else []),
         *(["activations.h"] if context["activations"] else []),
@@ -83,9 +85,19 @@ def classifier_program(model: Model, kernel: ClassifierKernel, board: Board, wir
     )
 
 
+def _samples(board: Board, sensors: int) -> int:
+    """How many conversions are averaged into a reading. The sum of 8 fits 16 bits."""
+    allowed = _SENSING_SECONDS * board.clock_hz
+    return next((count for count in (8, 4, 2) if _sensing_cycles(board, sensors, count) <= allowed), 1)
+
+
+def _sensing_cycles(board: Board, sensors: int, samples: int) -> int:
+    return _LOOP_CYCLES + sensors * (1 + samples) * board.chip.conversion_cycles(board.clock_hz)
+
+
 def _latency(timing: Timing, board: Board, sensors: int) -> int:
     """A reading may change just after it was taken, and then waits for the whole of the next pass."""
     if not sensors:
         return timing.function_cycles("network")
-    timing.assume("read_sensors", _LOOP_CYCLES + sensors * board.chip.conversion_cycles(board.clock_hz))
+    timing.assume("read_sensors", _sensing_cycles(board, sensors, _samples(board, sensors)))
     return 2 * (timing.function_cycles("follow_sensors") + _LOOP_CYCLES)

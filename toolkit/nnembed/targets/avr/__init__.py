@@ -1,9 +1,12 @@
 """The AVRs of the Uno, the Nano and the Mega."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from nnembed.core.board import Board
 from nnembed.core.chip import TEMPLATES, Chip, in_module
+from nnembed.core.errors import blaming
+from nnembed.core.files import read_text
 
 
 @dataclass(eq=False, kw_only=True)
@@ -41,6 +44,11 @@ class Atmega(Chip):
         self.pads = {f"P{port}{bit}": (port, bit) for port in self.ports for bit in range(8)}
         self.taken_pads = {f"P{self.serial_port}{bit}": "the serial port" for bit in (0, 1)}
         self.flash_sizes = range(1, self.flash_bytes - self.boot_sections[0] + 1)
+
+    def read_image(self, path: Path) -> bytes:
+        """A HEX file is text, which an editor or a shell may have saved in any encoding."""
+        with blaming(path):
+            return bytes(self.decode_image(read_text(path).encode()))
 
     def conversion_cycles(self, clock_hz: int) -> int:
         return 15 * 128  # in periods of the ADC's clock: up to one to start, 13 to convert, one for the code

@@ -76,21 +76,25 @@ class Version1(Stk500):
         return self._ask(b"u", 3)
 
     def read(self, address: int, count: int) -> bytes:
-        self._seek(address)
-        return self._ask(b"t" + count.to_bytes(2) + b"F", count)
+        return self._ask_at(address, b"t" + count.to_bytes(2) + b"F", count)
 
     def write_page(self, address: int, page: bytes) -> None:
-        self._seek(address)
-        self._ask(b"d" + len(page).to_bytes(2) + b"F" + page)
+        self._ask_at(address, b"d" + len(page).to_bytes(2) + b"F" + page)
 
     def leave(self) -> None:
         self._ask(b"Q")
 
-    def _seek(self, address: int) -> None:
-        self._ask(b"U" + (address // 2).to_bytes(2, "little"))
+    def _ask_at(self, address: int, command: bytes, count: int = 0) -> bytes:
+        """Both commands go at once. The first one's reply is so short that no byte is missed meanwhile."""
+        self._port.write(b"U" + (address // 2).to_bytes(2, "little") + b" " + command + b" ")
+        self._reply(0)
+        return self._reply(count)
 
     def _ask(self, command: bytes, count: int = 0) -> bytes:
         self._port.write(command + b" ")
+        return self._reply(count)
+
+    def _reply(self, count: int) -> bytes:
         reply = self._receive(count + 2)
         if (reply[:1], reply[-1:]) != (self._in_sync, self._ok):
             raise BootloaderError("the bootloader's reply was damaged")

@@ -6,7 +6,7 @@ from pathlib import Path
 from intelhex import AddressOverlapError, IntelHex, IntelHexError
 
 from nnembed.core.errors import InputError, blaming
-from nnembed.core.files import as_text, read_text
+from nnembed.core.files import read_text
 
 _LARGEST_FLASH = 256 * 1024
 
@@ -19,7 +19,7 @@ def hex_image(flash: bytes) -> bytes:
 
 
 def flash_of(image: bytes) -> bytes:
-    content = _parse(as_text(image).split())
+    content = _parse(image.decode().split())
     if content.maxaddr() >= _LARGEST_FLASH:
         raise InputError("is not an Arduino's program, which ends within 256 KB.")
     return bytes(content.tobinstr(start=0))

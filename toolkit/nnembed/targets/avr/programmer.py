@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import product
+from operator import methodcaller
 from typing import TypeVar
 
 from nnembed.core.board import Bootloader
 from nnembed.core.errors import CheckError
 from nnembed.kits.batch.job import Job
 from nnembed.kits.discovery.usb_ids import USE_A_SKETCH
-from nnembed.kits.link.serial_port import SerialPort
+from nnembed.kits.link.serial_port import SerialPort, seconds_open
 from nnembed.targets.avr import Atmega, fuse_probe, urboot
 from nnembed.targets.avr.bootloader import DIALECTS, BootloaderError, Stk500
 from nnembed.targets.avr.parts import PARTS
@@ -28,6 +29,8 @@ _ATMEGA168 = Bootloader("stk500v1", 19200)  # tried once, only so that such a bo
 # of which the chip is deaf for the first 0.07. The second round is for slow hubs, networks and emulators.
 _QUICK, _SLOW = (0.1, 0.55), (0.3, 2.0)
 _DISCHARGE_SECONDS = 0.05  # for the capacitor between DTR and reset
+_WAITING_SECONDS = 1.25  # after a reset. Optiboot gives up at 1.44
+_AWAKE_SECONDS = 0.08  # for an answer from one that has stopped blinking
 _IDLE_SECONDS = 0.6  # Optiboot gives up after 1
 _PROBE_SECONDS = 3.0  # urboot takes 1 to start a program
 _STALE_BYTES = 1 << 16
@@ -46,18 +49,29 @@ class NoRoomError(CheckError):
         )
 
 
+class NoBootloaderError(CheckError):
+    def __init__(self) -> None:
+        super().__init__(
+            "no answer from a bootloader, at any speed. Take any wires off D0, D1 and RESET, and try "
+            "another cable. If that does not help, an Uno, Nano or Mega has lost its bootloader. "
+            f"Is it another board, such as an ESP32? {USE_A_SKETCH}"
+        )
+
+
 class Programmer:
     """Resets the board and tries each of `bootloaders` in turn. Refuses a chip that there is no port for.
 
     Flash up to `surely_free_bytes` is the program's. Whether the rest up to `free_bytes` is, the fuses say.
     """
 
-    def __init__(self, port: SerialPort, bootloaders: Sequence[Bootloader], job: Job) -> None:
+    def __init__(
+        self, port: SerialPort, bootloaders: Sequence[Bootloader], job: Job, may_reset: bool = True
+    ) -> None:
         self._port, self._job = port, job
         self._talk: Stk500 | None = None
         self._found: dict[int, bytes] = {}
         self._last_heard = 0.0
-        self._bootloader = self._search(bootloaders)
+        self._bootloader = self._search(bootloaders) if may_reset else self._catch(bootloaders)
         self._dialect = DIALECTS[self._bootloader.protocol]
         self.chip = self._identify()
         self._flash_bytes, self._page_bytes = self.chip.flash_bytes, self.chip.page_bytes
@@ -77,13 +91,27 @@ class Programmer:
         flash = b"".join(self._found[address] for address in range(start, end, CHUNK_BYTES))[: end - start]
         return self._vector.unpatch(flash) if self._vector and start == 0 else flash
 
+    @property
+    def plain_bytes(self) -> int:
+        """An image up to this size cannot cut the bootloader off, however badly it is written."""
+        return 0 if self._vector else self.surely_free_bytes
+
+    def glance(self, start: int, count: int) -> bytes:
+        """Read once, so the line may have damaged it. `start` is even."""
+        spans = [
+            (at, min(CHUNK_BYTES, start + count - at)) for at in range(start, start + count, CHUNK_BYTES)
+        ]
+        return b"".join(self._persist(methodcaller("read", at, size + size % 2)) for at, size in spans)[
+            :count
+        ]
+
     def bootable(self, program: bytes) -> bytes:
         """The program as this bootloader needs it written."""
         if self._vector:
             return self._vector.patch(program).ljust(2 * self._page_bytes, ERASED)
         return program
 
-    def write(self, flash: bytes, inputs: Sequence[str]) -> None:
+    def write(self, flash: bytes, inputs: Sequence[str], read_back_bytes: int | None = None) -> None:
         """Writes what `bootable` gave, and reads it back. Until then, a placeholder lists the `inputs`."""
         size = self._page_bytes
         padded = flash + ERASED * (-len(flash) % size)
@@ -102,7 +130,9 @@ class Programmer:
             head = pages
         # A page of the head that is not there went to a damaged address, and so may have spoilt any other.
         for _ in range(_TRIES):
-            self._write_and_check(placeholders | body)
+            self._write_and_check(
+                placeholders | body, range(size, read_back_bytes) if read_back_bytes else None
+            )
             self._write_pages(head, lambda *_: None)
             if all(self._holds(address, page) for address, page in head.items()):
                 return
@@ -162,14 +192,14 @@ class Programmer:
             self.leave()
             raise NoRoomError(image_bytes, room)
 
-    def _write_and_check(self, pages: dict[int, bytes]) -> None:
+    def _write_and_check(self, pages: dict[int, bytes], checked: range | None = None) -> None:
         wrong = pages
         for _ in range(_TRIES):
             self._write_pages(pages if self._dialect.writes_in_order else wrong, self._job.show)
             wrong = {}
             for done, (address, page) in enumerate(pages.items()):
                 self._job.show("reading back", done / len(pages))
-                if not self._holds(address, page):
+                if (checked is None or address in checked) and not self._holds(address, page):
                     wrong[address] = page
             if not wrong:
                 return
@@ -232,6 +262,21 @@ class Programmer:
                     return result
         raise CheckError(f"{failure}, {_TRIES} times over. Try another cable or hub.")
 
+    def _catch(self, bootloaders: Sequence[Bootloader]) -> Bootloader:
+        """Speaks to a bootloader that is still waiting after the reset which opening the port has caused."""
+        pause, seconds = _QUICK
+        for bootloader in bootloaders:
+            if (since_reset := seconds_open(self._port)) > _WAITING_SECONDS:
+                break
+            self._job.show("seeking the bootloader", None)
+            time.sleep(max(pause - since_reset, 0))
+            if self._port.baudrate != bootloader.baud:
+                self._port.baudrate = bootloader.baud
+            wait = max(pause + seconds - max(since_reset, pause), _AWAKE_SECONDS) * self._job.slowdown
+            if self._greet(bootloader, wait):
+                return bootloader
+        raise NoBootloaderError
+
     def _search(self, bootloaders: Sequence[Bootloader]) -> Bootloader:
         # With several kits at work, a third round stretches the waits by how much they slow each other down.
         rounds = [(_QUICK, False), (_SLOW, False), *[(_SLOW, True)] * (self._job.slowdown > 1)]
@@ -241,11 +286,7 @@ class Programmer:
             self._job.show("seeking the bootloader", None)
             if self._enter(bootloader, pause, seconds * (self._job.slowdown if is_stretched else 1)):
                 return bootloader
-        raise CheckError(
-            "no answer from a bootloader, at any speed. Take any wires off D0, D1 and RESET, and try "
-            "another cable. If that does not help, an Uno, Nano or Mega has lost its bootloader. "
-            f"Is it another board, such as an ESP32? {USE_A_SKETCH}"
-        )
+        raise NoBootloaderError
 
     def _enter(self, bootloader: Bootloader, pause: float, seconds: float) -> Stk500 | None:
         # Over a network, setting the speed takes a while, so the reset comes last.
@@ -257,6 +298,9 @@ class Programmer:
                 self._port.dtr = level
             time.sleep(pause if level else _DISCHARGE_SECONDS)
         self._port.read(_STALE_BYTES)
+        return self._greet(bootloader, seconds)
+
+    def _greet(self, bootloader: Bootloader, seconds: float) -> Stk500 | None:
         talk = DIALECTS[bootloader.protocol](self._port, self._job.slowdown)
         self._talk = talk if talk.greet(seconds) else None
         self._last_heard = time.monotonic()

@@ -12,7 +12,6 @@ from nnembed.kits.batch.flasher import Flasher
 from nnembed.kits.batch.rewiring import guard_inputs, input_pins, stored_pins
 from nnembed.kits.link.network_port import virtual_chip
 from nnembed.kits.link.protocol import Link, LinkError
-from nnembed.kits.link.serial_port import SerialPort
 from nnembed.targets.rp2040 import bootsel, virtual_bootsel
 from nnembed.targets.rp2040.reader import READER, flash_size, quit_reading, read_sectors, reader_uf2
 from nnembed.targets.rp2040.uf2 import BLOCK_BYTES, FLASH_START, split_sectors, uf2_of
@@ -38,7 +37,7 @@ class PicoFlasher(Flasher):
     def inspect(self) -> Chip:
         return CHIPS["rp2040"]
 
-    def write(self, flash: bytes, outputs: Sequence[str], board: Board) -> SerialPort:
+    def write(self, flash: bytes, outputs: Sequence[str], board: Board) -> None:
         if self.job.own_identity:
             guard_inputs(input_pins(self.job.own_identity), outputs, board)
         else:
@@ -47,9 +46,7 @@ class PicoFlasher(Flasher):
                 guard_inputs(stored_pins(present)[0], outputs, board)
                 if not _is_ours(present, flash[:_BOOT2_BYTES]):
                     self._save(present, board)
-        port = self._replace(split_sectors(flash), board, is_ours=True)
-        assert port
-        return port
+        self._replace(split_sectors(flash), board, is_ours=True)
 
     def restore(self, flash: bytes, outputs: Sequence[str], board: Board) -> None:
         """Whatever is there is saved: beyond nnembed's firmware there may be another program's files."""
@@ -70,9 +67,8 @@ class PicoFlasher(Flasher):
         job = self.job
         if job.identity:  # a kit that can be refused need not be restarted
             guard_inputs(input_pins(job.identity), outputs, board)
-        port = self._load(reader_uf2(board), board)
-        link = port and job.greet(port, expected=True)
-        job.identity = None
+        self._load(reader_uf2(board), board)
+        link, job.identity = self.wake(), None
         if not link or link.identity.kind != READER:
             raise CheckError(
                 "the Pico could not be read, so nothing was written. Plug it in again, and flash again."
@@ -102,19 +98,17 @@ class PicoFlasher(Flasher):
                 f"its firmware was saved to {save_backup(flash, board.chip, self.job.device)}"
             )
 
-    def _replace(self, sectors: dict[int, bytes], board: Board, is_ours: bool) -> SerialPort | None:
+    def _replace(self, sectors: dict[int, bytes], board: Board, is_ours: bool) -> None:
         """The ROM boots only what starts with a sound first page. That page is erased first and written last,
         so a Pico that is pulled out meanwhile comes back in BOOTSEL mode."""
         uf2 = uf2_of(sectors)
         self.job.commit()
-        port = self._load(uf2[BLOCK_BYTES:] + uf2[:BLOCK_BYTES], board, is_ours)
+        self._load(uf2[BLOCK_BYTES:] + uf2[:BLOCK_BYTES], board, is_ours)
         self.job.action = "flashed"
-        return port
 
-    def _load(self, uf2: bytes, board: Board, is_ours: bool = True) -> SerialPort | None:
+    def _load(self, uf2: bytes, board: Board, is_ours: bool = True) -> None:
         load = virtual_bootsel.load if self._is_virtual else bootsel.load
         self.port = load(self.job, self.port, uf2, board, is_ours)
-        return self.port
 
 
 def _is_ours(flash: bytes | bytearray, own_boot2: bytes) -> bool:

@@ -5,8 +5,7 @@ import time
 from nnembed.core.board import Board
 from nnembed.core.errors import CheckError
 from nnembed.kits.batch.job import Job
-from nnembed.kits.link.protocol import BAUD
-from nnembed.kits.link.serial_port import SerialPort
+from nnembed.kits.link.serial_port import BAUD, SerialPort
 from nnembed.targets.rp2040.signals import BLOCK_TAKEN, BOOTSEL_BAUD, BUTTON_BAUD
 from nnembed.targets.rp2040.uf2 import BLOCK_BYTES
 

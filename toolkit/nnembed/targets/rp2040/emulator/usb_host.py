@@ -2,7 +2,7 @@
 
 import struct
 
-from nnembed.kits.link.protocol import BAUD
+from nnembed.kits.link.serial_port import BAUD
 from nnembed.targets.rp2040.emulator.usb import PACKET_BYTES, Answer, Packet, Task, UsbController
 from nnembed.targets.rp2040.emulator.usb_drive import serve_drive
 from nnembed.targets.rp2040.signals import BOOTSEL_BAUD

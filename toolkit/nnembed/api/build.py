@@ -34,6 +34,6 @@ def build_in_memory(spec: Spec, folder: str | PathLike[str] | None = None) -> Bu
 
 def board_of(spec: Spec) -> Board:
     if spec.board is None:
-        names = ", ".join(board.name for board in built_in_boards())
+        names = ", ".join(name for board in built_in_boards() for name in (board.name, *board.aliases))
         raise InputError(f"which board? Give --board, or set board in nnembed.toml. Choose from: {names}.")
     return find_board(spec.board)

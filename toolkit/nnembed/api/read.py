@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Unpack
 
 from nnembed.core.errors import InputError
+from nnembed.core.files import as_notepad_saves
 from nnembed.core.model import Model
 from nnembed.core.options import Options
 from nnembed.core.problem import DataSet, TruthTable
@@ -24,7 +25,7 @@ def read(source: SpecSource = None, **options: Unpack[Options]) -> Spec:
     Raises InputError, with the file and line, for anything that is wrong or could be read in two ways.
     """
     options = check_options(options)
-    if source is None and Path(FILE_NAME).exists():
+    if source is None and (Path(FILE_NAME).exists() or as_notepad_saves(Path(FILE_NAME)).exists()):
         source = FILE_NAME
     match source:
         case None:

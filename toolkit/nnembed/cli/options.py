@@ -27,6 +27,16 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
+def one_board(ctx: click.Context, _: click.Parameter, boards: Sequence[str]) -> str | None:
+    """Click would keep the last, and the user would believe that both had been checked."""
+    if len(set(boards)) > 1:
+        mixed = ", or leave --board out to take each kit as it comes" * (ctx.info_name in ("flash", "verify"))
+        raise click.UsageError(
+            f"--board is given more than once ({', '.join(boards)}). Run the command once for each{mixed}."
+        )
+    return boards[0] if boards else None
+
+
 def declared(name: str) -> Callable[[Command], Command]:
     """Click only converts the value. The API checks it."""
     hint, option = DECLARED[name]
@@ -39,6 +49,8 @@ def declared(name: str) -> Callable[[Command], Command]:
         form["type"] = comma_list(click.types.convert_type(*get_args(hint)))
     elif hint is bool:
         form = {"is_flag": True}
+    if name == "board":
+        form |= {"multiple": True, "callback": one_board}
     return click.option(flag_of(name), default=None, help=option.help, hidden=not option.help, **form)
 
 

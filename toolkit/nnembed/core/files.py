@@ -21,10 +21,24 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
         with patiently(lambda: path.open("rb")) as file:
             content = file.read(limit + 1)
     except OSError as error:
+        if isinstance(error, FileNotFoundError) and (saved := as_notepad_saves(path)).is_file():
+            raise added_txt(saved) from None
         raise InputError(f"cannot be read: {cause_of(error)}", path) from None
     if len(content) > limit:
         raise InputError(f"is larger than the limit of {limit // 2**20} MB.", path)
     return content
+
+
+def as_notepad_saves(path: Path) -> Path:
+    return path.with_name(f"{path.name}.txt")
+
+
+def added_txt(path: Path) -> InputError:
+    return InputError(
+        f"its name ends in .txt, which Notepad adds and Windows may hide. Rename it to {path.stem}, "
+        'or save it again with the type "All files".',
+        path,
+    )
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:

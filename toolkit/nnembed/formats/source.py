@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from nnembed.core.errors import InputError, blaming, choices
-from nnembed.core.files import read_text
+from nnembed.core.files import added_txt, read_text
 from nnembed.core.model_file import read_model
 from nnembed.core.options import Options
 from nnembed.core.spec import Spec
@@ -42,6 +42,8 @@ def read_source(source: str, options: Options, folder: Path = Path()) -> Spec:
 
 def read_file(path: Path, options: Options) -> Spec:
     with blaming(path):
+        if path.name.lower().endswith(".toml.txt") and path.is_file():
+            raise added_txt(path)
         if path.suffix.lower() == ".json":
             return Spec.of_model(str(path), read_model(path))
         if "label" in options:

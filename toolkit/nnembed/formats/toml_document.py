@@ -11,10 +11,23 @@ from nnembed.core.errors import InputError, choices
 from nnembed.core.files import read_text
 from nnembed.formats.options import Validator
 
+_NUMBER_HINTS = {
+    r"[−–—]\s*\.?\d": " That minus sign is a typeset one. Retype it as -.",
+    r"(?<![\w.])\.\d": " A number needs a digit before its point, as in 0.5.",
+    r"(?<![\w.])\d+\.(?![\w.])": " A number needs a digit after its point, as in 1.0.",
+}
 _HINTS: dict[str | tuple[str, ...], str] = {
     "Invalid value": ' Text goes in straight "quotes".',
     ("Invalid hex", "Unescaped"): " In a path, write / for \\.",
 }
+
+
+def _number_hint(line: str, column: int) -> str | None:
+    """For a slip in the number at which the parser stopped, which may be at the sign before it."""
+    for pattern, hint in _NUMBER_HINTS.items():
+        if any(found.start() - 1 <= column <= found.end() for found in re.finditer(pattern, line)):
+            return hint
+    return None
 
 
 class TomlDocument:
@@ -22,11 +35,13 @@ class TomlDocument:
         self.path = path
         self.text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
         try:
-            self.content = tomllib.loads(self.text)
+            self.content = tomllib.loads(self.text + "\n")  # so that a fault in the last line has its place
         except (ValueError, RecursionError) as error:
-            place = re.fullmatch(r"(.*) \(at line (\d+), (column \d+)\)", str(error))
-            cause = f"{place[1]} at {place[3]}" if place else str(error)
+            place = re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", str(error))
+            cause = f"{place[1]} at column {place[3]}" if place else str(error)
             hint = next((hint for start, hint in _HINTS.items() if cause.startswith(start)), "")
+            if place:
+                hint = _number_hint(f"{self.text}\n".split("\n")[int(place[2]) - 1], int(place[3]) - 1) or hint
             raise InputError(
                 f"is not valid TOML: {cause}.{hint}", path, int(place[2]) if place else None
             ) from None

@@ -34,8 +34,10 @@ def lab(
     board_of(found)
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError("a lab sheet's name must end in .html.", path)
-    if worksheet and not found.has_table:
-        raise InputError("a data set has no table or trace for students to fill in. Leave out --worksheet.")
+    if worksheet and not (found.has_table or found.training.rule):
+        raise InputError(
+            "a classifier has no trace for students to fill in. Add a --rule, or leave out --worksheet."
+        )
     pages: dict[Path, Edition] = {path: "lab sheet"}
     if worksheet:
         pages = {path: "worksheet", path.with_stem(f"{path.stem}-answers"): "answer key"}
@@ -47,9 +49,7 @@ def lab(
     arguments = arguments_text(source if isinstance(source, str | PathLike | None) else "SPEC", options)
     build = build_in_memory(replace(found, model=trained.checked_model()))
     table = trained.table if found.has_table else None
-    subject = Subject(
-        _title(trained), build, arguments, table, trained.runs, trained.descent, trained.classifier
-    )
+    subject = Subject(_title(trained), build, arguments, table, trained)
     write_together({page: stamped(lab_page(subject, edition).encode()) for page, edition in pages.items()})
     return list(pages)
 

@@ -18,10 +18,12 @@ from nnembed.core.problem import DataSet, Integers, TruthTable, all_rows
 from nnembed.core.registry import RULES
 from nnembed.core.spec import Spec, SpecSource
 from nnembed.core.stamps import check_replaceable
+from nnembed.core.values import name_of
 from nnembed.core.writing import write_whole
 from nnembed.learn.rule import Learned, refuse_unused
 
 PICTURES = ("boundary", "error", "network", "activations")
+_USUAL_PICTURES = PICTURES[:3]  # the activations are the same whatever was trained
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,8 +37,14 @@ class Trained(Learned):
 
     @cached_property
     def wrong_rows(self) -> dict[str, Integers]:
-        """The row numbers on which the integer model contradicts the table, for each output that has any."""
+        """The row numbers on which the integer model contradicts the table, for each output that has any.
+
+        A rule must be right on every row of a data set too. Those rows count from 0, under the label's name.
+        """
         table = self.spec.problem
+        if isinstance(table, DataSet) and (self.runs or self.descent):
+            rows = np.flatnonzero(self.model.classify(table.readings) != table.labels)
+            return {table.label: rows} if len(rows) else {}
         if not isinstance(table, TruthTable):
             return {}
         wrong = table.wrong(self.model.answers(all_rows(len(table.inputs))))
@@ -50,10 +58,16 @@ class Trained(Learned):
         """The model, if it is right on every row. Otherwise CheckError names the rows and the remedy."""
         if not self.wrong_rows:
             return self.model
-        from nnembed.views.mistakes import mistakes_text
+        from nnembed.views.mistakes import misclassified_text, mistakes_text
 
-        advice = {run.examples.output: run.advice for run in self.runs}
-        otherwise = self.descent.advice if self.descent else "Change its weights, or the table."
+        advice = {
+            run.examples.output: run.advice() for run in self.runs if run.examples.wrong(run.weights).any()
+        }
+        if isinstance(data := self.spec.problem, DataSet):
+            raise CheckError(
+                misclassified_text(data, self.wrong_rows[data.label], advice or {data.label: self._remedy()})
+            )
+        otherwise = self._remedy()
         remedies = {output: advice.get(output, otherwise) for output in self.wrong_rows}
         raise CheckError(mistakes_text(self.table, self.wrong_rows, remedies))
 
@@ -64,7 +78,7 @@ class Trained(Learned):
             from nnembed.views.trace import trace_entries
 
             check_steps(self.spec, "a trace")
-            commentary["trace"] = trace_entries(self.runs, self.descent, self.table)
+            commentary["trace"] = trace_entries(self.runs, self.descent)
         return model_json(self.model, **commentary)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -72,16 +86,30 @@ class Trained(Learned):
         save_model(Path(path), self.checked_model(), training=self._record())
 
     def plot(self, path: str | PathLike[str], pictures: Sequence[str] = ()) -> None:
-        """Draws some of PICTURES, or all that apply, to an SVG or PNG file."""
+        """Draws some of PICTURES, or all that apply but the activations, to an SVG or PNG file."""
         from nnembed.views.plot.sheet import picture_sheet
 
         path = Path(path)
         check_pictures(self.spec, path, pictures)
-        table = self.table if self.spec.has_table else None
-        content = picture_sheet(
-            pictures or PICTURES, self.model, table, self.runs, self.descent, path.suffix.lower()[1:]
-        )
-        write_whole(path, content)
+        problem = self.table if self.spec.has_table else self.spec.problem
+        write_whole(path, picture_sheet(pictures or _USUAL_PICTURES, self, problem, path.suffix.lower()[1:]))
+
+    def _remedy(self) -> str:
+        """For a mistake that no one-unit rule answers for."""
+        if self.runs or (self.descent and not self.descent.wrong_counts[-1]):
+            return (
+                "The weights on paper are right, but some rows lie too near the boundary for the board's "
+                "whole numbers. Try another --rate or --seed or, with the perceptron, a --dead-band."
+            )
+        if self.descent:
+            return self.descent.advice
+        if self.spec.training.values == "binary":
+            return (
+                'Change its weights, or the table. If they are meant for -1 and +1, set values = "bipolar".'
+            )
+        if self.spec.training.values:
+            return 'Change its weights, or the table. If they are meant for 0 and 1, set values = "binary".'
+        return "Change its weights, or the table."
 
     def _record(self) -> dict[str, Any]:
         record: dict[str, Any] = {}
@@ -91,6 +119,14 @@ class Trained(Learned):
             record["proved_minimal"] = self.synthesis.proved_minimal
         if self.runs or self.descent:
             record["epochs"] = self.descent.epochs if self.descent else max(run.epochs for run in self.runs)
+            patterns = self.descent.patterns if self.descent else self.runs[0].examples.patterns
+            record["values"] = name_of(patterns.lows)
+        if self.descent:
+            record["optimiser"] = self.descent.optimiser
+        if self.conversion:
+            from nnembed.views.conversion import conversion_json
+
+            record["conversion"] = conversion_json(self.conversion)
         if self.wrong_rows:
             record["wrong_rows"] = {output: rows.tolist() for output, rows in self.wrong_rows.items()}
         return record
@@ -111,8 +147,8 @@ def check_outputs(
 
 
 def check_steps(spec: Spec, wanted: str) -> None:
-    if spec.model or not spec.has_table or spec.training.rule in (None, "exact"):
-        raise InputError(f"{wanted} needs a truth table and --rule hebb, perceptron, delta or backprop.")
+    if spec.model or spec.training.rule in (None, "exact"):
+        raise InputError(f"{wanted} needs rows to learn, and --rule hebb, perceptron, delta or backprop.")
 
 
 def check_pictures(spec: Spec, path: Path, pictures: Sequence[str]) -> None:
@@ -122,10 +158,15 @@ def check_pictures(spec: Spec, path: Path, pictures: Sequence[str]) -> None:
     for picture in pictures:
         if picture not in PICTURES:
             raise InputError(f"unknown picture {picture!r}. {choices(picture, PICTURES)}")
-    if "error" in pictures:
+    data = spec.problem if isinstance(spec.problem, DataSet) else None
+    if "error" in pictures and not data:
         check_steps(spec, "the error picture")
-    if "boundary" in pictures and not spec.has_table:
-        raise InputError("the boundary picture needs a truth table. For a data set, use --picture network.")
+    has_boundary = data and (len(data.features) == 2 or spec.training.rule not in (None, "backprop"))
+    if "boundary" in pictures and not (spec.has_table or has_boundary):
+        raise InputError(
+            "a classifier's boundary picture needs its data set, and either two features or a one-unit rule. "
+            "Pick two with --inputs, or use --picture network."
+        )
 
 
 def train(
@@ -158,8 +199,8 @@ def train(
 
 def _learn(spec: Spec, training: Training, progress: TrainingProgress | None) -> Learned:
     if spec.model:
-        return Learned(spec.model)
-    if isinstance(spec.problem, DataSet):
+        return Learned(spec.model, conversion=spec.conversion)
+    if isinstance(spec.problem, DataSet) and not training.rule:
         from nnembed.learn.classifier.training import train_classifier
 
         classifier = train_classifier(spec.problem, training, progress)
@@ -167,4 +208,8 @@ def _learn(spec: Spec, training: Training, progress: TrainingProgress | None) ->
     assert spec.problem
     rule = RULES[training.rule or "exact"]
     refuse_unused(training, f"the rule {rule.name}", ("rule", *rule.settings))
-    return rule.train(spec.problem, training, progress)
+    if isinstance(spec.problem, TruthTable):
+        return rule.train(spec.problem, training, progress)
+    if not rule.train_on_data:
+        raise InputError(f"the rule {rule.name} needs a truth table. For a data set, leave --rule out.")
+    return rule.train_on_data(spec.problem, training, progress)

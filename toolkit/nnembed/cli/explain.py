@@ -29,6 +29,7 @@ def command(
     from nnembed.api.explain import explain
     from nnembed.api.read import read
     from nnembed.api.train import check_outputs
+    from nnembed.views.conversion import conversion_json
     from nnembed.views.explanation import explanation_json, explanation_text
     from nnembed.views.training import network_text
 
@@ -38,7 +39,8 @@ def command(
     trained = found.trained
     facts = (trained.table, trained.model, list(found.verdicts.values()))
     if as_json:
-        click.echo(msgspec.json.format(msgspec.json.encode(explanation_json(*facts)).decode(), indent=2))
+        content = explanation_json(*facts) | {"conversion": conversion_json(trained.conversion)}
+        click.echo(msgspec.json.format(msgspec.json.encode(content).decode(), indent=2))
     else:
         click.echo(f"{network_text(trained, spec.training)}\n\n{explanation_text(*facts)}")
     save_plot(trained, plot, pictures)

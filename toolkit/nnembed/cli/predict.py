@@ -12,9 +12,9 @@ from nnembed.cli.options import spec_command
 @spec_command()
 @click.argument("rows", metavar="ROWS", required=False)
 def command(source: str | None, rows: str | None, **options: Any) -> None:
-    """Print the class of each row of a sheet, one a line.
+    """Print each row's class, or a gate network's outputs, one row a line.
 
-    Columns are matched to the model's features by name, and any others are ignored. A row with a
+    Columns are matched to the model's inputs by name, and any others are ignored. A row with a
     missing value gets a question mark.
 
     \b

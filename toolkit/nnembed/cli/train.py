@@ -20,7 +20,7 @@ plot_options = together(
         "pictures",
         type=click.Choice(["boundary", "error", "network", "activations"]),
         multiple=True,
-        help="What --plot draws; may repeat.  [default: all that apply]",
+        help="What --plot draws; may repeat.  [default: all that apply, but for activations]",
     ),
 )
 
@@ -41,7 +41,7 @@ def command(
 ) -> None:
     """Learn a table or a data set, and quantize it.
 
-    A rule that ends without matching the table still prints its result, but saves no model and exits 1.
+    A rule that ends without matching its rows still prints its result, but saves no model and exits 1.
 
     \b
     Examples:
@@ -73,22 +73,23 @@ def command(
 
 
 def _report(trained: "Trained", trace: bool) -> str:
-    if not trained.spec.has_table:
+    if not (trained.spec.has_table or trained.runs or trained.descent):
         from nnembed.views.classifier import classifier_text, shape_text
 
         if not trained.classifier:
             return shape_text(trained.model)
         with trained.spec.observer.training() as progress:
             return classifier_text(trained.classifier, trained.classifier.hold_out(progress))
+    from nnembed.views.rows import match_text
     from nnembed.views.training import network_text
 
     parts = [network_text(trained, trained.spec.training)]
     if trace:
         from nnembed.views.trace import trace_text
 
-        parts.insert(0, trace_text(trained.runs, trained.descent, trained.table))
+        parts.insert(0, trace_text(trained.runs, trained.descent))
     if trained.spec.problem and not trained.wrong_rows:
-        parts.append(f"It matches the table on all {len(trained.table.values):,} rows.")
+        parts.append(match_text(trained.spec.problem))
     return "\n\n".join(parts)
 
 

@@ -16,6 +16,9 @@ Engine = Literal["auto", "network", "table", "pio"]
 Effort = Literal["default", "high"]
 Missing = Literal["zero", "dont-care"]
 DecimalMark = Literal["point", "comma"]
+Values = Literal["binary", "bipolar", "binary-bipolar", "bipolar-binary"]  # of the inputs, then the targets
+Firing = Literal["at-or-above", "above"]
+Optimiser = Literal["adam", "plain"]
 TrainingProgress = Callable[[float, int], None]  # gets the fraction done, and the units so far
 
 MAX_EPOCHS = 100_000
@@ -45,20 +48,32 @@ class ReadingOptions(TypedDict, total=False):
     missing: Annotated[Missing, Option("What unlisted rows mean.")]
     minimised: Annotated[bool, Option("The rows are product terms, as Logic Friday and Digital export them.")]
     label: Annotated[str, Option("Read SPEC as a data set, with its classes in COLUMN.", "COLUMN")]
+    targets: Annotated[
+        Sequence[str], Option("Read SPEC as a data set, with a rule's targets in these.", "A,B")
+    ]
     ignore: Annotated[Sequence[str], Option("Columns that are not features.", "A,B")]
     decimal: Annotated[DecimalMark, Option("A data set's decimal mark.")]
     adc_bits: Annotated[int, Option("The features are counts of an N-bit ADC.", "N")]
 
 
 class TrainingOptions(TypedDict, total=False):
-    rule: Annotated[str, Option("How to learn a table.  [default: exact]", registry=RULES)]
+    rule: Annotated[str, Option("How to learn.  [default: exact, for a table]", registry=RULES)]
+    values: Annotated[
+        Values, Option("0 and 1, or ±1: for the inputs, then the targets.  [default: the file's]")
+    ]
     # Sums are kept to nine decimals, and must fit 32 bits as integers.
     rate: Annotated[float, Option("The learning rate.", limits=(1e-7, 1e3))]
     start: Annotated[Sequence[float], Option("Starting weights, then bias.", "W,W,B", (-1e4, 1e4))]
     epochs: Annotated[int, Option("The most passes over the rows.", "N", (1, MAX_EPOCHS))]
-    seed: Annotated[int, Option("Seeds every random choice.", "N", (0, math.inf), default=0)]
+    seed: Annotated[
+        int, Option("Seeds every random choice, and draws starting weights.", "N", (0, math.inf), default=0)
+    ]
     hidden: Annotated[Sequence[int], Option("The size of each hidden layer.", "N,N")]
     activation: Annotated[ActivationName, Option("The units' activation.")]
+    threshold: Annotated[float, Option("Fire from a fixed sum of T, and learn no bias.", "T", (-1e4, 1e4))]
+    fires: Annotated[Firing, Option("Whether a sum just at the threshold fires.  [default: at-or-above]")]
+    dead_band: Annotated[float, Option("The perceptron gives 0 for sums within ±T.", "T", (0, 1e4))]
+    optimiser: Annotated[Optimiser, Option("How backprop steps; plain is row by row.  [default: adam]")]
     effort: Annotated[Effort, Option("How long to seek fewer units.", default="default")]
     max_weight: Annotated[int, Option("Keep every weight within ±N.", "N")]
     max_fan_in: Annotated[int, Option("Let no unit read more than N signals.", "N")]
@@ -84,16 +99,19 @@ _UNTRAINED = {name: DECLARED[name][1].default for name in TrainingOptions.__anno
 
 
 class Training(SimpleNamespace):
-    """Has each training option as an attribute. With `finish`, a search that Ctrl-C stopped runs again."""
+    """Has each training option as an attribute, and in `chosen` those that were not left to their defaults.
+
+    With `finish`, a search that Ctrl-C stopped runs again.
+    """
 
     def __init__(self, finish: bool = False, **options: Unpack[TrainingOptions]) -> None:
-        super().__init__(finish=finish, **_UNTRAINED | options)
+        super().__init__(finish=finish, chosen=options, **_UNTRAINED | options)
 
     def given(self) -> list[str]:
         return [name for name, default in _UNTRAINED.items() if getattr(self, name) != default]
 
     def changed(self, **changes: Any) -> "Training":
-        return Training(**vars(self) | changes)
+        return Training(**{"finish": self.finish} | self.chosen | changes)
 
 
 def flag_of(name: str) -> str:

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nnembed.core.errors import InputError
+from nnembed.core.values import WrittenLows
 
 MAX_INPUTS = 16
 MAX_OUTPUTS = 64
@@ -15,6 +16,7 @@ MAX_FEATURES = 1024
 MAX_CLASSES = 64
 MAX_ADC_BITS = 16
 MAX_READING = 1e30  # well within single precision
+WIDE_PATTERNS = "A sheet of wider patterns, such as letters, is read with --label or --targets."
 
 Bits = NDArray[np.bool_]
 Integers = NDArray[np.int64]
@@ -43,7 +45,8 @@ def check_signals(inputs: Sequence[str], outputs: Sequence[str]) -> None:
         if not names:
             raise InputError(f"a table needs at least one {kind}.")
         if len(names) > limit:
-            raise InputError(f"{len(names)} {kind}s are more than the limit of {limit}.")
+            hint = f" {WIDE_PATTERNS}" * (kind == "input")
+            raise InputError(f"{len(names)} {kind}s are more than the limit of {limit}.{hint}")
     for name, count in Counter([*inputs, *outputs]).items():
         if count > 1:
             raise InputError(f"{count} signals are named {name!r}. Give each its own name.")
@@ -99,14 +102,38 @@ class TruthTable:
     outputs: tuple[str, ...]
     values: Bits  # False wherever `care` is False
     care: Bits
+    listed: Integers | None = None  # the rows that a file lists, in its order and with its repeats
+    written: WrittenLows = field(default_factory=WrittenLows)
 
     def __post_init__(self) -> None:
         check_signals(self.inputs, self.outputs)
+
+    def only(self, columns: Sequence[int]) -> "TruthTable":
+        """The table of just these outputs."""
+        outputs = tuple(self.outputs[at] for at in columns)
+        return replace(self, outputs=outputs, values=self.values[:, columns], care=self.care[:, columns])
+
+    def order(self) -> Integers:
+        """The rows as the file lists them, and then, counting upward, any others that have an output."""
+        if self.listed is None:
+            return np.arange(len(self.values))
+        is_implied = np.asarray(self.care.any(axis=1))
+        is_implied[self.listed] = False
+        return np.append(self.listed, np.flatnonzero(is_implied))
 
     def wrong(self, answers: Bits) -> Bits:
         """Where the answers contradict the table."""
         contradictions: Bits = (answers != self.values) & self.care
         return contradictions
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """What a rule's units are to give for each row of a data set, and how their sums choose a class."""
+
+    names: tuple[str, ...]
+    values: Floats  # rows × units
+    votes: Integers  # units × classes: 1 where the unit's sum counts toward the class's score
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,11 +144,13 @@ class DataSet:
     readings: Floats  # rows × features
     labels: Integers  # each row's index into `classes`
     adc_bits: int | None = None  # set when the readings are raw counts of an ADC
+    targets: Targets | None = None  # set when the sheet gives them, in place of classes
 
     def __post_init__(self) -> None:
         check_features(self.features, self.adc_bits)
         check_classes(self.classes)
         rows = len(as_readings(self.readings, len(self.features)))
-        if self.labels.shape != (rows,) or set(np.unique(self.labels)) != set(range(len(self.classes))):
+        found, known = set(np.unique(self.labels)), set(range(len(self.classes)))
+        if self.labels.shape != (rows,) or not (found <= known if self.targets else found == known):
             raise InputError("each row needs the number of its class, and each class needs a row.")
         check_counts(self.readings, self.adc_bits)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 
+from nnembed.core.conversion import ConversionSteps
 from nnembed.core.model import Model, Signal
 from nnembed.core.options import Engine, Observer, Training
 from nnembed.core.problem import DataSet, TruthTable
@@ -21,6 +22,7 @@ class Spec:
     engine: Engine = "auto"
     signals: Mapping[str, Signal] = field(default_factory=dict)
     kind: str | None = None  # of program, if not the usual one
+    conversion: ConversionSteps = ()  # from weights written by hand to the model's
     is_starter: bool = False  # no spec was given and none was found
     observer: Observer = field(default_factory=Observer, compare=False)
 

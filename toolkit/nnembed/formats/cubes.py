@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nnembed.core.errors import InputError
 from nnembed.core.options import Missing
-from nnembed.core.problem import Bits, TruthTable, row_numbers
+from nnembed.core.problem import Bits, Integers, TruthTable, row_numbers
 
 OFF, ON, EITHER, SILENT = range(4)  # what a cell says. A silent output leaves the matter to other lines
 Codes = NDArray[np.uint8]
@@ -30,7 +31,15 @@ class Cubes:
         if missing is None and not listed.all():
             raise self._unlisted(np.flatnonzero(~listed).tolist())
         off_by_default = (listed | (missing == "zero")) & ~self.rows_where(self.results == EITHER)
-        return TruthTable(self.inputs, self.outputs, on, on | off | off_by_default)
+        return TruthTable(self.inputs, self.outputs, on, on | off | off_by_default, self.listed_rows())
+
+    def listed_rows(self) -> Integers:
+        """In the file's order. If a line has don't-care inputs, a row stands only where it first comes."""
+        if EITHER not in self.conditions:
+            return row_numbers(self.conditions)
+        # The earliest cube has the greatest rank, and a row that none covers is left with 0.
+        ranks = self._by_row(np.arange(len(self.lines), 0, -1), np.maximum)
+        return np.argsort(-ranks, kind="stable")[: np.count_nonzero(ranks)]
 
     def on_and_off(self) -> tuple[Bits, Bits]:
         on, off = self.rows_where(self.results == ON), self.rows_where(self.results == OFF)
@@ -40,21 +49,25 @@ class Cubes:
 
     def rows_where(self, marks: Bits) -> Bits:
         """For each column of `marks` (cubes × up to 64), the rows that a marked cube covers."""
-        count = len(self.inputs)
         padded = np.zeros((len(marks), 8), np.uint8)
         padded[:, : (marks.shape[1] + 7) // 8] = np.packbits(marks, axis=1)
-        masks = padded.view(np.uint64)[:, 0]
+        rows = self._by_row(padded.view(np.uint64)[:, 0], np.bitwise_or)
+        return np.unpackbits(rows.view(np.uint8).reshape(-1, 8), axis=1, count=marks.shape[1]).view(bool)
+
+    def _by_row(self, numbers: NDArray[Any], merge: np.ufunc) -> NDArray[Any]:
+        """Each cube has a number. For each row, those of the cubes that cover it, merged with 0."""
+        count = len(self.inputs)
         keys = row_numbers(self.conditions == EITHER) << count | row_numbers(self.conditions == ON)
         # Each input in turn splits the cubes that leave it open. Merging equal halves bounds the work.
         for bit in range(count):
             if (splits := keys >> (count + bit) & 1 == 1).any():
                 keys &= ~(1 << (count + bit))
                 keys, places = np.unique(np.r_[keys, keys[splits] | 1 << bit], return_inverse=True)
-                halves, masks = np.r_[masks, masks[splits]], np.zeros(len(keys), np.uint64)
-                np.bitwise_or.at(masks, places, halves)
-        rows = np.zeros(1 << count, np.uint64)
-        np.bitwise_or.at(rows, keys, masks)
-        return np.unpackbits(rows.view(np.uint8).reshape(-1, 8), axis=1, count=marks.shape[1]).view(bool)
+                halves, numbers = np.r_[numbers, numbers[splits]], np.zeros(len(keys), numbers.dtype)
+                merge.at(numbers, places, halves)
+        rows = np.zeros(1 << count, numbers.dtype)
+        merge.at(rows, keys, numbers)
+        return rows
 
     def _conflict(self, row: int, output: int) -> InputError:
         bits = self._spell(row)

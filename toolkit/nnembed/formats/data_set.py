@@ -15,8 +15,10 @@ from nnembed.core.model import Model
 from nnembed.core.options import DecimalMark, Options
 from nnembed.core.problem import MAX_ADC_BITS, MAX_CLASSES, DataSet, Floats, Integers, check_features
 from nnembed.formats.cells import ROW_NUMBER_HEADING, check_quotes
-from nnembed.formats.data_sheet import DataSheet, unnamed_column
+from nnembed.formats.data_sheet import MAX_DATA_BYTES, DataSheet, unnamed_column
 from nnembed.formats.numbers import NumberColumn, is_missing, is_number
+from nnembed.formats.sheet import Sheet, open_sheet
+from nnembed.formats.targets import classes_of
 
 # A recording's. A column, unlike a comment, survives spreadsheets, filters and merging.
 ADC_COLUMN = "adc_bits"
@@ -30,36 +32,44 @@ class _Readings(NamedTuple):
     adc_bits: int | None
 
 
-def read_data_set(path: Path, options: Options) -> DataSet:
+def read_data_set(source: Sheet, options: Options) -> DataSet:
     """Unless `inputs` names the features, they are all columns but the ignored, ADC bits and row numbers."""
-    label, chosen, adc_bits = options["label"], options.get("inputs", ()), options.get("adc_bits")
-    with blaming(path):
-        sheet = DataSheet(path, [label, *chosen, *options.get("ignore", ())], label)
-        left_out = {*sheet.wanted, _adc_column(sheet)}
-        columns = sheet.wanted[1 : 1 + len(chosen)]
-        columns = columns or [at for at, name in enumerate(sheet.names) if name and at not in left_out]
-        features = [sheet.names[at] for at in columns]
-        check_features(features, adc_bits)
-        classes = _Classes(sheet.wanted[0], sheet.names)
-        readings = _read(sheet, columns, options.get("decimal"), adc_bits, classes)
-        _refuse_missing(readings)
-        values = readings.values
-        if not chosen and len(features) > 1:
-            kept = [at for at, name in enumerate(features) if not _numbers_rows(name, values[:, at], at == 0)]
-            if len(kept) < len(features):
-                features, values = [features[at] for at in kept], values[:, kept]
-        _check_counts(features, values, readings)
+    label, chosen, adc_bits = options.get("label"), options.get("inputs", ()), options.get("adc_bits")
+    if label and "targets" in options:
+        raise InputError("--label and --targets both say what to learn. Keep one.")
+    taught = [label] if label else options["targets"]
+    sheet = DataSheet(source, [*taught, *chosen, *options.get("ignore", ())], label)
+    left_out = {*sheet.wanted, _adc_column(sheet)}
+    columns = sheet.wanted[len(taught) :][: len(chosen)]
+    columns = columns or [at for at, name in enumerate(sheet.names) if name.strip("|") and at not in left_out]
+    features = [sheet.names[at] for at in columns]
+    check_features(features, adc_bits)
+    classes = _Classes(sheet.wanted[0], sheet.names) if label else None
+    target_columns = [] if label else sheet.wanted[: len(taught)]
+    readings = _read(sheet, columns + target_columns, options.get("decimal"), adc_bits, classes, True)
+    _refuse_missing(readings)
+    values, target_values = np.split(readings.values, [len(columns)], axis=1)
+    if not chosen and len(features) > 1:
+        kept = [at for at, name in enumerate(features) if not _numbers_rows(name, values[:, at], at == 0)]
+        if len(kept) < len(features):
+            features, values = [features[at] for at in kept], values[:, kept]
+    _check_counts(features, values, readings)
+    if classes:
         names, labels = classes.in_order()
         return DataSet(tuple(features), classes.heading, names, values, labels, readings.adc_bits)
+    names, labels, targets = classes_of(tuple(sheet.names[at] for at in target_columns), target_values)
+    return DataSet(
+        tuple(features), " ".join(targets.names), names, values, labels, readings.adc_bits, targets
+    )
 
 
-def read_readings(path: Path, model: Model, decimal: DecimalMark | None) -> Floats:
-    """The columns that a model reads, found by name, in the model's order. A missing value is NaN."""
+def read_readings(path: Path, model: Model, decimal: DecimalMark | None) -> tuple[Floats, Integers]:
+    """The columns that a model reads, found by name, and each row's line. A missing value is NaN."""
     with blaming(path):
-        sheet = DataSheet(path, model.inputs)
-        readings = _read(sheet, sheet.wanted, decimal, None, None)
+        sheet = DataSheet(open_sheet(path, MAX_DATA_BYTES), model.inputs)
+        readings = _read(sheet, sheet.wanted, decimal, None)
         check_same_adc(readings.adc_bits, model)
-        return readings.values
+        return readings.values, readings.lines
 
 
 def check_same_adc(adc_bits: int | None, model: Model) -> None:
@@ -79,23 +89,24 @@ def _read(
     wanted: Sequence[int],
     decimal: DecimalMark | None,
     adc_bits: int | None,
-    classes: "_Classes | None",
+    classes: "_Classes | None" = None,
+    is_training: bool = False,
 ) -> _Readings:
     adc_column = _adc_column(sheet)
     taken = [*wanted, *([] if adc_column is None else [adc_column])]
     columns = [NumberColumn(sheet.names[at], decimal, sheet.separator) for at in taken]
     line_blocks = []
-    for rows in sheet.blocks(with_empty_cells=classes is None):
+    for rows in sheet.blocks(with_empty_cells=not is_training):
         lines = [row.line for row in rows]
         cells, width = list(chain.from_iterable(row.cells for row in rows)), len(sheet.names)
         # A first column with no name is the index that pandas and R write, which has no fractions.
-        if classes and not sheet.names[0] and is_number(first := cells[0]) and not first.isdigit():
+        if is_training and not sheet.names[0] and is_number(first := cells[0]) and not first.isdigit():
             raise unnamed_column(first, 0, lines[0])
         try:
             for column, at in zip(columns, taken, strict=True):
                 column.add(cells[at::width], lines)
         except InputError as error:
-            remedy = " To train without that column, name it after --ignore." if classes else ""
+            remedy = " To train without that column, name it after --ignore." if is_training else ""
             raise InputError(error.cause + remedy, line=error.line) from None
         if classes:
             classes.add(cells[classes.column :: width], lines)
@@ -221,5 +232,5 @@ def _spelling(name: str) -> str:
 
 def _natural_order(name: str) -> tuple[float, list[str]]:
     """Numbers by their value, and then words, with "zone 9" before "zone 10"."""
-    value = float(name) if re.fullmatch(r"[-+]?\d+(\.\d+)?", name) else math.inf
+    value = float(name.replace("−", "-")) if re.fullmatch(r"[-+−]?\d+(\.\d+)?", name) else math.inf
     return value, [part.rjust(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, pairwise
-from pathlib import Path
 
 from nnembed.core.errors import InputError, blaming
 from nnembed.formats.cells import FORMULA_ERROR
 from nnembed.formats.numbers import is_missing, is_number
 from nnembed.formats.options import positions
-from nnembed.formats.sheet import Row, open_sheet
+from nnembed.formats.sheet import Row, Sheet
 
 MAX_DATA_BYTES = 512 * 2**20
 _MOST_TITLE_ROWS = 50  # more than any logger writes above its header
@@ -22,8 +21,8 @@ class DataSheet:
     The columns of a sheet with no header are called column1, column2 and so on.
     """
 
-    def __init__(self, path: Path, wanted: Sequence[str], label: str | None = None) -> None:
-        rows, self.separator = open_sheet(path, MAX_DATA_BYTES)
+    def __init__(self, sheet: Sheet, wanted: Sequence[str], label: str | None = None) -> None:
+        rows, self.separator = sheet
         top = list(islice(rows, _MOST_TITLE_ROWS))
         if not top:
             raise InputError("is empty. It needs a header with the columns' names, then rows of readings.")

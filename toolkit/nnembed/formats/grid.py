@@ -113,7 +113,8 @@ def _first_values(top: list[Row]) -> int:
             at -= 1
         return at
     raise InputError(
-        "has no rows of 0 and 1 under a header. If it is a data set, name its classes' column with --label."
+        "has no rows of 0 and 1 under a header. If it is a data set, name its classes' column with --label, "
+        "or a rule's real targets with --targets."
     )
 
 

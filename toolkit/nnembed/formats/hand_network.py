@@ -4,14 +4,19 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Literal
 
 import numpy as np
 
 from nnembed.core.activation import CURVE_SCALES, ON_PAPER
+from nnembed.core.conversion import FOR_BITS, FOR_STRICT, ConversionSteps, unit_conversion
 from nnembed.core.errors import InputError
 from nnembed.core.model import Model, Unit
 from nnembed.core.options import ActivationName
 from nnembed.core.problem import all_rows
+from nnembed.core.values import Lows
+
+Comparison = Literal["at-or-above", "above", "at-or-below", "below"]
 
 _CURVE_SHIFT = 12  # bits of fraction that a curve's weights keep
 _RELU_MOST = 255
@@ -25,42 +30,79 @@ class WrittenUnit:
     weights: Mapping[str, Fraction]
     bias: Fraction
     activation: ActivationName
+    fires: Comparison
+
+    @property
+    def sign(self) -> int:
+        """A sum at or below θ is a negated sum at or above −θ."""
+        return -1 if self.fires.endswith("below") else 1
+
+    @property
+    def is_strict(self) -> bool:
+        return self.fires in ("above", "below")
 
 
-def integer_network(inputs: Sequence[str], written: Sequence[WrittenUnit], outputs: dict[str, str]) -> Model:
-    """Whole weights stay as written. Fractions are scaled away, which changes no unit's decision."""
+def integer_network(
+    inputs: Sequence[str], written: Sequence[WrittenUnit], outputs: dict[str, str], lows: Lows
+) -> tuple[Model, ConversionSteps]:
+    """Whole weights over 0 and 1 stay as written. No change to the others changes a unit's decision.
+
+    A hard limit that does not fire gives the targets' value for false.
+    """
     ones = dict.fromkeys(inputs, 1)  # the integer that stands for 1.0 in each signal
+    bipolar = {*inputs} if lows.input else set()
+    bipolar |= {unit.name for unit in written if lows.target and unit.activation == "step"}
     units = []
+    conversion: ConversionSteps = ()
     for unit in written:
-        terms = [unit.bias, *(weight / ones[name] for name, weight in unit.weights.items())]
+        given = np.array([*unit.weights.values(), unit.bias])
+        upright = unit.sign * given
+        moved = upright * [*(name in bipolar for name in unit.weights), False]
+        over_bits = upright + moved
+        over_bits[-1] -= moved.sum()
+        terms = over_bits / [*(ones[name] for name in unit.weights), 1]
         if unit.activation in CURVE_SCALES:
             steps, ones[unit.name] = CURVE_SCALES[unit.activation]
             scale, shift = steps << _CURVE_SHIFT, _CURVE_SHIFT
         else:
             scale, shift = math.lcm(*(term.denominator for term in terms)), 0
             ones[unit.name] = scale if unit.activation in ("linear", "relu") else 1
-        bias, *weights = (round(term * scale) for term in terms)
+        *weights, bias = whole = [round(term * scale) for term in terms]
+        bias -= unit.is_strict
         units.append(
             Unit(unit.name, dict(zip(unit.weights, weights, strict=True)), bias, unit.activation, shift)
         )
+        divided = "".join(f", {name}'s over {ones[name]:,}" for name in unit.weights if ones[name] > 1)
+        conversion += unit_conversion(
+            unit.name,
+            [
+                ("as written", given),
+                ("negated, since it fires below its threshold", upright),
+                (FOR_BITS, over_bits),
+                (f"times {scale:,}{divided}, to give whole numbers", whole),
+                (FOR_STRICT, [*weights, bias]),
+            ],
+        )
     model = Model(tuple(inputs), tuple(units), outputs)
     if any(unit.activation in ("relu", *CURVE_SCALES) for unit in written):
-        _check_against_paper(model, written)
-    return model
+        _check_against_paper(model, written, lows)
+    return model, conversion
 
 
-def _check_against_paper(model: Model, written: Sequence[WrittenUnit]) -> None:
+def _check_against_paper(model: Model, written: Sequence[WrittenUnit], lows: Lows) -> None:
     """On the chip the curves are tables and ReLU stops at 255, so a close call could go the other way."""
     rows = all_rows(len(model.inputs))
-    values = dict(zip(model.inputs, rows.T * 1.0, strict=True))
+    values = dict(zip(model.inputs, np.where(rows.T, 1.0, lows.input), strict=True))
     is_true = {}
     for unit in written:
         total = np.full(len(rows), float(unit.bias))
         for name, weight in unit.weights.items():
             total += float(weight) * values[name]
-        value = values[unit.name] = ON_PAPER[unit.activation].value(
-            total.round(9)
-        )  # 0.1 + 0.2 must reach 0.3
+        total = unit.sign * total.round(9)  # 0.1 + 0.2 must reach 0.3
+        value = ON_PAPER[unit.activation].value(total)
+        if unit.activation == "step":
+            value = np.where(total > 0 if unit.is_strict else total >= 0, 1.0, lows.target)
+        values[unit.name] = value
         is_true[unit.name] = value >= 0.5 if unit.activation == "sigmoid" else value > 0
     for (output, name), answers in zip(model.outputs.items(), model.answers(rows).T, strict=True):
         if len(wrong := np.flatnonzero(answers != is_true[name])):

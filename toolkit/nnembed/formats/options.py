@@ -81,7 +81,11 @@ def check_options(options: Mapping[str, Any]) -> Options:
 
 def apply_options(spec: Spec, options: Options) -> Spec:
     training = {name: value for name, value in options.items() if name in TrainingOptions.__annotations__}
-    idle = [name for name, value in training.items() if name != "seed" and value not in ("exact", "default")]
+    idle = [
+        name
+        for name, value in training.items()
+        if name != "seed" and value not in ("exact", getattr(spec.training, name))
+    ]
     if spec.model and idle:
         raise InputError(
             f"{spec.name} is a finished network, so {idle[0]} would change nothing. "
@@ -144,13 +148,15 @@ def _keep_outputs(spec: Spec, wanted: Sequence[str]) -> Spec:
         names = tuple(model.outputs)
     else:
         raise InputError(
-            "--outputs is for truth tables. A data set takes --label, to name its classes' column."
+            "--outputs is for truth tables. A data set takes --label, for its classes' column, or --targets."
         )
     columns = positions(wanted, names, "output")
     kept = tuple(names[at] for at in columns)
     if isinstance(table, TruthTable):
-        table = TruthTable(table.inputs, kept, table.values[:, columns], table.care[:, columns])
+        table = table.only(columns)
     signals = {name: signal for name, signal in spec.signals.items() if name in kept or name not in names}
     if model:
         model = Model(model.inputs, model.live_units(kept), {name: model.outputs[name] for name in kept})
-    return replace(spec, problem=table, model=model, signals=signals)
+    live = {unit.name for unit in model.units} if model else ()
+    conversion = tuple(step for step in spec.conversion if step.unit in live)
+    return replace(spec, problem=table, model=model, signals=signals, conversion=conversion)

@@ -40,7 +40,7 @@ def read_pla(text: str) -> TruthTable:
     on, off = cubes.on_and_off()
     either = cubes.rows_where(cubes.results == EITHER)
     care = (on & ~either) | off if "r" in kind else ~either
-    return TruthTable(inputs, outputs, on & care, care)
+    return TruthTable(inputs, outputs, on & care, care, cubes.listed_rows())
 
 
 def _split(text: str) -> _Parts:

@@ -4,20 +4,22 @@ import re
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, cast
 
 import msgspec
 
 from nnembed.core.errors import InputError, choices
-from nnembed.core.model import Level, Model, Pull, Signal
+from nnembed.core.model import Level, Pull, Signal
 from nnembed.core.options import Options
 from nnembed.core.problem import DataSet, TruthTable
 from nnembed.core.registry import RULES
 from nnembed.core.spec import Spec
+from nnembed.core.values import LOWS, values_of
 from nnembed.formats.cells import signal_name
-from nnembed.formats.hand_network import WrittenUnit, integer_network
+from nnembed.formats.hand_network import Comparison, WrittenUnit, integer_network
 from nnembed.formats.options import OPTION_CHECKS, Validator, apply_options, positions, validator
-from nnembed.formats.source import read_source, read_table_text
+from nnembed.formats.sheet import text_sheet
+from nnembed.formats.source import names_a_data_set, read_source, read_table_text
 from nnembed.formats.toml_document import TomlDocument
 
 FILE_NAME = "nnembed.toml"
@@ -72,7 +74,7 @@ _UNIT: dict[str, Validator] = {
     "weights": _weights,
     "threshold": _fraction,
     "bias": _fraction,
-    "fires": validator(Literal["at-or-above", "at-or-below"]),
+    "fires": validator(Comparison),
     "activation": OPTION_CHECKS["activation"],
 }
 
@@ -90,11 +92,14 @@ def read_project(path: Path, overrides: Options) -> Spec:
     if "rule" in overrides:  # what the file sets for its own rule must not bar the way to another
         for key in {*RULES[own.get("rule", "exact")].settings} - {*RULES[overrides["rule"]].settings}:
             own.pop(key, None)
+    for given, replaced in (("seed", "start"), ("start", "seed")):  # both give the starting weights
+        if given in overrides:
+            own.pop(replaced, None)
     options: Options = own | overrides
 
     spec = replace(_problem(document, top, options), name=str(path))
     if "units" in top:
-        spec = replace(spec, model=_network(document, top, spec, options))
+        spec = _with_network(document, top, spec, options)
     spec = replace(spec, signals=_signals(document, spec))
     for key in [key for key in own if key not in overrides]:
         with document.blaming(key):
@@ -107,6 +112,10 @@ def _problem(document: TomlDocument, top: dict[str, Any], options: Options) -> S
         with document.blaming("table"):
             if "spec" in top:
                 raise InputError("spec and table both say what to learn. Keep one.")
+            if names_a_data_set(options):
+                from nnembed.formats.data_set import read_data_set
+
+                return Spec("", read_data_set(text_sheet(document.in_place("table")), options))
             table, signals = read_table_text(document.in_place("table"), options)
         return Spec("", table, signals=signals)
     with document.blaming("spec"):
@@ -137,7 +146,7 @@ def _signals(document: TomlDocument, spec: Spec) -> dict[str, Signal]:
     return signals
 
 
-def _network(document: TomlDocument, top: dict[str, Any], spec: Spec, options: Options) -> Model:
+def _with_network(document: TomlDocument, top: dict[str, Any], spec: Spec, options: Options) -> Spec:
     units = [_unit(document, name) for name in top["units"]]
     names = [unit.name for unit in units]
     read = list(dict.fromkeys(name for unit in units for name in unit.weights))
@@ -146,6 +155,7 @@ def _network(document: TomlDocument, top: dict[str, Any], spec: Spec, options: O
     with document.blaming("units"):
         if spec.model or isinstance(table, DataSet):
             raise InputError("units can be checked against a truth table, but not a data set or a model.")
+        values = options.get("values") or (table and values_of(table.written)) or "binary"
     with document.blaming("inputs"):
         if table and options.get("inputs", table.inputs) != table.inputs:
             raise InputError(f"the table's inputs are {', '.join(table.inputs)}. Leave this line out.")
@@ -163,7 +173,9 @@ def _network(document: TomlDocument, top: dict[str, Any], spec: Spec, options: O
         if "outputs" in options:
             known = list(table.outputs if table else names)
             wanted = [known[at] for at in positions(options["outputs"], known, "output")]
-        return integer_network(inputs, units, _outputs(wanted, names, unread, table))
+        outputs = _outputs(wanted, names, unread, table)
+        model, conversion = integer_network(inputs, units, outputs, LOWS[values])
+    return replace(spec, model=model, conversion=conversion, training=spec.training.changed(values=values))
 
 
 def _outputs(
@@ -187,8 +199,10 @@ def _unit(document: TomlDocument, name: str) -> WrittenUnit:
     with document.blaming("units", name):
         if "weights" not in settings or ("threshold" in settings) == ("bias" in settings):
             raise InputError(f"unit {name!r} needs weights, and either a threshold or a bias.")
-        # A sum at or below θ is a negated sum at or above −θ.
-        sign = -1 if settings.get("fires") == "at-or-below" else 1
-        weights = {source: sign * weight for source, weight in settings["weights"].items()}
+        fires, activation = settings.get("fires", "at-or-above"), settings.get("activation", "step")
+        if fires in ("above", "below") and activation != "step":
+            raise InputError(
+                f'fires = "{fires}" is for a hard limit, not {activation}. Leave one of them out.'
+            )
         bias = settings["bias"] if "bias" in settings else -settings["threshold"]
-        return WrittenUnit(signal_name(name), weights, sign * bias, settings.get("activation", "step"))
+        return WrittenUnit(signal_name(name), settings["weights"], bias, activation, fires)

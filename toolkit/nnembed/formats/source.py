@@ -40,16 +40,21 @@ def read_source(source: str, options: Options, folder: Path = Path()) -> Spec:
     raise InputError(f"{source[:80]!r} is not a file or a built-in. {choices(source[:80], BUILT_IN_NAMES)}")
 
 
+def names_a_data_set(options: Options) -> bool:
+    return "label" in options or "targets" in options
+
+
 def read_file(path: Path, options: Options) -> Spec:
     with blaming(path):
         if path.name.lower().endswith(".toml.txt") and path.is_file():
             raise added_txt(path)
         if path.suffix.lower() == ".json":
             return Spec.of_model(str(path), read_model(path))
-        if "label" in options:
+        if names_a_data_set(options):
             from nnembed.formats.data_set import read_data_set
+            from nnembed.formats.data_sheet import MAX_DATA_BYTES
 
-            return Spec(str(path), read_data_set(path, options))
+            return Spec(str(path), read_data_set(open_sheet(path, MAX_DATA_BYTES), options))
         if is_workbook(path):
             table, signals = read_rows(open_sheet(path).rows, options)
         else:

@@ -9,8 +9,9 @@ import numpy as np
 from nnembed.core.errors import InputError
 from nnembed.core.model import Signal
 from nnembed.core.options import Options
-from nnembed.core.problem import TruthTable, check_signals, row_numbers
-from nnembed.formats.cells import HIGH, LOW, OTHER, ROW_NUMBER_HEADING, TRUTH
+from nnembed.core.problem import MAX_INPUTS, WIDE_PATTERNS, TruthTable, check_signals, row_numbers
+from nnembed.core.values import WrittenLows
+from nnembed.formats.cells import HIGH, LOW, MINUS_ONE, OTHER, ROW_NUMBER_HEADING, TRUTH
 from nnembed.formats.cubes import EITHER, OFF, SILENT, Codes, Cubes
 from nnembed.formats.grid import Grid, find_grid
 from nnembed.formats.options import positions
@@ -34,14 +35,24 @@ def read_delimited(text: str, options: Options) -> WiredTable:
 
 def read_rows(rows: Iterator[Row], options: Options) -> WiredTable:
     grid = find_grid(rows, options.get("inputs", ()), options.get("outputs", ()))
-    cubes, signals = _cubes(grid, options)
+    truth = _TRUTH_OF[grid.codes]
+    sides = _inputs_and_outputs(grid, truth, options)
+    inputs, outputs = (tuple(grid.names[at] for at in side) for side in sides)
+    check_signals(inputs, outputs)
+    table = _table(grid, Cubes(inputs, outputs, truth[:, sides[0]], truth[:, sides[1]], grid.lines), options)
+    in_volts = [at for side in sides if np.isin(grid.codes[:, side], (LOW, HIGH)).any() for at in side]
+    written = WrittenLows(*(_lows(grid.codes[:, side]) for side in sides))
+    return replace(table, written=written), {grid.names[at]: Signal(active="high") for at in in_volts}
+
+
+def _table(grid: Grid, cubes: Cubes, options: Options) -> TruthTable:
     if options.get("minimised"):
         # No minimiser lists a term that turns nothing on, so such a line was typed to say "off".
         is_term = (cubes.results != OFF).any(axis=1, keepdims=True)
         results = np.where(is_term & (cubes.results == OFF), np.uint8(SILENT), cubes.results)
-        return replace(cubes, results=results).table(options.get("missing", "zero")), signals
+        return replace(cubes, results=results).table(options.get("missing", "zero"))
     try:
-        return cubes.table(options.get("missing")), signals
+        return cubes.table(options.get("missing"))
     except InputError as error:
         if not grid.divide or grid.codes.max() > EITHER:
             raise
@@ -50,14 +61,8 @@ def read_rows(rows: Iterator[Row], options: Options) -> WiredTable:
         ) from None
 
 
-def _cubes(grid: Grid, options: Options) -> tuple[Cubes, dict[str, Signal]]:
-    truth = _TRUTH_OF[grid.codes]
-    sides = _inputs_and_outputs(grid, truth, options)
-    inputs, outputs = (tuple(grid.names[at] for at in side) for side in sides)
-    check_signals(inputs, outputs)
-    in_volts = [at for side in sides if np.isin(grid.codes[:, side], (LOW, HIGH)).any() for at in side]
-    signals = {grid.names[at]: Signal(active="high") for at in in_volts}
-    return Cubes(inputs, outputs, truth[:, sides[0]], truth[:, sides[1]], grid.lines), signals
+def _lows(codes: Codes) -> frozenset[int]:
+    return frozenset(low for low, code in ((0, OFF), (-1, MINUS_ONE)) if code in codes)
 
 
 def _inputs_and_outputs(grid: Grid, truth: Codes, options: Options) -> tuple[list[int], list[int]]:
@@ -77,6 +82,7 @@ def _inputs_and_outputs(grid: Grid, truth: Codes, options: Options) -> tuple[lis
             raise InputError(
                 f"cannot tell which of the columns {', '.join(grid.names)} are outputs. "
                 f"Name them, as in --outputs {grid.names[-1]}, or put an empty column before them."
+                + f" {WIDE_PATTERNS}" * (len(columns) > MAX_INPUTS + 1)
             )
         _refuse_outputs_first(grid.names, truth, divide)
     return columns[:divide], columns[divide:]

@@ -41,7 +41,9 @@ class TomlDocument:
             cause = f"{place[1]} at column {place[3]}" if place else str(error)
             hint = next((hint for start, hint in _HINTS.items() if cause.startswith(start)), "")
             if place:
-                hint = _number_hint(f"{self.text}\n".split("\n")[int(place[2]) - 1], int(place[3]) - 1) or hint
+                hint = (
+                    _number_hint(f"{self.text}\n".split("\n")[int(place[2]) - 1], int(place[3]) - 1) or hint
+                )
             raise InputError(
                 f"is not valid TOML: {cause}.{hint}", path, int(place[2]) if place else None
             ) from None

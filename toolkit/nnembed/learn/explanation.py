@@ -7,7 +7,8 @@ import numpy as np
 
 from nnembed.core.model import Model, Unit
 from nnembed.core.problem import Floats, TruthTable, all_rows
-from nnembed.learn.one_unit.run import Run, as_on_paper
+from nnembed.learn.one_unit.response import as_on_paper
+from nnembed.learn.one_unit.run import Run
 from nnembed.learn.synth.proof import Proof, inseparability_proof
 from nnembed.learn.synth.single_unit import smallest_unit
 
@@ -70,12 +71,12 @@ def _verdict(table: TruthTable, column: int, model: Model, run: Run | None, is_r
 
     output, best = table.outputs[column], smallest_unit(table, column)
     smallest = input_weights(best, table.inputs) if best else None
-    wants_bipolar = run and run.examples.bipolar
+    wants_bipolar = bool(run and run.examples.patterns.lows.input)
     return Verdict(
         output,
         proof=None if best else inseparability_proof(table, column),
         is_right=is_right,
-        learned=measured(run.weights, run.examples.bipolar) if run else None,
+        learned=measured(run.boundary, wants_bipolar) if run else None,
         in_model=measured(input_weights(output_unit(model, output), table.inputs)),
         smallest=measured(smallest),
         smallest_bipolar=measured(_as_bipolar(smallest), True)

@@ -12,7 +12,8 @@ from nnembed.learn.explanation import Verdict, Weights
 from nnembed.learn.synth.proof import Proof
 from nnembed.views.mistakes import row_text
 from nnembed.views.model import number
-from nnembed.views.text import printable, text_table
+from nnembed.views.rows import rows_to_show
+from nnembed.views.text import counted, printable, text_table
 from nnembed.views.trace import plain_numbers
 from nnembed.views.training import values_text
 
@@ -40,7 +41,8 @@ def sums_text(table: TruthTable, model: Model) -> str:
     every = all_rows(len(table.inputs))
     answers = model.answers(every)
     wrong = table.wrong(answers)
-    rows = _shown_rows(wrong)
+    listed = rows_to_show(table, _ALL_ROWS_UP_TO)
+    rows = _shown_rows(listed, wrong)
     sums, values = model.evaluate(every[rows])
     wanted = np.where(table.care[rows], table.values[rows].astype(int).astype(str), "x").astype(object)
     wanted[wrong[rows]] += " (wrong)"
@@ -58,16 +60,18 @@ def sums_text(table: TruthTable, model: Model) -> str:
             *groups,
         ]
     title = "Each unit's sum -> value"
-    if len(rows) < len(every):
-        title += f", on {len(rows)} of {len(every):,} rows (for the rest, use --json)"
+    if len(rows) < len(listed):
+        title += f", on {len(rows)} of {len(listed):,} rows (for the rest, use --json)"
+    elif len(listed) < len(every):
+        title += f", on the table's {counted(len(listed), 'row')}"
     return f"{title}:\n" + "\n\n".join(_rows_table(table, rows, group) for group in groups)
 
 
-def _shown_rows(wrong: Bits) -> Integers:
+def _shown_rows(listed: Integers, wrong: Bits) -> Integers:
     """All of a small table. Of a large one, its first wrong rows and a fixed random sample."""
-    if len(wrong) <= _ALL_ROWS_UP_TO:
-        return np.arange(len(wrong))
-    sample = np.random.default_rng(0).choice(len(wrong), _SAMPLED_ROWS, replace=False)
+    if len(listed) <= _ALL_ROWS_UP_TO:
+        return listed
+    sample = np.random.default_rng(0).choice(listed, _SAMPLED_ROWS, replace=False)
     return np.union1d(np.flatnonzero(wrong.any(axis=1))[:_SAMPLED_ROWS], sample)
 
 

@@ -1,32 +1,47 @@
-"""A gate network as text."""
+"""A network as text."""
 
 from collections.abc import Iterable
+from functools import partial
 
-from nnembed.core.model import Model, Unit
+from nnembed.core.activation import CURVE_SCALES
+from nnembed.core.model import Model, Scaling, Unit
 from nnembed.firmware.c_text import signed_sum
 from nnembed.views.text import counted, printable
 
-
-def number(value: float) -> str:
-    """As a student would write it: 1, not 1.0, and at most four decimals unless that would hide it."""
-    return f"{value + 0.0:.2g}" if abs(value) < 1e-3 else f"{value:.4f}".rstrip("0").rstrip(".")
+PLACES_ON_PAPER = 6  # the most to which textbooks work their exercises
 
 
-def vector(values: Iterable[float]) -> str:
-    return f"({', '.join(map(number, values))})"
+def number(value: float, places: int = 4) -> str:
+    """As a student would write it: 1, not 1.0, and no more decimals than these unless that would hide it."""
+    if abs(value) < 10 ** (1 - places):
+        return f"{value + 0.0:.2g}"
+    return f"{value:.{places}f}".rstrip("0").rstrip(".")
+
+
+def vector(values: Iterable[float], places: int = 4) -> str:
+    return f"({', '.join(number(value, places) for value in values)})"
 
 
 def sum_text(weights: Iterable[tuple[str, float]], bias: float) -> str:
     """Such as "2·a + b - 3"."""
+    size = partial(number, places=PLACES_ON_PAPER)
     terms = [
-        (weight, name if abs(weight) == 1 else f"{number(abs(weight))}·{name}") for name, weight in weights
+        (weight, name if abs(weight) == 1 else f"{size(abs(weight))}·{name}") for name, weight in weights
     ]
-    return signed_sum([term for term in (*terms, (bias, number(abs(bias)))) if term[0]] or [(0, "0")])
+    return signed_sum([term for term in (*terms, (bias, size(abs(bias)))) if term[0]] or [(0, "0")])
 
 
 def unit_text(unit: Unit) -> str:
     total = sum_text(unit.weights.items(), unit.bias)
+    if unit.activation in CURVE_SCALES:
+        return curve_text(unit, f"({total})")
     return f"{unit.activation}(({total}) >> {unit.shift})" if unit.shift else f"{unit.activation}({total})"
+
+
+def curve_text(unit: Unit, total: str) -> str:
+    """A sigmoid or tanh unit with its scaling, so that a calculator gives its value, but for rounding."""
+    steps, one = CURVE_SCALES[unit.activation]
+    return f"{one}·{unit.activation}({total} / {steps << unit.shift})"
 
 
 def size_text(model: Model) -> str:
@@ -35,6 +50,19 @@ def size_text(model: Model) -> str:
         f"{counted(len(model.units), 'unit')}, {counted(model.connections, 'connection')}, "
         f"depth {model.depth}, largest weight {largest}"
     )
+
+
+def scaling_text(model: Model) -> str:
+    """Features that are scaled alike share a line."""
+    alike: dict[Scaling, list[str]] = {}
+    for name, scaling in model.scaling.items():
+        alike.setdefault(scaling, []).append(name)
+    lines = [
+        f"  {', '.join(names)}: ({sum_text([('reading', 1)], -scaling.offset)}) × {scaling.scale:g}"
+        for scaling, names in alike.items()
+    ]
+    title = "Its features are the readings, scaled, rounded down and held within 0 to 255:"
+    return "\n".join([title, *map(printable, lines)])
 
 
 def model_text(model: Model) -> str:

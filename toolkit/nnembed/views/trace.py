@@ -1,80 +1,144 @@
 """The table that a student fills in on paper, as text and as JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from nnembed.core.errors import InputError
-from nnembed.core.problem import Floats, TruthTable
-from nnembed.learn.mlp.quantize import unit_names
-from nnembed.learn.one_unit.run import Run
-from nnembed.learn.rules.backprop import Descent
-from nnembed.views.model import number
+from nnembed.core.problem import Floats
+from nnembed.learn.mlp.descent import Descent
+from nnembed.learn.mlp.plain import RowStep, output_activation
+from nnembed.learn.one_unit.response import as_on_paper
+from nnembed.learn.one_unit.run import Run, Steps
+from nnembed.views.model import PLACES_ON_PAPER, number, vector
 from nnembed.views.text import printable, text_table
-from nnembed.views.training import values_text
+from nnembed.views.training import patterns_text, response_text
 
 MAX_STEPS = 100_000
+_MOST_WEIGHTS = 4_000_000  # in all the steps together
 _MOST_WEIGHT_COLUMNS = 20
-_FORMULAS = {"hebb": "t × x", "perceptron": "(t - y) × x", "delta": "(t - y) × x, where y is the sum"}
 
 
 @dataclass(frozen=True)
 class TraceTable:
     title: str
     header: list[str]
-    rows: list[list[str]]  # the first holds the starting weights
+    rows: list[list[str]]  # those that hold the starting weights begin with "start"
     given: int  # how many leading columns a worksheet fills in
 
 
-def run_table(run: Run) -> TraceTable:
+def run_table(run: Run, as_vectors: bool = False) -> TraceTable:
+    """With `as_vectors`, the inputs, the changes and the weights get a column each, to fit a page."""
     examples, steps = run.examples, run.steps()
-    inputs = examples.table.inputs
-    weights = [*(f"w({name})" for name in inputs), "bias"]
-    header = ["epoch", *inputs, "t", "sum", "y", *(f"Δ{name}" for name in weights), *weights]
-    columns = [steps.epochs, steps.inputs[:, :-1], steps.targets, steps.sums, steps.outputs]
-    start = ["start", *[""] * (len(header) - len(weights) - 1), *map(number, run.history[0])]
-    rows = _cells(np.column_stack([*columns, steps.changes, steps.weights]))
+    inputs = examples.patterns.input_names
+    names = [*(f"w({name})" for name in inputs), *["bias"] * examples.has_bias]
+
+    def spread(headings: Sequence[str], folded: str, values: Floats) -> list[tuple[str, list[str]]]:
+        cells = _cells(values[:, : len(headings)])
+        if as_vectors:
+            return [(folded, [f"({', '.join(row)})" for row in cells])]
+        return [(heading, [row[at] for row in cells]) for at, heading in enumerate(headings)]
+
+    given = [
+        ("epoch", _cells(steps.epochs)),
+        *spread(inputs, "x", steps.inputs),
+        ("t", _cells(steps.targets)),
+    ]
+    worked = [("sum", _cells(steps.sums)), ("y", _cells(steps.outputs))]
+    if run.rule == "delta":
+        worked += zip(["(t-y)²", "Σ(t-y)²"], map(_cells, _squared_errors(run, steps)), strict=True)
+    worked += spread([f"Δ{name}" for name in names], "Δw", steps.changes)
+    columns = [(heading, ["", *cells]) for heading, cells in given + worked]
+    columns += spread(names, "w", np.vstack([run.history[0], steps.weights]))
+    rows = [list(row) for row in zip(*(cells for _, cells in columns), strict=True)]
+    rows[0][0] = "start"
     title = (
-        f"{examples.output}: Δw = {number(run.rate)} × {_FORMULAS[run.rule]}, "
-        f"with values {values_text(examples.bipolar)}"
+        f"{examples.output}: Δw = {number(run.rate, PLACES_ON_PAPER)} × {run.formula}, "
+        f"with {patterns_text(examples.patterns)}. {response_text(examples)}"
     )
-    return TraceTable(title, header, [start, *rows], given=len(inputs) + 2)
+    return TraceTable(title.strip(), [heading for heading, _ in columns], rows, len(given))
 
 
-def descent_table(descent: Descent, table: TruthTable) -> TraceTable:
-    """Backpropagation adds up the rows' gradients before it moves, so this has a line for each epoch."""
+def _squared_errors(run: Run, steps: Steps) -> tuple[Floats, Floats]:
+    """Each row's, and the total so far in its epoch."""
+    squares = np.square(steps.targets - steps.sums)
+    totals = squares.reshape(run.epochs, len(run.examples.rows)).cumsum(axis=1).ravel()
+    return as_on_paper(squares), as_on_paper(totals)
+
+
+def epoch_table(descent: Descent) -> TraceTable:
+    """Adam adds up the rows' gradients before it moves, so its trace has a line for each epoch."""
     header = ["epoch", "error", "wrong rows"]
     columns = [np.arange(len(descent.errors)), descent.errors, descent.wrong_counts]
     if 0 < descent.history.shape[1] <= _MOST_WEIGHT_COLUMNS:
-        header += [
-            f"{unit}({source})" for unit, sources in _units(descent, table) for source in (*sources, "bias")
-        ]
+        header += [f"{unit}({source})" for unit, sources in descent.units() for source in (*sources, "bias")]
         columns.append(descent.history)
-    rows = _cells(np.column_stack(columns))
+    rows = _cells(np.column_stack(columns), places=4)
     rows[0][0] = "start"
-    return TraceTable(
-        f"Backpropagation at rate {number(descent.rate)}, with inputs -1 and +1", header, rows, 1
+    title = (
+        f"Backpropagation by Adam on the cross-entropy, at rate {number(descent.rate)}, with "
+        f"{patterns_text(descent.patterns)}. For steps that can be worked by hand, give --optimiser plain."
     )
+    return TraceTable(title, header, rows, 1)
 
 
-def trace_text(runs: Sequence[Run], descent: Descent | None, table: TruthTable) -> str:
-    _check_length(runs)
-    traces = [descent_table(descent, table)] if descent else map(run_table, runs)
+def unit_table(descent: Descent, steps: Iterable[tuple[int, RowStep]]) -> TraceTable:
+    """Plain descent, with a line for each unit at each of these steps."""
+    patterns, names = descent.patterns, [name for name, _ in descent.units()]
+    on_paper = {"places": PLACES_ON_PAPER}
+    starts = (unit for layer in descent.start.units() for unit in layer)
+    rows = [
+        ["start", "", name, *[""] * 5, vector(weights, **on_paper)]
+        for name, weights in zip(names, starts, strict=True)
+    ]
+    for epoch, step in steps:
+        cared = zip(patterns.targets[step.row], patterns.care[step.row], strict=True)
+        targets = [number(target, **on_paper) if care else "x" for target, care in cared]
+        targets = [""] * (len(names) - len(targets)) + targets
+        for at, (*worked, weights) in enumerate(_unit_steps(step)):
+            inputs = vector(patterns.inputs[step.row, :-1], **on_paper) if at == 0 else ""
+            error = number(step.error, **on_paper) if at == len(names) - 1 else ""
+            numbers = (number(each, **on_paper) for each in worked)
+            rows.append(
+                [str(epoch), inputs, names[at], targets[at], *numbers, error, vector(weights, **on_paper)]
+            )
+    hidden = descent.network.activation
+    title = (
+        f"Backpropagation by plain gradient descent on E = ½ Σ(t - y)², with {patterns_text(patterns)}.\n"
+        f"The hidden units are {hidden}, and the outputs {output_activation(hidden)}. "
+        f"Δw = {number(descent.rate, **on_paper)} × δ × x, "
+        "where δ = (t - y) f′ for an output, and f′ Σ w δ for a hidden unit."
+    )
+    return TraceTable(title, ["epoch", "x", "unit", "t", "sum", "y", "δ", "E", "weights, bias"], rows, 4)
+
+
+def _unit_steps(step: RowStep) -> Iterator[tuple[float, float, float, list[float]]]:
+    """Each unit's sum, output, delta and new weights."""
+    sums, outputs, deltas = (np.concatenate(each).tolist() for each in (step.sums, step.outputs, step.deltas))
+    return zip(sums, outputs, deltas, (unit for layer in step.units for unit in layer.tolist()), strict=True)
+
+
+def trace_text(runs: Sequence[Run], descent: Descent | None) -> str:
+    _check_length(runs, descent)
+    traces: Iterable[TraceTable] = map(run_table, runs)
+    if descent:
+        traces = [
+            epoch_table(descent) if descent.optimiser == "adam" else unit_table(descent, descent.steps())
+        ]
     return "\n\n".join(
-        f"{printable(trace.title)}\n{text_table(trace.header, trace.rows, right=range(len(trace.header)))}"
+        "\n".join(map(printable, trace.title.split("\n") if descent else [trace.title]))
+        + f"\n{text_table(trace.header, trace.rows, right=range(len(trace.header)))}"
         for trace in traces
     )
 
 
-def trace_entries(runs: Sequence[Run], descent: Descent | None, table: TruthTable) -> list[dict[str, Any]]:
-    _check_length(runs)
-    return (
-        list(_epoch_entries(descent, table))
-        if descent
-        else [entry for run in runs for entry in _row_entries(run)]
-    )
+def trace_entries(runs: Sequence[Run], descent: Descent | None) -> list[dict[str, Any]]:
+    _check_length(runs, descent)
+    if descent:
+        return list(_epoch_entries(descent) if descent.optimiser == "adam" else _unit_entries(descent))
+    return [entry for run in runs for entry in _row_entries(run)]
 
 
 def _row_entries(run: Run) -> Iterator[dict[str, Any]]:
@@ -86,6 +150,7 @@ def _row_entries(run: Run) -> Iterator[dict[str, Any]]:
         "target": steps.targets,
         "sum": steps.sums,
         "y": steps.outputs,
+        **({"squared_error": _squared_errors(run, steps)[0]} if run.rule == "delta" else {}),
         "weight_changes": steps.changes[:, :-1],
         "bias_change": steps.changes[:, -1],
         "weights": steps.weights[:, :-1],
@@ -95,8 +160,8 @@ def _row_entries(run: Run) -> Iterator[dict[str, Any]]:
         yield {"output": run.examples.output, **dict(zip(columns, values, strict=True))}
 
 
-def _epoch_entries(descent: Descent, table: TruthTable) -> Iterator[dict[str, Any]]:
-    units = list(_units(descent, table))
+def _epoch_entries(descent: Descent) -> Iterator[dict[str, Any]]:
+    units = descent.units()
     for epoch in range(1, len(descent.errors)):
         entry = {"epoch": epoch, "error": round(float(descent.errors[epoch]), 6)}
         weights = iter(descent.history[epoch].round(6).tolist())
@@ -107,26 +172,47 @@ def _epoch_entries(descent: Descent, table: TruthTable) -> Iterator[dict[str, An
         yield {**entry, "wrong_rows": int(descent.wrong_counts[epoch]), "units": recorded}
 
 
-def _units(descent: Descent, table: TruthTable) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """Each unit's name and sources, in the order of the network's weights."""
-    layers = unit_names(descent.network, table)
-    return ((unit, layers[depth]) for depth, units in enumerate(layers[1:]) for unit in units)
+def _unit_entries(descent: Descent) -> Iterator[dict[str, Any]]:
+    patterns, names = descent.patterns, [name for name, _ in descent.units()]
+    for epoch, step in descent.steps():
+        cared = zip(plain_numbers(patterns.targets[step.row]), patterns.care[step.row], strict=True)
+        yield {
+            "epoch": epoch,
+            "row": int(patterns.rows[step.row]),
+            "inputs": plain_numbers(patterns.inputs[step.row, :-1]),
+            "targets": [target if care else None for target, care in cared],
+            "error": step.error,
+            "units": {
+                name: {
+                    "sum": total,
+                    "y": output,
+                    "delta": delta,
+                    "weights": weights[:-1],
+                    "bias": weights[-1],
+                }
+                for name, (total, output, delta, weights) in zip(names, _unit_steps(step), strict=True)
+            },
+        }
 
 
 def plain_numbers(values: Any) -> Any:
     """Nested lists for JSON: of integers if all the values are whole."""
-    return (values.astype(np.int64) if (values == np.rint(values)).all() else values).tolist()
+    is_whole = (values == np.rint(values)).all() and np.abs(values).max(initial=0) < 2**53
+    return (values.astype(np.int64) if is_whole else values).tolist()
 
 
-def _cells(values: Floats) -> list[list[str]]:
-    distinct, places = np.unique(values, return_inverse=True)
-    cells: list[list[str]] = np.array([number(value) for value in distinct.tolist()], object)[places].tolist()
-    return cells
+def _cells(values: Any, places: int = PLACES_ON_PAPER) -> Any:
+    """Nested lists of text, in the array's shape."""
+    distinct, where = np.unique(values, return_inverse=True)
+    return np.array([number(value, places) for value in distinct.tolist()], object)[where].tolist()
 
 
-def _check_length(runs: Sequence[Run]) -> None:
-    if (count := sum(run.step_count for run in runs)) > MAX_STEPS:
+def _check_length(runs: Sequence[Run], descent: Descent | None) -> None:
+    count, width = sum(run.step_count for run in runs), len(runs[0].weights) if runs else 1
+    if descent and descent.optimiser == "plain":
+        count, width = descent.epochs * descent.rows_in_an_epoch, len(descent.start.packed()[0])
+    if count > (limit := min(MAX_STEPS, _MOST_WEIGHTS // width)):
         raise InputError(
-            f"this trace has {count:,} steps, and the limit is {MAX_STEPS:,}. "
-            "Shorten it with --epochs, or pick an output with --outputs."
+            f"this trace has {count:,} steps, and the limit is {limit:,}. "
+            "Shorten it with --epochs, or pick one of a table's outputs with --outputs."
         )

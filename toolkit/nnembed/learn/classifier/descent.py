@@ -19,6 +19,7 @@ _RIDGE = 1e-4  # keeps the whitening finite where features repeat each other
 # A sigmoid is a tanh of half the height and twice the width, so it needs larger weights for the same job.
 _PRIORS = {"linear": 0.5, "relu": 0.25, "tanh": 0.25, "sigmoid": 0.03}
 _JUDGED_ROWS, _JUDGEMENTS = 4096, 40  # enough to pick a good rounded network, and cheap beside the training
+_PLOTTED_ROWS = 512  # enough for a smooth curve
 
 
 class SoftmaxTrainer:
@@ -27,6 +28,7 @@ class SoftmaxTrainer:
     def __init__(self, inputs: Reals, labels: Integers, random: np.random.Generator) -> None:
         self.mean = inputs.mean(axis=0, dtype=np.float64).astype(np.float32)
         self.inputs, self.labels, self.random = inputs - self.mean, labels, random
+        self.errors: dict[int, float] = {}  # the cross-entropy before some of the last run's updates
         covariance = (self.inputs.T @ self.inputs / len(inputs)).astype(np.float64)
         self.spread = np.sqrt(covariance.diagonal()).clip(_LEAST_SPREAD).astype(np.float32)[:, None]
         # Steps are taken as if the features were uncorrelated. Two sensors that differ only slightly, with
@@ -60,13 +62,15 @@ class SoftmaxTrainer:
         adam = Adam(start.shifted(self.mean), epsilon=1e-6)
         network, gradient = adam.network, adam.gradient
         judged = self._rows(_JUDGED_ROWS)
-        best, least_error = network, np.inf
+        best, least_error, self.errors = network, np.inf, {}
         for update in range(1, updates + 1):
             on_update()
             used = grid.snap(network) if grid else network
             is_due = update == 1 or (updates - update) % (updates // _JUDGEMENTS + 1) == 0
             if grid and is_due and (error := self._error(used, judged)) < least_error:
                 best, least_error = replace(used, biases=tuple(map(np.copy, used.biases))), error
+            if is_due:
+                self.errors[update] = self._error(used, judged[:_PLOTTED_ROWS])
             self._differentiate(used, self._rows(BATCH), gradient)
             if is_relative:
                 gradient.weights[-1][:, 0] = gradient.biases[-1][0] = 0

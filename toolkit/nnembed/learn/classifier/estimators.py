@@ -78,10 +78,7 @@ def _classifier(classifier: Any) -> Network:
             "the MLPClassifier gives several labels for a row. Train it on one column of classes."
         )
     elif classifier.activation == "identity":
-        weights, biases = classifier.coefs_[0], classifier.intercepts_[0]
-        for layer, layer_biases in zip(classifier.coefs_[1:], classifier.intercepts_[1:], strict=True):
-            weights, biases = weights @ layer, biases @ layer + layer_biases
-        network = Network((weights,), (biases,))
+        network = Network(tuple(classifier.coefs_), tuple(classifier.intercepts_)).multiplied_out()
     else:
         network = Network(
             tuple(classifier.coefs_), tuple(classifier.intercepts_), _ACTIVATIONS[classifier.activation]

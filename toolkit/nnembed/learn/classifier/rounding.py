@@ -131,10 +131,10 @@ def _loss(weights: Reals, steps: Reals, largest: int) -> Reals:
 
 def _unit_names(network: Network, features: Sequence[str], classes: Sequence[str]) -> list[list[str]]:
     """Layer by layer, from the features to the scores."""
-
-    def free(name: str) -> str:
-        return free(f"{name}_") if name in features else name
-
     numbers = count(1)
-    hidden = [[free(f"h{next(numbers)}") for _ in biases] for biases in network.biases[:-1]]
-    return [list(features), *hidden, [free(f"score{number}") for number in range(len(classes))]]
+    hidden = [[free_name(f"h{next(numbers)}", features) for _ in biases] for biases in network.biases[:-1]]
+    return [list(features), *hidden, [free_name(f"score{at}", features) for at in range(len(classes))]]
+
+
+def free_name(name: str, features: Sequence[str]) -> str:
+    return free_name(f"{name}_", features) if name in features else name

@@ -35,9 +35,32 @@ def fit_scaling(readings: Floats, labels: Integers, adc_bits: int | None) -> lis
     return [_for_counts(*ends) if adc_bits else _for_numbers(*ends) for ends in ranges]
 
 
+def scalings_to_try(readings: Floats, adc_bits: int | None) -> list[list[Scaling]]:
+    """For weights that were learned from the readings as they stand, so that none of those may saturate.
+
+    The first leaves room for a new pattern well outside the old ones. The second is finer.
+    """
+    lows, highs = readings.min(axis=0), readings.max(axis=0)
+    # A pixel that is the same in every letter may still differ in a noisy one.
+    reach, is_constant = np.abs(lows).clip(1), highs - lows < 1 / MAX_READING
+    ranges = np.where(is_constant, [-reach, reach], [lows, highs]).T.tolist()
+    if adc_bits:
+        return [
+            [_for_counts(0, 2**adc_bits - 1)] * len(ranges),
+            [_for_counts(max(a, 0), b) for a, b in ranges],
+        ]
+    return [[scaling(*ends) for ends in ranges] for scaling in (_with_room, _for_numbers)]
+
+
 def positions(scalings: list[Scaling], readings: Floats) -> Reals:
     """The features before they are rounded down: rows × features."""
     return np.column_stack(list(map(Scaling.position, scalings, readings.T)))
+
+
+def _with_room(low: float, high: float) -> Scaling:
+    """The range takes the middle quarter of the byte at most. Half a step more rounds to the nearest."""
+    scale = 2.0 ** math.floor(math.log2(64 / (high - low)))
+    return Scaling((round((low + high) / 2 * scale) - 128.5) / scale, scale)
 
 
 def _for_counts(low: float, high: float) -> Scaling:

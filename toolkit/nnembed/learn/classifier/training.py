@@ -9,7 +9,7 @@ import numpy as np
 from nnembed.core.errors import InputError
 from nnembed.core.model import CLASSIFIER_ACTIVATIONS, Model
 from nnembed.core.options import ActivationName, Training, TrainingProgress
-from nnembed.core.problem import MAX_FEATURES, DataSet, Integers
+from nnembed.core.problem import MAX_FEATURES, DataSet, Floats, Integers
 from nnembed.learn.classifier.cautions import cautions
 from nnembed.learn.classifier.descent import BATCH, SoftmaxTrainer
 from nnembed.learn.classifier.rounding import Names, fit_grid, integer_model
@@ -45,6 +45,7 @@ class ClassifierResult:
     data: DataSet
     training: Training
     model: Model  # trained on all the rows
+    errors: Floats  # points of the error curve: the epochs done, and the cross-entropy
 
     @property
     def bits(self) -> int:
@@ -69,7 +70,7 @@ class ClassifierResult:
         if not held.any():
             return None
         kept = replace(data, readings=data.readings[~held], labels=data.labels[~held])
-        network, model = _fit(kept, self.training, progress)
+        network, model, _ = _fit(kept, self.training, progress)
         readings, labels = data.readings[held], data.labels[held]
         real_scores = network.forward(positions(list(model.scaling.values()), readings) * FEATURE_STEP)[-1]
         confusion = np.zeros((len(data.classes),) * 2, np.int64)
@@ -80,9 +81,13 @@ class ClassifierResult:
 def train_classifier(
     data: DataSet, training: Training, progress: TrainingProgress | None = None
 ) -> ClassifierResult:
+    if data.targets:
+        raise InputError(
+            "--targets is for a learning rule. Add --rule, or name a column of classes with --label."
+        )
     refuse_unused(training, "a classifier", ("hidden", "activation", "bits", "epochs", "rate", "seed"))
     check_size([len(data.features), *(training.hidden or ()), len(data.classes)])
-    return ClassifierResult(data, training, _fit(data, training, progress)[1])
+    return ClassifierResult(data, training, *_fit(data, training, progress)[1:])
 
 
 def check_size(layer_sizes: list[int]) -> None:
@@ -103,7 +108,9 @@ def _activation(training: Training) -> ActivationName:
 
 
 @np.errstate(under="ignore")  # a hopeless class's share vanishes, and some libraries make that an error
-def _fit(data: DataSet, training: Training, progress: TrainingProgress | None) -> tuple[Network, Model]:
+def _fit(
+    data: DataSet, training: Training, progress: TrainingProgress | None
+) -> tuple[Network, Model, Floats]:
     """First in real numbers; then on from there, with features and weights rounded as on the chip."""
     random, bits = np.random.default_rng(training.seed), training.bits or USUAL_BITS
     scalings = fit_scaling(data.readings, data.labels, data.adc_bits)
@@ -120,6 +127,7 @@ def _fit(data: DataSet, training: Training, progress: TrainingProgress | None) -
 
     trainer = SoftmaxTrainer(unrounded * FEATURE_STEP, data.labels, random)
     real = trainer.run(trainer.start(sizes, _activation(training)), updates, rate, on_update)
+    errors = [((update - 1) / batches, error) for update, error in trainer.errors.items()]
 
     # Differences between classes need finer weights than the scores themselves do.
     is_relative = bits > 4 or len(data.classes) == 2
@@ -128,6 +136,7 @@ def _fit(data: DataSet, training: Training, progress: TrainingProgress | None) -
     inputs = np.floor(unrounded) * FEATURE_STEP
     trainer = SoftmaxTrainer(inputs, data.labels, random)
     network = trainer.run(network, rounded_updates, rate * _ROUNDED_RATE, on_update, grid, is_relative)
+    errors += [((updates + update - 1) / batches, error) for update, error in trainer.errors.items()]
 
     names = Names(data.features, data.label, data.classes, data.adc_bits)
-    return real, integer_model(network, grid, inputs, names, scalings)
+    return real, integer_model(network, grid, inputs, names, scalings), np.array(errors)

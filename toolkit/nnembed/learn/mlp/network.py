@@ -59,6 +59,13 @@ class Network:
             if depth:
                 deltas = deltas @ self.weights[depth].T * ON_PAPER[self.activation].slope(values[depth])
 
+    def multiplied_out(self) -> Self:
+        """Linear layers as the one layer that they amount to."""
+        weights, biases = self.weights[0], self.biases[0]
+        for layer, layer_biases in zip(self.weights[1:], self.biases[1:], strict=True):
+            weights, biases = weights @ layer, biases @ layer + layer_biases
+        return replace(self, weights=(weights,), biases=(biases,))
+
     def shifted(self, offsets: Reals) -> Self:
         """The same function, for inputs from which `offsets` have been taken."""
         return replace(self, biases=(self.biases[0] + offsets @ self.weights[0], *self.biases[1:]))

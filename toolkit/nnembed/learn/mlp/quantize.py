@@ -1,56 +1,50 @@
 """Turns a layered network of real weights into an integer model."""
 
+from collections.abc import Sequence
 from itertools import count, islice
 
 import numpy as np
 
 from nnembed.core.activation import CURVE_SCALES
+from nnembed.core.conversion import ConversionStep, ConversionSteps
 from nnembed.core.model import Model, Unit
 from nnembed.core.problem import Floats, TruthTable, all_rows
 from nnembed.learn.mlp.network import Network
-from nnembed.learn.one_unit.quantize import over_bits
 
 _LARGEST_WEIGHTS = (7, 31, 127, 2047)  # tried in turn: small weights mean narrow sums on the chip
 _TOP_OF_RANGE = 250  # of a ReLU, with room for rounding below the byte's 255
 
 
-def quantize_network(network: Network, table: TruthTable) -> tuple[Model, int]:
-    """The coarsest model that answers as the network does (or else the finest), and its count of mistakes."""
-    *values, sums = network.forward(2.0 * all_rows(len(table.inputs)) - 1)
+def quantize_network(network: Network, table: TruthTable) -> tuple[Model, ConversionSteps]:
+    """The coarsest model that answers as the network does, or else the finest. The network reads 0 and 1."""
+    *values, sums = network.forward(all_rows(len(table.inputs)) * 1.0)
     peaks = [layer.max(axis=0) for layer in values[1:]]
     for largest in _LARGEST_WEIGHTS:
-        is_linear = network.activation == "linear"
-        units = _collapsed(network, table, largest) if is_linear else _rounded(network, table, peaks, largest)
+        units = _rounded(network, table, peaks, largest)
         model = Model(table.inputs, tuple(units), {name: name for name in table.outputs})
-        answers = model.table().values
-        if (answers == (sums > 0))[table.care].all():
+        if (model.table().values == (sums > 0))[table.care].all():
             break
-    return model, int(table.wrong(answers).sum())
+    how = "Each unit's weights are scaled up, and rounded to whole numbers."
+    if network.activation in CURVE_SCALES:
+        how += (
+            f" A {network.activation} unit divides its sum back down, and gives "
+            f"{CURVE_SCALES[network.activation][1]} for 1, which the weights that read it allow for."
+        )
+    elif network.activation == "relu":
+        how += " A relu unit's value is scaled to fill a byte, which the weights that read it allow for."
+    how += " An output needs only the sign of its sum" + ", so it becomes a hard limit" * bool(peaks) + "."
+    return model, (ConversionStep(None, how),)
 
 
-def unit_names(network: Network, table: TruthTable) -> list[tuple[str, ...]]:
+def unit_names(network: Network, inputs: Sequence[str], outputs: Sequence[str]) -> list[tuple[str, ...]]:
     """Layer by layer, from the inputs to the outputs."""
-    free = (f"h{number}" for number in count(1) if f"h{number}" not in (*table.inputs, *table.outputs))
-    return [table.inputs, *(tuple(islice(free, size)) for size in network.sizes[1:-1]), table.outputs]
-
-
-def _collapsed(network: Network, table: TruthTable, largest: int) -> list[Unit]:
-    """Linear layers multiply out to one. Kept apart, their rounding could pass for a curve."""
-    first, *later = network.units()
-    product = over_bits(first)
-    for layer in later:
-        product = layer[:, :-1] @ product
-        product[:, -1] += layer[:, -1]
-    return [
-        Unit(name, *_whole(real * _headroom(real, largest), table.inputs), "linear")
-        for name, real in zip(table.outputs, product, strict=True)
-    ]
+    free = (f"h{number}" for number in count(1) if f"h{number}" not in (*inputs, *outputs))
+    return [tuple(inputs), *(tuple(islice(free, size)) for size in network.sizes[1:-1]), tuple(outputs)]
 
 
 def _rounded(network: Network, table: TruthTable, peaks: list[Floats], largest: int) -> list[Unit]:
-    names, activation = unit_names(network, table), network.activation
+    names, activation = unit_names(network, table.inputs, table.outputs), network.activation
     layers = network.units()
-    layers[0] = over_bits(layers[0])
     units = []
     gains = np.ones(len(table.inputs))  # how many times larger each source's integer is than its real value
     for depth, peak in enumerate(peaks):
@@ -68,7 +62,9 @@ def _rounded(network: Network, table: TruthTable, peaks: list[Floats], largest: 
         gains = value_gains
     # A sigmoid passes one half just where its sum passes 0, so a hard limit gives the pin the same answer.
     for name, real in zip(table.outputs, layers[-1] / np.append(gains, 1), strict=True):
-        units.append(Unit(name, *_whole(real * _headroom(real, largest), names[-2])))
+        units.append(
+            Unit(name, *_whole(real * _headroom(real, largest), names[-2]), "step" if peaks else "linear")
+        )
     return units
 
 

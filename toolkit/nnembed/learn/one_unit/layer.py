@@ -1,29 +1,65 @@
-"""Makes a rule for a whole table out of one that trains a single unit."""
+"""Makes a rule for a whole table or data set out of one that trains a single unit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from nnembed.core.model import Model
-from nnembed.core.options import Training, TrainingProgress
-from nnembed.core.problem import TruthTable
-from nnembed.learn.one_unit.quantize import quantize_unit
+from nnembed.core.errors import InputError
+from nnembed.core.options import ActivationName, Training, TrainingProgress, Values
+from nnembed.core.problem import DataSet
+from nnembed.learn.one_unit.examples import Examples
+from nnembed.learn.one_unit.quantize import quantize_units
+from nnembed.learn.one_unit.response import Response, unit_activation
 from nnembed.learn.one_unit.run import Run, RunProgress
+from nnembed.learn.patterns import Problem, patterns_of
 from nnembed.learn.rule import Learned, Rule
+
+_SETTINGS = ("values", "rate", "epochs", "start", "seed", "activation", "threshold", "fires")
 
 
 def one_unit_rule(
-    name: str, title: str, run: Callable[[TruthTable, int, Training, RunProgress], Run]
+    name: str,
+    title: str,
+    run: Callable[[Examples, Training, RunProgress], Run],
+    usual_values: dict[ActivationName, Values],
+    more_settings: Sequence[str] = (),
+    fits_the_sum: bool = False,
 ) -> Rule:
-    def train(table: TruthTable, training: Training, progress: TrainingProgress | None) -> Learned:
-        runs: list[Run] = []
+    """`usual_values` has each activation that the rule can train, the default first.
+
+    A rule that fits the sum to the targets can take real ones, and its unit fires from halfway up them.
+    """
+
+    def train(problem: Problem, training: Training, progress: TrainingProgress | None) -> Learned:
+        activation = unit_activation(training, name, list(usual_values))
+        patterns = patterns_of(problem, training, usual_values[activation])
+        if not fits_the_sum:
+            patterns.refuse_real_targets(f"the rule {name}")
+            if activation == "signum" and not patterns.lows.target:
+                raise InputError(
+                    "this unit gives -1, 0 or 1, so it needs targets of -1 and +1. "
+                    "Write them so, or give --values bipolar or --values binary-bipolar."
+                )
+        has_bias, runs = training.threshold is None, list[Run]()
+        response = Response(
+            activation,
+            patterns.lows.target,
+            threshold=patterns.middle * fits_the_sum if has_bias else training.threshold,
+            is_strict=training.fires == "above" or activation != "step",
+            dead_band=training.dead_band,
+        )
 
         def report(share_of_run: float) -> None:
             if progress:
-                progress((len(runs) + share_of_run) / len(table.outputs), len(runs) + 1)
+                progress((len(runs) + share_of_run) / len(patterns.output_names), len(runs) + 1)
 
-        for column in range(len(table.outputs)):
+        for column in range(len(patterns.output_names)):
             report(0)
-            runs.append(run(table, column, training, report))
-        model = Model(table.inputs, tuple(map(quantize_unit, runs)), {name: name for name in table.outputs})
-        return Learned(model, runs=tuple(runs))
+            runs.append(run(Examples.of(patterns, column, response, has_bias), training, report))
+        if isinstance(problem, DataSet):
+            from nnembed.learn.classifier.from_rule import classifier_of_runs
 
-    return Rule(name, title, ("rate", "epochs", "start", "activation"), train)
+            model, conversion = classifier_of_runs(problem, runs)
+        else:
+            model, conversion = quantize_units(problem, runs)
+        return Learned(model, runs=tuple(runs), conversion=conversion)
+
+    return Rule(name, title, (*_SETTINGS, *more_settings), train, train)

@@ -1,29 +1,65 @@
-"""Turns a rule's real weights into the small integers of a model."""
+"""Turns a rule's real weights into the small integers of a gate network."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from nnembed.core.model import Unit
-from nnembed.core.problem import Floats
-from nnembed.learn.one_unit.run import Run, as_on_paper
+from nnembed.core.conversion import FOR_BITS, FOR_STRICT, ConversionSteps, unit_conversion
+from nnembed.core.model import Model, Unit
+from nnembed.core.problem import Floats, TruthTable, all_rows
+from nnembed.learn.one_unit.response import as_on_paper
+from nnembed.learn.one_unit.run import Run
 
 _MOST_DISTORTION = 0.02  # of the largest weight, so that the line on the board is the line that was learned
 _LARGEST = 2**26  # 17 such terms fit 32 bits
 
 
-def over_bits(weights: Floats) -> Floats:
-    """Weights over 0 and 1 that give the very same sums as these over −1 and +1. The bias is last."""
-    return np.concatenate(
-        [2 * weights[..., :-1], weights[..., -1:] - weights[..., :-1].sum(-1)[..., None]], -1
+def quantize_units(table: TruthTable, runs: Sequence[Run]) -> tuple[Model, ConversionSteps]:
+    """Each unit answers as on paper, on unlisted rows too, since noisy patterns are among those."""
+    bits = np.ones((len(table.values), len(table.inputs) + 1))
+    bits[:, :-1] = all_rows(len(table.inputs))
+    units, conversions = zip(*(_quantize(run, bits) for run in runs), strict=True)
+    return Model(table.inputs, units, {name: name for name in table.outputs}), sum(conversions, ())
+
+
+def first_steps(run: Run) -> list[tuple[str, Floats]]:
+    """From the rule's weights to real ones that fire from 0, and read the inputs that the model is given."""
+    response, patterns = run.examples.response, run.examples.patterns
+    lowered = np.append(run.weights[:-1], run.weights[-1] - response.firing_sum)
+    edge = "the dead band's upper edge" if response.dead_band else "the threshold"
+    for_bipolar = "for -1 and +1 in place of 0 and 1: each weight halves, and their new total joins the bias"
+    return [
+        ("as the rule left them", run.weights),
+        (f"{edge}, {response.firing_sum:g}, comes off the bias", lowered),
+        (FOR_BITS if patterns.lows.input else for_bipolar, as_on_paper(patterns.over_stored_inputs(lowered))),
+    ]
+
+
+def _quantize(run: Run, bits: Floats) -> tuple[Unit, ConversionSteps]:
+    examples, response, steps = run.examples, run.examples.response, first_steps(run)
+    activation, real = "step" if response.dead_band else response.activation, steps[-1][1]
+    is_strict = response.is_strict and activation == "step"
+    whole = real
+    if not (is_strict and _is_whole(real[:-1]) and abs(real[-1]) <= _LARGEST):
+        scale, whole, is_found = _rounded(real, bits)
+        if not is_found:
+            scale, whole, _ = _rounded(real, bits[examples.rows])
+        is_exact = (as_on_paper(real * scale) == whole).all()
+        steps.append(
+            (f"times {scale:.6g}" + ", and rounded so that no row changes sides" * (not is_exact), whole)
+        )
+    if is_strict:
+        whole = np.append(whole[:-1], np.ceil(whole[-1]) - 1)
+        steps.append((FOR_STRICT, whole))
+    *weights, bias = (int(weight) for weight in whole)
+    unit = Unit(
+        examples.output, dict(zip(examples.patterns.input_names, weights, strict=True)), bias, activation
     )
+    return unit, unit_conversion(unit.name, steps)
 
 
-def quantize_unit(run: Run) -> Unit:
-    """Scales and rounds the unit as little as leaves each row's sum with its sign, zero included."""
-    examples = run.examples
-    real = as_on_paper(over_bits(run.weights)) if examples.bipolar else run.weights
-    bits = (examples.inputs > 0).astype(np.float64)
+def _rounded(real: Floats, bits: Floats) -> tuple[float, Floats, bool]:
+    """The least scale that leaves each row's sum with its sign, zero included, and whether there is one."""
     signs = np.sign(as_on_paper(bits @ real))
     # A row that lies very near the boundary would need a huge scale, were the bias not free to move by 1.
     for scale, nudge in ((scale, nudge) for scale in _scales(real) for nudge in (0, 1, -1)):
@@ -31,18 +67,22 @@ def quantize_unit(run: Run) -> Unit:
         whole[-1] += nudge
         close = np.abs(whole - real * scale).max() <= _MOST_DISTORTION * np.abs(whole).max()
         if close and (np.sign(bits @ whole) == signs).all():
-            break
-    *weights, bias = (int(weight) for weight in whole)
-    return Unit(
-        examples.output, dict(zip(examples.table.inputs, weights, strict=True)), bias, examples.activation
-    )
+            return scale, whole, True
+    return scale, np.rint(real * scale), False
+
+
+def _is_whole(real: Floats) -> bool:
+    return bool(np.abs(real).max() <= _LARGEST and (real == np.rint(real)).all())
 
 
 def _scales(real: Floats) -> Iterator[float]:
     largest = np.abs(real).max()
-    if largest <= _LARGEST and (real == np.rint(real)).all():
+    if _is_whole(real):
         yield 1  # whole numbers stay as the student has them
-    for top in (*range(1, 128), *(2**power for power in range(7, 27))):
-        yield top / largest
+    small = np.arange(1, 128) / largest
+    scaled = small[:, None] * real
+    yield from small[(np.abs(scaled - np.rint(scaled)) < 1e-9).all(axis=1)]  # these need no rounding
+    yield from small
+    yield from (2**power / largest for power in range(7, 27))
     # A sum of exactly 0 survives only a scale that makes every decimal whole.
     yield from (10**power for power in range(10) if 10**power * largest <= _LARGEST)

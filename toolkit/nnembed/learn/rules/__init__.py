@@ -1,1 +1,1 @@
-"""The ways to learn a truth table, one file each."""
+"""The ways to learn a truth table or a few patterns, one file each."""

@@ -11,148 +11,243 @@ from itertools import pairwise
 import numpy as np
 
 from nnembed.core.activation import ON_PAPER
+from nnembed.core.conversion import ConversionStep, ConversionSteps
 from nnembed.core.errors import InputError
 from nnembed.core.model import Model
 from nnembed.core.options import MAX_EPOCHS, ActivationName, Training, TrainingProgress
-from nnembed.core.problem import Floats, Integers, TruthTable, all_rows
+from nnembed.core.problem import DataSet, Floats, TruthTable
 from nnembed.learn.mlp.adam import Adam
+from nnembed.learn.mlp.descent import MAX_RECORDED_WEIGHTS, Descent
 from nnembed.learn.mlp.network import Network
+from nnembed.learn.mlp.plain import PlainDescent, middle_sum
 from nnembed.learn.mlp.quantize import quantize_network
+from nnembed.learn.patterns import Patterns, Problem, drawn_weights, patterns_of
 from nnembed.learn.rule import Learned, Rule, activation_of
 from nnembed.learn.synth.single_unit import smallest_unit
 
 MAX_HIDDEN_UNITS = 256
 MAX_HIDDEN_LAYERS = 4
-MAX_RECORDED_WEIGHTS = 100  # a larger network's weights are not kept for each epoch
 
-_BATCH = 256  # a table of up to this many rows makes one update an epoch
+_BATCH = 256  # with Adam, a table of up to this many rows makes one update an epoch
 _RATE, _RATE_IN_BATCHES = 0.05, 0.02  # a batch's gradient is noisy, so its steps are shorter
 _STALL, _STALL_IN_BATCHES = 200, 1000  # a try has stalled if so many updates take no tenth off its error
-_MARGIN = 1.0  # how far past 0 every output's sum must be before rounding is tried
+_MARGIN = 1.0  # how far past its middle every output's sum must be before rounding is tried
+_PLAIN_RATE, _PLAIN_SIGMOID_RATE = 0.1, 0.5  # a sigmoid's slope is a quarter at most
+_PLAIN_STALL = 20_000  # from small weights, XOR's error stays flat for thousands of updates
+_PLAIN_MARGIN = 0.25  # a linear output with targets of 0 and 1 never gets further than 0.5
+_RUNAWAY = 1e6  # no sound weight comes near it
 _TRIES = 20  # the width doubles every second one, and so reaches the limit from any start
 _WORK = 6e10  # in products of a weight and a value, so that the result does not depend on the machine's speed
 _WORK_OF_AN_UPDATE = 3e5  # what Python itself spends on one, however small the network
 
 
 @dataclass(frozen=True, eq=False)
-class Descent:
-    """The best try. Each record has an entry for the start, then one after each epoch."""
-
-    network: Network
-    rate: float
-    errors: Floats  # cross-entropy
-    wrong_counts: Integers  # of rows, before quantization
-    history: Floats  # has no columns past MAX_RECORDED_WEIGHTS
-    tries: int
-    advice: str  # whether more epochs can help, should the model be wrong
-
-    @property
-    def epochs(self) -> int:
-        return len(self.errors) - 1
-
-
-@dataclass(frozen=True, eq=False)
 class _Try:
+    start: Network
     network: Network
     model: Model
+    conversion: ConversionSteps
     mistakes: int  # of the integer model
     records: list[tuple[float, int, Floats]]
 
 
-def backprop(table: TruthTable, training: Training, progress: TrainingProgress | None = None) -> Learned:
-    """`training.epochs` bounds all the tries together."""
-    activation = activation_of(training, "the rule backprop", ("tanh", "sigmoid", "relu", "linear"))
-    trainer = _Trainer(table, training, progress)
-    hopeless = activation == "linear" and not all(
-        smallest_unit(table, at) for at in range(len(table.outputs))
+def backprop(problem: Problem, training: Training, progress: TrainingProgress | None = None) -> Learned:
+    """`training.epochs` bounds all the tries together. Plain descent runs just so many, in a single try."""
+    activation, patterns = _activation_and_patterns(problem, training)
+    trainer = _Trainer(patterns, training, activation, progress)
+    hopeless = (
+        activation == "linear"
+        and isinstance(problem, TruthTable)
+        and not all(smallest_unit(problem, at) for at in range(len(problem.outputs)))
     )
     tries = []
-    for network in trainer.networks(activation):
+    for network in trainer.networks():
         tries.append(trainer.descend(network))
-        if hopeless or trainer.is_spent or not tries[-1].mistakes:
+        if hopeless or trainer.is_spent or trainer.runs_away or not tries[-1].mistakes:
             break
     if hopeless:
         advice = (
             "More epochs cannot help: linear layers add up to one unit, and no single unit computes this. "
             "Use --activation tanh, sigmoid or relu."
         )
+    elif trainer.runs_away:
+        advice = (
+            f"More epochs cannot help: at rate {trainer.rate:g} the weights grow without end. Lower --rate."
+        )
     elif not trainer.epochs_left:
         advice = "More epochs can help: they ran out first. Raise --epochs."
     else:
+        other = "--rule exact" if isinstance(problem, TruthTable) else "--label with no --rule"
         advice = (
             "More epochs will not help: every try stalled, or reached the limit on work. "
-            "Change --hidden, --activation or --rate, or use --rule exact."
+            f"Change --hidden, --activation or --rate, or use {other}."
         )
     best = min(tries, key=lambda each: each.mistakes)
     errors, wrong_counts, history = map(np.array, zip(*best.records, strict=True))
-    descent = Descent(best.network, trainer.rate, errors, wrong_counts, history, len(tries), advice)
-    return Learned(best.model, descent=descent)
+    descent = Descent(
+        patterns,
+        training.optimiser or "adam",
+        trainer.rate,
+        best.start,
+        best.network,
+        errors,
+        wrong_counts,
+        history,
+        len(tries),
+        advice,
+    )
+    return Learned(best.model, descent=descent, conversion=best.conversion)
+
+
+def _activation_and_patterns(problem: Problem, training: Training) -> tuple[ActivationName, Patterns]:
+    activation = activation_of(training, "the rule backprop", ("tanh", "sigmoid", "relu", "linear"))
+    if training.optimiser != "plain":
+        patterns = patterns_of(problem, training, "bipolar")
+        patterns.refuse_real_targets("Adam's cross-entropy")
+        return activation, patterns
+    patterns = patterns_of(problem, training, "bipolar" if training.activation == "tanh" else "binary")
+    if training.activation == "sigmoid" and patterns.lows.target:
+        raise InputError(
+            "a sigmoid lies between 0 and 1, so it cannot reach a negative target. "
+            "Use --activation tanh, or targets of 0 and 1, as with --values binary."
+        )
+    return training.activation or ("tanh" if patterns.lows.target else "sigmoid"), patterns
 
 
 class _Trainer:
     """What the tries share: the rows, the random numbers and the budget."""
 
-    def __init__(self, table: TruthTable, training: Training, progress: TrainingProgress | None) -> None:
+    def __init__(
+        self,
+        patterns: Patterns,
+        training: Training,
+        activation: ActivationName,
+        progress: TrainingProgress | None,
+    ) -> None:
         hidden = training.hidden or ()
         if sum(hidden) > MAX_HIDDEN_UNITS or len(hidden) > MAX_HIDDEN_LAYERS:
             raise InputError(
                 f"--hidden is past the limit of {MAX_HIDDEN_UNITS} units in {MAX_HIDDEN_LAYERS} layers."
             )
-        self.table, self.training, self.progress = table, training, progress
-        rows = table.care.any(axis=1) | ~table.care.any()  # a table of only don't-cares keeps its rows
-        self.inputs = 2.0 * all_rows(len(table.inputs))[rows] - 1
-        self.targets = ((2.0 * table.values - 1) * table.care)[rows]
-        self.batches = -(-len(self.inputs) // _BATCH)
-        rate, stall = (_RATE, _STALL) if self.batches == 1 else (_RATE_IN_BATCHES, _STALL_IN_BATCHES)
+        self.patterns, self.training, self.activation, self.progress = (
+            patterns,
+            training,
+            activation,
+            progress,
+        )
+        care, self.is_plain = patterns.care, training.optimiser == "plain"
+        self.rows = np.flatnonzero(care.any(axis=1) | ~care.any())  # with only don't-cares, keep the rows
+        self.inputs = patterns.inputs[self.rows, :-1]
+        self.signs = (np.where(patterns.targets > patterns.middle, 1.0, -1.0) * care)[self.rows]
+        if self.is_plain:
+            self.updates, self.middle, self.margin = (
+                len(self.rows),
+                middle_sum(activation, patterns),
+                _PLAIN_MARGIN,
+            )
+            rate, stall = _PLAIN_SIGMOID_RATE if activation == "sigmoid" else _PLAIN_RATE, _PLAIN_STALL
+        else:
+            self.updates, self.middle, self.margin = -(-len(self.rows) // _BATCH), 0.0, _MARGIN
+            rate, stall = (_RATE, _STALL) if self.updates == 1 else (_RATE_IN_BATCHES, _STALL_IN_BATCHES)
         self.rate = training.rate or rate
-        self.stall_epochs = stall * max(rate / self.rate, 1) / self.batches
+        self.stall_epochs = stall * max(rate / self.rate, 1) / self.updates
+        self.runs_every_epoch = self.is_plain and training.epochs is not None
         self.random = np.random.default_rng(training.seed)
-        self.epochs_left, self.work = training.epochs or MAX_EPOCHS, 0.0
+        self.epochs_left, self.work, self.runs_away = training.epochs or MAX_EPOCHS, 0.0, False
 
     @property
     def is_spent(self) -> bool:
-        return not self.epochs_left or self.work >= _WORK
+        return not self.epochs_left or (self.work >= _WORK and not self.runs_every_epoch)
 
-    def networks(self, activation: ActivationName) -> Iterator[Network]:
-        inputs, outputs, start = len(self.table.inputs), len(self.table.outputs), self.training.start
+    def networks(self) -> Iterator[Network]:
+        inputs, outputs, start = self.inputs.shape[1], self.signs.shape[1], self.training.start
         for number in range(_TRIES if start is None else 1):
             width = min(max(2, inputs, outputs) << number // 2, MAX_HIDDEN_UNITS)
             sizes = (inputs, *(self.training.hidden or [width]), outputs)
-            yield (
-                given_network(sizes, activation, start)
-                if start
-                else random_network(sizes, activation, self.random)
-            )
+            if start:
+                yield given_network(sizes, self.activation, start)
+            elif self.is_plain:
+                layers = [drawn_weights(self.random, (units, n + 1)) for n, units in pairwise(sizes)]
+                yield Network.of_units(layers, self.activation)
+            else:
+                yield self._for_the_inputs(random_network(sizes, self.activation, self.random))
 
+    @np.errstate(over="ignore", invalid="ignore")  # too high a rate overflows, and `_RUNAWAY` catches that
     def descend(self, start: Network) -> _Try:
         records: list[tuple[float, int, Floats]] = []
-        adam = Adam(start, epsilon=1e-9)
-        network, is_recorded = adam.network, len(adam.parameters) <= MAX_RECORDED_WEIGHTS
+        method = PlainDescent(start, self.patterns, self.rate) if self.is_plain else Adam(start, epsilon=1e-9)
+        network, is_recorded = method.network, len(method.parameters) <= MAX_RECORDED_WEIGHTS
         lowest, lowest_at, next_rounding = np.inf, 0, 0.0
         while True:
             epoch, sums = len(records), network.forward(self.inputs)[-1]
-            margins = np.where(self.targets, sums * self.targets, np.inf).min(axis=1)
-            error = cross_entropy(sums, self.targets)
+            margins = np.where(self.signs, (sums - self.middle) * self.signs, np.inf).min(axis=1)
+            error = (
+                cross_entropy(sums, self.signs) if isinstance(method, Adam) else method.error(sums, self.rows)
+            )
             weights = np.concatenate(network.units(), axis=None) if is_recorded else np.empty(0)
             records.append((error, int((margins <= 0).sum()), weights))
             if error < 0.9 * lowest:
                 lowest, lowest_at = error, epoch
-            is_over = self.is_spent or epoch - lowest_at > self.stall_epochs
-            if is_over or (margins.min() >= _MARGIN and epoch >= next_rounding):
-                model, mistakes = quantize_network(network, self.table)
-                if is_over or not mistakes:
-                    return _Try(network, model, mistakes, records)
+            may_stop = not self.runs_every_epoch
+            is_over = self.is_spent or (may_stop and epoch - lowest_at > self.stall_epochs)
+            if is_over or (may_stop and margins.min() >= self.margin and epoch >= next_rounding):
+                attempt = _Try(start, network, *self._quantize(network), records)
+                if is_over or not attempt.mistakes:
+                    return attempt
                 next_rounding = 1.2 * epoch
-            self._epoch(adam)
+            self._epoch(method)
+            if self.runs_away:
+                return _Try(start, network, *self._quantize(network), records)
 
-    def _epoch(self, adam: Adam) -> None:
-        for rows in np.array_split(self.random.permutation(len(self.inputs)), self.batches):
-            differentiate(adam.network, self.inputs[rows], self.targets[rows], adam.gradient)
-            adam.step(self.rate)
+    def _epoch(self, method: Adam | PlainDescent) -> None:
+        if isinstance(method, Adam):
+            for rows in np.array_split(self.random.permutation(len(self.inputs)), self.updates):
+                differentiate(method.network, self.inputs[rows], self.signs[rows], method.gradient)
+                method.step(self.rate)
+        else:
+            before = method.parameters.copy()
+            method.epoch()
+            if not (np.abs(method.parameters) < _RUNAWAY).all():
+                method.parameters[:], self.runs_away = before, True
         self.epochs_left -= 1
-        self.work += len(self.inputs) * len(adam.parameters) + self.batches * _WORK_OF_AN_UPDATE
+        self.work += len(self.inputs) * len(method.parameters) + self.updates * _WORK_OF_AN_UPDATE
         if self.progress:
-            self.progress(min(self.work / _WORK, 1), sum(adam.network.sizes[1:]))
+            done = 1 - self.epochs_left / self.training.epochs if self.runs_every_epoch else self.work / _WORK
+            self.progress(min(done, 1), sum(method.network.sizes[1:]))
+
+    def _for_the_inputs(self, network: Network) -> Network:
+        """A random network suits inputs from −1 to +1. This stretches it over the inputs' own range."""
+        if self.patterns.stored_low is None:
+            low, high = self.inputs.min(axis=0), self.inputs.max(axis=0)
+        else:
+            low, high = np.full(self.inputs.shape[1], self.patterns.lows.input), np.ones(self.inputs.shape[1])
+        return network.scaled(2 / np.where(high > low, high - low, 2)).shifted(-(low + high) / 2)
+
+    def _quantize(self, network: Network) -> tuple[Model, ConversionSteps, int]:
+        """The integer model, how it was made, and its count of mistakes."""
+        patterns, problem, layers = self.patterns, self.patterns.problem, network.units()
+        layers[0] = patterns.over_stored_inputs(layers[0])
+        layers[-1][:, -1] -= self.middle
+        stored = Network.of_units(layers, network.activation)
+        changes = {
+            "The first layer is rewritten for the model's inputs, so that each sum stays the same.": (
+                patterns.stored_low not in (None, patterns.lows.input)
+            ),
+            f"An output is true above a sum of {self.middle:.4g}, which comes off its bias.": self.middle,
+            "Linear layers multiply out to one.": network.activation == "linear",
+        }
+        if network.activation == "linear":
+            stored = stored.multiplied_out()  # kept apart, their rounding could pass for a curve
+        if isinstance(problem, DataSet):
+            from nnembed.learn.classifier.from_rule import classifier_of_network
+
+            model, rounding = classifier_of_network(problem, stored)
+            wrong = model.classify(problem.readings) != problem.labels
+        else:
+            model, rounding = quantize_network(stored, problem)
+            wrong = problem.wrong(model.table().values)
+        conversion = tuple(ConversionStep(None, how) for how, applies in changes.items() if applies)
+        return model, conversion + rounding, int(wrong.sum())
 
 
 def random_network(sizes: Sequence[int], activation: ActivationName, random: np.random.Generator) -> Network:
@@ -189,5 +284,5 @@ def differentiate(network: Network, inputs: Floats, targets: Floats, gradient: N
     )
 
 
-_SETTINGS = ("rate", "epochs", "start", "activation", "hidden", "seed")
-PROVIDES = (Rule("backprop", "Backpropagation", _SETTINGS, backprop),)
+_SETTINGS = ("values", "rate", "epochs", "start", "activation", "hidden", "seed", "optimiser")
+PROVIDES = (Rule("backprop", "Backpropagation", _SETTINGS, backprop, backprop),)

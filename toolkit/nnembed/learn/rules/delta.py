@@ -1,15 +1,16 @@
-"""The delta rule (Widrow-Hoff, LMS, ADALINE): Δw = rate × (t − sum) × x, over −1 and +1.
+"""The delta rule (Widrow-Hoff, LMS, ADALINE): Δw = rate × (t − sum) × x.
 
 It learns from the sum itself. The activation only reads the finished unit.
 """
 
+from functools import partial
+
 import numpy as np
 
 from nnembed.core.options import Training
-from nnembed.core.problem import TruthTable
+from nnembed.learn.one_unit.examples import Examples
 from nnembed.learn.one_unit.layer import one_unit_rule
-from nnembed.learn.one_unit.run import INSEPARABLE, Corrections, Examples, Run, RunProgress
-from nnembed.learn.rule import activation_of
+from nnembed.learn.one_unit.run import Corrections, Run, RunProgress
 
 # Row-by-row steps circle the least-squares weights, at a distance that grows with rate × rows.
 _RATE_TIMES_ROWS = 0.04
@@ -19,23 +20,27 @@ _RUNAWAY = 1e6  # no sound step comes near it
 
 
 @np.errstate(over="ignore", invalid="ignore")  # too high a rate overflows, and `_RUNAWAY` catches that
-def delta(table: TruthTable, column: int, training: Training, _: RunProgress = None) -> Run:
-    activation = activation_of(training, "the rule delta", ("step", "signum", "linear"))
-    examples = Examples.of(table, column, activation, bipolar=True)
+def delta(examples: Examples, training: Training, _: RunProgress = None) -> Run:
+    """With --epochs it runs just so many. Without, it stops once the weights have settled."""
     row_count = max(len(examples.rows), 1)
-    rate = training.rate or _RATE_TIMES_ROWS / row_count
+    rate = training.rate or min(_RATE_TIMES_ROWS / row_count, float(f"{_safe_rate(examples):.1g}"))
     corrections = _corrections(examples, rate)
-    history, settled = [examples.starting_weights(training)], False
-    while not settled and len(history) <= (training.epochs or _EPOCHS):
+    history, settled, runs_away = [examples.starting_weights(training)], False, False
+    while len(history) <= (training.epochs or _EPOCHS) and (training.epochs or not settled):
         change = corrections(history[-1]) @ examples.inputs
-        if not (np.abs(change) < _RUNAWAY).all():
-            advice = f"More epochs cannot help: at rate {rate:g} the weights grow without end. Lower --rate."
+        if runs_away := not (np.abs(change) < _RUNAWAY).all():
             break
         history.append(history[-1] + change)
         settled = np.abs(change).max() < _SETTLED * min(rate * row_count, 1)
-    else:
-        advice = _advice(examples, rate, settled)
-    return Run("delta", examples, rate, corrections, np.array(history), advice)
+    advice = partial(_advice, examples, rate, settled, runs_away)
+    return Run(
+        "delta", examples, rate, "(t - y) × x, where y is the sum", corrections, np.array(history), advice
+    )
+
+
+def _safe_rate(examples: Examples) -> float:
+    """At this rate no step goes past its own row's target. From twice this, a step can make its row worse."""
+    return float(1 / np.einsum("ri,ri->r", examples.inputs, examples.inputs).max(initial=1))
 
 
 def _corrections(examples: Examples, rate: float) -> Corrections:
@@ -54,18 +59,29 @@ def _corrections(examples: Examples, rate: float) -> Corrections:
     return lambda first: functions @ np.append(first, 1)
 
 
-def _advice(examples: Examples, rate: float, settled: bool) -> str:
-    if not examples.are_separable():
-        return INSEPARABLE
-    least_squares = np.linalg.lstsq(examples.inputs, examples.targets)[0]
-    if not (examples.targets * (examples.inputs @ least_squares) > _SETTLED).all():
+def _advice(examples: Examples, rate: float, settled: bool, runs_away: bool) -> str:
+    if runs_away:
+        return f"More epochs cannot help: at rate {rate:g} the weights grow without end. Lower --rate."
+    if not examples.are_separable:
+        return examples.inseparable_advice()
+    least_squares = np.linalg.lstsq(examples.inputs, examples.targets)[0].astype(np.float64)
+    is_close = np.abs(examples.inputs @ least_squares - examples.response.threshold) <= _SETTLED
+    if examples.wrong(least_squares).any() or is_close[examples.inputs.any(axis=1)].any():
         return (
             "More epochs cannot help: the rule heads for the least squared error, and those weights do not "
             "separate the rows. One unit is enough, though, and --rule perceptron finds it."
         )
-    if settled or rate * examples.inputs.shape[1] >= 2:
+    if settled or rate >= 2 * _safe_rate(examples):
         return f"More epochs cannot help: at rate {rate:g} each step overshoots. Lower --rate."
     return "More epochs can help: the weights are still moving toward ones that are right. Raise --epochs."
 
 
-PROVIDES = (one_unit_rule("delta", "The delta rule", delta),)
+PROVIDES = (
+    one_unit_rule(
+        "delta",
+        "The delta rule",
+        delta,
+        {"step": "bipolar", "signum": "bipolar", "linear": "bipolar"},
+        fits_the_sum=True,
+    ),
+)

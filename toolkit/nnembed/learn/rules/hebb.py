@@ -1,34 +1,45 @@
-"""Hebb's rule: Δw = rate × t × x, over −1 and +1. It never looks at its own output."""
+"""Hebb's rule: Δw = rate × t × x. It never looks at its own output."""
+
+from functools import partial
 
 import numpy as np
 
-from nnembed.core.options import Training
-from nnembed.core.problem import Floats, TruthTable
+from nnembed.core.options import MAX_EPOCHS, Training
+from nnembed.core.problem import Floats
+from nnembed.learn.one_unit.examples import Examples
 from nnembed.learn.one_unit.layer import one_unit_rule
-from nnembed.learn.one_unit.run import INSEPARABLE, Examples, Run, RunProgress
-from nnembed.learn.rule import activation_of
+from nnembed.learn.one_unit.run import Run, RunProgress
 
 
-def hebb(table: TruthTable, column: int, training: Training, _: RunProgress = None) -> Run:
-    activation = activation_of(training, "the rule hebb", ("step", "signum", "linear"))
-    examples = Examples.of(table, column, activation, bipolar=True)
+def hebb(examples: Examples, training: Training, _: RunProgress = None) -> Run:
     rate = training.rate or 1.0
     corrections = rate * examples.targets
     each_epoch = corrections @ examples.inputs
     epochs = np.arange((training.epochs or 1) + 1)
     history = examples.starting_weights(training) + np.outer(epochs, each_epoch)
-    return Run("hebb", examples, rate, lambda _: corrections, history, _advice(examples, each_epoch))
+    advice = partial(_advice, examples, history[-1], each_epoch)
+    return Run("hebb", examples, rate, "t × x", lambda _: corrections, history, advice)
 
 
-def _advice(examples: Examples, each_epoch: Floats) -> str:
-    if (examples.targets * (examples.inputs @ each_epoch) > 0).all():
-        return "More epochs can help: they will outweigh the starting weights. Raise --epochs."
-    if not examples.are_separable():
-        return INSEPARABLE
+def _advice(examples: Examples, weights: Floats, each_epoch: Floats) -> str:
+    """Every epoch moves a row's sum by the same amount, so the last row to come right decides."""
+    signs = np.where(examples.is_true, 1, -1)
+    shortfalls = signs * (examples.response.firing_sum - examples.inputs @ weights)
+    gains = signs * (examples.inputs @ each_epoch)
+    more = min((shortfalls[gains > 0] / gains[gains > 0]).max(initial=0) // 1, MAX_EPOCHS)
+    if not all(examples.wrong(weights + epochs * each_epoch).any() for epochs in (more, more + 1, more + 2)):
+        return "More epochs can help: each moves the wrong rows toward their own side. Raise --epochs."
+    if not examples.are_separable:
+        return examples.inseparable_advice()
+    patterns = examples.patterns
+    has_zeros = not patterns.lows.target or not (patterns.lows.input or patterns.stored_low is None)
+    zeros = " It learns nothing from a 0, so try --values bipolar." * has_zeros
     return (
-        "More epochs cannot help: Hebb's rule adds the same amounts in each. "
+        f"More epochs cannot help: Hebb's rule adds the same amounts in each.{zeros} "
         "One unit is enough, though, and --rule perceptron finds it."
     )
 
 
-PROVIDES = (one_unit_rule("hebb", "Hebb's rule", hebb),)
+PROVIDES = (
+    one_unit_rule("hebb", "Hebb's rule", hebb, {"step": "bipolar", "signum": "bipolar", "linear": "bipolar"}),
+)

@@ -1,6 +1,6 @@
 """Rosenblatt's rule: Δw = rate × (t − y) × x, until an epoch passes without a mistake.
 
-The values are 0 and 1 with the hard limit, and −1 and +1 with signum.
+With a dead band the unit can also give 0, and any mistake makes Δw = rate × t × x.
 """
 
 from functools import partial
@@ -8,10 +8,11 @@ from functools import partial
 import numpy as np
 
 from nnembed.core.options import Training
-from nnembed.core.problem import MAX_INPUTS, Floats, TruthTable
+from nnembed.core.problem import MAX_INPUTS, Floats
+from nnembed.learn.one_unit.examples import Examples
 from nnembed.learn.one_unit.layer import one_unit_rule
-from nnembed.learn.one_unit.run import INSEPARABLE, Examples, Run, RunProgress, as_on_paper
-from nnembed.learn.rule import activation_of
+from nnembed.learn.one_unit.response import as_on_paper
+from nnembed.learn.one_unit.run import Run, RunProgress
 
 # Without --epochs: the most epochs, and the most rows presented.
 _LIMITS_IF_SEPARABLE = (10_000, 2**27)
@@ -19,37 +20,58 @@ _LIMITS_IF_HOPELESS = (10, 2**MAX_INPUTS)  # enough to watch the weights go roun
 _LOOK_AHEAD = 128  # rows; a product of this size costs numpy no more than one of a single row
 
 
-def perceptron(table: TruthTable, column: int, training: Training, progress: RunProgress = None) -> Run:
-    activation = activation_of(training, "the rule perceptron", ("step", "signum"))
-    examples = Examples.of(table, column, activation, bipolar=activation == "signum")
-    rate, separable = training.rate or 1.0, examples.are_separable()
+def perceptron(examples: Examples, training: Training, progress: RunProgress = None) -> Run:
+    rate = training.rate or 1.0
     corrections = partial(_corrections, examples, rate)
     history = [examples.starting_weights(training)]
-    most_epochs, most_rows = _LIMITS_IF_SEPARABLE if separable else _LIMITS_IF_HOPELESS
-    epochs = training.epochs or min(most_epochs, most_rows // len(table.values))
+    epochs, if_hopeless = (
+        training.epochs or max(min(most_epochs, most_rows // max(len(examples.rows), 1)), 1)
+        for most_epochs, most_rows in (_LIMITS_IF_SEPARABLE, _LIMITS_IF_HOPELESS)
+    )
+    # The proof that the rule converges needs a bias. With a fixed threshold, a step can be too long.
+    seen, is_circling = set(), False
     for epoch in range(epochs):
+        if epoch >= if_hopeless and (is_circling or not examples.are_separable):
+            break
         if progress:
             progress(epoch / epochs)
+        seen.add(history[-1].tobytes())
         made = corrections(history[-1])
         history.append(as_on_paper(history[-1] + made @ examples.inputs))
         if not made.any():
             break
-    advice = "More epochs will help: one unit is enough, so this rule is sure to find it. Raise --epochs."
-    return Run(
-        "perceptron", examples, rate, corrections, np.array(history), advice if separable else INSEPARABLE
-    )
+        is_circling = history[-1].tobytes() in seen
+    formula = "(t - y) × x" if examples.response.dead_band is None else "t × x on a mistake"
+    advice = partial(_advice, examples, rate, is_circling)
+    return Run("perceptron", examples, rate, formula, corrections, np.array(history), advice)
+
+
+def _advice(examples: Examples, rate: float, is_circling: bool) -> str:
+    if not examples.are_separable:
+        return examples.inseparable_advice()
+    if is_circling:
+        return (
+            f"More epochs cannot help: at rate {rate:g} the weights go round in a circle, stepping over "
+            "those that are right. Lower --rate, or leave out --threshold."
+        )
+    if not examples.has_bias:
+        return "More epochs can help: some weights are right with this threshold. Raise --epochs."
+    return "More epochs will help: one unit is enough, so this rule is sure to find it. Raise --epochs."
 
 
 def _corrections(examples: Examples, rate: float, weights: Floats) -> Floats:
     """A row that is right changes nothing, so this looks far ahead and jumps to the first mistake."""
     corrections, row, reach = np.zeros(len(examples.rows)), 0, _LOOK_AHEAD
+    response = examples.response
     while row < len(corrections):
         ahead = slice(row, row + reach)
-        errors = examples.targets[ahead] - examples.respond(examples.inputs[ahead] @ weights)
+        errors = examples.targets[ahead] - response.outputs(examples.inputs[ahead] @ weights)
         mistakes = errors.nonzero()[0]
         if len(mistakes):
             row += mistakes[0]
-            corrections[row] = rate * errors[mistakes[0]]
+            corrections[row] = rate * (
+                errors[mistakes[0]] if response.dead_band is None else examples.targets[row]
+            )
             weights = weights + corrections[row] * examples.inputs[row]
             row, reach = row + 1, _LOOK_AHEAD
         else:
@@ -57,4 +79,12 @@ def _corrections(examples: Examples, rate: float, weights: Floats) -> Floats:
     return corrections
 
 
-PROVIDES = (one_unit_rule("perceptron", "The perceptron rule", perceptron),)
+PROVIDES = (
+    one_unit_rule(
+        "perceptron",
+        "The perceptron rule",
+        perceptron,
+        {"step": "binary", "signum": "bipolar"},
+        ["dead_band"],
+    ),
+)

@@ -8,6 +8,7 @@ import numpy as np
 from nnembed.core.activation import ACTIVATIONS
 from nnembed.core.model import Model
 from nnembed.core.problem import Bits, TruthTable, row_bits
+from nnembed.views.rows import rows_to_show
 
 MOST_UNITS = 48
 _MOST_STORED = 200_000  # rows × signals: about a megabyte of page
@@ -30,20 +31,16 @@ class Listed:
 class Live:
     rows: dict[int, dict[str, Any]]  # by number
     listed: list[Listed]
-    row_count: int
-
-    @property
-    def has_every_row(self) -> bool:
-        return len(self.rows) == self.row_count
+    row_count: int  # of the table, of which `listed` may be a sample
+    has_every_row: bool  # every combination of inputs
 
 
 def live_values(model: Model, table: TruthTable) -> Live:
     count, units = len(table.values), model.units[:MOST_UNITS]
-    listed = np.arange(count)
-    if count > _ALL_LISTED_UP_TO:
-        listed = np.union1d(
-            [0, count - 1], np.random.default_rng(0).choice(count - 2, _SAMPLED - 2, False) + 1
-        )
+    listed = rows_to_show(table, _ALL_LISTED_UP_TO)
+    if (table_count := len(listed)) > _ALL_LISTED_UP_TO:
+        between = np.random.default_rng(0).choice(table_count - 2, _SAMPLED - 2, False) + 1
+        listed = listed[np.union1d([0, table_count - 1], between)]
     signal_count = len(model.inputs) + len(units) + len(model.outputs)
     stored = np.arange(count) if count * signal_count <= _MOST_STORED else listed
 
@@ -64,7 +61,7 @@ def live_values(model: Model, table: TruthTable) -> Live:
         Listed(row, rows[row]["input"], rows[row]["sums"], rows[row]["output"], table.care[row].tolist())
         for row in listed.tolist()
     ]
-    return Live(rows, lines, count)
+    return Live(rows, lines, table_count, len(stored) == count)
 
 
 def _digits(bits: Bits) -> list[str]:

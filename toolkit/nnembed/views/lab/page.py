@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -14,17 +14,14 @@ from nnembed.core.registry import RULES
 from nnembed.core.stamps import blank_stamp
 from nnembed.firmware.manifest import Build
 from nnembed.learn.one_unit.run import Run
-from nnembed.learn.rules.backprop import Descent
-from nnembed.views import explanation, model, training
+from nnembed.learn.rule import Learned
+from nnembed.views import conversion, explanation, model, training
 from nnembed.views.classifier import classifier_text, shape_text
 from nnembed.views.lab import lessons, live, parts, wiring
 from nnembed.views.plot.canvas import inline_svg, label, signed
 from nnembed.views.plot.curves import error_picture
 from nnembed.views.plot.network import network_picture
 from nnembed.views.text import counted, printable
-
-if TYPE_CHECKING:
-    from nnembed.learn.classifier.training import ClassifierResult
 
 Edition = Literal["lab sheet", "worksheet", "answer key"]
 _MOST_C_LINES = 400
@@ -39,15 +36,18 @@ class Subject:
     build: Build
     arguments: str  # the spec and options, as they are typed after a command
     table: TruthTable | None  # None for a classifier
-    runs: Sequence[Run]
-    descent: Descent | None
-    classifier: "ClassifierResult | None"
+    learned: Learned
 
 
 def lab_page(subject: Subject, edition: Edition) -> str:
     build, is_blank = subject.build, edition == "worksheet"
     wired = parts.connections(build)
-    is_live = subject.table is not None and not is_blank
+    sections = (
+        _gate_sections(subject, subject.table, is_blank)
+        if subject.table
+        else _classifier_sections(subject, is_blank)
+    )
+    first_row = sections["live"].listed[0].number if subject.table and not is_blank else None
     return (
         _templates()
         .get_template("page.html")
@@ -62,40 +62,56 @@ def lab_page(subject: Subject, edition: Edition) -> str:
             parts=parts.parts_list(build, wired),
             resistor=parts.resistor_text(build),
             drawing=wiring.draw_wiring(build.board, wired),
-            network=inline_svg(network_picture(build.model, row=0 if is_live else None), "net-"),
+            network=inline_svg(network_picture(build.model, row=first_row), "net-"),
             sources=_sources(build),
-            **(
-                _gate_sections(subject, subject.table, is_blank)
-                if subject.table
-                else _classifier_section(subject)
-            ),
+            **sections,
         )
     )
 
 
 def _gate_sections(subject: Subject, table: TruthTable, is_blank: bool) -> dict[str, Any]:
     verdicts = lessons.one_unit_verdicts(table)
-    runs = subject.runs[: lessons.MOST_LESSONS] or lessons.demonstrations(table, verdicts)
-    descent = subject.descent and {
-        "text": training.descent_text(subject.descent),
-        "picture": inline_svg(error_picture((), subject.descent), "error-"),
-        "trace": lessons.descent_summary(subject.descent, table),
-    }
     return {
         "live": live.live_values(subject.build.model, table),
         "units": subject.build.model.units[: live.MOST_UNITS],
         "verdicts": verdicts,
-        "rule": RULES[subject.runs[0].rule if subject.runs else "perceptron"].title,
-        "lessons": [lessons.lesson(run, f"lesson{at}-", is_blank) for at, run in enumerate(runs)],
-        "descent": descent,
+        **_training_section(
+            subject.learned, subject.learned.runs or lessons.demonstrations(table, verdicts), is_blank
+        ),
     }
 
 
-def _classifier_section(subject: Subject) -> dict[str, Any]:
-    result = subject.classifier
+def _classifier_sections(subject: Subject, is_blank: bool) -> dict[str, Any]:
+    result, network = subject.learned.classifier, subject.build.model
+    summary = classifier_text(result, result.held_out) if result else shape_text(network)
+    if subject.learned.conversion:
+        summary += f"\n{model.scaling_text(network)}"
     return {
         "live": None,
-        "summary": classifier_text(result, result.held_out) if result else shape_text(subject.build.model),
+        "summary": summary,
+        **_training_section(subject.learned, subject.learned.runs, is_blank),
+    }
+
+
+def _training_section(learned: Learned, runs: Sequence[Run], is_blank: bool) -> dict[str, Any]:
+    descent = learned.descent and {
+        "text": training.descent_text(learned.descent),
+        "picture": inline_svg(error_picture((), learned.descent), "error-"),
+        "trace": lessons.descent_summary(learned.descent),
+        "steps": lessons.descent_steps(learned.descent),
+    }
+    # The weights on paper are the answer to a worksheet's exercise.
+    steps = (
+        tuple(step._replace(weights=()) for step in learned.conversion) if is_blank else learned.conversion
+    )
+    return {
+        "rule": RULES[runs[0].rule if runs else "perceptron"].title,
+        "lessons": [
+            lessons.lesson(run, f"lesson{at}-", is_blank)
+            for at, run in enumerate(runs[: lessons.MOST_LESSONS])
+        ],
+        "descent": descent,
+        "conversion": conversion.conversion_lines(steps),
     }
 
 
@@ -122,6 +138,7 @@ def _templates() -> Environment:
     templates.globals |= {
         "STAMP": blank_stamp("lab"),
         "CURVE_SCALES": CURVE_SCALES,
+        "CONVERSION_TITLE": conversion.TITLE,
         "PROOF_NOTE": explanation.PROOF_NOTE,
         "LANE_LENGTH": wiring.LANE_LENGTH,
         "MOST_C_LINES": _MOST_C_LINES,

@@ -13,10 +13,12 @@ from nnembed.core.activation import ACTIVATIONS
 from nnembed.core.model import Model
 from nnembed.core.problem import Bits, Floats, TruthTable, all_rows
 from nnembed.learn.explanation import input_weights, output_unit
-from nnembed.learn.one_unit.run import Run, as_on_paper
+from nnembed.learn.one_unit.response import as_on_paper
+from nnembed.learn.one_unit.run import Run
 from nnembed.views.model import sum_text
 from nnembed.views.plot.canvas import BLUE, INK, PALE_BLUE, VERMILION, Area, Picture, label
 from nnembed.views.plot.spaces import (
+    BAND_EDGE,
     BOUNDARY,
     EARLIER,
     FALSE_ROW,
@@ -25,6 +27,8 @@ from nnembed.views.plot.spaces import (
     WRONG_ROW,
     Cube,
     NumberLine,
+    Plane,
+    Points,
     Space,
     Square,
 )
@@ -38,10 +42,24 @@ _HEAD_START = {"step": 0.5}
 
 def boundary_picture(table: TruthTable, column: int, model: Model, run: Run | None = None) -> Picture:
     """Where the output's unit ended up and, given its run, some of the places it had been."""
-    weights = run.weights if run else input_weights(output_unit(model, table.outputs[column]), table.inputs)
+    weights = run.boundary if run else input_weights(output_unit(model, table.outputs[column]), table.inputs)
+    points = _points(run) if run else Points.of_table(table, column)
+    wrong = table.wrong(model.table().values)[:, column]
     if weights is not None and len(table.inputs) in _SPACES:
-        return Picture(partial(_draw_unit, table, column, model, weights, run))
-    return Picture(partial(_draw_regions if len(table.inputs) == 2 else _draw_sums, table, column, model))
+        return Picture(partial(_draw_unit, points, weights, wrong, run))
+    if len(table.inputs) == 2:
+        return Picture(partial(_draw_regions, points, model, wrong))
+    unit = output_unit(model, points.output)
+    sums = model.evaluate(all_rows(len(table.inputs))[points.cared])[0][:, model.units.index(unit)]
+    return Picture(partial(_draw_sums, points, unit.name, sums))
+
+
+def patterns_picture(run: Run) -> Picture:
+    """The boundary of a unit that has learned a data set."""
+    examples, points = run.examples, _points(run)
+    if len(points.names) == 2:
+        return Picture(partial(_draw_unit, points, run.boundary, examples.wrong(run.weights), run))
+    return Picture(partial(_draw_sums, points, points.output, _sums(run, run.weights)))
 
 
 def boundary_frames(run: Run, frames: Sequence[Floats] | Floats) -> Picture:
@@ -49,28 +67,50 @@ def boundary_frames(run: Run, frames: Sequence[Floats] | Floats) -> Picture:
 
     In SVG, each part of frame N has an id that starts with frame-N-.
     """
-    examples = run.examples
+    examples, points = run.examples, _points(run)
 
     def draw(area: Area) -> None:
-        area.title(_title(examples.table, examples.column))
-        space = _open(area, examples.table, examples.column, examples.bipolar, run.weights)
+        area.title(_title(points))
+        space = _open(area, points, run.boundary)
         axes = space.axes if space else _histogram_axes(area)
         for at, weights in enumerate(frames):
             with _named(f"frame-{at}-", area, axes):
-                area.subtitle(_equation(examples.table, weights))
+                boundary = _lowered(weights, examples.response.threshold)
+                area.subtitle(_equation(points, boundary))
                 if space:
-                    space.unit(weights)
-                    space.mark(
-                        np.isin(np.arange(len(space.points)), examples.rows[examples.wrong(weights)]),
-                        WRONG_ROW,
-                    )
+                    _unit(space, boundary, examples.response.dead_band)
+                    wrong = examples.rows[examples.wrong(weights)]
+                    space.mark(np.isin(np.arange(len(space.points)), wrong), WRONG_ROW)
                 else:
-                    _histogram(axes, as_on_paper(examples.inputs @ weights), examples.targets > 0)
-        _legend(
-            area, examples.table, examples.column, {"wrong": Line2D([], [], **WRONG_ROW)} if space else {}
-        )
+                    _histogram(axes, _sums(run, weights), examples.is_true)
+        _legend(area, points, {"wrong": Line2D([], [], **WRONG_ROW)} if space else {})
 
     return Picture(draw)
+
+
+def _points(run: Run) -> Points:
+    examples, patterns = run.examples, run.examples.patterns
+    if isinstance(patterns.problem, TruthTable):
+        return Points.of_table(patterns.problem, examples.column, patterns.lows.input)
+    cared = patterns.care[:, examples.column]
+    return Points(
+        examples.output, patterns.input_names, examples.inputs[:, :-1], examples.is_true, cared, None
+    )
+
+
+def _sums(run: Run, weights: Floats) -> Floats:
+    return as_on_paper(run.examples.inputs @ weights - run.examples.response.threshold)
+
+
+def _lowered(weights: Floats, threshold: float) -> Floats:
+    """Weights whose sum is 0 where that of these is the threshold."""
+    return as_on_paper(np.append(weights[:-1], weights[-1] - threshold))
+
+
+def _unit(space: Space, weights: Floats, dead_band: float | None) -> None:
+    space.unit(weights)
+    for edge in (dead_band, -dead_band) if dead_band else ():
+        space.boundary(_lowered(weights, edge), **BAND_EDGE)
 
 
 @contextmanager
@@ -83,34 +123,41 @@ def _named(prefix: str, area: Area, axes: Any) -> Iterator[None]:
         artist.set_gid(f"{prefix}{at}")
 
 
-def _open(area: Area, table: TruthTable, column: int, bipolar: bool, weights: Floats) -> Space | None:
-    kind = _SPACES.get(len(table.inputs))
-    space = kind(area, table, column, bipolar) if kind else None
+def _open(area: Area, points: Points, weights: Floats) -> Space | None:
+    kind = (
+        _SPACES.get(len(points.names))
+        if points.low is not None
+        else Plane
+        if len(points.names) == 2
+        else None
+    )
+    space = kind(area, points) if kind else None
     if isinstance(space, Cube):
         space.face(weights)
     return space
 
 
-def _draw_unit(
-    table: TruthTable, column: int, model: Model, weights: Floats, run: Run | None, area: Area
-) -> None:
-    area.title(_title(table, column))
-    area.subtitle(_equation(table, weights))
-    space = _open(area, table, column, bool(run and run.examples.bipolar), weights)
+def _draw_unit(points: Points, weights: Floats, wrong: Bits, run: Run | None, area: Area) -> None:
+    area.title(_title(points))
+    area.subtitle(_equation(points, weights))
+    space = _open(area, points, weights)
     assert space
     keys: dict[str, Any] = {}
-    earlier = _earlier(run, _MOST_EARLIER[len(table.inputs)]) if run else []
+    earlier = _earlier(run, _MOST_EARLIER[len(points.names)]) if run else []
     for age, before in enumerate(earlier, 1):
         space.boundary(before, **EARLIER, alpha=0.3 + 0.7 * age / len(earlier))
         keys["earlier"] = Line2D([], [], **EARLIER)
-    space.unit(weights)
-    _legend(area, table, column, keys | _mark_wrong(space, table, column, model))
+    if dead_band := run.examples.response.dead_band if run else None:
+        keys["dead band"] = Line2D([], [], **BAND_EDGE)
+    _unit(space, weights, dead_band)
+    _legend(area, points, keys | _mark_wrong(space, wrong))
 
 
 def _earlier(run: Run, most: int) -> list[Floats]:
     """Distinct boundaries from along the run, oldest first."""
     path = run.steps().weights if run.step_count <= MAX_STEPS else run.history
     path = np.vstack([run.history[0], path])
+    path[:, -1] -= run.examples.response.threshold
     path = path[path[:, :-1].any(axis=1)]
     lines = (path / np.linalg.norm(path[:, :-1], axis=1, keepdims=True)).round(1)
     firsts = np.sort(np.unique(lines, axis=0, return_index=True)[1])
@@ -118,26 +165,26 @@ def _earlier(run: Run, most: int) -> list[Floats]:
     return [moved[at] for at in np.linspace(0, len(moved) - 1, min(most, len(moved))).astype(int)]
 
 
-def _draw_regions(table: TruthTable, column: int, model: Model, area: Area) -> None:
+def _draw_regions(points: Points, model: Model, wrong: Bits, area: Area) -> None:
     """Several units over two inputs: the model is run between the rows too.
 
     A hard limit is drawn half a step early. That changes no row, and keeps rows off the edges of regions.
     """
-    area.title(_title(table, column))
+    area.title(_title(points))
     is_hard = model.units[0].activation == "step"
     area.subtitle("With hard limits drawn at sum = −½" if is_hard else "The hidden units shape it")
-    space = Square(area, table, column, bipolar=False)
+    space = Square(area, points)
     across = np.linspace(*space.ends, 400)
     grid = np.meshgrid(across, across)
-    firing = _fires_between_rows(model, table.outputs[column], grid)
+    firing = _fires_between_rows(model, points.output, grid)
     if firing.any():
         space.axes.contourf(*grid, firing, [0.5, 1.5], colors=PALE_BLUE, zorder=0)
     for unit in model.units:
-        if (weights := input_weights(unit, table.inputs)) is not None:
+        if (weights := input_weights(unit, points.names)) is not None:
             weights[-1] += _HEAD_START.get(unit.activation, 0)
             space.boundary(weights, color=INK, lw=1.8, ls="--")
     keys = {"output is 1": Patch(color=PALE_BLUE), "first units": Line2D([], [], color=INK, lw=1.8, ls="--")}
-    _legend(area, table, column, keys | _mark_wrong(space, table, column, model))
+    _legend(area, points, keys | _mark_wrong(space, wrong))
 
 
 def _fires_between_rows(model: Model, output: str, grid: Sequence[Floats]) -> Bits:
@@ -151,14 +198,12 @@ def _fires_between_rows(model: Model, output: str, grid: Sequence[Floats]) -> Bi
     return np.asarray(values[unit.name] >= ACTIVATIONS[unit.activation].true_from)
 
 
-def _draw_sums(table: TruthTable, column: int, model: Model, area: Area) -> None:
+def _draw_sums(points: Points, unit: str, sums: Any, area: Area) -> None:
     """Any number of inputs can be seen edge on: along the normal, a row's place is its sum."""
-    unit, cared = output_unit(model, table.outputs[column]), table.care[:, column]
-    area.title(_title(table, column))
-    area.subtitle(f"The rows by the sum of unit {label(unit.name)}")
-    weighed = model.evaluate(all_rows(len(table.inputs))[cared])[0]
-    _histogram(_histogram_axes(area), weighed[:, model.units.index(unit)], table.values[cared, column])
-    _legend(area, table, column, {})
+    area.title(_title(points))
+    area.subtitle(f"The rows by the sum of unit {label(unit)}")
+    _histogram(_histogram_axes(area), sums, points.true[points.cared])
+    _legend(area, points, {})
 
 
 def _histogram_axes(area: Area) -> Any:
@@ -183,29 +228,28 @@ def _histogram(axes: Any, sums: Any, true: Bits) -> None:
     axes.autoscale_view()
 
 
-def _mark_wrong(space: Space, table: TruthTable, column: int, model: Model) -> dict[str, Any]:
-    wrong = table.wrong(model.table().values)[:, column]
+def _mark_wrong(space: Space, wrong: Bits) -> dict[str, Any]:
     space.mark(wrong, WRONG_ROW)
     return {"wrong": Line2D([], [], **WRONG_ROW)} if wrong.any() else {}
 
 
-def _title(table: TruthTable, column: int) -> str:
-    return f"Decision boundary of {label(table.outputs[column])}"
+def _title(points: Points) -> str:
+    return f"Decision boundary of {label(points.output)}"
 
 
-def _equation(table: TruthTable, weights: Floats) -> str:
+def _equation(points: Points, weights: Floats) -> str:
     if not weights[:-1].any():
         return "No boundary: the weights are all 0"
     rounded = [float(f"{weight:.3g}") for weight in weights]
-    terms = sum_text(zip((label(name, 8) for name in table.inputs), rounded[:-1], strict=True), rounded[-1])
+    terms = sum_text(zip((label(name, 8) for name in points.names), rounded[:-1], strict=True), rounded[-1])
     return label(f"{terms} = 0".replace(" - ", " − ").replace("-", "−", terms.startswith("-")), 52)
 
 
-def _legend(area: Area, table: TruthTable, column: int, more: dict[str, Any]) -> None:
+def _legend(area: Area, points: Points, more: dict[str, Any]) -> None:
     keys: dict[str, Any] = {"true": Line2D([], [], **TRUE_ROW), "false": Line2D([], [], **FALSE_ROW)}
     if area.figure.axes[-1].containers:
         keys = {"true": Patch(color=BLUE), "false": Patch(color=VERMILION)}
-    elif not table.care[:, column].all():
+    elif not points.cared.all():
         keys["either"] = Line2D([], [], **FREE_ROW)
     keys |= more
     place = {

@@ -2,6 +2,7 @@
 
 import io
 import re
+import textwrap
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,8 +18,11 @@ from nnembed.views.text import printable
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
 INK, GREY, PALE_BLUE = "#1a1a1a", "#777777", "#dcecf7"
+COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK)
+MARKERS = "osD^vPX"
 
 _STAMP = blank_stamp("plot")
+_LEAST_NOTE_WIDTH = 7.5
 _STYLE = {
     "font.size": 14,
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
@@ -67,6 +71,24 @@ class Picture:
     draw: Callable[[Area], None]
     width: float = 6.4
     height: float = 6.4
+
+
+def with_note(picture: Picture, lines: Sequence[str]) -> Picture:
+    """The picture with small print below it."""
+    width = max(picture.width, _LEAST_NOTE_WIDTH)
+    wrapped = [
+        part for line in lines for part in textwrap.wrap(line, int(11 * width), subsequent_indent=" " * 7)
+    ]
+    room = 0.2 * len(wrapped) + 0.25
+
+    def draw(area: Area) -> None:
+        left = area.left + (width - picture.width) / 2
+        picture.draw(Area(area.figure, left, area.bottom + room, picture.width, picture.height))
+        for at, text in enumerate(wrapped, 1):
+            place = (area.left + 0.3, area.bottom + room - 0.2 * at)
+            area.figure.text(*place, text, size=11, transform=area.figure.dpi_scale_trans)
+
+    return Picture(draw, width, picture.height + room)
 
 
 def label(name: str, most: int = 12) -> str:

@@ -1,6 +1,7 @@
 """The error by epoch, and the activations with their derivatives."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
@@ -8,37 +9,46 @@ from matplotlib.ticker import MaxNLocator
 from nnembed.core.activation import ON_PAPER
 from nnembed.core.problem import Floats
 from nnembed.core.registry import RULES
+from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.one_unit.run import Run
-from nnembed.learn.rules.backprop import Descent
-from nnembed.views.plot.canvas import BLUE, GREEN, INK, ORANGE, PURPLE, SKY, VERMILION, Area, Picture, label
+from nnembed.views.plot.canvas import BLUE, COLOURS, MARKERS, VERMILION, Area, Picture, label
+from nnembed.views.training import OPTIMISER_TITLES
 
-_COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK)
-_MARKERS = "osD^vPX"
+if TYPE_CHECKING:
+    from nnembed.learn.classifier.training import ClassifierResult
+
 _TIGHT = {"columnspacing": 0.8, "handletextpad": 0.4, "handlelength": 1.5, "labelspacing": 0.2}
 
 
-def error_picture(runs: Sequence[Run], descent: Descent | None) -> Picture:
+def error_picture(
+    runs: Sequence[Run], descent: Descent | None, classifier: "ClassifierResult | None" = None
+) -> Picture:
+    if classifier:
+        epochs, errors = classifier.errors.T
+        return _errors({"": errors}, "Adam, with rounded weights in the last third", "cross-entropy", epochs)
     if descent:
-        return _errors({"": descent.errors}, "Backpropagation", "cross-entropy")
+        method = f"Backpropagation by {OPTIMISER_TITLES[descent.optimiser]}"
+        return _errors({"": descent.errors}, method, descent.measure)
     measure = "mean squared error" if runs[0].rule == "delta" else "wrong rows"
     return _errors({run.examples.output: run.errors() for run in runs}, RULES[runs[0].rule].title, measure)
 
 
-def _errors(curves: Mapping[str, Floats], rule: str, measure: str) -> Picture:
+def _errors(curves: Mapping[str, Floats], rule: str, measure: str, epochs: Floats | None = None) -> Picture:
     def draw(area: Area) -> None:
         area.title("Error by epoch")
         area.subtitle(rule)
         axes = area.axes(1.1, 1.3, 0.4, 1.05, xlabel="epochs done", ylabel=measure)
         for at, errors in enumerate(curves.values()):
-            colour, marker = _COLOURS[at % len(_COLOURS)], _MARKERS[at % len(_MARKERS)]
+            colour, marker = COLOURS[at % len(COLOURS)], MARKERS[at % len(MARKERS)]
             width = 2.5 + 1.5 * max(min(len(curves), 4) - 1 - at, 0)  # equal curves show round each other
             dots = {"marker": marker if len(errors) <= 30 else "", "ms": 6 + 1.3 * width}
-            axes.plot(errors, color=colour, lw=width, **dots, clip_on=False, zorder=3)
+            done = np.arange(len(errors)) if epochs is None else epochs
+            axes.plot(done, errors, color=colour, lw=width, **dots, clip_on=False, zorder=3)
         axes.set_ylim(0, 1.08 * max(errors.max() for errors in curves.values()) or 1)
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         axes.yaxis.set_major_locator(MaxNLocator(6, integer=measure == "wrong rows", steps=[1, 2, 5, 10]))
         axes.grid(color="#e4e4e4")
-        if 1 < len(curves) <= len(_COLOURS):
+        if 1 < len(curves) <= len(COLOURS):
             names = [f" {label(name, 10)}" for name in curves]  # matplotlib hides one that starts with _
             axes.legend(
                 axes.lines, names, loc="upper center", bbox_to_anchor=(0.45, -0.15), ncols=4, **_TIGHT

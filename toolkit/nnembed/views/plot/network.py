@@ -13,9 +13,10 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patches import Circle, FancyArrowPatch, FancyBboxPatch
 from matplotlib.path import Path
 
+from nnembed.core.activation import CURVE_SCALES
 from nnembed.core.model import Model
 from nnembed.core.problem import row_bits
-from nnembed.views.model import size_text
+from nnembed.views.model import curve_text, size_text
 from nnembed.views.plot.canvas import BLUE, GREY, INK, VERMILION, Area, Picture, label, signed
 from nnembed.views.plot.layout import BOX, RADIUS, Diagram, lay_out
 
@@ -77,6 +78,8 @@ def _draw_circles(model: Model, layout: Diagram, row: int | None, area: Area) ->
         _text(axes, (x, y + 0.14), name, min(15, 85 / max(len(name), 1)), weight="bold")
         _text(axes, (x, y - 0.14), bias, min(12, 97 / len(bias)))
         activation = f"{unit.activation} of sum / {2**unit.shift}" if unit.shift else unit.activation
+        if unit.activation in CURVE_SCALES:
+            activation = curve_text(unit, "Σ")
         caption = activation if sums is None else f"Σ = {signed(sums[at])}"
         _text(
             axes,

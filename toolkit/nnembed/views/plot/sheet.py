@@ -2,41 +2,49 @@
 
 from collections.abc import Collection, Sequence
 
-from nnembed.core.model import Model
-from nnembed.core.problem import TruthTable
-from nnembed.learn.one_unit.run import Run
-from nnembed.learn.rules.backprop import Descent
-from nnembed.views.plot.boundary import boundary_picture
-from nnembed.views.plot.canvas import Picture, render
+from nnembed.core.problem import DataSet, TruthTable
+from nnembed.learn.rule import Learned
+from nnembed.views.conversion import TITLE, conversion_lines
+from nnembed.views.plot.boundary import boundary_picture, patterns_picture
+from nnembed.views.plot.canvas import Picture, render, with_note
+from nnembed.views.plot.classes import classes_picture
 from nnembed.views.plot.curves import activations_picture, error_picture
 from nnembed.views.plot.network import network_picture
 
 MAX_BOUNDARIES = 8
+_MOST_CONVERSIONS = 2
 
 
 def picture_sheet(
-    wanted: Collection[str],
-    model: Model,
-    table: TruthTable | None,
-    runs: Sequence[Run],
-    descent: Descent | None,
-    file_format: str,
+    wanted: Collection[str], learned: Learned, problem: TruthTable | DataSet | None, file_format: str
 ) -> bytes:
     """Those of the wanted pictures that apply, in rows."""
-    pictures = []
-    if "boundary" in wanted and table:
-        columns = range(min(len(table.outputs), MAX_BOUNDARIES))
-        pictures += [boundary_picture(table, at, model, runs[at] if runs else None) for at in columns]
-    if "error" in wanted and (runs or descent):
-        pictures.append(error_picture(runs, descent))
+    pictures = _boundaries(learned, problem) if "boundary" in wanted else []
+    if "error" in wanted and (learned.runs or learned.descent or learned.classifier):
+        pictures.append(error_picture(learned.runs, learned.descent, learned.classifier))
     if "network" in wanted:
-        pictures.append(network_picture(model))
+        network, lines = (
+            network_picture(learned.model),
+            conversion_lines(learned.conversion, _MOST_CONVERSIONS),
+        )
+        pictures.append(with_note(network, [f"{TITLE}:", *lines]) if lines else network)
     if "activations" in wanted:
         pictures.append(activations_picture())
     widths = sorted(
         {sum(picture.width for picture in pictures[:count]) for count in range(1, len(pictures) + 1)}
     )
     return render(min((_rows(pictures, width + 3.5) for width in widths), key=_screen_width), file_format)
+
+
+def _boundaries(learned: Learned, problem: TruthTable | DataSet | None) -> list[Picture]:
+    model, runs = learned.model, learned.runs
+    if isinstance(problem, TruthTable):
+        columns = range(min(len(problem.outputs), MAX_BOUNDARIES))
+        return [boundary_picture(problem, at, model, runs[at] if runs else None) for at in columns]
+    pictures = list(map(patterns_picture, runs[:MAX_BOUNDARIES]))
+    if problem and len(problem.features) == 2 and len(runs) != 1:
+        pictures.append(classes_picture(problem, model))
+    return pictures
 
 
 def _rows(pictures: Sequence[Picture], width: float) -> list[list[Picture]]:

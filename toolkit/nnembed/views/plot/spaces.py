@@ -1,11 +1,14 @@
-"""The rows of a table as points, and a unit's boundary among them, for 1, 2 and 3 inputs."""
+"""Rows as points, and a unit's boundary among them, for 1, 2 and 3 inputs."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 from matplotlib.patches import FancyArrowPatch, Polygon
+from matplotlib.ticker import MaxNLocator
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
 from nnembed.core.problem import Bits, Floats, TruthTable, all_rows
@@ -18,6 +21,7 @@ FALSE_ROW: Style = {"marker": "s", "ms": 13, "mfc": "white", "mec": VERMILION, "
 FREE_ROW: Style = {"marker": "x", "ms": 10, "mec": GREY, "mew": 2, "ls": ""}
 WRONG_ROW: Style = {"marker": "o", "ms": 27, "mfc": "none", "mec": INK, "mew": 1.5, "ls": ""}
 BOUNDARY: Style = {"color": INK, "lw": 3}
+BAND_EDGE: Style = {"color": INK, "lw": 1.5, "ls": ":"}
 EARLIER: Style = {"color": GREY, "lw": 1.3, "ls": "--"}
 _NORMAL_NAME: Style = {
     "color": GREEN,
@@ -27,6 +31,29 @@ _NORMAL_NAME: Style = {
     "va": "center",
     "zorder": 8,
 }
+_MOST_AVOIDED = 500  # rows, in placing the arrow
+_MOST_AT_FULL_SIZE = 12
+_MOST_MARKED = 2000  # of one kind; more only make the file large
+_MOST_STRETCH = 4  # features whose ranges differ by less share one scale, so that angles are true
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """One output's rows, as a rule sees them."""
+
+    output: str
+    names: Sequence[str]
+    places: Floats  # rows × inputs
+    true: Bits
+    cared: Bits
+    low: int | None  # false, at the corners of a table. None for a data set
+
+    @classmethod
+    def of_table(cls, table: TruthTable, column: int, low: int = 0) -> "Points":
+        places = np.where(all_rows(len(table.inputs)), 1.0, low)
+        return cls(
+            table.outputs[column], table.inputs, places, table.values[:, column], table.care[:, column], low
+        )
 
 
 class Space(ABC):
@@ -34,14 +61,16 @@ class Space(ABC):
 
     axes: Any
 
-    def __init__(self, area: Area, table: TruthTable, column: int, bipolar: bool) -> None:
-        self.points = np.where(all_rows(len(table.inputs)), 1.0, -1.0 if bipolar else 0.0)
-        self.span = 2.0 if bipolar else 1.0
+    def __init__(self, area: Area, rows: Points) -> None:
+        self.points, self.span = rows.places, 1.0 - (rows.low or 0)
         self.ticks = ([1 - self.span, 1], [signed(1 - self.span), "1"])
-        self.open(area, [label(name) for name in table.inputs])
-        true, cared = table.values[:, column], table.care[:, column]
-        for rows, style in ((true, TRUE_ROW), (cared & ~true, FALSE_ROW), (~cared, FREE_ROW)):
-            self.mark(rows, style)
+        self.open(area, [label(name) for name in rows.names])
+        for marked, style in (
+            (rows.true, TRUE_ROW),
+            (rows.cared & ~rows.true, FALSE_ROW),
+            (~rows.cared, FREE_ROW),
+        ):
+            self.mark(marked, style)
 
     @abstractmethod
     def open(self, area: Area, names: list[str]) -> None:
@@ -66,6 +95,8 @@ class Space(ABC):
 class Square(Space):
     """Two inputs: the boundary is a line."""
 
+    shows_normal = True
+
     def open(self, area: Area, names: list[str]) -> None:
         self.ends = (1 - 1.75 * self.span, 1 + 0.75 * self.span)
         self.axes = area.axes(1.1, 1.3, 1.0, 0.95, xlim=self.ends, ylim=self.ends, aspect="equal")
@@ -75,16 +106,21 @@ class Square(Space):
         self.axes.set_ylabel(names[-1], weight="bold")
         self.axes.grid(color="#d8d8d8")
 
+    def in_view(self, weights: Floats) -> Floats:
+        """The same boundary, over the two coordinates of the axes."""
+        return weights
+
     def boundary(self, weights: Floats, **style: Any) -> None:
-        self.axes.plot(*_cut(weights, self.ends).T, **style, zorder=3)
+        self.axes.plot(*_cut(self.in_view(weights), self.ends).T, **style, zorder=3)
 
     def unit(self, weights: Floats) -> None:
+        self.boundary(weights, **BOUNDARY)
+        weights = self.in_view(weights)
         line, corners = _cut(weights, self.ends), np.array(list(product(self.ends, repeat=2)))
         firing = np.vstack([line, corners[corners @ weights[:-1] + weights[-1] >= 0]])
         if len(firing) and weights.any():
             self.axes.add_patch(Polygon(_in_a_ring(firing, np.eye(2)), color=PALE_BLUE, lw=0, zorder=0))
-        self.boundary(weights, **BOUNDARY)
-        if len(line):
+        if len(line) and self.shows_normal:
             normal = self.normal(weights)
             foot = self._clear_foot(line, normal)
             arrow: Style = {"arrowstyle": "-|>", "color": GREEN, "lw": 3, "mutation_scale": 24, "shrinkA": 0}
@@ -97,10 +133,39 @@ class Square(Space):
         """Where on the line the arrow starts: near the middle, but not over a row or off the edge."""
         feet = np.linspace(line[0], line[-1], 21)
         arrows = feet[:, None] + np.linspace(0, 1.3, 5)[:, None] * normal
-        from_rows = np.linalg.norm(arrows[:, :, None] - self.points, axis=3).min(axis=(1, 2))
+        from_rows = np.linalg.norm(arrows[:, :, None] - self.points[:_MOST_AVOIDED], axis=3).min(axis=(1, 2))
         from_edge = np.minimum(arrows - self.ends[0], self.ends[1] - arrows).min(axis=(1, 2))
         room = np.minimum(np.minimum(from_rows, from_edge + 0.2 * self.span), 0.25 * self.span)
         return np.asarray(feet[np.argmax(room - 0.01 * np.abs(np.linspace(-1, 1, len(feet))))])
+
+
+class Plane(Square):
+    """Two real features. They are drawn within the unit square, under ticks that give their own values."""
+
+    def open(self, area: Area, names: list[str]) -> None:
+        super().open(area, names)
+        lows, highs = self.points.min(axis=0), self.points.max(axis=0)
+        widths = np.where(highs > lows, highs - lows, (highs - lows).max() or 1)
+        self.shows_normal = bool(widths.max() <= _MOST_STRETCH * widths.min())
+        self._widths = np.full(2, widths.max()) if self.shows_normal else widths
+        self._corner = (lows + highs - self._widths) / 2
+        self.points = (self.points - self._corner) / self._widths
+        self.ends, self.span = (-0.25, 1.25), 0.6
+        for axis, corner, width in zip(
+            (self.axes.xaxis, self.axes.yaxis), self._corner, self._widths, strict=True
+        ):
+            ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(*corner + width * np.array(self.ends))
+            axis.set_ticks((ticks - corner) / width, [f"{tick:.6g}".replace("-", "−") for tick in ticks])
+        self.axes.set(xlim=self.ends, ylim=self.ends)
+        self.axes.xaxis.labelpad = 2
+
+    def mark(self, rows: Bits, style: Style) -> None:
+        size = max(min((_MOST_AT_FULL_SIZE / len(self.points)) ** 0.4, 1), 0.25)
+        shown = self.points[rows][:: int(rows.sum()) // _MOST_MARKED + 1]
+        self.axes.plot(*shown.T, **style | {"ms": style["ms"] * size, "mew": style["mew"] * size}, zorder=6)
+
+    def in_view(self, weights: Floats) -> Floats:
+        return np.append(weights[:-1] * self._widths, weights[-1] + weights[:-1] @ self._corner)
 
 
 class NumberLine(Square):
@@ -113,11 +178,8 @@ class NumberLine(Square):
         self.axes.spines["left"].set_visible(False)
         self.axes.axhline(sum(self.ends) / 2, color=GREY, lw=1.5)
 
-    def boundary(self, weights: Floats, **style: Any) -> None:
-        super().boundary(np.array([weights[0], 0, weights[-1]]), **style)
-
-    def unit(self, weights: Floats) -> None:
-        super().unit(np.array([weights[0], 0, weights[-1]]))
+    def in_view(self, weights: Floats) -> Floats:
+        return np.array([weights[0], 0, weights[-1]])
 
 
 class Cube(Space):

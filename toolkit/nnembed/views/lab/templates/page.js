@@ -46,12 +46,15 @@ function showFrame(lesson, frame) {
   }
 }
 
-[...rows[0].input].forEach((_, at, inputs) => {
-  const bit = 1 << (inputs.length - 1 - at);
-  for (const part of partsOf("input", at)) part.addEventListener("click", () => showRow(current ^ bit));
-});
-for (const line of all("[data-row]")) line.addEventListener("click", () => showRow(Number(line.dataset.row)));
-showRow(0);
+const lines = all("[data-row]"); // a classifier has none
+if (lines.length) {
+  showRow(Number(lines[0].dataset.row));
+  [...rows[current].input].forEach((_, at, inputs) => {
+    const bit = 1 << (inputs.length - 1 - at);
+    for (const part of partsOf("input", at)) part.addEventListener("click", () => showRow(current ^ bit));
+  });
+}
+for (const line of lines) line.addEventListener("click", () => showRow(Number(line.dataset.row)));
 
 for (const lesson of all(".lesson")) {
   const slider = lesson.querySelector("input");

@@ -1,0 +1,26 @@
+"""The record of how weights on paper became those of the integer model."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, SupportsFloat
+
+FOR_BITS = "for 0 and 1 in place of -1 and +1: each weight doubles, and their total comes off the bias"
+FOR_STRICT = "with the next whole bias down, since a hard limit fires at 0 and this unit only beyond it"
+
+
+class ConversionStep(NamedTuple):
+    unit: str | None  # None for the whole network
+    how: str
+    weights: tuple[float, ...] = ()  # after the step, with the bias last
+
+
+ConversionSteps = tuple[ConversionStep, ...]
+
+
+def unit_conversion(unit: str, steps: Iterable[tuple[str, Iterable[SupportsFloat]]]) -> ConversionSteps:
+    """The first step has the weights on paper. Empty if no later one changes them."""
+    kept: list[ConversionStep] = []
+    for how, weights in steps:
+        step = ConversionStep(unit, how, tuple(round(float(weight), 9) + 0.0 for weight in weights))
+        if not kept or step.weights != kept[-1].weights:
+            kept.append(step)
+    return tuple(kept) if len(kept) > 1 else ()

@@ -1,0 +1,83 @@
+"""What one unit is to learn: the rows that its output specifies, and how it responds to a sum."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nnembed.core.errors import InputError
+from nnembed.core.options import Training
+from nnembed.core.problem import Bits, Floats, Integers, TruthTable
+from nnembed.learn.one_unit.response import Response
+from nnembed.learn.one_unit.separability import can_separate
+from nnembed.learn.patterns import Patterns, drawn_weights
+from nnembed.learn.synth.single_unit import smallest_unit
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    patterns: Patterns
+    column: int
+    response: Response
+    has_bias: bool  # if not, the threshold is fixed and the last weight stays 0
+    rows: Integers
+    inputs: Floats
+    targets: Floats
+
+    @classmethod
+    def of(cls, patterns: Patterns, column: int, response: Response, has_bias: bool) -> "Examples":
+        cared = patterns.care[:, column]
+        kept = slice(None) if cared.all() else cared  # a slice copies nothing
+        targets = np.ascontiguousarray(patterns.targets[kept, column])
+        return cls(patterns, column, response, has_bias, patterns.rows[kept], patterns.inputs[kept], targets)
+
+    @property
+    def output(self) -> str:
+        return self.patterns.output_names[self.column]
+
+    @cached_property
+    def is_true(self) -> Bits:
+        return self.targets > self.patterns.middle
+
+    def starting_weights(self, training: Training) -> Floats:
+        count, is_drawn = len(self.patterns.input_names) + self.has_bias, "seed" in training.chosen
+        if training.start is not None and is_drawn:
+            raise InputError("--start and --seed both give the starting weights. Keep one.")
+        if training.start is not None and len(training.start) != count:
+            last = "then the bias" if self.has_bias else "and no bias, since the threshold is fixed"
+            raise InputError(
+                f"--start has {len(training.start)} numbers, and this unit needs {count}: "
+                f"a weight for each input, {last}."
+            )
+        weights = np.zeros(self.inputs.shape[1])
+        if is_drawn:
+            weights[:count] = drawn_weights(np.random.default_rng([training.seed, self.column]), count)
+        elif training.start:
+            weights[:count] = training.start
+        return weights
+
+    def wrong(self, weights: Floats) -> Bits:
+        return np.asarray(self.response.fires(self.inputs @ weights) != self.is_true)
+
+    @cached_property
+    def are_separable(self) -> bool:
+        problem = self.patterns.problem
+        if isinstance(problem, TruthTable) and self.has_bias:
+            return smallest_unit(problem, self.column) is not None
+        return can_separate(self.inputs, self.is_true, self.response)
+
+    def inseparable_advice(self) -> str:
+        if not self.has_bias:
+            return (
+                "More epochs cannot help: no weights give this with a fixed threshold of "
+                f"{self.response.threshold:g}. Change --threshold, or leave it out so that a bias is learned."
+            )
+        if isinstance(self.patterns.problem, TruthTable):
+            return (
+                "More epochs cannot help: no single unit computes this, as `nnembed explain` proves. "
+                "Use --rule backprop or --rule exact."
+            )
+        return (
+            "More epochs cannot help: no single unit separates these rows. "
+            "Use --rule backprop or, for classes that overlap, --label with no --rule."
+        )

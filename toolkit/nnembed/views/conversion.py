@@ -1,0 +1,42 @@
+"""How the weights on paper became the integer model's."""
+
+from itertools import groupby
+from typing import Any
+
+from nnembed.core.conversion import ConversionStep, ConversionSteps
+from nnembed.views.model import PLACES_ON_PAPER, vector
+from nnembed.views.text import printable
+
+TITLE = "How the weights on paper became the integer model's"
+_MOST_UNITS = 8
+_MOST_NUMBERS = 17  # a table's widest unit
+
+
+def conversion_lines(steps: ConversionSteps, most_units: int = _MOST_UNITS) -> list[str]:
+    """A unit's later steps are indented under its first."""
+    units = [list(group) for _, group in groupby(steps, lambda step: step.unit)]
+    lines = []
+    for first, *later in units[:most_units]:
+        if first.unit is None:
+            lines += [step.how for step in (first, *later)]
+        else:
+            lines += [f"{first.unit}: {_weights(first)}{first.how}"]
+            lines += [f"  -> {_weights(step)}{step.how}" for step in later]
+    if len(units) > most_units:
+        lines.append(f"And so on, for {len(units) - most_units} more. `nnembed train --json` has them all.")
+    return list(map(printable, lines))
+
+
+def conversion_text(steps: ConversionSteps) -> str:
+    return "\n  ".join([f"{TITLE}:", *conversion_lines(steps)])
+
+
+def conversion_json(steps: ConversionSteps) -> list[dict[str, Any]]:
+    return [
+        {"unit": unit, "how": how, "weights": weights[:-1], "bias": weights[-1]} if weights else {"how": how}
+        for unit, how, weights in steps
+    ]
+
+
+def _weights(step: ConversionStep) -> str:
+    return f"{vector(step.weights, PLACES_ON_PAPER)} " * (0 < len(step.weights) <= _MOST_NUMBERS)

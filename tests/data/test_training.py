@@ -138,7 +138,7 @@ def test_train_reports_and_predict_matches_columns_by_name():
     assert "no column 'warmth (A1)'" in refusal(nnembed.predict, "model.json", "rows.csv")
     assert "missing (NaN)" in refusal(nnembed.predict, "model.json", [[1, np.nan]])
     assert "needs 2 readings" in refusal(nnembed.predict, "model.json", [[1, 2, 3]])
-    assert "needs a classifier" in refusal(nnembed.predict, "xor", "rows.csv")
+    assert "no column 'a'" in refusal(nnembed.predict, "xor", "rows.csv")
     assert run("predict", "model.json").exit_code == 2
 
 
@@ -147,7 +147,7 @@ def test_train_reports_and_predict_matches_columns_by_name():
     [
         ({"bits": 1}, "from 2 to 8"),
         ({"bits": 9}, "from 2 to 8"),
-        ({"rule": "hebb"}, "no use for --rule"),
+        ({"rule": "exact"}, "needs a truth table"),
         ({"activation": "tanh"}, "add --hidden"),
         ({"activation": "step", "hidden": [2]}, "cannot train a 'step' unit"),
         ({"hidden": [2000]}, "at most 1,024 hidden units"),

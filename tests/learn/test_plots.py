@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 
 from nnembed import TruthTable, read, train
-from nnembed.views.plot.boundary import boundary_frames, boundary_picture
+from nnembed.views.plot.boundary import boundary_frames, boundary_picture, patterns_picture
 from nnembed.views.plot.canvas import Area, inline_svg
 from nnembed.views.plot.layout import RADIUS, lay_out
 from nnembed.views.plot.network import has_circles, network_picture
@@ -23,13 +23,50 @@ def by_id(svg):
     return {each.get("id"): each for each in ElementTree.fromstring(svg).iter() if each.get("id")}
 
 
-def test_the_sheet_holds_all_four_pictures_and_repeats_byte_for_byte():
+def test_the_sheet_holds_the_usual_pictures_and_repeats_byte_for_byte():
     assert nnembed("train", "and", "--rule", "perceptron", "--plot", "one.svg").exit_code == 0
     with matplotlib.rc_context({"font.size": 3, "text.usetex": True}):
         nnembed("explain", "and", "--rule", "perceptron", "--plot", "two.svg")
     shown = set(texts(ElementTree.parse("one.svg")))
-    assert {"2·a + b − 3 = 0", "Error by epoch", "bias −3", "f′ = f (1 − f)"} <= shown
+    assert {"2·a + b − 3 = 0", "Error by epoch", "bias −3"} <= shown and "f′ = f (1 − f)" not in shown
     assert Path("one.svg").read_bytes() == Path("two.svg").read_bytes()
+
+
+def test_the_activations_are_drawn_on_request():
+    train("and").plot("curves.svg", ["activations"])
+    assert "f′ = f (1 − f)" in texts(ElementTree.parse("curves.svg"))
+
+
+@pytest.mark.parametrize("stretch", [1, 100])
+def test_the_line_among_real_inputs_is_where_the_ticks_say(stretch):
+    Path("points.csv").write_text(f"p,q,t\n11,{2 * stretch},1\n9,{2 * stretch},0\n10,{-stretch},0\n")
+    (run,) = train(
+        "points.csv", label="t", rule="perceptron", threshold=21, start=[2, 0.5 / stretch], epochs=1
+    ).runs
+    figure = Figure((6.4, 6.4))
+    patterns_picture(run).draw(Area(figure, 0, 0, 6.4, 6.4))
+    (axes,) = figure.axes
+
+    def read_off(axis, places):
+        values = [float(text.get_text().replace("−", "-")) for text in axis.get_ticklabels()]
+        return np.polyval(np.polyfit(axis.get_ticklocs(), values, 1), places)
+
+    true_rows, *others = (
+        np.column_stack([read_off(axes.xaxis, line.get_xdata()), read_off(axes.yaxis, line.get_ydata())])
+        for line in axes.lines
+        if line.get_marker() == "o" or (line.get_linewidth(), line.get_ls()) == (3, "-")
+    )
+    assert true_rows.tolist() == [pytest.approx([11, 2 * stretch])]
+    assert others[0] @ run.weights[:2] == pytest.approx([21, 21])
+
+
+@pytest.mark.parametrize("rule", [None, "perceptron", "delta", "backprop"])
+def test_any_data_set_has_an_error_plot_and_two_features_a_boundary(rule):
+    Path("points.csv").write_text("p,q,r,kind\n0,1,3,u\n2,2,3,v\n3,0,1,w\n")
+    for features in ("pq", "pqr"):
+        train("points.csv", label="kind", inputs=list(features), rule=rule).plot("plot.svg")
+        shown = texts(ElementTree.parse("plot.svg"))
+        assert "Error by epoch" in shown and ("Decision boundaries of kind" in shown) == (features == "pq")
 
 
 def test_png():

@@ -125,7 +125,7 @@ def test_ctrl_c_stops_a_build_that_offered_no_such_choice(ctrl_c):
 def test_names_cannot_drive_the_terminal():
     table = read("and").problem
     trained = train(TruthTable(("a\x1b[2J", "b"), ("y\x1b[0m",), table.values, table.care), rule="hebb")
-    text = trace_text(trained.runs, None, trained.table)
+    text = trace_text(trained.runs, None)
     assert "\x1b" not in text and r"a\x1b[2J" in text
 
 

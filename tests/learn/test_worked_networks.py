@@ -2,9 +2,10 @@
 
 import pytest
 
+from nnembed import read
 from support.system import ROOT, nnembed
 
-EXAMPLES = [path for path in sorted((ROOT / "examples").glob("[0-9]-*.toml")) if "fails" not in path.name]
+EXAMPLES = [path for path in sorted((ROOT / "examples").glob("*.toml")) if "fails" not in path.name]
 OTHERS = [
     "and --rule hebb --activation signum",
     "or --rule perceptron",
@@ -18,5 +19,6 @@ SPECS = {path.stem: [path] for path in EXAMPLES} | {line: line.split() for line 
 @pytest.mark.parametrize("board", ["uno", "rp2040"])
 @pytest.mark.parametrize("name", SPECS)
 def test_it_passes_on_the_emulated_pins(name, board):
-    result = nnembed("verify", *SPECS[name], "--board", board, "--sim", "--engine", "network")
+    engine = ["--engine", "network"] * read(SPECS[name][0]).has_table
+    result = nnembed("verify", *SPECS[name], "--board", board, "--sim", *engine)
     assert result.exit_code == 0, result.output

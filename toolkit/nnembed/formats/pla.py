@@ -40,7 +40,8 @@ def read_pla(text: str) -> TruthTable:
     on, off = cubes.on_and_off()
     either = cubes.rows_where(cubes.results == EITHER)
     care = (on & ~either) | off if "r" in kind else ~either
-    return TruthTable(inputs, outputs, on & care, care, cubes.listed_rows())
+    listed = None if EITHER in cubes.conditions else cubes.listed_rows()  # product terms have no order
+    return TruthTable(inputs, outputs, on & care, care, listed)
 
 
 def _split(text: str) -> _Parts:

@@ -82,7 +82,8 @@ def _inputs_and_outputs(grid: Grid, truth: Codes, options: Options) -> tuple[lis
             raise InputError(
                 f"cannot tell which of the columns {', '.join(grid.names)} are outputs. "
                 f"Name them, as in --outputs {grid.names[-1]}, or put an empty column before them."
-                + f" {WIDE_PATTERNS}" * (len(columns) > MAX_INPUTS + 1)
+                + f" {WIDE_PATTERNS}"
+                * (len(columns) > MAX_INPUTS + 1)
             )
         _refuse_outputs_first(grid.names, truth, divide)
     return columns[:divide], columns[divide:]

@@ -27,7 +27,9 @@ def misclassified_text(data: DataSet, rows: Integers, remedies: Mapping[str, str
         units = [unit for unit in remedies if remedies[unit] == remedy]
         lines.append(remedy if units == [data.label] else f"{', '.join(units)}: {remedy}")
     if abs(data.readings).max() > _LARGE_READING:
-        lines.append("Rules learn slowly from large readings. With no --rule, a classifier scales them first.")
+        lines.append(
+            "Rules learn slowly from large readings. With no --rule, a classifier scales them first."
+        )
     return "\n".join(map(printable, ["the model does not match the data set.", *lines]))
 
 

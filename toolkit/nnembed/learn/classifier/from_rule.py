@@ -40,10 +40,13 @@ def classifier_of_runs(data: DataSet, runs: Sequence[Run]) -> tuple[Model, Conve
     if layer.changed:
         rounding += f". That changes the class of {layer.changed:,} of the rows"
     conversions = (
-        unit_conversion(run.examples.output, [*first, (_FOR_FEATURES, layer.scaled[at]), (rounding, layer.whole[at])])
+        unit_conversion(
+            run.examples.output, [*first, (_FOR_FEATURES, layer.scaled[at]), (rounding, layer.whole[at])]
+        )
         for at, (run, first) in enumerate(zip(runs, steps, strict=True))
     )
-    return layer.model, sum(conversions, ())
+    coded = ConversionStep(None, "A class's score adds up the sums of the units that are 1 in its name.")
+    return layer.model, sum(conversions, ()) + (coded,) * (1 < len(runs) < len(data.classes))
 
 
 def classifier_of_network(data: DataSet, network: Network) -> tuple[Model, ConversionSteps]:
@@ -54,7 +57,9 @@ def classifier_of_network(data: DataSet, network: Network) -> tuple[Model, Conve
     )
     sums, votes = network.forward(data.readings)[-1], targets_of(data).votes
     if len(network.weights) == 1:
-        return _one_layer(data, network.units()[0], sums > 0, is_strict=True).model, (ConversionStep(None, how),)
+        return _one_layer(data, network.units()[0], sums > 0, is_strict=True).model, (
+            ConversionStep(None, how),
+        )
     scorer = replace(
         network,
         weights=(*network.weights[:-1], network.weights[-1] @ votes),

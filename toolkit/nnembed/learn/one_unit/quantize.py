@@ -16,9 +16,7 @@ _LARGEST = 2**26  # 17 such terms fit 32 bits
 
 def quantize_units(table: TruthTable, runs: Sequence[Run]) -> tuple[Model, ConversionSteps]:
     """Each unit answers as on paper, on unlisted rows too, since noisy patterns are among those."""
-    bits = np.ones((len(table.values), len(table.inputs) + 1))
-    bits[:, :-1] = all_rows(len(table.inputs))
-    units, conversions = zip(*(_quantize(run, bits) for run in runs), strict=True)
+    units, conversions = zip(*map(_quantize, runs), strict=True)
     return Model(table.inputs, units, {name: name for name in table.outputs}), sum(conversions, ())
 
 
@@ -35,12 +33,15 @@ def first_steps(run: Run) -> list[tuple[str, Floats]]:
     ]
 
 
-def _quantize(run: Run, bits: Floats) -> tuple[Unit, ConversionSteps]:
+def _quantize(run: Run) -> tuple[Unit, ConversionSteps]:
     examples, response, steps = run.examples, run.examples.response, first_steps(run)
     activation, real = "step" if response.dead_band else response.activation, steps[-1][1]
     is_strict = response.is_strict and activation == "step"
     whole = real
-    if not (is_strict and _is_whole(real[:-1]) and abs(real[-1]) <= _LARGEST):
+    # Whole numbers stay as the student has them. A strict unit's bias is made whole below.
+    if np.abs(real).max() > _LARGEST or (real % 1)[: -1 if is_strict else None].any():
+        bits = np.ones((2 ** (len(real) - 1), len(real)))
+        bits[:, :-1] = all_rows(len(real) - 1)
         scale, whole, is_found = _rounded(real, bits)
         if not is_found:
             scale, whole, _ = _rounded(real, bits[examples.rows])
@@ -71,14 +72,8 @@ def _rounded(real: Floats, bits: Floats) -> tuple[float, Floats, bool]:
     return scale, np.rint(real * scale), False
 
 
-def _is_whole(real: Floats) -> bool:
-    return bool(np.abs(real).max() <= _LARGEST and (real == np.rint(real)).all())
-
-
 def _scales(real: Floats) -> Iterator[float]:
     largest = np.abs(real).max()
-    if _is_whole(real):
-        yield 1  # whole numbers stay as the student has them
     small = np.arange(1, 128) / largest
     scaled = small[:, None] * real
     yield from small[(np.abs(scaled - np.rint(scaled)) < 1e-9).all(axis=1)]  # these need no rounding

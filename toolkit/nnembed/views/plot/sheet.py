@@ -12,7 +12,7 @@ from nnembed.views.plot.curves import activations_picture, error_picture
 from nnembed.views.plot.network import network_picture
 
 MAX_BOUNDARIES = 8
-_MOST_CONVERSIONS = 2
+_MOST_CONVERSIONS = 4
 
 
 def picture_sheet(

@@ -190,7 +190,10 @@ class _Classes:
         """The classes, sorted so that the rows' order does not matter, and each row's number among them."""
         if len(self._numbers) < 2:
             only = next(iter(self._numbers))
-            raise InputError(f"every row has the class {only!r}. Add rows of a second class.")
+            raise InputError(
+                f"every row has the class {only!r}. Add rows of a second class. "
+                f"For a rule's step on a single pattern, give --targets in place of --label."
+            )
         names = sorted(self._numbers, key=_natural_order)
         ranks = np.array([names.index(name) for name in self._numbers], np.int64)
         return tuple(names), ranks[self._labels]

@@ -15,7 +15,7 @@ from nnembed.core.values import LOWS, Lows, WrittenLows, values_of
 
 Problem = TruthTable | DataSet
 Origin = Literal["option", "file", "rule"]
-_DRAWN_WITHIN = 50  # hundredths: short enough to work by hand, and a class of students gets no two alike
+_DRAWN_WITHIN = 50  # hundredths: short enough to work by hand, and enough for each student to get their own
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +82,11 @@ def targets_of(data: DataSet) -> Targets:
 
 def drawn_weights(random: np.random.Generator, shape: int | tuple[int, int]) -> Floats:
     return random.integers(-_DRAWN_WITHIN, _DRAWN_WITHIN, shape, endpoint=True) / 100
+
+
+def refuse_start_with_seed(training: Training) -> None:
+    if training.start is not None and "seed" in training.chosen:
+        raise InputError("--start and --seed both give the starting weights. Keep one.")
 
 
 def _choose(option: Values | None, file: Values | None, usual: Values) -> tuple[Lows, Origin]:

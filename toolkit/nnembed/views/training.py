@@ -69,11 +69,13 @@ def runs_text(runs: "tuple[Run, ...]") -> str:
 def descent_text(descent: "Descent") -> str:
     network = descent.network
     best = f", in the best of {descent.tries} tries" if descent.tries > 1 else ""
+    wrong = int(descent.wrong_counts[-1])
+    left = f" On {counted(wrong, 'row')}, an output is still on the wrong side of halfway." * (wrong > 0)
     first, last = (number(error, PLACES_ON_PAPER) for error in descent.errors[[0, -1]])
     return (
         f"Backpropagation trained a {'-'.join(map(str, network.sizes))} {network.activation} network by "
         f"{OPTIMISER_TITLES[descent.optimiser]}, for {counted(descent.epochs, 'epoch')} at rate "
-        f"{number(descent.rate)}{best}.\nIts error ({descent.measure}) went from {first} to {last}."
+        f"{number(descent.rate)}{best}.\nIts error ({descent.measure}) went from {first} to {last}.{left}"
     )
 
 
@@ -96,7 +98,8 @@ def method_text(trained: Learned, training: Training) -> str:
     if trained.descent:
         return descent_text(trained.descent)
     if trained.runs:
-        return runs_text(trained.runs)
+        drawn = f"\nThe starting weights were drawn with seed {training.seed}." * ("seed" in training.chosen)
+        return runs_text(trained.runs) + drawn
     over = f" for inputs of {values_text(LOWS[training.values].input < 0)}" if training.values else ""
     return f"The weights were given{over}, so nothing was trained."
 

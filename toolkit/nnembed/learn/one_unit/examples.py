@@ -10,7 +10,7 @@ from nnembed.core.options import Training
 from nnembed.core.problem import Bits, Floats, Integers, TruthTable
 from nnembed.learn.one_unit.response import Response
 from nnembed.learn.one_unit.separability import can_separate
-from nnembed.learn.patterns import Patterns, drawn_weights
+from nnembed.learn.patterns import Patterns, drawn_weights, refuse_start_with_seed
 from nnembed.learn.synth.single_unit import smallest_unit
 
 
@@ -41,8 +41,7 @@ class Examples:
 
     def starting_weights(self, training: Training) -> Floats:
         count, is_drawn = len(self.patterns.input_names) + self.has_bias, "seed" in training.chosen
-        if training.start is not None and is_drawn:
-            raise InputError("--start and --seed both give the starting weights. Keep one.")
+        refuse_start_with_seed(training)
         if training.start is not None and len(training.start) != count:
             last = "then the bias" if self.has_bias else "and no bias, since the threshold is fixed"
             raise InputError(

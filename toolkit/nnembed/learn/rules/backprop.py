@@ -21,7 +21,7 @@ from nnembed.learn.mlp.descent import MAX_RECORDED_WEIGHTS, Descent
 from nnembed.learn.mlp.network import Network
 from nnembed.learn.mlp.plain import PlainDescent, middle_sum
 from nnembed.learn.mlp.quantize import quantize_network
-from nnembed.learn.patterns import Patterns, Problem, drawn_weights, patterns_of
+from nnembed.learn.patterns import Patterns, Problem, drawn_weights, patterns_of, refuse_start_with_seed
 from nnembed.learn.rule import Learned, Rule, activation_of
 from nnembed.learn.synth.single_unit import smallest_unit
 
@@ -105,6 +105,7 @@ def _activation_and_patterns(problem: Problem, training: Training) -> tuple[Acti
         patterns = patterns_of(problem, training, "bipolar")
         patterns.refuse_real_targets("Adam's cross-entropy")
         return activation, patterns
+    refuse_start_with_seed(training)  # plain descent has no other random choice
     patterns = patterns_of(problem, training, "bipolar" if training.activation == "tanh" else "binary")
     if training.activation == "sigmoid" and patterns.lows.target:
         raise InputError(

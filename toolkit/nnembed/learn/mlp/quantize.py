@@ -8,21 +8,25 @@ import numpy as np
 from nnembed.core.activation import CURVE_SCALES
 from nnembed.core.conversion import ConversionStep, ConversionSteps
 from nnembed.core.model import Model, Unit
-from nnembed.core.problem import Floats, TruthTable, all_rows
+from nnembed.core.problem import Bits, Floats, TruthTable, all_rows
 from nnembed.learn.mlp.network import Network
 
 _LARGEST_WEIGHTS = (7, 31, 127, 2047)  # tried in turn: small weights mean narrow sums on the chip
 _TOP_OF_RANGE = 250  # of a ReLU, with room for rounding below the byte's 255
 
 
-def quantize_network(network: Network, table: TruthTable) -> tuple[Model, ConversionSteps]:
-    """The coarsest model that answers as the network does, or else the finest. The network reads 0 and 1."""
+def quantize_network(network: Network, table: TruthTable) -> tuple[Model, ConversionSteps, Bits]:
+    """The coarsest model that answers as the network does, or else the finest; and its answers.
+
+    The network reads 0 and 1.
+    """
     *values, sums = network.forward(all_rows(len(table.inputs)) * 1.0)
     peaks = [layer.max(axis=0) for layer in values[1:]]
     for largest in _LARGEST_WEIGHTS:
         units = _rounded(network, table, peaks, largest)
         model = Model(table.inputs, tuple(units), {name: name for name in table.outputs})
-        if (model.table().values == (sums > 0))[table.care].all():
+        answers = model.table().values
+        if (answers == (sums > 0))[table.care].all():
             break
     how = "Each unit's weights are scaled up, and rounded to whole numbers."
     if network.activation in CURVE_SCALES:
@@ -33,7 +37,7 @@ def quantize_network(network: Network, table: TruthTable) -> tuple[Model, Conver
     elif network.activation == "relu":
         how += " A relu unit's value is scaled to fill a byte, which the weights that read it allow for."
     how += " An output needs only the sign of its sum" + ", so it becomes a hard limit" * bool(peaks) + "."
-    return model, (ConversionStep(None, how),)
+    return model, (ConversionStep(None, how),), answers
 
 
 def unit_names(network: Network, inputs: Sequence[str], outputs: Sequence[str]) -> list[tuple[str, ...]]:

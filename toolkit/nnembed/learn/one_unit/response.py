@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,10 +11,12 @@ from nnembed.core.options import ActivationName, Training
 from nnembed.core.problem import Bits, Floats
 from nnembed.learn.rule import activation_of
 
+_PLACES = 9
+
 
 def as_on_paper(values: Floats) -> Floats:
     """0.3 − 0.1 − 0.2 is 0 on paper, so a hard limit fires. In binary floating point it is just below."""
-    return values.round(9) + 0.0  # the addition turns −0 into 0
+    return values.round(_PLACES) + 0.0  # the addition turns −0 into 0
 
 
 @dataclass(frozen=True)
@@ -24,13 +27,13 @@ class Response:
     is_strict: bool  # a sum just at the threshold does not fire
     dead_band: float | None  # signum gives 0 this far on either side of the threshold
 
-    @property
+    @cached_property
     def firing_sum(self) -> float:
         return self.threshold + (self.dead_band or 0)
 
     def fires(self, sums: Floats) -> Bits:
         """What the output pin shows."""
-        beyond = as_on_paper(sums - self.firing_sum if self.firing_sum else sums)
+        beyond = (sums - self.firing_sum if self.firing_sum else sums).round(_PLACES)
         return beyond > 0 if self.is_strict else beyond >= 0
 
     def outputs(self, sums: Floats) -> Floats:

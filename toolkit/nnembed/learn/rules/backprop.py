@@ -245,8 +245,8 @@ class _Trainer:
             model, rounding = classifier_of_network(problem, stored)
             wrong = model.classify(problem.readings) != problem.labels
         else:
-            model, rounding = quantize_network(stored, problem)
-            wrong = problem.wrong(model.table().values)
+            model, rounding, answers = quantize_network(stored, problem)
+            wrong = problem.wrong(answers)
         conversion = tuple(ConversionStep(None, how) for how, applies in changes.items() if applies)
         return model, conversion + rounding, int(wrong.sum())
 

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Unpack
 
 from nnembed.core.errors import InputError
+from nnembed.core.files import as_notepad_saves
 from nnembed.core.model import Model
 from nnembed.core.options import Options
 from nnembed.core.problem import DataSet, TruthTable
@@ -24,7 +25,7 @@ def read(source: SpecSource = None, **options: Unpack[Options]) -> Spec:
     Raises InputError, with the file and line, for anything that is wrong or could be read in two ways.
     """
     options = check_options(options)
-    if source is None and Path(FILE_NAME).exists():
+    if source is None and (Path(FILE_NAME).exists() or as_notepad_saves(Path(FILE_NAME)).exists()):
         source = FILE_NAME
     match source:
         case None:
@@ -43,7 +44,7 @@ def read(source: SpecSource = None, **options: Unpack[Options]) -> Spec:
             return read_project(Path(source), options)
         case _:
             spec = read_file(Path(source), options)
-    for name in ("label", "ignore"):
+    for name in ("label", "targets", "ignore"):
         if name in options and isinstance(spec.problem, TruthTable):
             raise InputError(f"--{name} is for a data set, and {spec.name} is a truth table. Leave it out.")
     return apply_options(spec, options)

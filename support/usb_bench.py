@@ -67,6 +67,7 @@ class Bench:
             for alias in range(names):
                 path = self.folder / f"{disk} alias {alias}" if alias else drive
                 if alias:
+                    path.unlink(missing_ok=True)
                     path.symlink_to(drive)
                 kind = _FILE_SYSTEMS[self.system]
                 self.mounts.append(

@@ -56,7 +56,7 @@ uint8_t port_unique_id_byte(uint8_t index)
 
 uint16_t port_read_adc(uint8_t channel)
 {
-    return (uint16_t)(++calls * channel % 4096);
+    return (uint16_t)(calls * channel % 4096);
 }
 
 bool set_led(bool lit)

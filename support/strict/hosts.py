@@ -85,7 +85,7 @@ class StrictHost(UsbHost):
     def read_device(self):
         self.device_descriptor = device = yield from self.describe(DEVICE, 18)
         require(device[:8] == bytes([18, 1, 0, 2, 0xEF, 2, 1, 64]), "this is no composite USB 2.0 device")
-        require(device[17] == 1 and all(device[14:17]), "a kit needs its strings and one configuration")
+        require(device[17] == 1 and all(device[14:16]), "a kit needs its strings and one configuration")
 
     def read_configuration(self):
         head = yield from self.describe(CONFIGURATION, 9)
@@ -96,6 +96,8 @@ class StrictHost(UsbHost):
     def read_strings(self, length_first=False):
         require((yield from self.describe(STRING, 255)) == b"\x04\x03\x09\x04", "no English strings")
         for name, index in zip(("maker", "product", "serial"), self.device_descriptor[14:17], strict=True):
+            if not index:
+                continue
             length = (yield from self.describe(STRING | index, 2, 0x409))[0] if length_first else 255
             self.strings[name] = (yield from self.describe(STRING | index, length, 0x409))[2:].decode(
                 "utf-16-le"

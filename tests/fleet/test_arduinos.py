@@ -15,6 +15,7 @@ from nnembed.kits.batch.rewiring import guard_inputs
 from nnembed.targets.avr.bootloader import Version1, Version2
 from nnembed.targets.avr.intel_hex import hex_image
 from nnembed.targets.avr.placeholder import placeholder_page, unfinished_inputs
+from nnembed.targets.avr.programmer import Programmer
 from support import bootloaders
 from support.system import nnembed as run
 from support.usb_bench import CH340, UNO
@@ -222,7 +223,8 @@ def test_a_page_that_is_misread_twice_running_is_not_taken_for_wrong(built, star
         "read",
         lambda self, at, size: read(self, at, size)[:: -1 if at == 128 and next(looks) % 3 else 1],
     )
-    assert nnembed.flash("and", start(built("xor", "uno"), bootloader=bootloaders.optiboot()).url)
+    blank = start(find_board("uno"), bootloader=bootloaders.optiboot())
+    assert nnembed.flash("and", blank.url)
     assert next(looks) == 4
 
 
@@ -308,3 +310,32 @@ def test_every_kit_gets_the_guarded_image_though_the_folder_is_built_again(start
     guarded = nnembed.build("and", board="uno", folder="elsewhere").flash
     assert batch.passed
     assert [holds(kit, guarded) for kit in kits] == [True, True]
+
+
+@pytest.mark.parametrize("spoilt", [b"Type ? for help", b"kind=gates"])
+def test_a_page_that_a_quick_reflash_got_wrong_is_found_and_written_again(built, start, monkeypatch, spoilt):
+    wanted, write, mishaps = built("and", "uno"), Version1.write_page, []
+    place = wanted.flash.index(spoilt)
+
+    def once_wrong(self, address, page):
+        if address == place & -128 and not mishaps:
+            mishaps.append(page := page[: place % 128] + b"?" + page[place % 128 + 1 :])
+        write(self, address, page)
+
+    monkeypatch.setattr(Version1, "write_page", once_wrong)
+    kit = start(built("xor", "uno"), bootloader=bootloaders.optiboot())
+    assert nnembed.flash("and", kit.url)
+    assert (len(mishaps), flash_of(kit).startswith(wanted.flash)) == (1, True)
+
+
+@pytest.mark.parametrize("board", ["uno", "nano", "mega"])
+def test_a_reflash_reads_back_only_the_start(built, start, monkeypatch, board):
+    bootloader = {"uno": bootloaders.optiboot, "nano": bootloaders.old_nano, "mega": bootloaders.mega}[board]
+    checked, holds = [], Programmer._holds
+    monkeypatch.setattr(
+        Programmer, "_holds", lambda self, at, page: checked.append(at) or holds(self, at, page)
+    )
+    kit = start(built("xor", board), bootloader=bootloader())
+    assert nnembed.flash("and", kit.url, board=board)
+    assert 0 in checked
+    assert max(checked) < 256

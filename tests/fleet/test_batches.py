@@ -53,7 +53,7 @@ def test_nothing_is_opened_without_consent(bench, printer, monkeypatch, argument
     for answer in ("n\n", "\n", ""):
         asked = run(*arguments, input=answer)
         assert (asked.exit_code, "3D printers" in asked.stderr) == (1, True)
-        assert ("A Pico's cannot be read" in asked.stderr) == (arguments[0] == "flash")
+        assert ("is saved before it is overwritten" in asked.stderr) == (arguments[0] == "flash")
         assert (printer.url in asked.stderr) == ("--all" in arguments)
     assert not printer.was_opened()
 

@@ -23,7 +23,7 @@ def test_each_pico_is_written_once_and_keeps_its_socket_though_its_port_changes(
     old_port = running.port
 
     batch = nnembed.flash("xor", nnembed.find_kits())
-    assert batch, batch
+    assert batch, [kit.problems for kit in batch.kits]
     assert [board.written for board in bench.picos] == [[["INFO_UF2.TXT", "firmware.uf2"]]] * 3
     assert {(kit.location, kit.port, kit.board) for kit in batch.kits} == {
         ("1-1", running.port, "rp2040"),

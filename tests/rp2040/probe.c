@@ -1,6 +1,7 @@
 /* The runtime without a network. Each request is a letter and two 64-bit numbers, and gets one back. */
 #include "adc.c"
 #include "compiler_support.c"
+#include "label.c"
 #include "port.c"
 #include "rom.c"
 #include "start.c"

@@ -1,13 +1,16 @@
 import random
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 import pytest
 
 from nnembed.api.build import build
+from nnembed.targets.rp2040.emulator.blocks import Adc
 from nnembed.targets.rp2040.emulator.chip import Rp2040Emulator
-from support.strict.hosts import Linux, Windows
+from support.images import sources_of
+from support.strict import SiliconError
+from support.strict.hosts import Linux, MacOs, Windows
 from support.strict.pico import StrictPico
-from support.strict.session import ask, call_probe, open_port, request, run_errand, wait_for
+from support.strict.session import ask, call_probe, compile_image, open_port, request, run_errand, wait_for
 
 MILLISECOND = 125_000
 
@@ -84,7 +87,7 @@ def test_the_label_outlasts_a_reset_and_lies_beyond_the_firmware(xor):
     open_port(pico)
     assert ask(pico, "N").startswith(bytes(range(32)).hex().upper())
     sector = xor.board.flash_bytes
-    assert bytes(pico.bus.flash[: 2 << 20]) == before[:sector] + bytes(range(32)) + before[sector + 32 :]
+    assert bytes(pico.bus.flash[: sector + 32]) == before[:sector] + bytes(range(32))
 
 
 def test_serial_work_holds_up_the_pins_for_under_100_microseconds():
@@ -160,3 +163,76 @@ def test_the_compilers_helpers_agree_with_python(xor, probe, letter):
         quotient = abs(left) // abs(right) * (-1 if (left < 0) != (right < 0) else 1)
         division = (left - quotient * right) % 2**32 << 32 | quotient % 2**32
         assert call_probe(pico, letter, left, right) == (left * right % 2**64 if letter == "*" else division)
+
+
+@pytest.mark.parametrize("used_bytes", [4, 36, 3 * 4096])
+def test_a_name_harms_no_other_programs_data(xor, used_bytes):
+    start = (2 << 20) - max(used_bytes, 4096)
+    theirs = random.Random(0).randbytes(used_bytes).ljust(4096, b"\xff")
+    pico = Rp2040Emulator(xor.board, xor.flash.ljust(start, b"\xff") + theirs)
+    for label in ("0F" * 32, "F1" * 32):
+        open_port(pico)
+        assert ask(pico, f"N{label}").startswith(label)
+        pico.reset()
+    open_port(pico)
+    assert ask(pico, "N").startswith("F1" * 32)
+    assert bytes(pico.bus.flash[start : 2 << 20]) == theirs
+    assert not bytes(pico.bus.flash[len(xor.flash) : start - 4096]).strip(b"\xff")  # one sector serves both
+
+
+def test_a_full_flash_takes_no_name(xor):
+    flash = xor.flash + random.Random(0).randbytes((2 << 20) - len(xor.flash))
+    pico = Rp2040Emulator(xor.board, flash)
+    open_port(pico)
+    assert not ask(pico, "N" + "0F" * 32).startswith("0F" * 32)
+    assert bytes(pico.bus.flash[: 2 << 20]) == flash
+
+
+@pytest.mark.parametrize("blank", [bytes(8), b"\xff" * 8])
+def test_a_blank_flash_id_gives_no_serial_string(xor, blank):
+    pico = Rp2040Emulator(xor.board, xor.flash)
+    pico.unique_id, pico.host = blank, Linux()
+    pico.reset()
+    open_port(pico)
+    assert set(pico.host.strings) == {"maker", "product"}
+
+
+@pytest.fixture
+def slow_classifier(tmp_path):
+    rows = [f"{counts},{4095 - counts},{'ab'[counts < 2000]}" for counts in range(0, 4096, 64)]
+    (tmp_path / "light.csv").write_text("\n".join(["left,right,room", *rows]))
+    built = build("light.csv", label="room", adc_bits=12, board="pico", hidden=(200, 200), epochs=5)
+    assert built.manifest.inference_cycles > 1.5 * MILLISECOND
+    return built
+
+
+def test_usb_keeps_its_deadlines_beside_a_slow_network(slow_classifier, tmp_path):
+    board = slow_classifier.board
+    for host in (Linux, MacOs):
+        open_port(StrictPico(board, slow_classifier.image, host()))
+
+    sources = sources_of(slow_classifier)  # seeded: interrupts are held off for the whole of each pass
+    held = "hold_interrupts(); show_class(network(features, own_scores)); allow_interrupts();"
+    sources["classifier.c"] = sources["classifier.c"].replace(
+        "show_class(network(features, own_scores));", held
+    )
+    with pytest.raises(SiliconError, match="no answer"):
+        open_port(StrictPico(board, compile_image(sources, board, tmp_path / "late.uf2"), Linux()))
+
+
+def test_a_reading_forgets_the_last_channel_and_averages_noise(tmp_path, monkeypatch):
+    write, last, noise = Adc.write_uint32, [0], cycle([16, 0])
+
+    def sluggish(adc, offset, value):
+        write(adc, offset, value)
+        if value & 4:
+            now = adc.registers[4]
+            adc.registers[4], last[0] = (now + last[0]) // 2 + next(noise), now
+
+    monkeypatch.setattr(Adc, "write_uint32", sluggish)
+    (tmp_path / "light.csv").write_text("left,right,room\n" + "9,4000,dark\n4000,9,light\n" * 5)
+    built = build("light.csv", label="room", adc_bits=12, board="pico")
+    pico = opened(built.board, built.image)
+    pico.set_analog(0, 100)
+    pico.set_analog(1, 4000)
+    assert ask(pico, "A") == f"{108:04X}{4008:04X}"

@@ -116,10 +116,14 @@ static bool send_body(char letter, const uint8_t *arguments, length_t count)
 #ifdef PORT_FLASH_BYTE
     /* Shows the host that the image is whole. A bootloader may have changed the first 256 bytes. */
     if (letter == 'K' && count == 2) {
+        const uint16_t of_reply = checksum;
+        checksum = 0;
         for (uint16_t at = (uint16_t)((uint16_t)arguments[0] << 8 | arguments[1]); at > 255; at--) {
             add_to_checksum(PORT_FLASH_BYTE(at));
         }
-        send_word(checksum);
+        const uint16_t of_flash = checksum;
+        checksum = of_reply;
+        send_word(of_flash);
         return true;
     }
 #endif

@@ -57,14 +57,14 @@ static uintptr_t last_sector_that(bool (*fits)(uintptr_t sector))
     return 0;
 }
 
+void label_start(void)
+{
+    const uintptr_t sealed = last_sector_that(holds_only_a_label);
+    label_sector = sealed ? sealed : LAST_SECTOR; /* one with no seal may be there, and the host can tell */
+}
+
 uint8_t port_label_byte(uint8_t index)
 {
-    if (!label_sector) {
-        label_sector = last_sector_that(holds_only_a_label);
-    }
-    if (!label_sector) {
-        label_sector = LAST_SECTOR; /* a label with no seal may be there, and the host can tell */
-    }
     return ((const volatile Label *)label_sector)->bytes[index];
 }
 

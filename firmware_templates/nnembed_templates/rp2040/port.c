@@ -33,6 +33,7 @@ void port_start(void)
     restart_blocks(BLOCK_IO_BANK0 | BLOCK_PADS_BANK0);
     timer_start();
     rom_read_ids();
+    label_start();
     adc_start();
     uart_start();
     usb_start();

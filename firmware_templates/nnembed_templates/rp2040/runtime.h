@@ -35,6 +35,7 @@ void rom_write_sector(uintptr_t address, const void *page); /* its other pages a
 void rom_enter_bootloader(void);
 
 /* label.c */
+void label_start(void);
 bool flash_is_blank(uintptr_t from, uintptr_t to);
 
 /* adc.c */

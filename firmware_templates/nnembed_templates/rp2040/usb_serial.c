@@ -110,6 +110,7 @@ bool usb_write(uint8_t byte)
         return true;
     }
     if (outbox.length == OUTBOX_BYTES) {
+        timer_call_again_soon();
         return false;
     }
     outbox.packet.bytes[outbox.length++] = byte;

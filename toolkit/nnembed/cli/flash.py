@@ -1,6 +1,5 @@
 """nnembed flash"""
 
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import click
@@ -29,29 +28,17 @@ def command(
       nnembed flash xor --port COM3
       nnembed flash full-adder --all --expect 30 --report class.html
     """
+    from nnembed.api.flash import flash
+
     if backup is None:
         choose = kit_chooser("flash", ports, every, yes, options["expect"], options["watch"])
-        with _head_start(ports), live_rows() as progress:
-            from nnembed.api.flash import flash
-
+        with live_rows() as progress:
             batch = flash(source, choose, progress=progress, **options)
         finish(batch)
     elif len(ports) != 1 or source or every or any(options[name] for name in ("watch", "reports", "expect")):
         raise InputError("--restore takes one --port, and no SPEC, --all, --watch, --expect or --report.")
     else:
         _restore(backup, ports[0], options["board"], options["rewired"])
-
-
-def _head_start(ports: tuple[str, ...]) -> AbstractContextManager[None]:
-    """One kit that is named outright can restart while Python loads the rest and builds."""
-    from nnembed.kits.discovery.devices import named_kits
-    from nnembed.kits.discovery.usb_ids import identify
-    from nnembed.kits.link.serial_port import is_plain_word, opened_early
-
-    if len(ports) != 1 or is_plain_word(ports[0]):
-        return nullcontext()
-    (kit,) = named_kits(ports)
-    return nullcontext() if kit.is_drive or identify(kit.usb_id).is_unsupported else opened_early(kit.port)
 
 
 def _restore(backup: str, port: str, board: str | None, rewired: bool) -> None:

@@ -14,4 +14,4 @@ def holds_image(link: Link, flash: bytes) -> bool | None:
         checksum = int(link.request("K", last, digits=4), 16)
     except RefusedError:
         return None
-    return checksum == crc_hqx(flash[CHECKED.start : CHECKED.stop][::-1], link.checksum_before_body)
+    return checksum == crc_hqx(flash[CHECKED.start : CHECKED.stop][::-1], 0)

@@ -41,7 +41,6 @@ class Link:
         self.port, self.timeout = port, timeout
         self.repeats = 0  # requests sent again since the handshake
         self._retry_seconds = _LEAST_RETRY_SECONDS  # the silence after which a request is sent again
-        self.checksum_before_body = 0  # of the last reply
         self._sequence = 0
         self._backlog = 0  # the characters that may yet come, in answer to repeats of the last request
         self._holds = 32  # until the kit says how much
@@ -85,7 +84,6 @@ class Link:
     def _exchange(self, text: bytes, digits: int) -> str:
         """Sends the very same frame each time, so that a late reply to an early try is as good as any."""
         check = crc_hqx(text, 0xFFFF)
-        self.checksum_before_body = crc_hqx(text[:2], check)
         frame = b":%s*%04X\n" % (text, check)
         wake = _LEAVE_BOOTLOADER if len(_LEAVE_BOOTLOADER + frame) <= self._holds else b""
         started = last_active = last_progress = time.monotonic()

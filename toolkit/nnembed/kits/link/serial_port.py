@@ -1,14 +1,11 @@
 """Opens a device, a pyserial URL, or the port of a serial number or a kit's name, for this program alone."""
 
-import math
 import re
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
-from weakref import WeakKeyDictionary
 
 import serial
 
@@ -56,14 +53,9 @@ class _Device(serial.Serial):
 
 SerialPort = serial.SerialBase | NetworkPort
 
-_opened_at: WeakKeyDictionary[SerialPort, float] = WeakKeyDictionary()
-_opened_early: dict[str, SerialPort] = {}
-
 
 def open_port(url: str, baud: int) -> SerialPort:
     """An open port with DTR asserted, which a Pico waits for and which resets an Arduino."""
-    if early := _opened_early.pop(url, None):
-        return early
     check_url(url)
     if is_plain_word(url):
         from nnembed.kits.discovery.devices import look_up  # late, since it opens ports itself
@@ -80,22 +72,6 @@ def open_port(url: str, baud: int) -> SerialPort:
             if not isinstance(failure, BusyPortError) or time.monotonic() > deadline:
                 raise failure from None
             time.sleep(0.2)
-
-
-@contextmanager
-def opened_early(url: str) -> Iterator[None]:
-    """Opens a port now, for `open_port` to hand over. An Arduino takes half a second to come out of reset."""
-    with suppress(*_OPENING_ERRORS):  # it comes again, where it can be explained
-        _opened_early[url] = _open(url, BAUD)
-    try:
-        yield
-    finally:
-        if unused := _opened_early.pop(url, None):
-            unused.close()
-
-
-def seconds_open(port: SerialPort) -> float:
-    return time.monotonic() - _opened_at.get(port, -math.inf)
 
 
 def is_plain_word(port: str) -> bool:
@@ -122,11 +98,7 @@ def check_url(url: str) -> None:
 
 def _open(url: str, baud: int) -> SerialPort:
     scheme = urlsplit(url).scheme if "://" in url else ""
-    settings: dict[str, Any] = {"timeout": POLL_SECONDS, "write_timeout": _WRITE_SECONDS, "exclusive": True}
-    port: SerialPort
     if scheme in _NETWORK_SCHEMES:
-        port = NetworkPort(url, baud, POLL_SECONDS)
-    else:
-        port = serial.serial_for_url(url, baud, **settings) if scheme else _Device(url, baud, **settings)
-    _opened_at[port] = time.monotonic()
-    return port
+        return NetworkPort(url, baud, POLL_SECONDS)
+    settings: dict[str, Any] = {"timeout": POLL_SECONDS, "write_timeout": _WRITE_SECONDS, "exclusive": True}
+    return serial.serial_for_url(url, baud, **settings) if scheme else _Device(url, baud, **settings)

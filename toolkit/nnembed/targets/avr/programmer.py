@@ -12,7 +12,7 @@ from nnembed.core.board import Bootloader
 from nnembed.core.errors import CheckError
 from nnembed.kits.batch.job import Job
 from nnembed.kits.discovery.usb_ids import USE_A_SKETCH
-from nnembed.kits.link.serial_port import SerialPort, seconds_open
+from nnembed.kits.link.serial_port import SerialPort
 from nnembed.targets.avr import Atmega, fuse_probe, urboot
 from nnembed.targets.avr.bootloader import DIALECTS, BootloaderError, Stk500
 from nnembed.targets.avr.parts import PARTS
@@ -29,8 +29,6 @@ _ATMEGA168 = Bootloader("stk500v1", 19200)  # tried once, only so that such a bo
 # of which the chip is deaf for the first 0.07. The second round is for slow hubs, networks and emulators.
 _QUICK, _SLOW = (0.1, 0.55), (0.3, 2.0)
 _DISCHARGE_SECONDS = 0.05  # for the capacitor between DTR and reset
-_WAITING_SECONDS = 1.25  # after a reset. Optiboot gives up at 1.44
-_AWAKE_SECONDS = 0.08  # for an answer from one that has stopped blinking
 _IDLE_SECONDS = 0.6  # Optiboot gives up after 1
 _PROBE_SECONDS = 3.0  # urboot takes 1 to start a program
 _STALE_BYTES = 1 << 16
@@ -263,17 +261,12 @@ class Programmer:
         raise CheckError(f"{failure}, {_TRIES} times over. Try another cable or hub.")
 
     def _catch(self, bootloaders: Sequence[Bootloader]) -> Bootloader:
-        """Speaks to a bootloader that is still waiting after the reset which opening the port has caused."""
+        """Speaks to the bootloader that opening the port has just started. Each waits for over a second."""
+        self._job.show("seeking the bootloader", None)
         pause, seconds = _QUICK
+        time.sleep(pause)
         for bootloader in bootloaders:
-            if (since_reset := seconds_open(self._port)) > _WAITING_SECONDS:
-                break
-            self._job.show("seeking the bootloader", None)
-            time.sleep(max(pause - since_reset, 0))
-            if self._port.baudrate != bootloader.baud:
-                self._port.baudrate = bootloader.baud
-            wait = max(pause + seconds - max(since_reset, pause), _AWAKE_SECONDS) * self._job.slowdown
-            if self._greet(bootloader, wait):
+            if self._greet(bootloader, seconds * self._job.slowdown):
                 return bootloader
         raise NoBootloaderError
 
@@ -290,8 +283,7 @@ class Programmer:
 
     def _enter(self, bootloader: Bootloader, pause: float, seconds: float) -> Stk500 | None:
         # Over a network, setting the speed takes a while, so the reset comes last.
-        if self._port.baudrate != bootloader.baud:
-            self._port.baudrate = bootloader.baud
+        self._set_baud(bootloader)
         for level in (False, True):
             with suppress(OSError):  # a pty has neither line, and a lost port shows at the next step
                 self._port.rts = level
@@ -301,10 +293,15 @@ class Programmer:
         return self._greet(bootloader, seconds)
 
     def _greet(self, bootloader: Bootloader, seconds: float) -> Stk500 | None:
+        self._set_baud(bootloader)
         talk = DIALECTS[bootloader.protocol](self._port, self._job.slowdown)
         self._talk = talk if talk.greet(seconds) else None
         self._last_heard = time.monotonic()
         return self._talk
+
+    def _set_baud(self, bootloader: Bootloader) -> None:
+        if self._port.baudrate != bootloader.baud:
+            self._port.baudrate = bootloader.baud
 
 
 def _not_as_written(address: int) -> CheckError:

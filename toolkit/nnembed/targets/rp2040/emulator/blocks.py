@@ -127,7 +127,7 @@ class Timer(Block):
     def __init__(self, processor: Processor) -> None:
         super().__init__(processor)
         self._rings = [partial(self._ring, alarm) for alarm in range(len(self._ALARMS))]
-        self._last_read = 0
+        self.registers[self._ARMED] = self._last_read = 0
 
     def read_uint32(self, offset: int) -> int:
         if offset in (self._LOW, self._LATCHED_LOW):
@@ -135,6 +135,8 @@ class Timer(Block):
         if offset in (self._HIGH, self._LATCHED_HIGH):
             self.processor.disturb()  # whoever wants all 64 bits is not merely counting ticks
             return self._microseconds() >> 32
+        if offset == self._ARMED:  # as a program does while it waits for room on USB
+            self.processor.poll()
         if offset == self._INTERRUPTS:
             enabled = self.read_uint32(self._RAISED) & self.read_uint32(self._INTERRUPT_ENABLE)
             return enabled | self.read_uint32(self._FORCED)
@@ -143,7 +145,7 @@ class Timer(Block):
     def write_uint32(self, offset: int, value: int) -> None:
         if offset in self._ALARMS:
             alarm, now = self._ALARMS.index(offset), self._microseconds()
-            self.registers[self._ARMED] = self.read_uint32(self._ARMED) | 1 << alarm
+            self.registers[self._ARMED] |= 1 << alarm
             self.processor.call_at(self._cycle_of(now + (value - now & 0xFFFF_FFFF)), self._rings[alarm])
         is_cleared_by_ones = offset in (self._ARMED, self._RAISED)
         self.registers[offset] = self.read_uint32(offset) & ~value if is_cleared_by_ones else value
@@ -166,7 +168,7 @@ class Timer(Block):
         return -(-microseconds * self.processor.clock_hz // 1_000_000)
 
     def _ring(self, alarm: int) -> None:
-        ringing = self.read_uint32(self._ARMED) & 1 << alarm
+        ringing = self.registers[self._ARMED] & 1 << alarm
         self.registers[self._ARMED] ^= ringing
         self.registers[self._RAISED] = self.read_uint32(self._RAISED) | ringing
         self._update_lines()
@@ -222,7 +224,8 @@ class Uart(Block):
 
     def read_uint32(self, offset: int) -> int:
         if offset == self._FLAGS:
-            full = len(self._transmitting) >= self._FIFO_BYTES
+            if full := len(self._transmitting) >= self._FIFO_BYTES:
+                self.processor.poll()
             return (0 if self._received else self._RECEIVE_EMPTY) | (self._TRANSMIT_FULL if full else 0)
         if offset == self._DATA and self._received:
             byte = self._received.popleft()

@@ -1,22 +1,25 @@
-"""Flashes class sets of virtual Arduinos that run the real bootloaders, beside avrdude.
+"""Flashes class sets of virtual kits that run the real bootloaders, beside avrdude.
 
-    python -m benchmarks.class_set [rehearsal] [reflash]
+    python -m benchmarks.class_set [rehearsal] [one_kit] [reflash] [pico]
 
 Needs Debian's arduino-core-avr, avrdude and gcc-avr.
 """
 
 import json
 import os
+import random
 import subprocess
 import sys
 import tempfile
 import time
 from contextlib import ExitStack, chdir
 from pathlib import Path
+from statistics import median
 
 import nnembed
 from nnembed.core.board import find_board
 from nnembed.kits.virtual.kit import VirtualKit
+from nnembed.targets.rp2040.uf2 import seal_boot2, uf2_image
 from support import bootloaders
 
 KINDS = {
@@ -24,7 +27,8 @@ KINDS = {
     "old Nano": ("nano", bootloaders.old_nano, "57600"),
     "Mega": ("mega", bootloaders.mega, "115200"),
 }
-COUNTS = (1, 4, 8, 16)
+COUNTS = (4, 8, 16)
+RUNS = 5
 
 
 def flash(spec: str, kits: list[VirtualKit], *options: str) -> tuple[float, int, list[dict[str, str]]]:
@@ -60,6 +64,59 @@ def rehearsal() -> None:
             kits[11].plug()
 
 
+def timed(work, *arguments, **options):
+    started = time.perf_counter()
+    return work(*arguments, **options), time.perf_counter() - started
+
+
+def one_kit() -> None:
+    """From the half adder to the full adder, both built beforehand. Each figure is a median."""
+    print(
+        "| Bootloader | avrdude | `nnembed flash` | Ratio | `nnembed.flash()` | Ratio |\n|---|---|---|---|---|---|"
+    )
+    for title, (board, bootloader, baud) in KINDS.items():
+        old = nnembed.build("half-adder", board=board, folder=f"old-{board}")
+        new = nnembed.build("full-adder", board=board)
+        runs = []
+        with VirtualKit(old, bootloader=bootloader()) as kit:
+
+            def avrdude(build, kit=kit, baud=baud):
+                bootloaders.avrdude(kit, "-b", baud, "-U", f"flash:w:{build.image}:i").check_returncode()
+
+            for _ in range(RUNS):
+                command, status, (result,) = flash("full-adder", [kit], "--board", board)
+                avrdude(old)
+                batch, call = timed(nnembed.flash, "full-adder", kit.url, board=board)
+                assert (status, result["action"], batch.passed, batch.kits[0].action) == (
+                    0,
+                    "flashed",
+                    True,
+                    "flashed",
+                )
+                runs.append((timed(avrdude, new)[1], command, call))
+                avrdude(old)
+        theirs, *ours = map(median, zip(*runs, strict=True))
+        cells = " | ".join(f"{seconds:.2f} s | {theirs / seconds:.2f}" for seconds in ours)
+        print(f"| {title} | {theirs:.2f} s | {cells} |", flush=True)
+
+
+def pico() -> None:
+    """A megabyte of other firmware, which sleeps for ever, is flashed over and restored."""
+    other = seal_boot2(bytes.fromhex("30BF FDE7") + random.Random(0).randbytes(2**20 - 4))
+    Path("other.uf2").write_bytes(uf2_image(other))
+    with VirtualKit(find_board("pico"), image=Path("other.uf2")) as kit:
+        before = bytes(kit.emulator.bus.flash)
+        print("| A virtual Pico | Seconds |\n|---|---|")
+        for title, spec in (("1 MB saved, and flashed", "xor"), ("flashed again", "and")):
+            seconds, status, _ = flash(spec, [kit])
+            assert status == 0
+            print(f"| {title} | {seconds:.1f} |", flush=True)
+        (backup,) = Path("backups").glob("*.uf2")
+        _, seconds = timed(nnembed.restore, backup, kit.url)
+        assert bytes(kit.emulator.bus.flash) == before
+        print(f"| restored, byte for byte | {seconds:.1f} |")
+
+
 def reflash() -> None:
     """Both images are built beforehand. Kits that fall behind real time count against nnembed alone."""
     print("| Bootloader | Kits | avrdude, one after another | nnembed, with its logic check | Ratio |")
@@ -82,7 +139,7 @@ def reflash() -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         os.environ["NNEMBED_HOME"] = folder
-        for part in (rehearsal, reflash):
+        for part in (rehearsal, one_kit, reflash, pico):
             if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
                 part()
                 print()

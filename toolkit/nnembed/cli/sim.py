@@ -30,7 +30,8 @@ def command(
 ) -> None:
     """Serve virtual kits on loopback, until stopped.
 
-    Prints a pyserial URL for each kit, which --port takes. A fault that ends in @N is for the Nth kit alone.
+    Prints a pyserial URL for each kit, which --port takes. A Pico can be flashed there, and so can an Arduino
+    that has a --bootloader. A fault that ends in @N is for the Nth kit alone.
 
     \b
     Examples:

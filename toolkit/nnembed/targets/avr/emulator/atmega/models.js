@@ -1,4 +1,4 @@
-// Where the two chips differ, beyond what avr.py passes in: interrupt vectors (word addresses) and the ADC.
+// Where the two chips differ, beyond what chip.py passes in: interrupt vectors (word addresses) and the ADC.
 import { ADCMuxInputType, adcConfig, eepromConfig, timer0Config, timer1Config, timer2Config } from "avr8js";
 
 const singleEnded = (mux, channel) => [mux, { type: ADCMuxInputType.SingleEnded, channel }];

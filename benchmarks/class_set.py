@@ -71,9 +71,8 @@ def timed(work, *arguments, **options):
 
 def one_kit() -> None:
     """From the half adder to the full adder, both built beforehand. Each figure is a median."""
-    print(
-        "| Bootloader | avrdude | `nnembed flash` | Ratio | `nnembed.flash()` | Ratio |\n|---|---|---|---|---|---|"
-    )
+    print("| Bootloader | avrdude | `nnembed flash` | Ratio | `nnembed.flash()` | Ratio |")
+    print("|---|---|---|---|---|---|")
     for title, (board, bootloader, baud) in KINDS.items():
         old = nnembed.build("half-adder", board=board, folder=f"old-{board}")
         new = nnembed.build("full-adder", board=board)

@@ -82,6 +82,8 @@ def serve():
 
         def take_command(self):
             header = self.cable.recv(HEADER.size, socket.MSG_WAITALL)
+            if not header:
+                sys.exit()  # the guest has gone
             command, number, _, is_in, endpoint, victim, length, setup = HEADER.unpack(header)
             if command == SUBMIT:
                 data = b"" if is_in or not length else self.cable.recv(length, socket.MSG_WAITALL)

@@ -69,7 +69,8 @@ def identify(usb_id: str, product: str = "") -> Product:
             f"Pico that runs {python}" if python else product or "RP2040 or RP2350 board",
             f"this is a Raspberry Pi board that runs other firmware, {python or 'such as a sketch'}, so "
             "--all leaves it alone. To flash a Pico or a Pico W, hold BOOTSEL while you plug it in: all "
-            "that it holds is saved first. A Pico 2 takes a sketch from `nnembed export --format arduino` instead.",
+            "that it holds is saved first. A Pico 2 takes a sketch from "
+            "`nnembed export --format arduino` instead.",
         )
     advice = (
         "no board file lists its USB id. If it is an Uno, a Nano or a Mega, name it with --port. "

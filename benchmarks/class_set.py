@@ -1,6 +1,6 @@
 """Flashes class sets of virtual kits that run the real bootloaders, beside avrdude.
 
-    python -m benchmarks.class_set [rehearsal] [one_kit] [reflash] [pico]
+    python -m benchmarks.class_set [rehearsal] [one_kit] [reflash] [pico] [emulators]
 
 Needs Debian's arduino-core-avr, avrdude and gcc-avr.
 """
@@ -76,22 +76,17 @@ def one_kit() -> None:
     for title, (board, bootloader, baud) in KINDS.items():
         old = nnembed.build("half-adder", board=board, folder=f"old-{board}")
         new = nnembed.build("full-adder", board=board)
-        runs = []
+        words, runs = [sys.executable, "-m", "nnembed", "flash", "full-adder", "--board", board, "--port"], []
         with VirtualKit(old, bootloader=bootloader()) as kit:
 
             def avrdude(build, kit=kit, baud=baud):
                 bootloaders.avrdude(kit, "-b", baud, "-U", f"flash:w:{build.image}:i").check_returncode()
 
             for _ in range(RUNS):
-                command, status, (result,) = flash("full-adder", [kit], "--board", board)
+                done, command = timed(subprocess.run, [*words, kit.url], capture_output=True, check=True)
                 avrdude(old)
                 batch, call = timed(nnembed.flash, "full-adder", kit.url, board=board)
-                assert (status, result["action"], batch.passed, batch.kits[0].action) == (
-                    0,
-                    "flashed",
-                    True,
-                    "flashed",
-                )
+                assert b"flashed" in done.stdout and batch.passed and batch.kits[0].action == "flashed"
                 runs.append((timed(avrdude, new)[1], command, call))
                 avrdude(old)
         theirs, *ours = map(median, zip(*runs, strict=True))
@@ -116,6 +111,22 @@ def pico() -> None:
         print(f"| restored, byte for byte | {seconds:.1f} |")
 
 
+def emulators() -> None:
+    """The same commands on a virtual Mega and a virtual Pico, each built beforehand."""
+    print("| Command | Mega | Pico | Ratio |\n|---|---|---|---|")
+    for arguments in ("comparator:8 --sim", "full-adder --sim --tester {}"):
+        medians = []
+        for board in ("mega", "pico"):
+            command = [sys.executable, "-m", "nnembed", "verify", *arguments.format(board).split()]
+            runs = [
+                timed(subprocess.run, [*command, "--board", board], capture_output=True, check=True)[1]
+                for _ in range(4)
+            ]
+            medians.append(median(runs[1:]))
+        mega, pico = medians
+        print(f"| `verify {arguments.format('BOARD')}` | {mega:.1f} s | {pico:.1f} s | {pico / mega:.1f} |")
+
+
 def reflash() -> None:
     """Both images are built beforehand. Kits that fall behind real time count against nnembed alone."""
     print("| Bootloader | Kits | avrdude, one after another | nnembed, with its logic check | Ratio |")
@@ -138,7 +149,7 @@ def reflash() -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         os.environ["NNEMBED_HOME"] = folder
-        for part in (rehearsal, one_kit, reflash, pico):
+        for part in (rehearsal, one_kit, reflash, pico, emulators):
             if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
                 part()
                 print()

@@ -103,6 +103,10 @@ class Programmer:
             :count
         ]
 
+    def confirms(self, start: int, seen: bytes) -> bool:
+        """Whether what a glance gave is really there."""
+        return self._dialect.checks_replies or self.glance(start, len(seen)) == seen
+
     def bootable(self, program: bytes) -> bytes:
         """The program as this bootloader needs it written."""
         if self._vector:

@@ -25,10 +25,7 @@ def stored_identity(programmer: Programmer) -> Identity | None:
         return None
     while not (found := _IDENTITY.search(flash)) and len(flash) < _LAST_BYTE:
         flash += programmer.glance(len(flash), _STEP_BYTES)
-    if (
-        found
-        and programmer.glance(start := found.start() & ~1, found.end() - start) == flash[start : found.end()]
-    ):
+    if found and programmer.confirms(start := found.start() & ~1, flash[start : found.end()]):
         with suppress(CheckError):
             return parse_identity(found[0].decode())
     return None

@@ -270,7 +270,7 @@ class Programmer:
         pause, seconds = _QUICK
         time.sleep(pause)
         for bootloader in bootloaders:
-            if self._greet(bootloader, seconds * self._job.slowdown):
+            if self._greet(bootloader, seconds):
                 return bootloader
         raise NoBootloaderError
 

@@ -142,7 +142,7 @@ class Programmer:
 
     def leave(self) -> None:
         with suppress(BootloaderError):  # some start the application before their reply is out
-            if self._talk:
+            if self._talk and time.monotonic() - self._last_heard <= _IDLE_SECONDS:  # or it leaves by itself
                 self._talk.leave()
         self._talk = None
 

@@ -27,7 +27,7 @@ KINDS = {
     "old Nano": ("nano", bootloaders.old_nano, "57600"),
     "Mega": ("mega", bootloaders.mega, "115200"),
 }
-COUNTS = (4, 8, 16)
+COUNTS = (4, 8)
 RUNS = 5
 
 

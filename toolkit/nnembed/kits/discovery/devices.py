@@ -22,9 +22,7 @@ from nnembed.core.registry import CHIPS
 from nnembed.kits.discovery import usb
 from nnembed.kits.discovery.known_kits import remember_name, remembered_name
 from nnembed.kits.discovery.usb_ids import BRIDGES, PICO_2_BOOTSEL_ID, identify
-from nnembed.kits.link.names import read_nameplate
 from nnembed.kits.link.port_errors import forbidden_drive
-from nnembed.kits.link.protocol import open_link
 from nnembed.kits.link.serial_port import WINDOWS_PORT, check_url, is_plain_word
 
 BOOTSEL_ID = "2E8A:0003"
@@ -176,6 +174,9 @@ def _unlisted(port: str) -> Device:
 
 
 def _present_name(kit: Device) -> str:
+    from nnembed.kits.link.names import read_nameplate  # late, so that listing needs no NumPy
+    from nnembed.kits.link.protocol import open_link
+
     with open_link(kit.port) as link:
         name = read_nameplate(link).name
     remember_name(kit, name)

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from nnembed.core.board import Board, Bootloader, built_in_boards
 from nnembed.core.chip import Chip
+from nnembed.core.errors import CheckError
 from nnembed.kits.batch.backups import built_for, save_backup
 from nnembed.kits.batch.board_choice import choose_board
 from nnembed.kits.batch.flasher import Flasher
@@ -15,7 +16,7 @@ from nnembed.kits.link.protocol import Link, LinkError
 from nnembed.kits.link.serial_port import BAUD
 from nnembed.targets.avr.bootloader import DIALECTS
 from nnembed.targets.avr.placeholder import unfinished_inputs
-from nnembed.targets.avr.programmer import CHUNK_BYTES, ERASED, NoBootloaderError, NoRoomError, Programmer
+from nnembed.targets.avr.programmer import CHUNK_BYTES, ERASED, NoRoomError, Programmer
 from nnembed.targets.avr.stored_identity import stored_identity
 
 _URBOOT = Bootloader("urboot", 115200)  # no board is sold with it, so it comes after all of theirs
@@ -46,11 +47,12 @@ class ArduinoFlasher(Flasher):
     def greet(self) -> Link | None:
         """Opening the port has reset the kit. Reading its flash is quicker than waiting for its program."""
         assert self.port
-        with suppress(NoBootloaderError):
-            self._caught = Programmer(self.port, _bootloaders(self._boards()[:1]), self.job, may_reset=False)
-        if self._caught and (identity := stored_identity(self._caught)):
-            self.job.identity, self._is_line_sound = identity, True
-            return None
+        with suppress(CheckError):  # whatever went wrong, the slower way gets round it or names it
+            caught = Programmer(self.port, _bootloaders(self._boards()[:1]), self.job, may_reset=False)
+            identity, self._caught = stored_identity(caught), caught
+            if identity:
+                self.job.identity, self._is_line_sound = identity, True
+                return None
         if not self._caught and (link := super().greet()):
             return link
         start = self._programmer.read(0, _BLANK_BYTES, "reading")

@@ -47,15 +47,6 @@ class NoRoomError(CheckError):
         )
 
 
-class NoBootloaderError(CheckError):
-    def __init__(self) -> None:
-        super().__init__(
-            "no answer from a bootloader, at any speed. Take any wires off D0, D1 and RESET, and try "
-            "another cable. If that does not help, an Uno, Nano or Mega has lost its bootloader. "
-            f"Is it another board, such as an ESP32? {USE_A_SKETCH}"
-        )
-
-
 class Programmer:
     """Resets the board and tries each of `bootloaders` in turn. Refuses a chip that there is no port for.
 
@@ -272,7 +263,7 @@ class Programmer:
         for bootloader in bootloaders:
             if self._greet(bootloader, seconds):
                 return bootloader
-        raise NoBootloaderError
+        raise BootloaderError("no bootloader is waiting")
 
     def _search(self, bootloaders: Sequence[Bootloader]) -> Bootloader:
         # With several kits at work, a third round stretches the waits by how much they slow each other down.
@@ -283,7 +274,11 @@ class Programmer:
             self._job.show("seeking the bootloader", None)
             if self._enter(bootloader, pause, seconds * (self._job.slowdown if is_stretched else 1)):
                 return bootloader
-        raise NoBootloaderError
+        raise CheckError(
+            "no answer from a bootloader, at any speed. Take any wires off D0, D1 and RESET, and try "
+            "another cable. If that does not help, an Uno, Nano or Mega has lost its bootloader. "
+            f"Is it another board, such as an ESP32? {USE_A_SKETCH}"
+        )
 
     def _enter(self, bootloader: Bootloader, pause: float, seconds: float) -> Stk500 | None:
         # Over a network, setting the speed takes a while, so the reset comes last.

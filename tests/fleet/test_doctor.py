@@ -183,6 +183,7 @@ def test_brltty_is_blamed_only_where_it_can_be_guilty(bench, rules, monkeypatch)
     assert texts("problem").startswith("no driver has made a serial port")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no ModemManager")
 def test_doctor_names_modem_manager_unmounted_drives_and_other_firmware(bench, monkeypatch):
     running(monkeypatch, "ModemManager")
     bench.plug("1-1", "ttyACM0", "2E8A:0005")

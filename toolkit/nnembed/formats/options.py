@@ -102,7 +102,7 @@ def apply_options(spec: Spec, options: Options) -> Spec:
         training=spec.training.changed(**training),
         board=options.get("board", spec.board),
         engine=options.get("engine", spec.engine),
-        kind=options.get("kind", spec.kind),
+        kind="learner" if options.get("on_chip") else options.get("kind", spec.kind),
         observer=options.get("observer", spec.observer),
     )
 

@@ -12,7 +12,19 @@ import pytest
 from support.system import ROOT, nnembed
 
 PACKAGE = ROOT / "toolkit" / "nnembed"
-STAGES = ["core", "formats", "learn", "firmware", "kits", "targets", "programs", "views", "api", "cli"]
+STAGES = [
+    "core",
+    "formats",
+    "learn",
+    "firmware",
+    "kits",
+    "targets",
+    "programs",
+    "marking",
+    "views",
+    "api",
+    "cli",
+]
 ENTRY_POINTS = {"__main__", "pytest_plugin"}
 
 

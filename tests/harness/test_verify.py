@@ -179,7 +179,7 @@ def test_signal_names_cannot_drive_the_terminal(built):
     with VirtualKit(built("and")) as kit:
         (result,) = nnembed.verify("odd.json", kit.raw_url).kits
     assert json.dumps(result.outputs) == r'["\u001b[2Jy"]'
-    assert "\x1b" not in str(nnembed.api.connect.VerificationError(result))
+    assert "\x1b" not in str(nnembed.VerificationError(result))
 
 
 def test_a_connected_kit_answers_for_itself(built):

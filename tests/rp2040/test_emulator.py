@@ -5,8 +5,8 @@ import pytest
 
 from nnembed.api.train import train
 from nnembed.core.model import Signal
-from nnembed.kits.pads import FLOATING, HIGH, LOW
-from nnembed.kits.virtual.emulator import Emulator, Pad
+from nnembed.kits.pads import FLOATING, HIGH, LOW, Pad
+from nnembed.kits.virtual.emulator import Emulator
 from nnembed.targets.rp2040.emulator.chip import Rp2040Emulator
 from nnembed.targets.rp2040.uf2 import flash_image
 from support.images import build_model

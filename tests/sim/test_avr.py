@@ -8,8 +8,7 @@ import pytest
 
 from nnembed.core.board import find_board
 from nnembed.core.errors import InputError
-from nnembed.kits.pads import FLOATING, HIGH, LOW
-from nnembed.kits.virtual.emulator import Pad
+from nnembed.kits.pads import FLOATING, HIGH, LOW, Pad
 from nnembed.targets.avr.emulator.chip import AvrEmulator
 from support import bootloaders
 from support.system import need

@@ -9,11 +9,15 @@ from .api.find_kits import find_kits as find_kits
 from .api.flash import flash as flash
 from .api.flash import restore as restore
 from .api.fleet import Batch as Batch
+from .api.foreign_kit import ForeignKit as ForeignKit
 from .api.from_sklearn import from_sklearn as from_sklearn
+from .api.grade import Marks as Marks
+from .api.grade import grade as grade
 from .api.init import init as init
 from .api.lab import lab as lab
 from .api.names import blink as blink
 from .api.names import name_kits as name_kits
+from .api.pins import VerificationError as VerificationError
 from .api.predict import predict as predict
 from .api.read import read as read
 from .api.record import record as record

@@ -12,7 +12,7 @@ import pytest
 
 if TYPE_CHECKING:
     from nnembed.api.bench import Bench
-    from nnembed.api.connect import Kit
+    from nnembed.api.pins import PinKit
 
 _WORKER_PORT = "nnembed_port"
 _NOTE = "nnembed"
@@ -48,7 +48,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "nnembed(spec, faults=(), **options): what the `kit` fixture runs.")
+    config.addinivalue_line(
+        "markers", "nnembed(spec, firmware=None, faults=(), **options): what the `kit` fixture runs."
+    )
     if _ports(config) and len(_boards(config)) > 1:
         raise pytest.UsageError(
             "with --nnembed-port, give at most one --nnembed-board. With none, each kit gets its own image."
@@ -120,20 +122,26 @@ def pytest_testnodedown(node: Any) -> None:
 
 
 @pytest.fixture
-def kit(request: pytest.FixtureRequest, _nnembed_bench: "Bench", _nnembed_target: _Target) -> "Kit":
+def kit(request: pytest.FixtureRequest, _nnembed_bench: "Bench", _nnembed_target: _Target) -> "PinKit":
     """A kit that runs the spec of the test's `nnembed` marker: virtual, unless --nnembed-port names one."""
     from nnembed.core.board import find_board
     from nnembed.core.errors import NnembedError
 
     key, source, options = _marked(request.node)
-    if source is None:  # the starter kit would pass, and prove nothing about the project
+    if (
+        source is None and "firmware" not in options
+    ):  # the starter kit would pass, and prove nothing about the project
         pytest.fail('the kit fixture needs a spec, as in @pytest.mark.nnembed("xor").', pytrace=False)
     board, port = _nnembed_target
     if port and options.get("faults"):
         pytest.skip("faults can be planted only in a virtual kit")
+    if port and "firmware" in options:
+        pytest.skip("a test's own firmware runs only on a virtual kit")
     try:
         if board and find_board(str(options.setdefault("board", board))) != find_board(board):
             pytest.skip(f"this test is for the board {options['board']}")
+        if "firmware" in options:
+            return _nnembed_bench.foreign_kit(source, **options)
         return _nnembed_bench.kit(key, source, port or None, **options)
     except NnembedError as error:
         failure = str(error).replace("--rewired", "--nnembed-rewired")
@@ -178,12 +186,18 @@ def _marked(item: pytest.Item) -> tuple[Hashable, Any, dict[str, Any]]:
         projects = (folder / "nnembed.toml" for folder in item.path.parents)
         source = next(filter(Path.is_file, projects), None)
     if isinstance(source, str | Path):
-        source = _beside(item.config.rootpath, _beside(item.path.parent, str(source)))
+        source = _nearby(item, source)
+    if firmware := options.pop("firmware", None):
+        options["firmware"] = _nearby(item, firmware)
     return (
         (source if isinstance(source, str | None) else id(source), repr(sorted(options.items()))),
         source,
         options,
     )
+
+
+def _nearby(item: pytest.Item, name: str | Path) -> str:
+    return _beside(item.config.rootpath, _beside(item.path.parent, str(name)))
 
 
 def _beside(folder: Path, name: str) -> str:

@@ -4,20 +4,22 @@ from collections.abc import Hashable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from nnembed.api.connect import Kit, open_kit
 from nnembed.api.fleet import Builds
 from nnembed.api.read import read
+from nnembed.core.board import DEFAULT_BOARD
 from nnembed.core.errors import CheckError, NnembedError
 from nnembed.core.options import Options
-from nnembed.core.spec import SpecSource
+from nnembed.core.spec import Spec, SpecSource
 from nnembed.kits.batch.flashing import flash_kit
 from nnembed.kits.batch.job import Job
 from nnembed.kits.discovery.devices import Device, named_kits
 from nnembed.views.verification import result_text
 
-DEFAULT_BOARD = "uno"  # of a virtual kit
+if TYPE_CHECKING:
+    from nnembed.api.foreign_kit import ForeignKit
 
 
 @dataclass
@@ -38,6 +40,7 @@ class Bench:
         self._folder, self._rewired = folder, rewired
         self._slots: dict[str | None, _Slot] = {}
         self._builds: dict[Hashable, Builds] = {}
+        self._foreign = ExitStack()
 
     def kit(
         self,
@@ -66,11 +69,25 @@ class Bench:
         if isinstance(slot.outcome, NnembedError):
             raise slot.outcome
         assert slot.outcome
-        if slot.outcome.pads and slot.outcome.kind.has_buttons:
-            slot.outcome.press()  # lets go of whatever the last test held
+        if slot.outcome.pads:
+            slot.outcome.let_go()  # of whatever the last test held
+            if slot.outcome.kind.has_buttons:
+                slot.outcome.press()
         return slot.outcome
 
+    def foreign_kit(
+        self, source: SpecSource, firmware: str, faults: Sequence[str] = (), **options: Unpack[Options]
+    ) -> "ForeignKit":
+        """Freshly powered, so that no test depends on the one before."""
+        from nnembed.api.foreign_kit import open_foreign_kit
+
+        self._foreign.close()
+        spec = read(source, **options) if source else Spec("", board=options.get("board"))
+        spec = replace(spec, board=spec.board or DEFAULT_BOARD)
+        return self._foreign.enter_context(open_foreign_kit(spec, firmware, faults))
+
     def close(self) -> None:
+        self._foreign.close()
         for slot in self._slots.values():
             slot.resources.close()
 

@@ -1,17 +1,21 @@
 """One kit, real or virtual, as an object to ask questions of."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cached_property, partial
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
 import numpy as np
 
 from nnembed.api.build import board_of
 from nnembed.api.fleet import Builds
+from nnembed.api.pins import PinKit
 from nnembed.api.read import read
 from nnembed.core.errors import CheckError, InputError, choices
 from nnembed.core.options import Options
+from nnembed.core.problem import Bits
 from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec, SpecSource
 from nnembed.firmware.manifest import Build
@@ -19,34 +23,39 @@ from nnembed.firmware.sketch import SKETCH_BOARD
 from nnembed.kits.batch.board_choice import choose_board
 from nnembed.kits.discovery.devices import Device
 from nnembed.kits.link.protocol import Link, open_link
-from nnembed.kits.pads import Pads
+from nnembed.kits.link.serial_port import POLL_SECONDS
+from nnembed.kits.pads import Pinout
 from nnembed.kits.result import KitResult
 from nnembed.kits.verify import Trial, require_kind
-from nnembed.programs.gates.requests import BUSY_KIT_SECONDS, as_row, drive, read_pads, resting_row
-from nnembed.views.verification import result_text
+from nnembed.programs.gates.requests import BUSY_KIT_SECONDS, drive, read_pads
 
 if TYPE_CHECKING:
+    from nnembed.api.foreign_kit import ForeignKit
+    from nnembed.kits.console import Console
+    from nnembed.kits.virtual.board import VirtualBoard
     from nnembed.kits.virtual.kit import VirtualKit
 
 
-class VerificationError(CheckError, AssertionError):
-    """A kit failed a check. The message shows the rows, and `result` holds them."""
-
-    def __init__(self, result: KitResult) -> None:
-        super().__init__(result_text(result))
-        self.result = result
-
-
-class Kit:
+class Kit(PinKit):
     """A connected kit, and the spec that it should be running. `connect` makes one.
 
     `build` is None for an exported sketch. `pads` works a virtual kit's pins, and is None for a real one.
     """
 
-    def __init__(self, link: Link, spec: Spec, build: Build | None, pads: Pads | None = None) -> None:
+    def __init__(
+        self, link: Link, spec: Spec, build: Build | None, pads: "VirtualBoard | None" = None
+    ) -> None:
         assert spec.model
-        self.link, self.spec, self.model, self.build, self.pads = link, spec, spec.model, build, pads
+        self.link, self.spec, self.model, self.build = link, spec, spec.model, build
         self.kind = KINDS[spec.kind_name]
+        super().__init__(Pinout.of(build) if build else None, pads, self.kind.has_buttons)
+
+    @cached_property
+    def serial(self) -> "Console":
+        from nnembed.kits.console import Console
+
+        listen = partial(self.link.port.read, 4096)
+        return Console(self.link.port.write, listen, listen, POLL_SECONDS)
 
     def evaluate(self, values: Mapping[str, float] | None = None, /, **named: float) -> dict[str, Any]:
         """The kit's own answer for one row, asked over serial. The pins are left alone.
@@ -57,32 +66,23 @@ class Kit:
         self._require_same_shape()
         return self.kind.evaluate(self.link, self.model, self._in_order({**(values or {}), **named}))
 
-    def read_pins(self) -> dict[str, int]:
-        """The value on each input and output pin now, as the kit reads its own pads."""
-        self._require_gates()
-        values = np.concatenate(read_pads(self.link))
-        return dict(zip([*self.model.inputs, *self.model.outputs], map(int, values), strict=True))
+    def read_pins(self, *names: str) -> dict[str, int | None]:
+        """The value on each button and output pin now. A kit with buttons reads its own pads for that."""
+        if not self.kind.has_buttons or (self.pads and names):
+            return super().read_pins(*names)
+        self._require_same_shape()
+        values = map(int, np.concatenate(read_pads(self.link)))
+        every: dict[str, int | None] = dict(
+            zip([*self.model.inputs, *self.model.outputs], values, strict=True)
+        )
+        return {name: every[self._pin(name, every, {})] for name in names} or every
 
-    def press(self, values: Mapping[str, int] | None = None, /, **named: int) -> dict[str, int]:
-        """Holds a virtual kit's input pins at these values, lets the others go, and reads its output pins."""
-        self._require_gates()
-        if not (self.pads and self.build):
-            raise InputError("only a virtual kit's buttons can be pressed from here. Use evaluate().")
-        resting = dict(zip(self.model.inputs, resting_row(self.build).tolist(), strict=True))
-        row = as_row(self.model.inputs, self._in_order({**resting, **(values or {}), **named}))
-        (outputs,) = drive(self.pads, self.build, row[None], BUSY_KIT_SECONDS).tolist()
-        return dict(zip(self.model.outputs, outputs, strict=True))
-
-    def verify(self, *, pins: bool = False) -> KitResult:
-        """Compares the kit with the model on every row, and raises VerificationError if they differ.
-
-        A virtual kit always gets the pins check too. A real one gets it with `pins`: its outputs will toggle.
-        """
-        __tracebackhide__ = True
-        result = self.check(pins=pins)
-        if not result.passed:
-            raise VerificationError(result)
-        return result
+    def wait(self, seconds: float) -> None:
+        """A virtual kit's clock also runs while it is spoken to."""
+        if self.pads:
+            super().wait(seconds)
+        else:
+            time.sleep(seconds)
 
     def check(self, *, pins: bool = False, **more: Any) -> KitResult:
         """As `verify`, but a failure is only a result, which is false. `more` are a Trial's own settings."""
@@ -101,10 +101,10 @@ class Kit:
             raise InputError(f"give a value for every input. Missing: {', '.join(missing)}.")
         return [given[name] for name in inputs]
 
-    def _require_gates(self) -> None:
-        if not self.kind.has_buttons:
-            raise InputError(f"this is for gates, and the spec is {self.kind.title}.")
+    def _answer(self, row: Bits) -> Sequence[int]:
+        assert self.pads and self.build
         self._require_same_shape()
+        return list(drive(self.pads, self.build, row[None], BUSY_KIT_SECONDS)[0].tolist())
 
     def _require_same_shape(self) -> None:
         require_kind(self.link.identity, self.kind)
@@ -112,7 +112,17 @@ class Kit:
             raise CheckError(f"the kit has other inputs or outputs than {self.spec.name}. Flash it.")
 
 
-@contextmanager
+@overload
+def connect(
+    spec: SpecSource = None,
+    *,
+    firmware: str | PathLike[str],
+    faults: Sequence[str] = (),
+    **options: Unpack[Options],
+) -> "AbstractContextManager[ForeignKit]": ...
+
+
+@overload
 def connect(
     spec: SpecSource = None,
     *,
@@ -120,11 +130,23 @@ def connect(
     faults: Sequence[str] = (),
     folder: str | PathLike[str] | None = None,
     **options: Unpack[Options],
-) -> Iterator[Kit]:
+) -> AbstractContextManager[Kit]: ...
+
+
+def connect(
+    spec: SpecSource = None,
+    *,
+    port: str | None = None,
+    firmware: str | PathLike[str] | None = None,
+    faults: Sequence[str] = (),
+    folder: str | PathLike[str] | None = None,
+    **options: Unpack[Options],
+) -> AbstractContextManager[PinKit]:
     """Builds if stale, and gives a Kit until the `with` block ends. It flashes nothing.
 
     The kit is the one on `port`, a device name or a pyserial URL, whose handshake names its board if the spec
-    does not. With no port it is a virtual one, with any `faults` planted in it.
+    does not. With no port it is a virtual one, with any `faults` planted in it. With `firmware`, a HEX, UF2
+    or ELF file, the virtual kit runs that, and nothing is built.
 
     >>> with connect("xor", board="uno") as kit:
     ...     kit.evaluate(a=1, b=0)
@@ -133,10 +155,15 @@ def connect(
     spec = read(spec, **options)
     if port is not None and faults:
         raise InputError("--fault is for a virtual kit. Use it with --sim.")
+    if firmware:
+        from nnembed.api.foreign_kit import open_foreign_kit
+
+        if port is not None:
+            raise InputError("firmware runs on a virtual kit. Give no port.")
+        return open_foreign_kit(spec, firmware, faults)
     if port is None:
         board_of(spec)  # before training, which may take minutes
-    with open_kit(Builds(spec, folder), port, faults) as kit:
-        yield kit
+    return open_kit(Builds(spec, folder), port, faults)
 
 
 @contextmanager
@@ -158,7 +185,7 @@ def virtual_kit(builds: Builds, faults: Sequence[str]) -> "VirtualKit":
     return VirtualKit(builds(board_of(builds.spec)), faults=planted, seed=builds.spec.training.seed)
 
 
-def kit_on(link: Link, builds: Builds, pads: Pads | None = None) -> Kit:
+def kit_on(link: Link, builds: Builds, pads: "VirtualBoard | None" = None) -> Kit:
     """With the build for the spec's board, or else for the kit's own. A sketch has none."""
     identity = link.identity
     if identity.board == SKETCH_BOARD:

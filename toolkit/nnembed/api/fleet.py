@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
-from pathlib import Path
 from typing import Any, Unpack
 
 from msgspec import structs
@@ -23,7 +22,7 @@ from nnembed.kits.batch.pool import WORKERS, Work, run_pool
 from nnembed.kits.batch.watch import Watcher
 from nnembed.kits.discovery.devices import Device, Port, named_kits
 from nnembed.kits.result import KitResult
-from nnembed.views.report.file import Report
+from nnembed.views.report.file import Paths, open_reports, save_reports
 from nnembed.views.text import counted
 
 BatchProgress = Callable[[Sequence[Job]], None]
@@ -33,7 +32,7 @@ Ports = Port | Iterable[Port] | Callable[[str | None], list[Device]]
 
 class BatchOptions(Options, total=False):
     expect: int | None  # the run fails if there are fewer kits
-    reports: str | PathLike[str] | Iterable[str | PathLike[str]]
+    reports: Paths
     new_report: bool  # drops their earlier batches
     jobs: int  # kits at a time
     progress: BatchProgress | None  # is called ten times a second, with a Job for each kit
@@ -90,9 +89,7 @@ class BatchRun:
         self._jobs, reports = options.get("jobs", WORKERS), options.get("reports", ())
         if self._jobs < 1 or (self.expect is not None and self.expect < 1):
             raise InputError("jobs and expect must be 1 or more.")
-        paths = map(Path, [reports] if isinstance(reports, str | PathLike) else reports)
-        distinct = {path.resolve(): path for path in paths}.values()
-        self._reports = [Report(path, self.spec.name, options.get("new_report", False)) for path in distinct]
+        self._reports = open_reports(reports, self.spec.name, options.get("new_report", False))
 
     def prepare(self, ports: Ports) -> tuple[Builds, list[Device]]:
         """A function chooses the kits only after training, so that its list is still true when it is used."""
@@ -118,15 +115,8 @@ class BatchRun:
         problems = list(filter(None, [shortage(len(results), self.expect)]))
         # A report must not pass where the run did not.
         rows = [*results, *(KitResult(port="", name="(missing)", problems=(text,)) for text in problems)]
-        notes = []
-        for file in self._reports:
-            if failure := file.try_to_save(rows):
-                problems.append(f"{failure} {file.save_elsewhere(rows)}")
-            else:
-                notes.append(
-                    f"Wrote {file.path}." if file.batch == 1 else f"Added batch {file.batch} to {file.path}."
-                )
-        return Batch(tuple(results), tuple(problems), tuple(notes))
+        notes, unsaved = save_reports(self._reports, rows)
+        return Batch(tuple(results), (*problems, *unsaved), tuple(notes))
 
 
 def shortage(found: int, expect: int | None) -> str | None:

@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import Unpack
 
 from nnembed.api.build import board_of, build_in_memory
+from nnembed.api.foreign import with_pinout
 from nnembed.api.read import read
+from nnembed.core.board import Board
 from nnembed.core.errors import InputError
 from nnembed.core.options import Options
 from nnembed.core.spec import SpecSource
 from nnembed.firmware.builder import saved_if_possible
 from nnembed.firmware.manifest import Build
+from nnembed.kits.pads import Pinout
 from nnembed.kits.virtual.faults import share_out
 from nnembed.kits.virtual.kit import VirtualKit
 
@@ -25,6 +28,7 @@ def simulate(
     *,
     count: int = 1,
     bootloader: str | PathLike[str] | None = None,
+    firmware: str | PathLike[str] | None = None,
     faults: Sequence[str] = (),
     **options: Unpack[Options],
 ) -> Iterator[list[VirtualKit]]:
@@ -33,6 +37,7 @@ def simulate(
     Each kit's `url` opens with pyserial, and its `apply` works the pads. With a `bootloader` (a HEX file),
     the kits are Arduinos that can be flashed; they are blank unless `spec` is given. `faults` are spelled as
     for `--fault`, such as "stuck:b=0" or "mute@3", and `seed` decides which bytes a line fault strikes.
+    With `firmware`, a HEX, UF2 or ELF file, the kits run that, and a spec only names their signals.
     """
     if not 1 <= count <= MAX_KITS:
         raise InputError(f"cannot serve {count} kits. Ask for 1 to {MAX_KITS}.")
@@ -40,7 +45,11 @@ def simulate(
     chosen = read(spec, **options)
     board = board_of(chosen)
     board.chip.emulator.prepare()  # while the build runs
-    source = board if bootloader and spec is None else saved_if_possible(build_in_memory(chosen))
+    source: Build | Board | Pinout
+    if spec is None and (bootloader or firmware):
+        source = board
+    else:
+        source = with_pinout(chosen)[1] if firmware else saved_if_possible(build_in_memory(chosen))
     if isinstance(source, Build) and source.unsaved:
         chosen.observer.note(f"Note: {source.unsaved}")
     with ExitStack() as stack:
@@ -48,6 +57,7 @@ def simulate(
             stack.enter_context(
                 VirtualKit(
                     source,
+                    image=Path(firmware) if firmware else None,
                     bootloader=Path(bootloader) if bootloader else None,
                     faults=share,
                     seed=chosen.training.seed * MAX_KITS + number,

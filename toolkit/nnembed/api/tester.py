@@ -7,14 +7,16 @@ from pathlib import Path
 from nnembed.api.fleet import Builds
 from nnembed.core.board import Board, find_board
 from nnembed.core.errors import CheckError, InputError
-from nnembed.firmware.manifest import Build, Firmware
+from nnembed.firmware.manifest import Firmware
 from nnembed.kits.batch.board_choice import choose_board, lookalikes
 from nnembed.kits.batch.flashing import install
 from nnembed.kits.batch.job import Job
 from nnembed.kits.discovery.devices import Device, named_kits
 from nnembed.kits.link.identity import pin_differences
 from nnembed.kits.link.protocol import Link, LinkError, open_link
+from nnembed.kits.pads import Pinout
 from nnembed.kits.verify import require_kind
+from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.kits.virtual.cable import Cable
 from nnembed.kits.virtual.kit import VirtualKit
 from nnembed.programs.tester.lines import Tester, plan_cable
@@ -24,18 +26,12 @@ Confirm = Callable[[str], bool]  # gets a question for the user
 
 
 @contextmanager
-def open_tester(
-    port: str, kit: Device, builds: Builds, board: str | None, confirm: Confirm | None
-) -> Iterator[Tester]:
-    """The board on `port`, as `kit`'s tester. It is overwritten only if need be and `confirm` agrees."""
-    wanted = find_board(board) if board else None
-    _, *others = named_kits([kit, port])
-    if not others:
-        raise InputError("--tester names the kit itself. It takes the port of a second board.")
-    build, job = _build_on(kit, builds), Job(others[0])
+def open_tester(port: str, pinout: Pinout, board: str | None, confirm: Confirm | None) -> Iterator[Tester]:
+    """The board on `port`, as a tester. It is overwritten only if need be and `confirm` agrees."""
+    wanted, job = find_board(board) if board else None, Job(named_kits(port)[0])
 
     def firmware_for(found: Board) -> Firmware:
-        firmware = _firmware(found, build)
+        firmware = _firmware(found, pinout)
         title = " or ".join(() if wanted else lookalikes(found.name, job.device)) or found.title
         question = (
             f"Overwrite the {title} on {port} with the tester's firmware? "
@@ -52,26 +48,28 @@ def open_tester(
             link = _greet_tester(job, stack) or stack.enter_context(install(job, firmware_for, wanted))[0]
         except CheckError as error:
             raise CheckError(" Note: ".join([f"the tester on {port}: {error}", *job.notes])) from None
-        yield Tester(link, build, job.notes)
+        yield Tester(link, pinout, job.notes)
 
 
 @contextmanager
-def virtual_tester(board: str, kit: VirtualKit) -> Iterator[Tester]:
+def virtual_tester(board: str, kit: VirtualBoard) -> Iterator[Tester]:
     """A virtual board of that name, running the tester's firmware, and already wired to the kit."""
     found = find_board(board)
-    with VirtualKit(_firmware(found, kit.build)) as virtual, open_link(virtual.raw_url) as link:
-        tester = Tester(link, kit.build)
+    with VirtualKit(_firmware(found, kit.pinout)) as virtual, open_link(virtual.raw_url) as link:
+        tester = Tester(link, kit.pinout)
         Cable(virtual, kit, {line: pin for pin, line in tester.cable.items()})
         yield tester
 
 
-def _firmware(board: Board, build: Build) -> Firmware:
-    plan_cable(build, board.name, board.volts, tester_lines(board))  # refuses a board that will not do
+def _firmware(board: Board, pinout: Pinout) -> Firmware:
+    plan_cable(pinout, board.name, board.volts, tester_lines(board))  # refuses a board that will not do
     return build_tester(board, Path("build", f"tester-{board.name}"))
 
 
-def _build_on(kit: Device, builds: Builds) -> Build:
+def pinout_on(kit: Device, builds: Builds, tester: str) -> Pinout:
     """Nobody is told to attach a wire until the kit's own word has settled its voltage and its pins."""
+    if len(named_kits([kit, tester])) < 2:
+        raise InputError("--tester names the kit itself. It takes the port of a second board.")
     try:
         with Job(kit).open_link() as link:
             identity = link.identity
@@ -85,8 +83,11 @@ def _build_on(kit: Device, builds: Builds) -> Build:
         if differences := pin_differences(identity, build.manifest):
             raise CheckError(" ".join(differences))
     except CheckError as error:
-        raise CheckError(f"the kit on {kit.port}: {error}") from None
-    return build
+        silent = " If its firmware is not nnembed's, leave --port out, and give --board." * isinstance(
+            error, LinkError
+        )
+        raise CheckError(f"the kit on {kit.port}: {error}{silent}") from None
+    return Pinout.of(build)
 
 
 def _greet_tester(job: Job, stack: ExitStack) -> Link | None:

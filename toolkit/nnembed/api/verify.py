@@ -1,8 +1,10 @@
 """Proves that kits compute what the spec says."""
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from typing import Unpack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
+from os import PathLike
+from typing import TYPE_CHECKING, Unpack
 
 from nnembed.api.build import board_of
 from nnembed.api.connect import kit_on, virtual_kit
@@ -11,11 +13,17 @@ from nnembed.core.errors import InputError
 from nnembed.core.registry import KINDS
 from nnembed.core.spec import SpecSource
 from nnembed.kits.batch.job import Job
-from nnembed.kits.discovery.devices import named_kits
+from nnembed.kits.discovery.devices import Device, named_kits
 from nnembed.kits.link.names import Nameplate
+from nnembed.kits.pads import Pinout
 from nnembed.kits.result import KitResult
 from nnembed.programs.gates.guided import Person
-from nnembed.programs.tester.lines import Tester
+from nnembed.programs.tester.lines import STEP_SECONDS, Tester
+
+if TYPE_CHECKING:
+    from nnembed.kits.virtual.board import VirtualBoard
+
+_TesterFor = Callable[["VirtualBoard | Pinout"], AbstractContextManager[Tester]]
 
 
 def verify(
@@ -23,6 +31,7 @@ def verify(
     ports: Ports = (),
     *,
     sim: bool = False,
+    firmware: str | PathLike[str] | None = None,
     faults: Sequence[str] = (),
     pins: bool = False,
     person: Person | None = None,
@@ -42,24 +51,49 @@ def verify(
     board's name. That board is overwritten only if `confirm` says yes to its question. `wire_up` is called
     before the first row, when it is safe to attach the wires of `Tester.cable`.
 
+    Someone else's firmware is judged at its pins alone: a HEX, UF2 or ELF file as `firmware`, with `sim`, or
+    whatever a real kit runs, with a `tester` and no `ports`.
+
     >>> verify("full-adder", board="uno", sim=True).passed
     True
     """
     batch = BatchRun(spec, **options)
     if sim and ports:
         raise InputError("give --sim or real kits, not both.")
+    if firmware and not sim:
+        raise InputError(
+            "--firmware runs in an emulator, with --sim. For a real kit, upload the program, and give "
+            "--board and --tester alone."
+        )
     if faults and not sim:
         raise InputError("--fault is for a virtual kit. Use it with --sim.")
     if tester_board and (sim or not tester):
         raise InputError("--tester-board says what is on the port that --tester names. Leave it out.")
     if person and tester:
         raise InputError("give --guided or --tester, not both.")
-    if (person or tester) and not (kind := KINDS[batch.spec.kind_name]).has_buttons:
+    if (person or tester or firmware) and not (kind := KINDS[batch.spec.kind_name]).has_buttons:
         raise InputError(
-            f"--guided and --tester work a gate's buttons, and this is {kind.title}. Use --pins."
+            f"--guided, --tester and --firmware work a gate's buttons, and this is {kind.title}. Use --pins."
         )
     if person and sim:
         raise InputError("--guided is for a real kit. To work a virtual one by hand, use monitor --sim.")
+
+    @contextmanager
+    def tester_for(kit: "VirtualBoard | Pinout") -> Iterator[Tester]:
+        from nnembed.api.tester import open_tester, virtual_tester
+
+        assert tester
+        with (
+            open_tester(tester, kit, tester_board, confirm)
+            if isinstance(kit, Pinout)
+            else virtual_tester(tester, kit)
+        ) as ready:
+            if wire_up:
+                wire_up(ready)
+            yield ready
+
+    if firmware or (tester and not sim and not ports):
+        return _verify_by_pins(batch, firmware, faults, tester_for if tester else None)
     if sim:
         board_of(batch.spec).chip.emulator.prepare()
     (builds, kits), virtual, working = batch.prepare(ports), None, None
@@ -81,13 +115,39 @@ def verify(
             virtual = stack.enter_context(virtual_kit(builds, faults))
             kits = named_kits(virtual.raw_url)
         if tester:
-            from nnembed.api.tester import open_tester, virtual_tester
+            from nnembed.api.tester import pinout_on
 
-            working = stack.enter_context(
-                virtual_tester(tester, virtual)
-                if virtual
-                else open_tester(tester, kits[0], builds, tester_board, confirm)
-            )
-            if wire_up:
-                wire_up(working)
+            working = stack.enter_context(tester_for(virtual or pinout_on(kits[0], builds, tester)))
         return batch.run(work, kits)
+
+
+def _verify_by_pins(
+    batch: BatchRun,
+    firmware: str | PathLike[str] | None,
+    faults: Sequence[str],
+    tester_for: _TesterFor | None,
+) -> Batch:
+    from nnembed.api.foreign import start_firmware, with_pinout
+    from nnembed.kits.foreign import judge, virtual_probe
+    from nnembed.kits.probe import Probe
+
+    if batch.spec.is_starter:
+        raise InputError("what should the firmware compute? Give a SPEC, such as xor or a table's file.")
+    (spec, pinout), virtual = with_pinout(batch.spec), None
+    with ExitStack() as stack:
+        if firmware:
+            virtual = stack.enter_context(start_firmware(firmware, pinout, faults))
+            stack.enter_context(virtual.hurrying())
+            probe = virtual_probe(virtual)
+        if tester_for:
+            method = "wires worked by a tester board, to which an output that is not driven reads high"
+            probe = Probe(
+                stack.enter_context(tester_for(virtual or pinout)), pinout, method, least_step=STEP_SECONDS
+            )
+
+        def work(job: Job) -> KitResult:
+            job.nameplate = Nameplate(f"virtual {pinout.board.name}" if virtual else "")
+            probe.progress = partial(job.show, "pins")
+            return judge(probe, spec, job.device.port)
+
+        return batch.run(work, [Device(str(firmware or "the kit at the tester"))])

@@ -15,6 +15,7 @@ from nnembed.core.errors import CheckError, InputError
 
 if TYPE_CHECKING:
     from nnembed.api.fleet import Batch, BatchProgress
+    from nnembed.api.grade import Marks
     from nnembed.kits.batch.job import Job
     from nnembed.kits.discovery.devices import Device
 
@@ -30,9 +31,7 @@ kit_options = together(
     click.option("--yes", "-y", is_flag=True, help="Do not ask."),
 )
 
-fleet_options = together(
-    kit_options,
-    click.option("--expect", type=click.IntRange(min=1), metavar="N", help="Fail if there are fewer kits."),
+report_options = together(
     click.option(
         "--report",
         "reports",
@@ -41,6 +40,12 @@ fleet_options = together(
         help="Add the results to a .csv, .xml (JUnit), .json or .html report. Repeats.",
     ),
     click.option("--new-report", is_flag=True, help="Drop the reports' earlier batches."),
+)
+
+fleet_options = together(
+    kit_options,
+    click.option("--expect", type=click.IntRange(min=1), metavar="N", help="Fail if there are fewer kits."),
+    report_options,
     click.option(
         "--jobs", type=click.IntRange(min=1), default=16, metavar="N", help="Kits at a time.  [default: 16]"
     ),
@@ -152,12 +157,17 @@ def live_rows() -> "Iterator[BatchProgress]":
 
 
 def finish(batch: "Batch") -> None:
-    """Prints the results, and exits 1 unless all is well."""
     from nnembed.views.fleet import batch_text
-    from nnembed.views.text import printable
 
     if batch.kits:
         click.echo(batch_text(batch.kits))
+    conclude(batch)
+
+
+def conclude(batch: "Batch | Marks") -> None:
+    """Exits 1 unless all is well."""
+    from nnembed.views.text import printable
+
     for text in (*batch.notes, *(f"Error: {problem}" for problem in batch.problems)):
         note(printable(text))
     if not batch.passed:

@@ -11,6 +11,9 @@ import click
 from nnembed.cli.observer import note
 from nnembed.cli.options import spec_command
 
+firmware_option = click.option(
+    "--firmware", metavar="FILE", help="Run this HEX, UF2 or ELF file, in place of nnembed's own image."
+)
 fault_option = click.option(
     "--fault",
     "faults",
@@ -24,10 +27,9 @@ fault_option = click.option(
 @spec_command("board", "engine", "kind")
 @click.option("--count", type=int, default=1, metavar="N", help="How many kits.  [default: 1]")
 @click.option("--bootloader", metavar="HEX", help="Serve Arduinos that can be flashed: blank, with no SPEC.")
+@firmware_option
 @fault_option
-def command(
-    source: str | None, count: int, bootloader: str | None, faults: tuple[str, ...], **options: Any
-) -> None:
+def command(source: str | None, count: int, **options: Any) -> None:
     """Serve virtual kits on loopback, until stopped.
 
     Prints a pyserial URL for each kit, which --port takes. A Pico can be flashed there, and so can an Arduino
@@ -36,13 +38,14 @@ def command(
     \b
     Examples:
       nnembed sim full-adder --board uno --fault stuck:b=1
+      nnembed sim --board uno --firmware blink.ino.hex
       nnembed sim --board uno --count 30 --bootloader optiboot_atmega328.hex --fault mute@7
     """
     with _until_stopped() as wait:
         from nnembed.api.simulate import simulate
         from nnembed.views.text import counted
 
-        with simulate(source, count=count, bootloader=bootloader, faults=faults, **options) as kits:
+        with simulate(source, count=count, **options) as kits:
             click.echo("\n".join(kit.url for kit in kits))
             note(f"Serving {counted(count, 'virtual kit')} ({kits[0].board.title}). Ctrl-C stops.")
             wait()

@@ -10,7 +10,7 @@ import click
 from nnembed.cli.fleet import finish, fleet_options, kit_chooser, live_rows
 from nnembed.cli.observer import note
 from nnembed.cli.options import spec_command
-from nnembed.cli.sim import fault_option
+from nnembed.cli.sim import fault_option, firmware_option
 from nnembed.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 @spec_command("board", "engine", "kind")
 @click.option("--sim", is_flag=True, help="Check a virtual kit: the real image, in an emulator.")
+@firmware_option
 @fault_option
 @fleet_options
 @click.option("--pins", is_flag=True, help="Also check a real kit's pins. Its outputs will toggle.")
@@ -36,11 +37,13 @@ def command(
     """Compare kits with the model, row by row.
 
     Exits 1 if a row is wrong or not answered, or if a kit's pins are not those of the spec. With no --board,
-    each kit's handshake names its own.
+    each kit's handshake names its own. Firmware that nnembed did not write is judged at its pins alone: a
+    file with --sim --firmware, or a real kit with --tester and no --port.
 
     \b
     Examples:
       nnembed verify full-adder --board uno --sim
+      nnembed verify xor --board uno --sim --firmware xor.ino.hex
       nnembed verify full-adder --port COM3 --pins
       nnembed verify full-adder --all --expect 30 --report class.csv
     """
@@ -48,7 +51,8 @@ def command(
     from nnembed.cli.guide import student
 
     sim, can_ask = options["sim"], not yes and sys.stdin.isatty()
-    if sim == bool(ports or every):
+    has_ports = bool(ports or every)
+    if sim == has_ports and (sim or not (options["tester"] or options["firmware"])):
         raise InputError("which kits? Give one of --sim, --port and --all.")
     with student() if guided else nullcontext() as person, live_rows() as rows:
 
@@ -60,7 +64,7 @@ def command(
 
         batch = verify(
             source,
-            () if sim else kit_chooser("verify", ports, every, yes, options["expect"]),
+            kit_chooser("verify", ports, every, yes, options["expect"]) if has_ports else (),
             person=person,
             confirm=(lambda question: yes or click.confirm(question, err=True)) if yes or can_ask else None,
             wire_up=lambda ready: _wire_up(ready, wait=can_ask and not sim),

@@ -13,6 +13,8 @@ from nnembed.core.errors import InputError, choices
 from nnembed.core.files import read_text
 from nnembed.core.registry import CHIPS
 
+DEFAULT_BOARD = "uno"  # for a test or a sketch that names none
+
 # These travel in the handshake and stand in C, so they are kept plain.
 Name = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_-]{1,24}\Z")]
 UsbId = Annotated[str, msgspec.Meta(pattern=r"^[0-9A-Fa-f]{4}:[0-9A-Fa-f]{4}\Z")]

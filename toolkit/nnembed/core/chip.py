@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from nnembed.kits.virtual.emulator import Emulator
 
 TEMPLATES = Path(str(files("nnembed_templates")))
-_MAX_IMAGE_BYTES = 64 * 2**20
+MAX_IMAGE_BYTES = 64 * 2**20
 
 
 def in_module(name: str) -> Any:
@@ -35,6 +35,8 @@ class Chip:
     port: Path  # the folder of its C
     compiler_flags: str  # clang's
     image_name: str
+    elf_machine = ""  # as pyelftools names it
+    flash_address = 0  # as an ELF or HEX file has it
 
     ram_address: int  # as the linker has it
     ram_bytes: int
@@ -61,6 +63,7 @@ class Chip:
     usb_vendor = ""  # set if the chip is itself the USB device, with no serial chip in front of it
     drive_usb_id = ""  # set if its bootloader shows as a drive
     arduino_macros: tuple[str, ...] = ()  # defined when a sketch is compiled for a board with its pins
+    arduino_board = ""  # as Arduino's tools name the usual board with this chip
 
     encode_image: Callable[[bytes], bytes]  # the file that its bootloader wants
     decode_image: Callable[[bytes], bytes]  # what such a file puts in flash, from its start
@@ -74,7 +77,10 @@ class Chip:
 
     def read_image(self, path: Path) -> bytes:
         with blaming(path):
-            return self.decode_image(read_bytes(path, _MAX_IMAGE_BYTES))
+            return self.decode_image(read_bytes(path, MAX_IMAGE_BYTES))
+
+    def check_program(self, flash: bytes) -> None:
+        """Raises InputError if someone else's program shows that it cannot be for this chip."""
 
     def bootable(self, flash: bytes) -> bytes:
         """What was linked, with any checksum that the chip demands."""

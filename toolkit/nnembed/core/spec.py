@@ -35,6 +35,15 @@ class Spec:
     def kind_name(self) -> str:
         return self.kind or ("gates" if self.has_table else "classifier")
 
+    @property
+    def signal_names(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Its inputs and its outputs."""
+        source = self.problem or self.model
+        assert source
+        if isinstance(source, DataSet):
+            return source.features, source.classes
+        return source.inputs, tuple(source.outputs)
+
     @staticmethod
     def of_model(name: str, model: Model) -> "Spec":
         return Spec(name, model=model, board=model.board, signals=model.signals)

@@ -16,6 +16,8 @@ from nnembed.firmware.wiring import Wiring
 
 if TYPE_CHECKING:
     from nnembed.kits.link.protocol import Link
+    from nnembed.kits.probe import Probe
+    from nnembed.kits.result import Findings
     from nnembed.kits.verify import Trial
 
 
@@ -56,6 +58,19 @@ class ProgramKind(ABC):
     @abstractmethod
     def evaluate(self, link: "Link", model: Model, values: Sequence[float]) -> dict[str, Any]:
         """The kit's own answer for one row."""
+
+    def wiring(self, board: Board, spec: Spec) -> Wiring:
+        """The pins that its firmware has, whoever writes it. This way needs the spec to have its model."""
+        assert spec.model
+        return next(self.plan(spec.model, board, spec)).wiring
+
+    def judge(self, probe: "Probe", spec: Spec) -> "Findings":
+        """Compares someone else's firmware with the spec, at the pins."""
+        raise InputError(f"{spec.name} is {self.title}, and other firmware cannot be judged against it.")
+
+    def compare(self, answer: Spec, spec: Spec) -> "Findings":
+        """Compares a student's network, equations or table with the spec."""
+        raise InputError(f"{spec.name} is {self.title}, and only logic can be marked.")
 
     def shape(self, link: "Link") -> tuple[int, int]:
         """How many inputs and outputs the kit's model has."""

@@ -107,6 +107,29 @@ def read_project(path: Path, overrides: Options) -> Spec:
     return apply_options(spec, overrides)
 
 
+def read_own_work(path: Path, wanted: Spec, options: Options) -> Spec:
+    """What a student's file itself holds: units, or else a table or equations. It opens no other file."""
+    document = TomlDocument(path)
+    top = document.settings((), _TOP, {})
+    if "units" in top:
+        asked = {name.casefold() for name in wanted.signal_names[1]}
+        units = [_unit(document, name) for name in top["units"]]
+        read = {name for unit in units for name in unit.weights}
+        outputs = [unit.name for unit in units if unit.name.casefold() in asked]
+        outputs += top.get("outputs", ()) if not outputs else ()
+        outputs += [unit.name for unit in units if unit.name not in read and unit.name not in outputs]
+        table = wanted.problem if isinstance(wanted.problem, TruthTable) else None
+        values = top.get("values") or (table and values_of(table.written)) or "binary"
+        return _with_network(document, top, Spec(str(path)), {"outputs": outputs, "values": values})
+    key = "table" if "table" in top else "spec"
+    if key == "spec" and "=" not in top.get(key, ""):
+        named = f"only names {top['spec']!r}" if "spec" in top else "holds no network"
+        raise InputError(f"{named}, which is no answer. Write your own [units], equations or table in it.")
+    reading: Any = {name: top[name] for name in ("inputs", "outputs", "missing", "minimised") if name in top}
+    with document.blaming(key):
+        return Spec(str(path), read_table_text(document.in_place(key), options | reading)[0])
+
+
 def _problem(document: TomlDocument, top: dict[str, Any], options: Options) -> Spec:
     if "table" in top:
         with document.blaming("table"):
@@ -129,13 +152,7 @@ def _problem(document: TomlDocument, top: dict[str, Any], options: Options) -> S
 
 
 def _signals(document: TomlDocument, spec: Spec) -> dict[str, Signal]:
-    if spec.model:
-        known = [*spec.model.inputs, *spec.model.outputs]
-    elif isinstance(spec.problem, DataSet):
-        known = [*spec.problem.features, *spec.problem.classes]
-    else:
-        assert spec.problem
-        known = [*spec.problem.inputs, *spec.problem.outputs]
+    known = [name for side in spec.signal_names for name in side]
     signals = dict(spec.signals)
     for name in document.section("signals"):
         with document.blaming("signals", name):

@@ -1,19 +1,42 @@
 """Working a kit's pins from outside its chip, as a virtual kit and a tester board both can."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nnembed.core.board import Board
 from nnembed.core.problem import Bits
-from nnembed.firmware.manifest import Wire
+from nnembed.firmware.manifest import Firmware, Wire
 
 LOW, HIGH, FLOATING = 0, 1, 2
 Levels = NDArray[np.int8]  # rows × pins, each LOW, HIGH or FLOATING
 
 
+class Pad(NamedTuple):
+    """What the chip does to a pad. Each is LOW, HIGH, or FLOATING for nothing."""
+
+    drive: int
+    pull: int
+
+
+class Pinout(NamedTuple):
+    """A kit as it is seen from outside: its board, and the pins that are worked and watched."""
+
+    board: Board
+    inputs: tuple[Wire, ...]
+    outputs: tuple[Wire, ...]
+
+    @staticmethod
+    def of(firmware: Firmware) -> "Pinout":
+        return Pinout(firmware.board, firmware.manifest.inputs, firmware.manifest.outputs)
+
+
 class Pads(Protocol):
+    def survey(self) -> dict[str, Pad]:
+        """What the kit does to each of its pins of which that can be told from here."""
+
     def apply(
         self, inputs: Sequence[str], levels: Levels, outputs: Sequence[str], settle_seconds: float
     ) -> Levels:
@@ -33,7 +56,12 @@ def input_levels(wires: Sequence[Wire], rows: Bits) -> Levels:
     return np.where(high, for_high, for_low).astype(np.int8)
 
 
+def resting_row(inputs: Sequence[Wire]) -> Bits:
+    """The inputs while nothing is pressed. An input that the kit does not pull counts as 0."""
+    return np.array([(wire.pull, wire.active) in (("up", "high"), ("down", "low")) for wire in inputs], bool)
+
+
 def output_values(wires: Sequence[Wire], levels: Levels) -> Levels:
     """The logical values, 0 or 1, of sampled outputs. FLOATING stays, and so equals neither."""
-    active_low = np.array([wire.active == "low" for wire in wires])
+    active_low = np.array([wire.active == "low" for wire in wires], bool)
     return np.where(levels == FLOATING, FLOATING, levels ^ active_low).astype(np.int8)

@@ -1,10 +1,13 @@
 """One kit's outcome, for `flash` and `verify` alike."""
 
-from typing import Any, Literal
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
+
+from nnembed.core.spec import Spec
 
 CheckName = Literal["logic", "pins", "wiring"]
 MAX_WRONG_ROWS = 1024  # that a result keeps. All are counted
@@ -39,6 +42,18 @@ class Check(msgspec.Struct, frozen=True):
             return f"{self.rows:,} of {self.rows:,} rows right"
         counts = {"wrong": self.wrong_count, "not answered": self.rows - self.answered}
         return ", ".join(f"{count:,} of {self.rows:,} rows {fate}" for fate, count in counts.items() if count)
+
+
+class Findings(NamedTuple):
+    """Of someone else's firmware, or of a student's answer."""
+
+    check: Check
+    diagnoses: tuple[str, ...] = ()
+
+    def result(self, name: str, spec: Spec, problems: Iterable[str] = (), **more: Any) -> "KitResult":
+        inputs, outputs = spec.signal_names
+        found: dict[str, Any] = {"inputs": inputs, "outputs": outputs, "diagnoses": self.diagnoses} | more
+        return KitResult(port=name, checks=(self.check,), problems=tuple(problems), **found)
 
 
 class KitResult(msgspec.Struct, frozen=True, kw_only=True):

@@ -43,15 +43,16 @@ def wrong_rows_text(result: KitResult, check: Check) -> str:
 
 def cable_text(tester: Tester) -> str:
     """How to wire the tester to the kit."""
-    manifest = tester.build.manifest
+    pinout = tester.pinout
     rows = [
         [f"{side} {wire.name}", wire.pin, tester.cable[wire.pin]]
-        for side, wires in (("input", manifest.inputs), ("output", manifest.outputs))
+        for side, wires in (("input", pinout.inputs), ("output", pinout.outputs))
         for wire in wires
     ]
     table = text_table(["signal", "kit", "tester"], [["ground", "GND", "GND"], *rows])
     advice = "Join the grounds first, and no supply pins. 1 kΩ in each signal's wire guards against a slip."
-    return "\n".join([*map(printable, tester.notes), "Wire the two boards like this:", "", table, "", advice])
+    title = f"Wire the {pinout.board.title} ({pinout.board.volts:g} V) and the tester like this:"
+    return "\n".join([*map(printable, tester.notes), title, "", table, "", advice])
 
 
 def _marked(expected: int, got: int | None) -> str:

@@ -3,8 +3,8 @@
 import operator
 
 from nnembed.firmware.timing import signed
-from nnembed.kits.pads import FLOATING, HIGH, LOW
-from nnembed.kits.virtual.emulator import Emulator, Pad
+from nnembed.kits.pads import FLOATING, HIGH, LOW, Pad
+from nnembed.kits.virtual.emulator import Emulator
 
 LEVELS, OUTPUTS, DRIVEN, SERIAL, WAITING, TICKS = range(0x10000, 0x10018, 4)
 

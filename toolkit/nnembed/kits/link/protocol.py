@@ -18,6 +18,7 @@ TIMEOUT_SECONDS = 6.0  # for one reply. An Arduino that has just been reset is s
 _LEAST_RETRY_SECONDS = 0.1  # several times the 16 ms for which a serial chip may hold bytes back
 _FRAMING = len("#SS*CCCC\n")
 _LONGEST_REPLY = 1 << 16
+_OWN = "To check a sketch of your own, use verify --sim --firmware FILE."
 
 # A Mega's bootloader stays for as long as bytes keep coming. This is STK500v2 for "start the application".
 # The other bootloaders leave on any junk, and a kit drops whatever comes before a request.
@@ -123,9 +124,10 @@ class Link:
             return f"{cause}: nothing usable came {waited}. Check its cable and its power."
         if heard:
             return (
-                f"no nnembed kit answered {waited}; the port sent {heard[-40:]!r}. Flash it, or check --port."
+                f"no nnembed kit answered {waited}; the port sent {heard[-40:]!r}. "
+                f"Flash it, or check --port. {_OWN}"
             )
-        return f"no answer {waited}. Check the port and the cable, and flash the kit if it is new."
+        return f"no answer {waited}. Check the port and the cable, and flash the kit if it is new. {_OWN}"
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from nnembed.kits.pads import FLOATING
+from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.kits.virtual.kit import VirtualKit
 
 STEP_SECONDS = 50e-6  # the longest that a level takes to cross, while the tester is at work
@@ -14,7 +15,7 @@ _WORK_SECONDS = 0.02  # a tester starts on a request well within this
 class Cable:
     """`wires` maps the tester's pins to the kit's. The kit then keeps the tester's time."""
 
-    def __init__(self, tester: VirtualKit, kit: VirtualKit, wires: Mapping[str, str]) -> None:
+    def __init__(self, tester: VirtualKit, kit: VirtualBoard, wires: Mapping[str, str]) -> None:
         self._tester, self._kit = tester, kit
         self._wires = {tester.board.pin(near): kit.board.pin(far) for near, far in wires.items()}
         self._levels: list[int] = []
@@ -62,5 +63,8 @@ class Cable:
         pins = [far.name for far in self._wires.values()]
         (answer,) = self._kit.apply(pins, np.array([self._levels], np.int8), pins, self._owed).tolist()
         self._owed = 0.0
-        for near, level in zip(self._wires, answer, strict=True):
+        for (near, far), level in zip(self._wires.items(), answer, strict=True):
+            if level == FLOATING == self._tester.emulator.pad(near).drive:
+                with self._kit.lock:
+                    level = self._kit.emulator.pad(far).pull
             self._tester.emulator.drive(near, level)

@@ -8,14 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from nnembed.core.board import Board, Pin
-from nnembed.kits.pads import FLOATING, Levels
+from nnembed.kits.pads import FLOATING, Levels, Pad
+
+EMPTY_LOOP = "it is caught in an empty endless loop, or main has returned"
 
 
-class Pad(NamedTuple):
-    """What the chip does to a pad. Each is LOW, HIGH, or FLOATING for nothing."""
+class Conduct(NamedTuple):
+    """What an emulator knows of a program, beyond its pads. It explains a failure, but decides none."""
 
-    drive: int
-    pull: int
+    restarts: int = 0  # by the program itself, or by its watchdog
+    stopped: str = ""  # why it will do no more
+    has_read_pins: bool = True
 
 
 class Change(NamedTuple):
@@ -32,6 +35,8 @@ class Emulator(ABC):
     A pad reads as it is held from outside, which overpowers the chip as a short to a rail would. Otherwise it
     reads as the chip drives or pulls it. Left to float, it flickers.
     """
+
+    is_foreign = False  # set for firmware that nnembed did not write
 
     def __init__(self, board: Board, flash: bytes, bootloader: Path | None = None) -> None:
         """`flash` is what lies at the start of its flash."""
@@ -56,6 +61,13 @@ class Emulator(ABC):
     def is_drive(self) -> bool:
         """Whether its line now leads to a bootloader's USB drive, and not to a serial port."""
         return False
+
+    @property
+    def conduct(self) -> Conduct:
+        return Conduct()
+
+    def hurry(self, is_on: bool) -> None:  # noqa: B027
+        """Lets time jump ahead while the program only waits. Its waits may then end up to 1 ms late."""
 
     @abstractmethod
     def run(self, cycles: int) -> None:

@@ -6,23 +6,22 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 from weakref import WeakSet
 
-import numpy as np
-
 from nnembed.core.board import Board
-from nnembed.core.errors import CheckError, InputError, choices
+from nnembed.core.errors import CheckError, InputError
+from nnembed.firmware.images import read_program
 from nnembed.firmware.manifest import Build, Firmware
 from nnembed.kits.link.network_port import VIRTUAL
-from nnembed.kits.pads import FLOATING, Levels
+from nnembed.kits.pads import FLOATING, Pinout
+from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.kits.virtual.faults import parse_fault
 from nnembed.kits.virtual.line import Line
 from nnembed.kits.virtual.server import HOST, SerialServer
-from nnembed.kits.virtual.wires import Wires, locate_faults
 
 _SLICE_CYCLES = 100_000  # the most that is run without a look at the clock
 _MOST_LAG = 0.05  # seconds; a kit that falls further behind real time does not try to catch up
@@ -43,19 +42,20 @@ _IDLE = _Pace(0.05, 0.002, keeps_time=False)
 _DESERTED = _Pace(1.0, 0.0, keeps_time=False)  # idle, and with no client
 
 
-class VirtualKit:
+class VirtualKit(VirtualBoard):
     """Runs in a thread of this process, from its creation until `close`. It is a context manager.
 
     Any thread may use it or close it, and it closes itself when the program ends. In a forked child, only its
     URLs are of use.
 
-    Give a Build, or a Board with a `bootloader`, an `image` (a HEX or UF2 file). A Pico with neither
-    is blank. `faults` are spelled as for `--fault`, and `seed` decides which bytes they strike.
+    Give a Build, or a Board with a `bootloader`, an `image` (a HEX, UF2 or ELF file) or both. A Pico with
+    neither is blank. A Pinout is a board with signals. `faults` are spelled as for `--fault`, and `seed`
+    decides which bytes they strike.
     """
 
     def __init__(
         self,
-        source: Firmware | Board,
+        source: Firmware | Board | Pinout,
         *,
         image: Path | None = None,
         bootloader: Path | None = None,
@@ -63,17 +63,10 @@ class VirtualKit:
         seed: int = 0,
     ) -> None:
         self._build = source if isinstance(source, Build) else None
-        self.board = source.board if isinstance(source, Firmware) else source
-        planted = [parse_fault(fault) for fault in faults]
-        wiring_faults = locate_faults(planted, self._build)
+        planted, pinout = [parse_fault(fault) for fault in faults], _pinout(source)
         flash = source.flash if isinstance(source, Firmware) else b""
-        if image:
-            flash = self.board.chip.read_image(image)
-        self.emulator = self.board.chip.emulator(self.board, flash, bootloader)
-        self.lock = threading.RLock()  # hold it to use `emulator`
-        # A cable puts in its own, to keep two kits in step.
-        self.run: Callable[[int], None] = self.emulator.run
-        self._wiring = Wires(self.emulator, wiring_faults)
+        super().__init__(pinout, read_program(image, pinout.board) if image else flash, planted, bootloader)
+        self.emulator.is_foreign = bool(image)
         self._line = Line(planted, seed)
         self._server = SerialServer(self._set_line, VIRTUAL + self.board.chip.name)
         self._last_traffic = -math.inf if bootloader else 0.0  # a bootloader has nothing to do for nobody
@@ -81,7 +74,6 @@ class VirtualKit:
         self._plugged = threading.Event()
         self._plugged.set()
         self._stop_waiting = threading.Event()  # ends a spell of being unplugged
-        self._closed = False
         self._is_inherited = False
         self._thread = threading.Thread(target=self._serve, name=self.url, daemon=True)
         _kits.add(self)
@@ -109,32 +101,9 @@ class VirtualKit:
         """The chip's time since the last serial traffic."""
         return (self.emulator.cycles - self._last_traffic) / self.board.clock_hz
 
-    def apply(
-        self, inputs: Sequence[str], levels: Levels, outputs: Sequence[str], settle_seconds: float
-    ) -> Levels:
-        """See `kits.pads.Pads`. Planted wiring faults lie between here and the chip."""
-        self._check_owner()
-        with self.lock:
-            if self._closed:  # a board with no power drives nothing
-                return np.full((len(levels), len(outputs)), FLOATING, np.int8)
-            self._await_start()
-            cycles = round(settle_seconds * self.board.clock_hz)
-            return self._wiring.apply(inputs, np.asarray(levels, np.int8), outputs, cycles)
-
-    def set_analog(self, volts: Mapping[str, float]) -> None:
-        """Holds analog pins at these voltages until they are set again."""
-        self._check_owner()
-        steps = 1 << self.board.chip.adc_bits
-        with self.lock:
-            for pin, voltage in volts.items():
-                if pin not in self.board.analog:
-                    raise InputError(f"{pin!r} is not an analog pin. {choices(pin, self.board.analog)}")
-                counts = min(max(math.floor(voltage / self.board.volts * steps), 0), steps - 1)
-                self.emulator.set_analog(self.board.analog[pin], counts)
-
     def plug(self) -> None:
         """Puts back a kit that the fault `unplug` has pulled out. Its URL is the same."""
-        self._check_owner()
+        self._turn()
         if not self._plugged.is_set():
             self._stop_waiting.set()
             self._plugged.wait()
@@ -151,22 +120,17 @@ class VirtualKit:
             self._thread.join(_CLOSE_SECONDS)
         atexit.unregister(self.close)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     def _leave_to_parent(self) -> None:
         self._is_inherited = True
         self.lock = threading.RLock()  # the thread that held it was not copied
         self._server.disown()
 
-    def _check_owner(self) -> None:
+    def _turn(self) -> AbstractContextManager[bool]:
         if self._is_inherited:
             raise InputError(
                 "this virtual kit belongs to the process that made it. Open its URL, or make another here."
             )
+        return self.lock
 
     def _await_start(self) -> None:
         if self._build and self._build.manifest.outputs:
@@ -195,8 +159,7 @@ class VirtualKit:
             self._closed = True
             self._server.vanish()
             self._plugged.set()
-            with self.lock:
-                self.emulator.close()
+            super().close()
 
     def _serve_a_while(self) -> None:
         with self.lock:
@@ -216,6 +179,8 @@ class VirtualKit:
 
     def _pace(self) -> _Pace:
         if self.emulator.cycles - self._last_traffic >= self.emulator.busy_cycles:
+            if self.emulator.is_foreign and self._server.connected:  # it may speak unasked, at any time
+                return _WAITING
             return _IDLE if self._server.connected else _DESERTED
         return _BUSY if self.quiet_seconds < _BUSY_SECONDS else _WAITING
 
@@ -246,6 +211,15 @@ class VirtualKit:
                 self.emulator.reset()
             self._server.listen()
             self._plugged.set()
+
+
+def _pinout(source: Firmware | Board | Pinout) -> Pinout:
+    """Sensors are left out, since no fault can be planted in them."""
+    if isinstance(source, Build) and not source.kind.has_buttons:
+        return Pinout(source.board, (), source.manifest.outputs)
+    if isinstance(source, Firmware):
+        return Pinout.of(source)
+    return source if isinstance(source, Pinout) else Pinout(source, (), ())
 
 
 _kits: WeakSet[VirtualKit] = WeakSet()

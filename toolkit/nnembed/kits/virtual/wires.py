@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnembed.core.errors import InputError, choices
-from nnembed.firmware.manifest import Build, Wire
-from nnembed.kits.pads import FLOATING, HIGH, LOW, Levels
+from nnembed.firmware.manifest import Wire
+from nnembed.kits.pads import FLOATING, HIGH, LOW, Levels, Pinout
 from nnembed.kits.virtual.emulator import Emulator
 from nnembed.kits.virtual.faults import WIRING_KINDS, Fault
 
@@ -39,15 +39,15 @@ class WiringFault:
             columns[first] = columns[last] = _joined(columns[first], columns[last])
 
 
-def locate_faults(faults: Sequence[Fault], build: Build | None) -> list[WiringFault]:
-    return [_locate(fault, build) for fault in faults if fault.kind in WIRING_KINDS]
+def locate_faults(faults: Sequence[Fault], pinout: Pinout) -> list[WiringFault]:
+    return [_locate(fault, pinout) for fault in faults if fault.kind in WIRING_KINDS]
 
 
-def _locate(fault: Fault, build: Build | None) -> WiringFault:
-    if build is None:
+def _locate(fault: Fault, pinout: Pinout) -> WiringFault:
+    if not (pinout.inputs or pinout.outputs):
         raise InputError(f"a blank kit has no signals for the fault {fault.kind!r}. Give a SPEC.")
-    inputs = {wire.name: wire for wire in build.manifest.inputs if build.kind.has_buttons}
-    outputs = {wire.name: wire for wire in build.manifest.outputs}
+    inputs = {wire.name: wire for wire in pinout.inputs}
+    outputs = {wire.name: wire for wire in pinout.outputs}
     names = fault.arguments[:1] if fault.kind == "stuck" else fault.arguments
     for name in names:
         if name not in inputs | outputs:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nnembed.core.board import Board
 from nnembed.core.chip import TEMPLATES
@@ -13,9 +13,14 @@ from nnembed.firmware.manifest import Wire
 from nnembed.firmware.program import Program, ProgramKind
 from nnembed.firmware.wiring import Wiring, plan_wiring
 from nnembed.kits.link.protocol import Link
+from nnembed.kits.result import Findings
+from nnembed.programs.gates.answers import compare_gates, table_of
 from nnembed.programs.gates.checks import check_gates
 from nnembed.programs.gates.plan import bare_program, plain_context, plan_gates
 from nnembed.programs.gates.requests import as_row, ask
+
+if TYPE_CHECKING:
+    from nnembed.kits.probe import Probe
 
 
 class Gates(ProgramKind):
@@ -23,6 +28,15 @@ class Gates(ProgramKind):
     templates = TEMPLATES / "gates"
     plan = staticmethod(plan_gates)
     check = staticmethod(check_gates)
+    compare = staticmethod(compare_gates)
+
+    def wiring(self, board: Board, spec: Spec) -> Wiring:
+        return plan_wiring(board, *spec.signal_names, spec.signals)
+
+    def judge(self, probe: "Probe", spec: Spec) -> Findings:
+        from nnembed.programs.gates.by_pins import judge_gates
+
+        return judge_gates(probe, table_of(spec))
 
     def evaluate(self, link: Link, model: Model, values: Sequence[float]) -> dict[str, Any]:
         (outputs,) = ask(link, int(row_numbers(as_row(model.inputs, values))), 1)

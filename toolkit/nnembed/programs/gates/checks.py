@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from nnembed.core.problem import Bits, TruthTable, all_rows, row_bits
 from nnembed.firmware.manifest import Build
-from nnembed.kits.pads import FLOATING
+from nnembed.kits.pads import FLOATING, Pinout, resting_row
 from nnembed.kits.result import Check, CheckName, compare_rows
 from nnembed.kits.verify import Trial
 from nnembed.programs.gates.diagnosis import Observation, diagnose
 from nnembed.programs.gates.guided import Person, choose_rows, guide
-from nnembed.programs.gates.requests import drive_all, read_pads, resting_row, sweep
+from nnembed.programs.gates.requests import drive_all, read_pads, sweep
 
 
 def check_gates(trial: Trial) -> None:
@@ -93,7 +93,9 @@ class GateChecks:
             method += "; the input pads were not exercised"
         self.on_pins(build, "pins", method, sweep(self._link, "F"))
         inputs, _ = read_pads(self._link)
-        for wire, value, resting in zip(build.manifest.inputs, inputs, resting_row(build), strict=True):
+        for wire, value, resting in zip(
+            build.manifest.inputs, inputs, resting_row(build.manifest.inputs), strict=True
+        ):
             if wire.pull != "external" and value != resting:
                 self._trial.problems.append(
                     f"input {wire.name} ({wire.pin}) is stuck at {value:d}, unless its button was held. "
@@ -127,7 +129,7 @@ class GateChecks:
 
     def _diagnose(self, build: Build, observed: Observation) -> None:
         """Against the kit's own logic, so that wrong firmware is not blamed on the wires."""
-        fitting = diagnose(build.manifest, self._engine, observed)
+        fitting = diagnose(Pinout.of(build), self._engine, observed)
         if not fitting and self._trial.checks[-1].wrong_count and not self._trial.checks[0].wrong_count:
             fitting = ["no single fault gives these rows: look for several, or for a missing ground wire"]
         self._trial.diagnoses += [fault for fault in fitting if fault not in self._trial.diagnoses]

@@ -8,8 +8,8 @@ from itertools import combinations, product
 import numpy as np
 
 from nnembed.core.problem import Bits, Integers, row_numbers
-from nnembed.firmware.manifest import Manifest, Wire
-from nnembed.kits.pads import FLOATING, HIGH, LOW, Levels, input_levels, output_values
+from nnembed.firmware.manifest import Wire
+from nnembed.kits.pads import FLOATING, HIGH, LOW, Levels, Pinout, input_levels, output_values
 
 _SIEVE_ROWS = 64  # so few already rule out nearly every fault, which makes wide tables as quick as narrow
 
@@ -32,9 +32,12 @@ _Distortion = Callable[[Levels], None]  # changes one side's levels in place
 _Misfits = Callable[[Observation], Bits]  # the rows on which a fault would not have done what was observed
 
 
-def diagnose(manifest: Manifest, table: Bits, observed: Observation) -> list[str]:
-    """Every single fault that makes a kit whose logic is `table` behave exactly as observed."""
-    circuit = _Circuit(manifest.inputs, manifest.outputs, table)
+def diagnose(pinout: Pinout, table: Bits, observed: Observation, in_program: bool = False) -> list[str]:
+    """Every single fault that makes a kit whose logic should be `table` behave exactly as observed.
+
+    The faults are those of wires or, with `in_program`, the slips of whoever wrote the firmware.
+    """
+    circuit = _Circuit(pinout.inputs, pinout.outputs, table)
     wrong = circuit.misfits(observed)
     if not wrong.any():
         return []
@@ -42,7 +45,7 @@ def diagnose(manifest: Manifest, table: Bits, observed: Observation) -> list[str
     sieve = observed[np.concatenate([np.flatnonzero(wrong)[:_SIEVE_ROWS], spread])]
     fitting = (
         sentence
-        for sentence, misfits in circuit.faults()
+        for sentence, misfits in (circuit.slips() if in_program else circuit.faults())
         if not misfits(sieve).any() and not misfits(observed).any()
     )
     return list(dict.fromkeys(fitting))
@@ -64,6 +67,20 @@ class _Circuit:
                 f"input {one.name} and output {other.name} are shorted together ({one.pin}, {other.pin})"
             )
             yield sentence, partial(self._bridge_misfits, source, output)
+
+    def slips(self) -> Iterator[tuple[str, _Misfits]]:
+        for sentence, distort in _slips("input", self.inputs):
+            yield sentence, partial(self.misfits, on_inputs=distort)
+        for sentence, distort in _slips("output", self.outputs):
+            yield sentence, partial(self.misfits, on_outputs=distort)
+        yield (
+            "the logic is inverted on every input and every output",
+            partial(
+                self.misfits,
+                on_inputs=partial(_invert_all, self.inputs),
+                on_outputs=partial(_invert_all, self.outputs),
+            ),
+        )
 
     def misfits(
         self,
@@ -134,6 +151,27 @@ def _distortions(side: str, wires: Sequence[Wire]) -> Iterator[tuple[str, _Disto
             yield f"{pair} are shorted together {pins}", partial(_short, [first, second], winner)
 
 
+def _slips(side: str, wires: Sequence[Wire]) -> Iterator[tuple[str, _Distortion]]:
+    def polarity(wire: Wire) -> str:
+        return f"{'a pressed button reads' if side == 'input' else 'a 1 is'} {wire.active.upper()}"
+
+    if len(wires) > 1:
+        hint = f": {polarity(wires[0])}" if len({wire.active for wire in wires}) == 1 else ""
+        yield f"every {side} is inverted{hint}", partial(_invert_all, wires)
+    for at, wire in enumerate(wires):
+        signal = f"{side} {wire.name} ({wire.pin})"
+        yield f"{signal} is inverted: {polarity(wire)}", partial(_invert, at, _resting(wire))
+        for level in (LOW, HIGH):
+            fate = "is ignored" if side == "input" else "never changes"
+            yield f"{signal} {fate}: check the pin's number", partial(_hold, at, level)
+    for (first, one), (second, other) in combinations(enumerate(wires), 2):
+        sentence = (
+            f"{side}s {one.name} and {other.name} are swapped: "
+            f"{one.name} belongs on {one.pin}, and {other.name} on {other.pin}"
+        )
+        yield sentence, partial(_swap, [first, second])
+
+
 def _active_high(wires: Sequence[Wire]) -> Bits:
     return np.array([wire.active == "high" for wire in wires])
 
@@ -148,6 +186,11 @@ def _hold(at: int, level: int, levels: Levels) -> None:
 
 def _invert(at: int, resting: int, levels: Levels) -> None:
     levels[:, at] = np.where(levels[:, at] == FLOATING, resting, levels[:, at]) ^ 1
+
+
+def _invert_all(wires: Sequence[Wire], levels: Levels) -> None:
+    for at, wire in enumerate(wires):
+        _invert(at, _resting(wire), levels)
 
 
 def _swap(pair: list[int], levels: Levels) -> None:

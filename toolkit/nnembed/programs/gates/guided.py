@@ -10,8 +10,9 @@ import numpy as np
 from nnembed.core.problem import Bits, all_rows, row_bits, row_numbers
 from nnembed.firmware.manifest import Build, Wire
 from nnembed.kits.link.protocol import Link
+from nnembed.kits.pads import resting_row
 from nnembed.programs.gates.diagnosis import Observation
-from nnembed.programs.gates.requests import read_pads, resting_row
+from nnembed.programs.gates.requests import read_pads
 
 _ALL_ROWS_UP_TO = 4  # inputs. Beyond that nobody has the patience, or the fingers
 _STEADY_SECONDS = 0.15  # a row that fingers only pass through does not count
@@ -46,7 +47,7 @@ class Person(Protocol):
 def choose_rows(build: Build, table: Bits) -> dict[int, list[int]]:
     """The rows to ask for, in order, each with the outputs whose LEDs to ask about."""
     count = len(build.manifest.inputs)
-    rest = int(row_numbers(resting_row(build)))
+    rest = int(row_numbers(resting_row(build.manifest.inputs)))
     by_effort = np.argsort(all_rows(count).sum(axis=1), kind="stable") ^ rest
     # Each LED is seen dark and lit, and each pair is seen to differ, with as few buttons as can do it.
     singles = [([at], table[:, at] == value) for at in range(table.shape[1]) for value in (False, True)]
@@ -72,7 +73,9 @@ def guide(link: Link, build: Build, rows: dict[int, list[int]], person: Person) 
     seen_rows, shown_rows = [], []
     try:
         for number, (asked, leds) in enumerate(zip(asked_rows, rows.values(), strict=True), 1):
-            pressed = tuple(inputs[at].name for at in np.flatnonzero(asked != resting_row(build)))
+            pressed = tuple(
+                inputs[at].name for at in np.flatnonzero(asked != resting_row(build.manifest.inputs))
+            )
             step = Prompt(number, len(rows), inputs, tuple(asked.tolist()), pressed)
             seen, shown = _await_row(link, step, person)
             for at in leds:

@@ -12,7 +12,7 @@ from nnembed.core.errors import InputError
 from nnembed.core.problem import Bits, row_bits
 from nnembed.firmware.manifest import Build
 from nnembed.kits.link.protocol import Link, LinkError
-from nnembed.kits.pads import Levels, Pads, input_levels, output_values
+from nnembed.kits.pads import Levels, Pads, input_levels, output_values, resting_row
 
 BUSY_KIT_SECONDS = 0.005  # enough for a kit to finish a few short replies and return to its pins
 
@@ -73,7 +73,7 @@ def drive(pads: Pads, build: Build, rows: Bits, extra_seconds: float = 0.0) -> L
 
 def drive_all(link: Link, pads: Pads, build: Build) -> Iterator[Levels]:
     """Every row, through the pins. The inputs are let go afterwards."""
-    input_count, rest = len(build.manifest.inputs), resting_row(build)[None]
+    input_count, rest = len(build.manifest.inputs), resting_row(build.manifest.inputs)[None]
     # The promised latency holds with serial idle. This reply comes after those to any repeated requests.
     read_pads(link)
     # Counting upward never lets the first input go, and a short from it to an output can latch it.
@@ -94,9 +94,3 @@ def drive_all(link: Link, pads: Pads, build: Build) -> Iterator[Levels]:
     finally:
         with suppress(LinkError):  # a tester that has gone has let go anyway
             drive(pads, build, rest)
-
-
-def resting_row(build: Build) -> Bits:
-    """The inputs while nothing is pressed. An input that the kit does not pull counts as 0."""
-    inputs = build.manifest.inputs
-    return np.array([(wire.pull, wire.active) in (("up", "high"), ("down", "low")) for wire in inputs])

@@ -7,29 +7,30 @@ from collections.abc import Sequence
 import numpy as np
 
 from nnembed.core.errors import InputError
-from nnembed.firmware.manifest import Build
 from nnembed.kits.link.protocol import Link, LinkError
-from nnembed.kits.pads import LOW, Levels
+from nnembed.kits.pads import FLOATING, HIGH, LOW, Levels, Pad, Pinout
 
 _HEAD = struct.Struct(">IH")  # the lines to pull up, and the wait in milliseconds
 _LINES = np.dtype(">u4")
 _MOST_WAIT_MS = 1000  # in one request
+_TRIES = 8
+STEP_SECONDS = 0.001  # the shortest wait
 
 
-def plan_cable(build: Build, board: str, volts: float, lines: Sequence[str]) -> dict[str, str]:
+def plan_cable(pinout: Pinout, board: str, volts: float, lines: Sequence[str]) -> dict[str, str]:
     """The tester's pin for each of the kit's: the one of the same name, wherever there is one."""
-    if volts != build.board.volts:
+    if volts != pinout.board.volts:
         raise InputError(
-            f"the kit ({build.board.name}) works at {build.board.volts:g} V and the tester ({board}) at "
+            f"the kit ({pinout.board.name}) works at {pinout.board.volts:g} V and the tester ({board}) at "
             f"{volts:g} V. Do not wire them together: it can destroy one. "
-            f"Use a {build.board.volts:g} V board as the tester."
+            f"Use a {pinout.board.volts:g} V board as the tester."
         )
-    for wire in build.manifest.inputs:
+    for wire in pinout.inputs:
         if wire.pull == "down":
             raise InputError(
                 f"input {wire.name} is pulled down, and a tester only ever pulls low. Use --guided instead."
             )
-    pins = [wire.pin for wire in (*build.manifest.inputs, *build.manifest.outputs)]
+    pins = [wire.pin for wire in (*pinout.inputs, *pinout.outputs)]
     if len(pins) > len(lines):
         raise InputError(
             f"the kit has {len(pins)} signals, and the tester ({board}) only {len(lines)} lines. "
@@ -42,20 +43,37 @@ def plan_cable(build: Build, board: str, volts: float, lines: Sequence[str]) -> 
 class Tester:
     """Satisfies `Pads`. `cable` has the tester's pin for each of the kit's. `notes` are from flashing."""
 
-    def __init__(self, link: Link, build: Build, notes: Sequence[str] = ()) -> None:
+    def __init__(self, link: Link, pinout: Pinout, notes: Sequence[str] = ()) -> None:
         identity = link.identity
         lines = [wire.pin for wire in identity.inputs]
-        self.cable = plan_cable(build, identity.board, float(identity.fields["volts"]), lines)
-        self.build, self.notes, self._link = build, tuple(notes), link
+        self.cable = plan_cable(pinout, identity.board, float(identity.fields["volts"]), lines)
+        self.pinout, self.notes, self._link = pinout, tuple(notes), link
         self._bits = {pin: 1 << lines.index(line) for pin, line in self.cable.items()}
         # Every line is pulled up but those that the kit should pull up itself, so that its pulls are tested.
         self._pulled_up = (1 << len(lines)) - 1
-        self._pulled_up -= sum(self._bits[wire.pin] for wire in build.manifest.inputs if wire.pull == "up")
+        self._pulled_up -= sum(self._bits[wire.pin] for wire in pinout.inputs if wire.pull == "up")
+
+    def survey(self) -> dict[str, Pad]:
+        """Only of the inputs, since an output that is not driven reads high like one that is."""
+        pins = [wire.pin for wire in self.pinout.inputs]
+
+        def read(*levels: int) -> Levels:
+            return self.apply(pins, np.array([[level] * len(pins) for level in levels], np.int8), pins, 0)
+
+        (held_up,), (held_down,) = read(HIGH), read(LOW)
+        # With no pull, a line that is let go keeps its charge, or picks up noise.
+        let_go = read(*[LOW, FLOATING] * _TRIES)[1::2].min(axis=0)
+        return {
+            pin: Pad(LOW if up == LOW else HIGH if down == HIGH else FLOATING, HIGH if rises else FLOATING)
+            for pin, up, down, rises in zip(pins, held_up, held_down, let_go, strict=True)
+        }
 
     def apply(
         self, inputs: Sequence[str], levels: Levels, outputs: Sequence[str], settle_seconds: float
     ) -> Levels:
         low = ((levels == LOW) @ np.array([self._bits[pin] for pin in inputs], np.int64)).astype(_LINES)
+        held_up = (self._bits[pin] for pin, column in zip(inputs, levels.T, strict=True) if HIGH in column)
+        pulled_up = self._pulled_up | sum(held_up)
         wait = max(1, math.ceil(1000 * settle_seconds))
         fit = (self._link.max_payload - _HEAD.size) // _LINES.itemsize
         at_once = max(1, min(fit, _MOST_WAIT_MS // wait))
@@ -63,9 +81,7 @@ class Tester:
         for first in range(0, len(low), at_once):
             rows = low[first : first + at_once].tobytes()
             try:
-                replies.append(
-                    self._link.request("W", _HEAD.pack(self._pulled_up, wait) + rows, 2 * len(rows))
-                )
+                replies.append(self._link.request("W", _HEAD.pack(pulled_up, wait) + rows, 2 * len(rows)))
             except LinkError as error:
                 raise LinkError(f"the tester on {self._link.url}: {error}") from None
         high = np.frombuffer(bytes.fromhex("".join(replies)), _LINES)

@@ -1,12 +1,16 @@
 """The AVRs of the Uno, the Nano and the Mega."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from nnembed.core.board import Board
 from nnembed.core.chip import TEMPLATES, Chip, in_module
-from nnembed.core.errors import blaming
+from nnembed.core.errors import InputError, blaming
 from nnembed.core.files import read_text
+
+# As avr-libc does: two LDIs, and then an OUT to each half of the stack pointer.
+_SETS_THE_STACK = re.compile(rb"([\xc0-\xcf][\xe0-\xef])([\xd0-\xdf][\xe0-\xef])\xde\xbf\xcd\xbf")
 
 
 @dataclass(eq=False, kw_only=True)
@@ -22,9 +26,11 @@ class Atmega(Chip):
     serial_port: str  # its bits 0 and 1 are the UART's
     adc_channels: range
     arduino_macros: tuple[str, ...]
+    arduino_board: str
 
     port = TEMPLATES / "avr"
     image_name = "firmware.hex"
+    elf_machine = "EM_AVR"
     constant_bytes = 63 * 1024  # LPM reaches the first 64 KB, which also hold the vectors and the texts
     bank_bits = 8
     has_pull_downs = False
@@ -50,6 +56,17 @@ class Atmega(Chip):
         with blaming(path):
             return bytes(self.decode_image(read_text(path).encode()))
 
+    def check_program(self, flash: bytes) -> None:
+        """A program starts by putting the stack at the end of RAM, which tells its chip."""
+        if found := _SETS_THE_STACK.search(flash):
+            low, high = (pair[0] & 15 | (pair[1] & 15) << 4 for pair in found.groups())
+            if (top := high << 8 | low) != (end := self.ram_start + self.ram_bytes - 1):
+                raise InputError(
+                    f"was compiled for a chip whose RAM ends at {top:#x}, and an {self.name}'s ends at "
+                    f"{end:#x}. "
+                    "Choose the right board, and compile it again."
+                )
+
     def conversion_cycles(self, clock_hz: int) -> int:
         return 15 * 128  # in periods of the ADC's clock: up to one to start, 13 to convert, one for the code
 
@@ -71,6 +88,7 @@ ATMEGA328P = Atmega(
     serial_port="D",
     adc_channels=range(8),
     arduino_macros=("__AVR_ATmega328P__", "ARDUINO_UNOR4_MINIMA", "ARDUINO_UNOR4_WIFI"),
+    arduino_board="arduino:avr:uno",
 )
 ATMEGA2560 = Atmega(
     name="atmega2560",
@@ -84,5 +102,6 @@ ATMEGA2560 = Atmega(
     serial_port="E",
     adc_channels=range(16),
     arduino_macros=("__AVR_ATmega2560__",),
+    arduino_board="arduino:avr:mega:cpu=atmega2560",
 )
 PROVIDES = (ATMEGA328P, ATMEGA2560)

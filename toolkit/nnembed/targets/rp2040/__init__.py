@@ -5,6 +5,7 @@ from types import MappingProxyType
 
 from nnembed.core.board import Board
 from nnembed.core.chip import TEMPLATES, Chip, in_module
+from nnembed.core.errors import InputError
 from nnembed.targets.rp2040 import uf2
 
 
@@ -13,6 +14,7 @@ class Rp2040(Chip):
     port = TEMPLATES / "rp2040"
     compiler_flags = "-target thumbv6m-none-eabi -mcpu=cortex-m0plus -fasynchronous-unwind-tables"
     image_name = "firmware.uf2"
+    elf_machine, flash_address = "EM_ARM", uf2.FLASH_START
     ram_address = 0x2000_0000
     ram_bytes = 264 * 1024
     runs_from_ram = True
@@ -35,11 +37,19 @@ class Rp2040(Chip):
     usb_vendor = "2E8A:"
     drive_usb_id = "2E8A:0003"
     arduino_macros = ("ARDUINO_ARCH_RP2040",)
+    arduino_board = "rp2040:rp2040:rpipico"
 
     encode_image, decode_image = in_module("uf2:uf2_image"), in_module("uf2:flash_image")
     bootable = in_module("uf2:seal_boot2")
     flasher, emulator = in_module("flasher:PicoFlasher"), in_module("emulator.chip:Rp2040Emulator")
     lay_out_table, edges = in_module("table:lay_out"), in_module("instructions:thumb_edges")
+
+    def check_program(self, flash: bytes) -> None:
+        if uf2.seal_boot2(flash) != flash:
+            raise InputError(
+                "does not start with a second-stage bootloader and its checksum, so an RP2040 would "
+                "not run it."
+            )
 
     def conversion_cycles(self, clock_hz: int) -> int:
         return (

@@ -1,4 +1,4 @@
-"""The JUnit XML report: a test suite for each batch, and a test case for each kit."""
+"""The JUnit XML report: a test suite for each batch, and a test case for each kit or submission."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,13 +7,12 @@ from xml.etree.ElementTree import XML, Element, ParseError, SubElement, TreeBuil
 from defusedxml.ElementTree import XMLParser
 
 from nnembed.core.files import read_bytes
-from nnembed.views.report.entry import MAX_REPORT_BYTES, Entry, not_ours
+from nnembed.views.report.subject import MAX_REPORT_BYTES, Line, Subject, not_ours
 from nnembed.views.text import printable
-from nnembed.views.verification import result_text
 
 
 class JunitReport:
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: Path | None, subject: Subject) -> None:
         self._root = Element("testsuites", name="nnembed")
         if path:
             try:
@@ -27,17 +26,17 @@ class JunitReport:
     def last_batch(self) -> int:
         return len(self._root.findall("testsuite"))
 
-    def joined(self, entries: Sequence[Entry]) -> str:
+    def joined(self, entries: Sequence[Line]) -> str:
         for entry in entries:
             _add_case(self._suite(entry), entry)
         for element in (self._root, *self._root.findall("testsuite")):
             element.set("tests", str(len(element.findall(".//testcase"))))
             element.set("failures", str(len(element.findall(".//failure"))))
-            element.set("errors", "0")
+            element.set("errors", str(len(element.findall(".//error"))))
         indent(self._root)
         return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(self._root, "unicode")}\n'
 
-    def _suite(self, entry: Entry) -> Element:
+    def _suite(self, entry: Line) -> Element:
         suite = self._root.find(f"testsuite[@id='{entry.batch}']")
         if suite is None:
             name = printable(f"{entry.spec}, batch {entry.batch}")
@@ -47,20 +46,17 @@ class JunitReport:
         return suite
 
 
-def _add_case(suite: Element, entry: Entry) -> None:
-    # `printable` also keeps out the control characters that XML cannot hold. Viewers merge cases of one name.
-    name = entry.title if entry.title == entry.port or not entry.port else f"{entry.title} ({entry.port})"
-    case = SubElement(suite, "testcase", classname=f"nnembed.batch{entry.batch}", name=printable(name))
-    properties = SubElement(case, "properties")
-    for key, value in {
-        "port": entry.port,
-        "location": entry.location,
-        "board": entry.board,
-        "build_id": entry.build_id,
-        "checks": ",".join(check.name for check in entry.checks),
-    }.items():
+def _add_case(suite: Element, entry: Line) -> None:
+    # `printable` also keeps out the control characters that XML cannot hold.
+    case = entry.case()
+    element = SubElement(
+        suite, "testcase", classname=f"nnembed.batch{entry.batch}", name=printable(case.name)
+    )
+    properties = SubElement(element, "properties")
+    for key, value in case.properties.items():
         SubElement(properties, "property", name=key, value=printable(value))
-    if entry.passed:
-        SubElement(case, "system-out").text = result_text(entry)
+    if case.outcome == "pass":
+        SubElement(element, "system-out").text = case.text
     else:
-        SubElement(case, "failure", message=printable(entry.summary)).text = result_text(entry)
+        tag = "failure" if case.outcome == "fail" else "error"
+        SubElement(element, tag, message=printable(case.summary)).text = case.text

@@ -12,9 +12,8 @@ from nnembed.core.errors import InputError
 from nnembed.core.files import read_bytes
 from nnembed.core.stamps import blank_stamp, is_edited, stamped
 from nnembed.views.report import record
-from nnembed.views.report.entry import MAX_REPORT_BYTES, Entry
+from nnembed.views.report.subject import MAX_REPORT_BYTES, Line
 from nnembed.views.text import counted, printable
-from nnembed.views.verification import wrong_rows_text
 
 
 class HtmlReport(record.JsonReport):
@@ -25,14 +24,14 @@ class HtmlReport(record.JsonReport):
             raise InputError("has been edited, and joining it would undo that. Choose another name.", path)
         return match[1].decode(errors="replace") if match else ""
 
-    def _content(self, kits: Sequence[Entry], json: bytes) -> bytes:
+    def _content(self, entries: Sequence[Line], json: bytes) -> bytes:
         environment = jinja2.Environment(
             autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
         )
         environment.filters |= {"counted": counted, "printable": printable}
-        template = environment.from_string(files(__package__).joinpath("page.html.j2").read_text("utf-8"))
+        template = environment.from_string(files(__package__).joinpath(self._subject.page).read_text("utf-8"))
         data = Markup(json.decode().replace("<", "\\u003c"))
         page = template.render(
-            kits=kits, data=data, stamp=blank_stamp("report"), wrong_rows_text=wrong_rows_text
+            {self._subject.noun: entries, **self._subject.helpers}, data=data, stamp=blank_stamp("report")
         )
         return stamped(f"{page}\n".encode())

@@ -8,16 +8,9 @@ from pathlib import Path
 
 from nnembed.core.errors import InputError
 from nnembed.core.files import read_bytes, read_text
-from nnembed.views.report.entry import MAX_REPORT_BYTES, Entry, not_ours
+from nnembed.views.report.subject import MAX_REPORT_BYTES, Line, Subject, not_ours
 from nnembed.views.text import printable
 
-_COLUMNS = (
-    *("kit", "result", "summary", "checks", "wrong rows", "failing rows", "diagnosis", "notes"),
-    *("spec", "board", "build id", "action", "port", "location", "unique id", "batch", "time"),
-)
-_HALLMARK = {"kit", "result", "build id", "checks"}  # the others may be deleted, and are then added again
-_SHOWN_ROWS = 16
-_SHOWN_INPUTS = 16
 _HEADER_WITHIN = 20  # rows
 _UNICODE = "utf-8-sig"  # Excel reads UTF-8 only behind its mark
 _LEGACY = "cp1252"  # whichever code page a sheet is really in, its bytes go back through this one unchanged
@@ -28,29 +21,31 @@ _ROUNDED = re.compile(r"\d{12,}|\d+[eE]\d+|0\d+")  # text that a spreadsheet wou
 
 
 class CsvReport:
-    def __init__(self, path: Path | None) -> None:
-        self._separator, self._rows, self._header_at, self._encoding = ",", [list(_COLUMNS)], 0, _UNICODE
+    def __init__(self, path: Path | None, subject: Subject) -> None:
+        self._columns = subject.columns
+        self._separator, self._rows, self._header_at, self._encoding = ",", [list(self._columns)], 0, _UNICODE
         if path:
             content, text = read_bytes(path, MAX_REPORT_BYTES), read_text(path, MAX_REPORT_BYTES)
             if text.encode() not in content and b"\0" not in content:
                 self._encoding, text = _LEGACY, content.decode(_LEGACY, "surrogateescape")
-            self._separator, self._rows, self._header_at = _parse(text, path)
+            self._separator, self._rows, self._header_at = _parse(text, path, subject.hallmark)
 
     def last_batch(self) -> int:
         header = _names(self._rows[self._header_at])
         rows = [dict(zip(header, _names(row), strict=False)) for row in self._rows]
-        batches = (row.get("batch", "") for row in rows if row.get("result") in ("pass", "fail"))
+        batches = (row.get("batch", "") for row in rows if row.get("result") in ("pass", "fail", "error"))
         return max(
             (int(match[0]) if (match := re.search(r"\d{1,9}", cell)) else 1 for cell in batches), default=0
         )
 
-    def joined(self, entries: Sequence[Entry]) -> bytes:
+    def joined(self, entries: Sequence[Line]) -> bytes:
         rows, header = self._rows, self._rows[self._header_at]
         while not any(cell.strip() for cell in rows[-1]):
             rows.pop()
-        if missing := [name for name in _COLUMNS if name not in _names(header)]:
+        if missing := [name for name in self._columns if name not in _names(header)]:
             header += [""] * (max(map(len, rows)) - len(header)) + missing
-        for cells in map(_cells, entries):
+        for entry in entries:
+            cells = dict(zip(self._columns, entry.cells(), strict=True))
             added = (_as_text(cells.pop(name, "")) for name in _names(header))
             rows.append(
                 [cell.encode(self._encoding, "backslashreplace").decode(self._encoding) for cell in added]
@@ -60,7 +55,7 @@ class CsvReport:
         return text.getvalue().encode(self._encoding, "surrogateescape")
 
 
-def _parse(text: str, path: Path) -> tuple[str, list[list[str]], int]:
+def _parse(text: str, path: Path, hallmark: Sequence[str]) -> tuple[str, list[list[str]], int]:
     text = re.sub(r'\A\ufeff?("?sep=."?\s*?[\r\n]+)?', "", text)
     for separator in ",;\t|":
         reader = csv.reader(
@@ -73,45 +68,15 @@ def _parse(text: str, path: Path) -> tuple[str, list[list[str]], int]:
         except csv.Error as error:
             failure = InputError(f"cannot be joined: {error}. Save it again as CSV.", path, reader.line_num)
         for at, row in enumerate(rows[:_HEADER_WITHIN]):
-            if _HALLMARK.issubset(_names(row)):
+            if set(hallmark).issubset(_names(row)):
                 if failure:
                     raise failure
                 return separator, rows, at
-    raise not_ours(path, " (with the columns kit, result, checks and build id)")
+    raise not_ours(path, f" (with the columns {', '.join(hallmark[:-1])} and {hallmark[-1]})")
 
 
 def _names(header: Sequence[str]) -> list[str]:
     return [" ".join(cell.replace("_", " ").lower().split()) for cell in header]
-
-
-def _cells(entry: Entry) -> dict[str, str]:
-    values = (
-        *(entry.title, entry.outcome, entry.summary, " ".join(check.name for check in entry.checks)),
-        str(sum(check.wrong_count for check in entry.checks)) if entry.checks else "",
-        *(_failing_rows(entry), " or ".join(entry.diagnoses), " ".join(entry.notes)),
-        *(entry.spec, entry.board, entry.build_id, entry.action, entry.port, entry.socket, entry.unique_id),
-        *(str(entry.batch), entry.time),
-    )
-    return dict(zip(_COLUMNS, values, strict=True))
-
-
-def _failing_rows(entry: Entry) -> str:
-    parts = []
-    for check in entry.checks:
-        for row in check.wrong_rows[:_SHOWN_ROWS]:
-            inputs = " ".join(
-                f"{name}={value}" for name, value in zip(entry.inputs, row.inputs, strict=False)
-            )
-            wrong = ", ".join(
-                f"{name} is {'not driven' if got is None else got}, not {expected}"
-                for name, expected, got in zip(entry.outputs, row.expected, row.got, strict=False)
-                if got != expected
-            )
-            shown = f" ({inputs})" if len(row.inputs) <= _SHOWN_INPUTS else ""
-            parts.append(f"{check.name} row {row.row}{shown}{wrong and f': {wrong}'}")
-        if check.wrong_count > _SHOWN_ROWS:
-            parts.append(f"and {check.wrong_count - _SHOWN_ROWS:,} more")
-    return "; ".join(parts)
 
 
 def _as_text(cell: str) -> str:

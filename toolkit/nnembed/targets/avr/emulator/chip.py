@@ -9,8 +9,8 @@ import numpy as np
 
 from nnembed.core.board import Board, Pin
 from nnembed.core.errors import InputError
-from nnembed.kits.pads import FLOATING, HIGH, Levels
-from nnembed.kits.virtual.emulator import Change, Emulator, Pad
+from nnembed.kits.pads import FLOATING, HIGH, Levels, Pad
+from nnembed.kits.virtual.emulator import EMPTY_LOOP, Change, Conduct, Emulator
 from nnembed.targets.avr import atmega_of
 from nnembed.targets.avr.emulator.flash import flash_contents
 from nnembed.targets.avr.emulator.v8 import Slot
@@ -24,6 +24,9 @@ class _Report(msgspec.Struct):
     result: str
     cycles: int
     waiting: bool  # in the bootloader, or for the watchdog
+    restarts: int
+    stopped: bool
+    has_read: bool = msgspec.field(name="hasRead")
     unsent: int  # bytes still on their way to the chip
     received: list[int]
     changes: list[tuple[int, int, int]]
@@ -68,6 +71,14 @@ class AvrEmulator(Emulator):
     def busy_cycles(self) -> int:
         seconds = _BOOTLOADER_SECONDS if self._report.waiting else _APPLICATION_SECONDS
         return self.cycles + 1 if self._report.unsent else round(seconds * self.board.clock_hz)
+
+    @property
+    def conduct(self) -> Conduct:
+        report = self._report
+        return Conduct(report.restarts, EMPTY_LOOP * report.stopped, report.has_read)
+
+    def hurry(self, is_on: bool) -> None:
+        self._pending.append(f"chip.hurries = {json.dumps(is_on)}")
 
     def run(self, cycles: int) -> None:
         self._call(f"chip.run({cycles})")

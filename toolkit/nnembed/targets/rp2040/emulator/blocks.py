@@ -94,7 +94,7 @@ class Watchdog(Block):
 
     def __init__(self, processor: Processor, restart: Callable[[], None]) -> None:
         super().__init__(processor)
-        self._restart = restart
+        self._restart, self.bites = restart, 0
 
     @property
     def is_counting(self) -> bool:
@@ -113,6 +113,7 @@ class Watchdog(Block):
 
     def _bite(self) -> None:
         self.registers |= {self._CONTROL: 0, self._REASON: 1}
+        self.bites += 1
         self._restart()
 
 
@@ -159,6 +160,7 @@ class Timer(Block):
             self.processor.call_at(next_tick, self.processor.disturb)
             self.processor.poll()
             self._last_read = self._microseconds()
+        self.processor.note_clock_read()
         return self._last_read
 
     def _microseconds(self) -> int:
@@ -217,6 +219,10 @@ class Uart(Block):
         self._transmitting: deque[int] = deque()
         self._paused = False
 
+    @property
+    def is_on(self) -> bool:
+        return bool(self.read_uint32(self._CONTROL) & 1)
+
     def deliver(self, data: bytes) -> None:
         if data and not self._on_the_way:
             self.processor.call_at(self._after(bits=10), self._byte_arrives)
@@ -236,7 +242,7 @@ class Uart(Block):
     def write_uint32(self, offset: int, value: int) -> None:
         if offset != self._DATA:
             super().write_uint32(offset, value)
-        elif self.read_uint32(self._CONTROL) & 1 and len(self._transmitting) < self._FIFO_BYTES:
+        elif self.is_on and len(self._transmitting) < self._FIFO_BYTES:
             if not self._transmitting:
                 self.processor.call_at(self._after(bits=10), self._byte_leaves)
             self._transmitting.append(value & 0xFF)
@@ -246,7 +252,7 @@ class Uart(Block):
 
     def _byte_arrives(self) -> None:
         byte = self._on_the_way.popleft()
-        if self.read_uint32(self._CONTROL) & 1 and len(self._received) < self._FIFO_BYTES:
+        if self.is_on and len(self._received) < self._FIFO_BYTES:
             self._received.append(byte)
         self._update_line()
         self.processor.call_at(self._after(bits=32), self._line_pauses)

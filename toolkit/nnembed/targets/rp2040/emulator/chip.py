@@ -11,8 +11,8 @@ from rp2040py.device.bootrom import BOOTROM_B1
 
 from nnembed.core.board import Board, Pin
 from nnembed.core.errors import InputError
-from nnembed.kits.pads import FLOATING, HIGH, Levels
-from nnembed.kits.virtual.emulator import Change, Emulator, Pad
+from nnembed.kits.pads import FLOATING, HIGH, Levels, Pad
+from nnembed.kits.virtual.emulator import EMPTY_LOOP, Change, Conduct, Emulator
 from nnembed.targets.rp2040.emulator import blocks
 from nnembed.targets.rp2040.emulator.flash import Flash, FlashPins
 from nnembed.targets.rp2040.emulator.pads import Gpio, IoBank, PadsBank, PioRegisters, Sio
@@ -22,10 +22,11 @@ from nnembed.targets.rp2040.emulator.usb_host import UsbHost
 from nnembed.targets.rp2040.signals import BUTTON_BAUD
 
 _ROM_END = 0x4000
+_JUMP_TO_ITSELF = 0xE7FE
 
 
 class Rp2040Emulator(Emulator):
-    """The serial port is the USB one. `uart` is the far end of GP0 and GP1.
+    """The serial port is the USB one. Foreign firmware with no USB gets `uart`, which is on GP0 and GP1.
 
     In BOOTSEL mode the same line leads to the ROM's drive: see `usb_drive`.
     """
@@ -61,6 +62,16 @@ class Rp2040Emulator(Emulator):
     @property
     def is_drive(self) -> bool:
         return self.host.is_drive
+
+    @property
+    def conduct(self) -> Conduct:
+        stopped = self.processor.halted or EMPTY_LOOP * (
+            self.bus.read_uint16(self.bus.core.pc) == _JUMP_TO_ITSELF
+        )
+        return Conduct(self.watchdog.bites, stopped, self.pads.was_read)
+
+    def hurry(self, is_on: bool) -> None:
+        self.processor.hurries = is_on
 
     def run(self, cycles: int) -> None:
         self.processor.run_until(self.cycles + cycles)
@@ -111,13 +122,21 @@ class Rp2040Emulator(Emulator):
         self.host.wake()
 
     def send(self, data: bytes) -> None:
-        self.host.to_device += data
-        self.host.wake()
+        if self._speaks_by_uart:
+            self.uart.deliver(data)
+        else:
+            self.host.to_device += data
+            self.host.wake()
 
     def receive(self) -> bytes:
-        data = bytes(self.host.from_device)
-        self.host.from_device.clear()
+        sent = self.uart.sent if self._speaks_by_uart else self.host.from_device
+        data = bytes(sent)
+        sent.clear()
         return data
+
+    @property
+    def _speaks_by_uart(self) -> bool:
+        return self.is_foreign and self.uart.is_on and not self.host.device.is_attached
 
     def drive(self, pin: Pin, level: int) -> None:
         self.pads.hold(1 << pin.bit, (level != FLOATING) << pin.bit, (level == HIGH) << pin.bit)

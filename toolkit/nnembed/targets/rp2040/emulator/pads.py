@@ -9,6 +9,7 @@ from rp2040py import RPPIO
 from rp2040py.sio import RPSIO
 
 from nnembed.kits.pads import FLOATING, HIGH, LOW
+from nnembed.targets.rp2040.emulator.pin_interrupts import PinInterrupts
 from nnembed.targets.rp2040.emulator.processor import Block, Processor
 
 PINS = 30
@@ -26,6 +27,7 @@ class Gpio:
         self.held = self.held_high = 0  # from outside
         self.driven = self.driven_high = self.levels = self.floating = self.inputs = 0
         self.on_drive: Callable[[int, int, int], None] | None = None  # given the cycle, pin and new drive
+        self.was_read = False
         self._noise = random.Random(0)
         # All that rp2040py's PIO asks of a chip. With no list of pins, it leaves them to us.
         bus = processor.bus
@@ -47,6 +49,7 @@ class Gpio:
         for pin in range(PINS):
             self.controls[pin] = _FUNCTION_NONE
             _spread(self._pad_bits, self.settings, pin, _PAD_AT_RESET)
+        self.interrupts = PinInterrupts(self.processor)
         self.update(0)
 
     def drive_of(self, pin: int) -> int:
@@ -82,6 +85,7 @@ class Gpio:
 
     def sample(self) -> int:
         self.catch_up()
+        self.was_read = True
         if self.floating:
             self.processor.disturb()
             return self.inputs ^ self.floating & self._noise.getrandbits(PINS)
@@ -122,6 +126,8 @@ class Gpio:
         high = self._override(high, _OUTPUT_OVERRIDE) & driven
         changed = driven ^ self.driven | high ^ self.driven_high
         self.driven, self.driven_high = driven, high
+        if changed:
+            self.processor.pads_changed_at = cycle
         if changed and self.on_drive:
             for pin in range(PINS):
                 if changed >> pin & 1:
@@ -135,8 +141,10 @@ class Gpio:
         floating = loose & ~(up | down) & read & ~self._control_bits[_INPUT_OVERRIDE + 1]
         inputs = self._override(self.levels & read, _INPUT_OVERRIDE)
         self.processor.disturb()
+        self.interrupts.follow(inputs)
         if (inputs, floating) != (self.inputs, self.floating):
             self.inputs, self.floating = inputs, floating
+            self.processor.pads_changed_at = cycle
             if not pio.stopped:
                 self.wake_pio()
 
@@ -179,6 +187,8 @@ class Sio(_PadsBlock):
 
     def read_uint32(self, offset: int) -> int:
         if offset == self._INPUTS:
+            if self.processor.hurries:
+                self.processor.poll()
             return self.pads.sample()
         if offset == self._OUTPUTS:
             return self.pads.sio_high
@@ -207,15 +217,17 @@ class Sio(_PadsBlock):
 
 
 class IoBank(_PadsBlock):
-    """For each pin, a status register and then a control register. Pins raise no interrupts."""
+    """For each pin, a status register and then a control register. Those of the interrupts follow."""
 
     def read_uint32(self, offset: int) -> int:
         if offset >> 3 >= PINS:
-            return 0
+            return self.pads.interrupts.read_uint32(offset)
         return self.pads.controls[offset >> 3] if offset & 4 else self.pads.status(offset >> 3)
 
     def write_uint32(self, offset: int, value: int) -> None:
-        if offset & 4 and offset >> 3 < PINS:
+        if offset >> 3 >= PINS:
+            self.pads.interrupts.write_uint32(offset, value)
+        elif offset & 4:
             self.pads.set_control(offset >> 3, value)
 
 

@@ -13,6 +13,7 @@ _NEVER = 1 << 62
 _NANOS_A_CYCLE = 8  # on rp2040py's clock, whatever the board's speed
 _WORTH_SKIPPING = 400  # cycles; a shorter wait is quicker to run than to prove idle
 _LONGEST_LOOP = 16  # in polls
+_READS_BEFORE_A_JUMP = 8  # of the clock, in a hurry
 _PUSH_LR_OR_POP_PC = 0xB5  # an opcode's high byte, without the bit that tells the two apart
 
 
@@ -24,6 +25,8 @@ class Processor:
         self.halted: str | None = None  # why it runs no more
         # rp2040py counts a cycle too few for pushing LR and for popping PC. Mending that halves its speed.
         self.is_exact = False
+        self.hurries = False
+        self.pads_changed_at = self._clock_reads = 0
         self.pending_lines = self.raised_lines = 0  # of the interrupt controller
         self._registers = memoryview(self.core.registers)  # type: ignore[arg-type]
         self._due: dict[Callable[[], None], int] = {}
@@ -85,6 +88,8 @@ class Processor:
                     self._step()
                 else:
                     self._batch.run(self._stop_at - core.cycles)
+                    if self.hurries:  # for a loop that looks at nothing
+                        self.poll()
 
     def _is_asleep(self) -> bool:
         core = self.core
@@ -125,6 +130,15 @@ class Processor:
         turns = (self._stop_at - now) // self._idle_period - 1
         if turns > 0:
             core.cycles += turns * self._idle_period
+            self._batch.stopped = True
+
+    def note_clock_read(self) -> None:
+        """In a hurry, a program that keeps reading the clock loses a little time, as to a long interrupt."""
+        self._clock_reads += 1
+        if self.hurries and self._clock_reads % _READS_BEFORE_A_JUMP == 0:
+            now = self.core.cycles
+            jump = min((now - self.pads_changed_at) // 8, self.cycles_in(1000), self._stop_at - now)
+            self.core.cycles += max(0, jump)
             self._batch.stopped = True
 
     def _remember(self, state: bytes, now: int) -> None:

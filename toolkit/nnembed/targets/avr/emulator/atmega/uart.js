@@ -7,7 +7,8 @@ const FIFO_BYTES = 2;
 const HOST_BUFFER_BYTES = 65536; // a host that floods the line loses the rest
 
 export class Uart {
-  constructor(firstVector, clockHz) {
+  // Any other UARTs have nothing attached, and take bytes at once.
+  constructor(firstVector, others, clockHz) {
     const interrupt = (position, mask, constant) => ({
       address: firstVector + 2 * position,
       flagRegister: UCSRA, flagMask: mask,
@@ -17,6 +18,7 @@ export class Uart {
     this.received = interrupt(0, RXC, true);
     this.empty = interrupt(1, UDRE, true);
     this.sent = interrupt(2, TXC, false);
+    this.others = others;
     this.clockHz = clockHz;
     this.hostBaud = 115200; // 0: whatever the chip uses
     this.fromHost = []; // last byte first
@@ -42,6 +44,7 @@ export class Uart {
       for (const interrupt of [this.received, this.empty, this.sent]) cpu.updateInterruptEnable(interrupt, value);
       return true;
     };
+    for (const status of this.others) cpu.readHooks[status] = () => UDRE | TXC;
     cpu.readHooks[UDR] = () => this.take();
     cpu.writeHooks[UDR] = (byte) => this.put(byte);
     if (this.fromHost.length) this.awaitByte();
@@ -53,7 +56,8 @@ export class Uart {
   }
 
   get hostBitCycles() {
-    return this.hostBaud ? this.clockHz / this.hostBaud : Math.max(this.bitCycles, this.clockHz / 115200);
+    const follows = !this.hostBaud && this.cpu.data[UCSRB] & (RXEN | TXEN);
+    return follows ? this.bitCycles : this.clockHz / (this.hostBaud || 115200);
   }
 
   send(bytes) {

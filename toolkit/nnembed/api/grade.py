@@ -1,0 +1,99 @@
+"""Marks a class's work against the teacher's spec."""
+
+import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Unpack
+
+from msgspec import structs
+
+from nnembed.api.read import read
+from nnembed.api.train import train
+from nnembed.core.board import find_board
+from nnembed.core.errors import InputError
+from nnembed.core.options import Options, Training
+from nnembed.core.registry import KINDS, RULES
+from nnembed.core.spec import Spec, SpecSource
+from nnembed.marking.mark import Mark
+from nnembed.marking.pool import mark_all
+from nnembed.marking.submissions import find_submissions
+from nnembed.views.report.file import Paths, as_paths, open_reports, save_reports
+from nnembed.views.report.marks import MARKS
+
+_MOST_JOBS = 8
+
+
+@dataclass(frozen=True)
+class Marks:
+    """The outcome of one run. It is true only if every submission passed."""
+
+    submissions: tuple[Mark, ...]
+    problems: tuple[str, ...] = ()  # of the run as a whole, such as a report that could not be saved
+    notes: tuple[str, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.submissions) and not self.problems and all(self.submissions)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+
+def grade(
+    spec: SpecSource,
+    submissions: Paths,
+    *,
+    reports: Paths = (),
+    new_report: bool = False,
+    jobs: int | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    **options: Unpack[Options],
+) -> Marks:
+    """Judges each submission in these files, folders or zips against `spec`, and never against its own.
+
+    Whatever is wrong with a submission is its result, not an error. Firmware runs on the spec's board or,
+    with none, on one that it fits. `progress` is told how many are done, and how many there are.
+    """
+    wanted = read(spec, **options)
+    if not (kind := KINDS[wanted.kind_name]).has_buttons:
+        raise InputError(f"{wanted.name} is {kind.title}, and only logic can be marked.")
+    if wanted.board:
+        find_board(wanted.board)
+    if jobs is not None and jobs < 1:
+        raise InputError("jobs must be 1 or more.")
+    files = open_reports(reports, wanted.name, new_report, MARKS)
+    found = find_submissions(as_paths(submissions), [Path(wanted.name), *(file.path for file in files)])
+
+    marks, notes = [], []
+    outcomes = mark_all(found, wanted, jobs or min(os.cpu_count() or 1, _MOST_JOBS))
+    for done, (mark, submission) in enumerate(zip(outcomes, found, strict=True), 1):
+        if submission.is_aside and mark.result == "error":
+            notes.append(f"Passed over {submission.name}, which lies beside an answer and is none itself.")
+        else:
+            marks.append(mark)
+        if progress:
+            progress(done, len(found))
+    fewest = _fewest_units(wanted, marks)
+    marks = [structs.replace(mark, fewest_units=fewest) for mark in marks]
+    saved, problems = save_reports(files, marks)
+    return Marks(tuple(marks), tuple(problems), (*notes, *saved))
+
+
+def _fewest_units(spec: Spec, marks: Iterable[Mark]) -> int | None:
+    """By the search, within the teacher's limits, or in a network of the teacher's own or of a student's."""
+    counts = [mark.units for mark in marks if mark.passed and mark.units]
+    limits = {name: value for name, value in spec.training.chosen.items() if name in RULES["exact"].settings}
+    with suppress(InputError):  # the table is too much for the search
+        exact = replace(
+            spec,
+            problem=spec.problem or train(spec).table,
+            model=None,
+            conversion=(),
+            training=Training(**limits),
+        )
+        counts.append(len(train(exact).model.units))
+    if spec.model and not train(spec).wrong_rows:
+        counts.append(len(spec.model.units))
+    return min(counts, default=None)

@@ -1,0 +1,160 @@
+"""What a test can do at any kit's pins: press buttons, set voltages, read the pins, and let time pass."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nnembed.core.errors import CheckError, InputError, choices
+from nnembed.core.problem import Bits
+from nnembed.kits.pads import FLOATING, Pinout, input_levels, output_values, resting_row
+from nnembed.kits.result import KitResult
+from nnembed.programs.gates.requests import as_row
+from nnembed.views.verification import result_text
+
+if TYPE_CHECKING:
+    from nnembed.kits.console import Console
+    from nnembed.kits.virtual.board import VirtualBoard
+
+
+class VerificationError(CheckError, AssertionError):
+    """A kit failed a check. The message shows the rows, and `result` holds them."""
+
+    def __init__(self, result: KitResult) -> None:
+        super().__init__(result_text(result))
+        self.result = result
+
+
+class PinKit(ABC):
+    """A signal goes by its name in the spec, and has logical values. Any other pin goes by the name printed
+    on the board, and has levels: 0 for low, 1 for high, and None for one that is let go or not driven.
+
+    `pads` is None for a real kit, whose pins cannot be worked from here.
+    """
+
+    def __init__(self, pinout: Pinout | None, pads: "VirtualBoard | None", has_buttons: bool) -> None:
+        self.pads, self._has_buttons = pads, has_buttons
+        self._inputs = {wire.name: wire for wire in pinout.inputs} if pinout else {}
+        self._outputs = {wire.name: wire for wire in pinout.outputs} if pinout else {}
+        self._held: dict[str, int] = {}  # each pin's level
+
+    @property
+    @abstractmethod
+    def serial(self) -> "Console":
+        """The kit's serial port, as pyserial's: `write`, `read`, `readline`, `in_waiting` and `timeout`."""
+
+    @abstractmethod
+    def check(self, *, pins: bool = False) -> KitResult:
+        """As `verify`, but a failure is only a result, which is false."""
+
+    @abstractmethod
+    def _answer(self, row: Bits) -> Sequence[int]:
+        """The logical outputs, once the kit has had its time to follow the row."""
+
+    def verify(self, *, pins: bool = False) -> KitResult:
+        """Compares the kit with the spec on every row, and raises VerificationError if they differ.
+
+        A virtual kit always gets the pins check. A real one gets it with `pins`: its outputs will toggle.
+        """
+        __tracebackhide__ = True
+        result = self.check(pins=pins)
+        if not result.passed:
+            raise VerificationError(result)
+        return result
+
+    def press(self, values: Mapping[str, int] | None = None, /, **named: int) -> dict[str, int]:
+        """Holds these inputs, lets the others go, waits for the kit, and reads its output pins."""
+        self._virtual("press its buttons")
+        if not (self._has_buttons and self._inputs):
+            raise InputError("press() needs a spec with buttons. Use hold() or set_volts(), and then wait().")
+        wires = tuple(self._inputs.values())
+        given = dict(zip(self._inputs, resting_row(wires).tolist(), strict=True)) | {
+            **(values or {}),
+            **named,
+        }
+        for name in given.keys() - self._inputs:
+            raise InputError(f"there is no input {name!r}. {choices(name, self._inputs)}")
+        row = as_row(list(given), list(given.values()))
+        self._held |= zip((wire.pin for wire in wires), input_levels(wires, row).tolist(), strict=True)
+        return dict(zip(self._outputs, self._answer(row), strict=True))
+
+    def hold(self, values: Mapping[str, int | None] | None = None, /, **named: int | None) -> None:
+        """Sets these inputs or pins, and leaves the others as they are. No time passes."""
+        board, levels = self._virtual("hold its pins"), {}
+        for name, value in {**(values or {}), **named}.items():
+            wire = self._inputs.get(name) if self._has_buttons else None
+            pin = (
+                wire.pin
+                if wire
+                else self._pin(name, board.board.pins, self._inputs if self._has_buttons else {})
+            )
+            if value is None:
+                levels[pin] = FLOATING
+            else:
+                row = as_row([name], [value])
+                levels[pin] = int(input_levels([wire], row)[0] if wire else row[0])
+        self._held |= levels
+        board.apply(list(levels), np.array([list(levels.values())], np.int8), [], 0)
+
+    def set_volts(self, values: Mapping[str, float] | None = None, /, **named: float) -> None:
+        """Holds sensors or analog pins at these voltages. No time passes."""
+        board, sensors = self._virtual("set its voltages"), {} if self._has_buttons else self._inputs
+        board.set_analog(
+            {
+                sensors[name].pin if name in sensors else self._pin(name, board.board.analog, sensors): volts
+                for name, volts in {**(values or {}), **named}.items()
+            }
+        )
+
+    def wait(self, seconds: float) -> None:
+        """Lets so much of the kit's time pass."""
+        if not 0 <= seconds < math.inf:
+            raise InputError(f"cannot wait for {seconds!r} seconds.")
+        self._virtual("pass its time").apply([], np.empty((1, 0), np.int8), [], seconds)
+
+    def read_pins(self, *names: str) -> dict[str, int | None]:
+        """The values of these signals or pins now. By default, of the spec's signals, or of every pin."""
+        board = self._virtual("read its pins")
+        signals = (self._inputs if self._has_buttons else {}) | self._outputs
+        names = names or tuple(signals or board.board.pins)
+        pins = [
+            signals[name].pin if name in signals else self._pin(name, board.board.pins, signals)
+            for name in names
+        ]
+        (driven,), pads = board.apply([], np.empty((1, 0), np.int8), pins, 0).tolist(), board.survey()
+        values: dict[str, int | None] = {}
+        for name, pin, level in zip(names, pins, driven, strict=True):
+            if name in self._inputs:
+                level = pads[pin].pull if (held := self._held.get(pin, FLOATING)) == FLOATING else held
+            if name in signals:
+                level = int(output_values([signals[name]], np.array([level], np.int8))[0])
+            values[name] = None if level == FLOATING else level
+        return values
+
+    def reset(self) -> None:
+        """Presses the reset button."""
+        self._virtual("reset it").reset()
+
+    def let_go(self) -> None:
+        """Releases every button and pin, and takes the voltage off every sensor."""
+        board = self._virtual("let its pins go")
+        board.apply(list(self._held), np.full((1, len(self._held)), FLOATING, np.int8), [], 0)
+        board.set_analog(dict.fromkeys(board.board.analog, 0.0))
+        self._held = {}
+
+    def _virtual(self, action: str) -> "VirtualBoard":
+        if not self.pads:
+            raise InputError(
+                f"the kit is real, and only with a virtual one can a test {action}. Use evaluate()."
+            )
+        return self.pads
+
+    @staticmethod
+    def _pin(name: str, pins: Mapping[str, object], signals: Mapping[str, object]) -> str:
+        if name not in pins:
+            raise InputError(
+                f"there is no such signal or pin as {name!r}. {choices(name, [*signals, *pins])}"
+            )
+        return name

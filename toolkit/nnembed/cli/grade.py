@@ -1,0 +1,41 @@
+"""nnembed grade"""
+
+import sys
+from typing import Any
+
+import click
+
+from nnembed.cli.fleet import conclude, report_options
+from nnembed.cli.options import spec_command
+
+
+@spec_command("board")
+@click.argument("submissions", metavar="FILE_OR_FOLDER...", nargs=-1)
+@report_options
+@click.option(
+    "--jobs", type=click.IntRange(min=1), metavar="N", help="Submissions at a time.  [default: one a core]"
+)
+def command(source: str | None, submissions: tuple[str, ...], **options: Any) -> None:
+    """Mark a class's work against SPEC.
+
+    A submission is a project file with hand-written units, a model file, equations, a table, a sketch, or a
+    HEX, UF2 or ELF file. Give them one by one, or as the folder or zip that a course system exports. Exits 1
+    unless all pass.
+
+    \b
+    Example:
+      nnembed grade full-adder submissions.zip --board uno --report marks.csv
+    """
+    from nnembed.api.grade import grade
+    from nnembed.views.marks import marks_text
+
+    if not submissions:
+        raise click.UsageError("give the SPEC, and then the files or folders to mark.")
+    marks = grade(source, submissions, progress=_count if sys.stderr.isatty() else None, **options)
+    click.echo(marks_text(marks.submissions))
+    conclude(marks)
+
+
+def _count(done: int, total: int) -> None:
+    text = f"Marked {done} of {total}."
+    click.echo(f"\r{text if done < total else ' ' * len(text)}\r", err=True, nl=False)

@@ -1,0 +1,82 @@
+"""Reads a student's answer, and pairs its signals with the teacher's."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from nnembed.core.errors import InputError
+from nnembed.core.files import read_text
+from nnembed.core.options import Options
+from nnembed.core.spec import Spec
+from nnembed.formats.built_in import built_in
+from nnembed.formats.project_file import read_own_work
+from nnembed.formats.source import read_file
+
+ANSWER_SUFFIXES = (
+    ".toml",
+    ".json",
+    ".txt",
+    ".eq",
+    ".eqn",
+    ".csv",
+    ".tsv",
+    ".xlsx",
+    ".pla",
+    ".tru",
+    ".truth",
+    "",
+)
+
+
+def read_answer(path: Path, wanted: Spec) -> Spec:
+    """Whatever the file leaves open, such as which columns are outputs, the teacher's names settle."""
+    if path.suffix.lower() in (".txt", "") and _names_a_built_in(text := read_text(path).strip()):
+        raise InputError(f"only names {text!r}, which is no answer. Write your own equations or table.")
+    inputs, outputs = wanted.signal_names
+    try:
+        return _read(path, wanted, {})
+    except InputError:
+        hints: tuple[Options, ...] = ({"outputs": outputs}, {"inputs": inputs})
+        for hint in hints:
+            with suppress(InputError):
+                return _read(path, wanted, hint)
+        raise
+
+
+def match_signals(answer: Spec, wanted: Spec) -> tuple[list[int], list[int]]:
+    """The place of each of the answer's inputs among those wanted, and of each wanted output in the answer.
+
+    Case does not count. An answer may ignore an input or add outputs, and one output may have any name.
+    """
+    (inputs, outputs), (wanted_inputs, wanted_outputs) = answer.signal_names, wanted.signal_names
+    if strangers := [name for name in inputs if _place(name, wanted_inputs) is None]:
+        raise InputError(f"{strangers[0]!r} is not an input. Call the inputs {', '.join(wanted_inputs)}.")
+    places = [_place(name, outputs) for name in wanted_outputs]
+    if len(outputs) == len(wanted_outputs) == 1:
+        places = [0]
+    if None in places:
+        raise InputError(
+            f"nothing in it gives the output {wanted_outputs[places.index(None)]!r}. "
+            f"Call the output{'s' * (len(places) > 1)} {', '.join(wanted_outputs)}."
+        )
+    return [_place(name, wanted_inputs) or 0 for name in inputs], [place or 0 for place in places]
+
+
+def _read(path: Path, wanted: Spec, hint: Options) -> Spec:
+    options: Options = {"missing": "dont-care", **hint}  # a row that is left out is a row not answered
+    is_project = path.name.lower().endswith((".toml", ".toml.txt"))
+    answer = read_own_work(path, wanted, options) if is_project else read_file(path, options)
+    if answer.kind_name != wanted.kind_name:
+        raise InputError(f"holds a program of the kind {answer.kind_name!r}, and not {wanted.kind_name!r}.")
+    match_signals(answer, wanted)
+    return answer
+
+
+def _place(name: str, names: tuple[str, ...]) -> int | None:
+    alike = [at for at, other in enumerate(names) if other.casefold() == name.casefold()]
+    return names.index(name) if name in names else alike[0] if len(alike) == 1 else None
+
+
+def _names_a_built_in(text: str) -> bool:
+    with suppress(InputError):
+        return len(text) < 40 and built_in(text) is not None
+    return False

@@ -1,0 +1,93 @@
+"""An emulated board, whose pads can be worked from outside. Its time passes only when it is asked to."""
+
+import math
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from nnembed.core.errors import InputError, choices
+from nnembed.kits.pads import FLOATING, Levels, Pad, Pinout
+from nnembed.kits.virtual.faults import Fault
+from nnembed.kits.virtual.wires import Wires, locate_faults
+
+
+class VirtualBoard:
+    """Satisfies `Pads`, and is a context manager. Any `faults` lie in the wires of the pinout's signals."""
+
+    def __init__(
+        self, pinout: Pinout, flash: bytes, faults: Sequence[Fault] = (), bootloader: Path | None = None
+    ) -> None:
+        self.pinout, self.board = pinout, pinout.board
+        wiring_faults = locate_faults(faults, pinout)
+        self.emulator = self.board.chip.emulator(self.board, flash, bootloader)
+        self.lock = threading.RLock()  # hold it to use `emulator`
+        # A cable puts in its own, to keep two boards in step.
+        self.run: Callable[[int], None] = self.emulator.run
+        self._wiring = Wires(self.emulator, wiring_faults)
+        self._closed = False
+
+    @property
+    def seconds(self) -> float:
+        """The chip's time since power came on."""
+        return self.emulator.cycles / self.board.clock_hz
+
+    def apply(
+        self, inputs: Sequence[str], levels: Levels, outputs: Sequence[str], settle_seconds: float
+    ) -> Levels:
+        """See `kits.pads.Pads`. Planted wiring faults lie between here and the chip."""
+        with self._turn():
+            if self._closed:  # a board with no power drives nothing
+                return np.full((len(levels), len(outputs)), FLOATING, np.int8)
+            self._await_start()
+            cycles = round(settle_seconds * self.board.clock_hz)
+            return self._wiring.apply(inputs, np.asarray(levels, np.int8), outputs, cycles)
+
+    def survey(self) -> dict[str, Pad]:
+        with self._turn():
+            return {name: self.emulator.pad(self.board.pin(name)) for name in self.board.pins}
+
+    def set_analog(self, volts: Mapping[str, float]) -> None:
+        """Holds analog pins at these voltages until they are set again."""
+        steps = 1 << self.board.chip.adc_bits
+        with self._turn():
+            for pin, voltage in volts.items():
+                if pin not in self.board.analog:
+                    raise InputError(f"{pin!r} is not an analog pin. {choices(pin, self.board.analog)}")
+                counts = min(max(math.floor(voltage / self.board.volts * steps), 0), steps - 1)
+                self.emulator.set_analog(self.board.analog[pin], counts)
+
+    def reset(self) -> None:
+        """Presses the reset button."""
+        with self._turn():
+            self.emulator.reset()
+
+    @contextmanager
+    def hurrying(self) -> Iterator[None]:
+        """See `Emulator.hurry`."""
+        self.emulator.hurry(True)
+        try:
+            yield
+        finally:
+            self.emulator.hurry(False)
+
+    def close(self) -> None:
+        with self.lock:
+            self._closed = True
+            self.emulator.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _turn(self) -> AbstractContextManager[bool]:
+        """The lock, for a caller that may use the board."""
+        return self.lock
+
+    def _await_start(self) -> None:
+        """Nothing is known of how a program starts, unless it is nnembed's own."""

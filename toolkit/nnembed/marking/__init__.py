@@ -1,0 +1,1 @@
+"""Marks a class's work. Every submission is a stranger's file."""

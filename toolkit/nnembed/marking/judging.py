@@ -1,0 +1,101 @@
+"""Judges one submission against the teacher's spec."""
+
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from nnembed.core.board import DEFAULT_BOARD, Board, built_in_boards, find_board
+from nnembed.core.errors import CheckError, InputError
+from nnembed.core.model import Model
+from nnembed.core.options import Training
+from nnembed.core.registry import KINDS
+from nnembed.core.spec import Spec
+from nnembed.firmware.images import IMAGE_SUFFIXES, read_program
+from nnembed.formats.answers import ANSWER_SUFFIXES, read_answer
+from nnembed.kits.pads import Pinout
+from nnembed.marking.mark import Mark, mark_of, sentence
+from nnembed.marking.sketches import NoCompilerError, compile_sketch
+from nnembed.marking.submissions import FORMS, SKETCH_SUFFIXES
+
+Files = Mapping[PurePosixPath, bytes]  # the submission itself, and then its companions
+
+
+def mark_files(files: Files, spec: Spec, scratch: Path) -> Mark:
+    """`scratch` is a folder that this process has to itself."""
+    name = str(next(iter(files)))
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+        try:
+            return _mark(files, spec, Path(folder))
+        except InputError as error:
+            line = f"line {error.line}: " if error.line else ""
+            return Mark(submission=name, result="error", reason=sentence(line + error.cause))
+        except CheckError as error:  # as from a model that training marked as wrong
+            return Mark(submission=name, result="fail", reason=sentence(str(error).replace(f"{folder}/", "")))
+
+
+def _mark(files: Files, spec: Spec, folder: Path) -> Mark:
+    main = next(iter(files))
+    name, suffix = str(main), main.suffix.lower()
+    if not files[main].strip():
+        raise InputError("is empty. Save your answer, and hand it in again.")
+    if suffix in SKETCH_SUFFIXES:
+        return _mark_image(name, _image_of_sketch(files, spec, folder), spec)
+    if suffix not in (*IMAGE_SUFFIXES, *ANSWER_SUFFIXES):
+        raise InputError(f"is not of a kind that can be marked. {FORMS}")
+    path = folder / f"answer{'.toml' if name.lower().endswith('.toml.txt') else suffix}"
+    path.write_bytes(files[main])
+    if suffix in IMAGE_SUFFIXES:
+        return _mark_image(name, path, spec)
+    answer = read_answer(path, spec)
+    findings = KINDS[spec.kind_name].compare(answer, spec)
+    found = findings.result(name, spec, _breaches(answer.model, spec.training) if answer.model else ())
+    return mark_of(name, found, units=len(answer.model.units) if answer.model else None)
+
+
+def _breaches(model: Model, limits: Training) -> list[str]:
+    """Of the limits that the teacher has set."""
+    found = []
+    for unit in model.units:
+        weights = [abs(weight) for weight in unit.weights.values() if weight]
+        if limits.max_fan_in and len(weights) > limits.max_fan_in:
+            found.append(f"unit {unit.name} reads {len(weights)} signals, and may read {limits.max_fan_in}.")
+        if limits.max_weight and max(weights, default=0) > limits.max_weight:
+            found.append(f"in whole numbers, unit {unit.name} has a weight beyond ±{limits.max_weight}.")
+    return found[:2]
+
+
+def _image_of_sketch(files: Files, spec: Spec, folder: Path) -> Path:
+    """The sketch itself counts wherever it can be compiled: an export may be older."""
+    home = next(iter(files)).parent
+    images = [path for path in files if path.suffix.lower() in IMAGE_SUFFIXES]
+    sources = {path.relative_to(home): content for path, content in files.items() if path not in images}
+    try:
+        return compile_sketch(
+            sources, find_board(spec.board or DEFAULT_BOARD), folder, folder.parent / "cores"
+        )
+    except NoCompilerError:
+        if not images:
+            raise
+    (folder / "exported").write_bytes(files[images[0]])
+    return folder / "exported"
+
+
+def _mark_image(name: str, image: Path, spec: Spec) -> Mark:
+    from nnembed.kits.foreign import foreign_board, judge, virtual_probe
+
+    board = find_board(spec.board) if spec.board else _board_that_takes(image)
+    wiring = KINDS[spec.kind_name].wiring(board, spec)
+    with foreign_board(image, Pinout(board, wiring.inputs, wiring.outputs)) as virtual, virtual.hurrying():
+        found = judge(virtual_probe(virtual), spec, name)
+    return mark_of(name, found, f", at the pins of an emulated {board.title}")
+
+
+def _board_that_takes(image: Path) -> Board:
+    """Of boards with one chip, that with the most free pins. Their default pins are the same."""
+    boards = sorted(built_in_boards(), key=lambda board: (board.name != DEFAULT_BOARD, len(board.reserved)))
+    for board in boards:
+        with suppress(InputError):
+            read_program(image, board)
+            return board
+    return next((board for board in boards if board.chip.image_name.endswith(image.suffix)), boards[0])

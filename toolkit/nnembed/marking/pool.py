@@ -1,0 +1,146 @@
+"""Marks submissions in child processes, so that one which never ends, or eats the memory, can be stopped."""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
+from pathlib import Path
+from queue import SimpleQueue
+
+import psutil
+
+from nnembed.core.errors import InputError
+from nnembed.core.options import Observer
+from nnembed.core.spec import Spec
+from nnembed.marking.mark import Mark, sentence
+from nnembed.marking.submissions import Submission
+
+WORK_SECONDS = 20.0  # of processor time for one submission, so that a busy computer changes no mark
+_SECONDS_A_ROW = 0.005  # more, for a wide table
+_IDLE_FACTOR = 8  # a process that uses no processor time is stopped after so many times as long
+_MOST_BYTES = 2 * 2**30
+_LOOK_SECONDS = 0.25
+
+
+def mark_all(submissions: Sequence[Submission], spec: Spec, jobs: int) -> Iterator[Mark]:
+    """In the order of the submissions."""
+    count = min(jobs, len(submissions))
+    idle: SimpleQueue[_Worker] = SimpleQueue()
+
+    def mark(submission: Submission) -> Mark:
+        worker = idle.get()
+        try:
+            return worker.mark(submission)
+        finally:
+            idle.put(worker)
+
+    with ExitStack() as stack:
+        scratch = Path(
+            stack.enter_context(tempfile.TemporaryDirectory(prefix="nnembed-", ignore_cleanup_errors=True))
+        )
+        threads = stack.enter_context(ThreadPoolExecutor(count))
+        for number in range(count):
+            (folder := scratch / str(number)).mkdir()
+            idle.put(stack.enter_context(closing(_Worker(replace(spec, observer=Observer()), folder))))
+        stack.callback(threads.shutdown, wait=False, cancel_futures=True)
+        yield from threads.map(mark, submissions)
+
+
+class _Worker:
+    def __init__(self, spec: Spec, scratch: Path) -> None:
+        self._greeting = pickle.dumps((spec, scratch))
+        self._seconds = WORK_SECONDS + _SECONDS_A_ROW * 2 ** len(spec.signal_names[0])
+        self._talker = ThreadPoolExecutor(1)
+        self._child: subprocess.Popen[bytes] | None = None
+        self._is_closed = False
+
+    def mark(self, submission: Submission) -> Mark:
+        try:
+            files = {item.path: item.read() for item in (submission.main, *submission.companions)}
+            return self._watch(pickle.dumps(files))
+        except InputError as error:
+            return Mark(submission=submission.name, result="error", reason=sentence(error.cause))
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._stop()
+        self._talker.shutdown()
+
+    def _watch(self, request: bytes) -> Mark:
+        if self._is_closed:
+            raise InputError("was not marked, since the run was stopped.")
+        if self._child is None:
+            self._child, request = _start_worker(), self._greeting + request
+        child = self._child
+        started, (used, _) = time.monotonic(), _usage(child)
+        answer: Future[Mark] = self._talker.submit(_ask, child, request)
+        while True:
+            try:
+                return answer.result(_LOOK_SECONDS)
+            except TimeoutError:
+                seconds, size = _usage(child)
+                if max(seconds - used, (time.monotonic() - started) / _IDLE_FACTOR) > self._seconds:
+                    cause = (
+                        f"could not be judged in {self._seconds:.0f} s. Look for something that never ends."
+                    )
+                elif size > _MOST_BYTES:
+                    cause = f"could not be judged in {_MOST_BYTES // 2**30} GB of memory. Make it simpler."
+                else:
+                    continue
+            except (OSError, ValueError, EOFError, pickle.UnpicklingError):
+                cause = (
+                    "could not be judged: reading or running it ended in a crash. Show it to your teacher."
+                )
+            self._stop()
+            raise InputError(f"the file {cause}")
+
+    def _stop(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            for process in _family(child):
+                with suppress(psutil.Error):
+                    process.kill()
+            with suppress(OSError, ValueError), child:  # closes its pipes, and waits
+                pass
+
+
+def _start_worker() -> "subprocess.Popen[bytes]":
+    """Not by multiprocessing, which would run the user's own script again."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", f"{__package__}.worker"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
+    )
+
+
+def _ask(child: "subprocess.Popen[bytes]", request: bytes) -> Mark:
+    assert child.stdin and child.stdout
+    child.stdin.write(request)
+    child.stdin.flush()
+    mark: Mark = pickle.load(child.stdout)
+    return mark
+
+
+def _family(child: "subprocess.Popen[bytes]") -> list[psutil.Process]:
+    """The worker, and its emulator and compiler."""
+    with suppress(psutil.Error):
+        worker = psutil.Process(child.pid)
+        return [worker, *worker.children(recursive=True)]
+    return []
+
+
+def _usage(child: "subprocess.Popen[bytes]") -> tuple[float, int]:
+    """Seconds of processor time, and bytes of memory."""
+    seconds, size = 0.0, 0
+    for process in _family(child):
+        with suppress(psutil.Error):
+            seconds, size = seconds + sum(process.cpu_times()[:4]), size + process.memory_info().rss
+    return seconds, size

@@ -1,0 +1,82 @@
+"""A kit's line in a report."""
+
+from typing import Any, Literal
+
+from msgspec import structs
+
+from nnembed.kits.result import KitResult
+from nnembed.views.report.subject import Case, Subject
+from nnembed.views.verification import result_text, wrong_rows_text
+
+_SHOWN_ROWS = 16
+_SHOWN_INPUTS = 16
+
+
+class Entry(KitResult, frozen=True, kw_only=True):
+    batch: int
+    time: str
+    spec: str
+    outcome: Literal["pass", "fail"]
+
+    @property
+    def title(self) -> str:
+        """The most lasting way that there is to tell this kit from the others."""
+        return self.name or self.socket or self.port
+
+    @property
+    def socket(self) -> str:
+        """With a word in front, or a spreadsheet would take 1-2 for a date."""
+        return self.location and f"USB {self.location}"
+
+    def cells(self) -> tuple[str, ...]:
+        return (
+            *(self.title, self.outcome, self.summary, " ".join(check.name for check in self.checks)),
+            str(sum(check.wrong_count for check in self.checks)) if self.checks else "",
+            *(_failing_rows(self), " or ".join(self.diagnoses), " ".join(self.notes)),
+            *(self.spec, self.board, self.build_id, self.action, self.port, self.socket, self.unique_id),
+            *(str(self.batch), self.time),
+        )
+
+    def case(self) -> Case:
+        """Viewers merge cases of one name, so it has the port too."""
+        name = self.title if self.title == self.port or not self.port else f"{self.title} ({self.port})"
+        properties = {key: getattr(self, key) for key in ("port", "location", "board", "build_id")}
+        properties["checks"] = ",".join(check.name for check in self.checks)
+        return Case(name, "pass" if self.passed else "fail", self.summary, result_text(self), properties)
+
+
+def _entry(result: KitResult, **run: Any) -> Entry:
+    return Entry(outcome="pass" if result.passed else "fail", **run, **structs.asdict(result))
+
+
+def _failing_rows(entry: Entry) -> str:
+    parts = []
+    for check in entry.checks:
+        for row in check.wrong_rows[:_SHOWN_ROWS]:
+            inputs = " ".join(
+                f"{name}={value}" for name, value in zip(entry.inputs, row.inputs, strict=False)
+            )
+            wrong = ", ".join(
+                f"{name} is {'not driven' if got is None else got}, not {expected}"
+                for name, expected, got in zip(entry.outputs, row.expected, row.got, strict=False)
+                if got != expected
+            )
+            shown = f" ({inputs})" if len(row.inputs) <= _SHOWN_INPUTS else ""
+            parts.append(f"{check.name} row {row.row}{shown}{wrong and f': {wrong}'}")
+        if check.wrong_count > _SHOWN_ROWS:
+            parts.append(f"and {check.wrong_count - _SHOWN_ROWS:,} more")
+    return "; ".join(parts)
+
+
+KITS = Subject(
+    "kits",
+    Entry,
+    _entry,
+    (
+        *("kit", "result", "summary", "checks", "wrong rows", "failing rows", "diagnosis", "notes"),
+        *("spec", "board", "build id", "action", "port", "location", "unique id", "batch", "time"),
+    ),
+    ("kit", "result", "checks", "build id"),
+    "page.html.j2",
+    {"wrong_rows_text": wrong_rows_text},
+)

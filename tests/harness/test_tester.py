@@ -9,7 +9,7 @@ import pytest
 import nnembed
 from nnembed.core.board import find_board
 from nnembed.core.errors import InputError
-from nnembed.kits.pads import FLOATING, HIGH, LOW
+from nnembed.kits.pads import FLOATING, HIGH, LOW, Pinout
 from nnembed.kits.virtual.cable import Cable
 from nnembed.kits.virtual.kit import VirtualKit
 from nnembed.programs.tester import plan as firmware
@@ -112,6 +112,6 @@ def test_a_board_becomes_a_tester_only_once_that_is_confirmed(built):
 def test_a_kit_that_a_tester_cannot_work_is_refused(built):
     Path("nnembed.toml").write_text('spec = "not"\n[signals.a]\npull = "down"\n')
     with pytest.raises(InputError, match="only ever pulls low"):
-        plan_cable(nnembed.build(board="rp2040"), "rp2040", 3.3, ["GP2", "GP3"])
+        plan_cable(Pinout.of(nnembed.build(board="rp2040")), "rp2040", 3.3, ["GP2", "GP3"])
     with pytest.raises(InputError, match="only 2 lines"):
-        plan_cable(built("xor"), "uno", 5, ["D2", "D3"])
+        plan_cable(Pinout.of(built("xor")), "uno", 5, ["D2", "D3"])

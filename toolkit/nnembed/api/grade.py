@@ -1,7 +1,7 @@
 """Marks a class's work against the teacher's spec."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,7 +18,7 @@ from nnembed.core.registry import KINDS, RULES
 from nnembed.core.spec import Spec, SpecSource
 from nnembed.marking.mark import Mark
 from nnembed.marking.pool import mark_all
-from nnembed.marking.submissions import find_submissions
+from nnembed.marking.submissions import Submission, find_submissions
 from nnembed.views.report.file import Paths, as_paths, open_reports, save_reports
 from nnembed.views.report.marks import MARKS
 
@@ -66,19 +66,31 @@ def grade(
     files = open_reports(reports, wanted.name, new_report, MARKS)
     found = find_submissions(as_paths(submissions), [Path(wanted.name), *(file.path for file in files)])
 
-    marks, notes = [], []
-    outcomes = mark_all(found, wanted, jobs or min(os.cpu_count() or 1, _MOST_JOBS))
-    for done, (mark, submission) in enumerate(zip(outcomes, found, strict=True), 1):
-        if submission.is_aside and mark.result == "error":
-            notes.append(f"Passed over {submission.name}, which lies beside an answer and is none itself.")
-        else:
-            marks.append(mark)
+    outcomes = []
+    for mark in mark_all(found, wanted, jobs or min(os.cpu_count() or 1, _MOST_JOBS)):
+        outcomes.append(mark)
         if progress:
-            progress(done, len(found))
+            progress(len(outcomes), len(found))
+    marks, notes = _without_notes(found, outcomes)
     fewest = _fewest_units(wanted, marks)
     marks = [structs.replace(mark, fewest_units=fewest) for mark in marks]
     saved, problems = save_reports(files, marks)
     return Marks(tuple(marks), tuple(problems), (*notes, *saved))
+
+
+def _without_notes(found: Sequence[Submission], marks: Sequence[Mark]) -> tuple[list[Mark], list[str]]:
+    """A text file that cannot be read as an answer, and lies beside one, is a student's note."""
+    doubtful = [
+        each.may_be_a_note and mark.result == "error" for each, mark in zip(found, marks, strict=True)
+    ]
+    answered = {each.folder for each, is_doubtful in zip(found, doubtful, strict=True) if not is_doubtful}
+    kept, notes = [], []
+    for each, mark, is_doubtful in zip(found, marks, doubtful, strict=True):
+        if is_doubtful and each.folder in answered:
+            notes.append(f"Passed over {each.name}, which lies beside an answer and is none itself.")
+        else:
+            kept.append(mark)
+    return kept, notes
 
 
 def _fewest_units(spec: Spec, marks: Iterable[Mark]) -> int | None:

@@ -58,6 +58,7 @@ def simulate(
                 VirtualKit(
                     source,
                     image=Path(firmware) if firmware else None,
+                    is_foreign=bool(firmware),
                     bootloader=Path(bootloader) if bootloader else None,
                     faults=share,
                     seed=chosen.training.seed * MAX_KITS + number,

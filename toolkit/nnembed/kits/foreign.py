@@ -36,17 +36,17 @@ def judge(probe: Probe, spec: Spec, name: str) -> KitResult:
     problems, notes = list(probe.slips), []
     if not check.passed:
         conduct = probe.conduct()
-        if conduct.restarts:
-            problems.insert(0, "the program crashes or restarts itself. Look for a stray pointer or index.")
-        elif conduct.stopped:
+        if conduct.stopped:
             problems.insert(0, f"the program has stopped: {conduct.stopped}.")
+        elif conduct.restarts:
+            problems.insert(0, "the program crashes or restarts itself. Look for a stray pointer or index.")
         elif not (conduct.has_read_pins or probe.is_cut_short):
             problems.insert(
                 0, "the program never reads its inputs. Look for a loop or a wait that does not end."
             )
         if len(problems) > len(probe.slips):  # which explains the rows
             diagnoses = ()
-        problems += [CUT_SHORT] * probe.is_cut_short
+        problems += [CUT_SHORT] * (probe.is_cut_short and not conduct.stopped)
         notes += [PATIENCE] * (not probe.is_cut_short)
     elif problems:
         notes.append("the rows were tried with each input held high or low from outside.")

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from msgspec import structs
+
 from nnembed.core.board import DEFAULT_BOARD, Board, built_in_boards, find_board
 from nnembed.core.errors import CheckError, InputError
 from nnembed.core.model import Model
@@ -82,13 +84,14 @@ def _image_of_sketch(files: Files, spec: Spec, folder: Path) -> Path:
 
 
 def _mark_image(name: str, image: Path, spec: Spec) -> Mark:
-    from nnembed.kits.foreign import foreign_board, judge, virtual_probe
+    from nnembed.kits.foreign import CUT_SHORT, foreign_board, judge, virtual_probe
 
     board = find_board(spec.board) if spec.board else _board_that_takes(image)
     wiring = KINDS[spec.kind_name].wiring(board, spec)
     with foreign_board(image, Pinout(board, wiring.inputs, wiring.outputs)) as virtual, virtual.hurrying():
         found = judge(virtual_probe(virtual), spec, name)
-    return mark_of(name, found, f", at the pins of an emulated {board.title}")
+    mark = mark_of(name, found, f", at the pins of an emulated {board.title}")
+    return structs.replace(mark, result="error") if CUT_SHORT in found.problems else mark
 
 
 def _board_that_takes(image: Path) -> Board:

@@ -4,7 +4,7 @@ import os.path
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
 from pathlib import Path, PurePosixPath
 
@@ -26,11 +26,15 @@ _RECEIPT = re.compile(r"submission_metadata\.yml|.*_attempt_[\d-]{19}\.txt|index
 class Submission:
     main: Item
     companions: tuple[Item, ...] = ()  # a sketch's other sources, and its exported binary
-    is_aside: bool = False  # it lies beside an answer, and may be only a note
+    folder: tuple[str, ...] = ()  # of the student, if it has one
 
     @property
     def name(self) -> str:
         return str(self.main.path)
+
+    @property
+    def may_be_a_note(self) -> bool:
+        return bool(self.folder) and _may_be_a_note(self.main)
 
 
 def find_submissions(paths: Sequence[Path], own_files: Sequence[Path]) -> list[Submission]:
@@ -96,9 +100,7 @@ def _of_student(items: list[Item], folder: tuple[str, ...]) -> list[Submission]:
     written = [item for item in rest if item not in passed_over]
     if not sketches and all(map(_may_be_a_note, written)):
         written += [item for item in built if _suffix(item) in IMAGE_SUFFIXES]
-    answers = _without_twins(written)
-    has_others = bool(sketches) or not all(map(_may_be_a_note, answers))
-    found = [*sketches, *(Submission(item, is_aside=has_others and _may_be_a_note(item)) for item in answers)]
+    found = [*sketches, *map(Submission, _without_twins(written))]
     if len(found) > _MOST_ANSWERS and any(part.lower().endswith(".zip") for part in found[0].main.path.parts):
         return [_refusal(folder, f"holds {len(found):,} answers. Hand in one.")]
     if not found and len(items) > 1:
@@ -107,6 +109,7 @@ def _of_student(items: list[Item], folder: tuple[str, ...]) -> list[Submission]:
                 folder, f"holds no answer, but only {', '.join(i.path.name for i in items[:5])}. {FORMS}"
             )
         ]
+    found = [replace(submission, folder=folder) for submission in found]
     return sorted(found, key=lambda submission: submission.name) or [Submission(items[0])]
 
 

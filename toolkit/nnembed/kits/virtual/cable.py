@@ -9,6 +9,7 @@ from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.kits.virtual.kit import VirtualKit
 
 STEP_SECONDS = 50e-6  # the longest that a level takes to cross, while the tester is at work
+_FOREIGN_STEP_SECONDS = 450e-6  # such firmware is given milliseconds, and the tester waits at least one
 _WORK_SECONDS = 0.02  # a tester starts on a request well within this
 
 
@@ -18,6 +19,7 @@ class Cable:
     def __init__(self, tester: VirtualKit, kit: VirtualBoard, wires: Mapping[str, str]) -> None:
         self._tester, self._kit = tester, kit
         self._wires = {tester.board.pin(near): kit.board.pin(far) for near, far in wires.items()}
+        self._step = _FOREIGN_STEP_SECONDS if kit.emulator.is_foreign else STEP_SECONDS
         self._levels: list[int] = []
         self._steady = 0.0  # seconds since the tester last moved a pin
         self._owed = 0.0  # seconds by which the kit is behind
@@ -36,7 +38,7 @@ class Cable:
         end = tester.cycles + cycles
         while tester.cycles < end:
             quiet = min(self._tester.quiet_seconds, self._steady)
-            step = min(STEP_SECONDS if quiet < _WORK_SECONDS else quiet / 16, cycles / clock_hz)
+            step = min(self._step if quiet < _WORK_SECONDS else quiet / 16, cycles / clock_hz)
             tester.run(round(step * clock_hz))
             levels = self._tester_levels()
             if levels != self._levels:

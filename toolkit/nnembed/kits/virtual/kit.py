@@ -27,6 +27,7 @@ _SLICE_CYCLES = 100_000  # the most that is run without a look at the clock
 _MOST_LAG = 0.05  # seconds; a kit that falls further behind real time does not try to catch up
 _START_SECONDS = 0.2  # firmware drives its outputs well within this
 _BUSY_SECONDS = 0.03  # of the chip's time, after traffic
+_OPENING_SECONDS = 1.0  # as in a bootloader, so that a client has opened its port before the first words
 _CLOSE_SECONDS = 10.0  # only a stuck emulator takes so long
 
 
@@ -49,8 +50,9 @@ class VirtualKit(VirtualBoard):
     URLs are of use.
 
     Give a Build, or a Board with a `bootloader`, an `image` (a HEX, UF2 or ELF file) or both. A Pico with
-    neither is blank. A Pinout is a board with signals. `faults` are spelled as for `--fault`, and `seed`
-    decides which bytes they strike.
+    neither is blank. A Pinout is a board with signals. An image that `is_foreign` keeps to real time for as
+    long as it has a client. `faults` are spelled as for `--fault`, and `seed` decides which bytes they
+    strike.
     """
 
     def __init__(
@@ -58,6 +60,7 @@ class VirtualKit(VirtualBoard):
         source: Firmware | Board | Pinout,
         *,
         image: Path | None = None,
+        is_foreign: bool = False,
         bootloader: Path | None = None,
         faults: Sequence[str] = (),
         seed: int = 0,
@@ -66,7 +69,7 @@ class VirtualKit(VirtualBoard):
         planted, pinout = [parse_fault(fault) for fault in faults], _pinout(source)
         flash = source.flash if isinstance(source, Firmware) else b""
         super().__init__(pinout, read_program(image, pinout.board) if image else flash, planted, bootloader)
-        self.emulator.is_foreign = bool(image)
+        self.emulator.is_foreign, self._dtr = is_foreign, False
         self._line = Line(planted, seed)
         self._server = SerialServer(self._set_line, VIRTUAL + self.board.chip.name)
         self._last_traffic = -math.inf if bootloader else 0.0  # a bootloader has nothing to do for nobody
@@ -144,6 +147,9 @@ class VirtualKit(VirtualBoard):
             if not self._closed:
                 self.emulator.set_line(baud, dtr)
                 self._note_host()
+                if self.emulator.is_foreign and dtr and not self._dtr:
+                    self._reached += _OPENING_SECONDS
+                self._dtr = dtr
 
     def _note_host(self) -> None:
         """Time that is owed from before the host acted must not be spent after it."""

@@ -12,7 +12,7 @@ from nnembed.programs.gates.diagnosis import Observation, diagnose
 
 _FIRST_BLOCK_ROWS, _MOST_BLOCK_ROWS = 4, 1024
 _ALL_PAIRS_ROWS = 8  # up to here, and if it takes no longer than this, each row comes after every other
-_ALL_PAIRS_SECONDS = 4.0
+_ALL_PAIRS_CYCLES = 64_000_000
 _MOST_LONG_HOLDS = 16
 _BOTH = "Write it in every case, both on and off"
 
@@ -60,10 +60,10 @@ def judge_gates(probe: Probe, table: TruthTable) -> Findings:
     return _findings(probe, table, walk)
 
 
-def _visits(row_count: int, hold_seconds: float) -> Integers:
+def _visits(row_count: int, hold_cycles: float) -> Integers:
     """Upward, downward and shuffled. An output that latches, or lags behind, is wrong in one of them."""
     upward, random = np.arange(row_count), np.random.default_rng(0)
-    if row_count**2 * hold_seconds > _ALL_PAIRS_SECONDS or row_count > _ALL_PAIRS_ROWS:
+    if row_count**2 * hold_cycles > _ALL_PAIRS_CYCLES or row_count > _ALL_PAIRS_ROWS:
         return np.concatenate([upward, upward[::-1], random.permutation(row_count)])
     pairs = [row for first in upward for second in upward[first + 1 :] for row in (first, second)]
     return np.concatenate([upward, pairs, [0]])
@@ -71,7 +71,7 @@ def _visits(row_count: int, hold_seconds: float) -> Integers:
 
 def _walk(probe: Probe, table: TruthTable) -> _Walk | None:
     """None if the firmware proves too slow for it. The probe has then slowed down."""
-    visits = _visits(len(table.values), probe.hold_seconds)
+    visits = _visits(len(table.values), probe.hold_seconds * probe.pinout.board.clock_hz)
     blocks, done, size, is_restless = [], 0, _FIRST_BLOCK_ROWS, False
     probe.hold(row_bits(visits[:1], len(table.inputs)))  # a change before the first row says nothing of speed
     # Once an output is restless no wait would help, and it is enough to have seen each row.

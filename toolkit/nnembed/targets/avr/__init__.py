@@ -9,8 +9,11 @@ from nnembed.core.chip import TEMPLATES, Chip, in_module
 from nnembed.core.errors import InputError, blaming
 from nnembed.core.files import read_text
 
-# As avr-libc does: two LDIs, and then an OUT to each half of the stack pointer.
-_SETS_THE_STACK = re.compile(rb"([\xc0-\xcf][\xe0-\xef])([\xd0-\xdf][\xe0-\xef])\xde\xbf\xcd\xbf")
+# An LDI and an OUT for each half of the stack pointer, in avr-libc's order and in that of start.c.
+_SETS_THE_STACK = (
+    rb"(?P<low>[\xc0-\xcf][\xe0-\xef])(?P<high>[\xd0-\xdf][\xe0-\xef])\xde\xbf\xcd\xbf",
+    rb"(?P<high>[\x80-\x8f][\xe0-\xef])\x8e\xbf(?P<low>[\x80-\x8f][\xe0-\xef])\x8d\xbf",
+)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -58,8 +61,8 @@ class Atmega(Chip):
 
     def check_program(self, flash: bytes) -> None:
         """A program starts by putting the stack at the end of RAM, which tells its chip."""
-        if found := _SETS_THE_STACK.search(flash):
-            low, high = (pair[0] & 15 | (pair[1] & 15) << 4 for pair in found.groups())
+        if found := next(filter(None, (re.search(code, flash) for code in _SETS_THE_STACK)), None):
+            low, high = (pair[0] & 15 | (pair[1] & 15) << 4 for pair in found.group("low", "high"))
             if (top := high << 8 | low) != (end := self.ram_start + self.ram_bytes - 1):
                 raise InputError(
                     f"was compiled for a chip whose RAM ends at {top:#x}, and an {self.name}'s ends at "

@@ -38,7 +38,7 @@ class Rp2040Emulator(Emulator):
         self.unique_id = os.urandom(8)  # no two kits share one
         self.bus = bus = RP2040()
         self.processor = Processor(bus, board.clock_hz)
-        bus.logger = _Faults(self.processor)
+        bus.logger = _Faults(self)
         bus.on_break = lambda code: self.processor.halt("it ran an undefined instruction")
         bus.load_bootrom(BOOTROM_B1)
         bus.flash[: len(flash)] = flash
@@ -177,14 +177,16 @@ class Rp2040Emulator(Emulator):
 class _Faults:
     """rp2040py only logs what would stop a real chip, such as a load from nowhere. Here it stops this one."""
 
-    def __init__(self, processor: Processor) -> None:
-        self._processor = processor
+    def __init__(self, chip: Rp2040Emulator) -> None:
+        self._chip, self._processor = chip, chip.processor
 
     def debug(self, component_name: str, message: str) -> None:
         pass
 
     def warning(self, component_name: str, message: str) -> None:
-        if self._processor.core.pc >= _ROM_END:  # the ROM touches registers that rp2040py can do without
+        # The ROM touches registers that rp2040py can do without, and so do other people's programs.
+        is_harmless = self._chip.is_foreign and message.startswith("Unimplemented")
+        if self._processor.core.pc >= _ROM_END and not is_harmless:
             self._processor.halt(f"{component_name}: {message}")
 
     info = debug

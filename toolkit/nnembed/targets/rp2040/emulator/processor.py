@@ -14,6 +14,7 @@ _NANOS_A_CYCLE = 8  # on rp2040py's clock, whatever the board's speed
 _WORTH_SKIPPING = 400  # cycles; a shorter wait is quicker to run than to prove idle
 _LONGEST_LOOP = 16  # in polls
 _READS_BEFORE_A_JUMP = 8  # of the clock, in a hurry
+_LONGEST_SPIN = 8  # instructions
 _PUSH_LR_OR_POP_PC = 0xB5  # an opcode's high byte, without the bit that tells the two apart
 
 
@@ -26,7 +27,7 @@ class Processor:
         # rp2040py counts a cycle too few for pushing LR and for popping PC. Mending that halves its speed.
         self.is_exact = False
         self.hurries = False
-        self.pads_changed_at = self._clock_reads = 0
+        self.pads_changed_at = self._dozed_at = self._clock_reads = 0
         self.pending_lines = self.raised_lines = 0  # of the interrupt controller
         self._registers = memoryview(self.core.registers)  # type: ignore[arg-type]
         self._due: dict[Callable[[], None], int] = {}
@@ -86,10 +87,14 @@ class Processor:
                 self._stop_at = min(cycle, end)
                 if self.is_exact:
                     self._step()
-                else:
+                elif not self.hurries:
                     self._batch.run(self._stop_at - core.cycles)
-                    if self.hurries:  # for a loop that looks at nothing
-                        self.poll()
+                elif self._is_spinning():
+                    self._doze()
+                    self._batch.keep_time()
+                elif core.cycles < self._stop_at and not core.waiting:
+                    since = core.cycles - self._dozed_at  # it may soon be back in its loop
+                    self._batch.run(min(self._stop_at - core.cycles, max(since, _WORTH_SKIPPING)))
 
     def _is_asleep(self) -> bool:
         core = self.core
@@ -133,13 +138,27 @@ class Processor:
             self._batch.stopped = True
 
     def note_clock_read(self) -> None:
-        """In a hurry, a program that keeps reading the clock loses a little time, as to a long interrupt."""
         self._clock_reads += 1
         if self.hurries and self._clock_reads % _READS_BEFORE_A_JUMP == 0:
-            now = self.core.cycles
-            jump = min((now - self.pads_changed_at) // 8, self.cycles_in(1000), self._stop_at - now)
-            self.core.cycles += max(0, jump)
+            self._doze()
             self._batch.stopped = True
+
+    def _is_spinning(self) -> bool:
+        """Runs a few instructions, to see whether the registers come round."""
+        before = self._registers.tobytes()
+        for _ in range(_LONGEST_SPIN):
+            if self.halted or self.core.waiting:
+                break
+            self.core.execute_instruction()
+            if self._registers.tobytes() == before:
+                return True
+        return False
+
+    def _doze(self) -> None:
+        """For a program that only waits, but cannot be proved to. It loses time, as to a long interrupt."""
+        now = self.core.cycles
+        longest = min((now - self.pads_changed_at) // 8, self.cycles_in(1000))
+        self.core.cycles = self._dozed_at = max(now, min(now + longest, self._stop_at))
 
     def _remember(self, state: bytes, now: int) -> None:
         if len(self._polls) > _LONGEST_LOOP:

@@ -41,6 +41,11 @@ static bool sweep(const uint8_t *arguments, bool at_pads)
 
 bool answer_program(char letter, const uint8_t *arguments, length_t count)
 {
+#ifdef HAS_MORE_REQUESTS
+    if (answer_more_for_program(letter, arguments, count)) {
+        return true;
+    }
+#endif
     if ((letter == 'S' || letter == 'F') && count == 4) {
         return sweep(arguments, letter == 'F');
     }
@@ -77,6 +82,11 @@ static void show_rows(uint16_t row, uint16_t last)
 
 bool answer_person(const char *text, length_t length)
 {
+#ifdef HAS_MORE_REQUESTS
+    if (answer_more_for_person(text, length)) {
+        return true;
+    }
+#endif
     if (length == 1 && text[0] == 't') {
         show_rows(0, LAST_ROW);
         return true;

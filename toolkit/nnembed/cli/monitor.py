@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _POLL_SECONDS = 0.05  # 20 frames a second look live
 
 
-@spec_command("board", "engine", "kind")
+@spec_command("board", "engine", "on_chip", "kind")
 @click.option("--port", metavar="P", help="The kit's device name or pyserial URL.")
 @click.option("--sim", is_flag=True, help="Watch a virtual kit, whose inputs the keys toggle.")
 @fault_option

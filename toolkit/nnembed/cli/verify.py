@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from nnembed.programs.tester.lines import Tester
 
 
-@spec_command("board", "engine", "kind")
+@spec_command("board", "engine", "on_chip", "kind")
 @click.option("--sim", is_flag=True, help="Check a virtual kit: the real image, in an emulator.")
 @fault_option
 @fleet_options

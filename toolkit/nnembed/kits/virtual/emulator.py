@@ -65,6 +65,14 @@ class Emulator(ABC):
     def reset(self) -> None:
         """Pulses the reset pin. Flash, EEPROM and whatever is driven from outside stay as they are."""
 
+    def cut_power(self) -> None:
+        """Turns the power off and on. RAM is lost, and a write to EEPROM or flash is left half done."""
+        self.reset()
+
+    def wear(self) -> int:
+        """The most times that the program has erased any one cell of the memory that it keeps data in."""
+        return 0
+
     @abstractmethod
     def set_line(self, baud: int, dtr: bool) -> None:
         """The host's side of the serial port, at first 115200 with DTR off.

@@ -132,6 +132,13 @@ class VirtualKit:
                 counts = min(max(math.floor(voltage / self.board.volts * steps), 0), steps - 1)
                 self.emulator.set_analog(self.board.analog[pin], counts)
 
+    def cut_power(self) -> None:
+        """Turns the board off and on again, whatever it is doing. A client stays connected."""
+        self._check_owner()
+        with self.lock:
+            self.emulator.cut_power()
+            self._note_host()
+
     def plug(self) -> None:
         """Puts back a kit that the fault `unplug` has pulled out. Its URL is the same."""
         self._check_owner()

@@ -24,6 +24,7 @@ class _Report(msgspec.Struct):
     result: str
     cycles: int
     waiting: bool  # in the bootloader, or for the watchdog
+    saving: bool  # to the EEPROM
     unsent: int  # bytes still on their way to the chip
     received: list[int]
     changes: list[tuple[int, int, int]]
@@ -67,13 +68,20 @@ class AvrEmulator(Emulator):
     @property
     def busy_cycles(self) -> int:
         seconds = _BOOTLOADER_SECONDS if self._report.waiting else _APPLICATION_SECONDS
-        return self.cycles + 1 if self._report.unsent else round(seconds * self.board.clock_hz)
+        is_at_work = self._report.unsent or self._report.saving
+        return self.cycles + 1 if is_at_work else round(seconds * self.board.clock_hz)
 
     def run(self, cycles: int) -> None:
         self._call(f"chip.run({cycles})")
 
     def reset(self) -> None:
         self._call("chip.reset()")
+
+    def cut_power(self) -> None:
+        self._call("chip.cutPower()")
+
+    def wear(self) -> int:
+        return int(self._call("String(chip.eeprom.wear)"))
 
     def set_line(self, baud: int, dtr: bool) -> None:
         self._pending.append(f"chip.uart.hostBaud = {baud}")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from nnembed.core.errors import InputError
 from nnembed.kits.pads import FLOATING, HIGH, Levels
 from nnembed.kits.virtual.emulator import Change, Emulator, Pad
 from nnembed.targets.rp2040.emulator import blocks
-from nnembed.targets.rp2040.emulator.flash import Flash, FlashPins
+from nnembed.targets.rp2040.emulator.flash import Flash, FlashCells, FlashPins
 from nnembed.targets.rp2040.emulator.pads import Gpio, IoBank, PadsBank, PioRegisters, Sio
 from nnembed.targets.rp2040.emulator.processor import Processor
 from nnembed.targets.rp2040.emulator.usb import UsbController
@@ -45,6 +46,7 @@ class Rp2040Emulator(Emulator):
         self._own_sio, self._own_ppb = bus.sio, bus.ppb
         self.pads = Gpio(self.processor)
         self.host = UsbHost()
+        self._cells = FlashCells(self.processor)
         self._analog: dict[int, int] = {}
         self._changes: list[Change] = []
         self.reset()
@@ -71,13 +73,21 @@ class Rp2040Emulator(Emulator):
         self.host.to_device.clear()
         self._restart(is_bootsel_held)
 
+    def cut_power(self) -> None:
+        self._cells.cut_power()
+        self.bus.sram[:] = Random(self.cycles).randbytes(len(self.bus.sram))
+        self.reset()
+
+    def wear(self) -> int:
+        return max(self._cells.erasures.values(), default=0)
+
     def _restart(self, is_bootsel_held: bool = False) -> None:
         processor, pads = self.processor, self.pads
         pads.reset()
         processor.restart()
         bus: Any = self.bus  # its peripherals are replaced by others of the same shape
         bus.xosc.reset()
-        flash = Flash(processor, self.board.flash_bytes, self.unique_id)
+        flash = Flash(processor, self.board.flash_bytes, self.unique_id, self._cells)
         self.uart = blocks.Uart(processor)
         bus.sio = Sio(pads, self._own_sio, is_bootsel_held)
         bus.ppb, bus.usb_ctrl = blocks.SystemControl(processor, self._own_ppb), UsbController(processor)

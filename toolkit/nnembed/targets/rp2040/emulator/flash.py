@@ -1,6 +1,8 @@
 """The flash chip, as commands reach it through the RP2040's serial interface. Loads go round this."""
 
-from collections import deque
+from collections import Counter, deque
+from random import Random
+from typing import NamedTuple
 
 from nnembed.targets.rp2040.emulator.processor import Block, Processor
 
@@ -8,6 +10,52 @@ _PROGRAM, _READ, _WRITE_ENABLE = 2, 3, 6
 _ERASE_BYTES = {0x20: 4096, 0x52: 32768, 0xD8: 65536}  # by command
 _HEAD_BYTES = 4  # a command and an address
 _PAGE_BYTES = 256
+_SECTOR_BYTES = 4096
+_PROGRAM_MICROSECONDS, _ERASE_MICROSECONDS = 400, 45_000  # typical of a W25Q16
+
+
+class _Write(NamedTuple):
+    first_cycle: int
+    last_cycle: int
+    cells: slice
+    before: bytes
+
+
+class FlashCells:
+    """What outlasts a reset. A write shows at once, but a power cut undoes what a real chip had yet to do."""
+
+    def __init__(self, processor: Processor) -> None:
+        self.erasures = Counter[int]()  # by sector
+        self._processor, self._memory = processor, processor.bus.flash
+        self._writes: list[_Write] = []
+
+    def program(self, start: int, data: bytes) -> None:
+        """It only clears bits, and wraps within its page."""
+        page = start & -_PAGE_BYTES
+        self._begin(slice(page, page + _PAGE_BYTES), _PROGRAM_MICROSECONDS)
+        for at, byte in enumerate(data, start):
+            self._memory[page | at % _PAGE_BYTES] &= byte
+
+    def erase(self, start: int, size: int) -> None:
+        self._begin(slice(start, start + size), _ERASE_MICROSECONDS)
+        self._memory[start : start + size] = b"\xff" * size
+        self.erasures.update(range(start, start + size, _SECTOR_BYTES))
+
+    def cut_power(self) -> None:
+        now = self._processor.core.cycles
+        for first_cycle, last_cycle, cells, before in reversed(self._writes):
+            if now < last_cycle:
+                done = Random(now).getrandbits(8 * len(before)) if now >= first_cycle else 0
+                mixed = int.from_bytes(self._memory[cells]) & done | int.from_bytes(before) & ~done
+                self._memory[cells] = mixed.to_bytes(len(before))
+        self._writes.clear()
+
+    def _begin(self, cells: slice, microseconds: int) -> None:
+        now = self._processor.core.cycles
+        self._writes = [write for write in self._writes if write.last_cycle > now]
+        first = self._writes[-1].last_cycle if self._writes else now
+        last = first + self._processor.cycles_in(microseconds)
+        self._writes.append(_Write(first, last, cells, bytes(self._memory[cells])))
 
 
 class Flash(Block):
@@ -16,8 +64,9 @@ class Flash(Block):
     _RECEIVED_COUNT, _STATUS, _DATA = 0x24, 0x28, 0x60
     _HAS_ROOM, _HAS_RECEIVED = 6, 8
 
-    def __init__(self, processor: Processor, size: int, unique_id: bytes) -> None:
+    def __init__(self, processor: Processor, size: int, unique_id: bytes, cells: FlashCells) -> None:
         super().__init__(processor)
+        self._cells = cells
         self._memory, size_bits = processor.bus.flash, (size - 1).bit_length()
         self._size = 1 << size_bits
         self._answers = {
@@ -52,11 +101,10 @@ class Flash(Block):
     def end_command(self) -> None:
         command, start = self._command, self._address()
         if self._may_write and len(command) >= _HEAD_BYTES:
-            if command[0] == _PROGRAM:  # it only clears bits, and wraps within its page
-                for at, byte in enumerate(command[_HEAD_BYTES:], start):
-                    self._memory[start & -_PAGE_BYTES | at % _PAGE_BYTES] &= byte
+            if command[0] == _PROGRAM:
+                self._cells.program(start, bytes(command[_HEAD_BYTES:]))
             elif size := _ERASE_BYTES.get(command[0]):
-                self._memory[start & -size : (start & -size) + size] = b"\xff" * size
+                self._cells.erase(start & -size, size)
         if command:
             self._may_write = command[0] == _WRITE_ENABLE
         command.clear()

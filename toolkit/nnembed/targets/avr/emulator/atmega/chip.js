@@ -1,6 +1,7 @@
 // An ATmega on its board. avr8js gives the processor, timers, ADC and EEPROM; the rest is in this folder.
 // What outlives a reset is kept here, and each reset attaches it to a new processor.
-import { AVRADC, AVREEPROM, AVRTimer, CPU, EEPROMMemoryBackend, avrInstruction, avrInterrupt } from "avr8js";
+import { AVRADC, AVREEPROM, AVRTimer, CPU, avrInstruction, avrInterrupt } from "avr8js";
+import { Eeprom } from "./eeprom.js";
 import { Flash } from "./flash.js";
 import { MODELS } from "./models.js";
 import { Ports } from "./ports.js";
@@ -18,13 +19,22 @@ export class Chip {
     this.ramStart = ramStart;
     this.seed = 1;
     this.flash = new Flash(flash, clockHz);
-    this.eeprom = new EEPROMMemoryBackend(this.model.eepromBytes);
+    this.eeprom = new Eeprom(this.model.eepromBytes);
     this.uart = new Uart(this.model.uartVector, clockHz);
     this.ports = new Ports(ports, () => this.random(), this.model.receivePort, () => this.uart.lineLevel());
     this.watchdog = new Watchdog(this.model.watchdogVector, clockHz);
     this.volts = new Array(16).fill(0);
     this.before = new Int32Array((ramStart + ramBytes) / 4);
     this.cpu = new CPU(this.flash.words, ramStart + ramBytes - 0x100);
+    this.powerOn();
+  }
+
+  cutPower() {
+    this.eeprom.cutPower(this.random());
+    this.powerOn();
+  }
+
+  powerOn() {
     this.cpu.data.set(this.cpu.data.map(() => this.random())); // silicon clears neither RAM nor registers
     this.restart(POWER_ON_RESET);
   }
@@ -48,7 +58,7 @@ export class Chip {
     cpu.pc = this.flash.resetVector;
     cpu.stirred = true; // set by whatever changes state that lies outside cpu.data
     this.memory = new Int32Array(cpu.data.buffer);
-    for (const part of [this.flash, this.ports, this.uart, this.watchdog]) part.attach(cpu);
+    for (const part of [this.flash, this.eeprom, this.ports, this.uart, this.watchdog]) part.attach(cpu);
     for (const timer of this.model.timers) new AVRTimer(cpu, timer);
     new AVREEPROM(cpu, this.eeprom, this.model.eeprom);
     Object.assign(new AVRADC(cpu, this.model.adc), { channelValues: this.volts, aref: 0 }); // AREF is unwired
@@ -125,6 +135,7 @@ export class Chip {
       result,
       cycles: this.cpu.cycles,
       waiting: this.flash.inBootloader || this.watchdog.running,
+      saving: this.eeprom.writing,
       unsent: this.uart.fromHost.length,
       received: this.uart.toHost.splice(0),
       changes: this.ports.changes.splice(0),

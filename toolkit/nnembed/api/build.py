@@ -8,7 +8,9 @@ from nnembed.api.read import read
 from nnembed.api.train import train
 from nnembed.core.board import Board, built_in_boards, find_board
 from nnembed.core.errors import InputError
+from nnembed.core.model import Model
 from nnembed.core.options import Options
+from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec, SpecSource
 from nnembed.firmware.builder import build_firmware, saved
 from nnembed.firmware.manifest import Build
@@ -28,8 +30,11 @@ def build(
 
 def build_in_memory(spec: Spec, folder: str | PathLike[str] | None = None) -> Build:
     board = board_of(spec)
-    model = train(spec).checked_model()
-    return build_firmware(model, board, spec, Path(folder or Path("build", board.name)))
+    return build_firmware(model_to_build(spec), board, spec, Path(folder or Path("build", board.name)))
+
+
+def model_to_build(spec: Spec) -> Model:
+    return KINDS[spec.kind_name].starting_model(spec) or train(spec).checked_model()
 
 
 def board_of(spec: Spec) -> Board:

@@ -9,9 +9,8 @@ from typing import Any, Unpack
 
 from msgspec import structs
 
-from nnembed.api.build import build_in_memory
+from nnembed.api.build import build_in_memory, model_to_build
 from nnembed.api.read import read
-from nnembed.api.train import train
 from nnembed.core.board import Board, find_board
 from nnembed.core.errors import InputError
 from nnembed.core.options import Options
@@ -64,7 +63,7 @@ class Builds:
 
     def __init__(self, spec: Spec, folder: str | PathLike[str] | None = None) -> None:
         self.board = find_board(spec.board) if spec.board else None
-        self.spec = replace(spec, model=train(spec).checked_model())
+        self.spec = replace(spec, model=model_to_build(spec))
         self._folder = folder
         self._built: dict[str, Build] = {}
         self._lock = threading.Lock()

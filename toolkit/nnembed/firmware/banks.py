@@ -49,28 +49,34 @@ class Banks:
     outputs: Side
     bank_bits: int
     pull_ups: dict[str, int]  # by port
+    controls: dict[str, Place]  # they are read with the inputs, and lie in their banks
 
 
 def plan_banks(board: Board, wiring: Wiring) -> Banks:
-    pull_ups = _masks(board, [wire for wire in wiring.inputs if wire.pull == "up"])
+    read = [*wiring.inputs, *wiring.controls]
+    pull_ups = _masks(board, [wire for wire in read if wire.pull == "up"])
+    input_banks = _banks(board, read, {})
+    output_banks = _banks(board, wiring.outputs, pull_ups if board.chip.writes_whole_ports else {})
     return Banks(
-        inputs=_side(board, wiring.inputs, {}),
-        outputs=_side(board, wiring.outputs, pull_ups if board.chip.writes_whole_ports else {}),
+        inputs=Side(input_banks, _places(board, wiring.inputs, input_banks)),
+        outputs=Side(output_banks, _places(board, wiring.outputs, output_banks)),
+        controls=_places(board, wiring.controls, input_banks),
         bank_bits=board.chip.bank_bits,
         pull_ups=pull_ups,
     )
 
 
-def _side(board: Board, wires: Sequence[Wire], pull_ups: dict[str, int]) -> Side:
-    masks = _masks(board, wires)
+def _banks(board: Board, wires: Sequence[Wire], pull_ups: dict[str, int]) -> tuple[Bank, ...]:
     active_low = _masks(board, [wire for wire in wires if wire.active == "low"])
-    pins = {wire.name: board.pin(wire.pin) for wire in wires}
-    return Side(
-        tuple(
-            Bank(port, mask, active_low.get(port, 0), pull_ups.get(port, 0)) for port, mask in masks.items()
-        ),
-        {name: Place(list(masks).index(pin.port), pin.bit) for name, pin in pins.items()},
+    return tuple(
+        Bank(port, mask, active_low.get(port, 0), pull_ups.get(port, 0))
+        for port, mask in _masks(board, wires).items()
     )
+
+
+def _places(board: Board, wires: Sequence[Wire], banks: Sequence[Bank]) -> dict[str, Place]:
+    ports, pins = [bank.port for bank in banks], {wire.name: board.pin(wire.pin) for wire in wires}
+    return {name: Place(ports.index(pin.port), pin.bit) for name, pin in pins.items()}
 
 
 def _masks(board: Board, wires: Sequence[Wire]) -> dict[str, int]:

@@ -19,8 +19,7 @@ from nnembed.firmware.program import Program
 from nnembed.firmware.render import render_program
 from nnembed.firmware.timing import Timing
 from nnembed.firmware.toolchain import TooBigError, check_room, compile_sources, toolchain_description
-
-_TICK_SECONDS = 1.024e-3  # the longest on any port
+from nnembed.firmware.wiring import TICK_SECONDS
 
 AnyFirmware = TypeVar("AnyFirmware", bound=Firmware)
 
@@ -30,7 +29,7 @@ def build_firmware(model: Model, board: Board, spec: Spec, folder: Path) -> Buil
     kind = KINDS[spec.kind_name]
     for program in kind.plan(model, board, spec):  # a slower one is planned only if it is needed
         try:
-            return Build(**vars(build_program(program, folder, model)), model=model, kind=kind)
+            return Build(**vars(build_program(program, folder, model)), model=model, kind=kind, spec=spec)
         except TooBigError as error:
             refusal = error
     raise refusal
@@ -64,6 +63,7 @@ def build_program(program: Program, folder: Path, model: Model | None = None) ->
             model_bytes=sum(s.size for s in linked.symbols.values() if s.name.lower().startswith("network")),
             inputs=wiring.inputs,
             outputs=wiring.outputs,
+            controls=wiring.controls,
             files={name: digest(content) for name, content in files.items()},
         )
     return Firmware(board=board, manifest=manifest, files=files, folder=folder, notes=wiring.notes)
@@ -97,5 +97,5 @@ def _latency_cycles(program: Program, timing: Timing) -> int:
     latency = program.latency(timing)
     if debounce_ms := max((wire.debounce_ms for wire in program.wiring.inputs), default=0):
         # The wait ends on the first tick beyond it, and only a whole pass can notice that.
-        latency = 2 * latency + math.ceil((debounce_ms + 1) * _TICK_SECONDS * program.board.clock_hz)
+        latency = 2 * latency + math.ceil((debounce_ms + 1) * TICK_SECONDS * program.board.clock_hz)
     return latency

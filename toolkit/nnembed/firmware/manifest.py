@@ -10,6 +10,7 @@ import msgspec
 
 from nnembed.core.board import Board
 from nnembed.core.model import Level, Model, Pull
+from nnembed.core.spec import Spec
 
 if TYPE_CHECKING:
     from nnembed.firmware.program import ProgramKind
@@ -39,7 +40,13 @@ class Manifest(msgspec.Struct, frozen=True):
     model_bytes: int  # the network's code and constants
     inputs: tuple[Wire, ...]
     outputs: tuple[Wire, ...]
+    controls: tuple[Wire, ...] = ()  # buttons that work the kit itself, and that the model does not read
     files: dict[str, str] = {}  # a digest of each, to tell a current folder from a stale one
+
+    @property
+    def extra_wires(self) -> tuple[Wire, ...]:
+        """All that the chip reads beside the model's inputs."""
+        return self.controls
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +78,7 @@ class Firmware:
 class Build(Firmware):
     model: Model
     kind: "ProgramKind"
+    spec: Spec = field(repr=False, compare=False)
 
     @property
     def pin_to_pin_cycles(self) -> int:

@@ -31,6 +31,7 @@ class Program:
     sources: tuple[str, ...]  # beyond the port and the protocol
     context: Mapping[str, Any]  # for their templates
     help: tuple[str, ...]  # what a person can type
+    builds_on: tuple[Path, ...] = ()  # other kinds' templates, which come between its own and core/
     identity: Mapping[str, str] = field(default_factory=dict)  # further fields of the handshake
     request_chars: int = 80
     stack_bytes: int = 256
@@ -44,6 +45,10 @@ class ProgramKind(ABC):
     title: str  # as in "the kit runs a classifier"
     templates: Path
     has_buttons = True  # its inputs are digital pins, and its outputs follow them. If not, they are sensors
+
+    def starting_model(self, spec: Spec) -> Model | None:
+        """What a new kit computes, unless that is the trained model, which must be right on every row."""
+        return None
 
     @abstractmethod
     def plan(self, model: Model, board: Board, spec: Spec) -> Iterator[Program]:
@@ -60,6 +65,17 @@ class ProgramKind(ABC):
     def shape(self, link: "Link") -> tuple[int, int]:
         """How many inputs and outputs the kit's model has."""
         return len(link.identity.inputs), len(link.identity.outputs)
+
+    def start_afresh(self, link: "Link", build: Build) -> None:  # noqa: B027
+        """Clears what a kit that has just been flashed still keeps from an earlier program."""
+
+    def memory(self, link: "Link", build: Build, row: Sequence[int]) -> dict[str, dict[str, float]]:
+        """The numbers that change as the kit runs, for each unit, with its inputs at `row`."""
+        return {}
+
+    def instructions(self, build: Build) -> list[str]:
+        """How to work the kit's controls, in a few paragraphs."""
+        return []
 
     def describe(self, build: Build) -> dict[str, str]:
         """The lines on its speed that `build` prints, by their headings."""

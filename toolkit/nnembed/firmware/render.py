@@ -39,7 +39,7 @@ def render_program(program: Program, toolchain: str) -> tuple[dict[str, str], st
         "help": help_lines(program),
         "c_files": [name for name in names[:-1] if name.endswith(".c")],
     }
-    folders = (board.chip.port, program.templates, TEMPLATES / "core")
+    folders = (board.chip.port, program.templates, *program.builds_on, TEMPLATES / "core")
     sources = render_files(names, folders, context | {"identity": identity_fields(program, "")})
     build_id = build_id_of(sources, toolchain)
     context["identity"] = identity_fields(program, build_id)
@@ -105,6 +105,7 @@ def identity_fields(program: Program, build_id: str) -> list[str]:
         "holds": str(program.request_chars),
         "in": ",".join(map(_describe, program.wiring.inputs)),
         "out": ",".join(map(_describe, program.wiring.outputs)),
+        **({"controls": ",".join(map(_describe, controls))} if (controls := program.wiring.controls) else {}),
         **program.identity,
     }
     return ["nnembed", _PROTOCOL_VERSION, *(f"{key}={value}" for key, value in fields.items())]
@@ -115,7 +116,8 @@ def _describe(wire: Wire) -> str:
 
 
 def help_lines(program: Program) -> list[str]:
-    sides = {"In: ": program.wiring.inputs, "Out:": program.wiring.outputs}
+    wiring = program.wiring
+    sides = {"In: ": wiring.inputs, "Out:": wiring.outputs, "Controls:": wiring.controls}
     return [
         *(
             " ".join([title, *(f"{c_text.c_comment(wire.name)[:_NAME_CHARS]}={wire.pin}" for wire in wires)])
@@ -127,10 +129,10 @@ def help_lines(program: Program) -> list[str]:
 
 
 def _spare_led(program: Program) -> Pin | None:
-    board = program.board
+    board, wiring = program.board, program.wiring
     if board.led is None or board.led in (
-        wire.pin for wire in (*program.wiring.inputs, *program.wiring.outputs)
+        wire.pin for wire in (*wiring.inputs, *wiring.controls, *wiring.outputs)
     ):
         return None
-    led, driven = board.pin(board.led), {board.pin(wire.pin).port for wire in program.wiring.outputs}
+    led, driven = board.pin(board.led), {board.pin(wire.pin).port for wire in wiring.outputs}
     return None if board.chip.writes_whole_ports and led.port in driven else led

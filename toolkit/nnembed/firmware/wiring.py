@@ -3,12 +3,16 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from msgspec import structs
+
 from nnembed.core.board import Board
 from nnembed.core.errors import InputError, choices
 from nnembed.core.model import Signal
 from nnembed.firmware.manifest import Wire
 
+TICK_SECONDS = 1.024e-3  # of the firmware's milliseconds, on the port where they are longest
 MAX_DEBOUNCE_MS = 200  # the firmware times it with an 8-bit counter
+CONTROL_DEBOUNCE_MS = 20  # longer than a push button bounces, and too short for a person to notice
 
 
 @dataclass(frozen=True)
@@ -16,30 +20,43 @@ class Wiring:
     inputs: tuple[Wire, ...]
     outputs: tuple[Wire, ...]
     notes: tuple[str, ...] = ()
+    controls: tuple[Wire, ...] = ()
 
 
 def plan_wiring(
-    board: Board, inputs: Sequence[str], outputs: Sequence[str], signals: Mapping[str, Signal]
+    board: Board,
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    signals: Mapping[str, Signal],
+    controls: Sequence[str] = (),
 ) -> Wiring:
-    """The user's own pins come first, then each side's pool in order, and last whatever is still free."""
-    check_signal_names(signals, [*inputs, *outputs])
+    """The user's own pins come first, then each side's pool in order, and last whatever is still free.
+
+    Controls take the far end of the input pool, so that they stay where they are when the inputs change.
+    """
+    # A table's own column may well be called target.
+    buttons = {f"the {name} button" if name in (*inputs, *outputs) else name: name for name in controls}
+    read = [*inputs, *buttons]
+    check_signal_names(signals, [*read, *outputs])
     usable = [pin for pin in board.pins if pin not in board.reserved]
-    if len(inputs) + len(outputs) > len(usable):
+    if len(read) + len(outputs) > len(usable):
         raise InputError(
-            f"the inputs and outputs need {len(inputs) + len(outputs)} pins, and the {board.title} has "
-            f"{len(usable)} free. Pick fewer outputs with --outputs, or a larger board."
+            f"the inputs{', controls' * bool(controls)} and outputs need {len(read) + len(outputs)} pins, "
+            f"and the {board.title} has {len(usable)} free. Pick fewer outputs with --outputs, or a larger "
+            "board."
         )
 
-    pins = _requested_pins(board, inputs, signals)
+    pins = _requested_pins(board, read, signals)
     readable = [pin for pin in usable if pin not in board.output_only]
     _hand_out(pins, inputs, (pin for pin in board.input_pool if pin in readable))
+    _hand_out(pins, list(buttons)[::-1], (pin for pin in reversed(board.input_pool) if pin in readable))
     # The other side's pool is entered from its far end, which that side is the least likely to have wired.
     unpooled = [pin for pin in usable if pin not in (*board.input_pool, *board.output_pool)]
     spare_for_inputs = (pin for pin in (*unpooled, *reversed(board.output_pool)) if pin in readable)
-    strays = {"input": _hand_out(pins, inputs, spare_for_inputs)}
+    strays = {"input": _hand_out(pins, read, spare_for_inputs)}
     _hand_out(pins, outputs, board.output_pool)
     strays["output"] = _hand_out(pins, outputs, (*unpooled, *reversed(board.input_pool)))
-    if unplaced := [name for name in (*inputs, *outputs) if name not in pins]:
+    if unplaced := [name for name in (*read, *outputs) if name not in pins]:
         raise InputError(f"the {board.title} has no pin left that {unplaced[0]!r} may use.")
 
     return Wiring(
@@ -50,6 +67,9 @@ def plan_wiring(
             "Check what is wired there before you flash."
             for side, names in strays.items()
             if names
+        ),
+        tuple(
+            _control_wire(board, name, pins[key], signals.get(key, Signal())) for key, name in buttons.items()
         ),
     )
 
@@ -97,6 +117,11 @@ def _input_wire(board: Board, name: str, pin: str, signal: Signal) -> Wire:
     if not 0 <= signal.debounce_ms <= MAX_DEBOUNCE_MS:
         raise InputError(f"debounce_ms of {name!r} is {signal.debounce_ms}. Use 0 to {MAX_DEBOUNCE_MS}.")
     return Wire(name, pin, active, pull, signal.debounce_ms)
+
+
+def _control_wire(board: Board, name: str, pin: str, signal: Signal) -> Wire:
+    wire = _input_wire(board, name, pin, signal)
+    return structs.replace(wire, debounce_ms=wire.debounce_ms or CONTROL_DEBOUNCE_MS)
 
 
 def _output_wire(name: str, pin: str, signal: Signal) -> Wire:

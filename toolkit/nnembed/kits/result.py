@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-CheckName = Literal["logic", "pins", "wiring"]
+CheckName = Literal["logic", "pins", "wiring", "lessons", "buttons"]
 MAX_WRONG_ROWS = 1024  # that a result keeps. All are counted
 
 

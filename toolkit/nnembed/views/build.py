@@ -1,7 +1,11 @@
 """A finished build, as `nnembed build` shows it."""
 
+import textwrap
+
 from nnembed.firmware.manifest import Build, Wire
 from nnembed.views.text import text_table
+
+_COLUMNS = 100
 
 
 def build_text(build: Build) -> str:
@@ -13,12 +17,14 @@ def build_text(build: Build) -> str:
         [
             *((wire.name, "input", wire.pin, describe(wire, supply)) for wire in manifest.inputs),
             *((wire.name, "output", wire.pin, output_wiring(wire, supply)) for wire in manifest.outputs),
+            *((wire.name, "control", wire.pin, input_wiring(wire, supply)) for wire in manifest.extra_wires),
         ],
     )
     return "\n".join(
         [
             f"Built {build.image} for the {board.title} (build {manifest.build_id}).\n",
             *([f"{wiring}\n"] if manifest.inputs or manifest.outputs else []),
+            *(f"{textwrap.fill(text, _COLUMNS)}\n" for text in build.kind.instructions(build)),
             *(f"{heading:8} {text}" for heading, text in build.kind.describe(build).items() if text),
             f"Flash    {_share(manifest.flash_bytes, board.flash_bytes)}",
             f"RAM      {_share(manifest.ram_bytes, board.chip.ram_bytes)}",

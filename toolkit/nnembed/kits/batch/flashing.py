@@ -38,6 +38,8 @@ def flash_kit(
     """Installs and checks. A kit that has the right build id but fails the check is flashed after all."""
     with install(job, build_for, board, rewired=rewired, force=force) as (link, build):
         job.notes += build.notes
+        if job.action != CURRENT:
+            build.kind.start_afresh(link, build)
         result = Trial(link, build.kind, build.model, build, problem=problem, progress=job.show).run()
     if job.action == CURRENT and not result.passed:
         job.action = ""

@@ -20,13 +20,13 @@ def guard_inputs(present_inputs: Iterable[str], new_outputs: Sequence[str], boar
 
 
 def input_pins(identity: Identity) -> list[str]:
-    return [wire.pin for wire in identity.inputs]
+    return [wire.pin for wire in (*identity.inputs, *identity.controls)]
 
 
 def stored_pins(flash: bytes) -> tuple[list[str], list[str]]:
     """The inputs and outputs in the identity of a program that is not running, if it has one."""
-    match = re.search(rb" holds=\d+ in=([!-~]*) out=([!-~]*)", flash)
-    return (pins_in(match[1]), pins_in(match[2])) if match else ([], [])
+    match = re.search(rb" holds=\d+ in=([!-~]*) out=([!-~]*)(?: controls=([!-~]*))?", flash)
+    return (pins_in(match[1]) + pins_in(match[3] or b""), pins_in(match[2])) if match else ([], [])
 
 
 def pins_in(field: bytes) -> list[str]:

@@ -14,7 +14,7 @@ PROTOCOL = 1
 
 @dataclass(frozen=True)
 class Identity:
-    kind: str  # gates, classifier or tester
+    kind: str  # such as gates, classifier or tester
     board: str
     chip: str
     build_id: str
@@ -22,6 +22,7 @@ class Identity:
     inputs: tuple[Wire, ...]  # a kit does not send its signals' names, so each is named after its pin
     outputs: tuple[Wire, ...]
     fields: Mapping[str, str]  # every key=value, for the keys that only one kind of kit has
+    controls: tuple[Wire, ...] = ()
 
 
 def parse_identity(body: str) -> Identity:
@@ -42,6 +43,7 @@ def parse_identity(body: str) -> Identity:
             inputs=_wires(fields.get("in", "")),
             outputs=_wires(fields.get("out", "")),
             fields=fields,
+            controls=_wires(fields.get("controls", "")),
         )
     except (KeyError, ValueError):
         raise CheckError(f"the kit's identity makes no sense: {body[:80]!r}. Flash it again.") from None
@@ -52,6 +54,7 @@ def pin_differences(identity: Identity, manifest: Manifest) -> list[str]:
     return [
         *_differences("input", identity.inputs, manifest.inputs),
         *_differences("output", identity.outputs, manifest.outputs),
+        *_differences("control", identity.controls, manifest.extra_wires),
     ]
 
 

@@ -1,0 +1,26 @@
+"""The buttons that work a kit itself. Each goes by its place among the manifest's extra wires."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nnembed.firmware.manifest import Build
+from nnembed.firmware.wiring import TICK_SECONDS
+from nnembed.kits.link.protocol import Link
+from nnembed.kits.pads import Pads, input_levels
+
+_SPARE_SECONDS = 0.005  # for a tick that runs slow, and for the kit to act
+
+
+def read_controls(link: Link) -> list[int]:
+    """The value of each, once it has stopped bouncing."""
+    count = len(link.identity.controls)
+    return [int(bit) for bit in link.request_bits("B", b"", count)] if count else []
+
+
+def hold_buttons(pads: Pads, build: Build, row: Sequence[int], controls: Sequence[int]) -> None:
+    """Puts the inputs and the controls at these values, and waits until the kit has taken them in."""
+    wires = [*build.manifest.inputs, *build.manifest.extra_wires]
+    levels = input_levels(wires, np.array([[*row, *controls]], np.bool_))
+    seconds = TICK_SECONDS * max(wire.debounce_ms for wire in wires) + build.settle_seconds + _SPARE_SECONDS
+    pads.apply([wire.pin for wire in wires], levels, [], seconds)

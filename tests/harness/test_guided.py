@@ -13,7 +13,7 @@ from nnembed.kits.link.identity import parse_identity
 from nnembed.kits.virtual.kit import VirtualKit
 from nnembed.programs.gates.guided import choose_rows
 from nnembed.programs.gates.requests import drive
-from nnembed.views.monitor import Panel, keys_for
+from nnembed.views.monitor import Panel, Reading, keys_for
 from support.rig import Rig
 from support.system import nnembed as run
 
@@ -131,6 +131,7 @@ def test_a_frame_fits_the_terminal(built):
     identity = parse_identity(
         "nnembed 1 kind=gates board=b build=0 holds=80 in={in} out={out}".format(**pins)
     )
-    lines = Panel(identity, model, keys_for(model.inputs)).frame([0] * 13, height=21).splitlines()
+    reading = Reading([0] * len(model.inputs), [0] * len(model.outputs), [], {})
+    lines = Panel(identity, model, [], keys_for(model.inputs, [])).frame(reading, height=21).splitlines()
     assert len(lines) == 21
     assert lines[-1] == f"and {len(model.units) - 2} more units"

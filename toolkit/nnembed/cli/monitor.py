@@ -1,7 +1,7 @@
 """nnembed monitor"""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -13,23 +13,25 @@ from nnembed.cli.sim import fault_option
 
 if TYPE_CHECKING:
     from nnembed.api.connect import Kit
-    from nnembed.views.monitor import Panel
+    from nnembed.views.monitor import Panel, Reading
 
 _POLL_SECONDS = 0.05  # 20 frames a second look live
 
 
 @spec_command("board", "engine", "on_chip", "kind")
 @click.option("--port", metavar="P", help="The kit's device name or pyserial URL.")
-@click.option("--sim", is_flag=True, help="Watch a virtual kit, whose inputs the keys toggle.")
+@click.option("--sim", is_flag=True, help="Watch a virtual kit, whose buttons the keys toggle.")
 @fault_option
 def command(source: str | None, port: str | None, sim: bool, faults: tuple[str, ...], **options: Any) -> None:
     """Watch a kit's inputs, unit sums and outputs, until q or Ctrl-C.
 
     Inputs and outputs are read from the kit's pads. The sums are the model's, and are shown only if the kit
-    agrees with the model on every row. Into a file or a pipe, it prints a line for each change.
+    agrees with the model on every row. A kit that learns shows its own weights. Into a file or a pipe, it
+    prints a line for each change.
 
     \b
-    Example:
+    Examples:
+      nnembed monitor and --rule perceptron --on-chip --port COM3
       nnembed monitor full-adder --board uno --sim
     """
     from nnembed.api.connect import connect
@@ -47,17 +49,19 @@ def command(source: str | None, port: str | None, sim: bool, faults: tuple[str, 
 
 def _watch(kit: "Kit") -> None:
     from nnembed.cli.keys import END_OF_INPUT, keyboard
-    from nnembed.programs.gates.requests import read_pads
-    from nnembed.views.monitor import keys_for
+    from nnembed.kits.controls import hold_buttons
+    from nnembed.views.monitor import Panel, keys_for
 
-    keys = keys_for(kit.model.inputs) if kit.pads else {}
-    held = dict.fromkeys(kit.model.inputs, 0)
-    panel = _panel(kit, keys)
+    inputs = kit.model.inputs
+    controls = [wire.name for wire in kit.build.manifest.extra_wires] if kit.build else []
+    keys, held = keys_for(inputs, controls) if kit.pads else {}, [0] * (len(inputs) + len(controls))
+    is_known = _runs_the_spec(kit)
+    panel = Panel(kit.link.identity, kit.model if is_known else None, controls, keys)
     with _screen(panel) as show, keyboard() as next_key:
         while True:
-            if kit.pads:
-                kit.press(held)
-            show([int(bit) for side in read_pads(kit.link) for bit in side])
+            if kit.pads and kit.build:
+                hold_buttons(kit.pads, kit.build, held[: len(inputs)], held[len(inputs) :])
+            show(_reading(kit, is_known))
             key = next_key(_POLL_SECONDS) or ""
             if key == "q" or (key == END_OF_INPUT and kit.pads):  # nothing else can move a virtual kit
                 return
@@ -65,37 +69,46 @@ def _watch(kit: "Kit") -> None:
                 held[keys[key]] ^= 1
 
 
-def _panel(kit: "Kit", keys: Mapping[str, str]) -> "Panel":
-    """Under the kit's own pin names and with no sums, unless it is known to be running this model."""
+def _runs_the_spec(kit: "Kit") -> bool:
+    """If not, it is shown under its own pin names and with no sums."""
     from nnembed.kits.verify import require_kind
-    from nnembed.views.monitor import Panel
     from nnembed.views.text import printable
 
-    identity = kit.link.identity
-    require_kind(identity, kit.kind)
+    require_kind(kit.link.identity, kit.kind)
     logic = kit.check(pads=None)  # without its pads, where a planted fault would show
     if not logic.passed:
         note(printable(f"The kit does not match {kit.spec.name} ({logic.summary}). Showing its pins only."))
-    return Panel(identity, kit.model if logic.passed else None, keys)
+    return logic.passed
+
+
+def _reading(kit: "Kit", is_known: bool) -> "Reading":
+    from nnembed.kits.controls import read_controls
+    from nnembed.programs.gates.requests import read_pads
+    from nnembed.views.monitor import Reading
+
+    inputs, outputs = (side.astype(int).tolist() for side in read_pads(kit.link))
+    memory = kit.kind.memory(kit.link, kit.build, inputs) if is_known and kit.build else {}
+    return Reading(inputs, outputs, read_controls(kit.link), memory)
 
 
 @contextmanager
-def _screen(panel: "Panel") -> Iterator[Callable[[list[int]], None]]:
-    """Gives a function that shows the pads' values, if they have changed."""
+def _screen(panel: "Panel") -> Iterator[Callable[["Reading"], None]]:
+    """Gives a function that shows a reading, if it has changed."""
     from rich.live import Live
     from rich.text import Text
 
-    shown: list[int] = []
+    shown = None
     live = Live(auto_refresh=False) if sys.stdout.isatty() else None
 
-    def show(values: list[int]) -> None:
-        if values != shown and live:
-            frame = Text(f"{panel.frame(values, live.console.height - 3)}\n\nq quits.", no_wrap=True)
+    def show(reading: "Reading") -> None:
+        nonlocal shown
+        if reading != shown and live:
+            frame = Text(f"{panel.frame(reading, live.console.height - 3)}\n\nq quits.", no_wrap=True)
             frame.highlight_words(["● 1"], "bold green")
             live.update(frame, refresh=True)
-        elif values != shown:
-            click.echo(panel.line(values))
-        shown[:] = values
+        elif reading != shown:
+            click.echo(panel.line(reading))
+        shown = reading
 
     with live or nullcontext():
         yield show

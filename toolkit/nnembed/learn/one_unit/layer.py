@@ -1,6 +1,7 @@
 """Makes a rule for a whole table or data set out of one that trains a single unit."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from nnembed.core.errors import InputError
 from nnembed.core.options import ActivationName, Training, TrainingProgress, Values
@@ -15,6 +16,18 @@ from nnembed.learn.rule import Learned, Rule
 _SETTINGS = ("values", "rate", "epochs", "start", "seed", "activation", "threshold", "fires")
 
 
+@dataclass(frozen=True, kw_only=True)
+class OneUnitRule(Rule):
+    """It can also tell how each unit sets out, without training any."""
+
+    examples: Callable[[Problem, Training], list[Examples]]
+    rate: Callable[[Examples, Training], float]
+
+
+def given_rate(_: Examples, training: Training) -> float:
+    return training.rate or 1.0
+
+
 def one_unit_rule(
     name: str,
     title: str,
@@ -22,13 +35,14 @@ def one_unit_rule(
     usual_values: dict[ActivationName, Values],
     more_settings: Sequence[str] = (),
     fits_the_sum: bool = False,
-) -> Rule:
+    rate: Callable[[Examples, Training], float] = given_rate,
+) -> OneUnitRule:
     """`usual_values` has each activation that the rule can train, the default first.
 
     A rule that fits the sum to the targets can take real ones, and its unit fires from halfway up them.
     """
 
-    def train(problem: Problem, training: Training, progress: TrainingProgress | None) -> Learned:
+    def examples(problem: Problem, training: Training) -> list[Examples]:
         activation = unit_activation(training, name, list(usual_values))
         patterns = patterns_of(problem, training, usual_values[activation])
         if not fits_the_sum:
@@ -38,7 +52,7 @@ def one_unit_rule(
                     "this unit gives -1, 0 or 1, so it needs targets of -1 and +1. "
                     "Write them so, or give --values bipolar or --values binary-bipolar."
                 )
-        has_bias, runs = training.threshold is None, list[Run]()
+        has_bias = training.threshold is None
         response = Response(
             activation,
             patterns.lows.target,
@@ -46,14 +60,18 @@ def one_unit_rule(
             is_strict=training.fires == "above" or activation != "step",
             dead_band=training.dead_band,
         )
+        return [Examples.of(patterns, at, response, has_bias) for at in range(len(patterns.output_names))]
+
+    def train(problem: Problem, training: Training, progress: TrainingProgress | None) -> Learned:
+        units, runs = examples(problem, training), list[Run]()
 
         def report(share_of_run: float) -> None:
             if progress:
-                progress((len(runs) + share_of_run) / len(patterns.output_names), len(runs) + 1)
+                progress((len(runs) + share_of_run) / len(units), len(runs) + 1)
 
-        for column in range(len(patterns.output_names)):
+        for unit in units:
             report(0)
-            runs.append(run(Examples.of(patterns, column, response, has_bias), training, report))
+            runs.append(run(unit, training, report))
         if isinstance(problem, DataSet):
             from nnembed.learn.classifier.from_rule import classifier_of_runs
 
@@ -62,4 +80,4 @@ def one_unit_rule(
             model, conversion = quantize_units(problem, runs)
         return Learned(model, runs=tuple(runs), conversion=conversion)
 
-    return Rule(name, title, (*_SETTINGS, *more_settings), train, train)
+    return OneUnitRule(name, title, (*_SETTINGS, *more_settings), train, train, examples=examples, rate=rate)

@@ -22,8 +22,7 @@ _RUNAWAY = 1e6  # no sound step comes near it
 @np.errstate(over="ignore", invalid="ignore")  # too high a rate overflows, and `_RUNAWAY` catches that
 def delta(examples: Examples, training: Training, _: RunProgress = None) -> Run:
     """With --epochs it runs just so many. Without, it stops once the weights have settled."""
-    row_count = max(len(examples.rows), 1)
-    rate = training.rate or min(_RATE_TIMES_ROWS / row_count, float(f"{_safe_rate(examples):.1g}"))
+    row_count, rate = max(len(examples.rows), 1), _rate(examples, training)
     corrections = _corrections(examples, rate)
     history, settled, runs_away = [examples.starting_weights(training)], False, False
     while len(history) <= (training.epochs or _EPOCHS) and (training.epochs or not settled):
@@ -36,6 +35,11 @@ def delta(examples: Examples, training: Training, _: RunProgress = None) -> Run:
     return Run(
         "delta", examples, rate, "(t - y) × x, where y is the sum", corrections, np.array(history), advice
     )
+
+
+def _rate(examples: Examples, training: Training) -> float:
+    usual = _RATE_TIMES_ROWS / max(len(examples.rows), 1)
+    return training.rate or min(usual, float(f"{_safe_rate(examples):.1g}"))
 
 
 def _safe_rate(examples: Examples) -> float:
@@ -83,5 +87,6 @@ PROVIDES = (
         delta,
         {"step": "bipolar", "signum": "bipolar", "linear": "bipolar"},
         fits_the_sum=True,
+        rate=_rate,
     ),
 )

@@ -7,12 +7,12 @@ import numpy as np
 from nnembed.core.options import MAX_EPOCHS, Training
 from nnembed.core.problem import Floats
 from nnembed.learn.one_unit.examples import Examples
-from nnembed.learn.one_unit.layer import one_unit_rule
+from nnembed.learn.one_unit.layer import given_rate, one_unit_rule
 from nnembed.learn.one_unit.run import Run, RunProgress
 
 
 def hebb(examples: Examples, training: Training, _: RunProgress = None) -> Run:
-    rate = training.rate or 1.0
+    rate = given_rate(examples, training)
     corrections = rate * examples.targets
     each_epoch = corrections @ examples.inputs
     epochs = np.arange((training.epochs or 1) + 1)

@@ -10,7 +10,7 @@ import numpy as np
 from nnembed.core.options import Training
 from nnembed.core.problem import MAX_INPUTS, Floats
 from nnembed.learn.one_unit.examples import Examples
-from nnembed.learn.one_unit.layer import one_unit_rule
+from nnembed.learn.one_unit.layer import given_rate, one_unit_rule
 from nnembed.learn.one_unit.response import as_on_paper
 from nnembed.learn.one_unit.run import Run, RunProgress
 
@@ -21,7 +21,7 @@ _LOOK_AHEAD = 128  # rows; a product of this size costs numpy no more than one o
 
 
 def perceptron(examples: Examples, training: Training, progress: RunProgress = None) -> Run:
-    rate = training.rate or 1.0
+    rate = given_rate(examples, training)
     corrections = partial(_corrections, examples, rate)
     history = [examples.starting_weights(training)]
     epochs, if_hopeless = (

@@ -1,0 +1,63 @@
+"""A kit that learns at its own buttons, with one unit for each output."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from nnembed.core.chip import TEMPLATES
+from nnembed.core.model import Model
+from nnembed.core.registry import KINDS, RULES
+from nnembed.core.spec import Spec
+from nnembed.firmware.manifest import Build
+from nnembed.firmware.program import ProgramKind
+from nnembed.kits.link.protocol import Link
+from nnembed.learn.one_unit.fixed_point import LIMIT
+from nnembed.programs.learner.checks import check_learner
+from nnembed.programs.learner.plan import model_of, plan_learner, rule_of, table_of
+from nnembed.programs.learner.requests import LearningKit
+
+
+class Learner(ProgramKind):
+    name, title = "learner", "a learning unit (--on-chip)"
+    templates = TEMPLATES / "learner"
+    plan = staticmethod(plan_learner)
+    check = staticmethod(check_learner)
+
+    def starting_model(self, spec: Spec) -> Model:
+        rule = rule_of(spec)
+        return model_of(table_of(spec), rule, rule.start).wired(spec.signals, spec.board)
+
+    def evaluate(self, link: Link, model: Model, values: Sequence[float]) -> dict[str, Any]:
+        return KINDS["gates"].evaluate(link, model, values)
+
+    def start_afresh(self, link: Link, build: Build) -> None:
+        LearningKit(link, build).forget()
+
+    def memory(self, link: Link, build: Build, row: Sequence[int]) -> dict[str, dict[str, float]]:
+        kit = LearningKit(link, build)
+        headings = [*(f"w({name})" for name in build.model.inputs), "bias", "sum"]
+        return {
+            output: dict(
+                zip(headings, kit.rule.on_paper([*weights, kit.rule.total(weights, row)]), strict=True)
+            )
+            for output, weights in zip(build.model.outputs, kit.fixed_weights(), strict=True)
+        }
+
+    def instructions(self, build: Build) -> list[str]:
+        has_one = len(build.model.outputs) == 1
+        target = "target if the output" if has_one else "the target of each output that"
+        return [
+            f"This kit learns by itself. To give it a lesson, hold the inputs of a row, hold {target} should "
+            "be 1, and press teach. The chip makes one update, and the output follows the new weights. "
+            "They survive a power cut. Press forget to start again."
+        ]
+
+    def describe(self, build: Build) -> dict[str, str]:
+        rule = rule_of(build.spec)
+        title, rate, limit = RULES[rule.name].title, float(rule.rate), rule.text([LIMIT])
+        return {
+            "Rule": f"{title} at rate {rate:g}, with weights within ±{limit}",
+            "Latency": build.latency_text,
+        }
+
+
+PROVIDES = (Learner(),)

@@ -1,0 +1,117 @@
+"""Plans the firmware of a learning kit: the gates' own, with weights in RAM as its engine."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from zlib import crc32
+
+from nnembed.core.board import Board
+from nnembed.core.chip import TEMPLATES
+from nnembed.core.errors import InputError
+from nnembed.core.model import Model
+from nnembed.core.problem import TruthTable
+from nnembed.core.registry import RULES
+from nnembed.core.spec import Spec
+from nnembed.firmware.banks import plan_banks
+from nnembed.firmware.program import Program
+from nnembed.firmware.timing import Timing
+from nnembed.firmware.wiring import Wiring, plan_wiring
+from nnembed.learn.one_unit.fixed_point import LIMIT, FixedRule, FixedWeights, fixed_rule
+from nnembed.learn.one_unit.layer import OneUnitRule
+from nnembed.learn.rule import refuse_unused
+
+MAX_OUTPUTS = 8  # their targets are the bits of a byte
+_RULES = ("hebb", "perceptron", "delta")
+_REQUEST_CHARS = 250  # 17 weights as a person types them, and within the AVR's receive ring
+_WATCHING_CYCLES = 100  # generous, for debouncing one button
+_SOURCES = (
+    *("signals.h", "pins.h", "gates.h", "learner.h", "debounce.h", "slots.h", "journal.h"),
+    *("learner.c", "network.c", "requests.c", "rows.c", "gates.c"),
+)
+
+
+def table_of(spec: Spec) -> TruthTable:
+    if not isinstance(table := spec.problem, TruthTable):
+        raise InputError(
+            f"a kit learns a truth table at its buttons, and {spec.name} is not one. Leave out --on-chip."
+        )
+    if len(table.outputs) > MAX_OUTPUTS:
+        raise InputError(
+            f"a kit can learn {MAX_OUTPUTS} outputs, and {spec.name} has {len(table.outputs)}. "
+            "Pick some with --outputs."
+        )
+    return table
+
+
+def rule_of(spec: Spec) -> FixedRule:
+    table = table_of(spec)
+    if spec.training.rule not in _RULES:
+        raise InputError("--on-chip needs the rule to learn by: --rule hebb, perceptron or delta.")
+    rule = RULES[spec.training.rule]
+    assert isinstance(rule, OneUnitRule)
+    refuse_unused(spec.training, f"the rule {rule.name}", ("rule", *rule.settings))
+    return fixed_rule(rule, table, spec.training)
+
+
+def model_of(table: TruthTable, rule: FixedRule, weights: Sequence[FixedWeights]) -> Model:
+    units = (rule.unit(name, table.inputs, each) for name, each in zip(table.outputs, weights, strict=True))
+    return Model(table.inputs, tuple(units), {name: name for name in table.outputs})
+
+
+def rule_fields(rule: FixedRule) -> dict[str, str]:
+    """What a host needs from the handshake, to make sense of the weights."""
+    fields = {"low": rule.lows.input, "fires": rule.firing_sum, "strict": int(rule.is_strict)}
+    return {key: str(value) for key, value in {"rule": rule.name, "places": rule.places, **fields}.items()}
+
+
+def plan_learner(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
+    if spec.engine not in ("auto", "network"):
+        raise InputError(f"the {spec.engine} engine holds fixed answers. Leave out --engine, or --on-chip.")
+    if not (board.chip.port / "slots.h.j2").exists():
+        raise InputError(f"the {board.title} has nowhere to keep what it learns. Leave out --on-chip.")
+    table, rule = table_of(spec), rule_of(spec)
+    targets = [f"target_{name}" for name in table.outputs] if len(table.outputs) > 1 else ["target"]
+    wiring = plan_wiring(board, table.inputs, table.outputs, spec.signals, [*targets, "teach", "forget"])
+    banks = plan_banks(board, wiring)
+    debounced = [(wire, banks.inputs.places[wire.name]) for wire in wiring.inputs if wire.debounce_ms]
+    # With the table in the key, a kit that is flashed for another exercise does not carry on from the last.
+    key = crc32(repr((rule, table.inputs, table.outputs)).encode() + table.values.tobytes())
+    context = vars(banks) | {
+        "rule": rule,
+        "title": RULES[rule.name].title,
+        "LIMIT": LIMIT,
+        "debounced": debounced + [(wire, banks.controls[wire.name]) for wire in wiring.controls],
+        "journal": {"words": len(table.outputs) * (len(table.inputs) + 1), "key": key},
+    }
+    yield Program(
+        "learner",
+        TEMPLATES / "learner",
+        board,
+        wiring,
+        "network",
+        _SOURCES,
+        context,
+        _help(table),
+        builds_on=(TEMPLATES / "gates",),
+        identity=rule_fields(rule),
+        request_chars=_REQUEST_CHARS,
+        stack_bytes=512,
+        latency=partial(_latency, wiring=wiring),
+    )
+
+
+def _help(table: TruthTable) -> tuple[str, ...]:
+    row, targets = "1" * len(table.inputs), "0" * len(table.outputs)
+    weights = " ".join([*["0.5"] * len(table.inputs), "-1"])
+    return (
+        f"Type a row ({row}), t for the table or p for the pins.",
+        f"w shows the weights, with the bias last, and w{'1' * (len(targets) > 1)} {weights} sets them.",
+        f"teach {row} {targets} gives a lesson: the row, then the target. forget starts again.",
+    )
+
+
+def _latency(timing: Timing, wiring: Wiring) -> int:
+    """Between lessons: while no control is moving, and nothing is being saved."""
+    bouncing = [wire for wire in wiring.inputs if wire.debounce_ms]
+    timing.assume("watch_buttons", _WATCHING_CYCLES * len([*bouncing, *wiring.controls]) if bouncing else 0)
+    timing.assume("save_weights", 0)
+    return timing.pin_to_pin_cycles()

@@ -1,0 +1,94 @@
+"""The weights of a learning kit, over serial (docs/protocol.md). Every request is safe to repeat."""
+
+import struct
+from collections.abc import Iterator, Sequence
+
+from nnembed.core.errors import CheckError, InputError, choices
+from nnembed.core.problem import row_numbers
+from nnembed.firmware.manifest import Build
+from nnembed.kits.link.protocol import Link
+from nnembed.kits.verify import require_kind
+from nnembed.learn.one_unit.fixed_point import LIMIT, FixedWeights, holds_exactly
+from nnembed.programs.gates.requests import as_row
+from nnembed.programs.learner.plan import rule_fields, rule_of
+
+Lesson = tuple[Sequence[int], bool]  # a row of bits, and its target
+
+_MOST_REPLY_DIGITS = 512  # with one byte in a thousand damaged, most replies still arrive whole
+_LESSON = struct.Struct(">H?")
+
+
+class LearningKit:
+    """Reads, sets and teaches a connected kit's weights. The bias is the last of them.
+
+    `output` may be left out where there is only one. A change is saved on the kit before its call returns.
+    """
+
+    def __init__(self, link: Link, build: Build) -> None:
+        require_kind(link.identity, build.kind)
+        self.rule = rule_of(build.spec)
+        self._link, self._inputs, self._outputs = link, build.model.inputs, list(build.model.outputs)
+        self._unit = struct.Struct(f">{len(self._inputs) + 1}i")
+        if build.kind.shape(link) != (len(self._inputs), len(self._outputs)):
+            raise CheckError(f"the kit has other inputs or outputs than {build.spec.name}. Flash it.")
+        for key, wanted in rule_fields(self.rule).items():
+            if (found := link.identity.fields.get(key)) != wanted:
+                raise CheckError(f"the kit learns with {key}={found}, not {key}={wanted}. Flash it.")
+
+    def weights(self, output: str | None = None) -> tuple[float, ...]:
+        return self.rule.on_paper(self._ask("W", self._number(output)))
+
+    def set_weights(self, weights: Sequence[float], output: str | None = None) -> None:
+        places = self.rule.places
+        if len(weights) != len(self._inputs) + 1 or not all(holds_exactly(each, places) for each in weights):
+            raise InputError(
+                f"give a weight for each of {', '.join(self._inputs)}, then the bias. Each must lie within "
+                f"±{self.rule.text([LIMIT])}, and have at most {places} decimals."
+            )
+        self._ask("W", self._number(output), tuple(round(each * self.rule.one) for each in weights))
+
+    def teach(self, row: Sequence[int], target: int, output: str | None = None) -> tuple[float, ...]:
+        """One lesson, in bits as at the buttons. The chip works it out, and the new weights are returned."""
+        if len(row) != len(self._inputs) or target not in (0, 1):
+            raise InputError(
+                f"a lesson is a bit for each of {', '.join(self._inputs)}, and a target of 0 or 1."
+            )
+        number, lesson = self._number(output), (as_row(self._inputs, row).tolist(), bool(target))
+        (taught,) = self.rehearse(self._ask("W", number), [lesson])
+        return self.rule.on_paper(self._ask("W", number, taught))
+
+    def forget(self) -> None:
+        self.set_fixed_weights(self.starting_weights())
+
+    def fixed_weights(self) -> list[FixedWeights]:
+        return [self._ask("W", number) for number in range(len(self._outputs))]
+
+    def set_fixed_weights(self, weights: Sequence[FixedWeights]) -> None:
+        for number, each in enumerate(weights):
+            self._ask("W", number, each)
+
+    def starting_weights(self) -> list[FixedWeights]:
+        return [self._ask("O", number) for number in range(len(self._outputs))]
+
+    def rehearse(self, weights: FixedWeights, lessons: Sequence[Lesson]) -> Iterator[FixedWeights]:
+        """What the chip makes of these weights after each lesson. Its own are left alone."""
+        digits, room = 2 * self._unit.size, self._link.max_payload - self._unit.size
+        at_once = min(_MOST_REPLY_DIGITS // digits, room // _LESSON.size)
+        for first in range(0, len(lessons), at_once):
+            block = [
+                _LESSON.pack(row_numbers(row), target) for row, target in lessons[first : first + at_once]
+            ]
+            body = self._link.request("T", self._unit.pack(*weights) + b"".join(block), digits * len(block))
+            yield from (taught := list(self._unit.iter_unpack(bytes.fromhex(body))))
+            weights = taught[-1]
+
+    def _ask(self, letter: str, number: int, weights: FixedWeights | None = None) -> FixedWeights:
+        payload = bytes([number]) + (self._unit.pack(*weights) if weights else b"")
+        return self._unit.unpack(bytes.fromhex(self._link.request(letter, payload, 2 * self._unit.size)))
+
+    def _number(self, output: str | None) -> int:
+        if output is None and len(self._outputs) == 1:
+            return 0
+        if output not in self._outputs:
+            raise InputError(f"which output? {choices(str(output), self._outputs)}")
+        return self._outputs.index(output)

@@ -9,12 +9,11 @@ from nnembed.core.model import Model
 from nnembed.core.problem import TruthTable
 from nnembed.firmware.manifest import Build
 from nnembed.kits.controls import hold_buttons, read_controls
-from nnembed.kits.pads import Pads
+from nnembed.kits.pads import Pads, resting_row
 from nnembed.kits.result import Check, CheckName
 from nnembed.kits.verify import Trial
 from nnembed.learn.one_unit.fixed_point import LIMIT, FixedRule, FixedWeights
 from nnembed.programs.gates.checks import check_gates
-from nnembed.programs.gates.requests import resting_row
 from nnembed.programs.learner.plan import model_of, table_of
 from nnembed.programs.learner.requests import LearningKit, Lesson
 
@@ -99,7 +98,7 @@ def _over_serial(kit: LearningKit, series: Iterable[tuple[FixedWeights, list[Les
 def _at_the_buttons(kit: LearningKit, pads: Pads, build: Build) -> Iterator[_Outcome]:
     """A lesson on the row of all zeros, one with each input alone, one more, and then forget."""
     rule, count, weights = kit.rule, len(build.model.inputs), kit.rule.start
-    rest = resting_row(build).tolist()
+    rest = resting_row(build.manifest.inputs).tolist()
 
     def press(row: Sequence[int], targets: Sequence[int], teach: int, forget: int) -> list[FixedWeights]:
         hold_buttons(pads, build, row, [*targets, 0, 0])

@@ -41,6 +41,7 @@ class Student:
     def cut_power(self):
         self.chip.cut_power()
         self.wait(100)
+        self.chip.receive()
 
     def types(self, line):
         heard = typed(self.chip, f"{line}\n", 0.004)

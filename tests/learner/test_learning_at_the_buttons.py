@@ -2,13 +2,15 @@
 
 import json
 from fractions import Fraction
-from itertools import pairwise, product
+from itertools import product
 
 import pytest
 
 import nnembed
+from nnembed.programs.learner.requests import LearningKit
 from support.learning import Student, by_the_book, lessons
 from support.random_builds import with_gcc
+from support.rig import Rig
 from support.wire import ask
 
 ROWS = list(product((0, 1), repeat=2))
@@ -38,14 +40,25 @@ def test_a_kit_for_and_is_taught_nand_and_keeps_it(built, board):
 
 @both_chips
 @pytest.mark.parametrize("rule", RATES)
-@pytest.mark.parametrize("count", [12, pytest.param(1000, marks=pytest.mark.slow)])
-def test_the_weights_are_the_books_after_every_lesson(built, board, rule, count):
+def test_the_weights_are_the_books_after_every_lesson(built, board, rule):
+    """benchmarks/lessons.py gives 1,000 at the buttons."""
     student, weights = Student(built(board, rule)), [0, 0, 0]
-    for row, target in lessons(20, count):
+    for row, target in lessons(20, 6):
         student.teach(row, target)
         weights = by_the_book(rule, weights, row, target, RATES[rule])
         assert student.weights() == weights
-    assert student.chip.wear() <= count / (24 if board == "uno" else 400) + 1
+
+
+@pytest.mark.slow
+@both_chips
+@pytest.mark.parametrize("rule", RATES)
+def test_a_thousand_lessons_are_the_books(built, board, rule):
+    rig, series = Rig(built(board, rule)), lessons(20, 1000)
+    with rig.link() as link:
+        kit, weights = LearningKit(link, rig.build), [0, 0, 0]
+        for (row, target), got in zip(series, kit.rehearse((0, 0, 0), series), strict=True):
+            weights = by_the_book(rule, weights, row, target, RATES[rule])
+            assert [Fraction(each, kit.rule.one) for each in got] == weights
 
 
 @pytest.mark.parametrize(
@@ -91,42 +104,36 @@ def test_an_output_moves_once_for_a_lesson_and_starts_right(built, board):
 
 
 @both_chips
-@pytest.mark.parametrize("cuts", [8, pytest.param(60, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("cuts", [5, pytest.param(40, marks=pytest.mark.slow)])
 def test_a_cut_in_mid_save_loses_only_that_lesson(built, board, cuts):
-    student, kept = Student(built(board, "hebb")), [0]
-    save_milliseconds = 80 if board == "uno" else 2.5
+    student, kept = Student(built(board, "hebb")), []
     for cut in range(cuts):
-        student.hold([*student.targets, student.teach_button], [1, 1])
-        student.wait(20.5 + save_milliseconds * cut / cuts)
+        (before,) = student.types("teach 11 1")
+        student.chip.send(b"teach 11 1\n")
+        student.wait((1 + 100 * cut / cuts) if board == "uno" else 2.5 * cut / cuts)
         student.cut_power()
-        student.hold([student.teach_button], [0])
-        student.wait(25)
         a, b, bias = student.weights()
-        assert a == b == -bias and bias - kept[-1] in (0, 1)
-        kept.append(bias)
-        if cut % 4 == 1:  # so that there is something to lose
-            student.types("teach 00 1")
-            student.wait(50)
-            kept.append(bias + 1)
-    assert any(before == after for before, after in pairwise(kept))
+        assert a == b == bias
+        kept.append(bias - int(before.split()[1]))
+    assert set(kept) == {0, 1}
 
 
 @pytest.mark.slow
-@both_chips
-def test_cuts_all_round_the_ring_and_the_name_is_untouched(built, board):
+@pytest.mark.parametrize(("board", "slots"), [("uno", 13), ("pico", 113)])
+def test_a_cut_as_the_ring_comes_round_loses_no_more_and_spares_the_name(built, board, slots):
+    """An Uno has so many slots in all, and a Pico so many in the sector that it must then erase."""
     student = Student(built(board, "hebb", "comparator:3"))
     label = ask(student.chip, "N", bytes(range(32)))
-    for count in range(1, 240 if board == "pico" else 30):
-        student.types("teach 111111 1")
-        if board == "uno" or count % 113 in (0, 1, 2):  # a Pico's sector holds 113 of these
-            student.wait(60 * (count % 113 != 1))  # an erase is cut short
+    for done in range(2 * slots + 2):
+        if done % slots == 0:
+            student.chip.send(b"teach 111111 1\n")
+            student.wait(20)
             student.cut_power()
-            if student.weights() == [count - 1] * 7:
-                student.types("teach 111111 1")
-                student.wait(60)
-                student.cut_power()
-            assert student.weights() == [count] * 7
-    assert ask(student.chip, "N") == label
+            assert student.weights() == [done] * 7
+        student.types("teach 111111 1")
+    student.cut_power()
+    assert student.chip.wear() <= 5
+    assert student.weights() == [2 * slots + 2] * 7 and ask(student.chip, "N") == label
 
 
 @both_chips

@@ -27,11 +27,11 @@ static void send_weight(fixed_t weight)
     send_word((uint16_t)weight);
 }
 
-/* By value, since a lesson may come at the buttons while it is being sent. */
-static void send_unit(unit_t unit)
+/* Not by value: on an ATmega2560, clang looks for arguments on the stack one byte from where they are. */
+static void send_unit(const unit_t *unit)
 {
     for (uint8_t index = 0; index < WEIGHT_COUNT; index++) {
-        send_weight(unit.weight[index]);
+        send_weight(unit->weight[index]);
     }
 }
 
@@ -45,7 +45,7 @@ static bool rehearse(const uint8_t *arguments, length_t count)
     for (length_t at = UNIT_BYTES; at + LESSON_BYTES <= count; at += LESSON_BYTES) {
         learn(&unit, (uint16_t)((uint16_t)arguments[at] << 8 | arguments[at + 1]), arguments[at + 2] != 0);
         keep_up();
-        send_unit(unit);
+        send_unit(&unit);
     }
     return true;
 }
@@ -76,7 +76,8 @@ bool answer_more_for_program(char letter, const uint8_t *arguments, length_t cou
         return false;
     }
     save_weights();
-    send_unit(units[output]);
+    unit = units[output]; /* a copy, since a lesson may come at the buttons while it is being sent */
+    send_unit(&unit);
     return true;
 }
 

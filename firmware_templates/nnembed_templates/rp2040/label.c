@@ -82,7 +82,7 @@ bool port_store_label(const uint8_t bytes[PORT_LABEL_BYTES])
     const uintptr_t sector = holds_only_a_label(label_sector) ? label_sector : last_sector_that(is_blank);
     if (changed && sector) {
         page.label.seal = seal_of(&page.label);
-        rom_write_page(sector, &page, true);
+        rom_write_sector(sector, &page);
         label_sector = sector;
     }
     return true;

@@ -96,17 +96,15 @@ uint8_t port_unique_id_byte(uint8_t index)
     return flash_unique_id[index];
 }
 
-/* This alone blocks: a page takes about 1 ms, and an erase about 50. */
-static void rom_write_page(uintptr_t address, const void *page, bool erases_sector)
+/* This alone blocks: an erase takes about 50 ms. */
+void rom_write_sector(uintptr_t address, const void *page)
 {
     typedef void Erase(uint32_t offset, uint32_t bytes, uint32_t block_bytes, uint8_t block_command);
     typedef void Program(uint32_t offset, const void *data, uint32_t bytes);
 
     const uint32_t offset = address - FLASH_START;
     begin_flash_commands();
-    if (erases_sector) {
-        ((Erase *)rom_function(ROM_ERASE))(offset, FLASH_SECTOR_BYTES, FLASH_SECTOR_BYTES, FLASH_ERASE_SECTOR);
-    }
+    ((Erase *)rom_function(ROM_ERASE))(offset, FLASH_SECTOR_BYTES, FLASH_SECTOR_BYTES, FLASH_ERASE_SECTOR);
     ((Program *)rom_function(ROM_PROGRAM))(offset, page, FLASH_PAGE_BYTES);
     end_flash_commands();
 }

@@ -31,7 +31,7 @@ void timer_acknowledge(void);
 #define FLASH_PAGE_BYTES 256u
 void rom_read_ids(void);
 extern uint8_t flash_size_bits; /* as the flash chip states it: 21 for 2 MB */
-static void rom_write_page(uintptr_t address, const void *page, bool erases_sector); /* writing only clears bits */
+void rom_write_sector(uintptr_t address, const void *page); /* its other pages are left blank */
 void rom_enter_bootloader(void);
 
 /* label.c */

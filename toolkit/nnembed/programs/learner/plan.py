@@ -94,7 +94,7 @@ def plan_learner(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
         builds_on=(TEMPLATES / "gates",),
         identity=rule_fields(rule),
         request_chars=_REQUEST_CHARS,
-        stack_bytes=512,
+        stack_bytes=384,
         latency=partial(_latency, wiring=wiring),
     )
 

@@ -47,7 +47,7 @@ class Rp2040Emulator(Emulator):
         self._own_sio, self._own_ppb = bus.sio, bus.ppb
         self.pads = Gpio(self.processor)
         self.host = UsbHost()
-        self._cells = FlashCells(self.processor)
+        self._cells = FlashCells(self.processor, lambda: not self.is_drive)  # so that flashing is quick
         self._analog: dict[int, int] = {}
         self._changes: list[Change] = []
         self.reset()

@@ -1,33 +1,27 @@
 """The flash chip, as commands reach it through the RP2040's serial interface. Loads go round this."""
 
 from collections import Counter, deque
+from collections.abc import Callable
 from random import Random
-from typing import NamedTuple
 
 from nnembed.targets.rp2040.emulator.processor import Block, Processor
 
-_PROGRAM, _READ, _WRITE_ENABLE = 2, 3, 6
+_PROGRAM, _READ, _READ_STATUS, _WRITE_ENABLE = 2, 3, 5, 6
 _ERASE_BYTES = {0x20: 4096, 0x52: 32768, 0xD8: 65536}  # by command
 _HEAD_BYTES = 4  # a command and an address
 _PAGE_BYTES = 256
 _SECTOR_BYTES = 4096
 _PROGRAM_MICROSECONDS, _ERASE_MICROSECONDS = 400, 45_000  # typical of a W25Q16
-
-
-class _Write(NamedTuple):
-    first_cycle: int
-    last_cycle: int
-    cells: slice
-    before: bytes
+_SKIP_MICROSECONDS = 250
 
 
 class FlashCells:
-    """What outlasts a reset. A write shows at once, but a power cut undoes what a real chip had yet to do."""
+    """What outlasts a reset: the wear, and the write that is under way."""
 
-    def __init__(self, processor: Processor) -> None:
+    def __init__(self, processor: Processor, takes_time: Callable[[], bool]) -> None:
         self.erasures = Counter[int]()  # by sector
-        self._processor, self._memory = processor, processor.bus.flash
-        self._writes: list[_Write] = []
+        self._processor, self._memory, self._takes_time = processor, processor.bus.flash, takes_time
+        self._busy_until, self._cells, self._before = 0, slice(0), b""
 
     def program(self, start: int, data: bytes) -> None:
         """It only clears bits, and wraps within its page."""
@@ -41,25 +35,29 @@ class FlashCells:
         self._memory[start : start + size] = b"\xff" * size
         self.erasures.update(range(start, start + size, _SECTOR_BYTES))
 
+    def poll_is_busy(self) -> bool:
+        """Whoever asks is waiting, so a little of the wait is skipped each time."""
+        processor = self._processor
+        processor.skip_to(
+            min(self._busy_until, processor.core.cycles + processor.cycles_in(_SKIP_MICROSECONDS))
+        )
+        return processor.core.cycles < self._busy_until
+
     def cut_power(self) -> None:
-        now = self._processor.core.cycles
-        for first_cycle, last_cycle, cells, before in reversed(self._writes):
-            if now < last_cycle:
-                done = Random(now).getrandbits(8 * len(before)) if now >= first_cycle else 0
-                mixed = int.from_bytes(self._memory[cells]) & done | int.from_bytes(before) & ~done
-                self._memory[cells] = mixed.to_bytes(len(before))
-        self._writes.clear()
+        """Only some of the bits that were to change have done so."""
+        if (now := self._processor.core.cycles) < self._busy_until:
+            done = Random(now).getrandbits(8 * len(self._before))
+            mixed = int.from_bytes(self._memory[self._cells]) & done | int.from_bytes(self._before) & ~done
+            self._memory[self._cells], self._busy_until = mixed.to_bytes(len(self._before)), 0
 
     def _begin(self, cells: slice, microseconds: int) -> None:
-        now = self._processor.core.cycles
-        self._writes = [write for write in self._writes if write.last_cycle > now]
-        first = self._writes[-1].last_cycle if self._writes else now
-        last = first + self._processor.cycles_in(microseconds)
-        self._writes.append(_Write(first, last, cells, bytes(self._memory[cells])))
+        if self._takes_time():
+            self._cells, self._before = cells, bytes(self._memory[cells])
+            self._busy_until = self._processor.core.cycles + self._processor.cycles_in(microseconds)
 
 
 class Flash(Block):
-    """A Winbond W25Q that is never busy."""
+    """A Winbond W25Q."""
 
     _RECEIVED_COUNT, _STATUS, _DATA = 0x24, 0x28, 0x60
     _HAS_ROOM, _HAS_RECEIVED = 6, 8
@@ -94,6 +92,8 @@ class Flash(Block):
         command.append(value & 0xFF)
         if command[0] == _READ and place >= _HEAD_BYTES:
             self._received.append(self._memory[(self._address() + place - _HEAD_BYTES) % self._size])
+        elif command[0] == _READ_STATUS and place:
+            self._received.append(int(self._cells.poll_is_busy()))
         else:
             answer = self._answers.get(command[0], b"")
             self._received.append(answer[place] if place < len(answer) else 0)

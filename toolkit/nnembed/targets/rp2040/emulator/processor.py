@@ -132,6 +132,11 @@ class Processor:
             core.cycles += turns * self._idle_period
             self._batch.stopped = True
 
+    def skip_to(self, cycle: int) -> None:
+        """For a program that only waits until then. It stops short of anything else that is due."""
+        if (reached := min(cycle, self._stop_at)) > self.core.cycles:
+            self.core.cycles, self._batch.stopped = reached, True
+
     def note_clock_read(self) -> None:
         """In a hurry, a program that keeps reading the clock loses a little time, as to a long interrupt."""
         self._clock_reads += 1

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from nnembed.core.spec import Spec
 
-CheckName = Literal["logic", "pins", "wiring"]
+CheckName = Literal["logic", "pins", "wiring", "lessons", "buttons"]
 MAX_WRONG_ROWS = 1024  # that a result keeps. All are counted
 
 

@@ -65,6 +65,11 @@ class VirtualBoard:
         with self._turn():
             self.emulator.reset()
 
+    def cut_power(self) -> None:
+        """Turns the board off and on again, whatever it is doing."""
+        with self._turn():
+            self.emulator.cut_power()
+
     @contextmanager
     def hurrying(self) -> Iterator[None]:
         """See `Emulator.hurry`."""

@@ -104,6 +104,11 @@ class VirtualKit(VirtualBoard):
         """The chip's time since the last serial traffic."""
         return (self.emulator.cycles - self._last_traffic) / self.board.clock_hz
 
+    def cut_power(self) -> None:
+        with self._turn():
+            super().cut_power()
+            self._note_host()  # so that it starts up in real time
+
     def plug(self) -> None:
         """Puts back a kit that the fault `unplug` has pulled out. Its URL is the same."""
         self._turn()

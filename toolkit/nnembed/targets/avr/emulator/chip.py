@@ -24,6 +24,7 @@ class _Report(msgspec.Struct):
     result: str
     cycles: int
     waiting: bool  # in the bootloader, or for the watchdog
+    saving: bool  # to the EEPROM
     restarts: int
     stopped: bool
     has_read: bool = msgspec.field(name="hasRead")
@@ -70,7 +71,8 @@ class AvrEmulator(Emulator):
     @property
     def busy_cycles(self) -> int:
         seconds = _BOOTLOADER_SECONDS if self._report.waiting else _APPLICATION_SECONDS
-        return self.cycles + 1 if self._report.unsent else round(seconds * self.board.clock_hz)
+        is_at_work = self._report.unsent or self._report.saving
+        return self.cycles + 1 if is_at_work else round(seconds * self.board.clock_hz)
 
     @property
     def conduct(self) -> Conduct:
@@ -85,6 +87,12 @@ class AvrEmulator(Emulator):
 
     def reset(self) -> None:
         self._call("chip.reset()")
+
+    def cut_power(self) -> None:
+        self._call("chip.cutPower()")
+
+    def wear(self) -> int:
+        return int(self._call("String(chip.eeprom.wear)"))
 
     def set_line(self, baud: int, dtr: bool) -> None:
         self._pending.append(f"chip.uart.hostBaud = {baud}")

@@ -1,23 +1,70 @@
 """The flash chip, as commands reach it through the RP2040's serial interface. Loads go round this."""
 
-from collections import deque
+from collections import Counter, deque
+from collections.abc import Callable
+from random import Random
 
 from nnembed.targets.rp2040.emulator.processor import Block, Processor
 
-_PROGRAM, _READ, _WRITE_ENABLE = 2, 3, 6
+_PROGRAM, _READ, _READ_STATUS, _WRITE_ENABLE = 2, 3, 5, 6
 _ERASE_BYTES = {0x20: 4096, 0x52: 32768, 0xD8: 65536}  # by command
 _HEAD_BYTES = 4  # a command and an address
 _PAGE_BYTES = 256
+_SECTOR_BYTES = 4096
+_PROGRAM_MICROSECONDS, _ERASE_MICROSECONDS = 400, 45_000  # typical of a W25Q16
+_SKIP_MICROSECONDS = 250
+
+
+class FlashCells:
+    """What outlasts a reset: the wear, and the write that is under way."""
+
+    def __init__(self, processor: Processor, takes_time: Callable[[], bool]) -> None:
+        self.erasures = Counter[int]()  # by sector
+        self._processor, self._memory, self._takes_time = processor, processor.bus.flash, takes_time
+        self._busy_until, self._cells, self._before = 0, slice(0), b""
+
+    def program(self, start: int, data: bytes) -> None:
+        """It only clears bits, and wraps within its page."""
+        page = start & -_PAGE_BYTES
+        self._begin(slice(page, page + _PAGE_BYTES), _PROGRAM_MICROSECONDS)
+        for at, byte in enumerate(data, start):
+            self._memory[page | at % _PAGE_BYTES] &= byte
+
+    def erase(self, start: int, size: int) -> None:
+        self._begin(slice(start, start + size), _ERASE_MICROSECONDS)
+        self._memory[start : start + size] = b"\xff" * size
+        self.erasures.update(range(start, start + size, _SECTOR_BYTES))
+
+    def poll_is_busy(self) -> bool:
+        """Whoever asks is waiting, so a little of the wait is skipped each time."""
+        processor = self._processor
+        processor.skip_to(
+            min(self._busy_until, processor.core.cycles + processor.cycles_in(_SKIP_MICROSECONDS))
+        )
+        return processor.core.cycles < self._busy_until
+
+    def cut_power(self) -> None:
+        """Only some of the bits that were to change have done so."""
+        if (now := self._processor.core.cycles) < self._busy_until:
+            done = Random(now).getrandbits(8 * len(self._before))
+            mixed = int.from_bytes(self._memory[self._cells]) & done | int.from_bytes(self._before) & ~done
+            self._memory[self._cells], self._busy_until = mixed.to_bytes(len(self._before)), 0
+
+    def _begin(self, cells: slice, microseconds: int) -> None:
+        if self._takes_time():
+            self._cells, self._before = cells, bytes(self._memory[cells])
+            self._busy_until = self._processor.core.cycles + self._processor.cycles_in(microseconds)
 
 
 class Flash(Block):
-    """A Winbond W25Q that is never busy."""
+    """A Winbond W25Q."""
 
     _RECEIVED_COUNT, _STATUS, _DATA = 0x24, 0x28, 0x60
     _HAS_ROOM, _HAS_RECEIVED = 6, 8
 
-    def __init__(self, processor: Processor, size: int, unique_id: bytes) -> None:
+    def __init__(self, processor: Processor, size: int, unique_id: bytes, cells: FlashCells) -> None:
         super().__init__(processor)
+        self._cells = cells
         self._memory, size_bits = processor.bus.flash, (size - 1).bit_length()
         self._size = 1 << size_bits
         self._answers = {
@@ -45,6 +92,8 @@ class Flash(Block):
         command.append(value & 0xFF)
         if command[0] == _READ and place >= _HEAD_BYTES:
             self._received.append(self._memory[(self._address() + place - _HEAD_BYTES) % self._size])
+        elif command[0] == _READ_STATUS and place:
+            self._received.append(int(self._cells.poll_is_busy()))
         else:
             answer = self._answers.get(command[0], b"")
             self._received.append(answer[place] if place < len(answer) else 0)
@@ -52,11 +101,10 @@ class Flash(Block):
     def end_command(self) -> None:
         command, start = self._command, self._address()
         if self._may_write and len(command) >= _HEAD_BYTES:
-            if command[0] == _PROGRAM:  # it only clears bits, and wraps within its page
-                for at, byte in enumerate(command[_HEAD_BYTES:], start):
-                    self._memory[start & -_PAGE_BYTES | at % _PAGE_BYTES] &= byte
+            if command[0] == _PROGRAM:
+                self._cells.program(start, bytes(command[_HEAD_BYTES:]))
             elif size := _ERASE_BYTES.get(command[0]):
-                self._memory[start & -size : (start & -size) + size] = b"\xff" * size
+                self._cells.erase(start & -size, size)
         if command:
             self._may_write = command[0] == _WRITE_ENABLE
         command.clear()

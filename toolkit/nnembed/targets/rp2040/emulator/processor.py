@@ -137,6 +137,11 @@ class Processor:
             core.cycles += turns * self._idle_period
             self._batch.stopped = True
 
+    def skip_to(self, cycle: int) -> None:
+        """For a program that only waits until then. It stops short of anything else that is due."""
+        if (reached := min(cycle, self._stop_at)) > self.core.cycles:
+            self.core.cycles, self._batch.stopped = reached, True
+
     def note_clock_read(self) -> None:
         self._clock_reads += 1
         if self.hurries and self._clock_reads % _READS_BEFORE_A_JUMP == 0:

@@ -1,9 +1,8 @@
 // An ATmega on its board. avr8js gives the processor, timers, ADC, EEPROM, SPI and I²C; the rest is in
 // this folder. What outlives a reset is kept here, and each reset attaches it to a new processor.
-import {
-  AVRADC, AVREEPROM, AVRSPI, AVRTWI, AVRTimer, CPU, EEPROMMemoryBackend, avrInstruction, avrInterrupt,
-} from "avr8js";
+import { AVRADC, AVREEPROM, AVRSPI, AVRTWI, AVRTimer, CPU, avrInstruction, avrInterrupt } from "avr8js";
 import { countdownAt, counterOf, setCounter } from "./countdown.js";
+import { Eeprom } from "./eeprom.js";
 import { Flash } from "./flash.js";
 import { MODELS } from "./models.js";
 import { PinInterrupts } from "./pin_interrupts.js";
@@ -28,7 +27,7 @@ export class Chip {
     this.restarts = 0; // by the program itself, or by its watchdog
     this.seed = 1;
     this.flash = new Flash(flash, clockHz);
-    this.eeprom = new EEPROMMemoryBackend(this.model.eepromBytes);
+    this.eeprom = new Eeprom(this.model.eepromBytes);
     this.uart = new Uart(this.model.uartVector, this.model.otherUarts, clockHz);
     this.ports = new Ports(ports, () => this.random(), this.model.receivePort, () => this.uart.lineLevel());
     this.pinInterrupts = new PinInterrupts(this.model, (address) => this.ports.levelsAt(address));
@@ -37,6 +36,15 @@ export class Chip {
     this.volts = new Array(16).fill(0);
     this.before = new Int32Array((ramStart + ramBytes) / 4);
     this.cpu = new CPU(this.flash.words, ramStart + ramBytes - 0x100);
+    this.powerOn();
+  }
+
+  cutPower() {
+    this.eeprom.cutPower(this.random());
+    this.powerOn();
+  }
+
+  powerOn() {
     this.cpu.data.set(this.cpu.data.map(() => this.random())); // silicon clears neither RAM nor registers
     this.restart(POWER_ON_RESET);
   }
@@ -61,6 +69,7 @@ export class Chip {
     cpu.stirred = true; // set by whatever changes state that lies outside cpu.data
     this.memory = new Int32Array(cpu.data.buffer);
     this.isAsleep = false;
+    this.eeprom.attach(cpu);
     for (const part of [this.flash, this.pinInterrupts, this.ports, this.uart, this.watchdog]) part.attach(cpu);
     for (const timer of this.model.timers) new AVRTimer(cpu, timer);
     const readTimer0 = cpu.readHooks[TCNT0];
@@ -215,6 +224,7 @@ export class Chip {
       result,
       cycles: this.cpu.cycles,
       waiting: this.flash.inBootloader || this.watchdog.running,
+      saving: this.eeprom.writing,
       restarts: this.restarts,
       stopped: this.cpu.progMem[this.cpu.pc] === JUMP_TO_ITSELF,
       hasRead: this.ports.wasRead,

@@ -6,13 +6,14 @@ and takes in only those others that its answer gets wrong.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import Any
 
 import highspy
 import numpy as np
 from numpy.typing import NDArray
 
-from nnembed.core.problem import Bits, Floats, Integers, TruthTable, all_rows
+from nnembed.core.problem import Floats, Integers, TruthTable, all_rows
 from nnembed.learn.synth.budget import Budget
 
 # Signals × rows, each 0 or 1. Whole numbers below 2²⁴ are exact as float32, which numpy adds up fastest.
@@ -21,11 +22,20 @@ Values = NDArray[np.float32]
 Wanted = NDArray[np.int8]
 
 LARGEST_WEIGHT = 2**18  # with that, every sum is exact
-_SCALES = np.concatenate([np.arange(1, 4, 0.25), 4 * 1.15 ** np.arange(20)])
+_SCALES = np.arange(1, 4, 0.25)[:, None], 4 * 1.15 ** np.arange(20)[:, None]  # the second are seldom needed
+_THREADED = 9000  # elements
 _PATIENCE = 6  # more finds hardly any more
 _BRANCHES = 300  # of one integer program
 _INFINITY = highspy.kHighsInf
 _SLACK = highspy.HighsBasisStatus.kBasic
+_OPTIMAL, _INFEASIBLE = highspy.HighsModelStatus.kOptimal, highspy.HighsModelStatus.kInfeasible
+_FEASIBLE = int(highspy.SolutionStatus.kSolutionStatusFeasible)
+_LOWS, _HIGHS = (
+    np.array([0, 0, -_INFINITY]),
+    np.array([0, _INFINITY, -1]),
+)  # of a row's sum, by what is wanted
+_NOTHING, _NO_VALUES = np.empty(0, np.int32), np.empty(0)
+_spare_solvers: list[highspy.Highs] = []  # making one takes as long as solving a small program
 
 
 @dataclass(frozen=True)
@@ -43,11 +53,18 @@ class Gate:
     def largest_weight(self) -> int:
         return max(map(abs, self.weights.values()), default=0)
 
+    @cached_property
+    def _arrays(self) -> tuple[Integers, Values]:
+        count = len(self.weights)
+        return np.fromiter(self.weights, np.int64, count), np.fromiter(
+            self.weights.values(), np.float32, count
+        )
+
     def sums(self, values: Values) -> Values:
-        weights = np.array(list(self.weights.values()), np.float32)
-        # Unlike a matrix product, einsum starts no threads, which cost more than they save here.
-        sums: Values = np.einsum("s,sr->r", weights, values[list(self.weights)])
-        return sums + self.bias
+        sources, weights = self._arrays
+        sums = weighted(weights, values.take(sources, 0))
+        sums += self.bias
+        return sums
 
     def margins(self, values: Values, wanted: Wanted) -> Values:
         """Above zero on the rows that the gate gets right, and below on those it gets wrong."""
@@ -60,6 +77,14 @@ class Gate:
 
     def renumbered(self, numbers: Mapping[int, int]) -> "Gate":
         return Gate({numbers[source]: weight for source, weight in self.weights.items()}, self.bias)
+
+
+def weighted(weights: NDArray[Any], matrix: NDArray[Any]) -> NDArray[Any]:
+    """A large matrix product would start threads, which cost more than they save here. einsum starts none."""
+    product: NDArray[Any] = (
+        weights.dot(matrix) if matrix.size < _THREADED else np.einsum("s,sr->r", weights, matrix)
+    )
+    return product
 
 
 def input_values(table: TruthTable) -> Values:
@@ -87,9 +112,21 @@ def quiet_solver() -> highspy.Highs:
     return solver
 
 
+def _fresh_solver() -> highspy.Highs:
+    try:
+        return _spare_solvers.pop()
+    except IndexError:
+        return quiet_solver()
+
+
+def _limit(largest: int) -> float:
+    """With no real limit the program has none, so that "impossible" holds for any weights at all."""
+    return _INFINITY if largest == LARGEST_WEIGHT else float(largest)
+
+
 def add_constraints(solver: highspy.Highs, matrix: Floats, low: Floats, high: Floats) -> None:
-    rows, columns = np.nonzero(matrix)
-    starts = np.searchsorted(rows, np.arange(len(matrix)))
+    rows, columns = matrix.nonzero()
+    starts = rows.searchsorted(np.arange(len(matrix)))
     solver.addRows(len(matrix), low, high, len(rows), starts, columns, matrix[rows, columns])
 
 
@@ -113,28 +150,34 @@ class Fit:
         self.impossible = False  # set once the rows are shown to contradict each other
         self._values, self._sources, self._wanted = values, np.array(sources, np.int64), wanted
         self._budget, self._max_weight = budget, max_weight
-        self._matrix = np.empty((0, len(sources)))
-        self._solver = quiet_solver()
+        self._block = np.empty((len(sources), 0))  # the sources' values on those rows
+        self._is_integer = False
+        self._solver = _fresh_solver()
         count = 2 * len(sources)
-        costs = np.ones(len(sources)) if costs is None else costs
-        self._solver.addVars(count + 1, np.full(count + 1, -_INFINITY), np.full(count + 1, _INFINITY))
-        self._bound(range(len(sources)), max_weight)
-        self._solver.changeColsCost(count, np.arange(count), np.tile(costs, 2))
-        cared = np.flatnonzero(wanted)
+        prices, lows, highs = np.zeros(count + 1), np.zeros(count + 1), np.full(count + 1, _limit(max_weight))
+        prices[: len(sources)] = prices[len(sources) : count] = 1 if costs is None else costs
+        lows[count], highs[count] = -_INFINITY, _INFINITY
+        self._solver.addCols(count + 1, prices, lows, highs, 0, _NOTHING, _NOTHING, _NO_VALUES)
+        cared = wanted.nonzero()[0]
         if first_rows is None or len(cared) <= 32:
-            first_rows = spread(cared, 32)
-        self._add(first_rows[wanted[first_rows] != 0])
+            self._add(spread(cared, 32))
+        else:
+            self._add(first_rows[wanted[first_rows] != 0])
+
+    def __del__(self) -> None:
+        self._solver.clearModel()
+        _spare_solvers.append(self._solver)
 
     def solve(self) -> Gate | None:
         """Weights that are small, but perhaps not the smallest: the program's answer, scaled and rounded."""
         while (weights := self._run()) is not None and (gate := self._rounded(weights)):
             margins = gate.margins(self._values, self._wanted)
             self._budget.spend_on_arrays(len(margins) * (len(gate.weights) + 4))
-            wrong = np.flatnonzero(margins < 0)
+            wrong = (margins < 0).nonzero()[0]
             if not len(wrong):
                 return gate
             wrong = spread(wrong, 512)
-            worst = np.argsort(margins[wrong] + _shuffle_key(wrong), kind="stable")
+            worst = (margins[wrong] + _shuffle_key(wrong)).argsort(kind="stable")
             self._add(wrong[worst[: 8 + len(self._sources) // 2]])
         return None
 
@@ -145,15 +188,17 @@ class Fit:
             return rounded
         count = 2 * len(self._sources) + 1
         self._solver.changeColsIntegrality(count, np.arange(count), np.ones(count, np.uint8))
+        self._is_integer = True
         exact = self.solve()
         return min(filter(None, [exact, rounded]), key=lambda gate: gate.total_weight, default=None)
 
     def thin_out(self, gate: Gate) -> Gate:
         """Drops each source that the gate can do without, the lightest first, and lets no other in."""
-        unused = [at for at, source in enumerate(self._sources.tolist()) if source not in gate.weights]
+        sources = self._sources.tolist()
+        unused = [at for at, source in enumerate(sources) if source not in gate.weights]
         self._bound(unused, 0)
         for source in sorted(gate.weights, key=lambda source: abs(gate.weights[source])):
-            position = np.flatnonzero(self._sources == source).tolist()
+            position = [sources.index(source)]
             self._bound(position, 0)
             if source in gate.weights:
                 if thinner := self.solve():
@@ -168,79 +213,103 @@ class Fit:
         The wish nearest to being met comes first. It gives up once a few have proved too much.
         """
         self._wanted = self._wanted.copy()
-        rows, patience = np.flatnonzero(wishes), _PATIENCE
+        rows, patience, measured = wishes.nonzero()[0], _PATIENCE, None
         while patience:
-            margins = gate.margins(self._values, wishes)[rows]
             self._budget.spend_on_arrays(len(wishes) * (len(gate.weights) + 4))
-            met = rows[margins > 0]
-            self._wanted[met] = wishes[met]
-            rows, margins = rows[margins < 0], margins[margins < 0]
+            if gate is not measured:
+                margins, measured = gate.margins(self._values, wishes)[rows], gate
+                is_unmet = margins < 0
+                met = rows[~is_unmet]
+                self._wanted[met] = wishes[met]
+                rows, margins = rows[is_unmet], margins[is_unmet]
             if not len(rows):
                 break
-            nearest = np.argmax(margins + _shuffle_key(rows + int(self._budget.spent)))
-            row, rows, constraint = rows[nearest], np.delete(rows, nearest), len(self.rows)
+            nearest = (margins + _shuffle_key(rows + int(self._budget.spent))).argmax()
+            row, constraint = rows[nearest], len(self.rows)
+            rows, margins = _without(rows, nearest), _without(margins, nearest)
             self._wanted[row] = wishes[row]
             self._add(row[None])
             if better := self.solve():
                 gate = better
             else:
                 self._wanted[row], patience = 0, patience - 1
-                self._solver.deleteRows(1, np.array([constraint]))
-                self.rows = np.delete(self.rows, constraint)
-                self._matrix = np.delete(self._matrix, constraint, 0)
+                self._solver.deleteRows(1, np.array([constraint], np.int32))
+                self.rows, self._block = _without(self.rows, constraint), _without(self._block, constraint)
         return gate
 
     def telling_rows(self) -> Integers:
         """The rows that hold the last answer in place. A similar program does well to start from them."""
         statuses = self._solver.getBasis().row_status
-        return self.rows[np.flatnonzero([status != _SLACK for status in statuses])]
+        return self.rows[[at for at, status in enumerate(statuses) if status != _SLACK]]
 
     def _bound(self, positions: Sequence[int], largest: int) -> None:
         columns = np.array([*positions, *(at + len(self._sources) for at in positions)], np.int32)
-        # With no real limit the program has none, so that "impossible" holds for any weights at all.
-        high = np.full(len(columns), _INFINITY if largest == LARGEST_WEIGHT else largest, float)
+        high = np.full(len(columns), _limit(largest))
         self._solver.changeColsBounds(len(columns), columns, np.zeros(len(columns)), high)
 
     def _add(self, rows: Integers) -> None:
-        block = self._values[self._sources[:, None], rows].T
-        fires = self._wanted[rows] > 0
-        matrix = np.hstack([block, -block, np.ones((len(rows), 1))])
-        add_constraints(self._solver, matrix, np.where(fires, 0, -_INFINITY), np.where(fires, _INFINITY, -1))
-        self.rows, self._matrix = np.append(self.rows, rows), np.vstack([self._matrix, block])
+        block, wanted = self._values.take(rows, 1).take(self._sources, 0), self._wanted[rows]
+        matrix = np.concatenate([block, -block, _ones(len(rows))], dtype=float).T
+        add_constraints(self._solver, matrix, _LOWS[wanted], _HIGHS[wanted])
+        self.rows, self._block = np.concatenate([self.rows, rows]), np.concatenate([self._block, block], 1)
 
     def _run(self) -> Floats | None:
-        self._solver.run()
-        info = self._solver.getInfo()
-        self._budget.spend_on_program(self._matrix.size, info.simplex_iteration_count, info.mip_node_count)
-        self.impossible = self._solver.getModelStatus() == highspy.HighsModelStatus.kInfeasible
-        if info.primal_solution_status != highspy.SolutionStatus.kSolutionStatusFeasible:
+        solver, count = self._solver, len(self._sources)
+        solver.run()
+        status, pivots = solver.getModelStatus(), self._count("simplex_iteration_count")
+        branches = solver.getInfo().mip_node_count if self._is_integer else -1
+        self._budget.spend_on_program(self._block.size, pivots, branches)
+        self.impossible = status == _INFEASIBLE
+        if self.impossible or not (status == _OPTIMAL or self._count("primal_solution_status") == _FEASIBLE):
             return None
-        positive, negative = np.reshape(self._solver.getSolution().col_value[:-1], (2, -1))
-        return np.asarray(positive - negative)
+        parts = np.array(solver.getSolution().col_value)
+        return parts[:count] - parts[count:-1]
+
+    def _count(self, name: str) -> int:
+        return int(self._solver.getInfoValue(name)[1])
 
     def _rounded(self, weights: Floats) -> Gate | None:
         """At the least scale at which rounding spoils no row in the program."""
-        used = np.flatnonzero(abs(weights) > 1e-6)
-        tries = np.rint(_SCALES[:, None] * weights[used].round(6)).clip(-self._max_weight, self._max_weight)
-        sums = np.einsum("rs,ts->rt", self._matrix[:, used], tries)
-        fires: Bits = self._wanted[self.rows] > 0
-        least_true, most_false = sums[fires].min(0, initial=np.inf), sums[~fires].max(0, initial=-np.inf)
-        best = np.argmax(least_true > most_false)
-        if least_true[best] <= most_false[best]:
-            return None
-        threshold = np.clip(0, most_false[best] + 1, least_true[best])
-        pairs = zip(self._sources[used].tolist(), tries[best].tolist(), strict=True)
-        return Gate({source: int(weight) for source, weight in pairs if weight}, -int(threshold))
+        used = (abs(weights) > 1e-6).nonzero()[0]
+        weights, block = weights[used].round(6), self._block.take(used, 0)
+        fires = self._wanted[self.rows] > 0
+        true_rows, false_rows = block.compress(fires, 1), block.compress(~fires, 1)
+        for scales in _SCALES:
+            tries = np.rint(scales * weights)
+            np.minimum(np.maximum(tries, -self._max_weight, out=tries), self._max_weight, out=tries)
+            least_true = np.minimum.reduce(tries.dot(true_rows), 1, initial=np.inf)
+            most_false = np.maximum.reduce(tries.dot(false_rows), 1, initial=-np.inf)
+            best = (least_true > most_false).argmax()
+            if least_true[best] > most_false[best]:
+                threshold = min(max(0, most_false[best] + 1), least_true[best])
+                pairs = zip(self._sources[used].tolist(), tries[best].astype(int).tolist(), strict=True)
+                return Gate({source: weight for source, weight in pairs if weight}, -int(threshold))
+        return None
+
+
+@lru_cache(maxsize=64)
+def _ones(count: int) -> Floats:
+    return np.ones((1, count))
+
+
+def _without(array: NDArray[Any], at: int | np.integer[Any]) -> NDArray[Any]:
+    """As np.delete on the last axis, in a fifth of its time."""
+    return np.concatenate([array[..., :at], array[..., at + 1 :]], -1)
 
 
 def _shuffle_key(rows: Integers) -> Floats:
     """Scatters rows over [0, 1), because neighbours in a table tell a program much the same."""
-    return np.asarray(rows * 0.6180339887498949 % 1, np.float64)
+    return rows * 0.6180339887498949 % 1
 
 
 def spread(rows: Integers, count: int) -> Integers:
     """At most `count` of the rows, from all over the table."""
     if len(rows) <= count:
         return rows
-    stretches = np.arange(count)
-    return rows[((stretches + _shuffle_key(stretches)) * len(rows) / count).astype(np.int64)]
+    return rows[(_stretches(count) * len(rows) / count).astype(np.int64)]
+
+
+@lru_cache(maxsize=8)
+def _stretches(count: int) -> Floats:
+    numbers = np.arange(count)
+    return numbers + _shuffle_key(numbers)

@@ -110,13 +110,13 @@ class Circuit:
         """The value that serves the outputs better on each row. A row on which neither does is free."""
         reached = self.dependents(unit)
         outputs = [output for output, source in self.outputs.items() if source in reached]
-        sources, wanted = [self.outputs[output] for output in outputs], self.wanted[outputs]
-        before, now = self.values[reached], self.values[sources]
-        self.values[unit] = 1 - before[0]
+        sources, values = [self.outputs[output] for output in outputs], self.values
+        before, now = values.take(reached, 0), values.take(sources, 0)
+        values[unit] = 1 - before[0]
         self._propagate(unit)
-        gain = np.einsum("or,or->r", self.values[sources] - now, wanted)
-        self.values[reached] = before
-        self._budget.spend_on_arrays(self.values.shape[1] * (3 * len(reached) + 6 * len(outputs) + 8))
+        gain = np.add.reduce((values.take(sources, 0) - now) * self.wanted.take(outputs, 0))
+        values[reached] = before
+        self._budget.spend_on_arrays(values.shape[1] * (3 * len(reached) + 6 * len(outputs) + 8))
         self._spend_on_graph()
         return np.asarray(np.sign(gain) * (1 - 2 * before[0]), np.int8)
 
@@ -134,9 +134,9 @@ class Circuit:
     def _evaluate(self, unit: int) -> bool:
         """Returns whether the unit's value changed on any row."""
         gate = self.gates[unit]
-        fires = gate.sums(self.values) >= 0
-        changed = bool((fires != self.values[unit]).any())
-        self.values[unit] = fires
+        fires = (gate.sums(self.values) >= 0).astype(np.float32)
+        if changed := fires.tobytes() != self.values[unit].tobytes():
+            self.values[unit] = fires
         self._budget.spend_on_arrays(len(fires) * (len(gate.weights) + 4))
         return changed
 

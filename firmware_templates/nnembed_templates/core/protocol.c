@@ -27,6 +27,7 @@ ONE_COPY static void add_to_checksum(char character)
     const uint8_t high = (uint8_t)checksum ^ (uint8_t)(mixed << 4) ^ (mixed >> 3);
     const uint8_t low = (uint8_t)(mixed << 5) ^ mixed;
     checksum = (uint16_t)((uint16_t)high << 8 | low);
+    keep_up_often(); /* here, since every character that comes or goes passes through */
 }
 
 void send_char(char character)
@@ -153,6 +154,7 @@ static void send_reply(void)
     const length_t count = (length_t)(line_length - HEAD_CHARS - TAIL_CHARS) / 2;
     for (length_t index = 0; index < count; index++) {
         arguments[index] = byte_at(&line[HEAD_CHARS + 2 * index]);
+        keep_up_often();
     }
 
     const uint16_t of_request = checksum;

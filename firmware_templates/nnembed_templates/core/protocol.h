@@ -27,6 +27,12 @@ bool answer_person(const char *text, length_t length);
 /* Brings the outputs up to date, once. Whatever waits or takes long calls this as it goes. */
 void keep_up(void);
 
+#ifdef KEEPS_UP_OFTEN
+#define keep_up_often() keep_up()
+#else
+#define keep_up_often() ((void)0)
+#endif
+
 /* Lights or releases the board's LED. False if there is none to spare. */
 bool set_led(bool lit);
 

@@ -105,6 +105,7 @@ bool answer_person(const char *text, length_t length)
         } else if (*text != ' ') {
             return false;
         }
+        keep_up_often();
     }
     if (digits != INPUT_COUNT) {
         return false;

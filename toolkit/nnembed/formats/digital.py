@@ -18,12 +18,7 @@ _MOST_TAGS = 10_000
 def read_digital(text: str) -> TruthTable:
     if text.count("<") > _MOST_TAGS:
         raise InputError(f"holds far more than the limit of {MAX_INPUTS} inputs and {MAX_OUTPUTS} outputs.")
-    try:
-        root = fromstring(text.rstrip(), forbid_dtd=True)
-    except ParseError as error:
-        raise InputError(f"is not well-formed XML ({error}). Save it again from Digital.") from None
-    except DefusedXmlException:
-        raise InputError("has a DOCTYPE, which Digital never writes. Remove it.") from None
+    root = digital_xml(text)
     if root.tag != "truthTable":
         raise InputError(
             "is XML, but not a truth table from Digital. Save it from the table's window, as .tru."
@@ -37,6 +32,16 @@ def read_digital(text: str) -> TruthTable:
     columns = [_values(result, name, len(inputs)) for result, name in zip(results, outputs, strict=True)]
     digits = np.array([np.frombuffer(column, np.uint8) for column in columns]).T
     return TruthTable(inputs, outputs, digits == ord("1"), digits != ord("X"))
+
+
+def digital_xml(text: str) -> Element:
+    try:
+        root: Element = fromstring(text.rstrip(), forbid_dtd=True)
+    except ParseError as error:
+        raise InputError(f"is not well-formed XML ({error}). Save it again from Digital.") from None
+    except DefusedXmlException:
+        raise InputError("has a DOCTYPE, which Digital never writes. Remove it.") from None
+    return root
 
 
 def _name(text: str | None) -> str:

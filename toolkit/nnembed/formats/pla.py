@@ -17,10 +17,12 @@ _IGNORED = (".phase", ".model", ".name")  # .phase tells espresso what to minimi
 _INVALID = 255
 _LAYOUT = str.maketrans("", "", " \t|")
 
+Keywords = dict[str, tuple[int, list[str]]]  # each with its line and its words
+
 
 @dataclass
 class _Parts:
-    keywords: dict[str, tuple[int, list[str]]] = field(default_factory=dict)  # each with its line and words
+    keywords: Keywords = field(default_factory=dict)
     pieces: list[str] = field(default_factory=list)  # of cubes, which may break anywhere
     lines: list[int] = field(default_factory=list)  # of each piece
 
@@ -31,7 +33,7 @@ def is_pla(text: str) -> bool:
 
 def read_pla(text: str) -> TruthTable:
     parts = _split(text)
-    inputs, outputs = _names(parts, ".i", ".ilb", "x"), _names(parts, ".o", ".ob", "y")
+    inputs, outputs = names_of(parts.keywords, ".i", ".ilb", "x"), names_of(parts.keywords, ".o", ".ob", "y")
     check_signals(inputs, outputs)
     line, words = parts.keywords.get(".type", (0, ["fd"]))
     if (kind := " ".join(words).lower()) not in _TYPES:
@@ -61,17 +63,17 @@ def _split(text: str) -> _Parts:
                 raise InputError(f"{keyword} is given twice. Keep one.", line=number)
             parts.keywords[keyword] = (number, words)
             if keyword in (".i", ".o"):
-                _count(parts, keyword)  # so that a table past the limits is refused unread
+                count_of(parts.keywords, keyword)  # so that a table past the limits is refused unread
         elif (piece := line.translate(_LAYOUT)) and (parts.keywords or not piece.strip("01-~")):  # or a title
             parts.pieces.append(piece)
             parts.lines.append(number)
     return parts
 
 
-def _count(parts: _Parts, keyword: str) -> int:
-    if keyword not in parts.keywords:
-        raise InputError(f"has no {keyword} line. A PLA counts its inputs with .i and its outputs with .o.")
-    line, words = parts.keywords[keyword]
+def count_of(keywords: Keywords, keyword: str) -> int:
+    if keyword not in keywords:
+        raise InputError(f"has no {keyword} line. The inputs are counted with .i, and the outputs with .o.")
+    line, words = keywords[keyword]
     if not re.fullmatch(r"[0-9]{1,9}", " ".join(words)):
         raise InputError(f"{keyword} needs one number after it.", line=line)
     for limited, kind, limit in ((".i", "inputs", MAX_INPUTS), (".o", "outputs", MAX_OUTPUTS)):
@@ -80,9 +82,9 @@ def _count(parts: _Parts, keyword: str) -> int:
     return int(words[0])
 
 
-def _names(parts: _Parts, counter: str, namer: str, prefix: str) -> tuple[str, ...]:
-    count = _count(parts, counter)
-    line, names = parts.keywords.get(namer, (0, []))
+def names_of(keywords: Keywords, counter: str, namer: str, prefix: str) -> tuple[str, ...]:
+    count = count_of(keywords, counter)
+    line, names = keywords.get(namer, (0, []))
     if len(names) > count:
         raise InputError(f"{namer} has {len(names)} names, but {counter} says {count}.", line=line)
     return (*map(signal_name, names), *(f"{prefix}{at}" for at in range(len(names), count)))
@@ -116,7 +118,7 @@ def _cubes(parts: _Parts, inputs: tuple[str, ...], outputs: tuple[str, ...], kin
             f"a cube is cut short or too long: .i and .o call for {width} characters in each.",
             line=int(lines[np.argmax(ends % width != 0)]),
         )
-    if ".p" in parts.keywords and (due := _count(parts, ".p")) > len(text) // width:
+    if ".p" in parts.keywords and (due := count_of(parts.keywords, ".p")) > len(text) // width:
         raise InputError(
             f".p promises {due} cubes, but {len(text) // width} follow. If none is lost, correct it.",
             line=parts.keywords[".p"][0],

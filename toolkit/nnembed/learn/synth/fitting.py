@@ -262,7 +262,7 @@ class Fit:
         self.impossible = status == _INFEASIBLE
         if self.impossible or not (status == _OPTIMAL or self._count("primal_solution_status") == _FEASIBLE):
             return None
-        parts = np.array(solver.getSolution().col_value)
+        parts: Floats = np.array(solver.getSolution().col_value)
         return parts[:count] - parts[count:-1]
 
     def _count(self, name: str) -> int:
@@ -299,7 +299,7 @@ def _without(array: NDArray[Any], at: int | np.integer[Any]) -> NDArray[Any]:
 
 def _shuffle_key(rows: Integers) -> Floats:
     """Scatters rows over [0, 1), because neighbours in a table tell a program much the same."""
-    return rows * 0.6180339887498949 % 1
+    return np.asarray(rows * 0.6180339887498949 % 1, np.float64)
 
 
 def spread(rows: Integers, count: int) -> Integers:

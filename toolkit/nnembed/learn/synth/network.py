@@ -135,7 +135,8 @@ class Circuit:
         """Returns whether the unit's value changed on any row."""
         gate = self.gates[unit]
         fires = (gate.sums(self.values) >= 0).astype(np.float32)
-        if changed := fires.tobytes() != self.values[unit].tobytes():
+        changed: bool = fires.tobytes() != self.values[unit].tobytes()
+        if changed:
             self.values[unit] = fires
         self._budget.spend_on_arrays(len(fires) * (len(gate.weights) + 4))
         return changed

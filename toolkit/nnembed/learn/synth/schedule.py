@@ -23,6 +23,7 @@ Method = Callable[[Circuit], None]
 
 _DEFAULT_WORK = 0.15 * SECOND, 48 * SECOND  # the least and the most
 _USUAL_WORK = 7 * SECOND  # the most, unless it takes longer than that to build a good network at all
+_SKETCH_WORK = 2 * SECOND  # the most
 _HIGH_WORK = 2 * SECOND, 110 * SECOND  # likewise; the most keeps a search under two minutes
 _HIGH_FACTOR = 20  # times the default work, within those bounds
 _TIDYING_SHARE = 0.15  # units matter more than connections, and get the rest
@@ -66,6 +67,18 @@ class Search:
     @property
     def proved(self) -> bool:
         return self.state.best is not None and self._bound.met_by(len(self.state.best.gates))
+
+    def sketch(self) -> Design | None:
+        """A network that is quickly made, to tell an easy table from a hard one."""
+        state, network = self.state, self.state.network()
+        with self._budget.until(_SKETCH_WORK):
+            if missing := add_single_units(state, network):
+                diagrams = {output: each for output in missing if (each := diagram_network(state, [output]))}
+                Construction(state, diagrams).by_peeling(network)
+            if not network.missing_outputs:
+                Shrinker(state, network).sweep()
+        offer_completed(state, network)
+        return state.best
 
     def run(self) -> Design:
         state, network = self.state, self.state.network()

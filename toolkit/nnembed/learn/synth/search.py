@@ -3,12 +3,10 @@
 from nnembed.core.options import Training, TrainingProgress
 from nnembed.core.problem import TruthTable
 from nnembed.learn.synth import store
-from nnembed.learn.synth.budget import SECOND
+from nnembed.learn.synth.network import Design
 from nnembed.learn.synth.schedule import Search
 from nnembed.learn.synth.synthesis import Synthesis, is_sound, named_model
 from nnembed.learn.synth.tidying import aligned
-
-_WORTH_STORING = 0.1 * SECOND  # a shorter search is as quick to repeat as to load
 
 
 def smallest_network(
@@ -20,21 +18,22 @@ def smallest_network(
     best network so far, and later calls give that network too, unless they ask to `finish` the search.
     Raises InputError if the limits cannot be met, or the table is too large and irregular.
     """
-    stored = store.recall(table, training)
-    if stored and not (stored.interrupted and training.finish):
-        return stored
+    return store.stored(
+        table, training, lambda model: is_sound(model, table, training), lambda: searched(table, training, progress)
+    )
+
+
+def searched(
+    table: TruthTable, training: Training, progress: TrainingProgress | None, known: Design | None = None
+) -> tuple[Synthesis, float]:
+    """A network that is no larger than one that is `known`, and the work that it took."""
     search = Search(table, training, progress)
+    if known:
+        search.state.offer(known)
     try:
         design, interrupted = search.run(), False
     except KeyboardInterrupt:
         if training.effort != "high" or search.state.best is None:
             raise
         design, interrupted = search.state.best, True
-    synthesis = Synthesis(named_model(aligned(design), table), search.proved, interrupted)
-    if not is_sound(synthesis.model, table, training):
-        raise AssertionError("the search gave a wrong network")
-    if stored and interrupted and len(stored.model.units) < len(synthesis.model.units):
-        return stored
-    if interrupted or search.state.budget.spent > _WORTH_STORING:
-        store.keep(table, training, synthesis)
-    return synthesis
+    return Synthesis(named_model(aligned(design), table), search.proved, interrupted), search.state.budget.spent

@@ -13,28 +13,49 @@ from nnembed.core.options import Training
 from nnembed.core.problem import TruthTable
 from nnembed.core.registry import RULES
 from nnembed.core.writing import write_whole
-from nnembed.learn.synth.synthesis import Synthesis, is_sound
+from nnembed.learn.synth.synthesis import Synthesis
+from nnembed.learn.synth.budget import SECOND
+from nnembed.core.machine import Machine
+from nnembed.core.model import Model
+from collections.abc import Callable
 
 _SEARCH_VERSION = 1  # raise it with any change that gives some table another network
+_WORTH_STORING = 0.1 * SECOND  # a shorter search is as quick to repeat as to load
 
 
-def recall(table: TruthTable, training: Training) -> Synthesis | None:
+def stored(
+    problem: TruthTable | Machine,
+    training: Training,
+    is_sound: Callable[[Model], bool],
+    search: Callable[[], tuple[Synthesis, float]],
+    more: bytes = b"",
+) -> Synthesis:
+    """What the same search found before, or else its result now. `more` is the rest of what it depends on."""
+    path = _path(problem, training, more)
+    earlier = _recall(path, is_sound)
+    if earlier and not (earlier.interrupted and training.finish):
+        return earlier
+    synthesis, work = search()
+    if not is_sound(synthesis.model):
+        raise AssertionError("the search gave a wrong network")
+    if earlier and synthesis.interrupted and len(earlier.model.units) < len(synthesis.model.units):
+        return earlier
+    if synthesis.interrupted or work > _WORTH_STORING:
+        with suppress(InputError):  # the next run then just searches again
+            write_whole(path, msgspec.json.encode(synthesis))
+    return synthesis
+
+
+def _recall(path: Path, is_sound: Callable[[Model], bool]) -> Synthesis | None:
     """A file that is missing, damaged or wrong counts as no result."""
-    try:
-        synthesis = msgspec.json.decode(files.read_bytes(_path(table, training)), type=Synthesis)
-    except (InputError, msgspec.DecodeError, UnicodeError):
-        return None
-    return synthesis if is_sound(synthesis.model, table, training) else None
+    with suppress(InputError, msgspec.DecodeError, UnicodeError):
+        synthesis = msgspec.json.decode(files.read_bytes(path), type=Synthesis)
+        return synthesis if is_sound(synthesis.model) else None
+    return None
 
 
-def keep(table: TruthTable, training: Training, synthesis: Synthesis) -> None:
-    """Where it cannot be written, the next run just searches again."""
-    with suppress(InputError):
-        write_whole(_path(table, training), msgspec.json.encode(synthesis))
-
-
-def _path(table: TruthTable, training: Training) -> Path:
+def _path(problem: TruthTable | Machine, training: Training, more: bytes) -> Path:
     settings = [getattr(training, name) for name in RULES["exact"].settings]
-    digest = sha256(repr([_SEARCH_VERSION, settings, table.inputs, table.outputs]).encode())
-    digest.update(np.packbits([table.values, table.care]).tobytes())
+    digest = sha256(repr([_SEARCH_VERSION, settings, problem.inputs, problem.outputs]).encode())
+    digest.update(np.packbits([problem.values, problem.care]).tobytes() + more)
     return files.home_folder("searches") / f"{digest.hexdigest()[:32]}.json"

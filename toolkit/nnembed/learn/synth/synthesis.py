@@ -36,14 +36,15 @@ def named_model(design: Design, table: TruthTable) -> Model:
 
 def is_sound(model: Model, table: TruthTable, training: Training) -> bool:
     """Whether the model is right on every row, and within the user's limits."""
-    weights = [unit.weights.values() for unit in model.units]
-    fan_in, largest = (
-        max(map(len, weights), default=0),
-        max((abs(w) for ws in weights for w in ws), default=0),
-    )
     return (
         (model.inputs, tuple(model.outputs), model.label) == (table.inputs, table.outputs, None)
-        and fan_in <= (training.max_fan_in or fan_in)
-        and largest <= (training.max_weight or largest)
+        and is_within_limits(model, training)
         and not table.wrong(model.answers(all_rows(len(table.inputs)))).any()
     )
+
+
+def is_within_limits(model: Model, training: Training) -> bool:
+    weights = [unit.weights.values() for unit in model.units]
+    fan_in = max(map(len, weights), default=0)
+    largest = max((abs(weight) for each in weights for weight in each), default=0)
+    return bool(fan_in <= (training.max_fan_in or fan_in) and largest <= (training.max_weight or largest))

@@ -21,6 +21,7 @@ from nnembed.programs.gates.kernel import Kernel, plan_kernel, with_firing_bits
 
 _MOST_INLINED_ADDITIONS = 24  # beyond this, a call costs little beside the copies that avoid it
 _MOST_PLAIN_ADDITIONS = 2000  # beyond this, plain C takes seconds to compile, and nobody reads it
+_QUICK_CYCLES = 1500  # as estimated, which is several times the truth
 _PIO_CYCLES = 2  # one instruction samples the inputs, and the next one's side-set drives the outputs
 
 
@@ -44,7 +45,7 @@ def plan_gates(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
         sources = (*headers, *["sums.h"] * ("kernel" in context), "rows.c", "gates.c", *sources, "network.c")
         base = bare_program(model, board, wiring, sources)
         return replace(
-            base, engine=name, context=shared | context, stack_bytes=_stack_bytes(kernel, "kernel" in context)
+            base, engine=name, context=shared | context | {"keeps_up_often": name == "table" or is_quick(model)}, stack_bytes=_stack_bytes(kernel, "kernel" in context)
         )
 
     # Plain C is for reading. It gives way to the port's tuned steps where it is too long, or does not fit.
@@ -85,6 +86,11 @@ def plain_context(model: Model) -> dict[str, Any]:
     return {"formulas": plan_formulas(model), "activations": activations, "has_tables": False}
 
 
+def is_quick(model: Model) -> bool:
+    """Whether a pass of the network takes much less time than a character on the serial line."""
+    return _cycles(model) <= _QUICK_CYCLES
+
+
 def _pio_obstacle(board: Board, banks: Banks, is_debounced: bool) -> str | None:
     if not board.chip.pio_pins:
         return f"needs programmable I/O, and the {board.title} has none"
@@ -114,7 +120,7 @@ def _contents(model: Model, banks: Banks, table: Table) -> list[list[int]]:
 def _cycles(model: Model) -> int:
     """For one row, and generous for any chip. The exact figure is known only after compiling."""
     units = model.live_units()
-    is_bit = dict.fromkeys(model.inputs, True) | {unit.name: unit.activation == "step" for unit in units}
+    is_bit = dict.fromkeys(model.sources, True) | {unit.name: unit.activation == "step" for unit in units}
     return 100 + sum(
         (16 if is_bit[unit.name] else 100) + sum(12 if is_bit[name] else 96 for name in unit.weights)
         for unit in units

@@ -1,0 +1,29 @@
+"""What makes a network with memory tick."""
+
+import re
+
+from nnembed.core.errors import InputError
+
+CLOCK = "clock"  # the name of its wire
+BUTTON, EDGE = "button", "edge"
+LEAST_HERTZ, MOST_HERTZ = 0.001, 400.0  # the firmware counts in milliseconds
+
+
+def hertz_of(clock: str) -> float | None:
+    """The rate of the chip's own clock, or None for a clock on a pin."""
+    if clock in (BUTTON, EDGE):
+        return None
+    found = re.fullmatch(r"(\d{1,9}(?:\.\d{1,9})?|\.\d{1,9}) ?(k?)hz", clock, re.IGNORECASE)
+    if not found:
+        raise InputError(f"the clock cannot be {clock!r}. Choose button, edge, or a rate such as 2Hz.")
+    hertz = float(found[1]) * (1000 if found[2] else 1)
+    if not LEAST_HERTZ <= hertz <= MOST_HERTZ:
+        raise InputError(
+            f"the chip's own clock runs at {LEAST_HERTZ:g} to {MOST_HERTZ:g} Hz. For more, use --clock edge."
+        )
+    return hertz
+
+
+def plain_clock(text: str) -> str:
+    word = text.strip().lower()
+    return word if (hertz := hertz_of(word)) is None else f"{hertz:g}Hz"

@@ -1,0 +1,87 @@
+"""A state machine, as the table of its transitions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
+
+import numpy as np
+
+from nnembed.core.clock import BUTTON
+from nnembed.core.errors import InputError
+from nnembed.core.problem import MAX_INPUTS, Bits, Integers, check_signals
+
+MAX_STATES = 4096
+UNSPECIFIED = -1  # as a next state
+
+
+def bits_for(count: int) -> int:
+    """That it takes to tell so many states apart."""
+    return (count - 1).bit_length()
+
+
+def check_size(state_count: int, input_count: int) -> None:
+    if state_count > MAX_STATES:
+        raise InputError(f"there are too many states: the limit is {MAX_STATES:,}.")
+    if (bits := bits_for(state_count)) + input_count > MAX_INPUTS:
+        raise InputError(
+            f"there are too many states and inputs: {state_count:,} state(s) take {bits} bit(s), and with "
+            f"{input_count} inputs that is more than the limit of {MAX_INPUTS}."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Machine:
+    """It starts in its first state. In each state the outputs follow the inputs, until a tick leads on.
+
+    A Moore machine is one whose outputs are the same on all rows of a state.
+    """
+
+    kind: ClassVar[str] = "machine"
+
+    inputs: tuple[str, ...]  # there may be none
+    outputs: tuple[str, ...]
+    states: tuple[str, ...]
+    successors: Integers  # states × rows of inputs
+    values: Bits  # states × rows × outputs. False wherever `care` is False
+    care: Bits
+    codes: dict[str, Bits] = field(default_factory=dict)  # any state bits that it was written with, by name
+    clock: str = BUTTON
+
+    def __post_init__(self) -> None:
+        check_size(len(self.states), len(self.inputs))
+        check_signals(self.inputs, self.outputs, needs_input=False)
+
+    @property
+    def specified(self) -> Bits:
+        """The transitions of which anything is asked: states × rows."""
+        return np.asarray((self.successors != UNSPECIFIED) | self.care.any(axis=2))
+
+    @property
+    def moore_outputs(self) -> Bits:
+        """Those that need not depend on the inputs."""
+        is_on, is_off = self.values.any(axis=1), (self.care & ~self.values).any(axis=1)
+        return np.asarray(~(is_on & is_off).any(axis=0))
+
+    def only(self, columns: Sequence[int]) -> "Machine":
+        """With just these outputs."""
+        outputs = tuple(self.outputs[at] for at in columns)
+        return replace(self, outputs=outputs, values=self.values[..., columns], care=self.care[..., columns])
+
+    def reachable(self, start: int = 0) -> "Machine":
+        """Started in that state, and without those that it never comes to. The others keep their order."""
+        found, pending = {start}, [start]
+        while pending:
+            fresh = set(self.successors[pending.pop()].tolist()) - found - {UNSPECIFIED}
+            found |= fresh
+            pending += fresh
+        kept = [start, *sorted(found - {start})]
+        numbers = np.full(len(self.states) + 1, UNSPECIFIED)
+        numbers[kept] = range(len(kept))
+        return replace(
+            self,
+            states=tuple(self.states[at] for at in kept),
+            successors=numbers[self.successors[kept]],
+            values=self.values[kept],
+            care=self.care[kept],
+            codes={name: bits[kept] for name, bits in self.codes.items()},
+        )

@@ -1,0 +1,92 @@
+"""Transitions as files list them, a line each, and the machine that they make up."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nnembed.core.errors import InputError, choices
+from nnembed.core.machine import UNSPECIFIED, Machine, check_size
+from nnembed.core.problem import Bits, check_signals, row_bits
+
+MAX_LINES = 70_000  # of transitions
+_MOST_ROWS_FILLED = 2**24  # by all lines together, however they overlap
+
+
+class Transition(NamedTuple):
+    line: int
+    state: str | None  # None for every state
+    condition: str  # a 0, 1 or - for each input
+    successor: str | None  # None if it does not matter
+    outputs: str  # a 0, 1 or - for each
+
+
+def machine_of(
+    inputs: Sequence[str], outputs: Sequence[str], states: Sequence[str], transitions: Sequence[Transition]
+) -> tuple[Machine, Bits]:
+    """The machine, with all of its states, and which of its transitions some line covers."""
+    check_size(len(states), len(inputs))
+    check_signals(inputs, outputs, needs_input=False)
+    if len(transitions) > MAX_LINES:
+        raise InputError(f"has more transitions than the limit of {MAX_LINES:,}.")
+    work = sum((1 if each.state else len(states)) << each.condition.count("-") for each in transitions)
+    if work > _MOST_ROWS_FILLED:
+        raise InputError("its lines overlap too much to be read. Leave out those that repeat others.")
+
+    numbers = {name: at for at, name in enumerate(states)}
+    shape = (len(states), *[2] * len(inputs))
+    # A column for the next state and one for each output, with the line that said so.
+    said, lines = np.full((*shape, 1 + len(outputs)), UNSPECIFIED, np.int16), np.zeros(shape, np.int32)
+    for each in transitions:
+        place = _place(each, numbers)
+        successor = UNSPECIFIED if each.successor is None else numbers[each.successor]
+        given = np.array([successor, *("01".find(digit) for digit in each.outputs)], np.int16)
+        block = said[place]
+        if ((block != given) & (block != UNSPECIFIED) & (given != UNSPECIFIED)).any():
+            raise _conflict(each, transitions, inputs, outputs)
+        np.maximum(block, given, out=block)
+        lines[place] = each.line
+    said = said.reshape(len(states), -1, 1 + len(outputs))
+    successors, results = said[..., 0].astype(np.int64), said[..., 1:]
+    machine = Machine(tuple(inputs), tuple(outputs), tuple(states), successors, results == 1, results != UNSPECIFIED)
+    return machine, lines.reshape(len(states), -1) > 0
+
+
+def row_text(inputs: Sequence[str], row: int) -> str:
+    """Such as "a=0 b=1"."""
+    return " ".join(f"{name}={bit:d}" for name, bit in zip(inputs, row_bits(row, len(inputs)), strict=True))
+
+
+def undefined_state(transition: Transition, defined: Sequence[str]) -> InputError:
+    name = transition.successor or ""
+    return InputError(
+        f"the state {name!r} is never defined: no line says what it does. {choices(name, defined[:40])}",
+        line=transition.line,
+    )
+
+
+def _place(transition: Transition, numbers: dict[str, int]) -> tuple[int | slice, ...]:
+    state = slice(None) if transition.state is None else numbers[transition.state]
+    return state, *(slice(None) if digit == "-" else int(digit) for digit in transition.condition)
+
+
+def _conflict(
+    later: Transition, transitions: Sequence[Transition], inputs: Sequence[str], outputs: Sequence[str]
+) -> InputError:
+    def clash(one: str, other: str) -> list[int]:
+        return [at for at, pair in enumerate(zip(one, other, strict=True)) if {*pair} == {"0", "1"}]
+
+    for other in transitions:
+        if clash(other.condition, later.condition) or len({other.state, later.state} - {None}) > 1:
+            continue
+        if len({other.successor, later.successor} - {None}) > 1:
+            what = f"goes to {later.successor}, and line {other.line} to {other.successor}"
+        elif places := clash(other.outputs, later.outputs):
+            what = f"sets {outputs[places[0]]} to {later.outputs[places[0]]}, and line {other.line} does not"
+        else:
+            continue
+        row = "".join(max(pair).replace("-", "0") for pair in zip(other.condition, later.condition, strict=True))
+        when = f" with {row_text(inputs, int(row, 2))}" if row else ""
+        state = f"state {later.state or other.state}" if later.state or other.state else "every state"
+        return InputError(f"two transitions conflict: in {state}{when}, this line {what}. Keep one.", line=later.line)
+    raise AssertionError("no line conflicts")

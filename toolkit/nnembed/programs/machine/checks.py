@@ -1,0 +1,149 @@
+"""The logic, pins and wiring checks of a kit with memory."""
+
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+
+import numpy as np
+
+from nnembed.core.clock import hertz_of
+from nnembed.core.errors import CheckError
+from nnembed.core.machine import Machine
+from nnembed.core.problem import Bits, row_bits
+from nnembed.firmware.manifest import Build
+from nnembed.kits.link.protocol import Link, LinkError
+from nnembed.kits.pads import Levels, Pads, input_levels, output_values, resting_row
+from nnembed.kits.result import Check, CheckName, Findings
+from nnembed.kits.verify import Trial
+from nnembed.kits.virtual.board import VirtualBoard
+from nnembed.programs.gates.requests import BUSY_KIT_SECONDS
+from nnembed.programs.machine.behaviour import behaviour_of, compare
+from nnembed.programs.machine.requests import explore_kit, present_state, set_state, start_state
+from nnembed.programs.machine.tally import Tally
+from nnembed.programs.machine.tour import Leg, arrows, pin_rows, tour
+
+_TOUR_SECONDS = 100.0  # of the kit's time, for all transitions. Beyond that, one of each arrow will do
+_STEPS_A_TRANSITION = 3  # about, with the ways between them
+_BLOCK_STEPS = 32
+_MOST_RETRIES = 64  # of shorter ways to a wrong output
+
+
+def check_machine(trial: Trial) -> None:
+    model, build, identity = trial.model, trial.build, trial.link.identity
+    if (len(identity.inputs), len(identity.outputs)) != (len(model.inputs), len(model.outputs)):
+        raise CheckError(
+            f"the kit runs another machine: its inputs and outputs number {len(identity.inputs)} and "
+            f"{len(identity.outputs)}, not {len(model.inputs)} and {len(model.outputs)}. Flash it."
+        )
+    if identity.fields.get("clock") != model.clock:
+        trial.problems.append(f"the kit's clock is {identity.fields.get('clock')}, not {model.clock}. Give that --clock, or flash it.")
+    machine = trial.problem if isinstance(trial.problem, Machine) else behaviour_of(model)[0]
+    _over_serial(trial, machine, "logic", "T", "every transition asked over serial; the kit's state was left alone")
+    if trial.problems or not (build and trial.has_same_pins and trial.checks[0].passed):
+        return
+    if trial.pads:
+        _on_pins(trial, machine, build, trial.pads, "pins", "pads driven and read from outside the chip")
+    elif trial.pins:
+        method = "output pads read back; the input pads and the clock's were not exercised"
+        _over_serial(trial, machine, "pins", "F", method)
+    if trial.tester:
+        _on_pins(trial, machine, build, trial.tester, "wiring", "wires worked by a tester board")
+    if trial.person:
+        trial.problems.append("--guided asks for a table's rows. To try this kit by hand, use monitor.")
+
+
+def _over_serial(trial: Trial, machine: Machine, name: CheckName, letter: str, method: str) -> None:
+    def show(states: int) -> None:
+        if trial.progress:
+            trial.progress(name, min(states / len(machine.states), 1.0))
+
+    trial.checks.append(Check(name, int(machine.specified.sum()), 0, method=method))  # in case it falls silent
+    kit, _ = explore_kit(trial.link, machine, letter, show)
+    trial.checks[-1], diagnoses = compare(machine, kit).findings(name, method)
+    trial.diagnoses += diagnoses
+
+
+def _on_pins(trial: Trial, machine: Machine, build: Build, pads: Pads, name: CheckName, method: str) -> None:
+    """The kit is put back in the state that it was in."""
+    walker = _Walker(trial.link, pads, build, machine)
+    wanted, extent = machine.specified, "every transition"
+    if wanted.sum() * _STEPS_A_TRANSITION * walker.step_seconds > _TOUR_SECONDS:
+        wanted, extent = arrows(machine), "one transition for each arrow of the state diagram"
+    if not build.manifest.clock:
+        method += "; ticks were given over serial, and the kit's own clock was not timed"
+    tally, before = Tally(machine, wanted), present_state(trial.link)
+
+    def show() -> None:
+        if trial.progress:
+            trial.progress(name, min(tally.taken.sum() / wanted.sum(), 1.0))
+
+    try:
+        with pads.hurrying() if isinstance(pads, VirtualBoard) and walker.is_slow else nullcontext():
+            if not all(tally.add(leg, walker.walk(leg, show)) for leg in tour(machine, wanted)):
+                _seek_shorter_way(walker, tally, machine)
+    finally:
+        check, diagnoses = tally.findings(name, f"a tour of {extent}: {method}")
+        trial.checks.append(check)
+        trial.diagnoses += diagnoses
+        with suppress(LinkError):
+            walker.let_go()
+            set_state(trial.link, before)
+    if tally.way:
+        trial.notes.append("the kit's logic is right, so look at the wires of the signals that this way uses.")
+
+
+def _seek_shorter_way(walker: "_Walker", tally: Tally, machine: Machine) -> None:
+    """A tour wanders. So the transitions nearest to the reset are tried again, each by its shortest way."""
+    legs = [Leg([0], [row]) for row in np.flatnonzero(machine.specified[0]).tolist()]
+    reached = {0, -1}
+    for tried, leg in enumerate(legs):
+        if tried > _MOST_RETRIES or len(leg.rows) >= len(tally.way) or not tally.add(leg, walker.walk(leg)):
+            return
+        if (state := int(machine.successors[leg.states[-1], leg.rows[-1]])) not in reached:
+            reached.add(state)
+            rows = np.flatnonzero(machine.specified[state]).tolist()
+            legs += (Leg([*leg.states, state], [*leg.rows, row]) for row in rows)
+
+
+class _Walker:
+    def __init__(self, link: Link, pads: Pads, build: Build, machine: Machine) -> None:
+        self._link, self._pads, self._machine = link, pads, machine
+        self._has_clock = bool(build.manifest.clock)
+        self._wires, self._outputs = (*build.manifest.inputs, *build.manifest.controls), build.manifest.outputs
+        # Another build has promised nothing. A debounced wait may also end a tick or two late, in a hurry.
+        is_promised = link.identity.build_id == build.manifest.build_id
+        self.is_slow = any(wire.debounce_ms for wire in self._wires)
+        is_exact = is_promised and self._has_clock and not self.is_slow
+        self._state = b""
+        self._settle = build.settle_seconds + BUSY_KIT_SECONDS * (not is_exact)
+        self.step_seconds = 2 * max(self._settle, 0.001) if self._has_clock else 0.05
+
+    def walk(self, leg: Leg, show: Callable[[], None] = lambda: None) -> Levels:
+        """The outputs for the lines of `pin_rows`, up to the block in which one is wrong."""
+        rows, values, care = pin_rows(self._machine, leg)
+        self._hold(rows[:1], BUSY_KIT_SECONDS)  # first, or a clock that is still active would count as an edge
+        self._state = set_state(self._link, start_state(self._link), holds=True)
+        self._hold(rows[:1], BUSY_KIT_SECONDS)  # the promised latency holds with serial idle
+        seen = []
+        for first in range(0, len(rows), 2 * _BLOCK_STEPS):
+            lines = slice(first, first + 2 * _BLOCK_STEPS)
+            seen.append(self._hold(rows[lines]) if self._has_clock else self._tick_over_serial(rows[lines]))
+            show()
+            if (care[lines] & (seen[-1] != values[lines])).any():
+                break
+        return np.concatenate(seen)
+
+    def let_go(self) -> None:
+        self._hold(resting_row(self._wires)[None], BUSY_KIT_SECONDS)
+
+    def _tick_over_serial(self, rows: Bits) -> Levels:
+        seen = []
+        for row in rows:
+            if row[-1]:
+                self._state = set_state(self._link, self._state, ticks=True, holds=True)
+            seen.append(self._hold(row[None]))
+        return np.concatenate(seen)
+
+    def _hold(self, rows: Bits, extra_seconds: float = 0.0) -> Levels:
+        levels = input_levels(self._wires, rows[:, : len(self._wires)])
+        inputs, outputs = ([wire.pin for wire in side] for side in (self._wires, self._outputs))
+        return output_values(self._outputs, self._pads.apply(inputs, levels, outputs, self._settle + extra_seconds))

@@ -1,0 +1,162 @@
+"""Ways to give each state a code of bits, and the truth table that a network must then compute."""
+
+import random
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+
+from nnembed.core.machine import UNSPECIFIED, Machine, bits_for
+from nnembed.core.model import Model, Stored, Unit
+from nnembed.core.problem import MAX_INPUTS, Bits, Integers, TruthTable, row_bits, row_numbers
+from nnembed.formats.next_state import next_name
+
+_MOST_TELLING_ROWS = 8
+_TICKS_AHEAD = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Coding:
+    machine: Machine
+    codes: Bits  # states × bits
+
+    @cached_property
+    def shown_bits(self) -> dict[str, int]:
+        """The outputs that are simply one of the bits, and so cost no unit."""
+        on, off = _moore_values(self.machine)
+        fits = ~(on[..., None] & ~self.codes[:, None] | off[..., None] & self.codes[:, None]).any(axis=0)
+        return {name: int(row.argmax()) for name, row in zip(self.machine.outputs, fits, strict=True) if row.any()}
+
+    @cached_property
+    def names(self) -> list[str]:
+        """A bit is called after the output that it is, or after the spec's own bit, or else z0, z1 and so on."""
+        machine = self.machine
+        taken = {*machine.inputs, *machine.outputs, *machine.codes}
+        spare = (name for number in count() if (name := f"z{number}") not in taken)
+        own = {bits.tobytes(): name for name, bits in machine.codes.items() if name not in machine.outputs}
+        shown = {bit: name for name, bit in reversed(self.shown_bits.items())}
+        return [shown.get(at) or own.pop(bits.tobytes(), None) or next(spare) for at, bits in enumerate(self.codes.T)]
+
+    @cached_property
+    def table(self) -> TruthTable:
+        """From the inputs and the bits, to the next bits and the other outputs. Unused codes are don't-cares."""
+        machine, width = self.machine, self.codes.shape[1]
+        others = [at for at, name in enumerate(machine.outputs) if name not in self.shown_bits]
+        leads_on = (machine.successors != UNSPECIFIED)[..., None].repeat(width, 2)
+        rows = np.arange(machine.successors.shape[1]) << width | row_numbers(self.codes)[:, None]
+        values, care = np.zeros((2, machine.successors.shape[1] << width, width + len(others)), np.bool_)
+        values[rows] = np.concatenate([self.codes[machine.successors] & leads_on, machine.values[..., others]], 2)
+        care[rows] = np.concatenate([leads_on, machine.care[..., others]], 2)
+        outputs = (*map(next_name, self.names), *(machine.outputs[at] for at in others))
+        return TruthTable((*machine.inputs, *self.names), outputs, values, care)
+
+    def model(self, logic: Model) -> Model:
+        """Closes the loop round a network for `table`."""
+        renamed = {logic.outputs[name]: name for name in map(next_name, reversed(self.names))}
+
+        def known_as(name: str) -> str:
+            return renamed.get(name, name)
+
+        units = (
+            Unit(known_as(unit.name), {known_as(name): w for name, w in unit.weights.items()}, unit.bias)
+            for unit in logic.units
+        )
+        outputs = {
+            name: self.names[self.shown_bits[name]] if name in self.shown_bits else known_as(logic.outputs[name])
+            for name in self.machine.outputs
+        }
+        memory = {
+            name: Stored(known_as(logic.outputs[next_name(name)]), int(start))
+            for name, start in zip(self.names, self.codes[0], strict=True)
+        }
+        return Model(self.machine.inputs, tuple(units), outputs, memory=memory, clock=self.machine.clock)
+
+    def varied(self, chance: random.Random) -> "Coding":
+        """With one state moved to another code, and whichever state had that moved to its old one."""
+        free = [at for at in range(self.codes.shape[1]) if at not in self.shown_bits.values()]
+        codes, state = self.codes.copy(), _below(len(self.codes), chance)
+        for _ in range(1 + _below(2, chance) if free else 0):
+            codes[state, free[_below(len(free), chance)]] ^= True
+        moved = codes[state].copy()
+        codes[(self.codes == moved).all(axis=1)], codes[state] = self.codes[state], moved
+        return replace(self, codes=codes)
+
+
+def first_codings(machine: Machine) -> list[Coding]:
+    """The spec's own bits, the Moore outputs, and plain counting."""
+    on, _ = _moore_values(machine)
+    choices = [list(machine.codes.values()), list(on.T[machine.moore_outputs]), []]
+    found = (_completed(machine, _useful(columns, len(machine.states), MAX_INPUTS), None) for columns in choices)
+    return [coding for coding in found if coding]
+
+
+def random_coding(machine: Machine, chance: random.Random) -> Coding | None:
+    """Some of its bits mean something: an output now or soon, or an input or an output just past."""
+    least = bits_for(len(machine.states))
+    width = least + (0, 0, 0, 1, 1, 2, MAX_INPUTS)[_below(7, chance)]
+    share = chance.random() * 1.5
+    telling = [column for column in _telling_bits(machine, chance) if chance.random() < share]
+    return _completed(machine, _useful(telling, len(machine.states), width), chance)
+
+
+def _moore_values(machine: Machine) -> tuple[Bits, Bits]:
+    """States × outputs: where it must be on for some row, and where off."""
+    return np.asarray(machine.values.any(axis=1)), np.asarray((machine.care & ~machine.values).any(axis=1))
+
+
+def _telling_bits(machine: Machine, chance: random.Random) -> list[Bits]:
+    """Moore outputs come first, since each saves a unit."""
+    on, off = _moore_values(machine)
+    is_free = ~(on | off) & (np.array([chance.random() for _ in range(on.size)]).reshape(on.shape) < 0.5)
+    moore = list((on | is_free).T[machine.moore_outputs])
+    others: list[Bits] = []
+    row_count = machine.successors.shape[1]
+    for row in sorted({_below(row_count, chance) for _ in range(_MOST_TELLING_ROWS)}):
+        states = np.arange(len(machine.states))
+        for _ in range(_TICKS_AHEAD):
+            others += list(machine.values[states, row].T)
+            states = np.where(machine.successors[states, row] < 0, states, machine.successors[states, row])
+    inputs = np.broadcast_to(row_bits(range(row_count), len(machine.inputs)), (*machine.successors.shape, len(machine.inputs)))
+    for past in np.moveaxis(np.concatenate([inputs, machine.values], 2), 2, 0):
+        after_on, after_off = (np.isin(range(len(on)), machine.successors[where]) for where in (past, ~past))
+        if not (after_on & after_off).any():
+            others.append(after_on)
+    return [*sorted(moore, key=lambda _: chance.random()), *sorted(others, key=lambda _: chance.random())]
+
+
+def _useful(columns: list[Bits], state_count: int, width: int) -> list[Bits]:
+    """Each that tells more states apart, as long as the rest can still be told apart within the width."""
+    kept: list[Bits] = []
+    groups: Integers = np.zeros(state_count, np.int64)
+    for column in columns:
+        _, finer, sizes = np.unique(2 * groups + column, return_inverse=True, return_counts=True)
+        is_new = not any((column == other).all() for other in kept) and 0 < column.sum() < state_count
+        is_worth_it = finer.max() > groups.max() or width >= MAX_INPUTS
+        if is_new and is_worth_it and len(kept) + 1 + bits_for(int(sizes.max())) <= width:
+            kept, groups = [*kept, column], finer
+            if width < MAX_INPUTS and sizes.max() == 1:
+                break
+    return kept
+
+
+def _completed(machine: Machine, columns: list[Bits], chance: random.Random | None) -> Coding | None:
+    """With as many more bits as it takes. None if a truth table would have too many inputs."""
+    state_count = len(machine.states)
+    chosen = np.array(columns, np.bool_).reshape(len(columns), state_count).T
+    groups: dict[bytes, list[int]] = {}
+    for state, code in enumerate(chosen):
+        groups.setdefault(code.tobytes(), []).append(state)
+    more = max(bits_for(max(map(len, groups.values()))), not (columns or machine.inputs))  # a table needs an input
+    if len(machine.inputs) + len(columns) + more > MAX_INPUTS:
+        return None
+    numbers = np.zeros(state_count, np.int64)
+    for states in groups.values():
+        order = sorted(range(1 << more), key=lambda _: chance.random()) if chance else range(len(states))
+        numbers[states] = order[: len(states)]
+    return Coding(machine, np.hstack([chosen, row_bits(numbers, more)]))
+
+
+def _below(count: int, chance: random.Random) -> int:
+    """Only random() is promised to give the same numbers in every version of Python."""
+    return int(chance.random() * count)

@@ -1,0 +1,105 @@
+"""Plans the firmware for a network with memory: the table engine if it fits, and then the network itself."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from msgspec import structs
+
+from nnembed.core.board import Board
+from nnembed.core.chip import TEMPLATES
+from nnembed.core.clock import BUTTON, CLOCK, hertz_of
+from nnembed.core.errors import InputError
+from nnembed.core.model import Model, Signal
+from nnembed.core.spec import Spec
+from nnembed.firmware.banks import plan_banks
+from nnembed.firmware.program import Program
+from nnembed.firmware.timing import Timing
+from nnembed.firmware.wiring import TICK_SECONDS, Wiring, plan_wiring
+from nnembed.programs.gates.plan import is_quick, plain_context
+from nnembed.programs.machine.behaviour import behaviour_of
+from nnembed.programs.machine.table import MOST_BYTES, lay_out
+
+BUTTON_DEBOUNCE_MS = 10  # longer than the gaps between a button's bounces, and shorter than any press
+_WATCHING_CYCLES = 100  # generous, for debouncing one button
+
+
+def machine_wiring(
+    board: Board, inputs: Sequence[str], outputs: Sequence[str], signals: Mapping[str, Signal], clock: str
+) -> Wiring:
+    if hertz_of(clock):  # a project file may well keep the pin for its other clocks
+        own = {name: signal for name, signal in signals.items() if name != CLOCK or name in (*inputs, *outputs)}
+        return plan_wiring(board, inputs, outputs, own)
+    wiring = plan_wiring(board, inputs, outputs, signals, [CLOCK])
+    asked = 0 if CLOCK in (*inputs, *outputs) else signals.get(CLOCK, Signal()).debounce_ms
+    wire = structs.replace(wiring.controls[0], debounce_ms=asked or BUTTON_DEBOUNCE_MS * (clock == BUTTON))
+    return replace(wiring, controls=(wire,), clock=wire)
+
+
+def plan_machine(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
+    if spec.engine == "pio":
+        raise InputError("the pio engine holds no state. Use --engine auto.")
+    assert model.clock
+    wiring = machine_wiring(board, model.inputs, list(model.outputs), spec.signals, model.clock)
+    banks, (machine, _) = plan_banks(board, wiring), behaviour_of(model)
+    debounced = [(wire, banks.inputs.places[wire.name]) for wire in wiring.inputs if wire.debounce_ms]
+    debounced += [(wire, banks.controls[wire.name]) for wire in wiring.controls if wire.debounce_ms]
+    shared = machine_context(model) | vars(banks) | {"debounced": debounced, "is_moore": machine.moore_outputs.all()}
+
+    def latency(timing: Timing) -> int:
+        if debounced:
+            timing.assume("watch_buttons", _WATCHING_CYCLES * len(debounced))
+        return timing.pin_to_pin_cycles() if banks.inputs.banks else 0
+
+    def program(engine: str, start: bytes, **context: Any) -> Program:
+        headers = ("signals.h", "pins.h", "gates.h", "machine.h", *["activations.h"] * bool(shared["activations"]))
+        sources = ("rows.c", f"engine_{engine}.c", *["debounce.h"] * bool(debounced), "loop.c", "machine.c", "network.c")
+        return replace(
+            bare_program(model, board, wiring, (*headers, *sources), start),
+            engine=engine,
+            context=shared | context,
+            stack_bytes=256 + 4 * len(model.units) + 4 * len(model.memory),
+            latency=latency,
+        )
+
+    if spec.engine != "network":
+        table = lay_out(machine, banks)
+        if table.size(banks.bank_bits // 8) <= MOST_BYTES:
+            yield program("table", bytes(table.state_bytes), table=table, states=machine.states, keeps_up_often=True)
+        elif spec.engine == "table":
+            raise InputError(f"this machine's table is too large for the {board.title}. Use --engine network.")
+    if spec.engine != "table":
+        yield program("network", start_bytes(model), keeps_up_often=is_quick(model))
+
+
+def bare_program(model: Model, board: Board, wiring: Wiring, sources: tuple[str, ...], start: bytes) -> Program:
+    rows = " ".join(digit * max(1, len(model.inputs)) for digit in "101")
+    typed = ("p shows the pins, t ticks and r resets.", f"Type rows ({rows}) to see what they would do after a reset.")
+    return Program(
+        "machine",
+        TEMPLATES / "machine",
+        board,
+        wiring,
+        "network",
+        sources,
+        {},
+        typed,
+        builds_on=(TEMPLATES / "gates",),
+        identity={"clock": str(model.clock), "start": start.hex().upper()},
+        request_chars=max(80, 32 + 2 * len(start)),
+    )
+
+
+def start_bytes(model: Model) -> bytes:
+    """In C, a structure has at least one member."""
+    return bytes(stored.start for stored in model.memory.values()) or b"\0"
+
+
+def machine_context(model: Model) -> dict[str, Any]:
+    hertz = hertz_of(model.clock or BUTTON)
+    return plain_context(model) | {
+        "model": model,
+        "hertz": hertz,
+        "period_microseconds": hertz and round(1e6 / hertz),
+        "tick_microseconds": round(1e6 * TICK_SECONDS),
+    }

@@ -1,0 +1,95 @@
+"""The smallest network for a machine: merges states, tries codes with rough networks, and perfects the best."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec import structs
+
+from nnembed.core.machine import UNSPECIFIED, Machine, bits_for
+from nnembed.core.model import Model
+from nnembed.core.options import Training, TrainingProgress
+from nnembed.learn.synth import store
+from nnembed.learn.synth.budget import SECOND
+from nnembed.learn.synth.network import Design
+from nnembed.learn.synth.schedule import Search
+from nnembed.learn.synth.search import searched
+from nnembed.learn.synth.synthesis import Synthesis, is_within_limits
+from nnembed.programs.machine.behaviour import behaviour_of, compare
+from nnembed.programs.machine.codes import Coding, first_codings, random_coding
+from nnembed.programs.machine.merging import smallest_covers, without_twins
+
+_WORK = {"default": (60, 0.3 * SECOND, 4 * SECOND), "high": (1000, 3 * SECOND, 60 * SECOND)}  # tries, least, most
+_WORK_A_TRY = 0.002 * SECOND  # beside the search for its network
+_MOST_REPEATS = 40  # in a row, of codings that have been tried
+_MOST_COVERS = 8
+_LEADERS = 4
+
+
+@dataclass(frozen=True)
+class _Try:
+    coding: Coding
+    design: Design | None
+
+    @property
+    def size(self) -> tuple[float, ...]:
+        return self.design.size if self.design else (np.inf,)
+
+
+def smallest_machine(machine: Machine, training: Training, progress: TrainingProgress | None) -> Synthesis:
+    """The result is compared with the machine in every state that it can reach, and so is one that was stored."""
+
+    def is_sound(model: Model) -> bool:
+        has_signals = (model.inputs, tuple(model.outputs)) == (machine.inputs, machine.outputs)
+        return has_signals and is_within_limits(model, training) and not compare(machine, behaviour_of(model)[0]).shortest
+
+    def search() -> tuple[Synthesis, float]:
+        plain = without_twins(machine)
+        best, work = _best_coding(plain, training, progress)
+        found, more_work = searched(best.coding.table, training, progress, best.design)
+        model = best.coding.model(found.model)
+        return Synthesis(model, len(model.units) <= _least_units(plain), found.interrupted), work + more_work
+
+    more = machine.successors.tobytes() + repr({name: bits.tolist() for name, bits in machine.codes.items()}).encode()
+    found = store.stored(machine, training, is_sound, search, more)
+    return structs.replace(found, model=structs.replace(found.model, clock=machine.clock))
+
+
+def _least_units(machine: Machine) -> int:
+    """Each bit of the state needs its own unit. With don't-cares, fewer states might have done."""
+    is_complete = machine.care.all() and UNSPECIFIED not in machine.successors
+    return max(1, bits_for(len(machine.states)) * bool(is_complete))
+
+
+def _best_coding(machine: Machine, training: Training, progress: TrainingProgress | None) -> tuple[_Try, float]:
+    chance = random.Random(training.seed)
+    covers = smallest_covers(machine, chance)
+    machines = [cover for cover in covers[:_MOST_COVERS] if len(cover.states) <= len(covers[0].states) + 1] or [machine]
+    leaders: list[_Try] = []
+    tried, repeats, spent, total = set(), 0, 0.0, np.inf
+
+    def codings() -> Iterator[Coding | None]:
+        yield from first_codings(machine)[:1] if machine.codes else ()
+        yield from first_codings(machines[0])
+        while True:
+            if chance.random() < max(0.25, 1 - 2 * spent / total):  # at first it looks far, and then near
+                yield random_coding(machines[int(chance.random() ** 2 * len(machines))], chance)
+            else:
+                yield leaders[int(chance.random() ** 2 * len(leaders))].coding.varied(chance)
+
+    for coding in codings():
+        if spent > total or repeats > _MOST_REPEATS or (leaders and leaders[0].size[0] <= _least_units(machine)):
+            break
+        key = coding and (id(coding.machine), frozenset(bits.tobytes() for bits in coding.codes.T))
+        repeats = repeats + 1 if key in tried or not coding else 0
+        if coding and not repeats:
+            tried.add(key)
+            search = Search(coding.table, training, None)
+            leaders = sorted([_Try(coding, search.sketch()), *leaders], key=lambda each: each.size[:2])[:_LEADERS]
+            spent += search.state.budget.spent + _WORK_A_TRY
+            tries, least, most = _WORK[training.effort]
+            total = min(total, float(np.clip(tries * spent, least, most)))
+            if progress and leaders[0].design:
+                progress(min(spent / total, 0.99), len(leaders[0].design.gates))
+    return leaders[0], spent

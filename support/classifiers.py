@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 
 import nnembed
-from nnembed.core.model import Model, Scaling, Unit
+from nnembed.core.model import Model, Unit
 from nnembed.core.problem import DataSet
+from nnembed.core.scaling import Scaling
 from nnembed.firmware.toolchain import compile_sources
 from support.images import sources_of, with_elf
 from support.system import need

@@ -9,6 +9,7 @@ from .api.find_kits import find_kits as find_kits
 from .api.flash import flash as flash
 from .api.flash import restore as restore
 from .api.fleet import Batch as Batch
+from .api.from_onnx import from_onnx as from_onnx
 from .api.from_sklearn import from_sklearn as from_sklearn
 from .api.init import init as init
 from .api.lab import lab as lab

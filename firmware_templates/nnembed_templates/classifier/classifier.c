@@ -46,7 +46,7 @@ void follow_sensors(void)
     /* Its own scores, because keep_up() may come here while others are being sent. */
     int32_t own_scores[CLASS_COUNT];
     uint16_t readings[FEATURE_COUNT];
-    uint8_t features[FEATURE_COUNT];
+    uint8_t features[BYTE_COUNT];
 
     read_sensors(readings);
     scale_readings(readings, features);
@@ -83,7 +83,7 @@ static void send_decimal(uint16_t number)
 static void show_sensors(void)
 {
     uint16_t readings[FEATURE_COUNT];
-    uint8_t features[FEATURE_COUNT];
+    uint8_t features[BYTE_COUNT];
 
     read_sensors(readings);
     for (uint8_t index = 0; index < FEATURE_COUNT; index++) {
@@ -97,7 +97,7 @@ static void show_sensors(void)
 static bool answer_about_readings(char letter, const uint8_t *arguments, length_t count)
 {
     uint16_t readings[FEATURE_COUNT];
-    uint8_t features[FEATURE_COUNT];
+    uint8_t features[BYTE_COUNT];
 
     if (letter == 'A' && count == 0) {
         read_sensors(readings);
@@ -130,13 +130,13 @@ void keep_up(void)
 
 bool answer_program(char letter, const uint8_t *arguments, length_t count)
 {
-    if (letter == 'C' && is_whole_rows(count, FEATURE_COUNT)) {
-        for (const uint8_t *row = arguments; row != arguments + count; row += FEATURE_COUNT) {
+    if (letter == 'C' && is_whole_rows(count, BYTE_COUNT)) {
+        for (const uint8_t *row = arguments; row != arguments + count; row += BYTE_COUNT) {
             send_verdict(row);
         }
         return true;
     }
-    if (letter == 'D' && (count == 0 || count == FEATURE_COUNT)) {
+    if (letter == 'D' && (count == 0 || count == BYTE_COUNT)) {
         show_class(count == 0 ? NO_CLASS : network(arguments, scores));
         send_class_pins();
         return true;
@@ -165,10 +165,10 @@ bool answer_person(const char *text, length_t length)
         return true;
     }
 #endif
-    if (length == REQUEST_CHARS) {
+    if (length == LINE_BYTES) {
         return false; /* the end of the line may have been lost */
     }
-    uint8_t features[FEATURE_COUNT];
+    uint8_t *const features = (uint8_t *)text; /* each takes the place of text that has been read already */
     length_t count = 0;
     bool in_number = false;
     for (; length != 0; length--, text++) {
@@ -177,13 +177,13 @@ bool answer_person(const char *text, length_t length)
             continue;
         }
         const int value = (in_number ? 10 * features[--count] : 0) + (*text - '0');
-        if (*text < '0' || *text > '9' || value > 255 || count == FEATURE_COUNT) {
+        if (*text < '0' || *text > '9' || value > 255 || count == BYTE_COUNT) {
             return false;
         }
         features[count++] = (uint8_t)value;
         in_number = true;
     }
-    if (count != FEATURE_COUNT) {
+    if (count != BYTE_COUNT) {
         return false;
     }
     send_class_name(features);

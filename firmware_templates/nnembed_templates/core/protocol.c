@@ -6,12 +6,15 @@
 #include "protocol.h"
 
 #define HEAD_CHARS 4 /* :SSL */
-#define TAIL_CHARS 5 /* *CCCC */
+#define CHECKSUM_CHARS 4
 
 #define ONE_COPY __attribute__((noinline)) /* where inlining costs an AVR much flash, and saves little time */
 
-static char line[REQUEST_CHARS];
-static length_t line_length;
+/* A person's line is kept as it is. After a request's head, each pair of digits is kept as one byte. */
+static char line[LINE_BYTES];
+static length_t line_length; /* in characters, less a request's star */
+static length_t star_at;     /* 0 until it has come */
+#define PLACE_OF(character) (HEAD_CHARS / 2 + (character) / 2)
 
 /* Runs on from a request through its reply, so that a reply fits only the request that caused it. */
 static uint16_t checksum;
@@ -80,14 +83,9 @@ void send_bit(bool bit)
     }
 }
 
-ONE_COPY static uint8_t digit_value(char digit)
+static uint8_t digit_value(char digit)
 {
     return (uint8_t)(digit <= '9' ? digit - '0' : digit - 'A' + 10);
-}
-
-ONE_COPY static uint8_t byte_at(const char *digits)
-{
-    return (uint8_t)(digit_value(digits[0]) << 4 | digit_value(digits[1]));
 }
 
 static void send_label_and_id(void)
@@ -135,26 +133,13 @@ static bool send_body(char letter, const uint8_t *arguments, length_t count)
 
 static bool request_is_intact(void)
 {
-    if (line_length < HEAD_CHARS + TAIL_CHARS || (line_length - HEAD_CHARS - TAIL_CHARS) % 2 != 0) {
-        return false;
-    }
-    const char *const tail = &line[line_length - TAIL_CHARS];
-    checksum = 0xFFFF;
-    for (const char *at = &line[1]; at != tail; at++) {
-        add_to_checksum(*at);
-    }
-    return tail[0] == '*' && byte_at(&tail[1]) == checksum >> 8 && byte_at(&tail[3]) == (uint8_t)checksum;
+    const uint8_t *const tail = (const uint8_t *)&line[PLACE_OF(star_at)];
+    return star_at >= HEAD_CHARS && star_at % 2 == 0 && line_length == (length_t)(star_at + CHECKSUM_CHARS) &&
+           tail[0] == checksum >> 8 && tail[1] == (uint8_t)checksum;
 }
 
 static void send_reply(void)
 {
-    /* Each byte takes the place of digits that have been read already. */
-    uint8_t *const arguments = (uint8_t *)&line[HEAD_CHARS];
-    const length_t count = (length_t)(line_length - HEAD_CHARS - TAIL_CHARS) / 2;
-    for (length_t index = 0; index < count; index++) {
-        arguments[index] = byte_at(&line[HEAD_CHARS + 2 * index]);
-    }
-
     const uint16_t of_request = checksum;
     send_char('#');
     checksum = of_request;
@@ -162,7 +147,7 @@ static void send_reply(void)
     send_char(line[2]);
 
     waiting_bits = 1;
-    if (!send_body(line[3], arguments, count)) {
+    if (!send_body(line[3], (const uint8_t *)&line[HEAD_CHARS], (length_t)(star_at - HEAD_CHARS) / 2)) {
         send_char('!');
     }
     while (waiting_bits != 1) {
@@ -195,14 +180,35 @@ ONE_COPY static void answer_line(void)
     line_length = 0;
 }
 
+static void keep_char(char character)
+{
+    length_t at = line_length;
+    if (at != 0 && line[0] == ':') {
+        if (star_at == 0) {
+            if (character == '*') {
+                star_at = at;
+                return;
+            }
+            add_to_checksum(character);
+        }
+        if (at >= HEAD_CHARS) {
+            at = PLACE_OF(at);
+            character = (char)((uint8_t)line[at] << 4 | digit_value(character));
+        }
+    }
+    line[at] = character;
+    line_length++;
+}
+
 static void take_char(char character)
 {
     const bool ends_line = character == '\r' || character == '\n';
     if (character == ':') {
-        line_length = 0; /* whatever came before was noise */
+        line_length = star_at = 0; /* whatever came before was noise */
+        checksum = 0xFFFF;
     }
-    if (!ends_line && line_length < sizeof line) {
-        line[line_length++] = character;
+    if (!ends_line && (line_length < LINE_BYTES || (line[0] == ':' && line_length < REQUEST_CHARS))) {
+        keep_char(character);
     }
     /* "?" needs no line ending, since a serial monitor may be set to send none. */
     if (line_length != 0 && (ends_line || line[0] == '?')) {

@@ -5,6 +5,9 @@
 #include "board.h"
 #include "port.h"
 
+/* What is kept of a line. A request's digits take half the room, so a long one does not need it all. */
+#define LINE_BYTES (REQUEST_CHARS < 500 ? REQUEST_CHARS : REQUEST_CHARS / 2 + 2)
+
 /* Answers all that has arrived. */
 void protocol_serve(void);
 

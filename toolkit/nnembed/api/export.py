@@ -1,7 +1,9 @@
 """A model as source code for someone else's project."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Literal, Unpack
@@ -16,6 +18,7 @@ from nnembed.core.registry import KINDS
 from nnembed.core.spec import SpecSource
 from nnembed.core.stamps import blank_stamp, check_replaceable, is_edited, stamp_of, stamped
 from nnembed.core.writing import write_together
+from nnembed.firmware.cost import Cost, cost_of
 from nnembed.firmware.export import c_files
 from nnembed.firmware.sketch import sketch_files
 
@@ -26,6 +29,12 @@ _DEFAULT_FOLDERS = {"c": "c", "arduino": "sketch"}
 class Export:
     files: tuple[Path, ...]
     notes: tuple[str, ...]
+    _measure: Callable[[], Cost] | None = field(default=None, repr=False, compare=False)
+
+    @cached_property
+    def cost(self) -> Cost | None:
+        """What a classifier's C takes on the board, scaling included. Asking compiles it."""
+        return self._measure() if self._measure else None
 
 
 def export(
@@ -47,15 +56,16 @@ def export(
     spec = read(spec, **options)
     board, target = find_board(spec.board or "uno"), Path(folder or Path("build", _DEFAULT_FOLDERS[format]))
     kind, model = KINDS[spec.kind_name], train(spec).checked_model()
+    measure = None if spec.has_table else lambda: cost_of(model, c_files(kind, model, name), board)
     if format == "c":
-        return _write(target, c_files(kind, model, name), ())
+        return replace(_write(target, c_files(kind, model, name), ()), _measure=measure)
     sketch = target.resolve().name  # the Arduino IDE wants a sketch to bear its folder's name
     files, notes = sketch_files(kind, model, board, spec, name, sketch)
     if not re.fullmatch(r"\w[\w.-]{0,62}", sketch, re.ASCII):
         notes += (
             f"The Arduino IDE will refuse the name {sketch!r}. Use only letters, digits, _ and - in it.",
         )
-    return _write(target, files, notes)
+    return replace(_write(target, files, notes), _measure=measure)
 
 
 def _write(folder: Path, texts: dict[str, str], notes: tuple[str, ...]) -> Export:

@@ -12,41 +12,60 @@ from nnembed.api.train import train
 from nnembed.core.errors import InputError
 from nnembed.core.model import Model
 from nnembed.core.options import Options
-from nnembed.core.problem import Floats, Integers, as_readings, frame_columns
-from nnembed.core.spec import SpecSource
-from nnembed.formats.data_set import ADC_COLUMN, check_same_adc, read_readings
+from nnembed.core.problem import Floats, TruthTable, as_readings, frame_columns
+from nnembed.core.spec import Spec, SpecSource
+from nnembed.formats.data_sheet import ADC_COLUMN
+from nnembed.formats.examples import check_same_adc, read_examples
 from nnembed.formats.options import check_options, positions
+from nnembed.formats.readings import Readings
+from nnembed.learn.classifier.evaluation import evaluation_of
+from nnembed.views.classifier import evaluation_text
 
 NO_CLASS = "?"
 
 
 def predict(spec: SpecSource, rows: str | PathLike[str] | ArrayLike, **options: Unpack[Options]) -> list[str]:
-    """The class of each row or, for a gate network, its outputs as 0 and 1 with spaces between.
+    """The class of each row or, for a gate network, its outputs with spaces between.
 
-    `spec` is a model, or whatever one can be trained on. `rows` is a sheet's path or a data frame, whose
-    columns are matched by name, or an array whose columns are in the order of the model's inputs.
-    A classifier's readings saturate beyond its range. A gate's inputs are 0 and 1, or −1 and +1.
-    A sheet's row with a missing value gives "?".
+    `spec` is a model, or whatever one can be trained on. `rows` is a sheet, a folder of sheets or a data
+    frame, whose columns are matched by name, or an array whose columns are in the model's order.
+    A classifier's readings saturate beyond its range. A gate's inputs are 0 and 1, or −1 and +1, and its
+    outputs are written as its table writes them. A sheet's row with a missing value gives "?".
+    If the sheet has the rows' classes, the observer is told the accuracy. `train(spec, test=rows).evaluation`
+    has the same figures.
     """
-    model = train(read(spec, **options)).checked_model()
-    if isinstance(rows, str | PathLike):
-        readings, lines = read_readings(Path(rows), model, check_options(options).get("decimal"))
-        is_complete = ~np.isnan(readings).any(axis=1)
-        answers = np.full(len(readings), NO_CLASS, object)
-        answers[is_complete] = _answers(model, readings[is_complete], Path(rows), lines[is_complete])
+    spec = read(spec, **options)
+    model = train(spec).checked_model()
+    if not isinstance(rows, str | PathLike):
+        return _answers(spec, model, _in_order(rows, model))
+    examples, read_rows = read_examples(Path(rows), model, check_options(options))
+    is_complete = examples.is_complete
+    for note in examples.notes:
+        spec.observer.note(note)
+    answers = np.full(len(is_complete), NO_CLASS, object)
+    if model.label is None:
+        answers[is_complete] = _answers(
+            spec, model, examples.readings[is_complete], read_rows.only(is_complete)
+        )
         return list(answers)
+    chosen = model.classify(examples.readings[is_complete])
+    answers[is_complete] = np.array(list(model.outputs), object)[chosen]
+    if evaluation := evaluation_of(examples, chosen):
+        spec.observer.note(evaluation_text(evaluation))
+    return list(answers)
+
+
+def _in_order(rows: ArrayLike, model: Model) -> Floats:
     if names := frame_columns(rows):
         cells = np.asarray(rows)
         if ADC_COLUMN in names:
             for bits in np.unique(as_readings(cells[:, [names.index(ADC_COLUMN)]], 1)):
-                check_same_adc(int(bits), model)
+                check_same_adc(int(bits), model.adc_bits)
         rows = cells[:, positions(model.inputs, names, "column")]
-    return _answers(model, as_readings(rows, len(model.inputs)))
+    return as_readings(rows, len(model.inputs))
 
 
-def _answers(
-    model: Model, readings: Floats, path: Path | None = None, lines: Integers | None = None
-) -> list[str]:
+def _answers(spec: Spec, model: Model, readings: Floats, sheet: Readings | None = None) -> list[str]:
     if model.label is not None:
         classes = list(model.outputs)
         return [classes[number] for number in model.classify(readings).tolist()]
@@ -57,7 +76,8 @@ def _answers(
         raise InputError(
             f"{model.inputs[column]!r} is {readings[row, column]:g}, and a gate network reads only "
             "0 and 1, or only -1 and +1. For values in between, train on the patterns with --label.",
-            path,
-            None if lines is None else int(lines[row]),
+            *(sheet.place(row) if sheet else ()),
         )
-    return [" ".join(row) for row in np.where(model.answers(readings > 0), "1", "0").tolist()]
+    if isinstance(spec.problem, TruthTable) and spec.problem.written.targets:
+        low = min(spec.problem.written.targets)
+    return [" ".join(row) for row in np.where(model.answers(readings > 0), "1", str(low)).tolist()]

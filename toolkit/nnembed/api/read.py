@@ -12,15 +12,15 @@ from nnembed.core.spec import Spec, SpecSource
 from nnembed.formats.built_in import starter_kit
 from nnembed.formats.options import apply_options, check_options
 from nnembed.formats.project_file import FILE_NAME, read_project
-from nnembed.formats.source import read_file, read_source
+from nnembed.formats.source import read_file, read_source, with_test
 
 
 def read(source: SpecSource = None, **options: Unpack[Options]) -> Spec:
     """Reads a spec, and lays the options over whatever its own file sets.
 
     `source` is a built-in name such as "full-adder", equations such as "y = a ^ b", the path of a table,
-    data set, project file or saved model, or a value that is already in memory. None stands for
-    nnembed.toml in the current folder or, where there is none, the starter kit.
+    data set, folder of sheets, project file or saved model, or a value that is already in memory. None stands
+    for nnembed.toml in the current folder or, where there is none, the starter kit.
 
     Raises InputError, with the file and line, for anything that is wrong or could be read in two ways.
     """
@@ -44,7 +44,7 @@ def read(source: SpecSource = None, **options: Unpack[Options]) -> Spec:
             return read_project(Path(source), options)
         case _:
             spec = read_file(Path(source), options)
-    for name in ("label", "targets", "ignore"):
+    for name in ("label", "targets", "ignore", "takes"):
         if name in options and isinstance(spec.problem, TruthTable):
             raise InputError(f"--{name} is for a data set, and {spec.name} is a truth table. Leave it out.")
-    return apply_options(spec, options)
+    return with_test(apply_options(spec, options), options)

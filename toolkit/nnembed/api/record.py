@@ -12,7 +12,8 @@ import numpy as np
 
 from nnembed.api.build import build_in_memory
 from nnembed.core.errors import CheckError, InputError
-from nnembed.core.model import Model, Scaling, Signal, Unit
+from nnembed.core.model import Model, Signal, Unit
+from nnembed.core.scaling import Scaling
 from nnembed.core.spec import Spec
 from nnembed.formats.recording import appending, check_names, read_recorded
 from nnembed.kits.link.protocol import Link, LinkError, open_link

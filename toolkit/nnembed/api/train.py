@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -14,13 +14,16 @@ from nnembed.core.errors import CheckError, InputError, choices
 from nnembed.core.model import Model
 from nnembed.core.model_file import check_model_path, model_json, save_model
 from nnembed.core.options import Options, Training, TrainingProgress
-from nnembed.core.problem import DataSet, Integers, TruthTable, all_rows
+from nnembed.core.problem import DataSet, Examples, Integers, TruthTable, all_rows
 from nnembed.core.registry import RULES
 from nnembed.core.spec import Spec, SpecSource
 from nnembed.core.stamps import check_replaceable
 from nnembed.core.values import name_of
 from nnembed.core.writing import write_whole
 from nnembed.learn.rule import Learned, refuse_unused
+
+if TYPE_CHECKING:
+    from nnembed.learn.classifier.evaluation import Evaluation
 
 PICTURES = ("boundary", "error", "network", "activations")
 _USUAL_PICTURES = PICTURES[:3]  # the activations are the same whatever was trained
@@ -53,6 +56,16 @@ class Trained(Learned):
             for name, rows in zip(table.outputs, wrong.T, strict=True)
             if rows.any()
         }
+
+    @cached_property
+    def evaluation(self) -> "Evaluation | None":
+        """How a classifier fares on the `test` rows or, with none, on rows that a trial run has not seen."""
+        from nnembed.learn.classifier.evaluation import evaluation_of
+
+        if test := self.spec.test:
+            return evaluation_of(test, self.model.classify(test.readings[test.is_complete]))
+        with self.spec.observer.training() as progress:
+            return self.classifier.hold_out(progress) if self.classifier else None
 
     def checked_model(self) -> Model:
         """The model, if it is right on every row. Otherwise CheckError names the rows and the remedy."""
@@ -123,6 +136,8 @@ class Trained(Learned):
             record["values"] = name_of(patterns.lows)
         if self.descent:
             record["optimiser"] = self.descent.optimiser
+        if (self.classifier or self.spec.test) and self.evaluation:
+            record["evaluation"] = self.evaluation.record()
         if self.conversion:
             from nnembed.views.conversion import conversion_json
 
@@ -190,8 +205,15 @@ def train(
         spec.observer.note(
             "No SPEC and no nnembed.toml here: using the starter kit (AND, OR, NOT and XOR of a and b)."
         )
+    for rows in (spec.problem, spec.test):
+        for text in rows.notes if isinstance(rows, DataSet | Examples) else ():
+            spec.observer.report(text)
     with spec.observer.training(is_long=spec.training.effort == "high" and not spec.model) as shown:
         learned = _learn(spec, spec.training.changed(finish=finish), progress or shown)
+    if learned.classifier and learned.classifier.comparison:
+        from nnembed.views.classifier import choice_text
+
+        spec.observer.report(choice_text(learned.classifier.comparison))
     for caution in learned.classifier.cautions if learned.classifier else ():
         spec.observer.note(caution)
     return Trained(**vars(replace(learned, model=learned.model.wired(spec.signals, spec.board))), spec=spec)
@@ -208,6 +230,8 @@ def _learn(spec: Spec, training: Training, progress: TrainingProgress | None) ->
     assert spec.problem
     rule = RULES[training.rule or "exact"]
     refuse_unused(training, f"the rule {rule.name}", ("rule", *rule.settings))
+    if training.hidden == (0,):
+        raise InputError(f"the rule {rule.name} needs hidden units. For none, use --rule delta.")
     if isinstance(spec.problem, TruthTable):
         return rule.train(spec.problem, training, progress)
     if not rule.train_on_data:

@@ -14,7 +14,7 @@ from nnembed.core.errors import InputError, NnembedError
 # In the order of use. Each is `command` in the module of its name, which imports heavy things only when run.
 COMMANDS = (
     *("init", "train", "explain", "build", "flash", "verify", "sim", "monitor"),
-    *("record", "predict", "export", "lab", "kits", "boards", "doctor"),
+    *("record", "predict", "import", "export", "lab", "kits", "boards", "doctor"),
 )
 
 _SHORTAGES = {

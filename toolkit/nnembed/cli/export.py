@@ -34,6 +34,7 @@ def command(
 
     The C is one header and one source, with no dependencies. The sketch speaks the kits' protocol, so
     `nnembed verify --port` can check it; it is wired as --board would be, by default the Uno.
+    It also says how much flash and RAM a classifier takes on that board, scaling included.
 
     \b
     Examples:
@@ -48,3 +49,7 @@ def command(
         note(printable(text))
     for path in written.files:
         click.echo(printable(path))
+    if written.cost:
+        from nnembed.views.cost import cost_text
+
+        note(cost_text(written.cost, is_sketch=form == "arduino"))

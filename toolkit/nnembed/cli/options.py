@@ -51,7 +51,8 @@ def declared(name: str) -> Callable[[Command], Command]:
         form = {"is_flag": True}
     if name == "board":
         form |= {"multiple": True, "callback": one_board}
-    return click.option(flag_of(name), default=None, help=option.help, hidden=not option.help, **form)
+    flags = flag_of(name) + f"/{flag_of(f'no_{name}')}" * option.has_opposite
+    return click.option(flags, default=None, help=option.help, hidden=not option.help, **form)
 
 
 class _SpecCommand(click.Command):

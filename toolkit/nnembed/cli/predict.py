@@ -14,8 +14,9 @@ from nnembed.cli.options import spec_command
 def command(source: str | None, rows: str | None, **options: Any) -> None:
     """Print each row's class, or a gate network's outputs, one row a line.
 
-    Columns are matched to the model's inputs by name, and any others are ignored. A row with a
-    missing value gets a question mark.
+    ROWS is a sheet or a folder. Columns are matched to the model's inputs by name, and any others are
+    ignored. A row with a missing value gets a question mark. If the rows' classes are there too, the
+    accuracy goes to stderr.
 
     \b
     Example:

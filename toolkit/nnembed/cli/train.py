@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from nnembed.cli.observer import note
+from nnembed.cli.observer import Terminal, note
 from nnembed.cli.options import spec_command, together
 
 if TYPE_CHECKING:
@@ -23,6 +23,11 @@ plot_options = together(
         help="What --plot draws; may repeat.  [default: all that apply, but for activations]",
     ),
 )
+
+
+class _Reporter(Terminal):
+    def report(self, text: str) -> None:
+        click.echo(text)
 
 
 @spec_command()
@@ -46,13 +51,14 @@ def command(
     \b
     Examples:
       nnembed train full-adder -o model.json
+      nnembed train readings.csv --label last --test more.csv
       nnembed train and --rule perceptron --trace --plot and.svg
     """
     from nnembed.api.read import read
     from nnembed.api.train import check_outputs, train
     from nnembed.views.training import method_text
 
-    spec = read(source, **options)
+    spec = read(source, **options if as_json else options | {"observer": _Reporter()})
     check_outputs(spec, plot, pictures, trace, out)
     trained = train(spec, finish=True)
     if as_json:
@@ -73,13 +79,13 @@ def command(
 
 
 def _report(trained: "Trained", trace: bool) -> str:
-    if not (trained.spec.has_table or trained.runs or trained.descent):
-        from nnembed.views.classifier import classifier_text, shape_text
+    from nnembed.views.classifier import classifier_text, evaluation_text, shape_text
 
-        if not trained.classifier:
-            return shape_text(trained.model)
-        with trained.spec.observer.training() as progress:
-            return classifier_text(trained.classifier, trained.classifier.hold_out(progress))
+    if trained.classifier:
+        return classifier_text(trained.classifier, trained.evaluation)
+    judged = [evaluation_text(trained.evaluation)] if trained.spec.test and trained.evaluation else []
+    if not (trained.spec.has_table or trained.runs or trained.descent):
+        return "\n\n".join([shape_text(trained.model), *judged])
     from nnembed.views.rows import match_text
     from nnembed.views.training import network_text
 
@@ -90,7 +96,7 @@ def _report(trained: "Trained", trace: bool) -> str:
         parts.insert(0, trace_text(trained.runs, trained.descent))
     if trained.spec.problem and not trained.wrong_rows:
         parts.append(match_text(trained.spec.problem))
-    return "\n\n".join(parts)
+    return "\n\n".join([*parts, *judged])
 
 
 def save_plot(trained: "Trained", plot: Path | None, pictures: tuple[str, ...]) -> None:

@@ -40,6 +40,7 @@ class Chip:
     ram_bytes: int
     runs_from_ram = False
     constant_bytes = 2**32  # the most that its code can reach
+    float_routine_bytes = 700  # what a user's compiler adds to subtract, multiply and compare floats
 
     pads: Mapping[str, tuple[str, int]]  # each one's port and bit, by the name that board files use
     taken_pads: Mapping[str, str] = {}  # by the runtime, and what for

@@ -15,7 +15,6 @@ from nnembed.core.options import ActivationName
 from nnembed.core.problem import (
     MAX_FEATURES,
     Bits,
-    Floats,
     Integers,
     TruthTable,
     all_rows,
@@ -24,9 +23,11 @@ from nnembed.core.problem import (
     check_features,
     check_signals,
 )
+from nnembed.core.scaling import FEATURE_RANGE, Scaling, reading_type
 
-FEATURE_RANGE = (0, 255)
-MAX_CLASSIFIER_WEIGHT = 127
+MAX_BYTE_WEIGHT = 127
+MAX_CLASSIFIER_WEIGHT = 0x010101 * MAX_BYTE_WEIGHT  # three signed bytes
+MAX_SOURCES = 2 * MAX_FEATURES
 CLASSIFIER_ACTIVATIONS: tuple[ActivationName, ...] = ("relu", "sigmoid", "tanh")  # of hidden units
 _ROWS_AT_ONCE = 4096  # keeps the values of a large network in the processor's cache
 
@@ -53,34 +54,6 @@ class Unit(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     shift: int = 0
 
 
-class Scaling(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Maps a reading onto FEATURE_RANGE: (reading − offset) × scale, rounded down and saturated.
-
-    The product is taken in single precision, which is all that some chips have. For the counts of an ADC
-    the offset is whole and the scale is a number of 256ths, so that 16-bit integers give the same result.
-    """
-
-    offset: float
-    scale: float
-
-    def position(self, readings: Floats) -> NDArray[np.float32]:
-        """The feature before it is rounded down."""
-        with np.errstate(over="ignore"):
-            product: NDArray[np.float32] = (readings - self.offset).astype(np.float32) * np.float32(
-                self.scale
-            )
-        return np.clip(product, *FEATURE_RANGE)
-
-    def suits(self, adc_bits: int | None) -> bool:
-        if adc_bits is None:
-            return abs(self.offset) < 1e37 and 1e-37 < self.scale < 1e37
-        return (
-            self.offset % 1 == self.scale * 256 % 1 == 0
-            and 0 <= self.offset < 2**adc_bits
-            and 0 < self.scale < 256
-        )
-
-
 @dataclass(frozen=True)
 class Bounds:
     """The least and the most that a unit can reach, on any input."""
@@ -99,7 +72,7 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     units: tuple[Unit, ...]  # in evaluation order
     outputs: dict[str, str]  # each output's unit
     label: str | None = None
-    scaling: dict[str, Scaling] = {}
+    scaling: dict[str, Scaling] = {}  # for each feature, and for any further bytes of one
     adc_bits: int | None = None  # set when `scaling` expects raw counts of such an ADC
     signals: dict[str, Signal] = {}  # whatever the spec said of the wiring
     board: str | None = None  # the built-in board whose pins those are
@@ -107,7 +80,7 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     def __post_init__(self) -> None:
         if self.label is None:
             check_signals(self.inputs, list(self.outputs))
-        known = set(self.inputs)
+        known = set(self.sources)
         for unit in self.units:
             if unit.name in known:
                 raise InputError(f"the name {unit.name!r} is used twice. Give each unit its own.")
@@ -120,11 +93,16 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
                 raise InputError(f"unit {unit.name!r} has a shift of {unit.shift}. Use 0 to 30.")
             known.add(unit.name)
         for output, name in self.outputs.items():
-            if name not in known or name in self.inputs:
+            if name not in known or name in self.sources:
                 raise InputError(f"output {output!r} comes from {name!r}, which is not a unit.")
         if self.label is not None:
             self._check_classifier()
         self.bounds()
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """What the first units read: the inputs, then any further bytes of a classifier's features."""
+        return (*self.inputs, *(name for name, scaling in self.scaling.items() if scaling.of))
 
     @property
     def connections(self) -> int:
@@ -144,7 +122,7 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
 
     def depths(self) -> dict[str, int]:
         """The most units on any path from the inputs to each signal, itself included."""
-        depths = dict.fromkeys(self.inputs, 0)
+        depths = dict.fromkeys(self.sources, 0)
         for unit in self.units:
             depths[unit.name] = 1 + max((depths[source] for source in unit.weights), default=0)
         return depths
@@ -161,7 +139,7 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
 
     def bounds(self) -> dict[str, Bounds]:
         """For each unit. The firmware sizes its accumulators from these, so that none can overflow."""
-        ranges = dict.fromkeys(self.inputs, (0, 1) if self.label is None else FEATURE_RANGE)
+        ranges = dict.fromkeys(self.sources, (0, 1) if self.label is None else FEATURE_RANGE)
         bounds = {}
         for unit in self.units:
             terms = [[0, *(weight * end for end in ranges[name])] for name, weight in unit.weights.items()]
@@ -193,12 +171,15 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
         return scores >= np.array([true_from[name] for name in self.outputs.values()])
 
     def features(self, readings: ArrayLike) -> NDArray[np.uint8]:
-        """A classifier's inputs for rows of readings, which come in the order of `inputs`."""
-        rows = as_readings(readings, len(self.inputs))
-        columns = zip(self.inputs, rows.T, strict=True)
-        return np.column_stack(
-            [self.scaling[name].position(column).astype(np.uint8) for name, column in columns]
-        )
+        """A classifier's `sources` for rows of readings, which come in the order of `inputs`."""
+        with np.errstate(over="ignore"):
+            rows = as_readings(readings, len(self.inputs)).astype(reading_type(self.scaling.values()))
+        return np.column_stack([each.position(rows[:, at]).astype(np.uint8) for at, each in self.scalings()])
+
+    def scalings(self) -> list[tuple[int, Scaling]]:
+        """For each of a classifier's `sources`, the number of its feature, and its scaling."""
+        numbers = {name: at for at, name in enumerate(self.inputs)}
+        return [(numbers[self.scaling[name].of or name], self.scaling[name]) for name in self.sources]
 
     def classify(self, readings: ArrayLike) -> Integers:
         """For each row of readings, the number of its class among `outputs`."""
@@ -210,11 +191,15 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
         return TruthTable(self.inputs, tuple(self.outputs), values, np.ones_like(values))
 
     def _check_classifier(self) -> None:
-        """Every value that a unit reads, and every weight, must fit a byte: the kernels rest on that."""
+        """Every value that a unit reads must fit a byte, and every weight three: the kernels rest on that."""
         check_features(self.inputs, self.adc_bits)
         check_classes(list(self.outputs))
-        for name in self.inputs:
-            if name not in self.scaling or not self.scaling[name].suits(self.adc_bits):
+        features = set(self.inputs)
+        if not len(set(self.sources)) == len(self.sources) <= MAX_SOURCES:
+            raise InputError(f"the features may have {MAX_SOURCES:,} bytes, each with a name of its own.")
+        for name in self.sources:
+            scaling = self.scaling.get(name)
+            if not scaling or not scaling.suits(self.adc_bits) or (scaling.of or name) not in features:
                 raise InputError(f"feature {name!r} has no usable offset and scale. Train the model again.")
         scores = set(self.outputs.values())
         if len(self.units) - len(scores) > MAX_FEATURES:  # their values are the next layer's features
@@ -229,11 +214,11 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
             if not scores.isdisjoint(unit.weights):
                 raise InputError(f"unit {unit.name!r} reads a score. It may read features and hidden units.")
             if any(abs(weight) > MAX_CLASSIFIER_WEIGHT for weight in unit.weights.values()):
-                raise InputError(f"unit {unit.name!r} has a weight beyond ±{MAX_CLASSIFIER_WEIGHT}.")
+                raise InputError(f"unit {unit.name!r} has a weight beyond ±{MAX_CLASSIFIER_WEIGHT:,}.")
 
     def _evaluate_in_blocks(self, inputs: ArrayLike) -> Iterator[tuple[Integers, Integers]]:
-        rows, first_unit = np.atleast_2d(inputs), len(self.inputs)
-        position = {name: at for at, name in enumerate([*self.inputs, *(unit.name for unit in self.units)])}
+        rows, first_unit = np.atleast_2d(inputs), len(self.sources)
+        position = {name: at for at, name in enumerate([*self.sources, *(unit.name for unit in self.units)])}
         sources = [[position[name] for name in unit.weights] for unit in self.units]
         weights = [np.array(list(unit.weights.values()), np.int64) for unit in self.units]
         for block in np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1):

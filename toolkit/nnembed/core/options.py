@@ -33,6 +33,10 @@ class Observer:
     def note(self, text: str) -> None:
         pass
 
+    def report(self, text: str) -> None:
+        """What became of a data set. `nnembed train` makes it part of its report."""
+        self.note(text)
+
 
 class Option(NamedTuple):
     help: str  # with none, --help leaves it out
@@ -40,6 +44,7 @@ class Option(NamedTuple):
     limits: tuple[float, float] = (1, math.inf)  # of a number, or of each in a list
     default: Any = None  # of a training option. None stands for the rule's own
     registry: Registry[Any] | None = None  # whose entry it names
+    has_opposite: bool = False  # a flag that --no-NAME turns off
 
 
 class ReadingOptions(TypedDict, total=False):
@@ -47,13 +52,15 @@ class ReadingOptions(TypedDict, total=False):
     outputs: Annotated[Sequence[str], Option("The outputs to learn.", "A,B")]
     missing: Annotated[Missing, Option("What unlisted rows mean.")]
     minimised: Annotated[bool, Option("The rows are product terms, as Logic Friday and Digital export them.")]
-    label: Annotated[str, Option("Read SPEC as a data set, with its classes in COLUMN.", "COLUMN")]
+    label: Annotated[str, Option("A data set's column of classes: a name, first, last or N.", "COLUMN")]
     targets: Annotated[
         Sequence[str], Option("Read SPEC as a data set, with a rule's targets in these.", "A,B")
     ]
     ignore: Annotated[Sequence[str], Option("Columns that are not features.", "A,B")]
     decimal: Annotated[DecimalMark, Option("A data set's decimal mark.")]
     adc_bits: Annotated[int, Option("The features are counts of an N-bit ADC.", "N")]
+    takes: Annotated[bool, Option("The rows between blank lines are one example.", has_opposite=True)]
+    test: Annotated[str, Option("Judge a classifier on this sheet or folder.", "FILE")]
 
 
 class TrainingOptions(TypedDict, total=False):
@@ -68,7 +75,9 @@ class TrainingOptions(TypedDict, total=False):
     seed: Annotated[
         int, Option("Seeds every random choice, and draws starting weights.", "N", (0, math.inf), default=0)
     ]
-    hidden: Annotated[Sequence[int], Option("The size of each hidden layer.", "N,N")]
+    hidden: Annotated[
+        Sequence[int], Option("The size of each hidden layer; 0 for none.", "N,N", (0, math.inf))
+    ]
     activation: Annotated[ActivationName, Option("The units' activation.")]
     threshold: Annotated[float, Option("Fire from a fixed sum of T, and learn no bias.", "T", (-1e4, 1e4))]
     fires: Annotated[Firing, Option("Whether a sum just at the threshold fires.  [default: at-or-above]")]

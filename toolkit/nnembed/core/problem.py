@@ -145,6 +145,8 @@ class DataSet:
     labels: Integers  # each row's index into `classes`
     adc_bits: int | None = None  # set when the readings are raw counts of an ADC
     targets: Targets | None = None  # set when the sheet gives them, in place of classes
+    groups: Integers | None = None  # each row's file or take, where the rows of one belong together
+    notes: tuple[str, ...] = ()  # what reading it set aside or left out
 
     def __post_init__(self) -> None:
         check_features(self.features, self.adc_bits)
@@ -154,3 +156,22 @@ class DataSet:
         if self.labels.shape != (rows,) or not (found <= known if self.targets else found == known):
             raise InputError("each row needs the number of its class, and each class needs a row.")
         check_counts(self.readings, self.adc_bits)
+
+    def only(self, rows: Bits | Integers) -> "DataSet":
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, readings=self.readings[rows], labels=self.labels[rows], groups=groups)
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Rows to try a model on, with a column for each of its inputs."""
+
+    name: str  # their file or folder
+    readings: Floats  # NaN is a missing value
+    classes: tuple[str, ...]  # the model's, then any others that the rows have
+    labels: Integers  # each row's index into `classes`, or -1 where it has none
+    notes: tuple[str, ...] = ()
+
+    @property
+    def is_complete(self) -> Bits:
+        return np.asarray(~np.isnan(self.readings).any(axis=1))

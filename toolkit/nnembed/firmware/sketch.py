@@ -27,6 +27,7 @@ def sketch_files(
     wiring, folders = program.wiring, (kind.templates, TEMPLATES / "export", TEMPLATES / "core")
     pins = {wire.pin: board.chip.arduino_pin(board, wire.pin) for wire in (*wiring.inputs, *wiring.outputs)}
     context = names_context(kind, model, prefix) | {
+        **program.context,
         "wiring": wiring,
         "adc_bits": board.chip.adc_bits,
         "board_title": board.title,

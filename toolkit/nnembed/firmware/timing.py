@@ -30,11 +30,10 @@ class Timing:
         # The templates label the instruction that first reads the pins, and the one that last writes them.
         self._samples, self._drives = self._labelled("sample_"), self._labelled("drive_")
         # They also label the branch that closes a counted loop, as repeat_LAPS_.
-        self._laps = {
-            symbol.address: int(symbol.name.split("_")[1])
-            for symbol in linked.symbols.values()
-            if symbol.name.startswith("repeat_") and not symbol.size
-        }
+        self._laps = self._counts("repeat_")
+        # A loop in C has no branch to label, so it has lap_LAPS_ in its body. It may not hold another such.
+        self._loops = self._counts("lap_")
+        self._loop_cycles: dict[int, int] = {}
 
     def assume(self, name: str, cycles: int) -> None:
         """For a function that waits for hardware, whose code alone does not tell how long it takes."""
@@ -56,12 +55,23 @@ class Timing:
         symbols = self._linked.symbols.values()
         return {symbol.address for symbol in symbols if symbol.name.startswith(prefix) and not symbol.size}
 
+    def _counts(self, prefix: str) -> dict[int, int]:
+        labels = (s for s in self._linked.symbols.values() if s.name.startswith(prefix) and not s.size)
+        return {label.address: int(label.name.split("_")[1]) for label in labels}
+
+    def _through_loop(self, label: int) -> int:
+        """From the first arrival at a loop's label, through its function's return."""
+        if label not in self._loop_cycles:
+            lap = max(self._longest(label, [label]), 0)  # there is none if the compiler has unrolled the loop
+            self._loop_cycles[label] = (self._loops[label] - 1) * lap + self._longest(label, [None], [label])
+        return self._loop_cycles[label]
+
     def _through_return(self, address: int) -> int:
         if address not in self._function_cycles:
             self._function_cycles[address] = self._longest(address, [None])
         return self._function_cycles[address]
 
-    def _longest(self, start: int, ends: Collection[int | None]) -> int:
+    def _longest(self, start: int, ends: Collection[int | None], avoided: Collection[int] = ()) -> int:
         """The most cycles from the start of one instruction to the start of any of the ends."""
         rest: dict[int, int] = {}  # from each instruction on
         edges: dict[int, list[Edge]] = {}  # of the instructions on the path being followed
@@ -70,17 +80,20 @@ class Timing:
             address = pending[-1]
             if address in rest:
                 pending.pop()
+            elif address in self._loops and address != start:
+                rest[address] = self._through_loop(address) if None in ends else _NEVER
             elif address not in edges:
-                edges[address] = self._edges(address)
+                edges[address] = [edge for edge in self._edges(address) if edge.to not in avoided]
                 onward = [edge.to for edge in edges[address] if edge.to is not None and edge.to not in ends]
                 if any(to in edges for to in onward):
                     raise ValueError(f"cannot bound the loop at {address:#x}")
                 pending += onward
             else:
-                rest[address] = max(
+                lengths = (
                     edge.cycles + (0 if edge.to in ends else _NEVER if edge.to is None else rest[edge.to])
                     for edge in edges.pop(address)
                 )
+                rest[address] = max(lengths, default=_NEVER)
         return rest[start]
 
     def _edges(self, address: int) -> list[Edge]:
@@ -91,7 +104,8 @@ class Timing:
             self._linked.chip, address, code, address in self._samples or address in self._drives
         )
         if address in self._laps:
-            onward, back = edges
+            # A loop that is too long for its branch leaves by it instead, over a jump back.
+            onward, back = sorted(edges, key=lambda edge: edge.to or 0, reverse=True)
             assert back.to is not None
             lap = back.cycles + self._longest(back.to, [address])
             return [Edge((self._laps[address] - 1) * lap + onward.cycles, onward.to)]

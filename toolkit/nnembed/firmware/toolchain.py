@@ -4,7 +4,8 @@ They are called directly. `zig cc` would add a cache that no build reuses, and w
 """
 
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
@@ -48,7 +49,20 @@ def toolchain_description(chip: Chip) -> str:
 
 
 def compile_sources(sources: Mapping[str, str], chip: Chip) -> bytes:
-    """Returns the ELF file. The compiler sees only plain relative names, never the user's folder."""
+    """Returns the ELF file."""
+    with _compiled(sources, chip) as folder:
+        _run(folder, chip, "ld.lld", *_LINKER_FLAGS, "firmware.o", "-o", "firmware.elf")
+        return (folder / "firmware.elf").read_bytes()
+
+
+def compile_object(sources: Mapping[str, str], chip: Chip) -> bytes:
+    with _compiled(sources, chip) as folder:
+        return (folder / "firmware.o").read_bytes()
+
+
+@contextmanager
+def _compiled(sources: Mapping[str, str], chip: Chip) -> Iterator[Path]:
+    """The compiler sees only plain relative names, never the user's folder."""
     headers = ["-isystem", str(files("ziglang") / "lib" / "include")]  # stdint.h and its like
     try:
         # On Windows a virus scanner may still hold a file, which is no reason to fail a finished build.
@@ -58,8 +72,7 @@ def compile_sources(sources: Mapping[str, str], chip: Chip) -> bytes:
                 (folder / file).parent.mkdir(exist_ok=True)
                 (folder / file).write_bytes(text.encode())
             _run(folder, chip, "clang", *compiler_flags(chip), *headers, "-c", "firmware.c")
-            _run(folder, chip, "ld.lld", *_LINKER_FLAGS, "firmware.o", "-o", "firmware.elf")
-            return (folder / "firmware.elf").read_bytes()
+            yield folder
     except OSError as error:
         raise InputError(
             f"cannot compile in the temporary folder: {error.strerror}. Make room there, or set TMPDIR to "

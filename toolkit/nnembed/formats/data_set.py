@@ -1,239 +1,176 @@
-"""Sheets of readings: a header, then a row for each measurement."""
+"""Data sets: a sheet of readings with a column of classes, or a folder of sheets named after them."""
 
-import math
-import re
-import unicodedata
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from nnembed.core.errors import InputError, blaming
-from nnembed.core.model import Model
-from nnembed.core.options import DecimalMark, Options
-from nnembed.core.problem import MAX_ADC_BITS, MAX_CLASSES, DataSet, Floats, Integers, check_features
-from nnembed.formats.cells import ROW_NUMBER_HEADING, check_quotes
-from nnembed.formats.data_sheet import MAX_DATA_BYTES, DataSheet, unnamed_column
-from nnembed.formats.numbers import NumberColumn, is_missing, is_number
-from nnembed.formats.sheet import Sheet, open_sheet
+from nnembed.core.options import Options
+from nnembed.core.problem import MAX_FEATURES, Bits, DataSet, check_features
+from nnembed.core.wording import counted, listed
+from nnembed.formats.classes import NO_LABEL, Labels
+from nnembed.formats.columns import without_idle_columns
+from nnembed.formats.data_folder import class_names, sheets_in
+from nnembed.formats.data_sheet import ADC_COLUMN, DataSheet, open_data
+from nnembed.formats.numbers import is_number
+from nnembed.formats.readings import Readings, SheetReader, joined
+from nnembed.formats.sheet import Sheet
+from nnembed.formats.takes import as_takes, looks_like_takes, take_starts, usual_length
 from nnembed.formats.targets import classes_of
 
-# A recording's. A column, unlike a comment, survives spreadsheets, filters and merging.
-ADC_COLUMN = "adc_bits"
-_LONGEST_CHANCE_RUN = 9  # more readings than this are never consecutive whole numbers by chance
+FOLDER_LABEL = "class"  # what the classes are called when no column holds them
+_MOST_IDLE = 16
 
 
-class _Readings(NamedTuple):
-    values: Floats  # rows × columns, with NaN for a missing value
-    lines: Integers
-    columns: list[NumberColumn]
-    adc_bits: int | None
-
-
-def read_data_set(source: Sheet, options: Options) -> DataSet:
-    """Unless `inputs` names the features, they are all columns but the ignored, ADC bits and row numbers."""
-    label, chosen, adc_bits = options.get("label"), options.get("inputs", ()), options.get("adc_bits")
-    if label and "targets" in options:
+def read_data_set(source: Path | Sheet, options: Options) -> DataSet:
+    """Unless `inputs` names the features, they are all columns that measure something and are not ignored."""
+    if "label" in options and "targets" in options:
         raise InputError("--label and --targets both say what to learn. Keep one.")
-    taught = [label] if label else options["targets"]
-    sheet = DataSheet(source, [*taught, *chosen, *options.get("ignore", ())], label)
-    left_out = {*sheet.wanted, _adc_column(sheet)}
-    columns = sheet.wanted[len(taught) :][: len(chosen)]
-    columns = columns or [at for at, name in enumerate(sheet.names) if name.strip("|") and at not in left_out]
-    features = [sheet.names[at] for at in columns]
-    check_features(features, adc_bits)
-    classes = _Classes(sheet.wanted[0], sheet.names) if label else None
-    target_columns = [] if label else sheet.wanted[: len(taught)]
-    readings = _read(sheet, columns + target_columns, options.get("decimal"), adc_bits, classes, True)
-    _refuse_missing(readings)
-    values, target_values = np.split(readings.values, [len(columns)], axis=1)
-    if not chosen and len(features) > 1:
-        kept = [at for at, name in enumerate(features) if not _numbers_rows(name, values[:, at], at == 0)]
-        if len(kept) < len(features):
-            features, values = [features[at] for at in kept], values[:, kept]
-    _check_counts(features, values, readings)
-    if classes:
-        names, labels = classes.in_order()
-        return DataSet(tuple(features), classes.heading, names, values, labels, readings.adc_bits)
-    names, labels, targets = classes_of(tuple(sheet.names[at] for at in target_columns), target_values)
+    readings, labels, notes = _read_features(source, options)
+    if targets := len(options.get("targets", ())):
+        if options.get("takes"):
+            raise InputError("--takes needs classes, from --label or a folder's names, and not --targets.")
+        return _with_targets(*_complete(readings, np.zeros(len(readings.lines), bool), notes, "row"), targets)
+    classes, numbers = labels.classes(readings.labels)
+    readings = replace(readings, labels=numbers)
+    groups, noun = readings.files if len(readings.paths) > 1 else None, "row"
+    starts = take_starts(readings)
+    if options.get("takes"):
+        readings, noun = as_takes(readings, starts), "take"
+        groups = readings.files
+        notes.append(
+            f"Each of the {len(starts):,} takes is one example, of {len(readings.names):,} readings."
+        )
+    elif looks_like_takes(readings, starts):
+        if "takes" not in options and (length := usual_length(readings, starts)):
+            raise InputError(
+                f"blank lines part the rows into {len(starts):,} takes of {length:,} rows. If each take is "
+                "one example, such as a gesture, add --takes. If each row is, add --no-takes."
+            )
+        if len(readings.paths) <= len(classes):
+            groups = np.searchsorted(starts, np.arange(len(numbers)), "right")
+    readings, notes, kept = _complete(readings, readings.labels == NO_LABEL, notes, noun)
+    for lost in np.setdiff1d(np.arange(len(classes)), readings.labels):
+        raise InputError(
+            f"no {noun} of the class {classes[lost]!r} is whole. {notes[-1]} Fill them in, or name such a "
+            "column after --ignore.",
+            *labels.place_of(classes[lost]),
+        )
+    _check_counts(readings, len(readings.names))
     return DataSet(
-        tuple(features), " ".join(targets.names), names, values, labels, readings.adc_bits, targets
+        *(
+            tuple(readings.names),
+            labels.heading,
+            classes,
+            readings.values,
+            readings.labels,
+            readings.adc_bits,
+        ),
+        groups=None if groups is None else groups[kept],
+        notes=tuple(notes),
     )
 
 
-def read_readings(path: Path, model: Model, decimal: DecimalMark | None) -> tuple[Floats, Integers]:
-    """The columns that a model reads, found by name, and each row's line. A missing value is NaN."""
-    with blaming(path):
-        sheet = DataSheet(open_sheet(path, MAX_DATA_BYTES), model.inputs)
-        readings = _read(sheet, sheet.wanted, decimal, None)
-        check_same_adc(readings.adc_bits, model)
-        return readings.values, readings.lines
+def read_unlabelled(path: Path, options: Options) -> tuple[Readings, list[str]]:
+    """The complete rows of a sheet that has only features, and notes."""
+    readings, _, notes = _read_features(path, options)
+    readings = as_takes(readings, take_starts(readings)) if options.get("takes") else readings
+    return _complete(readings, np.zeros(len(readings.lines), bool), notes, "row")[:2]
 
 
-def check_same_adc(adc_bits: int | None, model: Model) -> None:
-    if adc_bits and model.adc_bits and adc_bits != model.adc_bits:
-        raise InputError(
-            f"the rows were recorded with a {adc_bits}-bit ADC, but the model expects counts of a "
-            f"{model.adc_bits}-bit one. Record and train with the same kind of board."
+def _read_features(source: Path | Sheet, options: Options) -> tuple[Readings, Labels, list[str]]:
+    """The features, then any targets; the classes, if there are any; and notes of what was set aside."""
+    label, chosen, ignored = options.get("label"), options.get("inputs", ()), options.get("ignore", ())
+    if isinstance(source, Path) and source.suffix.lower() == ".arff" and "targets" not in options:
+        label = label or "last"  # as Weka takes it
+    needed = [*chosen, *options.get("targets", ())]
+    labels, (sheets, notes) = Labels(FOLDER_LABEL, is_limited=True), _sheets(source, options)
+    reader = SheetReader(labels, options.get("decimal"), options.get("adc_bits"), is_training=True)
+    parts = []
+    for path, name in sheets:
+        with blaming(path):
+            opened = open_data(path) if path else source
+            assert isinstance(opened, Sheet)
+            sheet = DataSheet(opened, [*needed, *ignored], label)
+            label_at = sheet.label_column(label) if label else None
+            taken = sheet.columns([*needed, *ignored, *([] if label_at is None else [sheet.names[label_at]])])
+            optional = [] if chosen else _other_columns(sheet, taken)
+            _check_names([sheet.names[at] for at in optional] or chosen, reader.adc_bits)
+            labels.heading = labels.heading if label_at is None else sheet.names[label_at]
+            own = name if label_at is None else label_at
+            parts.append(reader.read(sheet, path, taken[: len(needed)], optional, own))
+            if label_at is not None and labels.heading in labels.names and any(map(is_number, sheet.names)):
+                raise InputError(
+                    f"the class {labels.heading!r} is also its column's heading, so the sheet may have no "
+                    f"header. If so, give --label column{label_at + 1}. Otherwise rename the column.",
+                    *labels.place_of(labels.heading),
+                )
+    if not sheet.header.is_given:
+        notes.append(f"There is no header, so the columns are {sheet.names[0]} to {sheet.names[-1]}.")
+    if not sheet.names[0]:
+        notes.append("Set aside the first column, which has no heading, as the rows' names.")
+    readings, aside = without_idle_columns(joined(parts), len(optional), sheet.header.is_given)
+    if aside and len(readings.names) == len(needed):
+        raise InputError(f"has no column of numbers to learn from. {' '.join(aside)}")
+    return readings, labels, notes + aside
+
+
+def _sheets(source: Path | Sheet, options: Options) -> tuple[list[tuple[Path | None, str | None]], list[str]]:
+    """Each sheet's path, and its class unless a column has that; and notes."""
+    if not isinstance(source, Path) or not source.is_dir():
+        return [(source if isinstance(source, Path) else None, None)], []
+    paths, notes = sheets_in(source, Path(options["test"]) if "test" in options else None)
+    if "label" in options or "targets" in options:
+        return [(path, None) for path in paths], notes
+    return list(zip(paths, class_names(source, paths), strict=True)), notes
+
+
+def _other_columns(sheet: DataSheet, taken: Iterable[int]) -> list[int]:
+    named = (at for at, name in enumerate(sheet.names) if name.strip("|").casefold() not in ("", ADC_COLUMN))
+    return sorted(set(named) - set(taken))
+
+
+def _check_names(columns: Sequence[str], adc_bits: int | None) -> None:
+    """Before any row is read. A few columns past the limit may yet be set aside."""
+    check_features(columns[:MAX_FEATURES] if len(columns) <= MAX_FEATURES + _MOST_IDLE else columns, adc_bits)
+
+
+def _complete(
+    readings: Readings, unlabelled: Bits, notes: list[str], noun: str
+) -> tuple[Readings, list[str], Bits]:
+    """Without the rows that lack a value, with a note of them; and which rows were kept."""
+    is_missing = np.isnan(readings.values)
+    lacking = np.asarray(is_missing.any(axis=1) | unlabelled)
+    if lacking.any():
+        columns = [readings.names[at] for at in np.flatnonzero(is_missing.any(axis=0))]
+        what = " or ".join(
+            [f"a value in {listed(columns)}"] * bool(columns) + ["a class"] * int(unlabelled.any())
         )
+        what = "rows, a value or a class" if noun == "take" else what
+        left_out = f"{lacking.sum():,} of the {counted(len(lacking), noun)}"
+        notes = [*notes, f"Left out {left_out}, for missing {what}: {readings.places_text(lacking)}."]
+        if lacking.all():
+            raise InputError(f"no {noun} is whole. {notes[-1]} Name such a column after --ignore.")
+        readings = readings.only(~lacking)
+    return readings, notes, ~lacking
 
 
-def _adc_column(sheet: DataSheet) -> int | None:
-    return next((at for at, name in enumerate(sheet.names) if name.casefold() == ADC_COLUMN), None)
+def _with_targets(readings: Readings, notes: list[str], _: Bits, count: int) -> DataSet:
+    features, values = tuple(readings.names[:-count]), readings.values[:, :-count]
+    _check_counts(readings, len(features))
+    classes, labels, targets = classes_of(tuple(readings.names[-count:]), readings.values[:, -count:])
+    label = " ".join(targets.names)
+    return DataSet(features, label, classes, values, labels, readings.adc_bits, targets, notes=tuple(notes))
 
 
-def _read(
-    sheet: DataSheet,
-    wanted: Sequence[int],
-    decimal: DecimalMark | None,
-    adc_bits: int | None,
-    classes: "_Classes | None" = None,
-    is_training: bool = False,
-) -> _Readings:
-    adc_column = _adc_column(sheet)
-    taken = [*wanted, *([] if adc_column is None else [adc_column])]
-    columns = [NumberColumn(sheet.names[at], decimal, sheet.separator) for at in taken]
-    line_blocks = []
-    for rows in sheet.blocks(with_empty_cells=not is_training):
-        lines = [row.line for row in rows]
-        cells, width = list(chain.from_iterable(row.cells for row in rows)), len(sheet.names)
-        # A first column with no name is the index that pandas and R write, which has no fractions.
-        if is_training and not sheet.names[0] and is_number(first := cells[0]) and not first.isdigit():
-            raise unnamed_column(first, 0, lines[0])
-        try:
-            for column, at in zip(columns, taken, strict=True):
-                column.add(cells[at::width], lines)
-        except InputError as error:
-            remedy = " To train without that column, name it after --ignore." if is_training else ""
-            raise InputError(error.cause + remedy, line=error.line) from None
-        if classes:
-            classes.add(cells[classes.column :: width], lines)
-        line_blocks.append(np.array(lines))
-    if not line_blocks:
-        raise InputError("has a header, but no rows of readings.")
-    marks, all_lines = {column.mark for column in columns}, np.concatenate(line_blocks)
-    values = np.empty((len(all_lines), len(columns)))
-    for at, column in enumerate(columns):
-        values[:, at] = column.finish(marks)
-    if adc_column is not None:
-        adc_bits = _same_bits(values[:, -1], adc_bits, all_lines)
-    return _Readings(values[:, : len(wanted)], all_lines, columns[: len(wanted)], adc_bits)
-
-
-def _refuse_missing(readings: _Readings) -> None:
-    if gaps := [(*column.first_missing, column.name) for column in readings.columns if column.first_missing]:
-        line, cell, name = min(gaps)
-        count = np.isnan(readings.values).any(axis=1).sum()
-        raise InputError(
-            f"column {name!r} {f'holds {cell!r}' if cell else 'is empty'}. "
-            f"Values are missing in {count:,} of the {len(readings.values):,} rows. "
-            "Fill them in, delete those rows, or name the column after --ignore.",
-            line=line,
-        )
-
-
-def _check_counts(features: list[str], values: Floats, readings: _Readings) -> None:
-    if (bits := readings.adc_bits) and (strays := np.argwhere((values < 0) | (values > 2**bits - 1))).size:
+def _check_counts(readings: Readings, features: int) -> None:
+    bits, values = readings.adc_bits, readings.values[:, :features]
+    if bits and (strays := np.argwhere((values < 0) | (values > 2**bits - 1))).size:
         row, column = strays[0]
         raise InputError(
-            f"column {features[column]!r} holds {values[row, column]:g}, "
+            f"column {readings.names[column]!r} holds {values[row, column]:g}, "
             f"but a {bits}-bit ADC counts from 0 to {2**bits - 1}.",
-            line=int(readings.lines[row]),
+            *readings.place(row),
         )
-
-
-def _same_bits(column: Floats, expected: int | None, lines: Integers) -> int:
-    bits = expected or int(np.clip(np.nan_to_num(column[0]), 1, MAX_ADC_BITS))
-    if (column != bits).any():
-        row = int((column != bits).argmax())
-        raise InputError(
-            f"{ADC_COLUMN} is {column[row]:g} here, not {bits}. Counts of different ADCs cannot be mixed.",
-            line=int(lines[row]),
-        )
-    return bits
-
-
-def _numbers_rows(name: str, column: Floats, is_first: bool) -> bool:
-    """Its heading alone is not enough: NO is a gas, and sunlight has an index."""
-    if not ROW_NUMBER_HEADING.fullmatch(name) or (column % 1).any() or len(np.unique(column)) < len(column):
-        return False
-    is_run, steps = np.ptp(column) + 1 == len(column), np.diff(column)
-    is_count = is_run and column.min() in (0, 1) and (abs(steps) == 1).all()
-    if is_count or (is_run and len(column) > _LONGEST_CHANCE_RUN) or name.lower() in ("#", "unnamed: 0"):
-        return True
-    if is_first and (is_run or name.lower() == "id" or (steps > 0).all()):
-        raise InputError(
-            f"the column {name!r} could number the rows, or be a feature. Add --ignore {name} "
-            f"to leave it out, or name it with the other features after --inputs."
-        )
-    return False
-
-
-class _Classes:
-    """Gathers the label column, a block of rows at a time."""
-
-    def __init__(self, column: int, names: Sequence[str]) -> None:
-        self.column, self.heading = column, names[column]
-        self._may_be_class = any(is_number(name) for name in names)
-        self._numbers: dict[str, int] = {}
-        self._labels: list[int] = []
-
-    def add(self, cells: Sequence[str], lines: Sequence[int]) -> None:
-        for name in dict.fromkeys(cells):
-            if name not in self._numbers:
-                self._admit(name, lines[cells.index(name)])
-        self._labels += map(self._numbers.__getitem__, cells)
-
-    def in_order(self) -> tuple[tuple[str, ...], Integers]:
-        """The classes, sorted so that the rows' order does not matter, and each row's number among them."""
-        if len(self._numbers) < 2:
-            only = next(iter(self._numbers))
-            raise InputError(
-                f"every row has the class {only!r}. Add rows of a second class. "
-                f"For a rule's step on a single pattern, give --targets in place of --label."
-            )
-        names = sorted(self._numbers, key=_natural_order)
-        ranks = np.array([names.index(name) for name in self._numbers], np.int64)
-        return tuple(names), ranks[self._labels]
-
-    def _admit(self, name: str, line: int) -> None:
-        if name == self.heading and self._may_be_class:
-            raise InputError(
-                f"the class {name!r} is also its column's heading, so the sheet may have no header. "
-                f"If so, give --label column{self.column + 1}. Otherwise rename the column.",
-                line=line,
-            )
-        try:
-            check_class_name(name, self._numbers)
-        except InputError as error:
-            raise InputError(f"in column {self.heading!r}, {error.cause}", line=line) from None
-        if len(self._numbers) == MAX_CLASSES:
-            raise InputError(
-                f"column {self.heading!r} has more than {MAX_CLASSES} different values. "
-                "--label must name a column of classes, not of measurements.",
-                line=line,
-            )
-        self._numbers[name] = len(self._numbers)
-
-
-def check_class_name(name: str, others: Iterable[str]) -> None:
-    if is_missing(name):
-        raise InputError(f"the class is missing{f' ({name})' if name else ''}. Every row needs one.")
-    check_quotes("class", name)
-    for other in others:
-        if _spelling(other) == _spelling(name):
-            raise InputError(f"the class {name!r} is already spelled {other!r}. Spell each class one way.")
-
-
-def _spelling(name: str) -> str:
-    """The same for "Dark" and "dark", or "1" and "1.0". Single letters may well differ only in case."""
-    plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-    return re.sub(r'(?<=\d)[.,]0+$|(?<=\w)\.$|["\0]', "", plain) if len(name) > 1 else name
-
-
-def _natural_order(name: str) -> tuple[float, list[str]]:
-    """Numbers by their value, and then words, with "zone 9" before "zone 10"."""
-    value = float(name.replace("−", "-")) if re.fullmatch(r"[-+−]?\d+(\.\d+)?", name) else math.inf
-    return value, [part.rjust(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]

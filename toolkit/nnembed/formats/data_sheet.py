@@ -2,56 +2,79 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
+from pathlib import Path
 
 from nnembed.core.errors import InputError, blaming
+from nnembed.core.files import read_text
+from nnembed.formats.arff import arff_sheet, is_arff
+from nnembed.formats.capture import capture_sheet
 from nnembed.formats.cells import FORMULA_ERROR
-from nnembed.formats.numbers import is_missing, is_number
+from nnembed.formats.header import Header, find_header, is_position
+from nnembed.formats.numbers import is_number
 from nnembed.formats.options import positions
-from nnembed.formats.sheet import Row, Sheet
+from nnembed.formats.sheet import Row, Sheet, is_workbook, open_sheet
 
 MAX_DATA_BYTES = 512 * 2**20
+# A recording's. A column, unlike a comment, survives spreadsheets, filters and merging.
+ADC_COLUMN = "adc_bits"
 _MOST_TITLE_ROWS = 50  # more than any logger writes above its header
 _ROWS_AT_ONCE = 512  # few enough to stay in the cache while each column is read
 
 
+def open_data(path: Path) -> Sheet:
+    if is_workbook(path):
+        return open_sheet(path, MAX_DATA_BYTES)
+    text = read_text(path, MAX_DATA_BYTES)
+    return arff_sheet(text) if path.suffix.lower() == ".arff" or is_arff(text) else capture_sheet(text)
+
+
 class DataSheet:
-    """The header is the first row that names the wanted columns. Whatever stands above it is a title.
+    """Whatever stands above the header is a title. The `wanted` columns and the label help to find it."""
 
-    The columns of a sheet with no header are called column1, column2 and so on.
-    """
-
-    def __init__(self, sheet: Sheet, wanted: Sequence[str], label: str | None = None) -> None:
-        rows, self.separator = sheet
-        top = list(islice(rows, _MOST_TITLE_ROWS))
+    def __init__(self, sheet: Sheet, wanted: Sequence[str] = (), label: str | None = None) -> None:
+        top, self.separator = list(islice(sheet.rows, _MOST_TITLE_ROWS)), sheet.separator
         if not top:
             raise InputError("is empty. It needs a header with the columns' names, then rows of readings.")
-        folded = {name.casefold() for name in wanted}
+        self.header = Header(top[0].cells, 1) if sheet.declares_names else find_header(top, wanted, label)
+        self.names, body = self.header.names, self.header.body
+        self._top = top[body - self.header.is_given]  # the header or, if there is none, the first row
+        self._refuse_readings_above(top[:body])
+        self._rows = chain(top[body:], sheet.rows)
 
-        def likeness(row: Row) -> tuple[bool, int, bool]:
-            is_wide = 2 * sum(map(bool, row.cells)) > sum(map(bool, top[-1].cells))
-            is_remark = row.cells[0].startswith("#") and len(row.cells) != len(top[-1].cells)
-            return is_wide, len(folded.intersection(map(str.casefold, row.cells))), not is_remark
+    def has(self, name: str) -> bool:
+        return name.casefold() in map(str.casefold, self.names)
 
-        header = max(top, key=likeness)
-        start = top.index(header)
-        self.names = header.cells
-        numbered = [f"column{at + 1}" for at in range(len(self.names))]
-        with blaming(line=header.line):
-            if not likeness(header)[1]:
-                first = next((at for at, row in enumerate(top) if _holds_readings(row.cells)), 0)
-                if not _has_header(top, first):
-                    start, self.names = first - 1, [f"column{at + 1}" for at in range(len(top[first].cells))]
-                    _check_numbered(wanted, self.names, label, top[first])
-            elif label and _is_first_reading(header, top[start + 1 :], label, folded):
-                wanted = [numbered[at] for at in positions(wanted, self.names, "column")]
-                start, self.names = start - 1, numbered
-            self.wanted = positions(wanted, self.names, "column")
-        for name in (self.names[at] for at in self.wanted):
-            if self.names.count(name) > 1:
-                raise InputError(f"two columns are named {name!r}. Give each its own name.", line=header.line)
-        self._refuse_readings_above(top[: start + 1])
-        self._rows = chain(top[start + 1 :], rows)
+    def columns(self, wanted: Sequence[str]) -> list[int]:
+        with blaming(line=self._top.line):
+            if not self.header.is_given and (unknown := [name for name in wanted if not self.has(name)]):
+                raise InputError(
+                    f"there is no column {unknown[0]!r}. This line holds readings, and no header stands "
+                    f"above it, so the columns are {self.names[0]} to {self.names[-1]}. Add a header, or "
+                    f"name them so, as in --label {self.names[-1]}."
+                )
+            found = positions(wanted, self.names, "column")
+            for name in (self.names[at] for at in found if self.names.count(self.names[at]) > 1):
+                raise InputError(f"two columns are named {name!r}. Give each its own name.")
+        return found
+
+    def label_column(self, label: str) -> int:
+        """By its name or else, from the header's cells, as first, last or a number from 1."""
+        if self.has(label) or not is_position(label):
+            is_a_class = not (self.header.is_given or self.has(label)) and label in self._top.cells
+            return self._top.cells.index(label) if is_a_class else self.columns([label])[0]
+        named = [
+            at for at, name in enumerate(self.names) if name.strip("|").casefold() not in ("", ADC_COLUMN)
+        ]
+        if named and label.isalpha():
+            return named[0 if label.casefold() == "first" else -1]
+        count = len(self.names) - self.header.unnamed
+        if label.isalpha() or (at := int(label) - 1 + self.header.unnamed) not in named:
+            raise InputError(
+                f"there is no column {label}. Positions count from 1 to {count}.",
+                line=self._top.line,
+            )
+        return at
 
     def blocks(self, with_empty_cells: bool) -> Iterator[list[Row]]:
         """Rows with a cell for each name. In a sheet of one column, an empty cell is a blank line."""
@@ -62,7 +85,7 @@ class DataSheet:
             rows = [
                 row
                 for row in rows
-                if row.cells != self.names
+                if row.cells != (self._top.cells if self.header.is_given else self.names)
                 and not (row.cells[0][:1] in "#`" and _is_comment(row.cells, width))
             ]
             for line, cells in rows if unnamed else (row for row in rows if len(row.cells) != width):
@@ -78,7 +101,7 @@ class DataSheet:
     def _refuse_readings_above(self, above: list[Row]) -> None:
         """Sorting a sheet can move its header down, and the rows above it would pass for titles."""
         width = sum(map(bool, self.names))
-        rows = [row for row in above if row.cells != self.names and sum(map(bool, row.cells)) >= width]
+        rows = [row for row in above if row.cells != self._top.cells and sum(map(bool, row.cells)) >= width]
         rows = [row for row in rows if sum(map(is_number, row.cells)) >= width - 1]
         if len(rows) * (width - 1) > 1:
             raise InputError("readings stand above the header. Move it to the top.", line=rows[0].line)
@@ -100,54 +123,6 @@ def _is_comment(cells: list[str], width: int) -> bool:
         return False
     is_alone = not any(cells[1:]) and not re.search(r"\d", cells[0])
     return " " in cells[0] or len(cells) != width or is_alone
-
-
-def _holds_readings(cells: list[str]) -> bool:
-    filled = [cell for cell in cells if not is_missing(cell)]
-    return 0 < len(filled) <= 2 * sum(map(is_number, filled))
-
-
-def _has_header(top: list[Row], first: int) -> bool:
-    """Whether a row as wide as the first row of readings stands above it, or there is no such row."""
-    width = sum(map(bool, top[first].cells))
-    return not _holds_readings(top[first].cells) or any(
-        sum(map(bool, row.cells)) >= width - 1 > 0 or len(row.cells) == width for row in top[:first]
-    )
-
-
-def _check_numbered(wanted: Sequence[str], names: list[str], label: str | None, first: Row) -> None:
-    if unknown := [name for name in wanted if name.casefold() not in names]:
-        remedy = f"Name one of those, as in --label {names[-1]}" if label else "Add a header"
-        raise InputError(
-            f"there is no column {unknown[0]!r}. This line holds readings, and no header stands above it, "
-            f"so the columns are {names[0]} to {names[-1]}. {remedy}.",
-            line=first.line,
-        )
-
-
-def _is_first_reading(row: Row, below: list[Row], label: str, named: set[str]) -> bool:
-    """Whether the row in which the label was found is no header, and the label is only its class."""
-    others = [cell for cell in row.cells if cell.casefold() not in named and not is_missing(cell)]
-    if not others or not all(map(is_number, others)) or not any(map(str.isdigit, "".join(others))):
-        return False
-    (at,) = positions([label], row.cells, "column")
-    cells = list(filter(None, row.cells))
-    if cells[: len(others)] == list(map(str, range(len(others)))) and len(others) > 1:
-        return False  # pandas numbers the columns that have no name
-    if any(other.cells[at : at + 1] == [row.cells[at]] and other.cells != row.cells for other in below):
-        return True
-    if len(others) > 2 and all(map(_is_plain, others)):
-        steps = {float(left) < float(right) for left, right in pairwise(others)}
-        if len(steps) == 1 and len(set(others)) == len(others):
-            return False  # wavelengths or frequencies
-    raise InputError(
-        "this line could be a header whose names are numbers, or the first row of readings. If it is "
-        f"a row, give --label column{at + 1}. If it is the header, start one of those names with a letter."
-    )
-
-
-def _is_plain(cell: str) -> bool:
-    return bool(re.fullmatch(r"-?\d+(\.\d+)?", cell))
 
 
 def _with_blank_lines(rows: Iterator[Row]) -> Iterator[Row]:

@@ -1,5 +1,6 @@
 """Turns a sheet's cells into numbers, many at a time, in whichever way its author writes them."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -30,7 +31,7 @@ def is_missing(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    return any(np.isfinite(_number(cell, mark)) for mark in ".,")
+    return any(math.isfinite(_number(cell, mark)) for mark in ".,")
 
 
 class NumberColumn:
@@ -39,7 +40,6 @@ class NumberColumn:
     def __init__(self, name: str, decimal: DecimalMark | None, separator: str | None) -> None:
         self.name, self._separator = name, separator
         self.mark = {"point": ".", "comma": ",", None: None}[decimal]
-        self.first_missing: tuple[int, str] | None = None  # its line and its cell
         self._blocks: list[Floats] = []
         # Until the mark is settled, 1.200 and 1,200 are held as 1.2, with their mark and their places.
         self._unsettled: list[tuple[str, Floats, Integers]] = []
@@ -62,7 +62,6 @@ class NumberColumn:
         for at in np.flatnonzero(~np.isfinite(numbers)).tolist():
             if not is_missing(cells[at]):
                 raise InputError(f"column {self.name!r} {self._complaint(cells[at])}", line=lines[at])
-            self.first_missing = self.first_missing or (lines[at], cells[at])
         if not self.mark:
             is_all_marked = sum(map(text.count, marks)) == len(cells)
             if not (self._has_tens_or_hundreds or is_all_marked):

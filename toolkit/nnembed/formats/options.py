@@ -25,6 +25,7 @@ def validator(hint: Any, least: float = -math.inf) -> Validator:
 
 
 def _checked(hint: Any, option: Option, name: str, value: Any) -> Any:
+    value = str(value) if name == "label" and type(value) is int else value  # a column's position
     word = str(value).strip().lower()
     if get_origin(hint) is Sequence:
         (item,) = get_args(hint)
@@ -32,6 +33,8 @@ def _checked(hint: Any, option: Option, name: str, value: Any) -> Any:
             return (_checked(item, option, name, value),)
         if not isinstance(value, list | tuple | np.ndarray) or len(value) == 0:
             raise InputError(f"{name} must be a list in [brackets] with something in it, not {value!r}.")
+        if name == "hidden" and len(value) > 1:  # only a lone 0 means something
+            option = option._replace(limits=(1, math.inf))
         return tuple(_checked(item, option, f"each item of {name}", each) for each in value)
     if get_origin(hint) is Literal:
         if word not in get_args(hint):

@@ -19,7 +19,7 @@ from nnembed.formats.cells import signal_name
 from nnembed.formats.hand_network import Comparison, WrittenUnit, integer_network
 from nnembed.formats.options import OPTION_CHECKS, Validator, apply_options, positions, validator
 from nnembed.formats.sheet import text_sheet
-from nnembed.formats.source import names_a_data_set, read_source, read_table_text
+from nnembed.formats.source import names_a_data_set, read_source, read_table_text, with_test
 from nnembed.formats.toml_document import TomlDocument
 
 FILE_NAME = "nnembed.toml"
@@ -89,6 +89,8 @@ def read_project(path: Path, overrides: Options) -> Spec:
     own: Any = {key: value for key, value in top.items() if key in OPTION_CHECKS}
     if "board" in own and (own["board"].lower().endswith(".toml") or re.search(r"[/\\]", own["board"])):
         own["board"] = str(path.parent / own["board"])
+    if "test" in own:
+        own["test"] = str(path.parent / own["test"])
     if "rule" in overrides:  # what the file sets for its own rule must not bar the way to another
         for key in {*RULES[own.get("rule", "exact")].settings} - {*RULES[overrides["rule"]].settings}:
             own.pop(key, None)
@@ -104,7 +106,7 @@ def read_project(path: Path, overrides: Options) -> Spec:
     for key in [key for key in own if key not in overrides]:
         with document.blaming(key):
             spec = apply_options(spec, cast(Options, {key: own[key]}))
-    return apply_options(spec, overrides)
+    return with_test(apply_options(spec, overrides), options)
 
 
 def _problem(document: TomlDocument, top: dict[str, Any], options: Options) -> Spec:

@@ -15,8 +15,8 @@ from pathlib import Path
 from nnembed.core.errors import InputError
 from nnembed.core.files import read_bytes
 from nnembed.formats.cells import is_printable
-from nnembed.formats.data_set import ADC_COLUMN, check_class_name
-from nnembed.formats.data_sheet import MAX_DATA_BYTES
+from nnembed.formats.classes import check_class_name
+from nnembed.formats.data_sheet import ADC_COLUMN, MAX_DATA_BYTES
 from nnembed.formats.sheet import is_workbook
 
 

@@ -28,6 +28,7 @@ class Row(NamedTuple):
 class Sheet(NamedTuple):
     rows: Iterator[Row]  # those that hold anything, with their cells stripped
     separator: str | None  # None in a workbook
+    declares_names: bool = False  # its first row is its header, whatever that holds
 
 
 class NumberCell(str):
@@ -101,5 +102,7 @@ def _separator(lines: list[str]) -> str:
         return max((alike for count, alike in counts.items() if count >= least), default=0)
 
     best = max(_SEPARATORS, key=agreement)
+    if best == "\t" and 0 < agreement(best) < len(bare) and len({len(line.split()) for line in bare}) == 1:
+        return " "  # the rows are alike but for extra tabs, which line them up
     spaced = sum(" " in line and best not in line for line in bare)
     return " " if spaced > 2 * agreement(best) or not (agreement(best) or spaced) else best

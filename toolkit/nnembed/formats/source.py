@@ -2,12 +2,15 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from nnembed.core.errors import InputError, blaming, choices
 from nnembed.core.files import added_txt, read_text
+from nnembed.core.model import Model
 from nnembed.core.model_file import read_model
 from nnembed.core.options import Options
+from nnembed.core.problem import DataSet
 from nnembed.core.spec import Spec
 from nnembed.formats.built_in import BUILT_IN_NAMES, built_in
 from nnembed.formats.iwls import read_iwls
@@ -23,12 +26,12 @@ _STARTS_AS_EQUATIONS = re.compile(r"(?:\s|#.*\n)*+(?!sep=)[^\s\d,;|=(]++[ \t]*(\
 
 
 def read_source(source: str, options: Options, folder: Path = Path()) -> Spec:
-    """A built-in name, equations, or a file in `folder`."""
+    """A built-in name, equations, or a file or folder in `folder`."""
     # A name means the same in every folder. A file called xor is ./xor.
     if table := built_in(source):
         return Spec(source, table)
-    # Unlike Path.is_file, this takes long equations for no file, instead of raising "name too long".
-    if os.path.isfile(folder / source) or _LOOKS_LIKE_FILE.fullmatch(source.partition("#")[0]):  # noqa: PTH113
+    # Unlike Path.exists, this takes long equations for no file, instead of raising "name too long".
+    if (source and os.path.exists(folder / source)) or _LOOKS_LIKE_FILE.fullmatch(source.partition("#")[0]):  # noqa: PTH110
         return read_file(folder / source, options)
     if "=" in source:
         from nnembed.formats.equations import read_equations
@@ -44,17 +47,34 @@ def names_a_data_set(options: Options) -> bool:
     return "label" in options or "targets" in options
 
 
+def has_classes(path: Path, options: Options) -> bool:
+    return names_a_data_set(options) or path.is_dir() or path.suffix.lower() == ".arff"
+
+
+def with_test(spec: Spec, options: Options) -> Spec:
+    if "test" not in options:
+        return spec
+    if spec.has_table:
+        raise InputError(f"--test is for a classifier, and {spec.name} is a truth table. Leave it out.")
+    from nnembed.formats.examples import read_test
+
+    subject = spec.model or spec.problem
+    assert isinstance(subject, Model | DataSet)
+    return replace(spec, test=read_test(Path(options["test"]), subject, options))
+
+
 def read_file(path: Path, options: Options) -> Spec:
     with blaming(path):
         if path.name.lower().endswith(".toml.txt") and path.is_file():
             raise added_txt(path)
         if path.suffix.lower() == ".json":
             return Spec.of_model(str(path), read_model(path))
-        if names_a_data_set(options):
+        if path.suffix.lower() == ".onnx":
+            raise InputError("needs rows to be rounded on. Run: nnembed import FILE.onnx ROWS -o model.json")
+        if has_classes(path, options):
             from nnembed.formats.data_set import read_data_set
-            from nnembed.formats.data_sheet import MAX_DATA_BYTES
 
-            return Spec(str(path), read_data_set(open_sheet(path, MAX_DATA_BYTES), options))
+            return Spec(str(path), read_data_set(path, options))
         if is_workbook(path):
             table, signals = read_rows(open_sheet(path).rows, options)
         else:

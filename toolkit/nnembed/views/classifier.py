@@ -6,51 +6,86 @@ from nnembed.core.model import Model
 from nnembed.views.text import counted, printable, text_table
 
 if TYPE_CHECKING:
-    from nnembed.learn.classifier.training import ClassifierResult, HeldOut
+    from nnembed.learn.classifier.choice import Comparison
+    from nnembed.learn.classifier.evaluation import Evaluation
+    from nnembed.learn.classifier.training import ClassifierResult
 
 _MOST_NAMES = 12
+_HELD_TOGETHER = {
+    "rows": "",
+    "groups": "Files and takes were held out whole, since the rows of one are alike.\n",
+    "stretches": "Neighbouring rows are near copies, so whole stretches of them were held out.\n",
+    "copies": "Many rows are near copies of others, so those were held out together.\n",
+}
 
 
-def classifier_text(result: "ClassifierResult", held_out: "HeldOut | None") -> str:
-    rows, weights = len(result.data.labels), "Ternary" if result.bits == 2 else f"{result.bits}-bit"
-    parts = [f"{shape_text(result.model)}\n{weights} weights, trained on all {counted(rows, 'row')}."]
-    if held_out:
-        parts += [_accuracy_text(held_out), _confusion_text(result.model, held_out)]
-    else:
-        parts.append("No class has a second row to hold out, so the accuracy is unknown.")
-    return "\n\n".join(parts)
+def classifier_text(result: "ClassifierResult", evaluation: "Evaluation | None") -> str:
+    rows = counted(len(result.data.labels), "row")
+    judged = (
+        evaluation_text(evaluation)
+        if evaluation
+        else "No class has a second row to hold out, so the accuracy is unknown."
+    )
+    return f"{shape_text(result.model)}\n{weights_text(result.model)}, trained on all {rows}.\n\n{judged}"
 
 
 def shape_text(model: Model) -> str:
     hidden = [unit for unit in model.units if unit.name not in model.outputs.values()]
+    activations = " or ".join(dict.fromkeys(unit.activation for unit in hidden))
     kind = (
-        f"A network of {counted(len(hidden), f'hidden {hidden[0].activation} unit')}"
-        if hidden
-        else "A linear model"
+        f"A network of {counted(len(hidden), f'hidden {activations} unit')}" if hidden else "A linear model"
     )
     counts = f" (counts of a {model.adc_bits}-bit ADC)" if model.adc_bits else ""
+    wide = list(dict.fromkeys(scaling.of for scaling in model.scaling.values() if scaling.of))
     return (
         f"{kind} for {printable(model.label)}, with {counted(model.connections, 'connection')}.\n"
         f"{counted(len(model.inputs), 'feature')}{counts}: {_listed(list(model.inputs))}\n"
-        f"{len(model.outputs)} classes: {_listed(list(model.outputs))}"
+        + f"One byte is too coarse for these, so they have more: {_listed(wide)}\n" * bool(wide)
+        + f"{len(model.outputs)} classes: {_listed(list(model.outputs))}"
     )
+
+
+def weights_text(model: Model) -> str:
+    largest = max((abs(weight) for unit in model.units for weight in unit.weights.values()), default=0)
+    return "Ternary weights" if largest <= 1 else f"{largest.bit_length() + 1}-bit weights"
+
+
+def choice_text(comparison: "Comparison") -> str:
+    hidden, linear = f"{comparison.hidden:.1%}", f"{comparison.linear:.1%}"
+    if comparison.favours_hidden:
+        return (
+            f"Chose a hidden layer: it gets {hidden} right in cross-validation, and a linear model {linear}. "
+            "For a linear model, give --hidden 0."
+        )
+    return (
+        f"Kept the model linear: it gets {linear} right in cross-validation, and a larger network {hidden}."
+    )
+
+
+def evaluation_text(evaluation: "Evaluation") -> str:
+    rows, classes, recall = counted(evaluation.rows, "row"), evaluation.classes, evaluation.recall
+    figures = {
+        "float model": evaluation.float_accuracy,
+        "integer model": evaluation.accuracy,
+        "always the commonest class": evaluation.baseline,
+    }
+    lines = [f"  {title:26}  {share:6.1%}" for title, share in figures.items() if share is not None]
+    table = text_table(
+        ["true \\ chosen", *classes, "recall"],
+        [
+            [name, *counts, f"{recall[name]:.1%}" if name in recall else "-"]
+            for name, counts in zip(classes, evaluation.confusion.tolist(), strict=True)
+        ],
+        right=range(1, len(classes) + 2),
+    )
+    title = (
+        f"Accuracy on {rows} of {printable(evaluation.source)}:"
+        if evaluation.source
+        else f"{_HELD_TOGETHER[evaluation.together]}Held-out accuracy, from a trial run without {rows}:"
+    )
+    return "\n".join([title, *lines, "", "Confusion matrix of the integer model on those rows:", table])
 
 
 def _listed(names: list[str]) -> str:
     shown = names if len(names) <= _MOST_NAMES else [*names[: _MOST_NAMES - 2], "...", names[-1]]
     return printable(", ".join(shown))
-
-
-def _accuracy_text(held_out: "HeldOut") -> str:
-    return (
-        f"Held-out accuracy, from a trial run without {counted(held_out.rows, 'row')}:\n"
-        f"  float model    {held_out.float_accuracy:6.1%}\n"
-        f"  integer model  {held_out.integer_accuracy:6.1%}"
-    )
-
-
-def _confusion_text(model: Model, held_out: "HeldOut") -> str:
-    classes = list(model.outputs)
-    rows = [[name, *counts] for name, counts in zip(classes, held_out.confusion.tolist(), strict=True)]
-    table = text_table(["true \\ chosen", *classes], rows, right=range(1, len(classes) + 1))
-    return f"Confusion matrix of the integer model on those rows:\n{table}"

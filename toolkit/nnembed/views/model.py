@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from functools import partial
 
 from nnembed.core.activation import CURVE_SCALES
-from nnembed.core.model import Model, Scaling, Unit
+from nnembed.core.model import Model, Unit
+from nnembed.core.scaling import Scaling
 from nnembed.firmware.c_text import signed_sum
 from nnembed.views.text import counted, printable
 

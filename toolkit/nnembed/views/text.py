@@ -3,16 +3,14 @@
 import unicodedata
 from collections.abc import Container, Iterable, Sequence
 
+from nnembed.core.wording import counted as counted
+
 
 def printable(text: object) -> str:
     """Users' names may hold escape codes and line breaks, which a terminal would obey."""
     if (plain := str(text)).isprintable():
         return plain
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in plain)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def text_table(header: Sequence[object], rows: Iterable[Sequence[object]], right: Container[int] = ()) -> str:

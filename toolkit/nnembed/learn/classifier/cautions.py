@@ -3,44 +3,39 @@
 import numpy as np
 
 from nnembed.core.model import Model
-from nnembed.core.problem import DataSet, Floats, Integers
+from nnembed.core.problem import DataSet, Integers
+from nnembed.core.wording import listed
 
-_LEAST_ROWS = 30  # fewer may rise, or crowd together, by chance
-_SAMPLED_ROWS = 20_000  # enough to see a trend, and quick to sort
+_LEAST_ROWS = 30  # fewer may rise by chance
+_SAMPLED_ROWS = 20_000  # enough to see a trend
 _RISING_SHARE = 0.95  # not all, since a clock starts again with each recording
-_CROWDED_SHARE = 0.25  # of the rows, in one value of a byte
-_MOST_NAMES = 4
+_NOTABLE_LOSS, _NOTABLE_CLASS_LOSS = 0.02, 0.2  # of accuracy, and of one class's recall
 
 
-def cautions(data: DataSet, model: Model) -> list[str]:
-    if len(data.labels) < _LEAST_ROWS:
-        return []
-    stride = len(data.labels) // _SAMPLED_ROWS + 1
-    readings, labels = data.readings[::stride], data.labels[::stride]
-    features = model.features(readings).astype(np.int64)
-    chosen = model.scores(features).argmax(axis=1)
-
-    rising = (np.diff(data.readings[:_SAMPLED_ROWS], axis=0) > 0).mean(axis=0) >= _RISING_SHARE
-    clocks = np.flatnonzero(rising & (len(data.features) > 1))  # a lone feature is just sorted
-    crowded = [at for at, column in enumerate(readings.T) if _is_crowded(column, features[:, at], labels)]
+def cautions(data: DataSet, sample: DataSet, unrounded: Integers, model: Model) -> list[str]:
+    """`unrounded` has the classes that the model gave the sample's rows before it was rounded."""
+    labels, chosen = sample.labels, model.classify(sample.readings)
+    lost = np.bincount(labels, (unrounded == labels) * 1 - (chosen == labels))
+    harmed = np.flatnonzero(lost > _NOTABLE_CLASS_LOSS * np.bincount(labels))
+    if lost.sum() > _NOTABLE_LOSS * len(labels):
+        harmed = np.flatnonzero(lost > 0)
+    before, after = (np.mean(each == labels) for each in (unrounded, chosen))
     found = {
         "The readings of {} rise from row to row, as a clock's do. A clock tells the classes apart only in "
-        "this recording, so name it after --ignore.": [data.features[at] for at in clocks],
-        "The range of {} is so wide that many rows of different classes round to the same byte. "
-        "A logarithm of the readings may do better.": [data.features[at] for at in crowded],
-        "The model never chooses {}, even on the training rows. Add rows of it, or try --hidden 8.": [
+        "this recording, so name it after --ignore.": _clocks(data),
+        f"Rounding loses rows of {{}}: on the training rows, the accuracy falls from {before:.1%} to "
+        f"{after:.1%}. Without --bits, nnembed uses as many as it needs.": [
+            data.classes[at] for at in harmed
+        ],
+        "The model never chooses {}, even on the training rows. Add rows of it, or try a larger --hidden.": [
             data.classes[at] for at in np.setdiff1d(labels, chosen)
         ],
     }
-    return [text.format(_listed(names)) for text, names in found.items() if names]
+    return [text.format(listed(names)) for text, names in found.items() if names]
 
 
-def _is_crowded(readings: Floats, features: Integers, labels: Integers) -> bool:
-    """Equal readings do not count, since no finer step would part them."""
-    alike = features == np.bincount(features).argmax()
-    return len(np.unique(readings[alike])) > _CROWDED_SHARE * len(readings) and bool(np.ptp(labels[alike]))
-
-
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-    return ", ".join(map(repr, names[:_MOST_NAMES])) + more
+def _clocks(data: DataSet) -> list[str]:
+    if len(data.labels) < _LEAST_ROWS or len(data.features) == 1:  # a lone feature is just sorted
+        return []
+    rising = (np.diff(data.readings[:_SAMPLED_ROWS], axis=0) > 0).mean(axis=0) >= _RISING_SHARE
+    return [data.features[at] for at in np.flatnonzero(rising)]

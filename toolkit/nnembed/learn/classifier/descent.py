@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,22 +21,38 @@ _RIDGE = 1e-4  # keeps the whitening finite where features repeat each other
 _PRIORS = {"linear": 0.5, "relu": 0.25, "tanh": 0.25, "sigmoid": 0.03}
 _JUDGED_ROWS, _JUDGEMENTS = 4096, 40  # enough to pick a good rounded network, and cheap beside the training
 _PLOTTED_ROWS = 512  # enough for a smooth curve
+_DROPPED, _SMOOTHING, _DECAY = 0.1, 0.1, 0.05  # of the inputs; of the labels; of the weights, per unit rate
+_MANY_FEATURES = 48
+_THIN, _THINNEST = (4 / 256) ** 2, (1 / 256**2) ** 2  # variances: of a few steps, and of a second byte's step
+_MASKS = 4096  # drawn once, since drawing them for each batch would take as long as learning from it
+
+
+class Recipe(NamedTuple):
+    epochs: int
+    least_updates: int
+    rate: float
+    drops_inputs: bool = False  # and smooths the labels and shrinks the weights, all against overfitting
 
 
 class SoftmaxTrainer:
     """It works on inputs less their mean, which leaves the biases independent of the weights."""
 
-    def __init__(self, inputs: Reals, labels: Integers, random: np.random.Generator) -> None:
+    def __init__(self, inputs: Reals, labels: Integers, recipe: Recipe, random: np.random.Generator) -> None:
         self.mean = inputs.mean(axis=0, dtype=np.float64).astype(np.float32)
         self.inputs, self.labels, self.random = inputs - self.mean, labels, random
         self.errors: dict[int, float] = {}  # the cross-entropy before some of the last run's updates
         covariance = (self.inputs.T @ self.inputs / len(inputs)).astype(np.float64)
         self.spread = np.sqrt(covariance.diagonal()).clip(_LEAST_SPREAD).astype(np.float32)[:, None]
-        # Steps are taken as if the features were uncorrelated. Two sensors that differ only slightly, with
-        # the class in their difference, would otherwise take very long to learn.
-        variances, axes = np.linalg.eigh(covariance)
-        ridge = _RIDGE + 1 / len(inputs)
-        self.whitening = (axes / np.sqrt(variances + ridge) @ axes.T).astype(np.float32)
+        self.whitening = self.masks = None
+        if recipe.drops_inputs:
+            is_kept = random.random((_MASKS + BATCH, inputs.shape[1])) >= _DROPPED
+            self.masks = is_kept / np.float32(1 - _DROPPED)
+        else:
+            # Steps are taken as if the features were uncorrelated. Two sensors that differ only slightly,
+            # with the class in their difference, would otherwise take very long to learn.
+            variances, axes = np.linalg.eigh(covariance)
+            ridge = _RIDGE + 1 / len(inputs)
+            self.whitening = (axes / np.sqrt(variances + ridge) @ axes.T).astype(np.float32)
 
     def start(self, sizes: Sequence[int], activation: ActivationName) -> Network:
         """Random hidden layers. The scores' weights start at zero, and stay there for a constant feature."""
@@ -46,6 +63,7 @@ class SoftmaxTrainer:
         biases = tuple(np.zeros(size, np.float32) for size in sizes)
         return Network(tuple(weights), biases, activation).shifted(-self.mean)
 
+    @np.errstate(under="ignore")  # a hopeless class's share vanishes, and some libraries make that an error
     def run(
         self,
         start: Network,
@@ -74,7 +92,11 @@ class SoftmaxTrainer:
             self._differentiate(used, self._rows(BATCH), gradient)
             if is_relative:
                 gradient.weights[-1][:, 0] = gradient.biases[-1][0] = 0
-            adam.step(rate * (1 - (update - 1) / updates), self.whitening)
+            step = rate * (1 - (update - 1) / updates)
+            adam.step(step, self.whitening)
+            if self.masks is not None:
+                for weights in network.weights:
+                    weights *= 1 - min(step * _DECAY, 1)
             if grid:
                 for weights, steps in zip(network.weights, grid.steps, strict=True):
                     np.clip(weights, -(grid.largest + 0.5) * steps, (grid.largest + 0.5) * steps, out=weights)
@@ -91,11 +113,61 @@ class SoftmaxTrainer:
 
     def _differentiate(self, network: Network, rows: Integers, gradient: Network) -> None:
         """Of the softmax's cross-entropy, and of the prior. Rounding counts as the identity."""
-        values = network.forward(self.inputs[rows])
+        inputs, smoothing = self.inputs[rows], 0.0
+        if self.masks is not None:
+            inputs *= self.masks[self.random.integers(_MASKS) :][: len(rows)]
+            smoothing = _SMOOTHING
+        values = network.forward(inputs)
         deltas = np.exp(values[-1] - values[-1].max(axis=1, keepdims=True))
         deltas /= deltas.sum(axis=1, keepdims=True)
-        deltas[np.arange(len(rows)), self.labels[rows]] -= 1
-        network.backward(values, deltas / len(rows), gradient)
+        deltas[np.arange(len(rows)), self.labels[rows]] -= 1 - smoothing
+        network.backward(values, (deltas - smoothing / deltas.shape[1]) / len(rows), gradient)
         prior = _PRIORS[network.activation if len(network.weights) > 1 else "linear"]
         for depth, (slopes, weights) in enumerate(zip(gradient.weights, network.weights, strict=True)):
             slopes += prior * (self.spread**2 if depth == 0 else 1) / len(self.inputs) * weights
+
+
+def recipe_for(features: int, hidden: Sequence[int]) -> Recipe:
+    """Among many features, such as pixels, others can stand in for one that is dropped."""
+    if not hidden:
+        return Recipe(8, 800, 0.1)
+    return Recipe(20, 2000, 0.02) if features < _MANY_FEATURES else Recipe(30, 2000, 0.01, drops_inputs=True)
+
+
+def real_network(
+    inputs: Reals,
+    labels: Integers,
+    sizes: Sequence[int],
+    recipe: Recipe,
+    updates: int,
+    random: np.random.Generator,
+    activation: ActivationName = "relu",
+    on_update: Callable[[], None] = lambda: None,
+) -> tuple[Network, dict[int, float]]:
+    """Trained from the start, with nothing rounded; and its errors on the way."""
+    stretch = _stretch(inputs, labels)
+    trainer = SoftmaxTrainer(inputs if stretch is None else inputs @ stretch, labels, recipe, random)
+    network = trainer.run(trainer.start(sizes, activation), updates, recipe.rate, on_update)
+    if stretch is not None:
+        network = replace(network, weights=(stretch @ network.weights[0], *network.weights[1:]))
+    return network, trainer.errors
+
+
+def _stretch(inputs: Reals, labels: Integers) -> Reals | None:
+    """A matrix that widens each direction in which the rows hardly differ, if their classes do differ in it.
+
+    Two barometers may follow the weather together, with the class in their last digits. The prior would
+    never let the weights grow large enough to see that.
+    """
+    rows = slice(None, None, len(inputs) // _JUDGED_ROWS + 1)
+    centred, labels = inputs[rows] - inputs[rows].mean(axis=0, dtype=np.float64), labels[rows]
+    classes = np.unique(labels)
+    if len(labels) < 10 * max(inputs.shape[1], len(classes)):  # few rows are thin in some direction by chance
+        return None
+    variances, axes = np.linalg.eigh(centred.T @ centred / len(labels))
+    between = sum(np.mean(labels == at) * (centred[labels == at].mean(axis=0) @ axes) ** 2 for at in classes)
+    telling = (variances > _THINNEST) & (variances < _THIN) & (between > variances / 3)
+    if not telling.any():
+        return None
+    gains = 2 * _LEAST_SPREAD / np.sqrt(variances[telling]) - 1
+    return np.asarray(np.eye(len(axes)) + axes[:, telling] * gains @ axes[:, telling].T, np.float32)

@@ -1,20 +1,14 @@
-"""Takes the weights out of a fitted scikit-learn estimator, and rounds them.
+"""Takes the weights out of a fitted scikit-learn estimator.
 
 Estimators are known by their class's name and public attributes, so scikit-learn is never imported.
 """
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from nnembed.core.errors import InputError
-from nnembed.core.model import Model
 from nnembed.core.options import ActivationName
-from nnembed.core.problem import Floats, Integers
-from nnembed.learn.classifier.rounding import Names, fit_grid, integer_model
-from nnembed.learn.classifier.scaling import FEATURE_STEP, fit_scaling, positions
-from nnembed.learn.classifier.training import USUAL_BITS
 from nnembed.learn.mlp.network import Network
 
 _LINEAR = ("Perceptron", "LogisticRegression", "LinearSVC", "SGDClassifier")
@@ -30,18 +24,6 @@ def network_of(estimator: Any) -> Network:
         gains, offsets = _affine(scaler)
         network = network.shifted(offsets).scaled(gains)
     return network
-
-
-def rounded_model(network: Network, readings: Floats, chosen: Integers, names: Names) -> Model:
-    """The integer model nearest to a network that reads raw readings and gives them the `chosen` classes."""
-    scalings = fit_scaling(readings, chosen, names.adc_bits)
-    offsets, scales = np.array([(scaling.offset, scaling.scale) for scaling in scalings], np.float64).T
-    unrounded = positions(scalings, readings)
-    features = np.floor(unrounded)
-    lost = (unrounded - features).mean(axis=0, dtype=np.float64)  # by rounding down, on the average row
-    varies = np.ptp(features, axis=0) > 0
-    network = network.shifted(offsets + lost / scales).scaled(varies / scales / FEATURE_STEP).relative()
-    return integer_model(network, fit_grid(network, USUAL_BITS), features * FEATURE_STEP, names, scalings)
 
 
 def _is_a(step: Any, names: tuple[str, ...]) -> bool:
@@ -83,14 +65,7 @@ def _classifier(classifier: Any) -> Network:
         network = Network(
             tuple(classifier.coefs_), tuple(classifier.intercepts_), _ACTIVATIONS[classifier.activation]
         )
-    if len(network.biases[-1]) > 1:
-        return network
-    # Two classes have one score, and the second wins when it is above zero.
-    return replace(
-        network,
-        weights=(*network.weights[:-1], network.weights[-1] * [0, 1]),
-        biases=(*network.biases[:-1], network.biases[-1] * [0, 1]),
-    )
+    return network.with_two_scores()
 
 
 def _affine(scaler: Any) -> tuple[Any, Any]:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nnembed.core.conversion import ConversionStep, ConversionSteps, unit_conversion
-from nnembed.core.model import MAX_CLASSIFIER_WEIGHT, Model, Scaling, Unit
+from nnembed.core.model import MAX_BYTE_WEIGHT, Model, Unit
 from nnembed.core.problem import Bits, DataSet, Floats, Integers
 from nnembed.learn.classifier.rounding import Names, fit_grid, free_name, integer_model
-from nnembed.learn.classifier.scaling import FEATURE_STEP, positions, scalings_to_try
+from nnembed.learn.classifier.scaling import FEATURE_STEP, Scalings, positions, scalings_to_try
 from nnembed.learn.mlp.network import Network
 from nnembed.learn.one_unit.quantize import first_steps
 from nnembed.learn.one_unit.response import as_on_paper
@@ -70,15 +70,16 @@ def classifier_of_network(data: DataSet, network: Network) -> tuple[Model, Conve
         features, scales, origins = _features(data, scalings)
         scaled = scorer.shifted(origins).scaled(1 / scales / FEATURE_STEP)
         names = Names(data.features, data.label, data.classes, data.adc_bits)
-        models.append(integer_model(scaled, fit_grid(scaled, 8), features * FEATURE_STEP, names, scalings))
+        grid = fit_grid(scaled, MAX_BYTE_WEIGHT)
+        models.append(integer_model(scaled, grid, features * FEATURE_STEP, names, scalings))
     chosen = (sums @ votes).argmax(axis=1)
     return min(models, key=lambda model: _changed(model, data, chosen)), (ConversionStep(None, how),)
 
 
-def _features(data: DataSet, scalings: list[Scaling]) -> tuple[Floats, Floats, Floats]:
+def _features(data: DataSet, scalings: Scalings) -> tuple[Floats, Floats, Floats]:
     """The rows' features, and the scales and origins with which a reading is origin + feature ÷ scale."""
     features = np.floor(positions(scalings, data.readings)).astype(np.float64)
-    scales = np.array([scaling.scale for scaling in scalings])
+    scales = np.array([scaling.scale for _, scaling in scalings])
     return features, scales, (data.readings - features / scales).mean(axis=0)
 
 
@@ -116,14 +117,14 @@ def _gain(units: Floats, votes: Integers) -> float:
     weights = units[:, :-1]
     largest = max(np.abs(weights).max(), np.abs(votes.T @ weights).max())
     if not largest:
-        return float(MAX_CLASSIFIER_WEIGHT / (np.abs(units).max() or MAX_CLASSIFIER_WEIGHT))
-    most = MAX_CLASSIFIER_WEIGHT - int(votes.sum(axis=0).max()) // 2  # each unit in a class may round up
+        return float(MAX_BYTE_WEIGHT / (np.abs(units).max() or MAX_BYTE_WEIGHT))
+    most = MAX_BYTE_WEIGHT - int(votes.sum(axis=0).max()) // 2  # each unit in a class may round up
     gains = [top / largest for top in range(most, most // 2, -1)]
     exact = (gain for gain in gains if np.abs(weights * gain - np.rint(weights * gain)).max() < 1e-6)
     return float(next(exact, gains[0]))
 
 
-def _linear_model(data: DataSet, scores: Floats, scalings: list[Scaling]) -> Model:
+def _linear_model(data: DataSet, scores: Floats, scalings: Scalings) -> Model:
     units = [
         Unit(
             free_name(f"score{at}", data.features),
@@ -134,5 +135,5 @@ def _linear_model(data: DataSet, scores: Floats, scalings: list[Scaling]) -> Mod
         for at, (*weights, bias) in enumerate(scores.astype(np.int64).tolist())
     ]
     outputs = {name: unit.name for name, unit in zip(data.classes, units, strict=True)}
-    scaling = dict(zip(data.features, scalings, strict=True))
+    scaling = {data.features[at]: each for at, each in scalings}
     return Model(data.features, tuple(units), outputs, data.label, scaling, data.adc_bits)

@@ -9,8 +9,9 @@ import msgspec
 import numpy as np
 
 from nnembed.core.activation import CURVE_SCALES
-from nnembed.core.model import Model, Scaling, Unit
-from nnembed.learn.classifier.scaling import FEATURE_STEP
+from nnembed.core.model import Model, Unit
+from nnembed.core.scaling import Scaling
+from nnembed.learn.classifier.scaling import FEATURE_STEP, Scalings
 from nnembed.learn.mlp.network import Network, Reals
 
 _ARGUMENT_STEPS = {name: 1 / entries for name, (entries, _) in CURVE_SCALES.items()}
@@ -44,22 +45,22 @@ class WeightGrid:
         return replace(network, weights=tuple(map(np.multiply, self.counts(network), self.steps)))
 
 
-def fit_grid(network: Network, bits: int) -> WeightGrid:
+def fit_grid(network: Network, largest: int, shares_steps: bool = False) -> WeightGrid:
     """The steps that lose least. Scores must be comparable, so the classes share one.
 
     A hidden unit's sum is brought to its layer's scale by a shift, so its step must be a power of two.
+    With `shares_steps` a layer has one, which is faster on a chip.
     """
-    largest, steps = 2 ** (bits - 1) - 1, []
-    for weights, source_step in zip(network.weights[:-1], _source_steps(network), strict=False):
+    steps = []
+    for depth, weights in enumerate(network.weights[:-1]):
+        source_step, activation = _source_step(network, depth), network.activation_at(depth)
         coarsest = np.abs(weights).max(axis=0).clip(_TINY) * source_step / largest
+        coarsest[:] = coarsest.max() if shares_steps else coarsest
         powers = np.ceil(np.log2(coarsest)) - np.arange(4)[:, None]
-        top = (
-            np.log2(_ARGUMENT_STEPS[network.activation])
-            if network.activation in CURVE_SCALES
-            else powers.max()
-        )
+        top = np.log2(_ARGUMENT_STEPS[activation]) if activation in CURVE_SCALES else powers.max()
         candidates = 2 ** np.clip(powers, top - _MOST_SHIFT, top) / source_step
         losses = np.array([_loss(weights, candidate, largest) for candidate in candidates])
+        losses[:] = losses.sum(axis=1, keepdims=True) if shares_steps else losses
         steps.append(np.take_along_axis(candidates, losses.argmin(axis=0)[None], axis=0)[0])
     weights = network.weights[-1]
     coarsest = np.full(weights.shape[1], max(np.abs(weights).max(), _TINY) / largest)
@@ -69,17 +70,29 @@ def fit_grid(network: Network, bits: int) -> WeightGrid:
 
 
 def integer_model(
-    network: Network, grid: WeightGrid, inputs: Reals, names: Names, scalings: Sequence[Scaling]
+    network: Network, grid: WeightGrid, inputs: Reals, names: Names, scalings: Scalings
 ) -> Model:
     """`inputs` are the rows that the network was made for. They set the range of each hidden layer."""
     typical = inputs[np.random.default_rng(0).permutation(len(inputs))[:_TYPICAL_ROWS]]
-    units = _units(network, grid, typical, names.features, names.classes)
+    scaling = _named(scalings, names.features)
+    units = _units(network, grid, typical, list(scaling), names.classes)
     outputs = {
         name: unit.name for name, unit in zip(names.classes, units[-len(names.classes) :], strict=True)
     }
-    scaling = dict(zip(names.features, scalings, strict=True))
     model = Model(names.features, units, outputs, names.label, scaling, names.adc_bits)
-    return msgspec.structs.replace(model, units=model.live_units())
+    units = model.live_units()
+    read = {source for unit in units for source in unit.weights}
+    scaling = {name: each for name, each in scaling.items() if name in read or not each.of}
+    return msgspec.structs.replace(model, units=units, scaling=scaling)
+
+
+def _named(scalings: Scalings, features: Sequence[str]) -> dict[str, Scaling]:
+    """The further bytes of a feature called lux are lux#2, lux#3 and so on."""
+    named = {name: scaling for name, (_, scaling) in zip(features, scalings, strict=False)}
+    for at, scaling in scalings[len(features) :]:
+        name = next(name for number in count(2) if (name := f"{features[at]}#{number}") not in named)
+        named[name] = msgspec.structs.replace(scaling, of=features[at])
+    return named
 
 
 def _units(
@@ -96,10 +109,11 @@ def _units(
         sum_steps = steps.astype(np.float64) * source_step
         biases = (network.biases[depth] + drift) / sum_steps
         is_last = depth == len(grid.steps) - 1
+        activation = "linear" if is_last else network.activation_at(depth)
         shifts = np.zeros(len(steps), int)
         if not is_last:
-            if network.activation in CURVE_SCALES:
-                argument_step, source_step = _ARGUMENT_STEPS[network.activation], _source_steps(network)[1]
+            if activation in CURVE_SCALES:
+                argument_step, source_step = _ARGUMENT_STEPS[activation], _source_step(network, depth + 1)
             else:
                 needed = max(float(values[depth + 1].max()) / 255, sum_steps.max())
                 argument_step = source_step = 2 ** np.ceil(np.log2(needed))
@@ -109,16 +123,16 @@ def _units(
             weights = {
                 source: int(weight) for source, weight in zip(names[depth], column, strict=True) if weight
             }
-            units.append(
-                Unit(name, weights, int(bias), "linear" if is_last else network.activation, int(shift))
-            )
+            units.append(Unit(name, weights, int(bias), activation, int(shift)))
     return tuple(units)
 
 
-def _source_steps(network: Network) -> list[float]:
-    """For each layer, one count of its sources, up to a power of two."""
-    hidden = 1 / CURVE_SCALES[network.activation][1] if network.activation in CURVE_SCALES else 1.0
-    return [FEATURE_STEP, *[hidden] * (len(network.weights) - 1)]
+def _source_step(network: Network, depth: int) -> float:
+    """One count of a layer's sources, up to a power of two."""
+    if depth == 0:
+        return FEATURE_STEP
+    activation = network.activation_at(depth - 1)
+    return 1 / CURVE_SCALES[activation][1] if activation in CURVE_SCALES else 1.0
 
 
 def _counts(weights: Reals, steps: Reals, largest: int) -> Reals:

@@ -1,41 +1,36 @@
-"""Chooses each feature's offset and scale, so that its readings spread over a byte."""
+"""Chooses each byte's offset and scale, so that its range of readings spreads over it."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
-from nnembed.core.errors import InputError
-from nnembed.core.model import Scaling
-from nnembed.core.problem import MAX_READING, Floats, Integers
+from nnembed.core.problem import MAX_READING, Floats
+from nnembed.core.scaling import Scaling
+from nnembed.learn.classifier.ranges import Edges
 from nnembed.learn.mlp.network import Reals
 
-FEATURE_STEP = 1 / 256  # a real network reads a feature as this fraction, so that its inputs lie in 0 to 1
-_USUAL = (0.05, 0.95)  # the quantiles between which a class's readings count as usual
-_FENCE = 2  # a reading is an outlier if it lies this many widths outside the usual range
-_MOST_SKEW = 32  # if the middle half of the readings gets less than 1 step in 32, long tails saturate too
+# For each byte, its feature's number and its scaling. The first byte of every feature comes before the rest.
+Scalings = list[tuple[int, Scaling]]
+
+FEATURE_STEP = 1 / 256  # a real network reads a byte as this fraction, so that its inputs lie in 0 to 1
 
 
-def fit_scaling(readings: Floats, labels: Integers, adc_bits: int | None) -> list[Scaling]:
-    """Outliers are left to saturate: one glitch must not squeeze all other readings into a few values.
-
-    What is usual is judged class by class, because a rare class may consist of nothing but outliers.
-    """
-    least, most = readings.min(axis=0), readings.max(axis=0)
-    if max(-least.min(), most.max()) > MAX_READING:
-        raise InputError(f"readings must lie within ±{MAX_READING:g}. Use a larger unit.")
-    by_class = (readings[labels == label] for label in np.unique(labels))
-    usual = np.concatenate([np.quantile(rows, _USUAL, axis=0, method="nearest") for rows in by_class])
-    width = np.ptp(usual, axis=0)
-    margin = np.where(width > 0, _FENCE * width, np.inf)
-    lows, highs = np.maximum(least, usual.min(axis=0) - margin), np.minimum(most, usual.max(axis=0) + margin)
-    middle = np.ptp(np.quantile(readings, (0.25, 0.75), axis=0), axis=0)
-    is_skewed = (middle > 0) & (highs - lows > _MOST_SKEW * middle)
-    lows, highs = np.where(is_skewed, [usual.min(axis=0), usual.max(axis=0)], [lows, highs])
-    ranges = zip(lows.tolist(), highs.tolist(), strict=True)
-    return [_for_counts(*ends) if adc_bits else _for_numbers(*ends) for ends in ranges]
+def scalings_of(ranges: list[Edges], adc_bits: int | None) -> Scalings:
+    firsts, further = [], []
+    for at, edges in enumerate(ranges):
+        if adc_bits:
+            parts = [_for_counts(*ends) for ends in pairwise(np.clip(edges, 0, 2**adc_bits - 1).tolist())]
+        elif len(edges) == 2:
+            parts = [_for_numbers(*edges)]
+        else:  # each must saturate just where the next begins
+            parts = [Scaling(low, 255 / max(high - low, 1 / MAX_READING)) for low, high in pairwise(edges)]
+        firsts.append((at, parts[0]))
+        further += [(at, part) for part in parts[1:]]
+    return firsts + further
 
 
-def scalings_to_try(readings: Floats, adc_bits: int | None) -> list[list[Scaling]]:
+def scalings_to_try(readings: Floats, adc_bits: int | None) -> list[Scalings]:
     """For weights that were learned from the readings as they stand, so that none of those may saturate.
 
     The first leaves room for a new pattern well outside the old ones. The second is finer.
@@ -44,17 +39,13 @@ def scalings_to_try(readings: Floats, adc_bits: int | None) -> list[list[Scaling
     # A pixel that is the same in every letter may still differ in a noisy one.
     reach, is_constant = np.abs(lows).clip(1), highs - lows < 1 / MAX_READING
     ranges = np.where(is_constant, [-reach, reach], [lows, highs]).T.tolist()
-    if adc_bits:
-        return [
-            [_for_counts(0, 2**adc_bits - 1)] * len(ranges),
-            [_for_counts(max(a, 0), b) for a, b in ranges],
-        ]
-    return [[scaling(*ends) for ends in ranges] for scaling in (_with_room, _for_numbers)]
+    roomy = [_for_counts(0, 2**adc_bits - 1) if adc_bits else _with_room(*ends) for ends in ranges]
+    return [list(enumerate(roomy)), scalings_of(ranges, adc_bits)]
 
 
-def positions(scalings: list[Scaling], readings: Floats) -> Reals:
-    """The features before they are rounded down: rows × features."""
-    return np.column_stack(list(map(Scaling.position, scalings, readings.T)))
+def positions(scalings: Scalings, readings: Floats) -> Reals:
+    """The bytes before they are rounded down: rows × bytes."""
+    return np.column_stack([scaling.position(readings[:, at]) for at, scaling in scalings])
 
 
 def _with_room(low: float, high: float) -> Scaling:

@@ -1,19 +1,25 @@
 """Trains a classifier on a data set, and measures it on rows that it has not seen."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from nnembed.core.errors import InputError
 from nnembed.core.model import CLASSIFIER_ACTIVATIONS, Model
-from nnembed.core.options import ActivationName, Training, TrainingProgress
+from nnembed.core.options import Training, TrainingProgress
 from nnembed.core.problem import MAX_FEATURES, DataSet, Floats, Integers
 from nnembed.learn.classifier.cautions import cautions
-from nnembed.learn.classifier.descent import BATCH, SoftmaxTrainer
+from nnembed.learn.classifier.choice import USUAL_HIDDEN, Comparison, clear_gain, compare
+from nnembed.learn.classifier.descent import BATCH, SoftmaxTrainer, real_network, recipe_for
+from nnembed.learn.classifier.evaluation import Evaluation, confusion_of
+from nnembed.learn.classifier.holding_out import draw_lots
+from nnembed.learn.classifier.precision import finer_models
+from nnembed.learn.classifier.ranges import usual_ranges
 from nnembed.learn.classifier.rounding import Names, fit_grid, integer_model
-from nnembed.learn.classifier.scaling import FEATURE_STEP, fit_scaling, positions
+from nnembed.learn.classifier.scaling import FEATURE_STEP, Scalings, positions, scalings_of
 from nnembed.learn.mlp.network import Network
 from nnembed.learn.rule import activation_of, refuse_unused
 
@@ -22,60 +28,72 @@ MAX_HIDDEN_LAYERS = 8
 MAX_WEIGHTS = 200_000
 _ROUNDED_RATE = 0.1  # as a share of the first phase's
 _HELD_OUT_SHARE = 0.3  # the usual split in textbooks
+_BEARABLE_LOSS = 0.01
+_CHECKED_ROWS = 4000  # enough to see what rounding costs
+_ROWS_PER_FEATURE = 10  # with fewer, a model may be right on its own rows just by rote
 
 
-@dataclass(frozen=True, eq=False)
-class HeldOut:
-    """How a model fares on rows that were kept from its training."""
+class _Fit(NamedTuple):
+    model: Model
+    real: Network  # before anything was rounded
+    scalings: Scalings  # of the bytes that it reads
+    errors: Floats  # points of the error curve: the epochs done, and the cross-entropy
 
-    float_accuracy: float  # with neither features nor weights rounded
-    confusion: Integers  # of the integer model: rows of each true class × the class that it chose
+    def real_classes(self, readings: Floats) -> Integers:
+        scores = self.real.forward(positions(self.scalings, readings) * FEATURE_STEP)[-1]
+        return np.asarray(scores.argmax(axis=1))
 
-    @property
-    def rows(self) -> int:
-        return int(self.confusion.sum())
+    def rounding_loss(self, data: DataSet) -> float:
+        """What rounding costs in accuracy or, where that is more, a tenth of a class's loss in recall.
 
-    @property
-    def integer_accuracy(self) -> float:
-        return int(self.confusion.trace()) / self.rows
+        A row or two may go either way by chance, and do not count.
+        """
+        real, rounded = self.real_classes(data.readings), self.model.classify(data.readings)
+        lost = np.bincount(data.labels, (real == data.labels) * 1 - (rounded == data.labels))
+        lost, rows = np.append(lost, lost.sum()), np.append(10 * np.bincount(data.labels), len(real))
+        return float(np.max(np.where(lost > 2, lost, 0) / rows.clip(1)))
 
 
 @dataclass(frozen=True, eq=False)
 class ClassifierResult:
     data: DataSet
-    training: Training
-    model: Model  # trained on all the rows
-    errors: Floats  # points of the error curve: the epochs done, and the cross-entropy
+    training: Training  # with the hidden layers that were chosen
+    fit: _Fit  # to all the rows
+    comparison: Comparison | None = None  # by which they were chosen, if one was needed
 
     @property
-    def bits(self) -> int:
-        return self.training.bits or USUAL_BITS
+    def model(self) -> Model:
+        return self.fit.model
+
+    @property
+    def errors(self) -> Floats:
+        return self.fit.errors
 
     @property
     def cautions(self) -> list[str]:
         """What a good accuracy may hide, or a poor one may come from."""
-        return cautions(self.data, self.model)
+        sample = _sample(self.data)
+        return cautions(self.data, sample, self.fit.real_classes(sample.readings), self.model)
 
     @cached_property
-    def held_out(self) -> HeldOut | None:
+    def held_out(self) -> Evaluation | None:
         return self.hold_out()
 
-    def hold_out(self, progress: TrainingProgress | None = None) -> HeldOut | None:
+    def hold_out(self, progress: TrainingProgress | None = None) -> Evaluation | None:
         """From a second training, without 30% of each class. None if no class has a row to spare."""
-        data, random = self.data, np.random.default_rng(self.training.seed)
-        held = np.zeros(len(data.labels), bool)
-        for label in range(len(data.classes)):
-            rows = random.permutation(np.flatnonzero(data.labels == label))
-            held[rows[: round(_HELD_OUT_SHARE * len(rows))]] = True
+        data = self.data
+        lots = draw_lots(data, np.random.default_rng(self.training.seed))
+        held = lots.between(0, _HELD_OUT_SHARE, data.labels)
         if not held.any():
             return None
-        kept = replace(data, readings=data.readings[~held], labels=data.labels[~held])
-        network, model, _ = _fit(kept, self.training, progress)
-        readings, labels = data.readings[held], data.labels[held]
-        real_scores = network.forward(positions(list(model.scaling.values()), readings) * FEATURE_STEP)[-1]
-        confusion = np.zeros((len(data.classes),) * 2, np.int64)
-        np.add.at(confusion, (labels, model.classify(readings)), 1)
-        return HeldOut(float(np.mean(real_scores.argmax(axis=1) == labels)), confusion)
+        kept, readings, labels = data.only(~held), data.readings[held], data.labels[held]
+        trial = _fit(kept, _scalings(kept), self.training, progress)
+        return Evaluation(
+            data.classes,
+            confusion_of(labels, trial.model.classify(readings), len(data.classes)),
+            together=lots.together,
+            float_accuracy=float(np.mean(trial.real_classes(readings) == labels)),
+        )
 
 
 def train_classifier(
@@ -86,8 +104,19 @@ def train_classifier(
             "--targets is for a learning rule. Add --rule, or name a column of classes with --label."
         )
     refuse_unused(training, "a classifier", ("hidden", "activation", "bits", "epochs", "rate", "seed"))
-    check_size([len(data.features), *(training.hidden or ()), len(data.classes)])
-    return ClassifierResult(data, training, *_fit(data, training, progress)[1:])
+    is_open = training.hidden is None
+    training = training.changed(hidden=tuple(filter(None, training.hidden or ())))
+    if training.activation and not training.hidden:
+        raise InputError("--activation is for hidden units. Leave it out, or add --hidden N.")
+    check_size([len(data.features), *training.hidden, len(data.classes)])
+    scalings, comparison = _scalings(data), None
+    fit = _fit(data, scalings, training, progress)
+    if is_open and not _is_plainly_enough(fit, data):
+        comparison = compare(data, positions(scalings, data.readings) * FEATURE_STEP, training.seed)
+        if comparison and comparison.favours_hidden:
+            training = training.changed(hidden=USUAL_HIDDEN)
+            fit = _fit(data, scalings, training, progress)
+    return ClassifierResult(data, training, fit, comparison)
 
 
 def check_size(layer_sizes: list[int]) -> None:
@@ -101,42 +130,66 @@ def check_size(layer_sizes: list[int]) -> None:
         raise InputError(f"{weights:,} weights are more than the limit of {MAX_WEIGHTS:,}. Use fewer units.")
 
 
-def _activation(training: Training) -> ActivationName:
-    if training.activation and not training.hidden:
-        raise InputError("--activation is for hidden units. Leave it out, or add --hidden N.")
-    return activation_of(training, "a classifier", CLASSIFIER_ACTIVATIONS)
+def _scalings(data: DataSet) -> Scalings:
+    return scalings_of(usual_ranges(data.readings, data.labels), data.adc_bits)
 
 
-@np.errstate(under="ignore")  # a hopeless class's share vanishes, and some libraries make that an error
-def _fit(
-    data: DataSet, training: Training, progress: TrainingProgress | None
-) -> tuple[Network, Model, Floats]:
+def _sample(data: DataSet) -> DataSet:
+    """Evenly from each class, and so all of a rare one."""
+    if len(data.labels) <= _CHECKED_ROWS:
+        return data
+    by_class = (np.flatnonzero(data.labels == label) for label in range(len(data.classes)))
+    stride = len(data.labels) // _CHECKED_ROWS + 1
+    return data.only(np.concatenate([rows[:: min(stride, len(rows) // 50 + 1)] for rows in by_class]))
+
+
+def _is_plainly_enough(linear: _Fit, data: DataSet) -> bool:
+    """Whether the linear model leaves so little to gain that there is no need to try another."""
+    sample = _sample(data)
+    accuracy = np.mean(linear.real_classes(sample.readings) == sample.labels)
+    return bool(
+        accuracy > 1 - clear_gain(data) and len(data.labels) >= _ROWS_PER_FEATURE * len(data.features)
+    )
+
+
+def _fit(data: DataSet, scalings: Scalings, training: Training, progress: TrainingProgress | None) -> _Fit:
     """First in real numbers; then on from there, with features and weights rounded as on the chip."""
     random, bits = np.random.default_rng(training.seed), training.bits or USUAL_BITS
-    scalings = fit_scaling(data.readings, data.labels, data.adc_bits)
     unrounded = positions(scalings, data.readings)
-    batches = -(-len(unrounded) // BATCH)
-    epochs, least_updates, usual_rate = (20, 2000, 0.02) if training.hidden else (8, 800, 0.1)
-    updates = training.epochs * batches if training.epochs else max(least_updates, epochs * batches)
-    rate, rounded_updates = training.rate or usual_rate, -(-updates // 2)
-    sizes, done = [*(training.hidden or ()), len(data.classes)], count(1)
+    recipe, batches = recipe_for(len(scalings), training.hidden), -(-len(unrounded) // BATCH)
+    recipe = recipe._replace(rate=training.rate or recipe.rate)
+    updates = (training.epochs or 0) * batches or max(recipe.least_updates, recipe.epochs * batches)
+    rounded_updates, sizes, done = -(-updates // 2), [*training.hidden, len(data.classes)], count(1)
 
     def on_update() -> None:
         if progress:
             progress(next(done) / (updates + rounded_updates), sum(sizes))
 
-    trainer = SoftmaxTrainer(unrounded * FEATURE_STEP, data.labels, random)
-    real = trainer.run(trainer.start(sizes, _activation(training)), updates, rate, on_update)
-    errors = [((update - 1) / batches, error) for update, error in trainer.errors.items()]
+    activation = activation_of(training, "a classifier", CLASSIFIER_ACTIVATIONS)
+    real, errors = real_network(
+        unrounded * FEATURE_STEP, data.labels, sizes, recipe, updates, random, activation, on_update
+    )
 
     # Differences between classes need finer weights than the scores themselves do.
     is_relative = bits > 4 or len(data.classes) == 2
     network = real.relative() if is_relative else real
-    grid = fit_grid(network, bits)
+    grid = fit_grid(network, 2 ** (bits - 1) - 1, shares_steps=bits == USUAL_BITS)
     inputs = np.floor(unrounded) * FEATURE_STEP
-    trainer = SoftmaxTrainer(inputs, data.labels, random)
-    network = trainer.run(network, rounded_updates, rate * _ROUNDED_RATE, on_update, grid, is_relative)
-    errors += [((updates + update - 1) / batches, error) for update, error in trainer.errors.items()]
+    trainer = SoftmaxTrainer(inputs, data.labels, recipe, random)
+    network = trainer.run(network, rounded_updates, recipe.rate * _ROUNDED_RATE, on_update, grid, is_relative)
+    errors |= {updates + update: error for update, error in trainer.errors.items()}
 
     names = Names(data.features, data.label, data.classes, data.adc_bits)
-    return real, integer_model(network, grid, inputs, names, scalings), np.array(errors)
+    curve = np.array([((update - 1) / batches, error) for update, error in errors.items()])
+    fit = _Fit(integer_model(network, grid, inputs, names, scalings), real, scalings, curve)
+    return fit if training.bits else _fine_enough(fit, data, names)
+
+
+def _fine_enough(fit: _Fit, data: DataSet, names: Names) -> _Fit:
+    """With more than a byte for the weights, and then for features too, if rounding cost accuracy."""
+    sample, finer = _sample(data), finer_models(fit.real, fit.scalings, data.readings, names)
+    tries = [(fit.rounding_loss(sample), fit)]
+    while tries[-1][0] > _BEARABLE_LOSS and (model := next(finer, None)):
+        fit = fit._replace(model=model)
+        tries.append((fit.rounding_loss(sample), fit))
+    return min(tries, key=lambda pair: pair[0])[1]

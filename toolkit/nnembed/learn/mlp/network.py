@@ -15,11 +15,12 @@ Reals = NDArray[Any]  # a classifier trains in single precision, which is twice 
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Layers in evaluation order. The hidden ones share one activation, and the last has none."""
+    """Layers in evaluation order. The last has no activation."""
 
     weights: tuple[Reals, ...]  # each sources × units
     biases: tuple[Reals, ...]
     activation: ActivationName = "relu"
+    activations: tuple[ActivationName, ...] = ()  # in its place, each hidden layer's own
 
     @classmethod
     def of_units(cls, layers: Sequence[Reals], activation: ActivationName) -> Self:
@@ -31,6 +32,9 @@ class Network:
     @property
     def sizes(self) -> tuple[int, ...]:
         return (len(self.weights[0]), *map(len, self.biases))
+
+    def activation_at(self, depth: int) -> ActivationName:
+        return self.activations[depth] if self.activations else self.activation
 
     def units(self) -> list[Reals]:
         """For each layer, a row for each unit: its weights, and then its bias."""
@@ -47,8 +51,8 @@ class Network:
     def forward(self, inputs: Reals) -> list[Reals]:
         """The inputs, each hidden layer's values, and last the outputs' sums: rows × units."""
         values = [inputs]
-        for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
-            values.append(ON_PAPER[self.activation].value(values[-1] @ weights + biases))
+        for depth, (weights, biases) in enumerate(zip(self.weights[:-1], self.biases[:-1], strict=True)):
+            values.append(ON_PAPER[self.activation_at(depth)].value(values[-1] @ weights + biases))
         return [*values, values[-1] @ self.weights[-1] + self.biases[-1]]
 
     def backward(self, values: Sequence[Reals], deltas: Reals, gradient: "Network") -> None:
@@ -57,7 +61,8 @@ class Network:
             np.matmul(values[depth].T, deltas, out=gradient.weights[depth])
             deltas.sum(axis=0, out=gradient.biases[depth])
             if depth:
-                deltas = deltas @ self.weights[depth].T * ON_PAPER[self.activation].slope(values[depth])
+                slopes = ON_PAPER[self.activation_at(depth - 1)].slope(values[depth])
+                deltas = deltas @ self.weights[depth].T * slopes
 
     def multiplied_out(self) -> Self:
         """Linear layers as the one layer that they amount to."""
@@ -73,6 +78,16 @@ class Network:
     def scaled(self, gains: Reals) -> Self:
         """The same function, for inputs that have been divided by `gains`."""
         return replace(self, weights=(self.weights[0] * gains[:, None], *self.weights[1:]))
+
+    def with_two_scores(self) -> Self:
+        """A lone output stands for two classes, of which the second wins when it is above zero."""
+        if len(self.biases[-1]) > 1:
+            return self
+        return replace(
+            self,
+            weights=(*self.weights[:-1], self.weights[-1] * [0, 1]),
+            biases=(*self.biases[:-1], self.biases[-1] * [0, 1]),
+        )
 
     def relative(self) -> Self:
         """The same ranking, with the first output's sum taken from all: one dot product fewer."""

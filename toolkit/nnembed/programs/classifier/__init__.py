@@ -11,9 +11,10 @@ from nnembed.firmware.manifest import Build
 from nnembed.firmware.program import ProgramKind
 from nnembed.kits.link.protocol import Link
 from nnembed.programs.classifier.checks import check_classifier
-from nnembed.programs.classifier.kernel import kernel_context, plan_classifier_kernel
+from nnembed.programs.classifier.kernel import MOST_EXPORTED_CODE, kernel_context, plan_classifier_kernel
 from nnembed.programs.classifier.plan import plan_classifier, plan_sketch
 from nnembed.programs.classifier.requests import shape_of, verdicts
+from nnembed.programs.classifier.scaling import scaling_context
 
 
 class Classifier(ProgramKind):
@@ -38,9 +39,9 @@ class Classifier(ProgramKind):
         return {"Model": f"{manifest.model_bytes:,} bytes{speed}", "Latency": latency}
 
     def portable_c(self, model: Model) -> tuple[list[str], dict[str, Any]]:
-        return ["scaling.c", "network.c"], kernel_context(model, plan_classifier_kernel(model)) | {
-            "adc_shift": 0
-        }
+        context = kernel_context(model, plan_classifier_kernel(model, MOST_EXPORTED_CODE))
+        context |= scaling_context(model) | {"adc_shift": 0, "has_tables": True}
+        return ["scaling.c", "network.c"], context
 
 
 PROVIDES = (Classifier(),)

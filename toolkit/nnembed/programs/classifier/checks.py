@@ -9,18 +9,26 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from nnembed.core.model import FEATURE_RANGE
 from nnembed.core.problem import DataSet, Floats, Integers
+from nnembed.core.scaling import FEATURE_RANGE
 from nnembed.firmware.manifest import Build
 from nnembed.kits.pads import FLOATING, Pads, output_values
 from nnembed.kits.verify import Answers, Trial
 from nnembed.programs.classifier.plan import scaled_kind
-from nnembed.programs.classifier.requests import read_sensors, scale_probes, shape_of, show_class, verdicts
+from nnembed.programs.classifier.requests import (
+    read_sensors,
+    row_bytes_of,
+    scale_probes,
+    shape_of,
+    show_class,
+    verdicts,
+)
 from nnembed.programs.classifier.vectors import (
     Scorer,
     boundary_rows,
     extreme_counts,
     extreme_features,
+    readings_at,
     rows_of_each_class,
     scaling_probes,
 )
@@ -71,6 +79,12 @@ class ClassifierChecks:
                 f"instead of {len(model.inputs)} and {len(model.outputs)}. Flash it."
             )
             return False
+        if (row_bytes := row_bytes_of(self._link)) != str(len(model.sources)):
+            self._trial.problems.append(
+                f"the kit runs another classifier, whose features have {row_bytes} bytes "
+                f"instead of {len(model.sources)}. Flash it."
+            )
+            return False
         expected = np.concatenate([model.scores(self._features), self._scores_of_counts(self._counts)])
         replies = chain(verdicts(self._link, self._features), verdicts(self._link, self._counts, True))
         mischosen = []
@@ -80,7 +94,8 @@ class ClassifierChecks:
                 mischosen.append(chosen != scores.argmax(axis=1))
                 yield scores, mischosen[-1]
 
-        rows = np.concatenate([self._features, self._counts])
+        padding = ((0, 0), (0, len(model.sources) - len(model.inputs)))
+        rows = np.concatenate([self._features, np.pad(self._counts, padding)])
         self._trial.gather("logic", self._logic_method(), rows, expected, blocks())
         if np.concatenate(mischosen).any():
             self._trial.diagnoses.append("the kit does not choose the first class with the highest score")
@@ -130,8 +145,9 @@ class ClassifierChecks:
 
     def _probe_scaling(self) -> None:
         model, checks = self._model, self._trial.checks
-        readings = scaling_probes(model)
-        expected, features = model.features(readings).ravel(), np.indices(readings.shape)[1].ravel()
+        rows, owners = scaling_probes(model), [at for at, _ in model.scalings()]
+        readings, expected = rows[:, owners], model.features(rows).ravel()
+        features = np.indices(readings.shape)[1].ravel()
         got = scale_probes(self._link, features, readings.ravel(), are_counts=bool(model.adc_bits))
         checks[-1] = replace(
             checks[-1], method=f"the scaling of {len(got):,} raw readings; {checks[-1].method}"
@@ -139,7 +155,7 @@ class ClassifierChecks:
         if (got != expected).any():
             worst = np.abs(got - expected).argmax()
             self._trial.problems.append(
-                f"the sketch scales its readings differently: {model.inputs[features[worst]]} = "
+                f"the sketch scales its readings differently: {model.sources[features[worst]]} = "
                 f"{readings.flat[worst]:g} becomes {got[worst]}, not {expected[worst]}. {_EXPORT_AGAIN}"
             )
 
@@ -165,7 +181,7 @@ class ClassifierChecks:
     @cached_property
     def _data(self) -> Floats:
         """The data set's rows or, if they would take too long, a sample from all over it."""
-        row_chars = 2 * len(self._model.inputs) + 8 * len(self._model.outputs) + 20
+        row_chars = 2 * len(self._model.sources) + 8 * len(self._model.outputs) + 20
         count = min(len(self._readings), _MOST_DATA_ROWS, _MOST_DATA_CHARS // row_chars)
         return self._readings.take(np.linspace(0, len(self._readings) - 1, count).round().astype(int), axis=0)
 
@@ -189,10 +205,7 @@ class ClassifierChecks:
         """Uniform counts would nearly all saturate, if a sensor uses little of the ADC's range."""
         model = self._model
         features = rows_of_each_class(model.scores, self._features, 8) + 0.5
-        offsets, scales = np.array(
-            [(model.scaling[n].offset, model.scaling[n].scale) for n in model.inputs]
-        ).T
-        counts = (offsets + features / scales) / self._model_counts_per_count
+        counts = readings_at(model, features) / self._model_counts_per_count
         return np.asarray(counts.clip(0, 2**self._adc_bits - 1), np.int64)
 
     @property
@@ -203,7 +216,7 @@ class ClassifierChecks:
         return self._model.scores(self._model.features(np.floor(counts * self._model_counts_per_count)))
 
     def _with_more(self, known: list[Integers], scores: Scorer, top: int) -> Integers:
-        anywhere = self._random.integers(top + 1, size=(_RANDOM_ROWS, len(self._model.inputs)))
+        anywhere = self._random.integers(top + 1, size=(_RANDOM_ROWS, known[0].shape[1]))
         rows = np.concatenate([*known, anywhere])
         return np.concatenate([rows, boundary_rows(scores, rows, top, _BOUNDARY_ROWS, self._random)])
 

@@ -1,27 +1,31 @@
 """Plans the C function that evaluates a classifier: where values live, and how wide each sum is."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
+
+import numpy as np
 
 from nnembed.core.activation import CURVES
 from nnembed.core.errors import InputError
-from nnembed.core.model import Model, Unit
+from nnembed.core.model import MAX_BYTE_WEIGHT, Model, Unit
 from nnembed.core.options import ActivationName
+from nnembed.programs.classifier.tables import WeightTable, byte_planes, bytes_for
 
 # Up to this much code, each term is written out, which is faster and skips zeros. Beyond it, weights go
-# into tables at a byte each.
-_MOST_WRITTEN_BYTES = 4096
+# into tables. A kit has its flash to itself, while exported code must leave room for its user's.
+MOST_KIT_CODE, MOST_EXPORTED_CODE = 4096, 512
 _TERM_BYTES, _UNIT_WEIGHT_BYTES = 12, 8  # on an AVR
+_MOST_UNITS, _MOST_TABLE_BYTES = 255, 2**15 - 1  # a loop counts in a byte, and an AVR's arrays end there
 
 
 @dataclass(frozen=True)
 class Array:
-    """The features, or the hidden units of one depth. Every value in it is an unsigned byte."""
+    """The features' bytes, or the hidden units of one depth. Every value in it is an unsigned byte."""
 
     name: str
     sources: tuple[str, ...]
-    sum_bytes: int = 0  # of the widest sum that reads it; 0 if none does
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,6 @@ class Dot:
 
     array: Array
     weights: tuple[int, ...]
-    table: str  # its identifier, if it becomes one
 
     @property
     def terms(self) -> list[tuple[int, int, str]]:
@@ -48,80 +51,104 @@ class Neuron:
     lift: int  # added to its value, to make that unsigned. Its readers' biases take it off again
     bias: int
     sum_bytes: int
-    dots: tuple[Dot, ...] = ()
+    dots: tuple[Dot, ...]
+
+
+@dataclass(frozen=True)
+class NeuronRun:
+    """Neighbours of one kind. With tables, a loop works through them. Without, each is written out."""
+
+    name: str
+    neurons: Sequence[Neuron]
+    tables: tuple[WeightTable, ...] = ()
+
+    @property
+    def shift(self) -> int:
+        """What they have in common, since a chip may shift by a constant much faster."""
+        return min(neuron.shift for neuron in self.neurons)
+
+    @property
+    def further_shifts(self) -> list[int]:
+        return [neuron.shift - self.shift for neuron in self.neurons]
+
+    @property
+    def bias_type(self) -> str:
+        return "int16_t" if all(abs(neuron.bias) < 2**15 for neuron in self.neurons) else "int32_t"
 
 
 @dataclass(frozen=True)
 class ClassifierKernel:
     arrays: tuple[Array, ...]  # the features first
-    neurons: tuple[Neuron, ...]  # the hidden units, then the classes in order
+    runs: tuple[NeuronRun, ...]  # the hidden units, then the classes in order
 
     @property
-    def has_tables(self) -> bool:
-        weights = [weight for dot in self._dots for weight in dot.weights if weight]
-        return sum(_UNIT_WEIGHT_BYTES if abs(w) == 1 else _TERM_BYTES for w in weights) > _MOST_WRITTEN_BYTES
+    def neurons(self) -> list[Neuron]:
+        return [neuron for run in self.runs for neuron in run.neurons]
 
     @property
     def table_bytes(self) -> int:
-        return sum(len(dot.weights) for dot in self._dots) if self.has_tables else 0
+        return sum(len(run.neurons) * table.row_bytes for run in self.runs for table in run.tables)
 
     @property
-    def _dots(self) -> list[Dot]:
-        return [dot for neuron in self.neurons for dot in neuron.dots]
+    def reads_features(self) -> bool:
+        return any(dot.array is self.arrays[0] for neuron in self.neurons for dot in neuron.dots)
 
 
 def kernel_context(model: Model, kernel: ClassifierKernel) -> dict[str, Any]:
     """What the templates of the network need."""
     activations = {neuron.activation for neuron in kernel.neurons} - {"linear"}
-    return {"model": model, "kernel": kernel, "activations": activations, "has_tables": kernel.has_tables}
+    return {"model": model, "kernel": kernel, "activations": activations}
 
 
-def plan_classifier_kernel(model: Model) -> ClassifierKernel:
+def plan_classifier_kernel(model: Model, most_code: int = MOST_KIT_CODE) -> ClassifierKernel:
     units, depths = {unit.name: unit for unit in model.live_units()}, model.depths()
-    hidden = [name for name in units if name not in model.outputs.values()]
-    layers = {"features": model.inputs}
+    hidden = sorted((n for n in units if n not in model.outputs.values()), key=lambda n: units[n].activation)
+    arrays = [Array("features", model.sources)]
     for depth in sorted({depths[name] for name in hidden}):
-        layers[f"layer{len(layers)}"] = tuple(name for name in hidden if depths[name] == depth)
+        arrays.append(Array(f"layer{len(arrays)}", tuple(name for name in hidden if depths[name] == depth)))
     lifts = {name: -int(CURVES["tanh"].min()) for name in hidden if units[name].activation == "tanh"}
 
-    places = [
-        (name, units[name], home, at) for home in list(layers)[1:] for at, name in enumerate(layers[home])
-    ]
-    places += [(title, units[name], "scores", at) for at, (title, name) in enumerate(model.outputs.items())]
+    def neuron(title: str, unit: Unit, home: str, at: int) -> Neuron:
+        dots = (Dot(array, tuple(unit.weights.get(name, 0) for name in array.sources)) for array in arrays)
+        kind = (unit.activation, unit.shift, lifts.get(unit.name, 0))
+        return Neuron(title, home, at, *kind, *_sum(unit, lifts), tuple(d for d in dots if any(d.weights)))
+
     neurons = [
-        Neuron(title, home, at, unit.activation, unit.shift, lifts.get(unit.name, 0), *_sum(unit, lifts))
-        for title, unit, home, at in places
+        neuron(n, units[n], array.name, at) for array in arrays[1:] for at, n in enumerate(array.sources)
     ]
-    sources = [unit.weights for _, unit, _, _ in places]
-    arrays = []
-    for name, members in layers.items():
-        readers = [
-            n for n, weights in zip(neurons, sources, strict=True) if not weights.keys().isdisjoint(members)
-        ]
-        arrays.append(Array(name, members, max((neuron.sum_bytes for neuron in readers), default=0)))
-    return ClassifierKernel(
-        tuple(arrays), tuple(_with_dots(*pair, arrays) for pair in zip(neurons, sources, strict=True))
-    )
+    neurons += [neuron(title, units[n], "scores", at) for at, (title, n) in enumerate(model.outputs.items())]
+    sizes = [abs(weight) for unit in units.values() for weight in unit.weights.values()]
+    code = sum(_UNIT_WEIGHT_BYTES if size == 1 else _TERM_BYTES for size in sizes)
+    if code <= most_code and max(sizes, default=0) <= MAX_BYTE_WEIGHT:
+        return ClassifierKernel(tuple(arrays), (NeuronRun("", neurons),))
+    return ClassifierKernel(tuple(arrays), tuple(_runs(neurons, arrays)))
 
 
 def _sum(unit: Unit, lifts: Mapping[str, int]) -> tuple[int, int]:
     """The bias, and the bytes that hold the sum after any of its terms, whatever bytes come in."""
     bias = unit.bias - sum(weight * lifts.get(name, 0) for name, weight in unit.weights.items())
-    low = bias + 255 * sum(weight for weight in unit.weights.values() if weight < 0)
-    high = bias + 255 * sum(weight for weight in unit.weights.values() if weight > 0)
-    for width in (2, 3, 4):
-        if max(~low, high) < 1 << 8 * width - 1:
-            return bias, width
-    raise InputError(f"the sum of unit {unit.name!r} can exceed 32 bits. Use a smaller bias.")
+    planes = [gain * plane for gain, plane in byte_planes(np.array([*unit.weights.values()], np.int64))]
+    low, high = (255 * int(side(planes, 0).sum()) for side in (np.minimum, np.maximum))
+    if (width := bytes_for(min(low, bias + low), max(high, bias + high))) > 4:
+        raise InputError(f"the sum of unit {unit.name!r} can exceed 32 bits. Use a smaller bias.")
+    return bias, min(width, bytes_for(bias + low, bias + high))
 
 
-def _with_dots(neuron: Neuron, weights: Mapping[str, int], arrays: list[Array]) -> Neuron:
-    dots = (
-        Dot(
-            array,
-            tuple(weights.get(source, 0) for source in array.sources),
-            f"NETWORK_{neuron.home}_{neuron.index}_ON_{array.name}".upper(),
-        )
-        for array in arrays
-    )
-    return replace(neuron, dots=tuple(dot for dot in dots if any(dot.weights)))
+def _runs(neurons: list[Neuron], arrays: list[Array]) -> Iterator[NeuronRun]:
+    """A unit that has no weights, as the first class often has not, gets no row of zeros."""
+    for (home, *_), group in groupby(neurons, lambda each: (each.home, each.activation, bool(each.dots))):
+        alike = list(group)
+        widest = max((len(dot.weights) for neuron in alike for dot in neuron.dots), default=1)
+        most = min(_MOST_UNITS, _MOST_TABLE_BYTES // widest)
+        for run in (alike[first : first + most] for first in range(0, len(alike), most)):
+            name = f"{home}_from_{run[0].index}" if run[0].index else home
+            yield NeuronRun(
+                name, run, tuple(table for array in arrays for table in _tables(name, run, array))
+            )
+
+
+def _tables(name: str, neurons: list[Neuron], array: Array) -> Iterator[WeightTable]:
+    zeros = (0,) * len(array.sources)
+    rows = [next((dot.weights for dot in neuron.dots if dot.array is array), zeros) for neuron in neurons]
+    for gain, plane in byte_planes(np.array(rows, np.int64)):
+        yield WeightTable(f"{name}_on_{array.name}" + f"_times_{gain}" * (gain > 1), array.name, plane, gain)

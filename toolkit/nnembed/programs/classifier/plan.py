@@ -15,10 +15,12 @@ from nnembed.firmware.timing import Timing
 from nnembed.firmware.toolchain import check_room
 from nnembed.firmware.wiring import Wiring
 from nnembed.programs.classifier.kernel import ClassifierKernel, kernel_context, plan_classifier_kernel
+from nnembed.programs.classifier.scaling import scaling_context
 from nnembed.programs.classifier.wiring import plan_classifier_wiring
 
 _REQUEST_CHARS = 250  # several rows of a small model, and within the AVR's receive ring
 _FRAME_CHARS = len(":SSL*CCCC\n")
+_CALLS_BYTES = 256
 _LOOP_CYCLES = 50  # at most, for calling follow_sensors() and polling the serial port
 _SENSING_SECONDS = 0.001  # averaging may stretch a pass over the sensors to this, which no person notices
 
@@ -43,7 +45,7 @@ def plan_sketch(model: Model, board: Board, spec: Spec) -> Program:
         program,
         sources=("classifier.h", "sketch_pins.c", "classifier.c"),
         identity={**program.identity, "scales": scaled_kind(model)},
-        request_chars=_FRAME_CHARS + (4 if wiring.inputs else 2) * len(model.inputs),
+        request_chars=_FRAME_CHARS + max(4 * len(wiring.inputs), 2 * len(model.sources)),
     )
 
 
@@ -53,8 +55,9 @@ def scaled_kind(model: Model) -> str:
 
 
 def classifier_program(model: Model, kernel: ClassifierKernel, board: Board, wiring: Wiring) -> Program:
-    features = len(model.inputs)
-    context = kernel_context(model, kernel) | vars(plan_banks(board, Wiring((), wiring.outputs)))
+    features = len(model.sources)
+    context = kernel_context(model, kernel) | scaling_context(model)
+    context |= vars(plan_banks(board, Wiring((), wiring.outputs)))
     context["adc_shift"] = (model.adc_bits or 0) - board.chip.adc_bits
     context["samples"] = _samples(board, len(wiring.inputs))
     sources = [
@@ -65,9 +68,11 @@ def classifier_program(model: Model, kernel: ClassifierKernel, board: Board, wir
         *(["scaling.c"] if wiring.inputs else []),
         "network.c",
     ]
-    identity = {"features": features, "classes": len(model.outputs), "adc": board.chip.adc_bits}
+    identity = {"features": len(model.inputs), "classes": len(model.outputs), "adc": board.chip.adc_bits}
+    identity |= {"bytes": features} if features > len(model.inputs) else {}
     typed = f"{features} scaled feature{'s' * (features > 1)} (0 to 255) for the class"
-    values = sum(len(array.sources) for array in kernel.arrays)
+    hidden = sum(len(array.sources) for array in kernel.arrays[1:])
+    sensing = 2 * len(wiring.inputs) + features + 2 * len(model.outputs) if wiring.inputs else 0
     return Program(
         "classifier",
         TEMPLATES / "classifier",
@@ -79,8 +84,8 @@ def classifier_program(model: Model, kernel: ClassifierKernel, board: Board, wir
         help=(f"Type {'p for the sensors, or ' * bool(wiring.inputs)}{typed}.",),
         identity={key: str(value) for key, value in identity.items()},
         request_chars=max(_REQUEST_CHARS, 2 * features + _FRAME_CHARS),
-        # Beside the protocol's calls: the values, and the readings and scores of two passes.
-        stack_bytes=256 + values + 6 * len(wiring.inputs) + 4 * len(model.outputs),
+        # Beside the protocol's calls: the hidden values, and the readings, bytes and scores of two passes.
+        stack_bytes=_CALLS_BYTES + hidden + 2 * sensing,
         latency=partial(_latency, board=board, sensors=len(wiring.inputs)),
     )
 

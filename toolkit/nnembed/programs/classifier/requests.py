@@ -16,6 +16,11 @@ def shape_of(link: Link) -> tuple[int, int]:
     return (int(features), int(classes)) if features.isdigit() and classes.isdigit() else (0, 0)
 
 
+def row_bytes_of(link: Link) -> str | None:
+    """How many bytes the kit's model has for its features, as it says it."""
+    return link.identity.fields.get("bytes", link.identity.fields.get("features"))
+
+
 def verdicts(link: Link, rows: Integers, are_counts: bool = False) -> Iterator[tuple[Integers, Integers]]:
     """Blocks of the kit's chosen classes and its scores, for rows of features or of its ADC's counts."""
     verdict = np.dtype([("chosen", "u1"), ("scores", ">i4", (shape_of(link)[1],))])
@@ -30,7 +35,7 @@ def verdicts(link: Link, rows: Integers, are_counts: bool = False) -> Iterator[t
 
 
 def scale_probes(link: Link, features: Integers, readings: Floats, are_counts: bool) -> Integers:
-    """What an exported sketch makes of each reading, as the feature of that number."""
+    """What an exported sketch makes of each reading, as the byte of that number."""
     probes = np.empty(len(features), [("feature", ">u2"), ("reading", ">u4" if are_counts else ">f4")])
     probes["feature"], probes["reading"] = features, readings
     at_once = link.max_payload // probes.itemsize

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from nnembed.core.model import FEATURE_RANGE, Model
+from nnembed.core.model import Model
 from nnembed.core.problem import Floats, Integers
+from nnembed.core.scaling import FEATURE_RANGE
 
 Scorer = Callable[[Integers], Integers]
 
@@ -15,11 +17,11 @@ _NEIGHBOURS = 200
 
 def extreme_features(model: Model, random: np.random.Generator) -> Integers:
     """Uniform rows, a byte's sign boundary among them, and the corners where a sum is least or most."""
-    low, high = FEATURE_RANGE
-    weights = np.array([[unit.weights.get(name, 0) for name in model.inputs] for unit in model.units])
+    (low, high), sources = FEATURE_RANGE, model.sources
+    weights = np.array([[unit.weights.get(name, 0) for name in sources] for unit in model.units])
     readers = random.permutation(weights[weights.any(axis=1)])[:_MOST_CORNERS]
-    uniform = np.repeat([[low], [1], [127], [128], [high]], len(model.inputs), axis=1)
-    corners = random.choice(FEATURE_RANGE, (8, len(model.inputs)))
+    uniform = np.repeat([[low], [1], [127], [128], [high]], len(sources), axis=1)
+    corners = random.choice(FEATURE_RANGE, (8, len(sources)))
     rows: list[Integers] = [
         uniform,
         np.where(readers > 0, high, low),
@@ -30,26 +32,32 @@ def extreme_features(model: Model, random: np.random.Generator) -> Integers:
 
 
 def extreme_counts(model: Model, adc_bits: int) -> Integers:
-    """The ends of the ADC's range, and the counts around where each feature begins to saturate."""
+    """The ends of the ADC's range, and the counts around where each byte begins to saturate."""
     assert model.adc_bits is not None
-    scalings = [model.scaling[name] for name in model.inputs]
-    ends = np.array([[s.offset + feature / s.scale for s in scalings] for feature in (0, 255, 256)])
+    ends = readings_at(model, np.array([[0], [255], [256]]))
     near = (ends * 2.0 ** (adc_bits - model.adc_bits)).astype(np.int64)
-    rows: list[Integers] = [near - 1, near, near + 1, np.repeat([[0], [2**adc_bits]], len(scalings), axis=1)]
+    rows: list[Integers] = [near - 1, near, near + 1, np.repeat([[0], [2**adc_bits]], near.shape[1], axis=1)]
     return np.clip(np.concatenate(rows), 0, 2**adc_bits - 1)
 
 
 def scaling_probes(model: Model) -> Floats:
-    """Rows of readings that pin down each feature's offset and scale, and pass both ends of its range.
+    """Rows of readings that pin down each byte's offset and scale, and pass both ends of its range.
 
     Those just either side of a step show an offset that is out by a small part of one.
     """
-    positions = np.array([-2, 0.98, 1.02, 127.5, 253.98, 254.02, 258])[:, None]
-    offsets, scales = np.array([(model.scaling[n].offset, model.scaling[n].scale) for n in model.inputs]).T
-    readings = offsets + positions / scales
+    readings = readings_at(model, np.array([-2, 0.98, 1.02, 127.5, 253.98, 254.02, 258])[:, None])
     if model.adc_bits:
         return np.asarray(readings.round().clip(0, 2**model.adc_bits - 1))
     return np.asarray(readings.astype(np.float32), np.float64)  # an AVR has no wider numbers
+
+
+def readings_at(model: Model, positions: ArrayLike) -> Floats:
+    """Rows of readings that bring the bytes to these positions. A feature's bytes take turns."""
+    features = np.array([at for at, _ in model.scalings()])
+    offsets, scales = np.array([(each.offset, each.scale) for _, each in model.scalings()]).T
+    own = [np.flatnonzero(features == at) for at in range(len(model.inputs))]
+    turns = ([numbers[turn % len(numbers)] for numbers in own] for turn in range(max(map(len, own))))
+    return np.concatenate([(offsets + np.divide(positions, scales))[:, numbers] for numbers in turns])
 
 
 def boundary_rows(

@@ -1,0 +1,42 @@
+"""nnembed import."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from nnembed.cli.observer import Terminal, note
+from nnembed.cli.options import comma_list, declared, together
+
+
+@click.command()
+@click.argument("network", metavar="FILE.onnx", type=click.Path(path_type=Path))
+@click.argument("rows", metavar="ROWS", type=click.Path(path_type=Path))
+@click.option("-o", "--out", type=click.Path(dir_okay=False, path_type=Path), help="Save the model file.")
+@click.option("--classes", type=comma_list(str), metavar="A,B", help="The class of each output, in order.")
+@click.option(
+    "--min-agreement", type=float, default=0.99, show_default=True, help="Refuse a model that agrees less."
+)
+@together(*map(declared, ("label", "inputs", "ignore", "decimal", "adc_bits", "takes")))
+def command(network: Path, rows: Path, out: Path | None, **options: Any) -> None:
+    """Make a classifier of an ONNX file of dense layers.
+
+    ROWS is a sheet or a folder of typical readings, as the network takes them. They set each feature's
+    range, and show how well the integer model agrees with the network.
+
+    \b
+    Example:
+      nnembed import network.onnx rows.csv --label kind -o model.json
+    """
+    from nnembed.api.from_onnx import from_onnx
+    from nnembed.core.model_file import check_model_path
+    from nnembed.views.classifier import shape_text, weights_text
+
+    if out:
+        check_model_path(out)
+    result = from_onnx(network, rows, observer=Terminal(), **options)
+    click.echo(f"{shape_text(result.model)}\n{weights_text(result.model)}.\n")
+    click.echo(f"Agreement with the network: {result.agreement:.2%} of the rows.")
+    if out:
+        result.save(out)
+    note(f"Saved {out}." if out else "Add -o model.json to save it.")

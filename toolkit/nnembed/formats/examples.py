@@ -1,0 +1,101 @@
+"""Rows for a model that is already made, or is about to be: to classify, or to be judged on."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from nnembed.core.errors import InputError, blaming
+from nnembed.core.model import Model
+from nnembed.core.options import Options
+from nnembed.core.problem import MAX_CLASSES, DataSet, Examples
+from nnembed.core.wording import counted, listed
+from nnembed.formats.classes import NO_LABEL, Labels
+from nnembed.formats.data_folder import class_names, sheets_in
+from nnembed.formats.data_sheet import DataSheet, open_data
+from nnembed.formats.header import is_position
+from nnembed.formats.readings import Readings, SheetReader, joined
+from nnembed.formats.takes import as_takes, take_shape, take_starts
+
+
+def read_examples(path: Path, subject: Model | DataSet, options: Options) -> tuple[Examples, Readings]:
+    """A sheet or a folder, in any form that a data set may have. Its columns are found by name."""
+    features, classes = (
+        (subject.inputs, tuple(subject.outputs))
+        if isinstance(subject, Model)
+        else (subject.features, subject.classes)
+    )
+    labels, shape = Labels(subject.label or "", is_limited=False), take_shape(features)
+    reader, parts = SheetReader(labels, options.get("decimal")), []
+    paths, notes = sheets_in(path) if path.is_dir() else ([path], [])
+    names = class_names(path if path.is_dir() else path.parent, paths, classes)
+    for each, name in zip(paths, names, strict=True):
+        with blaming(each):
+            sheet = DataSheet(open_data(each), [*features, *(shape[0] if shape else ())])
+            shape = None if sheet.has(features[0]) else shape
+            wanted = shape[0] if shape else features
+            label = _label_column(sheet, wanted, subject.label, options.get("label"))
+            columns, note = _feature_columns(sheet, wanted, label)
+            # The name of a lone file may be anything, while a folder's may well be a class that is new.
+            own = (
+                name
+                if subject.label and (name in classes or (path.is_dir() and {*names} & {*classes}))
+                else None
+            )
+            parts.append(reader.read(sheet, each, columns, label=own if label is None else label))
+            check_same_adc(parts[-1].adc_bits, subject.adc_bits)
+            notes += [note] * bool(note and note not in notes)
+    with blaming(path):
+        readings = joined(parts)
+        readings = as_takes(readings, take_starts(readings), shape[1]) if shape else readings
+    known, numbers = labels.among(classes, readings.labels)
+    if others := known[len(classes) :]:
+        notes.append(f"The model has no class {listed(others)}.")
+        if len(others) > MAX_CLASSES or not np.isin(numbers, range(len(classes))).any():
+            known, numbers = classes, np.full(len(numbers), NO_LABEL)  # the column is about something else
+    return Examples(str(path), readings.values, known, numbers, tuple(notes)), readings
+
+
+def read_test(path: Path, subject: Model | DataSet, options: Options) -> Examples:
+    examples, readings = read_examples(path, subject, options)
+    lacking, notes = ~examples.is_complete | (examples.labels == NO_LABEL), examples.notes
+    if lacking.all():
+        cause = f"has no whole row of one of the model's classes. They belong in a column {subject.label!r}."
+        raise InputError(" ".join([cause, *notes]), path)
+    if isinstance(subject, DataSet) and np.array_equal(examples.readings[~lacking], subject.readings):
+        raise InputError("has the very rows that are trained on. --test needs others.", path)
+    if lacking.any():
+        left_out = f"{lacking.sum():,} of the {counted(len(lacking), 'test row')}"
+        notes += (f"Left out {left_out}, for a missing value: {readings.places_text(lacking)}.",)
+    return Examples(examples.name, examples.readings, examples.classes, examples.labels, notes)
+
+
+def check_same_adc(adc_bits: int | None, expected: int | None) -> None:
+    if adc_bits and expected and adc_bits != expected:
+        raise InputError(
+            f"the rows were recorded with a {adc_bits}-bit ADC, but the model expects counts of a "
+            f"{expected}-bit one. Record and train with the same kind of board."
+        )
+
+
+def _label_column(
+    sheet: DataSheet, features: Sequence[str], own: str | None, given: str | None
+) -> int | None:
+    """The model's own label, or else the one that the user gave, unless the sheet is only of features."""
+    if own is None or sum(map(bool, sheet.names)) <= len(features):
+        return None
+    for label in (own, given):
+        if label and (sheet.has(label) or (label == given and is_position(label))):
+            at = sheet.label_column(label)
+            if sheet.names[at].casefold() not in map(str.casefold, features):
+                return at
+    return None
+
+
+def _feature_columns(sheet: DataSheet, features: Sequence[str], label: int | None) -> tuple[list[int], str]:
+    """Where either side has no names, and there are just enough columns, their order decides."""
+    others = [at for at, name in enumerate(sheet.names) if name and at != label]
+    is_unnamed = not sheet.header.is_given or all(name.startswith("column") for name in features)
+    if is_unnamed and len(others) == len(features) and not all(map(sheet.has, features)):
+        return others, f"The columns are taken in their order, as {listed(features)}."
+    return sheet.columns(features), ""

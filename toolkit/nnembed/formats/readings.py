@@ -1,0 +1,158 @@
+"""Takes the numbers and the classes off one sheet, or off all those in a folder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from nnembed.core.errors import InputError
+from nnembed.core.options import DecimalMark
+from nnembed.core.problem import MAX_ADC_BITS, Bits, Floats, Integers
+from nnembed.core.wording import counted, listed
+from nnembed.formats.classes import NO_LABEL, Labels
+from nnembed.formats.data_sheet import ADC_COLUMN, DataSheet, unnamed_column
+from nnembed.formats.numbers import NumberColumn, is_missing, is_number
+from nnembed.formats.options import positions
+
+_IGNORE_IT = " To train without that column, name it after --ignore."
+_CELLS_JUDGED = 64  # of a column, to tell text from numbers
+
+
+class Word(NamedTuple):
+    """The first in a column of text."""
+
+    cell: str
+    path: Path | None
+    line: int
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    names: list[str]
+    values: Floats  # rows × names, with NaN for a missing value and throughout a column of text
+    labels: Integers  # as `Labels` numbers them
+    lines: Integers
+    files: Integers  # each row's index into `paths`
+    paths: list[Path | None]
+    adc_bits: int | None
+    words: dict[str, Word] = field(default_factory=dict)
+
+    def only(self, rows: Bits | Integers) -> "Readings":
+        arrays = {name: getattr(self, name)[rows] for name in ("values", "labels", "lines", "files")}
+        return replace(self, **arrays)
+
+    def place(self, row: int) -> tuple[Path | None, int]:
+        return self.paths[self.files[row]], int(self.lines[row])
+
+    def places_text(self, rows: Bits) -> str:
+        """Such as "lines 5, 273", or with several files "tea.csv, line 5, and 2 more"."""
+        if len(self.paths) == 1:
+            return f"line{'s' * int(rows.sum() > 1)} {listed(self.lines[rows].tolist())}"
+        (path, line), others = self.place(int(rows.argmax())), int(rows.sum()) - 1
+        return f"{path and path.name!r}, line {line}" + f", and {counted(others, 'other')}" * bool(others)
+
+
+@dataclass(frozen=True)
+class SheetReader:
+    labels: Labels
+    decimal: DecimalMark | None
+    adc_bits: int | None = None
+    is_training: bool = False
+
+    def read(
+        self,
+        sheet: DataSheet,
+        path: Path | None,
+        needed: Sequence[int],
+        optional: Sequence[int] = (),
+        label: int | str | None = None,
+    ) -> Readings:
+        """An `optional` column may hold text. `label` is a column, or else the class of the whole sheet."""
+        adc_columns = sheet.columns([ADC_COLUMN]) if sheet.has(ADC_COLUMN) else []
+        taken, width = [*optional, *needed, *adc_columns], len(sheet.names)
+        columns = {at: NumberColumn(sheet.names[at], self.decimal, sheet.separator) for at in taken}
+        words: dict[str, Word] = {}
+        undecided, all_lines, labels = list(optional), list[int](), list[int]()
+        for rows in sheet.blocks(with_empty_cells=not self.is_training):
+            lines, cells = [row.line for row in rows], list(chain.from_iterable(row.cells for row in rows))
+            # A first column with no name is the index that pandas and R write, which has no fractions.
+            if self.is_training and not sheet.names[0] and is_number(cells[0]) and not cells[0].isdigit():
+                raise unnamed_column(cells[0], 0, lines[0])
+            for at in undecided.copy():
+                if filled := [row for row in rows if not is_missing(row.cells[at])][:_CELLS_JUDGED]:
+                    undecided.remove(at)
+                    texts = [row for row in filled if not is_number(row.cells[at])]
+                    if 2 * len(texts) > len(filled):
+                        words[columns.pop(at).name] = Word(texts[0].cells[at], path, texts[0].line)
+            if isinstance(label, int):
+                labels += self.labels.numbers(cells[label::width], lines, path)
+            try:
+                for at, column in columns.items():
+                    column.add(cells[at::width], lines)
+            except InputError as error:
+                raise InputError(error.cause + _IGNORE_IT * self.is_training, line=error.line) from None
+            all_lines += lines
+        if not all_lines:
+            raise InputError("has a header, but no rows of readings.")
+        if not isinstance(label, int):
+            labels = (self.labels.numbers([label], [None], path) if label else [NO_LABEL]) * len(all_lines)
+        marks, values = {column.mark for column in columns.values()}, np.empty((len(all_lines), len(taken)))
+        for place, at in enumerate(taken):
+            values[:, place] = columns[at].finish(marks) if at in columns else np.nan
+        adc_bits = _same_bits(values[:, -1], self.adc_bits, all_lines) if adc_columns else self.adc_bits
+        names = [sheet.names[at] for at in (*optional, *needed)]
+        numbers = (np.array(labels), np.array(all_lines), np.zeros(len(all_lines), np.int64))
+        return Readings(names, values[:, : len(names)], *numbers, [path], adc_bits, words)
+
+
+def joined(parts: Sequence[Readings]) -> Readings:
+    """The sheets of a folder as one. Their columns may come in any order."""
+    first = parts[0]
+    if len(parts) == 1:
+        return first
+    for part in parts:
+        if sorted(map(str.casefold, part.names)) != sorted(map(str.casefold, first.names)):
+            raise InputError(
+                f"has the columns {listed(part.names)}, but {first.paths[0]} has {listed(first.names)}. "
+                "All sheets of a folder need the same.",
+                part.paths[0],
+            )
+        if part.adc_bits != first.adc_bits:
+            cause = (
+                f"was not recorded with the same ADC as {first.paths[0]}, so their counts cannot be mixed."
+            )
+            raise InputError(cause, part.paths[0])
+    orders = [
+        list(range(len(part.names)))
+        if part.names == first.names
+        else positions(first.names, part.names, "column")
+        for part in parts
+    ]
+    values = np.concatenate([part.values[:, order] for part, order in zip(parts, orders, strict=True)])
+    words = {}
+    for at, name in enumerate(first.names):
+        owns = ((part, part.names[order[at]]) for part, order in zip(parts, orders, strict=True))
+        if texts := [(len(part.lines), part.words[own]) for part, own in owns if own in part.words]:
+            words[name] = word = texts[0][1]
+            if sum(rows for rows, _ in texts) <= np.isfinite(values[:, at]).sum():
+                cause = f"column {name!r} holds {word.cell[:40]!r}, where other sheets have numbers."
+                raise InputError(cause + _IGNORE_IT, word.path, word.line)
+    labels, lines = (np.concatenate([getattr(part, name) for part in parts]) for name in ("labels", "lines"))
+    files = np.repeat(np.arange(len(parts)), [len(part.lines) for part in parts])
+    return Readings(
+        first.names, values, labels, lines, files, [p.paths[0] for p in parts], first.adc_bits, words
+    )
+
+
+def _same_bits(column: Floats, expected: int | None, lines: Sequence[int]) -> int:
+    bits = expected or int(np.clip(np.nan_to_num(column[0]), 1, MAX_ADC_BITS))
+    if (column != bits).any():
+        row = int((column != bits).argmax())
+        raise InputError(
+            f"{ADC_COLUMN} is {column[row]:g} here, not {bits}. Counts of different ADCs cannot be mixed.",
+            line=lines[row],
+        )
+    return bits

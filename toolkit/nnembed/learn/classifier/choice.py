@@ -1,0 +1,76 @@
+"""Tries, by cross-validation, whether a data set is better served by a hidden layer than by none."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nnembed.core.problem import Bits, DataSet, Integers
+from nnembed.learn.classifier.descent import BATCH, real_network, recipe_for
+from nnembed.learn.classifier.holding_out import draw_lots
+from nnembed.learn.mlp.network import Reals
+
+USUAL_HIDDEN = (16,)
+# A hidden layer must be worth its cycles and bytes. Short runs on part of the rows understate it, so this
+# comes to about three points in the end. A gain of fewer rows than the next may be luck.
+_CLEAR_GAIN, _CLEAR_ROWS = 0.02, 4
+_FOLDS, _MOST_ROUNDS = 5, 3
+_ENOUGH_ROWS = 2000  # so many answers tell a gain to within a point
+_MOST_TRAINED, _MOST_JUDGED = 8000, 4000
+_LEAST_UPDATES = {(): 100, USUAL_HIDDEN: 300}
+_HASTE = 2  # a short run takes larger steps
+
+
+class Comparison(NamedTuple):
+    """Accuracies on the same unseen rows."""
+
+    linear: float
+    hidden: float
+    favours_hidden: bool
+
+
+def clear_gain(data: DataSet) -> float:
+    return max(_CLEAR_GAIN, _CLEAR_ROWS / len(data.labels))
+
+
+def compare(data: DataSet, inputs: Reals, seed: int) -> Comparison | None:
+    """`inputs` are the data set's rows as a network reads them. None if too little is left to gain.
+
+    Few rows are dealt out again while the outcome is close.
+    """
+    random, needed = np.random.default_rng(seed), clear_gain(data)
+
+    def are_right(hidden: tuple[int, ...], kept: Integers, held: Integers) -> list[bool]:
+        recipe, sizes = recipe_for(inputs.shape[1], hidden), [*hidden, len(data.classes)]
+        updates = max(_LEAST_UPDATES[hidden], 2 * recipe.epochs * len(kept) // BATCH)
+        recipe = recipe._replace(rate=_HASTE * recipe.rate)
+        network, _ = real_network(inputs[kept], data.labels[kept], sizes, recipe, updates, random)
+        return list(network.forward(inputs[held])[-1].argmax(axis=1) == data.labels[held])
+
+    linear: list[bool] = []
+    hidden: list[bool] = []
+    for _ in range(_MOST_ROUNDS):
+        folds = _folds(data, random)
+        linear += [each for fold in folds for each in are_right((), *fold)]
+        if not linear or np.mean(linear) > 1 - needed:
+            return None
+        hidden += [each for fold in folds for each in are_right(USUAL_HIDDEN, *fold)]
+        gain = float(np.mean(hidden) - np.mean(linear))
+        if len(linear) >= _ENOUGH_ROWS or not 0 < gain < 2 * needed:
+            break
+    return Comparison(float(np.mean(linear)), float(np.mean(hidden)), gain >= needed)
+
+
+def _folds(data: DataSet, random: np.random.Generator) -> list[tuple[Integers, Integers]]:
+    """The rows to train on, and those to judge on."""
+
+    def some(rows: Bits, most: int) -> Integers:
+        return random.permutation(np.flatnonzero(rows))[:most]
+
+    lots, folds = draw_lots(data, random), []
+    for fold in range(_FOLDS):
+        if (held := lots.between(fold / _FOLDS, (fold + 1) / _FOLDS, data.labels)).any():
+            folds.append((some(~held, _MOST_TRAINED), some(held, _MOST_JUDGED)))
+        # Rows that belong together tell little more than one of them does, so they need every fold.
+        if lots.together == "rows" and sum(len(judged) for _, judged in folds) >= _ENOUGH_ROWS:
+            break
+    return folds

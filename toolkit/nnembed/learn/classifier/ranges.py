@@ -1,0 +1,78 @@
+"""Chooses the range of readings that each of a feature's bytes is to cover."""
+
+import numpy as np
+
+from nnembed.core.errors import InputError
+from nnembed.core.problem import MAX_READING, Floats, Integers
+
+Edges = list[float]  # of one feature, rising. Each stretch between two of them gets a byte
+
+_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)  # a class's readings count as usual between the outer two
+_FENCE = 2  # a reading is an outlier if it lies this many widths outside the usual range
+_MOST_SKEW = 32  # if the middle half of the readings gets less than 1 step in 32, long tails saturate too
+_CLOSE = 8 / 256  # of a byte's range. Classes that are nearer than this are hard to tell apart in it
+_MOST_PARTS = 6  # of one feature
+_MOST_PARTED = 16  # features
+_MARGIN = 0.25  # of a range, left free on either side for readings that are yet to come
+
+
+def usual_ranges(readings: Floats, labels: Integers) -> list[Edges]:
+    """Outliers are left to saturate: one glitch must not squeeze all other readings into a few values.
+
+    What is usual is judged class by class, because a rare class may consist of nothing but outliers.
+    Where classes would crowd into a few steps, as dusk and dark do beside sunlight, the range is parted.
+    """
+    least, most = readings.min(axis=0), readings.max(axis=0)
+    if max(-least.min(), most.max()) > MAX_READING:
+        raise InputError(f"readings must lie within ±{MAX_READING:g}. Use a larger unit.")
+    by_class = (readings[labels == label] for label in np.unique(labels))
+    quantiles = np.stack([np.quantile(rows, _QUANTILES, axis=0, method="nearest") for rows in by_class], 1)
+    low, high = quantiles[0].min(axis=0), quantiles[-1].max(axis=0)
+    margin = np.where(high > low, _FENCE * (high - low), np.inf)
+    lows, highs = np.maximum(least, low - margin), np.minimum(most, high + margin)
+    middle = np.ptp(np.quantile(readings, (0.25, 0.75), axis=0), axis=0)
+    is_skewed = (middle > 0) & (highs - lows > _MOST_SKEW * middle)
+    ends = np.where(is_skewed, [low, high], [lows, highs])
+
+    ranges: list[Edges] = ends.T.tolist()
+    crowded = _crowded(quantiles, np.ptp(ends, axis=0))
+    counts = crowded.sum(axis=(0, 1))
+    for at in np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_PARTED)]:
+        # No finer step can help a feature that has none, such as a pixel.
+        if np.diff(np.unique(readings[:, at])).min() < np.ptp(ends[:, at]) / 256:
+            ranges[at] = _parted(ranges[at], quantiles[..., at], np.argwhere(np.triu(crowded[..., at])))
+    return ranges
+
+
+def whole_ranges(ranges: list[Edges], readings: Floats) -> list[Edges]:
+    """Widened until no reading saturates. A long tail gets a byte of its own."""
+    wholes = []
+    for edges, least, most in zip(ranges, readings.min(axis=0), readings.max(axis=0), strict=True):
+        low, high = least - _MARGIN * (edges[1] - least), most + _MARGIN * (most - edges[-2])
+        has_low_tail = edges[0] - least > edges[1] - edges[0]
+        has_high_tail = most - edges[-1] > edges[-1] - edges[-2]
+        inner = edges[0 if has_low_tail else 1 : None if has_high_tail else -1]
+        wholes.append([float(low), *inner, float(high)])
+    return wholes
+
+
+def _crowded(quantiles: Floats, widths: Floats) -> Integers:
+    """Classes × classes × features: the feature tells the two apart, but neither its byte nor another's."""
+    low, first_quarter, median, last_quarter, high = quantiles
+    spread, gaps = last_quarter - first_quarter, np.abs(median[:, None] - median)
+    is_close = gaps < _CLOSE * widths
+    is_told_apart = (~is_close & ((low[:, None] > high) | (high[:, None] < low))).any(axis=2, keepdims=True)
+    return np.asarray(is_close & ~is_told_apart & (2 * gaps > spread[:, None] + spread))
+
+
+def _parted(edges: Edges, quantiles: Floats, pairs: Integers) -> Edges:
+    """Gives each pair of classes, the widest first, a byte for just their own readings if they need one."""
+    lows, highs, medians = quantiles[0][pairs].min(axis=1), quantiles[-1][pairs].max(axis=1), quantiles[2]
+    for at in np.argsort(lows - highs, kind="stable"):
+        one, other = medians[pairs[at]]
+        place = int(np.clip(np.searchsorted(edges, (one + other) / 2), 1, len(edges) - 1))
+        start, end, width = edges[place - 1], edges[place], highs[at] - lows[at]
+        if abs(one - other) < _CLOSE * (end - start) and len(edges) < _MOST_PARTS:
+            wanted = (lows[at] - _MARGIN * width, highs[at] + _MARGIN * width)
+            edges[place:place] = [float(edge) for edge in wanted if start + width < edge < end - width]
+    return edges

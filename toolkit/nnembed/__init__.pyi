@@ -10,6 +10,7 @@ from .api.flash import flash as flash
 from .api.flash import restore as restore
 from .api.fleet import Batch as Batch
 from .api.foreign_kit import ForeignKit as ForeignKit
+from .api.from_onnx import from_onnx as from_onnx
 from .api.from_sklearn import from_sklearn as from_sklearn
 from .api.grade import Marks as Marks
 from .api.grade import grade as grade

@@ -1,12 +1,14 @@
 import os
+from base64 import b64decode
 from contextlib import contextmanager
+from pathlib import Path
 
 from selenium import webdriver
 
 from support.system import need
 
 _FLAGS = (
-    *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run"),
+    *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--hide-scrollbars"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
 )
 
@@ -23,3 +25,29 @@ def chromium():
     service = webdriver.ChromeService(str(need("chromedriver", "chromium-driver")))
     with webdriver.Chrome(options, service) as browser:
         yield browser
+
+
+def find(browser, selector):
+    return browser.find_element("css selector", selector)
+
+
+def each(browser, selector, expression="part.textContent.trim()"):
+    script = f"return [...document.querySelectorAll(arguments[0])].map(part => {expression})"
+    return browser.execute_script(script, selector)
+
+
+def lay_out(browser, width, media="screen"):
+    """For print, give the width of the paper within its margins."""
+    metrics = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": media})
+
+
+def layout_faults(browser):
+    """Each text that is under 11 px as it is drawn, or that is cut off where no scrolling reaches it."""
+    return browser.execute_script(Path(__file__).with_name("layout_faults.js").read_text("utf-8"))
+
+
+def pdf_of(browser):
+    paper = {"paperWidth": 8.27, "paperHeight": 11.69, "printBackground": True}
+    return b64decode(browser.execute_cdp_cmd("Page.printToPDF", paper)["data"])

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 
 from nnembed import TruthTable, read, train
-from nnembed.views.plot.boundary import boundary_frames, boundary_picture, patterns_picture
-from nnembed.views.plot.canvas import Area, inline_svg
+from nnembed.views.plot.boundary import boundary_picture, patterns_picture
+from nnembed.views.plot.canvas import Area, inline_svg, labels
 from nnembed.views.plot.layout import RADIUS, lay_out
 from nnembed.views.plot.network import has_circles, network_picture
 from support.system import nnembed
@@ -99,32 +99,24 @@ def test_the_line_and_its_normal_are_where_the_weights_put_them():
     assert (tip - tail) / np.linalg.norm(tip - tail) == pytest.approx(np.array([2, 1]) / 5**0.5)
 
 
-@pytest.mark.parametrize("spec", ["not", "and", "majority:3", "majority:5"])
-def test_each_frame_of_the_slider_has_its_own_ids(spec):
-    (run,) = train(spec, rule="perceptron").runs
-    parts = by_id(inline_svg(boundary_frames(run, run.history), "page-"))
-    assert all(name.startswith("page-") for name in parts)
-    frames = [
-        [name for name in parts if name.startswith(f"page-frame-{at}-")] for at in range(run.epochs + 1)
-    ]
-    assert texts(parts[frames[0][-1]]) == ["No boundary: the weights are all 0"]
-    assert texts(parts[frames[-1][-1]])[0].endswith("= 0") and len(frames[-1]) > 2
+def test_a_caption_owns_up_to_a_bias():
+    train("y = a & ~a", rule="perceptron").plot("picture.svg", ["boundary"])
+    assert "No boundary: every sum is −1" in texts(ElementTree.parse("picture.svg"))
 
 
-@pytest.mark.parametrize("spec", ["and", "majority:3"])
-def test_nothing_of_a_frame_is_left_showing_when_it_is_hidden(spec):
-    (run,) = train(spec, rule="perceptron").runs
-    few, many = (by_id(inline_svg(boundary_frames(run, run.history[-count:]), "")) for count in (1, 4))
-    # An artist without an id of its own is numbered by kind, as in patch_3.
-    assert {name for name in few if "_" in name} == {name for name in many if "_" in name}
+@pytest.mark.parametrize("most", [8, 10, 12])
+def test_names_that_are_cut_stay_apart(most):
+    names = ["door_sensor_front", "door_sensor_back", "a", "the_long_1_name_of_it", "the_long_2_name_of_it"]
+    cut = labels(names, most)
+    assert len(set(cut.values())) == len(names) and max(map(len, cut.values())) <= most
+    assert cut["door_sensor_back"].endswith("back")
 
 
 def test_the_network_has_ids_for_a_page_to_light_up():
     model = train("full-adder").model
-    parts = by_id(inline_svg(network_picture(model, row=7), "net-"))
-    assert {"net-input-2", "net-unit-1", "net-output-1", "net-edge-0-0"} <= set(parts)
-    sums = model.evaluate([1, 1, 1])[0][0]
-    assert [texts(parts[f"net-sum-{at}"]) for at in (0, 1)] == [[f"Σ = {s}".replace("-", "−")] for s in sums]
+    parts = by_id(inline_svg(network_picture(model), "net-"))
+    assert {"net-input-2", "net-unit-1", "net-output-1", "net-edge-0-0", "net-sum-1"} <= set(parts)
+    assert texts(parts["net-weight-0-0"]) == [str(model.units[0].weights["a"]).replace("-", "−")]
 
 
 @pytest.mark.parametrize("spec", ["xor", "full-adder", "adder:2", "seven-segment"])

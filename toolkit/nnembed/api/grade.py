@@ -4,11 +4,13 @@ import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Unpack
 
 from msgspec import structs
 
+from nnembed.api.course import Course
 from nnembed.api.read import read
 from nnembed.api.train import train
 from nnembed.core.board import find_board
@@ -19,6 +21,7 @@ from nnembed.core.spec import Spec, SpecSource
 from nnembed.marking.mark import Mark
 from nnembed.marking.pool import mark_all
 from nnembed.marking.submissions import find_submissions
+from nnembed.marking.worksheets import mark_worksheet, saved_worksheet
 from nnembed.views.report.file import Paths, as_paths, open_reports, save_reports
 from nnembed.views.report.marks import MARKS
 
@@ -57,8 +60,10 @@ def grade(
     with none, on one that it fits. `progress` is told how many are done, and how many there are.
     """
     wanted = read(spec, **options)
-    if not (kind := KINDS[wanted.kind_name]).has_buttons:
-        raise InputError(f"{wanted.name} is {kind.title}, and only logic can be marked.")
+    if not ((kind := KINDS[wanted.kind_name]).has_buttons or wanted.training.rule):
+        raise InputError(
+            f"{wanted.name} is {kind.title}, and only logic, or a rule's worksheet, can be marked."
+        )
     if wanted.board:
         find_board(wanted.board)
     if jobs is not None and jobs < 1:
@@ -67,15 +72,20 @@ def grade(
     found = find_submissions(as_paths(submissions), [Path(wanted.name), *(file.path for file in files)])
 
     marks, notes = [], []
-    outcomes = mark_all(found, wanted, jobs or min(os.cpu_count() or 1, _MOST_JOBS))
-    for done, (mark, submission) in enumerate(zip(outcomes, found, strict=True), 1):
+    sheets, course = [saved_worksheet(each) for each in found], Course(wanted)
+    key_of = cache(lambda variant: course.exercises(variant, is_worksheet=True).key())
+    others = [each for each, sheet in zip(found, sheets, strict=True) if not sheet]
+    outcomes = mark_all(others, wanted, jobs or min(os.cpu_count() or 1, _MOST_JOBS))
+    for done, (submission, sheet) in enumerate(zip(found, sheets, strict=True), 1):
+        mark = mark_worksheet(submission.name, sheet, key_of(sheet.variant)) if sheet else next(outcomes)
         if submission.is_aside and mark.result == "error":
             notes.append(f"Passed over {submission.name}, which lies beside an answer and is none itself.")
         else:
             marks.append(mark)
         if progress:
             progress(done, len(found))
-    fewest = _fewest_units(wanted, marks)
+    outcomes.close()
+    fewest = _fewest_units(wanted, marks) if others and kind.has_buttons else None
     marks = [structs.replace(mark, fewest_units=fewest) for mark in marks]
     saved, problems = save_reports(files, marks)
     return Marks(tuple(marks), tuple(problems), (*notes, *saved))

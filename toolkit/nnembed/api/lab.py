@@ -1,20 +1,25 @@
 """A page to hand out: wiring, the live network, training, proofs, C and commands."""
 
+import os.path
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from nnembed.api.build import board_of, build_in_memory
+from nnembed.api.course import Course
 from nnembed.api.read import read
-from nnembed.api.train import Trained, train
+from nnembed.api.train import Trained
 from nnembed.core.errors import InputError
-from nnembed.core.options import Options
-from nnembed.core.spec import SpecSource
+from nnembed.core.options import Options, TrainingOptions
+from nnembed.core.registry import KINDS
+from nnembed.core.spec import Spec, SpecSource
 from nnembed.core.stamps import check_replaceable, stamped
 from nnembed.core.writing import write_together
+from nnembed.marking.worksheets import MAX_VARIANTS
 from nnembed.views.command_line import arguments_text
-from nnembed.views.lab.page import Edition, Subject, lab_page
+from nnembed.views.lab.page import Edition, LabSheet
 
 
 def lab(
@@ -22,36 +27,92 @@ def lab(
     *,
     path: str | PathLike[str] = "lab.html",
     worksheet: bool = False,
+    title: str | None = None,
+    questions: Sequence[str] = (),
+    variants: int | None = None,
     **options: Unpack[Options],
 ) -> list[Path]:
     """Writes a self-contained lab sheet for the spec on its board, and returns the paths written.
 
     A worksheet leaves the tables blank for students, and its key goes beside it as NAME-answers.html.
+    `variants` writes so many worksheets, from NAME-01.html on, each with its own starting weights and key.
     Raises CheckError if the model is not exact, and InputError rather than replace a file that is not
     a lab sheet, or one that has been edited.
     """
-    found, path = read(spec, **options), Path(path)
+    found, worksheet = read(spec, **options), worksheet or variants is not None
     board_of(found)
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise InputError("a lab sheet's name must end in .html.", path)
     if worksheet and not (found.has_table or found.training.rule):
         raise InputError(
             "a classifier has no trace for students to fill in. Add a --rule, or leave out --worksheet."
         )
-    pages: dict[Path, Edition] = {path: "lab sheet"}
-    if worksheet:
-        pages = {path: "worksheet", path.with_stem(f"{path.stem}-answers"): "answer key"}
+    pages = _pages(Path(path), worksheet, variants)
     for page in pages:
         check_replaceable(page, "lab", "a lab sheet")
 
-    trained = train(found)
-    source = "starter" if found.is_starter else spec  # flash never falls back to it
-    arguments = arguments_text(source if isinstance(source, str | PathLike | None) else "SPEC", options)
-    build = build_in_memory(replace(found, model=trained.checked_model()))
-    table = trained.table if found.has_table else None
-    subject = Subject(_title(trained), build, arguments, table, trained)
-    write_together({page: stamped(lab_page(subject, edition).encode()) for page, edition in pages.items()})
+    course, is_trained = Course(found), not KINDS[found.kind_name].starting_model(found)
+    kit = course.finished if is_trained else course.trained
+    build = build_in_memory(replace(kit.spec, model=kit.checked_model()) if is_trained else found)
+    sheet = LabSheet(
+        title=title or _title(kit),
+        build=build,
+        arguments=_arguments(spec, found, _options_of_kit(options, found, kit.spec)),
+        made_with=_arguments(spec, found, {**options, "board": None}).strip(),
+        learned=kit,
+        is_trained=is_trained,
+        is_stopped_early=kit is not course.trained,
+        questions=[questions] if isinstance(questions, str) else list(questions),
+    )
+    exercises = {
+        variant: course.exercises(variant, worksheet) for variant in {at for at, _ in pages.values()}
+    }
+    if variants and not (exercises[1].lessons or exercises[1].descent_steps):
+        raise InputError(
+            "this worksheet has no trace to vary. Add --optimiser plain, or leave out --variants."
+        )
+    write_together(
+        {
+            page: stamped(sheet.html(exercises[variant], edition).encode())
+            for page, (variant, edition) in pages.items()
+        }
+    )
     return list(pages)
+
+
+def _pages(path: Path, worksheet: bool, variants: int | None) -> dict[Path, tuple[int, Edition]]:
+    """Each file's variant, or 0, and its edition."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError("a lab sheet's name must end in .html.", path)
+    if variants is not None and not 1 <= variants <= MAX_VARIANTS:
+        raise InputError(f"cannot write {variants} variants. Ask for 1 to {MAX_VARIANTS}.")
+    if not worksheet:
+        return {path: (0, "lab sheet")}
+    pages: dict[Path, tuple[int, Edition]] = {}
+    for variant in range(1, variants + 1) if variants else [0]:
+        stem = f"{path.stem}-{variant:02}" if variant else path.stem
+        pages[path.with_stem(stem)] = (variant, "worksheet")
+        pages[path.with_stem(f"{stem}-answers")] = (variant, "answer key")
+    return pages
+
+
+def _options_of_kit(options: Mapping[str, Any], asked: Spec, kit: Spec) -> dict[str, Any]:
+    """The teacher's, but for the training that the kit has otherwise."""
+    differing = [
+        n for n in TrainingOptions.__annotations__ if getattr(asked.training, n) != getattr(kit.training, n)
+    ]
+    return {**options, **{name: kit.training.chosen.get(name) for name in differing}}
+
+
+def _arguments(source: SpecSource, spec: Spec, options: Mapping[str, Any]) -> str:
+    """A student has the teacher's files, but not the teacher's folders."""
+
+    def without_folder(text: Any) -> Any:
+        return Path(text).name if text and os.path.isfile(text) else text  # noqa: PTH113 (equations may be long)
+
+    named = without_folder(source) if isinstance(source, str | PathLike | None) else "SPEC"
+    board = without_folder(options.get("board"))
+    return arguments_text(
+        "starter" if spec.is_starter else named, {**options, "board": board}
+    )  # flash wants it named
 
 
 def _title(trained: Trained) -> str:

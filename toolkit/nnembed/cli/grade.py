@@ -9,7 +9,7 @@ from nnembed.cli.fleet import conclude, report_options
 from nnembed.cli.options import spec_command
 
 
-@spec_command("board")
+@spec_command("board", "on_chip")
 @click.argument("submissions", metavar="FILE_OR_FOLDER...", nargs=-1)
 @report_options
 @click.option(
@@ -18,9 +18,9 @@ from nnembed.cli.options import spec_command
 def command(source: str | None, submissions: tuple[str, ...], **options: Any) -> None:
     """Mark a class's work against SPEC.
 
-    A submission is a project file with hand-written units, a model file, equations, a table, a sketch, or a
-    HEX, UF2 or ELF file. Give them one by one, or as the folder or zip that a course system exports. Exits 1
-    unless all pass.
+    A submission is a project file with hand-written units, a model file, equations, a table, a sketch, a
+    HEX, UF2 or ELF file, or a saved worksheet. Give them one by one, or as the folder or zip that a course
+    system exports. For worksheets, give the training options that `lab` had. Exits 1 unless all pass.
 
     \b
     Example:

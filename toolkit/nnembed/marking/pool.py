@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
@@ -28,7 +28,7 @@ _MOST_BYTES = 2 * 2**30
 _LOOK_SECONDS = 0.25
 
 
-def mark_all(submissions: Sequence[Submission], spec: Spec, jobs: int) -> Iterator[Mark]:
+def mark_all(submissions: Sequence[Submission], spec: Spec, jobs: int) -> Generator[Mark]:
     """In the order of the submissions."""
     count = min(jobs, len(submissions))
     idle: SimpleQueue[_Worker] = SimpleQueue()

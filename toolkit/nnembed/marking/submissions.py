@@ -14,7 +14,10 @@ from nnembed.formats.answers import ANSWER_SUFFIXES
 from nnembed.marking.listing import Item, list_items, refused
 
 SKETCH_SUFFIXES = (".ino", ".pde")
-FORMS = "Hand in units (.toml), a model (.json), equations (.txt), a table, a sketch, or its .hex or .uf2."
+FORMS = (
+    "Hand in units (.toml), a model or a saved worksheet (.json), equations (.txt), a table, a sketch, or "
+    "its .hex or .uf2."
+)
 _SOURCE_SUFFIXES = (*SKETCH_SUFFIXES, ".c", ".cpp", ".h", ".hpp")
 _ANSWERS = (*ANSWER_SUFFIXES, *IMAGE_SUFFIXES, *SKETCH_SUFFIXES)
 _MOST_ANSWERS = 20  # in one student's zip

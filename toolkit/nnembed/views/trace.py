@@ -29,9 +29,9 @@ class TraceTable:
     given: int  # how many leading columns a worksheet fills in
 
 
-def run_table(run: Run, as_vectors: bool = False) -> TraceTable:
-    """With `as_vectors`, the inputs, the changes and the weights get a column each, to fit a page."""
-    examples, steps = run.examples, run.steps()
+def run_table(run: Run, as_vectors: bool = False, count: int | None = None) -> TraceTable:
+    """Of the first `count` steps. With `as_vectors`, the inputs, changes and weights get a column each."""
+    examples, steps = run.examples, run.steps(count)
     inputs = examples.patterns.input_names
     names = [*(f"w({name})" for name in inputs), *["bias"] * examples.has_bias]
 
@@ -64,8 +64,10 @@ def run_table(run: Run, as_vectors: bool = False) -> TraceTable:
 def _squared_errors(run: Run, steps: Steps) -> tuple[Floats, Floats]:
     """Each row's, and the total so far in its epoch."""
     squares = np.square(steps.targets - steps.sums)
-    totals = squares.reshape(run.epochs, len(run.examples.rows)).cumsum(axis=1).ravel()
-    return as_on_paper(squares), as_on_paper(totals)
+    epochs = np.resize(
+        squares, (steps.epochs.max(initial=0), len(run.examples.rows))
+    )  # the last may be cut short
+    return as_on_paper(squares), as_on_paper(epochs.cumsum(axis=1).ravel()[: len(squares)])
 
 
 def epoch_table(descent: Descent) -> TraceTable:

@@ -75,18 +75,21 @@ class Run:
             return int((examples.response.outputs(examples.inputs @ weights) != examples.targets).sum())
         return int(examples.wrong(weights).sum())
 
-    def steps(self) -> Steps:
-        examples, starts = self.examples, self.history[:-1]
-        corrections = np.array([self.corrections(weights) for weights in starts]).ravel()
-        inputs = np.tile(examples.inputs, (self.epochs, 1))
+    def steps(self, count: int | None = None) -> Steps:
+        """All of them, or the first so many."""
+        examples, count = self.examples, self.step_count if count is None else min(count, self.step_count)
+        epochs, places = np.divmod(np.arange(count), max(len(examples.rows), 1))
+        starts = self.history[: epochs.max(initial=-1) + 1]
+        corrections = np.array([self.corrections(weights) for weights in starts]).ravel()[:count]
+        inputs = examples.inputs[places]
         changes = corrections[:, None] * inputs
         weights = self.history[0] + changes.cumsum(axis=0)
         sums = as_on_paper(((weights - changes) * inputs).sum(axis=1))
         return Steps(
-            epochs=np.repeat(np.arange(1, self.epochs + 1), len(examples.rows)),
-            rows=np.tile(examples.rows, self.epochs),
+            epochs=epochs + 1,
+            rows=examples.rows[places],
             inputs=inputs,
-            targets=np.tile(examples.targets, self.epochs),
+            targets=examples.targets[places],
             sums=sums,
             outputs=sums if self.rule == "delta" else examples.response.outputs(sums),
             changes=as_on_paper(changes),

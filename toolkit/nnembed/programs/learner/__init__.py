@@ -11,6 +11,7 @@ from nnembed.firmware.manifest import Build
 from nnembed.firmware.program import ProgramKind
 from nnembed.kits.link.protocol import Link
 from nnembed.learn.one_unit.fixed_point import LIMIT
+from nnembed.programs.gates.answers import compare_gates
 from nnembed.programs.learner.checks import check_learner
 from nnembed.programs.learner.plan import model_of, plan_learner, rule_of, table_of
 from nnembed.programs.learner.requests import LearningKit
@@ -21,6 +22,7 @@ class Learner(ProgramKind):
     templates = TEMPLATES / "learner"
     plan = staticmethod(plan_learner)
     check = staticmethod(check_learner)
+    compare = staticmethod(compare_gates)
 
     def starting_model(self, spec: Spec) -> Model:
         rule = rule_of(spec)

@@ -1,1 +1,1 @@
-"""The lab sheet: one self-contained page. Python works out every value, and the page only shows them."""
+"""The lab sheet: one self-contained page. Its scripts are in templates/, one for each job."""

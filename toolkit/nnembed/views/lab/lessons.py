@@ -1,8 +1,9 @@
-"""For each output: how one unit learns it step by step, and why that can or cannot succeed."""
+"""For each output: how one unit learns it, step by step."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -10,129 +11,159 @@ from nnembed.core.options import Training
 from nnembed.core.problem import Floats, TruthTable
 from nnembed.core.registry import RULES
 from nnembed.learn.mlp.descent import Descent
+from nnembed.learn.one_unit.response import as_on_paper
 from nnembed.learn.one_unit.run import Run
-from nnembed.learn.synth.proof import inseparability_proof
-from nnembed.learn.synth.single_unit import smallest_unit
-from nnembed.views.explanation import proof_table
+from nnembed.marking.worksheets import Blank
+from nnembed.views.lab.grid import GridCell, GridLine, NumberGrid, asked
+from nnembed.views.lab.proofs import Separability
 from nnembed.views.mistakes import row_text
-from nnembed.views.model import unit_text, vector
-from nnembed.views.plot.boundary import boundary_frames
-from nnembed.views.plot.canvas import inline_svg
+from nnembed.views.model import PLACES_ON_PAPER, number, vector
+from nnembed.views.plot.canvas import labels
 from nnembed.views.text import counted
-from nnembed.views.trace import TraceTable, epoch_table, run_table, unit_table
+from nnembed.views.trace import TraceTable, epoch_table, plain_numbers, run_table, unit_table
 
 MOST_LESSONS = 4
-MOST_VERDICTS = 8
-_MOST_FRAMES = 40
-_MOST_STEPS_REPLAYED = 2_000  # a longer run is shown by its epochs
 _MOST_TRACE_ROWS = 48
+_STEPS_OF_A_LONG_EPOCH = 24
+_MOST_LATER_EPOCHS = 20
 _MOST_TRACED_INPUTS = 5  # a wider trace fits a page only with its vectors in single cells
+_MOST_PLOTTED_ROWS = 512
 _EPOCHS_SHOWN_IF_HOPELESS = 3
 _LEARNED_IN_FULL_UP_TO = 256  # rows
 _DESCENT_ROWS = 12
 
 
 @dataclass(frozen=True)
-class Separability:
-    output: str
-    unit: str | None  # the smallest that is enough
-    proof: tuple[list[str], list[list[object]]] | None
-
-
-@dataclass(frozen=True)
-class Frame:
-    caption: str
-    step: int | None  # its row of the trace
-
-
-@dataclass(frozen=True)
 class Lesson:
     output: str
-    picture: str
-    frames: list[Frame]
-    trace: TraceTable | None
-    step_count: int
+    title: str
+    trace: NumberGrid
+    plot: dict[str, Any]  # the rows, for the page to draw
+    frames: list[dict[str, Any]]  # the slider's stops: a caption, the weights, and their line of the trace
     outcome: str
+    is_right: Blank  # at the end of the trace
 
 
-def one_unit_verdicts(table: TruthTable) -> list[Separability]:
-    verdicts = []
-    for column, output in enumerate(table.outputs[:MOST_VERDICTS]):
-        unit = smallest_unit(table, column)
-        proof = None if unit else inseparability_proof(table, column)
-        verdicts.append(
-            Separability(output, unit_text(unit) if unit else None, proof and proof_table(table, proof))
-        )
-    return verdicts
-
-
-def demonstrations(table: TruthTable, verdicts: Sequence[Separability]) -> list[Run]:
+def demonstrations(
+    table: TruthTable, verdicts: Sequence[Separability], options: Mapping[str, Any]
+) -> list[Run]:
     """For a network that no one-unit rule made, the perceptron rule tries the outputs all the same."""
     runs: list[Run] = []
     count = MOST_LESSONS if len(table.inputs) <= _MOST_TRACED_INPUTS else 1
     for column, verdict in enumerate(verdicts[:count]):
         to_the_end = verdict.unit and table.care[:, column].sum() <= _LEARNED_IN_FULL_UP_TO
-        training = Training() if to_the_end else Training(epochs=_EPOCHS_SHOWN_IF_HOPELESS)
+        epochs = options["epochs"] or (None if to_the_end else _EPOCHS_SHOWN_IF_HOPELESS)
+        training = Training().changed(**{**options, "epochs": epochs})
         if table.written.is_mixed:  # the sheet is wanted for another rule, which does not mind
             training = training.changed(values="binary")
         runs += RULES["perceptron"].train(table.only([column]), training, None).runs
-    return [run for run in runs if run.step_count]
+    return runs
 
 
-def lesson(run: Run, prefix: str, is_blank: bool) -> Lesson:
-    """A blank lesson's picture has the rows, and no boundary."""
-    is_short = run.step_count <= _MOST_STEPS_REPLAYED
-    frames, weights = _updates(run) if is_short else _epochs(run)
-    kept = _spread(len(frames), _MOST_FRAMES)
-    picture = inline_svg(boundary_frames(run, weights[[] if is_blank else kept]), prefix)
-    return Lesson(
-        run.examples.output, picture, [frames[at] for at in kept], _trace(run), run.step_count, _outcome(run)
+def lesson(run: Run, at: int, ends_with_steps: bool) -> Lesson:
+    """The trace has the first steps. Some later epochs follow, unless a student is to work it all out."""
+    rows, output = len(run.examples.rows), run.examples.output
+    count = min(_MOST_TRACE_ROWS // rows * rows or _STEPS_OF_A_LONG_EPOCH, run.step_count)
+    is_wide = len(run.examples.patterns.input_names) > _MOST_TRACED_INPUTS
+    trace, steps = run_table(run, is_wide, count), run.steps(count)
+    grid, moved = _grid(trace, f"trace-{at}", f"Learning {output}"), np.flatnonzero(steps.changes.any(axis=1))
+
+    frames = [_frame(f"At the start, the weights and bias are {_vector(run.history[0])}.", run.history[0], 0)]
+    for update, step in enumerate(moved.tolist(), 1):
+        caption = (
+            f"Update {update}: in epoch {steps.epochs[step]}, row {_row_name(run, steps.rows[step])} adds "
+            f"{_vector(steps.changes[step])}, giving {_vector(steps.weights[step])}."
+        )
+        frames.append(_frame(caption, steps.weights[step], step + 1))
+    lines = list(grid.lines)
+    for epoch in [] if ends_with_steps else _later_epochs(count // rows + 1, run.epochs):
+        weights = as_on_paper(run.history[epoch])
+        caption = f"After epoch {epoch} of {run.epochs}, the weights and bias are {_vector(weights)}."
+        frames.append(_frame(caption, weights, len(lines)))
+        lines.append(_epoch_line(run, epoch, is_wide, len(lines), len(trace.header)))
+
+    last = steps.weights[-1] if ends_with_steps else run.weights
+    wrong = int(run.examples.wrong(last).sum())
+    outcome = _outcome(run, count if ends_with_steps else run.step_count, wrong)
+    is_right = Blank(
+        f"right-{at}", f"Learning {output}, whether every row is right", "no" if wrong else "yes"
+    )
+    return Lesson(output, trace.title, replace(grid, lines=lines), _plot(run), frames, outcome, is_right)
+
+
+def descent_summary(descent: Descent) -> NumberGrid:
+    """The error and the wrong rows at a few epochs. Nobody works the weights of these on paper."""
+    whole = epoch_table(descent)
+    shown = np.linspace(0, len(whole.rows) - 1, min(len(whole.rows), _DESCENT_ROWS)).round().astype(int)
+    return _grid(
+        replace(whole, header=whole.header[:3], rows=[whole.rows[at][:3] for at in shown], given=3), "", ""
     )
 
 
-def descent_summary(descent: Descent) -> TraceTable:
-    """The error and the wrong rows at a few epochs. Nobody works the weights of these on paper."""
-    whole = epoch_table(descent)
-    rows = [whole.rows[at][:3] for at in _spread(len(whole.rows), _DESCENT_ROWS)]
-    return replace(whole, header=whole.header[:3], rows=rows)
-
-
-def descent_steps(descent: Descent) -> TraceTable | None:
-    """Of plain descent: as many rows of the first epoch as fit, with a line for each unit."""
+def descent_steps(descent: Descent) -> tuple[str, NumberGrid] | None:
+    """Of plain descent, with its title: as many rows of the first epoch as fit, with a line for each unit."""
     count = min(_MOST_TRACE_ROWS // len(descent.units()) - 1, descent.rows_in_an_epoch)
     if descent.optimiser != "plain" or count < 1:
         return None
-    return unit_table(descent, islice(descent.steps(), count))
+    trace = unit_table(descent, islice(descent.steps(), count))
+    return trace.title.replace("\n", " "), _grid(trace, "descent", "Backpropagation")
 
 
-def _spread(count: int, most: int) -> list[int]:
-    """All of them or, of too many, the first and last and some evenly between."""
-    return [round(at) for at in np.linspace(0, count - 1, min(count, most))]
+def _grid(trace: TraceTable, prefix: str, place: str) -> NumberGrid:
+    cut, lines = labels(trace.header, 14), list[GridLine]()
+    for step, row in enumerate(trace.rows):
+        texts, is_start = [text.replace("-", "−") for text in row], row[0] == "start"
+        cells = [
+            asked(text, f"{prefix}-{step}-{at}", f"{place}, step {step} (epoch {row[0]}), {trace.header[at]}")
+            if text and at >= trace.given and not is_start
+            else GridCell(text)
+            for at, text in enumerate(texts)
+        ]
+        starts_epoch = step and row[0] != trace.rows[step - 1][0]
+        lines.append(GridLine(cells, {"data-step": step, "class": "epoch" if starts_epoch else None}))
+    return NumberGrid([GridCell(cut[heading]) for heading in trace.header], lines)
+
+
+def _later_epochs(first: int, last: int) -> list[int]:
+    """Ever further apart, since most is learned early."""
+    if last - first < _MOST_LATER_EPOCHS:
+        return list(range(first, last + 1))
+    return sorted({round(epoch) for epoch in np.geomspace(first, last, _MOST_LATER_EPOCHS)})
+
+
+def _epoch_line(run: Run, epoch: int, is_wide: bool, step: int, columns: int) -> GridLine:
+    weights = as_on_paper(run.history[epoch])[: None if run.examples.has_bias else -1]
+    texts = (
+        [vector(weights, PLACES_ON_PAPER)] if is_wide else [number(each, PLACES_ON_PAPER) for each in weights]
+    )
+    texts = [f"end of {epoch}", *[""] * (columns - 1 - len(texts)), *texts]
+    return GridLine(
+        [GridCell(text.replace("-", "−")) for text in texts], {"data-step": step, "class": "epoch"}
+    )
+
+
+def _frame(caption: str, weights: Floats, step: int) -> dict[str, Any]:
+    return {"caption": caption, "weights": plain_numbers(weights), "step": step}
+
+
+def _plot(run: Run) -> dict[str, Any]:
+    examples, patterns, response = run.examples, run.examples.patterns, run.examples.response
+    shown = np.random.default_rng(0).permutation(len(examples.rows))[:_MOST_PLOTTED_ROWS]
+    return {
+        "names": list(labels(patterns.input_names).values()),
+        "low": patterns.lows.input if isinstance(patterns.problem, TruthTable) else None,
+        "points": plain_numbers(examples.inputs[shown, :-1]),
+        "wanted": examples.is_true[shown].astype(int).tolist(),
+        "threshold": response.threshold,
+        "deadBand": response.dead_band or 0,
+        "isStrict": response.is_strict,
+    }
 
 
 def _vector(values: Floats) -> str:
     """A short one is never broken across lines."""
     text = vector(values).replace("-", "−")
-    return text if len(values) > _MOST_TRACED_INPUTS + 1 else text.replace(" ", "\N{NO-BREAK SPACE}")
-
-
-def _start(run: Run) -> Frame:
-    return Frame(f"At the start, the weights and bias are {_vector(run.history[0])}.", 0)
-
-
-def _updates(run: Run) -> tuple[list[Frame], Floats]:
-    steps = run.steps()
-    moved = np.flatnonzero(steps.changes.any(axis=1))
-    frames = [
-        Frame(
-            f"Update {count} of {len(moved)}: in epoch {steps.epochs[at]}, row "
-            f"{_row_name(run, steps.rows[at])} adds {_vector(steps.changes[at])}, "
-            f"giving {_vector(steps.weights[at])}.",
-            at + 1,
-        )
-        for count, at in enumerate(moved.tolist(), 1)
-    ]
-    return [_start(run), *frames], np.vstack([run.history[0], steps.weights[moved]])
+    return text if len(values) > _MOST_TRACED_INPUTS - 1 else text.replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def _row_name(run: Run, row: int) -> str:
@@ -140,25 +171,13 @@ def _row_name(run: Run, row: int) -> str:
     return row_text(row, len(problem.inputs)) if isinstance(problem, TruthTable) else str(row + 1)
 
 
-def _epochs(run: Run) -> tuple[list[Frame], Floats]:
-    frames = [
-        Frame(f"After epoch {epoch} of {run.epochs}, the weights and bias are {_vector(weights)}.", None)
-        for epoch, weights in enumerate(run.history[1:], 1)
-    ]
-    return [_start(run), *frames], run.history
-
-
-def _trace(run: Run) -> TraceTable | None:
-    """As many whole epochs as fit."""
-    if not run.step_count or not (epochs := _MOST_TRACE_ROWS // len(run.examples.rows)):
-        return None
-    is_wide = len(run.examples.patterns.input_names) > _MOST_TRACED_INPUTS
-    return run_table(replace(run, history=run.history[: epochs + 1]), as_vectors=is_wide)
-
-
-def _outcome(run: Run) -> str:
-    wrong, after = int(run.examples.wrong(run.weights).sum()), f"After {counted(run.epochs, 'epoch')}"
+def _outcome(run: Run, steps: int, wrong: int) -> str:
+    epochs, more = divmod(steps, len(run.examples.rows))
+    after = f"After {counted(steps, 'step') if more else counted(epochs, 'epoch')}"
     if not wrong:
         return f"{after}, every row is right."
-    outlook = run.advice().partition(":")[0]  # the rest is about options
+    ends_wrong = run.examples.wrong(run.weights).any()
+    outlook = (
+        run.advice().partition(":")[0] if ends_wrong else "More epochs will help"
+    )  # the rest is about options
     return f"{after}, the unit still gets {counted(wrong, 'row')} wrong. {outlook}."

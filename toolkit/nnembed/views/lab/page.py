@@ -1,26 +1,28 @@
 """Puts the page together."""
 
+from base64 import b64encode
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from nnembed.core.activation import CURVE_SCALES
-from nnembed.core.problem import TruthTable
 from nnembed.core.registry import RULES
-from nnembed.core.stamps import blank_stamp
+from nnembed.core.stamps import blank_stamp, digest
 from nnembed.firmware.manifest import Build
-from nnembed.learn.one_unit.run import Run
+from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.rule import Learned
 from nnembed.views import conversion, explanation, model, training
 from nnembed.views.classifier import classifier_text, shape_text
-from nnembed.views.lab import lessons, live, parts, wiring
-from nnembed.views.plot.canvas import inline_svg, label, signed
+from nnembed.views.lab import lessons, network, parts, wiring
+from nnembed.views.lab.exercises import Exercises
+from nnembed.views.lab.grid import LEAST_TEXT_PIXELS, PAPER_PIXELS
+from nnembed.views.plot.canvas import Picture, inline_svg, label, labels, least_width
 from nnembed.views.plot.curves import error_picture
-from nnembed.views.plot.network import network_picture
+from nnembed.views.plot.network import as_built, bare_network_picture
 from nnembed.views.text import counted, printable
 
 Edition = Literal["lab sheet", "worksheet", "answer key"]
@@ -28,98 +30,131 @@ _MOST_C_LINES = 400
 _MOST_PRINTED_C_LINES = 110
 
 
-@dataclass(frozen=True, eq=False)
-class Subject:
-    """What a sheet is about."""
+class PageFigure(NamedTuple):
+    svg: str
+    least_width: int  # in pixels, for its text to be read
+
+    @staticmethod
+    def of(picture: Picture, prefix: str) -> "PageFigure":
+        svg = inline_svg(picture, prefix)
+        return PageFigure(svg, least_width(svg, LEAST_TEXT_PIXELS))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LabSheet:
+    """What all the pages of one run share."""
 
     title: str
     build: Build
-    arguments: str  # the spec and options, as they are typed after a command
-    table: TruthTable | None  # None for a classifier
+    arguments: str  # the spec and options of that build, as they are typed after a command
+    made_with: str  # those of the exercises
     learned: Learned
+    is_trained: bool  # the build holds what was learned, and so gives answers away
+    is_stopped_early: bool  # the exercises end before the rule is right, so the build is not their outcome
+    questions: Sequence[str]
+    _networks: dict[bool, tuple[network.PageNetwork | None, PageFigure]] = field(default_factory=dict)
 
-
-def lab_page(subject: Subject, edition: Edition) -> str:
-    build, is_blank = subject.build, edition == "worksheet"
-    wired = parts.connections(build)
-    sections = (
-        _gate_sections(subject, subject.table, is_blank)
-        if subject.table
-        else _classifier_sections(subject, is_blank)
-    )
-    first_row = sections["live"].listed[0].number if subject.table and not is_blank else None
-    return (
-        _templates()
-        .get_template("page.html")
-        .render(
-            subject=subject,
-            edition=edition,
-            blank=is_blank,
-            board=build.board,
-            manifest=build.manifest,
-            model=build.model,
-            connections=wired,
-            parts=parts.parts_list(build, wired),
-            resistor=parts.resistor_text(build),
-            drawing=wiring.draw_wiring(build.board, wired),
-            network=inline_svg(network_picture(build.model, row=first_row), "net-"),
-            sources=_sources(build),
-            **sections,
+    def html(self, exercises: Exercises, edition: Edition) -> str:
+        build, is_blank = self.build, edition == "worksheet"
+        if is_blank not in self._networks:  # every variant has the same
+            self._networks[is_blank] = self._network(exercises, is_blank)
+        live, figure = self._networks[is_blank]
+        hides_build = is_blank and self.is_trained and bool(exercises.unknown or not exercises.network)
+        return (
+            _templates()
+            .get_template("page.html")
+            .render(
+                self._wiring,
+                sheet=self,
+                exercises=exercises,
+                edition=edition,
+                blank=is_blank,
+                board=build.board,
+                manifest=build.manifest,
+                model=build.model,
+                live=live,
+                figure=figure,
+                truth=live and live.grid(exercises),
+                summary="" if live or is_blank else self._summary,
+                rule=RULES[exercises.runs[0].rule].title if exercises.runs else "",
+                descent=exercises.descent and _descent(exercises.descent),
+                conversion=conversion.conversion_lines(self.learned.conversion)
+                if edition == "lab sheet" and self.is_trained
+                else [],
+                sources={} if hides_build else self._sources,
+                download=""
+                if hides_build or not build.board.chip.drive_usb_id
+                else b64encode(build.image_bytes).decode(),
+                data={
+                    "network": live and live.data(exercises.rows),
+                    "lessons": [
+                        each.plot | {"frames": [] if is_blank else each.frames} for each in exercises.lessons
+                    ],
+                    "worksheet": self._worksheet(exercises) if is_blank else None,
+                },
+            )
         )
-    )
+
+    def _network(self, exercises: Exercises, is_blank: bool) -> tuple[network.PageNetwork | None, PageFigure]:
+        table, built = exercises.table, self.build.model
+        if not table:
+            return None, PageFigure.of(bare_network_picture(built, as_built(built)), "net-")
+        if is_blank:
+            live = network.for_a_worksheet(table, exercises)
+        else:
+            live = (
+                network.as_built(table, built)
+                if self.is_trained
+                else network.as_it_starts(table, self.learned.runs)
+            )
+        return live, PageFigure.of(live.picture(), "net-")
+
+    def _worksheet(self, exercises: Exercises) -> dict[str, Any]:
+        """What the saved file starts with, and the name under which the browser keeps the entries."""
+        asks = exercises.key().exercises
+        heading = {"worksheet": 1, "exercises": asks, "options": self.made_with, "variant": exercises.variant}
+        return {
+            "heading": heading,
+            "title": self.title,
+            "id": digest(repr((heading, self.title, self.questions)).encode()),
+        }
+
+    @cached_property
+    def _wiring(self) -> dict[str, Any]:
+        wired = parts.connections(self.build)
+        drawing = wiring.draw_wiring(self.build.board, wired)
+        return {
+            "connections": wired,
+            "drawing": drawing,
+            "lane_names": labels((each.wire.name for each in wired), 11),
+            "parts": parts.parts_list(self.build, wired, drawing.feeds),
+            "resistor": parts.resistor_text(self.build),
+            "instructions": self.build.kind.instructions(self.build),
+        }
+
+    @cached_property
+    def _summary(self) -> str:
+        """Of a classifier."""
+        result, built = self.learned.classifier, self.build.model
+        summary = classifier_text(result, result.held_out) if result else shape_text(built)
+        return f"{summary}\n{model.scaling_text(built)}" if self.learned.conversion else summary
+
+    @cached_property
+    def _sources(self) -> dict[str, list[str]]:
+        """The lines of each file, the network's first."""
+        files = {
+            Path(name).name: text for name, text in self.build.files.items() if name.endswith((".c", ".h"))
+        }
+        names = sorted(files, key=lambda name: (name != "network.c", name))
+        return {name: files[name].decode().splitlines() for name in names}
 
 
-def _gate_sections(subject: Subject, table: TruthTable, is_blank: bool) -> dict[str, Any]:
-    verdicts = lessons.one_unit_verdicts(table)
+def _descent(descent: Descent) -> dict[str, Any]:
     return {
-        "live": live.live_values(subject.build.model, table),
-        "units": subject.build.model.units[: live.MOST_UNITS],
-        "verdicts": verdicts,
-        **_training_section(
-            subject.learned, subject.learned.runs or lessons.demonstrations(table, verdicts), is_blank
-        ),
+        "text": training.descent_text(descent),
+        "figure": PageFigure.of(error_picture((), descent), "error-"),
+        "summary": lessons.descent_summary(descent),
     }
-
-
-def _classifier_sections(subject: Subject, is_blank: bool) -> dict[str, Any]:
-    result, network = subject.learned.classifier, subject.build.model
-    summary = classifier_text(result, result.held_out) if result else shape_text(network)
-    if subject.learned.conversion:
-        summary += f"\n{model.scaling_text(network)}"
-    return {
-        "live": None,
-        "summary": summary,
-        **_training_section(subject.learned, subject.learned.runs, is_blank),
-    }
-
-
-def _training_section(learned: Learned, runs: Sequence[Run], is_blank: bool) -> dict[str, Any]:
-    descent = learned.descent and {
-        "text": training.descent_text(learned.descent),
-        "picture": inline_svg(error_picture((), learned.descent), "error-"),
-        "trace": lessons.descent_summary(learned.descent),
-        "steps": lessons.descent_steps(learned.descent),
-    }
-    # The weights on paper are the answer to a worksheet's exercise.
-    steps = (
-        tuple(step._replace(weights=()) for step in learned.conversion) if is_blank else learned.conversion
-    )
-    return {
-        "rule": RULES[runs[0].rule if runs else "perceptron"].title,
-        "lessons": [
-            lessons.lesson(run, f"lesson{at}-", is_blank)
-            for at, run in enumerate(runs[: lessons.MOST_LESSONS])
-        ],
-        "descent": descent,
-        "conversion": conversion.conversion_lines(steps),
-    }
-
-
-def _sources(build: Build) -> dict[str, list[str]]:
-    """The lines of each file, the network's first."""
-    files = {Path(name).name: content for name, content in build.files.items() if name.endswith((".c", ".h"))}
-    names = sorted(files, key=lambda name: (name != "network.c", name))
-    return {name: files[name].decode().splitlines() for name in names}
 
 
 @cache
@@ -133,7 +168,7 @@ def _templates() -> Environment:
         finalize=lambda value: f"{value:.1f}".removesuffix(".0") if isinstance(value, float) else value,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    templates.filters |= {"cut": label, "signed": signed, "printable": printable, "counted": counted}
+    templates.filters |= {"cut": label, "printable": printable, "counted": counted}
     templates.filters |= {"unit_text": model.unit_text, "size_text": model.size_text}
     templates.globals |= {
         "STAMP": blank_stamp("lab"),
@@ -141,6 +176,8 @@ def _templates() -> Environment:
         "CONVERSION_TITLE": conversion.TITLE,
         "PROOF_NOTE": explanation.PROOF_NOTE,
         "LANE_LENGTH": wiring.LANE_LENGTH,
+        "PAPER_PIXELS": PAPER_PIXELS,
+        "MOST_UNITS": network.MOST_UNITS,
         "MOST_C_LINES": _MOST_C_LINES,
         "MOST_PRINTED_C_LINES": _MOST_PRINTED_C_LINES,
     }

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from nnembed.firmware.manifest import Build, Wire
-from nnembed.views.build import input_wiring, output_wiring
+from nnembed.views.build import input_wiring, output_wiring, sensor_wiring
 
 PartKind = Literal["button", "led", "signal", "sensor"]
+SideName = Literal["input", "control", "output"]
 Rail = Literal["ground", "supply"]
 
 _LED_VOLTS = 2.0  # red, yellow and green ones
@@ -17,11 +18,16 @@ _OHMS = (330, 470, 680, 1000, 1500, 2200, 3300, 4700)
 @dataclass(frozen=True)
 class Connection:
     wire: Wire
-    side: Literal["input", "output"]
+    side: SideName
     number: int  # among its side's signals
     kind: PartKind
     rail: Rail | None  # where the part's other leg goes
     advice: str
+
+    @property
+    def rails(self) -> tuple[Rail, ...]:
+        """All that the part is joined to."""
+        return ("ground", "supply") if self.kind == "sensor" else (self.rail,) if self.rail else ()
 
     @property
     def is_pressed_for_one(self) -> bool:
@@ -29,19 +35,23 @@ class Connection:
 
 
 def connections(build: Build) -> list[Connection]:
-    supply = f"{build.board.volts:g} V"
+    supply, manifest = f"{build.board.volts:g} V", build.manifest
     made = []
-    for number, wire in enumerate(build.manifest.inputs):
-        if not build.kind.has_buttons:
-            made.append(
-                Connection(wire, "input", number, "sensor", None, f"a sensor that gives 0 to {supply}")
-            )
-        elif wire.pull == "external":
-            made.append(Connection(wire, "input", number, "signal", None, input_wiring(wire, supply)))
-        else:
-            rail: Rail = "ground" if wire.pull == "up" else "supply"
-            made.append(Connection(wire, "input", number, "button", rail, input_wiring(wire, supply)))
-    for number, wire in enumerate(build.manifest.outputs):
+    read: tuple[tuple[SideName, tuple[Wire, ...]], ...] = (
+        ("input", manifest.inputs),
+        ("control", manifest.extra_wires),
+    )
+    for side, wires in read:
+        for number, wire in enumerate(wires):
+            if side == "input" and not build.kind.has_buttons:
+                advice = f"{sensor_wiring(wire, supply)}, fed from {supply} and GND"
+                made.append(Connection(wire, side, number, "sensor", "ground", advice))
+            elif wire.pull == "external":
+                made.append(Connection(wire, side, number, "signal", None, input_wiring(wire, supply)))
+            else:
+                rail: Rail = "ground" if wire.pull == "up" else "supply"
+                made.append(Connection(wire, side, number, "button", rail, input_wiring(wire, supply)))
+    for number, wire in enumerate(manifest.outputs):
         rail = "ground" if wire.active == "high" else "supply"
         made.append(Connection(wire, "output", number, "led", rail, output_wiring(wire, supply)))
     return made
@@ -54,11 +64,10 @@ def resistor_text(build: Build) -> str:
     return f"{ohms} Ω" if ohms < 1000 else f"{ohms / 1000:g} kΩ"
 
 
-def parts_list(build: Build, wired: list[Connection]) -> list[tuple[int, str]]:
+def parts_list(build: Build, wired: list[Connection], feeds: int) -> list[tuple[int, str]]:
+    """`feeds` counts the wires from the board to the rails."""
     kinds = Counter(each.kind for each in wired)
-    # One to each pin, one from each part to its rail, and one to feed each rail.
-    rails = Counter(each.rail for each in wired if each.rail)
-    jumpers = len(wired) + rails.total() + len(rails)
+    jumpers = feeds + sum(1 + len(each.rails) for each in wired)  # to the part's pin, and to its rails
     parts = [
         (1, f"{build.board.title}, with a USB cable that carries data"),
         (int(jumpers > 0), "breadboard"),

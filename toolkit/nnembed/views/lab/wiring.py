@@ -4,10 +4,12 @@ Lanes keep the order of their pins and end on a ground rail further out, so no t
 Lengths are in pixels, from the board's top left corner.
 """
 
+import math
 from dataclasses import dataclass
 from statistics import fmean
 
 from nnembed.core.board import Board, Header, Layout
+from nnembed.views.lab.grid import LEAST_TEXT_PIXELS, PAPER_PIXELS
 from nnembed.views.lab.parts import Connection, Rail
 
 _PITCH_MM = 2.54
@@ -16,6 +18,7 @@ _SCALE = PITCH / _PITCH_MM
 _LANE_PITCH = 46.0
 _FAN = 56.0  # from the board's edge to where the lanes begin
 LANE_LENGTH = 218.0
+_LARGEST_TEXT = 18  # that fits between the pins
 _LEFT, _RIGHT = -1, 1
 
 Point = tuple[float, float]
@@ -56,6 +59,19 @@ class Drawing:
     lanes: list[Lane]
     ground_rails: list[tuple[float, float, float]]  # x, top, bottom
     view_box: tuple[float, float, float, float]
+
+    @property
+    def feeds(self) -> int:
+        return sum(lane.connection is None for lane in self.lanes)
+
+    @property
+    def text_size(self) -> int:
+        """A wide drawing is scaled down to fit the paper, so its text must be the larger."""
+        return min(max(math.ceil(self.view_box[2] * LEAST_TEXT_PIXELS / PAPER_PIXELS), 13), _LARGEST_TEXT)
+
+    @property
+    def least_width(self) -> int:
+        return math.ceil(self.view_box[2] * LEAST_TEXT_PIXELS / self.text_size)
 
 
 def draw_wiring(board: Board, connections: list[Connection]) -> Drawing:
@@ -143,7 +159,7 @@ def _feeds(
         takers = [
             pad
             for pad, use in used.items()
-            if not isinstance(use, str) and use.rail == rail and sides[pad] in among
+            if not isinstance(use, str) and rail in use.rails and sides[pad] in among
         ]
         givers = [pad for pad in pads if pad.label == label]
         if takers and givers:

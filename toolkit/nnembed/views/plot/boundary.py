@@ -1,7 +1,6 @@
 """The decision boundary of one output."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -16,7 +15,7 @@ from nnembed.learn.explanation import input_weights, output_unit
 from nnembed.learn.one_unit.response import as_on_paper
 from nnembed.learn.one_unit.run import Run
 from nnembed.views.model import sum_text
-from nnembed.views.plot.canvas import BLUE, INK, PALE_BLUE, VERMILION, Area, Picture, label
+from nnembed.views.plot.canvas import BLUE, INK, PALE_BLUE, VERMILION, Area, Picture, label, labels, signed
 from nnembed.views.plot.spaces import (
     BAND_EDGE,
     BOUNDARY,
@@ -62,32 +61,6 @@ def patterns_picture(run: Run) -> Picture:
     return Picture(partial(_draw_sums, points, points.output, _sums(run, run.weights)))
 
 
-def boundary_frames(run: Run, frames: Sequence[Floats] | Floats) -> Picture:
-    """The boundary under each of these weights (bias last), all in one picture, for a page to show in turn.
-
-    In SVG, each part of frame N has an id that starts with frame-N-.
-    """
-    examples, points = run.examples, _points(run)
-
-    def draw(area: Area) -> None:
-        area.title(_title(points))
-        space = _open(area, points, run.boundary)
-        axes = space.axes if space else _histogram_axes(area)
-        for at, weights in enumerate(frames):
-            with _named(f"frame-{at}-", area, axes):
-                boundary = _lowered(weights, examples.response.threshold)
-                area.subtitle(_equation(points, boundary))
-                if space:
-                    _unit(space, boundary, examples.response.dead_band)
-                    wrong = examples.rows[examples.wrong(weights)]
-                    space.mark(np.isin(np.arange(len(space.points)), wrong), WRONG_ROW)
-                else:
-                    _histogram(axes, _sums(run, weights), examples.is_true)
-        _legend(area, points, {"wrong": Line2D([], [], **WRONG_ROW)} if space else {})
-
-    return Picture(draw)
-
-
 def _points(run: Run) -> Points:
     examples, patterns = run.examples, run.examples.patterns
     if isinstance(patterns.problem, TruthTable):
@@ -111,16 +84,6 @@ def _unit(space: Space, weights: Floats, dead_band: float | None) -> None:
     space.unit(weights)
     for edge in (dead_band, -dead_band) if dead_band else ():
         space.boundary(_lowered(weights, edge), **BAND_EDGE)
-
-
-@contextmanager
-def _named(prefix: str, area: Area, axes: Any) -> Iterator[None]:
-    before = {*area.figure.texts, *axes.get_children()}
-    yield
-    for at, artist in enumerate(
-        each for each in (*area.figure.texts, *axes.get_children()) if each not in before
-    ):
-        artist.set_gid(f"{prefix}{at}")
 
 
 def _open(area: Area, points: Points, weights: Floats) -> Space | None:
@@ -239,9 +202,13 @@ def _title(points: Points) -> str:
 
 def _equation(points: Points, weights: Floats) -> str:
     if not weights[:-1].any():
-        return "No boundary: the weights are all 0"
+        return (
+            f"No boundary: every sum is {signed(weights[-1])}"
+            if weights[-1]
+            else "No boundary: the weights are all 0"
+        )
     rounded = [float(f"{weight:.3g}") for weight in weights]
-    terms = sum_text(zip((label(name, 8) for name in points.names), rounded[:-1], strict=True), rounded[-1])
+    terms = sum_text(zip(labels(points.names, 8).values(), rounded[:-1], strict=True), rounded[-1])
     return label(f"{terms} = 0".replace(" - ", " − ").replace("-", "−", terms.startswith("-")), 52)
 
 

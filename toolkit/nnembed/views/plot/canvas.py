@@ -1,10 +1,12 @@
 """Lays pictures side by side and turns them into SVG or PNG. All lengths are in inches."""
 
 import io
+import math
 import re
 import textwrap
 import warnings
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -97,6 +99,22 @@ def label(name: str, most: int = 12) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
+def labels(names: Iterable[str], most: int = 12) -> dict[str, str]:
+    """Each name cut to fit, and no two alike: those that begin alike keep their ends, or get a number."""
+    cut = {name: label(name, most) for name in names}
+    for text, count in Counter(cut.values()).items():
+        if count > 1:
+            alike = [name for name in cut if cut[name] == text]
+            numbered = [label(name, most - len(str(at))) + str(at) for at, name in enumerate(alike, 1)]
+            ends = ([_with_end(name, most, kept) for name in alike] for kept in range(most // 2, most - 1))
+            cut |= zip(alike, next((each for each in ends if len(set(each)) == count), numbered), strict=True)
+    return cut
+
+
+def _with_end(name: str, most: int, kept: int) -> str:
+    return label(name, most - kept) + printable(name)[-kept:]
+
+
 def signed(value: float) -> str:
     return number(value).replace("-", "−")
 
@@ -131,3 +149,9 @@ def inline_svg(picture: Picture, prefix: str) -> str:
         return re.sub(r' id="|href="#|url\(#', lambda start: start[0] + prefix, tag[0])
 
     return re.sub("<[^>]*>", prefixed, text[text.index("<svg") :])
+
+
+def least_width(svg: str, text_pixels: float) -> int:
+    """In pixels, for the smallest text of a picture from `inline_svg` to be of this size."""
+    smallest = min(map(float, re.findall(r'style="[^"]*?font(?:-size)?:[^;"]*?([\d.]+)px', svg)))
+    return math.ceil(float(re.findall(r'viewBox="0 0 (\S+)', svg)[0]) * text_pixels / smallest)

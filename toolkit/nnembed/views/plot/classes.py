@@ -4,7 +4,7 @@ import numpy as np
 
 from nnembed.core.model import Model
 from nnembed.core.problem import DataSet
-from nnembed.views.plot.canvas import COLOURS, MARKERS, Area, Picture, label
+from nnembed.views.plot.canvas import COLOURS, MARKERS, Area, Picture, label, labels
 
 _GRID = 300  # finer than a feature's 256 steps
 _MOST_ROWS = 2000  # more only make the file large
@@ -14,9 +14,8 @@ def classes_picture(data: DataSet, model: Model) -> Picture:
     def draw(area: Area) -> None:
         area.title(f"Decision boundaries of {label(data.label)}")
         area.subtitle("Where the integer model chooses each class")
-        axes = area.axes(
-            1.1, 1.5, 0.4, 1.05, xlabel=label(data.features[0], 30), ylabel=label(data.features[1], 30)
-        )
+        across, up = labels(data.features, 30).values()
+        axes = area.axes(1.1, 1.5, 0.4, 1.05, xlabel=across, ylabel=up)
         lows, highs = data.readings.min(axis=0), data.readings.max(axis=0)
         margins = np.where(highs > lows, 0.1 * (highs - lows), np.abs(highs).clip(1))
         grid = np.meshgrid(*np.linspace(lows - margins, highs + margins, _GRID).T)
@@ -32,7 +31,7 @@ def classes_picture(data: DataSet, model: Model) -> Picture:
             )
         if len(data.classes) <= 8:
             names = [
-                f" {label(name, 10)}" for name in data.classes
+                f" {text}" for text in labels(data.classes, 10).values()
             ]  # matplotlib hides one that starts with _
             spacing = {"columnspacing": 0.8, "handletextpad": 0, "labelspacing": 0.2}
             axes.legend(

@@ -11,7 +11,7 @@ from nnembed.core.problem import Floats
 from nnembed.core.registry import RULES
 from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.one_unit.run import Run
-from nnembed.views.plot.canvas import BLUE, COLOURS, MARKERS, VERMILION, Area, Picture, label
+from nnembed.views.plot.canvas import BLUE, COLOURS, MARKERS, VERMILION, Area, Picture, labels
 from nnembed.views.training import OPTIMISER_TITLES
 
 if TYPE_CHECKING:
@@ -49,7 +49,8 @@ def _errors(curves: Mapping[str, Floats], rule: str, measure: str, epochs: Float
         axes.yaxis.set_major_locator(MaxNLocator(6, integer=measure == "wrong rows", steps=[1, 2, 5, 10]))
         axes.grid(color="#e4e4e4")
         if 1 < len(curves) <= len(COLOURS):
-            names = [f" {label(name, 10)}" for name in curves]  # matplotlib hides one that starts with _
+            # matplotlib hides a name that starts with _.
+            names = [f" {text}" for text in labels(curves, 10).values()]
             axes.legend(
                 axes.lines, names, loc="upper center", bbox_to_anchor=(0.45, -0.15), ncols=4, **_TIGHT
             )

@@ -16,6 +16,7 @@ _BOX_PITCH, _CIRCLE_PITCH, _WIDEST_PITCH = 0.72, 1.5, 2.3
 _ALONG = np.linspace(0, 1, 61)[:, None]
 _BULGES = np.array([_ALONG * (1 - _ALONG) * (0, bend) for bend in sorted(range(-12, 13), key=abs)])
 _ROOM = 0.2  # between an arrow and a node that it passes
+_UNDER_A_TITLE = (7.0, 5.4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,7 @@ class Diagram:
     arrows: list[Arrow]
 
 
-def lay_out(model: Model) -> Diagram:
+def lay_out(model: Model, least_size: tuple[float, float] = _UNDER_A_TITLE) -> Diagram:
     depth = model.depths()
     node = {name: at for at, name in enumerate(depth)}
     links: list[Link] = [
@@ -47,7 +48,7 @@ def lay_out(model: Model) -> Diagram:
     ]
     links += [(node[name], len(node) + at, None) for at, name in enumerate(model.outputs.values())]
     columns = np.array([*depth.values(), *[model.depth + 1] * len(model.outputs)])
-    return min((_layout(columns, links, sway) for sway in (0.9, -0.9, 0)), key=_detours)
+    return min((_layout(columns, links, sway, least_size) for sway in (0.9, -0.9, 0)), key=_detours)
 
 
 def _detours(layout: Diagram) -> float:
@@ -59,8 +60,8 @@ def _detours(layout: Diagram) -> float:
     )
 
 
-def _layout(columns: Integers, links: list[Link], sway: float) -> Diagram:
-    places, width, height = _places(columns, links, sway)
+def _layout(columns: Integers, links: list[Link], sway: float, least_size: tuple[float, float]) -> Diagram:
+    places, width, height = _places(columns, links, sway, *least_size)
     is_circle = (columns > 0) & (columns < columns.max())
     # Arrows crowd the side of a circle that faces the middle, so its caption goes on the other.
     captions = places + np.outer(np.where(places[:, 1] > height / 2 + 0.1, 1, -1), (0, RADIUS + 0.17))
@@ -74,10 +75,12 @@ def _layout(columns: Integers, links: list[Link], sway: float) -> Diagram:
     return Diagram(width, height, places, captions, arrows)
 
 
-def _places(columns: Integers, links: list[Link], sway: float) -> tuple[Floats, float, float]:
+def _places(
+    columns: Integers, links: list[Link], sway: float, least_width: float, least_height: float
+) -> tuple[Floats, float, float]:
     last, counts = int(columns.max()), np.bincount(columns)
     pitches = np.array([_BOX_PITCH, *[_CIRCLE_PITCH] * (last - 1), _BOX_PITCH])
-    height = max(5.4, float((counts * pitches).max()) + 0.7, min(len(links) * 0.25, 9))
+    height = max(least_height, float((counts * pitches).max()) + 0.7, min(len(links) * 0.25, 9))
     arriving = np.bincount([columns[target] for _, target, _ in links], minlength=last + 1)
     gaps = [0.85, *np.clip(2.2 + 0.09 * arriving[1:last], 0, 4.2), 1.7]
     places = np.column_stack([np.cumsum(gaps)[columns], np.zeros(len(columns))])
@@ -94,7 +97,7 @@ def _places(columns: Integers, links: list[Link], sway: float) -> tuple[Floats, 
             if count == 1 or np.diff(np.sort(wanted)).min() >= _BOX_PITCH:
                 heights = np.sort(wanted)[::-1]
         places[members, 1] = heights
-    width = max(float(places[:, 0].max()) + 0.85, 7.0)
+    width = max(float(places[:, 0].max()) + 0.85, least_width)
     places[:, 0] += (width - places[:, 0].max() - 0.85) / 2
     return places, width, height
 

@@ -1,12 +1,14 @@
 """The network with its weights: as circles and arrows or, if those would be a tangle, as a grid.
 
 In SVG the parts of the first have the ids input-N, unit-N, sum-N and output-N, where N counts from 0 in the
-model's order, and edge-S-N for a connection into unit N from signal S (the inputs, then the units).
+model's order, and edge-S-N for a connection into unit N from signal S (the inputs, then the units). The
+numbers of both have the ids weight-S-N and bias-N.
 """
 
 from collections import Counter
+from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
@@ -15,9 +17,8 @@ from matplotlib.path import Path
 
 from nnembed.core.activation import CURVE_SCALES
 from nnembed.core.model import Model
-from nnembed.core.problem import row_bits
 from nnembed.views.model import curve_text, size_text
-from nnembed.views.plot.canvas import BLUE, GREY, INK, VERMILION, Area, Picture, label, signed
+from nnembed.views.plot.canvas import BLUE, GREY, INK, VERMILION, Area, Picture, labels, signed
 from nnembed.views.plot.layout import BOX, RADIUS, Diagram, lay_out
 
 _MOST_ARROWS = 48
@@ -27,67 +28,97 @@ _MOST_NAMED_CELLS = 32
 _TITLE = 1.0
 
 
+class Written(NamedTuple):
+    """What a picture says of one unit. None is a number that is not to be shown."""
+
+    weights: Mapping[str, float | None]
+    bias: float | None
+    caption: str
+
+
 def has_circles(model: Model) -> bool:
-    """Whether `network_picture` draws circles and arrows, with ids."""
+    """Whether it is drawn as circles and arrows."""
     columns = [*Counter(model.depths().values()).values(), len(model.outputs)]
     return (
         model.connections <= _MOST_ARROWS and max(columns) <= _MOST_IN_A_COLUMN and model.depth <= _MOST_DEPTH
     )
 
 
-def network_picture(model: Model, row: int | None = None) -> Picture:
-    """Beside each circle stands the unit's sum on `row`, or else its activation."""
+def network_picture(model: Model) -> Picture:
+    """Beside each circle stands the unit's activation."""
     if has_circles(model):
-        layout = lay_out(model)
-        return Picture(partial(_draw_circles, model, layout, row), layout.width, layout.height + _TITLE)
-    sources, units = _sources(model), len(model.units)
-    width, height = np.clip([2.6 + 0.62 * (len(sources) + 1), 3.0 + 0.42 * units], (8, 6.4), (19, 12))
-    return Picture(partial(_draw_grid, model), width, height)
+        title, subtitle, layout = "The network", size_text(model), lay_out(model)
+        bare = Picture(partial(_draw_circles, model, layout, as_built(model)), layout.width, layout.height)
+    else:
+        title, subtitle = (
+            "The network: each row holds one unit's weights",
+            f"{size_text(model)}; blue is positive",
+        )
+        bare = _grid_picture(model, as_built(model))
+
+    def draw(area: Area) -> None:
+        area.title(title)
+        area.subtitle(subtitle)
+        bare.draw(Area(area.figure, area.left, area.bottom, area.width, bare.height))
+
+    return Picture(draw, bare.width, bare.height + _TITLE)
 
 
-def _draw_circles(model: Model, layout: Diagram, row: int | None, area: Area) -> None:
-    area.title("The network")
-    area.subtitle(size_text(model))
-    axes = area.axes(0, 0, 0, _TITLE, xlim=(0, layout.width), ylim=(0, layout.height))
+def bare_network_picture(shape: Model, units: list[Written]) -> Picture:
+    """For a page, which has its own titles and little room. `shape` gives only the connections."""
+    if not has_circles(shape):
+        return _grid_picture(shape, units)
+    layout = lay_out(shape, least_size=(0, 2.6 if shape.depth == 1 else 4.4))
+    return Picture(partial(_draw_circles, shape, layout, units), layout.width, layout.height)
+
+
+def as_built(model: Model) -> list[Written]:
+    written = []
+    for unit in model.units:
+        caption = f"{unit.activation} of sum / {2**unit.shift}" if unit.shift else unit.activation
+        written.append(
+            Written(
+                unit.weights, unit.bias, curve_text(unit, "Σ") if unit.activation in CURVE_SCALES else caption
+            )
+        )
+    return written
+
+
+def _draw_circles(model: Model, layout: Diagram, units: list[Written], area: Area) -> None:
+    axes = area.axes(0, 0, 0, 0, xlim=(0, layout.width), ylim=(0, layout.height))
     axes.set_axis_off()
-    signals = [*model.inputs, *(unit.name for unit in model.units)]
+    signals, first_unit = [*model.inputs, *(unit.name for unit in model.units)], len(model.inputs)
     for arrow in layout.arrows:
         style: dict[str, Any] = {"color": GREY, "lw": 1.5, "zorder": 1}
         if arrow.weight is not None:
-            unit = model.units[arrow.target - len(model.inputs)]
-            share = abs(arrow.weight) / max(map(abs, unit.weights.values()))
-            colour, name = (
-                BLUE if arrow.weight > 0 else VERMILION,
-                f"edge-{arrow.source}-{arrow.target - len(model.inputs)}",
+            weights, ends = (
+                units[arrow.target - first_unit].weights,
+                f"{arrow.source}-{arrow.target - first_unit}",
             )
-            style |= {"color": colour, "lw": 1 + 1.5 * share, "gid": name}
+            if weight := weights[signals[arrow.source]]:
+                share = abs(weight) / max(abs(each or 0) for each in weights.values())
+                style |= {"color": BLUE if weight > 0 else VERMILION, "lw": 1 + 1.5 * share}
             backing = {"boxstyle": "round,pad=0.12", "fc": "white", "ec": "none"}
-            _text(axes, arrow.label_at, signed(arrow.weight), 14, color=colour, weight="bold", bbox=backing)
+            look = {"color": style["color"], "weight": "bold", "bbox": backing}
+            _text(axes, arrow.label_at, _number(weight), 14, **look, gid=f"weight-{ends}")
+            style["gid"] = f"edge-{ends}"
         axes.add_artist(
             FancyArrowPatch(path=Path(arrow.points), arrowstyle="-|>", mutation_scale=16, **style)
         )
-    for at, name in enumerate(model.inputs):
+    for at, name in enumerate(labels(model.inputs).values()):
         _box(axes, layout.places[at], name, f"input-{at}")
-    for at, name in enumerate(model.outputs):
+    for at, name in enumerate(labels(model.outputs).values()):
         _box(axes, layout.places[len(signals) + at], name, f"output-{at}")
-    sums = None if row is None else model.evaluate(row_bits(row, len(model.inputs)))[0][0]
-    for at, unit in enumerate(model.units):
-        x, y = layout.places[len(model.inputs) + at]
+    for at, (name, unit) in enumerate(zip(labels(signals[first_unit:], 9).values(), units, strict=True)):
+        (x, y), bias = layout.places[first_unit + at], f"bias {_number(unit.bias)}"
         axes.add_artist(Circle((x, y), RADIUS, fc="white", ec=INK, lw=2, zorder=2, gid=f"unit-{at}"))
-        name, bias = label(unit.name, 9), f"bias {signed(unit.bias)}"
         _text(axes, (x, y + 0.14), name, min(15, 85 / max(len(name), 1)), weight="bold")
-        _text(axes, (x, y - 0.14), bias, min(12, 97 / len(bias)))
-        activation = f"{unit.activation} of sum / {2**unit.shift}" if unit.shift else unit.activation
-        if unit.activation in CURVE_SCALES:
-            activation = curve_text(unit, "Σ")
-        caption = activation if sums is None else f"Σ = {signed(sums[at])}"
-        _text(
-            axes,
-            layout.captions[len(model.inputs) + at],
-            caption,
-            12 if sums is None else 14,
-            gid=f"sum-{at}",
-        )
+        _text(axes, (x, y - 0.14), bias, min(13, 97 / len(bias)), gid=f"bias-{at}")
+        _text(axes, layout.captions[first_unit + at], unit.caption, 13, gid=f"sum-{at}")
+
+
+def _number(value: float | None) -> str:
+    return "?" if value is None else signed(value)
 
 
 def _box(axes: Any, centre: Any, name: str, svg_id: str) -> None:
@@ -98,7 +129,7 @@ def _box(axes: Any, centre: Any, name: str, svg_id: str) -> None:
         "lw": 1.5,
     }
     axes.add_artist(FancyBboxPatch(centre - BOX / 2, *BOX, **shape, zorder=2, gid=svg_id))
-    _text(axes, centre, label(name), min(15, 100 / max(len(label(name)), 1)), weight="bold")
+    _text(axes, centre, name, min(15, 100 / max(len(name), 1)), weight="bold")
 
 
 def _text(axes: Any, place: Any, text: str, size: float, **style: Any) -> None:
@@ -110,17 +141,21 @@ def _sources(model: Model) -> list[str]:
     return [*model.inputs, *(unit.name for unit in model.units if unit.name in read)]
 
 
-def _draw_grid(model: Model, area: Area) -> None:
-    area.title("The network: each row holds one unit's weights")
-    area.subtitle(f"{size_text(model)}; blue is positive")
+def _grid_picture(model: Model, units: list[Written]) -> Picture:
+    size = [2.6 + 0.62 * (len(_sources(model)) + 1), 2.0 + 0.42 * len(units)]
+    return Picture(partial(_draw_grid, model, units), *np.clip(size, (8, 5.4), (19, 11)))
+
+
+def _draw_grid(model: Model, units: list[Written], area: Area) -> None:
     sources, names = _sources(model), [unit.name for unit in model.units]
     column = {source: at for at, source in enumerate(sources)}
-    weights = np.zeros((len(names), len(sources) + 1), np.int64)
-    for at, unit in enumerate(model.units):
-        weights[at, [column[source] for source in unit.weights]] = list(unit.weights.values())
+    weights = np.zeros((len(names), len(sources) + 1))
+    for at, unit in enumerate(units):
+        weights[at, [column[source] for source in unit.weights]] = [
+            each or 0 for each in unit.weights.values()
+        ]
     shades = weights / np.maximum(np.abs(weights).max(axis=1, keepdims=True), 1)
-    weights[:, -1] = [unit.bias for unit in model.units]
-    axes = area.axes(2.0, 1.4, 0.4, 1.1)
+    axes = area.axes(2.0, 1.4, 0.4, 0.1)
     colours = LinearSegmentedColormap.from_list("", ["#eb9655", "white", "#5aa9d6"], N=255)
     axes.imshow(shades, cmap=colours, vmin=-1, vmax=1, aspect="auto", interpolation="none")
     shown = {name: f"{name} → {output}" for output, name in model.outputs.items() if name != output}
@@ -128,10 +163,17 @@ def _draw_grid(model: Model, area: Area) -> None:
         (axes.xaxis, [*sources, "bias"], 90),
         (axes.yaxis, [shown.get(name, name) for name in names], 0),
     ):
-        ticks = range(len(texts) - 1, -1, -len(texts) // _MOST_NAMED_CELLS)
-        texts = [label(texts[at], 13) for at in ticks]
-        axis.set_ticks(ticks, texts, size=12, rotation=tilt if max(map(len, texts)) > 4 else 0)
-    if max(weights.shape) <= _MOST_NAMED_CELLS:
-        for (row, at), weight in np.ndenumerate(weights):
-            if weight or at == len(sources):
-                _text(axes, (at, row), text := signed(int(weight)), min(14, 52 / len(text)))
+        ticks, cut = range(len(texts) - 1, -1, -len(texts) // _MOST_NAMED_CELLS), labels(texts, 13)
+        texts = [cut[texts[at]] for at in ticks]
+        axis.set_ticks(ticks, texts, size=13, rotation=tilt if max(map(len, texts)) > 4 else 0)
+    if max(weights.shape) > _MOST_NAMED_CELLS:
+        return
+    signals = [*model.inputs, *names]
+    for row, unit in enumerate(units):
+        cells = {
+            f"weight-{signals.index(source)}-{row}": (column[source], weight)
+            for source, weight in unit.weights.items()
+            if model.units[row].weights[source]
+        }
+        for svg_id, (at, value) in (cells | {f"bias-{row}": (len(sources), unit.bias)}).items():
+            _text(axes, (at, row), text := _number(value), min(14, 52 / len(text)), gid=svg_id)

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
 from nnembed.core.problem import Bits, Floats, TruthTable, all_rows
-from nnembed.views.plot.canvas import BLUE, GREEN, GREY, INK, PALE_BLUE, VERMILION, Area, label, signed
+from nnembed.views.plot.canvas import BLUE, GREEN, GREY, INK, PALE_BLUE, VERMILION, Area, labels, signed
 
 Style = dict[str, Any]
 
@@ -64,7 +64,7 @@ class Space(ABC):
     def __init__(self, area: Area, rows: Points) -> None:
         self.points, self.span = rows.places, 1.0 - (rows.low or 0)
         self.ticks = ([1 - self.span, 1], [signed(1 - self.span), "1"])
-        self.open(area, [label(name) for name in rows.names])
+        self.open(area, list(labels(rows.names).values()))
         for marked, style in (
             (rows.true, TRUE_ROW),
             (rows.cared & ~rows.true, FALSE_ROW),

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from nnembed.kits.result import KitResult
 from nnembed.views.report.subject import Case, Subject
-from nnembed.views.verification import result_text, wrong_rows_text
+from nnembed.views.verification import result_text
 
 _SHOWN_ROWS = 16
 _SHOWN_INPUTS = 16
@@ -78,5 +78,5 @@ KITS = Subject(
     ),
     ("kit", "result", "checks", "build id"),
     "page.html.j2",
-    {"wrong_rows_text": wrong_rows_text},
+    {},
 )

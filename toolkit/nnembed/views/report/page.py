@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from importlib.resources import files
 from pathlib import Path
 
 import jinja2
@@ -26,10 +25,14 @@ class HtmlReport(record.JsonReport):
 
     def _content(self, entries: Sequence[Line], json: bytes) -> bytes:
         environment = jinja2.Environment(
-            autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+            loader=jinja2.PackageLoader(__package__, "."),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
         )
         environment.filters |= {"counted": counted, "printable": printable}
-        template = environment.from_string(files(__package__).joinpath(self._subject.page).read_text("utf-8"))
+        template = environment.get_template(self._subject.page)
         data = Markup(json.decode().replace("<", "\\u003c"))
         page = template.render(
             {self._subject.noun: entries, **self._subject.helpers}, data=data, stamp=blank_stamp("report")

@@ -1,0 +1,201 @@
+"""The network as the page holds it, with weights that a student can type, and its table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nnembed.core.activation import ACTIVATIONS, CURVES
+from nnembed.core.model import Model, Unit
+from nnembed.core.problem import TruthTable, row_bits
+from nnembed.learn.explanation import input_weights
+from nnembed.learn.one_unit.response import as_on_paper
+from nnembed.learn.one_unit.run import Run
+from nnembed.views.lab.exercises import MOST_SUM_COLUMNS, Exercises
+from nnembed.views.lab.grid import GridCell, GridLine, NumberGrid
+from nnembed.views.lab.readout import readout_of
+from nnembed.views.plot.canvas import Picture, labels, signed
+from nnembed.views.plot.network import Written, bare_network_picture
+from nnembed.views.trace import plain_numbers
+
+MOST_UNITS = 48
+
+
+@dataclass(frozen=True)
+class PageUnit:
+    """None stands for a number that the student is to find."""
+
+    name: str
+    weights: dict[str, float | None]
+    threshold: float | None  # the opposite of a bias
+    built: Unit | None = None  # if it is one of the model's
+    is_live: bool = True  # if not, its sums are an exercise, and the page must not work them out
+    low: int = 0  # an input that is false
+    is_strict: bool = False
+
+
+@dataclass(frozen=True)
+class PageNetwork:
+    table: TruthTable
+    units: Sequence[PageUnit]
+    outputs: dict[str, str]
+    model: Model | None  # if the page shows all of one
+
+    @cached_property
+    def shape(self) -> Model:
+        units = (Unit(unit.name, dict.fromkeys(unit.weights, 1), 0) for unit in self.units)
+        return Model(self.table.inputs, tuple(units), self.outputs)
+
+    def picture(self) -> Picture:
+        written = [
+            Written(unit.weights, None if unit.threshold is None else -unit.threshold, "Σ")
+            for unit in self.units
+        ]
+        return bare_network_picture(self.shape, written)
+
+    def data(self, rows: Sequence[int]) -> dict[str, Any]:
+        """For network.js. A signal goes by its place among the inputs and then the units."""
+        table, names = self.table, [unit.name for unit in self.units]
+        place = {name: at for at, name in enumerate([*table.inputs, *names])}
+        units = [_unit_data(unit, place) for unit in self.units]
+        return {
+            "inputs": list(labels(table.inputs).values()),
+            "units": units,
+            "outputs": [names.index(name) for name in self.outputs.values()],
+            "curves": {
+                name: CURVES[name].tolist() for name in CURVES if any(u["activation"] == name for u in units)
+            },
+            "wanted": {
+                row: [int(v) if c else None for v, c in zip(table.values[row], table.care[row], strict=True)]
+                for row in rows
+            },
+            "readout": self.readout,
+        }
+
+    @cached_property
+    def readout(self) -> dict[str, Any] | None:
+        return readout_of(self.table)
+
+    def grid(self, exercises: Exercises) -> NumberGrid:
+        """The model's own sums are written in. All others are left to the page's script."""
+        table, units = self.table, self.units[:MOST_SUM_COLUMNS]
+        cut, bits = (
+            labels([*table.inputs, *table.outputs, *(unit.name for unit in units)]),
+            row_bits(exercises.rows, len(table.inputs)),
+        )
+        sums = self.model.evaluate(bits)[0].tolist() if self.model else None
+        answers = self.model.answers(bits).astype(int).tolist() if self.model else None
+        is_live = {unit.name: unit.is_live for unit in self.units}
+        live_outputs = [(at, name) for at, name in enumerate(table.outputs) if is_live[self.outputs[name]]]
+        wanted = [] if self.model else list(enumerate(table.outputs))
+
+        header = [
+            [GridCell(cut[name], "input") for name in table.inputs],
+            [GridCell(f"Σ {cut[unit.name]}") for unit in units],
+            [GridCell(cut[name], "output") for _, name in live_outputs],
+            [GridCell(f"want {cut[name]}", "output") for _, name in wanted],
+            [GridCell("shows")] * bool(self.readout),
+        ]
+        lines = []
+        for line, row in enumerate(exercises.rows):
+            groups = [
+                [GridCell(str(int(bit))) for bit in bits[line]],
+                [
+                    GridCell(
+                        signed(sums[line][at]) if sums else "",
+                        blank=exercises.sums.get((row, unit.name)),
+                        live=f"sum-{at}" * unit.is_live,
+                    )
+                    for at, unit in enumerate(units)
+                ],
+                [
+                    GridCell(str(answers[line][at]) if answers else "", "bit", live=f"output-{at}")
+                    for at, _ in live_outputs
+                ],
+                [
+                    GridCell(str(int(table.values[row, at])) if table.care[row, at] else "x", "bit")
+                    for at, _ in wanted
+                ],
+                [GridCell(_room_for(self.readout), live="readout")] if self.readout else [],
+            ]
+            lines.append(GridLine([GridCell(str(row), "row"), *_ruled(groups)], {"data-row": row}))
+        return NumberGrid([GridCell("Row"), *_ruled(header)], lines)
+
+
+def as_built(table: TruthTable, model: Model) -> PageNetwork:
+    """In a single layer each unit lists every input, so that any weights can be typed."""
+    is_one_layer = all(input_weights(unit, table.inputs) is not None for unit in model.units)
+    units = []
+    for unit in model.units:
+        sources = table.inputs if is_one_layer else [name for name, weight in unit.weights.items() if weight]
+        units.append(
+            PageUnit(unit.name, {name: unit.weights.get(name, 0) for name in sources}, -unit.bias, unit)
+        )
+    return PageNetwork(table, units, model.outputs, model)
+
+
+def as_it_starts(table: TruthTable, runs: Sequence[Run]) -> PageNetwork:
+    """In the rule's own values, as on paper."""
+    units = []
+    for run in runs:
+        examples, (*weights, bias) = run.examples, run.history[0]
+        *weights, threshold = plain_numbers(
+            as_on_paper(np.array([*weights, examples.response.firing_sum - bias]))
+        )
+        low, is_strict = examples.patterns.lows.input, examples.response.is_strict
+        units.append(
+            PageUnit(
+                examples.output,
+                dict(zip(table.inputs, weights, strict=True)),
+                threshold,
+                low=low,
+                is_strict=is_strict,
+            )
+        )
+    return PageNetwork(table, units, {name: name for name in table.outputs}, None)
+
+
+def for_a_worksheet(table: TruthTable, exercises: Exercises) -> PageNetwork:
+    """With no trace of the weights that are an answer, not even of which are 0."""
+    whole = as_built(table, exercises.network) if exercises.network else as_it_starts(table, exercises.runs)
+    units = [
+        replace(unit, weights=dict.fromkeys(table.inputs), threshold=None, built=None)
+        if unit.name in exercises.unknown or not exercises.network
+        else replace(unit, is_live=False)
+        for unit in whole.units
+    ]
+    return replace(whole, units=units, model=None)
+
+
+def _unit_data(unit: PageUnit, place: dict[str, int]) -> dict[str, Any]:
+    activation, shift = (unit.built.activation, unit.built.shift) if unit.built else ("step", 0)
+    return {
+        "name": unit.name,
+        "sources": [place[name] for name in unit.weights],
+        "numbers": [*unit.weights.values(), unit.threshold] if unit.is_live else None,
+        "activation": activation,
+        "shift": shift,
+        "trueFrom": ACTIVATIONS[activation].true_from,
+        "low": unit.low,
+        "isStrict": unit.is_strict,
+    }
+
+
+def _room_for(readout: dict[str, Any]) -> str:
+    """As wide as what the script will write."""
+    return (
+        " " * sum(len(str(sum(worth))) + 3 for worth in [*readout["operands"], readout["sum"]])
+        if "sum" in readout
+        else ""
+    )
+
+
+def _ruled(groups: Sequence[Sequence[GridCell]]) -> list[GridCell]:
+    """With a rule before each group of columns."""
+    return [
+        cell._replace(classes=f"{cell.classes} rule".strip()) if at == 0 else cell
+        for group in groups
+        for at, cell in enumerate(group)
+    ]

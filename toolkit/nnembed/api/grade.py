@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Unpack
 
 from msgspec import structs
 
+from nnembed.api.course import Course
 from nnembed.api.read import read
 from nnembed.api.train import train
 from nnembed.core.board import find_board
@@ -19,6 +21,7 @@ from nnembed.core.spec import Spec, SpecSource
 from nnembed.marking.mark import Mark
 from nnembed.marking.pool import mark_all
 from nnembed.marking.submissions import Submission, find_submissions
+from nnembed.marking.worksheets import mark_worksheet, saved_worksheet
 from nnembed.views.report.file import Paths, as_paths, open_reports, save_reports
 from nnembed.views.report.marks import MARKS
 
@@ -57,8 +60,10 @@ def grade(
     with none, on one that it fits. `progress` is told how many are done, and how many there are.
     """
     wanted = read(spec, **options)
-    if not (kind := KINDS[wanted.kind_name]).has_buttons:
-        raise InputError(f"{wanted.name} is {kind.title}, and only logic can be marked.")
+    if not ((kind := KINDS[wanted.kind_name]).has_buttons or wanted.training.rule):
+        raise InputError(
+            f"{wanted.name} is {kind.title}, and only logic, or a rule's worksheet, can be marked."
+        )
     if wanted.board:
         find_board(wanted.board)
     if jobs is not None and jobs < 1:
@@ -66,13 +71,17 @@ def grade(
     files = open_reports(reports, wanted.name, new_report, MARKS)
     found = find_submissions(as_paths(submissions), [Path(wanted.name), *(file.path for file in files)])
 
+    sheets, course = [saved_worksheet(each) for each in found], Course(wanted)
+    key_of = cache(lambda variant: course.exercises(variant, is_worksheet=True).key())
+    others = [each for each, sheet in zip(found, sheets, strict=True) if not sheet]
     outcomes = []
-    for mark in mark_all(found, wanted, jobs or min(os.cpu_count() or 1, _MOST_JOBS)):
-        outcomes.append(mark)
-        if progress:
-            progress(len(outcomes), len(found))
+    with closing(mark_all(others, wanted, jobs or min(os.cpu_count() or 1, _MOST_JOBS))) as judged:
+        for each, sheet in zip(found, sheets, strict=True):
+            outcomes.append(mark_worksheet(each.name, sheet, key_of(sheet.variant)) if sheet else next(judged))
+            if progress:
+                progress(len(outcomes), len(found))
     marks, notes = _without_notes(found, outcomes)
-    fewest = _fewest_units(wanted, marks)
+    fewest = _fewest_units(wanted, marks) if others and kind.has_buttons else None
     marks = [structs.replace(mark, fewest_units=fewest) for mark in marks]
     saved, problems = save_reports(files, marks)
     return Marks(tuple(marks), tuple(problems), (*notes, *saved))
@@ -100,7 +109,7 @@ def _fewest_units(spec: Spec, marks: Iterable[Mark]) -> int | None:
     with suppress(InputError):  # the table is too much for the search
         exact = replace(
             spec,
-            problem=spec.problem or train(spec).table,
+            problem=KINDS[spec.kind_name].problem_of(spec),
             model=None,
             conversion=(),
             training=Training(**limits),

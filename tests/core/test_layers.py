@@ -29,8 +29,8 @@ ENTRY_POINTS = {"__main__", "pytest_plugin"}
 
 
 def stage_of(module):
-    """Of a dotted name within the package."""
-    first = module.split(".")[0]
+    """Of a dotted name within the package. A kind of program may bring views of its own."""
+    first = "views" if re.match(r"programs\.\w+\.views", module) else module.split(".")[0]
     return STAGES.index("cli" if first in ENTRY_POINTS else first if first in STAGES else "core")
 
 
@@ -45,7 +45,8 @@ def violations(module, source):
             imported = ["print"]
         for name in imported:
             library, _, inner = name.partition(".")
-            is_later = library == "nnembed" and stage_of(inner) > stage_of(module)
+            is_own = inner.startswith("programs.") and inner.split(".")[:2] == module.split(".")[:2]
+            is_later = library == "nnembed" and stage_of(inner) > stage_of(module) and not is_own
             if is_later or (library in ("click", "print") and STAGES[stage_of(module)] != "cli"):
                 yield f"{module} uses {name}"
 
@@ -82,7 +83,7 @@ def test_no_stage_asks_which_chip_it_has_and_portable_c_names_none():
     shared = [path for path in PACKAGE.rglob("*.py") if "targets" not in path.parts]
     shared += [
         path
-        for folder in ("core", "gates", "classifier", "tester")
+        for folder in ("core", "gates", "classifier", "tester", "machine", "learner")
         for path in (templates / folder).iterdir()
     ]
     naming = re.compile(r"""["'](avr|rp2040|atmega\w*)["'/]|__AVR|nnembed\.targets\.""")

@@ -73,6 +73,8 @@ class Bench:
             slot.outcome.let_go()  # of whatever the last test held
             if slot.outcome.kind.has_buttons:
                 slot.outcome.press()
+        if slot.outcome.build and not faults:  # nor does it remember the last test
+            slot.outcome.kind.start_afresh(slot.outcome.link, slot.outcome.build)
         return slot.outcome
 
     def foreign_kit(

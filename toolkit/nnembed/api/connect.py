@@ -48,6 +48,7 @@ class Kit(PinKit):
         assert spec.model
         self.link, self.spec, self.model, self.build = link, spec, spec.model, build
         self.kind = KINDS[spec.kind_name]
+        self._half_tick_seconds = (build.settle_seconds if build else 0) + BUSY_KIT_SECONDS
         super().__init__(Pinout.of(build) if build else None, pads, self.kind.has_buttons)
 
     @cached_property
@@ -77,6 +78,13 @@ class Kit(PinKit):
         )
         return {name: every[self._pin(name, every, {})] for name in names} or every
 
+    def tick(self, values: Mapping[str, int] | None = None, /, **named: int) -> dict[str, int]:
+        """A real kit takes no inputs here. It ticks with those that are on its pins."""
+        if self.pads or values or named:
+            return super().tick(values, **named)
+        self._tick()
+        return {name: value or 0 for name, value in self.read_pins(*self.model.outputs).items()}
+
     def wait(self, seconds: float) -> None:
         """A virtual kit's clock also runs while it is spoken to."""
         if self.pads:
@@ -100,6 +108,12 @@ class Kit(PinKit):
         if missing := [name for name in inputs if name not in given]:
             raise InputError(f"give a value for every input. Missing: {', '.join(missing)}.")
         return [given[name] for name in inputs]
+
+    def _tick(self) -> None:
+        if self.pads and self.build and self.build.manifest.clock:
+            super()._tick()
+        else:
+            self.kind.tick(self.link)
 
     def _answer(self, row: Bits) -> Sequence[int]:
         assert self.pads and self.build

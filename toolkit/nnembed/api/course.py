@@ -55,7 +55,7 @@ class Course:
         if table and not runs:
             runs = demonstrations(table, self._verdicts, drawn | {"epochs": self._epochs})
         network = None if trained.runs or not table else self.finished.checked_model()
-        return plan_exercises(
+        planned = plan_exercises(
             table,
             runs,
             trained.descent,
@@ -65,6 +65,7 @@ class Course:
             variant=variant,
             is_worksheet=is_worksheet,
         )
+        return replace(planned, own=trained.views.lesson(trained, self._spec)) if trained.views else planned
 
     @cached_property
     def _verdicts(self) -> "list[Separability]":

@@ -37,8 +37,8 @@ def explain(spec: SpecSource | Trained = None, **options: Unpack[Options]) -> Ex
     if isinstance(spec, Trained) and options:
         raise InputError("options cannot change a network that is already trained. Pass them to train().")
     read_spec = spec.spec if isinstance(spec, Trained) else read(spec, **options)
-    if not read_spec.has_table:
+    if not (read_spec.has_table or read_spec.own_kind):
         raise InputError("explain works on truth tables. For a data set, `nnembed train` shows the accuracy.")
     trained = spec if isinstance(spec, Trained) else train(read_spec)
-    found = verdicts(trained.table, trained.model, trained.runs)
+    found = verdicts(trained.table, trained.model, trained.runs) if read_spec.has_table else []
     return Explanation(trained, {verdict.output: verdict for verdict in found})

@@ -28,7 +28,7 @@ def with_pinout(spec: Spec) -> tuple[Spec, Pinout]:
     if isinstance(spec.problem, DataSet) and not spec.model:
         spec = replace(spec, model=train(spec).checked_model())
     wiring = KINDS[spec.kind_name].wiring(board, spec)
-    return spec, Pinout(board, wiring.inputs, wiring.outputs)
+    return spec, Pinout.planned(board, wiring)
 
 
 def start_firmware(firmware: str | PathLike[str], pinout: Pinout, faults: Sequence[str]) -> "VirtualBoard":

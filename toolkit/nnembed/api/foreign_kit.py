@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
 
+import numpy as np
+
 from nnembed.api.foreign import start_firmware, with_pinout
 from nnembed.api.pins import PinKit
 from nnembed.core.errors import InputError
@@ -13,6 +15,7 @@ from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec
 from nnembed.kits.console import Console
 from nnembed.kits.foreign import judge, virtual_probe
+from nnembed.kits.pads import resting_row
 from nnembed.kits.result import KitResult
 from nnembed.kits.virtual.board import VirtualBoard
 
@@ -56,11 +59,15 @@ class ForeignKit(PinKit):
         with self._board.hurrying():
             return judge(virtual_probe(self._board), self.spec, self._name)
 
+    def _tick(self) -> None:
+        with self._board.hurrying():
+            super()._tick()
+
     def _answer(self, row: Bits) -> Sequence[int]:
         with self._board.hurrying():
             if not self._probe.seconds:
                 self._probe.start()
-            return list(self._probe.answer(row).tolist())
+            return list(self._probe.answer(np.append(row, resting_row(self._board.pinout.controls))).tolist())
 
 
 @contextmanager

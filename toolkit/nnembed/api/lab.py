@@ -41,7 +41,7 @@ def lab(
     """
     found, worksheet = read(spec, **options), worksheet or variants is not None
     board_of(found)
-    if worksheet and not (found.has_table or found.training.rule):
+    if worksheet and not (found.has_table or found.own_kind or found.training.rule):
         raise InputError(
             "a classifier has no trace for students to fill in. Add a --rule, or leave out --worksheet."
         )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nnembed.core.clock import CLOCK
 from nnembed.core.errors import CheckError, InputError, choices
 from nnembed.core.problem import Bits
 from nnembed.kits.pads import FLOATING, Pinout, input_levels, output_values, resting_row
@@ -34,10 +35,13 @@ class PinKit(ABC):
     `pads` is None for a real kit, whose pins cannot be worked from here.
     """
 
+    _half_tick_seconds = 0.2  # long enough for a debounced loop with a short delay
+
     def __init__(self, pinout: Pinout | None, pads: "VirtualBoard | None", has_buttons: bool) -> None:
         self.pads, self._has_buttons = pads, has_buttons
         self._inputs = {wire.name: wire for wire in pinout.inputs} if pinout else {}
         self._outputs = {wire.name: wire for wire in pinout.outputs} if pinout else {}
+        self._controls = {wire.name: wire for wire in pinout.controls} if pinout else {}
         self._held: dict[str, int] = {}  # each pin's level
 
     @property
@@ -67,7 +71,7 @@ class PinKit(ABC):
     def press(self, values: Mapping[str, int] | None = None, /, **named: int) -> dict[str, int]:
         """Holds these inputs, lets the others go, waits for the kit, and reads its output pins."""
         self._virtual("press its buttons")
-        if not (self._has_buttons and self._inputs):
+        if not self._has_buttons:
             raise InputError("press() needs a spec with buttons. Use hold() or set_volts(), and then wait().")
         wires = tuple(self._inputs.values())
         given = dict(zip(self._inputs, resting_row(wires).tolist(), strict=True)) | {
@@ -80,16 +84,19 @@ class PinKit(ABC):
         self._held |= zip((wire.pin for wire in wires), input_levels(wires, row).tolist(), strict=True)
         return dict(zip(self._outputs, self._answer(row), strict=True))
 
+    def tick(self, values: Mapping[str, int] | None = None, /, **named: int) -> dict[str, int]:
+        """As `press`, and then gives a state machine one tick. The outputs are those after it."""
+        self.press(values, **named)
+        self._tick()
+        return self.press(values, **named)
+
     def hold(self, values: Mapping[str, int | None] | None = None, /, **named: int | None) -> None:
         """Sets these inputs or pins, and leaves the others as they are. No time passes."""
         board, levels = self._virtual("hold its pins"), {}
+        buttons = self._controls | (self._inputs if self._has_buttons else {})
         for name, value in {**(values or {}), **named}.items():
-            wire = self._inputs.get(name) if self._has_buttons else None
-            pin = (
-                wire.pin
-                if wire
-                else self._pin(name, board.board.pins, self._inputs if self._has_buttons else {})
-            )
+            wire = buttons.get(name)
+            pin = wire.pin if wire else self._pin(name, board.board.pins, buttons)
             if value is None:
                 levels[pin] = FLOATING
             else:
@@ -143,6 +150,13 @@ class PinKit(ABC):
         board.apply(list(self._held), np.full((1, len(self._held)), FLOATING, np.int8), [], 0)
         board.set_analog(dict.fromkeys(board.board.analog, 0.0))
         self._held = {}
+
+    def _tick(self) -> None:
+        if not (clock := self._controls.get(CLOCK)):
+            raise InputError("this kit has no clock on a pin. Use wait() to let time pass.")
+        for is_active in (True, False):
+            level = input_levels([clock], np.array([[is_active]]))
+            self._virtual("work its clock").apply([clock.pin], level, [], self._half_tick_seconds)
 
     def _virtual(self, action: str) -> "VirtualBoard":
         if not self.pads:

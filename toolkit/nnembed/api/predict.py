@@ -13,6 +13,7 @@ from nnembed.core.errors import InputError
 from nnembed.core.model import Model
 from nnembed.core.options import Options
 from nnembed.core.problem import Floats, TruthTable, as_readings, frame_columns
+from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec, SpecSource
 from nnembed.formats.data_sheet import ADC_COLUMN
 from nnembed.formats.examples import check_same_adc, read_examples
@@ -80,4 +81,9 @@ def _answers(spec: Spec, model: Model, readings: Floats, sheet: Readings | None 
         )
     if isinstance(spec.problem, TruthTable) and spec.problem.written.targets:
         low = min(spec.problem.written.targets)
-    return [" ".join(row) for row in np.where(model.answers(readings > 0), "1", str(low)).tolist()]
+    answers = (
+        KINDS[spec.own_kind].views.answers(model, readings > 0)
+        if spec.own_kind
+        else model.answers(readings > 0)
+    )
+    return [" ".join(row) for row in np.where(answers, "1", str(low)).tolist()]

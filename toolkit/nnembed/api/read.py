@@ -5,6 +5,7 @@ from typing import Unpack
 
 from nnembed.core.errors import InputError
 from nnembed.core.files import as_notepad_saves
+from nnembed.core.machine import Machine
 from nnembed.core.model import Model
 from nnembed.core.options import Options
 from nnembed.core.problem import DataSet, TruthTable
@@ -36,6 +37,8 @@ def read(source: SpecSource = None, **options: Unpack[Options]) -> Spec:
             spec = Spec("the table", source)
         case DataSet():
             spec = Spec("the data set", source)
+        case Machine():
+            spec = Spec("the machine", source)
         case Model():
             spec = Spec.of_model("the model", source)
         case str() if not source.lower().endswith(".toml"):

@@ -15,7 +15,7 @@ from nnembed.core.model import Model
 from nnembed.core.model_file import check_model_path, model_json, save_model
 from nnembed.core.options import Options, Training, TrainingProgress
 from nnembed.core.problem import DataSet, Examples, Integers, TruthTable, all_rows
-from nnembed.core.registry import RULES
+from nnembed.core.registry import KINDS, RULES
 from nnembed.core.spec import Spec, SpecSource
 from nnembed.core.stamps import check_replaceable
 from nnembed.core.values import name_of
@@ -23,6 +23,7 @@ from nnembed.core.writing import write_whole
 from nnembed.learn.rule import Learned, refuse_unused
 
 if TYPE_CHECKING:
+    from nnembed.firmware.program import KindViews
     from nnembed.learn.classifier.evaluation import Evaluation
 
 PICTURES = ("boundary", "error", "network", "activations")
@@ -32,6 +33,11 @@ _USUAL_PICTURES = PICTURES[:3]  # the activations are the same whatever was trai
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Trained(Learned):
     spec: Spec
+
+    @property
+    def views(self) -> "KindViews | None":
+        """Set if its kind of program has a way of its own to show it."""
+        return _own_views(self.spec)
 
     @cached_property
     def table(self) -> TruthTable:
@@ -45,6 +51,8 @@ class Trained(Learned):
         A rule must be right on every row of a data set too. Those rows count from 0, under the label's name.
         """
         table = self.spec.problem
+        if self.mistakes:
+            return self.mistakes.rows
         if isinstance(table, DataSet) and (self.runs or self.descent):
             rows = np.flatnonzero(self.model.classify(table.readings) != table.labels)
             return {table.label: rows} if len(rows) else {}
@@ -71,6 +79,8 @@ class Trained(Learned):
         """The model, if it is right on every row. Otherwise CheckError names the rows and the remedy."""
         if not self.wrong_rows:
             return self.model
+        if self.mistakes:
+            raise CheckError(self.mistakes.text)
         from nnembed.views.mistakes import misclassified_text, mistakes_text
 
         advice = {
@@ -104,7 +114,16 @@ class Trained(Learned):
 
         path = Path(path)
         check_pictures(self.spec, path, pictures)
-        problem = self.table if self.spec.has_table else self.spec.problem
+        if views := self.views:
+            write_whole(path, views.plot(self, self.spec, pictures, path.suffix.lower()))
+            return
+        problem = (
+            self.spec.problem
+            if isinstance(self.spec.problem, DataSet)
+            else self.table
+            if self.spec.has_table
+            else None
+        )
         write_whole(path, picture_sheet(pictures or _USUAL_PICTURES, self, problem, path.suffix.lower()[1:]))
 
     def _remedy(self) -> str:
@@ -167,12 +186,14 @@ def check_steps(spec: Spec, wanted: str) -> None:
 
 
 def check_pictures(spec: Spec, path: Path, pictures: Sequence[str]) -> None:
-    if path.suffix.lower() not in (".svg", ".png"):
-        raise InputError("a picture's name must end in .svg or .png.", path)
+    views = _own_views(spec)
+    suffixes, known = (views.plot_suffixes, views.pictures) if views else ((".svg", ".png"), PICTURES)
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"a picture's name must end in {', '.join(suffixes[:-1])} or {suffixes[-1]}.", path)
     check_replaceable(path, "plot", "a picture")
     for picture in pictures:
-        if picture not in PICTURES:
-            raise InputError(f"unknown picture {picture!r}. {choices(picture, PICTURES)}")
+        if picture not in known:
+            raise InputError(f"unknown picture {picture!r}. {choices(picture, known)}")
     data = spec.problem if isinstance(spec.problem, DataSet) else None
     if "error" in pictures and not data:
         check_steps(spec, "the error picture")
@@ -219,7 +240,13 @@ def train(
     return Trained(**vars(replace(learned, model=learned.model.wired(spec.signals, spec.board))), spec=spec)
 
 
+def _own_views(spec: Spec) -> "KindViews | None":
+    return KINDS[spec.own_kind].views if spec.own_kind else None
+
+
 def _learn(spec: Spec, training: Training, progress: TrainingProgress | None) -> Learned:
+    if spec.own_kind:
+        return KINDS[spec.own_kind].learn(spec, training, progress)
     if spec.model:
         return Learned(spec.model, conversion=spec.conversion)
     if isinstance(spec.problem, DataSet) and not training.rule:
@@ -227,7 +254,7 @@ def _learn(spec: Spec, training: Training, progress: TrainingProgress | None) ->
 
         classifier = train_classifier(spec.problem, training, progress)
         return Learned(classifier.model, classifier=classifier)
-    assert spec.problem
+    assert isinstance(spec.problem, TruthTable | DataSet)
     rule = RULES[training.rule or "exact"]
     refuse_unused(training, f"the rule {rule.name}", ("rule", *rule.settings))
     if training.hidden == (0,):

@@ -9,7 +9,7 @@ from nnembed.cli.options import spec_command
 from nnembed.cli.train import plot_options, save_plot
 
 
-@spec_command()
+@spec_command("clock")
 @click.option("--json", "as_json", is_flag=True, help="Print the answers as JSON.")
 @plot_options
 def command(
@@ -37,11 +37,14 @@ def command(
     check_outputs(spec, plot, pictures)
     found = explain(spec)
     trained = found.trained
-    facts = (trained.table, trained.model, list(found.verdicts.values()))
-    if as_json:
-        content = explanation_json(*facts) | {"conversion": conversion_json(trained.conversion)}
-        click.echo(msgspec.json.format(msgspec.json.encode(content).decode(), indent=2))
+    if views := trained.views:
+        text, content = views.explanation(trained, spec)
+        text = f"{views.report(trained, spec)}\n\n{text}"
     else:
-        click.echo(f"{network_text(trained, spec.training)}\n\n{explanation_text(*facts)}")
+        facts = (trained.table, trained.model, list(found.verdicts.values()))
+        text = "" if as_json else f"{network_text(trained, spec.training)}\n\n{explanation_text(*facts)}"
+        content = explanation_json(*facts) if as_json else {}
+    content |= {"conversion": conversion_json(trained.conversion)}
+    click.echo(msgspec.json.format(msgspec.json.encode(content).decode(), indent=2) if as_json else text)
     save_plot(trained, plot, pictures)
     trained.checked_model()

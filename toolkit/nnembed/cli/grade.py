@@ -9,7 +9,7 @@ from nnembed.cli.fleet import conclude, report_options
 from nnembed.cli.options import spec_command
 
 
-@spec_command("board", "on_chip")
+@spec_command("board", "clock", "on_chip")
 @click.argument("submissions", metavar="FILE_OR_FOLDER...", nargs=-1)
 @report_options
 @click.option(

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _POLL_SECONDS = 0.05  # 20 frames a second look live
 
 
-@spec_command("board", "engine", "on_chip", "kind")
+@spec_command("board", "engine", "clock", "on_chip", "kind")
 @click.option("--port", metavar="P", help="The kit's device name or pyserial URL.")
 @click.option("--sim", is_flag=True, help="Watch a virtual kit, whose buttons the keys toggle.")
 @fault_option
@@ -37,11 +37,12 @@ def command(source: str | None, port: str | None, sim: bool, faults: tuple[str, 
     from nnembed.api.connect import connect
     from nnembed.api.read import read
     from nnembed.core.errors import InputError
+    from nnembed.core.registry import KINDS
 
     if sim == (port is not None):
         raise InputError("which kit? Give one of --sim and --port.")
     spec = read(source, **options)
-    if not spec.has_table:
+    if not KINDS[spec.kind_name].has_buttons:
         raise InputError("monitor shows gates, and this is a classifier. `nnembed record` shows its sensors.")
     with suppress(KeyboardInterrupt), connect(spec, port=port, faults=faults) as kit:
         _watch(kit)

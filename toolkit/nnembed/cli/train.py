@@ -13,12 +13,14 @@ if TYPE_CHECKING:
 
 plot_options = together(
     click.option(
-        "--plot", type=click.Path(dir_okay=False, path_type=Path), help="Draw to an SVG or PNG file."
+        "--plot",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Draw to an SVG or PNG file, or write a state machine's waves to a VCD file.",
     ),
     click.option(
         "--picture",
         "pictures",
-        type=click.Choice(["boundary", "error", "network", "activations"]),
+        type=click.Choice(["boundary", "error", "network", "activations", "states", "timing", "raster"]),
         multiple=True,
         help="What --plot draws; may repeat.  [default: all that apply, but for activations]",
     ),
@@ -30,7 +32,7 @@ class _Reporter(Terminal):
         click.echo(text)
 
 
-@spec_command()
+@spec_command("clock")
 @click.option("--trace", is_flag=True, help="Show each step of the rule, as on paper.")
 @click.option("--json", "as_json", is_flag=True, help="Print the model file.")
 @click.option("-o", "--out", type=click.Path(dir_okay=False, path_type=Path), help="Save the model file.")
@@ -79,6 +81,8 @@ def command(
 
 
 def _report(trained: "Trained", trace: bool) -> str:
+    if views := trained.views:
+        return views.report(trained, trained.spec)
     from nnembed.views.classifier import classifier_text, evaluation_text, shape_text
 
     if trained.classifier:
@@ -86,6 +90,7 @@ def _report(trained: "Trained", trace: bool) -> str:
     judged = [evaluation_text(trained.evaluation)] if trained.spec.test and trained.evaluation else []
     if not (trained.spec.has_table or trained.runs or trained.descent):
         return "\n\n".join([shape_text(trained.model), *judged])
+    from nnembed.core.problem import DataSet, TruthTable
     from nnembed.views.rows import match_text
     from nnembed.views.training import network_text
 
@@ -94,7 +99,7 @@ def _report(trained: "Trained", trace: bool) -> str:
         from nnembed.views.trace import trace_text
 
         parts.insert(0, trace_text(trained.runs, trained.descent))
-    if trained.spec.problem and not trained.wrong_rows:
+    if isinstance(trained.spec.problem, TruthTable | DataSet) and not trained.wrong_rows:
         parts.append(match_text(trained.spec.problem))
     return "\n\n".join([*parts, *judged])
 

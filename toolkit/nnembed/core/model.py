@@ -1,7 +1,7 @@
 """The integer model, which gates and classifiers share, and its one host evaluator."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nnembed.core.activation import ACTIVATIONS
+from nnembed.core.clock import hertz_of
 from nnembed.core.errors import InputError
+from nnembed.core.machine import Machine
 from nnembed.core.options import ActivationName
 from nnembed.core.problem import (
     MAX_FEATURES,
@@ -29,6 +31,8 @@ MAX_BYTE_WEIGHT = 127
 MAX_CLASSIFIER_WEIGHT = 0x010101 * MAX_BYTE_WEIGHT  # three signed bytes
 MAX_SOURCES = 2 * MAX_FEATURES
 CLASSIFIER_ACTIVATIONS: tuple[ActivationName, ...] = ("relu", "sigmoid", "tanh")  # of hidden units
+MAX_MEMORY = 64
+_STORED_MOST = {"step": 1, "relu": 255}  # by activation
 _ROWS_AT_ONCE = 4096  # keeps the values of a large network in the processor's cache
 
 Level = Literal["low", "high"]
@@ -54,6 +58,13 @@ class Unit(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     shift: int = 0
 
 
+class Stored(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A unit's value from the tick before, which any unit may read under a name of its own."""
+
+    next: str  # the unit
+    start: int = 0
+
+
 @dataclass(frozen=True)
 class Bounds:
     """The least and the most that a unit can reach, on any input."""
@@ -76,10 +87,14 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     adc_bits: int | None = None  # set when `scaling` expects raw counts of such an ADC
     signals: dict[str, Signal] = {}  # whatever the spec said of the wiring
     board: str | None = None  # the built-in board whose pins those are
+    memory: dict[str, Stored] = {}  # an output may be one of these too
+    clock: str | None = None  # set if it ticks
 
     def __post_init__(self) -> None:
         if self.label is None:
-            check_signals(self.inputs, list(self.outputs))
+            check_signals(self.inputs, list(self.outputs), needs_input=not self.clock)
+        if self.memory or self.clock:
+            self._check_memory()
         known = set(self.sources)
         for unit in self.units:
             if unit.name in known:
@@ -93,7 +108,7 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
                 raise InputError(f"unit {unit.name!r} has a shift of {unit.shift}. Use 0 to 30.")
             known.add(unit.name)
         for output, name in self.outputs.items():
-            if name not in known or name in self.sources:
+            if name not in known or (name in self.sources and name not in self.memory):
                 raise InputError(f"output {output!r} comes from {name!r}, which is not a unit.")
         if self.label is not None:
             self._check_classifier()
@@ -101,8 +116,13 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
 
     @property
     def sources(self) -> tuple[str, ...]:
-        """What the first units read: the inputs, then any further bytes of a classifier's features."""
-        return (*self.inputs, *(name for name, scaling in self.scaling.items() if scaling.of))
+        """What the first units read: the inputs, then any further bytes of features, or the memory."""
+        return (*self.inputs, *(name for name, scaling in self.scaling.items() if scaling.of), *self.memory)
+
+    @property
+    def kind(self) -> str | None:
+        """Of program, if it is neither gates nor a classifier."""
+        return Machine.kind if self.clock else None
 
     @property
     def connections(self) -> int:
@@ -129,17 +149,29 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
 
     def live_units(self, outputs: Iterable[str] | None = None) -> tuple[Unit, ...]:
         """The units that these outputs, or any, depend on. Their zero weights are left out."""
-        needed, live = {self.outputs[name] for name in outputs or self.outputs}, []
-        for unit in reversed(self.units):
-            if unit.name in needed:
-                weights = {name: weight for name, weight in unit.weights.items() if weight}
-                live.append(msgspec.structs.replace(unit, weights=weights))
-                needed.update(weights)
-        return tuple(reversed(live))
+        needed, live = {self.outputs[name] for name in outputs or self.outputs}, dict[str, Unit]()
+        needed |= set() if outputs else set(self.memory)
+        while not live.keys() >= needed - {*self.sources} or self._awaited(needed):
+            needed |= self._awaited(needed)
+            for unit in reversed(self.units):
+                if unit.name in needed:
+                    weights = {name: weight for name, weight in unit.weights.items() if weight}
+                    live[unit.name] = msgspec.structs.replace(unit, weights=weights)
+                    needed.update(weights)
+        return tuple(live[unit.name] for unit in self.units if unit.name in live)
+
+    def only(self, outputs: Sequence[str]) -> "Model":
+        """With just these outputs, and what they depend on."""
+        units, kept = self.live_units(outputs), {name: self.outputs[name] for name in outputs}
+        used = {*kept.values(), *(source for unit in units for source in unit.weights)}
+        memory = {name: stored for name, stored in self.memory.items() if name in used}
+        return Model(self.inputs, units, kept, memory=memory, clock=self.clock)
 
     def bounds(self) -> dict[str, Bounds]:
         """For each unit. The firmware sizes its accumulators from these, so that none can overflow."""
         ranges = dict.fromkeys(self.sources, (0, 1) if self.label is None else FEATURE_RANGE)
+        activations = {unit.name: unit.activation for unit in self.units}
+        ranges |= {name: (0, _STORED_MOST[activations[stored.next]]) for name, stored in self.memory.items()}
         bounds = {}
         for unit in self.units:
             terms = [[0, *(weight * end for end in ranges[name])] for name, weight in unit.weights.items()]
@@ -152,13 +184,13 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
         return bounds
 
     def evaluate(self, inputs: ArrayLike) -> tuple[Integers, Integers]:
-        """Every unit's sum and value (both rows × units) for rows of input values."""
+        """Every unit's sum and value (both rows × units) for rows of `sources`."""
         sums, values = zip(*self._evaluate_in_blocks(inputs), strict=True)
-        return np.concatenate(sums), np.concatenate(values)
+        return np.concatenate(sums), np.concatenate([block[:, len(self.sources) :] for block in values])
 
     def scores(self, inputs: ArrayLike) -> Integers:
         """The values of the output units: rows × outputs."""
-        names = [unit.name for unit in self.units]
+        names = [*self.sources, *(unit.name for unit in self.units)]
         columns = [names.index(name) for name in self.outputs.values()]
         return np.concatenate([values[:, columns] for _, values in self._evaluate_in_blocks(inputs)])
 
@@ -168,7 +200,7 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
         if self.label is not None:
             return np.asarray(scores.argmax(axis=1)[:, None] == np.arange(len(self.outputs)))
         true_from = {unit.name: ACTIVATIONS[unit.activation].true_from for unit in self.units}
-        return scores >= np.array([true_from[name] for name in self.outputs.values()])
+        return scores >= np.array([true_from.get(name, 1) for name in self.outputs.values()])
 
     def features(self, readings: ArrayLike) -> NDArray[np.uint8]:
         """A classifier's `sources` for rows of readings, which come in the order of `inputs`."""
@@ -189,6 +221,27 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
         """The function that a gate network computes."""
         values = self.answers(all_rows(len(self.inputs)))
         return TruthTable(self.inputs, tuple(self.outputs), values, np.ones_like(values))
+
+    def _awaited(self, needed: set[str]) -> set[str]:
+        """The units behind the memory that is needed, unless they are needed already."""
+        return {stored.next for name, stored in self.memory.items() if name in needed} - needed
+
+    def _check_memory(self) -> None:
+        if not self.clock or self.label is not None or len(self.memory) > MAX_MEMORY:
+            raise InputError(
+                f"a network with memory has a clock, no label, and at most {MAX_MEMORY} stored values."
+            )
+        hertz_of(self.clock)
+        activations = {unit.name: unit.activation for unit in self.units}
+        for name, stored in self.memory.items():
+            if name in self.inputs:
+                raise InputError(f"the name {name!r} is used twice. Give each unit its own.")
+            if (most := _STORED_MOST.get(activations.get(stored.next, ""))) is None:
+                raise InputError(
+                    f"{name!r} is kept from tick to tick, so it must come from a step or relu unit."
+                )
+            if not 0 <= stored.start <= most:
+                raise InputError(f"{name!r} cannot start at {stored.start}. It holds 0 to {most}.")
 
     def _check_classifier(self) -> None:
         """Every value that a unit reads must fit a byte, and every weight three: the kernels rest on that."""
@@ -228,4 +281,4 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
             for at, unit in enumerate(self.units):
                 sums[at] = np.einsum("s,sr->r", weights[at], values[sources[at]]) + unit.bias
                 values[first_unit + at] = ACTIVATIONS[unit.activation].apply(sums[at] >> unit.shift)
-            yield sums.T, values[first_unit:].T
+            yield sums.T, values.T

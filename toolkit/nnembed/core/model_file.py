@@ -13,14 +13,14 @@ from nnembed.core.model import MAX_BYTE_WEIGHT, Model
 from nnembed.core.stamps import blank_stamp, check_replaceable, stamped
 from nnembed.core.writing import write_whole
 
-FORMATS = (1, 2, 3)  # the second adds the wiring, and the third features and weights of more than a byte
+FORMATS = (1, 2, 3)  # the second adds the wiring; the third memory, and features and weights beyond a byte
 _COMMENTARY = ("format", "trace", "training")  # these stand beside the model's own keys
 
 
 def model_json(model: Model, training: Mapping[str, Any] = {}, **commentary: Any) -> str:
     """In the oldest format that can hold the model, so that it opens in as many releases as possible."""
     fields = {
-        "format": 3 if _is_wide(model) else 2 if model.signals else 1,
+        "format": 3 if model.clock or _is_wide(model) else 2 if model.signals else 1,
         "training": {"stamp": blank_stamp("train"), **training},
         **msgspec.to_builtins(model),
         **commentary,

@@ -91,6 +91,7 @@ class TrainingOptions(TypedDict, total=False):
 
 class BuildOptions(TypedDict, total=False):
     board: Annotated[str, Option("A name from `nnembed boards`, or a board file.", "B")]
+    clock: Annotated[str, Option("What makes a state machine tick.  [default: button]", "[button|edge|2Hz]")]
     engine: Annotated[Engine, Option("How the pin loop gets its answer.  [default: the fastest that fits]")]
     on_chip: Annotated[bool, Option("The kit learns by --rule at its own buttons.")]
     kind: Annotated[str, Option("", registry=KINDS)]  # only a plug-in's needs naming

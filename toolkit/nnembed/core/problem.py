@@ -39,7 +39,7 @@ def all_rows(input_count: int) -> Bits:
     return row_bits(np.arange(1 << input_count), input_count)
 
 
-def check_signals(inputs: Sequence[str], outputs: Sequence[str], needs_input: bool = True) -> None:
+def check_signals(inputs: Sequence[str], outputs: Sequence[str], *, needs_input: bool = True) -> None:
     """Refuses a table by its names alone, so that readers can call it before they make any row."""
     for kind, names, limit in (("input", inputs, MAX_INPUTS), ("output", outputs, MAX_OUTPUTS)):
         if not names and (needs_input or kind == "output"):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from os import PathLike
 
 from nnembed.core.conversion import ConversionSteps
+from nnembed.core.machine import Machine
 from nnembed.core.model import Model, Signal
 from nnembed.core.options import Engine, Observer, Training
 from nnembed.core.problem import DataSet, Examples, TruthTable
@@ -15,7 +16,7 @@ class Spec:
     """A problem to learn, a finished model, or both: the model is then checked against the problem."""
 
     name: str  # the file, built-in or equations, as messages show it
-    problem: TruthTable | DataSet | None = None
+    problem: TruthTable | DataSet | Machine | None = None
     model: Model | None = None
     training: Training = field(default_factory=Training)
     board: str | None = None
@@ -29,12 +30,25 @@ class Spec:
 
     @property
     def has_table(self) -> bool:
-        """Whether it reads bits, so that every row can be listed. If not, it classifies measurements."""
-        return self.model.label is None if self.model else isinstance(self.problem, TruthTable)
+        """Whether its outputs are a function of bits, so that every row can be listed."""
+        return (
+            not (self.model.label is not None or self.own_kind)
+            if self.model
+            else isinstance(self.problem, TruthTable)
+        )
+
+    @property
+    def own_kind(self) -> str | None:
+        """The kind of program that learns it, if it is neither a table nor a data set."""
+        return getattr(self.model or self.problem, "kind", None)
+
+    @property
+    def clock(self) -> str | None:
+        return getattr(self.model or self.problem, "clock", None)
 
     @property
     def kind_name(self) -> str:
-        return self.kind or ("gates" if self.has_table else "classifier")
+        return self.kind or self.own_kind or ("gates" if self.has_table else "classifier")
 
     @property
     def signal_names(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -51,4 +65,4 @@ class Spec:
 
 
 # None stands for nnembed.toml in the current folder or, failing that, the starter kit.
-SpecSource = Spec | TruthTable | DataSet | Model | str | PathLike[str] | None
+SpecSource = Spec | TruthTable | DataSet | Machine | Model | str | PathLike[str] | None

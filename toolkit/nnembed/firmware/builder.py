@@ -64,6 +64,7 @@ def build_program(program: Program, folder: Path, model: Model | None = None) ->
             inputs=wiring.inputs,
             outputs=wiring.outputs,
             controls=wiring.controls,
+            clock=wiring.clock,
             files={name: digest(content) for name, content in files.items()},
         )
     return Firmware(board=board, manifest=manifest, files=files, folder=folder, notes=wiring.notes)
@@ -95,7 +96,8 @@ def _check_size(program: Program, linked: Linked) -> None:
 
 def _latency_cycles(program: Program, timing: Timing) -> int:
     latency = program.latency(timing)
-    if debounce_ms := max((wire.debounce_ms for wire in program.wiring.inputs), default=0):
+    awaited = (*program.wiring.inputs, *filter(None, [program.wiring.clock]))
+    if debounce_ms := max((wire.debounce_ms for wire in awaited), default=0):
         # The wait ends on the first tick beyond it, and only a whole pass can notice that.
         latency = 2 * latency + math.ceil((debounce_ms + 1) * TICK_SECONDS * program.board.clock_hz)
     return latency

@@ -41,6 +41,7 @@ class Manifest(msgspec.Struct, frozen=True):
     inputs: tuple[Wire, ...]
     outputs: tuple[Wire, ...]
     controls: tuple[Wire, ...] = ()  # buttons that work the kit itself, and that the model does not read
+    clock: Wire | None = None  # the one among them whose edge to active is a tick
     files: dict[str, str] = {}  # a digest of each, to tell a current folder from a stale one
 
     @property

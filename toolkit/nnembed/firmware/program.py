@@ -4,11 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from nnembed.core.board import Board
 from nnembed.core.errors import InputError
+from nnembed.core.machine import Machine
 from nnembed.core.model import Model
+from nnembed.core.options import Training, TrainingProgress
+from nnembed.core.problem import Bits, TruthTable
 from nnembed.core.spec import Spec
 from nnembed.firmware.manifest import Build
 from nnembed.firmware.timing import Timing
@@ -19,6 +22,8 @@ if TYPE_CHECKING:
     from nnembed.kits.probe import Probe
     from nnembed.kits.result import Findings
     from nnembed.kits.verify import Trial
+    from nnembed.learn.rule import Learned
+    from nnembed.views.lab.kind_lesson import KindLesson
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,27 @@ class Program:
     latency: Callable[[Timing], int] = Timing.pin_to_pin_cycles
 
 
+class KindViews(Protocol):
+    """How a kind that learns for itself is shown. They are loaded only when they are wanted."""
+
+    pictures: tuple[str, ...]  # that --picture may name
+    plot_suffixes: tuple[str, ...]
+
+    def report(self, learned: "Learned", spec: Spec) -> str:
+        """What `train` prints."""
+
+    def explanation(self, learned: "Learned", spec: Spec) -> tuple[str, dict[str, Any]]:
+        """What `explain` adds to that, as text and for JSON."""
+
+    def plot(self, learned: "Learned", spec: Spec, pictures: Sequence[str], suffix: str) -> bytes: ...
+
+    def lesson(self, learned: "Learned", spec: Spec) -> "KindLesson":
+        """Its part of a lab sheet."""
+
+    def answers(self, model: Model, rows: Bits) -> Bits:
+        """What `predict` prints for these rows."""
+
+
 class ProgramKind(ABC):
     """What a chip does with a model."""
 
@@ -47,6 +73,21 @@ class ProgramKind(ABC):
     title: str  # as in "the kit runs a classifier"
     templates: Path
     has_buttons = True  # its inputs are digital pins, and its outputs follow them. If not, they are sensors
+
+    @property
+    def views(self) -> KindViews:
+        raise NotImplementedError
+
+    def learn(self, spec: Spec, training: Training, progress: TrainingProgress | None) -> "Learned":
+        """This and `views` are needed only by a kind that is some spec's `own_kind`."""
+        raise NotImplementedError
+
+    def problem_of(self, spec: Spec) -> TruthTable | Machine:
+        """What the spec asks for, or else what its model does."""
+        if isinstance(spec.problem, TruthTable):
+            return spec.problem
+        assert spec.model
+        return spec.model.table()
 
     def starting_model(self, spec: Spec) -> Model | None:
         """What a new kit computes, unless that is the trained model, which must be right on every row."""
@@ -80,6 +121,10 @@ class ProgramKind(ABC):
     def shape(self, link: "Link") -> tuple[int, int]:
         """How many inputs and outputs the kit's model has."""
         return len(link.identity.inputs), len(link.identity.outputs)
+
+    def tick(self, link: "Link") -> None:
+        """As its clock would."""
+        raise InputError(f"the kit runs {self.title}, which has no clock.")
 
     def start_afresh(self, link: "Link", build: Build) -> None:  # noqa: B027
         """Clears what a kit that has just been flashed still keeps from an earlier program."""

@@ -25,7 +25,8 @@ def sketch_files(
         request_chars=max(_SERIAL_BUFFER, program.request_chars),
     )
     wiring, folders = program.wiring, (kind.templates, TEMPLATES / "export", TEMPLATES / "core")
-    pins = {wire.pin: board.chip.arduino_pin(board, wire.pin) for wire in (*wiring.inputs, *wiring.outputs)}
+    wires = (*wiring.inputs, *wiring.controls, *wiring.outputs)
+    pins = {wire.pin: board.chip.arduino_pin(board, wire.pin) for wire in wires}
     context = names_context(kind, model, prefix) | {
         **program.context,
         "wiring": wiring,

@@ -21,6 +21,7 @@ class Wiring:
     outputs: tuple[Wire, ...]
     notes: tuple[str, ...] = ()
     controls: tuple[Wire, ...] = ()
+    clock: Wire | None = None  # the one among them that makes it tick
 
 
 def plan_wiring(

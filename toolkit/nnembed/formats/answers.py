@@ -6,6 +6,7 @@ from pathlib import Path
 from nnembed.core.errors import InputError
 from nnembed.core.files import read_text
 from nnembed.core.options import Options
+from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec
 from nnembed.formats.built_in import built_in
 from nnembed.formats.project_file import read_own_work
@@ -23,6 +24,9 @@ ANSWER_SUFFIXES = (
     ".pla",
     ".tru",
     ".truth",
+    ".kiss2",
+    ".kiss",
+    ".fsm",
     "",
 )
 
@@ -65,8 +69,9 @@ def _read(path: Path, wanted: Spec, hint: Options) -> Spec:
     options: Options = {"missing": "dont-care", **hint}  # a row that is left out is a row not answered
     is_project = path.name.lower().endswith((".toml", ".toml.txt"))
     answer = read_own_work(path, wanted, options) if is_project else read_file(path, options)
-    if answer.kind_name != wanted.kind_name:
-        raise InputError(f"holds a program of the kind {answer.kind_name!r}, and not {wanted.kind_name!r}.")
+    if (answer.has_table, answer.own_kind) != (wanted.has_table, wanted.own_kind):
+        found, asked = (KINDS[each.kind_name].title for each in (answer, wanted))
+        raise InputError(f"holds {found}, and the task asks for {asked}.")
     match_signals(answer, wanted)
     return answer
 

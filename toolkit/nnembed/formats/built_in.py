@@ -6,7 +6,9 @@ from string import ascii_lowercase
 import numpy as np
 
 from nnembed.core.errors import InputError
+from nnembed.core.machine import Machine
 from nnembed.core.problem import MAX_INPUTS, Bits, TruthTable, all_rows, row_bits, row_numbers
+from nnembed.formats.built_in_machines import MACHINE_NAMES, built_in_machine
 
 # The segments that each digit lights. Segment a is at the top, b to f follow clockwise, g is in the middle.
 _DIGITS = (
@@ -98,17 +100,17 @@ _FAMILIES: dict[str, tuple[Callable[[int], TruthTable], int, int]] = {
     "adder": (_adder, 1, MAX_INPUTS // 2),
     "mux": (_mux, 2, 12),  # 12 data inputs and 4 that select
 }
-BUILT_IN_NAMES = (*_FIXED, *(f"{family}:N" for family in _FAMILIES))
+BUILT_IN_NAMES = (*_FIXED, *(f"{family}:N" for family in _FAMILIES), *MACHINE_NAMES)
 
 
-def built_in(name: str) -> TruthTable | None:
-    """The table of that name, if there is one."""
+def built_in(name: str) -> TruthTable | Machine | None:
+    """The table or machine of that name, if there is one."""
     name = name.strip().lower().replace("_", "-")
     if name in _FIXED:
         return _FIXED[name]()
     family, _, size = name.partition(":")
     if family not in _FAMILIES:
-        return None
+        return built_in_machine(name)
     make, least, most = _FAMILIES[family]
     if size not in map(str, range(least, most + 1)):
         raise InputError(

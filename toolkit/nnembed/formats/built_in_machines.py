@@ -13,7 +13,9 @@ _MOST_BITS = 12
 _LONGEST_PATTERN = 32
 
 
-def _register(inputs: Sequence[str], bits: Sequence[str], step: Callable[[Integers, Integers], Integers]) -> Machine:
+def _register(
+    inputs: Sequence[str], bits: Sequence[str], step: Callable[[Integers, Integers], Integers]
+) -> Machine:
     """Its outputs are its state. `step` gets the number of the state and that of the row."""
     codes, (states, rows) = all_rows(len(bits)), np.indices((1 << len(bits), 1 << len(inputs)))
     names = [f"{state:0{len(bits)}b}" for state in range(len(codes))]
@@ -29,7 +31,9 @@ def _moore(
     codes: dict[str, Bits],
 ) -> Machine:
     values = shown[:, None].repeat(1 << len(inputs), 1)
-    return Machine(tuple(inputs), tuple(outputs), tuple(states), successors, values, np.ones_like(values), codes)
+    return Machine(
+        tuple(inputs), tuple(outputs), tuple(states), successors, values, np.ones_like(values), codes
+    )
 
 
 def _bus(width: int) -> list[str]:
@@ -45,15 +49,21 @@ def _traffic_light() -> Machine:
 def _detector(pattern: str) -> Machine:
     """A state is the longest start of the pattern that the input has ended with. Matches may overlap."""
     seen = [pattern[:length] for length in range(len(pattern) + 1)]
-    successors = [[max(len(each) for each in seen if (state + bit).endswith(each)) for bit in "01"] for state in seen]
+    successors = [
+        [max(len(each) for each in seen if (state + bit).endswith(each)) for bit in "01"] for state in seen
+    ]
     found = np.array([[state == pattern] for state in seen])
     return _moore("x", "y", [f"saw {state or 'nothing'}" for state in seen], np.array(successors), found, {})
 
 
 _FIXED: dict[str, Callable[[], Machine]] = {
-    "sr-latch": lambda: _register("sr", "q", lambda q, row: np.select([row == 0, row < 3], [q, row - 1], UNSPECIFIED)),
+    "sr-latch": lambda: _register(
+        "sr", "q", lambda q, row: np.select([row == 0, row < 3], [q, row - 1], UNSPECIFIED)
+    ),
     "d-flip-flop": lambda: _register("d", "q", lambda _, d: d),
-    "jk-flip-flop": lambda: _register("jk", "q", lambda q, row: np.select([row == 0, row < 3], [q, row - 1], 1 - q)),
+    "jk-flip-flop": lambda: _register(
+        "jk", "q", lambda q, row: np.select([row == 0, row < 3], [q, row - 1], 1 - q)
+    ),
     "traffic-light": _traffic_light,
 }
 _FAMILIES: dict[str, Callable[[int], Machine]] = {
@@ -67,12 +77,15 @@ def built_in_machine(name: str) -> Machine | None:
     family, _, rest = name.partition(":")
     if family == "detector":
         if not re.fullmatch(f"[01]{{1,{_LONGEST_PATTERN}}}", rest):
-            raise InputError(f"a detector takes a pattern of up to {_LONGEST_PATTERN} bits, as in detector:1011.")
+            raise InputError(
+                f"a detector takes a pattern of up to {_LONGEST_PATTERN} bits, as in detector:1011."
+            )
         return _detector(rest)
     if family in _FAMILIES:
         if rest not in map(str, range(1, _MOST_BITS + 1)):
             raise InputError(
-                f"{family}:N takes an N from 1 to {_MOST_BITS} bits, as in {family}:4. More would be too many states."
+                f"{family}:N takes an N from 1 to {_MOST_BITS} bits, as in {family}:4. "
+                f"More would be too many states."
             )
         return _FAMILIES[family](int(rest))
     return _FIXED[name]() if name in _FIXED else None

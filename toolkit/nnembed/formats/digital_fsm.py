@@ -41,7 +41,10 @@ def read_digital_fsm(text: str) -> Machine:
     # With no transition that applies, a state stays, and shows its own values.
     is_open = [state.findtext("defaultDC") == "true" for state in states]
     successors = np.where(is_open, UNSPECIFIED, range(len(states)))[:, None].repeat(1 << len(inputs), 1)
-    own = [[values[state].get(name, "0x"[dc]) for name in outputs] for state, dc in zip(states, is_open, strict=True)]
+    own = [
+        [values[state].get(name, "0x"[dc]) for name in outputs]
+        for state, dc in zip(states, is_open, strict=True)
+    ]
     shown = np.array(own)[:, None].repeat(1 << len(inputs), 1)
     rows_of = {condition: _rows(condition, inputs) for condition in set(conditions)}
     for is_conditional in (False, True):  # so that one with a condition overrules one without
@@ -53,10 +56,13 @@ def read_digital_fsm(text: str) -> Machine:
                 for row in np.flatnonzero(taken[start] & rows)[:1]:
                     raise InputError(
                         f"two transitions conflict: in state {names[start]}, both apply "
-                        f"{f'with {row_text(inputs, row)}' if is_conditional else 'always'}. Tell their conditions apart."
+                        f"{f'with {row_text(inputs, row)}' if is_conditional else 'always'}. "
+                        f"Tell their conditions apart."
                     )
                 taken[start, rows], successors[start, rows] = True, end
-                shown[start, rows] = [values[transition].get(*pair) for pair in zip(outputs, own[start], strict=True)]
+                shown[start, rows] = [
+                    values[transition].get(*pair) for pair in zip(outputs, own[start], strict=True)
+                ]
     machine = Machine(tuple(inputs), tuple(outputs), names, successors, shown == "1", shown != "x")
     return machine.reachable(_start(states))
 
@@ -66,7 +72,9 @@ def _state_names(states: Sequence[Element]) -> tuple[str, ...]:
     names = [signal_name(state.findtext("name", "")) for state in states]
     if all(names) and len(set(names)) == len(names):
         return tuple(names)
-    return tuple(f"{name} {state.findtext('number', '')}".strip() for name, state in zip(names, states, strict=True))
+    return tuple(
+        f"{name} {state.findtext('number', '')}".strip() for name, state in zip(names, states, strict=True)
+    )
 
 
 def _start(states: Sequence[Element]) -> int:
@@ -80,7 +88,9 @@ def _start(states: Sequence[Element]) -> int:
 
 def _state(transition: Element, key: str, count: int) -> int:
     end = transition.find(key)
-    found = re.fullmatch(r"[./]*states/state(?:\[(\d{1,9})\])?", "" if end is None else end.get("reference", ""))
+    found = re.fullmatch(
+        r"[./]*states/state(?:\[(\d{1,9})\])?", "" if end is None else end.get("reference", "")
+    )
     if not found or not 1 <= int(found[1] or 1) <= count:
         raise InputError("a transition joins a state that is never defined. Save it again from Digital.")
     return int(found[1] or 1) - 1
@@ -88,7 +98,7 @@ def _state(transition: Element, key: str, count: int) -> int:
 
 def _values(element: Element) -> _Values:
     """S=011 sets S2, S1 and S0."""
-    values = {}
+    values: _Values = {}
     for setting in filter(str.strip, re.split("[,;]", element.findtext("values", ""))):
         if not (found := re.fullmatch(r"\s*([^=]*[^=\s])\s*=\s*([01xX]+)\s*", setting)):
             raise InputError(f"cannot read the value {setting.strip()[:40]!r}. Write it like R=1 or S=0110.")
@@ -101,7 +111,9 @@ def _rows(condition: str, inputs: list[str]) -> Bits:
     """Digital's = and != bind tighter than AND, and its # is OR. The rest is as in our own equations."""
     if not condition:
         return np.ones(len(all_rows(len(inputs))), np.bool_)
-    plain = re.sub(_NAME, lambda word: f"i{inputs.index(word[0])}" if word[0] in inputs else word[0], condition)
+    plain = re.sub(
+        _NAME, lambda word: f"i{inputs.index(word[0])}" if word[0] in inputs else word[0], condition
+    )
     plain = re.sub(
         rf"({_OPERAND})\s*(!=|==?)\s*({_OPERAND})",
         lambda test: f"({test[1]} {'xor' if test[2] == '!=' else 'xnor'} {test[3]})",

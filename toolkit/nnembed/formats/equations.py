@@ -10,11 +10,21 @@ import numpy as np
 from lark import Token, Tree
 
 from nnembed.core.errors import InputError
-from nnembed.core.problem import MAX_OUTPUTS, Bits, TruthTable, all_rows, check_signals, row_numbers
+from nnembed.core.machine import Machine
+from nnembed.core.problem import (
+    MAX_INPUTS,
+    MAX_OUTPUTS,
+    Bits,
+    TruthTable,
+    all_rows,
+    check_signals,
+    row_numbers,
+)
 from nnembed.formats.equation_syntax import Equation, error_at, parse
 from nnembed.formats.minterms import read_lists
+from nnembed.formats.next_state import with_memory
 from nnembed.formats.products import factors
-from nnembed.formats.undeclared_inputs import undeclared_inputs
+from nnembed.formats.undeclared_inputs import NEEDS_A_TICK, undeclared_inputs
 
 _Node = Tree[Token] | Token
 _OPERATORS: dict[str, Callable[[Bits, Bits], Bits]] = {
@@ -28,10 +38,43 @@ _OPERATORS: dict[str, Callable[[Bits, Bits], Bits]] = {
 }
 
 
+def read_logic(text: str, named: Sequence[str] = ()) -> TruthTable | Machine:
+    """A machine, if some equation is for a next(q)."""
+    return with_memory(read_equations(text, named))
+
+
 def read_equations(text: str, named: Sequence[str] = ()) -> TruthTable:
     """The inputs are those `named`, or else those declared, or else the names that no equation defines."""
     text = unicodedata.normalize("NFC", text)
     equations = parse(text)
+    bits = [
+        each.declared[0] for each in equations if each.output.lower() == "next" and len(each.declared) == 1
+    ]
+    if not bits:
+        return _table(text, equations, named)
+    written = [_of_state(text, each, bits) for each in equations]
+    # A next value is needed only at the tick, so its equation may use any output.
+    in_order = sorted(written, key=lambda each: "(" in each.output)
+    inputs = [name for name in named or undeclared_inputs(text, in_order) if name not in bits]
+    if len(inputs) + len(set(bits)) > MAX_INPUTS:
+        raise InputError(f"there are too many state bits and inputs: together, the limit is {MAX_INPUTS}.")
+    table = _table(text, in_order, [*inputs, *dict.fromkeys(bits)])
+    return table.only([table.outputs.index(each.output) for each in written])
+
+
+def _of_state(text: str, equation: Equation, bits: list[str]) -> Equation:
+    """Takes next(q) or start(q) as the name of an output, and counts q as a name that is in use."""
+    if equation.output in bits:
+        cause = f"{equation.output} has both a next(…) and an equation of its own. Keep one."
+        raise error_at(text, equation.head.start_pos, cause)
+    if equation.output.lower() not in ("next", "start") or len(equation.declared) != 1:
+        return equation
+    (bit,) = equation.declared
+    tokens = [*equation.tokens, Token.new_borrow_pos("NAME", bit, equation.head)]
+    return equation._replace(output=f"{equation.output.lower()}({bit})", declared=[], tokens=tokens)
+
+
+def _table(text: str, equations: list[Equation], named: Sequence[str]) -> TruthTable:
     outputs = _outputs(text, equations)
     declared = list(dict.fromkeys(name for each in equations for name in each.declared))
     inputs = list(named) or [name for name in declared if name not in outputs]
@@ -133,5 +176,8 @@ class _Evaluation:
         assert isinstance(word, Token)
         with _blaming(self._text, word):
             if word in self._outputs and word not in self._known:
-                raise InputError(f"{word} cannot be used here: it is defined further on, or has don't-cares.")
+                raise InputError(
+                    f"{word} cannot be used here: it is defined further on, or has don't-cares. "
+                    f"{NEEDS_A_TICK}"
+                )
             return [self._known[name] ^ is_barred for name, is_barred in factors(str(word), self._known)]

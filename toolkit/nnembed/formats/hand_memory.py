@@ -40,7 +40,9 @@ def potential_name(neuron: str) -> str:
 def remembered_units(written: Sequence[TimedUnit]) -> set[str]:
     """Each becomes two signals: `q`, which holds its value from the last tick, and the unit `next(q)`."""
     read = {name for each in written for name in each.previous}
-    return {each.unit.name for each in written if each.unit.name in read or each.spiking or each.start is not None}
+    return {
+        each.unit.name for each in written if each.unit.name in read or each.spiking or each.start is not None
+    }
 
 
 def plain_units(timed: TimedUnit, remembered: set[str]) -> tuple[list[WrittenUnit], dict[str, Stored]]:
@@ -58,7 +60,9 @@ def _neuron(unit: WrittenUnit, spiking: Spiking, start: int) -> tuple[list[Writt
     """Its inputs add to its potential, which never falls below 0. It spikes and empties, or else it leaks."""
     name, threshold, leak = unit.name, spiking.threshold, spiking.leak
     if any(number.denominator > 1 for number in (*unit.weights.values(), unit.bias, threshold)):
-        raise InputError(f"the neuron {name!r} works in integers, so its weights, bias and threshold must be whole.")
+        raise InputError(
+            f"the neuron {name!r} works in integers, so its weights, bias and threshold must be whole."
+        )
     if not (0 <= start < threshold <= _MOST and spiking.refractory < _MOST):
         raise InputError(
             f"the neuron {name!r} needs a threshold from 1 to {_MOST}, a start from 0 to below that, and a "
@@ -68,13 +72,21 @@ def _neuron(unit: WrittenUnit, spiking: Spiking, start: int) -> tuple[list[Writt
         raise InputError(f"the leak of {name!r} must be a whole number, or a share such as 0.25.")
     charge, potential, rest, spike = f"charge({name})", potential_name(name), f"rest({name})", next_name(name)
 
-    def made(name: str, weights: Mapping[str, Fraction | int], bias: Fraction | int, activation: ActivationName = "relu", shift: int = 0) -> WrittenUnit:
+    def made(
+        name: str,
+        weights: Mapping[str, Fraction | int],
+        bias: Fraction | int,
+        activation: ActivationName = "relu",
+        shift: int = 0,
+    ) -> WrittenUnit:
         terms = {source: Fraction(weight) for source, weight in weights.items() if weight}
         return WrittenUnit(name, terms, Fraction(bias), activation, "at-or-above", shift)
 
     # Enough to outweigh all else, whatever the sources hold.
     block = _MOST * sum(map(abs, unit.weights.values())) + abs(unit.bias) if spiking.refractory else 0
-    shift = min(leak.denominator.bit_length() - 1 if leak.denominator.bit_count() == 1 else _LEAK_BITS, _LEAK_BITS)
+    shift = min(
+        leak.denominator.bit_length() - 1 if leak.denominator.bit_count() == 1 else _LEAK_BITS, _LEAK_BITS
+    )
     kept, lost = (round((1 - leak) * 2**shift), 0) if leak < 1 else (1, int(leak))
     units = [
         made(charge, {potential: 1, **unit.weights, rest: -block}, unit.bias),

@@ -11,7 +11,7 @@ import numpy as np
 from nnembed.core.activation import CURVE_SCALES, ON_PAPER
 from nnembed.core.conversion import FOR_BITS, FOR_STRICT, ConversionSteps, unit_conversion
 from nnembed.core.errors import InputError
-from nnembed.core.model import Model, Unit
+from nnembed.core.model import Model, Stored, Unit
 from nnembed.core.options import ActivationName
 from nnembed.core.problem import all_rows
 from nnembed.core.values import Lows
@@ -31,6 +31,7 @@ class WrittenUnit:
     bias: Fraction
     activation: ActivationName
     fires: Comparison
+    shift: int = 0  # of the sum, for whole weights
 
     @property
     def sign(self) -> int:
@@ -43,15 +44,21 @@ class WrittenUnit:
 
 
 def integer_network(
-    inputs: Sequence[str], written: Sequence[WrittenUnit], outputs: dict[str, str], lows: Lows
+    inputs: Sequence[str],
+    written: Sequence[WrittenUnit],
+    outputs: dict[str, str],
+    lows: Lows,
+    memory: dict[str, Stored],
+    clock: str | None,
 ) -> tuple[Model, ConversionSteps]:
     """Whole weights over 0 and 1 stay as written. No change to the others changes a unit's decision.
 
     A hard limit that does not fire gives the targets' value for false.
     """
-    ones = dict.fromkeys(inputs, 1)  # the integer that stands for 1.0 in each signal
+    ones = dict.fromkeys([*inputs, *memory], 1)  # the integer that stands for 1.0 in each signal
     bipolar = {*inputs} if lows.input else set()
     bipolar |= {unit.name for unit in written if lows.target and unit.activation == "step"}
+    bipolar |= {name for name, stored in memory.items() if stored.next in bipolar}
     units = []
     conversion: ConversionSteps = ()
     for unit in written:
@@ -65,7 +72,7 @@ def integer_network(
             steps, ones[unit.name] = CURVE_SCALES[unit.activation]
             scale, shift = steps << _CURVE_SHIFT, _CURVE_SHIFT
         else:
-            scale, shift = math.lcm(*(term.denominator for term in terms)), 0
+            scale, shift = math.lcm(*(term.denominator for term in terms)), unit.shift
             ones[unit.name] = scale if unit.activation in ("linear", "relu") else 1
         *weights, bias = whole = [round(term * scale) for term in terms]
         bias -= unit.is_strict
@@ -83,8 +90,14 @@ def integer_network(
                 (FOR_STRICT, [*weights, bias]),
             ],
         )
-    model = Model(tuple(inputs), tuple(units), outputs)
-    if any(unit.activation in ("relu", *CURVE_SCALES) for unit in written):
+    model = Model(tuple(inputs), tuple(units), outputs, memory=memory, clock=clock)
+    if clock:
+        for unit in (unit for unit in written if ones[unit.name] > 1):
+            raise InputError(
+                f"with memory, unit {unit.name!r} would have to be rounded. "
+                f"Make it a step, or give it whole weights."
+            )
+    elif any(unit.activation in ("relu", *CURVE_SCALES) for unit in written):
         _check_against_paper(model, written, lows)
     return model, conversion
 

@@ -30,14 +30,16 @@ def read_kiss2(text: str) -> Machine:
     defined = list(dict.fromkeys(each.state for each in transitions if each.state))
     states = list(dict.fromkeys([*defined, *(each.successor for each in transitions if each.successor)]))
     if not states:
-        raise InputError("has no transitions. Each line gives the inputs, the state, the next state and outputs.")
+        raise InputError(
+            "has no transitions. Each line gives the inputs, the state, the next state and outputs."
+        )
     # A state that .s counts may be one of which nothing is asked.
     if ".s" not in keywords or count_of(keywords, ".s") != len(states):
         for each in (each for each in transitions if each.successor in states[len(defined) :]):
             raise undefined_state(each, defined)
-    line, words = keywords.get(".r", (0, states[:1]))
+    number, words = keywords.get(".r", (0, states[:1]))
     if (start := " ".join(words)) not in states:
-        raise undefined_state(Transition(line, None, "", start, ""), defined)
+        raise undefined_state(Transition(number, None, "", start, ""), defined)
     return machine_of(inputs, outputs, states, transitions)[0].reachable(states.index(start))
 
 
@@ -48,10 +50,14 @@ def is_kiss2(text: str) -> bool:
 
 def _transition(line: int, words: list[str], input_count: int, output_count: int) -> Transition:
     if len(words) != 3 + bool(input_count):
-        raise InputError("a line needs four words: the inputs, the state, the next state and the outputs.", line=line)
+        raise InputError(
+            "a line needs four words: the inputs, the state, the next state and the outputs.", line=line
+        )
     condition, state, successor, outputs = ["", *words][-4:]
     for side, digits, count in (("inputs", condition, input_count), ("outputs", outputs, output_count)):
         if not re.fullmatch(f"[-01xX2]{{{count}}}", digits):
             raise InputError(f"the {side} must be {count} of 0, 1 and -, not {digits[:70]!r}.", line=line)
     present, following = (None if name in _ANY_STATE else name for name in (state, successor))
-    return Transition(line, present, re.sub("[xX2]", "-", condition), following, re.sub("[xX2]", "-", outputs))
+    return Transition(
+        line, present, re.sub("[xX2]", "-", condition), following, re.sub("[xX2]", "-", outputs)
+    )

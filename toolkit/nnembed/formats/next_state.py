@@ -1,4 +1,4 @@
-"""A table with outputs such as next(q), where q is among its inputs, is a machine whose state is those bits."""
+"""A table with an output next(q), for an input q, is a machine whose state is such bits."""
 
 import re
 
@@ -34,7 +34,9 @@ def with_memory(table: TruthTable) -> TruthTable | Machine:
     # Into states × rows × outputs.
     order = [*(table.inputs.index(name) for name in (*bits, *inputs)), len(table.inputs)]
     values, care = (
-        array.reshape(*[2] * len(table.inputs), -1).transpose(order).reshape(1 << len(bits), 1 << len(inputs), -1)
+        array.reshape(*[2] * len(table.inputs), -1)
+        .transpose(order)
+        .reshape(1 << len(bits), 1 << len(inputs), -1)
         for array in (table.values, table.care)
     )
     columns = list(bits.values())

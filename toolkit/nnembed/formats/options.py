@@ -9,9 +9,11 @@ from functools import partial
 from typing import Any, Literal, cast, get_args, get_origin
 
 import numpy as np
+from msgspec import structs
 
+from nnembed.core.clock import plain_clock
 from nnembed.core.errors import InputError, choices
-from nnembed.core.model import Model
+from nnembed.core.machine import Machine
 from nnembed.core.options import DECLARED, Option, Options, TrainingOptions
 from nnembed.core.problem import DataSet, TruthTable
 from nnembed.core.spec import Spec
@@ -100,6 +102,8 @@ def apply_options(spec: Spec, options: Options) -> Spec:
         spec = _keep_outputs(spec, options["outputs"])
     if "adc_bits" in options:
         spec = _with_adc_bits(spec, options["adc_bits"])
+    if "clock" in options:
+        spec = _with_clock(spec, plain_clock(options["clock"]))
     return replace(
         spec,
         training=spec.training.changed(**training),
@@ -132,6 +136,13 @@ def _check_inputs(spec: Spec, wanted: Sequence[str]) -> None:
         raise InputError(f"the inputs of {spec.name} are {', '.join(names)}. Leave out the inputs option.")
 
 
+def _with_clock(spec: Spec, clock: str) -> Spec:
+    if not spec.clock:
+        raise InputError(f"{spec.name} has no memory, so a clock would change nothing. Leave it out.")
+    problem = replace(spec.problem, clock=clock) if isinstance(spec.problem, Machine) else spec.problem
+    return replace(spec, problem=problem, model=spec.model and structs.replace(spec.model, clock=clock))
+
+
 def _with_adc_bits(spec: Spec, bits: int) -> Spec:
     data = spec.problem
     if isinstance(data, DataSet) and data.adc_bits is None and spec.model is None:
@@ -145,9 +156,9 @@ def _with_adc_bits(spec: Spec, bits: int) -> Spec:
 
 def _keep_outputs(spec: Spec, wanted: Sequence[str]) -> Spec:
     table, model = spec.problem, spec.model
-    if isinstance(table, TruthTable):
+    if isinstance(table, TruthTable | Machine):
         names = table.outputs
-    elif model and spec.has_table:
+    elif model and model.label is None:
         names = tuple(model.outputs)
     else:
         raise InputError(
@@ -155,11 +166,11 @@ def _keep_outputs(spec: Spec, wanted: Sequence[str]) -> Spec:
         )
     columns = positions(wanted, names, "output")
     kept = tuple(names[at] for at in columns)
-    if isinstance(table, TruthTable):
+    if isinstance(table, TruthTable | Machine):
         table = table.only(columns)
     signals = {name: signal for name, signal in spec.signals.items() if name in kept or name not in names}
     if model:
-        model = Model(model.inputs, model.live_units(kept), {name: model.outputs[name] for name in kept})
+        model = model.only(kept)
     live = {unit.name for unit in model.units} if model else ()
     conversion = tuple(step for step in spec.conversion if step.unit in live)
     return replace(spec, problem=table, model=model, signals=signals, conversion=conversion)

@@ -14,6 +14,7 @@ from nnembed.core.problem import DataSet
 from nnembed.core.spec import Spec
 from nnembed.formats.built_in import BUILT_IN_NAMES, built_in
 from nnembed.formats.iwls import read_iwls
+from nnembed.formats.kiss2 import is_kiss2, read_kiss2
 from nnembed.formats.logisim import is_logisim, logisim_rows
 from nnembed.formats.pla import is_pla, read_pla
 from nnembed.formats.sheet import is_workbook, open_sheet
@@ -21,7 +22,9 @@ from nnembed.formats.spreadsheet import WiredTable, read_delimited, read_rows
 
 MAX_LINES = 1_100_000  # a spreadsheet program may export all of its 1,048,576 rows
 # After an equals sign a dot is AND, as in y = A.Cin, unless a known suffix follows it.
-_LOOKS_LIKE_FILE = re.compile(r"[^=]*([/\\].*|\.[A-Za-z]\w{1,6})|.*\.(csv|tsv|txt|xlsx|pla|tru|truth|json)")
+_LOOKS_LIKE_FILE = re.compile(
+    r"[^=]*([/\\].*|\.[A-Za-z]\w{1,6})|.*\.(csv|tsv|txt|xlsx|pla|tru|truth|json|kiss2?|fsm)"
+)
 _STARTS_AS_EQUATIONS = re.compile(r"(?:\s|#.*\n)*+(?!sep=)[^\s\d,;|=(]++[ \t]*(\([^()\n]*\)[ \t]*)?=(?!=)")
 
 
@@ -34,10 +37,10 @@ def read_source(source: str, options: Options, folder: Path = Path()) -> Spec:
     if (source and os.path.exists(folder / source)) or _LOOKS_LIKE_FILE.fullmatch(source.partition("#")[0]):  # noqa: PTH110
         return read_file(folder / source, options)
     if "=" in source:
-        from nnembed.formats.equations import read_equations
+        from nnembed.formats.equations import read_logic
 
         name = "; ".join(filter(None, map(str.strip, source.splitlines())))
-        return Spec(name, read_equations(source, options.get("inputs", ())))
+        return Spec(name, read_logic(source, options.get("inputs", ())))
     if re.search(r"[&|^~!+*()]|\s(and|or|xor)\s", source):
         raise InputError(f"an equation starts with its output's name, as in {'y = ' + source[:60]!r}.")
     raise InputError(f"{source[:80]!r} is not a file or a built-in. {choices(source[:80], BUILT_IN_NAMES)}")
@@ -54,8 +57,8 @@ def has_classes(path: Path, options: Options) -> bool:
 def with_test(spec: Spec, options: Options) -> Spec:
     if "test" not in options:
         return spec
-    if spec.has_table:
-        raise InputError(f"--test is for a classifier, and {spec.name} is a truth table. Leave it out.")
+    if spec.has_table or spec.own_kind:
+        raise InputError(f"--test is for a classifier, and {spec.name} is logic. Leave it out.")
     from nnembed.formats.examples import read_test
 
     subject = spec.model or spec.problem
@@ -92,14 +95,20 @@ def read_table_text(text: str, options: Options, suffix: str = "") -> WiredTable
         return read_delimited(text, options)
     if suffix == ".truth":
         return read_iwls(text), {}
+    if suffix == ".fsm" or (text.startswith("<") and "<fsm>" in text[:200]):
+        from nnembed.formats.digital_fsm import read_digital_fsm
+
+        return read_digital_fsm(text), {}
     if suffix == ".tru" or text.startswith("<"):
         from nnembed.formats.digital import read_digital
 
         return read_digital(text), {}
+    if suffix in (".kiss2", ".kiss") or (is_pla(text) and is_kiss2(text)):
+        return read_kiss2(text), {}
     if suffix == ".pla" or is_pla(text):
         return read_pla(text), {}
     if _STARTS_AS_EQUATIONS.match(text) and not re.search(r"(?m)^[ \t]*[01][\s,;|]+[01]\b[^)\n]*$", text):
-        from nnembed.formats.equations import read_equations
+        from nnembed.formats.equations import read_logic
 
-        return read_equations(text, options.get("inputs", ())), {}
+        return read_logic(text, options.get("inputs", ())), {}
     return read_rows(logisim_rows(text), options) if is_logisim(text) else read_delimited(text, options)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from nnembed.core.errors import InputError
+from nnembed.core.machine import Machine
 from nnembed.core.model import Signal
 from nnembed.core.options import Options
 from nnembed.core.problem import MAX_INPUTS, WIDE_PATTERNS, TruthTable, check_signals, row_numbers
@@ -14,10 +15,12 @@ from nnembed.core.values import WrittenLows
 from nnembed.formats.cells import HIGH, LOW, MINUS_ONE, OTHER, ROW_NUMBER_HEADING, TRUTH
 from nnembed.formats.cubes import EITHER, OFF, SILENT, Codes, Cubes
 from nnembed.formats.grid import Grid, find_grid
+from nnembed.formats.next_state import with_memory
 from nnembed.formats.options import positions
 from nnembed.formats.sheet import Row, text_sheet
+from nnembed.formats.state_table import read_state_table, split_header
 
-WiredTable = tuple[TruthTable, dict[str, Signal]]
+WiredTable = tuple[TruthTable | Machine, dict[str, Signal]]
 _TRUTH_OF = np.array([TRUTH.get(code, SILENT) for code in range(OTHER + 1)], np.uint8)
 _TRAILING_COMMENT = re.compile(
     r"(?im)^((?:[-+\d,;|\t ]|\b(?:[a-z]|true|false)\b)*+)(?:%|(?<=[\t ])(?:#|//)).*"
@@ -34,6 +37,9 @@ def read_delimited(text: str, options: Options) -> WiredTable:
 
 
 def read_rows(rows: Iterator[Row], options: Options) -> WiredTable:
+    header, rows = split_header(rows)
+    if header:
+        return read_state_table(header, rows, options), {}
     grid = find_grid(rows, options.get("inputs", ()), options.get("outputs", ()))
     truth = _TRUTH_OF[grid.codes]
     sides = _inputs_and_outputs(grid, truth, options)
@@ -42,7 +48,9 @@ def read_rows(rows: Iterator[Row], options: Options) -> WiredTable:
     table = _table(grid, Cubes(inputs, outputs, truth[:, sides[0]], truth[:, sides[1]], grid.lines), options)
     in_volts = [at for side in sides if np.isin(grid.codes[:, side], (LOW, HIGH)).any() for at in side]
     written = WrittenLows(*(_lows(grid.codes[:, side]) for side in sides))
-    return replace(table, written=written), {grid.names[at]: Signal(active="high") for at in in_volts}
+    return with_memory(replace(table, written=written)), {
+        grid.names[at]: Signal(active="high") for at in in_volts
+    }
 
 
 def _table(grid: Grid, cubes: Cubes, options: Options) -> TruthTable:

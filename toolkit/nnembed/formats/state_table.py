@@ -1,4 +1,4 @@
-"""A state table in a sheet: a line for each transition, or a line for each state with a column for each input."""
+"""A state table in a sheet: a line for each transition, or one for each state."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -75,13 +75,15 @@ _Read = tuple[list[str], list[str], list[Transition]]
 
 
 def _by_transition(columns: list[_Column], place: int, lines: Sequence[Row], options: Options) -> _Read:
-    """Unless the options name them, the inputs are to the left of the next state, and the outputs to its right."""
+    """Unless they are named, the inputs are to the left of the next state, and the outputs to its right."""
     names = [column.name for column in columns]
     following = next(at for at, name in enumerate(names) if _NEXT.fullmatch(name))
     signals = [at for at, name in enumerate(names) if name not in ("", "|") and at not in (place, following)]
     named_outputs = positions(options.get("outputs", ()), names, "column")
     inputs = positions(options.get("inputs", ()), names, "column") or [
-        at for at in signals if at < following and at not in named_outputs and not _OUTPUT.fullmatch(names[at])
+        at
+        for at in signals
+        if at < following and at not in named_outputs and not _OUTPUT.fullmatch(names[at])
     ]
     outputs = [at for at in signals if at not in inputs]
     transitions, state = [], None
@@ -95,7 +97,8 @@ def _by_transition(columns: list[_Column], place: int, lines: Sequence[Row], opt
 def _by_state(columns: list[_Column], place: int, lines: Sequence[Row], options: Options) -> _Read:
     """A cell under x=0 has the next state, perhaps with outputs after a slash. Other columns have outputs."""
     inputs = list(dict.fromkeys(name for column in columns for name in column.condition))
-    successors, outputs = {}, {}  # by column: its condition, and the output's name
+    successors: dict[int, str] = {}  # by column, its condition
+    outputs: dict[int, tuple[str, str]] = {}  # and the output's name
     for at, (name, condition) in enumerate(columns):
         cube = "".join(condition.get(each, "-") for each in inputs)
         label = name.partition("/")[0].strip()
@@ -133,7 +136,9 @@ def _merged(upper: Row, lower: Row) -> Row:
         if _SETTING.search(below):
             cells.append(f"{span * bool(_NEXT.match(span) or _OUTPUT.match(span) or len(span) < 4)} {below}")
         else:
-            cells.append(below if _STATE.fullmatch(below) or not _STATE.fullmatch(above) and below else above)
+            cells.append(
+                below if _STATE.fullmatch(below) or (not _STATE.fullmatch(above) and below) else above
+            )
     return Row(lower.line, cells)
 
 
@@ -145,7 +150,9 @@ def _column(heading: str) -> _Column:
         names = parts if len(parts) == len(digits) else [f"{name}{at}" for at in reversed(range(len(digits)))]
         condition |= zip(map(signal_name, names), digits, strict=True)
     name = _SETTING.sub("", heading)
-    return _Column(signal_name(re.sub(r"[(),]|\b(if|when|for)\b", " ", name) if condition else name), condition)
+    return _Column(
+        signal_name(re.sub(r"[(),]|\b(if|when|for)\b", " ", name) if condition else name), condition
+    )
 
 
 def _is_remark(row: Row) -> bool:
@@ -158,5 +165,7 @@ def _state(cell: str | None) -> str | None:
 
 def _digits(cells: Sequence[str], line: int) -> str:
     for cell in (cell for cell in cells if meaning(cell) not in TRUTH):
-        raise InputError(f"{cell[:40]!r} is not 0, 1 or x. Give each input and output a column of its own.", line=line)
+        raise InputError(
+            f"{cell[:40]!r} is not 0, 1 or x. Give each input and output a column of its own.", line=line
+        )
     return "".join("-" if TRUTH[meaning(cell)] == EITHER else str(TRUTH[meaning(cell)]) for cell in cells)

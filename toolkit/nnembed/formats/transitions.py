@@ -48,7 +48,9 @@ def machine_of(
         lines[place] = each.line
     said = said.reshape(len(states), -1, 1 + len(outputs))
     successors, results = said[..., 0].astype(np.int64), said[..., 1:]
-    machine = Machine(tuple(inputs), tuple(outputs), tuple(states), successors, results == 1, results != UNSPECIFIED)
+    machine = Machine(
+        tuple(inputs), tuple(outputs), tuple(states), successors, results == 1, results != UNSPECIFIED
+    )
     return machine, lines.reshape(len(states), -1) > 0
 
 
@@ -85,8 +87,12 @@ def _conflict(
             what = f"sets {outputs[places[0]]} to {later.outputs[places[0]]}, and line {other.line} does not"
         else:
             continue
-        row = "".join(max(pair).replace("-", "0") for pair in zip(other.condition, later.condition, strict=True))
+        row = "".join(
+            max(pair).replace("-", "0") for pair in zip(other.condition, later.condition, strict=True)
+        )
         when = f" with {row_text(inputs, int(row, 2))}" if row else ""
         state = f"state {later.state or other.state}" if later.state or other.state else "every state"
-        return InputError(f"two transitions conflict: in {state}{when}, this line {what}. Keep one.", line=later.line)
+        return InputError(
+            f"two transitions conflict: in {state}{when}, this line {what}. Keep one.", line=later.line
+        )
     raise AssertionError("no line conflicts")

@@ -12,6 +12,7 @@ from nnembed.core.problem import MAX_INPUTS, MAX_OUTPUTS, check_signals
 from nnembed.formats.equation_syntax import Equation, error_at
 from nnembed.formats.products import LETTER, cut_at_bars, is_letter, splits, without_bars
 
+NEEDS_A_TICK = "A loop needs a tick in it, as in next(q) = d."
 _TEXTBOOK_LETTERS = ("abcdef", "ghijk", "jklmn", "pqrs", "uvwxyz")
 
 
@@ -24,7 +25,7 @@ def undeclared_inputs(text: str, equations: list[Equation]) -> list[str]:
             for word in [str(token)] if token in outputs else cut_at_bars(token):
                 first_use.setdefault(word, (at, token))
         if equation.output in first_use:
-            cause = f"{equation.output} is used before it is defined. Define it first; nothing can feed back."
+            cause = f"{equation.output} is used before it is defined. Define it first. {NEEDS_A_TICK}"
             raise error_at(text, equation.head.start_pos, cause)
     words = [word for word in first_use if word not in outputs]
     if len(words) > MAX_INPUTS * MAX_OUTPUTS:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from nnembed.core.board import Board
 from nnembed.core.problem import Bits
 from nnembed.firmware.manifest import Firmware, Wire
+from nnembed.firmware.wiring import Wiring
 
 LOW, HIGH, FLOATING = 0, 1, 2
 Levels = NDArray[np.int8]  # rows × pins, each LOW, HIGH or FLOATING
@@ -27,10 +28,20 @@ class Pinout(NamedTuple):
     board: Board
     inputs: tuple[Wire, ...]
     outputs: tuple[Wire, ...]
+    controls: tuple[Wire, ...] = ()
+
+    @property
+    def worked(self) -> tuple[Wire, ...]:
+        return (*self.inputs, *self.controls)
 
     @staticmethod
     def of(firmware: Firmware) -> "Pinout":
-        return Pinout(firmware.board, firmware.manifest.inputs, firmware.manifest.outputs)
+        manifest = firmware.manifest
+        return Pinout(firmware.board, manifest.inputs, manifest.outputs, manifest.controls)
+
+    @staticmethod
+    def planned(board: Board, wiring: Wiring) -> "Pinout":
+        return Pinout(board, wiring.inputs, wiring.outputs, wiring.controls)
 
 
 class Pads(Protocol):

@@ -52,8 +52,8 @@ class Probe:
         self.seconds = 0.0  # of the kit's time, since it started
         self.has_moved = np.zeros(len(pinout.outputs), np.bool_)  # each output, while rows were held
         self._pads, self._least_step, self._lag = pads, least_step, 0.0
-        self._wires = pinout.inputs
-        self._row = resting_row(pinout.inputs)
+        self._wires = pinout.worked
+        self._row = resting_row(pinout.worked)
         self._values: Levels = np.full(len(pinout.outputs), FLOATING, np.int8)
         self._random = np.random.default_rng(0)
         self.plan_for(1)
@@ -77,13 +77,13 @@ class Probe:
 
     def start(self) -> None:
         """Waits until the pins are set up, or should have been. A missing pull is then supplied."""
-        self.seconds, self._row = 0.0, resting_row(self.pinout.inputs)
-        self._wires = unpulled(self.pinout.inputs)
+        self.seconds, self._row = 0.0, resting_row(self.pinout.worked)
+        self._wires = unpulled(self.pinout.worked)
         for _ in self._wait(START_SECONDS):
             if not set_up_slips(self.pinout, self._pads.survey()):
                 break
         self.slips = set_up_slips(self.pinout, self._pads.survey())
-        self._wires = self._wires if self.slips else self.pinout.inputs
+        self._wires = self._wires if self.slips else self.pinout.worked
 
     def finish_starting(self) -> bool:
         """Lets the rest of the time for starting pass. False if there was none."""
@@ -123,7 +123,7 @@ class Probe:
         return self._values
 
     def let_go(self) -> None:
-        self._wires = self.pinout.inputs
+        self._wires = self.pinout.worked
         self._sample(resting_row(self._wires)[None], self.hold_seconds)
 
     def _wait(self, seconds: float) -> Iterator[Levels]:

@@ -23,7 +23,7 @@ def set_up_slips(pinout: Pinout, pads: Mapping[str, Pad]) -> list[str]:
             remedy = f" In a sketch, write pinMode({number}, {mode}){', and so on' * is_many}." * bool(number)
             yield f"{side}{'s' * is_many} {named} {verbs.split('|')[is_many]} {rest}.{remedy}"
 
-    inputs = [wire for wire in pinout.inputs if wire.pin in pads]
+    inputs = [wire for wire in pinout.worked if wire.pin in pads]
     driven = [wire for wire in inputs if pads[wire.pin].drive != FLOATING]
     mode = _PULLS.get(driven[0].pull or "", (None, "INPUT"))[1] if driven else ""
     slips = [*slip("input", driven, "is|are driven by the chip, which a button would short", mode)]
@@ -32,7 +32,7 @@ def set_up_slips(pinout: Pinout, pads: Mapping[str, Pad]) -> list[str]:
         slips += slip("input", loose, f"has|have no pull-{pull}, so a released button is not seen", mode)
     idle = [wire for wire in pinout.outputs if wire.pin in pads and pads[wire.pin].drive == FLOATING]
     slips += slip("output", idle, "is|are never driven", "OUTPUT")
-    known = {wire.pin for wire in (*pinout.inputs, *pinout.outputs)} | board.reserved.keys()
+    known = {wire.pin for wire in (*pinout.worked, *pinout.outputs)} | board.reserved.keys()
     strays = [pin for pin, pad in pads.items() if pad.drive != FLOATING and pin not in known]
     if strays and idle:
         slips[-1] += f" The program drives {', '.join(strays)} instead."

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnembed.core.errors import CheckError
+from nnembed.core.machine import Machine
 from nnembed.core.model import Model
 from nnembed.core.problem import DataSet, TruthTable
 from nnembed.core.registry import KINDS
@@ -22,7 +23,7 @@ from nnembed.kits.result import Check, CheckName, KitResult, compare_rows
 if TYPE_CHECKING:
     from nnembed.programs.gates.guided import Person
 
-Problem = TruthTable | DataSet | None
+Problem = TruthTable | DataSet | Machine | None
 CheckProgress = Callable[[str, float], None]  # gets a check's name and the fraction of it that is done
 # What some rows gave, masked where nothing was driven, and which of them went wrong in another way.
 Answers = tuple[NDArray[Any], NDArray[np.bool_] | bool]

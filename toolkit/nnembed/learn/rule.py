@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from nnembed.core.conversion import ConversionSteps
 from nnembed.core.errors import InputError, choices
 from nnembed.core.model import Model
 from nnembed.core.options import ActivationName, Training, TrainingProgress, flag_of
-from nnembed.core.problem import DataSet, TruthTable
+from nnembed.core.problem import DataSet, Integers, TruthTable
 from nnembed.core.registry import RULES
 
 if TYPE_CHECKING:
@@ -16,6 +16,11 @@ if TYPE_CHECKING:
     from nnembed.learn.mlp.descent import Descent
     from nnembed.learn.one_unit.run import Run
     from nnembed.learn.synth.synthesis import Synthesis
+
+
+class Mistakes(NamedTuple):
+    rows: dict[str, Integers]
+    text: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +33,7 @@ class Learned:
     descent: "Descent | None" = None  # backprop
     classifier: "ClassifierResult | None" = None  # a data set with no rule
     conversion: ConversionSteps = ()  # from the weights on paper to the model's, where they differ
+    mistakes: Mistakes | None = None  # as found by a kind of program that learns for itself
 
 
 @dataclass(frozen=True)

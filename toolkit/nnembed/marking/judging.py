@@ -88,7 +88,7 @@ def _mark_image(name: str, image: Path, spec: Spec) -> Mark:
 
     board = find_board(spec.board) if spec.board else _board_that_takes(image)
     wiring = KINDS[spec.kind_name].wiring(board, spec)
-    with foreign_board(image, Pinout(board, wiring.inputs, wiring.outputs)) as virtual, virtual.hurrying():
+    with foreign_board(image, Pinout.planned(board, wiring)) as virtual, virtual.hurrying():
         found = judge(virtual_probe(virtual), spec, name)
     mark = mark_of(name, found, f", at the pins of an emulated {board.title}")
     return structs.replace(mark, result="error") if CUT_SHORT in found.problems else mark

@@ -89,7 +89,7 @@ class Panel:
         return list(zip(self._sides, self._names, self._pins, values, strict=True))
 
     def _units(self, reading: Reading) -> list[tuple[Unit, int, int]]:
-        if self._model is None:
+        if self._model is None or self._model.sources != self._model.inputs:
             return []
         sums, results = self._model.evaluate(reading.inputs)
         return list(zip(self._model.units, sums[0].tolist(), results[0].tolist(), strict=True))

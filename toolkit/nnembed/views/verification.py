@@ -46,7 +46,7 @@ def cable_text(tester: Tester) -> str:
     pinout = tester.pinout
     rows = [
         [f"{side} {wire.name}", wire.pin, tester.cable[wire.pin]]
-        for side, wires in (("input", pinout.inputs), ("output", pinout.outputs))
+        for side, wires in (("input", pinout.worked), ("output", pinout.outputs))
         for wire in wires
     ]
     table = text_table(["signal", "kit", "tester"], [["ground", "GND", "GND"], *rows])

@@ -19,7 +19,10 @@ def smallest_network(
     Raises InputError if the limits cannot be met, or the table is too large and irregular.
     """
     return store.stored(
-        table, training, lambda model: is_sound(model, table, training), lambda: searched(table, training, progress)
+        table,
+        training,
+        lambda model: is_sound(model, table, training),
+        lambda: searched(table, training, progress),
     )
 
 
@@ -36,4 +39,6 @@ def searched(
         if training.effort != "high" or search.state.best is None:
             raise
         design, interrupted = search.state.best, True
-    return Synthesis(named_model(aligned(design), table), search.proved, interrupted), search.state.budget.spent
+    return Synthesis(
+        named_model(aligned(design), table), search.proved, interrupted
+    ), search.state.budget.spent

@@ -1,5 +1,6 @@
 """Keeps the results of long searches, so that build, flash and verify need not repeat them."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -9,15 +10,14 @@ import numpy as np
 
 from nnembed.core import files
 from nnembed.core.errors import InputError
+from nnembed.core.machine import Machine
+from nnembed.core.model import Model
 from nnembed.core.options import Training
 from nnembed.core.problem import TruthTable
 from nnembed.core.registry import RULES
 from nnembed.core.writing import write_whole
-from nnembed.learn.synth.synthesis import Synthesis
 from nnembed.learn.synth.budget import SECOND
-from nnembed.core.machine import Machine
-from nnembed.core.model import Model
-from collections.abc import Callable
+from nnembed.learn.synth.synthesis import Synthesis
 
 _SEARCH_VERSION = 1  # raise it with any change that gives some table another network
 _WORTH_STORING = 0.1 * SECOND  # a shorter search is as quick to repeat as to load

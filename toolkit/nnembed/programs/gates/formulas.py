@@ -8,10 +8,12 @@ from nnembed.core.activation import ACTIVATIONS
 from nnembed.core.model import Model
 from nnembed.firmware.c_text import identifiers, signed_sum
 
+_REACH = {"bool": 1, "int16_t": 255}  # of an input, or of what is stored
 _INT_LIMIT = 2**15  # an int may have only 16 bits
 # What could be a macro, a type, a keyword of C or C++, or a name that the function around the units uses.
 _TAKEN = re.compile(
-    r"[A-Z][A-Z0-9_]{2,}|\w+_t|(network|flip)_\w+|\w+_(eq|cast)|co_\w+|in|out|inputs|outputs|linux|unix|i386|"
+    r"[A-Z][A-Z0-9_]{2,}|\w+_t|(network|flip)_\w+|\w+_(eq|cast)|co_\w+|in|out|inputs|outputs|memory|"
+    r"linux|unix|i386|"
     r"align(as|of)|and|asm|auto|bit(and|or)|bool|break|case|catch|char|class|compl|concept|const\w*|continue|"
     r"decltype|default|delete|do|double|else|enum|explicit|export|extern|false|float|for|friend|goto|if|inline|"
     r"int|long|mutable|namespace|new|noexcept|not|nullptr|operator|or|private|protected|public|register|"
@@ -29,22 +31,42 @@ class Statement:
 
 
 @dataclass(frozen=True)
+class Field:
+    """Of the structure that holds a network's memory."""
+
+    type: str
+    variable: str
+    next: str  # the variable of its unit
+    is_read: bool
+
+
+@dataclass(frozen=True)
 class Formulas:
     inputs: dict[str, str]  # the variable of each that is read
     units: tuple[Statement, ...]
     outputs: dict[str, str]  # the expression of each
+    memory: dict[str, Field]
 
 
 def plan_formulas(model: Model) -> Formulas:
     units, bounds = model.live_units(), model.bounds()
-    tails = identifiers([*model.inputs, *(unit.name for unit in units)])
+    tails = identifiers([*model.sources, *(unit.name for unit in units)])
     variables = {
         name: f"n_{tail}_" if tail[0].isdigit() else tail + "_" * bool(_TAKEN.fullmatch(tail))
         for name, tail in tails.items()
     }
-    statements, truths = [], {}
+    steps = {unit.name for unit in units if unit.activation == "step"}
+    kinds = {name: "bool" if stored.next in steps else "int16_t" for name, stored in model.memory.items()}
+    statements = []
+    truths = {
+        name: variables[name] if kind == "bool" else f"({variables[name]} != 0)"
+        for name, kind in kinds.items()
+    }
     for unit in units:
-        reach = {name: max(map(abs, bounds[name].value)) if name in bounds else 1 for name in unit.weights}
+        reach = {
+            name: max(map(abs, bounds[name].value)) if name in bounds else _REACH[kinds.get(name, "bool")]
+            for name in unit.weights
+        }
         most = abs(unit.bias) + sum(
             abs(weight) * max(1, reach[name]) for name, weight in unit.weights.items()
         )
@@ -67,7 +89,13 @@ def plan_formulas(model: Model) -> Formulas:
             )
             truths[unit.name] = f"({variable} >= {ACTIVATIONS[unit.activation].true_from})"
     read = {name: variables[name] for name in model.inputs if any(name in unit.weights for unit in units)}
-    return Formulas(read, tuple(statements), {output: truths[name] for output, name in model.outputs.items()})
+    used = {*model.outputs.values(), *(name for unit in units for name in unit.weights)}
+    memory = {
+        name: Field(kinds[name], variables[name], variables[stored.next], name in used)
+        for name, stored in model.memory.items()
+    }
+    outputs = {output: truths[name] for output, name in model.outputs.items()}
+    return Formulas(read, tuple(statements), outputs, memory)
 
 
 def formula(terms: Sequence[tuple[int, str]], bias: int, is_long: bool = False) -> str:

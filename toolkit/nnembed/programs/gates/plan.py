@@ -45,7 +45,10 @@ def plan_gates(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
         sources = (*headers, *["sums.h"] * ("kernel" in context), "rows.c", "gates.c", *sources, "network.c")
         base = bare_program(model, board, wiring, sources)
         return replace(
-            base, engine=name, context=shared | context | {"keeps_up_often": name == "table" or is_quick(model)}, stack_bytes=_stack_bytes(kernel, "kernel" in context)
+            base,
+            engine=name,
+            context=shared | context | {"keeps_up_often": name == "table" or is_quick(model)},
+            stack_bytes=_stack_bytes(kernel, "kernel" in context),
         )
 
     # Plain C is for reading. It gives way to the port's tuned steps where it is too long, or does not fit.

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,7 +27,13 @@ from nnembed.programs.gates.requests import as_row
 from nnembed.programs.machine import requests
 from nnembed.programs.machine.behaviour import behaviour_of, compare
 from nnembed.programs.machine.checks import check_machine
-from nnembed.programs.machine.plan import bare_program, machine_context, machine_wiring, plan_machine, start_bytes
+from nnembed.programs.machine.plan import (
+    bare_program,
+    machine_context,
+    machine_wiring,
+    plan_machine,
+    start_bytes,
+)
 
 if TYPE_CHECKING:
     from nnembed.kits.probe import Probe
@@ -47,7 +52,7 @@ class Machines(ProgramKind):
     plan = staticmethod(plan_machine)
     check = staticmethod(check_machine)
 
-    @cached_property
+    @property
     def views(self) -> KindViews:
         from nnembed.programs.machine.views import MachineViews
 
@@ -58,7 +63,10 @@ class Machines(ProgramKind):
             comparison = compare(machine_of(spec), behaviour_of(spec.model)[0])
             check, diagnoses = comparison.findings("logic")
             rows = {"transitions": np.array([row.row for row in check.wrong_rows])}
-            mistakes = [Mistakes(rows, f"the units do not match the spec: {way}. Change them, or the spec.") for way in diagnoses]
+            mistakes = [
+                Mistakes(rows, f"the units do not match the spec: {way}. Change them, or the spec.")
+                for way in diagnoses
+            ]
             return Learned(spec.model, conversion=spec.conversion, mistakes=next(iter(mistakes), None))
         from nnembed.programs.machine.search import smallest_machine
 
@@ -114,7 +122,7 @@ class Machines(ProgramKind):
     def instructions(self, build: Build) -> list[str]:
         ticks = {
             BUTTON: "Each press of the clock's button is one tick.",
-            EDGE: "Each edge of the clock to its active level is one tick. It is not debounced, so give it a clean signal.",
+            EDGE: "Each edge of the clock to its active level is one tick, so give it a clean signal.",
         }.get(str(build.model.clock), f"It ticks by itself, at {build.model.clock}.")
         return [f"This kit has memory, which power or a reset puts in its first state. {ticks}"]
 
@@ -124,7 +132,9 @@ class Machines(ProgramKind):
     def sketch(self, model: Model, board: Board, spec: Spec) -> Program:
         wiring = machine_wiring(board, model.inputs, list(model.outputs), spec.signals, model.clock or BUTTON)
         program = bare_program(model, board, wiring, ("sketch_pins.c", "machine.c"), start_bytes(model))
-        return replace(program, context=machine_context(model), request_chars=32 + 2 * len(start_bytes(model)))
+        return replace(
+            program, context=machine_context(model), request_chars=32 + 2 * len(start_bytes(model))
+        )
 
 
 PROVIDES = (Machines(),)

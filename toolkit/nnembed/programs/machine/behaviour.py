@@ -1,4 +1,4 @@
-"""What a network or a kit does, found by trying every row in every state, and how that differs from a spec."""
+"""What a network or a kit does, on every row in every state, and how that differs from a spec."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +20,9 @@ _MOST_PAIRS_A_STATE = 16  # once a difference is known. A wrong counter may pair
 _SHOWN_TICKS = 40
 
 
-def explore(inputs: Sequence[str], outputs: Sequence[str], start: bytes, step: Step) -> tuple[Machine, list[bytes]]:
+def explore(
+    inputs: Sequence[str], outputs: Sequence[str], start: bytes, step: Step
+) -> tuple[Machine, list[bytes]]:
     """The machine that is reached from `start`, and each of its states' bytes."""
     numbers, successors, values = {start: 0}, [], []
     states, done = [start], 0
@@ -66,16 +68,22 @@ def with_rows(states: Sequence[bytes], rows: Bits) -> NDArray[np.int64]:
 @dataclass(frozen=True)
 class Comparison:
     wanted: Machine
-    got: NDArray[np.int8]  # as `wanted.values`, but with the first wrong answer of each transition. -1 is none
+    got: NDArray[
+        np.int8
+    ]  # as `wanted.values`, but with the first wrong answer of each transition. -1 is none
     pairs: list[tuple[int, int]]  # of states that some inputs lead both machines to
-    shortest: list[int]  # the rows to tick with, and last the one that shows a wrong output. Empty if none does
+    shortest: list[
+        int
+    ]  # the rows to tick with, and last the one that shows a wrong output. Empty if none does
 
     def findings(self, name: CheckName, method: str = "") -> Findings:
         """A row of the check is a transition, and they are numbered as in the state table."""
         wanted = self.wanted
         states, rows = np.nonzero(wanted.specified)
         got = np.ma.masked_less(self.got[states, rows], 0)
-        check = compare_rows(name, row_bits(rows, len(wanted.inputs)), wanted.values[states, rows], got, method)
+        check = compare_rows(
+            name, row_bits(rows, len(wanted.inputs)), wanted.values[states, rows], got, method
+        )
         return Findings(check, (way_text(wanted, self.shortest, self.got),) if self.shortest else ())
 
 
@@ -110,7 +118,9 @@ def way_text(machine: Machine, rows: Sequence[int], got: NDArray[np.int8]) -> st
         state = int(machine.successors[state, row])
     runs = [(row_text(machine.inputs, row), len(list(run))) for row, run in groupby(ticked)]
     steps = [
-        " ".join(filter(None, [f"{count:,} times" * (count > 1) or "once" * (not text), text and f"with {text}"]))
+        " ".join(
+            filter(None, [f"{count:,} times" * (count > 1) or "once" * (not text), text and f"with {text}"])
+        )
         for text, count in runs
     ]
     if len(steps) > _SHOWN_TICKS:
@@ -119,13 +129,17 @@ def way_text(machine: Machine, rows: Sequence[int], got: NDArray[np.int8]) -> st
     held = f" with {row_text(machine.inputs, last)}" if machine.inputs else ""
     wrong = " and ".join(
         f"{name} should be {value:d}, {'but has no value' if answer not in (0, 1) else f'not {answer}'}"
-        for name, value, answer in zip(machine.outputs, machine.values[state, last], got[state, last], strict=True)
+        for name, value, answer in zip(
+            machine.outputs, machine.values[state, last], got[state, last], strict=True
+        )
         if value != answer
     )
     return f"{way}, in state {machine.states[state]}{held}, {wrong}"
 
 
-def _way(came_by: dict[tuple[int, int], tuple[tuple[int, int], int] | None], pair: tuple[int, int]) -> list[int]:
+def _way(
+    came_by: dict[tuple[int, int], tuple[tuple[int, int], int] | None], pair: tuple[int, int]
+) -> list[int]:
     rows = []
     while step := came_by[pair]:
         pair, row = step

@@ -10,7 +10,12 @@ from nnembed.kits.result import Findings
 from nnembed.programs.machine.tally import Tally
 from nnembed.programs.machine.tour import Leg, arrows, pin_rows, tour
 
-_HOLDS_SECONDS = (0.03, 0.15, 0.75, REPLY_SECONDS)  # a slow loop misses a whole press, so there is nothing to time
+_HOLDS_SECONDS = (
+    0.03,
+    0.15,
+    0.75,
+    REPLY_SECONDS,
+)  # a slow loop misses a whole press, so there is nothing to time
 _FEW_TRANSITIONS = 128  # beyond this, one of each arrow will do
 _LEAST_STEPS = 150  # tours are repeated in other orders, since a wrong next state shows only in what follows
 _BLOCK_STEPS = 4
@@ -19,7 +24,8 @@ _BLOCK_STEPS = 4
 def judge_machine(probe: Probe, machine: Machine) -> Findings:
     if not (probe.pinout.controls and probe.reset):
         raise InputError(
-            "other firmware with memory is judged only with --sim and no --tester, and with a clock on a pin: "
+            "other firmware with memory is judged only with --sim and no --tester, and with a clock "
+            "on a pin: "
             "it has to be reset, and made to tick."
         )
     wanted = machine.specified if machine.specified.sum() <= _FEW_TRANSITIONS else arrows(machine)
@@ -29,7 +35,10 @@ def judge_machine(probe: Probe, machine: Machine) -> Findings:
     for seconds in _HOLDS_SECONDS:
         probe.hold_seconds, tally = seconds, Tally(machine, wanted)
         is_patient = seconds > _HOLDS_SECONDS[0]
-        if all(tally.add(leg, _walk(probe, machine, leg, is_patient)) for leg in legs) or probe.drives_nothing:
+        if (
+            all(tally.add(leg, _walk(probe, machine, leg, is_patient)) for leg in legs)
+            or probe.drives_nothing
+        ):
             break
     method = f"tours of the transitions: {probe.method}, each half of a tick for {seconds * 1000:g} ms"
     return tally.findings("pins", method)

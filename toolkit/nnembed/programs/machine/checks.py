@@ -5,14 +5,13 @@ from contextlib import nullcontext, suppress
 
 import numpy as np
 
-from nnembed.core.clock import hertz_of
 from nnembed.core.errors import CheckError
 from nnembed.core.machine import Machine
-from nnembed.core.problem import Bits, row_bits
+from nnembed.core.problem import Bits
 from nnembed.firmware.manifest import Build
 from nnembed.kits.link.protocol import Link, LinkError
 from nnembed.kits.pads import Levels, Pads, input_levels, output_values, resting_row
-from nnembed.kits.result import Check, CheckName, Findings
+from nnembed.kits.result import Check, CheckName
 from nnembed.kits.verify import Trial
 from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.programs.gates.requests import BUSY_KIT_SECONDS
@@ -35,9 +34,14 @@ def check_machine(trial: Trial) -> None:
             f"{len(identity.outputs)}, not {len(model.inputs)} and {len(model.outputs)}. Flash it."
         )
     if identity.fields.get("clock") != model.clock:
-        trial.problems.append(f"the kit's clock is {identity.fields.get('clock')}, not {model.clock}. Give that --clock, or flash it.")
+        trial.problems.append(
+            f"the kit's clock is {identity.fields.get('clock')}, not {model.clock}. "
+            f"Give that --clock, or flash it."
+        )
     machine = trial.problem if isinstance(trial.problem, Machine) else behaviour_of(model)[0]
-    _over_serial(trial, machine, "logic", "T", "every transition asked over serial; the kit's state was left alone")
+    _over_serial(
+        trial, machine, "logic", "T", "every transition asked over serial; the kit's state was left alone"
+    )
     if trial.problems or not (build and trial.has_same_pins and trial.checks[0].passed):
         return
     if trial.pads:
@@ -56,7 +60,9 @@ def _over_serial(trial: Trial, machine: Machine, name: CheckName, letter: str, m
         if trial.progress:
             trial.progress(name, min(states / len(machine.states), 1.0))
 
-    trial.checks.append(Check(name, int(machine.specified.sum()), 0, method=method))  # in case it falls silent
+    trial.checks.append(
+        Check(name, int(machine.specified.sum()), 0, method=method)
+    )  # in case it falls silent
     kit, _ = explore_kit(trial.link, machine, letter, show)
     trial.checks[-1], diagnoses = compare(machine, kit).findings(name, method)
     trial.diagnoses += diagnoses
@@ -88,7 +94,9 @@ def _on_pins(trial: Trial, machine: Machine, build: Build, pads: Pads, name: Che
             walker.let_go()
             set_state(trial.link, before)
     if tally.way:
-        trial.notes.append("the kit's logic is right, so look at the wires of the signals that this way uses.")
+        trial.notes.append(
+            "the kit's logic is right, so look at the wires of the signals that this way uses."
+        )
 
 
 def _seek_shorter_way(walker: "_Walker", tally: Tally, machine: Machine) -> None:
@@ -108,7 +116,10 @@ class _Walker:
     def __init__(self, link: Link, pads: Pads, build: Build, machine: Machine) -> None:
         self._link, self._pads, self._machine = link, pads, machine
         self._has_clock = bool(build.manifest.clock)
-        self._wires, self._outputs = (*build.manifest.inputs, *build.manifest.controls), build.manifest.outputs
+        self._wires, self._outputs = (
+            (*build.manifest.inputs, *build.manifest.controls),
+            build.manifest.outputs,
+        )
         # Another build has promised nothing. A debounced wait may also end a tick or two late, in a hurry.
         is_promised = link.identity.build_id == build.manifest.build_id
         self.is_slow = any(wire.debounce_ms for wire in self._wires)
@@ -120,7 +131,9 @@ class _Walker:
     def walk(self, leg: Leg, show: Callable[[], None] = lambda: None) -> Levels:
         """The outputs for the lines of `pin_rows`, up to the block in which one is wrong."""
         rows, values, care = pin_rows(self._machine, leg)
-        self._hold(rows[:1], BUSY_KIT_SECONDS)  # first, or a clock that is still active would count as an edge
+        self._hold(
+            rows[:1], BUSY_KIT_SECONDS
+        )  # first, or a clock that is still active would count as an edge
         self._state = set_state(self._link, start_state(self._link), holds=True)
         self._hold(rows[:1], BUSY_KIT_SECONDS)  # the promised latency holds with serial idle
         seen = []
@@ -146,4 +159,6 @@ class _Walker:
     def _hold(self, rows: Bits, extra_seconds: float = 0.0) -> Levels:
         levels = input_levels(self._wires, rows[:, : len(self._wires)])
         inputs, outputs = ([wire.pin for wire in side] for side in (self._wires, self._outputs))
-        return output_values(self._outputs, self._pads.apply(inputs, levels, outputs, self._settle + extra_seconds))
+        return output_values(
+            self._outputs, self._pads.apply(inputs, levels, outputs, self._settle + extra_seconds)
+        )

@@ -25,28 +25,36 @@ class Coding:
     def shown_bits(self) -> dict[str, int]:
         """The outputs that are simply one of the bits, and so cost no unit."""
         on, off = _moore_values(self.machine)
-        fits = ~(on[..., None] & ~self.codes[:, None] | off[..., None] & self.codes[:, None]).any(axis=0)
-        return {name: int(row.argmax()) for name, row in zip(self.machine.outputs, fits, strict=True) if row.any()}
+        misfits = on[..., None] & ~self.codes[:, None] | off[..., None] & self.codes[:, None]
+        fits = ~np.asarray(misfits.any(axis=0))
+        return {
+            name: int(row.argmax()) for name, row in zip(self.machine.outputs, fits, strict=True) if row.any()
+        }
 
     @cached_property
     def names(self) -> list[str]:
-        """A bit is called after the output that it is, or after the spec's own bit, or else z0, z1 and so on."""
+        """A bit is called after the output that it is, or as in the spec, or else z0, z1 and so on."""
         machine = self.machine
         taken = {*machine.inputs, *machine.outputs, *machine.codes}
         spare = (name for number in count() if (name := f"z{number}") not in taken)
         own = {bits.tobytes(): name for name, bits in machine.codes.items() if name not in machine.outputs}
         shown = {bit: name for name, bit in reversed(self.shown_bits.items())}
-        return [shown.get(at) or own.pop(bits.tobytes(), None) or next(spare) for at, bits in enumerate(self.codes.T)]
+        return [
+            shown.get(at) or own.pop(bits.tobytes(), None) or next(spare)
+            for at, bits in enumerate(self.codes.T)
+        ]
 
     @cached_property
     def table(self) -> TruthTable:
-        """From the inputs and the bits, to the next bits and the other outputs. Unused codes are don't-cares."""
+        """From the inputs and the bits, to the next bits and the other outputs."""
         machine, width = self.machine, self.codes.shape[1]
         others = [at for at, name in enumerate(machine.outputs) if name not in self.shown_bits]
         leads_on = (machine.successors != UNSPECIFIED)[..., None].repeat(width, 2)
         rows = np.arange(machine.successors.shape[1]) << width | row_numbers(self.codes)[:, None]
         values, care = np.zeros((2, machine.successors.shape[1] << width, width + len(others)), np.bool_)
-        values[rows] = np.concatenate([self.codes[machine.successors] & leads_on, machine.values[..., others]], 2)
+        values[rows] = np.concatenate(
+            [self.codes[machine.successors] & leads_on, machine.values[..., others]], 2
+        )
         care[rows] = np.concatenate([leads_on, machine.care[..., others]], 2)
         outputs = (*map(next_name, self.names), *(machine.outputs[at] for at in others))
         return TruthTable((*machine.inputs, *self.names), outputs, values, care)
@@ -63,13 +71,17 @@ class Coding:
             for unit in logic.units
         )
         outputs = {
-            name: self.names[self.shown_bits[name]] if name in self.shown_bits else known_as(logic.outputs[name])
+            name: self.names[self.shown_bits[name]]
+            if name in self.shown_bits
+            else known_as(logic.outputs[name])
             for name in self.machine.outputs
         }
         memory = {
             name: Stored(known_as(logic.outputs[next_name(name)]), int(start))
             for name, start in zip(self.names, self.codes[0], strict=True)
         }
+        in_order = [*(name for name in outputs.values() if name in memory), *memory]
+        memory = {name: memory[name] for name in in_order}
         return Model(self.machine.inputs, tuple(units), outputs, memory=memory, clock=self.machine.clock)
 
     def varied(self, chance: random.Random) -> "Coding":
@@ -87,7 +99,9 @@ def first_codings(machine: Machine) -> list[Coding]:
     """The spec's own bits, the Moore outputs, and plain counting."""
     on, _ = _moore_values(machine)
     choices = [list(machine.codes.values()), list(on.T[machine.moore_outputs]), []]
-    found = (_completed(machine, _useful(columns, len(machine.states), MAX_INPUTS), None) for columns in choices)
+    found = (
+        _completed(machine, _useful(columns, len(machine.states), MAX_INPUTS), None) for columns in choices
+    )
     return [coding for coding in found if coding]
 
 
@@ -117,7 +131,9 @@ def _telling_bits(machine: Machine, chance: random.Random) -> list[Bits]:
         for _ in range(_TICKS_AHEAD):
             others += list(machine.values[states, row].T)
             states = np.where(machine.successors[states, row] < 0, states, machine.successors[states, row])
-    inputs = np.broadcast_to(row_bits(range(row_count), len(machine.inputs)), (*machine.successors.shape, len(machine.inputs)))
+    inputs = np.broadcast_to(
+        row_bits(range(row_count), len(machine.inputs)), (*machine.successors.shape, len(machine.inputs))
+    )
     for past in np.moveaxis(np.concatenate([inputs, machine.values], 2), 2, 0):
         after_on, after_off = (np.isin(range(len(on)), machine.successors[where]) for where in (past, ~past))
         if not (after_on & after_off).any():
@@ -147,7 +163,9 @@ def _completed(machine: Machine, columns: list[Bits], chance: random.Random | No
     groups: dict[bytes, list[int]] = {}
     for state, code in enumerate(chosen):
         groups.setdefault(code.tobytes(), []).append(state)
-    more = max(bits_for(max(map(len, groups.values()))), not (columns or machine.inputs))  # a table needs an input
+    more = max(
+        bits_for(max(map(len, groups.values()))), not (columns or machine.inputs)
+    )  # a table needs an input
     if len(machine.inputs) + len(columns) + more > MAX_INPUTS:
         return None
     numbers = np.zeros(state_count, np.int64)

@@ -3,8 +3,10 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits, Integers
@@ -15,7 +17,7 @@ _MOST_TRIES = 200
 
 
 def without_twins(machine: Machine) -> Machine:
-    """Merges the states that are alike in everything, don't-cares included. With none, that is the best there is."""
+    """Merges the states that are alike in everything. With no don't-cares, that leaves the fewest."""
     asked = np.packbits(np.concatenate([machine.values, machine.care], 1).reshape(len(machine.states), -1), 1)
     groups = _numbered(asked)
     while True:
@@ -30,7 +32,7 @@ def without_twins(machine: Machine) -> Machine:
 
 
 def smallest_covers(machine: Machine, chance: random.Random) -> list[Machine]:
-    """Merges states that don't-cares make compatible, in several ways. Those with the fewest states come first."""
+    """Merges states that don't-cares make compatible, in several ways. The smallest come first."""
     count, row_count = machine.successors.shape
     is_complete = machine.care.all() and UNSPECIFIED not in machine.successors
     if is_complete or count * machine.care.size > _MOST_COMPARISONS:
@@ -49,7 +51,7 @@ def smallest_covers(machine: Machine, chance: random.Random) -> list[Machine]:
     return sorted(found.values(), key=lambda merged: len(merged.states))
 
 
-def _numbered(lines: Integers) -> Integers:
+def _numbered(lines: NDArray[Any]) -> Integers:
     """A number for each distinct line, in the order in which they first come."""
     numbers: dict[bytes, int] = {}
     return np.array([numbers.setdefault(line.tobytes(), len(numbers)) for line in lines])
@@ -68,16 +70,21 @@ def _merged(machine: Machine, members: Sequence[list[int]], successors: Integers
 
 def _compatible(machine: Machine) -> Bits:
     """The pairs of states that no inputs can tell apart."""
-    on, off = (each.reshape(len(machine.states), -1) for each in (machine.values, machine.care & ~machine.values))
+    on, off = (
+        each.reshape(len(machine.states), -1) for each in (machine.values, machine.care & ~machine.values)
+    )
     clash = (on[:, None] & off).any(axis=2)
-    clash, successors = np.pad(clash | clash.T, (0, 1)), machine.successors  # UNSPECIFIED clashes with nothing
+    clash, successors = (
+        np.pad(clash | clash.T, (0, 1)),
+        machine.successors,
+    )  # UNSPECIFIED clashes with nothing
     while ((implied := clash[successors[:, None], successors].any(axis=2)) & ~clash[:-1, :-1]).any():
         clash[:-1, :-1] |= implied
     return ~clash[:-1, :-1]
 
 
 class _Cover:
-    """Groups of compatible states, which may overlap, such that each input leads a whole group into one group.
+    """Groups of compatible states, which may overlap, such that an input leads each into one group.
 
     A set of states is a number, with a bit for each.
     """
@@ -99,7 +106,10 @@ class _Cover:
                 self._lead(place, chance)
                 if len(self._groups) >= len(self._successors):
                     return None
-        table = [[self._targets.get((group, at), UNSPECIFIED) for at in self._columns] for group in range(len(self._groups))]
+        table = [
+            [self._targets.get((group, at), UNSPECIFIED) for at in self._columns]
+            for group in range(len(self._groups))
+        ]
         return [list(_members(states)) for states in self._groups], np.array(table)
 
     def _lead(self, place: tuple[int, int], chance: random.Random) -> None:

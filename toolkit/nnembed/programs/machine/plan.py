@@ -28,7 +28,9 @@ def machine_wiring(
     board: Board, inputs: Sequence[str], outputs: Sequence[str], signals: Mapping[str, Signal], clock: str
 ) -> Wiring:
     if hertz_of(clock):  # a project file may well keep the pin for its other clocks
-        own = {name: signal for name, signal in signals.items() if name != CLOCK or name in (*inputs, *outputs)}
+        own = {
+            name: signal for name, signal in signals.items() if name != CLOCK or name in (*inputs, *outputs)
+        }
         return plan_wiring(board, inputs, outputs, own)
     wiring = plan_wiring(board, inputs, outputs, signals, [CLOCK])
     asked = 0 if CLOCK in (*inputs, *outputs) else signals.get(CLOCK, Signal()).debounce_ms
@@ -44,7 +46,11 @@ def plan_machine(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
     banks, (machine, _) = plan_banks(board, wiring), behaviour_of(model)
     debounced = [(wire, banks.inputs.places[wire.name]) for wire in wiring.inputs if wire.debounce_ms]
     debounced += [(wire, banks.controls[wire.name]) for wire in wiring.controls if wire.debounce_ms]
-    shared = machine_context(model) | vars(banks) | {"debounced": debounced, "is_moore": machine.moore_outputs.all()}
+    shared = (
+        machine_context(model)
+        | vars(banks)
+        | {"debounced": debounced, "is_moore": machine.moore_outputs.all()}
+    )
 
     def latency(timing: Timing) -> int:
         if debounced:
@@ -52,8 +58,21 @@ def plan_machine(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
         return timing.pin_to_pin_cycles() if banks.inputs.banks else 0
 
     def program(engine: str, start: bytes, **context: Any) -> Program:
-        headers = ("signals.h", "pins.h", "gates.h", "machine.h", *["activations.h"] * bool(shared["activations"]))
-        sources = ("rows.c", f"engine_{engine}.c", *["debounce.h"] * bool(debounced), "loop.c", "machine.c", "network.c")
+        headers = (
+            "signals.h",
+            "pins.h",
+            "gates.h",
+            "machine.h",
+            *["activations.h"] * bool(shared["activations"]),
+        )
+        sources = (
+            "rows.c",
+            f"engine_{engine}.c",
+            *["debounce.h"] * bool(debounced),
+            "loop.c",
+            "machine.c",
+            "network.c",
+        )
         return replace(
             bare_program(model, board, wiring, (*headers, *sources), start),
             engine=engine,
@@ -65,16 +84,25 @@ def plan_machine(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
     if spec.engine != "network":
         table = lay_out(machine, banks)
         if table.size(banks.bank_bits // 8) <= MOST_BYTES:
-            yield program("table", bytes(table.state_bytes), table=table, states=machine.states, keeps_up_often=True)
+            yield program(
+                "table", bytes(table.state_bytes), table=table, states=machine.states, keeps_up_often=True
+            )
         elif spec.engine == "table":
-            raise InputError(f"this machine's table is too large for the {board.title}. Use --engine network.")
+            raise InputError(
+                f"this machine's table is too large for the {board.title}. Use --engine network."
+            )
     if spec.engine != "table":
         yield program("network", start_bytes(model), keeps_up_often=is_quick(model))
 
 
-def bare_program(model: Model, board: Board, wiring: Wiring, sources: tuple[str, ...], start: bytes) -> Program:
+def bare_program(
+    model: Model, board: Board, wiring: Wiring, sources: tuple[str, ...], start: bytes
+) -> Program:
     rows = " ".join(digit * max(1, len(model.inputs)) for digit in "101")
-    typed = ("p shows the pins, t ticks and r resets.", f"Type rows ({rows}) to see what they would do after a reset.")
+    typed = (
+        "p shows the pins, t ticks and r resets.",
+        f"Type rows ({rows}) to see what they would do after a reset.",
+    )
     return Program(
         "machine",
         TEMPLATES / "machine",

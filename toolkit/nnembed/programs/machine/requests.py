@@ -26,7 +26,7 @@ def present_state(link: Link) -> bytes:
 
 
 def set_state(link: Link, state: bytes, *, ticks: bool = False, holds: bool = False) -> bytes:
-    """With `ticks`, to the one after that, for the inputs on the pins. `holds` stops its own clock for a while."""
+    """With `ticks`, to the one after, for the inputs on the pins. `holds` stops its own clock for 2 s."""
     flags = _TICKS * ticks | _HOLDS * holds
     return bytes.fromhex(link.request("Z", bytes([flags]) + state, digits=2 * len(state)))
 
@@ -47,7 +47,7 @@ def transitions(link: Link, state: bytes, rows: range, letter: str = "T") -> tup
 def explore_kit(
     link: Link, like: Machine, letter: str = "T", progress: Callable[[int], None] = lambda _: None
 ) -> tuple[Machine, list[bytes]]:
-    """All that the kit would do after a reset. Its own state is left alone. `progress` gets the states so far."""
+    """All that the kit would do after a reset. `progress` is told how many states have been asked."""
     rows, asked = range(1 << len(like.inputs)), 0
 
     def step(states: Sequence[bytes]) -> tuple[NDArray[np.uint8], Bits]:

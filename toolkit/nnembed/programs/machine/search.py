@@ -1,4 +1,4 @@
-"""The smallest network for a machine: merges states, tries codes with rough networks, and perfects the best."""
+"""The smallest network for a machine: merges states, tries codes roughly, and perfects the best."""
 
 import random
 from collections.abc import Iterator
@@ -20,8 +20,12 @@ from nnembed.programs.machine.behaviour import behaviour_of, compare
 from nnembed.programs.machine.codes import Coding, first_codings, random_coding
 from nnembed.programs.machine.merging import smallest_covers, without_twins
 
-_WORK = {"default": (60, 0.3 * SECOND, 4 * SECOND), "high": (1000, 3 * SECOND, 60 * SECOND)}  # tries, least, most
+_WORK = {
+    "default": (60, 0.3 * SECOND, 4 * SECOND),
+    "high": (1000, 3 * SECOND, 60 * SECOND),
+}  # tries, least, most
 _WORK_A_TRY = 0.002 * SECOND  # beside the search for its network
+_FINALS_WORK = 10 * SECOND  # after so much in all, only bits that the spec names get a second search
 _MOST_REPEATS = 40  # in a row, of codings that have been tried
 _MOST_COVERS = 8
 _LEADERS = 4
@@ -31,6 +35,7 @@ _LEADERS = 4
 class _Try:
     coding: Coding
     design: Design | None
+    is_plain: bool
 
     @property
     def size(self) -> tuple[float, ...]:
@@ -38,20 +43,37 @@ class _Try:
 
 
 def smallest_machine(machine: Machine, training: Training, progress: TrainingProgress | None) -> Synthesis:
-    """The result is compared with the machine in every state that it can reach, and so is one that was stored."""
+    """The result, stored or new, is compared with the machine in every state that it can reach."""
 
     def is_sound(model: Model) -> bool:
         has_signals = (model.inputs, tuple(model.outputs)) == (machine.inputs, machine.outputs)
-        return has_signals and is_within_limits(model, training) and not compare(machine, behaviour_of(model)[0]).shortest
+        return (
+            has_signals
+            and is_within_limits(model, training)
+            and not compare(machine, behaviour_of(model)[0]).shortest
+        )
 
     def search() -> tuple[Synthesis, float]:
         plain = without_twins(machine)
-        best, work = _best_coding(plain, training, progress)
-        found, more_work = searched(best.coding.table, training, progress, best.design)
-        model = best.coding.model(found.model)
-        return Synthesis(model, len(model.units) <= _least_units(plain), found.interrupted), work + more_work
+        finalists, work = _finalists(plain, training, progress)
+        found: list[Synthesis] = []
+        for each in finalists:
+            logic, more_work = searched(each.coding.table, training, progress, each.design)
+            model, work = each.coding.model(logic.model), work + more_work
+            found.append(Synthesis(model, len(model.units) <= _least_units(plain), logic.interrupted))
+            if found[-1].proved_minimal or logic.interrupted or (work > _FINALS_WORK and not plain.codes):
+                break
+        # In a tie the plainest code wins, since a student is to read it.
+        ranked = sorted(
+            zip(finalists, found, strict=False),
+            key=lambda pair: (len(pair[1].model.units), not pair[0].is_plain),
+        )
+        return structs.replace(ranked[0][1], interrupted=found[-1].interrupted), work
 
-    more = machine.successors.tobytes() + repr({name: bits.tolist() for name, bits in machine.codes.items()}).encode()
+    more = (
+        machine.successors.tobytes()
+        + repr({name: bits.tolist() for name, bits in machine.codes.items()}).encode()
+    )
     found = store.stored(machine, training, is_sound, search, more)
     return structs.replace(found, model=structs.replace(found.model, clock=machine.clock))
 
@@ -62,11 +84,17 @@ def _least_units(machine: Machine) -> int:
     return max(1, bits_for(len(machine.states)) * bool(is_complete))
 
 
-def _best_coding(machine: Machine, training: Training, progress: TrainingProgress | None) -> tuple[_Try, float]:
+def _finalists(
+    machine: Machine, training: Training, progress: TrainingProgress | None
+) -> tuple[list[_Try], float]:
+    """The coding with the best rough network, and the plainest, whose structure a rough network may miss."""
     chance = random.Random(training.seed)
     covers = smallest_covers(machine, chance)
-    machines = [cover for cover in covers[:_MOST_COVERS] if len(cover.states) <= len(covers[0].states) + 1] or [machine]
+    machines = [
+        cover for cover in covers[:_MOST_COVERS] if len(cover.states) <= len(covers[0].states) + 1
+    ] or [machine]
     leaders: list[_Try] = []
+    plainest: list[_Try] = []
     tried, repeats, spent, total = set(), 0, 0.0, np.inf
 
     def codings() -> Iterator[Coding | None]:
@@ -79,17 +107,23 @@ def _best_coding(machine: Machine, training: Training, progress: TrainingProgres
                 yield leaders[int(chance.random() ** 2 * len(leaders))].coding.varied(chance)
 
     for coding in codings():
-        if spent > total or repeats > _MOST_REPEATS or (leaders and leaders[0].size[0] <= _least_units(machine)):
+        if (
+            spent > total
+            or repeats > _MOST_REPEATS
+            or (leaders and leaders[0].size[0] <= _least_units(machine))
+        ):
             break
         key = coding and (id(coding.machine), frozenset(bits.tobytes() for bits in coding.codes.T))
         repeats = repeats + 1 if key in tried or not coding else 0
         if coding and not repeats:
             tried.add(key)
             search = Search(coding.table, training, None)
-            leaders = sorted([_Try(coding, search.sketch()), *leaders], key=lambda each: each.size[:2])[:_LEADERS]
+            attempt = _Try(coding, search.sketch(), is_plain=not leaders)
+            plainest += [attempt] * attempt.is_plain
+            leaders = sorted([attempt, *leaders], key=lambda each: each.size[:2])[:_LEADERS]
             spent += search.state.budget.spent + _WORK_A_TRY
             tries, least, most = _WORK[training.effort]
             total = min(total, float(np.clip(tries * spent, least, most)))
             if progress and leaders[0].design:
                 progress(min(spent / total, 0.99), len(leaders[0].design.gates))
-    return leaders[0], spent
+    return [leaders[0], *(each for each in plainest if each is not leaders[0])], spent

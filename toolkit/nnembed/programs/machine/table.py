@@ -47,10 +47,14 @@ def lay_out(machine: Machine, banks: Banks) -> StateTable:
     moves = _moves(banks.inputs, state_bits)
     taken = sum(_shifted(move.mask, move.shift) for move in moves)
     gaps = (1 << bit for bit in count() if not taken >> bit & 1)
-    codes = all_rows(state_bits)[: len(machine.states), ::-1] @ np.array([next(gaps) for _ in range(state_bits)], np.int64)
+    codes = all_rows(state_bits)[: len(machine.states), ::-1] @ np.array(
+        [next(gaps) for _ in range(state_bits)], np.int64
+    )
 
     levels = _levels(banks.inputs, all_rows(len(machine.inputs)))
-    index = codes[:, None] | sum((_shifted(levels[m.bank] & m.mask, m.shift) for m in moves), np.zeros(1, np.int64))
+    index = codes[:, None] | sum(
+        (_shifted(levels[m.bank] & m.mask, m.shift) for m in moves), np.zeros(1, np.int64)
+    )
     entries = 1 << int(index.max()).bit_length()
     successors = np.zeros(entries, np.int64)
     successors[index] = codes[machine.successors]

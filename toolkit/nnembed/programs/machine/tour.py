@@ -10,7 +10,7 @@ from nnembed.core.problem import Bits, row_bits
 
 
 class Leg(NamedTuple):
-    """From a reset. Each step sets the inputs and ticks, but for a last one that leads nowhere in particular."""
+    """From a reset. Each step sets the inputs and ticks, unless its next state is left open."""
 
     states: list[int]
     rows: list[int]
@@ -21,7 +21,9 @@ def arrows(machine: Machine) -> Bits:
     firsts = np.zeros(machine.successors.shape, np.bool_)
     facts = np.concatenate([machine.successors[..., None], machine.values, machine.care], axis=2)
     for state, lines in enumerate(facts):
-        firsts[state, list({line.tobytes(): row for row, line in reversed(list(enumerate(lines)))}.values())] = True
+        firsts[
+            state, list({line.tobytes(): row for row, line in reversed(list(enumerate(lines)))}.values())
+        ] = True
     return firsts & machine.specified
 
 
@@ -32,11 +34,16 @@ def tour(machine: Machine, wanted: Bits, chance: np.random.Generator | None = No
     waiting = [
         sorted(
             (chance.permutation(rows) if chance else rows[::-1]).tolist(),
-            key=lambda row: (successors[state][row] != UNSPECIFIED, not chance and successors[state][row] == state),
+            key=lambda row: (
+                successors[state][row] != UNSPECIFIED,
+                not chance and successors[state][row] == state,
+            ),
         )
         for state, rows in enumerate(map(np.flatnonzero, wanted))
     ]
-    onward = [{to: row for row, to in reversed(list(enumerate(line))) if to != UNSPECIFIED} for line in successors]
+    onward = [
+        {to: row for row, to in reversed(list(enumerate(line))) if to != UNSPECIFIED} for line in successors
+    ]
     while any(waiting):
         leg, state = Leg([], []), 0
         while state != UNSPECIFIED and (way := _way(onward, waiting, state)) is not None:
@@ -51,7 +58,7 @@ def tour(machine: Machine, wanted: Bits, chance: np.random.Generator | None = No
 
 
 def pin_rows(machine: Machine, leg: Leg) -> tuple[Bits, Bits, Bits]:
-    """Two lines for each step, before its tick and after: the inputs and the clock, the outputs, and their care."""
+    """For each step, before its tick and after: the inputs with the clock, the outputs, and their care."""
     states, rows = np.array(leg.states), np.array(leg.rows)
     following = machine.successors[states, rows]
     ticks = following != UNSPECIFIED

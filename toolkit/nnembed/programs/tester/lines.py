@@ -25,12 +25,12 @@ def plan_cable(pinout: Pinout, board: str, volts: float, lines: Sequence[str]) -
             f"{volts:g} V. Do not wire them together: it can destroy one. "
             f"Use a {pinout.board.volts:g} V board as the tester."
         )
-    for wire in pinout.inputs:
+    for wire in pinout.worked:
         if wire.pull == "down":
             raise InputError(
                 f"input {wire.name} is pulled down, and a tester only ever pulls low. Use --guided instead."
             )
-    pins = [wire.pin for wire in (*pinout.inputs, *pinout.outputs)]
+    pins = [wire.pin for wire in (*pinout.worked, *pinout.outputs)]
     if len(pins) > len(lines):
         raise InputError(
             f"the kit has {len(pins)} signals, and the tester ({board}) only {len(lines)} lines. "
@@ -51,11 +51,11 @@ class Tester:
         self._bits = {pin: 1 << lines.index(line) for pin, line in self.cable.items()}
         # Every line is pulled up but those that the kit should pull up itself, so that its pulls are tested.
         self._pulled_up = (1 << len(lines)) - 1
-        self._pulled_up -= sum(self._bits[wire.pin] for wire in pinout.inputs if wire.pull == "up")
+        self._pulled_up -= sum(self._bits[wire.pin] for wire in pinout.worked if wire.pull == "up")
 
     def survey(self) -> dict[str, Pad]:
         """Only of the inputs, since an output that is not driven reads high like one that is."""
-        pins = [wire.pin for wire in self.pinout.inputs]
+        pins = [wire.pin for wire in self.pinout.worked]
 
         def read(*levels: int) -> Levels:
             return self.apply(pins, np.array([[level] * len(pins) for level in levels], np.int8), pins, 0)

@@ -14,6 +14,7 @@ from nnembed.learn.one_unit.run import Run
 from nnembed.marking.worksheets import AnswerKey, Blank
 from nnembed.views.lab import lessons
 from nnembed.views.lab.grid import NumberGrid
+from nnembed.views.lab.kind_lesson import KindLesson
 from nnembed.views.lab.proofs import Separability
 from nnembed.views.plot.canvas import signed
 from nnembed.views.rows import rows_to_show
@@ -37,10 +38,12 @@ class Exercises:
     descent: Descent | None
     descent_steps: tuple[str, NumberGrid] | None
     verdicts: Sequence[Separability]
+    own: KindLesson | None = None
 
     def key(self) -> AnswerKey:
         grids = [*(each.trace for each in self.lessons), *(each.grid for each in self.verdicts)]
         grids += self.descent_steps[1:] if self.descent_steps else ()
+        grids += [self.own.grid] if self.own else ()
         blanks = [*self.sums.values(), *(blank for grid in grids for blank in grid.blanks())]
         # The digest goes into the handout, so it is of what is given and not of the answers.
         given = (
@@ -50,6 +53,7 @@ class Exercises:
             [unit for unit in self.network.units if unit.name not in self.unknown] if self.network else [],
             [*(each.title for each in self.lessons), self.descent_steps and self.descent_steps[0]],
             [grid.givens() for grid in grids],
+            self.own and self.own.formulas,
         )
         return AnswerKey(
             digest(repr(given).encode()),

@@ -75,7 +75,8 @@ class LabSheet:
                 live=live,
                 figure=figure,
                 truth=live and live.grid(exercises),
-                summary="" if live or is_blank else self._summary,
+                summary="" if live or is_blank or exercises.own else self._summary,
+                own_figures=self._own_figures(exercises, is_blank),
                 rule=RULES[exercises.runs[0].rule].title if exercises.runs else "",
                 descent=exercises.descent and _descent(exercises.descent),
                 conversion=conversion.conversion_lines(self.learned.conversion)
@@ -97,6 +98,8 @@ class LabSheet:
 
     def _network(self, exercises: Exercises, is_blank: bool) -> tuple[network.PageNetwork | None, PageFigure]:
         table, built = exercises.table, self.build.model
+        if exercises.own:
+            return None, PageFigure("", 0)
         if not table:
             return None, PageFigure.of(bare_network_picture(built, as_built(built)), "net-")
         if is_blank:
@@ -108,6 +111,10 @@ class LabSheet:
                 else network.as_it_starts(table, self.learned.runs)
             )
         return live, PageFigure.of(live.picture(), "net-")
+
+    def _own_figures(self, exercises: Exercises, is_blank: bool) -> list[tuple[str, PageFigure]]:
+        pictures = exercises.own.pictures if exercises.own and not is_blank else ()
+        return [(caption, PageFigure.of(each, f"own{at}-")) for at, (caption, each) in enumerate(pictures)]
 
     def _worksheet(self, exercises: Exercises) -> dict[str, Any]:
         """What the saved file starts with, and the name under which the browser keeps the entries."""

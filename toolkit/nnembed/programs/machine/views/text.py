@@ -1,0 +1,111 @@
+"""A network with memory, and its state table, as text."""
+
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from nnembed.core.machine import Machine
+from nnembed.core.model import Model
+from nnembed.core.spec import Spec
+from nnembed.learn.rule import Learned
+from nnembed.programs.machine.behaviour import behaviour_of, compare
+from nnembed.programs.machine.views.lines import table_lines
+from nnembed.programs.machine.views.story import neurons_of
+from nnembed.views.conversion import conversion_text
+from nnembed.views.model import model_text, size_text
+from nnembed.views.text import counted, printable, text_table
+from nnembed.views.training import method_text
+
+_MOST_LINES = 128
+
+
+def report(learned: Learned, spec: Spec, machine: Machine) -> str:
+    model, own = learned.model, behaviour_of(learned.model)[0]
+    size = f"It reaches {counted(len(own.states), 'state')}"
+    if spec.problem and not learned.mistakes:
+        size += (
+            f", and matches {kind_text(machine)} on all "
+            f"{counted(int(machine.specified.sum()), 'transition')} of "
+            f"its {counted(len(machine.states), 'state')}"
+        )
+    parts = [
+        f"The integer model has {size_text(model)}:\n{model_text(model)}",
+        memory_text(model),
+        conversion_text(learned.conversion) if learned.conversion else "",
+        f"{method_text(learned, spec.training)}\n{size}.",
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def memory_text(model: Model) -> str:
+    starts = ", ".join(f"{name} = {stored.start}" for name, stored in model.memory.items())
+    memory = (
+        f"At each tick, a name takes the value of its next(…). It starts with {starts}." if starts else ""
+    )
+    if aliases := [(name, each.next) for name, each in model.memory.items() if each.next != f"next({name})"]:
+        memory += "".join(f" next({name}) is {unit}." for name, unit in aliases)
+    return printable(memory or "Its outputs need no memory.")
+
+
+def kind_text(machine: Machine) -> str:
+    return f"the {'Moore' if machine.moore_outputs.all() else 'Mealy'} machine"
+
+
+def explanation(model: Model, machine: Machine) -> tuple[str, dict[str, Any]]:
+    own, memories = behaviour_of(model)
+    held: dict[int, list[int]] = {}  # by each of the spec's states, the network's that stand for it
+    for state, twin in compare(machine, own).pairs:
+        held.setdefault(state, []).append(twin)
+    lines = list(table_lines(machine))
+
+    def sums(state: int, condition: str) -> list[int]:
+        row = [*(int(digit == "1") for digit in condition), *memories[held[state][0]]]
+        return list(model.evaluate(np.array(row, np.int64))[0][0].tolist())
+
+    # A neuron's potential says more than the sums of the four units that it is made of.
+    units = [] if neurons_of(model) else [unit.name for unit in model.units]
+    rows = [
+        [
+            *(machine.states[line.state], *line.condition, "|"),
+            *(machine.states[line.successor] if line.successor >= 0 else "-", *line.outputs),
+            *(["|", *sums(line.state, line.condition)] if units else []),
+        ]
+        for line in islice((line for line in lines if line.state in held), _MOST_LINES)
+    ]
+    header = ["state", *machine.inputs, "|", "next", *machine.outputs, *(["| sums", *units] if units else [])]
+    codes = [
+        [machine.states[state], " or ".join(own.states[twin] for twin in twins[:4])]
+        for state, twins in islice(sorted(held.items()), _MOST_LINES)
+    ]
+    notes = [f"and {counted(len(lines) - len(rows), 'more line')}"] * (len(lines) > len(rows))
+    notes += (
+        ["A dash is any value. The sums are for 0 there."] * any("-" in row for row in rows) * bool(units)
+    )
+    parts = ["\n".join([text_table(header, rows), *notes])]
+    if machine.states == own.states:
+        parts.insert(
+            0, printable(f"A state is the values of {', '.join(model.memory)}.") if model.memory else ""
+        )
+    else:
+        merged = "\nStates with one code are merged: nothing that is asked tells them apart."
+        is_merged = len({twins[0] for twins in held.values()}) < len(held)
+        parts.insert(0, text_table(["state", f"code ({' '.join(model.memory)})"], codes) + merged * is_merged)
+    content = {
+        "inputs": machine.inputs,
+        "outputs": machine.outputs,
+        "memory": list(model.memory),
+        "states": {
+            machine.states[state]: [list(memories[twin]) for twin in twins] for state, twins in held.items()
+        },
+        "transitions": [
+            {
+                "state": machine.states[line.state],
+                "inputs": line.condition,
+                "next": machine.states[line.successor] if line.successor >= 0 else None,
+                "outputs": line.outputs,
+            }
+            for line in lines
+        ],
+    }
+    return "\n\n".join(filter(None, parts)), content

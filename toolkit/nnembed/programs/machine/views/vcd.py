@@ -1,0 +1,44 @@
+"""A run as a value change dump (IEEE 1364), which GTKWave and other viewers read."""
+
+from collections.abc import Iterator
+
+from nnembed.core.clock import hertz_of
+from nnembed.core.stamps import blank_stamp, stamped
+from nnembed.firmware.c_text import identifiers
+from nnembed.programs.machine.views.story import Story
+
+MOST_TICKS = 10_000
+_PERIOD_MICROSECONDS = 1000  # of a clock on a pin
+
+
+def vcd(story: Story) -> bytes:
+    """The values are logical ones. The inputs change as the clock falls, and a tick is its rise."""
+    model, hertz = story.model, hertz_of(story.model.clock or "button")
+    hidden = [name for name in model.memory if model.outputs.get(name) != name]
+    widths = [1] * (1 + len(model.inputs) + len(model.outputs))
+    widths += (1 if story.stored(name).max() < 2 else 8 for name in hidden)
+    names = identifiers(
+        ["\0clock", *model.inputs, *model.outputs, *(f"\0{name}" for name in hidden)]
+    ).values()
+    lines = [f"$version {blank_stamp('plot')} $end", "$timescale 1 us $end", "$scope module network $end"]
+    lines += (
+        f"$var wire {width} s{at} {name} $end"
+        for at, (name, width) in enumerate(zip(names, widths, strict=True))
+    )
+    lines += ["$upscope $end", "$enddefinitions $end"]
+
+    half, shown = round(5e5 / hertz) if hertz else _PERIOD_MICROSECONDS // 2, dict[int, int]()
+    for moment, values in enumerate(_moments(story, hidden)):
+        lines.append(f"#{moment * half}")
+        for at, value in enumerate(values):
+            if shown.get(at) != value:
+                lines.append(f"{value:d}s{at}" if widths[at] == 1 else f"b{value:b} s{at}")
+                shown[at] = value
+    return stamped("\n".join([*lines, f"#{2 * len(story.inputs) * half}", ""]).encode())
+
+
+def _moments(story: Story, hidden: list[str]) -> Iterator[list[int]]:
+    stored = [story.stored(name).tolist() for name in hidden]
+    for step, inputs in enumerate(story.inputs.tolist()):
+        for clock, outputs in enumerate((story.before, story.after)):
+            yield [clock, *inputs, *outputs[step].tolist(), *(values[step + clock] for values in stored)]

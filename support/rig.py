@@ -16,7 +16,7 @@ from nnembed.core.spec import Spec
 from nnembed.firmware.render import render_program
 from nnembed.kits.link.protocol import Link
 from nnembed.kits.link.serial_port import POLL_SECONDS
-from nnembed.kits.pads import FLOATING, input_levels
+from nnembed.kits.pads import FLOATING, Pinout, input_levels
 from nnembed.kits.result import KitResult
 from nnembed.kits.verify import Trial
 from nnembed.kits.virtual.faults import parse_fault
@@ -53,7 +53,10 @@ class Rig:
         for wire in (*self.build.manifest.inputs, *self.build.manifest.outputs):
             self.chip.drive(self.build.board.pin(wire.pin), FLOATING)
         planted = [parse_fault(fault) for fault in faults]
-        self._line, self._wiring = Line(planted, seed), Wires(self.chip, locate_faults(planted, self.build))
+        self._line, self._wiring = (
+            Line(planted, seed),
+            Wires(self.chip, locate_faults(planted, Pinout.of(self.build))),
+        )
         if held := [wire.pin for wire in self.build.manifest.inputs if wire.pull == "external"]:
             self.apply(held, np.zeros((1, len(held)), np.int8), [], 0)
 

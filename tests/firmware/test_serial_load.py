@@ -1,4 +1,4 @@
-"""Serial traffic never holds the outputs for over a millisecond and one evaluation, and never moves them."""
+"""Serial traffic never holds the outputs for over 50 µs and one evaluation, and never moves them."""
 
 from random import Random
 
@@ -13,6 +13,9 @@ TRAFFIC = {
     "identity": framed("I").encode(),
     "table": b"t\n",
     "help": b"?",
+    "checksum": framed("K", (1500).to_bytes(2)).encode(),
+    "long request": framed("X", bytes(35)).encode(),
+    "long row": b"1" + b" " * 70 + b"\n",
     "naming": framed("N", bytes(range(32))).encode(),
 }
 
@@ -45,11 +48,13 @@ def worst_under(probe, traffic, cycles, trials):
 def test_traffic_neither_stalls_nor_glitches_the_outputs(board, engine, spec):
     build = nnembed.build(spec, board=board, engine=engine)
     probe, millisecond = Probe.of(build), build.board.clock_hz // 1000
-    limit = build.manifest.latency_cycles + (0 if engine == "pio" else millisecond)
+    limit = build.manifest.latency_cycles + (0 if engine == "pio" else millisecond // 20)
     sweep = framed("S", (2 ** len(probe.inputs) - 1).to_bytes(4)).encode()
     for name, traffic in {"sweep": sweep, **TRAFFIC}.items():
-        trials = 120 if board == "uno" else 12  # a Pico has done with each far sooner
-        assert worst_under(probe, traffic, 2 * millisecond, trials) <= limit, name
+        trials = 120 if board == "uno" else 40  # a Pico has done with each far sooner
+        assert worst_under(probe, traffic, millisecond // (2 if board == "uno" else 10), trials) <= limit, (
+            name
+        )
         probe.chip.send(b"\n")
         probe.run(0.15 if board == "uno" else 0.003)
         assert probe.chip.receive(), f"{name} got no answer"

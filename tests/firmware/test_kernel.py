@@ -1,12 +1,18 @@
 """The generated network against the host's evaluator, on each emulated chip."""
 
+from io import BytesIO
+
 import numpy as np
 import pytest
+from elftools.elf.elffile import ELFFile
 
 from nnembed.core.activation import ACTIVATIONS
 from nnembed.core.board import find_board
+from nnembed.core.errors import InputError
 from nnembed.core.model import Model, Unit
 from nnembed.firmware.banks import plan_banks
+from nnembed.firmware.elf import read_elf
+from nnembed.firmware.toolchain import compile_object
 from nnembed.firmware.wiring import plan_wiring
 from nnembed.programs.gates.kernel import plan_kernel, with_firing_bits
 from support.images import build_model, sources_of, with_sources
@@ -128,3 +134,32 @@ def test_an_avr_takes_at_most_two_cycles_a_connection_and_six_a_unit():
     model = model_of(units)
     manifest = build_model(model, "uno", "network").manifest
     assert manifest.inference_cycles <= 2 * model.connections + 6 * len(model.units)
+
+
+@pytest.mark.parametrize(
+    ("instructions", "is_lost"),
+    [
+        ("mul r18, r19; FAR; mov r2, r0", True),
+        ("muls r18, r19; FAR; movw r2, r0", True),
+        ("mul r18, r19; in r0, 0x3f; adiw r28, 9; std Y+62, r0", True),
+        ("FAR; mul r18, r19; mov r2, r0; FAR", False),
+        ("FAR; ldd r0, Z+2; ldd r31, Z+3; mov r30, r0", False),
+        ("FAR; lds r2, 0x2C20; push r0", False),
+    ],
+)
+def test_a_product_that_the_compiler_loses_is_seen(instructions, is_lost):
+    chip, far = find_board("uno").chip, "in r0, 0x3f; adiw r28, 9; ldd r4, Y+62; sbiw r28, 9; out 0x3f, r0"
+    assembly = instructions.replace("FAR", far).replace(";", "\\n")
+    compiled = ELFFile(BytesIO(compile_object({"firmware.c": f'__asm__("{assembly}");'}, chip)))
+    assert chip.is_miscompiled(compiled.get_section_by_name(".text").data()) == is_lost
+
+
+def test_code_that_is_compiled_wrong_gives_way_or_is_refused(monkeypatch):
+    model, chip = chained_network(0, 5), find_board("uno").chip
+    plain = read_elf(build_model(model, "uno", folder="plain").files["firmware.elf"], chip)
+    network = plain.symbols["network"]
+    monkeypatch.setattr(chip, "is_miscompiled", plain.code_at(network.address, network.size).__eq__)
+    assert "ADD_IF" in sources_of(build_model(model, "uno", folder="tuned"))["network.c"]
+    monkeypatch.setattr(chip, "is_miscompiled", bool)
+    with pytest.raises(InputError, match="the compiler gets"):
+        build_model(model, "uno", folder="none")

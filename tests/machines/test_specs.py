@@ -92,8 +92,8 @@ def fsm(states, arrows):
         return f'<{key} reference="../../../states/state{f"[{at + 1}]" * (at > 0)}"/>'
 
     listed = (
-        f"<state><values>{values}</values><number>{at}</number><name/><isInitial>{str(at == 1).lower()}</isInitial>"
-        "</state>"
+        f"<state><values>{values}</values><number>{at}</number><name/>"
+        f"<isInitial>{str(at == 1).lower()}</isInitial></state>"
         for at, values in enumerate(states)
     )
     joined = (

@@ -52,7 +52,8 @@ def test_a_worksheet_keeps_its_answers_and_is_marked():
         path.read_text("utf-8") for path in nnembed.lab("jk-flip-flop", board="uno", worksheet=True)
     )
     assert "state diagram" in key and "state diagram" not in sheet and "NEXT_STATES" not in sheet
-    assert "clock" in sheet and len(cells := re.findall(r'data-cell="([^"]+)"', sheet)) == 8
+    cells = re.findall(r'data-cell="([^"]+)"', sheet)
+    assert "clock" in sheet and len(cells) == 8
     heading = json.loads(re.search(r'id="data">(.*?)</script>', sheet)[1])["worksheet"]["heading"]
     for answers, result in (("00111010", "pass"), ("00111011", "fail")):
         saved = heading | {"name": "", "written": {}, "cells": dict(zip(cells, answers, strict=True))}

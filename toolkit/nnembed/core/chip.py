@@ -75,6 +75,8 @@ class Chip:
     # Decodes the instruction at an address, given the code there and whether it reads or writes the pins.
     # Without it, no cycles are counted.
     edges: "Callable[[Chip, int, bytes, bool], list[Edge]] | None" = None
+    # Whether a function's code shows a known fault of the compiler.
+    is_miscompiled: Callable[[bytes], bool] | None = None
 
     def read_image(self, path: Path) -> bytes:
         with blaming(path):

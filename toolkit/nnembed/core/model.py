@@ -167,12 +167,15 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
         memory = {name: stored for name, stored in self.memory.items() if name in used}
         return Model(self.inputs, units, kept, memory=memory, clock=self.clock)
 
+    def source_ranges(self) -> dict[str, tuple[int, int]]:
+        activations = {unit.name: unit.activation for unit in self.units}
+        return dict.fromkeys(self.sources, (0, 1) if self.label is None else FEATURE_RANGE) | {
+            name: (0, _STORED_MOST[activations[stored.next]]) for name, stored in self.memory.items()
+        }
+
     def bounds(self) -> dict[str, Bounds]:
         """For each unit. The firmware sizes its accumulators from these, so that none can overflow."""
-        ranges = dict.fromkeys(self.sources, (0, 1) if self.label is None else FEATURE_RANGE)
-        activations = {unit.name: unit.activation for unit in self.units}
-        ranges |= {name: (0, _STORED_MOST[activations[stored.next]]) for name, stored in self.memory.items()}
-        bounds = {}
+        ranges, bounds = self.source_ranges(), {}
         for unit in self.units:
             terms = [[0, *(weight * end for end in ranges[name])] for name, weight in unit.weights.items()]
             low, high = unit.bias + sum(map(min, terms)), unit.bias + sum(map(max, terms))

@@ -23,6 +23,10 @@ class Linked:
     code: dict[int, bytes]  # each executable section, by the address that it runs at
     symbols: dict[str, Symbol]
 
+    def code_at(self, address: int, size: int) -> bytes:
+        start = max(start for start in self.code if start <= address)
+        return self.code[start][address - start : address - start + size]
+
 
 def read_elf(elf: bytes, chip: Chip) -> Linked:
     from elftools.elf.constants import SH_FLAGS  # late: a build that is current has no use for them

@@ -97,8 +97,7 @@ class Timing:
         return rest[start]
 
     def _edges(self, address: int) -> list[Edge]:
-        start = max(start for start in self._linked.code if start <= address)
-        code = self._linked.code[start][address - start : address - start + 4].ljust(4, b"\0")
+        code = self._linked.code_at(address, 4).ljust(4, b"\0")
         assert self._linked.chip.edges
         edges = self._linked.chip.edges(
             self._linked.chip, address, code, address in self._samples or address in self._drives

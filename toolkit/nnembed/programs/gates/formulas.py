@@ -8,7 +8,6 @@ from nnembed.core.activation import ACTIVATIONS
 from nnembed.core.model import Model
 from nnembed.firmware.c_text import identifiers, signed_sum
 
-_REACH = {"bool": 1, "int16_t": 255}  # of an input, or of what is stored
 _INT_LIMIT = 2**15  # an int may have only 16 bits
 # What could be a macro, a type, a keyword of C or C++, or a name that the function around the units uses.
 _TAKEN = re.compile(
@@ -57,18 +56,15 @@ def plan_formulas(model: Model) -> Formulas:
     }
     steps = {unit.name for unit in units if unit.activation == "step"}
     kinds = {name: "bool" if stored.next in steps else "int16_t" for name, stored in model.memory.items()}
+    ranges = model.source_ranges() | {name: each.value for name, each in bounds.items()}
     statements = []
     truths = {
         name: variables[name] if kind == "bool" else f"({variables[name]} != 0)"
         for name, kind in kinds.items()
     }
     for unit in units:
-        reach = {
-            name: max(map(abs, bounds[name].value)) if name in bounds else _REACH[kinds.get(name, "bool")]
-            for name in unit.weights
-        }
         most = abs(unit.bias) + sum(
-            abs(weight) * max(1, reach[name]) for name, weight in unit.weights.items()
+            abs(weight) * max(1, *map(abs, ranges[name])) for name, weight in unit.weights.items()
         )
         terms = [(weight, variables[name]) for name, weight in unit.weights.items()]
         total = formula(terms, unit.bias, is_long=most >= _INT_LIMIT or unit.shift > 15)

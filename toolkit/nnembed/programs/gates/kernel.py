@@ -75,6 +75,7 @@ class Kernel:
     steps: tuple[Step, ...]
     signals: tuple[StoredBit, ...]
     reads_inputs: bool
+    names: Mapping[str, str]  # the C identifier of each source and unit
 
     @cached_property
     def step_of(self) -> dict[str, Step]:
@@ -87,14 +88,16 @@ class Kernel:
 
 def plan_kernel(model: Model, banks: Banks) -> Kernel:
     units = model.live_units()
-    names = identifiers([*model.inputs, *(unit.name for unit in units)])
-    bit_sources = {*model.inputs, *(unit.name for unit in units if unit.activation == "step")}
-    bounds = model.bounds()
+    names = identifiers([*model.sources, *(unit.name for unit in units)])
+    bounds, ranges = model.bounds(), model.source_ranges()
+    bit_sources = {name for name, ends in ranges.items() if ends == (0, 1)}
+    bit_sources |= {unit.name for unit in units if unit.activation == "step"}
+    ranges |= {name: each.value for name, each in bounds.items()}
 
     steps: list[Step] = []
     for at, unit in enumerate(units):
         terms = tuple(Term(names[name], w, name in bit_sources) for name, w in unit.weights.items())
-        bits = _sum_bits(unit, bounds, bit_sources)
+        bits = _sum_bits(unit, bounds[unit.name], ranges, bit_sources)
         afresh = Step(
             unit.name,
             names[unit.name],
@@ -115,12 +118,14 @@ def plan_kernel(model: Model, banks: Banks) -> Kernel:
     return _with_storage(model, steps, names, banks)
 
 
-def _sum_bits(unit: Unit, bounds: Mapping[str, Bounds], bit_sources: set[str]) -> int:
+def _sum_bits(
+    unit: Unit, bounds: Bounds, ranges: Mapping[str, tuple[int, int]], bit_sources: set[str]
+) -> int:
     """Wide enough for every partial sum, for every product and its factors, and for the shift."""
-    extremes = [*bounds[unit.name].partial_sum, (1 << unit.shift) - 1]
+    extremes = [*bounds.partial_sum, (1 << unit.shift) - 1]
     for name, weight in unit.weights.items():
         if name not in bit_sources:
-            extremes += [factor * end for factor in (1, weight) for end in (1, *bounds[name].value)]
+            extremes += [factor * end for factor in (1, weight) for end in (1, *ranges[name])]
     for bits in (8, 16, 32):
         if _fits(extremes, bits):
             return bits
@@ -156,8 +161,10 @@ def _continued(afresh: Step, unit: Unit, base: Unit, sign: int, names: Mapping[s
 
 
 def _with_storage(model: Model, steps: list[Step], names: Mapping[str, str], banks: Banks) -> Kernel:
-    """Gives a bit to each output, and to each hidden unit that a later one reads as a bit."""
+    """Gives a bit to each output, and to each hidden unit that is read later as a bit."""
     read = {term.source for step in steps for term in step.terms if term.is_bit}
+    kept = {stored.next for stored in model.memory.values()}
+    read |= {step.identifier for step in steps if step.name in kept and step.activation == "step"}
     # An output may share its name with a unit that is not its own, so it is told apart by a prefix.
     output_names = identifiers([*names.values(), *(f"out {name}" for name in model.outputs)])
     signals = [
@@ -181,7 +188,7 @@ def _with_storage(model: Model, steps: list[Step], names: Mapping[str, str], ban
             hidden_count += 1
         signals += homes
         stored.append(replace(step, sets=tuple(home.identifier for home in homes), opens_bank=opens_bank))
-    return Kernel(tuple(stored), tuple(signals), any(names[name] in read for name in model.inputs))
+    return Kernel(tuple(stored), tuple(signals), any(names[name] in read for name in model.inputs), names)
 
 
 def with_firing_bits(kernel: Kernel, model: Model) -> Kernel:

@@ -51,21 +51,18 @@ def plan_gates(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
             stack_bytes=_stack_bytes(kernel, "kernel" in context),
         )
 
-    # Plain C is for reading. It gives way to the port's tuned steps where it is too long, or does not fit.
-    tuned = [{"kernel": kernel}] * (board.chip.port / "sums.h").exists()
-    styles = [{}, *tuned] if kernel.additions <= _MOST_PLAIN_ADDITIONS or not tuned else tuned
     if engine in ("auto", "pio"):
         obstacle = _pio_obstacle(board, banks, bool(debounced))
         if obstacle and engine == "pio":
             raise InputError(f"the pio engine {obstacle}. Use --engine auto.")
-        for style in () if obstacle else styles:
+        for style in () if obstacle else styles(kernel, board):
             yield replace(program("pio", "engine_pio.c", **style), latency=lambda _: _PIO_CYCLES)
     if engine in ("auto", "table"):
         if table := board.chip.lay_out_table and board.chip.lay_out_table(board, banks):
             if not table.in_ram or table.entries * _cycles(model) > table.fill_seconds * board.clock_hz:
                 table = replace(table, contents=_contents(model, banks, table))
             loop = ("loop.c",) if debounced else ("loop.c", "table_loop.c")
-            for style in styles:
+            for style in styles(kernel, board):
                 yield program(
                     "table", "engine_table.c", *loop, table=table, timed_loop=not debounced, **style
                 )
@@ -73,8 +70,14 @@ def plan_gates(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
             raise InputError(f"this table is too large for the {board.title}. Use --engine network.")
     if engine in ("auto", "network"):
         is_inlined = kernel.additions <= _MOST_INLINED_ADDITIONS and not shared["activations"]
-        tuning = {"kernel": with_firing_bits(kernel, model), "is_inlined": is_inlined} if tuned else {}
-        yield program("network", "engine_network.c", "loop.c", **tuning)
+        tuning = styles(with_firing_bits(kernel, model), board)[-1]
+        yield program("network", "engine_network.c", "loop.c", **tuning, is_inlined=is_inlined)
+
+
+def styles(kernel: Kernel, board: Board) -> list[dict[str, Any]]:
+    """Plain C is for reading. The port's tuned steps take over where it is too long, or fails to build."""
+    tuned = [{"kernel": kernel}] * (board.chip.port / "sums.h").exists()
+    return [{}, *tuned] if kernel.additions <= _MOST_PLAIN_ADDITIONS or not tuned else tuned
 
 
 def bare_program(model: Model, board: Board, wiring: Wiring, sources: tuple[str, ...]) -> Program:

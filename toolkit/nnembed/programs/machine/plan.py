@@ -16,7 +16,8 @@ from nnembed.firmware.banks import plan_banks
 from nnembed.firmware.program import Program
 from nnembed.firmware.timing import Timing
 from nnembed.firmware.wiring import TICK_SECONDS, Wiring, plan_wiring
-from nnembed.programs.gates.plan import is_quick, plain_context
+from nnembed.programs.gates.kernel import plan_kernel
+from nnembed.programs.gates.plan import is_quick, plain_context, styles
 from nnembed.programs.machine.behaviour import behaviour_of
 from nnembed.programs.machine.table import MOST_BYTES, lay_out
 
@@ -44,12 +45,13 @@ def plan_machine(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
     assert model.clock
     wiring = machine_wiring(board, model.inputs, list(model.outputs), spec.signals, model.clock)
     banks, (machine, _) = plan_banks(board, wiring), behaviour_of(model)
+    kernel = plan_kernel(model, banks)
     debounced = [(wire, banks.inputs.places[wire.name]) for wire in wiring.inputs if wire.debounce_ms]
     debounced += [(wire, banks.controls[wire.name]) for wire in wiring.controls if wire.debounce_ms]
     shared = (
         machine_context(model)
         | vars(banks)
-        | {"debounced": debounced, "is_moore": machine.moore_outputs.all()}
+        | {"debounced": debounced, "is_inlined": False, "is_moore": machine.moore_outputs.all()}
     )
 
     def latency(timing: Timing) -> int:
@@ -63,6 +65,7 @@ def plan_machine(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
             "pins.h",
             "gates.h",
             "machine.h",
+            *["sums.h"] * ("kernel" in context),
             *["activations.h"] * bool(shared["activations"]),
         )
         sources = (
@@ -84,15 +87,23 @@ def plan_machine(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
     if spec.engine != "network":
         table = lay_out(machine, banks)
         if table.size(banks.bank_bits // 8) <= MOST_BYTES:
-            yield program(
-                "table", bytes(table.state_bytes), table=table, states=machine.states, keeps_up_often=True
-            )
+            for style in styles(kernel, board):
+                yield program(
+                    "table",
+                    bytes(table.state_bytes),
+                    table=table,
+                    states=machine.states,
+                    keeps_up_often=True,
+                    **style,
+                )
         elif spec.engine == "table":
             raise InputError(
                 f"this machine's table is too large for the {board.title}. Use --engine network."
             )
     if spec.engine != "table":
-        yield program("network", start_bytes(model), keeps_up_often=is_quick(model))
+        yield program(
+            "network", start_bytes(model), keeps_up_often=is_quick(model), **styles(kernel, board)[-1]
+        )
 
 
 def bare_program(

@@ -46,6 +46,7 @@ class Atmega(Chip):
     encode_image, decode_image = in_module("intel_hex:hex_image"), in_module("intel_hex:flash_of")
     flasher, emulator = in_module("flasher:ArduinoFlasher"), in_module("emulator.chip:AvrEmulator")
     lay_out_table, edges = in_module("table:lay_out"), in_module("instructions:avr_edges")
+    is_miscompiled = in_module("instructions:loses_a_product")
 
     def __post_init__(self) -> None:
         self.compiler_flags = f"-target avr -mmcu={self.name} -Wno-avr-rtlib-linking-quirks"

@@ -1,4 +1,4 @@
-"""Where an AVR instruction leads, and in how many cycles, as the instruction set manual has it."""
+"""Reads AVR machine code, as the instruction set manual has it."""
 
 import struct
 
@@ -7,6 +7,7 @@ from nnembed.targets.avr import Atmega
 
 
 def avr_edges(chip: Atmega, address: int, code: bytes, is_pin_access: bool) -> list[Edge]:
+    """Where an instruction leads, and in how many cycles."""
     word, following = struct.unpack("<HH", code)
     after, extra = address + 2, int(chip.flash_bytes > 2**17)  # calls and returns move a third byte
     if word & 0xFC00 in (0x1000, 0xFC00) or word & 0xFD00 == 0x9900:  # cpse, sbrc, sbrs, sbic, sbis
@@ -31,6 +32,26 @@ def avr_edges(chip: Atmega, address: int, code: bytes, is_pin_access: bool) -> l
     if word & 0xFE0C == 0x9004 or word & 0xFFEF == 0x95C8:  # lpm, elpm
         return [Edge(3, after)]
     is_load_or_store = word & 0xD000 == 0x8000 or word & 0xFC00 == 0x9000  # push and pop too
-    is_multiply = word & 0xFC00 == 0x9C00 or word & 0xFE00 == 0x0200
     is_word_or_io_bit = word & 0xFE00 == 0x9600 or word & 0xFD00 == 0x9800  # adiw, sbiw, cbi, sbi
-    return [Edge(2 if is_load_or_store or is_multiply or is_word_or_io_bit else 1, after)]
+    return [Edge(2 if is_load_or_store or _multiplies(word) or is_word_or_io_bit else 1, after)]
+
+
+def loses_a_product(code: bytes) -> bool:
+    """To reach past 63 bytes of stack, LLVM parks the flags in r0, even while a product waits there."""
+    holds_flags, words = False, (word for (word,) in struct.iter_unpack("<H", code))
+    for word in words:
+        copies_r0 = (
+            word & 0xFE0F == 0x2C00 or word & 0xFF0F == 0x0100 or word & 0xD3F0 == 0x8200
+        )  # mov, movw, std
+        loads_r0 = word & 0xD3F0 == 0x8000 or word & 0xFFF0 in (0x9000, 0x0100) or word & 0xFDF0 == 0x2C00
+        if holds_flags and copies_r0:
+            return True
+        if word & 0xF9F0 == 0xB000 or loads_r0 or word == 0x95C8 or _multiplies(word):  # in, and lpm
+            holds_flags = word == 0xB60F  # in r0, SREG
+        if word & 0xFC0F == 0x9000 or word & 0xFE0C == 0x940C:  # its second word is an address
+            next(words)
+    return False
+
+
+def _multiplies(word: int) -> bool:
+    return word & 0xFC00 == 0x9C00 or word & 0xFE00 == 0x0200

@@ -1,6 +1,7 @@
 """A state diagram: the states in a ring, with an arrow for each way on."""
 
 import math
+import textwrap
 from functools import partial
 
 import numpy as np
@@ -59,7 +60,7 @@ def _draw(machine: Machine, ring: float, outward: Floats, size: Floats, area: Ar
         axes.add_artist(Circle(places[state], _RADIUS, fc=PALE_BLUE if state == 0 else "white", ec=INK, lw=2))
         on, cared = machine.values[state].any(axis=0), machine.care[state].any(axis=0)
         digits = "".join(np.where(cared, np.where(on, "1", "0"), "-")[is_moore])
-        text = name if digits in ("", name) else f"{name}\n{digits}"
+        text = textwrap.fill(name, 9, break_long_words=False) + f"\n{digits}" * (digits not in ("", name))
         axes.text(*places[state], text, size=13, ha="center", va="center")
 
     def named(names: list[str]) -> str:

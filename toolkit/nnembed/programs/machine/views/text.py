@@ -11,13 +11,14 @@ from nnembed.core.spec import Spec
 from nnembed.learn.rule import Learned
 from nnembed.programs.machine.behaviour import behaviour_of, compare
 from nnembed.programs.machine.views.lines import table_lines
-from nnembed.programs.machine.views.story import neurons_of
+from nnembed.programs.machine.views.story import Story, neurons_of
 from nnembed.views.conversion import conversion_text
 from nnembed.views.model import model_text, size_text
 from nnembed.views.text import counted, printable, text_table
 from nnembed.views.training import method_text
 
 _MOST_LINES = 128
+_SHOWN_TICKS = 24
 
 
 def report(learned: Learned, spec: Spec, machine: Machine) -> str:
@@ -63,25 +64,22 @@ def explanation(model: Model, machine: Machine) -> tuple[str, dict[str, Any]]:
         row = [*(int(digit == "1") for digit in condition), *memories[held[state][0]]]
         return list(model.evaluate(np.array(row, np.int64))[0][0].tolist())
 
-    # A neuron's potential says more than the sums of the four units that it is made of.
-    units = [] if neurons_of(model) else [unit.name for unit in model.units]
+    units = [unit.name for unit in model.units]
     rows = [
         [
             *(machine.states[line.state], *line.condition, "|"),
             *(machine.states[line.successor] if line.successor >= 0 else "-", *line.outputs),
-            *(["|", *sums(line.state, line.condition)] if units else []),
+            *("|", *sums(line.state, line.condition)),
         ]
         for line in islice((line for line in lines if line.state in held), _MOST_LINES)
     ]
-    header = ["state", *machine.inputs, "|", "next", *machine.outputs, *(["| sums", *units] if units else [])]
+    header = ["state", *machine.inputs, "|", "next", *machine.outputs, "| sums", *units]
     codes = [
         [machine.states[state], " or ".join(own.states[twin] for twin in twins[:4])]
         for state, twins in islice(sorted(held.items()), _MOST_LINES)
     ]
     notes = [f"and {counted(len(lines) - len(rows), 'more line')}"] * (len(lines) > len(rows))
-    notes += (
-        ["A dash is any value. The sums are for 0 there."] * any("-" in row for row in rows) * bool(units)
-    )
+    notes += ["A dash is any value. The sums are for 0 there."] * any("-" in row for row in rows)
     parts = ["\n".join([text_table(header, rows), *notes])]
     if machine.states == own.states:
         parts.insert(
@@ -108,4 +106,15 @@ def explanation(model: Model, machine: Machine) -> tuple[str, dict[str, Any]]:
             for line in lines
         ],
     }
-    return "\n\n".join(filter(None, parts)), content
+    return _run_text(model, machine) if neurons_of(model) else "\n\n".join(filter(None, parts)), content
+
+
+def _run_text(model: Model, machine: Machine) -> str:
+    """Neurons have too many states to list."""
+    story = Story.of(model, machine, _SHOWN_TICKS)
+    rows = [
+        [tick, *inputs.astype(int), "|", *memory]
+        for tick, (inputs, memory) in enumerate(zip(story.inputs, story.memory[1:], strict=True), 1)
+    ]
+    header = ["tick", *model.inputs, "|", *model.memory]
+    return f"A run from reset, with what each tick leaves:\n{text_table(header, rows)}"

@@ -107,7 +107,7 @@ def sweep() -> list[Row]:
 
 def parser() -> list[Row]:
     rows: list[Row] = []
-    for kind in ("gates", "classifier", "tester"):
+    for kind in ("gates", "classifier", "tester", "learner"):
         program = compiled(host_sources(kind, Path(mkdtemp(dir=SCRATCH.name))))
         answers = sum(fuzz(program, seed, FUZZ_LINES // 10) for seed in range(10))
         rows.append({"firmware": kind, "lines of abuse": FUZZ_LINES, "lines answered": answers})

@@ -4,6 +4,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from selenium import webdriver
+from selenium.webdriver import Keys
 
 from support.system import need
 
@@ -34,6 +35,11 @@ def find(browser, selector):
 def each(browser, selector, expression="part.textContent.trim()"):
     script = f"return [...document.querySelectorAll(arguments[0])].map(part => {expression})"
     return browser.execute_script(script, selector)
+
+
+def type_into(browser, selector, values):
+    for field, value in zip(browser.find_elements("css selector", selector), values, strict=True):
+        field.send_keys(Keys.CONTROL, "a", Keys.NULL, str(value))
 
 
 def lay_out(browser, width, media="screen"):

@@ -22,6 +22,9 @@ def host_sources(kind, folder):
     """A folder with the sources of that kind of firmware, and this computer's port laid over the chip's."""
     if kind == "tester":
         sources = sources_of(build_tester(find_board("rp2040"), folder))
+    elif kind == "learner":
+        options = {"rule": "delta", "rate": 900, "on_chip": True}  # so that it is soon at its limits
+        sources = sources_of(nnembed.build("half-adder", board="rp2040", folder=folder, **options))
     else:
         spec = "full-adder" if kind == "gates" else linear([[127, -127, 3], [-127, 127, 0]], [9, -9], 12)
         plain = sources_of(nnembed.build(spec, board="rp2040", folder=folder))["network.c"]
@@ -67,10 +70,10 @@ def _framed(text):
 
 
 def _abuse(chance):
-    size = chance.choice([0, 1, 3, 4, 4, 6, 10, 32, chance.randrange(40), chance.randrange(300)])
+    size = chance.choice([0, 1, 3, 4, 4, 6, 10, 13, 15, 32, chance.randrange(40), chance.randrange(300)])
     arguments = bytes(chance.choice([0, 0, 0, 1, 7, 255, chance.randrange(256)]) for _ in range(size))
-    head = b"%02X%c" % (chance.randrange(256), chance.choice(b"ISSFFPNLWWCCRRAD" + chance.randbytes(2)))
-    match chance.randrange(6):
+    head = b"%02X%c" % (chance.randrange(256), chance.choice(b"ISSFFPNLWWCCRRADTTOB" + chance.randbytes(2)))
+    match chance.randrange(7):
         case 0:
             return chance.randbytes(size)
         case 1:
@@ -80,5 +83,8 @@ def _abuse(chance):
         case 3:
             frame, at = _framed(head + arguments.hex().upper().encode()), chance.randrange(2 * size + 9)
             return frame[:at] + chance.randbytes(chance.randrange(3)) + frame[at + chance.randrange(3) :]
+        case 4:
+            numbers = chance.choices([b"0", b"1", b"-1", b"99.999999", b"-.5", b"9" * size, b".", b","], k=4)
+            return b" ".join([chance.choice([b"w", b"w1", b"w2", b"w9", b"teach"]), *numbers[size % 2 :]])
         case _:
             return _framed(head + arguments.hex().upper().encode())

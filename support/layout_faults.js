@@ -10,7 +10,7 @@ function check(element, box, text) {
   const size = parseFloat(getComputedStyle(element).fontSize) * (matrix ? Math.hypot(matrix.a, matrix.b) : 1);
   if (size < 11) faults.add(`${size.toFixed(1)} px: ${text}`);
   let scrolls = false;
-  for (let parent = element.parentElement; parent && !scrolls; parent = parent.parentElement) {
+  for (let parent = element; parent && !scrolls; parent = parent.parentElement) {
     const { overflowX, overflowY } = getComputedStyle(parent);
     const { left, right, top, bottom } = parent.getBoundingClientRect();
     scrolls = !isPrint && overflowX === "auto";

@@ -3,7 +3,7 @@ import pytest
 from support.fuzz import compiled, fuzz, host_sources
 
 
-@pytest.mark.parametrize("kind", ["gates", "classifier", "tester"])
+@pytest.mark.parametrize("kind", ["gates", "classifier", "tester", "learner"])
 def test_the_parser_survives_abuse_under_sanitizers(kind, tmp_path):
     assert fuzz(compiled(host_sources(kind, tmp_path / kind)), seed=0, count=5000) > 1000
 

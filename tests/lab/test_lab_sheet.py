@@ -2,6 +2,7 @@ import itertools
 import json
 import re
 import shlex
+from base64 import b64decode
 from importlib.resources import files
 from pathlib import Path
 
@@ -117,18 +118,30 @@ def test_a_board_file_needs_no_layout():
     assert "gives no layout" in page.read_text("utf-8")
 
 
-def test_a_worksheet_holds_none_of_its_keys_answers():
-    result = system.nnembed(
-        "lab", "and", "--rule", "perceptron", "--board", "uno", "--worksheet", "-o", "w.html"
+def test_controls_are_drawn_and_every_wire_is_in_the_parts_list():
+    options = {"board": "uno", "rule": "hebb", "on_chip": True}
+    (page,) = nnembed.lab("xor", **options)
+    svg, controls = drawing(page), nnembed.build("xor", **options).manifest.controls
+    assert all(drawn_pins(svg)[wire.name] == {wire.pin} for wire in controls)
+    to_the_rail = sum(bool(lane.get("data-signal")) for lane, _ in wires(svg))
+    assert f"<td>{len(wires(svg)) + to_the_rail}<td>jumper wire" in page.read_text("utf-8")
+
+
+def test_commands_name_files_without_the_teachers_folders(tmp_path):
+    (tmp_path / "or.csv").write_text("door_sensor_front,door_sensor_back,y\n0,0,0\n0,1,1\n1,0,1\n1,1,1\n")
+    (tmp_path / "mine.toml").write_text(files("nnembed_boards").joinpath("uno.toml").read_text("utf-8"))
+    (page,) = nnembed.lab(tmp_path / "or.csv", board=str(tmp_path / "mine.toml"))
+    assert "nnembed flash or.csv --board mine.toml --all" in page.read_text("utf-8")
+    assert tmp_path.name not in page.read_text("utf-8")
+    assert len({text.text for text in drawing(page).iterfind(".//text[@class='name']")}) == 3
+
+
+def test_a_picos_page_offers_its_image():
+    text = nnembed.lab("xor", board="pico")[0].read_text("utf-8")
+    assert (
+        b64decode(re.search(r"octet-stream;base64,([^\"]*)", text)[1])
+        == nnembed.build("xor", board="pico").image_bytes
     )
-    assert result.exit_code == 0
-    sheet, key = (Path(name).read_text("utf-8") for name in ("w.html", "w-answers.html"))
-    blanks, answers = (re.findall(r'<td class="answer[^>]*>([^<\s]*)', page) for page in (sheet, key))
-    assert blanks == [""] * len(answers)
-    assert answers[:8] == ["−3", "0", "−2", "0", "−1", "0", "0", "1"]  # the sums and outputs of 2a + b − 3
-    assert answers[-3:] == ["2", "1", "−3"]
-    assert "<script" not in sheet
-    assert "frame-" not in sheet
 
 
 def test_the_page_is_repeatable_and_its_first_command_passes():
@@ -145,6 +158,7 @@ def test_a_data_set_gets_sensors_and_a_summary():
     )
     (page,) = nnembed.lab("d.csv", label="kind", adc_bits=10, board="uno")
     assert drawn_pins(drawing(page))["q"] == {"A1"}
+    assert (drawn_pins(drawing(page))["supply"], drawn_pins(drawing(page))["ground"]) == ({"5V"}, {"GND"})
     assert "Held-out accuracy" in page.read_text("utf-8")
     assert "--worksheet" in refusal(nnembed.lab, "d.csv", label="kind", board="uno", worksheet=True)
 

@@ -1,35 +1,33 @@
 """A kit that learns at its own buttons, with one unit for each output."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from nnembed.core.chip import TEMPLATES
 from nnembed.core.model import Model
-from nnembed.core.registry import KINDS, RULES
+from nnembed.core.registry import RULES
 from nnembed.core.spec import Spec
 from nnembed.firmware.manifest import Build
 from nnembed.firmware.program import ProgramKind
 from nnembed.kits.link.protocol import Link
 from nnembed.learn.one_unit.fixed_point import LIMIT
-from nnembed.programs.gates.answers import compare_gates
+from nnembed.programs.gates import Gates
 from nnembed.programs.learner.checks import check_learner
 from nnembed.programs.learner.plan import model_of, plan_learner, rule_of, table_of
 from nnembed.programs.learner.requests import LearningKit
 
 
-class Learner(ProgramKind):
+class Learner(Gates):
+    """At any one moment it is a kit of gates, and other people's work is judged as for one."""
+
     name, title = "learner", "a learning unit (--on-chip)"
     templates = TEMPLATES / "learner"
     plan = staticmethod(plan_learner)
     check = staticmethod(check_learner)
-    compare = staticmethod(compare_gates)
+    portable_c, sketch = ProgramKind.portable_c, ProgramKind.sketch  # an export would not learn
 
     def starting_model(self, spec: Spec) -> Model:
         rule = rule_of(spec)
         return model_of(table_of(spec), rule, rule.start).wired(spec.signals, spec.board)
-
-    def evaluate(self, link: Link, model: Model, values: Sequence[float]) -> dict[str, Any]:
-        return KINDS["gates"].evaluate(link, model, values)
 
     def start_afresh(self, link: Link, build: Build) -> None:
         LearningKit(link, build).forget()
@@ -47,10 +45,12 @@ class Learner(ProgramKind):
     def instructions(self, build: Build) -> list[str]:
         has_one = len(build.model.outputs) == 1
         target = "target if the output" if has_one else "the target of each output that"
+        rounding = ["The chip rounds each change, so its sixth decimal may differ from a trace on paper."]
         return [
             f"This kit learns by itself. To give it a lesson, hold the inputs of a row, hold {target} should "
             "be 1, and press teach. The chip makes one update, and the output follows the new weights. "
-            "They survive a power cut. Press forget to start again."
+            "They survive a power cut. Press forget to start again.",
+            *(rounding if rule_of(build.spec).name == "delta" else []),
         ]
 
     def describe(self, build: Build) -> dict[str, str]:

@@ -28,9 +28,8 @@ class _Outcome(NamedTuple):
 
 def check_learner(trial: Trial) -> None:
     """The checks of gates, against the weights that the kit holds now, and then those of its rule."""
-    if not (build := trial.build):
-        trial.problems.append("a sketch cannot learn. Flash the kit.")
-        return
+    build = trial.build
+    assert build  # only an exported sketch has none, and that is of another kind
     kit, table = LearningKit(trial.link, build), table_of(build.spec)
     taught = kit.fixed_weights()
     model = model_of(table, kit.rule, taught)

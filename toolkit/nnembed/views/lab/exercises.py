@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnembed.core.model import Model
-from nnembed.core.problem import TruthTable, row_bits
+from nnembed.core.problem import Bits, TruthTable, row_bits
 from nnembed.core.stamps import digest
 from nnembed.learn.explanation import input_weights, output_unit
 from nnembed.learn.mlp.descent import Descent
@@ -37,6 +37,11 @@ class Exercises:
     descent: Descent | None
     descent_steps: tuple[str, NumberGrid] | None
     verdicts: Sequence[Separability]
+
+    @property
+    def bits(self) -> Bits:
+        """The inputs of the listed rows."""
+        return row_bits(self.rows, len(self.table.inputs) if self.table else 0)
 
     def key(self) -> AnswerKey:
         grids = [*(each.trace for each in self.lessons), *(each.grid for each in self.verdicts)]

@@ -1,5 +1,6 @@
 """A table of numbers, some of which a worksheet leaves blank."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,8 +11,8 @@ from nnembed.marking.worksheets import Blank
 LEAST_TEXT_PIXELS = 11.05  # no text is under 11, on a phone or on paper, however a browser rounds
 PAPER_PIXELS = 680  # across A4, within the margins
 _PRINTED_DIGIT_PIXELS, _PRINTED_PADDING_PIXELS = 7.3, 7
-_WIDEST_COLUMN = 26  # digits. A longer vector wraps
-_BLANK_DIGITS = (5, 9, _WIDEST_COLUMN)  # few, so that the width of a blank tells nothing
+_WIDEST_COLUMN = 22  # digits. A longer vector wraps
+_BLANK_DIGITS = (4, 9, _WIDEST_COLUMN)  # few, so that the width of a blank tells nothing
 
 
 class GridCell(NamedTuple):
@@ -19,6 +20,11 @@ class GridCell(NamedTuple):
     classes: str = ""
     blank: Blank | None = None  # if the student is to work it out
     live: str = ""  # what the page's script keeps in it, such as sum-0
+
+    @property
+    def words(self) -> list[str]:
+        """Of a heading, which on paper may break between them."""
+        return re.split(r"(?<=.)(?=[( ])", self.text)
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,7 @@ class NumberGrid:
             longest = min(max([2, *(len(cell.text) for cell in cells)]), _WIDEST_COLUMN)
             if any(cell.blank for cell in cells):
                 longest = next(digits for digits in _BLANK_DIGITS if digits >= longest)
-            widths.append(max(longest, round(1.1 * len(heading.text))))
+            widths.append(max(longest, *(round(1.1 * len(word.strip())) for word in heading.words)))
         return widths
 
     @property

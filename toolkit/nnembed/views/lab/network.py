@@ -1,6 +1,6 @@
 """The network as the page holds it, with weights that a student can type, and its table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 
 from nnembed.core.activation import ACTIVATIONS, CURVES
 from nnembed.core.model import Model, Unit
-from nnembed.core.problem import TruthTable, row_bits
+from nnembed.core.problem import TruthTable
 from nnembed.learn.explanation import input_weights
 from nnembed.learn.one_unit.response import as_on_paper
 from nnembed.learn.one_unit.run import Run
@@ -21,6 +21,8 @@ from nnembed.views.plot.network import Written, bare_network_picture
 from nnembed.views.trace import plain_numbers
 
 MOST_UNITS = 48
+
+_Column = list[GridCell]  # a heading, and a cell for each row
 
 
 @dataclass(frozen=True)
@@ -79,49 +81,55 @@ class PageNetwork:
         return readout_of(self.table)
 
     def grid(self, exercises: Exercises) -> NumberGrid:
-        """The model's own sums are written in. All others are left to the page's script."""
-        table, units = self.table, self.units[:MOST_SUM_COLUMNS]
-        cut, bits = (
-            labels([*table.inputs, *table.outputs, *(unit.name for unit in units)]),
-            row_bits(exercises.rows, len(table.inputs)),
+        """The model's own sums and outputs are written in. All others are left to the page's script."""
+        groups = [self._input_columns, self._sum_columns, self._wanted_columns, self._output_columns]
+        columns = [column for group in groups for column in _ruled(group(exercises))]
+        if self.readout:
+            columns += _ruled([_readout_column(self.readout, exercises.rows)])
+        numbers = [GridCell("Row"), *(GridCell(str(row), "row") for row in exercises.rows)]
+        header, *lines = zip(numbers, *columns, strict=True)
+        return NumberGrid(
+            header,
+            [GridLine(cells, {"data-row": row}) for row, cells in zip(exercises.rows, lines, strict=True)],
         )
-        sums = self.model.evaluate(bits)[0].tolist() if self.model else None
-        answers = self.model.answers(bits).astype(int).tolist() if self.model else None
-        is_live = {unit.name: unit.is_live for unit in self.units}
-        live_outputs = [(at, name) for at, name in enumerate(table.outputs) if is_live[self.outputs[name]]]
-        wanted = [] if self.model else list(enumerate(table.outputs))
 
-        header = [
-            [GridCell(cut[name], "input") for name in table.inputs],
-            [GridCell(f"Σ {cut[unit.name]}") for unit in units],
-            [GridCell(cut[name], "output") for _, name in live_outputs],
-            [GridCell(f"want {cut[name]}", "output") for _, name in wanted],
-            [GridCell("shows")] * bool(self.readout),
-        ]
-        lines = []
-        for line, row in enumerate(exercises.rows):
-            groups = [
-                [GridCell(str(int(bit))) for bit in bits[line]],
-                [
-                    GridCell(
-                        signed(sums[line][at]) if sums else "",
-                        blank=exercises.sums.get((row, unit.name)),
-                        live=f"sum-{at}" * unit.is_live,
-                    )
-                    for at, unit in enumerate(units)
-                ],
-                [
-                    GridCell(str(answers[line][at]) if answers else "", "bit", live=f"output-{at}")
-                    for at, _ in live_outputs
-                ],
-                [
-                    GridCell(str(int(table.values[row, at])) if table.care[row, at] else "x", "bit")
-                    for at, _ in wanted
-                ],
-                [GridCell(_room_for(self.readout), live="readout")] if self.readout else [],
-            ]
-            lines.append(GridLine([GridCell(str(row), "row"), *_ruled(groups)], {"data-row": row}))
-        return NumberGrid([GridCell("Row"), *_ruled(header)], lines)
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        return labels([*self.table.inputs, *self.outputs, *(unit.name for unit in self.units)])
+
+    def _input_columns(self, exercises: Exercises) -> Iterator[_Column]:
+        for name, bits in zip(self.table.inputs, exercises.bits.T, strict=True):
+            yield [GridCell(self._labels[name], "input"), *(GridCell(f"{bit:d}") for bit in bits)]
+
+    def _sum_columns(self, exercises: Exercises) -> Iterator[_Column]:
+        sums = self.model.evaluate(exercises.bits)[0] if self.model else None
+        for at, unit in enumerate(self.units[:MOST_SUM_COLUMNS]):
+            column, live = [GridCell(f"Σ {self._labels[unit.name]}")], f"sum-{at}" * unit.is_live
+            for line, row in enumerate(exercises.rows):
+                text = "" if sums is None else signed(int(sums[line, at]))
+                column.append(GridCell(text, blank=exercises.sums.get((row, unit.name)), live=live))
+            yield column
+
+    def _wanted_columns(self, exercises: Exercises) -> Iterator[_Column]:
+        """A whole model gives just these, so they are not shown beside it."""
+        table = self.table
+        for at, name in enumerate(() if self.model else table.outputs):
+            texts = (f"{table.values[row, at]:d}" if table.care[row, at] else "x" for row in exercises.rows)
+            yield [GridCell(self._labels[name], "output"), *(GridCell(text, "bit") for text in texts)]
+
+    def _output_columns(self, exercises: Exercises) -> Iterator[_Column]:
+        answers = self.model.answers(exercises.bits) if self.model else None
+        live = {unit.name for unit in self.units if unit.is_live}
+        for at, (name, unit) in enumerate(self.outputs.items()):
+            if unit in live:
+                texts = (
+                    [""] * len(exercises.rows) if answers is None else [f"{bit:d}" for bit in answers[:, at]]
+                )
+                heading = self._labels[name] + " now" * (answers is None)
+                yield [
+                    GridCell(heading, "output"),
+                    *(GridCell(text, "bit", live=f"output-{at}") for text in texts),
+                ]
 
 
 def as_built(table: TruthTable, model: Model) -> PageNetwork:
@@ -183,19 +191,14 @@ def _unit_data(unit: PageUnit, place: dict[str, int]) -> dict[str, Any]:
     }
 
 
-def _room_for(readout: dict[str, Any]) -> str:
-    """As wide as what the script will write."""
-    return (
-        " " * sum(len(str(sum(worth))) + 3 for worth in [*readout["operands"], readout["sum"]])
-        if "sum" in readout
-        else ""
-    )
+def _readout_column(readout: dict[str, Any], rows: Sequence[int]) -> _Column:
+    """Its cells hold as many spaces as the script will write characters."""
+    numbers = [*readout["operands"], readout["sum"]] if "sum" in readout else []
+    room = " " * sum(len(str(sum(worth))) + 2 for worth in numbers)
+    return [GridCell("shows"), *(GridCell(room, live="readout") for _ in rows)]
 
 
-def _ruled(groups: Sequence[Sequence[GridCell]]) -> list[GridCell]:
-    """With a rule before each group of columns."""
-    return [
-        cell._replace(classes=f"{cell.classes} rule".strip()) if at == 0 else cell
-        for group in groups
-        for at, cell in enumerate(group)
-    ]
+def _ruled(columns: Iterable[_Column]) -> Iterator[_Column]:
+    """With a rule before the first."""
+    for at, column in enumerate(columns):
+        yield column if at else [cell._replace(classes=f"{cell.classes} rule".strip()) for cell in column]

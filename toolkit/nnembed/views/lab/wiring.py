@@ -193,8 +193,12 @@ def _neighbour(pad: HeaderPin, pads: list[HeaderPin], outward: int) -> bool:
 
 
 def _is_outer(pad: HeaderPin, pads: list[HeaderPin]) -> bool:
-    """Of a double row, where the label has no room on the inside."""
-    return _neighbour(pad, pads, outward=-1)
+    """Whether its label has no room on the inside: in a double row, or by the labels of a row across."""
+    is_crossed = pad.across == _LEFT and any(
+        other.down and abs(other.x - pad.x) < 2.5 * PITCH and 0 < other.down * (other.y - pad.y) < 2.5 * PITCH
+        for other in pads
+    )
+    return is_crossed or _neighbour(pad, pads, outward=-1)
 
 
 def _path(pad: HeaderPin, pads: list[HeaderPin], side: int, edge: float, y: float) -> list[Point]:

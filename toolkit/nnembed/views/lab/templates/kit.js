@@ -71,12 +71,22 @@ class KitLink {
   }
 }
 
+// Weights and a threshold that give the same sums when a false input counts as `to`, and no longer as `from`.
+function inOtherValues(numbers, from, to) {
+  if (from === to) return numbers;
+  const [gain, weights] = [(1 - from) / (1 - to), numbers.slice(0, -1)];
+  const total = weights.reduce((sum, weight) => sum + weight, 0);
+  return [...weights.map((weight) => gain * weight), asOnPaper(numbers.at(-1) - total * (1 - gain))];
+}
+
 // The weights of a kit whose handshake says how many decimal places they have.
 class KitWeights {
   constructor(link, { places, low, fires, strict }) {
     Object.assign(this, { link, one: 10 ** places, firingSum: Number(fires), known: [] });
+    const converted = (numbers, at) => inOtherValues(numbers, units[at].low, Number(low));
+    for (const at of outputs) builtNumbers[at] = converted(builtNumbers[at], at);
     // What the kit has been taught is never overwritten unasked.
-    this.typed = outputs.filter((at) => units[at].isTyped).map((at) => [at, units[at].numbers]);
+    this.typed = outputs.filter((at) => units[at].isTyped).map((at) => [at, converted(units[at].numbers, at)]);
     const response = { low: Number(low), isStrict: strict === "1", activation: "step", shift: 0, trueFrom: 1 };
     for (const at of outputs) Object.assign(units[at], response, { isTyped: false });
     one("#units").classList.remove("as-built");

@@ -44,7 +44,7 @@ function drawReadout(cell, { row, input, output }) {
   }
   const lit = [..."abcdefg"].filter((_, at) => bits[readout.segments[at]]).join(" ") || "none";
   const digit = draw(cell, "svg", { class: "digit", viewBox: "0 0 20 34", role: "img", "aria-label": `Segments lit: ${lit}` });
-  ["M6 2h8", "M18 5v9", "M18 20v9", "M6 32h8", "M2 20v9", "M2 5v9", "M6 17h8"].forEach((d, at) =>
+  ["M5 2h10", "M18 4v11", "M18 19v11", "M5 32h10", "M2 19v11", "M2 4v11", "M5 17h10"].forEach((d, at) =>
     draw(digit, "path", { d, class: bits[readout.segments[at]] ? "lit" : "" }),
   );
 }

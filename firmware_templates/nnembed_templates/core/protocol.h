@@ -5,6 +5,9 @@
 #include "board.h"
 #include "port.h"
 
+/* What is kept of a line. A request's digits take half the room, so a long one does not need it all. */
+#define LINE_BYTES (REQUEST_CHARS < 500 ? REQUEST_CHARS : REQUEST_CHARS / 2 + 2)
+
 /* Answers all that has arrived. */
 void protocol_serve(void);
 
@@ -26,6 +29,12 @@ bool answer_person(const char *text, length_t length);
 
 /* Brings the outputs up to date, once. Whatever waits or takes long calls this as it goes. */
 void keep_up(void);
+
+#ifdef KEEPS_UP_OFTEN
+#define keep_up_often() keep_up()
+#else
+#define keep_up_often() ((void)0)
+#endif
 
 /* Lights or releases the board's LED. False if there is none to spare. */
 bool set_led(bool lit);

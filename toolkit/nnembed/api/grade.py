@@ -1,8 +1,8 @@
 """Marks a class's work against the teacher's spec."""
 
 import os
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -20,7 +20,7 @@ from nnembed.core.registry import KINDS, RULES
 from nnembed.core.spec import Spec, SpecSource
 from nnembed.marking.mark import Mark
 from nnembed.marking.pool import mark_all
-from nnembed.marking.submissions import find_submissions
+from nnembed.marking.submissions import Submission, find_submissions
 from nnembed.marking.worksheets import mark_worksheet, saved_worksheet
 from nnembed.views.report.file import Paths, as_paths, open_reports, save_reports
 from nnembed.views.report.marks import MARKS
@@ -71,24 +71,35 @@ def grade(
     files = open_reports(reports, wanted.name, new_report, MARKS)
     found = find_submissions(as_paths(submissions), [Path(wanted.name), *(file.path for file in files)])
 
-    marks, notes = [], []
     sheets, course = [saved_worksheet(each) for each in found], Course(wanted)
     key_of = cache(lambda variant: course.exercises(variant, is_worksheet=True).key())
     others = [each for each, sheet in zip(found, sheets, strict=True) if not sheet]
-    outcomes = mark_all(others, wanted, jobs or min(os.cpu_count() or 1, _MOST_JOBS))
-    for done, (submission, sheet) in enumerate(zip(found, sheets, strict=True), 1):
-        mark = mark_worksheet(submission.name, sheet, key_of(sheet.variant)) if sheet else next(outcomes)
-        if submission.is_aside and mark.result == "error":
-            notes.append(f"Passed over {submission.name}, which lies beside an answer and is none itself.")
-        else:
-            marks.append(mark)
-        if progress:
-            progress(done, len(found))
-    outcomes.close()
+    outcomes = []
+    with closing(mark_all(others, wanted, jobs or min(os.cpu_count() or 1, _MOST_JOBS))) as judged:
+        for each, sheet in zip(found, sheets, strict=True):
+            outcomes.append(mark_worksheet(each.name, sheet, key_of(sheet.variant)) if sheet else next(judged))
+            if progress:
+                progress(len(outcomes), len(found))
+    marks, notes = _without_notes(found, outcomes)
     fewest = _fewest_units(wanted, marks) if others and kind.has_buttons else None
     marks = [structs.replace(mark, fewest_units=fewest) for mark in marks]
     saved, problems = save_reports(files, marks)
     return Marks(tuple(marks), tuple(problems), (*notes, *saved))
+
+
+def _without_notes(found: Sequence[Submission], marks: Sequence[Mark]) -> tuple[list[Mark], list[str]]:
+    """A text file that cannot be read as an answer, and lies beside one, is a student's note."""
+    doubtful = [
+        each.may_be_a_note and mark.result == "error" for each, mark in zip(found, marks, strict=True)
+    ]
+    answered = {each.folder for each, is_doubtful in zip(found, doubtful, strict=True) if not is_doubtful}
+    kept, notes = [], []
+    for each, mark, is_doubtful in zip(found, marks, doubtful, strict=True):
+        if is_doubtful and each.folder in answered:
+            notes.append(f"Passed over {each.name}, which lies beside an answer and is none itself.")
+        else:
+            kept.append(mark)
+    return kept, notes
 
 
 def _fewest_units(spec: Spec, marks: Iterable[Mark]) -> int | None:
@@ -98,7 +109,7 @@ def _fewest_units(spec: Spec, marks: Iterable[Mark]) -> int | None:
     with suppress(InputError):  # the table is too much for the search
         exact = replace(
             spec,
-            problem=spec.problem or train(spec).table,
+            problem=KINDS[spec.kind_name].problem_of(spec),
             model=None,
             conversion=(),
             training=Training(**limits),

@@ -1,6 +1,7 @@
 """Building, checking, flashing and watching a learning kit."""
 
 import json
+import time
 from pathlib import Path
 
 import pytest
@@ -8,9 +9,12 @@ import pytest
 import nnembed
 from nnembed.core.errors import CheckError
 from nnembed.kits.batch.rewiring import guard_inputs, input_pins, stored_pins
+from nnembed.kits.controls import hold_buttons
+from nnembed.kits.link.protocol import open_link
 from nnembed.programs.learner.requests import LearningKit
 from support import system
 from support.images import sources_of, with_sources
+from support.probe import Probe
 from support.readings import refusal
 from support.rig import Rig
 
@@ -121,6 +125,23 @@ def test_flashing_starts_afresh_unless_the_kit_is_current():
         weights((1, 2, 3))
         assert nnembed.flash("and", virtual.url, **options).passed and weights() == (1, 2, 3)
         assert nnembed.flash("and", virtual.url, force=True, **options).passed and weights() == (0, 0, 0)
+
+
+def test_a_lesson_at_a_virtual_kits_buttons_outlasts_the_reset_of_opening_its_port():
+    options = {"board": "uno", "on_chip": True, "rule": "hebb"}
+    with nnembed.simulate("and", **options) as (virtual,):
+        hold_buttons(virtual, virtual.build, [1, 0], [1, 1, 0])
+        time.sleep(0.15)
+        with open_link(virtual.raw_url) as link:
+            assert LearningKit(link, virtual.build).weights() == (1, -1, 1)
+
+
+@pytest.mark.parametrize("board", ["uno", pytest.param("pico", marks=pytest.mark.slow)])
+def test_the_pins_follow_within_the_latency_that_is_promised(built, board):
+    build = built(board, spec="majority:3", start=(1, 1, 1, -2))
+    probe = Probe.of(build)
+    assert not probe.wrong_rows(build.manifest.latency_cycles)
+    assert probe.worst_latency(40, 2 * build.manifest.latency_cycles, 0) <= build.manifest.latency_cycles
 
 
 def test_monitor_shows_the_weights_move():

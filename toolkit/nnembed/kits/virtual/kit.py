@@ -17,7 +17,7 @@ from nnembed.core.errors import CheckError, InputError
 from nnembed.firmware.images import read_program
 from nnembed.firmware.manifest import Build, Firmware
 from nnembed.kits.link.network_port import VIRTUAL
-from nnembed.kits.pads import FLOATING, Pinout
+from nnembed.kits.pads import FLOATING, Levels, Pinout
 from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.kits.virtual.faults import parse_fault
 from nnembed.kits.virtual.line import Line
@@ -27,6 +27,7 @@ _SLICE_CYCLES = 100_000  # the most that is run without a look at the clock
 _MOST_LAG = 0.05  # seconds; a kit that falls further behind real time does not try to catch up
 _START_SECONDS = 0.2  # firmware drives its outputs well within this
 _BUSY_SECONDS = 0.03  # of the chip's time, after traffic
+_SAVING_SECONDS = 0.6  # for the most that an Uno keeps
 _OPENING_SECONDS = 1.0  # as in a bootloader, so that a client has opened its port before the first words
 _CLOSE_SECONDS = 10.0  # only a stuck emulator takes so long
 
@@ -74,6 +75,7 @@ class VirtualKit(VirtualBoard):
         self._server = SerialServer(self._set_line, VIRTUAL + self.board.chip.name)
         self._last_traffic = -math.inf if bootloader else 0.0  # a bootloader has nothing to do for nobody
         self._reached = time.perf_counter()  # the moment of real time that the chip has come to
+        self._controls_worked_at = math.inf  # in real time
         self._plugged = threading.Event()
         self._plugged.set()
         self._stop_waiting = threading.Event()  # ends a spell of being unplugged
@@ -104,8 +106,17 @@ class VirtualKit(VirtualBoard):
         """The chip's time since the last serial traffic."""
         return (self.emulator.cycles - self._last_traffic) / self.board.clock_hz
 
+    def apply(
+        self, inputs: Sequence[str], levels: Levels, outputs: Sequence[str], settle_seconds: float
+    ) -> Levels:
+        sampled = super().apply(inputs, levels, outputs, settle_seconds)
+        if self._build and any(wire.pin in inputs for wire in self._build.manifest.controls):
+            self._controls_worked_at = time.perf_counter()
+        return sampled
+
     def cut_power(self) -> None:
         with self._turn():
+            self._finish_after_controls()
             super().cut_power()
             self._note_host()  # so that it starts up in real time
 
@@ -147,9 +158,16 @@ class VirtualKit(VirtualBoard):
             while self.emulator.pad(output).drive == FLOATING and self.emulator.cycles < deadline:
                 self.emulator.run(_SLICE_CYCLES)
 
+    def _finish_after_controls(self) -> None:
+        """An idle kit falls behind real time. A restart must not cut short a save that should be over."""
+        if (owed := min(time.perf_counter() - self._controls_worked_at, _SAVING_SECONDS)) > 0:
+            self.run(round(owed * self.board.clock_hz))
+        self._controls_worked_at = math.inf
+
     def _set_line(self, baud: int, dtr: bool) -> None:
         with self.lock:
             if not self._closed:
+                self._finish_after_controls()
                 self.emulator.set_line(baud, dtr)
                 self._note_host()
                 if self.emulator.is_foreign and dtr and not self._dtr:

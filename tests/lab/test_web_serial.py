@@ -53,6 +53,7 @@ def test_weights_go_to_a_learning_kit_and_come_back_and_its_buttons_light_the_pa
         until(lambda: find(browser, "#connect").text == "Connect")
 
 
+@pytest.mark.slow
 def test_a_fixed_kit_lights_the_page_and_another_one_is_named(browser, show):
     with nnembed.simulate("full-adder", board="uno") as (kit,), bridged(browser, kit.raw_url) as until:
         show("full-adder")

@@ -135,6 +135,8 @@ def test_each_variant_has_its_own_key_and_only_the_teachers_spec_counts():
     assert [mark.result for mark in marks] == ["fail", "pass", "error", "pass"]
     (mark,) = nnembed.grade("or", "class/own.json", epochs=1).submissions
     assert mark.result == "error" and "`and --epochs 1`" in mark.reason
+    (mark,) = nnembed.grade("and", "class/own.json", rule="hebb", start=[0, 0, 0]).submissions
+    assert mark.result == "error"
 
 
 def test_a_rule_that_is_stopped_early_leaves_commands_that_work():

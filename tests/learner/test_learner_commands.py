@@ -19,6 +19,7 @@ from support.readings import refusal
 from support.rig import Rig
 
 LEARNING = ("--on-chip", "--rule", "perceptron")
+slow = pytest.mark.slow
 
 
 def test_it_builds_for_a_table_that_the_rule_cannot_learn_and_lists_its_controls():
@@ -32,6 +33,7 @@ def test_it_builds_for_a_table_that_the_rule_cannot_learn_and_lists_its_controls
     ]
 
 
+@slow
 def test_a_tables_own_names_may_be_those_of_the_controls():
     build = nnembed.build("target = teach & forget", board="uno", on_chip=True, rule="hebb")
     rig = Rig(build)
@@ -59,7 +61,7 @@ def test_what_a_kit_cannot_learn_is_refused(spec, options, message):
     [
         ("uno", "majority:3", {"rule": "delta", "rate": 2.7, "values": "binary"}),
         ("pico", "half-adder", {"rule": "perceptron", "activation": "signum", "seed": 4, "rate": 0.0625}),
-        pytest.param("mega", "adder:4", {"rule": "delta", "threshold": 0.5}, marks=pytest.mark.slow),
+        pytest.param("mega", "adder:4", {"rule": "delta", "threshold": 0.5}, marks=slow),
     ],
 )
 def test_verify_passes_a_taught_kit_and_leaves_its_weights(built, board, spec, options):
@@ -84,9 +86,9 @@ def test_verify_passes_a_taught_kit_and_leaves_its_weights(built, board, spec, o
 @pytest.mark.parametrize(
     ("file", "right", "wrong", "check"),
     [
-        ("network.c", "RATE * (target - output)", "RATE * target", "lessons"),
+        pytest.param("network.c", "RATE * (target - output)", "RATE * target", "lessons", marks=slow),
         ("network.c", "sum > LIMIT ? LIMIT : ", "", "lessons"),
-        ("network.c", "{ 0, 0, 0 }", "{ 0, 0, 1 }", "lessons"),
+        pytest.param("network.c", "{ 0, 0, 0 }", "{ 0, 0, 1 }", "lessons", marks=slow),
         ("learner.c", "targets |= 0x01", "targets |= 0x00", "buttons"),
     ],
 )
@@ -111,7 +113,7 @@ def test_a_control_is_guarded_from_becoming_an_output(built):
                 guard_inputs(pins, ["D9"], build.board)
 
 
-@pytest.mark.slow
+@slow
 def test_flashing_starts_afresh_unless_the_kit_is_current():
     options = {"board": "pico", "on_chip": True, "rule": "hebb"}
 
@@ -136,7 +138,7 @@ def test_a_lesson_at_a_virtual_kits_buttons_outlasts_the_reset_of_opening_its_po
             assert LearningKit(link, virtual.build).weights() == (1, -1, 1)
 
 
-@pytest.mark.parametrize("board", ["uno", pytest.param("pico", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("board", ["uno", pytest.param("pico", marks=slow)])
 def test_the_pins_follow_within_the_latency_that_is_promised(built, board):
     build = built(board, spec="majority:3", start=(1, 1, 1, -2))
     probe = Probe.of(build)

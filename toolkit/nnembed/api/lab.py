@@ -41,7 +41,7 @@ def lab(
     """
     found, worksheet = read(spec, **options), worksheet or variants is not None
     board_of(found)
-    if worksheet and not (found.has_table or found.training.rule):
+    if worksheet and not (found.has_table or found.own_kind or found.training.rule):
         raise InputError(
             "a classifier has no trace for students to fill in. Add a --rule, or leave out --worksheet."
         )
@@ -103,16 +103,14 @@ def _options_of_kit(options: Mapping[str, Any], asked: Spec, kit: Spec) -> dict[
 
 
 def _arguments(source: SpecSource, spec: Spec, options: Mapping[str, Any]) -> str:
-    """A student has the teacher's files, but not the teacher's folders."""
+    """A student has the teacher's files, but not the teacher's folders. `flash` wants the starter named."""
 
     def without_folder(text: Any) -> Any:
         return Path(text).name if text and os.path.isfile(text) else text  # noqa: PTH113 (equations may be long)
 
     named = without_folder(source) if isinstance(source, str | PathLike | None) else "SPEC"
     board = without_folder(options.get("board"))
-    return arguments_text(
-        "starter" if spec.is_starter else named, {**options, "board": board}
-    )  # flash wants it named
+    return arguments_text("starter" if spec.is_starter else named, {**options, "board": board})
 
 
 def _title(trained: Trained) -> str:

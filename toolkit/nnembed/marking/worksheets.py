@@ -8,7 +8,7 @@ from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 
-from nnembed.core.errors import InputError
+from nnembed.core.errors import InputError, NnembedError
 from nnembed.core.files import as_text
 from nnembed.marking.mark import Mark
 from nnembed.marking.submissions import Submission
@@ -60,9 +60,13 @@ def saved_worksheet(submission: Submission) -> SavedWorksheet | None:
     return None
 
 
-def mark_worksheet(name: str, saved: SavedWorksheet, key: AnswerKey) -> Mark:
+def mark_worksheet(name: str, saved: SavedWorksheet, key_of: Callable[[int], AnswerKey]) -> Mark:
     """The key comes from the teacher's spec. Only the number of the variant is taken from the file."""
-    if saved.exercises != key.exercises:
+    try:
+        key = key_of(saved.variant)
+    except NnembedError:  # that spec has no such worksheet
+        key = None
+    if not key or saved.exercises != key.exercises:
         reason = (
             f"The file is from another worksheet, which it says was made with `{saved.options[:200]}`. "
             "Give grade the SPEC and the training options that lab had."

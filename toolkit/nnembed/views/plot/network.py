@@ -48,13 +48,13 @@ def network_picture(model: Model) -> Picture:
     """Beside each circle stands the unit's activation."""
     if has_circles(model):
         title, subtitle, layout = "The network", size_text(model), lay_out(model)
-        bare = Picture(partial(_draw_circles, model, layout, as_built(model)), layout.width, layout.height)
+        bare = Picture(partial(_draw_circles, model, layout, written_of(model)), layout.width, layout.height)
     else:
         title, subtitle = (
             "The network: each row holds one unit's weights",
             f"{size_text(model)}; blue is positive",
         )
-        bare = _grid_picture(model, as_built(model))
+        bare = _grid_picture(model, written_of(model))
 
     def draw(area: Area) -> None:
         area.title(title)
@@ -72,7 +72,7 @@ def bare_network_picture(shape: Model, units: list[Written]) -> Picture:
     return Picture(partial(_draw_circles, shape, layout, units), layout.width, layout.height)
 
 
-def as_built(model: Model) -> list[Written]:
+def written_of(model: Model) -> list[Written]:
     written = []
     for unit in model.units:
         caption = f"{unit.activation} of sum / {2**unit.shift}" if unit.shift else unit.activation

@@ -51,15 +51,19 @@ class KitLink {
     for (let wait = 250; performance.now() - started < REPLY_MILLISECONDS; wait = Math.min(2 * wait, 1000)) {
       await this.writer.write(wait > 250 ? Uint8Array.of(...LEAVE_BOOTLOADER, ...frame) : frame);
       for (const until = performance.now() + wait; performance.now() < until; ) {
+        if (this.replyTo(crc) !== undefined) break;
         await Promise.race([pause(until - performance.now()), new Promise((resolve) => (this.wake = resolve))]);
-        for (const [, text, sent] of this.heard.matchAll(/#([^#*]*)\*([0-9A-F]{4})/g)) {
-          if (hex(checksum(text, crc), 4) !== sent) continue;
-          if (text.slice(2) === "!") throw new Error("it runs other firmware. Ask for it to be flashed for this sheet.");
-          return text.slice(2);
-        }
       }
+      const body = this.replyTo(crc);
+      if (body === "!") throw new Error("it runs other firmware. Ask for it to be flashed for this sheet.");
+      if (body !== undefined) return body;
     }
     throw new Error("it does not answer. Check its cable, and that it has been flashed.");
+  }
+
+  replyTo(crc) {
+    const replies = [...this.heard.matchAll(/#([^#*]*)\*([0-9A-F]{4})/g)];
+    return replies.find(([, text, sent]) => hex(checksum(text, crc), 4) === sent)?.[1].slice(2);
   }
 
   async close() {
@@ -113,7 +117,8 @@ class KitWeights {
 }
 
 const [connectButton, sendButton, kitStatus] = [one("#connect"), one("#send"), one("#kit [role=status]")];
-const takesWeights = outputs.every((at) => units[at].numbers?.length === inputs.length + 1 && readsOnlyInputs(units[at]));
+const hasUnitOfItsOwn = (at, output) =>
+  outputs.indexOf(at) === output && units[at].numbers?.length === inputs.length + 1 && readsOnlyInputs(units[at]);
 let isConnected = false;
 
 async function follow(link) {
@@ -122,7 +127,7 @@ async function follow(link) {
   if (count("in") !== inputs.length || count("out") !== outputs.length || identity.features) {
     throw new Error("it has other inputs or outputs than this sheet. Ask for it to be flashed for this one.");
   }
-  const weights = identity.places && takesWeights ? new KitWeights(link, identity) : null;
+  const weights = identity.places && outputs.every(hasUnitOfItsOwn) ? new KitWeights(link, identity) : null;
   kitStatus.textContent = weights
     ? "Connected. These are the kit's own weights: type others, or teach it at its buttons."
     : "Connected. Press its buttons. Weights that you type stay on this page.";

@@ -246,7 +246,7 @@ bool answer_more_for_person(const char *text, length_t length)
     while (rest_end != rest && rest_end[-1] == ' ') {
         rest_end--;
     }
-    if (length == REQUEST_CHARS) {
+    if (length == LINE_BYTES) {
         return false; /* it may have been cut short */
     }
     if (take_letter('w')) {

@@ -98,6 +98,16 @@ def test_a_bouncing_press_is_one_lesson_and_a_spike_or_a_held_button_is_none(bui
     assert student.weights() == [1, 1, 1]
 
 
+def test_a_target_that_moves_together_with_teach_counts(built):
+    student = Student(built("uno", "hebb"))
+    for target, bias in ((1, 1), (0, 0)):
+        student.hold([student.teach_button], [1])
+        student.wait(3)
+        student.hold(student.targets, [target])
+        student.press(student.teach_button)
+        assert student.weights()[-1] == bias
+
+
 @both_chips
 def test_an_output_moves_once_for_a_lesson_and_starts_right(built, board):
     student = Student(built(board))

@@ -1,8 +1,11 @@
 """Plans the firmware of a learning kit: the gates' own, with weights in RAM as its engine."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from zlib import crc32
+
+from msgspec import structs
 
 from nnembed.core.board import Board
 from nnembed.core.chip import TEMPLATES
@@ -69,8 +72,7 @@ def plan_learner(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
     if not (board.chip.port / "slots.h.j2").exists():
         raise InputError(f"the {board.title} has nowhere to keep what it learns. Leave out --on-chip.")
     table, rule = table_of(spec), rule_of(spec)
-    targets = [f"target_{name}" for name in table.outputs] if len(table.outputs) > 1 else ["target"]
-    wiring = plan_wiring(board, table.inputs, table.outputs, spec.signals, [*targets, "teach", "forget"])
+    wiring = _plan_wiring(board, table, spec)
     banks = plan_banks(board, wiring)
     debounced = [(wire, banks.inputs.places[wire.name]) for wire in wiring.inputs if wire.debounce_ms]
     # With the table in the key, a kit that is flashed for another exercise does not carry on from the last.
@@ -97,6 +99,15 @@ def plan_learner(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
         stack_bytes=384,
         latency=partial(_latency, wiring=wiring),
     )
+
+
+def _plan_wiring(board: Board, table: TruthTable, spec: Spec) -> Wiring:
+    """A target settles in half the time that teach does, so that one pressed together with it counts."""
+    names = [f"target_{name}" for name in table.outputs] if len(table.outputs) > 1 else ["target"]
+    wiring = plan_wiring(board, table.inputs, table.outputs, spec.signals, [*names, "teach", "forget"])
+    *targets, teach, forget = wiring.controls
+    quicker = (structs.replace(wire, debounce_ms=max(teach.debounce_ms // 2, 1)) for wire in targets)
+    return replace(wiring, controls=(*quicker, teach, forget))
 
 
 def _help(table: TruthTable) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Building, checking, flashing and watching a learning kit."""
 
 import json
+import time
 from pathlib import Path
 
 import pytest
@@ -8,13 +9,17 @@ import pytest
 import nnembed
 from nnembed.core.errors import CheckError
 from nnembed.kits.batch.rewiring import guard_inputs, input_pins, stored_pins
+from nnembed.kits.controls import hold_buttons
+from nnembed.kits.link.protocol import open_link
 from nnembed.programs.learner.requests import LearningKit
 from support import system
 from support.images import sources_of, with_sources
+from support.probe import Probe
 from support.readings import refusal
 from support.rig import Rig
 
 LEARNING = ("--on-chip", "--rule", "perceptron")
+slow = pytest.mark.slow
 
 
 def test_it_builds_for_a_table_that_the_rule_cannot_learn_and_lists_its_controls():
@@ -28,6 +33,7 @@ def test_it_builds_for_a_table_that_the_rule_cannot_learn_and_lists_its_controls
     ]
 
 
+@slow
 def test_a_tables_own_names_may_be_those_of_the_controls():
     build = nnembed.build("target = teach & forget", board="uno", on_chip=True, rule="hebb")
     rig = Rig(build)
@@ -55,7 +61,7 @@ def test_what_a_kit_cannot_learn_is_refused(spec, options, message):
     [
         ("uno", "majority:3", {"rule": "delta", "rate": 2.7, "values": "binary"}),
         ("pico", "half-adder", {"rule": "perceptron", "activation": "signum", "seed": 4, "rate": 0.0625}),
-        pytest.param("mega", "adder:4", {"rule": "delta", "threshold": 0.5}, marks=pytest.mark.slow),
+        pytest.param("mega", "adder:4", {"rule": "delta", "threshold": 0.5}, marks=slow),
     ],
 )
 def test_verify_passes_a_taught_kit_and_leaves_its_weights(built, board, spec, options):
@@ -80,9 +86,9 @@ def test_verify_passes_a_taught_kit_and_leaves_its_weights(built, board, spec, o
 @pytest.mark.parametrize(
     ("file", "right", "wrong", "check"),
     [
-        ("network.c", "RATE * (target - output)", "RATE * target", "lessons"),
+        pytest.param("network.c", "RATE * (target - output)", "RATE * target", "lessons", marks=slow),
         ("network.c", "sum > LIMIT ? LIMIT : ", "", "lessons"),
-        ("network.c", "{ 0, 0, 0 }", "{ 0, 0, 1 }", "lessons"),
+        pytest.param("network.c", "{ 0, 0, 0 }", "{ 0, 0, 1 }", "lessons", marks=slow),
         ("learner.c", "targets |= 0x01", "targets |= 0x00", "buttons"),
     ],
 )
@@ -107,7 +113,7 @@ def test_a_control_is_guarded_from_becoming_an_output(built):
                 guard_inputs(pins, ["D9"], build.board)
 
 
-@pytest.mark.slow
+@slow
 def test_flashing_starts_afresh_unless_the_kit_is_current():
     options = {"board": "pico", "on_chip": True, "rule": "hebb"}
 
@@ -121,6 +127,23 @@ def test_flashing_starts_afresh_unless_the_kit_is_current():
         weights((1, 2, 3))
         assert nnembed.flash("and", virtual.url, **options).passed and weights() == (1, 2, 3)
         assert nnembed.flash("and", virtual.url, force=True, **options).passed and weights() == (0, 0, 0)
+
+
+def test_a_lesson_at_a_virtual_kits_buttons_outlasts_the_reset_of_opening_its_port():
+    options = {"board": "uno", "on_chip": True, "rule": "hebb"}
+    with nnembed.simulate("and", **options) as (virtual,):
+        hold_buttons(virtual, virtual.build, [1, 0], [1, 1, 0])
+        time.sleep(0.15)
+        with open_link(virtual.raw_url) as link:
+            assert LearningKit(link, virtual.build).weights() == (1, -1, 1)
+
+
+@pytest.mark.parametrize("board", ["uno", pytest.param("pico", marks=slow)])
+def test_the_pins_follow_within_the_latency_that_is_promised(built, board):
+    build = built(board, spec="majority:3", start=(1, 1, 1, -2))
+    probe = Probe.of(build)
+    assert not probe.wrong_rows(build.manifest.latency_cycles)
+    assert probe.worst_latency(40, 2 * build.manifest.latency_cycles, 0) <= build.manifest.latency_cycles
 
 
 def test_monitor_shows_the_weights_move():

@@ -63,7 +63,14 @@ def test_a_thousand_lessons_are_the_books(built, board, rule):
 
 @pytest.mark.parametrize(
     "example",
-    ["1-hebb-fails", "2-dead-band-bipolar", "3-dead-band-binary", "4-adaline", "5-fixed-threshold"],
+    [
+        "4-adaline",
+        "5-fixed-threshold",
+        *(
+            pytest.param(name, marks=pytest.mark.slow)
+            for name in ("1-hebb-fails", "2-dead-band-bipolar", "3-dead-band-binary")
+        ),
+    ],
 )
 def test_a_textbooks_trace_is_the_kits(example, request):
     spec = request.config.rootpath / "examples" / f"textbook-{example}.toml"
@@ -89,6 +96,16 @@ def test_a_bouncing_press_is_one_lesson_and_a_spike_or_a_held_button_is_none(bui
     student.cut_power()
     student.wait(300)
     assert student.weights() == [1, 1, 1]
+
+
+def test_a_target_that_moves_together_with_teach_counts(built):
+    student = Student(built("uno", "hebb"))
+    for target, bias in ((1, 1), (0, 0)):
+        student.hold([student.teach_button], [1])
+        student.wait(3)
+        student.hold(student.targets, [target])
+        student.press(student.teach_button)
+        assert student.weights()[-1] == bias
 
 
 @both_chips
@@ -156,6 +173,7 @@ def test_each_output_has_its_own_target(built):
     assert student.types("w1 1 2 3") == ["w1 1 2 3", "w2 -1 0 -1"]
 
 
+@pytest.mark.slow
 @both_chips
 def test_gcc_builds_the_same_learner(built, board):
     student, weights = Student(with_gcc(built(board, "delta"))), [0, 0, 0]

@@ -20,8 +20,8 @@ class Course:
 
     def __init__(self, spec: Spec) -> None:
         self._spec, self._epochs = spec, spec.training.epochs
-        self._has_rule = spec.training.rule not in (None, "exact")
-        if spec.has_table and not self._has_rule:  # --epochs is then for the perceptron's attempts
+        if spec.has_table and spec.training.rule in (None, "exact"):
+            # --epochs is then for the perceptron's attempts.
             self._spec = _with_training(spec, spec.training.chosen | {"epochs": None})
 
     @cached_property

@@ -22,7 +22,7 @@ from nnembed.views.lab.exercises import Exercises
 from nnembed.views.lab.grid import LEAST_TEXT_PIXELS, PAPER_PIXELS
 from nnembed.views.plot.canvas import Picture, inline_svg, label, labels, least_width
 from nnembed.views.plot.curves import error_picture
-from nnembed.views.plot.network import as_built, bare_network_picture
+from nnembed.views.plot.network import bare_network_picture, written_of
 from nnembed.views.text import counted, printable
 
 Edition = Literal["lab sheet", "worksheet", "answer key"]
@@ -60,6 +60,8 @@ class LabSheet:
             self._networks[is_blank] = self._network(exercises, is_blank)
         live, figure = self._networks[is_blank]
         hides_build = is_blank and self.is_trained and bool(exercises.unknown or not exercises.network)
+        is_copied_on = bool(build.board.chip.drive_usb_id) and not hides_build  # to the board's drive
+        steps = self.learned.conversion if edition == "lab sheet" and self.is_trained else ()
         return (
             _templates()
             .get_template("page.html")
@@ -79,13 +81,9 @@ class LabSheet:
                 own_figures=self._own_figures(exercises, is_blank),
                 rule=RULES[exercises.runs[0].rule].title if exercises.runs else "",
                 descent=exercises.descent and _descent(exercises.descent),
-                conversion=conversion.conversion_lines(self.learned.conversion)
-                if edition == "lab sheet" and self.is_trained
-                else [],
+                conversion=conversion.conversion_lines(steps),
                 sources={} if hides_build else self._sources,
-                download=""
-                if hides_build or not build.board.chip.drive_usb_id
-                else b64encode(build.image_bytes).decode(),
+                download=b64encode(build.image_bytes).decode() if is_copied_on else "",
                 data={
                     "network": live and live.data(exercises.rows),
                     "lessons": [
@@ -101,7 +99,7 @@ class LabSheet:
         if exercises.own:
             return None, PageFigure("", 0)
         if not table:
-            return None, PageFigure.of(bare_network_picture(built, as_built(built)), "net-")
+            return None, PageFigure.of(bare_network_picture(built, written_of(built)), "net-")
         if is_blank:
             live = network.for_a_worksheet(table, exercises)
         else:

@@ -51,15 +51,19 @@ class KitLink {
     for (let wait = 250; performance.now() - started < REPLY_MILLISECONDS; wait = Math.min(2 * wait, 1000)) {
       await this.writer.write(wait > 250 ? Uint8Array.of(...LEAVE_BOOTLOADER, ...frame) : frame);
       for (const until = performance.now() + wait; performance.now() < until; ) {
+        if (this.replyTo(crc) !== undefined) break;
         await Promise.race([pause(until - performance.now()), new Promise((resolve) => (this.wake = resolve))]);
-        for (const [, text, sent] of this.heard.matchAll(/#([^#*]*)\*([0-9A-F]{4})/g)) {
-          if (hex(checksum(text, crc), 4) !== sent) continue;
-          if (text.slice(2) === "!") throw new Error("it runs other firmware. Ask for it to be flashed for this sheet.");
-          return text.slice(2);
-        }
       }
+      const body = this.replyTo(crc);
+      if (body === "!") throw new Error("it runs other firmware. Ask for it to be flashed for this sheet.");
+      if (body !== undefined) return body;
     }
     throw new Error("it does not answer. Check its cable, and that it has been flashed.");
+  }
+
+  replyTo(crc) {
+    const replies = [...this.heard.matchAll(/#([^#*]*)\*([0-9A-F]{4})/g)];
+    return replies.find(([, text, sent]) => hex(checksum(text, crc), 4) === sent)?.[1].slice(2);
   }
 
   async close() {
@@ -71,12 +75,22 @@ class KitLink {
   }
 }
 
+// Weights and a threshold that give the same sums when a false input counts as `to`, and no longer as `from`.
+function inOtherValues(numbers, from, to) {
+  if (from === to) return numbers;
+  const [gain, weights] = [(1 - from) / (1 - to), numbers.slice(0, -1)];
+  const total = weights.reduce((sum, weight) => sum + weight, 0);
+  return [...weights.map((weight) => gain * weight), asOnPaper(numbers.at(-1) - total * (1 - gain))];
+}
+
 // The weights of a kit whose handshake says how many decimal places they have.
 class KitWeights {
   constructor(link, { places, low, fires, strict }) {
     Object.assign(this, { link, one: 10 ** places, firingSum: Number(fires), known: [] });
+    const converted = (numbers, at) => inOtherValues(numbers, units[at].low, Number(low));
+    for (const at of outputs) builtNumbers[at] = converted(builtNumbers[at], at);
     // What the kit has been taught is never overwritten unasked.
-    this.typed = outputs.filter((at) => units[at].isTyped).map((at) => [at, units[at].numbers]);
+    this.typed = outputs.filter((at) => units[at].isTyped).map((at) => [at, converted(units[at].numbers, at)]);
     const response = { low: Number(low), isStrict: strict === "1", activation: "step", shift: 0, trueFrom: 1 };
     for (const at of outputs) Object.assign(units[at], response, { isTyped: false });
     one("#units").classList.remove("as-built");
@@ -103,7 +117,8 @@ class KitWeights {
 }
 
 const [connectButton, sendButton, kitStatus] = [one("#connect"), one("#send"), one("#kit [role=status]")];
-const takesWeights = outputs.every((at) => units[at].numbers?.length === inputs.length + 1 && readsOnlyInputs(units[at]));
+const hasUnitOfItsOwn = (at, output) =>
+  outputs.indexOf(at) === output && units[at].numbers?.length === inputs.length + 1 && readsOnlyInputs(units[at]);
 let isConnected = false;
 
 async function follow(link) {
@@ -112,7 +127,7 @@ async function follow(link) {
   if (count("in") !== inputs.length || count("out") !== outputs.length || identity.features) {
     throw new Error("it has other inputs or outputs than this sheet. Ask for it to be flashed for this one.");
   }
-  const weights = identity.places && takesWeights ? new KitWeights(link, identity) : null;
+  const weights = identity.places && outputs.every(hasUnitOfItsOwn) ? new KitWeights(link, identity) : null;
   kitStatus.textContent = weights
     ? "Connected. These are the kit's own weights: type others, or teach it at its buttons."
     : "Connected. Press its buttons. Weights that you type stay on this page.";

@@ -283,3 +283,13 @@ def test_answers_are_marked_by_what_they_do():
         name: each[1] for name, each in answers.items()
     }
     assert marks[0].units == marks[0].fewest_units == 1 and "tick with s=1 r=0" in marks[3].reason
+
+
+@pytest.mark.parametrize("board", ["mega", pytest.param("uno", marks=slow), pytest.param("pico", marks=slow)])
+def test_a_state_too_large_for_the_registers(board):
+    ring = (
+        f"[units.u{at}]\nprevious = {{ u{(at - 1) % 24} = 1 }}\nthreshold = 1\nstart = {int(at == 0)}\n"
+        for at in range(24)
+    )
+    Path("a.toml").write_text('outputs = ["u0", "u23"]\n' + "".join(ring))
+    assert nnembed.verify("a.toml", board=board, clock="edge", engine="network", sim=True).passed

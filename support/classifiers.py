@@ -11,7 +11,7 @@ import numpy as np
 import nnembed
 from nnembed.core.model import Model, Unit
 from nnembed.core.problem import DataSet
-from nnembed.core.scaling import Scaling
+from nnembed.core.scaling import Scaling, reading_type
 from nnembed.firmware.toolchain import compile_sources
 from support.images import sources_of, with_elf
 from support.system import need
@@ -72,8 +72,8 @@ def random_classifier(seed, features, hidden, classes, largest=127):
 
 def vectors(model, count, seed=0):
     """The corners where each unit's sum is least and most, other corners, and random rows."""
-    chance, size = np.random.default_rng(seed), len(model.inputs)
-    signs = np.array([[unit.weights.get(name, 0) for name in model.inputs] for unit in model.units])
+    chance, size = np.random.default_rng(seed), len(model.sources)
+    signs = np.array([[unit.weights.get(name, 0) for name in model.sources] for unit in model.units])
     signs = signs[: count // 6 + 1]
     corners = 255 * np.vstack(
         [signs > 0, signs < 0, np.ones(size, int), chance.integers(2, size=(count // 6, size))]
@@ -126,8 +126,10 @@ class Exported:
         return self.call("classify", rows.astype(np.uint8), np.int32, len(self.model.outputs))
 
     def features(self, readings):
-        rows = readings.astype(np.uint16 if self.model.adc_bits else np.float64)
-        return self.call("scale", rows, np.uint8, len(self.model.inputs))[:, 1:]
+        rows = readings.astype(
+            np.uint16 if self.model.adc_bits else reading_type(self.model.scaling.values())
+        )
+        return self.call("scale", rows, np.uint8, len(self.model.sources))[:, 1:]
 
 
 def compiled_sketch(folder):

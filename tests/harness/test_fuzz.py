@@ -11,6 +11,6 @@ def test_the_parser_survives_abuse_under_sanitizers(kind, tmp_path):
 def test_the_fuzzer_finds_a_buffer_that_is_one_byte_short(tmp_path):
     sources = host_sources("gates", tmp_path / "gates")
     parser = sources / "protocol.c"
-    parser.write_text(parser.read_text().replace("< sizeof line", "<= sizeof line"))
+    parser.write_text(parser.read_text().replace("< LINE_BYTES", "<= LINE_BYTES"))
     with pytest.raises(AssertionError, match=r"out of bounds|overflow"):
         fuzz(compiled(sources), seed=0, count=500)

@@ -14,6 +14,7 @@ from nnembed.core.model import Model
 from nnembed.core.options import Options
 from nnembed.core.problem import Floats, TruthTable, as_readings, frame_columns
 from nnembed.core.spec import Spec, SpecSource
+from nnembed.core.values import LOWS
 from nnembed.formats.data_sheet import ADC_COLUMN
 from nnembed.formats.examples import check_same_adc, read_examples
 from nnembed.formats.options import check_options, positions
@@ -30,7 +31,8 @@ def predict(spec: SpecSource, rows: str | PathLike[str] | ArrayLike, **options: 
     `spec` is a model, or whatever one can be trained on. `rows` is a sheet, a folder of sheets or a data
     frame, whose columns are matched by name, or an array whose columns are in the model's order.
     A classifier's readings saturate beyond its range. A gate's inputs are 0 and 1, or −1 and +1, and its
-    outputs are written as its table writes them. A sheet's row with a missing value gives "?".
+    outputs are written as its table writes them or, for a saved model, as the rows are.
+    A sheet's row with a missing value gives "?".
     If the sheet has the rows' classes, the observer is told the accuracy. `train(spec, test=rows).evaluation`
     has the same figures.
     """
@@ -78,6 +80,8 @@ def _answers(spec: Spec, model: Model, readings: Floats, sheet: Readings | None 
             "0 and 1, or only -1 and +1. For values in between, train on the patterns with --label.",
             *(sheet.place(row) if sheet else ()),
         )
-    if isinstance(spec.problem, TruthTable) and spec.problem.written.targets:
-        low = min(spec.problem.written.targets)
+    if spec.training.values:
+        low = LOWS[spec.training.values].target
+    elif isinstance(spec.problem, TruthTable):
+        low = min(spec.problem.written.targets or spec.problem.written.inputs, default=0)
     return [" ".join(row) for row in np.where(model.answers(readings > 0), "1", str(low)).tolist()]

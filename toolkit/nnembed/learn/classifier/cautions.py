@@ -12,7 +12,9 @@ _RISING_SHARE = 0.95  # not all, since a clock starts again with each recording
 _NOTABLE_LOSS, _NOTABLE_CLASS_LOSS = 0.02, 0.2  # of accuracy, and of one class's recall
 
 
-def cautions(data: DataSet, sample: DataSet, unrounded: Integers, model: Model) -> list[str]:
+def cautions(
+    data: DataSet, sample: DataSet, unrounded: Integers, model: Model, bits: int | None
+) -> list[str]:
     """`unrounded` has the classes that the model gave the sample's rows before it was rounded."""
     labels, chosen = sample.labels, model.classify(sample.readings)
     lost = np.bincount(labels, (unrounded == labels) * 1 - (chosen == labels))
@@ -20,13 +22,12 @@ def cautions(data: DataSet, sample: DataSet, unrounded: Integers, model: Model) 
     if lost.sum() > _NOTABLE_LOSS * len(labels):
         harmed = np.flatnonzero(lost > 0)
     before, after = (np.mean(each == labels) for each in (unrounded, chosen))
+    remedy = " Without --bits, nnembed uses as many as it needs." * bool(bits)
     found = {
         "The readings of {} rise from row to row, as a clock's do. A clock tells the classes apart only in "
         "this recording, so name it after --ignore.": _clocks(data),
         f"Rounding loses rows of {{}}: on the training rows, the accuracy falls from {before:.1%} to "
-        f"{after:.1%}. Without --bits, nnembed uses as many as it needs.": [
-            data.classes[at] for at in harmed
-        ],
+        f"{after:.1%}.{remedy}": [data.classes[at] for at in harmed],
         "The model never chooses {}, even on the training rows. Add rows of it, or try a larger --hidden.": [
             data.classes[at] for at in np.setdiff1d(labels, chosen)
         ],

@@ -10,7 +10,8 @@ Edges = list[float]  # of one feature, rising. Each stretch between two of them 
 _QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)  # a class's readings count as usual between the outer two
 _FENCE = 2  # a reading is an outlier if it lies this many widths outside the usual range
 _MOST_SKEW = 32  # if the middle half of the readings gets less than 1 step in 32, long tails saturate too
-_CLOSE = 8 / 256  # of a byte's range. Classes that are nearer than this are hard to tell apart in it
+# Of a byte's range. Classes that lie nearer are hard to tell apart in it, and are then given ample room.
+_CLOSE, _AMPLE = 12 / 256, 32 / 256
 _MOST_PARTS = 6  # of one feature
 _MOST_PARTED = 16  # features
 _MARGIN = 0.25  # of a range, left free on either side for readings that are yet to come
@@ -72,7 +73,7 @@ def _parted(edges: Edges, quantiles: Floats, pairs: Integers) -> Edges:
         one, other = medians[pairs[at]]
         place = int(np.clip(np.searchsorted(edges, (one + other) / 2), 1, len(edges) - 1))
         start, end, width = edges[place - 1], edges[place], highs[at] - lows[at]
-        if abs(one - other) < _CLOSE * (end - start) and len(edges) < _MOST_PARTS:
+        if abs(one - other) < _AMPLE * (end - start) and len(edges) < _MOST_PARTS:
             wanted = (lows[at] - _MARGIN * width, highs[at] + _MARGIN * width)
             edges[place:place] = [float(edge) for edge in wanted if start + width < edge < end - width]
     return edges

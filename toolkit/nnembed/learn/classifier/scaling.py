@@ -63,7 +63,8 @@ def _for_numbers(low: float, high: float) -> Scaling:
     """Both numbers get few binary digits, so that a chip with only single precision holds them exactly."""
     if high - low < 1 / MAX_READING:
         return Scaling(float(np.float32(low)), 1)
-    grain = 2.0 ** math.floor(math.log2((high - low) / 256))
+    # Sixteen digits fit three bytes of a table, and are worth a little of the range.
+    grain = 2.0 ** math.floor(math.log2(max((high - low) / 256, min(abs(low) / 2**14, (high - low) / 8))))
     offset = math.floor(low / grain) * grain
     fraction, exponent = math.frexp(255.5 / (high - offset))
     digits = math.floor(fraction * 256)

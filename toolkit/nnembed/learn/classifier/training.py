@@ -46,12 +46,13 @@ class _Fit(NamedTuple):
     def rounding_loss(self, data: DataSet) -> float:
         """What rounding costs in accuracy or, where that is more, a tenth of a class's loss in recall.
 
-        A row or two may go either way by chance, and do not count.
+        A row or two may go either way by chance, and count only if that is much of their class.
         """
         real, rounded = self.real_classes(data.readings), self.model.classify(data.readings)
         lost = np.bincount(data.labels, (real == data.labels) * 1 - (rounded == data.labels))
-        lost, rows = np.append(lost, lost.sum()), np.append(10 * np.bincount(data.labels), len(real))
-        return float(np.max(np.where(lost > 2, lost, 0) / rows.clip(1)))
+        rows = np.bincount(data.labels)
+        by_class = np.where((lost > 2) | (5 * lost > rows), lost, 0) / rows / 10
+        return float(max(*by_class, lost.sum() / len(real) if lost.sum() > 2 else 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,8 @@ class ClassifierResult:
     def cautions(self) -> list[str]:
         """What a good accuracy may hide, or a poor one may come from."""
         sample = _sample(self.data)
-        return cautions(self.data, sample, self.fit.real_classes(sample.readings), self.model)
+        unrounded = self.fit.real_classes(sample.readings)
+        return cautions(self.data, sample, unrounded, self.model, self.training.bits)
 
     @cached_property
     def held_out(self) -> Evaluation | None:

@@ -1,7 +1,7 @@
 """Plans the C function that evaluates a classifier: where values live, and how wide each sum is."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
@@ -88,6 +88,21 @@ class ClassifierKernel:
     @property
     def table_bytes(self) -> int:
         return sum(len(run.neurons) * table.row_bytes for run in self.runs for table in run.tables)
+
+    @property
+    def shapes(self) -> list[tuple[WeightTable, int]]:
+        """For each shape of table, all such rows in one, and the bytes of the widest sum that they join."""
+        users: dict[str, list[tuple[WeightTable, NeuronRun]]] = {}
+        for run in self.runs:
+            for table in run.tables:
+                users.setdefault(table.shape, []).append((table, run))
+        return [
+            (
+                replace(alike[0][0], weights=np.vstack([table.weights for table, _ in alike])),
+                max(neuron.sum_bytes for _, run in alike for neuron in run.neurons),
+            )
+            for alike in users.values()
+        ]
 
     @property
     def reads_features(self) -> bool:

@@ -36,6 +36,11 @@ class WeightTable:
         return max(int(max(self.weights.max(), ~self.weights.min())).bit_length() + 1, 2)
 
     @property
+    def shape(self) -> str:
+        """Tables of one shape share the function that adds up a row."""
+        return f"{self.count}_weights_of_{self.bits}_bits" + f"_times_{self.gain}" * (self.gain > 1)
+
+    @property
     def row_bytes(self) -> int:
         return -(-self.count * self.bits // 8)
 

@@ -1,9 +1,9 @@
 """Classifiers beside emlearn and m2cgen, their agreement across chips, and how training scales.
 
-    python -m benchmarks.classifiers [peers] [agreement] [training]
+    python -m benchmarks.classifiers [peers] [agreement] [training] [exports]
 
 Needs `pip install emlearn m2cgen scikit-learn`, and Debian's gcc, gcc-avr, avr-libc, gcc-arm-none-eabi and
-libnewlib-arm-none-eabi. All three parts together take about a quarter of an hour.
+libnewlib-arm-none-eabi. All four parts together take about a quarter of an hour.
 """
 
 import subprocess
@@ -158,6 +158,8 @@ def agreement(folder: Path) -> Iterator[list[str]]:
         "digits, linear": nnembed.train(digits).model,
         "random, 8 hidden units of every kind": support.random_classifier(0, 5, 8, 3),
         "random, 20 hidden units of every kind": support.random_classifier(0, 21, 20, 4),
+        "random, 3-bit weights": support.layered((21, 12, 4), 3),
+        "further bytes, 16-bit weights": support.with_further_bytes(),
     }
     for number, (title, model) in enumerate(models.items()):
         rows = support.vectors(model, VECTORS)
@@ -169,7 +171,7 @@ def agreement(folder: Path) -> Iterator[list[str]]:
 
 
 def training(folder: Path) -> Iterator[list[str]]:
-    yield ["Rows of 16 features", "`train`", "`train --hidden 16`", "`predict`"]
+    yield ["Rows of 16 features", "`train --hidden 0`", "`train --hidden 16`", "`train`", "`predict`"]
     sheet, model = folder / "data.csv", folder / "model.json"
     for rows in (1000, 100_000, 1_000_000):
         readings, labels = datasets.make_classification(
@@ -179,7 +181,12 @@ def training(folder: Path) -> Iterator[list[str]]:
         np.savetxt(sheet, np.column_stack([readings, labels]), "%.5g", ",", header=header, comments="")
         train = ["train", sheet, "--label", "kind", "-o", model]
         seconds = []
-        for arguments in (train, [*train, "--hidden", "16"], ["predict", model, sheet]):
+        for arguments in (
+            [*train, "--hidden", "0"],
+            [*train, "--hidden", "16"],
+            train,
+            ["predict", model, sheet],
+        ):
             started = time.perf_counter()
             subprocess.run(
                 [sys.executable, "-m", "nnembed", *map(str, arguments)], check=True, capture_output=True
@@ -188,10 +195,27 @@ def training(folder: Path) -> Iterator[list[str]]:
         yield [f"{rows:,}", *(f"{each:.1f} s" for each in seconds)]
 
 
+def exports(folder: Path) -> Iterator[list[str]]:
+    """A whole program for an ATmega328P that calls model_predict(), beside what `export` reports."""
+    yield ["Linear model of 300 real features", "`export` says", "avr-gcc `-Os`"]
+    (folder / "main.c").write_text(
+        '#include "model.h"\nint main(void) { return model_predict((float *)256); }'
+    )
+    for classes in (2, 3, 4):
+        chance, labels = np.random.default_rng(0), np.arange(600) % classes
+        readings = chance.normal(size=(classes, 300))[labels] + chance.normal(size=(600, 300))
+        readings = readings * chance.lognormal(0, 2, 300) + chance.normal(0, 30, 300)
+        cost = nnembed.export(support.as_data_set(readings, labels), hidden=[0], folder=folder).cost
+        subprocess.run(["avr-gcc", "-mmcu=atmega328p", "-Os", "main.c", "model.c"], check=True)
+        listing = subprocess.run(["avr-size", "a.out"], capture_output=True, text=True, check=True).stdout
+        assert cost
+        yield [f"{classes} classes", f"{cost.flash_bytes:,}", f"{int(listing.split()[6]):,}"]
+
+
 def main() -> None:
     warnings.filterwarnings("ignore", module="sklearn")
     parts: dict[str, Callable[[Path], Iterator[list[str]]]] = {
-        f.__name__: f for f in (peers, agreement, training)
+        f.__name__: f for f in (peers, agreement, training, exports)
     }
     for name in sys.argv[1:] or parts:
         with TemporaryDirectory() as folder, chdir(folder):  # emlearn leaves files where it runs

@@ -70,6 +70,34 @@ def random_classifier(seed, features, hidden, classes, largest=127):
     return Model(tuple(scaling), tuple(units), outputs, "kind", scaling)
 
 
+def layered(sizes, largest, seed=0):
+    """Full layers of ReLUs, whose weights reach both ends of ±`largest`."""
+    chance, sources, units = np.random.default_rng(seed), [f"x{at}" for at in range(sizes[0])], []
+    scaling = dict.fromkeys(sources, Scaling(0, 1))
+    for depth, size in enumerate(sizes[1:], 1):
+        for at in range(size):
+            weights = [largest, -largest, *chance.integers(-largest, largest + 1, len(sources) - 2).tolist()]
+            named = dict(zip(sources, chance.permutation(weights).tolist(), strict=True))
+            kind = ("linear",) if depth == len(sizes) - 1 else ("relu", largest.bit_length() + at % 3)
+            units.append(Unit(f"u{depth}_{at}", named, -100 * sum(weights), *kind))
+        sources = [unit.name for unit in units[-size:]]
+    outputs = {f"c{at}": name for at, name in enumerate(sources)}
+    return Model(tuple(scaling), tuple(units), outputs, "kind", scaling)
+
+
+def with_further_bytes(adc_bits=None):
+    """Its first feature has a second range and a fraction, and its weights take two bytes."""
+    scaling = {
+        "lux": Scaling(3, 2.5),
+        "heat": Scaling(100, 0.75),
+        "lux#2": Scaling(105, 0.25, "lux"),
+        "lux#3": Scaling(105, 0.25, "lux", is_fraction=True),
+    }
+    weights = dict(zip(scaling, (260, -9000, 2560, 10), strict=True))
+    units = (Unit("s0", {}, 0, "linear"), Unit("s1", weights, 800_000, "linear"))
+    return Model(("lux", "heat"), units, {"c0": "s0", "c1": "s1"}, "kind", scaling, adc_bits)
+
+
 def vectors(model, count, seed=0):
     """The corners where each unit's sum is least and most, other corners, and random rows."""
     chance, size = np.random.default_rng(seed), len(model.sources)

@@ -1,6 +1,7 @@
 """The classifier's firmware on emulated chips, against the host and against Python's own integers."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -16,11 +17,13 @@ from support.classifiers import (
     as_data_set,
     chip_verdicts,
     clusters,
+    layered,
     linear,
     plain_verdicts,
     random_classifier,
     time_kernel,
     vectors,
+    with_further_bytes,
 )
 from support.random_builds import with_gcc
 from support.readings import refusal
@@ -45,6 +48,52 @@ def test_host_uno_pico_and_exported_c_agree_on_every_score(shape):
         assert 0.95 * build.manifest.inference_cycles < cycles.max() <= build.manifest.inference_cycles
 
 
+@pytest.mark.parametrize(
+    "bits", [2, 3, 4, 16, *(pytest.param(bits, marks=pytest.mark.slow) for bits in (5, 6, 7, 8, 20))]
+)
+def test_weights_take_their_bits_and_every_score_is_exact(bits):
+    """The rows end in mid-byte, in mid-word and on a word, and some are shorter than a lap of the loop."""
+    sizes = (37, 32, 5, 3) if bits <= 8 else (5, 4, 3)
+    model = layered(sizes, 2 ** (bits - 1) - 1)
+    rows = vectors(model, 12)
+    expected = plain_verdicts(model, rows)
+    assert len(np.unique(expected[:, 1])) > 3
+    assert np.array_equal(Exported(model, "c").verdicts(rows), expected)
+    if bits <= 8:
+        stored = sum(units * -(-sources * bits // 8) for sources, units in pairwise(sizes))
+        assert plan_classifier_kernel(model).table_bytes == stored
+    for board in ("uno", "pico"):
+        build = nnembed.build(model, board=board)
+        assert np.array_equal(chip_verdicts(booted(with_gcc(build) if bits == 3 else build), rows), expected)
+        classes, cycles = time_kernel(build, rows[:4])
+        assert np.array_equal(classes, expected[:4, 0])
+        assert 0.9 * build.manifest.inference_cycles < cycles.max() <= build.manifest.inference_cycles
+
+
+def test_a_network_for_digits_of_16_by_16_fits_16_kb_and_200000_cycles():
+    model = layered((256, 64, 64, 64, 10), 7)
+    uno, pico = (nnembed.build(model, board=board).manifest for board in ("uno", "pico"))
+    assert max(uno.model_bytes, pico.model_bytes) <= 16_384
+    assert pico.inference_cycles <= 200_000
+
+
+def test_the_most_features_fit_an_uno_beside_the_protocol():
+    model = layered((1024, 3), 127)
+    rows = vectors(model, 3)[:3]
+    assert np.array_equal(
+        chip_verdicts(booted(nnembed.build(model, board="uno")), rows), plain_verdicts(model, rows)
+    )
+
+
+@pytest.mark.parametrize(("board", "bits"), [("uno", 10), ("pico", 12)])
+def test_further_bytes_are_scaled_on_the_chip(board, bits):
+    model = with_further_bytes(bits)
+    assert model.features([[107, 104], [50, 0]]).tolist() == [[255, 3, 0, 128], [117, 0, 0, 0]]
+    counts = np.repeat(np.arange(2**bits)[:, None], 2, axis=1)
+    assert np.array_equal(Exported(model, "c").features(counts), model.features(counts))
+    assert nnembed.verify(model, board=board, sim=True).passed
+
+
 @pytest.mark.parametrize("features", [2, 180], ids=["written out", "tables"])
 @pytest.mark.parametrize("width", [2, 3, 4])
 @pytest.mark.parametrize("past", [0, 1], ids=["at the limit", "one past it"])
@@ -63,7 +112,7 @@ def test_sums_are_as_narrow_as_their_bounds_and_never_overflow(features, width, 
         weights, biases = np.vstack([weights, weights[2:]]), [*biases, 1]
     model = linear(weights, biases)
     kernel = plan_classifier_kernel(model)
-    assert (kernel.has_tables, kernel.arrays[0].sum_bytes) == (features > 2, width + past)
+    assert (kernel.table_bytes > 0, max(n.sum_bytes for n in kernel.neurons)) == (features > 2, width + past)
     got = chip_verdicts(
         booted(nnembed.build(model, board="uno")), np.array([[255] * features, [0] * features])
     )
@@ -87,7 +136,7 @@ def test_weights_stay_in_flash_on_every_avr(board):
     with (build.folder / "firmware.elf").open("rb") as file:
         symbols = ELFFile(file).get_section_by_name(".symtab").iter_symbols()
         addresses = [symbol["st_value"] for symbol in symbols if symbol.name.startswith("NETWORK_")]
-    assert len(addresses) > 48
+    assert len(addresses) > 8
     assert max(addresses) < 2**16
     rows = vectors(model, 4)
     assert np.array_equal(chip_verdicts(booted(build), rows), plain_verdicts(model, rows))
@@ -112,7 +161,7 @@ def test_cycles_and_bytes_on_an_uno(name, options, cycles, size):
 
 def test_a_model_that_does_not_fit_is_refused_before_any_image_exists(tmp_path):
     assert "weights take" in refusal(nnembed.build, random_classifier(0, 600, 60, 2), board="uno")
-    assert "bytes of RAM" in refusal(nnembed.build, random_classifier(0, 700, 0, 2), board="uno")
+    assert "bytes of RAM" in refusal(nnembed.build, layered((1024, 2, 700, 2), 1), board="uno")
     assert "truth tables" in refusal(nnembed.build, linear([[1], [2]], [0, 0]), board="uno", engine="table")
     assert not (tmp_path / "build").exists()
 

@@ -13,7 +13,16 @@ from nnembed.core.model import Model, Unit
 from nnembed.core.problem import all_rows
 from nnembed.kits.pads import FLOATING, LOW
 from nnembed.kits.virtual.kit import VirtualKit
-from support.classifiers import Exported, clusters, compiled_sketch, linear, random_classifier
+from support.classifiers import (
+    Exported,
+    as_data_set,
+    clusters,
+    compiled_sketch,
+    layered,
+    linear,
+    random_classifier,
+    with_further_bytes,
+)
 from support.readings import refusal
 from support.system import need
 from support.system import nnembed as run
@@ -49,6 +58,9 @@ MODELS = {
     "tables": lambda: random_classifier(0, 43, 12, 4),
     "constant classifier": lambda: linear([[0], [0]], [0, 1]),
     "hostile names": hostile_classifier,
+    "packed": lambda: layered((21, 9, 3), 3),
+    "further bytes": with_further_bytes,
+    "further counts": lambda: with_further_bytes(10),
 }
 
 
@@ -84,8 +96,10 @@ def test_exported_gates_give_every_row(name):
     )
 
 
-def test_exported_scaling_equals_the_hosts_at_every_step_and_far_beyond():
-    model = nnembed.train(clusters()).model
+@pytest.mark.filterwarnings("ignore:overflow encountered in cast")
+@pytest.mark.parametrize("offset", [0, 12345.678, 1e9], ids=["near 0", "far from it", "needs doubles"])
+def test_exported_scaling_equals_the_hosts_at_every_step_and_far_beyond(offset):
+    model = nnembed.train(replace(clusters(), readings=clusters().readings + offset)).model
     offsets, scales = np.array([(each.offset, each.scale) for each in model.scaling.values()]).T
     steps = offsets + np.arange(-2, 259)[:, None] / scales
     readings = np.vstack(
@@ -93,6 +107,56 @@ def test_exported_scaling_equals_the_hosts_at_every_step_and_far_beyond():
     )
     assert np.array_equal(Exported(model, "c").features(readings), model.features(readings))
     assert len(np.unique(model.features(readings))) == 256
+
+
+def test_exported_further_bytes_equal_the_hosts_and_nan_has_no_class():
+    model = with_further_bytes()
+    readings = np.random.default_rng(0).uniform(-50, 1200, (2000, 2))
+    exported = Exported(model, "c")
+    assert np.array_equal(exported.features(readings), model.features(readings))
+    rows = np.array([[900, 0], [0, 900], [np.nan, 0], [0, -np.nan], [np.inf, -np.inf]], np.float32)
+    assert exported.call("predict", rows, np.uint8, 1)[:, 0].tolist() == [1, 0, 255, 255, 1]
+
+
+@pytest.mark.parametrize(
+    ("reading", "count", "compiles"),
+    [("float", "BYTE", True), ("double", "BYTE", False), ("int", "BYTE", False), ("float", "FEATURE", False)],
+)
+def test_arrays_of_the_wrong_type_or_size_do_not_compile(reading, count, compiles):
+    nnembed.export(with_further_bytes(), folder=".")
+    Path("main.c").write_text(
+        f'#include "model.h"\nint main(void) {{ {reading} readings[2] = {{ 1, 2 }}; '
+        f"uint8_t features[MODEL_{count}_COUNT]; "
+        "return model_scale(readings, features) && model_predict(readings); }\n"
+    )
+    flags = STRICT if compiles else ["-w", "-c"]
+    done = subprocess.run([need("gcc", "gcc"), "-std=c99", *flags, "main.c"], capture_output=True)
+    assert (done.returncode == 0) == compiles
+
+
+def test_300_real_features_take_under_4_kb_on_an_avr_and_export_says_so():
+    chance, labels = np.random.default_rng(0), np.arange(150) % 3
+    readings = chance.normal(size=(3, 300))[labels] + chance.normal(size=(150, 300))
+    data = as_data_set(readings * chance.lognormal(0, 2, 300) + chance.normal(0, 30, 300), labels)
+    nnembed.train(data, hidden=0).save("model.json")
+    said = run("export", "model.json", "-o", ".").stderr
+    Path("main.c").write_text('#include "model.h"\nint main(void) { return model_predict((float *)256); }')
+    subprocess.run([need("avr-gcc", "gcc-avr"), "-mmcu=atmega328p", "-Os", "main.c", "model.c"], check=True)
+    listing = subprocess.run([need("avr-size", "binutils-avr"), "a.out"], capture_output=True, text=True)
+    flash, cost = int(listing.stdout.split()[6]), nnembed.export("model.json", folder=".").cost
+    assert flash < 4096
+    assert cost.flash_bytes == pytest.approx(flash, rel=0.1)
+    assert f"about {cost.flash_bytes:,} bytes of flash" in said
+    assert (
+        "more RAM"
+        in run("export", nnembed.build(layered((600, 2), 7), board="uno").folder / "model.json").stderr
+    )
+
+
+def test_a_sketch_with_further_bytes_passes_verify():
+    nnembed.export(with_further_bytes(), format="arduino", folder="wide")
+    with VirtualKit(find_board("uno"), image=compiled_sketch("wide")) as kit:
+        assert nnembed.verify(with_further_bytes(), kit.raw_url).passed
 
 
 def test_the_gates_sketch_passes_verify_and_follows_its_pins():
@@ -111,7 +175,7 @@ def test_the_classifier_sketch_passes_verify_and_follows_its_sensors():
     data = clusters(6, 3, rows=12, adc_bits=10)
     trained = nnembed.train(data, hidden=[44], activation="tanh", epochs=200)
     nnembed.export(trained.model, format="arduino", folder="sorter")
-    assert "FROM_FLASH(int8_t, weights" in Path("sorter/model.c").read_text()
+    assert "FROM_FLASH(uint8_t, weights" in Path("sorter/model.c").read_text()
     with VirtualKit(find_board("uno"), image=compiled_sketch("sorter")) as kit:
         with nnembed.connect(trained.model, port=kit.raw_url) as connected:
             assert connected.verify().board == "arduino"

@@ -15,7 +15,7 @@ from nnembed.kits.link.protocol import open_link
 from nnembed.kits.verify import Trial
 from nnembed.kits.virtual.kit import VirtualKit
 from support.bootloaders import optiboot
-from support.classifiers import clusters, linear
+from support.classifiers import clusters, layered, linear, with_further_bytes
 from support.images import sources_of, with_sources
 from support.readings import refusal
 from support.system import nnembed as run
@@ -126,6 +126,15 @@ def test_verify_catches_a_seeded_fault(file, right, wrong, check):
     build = nnembed.build(linear([[0, 0], [30, 100]], [0, -60], adc_bits=10), board="uno")
     result = verified(build, with_fault(build, file, right, wrong))
     assert [each.name for each in result.checks if not each.passed][:1] == [check]
+
+
+def test_verify_catches_a_fault_in_packed_weights_or_in_a_further_byte():
+    packed = nnembed.build(layered((40, 12, 2), 7), board="uno")
+    assert not verified(packed, with_fault(packed, "network.c", "swap %[weight]", "lsl %[weight]")).passed
+    wide = nnembed.build(with_further_bytes(12), board="pico")
+    assert not verified(wide, with_fault(wide, "scaling.c", "0xFF00U", "0xFFFFU")).passed
+    narrow = nnembed.build(linear([[0, 0], [1, 1]], [0, -9], adc_bits=12), board="pico")
+    assert "whose features have 2 bytes instead of 4" in verified(wide, narrow).summary
 
 
 def test_verify_checks_the_class_pins_and_the_shape_of_a_kit_without_sensors():

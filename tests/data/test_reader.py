@@ -57,14 +57,12 @@ def test_a_workbook(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (PLAIN.replace("30", ""), "line 3: column 'height' is empty"),
+        (PLAIN.replace("30", ""), "line 3: no row of the class 'a' is whole"),
         (PLAIN.replace("30", "tall"), "line 3: column 'height' holds 'tall'"),
-        (PLAIN.replace("30", "NaN"), "line 3: column 'height' holds 'NaN'"),
         (PLAIN.replace("30", "1e999"), "line 3: column 'height' holds '1e999'"),
         (PLAIN.replace("30", "3_0"), "line 3: column 'height' holds '3_0'"),
         (PLAIN.replace("-2", '"3,5"'), "line 3: column 'width' holds '3,5', but its decimal mark"),
         ("a;kind\n1,200;x\n5;y\n", "line 2: column 'a' holds '1,200', and nothing shows"),
-        (PLAIN.replace(",a\n", "\n"), "line 3: in column 'kind', the class is missing"),
         (PLAIN.replace("30,a", "3,0,a"), "line 3: 'a' stands in column 4"),
         ("a,kind\n1,dark\n2,Dark\n", "line 3: in column 'kind', the class 'Dark' is already spelled 'dark'"),
         (PLAIN.replace(",a\n", ",b\n"), "every row has the class 'b'"),
@@ -84,11 +82,11 @@ def test_a_doubtful_sheet_is_refused_with_its_place(tmp_path, text, message):
     assert message in complaint
 
 
-def test_a_column_of_text_is_left_out_on_request(tmp_path):
+def test_columns_are_left_out_on_request(tmp_path):
     text = "time,width,note,kind\n12:00,1.5,,b\n12:01,2,wet,a\n"
-    assert "line 2: column 'time' holds '12:00'" in refusal(read, tmp_path, text)
-    assert "name it after --ignore" in refusal(read, tmp_path, text, ignore=["time"])
-    assert read(tmp_path, text, ignore=["Time", "note"]).readings.tolist() == [[1.5], [2]]
+    assert "line 2: column 'time' holds '12:00'" in refusal(read, tmp_path, text, inputs=["time", "width"])
+    data = read(tmp_path, text, ignore=["Time", "note"])
+    assert (data.readings.tolist(), data.notes) == ([[1.5], [2]], ())
     assert "no column 'tim'. Did you mean time?" in refusal(read, tmp_path, text, ignore=["tim"])
     assert "--ignore is for a data set" in refusal(nnembed.read, "xor", ignore=["a"])
 
@@ -176,12 +174,7 @@ def test_without_a_header_every_row_is_data(tmp_path, label):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (
-            "v,kind\n1,a\n#NUM!,a\n2,b\n#NV,b\n",
-            "line 3: column 'v' holds '#NUM!'. Values are missing in 2 of the 4",
-        ),
         ("v,kind\n1,a\n####,a\n2,b\n", "line 3: column 'v' holds '####'"),
-        ("v,kind\n1,a\n2,#REF!\n", "line 3: in column 'kind', the class is missing"),
         ('v,kind\n1,a\n2,"b\n3,a\n', "line 3: a quotation mark is left open"),
         ('v,kind\n1,a\n2,"b\n3,a"\n4,b\n', "line 3: a quotation mark is left open"),
         ('v,kind\n1,a\n2,b"\n', "stray quotation mark"),

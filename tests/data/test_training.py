@@ -52,8 +52,28 @@ def test_the_integer_model_is_within_a_point_of_logistic_regression(name):
 def test_hidden_units_learn_what_no_line_separates(activation):
     points = np.random.default_rng(0).uniform(-1, 1, (600, 2))
     data = as_data_set(points, (np.hypot(*points.T) > 0.75).astype(int))
-    assert accuracy(nnembed.train(data).model, points, data.labels) < 0.7
+    assert accuracy(nnembed.train(data, hidden=0).model, points, data.labels) < 0.7
     assert accuracy(nnembed.train(data, hidden=[8], activation=activation).model, points, data.labels) > 0.95
+
+
+def test_a_hidden_layer_is_chosen_only_where_it_clearly_wins():
+    chance = np.random.default_rng(0)
+    points = chance.uniform(-1, 1, (400, 2))
+    for labels, depth, said in [
+        (np.hypot(*points.T) > 0.75, 2, "Chose a hidden layer"),
+        (points[:, 0] + chance.normal(0, 0.4, 400) > 0, 1, "Kept the model linear"),
+    ]:
+        np.savetxt("data.csv", np.c_[points, labels], "%g", ",", header="x,y,kind", comments="")
+        assert said in run("train", "data.csv", "--label", "kind", "-o", "model.json").stdout
+        assert read_model(Path("model.json")).depth == depth
+
+
+@pytest.mark.parametrize("activation", ["relu", "tanh", "sigmoid"])
+def test_a_network_of_many_features_beats_the_linear_model_at_4_bits(activation):
+    train, test, train_labels, labels = split("digits")
+    model = nnembed.train(as_data_set(train, train_labels), hidden=[32], bits=4, activation=activation).model
+    assert max(abs(weight) for unit in model.units for weight in unit.weights.values()) == 7
+    assert accuracy(model, test, labels) > 0.965
 
 
 def test_ternary_weights_gain_from_rounding_in_the_loop(monkeypatch):
@@ -71,7 +91,7 @@ def test_held_out_rows_are_unseen_and_the_final_model_sees_them_all():
     result = nnembed.train(noise).classifier
     assert accuracy(result.model, noise.readings, noise.labels) == 1
     assert result.held_out.confusion.sum(axis=1).tolist() == [15, 15]
-    assert max(result.held_out.float_accuracy, result.held_out.integer_accuracy) < 0.75
+    assert max(result.held_out.float_accuracy, result.held_out.accuracy) < 0.75
 
 
 @pytest.mark.parametrize(
@@ -98,10 +118,10 @@ def test_a_rare_class_of_outliers_is_not_taken_for_glitches():
 def test_long_tails_do_not_take_the_steps_from_the_usual_readings():
     logarithms = np.random.default_rng(0).normal(0, 3, (2000, 4))
     readings, labels = np.exp(logarithms), (logarithms @ [1, -1, 0.5, 0] > 0).astype(int)
-    assert nnembed.from_sklearn(LogisticRegression().fit(readings, labels), readings).agreement > 0.88
+    assert nnembed.from_sklearn(LogisticRegression().fit(readings, labels), readings).agreement > 0.995
 
 
-def test_cautions_name_a_clock_a_crowded_feature_and_a_class_that_is_never_chosen():
+def test_cautions_name_a_clock_and_a_class_that_is_never_chosen():
     def cautions(readings, labels):
         return " ".join(nnembed.train(as_data_set(readings, labels)).classifier.cautions)
 
@@ -109,12 +129,10 @@ def test_cautions_name_a_clock_a_crowded_feature_and_a_class_that_is_never_chose
     assert cautions(data.readings, data.labels) == ""
     assert "'x3' rise from row to row" in cautions(np.c_[data.readings, np.arange(150) % 75], data.labels)
     assert "never chooses 'c3'" in cautions(data.readings, np.r_[data.labels[:-1], 3])
-    lux = np.exp(np.random.default_rng(0).uniform(0, 11, (300, 1)))
-    assert "range of 'x0' is so wide" in cautions(lux, np.digitize(lux[:, 0], [10, 200, 5000]))
 
-    Path("log.csv").write_text("ms,a,kind\n" + "".join(f"{n},{n % 7},{n // 20}\n" for n in range(40)))
-    assert "'ms' rise" in run("build", "log.csv", "--label", "kind", "--board", "uno").stderr
-    assert "1 feature: a" in run("train", "log.csv", "--label", "kind", "--ignore", "ms").stdout
+    Path("log.csv").write_text("n,a,kind\n" + "".join(f"{n},{n % 7},{n // 20}\n" for n in range(40)))
+    assert "'n' rise" in run("build", "log.csv", "--label", "kind", "--board", "uno").stderr
+    assert "1 feature: a" in run("train", "log.csv", "--label", "kind", "--ignore", "n").stdout
 
 
 def test_training_reports_its_progress_to_the_end():
@@ -147,6 +165,7 @@ def test_train_reports_and_predict_matches_columns_by_name():
     [
         ({"bits": 1}, "from 2 to 8"),
         ({"bits": 9}, "from 2 to 8"),
+        ({"rule": "backprop", "hidden": [0]}, "needs hidden units"),
         ({"rule": "exact"}, "needs a truth table"),
         ({"activation": "tanh"}, "add --hidden"),
         ({"activation": "step", "hidden": [2]}, "cannot train a 'step' unit"),
@@ -161,11 +180,15 @@ def test_settings_that_cannot_work_are_refused(options, message):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda model: model["units"][1]["weights"].update(x0=128), "beyond ±127"),
+        (lambda model: model["units"][1]["weights"].update(x0=2**23), "beyond ±8,355,711"),
         (lambda model: model["units"][1]["weights"].update(s0=1), "reads a score"),
         (lambda model: model["units"][1].update(shift=1), "make it linear"),
         (lambda model: model["scaling"].clear(), "no usable offset"),
         (lambda model: model["scaling"]["x0"].update(scale=0.3), "no usable offset"),
+        (
+            lambda model: model["scaling"].update(x1={"offset": 0, "scale": 1, "of": "x9"}),
+            "'x1' has no usable",
+        ),
         (lambda model: model["outputs"].pop("c0"), "2 to 64 classes"),
     ],
 )
@@ -203,7 +226,7 @@ def test_from_sklearn_agrees_and_says_how_well(name, steps):
     assert converted.agreement == pytest.approx(
         np.mean(nnembed.predict("model.json", train) == estimator.predict(train))
     )
-    assert converted.agreement > 0.97
+    assert converted.agreement >= 0.99
     assert np.mean(nnembed.predict(converted.model, test) == estimator.predict(test)) > 0.96
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 from nnembed.formats.sheet import Row, Sheet, text_sheet
 
 _STAMP = re.compile(
-    r"(?<![^\r\n])\d\d:\d\d:\d\d\.\d{3} -?>[ ]?"
+    r"(?<![^\r\n\"])\d\d:\d\d:\d\d\.\d{3} -?>[ ]?"
 )  # Arduino's has the dash, and PlatformIO's not
 _PAIR = re.compile(r"([^\W\d][\w ()/]{0,40}+)[:=] *+([^\s,;:=]++)[\s,;]*+")  # as the Serial Plotter takes it
 _PAIRS = re.compile(f"(?:{_PAIR.pattern})++")

@@ -22,6 +22,7 @@ from nnembed.formats.targets import classes_of
 
 FOLDER_LABEL = "class"  # what the classes are called when no column holds them
 _MOST_IDLE = 16
+_KEEP_MORE = "To keep more, name the emptiest columns after --ignore."
 
 
 def read_data_set(source: Path | Sheet, options: Options) -> DataSet:
@@ -32,7 +33,8 @@ def read_data_set(source: Path | Sheet, options: Options) -> DataSet:
     if targets := len(options.get("targets", ())):
         if options.get("takes"):
             raise InputError("--takes needs classes, from --label or a folder's names, and not --targets.")
-        return _with_targets(*_complete(readings, np.zeros(len(readings.lines), bool), notes, "row"), targets)
+        readings, _, left_out = _complete(readings)
+        return _with_targets(readings, targets, notes + left_out)
     classes, numbers = labels.classes(readings.labels)
     readings = replace(readings, labels=numbers)
     groups, noun = readings.files if len(readings.paths) > 1 else None, "row"
@@ -51,11 +53,10 @@ def read_data_set(source: Path | Sheet, options: Options) -> DataSet:
             )
         if len(readings.paths) <= len(classes):
             groups = np.searchsorted(starts, np.arange(len(numbers)), "right")
-    readings, notes, kept = _complete(readings, readings.labels == NO_LABEL, notes, noun)
+    readings, kept, left_out = _complete(readings, noun, has_classes=True)
     for lost in np.setdiff1d(np.arange(len(classes)), readings.labels):
         raise InputError(
-            f"no {noun} of the class {classes[lost]!r} is whole. {notes[-1]} Fill them in, or name such a "
-            "column after --ignore.",
+            f"no {noun} of the class {classes[lost]!r} is whole. {left_out[0]}",
             *labels.place_of(classes[lost]),
         )
     _check_counts(readings, len(readings.names))
@@ -69,7 +70,7 @@ def read_data_set(source: Path | Sheet, options: Options) -> DataSet:
             readings.adc_bits,
         ),
         groups=None if groups is None else groups[kept],
-        notes=tuple(notes),
+        notes=(*notes, *left_out),
     )
 
 
@@ -77,7 +78,8 @@ def read_unlabelled(path: Path, options: Options) -> tuple[Readings, list[str]]:
     """The complete rows of a sheet that has only features, and notes."""
     readings, _, notes = _read_features(path, options)
     readings = as_takes(readings, take_starts(readings)) if options.get("takes") else readings
-    return _complete(readings, np.zeros(len(readings.lines), bool), notes, "row")[:2]
+    readings, _, left_out = _complete(readings)
+    return readings, notes + left_out
 
 
 def _read_features(source: Path | Sheet, options: Options) -> tuple[Readings, Labels, list[str]]:
@@ -138,26 +140,26 @@ def _check_names(columns: Sequence[str], adc_bits: int | None) -> None:
 
 
 def _complete(
-    readings: Readings, unlabelled: Bits, notes: list[str], noun: str
-) -> tuple[Readings, list[str], Bits]:
-    """Without the rows that lack a value, with a note of them; and which rows were kept."""
-    is_missing = np.isnan(readings.values)
-    lacking = np.asarray(is_missing.any(axis=1) | unlabelled)
-    if lacking.any():
-        columns = [readings.names[at] for at in np.flatnonzero(is_missing.any(axis=0))]
-        what = " or ".join(
-            [f"a value in {listed(columns)}"] * bool(columns) + ["a class"] * int(unlabelled.any())
-        )
-        what = "rows, a value or a class" if noun == "take" else what
-        left_out = f"{lacking.sum():,} of the {counted(len(lacking), noun)}"
-        notes = [*notes, f"Left out {left_out}, for missing {what}: {readings.places_text(lacking)}."]
-        if lacking.all():
-            raise InputError(f"no {noun} is whole. {notes[-1]} Name such a column after --ignore.")
-        readings = readings.only(~lacking)
-    return readings, notes, ~lacking
+    readings: Readings, noun: str = "row", has_classes: bool = False
+) -> tuple[Readings, Bits, list[str]]:
+    """Without the rows that lack a value; which rows those are not; and a note of them."""
+    gaps = np.isnan(readings.values)
+    is_unlabelled = (readings.labels == NO_LABEL) & has_classes
+    lacking = np.asarray(gaps.any(axis=1) | is_unlabelled)
+    if not lacking.any():
+        return readings, ~lacking, []
+    emptiest = np.argsort(-gaps.sum(axis=0), kind="stable")[: gaps.any(axis=0).sum()]
+    names = listed([readings.names[at] for at in emptiest])
+    causes = ["missing rows or values" if noun == "take" else f"missing values in {names}"] * bool(names)
+    cause = " or ".join(causes + ["a missing class"] * int(is_unlabelled.any()))
+    left_out = f"{lacking.sum():,} of the {counted(len(lacking), noun)}"
+    note = f"Left out {left_out}, for {cause}: {readings.places_text(lacking)}."
+    if lacking.all():
+        raise InputError(f"no {noun} is whole. {note} {_KEEP_MORE}")
+    return readings.only(~lacking), ~lacking, [f"{note} {_KEEP_MORE}" if lacking.mean() > 0.5 else note]
 
 
-def _with_targets(readings: Readings, notes: list[str], _: Bits, count: int) -> DataSet:
+def _with_targets(readings: Readings, count: int, notes: list[str]) -> DataSet:
     features, values = tuple(readings.names[:-count]), readings.values[:, :-count]
     _check_counts(readings, len(features))
     classes, labels, targets = classes_of(tuple(readings.names[-count:]), readings.values[:, -count:])

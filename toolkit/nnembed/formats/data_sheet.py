@@ -78,15 +78,14 @@ class DataSheet:
 
     def blocks(self, with_empty_cells: bool) -> Iterator[list[Row]]:
         """Rows with a cell for each name. In a sheet of one column, an empty cell is a blank line."""
-        width = len(self.names)
+        width, heading = len(self.names), self._top.cells if self.header.is_given else self.names
         source = _with_blank_lines(self._rows) if with_empty_cells and width == 1 else self._rows
         unnamed = [at for at, name in enumerate(self.names) if not name and at]
         while rows := list(islice(source, _ROWS_AT_ONCE)):
             rows = [
                 row
                 for row in rows
-                if row.cells != (self._top.cells if self.header.is_given else self.names)
-                and not (row.cells[0][:1] in "#`" and _is_comment(row.cells, width))
+                if row.cells != heading and not (row.cells[0][:1] in "#`" and _is_comment(row.cells, width))
             ]
             for line, cells in rows if unnamed else (row for row in rows if len(row.cells) != width):
                 if len(cells) > width and cells[width].startswith("#"):  # a comment after the row

@@ -52,18 +52,19 @@ def _numbered(top: list[Row], first: int) -> Header:
 
 
 def _given(top: list[Row], at: int) -> Header:
-    """R leaves the column of row names out of the header."""
+    """R leaves the column of row names out of the header. Such a column is told by its cells."""
     names, below = top[at].cells, [row.cells for row in top[at + 1 :] if not row.cells[0].startswith("#")]
-    longer = [cells for cells in below if cells[len(names) :][:1] not in ([], [""])]
-    if len(names) < 2 or not names[-1] or not 2 * len(longer) > len(below) > 1:
-        return Header(names, at + 1)
-    firsts = [cells[0] for cells in below if cells != names]
-    are_distinct = len(set(firsts)) == len(firsts)
-    if any(cells[len(names)].startswith("#") for cells in longer):  # comments after the rows
-        return Header(names, at + 1)
-    if are_distinct and all(first.isdecimal() or not is_number(first) for first in firsts):
-        return Header(["", *names], at + 1, unnamed=1)
-    return Header(names if any(map(is_number, firsts)) else ["column1", *names], at + 1)
+    width = max(place for place, name in enumerate(names, 1) if name)
+    surplus = [cells[width] for cells in below if any(cells[width : width + 1])]
+    if width > 1 and 2 * len(surplus) > len(below) > 1 and not any(cell[0] == "#" for cell in surplus):
+        firsts = [cells[0] for cells in below if cells != names]
+        if len(set(firsts)) == len(firsts) and all(
+            each.isdecimal() or not is_number(each) for each in firsts
+        ):
+            return Header(["", *names], at + 1, unnamed=1)
+        if not any(map(is_number, firsts)):  # words that repeat, such as the classes
+            return Header(["column1", *names], at + 1)
+    return Header(names, at + 1)
 
 
 def _by_shape(top: list[Row], label: str | None) -> Header:

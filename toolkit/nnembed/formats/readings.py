@@ -16,9 +16,10 @@ from nnembed.formats.classes import NO_LABEL, Labels
 from nnembed.formats.data_sheet import ADC_COLUMN, DataSheet, unnamed_column
 from nnembed.formats.numbers import NumberColumn, is_missing, is_number
 from nnembed.formats.options import positions
+from nnembed.formats.sheet import Row
 
 _IGNORE_IT = " To train without that column, name it after --ignore."
-_CELLS_JUDGED = 64  # of a column, to tell text from numbers
+_CELLS_JUDGED = 16  # of a column, to tell text from numbers
 
 
 class Word(NamedTuple):
@@ -82,7 +83,7 @@ class SheetReader:
             if self.is_training and not sheet.names[0] and is_number(cells[0]) and not cells[0].isdigit():
                 raise unnamed_column(cells[0], 0, lines[0])
             for at in undecided.copy():
-                if filled := [row for row in rows if not is_missing(row.cells[at])][:_CELLS_JUDGED]:
+                if filled := _judged(rows, at):
                     undecided.remove(at)
                     texts = [row for row in filled if not is_number(row.cells[at])]
                     if 2 * len(texts) > len(filled):
@@ -145,6 +146,14 @@ def joined(parts: Sequence[Readings]) -> Readings:
     return Readings(
         first.names, values, labels, lines, files, [p.paths[0] for p in parts], first.adc_bits, words
     )
+
+
+def _judged(rows: list[Row], column: int) -> list[Row]:
+    """Some that have a value in that column, from all over the block."""
+    for stride in (len(rows) // _CELLS_JUDGED + 1, 1):
+        if filled := [row for row in rows[::stride] if not is_missing(row.cells[column])]:
+            break
+    return filled
 
 
 def _same_bits(column: Floats, expected: int | None, lines: Sequence[int]) -> int:

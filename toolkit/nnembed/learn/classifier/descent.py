@@ -43,8 +43,10 @@ class SoftmaxTrainer:
         self.errors: dict[int, float] = {}  # the cross-entropy before some of the last run's updates
         covariance = (self.inputs.T @ self.inputs / len(inputs)).astype(np.float64)
         self.spread = np.sqrt(covariance.diagonal()).clip(_LEAST_SPREAD).astype(np.float32)[:, None]
+        self.targets = np.eye(labels.max() + 1, dtype=np.float32)  # a row of shares for each class
         self.whitening = self.masks = None
         if recipe.drops_inputs:
+            self.targets += _SMOOTHING * (1 / len(self.targets) - self.targets)
             is_kept = random.random((_MASKS + BATCH, inputs.shape[1])) >= _DROPPED
             self.masks = is_kept / np.float32(1 - _DROPPED)
         else:
@@ -113,15 +115,15 @@ class SoftmaxTrainer:
 
     def _differentiate(self, network: Network, rows: Integers, gradient: Network) -> None:
         """Of the softmax's cross-entropy, and of the prior. Rounding counts as the identity."""
-        inputs, smoothing = self.inputs[rows], 0.0
+        inputs = self.inputs.take(rows, axis=0)
         if self.masks is not None:
             inputs *= self.masks[self.random.integers(_MASKS) :][: len(rows)]
-            smoothing = _SMOOTHING
         values = network.forward(inputs)
-        deltas = np.exp(values[-1] - values[-1].max(axis=1, keepdims=True))
+        highest = values[-1].T.copy().max(axis=0)  # NumPy is several times slower along a short last axis
+        deltas = np.exp(values[-1] - highest[:, None])
         deltas /= deltas.sum(axis=1, keepdims=True)
-        deltas[np.arange(len(rows)), self.labels[rows]] -= 1 - smoothing
-        network.backward(values, (deltas - smoothing / deltas.shape[1]) / len(rows), gradient)
+        deltas -= self.targets.take(self.labels.take(rows), axis=0)
+        network.backward(values, deltas / len(rows), gradient)
         prior = _PRIORS[network.activation if len(network.weights) > 1 else "linear"]
         for depth, (slopes, weights) in enumerate(zip(gradient.weights, network.weights, strict=True)):
             slopes += prior * (self.spread**2 if depth == 0 else 1) / len(self.inputs) * weights

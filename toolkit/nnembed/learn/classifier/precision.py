@@ -28,9 +28,12 @@ def converted(network: Network, readings: Floats, chosen: Integers, names: Names
     # Two bytes hold any count exactly, so an ADC's range needs no parts.
     wholes = [[e[0], e[-1]] if names.adc_bits else e for e in whole_ranges(ranges, readings)]
     whole = scalings_of(wholes, names.adc_bits)[:MAX_SOURCES]
+    coarse = _over_bytes(network, usual, readings)
+    if len(set(network.activations)) > 1:  # a curve's weights are fitted to ReLUs that lie in 0 to 1
+        coarse = _filling_bytes(coarse, positions(usual, readings) * FEATURE_STEP)
     tries = []
     for model in chain(
-        [_rounded(_over_bytes(network, usual, readings), usual, readings, names, MAX_BYTE_WEIGHT)],
+        [_rounded(coarse, usual, readings, names, MAX_BYTE_WEIGHT)],
         finer_models(_over_bytes(network, whole, readings), whole, readings, names),
     ):
         tries.append((np.mean(model.classify(readings) == chosen), model))

@@ -117,7 +117,7 @@ def _units(
             else:
                 needed = max(float(values[depth + 1].max()) / 255, sum_steps.max())
                 argument_step = source_step = 2 ** np.ceil(np.log2(needed))
-            shifts = np.rint(np.log2(argument_step / sum_steps)).astype(int).clip(max=30)
+            shifts = np.rint(np.log2(argument_step / sum_steps)).astype(int).clip(0, 30)
         biases = np.rint(biases + (1 << shifts) // 2).clip(-_MOST_BIAS, _MOST_BIAS)  # so that `>>` rounds
         for name, column, bias, shift in zip(names[depth + 1], counts.T, biases, shifts, strict=True):
             weights = {
@@ -128,11 +128,9 @@ def _units(
 
 
 def _source_step(network: Network, depth: int) -> float:
-    """One count of a layer's sources, up to a power of two."""
-    if depth == 0:
-        return FEATURE_STEP
-    activation = network.activation_at(depth - 1)
-    return 1 / CURVE_SCALES[activation][1] if activation in CURVE_SCALES else 1.0
+    """One count of a layer's sources. For ReLUs it is right up to a power of two, unless they lie in 0 to 1."""
+    activation = network.activation_at(depth - 1) if depth else None
+    return 1 / CURVE_SCALES[activation][1] if activation in CURVE_SCALES else FEATURE_STEP
 
 
 def _counts(weights: Reals, steps: Reals, largest: int) -> Reals:

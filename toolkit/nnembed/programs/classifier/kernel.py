@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -76,6 +76,14 @@ class NeuronRun:
         return "int16_t" if all(abs(neuron.bias) < 2**15 for neuron in self.neurons) else "int32_t"
 
 
+class RowShape(NamedTuple):
+    """What the function for one shape of table must be able to add up."""
+
+    table: WeightTable  # all the rows of that shape
+    sum_bytes: int  # of the widest sum that they join
+    is_shared: bool
+
+
 @dataclass(frozen=True)
 class ClassifierKernel:
     arrays: tuple[Array, ...]  # the features first
@@ -90,16 +98,16 @@ class ClassifierKernel:
         return sum(len(run.neurons) * table.row_bytes for run in self.runs for table in run.tables)
 
     @property
-    def shapes(self) -> list[tuple[WeightTable, int]]:
-        """For each shape of table, all such rows in one, and the bytes of the widest sum that they join."""
+    def shapes(self) -> list[RowShape]:
         users: dict[str, list[tuple[WeightTable, NeuronRun]]] = {}
         for run in self.runs:
             for table in run.tables:
                 users.setdefault(table.shape, []).append((table, run))
         return [
-            (
+            RowShape(
                 replace(alike[0][0], weights=np.vstack([table.weights for table, _ in alike])),
                 max(neuron.sum_bytes for _, run in alike for neuron in run.neurons),
+                len(alike) > 1,
             )
             for alike in users.values()
         ]

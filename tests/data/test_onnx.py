@@ -24,9 +24,14 @@ SHAPES = {
     "four": 4,
 }
 CONSTANTS = {name: CHANCE.normal(size=shape).astype(np.float32) for name, shape in SHAPES.items()}
-CONSTANTS |= {"one": np.float32([1]), "flat": np.array([-1, 4]), "names": np.array([7, 9])}
+CONSTANTS |= {
+    "spread": np.float32([2, 3, 4, 5]),
+    "one": np.float32([1]),
+    "flat": np.array([-1, 4]),
+    "names": np.array([7, 9]),
+}
 GRAPHS = {
-    "pytorch": """a = Flatten(x) b = Sub(a, four) c = Div(b, four) d = Gemm(c, first, six) e = Relu(d)
+    "pytorch": """a = Flatten(x) b = Sub(a, four) c = Div(b, spread) d = Gemm(c, first, six) e = Relu(d)
         f = Gemm<alpha = 0.5, beta = 2.0>(e, second, six) g = Tanh(f) h = Gemm<transB = 1>(g, turned)
         y = LogSoftmax<axis = 1>(h)""",
     "keras": """a = Reshape(x, flat) b = MatMul(a, first) c = Add(b, six) d = Relu(c) e = Mul(d, six)

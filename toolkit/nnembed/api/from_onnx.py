@@ -35,7 +35,9 @@ def from_onnx(
     The outputs are named by `classes`, by the file, by the rows' classes in sorted order, or else by number.
     Raises CheckError if the model cannot agree with the network on `min_agreement` of the rows.
     """
-    (network, own_classes), checked = read_onnx(Path(path)), check_options(options)
+    checked = check_options(options)
+    with blaming(Path(path)):
+        network, own_classes = read_onnx(Path(path))
     count, outputs, note = network.sizes[0], network.sizes[-1], (observer or Observer()).note
     if isinstance(rows, str | PathLike):
         readings, names, notes = _read(Path(rows), checked)

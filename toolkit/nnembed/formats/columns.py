@@ -62,8 +62,9 @@ def _kind_of_numbers(readings: Readings, at: int, has_header: bool) -> str | Non
         is_copy = len(set(zip(column, labels, strict=True))) == len(set(labels)) == len(set(column)) > 1
         return "class numbers" if is_copy and len(readings.paths) > 1 else None
     if _TIME_HEADING.fullmatch(name):
-        rises = len(name) > 1 and is_long and np.mean(steps >= 0) > 0.8 and np.ptp(column) > 0
-        return "time" if rises or _ticks(steps) else None
+        is_plain = len(name) > 1  # t may as well be a temperature
+        rises = is_plain and is_long and np.mean(steps >= 0) > 0.8 and np.ptp(column) > 0
+        return "time" if rises or ((is_plain or is_long) and _ticks(steps)) else None
     if (column % 1).any():
         return "time" if is_unnamed_first and is_long and _ticks(steps) else None
     if is_unnamed_first:

@@ -1,6 +1,6 @@
 """Data sets: a sheet of readings with a column of classes, or a folder of sheets named after them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,12 +8,12 @@ import numpy as np
 
 from nnembed.core.errors import InputError, blaming
 from nnembed.core.options import Options
-from nnembed.core.problem import MAX_FEATURES, Bits, DataSet, check_features
+from nnembed.core.problem import MAX_FEATURES, Bits, DataSet, Integers, check_features
 from nnembed.core.wording import counted, listed
 from nnembed.formats.classes import NO_LABEL, Labels
 from nnembed.formats.columns import without_idle_columns
 from nnembed.formats.data_folder import class_names, sheets_in
-from nnembed.formats.data_sheet import ADC_COLUMN, DataSheet, open_data
+from nnembed.formats.data_sheet import DataSheet, open_data
 from nnembed.formats.numbers import is_number
 from nnembed.formats.readings import Readings, SheetReader, joined
 from nnembed.formats.sheet import Sheet
@@ -21,7 +21,7 @@ from nnembed.formats.takes import as_takes, looks_like_takes, take_starts, usual
 from nnembed.formats.targets import classes_of
 
 FOLDER_LABEL = "class"  # what the classes are called when no column holds them
-_MOST_IDLE = 16
+_MOST_IDLE = 16  # columns of text, times and the like
 _KEEP_MORE = "To keep more, name the emptiest columns after --ignore."
 
 
@@ -36,42 +36,42 @@ def read_data_set(source: Path | Sheet, options: Options) -> DataSet:
         readings, _, left_out = _complete(readings)
         return _with_targets(readings, targets, notes + left_out)
     classes, numbers = labels.classes(readings.labels)
-    readings = replace(readings, labels=numbers)
-    groups, noun = readings.files if len(readings.paths) > 1 else None, "row"
-    starts = take_starts(readings)
+    readings, groups = _examples(replace(readings, labels=numbers), len(classes), options.get("takes"))
+    noun = "take" if options.get("takes") else "row"
     if options.get("takes"):
-        readings, noun = as_takes(readings, starts), "take"
-        groups = readings.files
         notes.append(
-            f"Each of the {len(starts):,} takes is one example, of {len(readings.names):,} readings."
+            f"Each of the {len(groups):,} takes is one example, of {len(readings.names):,} readings."
         )
+    readings, kept, left_out = _complete(readings, noun, has_classes=True)
+    for lost in (classes[at] for at in np.setdiff1d(np.arange(len(classes)), readings.labels)):
+        raise InputError(f"no {noun} of the class {lost!r} is whole. {left_out[0]}", *labels.place_of(lost))
+    _check_counts(readings, len(readings.names))
+    return DataSet(
+        tuple(readings.names),
+        labels.heading,
+        classes,
+        readings.values,
+        readings.labels,
+        readings.adc_bits,
+        groups=groups[kept] if groups.any() else None,
+        notes=(*notes, *left_out),
+    )
+
+
+def _examples(readings: Readings, classes: int, takes: bool | None) -> tuple[Readings, Integers]:
+    """A row for each example, and for each the file or take that it should be held out with."""
+    starts = take_starts(readings)
+    if takes:
+        readings = as_takes(readings, starts)
     elif looks_like_takes(readings, starts):
-        if "takes" not in options and (length := usual_length(readings, starts)):
+        if takes is None and (length := usual_length(readings, starts)):
             raise InputError(
                 f"blank lines part the rows into {len(starts):,} takes of {length:,} rows. If each take is "
                 "one example, such as a gesture, add --takes. If each row is, add --no-takes."
             )
-        if len(readings.paths) <= len(classes):
-            groups = np.searchsorted(starts, np.arange(len(numbers)), "right")
-    readings, kept, left_out = _complete(readings, noun, has_classes=True)
-    for lost in np.setdiff1d(np.arange(len(classes)), readings.labels):
-        raise InputError(
-            f"no {noun} of the class {classes[lost]!r} is whole. {left_out[0]}",
-            *labels.place_of(classes[lost]),
-        )
-    _check_counts(readings, len(readings.names))
-    return DataSet(
-        *(
-            tuple(readings.names),
-            labels.heading,
-            classes,
-            readings.values,
-            readings.labels,
-            readings.adc_bits,
-        ),
-        groups=None if groups is None else groups[kept],
-        notes=(*notes, *left_out),
-    )
+        if len(readings.paths) <= classes:
+            return readings, np.searchsorted(starts, np.arange(len(readings.lines)), "right")
+    return readings, readings.files
 
 
 def read_unlabelled(path: Path, options: Options) -> tuple[Readings, list[str]]:
@@ -98,17 +98,13 @@ def _read_features(source: Path | Sheet, options: Options) -> tuple[Readings, La
             sheet = DataSheet(opened, [*needed, *ignored], label)
             label_at = sheet.label_column(label) if label else None
             taken = sheet.columns([*needed, *ignored, *([] if label_at is None else [sheet.names[label_at]])])
-            optional = [] if chosen else _other_columns(sheet, taken)
+            optional = [] if chosen else sorted(set(sheet.named) - set(taken))
             _check_names([sheet.names[at] for at in optional] or chosen, reader.adc_bits)
-            labels.heading = labels.heading if label_at is None else sheet.names[label_at]
+            if label_at is not None:
+                labels.heading = sheet.names[label_at]
             own = name if label_at is None else label_at
             parts.append(reader.read(sheet, path, taken[: len(needed)], optional, own))
-            if label_at is not None and labels.heading in labels.names and any(map(is_number, sheet.names)):
-                raise InputError(
-                    f"the class {labels.heading!r} is also its column's heading, so the sheet may have no "
-                    f"header. If so, give --label column{label_at + 1}. Otherwise rename the column.",
-                    *labels.place_of(labels.heading),
-                )
+            _refuse_class_as_heading(sheet, label_at, labels)
     if not sheet.header.is_given:
         notes.append(f"There is no header, so the columns are {sheet.names[0]} to {sheet.names[-1]}.")
     if not sheet.names[0]:
@@ -129,9 +125,13 @@ def _sheets(source: Path | Sheet, options: Options) -> tuple[list[tuple[Path | N
     return list(zip(paths, class_names(source, paths), strict=True)), notes
 
 
-def _other_columns(sheet: DataSheet, taken: Iterable[int]) -> list[int]:
-    named = (at for at, name in enumerate(sheet.names) if name.strip("|").casefold() not in ("", ADC_COLUMN))
-    return sorted(set(named) - set(taken))
+def _refuse_class_as_heading(sheet: DataSheet, label_at: int | None, labels: Labels) -> None:
+    if label_at is not None and labels.heading in labels.names and any(map(is_number, sheet.names)):
+        raise InputError(
+            f"the class {labels.heading!r} is also its column's heading, so the sheet may have no header. "
+            f"If so, give --label column{label_at + 1}. Otherwise rename the column.",
+            *labels.place_of(labels.heading),
+        )
 
 
 def _check_names(columns: Sequence[str], adc_bits: int | None) -> None:
@@ -142,7 +142,7 @@ def _check_names(columns: Sequence[str], adc_bits: int | None) -> None:
 def _complete(
     readings: Readings, noun: str = "row", has_classes: bool = False
 ) -> tuple[Readings, Bits, list[str]]:
-    """Without the rows that lack a value; which rows those are not; and a note of them."""
+    """Without the rows that lack a value; which rows were kept; and a note of them."""
     gaps = np.isnan(readings.values)
     is_unlabelled = (readings.labels == NO_LABEL) & has_classes
     lacking = np.asarray(gaps.any(axis=1) | is_unlabelled)

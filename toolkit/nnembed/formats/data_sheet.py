@@ -42,6 +42,13 @@ class DataSheet:
         self._refuse_readings_above(top[:body])
         self._rows = chain(top[body:], sheet.rows)
 
+    @property
+    def named(self) -> list[int]:
+        """The columns that may be features or the label."""
+        return [
+            at for at, name in enumerate(self.names) if name.strip("|").casefold() not in ("", ADC_COLUMN)
+        ]
+
     def has(self, name: str) -> bool:
         return name.casefold() in map(str.casefold, self.names)
 
@@ -63,9 +70,7 @@ class DataSheet:
         if self.has(label) or not is_position(label):
             is_a_class = not (self.header.is_given or self.has(label)) and label in self._top.cells
             return self._top.cells.index(label) if is_a_class else self.columns([label])[0]
-        named = [
-            at for at, name in enumerate(self.names) if name.strip("|").casefold() not in ("", ADC_COLUMN)
-        ]
+        named = self.named
         if named and label.isalpha():
             return named[0 if label.casefold() == "first" else -1]
         count = len(self.names) - self.header.unnamed

@@ -1,6 +1,7 @@
 """Rows for a model that is already made, or is about to be: to classify, or to be judged on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -29,19 +30,14 @@ def read_examples(path: Path, subject: Model | DataSet, options: Options) -> tup
     reader, parts = SheetReader(labels, options.get("decimal")), []
     paths, notes = sheets_in(path) if path.is_dir() else ([path], [])
     names = class_names(path if path.is_dir() else path.parent, paths, classes)
-    for each, name in zip(paths, names, strict=True):
+    are_classes = subject.label and not set(names).isdisjoint(classes)
+    for each, own in zip(paths, names if are_classes else [None] * len(paths), strict=True):
         with blaming(each):
             sheet = DataSheet(open_data(each), [*features, *(shape[0] if shape else ())])
             shape = None if sheet.has(features[0]) else shape
             wanted = shape[0] if shape else features
             label = _label_column(sheet, wanted, subject.label, options.get("label"))
             columns, note = _feature_columns(sheet, wanted, label)
-            # The name of a lone file may be anything, while a folder's may well be a class that is new.
-            own = (
-                name
-                if subject.label and (name in classes or (path.is_dir() and {*names} & {*classes}))
-                else None
-            )
             parts.append(reader.read(sheet, each, columns, label=own if label is None else label))
             check_same_adc(parts[-1].adc_bits, subject.adc_bits)
             notes += [note] * bool(note and note not in notes)
@@ -67,7 +63,7 @@ def read_test(path: Path, subject: Model | DataSet, options: Options) -> Example
     if lacking.any():
         left_out = f"{lacking.sum():,} of the {counted(len(lacking), 'test row')}"
         notes += (f"Left out {left_out}, for a missing value: {readings.places_text(lacking)}.",)
-    return Examples(examples.name, examples.readings, examples.classes, examples.labels, notes)
+    return replace(examples, notes=notes)
 
 
 def check_same_adc(adc_bits: int | None, expected: int | None) -> None:
@@ -82,7 +78,7 @@ def _label_column(
     sheet: DataSheet, features: Sequence[str], own: str | None, given: str | None
 ) -> int | None:
     """The model's own label, or else the one that the user gave, unless the sheet is only of features."""
-    if own is None or sum(map(bool, sheet.names)) <= len(features):
+    if own is None or len(sheet.named) <= len(features):
         return None
     for label in (own, given):
         if label and (sheet.has(label) or (label == given and is_position(label))):
@@ -94,7 +90,7 @@ def _label_column(
 
 def _feature_columns(sheet: DataSheet, features: Sequence[str], label: int | None) -> tuple[list[int], str]:
     """Where either side has no names, and there are just enough columns, their order decides."""
-    others = [at for at, name in enumerate(sheet.names) if name and at != label]
+    others = [at for at in sheet.named if at != label]
     is_unnamed = not sheet.header.is_given or all(name.startswith("column") for name in features)
     if is_unnamed and len(others) == len(features) and not all(map(sheet.has, features)):
         return others, f"The columns are taken in their order, as {listed(features)}."

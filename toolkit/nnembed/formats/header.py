@@ -38,9 +38,9 @@ def find_header(top: list[Row], wanted: Sequence[str], label: str | None) -> Hea
     if not likeness(row)[1]:
         return _by_shape(top, label)
     with blaming(line=row.line):
-        if label in named and label and _is_first_reading(row, top[at + 1 :], label, folded):
+        if label and label in named and _is_first_reading(row, top[at + 1 :], label, folded):
             return _numbered(top, at)
-    return _given(top, at)
+    return _given(top, at, is_named=True)
 
 
 def _numbered(top: list[Row], first: int) -> Header:
@@ -51,16 +51,19 @@ def _numbered(top: list[Row], first: int) -> Header:
     return Header([f"column{at + 1}" for at in range(width)], first, is_given=False)
 
 
-def _given(top: list[Row], at: int) -> Header:
-    """R leaves the column of row names out of the header. Such a column is told by its cells."""
+def _given(top: list[Row], at: int, is_named: bool = False) -> Header:
+    """R leaves the column of row names out of the header. Such a column is told by its cells.
+
+    Numbers in it must rise, unless the header `is_named` by the user: it may just lack its last name.
+    """
     names, below = top[at].cells, [row.cells for row in top[at + 1 :] if not row.cells[0].startswith("#")]
     width = max(place for place, name in enumerate(names, 1) if name)
     surplus = [cells[width] for cells in below if any(cells[width : width + 1])]
     if width > 1 and 2 * len(surplus) > len(below) > 1 and not any(cell[0] == "#" for cell in surplus):
         firsts = [cells[0] for cells in below if cells != names]
-        if len(set(firsts)) == len(firsts) and all(
-            each.isdecimal() or not is_number(each) for each in firsts
-        ):
+        numbers = [int(each) for each in firsts if each.isdecimal() and len(each) < 20]
+        are_names = len(numbers) == sum(map(is_number, firsts)) and (is_named or numbers == sorted(numbers))
+        if are_names and len(set(firsts)) == len(firsts):
             return Header(["", *names], at + 1, unnamed=1)
         if not any(map(is_number, firsts)):  # words that repeat, such as the classes
             return Header(["column1", *names], at + 1)
@@ -84,7 +87,7 @@ def _by_shape(top: list[Row], label: str | None) -> Header:
     first = next(at for at, row in enumerate(top) if holds_readings(row.cells))
     filled = [len(set(filter(None, row.cells))) for row in top[: first + 1]]
     # It may lack a cell for R's row names. A title is narrower, or has few words and many empty cells.
-    wide = (at for at in range(first) if len(top[at].cells) in (width, width - 1))
+    wide = (at for at in range(first) if shapes[at][0] in (width, width - (not any(shapes[at][1]))))
     above = [at for at in wide if 2 * filled[at] > len(top[at].cells) > 1 or width == 1]
     if above:
         return _given(top, max(reversed(above), key=filled.__getitem__))

@@ -5,16 +5,16 @@ from nnembed.views.text import printable
 
 
 def cost_text(cost: Cost, is_sketch: bool) -> str:
-    board, lines = cost.board, []
+    board = cost.board
     library = f" and {cost.library_bytes:,} for floating-point routines" * bool(cost.library_bytes)
-    lines += [
+    lines = [
         f"On the {printable(board.title)}, the model takes about {cost.flash_bytes:,} bytes of flash, "
         f"with its scaling{library}.",
         f"A prediction takes about {cost.ram_bytes:,} bytes of RAM, of which the readings are "
         f"{cost.readings_bytes:,}.",
     ]
     if is_sketch:
-        lines.append("The sketch adds Arduino's core and the serial protocol, which are some 4 KB on an Uno.")
+        lines.append("The sketch adds Arduino's core and the serial protocol, which are 3 to 4 KB on an Uno.")
     if cost.flash_bytes > board.flash_bytes:
         lines.append(f"That is more flash than it has ({board.flash_bytes:,} bytes). Try fewer --bits.")
     if cost.ram_bytes > board.chip.ram_bytes:

@@ -14,6 +14,7 @@ from nnembed.core.errors import InputError
 from nnembed.core.files import read_bytes
 from nnembed.core.options import ActivationName
 from nnembed.core.problem import MAX_FEATURES, Floats
+from nnembed.learn.classifier.training import MAX_HIDDEN_LAYERS, check_size
 from nnembed.learn.mlp.network import Network
 
 _ACTIVATIONS: dict[str, ActivationName] = {"Relu": "relu", "Sigmoid": "sigmoid", "Tanh": "tanh"}
@@ -39,20 +40,28 @@ class _Flow:
         return self.network.sizes[-1]
 
     def with_last(self, weights: Floats, biases: Floats) -> "_Flow":
-        earlier = self.network.weights[:-1], self.network.biases[:-1]
-        return _Flow(replace(self.network, weights=(*earlier[0], weights), biases=(*earlier[1], biases)))
+        """In place of its last layer's."""
+        network = self.network
+        if self.has_ended:
+            raise ValueError
+        return _Flow(
+            replace(network, weights=(*network.weights[:-1], weights), biases=(*network.biases[:-1], biases))
+        )
 
     def times(self, matrix: Floats, offsets: Any = 0) -> "_Flow":
-        if self.has_ended or matrix.ndim != 2 or len(matrix) != self.width:
-            raise ValueError
-        offsets = np.broadcast_to(np.ravel(offsets), matrix.shape[1])
-        return self.with_last(self.network.weights[-1] @ matrix, self.network.biases[-1] @ matrix + offsets)
+        _, units = matrix.shape
+        if units > MAX_FEATURES or len(self.network.weights) > MAX_HIDDEN_LAYERS + 1:
+            check_size([*self.network.sizes[:-1], units, 1])  # now, before the arrays grow any further
+        product = self.with_last(self.network.weights[-1] @ matrix, self.network.biases[-1] @ matrix)
+        return product.scaled(1, offsets)
 
     def scaled(self, gains: Any, offsets: Any = 0) -> "_Flow":
-        return self.times(np.diag(np.broadcast_to(np.ravel(gains), self.width)), offsets)
+        gains, offsets = (np.broadcast_to(np.ravel(each), self.width) for each in (gains, offsets))
+        return self.with_last(self.network.weights[-1] * gains, self.network.biases[-1] * gains + offsets)
 
     def activated(self, name: ActivationName) -> "_Flow":
-        network = self.times(np.eye(self.width)).network
+        """The activation closes a layer, and opens one that so far only passes its values on."""
+        network = self.scaled(1).network
         weights, biases = (*network.weights, np.eye(self.width)), (*network.biases, np.zeros(self.width))
         return _Flow(Network(weights, biases, activations=(*network.activations, name)))
 

@@ -128,7 +128,7 @@ def _units(
 
 
 def _source_step(network: Network, depth: int) -> float:
-    """One count of a layer's sources. For ReLUs it is right up to a power of two, unless they lie in 0 to 1."""
+    """One count of a layer's sources. For ReLUs beyond 1, it is right only up to a power of two."""
     activation = network.activation_at(depth - 1) if depth else None
     return 1 / CURVE_SCALES[activation][1] if activation in CURVE_SCALES else FEATURE_STEP
 

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import nnembed
 from nnembed.core.board import find_board
@@ -88,6 +89,9 @@ def test_such_a_kit_keeps_its_guard_and_needs_no_backup():
 def test_an_exported_sketch_still_passes():
     with VirtualKit(find_board("uno"), image=compiled_sketch("stored/tank")) as kit:
         assert nnembed.verify("stored/tank.json", kit.raw_url).passed
+        model = nnembed.read("stored/tank.json").model
+        shifted = {name: replace(each, offset=each.offset + 1) for name, each in model.scaling.items()}
+        assert not nnembed.verify(replace(model, scaling=shifted), kit.raw_url).passed
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -16,7 +16,7 @@ from nnembed.core.problem import Floats, TruthTable, as_readings, frame_columns
 from nnembed.core.spec import Spec, SpecSource
 from nnembed.core.values import LOWS
 from nnembed.formats.data_sheet import ADC_COLUMN
-from nnembed.formats.examples import check_same_adc, read_examples
+from nnembed.formats.new_rows import check_same_adc, read_new_rows
 from nnembed.formats.options import check_options, positions
 from nnembed.formats.readings import Readings
 from nnembed.learn.classifier.evaluation import evaluation_of
@@ -40,7 +40,7 @@ def predict(spec: SpecSource, rows: str | PathLike[str] | ArrayLike, **options: 
     model = train(spec).checked_model()
     if not isinstance(rows, str | PathLike):
         return _answers(spec, model, _in_order(rows, model))
-    examples, read_rows = read_examples(Path(rows), model, check_options(options))
+    examples, read_rows = read_new_rows(Path(rows), model, check_options(options))
     is_complete = examples.is_complete
     for note in examples.notes:
         spec.observer.note(note)

@@ -14,7 +14,7 @@ from nnembed.core.errors import CheckError, InputError, choices
 from nnembed.core.model import Model
 from nnembed.core.model_file import check_model_path, model_json, save_model
 from nnembed.core.options import Options, Training, TrainingProgress
-from nnembed.core.problem import DataSet, Examples, Integers, TruthTable, all_rows
+from nnembed.core.problem import DataSet, Integers, NewRows, TruthTable, all_rows
 from nnembed.core.registry import RULES
 from nnembed.core.spec import Spec, SpecSource
 from nnembed.core.stamps import check_replaceable
@@ -206,7 +206,7 @@ def train(
             "No SPEC and no nnembed.toml here: using the starter kit (AND, OR, NOT and XOR of a and b)."
         )
     for rows in (spec.problem, spec.test):
-        for text in rows.notes if isinstance(rows, DataSet | Examples) else ():
+        for text in rows.notes if isinstance(rows, DataSet | NewRows) else ():
             spec.observer.report(text)
     with spec.observer.training(is_long=spec.training.effort == "high" and not spec.model) as shown:
         learned = _learn(spec, spec.training.changed(finish=finish), progress or shown)

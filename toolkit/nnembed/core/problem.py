@@ -163,7 +163,7 @@ class DataSet:
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class NewRows:
     """Rows to try a model on, with a column for each of its inputs."""
 
     name: str  # their file or folder

@@ -7,7 +7,7 @@ from os import PathLike
 from nnembed.core.conversion import ConversionSteps
 from nnembed.core.model import Model, Signal
 from nnembed.core.options import Engine, Observer, Training
-from nnembed.core.problem import DataSet, Examples, TruthTable
+from nnembed.core.problem import DataSet, NewRows, TruthTable
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Spec:
     kind: str | None = None  # of program, if not the usual one
     conversion: ConversionSteps = ()  # from weights written by hand to the model's
     is_starter: bool = False  # no spec was given and none was found
-    test: Examples | None = None  # separate rows, on which a classifier is judged
+    test: NewRows | None = None  # separate rows, on which a classifier is judged
     observer: Observer = field(default_factory=Observer, compare=False)
 
     @property

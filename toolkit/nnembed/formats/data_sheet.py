@@ -10,7 +10,7 @@ from nnembed.core.files import read_text
 from nnembed.formats.arff import arff_sheet, is_arff
 from nnembed.formats.capture import capture_sheet
 from nnembed.formats.cells import FORMULA_ERROR
-from nnembed.formats.header import Header, find_header, is_position
+from nnembed.formats.header import SheetHeader, find_header, is_position
 from nnembed.formats.numbers import is_number
 from nnembed.formats.options import positions
 from nnembed.formats.sheet import Row, Sheet, is_workbook, open_sheet
@@ -36,7 +36,9 @@ class DataSheet:
         top, self.separator = list(islice(sheet.rows, _MOST_TITLE_ROWS)), sheet.separator
         if not top:
             raise InputError("is empty. It needs a header with the columns' names, then rows of readings.")
-        self.header = Header(top[0].cells, 1) if sheet.declares_names else find_header(top, wanted, label)
+        self.header = (
+            SheetHeader(top[0].cells, 1) if sheet.declares_names else find_header(top, wanted, label)
+        )
         self.names, body = self.header.names, self.header.body
         self._top = top[body - self.header.is_given]  # the header or, if there is none, the first row
         self._refuse_readings_above(top[:body])

@@ -12,7 +12,7 @@ from nnembed.formats.options import positions
 from nnembed.formats.sheet import Row
 
 
-class Header(NamedTuple):
+class SheetHeader(NamedTuple):
     names: list[str]
     body: int  # how many of the sheet's rows come before its readings
     is_given: bool = True  # if not, the columns are called column1, column2 and so on
@@ -23,7 +23,7 @@ def is_position(label: str) -> bool:
     return bool(re.fullmatch(r"(?i)first|last|-?[0-9]{1,9}", label))
 
 
-def find_header(top: list[Row], wanted: Sequence[str], label: str | None) -> Header:
+def find_header(top: list[Row], wanted: Sequence[str], label: str | None) -> SheetHeader:
     """The first row that names wanted columns or, failing that, the one above the readings, if any."""
     named = [*wanted, *([label] if label and not is_position(label) else [])]
     folded = {name.casefold() for name in named}
@@ -43,15 +43,15 @@ def find_header(top: list[Row], wanted: Sequence[str], label: str | None) -> Hea
     return _given(top, at, is_named=True)
 
 
-def _numbered(top: list[Row], first: int) -> Header:
+def _numbered(top: list[Row], first: int) -> SheetHeader:
     """As wide as most rows are, without any empty cells that end them all."""
     ((width, _),) = Counter(len(row.cells) for row in top[first:]).most_common(1)
     while width > 1 and not any(any(row.cells[width - 1 : width]) for row in top[first:]):
         width -= 1
-    return Header([f"column{at + 1}" for at in range(width)], first, is_given=False)
+    return SheetHeader([f"column{at + 1}" for at in range(width)], first, is_given=False)
 
 
-def _given(top: list[Row], at: int, is_named: bool = False) -> Header:
+def _given(top: list[Row], at: int, is_named: bool = False) -> SheetHeader:
     """R leaves the column of row names out of the header. Such a column is told by its cells.
 
     Numbers in it must rise, unless the header `is_named` by the user: it may just lack its last name.
@@ -64,13 +64,13 @@ def _given(top: list[Row], at: int, is_named: bool = False) -> Header:
         numbers = [int(each) for each in firsts if each.isdecimal() and len(each) < 20]
         are_names = len(numbers) == sum(map(is_number, firsts)) and (is_named or numbers == sorted(numbers))
         if are_names and len(set(firsts)) == len(firsts):
-            return Header(["", *names], at + 1, unnamed=1)
+            return SheetHeader(["", *names], at + 1, unnamed=1)
         if not any(map(is_number, firsts)):  # words that repeat, such as the classes
-            return Header(["column1", *names], at + 1)
-    return Header(names, at + 1)
+            return SheetHeader(["column1", *names], at + 1)
+    return SheetHeader(names, at + 1)
 
 
-def _by_shape(top: list[Row], label: str | None) -> Header:
+def _by_shape(top: list[Row], label: str | None) -> SheetHeader:
     shapes = [(len(row.cells), tuple(map(is_number, row.cells))) for row in top]
     usual = Counter(shape for shape in reversed(shapes) if any(shape[1])).most_common(1)
     if not usual:

@@ -56,7 +56,7 @@ def with_test(spec: Spec, options: Options) -> Spec:
         return spec
     if spec.has_table:
         raise InputError(f"--test is for a classifier, and {spec.name} is a truth table. Leave it out.")
-    from nnembed.formats.examples import read_test
+    from nnembed.formats.new_rows import read_test
 
     subject = spec.model or spec.problem
     assert isinstance(subject, Model | DataSet)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nnembed.core.problem import Examples, Integers
+from nnembed.core.problem import Integers, NewRows
 
 if TYPE_CHECKING:
     from nnembed.learn.classifier.holding_out import Together
@@ -47,7 +47,7 @@ def confusion_of(labels: Integers, chosen: Integers, classes: int) -> Integers:
     return np.bincount(labels * classes + chosen, minlength=classes**2).reshape(classes, classes)
 
 
-def evaluation_of(examples: Examples, chosen: Integers) -> Evaluation | None:
+def evaluation_of(examples: NewRows, chosen: Integers) -> Evaluation | None:
     """`chosen` has a model's class for each complete row. None if none of those says its own."""
     labels = examples.labels[examples.is_complete]
     confusion = confusion_of(labels[labels >= 0], chosen[labels >= 0], len(examples.classes))

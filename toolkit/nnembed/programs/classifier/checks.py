@@ -14,6 +14,7 @@ from nnembed.core.scaling import FEATURE_RANGE
 from nnembed.firmware.manifest import Build
 from nnembed.kits.pads import FLOATING, Pads, output_values
 from nnembed.kits.verify import Answers, Trial
+from nnembed.programs.classifier.first_release import first_release_id
 from nnembed.programs.classifier.plan import scaled_kind
 from nnembed.programs.classifier.requests import (
     read_sensors,
@@ -51,7 +52,7 @@ def check_classifier(trial: Trial) -> None:
     if not checks.logic():
         return
     if not build:
-        checks.sketch_scaling(trial.is_same_build)
+        checks.sketch_scaling()
     elif trial.has_same_pins and trial.pads:
         checks.pins_from_outside(build, trial.pads)
     elif trial.has_same_pins and trial.pins:
@@ -103,7 +104,7 @@ class ClassifierChecks:
             self._trial.diagnoses.append("the firmware holds another model: flash the kit")
         return True
 
-    def sketch_scaling(self, is_same_build: bool) -> None:
+    def sketch_scaling(self) -> None:
         """Completes the logic check: a sketch's user gives it raw readings, not features."""
         model, trial = self._model, self._trial
         kind = self._link.identity.fields.get("scales")
@@ -115,7 +116,8 @@ class ClassifierChecks:
             )
         elif not self._adc_bits:  # or else the logic check has been through the scaling
             untested = "the sketch is from nnembed 0.1, so its scaling of readings cannot be exercised."
-            (trial.notes if is_same_build else trial.problems).append(f"{untested} {_EXPORT_AGAIN}")
+            is_same = self._link.identity.build_id == first_release_id(trial.kind, model)
+            (trial.notes if is_same else trial.problems).append(f"{untested} {_EXPORT_AGAIN}")
 
     def own_pins(self, build: Build) -> None:
         """The kit puts each class on its pins, and reads the pads back."""

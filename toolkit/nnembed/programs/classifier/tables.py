@@ -10,7 +10,7 @@ import numpy as np
 from nnembed.core.problem import Integers
 
 
-class Place(NamedTuple):
+class WeightPlace(NamedTuple):
     """Where a weight lies in a run of bytes or words, which it may straddle."""
 
     at: int  # its source's number
@@ -54,10 +54,12 @@ class WeightTable:
         low, high = (255 * side(self.weights << shift, 0).sum(axis=1) for side in (np.minimum, np.maximum))
         return bytes_for(int(low.min()), int(high.max()))
 
-    def places(self, count: int, chunk_bits: int) -> list[Place]:
+    def places(self, count: int, chunk_bits: int) -> list[WeightPlace]:
         """Of so many weights, from the start of a chunk."""
         starts = (at * self.bits % chunk_bits for at in range(count))
-        return [Place(at, start, not 0 < start <= chunk_bits - self.bits) for at, start in enumerate(starts)]
+        return [
+            WeightPlace(at, start, not 0 < start <= chunk_bits - self.bits) for at, start in enumerate(starts)
+        ]
 
 
 def bytes_for(low: int, high: int) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from nnembed.core.errors import InputError, blaming
 from nnembed.core.model import Model
 from nnembed.core.options import Options
-from nnembed.core.problem import MAX_CLASSES, DataSet, Examples
+from nnembed.core.problem import MAX_CLASSES, DataSet, NewRows
 from nnembed.core.wording import counted, listed
 from nnembed.formats.classes import NO_LABEL, Labels
 from nnembed.formats.data_folder import class_names, sheets_in
@@ -19,7 +19,7 @@ from nnembed.formats.readings import Readings, SheetReader, joined
 from nnembed.formats.takes import as_takes, take_shape, take_starts
 
 
-def read_examples(path: Path, subject: Model | DataSet, options: Options) -> tuple[Examples, Readings]:
+def read_new_rows(path: Path, subject: Model | DataSet, options: Options) -> tuple[NewRows, Readings]:
     """A sheet or a folder, in any form that a data set may have. Its columns are found by name."""
     features, classes = (
         (subject.inputs, tuple(subject.outputs))
@@ -49,11 +49,11 @@ def read_examples(path: Path, subject: Model | DataSet, options: Options) -> tup
         notes.append(f"The model has no class {listed(others)}.")
         if len(others) > MAX_CLASSES or not np.isin(numbers, range(len(classes))).any():
             known, numbers = classes, np.full(len(numbers), NO_LABEL)  # the column is about something else
-    return Examples(str(path), readings.values, known, numbers, tuple(notes)), readings
+    return NewRows(str(path), readings.values, known, numbers, tuple(notes)), readings
 
 
-def read_test(path: Path, subject: Model | DataSet, options: Options) -> Examples:
-    examples, readings = read_examples(path, subject, options)
+def read_test(path: Path, subject: Model | DataSet, options: Options) -> NewRows:
+    examples, readings = read_new_rows(path, subject, options)
     lacking, notes = ~examples.is_complete | (examples.labels == NO_LABEL), examples.notes
     if lacking.all():
         cause = f"has no whole row of one of the model's classes. They belong in a column {subject.label!r}."

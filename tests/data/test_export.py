@@ -153,6 +153,7 @@ def test_300_real_features_take_under_4_kb_on_an_avr_and_export_says_so():
     )
 
 
+@pytest.mark.slow
 def test_a_sketch_with_further_bytes_passes_verify():
     nnembed.export(with_further_bytes(), format="arduino", folder="wide")
     with VirtualKit(find_board("uno"), image=compiled_sketch("wide")) as kit:

@@ -63,6 +63,15 @@ def test_a_logistic_regression_on_raw_readings_is_followed(rows):
     assert np.mean(model.classify(unseen) == estimator.predict(unseen)) >= 0.99
 
 
+def test_a_rare_class_is_not_lost_in_a_good_agreement():
+    readings = np.random.default_rng(0).uniform(0, 1000, (2000, 2))
+    readings[:4] = [[100, 100.01], [300, 300.02], [600, 599.99], [900, 900]]
+    readings = readings[np.r_[:4, np.flatnonzero(np.ptp(readings, axis=1) > 20)]]
+    estimator = LogisticRegression().fit(readings[:3], [0, 1, 2])
+    estimator.coef_, estimator.intercept_ = np.array([[0.0, 0], [1, -1], [-1, 1]]), np.array([0.1, 0, 0])
+    assert nnembed.from_sklearn(estimator, readings).model.classify(readings[:4]).tolist() == [0] * 4
+
+
 def test_a_network_that_cannot_be_followed_is_refused():
     """Its class is in the difference of two hidden values, which no byte can hold."""
     readings, labels = barometers(0)

@@ -68,6 +68,7 @@ def test_a_hidden_layer_is_chosen_only_where_it_clearly_wins():
         assert read_model(Path("model.json")).depth == depth
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("activation", ["relu", "tanh", "sigmoid"])
 def test_a_network_of_many_features_beats_the_linear_model_at_4_bits(activation):
     train, test, train_labels, labels = split("digits")

@@ -10,8 +10,9 @@ from nnembed.core.errors import CheckError, InputError
 from nnembed.core.model import Model
 from nnembed.core.model_file import save_model
 from nnembed.core.problem import Floats, Integers, check_classes, check_counts, check_features
+from nnembed.core.wording import listed
 from nnembed.formats.data_sheet import ADC_COLUMN
-from nnembed.learn.classifier.precision import converted
+from nnembed.learn.classifier.precision import converted, lost_classes
 from nnembed.learn.classifier.rounding import Names
 from nnembed.learn.classifier.training import check_size
 from nnembed.learn.mlp.network import Network
@@ -49,11 +50,13 @@ def convert(network: Network, readings: Floats, chosen: Integers, names: Names, 
     check_size(list(network.sizes))
     check_counts(readings, names.adc_bits)
     model = converted(network, readings, chosen, names)
-    differing = np.flatnonzero(model.classify(readings) != chosen)
-    if (agreement := 1 - len(differing) / len(chosen)) < least:
+    agrees = model.classify(readings) == chosen
+    lost = [names.classes[at] for at in lost_classes(agrees, chosen)] if least >= MIN_AGREEMENT else []
+    if agrees.mean() < least or lost:
         raise CheckError(
-            f"even at its finest, the integer model agrees with the original on only {agreement:.1%} of the "
-            "rows. Scale the features before training the original, or train with nnembed. To take it as it "
-            "is, lower min_agreement (--min-agreement)."
+            f"even at its finest, the integer model agrees with the original on only {agrees.mean():.1%} of "
+            f"the rows{f', and misses many of {listed(lost)}' * bool(lost)}. Scale the features before "
+            "training the original, or train with nnembed. To take it as it is, lower min_agreement "
+            "(--min-agreement)."
         )
-    return Conversion(model, agreement, tuple(differing.tolist()))
+    return Conversion(model, float(agrees.mean()), tuple(np.flatnonzero(~agrees).tolist()))

@@ -1,7 +1,7 @@
 """What exported C will take of a chip's memory, found by compiling it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from io import BytesIO
 
 from nnembed.core.board import Board
@@ -16,7 +16,7 @@ _CALLS_BYTES = 64  # of stack, for return addresses and saved registers
 class Cost:
     """Another compiler will come within a few hundred bytes of it."""
 
-    board: Board
+    board: Board = field(repr=False)
     flash_bytes: int  # the network, the scaling and the routines that they call
     library_bytes: int  # of those, the compiler's floating-point routines, which a program may have already
     ram_bytes: int  # all on the stack, and only during a call

@@ -43,10 +43,8 @@ class SoftmaxTrainer:
         self.errors: dict[int, float] = {}  # the cross-entropy before some of the last run's updates
         covariance = (self.inputs.T @ self.inputs / len(inputs)).astype(np.float64)
         self.spread = np.sqrt(covariance.diagonal()).clip(_LEAST_SPREAD).astype(np.float32)[:, None]
-        self.targets = np.eye(labels.max() + 1, dtype=np.float32)  # a row of shares for each class
         self.whitening = self.masks = None
         if recipe.drops_inputs:
-            self.targets += _SMOOTHING * (1 / len(self.targets) - self.targets)
             is_kept = random.random((_MASKS + BATCH, inputs.shape[1])) >= _DROPPED
             self.masks = is_kept / np.float32(1 - _DROPPED)
         else:
@@ -81,6 +79,9 @@ class SoftmaxTrainer:
         """
         adam = Adam(start.shifted(self.mean), epsilon=1e-6)
         network, gradient = adam.network, adam.gradient
+        targets = np.eye(start.sizes[-1], dtype=np.float32)  # a row of shares for each class
+        if self.masks is not None:
+            targets += _SMOOTHING * (1 / len(targets) - targets)
         judged = self._rows(_JUDGED_ROWS)
         best, least_error, self.errors = network, np.inf, {}
         for update in range(1, updates + 1):
@@ -91,7 +92,7 @@ class SoftmaxTrainer:
                 best, least_error = replace(used, biases=tuple(map(np.copy, used.biases))), error
             if is_due:
                 self.errors[update] = self._error(used, judged[:_PLOTTED_ROWS])
-            self._differentiate(used, self._rows(BATCH), gradient)
+            self._differentiate(used, self._rows(BATCH), targets, gradient)
             if is_relative:
                 gradient.weights[-1][:, 0] = gradient.biases[-1][0] = 0
             step = rate * (1 - (update - 1) / updates)
@@ -113,7 +114,7 @@ class SoftmaxTrainer:
         right = scores[np.arange(len(rows)), self.labels[rows]]
         return float((np.logaddexp.reduce(scores, axis=1) - right).mean())
 
-    def _differentiate(self, network: Network, rows: Integers, gradient: Network) -> None:
+    def _differentiate(self, network: Network, rows: Integers, targets: Reals, gradient: Network) -> None:
         """Of the softmax's cross-entropy, and of the prior. Rounding counts as the identity."""
         inputs = self.inputs.take(rows, axis=0)
         if self.masks is not None:
@@ -122,7 +123,7 @@ class SoftmaxTrainer:
         highest = values[-1].T.copy().max(axis=0)  # NumPy is several times slower along a short last axis
         deltas = np.exp(values[-1] - highest[:, None])
         deltas /= deltas.sum(axis=1, keepdims=True)
-        deltas -= self.targets.take(self.labels.take(rows), axis=0)
+        deltas -= targets.take(self.labels.take(rows), axis=0)
         network.backward(values, deltas / len(rows), gradient)
         prior = _PRIORS[network.activation if len(network.weights) > 1 else "linear"]
         for depth, (slopes, weights) in enumerate(zip(gradient.weights, network.weights, strict=True)):

@@ -8,13 +8,14 @@ import msgspec
 import numpy as np
 
 from nnembed.core.model import MAX_BYTE_WEIGHT, MAX_CLASSIFIER_WEIGHT, MAX_SOURCES, Model
-from nnembed.core.problem import Floats, Integers
+from nnembed.core.problem import Bits, Floats, Integers
 from nnembed.learn.classifier.ranges import usual_ranges, whole_ranges
 from nnembed.learn.classifier.rounding import Names, fit_grid, integer_model
 from nnembed.learn.classifier.scaling import FEATURE_STEP, Scalings, positions, scalings_of
 from nnembed.learn.mlp.network import Network, Reals
 
 _ENOUGH_AGREEMENT = 0.997  # so that new rows may be expected to reach 99%
+_LOST_SHARE = 0.25
 _MOST_PRODUCTS = 2**28  # leaves room in 32 bits for the bias, and for weights that are rounded up
 # The largest weight; and the share of the worst error from rounding a byte, above which its fraction is kept.
 _PRECISIONS = ((0x0101 * MAX_BYTE_WEIGHT, 1), (0x0101 * MAX_BYTE_WEIGHT, 1 / 8), (MAX_CLASSIFIER_WEIGHT, 0))
@@ -36,10 +37,17 @@ def converted(network: Network, readings: Floats, chosen: Integers, names: Names
         [_rounded(coarse, usual, readings, names, MAX_BYTE_WEIGHT)],
         finer_models(_over_bytes(network, whole, readings), whole, readings, names),
     ):
-        tries.append((np.mean(model.classify(readings) == chosen), model))
-        if tries[-1][0] >= _ENOUGH_AGREEMENT:
+        agrees = model.classify(readings) == chosen
+        tries.append(((not len(lost_classes(agrees, chosen)), agrees.mean()), model))
+        if tries[-1][0] >= (True, _ENOUGH_AGREEMENT):
             break
     return max(tries, key=lambda pair: pair[0])[1]
+
+
+def lost_classes(agrees: Bits, chosen: Integers) -> Integers:
+    """Those of which a model misses much, which for a rare one hardly shows in the agreement."""
+    misses = np.bincount(chosen, ~agrees)
+    return np.flatnonzero((misses > 1) & (misses > _LOST_SHARE * np.bincount(chosen)))
 
 
 def finer_models(network: Network, scalings: Scalings, readings: Floats, names: Names) -> Iterator[Model]:

@@ -14,9 +14,10 @@ from nnembed.programs.classifier.kernel import kernel_context, plan_classifier_k
 
 def first_release_id(kind: ProgramKind, model: Model) -> str:
     kernel = plan_classifier_kernel(model)
-    folders = (kind.templates / "first_release", kind.templates, TEMPLATES / "core")
+    folders = (kind.templates, TEMPLATES / "export", TEMPLATES / "core")
     context = kernel_context(model, kernel) | names_context(kind, model, "model")
     context |= {"has_tables": kernel.table_bytes > 0, "reading": "uint16_t" if model.adc_bits else "double"}
     functions = joined(["activations.h"], folders, context).rstrip() + "\n\n"
     context["activation_functions"] = functions if context["activations"] else ""
-    return build_id_of(render_files(["model.h", "model.c"], folders, context))
+    header, source = render_files(["first_release.h", "first_release.c"], folders, context).values()
+    return build_id_of({"model.h": header, "model.c": source})

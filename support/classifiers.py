@@ -11,7 +11,7 @@ import numpy as np
 import nnembed
 from nnembed.core.model import Model, Unit
 from nnembed.core.problem import DataSet
-from nnembed.core.scaling import Scaling
+from nnembed.core.scaling import Scaling, reading_type
 from nnembed.firmware.toolchain import compile_sources
 from support.images import sources_of, with_elf
 from support.system import need
@@ -70,10 +70,38 @@ def random_classifier(seed, features, hidden, classes, largest=127):
     return Model(tuple(scaling), tuple(units), outputs, "kind", scaling)
 
 
+def layered(sizes, largest, seed=0):
+    """Full layers of ReLUs, whose weights reach both ends of ±`largest`."""
+    chance, sources, units = np.random.default_rng(seed), [f"x{at}" for at in range(sizes[0])], []
+    scaling = dict.fromkeys(sources, Scaling(0, 1))
+    for depth, size in enumerate(sizes[1:], 1):
+        for at in range(size):
+            weights = [largest, -largest, *chance.integers(-largest, largest + 1, len(sources) - 2).tolist()]
+            named = dict(zip(sources, chance.permutation(weights).tolist(), strict=True))
+            kind = ("linear",) if depth == len(sizes) - 1 else ("relu", largest.bit_length() + at % 3)
+            units.append(Unit(f"u{depth}_{at}", named, -100 * sum(weights), *kind))
+        sources = [unit.name for unit in units[-size:]]
+    outputs = {f"c{at}": name for at, name in enumerate(sources)}
+    return Model(tuple(scaling), tuple(units), outputs, "kind", scaling)
+
+
+def with_further_bytes(adc_bits=None):
+    """Its first feature has a second range and a fraction, and its weights take two bytes."""
+    scaling = {
+        "lux": Scaling(3, 2.5),
+        "heat": Scaling(100, 0.75),
+        "lux#2": Scaling(105, 0.25, "lux"),
+        "lux#3": Scaling(105, 0.25, "lux", is_fraction=True),
+    }
+    weights = dict(zip(scaling, (260, -9000, 2560, 10), strict=True))
+    units = (Unit("s0", {}, 0, "linear"), Unit("s1", weights, 800_000, "linear"))
+    return Model(("lux", "heat"), units, {"c0": "s0", "c1": "s1"}, "kind", scaling, adc_bits)
+
+
 def vectors(model, count, seed=0):
     """The corners where each unit's sum is least and most, other corners, and random rows."""
-    chance, size = np.random.default_rng(seed), len(model.inputs)
-    signs = np.array([[unit.weights.get(name, 0) for name in model.inputs] for unit in model.units])
+    chance, size = np.random.default_rng(seed), len(model.sources)
+    signs = np.array([[unit.weights.get(name, 0) for name in model.sources] for unit in model.units])
     signs = signs[: count // 6 + 1]
     corners = 255 * np.vstack(
         [signs > 0, signs < 0, np.ones(size, int), chance.integers(2, size=(count // 6, size))]
@@ -126,8 +154,10 @@ class Exported:
         return self.call("classify", rows.astype(np.uint8), np.int32, len(self.model.outputs))
 
     def features(self, readings):
-        rows = readings.astype(np.uint16 if self.model.adc_bits else np.float64)
-        return self.call("scale", rows, np.uint8, len(self.model.inputs))[:, 1:]
+        rows = readings.astype(
+            np.uint16 if self.model.adc_bits else reading_type(self.model.scaling.values())
+        )
+        return self.call("scale", rows, np.uint8, len(self.model.sources))[:, 1:]
 
 
 def compiled_sketch(folder):

@@ -15,8 +15,9 @@ from nnembed.core.options import Options
 from nnembed.core.problem import Floats, TruthTable, as_readings, frame_columns
 from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec, SpecSource
+from nnembed.core.values import LOWS
 from nnembed.formats.data_sheet import ADC_COLUMN
-from nnembed.formats.examples import check_same_adc, read_examples
+from nnembed.formats.new_rows import check_same_adc, read_new_rows
 from nnembed.formats.options import check_options, positions
 from nnembed.formats.readings import Readings
 from nnembed.learn.classifier.evaluation import evaluation_of
@@ -31,7 +32,8 @@ def predict(spec: SpecSource, rows: str | PathLike[str] | ArrayLike, **options: 
     `spec` is a model, or whatever one can be trained on. `rows` is a sheet, a folder of sheets or a data
     frame, whose columns are matched by name, or an array whose columns are in the model's order.
     A classifier's readings saturate beyond its range. A gate's inputs are 0 and 1, or −1 and +1, and its
-    outputs are written as its table writes them. A sheet's row with a missing value gives "?".
+    outputs are written as its table writes them or, for a saved model, as the rows are.
+    A sheet's row with a missing value gives "?".
     If the sheet has the rows' classes, the observer is told the accuracy. `train(spec, test=rows).evaluation`
     has the same figures.
     """
@@ -39,7 +41,7 @@ def predict(spec: SpecSource, rows: str | PathLike[str] | ArrayLike, **options: 
     model = train(spec).checked_model()
     if not isinstance(rows, str | PathLike):
         return _answers(spec, model, _in_order(rows, model))
-    examples, read_rows = read_examples(Path(rows), model, check_options(options))
+    examples, read_rows = read_new_rows(Path(rows), model, check_options(options))
     is_complete = examples.is_complete
     for note in examples.notes:
         spec.observer.note(note)
@@ -79,11 +81,10 @@ def _answers(spec: Spec, model: Model, readings: Floats, sheet: Readings | None 
             "0 and 1, or only -1 and +1. For values in between, train on the patterns with --label.",
             *(sheet.place(row) if sheet else ()),
         )
-    if isinstance(spec.problem, TruthTable) and spec.problem.written.targets:
-        low = min(spec.problem.written.targets)
-    answers = (
-        KINDS[spec.own_kind].views.answers(model, readings > 0)
-        if spec.own_kind
-        else model.answers(readings > 0)
-    )
+    if spec.training.values:
+        low = LOWS[spec.training.values].target
+    elif isinstance(spec.problem, TruthTable):
+        low = min(spec.problem.written.targets or spec.problem.written.inputs, default=0)
+    rows = readings > 0
+    answers = KINDS[spec.own_kind].views.answers(model, rows) if spec.own_kind else model.answers(rows)
     return [" ".join(row) for row in np.where(answers, "1", str(low)).tolist()]

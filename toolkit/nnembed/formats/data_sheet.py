@@ -10,7 +10,7 @@ from nnembed.core.files import read_text
 from nnembed.formats.arff import arff_sheet, is_arff
 from nnembed.formats.capture import capture_sheet
 from nnembed.formats.cells import FORMULA_ERROR
-from nnembed.formats.header import Header, find_header, is_position
+from nnembed.formats.header import SheetHeader, find_header, is_position
 from nnembed.formats.numbers import is_number
 from nnembed.formats.options import positions
 from nnembed.formats.sheet import Row, Sheet, is_workbook, open_sheet
@@ -36,11 +36,20 @@ class DataSheet:
         top, self.separator = list(islice(sheet.rows, _MOST_TITLE_ROWS)), sheet.separator
         if not top:
             raise InputError("is empty. It needs a header with the columns' names, then rows of readings.")
-        self.header = Header(top[0].cells, 1) if sheet.declares_names else find_header(top, wanted, label)
+        self.header = (
+            SheetHeader(top[0].cells, 1) if sheet.declares_names else find_header(top, wanted, label)
+        )
         self.names, body = self.header.names, self.header.body
         self._top = top[body - self.header.is_given]  # the header or, if there is none, the first row
         self._refuse_readings_above(top[:body])
         self._rows = chain(top[body:], sheet.rows)
+
+    @property
+    def named(self) -> list[int]:
+        """The columns that may be features or the label."""
+        return [
+            at for at, name in enumerate(self.names) if name.strip("|").casefold() not in ("", ADC_COLUMN)
+        ]
 
     def has(self, name: str) -> bool:
         return name.casefold() in map(str.casefold, self.names)
@@ -63,9 +72,7 @@ class DataSheet:
         if self.has(label) or not is_position(label):
             is_a_class = not (self.header.is_given or self.has(label)) and label in self._top.cells
             return self._top.cells.index(label) if is_a_class else self.columns([label])[0]
-        named = [
-            at for at, name in enumerate(self.names) if name.strip("|").casefold() not in ("", ADC_COLUMN)
-        ]
+        named = self.named
         if named and label.isalpha():
             return named[0 if label.casefold() == "first" else -1]
         count = len(self.names) - self.header.unnamed
@@ -78,15 +85,14 @@ class DataSheet:
 
     def blocks(self, with_empty_cells: bool) -> Iterator[list[Row]]:
         """Rows with a cell for each name. In a sheet of one column, an empty cell is a blank line."""
-        width = len(self.names)
+        width, heading = len(self.names), self._top.cells if self.header.is_given else self.names
         source = _with_blank_lines(self._rows) if with_empty_cells and width == 1 else self._rows
         unnamed = [at for at, name in enumerate(self.names) if not name and at]
         while rows := list(islice(source, _ROWS_AT_ONCE)):
             rows = [
                 row
                 for row in rows
-                if row.cells != (self._top.cells if self.header.is_given else self.names)
-                and not (row.cells[0][:1] in "#`" and _is_comment(row.cells, width))
+                if row.cells != heading and not (row.cells[0][:1] in "#`" and _is_comment(row.cells, width))
             ]
             for line, cells in rows if unnamed else (row for row in rows if len(row.cells) != width):
                 if len(cells) > width and cells[width].startswith("#"):  # a comment after the row

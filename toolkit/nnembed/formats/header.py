@@ -12,7 +12,7 @@ from nnembed.formats.options import positions
 from nnembed.formats.sheet import Row
 
 
-class Header(NamedTuple):
+class SheetHeader(NamedTuple):
     names: list[str]
     body: int  # how many of the sheet's rows come before its readings
     is_given: bool = True  # if not, the columns are called column1, column2 and so on
@@ -23,7 +23,7 @@ def is_position(label: str) -> bool:
     return bool(re.fullmatch(r"(?i)first|last|-?[0-9]{1,9}", label))
 
 
-def find_header(top: list[Row], wanted: Sequence[str], label: str | None) -> Header:
+def find_header(top: list[Row], wanted: Sequence[str], label: str | None) -> SheetHeader:
     """The first row that names wanted columns or, failing that, the one above the readings, if any."""
     named = [*wanted, *([label] if label and not is_position(label) else [])]
     folded = {name.casefold() for name in named}
@@ -38,35 +38,39 @@ def find_header(top: list[Row], wanted: Sequence[str], label: str | None) -> Hea
     if not likeness(row)[1]:
         return _by_shape(top, label)
     with blaming(line=row.line):
-        if label in named and label and _is_first_reading(row, top[at + 1 :], label, folded):
+        if label and label in named and _is_first_reading(row, top[at + 1 :], label, folded):
             return _numbered(top, at)
-    return _given(top, at)
+    return _given(top, at, is_named=True)
 
 
-def _numbered(top: list[Row], first: int) -> Header:
+def _numbered(top: list[Row], first: int) -> SheetHeader:
     """As wide as most rows are, without any empty cells that end them all."""
     ((width, _),) = Counter(len(row.cells) for row in top[first:]).most_common(1)
     while width > 1 and not any(any(row.cells[width - 1 : width]) for row in top[first:]):
         width -= 1
-    return Header([f"column{at + 1}" for at in range(width)], first, is_given=False)
+    return SheetHeader([f"column{at + 1}" for at in range(width)], first, is_given=False)
 
 
-def _given(top: list[Row], at: int) -> Header:
-    """R leaves the column of row names out of the header."""
+def _given(top: list[Row], at: int, is_named: bool = False) -> SheetHeader:
+    """R leaves the column of row names out of the header. Such a column is told by its cells.
+
+    Numbers in it must rise, unless the header `is_named` by the user: it may just lack its last name.
+    """
     names, below = top[at].cells, [row.cells for row in top[at + 1 :] if not row.cells[0].startswith("#")]
-    longer = [cells for cells in below if cells[len(names) :][:1] not in ([], [""])]
-    if len(names) < 2 or not names[-1] or not 2 * len(longer) > len(below) > 1:
-        return Header(names, at + 1)
-    firsts = [cells[0] for cells in below if cells != names]
-    are_distinct = len(set(firsts)) == len(firsts)
-    if any(cells[len(names)].startswith("#") for cells in longer):  # comments after the rows
-        return Header(names, at + 1)
-    if are_distinct and all(first.isdecimal() or not is_number(first) for first in firsts):
-        return Header(["", *names], at + 1, unnamed=1)
-    return Header(names if any(map(is_number, firsts)) else ["column1", *names], at + 1)
+    width = max(place for place, name in enumerate(names, 1) if name)
+    surplus = [cells[width] for cells in below if any(cells[width : width + 1])]
+    if width > 1 and 2 * len(surplus) > len(below) > 1 and not any(cell[0] == "#" for cell in surplus):
+        firsts = [cells[0] for cells in below if cells != names]
+        numbers = [int(each) for each in firsts if each.isdecimal() and len(each) < 20]
+        are_names = len(numbers) == sum(map(is_number, firsts)) and (is_named or numbers == sorted(numbers))
+        if are_names and len(set(firsts)) == len(firsts):
+            return SheetHeader(["", *names], at + 1, unnamed=1)
+        if not any(map(is_number, firsts)):  # words that repeat, such as the classes
+            return SheetHeader(["column1", *names], at + 1)
+    return SheetHeader(names, at + 1)
 
 
-def _by_shape(top: list[Row], label: str | None) -> Header:
+def _by_shape(top: list[Row], label: str | None) -> SheetHeader:
     shapes = [(len(row.cells), tuple(map(is_number, row.cells))) for row in top]
     usual = Counter(shape for shape in reversed(shapes) if any(shape[1])).most_common(1)
     if not usual:
@@ -83,7 +87,7 @@ def _by_shape(top: list[Row], label: str | None) -> Header:
     first = next(at for at, row in enumerate(top) if holds_readings(row.cells))
     filled = [len(set(filter(None, row.cells))) for row in top[: first + 1]]
     # It may lack a cell for R's row names. A title is narrower, or has few words and many empty cells.
-    wide = (at for at in range(first) if len(top[at].cells) in (width, width - 1))
+    wide = (at for at in range(first) if shapes[at][0] in (width, width - (not any(shapes[at][1]))))
     above = [at for at in wide if 2 * filled[at] > len(top[at].cells) > 1 or width == 1]
     if above:
         return _given(top, max(reversed(above), key=filled.__getitem__))

@@ -59,7 +59,7 @@ def with_test(spec: Spec, options: Options) -> Spec:
         return spec
     if spec.has_table or spec.own_kind:
         raise InputError(f"--test is for a classifier, and {spec.name} is logic. Leave it out.")
-    from nnembed.formats.examples import read_test
+    from nnembed.formats.new_rows import read_test
 
     subject = spec.model or spec.problem
     assert isinstance(subject, Model | DataSet)

@@ -10,7 +10,7 @@ import numpy as np
 from nnembed.core.problem import Integers
 
 
-class Place(NamedTuple):
+class WeightPlace(NamedTuple):
     """Where a weight lies in a run of bytes or words, which it may straddle."""
 
     at: int  # its source's number
@@ -36,6 +36,11 @@ class WeightTable:
         return max(int(max(self.weights.max(), ~self.weights.min())).bit_length() + 1, 2)
 
     @property
+    def shape(self) -> str:
+        """Tables of one shape share the function that adds up a row."""
+        return f"{self.count}_weights_of_{self.bits}_bits" + f"_times_{self.gain}" * (self.gain > 1)
+
+    @property
     def row_bytes(self) -> int:
         return -(-self.count * self.bits // 8)
 
@@ -49,10 +54,12 @@ class WeightTable:
         low, high = (255 * side(self.weights << shift, 0).sum(axis=1) for side in (np.minimum, np.maximum))
         return bytes_for(int(low.min()), int(high.max()))
 
-    def places(self, count: int, chunk_bits: int) -> list[Place]:
+    def places(self, count: int, chunk_bits: int) -> list[WeightPlace]:
         """Of so many weights, from the start of a chunk."""
         starts = (at * self.bits % chunk_bits for at in range(count))
-        return [Place(at, start, not 0 < start <= chunk_bits - self.bits) for at, start in enumerate(starts)]
+        return [
+            WeightPlace(at, start, not 0 < start <= chunk_bits - self.bits) for at, start in enumerate(starts)
+        ]
 
 
 def bytes_for(low: int, high: int) -> int:

@@ -83,3 +83,9 @@ def test_a_network_that_cannot_be_followed_is_refused():
     with pytest.raises(nnembed.CheckError, match=r"only \d\d\.\d% of the rows"):
         nnembed.from_sklearn(estimator, readings)
     assert nnembed.from_sklearn(estimator, readings, min_agreement=0).agreement < 0.9
+
+
+def test_further_bytes_are_drawn():
+    trained = nnembed.train(as_data_set(*light(0)))
+    trained.plot("light.svg")
+    assert "x0#2" in trained.model.sources and "x0#2" in Path("light.svg").read_text("utf-8")

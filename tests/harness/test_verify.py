@@ -197,15 +197,14 @@ def test_a_connected_kit_answers_for_itself(built):
         ]:
             with pytest.raises(InputError, match=cause):
                 kit.evaluate(values)
-        with pytest.raises(InputError, match="only a virtual kit"):
+        with pytest.raises(InputError, match="only with a virtual one"):
             kit.press(a=1)
 
 
 def test_a_connected_classifier_gives_its_class():
     with nnembed.connect(linear([[1, 0], [0, 1]], [0, 0]), board="uno") as kit:
         assert [kit.evaluate(x0=x0, x1=100) for x0 in (200, 20)] == [{"kind": "c0"}, {"kind": "c1"}]
-        with pytest.raises(InputError, match="classifier"):
-            kit.read_pins()
+        assert kit.read_pins().keys() == {"c0", "c1"}
 
 
 def test_a_served_kit_that_has_a_client_is_said_to_be_in_use(built, monkeypatch):

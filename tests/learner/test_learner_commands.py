@@ -154,3 +154,12 @@ def test_monitor_shows_the_weights_move():
         "a=1 b=0 target=0 teach=1 forget=0 -> y=0  (y: w(a)=-1 w(b)=0 bias=-1 sum=-2)",
         "a=1 b=0 target=0 teach=0 forget=0 -> y=0  (y: w(a)=-1 w(b)=0 bias=-1 sum=-2)",
     ]
+
+
+def test_a_project_file_moves_a_control_and_refuses_one_that_does_not_exist():
+    top = 'spec = "and"\nrule = "hebb"\non_chip = true\nboard = "uno"\n'
+    Path("a.toml").write_text(f'{top}[signals.teach]\npin = "D12"')
+    assert {wire.name: wire.pin for wire in nnembed.build("a.toml").manifest.controls}["teach"] == "D12"
+    Path("a.toml").write_text(f'{top}[signals.taech]\npin = "D12"')
+    with pytest.raises(nnembed.InputError, match="taech"):
+        nnembed.build("a.toml")

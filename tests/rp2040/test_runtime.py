@@ -201,8 +201,8 @@ def test_a_blank_flash_id_gives_no_serial_string(xor, blank):
 def slow_classifier(tmp_path):
     rows = [f"{counts},{4095 - counts},{'ab'[counts < 2000]}" for counts in range(0, 4096, 64)]
     (tmp_path / "light.csv").write_text("\n".join(["left,right,room", *rows]))
-    built = build("light.csv", label="room", adc_bits=12, board="pico", hidden=(200, 200), epochs=5)
-    assert built.manifest.inference_cycles > 1.5 * MILLISECOND
+    built = build("light.csv", label="room", adc_bits=12, board="pico", hidden=(250, 250, 250), epochs=2)
+    assert built.manifest.inference_cycles > 4 * MILLISECOND
     return built
 
 

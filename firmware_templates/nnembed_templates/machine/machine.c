@@ -24,9 +24,11 @@ static state_t state_in(const uint8_t *bytes)
     return engine_nearest(packed.state);
 }
 
-static void send_state(state_t sent)
+/* A state can be too large for the registers, and on a Mega clang misreads arguments on the stack. So those
+ * functions that take one are QUICK, or take its address. */
+static void send_state(const state_t *sent)
 {
-    const packed_t packed = { sent };
+    const packed_t packed = { *sent };
     for (uint8_t index = 0; index < sizeof packed; index++) {
         for (uint8_t bit = 0x80; bit != 0; bit >>= 1) {
             send_bit(packed.bytes[index] & bit);
@@ -55,12 +57,13 @@ static bool send_transitions(const uint8_t *arguments, bool at_pads)
         const outputs_t answer = engine_outputs(asked, levels);
         send_outputs(flip_outputs(at_pads ? at_the_pads(answer) : answer));
         keep_up();
-        send_state(engine_next(asked, levels));
+        const state_t next = engine_next(asked, levels);
+        send_state(&next);
     } while (row++ != last);
     return true;
 }
 
-static void go_to(state_t wanted, uint8_t flags)
+QUICK void go_to(state_t wanted, uint8_t flags)
 {
     restart_clock(flags & HOLD_THE_CLOCK);
     state = flags & THEN_TICK ? engine_next(wanted, read_levels()) : wanted;
@@ -85,9 +88,9 @@ bool answer_program(char letter, const uint8_t *arguments, length_t count)
     }
     if (letter == 'Z' && count == 1 + sizeof state) {
         go_to(state_in(&arguments[1]), arguments[0]);
-        send_state(state);
+        send_state(&state);
     } else if (letter == 'Q' && count == 0) {
-        send_state(state);
+        send_state(&state);
     } else if (letter == 'P' && count == 0) {
         send_pins(NOTHING);
     } else if (letter == 'B' && count == 0) {

@@ -8,8 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal, Unpack
 
+from nnembed.api.build import model_to_build
 from nnembed.api.read import read
-from nnembed.api.train import train
 from nnembed.core.board import find_board
 from nnembed.core.errors import InputError, choices
 from nnembed.core.files import read_bytes
@@ -55,7 +55,7 @@ def export(
         raise InputError(f"unknown format {format!r}. {choices(format, _DEFAULT_FOLDERS)}")
     spec = read(spec, **options)
     board, target = find_board(spec.board or "uno"), Path(folder or Path("build", _DEFAULT_FOLDERS[format]))
-    kind, model = KINDS[spec.kind_name], train(spec).checked_model()
+    kind, model = KINDS[spec.kind_name], model_to_build(spec)
     measure = None if spec.has_table else lambda: cost_of(model, c_files(kind, model, name), board)
     if format == "c":
         return replace(_write(target, c_files(kind, model, name), ()), _measure=measure)

@@ -14,6 +14,7 @@ from nnembed.core.board import Board, find_board
 from nnembed.core.errors import InputError
 from nnembed.core.options import Options
 from nnembed.core.spec import Spec, SpecSource
+from nnembed.core.wording import counted
 from nnembed.firmware.builder import saved_if_possible
 from nnembed.firmware.manifest import Build
 from nnembed.kits.batch.job import Job
@@ -22,7 +23,6 @@ from nnembed.kits.batch.watch import Watcher
 from nnembed.kits.discovery.devices import Device, Port, named_kits
 from nnembed.kits.result import KitResult
 from nnembed.views.report.file import Paths, open_reports, save_reports
-from nnembed.views.text import counted
 
 BatchProgress = Callable[[Sequence[Job]], None]
 # Device names, pyserial URLs, Picos' drives, what `find_kits` returned, or a function of the spec's board.

@@ -77,9 +77,7 @@ def grade(
     outcomes = []
     with closing(mark_all(others, wanted, jobs or min(os.cpu_count() or 1, _MOST_JOBS))) as judged:
         for each, sheet in zip(found, sheets, strict=True):
-            outcomes.append(
-                mark_worksheet(each.name, sheet, key_of) if sheet else next(judged)
-            )
+            outcomes.append(mark_worksheet(each.name, sheet, key_of) if sheet else next(judged))
             if progress:
                 progress(len(outcomes), len(found))
     marks, notes = _without_notes(found, outcomes)

@@ -75,8 +75,8 @@ def _ask(
 ) -> "list[Device]":
     from nnembed.api.find_kits import find_kits, find_other_devices
     from nnembed.api.fleet import shortage
+    from nnembed.core.wording import counted
     from nnembed.views.fleet import kits_text
-    from nnembed.views.text import counted
 
     attached = find_kits(board)
     kits = attached if every else []
@@ -178,10 +178,10 @@ def _find_by_name(kits: "list[Device]", yes: bool, board: str | None) -> "list[D
     """Words that nothing is known by yet may be kits' names. Asking every kit for its own needs consent."""
     from nnembed.api.find_kits import find_kits
     from nnembed.api.names import name_kits
+    from nnembed.core.wording import counted
     from nnembed.kits.discovery.devices import named_kits, only_one
     from nnembed.kits.link.serial_port import is_plain_word
     from nnembed.views.fleet import kits_text
-    from nnembed.views.text import counted
 
     words = [
         kit.port for kit in kits if not kit.usb_id and is_plain_word(kit.port) and not Path(kit.port).exists()

@@ -54,7 +54,7 @@ def _watch(kit: "Kit") -> None:
     from nnembed.views.monitor import Panel, keys_for
 
     inputs = kit.model.inputs
-    controls = [wire.name for wire in kit.build.manifest.extra_wires] if kit.build else []
+    controls = [wire.name for wire in kit.build.manifest.controls] if kit.build else []
     keys, held = keys_for(inputs, controls) if kit.pads else {}, [0] * (len(inputs) + len(controls))
     is_known = _runs_the_spec(kit)
     panel = Panel(kit.link.identity, kit.model if is_known else None, controls, keys)

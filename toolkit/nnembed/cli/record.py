@@ -42,8 +42,9 @@ def command(file: Path, class_name: str, sim: bool, pins: tuple[str, ...] | None
       nnembed record light.csv --class bright --port COM3 --count 200
     """
     from nnembed.api.record import record
+    from nnembed.core.wording import counted
     from nnembed.views.command_line import arguments_text
-    from nnembed.views.text import counted, printable
+    from nnembed.views.text import printable
 
     if sim == bool(options["port"]):
         raise click.UsageError("Give either --port or --sim.")

@@ -43,7 +43,7 @@ def command(source: str | None, count: int, **options: Any) -> None:
     """
     with _until_stopped() as wait:
         from nnembed.api.simulate import simulate
-        from nnembed.views.text import counted
+        from nnembed.core.wording import counted
 
         with simulate(source, count=count, **options) as kits:
             click.echo("\n".join(kit.url for kit in kits))

@@ -44,11 +44,6 @@ class Manifest(msgspec.Struct, frozen=True):
     clock: Wire | None = None  # the one among them whose edge to active is a tick
     files: dict[str, str] = {}  # a digest of each, to tell a current folder from a stale one
 
-    @property
-    def extra_wires(self) -> tuple[Wire, ...]:
-        """All that the chip reads beside the model's inputs."""
-        return self.controls
-
 
 @dataclass(frozen=True, kw_only=True)
 class Firmware:

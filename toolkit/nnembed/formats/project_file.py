@@ -76,7 +76,7 @@ def read_project(path: Path, overrides: Options) -> Spec:
     spec = replace(_problem(document, top, options), name=str(path))
     if "units" in top:
         spec = with_network(document, top, _TOP, spec, options)
-    spec = replace(spec, signals=_signals(document, spec))
+    spec = replace(spec, signals=_signals(document, spec, has_controls=bool(options.get("on_chip"))))
     for key in [key for key in own if key not in overrides]:
         with document.blaming(key):
             spec = apply_options(spec, cast(Options, {key: own[key]}))
@@ -119,12 +119,13 @@ def _problem(document: TomlDocument, top: dict[str, Any], options: Options) -> S
     return Spec("")
 
 
-def _signals(document: TomlDocument, spec: Spec) -> dict[str, Signal]:
+def _signals(document: TomlDocument, spec: Spec, has_controls: bool) -> dict[str, Signal]:
+    """Only a kind of program knows the names of its controls, and it checks them as it gives out pins."""
     known = [name for side in spec.signal_names for name in side] + [CLOCK] * bool(spec.clock)
     signals = dict(spec.signals)
     for name in document.section("signals"):
         with document.blaming("signals", name):
-            if name not in known:
+            if name not in known and not has_controls:
                 raise InputError(f"there is no input or output {name!r}. {choices(name, known)}")
         settings = document.settings(("signals", name), _SIGNAL, _TOP)
         signals[name] = msgspec.structs.replace(signals.get(name, Signal()), **settings)

@@ -62,7 +62,7 @@ def _command(board: Board, out: Path, cache: Path) -> list[str | Path]:
     home = Path(builder).resolve().parent  # the IDE keeps its cores beside it, and Debian elsewhere
     places = {
         "-hardware": (home / "hardware", *map(Path, _DEBIAN_FOLDERS)),
-        "-tools": (home / "tools-builder", home / "hardware" / "tools" / "avr", home),
+        "-tools": (home / "tools-builder", home / "hardware/tools/avr", home),
         "-built-in-libraries": (home / "libraries",),
     }
     cache.mkdir(exist_ok=True)

@@ -17,7 +17,7 @@ def build_text(build: Build) -> str:
         [
             *((wire.name, "input", wire.pin, describe(wire, supply)) for wire in manifest.inputs),
             *((wire.name, "output", wire.pin, output_wiring(wire, supply)) for wire in manifest.outputs),
-            *((wire.name, "control", wire.pin, input_wiring(wire, supply)) for wire in manifest.extra_wires),
+            *((wire.name, "control", wire.pin, input_wiring(wire, supply)) for wire in manifest.controls),
         ],
     )
     return "\n".join(

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from nnembed.core.model import Model
-from nnembed.views.text import counted, printable, text_table
+from nnembed.core.wording import counted
+from nnembed.views.text import printable, text_table
 
 if TYPE_CHECKING:
     from nnembed.learn.classifier.choice import Comparison

@@ -8,12 +8,13 @@ import numpy as np
 
 from nnembed.core.model import Model
 from nnembed.core.problem import Bits, Integers, TruthTable, all_rows, row_bits
+from nnembed.core.wording import counted
 from nnembed.learn.explanation import Verdict, Weights
 from nnembed.learn.synth.proof import Proof
 from nnembed.views.mistakes import row_text
 from nnembed.views.model import number
 from nnembed.views.rows import rows_to_show
-from nnembed.views.text import counted, printable, text_table
+from nnembed.views.text import printable, text_table
 from nnembed.views.trace import plain_numbers
 from nnembed.views.training import values_text
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from nnembed.core.wording import counted
 from nnembed.kits.batch.job import Job
 from nnembed.kits.discovery.devices import Device
 from nnembed.kits.result import KitResult
-from nnembed.views.text import counted, printable, text_table
+from nnembed.views.text import printable, text_table
 from nnembed.views.verification import result_text
 
 _BAR_CHARS = 20

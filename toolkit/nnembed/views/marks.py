@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from nnembed.core.wording import counted
 from nnembed.marking.mark import Mark
-from nnembed.views.text import counted, printable, text_table
+from nnembed.views.text import printable, text_table
 
 
 def marks_text(marks: Sequence[Mark]) -> str:

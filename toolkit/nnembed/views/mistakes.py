@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 
 from nnembed.core.problem import DataSet, Integers, TruthTable
-from nnembed.views.text import counted, printable
+from nnembed.core.wording import counted
+from nnembed.views.text import printable
 
 _MOST_ROWS = 8
 _MOST_OUTPUTS = 8

@@ -6,8 +6,9 @@ from functools import partial
 from nnembed.core.activation import CURVE_SCALES
 from nnembed.core.model import Model, Unit
 from nnembed.core.scaling import Scaling
+from nnembed.core.wording import counted
 from nnembed.firmware.c_text import signed_sum
-from nnembed.views.text import counted, printable
+from nnembed.views.text import printable
 
 PLACES_ON_PAPER = 6  # the most to which textbooks work their exercises
 

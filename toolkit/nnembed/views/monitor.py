@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from nnembed.core.model import Model, Unit
+from nnembed.core.wording import counted
 from nnembed.kits.link.identity import Identity
 from nnembed.views.model import PLACES_ON_PAPER, number, unit_text
-from nnembed.views.text import counted, printable, text_table
+from nnembed.views.text import printable, text_table
 
 _KEYS_BY_POSITION = "1234567890ABCDEF"
 _LETTERS = "abcdefghijklmnoprstuvwxyz"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nnembed.core.problem import DataSet, Integers, TruthTable
-from nnembed.views.text import counted
+from nnembed.core.wording import counted
 
 
 def rows_to_show(table: TruthTable, room: int) -> Integers:

@@ -3,8 +3,6 @@
 import unicodedata
 from collections.abc import Container, Iterable, Sequence
 
-from nnembed.core.wording import counted as counted
-
 
 def printable(text: object) -> str:
     """Users' names may hold escape codes and line breaks, which a terminal would obey."""

@@ -6,10 +6,11 @@ from nnembed.core.options import Training
 from nnembed.core.problem import DataSet
 from nnembed.core.registry import RULES
 from nnembed.core.values import LOWS
+from nnembed.core.wording import counted
 from nnembed.learn.rule import Learned
 from nnembed.views.conversion import conversion_text
 from nnembed.views.model import PLACES_ON_PAPER, model_text, number, scaling_text, size_text, sum_text
-from nnembed.views.text import counted, printable
+from nnembed.views.text import printable
 
 if TYPE_CHECKING:
     from nnembed.learn.mlp.descent import Descent

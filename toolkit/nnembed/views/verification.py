@@ -1,8 +1,9 @@
 """A kit's result as text: the checks that ran, the wrong rows, and what may be the matter."""
 
+from nnembed.core.wording import counted
 from nnembed.kits.result import Check, KitResult
 from nnembed.programs.tester.lines import Tester
-from nnembed.views.text import counted, printable, text_table
+from nnembed.views.text import printable, text_table
 
 _SHOWN_ROWS = 32
 _SHOWN_INPUTS = 16  # a classifier with more features gets its rows by number only

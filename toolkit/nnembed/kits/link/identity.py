@@ -54,7 +54,7 @@ def pin_differences(identity: Identity, manifest: Manifest) -> list[str]:
     return [
         *_differences("input", identity.inputs, manifest.inputs),
         *_differences("output", identity.outputs, manifest.outputs),
-        *_differences("control", identity.controls, manifest.extra_wires),
+        *_differences("control", identity.controls, manifest.controls),
     ]
 
 

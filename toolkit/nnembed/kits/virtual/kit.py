@@ -50,10 +50,10 @@ class VirtualKit(VirtualBoard):
     Any thread may use it or close it, and it closes itself when the program ends. In a forked child, only its
     URLs are of use.
 
-    Give a Build, or a Board with a `bootloader`, an `image` (a HEX, UF2 or ELF file) or both. A Pico with
-    neither is blank. A Pinout is a board with signals. An image that `is_foreign` keeps to real time for as
-    long as it has a client. `faults` are spelled as for `--fault`, and `seed` decides which bytes they
-    strike.
+    Give a Build, or a Board with a `bootloader`, an `image` (a HEX or UF2 file) or both. A Pico with
+    neither is blank. A Pinout is a board with signals. An image that `is_foreign` is a user's program, and
+    may be an ELF file too. It keeps to real time while it has a client. `faults` are spelled as for
+    `--fault`, and `seed` decides which bytes they strike.
     """
 
     def __init__(
@@ -69,7 +69,9 @@ class VirtualKit(VirtualBoard):
         self._build = source if isinstance(source, Build) else None
         planted, pinout = [parse_fault(fault) for fault in faults], _pinout(source)
         flash = source.flash if isinstance(source, Firmware) else b""
-        super().__init__(pinout, read_program(image, pinout.board) if image else flash, planted, bootloader)
+        if image:
+            flash = read_program(image, pinout.board) if is_foreign else pinout.board.chip.read_image(image)
+        super().__init__(pinout, flash, planted, bootloader)
         self.emulator.is_foreign, self._dtr = is_foreign, False
         self._line = Line(planted, seed)
         self._server = SerialServer(self._set_line, VIRTUAL + self.board.chip.name)

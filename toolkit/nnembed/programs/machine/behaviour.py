@@ -66,7 +66,7 @@ def with_rows(states: Sequence[bytes], rows: Bits) -> NDArray[np.int64]:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Likeness:
     wanted: Machine
     got: NDArray[
         np.int8
@@ -87,7 +87,7 @@ class Comparison:
         return Findings(check, (way_text(wanted, self.shortest, self.got),) if self.shortest else ())
 
 
-def compare(wanted: Machine, other: Machine) -> Comparison:
+def compare(wanted: Machine, other: Machine) -> Likeness:
     """Runs the two side by side on all inputs, shortest first. They have the same signals."""
     # Where the other has no next state, it goes to one more, of which nothing is known.
     successors = np.vstack([other.successors, np.full(other.successors.shape[1], UNSPECIFIED)]).tolist()
@@ -107,7 +107,7 @@ def compare(wanted: Machine, other: Machine) -> Comparison:
                 if following[0] != UNSPECIFIED and following not in came_by:
                     came_by[following] = pair, row
                     pairs.append(following)
-    return Comparison(wanted, got, pairs, shortest)
+    return Likeness(wanted, got, pairs, shortest)
 
 
 def way_text(machine: Machine, rows: Sequence[int], got: NDArray[np.int8]) -> str:

@@ -7,7 +7,7 @@ from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits
 from nnembed.kits.pads import FLOATING, Levels
 from nnembed.kits.result import CheckName, Findings
-from nnembed.programs.machine.behaviour import Comparison, way_text
+from nnembed.programs.machine.behaviour import Likeness, way_text
 from nnembed.programs.machine.tour import Leg, pin_rows
 
 
@@ -18,7 +18,7 @@ class Tally:
         self._machine, self._wanted = machine, wanted
         self._got = machine.values.astype(np.int8)
         self.taken = np.zeros_like(wanted)
-        self.way: list[int] = []  # to the first wrong output, as in `Comparison.shortest`
+        self.way: list[int] = []  # to the first wrong output, as in `Likeness.shortest`
 
     def add(self, leg: Leg, seen: Levels) -> bool:
         """`seen` has the logical outputs for the first lines of `pin_rows`. False if any was wrong."""
@@ -39,7 +39,7 @@ class Tally:
         return not lines
 
     def findings(self, name: CheckName, method: str) -> Findings:
-        check = Comparison(self._machine, self._got, [], []).findings(name, method).check
+        check = Likeness(self._machine, self._got, [], []).findings(name, method).check
         rows, answered = (self._wanted | self.taken).sum(), self.taken.sum()
         diagnoses = (way_text(self._machine, self.way, self._got),) if self.way else ()
         return Findings(structs.replace(check, rows=int(rows), answered=int(answered)), diagnoses)

@@ -30,6 +30,7 @@ class Rp2040(Chip):
     pio_pins = 5  # a state machine's program counter has five bits, and so has its side-set
     led_amperes = 0.04  # the chip's limit is 0.05
     adc_bits = 12
+    float_routine_bytes = 2100  # libgcc's
     adc_channels = range(4)
     clocks_hz = range(63_000_000, 133_000_001, 1_000_000)
     flash_sizes = range(uf2.SECTOR_BYTES, uf2.LARGEST_FLASH, uf2.SECTOR_BYTES)  # less one for the kit's name

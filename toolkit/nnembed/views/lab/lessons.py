@@ -10,6 +10,7 @@ import numpy as np
 from nnembed.core.options import Training
 from nnembed.core.problem import Floats, TruthTable
 from nnembed.core.registry import RULES
+from nnembed.core.wording import counted
 from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.one_unit.response import as_on_paper
 from nnembed.learn.one_unit.run import Run
@@ -19,7 +20,6 @@ from nnembed.views.lab.proofs import Separability
 from nnembed.views.mistakes import row_text
 from nnembed.views.model import PLACES_ON_PAPER, number, vector
 from nnembed.views.plot.canvas import labels
-from nnembed.views.text import counted
 from nnembed.views.trace import TraceTable, epoch_table, plain_numbers, run_table, unit_table
 
 MOST_LESSONS = 4

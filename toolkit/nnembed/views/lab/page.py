@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from nnembed.core.activation import CURVE_SCALES
 from nnembed.core.registry import RULES
 from nnembed.core.stamps import blank_stamp, digest
+from nnembed.core.wording import counted
 from nnembed.firmware.manifest import Build
 from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.rule import Learned
@@ -23,7 +24,7 @@ from nnembed.views.lab.grid import LEAST_TEXT_PIXELS, PAPER_PIXELS
 from nnembed.views.plot.canvas import Picture, inline_svg, label, labels, least_width
 from nnembed.views.plot.curves import error_picture
 from nnembed.views.plot.network import bare_network_picture, written_of
-from nnembed.views.text import counted, printable
+from nnembed.views.text import printable
 
 Edition = Literal["lab sheet", "worksheet", "answer key"]
 _MOST_C_LINES = 400

@@ -39,7 +39,7 @@ def connections(build: Build) -> list[Connection]:
     made = []
     read: tuple[tuple[SideName, tuple[Wire, ...]], ...] = (
         ("input", manifest.inputs),
-        ("control", manifest.extra_wires),
+        ("control", manifest.controls),
     )
     for side, wires in read:
         for number, wire in enumerate(wires):

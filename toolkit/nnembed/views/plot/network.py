@@ -87,7 +87,7 @@ def written_of(model: Model) -> list[Written]:
 def _draw_circles(model: Model, layout: Diagram, units: list[Written], area: Area) -> None:
     axes = area.axes(0, 0, 0, 0, xlim=(0, layout.width), ylim=(0, layout.height))
     axes.set_axis_off()
-    signals, first_unit = [*model.inputs, *(unit.name for unit in model.units)], len(model.inputs)
+    signals, first_unit = [*model.sources, *(unit.name for unit in model.units)], len(model.sources)
     for arrow in layout.arrows:
         style: dict[str, Any] = {"color": GREY, "lw": 1.5, "zorder": 1}
         if arrow.weight is not None:
@@ -105,7 +105,7 @@ def _draw_circles(model: Model, layout: Diagram, units: list[Written], area: Are
         axes.add_artist(
             FancyArrowPatch(path=Path(arrow.points), arrowstyle="-|>", mutation_scale=16, **style)
         )
-    for at, name in enumerate(labels(model.inputs).values()):
+    for at, name in enumerate(labels(model.sources).values()):
         _box(axes, layout.places[at], name, f"input-{at}")
     for at, name in enumerate(labels(model.outputs).values()):
         _box(axes, layout.places[len(signals) + at], name, f"output-{at}")
@@ -138,7 +138,7 @@ def _text(axes: Any, place: Any, text: str, size: float, **style: Any) -> None:
 
 def _sources(model: Model) -> list[str]:
     read = {source for unit in model.units for source in unit.weights}
-    return [*model.inputs, *(unit.name for unit in model.units if unit.name in read)]
+    return [*model.sources, *(unit.name for unit in model.units if unit.name in read)]
 
 
 def _grid_picture(model: Model, units: list[Written]) -> Picture:
@@ -168,7 +168,7 @@ def _draw_grid(model: Model, units: list[Written], area: Area) -> None:
         axis.set_ticks(ticks, texts, size=13, rotation=tilt if max(map(len, texts)) > 4 else 0)
     if max(weights.shape) > _MOST_NAMED_CELLS:
         return
-    signals = [*model.inputs, *names]
+    signals = [*model.sources, *names]
     for row, unit in enumerate(units):
         cells = {
             f"weight-{signals.index(source)}-{row}": (column[source], weight)

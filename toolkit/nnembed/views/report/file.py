@@ -14,7 +14,7 @@ from nnembed.core.errors import InputError
 from nnembed.core.files import home_folder
 from nnembed.core.writing import check_writable, locked, write_whole
 from nnembed.views.report.kits import KITS
-from nnembed.views.report.subject import Line, Subject
+from nnembed.views.report.subject import ReportLine, Subject
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
@@ -28,7 +28,7 @@ class Document(Protocol):
 
     def last_batch(self) -> int: ...
 
-    def joined(self, entries: Sequence[Line]) -> str | bytes: ...
+    def joined(self, entries: Sequence[ReportLine]) -> str | bytes: ...
 
 
 class Report:

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import XML, Element, ParseError, SubElement, TreeBuil
 from defusedxml.ElementTree import XMLParser
 
 from nnembed.core.files import read_bytes
-from nnembed.views.report.subject import MAX_REPORT_BYTES, Line, Subject, not_ours
+from nnembed.views.report.subject import MAX_REPORT_BYTES, ReportLine, Subject, not_ours
 from nnembed.views.text import printable
 
 
@@ -26,7 +26,7 @@ class JunitReport:
     def last_batch(self) -> int:
         return len(self._root.findall("testsuite"))
 
-    def joined(self, entries: Sequence[Line]) -> str:
+    def joined(self, entries: Sequence[ReportLine]) -> str:
         for entry in entries:
             _add_case(self._suite(entry), entry)
         for element in (self._root, *self._root.findall("testsuite")):
@@ -36,7 +36,7 @@ class JunitReport:
         indent(self._root)
         return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(self._root, "unicode")}\n'
 
-    def _suite(self, entry: Line) -> Element:
+    def _suite(self, entry: ReportLine) -> Element:
         suite = self._root.find(f"testsuite[@id='{entry.batch}']")
         if suite is None:
             name = printable(f"{entry.spec}, batch {entry.batch}")
@@ -46,7 +46,7 @@ class JunitReport:
         return suite
 
 
-def _add_case(suite: Element, entry: Line) -> None:
+def _add_case(suite: Element, entry: ReportLine) -> None:
     # `printable` also keeps out the control characters that XML cannot hold.
     case = entry.case()
     element = SubElement(

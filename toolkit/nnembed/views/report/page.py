@@ -10,9 +10,10 @@ from markupsafe import Markup
 from nnembed.core.errors import InputError
 from nnembed.core.files import read_bytes
 from nnembed.core.stamps import blank_stamp, is_edited, stamped
+from nnembed.core.wording import counted
 from nnembed.views.report import record
-from nnembed.views.report.subject import MAX_REPORT_BYTES, Line
-from nnembed.views.text import counted, printable
+from nnembed.views.report.subject import MAX_REPORT_BYTES, ReportLine
+from nnembed.views.text import printable
 
 
 class HtmlReport(record.JsonReport):
@@ -23,7 +24,7 @@ class HtmlReport(record.JsonReport):
             raise InputError("has been edited, and joining it would undo that. Choose another name.", path)
         return match[1].decode(errors="replace") if match else ""
 
-    def _content(self, entries: Sequence[Line], json: bytes) -> bytes:
+    def _content(self, entries: Sequence[ReportLine], json: bytes) -> bytes:
         environment = jinja2.Environment(
             loader=jinja2.PackageLoader(__package__, "."),
             autoescape=True,

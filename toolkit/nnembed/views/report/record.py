@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 
 from nnembed.core.files import read_text
-from nnembed.views.report.subject import MAX_REPORT_BYTES, Line, Subject, not_ours
+from nnembed.views.report.subject import MAX_REPORT_BYTES, ReportLine, Subject, not_ours
 
 
 class Record(msgspec.Struct, frozen=True):
@@ -25,7 +25,7 @@ class JsonReport:
                 self._fields = msgspec.json.decode(self._json(path), type=dict[str, Any])
             msgspec.convert(self._fields, Record)
             listed = msgspec.convert(self._fields.get(subject.noun), list[Any])
-            self._entries: list[Line] = [msgspec.convert(entry, subject.line) for entry in listed]
+            self._entries: list[ReportLine] = [msgspec.convert(entry, subject.line) for entry in listed]
         except (msgspec.DecodeError, RecursionError):
             assert path
             raise not_ours(path, f" of {subject.noun} that this version can read") from None
@@ -33,7 +33,7 @@ class JsonReport:
     def last_batch(self) -> int:
         return max((entry.batch for entry in self._entries), default=0)
 
-    def joined(self, entries: Sequence[Line]) -> bytes:
+    def joined(self, entries: Sequence[ReportLine]) -> bytes:
         every, noun = (*self._entries, *entries), self._subject.noun
         fields = {"passed": all(entry.passed for entry in every), noun: [*self._fields[noun], *entries]}
         return self._content(every, msgspec.json.encode(self._fields | fields))
@@ -41,5 +41,5 @@ class JsonReport:
     def _json(self, path: Path) -> str:
         return read_text(path, MAX_REPORT_BYTES)
 
-    def _content(self, entries: Sequence[Line], json: bytes) -> bytes:
+    def _content(self, entries: Sequence[ReportLine], json: bytes) -> bytes:
         return msgspec.json.format(json, indent=1) + b"\n"

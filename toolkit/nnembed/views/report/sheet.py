@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nnembed.core.errors import InputError
 from nnembed.core.files import read_bytes, read_text
-from nnembed.views.report.subject import MAX_REPORT_BYTES, Line, Subject, not_ours
+from nnembed.views.report.subject import MAX_REPORT_BYTES, ReportLine, Subject, not_ours
 from nnembed.views.text import printable
 
 _HEADER_WITHIN = 20  # rows
@@ -38,7 +38,7 @@ class CsvReport:
             (int(match[0]) if (match := re.search(r"\d{1,9}", cell)) else 1 for cell in batches), default=0
         )
 
-    def joined(self, entries: Sequence[Line]) -> bytes:
+    def joined(self, entries: Sequence[ReportLine]) -> bytes:
         rows, header = self._rows, self._rows[self._header_at]
         while not any(cell.strip() for cell in rows[-1]):
             rows.pop()

@@ -10,7 +10,7 @@ from nnembed.core.errors import InputError
 MAX_REPORT_BYTES = 64 * 2**20
 
 
-class Line(Protocol):
+class ReportLine(Protocol):
     """A result with the run that it came from. It is a msgspec Struct, which the JSON report holds whole."""
 
     @property
@@ -43,7 +43,7 @@ class Case:
 class Subject:
     noun: str  # the key of the list in JSON
     line: type
-    line_of: Callable[..., Line]  # takes a result, and `batch`, `time` and `spec`
+    line_of: Callable[..., ReportLine]  # takes a result, and `batch`, `time` and `spec`
     columns: tuple[str, ...]
     hallmark: tuple[str, ...]  # the columns that a sheet must keep. The others are added again
     page: str  # the template

@@ -5,6 +5,7 @@ from itertools import islice, product
 from nnembed.core.machine import Machine
 from nnembed.core.model import Model
 from nnembed.core.problem import all_rows
+from nnembed.core.wording import counted
 from nnembed.programs.machine.behaviour import behaviour_of
 from nnembed.programs.machine.views.pictures import pictures_of
 from nnembed.programs.machine.views.text import memory_text
@@ -12,7 +13,6 @@ from nnembed.views.lab.grid import GridCell, GridLine, NumberGrid, asked
 from nnembed.views.lab.kind_lesson import KindLesson
 from nnembed.views.model import model_text
 from nnembed.views.plot.canvas import label
-from nnembed.views.text import counted
 
 _MOST_LINES = 32
 _CAPTIONS = {

@@ -8,13 +8,14 @@ import numpy as np
 from nnembed.core.machine import Machine
 from nnembed.core.model import Model
 from nnembed.core.spec import Spec
+from nnembed.core.wording import counted
 from nnembed.learn.rule import Learned
 from nnembed.programs.machine.behaviour import behaviour_of, compare
 from nnembed.programs.machine.views.lines import table_lines
 from nnembed.programs.machine.views.story import Story, neurons_of
 from nnembed.views.conversion import conversion_text
 from nnembed.views.model import model_text, size_text
-from nnembed.views.text import counted, printable, text_table
+from nnembed.views.text import printable, text_table
 from nnembed.views.training import method_text
 
 _MOST_LINES = 128

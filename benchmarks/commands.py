@@ -25,6 +25,8 @@ from benchmarks import peers
 from support.classifiers import compiled_sketch
 
 TABLES = ("xor", "adder:5")  # 4 rows, and 1,024 rows of 6 outputs
+MACHINES = ("detector:110", "counter:9")  # 4 states, and 512
+LEARNED = ("or", "majority:5")
 DATA_SETS = ((150, 4), (20_000, 32))  # rows and features
 
 
@@ -94,6 +96,30 @@ def main() -> None:
         by_command = [seconds(partial(run, f"{line} {table}")) for table in TABLES]
         seconds(partial(call, TABLES[0]))  # so that the next ones import nothing
         show(f"`{line}`", *by_command, *(seconds(partial(call, table)) for table in TABLES))
+    on_chip = {"on_chip": True, "rule": "delta", "board": "uno"}
+    for title, line, call, specs in (
+        ("`train`, a machine", "train", nnembed.train, MACHINES),
+        (
+            "`build --board uno`, a machine",
+            "build --board uno",
+            partial(nnembed.build, board="uno"),
+            MACHINES,
+        ),
+        (
+            "`verify --board uno --sim`, a machine",
+            "verify --board uno --sim",
+            partial(nnembed.verify, board="uno", sim=True),
+            MACHINES,
+        ),
+        (
+            "`verify --board uno --sim --on-chip`",
+            "verify --board uno --sim --on-chip --rule delta",
+            partial(nnembed.verify, sim=True, **on_chip),
+            LEARNED,
+        ),
+    ):
+        by_command = [seconds(partial(command, f"{line} {spec}")) for spec in specs]
+        show(title, *by_command, *(seconds(partial(call, spec)) for spec in specs))
     for line, call, prepare in (
         ("train data.csv --label kind", partial(nnembed.train, "data.csv", label="kind"), write_data),
         ("predict model.json data.csv", partial(nnembed.predict, "model.json", "data.csv"), write_model),

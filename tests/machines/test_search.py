@@ -4,9 +4,11 @@ import random
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import nnembed
+from nnembed.core.problem import row_bits
 from nnembed.programs.machine.behaviour import behaviour_of, compare
 from nnembed.programs.machine.merging import smallest_covers, without_twins
 from support.machines import Kiss2, random_kiss2
@@ -18,7 +20,7 @@ def read(text):
 
 
 @pytest.mark.parametrize(
-    ("spec", "units"), [("sr-latch", 1), ("shift-register:5", 5), ("detector:1011", 3), ("counter:2", 3)]
+    ("spec", "units"), [("sr-latch", 1), ("shift-register:5", 5), ("detector:1011", 3), ("counter:4", 5)]
 )
 def test_outputs_are_state_bits(spec, units):
     model = nnembed.train(spec).model
@@ -75,3 +77,12 @@ def test_the_shortest_way_to_a_difference():
     early = replace(counter, successors=counter.successors % 11)
     (way,) = compare(counter, early).findings("logic").diagnoses
     assert way.startswith("after reset, tick 11 times. Now, in state 1011, q3 should be 1, not 0")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("step", [1, -5])
+def test_a_sum_that_wraps_round_needs_only_its_carry_besides(step, order):
+    values = row_bits((np.arange(64) + step) % 64, 6)[:, ::order]
+    table = nnembed.TruthTable(tuple("abcdef"), tuple("uvwxyz"), values, np.ones_like(values))
+    model = nnembed.train(table).model
+    assert len(model.units) <= 7 and (model.table().values == values).all()

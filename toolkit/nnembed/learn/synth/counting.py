@@ -1,11 +1,14 @@
-"""Units that count inputs in binary, for tables in which only the count matters.
+"""Units that count inputs in binary, for tables in which only a count or a sum matters.
 
 Each unit takes the sum of the one before, less what that one has accounted for. So N inputs need
 only log₂ N + 1 units, and a chip need add up the inputs only once.
 """
 
+import numpy as np
+
 from nnembed.learn.synth.fitting import Gate, Wanted
 from nnembed.learn.synth.network import Circuit
+from nnembed.learn.synth.state import SearchState
 from nnembed.learn.synth.structure import parity_inputs, symmetric_groups
 
 
@@ -17,6 +20,25 @@ def add_counters(network: Circuit, wanted: Wanted) -> None:
         if len(signs) >= 3 and signs.keys().isdisjoint(odd_or_even):
             zero = sum(sign < 0 for sign in signs.values())
             _add_digits(network, Gate(signs, zero), len(signs).bit_length())
+
+
+def offer_wrapping_sum(state: SearchState) -> None:
+    """For outputs that are the low digits of a weighted sum, as a counter's are. The high ones are hidden."""
+    width, inputs = len(state.wanted), state.inputs.astype(np.int64)
+    if not 2 <= width <= len(inputs) or not state.wanted.all():
+        return
+    wrap, alone = 1 << width, [1 << bit for bit in reversed(range(len(inputs)))]  # the row of each input
+    for order in (range(width), range(width)[::-1]):
+        numbers = (1 << np.arange(width)[::-1]) @ (state.wanted[list(order)] > 0)
+        weights = wrap // 2 - (wrap // 2 + numbers[0] - numbers[alone]) % wrap
+        sums = numbers[0] + weights @ inputs
+        if (sums % wrap == numbers).all():
+            lift, network = -int(sums.min() // wrap) * wrap, state.network()
+            total = Gate({at: w for at, w in enumerate(weights.tolist()) if w}, int(numbers[0]) + lift)
+            _add_digits(network, total, max(width, (int(sums.max()) + lift).bit_length()))
+            network.outputs = dict(zip(order, list(network.gates)[-width:], strict=True))
+            if all(map(state.allows, network.gates.values())):
+                state.offer(network.design())
 
 
 def _add_parity(network: Circuit, inputs: list[int]) -> None:

@@ -11,6 +11,7 @@ from nnembed.core.options import Effort, Training, TrainingProgress
 from nnembed.core.problem import TruthTable
 from nnembed.learn.synth.budget import SECOND, Budget
 from nnembed.learn.synth.construction import Construction, add_single_units, offer_completed
+from nnembed.learn.synth.counting import offer_wrapping_sum
 from nnembed.learn.synth.diagram import MOST_UNITS, diagram_network
 from nnembed.learn.synth.exhaustive import MOST_INPUTS
 from nnembed.learn.synth.lower_bound import LowerBound
@@ -73,6 +74,7 @@ class Search:
         state, network = self.state, self.state.network()
         with self._budget.until(_SKETCH_WORK):
             if missing := add_single_units(state, network):
+                offer_wrapping_sum(state)
                 diagrams = {output: each for output in missing if (each := diagram_network(state, [output]))}
                 Construction(state, diagrams).by_peeling(network)
             if not network.missing_outputs:
@@ -90,6 +92,8 @@ class Search:
                 "--max-fan-in 1 computes it. Allow 2, which is enough for any table."
             )
         offer_completed(state, network)
+        if missing:
+            offer_wrapping_sum(state)
         diagrams = self._diagrams(missing)
         self._plan = plan = _Plan.of(state, len(network.gates) + _total_units(diagrams), self._effort)
         if diagrams:

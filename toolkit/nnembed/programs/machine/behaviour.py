@@ -18,6 +18,7 @@ Step = Callable[[Sequence[bytes]], tuple[NDArray[np.uint8], Bits]]
 
 _MOST_PAIRS_A_STATE = 16  # once a difference is known. A wrong counter may pair each state with every other
 _SHOWN_TICKS = 40
+_MOST_BITS_AT_ONCE = 13
 
 
 def explore(
@@ -53,10 +54,26 @@ def behaviour_of(model: Model) -> tuple[Machine, list[bytes]]:
         return following.reshape(*shape, len(columns)), model.answers(sources).reshape(*shape, -1)
 
     start = bytes(stored.start for stored in model.memory.values())
-    machine, states = explore(model.inputs, tuple(model.outputs), start, step)
+    is_binary = all(ends == (0, 1) for ends in model.source_ranges().values())
+    at_once = is_binary and len(model.sources) <= _MOST_BITS_AT_ONCE
+    machine, states = explore(
+        model.inputs, tuple(model.outputs), start, _tabled(step, len(start)) if at_once else step
+    )
     joint = "" if max(b"".join(states), default=0) < 2 else ","
     names = tuple(joint.join(map(str, state)) or "start" for state in states)
     return replace(machine, states=names, clock=model.clock or machine.clock), states
+
+
+def _tabled(step: Step, bits: int) -> Step:
+    """A counter shows its states one by one, and evaluating them all together is far quicker."""
+    numbers = {bytes(state): at for at, state in enumerate(all_rows(bits).astype(np.uint8))}
+    following, shown = step(list(numbers))
+
+    def look_up(states: Sequence[bytes]) -> tuple[NDArray[np.uint8], Bits]:
+        places = [numbers[state] for state in states]
+        return following[places], shown[places]
+
+    return look_up
 
 
 def with_rows(states: Sequence[bytes], rows: Bits) -> NDArray[np.int64]:

@@ -106,12 +106,10 @@ def _finalists(
             else:
                 yield leaders[int(chance.random() ** 2 * len(leaders))].coding.varied(chance)
 
+    # Bits that the spec names are not given up for the slim chance of one unit less.
+    enough = _least_units(machine) + bool(machine.codes and training.effort == "default")
     for coding in codings():
-        if (
-            spent > total
-            or repeats > _MOST_REPEATS
-            or (leaders and leaders[0].size[0] <= _least_units(machine))
-        ):
+        if spent > total or repeats > _MOST_REPEATS or (leaders and leaders[0].size[0] <= enough):
             break
         key = coding and (id(coding.machine), frozenset(bits.tobytes() for bits in coding.codes.T))
         repeats = repeats + 1 if key in tried or not coding else 0

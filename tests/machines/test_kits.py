@@ -212,7 +212,7 @@ def test_the_monitor_shows_the_memory():
 
 def test_exported_c_runs_as_the_model_does():
     gcc, path = need("gcc", "gcc"), ROOT / "examples/spiking-winner.toml"
-    nnembed.export(path, folder=".")
+    assert nnembed.export(path, folder=".").cost is None
     Path("main.c").write_text(
         """#include <stdio.h>
 #include "model.h"
@@ -266,6 +266,20 @@ void loop() {
 def test_a_students_sketch_with_memory(tmp_path, edge, passes):
     image = compiled(TOGGLE.replace("EDGE", edge), tmp_path)
     assert nnembed.verify("jk-flip-flop", board="uno", sim=True, firmware=image).passed == passes
+
+
+def test_a_count_that_wraps_round_is_caught(tmp_path):
+    sketch = """int ones; bool was;
+void setup() { pinMode(2, INPUT_PULLUP); pinMode(9, INPUT_PULLUP); pinMode(A0, OUTPUT); }
+void loop() {
+  bool is = !digitalRead(9);
+  if (is && !was) ones = digitalRead(2) ? 0 : (ones + 1) % 16;
+  was = is;
+  digitalWrite(A0, ones >= 2);
+  delay(5);
+}"""
+    (kit,) = nnembed.verify("detector:11", board="uno", sim=True, firmware=compiled(sketch, tmp_path)).kits
+    assert not kit.passed and "tick 16 times with x=1" in kit.diagnoses[0]
 
 
 def test_answers_are_marked_by_what_they_do():

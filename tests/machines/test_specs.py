@@ -205,3 +205,36 @@ def test_the_spiking_examples_do_what_they_say():
     assert len(turns) > 10 and "LL" not in turns and "RR" not in turns
     a, b, c = spikes("winner", [[0, 1, 0]] + [[1, 1, 1]] * 40)
     assert b.count("1") > 10 and "1" not in a + c
+
+
+def test_a_column_of_remarks_is_passed_over_and_another_order_is_asked_about():
+    Path("a.csv").write_text("state,x,next,y,why\nA,0,A,0,idle\nA,1,B,0,\nB,x,A,1,go back")
+    assert nnembed.read("a.csv").signal_names == (("x",), ("y",))
+    Path("a.csv").write_text("state,next,x,y\nA,A,0,0\nA,B,1,0\nB,A,x,1")
+    with pytest.raises(nnembed.InputError, match="--inputs"):
+        nnembed.read("a.csv")
+    assert nnembed.read("a.csv", inputs=["x"]).signal_names == (("x",), ("y",))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'PS,x=0,x=1\nA,"A,0","B,0"\nB,"A,1","B,0"',
+        "state,0,1\nA,A/0,B/0\nB,A/1,B/0",
+        "Present state,Next state,,Output y,\n,x=0,1,x=0,1\nA,A,B,0,0\nB,A,B,1,0",
+        "Present State,Input,Next State,Output\nq,x,q,y\n0,0,0,0\n0,1,1,0\n1,0,0,1\n1,1,1,0",
+        "Ann Other\nLab 2\n\nq+ = x\ny = q & ~x",
+        "q(t+1) = x(t)\ny(t) = q(t) x(t)'",
+    ],
+)
+def test_a_falling_edge_as_textbooks_write_it(text):
+    Path("a.txt").write_text(text)
+    answers = nnembed.predict("a.txt", [[1], [0], [0], [1], [1], [0]])
+    assert nnembed.read("a.txt").signal_names[0] == ("x",)
+    assert "".join(answer[-1] for answer in answers) == "010001"
+
+
+def test_the_advice_on_a_doubtful_product_works():
+    with pytest.raises(nnembed.InputError, match="--inputs J,K or"):
+        nnembed.read("next(Q) = JQ' + K'Q")
+    assert nnembed.read("next(Q) = JQ' + K'Q", inputs=["J", "K"]).signal_names == (("J", "K"), ("Q",))

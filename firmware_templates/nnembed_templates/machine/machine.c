@@ -25,7 +25,7 @@ static state_t state_in(const uint8_t *bytes)
 }
 
 /* A state can be too large for the registers, and on a Mega clang misreads arguments on the stack. So those
- * functions that take one are QUICK, or take its address. */
+ * functions that take one are inlined, or take its address. */
 static void send_state(const state_t *sent)
 {
     const packed_t packed = { *sent };
@@ -63,7 +63,7 @@ static bool send_transitions(const uint8_t *arguments, bool at_pads)
     return true;
 }
 
-QUICK void go_to(state_t wanted, uint8_t flags)
+__attribute__((always_inline)) static inline void go_to(state_t wanted, uint8_t flags)
 {
     restart_clock(flags & HOLD_THE_CLOCK);
     state = flags & THEN_TICK ? engine_next(wanted, read_levels()) : wanted;

@@ -56,7 +56,7 @@ def export(
     spec = read(spec, **options)
     board, target = find_board(spec.board or "uno"), Path(folder or Path("build", _DEFAULT_FOLDERS[format]))
     kind, model = KINDS[spec.kind_name], model_to_build(spec)
-    measure = None if spec.has_table else lambda: cost_of(model, c_files(kind, model, name), board)
+    measure = None if model.label is None else lambda: cost_of(model, c_files(kind, model, name), board)
     if format == "c":
         return replace(_write(target, c_files(kind, model, name), ()), _measure=measure)
     sketch = target.resolve().name  # the Arduino IDE wants a sketch to bear its folder's name

@@ -71,6 +71,7 @@ class ProgramKind(ABC):
 
     name: str
     title: str  # as in "the kit runs a classifier"
+    advice = ""  # for a student whose answer is of another kind
     templates: Path
     has_buttons = True  # its inputs are digital pins, and its outputs follow them. If not, they are sensors
 

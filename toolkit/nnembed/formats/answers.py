@@ -13,21 +13,8 @@ from nnembed.formats.project_file import read_own_work
 from nnembed.formats.source import read_file
 
 ANSWER_SUFFIXES = (
-    ".toml",
-    ".json",
-    ".txt",
-    ".eq",
-    ".eqn",
-    ".csv",
-    ".tsv",
-    ".xlsx",
-    ".pla",
-    ".tru",
-    ".truth",
-    ".kiss2",
-    ".kiss",
-    ".fsm",
-    "",
+    *(".toml", ".json", ".txt", ".md", "", ".eq", ".eqn", ".csv", ".tsv", ".xlsx"),
+    *(".pla", ".tru", ".truth", ".kiss2", ".kiss", ".fsm"),
 )
 
 
@@ -70,8 +57,8 @@ def _read(path: Path, wanted: Spec, hint: Options) -> Spec:
     is_project = path.name.lower().endswith((".toml", ".toml.txt"))
     answer = read_own_work(path, wanted, options) if is_project else read_file(path, options)
     if (answer.has_table, answer.own_kind) != (wanted.has_table, wanted.own_kind):
-        found, asked = (KINDS[each.kind_name].title for each in (answer, wanted))
-        raise InputError(f"holds {found}, and the task asks for {asked}.")
+        found, asked = (KINDS[each.kind_name] for each in (answer, wanted))
+        raise InputError(f"holds {found.title}, and the task asks for {asked.title}. {asked.advice}".strip())
     match_signals(answer, wanted)
     return answer
 

@@ -31,7 +31,7 @@ equation: OUTPUT "=" (either | LISTS)
 group: "(" either ")"
 
 NAME: /{_NAME}/
-OUTPUT.4: /{_NAME}([ \t]*\([^()=]*\))?(?=\s*=(?!=))/
+OUTPUT.4: /{_NAME}([+⁺*]|[ \t]*\([^()=]*\))?(?=\s*=(?!=))/
 LISTS.3: /{LISTS}/
 OR.2: /\|\|?|[+∨]|or{_WORD_END}/i
 NOR.2: /[↓⊽]|nor{_WORD_END}/i
@@ -48,6 +48,7 @@ COMMENT: /#[^\n]*/
 %ignore /\s+/
 %ignore COMMENT
 """
+_NEXT_VALUE = re.compile(rf"({_NAME})(?:[+⁺*]|[ \t]*\( ?t ?\+ ?1 ?\))")  # Q+, Q* and Q(t+1)
 _OPERAND_STARTS = ("NAME", "CONSTANT", "LPAR", "NOT")
 _OPERAND_ENDS = ("NAME", "CONSTANT", "RPAR", "PRIME")
 # The product term that follows a # if that is CUPL's OR. Words parted only by a space are prose.
@@ -67,6 +68,8 @@ class Equation(NamedTuple):
 def parse(text: str) -> list[Equation]:
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"the equations are longer than the limit of {MAX_CHARACTERS:,} characters.")
+    if re.search(r"\( ?t ?\+ ?1 ?\)\s*=", text):
+        text = text.replace("(t)", "   ")  # Q(t) is then Q, and no product
     parser, depth = _parser().parse_interactive(), 0
     try:
         for token in _tokens(text):
@@ -92,7 +95,7 @@ def parse(text: str) -> list[Equation]:
 
 def _equation(text: str, tree: Tree[Token]) -> Equation:
     head, *tokens = tree.scan_values(lambda node: isinstance(node, Token))
-    output, bracket, arguments = head.partition("(")
+    output, bracket, arguments = _NEXT_VALUE.sub(r"next(\1)", head).partition("(")
     declared = [name.strip() for name in arguments[:-1].split(",")] if bracket else []
     if len(set(declared)) < len(declared) or not all(re.fullmatch(_NAME, name) for name in declared):
         raise error_at(text, head.start_pos, "list each input once, with commas between, as in F(A,B,C).")

@@ -25,6 +25,7 @@ MAX_LINES = 1_100_000  # a spreadsheet program may export all of its 1,048,576 r
 _LOOKS_LIKE_FILE = re.compile(
     r"[^=]*([/\\].*|\.[A-Za-z]\w{1,6})|.*\.(csv|tsv|txt|xlsx|pla|tru|truth|json|kiss2?|fsm)"
 )
+_TITLE = re.compile(r"(?i)\A(?:(?!.*\b(?:x?n?or|n?and|not)\b)[^\n=&|^~!+*]*+\n){1,8}")  # lines of no logic
 _STARTS_AS_EQUATIONS = re.compile(r"(?:\s|#.*\n)*+(?!sep=)[^\s\d,;|=(]++[ \t]*(\([^()\n]*\)[ \t]*)?=(?!=)")
 
 
@@ -107,8 +108,9 @@ def read_table_text(text: str, options: Options, suffix: str = "") -> WiredTable
         return read_kiss2(text), {}
     if suffix == ".pla" or is_pla(text):
         return read_pla(text), {}
-    if _STARTS_AS_EQUATIONS.match(text) and not re.search(r"(?m)^[ \t]*[01][\s,;|]+[01]\b[^)\n]*$", text):
+    untitled = _TITLE.sub(lambda title: "\n" * title[0].count("\n"), text)
+    if _STARTS_AS_EQUATIONS.match(untitled) and not re.search(r"(?m)^[ \t]*[01][\s,;|]+[01]\b[^)\n]*$", text):
         from nnembed.formats.equations import read_logic
 
-        return read_logic(text, options.get("inputs", ())), {}
+        return read_logic(untitled, options.get("inputs", ())), {}
     return read_rows(logisim_rows(text), options) if is_logisim(text) else read_delimited(text, options)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from nnembed.core.machine import Machine
 from nnembed.core.options import Options
 from nnembed.formats.cells import TRUTH, meaning, signal_name
 from nnembed.formats.cubes import EITHER
+from nnembed.formats.next_state import next_name
 from nnembed.formats.options import positions
 from nnembed.formats.sheet import Row
 from nnembed.formats.transitions import MAX_LINES, Transition, machine_of, row_text, undefined_state
@@ -21,6 +22,7 @@ _NEXT = re.compile(r"(?i)next([ _-]?state)?|new[ _-]?state|ns|to|state ?[+'*]")
 _OUTPUT = re.compile(r"(?i)(?:present )?outputs?\b ?(.*)")
 _SETTING = re.compile(r"([^\s=,()]+) ?= ?([01]+)\b")
 _ANY_STATE = ("*", "-", "–", "—", "")
+_SIDES = " If the inputs are not those to the left of the next state ({}), name them with --inputs."
 _HEADER_WITHIN = 20  # rows
 
 
@@ -32,9 +34,11 @@ class _Column(NamedTuple):
 def split_header(rows: Iterator[Row]) -> tuple[Row | None, Iterator[Row]]:
     """A state table's header and the rows below it. If it is no state table: None, and all of the rows."""
     top = list(islice(rows, _HEADER_WITHIN))
-    for at, row in enumerate(top):
-        if any(map(_STATE.fullmatch, row.cells)):
-            below = top[at + 1 : at + 2]
+    for at, written in enumerate(top):
+        if any(map(_STATE.fullmatch, written.cells)):
+            row, below = _spelled_out(written, is_header=True), [*map(_spelled_out, top[at + 1 : at + 2])]
+            if below and (bits := _bit_columns(row, below[0], top[at + 2 : at + 3])):
+                return None, chain([bits], top[at + 2 :], rows)
             if below and any(map(_SETTING.search, below[0].cells)):
                 return _merged(row, below[0]), chain(top[at + 2 :], rows)
             if any(map(_SETTING.search, row.cells)):
@@ -51,6 +55,10 @@ def read_state_table(header: Row, rows: Iterator[Row], options: Options) -> Mach
     lines = [row for row in islice(rows, MAX_LINES + 1) if not _is_remark(row)]
     for row in lines:
         row.cells.extend([""] * (len(columns) - len(row.cells)))
+    for at, column in enumerate(columns):
+        is_state = at == place or column.condition or _NEXT.fullmatch(column.name)
+        if not is_state and not any(meaning(cells[at]) in TRUTH for _, cells in lines):
+            columns[at] = _Column("", {})  # remarks
     read = _by_state if any(column.condition for column in columns) else _by_transition
     inputs, outputs, transitions = read(columns, place, lines, options)
 
@@ -60,11 +68,15 @@ def read_state_table(header: Row, rows: Iterator[Row], options: Options) -> Mach
     known = {*states, None}
     for each in (each for each in transitions if each.successor not in known):
         raise undefined_state(each, states)
-    machine, is_listed = machine_of(inputs, outputs, states, transitions)
+    sides = "" if "inputs" in options or read is _by_state else _SIDES.format(", ".join(inputs) or "none")
+    try:
+        machine, is_listed = machine_of(inputs, outputs, states, transitions)
+    except InputError as error:
+        raise InputError(error.cause + sides, line=error.line) from None
     for state, row in np.argwhere(~is_listed)[:1] if "missing" not in options else ():
         raise InputError(
             f"no line says what state {states[state]} does with {row_text(inputs, row)}. Add one, or give "
-            "--missing zero to have it stay with its outputs at 0, or --missing dont-care."
+            "--missing zero to have it stay with its outputs at 0, or --missing dont-care." + sides
         )
     if options.get("missing") == "zero":
         machine.successors[~is_listed], machine.care[~is_listed] = np.nonzero(~is_listed)[0], True
@@ -106,7 +118,7 @@ def _by_state(columns: list[_Column], place: int, lines: Sequence[Row], options:
             successors[at] = cube
         elif at != place and (condition or name not in ("", "|")):
             outputs[at] = cube, (found[1] if (found := _OUTPUT.fullmatch(name)) else name) or "y"
-    slashed = [cells[at].partition("/")[2].strip() for _, cells in lines for at in successors]
+    slashed = [_parts(cells[at])[1] for _, cells in lines for at in successors]
     width = max(map(len, slashed), default=0)
     names = [f"y{at}" for at in range(width)] if width > 1 else ["y"] * width
     for label in [columns[at].name.partition("/")[2].strip() for at in successors][:1]:
@@ -116,7 +128,7 @@ def _by_state(columns: list[_Column], place: int, lines: Sequence[Row], options:
     transitions = []
     for line, cells in lines:
         for at, cube in successors.items():
-            successor, _, digits = (part.strip() for part in cells[at].partition("/"))
+            successor, digits = _parts(cells[at])
             if len(digits) != width and _state(successor):
                 raise InputError(f"{cells[at]!r} needs {width} output digit(s) after a slash.", line=line)
             results = _digits(list(digits), line).ljust(len(names), "-")
@@ -125,6 +137,41 @@ def _by_state(columns: list[_Column], place: int, lines: Sequence[Row], options:
             results = "".join(_digits([cells[at]], line) if each == name else "-" for each in names)
             transitions.append(Transition(line, _state(cells[place]), cube, None, results))
     return inputs, names, transitions
+
+
+def _parts(cell: str) -> tuple[str, str]:
+    """B/1 or B,1."""
+    state, digits, *_ = (*re.split(r"/|,(?=[-01xX ]+$)", cell, maxsplit=1), "")
+    return state.strip(), digits.strip()
+
+
+def _spelled_out(row: Row, is_header: bool = False) -> Row:
+    """In xy=00, 01, 11, 10 the first names the rest. Headings that are just 0 and 1 are for an input x."""
+    bare = [cell for cell in row.cells if re.fullmatch("[01]{1,4}", cell)]
+    name = next((found[1] for cell in row.cells if (found := _SETTING.search(cell))), "")
+    if (
+        not name
+        and bare
+        and (is_header or not row.cells[0])
+        and len(set(bare)) == len(bare) == 2 ** len(bare[0])
+    ):
+        name = "x"
+    return Row(row.line, [f"{name}={cell}" if name and cell in bare else cell for cell in row.cells])
+
+
+def _bit_columns(upper: Row, lower: Row, first: Sequence[Row]) -> Row | None:
+    """Where "Present state" and "Next state" span the state's bits, the header of a table with next(q)."""
+    headings = upper.cells + [""] * len(lower.cells)
+    spans: list[str] = list(accumulate(headings, lambda span, cell: cell or span))
+    present, following = (
+        [at for at in range(len(lower.cells)) if kind.fullmatch(spans[at])] for kind in (_STATE, _NEXT)
+    )
+    is_named = all(re.match(r"[^\W\d][^=]*$", lower.cells[at]) for at in (*present, *following))
+    is_binary = all(meaning(cell) in TRUTH for row in first for cell in row.cells)
+    if not (first and present and len(present) == len(following) and is_named and is_binary):
+        return None
+    names = {at: next_name(lower.cells[bit]) for at, bit in zip(following, present, strict=True)}
+    return Row(lower.line, [names.get(at, cell or spans[at]) for at, cell in enumerate(lower.cells)])
 
 
 def _merged(upper: Row, lower: Row) -> Row:
@@ -156,7 +203,7 @@ def _column(heading: str) -> _Column:
 
 
 def _is_remark(row: Row) -> bool:
-    return row.cells[0].startswith(("#", "%")) or (len(row.cells) == 1 and " " in row.cells[0])
+    return row.cells[0].startswith(("#", "%", "```")) or (len(row.cells) == 1 and " " in row.cells[0])
 
 
 def _state(cell: str | None) -> str | None:

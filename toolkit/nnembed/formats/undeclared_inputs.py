@@ -10,6 +10,7 @@ from lark import Token
 from nnembed.core.errors import InputError
 from nnembed.core.problem import MAX_INPUTS, MAX_OUTPUTS, check_signals
 from nnembed.formats.equation_syntax import Equation, error_at
+from nnembed.formats.next_state import next_name
 from nnembed.formats.products import LETTER, cut_at_bars, is_letter, splits, without_bars
 
 NEEDS_A_TICK = "A loop needs a tick in it, as in next(q) = d."
@@ -38,8 +39,8 @@ def undeclared_inputs(text: str, equations: list[Equation]) -> list[str]:
     if doubtful:
         raise InputError(
             f"{doubtful[0]} could be one input, or the product {' & '.join(products[doubtful[0]])}. "
-            f"Declare the inputs, as in {outputs[0]}({','.join(inputs)}) = … "
-            f"or {outputs[0]}({','.join(words)}) = …",
+            f"Declare the inputs, as in {_declaration(outputs, inputs)} or "
+            f"{_declaration(outputs, words)}",
             line=first_use[doubtful[0]][1].line if "\n" in text else None,
         )
     for at, name in enumerate(inputs):
@@ -49,11 +50,18 @@ def undeclared_inputs(text: str, equations: list[Equation]) -> list[str]:
             if _folded(other) == _folded(name):
                 cause = (
                     f"{name} could be {other}, or an input of its own. Spell the two alike, "
-                    f"or declare the inputs, as in {outputs[0]}({','.join(inputs)}) = …"
+                    f"or declare the inputs, as in {_declaration(outputs, inputs)}"
                 )
                 raise error_at(text, token.start_pos, cause)
     _refuse_letters_as_operators(text, tokens)
     return inputs
+
+
+def _declaration(outputs: list[str], inputs: list[str]) -> str:
+    """There is no room for one in next(q)."""
+    if any("(" in output for output in outputs):
+        return f"--inputs {','.join(name for name in inputs if next_name(name) not in outputs)}"
+    return f"{outputs[0]}({','.join(inputs)}) = …"
 
 
 def _folded(name: str) -> str:

@@ -178,7 +178,7 @@ def _content(item: Item) -> bytes:
 
 
 def _may_be_a_note(item: Item) -> bool:
-    return _suffix(item) in (".txt", "")
+    return _suffix(item) in (".txt", ".md", "")
 
 
 def _is_sketch(item: Item) -> bool:

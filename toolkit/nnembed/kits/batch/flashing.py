@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from typing import TypeVar
 
 from nnembed.core.board import Board
 from nnembed.core.chip import Chip
 from nnembed.core.errors import CheckError
 from nnembed.core.registry import CHIPS
+from nnembed.firmware.builder import AnyFirmware
 from nnembed.firmware.manifest import Build, Firmware
 from nnembed.kits.batch.board_choice import choose_board
 from nnembed.kits.batch.flasher import Flasher
@@ -21,9 +21,6 @@ from nnembed.kits.result import KitResult
 from nnembed.kits.verify import Problem, Trial
 
 CURRENT = "already current"
-
-
-AnyFirmware = TypeVar("AnyFirmware", bound=Firmware)
 
 
 def flash_kit(

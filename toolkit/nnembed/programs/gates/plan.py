@@ -1,7 +1,8 @@
 """Plans the firmware for a gate network, once for each engine that could run it, fastest first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,11 @@ from nnembed.core.chip import TEMPLATES
 from nnembed.core.errors import InputError
 from nnembed.core.model import Model
 from nnembed.core.spec import Spec
-from nnembed.firmware.banks import Banks, plan_banks
+from nnembed.firmware.banks import Banks, Place, plan_banks
+from nnembed.firmware.manifest import Wire
 from nnembed.firmware.program import Program
 from nnembed.firmware.table import Table
+from nnembed.firmware.timing import Timing
 from nnembed.firmware.toolchain import check_room
 from nnembed.firmware.wiring import Wiring, plan_wiring
 from nnembed.programs.gates.formulas import plan_formulas
@@ -22,6 +25,7 @@ from nnembed.programs.gates.kernel import Kernel, plan_kernel, with_firing_bits
 _MOST_INLINED_ADDITIONS = 24  # beyond this, a call costs little beside the copies that avoid it
 _MOST_PLAIN_ADDITIONS = 2000  # beyond this, plain C takes seconds to compile, and nobody reads it
 _QUICK_CYCLES = 1500  # as estimated, which is several times the truth
+_WATCHING_CYCLES = 100  # generous, for debouncing one button
 _PIO_CYCLES = 2  # one instruction samples the inputs, and the next one's side-set drives the outputs
 
 
@@ -33,7 +37,7 @@ def plan_gates(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
     check_room(
         board, f"its {kernel.additions:,} connections need over", 4 * kernel.additions, *board.program_room
     )
-    debounced = [wire for wire in wiring.inputs if wire.debounce_ms]
+    debounced = debounced_wires(wiring, banks)
     shared = (
         plain_context(model)
         | vars(banks)
@@ -42,12 +46,21 @@ def plan_gates(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
     headers = ("signals.h", "pins.h", "gates.h", *["activations.h"] * bool(shared["activations"]))
 
     def program(name: str, *sources: str, **context: Any) -> Program:
-        sources = (*headers, *["sums.h"] * ("kernel" in context), "rows.c", "gates.c", *sources, "network.c")
+        sources = (
+            *headers,
+            *["sums.h"] * ("kernel" in context),
+            *loop_headers(debounced),
+            "rows.c",
+            "gates.c",
+            *sources,
+            "network.c",
+        )
         base = bare_program(model, board, wiring, sources)
         return replace(
             base,
             engine=name,
             context=shared | context | {"keeps_up_often": name == "table" or is_quick(model)},
+            latency=partial(loop_latency, len(debounced)),
             stack_bytes=_stack_bytes(kernel, "kernel" in context),
         )
 
@@ -78,6 +91,21 @@ def styles(kernel: Kernel, board: Board) -> list[dict[str, Any]]:
     """Plain C is for reading. The port's tuned steps take over where it is too long, or fails to build."""
     tuned = [{"kernel": kernel}] * (board.chip.port / "sums.h").exists()
     return [{}, *tuned] if kernel.additions <= _MOST_PLAIN_ADDITIONS or not tuned else tuned
+
+
+def debounced_wires(wiring: Wiring, banks: Banks) -> list[tuple[Wire, Place]]:
+    places = {**banks.inputs.places, **banks.controls}
+    return [(wire, places[wire.name]) for wire in (*wiring.inputs, *wiring.controls) if wire.debounce_ms]
+
+
+def loop_headers(debounced: Sized) -> tuple[str, ...]:
+    return ("debounce.h", "levels.h") if debounced else ("levels.h",)
+
+
+def loop_latency(buttons: int, timing: Timing) -> int:
+    if buttons:
+        timing.assume("watch_buttons", _WATCHING_CYCLES * buttons)
+    return timing.pin_to_pin_cycles()
 
 
 def bare_program(model: Model, board: Board, wiring: Wiring, sources: tuple[str, ...]) -> Program:

@@ -21,6 +21,7 @@ from nnembed.firmware.wiring import Wiring, plan_wiring
 from nnembed.learn.one_unit.fixed_point import LIMIT, FixedRule, FixedWeights, fixed_rule
 from nnembed.learn.one_unit.layer import OneUnitRule
 from nnembed.learn.rule import refuse_unused
+from nnembed.programs.gates.plan import debounced_wires
 
 MAX_OUTPUTS = 8  # their targets are the bits of a byte
 _RULES = ("hebb", "perceptron", "delta")
@@ -74,14 +75,13 @@ def plan_learner(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
     table, rule = table_of(spec), rule_of(spec)
     wiring = _plan_wiring(board, table, spec)
     banks = plan_banks(board, wiring)
-    debounced = [(wire, banks.inputs.places[wire.name]) for wire in wiring.inputs if wire.debounce_ms]
     # With the table in the key, a kit that is flashed for another exercise does not carry on from the last.
     key = crc32(repr((rule, table.inputs, table.outputs)).encode() + table.values.tobytes())
     context = vars(banks) | {
         "rule": rule,
         "title": RULES[rule.name].title,
         "LIMIT": LIMIT,
-        "debounced": debounced + [(wire, banks.controls[wire.name]) for wire in wiring.controls],
+        "debounced": debounced_wires(wiring, banks),
         "journal": {"words": len(table.outputs) * (len(table.inputs) + 1), "key": key},
     }
     yield Program(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from msgspec import structs
 
 from nnembed.core.board import Board
 from nnembed.core.chip import TEMPLATES
@@ -46,8 +47,14 @@ def machine_of(spec: Spec) -> Machine:
     return behaviour_of(spec.model)[0]
 
 
+def _by_its_way(findings: Findings) -> Findings:
+    """Somebody else's states are not the spec's, so only the way to a wrong output means much to them."""
+    return findings._replace(check=structs.replace(findings.check, wrong_rows=()))
+
+
 class Machines(ProgramKind):
     name, title = "machine", "a network with memory"
+    advice = "Give each next value as next(q), or write a table with the columns state and next."
     templates = TEMPLATES / "machine"
     plan = staticmethod(plan_machine)
     check = staticmethod(check_machine)
@@ -102,7 +109,7 @@ class Machines(ProgramKind):
     def judge(self, probe: "Probe", spec: Spec) -> Findings:
         from nnembed.programs.machine.by_pins import judge_machine
 
-        return judge_machine(probe, machine_of(spec))
+        return _by_its_way(judge_machine(probe, machine_of(spec)))
 
     def compare(self, answer: Spec, spec: Spec) -> Findings:
         wanted = machine_of(spec)
@@ -117,7 +124,7 @@ class Machines(ProgramKind):
             values=given.values[:, rows][..., outputs],
             care=given.care[:, rows][..., outputs],
         )
-        return compare(wanted, aligned).findings("logic")
+        return _by_its_way(compare(wanted, aligned).findings("logic"))
 
     def instructions(self, build: Build) -> list[str]:
         ticks = {

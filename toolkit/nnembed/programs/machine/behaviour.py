@@ -119,7 +119,7 @@ def compare(wanted: Machine, other: Machine) -> Likeness:
         if differs.any():
             got[state] = np.where(differs & (got[state] == wanted.values[state]), answers[twin], got[state])
             shortest = shortest or [*_way(came_by, pair), int(differs.any(axis=1).argmax())]
-        if not shortest or len(pairs) < _MOST_PAIRS_A_STATE * len(wanted.states):
+        if not shortest or (twin != UNSPECIFIED and len(pairs) < _MOST_PAIRS_A_STATE * len(wanted.states)):
             for row, following in enumerate(zip(goals[state], successors[twin], strict=True)):
                 if following[0] != UNSPECIFIED and following not in came_by:
                     came_by[following] = pair, row

@@ -17,12 +17,18 @@ from nnembed.firmware.program import Program
 from nnembed.firmware.timing import Timing
 from nnembed.firmware.wiring import TICK_SECONDS, Wiring, plan_wiring
 from nnembed.programs.gates.kernel import plan_kernel
-from nnembed.programs.gates.plan import is_quick, plain_context, styles
+from nnembed.programs.gates.plan import (
+    debounced_wires,
+    is_quick,
+    loop_headers,
+    loop_latency,
+    plain_context,
+    styles,
+)
 from nnembed.programs.machine.behaviour import behaviour_of
 from nnembed.programs.machine.table import MOST_BYTES, lay_out
 
 BUTTON_DEBOUNCE_MS = 10  # longer than the gaps between a button's bounces, and shorter than any press
-_WATCHING_CYCLES = 100  # generous, for debouncing one button
 
 
 def machine_wiring(
@@ -46,8 +52,7 @@ def plan_machine(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
     wiring = machine_wiring(board, model.inputs, list(model.outputs), spec.signals, model.clock)
     banks, (machine, _) = plan_banks(board, wiring), behaviour_of(model)
     kernel = plan_kernel(model, banks)
-    debounced = [(wire, banks.inputs.places[wire.name]) for wire in wiring.inputs if wire.debounce_ms]
-    debounced += [(wire, banks.controls[wire.name]) for wire in wiring.controls if wire.debounce_ms]
+    debounced = debounced_wires(wiring, banks)
     shared = (
         machine_context(model)
         | vars(banks)
@@ -55,9 +60,7 @@ def plan_machine(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
     )
 
     def latency(timing: Timing) -> int:
-        if debounced:
-            timing.assume("watch_buttons", _WATCHING_CYCLES * len(debounced))
-        return timing.pin_to_pin_cycles() if banks.inputs.banks else 0
+        return loop_latency(len(debounced), timing) if banks.inputs.banks else 0
 
     def program(engine: str, start: bytes, **context: Any) -> Program:
         headers = (
@@ -71,7 +74,7 @@ def plan_machine(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
         sources = (
             "rows.c",
             f"engine_{engine}.c",
-            *["debounce.h"] * bool(debounced),
+            *loop_headers(debounced),
             "loop.c",
             "machine.c",
             "network.c",

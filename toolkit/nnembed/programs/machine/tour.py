@@ -27,13 +27,23 @@ def arrows(machine: Machine) -> Bits:
     return firsts & machine.specified
 
 
-def tour(machine: Machine, wanted: Bits, chance: np.random.Generator | None = None) -> Iterator[Leg]:
+def run(machine: Machine, row: int, ticks: int) -> Leg:
+    """With the same inputs throughout, or until the next state is left open."""
+    states = [0]
+    while len(states) < ticks and (state := int(machine.successors[states[-1], row])) != UNSPECIFIED:
+        states.append(state)
+    return Leg(states, [row] * len(states))
+
+
+def tour(
+    machine: Machine, wanted: Bits, chance: np.random.Generator | None = None, times: int = 1
+) -> Iterator[Leg]:
     """Always on to the nearest state with a transition still to take, and by a reset if there is no way."""
     successors = machine.successors.tolist()
     # Those that stay come first, and those that lead nowhere last. The list is taken from its end.
     waiting = [
         sorted(
-            (chance.permutation(rows) if chance else rows[::-1]).tolist(),
+            (chance.permutation(rows.repeat(times)) if chance else rows[::-1]).tolist(),
             key=lambda row: (
                 successors[state][row] != UNSPECIFIED,
                 not chance and successors[state][row] == state,

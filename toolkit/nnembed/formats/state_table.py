@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain, islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -161,8 +161,7 @@ def _spelled_out(row: Row, is_header: bool = False) -> Row:
 
 def _bit_columns(upper: Row, lower: Row, first: Sequence[Row]) -> Row | None:
     """Where "Present state" and "Next state" span the state's bits, the header of a table with next(q)."""
-    headings = upper.cells + [""] * len(lower.cells)
-    spans: list[str] = list(accumulate(headings, lambda span, cell: cell or span))
+    spans = [next(filter(None, reversed(upper.cells[: at + 1])), "") for at in range(len(lower.cells))]
     present, following = (
         [at for at in range(len(lower.cells)) if kind.fullmatch(spans[at])] for kind in (_STATE, _NEXT)
     )

@@ -92,6 +92,13 @@ def _walk(probe: Probe, table: TruthTable) -> _Walk | None:
 
 def _proves_slow(probe: Probe, table: TruthTable, walk: _Walk, follows_inputs: bool) -> bool:
     """Holds a few rows for as long as a reply may take. More are needed if the outputs have hardly moved."""
+    # What looks like a latch may be a delay on one row, which shows only after the same row as before.
+    is_wavering = walk.wavering(table.care).any() and walk.replies > 2
+    for visit in np.flatnonzero(walk.wrong[1:].any(axis=1))[:2] if is_wavering else ():
+        before, row = row_bits(walk.rows[visit : visit + 2], len(table.inputs))
+        probe.hold(before[None])
+        if probe.slow_down(probe.late_reply(row)):
+            return True
     rows = walk.wrong_rows[:2] or [int(table.values.sum(axis=1).argmax())]
     if walk.wrong.any() and not follows_inputs:
         conduct = probe.conduct()

@@ -67,7 +67,7 @@ def test_a_test_file_that_cannot_judge_is_refused():
     Path("bare.csv").write_text("v\n1\n")
     assert "the very rows" in refusal(nnembed.read, "data.csv", label="kind", test="data.csv")
     assert "in a column 'kind'" in refusal(nnembed.read, "data.csv", label="kind", test="bare.csv")
-    assert "is a truth table" in refusal(nnembed.read, "xor", test="data.csv")
+    assert "is logic" in refusal(nnembed.read, "xor", test="data.csv")
     assert run("predict", "data.csv", "bare.csv", "--label", "kind", "--hidden", "0").stderr == ""
 
 

@@ -307,3 +307,13 @@ def test_a_state_too_large_for_the_registers(board):
     )
     Path("a.toml").write_text('outputs = ["u0", "u23"]\n' + "".join(ring))
     assert nnembed.verify("a.toml", board=board, clock="edge", engine="network", sim=True).passed
+
+
+def test_a_tour_that_would_take_too_long_still_visits_every_state(monkeypatch):
+    monkeypatch.setattr("nnembed.programs.machine.checks._TOUR_SECONDS", 0.01)
+    good, bad = (
+        nnembed.verify("shift-register:3", board="uno", clock="edge", sim=True, faults=faults).kits[0]
+        for faults in ([], ["stuck:q2=0"])
+    )
+    assert good.passed and "every state" in good.checks[1].method and good.checks[1].rows == 8
+    assert not bad.passed

@@ -18,9 +18,9 @@ from nnembed.programs.gates.requests import BUSY_KIT_SECONDS
 from nnembed.programs.machine.behaviour import behaviour_of, compare
 from nnembed.programs.machine.requests import explore_kit, present_state, set_state, start_state
 from nnembed.programs.machine.tally import Tally
-from nnembed.programs.machine.tour import Leg, arrows, pin_rows, tour
+from nnembed.programs.machine.tour import Leg, arrows, pin_rows, tour, ways_in
 
-_TOUR_SECONDS = 100.0  # of the kit's time, for all transitions. Beyond that, one of each arrow will do
+_TOUR_SECONDS = 100.0  # of the kit's time
 _STEPS_A_TRANSITION = 3  # about, with the ways between them
 _BLOCK_STEPS = 32
 _MOST_RETRIES = 64  # of shorter ways to a wrong output
@@ -71,9 +71,7 @@ def _over_serial(trial: Trial, machine: Machine, name: CheckName, letter: str, m
 def _on_pins(trial: Trial, machine: Machine, build: Build, pads: Pads, name: CheckName, method: str) -> None:
     """The kit is put back in the state that it was in."""
     walker = _Walker(trial.link, pads, build, machine)
-    wanted, extent = machine.specified, "every transition"
-    if wanted.sum() * _STEPS_A_TRANSITION * walker.step_seconds > _TOUR_SECONDS:
-        wanted, extent = arrows(machine), "one transition for each arrow of the state diagram"
+    extent, wanted = _extent(machine, _TOUR_SECONDS / (_STEPS_A_TRANSITION * walker.step_seconds))
     if not build.manifest.clock:
         method += "; ticks were given over serial, and the kit's own clock was not timed"
     tally, before = Tally(machine, wanted), present_state(trial.link)
@@ -97,6 +95,14 @@ def _on_pins(trial: Trial, machine: Machine, build: Build, pads: Pads, name: Che
         trial.notes.append(
             "the kit's logic is right, so look at the wires of the signals that this way uses."
         )
+
+
+def _extent(machine: Machine, most_transitions: float) -> tuple[str, Bits]:
+    if machine.specified.sum() <= most_transitions:
+        return "every transition", machine.specified
+    if (wanted := arrows(machine)).sum() <= most_transitions:
+        return "one transition for each arrow of the state diagram", wanted
+    return "every state", ways_in(machine)
 
 
 def _seek_shorter_way(walker: "_Walker", tally: Tally, machine: Machine) -> None:

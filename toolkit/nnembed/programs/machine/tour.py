@@ -27,6 +27,14 @@ def arrows(machine: Machine) -> Bits:
     return firsts & machine.specified
 
 
+def ways_in(machine: Machine) -> Bits:
+    """The first transition into each state, and the arrows from the first state."""
+    chosen = np.zeros(machine.successors.shape, np.bool_)
+    chosen.flat[np.unique(machine.successors, return_index=True)[1]] = True
+    chosen[0] |= arrows(machine)[0]
+    return chosen & machine.specified
+
+
 def run(machine: Machine, row: int, ticks: int) -> Leg:
     """With the same inputs throughout, or until the next state is left open."""
     states = [0]

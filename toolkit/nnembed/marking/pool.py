@@ -84,8 +84,9 @@ class _Worker:
             try:
                 return answer.result(_LOOK_SECONDS)
             except TimeoutError:
-                seconds, size = _usage(child)
-                if max(seconds - used, (time.monotonic() - started) / _IDLE_FACTOR) > self._seconds:
+                (seconds, size), waited = _usage(child), time.monotonic() - started
+                worked = min(seconds - used, waited)  # Wine gives this process's time for any other
+                if max(worked, waited / _IDLE_FACTOR) > self._seconds:
                     cause = (
                         f"could not be judged in {self._seconds:.0f} s. Look for something that never ends."
                     )

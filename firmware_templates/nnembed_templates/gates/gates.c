@@ -3,8 +3,7 @@
 
 #include "protocol.h"
 
-/* Plenty for a weak pull-up, and for an output driver, to charge a breadboard's wires. */
-#define PULL_MICROSECONDS 100
+/* Plenty for an output driver to charge a breadboard's wires. */
 #define DRIVE_MICROSECONDS 5
 
 /* Puts a row on the real pins, as far as the chip can do that to itself, and reads what comes out. */
@@ -113,20 +112,3 @@ bool answer_person(const char *text, length_t length)
     show_rows(row, row);
     return true;
 }
-
-#ifndef ARDUINO /* an exported sketch has setup() and loop() instead */
-int main(void)
-{
-    port_start();
-    pins_start_inputs();
-    pins_wait(PULL_MICROSECONDS);
-    engine_start();
-    keep_up();
-    pins_start_outputs(); /* only now, when they are right */
-
-    for (;;) {
-        protocol_serve();
-        follow_pins();
-    }
-}
-#endif

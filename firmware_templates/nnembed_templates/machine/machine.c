@@ -3,8 +3,7 @@
 
 #include "protocol.h"
 
-/* Plenty for a weak pull-up, and for an output driver, to charge a breadboard's wires. */
-#define PULL_MICROSECONDS 100
+/* Plenty for an output driver to charge a breadboard's wires. */
 #define DRIVE_MICROSECONDS 5
 
 enum { THEN_TICK = 1, HOLD_THE_CLOCK = 2 };
@@ -144,20 +143,3 @@ bool answer_person(const char *text, length_t length)
     show_run(text, length);
     return true;
 }
-
-#ifndef ARDUINO /* an exported sketch has setup() and loop() instead */
-int main(void)
-{
-    port_start();
-    pins_start_inputs();
-    pins_wait(PULL_MICROSECONDS);
-    start_clock();
-    keep_up();
-    pins_start_outputs(); /* only now, when they are right */
-
-    for (;;) {
-        protocol_serve();
-        follow_pins();
-    }
-}
-#endif

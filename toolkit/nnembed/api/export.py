@@ -10,7 +10,7 @@ from typing import Literal, Unpack
 
 from nnembed.api.build import model_to_build
 from nnembed.api.read import read
-from nnembed.core.board import find_board
+from nnembed.core.board import DEFAULT_BOARD, find_board
 from nnembed.core.errors import InputError, choices
 from nnembed.core.files import read_bytes
 from nnembed.core.options import Options
@@ -54,7 +54,10 @@ def export(
     if format not in _DEFAULT_FOLDERS:
         raise InputError(f"unknown format {format!r}. {choices(format, _DEFAULT_FOLDERS)}")
     spec = read(spec, **options)
-    board, target = find_board(spec.board or "uno"), Path(folder or Path("build", _DEFAULT_FOLDERS[format]))
+    board, target = (
+        find_board(spec.board or DEFAULT_BOARD),
+        Path(folder or Path("build", _DEFAULT_FOLDERS[format])),
+    )
     kind, model = KINDS[spec.kind_name], model_to_build(spec)
     measure = None if model.label is None else lambda: cost_of(model, c_files(kind, model, name), board)
     if format == "c":

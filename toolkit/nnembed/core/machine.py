@@ -57,9 +57,19 @@ class Machine:
         return np.asarray((self.successors != UNSPECIFIED) | self.care.any(axis=2))
 
     @property
+    def is_complete(self) -> bool:
+        """It has no don't-cares."""
+        return bool(self.care.all()) and UNSPECIFIED not in self.successors
+
+    @property
+    def on_and_off(self) -> tuple[Bits, Bits]:
+        """States × outputs: where it must be on for some row, and where off."""
+        return np.asarray(self.values.any(axis=1)), np.asarray((self.care & ~self.values).any(axis=1))
+
+    @property
     def moore_outputs(self) -> Bits:
         """Those that need not depend on the inputs."""
-        is_on, is_off = self.values.any(axis=1), (self.care & ~self.values).any(axis=1)
+        is_on, is_off = self.on_and_off
         return np.asarray(~(is_on & is_off).any(axis=0))
 
     def only(self, columns: Sequence[int]) -> "Machine":

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from nnembed.core.board import Board
+from nnembed.core.problem import Bits, Integers
 from nnembed.firmware.manifest import Wire
 from nnembed.firmware.wiring import Wiring
 
@@ -84,3 +87,11 @@ def _masks(board: Board, wires: Sequence[Wire]) -> dict[str, int]:
     for pin in (board.pin(wire.pin) for wire in wires):
         masks[pin.port] = masks.get(pin.port, 0) | 1 << pin.bit
     return masks
+
+
+def levels_of(side: Side, values: Bits) -> Integers:
+    """For each bank, its levels for each line of the signals' values."""
+    levels = np.array([np.full(values.shape[:-1], bank.flipped) for bank in side.banks], np.int64)
+    for at, place in enumerate(side.places.values()):
+        levels[place.bank] ^= values[..., at] * place.mask
+    return levels

@@ -12,7 +12,7 @@ from nnembed.core.chip import TEMPLATES
 from nnembed.core.errors import InputError
 from nnembed.core.model import Model
 from nnembed.core.spec import Spec
-from nnembed.firmware.banks import Banks, Place, plan_banks
+from nnembed.firmware.banks import Banks, Place, levels_of, plan_banks
 from nnembed.firmware.manifest import Wire
 from nnembed.firmware.program import Program
 from nnembed.firmware.table import Table
@@ -25,7 +25,7 @@ from nnembed.programs.gates.kernel import Kernel, plan_kernel, with_firing_bits
 _MOST_INLINED_ADDITIONS = 24  # beyond this, a call costs little beside the copies that avoid it
 _MOST_PLAIN_ADDITIONS = 2000  # beyond this, plain C takes seconds to compile, and nobody reads it
 _QUICK_CYCLES = 1500  # as estimated, which is several times the truth
-_WATCHING_CYCLES = 100  # generous, for debouncing one button
+WATCHING_CYCLES = 100  # generous, for debouncing one button
 _PIO_CYCLES = 2  # one instruction samples the inputs, and the next one's side-set drives the outputs
 
 
@@ -52,6 +52,7 @@ def plan_gates(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
             *loop_headers(debounced),
             "rows.c",
             "gates.c",
+            "main.c",
             *sources,
             "network.c",
         )
@@ -104,7 +105,7 @@ def loop_headers(debounced: Sized) -> tuple[str, ...]:
 
 def loop_latency(buttons: int, timing: Timing) -> int:
     if buttons:
-        timing.assume("watch_buttons", _WATCHING_CYCLES * buttons)
+        timing.assume("watch_buttons", WATCHING_CYCLES * buttons)
     return timing.pin_to_pin_cycles()
 
 
@@ -145,9 +146,7 @@ def _contents(model: Model, banks: Banks, table: Table) -> list[list[int]]:
         values[move.bank] ^= (index >> move.shift if move.shift > 0 else index << -move.shift) & move.mask
     rows = np.column_stack([values[place.bank] >> place.bit & 1 for place in banks.inputs.places.values()])
 
-    levels = np.array([np.full(table.entries, bank.flipped) for bank in banks.outputs.banks])
-    for answer, place in zip(model.answers(rows).T, banks.outputs.places.values(), strict=True):
-        levels[place.bank] ^= answer * place.mask
+    levels = levels_of(banks.outputs, model.answers(rows))
     return list((levels >> table.output_shift).tolist())
 
 

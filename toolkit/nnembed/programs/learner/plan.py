@@ -21,15 +21,14 @@ from nnembed.firmware.wiring import Wiring, plan_wiring
 from nnembed.learn.one_unit.fixed_point import LIMIT, FixedRule, FixedWeights, fixed_rule
 from nnembed.learn.one_unit.layer import OneUnitRule
 from nnembed.learn.rule import refuse_unused
-from nnembed.programs.gates.plan import debounced_wires
+from nnembed.programs.gates.plan import WATCHING_CYCLES, debounced_wires
 
 MAX_OUTPUTS = 8  # their targets are the bits of a byte
 _RULES = ("hebb", "perceptron", "delta")
 _REQUEST_CHARS = 250  # 17 weights as a person types them, and within the AVR's receive ring
-_WATCHING_CYCLES = 100  # generous, for debouncing one button
 _SOURCES = (
     *("signals.h", "pins.h", "gates.h", "learner.h", "debounce.h", "slots.h", "journal.h"),
-    *("learner.c", "network.c", "requests.c", "rows.c", "gates.c"),
+    *("learner.c", "network.c", "requests.c", "rows.c", "gates.c", "main.c"),
 )
 
 
@@ -123,6 +122,6 @@ def _help(table: TruthTable) -> tuple[str, ...]:
 def _latency(timing: Timing, wiring: Wiring) -> int:
     """Between lessons: while no control is moving, and nothing is being saved."""
     bouncing = [wire for wire in wiring.inputs if wire.debounce_ms]
-    timing.assume("watch_buttons", _WATCHING_CYCLES * len([*bouncing, *wiring.controls]) if bouncing else 0)
+    timing.assume("watch_buttons", WATCHING_CYCLES * len([*bouncing, *wiring.controls]) if bouncing else 0)
     timing.assume("save_weights", 0)
     return timing.pin_to_pin_cycles()

@@ -24,7 +24,7 @@ class Coding:
     @cached_property
     def shown_bits(self) -> dict[str, int]:
         """The outputs that are simply one of the bits, and so cost no unit."""
-        on, off = _moore_values(self.machine)
+        on, off = self.machine.on_and_off
         misfits = on[..., None] & ~self.codes[:, None] | off[..., None] & self.codes[:, None]
         fits = ~np.asarray(misfits.any(axis=0))
         return {
@@ -97,7 +97,7 @@ class Coding:
 
 def first_codings(machine: Machine) -> list[Coding]:
     """The spec's own bits, the Moore outputs, and plain counting."""
-    on, _ = _moore_values(machine)
+    on, _ = machine.on_and_off
     choices = [list(machine.codes.values()), list(on.T[machine.moore_outputs]), []]
     found = (
         _completed(machine, _useful(columns, len(machine.states), MAX_INPUTS), None) for columns in choices
@@ -114,14 +114,9 @@ def random_coding(machine: Machine, chance: random.Random) -> Coding | None:
     return _completed(machine, _useful(telling, len(machine.states), width), chance)
 
 
-def _moore_values(machine: Machine) -> tuple[Bits, Bits]:
-    """States × outputs: where it must be on for some row, and where off."""
-    return np.asarray(machine.values.any(axis=1)), np.asarray((machine.care & ~machine.values).any(axis=1))
-
-
 def _telling_bits(machine: Machine, chance: random.Random) -> list[Bits]:
     """Moore outputs come first, since each saves a unit."""
-    on, off = _moore_values(machine)
+    on, off = machine.on_and_off
     is_free = ~(on | off) & (np.array([chance.random() for _ in range(on.size)]).reshape(on.shape) < 0.5)
     moore = list((on | is_free).T[machine.moore_outputs])
     others: list[Bits] = []

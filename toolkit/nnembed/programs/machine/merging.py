@@ -34,8 +34,7 @@ def without_twins(machine: Machine) -> Machine:
 def smallest_covers(machine: Machine, chance: random.Random) -> list[Machine]:
     """Merges states that don't-cares make compatible, in several ways. The smallest come first."""
     count, row_count = machine.successors.shape
-    is_complete = machine.care.all() and UNSPECIFIED not in machine.successors
-    if is_complete or count * machine.care.size > _MOST_COMPARISONS:
+    if machine.is_complete or count * machine.care.size > _MOST_COMPARISONS:
         return []
     compatible = _compatible(machine)
     if compatible.sum() == count:

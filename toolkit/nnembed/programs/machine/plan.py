@@ -77,6 +77,7 @@ def plan_machine(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
             *loop_headers(debounced),
             "loop.c",
             "machine.c",
+            "main.c",
             "network.c",
         )
         return replace(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec import structs
 
-from nnembed.core.machine import UNSPECIFIED, Machine, bits_for
+from nnembed.core.machine import Machine, bits_for
 from nnembed.core.model import Model
 from nnembed.core.options import Training, TrainingProgress
 from nnembed.learn.synth import store
@@ -80,8 +80,7 @@ def smallest_machine(machine: Machine, training: Training, progress: TrainingPro
 
 def _least_units(machine: Machine) -> int:
     """Each bit of the state needs its own unit. With don't-cares, fewer states might have done."""
-    is_complete = machine.care.all() and UNSPECIFIED not in machine.successors
-    return max(1, bits_for(len(machine.states)) * bool(is_complete))
+    return max(1, bits_for(len(machine.states)) * machine.is_complete)
 
 
 def _finalists(

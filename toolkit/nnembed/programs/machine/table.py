@@ -9,7 +9,7 @@ import numpy as np
 
 from nnembed.core.machine import Machine, bits_for
 from nnembed.core.problem import Bits, Integers, all_rows
-from nnembed.firmware.banks import Banks, Side
+from nnembed.firmware.banks import Banks, Side, levels_of
 from nnembed.firmware.table import Move
 
 Number = TypeVar("Number", int, Integers)
@@ -51,7 +51,7 @@ def lay_out(machine: Machine, banks: Banks) -> StateTable:
         [next(gaps) for _ in range(state_bits)], np.int64
     )
 
-    levels = _levels(banks.inputs, all_rows(len(machine.inputs)))
+    levels = levels_of(banks.inputs, all_rows(len(machine.inputs)))
     index = codes[:, None] | sum(
         (_shifted(levels[m.bank] & m.mask, m.shift) for m in moves), np.zeros(1, np.int64)
     )
@@ -62,7 +62,7 @@ def lay_out(machine: Machine, banks: Banks) -> StateTable:
     def table(values: Bits) -> list[list[int]]:
         """Where no state is, every output is off."""
         contents = np.array([[bank.flipped] * entries for bank in banks.outputs.banks])
-        contents[:, index] = _levels(banks.outputs, values)
+        contents[:, index] = levels_of(banks.outputs, values)
         return list(contents.tolist())
 
     after = machine.values[machine.successors, np.arange(index.shape[1])]
@@ -99,14 +99,6 @@ def _placed(bank: int, masks: Sequence[int], free: int) -> list[Move] | None:
         moves.append(Move(bank, mask, shift))
         free &= ~_shifted(mask, shift)
     return moves
-
-
-def _levels(side: Side, values: Bits) -> Integers:
-    """For each bank, its levels for each line of the signals' values."""
-    levels = np.array([np.full(values.shape[:-1], bank.flipped) for bank in side.banks], np.int64)
-    for at, place in enumerate(side.places.values()):
-        levels[place.bank] ^= values[..., at] * place.mask
-    return levels
 
 
 def _shifted(bits: Number, by: int) -> Number:

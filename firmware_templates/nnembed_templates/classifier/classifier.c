@@ -43,10 +43,10 @@ static bool is_whole_rows(length_t count, length_t row_bytes)
 #if HAS_SENSORS
 void follow_sensors(void)
 {
-    /* Its own scores, because keep_up() may come here while others are being sent. */
-    int32_t own_scores[CLASS_COUNT];
-    uint16_t readings[FEATURE_COUNT];
-    uint8_t features[BYTE_COUNT];
+    /* It has its own arrays, because keep_up() may come here while the others are being sent. */
+    static int32_t own_scores[CLASS_COUNT];
+    static uint16_t readings[FEATURE_COUNT];
+    static uint8_t features[BYTE_COUNT];
 
     read_sensors(readings);
     scale_readings(readings, features);
@@ -80,29 +80,27 @@ static void send_decimal(uint16_t number)
     }
 }
 
+/* The row that a request works on. Like the other arrays here, it can be too large for the stack. */
+static uint16_t asked_readings[FEATURE_COUNT];
+static uint8_t asked_features[BYTE_COUNT];
+
 static void show_sensors(void)
 {
-    uint16_t readings[FEATURE_COUNT];
-    uint8_t features[BYTE_COUNT];
-
-    read_sensors(readings);
+    read_sensors(asked_readings);
     for (uint8_t index = 0; index < FEATURE_COUNT; index++) {
-        send_decimal(readings[index]);
+        send_decimal(asked_readings[index]);
         send_char(' ');
     }
-    scale_readings(readings, features);
-    send_class_name(features);
+    scale_readings(asked_readings, asked_features);
+    send_class_name(asked_features);
 }
 
 static bool answer_about_readings(char letter, const uint8_t *arguments, length_t count)
 {
-    uint16_t readings[FEATURE_COUNT];
-    uint8_t features[BYTE_COUNT];
-
     if (letter == 'A' && count == 0) {
-        read_sensors(readings);
+        read_sensors(asked_readings);
         for (uint8_t index = 0; index < FEATURE_COUNT; index++) {
-            send_word(readings[index]);
+            send_word(asked_readings[index]);
         }
         return true;
     }
@@ -111,10 +109,10 @@ static bool answer_about_readings(char letter, const uint8_t *arguments, length_
     }
     for (const uint8_t *const end = arguments + count; arguments != end;) {
         for (uint8_t index = 0; index < FEATURE_COUNT; index++, arguments += 2) {
-            readings[index] = (uint16_t)((uint16_t)arguments[0] << 8 | arguments[1]);
+            asked_readings[index] = (uint16_t)((uint16_t)arguments[0] << 8 | arguments[1]);
         }
-        scale_readings(readings, features);
-        send_verdict(features);
+        scale_readings(asked_readings, asked_features);
+        send_verdict(asked_features);
     }
     return true;
 }

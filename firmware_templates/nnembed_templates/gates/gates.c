@@ -23,7 +23,19 @@ static outputs_t answer_at_pads(inputs_t levels)
     return seen;
 }
 
-static bool sweep(const uint8_t *arguments, bool at_pads)
+/* The request's letter says who answers: the engine (S), the pads (F), or the network itself (E). */
+static outputs_t answer_row(char letter, inputs_t in)
+{
+#ifdef HAS_TWO_COPIES
+    if (letter == 'E') {
+        return network(in);
+    }
+#endif
+    const inputs_t levels = flip_inputs(in);
+    return flip_outputs(letter == 'F' ? answer_at_pads(levels) : engine_answer(levels));
+}
+
+static bool sweep(char letter, const uint8_t *arguments)
 {
     uint16_t row = (uint16_t)((uint16_t)arguments[0] << 8 | arguments[1]);
     const uint16_t last = (uint16_t)(row + ((uint16_t)arguments[2] << 8 | arguments[3]));
@@ -31,8 +43,7 @@ static bool sweep(const uint8_t *arguments, bool at_pads)
         return false;
     }
     do {
-        const inputs_t levels = flip_inputs(inputs_of_row(row));
-        send_outputs(flip_outputs(at_pads ? answer_at_pads(levels) : engine_answer(levels)));
+        send_outputs(answer_row(letter, inputs_of_row(row)));
         keep_up();
     } while (row++ != last);
     return true;
@@ -45,8 +56,8 @@ bool answer_program(char letter, const uint8_t *arguments, length_t count)
         return true;
     }
 #endif
-    if ((letter == 'S' || letter == 'F') && count == 4) {
-        return sweep(arguments, letter == 'F');
+    if ((letter == 'S' || letter == 'F' || letter == 'E') && count == 4) {
+        return sweep(letter, arguments);
     }
     if (letter == 'P' && count == 0) {
         const inputs_t levels = pins_sample();

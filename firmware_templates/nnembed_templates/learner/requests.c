@@ -4,17 +4,21 @@
 #define UNIT_BYTES (4 * WEIGHT_COUNT)
 #define LESSON_BYTES 3 /* a row, and its target */
 
+/* The unit that a request works on, which can be too large for the stack. It is a copy, since a lesson may come at
+ * the buttons meanwhile. */
+static unit_t unit;
+
 /* For a program: each weight as four bytes. */
 
-static bool unpack_unit(const uint8_t *bytes, unit_t *unit)
+static bool unpack_unit(const uint8_t *bytes)
 {
     for (uint8_t index = 0; index < WEIGHT_COUNT; index++) {
         uint32_t word = 0;
         for (uint8_t count = 0; count < 4; count++) {
             word = word << 8 | *bytes++;
         }
-        unit->weight[index] = (fixed_t)word;
-        if (unit->weight[index] < -LIMIT || unit->weight[index] > LIMIT) {
+        unit.weight[index] = (fixed_t)word;
+        if (unit.weight[index] < -LIMIT || unit.weight[index] > LIMIT) {
             return false;
         }
     }
@@ -27,25 +31,23 @@ static void send_weight(fixed_t weight)
     send_word((uint16_t)weight);
 }
 
-/* Not by value: on an ATmega2560, clang looks for arguments on the stack one byte from where they are. */
-static void send_unit(const unit_t *unit)
+static void send_unit(void)
 {
     for (uint8_t index = 0; index < WEIGHT_COUNT; index++) {
-        send_weight(unit->weight[index]);
+        send_weight(unit.weight[index]);
     }
 }
 
 /* Lessons for the weights that come with them. The kit's own are left alone. */
 static bool rehearse(const uint8_t *arguments, length_t count)
 {
-    unit_t unit;
-    if (count < UNIT_BYTES || !unpack_unit(arguments, &unit)) {
+    if (count < UNIT_BYTES || !unpack_unit(arguments)) {
         return false;
     }
     for (length_t at = UNIT_BYTES; at + LESSON_BYTES <= count; at += LESSON_BYTES) {
         learn(&unit, (uint16_t)((uint16_t)arguments[at] << 8 | arguments[at + 1]), arguments[at + 2] != 0);
         keep_up();
-        send_unit(&unit);
+        send_unit();
     }
     return true;
 }
@@ -69,15 +71,14 @@ bool answer_more_for_program(char letter, const uint8_t *arguments, length_t cou
         }
         return true;
     }
-    unit_t unit;
-    if (letter == 'W' && count == 1 + UNIT_BYTES && unpack_unit(&arguments[1], &unit)) {
+    if (letter == 'W' && count == 1 + UNIT_BYTES && unpack_unit(&arguments[1])) {
         set_weights(output, &unit);
     } else if (letter != 'W' || count != 1) {
         return false;
     }
     save_weights();
-    unit = units[output]; /* a copy, since a lesson may come at the buttons while it is being sent */
-    send_unit(&unit);
+    unit = units[output];
+    send_unit();
     return true;
 }
 
@@ -114,7 +115,7 @@ static void show_number(fixed_t number)
 static void show_weights(void)
 {
     for (uint8_t output = 0; output < OUTPUT_COUNT; output++) {
-        const unit_t unit = units[output];
+        unit = units[output];
         send_char('w');
         if (OUTPUT_COUNT > 1) {
             send_char((char)('1' + output));
@@ -213,7 +214,6 @@ static bool take_bits(uint8_t count, uint16_t *bits)
 static bool take_weights(void)
 {
     const int8_t output = OUTPUT_COUNT > 1 ? take_digit() - 1 : 0;
-    unit_t unit;
     for (uint8_t index = 0; index < WEIGHT_COUNT; index++) {
         keep_up();
         if (!take_gap() || !take_number(&unit.weight[index])) {

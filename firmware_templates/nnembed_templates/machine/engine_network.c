@@ -1,23 +1,18 @@
 /* The network engine evaluates every unit on every pass. Its state is the network's own memory. */
 #include "machine.h"
 
-QUICK outputs_t engine_outputs(state_t now, inputs_t levels)
+QUICK outputs_t engine_outputs(const state_t *now, inputs_t levels)
 {
-    return flip_outputs(network(flip_inputs(levels), &now));
+    static state_t unused;
+    return flip_outputs(network(flip_inputs(levels), now, &unused));
 }
 
-QUICK state_t engine_next(state_t now, inputs_t levels)
+QUICK void engine_tick(state_t *now, inputs_t levels)
 {
-    network(flip_inputs(levels), &now);
-    return now;
+    network(flip_inputs(levels), now, now);
 }
 
-QUICK outputs_t engine_outputs_after(state_t now, inputs_t levels)
+QUICK void engine_make_valid(state_t *any)
 {
-    return engine_outputs(engine_next(now, levels), levels);
-}
-
-QUICK state_t engine_nearest(state_t any)
-{
-    return any;
+    (void)any; /* the network can start from any bytes */
 }

@@ -9,30 +9,27 @@
 enum { THEN_TICK = 1, HOLD_THE_CLOCK = 2 };
 
 /* To a host, a state is only some bytes. */
-typedef union {
-    state_t state;
-    uint8_t bytes[sizeof(state_t)];
-} packed_t;
-
-static state_t state_in(const uint8_t *bytes)
+static void copy_bytes(void *to, const uint8_t *from, uint8_t count)
 {
-    packed_t packed;
-    for (uint8_t index = 0; index < sizeof packed; index++) {
-        packed.bytes[index] = bytes[index];
+    for (uint8_t *place = to; count != 0; count--) {
+        *place++ = *from++;
     }
-    return engine_nearest(packed.state);
 }
 
-/* A state can be too large for the registers, and on a Mega clang misreads arguments on the stack. So those
- * functions that take one are inlined, or take its address. */
-static void send_state(const state_t *sent)
+static void send_bytes(const void *bytes, uint8_t count)
 {
-    const packed_t packed = { *sent };
-    for (uint8_t index = 0; index < sizeof packed; index++) {
+    for (const uint8_t *byte = bytes; count != 0; count--, byte++) {
         for (uint8_t bit = 0x80; bit != 0; bit >>= 1) {
-            send_bit(packed.bytes[index] & bit);
+            send_bit(*byte & bit);
         }
     }
+}
+
+static void send_state(void)
+{
+    static state_t copy; /* since a tick may come while it is being sent */
+    copy = state;
+    send_bytes(&copy, sizeof copy);
 }
 
 static outputs_t at_the_pads(outputs_t levels)
@@ -42,30 +39,51 @@ static outputs_t at_the_pads(outputs_t levels)
     return pins_read_back();
 }
 
-/* What some rows would do in some state. The kit's own state has no part in it, and goes on as ever. */
-static bool send_transitions(const uint8_t *arguments, bool at_pads)
+/* What a row would do in some state. The kit's own state has no part in it, and goes on as ever.
+ * The request's letter says who answers: the engine (T), the pads (F), or the network itself (E). */
+static void send_transition(char letter, inputs_t in, const uint8_t *bytes)
+{
+#ifdef HAS_TWO_COPIES
+    if (letter == 'E') {
+        static memory_t memory;
+        copy_bytes(&memory, bytes, sizeof memory);
+        send_outputs(network(in, &memory, &memory));
+        keep_up();
+        send_bytes(&memory, sizeof memory);
+        return;
+    }
+#endif
+    static state_t asked;
+    copy_bytes(&asked, bytes, sizeof asked);
+    engine_make_valid(&asked);
+    const inputs_t levels = flip_inputs(in);
+    const outputs_t answer = engine_outputs(&asked, levels);
+    send_outputs(flip_outputs(letter == 'F' ? at_the_pads(answer) : answer));
+    keep_up();
+    engine_tick(&asked, levels);
+    send_bytes(&asked, sizeof asked);
+}
+
+static bool send_transitions(char letter, const uint8_t *arguments)
 {
     uint16_t row = (uint16_t)((uint16_t)arguments[0] << 8 | arguments[1]);
     const uint16_t last = (uint16_t)(row + ((uint16_t)arguments[2] << 8 | arguments[3]));
-    const state_t asked = state_in(&arguments[4]);
     if (last < row || (last & ~LAST_ROW) != 0) {
         return false;
     }
     do {
-        const inputs_t levels = flip_inputs(inputs_of_row(row));
-        const outputs_t answer = engine_outputs(asked, levels);
-        send_outputs(flip_outputs(at_pads ? at_the_pads(answer) : answer));
-        keep_up();
-        const state_t next = engine_next(asked, levels);
-        send_state(&next);
+        send_transition(letter, inputs_of_row(row), &arguments[4]);
     } while (row++ != last);
     return true;
 }
 
-__attribute__((always_inline)) static inline void go_to(state_t wanted, uint8_t flags)
+/* Carries on from a state that a request has set. */
+static void carry_on(uint8_t flags)
 {
     restart_clock(flags & HOLD_THE_CLOCK);
-    state = flags & THEN_TICK ? engine_next(wanted, read_levels()) : wanted;
+    if (flags & THEN_TICK) {
+        engine_tick(&state, read_levels());
+    }
     keep_up();
 }
 
@@ -82,14 +100,17 @@ static const IN_FLASH char ARROW[] = " -> ", NOTHING[] = "";
 
 bool answer_program(char letter, const uint8_t *arguments, length_t count)
 {
-    if ((letter == 'T' || letter == 'F') && count == 4 + sizeof state) {
-        return send_transitions(arguments, letter == 'F');
+    if (((letter == 'T' || letter == 'F') && count == 4 + sizeof state) ||
+        (letter == 'E' && count == 4 + sizeof(memory_t))) {
+        return send_transitions(letter, arguments);
     }
     if (letter == 'Z' && count == 1 + sizeof state) {
-        go_to(state_in(&arguments[1]), arguments[0]);
-        send_state(&state);
+        copy_bytes(&state, &arguments[1], sizeof state);
+        engine_make_valid(&state);
+        carry_on(arguments[0]);
+        send_state();
     } else if (letter == 'Q' && count == 0) {
-        send_state(&state);
+        send_state();
     } else if (letter == 'P' && count == 0) {
         send_pins(NOTHING);
     } else if (letter == 'B' && count == 0) {
@@ -103,7 +124,10 @@ bool answer_program(char letter, const uint8_t *arguments, length_t count)
 /* Runs the network itself from a reset, with a tick after each row. With no inputs, any digit is a tick. */
 static void show_run(const char *text, length_t length)
 {
-    memory_t memory = MEMORY_AT_RESET;
+    static const memory_t AT_RESET = MEMORY_AT_RESET;
+    static memory_t memory;
+
+    memory = AT_RESET;
     uint16_t row = 0;
     uint8_t digits = 0;
     for (; length != 0; length--, text++) {
@@ -113,7 +137,8 @@ static void show_run(const char *text, length_t length)
                 const inputs_t in = inputs_of_row(row);
                 send_inputs(in);
                 send_text(ARROW);
-                send_outputs(network(in, &memory));
+                send_outputs(network(in, &memory, &memory));
+                keep_up();
                 send_line_end();
                 digits = 0;
             }
@@ -123,11 +148,14 @@ static void show_run(const char *text, length_t length)
 
 bool answer_person(const char *text, length_t length)
 {
+    static const state_t AT_RESET = STATE_AT_RESET;
+
     if (length == 1 && (text[0] == 'p' || text[0] == 't' || text[0] == 'r')) {
         if (text[0] == 't') {
-            go_to(state, THEN_TICK);
+            carry_on(THEN_TICK);
         } else if (text[0] == 'r') {
-            go_to((state_t)STATE_AT_RESET, 0);
+            state = AT_RESET;
+            carry_on(0);
         }
         pins_wait(DRIVE_MICROSECONDS);
         send_pins(ARROW);

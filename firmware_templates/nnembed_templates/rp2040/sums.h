@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 /* Each sum's type says how many bits its worst case needs. Here a whole register costs no more. */
-typedef int32_t sum8_t, sum16_t, sum32_t;
+typedef int32_t sum8_t, sum16_t, sum32_t, byte_t;
 
 /* Adds the weight if the signal is 1: shifts its bit into the sign, and branches on that. Three cycles
  * either way. From plain C, compilers make code that is twice as long, and take minutes on large networks. */
@@ -23,6 +23,8 @@ typedef int32_t sum8_t, sum16_t, sum32_t;
 
 /* Adds the weight if the unit whose sum this continues has fired. */
 #define ADD_IF_FIRED(sum, weight) if ((sum) >= 0) (sum) += (weight)
+
+#define ADD_PRODUCT(sum, weight, value) ((sum) += (weight) * (value))
 
 /* Sets the signal, which starts at 0, if the sum is not negative. */
 #define FIRE(sum, signal) SET_BIT_TO(~(uint32_t)(sum) >> 31, signal)

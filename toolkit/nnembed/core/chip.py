@@ -14,6 +14,7 @@ from nnembed.core.files import read_bytes
 if TYPE_CHECKING:
     from nnembed.core.board import Board
     from nnembed.firmware.banks import Banks
+    from nnembed.firmware.elf import Linked
     from nnembed.firmware.table import Table
     from nnembed.firmware.timing import Edge
     from nnembed.kits.batch.flasher import Flasher
@@ -42,6 +43,7 @@ class Chip:
     ram_bytes: int
     runs_from_ram = False
     constant_bytes = 2**32  # the most that its code can reach
+    frame_bytes = 2**32  # the most that one function may keep on the stack
     float_routine_bytes = 700  # what a user's compiler adds to subtract, multiply and compare floats
 
     pads: Mapping[str, tuple[str, int]]  # each one's port and bit, by the name that board files use
@@ -75,8 +77,9 @@ class Chip:
     # Decodes the instruction at an address, given the code there and whether it reads or writes the pins.
     # Without it, no cycles are counted.
     edges: "Callable[[Chip, int, bytes, bool], list[Edge]] | None" = None
-    # Whether a function's code shows a known fault of the compiler.
-    is_miscompiled: Callable[[bytes], bool] | None = None
+    # Finds the most stack that a program can use, and raises TooBigError if a frame is over `frame_bytes`.
+    # Without it, the plan's estimate is taken.
+    measure_stack: "Callable[[Linked], int] | None" = None
 
     def read_image(self, path: Path) -> bytes:
         with blaming(path):

@@ -49,9 +49,10 @@ def build_program(program: Program, folder: Path, model: Model | None = None) ->
     else:
         linked = read_elf(compile_sources(sources, board.chip), board.chip)
         _check_size(program, linked)
-        _check_code(linked)
         files |= {"firmware.elf": linked.elf, board.chip.image_name: board.chip.encode_image(linked.flash)}
         timing = Timing(linked) if model and board.chip.edges else None
+        if timing:
+            program.check_speed(timing)
         manifest = Manifest(
             format=1,
             board=board.name,
@@ -92,21 +93,8 @@ def saved_if_possible(firmware: AnyFirmware) -> AnyFirmware:
 def _check_size(program: Program, linked: Linked) -> None:
     board, needs = program.board, f"with the {program.engine} engine it needs"
     check_room(board, needs, len(linked.flash), board.flash_bytes)
-    check_room(board, needs, linked.ram_bytes + program.stack_bytes, board.chip.ram_bytes, "RAM")
-
-
-def _check_code(linked: Linked) -> None:
-    is_miscompiled = linked.chip.is_miscompiled
-    for symbol in linked.symbols.values():
-        if (
-            is_miscompiled
-            and symbol.is_function
-            and is_miscompiled(linked.code_at(symbol.address, symbol.size))
-        ):
-            raise TooBigError(
-                f"the compiler gets {symbol.name}() wrong for the {linked.chip.name} when it holds so many "
-                "values at once. Try a smaller network, or a Pico."
-            )
+    stack = board.chip.measure_stack(linked) if board.chip.measure_stack else program.stack_bytes
+    check_room(board, needs, linked.ram_bytes + stack, board.chip.ram_bytes, "RAM")
 
 
 def _latency_cycles(program: Program, timing: Timing) -> int:

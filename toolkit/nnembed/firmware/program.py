@@ -41,8 +41,9 @@ class Program:
     builds_on: tuple[Path, ...] = ()  # other kinds' templates, which come between its own and core/
     identity: Mapping[str, str] = field(default_factory=dict)  # further fields of the handshake
     request_chars: int = 80
-    stack_bytes: int = 256
+    stack_bytes: int = 256  # an estimate, for a chip that does not measure it
     latency: Callable[[Timing], int] = Timing.pin_to_pin_cycles
+    check_speed: Callable[[Timing], None] = lambda _: None  # raises InputError if the program is too slow
 
 
 class KindViews(Protocol):

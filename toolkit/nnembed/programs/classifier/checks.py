@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from nnembed.core.problem import DataSet, Floats, Integers
 from nnembed.core.scaling import FEATURE_RANGE
 from nnembed.firmware.manifest import Build
+from nnembed.kits.link.typed import wrong_reply
 from nnembed.kits.pads import FLOATING, Pads, output_values
 from nnembed.kits.verify import Answers, Trial
 from nnembed.programs.classifier.first_release import first_release_id
-from nnembed.programs.classifier.plan import scaled_kind
+from nnembed.programs.classifier.plan import scaled_kind, typed_names
 from nnembed.programs.classifier.requests import (
     read_sensors,
     row_bytes_of,
@@ -38,6 +39,7 @@ _MOST_DATA_ROWS = 2000  # a wrong weight shows in far fewer
 _MOST_DATA_CHARS = 450_000  # 40 seconds of a serial line
 _RANDOM_ROWS = 48  # these and the next take about a second on a small model
 _BOUNDARY_ROWS = 48
+_MOST_TYPED_CHARS = 250  # a kit that takes longer requests may keep no more of a typed line
 _REPLY_SECONDS = 0.002  # a kit may still be finishing its last reply when the voltages change
 _EXPORT_AGAIN = "Export it again, and upload it."
 
@@ -102,7 +104,20 @@ class ClassifierChecks:
             self._trial.diagnoses.append("the kit does not choose the first class with the highest score")
         elif self._trial.checks[-1].wrong_count:
             self._trial.diagnoses.append("the firmware holds another model: flash the kit")
+        elif self._trial.is_same_build:  # another build may have other names for its classes
+            self._type_rows()
         return True
+
+    def _type_rows(self) -> None:
+        """Types a row of each class, where it fits a line, and demands the name of that class."""
+        names = typed_names(self._model)
+        rows = rows_of_each_class(self._model.scores, self._features, 1)
+        for row, chosen in zip(rows, self._model.scores(rows).argmax(axis=1), strict=True):
+            text = " ".join(map(str, row))
+            fits = len(text) < min(self._link.identity.holds, _MOST_TYPED_CHARS)
+            if fits and (problem := wrong_reply(self._link, text, [f"-> {names[chosen]}"])):
+                self._trial.problems.append(problem)
+                return
 
     def sketch_scaling(self) -> None:
         """Completes the logic check: a sketch's user gives it raw readings, not features."""

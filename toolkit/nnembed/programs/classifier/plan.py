@@ -10,6 +10,7 @@ from nnembed.core.errors import InputError
 from nnembed.core.model import Model
 from nnembed.core.spec import Spec
 from nnembed.firmware.banks import plan_banks
+from nnembed.firmware.c_text import c_comment
 from nnembed.firmware.program import Program
 from nnembed.firmware.timing import Timing
 from nnembed.firmware.toolchain import check_room
@@ -20,6 +21,7 @@ from nnembed.programs.classifier.wiring import plan_classifier_wiring
 
 _REQUEST_CHARS = 250  # several rows of a small model, and within the AVR's receive ring
 _FRAME_CHARS = len(":SSL*CCCC\n")
+_NAME_CHARS = 24
 _CALLS_BYTES = 256
 _LOOP_CYCLES = 50  # at most, for calling follow_sensors() and polling the serial port
 _SENSING_SECONDS = 0.001  # averaging may stretch a pass over the sensors to this, which no person notices
@@ -54,11 +56,17 @@ def scaled_kind(model: Model) -> str:
     return f"counts{model.adc_bits}" if model.adc_bits else "numbers"
 
 
+def typed_names(model: Model) -> list[str]:
+    """The classes' names as the kit shows them to a person."""
+    return [c_comment(name)[:_NAME_CHARS] for name in model.outputs]
+
+
 def classifier_program(model: Model, kernel: ClassifierKernel, board: Board, wiring: Wiring) -> Program:
     features = len(model.sources)
     context = kernel_context(model, kernel) | scaling_context(model)
     context |= vars(plan_banks(board, Wiring((), wiring.outputs)))
     context["adc_shift"] = (model.adc_bits or 0) - board.chip.adc_bits
+    context["class_names"] = typed_names(model)
     context["samples"] = _samples(board, len(wiring.inputs))
     sources = [
         *(["signals.h", "pins.h"] if wiring.outputs else []),
@@ -72,7 +80,6 @@ def classifier_program(model: Model, kernel: ClassifierKernel, board: Board, wir
     identity |= {"bytes": features} if features > len(model.inputs) else {}
     typed = f"{features} scaled feature{'s' * (features > 1)} (0 to 255) for the class"
     hidden = sum(len(array.sources) for array in kernel.arrays[1:])
-    sensing = 2 * len(wiring.inputs) + features + 2 * len(model.outputs) if wiring.inputs else 0
     return Program(
         "classifier",
         TEMPLATES / "classifier",
@@ -84,8 +91,7 @@ def classifier_program(model: Model, kernel: ClassifierKernel, board: Board, wir
         help=(f"Type {'p for the sensors, or ' * bool(wiring.inputs)}{typed}.",),
         identity={key: str(value) for key, value in identity.items()},
         request_chars=max(_REQUEST_CHARS, 2 * features + _FRAME_CHARS),
-        # Beside the protocol's calls: the hidden values, and the readings, bytes and scores of two passes.
-        stack_bytes=_CALLS_BYTES + hidden + 2 * sensing,
+        stack_bytes=_CALLS_BYTES + hidden,
         latency=partial(_latency, board=board, sensors=len(wiring.inputs)),
     )
 

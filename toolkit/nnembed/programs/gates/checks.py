@@ -1,5 +1,6 @@
 """The logic, pins and wiring checks of a kit that runs gates."""
 
+import threading
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -9,12 +10,20 @@ from numpy.typing import NDArray
 
 from nnembed.core.problem import Bits, TruthTable, all_rows, row_bits
 from nnembed.firmware.manifest import Build
-from nnembed.kits.pads import FLOATING, Pinout, resting_row
+from nnembed.kits.link.typed import digits, row_line, type_line, wrong_reply
+from nnembed.kits.pads import FLOATING, Levels, Pinout, resting_row
 from nnembed.kits.result import Check, CheckName, compare_rows
 from nnembed.kits.verify import Trial
+from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.programs.gates.diagnosis import Observation, diagnose
 from nnembed.programs.gates.guided import Person, choose_rows, guide
-from nnembed.programs.gates.requests import drive_all, read_pads, sweep
+from nnembed.programs.gates.plan import has_inlined_copy
+from nnembed.programs.gates.requests import drive, drive_all, read_pads, sweep
+
+_TYPED_ROWS, _TYPED_ROWS_OF_OLD_KITS = 8, 4096  # the second takes about ten seconds
+_START_SECONDS = 0.1  # within which the outputs follow the inputs
+_EMULATING = threading.Lock()
+_emulated_answers: dict[bytes, Levels] = {}  # of the last image
 
 
 def check_gates(trial: Trial) -> None:
@@ -36,6 +45,8 @@ def check_gates(trial: Trial) -> None:
         table = replace(table, care=trial.problem.care)
     checks = GateChecks(trial, table)
     checks.logic(columns)
+    if trial.checks[-1].passed and not trial.problems:
+        checks.other_copies()
     if not (build and trial.has_same_pins):
         return
     if trial.pads:
@@ -84,6 +95,40 @@ class GateChecks:
                 "the firmware computes another function, whatever the wiring: flash the kit"
             )
 
+    def other_copies(self) -> None:
+        """Completes the logic check. The kit may hold further copies of the network, beside its engine's."""
+        trial, build = self._trial, self._trial.build
+        copies = self._link.identity.fields.get("copies")
+        if copies == "2":
+            self._another_copy("the network that answers typed rows", sweep(self._link, "E"))
+        if build and trial.is_same_build and has_inlined_copy(build) and not (trial.pads or trial.tester):
+            self._another_copy("the pin loop's copy of the network, run in an emulator,", _emulated(build))
+        # A release that does not count its copies gives no other way to the one that answers typed rows.
+        if trial.checks[-1].passed:
+            self._type_rows(_TYPED_ROWS if copies else _TYPED_ROWS_OF_OLD_KITS)
+
+    def _another_copy(self, copy: str, blocks: Iterator[NDArray[Any]]) -> None:
+        """The logic check stands only if this copy is right too."""
+        checks = self._trial.checks
+        if checks[-1].passed:
+            self._run("logic", checks.pop().method, blocks)
+            if checks[-1].wrong_count:
+                self._trial.diagnoses.append(f"{copy} differs from the engine: flash the kit")
+
+    def _type_rows(self, most: int) -> None:
+        """Types `t` for the whole table if it has at most so many rows, and otherwise a seeded sample."""
+        count = len(self._rows)
+        numbers = np.random.default_rng(0).choice(count, min(count, most), replace=False)
+        lines = {digits(self._rows[at]): row_line(self._rows[at], self._engine[at]) for at in numbers}
+        shown = set(type_line(self._link, "t", [*lines.values()])) if count <= most else set()
+        # The first row is typed in any case, since `t` does not show how the kit reads one.
+        for at, (row, line) in enumerate(lines.items()):
+            if (at == 0 or line not in shown) and (problem := wrong_reply(self._link, row, [line])):
+                self._trial.problems.append(problem)
+                return
+        if count > most == _TYPED_ROWS_OF_OLD_KITS:
+            self._trial.notes.append(f"only {most:,} rows were typed. Flash the kit to have all of them checked.")
+
     def own_pins(self, build: Build) -> None:
         """As far as a chip can check its pins with nothing attached."""
         method = "output pads and idle input levels read back"
@@ -117,7 +162,7 @@ class GateChecks:
             "wiring", asked, expected, observed.outputs, method, numbers=numbers, also_wrong=missed
         )
         for row, seen in zip(observed.rows[missed], observed.inputs_seen[missed], strict=True):
-            self._trial.notes.append(f"with the buttons at {_bits(row)}, the kit saw {_bits(seen)}.")
+            self._trial.notes.append(f"with the buttons at {digits(row)}, the kit saw {digits(seen)}.")
         self._diagnose(build, observed)
 
     def on_pins(self, build: Build, name: CheckName, method: str, blocks: Iterator[NDArray[Any]]) -> None:
@@ -135,5 +180,14 @@ class GateChecks:
         self._trial.diagnoses += [fault for fault in fitting if fault not in self._trial.diagnoses]
 
 
-def _bits(row: Bits) -> str:
-    return "".join(map(str, row.astype(int)))
+def _emulated(build: Build) -> Iterator[Levels]:
+    """A real kit's inputs cannot be worked from here, so its image is run on virtual pins, once for all kits."""
+    with _EMULATING:
+        if build.flash not in _emulated_answers:
+            with VirtualBoard(Pinout.of(build), build.flash) as board:
+                rows = all_rows(len(build.model.inputs))
+                drive(board, build, rows[:1], _START_SECONDS)
+                _emulated_answers.clear()
+                _emulated_answers[build.flash] = drive(board, build, rows)
+        answers = _emulated_answers[build.flash]
+    yield answers

@@ -12,7 +12,7 @@ _INT_LIMIT = 2**15  # an int may have only 16 bits
 # What could be a macro, a type, a keyword of C or C++, or a name that the function around the units uses.
 _TAKEN = re.compile(
     r"[A-Z][A-Z0-9_]{2,}|\w+_t|(network|flip)_\w+|\w+_(eq|cast)|co_\w+|in|out|inputs|outputs|memory|"
-    r"linux|unix|i386|"
+    r"next_memory|linux|unix|i386|"
     r"align(as|of)|and|asm|auto|bit(and|or)|bool|break|case|catch|char|class|compl|concept|const\w*|continue|"
     r"decltype|default|delete|do|double|else|enum|explicit|export|extern|false|float|for|friend|goto|if|inline|"
     r"int|long|mutable|namespace|new|noexcept|not|nullptr|operator|or|private|protected|public|register|"
@@ -67,12 +67,15 @@ def plan_formulas(model: Model) -> Formulas:
             abs(weight) * max(1, *map(abs, ranges[name])) for name, weight in unit.weights.items()
         )
         terms = [(weight, variables[name]) for name, weight in unit.weights.items()]
-        total = formula(terms, unit.bias, is_long=most >= _INT_LIMIT or unit.shift > 15)
+        is_long = most >= _INT_LIMIT or unit.shift > 15
+        total = formula(terms, unit.bias, is_long)
         variable, argument = variables[unit.name], f"({total}) >> {unit.shift}" if unit.shift else total
         if unit.activation == "step":  # no shift changes a sign
             statements.append(Statement(unit.name, "bool", variable, f"{total} >= 0"))
             truths[unit.name] = variable
         else:
+            if is_long and unit.activation != "linear":  # a long may be wider than the function's argument
+                argument = f"(int32_t)({argument})"
             value = argument if unit.activation == "linear" else f"network_{unit.activation}({argument})"
             bits = 16 if max(map(abs, bounds[unit.name].value)) < _INT_LIMIT else 32
             statements.append(

@@ -1,7 +1,7 @@
 """Plans the C function that evaluates a gate network: how wide each sum is, and which sums are shared."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -37,6 +37,7 @@ class Step:
     bits: int  # of its sum
     constant: int
     terms: tuple[Term, ...]
+    value_type: str  # the narrowest C type of sums.h that holds its value
     continues: str | None = None  # the earlier unit whose sum this one starts from
     weight_if_fired: int = 0  # on that unit, added to its sum as it stands
     negates: bool = False  # that sum, next
@@ -76,6 +77,17 @@ class Kernel:
     signals: tuple[StoredBit, ...]
     reads_inputs: bool
     names: Mapping[str, str]  # the C identifier of each source and unit
+    output_names: Mapping[str, str]  # the identifier of each output's own signal
+    # The variables that wait in RAM between their uses, each with the number of the step that completes it.
+    in_ram: Mapping[str, int] = field(default_factory=dict)
+
+    @cached_property
+    def homes(self) -> dict[str, StoredBit]:
+        return {signal.identifier: signal for signal in self.signals}
+
+    def variable_of(self, term: Term) -> str:
+        """The C variable that a term reads."""
+        return self.homes[term.source].bank if term.is_bit else f"value_{term.source}"
 
     @cached_property
     def step_of(self) -> dict[str, Step]:
@@ -107,6 +119,7 @@ def plan_kernel(model: Model, banks: Banks) -> Kernel:
             bits,
             unit.bias,
             terms,
+            _value_type(bounds[unit.name].value),
         )
         ways = [
             _continued(afresh, unit, base, sign, names)
@@ -130,6 +143,12 @@ def _sum_bits(
         if _fits(extremes, bits):
             return bits
     raise InputError(f"a product in unit {unit.name!r} can exceed 32 bits. Use smaller weights.")
+
+
+def _value_type(ends: tuple[int, int]) -> str:
+    if ends[0] >= 0 and ends[1] <= 255:
+        return "byte_t"
+    return next(f"sum{bits}_t" for bits in (8, 16, 32) if _fits(ends, bits))
 
 
 def _fits(numbers: Sequence[int], bits: int) -> bool:
@@ -166,19 +185,24 @@ def _with_storage(model: Model, steps: list[Step], names: Mapping[str, str], ban
     kept = {stored.next for stored in model.memory.values()}
     read |= {step.identifier for step in steps if step.name in kept and step.activation == "step"}
     # An output may share its name with a unit that is not its own, so it is told apart by a prefix.
-    output_names = identifiers([*names.values(), *(f"out {name}" for name in model.outputs)])
+    tails = identifiers([*names.values(), *(f"out {name}" for name in model.outputs)])
+    output_names = {name: tails[f"out {name}"] for name in model.outputs}
     signals = [
         StoredBit(name, names[name], f"in.bank[{place.bank}]", place.bit)
         for name, place in banks.inputs.places.items()
     ]
+    signals += [
+        StoredBit(name, names[name], f"value_{names[name]}", 0) for name in model.memory if names[name] in read
+    ]
+    output_bits = [
+        StoredBit(name, output_names[name], f"out.bank[{place.bank}]", place.bit)
+        for name, place in banks.outputs.places.items()
+    ]
+    signals += [bit for bit in output_bits if model.outputs[bit.name] in model.memory]
     hidden_count, stored = 0, []
     for step in steps:
         name, opens_bank = step.name, None
-        homes = [
-            StoredBit(output, output_names[f"out {output}"], f"out.bank[{place.bank}]", place.bit)
-            for output, place in banks.outputs.places.items()
-            if model.outputs[output] == name
-        ]
+        homes = [bit for bit in output_bits if model.outputs[bit.name] == name]
         if homes:
             homes[0] = replace(homes[0], identifier=step.identifier)
         elif step.identifier in read:
@@ -188,7 +212,8 @@ def _with_storage(model: Model, steps: list[Step], names: Mapping[str, str], ban
             hidden_count += 1
         signals += homes
         stored.append(replace(step, sets=tuple(home.identifier for home in homes), opens_bank=opens_bank))
-    return Kernel(tuple(stored), tuple(signals), any(names[name] in read for name in model.inputs), names)
+    reads_inputs = any(names[name] in read for name in model.inputs)
+    return Kernel(tuple(stored), tuple(signals), reads_inputs, names, output_names)
 
 
 def with_firing_bits(kernel: Kernel, model: Model) -> Kernel:

@@ -13,7 +13,7 @@ from nnembed.core.errors import InputError
 from nnembed.core.model import Model
 from nnembed.core.spec import Spec
 from nnembed.firmware.banks import Banks, Place, levels_of, plan_banks
-from nnembed.firmware.manifest import Wire
+from nnembed.firmware.manifest import Build, Wire
 from nnembed.firmware.program import Program
 from nnembed.firmware.table import Table
 from nnembed.firmware.timing import Timing
@@ -21,9 +21,12 @@ from nnembed.firmware.toolchain import check_room
 from nnembed.firmware.wiring import Wiring, plan_wiring
 from nnembed.programs.gates.formulas import plan_formulas
 from nnembed.programs.gates.kernel import Kernel, plan_kernel, with_firing_bits
+from nnembed.programs.gates.spilling import within_room
 
 _MOST_INLINED_ADDITIONS = 24  # beyond this, a call costs little beside the copies that avoid it
 _MOST_PLAIN_ADDITIONS = 2000  # beyond this, plain C takes seconds to compile, and nobody reads it
+_PLAIN_ADDITIONS_A_BYTE = 4  # of the stack frame. Plain C with more than that hardly ever fits it
+_WORKING_BYTES = 20  # of a stack frame, left for the pins' banks, the sums and the compiler's own needs
 _QUICK_CYCLES = 1500  # as estimated, which is several times the truth
 WATCHING_CYCLES = 100  # generous, for debouncing one button
 _PIO_CYCLES = 2  # one instruction samples the inputs, and the next one's side-set drives the outputs
@@ -45,7 +48,7 @@ def plan_gates(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
     )
     headers = ("signals.h", "pins.h", "gates.h", *["activations.h"] * bool(shared["activations"]))
 
-    def program(name: str, *sources: str, **context: Any) -> Program:
+    def program(name: str, *sources: str, copies: int = 1, **context: Any) -> Program:
         sources = (
             *headers,
             *["sums.h"] * ("kernel" in context),
@@ -60,7 +63,8 @@ def plan_gates(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
         return replace(
             base,
             engine=name,
-            context=shared | context | {"keeps_up_often": name == "table" or is_quick(model)},
+            context=shared | context | {"keeps_up_often": name == "table" or is_quick(model), "copies": copies},
+            identity={"copies": str(copies)},
             latency=partial(loop_latency, len(debounced)),
             stack_bytes=_stack_bytes(kernel, "kernel" in context),
         )
@@ -69,29 +73,53 @@ def plan_gates(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
         obstacle = _pio_obstacle(board, banks, bool(debounced))
         if obstacle and engine == "pio":
             raise InputError(f"the pio engine {obstacle}. Use --engine auto.")
-        for style in () if obstacle else styles(kernel, board):
+        for style in () if obstacle else styles(kernel, model, board):
             yield replace(program("pio", "engine_pio.c", **style), latency=lambda _: _PIO_CYCLES)
     if engine in ("auto", "table"):
         if table := board.chip.lay_out_table and board.chip.lay_out_table(board, banks):
             if not table.in_ram or table.entries * _cycles(model) > table.fill_seconds * board.clock_hz:
                 table = replace(table, contents=_contents(model, banks, table))
             loop = ("loop.c",) if debounced else ("loop.c", "table_loop.c")
-            for style in styles(kernel, board):
-                yield program(
-                    "table", "engine_table.c", *loop, table=table, timed_loop=not debounced, **style
-                )
+            context: dict[str, Any] = {"table": table, "timed_loop": not debounced, "copies": 2 if table.contents else 1}
+            for style in styles(kernel, model, board):
+                yield program("table", "engine_table.c", *loop, **context, **style)
         elif engine == "table":
             raise InputError(f"this table is too large for the {board.title}. Use --engine network.")
     if engine in ("auto", "network"):
-        is_inlined = kernel.additions <= _MOST_INLINED_ADDITIONS and not shared["activations"]
-        tuning = styles(with_firing_bits(kernel, model), board)[-1]
-        yield program("network", "engine_network.c", "loop.c", **tuning, is_inlined=is_inlined)
+        for style in styles(with_firing_bits(kernel, model), model, board, is_in_pin_loop=True):
+            yield program("network", "engine_network.c", "loop.c", **style, is_inlined=_is_inlined(kernel, board))
 
 
-def styles(kernel: Kernel, board: Board) -> list[dict[str, Any]]:
-    """Plain C is for reading. The port's tuned steps take over where it is too long, or fails to build."""
-    tuned = [{"kernel": kernel}] * (board.chip.port / "sums.h").exists()
-    return [{}, *tuned] if kernel.additions <= _MOST_PLAIN_ADDITIONS or not tuned else tuned
+def styles(kernel: Kernel, model: Model, board: Board, is_in_pin_loop: bool = False) -> Iterator[dict[str, Any]]:
+    """The ways to write network.c, in the order in which they are tried.
+
+    Plain C is for reading. The port's tuned steps take over where speed matters, or where plain C is too long
+    or needs too large a stack frame. The last way holds no hidden value on the stack at all.
+    """
+    if not _has_tuned_steps(board):
+        yield {}
+        return
+    most_plain = min(_MOST_PLAIN_ADDITIONS, _PLAIN_ADDITIONS_A_BYTE * board.chip.frame_bytes)
+    if not is_in_pin_loop and kernel.additions <= most_plain:
+        yield {}
+    yield {"kernel": within_room(kernel, model, board.chip.frame_bytes - _WORKING_BYTES)}
+    if board.chip.measure_stack:
+        yield {"kernel": within_room(kernel, model, 0)}
+
+
+def _is_inlined(kernel: Kernel, board: Board) -> bool:
+    """Whether the network engine's pin loop has its own copy of the network."""
+    is_short = kernel.additions <= _MOST_INLINED_ADDITIONS
+    return is_short and _has_tuned_steps(board) and all(step.activation == "step" for step in kernel.steps)
+
+
+def has_inlined_copy(build: Build) -> bool:
+    """Whether a build has a copy of the network that only its pins can reach."""
+    return b"network_in_place" in build.files.get("src/network.c", b"")
+
+
+def _has_tuned_steps(board: Board) -> bool:
+    return (board.chip.port / "sums.h").exists()
 
 
 def debounced_wires(wiring: Wiring, banks: Banks) -> list[tuple[Wire, Place]]:
@@ -104,15 +132,21 @@ def loop_headers(debounced: Sized) -> tuple[str, ...]:
 
 
 def loop_latency(buttons: int, timing: Timing) -> int:
+    allow_for_debouncing(buttons, timing)
+    return timing.pin_to_pin_cycles()
+
+
+def allow_for_debouncing(buttons: int, timing: Timing) -> None:
     if buttons:
         timing.assume("watch_buttons", WATCHING_CYCLES * buttons)
-    return timing.pin_to_pin_cycles()
 
 
 def bare_program(model: Model, board: Board, wiring: Wiring, sources: tuple[str, ...]) -> Program:
     example = "".join("01"[at % 2] for at in range(len(model.inputs)))
     typed = f"Type a row ({example}), t for the table or p for the pins."
-    return Program("gates", TEMPLATES / "gates", board, wiring, "network", sources, {}, (typed,))
+    return Program(
+        "gates", TEMPLATES / "gates", board, wiring, "network", sources, {}, (typed,), identity={"copies": "1"}
+    )
 
 
 def plain_context(model: Model) -> dict[str, Any]:

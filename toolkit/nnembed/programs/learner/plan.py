@@ -93,7 +93,7 @@ def plan_learner(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
         context,
         _help(table),
         builds_on=(TEMPLATES / "gates",),
-        identity=rule_fields(rule),
+        identity=rule_fields(rule) | {"copies": "1"},
         request_chars=_REQUEST_CHARS,
         stack_bytes=384,
         latency=partial(_latency, wiring=wiring),

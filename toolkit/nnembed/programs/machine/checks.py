@@ -1,15 +1,17 @@
 """The logic, pins and wiring checks of a kit with memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
+from itertools import islice
 
 import numpy as np
 
 from nnembed.core.errors import CheckError
 from nnembed.core.machine import Machine
-from nnembed.core.problem import Bits
+from nnembed.core.problem import Bits, all_rows
 from nnembed.firmware.manifest import Build
 from nnembed.kits.link.protocol import Link, LinkError
+from nnembed.kits.link.typed import digits, row_line, wrong_reply
 from nnembed.kits.pads import Levels, Pads, input_levels, output_values, resting_row
 from nnembed.kits.result import Check, CheckName
 from nnembed.kits.verify import Trial
@@ -24,6 +26,8 @@ _TOUR_SECONDS = 100.0  # of the kit's time
 _STEPS_A_TRANSITION = 3  # about, with the ways between them
 _BLOCK_STEPS = 32
 _MOST_RETRIES = 64  # of shorter ways to a wrong output
+_TYPED_RUNS, _TYPED_RUNS_OF_OLD_KITS = 2, 512
+_TYPED_STEPS = 4  # for each run, so that a few runs stay short
 
 
 def check_machine(trial: Trial) -> None:
@@ -39,9 +43,7 @@ def check_machine(trial: Trial) -> None:
             f"Give that --clock, or flash it."
         )
     machine = trial.problem if isinstance(trial.problem, Machine) else behaviour_of(model)[0]
-    _over_serial(
-        trial, machine, "logic", "T", "every transition asked over serial; the kit's state was left alone"
-    )
+    _logic(trial, machine)
     if trial.problems or not (build and trial.has_same_pins and trial.checks[0].passed):
         return
     if trial.pads:
@@ -55,7 +57,43 @@ def check_machine(trial: Trial) -> None:
         trial.problems.append("--guided asks for a table's rows. To try this kit by hand, use monitor.")
 
 
-def _over_serial(trial: Trial, machine: Machine, name: CheckName, letter: str, method: str) -> None:
+def _logic(trial: Trial, machine: Machine) -> None:
+    """Asks the engine for every transition, and then the network, if typed rows go to a second copy."""
+    method = "every transition asked over serial; the kit's state was left alone"
+    kit = _over_serial(trial, machine, "logic", "T", method)
+    copies = trial.link.identity.fields.get("copies")
+    if trial.checks[-1].passed and copies == "2":
+        trial.checks.pop()
+        kit = _over_serial(trial, machine, "logic", "E", method)
+        if not trial.checks[-1].passed:
+            trial.notes.append("the fault lies in the network that answers typed rows. Flash the kit.")
+    if trial.checks[-1].passed:
+        # A release that does not count its copies gives no other way to the one that answers typed rows.
+        runs = _runs(kit, trial.link.identity.holds, _TYPED_RUNS if copies else _TYPED_RUNS_OF_OLD_KITS)
+        replies = (wrong_reply(trial.link, text, lines) for text, lines in runs)
+        trial.problems += islice(filter(None, replies), 1)
+
+
+def _runs(kit: Machine, line_chars: int, most: int) -> Iterator[tuple[str, list[str]]]:
+    """Lines to type, with their replies. Each takes the shortest way from a reset to one transition."""
+    rows, ways = all_rows(len(kit.inputs)), {0: list[tuple[int, int]]()}
+    longest = min((line_chars - 1) // max(1, len(kit.inputs)), most * _TYPED_STEPS)
+    for state in (reached := [0]):
+        for row, following in enumerate(kit.successors[state].tolist()):
+            if following not in ways and len(ways[state]) + 1 < longest:
+                ways[following] = [*ways[state], (state, row)]
+                reached.append(following)
+    count = len(reached) * len(rows)
+    for number in np.random.default_rng(0).choice(count, min(count, most), replace=False).tolist():
+        state, row = reached[number // len(rows)], number % len(rows)
+        steps = [*ways[state], (state, row)]
+        text = "".join(digits(rows[row]) or "1" for _, row in steps)  # with no inputs, any digit is a tick
+        yield text, [row_line(rows[row], kit.values[state, row]) for state, row in steps]
+
+
+def _over_serial(trial: Trial, machine: Machine, name: CheckName, letter: str, method: str) -> Machine:
+    """Adds a check of every transition, and returns the machine that the kit turned out to be."""
+
     def show(states: int) -> None:
         if trial.progress:
             trial.progress(name, min(states / len(machine.states), 1.0))
@@ -66,6 +104,7 @@ def _over_serial(trial: Trial, machine: Machine, name: CheckName, letter: str, m
     kit, _ = explore_kit(trial.link, machine, letter, show)
     trial.checks[-1], diagnoses = compare(machine, kit).findings(name, method)
     trial.diagnoses += diagnoses
+    return kit
 
 
 def _on_pins(trial: Trial, machine: Machine, build: Build, pads: Pads, name: CheckName, method: str) -> None:

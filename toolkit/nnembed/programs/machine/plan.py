@@ -1,5 +1,6 @@
 """Plans the firmware for a network with memory: the table engine if it fits, and then the network itself."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -18,6 +19,7 @@ from nnembed.firmware.timing import Timing
 from nnembed.firmware.wiring import TICK_SECONDS, Wiring, plan_wiring
 from nnembed.programs.gates.kernel import plan_kernel
 from nnembed.programs.gates.plan import (
+    allow_for_debouncing,
     debounced_wires,
     is_quick,
     loop_headers,
@@ -29,6 +31,7 @@ from nnembed.programs.machine.behaviour import behaviour_of
 from nnembed.programs.machine.table import MOST_BYTES, lay_out
 
 BUTTON_DEBOUNCE_MS = 10  # longer than the gaps between a button's bounces, and shorter than any press
+_MOST_BUSY = 0.9  # of each period of the chip's own clock. The rest is left for the serial port
 
 
 def machine_wiring(
@@ -62,6 +65,10 @@ def plan_machine(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
     def latency(timing: Timing) -> int:
         return loop_latency(len(debounced), timing) if banks.inputs.banks else 0
 
+    def check_speed(timing: Timing) -> None:
+        allow_for_debouncing(len(debounced), timing)
+        _check_clock(model, board, timing)
+
     def program(engine: str, start: bytes, **context: Any) -> Program:
         headers = (
             "signals.h",
@@ -80,18 +87,22 @@ def plan_machine(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
             "main.c",
             "network.c",
         )
+        base = bare_program(model, board, wiring, (*headers, *sources), start)
+        second_copy = {"copies": "2", "memory": start_bytes(model).hex().upper()} if engine == "table" else {}
         return replace(
-            bare_program(model, board, wiring, (*headers, *sources), start),
+            base,
             engine=engine,
-            context=shared | context,
+            context=shared | context | {"copies": 2 if second_copy else 1},
+            identity={**base.identity, **second_copy},
             stack_bytes=256 + 4 * len(model.units) + 4 * len(model.memory),
             latency=latency,
+            check_speed=check_speed,
         )
 
     if spec.engine != "network":
         table = lay_out(machine, banks)
         if table.size(banks.bank_bits // 8) <= MOST_BYTES:
-            for style in styles(kernel, board):
+            for style in styles(kernel, model, board):
                 yield program(
                     "table",
                     bytes(table.state_bytes),
@@ -105,9 +116,19 @@ def plan_machine(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
                 f"this machine's table is too large for the {board.title}. Use --engine network."
             )
     if spec.engine != "table":
-        yield program(
-            "network", start_bytes(model), keeps_up_often=is_quick(model), **styles(kernel, board)[-1]
-        )
+        for style in styles(kernel, model, board, is_in_pin_loop=True):
+            yield program("network", start_bytes(model), keeps_up_often=is_quick(model), **style)
+
+
+def _check_clock(model: Model, board: Board, timing: Timing) -> None:
+    """Refuses a rate of the chip's own clock at which one tick could outlast its period."""
+    if hertz := hertz_of(model.clock or BUTTON):
+        cycles = timing.function_cycles("keep_up")
+        if hertz > (most := _MOST_BUSY * board.clock_hz / cycles):
+            raise InputError(
+                f"the {board.title} cannot keep a clock of {model.clock}, since a tick of this network takes "
+                f"up to {cycles:,} cycles. Use --clock {math.floor(most)}Hz or less, or a faster board."
+            )
 
 
 def bare_program(
@@ -128,8 +149,8 @@ def bare_program(
         {},
         typed,
         builds_on=(TEMPLATES / "gates",),
-        identity={"clock": str(model.clock), "start": start.hex().upper()},
-        request_chars=max(80, 32 + 2 * len(start)),
+        identity={"clock": str(model.clock), "start": start.hex().upper(), "copies": "1"},
+        request_chars=max(80, 32 + 2 * len(start_bytes(model))),
     )
 
 

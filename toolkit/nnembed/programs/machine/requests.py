@@ -32,7 +32,7 @@ def set_state(link: Link, state: bytes, *, ticks: bool = False, holds: bool = Fa
 
 
 def transitions(link: Link, state: bytes, rows: range, letter: str = "T") -> tuple[NDArray[np.uint8], Bits]:
-    """The next states and the outputs: from the kit's engine (T), or read back from its pads (F)."""
+    """The next states and the outputs: from the kit's engine (T), its pads (F) or its network itself (E)."""
     width = len(link.identity.outputs)
     row_bits = width + 8 * len(state)
     at_once, blocks = max(1, min(_MOST_ROWS, _MOST_REPLY_BITS // row_bits)), []
@@ -58,7 +58,9 @@ def explore_kit(
             progress(asked := asked + 1)
         return np.array([each[0] for each in answers]), np.array([each[1] for each in answers])
 
+    # The network's state is its memory, while a table numbers the states in its own way.
+    start = bytes.fromhex(link.identity.fields["memory"]) if letter == "E" else start_state(link)
     try:
-        return explore(like.inputs, like.outputs, start_state(link), step)
+        return explore(like.inputs, like.outputs, start, step)
     except InputError:
         raise CheckError("the kit reaches more states than any machine may have. Flash it.") from None

@@ -35,6 +35,7 @@ class Atmega(Chip):
     image_name = "firmware.hex"
     elf_machine = "EM_AVR"
     constant_bytes = 63 * 1024  # LPM reaches the first 64 KB, which also hold the vectors and the texts
+    frame_bytes = 62  # stack.py has the reason
     bank_bits = 8
     has_pull_downs = False
     writes_whole_ports = True
@@ -46,7 +47,7 @@ class Atmega(Chip):
     encode_image, decode_image = in_module("intel_hex:hex_image"), in_module("intel_hex:flash_of")
     flasher, emulator = in_module("flasher:ArduinoFlasher"), in_module("emulator.chip:AvrEmulator")
     lay_out_table, edges = in_module("table:lay_out"), in_module("instructions:avr_edges")
-    is_miscompiled = in_module("instructions:loses_a_product")
+    measure_stack = in_module("stack:stack_bytes")
 
     def __post_init__(self) -> None:
         self.compiler_flags = f"-target avr -mmcu={self.name} -Wno-avr-rtlib-linking-quirks"

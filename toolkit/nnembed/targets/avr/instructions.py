@@ -11,7 +11,7 @@ def avr_edges(chip: Atmega, address: int, code: bytes, is_pin_access: bool) -> l
     word, following = struct.unpack("<HH", code)
     after, extra = address + 2, int(chip.flash_bytes > 2**17)  # calls and returns move a third byte
     if word & 0xFC00 in (0x1000, 0xFC00) or word & 0xFD00 == 0x9900:  # cpse, sbrc, sbrs, sbic, sbis
-        skipped = 2 if following & 0xFC0F == 0x9000 or following & 0xFE0C == 0x940C else 1
+        skipped = 2 if is_long(following) else 1
         return [Edge(1, after), Edge(1 + skipped, after + 2 * skipped)]
     if word & 0xF800 == 0xF000:  # branches
         return [Edge(1, after), Edge(2, after + 2 * signed(word >> 3, 7))]
@@ -33,25 +33,33 @@ def avr_edges(chip: Atmega, address: int, code: bytes, is_pin_access: bool) -> l
         return [Edge(3, after)]
     is_load_or_store = word & 0xD000 == 0x8000 or word & 0xFC00 == 0x9000  # push and pop too
     is_word_or_io_bit = word & 0xFE00 == 0x9600 or word & 0xFD00 == 0x9800  # adiw, sbiw, cbi, sbi
-    return [Edge(2 if is_load_or_store or _multiplies(word) or is_word_or_io_bit else 1, after)]
+    multiplies = word & 0xFC00 == 0x9C00 or word & 0xFE00 == 0x0200
+    return [Edge(2 if is_load_or_store or multiplies or is_word_or_io_bit else 1, after)]
 
 
-def loses_a_product(code: bytes) -> bool:
-    """To reach past 63 bytes of stack, LLVM parks the flags in r0, even while a product waits there."""
-    holds_flags, words = False, (word for (word,) in struct.iter_unpack("<H", code))
-    for word in words:
-        copies_r0 = (
-            word & 0xFE0F == 0x2C00 or word & 0xFF0F == 0x0100 or word & 0xD3F0 == 0x8200
-        )  # mov, movw, std
-        loads_r0 = word & 0xD3F0 == 0x8000 or word & 0xFFF0 in (0x9000, 0x0100) or word & 0xFDF0 == 0x2C00
-        if holds_flags and copies_r0:
-            return True
-        if word & 0xF9F0 == 0xB000 or loads_r0 or word == 0x95C8 or _multiplies(word):  # in, and lpm
-            holds_flags = word == 0xB60F  # in r0, SREG
-        if word & 0xFC0F == 0x9000 or word & 0xFE0C == 0x940C:  # its second word is an address
-            next(words)
-    return False
+def is_long(word: int) -> bool:
+    """Tells whether an instruction has a second word, as lds, sts, jmp and call do."""
+    return word & 0xFC0F == 0x9000 or word & 0xFE0C == 0x940C
 
 
-def _multiplies(word: int) -> bool:
-    return word & 0xFC00 == 0x9C00 or word & 0xFE00 == 0x0200
+def registers_of(word: int) -> set[int]:
+    """The registers that an instruction names. A pair or a pointer is given by its lower register."""
+    first, second = word >> 4 & 31, word >> 5 & 16 | word & 15
+    if word & 0xFF00 == 0x0100:  # movw
+        return {2 * (first & 15), 2 * (second & 15)}
+    if word & 0xFF00 == 0x0200:  # muls
+        return {16 | first, 16 | second}
+    if word & 0xFF00 == 0x0300:  # mulsu and the fractional products
+        return {16 | first & 7, 16 | second & 7}
+    if 0x0400 <= word < 0x3000 or word & 0xFC00 == 0x9C00:  # arithmetic on two registers
+        return {first, second}
+    if 0x3000 <= word < 0x8000 or word & 0xF000 == 0xE000:  # arithmetic with a constant, and ldi
+        return {16 | first}
+    if word & 0xD000 == 0x8000:  # ldd, std
+        return {first, 28 if word & 8 else 30}
+    if word & 0xFC00 == 0x9000:  # the other loads and stores, push and pop
+        return {first} if word & 15 in (0, 15) else {first, (30, 30, 28, 26)[word >> 2 & 3]}
+    if word & 0xFE00 == 0x9600:  # adiw, sbiw
+        return {24 + 2 * (first & 3)}
+    has_one = word & 0xFE08 == 0x9400 or word & 0xFE0F == 0x940A  # from com to ror, and dec
+    return {first} if has_one or word & 0xF000 == 0xB000 or word >= 0xF800 else set()  # in, out, bit tests

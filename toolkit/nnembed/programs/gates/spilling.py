@@ -1,0 +1,64 @@
+"""Chooses which of a network's variables wait in RAM, so that its stack frame stays within the chip's limit.
+
+A compiler spills to the stack whatever the registers cannot hold, however much that is. Here the variables
+that are read most often get the room, and the generated C puts each of the others away by itself.
+"""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from nnembed.core.model import Model
+from nnembed.programs.gates.kernel import Kernel
+
+_BYTES = {"byte_t": 1, "sum8_t": 1, "sum16_t": 2, "sum32_t": 4}
+_BEFORE_THE_STEPS = -1  # when a machine's memory is loaded
+
+
+@dataclass
+class _Variable:
+    size: int  # in bytes
+    completed: int  # the number of the last step that writes it
+    readers: set[int] = field(default_factory=set)  # the later steps that read it
+
+
+def within_room(kernel: Kernel, model: Model, room: int) -> Kernel:
+    """The same kernel, with at most `room` bytes of hidden values held from any step to the next."""
+    variables, held = _variables(kernel, model), np.zeros(len(kernel.steps) + 1, int)
+    in_ram = {}
+    for name, variable in sorted(variables.items(), key=lambda pair: -_reads_a_step(pair[1])):
+        life = held[variable.completed + 1 : max(variable.readers) + 1]
+        if life.max() + variable.size <= room:
+            life += variable.size
+        else:
+            in_ram[name] = variable.completed
+    if not in_ram:
+        return kernel
+    # With the terms on one variable side by side, a unit fetches it only once.
+    steps = (replace(step, terms=tuple(sorted(step.terms, key=kernel.variable_of))) for step in kernel.steps)
+    return replace(kernel, steps=tuple(steps), in_ram=in_ram)
+
+
+def _reads_a_step(variable: _Variable) -> float:
+    """How many fetches are saved by holding one byte of the variable for one step."""
+    return len(variable.readers) / (max(variable.readers) - variable.completed) / variable.size
+
+
+def _variables(kernel: Kernel, model: Model) -> dict[str, _Variable]:
+    """The hidden values that outlive the step that completes them. Threshold units share banks of bits."""
+    variables = {f"value_{kernel.names[name]}": _Variable(1, _BEFORE_THE_STEPS) for name in model.memory}
+    homes = {}
+    for at, step in enumerate(kernel.steps):
+        for name in map(kernel.variable_of, step.terms):
+            if name in variables:
+                variables[name].readers.add(at)
+        if step.activation != "step":
+            homes[step.name] = f"value_{step.identifier}"
+            variables[homes[step.name]] = _Variable(_BYTES[step.value_type], at)
+        elif step.sets and (bank := kernel.homes[step.identifier].bank).startswith("hidden"):
+            homes[step.name] = bank
+            variables[bank] = _Variable(1, at)
+    for stored in model.memory.values():
+        if stored.next in homes:
+            variables[homes[stored.next]].readers.add(len(kernel.steps))
+    return {name: variable for name, variable in variables.items() if variable.readers}

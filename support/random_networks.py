@@ -12,7 +12,6 @@ import numpy as np
 from nnembed.core.activation import ACTIVATIONS
 from nnembed.core.model import Model, Stored, Unit
 from support.images import build_model
-from support.probe import Probe
 from support.wire import ask, booted, swept, typed
 
 _CLIP = {"relu": (0, 255), "sigmoid": (-128, 127), "tanh": (-128, 127)}
@@ -46,7 +45,9 @@ def random_network(seed, units=None, activations=None, has_memory=None):
     """Its outputs read every hidden unit, so that many values are live at once. One in four has memory."""
     rng = Random(seed)
     units = units or rng.randint(8, 100)
-    activations = activations or rng.choice([list(ACTIVATIONS), rng.sample(list(ACTIVATIONS), rng.randint(1, 2))])
+    activations = activations or rng.choice(
+        [list(ACTIVATIONS), rng.sample(list(ACTIVATIONS), rng.randint(1, 2))]
+    )
     has_memory = seed % 4 == 3 if has_memory is None else has_memory
     inputs, stored = list("abcdef"[: rng.randint(2, 3) if has_memory else rng.randint(3, 6)]), {}
     if has_memory:
@@ -57,7 +58,7 @@ def random_network(seed, units=None, activations=None, has_memory=None):
     made = []
 
     def add(name, sources, activation, spread=None):
-        """The bias puts the median sum at zero, and the shift brings the others into the activation's range."""
+        """The bias puts the median sum at zero, and the shift brings the rest near the activation's range."""
         most = max(1, min(largest, 2**29 // sum(reach[source] for source in sources)))
         weights = {source: rng.choice([-1, 1]) * rng.randint(1, most) for source in sources}
         sums = sorted(sum(weight * row[source] for source, weight in weights.items()) for row in samples)
@@ -82,7 +83,9 @@ def random_network(seed, units=None, activations=None, has_memory=None):
     for at in range(output_count):
         sources = hidden if at < 2 else rng.sample(hidden, (len(hidden) + 3) // 4)
         add(f"out{at}", sources, rng.choice(["step", *activations]))
-    outputs = {f"y{at}": f"out{at}" for at in range(output_count)} | {f"z{name}": name for name in [*stored][:1]}
+    outputs = {f"y{at}": f"out{at}" for at in range(output_count)} | {
+        f"z{name}": name for name in [*stored][:1]
+    }
     memory = {name: Stored(f"next_{name}") for name in stored}
     return Model(tuple(inputs), tuple(made), outputs, memory=memory, clock="edge" if has_memory else None)
 
@@ -118,14 +121,21 @@ def _check_gates(build, chip):
     for letter in "SEF":
         assert (swept(chip, model, letter) == answers).all(), f"request {letter} is answered wrongly"
     assert _typed_lines(chip, "t", len(expected)) == [_line(*pair) for pair in expected.items()]
-    probe = Probe.of(build, answers=answers)
-    wrong = probe.wrong_rows(build.manifest.latency_cycles)
-    probe.chip.close()
-    assert not wrong, f"rows {wrong} are wrong on the pins"
+    assert _on_pins(build, chip, [*expected]) == [*expected.values()], "the pins are wrong"
+
+
+def _on_pins(build, chip, rows):
+    """The outputs for each row of values, which has the inputs and then any clock."""
+    manifest = build.manifest
+    wires = (*manifest.inputs, *manifest.controls)
+    levels = (np.array(rows) == [wire.active == "high" for wire in wires]).astype(np.int8)
+    inputs, outputs = ([build.board.pin(wire.pin) for wire in side] for side in (wires, manifest.outputs))
+    typed(chip, "", 0.01)  # The promised latency holds once the serial port is idle.
+    return ["".join(map(str, row)) for row in chip.apply(inputs, levels, outputs, manifest.latency_cycles)]
 
 
 def _check_machine(build, chip):
-    """A random run goes down every path: through the engine, the network itself, a typed line and the pins."""
+    """A random run goes down every path: the engine, the network itself, a typed line and the pins."""
     model, rng = build.model, Random(0)
     rows = list(product((0, 1), repeat=len(model.inputs)))
     run, width = rng.choices(range(len(rows)), k=24), len(model.outputs)
@@ -143,11 +153,5 @@ def _check_machine(build, chip):
             bits = "".join(f"{int(digit, 16):04b}" for digit in body)
             assert bits[:width] == outputs, f"request {letter} is answered wrongly"
             state = int(bits[width : width + 8 * len(state)], 2).to_bytes(len(state))
-
-    manifest = build.manifest
-    pins = [build.board.pin(wire.pin) for wire in (*manifest.inputs, manifest.clock)]
-    held = np.array([[*row, clock] for row, _ in lines for clock in (0, 1)])
-    levels = (held == [wire.active == "high" for wire in (*manifest.inputs, manifest.clock)]).astype(np.int8)
-    typed(chip, "", 0.01)
-    shown = chip.apply(pins, levels, [build.board.pin(wire.pin) for wire in manifest.outputs], manifest.latency_cycles)
-    assert ["".join(map(str, levels)) for levels in shown[::2]] == [outputs for _, outputs in lines]
+    shown = _on_pins(build, chip, [[*row, clock] for row, _ in lines for clock in (0, 1)])
+    assert shown[::2] == [outputs for _, outputs in lines], "the pins are wrong"

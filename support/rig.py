@@ -64,6 +64,7 @@ class Rig:
     def link(self):
         with (
             mock.patch("nnembed.kits.link.protocol.time", self),
+            mock.patch("nnembed.kits.link.typed.time", self),
             mock.patch("nnembed.programs.gates.requests.time", self),
         ):
             yield Link(self)

@@ -23,8 +23,9 @@ from support.classifiers import (
     random_classifier,
     with_further_bytes,
 )
+from support.random_networks import random_network
 from support.readings import refusal
-from support.system import need
+from support.system import ROOT, need
 from support.system import nnembed as run
 
 STRICT = ["-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-pedantic", "-Werror", "-Os", "-c"]
@@ -54,6 +55,8 @@ MODELS = {
     "gates": lambda: nnembed.train("adder:2").model,
     "constant gate": lambda: Model(("a",), (Unit("y", {}, 0),), {"y": "y"}),
     "odd gates": odd_gates,
+    "long sums": lambda: random_network(5),
+    "spiking": lambda: nnembed.train(ROOT / "examples" / "spiking-oscillator.toml").model,
     "written out": lambda: random_classifier(0, 5, 8, 3),
     "tables": lambda: random_classifier(0, 43, 12, 4),
     "constant classifier": lambda: linear([[0], [0]], [0, 1]),

@@ -1,21 +1,15 @@
 """The generated network against the host's evaluator, on each emulated chip."""
 
-from io import BytesIO
-
 import numpy as np
 import pytest
-from elftools.elf.elffile import ELFFile
 
 from nnembed.core.activation import ACTIVATIONS
 from nnembed.core.board import find_board
-from nnembed.core.errors import InputError
 from nnembed.core.model import Model, Unit
 from nnembed.firmware.banks import plan_banks
-from nnembed.firmware.elf import read_elf
-from nnembed.firmware.toolchain import compile_object
 from nnembed.firmware.wiring import plan_wiring
 from nnembed.programs.gates.kernel import plan_kernel, with_firing_bits
-from support.images import build_model, sources_of, with_sources
+from support.images import build_model
 from support.wire import booted, swept
 
 INPUTS = tuple("abcdef")
@@ -59,13 +53,11 @@ def kernel_of(model):
 
 
 def assert_chip_agrees(model, board):
-    """With the tuned kernel, and with the plain arithmetic of the other engines."""
+    """With the tuned kernel, and with the network beside a table, which is plain C wherever that fits."""
     build = build_model(model, board, "network")
     assert (swept(booted(build), model) == model.table().values).all()
-    plain = sources_of(build_model(model, board, "table"))["network.c"]
-    assert "ADD_IF" not in plain
-    build = with_sources(build, sources_of(build) | {"network.c": plain})
-    assert (swept(booted(build), model) == model.table().values).all()
+    build = build_model(model, board, "table")
+    assert (swept(booted(build), model, "E") == model.table().values).all()
 
 
 @pytest.mark.parametrize("board", ["uno", "pico"])
@@ -136,30 +128,25 @@ def test_an_avr_takes_at_most_two_cycles_a_connection_and_six_a_unit():
     assert manifest.inference_cycles <= 2 * model.connections + 6 * len(model.units)
 
 
-@pytest.mark.parametrize(
-    ("instructions", "is_lost"),
-    [
-        ("mul r18, r19; FAR; mov r2, r0", True),
-        ("muls r18, r19; FAR; movw r2, r0", True),
-        ("mul r18, r19; in r0, 0x3f; adiw r28, 9; std Y+62, r0", True),
-        ("FAR; mul r18, r19; mov r2, r0; FAR", False),
-        ("FAR; ldd r0, Z+2; ldd r31, Z+3; mov r30, r0", False),
-        ("FAR; lds r2, 0x2C20; push r0", False),
-    ],
-)
-def test_a_product_that_the_compiler_loses_is_seen(instructions, is_lost):
-    chip, far = find_board("uno").chip, "in r0, 0x3f; adiw r28, 9; ldd r4, Y+62; sbiw r28, 9; out 0x3f, r0"
-    assembly = instructions.replace("FAR", far).replace(";", "\\n")
-    compiled = ELFFile(BytesIO(compile_object({"firmware.c": f'__asm__("{assembly}");'}, chip)))
-    assert chip.is_miscompiled(compiled.get_section_by_name(".text").data()) == is_lost
-
-
-def test_code_that_is_compiled_wrong_gives_way_or_is_refused(monkeypatch):
-    model, chip = chained_network(0, 5), find_board("uno").chip
-    plain = read_elf(build_model(model, "uno", folder="plain").files["firmware.elf"], chip)
-    network = plain.symbols["network"]
-    monkeypatch.setattr(chip, "is_miscompiled", plain.code_at(network.address, network.size).__eq__)
-    assert "ADD_IF" in sources_of(build_model(model, "uno", folder="tuned"))["network.c"]
-    monkeypatch.setattr(chip, "is_miscompiled", bool)
-    with pytest.raises(InputError, match="the compiler gets"):
-        build_model(model, "uno", folder="none")
+@pytest.mark.parametrize("board", ["uno", "rp2040"])
+def test_products_of_every_width_and_sign(board):
+    """Each value is read with weights of one to four bytes, and each sum is compared with its extremes."""
+    values = [
+        Unit("byte", {"a": 255}, 0, "linear"),
+        Unit("signed", {"a": 100, "b": -128, "c": 27}, 0, "linear"),
+        Unit("word", {"a": 32767, "b": -32768}, 0, "linear"),
+        Unit("long", {"c": 70_001, "d": -5_000_003}, 0, "linear"),
+        Unit("five", {}, 5, "relu"),
+    ]
+    weights = {"byte": (1, -2, 3, -129, 256, 0x7F0102), "signed": (-1, 2, -255, 0x30201), "five": (2,)}
+    weights |= {"word": (1, -2, 77, -0x1FF), "long": (-1, 2, 401)}
+    for name, row in weights.items():
+        units = list(values)
+        for at, weight in enumerate(row):
+            product = Unit(f"p{at}", {name: weight}, 5, "linear")
+            sums = model_of([*values, product]).evaluate(np.arange(64)[:, None] >> np.arange(6) & 1)[0]
+            units += [product, Unit(f"is{at}", {product.name: 1}, -int(sums[:, -1].min()), "signum")]
+            units.append(Unit(f"top{at}", {product.name: -1}, int(sums[:, -1].max()), "signum"))
+        shown = {unit.name: unit.name for unit in units if unit.activation == "signum"}
+        model = Model(INPUTS, tuple(units), shown)
+        assert (swept(booted(build_model(model, board, "network")), model) == model.table().values).all()

@@ -11,6 +11,8 @@ import pytest
 
 import nnembed
 from nnembed.core.board import find_board
+from nnembed.core.errors import InputError
+from nnembed.core.model import Model, Stored, Unit
 from nnembed.kits.virtual.kit import VirtualKit
 from support.classifiers import compiled_sketch
 from support.machines import Kiss2, Pins, first_difference, random_kiss2
@@ -317,3 +319,34 @@ def test_a_tour_that_would_take_too_long_still_visits_every_state(monkeypatch):
     )
     assert good.passed and "every state" in good.checks[1].method and 8 <= good.checks[1].rows < 16
     assert not bad.passed
+
+
+def slow_toggle(width):
+    """Its first output changes at every tick, and its second takes thousands of cycles to work out."""
+    hidden = [Unit(f"h{at}", {"a": 900 + at, "q": 7 - at}, -300, "tanh") for at in range(width)]
+    layer = [Unit(f"g{at}", {unit.name: 7001 - 333 * at for unit in hidden}, 5, "tanh", 9) for at in range(8)]
+    last = [Unit("busy", {unit.name: 3 for unit in layer}, 0), Unit("flip", {"q": -1}, 0)]
+    outputs = {"toggle": "q", "y": "busy"}
+    return Model(("a",), (*hidden, *layer, *last), outputs, memory={"q": Stored("flip")}, clock="400Hz")
+
+
+def ticks_in_a_second(build):
+    pins = Pins(build)
+    pins.chip.record()
+    pins.wait(1)
+    return sum(change.pin.name == build.manifest.outputs[0].pin for change in pins.chip.changes())
+
+
+def test_a_slow_network_keeps_the_rate_of_its_clock():
+    build = nnembed.build(slow_toggle(40), board="uno", engine="network")
+    assert build.manifest.inference_cycles > 7000
+    assert ticks_in_a_second(build) == pytest.approx(400, abs=1)
+
+
+@slow
+def test_a_rate_that_cannot_be_kept_is_refused_for_one_that_can():
+    with pytest.raises(InputError, match="cannot keep a clock of 400Hz") as refusal:
+        nnembed.build(slow_toggle(90), board="mega", engine="network")
+    offered = int(re.search(r"--clock (\d+)Hz", str(refusal.value))[1])
+    build = nnembed.build(slow_toggle(90), board="mega", engine="network", clock=f"{offered}Hz")
+    assert ticks_in_a_second(build) == pytest.approx(offered, abs=1)

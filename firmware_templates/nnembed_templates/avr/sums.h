@@ -54,29 +54,29 @@ typedef uint8_t byte_t;
 
 /* Long multiplication of one byte by a constant, for a sum of up to four bytes. It takes the constant's lowest
  * byte, and then calls itself for the rest, one place higher. MUL leaves its product in r1:r0. Compiled code
- * expects r1 to be zero, and clearing it leaves the carry alone. */
+ * expects r1 to be zero, and clearing it leaves the carry alone. Adding once or twice is quicker than MUL. */
 __asm__(".macro add_multiple add, adc, constant, byte, scratch, sum0, sum1, sum2, sum3 \n"
-        "  .if (\\constant) & 0xFF                                                     \n"
-        "    .if ((\\constant) & 0xFF) == 1                                            \n"
+        "  .if ((\\constant) & 0xFF) > 2                                               \n"
+        "    ldi \\scratch, (\\constant) & 0xFF                                        \n"
+        "    mul \\scratch, \\byte                                                     \n"
+        "    \\add \\sum0, r0                                                          \n"
+        "    carry_into \\adc, \\sum1                                                  \n"
+        "    clr r1                                                                    \n"
+        "    carry_into \\adc, \\sum2, \\sum3                                          \n"
+        "  .else                                                                       \n"
+        "    .rept (\\constant) & 0xFF                                                 \n"
         "      \\add \\sum0, \\byte                                                    \n"
-        "      carry_into \\adc, \\sum1                                                \n"
-        "    .else                                                                     \n"
-        "      ldi \\scratch, (\\constant) & 0xFF                                      \n"
-        "      mul \\scratch, \\byte                                                   \n"
-        "      \\add \\sum0, r0                                                        \n"
-        "      carry_into \\adc, \\sum1                                                \n"
-        "      clr r1                                                                  \n"
-        "    .endif                                                                    \n"
-        "    carry_into \\adc, \\sum2                                                  \n"
-        "    carry_into \\adc, \\sum3                                                  \n"
+        "      carry_into \\adc, \\sum1, \\sum2, \\sum3                                \n"
+        "    .endr                                                                     \n"
         "  .endif                                                                      \n"
         "  .ifnb \\sum1                                                                \n"
         "    add_multiple \\add, \\adc, \\constant>>8, \\byte, \\scratch, \\sum1, \\sum2, \\sum3 \n"
         "  .endif                                                                      \n"
         ".endm                                                                         \n"
-        ".macro carry_into adc, sum                                                    \n"
-        "  .ifnb \\sum                                                                 \n"
-        "    \\adc \\sum, r1                                                           \n"
+        ".macro carry_into adc, first, second, third                                   \n"
+        "  .ifnb \\first                                                               \n"
+        "    \\adc \\first, r1                                                         \n"
+        "    carry_into \\adc, \\second, \\third                                       \n"
         "  .endif                                                                      \n"
         ".endm                                                                         \n");
 
@@ -89,24 +89,32 @@ __asm__(".macro add_multiple add, adc, constant, byte, scratch, sum0, sum1, sum2
            [size] "n"((long)((unsigned long)((weight) < 0 ? -(weight) : (weight)) << 8 * (at))))
 #define BYTE_OF(value, at) ((uint8_t)((int32_t)(value) >> 8 * (at)))
 #define ADD_BYTE_PRODUCT(sum, weight, value, at)                                       \
-    if (sizeof(value) <= (at)) {                                                       \
-    } else if (sizeof(sum) == 1)                                                       \
-        MULTIPLY(weight, value, at, "%0", "+d"(sum));                                  \
+    if (sizeof(sum) == 1)                                                              \
+        MULTIPLY(weight, value, at, "%0", "+&d"(sum));                                  \
     else if (sizeof(sum) == 2)                                                         \
-        MULTIPLY(weight, value, at, "%A0, %B0", "+d"(sum));                            \
+        MULTIPLY(weight, value, at, "%A0, %B0", "+&d"(sum));                            \
     else                                                                               \
-        IN_HALVES(sum, MULTIPLY(weight, value, at, "%A0, %B0, %A1, %B1", "+d"(low), "+d"(high)))
+        IN_HALVES(sum, MULTIPLY(weight, value, at, "%A0, %B0, %A1, %B1", "+&d"(low), "+&d"(high)))
 
-/* Adds the weight times the value, byte by byte. A sign bit counts as a negative power of two. */
+/* Adds the weight times a value of one byte. In a signed value, the top bit counts as a negative power of two. */
 #define ADD_PRODUCT(sum, weight, value)                                                \
     do {                                                                               \
         uint8_t scratch;                                                               \
         ADD_BYTE_PRODUCT(sum, weight, value, 0);                                       \
-        ADD_BYTE_PRODUCT(sum, weight, value, 1);                                       \
-        ADD_BYTE_PRODUCT(sum, weight, value, 2);                                       \
-        ADD_BYTE_PRODUCT(sum, weight, value, 3);                                       \
         if ((__typeof__(value))-1 < 1 && sizeof(value) < sizeof(sum)) {                \
             ADD_IF_BIT(sum, -(weight) * (1LL << 8 * sizeof(value)), BYTE_OF(value, sizeof(value) - 1), 7); \
+        }                                                                              \
+    } while (0)
+
+/* Does the same for a value of two or four bytes. It has its own name since it takes longer to compile. */
+#define ADD_WIDE_PRODUCT(sum, weight, value)                                           \
+    do {                                                                               \
+        uint8_t scratch;                                                               \
+        ADD_PRODUCT(sum, weight, value);                                               \
+        ADD_BYTE_PRODUCT(sum, weight, value, 1);                                       \
+        if (sizeof(value) == 4) {                                                      \
+            ADD_BYTE_PRODUCT(sum, weight, value, 2);                                   \
+            ADD_BYTE_PRODUCT(sum, weight, value, 3);                                   \
         }                                                                              \
     } while (0)
 

@@ -16,6 +16,8 @@ void *memset(void *destination, int value, size_t count)
 {
     volatile char *to = destination;
     while (count--) {
+        /* This label tells the build how often the loop runs. The pin loop clears only banks: at most 16 bytes. */
+        __asm__ volatile("lap_16_%=:" ::);
         *to++ = (char)value;
     }
     return destination;

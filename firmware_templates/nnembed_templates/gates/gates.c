@@ -69,11 +69,11 @@ bool answer_program(char letter, const uint8_t *arguments, length_t count)
     return false;
 }
 
-static void show_row(inputs_t in, outputs_t out)
+/* Ends a line that send_inputs() has begun. Both sides as arguments could be too much for the registers. */
+static void show_outputs(outputs_t out)
 {
     static const IN_FLASH char ARROW[] = " -> ";
 
-    send_inputs(in);
     send_text(ARROW);
     send_outputs(out);
     send_line_end();
@@ -86,7 +86,8 @@ static void show_rows(uint16_t row, uint16_t last)
         const inputs_t in = inputs_of_row(row);
         const outputs_t out = network(in);
         keep_up();
-        show_row(in, out);
+        send_inputs(in);
+        show_outputs(out);
     } while (row++ != last && port_read() < ' ');
 }
 
@@ -102,7 +103,10 @@ bool answer_person(const char *text, length_t length)
         return true;
     }
     if (length == 1 && text[0] == 'p') {
-        show_row(flip_inputs(pins_sample()), flip_outputs(pins_read_back()));
+        const inputs_t levels = pins_sample();
+        const outputs_t seen = pins_read_back();
+        send_inputs(flip_inputs(levels));
+        show_outputs(flip_outputs(seen));
         return true;
     }
 

@@ -25,6 +25,7 @@ typedef int32_t sum8_t, sum16_t, sum32_t, byte_t;
 #define ADD_IF_FIRED(sum, weight) if ((sum) >= 0) (sum) += (weight)
 
 #define ADD_PRODUCT(sum, weight, value) ((sum) += (weight) * (value))
+#define ADD_WIDE_PRODUCT ADD_PRODUCT
 
 /* Sets the signal, which starts at 0, if the sum is not negative. */
 #define FIRE(sum, signal) SET_BIT_TO(~(uint32_t)(sum) >> 31, signal)

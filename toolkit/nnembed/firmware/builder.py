@@ -62,7 +62,7 @@ def build_program(program: Program, folder: Path, model: Model | None = None) ->
             ram_bytes=linked.ram_bytes,
             latency_cycles=_latency_cycles(program, timing) if timing else 0,
             inference_cycles=timing.function_cycles("network") if timing else 0,
-            model_bytes=sum(s.size for s in linked.symbols.values() if s.name.lower().startswith("network")),
+            model_bytes=_model_bytes(linked),
             inputs=wiring.inputs,
             outputs=wiring.outputs,
             controls=wiring.controls,
@@ -95,6 +95,12 @@ def _check_size(program: Program, linked: Linked) -> None:
     check_room(board, needs, len(linked.flash), board.flash_bytes)
     stack = board.chip.measure_stack(linked) if board.chip.measure_stack else program.stack_bytes
     check_room(board, needs, linked.ram_bytes + stack, board.chip.ram_bytes, "RAM")
+
+
+def _model_bytes(linked: Linked) -> int:
+    """The network's code and constants. Its static variables have a dot in their names, and do not count."""
+    symbols = (symbol for name, symbol in linked.symbols.items() if name.lower().startswith("network"))
+    return sum(symbol.size for symbol in symbols if "." not in symbol.name)
 
 
 def _latency_cycles(program: Program, timing: Timing) -> int:

@@ -20,7 +20,7 @@ _ROOM_TO_COMPILE = 8 * 2**20  # bytes; more than the compiler writes for any pro
 
 
 class TooBigError(InputError):
-    """The program needs more memory, or a larger stack frame, than the chip has. Another plan may still fit."""
+    """The program needs more memory or a larger stack frame than the chip allows. Another plan may fit."""
 
 
 def check_room(board: Board, needs: str, needed: int, room: int, memory: str = "flash") -> None:

@@ -19,7 +19,9 @@ def digits(bits: Iterable[int]) -> str:
     return "".join("01"[int(bit)] for bit in bits)
 
 
-def type_line(link: Link, text: str, expected: Sequence[str], patience: float = _PATIENCE_SECONDS) -> list[str]:
+def type_line(
+    link: Link, text: str, expected: Sequence[str], patience: float = _PATIENCE_SECONDS
+) -> list[str]:
     """The lines of the kit's reply, until it is as long as the expected one, or the kit falls silent."""
     length = sum(len(f"{line}\r\n".encode()) for line in expected)
     heard, last_heard = b"", time.monotonic()
@@ -27,7 +29,9 @@ def type_line(link: Link, text: str, expected: Sequence[str], patience: float = 
         link.port.write(f"{text}\n".encode())
         while len(heard) < length and time.monotonic() - last_heard < patience:
             if fresh := link.port.read(length - len(heard)):
-                heard = (heard + fresh).lstrip(b"\r\n")  # the end of the last reply may still have been unread
+                heard = (heard + fresh).lstrip(
+                    b"\r\n"
+                )  # the end of the last reply may still have been unread
                 last_heard = time.monotonic()
     except OSError:  # pyserial's exceptions are among these
         raise LinkError("the connection to the kit was lost. Check its cable.") from None

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nnembed.core.problem import Bits, TruthTable, all_rows, row_bits
+from nnembed.core.problem import TruthTable, all_rows, row_bits
 from nnembed.firmware.manifest import Build
 from nnembed.kits.link.typed import digits, row_line, type_line, wrong_reply
 from nnembed.kits.pads import FLOATING, Levels, Pinout, resting_row
@@ -127,7 +127,9 @@ class GateChecks:
                 self._trial.problems.append(problem)
                 return
         if count > most == _TYPED_ROWS_OF_OLD_KITS:
-            self._trial.notes.append(f"only {most:,} rows were typed. Flash the kit to have all of them checked.")
+            self._trial.notes.append(
+                f"only {most:,} rows were typed. Flash the kit to have all of them checked."
+            )
 
     def own_pins(self, build: Build) -> None:
         """As far as a chip can check its pins with nothing attached."""
@@ -181,7 +183,7 @@ class GateChecks:
 
 
 def _emulated(build: Build) -> Iterator[Levels]:
-    """A real kit's inputs cannot be worked from here, so its image is run on virtual pins, once for all kits."""
+    """Runs the image on virtual pins, once for all kits, since a real kit cannot work its own inputs."""
     with _EMULATING:
         if build.flash not in _emulated_answers:
             with VirtualBoard(Pinout.of(build), build.flash) as board:

@@ -16,6 +16,7 @@ from nnembed.firmware.c_text import identifiers
 from nnembed.programs.gates.formulas import formula
 
 _SUMS_KEPT = 4  # how far back a unit looks for a sum to continue; each one kept occupies a register
+_VALUE_BYTES = {"byte_t": 1, "sum8_t": 1, "sum16_t": 2, "sum32_t": 4}
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,10 @@ class Kernel:
     @cached_property
     def homes(self) -> dict[str, StoredBit]:
         return {signal.identifier: signal for signal in self.signals}
+
+    def bytes_of(self, identifier: str) -> int:
+        """The size of a unit's value, or of a stored one, on a chip of 8 bits."""
+        return _VALUE_BYTES[self.step_of[identifier].value_type] if identifier in self.step_of else 1
 
     def variable_of(self, term: Term) -> str:
         """The C variable that a term reads."""
@@ -192,7 +197,9 @@ def _with_storage(model: Model, steps: list[Step], names: Mapping[str, str], ban
         for name, place in banks.inputs.places.items()
     ]
     signals += [
-        StoredBit(name, names[name], f"value_{names[name]}", 0) for name in model.memory if names[name] in read
+        StoredBit(name, names[name], f"value_{names[name]}", 0)
+        for name in model.memory
+        if names[name] in read
     ]
     output_bits = [
         StoredBit(name, output_names[name], f"out.bank[{place.bank}]", place.bit)

@@ -63,7 +63,9 @@ def plan_gates(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
         return replace(
             base,
             engine=name,
-            context=shared | context | {"keeps_up_often": name == "table" or is_quick(model), "copies": copies},
+            context=shared
+            | context
+            | {"keeps_up_often": name == "table" or is_quick(model), "copies": copies},
             identity={"copies": str(copies)},
             latency=partial(loop_latency, len(debounced)),
             stack_bytes=_stack_bytes(kernel, "kernel" in context),
@@ -80,17 +82,25 @@ def plan_gates(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
             if not table.in_ram or table.entries * _cycles(model) > table.fill_seconds * board.clock_hz:
                 table = replace(table, contents=_contents(model, banks, table))
             loop = ("loop.c",) if debounced else ("loop.c", "table_loop.c")
-            context: dict[str, Any] = {"table": table, "timed_loop": not debounced, "copies": 2 if table.contents else 1}
+            context: dict[str, Any] = {
+                "table": table,
+                "timed_loop": not debounced,
+                "copies": 2 if table.contents else 1,
+            }
             for style in styles(kernel, model, board):
                 yield program("table", "engine_table.c", *loop, **context, **style)
         elif engine == "table":
             raise InputError(f"this table is too large for the {board.title}. Use --engine network.")
     if engine in ("auto", "network"):
         for style in styles(with_firing_bits(kernel, model), model, board, is_in_pin_loop=True):
-            yield program("network", "engine_network.c", "loop.c", **style, is_inlined=_is_inlined(kernel, board))
+            yield program(
+                "network", "engine_network.c", "loop.c", **style, is_inlined=_is_inlined(kernel, board)
+            )
 
 
-def styles(kernel: Kernel, model: Model, board: Board, is_in_pin_loop: bool = False) -> Iterator[dict[str, Any]]:
+def styles(
+    kernel: Kernel, model: Model, board: Board, is_in_pin_loop: bool = False
+) -> Iterator[dict[str, Any]]:
     """The ways to write network.c, in the order in which they are tried.
 
     Plain C is for reading. The port's tuned steps take over where speed matters, or where plain C is too long
@@ -145,7 +155,15 @@ def bare_program(model: Model, board: Board, wiring: Wiring, sources: tuple[str,
     example = "".join("01"[at % 2] for at in range(len(model.inputs)))
     typed = f"Type a row ({example}), t for the table or p for the pins."
     return Program(
-        "gates", TEMPLATES / "gates", board, wiring, "network", sources, {}, (typed,), identity={"copies": "1"}
+        "gates",
+        TEMPLATES / "gates",
+        board,
+        wiring,
+        "network",
+        sources,
+        {},
+        (typed,),
+        identity={"copies": "1"},
     )
 
 

@@ -11,7 +11,6 @@ import numpy as np
 from nnembed.core.model import Model
 from nnembed.programs.gates.kernel import Kernel
 
-_BYTES = {"byte_t": 1, "sum8_t": 1, "sum16_t": 2, "sum32_t": 4}
 _BEFORE_THE_STEPS = -1  # when a machine's memory is loaded
 
 
@@ -54,7 +53,7 @@ def _variables(kernel: Kernel, model: Model) -> dict[str, _Variable]:
                 variables[name].readers.add(at)
         if step.activation != "step":
             homes[step.name] = f"value_{step.identifier}"
-            variables[homes[step.name]] = _Variable(_BYTES[step.value_type], at)
+            variables[homes[step.name]] = _Variable(kernel.bytes_of(step.identifier), at)
         elif step.sets and (bank := kernel.homes[step.identifier].bank).startswith("hidden"):
             homes[step.name] = bank
             variables[bank] = _Variable(1, at)

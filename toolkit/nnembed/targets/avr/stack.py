@@ -1,9 +1,9 @@
 """Proves from a program's machine code that it uses the stack only in the ways that LLVM compiles rightly.
 
 LLVM has two known faults on an AVR. To reach more than 62 bytes into a stack frame, it parks the flags in r0,
-even while a product waits there. And on an ATmega2560 it reads arguments on the stack one byte from where they
-are. So every function must keep to one plain form: it saves registers, points Y at a frame of at most 62 bytes,
-and reaches nothing beyond that frame. Any other use of Y or of the stack pointer is refused.
+even while a product waits there. And on an ATmega2560 it reads arguments on the stack one byte from where
+they are. So every function must keep to one plain form: it saves registers, points Y at a frame of at most
+62 bytes, and reaches nothing beyond that frame. Any other use of Y or of the stack pointer is refused.
 """
 
 import struct
@@ -40,22 +40,27 @@ def stack_bytes(linked: Linked) -> int:
         frame = _frame_bytes(words)
         if frame is None or frame > chip.frame_bytes:
             raise TooBigError(
-                f"{function.name}() needs more than {chip.frame_bytes} bytes of stack frame, or has arguments "
-                f"on the stack, and the compiler can get that wrong on an {chip.name}. Use a Pico."
+                f"{function.name}() needs more than {chip.frame_bytes} bytes of stack frame, or has "
+                f"arguments on the stack. The compiler can get that wrong on an {chip.name}, so use a Pico."
             )
-        callees = {
-            functions[target]
-            for address, word in code.items()
-            if word & 0xE000 == 0xC000 or word & 0xFE08 == 0x9408  # jumps and calls of every kind
-            for edge in avr_edges(chip, address, linked.code_at(address, 4).ljust(4), False)
-            for target in (edge.calls, edge.to)
-            if target in functions and target != function.address and target != address + 2 + 2 * is_long(word)
-        }
+        targets = {target for address, word in code.items() for target in _targets(linked, address, word)}
+        callees = [functions[target] for target in targets & functions.keys() - {function.address}]
         pushes = sum(word & 0xFE0F == _PUSH for word in words)
         return return_bytes + pushes + frame + max(map(depth, callees), default=0)
 
     depths = {function.name: depth(function) for function in functions.values()}
     return depths["main"] + max(each for name, each in depths.items() if name.startswith("__vector"))
+
+
+def _targets(linked: Linked, address: int, word: int) -> list[int | None]:
+    """Where an instruction leads, if it is a jump or a call. An indirect one raises ValueError."""
+    assert isinstance(linked.chip, Atmega)
+    if word & 0xE000 != 0xC000 and word & 0xFE0C != 0x940C and word & 0xFEEF != 0x9409:
+        return []
+    return [
+        edge.calls or edge.to
+        for edge in avr_edges(linked.chip, address, linked.code_at(address, 4).ljust(4), False)
+    ]
 
 
 def _instructions(linked: Linked, function: Symbol) -> Iterator[tuple[int, int]]:
@@ -101,6 +106,11 @@ def _subtracted(words: list[int], pair: int) -> tuple[int, int]:
     if registers_of(low) == {pair} and low & 0xFF00 in (_ADIW, _SBIW):
         amount = low >> 2 & 0x30 | low & 15
         return (amount if low & 0xFF00 == _SBIW else -amount), 1
-    if (low & 0xF000, registers_of(low), high & 0xF000, registers_of(high)) == (_SUBI, {pair}, _SBCI, {pair + 1}):
+    if (low & 0xF000, registers_of(low), high & 0xF000, registers_of(high)) == (
+        _SUBI,
+        {pair},
+        _SBCI,
+        {pair + 1},
+    ):
         return int.from_bytes([word >> 4 & 0xF0 | word & 15 for word in (high, low)], signed=True), 2
     return 0, 0

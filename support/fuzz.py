@@ -9,27 +9,46 @@ from random import Random
 
 import nnembed
 from nnembed.core.board import find_board
+from nnembed.core.model import Signal
 from nnembed.programs.tester.plan import build_tester
 from support.classifiers import linear
 from support.images import sources_of
+from support.random_networks import random_network
 from support.system import ROOT, need
 
 _RUNTIME = ROOT / "firmware_templates" / "nnembed_templates" / "rp2040"
 _NOT_PORTABLE = {path.name for path in _RUNTIME.glob("*.c")} - {"port.c"} | {"memory.c", "led.c"}
 
 
-def host_sources(kind, folder):
-    """A folder with the sources of that kind of firmware, and this computer's port laid over the chip's."""
-    if kind == "tester":
-        sources = sources_of(build_tester(find_board("rp2040"), folder))
-    elif kind == "learner":
-        options = {"rule": "delta", "rate": 900, "on_chip": True}  # so that it is soon at its limits
-        sources = sources_of(nnembed.build("half-adder", board="rp2040", folder=folder, **options))
-    else:
-        spec = "full-adder" if kind == "gates" else linear([[127, -127, 3], [-127, 127, 0]], [9, -9], 12)
-        plain = sources_of(nnembed.build(spec, board="rp2040", folder=folder))["network.c"]
-        sources = sources_of(nnembed.build(spec, board="rp2040", engine="network", folder=folder))
-        sources["network.c"] = plain
+# Each program has a way of its own to read a line or to work out an answer. Its name starts with its kind.
+PROGRAMS = {
+    "gates": lambda: ("full-adder", {"engine": "network"}),
+    "gates-table": lambda: (_debounced(random_network(1, 30)), {"engine": "table"}),
+    "classifier": lambda: (linear([[127, -127, 3], [-127, 127, 0]], [9, -9], 12), {}),
+    # This rate soon takes the weights to their limits.
+    "learner": lambda: ("half-adder", {"rule": "delta", "rate": 900, "on_chip": True}),
+    "machine-table": lambda: ("shift-register:6", {}),
+    "machine-network": lambda: (random_network(3, 30), {"engine": "network", "clock": "button"}),
+    "machine-clocked": lambda: ("counter:3", {"clock": "400Hz"}),
+    "tester": None,
+}
+
+
+def _debounced(model):
+    """With a debounced input, the table engine's pin loop is in C."""
+    return model.wired({model.inputs[0]: Signal(debounce_ms=2)}, None)
+
+
+def _chip_sources(name, folder):
+    if name == "tester":
+        return sources_of(build_tester(find_board("rp2040"), folder))
+    spec, options = PROGRAMS[name]()
+    return sources_of(nnembed.build(spec, board="rp2040", folder=folder, **options))
+
+
+def host_sources(name, folder):
+    """A folder with the sources of that program, and this computer's port laid over the chip's."""
+    sources = _chip_sources(name, folder)
     names = re.findall(r'#include "(.*)"', sources["firmware.c"])
     sources["firmware.c"] = "".join(f'#include "{name}"\n' for name in names if name not in _NOT_PORTABLE)
     (folder / "host").mkdir()
@@ -70,14 +89,19 @@ def _framed(text):
 
 
 def _abuse(chance):
-    size = chance.choice([0, 1, 3, 4, 4, 6, 10, 13, 15, 32, chance.randrange(40), chance.randrange(300)])
+    size = chance.choice(
+        [0, 1, 2, 3, 4, 4, 5, 6, 7, 10, 13, 15, 32, chance.randrange(40), chance.randrange(300)]
+    )
     arguments = bytes(chance.choice([0, 0, 0, 1, 7, 255, chance.randrange(256)]) for _ in range(size))
-    head = b"%02X%c" % (chance.randrange(256), chance.choice(b"ISSFFPNLWWCCRRADTTOB" + chance.randbytes(2)))
-    match chance.randrange(7):
+    head = b"%02X%c" % (
+        chance.randrange(256),
+        chance.choice(b"ISSEEFFPNLWWCCRRADTTOBQZZ" + chance.randbytes(2)),
+    )
+    match chance.randrange(8):
         case 0:
             return chance.randbytes(size)
         case 1:
-            return bytes(chance.choices(b"0101 tp?:*#\r", k=size % 9))
+            return bytes(chance.choices(b"010101 tpr?:*#\r", k=size % 9))
         case 2:  # not hexadecimal, but with the right checksum
             return _framed(head + chance.randbytes(chance.choice([size, 2 * size])))
         case 3:
@@ -86,5 +110,8 @@ def _abuse(chance):
         case 4:
             numbers = chance.choices([b"0", b"1", b"-1", b"99.999999", b"-.5", b"9" * size, b".", b","], k=4)
             return b" ".join([chance.choice([b"w", b"w1", b"w2", b"w9", b"teach"]), *numbers[size % 2 :]])
+        case 5:  # a few rows from the first, and then a state of any bytes
+            rows = bytes([0, 0, 0, chance.randrange(2)])
+            return _framed(head + (rows + chance.randbytes(size % 11)).hex().upper().encode())
         case _:
             return _framed(head + arguments.hex().upper().encode())

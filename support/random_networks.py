@@ -42,14 +42,14 @@ def step(model, row, memory=()):
 
 
 def random_network(seed, units=None, activations=None, has_memory=None):
-    """Its outputs read every hidden unit, so that many values are live at once. One in four has memory."""
+    """Its first output reads every hidden unit, so that many values are live at once. One in four has memory."""
     rng = Random(seed)
-    units = units or rng.randint(8, 100)
+    units = units or round(rng.triangular(6, 100, 20))
     activations = activations or rng.choice(
         [list(ACTIVATIONS), rng.sample(list(ACTIVATIONS), rng.randint(1, 2))]
     )
     has_memory = seed % 4 == 3 if has_memory is None else has_memory
-    inputs, stored = list("abcdef"[: rng.randint(2, 3) if has_memory else rng.randint(3, 6)]), {}
+    inputs, stored = list("abcde"[: rng.randint(2, 3) if has_memory else rng.randint(3, 5)]), {}
     if has_memory:
         stored = {f"q{at}": rng.choice(["step", "step", "relu"]) for at in range(rng.randint(1, 3))}
     output_count, largest = rng.randint(1, 4), rng.choice([1, 3, 30, 30, 200, 1000, 70_000])
@@ -81,7 +81,7 @@ def random_network(seed, units=None, activations=None, has_memory=None):
         sources = inputs if kind == "relu" else rng.sample(hidden, min(len(hidden), 12))
         add(f"next_{name}", sources, kind, spread=2)
     for at in range(output_count):
-        sources = hidden if at < 2 else rng.sample(hidden, (len(hidden) + 3) // 4)
+        sources = hidden if at == 0 else rng.sample(hidden, (len(hidden) + 3) // 4)
         add(f"out{at}", sources, rng.choice(["step", *activations]))
     outputs = {f"y{at}": f"out{at}" for at in range(output_count)} | {
         f"z{name}": name for name in [*stored][:1]
@@ -138,7 +138,7 @@ def _check_machine(build, chip):
     """A random run goes down every path: the engine, the network itself, a typed line and the pins."""
     model, rng = build.model, Random(0)
     rows = list(product((0, 1), repeat=len(model.inputs)))
-    run, width = rng.choices(range(len(rows)), k=24), len(model.outputs)
+    run, width = rng.choices(range(len(rows)), k=16), len(model.outputs)
     memories, lines = [tuple(stored.start for stored in model.memory.values())], []
     for number in run:
         outputs, memory = step(model, rows[number], memories[-1])

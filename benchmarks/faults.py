@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 import nnembed
 from nnembed.firmware.manifest import Build
 from nnembed.kits.result import MAX_WRONG_ROWS
-from support.fuzz import compiled, fuzz, host_sources
+from support.fuzz import PROGRAMS, compiled, fuzz, host_sources
 from support.rig import Rig, impostor, line_faults, mutants, try_wiring_faults
 
 BOARDS = ("uno", "rp2040")
@@ -107,7 +107,7 @@ def sweep() -> list[Row]:
 
 def parser() -> list[Row]:
     rows: list[Row] = []
-    for kind in ("gates", "classifier", "tester", "learner"):
+    for kind in PROGRAMS:
         program = compiled(host_sources(kind, Path(mkdtemp(dir=SCRATCH.name))))
         answers = sum(fuzz(program, seed, FUZZ_LINES // 10) for seed in range(10))
         rows.append({"firmware": kind, "lines of abuse": FUZZ_LINES, "lines answered": answers})

@@ -29,7 +29,7 @@ PROGRAMS = {
     "learner": lambda: ("half-adder", {"rule": "delta", "rate": 900, "on_chip": True}),
     "machine-table": lambda: ("shift-register:6", {}),
     "machine-network": lambda: (random_network(3, 30), {"engine": "network", "clock": "button"}),
-    "machine-clocked": lambda: ("counter:3", {"clock": "400Hz"}),
+    "machine-clocked": lambda: ("detector:101", {"clock": "400Hz"}),
     "tester": None,
 }
 
@@ -69,7 +69,7 @@ def fuzz(program, seed, count):
     for number in range(count):
         lit = number % 2
         # The line ends outlast a table that the abuse may have asked for. The port has an LED only to light.
-        stream += [_abuse(chance), b"\n" * 8, _framed(b"zzL%02X" % lit)]
+        stream += [_abuse(chance), b"\n" * 32, _framed(b"zzL%02X" % lit)]
         body = b"zz" if lit else b"zz!"
         expected.append(b"%s*%04X" % (body, crc_hqx(b"zzL%02X%s" % (lit, body), 0xFFFF)))
     done = subprocess.run(

@@ -42,9 +42,12 @@ def step(model, row, memory=()):
 
 
 def random_network(seed, units=None, activations=None, has_memory=None):
-    """Its first output reads every hidden unit, so that many values are live at once. One in four has memory."""
+    """One sum reads every hidden unit, so that many values are live at once. One network in four has memory.
+
+    Two outputs are single bits of that sum, so they show an error that is too small to change its sign.
+    """
     rng = Random(seed)
-    units = units or round(rng.triangular(6, 100, 20))
+    units = units or round(rng.triangular(12, 100, 24))
     activations = activations or rng.choice(
         [list(ACTIVATIONS), rng.sample(list(ACTIVATIONS), rng.randint(1, 2))]
     )
@@ -52,14 +55,14 @@ def random_network(seed, units=None, activations=None, has_memory=None):
     inputs, stored = list("abcde"[: rng.randint(2, 3) if has_memory else rng.randint(3, 5)]), {}
     if has_memory:
         stored = {f"q{at}": rng.choice(["step", "step", "relu"]) for at in range(rng.randint(1, 3))}
-    output_count, largest = rng.randint(1, 4), rng.choice([1, 3, 30, 30, 200, 1000, 70_000])
+    output_count, largest = rng.randint(1, 3), rng.choice([1, 3, 30, 30, 200, 1000, 70_000])
     reach = dict.fromkeys(inputs, 1) | {name: 1 if kind == "step" else 255 for name, kind in stored.items()}
     samples = [{name: rng.randint(0, 1) for name in reach} for _ in range(16)]
     made = []
 
     def add(name, sources, activation, spread=None):
         """The bias puts the median sum at zero, and the shift brings the rest near the activation's range."""
-        most = max(1, min(largest, 2**29 // sum(reach[source] for source in sources)))
+        most = max(1, min(largest, 2**27 // sum(reach[source] for source in sources)))
         weights = {source: rng.choice([-1, 1]) * rng.randint(1, most) for source in sources}
         sums = sorted(sum(weight * row[source] for source, weight in weights.items()) for row in samples)
         spare_bits = (sums[-1] - sums[0]).bit_length() - (spread or rng.choice([6, 8, 8, 12, 18]))
@@ -70,7 +73,7 @@ def random_network(seed, units=None, activations=None, has_memory=None):
             row[name] = _value(unit, row)
         made.append(unit)
 
-    hidden = [f"h{at}" for at in range(max(1, units - output_count - len(stored)))]
+    hidden = [f"h{at}" for at in range(max(1, units - 6 - output_count - len(stored)))]
     for name in hidden:
         pool = [source for source in reach if reach[source] < 2**22]
         sources = rng.choice([pool[: len(inputs) + len(stored)], pool, pool[-6:]])
@@ -80,12 +83,16 @@ def random_network(seed, units=None, activations=None, has_memory=None):
         # A stored relu reads only the inputs, so that the machine has few states.
         sources = inputs if kind == "relu" else rng.sample(hidden, min(len(hidden), 12))
         add(f"next_{name}", sources, kind, spread=2)
+    add("total", hidden, "linear", spread=32)
     for at in range(output_count):
-        sources = hidden if at == 0 else rng.sample(hidden, (len(hidden) + 3) // 4)
+        sources = ["total"] if at == 0 else rng.sample(hidden, (len(hidden) + 3) // 4)
         add(f"out{at}", sources, rng.choice(["step", *activations]))
-    outputs = {f"y{at}": f"out{at}" for at in range(output_count)} | {
-        f"z{name}": name for name in [*stored][:1]
-    }
+    place = rng.randint(1, max(1, reach["total"].bit_length() - 4))
+    made += [Unit(f"from{at}", {"total": 1}, 0, "linear", at) for at in sorted({1, place, place + 1})]
+    made.append(Unit("low", {"total": 1, "from1": -2}, -1))
+    made.append(Unit("middle", {f"from{place}": 1, f"from{place + 1}": -2}, -1))
+    outputs = {f"y{at}": f"out{at}" for at in range(output_count)} | {"y_low": "low", "y_middle": "middle"}
+    outputs |= {f"z{name}": name for name in [*stored][:1]}
     memory = {name: Stored(f"next_{name}") for name in stored}
     return Model(tuple(inputs), tuple(made), outputs, memory=memory, clock="edge" if has_memory else None)
 

@@ -20,7 +20,6 @@ from support.random_networks import check_every_path, random_network
 from support.system import need
 from support.wire import ask, booted, swept, typed
 
-LOST_SEEDS = range(40)
 SEEDS = [3, 5, 10]  # a machine, every activation, and a network of which most values wait in RAM
 MANY_SEEDS = [pytest.param(seed, marks=pytest.mark.networks) for seed in range(1000) if seed not in SEEDS]
 
@@ -33,14 +32,14 @@ def test_a_random_network_is_right_on_every_path(seed):
             check_every_path(model, board, engine)
 
 
-def test_the_random_networks_show_a_lost_product(monkeypatch):
-    """With the limit lifted, plain C gets large frames again, and some compile wrongly."""
-    chip = find_board("uno").chip
-    monkeypatch.setattr(chip, "frame_bytes", 2**32)
-    monkeypatch.setattr(chip, "measure_stack", None)
-    with pytest.raises(AssertionError, match=r"answered wrongly|->"):
-        for seed in LOST_SEEDS:
-            check_every_path(random_network(seed), "uno", "table")
+def test_a_random_network_shows_a_lost_product(monkeypatch):
+    def losing_one(sources, chip):
+        network = re.sub(r"(?s)(.*)\n +ADD_PRODUCT\(sum_total[^\n]*", r"\1", sources["network.c"])
+        return compile_sources(sources | {"network.c": network}, chip)
+
+    monkeypatch.setattr("nnembed.firmware.builder.compile_sources", losing_one)
+    with pytest.raises(AssertionError, match="answered wrongly"):
+        check_every_path(random_network(0, 20, ["relu"]), "uno", "network")
 
 
 def test_hundreds_of_live_values_wait_in_ram_and_gcc_agrees():

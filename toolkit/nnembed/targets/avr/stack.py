@@ -44,7 +44,7 @@ def stack_bytes(linked: Linked) -> int:
                 f"arguments on the stack. The compiler can get that wrong on an {chip.name}, so use a Pico."
             )
         targets = {target for address, word in code.items() for target in _targets(linked, address, word)}
-        callees = [functions[target] for target in targets & functions.keys() - {function.address}]
+        callees = [other for address, other in functions.items() if address in targets and other != function]
         pushes = sum(word & 0xFE0F == _PUSH for word in words)
         return return_bytes + pushes + frame + max(map(depth, callees), default=0)
 

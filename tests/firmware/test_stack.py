@@ -34,7 +34,7 @@ def test_a_random_network_is_right_on_every_path(seed):
 
 def test_a_random_network_shows_a_lost_product(monkeypatch):
     def losing_one(sources, chip):
-        network = re.sub(r"(?s)(.*)\n +ADD_PRODUCT\(sum_total[^\n]*", r"\1", sources["network.c"])
+        network = re.sub(r"ADD_PRODUCT\(sum_total.*", "", sources["network.c"], count=1)
         return compile_sources(sources | {"network.c": network}, chip)
 
     monkeypatch.setattr("nnembed.firmware.builder.compile_sources", losing_one)

@@ -41,7 +41,7 @@ class Link:
             port.timeout = POLL_SECONDS
         self.port, self.timeout = port, timeout
         self.repeats = 0  # requests sent again since the handshake
-        self._retry_seconds = _LEAST_RETRY_SECONDS  # the silence after which a request is sent again
+        self.retry_seconds = _LEAST_RETRY_SECONDS  # the silence after which a request is sent again
         self._sequence = 0
         self._backlog = 0  # the characters that may yet come, in answer to repeats of the last request
         self._holds = 32  # until the kit says how much
@@ -106,16 +106,16 @@ class Link:
                         return str(line[2:-5], "ascii")
                     damaged = True
             # Waiting for silence keeps a second request out of the buffer of a kit that is still answering.
-            elif damaged or time.monotonic() - last_active > self._retry_seconds:
+            elif damaged or time.monotonic() - last_active > self.retry_seconds:
                 if not damaged:
-                    self._set_retry_seconds(1.5 * self._retry_seconds)
+                    self._set_retry_seconds(1.5 * self.retry_seconds)
                 self.port.write(wake + frame)
                 last_active, damaged = time.monotonic(), False
                 self.repeats += 1
         raise LinkError(self._failure(text, heard.strip()))
 
     def _set_retry_seconds(self, seconds: float) -> None:
-        self._retry_seconds = max(_LEAST_RETRY_SECONDS, min(seconds, self.timeout / 3))
+        self.retry_seconds = max(_LEAST_RETRY_SECONDS, min(seconds, self.timeout / 3))
 
     def _failure(self, text: bytes, heard: bytes) -> str:
         waited = f"in {self.timeout:g} s"

@@ -7,23 +7,26 @@ from typing import Unpack
 
 from numpy.typing import ArrayLike
 
-from nnembed.api.convert import MIN_AGREEMENT, Conversion, convert
+from nnembed.api.convert import MIN_AGREEMENT, Conversion, check_rows, convert, labels_of
 from nnembed.core.errors import InputError, blaming
 from nnembed.core.options import Observer, Options, ReadingOptions
 from nnembed.core.problem import DataSet, Floats, as_readings, frame_columns
 from nnembed.core.wording import counted, listed
 from nnembed.formats.data_set import FOLDER_LABEL, read_unlabelled
 from nnembed.formats.options import check_options
+from nnembed.formats.saved_networks import refuse_saved_network
 from nnembed.formats.source import has_classes, read_file
-from nnembed.learn.classifier.onnx_graph import read_onnx
+from nnembed.learn.classifier.class_names import Labels
 from nnembed.learn.classifier.rounding import Names
 
 
 def from_onnx(
     path: str | PathLike[str],
     rows: str | PathLike[str] | ArrayLike,
+    y: ArrayLike | None = None,
     *,
     classes: Sequence[str] = (),
+    output: str | None = None,
     min_agreement: float = MIN_AGREEMENT,
     observer: Observer | None = None,
     **options: Unpack[ReadingOptions],
@@ -31,43 +34,64 @@ def from_onnx(
     """Converts a chain of dense layers, as PyTorch, Keras and scikit-learn export it. Needs `onnx`.
 
     `rows` are typical readings, as the network takes them: a sheet or a folder, a data frame, or an array
-    whose columns `inputs` may name. They set each feature's range, and the agreement is measured on them.
+    whose columns `inputs` may name. They set each feature's range, and the agreement with onnx's own
+    evaluator is measured on rows that are held out from that. With their classes, from a sheet's `label`
+    column or from `y`, the result also has the accuracy.
     The outputs are named by `classes`, by the file, by the rows' classes in sorted order, or else by number.
+    `output` chooses among a file's outputs.
     Raises CheckError if the model cannot agree with the network on `min_agreement` of the rows.
     """
-    checked = check_options(options)
-    with blaming(Path(path)):
-        network, own_classes = read_onnx(Path(path))
-    count, outputs, note = network.sizes[0], network.sizes[-1], (observer or Observer()).note
+    checked, path, observer = check_options(options), Path(path), observer or Observer()
+    refuse_saved_network(path)
+    try:
+        from nnembed.learn.classifier.onnx_file import read_onnx
+    except ImportError:
+        raise InputError("can be read only with the onnx package. Run: pip install onnx", path) from None
+    with blaming(path):
+        original, inputs = read_onnx(path, output, observer)
+    count, labels = original.network.sizes[0], None
     if isinstance(rows, str | PathLike):
-        readings, names, notes = _read(Path(rows), checked)
-        for text in notes:
-            note(text)
+        readings, labels, names = _read(Path(rows), checked, observer)
     else:
         readings = as_readings(rows, count)
         features = checked.get("inputs") or frame_columns(rows) or [f"x{at}" for at in range(count)]
         names = Names(tuple(features), checked.get("label", FOLDER_LABEL), (), checked.get("adc_bits"))
     if len(names.features) != count:
+        remedy = (
+            "Name the classes' column with --label, or the" if len(names.features) > count else "Name the"
+        )
         raise InputError(
             f"{path} reads {counted(count, 'feature')}, but the rows have {len(names.features):,}: "
-            f"{listed(names.features)}. Name the classes' column with --label, or give --inputs."
+            f"{listed(names.features)}. {remedy} columns that it reads with --inputs."
         )
-    # A file that only numbers its classes may have been trained on those of the rows, in sorted order.
-    numbered = tuple(map(str, range(outputs)))
-    if not classes and own_classes in ((), numbered) and len(names.classes) == outputs:
-        classes = names.classes
-        note(f"The outputs are taken to be {listed(classes)}, in that order. If not, give --classes.")
-    names = names._replace(classes=tuple(map(str, classes or own_classes or numbered)))
-    if len(names.classes) != outputs:
-        raise InputError(f"{path} has {outputs} classes, but {len(names.classes)} are named.")
-    return convert(network, readings, network.forward(readings)[-1].argmax(axis=1), names, min_agreement)
+    if sorted(inputs) == sorted(names.features):  # the file has an input for each column, as for a data frame
+        readings = readings[:, [names.features.index(name) for name in inputs]]
+        names = names._replace(features=tuple(inputs))
+    check_rows(readings)
+    labels, names = labels_of(y, len(readings)) or labels, names._replace(classes=tuple(classes))
+    with blaming(path):
+        return convert(original, readings, labels, names, min_agreement, observer)
 
 
-def _read(path: Path, options: Options) -> tuple[Floats, Names, Sequence[str]]:
+def _read(path: Path, options: Options, observer: Observer) -> tuple[Floats, Labels | None, Names]:
     if has_classes(path, options):
         data = read_file(path, options).problem
-        assert isinstance(data, DataSet)
-        return data.readings, Names(data.features, data.label, data.classes, data.adc_bits), data.notes
-    with blaming(path):
-        readings, notes = read_unlabelled(path, options)
-    return readings.values, Names(tuple(readings.names), FOLDER_LABEL, (), readings.adc_bits), notes
+        if not isinstance(data, DataSet):
+            raise InputError("has no rows of readings. Give a sheet or a folder of them.", path)
+        readings, labels, notes = (
+            data.readings,
+            Labels(str(path), data.classes, data.labels),
+            list(data.notes),
+        )
+        names = Names(data.features, data.label, (), data.adc_bits)
+    else:
+        with blaming(path):
+            sheet, notes = read_unlabelled(path, options)
+        readings, labels, names = (
+            sheet.values,
+            None,
+            Names(tuple(sheet.names), FOLDER_LABEL, (), sheet.adc_bits),
+        )
+    for text in notes:
+        observer.note(text)
+    return readings, labels, names

@@ -3,43 +3,44 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from nnembed.api.convert import MIN_AGREEMENT, Conversion, convert
+from nnembed.api.convert import MIN_AGREEMENT, Conversion, check_rows, convert, labels_of
 from nnembed.core.errors import InputError
+from nnembed.core.options import Observer
 from nnembed.core.problem import as_readings, frame_columns
-from nnembed.learn.classifier.estimators import network_of
+from nnembed.learn.classifier.estimators import feature_count, read_estimator
 from nnembed.learn.classifier.rounding import Names
 
 
 def from_sklearn(
     estimator: Any,
     X: ArrayLike,  # noqa: N803 (scikit-learn's name for it)
+    y: ArrayLike | None = None,
     *,
     features: Sequence[str] | None = None,
+    classes: Sequence[str] = (),
     label: str = "class",
     adc_bits: int | None = None,
     min_agreement: float = MIN_AGREEMENT,
+    observer: Observer | None = None,
 ) -> Conversion:
-    """Converts a Perceptron, LogisticRegression, LinearSVC or MLPClassifier, alone or behind scalers.
+    """Converts a linear classifier or an MLPClassifier, alone or behind affine steps such as scalers and PCA.
 
     `X` holds typical rows, such as the training set, as the estimator takes them. They set each feature's
-    range, and the agreement is measured on them. Features are named by `features`, by a data frame's
-    columns, or else x0, x1 and so on. Give `adc_bits` if they are raw counts of an ADC.
+    range, and the agreement with `estimator.predict` is measured on rows that are held out from that.
+    With their classes `y`, the result also has the accuracy. Features are named by `features`, by a data
+    frame's columns, or else x0, x1 and so on. `classes` renames those of `estimator.classes_`, in order.
+    Give `adc_bits` if the features are raw counts of an ADC.
     Raises CheckError if the model cannot agree with the estimator on `min_agreement` of the rows.
     """
-    network = network_of(estimator)
-    count = len(network.weights[0])
+    count = feature_count(estimator)
     names = list(frame_columns(X) if features is None else features)
     names = names or [*getattr(estimator, "feature_names_in_", (f"x{at}" for at in range(count)))]
     if len(names) != count:
         raise InputError(f"the estimator reads {count} features, but {len(names)} are named.")
-    classes = [str(name) for name in estimator.classes_]
     readings = as_readings(X.toarray() if hasattr(X, "toarray") else X, count)
-    try:
-        chosen = np.array([classes.index(str(name)) for name in estimator.predict(X)], np.int64)
-    except ValueError as error:
-        raise InputError(f"the estimator cannot classify X: {error}") from None
+    check_rows(readings)
     named = Names(tuple(map(str, names)), label, tuple(classes), adc_bits)
-    return convert(network, readings, chosen, named, min_agreement)
+    original, labels = read_estimator(estimator, X, readings), labels_of(y, len(readings))
+    return convert(original, readings, labels, named, min_agreement, observer or Observer())

@@ -14,15 +14,17 @@ from nnembed.cli.options import comma_list, declared, together
 @click.argument("rows", metavar="ROWS", type=click.Path(path_type=Path))
 @click.option("-o", "--out", type=click.Path(dir_okay=False, path_type=Path), help="Save the model file.")
 @click.option("--classes", type=comma_list(str), metavar="A,B", help="The class of each output, in order.")
+@click.option("--output", metavar="NAME", help="The file's output that gives the class, if it has several.")
 @click.option(
     "--min-agreement", type=float, default=0.99, show_default=True, help="Refuse a model that agrees less."
 )
 @together(*map(declared, ("label", "inputs", "ignore", "decimal", "adc_bits", "takes")))
-def command(network: Path, rows: Path, out: Path | None, **options: Any) -> None:
+def command(network: Path, rows: Path, out: Path | None, classes: list[str] | None, **options: Any) -> None:
     """Make a classifier of an ONNX file of dense layers.
 
     ROWS is a sheet or a folder of typical readings, as the network takes them. They set each feature's
-    range, and show how well the integer model agrees with the network.
+    range, and show how well the integer model agrees with the network. With --label they also show
+    its accuracy, and that the classes are in the right order.
 
     \b
     Example:
@@ -30,13 +32,16 @@ def command(network: Path, rows: Path, out: Path | None, **options: Any) -> None
     """
     from nnembed.api.from_onnx import from_onnx
     from nnembed.core.model_file import check_model_path
-    from nnembed.views.classifier import shape_text, weights_text
+    from nnembed.views.classifier import evaluation_text, shape_text, weights_text
 
     if out:
         check_model_path(out)
-    result = from_onnx(network, rows, observer=Terminal(), **options)
+    result = from_onnx(network, rows, classes=classes or (), observer=Terminal(), **options)
     click.echo(f"{shape_text(result.model)}\n{weights_text(result.model)}.\n")
-    click.echo(f"Agreement with the network: {result.agreement:.2%} of the rows.")
+    click.echo(f"Agreement with the network: {result.agreement:.2%}, on {result.judged_on}.")
+    if result.evaluation:
+        click.echo(f"\n{evaluation_text(result.evaluation)}")
+        note("If the network was trained on these rows, expect a lower accuracy on new ones.")
     if out:
         result.save(out)
     note(f"Saved {out}." if out else "Add -o model.json to save it.")

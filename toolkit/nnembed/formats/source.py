@@ -17,6 +17,7 @@ from nnembed.formats.iwls import read_iwls
 from nnembed.formats.kiss2 import is_kiss2, read_kiss2
 from nnembed.formats.logisim import is_logisim, logisim_rows
 from nnembed.formats.pla import is_pla, read_pla
+from nnembed.formats.saved_networks import refuse_saved_network
 from nnembed.formats.sheet import is_workbook, open_sheet
 from nnembed.formats.spreadsheet import WiredTable, read_delimited, read_rows
 
@@ -73,6 +74,7 @@ def read_file(path: Path, options: Options) -> Spec:
             raise added_txt(path)
         if path.suffix.lower() == ".json":
             return Spec.of_model(str(path), read_model(path))
+        refuse_saved_network(path)
         if path.suffix.lower() == ".onnx":
             raise InputError("needs rows to be rounded on. Run: nnembed import FILE.onnx ROWS -o model.json")
         if has_classes(path, options):

@@ -1,191 +1,187 @@
-"""Takes the weights out of an ONNX file of dense layers.
+"""Finds the layers in an ONNX graph, from its structure alone.
 
-It follows the graph node by node, and keeps for each tensor the network that would compute it.
+A layer is any run of affine nodes up to an activation. What follows the last layer, such as a softmax, is the
+ending. Nothing here knows what a node computes: that is left to onnx's own evaluator.
 """
 
-import math
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from nnembed.core.errors import InputError
-from nnembed.core.files import read_bytes
+from nnembed.core.errors import InputError, choices
 from nnembed.core.options import ActivationName
-from nnembed.core.problem import MAX_FEATURES, Floats
-from nnembed.learn.classifier.training import MAX_HIDDEN_LAYERS, check_size
-from nnembed.learn.mlp.network import Network
+from nnembed.core.wording import listed
 
-_ACTIVATIONS: dict[str, ActivationName] = {"Relu": "relu", "Sigmoid": "sigmoid", "Tanh": "tanh"}
-_DENSE = ("Gemm", "MatMul", "LinearClassifier")
-_ARITHMETIC = ("Add", "Sub", "Mul", "Div", "Scaler")  # with constants
-_IDLE = ("Identity", "Dropout", "Cast", "Flatten", "Reshape", "Squeeze", "Unsqueeze", "ZipMap")
-_ENDINGS = ("Softmax", "LogSoftmax", "Normalizer", "ArgMax")  # these leave the highest score the highest
-_BESIDE = ("Constant", "Transpose", "Shape", "Gather", "Slice", "Concat", "ArrayFeatureExtractor")
-_KNOWN = {*_ACTIVATIONS, *_DENSE, *_ARITHMETIC, *_IDLE, *_ENDINGS, *_BESIDE}
+Node = Any  # onnx.NodeProto, whose package is optional
+
+ACTIVATIONS: dict[str, ActivationName] = {"Relu": "relu", "Sigmoid": "sigmoid", "Tanh": "tanh"}
+COMPARISONS = ("Greater", "GreaterOrEqual")
+CLASSIFIERS = ("LinearClassifier", "SVMClassifier")  # each gives the class, and then the scores
+_DENSE = {"Gemm", "MatMul", "Einsum", *CLASSIFIERS}
+# These are affine in all their inputs together, in any one of them, or only in the first.
+_SUMS = {"Add", "Sub", "Sum", "Mean", "Concat", "FeatureVectorizer"}
+_PRODUCTS = {"Mul", *_DENSE}
+_MAPS = {
+    *("Div", "Neg", "Scaler", "BatchNormalization", "Imputer", "Dropout", "Identity", "Cast", "CastLike"),
+    *("ReduceSum", "ReduceMean", "AveragePool", "GlobalAveragePool"),
+    *("Flatten", "Reshape", "Squeeze", "Unsqueeze", "Transpose", "Expand", "Tile", "Pad"),
+    *("Slice", "Split", "Gather", "ArrayFeatureExtractor"),
+}
+_LAYER_OPERATORS = {*_SUMS, *_PRODUCTS, *_MAPS, *ACTIVATIONS}
+_DECISIONS = {"ArgMax", "Round", *COMPARISONS}  # these turn scores into a class
+_CLASS_ENDINGS = {"Softmax", "LogSoftmax", "ZipMap", *CLASSIFIERS, *_DECISIONS}
+_USUAL_ENDINGS = {*_CLASS_ENDINGS, "Normalizer"}
+_OTHER_MODELS = ("Conv", "LSTM", "GRU", "RNN", "TreeEnsemble", "MatMul", "QLinear")  # names' beginnings
 _FLOAT_TYPES = (1, 10, 11, 16)  # as ONNX numbers them
 
 
 @dataclass(frozen=True, eq=False)
-class _Flow:
-    """A tensor that depends on the readings. Others are arrays if they are constant, and else None."""
+class Layer:
+    sources: list[str]  # the tensors that it reads
+    nodes: list[Node]
+    sums: str  # the tensor that they give
+    activation: ActivationName | None  # the last layer has none
 
-    network: Network
-    has_ended: bool = False
-    classes: tuple[str, ...] = ()
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    """The way from a graph's inputs to one of its outputs."""
+
+    output: str
+    nodes: list[Node]  # all that the output needs, with those that work out constants and shapes
+    layers: list[Layer]
+    ending: list[Node]
 
     @property
-    def width(self) -> int:
-        return self.network.sizes[-1]
+    def gives_label(self) -> bool:
+        """Whether the output is the chosen class, and not a score for each."""
+        return _gives_label(self.nodes, self.output)
 
-    def with_last(self, weights: Floats, biases: Floats) -> "_Flow":
-        """In place of its last layer's."""
-        network = self.network
-        if self.has_ended:
-            raise ValueError
-        return _Flow(
-            replace(network, weights=(*network.weights[:-1], weights), biases=(*network.biases[:-1], biases))
+    @property
+    def shows_classes(self) -> bool:
+        """Whether it has an operator that only a classifier would have."""
+        return any(node.op_type in _CLASS_ENDINGS for node in self.nodes)
+
+
+def chosen_output(nodes: Sequence[Node], outputs: Sequence[str], wanted: str | None) -> str:
+    """The output that gives the class: a label if there is one, and else the scores of the last layer."""
+    if wanted is not None:
+        if wanted not in outputs:
+            raise InputError(f"has no output {wanted!r}. {choices(wanted, outputs)}")
+        return wanted
+    needs = {name: _needed(nodes, name) for name in outputs}
+    labels = [name for name in outputs if _gives_label(needs[name], name)]
+    dense = {name: {node.output[0] for node in needs[name] if node.op_type in _DENSE} for name in outputs}
+    deepest = [name for name in labels + list(outputs) if all(dense[name] >= each for each in dense.values())]
+    if not deepest:
+        raise InputError(
+            f"has the outputs {listed(outputs)}, which come from different layers. "
+            "Name the one that gives the class with --output."
         )
-
-    def times(self, matrix: Floats, offsets: Any = 0) -> "_Flow":
-        _, units = matrix.shape
-        if units > MAX_FEATURES or len(self.network.weights) > MAX_HIDDEN_LAYERS + 1:
-            check_size([*self.network.sizes[:-1], units, 1])  # now, before the arrays grow any further
-        product = self.with_last(self.network.weights[-1] @ matrix, self.network.biases[-1] @ matrix)
-        return product.scaled(1, offsets)
-
-    def scaled(self, gains: Any, offsets: Any = 0) -> "_Flow":
-        gains, offsets = (np.broadcast_to(np.ravel(each), self.width) for each in (gains, offsets))
-        return self.with_last(self.network.weights[-1] * gains, self.network.biases[-1] * gains + offsets)
-
-    def activated(self, name: ActivationName) -> "_Flow":
-        """The activation closes a layer, and opens one that so far only passes its values on."""
-        network = self.scaled(1).network
-        weights, biases = (*network.weights, np.eye(self.width)), (*network.biases, np.zeros(self.width))
-        return _Flow(Network(weights, biases, activations=(*network.activations, name)))
+    # Of outputs that share their layers, such as logits and probabilities, the later is the network's answer.
+    return max(deepest, key=lambda name: (name in labels, len(needs[name])))
 
 
-def read_onnx(path: Path) -> tuple[Network, tuple[str, ...]]:
-    """The network, which reads raw readings; and its classes, if the file names them."""
-    try:
-        import onnx
-        from google.protobuf.message import DecodeError
-    except ImportError:
-        raise InputError("can be read only with the onnx package. Run: pip install onnx", path) from None
+def chain_to(output: str, nodes: Sequence[Node], inputs: Sequence[str]) -> Chain:
+    nodes = _needed(nodes, output)
+    varying, path = set(inputs), []  # the tensors and the nodes that depend on the readings
+    for node in nodes:
+        if any(attribute.HasField("g") for attribute in node.attribute):  # a branch or a loop
+            raise _unknown([node.op_type])
+        if varying.intersection(_data_inputs(node)):
+            path.append(node)
+            varying.update(filter(None, node.output))
+    if output not in varying:
+        raise InputError("has no output that comes from its input.")
+    last_read = {name: at for at, node in enumerate(path) for name in _data_inputs(node)} | {
+        output: len(path)
+    }
 
-    def plain(value: Any) -> Any:
-        return onnx.numpy_helper.to_array(value) if isinstance(value, onnx.TensorProto) else value
-
-    try:
-        model = onnx.load_model_from_string(read_bytes(path))
-        graph = model.graph
-        if unknown := list(dict.fromkeys(node.op_type for node in graph.node if node.op_type not in _KNOWN)):
-            raise InputError(
-                f"uses {', '.join(map(ascii, unknown))}, which nnembed cannot import. It takes dense layers, "
-                f"with {', '.join(_ACTIVATIONS)} between them.",
-                path,
-            )
-        onnx.load_external_data_for_model(model, str(path.parent))
-        tensors: dict[str, Any] = {each.name: plain(each) for each in graph.initializer}
-    except (DecodeError, onnx.checker.ValidationError, OSError, ValueError, TypeError) as error:
-        raise InputError(f"is not a whole ONNX file: {error}", path) from None
-    tensors |= _start([each for each in graph.input if each.name not in tensors], path)
-    for node in graph.node:
-        settings = {each.name: plain(onnx.helper.get_attribute_value(each)) for each in node.attribute}
-        try:
-            result = _follow(node.op_type, [tensors[name] for name in node.input if name], settings)
-        except (ValueError, TypeError, LookupError, AttributeError):
-            cause = f"uses {node.op_type!r} in a way that is no part of a chain of dense layers."
-            raise InputError(cause, path) from None
-        tensors |= dict.fromkeys(node.output, result)
-    flows = [flow for each in graph.output if isinstance(flow := tensors.get(each.name), _Flow)]
-    if not flows or not np.isfinite(flows[0].network.packed()[0]).all():
-        raise InputError("has no output that comes from its input by finite weights.", path)
-    return _without_last_curve(flows[0].network).with_two_scores(), flows[0].classes
-
-
-def _start(inputs: list[Any], path: Path) -> dict[str, _Flow]:
-    if len(inputs) != 1:
-        names = ", ".join(repr(each.name) for each in inputs) or "none"
-        raise InputError(f"must have one input, the readings, but has these: {names}.", path)
-    shape = [dimension.dim_value for dimension in inputs[0].type.tensor_type.shape.dim]
-    if (
-        not shape or not 1 <= (count := math.prod(shape[1:] or shape)) <= MAX_FEATURES
-    ):  # the first counts rows
-        raise InputError(f"must take a fixed number of readings, from 1 to {MAX_FEATURES:,}.", path)
-    return {inputs[0].name: _Flow(Network((np.eye(count),), (np.zeros(count),)))}
+    layers: list[Layer] = []
+    sources, start = list(inputs), 0  # of the layer that is being gathered
+    cuts = {0: inputs[0]}  # the places in the path that only one tensor crosses, and that tensor
+    live = set(inputs)
+    for at, node in enumerate(path):
+        live = {name for name in (*live, *node.output) if last_read.get(name, 0) > at and name in varying}
+        if node.op_type in ACTIVATIONS and len(live) == 1:
+            layers.append(Layer(sources, path[start:at], node.input[0], ACTIVATIONS[node.op_type]))
+            sources, start = [node.output[0]], at + 1
+        elif not _is_affine(node, varying):
+            _check_ending(path[:at], path[at:])
+            if node.op_type == "Exp" and path[at - 1].op_type in ("Mul", "Neg"):
+                cuts.pop(at, None)  # the minus sign belongs to a sigmoid that is written out
+            break
+        elif node.op_type in CLASSIFIERS and node.output[0] in live:  # its class is used, and so it ends here
+            cuts[at + 1] = node.output[-1]
+            break
+        elif _is_logistic(node) and len(live) == 1:
+            layers.append(Layer(sources, path[start : at + 1], node.output[-1], "sigmoid"))
+            sources, start = [node.output[-1]], at + 1
+        if len(live) == 1:
+            (cuts[at + 1],) = live
+    end = max(cuts)
+    return Chain(output, nodes, [*layers, Layer(sources, path[start:end], cuts[end], None)], path[end:])
 
 
-@np.errstate(all="ignore")  # weights that are not finite are refused in the end
-def _follow(operator: str, inputs: list[Any], settings: dict[str, Any]) -> Any:
-    """A node's output. Any use but the usual ones raises one of Python's own errors."""
-    flows = [each for each in inputs if isinstance(each, _Flow)]
-    if operator == "Constant":
-        return np.asarray(*settings.values())
-    if operator == "Transpose" and not flows:
-        return np.transpose(inputs[0], settings.get("perm"))
-    if not flows or operator == "Shape":  # such as the sums that work out a shape
-        return inputs[0] if operator in ("Identity", "Cast") else None
-    if operator == "Concat" and settings["axis"] in (1, -1):
-        return _side_by_side(inputs)
-    (flow,) = flows
-    if operator == "ArrayFeatureExtractor":  # it looks up the class's name, or one class's score
-        return replace(flow, classes=_names(inputs[0])) if flow is inputs[1] and flow.has_ended else None
-    if operator in _IDLE and (flow.has_ended or settings.get("to", 1) in _FLOAT_TYPES):
-        return flow
-    if operator in _ENDINGS and settings.get("axis", 1) != 0 and (flow.has_ended or operator != "Normalizer"):
-        return replace(flow, has_ended=True)
-    if operator in _ACTIVATIONS:
-        return flow.activated(_ACTIVATIONS[operator])
-    constants = [np.asarray(each + 0, np.float64) for each in inputs if each is not flow]
-    return _linear(operator, flow, flow is inputs[0], constants, settings)
+def _needed(nodes: Sequence[Node], output: str) -> list[Node]:
+    names, needed = {output}, []
+    for node in reversed(nodes):
+        if names.intersection(node.output):
+            needed.append(node)
+            names.update(filter(None, node.input))
+    return needed[::-1]
 
 
-def _linear(
-    operator: str, flow: _Flow, is_first: bool, constants: list[Floats], settings: dict[str, Any]
-) -> _Flow:
-    match operator, is_first:
-        case "Add", _:
-            return flow.scaled(1, constants[0])
-        case "Sub", _:
-            return flow.scaled(1, -constants[0]) if is_first else flow.scaled(-1, constants[0])
-        case "Mul", _:
-            return flow.scaled(constants[0])
-        case "Div", True:
-            return flow.scaled(1 / constants[0])
-        case "Scaler", _:
-            return flow.scaled(1, -np.array(settings["offset"])).scaled(settings["scale"])
-        case "MatMul" | "Gemm", True if not settings.get("transA"):
-            matrix, offsets = constants[0].T if settings.get("transB") else constants[0], sum(constants[1:])
-            return flow.times(settings.get("alpha", 1) * matrix, settings.get("beta", 1) * offsets)
-        case "LinearClassifier", _:
-            matrix = np.reshape(settings["coefficients"], (-1, flow.width)).T
-            classes = _names(settings.get("classlabels_strings") or settings["classlabels_ints"])
-            return _Flow(flow.times(matrix, settings.get("intercepts", 0)).network, True, classes)
-    raise ValueError
-
-
-def _side_by_side(flows: list[_Flow]) -> _Flow:
-    """As scikit-learn puts a class's probability beside its opposite."""
-    networks = [flow.network for flow in flows]
-    if len({tuple(map(id, each.weights[:-1])) for each in networks}) > 1 or any(f.has_ended for f in flows):
-        raise ValueError
-    return flows[0].with_last(
-        np.hstack([each.weights[-1] for each in networks]), np.hstack([each.biases[-1] for each in networks])
+def _gives_label(nodes: Sequence[Node], output: str) -> bool:
+    used = {output, *(name for node in nodes for name in node.input)}
+    return any(
+        node.op_type in _DECISIONS or (node.op_type in CLASSIFIERS and node.output[0] in used)
+        for node in nodes
     )
 
 
-def _without_last_curve(network: Network) -> Network:
-    """A sigmoid or a tanh on the outputs changes neither their order nor which side of halfway they are."""
-    last = network.units()[-1]
-    is_idle = np.array_equal(last, np.eye(len(last), len(last) + 1)) or last.tolist() == [[-1, 1], [1, 0]]
-    if not is_idle or network.activations[-1:] in ((), ("relu",)):
-        return network
-    return Network(network.weights[:-1], network.biases[:-1], activations=network.activations[:-1])
+def _data_inputs(node: Node) -> Sequence[str]:
+    """The inputs whose values matter to a node, and not just their shape or type."""
+    if node.op_type in ("Shape", "Size"):
+        return []
+    return list(node.input[:1] if node.op_type == "CastLike" else node.input)
 
 
-def _names(labels: Any) -> tuple[str, ...]:
-    return tuple(
-        each.decode() if isinstance(each, bytes) else str(each) for each in np.ravel(labels).tolist()
-    )
+def _is_affine(node: Node, varying: set[str]) -> bool:
+    places = [at for at, name in enumerate(_data_inputs(node)) if name in varying]
+    settings = {each.name: each for each in node.attribute}
+    if node.op_type == "Cast":
+        return "to" in settings and settings["to"].i in _FLOAT_TYPES
+    if node.op_type == "SVMClassifier":  # more than two classes vote in pairs, each of which has a rho
+        is_linear = "kernel_type" not in settings or settings["kernel_type"].s == b"LINEAR"
+        return (
+            is_linear and "prob_a" not in settings and "rho" in settings and len(settings["rho"].floats) == 1
+        )
+    if node.op_type in _PRODUCTS:
+        return len(places) == 1
+    return node.op_type in _SUMS or (node.op_type in _MAPS and places == [0])
+
+
+def _is_logistic(node: Node) -> bool:
+    return any(each.name == "post_transform" and each.s == b"LOGISTIC" for each in node.attribute)
+
+
+def _check_ending(before: Sequence[Node], rest: Sequence[Node]) -> None:
+    """The first of the `rest` is no part of a layer, so all the layers must have come before it."""
+    has_layers_left = any(node.op_type in _DENSE or node.op_type.startswith(_OTHER_MODELS) for node in rest)
+    if not has_layers_left and (rest[0].op_type in _USUAL_ENDINGS or _DENSE & {n.op_type for n in before}):
+        return
+    known = {*_LAYER_OPERATORS, *_USUAL_ENDINGS}
+    if rest[0].op_type not in known:
+        raise _unknown(node.op_type for node in rest if node.op_type not in known)
+    if rest[0].op_type in ACTIVATIONS:
+        raise InputError(f"branches around a {rest[0].op_type!r}. nnembed takes only a chain of layers.")
+    raise InputError(f"uses {rest[0].op_type!r} in a way that is no part of a chain of dense layers.")
+
+
+def _unknown(operators: Iterable[str]) -> InputError:
+    names = list(dict.fromkeys(operators))
+    remedy = f"It takes dense layers, with {', '.join(ACTIVATIONS)} between them."
+    if any("Quantize" in name for name in names):
+        remedy = "Export the network as it was before it was quantized, since nnembed does that itself."
+    return InputError(f"uses {listed(names)}, which nnembed cannot import. {remedy}")

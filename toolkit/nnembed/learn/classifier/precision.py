@@ -2,69 +2,117 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from functools import cached_property
 
 import msgspec
 import numpy as np
 
 from nnembed.core.model import MAX_BYTE_WEIGHT, MAX_CLASSIFIER_WEIGHT, MAX_SOURCES, Model
-from nnembed.core.problem import Bits, Floats, Integers
-from nnembed.learn.classifier.ranges import usual_ranges, whole_ranges
+from nnembed.core.problem import Floats, Integers
+from nnembed.learn.classifier.ranges import Edges, usual_ranges, whole_ranges, with_room
 from nnembed.learn.classifier.rounding import Names, fit_grid, integer_model
 from nnembed.learn.classifier.scaling import FEATURE_STEP, Scalings, positions, scalings_of
 from nnembed.learn.mlp.network import Network, Reals
 
-_ENOUGH_AGREEMENT = 0.997  # so that new rows may be expected to reach 99%
-_LOST_SHARE = 0.25
 _MOST_PRODUCTS = 2**28  # leaves room in 32 bits for the bias, and for weights that are rounded up
 # The largest weight; and the share of the worst error from rounding a byte, above which its fraction is kept.
 _PRECISIONS = ((0x0101 * MAX_BYTE_WEIGHT, 1), (0x0101 * MAX_BYTE_WEIGHT, 1 / 8), (MAX_CLASSIFIER_WEIGHT, 0))
+PRECISION_COUNT = 1 + len(_PRECISIONS)
+_HANDFUL = 12  # rows
 _FULL = 0.9  # of a byte, for a ReLU's largest value, since new rows may go further
 
 
-def converted(network: Network, readings: Floats, chosen: Integers, names: Names) -> Model:
-    """The plainest model that follows a network which reads raw readings and gives them `chosen` classes."""
-    ranges = usual_ranges(readings, chosen)
-    usual = scalings_of(ranges, names.adc_bits)[:MAX_SOURCES]
-    # Two bytes hold any count exactly, so an ADC's range needs no parts.
-    wholes = [[e[0], e[-1]] if names.adc_bits else e for e in whole_ranges(ranges, readings)]
-    whole = scalings_of(wholes, names.adc_bits)[:MAX_SOURCES]
-    coarse = _over_bytes(network, usual, readings)
-    if len(set(network.activations)) > 1:  # a curve's weights are fitted to ReLUs that lie in 0 to 1
-        coarse = _filling_bytes(coarse, positions(usual, readings) * FEATURE_STEP)
-    tries = []
-    for model in chain(
-        [_rounded(coarse, usual, readings, names, MAX_BYTE_WEIGHT)],
-        finer_models(_over_bytes(network, whole, readings), whole, readings, names),
-    ):
-        agrees = model.classify(readings) == chosen
-        tries.append(((not len(lost_classes(agrees, chosen)), agrees.mean()), model))
-        if tries[-1][0] >= (True, _ENOUGH_AGREEMENT):
-            break
-    return max(tries, key=lambda pair: pair[0])[1]
+class Rounder:
+    """Makes integer models, at any precision, of a network that reads raw readings.
+
+    The `readings`, to which it gives the `chosen` classes, set the features' ranges. Together with any
+    `further` rows, they also set the ranges of the hidden units.
+    """
+
+    def __init__(
+        self, network: Network, readings: Floats, chosen: Integers, further: Floats, names: Names
+    ) -> None:
+        self._network, self._readings, self._names = network, readings, names
+        self._rows = np.vstack([readings, further]) if len(further) else readings
+        self._ranges = usual_ranges(readings, chosen)
+        self._reaches = unseen_reaches(network, readings, names.adc_bits)
+
+    def model(self, precision: int) -> Model:
+        """Precision 0 has a byte for each weight and feature. The higher ones are those of `finer_models`."""
+        if precision:
+            return _finer_model(*self._over_whole_ranges, self._names, *_PRECISIONS[precision - 1])
+        network, scalings, unrounded = self._over_bytes(self._ranges)
+        if len(set(network.activations)) > 1:  # a curve's weights are fitted to ReLUs that lie in 0 to 1
+            network = _filling_bytes(network, unrounded * FEATURE_STEP)
+        return _rounded(network, scalings, unrounded, self._names, MAX_BYTE_WEIGHT)
+
+    @cached_property
+    def _over_whole_ranges(self) -> tuple[Network, Scalings, Reals]:
+        wholes = whole_ranges(self._ranges, self._readings)
+        # Two bytes hold any count exactly, so an ADC's range needs no parts.
+        return self._over_bytes([[e[0], e[-1]] for e in wholes] if self._names.adc_bits else wholes)
+
+    def _over_bytes(self, ranges: list[Edges]) -> tuple[Network, Scalings, Reals]:
+        """The network as it reads the bytes of these ranges; their scalings; and the rows as such bytes.
+
+        A reading is its first byte's offset, plus each of its bytes over that byte's scale.
+        """
+        ranges = with_room(ranges, len(self._readings), self._reaches)
+        scalings = scalings_of(ranges, self._names.adc_bits)[:MAX_SOURCES]
+        features = [at for at, _ in scalings]
+        offsets, scales = np.array([(each.offset, each.scale) for _, each in scalings], np.float64).T
+        unrounded = positions(scalings, self._rows)
+        network = self._network.shifted(offsets[: len(ranges)])
+        network = replace(network, weights=(network.weights[0][features], *network.weights[1:]))
+        # A byte with no range must not bring a weight that coarsens the grid, so the bias takes its part.
+        varies = np.array([ranges[at][-1] > ranges[at][0] for at in features])
+        network = network.shifted(~varies * unrounded[0] / scales).scaled(varies / scales / FEATURE_STEP)
+        return network, scalings, unrounded
 
 
-def lost_classes(agrees: Bits, chosen: Integers) -> Integers:
-    """Those of which a model misses much, which for a rare one hardly shows in the agreement."""
-    misses = np.bincount(chosen, ~agrees)
-    return np.flatnonzero((misses > 1) & (misses > _LOST_SHARE * np.bincount(chosen)))
+def unseen_reaches(network: Network, readings: Floats, adc_bits: int | None) -> Floats:
+    """How far each feature may move in new rows, where the given ones cannot tell. It is 0 for the others.
+
+    They cannot tell if the feature is the same in all of them, or if a handful happen to lie close together.
+    It may then move until it sways the first layer as much as a typical feature does. One that would do so
+    within its last digits cannot have varied in training either, and stays fixed.
+    """
+    widths, strengths = np.ptp(readings, axis=0), np.linalg.norm(network.weights[0], axis=1)
+    sways, sizes = widths * strengths, np.abs(readings[0])
+    if not sways.any():
+        return np.zeros(len(widths))
+    reaches = np.median(sways[sways > 0]) / np.where(strengths > 0, strengths, np.inf)
+    reaches = np.minimum(reaches, np.maximum(sizes, widths.max()))
+    is_unseen = ((widths == 0) | (len(readings) < _HANDFUL)) & (reaches >= (1 if adc_bits else sizes / 1024))
+    return np.where(is_unseen, (reaches - widths).clip(0), 0)
 
 
 def finer_models(network: Network, scalings: Scalings, readings: Floats, names: Names) -> Iterator[Model]:
     """Ever finer models of a network that reads these bytes before they are rounded down."""
     unrounded = positions(scalings, readings)
-    network = _filling_bytes(network, unrounded * FEATURE_STEP).relative()
-    errors = (unrounded % 1).std(axis=0) * np.linalg.norm(network.weights[0], axis=1)
-    worst_first = np.argsort(-errors, kind="stable")[: MAX_SOURCES - len(scalings)]
     for largest, share in _PRECISIONS:
-        refined = np.sort(worst_first[: (errors > share * errors.max()).sum()]).tolist()
-        yield _rounded(network, scalings, readings, names, largest, refined)
+        yield _finer_model(network, scalings, unrounded, names, largest, share)
+
+
+def _finer_model(
+    network: Network, scalings: Scalings, unrounded: Reals, names: Names, largest: int, share: float
+) -> Model:
+    network = _filling_bytes(network, unrounded * FEATURE_STEP).relative()
+    errors = _fractions(unrounded).std(axis=0) * np.linalg.norm(network.weights[0], axis=1)
+    worst_first = np.argsort(-errors, kind="stable")[: MAX_SOURCES - len(scalings)]
+    refined = np.sort(worst_first[: (errors > share * errors.max()).sum()]).tolist()
+    return _rounded(network, scalings, unrounded, names, largest, refined)
+
+
+def _fractions(values: Reals) -> Reals:
+    """The same as `values % 1`, and several times as fast."""
+    return np.asarray(values - np.floor(values))
 
 
 def _rounded(
     network: Network,
     scalings: Scalings,
-    readings: Floats,
+    unrounded: Reals,
     names: Names,
     largest: int,
     refined: Sequence[int] = (),
@@ -73,26 +121,14 @@ def _rounded(
     fractions = [(at, msgspec.structs.replace(each, is_fraction=True)) for at, each in scalings]
     scalings = scalings + [fractions[number] for number in refined]
     first = np.vstack([network.weights[0], network.weights[0][list(refined)] / 256])
-    unrounded = positions(scalings, readings)
-    lost = (unrounded % 1).mean(axis=0, dtype=np.float64)  # by rounding down, on the average row
+    unrounded = np.hstack([unrounded, _fractions(unrounded[:, list(refined)]) * 256])
+    lost = _fractions(unrounded).mean(axis=0, dtype=np.float64)  # by rounding down, on the average row
     lost[list(refined)] = 0
     network = replace(network, weights=(first, *network.weights[1:])).shifted(lost * FEATURE_STEP).relative()
     # How many of its largest weight a unit's weights add up to.
     spread = max((np.abs(w).sum(axis=0) / np.abs(w).max(axis=0).clip(1e-30)).max() for w in network.weights)
     grid = fit_grid(network, min(largest, int(_MOST_PRODUCTS / 255 / max(spread, 1))))
     return integer_model(network, grid, np.floor(unrounded) * FEATURE_STEP, names, scalings)
-
-
-def _over_bytes(network: Network, scalings: Scalings, readings: Floats) -> Network:
-    """A reading is its first byte's offset, plus each of its bytes over that byte's scale."""
-    features = [at for at, _ in scalings]
-    offsets, scales = np.array([(each.offset, each.scale) for _, each in scalings], np.float64).T
-    unrounded = positions(scalings, readings)
-    network = network.shifted(offsets[: readings.shape[1]])
-    network = replace(network, weights=(network.weights[0][features], *network.weights[1:]))
-    # A constant byte must not bring a weight that coarsens everyone's grid, so the bias takes its part.
-    varies = np.ptp(unrounded, axis=0) > 0
-    return network.shifted(~varies * unrounded[0] / scales).scaled(varies / scales / FEATURE_STEP)
 
 
 def _filling_bytes(network: Network, inputs: Reals) -> Network:

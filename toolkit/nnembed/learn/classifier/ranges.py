@@ -15,6 +15,7 @@ _CLOSE, _AMPLE = 12 / 256, 32 / 256
 _MOST_PARTS = 6  # of one feature
 _MOST_PARTED = 16  # features
 _MARGIN = 0.25  # of a range, left free on either side for readings that are yet to come
+_LEAST_ROOM, _ROOM_ROWS = 1 / 8, 32  # an import's n rows get 32 / n of a range on either side, or an eighth
 
 
 def usual_ranges(readings: Floats, labels: Integers) -> list[Edges]:
@@ -55,6 +56,19 @@ def whole_ranges(ranges: list[Edges], readings: Floats) -> list[Edges]:
         inner = edges[0 if has_low_tail else 1 : None if has_high_tail else -1]
         wholes.append([float(low), *inner, float(high)])
     return wholes
+
+
+def with_room(ranges: list[Edges], rows: int, reaches: Floats) -> list[Edges]:
+    """Widened for readings that are yet to come. The fewer the rows, the less of a range they have shown.
+
+    Each feature's `reach` is added on either side first.
+    """
+    room, roomy = max(_LEAST_ROOM, _ROOM_ROWS / rows), []
+    for edges, reach in zip(ranges, reaches.tolist(), strict=True):
+        low = edges[0] - reach - room * (edges[1] - edges[0] + reach)
+        high = edges[-1] + reach + room * (edges[-1] - edges[-2] + reach)
+        roomy.append([low, *edges[1:-1], high])
+    return roomy
 
 
 def _crowded(quantiles: Floats, widths: Floats) -> Integers:

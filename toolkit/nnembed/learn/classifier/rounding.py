@@ -106,9 +106,13 @@ def _units(
     for depth, (counts, steps) in enumerate(zip(grid.counts(network), grid.steps, strict=True)):
         # The bias takes up what rounding the weights changes on the average row.
         drift = values[depth].mean(axis=0, dtype=np.float64) @ (network.weights[depth] - counts * steps)
+        is_last = depth == len(grid.steps) - 1
+        if is_last and depth and not network.biases[depth].any():
+            drift[:] = (
+                0  # the scores tie whenever all hidden units are off, and the first class must then win
+            )
         sum_steps = steps.astype(np.float64) * source_step
         biases = (network.biases[depth] + drift) / sum_steps
-        is_last = depth == len(grid.steps) - 1
         activation = "linear" if is_last else network.activation_at(depth)
         shifts = np.zeros(len(steps), int)
         if not is_last:

@@ -1,0 +1,46 @@
+"""Knows the files in which other tools save a network, and the way from each to ONNX."""
+
+from pathlib import Path
+
+from nnembed.core.errors import InputError
+
+_TF2ONNX = "Install tensorflow and tf2onnx, and run: python -m tf2onnx.convert"
+_LITE = ("a TensorFlow Lite model", f"{_TF2ONNX} --tflite FILE --output network.onnx")
+_SAVED_MODEL = ("a TensorFlow SavedModel", f"{_TF2ONNX} --saved-model FOLDER --output network.onnx")
+_KERAS = (  # Keras's own ONNX export turns a Normalization layer's means into inputs
+    "a Keras model",
+    f'In Python, run: keras.models.load_model(FILE).export("saved")\n{_TF2ONNX} --saved-model saved '
+    "--output network.onnx",
+)
+_PYTORCH = (
+    "a PyTorch file",
+    "Install onnxscript. Then, where the model is defined and loaded, run: "
+    'torch.onnx.export(model.eval(), (rows[:1],), "network.onnx")',
+)
+_PICKLE = (
+    "a pickle, which nnembed never loads",
+    "If it holds a scikit-learn estimator, load it yourself for nnembed.from_sklearn(estimator, rows). Or "
+    "install skl2onnx and run: "
+    'onnx.save(skl2onnx.to_onnx(estimator, rows[:1].astype("float32")), "network.onnx")',
+)
+_BY_SUFFIX = {
+    **dict.fromkeys((".tflite", ".lite"), _LITE),
+    **dict.fromkeys((".keras", ".h5", ".hdf5"), _KERAS),
+    **dict.fromkeys((".pt", ".pth", ".pt2", ".ckpt", ".safetensors"), _PYTORCH),
+    **dict.fromkeys((".pkl", ".pickle", ".joblib", ".sav"), _PICKLE),
+}
+
+
+def refuse_saved_network(path: Path) -> None:
+    """Raises InputError for a network that is not in ONNX form. The file is never opened."""
+    if (path.name == "saved_model.pb" and path.is_file()) or (path / "saved_model.pb").is_file():
+        what, way = _SAVED_MODEL
+    elif path.suffix.lower() in _BY_SUFFIX and path.is_file():
+        what, way = _BY_SUFFIX[path.suffix.lower()]
+    else:
+        return
+    raise InputError(
+        f"looks like {what}. nnembed imports networks from ONNX files. {way}\n"
+        "Then run: nnembed import network.onnx ROWS -o model.json",
+        path,
+    )

@@ -232,6 +232,11 @@ def test_other_tools_files_are_named_with_the_way_to_onnx(name, what, way):
     [
         ("a = Conv(x, first) y = LeakyRelu(a)", "uses 'Conv', 'LeakyRelu', which"),
         ("a = MatMul(x, first) b = Relu(a) c = Add(a, b) y = MatMul(c, last)", "branches around a 'Relu'"),
+        (
+            "a = ai.onnx.ml.Imputer<imputed_value_floats = [5.0], replaced_value_float = 0.0>(x) "
+            "y = MatMul(a, first)",
+            "uses 'Imputer' in a way",
+        ),
         ("a = Mul(x, x) y = MatMul(a, first)", "uses 'Mul' in a way"),
         ("a = QuantizeLinear(x, minus) y = MatMul(a, first)", "before it was quantized"),
         ("a = MatMul(x, first) y = Softmax<axis = 0>(a)", "works across the rows"),
@@ -250,6 +255,12 @@ def test_other_tools_files_are_named_with_the_way_to_onnx(name, what, way):
 def test_anything_else_is_refused_by_name(body, message):
     saved(body)
     assert message in refusal(nnembed.from_onnx, "net.onnx", ROWS)
+
+
+def test_a_damaged_operator_is_no_crash():
+    saved(GRAPHS["keras"])
+    Path("net.onnx").write_bytes(Path("net.onnx").read_bytes().replace(b"Relu", b"Re\xffu"))
+    assert "not a whole ONNX file" in refusal(nnembed.from_onnx, "net.onnx", ROWS)
 
 
 def test_onnx_stays_optional(monkeypatch):

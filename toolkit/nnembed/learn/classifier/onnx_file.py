@@ -29,8 +29,9 @@ def read_onnx(path: Path, output: str | None, observer: Observer) -> tuple[Origi
     constants = {each.name for each in graph.initializer}
     inputs = [each for each in graph.input if each.name not in constants]
     outputs = [each.name for each in graph.output]
-    if not inputs or not outputs:
-        raise InputError("is not a whole ONNX file: it has no input or no output.")
+    # A name that is not valid text comes out as bytes.
+    if not inputs or not outputs or bytes in map(type, [*outputs, *(node.op_type for node in graph.node)]):
+        raise InputError("is not a whole ONNX file: its inputs, outputs or operators are missing or damaged.")
     _refuse_regressor(model)
     output = chosen_output(graph.node, outputs, output)
     chain = chain_to(output, graph.node, [each.name for each in inputs])

@@ -4,6 +4,7 @@ A layer is any run of affine nodes up to an activation. What follows the last la
 ending. Nothing here knows what a node computes: that is left to onnx's own evaluator.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -22,12 +23,12 @@ _DENSE = {"Gemm", "MatMul", "Einsum", *CLASSIFIERS}
 _SUMS = {"Add", "Sub", "Sum", "Mean", "Concat", "FeatureVectorizer"}
 _PRODUCTS = {"Mul", *_DENSE}
 _MAPS = {
-    *("Div", "Neg", "Scaler", "BatchNormalization", "Imputer", "Dropout", "Identity", "Cast", "CastLike"),
+    *("Div", "Neg", "Scaler", "BatchNormalization", "Dropout", "Identity", "Cast", "CastLike"),
     *("ReduceSum", "ReduceMean", "AveragePool", "GlobalAveragePool"),
     *("Flatten", "Reshape", "Squeeze", "Unsqueeze", "Transpose", "Expand", "Tile", "Pad"),
     *("Slice", "Split", "Gather", "ArrayFeatureExtractor"),
 }
-_LAYER_OPERATORS = {*_SUMS, *_PRODUCTS, *_MAPS, *ACTIVATIONS}
+_LAYER_OPERATORS = {"Imputer", *_SUMS, *_PRODUCTS, *_MAPS, *ACTIVATIONS}
 _DECISIONS = {"ArgMax", "Round", *COMPARISONS}  # these turn scores into a class
 _CLASS_ENDINGS = {"Softmax", "LogSoftmax", "ZipMap", *CLASSIFIERS, *_DECISIONS}
 _USUAL_ENDINGS = {*_CLASS_ENDINGS, "Normalizer"}
@@ -152,6 +153,8 @@ def _is_affine(node: Node, varying: set[str]) -> bool:
     settings = {each.name: each for each in node.attribute}
     if node.op_type == "Cast":
         return "to" in settings and settings["to"].i in _FLOAT_TYPES
+    if node.op_type == "Imputer":  # it may replace only NaN, which no reading is
+        return "replaced_value_float" in settings and math.isnan(settings["replaced_value_float"].f)
     if node.op_type == "SVMClassifier":  # more than two classes vote in pairs, each of which has a rho
         is_linear = "kernel_type" not in settings or settings["kernel_type"].s == b"LINEAR"
         return (

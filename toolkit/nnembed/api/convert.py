@@ -16,7 +16,7 @@ from nnembed.core.problem import MAX_CLASSES, MAX_READING, Floats, Integers, che
 from nnembed.core.wording import listed
 from nnembed.formats.data_sheet import ADC_COLUMN
 from nnembed.learn.classifier.agreement import Agreement, closest_model
-from nnembed.learn.classifier.class_names import Labels, matched, output_names, refuse_regression
+from nnembed.learn.classifier.class_names import TrueClasses, matched, output_names, refuse_regression
 from nnembed.learn.classifier.evaluation import Evaluation, confusion_of
 from nnembed.learn.classifier.original import Original
 from nnembed.learn.classifier.rounding import Names
@@ -42,7 +42,7 @@ class Conversion:
         return f"<Conversion: agrees with the original on {self.agreement:.2%} of {self.judged_on}{accuracy}>"
 
 
-def labels_of(y: ArrayLike | None, rows: int) -> Labels | None:
+def labels_of(y: ArrayLike | None, rows: int) -> TrueClasses | None:
     """The true classes that a caller gave as an array."""
     if y is None:
         return None
@@ -54,7 +54,7 @@ def labels_of(y: ArrayLike | None, rows: int) -> Labels | None:
         raise InputError("y mixes names with numbers or missing values. Give each row a class.") from None
     if len(classes) > MAX_CLASSES:
         raise InputError(f"y has more than {MAX_CLASSES} different values. Give classes, not measurements.")
-    return Labels("the data", tuple(map(str, classes)), numbers)
+    return TrueClasses("the data", tuple(map(str, classes)), numbers)
 
 
 def check_rows(readings: Floats) -> None:
@@ -67,7 +67,7 @@ def check_rows(readings: Floats) -> None:
 def convert(
     original: Original,
     readings: Floats,
-    labels: Labels | None,
+    labels: TrueClasses | None,
     names: Names,
     least: float,
     observer: Observer,
@@ -118,7 +118,7 @@ def _check_agreement(found: Agreement, chosen: Integers, classes: Sequence[str],
     )
 
 
-def _evaluation(labels: Labels, by_original: Integers, by_model: Integers) -> Evaluation:
+def _evaluation(labels: TrueClasses, by_original: Integers, by_model: Integers) -> Evaluation:
     confusion = confusion_of(labels.numbers, by_model, len(labels.classes))
     original_accuracy = float(np.mean(by_original == labels.numbers))
     return Evaluation(labels.classes, confusion, labels.source, float_accuracy=original_accuracy)

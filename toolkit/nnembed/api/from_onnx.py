@@ -16,7 +16,7 @@ from nnembed.formats.data_set import FOLDER_LABEL, read_unlabelled
 from nnembed.formats.options import check_options
 from nnembed.formats.saved_networks import refuse_saved_network
 from nnembed.formats.source import has_classes, read_file
-from nnembed.learn.classifier.class_names import Labels
+from nnembed.learn.classifier.class_names import TrueClasses
 from nnembed.learn.classifier.rounding import Names
 
 
@@ -73,14 +73,14 @@ def from_onnx(
         return convert(original, readings, labels, names, min_agreement, observer)
 
 
-def _read(path: Path, options: Options, observer: Observer) -> tuple[Floats, Labels | None, Names]:
+def _read(path: Path, options: Options, observer: Observer) -> tuple[Floats, TrueClasses | None, Names]:
     if has_classes(path, options):
         data = read_file(path, options).problem
         if not isinstance(data, DataSet):
             raise InputError("has no rows of readings. Give a sheet or a folder of them.", path)
         readings, labels, notes = (
             data.readings,
-            Labels(str(path), data.classes, data.labels),
+            TrueClasses(str(path), data.classes, data.labels),
             list(data.notes),
         )
         names = Names(data.features, data.label, (), data.adc_bits)

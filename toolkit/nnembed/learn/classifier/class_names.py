@@ -15,7 +15,7 @@ from nnembed.learn.classifier.original import Original
 _CLEAR_GAIN = 5  # rows. Among few rows, half of them are enough
 
 
-class Labels(NamedTuple):
+class TrueClasses(NamedTuple):
     """The true class of each row."""
 
     source: str  # where they came from, for the report
@@ -24,7 +24,7 @@ class Labels(NamedTuple):
 
 
 def output_names(
-    original: Original, given: Sequence[str], labels: Labels | None, observer: Observer
+    original: Original, given: Sequence[str], labels: TrueClasses | None, observer: Observer
 ) -> tuple[str, ...]:
     """The names that were given, or the original's, or the rows' classes in sorted order, or else numbers."""
     count = original.network.sizes[-1]
@@ -41,7 +41,9 @@ def output_names(
     return names
 
 
-def matched(labels: Labels, names: Sequence[str], chosen: Integers, observer: Observer) -> Labels | None:
+def matched(
+    labels: TrueClasses, names: Sequence[str], chosen: Integers, observer: Observer
+) -> TrueClasses | None:
     """The labels, numbered as the outputs are and then any others. None if no output has their names.
 
     Raises InputError if the original's `chosen` classes show that the outputs come in another order.
@@ -50,7 +52,7 @@ def matched(labels: Labels, names: Sequence[str], chosen: Integers, observer: Ob
     others = [name for name in labels.classes if name not in names and _spelling(name) not in places]
     classes = (*names, *others)
     ranks = [classes.index(n) if n in classes else places[_spelling(n)] for n in labels.classes]
-    labels = Labels(labels.source, classes, np.array(ranks, np.int64)[labels.numbers])
+    labels = TrueClasses(labels.source, classes, np.array(ranks, np.int64)[labels.numbers])
     if (labels.numbers >= len(names)).all():
         observer.note(
             f"No accuracy is shown, since the outputs are {listed(names)} and the rows' classes are "
@@ -64,7 +66,7 @@ def matched(labels: Labels, names: Sequence[str], chosen: Integers, observer: Ob
 
 
 def refuse_regression(
-    original: Original, readings: Floats, chosen: Integers, labels: Labels | None, are_named: bool
+    original: Original, readings: Floats, chosen: Integers, labels: TrueClasses | None, are_named: bool
 ) -> None:
     """Outputs with no softmax or sigmoid may be the scores of classes or quantities, such as temperatures."""
     if not original.bare_outputs:
@@ -106,7 +108,7 @@ def _avoids_zero(values: Floats) -> bool:
     return bool((inner < outer).all() and np.sum(outer - inner) > 3 * np.sqrt(np.sum(outer + inner)))
 
 
-def _check_order(labels: Labels, outputs: int, chosen: Integers) -> None:
+def _check_order(labels: TrueClasses, outputs: int, chosen: Integers) -> None:
     order = _likeliest_order(labels, outputs, chosen)
     is_right, would_be_right = chosen == labels.numbers, order[chosen] == labels.numbers
     gained, lost = np.sum(would_be_right & ~is_right), np.sum(is_right & ~would_be_right)
@@ -122,7 +124,7 @@ def _check_order(labels: Labels, outputs: int, chosen: Integers) -> None:
         )
 
 
-def _likeliest_order(labels: Labels, outputs: int, chosen: Integers) -> Integers:
+def _likeliest_order(labels: TrueClasses, outputs: int, chosen: Integers) -> Integers:
     """A class for each output. The output and class that share the most rows are paired first."""
     shared = np.eye(outputs, len(labels.classes)) / 2  # in a tie, an output keeps its name
     np.add.at(shared, (chosen, labels.numbers), 1)

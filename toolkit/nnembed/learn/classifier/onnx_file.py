@@ -57,6 +57,7 @@ def _refuse_regressor(model: onnx.ModelProto) -> None:
 
 
 def _original(chain: Chain, evaluator: Evaluator) -> Original:
+    """Joins the weights that were measured to the evaluator's own answers, as numbers of classes."""
     network = _network(chain, evaluator)
     outputs, last = network.sizes[-1], network.units()[-1]
     is_curved = network.activations[-1:] in (("sigmoid",), ("tanh",))

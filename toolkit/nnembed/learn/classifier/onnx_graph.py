@@ -73,7 +73,7 @@ def chosen_output(nodes: Sequence[Node], outputs: Sequence[str], wanted: str | N
     needs = {name: _needed(nodes, name) for name in outputs}
     labels = [name for name in outputs if _gives_label(needs[name], name)]
     dense = {name: {node.output[0] for node in needs[name] if node.op_type in _DENSE} for name in outputs}
-    deepest = [name for name in labels + list(outputs) if all(dense[name] >= each for each in dense.values())]
+    deepest = [name for name in outputs if all(dense[name] >= each for each in dense.values())]
     if not deepest:
         raise InputError(
             f"has the outputs {listed(outputs)}, which come from different layers. "
@@ -94,9 +94,8 @@ def chain_to(output: str, nodes: Sequence[Node], inputs: Sequence[str]) -> Chain
             varying.update(filter(None, node.output))
     if output not in varying:
         raise InputError("has no output that comes from its input.")
-    last_read = {name: at for at, node in enumerate(path) for name in _data_inputs(node)} | {
-        output: len(path)
-    }
+    last_read = {name: at for at, node in enumerate(path) for name in _data_inputs(node)}
+    last_read[output] = len(path)
 
     layers: list[Layer] = []
     sources, start = list(inputs), 0  # of the layer that is being gathered

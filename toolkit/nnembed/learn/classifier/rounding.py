@@ -108,9 +108,8 @@ def _units(
         drift = values[depth].mean(axis=0, dtype=np.float64) @ (network.weights[depth] - counts * steps)
         is_last = depth == len(grid.steps) - 1
         if is_last and depth and not network.biases[depth].any():
-            drift[:] = (
-                0  # the scores tie whenever all hidden units are off, and the first class must then win
-            )
+            # The scores tie whenever all hidden units are off, and the first class must then win.
+            drift[:] = 0
         sum_steps = steps.astype(np.float64) * source_step
         biases = (network.biases[depth] + drift) / sum_steps
         activation = "linear" if is_last else network.activation_at(depth)

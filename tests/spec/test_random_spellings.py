@@ -34,7 +34,7 @@ class Function:
     def check(self, text, options, may_be_refused):
         """Returns whether it was read."""
         try:
-            table, _ = read_table_text(text, options)
+            table = read_table_text(text, options).problem
         except nnembed.InputError as error:
             assert may_be_refused, f"{text}\n{options}\n{error}"
             return False

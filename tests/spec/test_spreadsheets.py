@@ -120,7 +120,7 @@ def test_voltages_make_the_pins_active_high(tmp_path):
         (PLAIN.replace("a,b,s,c", "a,b,a,c"), "2 signals are named 'a'"),
         (PLAIN.replace("a,b", "a\x9b2J,b"), "cannot be shown"),
         ("a,b,y\n0,0,-1\n0,1,0\n1,0,1\n1,1,1", "0 on line 3 and -1 on line 2"),
-        ("A[1..0],y,z\n00,1,1\n01,0,1", "a column for each of its bits"),
+        ("A[1..0],y,z\n0,1,1\n1,0,1", "a column for each of its bits"),
         ("height,kind\n1.5,cat\n2.5,dog", "--label"),
         (",".join(f"x{at}" for at in range(17)) + ",,y\n" + "x," * 17 + ",1", "17 inputs"),
         ("a,,y\n" + "0,,1\n" * 270_000, "more rows than the limit"),

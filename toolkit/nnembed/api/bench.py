@@ -33,7 +33,7 @@ class _Slot:
 
 
 class Bench:
-    """Builds under `folder`, which no other process may share. `notes` gathers what flashing has to say."""
+    """Builds under `folder`, which no other process may share. `notes` gathers what is to be reported."""
 
     def __init__(self, folder: Path, rewired: bool) -> None:
         self.notes: list[str] = []
@@ -85,6 +85,7 @@ class Bench:
 
         self._foreign.close()
         spec = read(source, **options) if source else Spec("", board=options.get("board"))
+        self.notes += spec.notes
         spec = replace(spec, board=spec.board or DEFAULT_BOARD)
         return self._foreign.enter_context(open_foreign_kit(spec, firmware, faults))
 
@@ -96,6 +97,7 @@ class Bench:
     def _builds_for(self, key: Hashable, source: SpecSource, options: Options, is_virtual: bool) -> Builds:
         if key not in self._builds:
             spec = read(source, **options)
+            self.notes += spec.notes
             if is_virtual and not spec.board:
                 spec = replace(spec, board=DEFAULT_BOARD)
             self._builds[key] = Builds(spec, self._folder / str(len(self._builds)))

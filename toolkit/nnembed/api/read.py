@@ -22,6 +22,7 @@ def read(source: SpecSource = None, **options: Unpack[Options]) -> Spec:
     `source` is a built-in name such as "full-adder", equations such as "y = a ^ b", the path of a table,
     data set, folder of sheets, project file or saved model, or a value that is already in memory. None stands
     for nnembed.toml in the current folder or, where there is none, the starter kit.
+    The observer is told of each column that is passed over, and the spec's `notes` say the same.
 
     Raises InputError, with the file and line, for anything that is wrong or could be read in two ways.
     """
@@ -44,10 +45,18 @@ def read(source: SpecSource = None, **options: Unpack[Options]) -> Spec:
         case str() if not source.lower().endswith(".toml"):
             spec = read_source(source, options)
         case _ if Path(source).suffix.lower() == ".toml":
-            return read_project(Path(source), options)
+            return _reported(read_project(Path(source), options))
         case _:
             spec = read_file(Path(source), options)
     for name in ("label", "targets", "ignore", "takes"):
         if name in options and isinstance(spec.problem, TruthTable):
             raise InputError(f"--{name} is for a data set, and {spec.name} is a truth table. Leave it out.")
-    return with_test(apply_options(spec, options), options)
+    spec = with_test(apply_options(spec, options), options)
+    is_told_already = isinstance(source, Spec) and source.observer is spec.observer
+    return spec if is_told_already else _reported(spec)
+
+
+def _reported(spec: Spec) -> Spec:
+    for text in spec.notes:
+        spec.observer.note(f"{spec.name}: {text}")
+    return spec

@@ -9,7 +9,7 @@ from nnembed.cli.observer import note
 from nnembed.cli.options import spec_command
 
 
-@spec_command("board", "engine", "clock", "on_chip", "kind")
+@spec_command("board", "engine", "clock", "on_chip")
 @click.option(
     "-o", "--out", type=click.Path(file_okay=False, path_type=Path), help="The folder.  [default: build/B]"
 )

@@ -9,7 +9,7 @@ from nnembed.cli.observer import note
 from nnembed.cli.options import spec_command
 
 
-@spec_command("board", "clock", "kind")
+@spec_command("board", "clock")
 @click.option(
     "--format",
     "form",

@@ -10,7 +10,7 @@ from nnembed.cli.options import spec_command
 from nnembed.core.errors import InputError
 
 
-@spec_command("board", "engine", "clock", "on_chip", "kind")
+@spec_command("board", "engine", "clock", "on_chip")
 @fleet_options
 @click.option("--watch", is_flag=True, help="Take each kit as it is plugged in, until Ctrl-C or --expect.")
 @click.option("--rewired", is_flag=True, help="Let a present input become an output: the wires have moved.")

@@ -9,7 +9,7 @@ import click
 from nnembed.cli.options import spec_command
 
 
-@spec_command("board", "engine", "clock", "on_chip", "kind")
+@spec_command("board", "engine", "clock", "on_chip")
 @click.option(
     "-o",
     "--out",

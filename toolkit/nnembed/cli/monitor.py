@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _POLL_SECONDS = 0.05  # 20 frames a second look live
 
 
-@spec_command("board", "engine", "clock", "on_chip", "kind")
+@spec_command("board", "engine", "clock", "on_chip")
 @click.option("--port", metavar="P", help="The kit's device name or pyserial URL.")
 @click.option("--sim", is_flag=True, help="Watch a virtual kit, whose buttons the keys toggle.")
 @fault_option

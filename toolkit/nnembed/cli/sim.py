@@ -24,7 +24,7 @@ fault_option = click.option(
 )
 
 
-@spec_command("board", "engine", "clock", "on_chip", "kind")
+@spec_command("board", "engine", "clock", "on_chip")
 @click.option("--count", type=int, default=1, metavar="N", help="How many kits.  [default: 1]")
 @click.option("--bootloader", metavar="HEX", help="Serve Arduinos that can be flashed: blank, with no SPEC.")
 @firmware_option

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from nnembed.programs.tester.lines import Tester
 
 
-@spec_command("board", "engine", "clock", "on_chip", "kind")
+@spec_command("board", "engine", "clock", "on_chip")
 @click.option("--sim", is_flag=True, help="Check a virtual kit: the real image, in an emulator.")
 @firmware_option
 @fault_option

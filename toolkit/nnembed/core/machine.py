@@ -8,14 +8,14 @@ import numpy as np
 
 from nnembed.core.clock import BUTTON
 from nnembed.core.errors import InputError
-from nnembed.core.problem import MAX_INPUTS, Bits, Integers, check_signals
+from nnembed.core.problem import MAX_INPUTS, Bits, Integers, all_rows, check_signals, row_numbers
 
 MAX_STATES = 4096
 UNSPECIFIED = -1  # as a next state
 
 
 def bits_for(count: int) -> int:
-    """That it takes to tell so many states apart."""
+    """The number of bits needed to encode `count` states."""
     return (count - 1).bit_length()
 
 
@@ -46,6 +46,7 @@ class Machine:
     care: Bits
     codes: dict[str, Bits] = field(default_factory=dict)  # any state bits that it was written with, by name
     clock: str = BUTTON
+    keeps_codes: bool = False  # the network must use `codes`, even if others would take fewer units
 
     def __post_init__(self) -> None:
         check_size(len(self.states), len(self.inputs))
@@ -76,6 +77,18 @@ class Machine:
         """With just these outputs."""
         outputs = tuple(self.outputs[at] for at in columns)
         return replace(self, outputs=outputs, values=self.values[..., columns], care=self.care[..., columns])
+
+    def reordered(self, order: Sequence[int]) -> "Machine":
+        """With its inputs in this order. Any that `order` leaves out come last."""
+        order = [*order, *(at for at in range(len(self.inputs)) if at not in order)]
+        rows = row_numbers(all_rows(len(order))[:, np.argsort(order)])
+        return replace(
+            self,
+            inputs=tuple(self.inputs[at] for at in order),
+            successors=self.successors[:, rows],
+            values=self.values[:, rows],
+            care=self.care[:, rows],
+        )
 
     def reachable(self, start: int = 0) -> "Machine":
         """Started in that state, and without those that it never comes to. The others keep their order."""

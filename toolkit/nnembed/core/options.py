@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, nullcontext
 from types import SimpleNamespace
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict, Unpack, get_args
 
-from nnembed.core.registry import KINDS, RULES, Registry
+from nnembed.core.registry import RULES, Registry
 
 ActivationName = Literal["step", "signum", "linear", "relu", "sigmoid", "tanh"]
 Engine = Literal["auto", "network", "table", "pio"]
@@ -52,6 +52,9 @@ class ReadingOptions(TypedDict, total=False):
     outputs: Annotated[Sequence[str], Option("The outputs to learn.", "A,B")]
     missing: Annotated[Missing, Option("What unlisted rows mean.")]
     minimised: Annotated[bool, Option("The rows are product terms, as Logic Friday and Digital export them.")]
+    kind: Annotated[
+        str, Option("What SPEC is.  [default: what it can only be]", "[gates|machine|classifier|learner]")
+    ]
     label: Annotated[str, Option("A data set's column of classes: a name, first, last or N.", "COLUMN")]
     targets: Annotated[
         Sequence[str], Option("Read SPEC as a data set, with a rule's targets in these.", "A,B")
@@ -94,7 +97,6 @@ class BuildOptions(TypedDict, total=False):
     clock: Annotated[str, Option("What makes a state machine tick.  [default: button]", "[button|edge|2Hz]")]
     engine: Annotated[Engine, Option("How the pin loop gets its answer.  [default: the fastest that fits]")]
     on_chip: Annotated[bool, Option("The kit learns by --rule at its own buttons.")]
-    kind: Annotated[str, Option("", registry=KINDS)]  # only a plug-in's needs naming
 
 
 class Options(ReadingOptions, TrainingOptions, BuildOptions, total=False):

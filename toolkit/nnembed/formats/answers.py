@@ -53,7 +53,8 @@ def match_signals(answer: Spec, wanted: Spec) -> tuple[list[int], list[int]]:
 
 
 def _read(path: Path, wanted: Spec, hint: Options) -> Spec:
-    options: Options = {"missing": "dont-care", **hint}  # a row that is left out is a row not answered
+    # A row that is left out is a row not answered, and a sheet that could be of either kind is of the task's.
+    options: Options = {"missing": "dont-care", "kind": wanted.own_kind or "gates", **hint}
     is_project = path.name.lower().endswith((".toml", ".toml.txt"))
     answer = read_own_work(path, wanted, options) if is_project else read_file(path, options)
     if (answer.has_table, answer.own_kind) != (wanted.has_table, wanted.own_kind):

@@ -1,6 +1,7 @@
 """Finds the table on a sheet: its header, its rows, and the columns that hold signals."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -10,23 +11,24 @@ import numpy as np
 
 from nnembed.core.errors import InputError, blaming
 from nnembed.core.problem import MAX_INPUTS, MAX_OUTPUTS
-from nnembed.formats.cells import (
-    BAR,
-    EMPTY,
-    FORMULA_ERROR,
-    MINUS_ONE,
-    ROW_NUMBER_HEADING,
-    TRUTH,
-    bit_names,
-    meaning,
-)
-from nnembed.formats.cubes import EITHER, OFF, Codes
+from nnembed.formats.cells import BAR, FORMULA_ERROR, TRUTH, bit_names, meaning, signal_name
+from nnembed.formats.cubes import EITHER, Codes
+from nnembed.formats.next_state import marked_bits
+from nnembed.formats.options import option_text
 from nnembed.formats.sheet import Row
+from nnembed.formats.signal_columns import (
+    REMARKS_HEADING,
+    Column,
+    column_title,
+    passed_over,
+    unnamed_column,
+    word_digits,
+    word_names,
+)
 
 MAX_ROWS = 4 * 2**MAX_INPUTS  # a table may repeat its rows
 _MOST_COLUMNS = 2 * (MAX_INPUTS + MAX_OUTPUTS)  # with room for margins, counters and notes
-_MOST_TITLE_ROWS = 100  # more than a worksheet has above its table
-_NOTES = re.compile(r"(note|comment|remark|description)s?", re.IGNORECASE)
+MOST_TITLE_ROWS = 100  # more than a worksheet has above its table
 _RULE = re.compile(r"[-~_=+]{3,}|:-+:?|-+:|")
 
 
@@ -36,59 +38,64 @@ class Grid:
     codes: Codes  # rows × names, each the `meaning` of a cell
     lines: list[int]
     divide: int | None  # how many signals stand left of the sheet's one empty or "|" column
+    notes: list[str]  # on the columns that hold no signals
 
 
 def find_grid(rows: Iterator[Row], inputs: Sequence[str], outputs: Sequence[str]) -> Grid:
     """`inputs` and `outputs` are what the user named, if anything. With both, no other column is read."""
     named = {name.casefold() for name in (*inputs, *outputs)}
-    rows = (row for row in rows if not _is_decoration(row.cells))
-    top = list(islice(rows, _MOST_TITLE_ROWS))
+    top = list(islice(rows, MOST_TITLE_ROWS))
     start = _first_values(top)
     header = _header(top[:start], named)
-    names = _names(header)
-    body = _body(chain(top[start:], rows), header, len(names))
-    cells = list(chain.from_iterable(row.cells for row in body))
-    meanings = {cell: meaning(cell) for cell in set(cells)}
-    codes = np.frombuffer(bytes(map(meanings.__getitem__, cells)), np.uint8).reshape(len(body), -1)
+    headings = _headings(header, top[start].cells)
+    body = _body(chain(top[start:], rows), header, len(headings))
+    cells, lines = list(chain.from_iterable(row.cells for row in body)), [row.line for row in body]
+    if "|" in headings:
+        headings = [re.sub(r":(\d+)$", r"[\1]", name) for name in headings]  # Logisim's D:3
+    columns = [Column(name, cells[at :: len(headings)], lines) for at, name in enumerate(headings)]
 
-    signals: list[int] = []
+    names: list[str] = []
+    codes: list[Codes] = []
+    notes: list[str] = []
     gaps: set[int] = set()
     bars: set[int] = set()
-    names = [re.sub(r":(\d+)$", r"[\1]", name) for name in names] if "|" in names else names  # Logisim's D:3
-    is_chosen = bool(inputs and outputs) and named <= {name.casefold() for name in names}
-    for at, name in enumerate(names):
-        is_truth = codes[:, at].max() < BAR
-        if name in ("", "|") and np.isin(codes[:, at], (BAR, EMPTY)).all():
-            (bars if name or BAR in codes[:, at] else gaps).add(len(signals))
-        elif name.casefold() in named or not (
-            is_chosen
-            or (not is_truth and _NOTES.fullmatch(name))
-            or (
-                (not is_truth or name in ("", "#"))
-                and _numbers_rows(name, cells[at :: len(names)], not signals)
-            )
-        ):
-            _check_column(name, at, codes[:, at], body)
-            signals.append(at)
-    _refuse_names_as_values(names, codes, body)
-    bars, gaps = (found - {0, len(signals)} for found in (bars, gaps))
+    is_chosen = bool(inputs and outputs) and named <= {name.casefold() for name in headings}
+    for at, column in enumerate(columns):
+        if column.is_gap:
+            (bars if column.heading or BAR in column.codes else gaps).add(len(names))
+        elif column.heading.casefold() not in named and (reason := _why_unread(column, not names, is_chosen)):
+            notes.append(passed_over(column_title(column.heading, at), reason))
+        elif column.heading in ("", "|"):
+            raise unnamed_column(at, lines[0])
+        else:
+            codes.append(column.bits())
+            names += word_names(column.heading, codes[-1].shape[1])
+    if not names:
+        raise InputError("has no column of bits. Give each signal a column of 0 and 1.", line=header.line)
+    _refuse_names_as_values(columns, body)
+    bars, gaps = (found - {0, len(names)} for found in (bars, gaps))
     divides = list(bars or gaps)
-    return Grid(
-        [names[at] for at in signals],
-        codes[:, signals],
-        [row.line for row in body],
-        divides[0] if len(divides) == 1 else None,
-    )
+    return Grid(names, np.hstack(codes), lines, divides[0] if len(divides) == 1 else None, notes)
+
+
+def _why_unread(column: Column, is_first: bool, is_chosen: bool) -> str | None:
+    if REMARKS_HEADING.fullmatch(column.heading) and column.is_remarks:
+        return "holds remarks"
+    if column.numbers_rows(is_first):
+        return "numbers the rows"
+    if is_chosen and not marked_bits(column.heading):
+        return "neither --inputs nor --outputs names"
+    return None
 
 
 def _filled(cells: list[str]) -> list[str]:
     return [cell for cell in cells if cell not in ("", "|")]
 
 
-def _is_decoration(cells: list[str]) -> bool:
+def is_decoration(cells: list[str]) -> bool:
     """A comment or a rule. A lone # before other cells heads a column of row numbers."""
     first = cells[0] or next(filter(None, cells))
-    if first.startswith(("#", "%", "//")):
+    if first.startswith(("#", "%", "//", "```")):
         return not FORMULA_ERROR.fullmatch(first) and (first != "#" or len(_filled(cells)) == 1)
     return len(first) > 1 and all(map(_RULE.fullmatch, _filled(cells)))
 
@@ -99,8 +106,13 @@ def _first_values(top: list[Row]) -> int:
         raise InputError("is empty. A table needs a header with the signals' names, then rows of 0 and 1.")
     filled = [_filled(row.cells) for row in top]
     width = mode(len(cells) for cells in reversed(filled))
+    words = Counter(place for cells in filled for place, cell in enumerate(cells) if word_digits(cell))
     for at, cells in enumerate(filled):
-        values = [cell for cell in cells if meaning(cell) in TRUTH]
+        values = [
+            cell
+            for place, cell in enumerate(cells)
+            if meaning(cell) in TRUTH or (word_digits(cell) and words[place] > 1)
+        ]
         if 2 * len(values) <= max(len(cells), 2) or 2 * len(cells) <= width:
             continue
         if _could_be_names(cells, values, filled[at - 1] if at else [], filled[at + 1 :]):
@@ -158,7 +170,7 @@ def _header(above: list[Row], named: set[str]) -> Row:
         raise InputError(
             f"the signals' names could be those on line {upper.line} ({', '.join(_filled(upper.cells))}) "
             f"or on line {lower.line} ({', '.join(_filled(lower.cells))}). Delete one of the two, "
-            f"or name the outputs, as in --outputs {_filled(upper.cells)[-1]}."
+            f"or name the outputs, as in {option_text('outputs', _filled(upper.cells)[-1:])}."
         )
     return chosen[0]
 
@@ -172,13 +184,14 @@ def _is_spoilt(cells: list[str]) -> bool:
     )
 
 
-def _names(header: Row) -> list[str]:
+def _headings(header: Row, first: list[str]) -> list[str]:
     """One for each column. Logisim leaves the cells after a bus's heading empty, for its other bits."""
     names: list[str] = []
     with blaming(line=header.line):
         for at, cell in enumerate(header.cells):
             if at >= len(names):
-                names += bit_names(cell)
+                is_word = any(map(word_digits, first[at : at + 1]))
+                names += [signal_name(cell)] if is_word else bit_names(cell)
             elif cell:
                 raise InputError(f"{names[at]} has no column. A bus needs a column for each of its bits.")
     while not names[-1]:
@@ -213,46 +226,15 @@ def _body(rows: Iterator[Row], header: Row, width: int) -> list[Row]:
     return body
 
 
-def _numbers_rows(name: str, column: list[str], is_first: bool) -> bool:
-    """Whether it counts the rows. A first column may do so in any order or, under "Row", with gaps."""
-    if not re.fullmatch(r"(m?[0-9]{1,9}\n)+", "\n".join(column) + "\n"):
-        return False
-    numbers = [int(cell.removeprefix("m")) for cell in column]
-    if not is_first:
-        return len(numbers) > 2 and numbers in (list(range(first, first + len(numbers))) for first in (0, 1))
-    is_run = max(numbers) - min(numbers) + 1 == len(numbers)
-    return len(set(numbers)) == len(numbers) > 1 and (is_run or bool(ROW_NUMBER_HEADING.fullmatch(name)))
-
-
-def _refuse_names_as_values(names: list[str], codes: Codes, body: list[Row]) -> None:
+def _refuse_names_as_values(columns: list[Column], body: list[Row]) -> None:
     """Data sheets write a latch as "D = x, Q = D", where the output follows an input that is left open."""
-    for name in (name for name in names if meaning(name) == EITHER):
-        at = names.index(name)
-        for line, cells in (body[row] for row in np.flatnonzero(codes[:, at] == EITHER)):
+    for at, column in enumerate(columns):
+        if meaning(name := column.heading) != EITHER:
+            continue
+        for line, cells in (body[row] for row in np.flatnonzero(column.codes == EITHER)):
             if cells[at] != name and name in cells[at + 1 :]:
                 raise InputError(
                     f"{name!r} could be a value, or stand for the input {name}. Write it as 0, 1 or "
                     f"{cells[at]}, or give a row for each value of {name}.",
                     line=line,
                 )
-
-
-def _check_column(name: str, at: int, codes: Codes, body: list[Row]) -> None:
-    if name in ("", "|"):
-        raise InputError(
-            f"column {at + 1} has values, but no name in the header. Name it.", line=body[0].line
-        )
-    if len(bad := np.flatnonzero(codes >= BAR)):
-        line, cells = body[bad[0]]
-        found = f"holds {cells[at][:40]!r}" if cells[at] else "is empty"
-        hint = " If this is a data set, add --label." if 2 * len(bad) > len(body) else ""
-        raise InputError(
-            f"column {name!r} {found}. Write 0 or 1, true or false, H or L, or x for don't-care.{hint}",
-            line=line,
-        )
-    if OFF in codes and MINUS_ONE in codes:
-        zero, minus_one = (body[np.argmax(codes == code)].line for code in (OFF, MINUS_ONE))
-        raise InputError(
-            f"column {name!r} has 0 on line {zero} and -1 on line {minus_one}, so the 0 is ambiguous. "
-            "Use 0 and 1, or -1 and +1, with x for don't-care."
-        )

@@ -1,12 +1,22 @@
 """A table with an output next(q), for an input q, is a machine whose state is such bits."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from nnembed.core.errors import InputError
 from nnembed.core.machine import MAX_STATES, UNSPECIFIED, Machine, check_size
 from nnembed.core.problem import TruthTable, row_bits, row_numbers
+from nnembed.core.wording import listed
+
+# Ways to head the column of a bit's next value. The later they come, the more else they could mean.
+_NAME = r"[^\W\d][\w\[\]]*?"
+_CERTAIN = (
+    rf"(?i:next) ?\( ?(.+?) ?\)|({_NAME}) ?[(\[] ?[tnk] ?\+ ?1 ?[)\]]|({_NAME}[tn]) ?\+ ?1"  # Q(t+1) and Qn+1
+)
+_LIKELY = rf"{_CERTAIN}|({_NAME}) ?[+⁺*]|({_NAME})[ _-]?(?i:next)|(?i:next)[ _-]?({_NAME})$"
+_POSSIBLE = rf"{_LIKELY}|({_NAME})['’′]"
 
 
 def next_name(bit: str) -> str:
@@ -19,15 +29,77 @@ def bit_of(name: str, function: str) -> str | None:
     return found[1] if found else None
 
 
+def untimed(name: str) -> str:
+    """Q(t) is Q."""
+    return re.sub(r" ?(\([tnk]\)|\[[tnk]\])", "", name) or name
+
+
+def marked_bits(heading: str, is_told: bool = False) -> list[str]:
+    """The bits whose next values a heading stands for: Q for Q(t+1), and A and B for A+B+.
+
+    Only if the user `is_told` that the sheet is a machine is Q' a next value, and no negation.
+    """
+    pattern, bits, rest = re.compile(_POSSIBLE if is_told else _LIKELY), [], heading[:200]
+    while found := pattern.match(rest):
+        bits.append(found[found.lastindex or 0])
+        rest = rest[found.end() :].lstrip(" ,")
+    return [] if rest else bits
+
+
+def state_bits(names: Sequence[str], is_certain: bool = False, is_told: bool = False) -> dict[int, int]:
+    """The column of each state bit, with that of its next value."""
+    plain, pairs = [untimed(name) for name in names], {}
+    for at, name in enumerate(names):
+        bits = marked_bits(name, is_told)
+        if len(bits) == 1 and bits[0] in plain and (not is_certain or re.fullmatch(_CERTAIN, name)):
+            pairs.setdefault(plain.index(bits[0]), at)
+    return pairs
+
+
+def unreached_notes(states: Sequence[str], machine: Machine) -> list[str]:
+    """Names the listed states that the machine has lost, since it never comes to them."""
+    reached = set(machine.states)
+    if not (lost := [state for state in states if state not in reached]):
+        return []
+    noun = "state" if len(lost) == 1 else "states"
+    return [f"Passed over the {noun} {listed(lost)}, which cannot be reached from {machine.states[0]!r}."]
+
+
+def machine_notes(table: TruthTable, machine: TruthTable | Machine) -> list[str]:
+    """What a reader of the sheet might not expect of the machine that `with_memory` made of it."""
+    assert isinstance(machine, Machine)
+    states = [f"{code:0{len(machine.codes)}b}" for code in _listed_states(table, list(machine.codes))]
+    notes = unreached_notes(states, machine)
+    if states and states[0] != machine.states[0] and not any(bit_of(name, "start") for name in table.outputs):
+        notes.append(
+            f"The machine starts in the state {machine.states[0]}, and its table in {states[0]}. "
+            f"To start a bit at 1, add a column such as start({next(iter(machine.codes))}) that is all 1."
+        )
+    return notes
+
+
+def _listed_states(table: TruthTable, bits: list[str]) -> list[int]:
+    """The codes of the states for which a sheet gives a next state, in its order."""
+    if table.listed is None:
+        return []
+    first_next = next(at for at, name in enumerate(table.outputs) if bit_of(name, "next"))
+    rows = row_bits(table.listed[table.care[table.listed, first_next]], len(table.inputs))
+    return list(dict.fromkeys(row_numbers(rows[:, [table.inputs.index(bit) for bit in bits]]).tolist()))
+
+
 def with_memory(table: TruthTable) -> TruthTable | Machine:
-    """Each state bit is an output too, in the place of its next(…). It starts at its start(…), or at 0."""
+    """Each state bit is an output too, in the place of its next(…). It starts at its start(…), or at 0.
+
+    A sheet that does not list the state in which every bit is 0 starts in its first row instead.
+    """
     bits = {bit: at for at, name in enumerate(table.outputs) if (bit := bit_of(name, "next"))}
     starts = {bit: at for at, name in enumerate(table.outputs) if (bit := bit_of(name, "start"))}
     if not bits:
         return table
     for bit in (bit for bit in (*bits, *starts) if bit not in table.inputs or bit not in bits):
         raise InputError(f"the state bit {bit!r} needs both its present value and its {next_name(bit)}.")
-    for bit in (bit for bit, at in starts.items() if len(set(table.values[:, at])) > 1):
+    start_values = table.values if table.listed is None else table.values[table.listed]
+    for bit in (bit for bit, at in starts.items() if len(set(start_values[:, at])) > 1):
         raise InputError(f"start({bit}) must be 0 or 1.")
     inputs = [name for name in table.inputs if name not in bits]
 
@@ -44,7 +116,9 @@ def with_memory(table: TruthTable) -> TruthTable | Machine:
         raise InputError("a row leaves only some bits of the next state open. Give all of them, or none.")
     successors = np.where(care[..., columns[0]], row_numbers(values[..., columns]), UNSPECIFIED)
 
-    start = int(row_numbers([bit in starts and table.values[0, starts[bit]] for bit in bits]))
+    start = int(row_numbers([bit in starts and start_values[0, starts[bit]] for bit in bits]))
+    if not starts and (in_sheet := _listed_states(table, list(bits))) and start not in in_sheet:
+        start = in_sheet[0]
     reached = {start: 0}
     for code in (codes := [start]):
         for successor in sorted(set(successors[code].tolist()) - reached.keys() - {UNSPECIFIED}):

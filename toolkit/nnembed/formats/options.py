@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -16,10 +17,13 @@ from nnembed.core.errors import InputError, choices
 from nnembed.core.machine import Machine
 from nnembed.core.options import DECLARED, Option, Options, TrainingOptions
 from nnembed.core.problem import DataSet, TruthTable
+from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec
+from nnembed.formats.signal_columns import word_names
 
 # Takes the setting's name, for the message, and its value. Returns the value in its plain form.
 Validator = Callable[[str, Any], Any]
+_KIND_ADVICE = {"classifier": "A sheet is read as a data set if --label names its column of classes."}
 
 
 def validator(hint: Any, least: float = -math.inf) -> Validator:
@@ -69,7 +73,7 @@ def _check_number(name: str, value: Any, is_whole: bool, least: float, most: flo
 
 OPTION_CHECKS: dict[str, Validator] = {
     name: partial(_checked, *declared) for name, declared in DECLARED.items()
-}
+} | {"kind": lambda _, value: KINDS[str(value).strip().lower()].name}
 
 
 def check_options(options: Mapping[str, Any]) -> Options:
@@ -104,6 +108,8 @@ def apply_options(spec: Spec, options: Options) -> Spec:
         spec = _with_adc_bits(spec, options["adc_bits"])
     if "clock" in options:
         spec = _with_clock(spec, plain_clock(options["clock"]))
+    if "kind" in options:
+        _check_kind(spec, options)
     return replace(
         spec,
         training=spec.training.changed(**training),
@@ -112,6 +118,32 @@ def apply_options(spec: Spec, options: Options) -> Spec:
         kind="learner" if options.get("on_chip") else options.get("kind", spec.kind),
         observer=options.get("observer", spec.observer),
     )
+
+
+def asks_for_machine(options: Options, state_columns: Sequence[str]) -> bool | None:
+    """What the options say of a sheet that may be a machine. To name a state's column makes it a signal."""
+    if "kind" in options:
+        return options["kind"] == Machine.kind
+    named = {name.casefold() for name in (*options.get("inputs", ()), *options.get("outputs", ()))}
+    if options.get("on_chip") or any(name.casefold() in named for name in state_columns):
+        return False
+    return True if "clock" in options else None
+
+
+def option_text(name: str, values: Sequence[str]) -> str:
+    """A list option as it is typed at a shell."""
+    text = ",".join(values)
+    return f"--{name} {text}" if re.fullmatch(r"[\w,+./:=-]+", text) else f'--{name} "{text}"'
+
+
+def with_bits(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
+    """The heading of a column of several bits stands for them all: lamp for lamp1 and lamp0."""
+    folded, found = [name.casefold() for name in names], []
+    for name in wanted:
+        spellings = (word_names(name, width) for width in range(len(names), 1, -1))
+        words = (bits for bits in spellings if all(bit.casefold() in folded for bit in bits))
+        found += [name] if name.casefold() in folded else next(words, [name])
+    return found
 
 
 def positions(wanted: Sequence[str], names: Sequence[str], kind: str) -> list[int]:
@@ -132,8 +164,20 @@ def _check_inputs(spec: Spec, wanted: Sequence[str]) -> None:
     source = spec.model or spec.problem
     assert source
     names = source.features if isinstance(source, DataSet) else source.inputs
-    if [name.casefold() for name in names] != [name.casefold() for name in wanted]:
+    if [name.casefold() for name in names] != [name.casefold() for name in with_bits(wanted, names)]:
         raise InputError(f"the inputs of {spec.name} are {', '.join(names)}. Leave out the inputs option.")
+
+
+def _check_kind(spec: Spec, options: Options) -> None:
+    """A built-in kind takes only the specs of the kind that it builds on. A plug-in checks for itself."""
+    chosen, usual = KINDS[options["kind"]], KINDS[replace(spec, kind=None).kind_name]
+    if options.get("on_chip") and chosen.name != "learner":
+        raise InputError(f"--on-chip means --kind learner, not --kind {chosen.name}. Leave one of them out.")
+    if not isinstance(chosen, type(usual)) and chosen in KINDS.built_in(chosen.name):
+        raise InputError(
+            f"{spec.name} is of the kind {usual.name}, and cannot be of the kind {chosen.name}. "
+            f"Leave out --kind. {chosen.advice or _KIND_ADVICE.get(chosen.name, '')}".strip()
+        )
 
 
 def _with_clock(spec: Spec, clock: str) -> Spec:
@@ -164,7 +208,7 @@ def _keep_outputs(spec: Spec, wanted: Sequence[str]) -> Spec:
         raise InputError(
             "--outputs is for truth tables. A data set takes --label, for its classes' column, or --targets."
         )
-    columns = positions(wanted, names, "output")
+    columns = positions(with_bits(wanted, names), names, "output")
     kept = tuple(names[at] for at in columns)
     if isinstance(table, TruthTable | Machine):
         table = table.only(columns)

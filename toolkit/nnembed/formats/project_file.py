@@ -21,6 +21,7 @@ from nnembed.formats.toml_document import TomlDocument
 
 FILE_NAME = "nnembed.toml"
 FORMAT = 1
+_READING_KEYS = ("inputs", "outputs", "missing", "minimised", "kind")  # that a student's table may need
 
 
 def _section(name: str, value: Any) -> Any:
@@ -76,7 +77,8 @@ def read_project(path: Path, overrides: Options) -> Spec:
     spec = replace(_problem(document, top, options), name=str(path))
     if "units" in top:
         spec = with_network(document, top, _TOP, spec, options)
-    spec = replace(spec, signals=_signals(document, spec, has_controls=bool(options.get("on_chip"))))
+    has_controls = options.get("on_chip") or options.get("kind") == "learner"
+    spec = replace(spec, signals=_signals(document, spec, has_controls))
     for key in [key for key in own if key not in overrides]:
         with document.blaming(key):
             spec = apply_options(spec, cast(Options, {key: own[key]}))
@@ -93,9 +95,9 @@ def read_own_work(path: Path, wanted: Spec, options: Options) -> Spec:
     if key == "spec" and "=" not in top.get(key, ""):
         named = f"only names {top['spec']!r}" if "spec" in top else "holds no network"
         raise InputError(f"{named}, which is no answer. Write your own [units], equations or table in it.")
-    reading: Any = {name: top[name] for name in ("inputs", "outputs", "missing", "minimised") if name in top}
+    reading: Any = {name: top[name] for name in _READING_KEYS if name in top}
     with document.blaming(key):
-        return Spec(str(path), read_table_text(document.in_place(key), options | reading)[0])
+        return replace(read_table_text(document.in_place(key), options | reading), name=str(path))
 
 
 def _problem(document: TomlDocument, top: dict[str, Any], options: Options) -> Spec:
@@ -107,8 +109,7 @@ def _problem(document: TomlDocument, top: dict[str, Any], options: Options) -> S
                 from nnembed.formats.data_set import read_data_set
 
                 return Spec("", read_data_set(text_sheet(document.in_place("table")), options))
-            table, signals = read_table_text(document.in_place("table"), options)
-        return Spec("", table, signals=signals)
+            return read_table_text(document.in_place("table"), options)
     with document.blaming("spec"):
         if top.get("spec", "").lower().endswith(".toml"):
             raise InputError("spec cannot be another project file. Name a table, a built-in or equations.")

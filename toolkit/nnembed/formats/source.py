@@ -18,7 +18,7 @@ from nnembed.formats.kiss2 import is_kiss2, read_kiss2
 from nnembed.formats.logisim import is_logisim, logisim_rows
 from nnembed.formats.pla import is_pla, read_pla
 from nnembed.formats.sheet import is_workbook, open_sheet
-from nnembed.formats.spreadsheet import WiredTable, read_delimited, read_rows
+from nnembed.formats.sheet_kind import is_state_table, read_delimited, read_rows
 
 MAX_LINES = 1_100_000  # a spreadsheet program may export all of its 1,048,576 rows
 # After an equals sign a dot is AND, as in y = A.Cin, unless a known suffix follows it.
@@ -26,7 +26,10 @@ _LOOKS_LIKE_FILE = re.compile(
     r"[^=]*([/\\].*|\.[A-Za-z]\w{1,6})|.*\.(csv|tsv|txt|xlsx|pla|tru|truth|json|kiss2?|fsm)"
 )
 _TITLE = re.compile(r"(?i)\A(?:(?!.*\b(?:x?n?or|n?and|not)\b)[^\n=&|^~!+*]*+\n){1,8}")  # lines of no logic
-_STARTS_AS_EQUATIONS = re.compile(r"(?:\s|#.*\n)*+(?!sep=)[^\s\d,;|=(]++[ \t]*(\([^()\n]*\)[ \t]*)?=(?!=)")
+_STARTS_AS_EQUATIONS = re.compile(
+    r"(?:\s|#.*\n)*+(?!sep=)[^\s\d,;|=(][^\s,;|=(]*+[ \t]*(\([^()\n]*\)[ \t]*)?=(?!=)"
+)
+_ROW_OF_BITS = re.compile(r"(?m)^[ \t]*[01][\s,;|]+[01]\b[^)\n]*$")
 
 
 def read_source(source: str, options: Options, folder: Path = Path()) -> Spec:
@@ -80,14 +83,14 @@ def read_file(path: Path, options: Options) -> Spec:
 
             return Spec(str(path), read_data_set(path, options))
         if is_workbook(path):
-            table, signals = read_rows(open_sheet(path).rows, options)
+            spec = read_rows(open_sheet(path).rows, options)
         else:
-            table, signals = read_table_text(read_text(path), options, path.suffix.lower())
-    return Spec(str(path), table, signals=signals)
+            spec = read_table_text(read_text(path), options, path.suffix.lower())
+    return replace(spec, name=str(path))
 
 
-def read_table_text(text: str, options: Options, suffix: str = "") -> WiredTable:
-    """Where the suffix does not name a format, the content decides."""
+def read_table_text(text: str, options: Options, suffix: str = "") -> Spec:
+    """The spec has no name yet. Where the suffix does not name a format, the content decides."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = text.rstrip("\n") + "\n"
     if text.count("\n") > MAX_LINES:
@@ -95,22 +98,28 @@ def read_table_text(text: str, options: Options, suffix: str = "") -> WiredTable
     if suffix in (".csv", ".tsv"):
         return read_delimited(text, options)
     if suffix == ".truth":
-        return read_iwls(text), {}
+        return Spec("", read_iwls(text))
     if suffix == ".fsm" or (text.startswith("<") and "<fsm>" in text[:200]):
         from nnembed.formats.digital_fsm import read_digital_fsm
 
-        return read_digital_fsm(text), {}
+        return Spec("", read_digital_fsm(text))
     if suffix == ".tru" or text.startswith("<"):
         from nnembed.formats.digital import read_digital
 
-        return read_digital(text), {}
+        return Spec("", read_digital(text))
     if suffix in (".kiss2", ".kiss") or (is_pla(text) and is_kiss2(text)):
-        return read_kiss2(text), {}
+        return Spec("", read_kiss2(text))
     if suffix == ".pla" or is_pla(text):
-        return read_pla(text), {}
+        return Spec("", read_pla(text))
     untitled = _TITLE.sub(lambda title: "\n" * title[0].count("\n"), text)
-    if _STARTS_AS_EQUATIONS.match(untitled) and not re.search(r"(?m)^[ \t]*[01][\s,;|]+[01]\b[^)\n]*$", text):
+    if _STARTS_AS_EQUATIONS.match(untitled) and not (_ROW_OF_BITS.search(text) or is_state_table(text)):
         from nnembed.formats.equations import read_logic
 
-        return read_logic(untitled, options.get("inputs", ())), {}
-    return read_rows(logisim_rows(text), options) if is_logisim(text) else read_delimited(text, options)
+        return Spec("", read_logic(untitled, options.get("inputs", ())))
+    if is_logisim(text):
+        try:
+            return read_rows(logisim_rows(text), options)
+        except InputError:
+            if not is_state_table(text):  # which may have a bar, and more than one row of headings
+                raise
+    return read_delimited(text, options)

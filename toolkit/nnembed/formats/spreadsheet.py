@@ -8,49 +8,113 @@ import numpy as np
 
 from nnembed.core.errors import InputError
 from nnembed.core.machine import Machine
-from nnembed.core.model import Signal
 from nnembed.core.options import Options
 from nnembed.core.problem import MAX_INPUTS, WIDE_PATTERNS, TruthTable, check_signals, row_numbers
+from nnembed.core.spec import Spec
 from nnembed.core.values import WrittenLows
-from nnembed.formats.cells import HIGH, LOW, MINUS_ONE, OTHER, ROW_NUMBER_HEADING, TRUTH
+from nnembed.formats.cells import MINUS_ONE, ROW_NUMBER_HEADING
 from nnembed.formats.cubes import EITHER, OFF, SILENT, Codes, Cubes
 from nnembed.formats.grid import Grid, find_grid
-from nnembed.formats.next_state import with_memory
-from nnembed.formats.options import positions
-from nnembed.formats.sheet import Row, text_sheet
-from nnembed.formats.state_table import read_state_table, split_header
+from nnembed.formats.next_state import bit_of, machine_notes, next_name, state_bits, untimed, with_memory
+from nnembed.formats.options import asks_for_machine, option_text, positions, with_bits
+from nnembed.formats.sheet import Row
+from nnembed.formats.signal_columns import TRUTH_OF, active_high, column_title, passed_over
 
-WiredTable = tuple[TruthTable | Machine, dict[str, Signal]]
-_TRUTH_OF = np.array([TRUTH.get(code, SILENT) for code in range(OTHER + 1)], np.uint8)
-_TRAILING_COMMENT = re.compile(
-    r"(?im)^((?:[-+\d,;|\t ]|\b(?:[a-z]|true|false)\b)*+)(?:%|(?<=[\t ])(?:#|//)).*"
-)
+_Sides = tuple[list[int], list[int]]  # the columns of the inputs, and of the outputs
 # These names never decide anything. They only raise or settle a doubt about the order of the columns.
 _USUAL_INPUT = re.compile(r"(?i)([ax]|in|input)[ _]?\d*")
 _USUAL_OUTPUT = re.compile(r"(?i)([fyz]|out|output|result)[ _]?\d*(\(.*\))?")
 
 
-def read_delimited(text: str, options: Options) -> WiredTable:
-    if any(mark in text for mark in ("%", "#", "//")):
-        text = _TRAILING_COMMENT.sub(r"\1", text)
-    return read_rows(text_sheet(text).rows, options)
-
-
-def read_rows(rows: Iterator[Row], options: Options) -> WiredTable:
-    header, rows = split_header(rows)
-    if header:
-        return read_state_table(header, rows, options), {}
-    grid = find_grid(rows, options.get("inputs", ()), options.get("outputs", ()))
-    truth = _TRUTH_OF[grid.codes]
-    sides = _inputs_and_outputs(grid, truth, options)
+def read_truth_table(rows: Iterator[Row], options: Options) -> Spec:
+    """With columns such as q and next(q), the table is a machine."""
+    try:
+        grid = find_grid(rows, options.get("inputs", ()), options.get("outputs", ()))
+    except InputError as error:
+        if options.get("kind") != Machine.kind:
+            raise
+        advice = "If its states have names, head their columns state and next."
+        raise InputError(f"{error.cause} {advice}", line=error.line) from None
+    truth, written_names = TRUTH_OF[grid.codes], grid.names
+    bits, notes = _state_bits(grid.names, options)
+    if bits:
+        grid = replace(grid, names=_machine_names(grid.names, bits))
+        sides = _sides_of_machine(grid, truth, bits, options)
+    else:
+        sides = _inputs_and_outputs(grid, truth, options)
     inputs, outputs = (tuple(grid.names[at] for at in side) for side in sides)
     check_signals(inputs, outputs)
     table = _table(grid, Cubes(inputs, outputs, truth[:, sides[0]], truth[:, sides[1]], grid.lines), options)
-    in_volts = [at for side in sides if np.isin(grid.codes[:, side], (LOW, HIGH)).any() for at in side]
-    written = WrittenLows(*(_lows(grid.codes[:, side]) for side in sides))
-    return with_memory(replace(table, written=written)), {
-        grid.names[at]: Signal(active="high") for at in in_volts
-    }
+    table = replace(table, written=WrittenLows(*(_lows(grid.codes[:, side]) for side in sides)))
+    signals = active_high(zip((inputs, outputs), (grid.codes[:, side] for side in sides), strict=True))
+
+    used = {*sides[0], *sides[1]}
+    if bits and "outputs" in options:  # the whole machine is read, and then only these outputs are kept
+        kept = {name.casefold() for name in with_bits(options["outputs"], grid.names)}
+        used -= {at for at in sides[1] if at not in bits.values() and grid.names[at].casefold() not in kept}
+    for at, name in enumerate(written_names):
+        if at not in used:
+            notes.append(passed_over(column_title(name, at), "neither --inputs nor --outputs names"))
+    if not bits:
+        return Spec("", table, signals=signals, notes=(*grid.notes, *notes))
+    machine = with_memory(table)
+    signals = {name: each for name, each in signals.items() if name in (*machine.inputs, *machine.outputs)}
+    return Spec("", machine, signals=signals, notes=(*grid.notes, *notes, *machine_notes(table, machine)))
+
+
+def _state_bits(names: list[str], options: Options) -> tuple[dict[int, int], list[str]]:
+    """The column of each state bit with that of its next value, if the table is a machine, and any notes."""
+    possible = state_bits(names, is_told=True)
+    asked = asks_for_machine(options, [names[at] for at in possible.values()])
+    if asked:
+        return possible, []
+    certain, likely = state_bits(names, is_certain=True), state_bits(names)
+    if asked is None:
+        for name in names:
+            if (bit := bit_of(name, "next")) and names.index(name) not in certain.values():
+                raise InputError(f"the state bit {bit!r} needs a column of its own beside {name}. Add one.")
+        if certain:
+            return likely, []
+    if "kind" in options or not likely:
+        return {}, []
+    bit, following = (names[at] for at in next(iter(likely.items())))
+    remedy = "add --kind machine" if asked is None else "do not name it in --inputs or --outputs"
+    return {}, [f"Took {following!r} for a plain signal. If it is the next value of {bit!r}, {remedy}."]
+
+
+def _machine_names(names: list[str], bits: dict[int, int]) -> list[str]:
+    """Q(t) becomes Q, and Q(t+1) or Q+ becomes next(Q)."""
+    plain = [untimed(name) for name in names]
+    for bit, following in bits.items():
+        plain[following] = next_name(plain[bit])
+    return plain
+
+
+def _sides_of_machine(grid: Grid, truth: Codes, bits: dict[int, int], options: Options) -> _Sides:
+    """The state's bits are inputs, and their next values are outputs, wherever they stand."""
+    starts = [at for at, name in enumerate(grid.names) if bit_of(name, "start")]
+    others = [at for at in range(len(grid.names)) if at not in (*bits, *bits.values(), *starts)]
+    first_next = min(bits.values())
+    if "inputs" in options:
+        inputs = positions(with_bits(options["inputs"], grid.names), grid.names, "column")
+    elif grid.divide and max(bits) < grid.divide <= first_next:
+        inputs = [at for at in others if at < grid.divide]
+    else:
+        named = {name.casefold() for name in with_bits(options.get("outputs", ()), grid.names)}
+        inputs = [at for at in others if at < first_next and grid.names[at].casefold() not in named]
+        count = len(truth).bit_length() - 1
+        if max(bits) < count < first_next and _is_complete(truth[:, :count]):
+            fewer = [at for at in inputs if at < count]
+            if "missing" in options and fewer != inputs:
+                raise InputError(
+                    f"the column {grid.names[inputs[len(fewer)]]!r} could be an input or an output. Add "
+                    f"{option_text('inputs', [grid.names[at] for at in inputs])}, or move the outputs to "
+                    "the right of the next state."
+                )
+            inputs = fewer
+    inputs = [at for at in inputs if at not in bits]
+    inputs = [*bits, *inputs] if "inputs" in options else sorted([*bits, *inputs])
+    return inputs, [at for at in range(len(grid.names)) if at not in inputs]
 
 
 def _table(grid: Grid, cubes: Cubes, options: Options) -> TruthTable:
@@ -62,7 +126,7 @@ def _table(grid: Grid, cubes: Cubes, options: Options) -> TruthTable:
     try:
         return cubes.table(options.get("missing"))
     except InputError as error:
-        if not grid.divide or grid.codes.max() > EITHER:
+        if not grid.divide or grid.codes.max() > EITHER or state_bits(grid.names):
             raise
         raise InputError(
             f"{error.cause} If it is a minimised export of Logic Friday or Digital, add --minimised."
@@ -73,10 +137,10 @@ def _lows(codes: Codes) -> frozenset[int]:
     return frozenset(low for low, code in ((0, OFF), (-1, MINUS_ONE)) if code in codes)
 
 
-def _inputs_and_outputs(grid: Grid, truth: Codes, options: Options) -> tuple[list[int], list[int]]:
+def _inputs_and_outputs(grid: Grid, truth: Codes, options: Options) -> _Sides:
     columns, divide = list(range(len(grid.names))), grid.divide
-    inputs = positions(options.get("inputs", ()), grid.names, "column")
-    outputs = positions(options.get("outputs", ()), grid.names, "column")
+    inputs = positions(with_bits(options.get("inputs", ()), grid.names), grid.names, "column")
+    outputs = positions(with_bits(options.get("outputs", ()), grid.names), grid.names, "column")
     if inputs:
         return inputs, outputs or [at for at in columns[divide or 0 :] if at not in inputs]
     _refuse_two_row_numbers(grid, truth, outputs)
@@ -89,9 +153,8 @@ def _inputs_and_outputs(grid: Grid, truth: Codes, options: Options) -> tuple[lis
         if not (divide := _counting_columns(truth)):
             raise InputError(
                 f"cannot tell which of the columns {', '.join(grid.names)} are outputs. "
-                f"Name them, as in --outputs {grid.names[-1]}, or put an empty column before them."
-                + f" {WIDE_PATTERNS}"
-                * (len(columns) > MAX_INPUTS + 1)
+                f"Name them, as in {option_text('outputs', grid.names[-1:])}, or put an empty column before "
+                f"them.{f' {WIDE_PATTERNS}' if len(columns) > MAX_INPUTS + 1 else ''}"
             )
         _refuse_outputs_first(grid.names, truth, divide)
     return columns[:divide], columns[divide:]
@@ -107,7 +170,8 @@ def _refuse_two_row_numbers(grid: Grid, truth: Codes, outputs: list[int]) -> Non
     if could_be_input and (ROW_NUMBER_HEADING.fullmatch(first) or is_unexplained):
         raise InputError(
             f"the column {first!r} could number the rows, or be an input. If it numbers them, add "
-            f"--inputs {second} --outputs {','.join(rest)}. Otherwise name it after --inputs."
+            f"{option_text('inputs', [second])} {option_text('outputs', rest)}. "
+            "Otherwise name it after --inputs."
         )
 
 
@@ -120,8 +184,8 @@ def _refuse_outputs_first(names: list[str], truth: Codes, count: int) -> None:
         return
     if _USUAL_OUTPUT.fullmatch(names[0]) or (_is_in_order(trailing) and not _is_in_order(leading)):
         raise InputError(
-            f"the outputs could be the first columns or the last. Add --outputs {','.join(names[:-count])} "
-            f"or --outputs {','.join(names[count:])}."
+            f"the outputs could be the first columns or the last. "
+            f"Add {option_text('outputs', names[:-count])} or {option_text('outputs', names[count:])}."
         )
 
 
@@ -132,7 +196,7 @@ def _refuse_unnamed_outputs(names: list[str], named: list[int], input_count: int
     others = ", ".join(name for at, name in enumerate(names) if at >= input_count and at not in named)
     raise InputError(
         f"with {others} among the inputs, some rows are not listed. If the inputs end at "
-        f"{names[input_count - 1]}, add --inputs {','.join(names[:input_count])}. "
+        f"{names[input_count - 1]}, add {option_text('inputs', names[:input_count])}. "
         "Otherwise add --missing zero or --missing dont-care."
     )
 

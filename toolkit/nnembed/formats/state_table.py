@@ -1,8 +1,8 @@
-"""A state table in a sheet: a line for each transition, or one for each state."""
+"""Reads the rows of a state table: a line for each transition, or one for each state."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,208 +10,326 @@ import numpy as np
 from nnembed.core.errors import InputError
 from nnembed.core.machine import Machine
 from nnembed.core.options import Options
-from nnembed.formats.cells import TRUTH, meaning, signal_name
-from nnembed.formats.cubes import EITHER
-from nnembed.formats.next_state import next_name
-from nnembed.formats.options import positions
+from nnembed.core.spec import Spec
+from nnembed.formats.cells import meaning, signal_name
+from nnembed.formats.cubes import EITHER, OFF, Codes
+from nnembed.formats.next_state import unreached_notes
+from nnembed.formats.options import positions, with_bits
 from nnembed.formats.sheet import Row
+from nnembed.formats.signal_columns import (
+    TRUTH_OF,
+    Column,
+    active_high,
+    column_title,
+    listed_names,
+    passed_over,
+    unnamed_column,
+    word_digits,
+    word_names,
+)
+from nnembed.formats.state_codes import is_code_column, is_next_code_column, with_codes, with_state_bits
+from nnembed.formats.state_header import OUTPUT_HEADING, Condition, StateHeader
 from nnembed.formats.transitions import MAX_LINES, Transition, machine_of, row_text, undefined_state
 
-_STATE = re.compile(r"(?i)((present|current)[ _-]?)?state|present|current|ps|from")
-_NEXT = re.compile(r"(?i)next([ _-]?state)?|new[ _-]?state|ns|to|state ?[+'*]")
-_OUTPUT = re.compile(r"(?i)(?:present )?outputs?\b ?(.*)")
-_SETTING = re.compile(r"([^\s=,()]+) ?= ?([01]+)\b")
-_ANY_STATE = ("*", "-", "–", "—", "")
-_SIDES = " If the inputs are not those to the left of the next state ({}), name them with --inputs."
-_HEADER_WITHIN = 20  # rows
+_ANY_STATE = ("*", "-", "–", "—")
+_MISSING = "give --missing zero to have it stay with its outputs at 0, or --missing dont-care."
 
 
-class _Column(NamedTuple):
-    name: str  # less any condition
-    condition: dict[str, str]  # the inputs' values that it is for
+class _Signals(NamedTuple):
+    """The bits of one column."""
+
+    names: list[str]
+    codes: Codes  # rows × names
+    condition: Condition
 
 
-def split_header(rows: Iterator[Row]) -> tuple[Row | None, Iterator[Row]]:
-    """A state table's header and the rows below it. If it is no state table: None, and all of the rows."""
-    top = list(islice(rows, _HEADER_WITHIN))
-    for at, written in enumerate(top):
-        if any(map(_STATE.fullmatch, written.cells)):
-            row, below = _spelled_out(written, is_header=True), [*map(_spelled_out, top[at + 1 : at + 2])]
-            if below and (bits := _bit_columns(row, below[0], top[at + 2 : at + 3])):
-                return None, chain([bits], top[at + 2 :], rows)
-            if below and any(map(_SETTING.search, below[0].cells)):
-                return _merged(row, below[0]), chain(top[at + 2 :], rows)
-            if any(map(_SETTING.search, row.cells)):
-                return _merged(top[at - 1], row) if at else row, chain(top[at + 1 :], rows)
-            if any(map(_NEXT.fullmatch, row.cells)):
-                return row, chain(top[at + 1 :], rows)
-    return None, chain(top, rows)
+@dataclass
+class _Roles:
+    """What the columns beside the present and the next state are for."""
+
+    inputs: list[int]
+    outputs: list[int]
+    code: int | None
+    next_code: int | None
+    notes: list[str]
 
 
-def read_state_table(header: Row, rows: Iterator[Row], options: Options) -> Machine:
-    """It starts in the first state that is listed."""
-    columns = [_column(cell) for cell in header.cells]
-    place = next(at for at, column in enumerate(columns) if _STATE.fullmatch(column.name))
-    lines = [row for row in islice(rows, MAX_LINES + 1) if not _is_remark(row)]
-    for row in lines:
-        row.cells.extend([""] * (len(columns) - len(row.cells)))
-    for at, column in enumerate(columns):
-        is_state = at == place or column.condition or _NEXT.fullmatch(column.name)
-        if not is_state and not any(meaning(cells[at]) in TRUTH for _, cells in lines):
-            columns[at] = _Column("", {})  # remarks
-    read = _by_state if any(column.condition for column in columns) else _by_transition
-    inputs, outputs, transitions = read(columns, place, lines, options)
+def transition_rows(header: StateHeader, rows: list[Row]) -> list[Row]:
+    """The rows under the header, less a repeated header, its underline and any remarks."""
+    headers = [row.cells for row in rows[: header.body]]
+    body = [row for row in rows[header.body :] if row.cells not in headers]
+    if len(body) > MAX_LINES:
+        raise InputError(f"has more transitions than the limit of {MAX_LINES:,}.")
+    if body and set(body[0].cells) <= {"-", "", "|"}:
+        del body[0]
+    mentioned = {_parts(cell)[0] for _, cells in body for cell in cells[header.present[0] + 1 :]}
 
+    def is_remark(cells: list[str], is_last: bool) -> bool:
+        first, *rest = [cell for cell in cells if cell]
+        return not rest and first not in mentioned and (is_last or " " in first)
+
+    while len(body) > 1 and is_remark(body[-1].cells, is_last=True):
+        body.pop()
+    return [row for row in body if not is_remark(row.cells, is_last=False)]
+
+
+def columns_of(header: StateHeader, body: list[Row]) -> list[Column]:
+    width = max([len(header.headings), *(len(row.cells) for row in body)])
+    names = [heading.name for heading in header.headings] + [""] * (width - len(header.headings))
+    cells = [row.cells + [""] * (width - len(row.cells)) for row in body]
+    lines = [row.line for row in body]
+    return [Column(name, [each[at] for each in cells], lines) for at, name in enumerate(names)]
+
+
+def read_state_table(header: StateHeader, body: list[Row], options: Options) -> Spec:
+    """The machine starts in the first state that is listed."""
+    if not body:
+        raise InputError("has no states below its header.", line=header.line)
+    columns, lines = columns_of(header, body), [row.line for row in body]
+    present, following, outputs = _states(header, columns, options)
+    roles = _roles(header, columns, present, options)
+    inputs = [_signals(columns[at], {}, None) for at in roles.inputs]
+    outputs += [_output(header, at, columns[at], following, options) for at in roles.outputs]
+    _refuse_repeated_outputs(outputs, header.line)
+
+    settings = [each.condition for each in header.following]
+    in_headings = list(dict.fromkeys(name for each in settings for name in each))
+    input_names = [*(name for each in inputs for name in each.names), *in_headings]
+    output_names = list(dict.fromkeys(name for each in outputs for name in each.names))
+    conditions = _digits([each.codes for each in inputs], len(body))
+
+    transitions = []
+    others = [each.condition for each in outputs if each.condition not in settings]
+    for at, condition in enumerate([*settings, *others]):
+        cube = "".join(_digit(condition.get(name, "-")) for name in in_headings)
+        results = np.full((len(body), len(output_names)), EITHER, np.uint8)
+        for each in outputs:
+            if each.condition == condition:
+                results[:, [output_names.index(name) for name in each.names]] = each.codes
+        successors = following[at] if at < len(settings) else [None] * len(body)
+        for line, state, start, successor, digits in zip(
+            lines, present, conditions, successors, _digits([results], len(body)), strict=True
+        ):
+            transitions.append(Transition(line, state, start + cube, successor, digits, at < len(settings)))
+    transitions.sort(key=lambda each: each.line)
+
+    machine = _machine(header, input_names, output_names, transitions, options)
+    if roles.code is not None:
+        next_codes = columns[roles.next_code] if roles.next_code is not None else None
+        machine = with_codes(machine, columns[roles.code], present, next_codes, following[0])
+    if "inputs" in options:
+        machine = machine.reordered(
+            positions(with_bits(options["inputs"], input_names), input_names, "input")
+        )
+    levels = [np.array([meaning(value) for each in settings for value in each.values()], np.uint8)]
+    signals = active_high(
+        (names, np.concatenate([codes.ravel() for codes in [*more, *(each.codes for each in side)]]))
+        for names, side, more in ((input_names, inputs, levels), (output_names, outputs, [levels[0][:0]]))
+    )
+    reached = machine.reachable()
+    return Spec("", reached, signals=signals, notes=(*roles.notes, *unreached_notes(machine.states, reached)))
+
+
+def _machine(
+    header: StateHeader,
+    inputs: list[str],
+    outputs: list[str],
+    transitions: list[Transition],
+    options: Options,
+) -> Machine:
     states = list(dict.fromkeys(each.state for each in transitions if each.state))
     if not states:
         raise InputError("has no states below its header.", line=header.line)
     known = {*states, None}
-    for each in (each for each in transitions if each.successor not in known):
-        raise undefined_state(each, states)
-    sides = "" if "inputs" in options or read is _by_state else _SIDES.format(", ".join(inputs) or "none")
+    for each in transitions:
+        if each.successor not in known:
+            raise undefined_state(each, states)
+    bits, outputs, transitions = with_state_bits(header.bits, states, outputs, transitions)
+    sides = ""
+    if "inputs" not in options and not header.has_conditions:
+        sides = (
+            f" If the inputs are not those to the left of the next state ({', '.join(inputs) or 'none'}), "
+            "name them with --inputs."
+        )
     try:
         machine, is_listed = machine_of(inputs, outputs, states, transitions)
     except InputError as error:
-        raise InputError(error.cause + sides, line=error.line) from None
-    for state, row in np.argwhere(~is_listed)[:1] if "missing" not in options else ():
+        raise InputError(error.cause + (sides if error.line else ""), line=error.line) from None
+    if "missing" not in options and not is_listed.all():
+        state, row = np.argwhere(~is_listed)[0]
         raise InputError(
-            f"no line says what state {states[state]} does with {row_text(inputs, row)}. Add one, or give "
-            "--missing zero to have it stay with its outputs at 0, or --missing dont-care." + sides
+            f"no line says what state {states[state]} does with {row_text(inputs, row)}. "
+            f"Add one, or {_MISSING}{sides}"
         )
     if options.get("missing") == "zero":
         machine.successors[~is_listed], machine.care[~is_listed] = np.nonzero(~is_listed)[0], True
-    return machine.reachable()
+    return replace(machine, codes=bits)
 
 
-_Read = tuple[list[str], list[str], list[Transition]]
+def _states(
+    header: StateHeader, columns: list[Column], options: Options
+) -> tuple[list[str | None], list[list[str | None]], list[_Signals]]:
+    """Each line's state, its next state under each condition, and any outputs that share those cells."""
+    lines, present, state = columns[0].lines, [], ""
+    for line, cell in zip(lines, _joined([columns[at] for at in header.present]), strict=True):
+        state = cell or state  # it may be written once, beside the first of its lines
+        if not state:
+            raise InputError("this line names no state. Fill it in, or write * for every state.", line=line)
+        present.append(_state(state, len(header.bits)))
+    is_coded = all(word_digits(state) for state in present if state)
+
+    cells = [_joined([columns[at] for at in each.columns]) for each in header.following]
+    width = max(len(_parts(cell)[1]) for column in cells for cell in column)
+    following, outputs = [], []
+    for (condition, _), column in zip(header.following, cells, strict=True):
+        successors, results = [], []
+        for line, state, cell in zip(lines, present, column, strict=True):
+            name, digits = _parts(cell)
+            if not name:
+                name = _unlisted_successor(state, condition, line, options)
+                digits = digits or ("0" if options["missing"] == "zero" else "-") * width
+            successors.append(_state(name, len(header.bits) or int(is_coded)))
+            if successors[-1] is None or set(digits) == {"-"}:
+                digits = digits if digits.strip("-") else "-" * width
+            if len(digits) != width:
+                raise InputError(f"{cell[:40]!r} needs {width} output digit(s) after a slash.", line=line)
+            results.append(digits)
+        following.append(successors)
+        for at, name in enumerate(_slashed_names(header.slashed, width)):
+            outputs.append(_signals(Column(name, [each[at] for each in results], lines), condition, None))
+    return present, following, outputs
 
 
-def _by_transition(columns: list[_Column], place: int, lines: Sequence[Row], options: Options) -> _Read:
-    """Unless they are named, the inputs are to the left of the next state, and the outputs to its right."""
-    names = [column.name for column in columns]
-    following = next(at for at, name in enumerate(names) if _NEXT.fullmatch(name))
-    signals = [at for at, name in enumerate(names) if name not in ("", "|") and at not in (place, following)]
-    named_outputs = positions(options.get("outputs", ()), names, "column")
-    inputs = positions(options.get("inputs", ()), names, "column") or [
-        at
-        for at in signals
-        if at < following and at not in named_outputs and not _OUTPUT.fullmatch(names[at])
+def _joined(columns: list[Column]) -> Sequence[str]:
+    """Where each of a state's bits has a column, they are joined into its code."""
+    if len(columns) == 1:
+        return columns[0].cells
+    filled = [any(cells) for cells in zip(*(column.cells for column in columns), strict=True)]
+    bits = [
+        replace(each, cells=[cell if any_ else "-" for cell, any_ in zip(each.cells, filled, strict=True)])
+        for each in columns
     ]
-    outputs = [at for at in signals if at not in inputs]
-    transitions, state = [], None
-    for line, cells in lines:
-        state = cells[place] or state  # it may be written once, beside the first of its lines
-        condition, results = (_digits([cells[at] for at in side], line) for side in (inputs, outputs))
-        transitions.append(Transition(line, _state(state), condition, _state(cells[following]), results))
-    return [names[at] for at in inputs], [names[at] for at in outputs], transitions
-
-
-def _by_state(columns: list[_Column], place: int, lines: Sequence[Row], options: Options) -> _Read:
-    """A cell under x=0 has the next state, perhaps with outputs after a slash. Other columns have outputs."""
-    inputs = list(dict.fromkeys(name for column in columns for name in column.condition))
-    successors: dict[int, str] = {}  # by column, its condition
-    outputs: dict[int, tuple[str, str]] = {}  # and the output's name
-    for at, (name, condition) in enumerate(columns):
-        cube = "".join(condition.get(each, "-") for each in inputs)
-        label = name.partition("/")[0].strip()
-        if condition and (_NEXT.fullmatch(label) or not label) and cube not in successors.values():
-            successors[at] = cube
-        elif at != place and (condition or name not in ("", "|")):
-            outputs[at] = cube, (found[1] if (found := _OUTPUT.fullmatch(name)) else name) or "y"
-    slashed = [_parts(cells[at])[1] for _, cells in lines for at in successors]
-    width = max(map(len, slashed), default=0)
-    names = [f"y{at}" for at in range(width)] if width > 1 else ["y"] * width
-    for label in [columns[at].name.partition("/")[2].strip() for at in successors][:1]:
-        names = [label] if width == 1 and label and not _OUTPUT.fullmatch(label) else names
-    names += (name for name in dict.fromkeys(name for _, name in outputs.values()))
-
-    transitions = []
-    for line, cells in lines:
-        for at, cube in successors.items():
-            successor, digits = _parts(cells[at])
-            if len(digits) != width and _state(successor):
-                raise InputError(f"{cells[at]!r} needs {width} output digit(s) after a slash.", line=line)
-            results = _digits(list(digits), line).ljust(len(names), "-")
-            transitions.append(Transition(line, _state(cells[place]), cube, _state(successor), results))
-        for at, (cube, name) in outputs.items():
-            results = "".join(_digits([cells[at]], line) if each == name else "-" for each in names)
-            transitions.append(Transition(line, _state(cells[place]), cube, None, results))
-    return inputs, names, transitions
+    codes = _digits([each.bits() for each in bits], len(filled))
+    return [code if is_filled else "" for code, is_filled in zip(codes, filled, strict=True)]
 
 
 def _parts(cell: str) -> tuple[str, str]:
-    """B/1 or B,1."""
-    state, digits, *_ = (*re.split(r"/|,(?=[-01xX ]+$)", cell, maxsplit=1), "")
-    return state.strip(), digits.strip()
+    """Parts B/1 or B,1 into the next state and the outputs' digits."""
+    state, digits, *_ = (*re.split(r"/|,(?=[-01xXHL, ]+$)", cell, maxsplit=1), "")
+    return state.strip(), re.sub(r"[\s,]", "", digits)
 
 
-def _spelled_out(row: Row, is_header: bool = False) -> Row:
-    """In xy=00, 01, 11, 10 the first names the rest. Headings that are just 0 and 1 are for an input x."""
-    bare = [cell for cell in row.cells if re.fullmatch("[01]{1,4}", cell)]
-    name = next((found[1] for cell in row.cells if (found := _SETTING.search(cell))), "")
-    if (
-        not name
-        and bare
-        and (is_header or not row.cells[0])
-        and len(set(bare)) == len(bare) == 2 ** len(bare[0])
-    ):
-        name = "x"
-    return Row(row.line, [f"{name}={cell}" if name and cell in bare else cell for cell in row.cells])
-
-
-def _bit_columns(upper: Row, lower: Row, first: Sequence[Row]) -> Row | None:
-    """Where "Present state" and "Next state" span the state's bits, the header of a table with next(q)."""
-    spans = [next(filter(None, reversed(upper.cells[: at + 1])), "") for at in range(len(lower.cells))]
-    present, following = (
-        [at for at in range(len(lower.cells)) if kind.fullmatch(spans[at])] for kind in (_STATE, _NEXT)
-    )
-    is_named = all(re.match(r"[^\W\d][^=]*$", lower.cells[at]) for at in (*present, *following))
-    is_binary = all(meaning(cell) in TRUTH for row in first for cell in row.cells)
-    if not (first and present and len(present) == len(following) and is_named and is_binary):
+def _state(cell: str, bit_count: int) -> str | None:
+    """None stands for any state. A code gets back the leading zeros that a spreadsheet drops."""
+    if cell in _ANY_STATE or (bit_count and re.fullmatch(r"[-xX]+", cell) and cell != "X"):
         return None
-    names = {at: next_name(lower.cells[bit]) for at, bit in zip(following, present, strict=True)}
-    return Row(lower.line, [names.get(at, cell or spans[at]) for at, cell in enumerate(lower.cells)])
+    if bit_count and re.fullmatch("[01 ]+", cell):
+        return cell.replace(" ", "").zfill(bit_count)
+    return signal_name(cell)
 
 
-def _merged(upper: Row, lower: Row) -> Row:
-    """A heading such as "Next state" spans the columns of conditions below it."""
-    cells, span = [], ""
-    for at in range(max(len(upper.cells), len(lower.cells))):
-        above, below = ("".join(row.cells[at : at + 1]) for row in (upper, lower))
-        span = above or span
-        if _SETTING.search(below):
-            cells.append(f"{span * bool(_NEXT.match(span) or _OUTPUT.match(span) or len(span) < 4)} {below}")
+def _unlisted_successor(state: str | None, condition: Condition, line: int, options: Options) -> str:
+    if "missing" not in options or (state is None and options["missing"] == "zero"):
+        when = "".join(f" {name}={value}" for name, value in condition.items())
+        remedy = f"Fill it in, or {_MISSING}" if state else "Fill it in, or write - if it does not matter."
+        raise InputError(f"the next state{' for' + when if when else ''} is empty. {remedy}", line=line)
+    return state if state and options["missing"] == "zero" else "-"
+
+
+def _slashed_names(title: str, width: int) -> list[str]:
+    title = found[1] if (found := OUTPUT_HEADING.fullmatch(title)) else title
+    if width == 1:
+        return [title or "y"]
+    return listed_names(title, width) or [f"y{at}" for at in range(width)]
+
+
+def _roles(header: StateHeader, columns: list[Column], present: list[str | None], options: Options) -> _Roles:
+    """Unless they are named, the inputs are to the left of the next state, and the outputs to its right."""
+    roles = _Roles([], [], None, None, [])
+    first_next = min(header.following[0].columns)
+    for at, column in enumerate(columns):
+        if at in header.state_columns or column.is_gap:
+            continue
+        title, is_left = column_title(column.heading, at), at < first_next
+        is_input, is_output = (_is_named(column, options.get(side, ())) for side in ("inputs", "outputs"))
+        has_condition = at < len(header.headings) and bool(header.headings[at].condition)
+        if is_input or is_output:
+            (roles.inputs if is_input else roles.outputs).append(at)
+        elif roles.code is None and not has_condition and is_code_column(column, present, is_left):
+            roles.code = at
+            if not is_left:
+                roles.notes.append(f"Took {title} for the states' codes. If it is an output, rename it.")
+        elif roles.code is not None and not header.has_conditions and is_next_code_column(column):
+            roles.next_code = at
+        elif column.is_remarks and not has_condition:
+            roles.notes.append(passed_over(title, "holds no bits"))
+        elif at < header.present[0] and column.numbers_rows(is_first=True):
+            roles.notes.append(passed_over(title, "numbers the rows"))
+        elif column.heading in ("", "|"):
+            filled = next(line for line, cell in zip(column.lines, column.cells, strict=True) if cell)
+            raise unnamed_column(at, filled)
+        elif is_left and not (
+            header.has_conditions or "inputs" in options or OUTPUT_HEADING.fullmatch(column.heading)
+        ):
+            roles.inputs.append(at)
         else:
-            cells.append(
-                below if _STATE.fullmatch(below) or (not _STATE.fullmatch(above) and below) else above
-            )
-    return Row(lower.line, cells)
+            roles.outputs.append(at)
+            if "outputs" in options:
+                roles.notes.append(passed_over(title, "--outputs does not name"))
+    roles.notes = list(dict.fromkeys(roles.notes))
+    return roles
 
 
-def _column(heading: str) -> _Column:
-    """ab=01 stands for a=0 b=1, and x1x0=10 for x1=1 x0=0."""
-    condition: dict[str, str] = {}
-    for name, digits in _SETTING.findall(heading):
-        parts = re.findall(r"\D\d*", name) if len(digits) > 1 else [name]
-        names = parts if len(parts) == len(digits) else [f"{name}{at}" for at in reversed(range(len(digits)))]
-        condition |= zip(map(signal_name, names), digits, strict=True)
-    name = _SETTING.sub("", heading)
-    return _Column(
-        signal_name(re.sub(r"[(),]|\b(if|when|for)\b", " ", name) if condition else name), condition
-    )
+def _is_named(column: Column, wanted: Sequence[str]) -> bool:
+    """Whether an option names the column, or one of its bits."""
+    if not wanted:
+        return False
+    width = max(1, *(len(word_digits(cell)) for cell in column.cells))
+    heading = found[1] or "y" if (found := OUTPUT_HEADING.fullmatch(column.heading)) else column.heading
+    own = {name.casefold() for name in (column.heading, heading, *word_names(heading, width))}
+    return any(name.casefold() in own for name in wanted)
 
 
-def _is_remark(row: Row) -> bool:
-    return row.cells[0].startswith(("#", "%", "```")) or (len(row.cells) == 1 and " " in row.cells[0])
+def _signals(column: Column, condition: Condition, blank: int | None) -> _Signals:
+    codes = column.bits(blank)
+    return _Signals(word_names(column.heading, codes.shape[1]), codes, condition)
 
 
-def _state(cell: str | None) -> str | None:
-    return None if cell is None or cell in _ANY_STATE else signal_name(cell)
-
-
-def _digits(cells: Sequence[str], line: int) -> str:
-    for cell in (cell for cell in cells if meaning(cell) not in TRUTH):
+def _output(
+    header: StateHeader, at: int, column: Column, following: list[list[str | None]], options: Options
+) -> _Signals:
+    """An empty cell is missing, unless the next state beside it does not matter either."""
+    condition = header.headings[at].condition
+    if header.has_conditions and (found := OUTPUT_HEADING.fullmatch(column.heading)):
+        column = replace(column, heading=found[1] or "y")
+    for each, successors in zip(header.following, following, strict=True):
+        if each.condition == condition:
+            pairs = zip(column.cells, successors, strict=True)
+            column = replace(column, cells=[cell or ("" if successor else "-") for cell, successor in pairs])
+    if "missing" not in options and "" in column.cells:
         raise InputError(
-            f"{cell[:40]!r} is not 0, 1 or x. Give each input and output a column of its own.", line=line
+            f"column {column.heading!r} is empty. Fill it in, or give --missing zero or --missing dont-care.",
+            line=column.lines[column.cells.index("")],
         )
-    return "".join("-" if TRUTH[meaning(cell)] == EITHER else str(TRUTH[meaning(cell)]) for cell in cells)
+    return _signals(column, condition, OFF if options.get("missing") == "zero" else EITHER)
+
+
+def _refuse_repeated_outputs(outputs: list[_Signals], line: int) -> None:
+    """An output has one column for each condition, with as many bits in each."""
+    seen: dict[str, list[Condition]] = {}
+    for names, _, condition in outputs:
+        for name in names:
+            earlier = seen.setdefault(name, [])
+            if any(not other or not condition or other == condition for other in earlier):
+                raise InputError(f"two outputs are named {name!r}. Give each its own name.", line=line)
+            earlier.append(condition)
+
+
+def _digit(value: str) -> str:
+    return "01-"[TRUTH_OF[meaning(value)]]
+
+
+def _digits(columns: list[Codes], row_count: int) -> list[str]:
+    """Each row's bits as a string of 0, 1 and -."""
+    codes = np.hstack([np.zeros((row_count, 0), np.uint8), *columns])
+    return [row.tobytes().decode() for row in np.frombuffer(b"01-", np.uint8)[TRUTH_OF[codes]]]

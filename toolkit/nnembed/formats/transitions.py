@@ -19,6 +19,7 @@ class Transition(NamedTuple):
     condition: str  # a 0, 1 or - for each input
     successor: str | None  # None if it does not matter
     outputs: str  # a 0, 1 or - for each
+    is_line: bool = True  # False if it only gives outputs, and leaves the next state to others
 
 
 def machine_of(
@@ -35,8 +36,8 @@ def machine_of(
 
     numbers = {name: at for at, name in enumerate(states)}
     shape = (len(states), *[2] * len(inputs))
-    # A column for the next state and one for each output, with the line that said so.
-    said, lines = np.full((*shape, 1 + len(outputs)), UNSPECIFIED, np.int16), np.zeros(shape, np.int32)
+    # A column for the next state and one for each output.
+    said, is_listed = np.full((*shape, 1 + len(outputs)), UNSPECIFIED, np.int16), np.zeros(shape, np.bool_)
     for each in transitions:
         place = _place(each, numbers)
         successor = UNSPECIFIED if each.successor is None else numbers[each.successor]
@@ -45,13 +46,13 @@ def machine_of(
         if ((block != given) & (block != UNSPECIFIED) & (given != UNSPECIFIED)).any():
             raise _conflict(each, transitions, inputs, outputs)
         np.maximum(block, given, out=block)
-        lines[place] = each.line
+        is_listed[place] |= each.is_line
     said = said.reshape(len(states), -1, 1 + len(outputs))
     successors, results = said[..., 0].astype(np.int64), said[..., 1:]
     machine = Machine(
         tuple(inputs), tuple(outputs), tuple(states), successors, results == 1, results != UNSPECIFIED
     )
-    return machine, lines.reshape(len(states), -1) > 0
+    return machine, is_listed.reshape(len(states), -1)
 
 
 def row_text(inputs: Sequence[str], row: int) -> str:
@@ -62,7 +63,8 @@ def row_text(inputs: Sequence[str], row: int) -> str:
 def undefined_state(transition: Transition, defined: Sequence[str]) -> InputError:
     name = transition.successor or ""
     return InputError(
-        f"the state {name!r} is never defined: no line says what it does. {choices(name, defined[:40])}",
+        f"the state {name!r} is never defined: no line says what it does. Add one, or correct the name. "
+        f"{choices(name, defined[:40])}",
         line=transition.line,
     )
 

@@ -52,7 +52,8 @@ def _mark(files: Files, spec: Spec, folder: Path) -> Mark:
     answer = read_answer(path, spec)
     findings = KINDS[spec.kind_name].compare(answer, spec)
     found = findings.result(name, spec, _breaches(answer.model, spec.training) if answer.model else ())
-    return mark_of(name, found, units=len(answer.model.units) if answer.model else None)
+    mark = mark_of(name, found, units=len(answer.model.units) if answer.model else None)
+    return structs.replace(mark, reason=" ".join([mark.reason, *answer.notes]))
 
 
 def _breaches(model: Model, limits: Training) -> list[str]:

@@ -35,6 +35,8 @@ class Coding:
     def names(self) -> list[str]:
         """A bit is called after the output that it is, or as in the spec, or else z0, z1 and so on."""
         machine = self.machine
+        if machine.keeps_codes:
+            return list(machine.codes)
         taken = {*machine.inputs, *machine.outputs, *machine.codes}
         spare = (name for number in count() if (name := f"z{number}") not in taken)
         own = {bits.tobytes(): name for name, bits in machine.codes.items() if name not in machine.outputs}
@@ -80,8 +82,9 @@ class Coding:
             name: Stored(known_as(logic.outputs[next_name(name)]), int(start))
             for name, start in zip(self.names, self.codes[0], strict=True)
         }
-        in_order = [*(name for name in outputs.values() if name in memory), *memory]
-        memory = {name: memory[name] for name in in_order}
+        if not self.machine.keeps_codes:
+            in_order = [*(name for name in outputs.values() if name in memory), *memory]
+            memory = {name: memory[name] for name in in_order}
         return Model(self.machine.inputs, tuple(units), outputs, memory=memory, clock=self.machine.clock)
 
     def varied(self, chance: random.Random) -> "Coding":
@@ -93,6 +96,11 @@ class Coding:
         moved = codes[state].copy()
         codes[(self.codes == moved).all(axis=1)], codes[state] = self.codes[state], moved
         return replace(self, codes=codes)
+
+
+def own_coding(machine: Machine) -> Coding:
+    """The codes that the spec gives its states, with every bit of them."""
+    return Coding(machine, np.column_stack(list(machine.codes.values())))
 
 
 def first_codings(machine: Machine) -> list[Coding]:

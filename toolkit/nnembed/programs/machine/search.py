@@ -17,7 +17,7 @@ from nnembed.learn.synth.schedule import Search
 from nnembed.learn.synth.search import searched
 from nnembed.learn.synth.synthesis import Synthesis, is_within_limits
 from nnembed.programs.machine.behaviour import behaviour_of, compare
-from nnembed.programs.machine.codes import Coding, first_codings, random_coding
+from nnembed.programs.machine.codes import Coding, first_codings, own_coding, random_coding
 from nnembed.programs.machine.merging import smallest_covers, without_twins
 
 _WORK = {
@@ -55,7 +55,10 @@ def smallest_machine(machine: Machine, training: Training, progress: TrainingPro
 
     def search() -> tuple[Synthesis, float]:
         plain = without_twins(machine)
-        finalists, work = _finalists(plain, training, progress)
+        if machine.keeps_codes:
+            finalists, work = [_Try(own_coding(machine), None, is_plain=True)], 0.0
+        else:
+            finalists, work = _finalists(plain, training, progress)
         found: list[Synthesis] = []
         for each in finalists:
             logic, more_work = searched(each.coding.table, training, progress, each.design)
@@ -74,6 +77,8 @@ def smallest_machine(machine: Machine, training: Training, progress: TrainingPro
         machine.successors.tobytes()
         + repr({name: bits.tolist() for name, bits in machine.codes.items()}).encode()
     )
+    if machine.keeps_codes:
+        more += b"kept"
     found = store.stored(machine, training, is_sound, search, more)
     return structs.replace(found, model=structs.replace(found.model, clock=machine.clock))
 

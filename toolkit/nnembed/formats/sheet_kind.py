@@ -1,0 +1,161 @@
+"""Tells a state table from a truth table, and asks where a sheet could be either."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+
+from nnembed.core.errors import InputError
+from nnembed.core.machine import Machine
+from nnembed.core.options import Options
+from nnembed.core.spec import Spec
+from nnembed.formats.cells import TRUTH, meaning
+from nnembed.formats.cubes import EITHER
+from nnembed.formats.grid import MAX_ROWS, MOST_TITLE_ROWS, is_decoration
+from nnembed.formats.next_state import marked_bits, untimed
+from nnembed.formats.options import asks_for_machine, option_text
+from nnembed.formats.sheet import Row, text_sheet
+from nnembed.formats.signal_columns import Column, word_digits
+from nnembed.formats.spreadsheet import read_truth_table
+from nnembed.formats.state_header import StateHeader, find_state_header
+from nnembed.formats.state_table import columns_of, read_state_table, transition_rows
+
+_TRAILING_COMMENT = re.compile(
+    r"(?im)^((?:[-+\d,;|\t ]|\b(?:[a-z]|true|false)\b)*+)(?:%|(?<=[\t ])(?:#|//)).*"
+)
+_HEAD = 4000  # characters, which are enough to tell how a sheet is laid out
+_Reader = Callable[[], Spec]
+
+
+def read_delimited(text: str, options: Options) -> Spec:
+    return read_rows(_delimited_rows(text), options)
+
+
+def is_state_table(text: str) -> bool:
+    """Tells a state table from equations, which may also have the words state and next, and a title."""
+    try:
+        top = _top(_delimited_rows(text[:_HEAD]))
+        header = find_state_header(top)
+    except InputError:
+        return False
+    below = top[header.body :] if header else []
+    return 2 * sum("=" not in "".join(row.cells) for row in below) > len(below)
+
+
+def read_rows(rows: Iterator[Row], options: Options) -> Spec:
+    rows = (row for row in rows if not is_decoration(row.cells))
+    top = _top(rows)
+    if not (header := find_state_header(top)):
+        return read_truth_table(chain(top, rows), options)
+    sheet = [*top, *islice(rows, MAX_ROWS + 1)]
+    sample = columns_of(header, transition_rows(header, top))
+    is_in_bits = not header.has_conditions and _holds_values(header, sample)
+    has_bit_columns = is_in_bits and len(header.bits) == len(header.present)
+
+    def as_table() -> Spec:
+        return read_truth_table(_copied(sheet), options)
+
+    def as_machine() -> Spec:
+        if has_bit_columns:
+            return read_truth_table(header.as_truth_table(sheet), options)
+        return read_state_table(header, transition_rows(header, sheet), options)
+
+    if is_in_bits and header.has_marked_titles:
+        return as_table()  # which knows what columns such as Q and Q+ mean
+    if has_bit_columns and (not header.has_everyday_titles or _repeats_its_bits(header)):
+        return as_machine()
+    asked = asks_for_machine(options, [sample[at].heading for at in header.state_columns])
+    if asked:
+        return as_machine()
+    if has_bit_columns or _could_be_truth_table(header, sample):
+        return as_table() if asked is False else _only_reading(header, sample, as_table, as_machine, options)
+    if asked is False:  # if it is a machine after all, the option is refused as for any other machine
+        return _first_that_reads(as_table, as_machine)
+    if header.has_everyday_titles:  # the row may be a title, such as "From, Ann, To, Bob"
+        return _first_that_reads(as_machine, lambda: read_truth_table(_copied(sheet[header.body :]), options))
+    return as_machine()
+
+
+def _delimited_rows(text: str) -> Iterator[Row]:
+    if any(mark in text for mark in ("%", "#", "//")):
+        text = _TRAILING_COMMENT.sub(r"\1", text)
+    sheet = text_sheet(text)
+    lines = [line for line in text[:_HEAD].split("\n") if line.strip()]
+    if sheet.separator == "," and 2 * sum(bool(re.search(r'[^\s,"]\s*\|', line)) for line in lines) > len(
+        lines
+    ):
+        sheet = text_sheet(text.replace("|", ",|,"))  # as in "PS | NS, z"
+    return sheet.rows
+
+
+def _top(rows: Iterator[Row]) -> list[Row]:
+    return list(islice(rows, MOST_TITLE_ROWS))
+
+
+def _copied(rows: list[Row]) -> Iterator[Row]:
+    """The reader of truth tables pads the rows that it is given."""
+    return (Row(line, list(cells)) for line, cells in rows)
+
+
+def _holds_values(header: StateHeader, columns: list[Column]) -> bool:
+    """Whether the state's columns hold single bits. One other cell may be a slip."""
+    return sum(meaning(cell) not in TRUTH for at in header.state_columns for cell in columns[at].cells) < 2
+
+
+def _repeats_its_bits(header: StateHeader) -> bool:
+    following = [header.headings[at].name for at in header.following[0].columns]
+    return header.bits == ["".join(marked_bits(name)) or untimed(name) for name in following]
+
+
+def _could_be_truth_table(header: StateHeader, columns: list[Column]) -> bool:
+    if len(header.following) > 1 or header.has_full_titles or header.has_marked_titles:
+        return False
+    others = [each for at, each in enumerate(columns) if at not in header.state_columns and not each.is_gap]
+    own = {cell.lower() for at in header.state_columns for cell in columns[at].cells}
+    if not _holds_values(header, columns):
+        return header.has_everyday_titles and not others and all(map(word_digits, own))
+    if header.has_everyday_titles or not others or not all(cell.isalpha() or cell == "-" for cell in own):
+        return True
+    # States may be called off and on. They are names if no signal is written so.
+    written = {cell.lower() for each in others if not each.is_remarks for cell in each.cells}
+    return any(meaning(cell) != EITHER for cell in own & written)
+
+
+def _attempt(reader: _Reader) -> Spec | InputError:
+    try:
+        return reader()
+    except InputError as error:
+        return error
+
+
+def _first_that_reads(first: _Reader, second: _Reader) -> Spec:
+    """If neither does, the first one's error is raised."""
+    if isinstance(found := _attempt(first), Spec):
+        return found
+    if isinstance(other := _attempt(second), Spec):
+        return other
+    raise found
+
+
+def _only_reading(
+    header: StateHeader, columns: list[Column], as_table: _Reader, as_machine: _Reader, options: Options
+) -> Spec:
+    """The truth table, if the sheet is one and can be no machine. Otherwise the user must choose."""
+    table, machine = _attempt(as_table), _attempt(as_machine)
+    signals = [at for at, each in enumerate(columns) if not each.is_gap and not each.is_remarks]
+    if isinstance(table, Spec) and isinstance(machine, InputError):
+        has_one_signal = len(set(signals) - set(header.state_columns)) < 2
+        if (header.has_everyday_titles or has_one_signal) and "missing" not in options:
+            return table
+        raise InputError(f"{machine.cause} If it is a truth table, add --kind gates.", line=machine.line)
+    if isinstance(table, Spec) and not isinstance(table.problem, Machine):
+        remedy = f"--kind gates, or {option_text('outputs', table.signal_names[1])}"
+    else:
+        outputs = [columns[at].heading for at in signals if at >= min(header.following[0].columns)]
+        remedy = f"--kind gates and name its outputs, as in {option_text('outputs', outputs)}"
+    state, following = header.titles
+    raise InputError(
+        f"this could be a state table, with the state under {state!r} and the next one under "
+        f"{following or 'its condition'!r}, or a truth table. For the machine, add --kind machine. "
+        f"For the truth table, add {remedy}.",
+        line=header.line,
+    )

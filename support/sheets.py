@@ -301,9 +301,17 @@ def bits_under_conditions(dice):
 
 
 def bits_in_one_cell(dice, bits, states, intent):
-    mark = dice.choice(["{}+", "{}*", "{}(t+1)"])
-    header = ["".join(bits), "|", "".join(map(mark.format, bits)), *intent.outputs[len(bits) :]]
-    body = [[state, "|", to, *said[len(bits) :]] for (state, _), (to, said) in intent.steps.items()]
+    mark, order = dice.choice(["{}+", "{}*", "{}(t+1)"]), dice.sample(range(len(bits)), len(bits))
+    header = [
+        "".join(bits),
+        "|",
+        "".join(mark.format(bits[at]) for at in order),
+        *intent.outputs[len(bits) :],
+    ]
+    body = [
+        [state, "|", "".join(to[at] for at in order), *said[len(bits) :]]
+        for (state, _), (to, said) in intent.steps.items()
+    ]
     return Sheet(intent, [header], body)
 
 
@@ -324,7 +332,7 @@ def slipped(dice, body):
         case "dropped":
             del body[at]
         case "doubled":
-            body.insert(dice.randint(at, len(body)), list(body[at]))
+            body.insert(at, list(body[at]))
         case "contradicted":
             body.insert(at + 1, [*body[at][:-1], dice.choice(body)[-1]])
             if {body[at][-1], body[at + 1][-1]} & {*"xX-"} or "x" in body[at][-1] + body[at + 1][-1]:

@@ -92,6 +92,11 @@ def _filled(cells: list[str]) -> list[str]:
     return [cell for cell in cells if cell not in ("", "|")]
 
 
+def _is_word(cell: str) -> bool:
+    """Whether the cell holds several bits. -1 is one."""
+    return bool(word_digits(cell)) and meaning(cell) not in TRUTH
+
+
 def is_decoration(cells: list[str]) -> bool:
     """A comment or a rule. A lone # before other cells heads a column of row numbers."""
     first = cells[0] or next(filter(None, cells))
@@ -106,12 +111,12 @@ def _first_values(top: list[Row]) -> int:
         raise InputError("is empty. A table needs a header with the signals' names, then rows of 0 and 1.")
     filled = [_filled(row.cells) for row in top]
     width = mode(len(cells) for cells in reversed(filled))
-    words = Counter(place for cells in filled for place, cell in enumerate(cells) if word_digits(cell))
+    words = Counter(place for cells in filled for place, cell in enumerate(cells) if _is_word(cell))
     for at, cells in enumerate(filled):
         values = [
             cell
             for place, cell in enumerate(cells)
-            if meaning(cell) in TRUTH or (word_digits(cell) and words[place] > 1)
+            if meaning(cell) in TRUTH or (_is_word(cell) and words[place] > 1)
         ]
         if 2 * len(values) <= max(len(cells), 2) or 2 * len(cells) <= width:
             continue
@@ -190,7 +195,7 @@ def _headings(header: Row, first: list[str]) -> list[str]:
     with blaming(line=header.line):
         for at, cell in enumerate(header.cells):
             if at >= len(names):
-                is_word = any(map(word_digits, first[at : at + 1]))
+                is_word = any(map(_is_word, first[at : at + 1]))
                 names += [signal_name(cell)] if is_word else bit_names(cell)
             elif cell:
                 raise InputError(f"{names[at]} has no column. A bus needs a column for each of its bits.")

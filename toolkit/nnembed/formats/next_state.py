@@ -13,7 +13,7 @@ from nnembed.core.wording import listed
 # Ways to head the column of a bit's next value. The later they come, the more else they could mean.
 _NAME = r"[^\W\d][\w\[\]]*?"
 _CERTAIN = (
-    rf"(?i:next) ?\( ?(.+?) ?\)|({_NAME}) ?[(\[] ?[tnk] ?\+ ?1 ?[)\]]|({_NAME}[tn]) ?\+ ?1"  # Q(t+1) and Qn+1
+    rf"(?i:next) ?\( ?(.+?) ?\)|({_NAME}) ?[(\[] ?[tnk] ?\+ ?1 ?[)\]]|([A-HJ-Zq]\d*_?[tn]) ?\+ ?1"  # Q(t+1) and Qn+1
 )
 _LIKELY = rf"{_CERTAIN}|({_NAME}) ?[+⁺*]|({_NAME})[ _-]?(?i:next)|(?i:next)[ _-]?({_NAME})$"
 _POSSIBLE = rf"{_LIKELY}|({_NAME})['’′]"

@@ -1,6 +1,5 @@
 """Tells a state table from a truth table, and asks where a sheet could be either."""
 
-import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 
@@ -13,32 +12,31 @@ from nnembed.formats.cubes import EITHER
 from nnembed.formats.grid import MAX_ROWS, MOST_TITLE_ROWS, is_decoration
 from nnembed.formats.next_state import marked_bits, untimed
 from nnembed.formats.options import asks_for_machine, option_text
-from nnembed.formats.sheet import Row, text_sheet
+from nnembed.formats.sheet import Row
 from nnembed.formats.signal_columns import Column, word_digits
 from nnembed.formats.spreadsheet import read_truth_table
 from nnembed.formats.state_header import StateHeader, find_state_header
 from nnembed.formats.state_table import columns_of, read_state_table, transition_rows
+from nnembed.formats.table_text import HEAD, table_rows
 
-_TRAILING_COMMENT = re.compile(
-    r"(?im)^((?:[-+\d,;|\t ]|\b(?:[a-z]|true|false)\b)*+)(?:%|(?<=[\t ])(?:#|//)).*"
-)
-_HEAD = 4000  # characters, which are enough to tell how a sheet is laid out
 _Reader = Callable[[], Spec]
 
 
 def read_delimited(text: str, options: Options) -> Spec:
-    return read_rows(_delimited_rows(text), options)
+    return read_rows(table_rows(text), options)
 
 
 def is_state_table(text: str) -> bool:
     """Tells a state table from equations, which may also have the words state and next, and a title."""
     try:
-        top = _top(_delimited_rows(text[:_HEAD]))
+        top = _top(table_rows(text[:HEAD]))
         header = find_state_header(top)
     except InputError:
         return False
-    below = top[header.body :] if header else []
-    return 2 * sum("=" not in "".join(row.cells) for row in below) > len(below)
+    if not header:
+        return False
+    below = top[header.body :]
+    return len(header.following) > 1 or 2 * sum("=" not in "".join(row.cells) for row in below) > len(below)
 
 
 def read_rows(rows: Iterator[Row], options: Options) -> Spec:
@@ -73,18 +71,6 @@ def read_rows(rows: Iterator[Row], options: Options) -> Spec:
     if header.has_everyday_titles:  # the row may be a title, such as "From, Ann, To, Bob"
         return _first_that_reads(as_machine, lambda: read_truth_table(_copied(sheet[header.body :]), options))
     return as_machine()
-
-
-def _delimited_rows(text: str) -> Iterator[Row]:
-    if any(mark in text for mark in ("%", "#", "//")):
-        text = _TRAILING_COMMENT.sub(r"\1", text)
-    sheet = text_sheet(text)
-    lines = [line for line in text[:_HEAD].split("\n") if line.strip()]
-    if sheet.separator == "," and 2 * sum(bool(re.search(r'[^\s,"]\s*\|', line)) for line in lines) > len(
-        lines
-    ):
-        sheet = text_sheet(text.replace("|", ",|,"))  # as in "PS | NS, z"
-    return sheet.rows
 
 
 def _top(rows: Iterator[Row]) -> list[Row]:
@@ -143,8 +129,10 @@ def _only_reading(
     table, machine = _attempt(as_table), _attempt(as_machine)
     signals = [at for at, each in enumerate(columns) if not each.is_gap and not each.is_remarks]
     if isinstance(table, Spec) and isinstance(machine, InputError):
-        has_one_signal = len(set(signals) - set(header.state_columns)) < 2
-        if (header.has_everyday_titles or has_one_signal) and "missing" not in options:
+        inputs, (state, following) = table.signal_names[0], header.titles
+        has_other_sides = following in inputs or state not in inputs
+        spare = set(signals) - set(header.state_columns)  # a machine needs one for its inputs, and one more
+        if not spare or (has_other_sides and (header.has_everyday_titles or len(spare) < 2)):
             return table
         raise InputError(f"{machine.cause} If it is a truth table, add --kind gates.", line=machine.line)
     if isinstance(table, Spec) and not isinstance(table.problem, Machine):

@@ -90,17 +90,17 @@ class Column:
         """Whether it holds prose. A column of bits with a slip in it does not."""
         if self.is_one_bit:
             return False
-        counts = Counter(cell for cell in self.cells if cell and meaning(cell) != EITHER)
+        filled = [cell for cell in self.cells if cell.strip("-−–—")]
         bits = [
             cell
-            for cell in counts
+            for cell in filled
             if meaning(cell) in TRUTH or word_digits(cell) or _ODD_BITS.fullmatch(cell)
         ]
-        digits = [cell for cell in bits if not cell.isalpha()]
         if REMARKS_HEADING.fullmatch(self.heading):
-            is_all_digits = 0 < len(digits) == len(counts)
-            return not is_all_digits and 2 * sum(map(counts.__getitem__, bits)) <= len(self.cells)
-        return not digits and 2 * sum(map(counts.__getitem__, bits)) < max(counts.total(), 1)
+            is_all_digits = bool(filled) and len(bits) == len(filled) and not all(map(str.isalpha, bits))
+            return not is_all_digits and 2 * len(bits) <= len(self.cells)
+        is_slip_among_dashes = len(filled) == 1 and len(filled[0]) < 3 and "" not in self.cells
+        return not bits and not is_slip_among_dashes
 
     def numbers_rows(self, is_first: bool) -> bool:
         """Whether it counts the rows. A first column may do so in any order or, under "Row", with gaps."""

@@ -118,8 +118,10 @@ def read_table_text(text: str, options: Options, suffix: str = "") -> Spec:
         return Spec("", read_logic(untitled, options.get("inputs", ())))
     if is_logisim(text):
         try:
-            return read_rows(logisim_rows(text), options)
+            rows = list(logisim_rows(text))
         except InputError:
-            if not is_state_table(text):  # which may have a bar, and more than one row of headings
+            if "\t|\t" not in text and not is_state_table(text):  # sheets whose cells may hold spaces
                 raise
+        else:
+            return read_rows(iter(rows), options)
     return read_delimited(text, options)

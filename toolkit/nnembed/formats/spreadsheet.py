@@ -37,14 +37,18 @@ def read_truth_table(rows: Iterator[Row], options: Options) -> Spec:
         raise InputError(f"{error.cause} {advice}", line=error.line) from None
     truth, written_names = TRUTH_OF[grid.codes], grid.names
     bits, notes = _state_bits(grid.names, options)
-    if bits:
-        grid = replace(grid, names=_machine_names(grid.names, bits))
-        sides = _sides_of_machine(grid, truth, bits, options)
-    else:
-        sides = _inputs_and_outputs(grid, truth, options)
-    inputs, outputs = (tuple(grid.names[at] for at in side) for side in sides)
-    check_signals(inputs, outputs)
-    table = _table(grid, Cubes(inputs, outputs, truth[:, sides[0]], truth[:, sides[1]], grid.lines), options)
+    try:
+        if bits:
+            grid = replace(grid, names=_machine_names(grid.names, bits))
+            sides = _sides_of_machine(grid, truth, bits, options)
+        else:
+            sides = _inputs_and_outputs(grid, truth, options)
+        inputs, outputs = (tuple(grid.names[at] for at in side) for side in sides)
+        check_signals(inputs, outputs)
+        cubes = Cubes(inputs, outputs, truth[:, sides[0]], truth[:, sides[1]], grid.lines)
+        table = _table(grid, cubes, options)
+    except InputError as error:
+        raise InputError(" ".join([error.cause, *notes]), line=error.line) from None
     table = replace(table, written=WrittenLows(*(_lows(grid.codes[:, side]) for side in sides)))
     signals = active_high(zip((inputs, outputs), (grid.codes[:, side] for side in sides), strict=True))
 

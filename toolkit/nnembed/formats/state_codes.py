@@ -14,6 +14,7 @@ from nnembed.formats.transitions import Transition
 
 _CODE = r"(?:state[ _-]?)?(?:binary code|code|encoding|assignment)"
 _CODE_HEADING = re.compile(rf"(?i)(?:(?:present|current)[ _-]?)?{_CODE}(?: ?\((.+)\)| (.+))?")
+_FLIP_FLOPS = re.compile(r"(?i)(?:q\d+[ ,]*){2,}")  # such as Q1Q0, which heads codes beside the state
 _NEXT_CODE_HEADING = re.compile(rf"(?i)(?:next[ _-]?)?{_CODE}(?: ?\(.+\))?")
 
 States = Sequence[str | None]  # one for each line. None is any state
@@ -25,7 +26,7 @@ def is_code_column(column: Column, states: States, is_left: bool) -> bool:
     To the right of the next state, where outputs stand, a code must also have several bits and tell
     the states apart.
     """
-    if not _CODE_HEADING.fullmatch(column.heading):
+    if not (_CODE_HEADING.fullmatch(column.heading) or (is_left and _FLIP_FLOPS.fullmatch(column.heading))):
         return False
     pairs = {(state, cell) for state, cell in zip(states, column.cells, strict=True) if state and cell}
     named, codes = {state for state, _ in pairs}, {cell for _, cell in pairs}
@@ -80,8 +81,8 @@ def with_codes(
             f"{MAX_INPUTS}. Use shorter codes, or delete the column {column.heading!r}."
         )
     found = _CODE_HEADING.fullmatch(column.heading)
-    assert found
-    names = listed_names(found[1] or found[2] or "", width) or word_names("code", width)
+    listed = (found[1] or found[2] or "") if found else column.heading
+    names = listed_names(listed, width) or word_names("code", width)
     for name in set(names) & {*machine.inputs, *machine.outputs}:
         raise InputError(f"a signal and a bit of the states' codes are both named {name!r}. Rename one.")
     codes = _by_bit(names, [f"{numbers[state]:0{width}b}" for state in machine.states])

@@ -10,7 +10,7 @@ from nnembed.formats.cells import TRUTH, meaning, signal_name
 from nnembed.formats.cubes import EITHER
 from nnembed.formats.next_state import marked_bits, next_name, untimed
 from nnembed.formats.sheet import Row
-from nnembed.formats.signal_columns import word_digits
+from nnembed.formats.signal_columns import listed_names, word_digits
 
 # The second pattern of each pair is an everyday word, which may well be the name of a signal.
 _STATE = re.compile(r"(?i)((present|current)[ _-]?)?state|ps"), re.compile(r"(?i)present|current|from")
@@ -31,6 +31,7 @@ class Heading(NamedTuple):
 class NextState(NamedTuple):
     condition: Condition
     columns: list[int]  # one, or one for each of the state's bits in their order
+    digits: Sequence[int] = ()  # where one cell lists the bits in another order, the place of each
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,8 @@ def find_state_header(top: list[Row]) -> StateHeader | None:
         cells = _rejoined(row.cells, len(top[-1].cells))
         if (place := _find(_STATE, cells)) is None:
             place = _marked_state(cells, [*cells, *above])
+        if place is None:
+            place = _before_conditions(cells, top[at + 1 :])
         if place is not None:
             with blaming(line=row.line):
                 if header := _header([*top[:at], Row(row.line, cells), *top[at + 1 :]], at, place):
@@ -126,8 +129,27 @@ def _squeezed(heading: str) -> str:
 
 def _marked_state(cells: list[str], near: list[str]) -> int | None:
     """The column AB, if a heading A+B+ is near it."""
-    marked = {"".join(marked_bits(_label(_split(cell).name)[0])) for cell in near} - {""}
-    return next((at for at, cell in enumerate(cells) if _squeezed(cell) in marked), None)
+    names = [_squeezed(cell) for cell in cells]
+    for bits in (marked_bits(_label(_split(cell).name)[0]) for cell in near):
+        places = [at for at, name in enumerate(names) if _is_state_of(name, bits)]
+        if places and (len(places) == len(bits) or names[places[0]] not in bits):
+            return places[0]
+    return None
+
+
+def _is_state_of(name: str, bits: list[str]) -> bool:
+    """Whether the name is one of the bits, or all of them in some order."""
+    return name in bits or (bool(bits) and sorted(name) == sorted("".join(bits)))
+
+
+def _before_conditions(cells: list[str], below: list[Row]) -> int | None:
+    """A column of any name holds states if they come again under headings such as x=0 and x=1 beside it."""
+    places = [at for at, cell in enumerate(cells) if _is_only_a_condition(cell)]
+    if len(places) < 2 or not places[0] or not _cell(cells, places[0] - 1):
+        return None
+    states = {_cell(row.cells, places[0] - 1) for row in below}
+    successors = {_label(_cell(row.cells, at))[0] for row in below for at in places}
+    return places[0] - 1 if any(meaning(each) not in TRUTH for each in states & successors - {""}) else None
 
 
 def _split(cell: str) -> Heading:
@@ -154,35 +176,11 @@ def _spelled_out(cells: list[str], may_be_bare: bool) -> list[str]:
 
 def _header(top: list[Row], at: int, place: int) -> StateHeader | None:
     """The row `at` has the present state's heading, in the column `place`."""
-    tiers, body = [_spelled_out(top[at].cells, may_be_bare=True)], at + 1
-    title = tiers[0][place]
-    if at and any(_is_only_a_condition(cell) for cell in tiers[0]):
-        spans = top[at - 1].cells  # whatever stands above the state is the sheet's title
-        tiers.insert(0, [cell if column > place else "" for column, cell in enumerate(spans)])
-    for row in top[at + 1 : at + 3]:
-        if lower := _conditions(row.cells, tiers, place, top[-1].cells) or _names(top[body:], tiers, place):
-            tiers, body = _aligned(tiers, lower, place), body + 1
-        else:
-            break
-    stacks = _stacks(tiers)
-
-    def is_next(stack: list[str]) -> bool:
-        titles = [_label(_split(cell).name)[0] for cell in stack]
-        return _find(_NEXT, titles) is not None or _squeezed(title) in map("".join, map(marked_bits, titles))
-
-    others = [column for column, stack in enumerate(stacks) if column != place and stack]
-    conditional = [column for column in others if _heading(stacks[column]).condition]
-    present = [place, *(each for each in others if title in stacks[each][:1] and each not in conditional)]
-    untitled = [each for each in conditional if any(map(_is_only_a_condition, stacks[each]))]
-    untitled = [each for each in untitled if _span(stacks[each]) == _span(stacks[untitled[0]])]
-    plain = [each for each in others if each not in conditional and is_next(stacks[each])]
-    if plain:  # a signal may be called "to" beside a column "next"
-        first = plain[_find(_NEXT, [_label(stacks[each][0])[0] for each in plain]) or 0]
-        plain = [each for each in plain if stacks[each][0] == stacks[first][0]]
-    titled = [each for each in conditional if is_next(stacks[each])]
-    if not (candidates := titled or (plain if plain and len(untitled) < 2 else untitled)):
+    title = top[at].cells[place]
+    tiers, body = _tiers(top, at, place)
+    stacks = _stacks(tiers, place)
+    if not (candidates := _next_columns(stacks, place, title)):
         return None
-
     inputs = {name for each in candidates for name in _heading(stacks[each]).condition}
     headings = [_heading(stack, inputs) for stack in stacks]
     next_title, slashed = _label(_span(stacks[candidates[0]]))
@@ -191,19 +189,85 @@ def _header(top: list[Row], at: int, place: int) -> StateHeader | None:
         condition = headings[column].condition
         groups.setdefault(str(sorted(condition.items())), NextState(condition, [])).columns.append(column)
     following = list(groups.values())
-    bits = marked_bits(next_title) if _find(_STATE, [title]) is None else []
-    has_bit_columns = len(stacks[place]) > 1 and len(stacks[candidates[0]]) > 1 + bool(inputs)
-    if has_bit_columns and _find(_STATE, stacks[place][-1:]) is None:
-        present, following = _paired(present, following, headings)
-        bits = [untimed(headings[each].name) for each in present]
-    else:
-        following = [NextState(condition, columns[:1]) for condition, columns in following]
-        bits = [untimed(headings[each].name) for each in present] if len(present) > 1 else bits
+
+    marked = marked_bits(next_title) if _find(_STATE, [title]) is None else []
+    present = [
+        column
+        for column, stack in enumerate(stacks)
+        if column == place
+        or (stack and not headings[column].condition and (stack[0] == title or untimed(stack[0]) in marked))
+    ]
+    names = [untimed(headings[each].name) for each in present]
+    has_named_bits = len(stacks[place]) > 1 and _find(_STATE, names[:1]) is None
+    if has_named_bits and len(stacks[candidates[0]]) > 1 + bool(inputs):
+        marked = marked_bits(headings[candidates[0]].name, is_told=True) or [headings[candidates[0]].name]
+        if len(following[0].columns) > 1 or len(present) == 1 or len(marked) == 1:
+            present, following = _paired(present, following, headings)
+            names = [untimed(headings[each].name) for each in present]
+    following = [each._replace(columns=each.columns[: len(present)]) for each in following]
+    bits = names if marked or len(present) > 1 else []
+    if marked and len(following[0].columns) == 1:
+        bits, digits = _bits_of_a_word(names, marked, _cell(top[-1].cells, place))
+        following = [each._replace(digits=digits) for each in following]
+
     used = {column for each in following for column in each.columns}
-    for column in set(conditional) - used:
-        if headings[column].name in ("", next_title, title):
-            headings[column] = headings[column]._replace(name="y")
+    for column, (name, condition) in enumerate(headings):
+        if condition and column not in used and name in ("", next_title, title):
+            headings[column] = Heading("y", condition)
     return StateHeader(top[at].line, body, headings, present, following, bits, slashed, (title, next_title))
+
+
+def _tiers(top: list[Row], at: int, place: int) -> tuple[list[list[str]], int]:
+    """The header's rows, and the number of the first row below them."""
+    tiers, body = [_spelled_out(top[at].cells, may_be_bare=True)], at + 1
+    if at and any(map(_is_only_a_condition, tiers[0])):
+        spans = list(top[at - 1].cells)
+        for column in range(min(place + 1, len(spans))):
+            if column == place or not _cell(top[-1].cells, column):
+                spans[column] = ""  # what stands above the state, or in the margin, is the sheet's title
+        tiers.insert(0, spans)
+    for row in top[at + 1 : at + 3]:
+        lower = _conditions(row.cells, tiers, place, top[-1].cells) or _names(top[body:], tiers, place)
+        if not lower:
+            break
+        tiers, body = _aligned(tiers, lower, place), body + 1
+    return tiers, body
+
+
+def _next_columns(stacks: list[list[str]], place: int, title: str) -> list[int]:
+    """The columns that are headed as the next state or, failing that, only with conditions."""
+
+    def is_next(column: int) -> bool:
+        titles = [_label(_split(cell).name)[0] for cell in stacks[column]]
+        is_marked = any(_is_state_of(_squeezed(title), marked_bits(each)) for each in titles)
+        return is_marked or _find(_NEXT, titles) is not None
+
+    others = [at for at, stack in enumerate(stacks) if at != place and stack]
+    conditional = [at for at in others if _heading(stacks[at]).condition]
+    if titled := list(filter(is_next, conditional)):
+        first = titled[_find(_NEXT, [_label(_span(stacks[at]))[0] for at in titled]) or 0]
+        return [at for at in titled if _span(stacks[at]) == _span(stacks[first])]
+    untitled = [at for at in conditional if any(map(_is_only_a_condition, stacks[at]))]
+    untitled = [at for at in untitled if _span(stacks[at]) == _span(stacks[untitled[0]])]
+    plain = [at for at in others if at not in conditional and is_next(at)]
+    if len(untitled) > 1 or not plain:
+        return untitled
+    first = plain[_find(_NEXT, [_label(stacks[at][0])[0] for at in plain]) or 0]  # "next" outranks "to"
+    return [at for at in plain if stacks[at][0] == stacks[first][0]]
+
+
+def _bits_of_a_word(present: list[str], following: list[str], cell: str) -> tuple[list[str], list[int]]:
+    """Where one cell holds the next state: the state's bits, and the place of each in that cell."""
+    width = max(len(present), len(following), len(word_digits(cell)))
+    if len(following) == 1:
+        following = listed_names(following[0], width) or following
+    if len(present) == 1 and len(following) > 1:
+        in_order = sorted(following, key=_squeezed(present[0]).find)
+        is_spelled = "".join(in_order) == _squeezed(present[0])
+        present = in_order if is_spelled else listed_names(present[0], width) or present
+    if len(present) != len(following) or len(present) == 1:
+        return present, []
+    return present, list(_partners(present, following).values())
 
 
 def _is_only_a_condition(cell: str) -> bool:
@@ -250,7 +314,9 @@ def _names(rows: list[Row], tiers: list[list[str]], place: int) -> list[str] | N
         return cells
     below = [_cell(row.cells, at) for row in rows[1:] for at in (place, following)]
     are_bits = 2 * sum(meaning(cell) in TRUTH or bool(word_digits(cell)) for cell in below) > len(below)
-    is_a_state = any(cell in below and meaning(cell) != EITHER for cell in pair if cell)
+    states = {_cell(row.cells, place) for row in rows[1:]}
+    anywhere = {_label(cell)[0] for row in rows[1:] for cell in row.cells if meaning(cell) != EITHER}
+    is_a_state = any(cell in states or cell in anywhere for cell in pair if cell)
     has_digits = any(re.match(r"[-+]?\d", cell) for row in rows[1:] for cell in row.cells)
     is_like_the_rest = not has_digits and all(meaning(cell) in TRUTH for cell in pair)
     return cells if are_bits and not is_a_state and not is_like_the_rest else None
@@ -266,13 +332,14 @@ def _aligned(tiers: list[list[str]], lower: list[str], place: int) -> list[list[
     return [[*upper, *titles], [*[""] * (place + 1), *lower]]
 
 
-def _stacks(tiers: list[list[str]]) -> list[list[str]]:
+def _stacks(tiers: list[list[str]], place: int) -> list[list[str]]:
     """Each column's headings from the top down. A heading spans the columns up to the next one."""
     stacks, spans = [], [""] * len(tiers)
     for column in range(max(map(len, tiers))):
         own = [_cell(cells, column) for cells in tiers]
         if filled := [depth for depth, cell in enumerate(own) if cell]:
-            spans[filled[0] :] = own[filled[0] :]
+            fresh = 0 if column == place else filled[0]
+            spans[fresh:] = own[fresh:]
         stacks.append([signal_name(cell) for cell in spans if cell] if filled else [])
     return stacks
 
@@ -297,7 +364,7 @@ def _paired(
 ) -> tuple[list[int], list[NextState]]:
     """Pairs the next state's bits with the present one's. A column that has no partner is a signal."""
     paired = []
-    for condition, columns in following:
+    for condition, columns, _ in following:
         partners = _partners(*([headings[at].name for at in side] for side in (present, columns)))
         paired.append(NextState(condition, [columns[at] for at in partners.values()]))
         if paired[1:] and len(partners) != len(present):

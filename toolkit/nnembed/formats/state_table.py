@@ -94,6 +94,7 @@ def read_state_table(header: StateHeader, body: list[Row], options: Options) -> 
 
     settings = [each.condition for each in header.following]
     in_headings = list(dict.fromkeys(name for each in settings for name in each))
+    outputs += _unlisted_outputs(outputs, settings, options, header.line)
     input_names = [*(name for each in inputs for name in each.names), *in_headings]
     output_names = list(dict.fromkeys(name for each in outputs for name in each.names))
     conditions = _digits([each.codes for each in inputs], len(body))
@@ -181,15 +182,18 @@ def _states(
     cells = [_joined([columns[at] for at in each.columns]) for each in header.following]
     width = max(len(_parts(cell)[1]) for column in cells for cell in column)
     following, outputs = [], []
-    for (condition, _), column in zip(header.following, cells, strict=True):
+    for (condition, _, order), column in zip(header.following, cells, strict=True):
         successors, results = [], []
         for line, state, cell in zip(lines, present, column, strict=True):
             name, digits = _parts(cell)
             if not name:
                 name = _unlisted_successor(state, condition, line, options)
                 digits = digits or ("0" if options["missing"] == "zero" else "-") * width
-            successors.append(_state(name, len(header.bits) or int(is_coded)))
-            if successors[-1] is None or set(digits) == {"-"}:
+            successor = _state(name, len(header.bits) or int(is_coded))
+            if successor and len(successor) == len(order) and _parts(cell)[0]:
+                successor = "".join(successor[at] for at in order)
+            successors.append(successor)
+            if successor is None or set(digits) == {"-"}:
                 digits = digits if digits.strip("-") else "-" * width
             if len(digits) != width:
                 raise InputError(f"{cell[:40]!r} needs {width} output digit(s) after a slash.", line=line)
@@ -230,9 +234,9 @@ def _state(cell: str, bit_count: int) -> str | None:
 
 def _unlisted_successor(state: str | None, condition: Condition, line: int, options: Options) -> str:
     if "missing" not in options or (state is None and options["missing"] == "zero"):
-        when = "".join(f" {name}={value}" for name, value in condition.items())
+        when = f" for {_condition_text(condition)}" if condition else ""
         remedy = f"Fill it in, or {_MISSING}" if state else "Fill it in, or write - if it does not matter."
-        raise InputError(f"the next state{' for' + when if when else ''} is empty. {remedy}", line=line)
+        raise InputError(f"the next state{when} is empty. {remedy}", line=line)
     return state if state and options["missing"] == "zero" else "-"
 
 
@@ -257,6 +261,8 @@ def _roles(header: StateHeader, columns: list[Column], present: list[str | None]
             (roles.inputs if is_input else roles.outputs).append(at)
         elif roles.code is None and not has_condition and is_code_column(column, present, is_left):
             roles.code = at
+            if is_left and not header.has_conditions:
+                _refuse_code_as_input(column, present, options)
             if not is_left:
                 roles.notes.append(f"Took {title} for the states' codes. If it is an output, rename it.")
         elif roles.code is not None and not header.has_conditions and is_next_code_column(column):
@@ -278,6 +284,16 @@ def _roles(header: StateHeader, columns: list[Column], present: list[str | None]
                 roles.notes.append(passed_over(title, "--outputs does not name"))
     roles.notes = list(dict.fromkeys(roles.notes))
     return roles
+
+
+def _refuse_code_as_input(column: Column, states: list[str | None], options: Options) -> None:
+    """A lock may wait for one code in each state, and leave the other codes to --missing."""
+    is_open = "missing" in options and "inputs" not in options and len(set(states)) == len(states)
+    if is_open and column.heading.lower() == "code":
+        raise InputError(
+            f"the column {column.heading!r} could be an input, or hold the states' codes. If it is an input, "
+            "name all of the inputs with --inputs. Otherwise call it encoding."
+        )
 
 
 def _is_named(column: Column, wanted: Sequence[str]) -> bool:
@@ -323,6 +339,31 @@ def _refuse_repeated_outputs(outputs: list[_Signals], line: int) -> None:
             if any(not other or not condition or other == condition for other in earlier):
                 raise InputError(f"two outputs are named {name!r}. Give each its own name.", line=line)
             earlier.append(condition)
+
+
+def _unlisted_outputs(
+    outputs: list[_Signals], settings: list[Condition], options: Options, line: int
+) -> list[_Signals]:
+    """An output may lack its column for one of the conditions. That is as if the column were empty."""
+    unlisted = []
+    for names, codes, _ in {each.names[0]: each for each in outputs}.values():
+        given = [each.condition for each in outputs if each.names == names]
+        for setting in settings:
+            if any(all(setting.get(name, value) == value for name, value in each.items()) for each in given):
+                continue
+            if "missing" not in options:
+                raise InputError(
+                    f"no column gives {names[0]} for {_condition_text(setting)}. Add one, or give "
+                    "--missing zero or --missing dont-care.",
+                    line=line,
+                )
+            blank = OFF if options["missing"] == "zero" else EITHER
+            unlisted.append(_Signals(names, np.full_like(codes, blank), setting))
+    return unlisted
+
+
+def _condition_text(condition: Condition) -> str:
+    return " ".join(f"{name}={value}" for name, value in condition.items())
 
 
 def _digit(value: str) -> str:

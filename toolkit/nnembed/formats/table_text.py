@@ -1,0 +1,43 @@
+"""Parts the text of a truth table or a state table into cells."""
+
+import re
+from collections.abc import Iterator
+
+from nnembed.formats.sheet import Row, text_sheet
+
+HEAD = 4000  # characters, which are enough to tell how a table is laid out
+_TRAILING_COMMENT = re.compile(
+    r"(?im)^((?:[-+\d,;|\t ]|\b(?:[a-z]|true|false)\b)*+)(?:%|(?<=[\t ])(?:#|//)).*"
+)
+_ONLY_CONDITIONS = re.compile(r"(?m)^[ |]*+(?:\w++ ?= ?[01HL]++[ |]*+){2,}+$")
+
+
+def table_rows(text: str) -> Iterator[Row]:
+    """A state table's cells may hold commas and spaces, which can outnumber what really parts them."""
+    if any(mark in text for mark in ("%", "#", "//")):
+        text = _TRAILING_COMMENT.sub(r"\1", text)
+    sheet = text_sheet(text)
+    if sheet.separator not in (",", " ", "|"):
+        return sheet.rows
+    lines = [line for line in text[:HEAD].split("\n")[:-1] if line.strip()]
+    conditions = _ONLY_CONDITIONS.search(text[:HEAD])
+    if conditions and (sheet.separator != "|" or re.search(r"[01HL]  +\w", conditions[0])):
+        return _lined_up_rows(text, text.count("\n", 0, conditions.start()) + 1)
+    tabs = [line.count("\t") for line in lines if re.search(r"[^,]\t", line) and ",\t" not in line]
+    is_tabbed = len(set(tabs)) == 1 and 2 * len(tabs) > len(lines)
+    if is_tabbed and (sheet.separator == "," or (sheet.separator == " " and "\t\t" in "".join(lines[:3]))):
+        return (Row(line - 1, cells) for line, cells in text_sheet(f"sep=\t\n{text}").rows)
+    barred = [line for line in lines if re.search(r'[^\s,"]\s*\|', line)]
+    if sheet.separator == "," and 2 * len(barred) > len(lines):
+        return text_sheet(text.replace("|", ",|,")).rows  # as in "PS | NS, z"
+    return sheet.rows
+
+
+def _lined_up_rows(text: str, conditions_line: int) -> Iterator[Row]:
+    """A state table as a book prints it, with spaces to line up its columns, and x=0 and x=1 in a row."""
+    for number, line in enumerate(text.split("\n"), 1):
+        line = re.sub(r" ?([=,/]) ?", r"\1", line.strip(" |"))
+        has_wide_gaps = number < conditions_line and ("  " in line or "|" in line)
+        cells = re.split(r"[ |]{2,}|\|" if has_wide_gaps else r"[\s|]+", line)
+        if line:
+            yield Row(number, cells)

@@ -29,6 +29,7 @@ STATE_NAMES = [
     "D F T N X",
     "low high mid top none",
 ]
+VALUE_LIKE_NAMES = {*"01DFTNX", "off", "on", "low", "high"}
 SPELLINGS = ["0 1"] * 6 + ["L H", "false TRUE", "off on", "N Y", "-1 +1"]
 REMARKS = ["", "", "fine", "trip=0 is normal", "see 2", "-"]
 SLIPS = ["dropped", "doubled", "contradicted", "emptied", "mistyped", "cut", "lengthened"]
@@ -56,7 +57,7 @@ class Sheet:
     body: list
     may_ask: bool = False  # the manual lets a reader ask which of two readings is meant
     passed_over: list = field(default_factory=list)
-    in_volts: bool = False
+    in_volts: list = field(default_factory=list)  # the signals that are written as H and L
 
 
 def spelled(dice):
@@ -143,7 +144,7 @@ def truth_table(dice):
     is_unclear = not between and (any(len(set(each)) == 1 for each in columns) or inputs[0] == "T")
     intent = Intent(inputs, outputs, None, steps)
     sheet = Sheet(intent, [[*inputs, *between, *headings]], body, (has_state and has_next) or is_unclear)
-    sheet.in_volts = spelling["1"] == "H"
+    sheet.in_volts = inputs if any("H" in row[: len(inputs)] for row in body) else []
     return with_extras(dice, sheet)
 
 
@@ -179,9 +180,9 @@ def line_for_each_transition(dice):
         listed.append(state)
     left = [state_title, *inputs] if is_state_first else [*inputs, state_title]
     sheet = Sheet(Intent(inputs, outputs, states[0], steps), [[*left, next_title, *headings]], body)
-    are_values = sum(state not in "0 1 off on low high D F T N X".split() for state in listed) < 2
+    are_values = sum(state not in VALUE_LIKE_NAMES for state in listed) < 2
     sheet.may_ask = are_values and state_title != "Present state"
-    sheet.in_volts = spelling["1"] == "H"
+    sheet.in_volts = outputs if any("H" in row[-len(headings) :] for row in body) else []
     if dice.random() < 0.2:
         add_codes(dice, sheet, listed, left.index(state_title) + 1)
     return with_extras(dice, sheet)

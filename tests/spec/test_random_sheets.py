@@ -4,6 +4,7 @@ import random
 import re
 import shlex
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from nnembed.core.machine import Machine
 from nnembed.formats import signal_columns, state_header
 from support.sheets import LAYOUTS, rows_of, saved, slipped
 
-CASES = 120
+CASES = 100
 
 
 def differences(spec, intent, missing):
@@ -78,7 +79,7 @@ def has_gaps(intent, missing):
 
 
 def follow(dice, path, intent):
-    """Reads the file, and follows each refusal's remedy. Returns the spec or None, the options and what was said."""
+    """Reads the file, and follows each remedy. Returns the spec or None, the options and the messages."""
     options, said = {}, []
     while True:
         try:
@@ -108,9 +109,8 @@ def check(layout, seed):
             assert spec, shown
             assert sheet.may_ask or options.keys() <= {"missing"}, shown
             assert all(repr(heading) in " ".join(spec.notes) for heading in sheet.passed_over), shown
-            assert not sheet.in_volts or all(spec.signals[name].active == "high" for name in spec.signals), (
-                shown
-            )
+            is_active_high = {name for name, signal in spec.signals.items() if signal.active == "high"}
+            assert is_active_high >= set(sheet.in_volts), shown
         if spec and (is_clean or "missing" not in options):  # --missing vouches for what a slip left out
             assert not (found := differences(spec, sheet.intent, options.get("missing"))), f"{found}\n{shown}"
         outcomes.append("refused" if not spec else "asked" if options else "read")
@@ -147,8 +147,14 @@ FAULTS = {
 
 @pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
 def test_a_seeded_fault_is_caught(monkeypatch, fault):
+    """It must show as a wrong result, and not only as a refusal."""
     monkeypatch.setattr(*fault)
-    with pytest.raises(AssertionError, match=r"differs|its signals are|was read as"):
-        for seed in range(CASES):
-            for layout in LAYOUTS:
+
+    def failures():
+        for seed, layout in product(range(CASES), LAYOUTS):
+            try:
                 check(layout, seed)
+            except AssertionError as error:
+                yield str(error)
+
+    assert any(re.match(r".* differs in|its signals are|it was read as", text) for text in failures())

@@ -12,9 +12,8 @@ from nnembed.core.wording import listed
 
 # Ways to head the column of a bit's next value. The later they come, the more else they could mean.
 _NAME = r"[^\W\d][\w\[\]]*?"
-_CERTAIN = (
-    rf"(?i:next) ?\( ?(.+?) ?\)|({_NAME}) ?[(\[] ?[tnk] ?\+ ?1 ?[)\]]|([A-HJ-Zq]\d*_?[tn]) ?\+ ?1"  # Q(t+1) and Qn+1
-)
+_IN_TIME = rf"({_NAME}) ?[(\[] ?[tnk] ?\+ ?1 ?[)\]]|([A-HJ-Zq]\d*_?[tn]) ?\+ ?1"  # Q(t+1) and Qn+1
+_CERTAIN = rf"(?i:next) ?\( ?(.+?) ?\)|{_IN_TIME}"
 _LIKELY = rf"{_CERTAIN}|({_NAME}) ?[+⁺*]|({_NAME})[ _-]?(?i:next)|(?i:next)[ _-]?({_NAME})$"
 _POSSIBLE = rf"{_LIKELY}|({_NAME})['’′]"
 
@@ -48,7 +47,7 @@ def marked_bits(heading: str, is_told: bool = False) -> list[str]:
 
 def state_bits(names: Sequence[str], is_certain: bool = False, is_told: bool = False) -> dict[int, int]:
     """The column of each state bit, with that of its next value."""
-    plain, pairs = [untimed(name) for name in names], {}
+    plain, pairs = [untimed(name) for name in names], dict[int, int]()
     for at, name in enumerate(names):
         bits = marked_bits(name, is_told)
         if len(bits) == 1 and bits[0] in plain and (not is_certain or re.fullmatch(_CERTAIN, name)):

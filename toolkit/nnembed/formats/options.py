@@ -175,8 +175,8 @@ def _check_kind(spec: Spec, options: Options) -> None:
         raise InputError(f"--on-chip means --kind learner, not --kind {chosen.name}. Leave one of them out.")
     if not isinstance(chosen, type(usual)) and chosen in KINDS.built_in(chosen.name):
         raise InputError(
-            f"{spec.name} is of the kind {usual.name}, and cannot be of the kind {chosen.name}. "
-            f"Leave out --kind. {chosen.advice or _KIND_ADVICE.get(chosen.name, '')}".strip()
+            f"--kind {chosen.name} does not fit {spec.name}, whose kind is {usual.name}. "
+            f"Leave it out. {chosen.advice or _KIND_ADVICE.get(chosen.name, '')}".strip()
         )
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 
 from nnembed.core.errors import InputError
-from nnembed.core.machine import Machine
 from nnembed.core.options import Options
 from nnembed.core.spec import Spec
 from nnembed.formats.cells import TRUTH, meaning
@@ -13,10 +12,11 @@ from nnembed.formats.grid import MAX_ROWS, MOST_TITLE_ROWS, is_decoration
 from nnembed.formats.next_state import marked_bits, untimed
 from nnembed.formats.options import asks_for_machine, option_text
 from nnembed.formats.sheet import Row
-from nnembed.formats.signal_columns import Column, word_digits
+from nnembed.formats.signal_columns import Column, word_digits, word_names
 from nnembed.formats.spreadsheet import read_truth_table
+from nnembed.formats.state_columns import columns_of, transition_rows
 from nnembed.formats.state_header import StateHeader, find_state_header
-from nnembed.formats.state_table import columns_of, read_state_table, transition_rows
+from nnembed.formats.state_table import read_state_table
 from nnembed.formats.table_text import HEAD, table_rows
 
 _Reader = Callable[[], Spec]
@@ -52,7 +52,7 @@ def read_rows(rows: Iterator[Row], options: Options) -> Spec:
     def as_table() -> Spec:
         return read_truth_table(_copied(sheet), options)
 
-    def as_machine() -> Spec:
+    def as_machine(options: Options = options) -> Spec:
         if has_bit_columns:
             return read_truth_table(header.as_truth_table(sheet), options)
         return read_state_table(header, transition_rows(header, sheet), options)
@@ -61,11 +61,11 @@ def read_rows(rows: Iterator[Row], options: Options) -> Spec:
         return as_table()  # which knows what columns such as Q and Q+ mean
     if has_bit_columns and (not header.has_everyday_titles or _repeats_its_bits(header)):
         return as_machine()
-    asked = asks_for_machine(options, [sample[at].heading for at in header.state_columns])
+    asked = asks_for_machine(options, _state_signals(header, sample))
     if asked:
         return as_machine()
     if has_bit_columns or _could_be_truth_table(header, sample):
-        return as_table() if asked is False else _only_reading(header, sample, as_table, as_machine, options)
+        return as_table() if asked is False else _only_reading(header, sample, as_table, as_machine)
     if asked is False:  # if it is a machine after all, the option is refused as for any other machine
         return _first_that_reads(as_table, as_machine)
     if header.has_everyday_titles:  # the row may be a title, such as "From, Ann, To, Bob"
@@ -85,6 +85,12 @@ def _copied(rows: list[Row]) -> Iterator[Row]:
 def _holds_values(header: StateHeader, columns: list[Column]) -> bool:
     """Whether the state's columns hold single bits. One other cell may be a slip."""
     return sum(meaning(cell) not in TRUTH for at in header.state_columns for cell in columns[at].cells) < 2
+
+
+def _state_signals(header: StateHeader, columns: list[Column]) -> list[str]:
+    """The names that the state's columns would have in a truth table."""
+    own = [columns[at] for at in header.state_columns]
+    return [name for each in own for name in (each.heading, *word_names(each.heading, each.width))]
 
 
 def _repeats_its_bits(header: StateHeader) -> bool:
@@ -123,24 +129,26 @@ def _first_that_reads(first: _Reader, second: _Reader) -> Spec:
 
 
 def _only_reading(
-    header: StateHeader, columns: list[Column], as_table: _Reader, as_machine: _Reader, options: Options
+    header: StateHeader, columns: list[Column], as_table: _Reader, as_machine: Callable[..., Spec]
 ) -> Spec:
     """The truth table, if the sheet is one and can be no machine. Otherwise the user must choose."""
-    table, machine = _attempt(as_table), _attempt(as_machine)
+    table, (state, following) = _attempt(as_table), header.titles
     signals = [at for at, each in enumerate(columns) if not each.is_gap and not each.is_remarks]
-    if isinstance(table, Spec) and isinstance(machine, InputError):
-        inputs, (state, following) = table.signal_names[0], header.titles
-        has_other_sides = following in inputs or state not in inputs
-        spare = set(signals) - set(header.state_columns)  # a machine needs one for its inputs, and one more
-        if not spare or (has_other_sides and (header.has_everyday_titles or len(spare) < 2)):
-            return table
-        raise InputError(f"{machine.cause} If it is a truth table, add --kind gates.", line=machine.line)
-    if isinstance(table, Spec) and not isinstance(table.problem, Machine):
-        remedy = f"--kind gates, or {option_text('outputs', table.signal_names[1])}"
-    else:
+    spare = [columns[at].heading for at in signals if at not in header.state_columns]
+    if isinstance(table, InputError):
         outputs = [columns[at].heading for at in signals if at >= min(header.following[0].columns)]
         remedy = f"--kind gates and name its outputs, as in {option_text('outputs', outputs)}"
-    state, following = header.titles
+    else:
+        inputs, table_outputs = table.signal_names
+        readings = [as_machine]
+        if spare[1:] and not header.has_everyday_titles:  # its inputs may stand right of the next state
+            readings.append(lambda: as_machine({"inputs": spare[:-1], "missing": "dont-care"}))
+        has_other_sides = not spare or following in inputs or state not in inputs
+        if has_other_sides and all(isinstance(_attempt(each), InputError) for each in readings):
+            return table
+        remedy = "--kind gates"
+        if set(table_outputs) & set(_state_signals(header, columns)):
+            remedy += f", or {option_text('outputs', table_outputs)}"
     raise InputError(
         f"this could be a state table, with the state under {state!r} and the next one under "
         f"{following or 'its condition'!r}, or a truth table. For the machine, add --kind machine. "

@@ -81,6 +81,12 @@ class Column:
         return bool((self.codes < BAR).all())
 
     @property
+    def width(self) -> int:
+        """How many bits a cell holds."""
+        widths = Counter(len(digits) for digits in map(word_digits, self.cells) if digits)
+        return widths.most_common(1)[0][0] if widths and not self.is_one_bit else 1
+
+    @property
     def is_gap(self) -> bool:
         """Whether it only parts other columns."""
         return self.heading in ("", "|") and bool(np.isin(self.codes, (BAR, EMPTY)).all())
@@ -130,8 +136,8 @@ class Column:
         return np.where(self.codes == EMPTY, np.uint8(blank or OFF), self.codes)[:, None]
 
     def _words(self, blank: int | None) -> Codes:
-        widths = Counter(len(digits) for digits in map(word_digits, self.cells) if digits)
-        width = widths.most_common(1)[0][0] if widths else 1
+        has_words = any(word_digits(cell) and meaning(cell) not in TRUTH for cell in set(self.cells))
+        width = self.width if has_words else 1
         words = {"": [blank] * width} if blank is not None else {}
         for cell in set(self.cells):
             if meaning(cell) == EITHER:
@@ -141,11 +147,11 @@ class Column:
         bad = [at for at, cell in enumerate(self.cells) if cell not in words]
         if not bad:
             return np.array([words[cell] for cell in self.cells], np.uint8)
-        if not widths:
+        if not has_words:
             bad = [at for at in bad if self.codes[at] >= BAR]
         cell = self.cells[bad[0]]
         found = f"holds {cell[:40]!r}" if cell else "is empty"
-        if widths:
+        if has_words:
             other = next(line for line, each in zip(self.lines, self.cells, strict=True) if word_digits(each))
             remedy = (
                 f"Line {other} has several bits in it. Give every cell as many digits, or each bit a column. "
@@ -170,11 +176,7 @@ def passed_over(title: str, reason: str) -> str:
     return f"Passed over {title}, which {reason}."
 
 
-def active_high(sides: Iterable[tuple[Sequence[str], Codes]]) -> dict[str, Signal]:
-    """H and L are voltages, so a side of the table that has any is active high. A side is names and codes."""
-    return {
-        name: Signal(active="high")
-        for names, codes in sides
-        if np.isin(codes, (LOW, HIGH)).any()
-        for name in names
-    }
+def active_high(names: Sequence[str], codes: Iterable[Codes]) -> dict[str, Signal]:
+    """H and L are voltages, so if the inputs or the outputs have any, all on that side are active high."""
+    in_volts = any(np.isin(each, (LOW, HIGH)).any() for each in codes)
+    return dict.fromkeys(names if in_volts else (), Signal(active="high"))

@@ -50,7 +50,7 @@ def read_truth_table(rows: Iterator[Row], options: Options) -> Spec:
     except InputError as error:
         raise InputError(" ".join([error.cause, *notes]), line=error.line) from None
     table = replace(table, written=WrittenLows(*(_lows(grid.codes[:, side]) for side in sides)))
-    signals = active_high(zip((inputs, outputs), (grid.codes[:, side] for side in sides), strict=True))
+    signals = active_high(inputs, [grid.codes[:, sides[0]]]) | active_high(outputs, [grid.codes[:, sides[1]]])
 
     used = {*sides[0], *sides[1]}
     if bits and "outputs" in options:  # the whole machine is read, and then only these outputs are kept

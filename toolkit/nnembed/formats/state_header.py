@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from nnembed.core.errors import InputError, blaming
@@ -49,9 +50,14 @@ class StateHeader:
     def state_columns(self) -> list[int]:
         return [*self.present, *(at for each in self.following for at in each.columns)]
 
+    @cached_property
+    def inputs(self) -> list[str]:
+        """Those that the conditions name."""
+        return list(dict.fromkeys(name for each in self.following for name in each.condition))
+
     @property
     def has_conditions(self) -> bool:
-        return any(each.condition for each in self.following)
+        return bool(self.inputs)
 
     @property
     def has_everyday_titles(self) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,16 +20,13 @@ from nnembed.formats.signal_columns import (
     TRUTH_OF,
     Column,
     active_high,
-    column_title,
     listed_names,
-    passed_over,
-    unnamed_column,
-    word_digits,
     word_names,
 )
-from nnembed.formats.state_codes import is_code_column, is_next_code_column, with_codes, with_state_bits
+from nnembed.formats.state_codes import with_codes, with_state_bits
+from nnembed.formats.state_columns import cell_parts, columns_of, roles_of
 from nnembed.formats.state_header import OUTPUT_HEADING, Condition, StateHeader
-from nnembed.formats.transitions import MAX_LINES, Transition, machine_of, row_text, undefined_state
+from nnembed.formats.transitions import Transition, machine_of, row_text, undefined_state
 
 _ANY_STATE = ("*", "-", "–", "—")
 _MISSING = "give --missing zero to have it stay with its outputs at 0, or --missing dont-care."
@@ -43,92 +40,68 @@ class _Signals(NamedTuple):
     condition: Condition
 
 
-@dataclass
-class _Roles:
-    """What the columns beside the present and the next state are for."""
-
-    inputs: list[int]
-    outputs: list[int]
-    code: int | None
-    next_code: int | None
-    notes: list[str]
-
-
-def transition_rows(header: StateHeader, rows: list[Row]) -> list[Row]:
-    """The rows under the header, less a repeated header, its underline and any remarks."""
-    headers = [row.cells for row in rows[: header.body]]
-    body = [row for row in rows[header.body :] if row.cells not in headers]
-    if len(body) > MAX_LINES:
-        raise InputError(f"has more transitions than the limit of {MAX_LINES:,}.")
-    if body and set(body[0].cells) <= {"-", "", "|"}:
-        del body[0]
-    mentioned = {_parts(cell)[0] for _, cells in body for cell in cells[header.present[0] + 1 :]}
-
-    def is_remark(cells: list[str], is_last: bool) -> bool:
-        first, *rest = [cell for cell in cells if cell]
-        return not rest and first not in mentioned and (is_last or " " in first)
-
-    while len(body) > 1 and is_remark(body[-1].cells, is_last=True):
-        body.pop()
-    return [row for row in body if not is_remark(row.cells, is_last=False)]
-
-
-def columns_of(header: StateHeader, body: list[Row]) -> list[Column]:
-    width = max([len(header.headings), *(len(row.cells) for row in body)])
-    names = [heading.name for heading in header.headings] + [""] * (width - len(header.headings))
-    cells = [row.cells + [""] * (width - len(row.cells)) for row in body]
-    lines = [row.line for row in body]
-    return [Column(name, [each[at] for each in cells], lines) for at, name in enumerate(names)]
-
-
 def read_state_table(header: StateHeader, body: list[Row], options: Options) -> Spec:
     """The machine starts in the first state that is listed."""
     if not body:
         raise InputError("has no states below its header.", line=header.line)
-    columns, lines = columns_of(header, body), [row.line for row in body]
+    columns = columns_of(header, body)
     present, following, outputs = _states(header, columns, options)
-    roles = _roles(header, columns, present, options)
+    roles = roles_of(header, columns, present, options)
     inputs = [_signals(columns[at], {}, None) for at in roles.inputs]
     outputs += [_output(header, at, columns[at], following, options) for at in roles.outputs]
     _refuse_repeated_outputs(outputs, header.line)
+    outputs += _unlisted_outputs(outputs, [each.condition for each in header.following], options, header.line)
 
-    settings = [each.condition for each in header.following]
-    in_headings = list(dict.fromkeys(name for each in settings for name in each))
-    outputs += _unlisted_outputs(outputs, settings, options, header.line)
-    input_names = [*(name for each in inputs for name in each.names), *in_headings]
-    output_names = list(dict.fromkeys(name for each in outputs for name in each.names))
-    conditions = _digits([each.codes for each in inputs], len(body))
-
-    transitions = []
-    others = [each.condition for each in outputs if each.condition not in settings]
-    for at, condition in enumerate([*settings, *others]):
-        cube = "".join(_digit(condition.get(name, "-")) for name in in_headings)
-        results = np.full((len(body), len(output_names)), EITHER, np.uint8)
-        for each in outputs:
-            if each.condition == condition:
-                results[:, [output_names.index(name) for name in each.names]] = each.codes
-        successors = following[at] if at < len(settings) else [None] * len(body)
-        for line, state, start, successor, digits in zip(
-            lines, present, conditions, successors, _digits([results], len(body)), strict=True
-        ):
-            transitions.append(Transition(line, state, start + cube, successor, digits, at < len(settings)))
-    transitions.sort(key=lambda each: each.line)
-
+    input_names = [*(name for each in inputs for name in each.names), *header.inputs]
+    output_names = _names(outputs)
+    transitions = _transitions(header, [row.line for row in body], present, following, inputs, outputs)
     machine = _machine(header, input_names, output_names, transitions, options)
     if roles.code is not None:
         next_codes = columns[roles.next_code] if roles.next_code is not None else None
         machine = with_codes(machine, columns[roles.code], present, next_codes, following[0])
     if "inputs" in options:
-        machine = machine.reordered(
-            positions(with_bits(options["inputs"], input_names), input_names, "input")
-        )
-    levels = [np.array([meaning(value) for each in settings for value in each.values()], np.uint8)]
-    signals = active_high(
-        (names, np.concatenate([codes.ravel() for codes in [*more, *(each.codes for each in side)]]))
-        for names, side, more in ((input_names, inputs, levels), (output_names, outputs, [levels[0][:0]]))
-    )
+        named = with_bits(options["inputs"], input_names)
+        machine = machine.reordered(positions(named, input_names, "input"))
+
+    in_headings = np.array([meaning(value) for each in header.following for value in each.condition.values()])
+    signals = active_high(input_names, [in_headings, *(each.codes for each in inputs)])
+    signals |= active_high(output_names, [each.codes for each in outputs])
     reached = machine.reachable()
     return Spec("", reached, signals=signals, notes=(*roles.notes, *unreached_notes(machine.states, reached)))
+
+
+def _names(columns: list[_Signals]) -> list[str]:
+    """An output may have a column for each condition."""
+    return list(dict.fromkeys(name for each in columns for name in each.names))
+
+
+def _transitions(
+    header: StateHeader,
+    lines: list[int],
+    present: list[str | None],
+    following: list[list[str | None]],
+    inputs: list[_Signals],
+    outputs: list[_Signals],
+) -> list[Transition]:
+    """One for each line and condition. Outputs under other conditions, or under none, get their own."""
+    conditions, names = [each.condition for each in header.following], _names(outputs)
+    for each in outputs:
+        if each.condition not in conditions:
+            conditions.append(each.condition)
+    in_columns, transitions = _digits([each.codes for each in inputs], len(lines)), []
+    for at, condition in enumerate(conditions):
+        cube = "".join(_digit(condition.get(name, "-")) for name in header.inputs)
+        results = np.full((len(lines), len(names)), EITHER, np.uint8)
+        for each in outputs:
+            if each.condition == condition:
+                results[:, [names.index(name) for name in each.names]] = each.codes
+        has_next = at < len(following)
+        successors = following[at] if has_next else [None] * len(lines)
+        for line, state, given, successor, digits in zip(
+            lines, present, in_columns, successors, _digits([results], len(lines)), strict=True
+        ):
+            transitions.append(Transition(line, state, given + cube, successor, digits, has_next))
+    return sorted(transitions, key=lambda each: each.line)
 
 
 def _machine(
@@ -171,26 +144,30 @@ def _states(
     header: StateHeader, columns: list[Column], options: Options
 ) -> tuple[list[str | None], list[list[str | None]], list[_Signals]]:
     """Each line's state, its next state under each condition, and any outputs that share those cells."""
-    lines, present, state = columns[0].lines, [], ""
-    for line, cell in zip(lines, _joined([columns[at] for at in header.present]), strict=True):
-        state = cell or state  # it may be written once, beside the first of its lines
-        if not state:
+    lines, present, last = columns[0].lines, [], ""
+    written = _joined([columns[at] for at in header.present])
+    is_coded = all(re.fullmatch(r"[-*01xX ]*", cell) for cell in written) and any(
+        map(str.isdigit, "".join(written))
+    )
+    bit_count = max(len(header.bits), 1) if is_coded else 0
+    for line, cell in zip(lines, written, strict=True):
+        last = cell or last  # it may be written once, beside the first of its lines
+        if not last:
             raise InputError("this line names no state. Fill it in, or write * for every state.", line=line)
-        present.append(_state(state, len(header.bits)))
-    is_coded = all(word_digits(state) for state in present if state)
+        present.append(_state(last, bit_count))
 
     cells = [_joined([columns[at] for at in each.columns]) for each in header.following]
-    width = max(len(_parts(cell)[1]) for column in cells for cell in column)
+    width = max(len(cell_parts(cell)[1]) for column in cells for cell in column)
     following, outputs = [], []
     for (condition, _, order), column in zip(header.following, cells, strict=True):
         successors, results = [], []
         for line, state, cell in zip(lines, present, column, strict=True):
-            name, digits = _parts(cell)
+            name, digits = cell_parts(cell)
             if not name:
                 name = _unlisted_successor(state, condition, line, options)
                 digits = digits or ("0" if options["missing"] == "zero" else "-") * width
-            successor = _state(name, len(header.bits) or int(is_coded))
-            if successor and len(successor) == len(order) and _parts(cell)[0]:
+            successor = _state(name, bit_count)
+            if successor and len(successor) == len(order) and cell_parts(cell)[0]:
                 successor = "".join(successor[at] for at in order)
             successors.append(successor)
             if successor is None or set(digits) == {"-"}:
@@ -217,15 +194,12 @@ def _joined(columns: list[Column]) -> Sequence[str]:
     return [code if is_filled else "" for code, is_filled in zip(codes, filled, strict=True)]
 
 
-def _parts(cell: str) -> tuple[str, str]:
-    """Parts B/1 or B,1 into the next state and the outputs' digits."""
-    state, digits, *_ = (*re.split(r"/|,(?=[-01xXHL, ]+$)", cell, maxsplit=1), "")
-    return state.strip(), re.sub(r"[\s,]", "", digits)
-
-
 def _state(cell: str, bit_count: int) -> str | None:
-    """None stands for any state. A code gets back the leading zeros that a spreadsheet drops."""
-    if cell in _ANY_STATE or (bit_count and re.fullmatch(r"[-xX]+", cell) and cell != "X"):
+    """None stands for any state. `bit_count` is 0 if the states have names, and not codes.
+
+    A code gets back the leading zeros that a spreadsheet drops.
+    """
+    if cell in _ANY_STATE or (bit_count and re.fullmatch(r"[-xX]+", cell)):
         return None
     if bit_count and re.fullmatch("[01 ]+", cell):
         return cell.replace(" ", "").zfill(bit_count)
@@ -245,65 +219,6 @@ def _slashed_names(title: str, width: int) -> list[str]:
     if width == 1:
         return [title or "y"]
     return listed_names(title, width) or [f"y{at}" for at in range(width)]
-
-
-def _roles(header: StateHeader, columns: list[Column], present: list[str | None], options: Options) -> _Roles:
-    """Unless they are named, the inputs are to the left of the next state, and the outputs to its right."""
-    roles = _Roles([], [], None, None, [])
-    first_next = min(header.following[0].columns)
-    for at, column in enumerate(columns):
-        if at in header.state_columns or column.is_gap:
-            continue
-        title, is_left = column_title(column.heading, at), at < first_next
-        is_input, is_output = (_is_named(column, options.get(side, ())) for side in ("inputs", "outputs"))
-        has_condition = at < len(header.headings) and bool(header.headings[at].condition)
-        if is_input or is_output:
-            (roles.inputs if is_input else roles.outputs).append(at)
-        elif roles.code is None and not has_condition and is_code_column(column, present, is_left):
-            roles.code = at
-            if is_left and not header.has_conditions:
-                _refuse_code_as_input(column, present, options)
-            if not is_left:
-                roles.notes.append(f"Took {title} for the states' codes. If it is an output, rename it.")
-        elif roles.code is not None and not header.has_conditions and is_next_code_column(column):
-            roles.next_code = at
-        elif column.is_remarks and not has_condition:
-            roles.notes.append(passed_over(title, "holds no bits"))
-        elif at < header.present[0] and column.numbers_rows(is_first=True):
-            roles.notes.append(passed_over(title, "numbers the rows"))
-        elif column.heading in ("", "|"):
-            filled = next(line for line, cell in zip(column.lines, column.cells, strict=True) if cell)
-            raise unnamed_column(at, filled)
-        elif is_left and not (
-            header.has_conditions or "inputs" in options or OUTPUT_HEADING.fullmatch(column.heading)
-        ):
-            roles.inputs.append(at)
-        else:
-            roles.outputs.append(at)
-            if "outputs" in options:
-                roles.notes.append(passed_over(title, "--outputs does not name"))
-    roles.notes = list(dict.fromkeys(roles.notes))
-    return roles
-
-
-def _refuse_code_as_input(column: Column, states: list[str | None], options: Options) -> None:
-    """A lock may wait for one code in each state, and leave the other codes to --missing."""
-    is_open = "missing" in options and "inputs" not in options and len(set(states)) == len(states)
-    if is_open and column.heading.lower() == "code":
-        raise InputError(
-            f"the column {column.heading!r} could be an input, or hold the states' codes. If it is an input, "
-            "name all of the inputs with --inputs. Otherwise call it encoding."
-        )
-
-
-def _is_named(column: Column, wanted: Sequence[str]) -> bool:
-    """Whether an option names the column, or one of its bits."""
-    if not wanted:
-        return False
-    width = max(1, *(len(word_digits(cell)) for cell in column.cells))
-    heading = found[1] or "y" if (found := OUTPUT_HEADING.fullmatch(column.heading)) else column.heading
-    own = {name.casefold() for name in (column.heading, heading, *word_names(heading, width))}
-    return any(name.casefold() in own for name in wanted)
 
 
 def _signals(column: Column, condition: Condition, blank: int | None) -> _Signals:

@@ -19,7 +19,7 @@ class Transition(NamedTuple):
     condition: str  # a 0, 1 or - for each input
     successor: str | None  # None if it does not matter
     outputs: str  # a 0, 1 or - for each
-    is_line: bool = True  # False if it only gives outputs, and leaves the next state to others
+    has_next: bool = True  # False if it only gives outputs, and leaves the next state to others
 
 
 def machine_of(
@@ -46,7 +46,7 @@ def machine_of(
         if ((block != given) & (block != UNSPECIFIED) & (given != UNSPECIFIED)).any():
             raise _conflict(each, transitions, inputs, outputs)
         np.maximum(block, given, out=block)
-        is_listed[place] |= each.is_line
+        is_listed[place] |= each.has_next
     said = said.reshape(len(states), -1, 1 + len(outputs))
     successors, results = said[..., 0].astype(np.int64), said[..., 1:]
     machine = Machine(

@@ -53,7 +53,7 @@ def _mark(files: Files, spec: Spec, folder: Path) -> Mark:
     findings = KINDS[spec.kind_name].compare(answer, spec)
     found = findings.result(name, spec, _breaches(answer.model, spec.training) if answer.model else ())
     mark = mark_of(name, found, units=len(answer.model.units) if answer.model else None)
-    return structs.replace(mark, reason=" ".join([mark.reason, *answer.notes]))
+    return structs.replace(mark, reason=" ".join([mark.reason, *answer.notes]), notes=answer.notes)
 
 
 def _breaches(model: Model, limits: Training) -> list[str]:

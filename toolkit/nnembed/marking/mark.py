@@ -19,6 +19,7 @@ class Mark(msgspec.Struct, frozen=True, kw_only=True):
     units: int | None = None  # of a network
     fewest_units: int | None = None  # that are known to be enough
     reason: str
+    notes: tuple[str, ...] = ()  # on what was passed over in its table. The reason ends with them
 
     @property
     def passed(self) -> bool:

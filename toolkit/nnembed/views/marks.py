@@ -8,9 +8,11 @@ from nnembed.views.text import printable, text_table
 
 
 def marks_text(marks: Sequence[Mark]) -> str:
-    """A table, and then the reason of each that did not pass."""
+    """A table, and then the reason of each that did not pass, or that was not read whole."""
     rows = [[mark.result.upper(), mark.submission, rows_text(mark), units_text(mark)] for mark in marks]
-    reasons = (printable(f"{mark.submission}: {mark.reason}") for mark in marks if not mark.passed)
+    reasons = (
+        printable(f"{mark.submission}: {mark.reason}") for mark in marks if mark.notes or not mark.passed
+    )
     table = text_table(["Result", "Submission", "Rows right", "Units"], rows)
     return "\n\n".join(filter(None, [table, "\n".join(reasons), tally(marks)]))
 

@@ -216,10 +216,14 @@ def _body(rows: Iterator[Row], header: Row, width: int) -> list[Row]:
         raise InputError(f"has more rows than the limit of {MAX_ROWS:,}.")
     if len(body) > 1 and set(_filled(body[0].cells)) == {"-"}:  # underlines the header
         del body[0]
-    while len(last := _filled(body[-1].cells)) == 1 and not re.match(
-        r"[-+\d]|[xdhltfyn]\b|true|false", last[0].lower()
+    while (
+        body
+        and len(last := _filled(body[-1].cells)) == 1
+        and not re.match(r"[-+\d]|[xdhltfyn]\b|true|false", last[0].lower())
     ):
         body.pop()
+    if not body:
+        raise InputError("has no rows of 0 and 1 under its header.", line=header.line)
     for line, cells in body:
         if len(cells) != width:
             if extra := _filled(cells[width:]):

@@ -47,7 +47,9 @@ def read_rows(rows: Iterator[Row], options: Options) -> Spec:
     sheet = [*top, *islice(rows, MAX_ROWS + 1)]
     sample = columns_of(header, transition_rows(header, top))
     is_in_bits = not header.has_conditions and _holds_values(header, sample)
-    has_bit_columns = is_in_bits and len(header.bits) == len(header.present)
+    has_bit_columns = is_in_bits and len(header.bits) == len(header.present) == len(
+        header.following[0].columns
+    )
 
     def as_table() -> Spec:
         return read_truth_table(_copied(sheet), options)

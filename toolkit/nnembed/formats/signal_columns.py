@@ -178,5 +178,5 @@ def passed_over(title: str, reason: str) -> str:
 
 def active_high(names: Sequence[str], codes: Iterable[Codes]) -> dict[str, Signal]:
     """H and L are voltages, so if the inputs or the outputs have any, all on that side are active high."""
-    in_volts = any(np.isin(each, (LOW, HIGH)).any() for each in codes)
+    in_volts = any(LOW in each or HIGH in each for each in codes)
     return dict.fromkeys(names if in_volts else (), Signal(active="high"))

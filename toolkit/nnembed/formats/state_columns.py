@@ -18,6 +18,7 @@ from nnembed.formats.state_codes import is_code_column, is_next_code_column
 from nnembed.formats.state_header import OUTPUT_HEADING, StateHeader
 from nnembed.formats.transitions import MAX_LINES
 
+_BEFORE_OUTPUTS = re.compile(r"/|,(?=[-01xXHL, ]{1,200}$)")
 _MOST_CELLS = 100 * MAX_LINES
 
 
@@ -40,11 +41,13 @@ def transition_rows(header: StateHeader, rows: list[Row]) -> list[Row]:
         raise InputError(f"has more transitions than the limit of {MAX_LINES:,}.")
     if body and set(body[0].cells) <= {"-", "", "|"}:
         del body[0]
-    mentioned = {cell_parts(cell)[0] for _, cells in body for cell in cells[header.present[0] + 1 :]}
+    written = {cell for _, cells in body for cell in cells[header.present[0] + 1 :]}
+    mentioned = {cell_parts(cell)[0] for cell in written}
 
     def is_remark(cells: list[str], is_last: bool) -> bool:
-        first, *rest = [cell for cell in cells if cell]
-        return not rest and first not in mentioned and (is_last or " " in first)
+        if len(cells) - cells.count("") > 1:
+            return False
+        return (text := "".join(cells)) not in mentioned and (is_last or " " in text)
 
     while len(body) > 1 and is_remark(body[-1].cells, is_last=True):
         body.pop()
@@ -63,8 +66,9 @@ def columns_of(header: StateHeader, body: list[Row]) -> list[Column]:
 
 def cell_parts(cell: str) -> tuple[str, str]:
     """Parts B/1 or B,1 into the next state and the outputs' digits."""
-    state, digits, *_ = (*re.split(r"/|,(?=[-01xXHL, ]+$)", cell, maxsplit=1), "")
-    return state.strip(), re.sub(r"[\s,]", "", digits)
+    if not (mark := _BEFORE_OUTPUTS.search(cell)):
+        return cell, ""
+    return cell[: mark.start()].strip(), "".join(cell[mark.end() :].replace(",", " ").split())
 
 
 def roles_of(

@@ -18,7 +18,7 @@ _STATE = re.compile(r"(?i)((present|current)[ _-]?)?state|ps"), re.compile(r"(?i
 _NEXT = re.compile(r"(?i)next([ _-]?state)?|new[ _-]?state|ns|state ?[+'*]"), re.compile(r"(?i)to")
 _IN_FULL = re.compile(r"(?i)(present|current)[ _-]?state/(next|new)[ _-]?state")
 OUTPUT_HEADING = re.compile(r"(?i)(?:present )?outputs?\b ?(.*)")
-_SETTING = re.compile(r"([^\s=,()]+) ?= ?([01]+|[HL])\b")
+_SETTING = re.compile(r"(?<![^\s=,;:&()])([^\s=,;:&()]++) ?= ?([01]+|[HL])\b")
 _HEADER_WITHIN = 20  # rows
 
 Condition = dict[str, str]  # a value for each input that it names
@@ -91,9 +91,9 @@ class StateHeader:
 def find_state_header(top: list[Row]) -> StateHeader | None:
     """`top` is the sheet's first rows."""
     for at, row in enumerate(top[:_HEADER_WITHIN]):
-        above = top[at - 1].cells if at else []
         if not any(map(str.isalpha, "".join(row.cells))):
             continue
+        above = top[at - 1].cells if at else []
         cells = _rejoined(row.cells, len(top[-1].cells))
         if (place := _find(_STATE, cells)) is None:
             place = _marked_state(cells, [*cells, *above])
@@ -136,7 +136,7 @@ def _squeezed(heading: str) -> str:
 def _marked_state(cells: list[str], near: list[str]) -> int | None:
     """The column AB, if a heading A+B+ is near it."""
     names = [_squeezed(cell) for cell in cells]
-    for bits in (marked_bits(_label(_split(cell).name)[0]) for cell in near):
+    for bits in filter(None, (marked_bits(_label(_split(cell).name)[0]) for cell in dict.fromkeys(near))):
         places = [at for at, name in enumerate(names) if _is_state_of(name, bits)]
         if places and (len(places) == len(bits) or names[places[0]] not in bits):
             return places[0]
@@ -167,7 +167,7 @@ def _split(cell: str) -> Heading:
         condition |= zip(map(signal_name, names), digits, strict=True)
     if not condition:
         return Heading(cell, {})
-    rest = re.sub(r"\([\s,&]*\)|\b(if|when|for|and)\b|[&:]", " ", _SETTING.sub("", cell))
+    rest = re.sub(r"\([\s,&]*\)|\b(if|when|for|and)\b|[&:;]", " ", _SETTING.sub("", cell))
     return Heading(" ".join(rest.split()).strip(", "), condition)
 
 

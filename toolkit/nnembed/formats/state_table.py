@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from nnembed.core.errors import InputError
-from nnembed.core.machine import Machine
+from nnembed.core.machine import MAX_STATES, Machine
 from nnembed.core.options import Options
 from nnembed.core.spec import Spec
 from nnembed.formats.cells import meaning, signal_name
@@ -157,7 +158,7 @@ def _states(
         present.append(_state(last, bit_count))
 
     cells = [_joined([columns[at] for at in each.columns]) for each in header.following]
-    width = max(len(cell_parts(cell)[1]) for column in cells for cell in column)
+    width = max(len(cell_parts(cell)[1]) for column in cells for cell in set(column))
     following, outputs = [], []
     for (condition, _, order), column in zip(header.following, cells, strict=True):
         successors, results = [], []
@@ -194,6 +195,7 @@ def _joined(columns: list[Column]) -> Sequence[str]:
     return [code if is_filled else "" for code, is_filled in zip(codes, filled, strict=True)]
 
 
+@lru_cache(maxsize=MAX_STATES)
 def _state(cell: str, bit_count: int) -> str | None:
     """None stands for any state. `bit_count` is 0 if the states have names, and not codes.
 

@@ -38,19 +38,20 @@ def machine_of(
     shape = (len(states), *[2] * len(inputs))
     # A column for the next state and one for each output.
     said, is_listed = np.full((*shape, 1 + len(outputs)), UNSPECIFIED, np.int16), np.zeros(shape, np.bool_)
-    for each in transitions:
+    results = {digits: [*map("01".find, digits)] for digits in {each.outputs for each in transitions}}
+    rows = [[numbers.get(each.successor or "", UNSPECIFIED), *results[each.outputs]] for each in transitions]
+    for each, given in zip(transitions, np.array(rows, np.int16), strict=True):
         place = _place(each, numbers)
-        successor = UNSPECIFIED if each.successor is None else numbers[each.successor]
-        given = np.array([successor, *("01".find(digit) for digit in each.outputs)], np.int16)
         block = said[place]
-        if ((block != given) & (block != UNSPECIFIED) & (given != UNSPECIFIED)).any():
+        is_untouched = block.max() == UNSPECIFIED
+        if not is_untouched and ((block != given) & (block != UNSPECIFIED) & (given != UNSPECIFIED)).any():
             raise _conflict(each, transitions, inputs, outputs)
         np.maximum(block, given, out=block)
         is_listed[place] |= each.has_next
     said = said.reshape(len(states), -1, 1 + len(outputs))
-    successors, results = said[..., 0].astype(np.int64), said[..., 1:]
+    successors, values = said[..., 0].astype(np.int64), said[..., 1:]
     machine = Machine(
-        tuple(inputs), tuple(outputs), tuple(states), successors, results == 1, results != UNSPECIFIED
+        tuple(inputs), tuple(outputs), tuple(states), successors, values == 1, values != UNSPECIFIED
     )
     return machine, is_listed.reshape(len(states), -1)
 

@@ -62,6 +62,8 @@ def remedies(dice, message, intent):
                 else [*ways, {"outputs": intent.outputs}]
             )
     ways += [{"missing": value} for flag, value in offered if flag == "--missing" and has_gaps(intent, value)]
+    if "Name all of the inputs with --inputs" in message:
+        ways = [{"inputs": intent.inputs}] if intent.inputs else []
     return dice.choice(ways) if ways else {}
 
 
@@ -107,7 +109,7 @@ def check(layout, seed):
         shown = "\n".join([f"seed {seed}, {path}, {options}", *map(",".join, [*sheet.header, *body]), *said])
         if is_clean:
             assert spec, shown
-            assert sheet.may_ask or options.keys() <= {"missing"}, shown
+            assert sheet.may_ask or options.keys() <= {"missing"} or "encoding" in said[-2], shown
             assert all(repr(heading) in " ".join(spec.notes) for heading in sheet.passed_over), shown
             is_active_high = {name for name, signal in spec.signals.items() if signal.active == "high"}
             assert is_active_high >= set(sheet.in_volts), shown

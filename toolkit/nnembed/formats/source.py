@@ -18,7 +18,6 @@ from nnembed.formats.kiss2 import is_kiss2, read_kiss2
 from nnembed.formats.logisim import is_logisim, logisim_rows
 from nnembed.formats.pla import is_pla, read_pla
 from nnembed.formats.sheet import is_workbook, open_sheet
-from nnembed.formats.sheet_kind import is_state_table, read_delimited, read_rows
 
 MAX_LINES = 1_100_000  # a spreadsheet program may export all of its 1,048,576 rows
 # After an equals sign a dot is AND, as in y = A.Cin, unless a known suffix follows it.
@@ -83,6 +82,8 @@ def read_file(path: Path, options: Options) -> Spec:
 
             return Spec(str(path), read_data_set(path, options))
         if is_workbook(path):
+            from nnembed.formats.sheet_kind import read_rows
+
             spec = read_rows(open_sheet(path).rows, options)
         else:
             spec = read_table_text(read_text(path), options, path.suffix.lower())
@@ -91,6 +92,8 @@ def read_file(path: Path, options: Options) -> Spec:
 
 def read_table_text(text: str, options: Options, suffix: str = "") -> Spec:
     """The spec has no name yet. Where the suffix does not name a format, the content decides."""
+    from nnembed.formats.sheet_kind import is_state_table, read_delimited, read_rows
+
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = text.rstrip("\n") + "\n"
     if text.count("\n") > MAX_LINES:

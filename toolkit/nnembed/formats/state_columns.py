@@ -118,8 +118,8 @@ def _refuse_code_as_input(column: Column, states: list[str | None], options: Opt
     is_open = "missing" in options and "inputs" not in options and len(set(states)) == len(states)
     if is_open and column.heading.lower() == "code":
         raise InputError(
-            f"the column {column.heading!r} could be an input, or hold the states' codes. If it is an input, "
-            "name all of the inputs with --inputs. Otherwise call it encoding."
+            f"the column {column.heading!r} could be an input, or hold the states' codes. Name all of the "
+            "inputs with --inputs or, if it holds codes, call it encoding."
         )
 
 

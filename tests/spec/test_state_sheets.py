@@ -120,6 +120,7 @@ def test_a_machine_needs_no_option(text, signals, rows, outputs):
     ("text", "expected"),
     [
         ("current,heat,stop,remark\n0,0,0,stop=0 is usual\n0,1,1,\n1,0,1,\n1,1,1,x=1", {"stop": "0111"}),
+        ('Set "x=1 first\nstate,p,u\n0,0,0\n0,1,1\n1,0,1\n1,1,1', {"u": "0111"}),
         ("state,key,horn (loud=1)\n0,0,1\n0,1,0\n1,0,0\n1,1,1", {"horn (loud=1)": "1001"}),
         ("from,to,same\n0,0,1\n0,1,0\n1,0,0\n1,1,1", {"same": "1001"}),
         ("From,Ann,To,Bob\np,q,u\n0,0,1\n0,1,0\n1,0,0\n1,1,0", {"u": "1000"}),

@@ -26,7 +26,8 @@ from nnembed.formats.signal_columns import (
 )
 from nnembed.formats.state_codes import with_codes, with_state_bits
 from nnembed.formats.state_columns import cell_parts, columns_of, roles_of
-from nnembed.formats.state_header import OUTPUT_HEADING, Condition, StateHeader
+from nnembed.formats.state_header import OUTPUT_HEADING, StateHeader
+from nnembed.formats.state_headings import Condition
 from nnembed.formats.transitions import Transition, machine_of, row_text, undefined_state
 
 _ANY_STATE = ("*", "-", "–", "—")

@@ -1,217 +1,294 @@
-"""A state table in a sheet: a line for each transition, or one for each state."""
+"""Reads the rows of a state table: a line for each transition, or one for each state."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from nnembed.core.errors import InputError
-from nnembed.core.machine import Machine
+from nnembed.core.machine import MAX_STATES, Machine
 from nnembed.core.options import Options
-from nnembed.formats.cells import TRUTH, meaning, signal_name
-from nnembed.formats.cubes import EITHER
-from nnembed.formats.next_state import next_name
-from nnembed.formats.options import positions
+from nnembed.core.spec import Spec
+from nnembed.formats.cells import meaning, signal_name
+from nnembed.formats.cubes import EITHER, OFF, Codes
+from nnembed.formats.next_state import unreached_notes
+from nnembed.formats.options import positions, with_bits
 from nnembed.formats.sheet import Row
-from nnembed.formats.transitions import MAX_LINES, Transition, machine_of, row_text, undefined_state
+from nnembed.formats.signal_columns import (
+    TRUTH_OF,
+    Column,
+    active_high,
+    listed_names,
+    word_names,
+)
+from nnembed.formats.state_codes import with_codes, with_state_bits
+from nnembed.formats.state_columns import cell_parts, columns_of, roles_of
+from nnembed.formats.state_header import OUTPUT_HEADING, StateHeader
+from nnembed.formats.state_headings import Condition
+from nnembed.formats.transitions import Transition, machine_of, row_text, undefined_state
 
-_STATE = re.compile(r"(?i)((present|current)[ _-]?)?state|present|current|ps|from")
-_NEXT = re.compile(r"(?i)next([ _-]?state)?|new[ _-]?state|ns|to|state ?[+'*]")
-_OUTPUT = re.compile(r"(?i)(?:present )?outputs?\b ?(.*)")
-_SETTING = re.compile(r"([^\s=,()]+) ?= ?([01]+)\b")
-_ANY_STATE = ("*", "-", "–", "—", "")
-_SIDES = " If the inputs are not those to the left of the next state ({}), name them with --inputs."
-_HEADER_WITHIN = 20  # rows
-
-
-class _Column(NamedTuple):
-    name: str  # less any condition
-    condition: dict[str, str]  # the inputs' values that it is for
-
-
-def split_header(rows: Iterator[Row]) -> tuple[Row | None, Iterator[Row]]:
-    """A state table's header and the rows below it. If it is no state table: None, and all of the rows."""
-    top = list(islice(rows, _HEADER_WITHIN))
-    for at, written in enumerate(top):
-        if any(map(_STATE.fullmatch, written.cells)):
-            row, below = _spelled_out(written, is_header=True), [*map(_spelled_out, top[at + 1 : at + 2])]
-            if below and (bits := _bit_columns(row, below[0], top[at + 2 : at + 3])):
-                return None, chain([bits], top[at + 2 :], rows)
-            if below and any(map(_SETTING.search, below[0].cells)):
-                return _merged(row, below[0]), chain(top[at + 2 :], rows)
-            if any(map(_SETTING.search, row.cells)):
-                return _merged(top[at - 1], row) if at else row, chain(top[at + 1 :], rows)
-            if any(map(_NEXT.fullmatch, row.cells)):
-                return row, chain(top[at + 1 :], rows)
-    return None, chain(top, rows)
+_ANY_STATE = ("*", "-", "–", "—")
+_MISSING = "give --missing zero to have it stay with its outputs at 0, or --missing dont-care."
 
 
-def read_state_table(header: Row, rows: Iterator[Row], options: Options) -> Machine:
-    """It starts in the first state that is listed."""
-    columns = [_column(cell) for cell in header.cells]
-    place = next(at for at, column in enumerate(columns) if _STATE.fullmatch(column.name))
-    lines = [row for row in islice(rows, MAX_LINES + 1) if not _is_remark(row)]
-    for row in lines:
-        row.cells.extend([""] * (len(columns) - len(row.cells)))
-    for at, column in enumerate(columns):
-        is_state = at == place or column.condition or _NEXT.fullmatch(column.name)
-        if not is_state and not any(meaning(cells[at]) in TRUTH for _, cells in lines):
-            columns[at] = _Column("", {})  # remarks
-    read = _by_state if any(column.condition for column in columns) else _by_transition
-    inputs, outputs, transitions = read(columns, place, lines, options)
+class _Signals(NamedTuple):
+    """The bits of one column."""
 
+    names: list[str]
+    codes: Codes  # rows × names
+    condition: Condition
+
+
+def read_state_table(header: StateHeader, body: list[Row], options: Options) -> Spec:
+    """The machine starts in the first state that is listed."""
+    if not body:
+        raise InputError("has no states below its header.", line=header.line)
+    columns = columns_of(header, body)
+    present, following, outputs = _states(header, columns, options)
+    roles = roles_of(header, columns, present, options)
+    inputs = [_signals(columns[at], {}, None) for at in roles.inputs]
+    outputs += [_output(header, at, columns[at], following, options) for at in roles.outputs]
+    _refuse_repeated_outputs(outputs, header.line)
+    outputs += _unlisted_outputs(outputs, [each.condition for each in header.following], options, header.line)
+
+    input_names = [*(name for each in inputs for name in each.names), *header.inputs]
+    output_names = _names(outputs)
+    transitions = _transitions(header, [row.line for row in body], present, following, inputs, outputs)
+    machine = _machine(header, input_names, output_names, transitions, options)
+    if roles.code is not None:
+        next_codes = columns[roles.next_code] if roles.next_code is not None else None
+        machine = with_codes(machine, columns[roles.code], present, next_codes, following[0])
+    if "inputs" in options:
+        named = with_bits(options["inputs"], input_names)
+        machine = machine.reordered(positions(named, input_names, "input"))
+
+    in_headings = np.array([meaning(value) for each in header.following for value in each.condition.values()])
+    signals = active_high(input_names, [in_headings, *(each.codes for each in inputs)])
+    signals |= active_high(output_names, [each.codes for each in outputs])
+    reached = machine.reachable()
+    return Spec("", reached, signals=signals, notes=(*roles.notes, *unreached_notes(machine.states, reached)))
+
+
+def _names(columns: list[_Signals]) -> list[str]:
+    """An output may have a column for each condition."""
+    return list(dict.fromkeys(name for each in columns for name in each.names))
+
+
+def _transitions(
+    header: StateHeader,
+    lines: list[int],
+    present: list[str | None],
+    following: list[list[str | None]],
+    inputs: list[_Signals],
+    outputs: list[_Signals],
+) -> list[Transition]:
+    """One for each line and condition. Outputs under other conditions, or under none, get their own."""
+    conditions, names = [each.condition for each in header.following], _names(outputs)
+    for each in outputs:
+        if each.condition not in conditions:
+            conditions.append(each.condition)
+    in_columns, transitions = _digits([each.codes for each in inputs], len(lines)), []
+    for at, condition in enumerate(conditions):
+        cube = "".join(_digit(condition.get(name, "-")) for name in header.inputs)
+        results = np.full((len(lines), len(names)), EITHER, np.uint8)
+        for each in outputs:
+            if each.condition == condition:
+                results[:, [names.index(name) for name in each.names]] = each.codes
+        has_next = at < len(following)
+        successors = following[at] if has_next else [None] * len(lines)
+        for line, state, given, successor, digits in zip(
+            lines, present, in_columns, successors, _digits([results], len(lines)), strict=True
+        ):
+            transitions.append(Transition(line, state, given + cube, successor, digits, has_next))
+    return sorted(transitions, key=lambda each: each.line)
+
+
+def _machine(
+    header: StateHeader,
+    inputs: list[str],
+    outputs: list[str],
+    transitions: list[Transition],
+    options: Options,
+) -> Machine:
     states = list(dict.fromkeys(each.state for each in transitions if each.state))
     if not states:
         raise InputError("has no states below its header.", line=header.line)
     known = {*states, None}
-    for each in (each for each in transitions if each.successor not in known):
-        raise undefined_state(each, states)
-    sides = "" if "inputs" in options or read is _by_state else _SIDES.format(", ".join(inputs) or "none")
+    for each in transitions:
+        if each.successor not in known:
+            raise undefined_state(each, states)
+    bits, outputs, transitions = with_state_bits(header.bits, states, outputs, transitions)
+    sides = ""
+    if "inputs" not in options and not header.has_conditions:
+        sides = (
+            f" If the inputs are not those to the left of the next state ({', '.join(inputs) or 'none'}), "
+            "name them with --inputs."
+        )
     try:
         machine, is_listed = machine_of(inputs, outputs, states, transitions)
     except InputError as error:
-        raise InputError(error.cause + sides, line=error.line) from None
-    for state, row in np.argwhere(~is_listed)[:1] if "missing" not in options else ():
+        raise InputError(error.cause + (sides if error.line else ""), line=error.line) from None
+    if "missing" not in options and not is_listed.all():
+        state, row = np.argwhere(~is_listed)[0]
         raise InputError(
-            f"no line says what state {states[state]} does with {row_text(inputs, row)}. Add one, or give "
-            "--missing zero to have it stay with its outputs at 0, or --missing dont-care." + sides
+            f"no line says what state {states[state]} does with {row_text(inputs, row)}. "
+            f"Add one, or {_MISSING}{sides}"
         )
     if options.get("missing") == "zero":
         machine.successors[~is_listed], machine.care[~is_listed] = np.nonzero(~is_listed)[0], True
-    return machine.reachable()
+    return replace(machine, codes=bits)
 
 
-_Read = tuple[list[str], list[str], list[Transition]]
+def _states(
+    header: StateHeader, columns: list[Column], options: Options
+) -> tuple[list[str | None], list[list[str | None]], list[_Signals]]:
+    """Each line's state, its next state under each condition, and any outputs that share those cells."""
+    lines, present, last = columns[0].lines, [], ""
+    written = _joined([columns[at] for at in header.present])
+    is_coded = all(re.fullmatch(r"[-*01xX ]*", cell) for cell in written) and any(
+        map(str.isdigit, "".join(written))
+    )
+    bit_count = max(len(header.bits), 1) if is_coded else 0
+    for line, cell in zip(lines, written, strict=True):
+        last = cell or last  # it may be written once, beside the first of its lines
+        if not last:
+            raise InputError("this line names no state. Fill it in, or write * for every state.", line=line)
+        present.append(_state(last, bit_count))
+
+    cells = [_joined([columns[at] for at in each.columns]) for each in header.following]
+    width = max(len(cell_parts(cell)[1]) for column in cells for cell in set(column))
+    following, outputs = [], []
+    for (condition, _, order), column in zip(header.following, cells, strict=True):
+        successors, results = [], []
+        for line, state, cell in zip(lines, present, column, strict=True):
+            name, digits = cell_parts(cell)
+            if not name:
+                name = _unlisted_successor(state, condition, line, options)
+                digits = digits or ("0" if options["missing"] == "zero" else "-") * width
+            successor = _state(name, bit_count)
+            if successor and len(successor) == len(order) and cell_parts(cell)[0]:
+                successor = "".join(successor[at] for at in order)
+            successors.append(successor)
+            if successor is None or set(digits) == {"-"}:
+                digits = digits if digits.strip("-") else "-" * width
+            if len(digits) != width:
+                raise InputError(f"{cell[:40]!r} needs {width} output digit(s) after a slash.", line=line)
+            results.append(digits)
+        following.append(successors)
+        for at, name in enumerate(_slashed_names(header.slashed, width)):
+            outputs.append(_signals(Column(name, [each[at] for each in results], lines), condition, None))
+    return present, following, outputs
 
 
-def _by_transition(columns: list[_Column], place: int, lines: Sequence[Row], options: Options) -> _Read:
-    """Unless they are named, the inputs are to the left of the next state, and the outputs to its right."""
-    names = [column.name for column in columns]
-    following = next(at for at, name in enumerate(names) if _NEXT.fullmatch(name))
-    signals = [at for at, name in enumerate(names) if name not in ("", "|") and at not in (place, following)]
-    named_outputs = positions(options.get("outputs", ()), names, "column")
-    inputs = positions(options.get("inputs", ()), names, "column") or [
-        at
-        for at in signals
-        if at < following and at not in named_outputs and not _OUTPUT.fullmatch(names[at])
+def _joined(columns: list[Column]) -> Sequence[str]:
+    """Where each of a state's bits has a column, they are joined into its code."""
+    if len(columns) == 1:
+        return columns[0].cells
+    filled = [any(cells) for cells in zip(*(column.cells for column in columns), strict=True)]
+    bits = [
+        replace(each, cells=[cell if any_ else "-" for cell, any_ in zip(each.cells, filled, strict=True)])
+        for each in columns
     ]
-    outputs = [at for at in signals if at not in inputs]
-    transitions, state = [], None
-    for line, cells in lines:
-        state = cells[place] or state  # it may be written once, beside the first of its lines
-        condition, results = (_digits([cells[at] for at in side], line) for side in (inputs, outputs))
-        transitions.append(Transition(line, _state(state), condition, _state(cells[following]), results))
-    return [names[at] for at in inputs], [names[at] for at in outputs], transitions
+    codes = _digits([each.bits() for each in bits], len(filled))
+    return [code if is_filled else "" for code, is_filled in zip(codes, filled, strict=True)]
 
 
-def _by_state(columns: list[_Column], place: int, lines: Sequence[Row], options: Options) -> _Read:
-    """A cell under x=0 has the next state, perhaps with outputs after a slash. Other columns have outputs."""
-    inputs = list(dict.fromkeys(name for column in columns for name in column.condition))
-    successors: dict[int, str] = {}  # by column, its condition
-    outputs: dict[int, tuple[str, str]] = {}  # and the output's name
-    for at, (name, condition) in enumerate(columns):
-        cube = "".join(condition.get(each, "-") for each in inputs)
-        label = name.partition("/")[0].strip()
-        if condition and (_NEXT.fullmatch(label) or not label) and cube not in successors.values():
-            successors[at] = cube
-        elif at != place and (condition or name not in ("", "|")):
-            outputs[at] = cube, (found[1] if (found := _OUTPUT.fullmatch(name)) else name) or "y"
-    slashed = [_parts(cells[at])[1] for _, cells in lines for at in successors]
-    width = max(map(len, slashed), default=0)
-    names = [f"y{at}" for at in range(width)] if width > 1 else ["y"] * width
-    for label in [columns[at].name.partition("/")[2].strip() for at in successors][:1]:
-        names = [label] if width == 1 and label and not _OUTPUT.fullmatch(label) else names
-    names += (name for name in dict.fromkeys(name for _, name in outputs.values()))
+@lru_cache(maxsize=MAX_STATES)
+def _state(cell: str, bit_count: int) -> str | None:
+    """None stands for any state. `bit_count` is 0 if the states have names, and not codes.
 
-    transitions = []
-    for line, cells in lines:
-        for at, cube in successors.items():
-            successor, digits = _parts(cells[at])
-            if len(digits) != width and _state(successor):
-                raise InputError(f"{cells[at]!r} needs {width} output digit(s) after a slash.", line=line)
-            results = _digits(list(digits), line).ljust(len(names), "-")
-            transitions.append(Transition(line, _state(cells[place]), cube, _state(successor), results))
-        for at, (cube, name) in outputs.items():
-            results = "".join(_digits([cells[at]], line) if each == name else "-" for each in names)
-            transitions.append(Transition(line, _state(cells[place]), cube, None, results))
-    return inputs, names, transitions
-
-
-def _parts(cell: str) -> tuple[str, str]:
-    """B/1 or B,1."""
-    state, digits, *_ = (*re.split(r"/|,(?=[-01xX ]+$)", cell, maxsplit=1), "")
-    return state.strip(), digits.strip()
-
-
-def _spelled_out(row: Row, is_header: bool = False) -> Row:
-    """In xy=00, 01, 11, 10 the first names the rest. Headings that are just 0 and 1 are for an input x."""
-    bare = [cell for cell in row.cells if re.fullmatch("[01]{1,4}", cell)]
-    name = next((found[1] for cell in row.cells if (found := _SETTING.search(cell))), "")
-    if (
-        not name
-        and bare
-        and (is_header or not row.cells[0])
-        and len(set(bare)) == len(bare) == 2 ** len(bare[0])
-    ):
-        name = "x"
-    return Row(row.line, [f"{name}={cell}" if name and cell in bare else cell for cell in row.cells])
-
-
-def _bit_columns(upper: Row, lower: Row, first: Sequence[Row]) -> Row | None:
-    """Where "Present state" and "Next state" span the state's bits, the header of a table with next(q)."""
-    spans = [next(filter(None, reversed(upper.cells[: at + 1])), "") for at in range(len(lower.cells))]
-    present, following = (
-        [at for at in range(len(lower.cells)) if kind.fullmatch(spans[at])] for kind in (_STATE, _NEXT)
-    )
-    is_named = all(re.match(r"[^\W\d][^=]*$", lower.cells[at]) for at in (*present, *following))
-    is_binary = all(meaning(cell) in TRUTH for row in first for cell in row.cells)
-    if not (first and present and len(present) == len(following) and is_named and is_binary):
+    A code gets back the leading zeros that a spreadsheet drops.
+    """
+    if cell in _ANY_STATE or (bit_count and re.fullmatch(r"[-xX]+", cell)):
         return None
-    names = {at: next_name(lower.cells[bit]) for at, bit in zip(following, present, strict=True)}
-    return Row(lower.line, [names.get(at, cell or spans[at]) for at, cell in enumerate(lower.cells)])
+    if bit_count and re.fullmatch("[01 ]+", cell):
+        return cell.replace(" ", "").zfill(bit_count)
+    return signal_name(cell)
 
 
-def _merged(upper: Row, lower: Row) -> Row:
-    """A heading such as "Next state" spans the columns of conditions below it."""
-    cells, span = [], ""
-    for at in range(max(len(upper.cells), len(lower.cells))):
-        above, below = ("".join(row.cells[at : at + 1]) for row in (upper, lower))
-        span = above or span
-        if _SETTING.search(below):
-            cells.append(f"{span * bool(_NEXT.match(span) or _OUTPUT.match(span) or len(span) < 4)} {below}")
-        else:
-            cells.append(
-                below if _STATE.fullmatch(below) or (not _STATE.fullmatch(above) and below) else above
-            )
-    return Row(lower.line, cells)
+def _unlisted_successor(state: str | None, condition: Condition, line: int, options: Options) -> str:
+    if "missing" not in options or (state is None and options["missing"] == "zero"):
+        when = f" for {_condition_text(condition)}" if condition else ""
+        remedy = f"Fill it in, or {_MISSING}" if state else "Fill it in, or write - if it does not matter."
+        raise InputError(f"the next state{when} is empty. {remedy}", line=line)
+    return state if state and options["missing"] == "zero" else "-"
 
 
-def _column(heading: str) -> _Column:
-    """ab=01 stands for a=0 b=1, and x1x0=10 for x1=1 x0=0."""
-    condition: dict[str, str] = {}
-    for name, digits in _SETTING.findall(heading):
-        parts = re.findall(r"\D\d*", name) if len(digits) > 1 else [name]
-        names = parts if len(parts) == len(digits) else [f"{name}{at}" for at in reversed(range(len(digits)))]
-        condition |= zip(map(signal_name, names), digits, strict=True)
-    name = _SETTING.sub("", heading)
-    return _Column(
-        signal_name(re.sub(r"[(),]|\b(if|when|for)\b", " ", name) if condition else name), condition
-    )
+def _slashed_names(title: str, width: int) -> list[str]:
+    title = found[1] if (found := OUTPUT_HEADING.fullmatch(title)) else title
+    if width == 1:
+        return [title or "y"]
+    return listed_names(title, width) or [f"y{at}" for at in range(width)]
 
 
-def _is_remark(row: Row) -> bool:
-    return row.cells[0].startswith(("#", "%", "```")) or (len(row.cells) == 1 and " " in row.cells[0])
+def _signals(column: Column, condition: Condition, blank: int | None) -> _Signals:
+    codes = column.bits(blank)
+    return _Signals(word_names(column.heading, codes.shape[1]), codes, condition)
 
 
-def _state(cell: str | None) -> str | None:
-    return None if cell is None or cell in _ANY_STATE else signal_name(cell)
-
-
-def _digits(cells: Sequence[str], line: int) -> str:
-    for cell in (cell for cell in cells if meaning(cell) not in TRUTH):
+def _output(
+    header: StateHeader, at: int, column: Column, following: list[list[str | None]], options: Options
+) -> _Signals:
+    """An empty cell is missing, unless the next state beside it does not matter either."""
+    condition = header.headings[at].condition
+    if header.has_conditions and (found := OUTPUT_HEADING.fullmatch(column.heading)):
+        column = replace(column, heading=found[1] or "y")
+    for each, successors in zip(header.following, following, strict=True):
+        if each.condition == condition:
+            pairs = zip(column.cells, successors, strict=True)
+            column = replace(column, cells=[cell or ("" if successor else "-") for cell, successor in pairs])
+    if "missing" not in options and "" in column.cells:
         raise InputError(
-            f"{cell[:40]!r} is not 0, 1 or x. Give each input and output a column of its own.", line=line
+            f"column {column.heading!r} is empty. Fill it in, or give --missing zero or --missing dont-care.",
+            line=column.lines[column.cells.index("")],
         )
-    return "".join("-" if TRUTH[meaning(cell)] == EITHER else str(TRUTH[meaning(cell)]) for cell in cells)
+    return _signals(column, condition, OFF if options.get("missing") == "zero" else EITHER)
+
+
+def _refuse_repeated_outputs(outputs: list[_Signals], line: int) -> None:
+    """An output has one column for each condition, with as many bits in each."""
+    seen: dict[str, list[Condition]] = {}
+    for names, _, condition in outputs:
+        for name in names:
+            earlier = seen.setdefault(name, [])
+            if any(not other or not condition or other == condition for other in earlier):
+                raise InputError(f"two outputs are named {name!r}. Give each its own name.", line=line)
+            earlier.append(condition)
+
+
+def _unlisted_outputs(
+    outputs: list[_Signals], settings: list[Condition], options: Options, line: int
+) -> list[_Signals]:
+    """An output may lack its column for one of the conditions. That is as if the column were empty."""
+    unlisted = []
+    for names, codes, _ in {each.names[0]: each for each in outputs}.values():
+        given = [each.condition for each in outputs if each.names == names]
+        for setting in settings:
+            if any(all(setting.get(name, value) == value for name, value in each.items()) for each in given):
+                continue
+            if "missing" not in options:
+                raise InputError(
+                    f"no column gives {names[0]} for {_condition_text(setting)}. Add one, or give "
+                    "--missing zero or --missing dont-care.",
+                    line=line,
+                )
+            blank = OFF if options["missing"] == "zero" else EITHER
+            unlisted.append(_Signals(names, np.full_like(codes, blank), setting))
+    return unlisted
+
+
+def _condition_text(condition: Condition) -> str:
+    return " ".join(f"{name}={value}" for name, value in condition.items())
+
+
+def _digit(value: str) -> str:
+    return "01-"[TRUTH_OF[meaning(value)]]
+
+
+def _digits(columns: list[Codes], row_count: int) -> list[str]:
+    """Each row's bits as a string of 0, 1 and -."""
+    codes = np.hstack([np.zeros((row_count, 0), np.uint8), *columns])
+    return [row.tobytes().decode() for row in np.frombuffer(b"01-", np.uint8)[TRUTH_OF[codes]]]

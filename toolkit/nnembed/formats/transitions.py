@@ -19,6 +19,7 @@ class Transition(NamedTuple):
     condition: str  # a 0, 1 or - for each input
     successor: str | None  # None if it does not matter
     outputs: str  # a 0, 1 or - for each
+    has_next: bool = True  # False if it only gives outputs, and leaves the next state to others
 
 
 def machine_of(
@@ -35,23 +36,24 @@ def machine_of(
 
     numbers = {name: at for at, name in enumerate(states)}
     shape = (len(states), *[2] * len(inputs))
-    # A column for the next state and one for each output, with the line that said so.
-    said, lines = np.full((*shape, 1 + len(outputs)), UNSPECIFIED, np.int16), np.zeros(shape, np.int32)
-    for each in transitions:
+    # A column for the next state and one for each output.
+    said, is_listed = np.full((*shape, 1 + len(outputs)), UNSPECIFIED, np.int16), np.zeros(shape, np.bool_)
+    results = {digits: [*map("01".find, digits)] for digits in {each.outputs for each in transitions}}
+    rows = [[numbers.get(each.successor or "", UNSPECIFIED), *results[each.outputs]] for each in transitions]
+    for each, given in zip(transitions, np.array(rows, np.int16), strict=True):
         place = _place(each, numbers)
-        successor = UNSPECIFIED if each.successor is None else numbers[each.successor]
-        given = np.array([successor, *("01".find(digit) for digit in each.outputs)], np.int16)
         block = said[place]
-        if ((block != given) & (block != UNSPECIFIED) & (given != UNSPECIFIED)).any():
+        is_untouched = block.max() == UNSPECIFIED
+        if not is_untouched and ((block != given) & (block != UNSPECIFIED) & (given != UNSPECIFIED)).any():
             raise _conflict(each, transitions, inputs, outputs)
         np.maximum(block, given, out=block)
-        lines[place] = each.line
+        is_listed[place] |= each.has_next
     said = said.reshape(len(states), -1, 1 + len(outputs))
-    successors, results = said[..., 0].astype(np.int64), said[..., 1:]
+    successors, values = said[..., 0].astype(np.int64), said[..., 1:]
     machine = Machine(
-        tuple(inputs), tuple(outputs), tuple(states), successors, results == 1, results != UNSPECIFIED
+        tuple(inputs), tuple(outputs), tuple(states), successors, values == 1, values != UNSPECIFIED
     )
-    return machine, lines.reshape(len(states), -1) > 0
+    return machine, is_listed.reshape(len(states), -1)
 
 
 def row_text(inputs: Sequence[str], row: int) -> str:
@@ -62,7 +64,8 @@ def row_text(inputs: Sequence[str], row: int) -> str:
 def undefined_state(transition: Transition, defined: Sequence[str]) -> InputError:
     name = transition.successor or ""
     return InputError(
-        f"the state {name!r} is never defined: no line says what it does. {choices(name, defined[:40])}",
+        f"the state {name!r} is never defined: no line says what it does. Add one, or correct the name. "
+        f"{choices(name, defined[:40])}",
         line=transition.line,
     )
 

@@ -47,6 +47,33 @@ def optiboot_signing(signature, folder):
     return image
 
 
+def optiboot_for_mega(folder, reach_kb):
+    """Optiboot, built in `folder` for an ATmega2560, of whose flash it reads 64, 128 or 256 KB.
+
+    Debian's version reads past 64 KB only if it is told that the chip is an ATmega1280. For all 256 KB it is
+    given the command for extended addresses, as later versions have it.
+    """
+    source = _packaged("optiboot/optiboot.c")
+    text, header = source.read_text("latin-1"), "#include <avr/io.h>\n#include <avr/pgmspace.h>\n"
+    if reach_kb == 64:
+        header += "#define RAMSTART 0x200\n#define NRWWSTART 0xE000\n"
+        header += "#define LED_DDR DDRB\n#define LED_PORT PORTB\n#define LED_PIN PINB\n#define LED 7\n"
+    else:
+        header += "#define __AVR_ATmega1280__\n"
+    if reach_kb == 256:
+        for old, new in {
+            "RAMPZ = (newAddress & 0x8000) ? 1 : 0;": "RAMPZ = RAMPZ & 2 | newAddress >> 15;",
+            "getNch(4);": "getch(); getch(); RAMPZ = getch() << 1; getNch(1);",
+        }.items():
+            assert text.count(old) == 1
+            text = text.replace(old, new)
+    stem = folder / f"optiboot-mega-{reach_kb}"
+    stem.with_suffix(".c").write_text(header + text, "latin-1")
+    flags = "-mmcu=atmega2560 -DF_CPU=16000000L -DLED_START_FLASHES=3 -DBAUD_RATE=115200 -nostartfiles"
+    link = "-Wl,--section-start=.text=0x3fc00,--section-start=.version=0x3fffe"
+    return _compile(stem.with_suffix(".c"), f"{flags} -I{source.parent} {link}", stem)
+
+
 def atmega168_nano(folder):
     """A whole flash image, with the real bootloader for 19200 baud. An ATmega328P runs it where it lies."""
     flash = IntelHex(str(_packaged("atmega/ATmegaBOOT_168_diecimila.hex")))

@@ -9,7 +9,7 @@ import psutil
 from serial.tools import list_ports
 from serial.tools.list_ports_common import ListPortInfo
 
-from nnembed.kits.discovery import usb
+from nnembed.kits.discovery import mounting, usb
 from nnembed.kits.link.serial_port import BAUD, open_port
 from nnembed.kits.virtual.kit import VirtualKit
 
@@ -28,6 +28,7 @@ class Bench:
             (self.sysfs / "bus/usb/devices").mkdir(parents=True)
             (self.sysfs / "class/block").mkdir(parents=True)
         monkeypatch.setattr(usb, "SYSFS", self.sysfs)
+        monkeypatch.setattr(mounting, "mount", lambda partition: None)  # the real udisks is never asked
         monkeypatch.setattr(list_ports, "comports", lambda: list(self.ports))
         monkeypatch.setattr(psutil, "disk_partitions", lambda all: list(self.mounts))
 
@@ -51,6 +52,16 @@ class Bench:
             self.mounts[:] = [mount for mount in self.mounts if mount.location != location]
         shutil.rmtree(self.sysfs / "bus/usb/devices" / location, ignore_errors=True)
 
+    def add_disk(self, location):
+        """Makes the block devices of a drive and of its partition, and returns the partition's name."""
+        disk = f"disk{location.replace('-', '').replace('.', '')}"
+        home = self.sysfs / f"devices/usb1/1-1/{location}/{location}:1.0/host0/block/{disk}"
+        for name, path in {disk: home, f"{disk}p1": home / f"{disk}p1"}.items():
+            if self.system == "linux" and not (link := self.sysfs / "class/block" / name).is_symlink():
+                path.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(path)
+        return f"{disk}p1"
+
     def mount(self, location, names=1, board_id="RPI-RP2"):
         """A drive under the first free name, as a desktop would. It may be listed under several."""
         with self.lock:
@@ -61,9 +72,7 @@ class Bench:
             (drive / "INFO_UF2.TXT").write_text(
                 f"UF2 Bootloader v3.0\nModel: A board\nBoard-ID: {board_id}\n"
             )
-            disk = f"disk{location.replace('-', '').replace('.', '')}"
-            if self.system == "linux" and not (link := self.sysfs / "class/block" / disk).is_symlink():
-                link.symlink_to(self.sysfs / f"devices/usb1/1-1/{location}/{location}:1.0/host0/block/{disk}")
+            disk = self.add_disk(location)
             for alias in range(names):
                 path = self.folder / f"{disk} alias {alias}" if alias else drive
                 if alias:
@@ -122,6 +131,7 @@ class Pico:
     def _enter_bootsel(self):
         self.port, self._since = None, time.monotonic()
         self.bench.plug(self.location, None, BOOTSEL)
+        self.partition = f"/dev/{self.bench.add_disk(self.location)}"
         if not self.mount_after:
             self.drive = self.bench.mount(self.location, self.names)
 

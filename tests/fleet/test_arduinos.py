@@ -281,6 +281,29 @@ def test_the_fuses_decide_whether_an_image_may_go_above_a_nanos_limit(built, sta
     assert holds(kit, large if fits else before)
 
 
+@pytest.mark.parametrize(
+    ("reach_kb", "saved_kb"),
+    [
+        (64, 64),
+        pytest.param(128, 128, marks=pytest.mark.slow),
+        pytest.param(256, 200, marks=pytest.mark.slow),
+    ],
+)
+def test_a_mega_with_optiboot_is_saved_as_far_as_that_reaches(start, tmp_path, reach_kb, saved_kb):
+    pieces = [SPIN + Random(kb).randbytes(300) + b"end" for kb in range(4)]
+    program = b"".join(piece.ljust(0x10000, b"\xff") for piece in pieces).rstrip(b"\xff")
+    bootloader = bootloaders.optiboot_for_mega(tmp_path, reach_kb)
+    kit = start(find_board("mega"), image=hex_file("large.hex", program), bootloader=bootloader)
+    before = flash_of(kit)
+    (result,) = nnembed.flash("xor", kit.url).kits
+    assert result.passed, result.summary
+    (backup,) = backups()
+    assert content(backup) == program[: saved_kb * 1024].rstrip(b"\xff")
+    assert (f"only the first {reach_kb} KB" in " ".join(result.notes)) == (reach_kb < 256)
+    nnembed.restore(backup, kit.url)
+    assert flash_of(kit) == before
+
+
 def test_the_mega_bootloader_of_2011_never_hears_three_exclamation_marks(built, start, tmp_path, monkeypatch):
     kit = start(built("xor", "mega"), bootloader=bootloaders.mega_of_2011(tmp_path))
     pages = [SPIN + b"Hello!!!", b"!" * 256, b"plain", b"!!".rjust(256, b"."), b"the end"]

@@ -8,9 +8,13 @@ from pathlib import Path
 import pytest
 
 import nnembed
+from nnembed.api.find_kits import find_kits
 from nnembed.core.board import find_board
+from nnembed.kits.discovery import mounting
+from nnembed.kits.discovery.mounting import mount
 from nnembed.targets.rp2040 import bootsel
 from support.system import nnembed as run
+from support.system import not_on_windows
 
 BOARD = find_board("pico-w")
 OUTPUT_ON_GP2 = 'spec = "not"\n[signals.a]\npin = "GP4"\n[signals.y]\npin = "GP2"\n'
@@ -76,11 +80,48 @@ def test_an_unmounted_drive_is_named_and_the_wiring_outlives_it(bench, built, mo
 
     with monkeypatch.context() as patch:
         patch.setattr(bootsel, "WAIT_SECONDS", 3)
+        patch.setattr(bootsel, "_WAITS_FOR_A_PERSON", 1)
         assert "RPI-RP2, is not mounted" in run("flash", "and", "--all", "--yes").stdout
     target.mount_after = 0
     assert "an input would become an output: GP2" in run("flash", "moved.toml", "--all", "--yes").stdout
     assert run("verify", "xor", "--all", "--yes").exit_code == 0  # it is back at what it ran
     assert run("flash", "moved.toml", "--all", "--yes", "--rewired").exit_code == 0
+
+
+@not_on_windows("fakes Linux's devices with POSIX paths")
+@pytest.mark.parametrize("mounter", ["udisks", "a person"])
+def test_a_drive_that_nothing_mounts_is_mounted_or_awaited_both_times(bench, monkeypatch, mounter):
+    """The stand-in for udisksctl notes its arguments, and refuses if a person is to do the mounting."""
+    target, calls = bench.pico("1-1", BOARD, mount_after=math.inf), Path("calls").resolve()
+    bystander, mounted = bench.pico("1-2", BOARD, mount_after=math.inf), []
+    Path("udisksctl").write_text(f'#!/bin/sh\necho "$@" >> "{calls}"\n')
+    Path("udisksctl").chmod(0o755)
+    monkeypatch.setenv("PATH", str(Path.cwd()), prepend=os.pathsep)
+    monkeypatch.setattr(bootsel, "WAIT_SECONDS", 6)
+
+    def mount_now(cause):
+        mounted.append(cause)
+        target.drive = bench.mount("1-1")
+
+    def ask_udisks(partition):
+        mount(partition)
+        if mounter == "udisks":
+            mount_now(partition)
+
+    def hear(text):
+        if "Waiting for the drive" in text:
+            mount_now(text)
+
+    monkeypatch.setattr(mounting, "mount", ask_udisks)
+    monkeypatch.setattr("nnembed.cli.fleet.note", hear)
+    monkeypatch.setattr("nnembed.api.find_kits.find_kits", lambda board: find_kits()[:1])
+    result = run("flash", "xor", "--all", "--yes")
+    assert result.exit_code == 0, result.output
+    assert [target.partition in cause for cause in mounted] == [True, True]
+    assert {*calls.read_text().splitlines()} == {
+        f"mount --no-user-interaction --block-device {target.partition}"
+    }
+    assert bystander.drive is None
 
 
 def test_a_remote_pico_never_sends_its_image_to_a_local_drive(bench, built, start, monkeypatch):

@@ -1,5 +1,6 @@
 """A serial number or a kit's name in place of a port."""
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 
 import nnembed
 from nnembed.cli import fleet
+from nnembed.core.files import home_folder
 from nnembed.kits.discovery.devices import Device
 from nnembed.kits.discovery.known_kits import remember_name, remembered_name
 from support.system import nnembed as run
@@ -56,6 +58,26 @@ def test_with_consent_a_clone_is_found_by_its_name(bench, plug):
     assert (result.exit_code, f"PASS {url}" in result.stdout) == (0, True)
     plug("1-3", "bench 08", CH340)
     assert "several kits have the name" in run("verify", "xor", "--port", "bench 08", "--yes").stderr
+
+
+@pytest.mark.parametrize(
+    "command", [["flash", "xor"], ["verify", "xor"], ["kits", "name"], ["kits", "blink"]]
+)
+@pytest.mark.parametrize("slip", ["bench 7", "ttyUSB0"])
+def test_a_mistyped_name_opens_nothing_even_with_yes(plug, printer, command, slip):
+    plug("1-1", "bench 07", CH340)
+    result = run(*command, "--yes", "--port", slip)
+    assert (result.exit_code, f"there is no port {slip}" in result.stdout) == (1, True)
+    assert not printer.was_opened()
+
+
+def test_a_name_from_another_computer_is_found_once_the_names_have_been_read(bench, plug):
+    bench.unplug("9-9")
+    plug("1-1", "bench 07", CH340)
+    shutil.rmtree(home_folder("names"))
+    assert "`nnembed kits name --all`" in run("flash", "xor", "--yes", "--port", "bench 07").stdout
+    assert run("kits", "name", "--all", "--yes").exit_code == 0
+    assert run("flash", "xor", "--yes", "--port", "bench 07").exit_code == 0
 
 
 def test_twins_are_refused(plug):

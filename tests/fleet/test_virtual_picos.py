@@ -4,12 +4,16 @@ import random
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import nnembed
 from nnembed.core.board import find_board
 from nnembed.core.errors import CheckError, InputError
 from nnembed.core.files import home_folder
-from nnembed.targets.rp2040.uf2 import seal_boot2, uf2_image
+from nnembed.kits.link.protocol import open_link
+from nnembed.programs.learner.requests import LearningKit
+from nnembed.targets.rp2040.flasher import PicoFlasher
+from nnembed.targets.rp2040.uf2 import flash_image, seal_boot2, uf2_image
 from support import bootloaders
 from support.system import nnembed as run
 
@@ -118,6 +122,88 @@ def test_a_pico_that_is_pulled_out_in_mid_write_comes_back_in_bootsel_mode(built
         kit.emulator.run(BOARD.clock_hz // 5)
         assert (kit.emulator.is_drive, kit.emulator.pads.driven) == (True, 0)
     assert nnembed.flash("xor", kit.url)
+
+
+def pull_after(kit, count):
+    kit._line._until_unplug = count
+
+
+@pytest.mark.parametrize("blocks", [(1, 3), (20, 9)])
+def test_a_pico_that_is_pulled_out_twice_has_one_backup_and_each_result_names_it(start, monkeypatch, blocks):
+    program = foreign(6000)  # which the image covers altogether
+    kit, cuts, load = start(BOARD, image=uf2_file(program)), list(blocks), PicoFlasher._load
+
+    def load_and_pull(self, uf2, *rest):
+        if self.job.committed and cuts:
+            pull_after(kit, 512 * cuts.pop(0) + 100)
+        load(self, uf2, *rest)
+
+    monkeypatch.setattr(PicoFlasher, "_load", load_and_pull)
+    results = []
+    for _ in range(3):
+        results += nnembed.flash("xor", kit.url).kits
+        kit.plug()
+    (backup,) = backups()
+    assert flash_image(backup.read_bytes()) == program.ljust(FLASH_BYTES, b"\xff")
+    assert [result.passed for result in results] == [False, False, True]
+    assert all(f"its firmware was saved to {backup}" in result.notes for result in results)
+
+    cuts.append(5)
+    with pytest.raises(CheckError, match="connection was lost"):
+        nnembed.restore(backup, kit.url)
+    kit.plug()
+    saved = backups()
+    assert f"it was being restored from {backup}" in nnembed.restore(backup, kit.url)
+    assert (flash_of(kit), backups()) == (program.ljust(FLASH_BYTES, b"\xff"), saved)
+
+
+def test_a_half_written_pico_keeps_its_guard_and_its_weights(built, start):
+    Path("moved.toml").write_text(OUTPUT_ON_GP2)
+    kit = start(nnembed.build("and", board="pico", rule="perceptron", on_chip=True))
+    with open_link(kit.raw_url) as link:
+        LearningKit(link, kit.build).set_weights([2, 1, -3])
+    pull_after(kit, 3000)
+    (pulled,) = nnembed.flash("xor", kit.url).kits
+    kit.plug()
+    assert "an input would become an output: GP2" in nnembed.flash("moved.toml", kit.url).kits[0].summary
+    (result,) = nnembed.flash("xor", kit.url).kits
+    assert (pulled.passed, result.passed, backups()) == (False, True, [])
+    assert pulled.taught == result.taught == ("w 2 1 -3",)
+
+
+def test_remains_that_no_record_explains_are_saved_but_not_called_firmware(start):
+    kit = start(BOARD, image=uf2_file(foreign(40_960)))
+    nnembed.flash("xor", kit.url)
+    (good,) = backups()
+    with kit.lock:  # as another computer would leave it
+        kit.emulator.cells.erase(0, 4096)
+        kit.emulator.reset()
+    notes = " ".join(nnembed.flash("xor", kit.url).kits[0].notes)
+    assert (len(backups()), f"is in {good}" in notes, "its firmware was saved" in notes) == (2, True, False)
+
+
+@pytest.mark.parametrize(
+    ("megabytes", "part_id", "has_sfdp"),
+    [
+        pytest.param(16, "1F8901", True, marks=pytest.mark.slow),  # the Nano RP2040 Connect's
+        pytest.param(16, "1F8901", False, marks=pytest.mark.slow),
+        pytest.param(8, "C22537", False, marks=pytest.mark.slow),
+        (4, "1F8701", True),
+        (1, "EF4015", True),
+        (0.5, "1F8401", False),
+    ],
+)
+def test_a_backup_holds_the_whole_flash_whatever_its_id(start, megabytes, part_id, has_sfdp):
+    size, program = int(megabytes * 2**20), foreign(4096)
+    # The copy halfway up, as a program that updates itself keeps one, must not be taken for the wrap.
+    files = program.ljust(size // 2, b"\xff") + program + b"the last file".rjust(size // 2 - 4096, b"\xff")
+    kit = start(replace(BOARD, flash_bytes=size - 4096), image=uf2_file(files))
+    kit.emulator.cells.part_id = bytes.fromhex(part_id)
+    if not has_sfdp:
+        kit.emulator.cells.sfdp = b"\xff" * 256
+    assert nnembed.flash("xor", kit.url)
+    (backup,) = backups()
+    assert flash_image(backup.read_bytes()) == files
 
 
 def test_a_page_that_the_flash_did_not_take_is_noticed(built, start, monkeypatch):

@@ -31,8 +31,8 @@ def flash(
 
     With `watch`, each kit that is plugged in later is taken too, until Ctrl-C or until there have been
     `expect`. With no board, each chip gets its own image. A kit that is current is only checked, unless
-    `force` is set. Firmware that is not nnembed's is saved first, and no present input becomes an output
-    unless the kit is `rewired`.
+    `force` is set. Firmware that is not nnembed's is saved first, weights that a kit was taught are in its
+    result's `taught`, and no present input becomes an output unless the kit is `rewired`.
     """
     batch = BatchRun(spec, **options)
     if batch.spec.is_starter:  # a class set that is overwritten from the wrong folder is a lesson lost
@@ -58,10 +58,10 @@ def restore(
     A backup's name says which chip it is for. Another HEX file needs `board`.
     """
     wanted = find_board(board) if board else None
-    chip, content = read_backup(Path(image), wanted)
+    backup = read_backup(Path(image), wanted)
 
     def work(job: Job) -> KitResult:
-        restore_kit(job, content, chip, wanted, rewired)
+        restore_kit(job, backup, wanted, rewired)
         return KitResult(port=job.device.port)
 
     (result,) = run_pool(work, named_kits(port), look=progress or (lambda _: None))

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from itertools import count
 
 from nnembed.core.errors import InputError
+from nnembed.core.registry import CHIPS
+from nnembed.kits.batch.backups import save_eeprom
 from nnembed.kits.batch.blink import blink_kit
 from nnembed.kits.batch.job import Job
 from nnembed.kits.batch.pool import run_pool
@@ -29,6 +31,7 @@ def name_kits(ports: Port | Iterable[Port], name: str | None = None) -> list[Kit
         job.infers_board = True
         with job.open_link() as link:
             if job.device.key in names:
+                _save_label_bytes(job)
                 store_name(link, names[job.device.key])
                 job.meet(link)
                 job.action = "named"
@@ -42,6 +45,15 @@ def name_kits(ports: Port | Iterable[Port], name: str | None = None) -> list[Kit
         names |= {kit.key: next(free) for kit in nameless}
         results |= zip(nameless, run_pool(work, nameless), strict=True)
     return list(results.values())
+
+
+def _save_label_bytes(job: Job) -> None:
+    """Saves what a sketch has left at the end of the EEPROM. A Pico's name overwrites nothing."""
+    identity, foreign = job.own_identity, job.nameplate.foreign_bytes
+    if identity and foreign and (chip := CHIPS[identity.chip]).eeprom_bytes:
+        job.notes.append(
+            save_eeprom(dict(enumerate(foreign, chip.eeprom_bytes - len(foreign))), chip, job.device)
+        )
 
 
 def blink(ports: Port | Iterable[Port], seconds: float = 5.0) -> list[KitResult]:

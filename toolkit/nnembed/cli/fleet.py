@@ -111,11 +111,22 @@ def _ask(
 def live_rows() -> "Iterator[BatchProgress]":
     """On a terminal, a row for each kit that is redrawn. Elsewhere, a line as each of several finishes."""
     from nnembed.views.fleet import job_lines
+    from nnembed.views.text import printable
+
+    asked: dict[Job, str] = {}
+
+    def fresh_requests(jobs: "Sequence[Job]") -> list[str]:
+        requests = {job: job.request for job in jobs}
+        fresh = [printable(text) for job, text in requests.items() if text and text != asked.get(job)]
+        asked.update(requests)
+        return fresh
 
     if not sys.stderr.isatty():
         told: set[Job] = set()
 
         def tell(jobs: "Sequence[Job]") -> None:
+            for request in fresh_requests(jobs):
+                note(request)
             finished = [job for job in jobs if job.finished and job not in told]
             told.update(finished)
             if len(jobs) > 1 or not all(job.finished for job in jobs):
@@ -135,6 +146,8 @@ def live_rows() -> "Iterator[BatchProgress]":
         def draw(jobs: "Sequence[Job]") -> None:
             if not live.is_started:  # only now, when every question has been asked
                 stack.enter_context(live)
+            for request in fresh_requests(jobs):
+                live.console.print(Text(request), soft_wrap=True)
             passed = [bool(job.result) for job in jobs if job.finished]
             lines = job_lines(jobs, max(1, live.console.height - 2))
             footer = f"{sum(passed)} passed, {passed.count(False)} failed, {len(jobs) - len(passed)} to go."
@@ -175,17 +188,23 @@ def conclude(batch: "Batch | Marks") -> None:
 
 
 def _find_by_name(kits: "list[Device]", yes: bool, board: str | None) -> "list[Device]":
-    """Words that nothing is known by yet may be kits' names. Asking every kit for its own needs consent."""
+    """Words that nothing is known by yet may be kits' names. Asking every kit for its own needs consent.
+
+    With `yes` nobody is there to see a slip, so only a name that some kit has had here is looked for.
+    """
     from nnembed.api.find_kits import find_kits
     from nnembed.api.names import name_kits
     from nnembed.core.wording import counted
     from nnembed.kits.discovery.devices import named_kits, only_one
+    from nnembed.kits.discovery.known_kits import is_known_name
     from nnembed.kits.link.serial_port import is_plain_word
     from nnembed.views.fleet import kits_text
 
     words = [
         kit.port for kit in kits if not kit.usb_id and is_plain_word(kit.port) and not Path(kit.port).exists()
     ]
+    if yes:
+        words = list(filter(is_known_name, words))
     candidates = [kit for kit in find_kits(board) if not kit.is_drive] if words else []
     if not candidates or not (yes or _has_terminal()):
         return kits

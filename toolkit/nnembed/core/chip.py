@@ -41,6 +41,7 @@ class Chip:
     ram_address: int  # as the linker has it
     ram_bytes: int
     runs_from_ram = False
+    eeprom_bytes = 0  # a kit keeps its name at the end of the EEPROM, and its lessons in the upper half
     constant_bytes = 2**32  # the most that its code can reach
     float_routine_bytes = 700  # what a user's compiler adds to subtract, multiply and compare floats
 
@@ -81,6 +82,14 @@ class Chip:
     def read_image(self, path: Path) -> bytes:
         with blaming(path):
             return self.decode_image(read_bytes(path, MAX_IMAGE_BYTES))
+
+    def encode_backup(self, flash: bytes, eeprom: Mapping[int, int]) -> bytes:
+        """The file that holds a flash, and any bytes of the EEPROM by their addresses."""
+        return self.encode_image(flash)
+
+    def read_backup(self, path: Path) -> tuple[bytes, dict[int, int] | None]:
+        """The flash and the EEPROM in a file. The EEPROM is empty if blank, and None if it was not saved."""
+        return self.read_image(path), None
 
     def check_program(self, flash: bytes) -> None:
         """Raises InputError if someone else's program shows that it cannot be for this chip."""

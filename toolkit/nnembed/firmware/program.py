@@ -20,7 +20,7 @@ from nnembed.firmware.wiring import Wiring
 if TYPE_CHECKING:
     from nnembed.kits.link.protocol import Link
     from nnembed.kits.probe import Probe
-    from nnembed.kits.result import Findings
+    from nnembed.kits.result import Findings, Taught
     from nnembed.kits.verify import Trial
     from nnembed.learn.rule import Learned
     from nnembed.views.lab.kind_lesson import KindLesson
@@ -74,6 +74,7 @@ class ProgramKind(ABC):
     advice = ""  # for a student whose answer is of another kind
     templates: Path
     has_buttons = True  # its inputs are digital pins, and its outputs follow them. If not, they are sensors
+    keeps_lessons = False  # it stores what it is taught, in the EEPROM if the chip has one
 
     @property
     def views(self) -> KindViews:
@@ -126,6 +127,10 @@ class ProgramKind(ABC):
     def tick(self, link: "Link") -> None:
         """As its clock would."""
         raise InputError(f"the kit runs {self.title}, which has no clock.")
+
+    def taught(self, link: "Link") -> "Taught | None":
+        """What a kit of this kind would lose by being flashed, whatever it was built from."""
+        return None
 
     def start_afresh(self, link: "Link", build: Build) -> None:  # noqa: B027
         """Clears what a kit that has just been flashed still keeps from an earlier program."""

@@ -44,6 +44,13 @@ class Check(msgspec.Struct, frozen=True):
         return ", ".join(f"{count:,} of {self.rows:,} rows {fate}" for fate, count in counts.items() if count)
 
 
+class Taught(NamedTuple):
+    """What a kit had been taught before it was flashed."""
+
+    lines: tuple[str, ...]  # which set its weights again, when they are typed at the kit
+    note: str  # gives those lines to a person
+
+
 class Findings(NamedTuple):
     """Of someone else's firmware, or of a student's answer."""
 
@@ -67,6 +74,7 @@ class KitResult(msgspec.Struct, frozen=True, kw_only=True):
     could_be: tuple[str, ...] = ()  # the boards that it may really be, if that one was a guess
     build_id: str = ""  # as the kit gave it
     action: str = ""  # what `flash` did, such as "flashed" or "already current"
+    taught: tuple[str, ...] = ()  # the lines that set again the weights that `flash` has replaced
     inputs: tuple[str, ...] = ()  # the names of the columns in the wrong rows
     outputs: tuple[str, ...] = ()
     checks: tuple[Check, ...] = ()  # exactly those that ran

@@ -29,7 +29,7 @@ def kits_text(kits: Sequence[Device]) -> str:
 
 
 def names_text(results: Sequence[KitResult]) -> str:
-    return _table(
+    table = _table(
         ["Port", "USB socket", "Name", "Board", "Build", "Flash id", "Action", "Problem"],
         [
             [
@@ -39,6 +39,7 @@ def names_text(results: Sequence[KitResult]) -> str:
             for kit in results
         ],
     )
+    return "\n".join([table, *_note_lines(results, len(results))])
 
 
 def job_lines(jobs: Sequence[Job], most: int) -> list[tuple[str, KitResult | None]]:
@@ -65,14 +66,7 @@ def batch_text(results: Sequence[KitResult]) -> str:
             for kit in results
         ],
     )
-    notes: dict[str, list[str]] = {}
-    for kit in results:
-        for note in kit.notes if kit.passed else ():
-            notes.setdefault(note, []).append(kit.port)
-    note_lines = (
-        printable(f"note, {ports[0] if len(ports) == 1 else counted(len(ports), 'kit')}: {note}")
-        for note, ports in notes.items()
-    )
+    note_lines = _note_lines([kit for kit in results if kit.passed], len(results))
     alike: dict[KitResult, list[str]] = {}  # kits of which there is just the same to say
     for kit in results:
         if not kit.passed:
@@ -80,6 +74,20 @@ def batch_text(results: Sequence[KitResult]) -> str:
     failures = (result_text(replace(kit, port=", ".join(ports))) for kit, ports in alike.items())
     tally = f"{sum(kit.passed for kit in results)} of {len(results)} kits passed."
     return "\n\n".join(filter(None, [table, "\n".join(note_lines), *failures, tally]))
+
+
+def _note_lines(results: Sequence[KitResult], kit_count: int) -> list[str]:
+    """Gives each note once, with the ports of the kits that it is about, unless those are all of them."""
+    ports_by_note: dict[str, list[str]] = {}
+    for kit in results:
+        for note in kit.notes:
+            ports_by_note.setdefault(note, []).append(kit.port)
+    return [
+        printable(
+            f"note, {counted(kit_count, 'kit') if len(ports) == kit_count > 1 else ', '.join(ports)}: {note}"
+        )
+        for note, ports in ports_by_note.items()
+    ]
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -1,51 +1,81 @@
-"""Copies of the firmware that nnembed has overwritten."""
+"""Copies of the firmware and the EEPROM that nnembed has overwritten."""
 
 import hashlib
 import os
 import re
 import time
+from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from nnembed.core.board import Board
 from nnembed.core.chip import Chip
 from nnembed.core.errors import InputError
 from nnembed.core.files import home_folder
-from nnembed.core.registry import CHIPS
+from nnembed.core.registry import CHIPS, KINDS
 from nnembed.core.writing import write_whole
+from nnembed.firmware.program import ProgramKind
 from nnembed.kits.discovery.devices import Device
 
 
-def save_backup(flash: bytes, chip: Chip, kit: Device) -> Path:
-    """The name ends in a digest of the content, so no backup can take the place of a different one."""
-    place = re.sub(r"[^\w.-]+", "-", f"usb-{kit.location}" if kit.location else kit.port).strip("-")[-40:]
-    stem = f"{time.strftime('%Y-%m-%d_%H%M%S')}_{place}_{chip.name}_{_digest(flash)}"
-    path = home_folder("backups") / f"{stem}{Path(chip.image_name).suffix}"
-    write_whole(path, chip.encode_image(flash))
-    with path.open("ab") as file:
-        os.fsync(file.fileno())  # it is about to be the only copy
+class Backup(NamedTuple):
+    chip: Chip
+    flash: bytes  # empty if only the EEPROM was saved
+    eeprom: Mapping[int, int]  # each saved byte, by its address
+    path: Path
+
+
+def save_backup(flash: bytes, chip: Chip, kit: Device, unique_id: str = "") -> Path:
+    """Saves a flash. The name ends in its digest, so no backup can take the place of a different one."""
+    path = home_folder("backups") / _file_name(flash, chip, kit, unique_id)
+    _write(Backup(chip, flash, {}, path))
     return path
 
 
-def read_backup(path: Path, wanted: Board | None) -> tuple[Chip, bytes]:
+def add_eeprom(backup: Backup, eeprom: Mapping[int, int]) -> None:
+    """Completes a backup. An Arduino's EEPROM can be read only after its program has been overwritten."""
+    _write(backup._replace(eeprom=eeprom))
+
+
+def save_eeprom(eeprom: Mapping[int, int], chip: Chip, kit: Device) -> str:
+    """Saves bytes of an EEPROM with no program, and returns a note that says where they are."""
+    path = home_folder("eeprom") / _file_name(bytes(eeprom.values()), chip, kit)
+    _write(Backup(chip, b"", eeprom, path))
+    return f"bytes of its EEPROM that nnembed overwrites were first copied to {path}"
+
+
+def newest_backup(chip: Chip, unique_id: str) -> Path | None:
+    """Finds the last backup that was saved under a kit's unique id."""
+    if not unique_id:
+        return None
+    return max(home_folder("backups").glob(f"*_{unique_id}_{chip.name}_*"), default=None)
+
+
+def read_backup(path: Path, wanted: Board | None) -> Backup:
     """Any image will do. Its chip is told by a backup's name, by its format, or by nnembed's own firmware."""
     named = next((chip for chip in CHIPS if f"_{chip.name}_" in path.name), None)
     reader = named or max(CHIPS, key=lambda chip: chip.image_name.endswith(path.suffix.lower()))
-    flash = reader.read_image(path)
+    flash, eeprom = reader.read_backup(path)
     digest = named and re.search(rf"_{named.name}_([0-9a-f]{{12}})\b", path.name.lower())
-    if digest and digest[1] != _digest(flash):
+    lacks_eeprom_lines = flash and eeprom and len(eeprom) != reader.eeprom_bytes
+    if digest and (digest[1] != _digest(flash or bytes((eeprom or {}).values())) or lacks_eeprom_lines):
         raise InputError(
-            "is damaged or edited: it no longer has the digest that its name ends in. Use another copy. "
+            "is damaged or edited: it is no longer what was saved under this name. Use another copy. "
             "If the change is meant, rename the file and give --board.",
             path,
         )
-    if not flash[:4].strip(b"\xff") and not digest:
+    if not (digest or flash[:4].strip(b"\xff") or (eeprom and not flash)):
         raise InputError("is not a program, which starts at address 0.", path)
     only = reader if sum(each.image_name == reader.image_name for each in CHIPS) == 1 else None
     if not (chip := named or only or built_for(flash) or (wanted and wanted.chip)):
         raise InputError("does not say which chip it is for. Give --board.", path)
     if wanted and (wanted.chip != chip or chip.image_name != reader.image_name):
         raise InputError(f"is not a program for the {wanted.title}. Check --board.", path)
-    return chip, flash
+    if eeprom and max(eeprom) >= chip.eeprom_bytes:
+        raise InputError(f"holds more than the EEPROM of an {chip.name} does. Check --board.", path)
+    if eeprom == {}:
+        eeprom = dict.fromkeys(range(chip.eeprom_bytes), 0xFF)
+    return Backup(chip, flash, eeprom or {}, path)
 
 
 def built_for(flash: bytes) -> Chip | None:
@@ -54,5 +84,25 @@ def built_for(flash: bytes) -> Chip | None:
     return CHIPS.get(match[1].decode()) if match else None
 
 
-def _digest(flash: bytes) -> str:
-    return hashlib.sha256(flash).hexdigest()[:12]
+def learner_in(flash: bytes) -> ProgramKind | None:
+    """The kind that is named in an nnembed identity there, if it is one that keeps lessons."""
+    match = re.search(rb"nnembed \d+ kind=(\w+)", flash)
+    kind = KINDS.get(match[1].decode()) if match else None
+    return kind if kind and kind.keeps_lessons else None
+
+
+def _file_name(content: bytes, chip: Chip, kit: Device, unique_id: str = "") -> str:
+    place = f"usb-{kit.location}" if kit.key == kit.location else kit.port
+    place = re.sub(r"[^\w.-]+", "-", place).strip("-")[-40:]
+    parts = time.strftime("%Y-%m-%d_%H%M%S"), place, unique_id, chip.name, _digest(content)
+    return "_".join(filter(None, parts)) + Path(chip.image_name).suffix
+
+
+def _write(backup: Backup) -> None:
+    write_whole(backup.path, backup.chip.encode_backup(backup.flash, backup.eeprom))
+    with backup.path.open("ab") as file:
+        os.fsync(file.fileno())  # it is about to be the only copy
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]

@@ -5,15 +5,21 @@ from collections.abc import Sequence
 
 from nnembed.core.board import Board
 from nnembed.core.chip import Chip
+from nnembed.core.registry import KINDS
+from nnembed.kits.batch.backups import Backup
 from nnembed.kits.batch.job import Job
 from nnembed.kits.link.protocol import Link
 from nnembed.kits.link.serial_port import SerialPort
+
+MUTE_LEARNER = "its firmware did not answer, so any weights that it was taught cannot be given."
 
 
 class Flasher(ABC):
     """`port` is open, or None for a kit that is a drive. `likely` is the board, if that is known."""
 
     is_proved = False  # `write` has shown that the whole image is there
+    was_learner = False  # the firmware that was found keeps lessons
+    is_mute_learner = False  # and it did not answer when it was asked for them
 
     def __init__(self, job: Job, port: SerialPort | None, likely: Board | None) -> None:
         self.job, self.port, self.likely = job, port, likely
@@ -26,6 +32,18 @@ class Flasher(ABC):
         """A link to firmware that ought to answer."""
         return self.job.greet(self.port, expected=True) if self.port else None
 
+    def ask_for_lessons(self, link: Link | None) -> None:
+        """Tells the job what the kit has been taught. Only a kit that keeps lessons is woken for that."""
+        identity = self.job.own_identity
+        if not (identity and (kind := KINDS.get(identity.kind)) and kind.keeps_lessons):
+            return
+        self.was_learner = True
+        if link := link or self.wake():
+            self.job.taught = kind.taught(link)
+        else:
+            self.is_mute_learner = True
+            self.job.notes.append(MUTE_LEARNER)
+
     @abstractmethod
     def inspect(self) -> Chip:
         """Finds out which chip the kit has, with no help from its firmware."""
@@ -37,6 +55,6 @@ class Flasher(ABC):
         It refuses, with the kit unchanged, if an input of the present program is among `outputs`.
         """
 
-    def restore(self, flash: bytes, outputs: Sequence[str], board: Board) -> None:
+    def restore(self, backup: Backup, outputs: Sequence[str], board: Board) -> None:
         """As `write`, for a program that may be anybody's."""
-        self.write(flash, outputs, board)
+        self.write(backup.flash, outputs, board)

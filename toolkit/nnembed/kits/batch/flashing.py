@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 
 from nnembed.core.board import Board
-from nnembed.core.chip import Chip
 from nnembed.core.errors import CheckError
 from nnembed.core.registry import CHIPS
 from nnembed.firmware.builder import AnyFirmware
 from nnembed.firmware.manifest import Build, Firmware
+from nnembed.kits.batch.backups import Backup
 from nnembed.kits.batch.board_choice import choose_board
 from nnembed.kits.batch.flasher import Flasher
 from nnembed.kits.batch.job import Job
@@ -66,10 +66,12 @@ def install(
             job.show("building")
             firmware = firmware_for(board)
             is_same_build = identity and identity.build_id == firmware.manifest.build_id and not force
-            link = (link or flasher.wake()) if is_same_build else None
-            if link and holds_image(link, firmware.flash) is not False:
+            if is_same_build:
+                link = link or flasher.wake()
+            if is_same_build and link and holds_image(link, firmware.flash) is not False:
                 job.action = CURRENT
             else:
+                flasher.ask_for_lessons(link)
                 if not isinstance(flasher, board.chip.flasher):  # the kit's own word outweighs its USB id
                     flasher = board.chip.flasher(job, flasher.port, board)
                 outputs = [] if rewired else [wire.pin for wire in firmware.manifest.outputs]
@@ -84,16 +86,16 @@ def install(
         yield link, firmware
 
 
-def restore_kit(job: Job, flash: bytes, chip: Chip, wanted: Board | None, rewired: bool) -> None:
+def restore_kit(job: Job, backup: Backup, wanted: Board | None, rewired: bool) -> None:
     """Writes any program, which therefore cannot be asked whether it has arrived."""
     with _open_flasher(job, wanted) as (flasher, _):
-        flasher.greet()
-        if (found := flasher.inspect()) != chip:
+        flasher.ask_for_lessons(flasher.greet())
+        if (found := flasher.inspect()) != (chip := backup.chip):
             raise CheckError(
                 f"the image is for an {chip.name}, and the kit has an {found.name}. Check --port."
             )
-        outputs = [] if rewired else stored_pins(flash)[1]
-        flasher.restore(flash, outputs, choose_board(chip.name, job.device, wanted))
+        outputs = [] if rewired else stored_pins(backup.flash)[1]
+        flasher.restore(backup, outputs, choose_board(chip.name, job.device, wanted))
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from nnembed.kits.link.names import Nameplate, read_nameplate
 from nnembed.kits.link.port_errors import DRIVER_ERRORS, MissingPortError
 from nnembed.kits.link.protocol import TIMEOUT_SECONDS, Link, LinkError
 from nnembed.kits.link.serial_port import BAUD, SerialPort, open_port
-from nnembed.kits.result import KitResult
+from nnembed.kits.result import KitResult, Taught
 
 INTERRUPTED = "interrupted before it was checked. Run the command again."
 
@@ -38,6 +38,8 @@ class Job:
     infers_board: bool = False  # the user has named none
     action: str = ""
     notes: list[str] = field(default_factory=list)
+    taught: Taught | None = None  # what the kit loses once it is written to
+    request: str = ""  # what the job is waiting for the user to do
     committed: bool = False
     rebooting: bool = False  # it is expected to leave the USB bus and come back
     kits_at_work: int = 1  # the kits that are being worked on now, this one included
@@ -124,6 +126,8 @@ class Job:
         self.show(self.stage)
         self.committed, self.identity = True, None
         remember_name(self.device, "")
+        if self.taught:
+            self.notes.append(self.taught.note)
 
     def complete(self, result: KitResult) -> KitResult:
         """Adds what the job knows to what the work found."""
@@ -138,6 +142,7 @@ class Job:
             could_be=lookalikes(board, self.device) if self.infers_board else (),
             build_id=self.identity.build_id if self.identity else result.build_id,
             action=self.action,
+            taught=self.taught.lines if self.taught and self.committed else (),
             notes=tuple(dict.fromkeys([*self.device.notes, *self.notes, *result.notes])),
         )
 

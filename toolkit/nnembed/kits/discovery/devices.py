@@ -27,10 +27,6 @@ from nnembed.kits.link.serial_port import WINDOWS_PORT, check_url, is_plain_word
 
 BOOTSEL_ID = "2E8A:0003"
 UNMOUNTED = "RPI-RP2 (not mounted)"
-NOT_MOUNTED = (
-    "the Pico's drive, RPI-RP2, is not mounted. Open it in the file manager, or run "
-    "`udisksctl mount -b /dev/disk/by-label/RPI-RP2`, and flash again."
-)
 _NO_PORT = "(no port)"
 
 # Held while a Pico changes between port and drive, where only the order of events tells whose drive is whose.

@@ -15,7 +15,6 @@ from nnembed.core.board import Board
 from nnembed.kits.discovery import usb
 from nnembed.kits.discovery.devices import (
     BOOTSEL_ID,
-    NOT_MOUNTED,
     UNMOUNTED,
     Device,
     attached_kits,
@@ -54,7 +53,11 @@ def _ports(kits: Sequence[Device]) -> Iterator[Finding]:
     held = holders([kit.port for kit in kits])
     for kit in kits:
         if kit.port == UNMOUNTED:
-            yield Finding("problem", f"USB socket {kit.location}: {NOT_MOUNTED}")
+            yield Finding(
+                "problem",
+                f"USB socket {kit.location}: the Pico's drive, RPI-RP2, is not mounted. "
+                "`nnembed flash` mounts it, or tells you how to and waits.",
+            )
         elif kit.is_drive and not _is_usable_drive(kit.port):
             yield Finding("problem", str(forbidden_drive(kit.port)))
             continue  # its note says the same

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 def remember_name(kit: "Device", name: str) -> None:
     """An empty name forgets the kit."""
+    if name and not _name_memo(name).exists():
+        with suppress(InputError):
+            write_whole(_name_memo(name), name)
     if (memo := _memo(kit)) and remembered_name(kit) != name:
         with suppress(InputError, OSError):  # it is only a convenience
             if name:
@@ -33,6 +36,20 @@ def remembered_name(kit: "Device") -> str:
         return read_text(memo) if memo else ""
     except InputError:
         return ""
+
+
+def is_known_name(name: str) -> bool:
+    """Whether any kit has answered with this name on this computer. If none has, it may be mistyped."""
+    for memo in home_folder("names").glob("*.txt"):
+        with suppress(InputError):
+            if read_text(memo) == name:
+                return True
+    return False
+
+
+def _name_memo(name: str) -> Path:
+    """The file that outlasts any memory of which device had the name."""
+    return home_folder("names") / f"name-{hashlib.sha256(name.encode()).hexdigest()[:16]}.txt"
 
 
 def _memo(kit: "Device") -> Path | None:

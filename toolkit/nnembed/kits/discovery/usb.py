@@ -28,6 +28,12 @@ def disks_have_locations() -> bool:
     return (SYSFS / "bus/usb/devices").is_dir()
 
 
+def partition_at(location: str) -> str:
+    """The block device that holds the files of the drive in a USB socket, or "" if there is none yet."""
+    names = [path.name for path in SYSFS.glob("class/block/*") if disk_location(path.name) == location]
+    return f"/dev/{max(names, key=len)}" if names else ""  # a partition's name is its disk's, and a number
+
+
 def disk_location(device: str) -> str:
     """The USB socket of a block device such as /dev/sdb1, or "" if it is not known."""
     path = (SYSFS / "class/block" / Path(device).resolve().name).resolve()

@@ -7,9 +7,9 @@ from nnembed.core.errors import CheckError, InputError
 from nnembed.kits.link.protocol import Link, RefusedError
 
 NAME_BYTES = 29
+LABEL_BYTES = 32
 
 _FORMAT = b"\x01"
-_LABEL_BYTES = 32
 _ID_BYTES = 8
 
 
@@ -17,6 +17,7 @@ _ID_BYTES = 8
 class Nameplate:
     name: str = ""
     unique_id: str = ""
+    foreign_bytes: bytes = b""  # what another program has left in the label's place
 
 
 def read_nameplate(link: Link) -> Nameplate:
@@ -53,7 +54,9 @@ def label_name(label: bytes) -> str:
 
 
 def _exchange(link: Link, label: bytes) -> Nameplate:
-    reply = bytes.fromhex(link.request("N", label, digits=2 * (_LABEL_BYTES + _ID_BYTES)))
-    unique_id = reply[_LABEL_BYTES:]
+    reply = bytes.fromhex(link.request("N", label, digits=2 * (LABEL_BYTES + _ID_BYTES)))
+    stored, unique_id = reply[:LABEL_BYTES], reply[LABEL_BYTES:]
+    name = label_name(stored)
+    is_foreign = stored.strip(b"\xff") and stored != name_label(name)
     has_id = unique_id.strip(b"\0") and unique_id.strip(b"\xff")
-    return Nameplate(label_name(reply[:_LABEL_BYTES]), unique_id.hex().upper() if has_id else "")
+    return Nameplate(name, unique_id.hex().upper() if has_id else "", stored if is_foreign else b"")

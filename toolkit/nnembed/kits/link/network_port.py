@@ -29,9 +29,9 @@ class NetworkPort(AbstractContextManager["NetworkPort"]):
         self.port, self.timeout, self._is_telnet = url, timeout, parts.scheme == "rfc2217"
         self.signature = ""  # what the server says that it is, if it has
         self._unread, self._unparsed, self._is_confirmed = b"", b"", not self._is_telnet
-        self._socket = socket.create_connection((parts.hostname, parts.port or 0), _SERVER_SECONDS)
+        self._address = parts.hostname, parts.port or 0
+        self._connect()
         try:
-            self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             for option in _OURS * self._is_telnet:
                 self._send(telnet.IAC + telnet.WILL + option + telnet.IAC + telnet.DO + option)
             for setting in (
@@ -54,6 +54,12 @@ class NetworkPort(AbstractContextManager["NetworkPort"]):
         super().__setattr__(name, value)
         if name == "baudrate":
             self._set(telnet.SET_BAUDRATE + self.baudrate.to_bytes(4))
+        elif name == "dtr" and not self._is_telnet:
+            # A plain socket carries no DTR, but its server raises that line for each new client.
+            if not value:
+                self.close()
+            elif self._socket.fileno() < 0:
+                self._connect()
         elif name == "dtr":
             self._set(
                 telnet.SET_CONTROL + (telnet.SET_CONTROL_DTR_ON if value else telnet.SET_CONTROL_DTR_OFF)
@@ -78,6 +84,10 @@ class NetworkPort(AbstractContextManager["NetworkPort"]):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _connect(self) -> None:
+        self._socket = socket.create_connection(self._address, _SERVER_SECONDS)
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
     def _send(self, data: bytes) -> None:
         self._socket.settimeout(_SERVER_SECONDS)

@@ -9,11 +9,12 @@ from nnembed.core.spec import Spec
 from nnembed.firmware.manifest import Build
 from nnembed.firmware.program import ProgramKind
 from nnembed.kits.link.protocol import Link
+from nnembed.kits.result import Taught
 from nnembed.learn.one_unit.fixed_point import LIMIT
 from nnembed.programs.gates import Gates
 from nnembed.programs.learner.checks import check_learner
 from nnembed.programs.learner.plan import model_of, plan_learner, rule_of, table_of
-from nnembed.programs.learner.requests import LearningKit
+from nnembed.programs.learner.requests import LearningKit, taught_lines
 
 
 class Learner(Gates):
@@ -21,6 +22,7 @@ class Learner(Gates):
 
     name, title = "learner", "a learning unit (--on-chip)"
     templates = TEMPLATES / "learner"
+    keeps_lessons = True
     plan = staticmethod(plan_learner)
     check = staticmethod(check_learner)
     portable_c, sketch = ProgramKind.portable_c, ProgramKind.sketch  # an export would not learn
@@ -28,6 +30,16 @@ class Learner(Gates):
     def starting_model(self, spec: Spec) -> Model:
         rule = rule_of(spec)
         return model_of(table_of(spec), rule, rule.start).wired(spec.signals, spec.board)
+
+    def taught(self, link: Link) -> Taught | None:
+        if not (lines := taught_lines(link)):
+            return None
+        rule, typed = link.identity.fields["rule"], " and ".join(f"`{line}`" for line in lines)
+        return Taught(
+            lines,
+            f"it had been taught weights, which flashing forgets. On a kit with the same exercise and "
+            f"--rule {rule}, this sets them again: {typed}",
+        )
 
     def start_afresh(self, link: Link, build: Build) -> None:
         LearningKit(link, build).forget()

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 
 from nnembed.core.errors import CheckError, InputError, choices
 from nnembed.core.problem import row_numbers
@@ -18,6 +19,35 @@ _MOST_REPLY_DIGITS = 512  # with one byte in a thousand damaged, most replies st
 _LESSON = struct.Struct(">H?")
 
 
+def taught_lines(link: Link) -> tuple[str, ...]:
+    """The lines that set a kit's present weights, or none if those are its starting weights.
+
+    The handshake says all that is needed, so the kit may be of any exercise.
+    """
+    identity = link.identity
+    unit, places = _unit_of(len(identity.inputs)), int(identity.fields["places"])
+    numbers = range(len(identity.outputs))
+    present, starting = ([_ask(link, unit, letter, number) for number in numbers] for letter in "WO")
+    if present == starting:
+        return ()
+    commands = [f"w{number + 1}" for number in numbers] if len(numbers) > 1 else ["w"]
+    return tuple(
+        " ".join([command, *(f"{Decimal(each).scaleb(-places).normalize():f}" for each in weights)])
+        for command, weights in zip(commands, present, strict=True)
+    )
+
+
+def _unit_of(input_count: int) -> struct.Struct:
+    return struct.Struct(f">{input_count + 1}i")
+
+
+def _ask(
+    link: Link, unit: struct.Struct, letter: str, number: int, weights: FixedWeights | None = None
+) -> FixedWeights:
+    payload = bytes([number]) + (unit.pack(*weights) if weights else b"")
+    return unit.unpack(bytes.fromhex(link.request(letter, payload, 2 * unit.size)))
+
+
 class LearningKit:
     """Reads, sets and teaches a connected kit's weights. The bias is the last of them.
 
@@ -28,7 +58,7 @@ class LearningKit:
         require_kind(link.identity, build.kind)
         self.rule = rule_of(build.spec)
         self._link, self._inputs, self._outputs = link, build.model.inputs, list(build.model.outputs)
-        self._unit = struct.Struct(f">{len(self._inputs) + 1}i")
+        self._unit = _unit_of(len(self._inputs))
         if build.kind.shape(link) != (len(self._inputs), len(self._outputs)):
             raise CheckError(f"the kit has other inputs or outputs than {build.spec.name}. Flash it.")
         for key, wanted in rule_fields(self.rule).items():
@@ -83,8 +113,7 @@ class LearningKit:
             weights = taught[-1]
 
     def _ask(self, letter: str, number: int, weights: FixedWeights | None = None) -> FixedWeights:
-        payload = bytes([number]) + (self._unit.pack(*weights) if weights else b"")
-        return self._unit.unpack(bytes.fromhex(self._link.request(letter, payload, 2 * self._unit.size)))
+        return _ask(self._link, self._unit, letter, number, weights)
 
     def _number(self, output: str | None) -> int:
         if output is None and len(self._outputs) == 1:

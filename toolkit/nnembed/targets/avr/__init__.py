@@ -25,6 +25,7 @@ class Atmega(Chip):
     stock_boot_sections: tuple[int, int]  # the least and the most that boards are sold with
     ram_start: int
     ram_bytes: int
+    eeprom_bytes: int
     ports: dict[str, int]  # the data address of each one's PIN register. DDR and PORT follow it
     serial_port: str  # its bits 0 and 1 are the UART's
     adc_channels: range
@@ -43,6 +44,7 @@ class Atmega(Chip):
     clocks_hz = range(16_000_000, 16_000_001)  # the ticks and the baud rate are made from it
     bootloaders = ("stk500v1", "stk500v2", "urboot")
 
+    encode_backup, read_backup = in_module("intel_hex:hex_backup"), in_module("intel_hex:read_backup")
     encode_image, decode_image = in_module("intel_hex:hex_image"), in_module("intel_hex:flash_of")
     flasher, emulator = in_module("flasher:ArduinoFlasher"), in_module("emulator.chip:AvrEmulator")
     lay_out_table, edges = in_module("table:lay_out"), in_module("instructions:avr_edges")
@@ -88,6 +90,7 @@ ATMEGA328P = Atmega(
     stock_boot_sections=(512, 2048),
     ram_start=0x100,
     ram_bytes=2048,
+    eeprom_bytes=1024,
     ports={"B": 0x23, "C": 0x26, "D": 0x29},
     serial_port="D",
     adc_channels=range(8),
@@ -102,6 +105,7 @@ ATMEGA2560 = Atmega(
     stock_boot_sections=(8192, 8192),
     ram_start=0x200,
     ram_bytes=8192,
+    eeprom_bytes=4096,
     ports=dict(zip("ABCDEFGHJKL", [*range(0x20, 0x33, 3), *range(0x100, 0x10A, 3)], strict=True)),
     serial_port="E",
     adc_channels=range(16),

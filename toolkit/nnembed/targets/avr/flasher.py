@@ -1,21 +1,23 @@
 """Replaces an Arduino's program, after finding out what is there and saving what is not ours."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from nnembed.core.board import Board, Bootloader, built_in_boards
 from nnembed.core.chip import Chip
 from nnembed.core.errors import CheckError
-from nnembed.kits.batch.backups import built_for, save_backup
+from nnembed.kits.batch.backups import Backup, add_eeprom, built_for, learner_in, save_eeprom
 from nnembed.kits.batch.board_choice import choose_board
 from nnembed.kits.batch.flasher import Flasher
 from nnembed.kits.batch.rewiring import guard_inputs, input_pins, stored_pins
+from nnembed.kits.batch.write_record import WriteRecord, find_record, marked_record
 from nnembed.kits.link.image_check import CHECKED, holds_image
+from nnembed.kits.link.names import LABEL_BYTES
 from nnembed.kits.link.protocol import Link, LinkError
 from nnembed.kits.link.serial_port import BAUD
 from nnembed.targets.avr.bootloader import DIALECTS
-from nnembed.targets.avr.placeholder import unfinished_inputs
+from nnembed.targets.avr.placeholder import unfinished_inputs, unfinished_mark
 from nnembed.targets.avr.programmer import CHUNK_BYTES, ERASED, NoRoomError, Programmer
 from nnembed.targets.avr.stored_identity import stored_identity
 
@@ -68,36 +70,116 @@ class ArduinoFlasher(Flasher):
     def inspect(self) -> Chip:
         return self._programmer.chip
 
-    def restore(self, flash: bytes, outputs: Sequence[str], board: Board) -> None:
-        self.write(flash, outputs, board, is_restore=True)
+    def write(self, flash: bytes, outputs: Sequence[str], board: Board) -> None:
+        self._check_size(flash, board, board.flash_bytes)
+        image = self._programmer.bootable(flash)
+        record = self._back_up(outputs, board)
+        image = self._begin(record, image)
+        self._keep_eeprom(record, image, {})
+        if not self._writes_quickly(image, record.inputs):
+            self._programmer.write(image, record.inputs)
+        self._end(record)
 
-    def write(self, flash: bytes, outputs: Sequence[str], board: Board, is_restore: bool = False) -> None:
-        assert self.port
+    def restore(self, backup: Backup, outputs: Sequence[str], board: Board) -> None:
         # A board that was only guessed is the strictest, and so might refuse a kit its own backup.
-        room = board.flash_bytes if self.likely or not is_restore else len(flash)
+        self._check_size(backup.flash, board, board.flash_bytes if self.likely else len(backup.flash))
+        programmer = self._programmer
+        flash = backup.flash or self._present_program()
+        image = programmer.bootable(self._covering_remains(flash)) if flash else b""
+        record = self._back_up(outputs, board)
+        record.notes.append(f"it was being restored from {backup.path.absolute()}")
+        image = self._begin(record, image)
+        self._keep_eeprom(record, image, backup.eeprom)
+        if image:
+            programmer.write(image.ljust(programmer.borrowed_bytes, ERASED), record.inputs)
+        self._end(record)
+
+    def _check_size(self, flash: bytes, board: Board, room: int) -> None:
         self.likely = self.likely or board
-        job, programmer = self.job, self._programmer
-        choose_board(programmer.chip.name, job.device, board)  # the signature has the last word
-        if len(flash) > (room := min(room, programmer.free_bytes)):
+        choose_board(self._programmer.chip.name, self.job.device, board)  # the signature has the last word
+        if len(flash) > (room := min(room, self._programmer.free_bytes)):
             raise NoRoomError(len(flash), room)
-        image = programmer.bootable(self._covering_remains(flash) if is_restore else flash)
-        identity = job.own_identity
-        inputs, foreign = (input_pins(identity), b"") if identity else self._read_program()
-        guard_inputs(inputs, outputs, board)
-        if foreign:
-            job.notes.append(f"its firmware was saved to {save_backup(foreign, board.chip, job.device)}")
+
+    def _back_up(self, outputs: Sequence[str], board: Board) -> WriteRecord:
+        """Finds out what the kit holds, guards its inputs, and saves a program that is not nnembed's."""
+        job, programmer, chip = self.job, self._programmer, board.chip
+        record, flash, is_whole = WriteRecord(chip.name), b"", True
+        if job.own_identity:
+            record.was_ours, inputs = True, input_pins(job.own_identity)
+        elif (listed := unfinished_inputs(start := programmer.read(0, _BLANK_BYTES, "reading"))) is not None:
+            record, inputs = marked_record(unfinished_mark(start)) or record, listed
+            record.resume(job)
+        else:
+            flash = self._present_program()
+            inputs, is_whole = stored_pins(flash)[0], not _has_erased_head(flash, programmer.chip.page_bytes)
+            if not is_whole and (found := find_record(job, chip, flash)):
+                record = found
+                record.resume(job)
+        record.inputs = list(dict.fromkeys([*record.inputs, *inputs]))
+        guard_inputs(record.inputs, outputs, board)
+        if flash and is_whole:
+            record.save_firmware(job, flash, chip)
+        elif flash and not (record.was_ours or record.accounts_for(flash)):
+            record.save_remains(job, flash, chip)
+        if flash and programmer.reach < programmer.chip.flash_bytes:
+            job.notes.append(
+                f"its bootloader reads only the first {programmer.reach // 1024} KB of flash. Anything "
+                "beyond that is not in the backup, and stays on the kit as it is."
+            )
+        return record
+
+    def _begin(self, record: WriteRecord, image: bytes) -> bytes:
+        """Passes the point of no return, and gives as much of the image as has to be written."""
+        job, identity = self.job, self.job.identity
         job.commit()
-        job.action = "half written"
         # The wires may suit either program, for all that is known of a kit that is pulled out now.
-        inputs = list(dict.fromkeys([*inputs, *stored_pins(flash)[0]]))
+        record.begin(job, stored_pins(image)[0], image)
+        job.action, self._programmer.mark = "half written", record.mark
         try:
-            if is_restore or not self._writes_quickly(image, inputs):
-                programmer.write(image, inputs)
-                programmer.leave()
+            return self._programmer.make_room(image, record.inputs)
         except NoRoomError:
             job.action, job.identity = "", identity
+            record.end()
             raise
-        job.action, self.is_proved = "flashed", True
+
+    def _end(self, record: WriteRecord) -> None:
+        self._programmer.leave()
+        record.end()
+        self.job.action, self.is_proved = "flashed", True
+
+    def _keep_eeprom(self, record: WriteRecord, image: bytes, wanted: Mapping[int, int]) -> None:
+        """Saves the EEPROM if a backup lacks it or it is about to change, and then writes the `wanted` bytes.
+
+        A kit that already runs nnembed may never have had its EEPROM saved, so that is done before it first
+        gets a program that stores lessons there.
+        """
+        chip, backup = self._programmer.chip, record.saved()
+        starts_learning = learner_in(image) and not self.was_learner
+        lessons = range(chip.eeprom_bytes // 2, chip.eeprom_bytes - LABEL_BYTES)
+        at_risk = [*lessons] if starts_learning or self.is_mute_learner else []
+        incomplete = backup if backup and not backup.eeprom else None
+        if not (at_risk or wanted or incomplete):
+            return
+        present = self._programmer.exchange_eeprom(record.inputs)
+        if present is None:
+            if at_risk or wanted:
+                raise _unheard()
+            self.job.notes.append("its EEPROM could not be read, and is left as it is.")
+            return
+        changed = [address for address, byte in wanted.items() if present[address] != byte]
+        saved = backup.eeprom if backup else {}
+        if incomplete:
+            add_eeprom(incomplete, dict(enumerate(present)))
+        elif any(present[address] not in (0xFF, saved.get(address)) for address in [*at_risk, *changed]):
+            self.job.notes.append(save_eeprom(dict(enumerate(present)), chip, self.job.device))
+        if changed:
+            whole = bytes(wanted.get(address, byte) for address, byte in enumerate(present))
+            if (written := self._programmer.exchange_eeprom(record.inputs, whole[min(changed) :])) is None:
+                raise _unheard()
+            if written != whole:
+                raise CheckError(
+                    "the EEPROM does not read back as written: it is worn out. Restore to another kit."
+                )
 
     def _writes_quickly(self, image: bytes, inputs: Sequence[str]) -> bool:
         """Reads back only the start, and has the new program prove the rest. False if that is still to do."""
@@ -135,15 +217,25 @@ class ArduinoFlasher(Flasher):
             end += CHUNK_BYTES
         return flash.ljust(min(end, programmer.free_bytes), ERASED)
 
-    def _read_program(self) -> tuple[list[str], bytes]:
-        """The inputs of a kit that does not answer, as far as they can be known, and what is worth saving."""
-        flash = self._programmer.read(0, _BLANK_BYTES, "reading")
-        if (inputs := unfinished_inputs(flash)) is not None:
-            self.job.notes.append("an earlier run had left it half written.")
-            return inputs, b""
-        if flash.strip(ERASED):
-            flash += self._programmer.read(_BLANK_BYTES, self._programmer.free_bytes, "backing up")
-        return stored_pins(flash)[0], flash.rstrip(ERASED)
+    def _present_program(self) -> bytes:
+        """Reads the whole program. A chip that is blank, or that begins with a placeholder, has none."""
+        start = self._programmer.read(0, _BLANK_BYTES, "reading")
+        if not start.strip(ERASED) or unfinished_inputs(start) is not None:
+            return b""
+        return self._programmer.read(0, self._programmer.free_bytes, "backing up").rstrip(ERASED)
+
+
+def _has_erased_head(flash: bytes, page_bytes: int) -> bool:
+    """Whether a write was cut off just as a placeholder came or went, which leaves its page erased."""
+    pages = (flash[at : at + page_bytes] for at in (0, page_bytes))
+    return any(page == ERASED * page_bytes for page in pages)
+
+
+def _unheard() -> CheckError:
+    return CheckError(
+        "the program that reaches the EEPROM was written, but does not answer. Plug the kit in again, and "
+        "run the command again. A board with an 8 MHz clock or an LGT8F328P chip is not supported."
+    )
 
 
 def _bootloaders(boards: Sequence[Board]) -> list[Bootloader]:

@@ -11,13 +11,14 @@ UNKNOWN_PIN = "?"
 _PLACEHOLDER_BYTES = 512  # the first two pages, on any chip
 
 
-def placeholder_page(inputs: Sequence[str], size: int, code: bytes = b"") -> bytes:
+def placeholder_page(inputs: Sequence[str], size: int, code: bytes = b"", mark: str = "") -> bytes:
     """Any `code`, and then an idle loop.
 
-    A kit that is pulled out then runs no half-written code, and takes its wiring along to any computer.
+    A kit that is pulled out then runs no half-written code, and takes its wiring along to any computer. The
+    `mark` leads the computer that was writing it to its record of the kit.
     """
     pins = list(inputs)
-    while len(page := code + _UNFINISHED + ",".join(pins).encode()) >= size:
+    while len(page := code + _UNFINISHED + f"{','.join(pins)}\0{mark}".encode()) > size:
         pins[-2:] = [UNKNOWN_PIN]
     return page.ljust(size, b"\0")
 
@@ -26,3 +27,9 @@ def unfinished_inputs(flash: bytes) -> list[str] | None:
     """What a placeholder says, or None if the flash does not begin with one."""
     match = re.search(re.escape(_UNFINISHED) + rb"([ -~]*)\0", flash[:_PLACEHOLDER_BYTES])
     return pins_in(match[1]) if match else None
+
+
+def unfinished_mark(flash: bytes) -> str:
+    """The mark in a placeholder. Earlier releases wrote none."""
+    match = re.search(re.escape(_UNFINISHED) + rb"[ -~]*\0([0-9a-f]+)", flash[:_PLACEHOLDER_BYTES])
+    return match[1].decode() if match else ""

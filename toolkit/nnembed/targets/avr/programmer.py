@@ -1,4 +1,4 @@
-"""Finds an Arduino's bootloader, and reads and writes flash through it in spite of a poor cable."""
+"""Finds an Arduino's bootloader, and reads and writes the chip through it in spite of a poor cable."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -12,9 +12,9 @@ from nnembed.core.board import Bootloader
 from nnembed.core.errors import CheckError
 from nnembed.kits.batch.job import Job
 from nnembed.kits.discovery.usb_ids import USE_A_SKETCH
-from nnembed.kits.link.serial_port import SerialPort
-from nnembed.targets.avr import Atmega, fuse_probe, urboot
-from nnembed.targets.avr.bootloader import DIALECTS, BootloaderError, Stk500
+from nnembed.kits.link.serial_port import BAUD, SerialPort
+from nnembed.targets.avr import Atmega, eeprom, fuse_probe, urboot
+from nnembed.targets.avr.bootloader import DIALECTS, SEGMENT_BYTES, BootloaderError, Stk500
 from nnembed.targets.avr.parts import PARTS
 from nnembed.targets.avr.placeholder import SPIN, UNKNOWN_PIN, placeholder_page
 
@@ -31,6 +31,7 @@ _QUICK, _SLOW = (0.1, 0.55), (0.3, 2.0)
 _DISCHARGE_SECONDS = 0.05  # for the capacitor between DTR and reset
 _IDLE_SECONDS = 0.6  # Optiboot gives up after 1
 _PROBE_SECONDS = 3.0  # urboot takes 1 to start a program
+_SAMPLE_BYTES = 32
 _STALE_BYTES = 1 << 16
 _TRIES = 4  # a cable that fails more often should be changed
 
@@ -53,6 +54,10 @@ class Programmer:
     Flash up to `surely_free_bytes` is the program's. Whether the rest up to `free_bytes` is, the fuses say.
     """
 
+    mark = ""  # for the placeholders to carry
+    borrowed_bytes = 0  # at the start of flash, which the program that reaches the EEPROM has overwritten
+    _flash_bytes = 0
+
     def __init__(
         self, port: SerialPort, bootloaders: Sequence[Bootloader], job: Job, may_reset: bool = True
     ) -> None:
@@ -64,7 +69,9 @@ class Programmer:
         self._dialect = DIALECTS[self._bootloader.protocol]
         self.chip = self._identify()
         self._flash_bytes, self._page_bytes = self.chip.flash_bytes, self.chip.page_bytes
-        most, self.surely_free_bytes = (self._flash_bytes - size for size in self.chip.stock_boot_sections)
+        self.reach = self._find_reach()
+        self.surely_free_bytes = min(self.reach, self._flash_bytes - self.chip.stock_boot_sections[1])
+        most = min(self.reach, self._flash_bytes - self.chip.boot_sections[0])
         self.free_bytes = most if self._bootloader == _OPTIBOOT else self.surely_free_bytes
         self._vector: urboot.VectorBootloader | None = None
         if layout := self._urboot_layout():
@@ -104,18 +111,22 @@ class Programmer:
             return self._vector.patch(program).ljust(2 * self._page_bytes, ERASED)
         return program
 
+    def make_room(self, flash: bytes, inputs: Sequence[str]) -> bytes:
+        """Returns as much of an image as has to be written. Raises NoRoomError if the fuses forbid that."""
+        size, end = self._page_bytes, len(flash)
+        # What is up there may be part of an unusually large bootloader, which a backup would have included.
+        while (last_page := (end - 1) // size * size) >= self.surely_free_bytes:
+            if not self._holds(last_page, flash[last_page:end].ljust(size, ERASED)):
+                self._check_fuses(last_page, len(flash), inputs)
+                break
+            end = last_page
+        return flash[:end]
+
     def write(self, flash: bytes, inputs: Sequence[str], read_back_bytes: int | None = None) -> None:
-        """Writes what `bootable` gave, and reads it back. Until then, a placeholder lists the `inputs`."""
+        """Writes what `make_room` gave, and reads it back. Until then, a placeholder lists the `inputs`."""
         size = self._page_bytes
         padded = flash + ERASED * (-len(flash) % size)
         pages = {address: padded[address : address + size] for address in range(0, len(padded), size)}
-        # What is up there may be part of an unusually large bootloader, which a backup would have included.
-        for address in range(self.surely_free_bytes, len(padded), size):
-            if self._holds(address, pages[address]):
-                del pages[address]
-        if max(pages) >= self.surely_free_bytes:
-            self._check_fuses(max(pages), len(flash), inputs)
-
         placeholders = self._placeholders(inputs)
         body = {address: page for address, page in pages.items() if address not in placeholders}
         head = {address: pages[address] for address in sorted(placeholders)}
@@ -130,6 +141,22 @@ class Programmer:
             if all(self._holds(address, page) for address, page in head.items()):
                 return
         raise _not_as_written(0)
+
+    def exchange_eeprom(self, inputs: Sequence[str], tail: bytes = b"") -> bytes | None:
+        """Writes `tail` to the end of the EEPROM, and returns the whole EEPROM, or None if nothing is heard.
+
+        This overwrites the program, and leaves the kit as one that is half written.
+        """
+        head = self._placeholders(inputs, urboot.jump(eeprom.ADDRESS) * 2)
+        image = b"".join(head[address] for address in sorted(head)).ljust(eeprom.ADDRESS, ERASED)
+        image += eeprom.program(self.chip.eeprom_bytes, tail)
+        self.borrowed_bytes = max(self.borrowed_bytes, len(image))
+        self.write(image, inputs)
+        self.leave()
+        self._job.show("writing EEPROM" if tail else "reading EEPROM")
+        if self._port.baudrate != BAUD:
+            self._port.baudrate = BAUD
+        return eeprom.listen(self._port, self.chip.eeprom_bytes, _PROBE_SECONDS * self._job.slowdown)
 
     def leave(self) -> None:
         with suppress(BootloaderError):  # some start the application before their reply is out
@@ -148,10 +175,29 @@ class Programmer:
             )
         return part.chip
 
+    def _find_reach(self) -> int:
+        """How much of the flash the bootloader can read. Its addresses wrap round after that.
+
+        Optiboot before version 6 reaches 128 KB of a Mega, and some builds only 64 KB. A program shows at the
+        start of flash and a bootloader near the end, so these places tell whether two halves are the same.
+        """
+        if self._bootloader.protocol != "stk500v1" or self._flash_bytes <= SEGMENT_BYTES:
+            return self._flash_bytes
+
+        def sample(address: int) -> bytes:
+            return self._agreed(methodcaller("read", address, _SAMPLE_BYTES))
+
+        offsets = [0, *(-size for size in self.chip.boot_sections), -_SAMPLE_BYTES]
+        for half in (SEGMENT_BYTES, SEGMENT_BYTES // 2):
+            if any(sample(offset % half) != sample(half + offset % half) for offset in offsets):
+                return 2 * half
+        # A blank chip cannot show its wrap. Whatever is written to it is read back, which does.
+        return SEGMENT_BYTES // 2 if self._read_chunk(0) != _BLANK_CHUNK else SEGMENT_BYTES
+
     def _urboot_layout(self) -> urboot.Placement | None:
         """Builds of urboot before version 8 may also pass for Optiboot."""
         is_urboot = self._bootloader.protocol == "urboot"
-        if not is_urboot and self._flash_bytes > 2**17:  # STK500v1's addresses do not reach the table
+        if self._bootloader.protocol == "stk500v2" or self.reach < self._flash_bytes:
             return None
         table = self._agreed(
             lambda talk: talk.read(self._flash_bytes - urboot.TABLE_BYTES, urboot.TABLE_BYTES)
@@ -161,22 +207,25 @@ class Programmer:
             raise urboot.unusable_build("does not say how large it is")
         return layout
 
-    def _placeholders(self, inputs: Sequence[str]) -> dict[int, bytes]:
-        """The pages that stand in for the start of the program, in the order in which they are written."""
+    def _placeholders(self, inputs: Sequence[str], code: bytes = b"") -> dict[int, bytes]:
+        """The pages that stand in for the start of the program, in the order in which they are written.
+
+        The kit runs `code` when it starts, and otherwise idles.
+        """
         size, vector = self._page_bytes, self._vector
         if not vector:
-            return {0: placeholder_page(inputs, size)}
+            return {0: placeholder_page(inputs, size, code, self.mark)}
         # A page is blank for some milliseconds as it is written. If the power goes while the first one is,
         # the processor will run through it. So the second leads to the bootloader whenever that can happen.
         # It has two jumps, since the first page may end with half an instruction.
-        second = placeholder_page(inputs, size, urboot.jump(vector.start) * 2)
-        first = placeholder_page(inputs, vector.program_vector, vector.reset_vector) + SPIN
+        second = placeholder_page(inputs, size, urboot.jump(vector.start) * 2, self.mark)
+        first = placeholder_page(inputs, vector.program_vector, vector.reset_vector, self.mark) + code + SPIN
         return {size: second, 0: first.ljust(size, ERASED)}
 
     def _check_fuses(self, last_page: int, image_bytes: int, inputs: Sequence[str]) -> None:
         """Puts the first page back, and refuses, if the boot section begins at or below `last_page`."""
         found = self.read(0, self._page_bytes, "reading")
-        self._write_and_check({0: placeholder_page(inputs, self._page_bytes, fuse_probe.PROBE)})
+        self._write_and_check(self._placeholders(inputs, fuse_probe.PROBE))
         self.leave()
         boot_bytes = fuse_probe.boot_section_bytes(self._port, self.chip, _PROBE_SECONDS * self._job.slowdown)
         room = self._flash_bytes - boot_bytes if boot_bytes else self.surely_free_bytes
@@ -246,6 +295,7 @@ class Programmer:
         for attempt in range(_TRIES):
             pause = (_SLOW if attempt else _QUICK)[0]
             if talk := self._talk or self._enter(self._bootloader, pause, _SLOW[1] * self._job.slowdown):
+                talk.flash_bytes = self._flash_bytes
                 try:
                     result = step(talk)
                 except BootloaderError as error:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from nnembed.core.board import Board
 from nnembed.core.errors import CheckError
-from nnembed.kits.batch.job import Job
-from nnembed.kits.discovery import usb
-from nnembed.kits.discovery.devices import NOT_MOUNTED, SWITCHING, UNMOUNTED, Device, pico_drives, usb_ports
+from nnembed.kits.batch.job import INTERRUPTED, Job
+from nnembed.kits.discovery import mounting, usb
+from nnembed.kits.discovery.devices import SWITCHING, UNMOUNTED, Device, pico_drives, usb_ports
 from nnembed.kits.discovery.usb_ids import PICO_VENDOR
 from nnembed.kits.link.port_errors import PortError, forbidden_drive
 from nnembed.kits.link.serial_port import SerialPort
@@ -18,6 +18,8 @@ from nnembed.targets.rp2040.signals import BOOTSEL_BAUD
 
 WAIT_SECONDS = 15.0  # for a drive or a port; a desktop is slow to mount many at once
 
+_DESKTOP_SECONDS = 1.5  # in which a desktop mounts a drive by itself
+_WAITS_FOR_A_PERSON = 8  # each of WAIT_SECONDS
 _POLL_SECONDS = 0.2  # listing the drives is slow on some systems
 
 
@@ -31,7 +33,7 @@ def load(
         )
     with _switching(job):
         job.show("rebooting")
-        drive = _reboot(job, port) if port else _mounted(job.device)
+        drive = _reboot(job, port) if port else _mounted(job, job.device)
         job.show("writing")
         before = {kit.key for kit in usb_ports()}
         refusal = _copy(uf2, drive)
@@ -73,21 +75,47 @@ def _reboot(job: Job, port: SerialPort) -> Device:
             f"several RPI-RP2 drives appeared at once ({', '.join(drive.port for drive in drives)}), "
             "so none was written. Name one with --port, or flash them all with --all."
         )
-    return _mounted(drives[0])
+    return _mounted(job, drives[0])
 
 
-def _mounted(drive: Device) -> Device:
-    """Looks the socket up again, since the folder may since have gone to another Pico."""
-    if not drive.location:
+def _mounted(job: Job, drive: Device) -> Device:
+    """Waits until a drive is mounted: by the desktop, by udisks, or else by the user, who is told how.
+
+    The socket is looked up again, since the drive's folder may since have gone to another Pico.
+    """
+    if not (location := drive.location):
         return drive
-
-    def here() -> list[Device]:
-        return [found for found in pico_drives() if found.location == drive.location]
-
-    if mounted := _await(lambda: [found for found in here() if found.port != UNMOUNTED]):
-        return mounted[0]
+    started = time.monotonic()
+    next_try = started + _DESKTOP_SECONDS
+    try:
+        while (waited := time.monotonic() - started) < _WAITS_FOR_A_PERSON * WAIT_SECONDS:
+            here = [found for found in pico_drives() if found.location == location]
+            if here and here[0].port != UNMOUNTED:
+                return here[0]
+            if not here and waited > WAIT_SECONDS:
+                raise CheckError(f"the kit has left USB socket {location}. Check its cable.")
+            if job.stopping.is_set() and job.request:
+                raise CheckError(INTERRUPTED)
+            if here and waited > WAIT_SECONDS / 3:
+                job.stage, job.request = "waiting for its drive", _mount_request(location)
+            if time.monotonic() > next_try and (partition := usb.partition_at(location)):
+                mounting.mount(partition)  # udisks refuses a partition that it has not yet examined
+                next_try = time.monotonic() + _DESKTOP_SECONDS
+            time.sleep(_POLL_SECONDS)
+    finally:
+        job.request = ""
     raise CheckError(
-        NOT_MOUNTED if here() else f"the kit has left USB socket {drive.location}. Check its cable."
+        "the Pico's drive, RPI-RP2, is not mounted. Flash again, and mount it each time that you are "
+        "asked to. With the package udisks2, nnembed mounts it for whoever is logged in at this computer."
+    )
+
+
+def _mount_request(location: str) -> str:
+    partition = usb.partition_at(location) or "/dev/disk/by-label/RPI-RP2"
+    return (
+        f"Waiting for the drive of the Pico in USB socket {location}, which may come twice. Open RPI-RP2 "
+        "in the file manager, or run this in another terminal: "
+        f"{mounting.mount_command(partition, location)}"
     )
 
 

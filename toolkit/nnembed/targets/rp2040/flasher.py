@@ -2,19 +2,32 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from nnembed.core.board import Board
 from nnembed.core.chip import Chip
 from nnembed.core.errors import CheckError
 from nnembed.core.registry import CHIPS
-from nnembed.kits.batch.backups import built_for, save_backup
-from nnembed.kits.batch.flasher import Flasher
+from nnembed.firmware.program import ProgramKind
+from nnembed.kits.batch.backups import Backup, built_for, learner_in, save_backup
+from nnembed.kits.batch.flasher import MUTE_LEARNER, Flasher
 from nnembed.kits.batch.rewiring import guard_inputs, input_pins, stored_pins
+from nnembed.kits.batch.write_record import WriteRecord, earlier_backup_note, find_record
 from nnembed.kits.link.network_port import virtual_chip
-from nnembed.kits.link.protocol import Link, LinkError
+from nnembed.kits.link.protocol import Link, LinkError, open_link
+from nnembed.kits.result import Taught
 from nnembed.targets.rp2040 import bootsel, virtual_bootsel
 from nnembed.targets.rp2040.reader import READER, flash_size, quit_reading, read_sectors, reader_uf2
-from nnembed.targets.rp2040.uf2 import BLOCK_BYTES, FLASH_START, split_sectors, uf2_of
+from nnembed.targets.rp2040.uf2 import (
+    BLOCK_BYTES,
+    FLASH_START,
+    SECTOR_BYTES,
+    seal_boot2,
+    split_sectors,
+    uf2_image,
+    uf2_of,
+)
 
 _BOOT2_BYTES = 256
 
@@ -38,28 +51,35 @@ class PicoFlasher(Flasher):
         return CHIPS["rp2040"]
 
     def write(self, flash: bytes, outputs: Sequence[str], board: Board) -> None:
-        if self.job.own_identity:
-            guard_inputs(input_pins(self.job.own_identity), outputs, board)
+        if identity := self.job.own_identity:
+            record = WriteRecord(board.chip_name, was_ours=True, inputs=input_pins(identity))
+            guard_inputs(record.inputs, outputs, board)
         else:
             with self._reading(outputs, board) as link:
                 present = self._read(link, board, own_boot2=flash[:_BOOT2_BYTES])
-                guard_inputs(stored_pins(present)[0], outputs, board)
-                if not _is_ours(present, flash[:_BOOT2_BYTES]):
-                    self._save(present, board)
-        self._replace(split_sectors(flash), board, is_ours=True)
+                record = self._examine(present, outputs, board)
+                record.was_ours |= _is_ours(present, flash[:_BOOT2_BYTES])
+                if not record.was_ours:
+                    self._save(record, present, board)
+        self._replace(record, flash, split_sectors(flash), board, is_ours=True)
 
-    def restore(self, flash: bytes, outputs: Sequence[str], board: Board) -> None:
+    def restore(self, backup: Backup, outputs: Sequence[str], board: Board) -> None:
         """Whatever is there is saved: beyond nnembed's firmware there may be another program's files."""
+        flash, was_ours = backup.flash, bool(self.job.own_identity)
         with self._reading(outputs, board) as link:
             present = self._read(link, board)
             if flash[len(present) :].strip(b"\xff"):
                 raise CheckError(f"the image does not fit this Pico's {len(present) // 1024:,} KB of flash.")
-            guard_inputs(stored_pins(present)[0], outputs, board)
+            record = self._examine(present, outputs, board, was_asked=was_ours)
             there, sectors = split_sectors(present), split_sectors(flash[: len(present)])
             changed = {address: sector for address, sector in sectors.items() if sector != there[address]}
-            if changed:
-                self._save(present, board)
-        self._replace({FLASH_START: sectors[FLASH_START]} | changed, board, is_ours=False)
+            if changed and was_ours:  # it is no student's firmware, so a later run is not to name it as that
+                record.backup = str(save_backup(present, board.chip, self.job.device).absolute())
+                self.job.notes.append(f"its firmware was saved to {record.backup}")
+            elif changed:
+                self._save(record, present, board)
+        record.notes.append(f"it was being restored from {backup.path.absolute()}")
+        self._replace(record, flash, {FLASH_START: sectors[FLASH_START]} | changed, board, is_ours=False)
 
     @contextmanager
     def _reading(self, outputs: Sequence[str], board: Board) -> Iterator[Link]:
@@ -82,33 +102,78 @@ class PicoFlasher(Flasher):
             raise
 
     def _read(self, link: Link, board: Board, own_boot2: bytes = b"") -> bytes:
-        """All of the flash, or as far as shows that the program is nnembed's."""
+        """All of the flash, or as far as shows that the program is nnembed's and holds no lessons."""
         size, flash = flash_size(link, board), bytearray()
         for sector in read_sectors(link, size):
             is_enough = _is_ours(flash, own_boot2)  # with this sector, an identity that was begun is whole
+            if is_enough and learner_in(bytes(flash)):  # its lessons follow the program, which fits in RAM
+                is_enough = len(flash) > board.chip.ram_bytes + 2 * SECTOR_BYTES
             flash += sector
             self.job.show("reading", len(flash) / size)
             if is_enough:
                 break
         return bytes(flash)
 
-    def _save(self, flash: bytes, board: Board) -> None:
-        if flash.strip(b"\xff"):
-            self.job.notes.append(
-                f"its firmware was saved to {save_backup(flash, board.chip, self.job.device)}"
-            )
+    def _examine(
+        self, present: bytes, outputs: Sequence[str], board: Board, was_asked: bool = False
+    ) -> WriteRecord:
+        """Guards the inputs of a Pico that has been read, and finds its lessons unless it `was_asked`."""
+        job = self.job
+        record = None if _can_start(present) else find_record(job, board.chip, present)
+        if record:
+            record.resume(job)
+            if not record.backup and (note := earlier_backup_note(job, board.chip)):
+                job.notes.append(note)
+        record = record or WriteRecord(board.chip_name)
+        record.inputs += stored_pins(present)[0]
+        guard_inputs(dict.fromkeys(record.inputs), outputs, board)
+        if not was_asked and _can_start(present) and (kind := learner_in(present)):
+            job.show("reading")
+            try:
+                job.taught = _taught_in(present, kind, board)
+            except CheckError:
+                job.notes.append(MUTE_LEARNER)
+        return record
 
-    def _replace(self, sectors: dict[int, bytes], board: Board, is_ours: bool) -> None:
-        """The ROM boots only what starts with a sound first page. That page is erased first and written last,
-        so a Pico that is pulled out meanwhile comes back in BOOTSEL mode."""
+    def _save(self, record: WriteRecord, flash: bytes, board: Board) -> None:
+        if _can_start(flash):
+            record.save_firmware(self.job, flash, board.chip)
+        elif not record.accounts_for(flash):
+            record.save_remains(self.job, flash, board.chip)
+
+    def _replace(
+        self, record: WriteRecord, flash: bytes, sectors: dict[int, bytes], board: Board, is_ours: bool
+    ) -> None:
+        """Writes `sectors`, which are those of `flash` that have to change.
+
+        The ROM boots only what starts with a sound first page. That page is erased first and written last, so
+        a Pico that is pulled out meanwhile comes back in BOOTSEL mode.
+        """
         uf2 = uf2_of(sectors)
         self.job.commit()
+        record.begin(self.job, stored_pins(flash)[0], flash)
         self._load(uf2[BLOCK_BYTES:] + uf2[:BLOCK_BYTES], board, is_ours)
+        record.end()
         self.job.action = "flashed"
 
     def _load(self, uf2: bytes, board: Board, is_ours: bool = True) -> None:
         load = virtual_bootsel.load if self._is_virtual else bootsel.load
         self.port = load(self.job, self.port, uf2, board, is_ours)
+
+
+def _can_start(flash: bytes) -> bool:
+    """Whether the boot ROM would run this flash."""
+    return seal_boot2(flash[:_BOOT2_BYTES]) == flash[:_BOOT2_BYTES]
+
+
+def _taught_in(flash: bytes, kind: ProgramKind, board: Board) -> Taught | None:
+    """Asks a copy of a Pico in BOOTSEL mode what it was taught. Only its firmware knows how to read that."""
+    from nnembed.kits.virtual.kit import VirtualKit
+
+    with TemporaryDirectory() as folder:
+        (image := Path(folder, board.chip.image_name)).write_bytes(uf2_image(flash.rstrip(b"\xff")))
+        with VirtualKit(board, image=image) as copy, open_link(copy.raw_url) as link:
+            return kind.taught(link) if link.identity.kind == kind.name else None
 
 
 def _is_ours(flash: bytes | bytearray, own_boot2: bytes) -> bool:

@@ -139,6 +139,13 @@ class AvrEmulator(Emulator):
         """All of program memory, as a programmer would read it."""
         return bytes.fromhex(self._call("chip.flash.dump()"))
 
+    def eeprom(self) -> bytes:
+        """All of the EEPROM, as a programmer would read it."""
+        return bytes(json.loads(self._call("JSON.stringify([...chip.eeprom.memory])")))
+
+    def load_eeprom(self, content: bytes) -> None:
+        self._call(f"void chip.eeprom.memory.set({list(content)})")
+
     def close(self) -> None:
         self._slot = None
 

@@ -42,12 +42,12 @@ class Rp2040Emulator(Emulator):
         bus.logger = _Faults(self)
         bus.on_break = lambda code: self.processor.halt("it ran an undefined instruction")
         bus.load_bootrom(BOOTROM_B1)
-        bus.flash[: len(flash)] = flash
         bus.pio = []  # the pads run the PIO themselves, and only when it matters
         self._own_sio, self._own_ppb = bus.sio, bus.ppb
         self.pads = Gpio(self.processor)
         self.host = UsbHost()
-        self._cells = FlashCells(self.processor, lambda: not self.is_drive)  # so that flashing is quick
+        size = 1 << (board.flash_bytes - 1).bit_length()
+        self.cells = FlashCells(self.processor, size, flash, lambda: not self.is_drive)  # flashing is quick
         self._analog: dict[int, int] = {}
         self._changes: list[Change] = []
         self.reset()
@@ -85,12 +85,12 @@ class Rp2040Emulator(Emulator):
         self._restart(is_bootsel_held)
 
     def cut_power(self) -> None:
-        self._cells.cut_power()
+        self.cells.cut_power()
         self.bus.sram[:] = Random(self.cycles).randbytes(len(self.bus.sram))
         self.reset()
 
     def wear(self) -> int:
-        return max(self._cells.erasures.values(), default=0)
+        return max(self.cells.erasures.values(), default=0)
 
     def _restart(self, is_bootsel_held: bool = False) -> None:
         processor, pads = self.processor, self.pads
@@ -98,7 +98,7 @@ class Rp2040Emulator(Emulator):
         processor.restart()
         bus: Any = self.bus  # its peripherals are replaced by others of the same shape
         bus.xosc.reset()
-        flash = Flash(processor, self.board.flash_bytes, self.unique_id, self._cells)
+        flash = Flash(processor, self.unique_id, self.cells)
         self.uart = blocks.Uart(processor)
         bus.sio = Sio(pads, self._own_sio, is_bootsel_held)
         bus.ppb, bus.usb_ctrl = blocks.SystemControl(processor, self._own_ppb), UsbController(processor)

@@ -13,26 +13,38 @@ _PAGE_BYTES = 256
 _SECTOR_BYTES = 4096
 _PROGRAM_MICROSECONDS, _ERASE_MICROSECONDS = 400, 45_000  # typical of a W25Q16
 _SKIP_MICROSECONDS = 250
+_SFDP_HEADERS = b"SFDP" + bytes.fromhex("05 01 00 FF  00 05 01 10 80 00 00 FF")  # the basic table is at 0x80
 
 
 class FlashCells:
-    """What outlasts a reset: the wear, and the write that is under way."""
+    """What outlasts a reset: the chip's make, its wear, and the write that is under way.
 
-    def __init__(self, processor: Processor, takes_time: Callable[[], bool]) -> None:
+    By default it is a Winbond W25Q. It ignores addresses' higher bits, so its content repeats after `size`.
+    """
+
+    def __init__(
+        self, processor: Processor, size: int, content: bytes, takes_time: Callable[[], bool]
+    ) -> None:
+        self.size = size
+        self.part_id = bytes([0xEF, 0x40, size.bit_length() - 1])
+        self.sfdp = _SFDP_HEADERS.ljust(0x84, b"\xff") + (8 * size - 1).to_bytes(4, "little")
         self.erasures = Counter[int]()  # by sector
         self._processor, self._memory, self._takes_time = processor, processor.bus.flash, takes_time
         self._busy_until, self._cells, self._before = 0, slice(0), b""
+        self._store(0, content)
 
     def program(self, start: int, data: bytes) -> None:
         """It only clears bits, and wraps within its page."""
         page = start & -_PAGE_BYTES
         self._begin(slice(page, page + _PAGE_BYTES), _PROGRAM_MICROSECONDS)
+        content = bytearray(self._memory[page : page + _PAGE_BYTES])
         for at, byte in enumerate(data, start):
-            self._memory[page | at % _PAGE_BYTES] &= byte
+            content[at % _PAGE_BYTES] &= byte
+        self._store(page, bytes(content))
 
     def erase(self, start: int, size: int) -> None:
         self._begin(slice(start, start + size), _ERASE_MICROSECONDS)
-        self._memory[start : start + size] = b"\xff" * size
+        self._store(start, b"\xff" * size)
         self.erasures.update(range(start, start + size, _SECTOR_BYTES))
 
     def poll_is_busy(self) -> bool:
@@ -48,7 +60,12 @@ class FlashCells:
         if (now := self._processor.core.cycles) < self._busy_until:
             done = Random(now).getrandbits(8 * len(self._before))
             mixed = int.from_bytes(self._memory[self._cells]) & done | int.from_bytes(self._before) & ~done
-            self._memory[self._cells], self._busy_until = mixed.to_bytes(len(self._before)), 0
+            self._store(self._cells.start, mixed.to_bytes(len(self._before)))
+            self._busy_until = 0
+
+    def _store(self, start: int, content: bytes) -> None:
+        for copy in range(start, len(self._memory) - len(content) + 1, self.size):
+            self._memory[copy : copy + len(content)] = content
 
     def _begin(self, cells: slice, microseconds: int) -> None:
         if self._takes_time():
@@ -57,20 +74,20 @@ class FlashCells:
 
 
 class Flash(Block):
-    """A Winbond W25Q."""
+    """The serial interface, and the commands that the chip behind it knows."""
 
     _RECEIVED_COUNT, _STATUS, _DATA = 0x24, 0x28, 0x60
     _HAS_ROOM, _HAS_RECEIVED = 6, 8
 
-    def __init__(self, processor: Processor, size: int, unique_id: bytes, cells: FlashCells) -> None:
+    def __init__(self, processor: Processor, unique_id: bytes, cells: FlashCells) -> None:
         super().__init__(processor)
         self._cells = cells
-        self._memory, size_bits = processor.bus.flash, (size - 1).bit_length()
-        self._size = 1 << size_bits
+        self._memory, self._size = processor.bus.flash, cells.size
         self._answers = {
             0x35: b"\0\2",  # the second status register: four data lines are enabled
             0x4B: bytes(5) + unique_id,
-            0x9F: bytes([0, 0xEF, 0x40, size_bits]),
+            0x5A: bytes(5) + cells.sfdp,  # it is only ever read from its start
+            0x9F: bytes(1) + cells.part_id,
         }
         self._command, self._received = bytearray(), deque[int]()
         self._may_write = False

@@ -1,0 +1,132 @@
+"""What this computer keeps about a kit for as long as the kit is half written.
+
+A kit that is pulled out in mid-write no longer holds its firmware, its wiring or its weights. The record lets
+the next run tell these remains from a program, and name the backup that was made before the write began.
+"""
+
+import os
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from nnembed.core.chip import Chip
+from nnembed.core.errors import InputError
+from nnembed.core.files import home_folder
+from nnembed.core.writing import write_whole
+from nnembed.kits.batch.backups import Backup, newest_backup, read_backup, save_backup
+from nnembed.kits.batch.job import Job
+from nnembed.kits.result import Taught
+
+_PAGE_BYTES = 128  # every chip's page is a multiple of this
+
+
+class WriteRecord(msgspec.Struct):
+    """One record serves a kit through any number of interruptions, until a write has ended."""
+
+    chip: str
+    mark: str = msgspec.field(default_factory=lambda: os.urandom(4).hex())  # an Arduino carries it meanwhile
+    place: str = ""
+    unique_id: str = ""
+    was_ours: bool = False  # the kit held nnembed's firmware, which needs no backup
+    backup: str = ""  # the path of what the kit held
+    inputs: list[str] = []  # the pins that may have a button or a sensor on them
+    notes: list[str] = []  # which each later run repeats
+    taught: Taught | None = None
+    pages: set[int] = set()  # a checksum of each page that may have been written
+
+    def resume(self, job: Job) -> None:
+        """Tells a job what the interrupted run knew."""
+        job.notes += ["an earlier run had left it half written.", *self.notes]
+        job.taught = self.taught
+
+    def save_firmware(self, job: Job, flash: bytes, chip: Chip) -> None:
+        self.backup = str(save_backup(flash, chip, job.device, job.nameplate.unique_id).absolute())
+        self.notes.append(f"its firmware was saved to {self.backup}")
+        job.notes += self.notes
+
+    def save_remains(self, job: Job, flash: bytes, chip: Chip) -> None:
+        """Saves a flash that cannot start, without calling it the kit's firmware."""
+        path = save_backup(flash, chip, job.device)
+        job.notes.append(f"it held no whole program. What was left of one was saved to {path}")
+        if not self.backup:
+            job.notes.append(
+                earlier_backup_note(job, chip)
+                or "if a run of nnembed was cut off, its firmware is in the backup that that run made."
+            )
+
+    def saved(self) -> Backup | None:
+        """The backup of what the kit held, unless there is none or it has been moved."""
+        with suppress(InputError):
+            return read_backup(Path(self.backup), None) if self.backup else None
+        return None
+
+    def accounts_for(self, flash: bytes) -> bool:
+        """Whether each page of this flash is blank, is in the backup, or was written by nnembed."""
+        backup = self.saved()
+        return set(_checksums(flash)) <= self.pages.union(_checksums(backup.flash if backup else b""))
+
+    def begin(self, job: Job, inputs: Iterable[str], image: bytes) -> None:
+        """Stores the record before `image` is written. A kit is flashed even if that fails."""
+        self.place, self.unique_id, self.taught = job.device.key, job.nameplate.unique_id, job.taught
+        self.inputs = list(dict.fromkeys([*self.inputs, *inputs]))
+        self.pages.update(_checksums(image))
+        with suppress(InputError):
+            write_whole(_path(self.mark), msgspec.json.encode(self))
+
+    def end(self) -> None:
+        with suppress(OSError):
+            _path(self.mark).unlink()
+
+
+def marked_record(mark: str) -> WriteRecord | None:
+    """The record whose mark a kit carries, if it was made on this computer."""
+    try:
+        return msgspec.json.decode(_path(mark).read_bytes(), type=WriteRecord)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def find_record(job: Job, chip: Chip, flash: bytes) -> WriteRecord | None:
+    """Finds the record of a kit that holds no whole program and carries no mark.
+
+    A kit is known by its unique id. One that has none is known by its socket, or by what its flash holds.
+    """
+    unique_id, place = job.nameplate.unique_id, job.device.key
+    if not (unique_id or flash.strip(b"\xff")):
+        return None
+    records = [each for each in _records() if (each.chip, each.unique_id) == (chip.name, unique_id)]
+    records.sort(key=lambda record: record.place != place)  # some Picos share an id
+    fitting = (record for record in records if record.accounts_for(flash))
+    likely = (record for record in records if unique_id or record.place == place)
+    newest = next(likely, None)
+    if newest and newest.was_ours:  # what such a kit held is not known, so nothing can be compared
+        return newest
+    return next(fitting, newest)
+
+
+def earlier_backup_note(job: Job, chip: Chip) -> str:
+    path = newest_backup(chip, job.nameplate.unique_id)
+    return f"the last firmware that was saved from a kit with its flash id is in {path}" if path else ""
+
+
+def _records() -> list[WriteRecord]:
+    """All the records on this computer, the newest first."""
+    ages = {}
+    for path in home_folder("unfinished").glob("*.json"):
+        with suppress(OSError):  # another kit has just been finished
+            ages[path.stem] = -path.stat().st_mtime_ns
+    return [record for mark in sorted(ages, key=ages.__getitem__) if (record := marked_record(mark))]
+
+
+def _path(mark: str) -> Path:
+    return home_folder("unfinished") / f"{mark}.json"
+
+
+def _checksums(flash: bytes) -> Iterator[int]:
+    """Yields a checksum of each page that is not blank, which covers its address too."""
+    for address in range(0, len(flash), _PAGE_BYTES):
+        if page := flash[address : address + _PAGE_BYTES].rstrip(b"\xff"):
+            yield zlib.crc32(page, address)

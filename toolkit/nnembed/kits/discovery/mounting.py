@@ -1,0 +1,18 @@
+"""Mounts a Pico's drive on a Linux that does not do so by itself."""
+
+import subprocess
+from contextlib import suppress
+
+_UDISKS_SECONDS = 10.0
+
+
+def mount(partition: str) -> None:
+    """Asks udisks, as a file manager would. Only the list of mounts tells whether that has worked."""
+    command = ["udisksctl", "mount", "--no-user-interaction", "--block-device", partition]
+    with suppress(OSError, subprocess.TimeoutExpired):
+        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_UDISKS_SECONDS)
+
+
+def mount_command(partition: str, location: str) -> str:
+    """What a user can type where udisks is missing or refuses. Each socket gets its own folder."""
+    return f"sudo mount -o uid=$(id -u),X-mount.mkdir {partition} /media/RPI-RP2-{location}"

@@ -17,6 +17,7 @@ from nnembed.kits.link.protocol import open_link
 from nnembed.programs.learner.requests import LearningKit
 from nnembed.targets.avr.bootloader import Urboot, Version1, Version2
 from nnembed.targets.avr.intel_hex import hex_image
+from nnembed.targets.avr.programmer import Programmer
 from support import bootloaders
 from support.system import nnembed as run
 
@@ -61,9 +62,12 @@ def teach(kit, spec, weights, **options):
 
 
 @pytest.fixture
-def students_kit(start, tmp_path):
+def students_kit(start, tmp_path, monkeypatch):
     def students_kit(name="optiboot", **options):
         board, bootloader = BOOTLOADERS[name]
+        if name == "urboot":  # this saves the tries for Arduino's own bootloaders
+            search = Programmer._search
+            monkeypatch.setattr(Programmer, "_search", lambda self, loaders: search(self, loaders[::-1]))
         Path("sketch.hex").write_bytes(hex_image(SKETCH))
         return start(find_board(board), image=Path("sketch.hex"), bootloader=bootloader(tmp_path), **options)
 
@@ -90,6 +94,7 @@ def test_the_eeprom_comes_back_after_lessons_a_name_and_further_flashes(students
     assert files_in("unfinished") == []
 
 
+@pytest.mark.slow
 def test_a_blank_eeprom_comes_back_blank_and_its_backup_suits_avrdude(students_kit):
     """The port is a plain socket, over which only a new connection resets the kit."""
     kit = students_kit()
@@ -102,6 +107,7 @@ def test_a_blank_eeprom_comes_back_blank_and_its_backup_suits_avrdude(students_k
     bootloaders.avrdude(kit, "-b", "115200", "-U", f"flash:v:{backup}:i").check_returncode()
 
 
+@pytest.mark.slow
 def test_an_eeprom_that_no_backup_holds_is_saved_before_a_name_or_lessons(built, start):
     """An earlier release left kits like this one. avrdude reads the EEPROM through the bootloader."""
     kit = start(built("xor", "nano"), bootloader=bootloaders.old_nano())
@@ -125,6 +131,7 @@ def test_an_eeprom_that_no_backup_holds_is_saved_before_a_name_or_lessons(built,
     assert Path("read.bin").read_bytes() == data
 
 
+@pytest.mark.slow
 def test_noise_on_the_line_does_not_reach_the_saved_eeprom(students_kit):
     kit = students_kit(faults=["damage:0.0003"], seed=1)
     data = fill_eeprom(kit)
@@ -175,11 +182,12 @@ class Cable:
     "pulls",
     [
         pytest.param([(0, True), (4, False)], id="first page, then before the EEPROM is read"),
-        pytest.param([(7, True), (30, False)], marks=pytest.mark.slow, id="helper's head, then the image"),
-        pytest.param([(12, False), (0, True)], marks=pytest.mark.slow, id="the image, then first page"),
+        pytest.param([(7, True), (15, False)], id="helper's head, then the image"),
+        pytest.param([(12, False), (0, True)], id="the image, then first page"),
     ],
 )
-@pytest.mark.parametrize("bootloader", ["optiboot", pytest.param("urboot", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("bootloader", ["optiboot", "urboot"])
+@pytest.mark.slow
 def test_an_arduino_that_is_pulled_out_twice_has_one_backup(students_kit, monkeypatch, bootloader, pulls):
     kit = students_kit(bootloader)
     fill_eeprom(kit)
@@ -201,6 +209,7 @@ def test_an_arduino_that_is_pulled_out_twice_has_one_backup(students_kit, monkey
     assert (memories(kit), files_in("backups")) == (before, [backup])
 
 
+@pytest.mark.slow
 def test_an_erased_first_page_costs_neither_the_guard_nor_the_weights(start, monkeypatch):
     Path("moved.toml").write_text('spec = "not"\n[signals.a]\npin = "D4"\n[signals.y]\npin = "D2"\n')
     kit = start(nnembed.build("and", board="uno", **LEARNER), bootloader=bootloaders.optiboot())
@@ -215,6 +224,7 @@ def test_an_erased_first_page_costs_neither_the_guard_nor_the_weights(start, mon
     assert pulled.taught == result.taught == ("w 0.5 -0.25 100",)
 
 
+@pytest.mark.slow
 def test_a_kit_that_another_computer_left_half_written_keeps_its_eeprom(students_kit, monkeypatch):
     kit = students_kit()
     data, cable = fill_eeprom(kit), Cable(kit, monkeypatch)
@@ -226,7 +236,10 @@ def test_a_kit_that_another_computer_left_half_written_keeps_its_eeprom(students
     assert [IntelHex(str(path)).gets(0x810000, 1024) for path in files_in("eeprom")] == [data]
 
 
-@pytest.mark.parametrize("board", ["uno", "pico", "pico in BOOTSEL mode"])
+@pytest.mark.parametrize(
+    "board",
+    ["uno", *(pytest.param(name, marks=pytest.mark.slow) for name in ("pico", "pico in BOOTSEL mode"))],
+)
 def test_the_weights_are_given_as_lines_that_set_them_again(start, board):
     options = {"rule": "delta", "on_chip": True, "board": board.split()[0]}
     build = nnembed.build("half-adder", **options)
@@ -254,6 +267,7 @@ def test_the_weights_are_given_as_lines_that_set_them_again(start, board):
         assert [learner.weights(output) for output in build.model.outputs] == weights
 
 
+@pytest.mark.slow
 def test_each_kit_of_a_batch_is_named_with_its_weights(start):
     build = nnembed.build("and", board="pico", **LEARNER)
     kits = [start(build) for _ in range(3)]

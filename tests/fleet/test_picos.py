@@ -89,7 +89,7 @@ def test_an_unmounted_drive_is_named_and_the_wiring_outlives_it(bench, built, mo
 
 
 @not_on_windows("fakes Linux's devices with POSIX paths")
-@pytest.mark.parametrize("mounter", ["udisks", "a person"])
+@pytest.mark.parametrize("mounter", ["udisks", pytest.param("a person", marks=pytest.mark.slow)])
 def test_a_drive_that_nothing_mounts_is_mounted_or_awaited_both_times(bench, monkeypatch, mounter):
     """The stand-in for udisksctl notes its arguments, and refuses if a person is to do the mounting."""
     target, calls = bench.pico("1-1", BOARD, mount_after=math.inf), Path("calls").resolve()

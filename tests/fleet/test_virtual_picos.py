@@ -128,7 +128,7 @@ def pull_after(kit, count):
     kit._line._until_unplug = count
 
 
-@pytest.mark.parametrize("blocks", [(1, 3), (20, 9)])
+@pytest.mark.parametrize("blocks", [(1, 3), pytest.param((20, 9), marks=pytest.mark.slow)])
 def test_a_pico_that_is_pulled_out_twice_has_one_backup_and_each_result_names_it(start, monkeypatch, blocks):
     program = foreign(6000)  # which the image covers altogether
     kit, cuts, load = start(BOARD, image=uf2_file(program)), list(blocks), PicoFlasher._load
@@ -157,6 +157,7 @@ def test_a_pico_that_is_pulled_out_twice_has_one_backup_and_each_result_names_it
     assert (flash_of(kit), backups()) == (program.ljust(FLASH_BYTES, b"\xff"), saved)
 
 
+@pytest.mark.slow
 def test_a_half_written_pico_keeps_its_guard_and_its_weights(built, start):
     Path("moved.toml").write_text(OUTPUT_ON_GP2)
     kit = start(nnembed.build("and", board="pico", rule="perceptron", on_chip=True))
@@ -171,6 +172,7 @@ def test_a_half_written_pico_keeps_its_guard_and_its_weights(built, start):
     assert pulled.taught == result.taught == ("w 2 1 -3",)
 
 
+@pytest.mark.slow
 def test_remains_that_no_record_explains_are_saved_but_not_called_firmware(start):
     kit = start(BOARD, image=uf2_file(foreign(40_960)))
     nnembed.flash("xor", kit.url)
@@ -189,8 +191,8 @@ def test_remains_that_no_record_explains_are_saved_but_not_called_firmware(start
         pytest.param(16, "1F8901", False, marks=pytest.mark.slow),
         pytest.param(8, "C22537", False, marks=pytest.mark.slow),
         (4, "1F8701", True),
-        (1, "EF4015", True),
-        (0.5, "1F8401", False),
+        pytest.param(1, "EF4015", True, marks=pytest.mark.slow),
+        (0.25, "1F4300", False),
     ],
 )
 def test_a_backup_holds_the_whole_flash_whatever_its_id(start, megabytes, part_id, has_sfdp):

@@ -25,7 +25,7 @@ _INSTRUCTIONS = (
     *(0x17B4, 0xF059),  # copy: cp r27, r20; breq dump
     *(0x9115, 0xD01D, 0x1701, 0xF029),  # lpm r17, Z+; rcall read; cp r16, r17; breq next
     *(0xBD10, 0x9AFA, 0x9AF9),  # out EEDR, r17; sbi EECR, EEMPE; sbi EECR, EEPE
-    *(0xE02A, 0xD022),  # ldi r18, '\n'; rcall put: a sign of life, since each byte takes 3.4 ms
+    *(0xE02A, 0xD023),  # ldi r18, '\n'; rcall put: a sign of life, since each byte takes 3.4 ms
     *(0x9611, 0xCFF3),  # next: adiw X, 1; rjmp copy
     0xE058,  # dump: ldi r21, 8
     0xE0B0,  # round: ldi r27, 0
@@ -57,10 +57,10 @@ def program(size: int, tail: bytes = b"") -> bytes:
     return _CODE + struct.pack("<BH", size >> 8, size - len(tail)) + tail
 
 
-def listen(port: SerialPort, size: int, seconds: float) -> bytes | None:
+def listen(port: SerialPort, size: int, seconds: float, junk: bytes) -> bytes | None:
     """What a program that has just been started reports, or None if it falls silent for `seconds` first.
 
-    A line is believed once it has come twice.
+    A line is believed once it has come twice. Until the first, `junk` is sent to drive the bootloader out.
     """
     seen, lines, heard = set[bytes](), dict[int, bytes](), b""
     addresses = range(0, size, _LINE_BYTES)
@@ -74,7 +74,7 @@ def listen(port: SerialPort, size: int, seconds: float) -> bytes | None:
         if fresh and chars_to_come > 0:
             deadline = time.monotonic() + seconds
         elif not seen:
-            port.write(b"xxxxx\n")  # junk drives an old Nano's bootloader out
+            port.write(junk)
         *whole, heard = (heard + fresh).split(b"\n")
         for text in filter(_LINE.fullmatch, whole):
             line = bytes.fromhex(text.translate(_HEXADECIMAL).decode())

@@ -130,7 +130,7 @@ class ArduinoFlasher(Flasher):
 
     def _begin(self, record: WriteRecord, image: bytes) -> bytes:
         """Passes the point of no return, and gives as much of the image as has to be written."""
-        job, identity = self.job, self.job.identity
+        job, identity, was_half_written = self.job, self.job.identity, bool(record.pages)
         job.commit()
         # The wires may suit either program, for all that is known of a kit that is pulled out now.
         record.begin(job, stored_pins(image)[0], image)
@@ -139,7 +139,8 @@ class ArduinoFlasher(Flasher):
             return self._programmer.make_room(image, record.inputs)
         except NoRoomError:
             job.action, job.identity = "", identity
-            record.end()
+            if not was_half_written:
+                record.end()
             raise
 
     def _end(self, record: WriteRecord) -> None:
@@ -160,7 +161,7 @@ class ArduinoFlasher(Flasher):
         incomplete = backup if backup and not backup.eeprom else None
         if not (at_risk or wanted or incomplete):
             return
-        present = self._programmer.exchange_eeprom(record.inputs)
+        present = self._exchange_eeprom(record)
         if present is None:
             if at_risk or wanted:
                 raise _unheard()
@@ -174,12 +175,17 @@ class ArduinoFlasher(Flasher):
             self.job.notes.append(save_eeprom(dict(enumerate(present)), chip, self.job.device))
         if changed:
             whole = bytes(wanted.get(address, byte) for address, byte in enumerate(present))
-            if (written := self._programmer.exchange_eeprom(record.inputs, whole[min(changed) :])) is None:
+            if (written := self._exchange_eeprom(record, whole[min(changed) :])) is None:
                 raise _unheard()
             if written != whole:
                 raise CheckError(
                     "the EEPROM does not read back as written: it is worn out. Restore to another kit."
                 )
+
+    def _exchange_eeprom(self, record: WriteRecord, tail: bytes = b"") -> bytes | None:
+        image = self._programmer.eeprom_image(record.inputs, tail)
+        record.begin(self.job, (), image)
+        return self._programmer.run_eeprom_image(image, record.inputs)
 
     def _writes_quickly(self, image: bytes, inputs: Sequence[str]) -> bool:
         """Reads back only the start, and has the new program prove the rest. False if that is still to do."""

@@ -142,21 +142,23 @@ class Programmer:
                 return
         raise _not_as_written(0)
 
-    def exchange_eeprom(self, inputs: Sequence[str], tail: bytes = b"") -> bytes | None:
-        """Writes `tail` to the end of the EEPROM, and returns the whole EEPROM, or None if nothing is heard.
-
-        This overwrites the program, and leaves the kit as one that is half written.
-        """
+    def eeprom_image(self, inputs: Sequence[str], tail: bytes) -> bytes:
+        """A placeholder, and a program that writes `tail` to the end of the EEPROM and reports all of it."""
         head = self._placeholders(inputs, urboot.jump(eeprom.ADDRESS) * 2)
         image = b"".join(head[address] for address in sorted(head)).ljust(eeprom.ADDRESS, ERASED)
-        image += eeprom.program(self.chip.eeprom_bytes, tail)
+        return image + eeprom.program(self.chip.eeprom_bytes, tail)
+
+    def run_eeprom_image(self, image: bytes, inputs: Sequence[str]) -> bytes | None:
+        """Returns the whole EEPROM, or None if nothing is heard. The kit is then one that is half written."""
         self.borrowed_bytes = max(self.borrowed_bytes, len(image))
         self.write(image, inputs)
         self.leave()
-        self._job.show("writing EEPROM" if tail else "reading EEPROM")
+        self._job.show("copying EEPROM")
         if self._port.baudrate != BAUD:
             self._port.baudrate = BAUD
-        return eeprom.listen(self._port, self.chip.eeprom_bytes, _PROBE_SECONDS * self._job.slowdown)
+        # An old Nano's bootloader leaves on junk, whereas a Mega's stays for as long as bytes keep coming.
+        junk = b"" if self._bootloader.protocol == "stk500v2" else b"xxxxx\n"
+        return eeprom.listen(self._port, self.chip.eeprom_bytes, _PROBE_SECONDS * self._job.slowdown, junk)
 
     def leave(self) -> None:
         with suppress(BootloaderError):  # some start the application before their reply is out
@@ -178,7 +180,7 @@ class Programmer:
     def _find_reach(self) -> int:
         """How much of the flash the bootloader can read. Its addresses wrap round after that.
 
-        Optiboot before version 6 reaches 128 KB of a Mega, and some builds only 64 KB. A program shows at the
+        An older Optiboot reaches 128 KB of a Mega, and some builds only 64 KB. A program shows at the
         start of flash and a bootloader near the end, so these places tell whether two halves are the same.
         """
         if self._bootloader.protocol != "stk500v1" or self._flash_bytes <= SEGMENT_BYTES:

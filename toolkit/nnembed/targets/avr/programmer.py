@@ -12,6 +12,7 @@ from nnembed.core.board import Bootloader
 from nnembed.core.errors import CheckError
 from nnembed.kits.batch.job import Job
 from nnembed.kits.discovery.usb_ids import USE_A_SKETCH
+from nnembed.kits.link.protocol import TIMEOUT_SECONDS
 from nnembed.kits.link.serial_port import BAUD, SerialPort
 from nnembed.targets.avr import Atmega, eeprom, fuse_probe, urboot
 from nnembed.targets.avr.bootloader import DIALECTS, SEGMENT_BYTES, BootloaderError, Stk500
@@ -158,7 +159,7 @@ class Programmer:
             self._port.baudrate = BAUD
         # An old Nano's bootloader leaves on junk, whereas a Mega's stays for as long as bytes keep coming.
         junk = b"" if self._bootloader.protocol == "stk500v2" else b"xxxxx\n"
-        return eeprom.listen(self._port, self.chip.eeprom_bytes, _PROBE_SECONDS * self._job.slowdown, junk)
+        return eeprom.listen(self._port, self.chip.eeprom_bytes, TIMEOUT_SECONDS * self._job.slowdown, junk)
 
     def leave(self) -> None:
         with suppress(BootloaderError):  # some start the application before their reply is out

@@ -97,7 +97,6 @@ def test_a_drive_that_nothing_mounts_is_mounted_or_awaited_both_times(bench, mon
     Path("udisksctl").write_text(f'#!/bin/sh\necho "$@" >> "{calls}"\n')
     Path("udisksctl").chmod(0o755)
     monkeypatch.setenv("PATH", str(Path.cwd()), prepend=os.pathsep)
-    monkeypatch.setattr(bootsel, "WAIT_SECONDS", 6)
 
     def mount_now(cause):
         mounted.append(cause)

@@ -9,6 +9,8 @@ import pytest
 
 import nnembed
 from nnembed.core.board import find_board
+from nnembed.kits.link.protocol import open_link
+from nnembed.kits.link.typed import wrong_reply
 from nnembed.kits.virtual.kit import VirtualKit
 from support import bootloaders
 
@@ -137,3 +139,12 @@ def test_row(kit, a):
             [one.raw_url, other.raw_url]
         )
         assert "each worker needs a kit to itself" in run_pytest(tests, *ports, "-n", "3")[0]
+
+
+def test_weights_that_a_run_makes_a_kit_forget_are_reported(built):
+    with VirtualKit(built("and", rule="hebb", on_chip=True)) as kit:
+        with open_link(kit.raw_url) as link:
+            assert wrong_reply(link, "w 4 5 -6", ["w 4 5 -6"]) is None
+        tests = '@mark("and", rule="hebb", on_chip=True)\ndef test_it(kit): pass'
+        output, fates = run_pytest(tests, f"--nnembed-port={kit.url}", "--nnembed-board=uno")
+    assert fates == [("test_it", "PASSED")] and "`w 4 5 -6`" in output

@@ -55,6 +55,7 @@ class Bench:
         if name not in self._slots:
             self._slots[name] = _Slot(named_kits(port)[0] if port else None)
         slot = self._slots[name]
+        is_first_use = slot.key is None
         if slot.key != key or faults:  # some faults strike once, and one leaves the kit unplugged
             slot.resources.close()
             slot.key = None
@@ -74,6 +75,8 @@ class Bench:
             if slot.outcome.kind.has_buttons:
                 slot.outcome.press()
         if slot.outcome.build and not faults:  # nor does it remember the last test
+            if is_first_use and (taught := slot.outcome.kind.taught(slot.outcome.link)):
+                self.notes.append(taught.note)  # A student's weights are about to be forgotten.
             slot.outcome.kind.start_afresh(slot.outcome.link, slot.outcome.build)
         return slot.outcome
 

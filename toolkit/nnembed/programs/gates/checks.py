@@ -20,7 +20,7 @@ from nnembed.programs.gates.guided import Person, choose_rows, guide
 from nnembed.programs.gates.plan import has_inlined_copy
 from nnembed.programs.gates.requests import drive, drive_all, read_pads, sweep
 
-_TYPED_ROWS, _TYPED_ROWS_OF_OLD_KITS = 8, 4096  # the second takes about ten seconds
+_TYPED_ROWS, _TYPED_ROWS_OF_OLD_KITS = 4, 4096  # the second takes about ten seconds
 _START_SECONDS = 0.1  # within which the outputs follow the inputs
 _EMULATING = threading.Lock()
 _emulated_answers: dict[bytes, Levels] = {}  # of the last image

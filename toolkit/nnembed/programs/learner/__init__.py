@@ -37,7 +37,7 @@ class Learner(Gates):
         rule, typed = link.identity.fields["rule"], " and ".join(f"`{line}`" for line in lines)
         return Taught(
             lines,
-            f"it had been taught weights, which flashing forgets. On a kit with the same exercise and "
+            f"it had been taught weights, which are now forgotten. On a kit with the same exercise and "
             f"--rule {rule}, this sets them again: {typed}",
         )
 

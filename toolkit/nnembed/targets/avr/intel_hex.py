@@ -40,9 +40,8 @@ def read_backup(path: Path) -> tuple[bytes, dict[int, int] | None]:
         eeprom = {at - _EEPROM_ADDRESS: content[at] for at in content.addresses() if at >= _EEPROM_ADDRESS}
         for address in eeprom:
             del content[_EEPROM_ADDRESS + address]
-        return _flash(content) if len(
-            content
-        ) else b"", eeprom if eeprom or _EEPROM_HEADING in lines else None
+        has_eeprom = eeprom or _EEPROM_HEADING in lines
+        return (_flash(content) if len(content) else b""), (eeprom if has_eeprom else None)
 
 
 def flash_of(image: bytes) -> bytes:

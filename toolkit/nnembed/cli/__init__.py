@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from nnembed.cli.repeats import settle_repeats
 from nnembed.cli.streams import drop_unwritable_output, prepare_streams
 from nnembed.core.errors import InputError, NnembedError
 
@@ -29,7 +30,9 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"nnembed.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS:
+            return None
+        return settle_repeats(import_module(f"nnembed.cli.{cmd_name}").command)
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
         try:

@@ -1,5 +1,6 @@
 """The argument and options that commands share, made from their declarations in core/options.py."""
 
+import csv
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
@@ -14,8 +15,16 @@ _GROUPS = {"Reading SPEC": ReadingOptions.__annotations__, "Training": TrainingO
 
 
 def comma_list(item: Callable[[str], Any]) -> Callable[[str], tuple[Any, ...]]:
-    """An option's type. It is no subclass of click's ParamType, which is generic only in newer releases."""
-    return lambda value: tuple(item(part.strip()) for part in value.split(","))
+    """The type of an option that takes several values, as in A,B. One with a comma goes in double quotes.
+
+    It is no subclass of click's ParamType, which is generic only in newer releases.
+    """
+
+    def convert(text: str) -> tuple[Any, ...]:
+        parts = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True)) or [""]
+        return tuple(item(part.strip()) for part in parts)
+
+    return convert
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -25,16 +34,6 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
         return command
 
     return decorate
-
-
-def one_board(ctx: click.Context, _: click.Parameter, boards: Sequence[str]) -> str | None:
-    """Click would keep the last, and the user would believe that both had been checked."""
-    if len(set(boards)) > 1:
-        mixed = ", or leave --board out to take each kit as it comes" * (ctx.info_name in ("flash", "verify"))
-        raise click.UsageError(
-            f"--board is given more than once ({', '.join(boards)}). Run the command once for each{mixed}."
-        )
-    return boards[0] if boards else None
 
 
 def declared(name: str) -> Callable[[Command], Command]:
@@ -49,8 +48,6 @@ def declared(name: str) -> Callable[[Command], Command]:
         form["type"] = comma_list(click.types.convert_type(*get_args(hint)))
     elif hint is bool:
         form = {"is_flag": True}
-    if name == "board":
-        form |= {"multiple": True, "callback": one_board}
     flags = flag_of(name) + f"/{flag_of(f'no_{name}')}" * option.has_opposite
     return click.option(flags, default=None, help=option.help, hidden=not option.help, **form)
 

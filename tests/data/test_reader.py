@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 import nnembed
-from nnembed.formats import data_sheet
+from nnembed.formats import data_files, data_sheet
 from support import system
 from support.classifiers import clusters, linear
 from support.readings import read_saved, refusal
@@ -119,7 +119,7 @@ def test_a_long_sheet_is_read_in_blocks_and_still_names_its_lines(tmp_path, monk
 
 
 def test_the_size_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(data_sheet, "MAX_DATA_BYTES", 20)
+    monkeypatch.setattr(data_files, "MAX_DATA_BYTES", 20)
     assert "larger than the limit" in refusal(read, tmp_path, PLAIN)
 
 

@@ -132,7 +132,8 @@ def test_cautions_name_a_clock_and_a_class_that_is_never_chosen():
     assert "never chooses 'c3'" in cautions(data.readings, np.r_[data.labels[:-1], 3])
 
     Path("log.csv").write_text("n,a,kind\n" + "".join(f"{n},{n % 7},{n // 20}\n" for n in range(40)))
-    assert "'n' rise" in run("build", "log.csv", "--label", "kind", "--board", "uno").stderr
+    assert "'n' rise" in run("train", "log.csv", "--label", "kind", "--inputs", "n,a").stderr
+    assert "rows' order: 'n'" in run("build", "log.csv", "--label", "kind", "--board", "uno").stderr
     assert "1 feature: a" in run("train", "log.csv", "--label", "kind", "--ignore", "n").stdout
 
 

@@ -47,7 +47,7 @@ def read(source: SpecSource = None, **options: Unpack[Options]) -> Spec:
             return read_project(Path(source), options)
         case _:
             spec = read_file(Path(source), options)
-    for name in ("label", "targets", "ignore", "takes"):
+    for name in ("label", "targets", "ignore", "group", "takes"):
         if name in options and isinstance(spec.problem, TruthTable):
             raise InputError(f"--{name} is for a data set, and {spec.name} is a truth table. Leave it out.")
     return with_test(apply_options(spec, options), options)

@@ -9,7 +9,7 @@ import click
 
 
 def settle_repeats(command: click.Command) -> click.Command:
-    """Makes the lists of the command and its subcommands add up, and any other option refuse a second value."""
+    """In the command and its subcommands, lists then add up, and other options refuse a second value."""
     for option in command.params:
         if not isinstance(option, click.Option) or option.multiple:
             continue
@@ -38,7 +38,9 @@ def _contradiction(ctx: click.Context, option: click.Parameter, values: Sequence
     flag = max(option.opts, key=len)
     if option.secondary_opts:
         return f"{flag} and {option.secondary_opts[0]} are both given. Keep one."
-    remedy = "Keep one, or run the command once for each"
+    remedy = "Run the command once for each"
     if flag == "--board" and ctx.info_name in ("flash", "verify"):
         remedy += ", or leave --board out to take each kit as it comes"
+    else:
+        remedy += ", or keep one"
     return f"{flag} is given more than once ({', '.join(map(str, values))}). {remedy}."

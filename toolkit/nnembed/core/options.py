@@ -57,10 +57,11 @@ class ReadingOptions(TypedDict, total=False):
         Sequence[str], Option("Read SPEC as a data set, with a rule's targets in these.", "A,B")
     ]
     ignore: Annotated[Sequence[str], Option("Columns that are not features.", "A,B")]
+    group: Annotated[str, Option("The column of people or recordings to hold out whole, or none.", "COLUMN")]
     decimal: Annotated[DecimalMark, Option("A data set's decimal mark.")]
     adc_bits: Annotated[int, Option("The features are counts of an N-bit ADC.", "N")]
     takes: Annotated[bool, Option("The rows between blank lines are one example.", has_opposite=True)]
-    test: Annotated[str, Option("Judge a classifier on this sheet or folder.", "FILE")]
+    test: Annotated[str, Option("Judge a classifier on this sheet, folder or zip.", "FILE")]
 
 
 class TrainingOptions(TypedDict, total=False):

@@ -145,8 +145,10 @@ class DataSet:
     labels: Integers  # each row's index into `classes`
     adc_bits: int | None = None  # set when the readings are raw counts of an ADC
     targets: Targets | None = None  # set when the sheet gives them, in place of classes
-    groups: Integers | None = None  # each row's file or take, where the rows of one belong together
+    groups: Integers | None = None  # each row's person, file or take, where the rows of one belong together
     notes: tuple[str, ...] = ()  # what reading it set aside or left out
+    group_column: str | None = None  # the column that `groups` comes from, if any does
+    group_names: frozenset[str] = frozenset()  # the different cells of that column
 
     def __post_init__(self) -> None:
         check_features(self.features, self.adc_bits)
@@ -155,6 +157,8 @@ class DataSet:
         found, known = set(np.unique(self.labels)), set(range(len(self.classes)))
         if self.labels.shape != (rows,) or not (found <= known if self.targets else found == known):
             raise InputError("each row needs the number of its class, and each class needs a row.")
+        if self.groups is not None and np.shape(self.groups) != (rows,):
+            raise InputError("groups needs a number for each row.")
         check_counts(self.readings, self.adc_bits)
 
     def only(self, rows: Bits | Integers) -> "DataSet":

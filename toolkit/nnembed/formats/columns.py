@@ -1,21 +1,27 @@
 """Which of a sheet's columns are no features: text, times, and numbers that only count or name the rows."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from nnembed.core.errors import InputError
+from nnembed.core.options import Options
 from nnembed.core.problem import Floats, Integers
-from nnembed.core.wording import counted, listed
+from nnembed.core.wording import counted
 from nnembed.formats.cells import ROW_NUMBER_HEADING
+from nnembed.formats.classes import NO_LABEL, Codes
+from nnembed.formats.data_clocks import clock_columns
+from nnembed.formats.data_groups import NO_GROUP, group_columns
 from nnembed.formats.readings import Readings
 
 _TIME_CELL = re.compile(r".*\d:\d\d.*|\d{1,4}([-/.])\w{1,3}\1\d{1,4}\b.*")
 _STAMP_HEADING = re.compile(r"(?i).*time[ _-]?stamp.*|date([ _-]?time)?|unix[ _-]?time")
 _TIME_HEADING = re.compile(
-    r"(?i)((elapsed|up)[ _-]?)?(time|zeit|elapsed|epoch|millis|micros|ticks?|(milli)?sec(ond)?s?|[mµu]s|ts?)"
-    r"([ _-]*[(\[]?([mµun]?s(ec)?|millis|seconds|elapsed)?[)\]]?)"
+    r"(?i)((elapsed|up)[ _-]?)?(time|zeit|elapsed|epoch|millis|micros|ticks?|(milli)?sec(ond)?s?|[mµu]s|ts?"
+    r"|clock|minutes?|day)"
+    r"([ _-]*[(\[]?([mµun]?s(ec)?|millis|seconds|elapsed|min(ute)?s?|h(ours?)?|d(ays?)?)?[)\]]?)"
 )
 _ID_HEADING = re.compile(r"(?i)(.*[ _.-])?id")
 _CLASS_HEADING = re.compile(r"(?i)(label|class|target|category)([ _-]?(id|index|number))?")
@@ -23,28 +29,71 @@ _LONGEST_CHANCE_RUN = 9  # more readings than this are never consecutive whole n
 _LEAST_ID = 10_000
 
 
-def without_idle_columns(readings: Readings, candidates: int, has_header: bool) -> tuple[Readings, list[str]]:
-    """Sets aside those of the first `candidates` columns that are no features, and says which."""
-    aside: dict[str, list[str]] = {}
+def without_idle_columns(
+    readings: Readings, candidates: int, has_header: bool, codes: Codes, options: Options
+) -> tuple[Readings, list[str]]:
+    """Sets aside those of the first `candidates` columns that are no features, and says which.
+
+    The result has codes for just the columns that look as if they name groups, with the best one first.
+    """
+    kinds: dict[str, str] = {}
     for at, name in enumerate(readings.names[:candidates]):
         if word := readings.words.get(name):
-            aside.setdefault("time" if _TIME_CELL.fullmatch(word.cell) else "text", []).append(name)
+            kinds[name] = "time" if _TIME_CELL.fullmatch(word.cell) else "text"
         elif np.isnan(readings.values[:, at]).all():
-            aside.setdefault("empty cells", []).append(name)
-    gone = {name for names in aside.values() for name in names}
-    numeric = [at for at, name in enumerate(readings.names[:candidates]) if name not in gone]
-    for at in numeric:
-        name = readings.names[at]
-        if len(gone) < candidates - 1 and (kind := _kind_of_numbers(readings, at, has_header)):
-            aside.setdefault(kind, []).append(name)
-            gone.add(name)
-    kept = [at for at, name in enumerate(readings.names) if name not in gone]
-    if gone:
+            kinds[name] = "empty cells"
+    numeric = {name: at for at, name in enumerate(readings.names[:candidates]) if name not in kinds}
+
+    def set_aside(name: str, kind: str | None) -> None:
+        if kind and len(kinds) < candidates - 1:  # the last one is a feature, whatever it looks like
+            kinds.setdefault(name, kind)
+
+    for name, at in numeric.items():
+        set_aside(name, _kind_of_numbers(readings, at, has_header))
+    groups: dict[str, Floats] = {}
+    if (readings.labels != NO_LABEL).any():  # with no classes, a column has nothing to give away
+        others = [at for name, at in numeric.items() if name not in kinds]
+        clocks = clock_columns(readings.values, readings.labels, others, bool(options.get("takes")))
+        if options.get("group", "").casefold() != NO_GROUP:
+            measured = [at for at in others if at not in clocks] + [*range(candidates, len(readings.names))]
+            groups = _groups(readings, others, measured, codes)
+        for name in filter(numeric.__contains__, groups):
+            set_aside(name, "ids")
+        groups = {name: groups[name] for name in groups if name in kinds or name not in numeric}
+        for at in clocks:
+            set_aside(readings.names[at], "numbers that only follow the rows' order")
+    aside: dict[str, list[str]] = {}
+    for name in filter(kinds.__contains__, readings.names):
+        aside.setdefault(kinds[name], []).append(name)
+    notes = [f"Set aside {columns_text(names, kind)}." for kind, names in aside.items()]
+    if numeric.keys() & kinds:
+        notes[-1] += (
+            " To learn from a column of numbers that was set aside, name all features after --inputs."
+        )
+    if kinds:
+        kept = [at for at, name in enumerate(readings.names) if name not in kinds]
         readings = replace(
             readings, names=[readings.names[at] for at in kept], values=readings.values[:, kept]
         )
-    notes = (f"Set aside {counted(len(n), 'column')} of {kind}: {listed(n)}." for kind, n in aside.items())
-    return readings, list(notes)
+    return replace(readings, codes=groups), notes
+
+
+def columns_text(names: Sequence[str], kind: str = "") -> str:
+    """Such as "2 columns of text: 'a', 'b'". It names them all, however many they are."""
+    return f"{counted(len(names), 'column')}{f' of {kind}' if kind else ''}: {', '.join(map(repr, names))}"
+
+
+def _groups(readings: Readings, numeric: list[int], measured: list[int], codes: Codes) -> dict[str, Floats]:
+    """The codes of each column that looks as if it names groups: a `numeric` one, or one that has codes."""
+    numbers = {name: codes.as_numbers(own) for name, own in readings.codes.items()}
+    texts = {name for name, own in numbers.items() if own is None}
+    columns = {name: readings.codes[name] if own is None else own for name, own in numbers.items()}
+    columns |= {readings.names[at]: readings.values[:, at] for at in numeric}
+    features = {readings.names[at]: readings.values[:, at] for at in measured}
+    return {
+        name: readings.codes[name] if name in texts else codes.of_numbers(columns[name])
+        for name in group_columns(columns, texts, features, readings.labels)
+    }
 
 
 def _kind_of_numbers(readings: Readings, at: int, has_header: bool) -> str | None:
@@ -63,8 +112,9 @@ def _kind_of_numbers(readings: Readings, at: int, has_header: bool) -> str | Non
         return "class numbers" if is_copy and len(readings.paths) > 1 else None
     if _TIME_HEADING.fullmatch(name):
         is_plain = len(name) > 1  # t may as well be a temperature
-        rises = is_plain and is_long and np.mean(steps >= 0) > 0.8 and np.ptp(column) > 0
-        return "time" if rises or ((is_plain or is_long) and _ticks(steps)) else None
+        rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+        is_one_way = is_plain and is_long and max(rises, falls) > 4 * min(rises, falls)
+        return "time" if is_one_way or ((is_plain or is_long) and _ticks(steps)) else None
     if (column % 1).any():
         return "time" if is_unnamed_first and is_long and _ticks(steps) else None
     if is_unnamed_first:

@@ -1,4 +1,4 @@
-"""A folder of sheets, whose names or subfolders say what class each holds."""
+"""Reads each sheet's class from its name or its subfolder."""
 
 import re
 from collections import Counter
@@ -6,65 +6,85 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from nnembed.core.errors import InputError
-from nnembed.core.wording import counted, listed
-from nnembed.core.writing import cause_of
-from nnembed.formats.data_sheet import MAX_DATA_BYTES
-from nnembed.formats.sheet import is_workbook
+from nnembed.core.wording import listed
 
-_TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".data", ".log", ".arff")
-_ABOUT = re.compile(r"(?i)(read ?me|licen[cs]e|notes?|sources?|citation|requirements)\b.*")
 _NUMBERED = re.compile(r"(.*?[^\W\d_])[ _-]*\(?\d[\d_-]*\)?")
 _PART_OF_A_SPLIT = re.compile(
     r"(?i)(.*[_ -]|data_?)?(train(ing)?|test(ing)?|val(id(ation)?)?)([_ -]?(data|set))?\d*"
 )
+_DOT = re.compile(r"\.(?! )")  # one before a space ends only a word, as in St. Paul
+# A name whose first dot may be a decimal point, as in 1.5l. An id, such as 3r7u502o, is no fraction.
+_WITH_FRACTION = re.compile(
+    r"[^.]*\d\.(?P<digits>\d{1,3})(?P<unit>[^\d.]*|[ _(-][^.]*|[^\d.]+[ _(-][^.]*)(?=\.|$)"
+)
+_USE_SUBFOLDERS = "put each class's files in a subfolder with its name."
 
 
-def sheets_in(folder: Path, without: Path | None = None) -> tuple[list[Path], list[str]]:
-    """The sheets at any depth, in the same order on every system, and a note of any other files."""
-    try:
-        found = sorted((path for path in folder.rglob("*") if path.is_file()), key=lambda path: path.parts)
-        shown = [
-            path
-            for path in found
-            if not any(part.startswith((".", "~$", "__")) for part in path.relative_to(folder).parts)
-            and not (without and path.resolve().is_relative_to(without.resolve()))
-        ]
-        sheets = list(filter(_is_sheet, shown))
-        size = sum(path.stat().st_size for path in sheets)
-    except OSError as error:
-        raise InputError(f"cannot be read: {cause_of(error)}", folder) from None
-    if not sheets:
-        raise InputError("is a folder with no sheets in it. It needs a CSV file for each class.", folder)
-    if size > MAX_DATA_BYTES:
-        raise InputError(f"holds more than the limit of {MAX_DATA_BYTES // 2**20} MB.", folder)
-    others = [path.name for path in shown if not _is_sheet(path)]
-    return sheets, [f"Passed over {counted(len(others), 'file')}: {listed(others)}."] * bool(others)
+def class_names(folder: Path, sheets: Sequence[Path]) -> tuple[list[str], list[str]]:
+    """Each sheet's class, and notes. It is the subfolder, or the name up to a dot that is no decimal point.
 
-
-def class_names(folder: Path, sheets: Sequence[Path], known: Collection[str] = ()) -> list[str]:
-    """Each sheet's subfolder, or else its name up to the first dot: tea.csv and tea.17.csv hold tea.
-
-    So do tea_1.csv and tea_2.csv, if all sheets are numbered like that, and each class has several, or
-    if tea is among the classes that are `known`.
+    So tea.csv and tea.17.csv hold tea. So do tea_1.csv and tea_2.csv, if all sheets are numbered like that,
+    and each class has several.
     """
-    places = [path.relative_to(folder).parts for path in sheets]
-    names = [(parts[0] if parts[1:] else parts[0].partition(".")[0]).strip() for parts in places]
-    stems = [match[1] if (match := _NUMBERED.fullmatch(name)) else "" for name in names]
-    if known:
-        return [
-            stem if stem in known and name not in known else name
-            for stem, name in zip(stems, names, strict=True)
-        ]
+    names, notes = _without_ids(folder, sheets)
     if len(set(names)) > 1 and all(map(_PART_OF_A_SPLIT.fullmatch, names)):
+        parts = list(dict.fromkeys(folder / path.relative_to(folder).parts[0] for path in sheets))
         raise InputError(
             f"{listed(list(dict.fromkeys(names)))} are parts of a data set, not classes. "
-            "Give the one to train on as SPEC, and the other after --test.",
+            f"Give the one to train on as SPEC, and the other after --test: "
+            f"{', '.join(map(str, parts))}",
             folder,
         )
+    stems = list(map(_without_number, names))
     counts = Counter(stems)
     is_numbered = all(stems) and len(set(names)) == len(names) and len(counts) > 1 < min(counts.values())
-    return stems if is_numbered else names
+    return stems if is_numbered else names, notes
 
 
-def _is_sheet(path: Path) -> bool:
-    return (path.suffix.lower() in _TEXT_SUFFIXES or is_workbook(path)) and not _ABOUT.fullmatch(path.name)
+def known_class(folder: Path, sheet: Path, known: Collection[str]) -> str:
+    """The reading of a sheet's name that is one of a model's classes, or else the plainest."""
+    short, fraction = _readings(folder, sheet)
+    names = [fraction[0], short] if fraction else [short]
+    names += map(_without_number, names.copy())
+    return next((name for name in names if name in known), names[0])
+
+
+def _readings(folder: Path, sheet: Path) -> tuple[str, re.Match[str] | None]:
+    """The name up to its first dot, and the longer name if that dot may be a decimal point."""
+    first, *inner = sheet.relative_to(folder).parts
+    if inner:
+        return first.strip(), None
+    name = sheet.stem.strip()
+    return _DOT.split(name)[0].strip(), _WITH_FRACTION.match(name)
+
+
+def _without_ids(folder: Path, sheets: Sequence[Path]) -> tuple[list[str], list[str]]:
+    """1.1.csv and 1.2.csv may be two recordings of the class 1, or the classes 1.1 and 1.2."""
+    readings = [_readings(folder, path) for path in sheets]
+    shorts = [short for short, _ in readings]
+    longs = [fraction[0] if fraction else short for short, fraction in readings]
+    digits: dict[str, set[int]] = {short: set() for short in shorts}
+    for short, fraction in readings:
+        if fraction and fraction["unit"][:1].isalpha():
+            return longs, []
+        if fraction:
+            digits[short].add(int(fraction["digits"]))
+    doubtful = [path for path, (_, fraction) in zip(sheets, readings, strict=True) if fraction]
+    if not doubtful or any(not short[-1:].isdigit() and shorts.count(short) > 1 for short in shorts):
+        return shorts, []  # beside tea.1.csv and tea.2.csv, the dot in co2.1.csv is no decimal point
+    example = doubtful[0].name
+    short, long = (names[sheets.index(doubtful[0])] for names in (shorts, longs))
+    are_counts = all(own in ({*range(len(own))}, {*range(1, len(own) + 1)}) for own in digits.values())
+    if are_counts and len(digits) > 1:
+        return shorts, [
+            f"Took {example!r} for a sheet of the class {short!r}. If it is not, {_USE_SUBFOLDERS}"
+        ]
+    if len(digits) > 1 and all(len(own) > 1 for own in digits.values()):
+        raise InputError(
+            f"{example!r} could hold the class {short!r} or {long!r}. To say which, {_USE_SUBFOLDERS}", folder
+        )
+    return longs, [f"Took {example!r} for a sheet of the class {long!r}. If it is not, {_USE_SUBFOLDERS}"]
+
+
+def _without_number(name: str) -> str:
+    return match[1] if (match := _NUMBERED.fullmatch(name)) else ""

@@ -1,8 +1,10 @@
 """Data sets: a sheet of readings with a column of classes, or a folder of sheets named after them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,10 +12,13 @@ from nnembed.core.errors import InputError, blaming
 from nnembed.core.options import Options
 from nnembed.core.problem import MAX_FEATURES, Bits, DataSet, Integers, check_features
 from nnembed.core.wording import counted, listed
-from nnembed.formats.classes import NO_LABEL, Labels
-from nnembed.formats.columns import without_idle_columns
-from nnembed.formats.data_folder import class_names, sheets_in
+from nnembed.formats.classes import NO_LABEL, Codes, Labels
+from nnembed.formats.columns import columns_text, without_idle_columns
+from nnembed.formats.data_files import data_files
+from nnembed.formats.data_folder import class_names
+from nnembed.formats.data_groups import NO_GROUP, can_hold_out, chosen_groups, has_group_heading
 from nnembed.formats.data_sheet import DataSheet, open_data
+from nnembed.formats.header import is_position
 from nnembed.formats.numbers import is_number
 from nnembed.formats.readings import Readings, SheetReader, joined
 from nnembed.formats.sheet import Sheet
@@ -22,6 +27,7 @@ from nnembed.formats.targets import classes_of
 
 FOLDER_LABEL = "class"  # what the classes are called when no column holds them
 _MOST_IDLE = 16  # columns of text, times and the like
+_MOST_SPARE = 8  # unused columns, besides those with a telling heading, in which groups are sought
 _KEEP_MORE = "To keep more, name the emptiest columns after --ignore."
 
 
@@ -29,7 +35,8 @@ def read_data_set(source: Path | Sheet, options: Options) -> DataSet:
     """Unless `inputs` names the features, they are all columns that measure something and are not ignored."""
     if "label" in options and "targets" in options:
         raise InputError("--label and --targets both say what to learn. Keep one.")
-    readings, labels, notes = _read_features(source, options)
+    codes = Codes()
+    readings, labels, notes = _read_features(source, options, codes, needs_classes=True)
     if targets := len(options.get("targets", ())):
         if options.get("takes"):
             raise InputError("--takes needs classes, from --label or a folder's names, and not --targets.")
@@ -46,6 +53,13 @@ def read_data_set(source: Path | Sheet, options: Options) -> DataSet:
     for lost in (classes[at] for at in np.setdiff1d(np.arange(len(classes)), readings.labels)):
         raise InputError(f"no {noun} of the class {lost!r} is whole. {left_out[0]}", *labels.place_of(lost))
     _check_counts(readings, len(readings.names))
+    is_told = "group" in options and bool(readings.codes)
+    group_column, groups, grouped = chosen_groups(readings, groups[kept], is_told)
+    if is_told and "test" not in options and not can_hold_out(groups, readings.labels):
+        raise InputError(
+            f"no group in the column {group_column!r} can be held out, since each has all the rows of some "
+            "class. Add rows from more groups, or judge the model on another sheet with --test."
+        )
     return DataSet(
         tuple(readings.names),
         labels.heading,
@@ -53,8 +67,10 @@ def read_data_set(source: Path | Sheet, options: Options) -> DataSet:
         readings.values,
         readings.labels,
         readings.adc_bits,
-        groups=groups[kept] if groups.any() else None,
-        notes=(*notes, *left_out),
+        groups=groups if group_column or groups.any() else None,
+        notes=(*notes, *grouped, *left_out),
+        group_column=group_column,
+        group_names=codes.names_of(groups) if group_column else frozenset(),
     )
 
 
@@ -76,53 +92,98 @@ def _examples(readings: Readings, classes: int, takes: bool | None) -> tuple[Rea
 
 def read_unlabelled(path: Path, options: Options) -> tuple[Readings, list[str]]:
     """The complete rows of a sheet that has only features, and notes."""
-    readings, _, notes = _read_features(path, options)
+    readings, _, notes = _read_features(path, options, Codes())
     readings = as_takes(readings, take_starts(readings)) if options.get("takes") else readings
     readings, _, left_out = _complete(readings)
     return readings, notes + left_out
 
 
-def _read_features(source: Path | Sheet, options: Options) -> tuple[Readings, Labels, list[str]]:
+class _Source(NamedTuple):
+    path: Path | None
+    open: Callable[[], Sheet]
+    own_class: str | None = None  # unless a column has the classes
+
+
+def _read_features(
+    source: Path | Sheet, options: Options, codes: Codes, needs_classes: bool = False
+) -> tuple[Readings, Labels, list[str]]:
     """The features, then any targets; the classes, if there are any; and notes of what was set aside."""
-    label, chosen, ignored = options.get("label"), options.get("inputs", ()), options.get("ignore", ())
-    if isinstance(source, Path) and source.suffix.lower() == ".arff" and "targets" not in options:
-        label = label or "last"  # as Weka takes it
+    sources, label, notes = _sources(source, options)
+    if needs_classes and not (label or "targets" in options or sources[0].own_class):
+        raise InputError(
+            "holds a single sheet. If it is a data set, name its column of classes with --label. "
+            "If it is a table, unpack it."
+        )
+    chosen, ignored = options.get("inputs", ()), list(dict.fromkeys(options.get("ignore", ())))
     needed = [*chosen, *options.get("targets", ())]
-    labels, (sheets, notes) = Labels(FOLDER_LABEL, is_limited=True), _sheets(source, options)
-    reader = SheetReader(labels, options.get("decimal"), options.get("adc_bits"), is_training=True)
-    parts = []
-    for path, name in sheets:
+    known = {each.own_class or each.path.name.partition(".")[0] for each in sources if each.path}
+    labels = Labels(FOLDER_LABEL, is_limited=True, known=known)
+    reader = SheetReader(labels, options.get("decimal"), options.get("adc_bits"), True, chosen, codes)
+    parts, unchosen, has_row_names = [], dict[str, None](), False
+    for path, open_sheet, own_class in sources:
         with blaming(path):
-            opened = open_data(path) if path else source
-            assert isinstance(opened, Sheet)
-            sheet = DataSheet(opened, [*needed, *ignored], label)
+            sheet = DataSheet(open_sheet(), [*needed, *ignored], label)
             label_at = sheet.label_column(label) if label else None
             taken = sheet.columns([*needed, *ignored, *([] if label_at is None else [sheet.names[label_at]])])
-            optional = [] if chosen else sorted(set(sheet.named) - set(taken))
+            group_at = _group_column(sheet, options.get("group"), [*taken[: len(needed)], label_at])
+            others = sorted(set(sheet.named) - {*taken, group_at})
+            optional = [] if chosen else others
             _check_names([sheet.names[at] for at in optional] or chosen, reader.adc_bits)
             if label_at is not None:
                 labels.heading = sheet.names[label_at]
-            own = name if label_at is None else label_at
-            parts.append(reader.read(sheet, path, taken[: len(needed)], optional, own))
+            unused = sorted(set(sheet.named) - {*taken[: len(needed)], *optional, label_at, group_at})
+            spare = [at for at in unused if at in unused[:_MOST_SPARE] or has_group_heading(sheet.names[at])]
+            own = own_class if label_at is None else label_at
+            parts.append(reader.read(sheet, path, taken[: len(needed)], optional, own, group_at, spare))
             _refuse_class_as_heading(sheet, label_at, labels)
+            unchosen |= dict.fromkeys(sheet.names[at] for at in others if chosen)
+            has_row_names |= not sheet.names[0]
     if not sheet.header.is_given:
         notes.append(f"There is no header, so the columns are {sheet.names[0]} to {sheet.names[-1]}.")
-    if not sheet.names[0]:
+    if has_row_names:
         notes.append("Set aside the first column, which has no heading, as the rows' names.")
-    readings, aside = without_idle_columns(joined(parts), len(optional), sheet.header.is_given)
+    if unchosen:
+        notes.append(f"Passed over what --inputs does not name, {columns_text(list(unchosen))}.")
+    whole = joined(parts)
+    readings, aside = without_idle_columns(whole, len(optional), sheet.header.is_given, codes, options)
     if aside and len(readings.names) == len(needed):
         raise InputError(f"has no column of numbers to learn from. {' '.join(aside)}")
+    if "group" in options:
+        told = "" if group_at is None else sheet.names[group_at].casefold()
+        readings = replace(readings, codes={k: v for k, v in whole.codes.items() if k.casefold() == told})
     return readings, labels, notes + aside
 
 
-def _sheets(source: Path | Sheet, options: Options) -> tuple[list[tuple[Path | None, str | None]], list[str]]:
-    """Each sheet's path, and its class unless a column has that; and notes."""
-    if not isinstance(source, Path) or not source.is_dir():
-        return [(source if isinstance(source, Path) else None, None)], []
-    paths, notes = sheets_in(source, Path(options["test"]) if "test" in options else None)
-    if "label" in options or "targets" in options:
-        return [(path, None) for path in paths], notes
-    return list(zip(paths, class_names(source, paths), strict=True)), notes
+def _sources(source: Path | Sheet, options: Options) -> tuple[list[_Source], str | None, list[str]]:
+    """The sheets, their column of classes if they have one, and notes."""
+    label = options.get("label")
+    if not isinstance(source, Path):
+        return [_Source(None, lambda: source)], label, []
+    sheets, folder, notes = data_files(source, Path(options["test"]) if "test" in options else None)
+    sources = [_Source(path, partial(open_data, path, read)) for path, read in sheets.items()]
+    if label or "targets" in options:
+        return sources, label, notes
+    if not folder:
+        is_arff = next(iter(sheets)).suffix.lower() == ".arff"
+        return sources, "last" if is_arff else None, notes  # as Weka takes it
+    names, named = class_names(folder, list(sheets))
+    return (
+        [each._replace(own_class=name) for each, name in zip(sources, names, strict=True)],
+        None,
+        notes + named,
+    )
+
+
+def _group_column(sheet: DataSheet, group: str | None, used: Sequence[int | None]) -> int | None:
+    if group is None or (group.casefold() == NO_GROUP and not sheet.has(group)):
+        return None
+    at = sheet.label_column(group) if is_position(group) else sheet.columns([group])[0]
+    if at in used:
+        raise InputError(
+            f"the column {sheet.names[at]!r} names the groups, so it cannot also be learned or learned from. "
+            "Leave out --group, or give it another column."
+        )
+    return at
 
 
 def _refuse_class_as_heading(sheet: DataSheet, label_at: int | None, labels: Labels) -> None:

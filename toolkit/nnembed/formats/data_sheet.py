@@ -1,31 +1,30 @@
 """Finds the columns and rows on a sheet of readings."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
 from nnembed.core.errors import InputError, blaming
-from nnembed.core.files import read_text
+from nnembed.core.files import as_text
 from nnembed.formats.arff import arff_sheet, is_arff
 from nnembed.formats.capture import capture_sheet
 from nnembed.formats.cells import FORMULA_ERROR
 from nnembed.formats.header import SheetHeader, find_header, is_position
 from nnembed.formats.numbers import is_number
 from nnembed.formats.options import positions
-from nnembed.formats.sheet import Row, Sheet, is_workbook, open_sheet
+from nnembed.formats.sheet import Row, Sheet, is_workbook, workbook_sheet
 
-MAX_DATA_BYTES = 512 * 2**20
 # A recording's. A column, unlike a comment, survives spreadsheets, filters and merging.
 ADC_COLUMN = "adc_bits"
 _MOST_TITLE_ROWS = 50  # more than any logger writes above its header
 _ROWS_AT_ONCE = 512  # few enough to stay in the cache while each column is read
 
 
-def open_data(path: Path) -> Sheet:
+def open_data(path: Path, read: Callable[[], bytes]) -> Sheet:
     if is_workbook(path):
-        return open_sheet(path, MAX_DATA_BYTES)
-    text = read_text(path, MAX_DATA_BYTES)
+        return workbook_sheet(path, read())
+    text = as_text(read())
     return arff_sheet(text) if path.suffix.lower() == ".arff" or is_arff(text) else capture_sheet(text)
 
 
@@ -62,6 +61,12 @@ class DataSheet:
                     f"above it, so the columns are {self.names[0]} to {self.names[-1]}. Add a header, or "
                     f"name them so, as in --label {self.names[-1]}."
                 )
+            for name in (name for name in self.names if "," in name):
+                if not self.has(first := name.partition(",")[0].strip()) and first in wanted:
+                    raise InputError(
+                        f"there is no column {first!r}. In a list, a name with a comma goes in double "
+                        f"quotes, as in '\"{name}\"'."
+                    )
             found = positions(wanted, self.names, "column")
             for name in (self.names[at] for at in found if self.names.count(self.names[at]) > 1):
                 raise InputError(f"two columns are named {name!r}. Give each its own name.")

@@ -6,44 +6,61 @@ from pathlib import Path
 
 import numpy as np
 
+from nnembed.core.copies import copied_rows
 from nnembed.core.errors import InputError, blaming
 from nnembed.core.model import Model
 from nnembed.core.options import Options
 from nnembed.core.problem import MAX_CLASSES, DataSet, NewRows
 from nnembed.core.wording import counted, listed
-from nnembed.formats.classes import NO_LABEL, Labels
-from nnembed.formats.data_folder import class_names, sheets_in
+from nnembed.formats.classes import NO_LABEL, Codes, Labels
+from nnembed.formats.columns import columns_text
+from nnembed.formats.data_files import data_files
+from nnembed.formats.data_folder import known_class
 from nnembed.formats.data_sheet import DataSheet, open_data
 from nnembed.formats.header import is_position
 from nnembed.formats.readings import Readings, SheetReader, joined
 from nnembed.formats.takes import as_takes, take_shape, take_starts
 
+_MOST_COPIES = 0.95  # the share of test rows beyond which the rest are likely copies that went unseen
+
 
 def read_new_rows(path: Path, subject: Model | DataSet, options: Options) -> tuple[NewRows, Readings]:
-    """A sheet or a folder, in any form that a data set may have. Its columns are found by name."""
+    """A sheet, a folder or a zip, in any form that a data set may have. Its columns are found by name."""
     features, classes = (
         (subject.inputs, tuple(subject.outputs))
         if isinstance(subject, Model)
         else (subject.features, subject.classes)
     )
-    labels, shape = Labels(subject.label or "", is_limited=False), take_shape(features)
-    reader, parts = SheetReader(labels, options.get("decimal")), []
-    paths, notes = sheets_in(path) if path.is_dir() else ([path], [])
-    names = class_names(path if path.is_dir() else path.parent, paths, classes)
+    labels, shape = Labels(subject.label or "", is_limited=False, known=classes), take_shape(features)
+    codes, group = Codes(), subject.group_column if isinstance(subject, DataSet) else None
+    reader, parts, unused = SheetReader(labels, options.get("decimal"), codes=codes), [], dict[str, None]()
+    sheets, folder, notes = data_files(path, classes=classes)
+    names = [known_class(folder or each.parent, each, classes) for each in sheets]
     are_classes = subject.label and not set(names).isdisjoint(classes)
-    for each, own in zip(paths, names if are_classes else [None] * len(paths), strict=True):
+    for (each, read), own in zip(sheets.items(), names if are_classes else [None] * len(names), strict=True):
         with blaming(each):
-            sheet = DataSheet(open_data(each), [*features, *(shape[0] if shape else ())])
+            sheet = DataSheet(open_data(each, read), [*features, *(shape[0] if shape else ())])
             shape = None if sheet.has(features[0]) else shape
             wanted = shape[0] if shape else features
             label = _label_column(sheet, wanted, subject.label, options.get("label"))
             columns, note = _feature_columns(sheet, wanted, label)
-            parts.append(reader.read(sheet, each, columns, label=own if label is None else label))
+            group_at = sheet.columns([group])[0] if group and sheet.has(group) else None
+            parts.append(reader.read(sheet, each, columns, (), own if label is None else label, group_at))
             check_same_adc(parts[-1].adc_bits, subject.adc_bits)
-            notes += [note] * bool(note and note not in notes)
+            if note and note not in notes:
+                notes.append(note)
+            unused |= dict.fromkeys(sheet.names[at] for at in sorted(set(sheet.named) - {*columns, label}))
+    if unused:
+        notes.append(f"In {path.name!r}, the model does not read {columns_text(list(unused))}.")
     with blaming(path):
         readings = joined(parts)
         readings = as_takes(readings, take_starts(readings), shape[1]) if shape else readings
+    for own_codes in readings.codes.values():
+        if isinstance(subject, DataSet) and (shared := subject.group_names & codes.names_of(own_codes)):
+            notes.append(
+                f"The column {group!r} has {listed(sorted(shared))} in the training rows too, so the "
+                "accuracy is not one for new people or recordings."
+            )
     known, numbers = labels.among(classes, readings.labels)
     if others := known[len(classes) :]:
         notes.append(f"The model has no class {listed(others)}.")
@@ -58,12 +75,21 @@ def read_test(path: Path, subject: Model | DataSet, options: Options) -> NewRows
     if lacking.all():
         cause = f"has no whole row of one of the model's classes. They belong in a column {subject.label!r}."
         raise InputError(" ".join([cause, *notes]), path)
-    if isinstance(subject, DataSet) and np.array_equal(examples.readings[~lacking], subject.readings):
-        raise InputError("has the very rows that are trained on. --test needs others.", path)
+    copies = np.zeros(len(lacking), bool)
+    if isinstance(subject, DataSet) and not subject.targets:
+        copies[~lacking] = copied_rows(subject, examples.readings[~lacking], examples.labels[~lacking])
+    is_same = isinstance(subject, DataSet) and np.array_equal(examples.readings[~lacking], subject.readings)
+    if is_same or copies.sum() > _MOST_COPIES * (~lacking).sum():
+        raise InputError(
+            "has the very rows that are trained on, or copies of them. --test needs others.", path
+        )
+    if copies.any():
+        left_out = f"{copies.sum():,} of the {counted(len(copies), 'test row')}"
+        notes += (f"Left out {left_out}, as copies of training rows: {readings.places_text(copies)}.",)
     if lacking.any():
         left_out = f"{lacking.sum():,} of the {counted(len(lacking), 'test row')}"
         notes += (f"Left out {left_out}, for a missing value: {readings.places_text(lacking)}.",)
-    return replace(examples, notes=notes)
+    return replace(examples, labels=np.where(copies, NO_LABEL, examples.labels), notes=notes)
 
 
 def check_same_adc(adc_bits: int | None, expected: int | None) -> None:

@@ -27,7 +27,7 @@ def validator(hint: Any, least: float = -math.inf) -> Validator:
 
 
 def _checked(hint: Any, option: Option, name: str, value: Any) -> Any:
-    value = str(value) if name == "label" and type(value) is int else value  # a column's position
+    value = str(value) if name in ("label", "group") and type(value) is int else value  # a column's position
     word = str(value).strip().lower()
     if get_origin(hint) is Sequence:
         (item,) = get_args(hint)
@@ -100,6 +100,10 @@ def apply_options(spec: Spec, options: Options) -> Spec:
         _check_inputs(spec, options["inputs"])
     if "outputs" in options:
         spec = _keep_outputs(spec, options["outputs"])
+    if "group" in options and isinstance(spec.problem, DataSet):
+        from nnembed.formats.data_groups import grouped_by
+
+        spec = replace(spec, problem=grouped_by(spec.problem, options["group"]))
     if "adc_bits" in options:
         spec = _with_adc_bits(spec, options["adc_bits"])
     if "clock" in options:
@@ -132,6 +136,10 @@ def _check_inputs(spec: Spec, wanted: Sequence[str]) -> None:
     source = spec.model or spec.problem
     assert source
     names = source.features if isinstance(source, DataSet) else source.inputs
+    if [f"{name}@1".casefold() for name in wanted] == [
+        each.casefold() for each in names if each[-2:] == "@1"
+    ]:
+        return  # they are the columns of which takes were made
     if [name.casefold() for name in names] != [name.casefold() for name in wanted]:
         raise InputError(f"the inputs of {spec.name} are {', '.join(names)}. Leave out the inputs option.")
 

@@ -1,5 +1,6 @@
 """Takes the numbers and the classes off one sheet, or off all those in a folder."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -12,13 +13,15 @@ from nnembed.core.errors import InputError
 from nnembed.core.options import DecimalMark
 from nnembed.core.problem import MAX_ADC_BITS, Bits, Floats, Integers
 from nnembed.core.wording import counted, listed
-from nnembed.formats.classes import NO_LABEL, Labels
+from nnembed.formats.classes import NO_LABEL, Codes, Labels
 from nnembed.formats.data_sheet import ADC_COLUMN, DataSheet, unnamed_column
 from nnembed.formats.numbers import NumberColumn, is_missing, is_number
 from nnembed.formats.options import positions
 from nnembed.formats.sheet import Row
 
 _IGNORE_IT = " To train without that column, name it after --ignore."
+_LEAVE_IT_OUT = " To train without that column, leave it out of --inputs."
+_MANY_ROWS = 256  # enough to see whether cells repeat
 _CELLS_JUDGED = 16  # of a column, to tell text from numbers
 
 
@@ -40,10 +43,11 @@ class Readings:
     paths: list[Path | None]
     adc_bits: int | None
     words: dict[str, Word] = field(default_factory=dict)
+    codes: dict[str, Floats] = field(default_factory=dict)  # of columns that may name groups: see `Codes`
 
     def only(self, rows: Bits | Integers) -> "Readings":
         arrays = {name: getattr(self, name)[rows] for name in ("values", "labels", "lines", "files")}
-        return replace(self, **arrays)
+        return replace(self, **arrays, codes={name: codes[rows] for name, codes in self.codes.items()})
 
     def place(self, row: int) -> tuple[Path | None, int]:
         return self.paths[self.files[row]], int(self.lines[row])
@@ -62,6 +66,8 @@ class SheetReader:
     decimal: DecimalMark | None
     adc_bits: int | None = None
     is_training: bool = False
+    inputs: Sequence[str] = ()  # the features that the user named
+    codes: Codes = field(default_factory=Codes)
 
     def read(
         self,
@@ -70,12 +76,18 @@ class SheetReader:
         needed: Sequence[int],
         optional: Sequence[int] = (),
         label: int | str | None = None,
+        group: int | None = None,
+        spare: Sequence[int] = (),
     ) -> Readings:
-        """An `optional` column may hold text. `label` is a column, or else the class of the whole sheet."""
+        """An `optional` column may hold text. `label` is a column, or else the class of the whole sheet.
+
+        The `group` column gets codes. So does one of text, or a `spare` one, if it could name groups.
+        """
         adc_columns = sheet.columns([ADC_COLUMN]) if sheet.has(ADC_COLUMN) else []
         taken, width = [*optional, *needed, *adc_columns], len(sheet.names)
         columns = {at: NumberColumn(sheet.names[at], self.decimal, sheet.separator) for at in taken}
         words: dict[str, Word] = {}
+        codes: dict[int, list[Floats]] = {} if group is None else {group: []}
         undecided, all_lines, labels = list(optional), list[int](), list[int]()
         for rows in sheet.blocks(with_empty_cells=not self.is_training):
             lines, cells = [row.line for row in rows], list(chain.from_iterable(row.cells for row in rows))
@@ -88,13 +100,21 @@ class SheetReader:
                     texts = [row for row in filled if not is_number(row.cells[at])]
                     if 2 * len(texts) > len(filled):
                         words[columns.pop(at).name] = Word(texts[0].cells[at], path, texts[0].line)
+            for at in () if all_lines else (*spare, *(at for at in optional if at not in columns)):
+                if _could_name_groups(cells[at::width]):
+                    codes[at] = []
+            for at, blocks in codes.items():
+                blocks.append(self.codes.of(cells[at::width]))
             if isinstance(label, int):
                 labels += self.labels.numbers(cells[label::width], lines, path)
-            try:
-                for at, column in columns.items():
+            for at, column in columns.items():
+                try:
                     column.add(cells[at::width], lines)
-            except InputError as error:
-                raise InputError(error.cause + _IGNORE_IT * self.is_training, line=error.line) from None
+                except InputError as error:
+                    remedy = _IGNORE_IT if at in optional else ""
+                    if column.name.casefold() in map(str.casefold, self.inputs):
+                        remedy = _LEAVE_IT_OUT
+                    raise InputError(error.cause + remedy, line=error.line) from None
             all_lines += lines
         if not all_lines:
             raise InputError("has a header, but no rows of readings.")
@@ -106,7 +126,8 @@ class SheetReader:
         adc_bits = _same_bits(values[:, -1], self.adc_bits, all_lines) if adc_columns else self.adc_bits
         names = [sheet.names[at] for at in (*optional, *needed)]
         numbers = (np.array(labels), np.array(all_lines), np.zeros(len(all_lines), np.int64))
-        return Readings(names, values[:, : len(names)], *numbers, [path], adc_bits, words)
+        named_codes = {sheet.names[at]: np.concatenate(blocks) for at, blocks in codes.items()}
+        return Readings(names, values[:, : len(names)], *numbers, [path], adc_bits, words, named_codes)
 
 
 def joined(parts: Sequence[Readings]) -> Readings:
@@ -118,7 +139,7 @@ def joined(parts: Sequence[Readings]) -> Readings:
         if sorted(map(str.casefold, part.names)) != sorted(map(str.casefold, first.names)):
             raise InputError(
                 f"has the columns {listed(part.names)}, but {first.paths[0]} has {listed(first.names)}. "
-                "All sheets of a folder need the same.",
+                "All sheets of a folder need the same. To read only one, give its path.",
                 part.paths[0],
             )
         if part.adc_bits != first.adc_bits:
@@ -143,9 +164,29 @@ def joined(parts: Sequence[Readings]) -> Readings:
                 raise InputError(cause + _IGNORE_IT, word.path, word.line)
     labels, lines = (np.concatenate([getattr(part, name) for part in parts]) for name in ("labels", "lines"))
     files = np.repeat(np.arange(len(parts)), [len(part.lines) for part in parts])
+    paths = [part.paths[0] for part in parts]
     return Readings(
-        first.names, values, labels, lines, files, [p.paths[0] for p in parts], first.adc_bits, words
+        first.names, values, labels, lines, files, paths, first.adc_bits, words, _joined_codes(parts)
     )
+
+
+def _joined_codes(parts: Sequence[Readings]) -> dict[str, Floats]:
+    """The rows of a sheet that lacks a column have no code in it."""
+    names = {name.casefold(): name for part in reversed(parts) for name in part.codes}
+    owns = [{name.casefold(): codes for name, codes in part.codes.items()} for part in parts]
+    return {
+        name: np.concatenate(
+            [own.get(folded, np.full(len(part.lines), np.nan)) for own, part in zip(owns, parts, strict=True)]
+        )
+        for folded, name in names.items()
+    }
+
+
+def _could_name_groups(cells: list[str]) -> bool:
+    """Times of day, fractions and cells that never repeat cannot, and giving them codes would be slow."""
+    if re.search(r"\d:\d\d|^-?\d*[.,]\d*[1-9]\d*$", cells[0]):
+        return False
+    return len(cells) < _MANY_ROWS or len(set(cells)) < 0.98 * len(cells)
 
 
 def _judged(rows: list[Row], column: int) -> list[Row]:

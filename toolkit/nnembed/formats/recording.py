@@ -16,7 +16,9 @@ from nnembed.core.errors import InputError
 from nnembed.core.files import read_bytes
 from nnembed.formats.cells import is_printable
 from nnembed.formats.classes import check_class_name
-from nnembed.formats.data_sheet import ADC_COLUMN, MAX_DATA_BYTES
+from nnembed.formats.data_files import MAX_DATA_BYTES
+from nnembed.formats.data_sheet import ADC_COLUMN
+from nnembed.formats.numbers import is_missing
 from nnembed.formats.sheet import is_workbook
 
 
@@ -33,7 +35,7 @@ class Recorded:
 
 def read_recorded(path: Path) -> Recorded | None:
     """None if there is nothing yet. Unlike training, appending needs the very form that `record` writes."""
-    if is_workbook(path) or path.suffix.lower() in (".json", ".toml"):
+    if is_workbook(path) or path.suffix.lower() in (".json", ".toml", ".zip"):
         raise InputError("is no name for a recording, which is CSV text. End it in .csv.", path)
     content = read_bytes(path, MAX_DATA_BYTES) if path.exists() else b""
     if not content:
@@ -58,6 +60,8 @@ def check_names(features: Sequence[str], label: str, name: str, earlier: Recorde
     headings = [heading.casefold() for heading in (*features, label, ADC_COLUMN)]
     if len(set(headings)) < len(headings):
         raise InputError(f"the columns would be {', '.join(headings)}. Give each its own name.")
+    if is_missing(name):
+        raise InputError(f"the class is missing ({name}). Every row needs one.")
     check_class_name(name, earlier.classes - {name} if earlier else ())
 
 

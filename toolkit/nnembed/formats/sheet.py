@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nnembed.core.errors import InputError
-from nnembed.core.files import MAX_FILE_BYTES, read_text
+from nnembed.core.files import read_bytes, read_text
 from nnembed.formats.cells import is_value
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
@@ -39,14 +39,16 @@ def is_workbook(path: Path) -> bool:
     return path.suffix.lower() in WORKBOOK_SUFFIXES + _OTHER_WORKBOOK_SUFFIXES
 
 
-def open_sheet(path: Path, limit: int = MAX_FILE_BYTES) -> Sheet:
-    if not is_workbook(path):
-        return text_sheet(read_text(path, limit))
+def open_sheet(path: Path) -> Sheet:
+    return workbook_sheet(path, read_bytes(path)) if is_workbook(path) else text_sheet(read_text(path))
+
+
+def workbook_sheet(path: Path, content: bytes) -> Sheet:
     if path.suffix.lower() not in WORKBOOK_SUFFIXES:
         raise InputError(f"{path.suffix} workbooks cannot be read. Save it as .xlsx or CSV.", path)
     from nnembed.formats.workbook import workbook_rows
 
-    return Sheet(workbook_rows(path, limit), None)
+    return Sheet(workbook_rows(path, content), None)
 
 
 def text_sheet(text: str) -> Sheet:

@@ -13,6 +13,7 @@ from nnembed.core.options import Options
 from nnembed.core.problem import DataSet
 from nnembed.core.spec import Spec
 from nnembed.formats.built_in import BUILT_IN_NAMES, built_in
+from nnembed.formats.data_files import names_its_classes, zip_around
 from nnembed.formats.iwls import read_iwls
 from nnembed.formats.kiss2 import is_kiss2, read_kiss2
 from nnembed.formats.logisim import is_logisim, logisim_rows
@@ -52,7 +53,7 @@ def names_a_data_set(options: Options) -> bool:
 
 
 def has_classes(path: Path, options: Options) -> bool:
-    return names_a_data_set(options) or path.is_dir() or path.suffix.lower() == ".arff"
+    return names_a_data_set(options) or names_its_classes(path)
 
 
 def with_test(spec: Spec, options: Options) -> Spec:
@@ -75,7 +76,7 @@ def read_file(path: Path, options: Options) -> Spec:
             return Spec.of_model(str(path), read_model(path))
         if path.suffix.lower() == ".onnx":
             raise InputError("needs rows to be rounded on. Run: nnembed import FILE.onnx ROWS -o model.json")
-        if has_classes(path, options):
+        if zip_around(path) or has_classes(path, options):
             from nnembed.formats.data_set import read_data_set
 
             return Spec(str(path), read_data_set(path, options))

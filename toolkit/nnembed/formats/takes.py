@@ -56,7 +56,8 @@ def as_takes(readings: Readings, starts: Integers, length: int | None = None) ->
         -1, values.shape[1]
     )
     labels, names = np.maximum.reduceat(readings.labels, starts), _take_features(readings.names, length)
-    return replace(readings.only(starts), names=names, values=values, labels=labels)
+    codes = {name: np.fmax.reduceat(own, starts) for name, own in readings.codes.items()}
+    return replace(readings.only(starts), names=names, values=values, labels=labels, codes=codes)
 
 
 def take_shape(features: Sequence[str]) -> tuple[list[str], int] | None:

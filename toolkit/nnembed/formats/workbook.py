@@ -11,7 +11,6 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from nnembed.core.errors import InputError
-from nnembed.core.files import read_bytes
 from nnembed.formats.cells import is_value
 from nnembed.formats.sheet import NumberCell, Row
 
@@ -20,8 +19,7 @@ _MOST_PACKING = 100  # real sheets shrink by a factor of 10 to 30
 _ROWS_SAMPLED = 60  # enough to get past any title
 
 
-def workbook_rows(path: Path, limit: int) -> Iterator[Row]:
-    content = read_bytes(path, limit)
+def workbook_rows(path: Path, content: bytes) -> Iterator[Row]:
     try:
         _refuse_bombs(content, path)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))

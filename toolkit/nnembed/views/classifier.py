@@ -15,8 +15,8 @@ _MOST_NAMES = 12
 _HELD_TOGETHER = {
     "rows": "",
     "groups": "Files and takes were held out whole, since the rows of one are alike.\n",
-    "stretches": "Neighbouring rows are near copies, so whole stretches of them were held out.\n",
-    "copies": "Many rows are near copies of others, so those were held out together.\n",
+    "stretches": "Neighbouring rows are alike, so whole stretches of them were held out.\n",
+    "copies": "Some rows are copies or near copies of others, so those were held out together.\n",
 }
 
 
@@ -25,7 +25,7 @@ def classifier_text(result: "ClassifierResult", evaluation: "Evaluation | None")
     judged = (
         evaluation_text(evaluation)
         if evaluation
-        else "No class has a second row to hold out, so the accuracy is unknown."
+        else "No class has a second row or group to hold out, or only copies, so the accuracy is unknown."
     )
     return f"{shape_text(result.model)}\n{weights_text(result.model)}, trained on all {rows}.\n\n{judged}"
 
@@ -82,9 +82,17 @@ def evaluation_text(evaluation: "Evaluation") -> str:
     title = (
         f"Accuracy on {rows} of {printable(evaluation.source)}:"
         if evaluation.source
-        else f"{_HELD_TOGETHER[evaluation.together]}Held-out accuracy, from a trial run without {rows}:"
+        else f"{_held_together(evaluation)}Held-out accuracy, from a trial run without {rows}:"
     )
+    if not evaluation.source and (unjudged := [name for name in classes if name not in recall]):
+        lines.append(f"No rows of these classes were held out, so they are not judged: {_listed(unjudged)}")
     return "\n".join([title, *lines, "", "Confusion matrix of the integer model on those rows:", table])
+
+
+def _held_together(evaluation: "Evaluation") -> str:
+    if evaluation.group_column:
+        return f"The rows of each {printable(evaluation.group_column)} were held out together.\n"
+    return _HELD_TOGETHER[evaluation.together]
 
 
 def _listed(names: list[str]) -> str:

@@ -24,8 +24,9 @@ def cautions(
     before, after = (np.mean(each == labels) for each in (unrounded, chosen))
     remedy = " Without --bits, nnembed uses as many as it needs." * bool(bits)
     found = {
-        "The readings of {} rise from row to row, as a clock's do. A clock tells the classes apart only in "
-        "this recording, so name it after --ignore.": _clocks(data),
+        "The readings of {} rise from row to row, or fall. That does no harm if the rows are only sorted. "
+        "But a clock tells the classes apart only in this recording, so leave it out of --inputs or, with "
+        "none, name it after --ignore.": _clocks(data),
         f"Rounding loses rows of {{}}: on the training rows, the accuracy falls from {before:.1%} to "
         f"{after:.1%}.{remedy}": [data.classes[at] for at in harmed],
         "The model never chooses {}, even on the training rows. Add rows of it, or try a larger --hidden.": [
@@ -38,5 +39,7 @@ def cautions(
 def _clocks(data: DataSet) -> list[str]:
     if len(data.labels) < _LEAST_ROWS or len(data.features) == 1:  # a lone feature is just sorted
         return []
-    rising = (np.diff(data.readings[:_SAMPLED_ROWS], axis=0) > 0).mean(axis=0) >= _RISING_SHARE
-    return [data.features[at] for at in np.flatnonzero(rising)]
+    steps = np.diff(data.readings[:_SAMPLED_ROWS], axis=0)
+    rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
+    is_one_way = np.maximum(rises, falls) >= _RISING_SHARE * np.maximum(rises + falls, _LEAST_ROWS - 1)
+    return [data.features[at] for at in np.flatnonzero(is_one_way)]

@@ -6,7 +6,7 @@ import numpy as np
 
 from nnembed.core.problem import Bits, DataSet, Integers
 from nnembed.learn.classifier.descent import BATCH, real_network, recipe_for
-from nnembed.learn.classifier.holding_out import draw_lots
+from nnembed.learn.classifier.holding_out import Lots
 from nnembed.learn.mlp.network import Reals
 
 USUAL_HIDDEN = (16,)
@@ -26,13 +26,14 @@ class Comparison(NamedTuple):
     linear: float
     hidden: float
     favours_hidden: bool
+    may_be_luck: bool = False  # the gain is within what so few lots can give by chance
 
 
 def clear_gain(data: DataSet) -> float:
     return max(_CLEAR_GAIN, _CLEAR_ROWS / len(data.labels))
 
 
-def compare(data: DataSet, inputs: Reals, seed: int) -> Comparison | None:
+def compare(data: DataSet, inputs: Reals, lots: Lots, seed: int) -> Comparison | None:
     """`inputs` are the data set's rows as a network reads them. None if too little is left to gain.
 
     Few rows are dealt out again while the outcome is close.
@@ -49,7 +50,7 @@ def compare(data: DataSet, inputs: Reals, seed: int) -> Comparison | None:
     linear: list[bool] = []
     hidden: list[bool] = []
     for _ in range(_MOST_ROUNDS):
-        folds = _folds(data, random)
+        folds = _folds(lots, random)
         linear += [each for fold in folds for each in are_right((), *fold)]
         if not linear or np.mean(linear) > 1 - needed:
             return None
@@ -57,20 +58,25 @@ def compare(data: DataSet, inputs: Reals, seed: int) -> Comparison | None:
         gain = float(np.mean(hidden) - np.mean(linear))
         if len(linear) >= _ENOUGH_ROWS or not 0 < gain < 2 * needed:
             break
-    return Comparison(float(np.mean(linear)), float(np.mean(hidden)), gain >= needed)
+    may_be_luck = gain < needed + 0.5 / np.sqrt(lots.numbers.max() + 1)  # a share's largest standard error
+    return Comparison(float(np.mean(linear)), float(np.mean(hidden)), gain >= needed, bool(may_be_luck))
 
 
-def _folds(data: DataSet, random: np.random.Generator) -> list[tuple[Integers, Integers]]:
+def _folds(lots: Lots, random: np.random.Generator) -> list[tuple[Integers, Integers]]:
     """The rows to train on, and those to judge on."""
 
     def some(rows: Bits, most: int) -> Integers:
         return random.permutation(np.flatnonzero(rows))[:most]
 
-    lots, folds = draw_lots(data, random), []
+    places, folds = lots.draw(random), []
     for fold in range(_FOLDS):
-        if (held := lots.between(fold / _FOLDS, (fold + 1) / _FOLDS, data.labels)).any():
+        if (held := lots.between(places, fold / _FOLDS, (fold + 1) / _FOLDS)).any():
             folds.append((some(~held, _MOST_TRAINED), some(held, _MOST_JUDGED)))
         # Rows that belong together tell little more than one of them does, so they need every fold.
-        if lots.together == "rows" and sum(len(judged) for _, judged in folds) >= _ENOUGH_ROWS:
+        if (
+            lots.numbers.max() >= _ENOUGH_ROWS
+            and lots.together in ("rows", "copies")
+            and sum(len(judged) for _, judged in folds) >= _ENOUGH_ROWS
+        ):
             break
     return folds

@@ -1,94 +1,119 @@
-"""Chooses rows to keep from training, so that none of them has a near copy among the rest."""
+"""Chooses the rows to keep from training, so that they are as new to the model as later rows will be."""
 
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from nnembed.core.copies import originals
 from nnembed.core.problem import Bits, DataSet, Floats, Integers
 
 Together = Literal["rows", "groups", "stretches", "copies"]
 
 _LEAST_ROWS = 20  # of a class. Fewer may lie close by chance
-_SAMPLED_ROWS, _PROBES = 5000, 64  # enough to see how close rows lie
+_SAMPLED_ROWS = 5000  # enough to see how close rows lie
 _STRETCHES = 10  # into which a slowly changing recording is cut
-_NEIGHBOURS_SHARE = 0.25  # of the distance between any two rows, within which consecutive ones are alike
-_COPIES_SHARE = 0.08  # of the distance to a row's tenth or so of its class, within which another is a copy
-_FEW_GROUPS, _MOST_CLUSTERS = 3, 100
-_FEW_LEVELS = 16  # rows of features that have no more values than this are bound to repeat
+# Consecutive rows are alike if their distance is less than this share of that between any two rows.
+# Sorting by one of only two features brings rows closer too, so those need the second share.
+_NEIGHBOURS_SHARE, _SORTED_SHARE = 0.55, 0.25
+_FEW_LOTS = 3
+_NOTABLE_COPIES = 0.02  # the share of the rows from which the report mentions copies
 
 
 class Lots(NamedTuple):
-    """Rows that belong together have drawn the same number from 0 to 1. A class's numbers spread evenly."""
+    """The rows of a lot belong together, and are always held out together."""
 
-    numbers: Floats
+    numbers: Integers  # each row's lot, counted from 0
+    labels: Integers  # each row's class
     together: Together  # the first that applies to any class: groups, stretches, copies
 
-    def between(self, low: float, high: float, labels: Integers) -> Bits:
-        """Those rows, except of a class that would have none left."""
-        held = (low <= self.numbers) & (self.numbers < high)
-        return np.asarray(held & np.isin(labels, labels[~held]))
+    def only(self, rows: Bits) -> "Lots":
+        return Lots(np.unique(self.numbers[rows], return_inverse=True)[1], self.labels[rows], self.together)
+
+    def draw(self, random: np.random.Generator) -> Floats:
+        """Gives each row its lot's place from 0 to 1. The places of a class's rows spread evenly.
+
+        A lot that has all the rows of a class cannot be spared, and gets the place 1.
+        """
+        sizes = np.bincount(self.numbers)
+        owners, places = np.empty(len(sizes), np.int64), np.ones(len(sizes))
+        by_size = np.argsort(-np.bincount(self.labels), kind="stable")
+        is_spare = np.ones(len(sizes), bool)
+        for label in by_size:  # a lot counts toward its rarest class, which has the fewest others
+            own = self.numbers[self.labels == label]
+            owners[own] = label
+            is_spare[own[0]] &= own.min() < own.max()
+        for label in by_size:
+            owned = random.permutation(np.flatnonzero((owners == label) & is_spare))
+            # Only the first few will be held out, and they should not be most of the rows.
+            is_large = sizes[owned] > sizes[owned].sum() / 2
+            owned = owned[np.argsort(sizes[owned] if len(owned) <= _FEW_LOTS else is_large, kind="stable")]
+            places[owned] = (sizes[owned].cumsum() - sizes[owned] / 2) / sizes[owned].sum()
+        return places[self.numbers]
+
+    def between(self, places: Floats, low: float, high: float) -> Bits:
+        """The rows at those places. A class that would have no row left keeps the last of its lots."""
+        held = (low <= places) & (places < high)
+        for label in np.flatnonzero(np.bincount(self.labels, ~held) == 0):
+            rows = np.flatnonzero(self.labels == label)
+            if held[rows].all():
+                held &= self.numbers != self.numbers[rows[places[rows].argmax()]]
+        return held
+
+    def share(self, share: float, random: np.random.Generator) -> Bits:
+        """About that share of each class's rows, and at least one lot if any can be spared."""
+        places = self.draw(random)
+        return self.between(places, 0, min(max(share, np.nextafter(places.min(), 1)), 1))
 
 
-def draw_lots(data: DataSet, random: np.random.Generator) -> Lots:
-    groups, kinds = np.empty(len(data.labels), np.int64), set()
+def lots_of(data: DataSet) -> Lots:
+    """A class is parted by its groups, or else into stretches, or else into rows. Copies go with the first.
+
+    A column's groups are never parted. A class's only file is, since a folder may have just one for each.
+    """
+    firsts, numbers, kinds = originals(data), np.empty(len(data.labels), np.int64), set()
     spread = data.readings[:: len(data.labels) // _SAMPLED_ROWS + 1].std(axis=0)
+    groups = None if data.groups is None else _joined_groups(data.groups, firsts)
     for label in range(len(data.classes)):
         rows = np.flatnonzero(data.labels == label)
-        if data.groups is not None and np.ptp(data.groups[rows]):
-            kind, groups[rows] = "groups", -1 - data.groups[rows]  # these may span classes
+        if groups is not None and (data.group_column or np.ptp(groups[rows])):
+            kinds.add("groups")
+            numbers[rows] = -1 - groups[rows]  # these may span classes
+            continue
+        own = rows[firsts[rows] == rows]
+        if _changes_slowly(data.readings, rows, spread) or (
+            len(own) < len(rows) and _changes_slowly(data.readings, own, spread)
+        ):
+            kinds.add("stretches")
+            numbers[own] = own[0] + len(numbers) * (np.arange(len(own)) * _STRETCHES // len(own))
+            numbers[rows] = numbers[firsts[rows]]
         else:
-            kind, alike = _alike(data.readings[rows] / np.where(spread > 0, spread, 1), random)
-            groups[rows] = rows[alike]
-        kinds.add(kind)
-    groups = np.unique(groups, return_inverse=True)[1]
-    # A group counts toward its rarest class, which has the fewest others to draw on.
-    by_size = np.argsort(-np.bincount(data.labels), kind="stable")
-    owners, numbers = np.empty(groups.max() + 1, np.int64), np.empty(groups.max() + 1)
-    for label in by_size:
-        owners[groups[data.labels == label]] = label
-    for label in by_size:
-        owned = random.permutation(np.flatnonzero(owners == label))
-        if len(owned) <= _FEW_GROUPS:  # just the first will be held out, so let it not be most of the rows
-            owned = owned[np.argsort(np.bincount(groups)[owned], kind="stable")]
-        numbers[owned] = (np.arange(len(owned)) + 0.5) / max(len(owned), 1)
+            kinds.add("copies" if len(own) < (1 - _NOTABLE_COPIES) * len(rows) else "rows")
+            numbers[rows] = firsts[rows]
     order: tuple[Together, ...] = ("groups", "stretches", "copies", "rows")
-    return Lots(numbers[groups], next(kind for kind in order if kind in kinds))
+    together = next(kind for kind in order if kind in kinds)
+    return Lots(np.unique(numbers, return_inverse=True)[1], data.labels, together)
 
 
-def _alike(points: Floats, random: np.random.Generator) -> tuple[Together, Integers]:
-    """How one class's rows belong together, and a number for each that those which do have in common."""
-    count = len(points)
-    if count >= _LEAST_ROWS:
-        one, other = random.integers(count - 1, size=(2, min(count, _SAMPLED_ROWS)))
-        to_next, to_any = (np.linalg.norm(points[one] - points[rows], axis=1) for rows in (one + 1, other))
-        if np.median(to_next) < _NEIGHBOURS_SHARE * np.median(to_any):
-            return "stretches", np.arange(count) * _STRETCHES // count
-        if (reach := _reach_of_copies(points[random.permutation(count)[:_SAMPLED_ROWS]])) is not None:
-            return "copies", _clusters(points, reach)
-    return "rows", np.arange(count)
+def _joined_groups(groups: Integers, firsts: Integers) -> Integers:
+    """A group that is mostly a copy of another becomes part of it. Any other copy joins its original."""
+    groups = np.unique(groups, return_inverse=True)[1]
+    sizes, sources, joined = np.bincount(groups), groups[firsts], np.arange(groups.max() + 1)
+    is_foreign = sources != groups
+    pairs, counts = np.unique(groups[is_foreign] * len(sizes) + sources[is_foreign], return_counts=True)
+    for group, source, count in zip(*np.divmod(pairs, len(sizes)), counts, strict=True):
+        if 2 * count > min(sizes[group], sizes[source]):
+            joined[joined == joined[group]] = joined[source]
+    return np.asarray(joined[sources])
 
 
-def _reach_of_copies(points: Floats) -> float | None:
-    """How far apart copies may lie. None unless most rows have one."""
-    points = points - points.mean(axis=0)
-    lengths = np.square(points).sum(axis=1)
-    squares = lengths[:_PROBES, None] + lengths - 2 * points[:_PROBES] @ points.T
-    ranks = [1, min(len(points) // 10 + 1, 100)]
-    nearest, further = np.median(np.sqrt(np.partition(squares, ranks)[:, ranks].clip(0)), axis=0)
-    # Along one or two features, any row has a close neighbour.
-    if nearest >= _COPIES_SHARE * further or (np.ptp(points, axis=0) > 0).sum() < 3:
-        return None
-    has_many_levels = any(len(np.unique(column)) > _FEW_LEVELS for column in points.T)
-    return 3 * _COPIES_SHARE * float(further) if has_many_levels else None
-
-
-def _clusters(points: Floats, reach: float) -> Integers:
-    """Each row joins the nearest of some rows that lie as far apart as can be."""
-    distances, clusters = np.full(len(points), np.inf), np.zeros(len(points), np.int64)
-    for number in range(_MOST_CLUSTERS):
-        if distances.max() <= reach:
-            break
-        to_new = np.linalg.norm(points - points[distances.argmax()], axis=1)
-        clusters[to_new < distances] = number
-        distances = np.minimum(distances, to_new)
-    return clusters
+def _changes_slowly(readings: Floats, rows: Integers, spread: Floats) -> bool:
+    if len(rows) < _LEAST_ROWS:
+        return False
+    one, other = np.random.default_rng(0).integers(len(rows) - 1, size=(2, min(4 * len(rows), _SAMPLED_ROWS)))
+    varying = np.flatnonzero(spread)
+    to_next, to_any = (
+        np.linalg.norm((readings[rows[one]] - readings[rows[places]])[:, varying] / spread[varying], axis=1)
+        for places in (one + 1, other)
+    )
+    share = _NEIGHBOURS_SHARE if len(varying) > 2 else _SORTED_SHARE
+    return bool(np.median(to_next) < share * np.median(to_any))

@@ -15,7 +15,7 @@ from nnembed.learn.classifier.cautions import cautions
 from nnembed.learn.classifier.choice import USUAL_HIDDEN, Comparison, clear_gain, compare
 from nnembed.learn.classifier.descent import BATCH, SoftmaxTrainer, real_network, recipe_for
 from nnembed.learn.classifier.evaluation import Evaluation, confusion_of
-from nnembed.learn.classifier.holding_out import draw_lots
+from nnembed.learn.classifier.holding_out import Lots, lots_of
 from nnembed.learn.classifier.precision import finer_models
 from nnembed.learn.classifier.ranges import usual_ranges
 from nnembed.learn.classifier.rounding import Names, fit_grid, integer_model
@@ -61,6 +61,7 @@ class ClassifierResult:
     training: Training  # with the hidden layers that were chosen
     fit: _Fit  # to all the rows
     comparison: Comparison | None = None  # by which they were chosen, if one was needed
+    lots: Lots | None = None  # those of the comparison
 
     @property
     def model(self) -> Model:
@@ -83,17 +84,23 @@ class ClassifierResult:
 
     def hold_out(self, progress: TrainingProgress | None = None) -> Evaluation | None:
         """From a second training, without 30% of each class. None if no class has a row to spare."""
-        data = self.data
-        lots = draw_lots(data, np.random.default_rng(self.training.seed))
-        held = lots.between(0, _HELD_OUT_SHARE, data.labels)
+        data, training, lots = self.data, self.training, self.lots or lots_of(self.data)
+        held = lots.share(_HELD_OUT_SHARE, np.random.default_rng(training.seed))
         if not held.any():
             return None
         kept, readings, labels = data.only(~held), data.readings[held], data.labels[held]
-        trial = _fit(kept, _scalings(kept), self.training, progress)
+        scalings = _scalings(kept)
+        # The held rows helped to choose the hidden layer. If they may have tipped it, the trial chooses anew.
+        if self.comparison and self.comparison.favours_hidden and self.comparison.may_be_luck:
+            again = _compare(kept, scalings, lots.only(~held), training)
+            if not (again and again.favours_hidden):
+                training = training.changed(hidden=())
+        trial = _fit(kept, scalings, training, progress)
         return Evaluation(
             data.classes,
             confusion_of(labels, trial.model.classify(readings), len(data.classes)),
             together=lots.together,
+            group_column=data.group_column,
             float_accuracy=float(np.mean(trial.real_classes(readings) == labels)),
         )
 
@@ -111,14 +118,15 @@ def train_classifier(
     if training.activation and not training.hidden:
         raise InputError("--activation is for hidden units. Leave it out, or add --hidden N.")
     check_size([len(data.features), *training.hidden, len(data.classes)])
-    scalings, comparison = _scalings(data), None
+    scalings, comparison, lots = _scalings(data), None, None
     fit = _fit(data, scalings, training, progress)
     if is_open and not _is_plainly_enough(fit, data):
-        comparison = compare(data, positions(scalings, data.readings) * FEATURE_STEP, training.seed)
+        lots = lots_of(data)
+        comparison = _compare(data, scalings, lots, training)
         if comparison and comparison.favours_hidden:
             training = training.changed(hidden=USUAL_HIDDEN)
             fit = _fit(data, scalings, training, progress)
-    return ClassifierResult(data, training, fit, comparison)
+    return ClassifierResult(data, training, fit, comparison, lots)
 
 
 def check_size(layer_sizes: list[int]) -> None:
@@ -130,6 +138,10 @@ def check_size(layer_sizes: list[int]) -> None:
         )
     if weights > MAX_WEIGHTS:
         raise InputError(f"{weights:,} weights are more than the limit of {MAX_WEIGHTS:,}. Use fewer units.")
+
+
+def _compare(data: DataSet, scalings: Scalings, lots: Lots, training: Training) -> Comparison | None:
+    return compare(data, positions(scalings, data.readings) * FEATURE_STEP, lots, training.seed)
 
 
 def _scalings(data: DataSet) -> Scalings:

@@ -1,0 +1,179 @@
+"""Finds the column that says which person or recording each row is from."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from nnembed.core.copies import first_identical
+from nnembed.core.errors import InputError
+from nnembed.core.problem import DataSet, Floats, Integers
+from nnembed.core.wording import counted
+from nnembed.formats.options import positions
+from nnembed.formats.readings import Readings
+
+NO_GROUP = "none"  # as the value of --group
+_NUMBER = r"([ _.-]?(id|no\.?|nr\.?|num(ber)?|name|code|#))?"
+_PERSON = re.compile(
+    rf"(?i)(subj(ect)?|participant|person|patient|volunteer|speaker|writer|proband){_NUMBER}"
+)
+_RECORDING = re.compile(rf"(?i)(recording|session){_NUMBER}|user[ _.-]?(id|name)")
+# These words also head measurements, so the column's values must bear them out.
+_PERHAPS = re.compile(
+    rf"(?i)(user|who|run|trial|take|batch|lot|group|device|file|animal|specimen|experiment){_NUMBER}"
+    r"|(.*[ _.-])?id|name"
+)
+_LEAST_LEVELS = 5  # of a column with any other heading. Fewer are more likely a category, such as a season
+_LIKENESS = 0.15  # the share of the features' variance within the classes that groups must explain
+_SAMPLED_ROWS, _SAMPLED_FEATURES, _MOST_TRIED = 4000, 32, 16
+
+
+def has_group_heading(name: str) -> bool:
+    return any(heading.fullmatch(name) for heading in (_PERSON, _RECORDING, _PERHAPS))
+
+
+def group_columns(
+    columns: dict[str, Floats], texts: set[str], features: dict[str, Floats], labels: Integers
+) -> list[str]:
+    """The columns that name groups of rows, with the best one to hold out first.
+
+    The `texts` among the `columns` have a code for each word. The `features` show which rows are alike.
+    """
+    rows = np.sort(np.random.default_rng(0).choice(len(labels), min(len(labels), _SAMPLED_ROWS), False))
+    sampled = list(features)[:: len(features) // _SAMPLED_FEATURES + 1]
+    points = np.column_stack([labels[rows], *(features[name][rows] for name in sampled)])
+    is_useful = (first_identical(points) == np.arange(len(rows))) & ~np.isnan(points).any(axis=1)
+    rows, points = rows[is_useful], points[is_useful, 1:]
+
+    def are_alike(name: str) -> bool:
+        others = points[:, [other != name for other in sampled]]
+        return _are_alike(np.nan_to_num(columns[name][rows]), labels[rows], others, name in texts)
+
+    unnamed = [name for name in columns if name not in texts and not has_group_heading(name)]
+    untried = set(unnamed[_MOST_TRIED // 2 : -_MOST_TRIED // 2])  # ids stand at a wide sheet's edge
+    named, numbered, counts = [], [], {}
+    for name, column in columns.items():
+        if name in untried or (column[:_SAMPLED_ROWS] % 1 > 0).any():
+            continue
+        is_known = ~np.isnan(column)
+        values, classes = column[is_known], labels[is_known]
+        levels = np.unique(values)
+        if not 2 <= len(levels) <= len(values) / 2 or is_known.mean() < 0.5:
+            continue
+        counts[name] = len(levels)
+        cells = len(np.unique(_cells(values, classes)))
+        is_in_runs = np.count_nonzero(np.diff(values)) < cells
+        is_many = len(levels) > 2
+        if _PERSON.fullmatch(name) or _RECORDING.fullmatch(name):
+            if is_many or is_in_runs or name in texts or levels[0] > 0:  # 0 and 1 may say who is present
+                named.append(name)
+        elif _PERHAPS.fullmatch(name):
+            if cells == len(levels) or (is_many and (is_in_runs or are_alike(name))):
+                named.append(name)
+        elif len(levels) >= _LEAST_LEVELS:
+            is_count = np.ptp(levels) + 1 == len(levels) and levels[0] % 100 in (0, 1)
+            if (name in texts or is_in_runs or is_count) and are_alike(name):
+                (named if name in texts else numbered).append(name)
+    # Where many columns of numbers look like groups, they are the features of rows that were copied.
+    if len(numbered) <= 2 and 2 * len(numbered) < len(features):
+        named += numbered
+    return sorted(
+        named, key=lambda name: (not _PERSON.fullmatch(name), not has_group_heading(name), counts[name])
+    )
+
+
+def grouped_by(data: DataSet, column: str) -> DataSet:
+    """Makes a feature of a data set in memory into its groups. One that was read so stays as it is."""
+    if column not in data.features and (data.group_column or column.casefold() == NO_GROUP):
+        return data
+    (at,) = positions([column], data.features, "column")
+    levels, groups = np.unique(data.readings[:, at], return_inverse=True)
+    return replace(
+        data,
+        features=data.features[:at] + data.features[at + 1 :],
+        readings=np.delete(data.readings, at, axis=1),
+        groups=groups,
+        group_column=data.features[at],
+        group_names=frozenset(f"{level:.15g}" for level in levels),
+    )
+
+
+def chosen_groups(
+    readings: Readings, parts: Integers, is_told: bool
+) -> tuple[str | None, Integers, list[str]]:
+    """The column to hold out by, each row's group, and notes. With no column, the groups are the `parts`.
+
+    Those are the rows' files or takes. If the column `is_told` by --group, no other has codes.
+    """
+    for name, codes in readings.codes.items():
+        groups, is_blank = np.nan_to_num(codes, nan=-1).astype(np.int64), np.isnan(codes)
+        if is_told and is_blank.any():
+            raise InputError(
+                f"the column {name!r} does not give this row's group. Fill it in, or delete the row.",
+                *readings.place(int(is_blank.argmax())),
+            )
+        count = counted(len(np.unique(groups)), "group")
+        if is_told:
+            return name, groups, [f"The column {name!r} parts the rows into {count}, and is no feature."]
+        # Trial 2 of every file is no harder than trial 1, so whole files are the better test.
+        cuts_parts = len(np.unique(_cells(groups, parts))) > len(np.unique(parts))
+        is_finer = cuts_parts and can_hold_out(parts, readings.labels) and not _PERSON.fullmatch(name)
+        if can_hold_out(groups, readings.labels) and not is_finer:
+            note = (
+                f"Took the column {name!r} for {count} of rows, such as people or recordings, to hold out "
+                "whole. To choose another, give --group COLUMN, or --group none."
+            )
+            if is_blank.any():
+                note += f" The rows that have no value in it are one group: {readings.places_text(is_blank)}."
+            return name, groups, [note]
+    return None, parts, []
+
+
+def can_hold_out(groups: Integers, labels: Integers) -> bool:
+    """Whether there is a group without which every class still has rows."""
+    owned = (groups[labels == label] for label in np.unique(labels))
+    needed = {own[0] for own in owned if own.min() == own.max()}
+    return len(needed) < len(np.unique(groups))
+
+
+def _cells(values: Floats | Integers, labels: Integers) -> Integers:
+    """A number for each pair of a value and a class."""
+    return np.asarray(
+        np.unique(values, return_inverse=True)[1] * (np.ptp(labels) + 1) + labels - labels.min()
+    )
+
+
+def _are_alike(values: Floats, labels: Integers, points: Floats, is_text: bool) -> bool:
+    """Whether the rows of each value are alike in the other features, beyond what their class explains.
+
+    That also holds for a discrete measurement, such as a count of cylinders. But there the features change
+    smoothly with the value, while person 4 is no more like person 5 than like any other.
+    """
+    if not len(points) or (points := points[:, np.ptp(points, axis=0) > 0]).shape[1] < 2:
+        return False
+    classes = np.unique(labels, return_inverse=True)[1]
+    cells = np.unique(_cells(values, labels), return_inverse=True)[1]
+    between, within = cells.max() - classes.max(), len(points) - cells.max() - 1  # degrees of freedom
+    if between < 1 or within < len(points) / 3:
+        return False
+    points = points - _means(points, classes)[classes]
+    points /= np.where(points.any(axis=0), points.std(axis=0), 1)
+    means = _means(points, cells)
+    variance = np.square(points - means[cells]).sum() / within
+    total = np.square(points).sum() / (between + within)
+    is_clear = np.square(means[cells]).sum() / between > 3 * variance
+    if not (is_clear and variance < (1 - _LIKENESS) * total):
+        return False
+    if is_text:
+        return True
+    owners = classes[np.unique(cells, return_index=True)[1]]
+    order = np.argsort(owners, kind="stable")  # by class, and then by value
+    jumps = np.diff(means[order], axis=0)[np.diff(owners[order]) == 0]
+    noise = variance * np.mean(1 / np.bincount(cells))  # what chance adds to the square of each mean
+    return bool(np.square(jumps).sum(axis=1).mean() / 2 - noise > 0.6 * (total - variance))
+
+
+def _means(points: Floats, numbers: Integers) -> Floats:
+    return (
+        np.column_stack([np.bincount(numbers, column) for column in points.T]) / np.bincount(numbers)[:, None]
+    )

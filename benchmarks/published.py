@@ -46,7 +46,8 @@ def split(spec: nnembed.Spec, seed: int) -> tuple[nnembed.DataSet, Any, Any]:
     """The rows to train on, and the readings and classes to judge by. Many files are split as files."""
     data = spec.problem
     if spec.test:
-        return data, spec.test.readings, spec.test.labels
+        is_judged = spec.test.labels >= 0  # copies of training rows are not
+        return data, spec.test.readings[is_judged], spec.test.labels[is_judged]
     has_files = data.groups is not None and data.groups.max() >= len(data.classes)
     groups = data.groups if has_files else np.arange(len(data.labels))
     numbers, firsts = np.unique(groups, return_index=True)

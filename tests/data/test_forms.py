@@ -211,3 +211,78 @@ def test_a_gates_outputs_are_written_as_its_table_writes_them():
     assert nnembed.predict("and", "ones.csv", rule="hebb", values="bipolar") == ["1", "-1"]
     assert nnembed.predict(nnembed.train("and.csv").model, "and.csv") == ["1", "-1", "-1", "-1"]
     assert nnembed.predict("and", "and.csv") == ["1", "0", "0", "0"]
+
+
+@pytest.mark.parametrize(
+    ("names", "classes"),
+    [
+        ("0.33l 0.75l 1.0l 1.5l", "0.33l 0.75l 1.0l 1.5l"),
+        ("3.3V.a 3.3V.b 3.7V.a 5V.a", "3.3V 3.7V 5V"),
+        ("1.0kg_1 1.0kg_2 1.5kg_1 1.5kg_2", "1.0kg 1.5kg"),
+        ("ph6.5 ph7.0 ph7.5", "ph6.5 ph7.0 ph7.5"),
+        ("1.0 1.5", "1.0 1.5"),
+        ("0.1 0.2 1.1 1.2", "0 1"),
+        ("co2.1 co2.2 air.1 air.2", "air co2"),
+        ("fan1.1658166033086 fan1.3r7u502o fan2.2mjkqk5b", "fan1 fan2"),
+        ("null NA hit", "NA hit null"),
+        ("__background__ hit", "__background__ hit"),
+    ],
+)
+def test_a_files_name_keeps_its_class(names, classes):
+    write({f"data/{name}.csv": f"x\n{at}\n" for at, name in enumerate(names.split())})
+    data = nnembed.read("data").problem
+    assert " ".join(data.classes) == classes
+    model = nnembed.train(data, hidden=0, epochs=1).model
+    assert nnembed.read(model, test="data").test.labels.tolist() == data.labels.tolist()
+
+
+def test_names_with_two_readings_are_asked_about():
+    names = ("2.0", "2.5", "3.0", "3.5")
+    write({f"data/{name}.csv": "x\n1\n" for name in names})
+    assert "could hold the class '2' or '2.0'. To say which, put" in refusal(nnembed.read, "data")
+    write({f"sorted/{name}/{name}.csv": "x\n1\n" for name in names})
+    assert nnembed.read("sorted").problem.classes == names
+
+
+def test_a_number_is_one_class_in_any_notation():
+    write({"a.csv": "x,k\n1,1.000e+01\n2,2.0e+00\n3,2\n4,5.000000000000000000e-01\n5,+2\n"})
+    write(
+        {"b.csv": "x,k\n6,10\n7,2.00\n8,0.5\n", "c.csv": "x,k\n1,1.1\n2,1.10\n", "d.csv": "x,k\n1,01\n2,1\n"}
+    )
+    spec = nnembed.read("a.csv", label="k", test="b.csv")
+    assert (spec.problem.labels.tolist(), spec.test.labels.tolist()) == ([2, 1, 1, 0, 1], [2, 1, 0])
+    assert "already spelled" in refusal(nnembed.read, "c.csv", label="k")
+    assert len(nnembed.read("d.csv", label="k").problem.classes) == 2
+
+
+def test_null_in_a_column_is_a_class_if_the_model_has_it():
+    write(
+        {
+            "data/null.csv": "x\n0\n1\n",
+            "data/hit.csv": "x\n8\n9\n",
+            "test.csv": "x,class\n0.5,null\n7,hit\n3,NA\n",
+        }
+    )
+    assert nnembed.train("data", test="test.csv").evaluation.recall == {"hit": 1, "null": 1}
+
+
+def test_every_column_that_is_passed_over_is_named():
+    texts = [f"word{at}" for at in range(9)]
+    write({"data.csv": f"a,b,k,{','.join(texts)}\n" + lines("{0},{1},{2}" + ",w" * 9)})
+    for arguments in (
+        ["train"],
+        ["train", "--inputs", "a,b"],
+        ["predict", "--ignore", ",".join(texts), "data.csv"],
+    ):
+        assert ", ".join(map(repr, texts)) in run(*arguments, "data.csv", "--label", "k").output
+
+
+def test_the_remedies_for_a_column_work():
+    write({"data.csv": 'a,"mass, g",k\n' + lines("{0},{1},{2}").replace("7", "ovf")})
+    command = ["train", "data.csv", "--label", "k"]
+    assert "name it after --ignore" in run(*command).stderr
+    assert """as in '"mass, g"'""" in run(*command, "--ignore", "mass, g").stderr
+    assert "leave it out of --inputs" in run(*command, "--inputs", 'a,"mass, g"').stderr
+    assert "1 feature: a" in run(*command, "--ignore", '"mass, g"').stdout
+    write({"moves/up.csv": takes(1), "moves/down.csv": takes(-1)})
+    assert nnembed.read("moves", takes=True, inputs=["x"]).problem.features[:2] == ("x@1", "x@2")

@@ -4,6 +4,9 @@ A model can be right on a copy by rote, so a row and its copies must never be on
 Rows that are alike by chance, as those of a few coarse features are, do not count: new rows would be too.
 """
 
+from collections.abc import Callable
+from functools import cache, partial
+
 import numpy as np
 
 from nnembed.core.problem import Bits, DataSet, Floats, Integers
@@ -13,22 +16,27 @@ _SAMPLED_ROWS, _PROBES, _NEIGHBOURS = 5000, 128, 100  # enough to see how close 
 _FEW_LEVELS = 16  # a feature with no more values than this is discrete
 _GAP, _WIDE_GAP = 0.6, 0.15  # the distance to a row's last copy, as a share of that to the next row
 _SURPRISE = 16  # chance gives a gap of so many times the median width about once in 2**16
-_LEAST_COPIED = 0.04  # the share of the probes that must have near copies
+_LEAST_COPIED = 0.04  # the share of the rows that must have near copies, for any to count
 _LEAST_ORIGINALS, _LEAST_TIGHT_ORIGINALS = 10, 4  # fewer clumps than this are the shape of the class itself
 _MANY_FEATURES = 8
+_CELLS_RANKED = 2**17  # in _filled_share, which needs few rows if they are wide
 _MOST_DISTANCES, _DISTANCES_AT_ONCE = 10**8, 2**20  # for each class, and in memory
 
 
 def originals(data: DataSet) -> Integers:
     """For each row, the first row of its class of which it is a copy, or else its own number."""
     found, spread = np.arange(len(data.labels)), _spread(data.readings)
+    overall_fill = cache(partial(_filled_share, data.readings))
     for label in range(len(data.classes)):
         rows = np.flatnonzero(data.labels == label)
         readings = data.readings[rows]
         same = first_identical(readings)
         distinct, places = np.unique(same, return_inverse=True)
-        is_chance = _repeats_by_chance(readings, same, data.readings)
-        near = _first_near(readings[distinct] / spread)
+        is_chance = _repeats_by_chance(readings, same, overall_fill)
+        if is_chance.all() and len(distinct) < (1 - _LEAST_COPIED) * len(rows):
+            continue  # where chance repeats rows, it also gives near ones
+        groups = None if data.groups is None else data.groups[rows[distinct]]
+        near = _first_near(readings[distinct] / spread, groups)
         has_near_copy = np.bincount(near)[near] > 1
         found[rows] = np.where(is_chance & ~has_near_copy[places], rows, rows[distinct[near[places]]])
     return found
@@ -38,18 +46,24 @@ def copied_rows(data: DataSet, readings: Floats, labels: Integers) -> Bits:
     """Which of some other rows are copies of rows of the data set. Their classes are numbered alike."""
     is_exact, is_near = np.zeros((2, len(labels)), bool)
     spread, clump_sizes = _spread(data.readings), []
+    overall_fill = cache(partial(_filled_share, data.readings))
     for label in np.intersect1d(labels, data.labels):
         rows, own = np.flatnonzero(labels == label), data.readings[data.labels == label]
         both = np.concatenate([own, readings[rows]])
         same = first_identical(both)
         is_repeat = same[len(own) :] < len(own)
-        is_exact[rows] = is_repeat & ~_repeats_by_chance(both, same, data.readings)[len(own) :]
+        if is_repeat.any():
+            is_exact[rows] = is_repeat & ~_repeats_by_chance(both, same, overall_fill)[len(own) :]
         rows, own = rows[~is_repeat], own[np.unique(same[: len(own)])] / spread
         others = readings[rows] / spread
-        if len(rows) and (reach := _reach(np.concatenate([others, own]), len(rows))) is not None:
-            anchors, is_near[rows] = _anchors_of(others, own, reach)
-            clumps = _anchors_of(own, own, reach)[0]
-            clump_sizes += np.bincount(clumps, minlength=len(own))[anchors[is_near[rows]]].tolist()
+        if len(rows) and len(own) >= _LEAST_ROWS:
+            sample = own[_some(len(own))]
+            squares = _square_distances(others[_some(len(others), _PROBES)], sample)
+            if (reach := _reach(squares, sample)) is not None:
+                anchors, is_within = _anchors_of(others, own, reach)
+                is_near[rows] = is_within & (is_within.mean() >= _LEAST_COPIED)
+                clumps = _anchors_of(own, own, reach)[0]
+                clump_sizes += np.bincount(clumps)[clumps[anchors[is_near[rows]]]].tolist()
     # If every row falls into a well-filled clump, the clumps are what new rows look like.
     if clump_sizes and np.mean(is_near | is_exact) > 0.9 and np.median(clump_sizes) >= _LEAST_ORIGINALS:
         return np.asarray(is_exact)
@@ -65,40 +79,47 @@ def first_identical(readings: Floats) -> Integers:
     return np.asarray(firsts[places])
 
 
-def _sample(points: Floats, most: int = _SAMPLED_ROWS) -> Floats:
-    if len(points) <= most:
-        return points
-    return points[np.sort(np.random.default_rng(0).choice(len(points), most, replace=False))]
+def _some(count: int, most: int = _SAMPLED_ROWS) -> Integers:
+    """The numbers of a random sample of so many rows, or of them all if they are few."""
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
 
 def _spread(readings: Floats) -> Floats:
-    spread = _sample(readings).std(axis=0)
+    spread = readings[_some(len(readings))].std(axis=0)
     return np.where(spread > 0, spread, 1)
 
 
-def _repeats_by_chance(readings: Floats, same: Integers, all_classes: Floats) -> Bits:
+def _repeats_by_chance(readings: Floats, same: Integers, overall_fill: Callable[[], float]) -> Bits:
     """Which rows of a class are no copies, however often they occur. `same` is from `first_identical`."""
     counts = np.bincount(same)
     repeats = 1 - np.count_nonzero(counts) / len(same)
-    if not repeats or repeats <= 2 * max(_filled_share(readings), _filled_share(all_classes)):
+    if repeats and (repeats <= 2 * overall_fill() or repeats <= 2 * _filled_share(readings)):
         return np.ones(len(same), bool)
     # One row that is far commoner than the others is a resting value, such as all zeros.
     return np.asarray(counts[same] >= max(_LEAST_ROWS, len(same) / 10, 10 * np.median(counts[counts > 0])))
 
 
 def _filled_share(readings: Floats) -> float:
-    """The share of all possible rows that occur, which is the chance that a new row repeats one."""
-    sample = _sample(readings)
-    distinct = sample[np.unique(first_identical(sample))]
-    share = len(distinct) * (len(readings) / len(sample) if 2 * len(distinct) > len(sample) else 1)
-    for column in _without_one_hot(distinct):
-        levels, counts = np.unique(column, return_counts=True)
-        share *= np.square(counts / len(column)).sum()
+    """How often the row that is one step from a row, in one feature, occurs too.
+
+    That is about how often chance would give the very same row again.
+    """
+    distinct = readings[np.unique(first_identical(readings))]
+    sample = distinct[_some(len(distinct), min(_SAMPLED_ROWS, _CELLS_RANKED // readings.shape[1]))]
+    columns = [np.unique(column, return_inverse=True) for column in _without_one_hot(sample)]
+    if not (columns := [(levels, ranks) for levels, ranks in columns if len(levels) > 1]):
+        return 1.0
+    points, shares = np.column_stack([ranks for _, ranks in columns]).astype(np.float64), []
+    for at in _some(len(columns), _MANY_FEATURES):
+        levels, stepped = columns[at][0], points.copy()
+        stepped[:, at] = (stepped[:, at] + 1) % len(levels)
+        share = np.mean(first_identical(np.concatenate([points, stepped]))[len(points) :] < len(points))
         if len(levels) > _FEW_LEVELS:  # the values between its levels are possible too
             share *= np.diff(levels).min() / np.median(np.diff(levels))
-        if share < 1e-9:
-            break
-    return float(share)
+        shares.append(share)
+    return float(np.mean(shares) * len(distinct) / len(sample))
 
 
 def _without_one_hot(readings: Floats) -> list[Floats]:
@@ -115,9 +136,23 @@ def _without_one_hot(readings: Floats) -> list[Floats]:
     return columns
 
 
-def _first_near(points: Floats) -> Integers:
-    """For each of a class's distinct rows, the first of its near copies."""
-    if (reach := _reach(points, len(points))) is None:
+def _first_near(points: Floats, groups: Integers | None) -> Integers:
+    """For each of a class's distinct rows, the first of its near copies.
+
+    With several groups, a copy in another group must be nearer than any row of the row's own. Otherwise
+    it is only a sensor that stood still from one file to the next.
+    """
+    if len(points) < _LEAST_ROWS:
+        return np.arange(len(points))
+    sampled = _some(len(points))
+    probes = _some(len(sampled), _PROBES)
+    squares = _square_distances(points[sampled[probes]], points[sampled])
+    squares[np.arange(len(probes)), probes] = np.inf
+    limits: Floats | float = np.inf
+    if groups is not None and np.ptp(groups):
+        is_own = groups[sampled[probes], None] == groups[sampled]
+        limits = np.where(is_own, squares, np.inf).min(axis=1, keepdims=True)
+    if (reach := _reach(squares, points[sampled], limits)) is None:
         return np.arange(len(points))
     links = _anchors_of(points, points, reach)[0]
     while (links != links[links]).any():
@@ -126,31 +161,29 @@ def _first_near(points: Floats) -> Integers:
     return np.asarray(firsts[places])
 
 
-def _reach(points: Floats, probed: int) -> float | None:
-    """How far apart near copies lie, as seen from the first `probed` points. None if there are none.
+def _reach(squares: Floats, sample: Floats, limits: Floats | float = np.inf) -> float | None:
+    """How far apart near copies lie, or None if there are none.
+
+    `squares` has the square distances from some probes to the sample. A copy's is below its probe's limit.
 
     A row's copies are its nearest neighbours, and a gap parts them from the rest. Among unrelated rows,
     k × log(distance to neighbour k + 1 / distance to neighbour k) has the same exponential distribution
     for every k, so a gap that is many times the median is no accident.
     """
-    if len(points) < _LEAST_ROWS:
-        return None
-    sample = _sample(points)
     features = np.count_nonzero(np.ptp(sample, axis=0))
-    probes = _sample(sample if probed == len(points) else points[:probed], _PROBES)
     last = min(len(sample) // _LEAST_TIGHT_ORIGINALS, _NEIGHBOURS) + 1
-    squares = np.partition(_square_distances(probes, sample), last)[:, : last + 1]
-    distances = np.sqrt(np.sort(squares)[:, 1:].clip(1e-12))
+    squares = np.sort(np.partition(squares, last)[:, :last])
+    distances = np.sqrt(squares.clip(1e-12))
     ratios, ranks = distances[:, :-1] / distances[:, 1:], np.arange(1, last)
     widths = -ranks * np.log(ratios)
-    is_gap = (ratios < _GAP) & (widths > _SURPRISE * np.median(widths))
+    is_gap = (ratios < _GAP) & (widths > _SURPRISE * np.median(widths)) & (squares[:, :-1] < limits)
     is_small = ranks < len(sample) / _LEAST_ORIGINALS
     if features < 3:  # along one or two features, only a very tight clump is a copy
         is_gap &= is_small & (ratios < _WIDE_GAP / 10)
     else:
         is_gap &= is_small | ((ratios < _WIDE_GAP) & (features >= _MANY_FEATURES))
     copied = np.flatnonzero(is_gap.any(axis=1))
-    if len(copied) < max(3, _LEAST_COPIED * len(probes)):
+    if len(copied) < max(3, _LEAST_COPIED * len(squares)):
         return None
     outermost = (is_gap[copied] * ranks).max(axis=1)
     return float(np.median(distances[copied, outermost - 1] + distances[copied, outermost]) / 2)

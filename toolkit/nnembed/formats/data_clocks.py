@@ -5,14 +5,19 @@ has scattered them.
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
+from nnembed.core.copies import first_identical
 from nnembed.core.problem import Floats, Integers
 
 _LEAST_ROWS, _LEAST_LEVELS = 20, 10  # fewer are as likely a textbook's patterns, or a discrete feature
 _FORWARD_SHARE = 0.8  # of a clock's steps. The others start it again
-_WINDOW_ROWS = (1, 8)  # single steps show an exact clock, and longer windows one that ticks in bursts
+# For each size of window, in rows, the least variance of a sorted sample's deviations. Single steps show
+# an exact clock, and longer windows one with ties or jitter.
+_WINDOWS = {1: 0.35, 3: 0.65, 12: 0.75}
+_STRAIGHT = 0.005  # a sorted sample comes so close to a line less than once in a thousand
 _LEAST_WINDOWS = 8
 _HEAD_ROWS = 64  # enough to see that a column goes up and down
 _LEAST_BLOCK = 5  # rows of one class, one after the other, that are a recording
@@ -23,40 +28,60 @@ def clock_columns(values: Floats, labels: Integers, columns: list[int], has_take
     """Those of the columns that only follow the rows' order."""
     if len(values) < _LEAST_ROWS:
         return []
-    head = np.diff(values[:_HEAD_ROWS, columns], axis=0)
-    is_one_way = np.minimum((head > 0).sum(axis=0), (head < 0).sum(axis=0)) <= len(head) // 5
-    is_whole = (head % 1 == 0).all(axis=0) & (head != 0).all(axis=0)
+    head = values[: 4 * _HEAD_ROWS]
+    steps = np.diff(head[np.unique(first_identical(head))][:_HEAD_ROWS, columns], axis=0)
+    is_one_way = np.minimum((steps > 0).sum(axis=0), (steps < 0).sum(axis=0)) <= len(steps) // 5
+    is_whole = (steps % 1 == 0).all(axis=0) & ((steps != 0).mean(axis=0) > 0.9 if len(steps) else False)
     followers, clocks = [], []
     for at, could_tick, could_count in zip(columns, is_one_way, is_whole, strict=True):
-        if not (could_tick or could_count):
-            continue
-        is_known = ~np.isnan(values[:, at])
-        column, classes = values[is_known, at], labels[is_known]
-        if could_tick and _follows_rows(column, classes, has_takes):
-            followers.append(at)
-            if not _tells_the_class(column, classes):
-                clocks.append(at)
-        elif could_count and _is_shuffled_index(column):
+        for rows in _recorded_rows(values, at, labels) if could_tick else ():
+            if _follows_rows(values[rows, at], labels[rows], has_takes):
+                followers.append(at)
+                if not _tells_the_class(values[rows, at], labels[rows]):
+                    clocks.append(at)
+                break
+        if could_count and at not in followers and _is_shuffled_index(values[:, at]):
             clocks.append(at)
     if len(followers) == len(columns) or _is_grid(values[:, followers], labels):
         return []
     return clocks
 
 
+def _recorded_rows(values: Floats, at: int, labels: Integers) -> Iterator[Integers]:
+    """The rows that may be in the order of their recording. Copies that were added later keep old times."""
+    rows = np.flatnonzero(~np.isnan(values[:, at]))
+    levels = len(np.unique(values[rows, at]))
+    if len(rows) < _LEAST_ROWS or levels < _LEAST_LEVELS:
+        return
+    signs = np.sign(np.diff(values[rows, at]))
+    turns = np.flatnonzero(signs == -signs[signs != 0][0])
+    own = rows[: turns[0] + 1] if len(turns) else rows
+    is_most = len(rows) / 8 <= len(own) < len(rows) and np.isin(labels, labels[own]).all()
+    if is_most and len(turns) > len(rows) / len(own):  # with fewer turns, it just starts again on each lap
+        yield own
+    yield rows
+    if levels < len(rows):
+        distinct = rows[np.unique(first_identical(values[rows]))]
+        if len(distinct) < min(len(rows), 2 * levels):
+            yield distinct
+
+
 def _follows_rows(column: Floats, labels: Integers, has_takes: bool) -> bool:
+    if len(column) < _LEAST_ROWS or len(np.unique(column)) < _LEAST_LEVELS:
+        return False
     steps = np.diff(column)
     if np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0):
         column, steps = -column, -steps
-    if len(column) < _LEAST_ROWS or len(np.unique(column)) < _LEAST_LEVELS:
-        return False
-    if _is_even(column, has_takes):
+    if _is_straight(column) or _is_even(column, has_takes):
         return True
-    if not (steps < 0).any():
-        return _is_unix_time(column) or _spans_many_recordings(labels)
-    # Oversampling adds its copies at the end, with their old times.
-    own = int((steps < 0).argmax()) + 1
-    is_most = own >= max(_LEAST_ROWS, len(column) / 4) and set(labels[:own]) == set(labels)
-    return is_most and _follows_rows(column[:own], labels[:own], has_takes)
+    return not (steps < 0).any() and (_is_unix_time(column) or _spans_many_recordings(labels))
+
+
+def _is_straight(column: Floats) -> bool:
+    """Whether the column keeps far closer to a line than a sorted sample, which strays by √n/4 of n rows."""
+    rows, centred = np.arange(len(column)) - (len(column) - 1) / 2, column - column.mean()
+    slope = rows @ centred / (rows @ rows)
+    return bool(np.mean(np.square(centred - slope * rows)) < _STRAIGHT * len(column) * slope**2)
 
 
 def _is_even(column: Floats, has_one_rate: bool) -> bool:
@@ -73,7 +98,7 @@ def _is_even(column: Floats, has_one_rate: bool) -> bool:
     steps, runs = steps[is_forward], runs[is_forward]
     if runs[runs <= 3 * np.median(runs)].sum() < len(column) / 2:  # it mostly stands still
         return False
-    for window in _WINDOW_ROWS:
+    for window, least in _WINDOWS.items():
         starts = np.arange(0, len(steps), math.ceil(window / runs.mean()))
         if len(starts) <= _LEAST_WINDOWS:
             break
@@ -83,8 +108,14 @@ def _is_even(column: Floats, has_one_rate: bool) -> bool:
             deviations = (rates - np.median(rates)) * np.sqrt(rows)
         else:
             deviations = np.diff(rates) / np.sqrt(1 / rows[1:] + 1 / rows[:-1])
-        # Three quarters of a normal sample lie within 1.15. Few windows may come closer by chance.
-        if np.quantile(np.abs(deviations), 0.75) < 1.15 * min(0.7, math.exp(-4.5 / math.sqrt(len(rows)))):
+        # The first test overlooks a few pauses. The second is a chi-squared test, after Wilson and Hilferty.
+        if np.quantile(np.abs(deviations), 0.75) < min(0.45, 1.15 * math.exp(-4.5 / math.sqrt(len(rows)))):
+            return True
+        variance = 1 / (3 * len(rows))
+        if (
+            np.mean(np.square(deviations).clip(max=9))
+            < least * (1 - variance - 3.3 * math.sqrt(variance)) ** 3
+        ):
             return True
     return False
 
@@ -101,11 +132,11 @@ def _spans_many_recordings(labels: Integers) -> bool:
     """Whether the classes come back in clean blocks, more often than a measurement's bands would."""
     starts = np.flatnonzero(np.diff(labels, prepend=labels[0] - 1))
     lengths = np.diff(starts, append=len(labels))
-    return len(starts) >= 2 * len(np.unique(labels)) + 2 and lengths.min() >= _LEAST_BLOCK
+    return len(starts) >= 2 * len(np.unique(labels)) + 2 and bool(lengths.min() >= _LEAST_BLOCK)
 
 
 def _is_shuffled_index(column: Floats) -> bool:
-    levels = np.unique(column)
+    levels = np.unique(column[~np.isnan(column)])
     is_count = levels[0] in (0, 1) and (np.diff(levels) == 1).all()
     return bool(is_count and len(levels) >= max(_LEAST_ROWS, 0.8 * len(column)))
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from nnembed.core.errors import InputError
 from nnembed.core.files import read_bytes
@@ -12,13 +12,13 @@ from nnembed.core.wording import counted, listed
 from nnembed.core.writing import cause_of
 from nnembed.formats.sheet import is_workbook
 
+if TYPE_CHECKING:
+    from nnembed.formats.data_zip import Files
+
 MAX_DATA_BYTES = 512 * 2**20
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".data", ".log", ".arff")
 _ABOUT = re.compile(r"(?i)(read ?me|licen[cs]e|notes?|sources?|citation|requirements)\b.*")
 _HIDDEN = re.compile(r"\..*|~\$.*|__MACOSX|__pycache__")
-
-# Each file's size, and a function that reads it.
-Files = dict[Path, tuple[int, Callable[[], bytes]]]
 
 
 class DataFiles(NamedTuple):
@@ -72,7 +72,7 @@ def data_files(path: Path, without: Path | None = None, classes: Collection[str]
     return DataFiles(sheets, folder if len(sheets) > 1 else None, notes)
 
 
-def _folder_files(folder: Path) -> Files:
+def _folder_files(folder: Path) -> "Files":
     try:
         paths = [path for path in folder.rglob("*") if path.is_file()]
         return {path: (path.stat().st_size, partial(read_bytes, path, MAX_DATA_BYTES)) for path in paths}
@@ -80,7 +80,7 @@ def _folder_files(folder: Path) -> Files:
         raise InputError(f"cannot be read: {cause_of(error)}", folder) from None
 
 
-def _sheets_among(files: Files, folder: Path, without: Path | None) -> DataFiles:
+def _sheets_among(files: "Files", folder: Path, without: Path | None) -> DataFiles:
     shown = [
         path
         for path in sorted(files, key=lambda path: path.parts)

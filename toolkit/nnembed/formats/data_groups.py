@@ -51,7 +51,7 @@ def group_columns(
 
     unnamed = [name for name in columns if name not in texts and not has_group_heading(name)]
     untried = set(unnamed[_MOST_TRIED // 2 : -_MOST_TRIED // 2])  # ids stand at a wide sheet's edge
-    named, numbered, counts = [], [], {}
+    named, numbered, counts = list[str](), list[str](), dict[str, int]()
     for name, column in columns.items():
         if name in untried or (column[:_SAMPLED_ROWS] % 1 > 0).any():
             continue
@@ -166,11 +166,16 @@ def _are_alike(values: Floats, labels: Integers, points: Floats, is_text: bool) 
         return False
     if is_text:
         return True
-    owners = classes[np.unique(cells, return_index=True)[1]]
-    order = np.argsort(owners, kind="stable")  # by class, and then by value
-    jumps = np.diff(means[order], axis=0)[np.diff(owners[order]) == 0]
+    firsts = np.unique(cells, return_index=True)[1]
+    order = np.argsort(classes[firsts], kind="stable")  # by class, and then by value
+    jumps = np.diff(means[order], axis=0)[np.diff(classes[firsts][order]) == 0]
     noise = variance * np.mean(1 / np.bincount(cells))  # what chance adds to the square of each mean
-    return bool(np.square(jumps).sum(axis=1).mean() / 2 - noise > 0.6 * (total - variance))
+    is_smooth = np.square(jumps).sum(axis=1).mean() / 2 - noise < 0.6 * (total - variance)
+    powers = np.power.outer(values - values.mean(), [1, 2])
+    powers -= _means(powers, classes)[classes]
+    trend = np.square(powers @ np.linalg.lstsq(powers, points)[0]).sum()  # what a parabola explains
+    has_trend = trend > (0.4 + 1.3 / between) * np.square(means[cells]).sum()
+    return points.shape[1] > 2 and not (is_smooth or has_trend)
 
 
 def _means(points: Floats, numbers: Integers) -> Floats:

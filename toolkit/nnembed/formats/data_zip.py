@@ -17,15 +17,18 @@ _IS_ENCRYPTED, _IS_UTF_8 = 0x1, 0x800  # among a member's flags
 _USUAL_PACKING = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OSError)
 
+# Each file's size, and a function that reads it.
+Files = dict[Path, tuple[int, Callable[[], bytes]]]
 
-def zip_members(archive: Path, limit: int) -> dict[Path, tuple[int, Callable[[], bytes]]]:
-    """Each file's path, as if the zip were a folder, with its unpacked size and a function that reads it."""
+
+def zip_members(archive: Path, limit: int) -> Files:
+    """Each file's path, as if the zip were a folder. Its size is the unpacked one."""
     content = read_bytes(archive, limit)
     try:
         opened = zipfile.ZipFile(io.BytesIO(content))
     except _DAMAGE:
         raise InputError("is damaged, or no zip. Download it or make it again.", archive) from None
-    members = {}
+    members: Files = {}
     for member in opened.infolist():
         name = _name_of(member).replace("\\", "/")  # PowerShell writes backslashes
         if not name.endswith("/"):

@@ -7,6 +7,7 @@ from nnembed.core.problem import DataSet, Integers
 from nnembed.core.wording import listed
 
 _LEAST_ROWS = 30  # fewer may rise by chance
+_LEAST_STEPS = 4  # fewer are more likely a feature that each class has its own value of
 _SAMPLED_ROWS = 20_000  # enough to see a trend
 _RISING_SHARE = 0.95  # not all, since a clock starts again with each recording
 _NOTABLE_LOSS, _NOTABLE_CLASS_LOSS = 0.02, 0.2  # of accuracy, and of one class's recall
@@ -41,5 +42,5 @@ def _clocks(data: DataSet) -> list[str]:
         return []
     steps = np.diff(data.readings[:_SAMPLED_ROWS], axis=0)
     rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
-    is_one_way = np.maximum(rises, falls) >= _RISING_SHARE * np.maximum(rises + falls, _LEAST_ROWS - 1)
+    is_one_way = np.maximum(rises, falls) >= _RISING_SHARE * np.maximum(rises + falls, _LEAST_STEPS)
     return [data.features[at] for at in np.flatnonzero(is_one_way)]

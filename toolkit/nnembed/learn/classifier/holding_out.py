@@ -16,7 +16,7 @@ _STRETCHES = 10  # into which a slowly changing recording is cut
 # Sorting by one of only two features brings rows closer too, so those need the second share.
 _NEIGHBOURS_SHARE, _SORTED_SHARE = 0.55, 0.25
 _FEW_LOTS = 3
-_NOTABLE_COPIES = 0.02  # the share of the rows from which the report mentions copies
+_NOTABLE_COPIES = 0.05  # the share of a class's rows from which the report mentions copies
 
 
 class Lots(NamedTuple):
@@ -87,7 +87,7 @@ def lots_of(data: DataSet) -> Lots:
             numbers[own] = own[0] + len(numbers) * (np.arange(len(own)) * _STRETCHES // len(own))
             numbers[rows] = numbers[firsts[rows]]
         else:
-            kinds.add("copies" if len(own) < (1 - _NOTABLE_COPIES) * len(rows) else "rows")
+            kinds.add("copies" if len(own) + 2 < (1 - _NOTABLE_COPIES) * len(rows) else "rows")
             numbers[rows] = firsts[rows]
     order: tuple[Together, ...] = ("groups", "stretches", "copies", "rows")
     together = next(kind for kind in order if kind in kinds)
@@ -116,4 +116,5 @@ def _changes_slowly(readings: Floats, rows: Integers, spread: Floats) -> bool:
         for places in (one + 1, other)
     )
     share = _NEIGHBOURS_SHARE if len(varying) > 2 else _SORTED_SHARE
-    return bool(np.median(to_next) < share * np.median(to_any))
+    # In a class of two clumps, the medians alone would differ by chance.
+    return bool(np.median(to_next) < share * np.median(to_any) and to_next.mean() < 0.75 * to_any.mean())

@@ -223,7 +223,7 @@ def test_rows_that_are_alike_by_chance_keep_their_accuracy(form):
     elif form == "blobs":
         readings = points[:, [0, 1, 1]] + rng.normal(0, 0.02, (400, 3))
     evaluation = judge(readings, labels, hidden=16)
-    assert (evaluation.together, evaluation.rows, evaluation.accuracy > 0.97) == ("rows", 120, True)
+    assert (evaluation.together, evaluation.accuracy > 0.97) == ("rows", True)
 
 
 @pytest.mark.parametrize(

@@ -163,4 +163,5 @@ def _is_grid(followers: Floats, labels: Integers) -> bool:
     if followers.shape[1] < 2:
         return False
     levels = [len(np.unique(column)) for column in followers.T]
-    return math.prod(levels) <= len(labels) and 2 * np.count_nonzero(np.diff(labels)) >= min(levels)
+    is_full = len(np.unique(first_identical(followers))) >= 0.9 * math.prod(levels)
+    return is_full and 2 * np.count_nonzero(np.diff(labels)) >= min(levels)

@@ -1,7 +1,9 @@
 """Finds the column that says which person or recording each row is from."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -25,7 +27,7 @@ _PERHAPS = re.compile(
 )
 _LEAST_LEVELS = 5  # of a column with any other heading. Fewer are more likely a category, such as a season
 _LIKENESS = 0.15  # the share of the features' variance within the classes that groups must explain
-_SAMPLED_ROWS, _SAMPLED_FEATURES, _MOST_TRIED = 4000, 32, 16
+_SAMPLED_ROWS, _SAMPLED_FEATURES, _MOST_TRIED = 4000, 16, 8
 
 
 def has_group_heading(name: str) -> bool:
@@ -51,35 +53,48 @@ def group_columns(
 
     unnamed = [name for name in columns if name not in texts and not has_group_heading(name)]
     untried = set(unnamed[_MOST_TRIED // 2 : -_MOST_TRIED // 2])  # ids stand at a wide sheet's edge
-    named, numbered, counts = list[str](), list[str](), dict[str, int]()
-    for name, column in columns.items():
-        if name in untried or (column[:_SAMPLED_ROWS] % 1 > 0).any():
-            continue
-        is_known = ~np.isnan(column)
-        values, classes = column[is_known], labels[is_known]
-        levels = np.unique(values)
-        if not 2 <= len(levels) <= len(values) / 2 or is_known.mean() < 0.5:
-            continue
-        counts[name] = len(levels)
-        cells = len(np.unique(_cells(values, classes)))
-        is_in_runs = np.count_nonzero(np.diff(values)) < cells
-        is_many = len(levels) > 2
-        if _PERSON.fullmatch(name) or _RECORDING.fullmatch(name):
-            if is_many or is_in_runs or name in texts or levels[0] > 0:  # 0 and 1 may say who is present
-                named.append(name)
-        elif _PERHAPS.fullmatch(name):
-            if cells == len(levels) or (is_many and (is_in_runs or are_alike(name))):
-                named.append(name)
-        elif len(levels) >= _LEAST_LEVELS:
-            is_count = np.ptp(levels) + 1 == len(levels) and levels[0] % 100 in (0, 1)
-            if (name in texts or is_in_runs or is_count) and are_alike(name):
-                (named if name in texts else numbered).append(name)
+    found = [
+        name
+        for name, column in columns.items()
+        if name not in untried
+        and _names_groups(name, column, labels, name in texts, partial(are_alike, name))
+    ]
     # Where many columns of numbers look like groups, they are the features of rows that were copied.
-    if len(numbered) <= 2 and 2 * len(numbered) < len(features):
-        named += numbered
-    return sorted(
-        named, key=lambda name: (not _PERSON.fullmatch(name), not has_group_heading(name), counts[name])
-    )
+    numbered = set(unnamed).intersection(found)
+    if len(numbered) > 2 or 2 * len(numbered) >= len(features):
+        found = [name for name in found if name not in numbered]
+
+    def rank(name: str) -> tuple[bool, bool, int]:
+        return not _PERSON.fullmatch(name), not has_group_heading(name), len(np.unique(columns[name]))
+
+    return sorted(found, key=rank)
+
+
+def _names_groups(
+    name: str, column: Floats, labels: Integers, is_text: bool, are_alike: Callable[[], bool]
+) -> bool:
+    """The less its heading says, the more a column's values must show."""
+    if (column[:_SAMPLED_ROWS] % 1 > 0).any():
+        return False
+    is_known = ~np.isnan(column)
+    values, labels = column[is_known], labels[is_known]
+    levels = np.unique(values)
+    if not 2 <= len(levels) <= len(values) / 2 or is_known.mean() < 0.5:
+        return False
+
+    def pairs() -> int:
+        return len(np.unique(_cells(values, labels)))
+
+    # Each value has at most one run in each class.
+    changes = np.count_nonzero(np.diff(values))
+    is_in_runs = bool(changes < len(levels) * (np.ptp(labels) + 1) and changes < pairs())
+    is_many = len(levels) > 2
+    if _PERSON.fullmatch(name) or _RECORDING.fullmatch(name):
+        return is_many or is_in_runs or is_text or bool(levels[0] > 0)  # 0 and 1 may say who is present
+    if _PERHAPS.fullmatch(name):
+        return pairs() == len(levels) or (is_many and (is_in_runs or are_alike()))
+    is_count = bool(np.ptp(levels) + 1 == len(levels) and levels[0] % 100 in (0, 1))
+    return len(levels) >= _LEAST_LEVELS and (is_text or is_in_runs or is_count) and are_alike()
 
 
 def grouped_by(data: DataSet, column: str) -> DataSet:

@@ -164,4 +164,4 @@ def _is_grid(followers: Floats, labels: Integers) -> bool:
         return False
     levels = [len(np.unique(column)) for column in followers.T]
     is_full = len(np.unique(first_identical(followers))) >= 0.9 * math.prod(levels)
-    return is_full and 2 * np.count_nonzero(np.diff(labels)) >= min(levels)
+    return is_full and bool(2 * np.count_nonzero(np.diff(labels)) >= min(levels))

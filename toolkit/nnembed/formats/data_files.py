@@ -62,14 +62,11 @@ def data_files(path: Path, without: Path | None = None, classes: Collection[str]
         raise InputError(f"is not in the zip, which holds {listed(names) or 'nothing'}.", path)
     sheets, _, notes = _sheets_among(inside, path, without)
     first, last = min(sheets), max(sheets)
-    folder = next(parent for parent in first.parents if parent in last.parents)
-    if own := [
-        each
-        for each in first.parents
-        if path in each.parents and each in last.parents and each.name in classes
-    ]:
-        return DataFiles(sheets, own[0].parent, notes)
-    return DataFiles(sheets, folder if len(sheets) > 1 else None, notes)
+    around = [each for each in first.parents if each in last.parents]  # the folders that hold every sheet
+    for folder in around[: around.index(path)]:
+        if folder.name in classes:
+            return DataFiles(sheets, folder.parent, notes)
+    return DataFiles(sheets, around[0] if len(sheets) > 1 else None, notes)
 
 
 def _folder_files(folder: Path) -> "Files":

@@ -15,7 +15,7 @@ _PART_OF_A_SPLIT = re.compile(
 _DOT = re.compile(r"\.(?! )")  # one before a space ends only a word, as in St. Paul
 # A name whose first dot may be a decimal point, as in 1.5l. An id, such as 3r7u502o, is no fraction.
 _WITH_FRACTION = re.compile(
-    r"[^.]*\d\.(?P<digits>\d{1,3})(?P<unit>[^\d.]*|[ _(-][^.]*|[^\d.]+[ _(-][^.]*)(?=\.|$)"
+    r"[^.]*\d\.(?P<digits>\d{1,3})(?P<unit>[^\d.]{0,6}|[ _(-][^.]*|[^\d.]+[ _(-][^.]*)(?=\.|$)"
 )
 _USE_SUBFOLDERS = "put each class's files in a subfolder with its name."
 

@@ -18,7 +18,7 @@ from nnembed.cli.options import comma_list, declared, together
 @click.option(
     "--min-agreement", type=float, default=0.99, show_default=True, help="Refuse a model that agrees less."
 )
-@together(*map(declared, ("label", "inputs", "ignore", "decimal", "adc_bits", "takes")))
+@together(*map(declared, ("label", "inputs", "ignore", "group", "decimal", "adc_bits", "takes")))
 def command(network: Path, rows: Path, out: Path | None, classes: list[str] | None, **options: Any) -> None:
     """Make a classifier of an ONNX file of dense layers.
 

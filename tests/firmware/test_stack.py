@@ -20,7 +20,8 @@ from support.random_networks import check_every_path, random_network
 from support.system import need
 from support.wire import ask, booted, swept, typed
 
-SEEDS = [3, 5, 10]  # a machine, every activation, and a network of which most values wait in RAM
+# These give every activation, many values in RAM, and a machine for which LLVM 22 writes `ldi r2, -1`.
+SEEDS = [5, 10, 47]
 MANY_SEEDS = [pytest.param(seed, marks=pytest.mark.networks) for seed in range(1000) if seed not in SEEDS]
 
 

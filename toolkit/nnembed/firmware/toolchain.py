@@ -16,11 +16,17 @@ from nnembed.core.chip import Chip
 from nnembed.core.errors import InputError
 
 _LINKER_FLAGS = ("-T", "link.ld", "--gc-sections", "-O2")
+# This register allocator gives slower code, but it never splits a value's life, which is where LLVM can err.
+_PLAIN_ALLOCATOR = ("-mllvm", "-regalloc=basic")
 _ROOM_TO_COMPILE = 8 * 2**20  # bytes; more than the compiler writes for any program that fits a chip
 
 
 class TooBigError(InputError):
     """The program needs more memory or a larger stack frame than the chip allows. Another plan may fit."""
+
+
+class _IllegalCodeError(TooBigError):
+    """LLVM's machine verifier has found an instruction that is not valid."""
 
 
 def check_room(board: Board, needs: str, needed: int, room: int, memory: str = "flash") -> None:
@@ -71,7 +77,11 @@ def _compiled(sources: Mapping[str, str], chip: Chip) -> Iterator[Path]:
             for file, text in sources.items():
                 (folder / file).parent.mkdir(exist_ok=True)
                 (folder / file).write_bytes(text.encode())
-            _run(folder, chip, "clang", *compiler_flags(chip), *headers, "-c", "firmware.c")
+            command = ["clang", *compiler_flags(chip), *headers, "-c", "firmware.c"]
+            try:
+                _run(folder, chip, *command)
+            except _IllegalCodeError:
+                _run(folder, chip, *command, *_PLAIN_ALLOCATOR)
             yield folder
     except OSError as error:
         raise InputError(
@@ -97,6 +107,8 @@ def _run(folder: Path, chip: Chip, *arguments: str) -> None:
         ) from None
     if "will not fit in region" in done.stderr or "no room in SRAM" in done.stderr:
         raise TooBigError(f"the model is too big for the {chip.name}'s memory. Try a smaller network.")
+    if "Bad machine code" in done.stderr:
+        raise _IllegalCodeError(f"the compiler cannot write valid code for an {chip.name} here. Use a Pico.")
     if done.returncode != 0:
         # A full disk stops these tools in many ways, some without a word. This write raises the cause.
         (folder / "room").write_bytes(bytes(_ROOM_TO_COMPILE))

@@ -9,6 +9,10 @@ from nnembed.core.chip import TEMPLATES, Chip, in_module
 from nnembed.core.errors import InputError, blaming
 from nnembed.core.files import read_text
 
+# LLVM can load a constant into a register that LDI cannot reach, and then encodes another one in silence.
+# Its machine verifier checks every instruction's operands after each pass, and stops that.
+_VERIFY = "-mllvm -verify-machineinstrs -fno-crash-diagnostics"
+
 # An LDI and an OUT for each half of the stack pointer, in avr-libc's order and in that of start.c.
 _SETS_THE_STACK = (
     rb"(?P<low>[\xc0-\xcf][\xe0-\xef])(?P<high>[\xd0-\xdf][\xe0-\xef])\xde\xbf\xcd\xbf",
@@ -52,7 +56,7 @@ class Atmega(Chip):
     measure_stack = in_module("stack:stack_bytes")
 
     def __post_init__(self) -> None:
-        self.compiler_flags = f"-target avr -mmcu={self.name} -Wno-avr-rtlib-linking-quirks"
+        self.compiler_flags = f"-target avr -mmcu={self.name} -Wno-avr-rtlib-linking-quirks {_VERIFY}"
         self.ram_address = 0x80_0000 + self.ram_start
         self.pads = {f"P{port}{bit}": (port, bit) for port in self.ports for bit in range(8)}
         self.taken_pads = {f"P{self.serial_port}{bit}": "the serial port" for bit in (0, 1)}

@@ -1,5 +1,6 @@
 """A class's answers to the full adder, each with the result that it deserves and words of its reason."""
 
+import zipfile
 from pathlib import Path
 
 from support.sketches import READ, SET_UP, adder
@@ -24,7 +25,7 @@ WRITTEN = {
     "own spec.toml": (f'spec = "sum = a; cout = b"\n{WRONG_UNITS}', "fail", "5 of 8"),
     "built-in.toml": ('spec = "full-adder"\nrule = "backprop"', "error", "no answer"),
     "built-in.txt": ("full-adder\n", "error", "no answer"),
-    "broken.toml": (UNITS.replace("]", "", 1), "error", "Line 1"),
+    "broken.toml": (UNITS.replace("]", "", 1), "error", "In line 1"),
     "empty.toml": ("", "error", "is empty"),
     "equations.txt": (EQUATIONS, "pass", "all 8 rows"),
     "capitals.txt": ("t = A ^ B\nSum = t ^ Cin\nCout = A & B | Cin & t", "pass", "all 8 rows"),
@@ -57,6 +58,13 @@ def hand_in(folder, answers):
         path = Path(folder, name)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, "utf-8")
+
+
+def zipped(path, files):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return Path(path)
 
 
 def misjudged(marks, answers):

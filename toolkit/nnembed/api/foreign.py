@@ -15,6 +15,7 @@ from nnembed.core.spec import Spec
 from nnembed.kits.foreign import foreign_board
 from nnembed.kits.pads import Pinout
 from nnembed.kits.virtual.faults import WIRING_KINDS, parse_fault, share_out
+from nnembed.marking.sketches import as_image
 
 if TYPE_CHECKING:
     from nnembed.kits.virtual.board import VirtualBoard
@@ -38,4 +39,5 @@ def start_firmware(firmware: str | PathLike[str], pinout: Pinout, faults: Sequen
         raise InputError(
             f"the fault {fault.kind!r} strikes a served port. With --firmware, only `sim` has one."
         )
-    return foreign_board(Path(firmware), pinout, planted)
+    with as_image(Path(firmware), pinout.board) as image:
+        return foreign_board(image, pinout, planted)

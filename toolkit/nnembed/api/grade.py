@@ -1,7 +1,7 @@
 """Marks a class's work against the teacher's spec."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -18,14 +18,19 @@ from nnembed.core.errors import InputError
 from nnembed.core.options import Options, Training
 from nnembed.core.registry import KINDS, RULES
 from nnembed.core.spec import Spec, SpecSource
+from nnembed.marking.class_marks import students_marks
+from nnembed.marking.gradebook.filling import Filled, fill_in
+from nnembed.marking.gradebook.reading import open_gradebook
 from nnembed.marking.mark import Mark
 from nnembed.marking.pool import mark_all
+from nnembed.marking.reasons import error_mark
 from nnembed.marking.submissions import Submission, find_submissions
-from nnembed.marking.worksheets import mark_worksheet, saved_worksheet
+from nnembed.marking.worksheets import SavedWorksheet, mark_worksheet, saved_worksheet
 from nnembed.views.report.file import Paths, as_paths, open_reports, save_reports
 from nnembed.views.report.marks import MARKS
 
 _MOST_JOBS = 8
+_LONGEST_NAME = 80
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class Marks:
     submissions: tuple[Mark, ...]
     problems: tuple[str, ...] = ()  # of the run as a whole, such as a report that could not be saved
     notes: tuple[str, ...] = ()
+    gradebook: Path | None = None  # the copy that was filled in
 
     @property
     def passed(self) -> bool:
@@ -50,6 +56,8 @@ def grade(
     *,
     reports: Paths = (),
     new_report: bool = False,
+    gradebook: str | os.PathLike[str] | None = None,
+    assignment: str | None = None,
     jobs: int | None = None,
     progress: Callable[[int, int], None] | None = None,
     **options: Unpack[Options],
@@ -57,7 +65,11 @@ def grade(
     """Judges each submission in these files, folders or zips against `spec`, and never against its own.
 
     Whatever is wrong with a submission is its result, not an error. Firmware runs on the spec's board or,
-    with none, on one that it fits. `progress` is told how many are done, and how many there are.
+    with none, on one that it fits. `progress` is told how many are done, and how many there are. After
+    Ctrl-C, the marks so far are saved and returned.
+
+    `gradebook` is Canvas's export of a grade book, or Moodle's grading worksheet. A copy of it is filled in.
+    If it has several assignments, `assignment` gives the title or the number of one.
     """
     wanted = read(spec, **options)
     if not ((kind := KINDS[wanted.kind_name]).has_buttons or wanted.training.rule):
@@ -68,38 +80,64 @@ def grade(
         find_board(wanted.board)
     if jobs is not None and jobs < 1:
         raise InputError("jobs must be 1 or more.")
+    if assignment and not gradebook:
+        raise InputError("--assignment names a column of a grade book. Give that with --gradebook.")
+    book = open_gradebook(Path(gradebook), assignment, wanted.name) if gradebook else None
     files = open_reports(reports, wanted.name, new_report, MARKS)
-    found = find_submissions(as_paths(submissions), [Path(wanted.name), *(file.path for file in files)])
+    own_files = [Path(wanted.name), *(file.path for file in files), *(book.files() if book else ())]
+    found, passed_over = find_submissions(as_paths(submissions), own_files)
 
-    sheets, course = [saved_worksheet(each) for each in found], Course(wanted)
-    key_of = cache(lambda variant: course.exercises(variant, is_worksheet=True).key())
-    others = [each for each, sheet in zip(found, sheets, strict=True) if not sheet]
-    outcomes = []
-    with closing(mark_all(others, wanted, jobs or min(os.cpu_count() or 1, _MOST_JOBS))) as judged:
-        for each, sheet in zip(found, sheets, strict=True):
-            outcomes.append(mark_worksheet(each.name, sheet, key_of) if sheet else next(judged))
+    sheets = [None if each.refusal else saved_worksheet(each) for each in found]
+    found = [_signed(each, sheet.name) if sheet else each for each, sheet in zip(found, sheets, strict=True)]
+    outcomes: dict[int, Mark] = {}
+    fewest, problems = None, []
+    with suppress(KeyboardInterrupt), closing(_judged(found, sheets, wanted, jobs)) as judged:
+        for at, mark in judged:
+            outcomes[at] = mark
             if progress:
                 progress(len(outcomes), len(found))
-    marks, notes = _without_notes(found, outcomes)
-    fewest = _fewest_units(wanted, marks) if others and kind.has_buttons else None
-    marks = [structs.replace(mark, fewest_units=fewest) for mark in marks]
-    saved, problems = save_reports(files, marks)
-    return Marks(tuple(marks), tuple(problems), (*notes, *saved))
+        if kind.has_buttons and not all(sheets):
+            fewest = _fewest_units(wanted, outcomes.values())
+    if left := len(found) - len(outcomes):
+        problems.append(f"the run was stopped, with {left:,} of {len(found):,} submissions not marked.")
+
+    marked, notes = students_marks(found, outcomes, passed_over)
+    marks = [structs.replace(mark, fewest_units=fewest) for _, mark in marked]
+    saved, unsaved = save_reports(files, marks)
+    filled = fill_in(book, marked) if book else Filled()
+    return Marks(
+        tuple(marks),
+        (*problems, *unsaved, *filled.problems),
+        (*notes, *saved, *filled.notes),
+        filled.path,
+    )
 
 
-def _without_notes(found: Sequence[Submission], marks: Sequence[Mark]) -> tuple[list[Mark], list[str]]:
-    """A text file that cannot be read as an answer, and lies beside one, is a student's note."""
-    doubtful = [
-        each.may_be_a_note and mark.result == "error" for each, mark in zip(found, marks, strict=True)
-    ]
-    answered = {each.folder for each, is_doubtful in zip(found, doubtful, strict=True) if not is_doubtful}
-    kept, notes = [], []
-    for each, mark, is_doubtful in zip(found, marks, doubtful, strict=True):
-        if is_doubtful and each.folder in answered:
-            notes.append(f"Passed over {each.name}, which lies beside an answer and is none itself.")
+def _signed(submission: Submission, name: str) -> Submission:
+    """A worksheet that is in no student's folder, and has no course system's name, says whose it is."""
+    if not (submission.student.is_a_file_name and name.strip()):
+        return submission
+    return replace(submission, student=replace(submission.student, name=name.strip()[:_LONGEST_NAME]))
+
+
+def _judged(
+    found: Sequence[Submission], sheets: Sequence[SavedWorksheet | None], spec: Spec, jobs: int | None
+) -> Generator[tuple[int, Mark]]:
+    """Each mark, with the index of its submission."""
+    course = Course(spec)
+    key_of = cache(lambda variant: course.exercises(variant, is_worksheet=True).key())
+    waiting = []
+    for at, (each, sheet) in enumerate(zip(found, sheets, strict=True)):
+        if each.refusal:
+            yield at, error_mark(each.name, each.refusal, spec)
+        elif sheet:
+            yield at, mark_worksheet(each.name, sheet, key_of)
         else:
-            kept.append(mark)
-    return kept, notes
+            waiting.append(at)
+    if waiting:
+        jobs = jobs or min(os.cpu_count() or 1, _MOST_JOBS)
+        with closing(mark_all([found[at] for at in waiting], spec, jobs)) as marks:
+            yield from zip(waiting, marks, strict=True)
 
 
 def _fewest_units(spec: Spec, marks: Iterable[Mark]) -> int | None:

@@ -18,6 +18,7 @@ from nnembed.firmware.manifest import Build
 from nnembed.kits.pads import Pinout
 from nnembed.kits.virtual.faults import share_out
 from nnembed.kits.virtual.kit import VirtualKit
+from nnembed.marking.sketches import as_image
 
 MAX_KITS = 64  # with a client each, they fit the 256 open files that macOS allows
 
@@ -37,7 +38,7 @@ def simulate(
     Each kit's `url` opens with pyserial, and its `apply` works the pads. With a `bootloader` (a HEX file),
     the kits are Arduinos that can be flashed; they are blank unless `spec` is given. `faults` are spelled as
     for `--fault`, such as "stuck:b=0" or "mute@3", and `seed` decides which bytes a line fault strikes.
-    With `firmware`, a HEX, UF2 or ELF file, the kits run that, and a spec only names their signals.
+    With `firmware`, a compiled program or a sketch, the kits run that, and a spec only names their signals.
     """
     if not 1 <= count <= MAX_KITS:
         raise InputError(f"cannot serve {count} kits. Ask for 1 to {MAX_KITS}.")
@@ -53,11 +54,12 @@ def simulate(
     if isinstance(source, Build) and source.unsaved:
         chosen.observer.note(f"Note: {source.unsaved}")
     with ExitStack() as stack:
+        image = stack.enter_context(as_image(Path(firmware), board)) if firmware else None
         yield [
             stack.enter_context(
                 VirtualKit(
                     source,
-                    image=Path(firmware) if firmware else None,
+                    image=image,
                     is_foreign=bool(firmware),
                     bootloader=Path(bootloader) if bootloader else None,
                     faults=share,

@@ -13,6 +13,12 @@ from nnembed.cli.options import spec_command
 @click.argument("submissions", metavar="FILE_OR_FOLDER...", nargs=-1)
 @report_options
 @click.option(
+    "--gradebook",
+    metavar="FILE",
+    help="Fill in a copy of Canvas's grade-book export, or of Moodle's grading worksheet.",
+)
+@click.option("--assignment", metavar="TITLE", help="The column to fill in, if Canvas's export has several.")
+@click.option(
     "--jobs", type=click.IntRange(min=1), metavar="N", help="Submissions at a time.  [default: one a core]"
 )
 def command(source: str | None, submissions: tuple[str, ...], **options: Any) -> None:
@@ -25,6 +31,7 @@ def command(source: str | None, submissions: tuple[str, ...], **options: Any) ->
     \b
     Example:
       nnembed grade full-adder submissions.zip --board uno --report marks.csv
+      nnembed grade full-adder submissions.zip --gradebook grades.csv --assignment "Lab 3"
     """
     from nnembed.api.grade import grade
     from nnembed.views.marks import marks_text

@@ -12,7 +12,7 @@ from nnembed.cli.observer import note
 from nnembed.cli.options import spec_command
 
 firmware_option = click.option(
-    "--firmware", metavar="FILE", help="Run this HEX, UF2 or ELF file, in place of nnembed's own image."
+    "--firmware", metavar="FILE", help="Run this sketch, HEX, UF2 or ELF file, in place of nnembed's image."
 )
 fault_option = click.option(
     "--fault",

@@ -47,12 +47,16 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 
 
 def as_text(content: bytes) -> str:
+    return content.decode(encoding_of(content), "replace")
+
+
+def encoding_of(content: bytes) -> str:
     import chardet
 
     encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)["encoding"]
     if encoding is None:
         raise InputError("is not a text file.")
-    return content.decode(encoding, "replace")
+    return encoding
 
 
 def home_folder(purpose: str) -> Path:

@@ -8,17 +8,20 @@ from pathlib import Path, PurePosixPath
 from msgspec import structs
 
 from nnembed.core.board import DEFAULT_BOARD, Board, built_in_boards, find_board
-from nnembed.core.errors import CheckError, InputError
+from nnembed.core.errors import CheckError, InputError, blaming
 from nnembed.core.model import Model
 from nnembed.core.options import Training
 from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec
 from nnembed.firmware.images import IMAGE_SUFFIXES, read_program
-from nnembed.formats.answers import ANSWER_SUFFIXES, read_answer
+from nnembed.formats.answers import read_answer
 from nnembed.kits.pads import Pinout
-from nnembed.marking.mark import Mark, mark_of, sentence
-from nnembed.marking.sketches import NoCompilerError, compile_sketch
-from nnembed.marking.submissions import FORMS, SKETCH_SUFFIXES
+from nnembed.marking.arduino_tools import NoCompilerError
+from nnembed.marking.listing import preview_of
+from nnembed.marking.mark import FaultyWorkError, Mark, mark_of, sentence
+from nnembed.marking.reasons import error_mark
+from nnembed.marking.sketch_files import is_sketch
+from nnembed.marking.sketches import compile_sketch
 
 Files = Mapping[PurePosixPath, bytes]  # the submission itself, and then its companions
 
@@ -30,26 +33,31 @@ def mark_files(files: Files, spec: Spec, scratch: Path) -> Mark:
         try:
             return _mark(files, spec, Path(folder))
         except InputError as error:
-            line = f"line {error.line}: " if error.line else ""
-            return Mark(submission=name, result="error", reason=sentence(line + error.cause))
-        except CheckError as error:  # as from a model that training marked as wrong
-            return Mark(submission=name, result="fail", reason=sentence(str(error).replace(f"{folder}/", "")))
+            # An error that names the student's file is that file's fault. Another may be the spec's.
+            if error.file and Path(error.file).is_relative_to(folder):
+                error = FaultyWorkError(error.cause, line=error.line)
+            return error_mark(name, error, spec)
+        except CheckError as error:  # as from an emulator that has failed
+            return Mark(submission=name, result="error", reason=sentence(str(error)))
 
 
 def _mark(files: Files, spec: Spec, folder: Path) -> Mark:
     main = next(iter(files))
     name, suffix = str(main), main.suffix.lower()
-    if not files[main].strip():
-        raise InputError("is empty. Save your answer, and hand it in again.")
-    if suffix in SKETCH_SUFFIXES:
-        return _mark_image(name, _image_of_sketch(files, spec, folder), spec)
-    if suffix not in (*IMAGE_SUFFIXES, *ANSWER_SUFFIXES):
-        raise InputError(f"is not of a kind that can be marked. {FORMS}")
+    if not any(content.strip() for content in files.values()):
+        raise FaultyWorkError("is empty. Save your answer, and hand it in again.")
+    if is_sketch(name, preview_of(files[main])):
+        return _mark_sketch(files, spec, folder)
     path = folder / f"answer{'.toml' if name.lower().endswith('.toml.txt') else suffix}"
     path.write_bytes(files[main])
     if suffix in IMAGE_SUFFIXES:
         return _mark_image(name, path, spec)
-    answer = read_answer(path, spec)
+    try:
+        with blaming(path):
+            answer = read_answer(path, spec)
+    except CheckError as error:  # as from a model that training marked as wrong
+        reason = sentence(str(error).replace(str(path), "the file"))
+        return Mark(submission=name, result="fail", reason=reason)
     findings = KINDS[spec.kind_name].compare(answer, spec)
     found = findings.result(name, spec, _breaches(answer.model, spec.training) if answer.model else ())
     return mark_of(name, found, units=len(answer.model.units) if answer.model else None)
@@ -67,20 +75,22 @@ def _breaches(model: Model, limits: Training) -> list[str]:
     return found[:2]
 
 
-def _image_of_sketch(files: Files, spec: Spec, folder: Path) -> Path:
-    """The sketch itself counts wherever it can be compiled: an export may be older."""
-    home = next(iter(files)).parent
-    images = [path for path in files if path.suffix.lower() in IMAGE_SUFFIXES]
-    sources = {path.relative_to(home): content for path, content in files.items() if path not in images}
+def _mark_sketch(files: Files, spec: Spec, folder: Path) -> Mark:
+    """The sketch itself counts wherever this computer can compile it, since an export may be older."""
+    name = str(next(iter(files)))
+    exports = [path for path in files if path.suffix.lower() in IMAGE_SUFFIXES]
+    sources = {path: content for path, content in files.items() if path not in exports}
+    board = find_board(spec.board or DEFAULT_BOARD)
     try:
-        return compile_sketch(
-            sources, find_board(spec.board or DEFAULT_BOARD), folder, folder.parent / "cores"
-        )
+        return _mark_image(name, compile_sketch(sources, board, folder, folder.parent / "cores"), spec)
     except NoCompilerError:
-        if not images:
+        if not exports:
             raise
-    (folder / "exported").write_bytes(files[images[0]])
-    return folder / "exported"
+    image = folder / f"exported{exports[0].suffix.lower()}"
+    image.write_bytes(files[exports[0]])
+    mark = _mark_image(name, image, spec)
+    note = f"The sketch cannot be compiled here, so its export {exports[0].name} was marked."
+    return structs.replace(mark, reason=f"{mark.reason} {note}")
 
 
 def _mark_image(name: str, image: Path, spec: Spec) -> Mark:

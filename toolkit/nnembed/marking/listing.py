@@ -3,8 +3,9 @@
 import re
 import zipfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import NoReturn
@@ -12,16 +13,55 @@ from typing import NoReturn
 from nnembed.core.errors import InputError
 from nnembed.core.files import MAX_FILE_BYTES, read_bytes
 from nnembed.core.writing import cause_of
+from nnembed.marking.mark import FaultyWorkError
 
-_MOST_INNER_FILES = 1000  # in one student's zip
-_MOST_INNER_BYTES = 64 * 2**20
-_CLUTTER = re.compile(r"(?i)\..*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|~\$.*")
+_MOST_INNER_FILES = 2000  # in a zip that lies in another
+_MOST_UNPACKED_BYTES = 64 * 2**20
+_MOST_GROWTH = 20  # A larger zip may unpack to so many times its size. Source code grows about fivefold.
+_MOST_NESTED_ZIPS = 4
+_PREVIEW_BYTES = 2**18
+_UTF8_NAME = 0x800  # a flag of a zip's member
+# PlatformIO keeps a project's libraries and its binary in the hidden folder .pio.
+_CLUTTER = re.compile(r"(?i)\.(?!pio$).*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|~\$.*")
+_COPY_NUMBER = re.compile(r"(-\d{1,3}| ?\(\d{1,3}\))(?=\.\w+$)")
 
 
 @dataclass(frozen=True, eq=False)
 class Item:
-    path: PurePosixPath  # as the teacher would look for it
+    """A file, or something that stands in a file's place and cannot be read, such as an empty folder."""
+
+    path: PurePosixPath
     read: Callable[[], bytes]  # raises InputError if there is nothing to read
+    refusal: InputError | None = None  # what `read` will raise, if that is known
+    origin: str = ""  # where it was found, if it has been given another path since
+
+    @property
+    def shown(self) -> str:
+        """The path at which the teacher would look for it."""
+        return self.origin or str(self.path)
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    @property
+    def first_name(self) -> str:
+        """Its name without the number that Canvas or a browser adds to a second copy, as in gate-1.ino."""
+        return _COPY_NUMBER.sub("", self.path.name)
+
+    @cached_property
+    def preview(self) -> str:
+        with suppress(InputError):
+            return preview_of(self.read())
+        return ""
+
+    def moved(self, path: PurePosixPath) -> "Item":
+        return replace(self, path=path, origin=self.shown)
+
+
+def preview_of(content: bytes) -> str:
+    """The start of a file, good enough to tell what it is. Without its zeros, UTF-16 reads too."""
+    return content[:_PREVIEW_BYTES].replace(b"\0", b"").decode(errors="replace")
 
 
 def list_items(path: Path, shown: PurePosixPath) -> Iterator[Item]:
@@ -29,60 +69,100 @@ def list_items(path: Path, shown: PurePosixPath) -> Iterator[Item]:
     if path.is_dir():
         yield from _in_folder(path, shown)
     elif _is_zip(path.name):
-        yield from _in_zip(lambda: path, shown, depth=0)
+        yield from _in_zip(lambda: path, shown, is_trusted=True)
     else:
         yield Item(shown, partial(read_bytes, path))
 
 
-def _in_folder(folder: Path, shown: PurePosixPath) -> Iterator[Item]:
+def list_folder(folder: Path, is_wanted: Callable[[Path], bool]) -> Iterator[Item]:
+    """Only some of the files and folders that lie in `folder`, named from there."""
+    return _in_folder(folder, PurePosixPath(), is_wanted)
+
+
+def _in_folder(
+    folder: Path, shown: PurePosixPath, is_wanted: Callable[[Path], bool] = lambda path: True
+) -> Iterator[Item]:
     try:
         paths = sorted(path for path in folder.iterdir() if not _CLUTTER.fullmatch(path.name))
     except OSError as error:
-        yield refused(shown, f"cannot be read: {cause_of(error)}")
+        yield _refused(shown, InputError(f"the folder cannot be read: {cause_of(error)}"))
         return
     if not paths and shown.name:
-        yield refused(shown, "is an empty folder. Hand in your answer.")
-    for path in paths:
+        yield _empty(shown, "folder")
+    for path in filter(is_wanted, paths):
+        where = shown / path.name
         if path.is_symlink() or not (path.is_file() or path.is_dir()):
-            yield refused(shown / path.name, "is a link or a device. Hand in the file itself.")
+            yield _refused(where, InputError("is a link or a device. Hand in the file itself."))
         elif _is_zip(path.name) and path.is_file():
-            yield from _in_zip(partial(Path, path), shown / path.name, depth=1)
+            yield from _in_zip(partial(Path, path), where)
         else:
-            yield from list_items(path, shown / path.name)
+            yield from list_items(path, where)
 
 
-def _in_zip(source: Callable[[], Path | BytesIO], shown: PurePosixPath, depth: int) -> Iterator[Item]:
-    """At depth 0 it is the class's, and at 1 a student's. A zip in that is not opened."""
+def _in_zip(
+    source: Callable[[], Path | BytesIO],
+    shown: PurePosixPath,
+    is_trusted: bool = False,
+    outer: tuple[int, ...] = (),
+) -> Iterator[Item]:
+    """For each zip that this one lies in, `outer` has the number of zips in that."""
     try:
-        archive = zipfile.ZipFile(source())
-    except Exception as error:  # zipfile raises all sorts
-        yield refused(shown, f"cannot be opened as a zip: {error}. Make it again.")
+        archive, members = _open_zip(source(), is_trusted)
+    except InputError as error:
+        yield _refused(shown, error)
         return
-    members = archive.infolist()
-    if depth and (len(members) > _MOST_INNER_FILES or sum(m.file_size for m in members) > _MOST_INNER_BYTES):
-        limits = f"{_MOST_INNER_FILES:,} files or {_MOST_INNER_BYTES // 2**20} MB"
-        yield refused(shown, f"unpacks to more than {limits}. Hand in only your answer.")
-        return
+    outer += (sum(_is_zip(parts[-1]) for parts, _ in members),)
+    # Several zips in each of several zips would multiply the limits.
+    opens_zips = len(outer) < _MOST_NESTED_ZIPS and sum(count > 1 for count in outer) <= 1
     found = []
-    for member in sorted(members, key=lambda member: member.filename):
-        parts = [part for part in re.split(r"[/\\]", member.filename) if part not in ("", ".")]
+    for parts, member in members:
+        where = shown.joinpath(*(part for part in parts if part != ".."))
+        read = partial(_unpack, archive, member)
         if ".." in parts:
-            where = shown.joinpath(*(part for part in parts if part != ".."))
-            found.append(
-                refused(where, "is stored under a name that leads out of its zip. Make the zip again.")
-            )
-        elif parts and not any(map(_CLUTTER.fullmatch, parts)):
-            where, read = shown.joinpath(*parts), partial(_unpack, archive, member)
-            if member.is_dir():
-                found.append(refused(where, "is an empty folder. Hand in your answer."))
-            elif _is_zip(where.name) and not depth:
-                found += _in_zip(lambda read=read: BytesIO(read()), where, depth=1)  # type: ignore[misc]
-            else:
-                found.append(Item(where, read))
+            cause = "is stored under a name that leads out of its zip. Make the zip again."
+            found.append(_refused(where, InputError(cause)))
+        elif member.filename.endswith(("/", "\\")):
+            found.append(_empty(where, "folder"))
+        elif not _is_zip(where.name):
+            found.append(Item(where, read))
+        elif opens_zips:
+            found += _in_zip(lambda read=read: BytesIO(read()), where, outer=outer)  # type: ignore[misc]
+        else:
+            found.append(_refused(where, InputError("is a zip within other zips. Hand in its files.")))
     folders = {folder for item in found for folder in item.path.parents}
-    yield from (item for item in found if item.path not in folders)
+    yield from (item for item in found if not (item.refusal and item.path in folders))
     if not found and shown.name:
-        yield refused(shown, "is an empty zip. Hand in your answer.")
+        yield _empty(shown, "zip")
+
+
+def _open_zip(
+    file: Path | BytesIO, is_trusted: bool
+) -> tuple[zipfile.ZipFile, list[tuple[list[str], zipfile.ZipInfo]]]:
+    """The zip, and each member that is no clutter, with the parts of its path."""
+    try:
+        archive = zipfile.ZipFile(file)
+    except Exception:  # zipfile raises all sorts
+        raise InputError("is damaged, or is no zip. Make the zip again.") from None
+    members = []
+    for member in sorted(archive.infolist(), key=lambda member: member.filename):
+        parts = [part for part in re.split(r"[/\\]", _name_of(member)) if part not in ("", ".")]
+        if parts and (".." in parts or not any(map(_CLUTTER.fullmatch, parts))):
+            members.append((parts, member))
+    if isinstance(file, BytesIO) and len(members) > _MOST_INNER_FILES:
+        raise InputError(f"holds more than {_MOST_INNER_FILES:,} files. Hand in only your answer.")
+    size = file.stat().st_size if isinstance(file, Path) else 0
+    most = max(_MOST_UNPACKED_BYTES, _MOST_GROWTH * size)
+    if not is_trusted and sum(member.file_size for _, member in members) > most:
+        raise InputError(f"unpacks to more than {most // 2**20} MB. Hand in only your answer.")
+    return archive, members
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    """macOS and others write names in UTF-8 without saying so, and zipfile then reads code page 437."""
+    if not member.flag_bits & _UTF8_NAME:
+        with suppress(UnicodeError):
+            return member.filename.encode("cp437").decode()
+    return member.filename
 
 
 def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
@@ -94,15 +174,19 @@ def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     try:
         with archive.open(member) as file:
             return file.read(MAX_FILE_BYTES)
-    except Exception as error:
-        raise InputError(f"is damaged in its zip: {error}. Make the zip again.") from None
+    except Exception:  # zipfile raises all sorts
+        raise InputError("is damaged in its zip. Make or download the zip again.") from None
 
 
-def refused(path: PurePosixPath, cause: str) -> Item:
+def _empty(path: PurePosixPath, noun: str) -> Item:
+    return _refused(path, FaultyWorkError(f"the {noun} is empty. Hand in your answer."))
+
+
+def _refused(path: PurePosixPath, error: InputError) -> Item:
     def read() -> NoReturn:
-        raise InputError(cause)
+        raise error
 
-    return Item(path, read)
+    return Item(path, read, error)
 
 
 def _is_zip(name: str) -> bool:

@@ -1,12 +1,22 @@
 """One submission's outcome, and its reason in words for the student."""
 
+import re
 from typing import Literal
 
 import msgspec
 
+from nnembed.core.errors import InputError
 from nnembed.kits.result import KitResult, WrongRow
 
 _SHOWN_ROWS = 4
+_SCORE_DIGITS = 4
+_WITHOUT_SUBJECT = re.compile(
+    r"(is|has|holds|only|does|cannot be|needs|was|unpacks|repeats|spans|names|uses|includes) "
+)
+
+
+class FaultyWorkError(InputError):
+    """The work itself is at fault, so it scores 0. After any other error it has no score."""
 
 
 class Mark(msgspec.Struct, frozen=True, kw_only=True):
@@ -19,6 +29,8 @@ class Mark(msgspec.Struct, frozen=True, kw_only=True):
     units: int | None = None  # of a network
     fewest_units: int | None = None  # that are known to be enough
     reason: str
+    student: str = ""
+    score: float | None = None  # from 0 to 1. It is None if the student may not be to blame for an error
 
     @property
     def passed(self) -> bool:
@@ -45,11 +57,27 @@ def mark_of(name: str, found: KitResult, where: str = "", units: int | None = No
     )
 
 
+def score_of(mark: Mark) -> float | None:
+    """The share of the rows that are right. Only a pass scores 1."""
+    if mark.result == "error":
+        return mark.score
+    if mark.passed:
+        return 1.0
+    if not (mark.rows and mark.rows_right):
+        return 0.0
+    # Work that is right on every row has failed for a broken limit or the like, which counts as one more row.
+    share = mark.rows_right / max(mark.rows, mark.rows_right + 1)
+    return min(round(share, _SCORE_DIGITS), 1 - 10**-_SCORE_DIGITS)
+
+
+def with_subject(text: str) -> str:
+    """An error's cause is written to follow a file's name, which a reason does not have."""
+    return f"the file {text}" if _WITHOUT_SUBJECT.match(text) else text
+
+
 def sentence(text: str) -> str:
-    """A message that goes on from a file's name gets a subject."""
-    if text.startswith(("is ", "has ", "holds ", "only ", "does ", "cannot ", "needs ", "was ", "unpacks ")):
-        text = f"the file {text}"
-    return text[0].upper() + text[1:].removesuffix(".") + "."
+    text = with_subject(text)
+    return text[0].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")
 
 
 def _row_text(found: KitResult, row: WrongRow) -> str:

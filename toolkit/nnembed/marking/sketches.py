@@ -1,86 +1,93 @@
-"""Compiles a student's sketch with Arduino's own tools, if they are on PATH."""
+"""Compiles a sketch, and says in its author's terms why it does not compile."""
 
+import posixpath
 import re
-import shutil
-import subprocess
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from nnembed.core.board import Board
-from nnembed.core.errors import InputError
+from nnembed.core.errors import InputError, blaming
 from nnembed.core.files import as_text
+from nnembed.firmware.images import IMAGE_SUFFIXES
+from nnembed.marking.arduino_tools import NoCompilerError, run_compiler
+from nnembed.marking.mark import FaultyWorkError
+from nnembed.marking.sketch_files import CODE_SUFFIXES, LIBRARIES, TAB_SUFFIXES, sketch_on_disk
 
-EXPORT_IT = "In the Arduino IDE, choose Sketch > Export Compiled Binary, and hand in the .hex or .uf2 file."
-
-_NAME = "sketch"
-_DEBIAN_FOLDERS = ("/usr/share/arduino/hardware", "/usr/share/arduino-builder")
+_MAIN = PurePosixPath("sketch/sketch.ino")
+_LIBRARY_PROPERTIES = (
+    "name={}\nversion=1.0.0\nauthor=-\nmaintainer=-\nsentence=-\nparagraph=-\nurl=-\n"
+    "category=Other\narchitectures=*\n"
+)
 _STRING_OR_COMMENT = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//[^\n]*|/\*.*?\*/""", re.S)
 _INCLUDE = re.compile(r"(?:#|%:|\?\?=)\s*(?:include\w*|import|embed)\b(.*)")
-_NEARBY_FILE = re.compile(r"""\s*[<"](?!.*\.\.)\w[\w./ +-]*[>"]""")
+_NEARBY_FILE = re.compile(r"""\s*[<"](?!.*\.\.)(\./)?\w[\w./ ()+-]*[>"]""")
+_ARDUINO_H = re.compile(r'(?i)(#[ \t]*include[ \t]*[<"])arduino\.h')
+_ERROR = re.compile(r"(?m)([^/\\\n:]+):(\d+):(?:\d+:)? (?:fatal )?error: (.*)")
 
 
-class NoCompilerError(InputError):
-    """It is the teacher's computer that cannot compile the sketch."""
+@contextmanager
+def as_image(firmware: Path, board: Board) -> Iterator[Path]:
+    """The file itself or, for a sketch, a compiled image that lasts until the block ends."""
+    with blaming(firmware):
+        sketch = None if firmware.suffix.lower() in IMAGE_SUFFIXES else sketch_on_disk(firmware)
+    if not sketch:
+        yield firmware
+        return
+    with tempfile.TemporaryDirectory(prefix="nnembed-", ignore_cleanup_errors=True) as folder:
+        with blaming(firmware):
+            sources = {item.path: item.read() for item in (sketch.main, *sketch.sources)}
+            image = compile_sketch(sources, board, Path(folder), Path(folder, "cores"))
+        yield image
 
 
 def compile_sketch(sources: Mapping[PurePosixPath, bytes], board: Board, folder: Path, cache: Path) -> Path:
-    """The image. The first source is the sketch itself, and the others are named from its folder."""
-    sketch, out = folder / _NAME, folder / "out"
-    command = _command(board, out, cache)
-    shown = {}
-    for at, (name, content) in enumerate(sources.items()):
-        path = sketch / (name if at else f"{_NAME}.ino")
-        if not re.fullmatch(r"[\w./ ()+-]+", path.relative_to(sketch).as_posix()) or path.exists():
+    """The image. The first source is the sketch itself, and all are named from its project's folder."""
+    texts = {name: as_text(content) if content.strip() else "" for name, content in sources.items()}
+    places = _places(texts)
+    for name, place in places.items():
+        _refuse_other_files(texts[name], name.name, place, places.values())
+        if not re.fullmatch(r"[\w./ ()+-]+", str(place)) or (folder / place).exists():
             raise InputError(f"the compiler cannot take a file called {name.name!r}. Rename it.")
-        text = as_text(content) if content else ""
-        _refuse_other_files(text, name.name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text.encode())
-        shown[path.name] = name.name
+        (folder / place).parent.mkdir(parents=True, exist_ok=True)
+        # Windows and macOS find arduino.h in any case, so students there never see that slip.
+        (folder / place).write_bytes(_ARDUINO_H.sub(r"\1Arduino.h", texts[name]).encode())
+    (folder / _MAIN).touch()
+    for library in (path.parent for path in folder.glob(f"{LIBRARIES}/*/src")):
+        # Arduino's tools look in src only if this file is there. The student's own could hold linker flags.
+        (library / "library.properties").write_text(_LIBRARY_PROPERTIES.format(library.name), "utf-8")
+
+    out = folder / "out"
     out.mkdir()
-    done = subprocess.run(
-        [*command, sketch / f"{_NAME}.ino"],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        errors="replace",
-    )
-    image = out / f"{_NAME}.ino.elf"
-    if done.returncode or not image.exists():
-        raise _failure(done.stderr + done.stdout, shown, board)
+    is_built, output = run_compiler(folder / _MAIN, folder / LIBRARIES, board, out, cache)
+    image = out / f"{_MAIN.name}.elf"
+    if not (is_built and image.exists()):
+        raise _failure(output, {place.name: name.name for name, place in places.items()}, board)
     return sealed if (sealed := image.with_suffix(".uf2")).exists() else image
 
 
-def _command(board: Board, out: Path, cache: Path) -> list[str | Path]:
-    target = board.chip.arduino_board
-    if cli := shutil.which("arduino-cli"):
-        return [cli, "compile", "--no-color", "--fqbn", target, "--build-path", out]
-    if not (builder := shutil.which("arduino-builder")):
-        raise NoCompilerError(
-            f"is a sketch, and neither arduino-cli nor arduino-builder is on PATH. {EXPORT_IT}"
-        )
-    home = Path(builder).resolve().parent  # the IDE keeps its cores beside it, and Debian elsewhere
-    places = {
-        "-hardware": (home / "hardware", *map(Path, _DEBIAN_FOLDERS)),
-        "-tools": (home / "tools-builder", home / "hardware/tools/avr", home),
-        "-built-in-libraries": (home / "libraries",),
-    }
-    cache.mkdir(exist_ok=True)
-    return [
-        *(builder, "-compile", "-fqbn", target, "-build-path", out, "-build-cache", cache),
-        *(
-            word
-            for flag, folders in places.items()
-            for each in folders
-            if each.is_dir()
-            for word in (flag, each)
-        ),
-        *("-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__"),  # Debian's core needs it
-    ]
+def _places(texts: Mapping[PurePosixPath, str]) -> dict[PurePosixPath, PurePosixPath]:
+    """Where each source goes in the build's folder. Tabs are numbered in the IDE's order."""
+    main, *others = texts
+    tabs = sorted(
+        (name for name in others if name.suffix.lower() in TAB_SUFFIXES), key=lambda n: n.name.lower()
+    )
+    places = {name: name if name.parts[0] == LIBRARIES else _MAIN.parent / name for name in texts}
+    places |= {name: _MAIN.with_name(f"tab{number:03}.ino") for number, name in enumerate(tabs)}
+    # A C++ file that includes no header of the core or the chip is a sketch under another name.
+    if main.suffix not in CODE_SUFFIXES or not re.search(r"(?i)Arduino\.h|avr/io\.h", texts[main]):
+        places[main] = _MAIN
+    return places
 
 
-def _refuse_other_files(text: str, name: str) -> None:
+def _refuse_other_files(text: str, name: str, place: PurePosixPath, own: Collection[PurePosixPath]) -> None:
     """The compiler could be made to take in a classmate's answer, or to quote any file in its errors."""
+
+    def is_own(target: str) -> bool:
+        quoted = re.match(r'\s*"([\w./ ()+-]+)"', target)
+        return bool(quoted and PurePosixPath(posixpath.normpath(place.parent / quoted[1])) in own)
+
     spliced = re.sub(r"\\[ \t]*(\r\n?|\n)", "", text)
     bare = _STRING_OR_COMMENT.sub(lambda found: found[1] or " ", spliced)
     targets = [
@@ -88,28 +95,35 @@ def _refuse_other_files(text: str, name: str) -> None:
         *(found for found in _INCLUDE.findall(spliced) if re.search(r'[<"]', found)),
     ]
     joined = re.sub(r'"\s*"', "", bare)
-    if not all(map(_NEARBY_FILE.match, targets)) or re.search(r"(?i)\.(incbin|include)\b", joined):
+    is_confined = all(_NEARBY_FILE.match(target) or is_own(target) for target in targets)
+    if not is_confined or re.search(r"(?i)\.(incbin|include)\b", joined):
         raise InputError(
-            f"{name} includes a file from outside its own folder. Put all of the code in the sketch."
+            f"the code in {name} includes a file from outside its own folder. Put all of it in the sketch."
         )
 
 
-def _failure(output: str, shown: Mapping[str, str], board: Board) -> InputError:
-    """Only what the compiler says of the student's own files is passed on."""
-    for file, line, message in re.findall(r"(?m)([^/\\\n:]+):(\d+):(?:\d+:)? (?:fatal )?error: (.*)", output):
-        if file in shown:
-            library = " If that is a library, do without it, or hand in the binary." * (
-                "No such file" in message
+def _failure(output: str, names: Mapping[str, str], board: Board) -> InputError:
+    """Only what the compiler says of the student's own files is passed on. `names` has their real names."""
+    errors = _ERROR.findall(output)
+    for _, _, message in errors:
+        if header := re.match(r"([\w./ ()+-]{1,80}): No such file", message):
+            return NoCompilerError(
+                f"the sketch includes {header[1]}, which is neither beside it nor in a library on this "
+                "computer. Put the file beside the sketch, or install its library with the Arduino IDE."
             )
-            return InputError(
-                f"does not compile: {shown[file]}, line {line}: {message.strip()[:200]}.{library}"
-            )
-    if missing := re.search(r"undefined reference to .(\w+)", output):
-        return InputError(f"does not compile: it has no {missing[1]}().")
-    if re.search(r"(?i)too big|not enough memory|overflowed|not within region|too large", output):
-        return InputError(f"is too large for the {board.title}.")
-    if re.search(r"(?i)fqbn|platform|unknown package", output):
-        return NoCompilerError(
-            f"is a sketch, and Arduino's tools here have no core for the {board.title}. {EXPORT_IT}"
+    for file, line, message in errors:
+        if file in names:
+            words = message.strip()[:200].removesuffix(".")
+            return FaultyWorkError(f"the sketch does not compile: {names[file]}, line {line}: {words}.")
+    if linked := re.search(r"(undefined reference to|multiple definition of) .([\w:]+)", output):
+        if linked[1] == "multiple definition of":
+            return FaultyWorkError(f"the sketch defines {linked[2]} twice. Keep one of the two.")
+        return FaultyWorkError(
+            f"the sketch does not compile: it has no {linked[2]}(). Write or hand in its code."
         )
-    return InputError("does not compile. Press Verify in the Arduino IDE to see why.")
+    if re.search(r"(?i)too big|not enough memory|overflowed|not within region|exceeds available", output):
+        return FaultyWorkError(f"the sketch is too large for the {board.title}.")
+    return InputError(
+        "the sketch could not be compiled on this computer, and the compiler blames none of its lines. "
+        "Press Verify in the Arduino IDE to see why."
+    )

@@ -1,62 +1,90 @@
-"""Tells what in a class's files is an answer, what belongs to one, and what is neither."""
+"""Finds the answers in a class's files. Every student gets at least one submission, if only a refused one."""
 
 import os.path
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import groupby, takewhile
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from nnembed.core.errors import InputError
 from nnembed.firmware.images import IMAGE_SUFFIXES
-from nnembed.formats.answers import ANSWER_SUFFIXES
-from nnembed.marking.listing import Item, list_items, refused
-
-SKETCH_SUFFIXES = (".ino", ".pde")
-FORMS = (
-    "Hand in units (.toml), a model or a saved worksheet (.json), equations (.txt), a table, a sketch, or "
-    "its .hex or .uf2."
+from nnembed.marking.file_kinds import (
+    FORMS,
+    TEXT_SUFFIXES,
+    TYPED_TEXT,
+    is_prose,
+    is_stray,
+    may_be_an_answer,
+    unread_work,
 )
-_SOURCE_SUFFIXES = (*SKETCH_SUFFIXES, ".c", ".cpp", ".h", ".hpp")
-_ANSWERS = (*ANSWER_SUFFIXES, *IMAGE_SUFFIXES, *SKETCH_SUFFIXES)
-_MOST_ANSWERS = 20  # in one student's zip
-# What Gradescope, Blackboard and Moodle add to an export.
-_RECEIPT = re.compile(r"submission_metadata\.yml|.*_attempt_[\d-]{19}\.txt|index\.html")
+from nnembed.marking.listing import Item, list_items
+from nnembed.marking.mark import FaultyWorkError
+from nnembed.marking.sketch_files import find_sketches, image_preference, sketch_on_disk
+from nnembed.marking.students import Student, Work, split_by_student
+
+_MOST_ANSWERS = 20  # of one student, if they come in a zip
+_SHOWN_FILES = 5
 
 
 @dataclass(frozen=True)
 class Submission:
+    name: str  # its path, as the teacher would look for it
+    student: Student
     main: Item
     companions: tuple[Item, ...] = ()  # a sketch's other sources, and its exported binary
-    folder: tuple[str, ...] = ()  # of the student, if it has one
-
-    @property
-    def name(self) -> str:
-        return str(self.main.path)
-
-    @property
-    def may_be_a_note(self) -> bool:
-        return bool(self.folder) and _may_be_a_note(self.main)
+    refusal: InputError | None = None  # why there is nothing to judge
+    may_be_a_note: bool = False  # it is passed over if it cannot be read, and the student has an answer
+    is_stray: bool = False  # it is passed over if it cannot be read
+    is_a_source: bool = False  # such as a circuit: it is passed over if the student has exported an answer
 
 
-def find_submissions(paths: Sequence[Path], own_files: Sequence[Path]) -> list[Submission]:
-    """`own_files` are the teacher's, which may lie among the class's: the spec and the reports."""
-    for path in (path for path in paths if not os.path.exists(path)):  # noqa: PTH110 (a name may be too long)
-        raise InputError("there is no such file or folder.", path)
+class ClassFiles(NamedTuple):
+    submissions: list[Submission]
+    passed_over: Counter[str]  # the names of the files that are neither an answer nor a part of one
+
+
+def find_submissions(paths: Sequence[Path], own_files: Sequence[Path]) -> ClassFiles:
+    """`own_files` are the teacher's, which may lie among the class's: the spec, reports and grade books."""
+    for path in paths:
+        if not os.path.exists(path):  # noqa: PTH110 (a name may be too long)
+            raise InputError("there is no such file or folder.", path)
     places = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100 (keeps links)
-    found: list[Submission] = []
+    own = {os.path.normcase(os.path.abspath(path)) for path in own_files}  # noqa: PTH100
+    own -= set(map(os.path.normcase, places))
+    is_one_folder = len(places) == 1 and (places[0].is_dir() or places[0].suffix.lower() == ".zip")
+    items: dict[PurePosixPath, Item] = {}
+    named_files, title = {}, ""
     for place in places:
-        is_class = len(places) == 1 and (place.is_dir() or place.suffix.lower() == ".zip")
-        base = place if is_class else _common_folder(places, place)
-        shown = PurePosixPath(place.relative_to(base).as_posix())
-        own = {os.path.normcase(os.path.abspath(path)) for path in own_files} - {os.path.normcase(place)}  # noqa: PTH100
-        items = [item for item in list_items(place, shown) if os.path.normcase(base / item.path) not in own]
-        items = [_named(item, place.name) for item in items if not _RECEIPT.fullmatch(item.path.name)]
-        found += _of_class(items, place.name)
-    if not found:
+        base = place if is_one_folder else _common_folder(places, place)
+        shown, title = PurePosixPath(place.relative_to(base).as_posix()), base.name
+        for item in list_items(place, shown):
+            if os.path.normcase(base / item.path) not in own:
+                # A zip that cannot be opened has only its own name to go by.
+                _add(items, item if item.path.name else replace(item, path=PurePosixPath(place.name)))
+        if place.is_file():
+            named_files[str(shown)] = place
+    if not items:
         raise InputError("holds nothing to mark.", paths[0] if paths else "the list of submissions")
+
+    found = ClassFiles([], Counter())
+    for work in split_by_student(list(items.values()), title or "class"):
+        answers, others = _answers(work)
+        found.submissions.extend(_with_neighbours(each, named_files.get(each.name)) for each in answers)
+        found.passed_over.update(TYPED_TEXT if TYPED_TEXT in i.path.parts else i.path.name for i in others)
+    found.submissions.sort(key=lambda submission: submission.name.split("/"))
     return found
+
+
+def _add(items: dict[PurePosixPath, Item], item: Item) -> None:
+    """A zip may hold two files of one name, and each needs a row."""
+    path, number = item.path, 1
+    while path in items:
+        number += 1
+        path = item.path.with_name(f"{item.path.stem} [{number}]{item.path.suffix}")
+    items[path] = replace(item, path=path) if number > 1 else item
 
 
 def _common_folder(places: Sequence[Path], place: Path) -> Path:
@@ -65,125 +93,83 @@ def _common_folder(places: Sequence[Path], place: Path) -> Path:
     return place.parent
 
 
-def _named(item: Item, name: str) -> Item:
-    """A zip that cannot be opened has only its own name to go by."""
-    return item if item.path.name else Item(PurePosixPath(name), item.read)
+def _answers(work: Work) -> tuple[list[Submission], list[Item]]:
+    """Every answer gets its row, since nobody can tell which was meant. The other files are given too."""
+    sketches, rest = find_sketches([item for item in work.items if item.path.parts[0] != TYPED_TEXT])
+    rest += [item for item in work.items if item.path.parts[0] == TYPED_TEXT]
+    candidates = [item for item in rest if may_be_an_answer(item)]
+    others = [item for item in rest if not may_be_an_answer(item)]
+    builds = {item.path.parent for item in candidates if item.path.name == "manifest.json"}
+    built = [item for item in candidates if builds.intersection(item.path.parents)]
+    parts = {*built, *_named_by_projects(candidates)}
+    written = [item for item in candidates if item not in parts]
+    if not sketches and all(item.suffix in TEXT_SUFFIXES for item in written):
+        written += [item for item in built if item.suffix in IMAGE_SUFFIXES]
+
+    found = [_submission(work, each.main, (*each.sources, *each.exports)) for each in sketches]
+    found += [_submission(work, item) for item in _without_twins(written)]
+    if len(found) > _MOST_ANSWERS and any(".zip/" in each.name.lower() for each in found):
+        return [_refused(work, work.place, InputError(f"there are {len(found):,} answers. Hand in one."))], []
+    typed = [item for item in others if item.path.parts[0] == TYPED_TEXT]
+    unread = [item for item in others if unread_work(item) and item not in typed]
+    if not unread and all(each.may_be_a_note and is_prose(each.main) for each in found):
+        unread = typed[:1]
+    for item in unread[:_MOST_ANSWERS]:
+        refused = _refused(work, item.shown, InputError(unread_work(item) or ""))
+        found.append(replace(refused, main=item, is_a_source=not work.student.is_a_file_name))
+        others.remove(item)
+    if not found and not work.is_stray:
+        return [_without_an_answer(work, others or work.items)], []
+    return found, [item for item in others if not item.refusal]
 
 
-def _of_class(items: list[Item], title: str) -> Iterator[Submission]:
-    """Each file or folder at the first level that has several is one student's."""
-    folders = zip(*(item.path.parent.parts for item in items), strict=False)
-    level = len(list(takewhile(lambda names: len(set(names)) == 1, folders)))
-    is_sketch = any(
-        _is_sketch(item)
-        and len(item.path.parts) == level + 1
-        and item.path.stem == (item.path.parent.name or title)
-        for item in items
-    )
-    is_zip = bool(items) and any(part.lower().endswith(".zip") for part in items[0].path.parts[:level])
-    if is_sketch or (is_zip and len(items) <= _MOST_ANSWERS):
-        yield from _of_student(items, items[0].path.parts[:level])
-        return
-    for _, group in groupby(items, lambda item: item.path.parts[: level + 1]):
-        files = list(group)
-        if len(files[0].path.parts) == level + 1:
-            yield from map(Submission, files)
-        else:
-            yield from _of_student(files, files[0].path.parts[: level + 1])
+def _submission(work: Work, main: Item, companions: tuple[Item, ...] = ()) -> Submission:
+    """A plain folder may be a group's, so an attempt at an answer in it is never taken for a note."""
+    is_text = main.suffix in TEXT_SUFFIXES and not (main.refusal or work.student.is_a_file_name)
+    may_be_a_note = is_text and (bool(work.student.system) or is_stray(main) or is_prose(main))
+    return Submission(main.shown, work.student, main, companions, main.refusal, may_be_a_note, work.is_stray)
 
 
-def _of_student(items: list[Item], folder: tuple[str, ...]) -> list[Submission]:
-    """Every answer in the folder gets its row, since nobody can tell which was meant."""
-    sketches = list(_sketches(items))
-    taken = {item for sketch in sketches for item in (sketch.main, *sketch.companions)}
-    rest = [item for item in items if item not in taken and _suffix(item) in _ANSWERS]
-    builds = {item.path.parent for item in rest if item.path.name == "manifest.json"}
-    built = [item for item in rest if builds.intersection(item.path.parents)]
-    passed_over = {*built, *_named_by_projects(rest)}
-    written = [item for item in rest if item not in passed_over]
-    if not sketches and all(map(_may_be_a_note, written)):
-        written += [item for item in built if _suffix(item) in IMAGE_SUFFIXES]
-    found = [*sketches, *map(Submission, _without_twins(written))]
-    if len(found) > _MOST_ANSWERS and any(part.lower().endswith(".zip") for part in found[0].main.path.parts):
-        return [_refusal(folder, f"holds {len(found):,} answers. Hand in one.")]
-    if not found and len(items) > 1:
-        return [
-            _refusal(
-                folder, f"holds no answer, but only {', '.join(i.path.name for i in items[:5])}. {FORMS}"
-            )
-        ]
-    found = [replace(submission, folder=folder) for submission in found]
-    return sorted(found, key=lambda submission: submission.name) or [Submission(items[0])]
+def _refused(work: Work, name: str, error: InputError) -> Submission:
+    return Submission(name, work.student, work.items[0], refusal=error)
 
 
-def _sketches(items: list[Item]) -> Iterator[Submission]:
-    """In a folder that is named after a sketch, other sketch files are its tabs."""
-    for folder in dict.fromkeys(item.path.parent for item in items if _is_sketch(item)):
-        inside = [item for item in items if folder in item.path.parents]
-        files = [item for item in inside if item.path.parent == folder and _is_sketch(item)]
-        mains = [item for item in files if item.path.stem == folder.name or _has_loop(item)] or files
-        sources = [
-            item
-            for item in inside
-            if _suffix(item) in _SOURCE_SUFFIXES
-            and item not in mains
-            and (item.path.parent == folder or folder / "src" in item.path.parents)
-        ]
-        for main in mains:
-            images = [
-                i
-                for i in inside
-                if i.path.name.startswith(f"{main.path.name}.") and _suffix(i) in IMAGE_SUFFIXES
-            ]
-            yield Submission(main, (*sources, *sorted(images, key=_preference)))
+def _without_an_answer(work: Work, items: list[Item]) -> Submission:
+    files = [item for item in items if not item.refusal]
+    if not files:
+        return _refused(work, items[0].shown, items[0].refusal or InputError("is empty."))
+    if len(files) == 1:
+        return _refused(
+            work, files[0].shown, FaultyWorkError(f"is not of a kind that can be marked. {FORMS}")
+        )
+    names = ", ".join(item.path.name for item in files[:_SHOWN_FILES])
+    return _refused(work, work.place, FaultyWorkError(f"there is no answer, but only {names}. {FORMS}"))
 
 
-def _has_loop(item: Item) -> bool:
-    return bool(re.search(rb"\bvoid\s+loop\s*\(", _content(item)))
+def _with_neighbours(submission: Submission, path: Path | None) -> Submission:
+    """A sketch that was named by its file has the tabs and headers that lie beside it."""
+    if not path or submission.refusal or submission.student.system:
+        return submission
+    if not (sketch := sketch_on_disk(path)):
+        return submission
+    exports = (item for item in submission.companions if item.suffix in IMAGE_SUFFIXES)
+    return replace(submission, main=sketch.main, companions=(*sketch.sources, *exports))
 
 
 def _named_by_projects(items: list[Item]) -> Iterator[Item]:
     """Of a project file and the table that it names, the one that is not the answer."""
-    for project in (item for item in items if _suffix(item) == ".toml"):
-        content = _content(project)
+    for project in (item for item in items if item.suffix == ".toml"):
+        has_units = re.search(r"(?m)^[ \t]*\[?units\b", project.preview)
         for table in items:
-            if (
-                table.path.parent == project.path.parent
-                and f'"{table.path.name}"'.encode(errors="replace") in content
-            ):
-                yield table if re.search(rb"(?m)^\s*\[?units\b", content) else project
+            is_named = any(f'"{name}"' in project.preview for name in (table.path.name, table.first_name))
+            if is_named and table is not project and table.path.parent == project.path.parent:
+                yield table if has_units else project
 
 
 def _without_twins(items: list[Item]) -> list[Item]:
     """A compiler leaves one program in several files."""
     kept: dict[object, Item] = {}
-    for item in sorted(items, key=_preference):
+    for item in sorted(items, key=image_preference):
         program = item.path.parent, item.path.stem.removesuffix(".with_bootloader")
-        kept.setdefault(program if _suffix(item) in IMAGE_SUFFIXES else item, item)
+        kept.setdefault(program if item.suffix in IMAGE_SUFFIXES else item, item)
     return list(kept.values())
-
-
-def _preference(item: Item) -> tuple[bool, int]:
-    return _suffix(item) == ".elf", len(item.path.name)
-
-
-def _refusal(folder: tuple[str, ...], cause: str) -> Submission:
-    return Submission(refused(PurePosixPath(*folder), cause))
-
-
-def _content(item: Item) -> bytes:
-    with suppress(InputError):
-        return item.read()
-    return b""
-
-
-def _may_be_a_note(item: Item) -> bool:
-    return _suffix(item) in (".txt", ".md", "")
-
-
-def _is_sketch(item: Item) -> bool:
-    return _suffix(item) in SKETCH_SUFFIXES
-
-
-def _suffix(item: Item) -> str:
-    return item.path.suffix.lower()

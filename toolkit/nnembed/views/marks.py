@@ -9,9 +9,19 @@ from nnembed.views.text import printable, text_table
 
 def marks_text(marks: Sequence[Mark]) -> str:
     """A table, and then the reason of each that did not pass."""
-    rows = [[mark.result.upper(), mark.submission, rows_text(mark), units_text(mark)] for mark in marks]
+    rows = [
+        [
+            mark.result.upper(),
+            mark.submission,
+            rows_text(mark),
+            units_text(mark),
+            score_text(mark),
+            mark.student,
+        ]
+        for mark in marks
+    ]
     reasons = (printable(f"{mark.submission}: {mark.reason}") for mark in marks if not mark.passed)
-    table = text_table(["Result", "Submission", "Rows right", "Units"], rows)
+    table = text_table(["Result", "Submission", "Rows right", "Units", "Score", "Student"], rows)
     return "\n\n".join(filter(None, [table, "\n".join(reasons), tally(marks)]))
 
 
@@ -23,7 +33,16 @@ def units_text(mark: Mark) -> str:
     return f"{mark.units} (fewest known: {mark.fewest_units or '?'})" if mark.units else ""
 
 
+def score_text(mark: Mark) -> str:
+    return "" if mark.score is None else f"{mark.score:g}"
+
+
 def tally(marks: Sequence[Mark]) -> str:
-    errors = sum(mark.result == "error" for mark in marks)
-    unjudged = f", and {errors} could not be judged" * bool(errors)
-    return f"{sum(mark.passed for mark in marks)} of {counted(len(marks), 'submission')} passed{unjudged}."
+    text = f"{sum(mark.passed for mark in marks)} of {counted(len(marks), 'submission')} passed"
+    if errors := sum(mark.result == "error" for mark in marks):
+        text += f", and {errors} could not be judged"
+    students = {mark.student for mark in marks}
+    if all(students) and 1 < len(students) < len(marks):  # a report of an earlier release names none
+        passed = {mark.student for mark in marks if mark.passed}
+        text += f". {len(passed)} of {len(students)} students have an answer that passed"
+    return f"{text}."

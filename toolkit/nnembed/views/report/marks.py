@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import structs
 
 from nnembed.marking.mark import Mark
-from nnembed.views.marks import rows_text, tally, units_text
+from nnembed.views.marks import rows_text, score_text, tally, units_text
 from nnembed.views.report.subject import Case, Subject
 from nnembed.views.text import printable
 
@@ -19,10 +19,12 @@ class MarkEntry(Mark, frozen=True, kw_only=True):
 
     def cells(self) -> tuple[str, ...]:
         counts = self._counts().values()
-        return self.submission, self.result, *counts, self.reason, self.spec, str(self.batch), self.time
+        run = self.spec, str(self.batch), self.time
+        return self.submission, self.result, *counts, self.reason, *run, self.student, score_text(self)
 
     def case(self) -> Case:
-        return Case(self.submission, self.result, self.reason, printable(self.reason), self._counts())
+        properties = self._counts() | {"student": self.student, "score": score_text(self)}
+        return Case(self.submission, self.result, self.reason, printable(self.reason), properties)
 
     def _counts(self) -> dict[str, str]:
         return {name: "" if (count := getattr(self, name)) is None else str(count) for name in _COUNTS}
@@ -47,8 +49,10 @@ MARKS = Subject(
         "spec",
         "batch",
         "time",
+        "student",
+        "score",
     ),
     ("submission", "result", "reason"),
     "marks.html.j2",
-    {"rows_text": rows_text, "units_text": units_text, "tally": tally},
+    {"rows_text": rows_text, "score_text": score_text, "units_text": units_text, "tally": tally},
 )

@@ -2,7 +2,7 @@
 
 import csv
 import json
-import zipfile
+import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -10,9 +10,20 @@ import pytest
 
 import nnembed
 from nnembed.marking import pool
-from support.class_work import EQUATIONS, SKETCHES, TABLE, UNITS, WRITTEN, WRONG_UNITS, hand_in, misjudged
+from nnembed.marking.mark import Mark, score_of
+from support.class_work import (
+    EQUATIONS,
+    SKETCHES,
+    TABLE,
+    UNITS,
+    WRITTEN,
+    WRONG_UNITS,
+    hand_in,
+    misjudged,
+    zipped,
+)
 from support.sketches import adder
-from support.system import need, not_on_windows
+from support.system import ROOT, need, not_on_windows
 from support.system import nnembed as command
 
 
@@ -20,13 +31,6 @@ def results(*paths, spec="full-adder", **options):
     return {
         mark.submission: mark.result for mark in nnembed.grade(spec, paths, jobs=1, **options).submissions
     }
-
-
-def zipped(path, files):
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return Path(path)
 
 
 def test_written_answers_and_all_four_reports():
@@ -79,7 +83,8 @@ def test_without_arduinos_tools_the_export_counts_or_is_asked_for(monkeypatch):
     nnembed.build("full-adder", board="uno").image.rename("class/a/work/build/uno/work.ino.hex")
     monkeypatch.setenv("PATH", "")
     exported, bare = nnembed.grade("full-adder", "class").submissions
-    assert exported.passed and bare.result == "error" and "Export Compiled Binary" in bare.reason
+    assert exported.passed and "its export work.ino.hex was marked" in exported.reason
+    assert (bare.result, bare.score) == ("error", None) and "Export Compiled Binary" in bare.reason
 
 
 def test_the_exports_of_course_systems():
@@ -174,3 +179,50 @@ def test_one_that_never_ends_is_stopped_and_the_rest_are_marked(monkeypatch):
     hand_in("class", {"a.ino": [f"#define M0\n{doubling}M40"], "b.txt": [EQUATIONS]})
     stalled, next_one = nnembed.grade("full-adder", "class", jobs=1).submissions
     assert stalled.result == "error" and "could not be judged in" in stalled.reason and next_one.passed
+    assert stalled.score is None
+
+
+def test_the_score_is_the_share_of_right_rows_and_only_a_pass_has_all_of_it():
+    hand_in(
+        "class",
+        {"ann.txt": [EQUATIONS], "bob.toml": [WRONG_UNITS], "cyd.toml": [UNITS], "dev.txt": ["sum ="]},
+    )
+    nnembed.grade("full-adder", "class", max_fan_in=3, reports=["m.csv", "m.json", "m.xml", "m.html"])
+    expected = [("ann", 1), ("bob", 5 / 8), ("cyd", round(8 / 9, 4)), ("dev", 0)]  # cyd breaks the limit
+    rows = csv.DictReader(Path("m.csv").read_text("utf-8-sig").splitlines())
+    assert [(row["student"], float(row["score"])) for row in rows] == expected
+    entries = json.loads(Path("m.json").read_text("utf-8"))["submissions"]
+    assert [(entry["student"], entry["score"]) for entry in entries] == expected
+    scores = ElementTree.parse("m.xml").iterfind(".//property[@name='score']")
+    assert [float(each.get("value")) for each in scores] == [score for _, score in expected]
+    assert "<b>0.625</b>" in Path("m.html").read_text("utf-8")
+    assert score_of(Mark(submission="", result="fail", rows_right=65535, rows=65536, reason="")) == 0.9999
+
+
+def test_reports_of_the_release_before_scores_take_a_further_batch():
+    names = [shutil.copy(path, ".") for path in (ROOT / "tests/released/1e0d825").glob("marks.*")]
+    hand_in("late", {"dev.txt": ["y = b & a"]})
+    assert sum("Added batch 2" in note for note in nnembed.grade("and", "late", reports=names).notes) == 4
+    rows = csv.DictReader(Path("marks.csv").read_text("utf-8-sig").splitlines())
+    assert [(row["submission"], row["result"], row["student"] or "", row["score"] or "") for row in rows] == [
+        ("ann.txt", "pass", "", ""),
+        ("bob.txt", "fail", "", ""),
+        ("cyd.txt", "error", "", ""),
+        ("dev.txt", "pass", "dev", "1"),
+    ]
+    for name in ("marks.json", "marks.xml", "marks.html"):
+        assert all(
+            text in Path(name).read_text("utf-8") for text in ("bob.txt", "Right on 2 of 4", "dev.txt")
+        )
+
+
+def test_ctrl_c_saves_the_marks_so_far():
+    def interrupt(done, total):
+        if done == 2:
+            raise KeyboardInterrupt
+
+    hand_in("class", {f"{name}.txt": [EQUATIONS] for name in ("ann", "bob", "cyd", "dev")})
+    marks = nnembed.grade("full-adder", "class", reports="marks.csv", jobs=1, progress=interrupt)
+    rows = csv.DictReader(Path("marks.csv").read_text("utf-8-sig").splitlines())
+    assert [(row["result"], row["score"]) for row in rows] == [("pass", "1")] * 2 + [("error", "")] * 2
+    assert not marks and "2 of 4 submissions not marked" in marks.problems[0]

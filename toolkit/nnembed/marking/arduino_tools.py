@@ -1,0 +1,140 @@
+"""Runs Arduino's own compiler, arduino-cli or arduino-builder, if one is on PATH."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from nnembed.core.board import Board
+from nnembed.core.errors import InputError
+
+_EXPORT_IT = "In the Arduino IDE, choose Sketch > Export Compiled Binary, and use the .hex or .uf2 file."
+_DEBIAN_FOLDERS = ("/usr/share/arduino/hardware", "/usr/share/arduino-builder")
+_IN_ENGLISH = {"LC_ALL": "C", "LANGUAGE": "en", "ARDUINO_LOCALE": "en"}  # since the messages are searched
+
+
+class NoCompilerError(InputError):
+    """This computer lacks what the sketch needs: Arduino's tools, the board's core or a library."""
+
+
+class _BuilderResult(msgspec.Struct):
+    board_platform: dict[str, Any] | None = None  # the core, if one was found
+
+
+class _CliResult(msgspec.Struct):
+    """What `arduino-cli compile --json` prints."""
+
+    success: bool
+    compiler_out: str = ""
+    compiler_err: str = ""
+    error: str = ""
+    builder_result: _BuilderResult | None = None
+
+
+def run_compiler(sketch: Path, libraries: Path, board: Board, out: Path, cache: Path) -> tuple[bool, str]:
+    """Whether the images are now in `out`, and what the compiler said.
+
+    `libraries` may hold some that came with the sketch. arduino-builder keeps the compiled core in `cache`.
+    """
+    libraries.mkdir(exist_ok=True)
+    if cli := shutil.which("arduino-cli"):
+        return _run_cli(cli, sketch, libraries, board, out)
+    if builder := shutil.which("arduino-builder"):
+        return _run_builder(builder, sketch, libraries, board, out, cache)
+    raise NoCompilerError(
+        f"the sketch cannot be compiled: neither arduino-cli nor arduino-builder is on PATH. {_EXPORT_IT}"
+    )
+
+
+def _run_cli(cli: str, sketch: Path, libraries: Path, board: Board, out: Path) -> tuple[bool, str]:
+    """With --build-path it would compile the core afresh for each sketch, and not use its cache."""
+    command: list[str | Path] = [cli, "compile", "--json", "--fqbn", board.chip.arduino_board]
+    command += ["--output-dir", out]
+    for library in sorted(libraries.iterdir()):
+        command += ["--library", library]
+    for setting in _settings(sketch):
+        command += ["--build-property", setting]
+    printed = _run([*command, sketch]).stdout
+    if "ld returned" in printed:  # another run may have been writing the cached core while this one read it
+        printed = _run([*command, sketch]).stdout
+    try:
+        result = msgspec.json.decode(printed, type=_CliResult)
+    except msgspec.DecodeError:
+        raise NoCompilerError(
+            f"the sketch cannot be compiled: arduino-cli is broken, or older than 1.0. {_EXPORT_IT}"
+        ) from None
+    has_core = result.builder_result and result.builder_result.board_platform
+    if not (result.success or has_core or result.compiler_err):
+        raise _no_core(board)
+    return result.success, f"{result.compiler_err}\n{result.compiler_out}\n{result.error}"
+
+
+def _run_builder(
+    builder: str, sketch: Path, libraries: Path, board: Board, out: Path, cache: Path
+) -> tuple[bool, str]:
+    home = Path(builder).resolve().parent  # the IDE keeps its cores beside it, and Debian elsewhere
+    places = {
+        "-hardware": (home / "hardware", *map(Path, _DEBIAN_FOLDERS)),
+        "-tools": (home / "tools-builder", home / "hardware/tools/avr", home),
+        "-built-in-libraries": (home / "libraries", Path("/usr/share/arduino/libraries")),
+        "-libraries": (*(sketchbook / "libraries" for sketchbook in _sketchbooks()), libraries),
+    }
+    cache.mkdir(exist_ok=True)
+    command: list[str | Path] = [builder, "-compile", "-fqbn", board.chip.arduino_board]
+    command += ["-build-path", out, "-build-cache", cache]
+    for flag, folders in places.items():
+        for folder in filter(os.path.isdir, folders):
+            command += [flag, folder]
+    for setting in _settings(sketch):
+        command += ["-prefs", setting]
+    done = _run([*command, sketch])
+    output = f"{done.stderr}\n{done.stdout}"
+    if done.returncode and re.search(r"(?im)^(\w+: unknown package|(platform|board) .* is unknown)", output):
+        raise _no_core(board)
+    return not done.returncode, output
+
+
+def _settings(sketch: Path) -> list[str]:
+    """PlatformIO looks for headers in two folders of a project. Debian's core needs DECIMAL_DIG."""
+    folders = [sketch.with_name(name) for name in ("include", "src")]
+    includes = "".join(f' "-I{folder}"' for folder in folders if folder.is_dir())
+    return [
+        f"compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__{includes}",
+        f"compiler.c.extra_flags={includes}",
+    ]
+
+
+def _sketchbooks() -> Iterator[Path]:
+    """The folders under which the Arduino IDE installs libraries. arduino-cli finds them by itself."""
+    if chosen := os.environ.get("ARDUINO_DIRECTORIES_USER"):
+        yield Path(chosen)
+        return
+    home = Path.home()
+    yield from (home / "sketchbook", home / "Documents/Arduino", home / "Arduino")
+    for settings in (".arduino15", "Library/Arduino15", "AppData/Local/Arduino15"):
+        with suppress(OSError):
+            text = (home / settings / "preferences.txt").read_text("utf-8", "replace")
+            yield from map(Path, re.findall(r"(?m)^sketchbook\.path=(.+)", text))
+
+
+def _run(command: list[str | Path]) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run(
+        command,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        env=os.environ | _IN_ENGLISH,
+    )
+
+
+def _no_core(board: Board) -> NoCompilerError:
+    return NoCompilerError(
+        f"the sketch cannot be compiled: Arduino's tools have no core for the {board.title}. {_EXPORT_IT}"
+    )

@@ -1,0 +1,103 @@
+"""What a file in a class's work is, by its name and a glance at its content."""
+
+import re
+
+from nnembed.firmware.images import IMAGE_SUFFIXES
+from nnembed.formats.answers import ANSWER_SUFFIXES
+from nnembed.marking.listing import Item
+from nnembed.marking.mark import FaultyWorkError
+from nnembed.marking.sketch_files import holds_a_sketch
+
+FORMS = (
+    "Hand in units (.toml), a model or a saved worksheet (.json), equations (.txt), a table, a sketch, or "
+    "its .hex or .uf2."
+)
+TEXT_SUFFIXES = (".txt", ".md", "")
+TYPED_TEXT = "online text"  # the name given to what a student has typed into a course system
+
+_HDL = "Simulate it on every row, and hand in the results as a .csv table, or its equations in a .txt file."
+# Work that nnembed does not read: what it is, and what to hand in for it.
+_UNREAD = {
+    (".circ",): (
+        "a Logisim circuit",
+        "Choose Project > Analyze Circuit, then Export Table, and hand in that file.",
+    ),
+    (".dig",): (
+        "a circuit from Digital",
+        "Choose Analysis > Analysis, save the table from that window as a .tru file, and hand that in.",
+    ),
+    (".cv",): ("a CircuitVerse circuit", "Hand in its truth table as a .csv file."),
+    (".v", ".sv"): ("Verilog", _HDL),
+    (".vhd", ".vhdl"): ("VHDL", _HDL),
+    (".ipynb",): (
+        "a notebook",
+        "Write the weights that it found as [units] in a .toml file, or save its truth table as .csv.",
+    ),
+    (".py", ".m"): (
+        "a script",
+        "Write the weights that it found as [units] in a .toml file, or save its truth table as .csv.",
+    ),
+    (".xls", ".ods", ".numbers"): ("a workbook of another format", "Save it as .xlsx or .csv."),
+    (".rar", ".7z", ".tar", ".gz", ".tgz"): ("an archive that is no zip", "Hand in a .zip, or the files."),
+}
+_BY_SUFFIX = {suffix: kind for suffixes, kind in _UNREAD.items() for suffix in suffixes}
+# The same work, saved as text because the course system takes nothing else.
+_BY_CONTENT = {
+    ".circ": re.compile(r"<project\s+source="),
+    ".dig": re.compile(r"<visualElements"),
+    ".v": re.compile(r"(?m)^[ \t]*endmodule\b"),
+    ".vhd": re.compile(r"(?im)^[ \t]*architecture \w+ of \w+ is\b"),
+    ".ipynb": re.compile(r'"cell_type"\s*:'),
+}
+# What Wokwi, the Arduino IDE, PlatformIO, other build tools and course systems add.
+_TOOLS_FILE = re.compile(
+    r"(?i)wokwi(-project\.txt|\.toml)|libraries\.txt|platformio\.ini|sketch\.(json|yaml)|debug_custom\.json"
+    r"|compile_commands\.json|CMakeLists\.txt|Makefile|requirements\.txt|pyproject\.toml"
+    r"|submission_metadata\.yml|index\.html"
+)
+_COMMON_NAME = re.compile(
+    r"(?i)(read[ _-]?me|liesmich|l[eé]eme|lisez-?moi|notes?|comments?|licen[cs]e|instructions?|handout|task"
+    r"|report|photo|foto|pic(ture)?|im(a?ge?)|pxl|dsc|scan|screen ?shot|video|diagram|wiring|schematic"
+    r"|circuit)([\W\d_].*)?"
+)
+_LOGIC = re.compile(r"=|[01][\s,;|]+[01]|^\s*[{<.]")
+
+
+def may_be_an_answer(item: Item) -> bool:
+    if item.refusal:  # a link or a damaged zip may hide one, but an empty folder does not
+        return not isinstance(item.refusal, FaultyWorkError)
+    if is_a_tools_file(item) or unread_work(item):
+        return False
+    return item.suffix in (*ANSWER_SUFFIXES, *IMAGE_SUFFIXES) or holds_a_sketch(item)
+
+
+def unread_work(item: Item) -> str | None:
+    """For work that nnembed does not read, such as a circuit: what it is, and what to hand in instead."""
+    if item.path.parts[0] == TYPED_TEXT:
+        return f"only text or a link was typed into the course system, and nnembed reads only files. {FORMS}"
+    suffix = item.suffix
+    if suffix in (".txt", ".xml", ".json", ""):
+        suffix = next((kind for kind, mark in _BY_CONTENT.items() if mark.search(item.preview)), suffix)
+    if suffix not in _BY_SUFFIX:
+        return None
+    title, advice = _BY_SUFFIX[suffix]
+    return f"the file {item.path.name} is {title}, which nnembed does not read. {advice}"
+
+
+def is_a_tools_file(item: Item) -> bool:
+    is_diagram = item.suffix == ".json" and '"parts"' in item.preview and '"connections"' in item.preview
+    return is_diagram or item.first_name == "diagram.json" or bool(_TOOLS_FILE.fullmatch(item.first_name))
+
+
+def is_stray(item: Item) -> bool:
+    """Whether its name is one like readme.txt or IMG_0042.jpg, which is no student's."""
+    if is_a_tools_file(item):
+        return True
+    is_work = unread_work(item) or holds_a_sketch(item) or item.refusal
+    is_text_or_picture = item.suffix in TEXT_SUFFIXES or not may_be_an_answer(item)
+    return is_text_or_picture and not is_work and bool(_COMMON_NAME.fullmatch(item.path.stem))
+
+
+def is_prose(item: Item) -> bool:
+    """Whether it is text that does not even try to be equations or a table."""
+    return item.suffix in TEXT_SUFFIXES and not (_LOGIC.search(item.preview) or holds_a_sketch(item))

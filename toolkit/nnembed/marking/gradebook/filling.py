@@ -1,0 +1,137 @@
+"""Puts each student's best mark into the grade book, and names everyone who needs the teacher's eye."""
+
+import html
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from nnembed.core.errors import InputError
+from nnembed.marking.class_marks import Marked
+from nnembed.marking.gradebook.layout import Enrolment, Layout, name_key, number_in
+from nnembed.marking.gradebook.reading import Gradebook
+from nnembed.marking.mark import Mark
+from nnembed.marking.submissions import Submission
+
+_LONGEST_FEEDBACK = 30_000  # characters, so that Excel can still hold the cell
+# Where a spreadsheet would start a formula. In much of the world it also splits a line at each semicolon.
+_FORMULA = re.compile(r'(?:^|(?<=;))[\s"=+\-@＝＋－＠]+')
+_KEPT = "Kept the grade that was there. To replace one, empty its cell and run this again"
+_LOCKED = "Left out, since Moodle says that their grades cannot be changed"
+_UNJUDGED = "Left empty, since their work could not be judged here. Mark it yourself"
+_UNREADABLE = "Given nothing, since their files hold no answer that can be read"
+_ABSENT = "Left empty, since nothing of theirs was found"
+_FOR_A_GROUP = "Handed in under another name, perhaps a group's. Give the other members their grades yourself"
+
+
+class Filled(NamedTuple):
+    path: Path | None = None
+    notes: Sequence[str] = ()
+    problems: Sequence[str] = ()
+
+
+def fill_in(book: Gradebook, marked: Sequence[Marked]) -> Filled:
+    layout, problems = book.layout, []
+    marks, unmatched = _match(layout, marked)
+    remarks: dict[str, list[str]] = defaultdict(list)
+    count = 0
+    for enrolment in layout.enrolments:
+        before = enrolment.cells[layout.grade_column].strip()
+        if remark := _enter(layout, enrolment, [mark for _, mark in marks[enrolment]]):
+            remarks[remark[0]].append(f"{enrolment.name}{remark[1]}")
+        count += before != enrolment.cells[layout.grade_column].strip()
+        students = {each.student for each, _ in marks[enrolment] if each.student.system == "Canvas"}
+        for student in (each for each in students if name_key(each.name) not in enrolment.aliases):
+            remarks[_FOR_A_GROUP].append(f"{enrolment.name} ({student.name})")
+
+    notes = [f"{remark}: {'; '.join(names)}." for remark, names in remarks.items()]
+    if not book.encoding.startswith("utf-8"):
+        notes.append(
+            f"Like {book.path}, the copy is not in UTF-8. Save it as CSV UTF-8 before you import it."
+        )
+    if unmatched:
+        problems.append(
+            f"these match no single row of {book.path}, so enter them yourself: {_listed(unmatched)}."
+        )
+    try:
+        copy = book.save_copy()
+    except InputError as error:
+        return Filled(None, notes, [*problems, f"the grade book was not saved: {error}"])
+    done = f"Wrote {copy}, with {count} of {len(layout.enrolments)} grades filled in under {layout.title!r}."
+    return Filled(copy, [*notes, f"{done} Import it into {layout.system}."], problems)
+
+
+def _match(layout: Layout, marked: Sequence[Marked]) -> tuple[dict[Enrolment, list[Marked]], list[Mark]]:
+    by_alias = defaultdict(list)
+    for enrolment in layout.enrolments:
+        for alias in enrolment.aliases:
+            by_alias[alias].append(enrolment)
+    marks, unmatched = defaultdict(list), []
+    for submission, mark in marked:
+        if submission.student.system == layout.system:
+            found = layout.find(submission.student)
+        else:
+            named = {each for name in _names(submission) for each in by_alias.get(name_key(name), ())}
+            found = list(named) if len(named) == 1 else []
+        for enrolment in found:
+            marks[enrolment].append((submission, mark))
+        if not found:
+            unmatched.append(mark)
+    return marks, unmatched
+
+
+def _names(submission: Submission) -> list[str]:
+    """Without a course system's names, any folder on the way to an answer may be its student's."""
+    if submission.student.system:
+        return [submission.student.name]
+    return [submission.student.name, *(PurePosixPath(part).stem for part in submission.name.split("/"))]
+
+
+def _enter(layout: Layout, enrolment: Enrolment, marks: Sequence[Mark]) -> tuple[str, str] | None:
+    """Fills in one row if that is safe. Returns what to tell the teacher, and a detail for after the name."""
+    earlier = enrolment.cells[layout.grade_column].strip()
+    if not marks:
+        return None if earlier or enrolment.is_test_student else (_ABSENT, "")
+    best = _best(marks)
+    if best.score is None:
+        return None if earlier else (_UNJUDGED, "")
+    grade = layout.grade_of(best.score)
+    if earlier:
+        is_same = earlier == grade or (
+            number_in(grade) is not None and number_in(earlier) == number_in(grade)
+        )
+        return None if is_same else (_KEPT, f" (has {earlier}, earned {grade})")
+    if enrolment.is_locked:
+        return _LOCKED, f" (earned {grade})"
+    enrolment.cells[layout.grade_column] = grade
+    if layout.feedback_column is not None:
+        written, reason = enrolment.cells[layout.feedback_column], _as_html(best.reason)
+        if reason not in written:
+            enrolment.cells[layout.feedback_column] = f"{written} {reason}" if written.strip() else reason
+    return (_UNREADABLE, "") if best.result == "error" else None
+
+
+def _best(marks: Iterable[Mark]) -> Mark:
+    """Work with no score might be better than any but a pass, so it ranks just below that."""
+    return max(
+        marks, key=lambda mark: (mark.passed, mark.score is None, mark.score or 0, mark.result == "fail")
+    )
+
+
+def _listed(marks: Sequence[Mark]) -> str:
+    by_student = defaultdict(list)
+    for mark in marks:
+        by_student[mark.student].append(mark)
+    scores = {student: _best(own).score for student, own in by_student.items()}
+    return "; ".join(
+        f"{student} ({'no score' if score is None else f'score {score:g}'})"
+        for student, score in scores.items()
+    )
+
+
+def _as_html(reason: str) -> str:
+    """Moodle shows feedback as HTML. As a character reference, a sign starts no formula in a spreadsheet."""
+    text = html.escape("".join(filter(str.isprintable, " ".join(reason.split()))), quote=False)
+    text = _FORMULA.sub(lambda run: re.sub(r"\S", lambda sign: f"&#{ord(sign[0])};", run[0]), text)
+    return text[:_LONGEST_FEEDBACK]

@@ -1,0 +1,70 @@
+"""What the two kinds of grade book have in common: a row for each student, and a column for the grade."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal
+
+from nnembed.marking.students import Student, System
+
+_HUNDREDTH = Decimal("0.01")
+_ACCENT = re.compile(r"[\u0300-\u036f]")
+_NUMBER = re.compile(r"(\d[\d.,]{0,15}?)(?:([.,٫])(\d{1,5}))?")
+
+
+@dataclass(frozen=True, eq=False)
+class Enrolment:
+    """One student's row of a grade book."""
+
+    cells: list[str]  # the row itself, which is filled in
+    name: str
+    id: str
+    aliases: frozenset[str]  # the `name_key` of each name that a file or a folder of theirs may have
+    is_locked: bool = False
+    is_test_student: bool = False
+
+
+@dataclass(frozen=True)
+class Layout:
+    system: System
+    enrolments: list[Enrolment]
+    title: str  # of the column that takes the grade
+    grade_column: int
+    feedback_column: int | None
+    grade_of: Callable[[float], str]  # turns a score into the text of that column
+    find: Callable[[Student], list[Enrolment]]  # the rows of a student whom this system has named
+
+
+def name_key(name: str) -> str:
+    """A name without its case, accents, spaces and punctuation, which file names do not keep."""
+    letters = unicodedata.normalize("NFKD", name.casefold())
+    return "".join(char for char in _ACCENT.sub("", letters) if unicodedata.category(char)[0] in "LMN")
+
+
+def aliases(name: str, logins: Sequence[str]) -> frozenset[str]:
+    """The name with the family name at either end, and each login or address, with and without its domain."""
+    words = name.replace(",", " ").split()
+    orders = ("".join(words[at:] + words[:at]) for at in range(min(len(words), 8)))
+    known = (*orders, *logins, *(login.partition("@")[0] for login in logins))
+    return frozenset(filter(None, map(name_key, known)))
+
+
+def number_in(cell: str) -> Decimal | None:
+    """As Canvas reads one: the last point or comma is the decimal mark."""
+    match = _NUMBER.fullmatch(cell.strip())
+    return Decimal(f"{re.sub('[.,]', '', match[1])}.{match[3] or 0}") if match else None
+
+
+def points(most: str) -> Callable[[float], str]:
+    """Gives points out of `most`, with its decimal mark. Work that failed never gets them all."""
+    match, full = _NUMBER.fullmatch(most.strip()), number_in(most)
+    assert match and full
+
+    def of_score(score: float) -> str:
+        earned = (full * Decimal(str(score))).quantize(_HUNDREDTH, ROUND_HALF_UP)
+        if score < 1 and earned >= full:
+            earned -= _HUNDREDTH
+        return str(min(earned, full)).replace(".", match[2] or ".")
+
+    return of_score

@@ -1,0 +1,92 @@
+"""Moodle's grading worksheet for one assignment.
+
+Its headings are in the teacher's language, so its columns are told by their order, which is fixed: the
+identifier, the name unless marking is blind, further fields, the status, perhaps the group, the grade, the
+maximum or the scale, whether the grade can be changed, two dates of change, and perhaps the feedback.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from nnembed.core.errors import InputError
+from nnembed.marking.gradebook.layout import Enrolment, Layout, aliases, name_key, number_in, points
+from nnembed.marking.students import Student
+
+_IDENTIFIER = re.compile(r"(\D{2,40})(\d+)")  # such as "Participant 12"
+_DATE = re.compile(r"-|(?=.*\d{4}).{0,60}\d[:.h]\d\d.{0,30}")
+_LOGIN = re.compile(r"\S+@\S+|\S*\d{4}\S*")  # an address, or an id number
+_NO = {"no", "nein", "non", "nao", "nee", "nej", "nei", "nie", "ne", "ei", "нет", "いいえ", "否"}
+
+
+def is_moodle_row(cells: Sequence[str]) -> bool:
+    return len(cells) > 3 and bool(_IDENTIFIER.fullmatch(cells[0].strip()))
+
+
+def moodle_layout(rows: list[list[str]]) -> Layout:
+    """`rows` start with the header."""
+    header, students = rows[0], [row for row in rows[1:] if is_moodle_row(row)]
+    columns = [[cell.strip() for cell in column] for column in zip(*students, strict=False)]
+    grade_column, grade_of = _grade_column(columns)
+    enrolments, by_id, by_group = [], {}, defaultdict(list)
+    for row in students:
+        identifier, name = row[0].strip(), row[1].strip() if grade_column > 2 else ""
+        fields = [cell.strip() for cell in row[2:grade_column]]
+        is_locked = not _NO.isdisjoint(map(name_key, row[grade_column + 2 : grade_column + 4]))
+        known_as = aliases(name, [field for field in fields if _LOGIN.fullmatch(field)])
+        enrolment = Enrolment(row, name or identifier, identifier, known_as, is_locked)
+        enrolments.append(enrolment)
+        by_id[re.sub(r"\D", "", identifier)] = enrolment
+        for key in {name_key(field) for field in fields[-2:]}:  # the group, and perhaps its marker
+            by_group[key].append(enrolment)
+
+    def find(student: Student) -> list[Enrolment]:
+        """A group's folder has the group's number, which may by chance be that of a participant too."""
+        numbered, key = by_id.get(student.id), name_key(student.name)
+        if numbered and key in numbered.aliases:
+            return [numbered]
+        if key and key in by_group:
+            return by_group[key]
+        # A blind download calls everyone Participant, and older ones put the group before the name.
+        is_alike = numbered and _words(student.name) & _words(f"{numbered.name} {numbered.id}")
+        return [numbered] if numbered and is_alike else []
+
+    feedback_column = _feedback_column(header, columns, grade_column)
+    return Layout("Moodle", enrolments, header[grade_column], grade_column, feedback_column, grade_of, find)
+
+
+def _grade_column(columns: list[list[str]]) -> tuple[int, Callable[[float], str]]:
+    """It stands before the last column that has one maximum, or one scale, for everyone."""
+    for at in range(len(columns) - 2, 0, -1):
+        grades, (most, *others) = set(columns[at]) - {""}, set(columns[at + 1])
+        scale = [step.strip() for step in most.splitlines()]
+        if not others and number_in(most) and all(number_in(grade) is not None for grade in grades):
+            return at, points(most)
+        if not others and len(scale) > 1 and grades <= set(scale):
+            return at, _steps(scale)
+    raise InputError(
+        "has no grade beside a maximum or a scale. Give the assignment a maximum grade in Moodle, and "
+        "download the grading worksheet again."
+    )
+
+
+def _steps(scale: list[str]) -> Callable[[float], str]:
+    """A scale starts at its lowest step. Only a pass reaches the highest."""
+    return lambda score: scale[int(score * (len(scale) - 1))]
+
+
+def _feedback_column(header: Sequence[str], columns: list[list[str]], grade_column: int) -> int | None:
+    """It follows the dates, whose headings end in brackets, as in "Last modified (grade)"."""
+    dates = [
+        at
+        for at in range(grade_column + 2, len(columns))
+        if header[at].strip().endswith((")", "）")) or all(map(_DATE.fullmatch, columns[at]))
+    ]
+    keys = [name_key(heading) for heading in header]
+    if "feedbackcomments" in keys:
+        return keys.index("feedbackcomments")
+    return dates[-1] + 1 if dates and dates[-1] + 1 < len(keys) and keys[dates[-1] + 1] else None
+
+
+def _words(name: str) -> set[str]:
+    return set(map(name_key, re.split(r"[\s\d-]+", name))) - {""}

@@ -1,0 +1,210 @@
+"""Finds the sketches among a student's files, and gathers the tabs, libraries and exports of each."""
+
+import os.path
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from nnembed.core.errors import InputError
+from nnembed.firmware.images import IMAGE_SUFFIXES
+from nnembed.marking.listing import Item, list_folder, list_items
+
+TAB_SUFFIXES = (".ino", ".pde")
+CODE_SUFFIXES = (".c", ".cpp")
+SOURCE_SUFFIXES = (*TAB_SUFFIXES, *CODE_SUFFIXES, ".h", ".hpp")
+LIBRARIES = "libraries"  # the folder in which a gathered sketch has them
+
+_LIBRARY_MARKS = ("library.properties", "library.json", "keywords.txt")
+_NOT_OF_A_LIBRARY = {"examples", "example", "extras", "test", "tests"}
+_PROJECT_FOLDERS = ("src", "include", "lib", LIBRARIES, ".pio")
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
+_INCLUDED = re.compile(r'#[ \t]*include[ \t]*[<"]([^>"\n]{1,200})')
+_DEFINED = re.compile(r"\b(\w+)\s*\([^(){};]*\)\s*\{")
+
+
+class Sketch(NamedTuple):
+    """Its files are named from its own folder, as the compiler needs them."""
+
+    main: Item
+    sources: tuple[Item, ...] = ()
+    exports: tuple[Item, ...] = ()  # the binaries that were made from it, with the best first
+
+
+def is_sketch(name: str, text: str) -> bool:
+    """Course systems often refuse .ino files, so a sketch may come as text, or as C++."""
+    suffix = PurePosixPath(name).suffix.lower()
+    if suffix in CODE_SUFFIXES and _defines(text, "main"):
+        return bool(re.search(r"(?i)Arduino\.h|avr/io\.h", text))
+    return suffix in TAB_SUFFIXES or (suffix in (*CODE_SUFFIXES, ".txt", "") and _defines(text, "loop"))
+
+
+def holds_a_sketch(item: Item) -> bool:
+    may_be_one = item.suffix in (*CODE_SUFFIXES, ".txt", "")
+    return is_sketch(item.path.name, item.preview if may_be_one else "")
+
+
+def library_folders(items: Sequence[Item]) -> set[PurePosixPath]:
+    marked = {item.path.parent for item in items if item.path.name in _LIBRARY_MARKS}
+    shelved = {
+        folder
+        for item in items
+        if item.suffix in (".h", ".hpp")
+        for folder in item.path.parents
+        if folder.parent.name in ("lib", LIBRARIES) or folder.parent.parent.name == "libdeps"
+    }
+    with_a_tab = {item.path.parent for item in items if item.suffix in TAB_SUFFIXES}
+    found = {folder for folder in marked | shelved if folder.name} - with_a_tab
+    return {folder for folder in found if found.isdisjoint(folder.parents)}
+
+
+def find_sketches(items: Sequence[Item]) -> tuple[list[Sketch], list[Item]]:
+    """The sketches among one student's files, and the files that are no part of any."""
+    libraries = library_folders(items)
+    own = [item for item in items if libraries.isdisjoint(item.path.parents)]
+    own = [item for item in own if ".pio" not in item.path.parts]
+    by_folder = defaultdict(list)
+    for item in filter(holds_a_sketch, own):
+        by_folder[item.path.parent].append(item)
+    mains = [main for folder, files in by_folder.items() for main in _mains(files, folder.name)]
+    sketches = [_gathered(main, mains, items, libraries) for main in mains]
+    taken = {item.shown for sketch in sketches for item in (sketch.main, *sketch.sources, *sketch.exports)}
+    return sketches, [item for item in own if item.shown not in taken]
+
+
+def sources_reached(main: Item, neighbours: Sequence[Item]) -> list[Item]:
+    """What a sketch needs from a folder that it shares: what it includes, and the tabs that it calls."""
+    spare = [item for item in neighbours if item.suffix in SOURCE_SUFFIXES and not _is_a_program(item)]
+    reached = [main]
+    for source in reached:
+        code = _COMMENT.sub(" ", source.preview)
+        stems = {PurePosixPath(name).stem.casefold() for name in _INCLUDED.findall(code)}
+        called = set(re.findall(r"\b(\w+)\s*\(", code)) - set(_DEFINED.findall(code))
+        for item in spare:
+            if item.suffix in TAB_SUFFIXES:
+                is_needed = not called.isdisjoint(_functions(item))
+            else:
+                is_needed = not stems.isdisjoint(_stems(item))
+            if is_needed and item.shown not in (each.shown for each in reached):
+                reached.append(item)
+    return reached[1:]
+
+
+def sketch_on_disk(path: Path) -> Sketch | None:
+    """The sketch that a user has named by its file, its folder or its zip. None if there is no sketch."""
+    path = Path(os.path.abspath(path))  # noqa: PTH100 (keeps links)
+    if path.is_dir() or path.suffix.lower() == ".zip":
+        sketches, _ = find_sketches(list(list_items(path, PurePosixPath(path.stem))))
+        if len(sketches) > 1:
+            raise InputError(f"holds {len(sketches)} sketches. Name the file of one.", path)
+        return sketches[0] if sketches else None
+    (named,) = list_items(path, PurePosixPath(path.name))
+    if not holds_a_sketch(named):
+        return None
+    home = path.parent.parent if path.parent.name == "src" else path.parent
+    named = named.moved(PurePosixPath(path.relative_to(home).as_posix()))
+    items = list(
+        list_folder(
+            home, lambda each: each.suffix.lower() in SOURCE_SUFFIXES or each.name in _PROJECT_FOLDERS
+        )
+    )
+    items = [item for item in items if item.path != named.path]
+    if home == path.parent and not any((home / f"{home.name}{suffix}").exists() for suffix in TAB_SUFFIXES):
+        libraries = library_folders(items)
+        shelved = [item for item in items if libraries.intersection(item.path.parents)]
+        items = [*sources_reached(named, [item for item in items if item not in shelved]), *shelved]
+    sketches, _ = find_sketches([item.moved(home.name / item.path) for item in (named, *items)])
+    own = (each for each in sketches if named.shown in (item.shown for item in (each.main, *each.sources)))
+    return next(own, Sketch(named))
+
+
+def image_preference(item: Item) -> tuple[bool, int]:
+    """A key that sorts the forms of one program: the plain HEX or UF2 file comes first."""
+    return item.suffix == ".elf", len(item.path.name)
+
+
+def _mains(files: list[Item], folder_name: str) -> list[Item]:
+    """Of the sketch files in one folder, those that are not another's tabs."""
+    tabs = [item for item in files if item.suffix in TAB_SUFFIXES]
+    others = [item for item in files if item not in tabs]
+    with_setup, with_loop = (
+        [tab for tab in tabs if _defines(tab.preview, name)] for name in ("setup", "loop")
+    )
+    if len(with_setup) > 1 or len(with_loop) > 1:
+        return [item for item in files if item in (*with_setup, *with_loop, *others)]
+    if others and not with_loop:  # the Arduino IDE needs an .ino file even if all of the code is in C++
+        return others
+    named = [tab for tab in tabs if tab.path.stem == folder_name]
+    return [*(named or with_setup or with_loop or tabs)[:1], *others]
+
+
+def _gathered(main: Item, mains: list[Item], items: Sequence[Item], libraries: set[PurePosixPath]) -> Sketch:
+    folder = main.path.parent
+    home = folder.parent if folder.name == "src" else folder  # as in a PlatformIO project
+    sources: list[Item] = []
+    exports = []
+    for item in items:
+        library = next((each for each in item.path.parents if each in libraries), None)
+        if library and home / "src" not in item.path.parents:
+            sources += _in_library(item, library)
+        elif home in item.path.parents and item not in mains:
+            inside = item.moved(item.path.relative_to(home))
+            if _is_export(item, main):
+                exports.append(inside)
+            elif _is_source(inside, is_beside_main=item.path.parent == folder):
+                sources.append(inside)
+    main = main.moved(main.path.relative_to(home))
+    return Sketch(main, tuple(_as_included(main, sources)), tuple(sorted(exports, key=image_preference)))
+
+
+def _is_source(item: Item, is_beside_main: bool) -> bool:
+    """A program for the student's own computer may lie there too, and its main() would replace the core's."""
+    if item.suffix in TAB_SUFFIXES:
+        return is_beside_main
+    if item.suffix in CODE_SUFFIXES:
+        is_in_src = item.path.parts[0] == "src" and _NOT_OF_A_LIBRARY.isdisjoint(item.path.parts)
+        return (is_beside_main or is_in_src) and not _defines(item.preview, "main")
+    return item.suffix in SOURCE_SUFFIXES and item.path.parts[0] not in (LIBRARIES, ".pio", "build")
+
+
+def _is_export(item: Item, main: Item) -> bool:
+    if item.suffix not in IMAGE_SUFFIXES:
+        return False
+    is_platformios = ".pio" in item.path.parts and item.path.stem == "firmware"
+    return is_platformios or item.first_name.startswith((f"{main.path.name}.", f"{main.first_name}."))
+
+
+def _in_library(item: Item, library: PurePosixPath) -> Iterator[Item]:
+    first, *rest = item.path.relative_to(library).parts
+    if item.suffix in SOURCE_SUFFIXES and item.suffix not in TAB_SUFFIXES and first not in _NOT_OF_A_LIBRARY:
+        name = re.sub(r"[^\w-]", "_", library.name)
+        yield item.moved(PurePosixPath(LIBRARIES, name, "src" if first == "include" else first, *rest))
+
+
+def _as_included(main: Item, sources: list[Item]) -> Iterator[Item]:
+    """A header gets back the name that the code calls it by. Only Linux minds a difference in case."""
+    included = {
+        PurePosixPath(name).name for item in (main, *sources) for name in _INCLUDED.findall(item.preview)
+    }
+    lost = {name.casefold(): name for name in sorted(included - {item.path.name for item in sources})}
+    for item in sources:
+        name = lost.get(item.path.name.casefold()) or lost.get(item.first_name.casefold())
+        yield item.moved(item.path.with_name(name)) if name and item.path.name not in included else item
+
+
+def _stems(item: Item) -> set[str]:
+    return {PurePosixPath(name).stem.casefold() for name in (item.path.name, item.first_name)}
+
+
+def _functions(item: Item) -> set[str]:
+    return set(_DEFINED.findall(_COMMENT.sub(" ", item.preview))) - {"if", "for", "while", "switch"}
+
+
+def _is_a_program(item: Item) -> bool:
+    return any(_defines(item.preview, name) for name in ("setup", "loop", "main"))
+
+
+def _defines(text: str, function: str) -> bool:
+    pattern = rf"\b(?:void|int)\s+{function}\s*\([^(){{}};]*\)\s*\{{"
+    return function in text and bool(re.search(pattern, _COMMENT.sub(" ", text)))

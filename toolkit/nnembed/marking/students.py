@@ -1,0 +1,221 @@
+"""Tells whose each of a class's files is, by the names that course systems give or else by the folders."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Literal, NamedTuple
+
+from nnembed.marking.file_kinds import TYPED_TEXT, is_stray, may_be_an_answer
+from nnembed.marking.listing import Item
+from nnembed.marking.sketch_files import (
+    TAB_SUFFIXES,
+    find_sketches,
+    holds_a_sketch,
+    library_folders,
+    sources_reached,
+)
+
+System = Literal["Canvas", "Moodle", "Blackboard"]
+
+# Each matches one file or folder of a download. `file` is the student's own name for it.
+_SYSTEMS: dict[System, re.Pattern[str]] = {
+    "Moodle": re.compile(
+        r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_(?:(?P<typed>onlinetext)|[a-z]+)(?:_(?P<file>.*))?"
+    ),
+    "Blackboard": re.compile(
+        r"(?P<id>(?:.*_)?(?P<name>.+))_attempt_[\d-]{19}(?:(?P<typed>\.txt)|_(?P<file>.+))"
+    ),
+    "Canvas": re.compile(
+        r"(?:LATE_)?(?P<name>anon|[^\sA-Z.]*?)(?:_LATE|[_-]late)?_(?P<id>(?<=anon_)[^\W_]{5}|[1-9]\d*)"
+        r"_(?:(?P<typed>(?:text|link)\.html)|(?P<upload>[1-9]\d*)_(?P<file>.+))"
+    ),
+}
+_GROUP_NAME = re.compile(
+    r"(?i)(.*[\W_])?(group|team|section|class|period|cohort|submission|student|hand(ed)?.?in|download"
+    r"|gruppe|groupe|grupo|klasse|classe|abgabe|(mon|tues|wednes|thurs|fri)day)(e?s|n)?([\W\d_].*|[A-Z])?"
+)
+# Folders in which one student keeps the parts or the versions of a piece of work.
+_PART_NAME = re.compile(
+    r"(?i)(\.pio|src|source|code|sketch|firmware|include|lib|libraries|build|out|tests?|docs?|report|data"
+    r"|im(a?ge?)s?|pic(ture)?s|photos?|fotos?|screenshots?|media|old|new|final|draft|backup|copy"
+    r"|v|version|try|attempt|part|task)[\W\d_]*"
+)
+_VERSION = re.compile(r"(?i)(^|[\W_])(v|version|try|attempt|old|new|final|draft|copy)[\W\d_]*$|\(\d+\)$")
+_SUFFIXES = re.compile(r"(?i)(\.(ino(\.\w+)?|toml|worksheet|with_bootloader))*\.\w+$")
+_FILES_OF_A_GROUP = 3  # so many answers of one kind in a folder are taken for several students'
+
+
+@dataclass(frozen=True)
+class Student:
+    """A student, or a team that hands in together."""
+
+    name: str
+    id: str  # tells two of one name apart: the course system's number, or else the path
+    system: System | None = None
+    is_a_file_name: bool = False  # the name is only that of a file, which lies among those of others
+
+
+class Work(NamedTuple):
+    student: Student
+    items: list[Item]
+    place: str  # the file or folder that it is in
+    is_stray: bool = False  # it is no student's, unless it turns out to be an answer
+
+
+def split_by_student(items: Sequence[Item], title: str) -> list[Work]:
+    """`title` names the folder that the paths start from."""
+    works, rest = _named_by_systems(items)
+    if not rest:
+        return works
+    root = _Folder(PurePosixPath(), title.removesuffix(".zip"), rest)
+    if not works and root.is_one_project():
+        return [root.as_work()]
+    return [*works, *root.works(is_whole_class=not works)]
+
+
+def display_names(students: Iterable[Student]) -> dict[Student, str]:
+    distinct = list(dict.fromkeys(students))
+    counts = Counter(student.name for student in distinct)
+    return {each: each.name if counts[each.name] == 1 else f"{each.name} ({each.id})" for each in distinct}
+
+
+def _named_by_systems(items: Sequence[Item]) -> tuple[list[Work], list[Item]]:
+    """The work that has a course system's names, at any depth, and the other files."""
+    found = {item: _system_name(item.path) for item in items}
+    # Canvas gives each upload a number of its own, so lab_1_2_ann.txt and lab_1_2_bob.txt are not its names.
+    matches = {match.string: match for _, match, _ in filter(None, found.values())}.values()
+    uploads = Counter((match["id"], match["upload"]) for match in matches if match.groupdict().get("upload"))
+    works: dict[Student, Work] = {}
+    rest = []
+    for item, named in found.items():
+        if not named or uploads[named[1]["id"], named[1].groupdict().get("upload")] > 1:
+            rest.append(item)
+            continue
+        system, match, depth = named
+        student = Student(match["name"] or match["id"], match["id"] or "", system)
+        folder = TYPED_TEXT if match["typed"] else ""
+        own = PurePosixPath(folder, match["file"] or "", *item.path.parts[depth + 1 :])
+        work = works.setdefault(student, Work(student, [], "/".join(item.path.parts[: depth + 1])))
+        work.items.append(item.moved(own if own.name else PurePosixPath(match.string)))
+    return list(works.values()), rest
+
+
+def _system_name(path: PurePosixPath) -> tuple[System, re.Match[str], int] | None:
+    """The first part of the path that a course system has named, and its depth."""
+    for depth, part in enumerate(path.parts):
+        is_file = depth == len(path.parts) - 1 or part.lower().endswith(".zip")
+        for system, pattern in _SYSTEMS.items():
+            if (is_file or system == "Moodle") and (match := pattern.fullmatch(part[:400])):
+                return system, match, depth
+    return None
+
+
+class _Folder:
+    """A folder or a zip with names of no course system. It is one student's, or it holds several's."""
+
+    def __init__(self, path: PurePosixPath, name: str, items: list[Item]) -> None:
+        self._path, self._name, self._items = path, name, items
+        depth = len(path.parts)
+        libraries = library_folders(items)
+        self._libraries = [item for item in items if libraries.intersection(item.path.parents)]
+        self._files, inner = [], defaultdict(list)
+        for item in items:
+            if len(item.path.parts) == depth + 1:
+                self._files.append(item)
+            elif path / item.path.parts[depth] not in libraries:
+                inner[item.path.parts[depth]].append(item)
+        self._inner = inner
+
+    def as_work(self) -> Work:
+        items = self._items
+        if not self._path.name:  # so that a sketch that is named after this folder is seen to be
+            items = [item.moved(self._name / item.path) for item in items]
+        return Work(
+            Student(self._name, str(self._path)), items, str(self._path) if self._path.name else self._name
+        )
+
+    def is_one_project(self) -> bool:
+        """Whether it is a sketch's own folder, with no other answer in it."""
+        if not self._is_a_project():
+            return False
+        sketches, rest = find_sketches(self.as_work().items)
+        return len(sketches) == 1 and not any(may_be_an_answer(item) and not is_stray(item) for item in rest)
+
+    def works(self, is_whole_class: bool = False) -> Iterator[Work]:
+        """The work of the several students in it. `is_whole_class` says that there are none elsewhere."""
+        loose, folders = self._loose_works(), self._folders()
+        students = [work for work in loose if not work.is_stray]
+        with_work = [folder for folder in folders if not folder._is_spare()]
+        if is_whole_class and not students and not with_work:
+            yield self.as_work()
+            return
+        is_wrapper = is_whole_class and not students and len(with_work) == 1
+        shared = [item for item in self._libraries if item.path.parts[len(self._path.parts)] == "libraries"]
+        found = list(loose)
+        for folder in folders:
+            if folder not in with_work:
+                found.append(folder.as_work()._replace(is_stray=True))
+            elif folder._holds_several(is_alone=is_wrapper):
+                found += folder.works(is_wrapper)
+            else:
+                found.append(folder.as_work())
+        for work in found:
+            yield work if work.is_stray else work._replace(items=[*work.items, *shared])
+
+    def _folders(self) -> list["_Folder"]:
+        return [
+            _Folder(self._path / name, re.sub(r"(?i)\.zip$", "", name), items)
+            for name, items in self._inner.items()
+        ]
+
+    def _loose_works(self) -> list[Work]:
+        """Files that differ only in their suffixes are one student's, with what their sketch includes."""
+        sources = [item for item in self._files if not may_be_an_answer(item) or item.suffix in TAB_SUFFIXES]
+        needs = {item: sources_reached(item, sources) for item in self._files if holds_a_sketch(item)}
+        needed = {source for each in needs.values() for source in each}
+        by_name = defaultdict(list)
+        for item in self._files:
+            if item not in needed or needs.get(item):
+                by_name[_SUFFIXES.sub("", item.path.name) or item.path.name].append(item)
+        return [
+            Work(
+                Student(name, str(self._path / name), is_a_file_name=True),
+                list(dict.fromkeys([*items, *(source for item in items for source in needs.get(item, ()))])),
+                items[0].shown,
+                is_stray=all(map(is_stray, items)),
+            )
+            for name, items in by_name.items()
+        ]
+
+    def _holds_several(self, is_alone: bool) -> bool:
+        """`is_alone` says that the class has nothing else, which makes this likely to be the class."""
+        if self.is_one_project():
+            return False
+        loose = [work for work in self._loose_works() if not work.is_stray]
+        folders = [folder for folder in self._folders() if not _PART_NAME.fullmatch(folder._name)]
+        plain_folders = [folder for folder in folders if not folder._is_a_project()]
+        if is_alone or _GROUP_NAME.fullmatch(self._name):
+            return len(loose) + len(folders) > 1 or bool(plain_folders)
+        answers = [
+            item
+            for work in loose
+            for item in work.items[:1]
+            if may_be_an_answer(item) and not _VERSION.search(work.student.name)
+        ]
+        if max(Counter(item.suffix for item in answers).values(), default=0) >= _FILES_OF_A_GROUP:
+            return not self._is_a_project()
+        if len(folders) == 1 and not loose:
+            return folders[0]._holds_several(is_alone=False)
+        return not answers and (len(plain_folders) > 1 or len(folders) >= _FILES_OF_A_GROUP)
+
+    def _is_a_project(self) -> bool:
+        marks = {"platformio.ini", "wokwi-project.txt", *(self._name + suffix for suffix in TAB_SUFFIXES)}
+        return "src" in self._inner or any(item.path.name in marks for item in self._files)
+
+    def _is_spare(self) -> bool:
+        """Whether it is a folder such as `photos` or `libraries`, with no answer in it."""
+        own = set(self._items).difference(self._libraries)
+        answers = (item for item in own if may_be_an_answer(item) and not is_stray(item))
+        return bool(_PART_NAME.fullmatch(self._name)) and not any(answers)

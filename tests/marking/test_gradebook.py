@@ -98,7 +98,7 @@ def test_from_canvass_zip_to_its_grade_book(monkeypatch):
     for words in (
         "Birch, Bob (has 7.00, earned 10.00); Cole, Cyd (has EX, earned 10.00).",
         "Mark it yourself: Dunn, Dev.",
-        "can be read: Kim, Lee.",
+        "can be read: Kim, Lee (103).",
         "was found: Núñez, Zoë.",
         "enter them yourself: leftlou (score 1).",
     ):
@@ -126,7 +126,7 @@ def test_plain_folders_are_matched_by_name_or_login_and_never_by_a_guess():
         "Lee Kim/a.txt": 1,
         "Bo/a.txt": 1,
     }
-    done = filled(CANVAS, scores | {"anon_Xk3pQ_7_a.txt": 1}, "71")
+    done = filled(CANVAS.replace(",103,", ",10006,"), scores | {"anon_10006_7_a.txt": 1}, "71")
     assert column(done.path, "Lab 3 (71)")[2:] == ["10.00", "", "", "7.00", "EX", "2.50", "5.00", ""]
     assert all(name in done.problems[0] for name in ("Lee Kim", "Bo (", "anon"))
 
@@ -144,7 +144,10 @@ def test_moodle_gets_points_and_reasons():
     expected[1][4], expected[1][-1] = "20.00", "Why."
     expected[2][4], expected[2][-1] = "15.00", "Well laid out. Why."
     assert table(done.path) == expected and done.path.read_bytes().startswith(b"\xef\xbb\xbf")
-    assert "cannot be changed: Lee Kim (earned 20.00)" in done.notes[0] and "Ann Ash (70)" in done.problems[0]
+    assert (
+        "cannot be changed: Lee Kim (Participant 9) (earned 20.00)" in done.notes[0]
+        and "Ann Ash (70)" in done.problems[0]
+    )
 
 
 def test_a_translated_worksheet_with_groups():
@@ -189,10 +192,12 @@ def test_a_reason_stays_text_in_moodle_and_in_a_spreadsheet():
 def test_a_worksheet_that_excel_has_saved_and_one_with_a_huge_cell():
     text = io.StringIO()
     rows = list(csv.reader(io.StringIO(MOODLE[1:].replace("20.00", "20").replace("Ann Ash", "Zoë Núñez"))))
-    rows[2][8] = "words " * 30_000
+    rows[2][8], rows[3][4] = "words " * 30_000, "ill"
+    rows.insert(1, ["", "", "", "", "(points)"])
     csv.writer(text, delimiter=";").writerows(rows)
     done = filled(f"sep=;\r\n{text.getvalue()};;\r\n".encode("cp1252"), {"Zoe Nunez/a.txt": 0.5})
     assert "Zoë Núñez;ann@example.org;Submitted;10.00;20;" in done.path.read_text("cp1252")
+    assert done.path.read_text("cp1252").startswith("Identifier;")
     assert "Save it as CSV UTF-8" in " ".join(done.notes)
 
 

@@ -116,6 +116,13 @@ def test_a_folder_that_may_be_a_groups_loses_no_attempt_and_names_what_it_passes
     assert "readme.txt" in marks.notes[0] and "thanks.txt" in marks.notes[0] and not marks
 
 
+def test_one_students_folder_is_not_taken_for_a_group():
+    write({"submission_11/and.txt": RIGHT, "submission_11/essay.pdf": "?"})
+    write({"student2/and.txt": RIGHT, "student2/why.txt": PROSE, "student2/thanks.txt": PROSE})
+    write({"Team 3/main.ino": SKETCH, "Team 3/pins.ino": "int pin;", "Team 3/state.ino": "int state;"})
+    assert set(students("class")) == {"submission_11", "student2", "Team 3"}
+
+
 def test_canvas_names():
     files = {
         "kimlee_101_9001_and.txt": RIGHT,
@@ -157,6 +164,12 @@ def test_moodle_names_with_and_without_folders():
         ("Cyd Cole", "fail", 0.5),
         ("Default group", "error", 0),
     ]
+
+
+def test_zips_as_windows_and_macos_make_them():
+    files = {"Lab\\": "", "Lab\\ann\\": "", "Lab\\ann\\AND.TXT": RIGHT.encode("utf-16"), "Lab\\bob\\": ""}
+    files |= {"./Lab/cyd.ZIP": packed({"__MACOSX/._and.txt": "?", ".DS_Store": "?", "and.txt": WRONG})}
+    assert rows(zipped("CLASS.ZIP", files)) == [("ann", "pass", 1), ("bob", "error", 0), ("cyd", "fail", 0.5)]
 
 
 def test_a_name_in_utf_8_that_its_zip_does_not_flag():

@@ -56,9 +56,9 @@ _TOOLS_FILE = re.compile(
     r"|submission_metadata\.yml|index\.html"
 )
 _COMMON_NAME = re.compile(
-    r"(?i)(read[ _-]?me|liesmich|l[eé]eme|lisez-?moi|notes?|comments?|licen[cs]e|instructions?|handout|task"
-    r"|report|photo|foto|pic(ture)?|im(a?ge?)|pxl|dsc|scan|screen ?shot|video|diagram|wiring|schematic"
-    r"|circuit)([\W\d_].*)?"
+    r"(?i)(read[ _-]?me|liesmich|l[eé]eme|lisez-?moi|notes?|comments?|licen[cs]e|instructions?|handout"
+    r"|(lab.?)?report|write-?up|photo|foto|pic(ture)?|image|scan|video|diagram|wiring|schematic|circuit)[\W\d_]*"
+    r"|(img|pxl|dsc|screen ?shot|whatsapp image)([\W_]*\d.*)?"
 )
 _LOGIC = re.compile(r"=|[01][\s,;|]+[01]|^\s*[{<.]")
 

@@ -18,7 +18,7 @@ from nnembed.formats.answers import read_answer
 from nnembed.kits.pads import Pinout
 from nnembed.marking.arduino_tools import NoCompilerError
 from nnembed.marking.listing import preview_of
-from nnembed.marking.mark import FaultyWorkError, Mark, mark_of, sentence
+from nnembed.marking.mark import FaultyWorkError, Mark, mark_of, sentence, with_note
 from nnembed.marking.reasons import error_mark
 from nnembed.marking.sketch_files import is_sketch
 from nnembed.marking.sketches import compile_sketch
@@ -88,9 +88,8 @@ def _mark_sketch(files: Files, spec: Spec, folder: Path) -> Mark:
             raise
     image = folder / f"exported{exports[0].suffix.lower()}"
     image.write_bytes(files[exports[0]])
-    mark = _mark_image(name, image, spec)
     note = f"The sketch cannot be compiled here, so its export {exports[0].name} was marked."
-    return structs.replace(mark, reason=f"{mark.reason} {note}")
+    return with_note(_mark_image(name, image, spec), note)
 
 
 def _mark_image(name: str, image: Path, spec: Spec) -> Mark:

@@ -70,6 +70,10 @@ def score_of(mark: Mark) -> float | None:
     return min(round(share, _SCORE_DIGITS), 1 - 10**-_SCORE_DIGITS)
 
 
+def with_note(mark: Mark, note: str) -> Mark:
+    return msgspec.structs.replace(mark, reason=f"{mark.reason} {note}")
+
+
 def with_subject(text: str) -> str:
     """An error's cause is written to follow a file's name, which a reason does not have."""
     return f"the file {text}" if _WITHOUT_SUBJECT.match(text) else text

@@ -68,14 +68,18 @@ def find_sketches(items: Sequence[Item]) -> tuple[list[Sketch], list[Item]]:
     for item in filter(holds_a_sketch, own):
         by_folder[item.path.parent].append(item)
     mains = [main for folder, files in by_folder.items() for main in _mains(files, folder.name)]
-    sketches = [_gathered(main, mains, items, libraries) for main in mains]
+    sketches = [_gathered(main, set(mains), items, libraries) for main in mains]
     taken = {item.shown for sketch in sketches for item in (sketch.main, *sketch.sources, *sketch.exports)}
     return sketches, [item for item in own if item.shown not in taken]
 
 
-def sources_reached(main: Item, neighbours: Sequence[Item]) -> list[Item]:
-    """What a sketch needs from a folder that it shares: what it includes, and the tabs that it calls."""
-    spare = [item for item in neighbours if item.suffix in SOURCE_SUFFIXES and not _is_a_program(item)]
+def spare_sources(items: Sequence[Item]) -> list[Item]:
+    """The source files that are not programs of their own."""
+    return [item for item in items if item.suffix in SOURCE_SUFFIXES and not _is_a_program(item)]
+
+
+def sources_reached(main: Item, spare: Sequence[Item]) -> list[Item]:
+    """What a sketch needs of a shared folder's spare sources: those it includes, and the tabs it calls."""
     reached = [main]
     for source in reached:
         code = _COMMENT.sub(" ", source.preview)
@@ -102,18 +106,18 @@ def sketch_on_disk(path: Path) -> Sketch | None:
     (named,) = list_items(path, PurePosixPath(path.name))
     if not holds_a_sketch(named):
         return None
-    home = path.parent.parent if path.parent.name == "src" else path.parent
-    named = named.moved(PurePosixPath(path.relative_to(home).as_posix()))
-    items = list(
-        list_folder(
-            home, lambda each: each.suffix.lower() in SOURCE_SUFFIXES or each.name in _PROJECT_FOLDERS
-        )
+    is_platformios = path.parent.name == "src" and (
+        named.suffix in CODE_SUFFIXES or path.parent.with_name("platformio.ini").exists()
     )
-    items = [item for item in items if item.path != named.path]
-    if home == path.parent and not any((home / f"{home.name}{suffix}").exists() for suffix in TAB_SUFFIXES):
-        libraries = library_folders(items)
-        shelved = [item for item in items if libraries.intersection(item.path.parents)]
-        items = [*sources_reached(named, [item for item in items if item not in shelved]), *shelved]
+    home = path.parent.parent if is_platformios else path.parent
+    named = named.moved(PurePosixPath(path.relative_to(home).as_posix()))
+    is_own = is_platformios or any((home / f"{home.name}{suffix}").exists() for suffix in TAB_SUFFIXES)
+    folders = _PROJECT_FOLDERS if is_own else (LIBRARIES, "src") if '"src/' in named.preview else (LIBRARIES,)
+    listed = list_folder(home, lambda each: each.suffix.lower() in SOURCE_SUFFIXES or each.name in folders)
+    items = [item for item in listed if item.path != named.path]
+    if not is_own:
+        beside = [item for item in items if len(item.path.parts) == 1]
+        items = [*sources_reached(named, spare_sources(beside)), *(i for i in items if len(i.path.parts) > 1)]
     sketches, _ = find_sketches([item.moved(home.name / item.path) for item in (named, *items)])
     own = (each for each in sketches if named.shown in (item.shown for item in (each.main, *each.sources)))
     return next(own, Sketch(named))
@@ -139,7 +143,7 @@ def _mains(files: list[Item], folder_name: str) -> list[Item]:
     return [*(named or with_setup or with_loop or tabs)[:1], *others]
 
 
-def _gathered(main: Item, mains: list[Item], items: Sequence[Item], libraries: set[PurePosixPath]) -> Sketch:
+def _gathered(main: Item, mains: set[Item], items: Sequence[Item], libraries: set[PurePosixPath]) -> Sketch:
     folder = main.path.parent
     home = folder.parent if folder.name == "src" else folder  # as in a PlatformIO project
     sources: list[Item] = []

@@ -114,7 +114,9 @@ def _failure(output: str, names: Mapping[str, str], board: Board) -> InputError:
     for file, line, message in errors:
         if file in names:
             words = message.strip()[:200].removesuffix(".")
-            return FaultyWorkError(f"the sketch does not compile: {names[file]}, line {line}: {words}.")
+            return FaultyWorkError(
+                f"the sketch does not compile for the {board.title}: {names[file]}, line {line}: {words}."
+            )
     if linked := re.search(r"(undefined reference to|multiple definition of) .([\w:]+)", output):
         if linked[1] == "multiple definition of":
             return FaultyWorkError(f"the sketch defines {linked[2]} twice. Keep one of the two.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
-from nnembed.marking.file_kinds import TYPED_TEXT, is_stray, may_be_an_answer
+from nnembed.marking.file_kinds import TYPED_TEXT, is_prose, is_stray, may_be_an_answer
 from nnembed.marking.listing import Item
 from nnembed.marking.sketch_files import (
     TAB_SUFFIXES,
@@ -15,6 +15,7 @@ from nnembed.marking.sketch_files import (
     holds_a_sketch,
     library_folders,
     sources_reached,
+    spare_sources,
 )
 
 System = Literal["Canvas", "Moodle", "Blackboard"]
@@ -33,8 +34,8 @@ _SYSTEMS: dict[System, re.Pattern[str]] = {
     ),
 }
 _GROUP_NAME = re.compile(
-    r"(?i)(.*[\W_])?(group|team|section|class|period|cohort|submission|student|hand(ed)?.?in|download"
-    r"|gruppe|groupe|grupo|klasse|classe|abgabe|(mon|tues|wednes|thurs|fri)day)(e?s|n)?([\W\d_].*|[A-Z])?"
+    r"(?i)(.*[\W_])?(groups?|section|class|period|cohort|submissions|students|hand(ed)?.?ins?|downloads?"
+    r"|gruppe|groupe|grupo|klasse|classe|abgaben|(mon|tues|wednes|thurs|fri)day)([\W\d_].*|[a-h])?"
 )
 # Folders in which one student keeps the parts or the versions of a piece of work.
 _PART_NAME = re.compile(
@@ -172,7 +173,7 @@ class _Folder:
 
     def _loose_works(self) -> list[Work]:
         """Files that differ only in their suffixes are one student's, with what their sketch includes."""
-        sources = [item for item in self._files if not may_be_an_answer(item) or item.suffix in TAB_SUFFIXES]
+        sources = spare_sources(self._files)
         needs = {item: sources_reached(item, sources) for item in self._files if holds_a_sketch(item)}
         needed = {source for each in needs.values() for source in each}
         by_name = defaultdict(list)
@@ -204,11 +205,21 @@ class _Folder:
             for item in work.items[:1]
             if may_be_an_answer(item) and not _VERSION.search(work.student.name)
         ]
-        if max(Counter(item.suffix for item in answers).values(), default=0) >= _FILES_OF_A_GROUP:
+        if self._are_of_several(answers):
             return not self._is_a_project()
         if len(folders) == 1 and not loose:
             return folders[0]._holds_several(is_alone=False)
         return not answers and (len(plain_folders) > 1 or len(folders) >= _FILES_OF_A_GROUP)
+
+    @staticmethod
+    def _are_of_several(answers: list[Item]) -> bool:
+        """Whether these are several answers of one kind, and not one answer with its tabs or its notes."""
+        for suffix, count in Counter(item.suffix for item in answers).items():
+            if count >= _FILES_OF_A_GROUP:
+                sketches, rest = find_sketches([item for item in answers if item.suffix == suffix])
+                if len(sketches) + sum(not is_prose(item) for item in rest) > 1:
+                    return True
+        return False
 
     def _is_a_project(self) -> bool:
         marks = {"platformio.ini", "wokwi-project.txt", *(self._name + suffix for suffix in TAB_SUFFIXES)}

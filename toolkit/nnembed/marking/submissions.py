@@ -27,6 +27,7 @@ from nnembed.marking.students import Student, Work, split_by_student
 
 _MOST_ANSWERS = 20  # of one student, if they come in a zip
 _SHOWN_FILES = 5
+_OWN_HEADER = re.compile(r'#[ \t]*include[ \t]*"')
 
 
 @dataclass(frozen=True)
@@ -69,10 +70,14 @@ def find_submissions(paths: Sequence[Path], own_files: Sequence[Path]) -> ClassF
     if not items:
         raise InputError("holds nothing to mark.", paths[0] if paths else "the list of submissions")
 
-    found = ClassFiles([], Counter())
+    found, neighbours = ClassFiles([], Counter()), Counter(path.parent for path in named_files.values())
     for work in split_by_student(list(items.values()), title or "class"):
         answers, others = _answers(work)
-        found.submissions.extend(_with_neighbours(each, named_files.get(each.name)) for each in answers)
+        for each in answers:
+            # Where many files of a folder were named, any tabs are among them, but a header may not be.
+            path = named_files.get(each.name)
+            may_need_more = path and (neighbours[path.parent] == 1 or _OWN_HEADER.search(each.main.preview))
+            found.submissions.append(_with_neighbours(each, path) if path and may_need_more else each)
         found.passed_over.update(TYPED_TEXT if TYPED_TEXT in i.path.parts else i.path.name for i in others)
     found.submissions.sort(key=lambda submission: submission.name.split("/"))
     return found
@@ -146,11 +151,9 @@ def _without_an_answer(work: Work, items: list[Item]) -> Submission:
     return _refused(work, work.place, FaultyWorkError(f"there is no answer, but only {names}. {FORMS}"))
 
 
-def _with_neighbours(submission: Submission, path: Path | None) -> Submission:
+def _with_neighbours(submission: Submission, path: Path) -> Submission:
     """A sketch that was named by its file has the tabs and headers that lie beside it."""
-    if not path or submission.refusal or submission.student.system:
-        return submission
-    if not (sketch := sketch_on_disk(path)):
+    if submission.refusal or submission.student.system or not (sketch := sketch_on_disk(path)):
         return submission
     exports = (item for item in submission.companions if item.suffix in IMAGE_SUFFIXES)
     return replace(submission, main=sketch.main, companions=(*sketch.sources, *exports))

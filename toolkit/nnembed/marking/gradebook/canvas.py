@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from nnembed.core.errors import InputError
 from nnembed.marking.gradebook.layout import Enrolment, Layout, aliases, name_key, number_in, points
+from nnembed.marking.students import Student
 
 _ASSIGNMENT = re.compile(r"(?s)(.*) \((\d+)\)")
 _TOTAL = re.compile(r"(Current|Final|Override) (Score|Points|Grade|Status)")
@@ -36,19 +37,15 @@ def canvas_layout(rows: list[list[str]], assignment: str | None, spec_name: str)
         name = ", ".join(cell.strip() for cell in row[:id_column] if cell.strip())
         logins = [cell.strip() for key, cell in zip(keys, row, strict=False) if key in _LOGINS]
         is_test = any(map(_TEST_STUDENTS_LOGIN.fullmatch, logins))
-        id = row[id_column].strip()
+        id = row[id_column].strip().removesuffix(".0")  # as a script may have saved it
         enrolments.append(Enrolment(row, name, id, aliases(name, logins), is_test_student=is_test))
     by_id = {enrolment.id: [enrolment] for enrolment in enrolments}
-    grade_of = points(possible[column])
-    return Layout(
-        "Canvas",
-        enrolments,
-        header[column],
-        column,
-        None,
-        grade_of,
-        lambda student: by_id.get(student.id, []),
-    )
+
+    def find(student: Student) -> list[Enrolment]:
+        """An anonymous download has made-up ids, which the grade book does not hold."""
+        return [] if student.name == "anon" else by_id.get(student.id, [])
+
+    return Layout("Canvas", enrolments, header[column], column, None, points(possible[column]), find)
 
 
 def _column(header: Sequence[str], assignment: str | None, spec_name: str) -> int:

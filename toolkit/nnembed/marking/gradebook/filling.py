@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -35,15 +35,16 @@ def fill_in(book: Gradebook, marked: Sequence[Marked]) -> Filled:
     layout, problems = book.layout, []
     marks, unmatched = _match(layout, marked)
     remarks: dict[str, list[str]] = defaultdict(list)
-    count = 0
+    count, namesakes = 0, Counter(enrolment.name for enrolment in layout.enrolments)
     for enrolment in layout.enrolments:
+        name = enrolment.name if namesakes[enrolment.name] == 1 else f"{enrolment.name} ({enrolment.id})"
         before = enrolment.cells[layout.grade_column].strip()
         if remark := _enter(layout, enrolment, [mark for _, mark in marks[enrolment]]):
-            remarks[remark[0]].append(f"{enrolment.name}{remark[1]}")
+            remarks[remark[0]].append(f"{name}{remark[1]}")
         count += before != enrolment.cells[layout.grade_column].strip()
         students = {each.student for each, _ in marks[enrolment] if each.student.system == "Canvas"}
         for student in (each for each in students if name_key(each.name) not in enrolment.aliases):
-            remarks[_FOR_A_GROUP].append(f"{enrolment.name} ({student.name})")
+            remarks[_FOR_A_GROUP].append(f"{name} ({student.name})")
 
     notes = [f"{remark}: {'; '.join(names)}." for remark, names in remarks.items()]
     if not book.encoding.startswith("utf-8"):

@@ -6,7 +6,7 @@ maximum or the scale, whether the grade can be changed, two dates of change, and
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
 from nnembed.core.errors import InputError
@@ -56,14 +56,19 @@ def moodle_layout(rows: list[list[str]]) -> Layout:
 
 
 def _grade_column(columns: list[list[str]]) -> tuple[int, Callable[[float], str]]:
-    """It stands before the last column that has one maximum, or one scale, for everyone."""
+    """It stands before the last column that has one maximum, or one scale, for the class.
+
+    Most rows decide, since a teacher may have typed a word into some.
+    """
     for at in range(len(columns) - 2, 0, -1):
-        grades, (most, *others) = set(columns[at]) - {""}, set(columns[at + 1])
+        ((most, count),) = Counter(columns[at + 1]).most_common(1)
         scale = [step.strip() for step in most.splitlines()]
-        if not others and number_in(most) and all(number_in(grade) is not None for grade in grades):
-            return at, points(most)
-        if not others and len(scale) > 1 and grades <= set(scale):
-            return at, _steps(scale)
+        grades = sum(not cell or cell in scale or number_in(cell) is not None for cell in columns[at])
+        if 2 * min(count, grades) > len(columns[at]):
+            if number_in(most):
+                return at, points(most)
+            if len(scale) > 1:
+                return at, _steps(scale)
     raise InputError(
         "has no grade beside a maximum or a scale. Give the assignment a maximum grade in Moodle, and "
         "download the grading worksheet again."

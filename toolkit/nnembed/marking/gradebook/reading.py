@@ -84,17 +84,16 @@ def _table(text: str) -> tuple[str, list[list[str]]]:
             failure = failure or error
             continue
         for at, row in enumerate(rows[:_HEADER_WITHIN]):
-            is_moodles = (
-                len(row) > 3 and not is_moodle_row(row) and any(map(is_moodle_row, rows[at + 1 : at + 2]))
-            )
+            is_heading = sum(bool(cell.strip()) for cell in row) > 3 and not is_moodle_row(row)
+            is_moodles = is_heading and any(map(is_moodle_row, rows[at + 1 : at + 3]))
             if is_canvas_header(row) or is_moodles:
                 width = max(map(len, rows[at:]))
                 if width * len(rows) > _MOST_CELLS:
                     raise InputError(f"has more than the limit of {_MOST_CELLS:,} cells.")
                 return separator, [each + [""] * (width - len(each)) for each in rows[at:]]
     raise failure or InputError(
-        "is not a grade book with students in it. In Canvas, choose Grades > Export. In Moodle, turn on the "
-        "assignment's offline grading worksheet, and download that."
+        "is not a grade book with students in it, and its columns in their order. In Canvas, choose Grades > "
+        "Export. In Moodle, turn on the assignment's offline grading worksheet, and download that."
     )
 
 

@@ -52,6 +52,19 @@ def within(folder, files):
     [
         FLAT,
         FOLDERS,
+        {
+            "ann.txt": RIGHT,
+            "bob/keywords.txt": "",
+            "bob/And.h": "",
+            "cyd.zip": {"a/" * 3000 + "a.txt": RIGHT},
+        },
+        {
+            "ann.ino": "#include <Key.h>\n" + SKETCH,
+            "Key/Key.h": "",
+            "Key/keywords.txt": "",
+            "bob.v": "",
+            "cyd": "",
+        },
         {"export.zip": FLAT},
         {"export.zip": FOLDERS},
         {"export.zip": FLAT, "readme.txt": "Marks are due on Friday."},
@@ -95,7 +108,9 @@ def within(folder, files):
 def test_three_students_in_any_layout(files):
     write(files)
     assert sorted(students("class")) == ["ann", "bob", "cyd"]
-    zipped("all.zip", {path.as_posix(): path.read_bytes() for path in Path("class").rglob("*.*")})
+    zipped(
+        "all.zip", {path.as_posix(): path.read_bytes() for path in Path("class").rglob("*") if path.is_file()}
+    )
     assert sorted(students("all.zip")) == ["ann", "bob", "cyd"]
 
 

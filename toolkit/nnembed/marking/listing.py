@@ -19,6 +19,7 @@ _MOST_INNER_FILES = 2000  # in a zip that lies in another
 _MOST_UNPACKED_BYTES = 64 * 2**20
 _MOST_GROWTH = 20  # A larger zip may unpack to so many times its size. Source code grows about fivefold.
 _MOST_NESTED_ZIPS = 4
+_MOST_NESTED_FOLDERS = 40  # in one zip
 _PREVIEW_BYTES = 2**18
 _UTF8_NAME = 0x800  # a flag of a zip's member
 # PlatformIO keeps a project's libraries and its binary in the hidden folder .pio.
@@ -116,11 +117,13 @@ def _in_zip(
     opens_zips = len(outer) < _MOST_NESTED_ZIPS and sum(count > 1 for count in outer) <= 1
     found = []
     for parts, member in members:
-        where = shown.joinpath(*(part for part in parts if part != ".."))
+        where = shown.joinpath(*(part for part in parts[:_MOST_NESTED_FOLDERS] if part != ".."))
         read = partial(_unpack, archive, member)
         if ".." in parts:
             cause = "is stored under a name that leads out of its zip. Make the zip again."
             found.append(_refused(where, InputError(cause)))
+        elif len(parts) > _MOST_NESTED_FOLDERS:
+            found.append(_refused(where, InputError("is buried in too many folders. Make a simpler zip.")))
         elif member.filename.endswith(("/", "\\")):
             found.append(_empty(where, "folder"))
         elif not _is_zip(where.name):

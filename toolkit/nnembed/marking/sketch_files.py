@@ -46,23 +46,24 @@ def holds_a_sketch(item: Item) -> bool:
 
 
 def library_folders(items: Sequence[Item]) -> set[PurePosixPath]:
+    """The folders with headers that have a library's own files, or lie where libraries are kept."""
     marked = {item.path.parent for item in items if item.path.name in _LIBRARY_MARKS}
+    with_headers = {folder for item in items if item.suffix in (".h", ".hpp") for folder in item.path.parents}
     shelved = {
         folder
-        for item in items
-        if item.suffix in (".h", ".hpp")
-        for folder in item.path.parents
+        for folder in with_headers
         if folder.parent.name in ("lib", LIBRARIES) or folder.parent.parent.name == "libdeps"
     }
     with_a_tab = {item.path.parent for item in items if item.suffix in TAB_SUFFIXES}
-    found = {folder for folder in marked | shelved if folder.name} - with_a_tab
+    found = {folder for folder in (marked & with_headers) | shelved if folder.name} - with_a_tab
     return {folder for folder in found if found.isdisjoint(folder.parents)}
 
 
 def find_sketches(items: Sequence[Item]) -> tuple[list[Sketch], list[Item]]:
     """The sketches among one student's files, and the files that are no part of any."""
     libraries = library_folders(items)
-    own = [item for item in items if libraries.isdisjoint(item.path.parents)]
+    # Where there is nothing else, the library is the work, and its example is the sketch.
+    own = [item for item in items if libraries.isdisjoint(item.path.parents)] or list(items)
     own = [item for item in own if ".pio" not in item.path.parts]
     by_folder = defaultdict(list)
     for item in filter(holds_a_sketch, own):

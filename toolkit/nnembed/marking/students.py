@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from nnembed.marking.file_kinds import TYPED_TEXT, is_prose, is_stray, may_be_an_answer
 from nnembed.marking.listing import Item
 from nnembed.marking.sketch_files import (
+    LIBRARIES,
     TAB_SUFFIXES,
     find_sketches,
     holds_a_sketch,
@@ -114,20 +115,24 @@ def _system_name(path: PurePosixPath) -> tuple[System, re.Match[str], int] | Non
 
 
 class _Folder:
-    """A folder or a zip with names of no course system. It is one student's, or it holds several's."""
+    """A folder or a zip with names of no course system. It is one student's, or holds the work of several."""
 
     def __init__(self, path: PurePosixPath, name: str, items: list[Item]) -> None:
         self._path, self._name, self._items = path, name, items
         depth = len(path.parts)
         libraries = library_folders(items)
         self._libraries = [item for item in items if libraries.intersection(item.path.parents)]
-        self._files, inner = [], defaultdict(list)
+        self._files = [item for item in items if len(item.path.parts) == depth + 1]
+        self._inner: dict[str, list[Item]] = defaultdict(list)
         for item in items:
-            if len(item.path.parts) == depth + 1:
-                self._files.append(item)
-            elif path / item.path.parts[depth] not in libraries:
-                inner[item.path.parts[depth]].append(item)
-        self._inner = inner
+            if len(item.path.parts) > depth + 1:
+                self._inner[item.path.parts[depth]].append(item)
+        # A library beside the sketches that include it is theirs. Any other may be a student's whole work.
+        self._shared = [item for item in self._libraries if item.path.parts[depth] == LIBRARIES]
+        for library in (each for each in libraries if each.parent == path):
+            inside = self._inner[library.name]
+            if any(sources_reached(main, inside) for main in filter(holds_a_sketch, self._files)):
+                self._shared += self._inner.pop(library.name)
 
     def as_work(self) -> Work:
         items = self._items
@@ -153,7 +158,6 @@ class _Folder:
             yield self.as_work()
             return
         is_wrapper = is_whole_class and not students and len(with_work) == 1
-        shared = [item for item in self._libraries if item.path.parts[len(self._path.parts)] == "libraries"]
         found = list(loose)
         for folder in folders:
             if folder not in with_work:
@@ -163,7 +167,7 @@ class _Folder:
             else:
                 found.append(folder.as_work())
         for work in found:
-            yield work if work.is_stray else work._replace(items=[*work.items, *shared])
+            yield work if work.is_stray else work._replace(items=[*work.items, *self._shared])
 
     def _folders(self) -> list["_Folder"]:
         return [

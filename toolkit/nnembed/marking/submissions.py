@@ -75,9 +75,9 @@ def find_submissions(paths: Sequence[Path], own_files: Sequence[Path]) -> ClassF
         answers, others = _answers(work)
         for each in answers:
             # Where many files of a folder were named, any tabs are among them, but a header may not be.
-            path = named_files.get(each.name)
-            may_need_more = path and (neighbours[path.parent] == 1 or _OWN_HEADER.search(each.main.preview))
-            found.submissions.append(_with_neighbours(each, path) if path and may_need_more else each)
+            file = named_files.get(each.name)
+            may_need_more = file and (neighbours[file.parent] == 1 or _OWN_HEADER.search(each.main.preview))
+            found.submissions.append(_with_neighbours(each, file) if file and may_need_more else each)
         found.passed_over.update(TYPED_TEXT if TYPED_TEXT in i.path.parts else i.path.name for i in others)
     found.submissions.sort(key=lambda submission: submission.name.split("/"))
     return found

@@ -50,7 +50,7 @@ _FILES_OF_A_GROUP = 3  # so many answers of one kind in a folder are taken for s
 
 
 @dataclass(frozen=True)
-class Student:
+class Submitter:
     """A student, or a team that hands in together."""
 
     name: str
@@ -60,7 +60,7 @@ class Student:
 
 
 class Work(NamedTuple):
-    student: Student
+    student: Submitter
     items: list[Item]
     place: str  # the file or folder that it is in
     is_stray: bool = False  # it is no student's, unless it turns out to be an answer
@@ -77,7 +77,7 @@ def split_by_student(items: Sequence[Item], title: str) -> list[Work]:
     return [*works, *root.works(is_whole_class=not works)]
 
 
-def display_names(students: Iterable[Student]) -> dict[Student, str]:
+def display_names(students: Iterable[Submitter]) -> dict[Submitter, str]:
     distinct = list(dict.fromkeys(students))
     counts = Counter(student.name for student in distinct)
     return {each: each.name if counts[each.name] == 1 else f"{each.name} ({each.id})" for each in distinct}
@@ -89,14 +89,14 @@ def _named_by_systems(items: Sequence[Item]) -> tuple[list[Work], list[Item]]:
     # Canvas gives each upload a number of its own, so lab_1_2_ann.txt and lab_1_2_bob.txt are not its names.
     matches = {match.string: match for _, match, _ in filter(None, found.values())}.values()
     uploads = Counter((match["id"], match["upload"]) for match in matches if match.groupdict().get("upload"))
-    works: dict[Student, Work] = {}
+    works: dict[Submitter, Work] = {}
     rest = []
     for item, named in found.items():
         if not named or uploads[named[1]["id"], named[1].groupdict().get("upload")] > 1:
             rest.append(item)
             continue
         system, match, depth = named
-        student = Student(match["name"] or match["id"], match["id"] or "", system)
+        student = Submitter(match["name"] or match["id"], match["id"] or "", system)
         folder = TYPED_TEXT if match["typed"] else ""
         own = PurePosixPath(folder, match["file"] or "", *item.path.parts[depth + 1 :])
         work = works.setdefault(student, Work(student, [], "/".join(item.path.parts[: depth + 1])))
@@ -139,7 +139,7 @@ class _Folder:
         if not self._path.name:  # so that a sketch that is named after this folder is seen to be
             items = [item.moved(self._name / item.path) for item in items]
         return Work(
-            Student(self._name, str(self._path)), items, str(self._path) if self._path.name else self._name
+            Submitter(self._name, str(self._path)), items, str(self._path) if self._path.name else self._name
         )
 
     def is_one_project(self) -> bool:
@@ -186,7 +186,7 @@ class _Folder:
                 by_name[_SUFFIXES.sub("", item.path.name) or item.path.name].append(item)
         return [
             Work(
-                Student(name, str(self._path / name), is_a_file_name=True),
+                Submitter(name, str(self._path / name), is_a_file_name=True),
                 list(dict.fromkeys([*items, *(source for item in items for source in needs.get(item, ()))])),
                 items[0].shown,
                 is_stray=all(map(is_stray, items)),

@@ -23,7 +23,7 @@ from nnembed.marking.file_kinds import (
 from nnembed.marking.listing import Item, list_items
 from nnembed.marking.mark import FaultyWorkError
 from nnembed.marking.sketch_files import find_sketches, image_preference, sketch_on_disk
-from nnembed.marking.students import Student, Work, split_by_student
+from nnembed.marking.students import Submitter, Work, split_by_student
 
 _MOST_ANSWERS = 20  # of one student, if they come in a zip
 _SHOWN_FILES = 5
@@ -33,7 +33,7 @@ _OWN_HEADER = re.compile(r'#[ \t]*include[ \t]*"')
 @dataclass(frozen=True)
 class Submission:
     name: str  # its path, as the teacher would look for it
-    student: Student
+    student: Submitter
     main: Item
     companions: tuple[Item, ...] = ()  # a sketch's other sources, and its exported binary
     refusal: InputError | None = None  # why there is nothing to judge

@@ -8,8 +8,8 @@ import re
 from collections.abc import Sequence
 
 from nnembed.core.errors import InputError
-from nnembed.marking.gradebook.layout import Enrolment, Layout, aliases, name_key, number_in, points
-from nnembed.marking.students import Student
+from nnembed.marking.gradebook.layout import BookLayout, Enrolment, aliases, name_key, number_in, points
+from nnembed.marking.students import Submitter
 
 _ASSIGNMENT = re.compile(r"(?s)(.*) \((\d+)\)")
 _TOTAL = re.compile(r"(Current|Final|Override) (Score|Points|Grade|Status)")
@@ -22,7 +22,7 @@ def is_canvas_header(cells: Sequence[str]) -> bool:
     return keys[:2] == ["student", "id"] or keys == ["lastname", "firstname", "id"]
 
 
-def canvas_layout(rows: list[list[str]], assignment: str | None, spec_name: str) -> Layout:
+def canvas_layout(rows: list[list[str]], assignment: str | None, spec_name: str) -> BookLayout:
     """`rows` start with the header."""
     header, keys = rows[0], [name_key(cell) for cell in rows[0]]
     possible = next((row for row in rows if name_key(row[0]) == "pointspossible"), None)
@@ -41,11 +41,11 @@ def canvas_layout(rows: list[list[str]], assignment: str | None, spec_name: str)
         enrolments.append(Enrolment(row, name, id, aliases(name, logins), is_test_student=is_test))
     by_id = {enrolment.id: [enrolment] for enrolment in enrolments}
 
-    def find(student: Student) -> list[Enrolment]:
+    def find(student: Submitter) -> list[Enrolment]:
         """An anonymous download has made-up ids, which the grade book does not hold."""
         return [] if student.name == "anon" else by_id.get(student.id, [])
 
-    return Layout("Canvas", enrolments, header[column], column, None, points(possible[column]), find)
+    return BookLayout("Canvas", enrolments, header[column], column, None, points(possible[column]), find)
 
 
 def _column(header: Sequence[str], assignment: str | None, spec_name: str) -> int:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from nnembed.core.errors import InputError
 from nnembed.marking.class_marks import Marked
-from nnembed.marking.gradebook.layout import Enrolment, Layout, name_key, number_in
+from nnembed.marking.gradebook.layout import BookLayout, Enrolment, name_key, number_in
 from nnembed.marking.gradebook.reading import Gradebook
 from nnembed.marking.mark import Mark
 from nnembed.marking.submissions import Submission
@@ -63,7 +63,7 @@ def fill_in(book: Gradebook, marked: Sequence[Marked]) -> Filled:
     return Filled(copy, [*notes, f"{done} Import it into {layout.system}."], problems)
 
 
-def _match(layout: Layout, marked: Sequence[Marked]) -> tuple[dict[Enrolment, list[Marked]], list[Mark]]:
+def _match(layout: BookLayout, marked: Sequence[Marked]) -> tuple[dict[Enrolment, list[Marked]], list[Mark]]:
     by_alias = defaultdict(list)
     for enrolment in layout.enrolments:
         for alias in enrolment.aliases:
@@ -89,7 +89,7 @@ def _names(submission: Submission) -> list[str]:
     return [submission.student.name, *(PurePosixPath(part).stem for part in submission.name.split("/"))]
 
 
-def _enter(layout: Layout, enrolment: Enrolment, marks: Sequence[Mark]) -> tuple[str, str] | None:
+def _enter(layout: BookLayout, enrolment: Enrolment, marks: Sequence[Mark]) -> tuple[str, str] | None:
     """Fills in one row if that is safe. Returns what to tell the teacher, and a detail for after the name."""
     earlier = enrolment.cells[layout.grade_column].strip()
     if not marks:

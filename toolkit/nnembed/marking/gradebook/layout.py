@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 
-from nnembed.marking.students import Student, System
+from nnembed.marking.students import Submitter, System
 
 _HUNDREDTH = Decimal("0.01")
 _ACCENT = re.compile(r"[\u0300-\u036f]")
@@ -26,14 +26,14 @@ class Enrolment:
 
 
 @dataclass(frozen=True)
-class Layout:
+class BookLayout:
     system: System
     enrolments: list[Enrolment]
     title: str  # of the column that takes the grade
     grade_column: int
     feedback_column: int | None
     grade_of: Callable[[float], str]  # turns a score into the text of that column
-    find: Callable[[Student], list[Enrolment]]  # the rows of a student whom this system has named
+    find: Callable[[Submitter], list[Enrolment]]  # the rows of a student whom this system has named
 
 
 def name_key(name: str) -> str:

@@ -10,8 +10,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
 from nnembed.core.errors import InputError
-from nnembed.marking.gradebook.layout import Enrolment, Layout, aliases, name_key, number_in, points
-from nnembed.marking.students import Student
+from nnembed.marking.gradebook.layout import BookLayout, Enrolment, aliases, name_key, number_in, points
+from nnembed.marking.students import Submitter
 
 _IDENTIFIER = re.compile(r"(\D{2,40})(\d+)")  # such as "Participant 12"
 _DATE = re.compile(r"-|(?=.*\d{4}).{0,60}\d[:.h]\d\d.{0,30}")
@@ -23,7 +23,7 @@ def is_moodle_row(cells: Sequence[str]) -> bool:
     return len(cells) > 3 and bool(_IDENTIFIER.fullmatch(cells[0].strip()))
 
 
-def moodle_layout(rows: list[list[str]]) -> Layout:
+def moodle_layout(rows: list[list[str]]) -> BookLayout:
     """`rows` start with the header."""
     header, students = rows[0], [row for row in rows[1:] if is_moodle_row(row)]
     columns = [[cell.strip() for cell in column] for column in zip(*students, strict=False)]
@@ -40,7 +40,7 @@ def moodle_layout(rows: list[list[str]]) -> Layout:
         for key in {name_key(field) for field in fields[-2:]}:  # the group, and perhaps its marker
             by_group[key].append(enrolment)
 
-    def find(student: Student) -> list[Enrolment]:
+    def find(student: Submitter) -> list[Enrolment]:
         """A group's folder has the group's number, which may by chance be that of a participant too."""
         numbered, key = by_id.get(student.id), name_key(student.name)
         if numbered and key in numbered.aliases:
@@ -52,7 +52,9 @@ def moodle_layout(rows: list[list[str]]) -> Layout:
         return [numbered] if numbered and is_alike else []
 
     feedback_column = _feedback_column(header, columns, grade_column)
-    return Layout("Moodle", enrolments, header[grade_column], grade_column, feedback_column, grade_of, find)
+    return BookLayout(
+        "Moodle", enrolments, header[grade_column], grade_column, feedback_column, grade_of, find
+    )
 
 
 def _grade_column(columns: list[list[str]]) -> tuple[int, Callable[[float], str]]:

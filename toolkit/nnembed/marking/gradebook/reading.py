@@ -13,7 +13,7 @@ from nnembed.core.files import MAX_FILE_BYTES, encoding_of, read_bytes
 from nnembed.core.writing import check_writable, write_whole
 from nnembed.formats.sheet import is_workbook
 from nnembed.marking.gradebook.canvas import canvas_layout, is_canvas_header
-from nnembed.marking.gradebook.layout import Layout
+from nnembed.marking.gradebook.layout import BookLayout
 from nnembed.marking.gradebook.moodle import is_moodle_row, moodle_layout
 
 _HEADER_WITHIN = 20  # rows
@@ -24,7 +24,7 @@ _MOST_CELLS = 5_000_000
 class Gradebook:
     path: Path
     rows: list[list[str]]  # from the header on
-    layout: Layout
+    layout: BookLayout
     separator: str
     encoding: str
     line_end: str

@@ -118,7 +118,7 @@ def test_students_zips_in_a_class_zip_in_a_folder_and_several_folders_by_name():
     write({"export.zip": {"ann.zip": packed({"and.txt": RIGHT}), "bob.zip": packed({"lab/and.txt": RIGHT})}})
     assert students("class") == ["ann", "bob"]
     write(FOLDERS, "named")
-    assert students("named/ann", "named/bob", "named/cyd") == ["ann", "bob", "cyd"]
+    assert students("named/cyd", "named/ann", "named/bob") == ["cyd", "ann", "bob"]
 
 
 def test_a_folder_that_may_be_a_groups_loses_no_attempt_and_names_what_it_passes_over():

@@ -58,9 +58,11 @@ def find_submissions(paths: Sequence[Path], own_files: Sequence[Path]) -> ClassF
     is_one_folder = len(places) == 1 and (places[0].is_dir() or places[0].suffix.lower() == ".zip")
     items: dict[PurePosixPath, Item] = {}
     named_files, title = {}, ""
+    order: dict[str, int] = {}  # The rows keep the order in which the paths were given.
     for place in places:
         base = place if is_one_folder else _common_folder(places, place)
         shown, title = PurePosixPath(place.relative_to(base).as_posix()), base.name
+        order.setdefault(str(shown), len(order))
         for item in list_items(place, shown):
             if os.path.normcase(base / item.path) not in own:
                 # A zip that cannot be opened has only its own name to go by.
@@ -79,8 +81,13 @@ def find_submissions(paths: Sequence[Path], own_files: Sequence[Path]) -> ClassF
             may_need_more = file and (neighbours[file.parent] == 1 or _OWN_HEADER.search(each.main.preview))
             found.submissions.append(_with_neighbours(each, file) if file and may_need_more else each)
         found.passed_over.update(TYPED_TEXT if TYPED_TEXT in i.path.parts else i.path.name for i in others)
-    found.submissions.sort(key=lambda submission: submission.name.split("/"))
+    found.submissions.sort(key=lambda submission: _position(PurePosixPath(submission.name), order))
     return found
+
+
+def _position(path: PurePosixPath, order: dict[str, int]) -> tuple[int, tuple[str, ...]]:
+    places = (order[str(each)] for each in (path, *path.parents) if str(each) in order)
+    return next(places, len(order)), path.parts
 
 
 def _add(items: dict[PurePosixPath, Item], item: Item) -> None:

@@ -86,7 +86,12 @@ def _names(submission: Submission) -> list[str]:
     """Without a course system's names, any folder on the way to an answer may be its student's."""
     if submission.student.system:
         return [submission.student.name]
-    return [submission.student.name, *(PurePosixPath(part).stem for part in submission.name.split("/"))]
+    *folders, file = submission.name.split("/")
+    return [
+        submission.student.name,
+        *(each.removesuffix(".zip") for each in folders),
+        PurePosixPath(file).stem,
+    ]
 
 
 def _enter(layout: BookLayout, enrolment: Enrolment, marks: Sequence[Mark]) -> tuple[str, str] | None:

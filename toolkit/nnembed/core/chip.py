@@ -35,6 +35,7 @@ class Chip:
     name: str
     port: Path  # the folder of its C
     compiler_flags: str  # clang's
+    needs_assembler_check = False  # the compiler may write instructions that the chip does not have
     image_name: str
     elf_machine = ""  # as pyelftools names it
     flash_address = 0  # as an ELF or HEX file has it

@@ -26,7 +26,7 @@ class TooBigError(InputError):
 
 
 class _IllegalCodeError(TooBigError):
-    """LLVM's machine verifier has found an instruction that is not valid."""
+    """The assembler has refused an instruction that the compiler wrote."""
 
 
 def check_room(board: Board, needs: str, needed: int, room: int, memory: str = "flash") -> None:
@@ -77,17 +77,29 @@ def _compiled(sources: Mapping[str, str], chip: Chip) -> Iterator[Path]:
             for file, text in sources.items():
                 (folder / file).parent.mkdir(exist_ok=True)
                 (folder / file).write_bytes(text.encode())
-            command = ["clang", *compiler_flags(chip), *headers, "-c", "firmware.c"]
-            try:
-                _run(folder, chip, *command)
-            except _IllegalCodeError:
-                _run(folder, chip, *command, *_PLAIN_ALLOCATOR)
+            command = ["clang", *compiler_flags(chip), *headers, "firmware.c"]
+            if not chip.needs_assembler_check:
+                _run(folder, chip, *command, "-c")
+            else:
+                try:
+                    _by_way_of_assembly(folder, chip, command)
+                except _IllegalCodeError:
+                    _by_way_of_assembly(folder, chip, [*command, *_PLAIN_ALLOCATOR])
             yield folder
     except OSError as error:
         raise InputError(
             f"cannot compile in the temporary folder: {error.strerror}. Make room there, or set TMPDIR to "
             "another folder."
         ) from None
+
+
+def _by_way_of_assembly(folder: Path, chip: Chip, command: list[str]) -> None:
+    """Makes the object file from assembly text, so that the assembler checks every instruction's operands."""
+    _run(folder, chip, *command, "-S")
+    text = (path := folder / "firmware.s").read_bytes()
+    # The AVR's assembler misreads a difference of two labels after these directives, but not their synonyms.
+    path.write_bytes(text.replace(b"\n\t.long\t", b"\n\t.4byte\t").replace(b"\n\t.short\t", b"\n\t.2byte\t"))
+    _run(folder, chip, "clang", "--no-default-config", *chip.compiler_flags.split(), "-c", "firmware.s")
 
 
 def _run(folder: Path, chip: Chip, *arguments: str) -> None:
@@ -107,7 +119,7 @@ def _run(folder: Path, chip: Chip, *arguments: str) -> None:
         ) from None
     if "will not fit in region" in done.stderr or "no room in SRAM" in done.stderr:
         raise TooBigError(f"the model is too big for the {chip.name}'s memory. Try a smaller network.")
-    if "Bad machine code" in done.stderr:
+    if "firmware.s" in arguments and "error: invalid operand" in done.stderr:
         raise _IllegalCodeError(f"the compiler cannot write valid code for an {chip.name} here. Use a Pico.")
     if done.returncode != 0:
         # A full disk stops these tools in many ways, some without a word. This write raises the cause.

@@ -9,10 +9,6 @@ from nnembed.core.chip import TEMPLATES, Chip, in_module
 from nnembed.core.errors import InputError, blaming
 from nnembed.core.files import read_text
 
-# LLVM can load a constant into a register that LDI cannot reach, and then encodes another one in silence.
-# Its machine verifier checks every instruction's operands after each pass, and stops that.
-_VERIFY = "-mllvm -verify-machineinstrs -fno-crash-diagnostics"
-
 # An LDI and an OUT for each half of the stack pointer, in avr-libc's order and in that of start.c.
 _SETS_THE_STACK = (
     rb"(?P<low>[\xc0-\xcf][\xe0-\xef])(?P<high>[\xd0-\xdf][\xe0-\xef])\xde\xbf\xcd\xbf",
@@ -40,6 +36,8 @@ class Atmega(Chip):
     image_name = "firmware.hex"
     elf_machine = "EM_AVR"
     constant_bytes = 63 * 1024  # LPM reaches the first 64 KB, which also hold the vectors and the texts
+    # LLVM can load a constant into a register that LDI cannot reach, and then encodes another one in silence.
+    needs_assembler_check = True
     frame_bytes = 62  # stack.py has the reason
     bank_bits = 8
     has_pull_downs = False
@@ -56,7 +54,7 @@ class Atmega(Chip):
     measure_stack = in_module("stack:stack_bytes")
 
     def __post_init__(self) -> None:
-        self.compiler_flags = f"-target avr -mmcu={self.name} -Wno-avr-rtlib-linking-quirks {_VERIFY}"
+        self.compiler_flags = f"-target avr -mmcu={self.name} -Wno-avr-rtlib-linking-quirks"
         self.ram_address = 0x80_0000 + self.ram_start
         self.pads = {f"P{port}{bit}": (port, bit) for port in self.ports for bit in range(8)}
         self.taken_pads = {f"P{self.serial_port}{bit}": "the serial port" for bit in (0, 1)}

@@ -8,7 +8,7 @@ from nnembed.api.train import Trained, train
 from nnembed.core.errors import InputError
 from nnembed.core.options import Training
 from nnembed.core.spec import Spec
-from nnembed.marking.worksheets import MAX_VARIANTS
+from nnembed.marking.answer_key import MAX_VARIANTS, AnswerKey, WorksheetFormat
 
 if TYPE_CHECKING:
     from nnembed.views.lab.exercises import Exercises
@@ -40,10 +40,13 @@ class Course:
         epochs = whole.descent.epochs if whole.descent else max(run.epochs for run in whole.runs)
         return train(spec, epochs=epochs)
 
-    def exercises(self, variant: int, is_worksheet: bool) -> "Exercises":
-        """Each variant, from 1, draws its own starting weights."""
-        from nnembed.views.lab.exercises import plan_exercises
+    def answer_key(self, variant: int, worksheet: WorksheetFormat) -> AnswerKey:
+        return self.exercises(variant, worksheet).key()
+
+    def exercises(self, variant: int, worksheet: WorksheetFormat | None) -> "Exercises":
+        """Each variant, from 1, draws its own starting weights. A plain lab sheet has no format."""
         from nnembed.views.lab.lessons import demonstrations
+        from nnembed.views.lab.planning import Material, plan_exercises
 
         trained, table = self.trained, self.trained.table if self._spec.has_table else None
         drawn = {"seed": self._spec.training.seed * MAX_VARIANTS + variant} if variant else {}
@@ -53,19 +56,19 @@ class Course:
             trained = train(_with_training(self._spec, self._spec.training.chosen | drawn))
         runs = list(trained.runs)
         if table and not runs:
-            runs = demonstrations(table, self._verdicts, drawn | {"epochs": self._epochs})
-        network = None if trained.runs or not table else self.finished.checked_model()
-        planned = plan_exercises(
-            table,
-            runs,
-            trained.descent,
-            self._verdicts,
-            network,
+            are_separable = [verdict.unit is not None for verdict in self._verdicts]
+            runs = demonstrations(table, are_separable, drawn | {"epochs": self._epochs})
+        material = Material(
+            table=table,
+            runs=runs,
+            descent=trained.descent,
+            verdicts=self._verdicts,
+            network=None if trained.runs or not table else self.finished.checked_model(),
+            own=trained.views.lesson(trained, self._spec) if trained.views else None,
             is_by_hand=bool(self._spec.model),
-            variant=variant,
-            is_worksheet=is_worksheet,
+            keeps_epochs=bool(self._epochs and not trained.descent),
         )
-        return replace(planned, own=trained.views.lesson(trained, self._spec)) if trained.views else planned
+        return plan_exercises(material, variant, worksheet)
 
     @cached_property
     def _verdicts(self) -> "list[Separability]":

@@ -72,7 +72,7 @@ def grade(
     found = find_submissions(as_paths(submissions), [Path(wanted.name), *(file.path for file in files)])
 
     sheets, course = [saved_worksheet(each) for each in found], Course(wanted)
-    key_of = cache(lambda variant: course.exercises(variant, is_worksheet=True).key())
+    key_of = cache(course.answer_key)
     others = [each for each, sheet in zip(found, sheets, strict=True) if not sheet]
     outcomes = []
     with closing(mark_all(others, wanted, jobs or min(os.cpu_count() or 1, _MOST_JOBS))) as judged:

@@ -17,7 +17,7 @@ from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec, SpecSource
 from nnembed.core.stamps import check_replaceable, stamped
 from nnembed.core.writing import write_together
-from nnembed.marking.worksheets import MAX_VARIANTS
+from nnembed.marking.answer_key import MAX_VARIANTS, WORKSHEET_FORMAT
 from nnembed.views.command_line import arguments_text
 from nnembed.views.lab.page import Edition, LabSheet
 
@@ -60,14 +60,20 @@ def lab(
         learned=kit,
         is_trained=is_trained,
         is_stopped_early=kit is not course.trained,
-        questions=[questions] if isinstance(questions, str) else list(questions),
+        questions=[questions] if isinstance(questions, str) else list(dict.fromkeys(questions)),
     )
     exercises = {
-        variant: course.exercises(variant, worksheet) for variant in {at for at, _ in pages.values()}
+        variant: course.exercises(variant, WORKSHEET_FORMAT if worksheet else None)
+        for variant in {at for at, _ in pages.values()}
     }
     if variants and not (exercises[1].lessons or exercises[1].descent_steps):
         raise InputError(
             "this worksheet has no trace to vary. Add --optimiser plain, or leave out --variants."
+        )
+    if worksheet and not (variants or questions or exercises[0].key().blanks):
+        raise InputError(
+            "this worksheet would have nothing to fill in. Use --optimiser plain with a small --hidden, "
+            "add a --question, or leave out --worksheet."
         )
     write_together(
         {

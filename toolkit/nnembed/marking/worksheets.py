@@ -1,69 +1,76 @@
-"""Marks the file that a worksheet saves, cell by cell."""
+"""Reads the file that a worksheet saves, and marks it."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Annotated, Literal, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Annotated
 
 import msgspec
+import numpy as np
 
 from nnembed.core.errors import InputError, NnembedError
 from nnembed.core.files import as_text
+from nnembed.core.wording import counted
+from nnembed.marking.answer_key import MAX_VARIANTS, WORKSHEET_FORMAT, AnswerKey, WorksheetFormat
+from nnembed.marking.follow_through import Credit, MarkedTable
 from nnembed.marking.mark import Mark
 from nnembed.marking.submissions import Submission
+from nnembed.marking.unit_weights import mark_weights
 
-MAX_VARIANTS = 500
-TOLERANCE = 0.0005  # so that three decimals will do
 _MOST_BYTES = 2**20
-_SHOWN_CELLS = 40
-_SHOWN_CHARS = 600  # of a written answer
-_NUMBER = re.compile(r"([-+]?(?:\d{1,12}(?:\.\d{0,20})?|\.\d{1,20})(?:e[-+]?\d{1,2})?)(?:/([1-9]\d{0,8}))?")
+_SHOWN_FAULTS = 12
+_HALLMARK = re.compile(r'"exercises"\s*:\s*"[0-9a-f]{16}"')
 
 
 class SavedWorksheet(msgspec.Struct, frozen=True):
-    worksheet: Literal[1]  # the format
+    worksheet: WorksheetFormat
     exercises: str  # a digest of what the sheet asks
-    options: str  # that `lab` was given, only for a message
+    options: str  # those that `lab` was given, only for a message
     variant: Annotated[int, msgspec.Meta(ge=0, le=MAX_VARIANTS)]
     name: str
     cells: dict[str, str]
     written: dict[str, str]  # each question, and the student's own words
-
-
-class Blank(NamedTuple):
-    id: str
-    place: str  # as the student would look for it
-    answer: str  # a number, several in brackets, or a word
-
-
-class Alternative(NamedTuple):
-    """Blanks that may be right together, though they differ from the key."""
-
-    ids: Sequence[str]
-    accepts: Callable[[Sequence[float]], bool]
-
-
-@dataclass(frozen=True)
-class AnswerKey:
-    exercises: str
-    blanks: Sequence[Blank]
-    alternatives: Sequence[Alternative]
+    kit: str = ""
+    date: str = ""
+    damage: str = ""  # why the file cannot be read, in which case the other fields are empty
 
 
 def saved_worksheet(submission: Submission) -> SavedWorksheet | None:
-    """None for any other file. It is told by its content, since a course system may rename it."""
-    if submission.main.path.suffix.lower() in (".json", ".txt"):
-        with suppress(InputError, msgspec.DecodeError, RecursionError, ValueError):
-            if len(content := submission.main.read()) <= _MOST_BYTES:
-                return msgspec.json.decode(as_text(content), type=SavedWorksheet)
-    return None
-
-
-def mark_worksheet(name: str, saved: SavedWorksheet, key_of: Callable[[int], AnswerKey]) -> Mark:
-    """The key comes from the teacher's spec. Only the number of the variant is taken from the file."""
+    """Returns None for any other file. It is told by its content, since a course system may rename it."""
+    if submission.main.path.suffix.lower() not in (".json", ".txt"):
+        return None
     try:
-        key = key_of(saved.variant)
+        content = submission.main.read()
+        text = as_text(content[:_MOST_BYTES])
+    except InputError:
+        return None
+    if not _HALLMARK.search(text):
+        return None
+    if len(content) > _MOST_BYTES:
+        return _damaged("it is larger than 1 MB. Shorten the written answers")
+    try:
+        return msgspec.json.decode(text, type=SavedWorksheet)
+    except msgspec.ValidationError as error:
+        return _damaged(f"it was edited, or a later nnembed made its sheet ({error})")
+    except (msgspec.DecodeError, RecursionError, ValueError):
+        return _damaged("it was cut short or edited")
+
+
+def _damaged(cause: str) -> SavedWorksheet:
+    return SavedWorksheet(WORKSHEET_FORMAT, "", "", 0, "", {}, {}, damage=cause)
+
+
+def mark_worksheet(
+    name: str, saved: SavedWorksheet, key_of: Callable[[int, WorksheetFormat], AnswerKey]
+) -> Mark:
+    """The key comes from the teacher's spec. Only the variant and the format are taken from the file."""
+    if saved.damage:
+        reason = (
+            f"The file is a saved worksheet that cannot be read: {saved.damage[:200]}. "
+            "Open the worksheet, press Save my answers, and hand in that file as it is."
+        )
+        return Mark(submission=name, result="error", reason=reason)
+    try:
+        key = key_of(saved.variant, saved.worksheet)
     except NnembedError:  # that spec has no such worksheet
         key = None
     if not key or saved.exercises != key.exercises:
@@ -72,57 +79,51 @@ def mark_worksheet(name: str, saved: SavedWorksheet, key_of: Callable[[int], Ans
             "Give grade the SPEC and the training options that lab had."
         )
         return Mark(submission=name, result="error", reason=reason)
-    typed = {blank.id: saved.cells.get(blank.id, "").strip() for blank in key.blanks}
-    accepted = {id for ids, accepts in key.alternatives if _is_accepted(typed, ids, accepts) for id in ids}
-    missed = [each for each in key.blanks if each.id not in accepted and not _is_right(typed[each.id], each)]
-    wrong, count = [blank for blank in missed if typed[blank.id]], len(key.blanks)
+    if not (blanks := key.blanks):
+        opening = f"This worksheet has no cells to mark{_who(saved)}."
+        return Mark(submission=name, result="error", reason=" ".join([opening, *_written_answers(saved)]))
 
-    who = ", ".join(filter(None, [saved.name[:80].strip(), f"variant {saved.variant}" * bool(saved.variant)]))
-    sentences = [
-        f"Right in {f'{count - len(missed):,} of' if missed else 'all'} {count:,} cells{who and f' ({who})'}",
-        *(
-            f"{each.place}: {each.answer} is right, not {typed[each.id][:80]}"
-            for each in wrong[:_SHOWN_CELLS]
-        ),
-    ]
-    if len(wrong) > _SHOWN_CELLS:
-        sentences.append(f"{len(wrong) - _SHOWN_CELLS:,} more are wrong")
-    if empty := [blank for blank in missed if not typed[blank.id]]:
+    typed = {blank.id: saved.cells.get(blank.id, "").strip() for blank in blanks}
+    credits = _credits(key, typed, is_variant=bool(saved.variant))
+    right = sum(len(credit.earned) for credit in credits)
+    share = "all" if right == len(blanks) else f"{right:,} of"
+    sentences = [f"Right in {share} {len(blanks):,} cells{_who(saved)}"]
+    for credit in credits:
+        sentences += credit.faults[:_SHOWN_FAULTS]
+        if (more := len(credit.faults) - _SHOWN_FAULTS) > 0:
+            sentences.append(f"That table has {counted(more, 'more wrong cell')}")
+    if empty := [blank for blank in blanks if not typed[blank.id]]:
         sentences.append(f"Left empty: {len(empty):,}, starting at {empty[0].place}")
-    for question, words in list(saved.written.items())[:_SHOWN_CELLS]:
-        if words.strip():
-            sentences.append(
-                f'Not marked: "{question[:_SHOWN_CHARS]}" "{" ".join(words.split())[:_SHOWN_CHARS]}"'
-            )
     return Mark(
         submission=name,
-        result="fail" if missed else "pass",
-        rows_right=count - len(missed),
-        rows=count,
-        reason=". ".join(sentences) + ".",
+        result="pass" if right == len(blanks) else "fail",
+        rows_right=right,
+        rows=len(blanks),
+        reason=" ".join([*(f"{sentence}." for sentence in sentences), *_written_answers(saved)]),
     )
 
 
-def _is_accepted(
-    typed: Mapping[str, str], ids: Sequence[str], accepts: Callable[[Sequence[float]], bool]
-) -> bool:
-    cells = [_numbers(typed[id], 1) for id in ids]
-    return all(cells) and accepts([cell[0] for cell in cells])
+@np.errstate(all="ignore")  # huge entries may overflow, and then agree with nothing
+def _credits(key: AnswerKey, typed: dict[str, str], is_variant: bool) -> list[Credit]:
+    tables = [MarkedTable(question, typed, is_variant) for question in key.tables]
+    credits = [table.credit() for table in tables]
+    for question in key.units:
+        trained = [weights for table in tables for weights in table.values(list(question.trained))]
+        credits.append(mark_weights(question, typed, trained))
+    return credits
 
 
-def _is_right(typed: str, blank: Blank) -> bool:
-    count = blank.answer.count(",") + 1
-    if not (wanted := _numbers(blank.answer, count)):
-        return typed.casefold() == blank.answer
-    got = _numbers(typed, count)
-    return bool(got) and all(abs(a - b) <= TOLERANCE + 1e-9 for a, b in zip(got, wanted, strict=True))
+def _who(saved: SavedWorksheet) -> str:
+    details = {"": saved.name, "variant": str(saved.variant or ""), "kit": saved.kit, "dated": saved.date}
+    given = [f"{label} {text.strip()[:120]}".strip() for label, text in details.items() if text.strip()]
+    return f" ({', '.join(given)})" if given else ""
 
 
-def _numbers(text: str, count: int) -> list[float]:
-    """Empty unless it is so many. A comma is a decimal mark wherever it cannot part the numbers."""
-    text = re.sub("[−–]", "-", text.lower()).strip("()[] ")
-    for parts in (re.split(r"[,;\s]+", text), re.split(r"[;\s]+", text.replace(", ", " ").replace(",", "."))):
-        matches = [match for part in parts if (match := _NUMBER.fullmatch(part))]
-        if len(matches) == len(parts) == count:
-            return [float(match[1]) / int(match[2] or 1) for match in matches]
-    return []
+def _written_answers(saved: SavedWorksheet) -> Iterator[str]:
+    """No program can judge these, so each goes to the teacher whole, on one line."""
+    answers = {question: " ".join(words.split()) for question, words in saved.written.items()}
+    if count := sum(map(bool, answers.values())):
+        verb = "awaits" if count == 1 else "await"
+        yield f"{counted(count, 'written answer')} {verb} the teacher's reading, outside this mark."
+    for question, words in answers.items():
+        yield f'"{question}" "{words}"' if words else f'"{question}" was not answered.'

@@ -2,55 +2,64 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
+from functools import cached_property
 
 from nnembed.core.model import Model
 from nnembed.core.problem import Bits, TruthTable, row_bits
 from nnembed.core.stamps import digest
-from nnembed.learn.explanation import input_weights, output_unit
 from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.one_unit.run import Run
-from nnembed.marking.worksheets import AnswerKey, Blank
-from nnembed.views.lab import lessons
+from nnembed.marking.answer_key import (
+    AnswerKey,
+    Blank,
+    Convention,
+    TableQuestion,
+    WeightsQuestion,
+    Working,
+    WorksheetFormat,
+)
 from nnembed.views.lab.grid import NumberGrid
 from nnembed.views.lab.kind_lesson import KindLesson
+from nnembed.views.lab.lessons import Lesson
 from nnembed.views.lab.proofs import Separability
-from nnembed.views.plot.canvas import signed
-from nnembed.views.rows import rows_to_show
+from nnembed.views.lab.working import descent_working, trace_working, unit_derivation
 
 MOST_SUM_COLUMNS = 10
-_ALL_LISTED_UP_TO = 64
-_SAMPLED = 32
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Exercises:
+    worksheet: WorksheetFormat | None  # None for a plain lab sheet
     variant: int  # 0 for the only one
     table: TruthTable | None  # None for a data set
     rows: list[int]  # of the table, to list
     row_count: int  # of which those may be a sample
     network: Model | None  # to work the table from. None if a rule's trace is to give all the weights
-    unknown: frozenset[str]  # its units whose weights are an answer
+    convention: Convention  # of the units whose weights are asked for
+    unknown: frozenset[str]  # the network's units whose weights are an answer
+    asked_units: dict[str, WeightsQuestion]  # the units that are drawn with question marks, by name
     sums: dict[tuple[int, str], Blank]  # by row and unit
     runs: Sequence[Run]
-    lessons: Sequence[lessons.Lesson]
+    lessons: Sequence[Lesson]
     descent: Descent | None
     descent_steps: tuple[str, NumberGrid] | None
     verdicts: Sequence[Separability]
-    own: KindLesson | None = None
+    own: KindLesson | None
 
     @property
     def bits(self) -> Bits:
         """The inputs of the listed rows."""
         return row_bits(self.rows, len(self.table.inputs) if self.table else 0)
 
-    def key(self) -> AnswerKey:
+    @cached_property
+    def digest(self) -> str:
+        """It goes into the handout, so it is made of what is given and not of the answers.
+
+        Saved worksheets carry it: whatever changes it needs a new format of worksheet.
+        """
         grids = [*(each.trace for each in self.lessons), *(each.grid for each in self.verdicts)]
         grids += self.descent_steps[1:] if self.descent_steps else ()
         grids += [self.own.grid] if self.own else ()
-        blanks = [*self.sums.values(), *(blank for grid in grids for blank in grid.blanks())]
-        # The digest goes into the handout, so it is of what is given and not of the answers.
         given = (
             [(self.table.values & self.table.care).tobytes(), self.table.care.tobytes()]
             if self.table
@@ -60,78 +69,41 @@ class Exercises:
             [grid.givens() for grid in grids],
             self.own and self.own.formulas,
         )
-        return AnswerKey(
-            digest(repr(given).encode()),
-            [*blanks, *(each.is_right for each in self.lessons)],
-            [each.alternative for each in self.verdicts if each.alternative],
+        return digest(repr(given).encode())
+
+    def key(self) -> AnswerKey:
+        tables = [TableQuestion("The sums", list(self.sums.values()), self._sums_working())]
+        if own := self.own:
+            tables.append(TableQuestion(own.grid_title, list(own.grid.blanks()), own.working))
+        if self.descent and self.descent_steps:
+            grid = self.descent_steps[1]
+            working = descent_working(self.descent, grid.ids)
+            tables.append(TableQuestion("Backpropagation", list(grid.blanks()), working))
+        tables += map(self._trace_question, self.lessons)
+        tables += (
+            TableQuestion(f"Proof for {each.output}", list(each.grid.blanks()))
+            for each in self.verdicts
+            if not each.question
         )
+        smallest = [each.question for each in self.verdicts if each.question]
+        return AnswerKey(self.digest, tables, [*self.asked_units.values(), *smallest])
 
-
-def plan_exercises(
-    table: TruthTable | None,
-    runs: Sequence[Run],
-    descent: Descent | None,
-    verdicts: Sequence[Separability],
-    network: Model | None,
-    *,
-    is_by_hand: bool,
-    variant: int,
-    is_worksheet: bool,
-) -> Exercises:
-    rows, row_count = _listed_rows(table) if table else ([], 0)
-    unknown, sums = frozenset[str](), {}
-    if table and network and is_worksheet:
-        # A unit that gives an output by itself would answer the question of the smallest weights.
-        alone = {
-            each.output: unit.name
-            for each in verdicts
-            if input_weights(unit := output_unit(network, each.output), table.inputs) is not None
-        }
-        if is_by_hand:
-            verdicts = [each for each in verdicts if each.output not in alone]
-        else:
-            unknown = frozenset(alone.values())
-        sums = _sums(table, network, unknown, rows)
-    return Exercises(
-        variant=variant,
-        table=table,
-        rows=rows,
-        row_count=row_count,
-        network=network,
-        unknown=unknown,
-        sums=sums,
-        runs=runs,
-        lessons=[
-            lessons.lesson(run, at, ends_with_steps=is_worksheet)
-            for at, run in enumerate(runs[: lessons.MOST_LESSONS])
-            if run.step_count
-        ],
-        descent=descent,
-        descent_steps=lessons.descent_steps(descent) if descent else None,
-        verdicts=verdicts,
-    )
-
-
-def _listed_rows(table: TruthTable) -> tuple[list[int], int]:
-    listed = rows_to_show(table, _ALL_LISTED_UP_TO)
-    if (count := len(listed)) > _ALL_LISTED_UP_TO:
-        between = np.random.default_rng(0).choice(count - 2, _SAMPLED - 2, False) + 1
-        listed = listed[np.union1d([0, count - 1], between)]
-    return listed.tolist(), count
-
-
-def _sums(
-    table: TruthTable, network: Model, unknown: frozenset[str], rows: list[int]
-) -> dict[tuple[int, str], Blank]:
-    """A sum may need an unknown unit's value, which the table gives only on the rows that it cares about."""
-    needed = [at for at, output in enumerate(table.outputs) if network.outputs[output] in unknown]
-    sums = network.evaluate(row_bits(rows, len(table.inputs)))[0]
-    return {
-        (row, unit.name): Blank(
-            f"sum-{row}-{at}", f"Row {row}, the sum of {unit.name}", signed(int(line[at]))
+    def _trace_question(self, lesson: Lesson) -> TableQuestion:
+        closing = lesson.is_right
+        # A page of format 1 said that a unit gives 0 unless it fires, whatever the rule's values were.
+        working = trace_working(
+            lesson.run, lesson.trace.ids, closing.id if closing else None, allows_zero=self.worksheet == 1
         )
-        for row, line in zip(rows, sums, strict=True)
-        if table.care[row].any() and table.care[row, needed].all()
-        for at, unit in enumerate(network.units[:MOST_SUM_COLUMNS])
-        if unit.name not in unknown
-    }
+        blanks = [*lesson.trace.blanks(), *([closing] if closing else [])]
+        return TableQuestion(f"Learning {lesson.output}", blanks, working)
+
+    def _sums_working(self) -> Working:
+        derivations, network = {}, self.network
+        for row, bits in zip(self.rows, self.bits.astype(int).tolist(), strict=True):
+            cells = {name: blank.id for (at, name), blank in self.sums.items() if at == row}
+            for unit in network.units if network else ():
+                if network and unit.name in cells:
+                    derivations[cells[unit.name]] = [
+                        unit_derivation(network, bits, unit, cells, holds_sums=True)
+                    ]
+        return Working(derivations)

@@ -1,16 +1,14 @@
 """A table of numbers, some of which a worksheet leaves blank."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from nnembed.marking.worksheets import Blank
+from nnembed.marking.answer_key import Blank
 
 LEAST_TEXT_PIXELS = 11.05  # no text is under 11, on a phone or on paper, however a browser rounds
 PAPER_PIXELS = 680  # across A4, within the margins
-_PRINTED_DIGIT_PIXELS, _PRINTED_PADDING_PIXELS = 7.3, 7
 _WIDEST_COLUMN = 22  # digits. A longer vector wraps
 _BLANK_DIGITS = (4, 9, _WIDEST_COLUMN)  # few, so that the width of a blank tells nothing
 
@@ -21,22 +19,20 @@ class GridCell(NamedTuple):
     blank: Blank | None = None  # if the student is to work it out
     live: str = ""  # what the page's script keeps in it, such as sum-0
 
-    @property
-    def words(self) -> list[str]:
-        """Of a heading, which on paper may break between them."""
-        return re.split(r"(?<=.)(?=[( ])", self.text)
-
 
 @dataclass(frozen=True)
 class GridLine:
     cells: Sequence[GridCell]
     attributes: Mapping[str, object] = field(default_factory=dict)
+    number: str = ""  # by which a mark refers to the line
 
 
 @dataclass(frozen=True)
 class NumberGrid:
     header: Sequence[GridCell]
     lines: Sequence[GridLine]
+    numbering: str = ""  # the heading over the lines' numbers, if they have any
+    ids: Sequence[Sequence[str]] = ()  # in a trace, each line's id for every column that is worked out
 
     def blanks(self) -> Iterator[Blank]:
         return (cell.blank for line in self.lines for cell in line.cells if cell.blank)
@@ -47,22 +43,10 @@ class NumberGrid:
 
     @cached_property
     def widths(self) -> list[int]:
-        """Of each column, in digits."""
-        widths = []
-        for heading, *cells in zip(self.header, *(line.cells for line in self.lines), strict=True):
-            longest = min(max([2, *(len(cell.text) for cell in cells)]), _WIDEST_COLUMN)
-            if any(cell.blank for cell in cells):
-                longest = next(digits for digits in _BLANK_DIGITS if digits >= longest)
-            widths.append(max(longest, *(round(1.1 * len(word.strip())) for word in heading.words)))
-        return widths
-
-    @property
-    def folds(self) -> bool:
-        """Whether each line must take several on paper."""
-        return (
-            sum(_PRINTED_DIGIT_PIXELS * width + _PRINTED_PADDING_PIXELS for width in self.widths)
-            > PAPER_PIXELS
-        )
+        """The room that each column's blanks need, in digits."""
+        columns = zip(*(line.cells for line in self.lines), strict=True)
+        longest = (min(max(len(cell.text) for cell in cells), _WIDEST_COLUMN) for cells in columns)
+        return [next(digits for digits in _BLANK_DIGITS if digits >= length) for length in longest]
 
 
 def asked(text: str, id: str, place: str, classes: str = "") -> GridCell:

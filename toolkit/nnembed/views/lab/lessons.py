@@ -1,6 +1,6 @@
 """For each output: how one unit learns it, step by step."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -14,9 +14,8 @@ from nnembed.core.wording import counted
 from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.one_unit.response import as_on_paper
 from nnembed.learn.one_unit.run import Run
-from nnembed.marking.worksheets import Blank
+from nnembed.marking.answer_key import Blank
 from nnembed.views.lab.grid import GridCell, GridLine, NumberGrid, asked
-from nnembed.views.lab.proofs import Separability
 from nnembed.views.mistakes import row_text
 from nnembed.views.model import PLACES_ON_PAPER, number, vector
 from nnembed.views.plot.canvas import labels
@@ -35,23 +34,26 @@ _DESCENT_ROWS = 12
 
 @dataclass(frozen=True)
 class Lesson:
-    output: str
+    run: Run
+    is_wide: bool  # the trace has each vector in a single cell
     title: str
     trace: NumberGrid
     plot: dict[str, Any]  # the rows, for the page to draw
     frames: list[dict[str, Any]]  # the slider's stops: a caption, the weights, and their line of the trace
     outcome: str
-    is_right: Blank  # at the end of the trace
+    is_right: Blank | None  # asks whether the trace's last weights get every row right
+
+    @property
+    def output(self) -> str:
+        return self.run.examples.output
 
 
-def demonstrations(
-    table: TruthTable, verdicts: Sequence[Separability], options: Mapping[str, Any]
-) -> list[Run]:
+def demonstrations(table: TruthTable, are_separable: Sequence[bool], options: Mapping[str, Any]) -> list[Run]:
     """For a network that no one-unit rule made, the perceptron rule tries the outputs all the same."""
     runs: list[Run] = []
     count = MOST_LESSONS if len(table.inputs) <= _MOST_TRACED_INPUTS else 1
-    for column, verdict in enumerate(verdicts[:count]):
-        to_the_end = verdict.unit and table.care[:, column].sum() <= _LEARNED_IN_FULL_UP_TO
+    for column, is_separable in enumerate(are_separable[:count]):
+        to_the_end = is_separable and table.care[:, column].sum() <= _LEARNED_IN_FULL_UP_TO
         epochs = options["epochs"] or (None if to_the_end else _EPOCHS_SHOWN_IF_HOPELESS)
         training = Training().changed(**{**options, "epochs": epochs})
         if table.written.is_mixed:  # the sheet is wanted for another rule, which does not mind
@@ -60,13 +62,19 @@ def demonstrations(
     return runs
 
 
-def lesson(run: Run, at: int, ends_with_steps: bool) -> Lesson:
-    """The trace has the first steps. Some later epochs follow, unless a student is to work it all out."""
+def longest_trace(run: Run) -> int:
+    """The most steps that a page shows: whole epochs, or the start of a long one."""
+    rows = len(run.examples.rows)
+    return min(_MOST_TRACE_ROWS // rows * rows or _STEPS_OF_A_LONG_EPOCH, run.step_count)
+
+
+def lesson(run: Run, at: int, count: int, ends_with_steps: bool) -> Lesson:
+    """The trace has `count` steps. Some later epochs follow, unless a student is to work it all out."""
     rows, output = len(run.examples.rows), run.examples.output
-    count = min(_MOST_TRACE_ROWS // rows * rows or _STEPS_OF_A_LONG_EPOCH, run.step_count)
     is_wide = len(run.examples.patterns.input_names) > _MOST_TRACED_INPUTS
     trace, steps = run_table(run, is_wide, count), run.steps(count)
-    grid, moved = _grid(trace, f"trace-{at}", f"Learning {output}"), np.flatnonzero(steps.changes.any(axis=1))
+    grid = _grid(trace, f"trace-{at}", 1, lambda _, step, heading: f"Learning {output}, {step}, {heading}")
+    moved = np.flatnonzero(steps.changes.any(axis=1))
 
     frames = [_frame(f"At the start, the weights and bias are {_vector(run.history[0])}.", run.history[0], 0)]
     for update, step in enumerate(moved.tolist(), 1):
@@ -88,40 +96,56 @@ def lesson(run: Run, at: int, ends_with_steps: bool) -> Lesson:
     is_right = Blank(
         f"right-{at}", f"Learning {output}, whether every row is right", "no" if wrong else "yes"
     )
-    return Lesson(output, trace.title, replace(grid, lines=lines), _plot(run), frames, outcome, is_right)
+    return Lesson(
+        run, is_wide, trace.title, replace(grid, lines=lines), _plot(run), frames, outcome, is_right
+    )
 
 
 def descent_summary(descent: Descent) -> NumberGrid:
     """The error and the wrong rows at a few epochs. Nobody works the weights of these on paper."""
     whole = epoch_table(descent)
     shown = np.linspace(0, len(whole.rows) - 1, min(len(whole.rows), _DESCENT_ROWS)).round().astype(int)
-    return _grid(
-        replace(whole, header=whole.header[:3], rows=[whole.rows[at][:3] for at in shown], given=3), "", ""
-    )
+    rows = [whole.rows[at][:3] for at in shown]
+    lines = [GridLine([GridCell(text.replace("-", "−")) for text in row]) for row in rows]
+    return NumberGrid(list(map(GridCell, whole.header[:3])), lines)
 
 
-def descent_steps(descent: Descent) -> tuple[str, NumberGrid] | None:
-    """Of plain descent, with its title: as many rows of the first epoch as fit, with a line for each unit."""
-    count = min(_MOST_TRACE_ROWS // len(descent.units()) - 1, descent.rows_in_an_epoch)
+def descent_steps(descent: Descent, most: int) -> tuple[str, NumberGrid] | None:
+    """The title and first steps of plain descent, with a line for each unit. None if no step fits a page."""
+    units = len(descent.units())
+    count = min(_MOST_TRACE_ROWS // units - 1, descent.rows_in_an_epoch, most)
     if descent.optimiser != "plain" or count < 1:
         return None
     trace = unit_table(descent, islice(descent.steps(), count))
-    return trace.title.replace("\n", " "), _grid(trace, "descent", "Backpropagation")
+    grid = _grid(
+        trace,
+        "descent",
+        units,
+        lambda row, step, heading: f"Backpropagation, {step}, unit {row[2]}, {heading}",
+    )
+    return trace.title.replace("\n", " "), grid
 
 
-def _grid(trace: TraceTable, prefix: str, place: str) -> NumberGrid:
-    cut, lines = labels(trace.header, 14), list[GridLine]()
-    for step, row in enumerate(trace.rows):
-        texts, is_start = [text.replace("-", "−") for text in row], row[0] == "start"
+def _grid(
+    trace: TraceTable, prefix: str, lines_per_step: int, place: Callable[[Sequence[str], str, str], str]
+) -> NumberGrid:
+    """`place` names a cell, given its line, its step and its heading."""
+    cut, lines, ids = labels(trace.header, 14), list[GridLine](), []
+    for line, row in enumerate(trace.rows):
+        texts, step = [text.replace("-", "−") for text in row], line // lines_per_step
+        ids.append([f"{prefix}-{line}-{at}" for at in range(len(row))])
         cells = [
-            asked(text, f"{prefix}-{step}-{at}", f"{place}, step {step} (epoch {row[0]}), {trace.header[at]}")
-            if text and at >= trace.given and not is_start
+            asked(text, ids[-1][at], place(row, f"step {step} (epoch {row[0]})", trace.header[at]))
+            if text and step and at >= trace.given
             else GridCell(text)
             for at, text in enumerate(texts)
         ]
-        starts_epoch = step and row[0] != trace.rows[step - 1][0]
-        lines.append(GridLine(cells, {"data-step": step, "class": "epoch" if starts_epoch else None}))
-    return NumberGrid([GridCell(cut[heading]) for heading in trace.header], lines)
+        is_first = line % lines_per_step == 0
+        is_ruled = line and is_first and (lines_per_step > 1 or row[0] != trace.rows[line - 1][0])
+        attributes = {"data-step": line, "class": "epoch" if is_ruled else None}
+        lines.append(GridLine(cells, attributes, str(step) if step else ""))
+    header = [GridCell(cut[heading]) for heading in trace.header]
+    return NumberGrid(header, lines, "step", [line[trace.given :] for line in ids])
 
 
 def _later_epochs(first: int, last: int) -> list[int]:

@@ -13,9 +13,11 @@ from nnembed.core.problem import TruthTable
 from nnembed.learn.explanation import input_weights
 from nnembed.learn.one_unit.response import as_on_paper
 from nnembed.learn.one_unit.run import Run
+from nnembed.marking.answer_key import Blank
 from nnembed.views.lab.exercises import MOST_SUM_COLUMNS, Exercises
 from nnembed.views.lab.grid import GridCell, GridLine, NumberGrid
 from nnembed.views.lab.readout import readout_of
+from nnembed.views.lab.weight_questions import answer_of
 from nnembed.views.plot.canvas import Picture, labels, signed
 from nnembed.views.plot.network import Written, bare_network_picture
 from nnembed.views.trace import plain_numbers
@@ -31,11 +33,20 @@ class PageUnit:
 
     name: str
     weights: dict[str, float | None]
-    threshold: float | None  # the opposite of a bias
+    threshold: float | None  # what the weighted inputs must reach: `firing_sum` less the bias
     built: Unit | None = None  # if it is one of the model's
     is_live: bool = True  # if not, its sums are an exercise, and the page must not work them out
     low: int = 0  # an input that is false
     is_strict: bool = False
+    firing_sum: float = 0  # a worksheet shows a rule's sums as its trace has them, which may not fire at 0
+    has_bias: bool = True
+    blanks: Sequence[Blank] = ()  # if its weights are asked for
+
+    @property
+    def bias(self) -> float | None:
+        if not self.has_bias:
+            return 0
+        return None if self.threshold is None else self.firing_sum - self.threshold
 
 
 @dataclass(frozen=True)
@@ -50,11 +61,12 @@ class PageNetwork:
         units = (Unit(unit.name, dict.fromkeys(unit.weights, 1), 0) for unit in self.units)
         return Model(self.table.inputs, tuple(units), self.outputs)
 
+    def without_numbers(self) -> "PageNetwork":
+        units = [PageUnit(unit.name, dict.fromkeys(unit.weights), None) for unit in self.units]
+        return replace(self, units=units)
+
     def picture(self) -> Picture:
-        written = [
-            Written(unit.weights, None if unit.threshold is None else -unit.threshold, "Σ")
-            for unit in self.units
-        ]
+        written = [Written(unit.weights, unit.bias, "Σ") for unit in self.units]
         return bare_network_picture(self.shape, written)
 
     def data(self, rows: Sequence[int]) -> dict[str, Any]:
@@ -85,7 +97,7 @@ class PageNetwork:
         groups = [self._input_columns, self._sum_columns, self._wanted_columns, self._output_columns]
         columns = [column for group in groups for column in _ruled(group(exercises))]
         if self.readout:
-            columns += _ruled([_readout_column(self.readout, exercises.rows)])
+            columns += _ruled([_readout_column(exercises.rows)])
         numbers = [GridCell("Row"), *(GridCell(str(row), "row") for row in exercises.rows)]
         header, *lines = zip(numbers, *columns, strict=True)
         return NumberGrid(
@@ -146,32 +158,50 @@ def as_built(table: TruthTable, model: Model) -> PageNetwork:
 
 def as_it_starts(table: TruthTable, runs: Sequence[Run]) -> PageNetwork:
     """In the rule's own values, as on paper."""
+    units = [_trained_unit(table, run, run.history[0]) for run in runs]
+    return PageNetwork(table, units, {name: name for name in table.outputs}, None)
+
+
+def _trained_unit(table: TruthTable, run: Run, numbers: Iterable[float]) -> PageUnit:
+    """The numbers are a weight for each input, and then any bias."""
+    examples, (*weights, bias) = run.examples, [*numbers, 0][: len(table.inputs) + 1]
+    *weights, threshold = plain_numbers(
+        as_on_paper(np.array([*weights, examples.response.firing_sum - bias]))
+    )
+    return PageUnit(
+        examples.output,
+        dict(zip(table.inputs, weights, strict=True)),
+        threshold,
+        low=examples.patterns.lows.input,
+        is_strict=examples.response.is_strict,
+    )
+
+
+def for_a_key(table: TruthTable, exercises: Exercises) -> PageNetwork:
+    """The handout's network, in the same values, with the answers written in."""
+    if exercises.network:
+        return as_built(table, exercises.network)
     units = []
-    for run in runs:
-        examples, (*weights, bias) = run.examples, run.history[0]
-        *weights, threshold = plain_numbers(
-            as_on_paper(np.array([*weights, examples.response.firing_sum - bias]))
-        )
-        low, is_strict = examples.patterns.lows.input, examples.response.is_strict
-        units.append(
-            PageUnit(
-                examples.output,
-                dict(zip(table.inputs, weights, strict=True)),
-                threshold,
-                low=low,
-                is_strict=is_strict,
-            )
-        )
+    for run in exercises.runs:
+        examples, question = run.examples, exercises.asked_units.get(run.examples.output)
+        unit = _trained_unit(table, run, answer_of(question.blanks) if question else run.history[0])
+        units.append(replace(unit, firing_sum=examples.response.firing_sum, has_bias=examples.has_bias))
     return PageNetwork(table, units, {name: name for name in table.outputs}, None)
 
 
 def for_a_worksheet(table: TruthTable, exercises: Exercises) -> PageNetwork:
     """With no trace of the weights that are an answer, not even of which are 0."""
-    whole = as_built(table, exercises.network) if exercises.network else as_it_starts(table, exercises.runs)
+    whole, asked = for_a_key(table, exercises), exercises.asked_units
     units = [
-        replace(unit, weights=dict.fromkeys(table.inputs), threshold=None, built=None)
-        if unit.name in exercises.unknown or not exercises.network
-        else replace(unit, is_live=False)
+        replace(
+            unit,
+            weights=dict.fromkeys(table.inputs),
+            threshold=None,
+            built=None,
+            blanks=asked[unit.name].blanks,
+        )
+        if unit.name in asked
+        else replace(unit, is_live=not exercises.network)
         for unit in whole.units
     ]
     return replace(whole, units=units, model=None)
@@ -188,14 +218,13 @@ def _unit_data(unit: PageUnit, place: dict[str, int]) -> dict[str, Any]:
         "trueFrom": ACTIVATIONS[activation].true_from,
         "low": unit.low,
         "isStrict": unit.is_strict,
+        "firingSum": unit.firing_sum,
+        "hasBias": unit.has_bias,
     }
 
 
-def _readout_column(readout: dict[str, Any], rows: Sequence[int]) -> _Column:
-    """Its cells hold as many spaces as the script will write characters."""
-    numbers = [*readout["operands"], readout["sum"]] if "sum" in readout else []
-    room = " " * sum(len(str(sum(worth))) + 2 for worth in numbers)
-    return [GridCell("shows"), *(GridCell(room, live="readout") for _ in rows)]
+def _readout_column(rows: Sequence[int]) -> _Column:
+    return [GridCell("shows"), *(GridCell("", live="readout") for _ in rows)]
 
 
 def _ruled(columns: Iterable[_Column]) -> Iterator[_Column]:

@@ -1,7 +1,7 @@
 """Puts the page together."""
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -9,7 +9,6 @@ from typing import Any, Literal, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from nnembed.core.activation import CURVE_SCALES
 from nnembed.core.registry import RULES
 from nnembed.core.stamps import blank_stamp, digest
 from nnembed.core.wording import counted
@@ -18,9 +17,10 @@ from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.rule import Learned
 from nnembed.views import conversion, explanation, model, training
 from nnembed.views.classifier import classifier_text, shape_text
-from nnembed.views.lab import lessons, network, parts, wiring
+from nnembed.views.lab import lessons, method, network, parts, wiring
 from nnembed.views.lab.exercises import Exercises
 from nnembed.views.lab.grid import LEAST_TEXT_PIXELS, PAPER_PIXELS
+from nnembed.views.lab.weight_questions import weights_grid
 from nnembed.views.plot.canvas import Picture, inline_svg, label, labels, least_width
 from nnembed.views.plot.curves import error_picture
 from nnembed.views.plot.network import bare_network_picture, written_of
@@ -53,13 +53,11 @@ class LabSheet:
     is_trained: bool  # the build holds what was learned, and so gives answers away
     is_stopped_early: bool  # the exercises end before the rule is right, so the build is not their outcome
     questions: Sequence[str]
-    _networks: dict[bool, tuple[network.PageNetwork | None, PageFigure]] = field(default_factory=dict)
+    _figures: dict[str, PageFigure] = field(default_factory=dict)  # variants share most of their drawings
 
     def html(self, exercises: Exercises, edition: Edition) -> str:
         build, is_blank = self.build, edition == "worksheet"
-        if is_blank not in self._networks:  # every variant has the same
-            self._networks[is_blank] = self._network(exercises, is_blank)
-        live, figure = self._networks[is_blank]
+        live, figure = self._network(exercises, edition)
         hides_build = is_blank and self.is_trained and bool(exercises.unknown or not exercises.network)
         is_copied_on = bool(build.board.chip.drive_usb_id) and not hides_build  # to the board's drive
         steps = self.learned.conversion if edition == "lab sheet" and self.is_trained else ()
@@ -86,30 +84,40 @@ class LabSheet:
                 sources={} if hides_build else self._sources,
                 download=b64encode(build.image_bytes).decode() if is_copied_on else "",
                 data={
-                    "network": live and live.data(exercises.rows),
+                    "network": live and live.data(exercises.rows) | {"showsBias": edition != "lab sheet"},
                     "lessons": [
                         each.plot | {"frames": [] if is_blank else each.frames} for each in exercises.lessons
                     ],
+                    "paperPixels": PAPER_PIXELS,
                     "worksheet": self._worksheet(exercises) if is_blank else None,
                 },
             )
         )
 
-    def _network(self, exercises: Exercises, is_blank: bool) -> tuple[network.PageNetwork | None, PageFigure]:
+    def _network(
+        self, exercises: Exercises, edition: Edition
+    ) -> tuple[network.PageNetwork | None, PageFigure]:
         table, built = exercises.table, self.build.model
-        if exercises.own:
+        if exercises.own or (not table and edition == "worksheet"):
             return None, PageFigure("", 0)
         if not table:
-            return None, PageFigure.of(bare_network_picture(built, written_of(built)), "net-")
-        if is_blank:
+            return None, self._figure("", lambda: bare_network_picture(built, written_of(built)))
+        if edition == "worksheet":
             live = network.for_a_worksheet(table, exercises)
+        elif edition == "answer key":
+            live = network.for_a_key(table, exercises)
+        elif self.is_trained:
+            live = network.as_built(table, built)
         else:
-            live = (
-                network.as_built(table, built)
-                if self.is_trained
-                else network.as_it_starts(table, self.learned.runs)
-            )
-        return live, PageFigure.of(live.picture(), "net-")
+            live = network.as_it_starts(table, self.learned.runs)
+        # Drawing is slow, so variants share a picture, into which the page's script writes their weights.
+        drawn = live.without_numbers() if exercises.variant and not exercises.network else live
+        return live, self._figure(repr(drawn.units), drawn.picture)
+
+    def _figure(self, content: str, draw: Callable[[], Picture]) -> PageFigure:
+        if content not in self._figures:
+            self._figures[content] = PageFigure.of(draw(), "net-")
+        return self._figures[content]
 
     def _own_figures(self, exercises: Exercises, is_blank: bool) -> list[tuple[str, PageFigure]]:
         pictures = exercises.own.pictures if exercises.own and not is_blank else ()
@@ -117,8 +125,12 @@ class LabSheet:
 
     def _worksheet(self, exercises: Exercises) -> dict[str, Any]:
         """What the saved file starts with, and the name under which the browser keeps the entries."""
-        asks = exercises.key().exercises
-        heading = {"worksheet": 1, "exercises": asks, "options": self.made_with, "variant": exercises.variant}
+        heading = {
+            "worksheet": exercises.worksheet,
+            "exercises": exercises.digest,
+            "options": self.made_with,
+            "variant": exercises.variant,
+        }
         return {
             "heading": heading,
             "title": self.title,
@@ -178,7 +190,8 @@ def _templates() -> Environment:
     templates.filters |= {"unit_text": model.unit_text, "size_text": model.size_text}
     templates.globals |= {
         "STAMP": blank_stamp("lab"),
-        "CURVE_SCALES": CURVE_SCALES,
+        "method": method,
+        "weights_grid": weights_grid,
         "CONVERSION_TITLE": conversion.TITLE,
         "PROOF_NOTE": explanation.PROOF_NOTE,
         "LANE_LENGTH": wiring.LANE_LENGTH,

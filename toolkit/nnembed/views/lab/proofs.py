@@ -1,19 +1,17 @@
 """For each output: the smallest unit that gives it, or the rows which prove that there is none."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
-
-import numpy as np
+from dataclasses import dataclass, replace
 
 from nnembed.core.model import Unit
-from nnembed.core.problem import TruthTable, all_rows
+from nnembed.core.problem import TruthTable
 from nnembed.learn.synth.proof import inseparability_proof
 from nnembed.learn.synth.single_unit import smallest_unit
-from nnembed.marking.worksheets import Alternative
+from nnembed.marking.answer_key import Convention, WeightsQuestion
 from nnembed.views.explanation import proof_table
 from nnembed.views.lab.grid import GridCell, GridLine, NumberGrid, asked
-from nnembed.views.plot.canvas import labels, signed
+from nnembed.views.lab.weight_questions import answer_of, weight_blanks, weights_grid
+from nnembed.views.plot.canvas import labels
 
 MOST_VERDICTS = 8
 
@@ -23,7 +21,7 @@ class Separability:
     output: str
     unit: Unit | None  # the smallest that is enough
     grid: NumberGrid  # of its weights, or else of the proof
-    alternative: Alternative | None = None  # other weights may be just as small
+    question: WeightsQuestion | None = None  # asks for the smallest weights, if one unit is enough
 
 
 def one_unit_verdicts(table: TruthTable) -> list[Separability]:
@@ -34,25 +32,31 @@ def _verdict(table: TruthTable, column: int) -> Separability:
     output, names = table.outputs[column], [*labels(table.inputs).values(), "bias"]
     if not (unit := smallest_unit(table, column)):
         return Separability(output, None, _proof_grid(table, column, names))
-    weights = [*(unit.weights.get(name, 0) for name in table.inputs), unit.bias]
-    header, ids = (
-        [*(f"w({name})" for name in names[:-1]), "bias"],
-        [f"smallest-{column}-{at}" for at in range(len(names))],
+    weights, title = [unit.weights.get(name, 0) for name in table.inputs], f"Smallest unit for {output}"
+    question = WeightsQuestion(
+        title=title,
+        blanks=weight_blanks(table, f"smallest-{column}", title, [*weights, unit.bias]),
+        table=table,
+        columns=[column],
+        convention=Convention(),
+        least_size=sum(map(abs, weights)),
     )
-    cells = [
-        asked(signed(weight), id, f"Smallest unit for {output}, {heading}")
-        for weight, id, heading in zip(weights, ids, header, strict=True)
-    ]
-    accepts = partial(_is_as_small, table, column, sum(map(abs, weights[:-1])))
-    return Separability(
-        output, unit, NumberGrid(list(map(GridCell, header)), [GridLine(cells)]), Alternative(ids, accepts)
-    )
+    return Separability(output, unit, weights_grid(question), question)
 
 
-def _is_as_small(table: TruthTable, column: int, size: int, weights: Sequence[float]) -> bool:
-    fires = all_rows(len(table.inputs)) @ np.array(weights[:-1]) + weights[-1] >= 0
-    is_right = not table.only([column]).wrong(fires[:, None]).any()
-    return is_right and all(weight % 1 == 0 for weight in weights) and sum(map(abs, weights[:-1])) == size
+def in_convention(verdict: Separability, convention: Convention) -> Separability:
+    """Asks the same in a rule's own values. The same weights are the smallest there, with another bias."""
+    if not (question := verdict.question):
+        return verdict
+    *weights, bias = answer_of(question.blanks)
+    if convention.low:
+        bias = 2 * bias + sum(weights) + 1  # each sum becomes twice the old one plus 1, so none is 0
+    elif convention.response.is_strict:
+        bias += 1
+    answer = [*weights, bias + convention.response.firing_sum]
+    blanks = weight_blanks(question.table, f"smallest-{question.columns[0]}", question.title, answer)
+    question = replace(question, blanks=blanks, convention=convention)
+    return replace(verdict, grid=weights_grid(question), question=question)
 
 
 def _proof_grid(table: TruthTable, column: int, names: Sequence[str]) -> NumberGrid:

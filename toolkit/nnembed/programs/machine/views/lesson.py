@@ -6,11 +6,15 @@ from nnembed.core.machine import Machine
 from nnembed.core.model import Model
 from nnembed.core.problem import all_rows
 from nnembed.core.wording import counted
+from nnembed.marking.answer_key import Derivation, Working
 from nnembed.programs.machine.behaviour import behaviour_of
 from nnembed.programs.machine.views.pictures import pictures_of
+from nnembed.programs.machine.views.task import neuron_definitions, task_of
 from nnembed.programs.machine.views.text import memory_text
 from nnembed.views.lab.grid import GridCell, GridLine, NumberGrid, asked
 from nnembed.views.lab.kind_lesson import KindLesson
+from nnembed.views.lab.method import unit_definitions
+from nnembed.views.lab.working import unit_derivation
 from nnembed.views.model import model_text
 from nnembed.views.plot.canvas import label
 
@@ -28,21 +32,58 @@ def lesson_of(model: Model, machine: Machine) -> KindLesson:
     rows, memory = all_rows(len(model.inputs)), list(model.memory)
     outputs = [at for at, source in enumerate(model.outputs.values()) if source not in memory]
     answers = [*(f"next({name})" for name in memory), *(own.outputs[at] for at in outputs)]
+    sources = [
+        *(stored.next for stored in model.memory.values()),
+        *(model.outputs[own.outputs[at]] for at in outputs),
+    ]
     lines: list[GridLine] = []
+    derivations: dict[str, list[Derivation]] = {}
     for state, row in islice(product(range(len(memories)), range(len(rows))), _MOST_LINES):
         given = [*memories[state], *rows[row].astype(int)]
         results = [*memories[own.successors[state, row]], *own.values[state, row, outputs].astype(int)]
+        ids = [f"step-{len(lines)}-{at}" for at in range(len(answers))]
         cells = (
-            asked(str(value), f"step-{len(lines)}-{at}", f"Line {len(lines) + 1} of the state table, {name}")
-            for at, (name, value) in enumerate(zip(answers, results, strict=True))
+            asked(str(value), id, f"Line {len(lines) + 1} of the state table, {name}")
+            for id, name, value in zip(ids, answers, results, strict=True)
         )
-        lines.append(GridLine([*(GridCell(str(value)) for value in given), *cells]))
-    part = f": its first {_MOST_LINES} lines" * (own.successors.size > _MOST_LINES)
+        lines.append(
+            GridLine([*(GridCell(str(value)) for value in given), *cells], number=str(len(lines) + 1))
+        )
+        derivations |= _derivations(
+            model, [*rows[row].astype(int).tolist(), *memories[state]], dict(zip(ids, sources, strict=True))
+        )
+    task, task_table = task_of(model, machine)
     return KindLesson(
         lead=f"remembers {counted(len(memory), 'value')} from one tick to the next.",
-        words=f"step gives 1 if its sum is not negative. {memory_text(model)}",
+        task=task,
+        task_table=task_table,
+        words="Each line below is a unit, which may read the inputs, the stored values and the units above "
+        f"it. A tick is one beat of the clock. {memory_text(model)}",
+        definitions=[*unit_definitions(model.units), *neuron_definitions(model)],
         formulas=model_text(model),
         pictures=[(_CAPTIONS[name], picture) for name, picture in pictures_of(model, machine).items()],
-        grid_title=f"The state table of the units{part}",
-        grid=NumberGrid([GridCell(label(name, 18)) for name in (*memory, *model.inputs, *answers)], lines),
+        grid_title="The state table of the units",
+        grid=NumberGrid(
+            [GridCell(label(name, 18)) for name in (*memory, *model.inputs, *answers)], lines, "line"
+        ),
+        grid_words="Each line of the table gives the stored values and the inputs before a tick. Put them "
+        "into the units' formulas, from the first to the last, and write down the value of each column's "
+        "unit, or for an output its bit. Each line stands by itself.",
+        line_count=own.successors.size,
+        working=Working(derivations),
     )
+
+
+def _derivations(model: Model, row: list[int], sources: dict[str, str]) -> dict[str, list[Derivation]]:
+    """`sources` names the unit behind each cell of a line. A unit may read another that has a cell."""
+    units = {unit.name: unit for unit in model.units}
+    # An output's cell holds a bit, which is the unit's own value only if that is a step.
+    exact = {
+        id: name
+        for at, (id, name) in enumerate(sources.items())
+        if units[name].activation == "step" or at < len(model.memory)
+    }
+    cells = {name: id for id, name in reversed(exact.items())}
+    return {
+        id: [unit_derivation(model, row, units[name], cells, holds_sums=False)] for id, name in exact.items()
+    }

@@ -100,7 +100,7 @@ class KitWeights {
     const [at, unit] = [outputs[output], units[outputs[output]]];
     const isSent = unit.isTyped;
     unit.isTyped = false;
-    const reply = await this.link.request("W", hex(output, 2) + (isSent ? this.packed(unit.numbers) : ""));
+    const reply = await this.link.request("W", hex(output, 2) + (isSent ? this.packed([...unit.numbers.slice(0, -1), thresholdOf(unit)]) : ""));
     if (unit.isTyped || (reply === this.known[output] && !isSent)) return;
     this.known[output] = reply;
     const weights = reply.match(/.{8}/g).map((digits) => parseInt(digits, 16) | 0);

@@ -1,11 +1,16 @@
 // The live network. A unit's `numbers` are its weights and then its threshold. They are null if its sums
 // are an exercise, and each is null while its field is empty.
-const { inputs, units, outputs, curves, wanted, readout } = data.network;
+const { inputs, units, outputs, curves, wanted, readout, showsBias } = data.network;
 const builtNumbers = units.map((unit) => unit.numbers?.slice());
 const fieldsOf = (at) => all(`[data-unit="${at}"] input`);
 const bitsOf = (row) => inputs.map((_, at) => (row >> (inputs.length - 1 - at)) & 1);
 const readsOnlyInputs = (unit) => unit.sources.every((source) => source < inputs.length);
+const thresholdOf = (unit) => unit.numbers.at(-1) ?? unit.firingSum;
+// A worksheet's last field is the bias. This turns a number into what its field shows, and back again.
+const asShown = (unit, index, number) =>
+  showsBias && index === unit.sources.length && number !== null ? asOnPaper(unit.firingSum - number) : number;
 const isBegun = (unit) => Boolean(unit.numbers?.some((number) => number !== null));
+const askedUnits = all("[data-unit].asked").map((line) => Number(line.dataset.unit));
 let currentRow = Number(one("[data-row]").dataset.row);
 let drawnUnit = [...outputs, ...units.keys()].find((at) => units[at].numbers && readsOnlyInputs(units[at])) ?? 0;
 
@@ -24,7 +29,7 @@ function evaluate(row) {
   const signals = bitsOf(row);
   const sums = units.map((unit) => {
     const read = unit.sources.map((source) => (source < inputs.length ? signals[source] || unit.low : signals[source]));
-    const sum = isBegun(unit) && !read.includes(null) ? asOnPaper(dot(unit.numbers, read) - unit.numbers.at(-1)) : null;
+    const sum = isBegun(unit) && !read.includes(null) ? asOnPaper(dot(unit.numbers, read) - thresholdOf(unit)) : null;
     signals.push(sum === null ? null : activate(unit, sum));
     return sum;
   });
@@ -56,7 +61,7 @@ function fillCells(within, result) {
       drawReadout(cell, result);
       continue;
     }
-    const text = result[kind][at] === null ? "" : signed(result[kind][at]);
+    const text = result[kind][at] === null ? "" : signed(result[kind][at] + (kind === "sum" ? units[at].firingSum : 0));
     const isMistake = kind === "output" && isWrong(result, at);
     const isFree = kind === "output" && text && wanted[result.row][at] === null;
     cell.textContent = isMistake ? `${text}✗` : isFree ? `(${text})` : text;
@@ -87,7 +92,7 @@ function showRow(row) {
   const result = evaluate((currentRow = row));
   for (const kind of ["input", "unit", "output"]) light(kind, kind === "unit" ? result.unit.slice(0, all("[data-unit]").length) : result[kind]);
   for (const part of all(".panel, #units")) fillCells(part, result);
-  result.sum.forEach((sum, at) => write(`sum-${at}`, () => `Σ = ${sum === null ? "?" : signed(sum)}`));
+  result.sum.forEach((sum, at) => write(`sum-${at}`, () => `Σ = ${sum === null ? "?" : signed(sum + units[at].firingSum)}`));
   for (const line of all("[data-row]")) line.classList.toggle("current", Number(line.dataset.row) === row);
 }
 
@@ -99,12 +104,12 @@ function labelPicture(unit, at) {
     const [line, head] = all(`#net-edge-${source}-${at} path`);
     if (line) label.style.fill = line.style.stroke = head.style.stroke = head.style.fill = weight > 0 ? "#0072b2" : weight < 0 ? "#d55e00" : "#777";
   });
-  write(`bias-${at}`, (old) => (old.startsWith("bias") ? "bias " : "") + text(-unit.numbers.at(-1)));
+  write(`bias-${at}`, (old) => (old.startsWith("bias") ? "bias " : "") + (unit.hasBias ? text(unit.firingSum - thresholdOf(unit)) : "0"));
 }
 
 function drawLine(results) {
   const [unit, output, figure] = [units[drawnUnit], outputs.indexOf(drawnUnit), one("#line")];
-  const weights = inputs.map((_, at) => unit.numbers[unit.sources.indexOf(at)] ?? 0).concat(0 - unit.numbers.at(-1));
+  const weights = inputs.map((_, at) => unit.numbers[unit.sources.indexOf(at)] ?? 0).concat(0 - thresholdOf(unit));
   const rows = results.map((result) => ({
     x: result.input.map((bit) => bit || unit.low),
     sum: result.sum[drawnUnit],
@@ -126,7 +131,9 @@ function showWeights() {
   showRow(currentRow);
   if (!one("#line")) return;
   drawLine(results);
-  const right = results.filter((result) => !outputs.some((_, at) => isWrong(result, at))).length;
+  // On a worksheet, only the units that are asked for count.
+  const counts = (at) => !askedUnits.length || askedUnits.includes(at);
+  const right = results.filter((result) => !outputs.some((unit, at) => counts(unit) && isWrong(result, at))).length;
   const isJudged = outputs.every((at) => !units[at].numbers || isBegun(units[at]));
   one("#score").textContent = isJudged ? `Right on ${right} of the ${results.length} rows in the table.` : "";
 }
@@ -135,9 +142,15 @@ function showWeights() {
 function setNumbers(at, numbers, spared = null) {
   units[at].numbers = numbers;
   fieldsOf(at).forEach((field, index) => {
-    if (field !== spared) field.value = numbers[index] ?? "";
+    const number = asShown(units[at], index, numbers[index]);
+    const typed = typedNumber(field.value);
+    const saysSo = typed === null || number === null ? typed === number : asOnPaper(typed - number) === 0;
+    if (field !== spared && !saysSo) field.value = number ?? "";
+    const isUnreadable = field.value.trim() && typedNumber(field.value) === null;
+    field.setCustomValidity(isUnreadable ? "Write a number, such as 0.5, −1 or 1/2." : "");
   });
   labelPicture(units[at], at);
+  document.dispatchEvent(new Event("weights"));
 }
 
 // As the student's own doing, which a connected kit is told of.
@@ -148,15 +161,18 @@ function typeNumbers(at, numbers, spared = null) {
   showWeights();
 }
 
+function readFields(at, spared = null) {
+  const [unit, fields] = [units[at], fieldsOf(at)];
+  const numbers = unit.numbers.map((number, index) =>
+    fields[index] ? asShown(unit, index, typedNumber(fields[index].value)) : number,
+  );
+  typeNumbers(at, numbers, spared);
+}
+
 for (const line of all("[data-unit]:has(input)")) {
   const at = Number(line.dataset.unit);
-  const fields = fieldsOf(at);
   setNumbers(at, units[at].numbers);
-  line.addEventListener("input", ({ target }) => {
-    const numbers = [...units[at].numbers];
-    numbers[fields.indexOf(target)] = target.value === "" ? null : target.valueAsNumber;
-    typeNumbers(at, numbers, target);
-  });
+  line.addEventListener("input", ({ target }) => readFields(at, target));
   line.addEventListener("change", () => setNumbers(at, units[at].numbers));
   line.addEventListener("focusin", () => {
     drawnUnit = at;
@@ -164,6 +180,7 @@ for (const line of all("[data-unit]:has(input)")) {
   });
 }
 one("#restore")?.addEventListener("click", () => {
+  for (const field of all(".fields input")) field.value = "";
   builtNumbers.forEach((numbers, at) => numbers && fieldsOf(at).length && typeNumbers(at, [...numbers]));
 });
 inputs.forEach((_, at) => {

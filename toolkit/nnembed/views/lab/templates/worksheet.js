@@ -1,47 +1,143 @@
 // Keeps a worksheet's entries in the browser, and saves them as the file that `nnembed grade` reads.
-const entries = all("[data-cell], [data-question], [data-kept], .fields input");
-const storeName = `nnembed-worksheet-${data.worksheet.id}`;
-const saveStatus = one("#hand-in [role=status]");
+// Students share computers, so each has a draft of their own, and the page asks before it opens one.
+const storePrefix = `nnembed-worksheet-${data.worksheet.id}-`;
+const [saveStatus, ownerBox] = [one("#hand-in [role=status]"), one("#owner")];
 const valuesBy = (key) => Object.fromEntries(all(`[data-${key}]`).map((field) => [field.dataset[key], field.value]));
+const entries = () => ({ ...valuesBy("kept"), cells: valuesBy("cell"), written: valuesBy("question") });
+const newDraftName = () => storePrefix + crypto.getRandomValues(new Uint32Array(2)).join("-");
+const isBlank = (draft) => Object.values(draft).flatMap((each) => Object.values(each)).every((text) => !text.trim());
+let draftName = newDraftName();
+let savedAs = null; // the last file's name and entries
 
 function withStore(use) {
   try {
-    use(localStorage);
+    return use();
   } catch {
     one("#hand-in p").textContent = "This browser cannot keep your entries. Save them before you close the page.";
   }
 }
 
-function fill(values) {
-  entries.forEach((field, at) => (field.value = values[at] ?? ""));
-  for (const field of all(".fields input")) {
-    const at = Number(field.closest("[data-unit]").dataset.unit);
-    units[at].numbers[fieldsOf(at).indexOf(field)] = field.value === "" ? null : field.valueAsNumber;
-    labelPicture(units[at], at);
+function fill(draft) {
+  const texts = { kept: draft, cell: draft.cells, question: draft.written };
+  for (const [key, values] of Object.entries(texts)) {
+    for (const field of all(`[data-${key}]`)) {
+      const text = values?.[field.dataset[key]];
+      field.value = typeof text === "string" ? text : "";
+    }
   }
-  if (data.network) showWeights();
+  for (const line of all("[data-unit].asked")) {
+    const at = Number(line.dataset.unit);
+    readFields(at);
+    units[at].isTyped = isBegun(units[at]); // an empty unit is never offered to a kit
+  }
+  showWhetherSaved();
 }
 
-const keep = () => withStore((store) => store.setItem(storeName, JSON.stringify(entries.map((field) => field.value))));
-const recall = () => withStore((store) => fill(JSON.parse(store.getItem(storeName) ?? "[]")));
-recall();
-for (const event of ["input", "change"]) document.addEventListener(event, keep);
-one("#restore")?.addEventListener("click", keep);
-addEventListener("storage", ({ key }) => key === storeName && recall()); // the same sheet, in another tab
+function showWhetherSaved() {
+  if (!savedAs) return;
+  const isChanged = JSON.stringify(entries()) !== savedAs.entries;
+  saveStatus.textContent = isChanged ? "You have changed the sheet since you saved it. Save it again." : savedAs.message;
+  saveStatus.classList.toggle("caution", isChanged || savedAs.isLacking);
+}
+
+function keep() {
+  withStore(() => {
+    if (isBlank(entries())) localStorage.removeItem(draftName);
+    else localStorage.setItem(draftName, JSON.stringify(entries()));
+    sessionStorage.setItem(storePrefix, draftName);
+  });
+  showWhetherSaved();
+}
+
+function openDraft(name, draft) {
+  [draftName, savedAs, ownerBox.hidden, saveStatus.textContent] = [name, null, true, ""];
+  saveStatus.classList.remove("caution");
+  fill(draft);
+  keep();
+}
+
+function ask(question, choices) {
+  ownerBox.hidden = false;
+  ownerBox.replaceChildren(question);
+  for (const [textContent, onclick] of choices) {
+    ownerBox.append(" ", Object.assign(document.createElement("button"), { type: "button", textContent, onclick }));
+  }
+}
+
+// Only a reload shows the entries unasked, since they were on the screen a moment ago.
+function askWhoseSheet() {
+  const names = Object.keys(localStorage).filter((name) => name.startsWith(storePrefix));
+  const drafts = new Map(names.sort().map((name) => [name, JSON.parse(localStorage.getItem(name))]));
+  const last = sessionStorage.getItem(storePrefix);
+  const startAfresh = ["I am somebody else: start a new sheet", () => openDraft(newDraftName(), {})];
+  if (drafts.has(last) && performance.getEntriesByType("navigation")[0]?.type === "reload") {
+    openDraft(last, drafts.get(last));
+    ask(`This is the sheet of ${drafts.get(last).name.trim() || "somebody who gave no name"}.`, [startAfresh]);
+  } else if (drafts.size) {
+    const choices = [...drafts].map(([name, draft]) => [
+      draft.name.trim() ? `I am ${draft.name.trim()}` : "The one with no name is mine",
+      () => openDraft(name, JSON.parse(localStorage.getItem(name)) ?? draft),
+    ]);
+    ask("This sheet has been begun on this computer. Whose sheet do you want?", [...choices, startAfresh]);
+  }
+}
+
+withStore(askWhoseSheet);
+for (const event of ["input", "change", "weights"]) document.addEventListener(event, keep);
+addEventListener("storage", ({ key, newValue }) => key === draftName && fill(JSON.parse(newValue) ?? {})); // in another tab
 
 one("#save").addEventListener("click", () => {
-  const [name, cells] = [one("#student").value, valuesBy("cell")];
-  const saved = { ...data.worksheet.heading, name, cells, written: valuesBy("question") };
+  const saved = entries();
+  // Many scripts write their vowels as marks, and some need the two joiners inside a word.
+  const words = `${saved.name} ${data.worksheet.title}`.match(/[\p{L}\p{M}\p{N}\u200c\u200d]+/gu) ?? ["answers"];
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([JSON.stringify(saved, null, 1)], { type: "application/json" }));
-  link.download = `${`${name} ${data.worksheet.title}`.match(/[\p{L}\p{N}]+/gu)?.join("-").slice(0, 80) ?? "answers"}.worksheet.json`;
+  const text = JSON.stringify({ ...data.worksheet.heading, ...saved }, null, 1);
+  link.href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
+  link.download = `${[...words.join("-").replace(/[\u200c\u200d]/g, "")].slice(0, 56).join("")}.worksheet.json`;
   link.click();
-  const empty = Object.values(cells).filter((text) => !text.trim()).length;
-  saveStatus.textContent = `Saved as ${link.download}.${empty ? ` Cells still empty: ${empty}.` : ""}`;
+  const emptyIn = (texts) => Object.values(texts).filter((each) => !each.trim()).length;
+  const lacks = [
+    !saved.name.trim() && "It has no name on it: type your name at the top, and save it again.",
+    emptyIn(saved.cells) && `Cells still empty: ${emptyIn(saved.cells)}.`,
+    emptyIn(saved.written) && `Questions still unanswered: ${emptyIn(saved.written)}.`,
+  ].filter(Boolean);
+  const message = [`Saved as ${link.download}.`, ...lacks].join(" ");
+  savedAs = { entries: JSON.stringify(saved), message, isLacking: lacks.length > 0 };
+  keep();
+});
+
+// The loaded file becomes a draft of its own, so what was on the page is not lost.
+async function load(file) {
+  const saved = await file.text().then(JSON.parse).catch(() => null);
+  const { worksheet, exercises, variant } = data.worksheet.heading;
+  if (!saved?.cells) return `${file.name} is not a saved worksheet, so nothing was changed.`;
+  if (saved.worksheet !== worksheet || saved.exercises !== exercises || saved.variant !== variant) {
+    return `${file.name} was saved from another worksheet or variant, so nothing was changed.`;
+  }
+  openDraft(newDraftName(), saved);
+  return `Loaded ${file.name}.`;
+}
+
+one("#load").addEventListener("click", () => one("#saved-file").click());
+one("#saved-file").addEventListener("change", async ({ target }) => {
+  if (target.files.length) saveStatus.textContent = await load(target.files[0]);
+  target.value = "";
 });
 
 one("#clear").addEventListener("click", () => {
-  if (!confirm("Clear everything that you have typed on this sheet?")) return;
-  fill([]);
-  keep();
+  if (confirm("Clear everything that you have typed on this sheet?")) openDraft(draftName, {});
 });
+
+// Enter moves down a column and on to the top of the next, as in a spreadsheet. With Shift it moves back.
+for (const table of all("table:has([data-cell])")) {
+  const column = (field) => field.closest("td").cellIndex;
+  const fields = all("[data-cell]", table).sort((a, b) => column(a) - column(b));
+  table.addEventListener("keydown", (event) => {
+    const way = { Enter: event.shiftKey ? -1 : 1, ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (!way || event.isComposing || !fields.includes(event.target)) return;
+    event.preventDefault();
+    const next = fields[fields.indexOf(event.target) + way];
+    next?.focus();
+    next?.select();
+  });
+}

@@ -1,0 +1,44 @@
+"""Reads what a student typed into a worksheet's cell."""
+
+import re
+
+import numpy as np
+
+from nnembed.core.problem import Floats
+
+TOLERANCE = 0.0005  # so that three decimals will do
+YES_OR_NO = {"yes": 1.0, "no": 0.0}
+_NUMBER = re.compile(r"([-+]?(?:\d{1,12}(?:\.\d{0,20})?|\.\d{1,20})(?:e[-+]?\d{1,2})?)(?:/([1-9]\d{0,8}))?")
+
+
+def read_entry(text: str, answer: str) -> Floats | None:
+    """The numbers in a cell, or None unless they are as many as its answer has. Yes is 1, and no is 0."""
+    text = text.strip().lower()
+    if answer in YES_OR_NO:
+        return np.array([YES_OR_NO[text]]) if text in YES_OR_NO else None
+    text = re.sub(r"[-−–—]\s*", "-", re.sub(r"\s*/\s*", "/", " ".join(text.split()))).strip("()[] ")
+    # A comma is a decimal mark wherever it cannot part the numbers.
+    for parts in (re.split(r"[,;\s]+", text), re.split(r"[;\s]+", text.replace(", ", " ").replace(",", "."))):
+        matches = [match for part in parts if (match := _NUMBER.fullmatch(part))]
+        if len(matches) == len(parts) == answer.count(",") + 1:
+            return np.array([float(match[1]) / int(match[2] or 1) for match in matches])
+    return None
+
+
+def read_answer(answer: str) -> Floats:
+    """The numbers in a cell of the key, which may be larger than any that a student can type."""
+    if answer in YES_OR_NO:
+        return np.array([YES_OR_NO[answer]])
+    return np.array([float(part) for part in answer.replace("−", "-").strip("()").split(",")])
+
+
+def agree(one: Floats, other: Floats) -> bool:
+    return bool((np.abs(one - other) <= TOLERANCE + 1e-9).all())
+
+
+def entry_text(numbers: Floats, answer: str) -> str:
+    """Writes numbers in the form that the cell's answer has."""
+    if answer in YES_OR_NO:
+        return "yes" if numbers[0] else "no"
+    text = ", ".join(f"{round(number, 6) + 0.0:.12g}" for number in numbers.tolist()).replace("-", "−")
+    return f"({text})" if len(numbers) > 1 else text

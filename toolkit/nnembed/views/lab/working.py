@@ -1,0 +1,193 @@
+"""How each cell of a worksheet's table is worked out from earlier cells, for follow-through marking."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from nnembed.core.activation import ACTIVATIONS, ON_PAPER, OnPaper
+from nnembed.core.model import Model, Unit
+from nnembed.core.problem import Floats
+from nnembed.learn.mlp.descent import Descent
+from nnembed.learn.mlp.plain import output_activation
+from nnembed.learn.one_unit.run import Run
+from nnembed.marking.answer_key import Derivation, TrainingStep, Working
+
+_LARGEST_SUM = 2**31
+
+
+def trace_working(
+    run: Run, ids: Sequence[Sequence[str]], verdict_id: str | None, allows_zero: bool
+) -> Working:
+    """`ids` names the cells that are worked out: first in the line of the start, and then in each step.
+
+    With `allows_zero`, y may be 0 wherever the unit does not fire.
+    """
+    examples, steps = run.examples, run.steps(len(ids) - 1)
+    size, first_change = len(run.weights) - (not examples.has_bias), 4 if run.rule == "delta" else 2
+    width = (len(ids[0]) - first_change) // 2  # 1 if the whole vector is in one cell
+    parts = np.array_split(np.arange(size), width)
+    start = {id: run.history[0][part] for id, part in zip(ids[0][-width:], parts, strict=True)}
+    ways: dict[str, list[Derivation]] = {}
+    taken = []
+    for at, (above, line) in enumerate(pairwise(ids)):
+        x, t, (total, y) = steps.inputs[at, :size], float(steps.targets[at]), line[:2]
+        old, changes, new = above[-width:], line[first_change:-width], line[-width:]
+        ways[total] = [Derivation(old, x.dot)]
+        if run.rule == "delta":
+            earlier = above[3:4] if at % len(examples.rows) else []
+            ways[y] = [Derivation([total], np.sum)]
+            ways[line[2]] = [Derivation([y], partial(_squared_error, t))]
+            ways[line[3]] = [Derivation([*earlier, line[2]], np.sum)]
+        else:
+            ways[y] = [Derivation([total], examples.response.outputs)]
+            if allows_zero:
+                ways[y].append(Derivation([total], examples.response.fires))
+        leading = [] if run.rule == "hebb" else [total, y]
+        for index, part in enumerate(parts):
+            ways[new[index]] = [Derivation([old[index], changes[index]], _added)]
+            if run.rule in ("hebb", "perceptron", "delta"):  # a plug-in's changes must be the key's
+                ways[changes[index]] = [Derivation(leading[1:], partial(_change, run, t, x[part]))]
+                # One slip in rate × (t − y) shows in every change of its line.
+                for before in np.flatnonzero(x[:index])[-1:]:
+                    in_proportion = partial(np.multiply, x[index] / x[before])
+                    ways[changes[index]].append(Derivation([changes[before]], in_proportion))
+        taken.append(TrainingStep(line, [*leading, *changes, *new], new))
+    if verdict_id:
+        checks = (_fires_rightly, _makes_no_mistake)  # they differ where a unit gives 0 for a target of −1
+        ways[verdict_id] = [Derivation(ids[-1][-width:], partial(check, run)) for check in checks]
+    return Working(ways, start, taken)
+
+
+def _squared_error(target: float, y: Floats) -> Floats:
+    return np.square(target - y)
+
+
+def _added(numbers: Floats) -> Floats:
+    return np.asarray(numbers.reshape(2, -1).sum(axis=0))
+
+
+def _change(run: Run, target: float, x: Floats, y: Floats) -> Floats:
+    if run.rule == "hebb":
+        return run.rate * target * x
+    if run.rule == "perceptron" and run.examples.response.dead_band is not None:
+        return run.rate * target * x if y[0] != target else 0 * x
+    return run.rate * (target - y) * x
+
+
+def _with_bias(run: Run, weights: Floats) -> Floats:
+    return weights if run.examples.has_bias else np.append(weights, 0)
+
+
+def _fires_rightly(run: Run, weights: Floats) -> bool:
+    return not run.examples.wrong(_with_bias(run, weights)).any()
+
+
+def _makes_no_mistake(run: Run, weights: Floats) -> bool:
+    return not run.mistakes(_with_bias(run, weights))
+
+
+def descent_working(descent: Descent, ids: Sequence[Sequence[str]]) -> Working:
+    """`ids` names the sum, y, δ, E and weights of each line. The start and each step have a line a unit."""
+    patterns, layers = descent.patterns, descent.start.units()
+    count = sum(map(len, layers))
+    depths = np.array_split(np.arange(count), np.cumsum([len(layer) for layer in layers])[:-1])
+    hidden, last = (
+        ON_PAPER[name] for name in (descent.start.activation, output_activation(descent.start.activation))
+    )
+    start = {
+        line[-1]: unit for line, unit in zip(ids, (unit for layer in layers for unit in layer), strict=False)
+    }
+    ways: dict[str, Derivation] = {}
+    taken = []
+    for step, row in enumerate(np.flatnonzero(patterns.care.any(axis=1))[: len(ids) // count - 1]):
+        old = [line[-1] for line in ids[step * count : (step + 1) * count]]
+        sums, ys, deltas, errors, new = zip(*ids[(step + 1) * count : (step + 2) * count], strict=True)
+        targets, care = patterns.targets[row], patterns.care[row]
+        for depth, units in enumerate(depths):
+            # A first layer reads the given inputs, and any other the student's own values of y.
+            given = patterns.inputs[row, :-1] if depth == 0 else np.empty(0)
+            read = [ys[source] for source in depths[depth - 1]] if depth else []
+            for place, unit in enumerate(units):
+                if units is depths[-1]:
+                    curve = last
+                    delta = Derivation([ys[unit]], partial(_output_delta, last, targets[place], care[place]))
+                else:
+                    curve, readers = hidden, depths[depth + 1]
+                    sources = [ys[unit], *(id for reader in readers for id in (deltas[reader], old[reader]))]
+                    delta = Derivation(sources, partial(_hidden_delta, hidden, place, len(readers)))
+                ways[sums[unit]] = Derivation([*read, old[unit]], partial(_weighted_sum, given))
+                ways[ys[unit]], ways[deltas[unit]] = Derivation([sums[unit]], curve.value), delta
+                ways[new[unit]] = Derivation(
+                    [*read, old[unit], deltas[unit]], partial(_moved_weights, given, descent.rate)
+                )
+                line = [sums[unit], ys[unit], deltas[unit], new[unit]]
+                taken.append(TrainingStep([*line, errors[unit]], line, line[-1:]))
+        ways[errors[-1]] = Derivation([ys[unit] for unit in depths[-1]], partial(_error, targets, care))
+    return Working({id: [way] for id, way in ways.items()}, start, taken)
+
+
+def _inputs_and_weights(given: Floats, numbers: Floats) -> tuple[Floats, Floats]:
+    """Parts a unit's inputs from its weights, and adds the input of 1 that its bias multiplies."""
+    both = np.append(given, numbers)
+    return np.append(both[: len(both) // 2], 1), both[len(both) // 2 :]
+
+
+def _weighted_sum(given: Floats, numbers: Floats) -> float:
+    return float(np.dot(*_inputs_and_weights(given, numbers)))
+
+
+def _moved_weights(given: Floats, rate: float, numbers: Floats) -> Floats:
+    inputs, weights = _inputs_and_weights(given, numbers[:-1])
+    return weights + rate * float(numbers[-1]) * inputs
+
+
+def _output_delta(curve: OnPaper, target: float, is_cared_for: bool, y: Floats) -> Floats:
+    return (target - y) * curve.slope(y) if is_cared_for else 0 * y
+
+
+def _hidden_delta(curve: OnPaper, place: int, reader_count: int, numbers: Floats) -> Floats:
+    """The numbers are the unit's y, and then the δ and the weights of each unit that reads it."""
+    readers = numbers[1:].reshape(reader_count, -1)
+    return curve.slope(numbers[:1]) * float(readers[:, 0] @ readers[:, 1 + place])
+
+
+def _error(targets: Floats, care: Floats, ys: Floats) -> float:
+    return float(np.square((targets - ys) * care).sum() / 2)
+
+
+def unit_sum(unit: Unit, values: Mapping[str, int]) -> int:
+    return unit.bias + sum(weight * values[name] for name, weight in unit.weights.items())
+
+
+def unit_value(unit: Unit, total: float) -> int:
+    whole = np.floor(np.clip(np.nan_to_num([total]), -_LARGEST_SUM, _LARGEST_SUM)).astype(np.int64)
+    return int(ACTIVATIONS[unit.activation].apply(whole >> unit.shift)[0])
+
+
+def unit_derivation(
+    model: Model, row: Sequence[int], unit: Unit, cells: Mapping[str, str], holds_sums: bool
+) -> Derivation:
+    """Works out one unit on one row of the model's sources, from the student's cells for earlier units.
+
+    `cells` has the id of each unit that has a cell. Those hold the units' sums, or else their values.
+    """
+    earlier = model.units[: model.units.index(unit)]
+    read = set(unit.weights)
+    for each in reversed(earlier):
+        if each.name in read and each.name not in cells:
+            read.update(each.weights)
+    own = [each.name for each in earlier if each.name in read and each.name in cells]
+
+    def formula(numbers: Floats) -> int:
+        values, entries = dict(zip(model.sources, row, strict=True)), dict(zip(own, numbers, strict=True))
+        for each in earlier:
+            if each.name in entries and not holds_sums:
+                values[each.name] = entries[each.name]
+            elif each.name in read:
+                total = entries[each.name] if each.name in entries else unit_sum(each, values)
+                values[each.name] = unit_value(each, total)
+        return unit_sum(unit, values) if holds_sums else unit_value(unit, unit_sum(unit, values))
+
+    return Derivation([cells[name] for name in own], formula)

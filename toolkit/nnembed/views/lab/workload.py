@@ -1,0 +1,54 @@
+"""Cuts a worksheet to what a student can fill in during one lesson. Work is counted in numbers to write."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from nnembed.learn.mlp.descent import Descent
+from nnembed.learn.one_unit.run import Run
+
+MOST_WORK = 200  # the perceptron's whole training on AND just fits
+MOST_VERDICTS = 2
+MOST_SUMS = 48
+MOST_STATE_CELLS = 100
+_BY_CALCULATOR = 2  # a product of decimals counts as so many numbers
+_LEAST_STEPS = 2
+
+Item = TypeVar("Item")
+
+
+def spread(items: Sequence[Item], count: int) -> list[Item]:
+    """Picks so many, evenly from the first to the last."""
+    places = np.linspace(0, len(items) - 1, min(max(count, 1), len(items))).round().astype(int)
+    return [items[at] for at in places]
+
+
+def descent_step_work(descent: Descent) -> int:
+    """Each unit has a sum, a y, a δ and its new weights, and the step has an error."""
+    return _BY_CALCULATOR * (1 + sum(3 + len(sources) + 1 for _, sources in descent.units()))
+
+
+def trace_lengths(
+    runs: Sequence[Run], longest: Sequence[int], room: int, closing: int, keeps_epochs: bool
+) -> list[int]:
+    """The number of steps to ask of each of the first runs. The others are left out.
+
+    One whole epoch of a further output comes before a second epoch of the first. With `keeps_epochs`, the
+    teacher has chosen the length of a trace, and it is not shortened. `closing` is the number of cells
+    that come with each trace, such as the yes or no at its end.
+    """
+    if not runs:
+        return []
+    size = len(runs[0].weights) - (not runs[0].examples.has_bias)
+    step = _BY_CALCULATOR * (4 + 2 * size) if runs[0].rule == "delta" else 2 + 2 * size
+    epochs = [len(run.examples.rows) for run in runs]
+    least = longest if keeps_epochs else list(map(min, epochs, longest))
+    count = max(int((np.cumsum([steps * step + closing for steps in least]) <= room).sum()), 1)
+    if keeps_epochs:
+        return list(longest[:count])
+    fitting = max((room // count - closing) // step, _LEAST_STEPS)
+    return [
+        min(max(fitting // rows * rows or fitting, least[at] if count > 1 else 0), longest[at])
+        for at, rows in enumerate(epochs[:count])
+    ]

@@ -153,7 +153,7 @@ class Student:
             weights = self._spread([line[name] for name in new], moved)
         self.last_weights.append(weights)
         if f"right-{at}" in self.page.ids:
-            test = re.search("A row is right if its sum is (.*?) where", self.page.words)[1]
+            test = re.search(r"The unit fires if its sum is (.*?)\. It should", self.page.words)[1]
             is_right = all(passes(test, dot(weights, x)) == (t > 0.5) for x, t in rows)
             self.cells[f"right-{at}"] = "yes" if is_right != (f"right-{at}" in self._slips) else "no"
 

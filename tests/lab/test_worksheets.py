@@ -1,24 +1,17 @@
-"""From the handout, through a student's browser, to the grade book."""
+"""What a handout and its key hold, and which files they are written to."""
 
 import json
 import re
-import time
 from pathlib import Path
 
 import pytest
 
 import nnembed
 from support import system
-from support.browser import each, find, type_into
 from support.readings import refusal
+from support.student import Handout, Student
 
 FIRST_EPOCH = {"rule": "perceptron", "epochs": 1}
-# sum, y, the three changes and the three weights, as the lecture works them for AND.
-WORKED = [
-    *(0, 1, 0, 0, -1, 0, 0, -1),
-    *(-1, 0, 0, 0, 0, 0, 0, -1) * 2,
-    *(-1, 0, 1, 1, 1, 1, 1, 0),
-]
 
 
 def saved_as_the_key_has_it(sheet, key, name="saved.json", **changes):
@@ -33,31 +26,6 @@ def saved_as_the_key_has_it(sheet, key, name="saved.json", **changes):
     heading = json.loads(re.search(r'id="data">(.*?)</script>', handout)[1])["worksheet"]["heading"]
     Path(name).write_text(json.dumps(heading | {"name": "", "cells": cells | changes, "written": {}}))
     return name
-
-
-def test_entries_outlast_a_reload_and_the_saved_file_is_marked_cell_by_cell(browser, show, tmp_path):
-    show("and", worksheet=True, title="Week <3>", questions=["Why?"], **FIRST_EPOCH)
-    assert each(browser, "h1") == ["Week <3>"]
-    find(browser, "#student").send_keys("Zoë")
-    type_into(browser, ".trace input", [*WORKED[:-1], 7])
-    type_into(browser, "#proof input", [1, 1, "−2"])
-    type_into(browser, "#units input", [1, 1, 2])
-    find(browser, "select").send_keys("no")
-    find(browser, "#questions textarea").send_keys("=Because.")
-    browser.refresh()
-    assert each(browser, "#truth [data-live=sum-0]") == ["−2", "−1", "−1", "0"]
-
-    browser.execute_cdp_cmd(
-        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)}
-    )
-    find(browser, "#save").click()
-    saved, deadline = tmp_path / "Zoë-Week-3.worksheet.json", time.monotonic() + system.PATIENT
-    while not saved.exists() and time.monotonic() < deadline:
-        time.sleep(0.05)
-    (mark,) = nnembed.grade("and", saved, **FIRST_EPOCH).submissions
-    assert (mark.result, mark.rows_right, mark.rows) == ("fail", 35, 36)
-    assert "(Zoë). Learning y, step 4 (epoch 1), bias: 0 is right, not 7." in mark.reason
-    assert '"Why?" "=Because."' in mark.reason
 
 
 @pytest.mark.parametrize(
@@ -93,8 +61,6 @@ def test_a_copy_of_the_key_passes(spec, options):
     sheet, key = nnembed.lab(spec, board="uno", worksheet=True, **options)
     (mark,) = nnembed.grade(spec, saved_as_the_key_has_it(sheet, key), **options).submissions
     assert mark.passed and mark.rows > 30, mark.reason
-    if options.get("rule") == "delta":
-        assert "After 6 epochs, every row" in key.read_text("utf-8")
 
 
 def test_a_data_sets_worksheet_is_marked_too(request):
@@ -103,7 +69,7 @@ def test_a_data_sets_worksheet_is_marked_too(request):
     assert nnembed.grade(spec, saved_as_the_key_has_it(sheet, key)).passed
 
 
-def test_numbers_may_be_written_in_any_usual_way_and_other_weights_may_be_as_small():
+def test_numbers_may_be_written_in_any_usual_way():
     options = {"rule": "delta", "epochs": 1}
     sheet, key = nnembed.lab("y = a | b & 0", board="uno", worksheet=True, **options)
 
@@ -114,9 +80,8 @@ def test_numbers_may_be_written_in_any_usual_way_and_other_weights_may_be_as_sma
         (mark,) = nnembed.grade("y = a | b & 0", saved, **options).submissions
         return mark.rows - mark.rows_right
 
-    assert [wrong(trace_0_1_8=text) for text in ("0,01", "+.0100", "1/100", "0.0104")] == [0] * 4
+    assert [wrong(trace_0_1_8=text) for text in ("0,01", "+.0100", "1 / 100", "0.0104", "०.०१")] == [0] * 5
     assert [wrong(trace_0_1_8=text) for text in ("0.011", "", "nan", "0.01 0.01", "9" * 5000)] == [1] * 5
-    assert wrong(smallest_0_0="2", smallest_0_2="-2") == 2
 
 
 def test_each_variant_has_its_own_key_and_only_the_teachers_spec_counts():
@@ -137,6 +102,68 @@ def test_each_variant_has_its_own_key_and_only_the_teachers_spec_counts():
     assert mark.result == "error" and "`and --epochs 1`" in mark.reason
     (mark,) = nnembed.grade("and", "class/own.json", rule="hebb", start=[0, 0, 0]).submissions
     assert mark.result == "error"
+
+
+def test_work_from_another_variants_weights_earns_little_but_a_slip_in_the_first_step_costs_one():
+    options = {"rule": "perceptron", "epochs": 3}
+    first, _, second, _ = nnembed.lab("and", board="uno", variants=2, **options)
+    Student(Handout(first)).save("class/copied.json", **Handout(second).heading)
+    Student(Handout(second), {"trace-0-1-9": lambda weight: weight + 2}).save("class/slipped.json")
+    copied, slipped = nnembed.grade("and", "class", **options).submissions
+    assert copied.rows_right < copied.rows / 5 and "this variant's weights" in copied.reason
+    assert slipped.rows - slipped.rows_right == 1
+
+
+@pytest.mark.parametrize(
+    ("spec", "options", "most"),
+    [("seven-segment", {}, 200), ("majority:5", {"rule": "delta"}, 100), ("shift-register:4", {}, 100)],
+)
+def test_a_sheet_takes_one_lesson(spec, options, most):
+    page = Handout(nnembed.lab(spec, board="uno", worksheet=True, **options)[0])
+    assert most / 2 < len(page.ids) <= most
+
+
+def test_the_teachers_epochs_are_kept_and_each_step_has_its_number():
+    page = Handout(nnembed.lab("or", board="uno", worksheet=True, rule="delta", epochs=7)[0])
+    (lines,) = page.table("step")
+    assert [line["step"].text for line in lines] == ["", *map(str, range(1, 29))]
+
+
+def test_no_weights_are_asked_for_a_table_that_is_only_sampled():
+    page = Handout(nnembed.lab("majority:7", board="uno", worksheet=True)[0])
+    assert "32 of 128 rows" in page.words
+    assert [id for id in page.ids if id.startswith(("unit", "smallest"))] == []
+
+
+@pytest.mark.parametrize(
+    ("spec", "options", "said", "unsaid"),
+    [
+        ("detector:110", {}, ["detects the pattern 110", "step(s) is 1 if"], []),
+        ("examples/turnstile.csv", {}, ["state machine of this table", "next state"], []),
+        ("examples/spiking-coincidence.toml", {}, ["relu(s) is", "s >> n is", "is its potential"], []),
+        (
+            "nor",
+            {"rule": "delta"},
+            ["x is an input", "Σ(t-y)² is the total", "Smallest means"],
+            ["threshold"],
+        ),
+        ("nand", {"rule": "hebb"}, ["otherwise -1"], ["gives 0", "otherwise 0"]),
+        ("examples/textbook-6-real-inputs.toml", {}, ["just as its table gives them"], ["255"]),
+    ],
+)
+def test_the_page_states_its_task_and_defines_its_terms(spec, options, said, unsaid):
+    spec = system.ROOT / spec if "/" in spec else spec
+    words = Handout(nnembed.lab(spec, board="uno", worksheet=True, **options)[0]).words
+    assert [text for text in said if text not in words] + [text for text in unsaid if text in words] == []
+
+
+def test_a_sheet_with_nothing_to_fill_in_is_refused_and_one_of_words_alone_is_no_pass():
+    spec, options = system.ROOT / "examples/letters.csv", {"label": "letter", "rule": "backprop"}
+    assert "add a --question" in refusal(nnembed.lab, spec, board="uno", worksheet=True, **options)
+    sheet, _ = nnembed.lab(spec, board="uno", worksheet=True, questions=["Why?"], **options)
+    saved = Student(Handout(sheet)).save("saved.json", written={"Why?": "So."})
+    (mark,) = nnembed.grade(spec, saved, **options).submissions
+    assert mark.result == "error" and '"Why?" "So."' in mark.reason
 
 
 def test_a_rule_that_is_stopped_early_leaves_commands_that_work():

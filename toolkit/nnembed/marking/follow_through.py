@@ -33,7 +33,7 @@ class CellReading:
 
     written: Floats  # what stands in it or, if nothing can be read there, what is due
     unrounded: Floats  # what a calculator held when a right cell was written down
-    mended: Floats  # what was due in a wrong cell, since the slip may lie only in writing it down
+    mended: Floats  # the same as written, but what was due if it is wrong: the slip may be in writing alone
     due: Floats  # what the student's earlier cells give
     is_right: bool
     is_sound: bool  # it is right, and so is every cell that it rests on
@@ -94,7 +94,7 @@ class MarkedTable:
         for value in [*(value for each in results for value in each), *keys]:
             if agree(entry, value):
                 is_sound = all(source.is_sound for source in sources)
-                return CellReading(entry, value, value, due, is_right=True, is_sound=is_sound)
+                return CellReading(entry, value, entry, due, is_right=True, is_sound=is_sound)
         return CellReading(entry, entry, mended, due, is_right=False, is_sound=False)
 
     def _results(self, derivation: Derivation) -> Iterator[Floats]:
@@ -113,8 +113,10 @@ class MarkedTable:
         return (entry := self._entries[id]) is not None and agree(entry, self._answers[id])
 
     def _numbers(self, id: str) -> tuple[float, ...]:
-        entry = self._entries[id]
-        return () if entry is None or self._blanks[id].answer in YES_OR_NO else tuple(entry.tolist())
+        """The distinct numbers in a cell, so that a list of zeros is the same entry as a zero."""
+        if (entry := self._entries[id]) is None or self._blanks[id].answer in YES_OR_NO:
+            return ()
+        return tuple(dict.fromkeys(entry.tolist()))
 
     def _repeated_entry(self) -> tuple[float, ...] | None:
         """The entry with which the table was filled whatever each cell asked, if there is one."""

@@ -84,6 +84,9 @@ def _derivations(model: Model, row: list[int], sources: dict[str, str]) -> dict[
         if units[name].activation == "step" or at < len(model.memory)
     }
     cells = {name: id for id, name in reversed(exact.items())}
-    return {
-        id: [unit_derivation(model, row, units[name], cells, holds_sums=False)] for id, name in exact.items()
-    }
+    derivations = {}
+    for id, name in exact.items():
+        derivations[id] = [unit_derivation(model, row, units[name], cells, holds_sums=False)]
+        if cells[name] != id:  # the unit has two columns, and a student may copy the first
+            derivations[id].append(Derivation([cells[name]], sum))
+    return derivations

@@ -64,6 +64,14 @@ function ask(question, choices) {
   }
 }
 
+// The words on a draft's button. Drafts that bear one name are told apart by how far they have got.
+function claimOn(draft, drafts) {
+  const name = draft.name.trim();
+  const isShared = drafts.filter((other) => other.name.trim() === name).length > 1;
+  const filled = Object.values(draft.cells).filter(Boolean).length;
+  return (name ? `I am ${name}` : "The one with no name is mine") + (isShared ? ` (cells filled: ${filled})` : "");
+}
+
 // Only a reload shows the entries unasked, since they were on the screen a moment ago.
 function askWhoseSheet() {
   const names = Object.keys(localStorage).filter((name) => name.startsWith(storePrefix));
@@ -75,7 +83,7 @@ function askWhoseSheet() {
     ask(`This is the sheet of ${drafts.get(last).name.trim() || "somebody who gave no name"}.`, [startAfresh]);
   } else if (drafts.size) {
     const choices = [...drafts].map(([name, draft]) => [
-      draft.name.trim() ? `I am ${draft.name.trim()}` : "The one with no name is mine",
+      claimOn(draft, [...drafts.values()]),
       () => openDraft(name, JSON.parse(localStorage.getItem(name)) ?? draft),
     ]);
     ask("This sheet has been begun on this computer. Whose sheet do you want?", [...choices, startAfresh]);
@@ -88,12 +96,13 @@ addEventListener("storage", ({ key, newValue }) => key === draftName && fill(JSO
 
 one("#save").addEventListener("click", () => {
   const saved = entries();
-  // Many scripts write their vowels as marks, and some need the two joiners inside a word.
-  const words = `${saved.name} ${data.worksheet.title}`.match(/[\p{L}\p{M}\p{N}\u200c\u200d]+/gu) ?? ["answers"];
+  // Many scripts write their vowels as marks. Some put invisible joiners in a word, which no file's name may hold.
+  const label = `${saved.name} ${data.worksheet.title}`.replace(/\p{Cf}/gu, "");
+  const words = label.match(/[\p{L}\p{M}\p{N}]+/gu) ?? ["answers"];
   const link = document.createElement("a");
   const text = JSON.stringify({ ...data.worksheet.heading, ...saved }, null, 1);
   link.href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
-  link.download = `${[...words.join("-").replace(/[\u200c\u200d]/g, "")].slice(0, 56).join("")}.worksheet.json`;
+  link.download = `${[...words.join("-")].slice(0, 56).join("")}.worksheet.json`;
   link.click();
   const emptyIn = (texts) => Object.values(texts).filter((each) => !each.trim()).length;
   const lacks = [

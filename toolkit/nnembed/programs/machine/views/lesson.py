@@ -2,6 +2,7 @@
 
 from itertools import islice, product
 
+from nnembed.core.activation import ACTIVATIONS
 from nnembed.core.machine import Machine
 from nnembed.core.model import Model
 from nnembed.core.problem import all_rows
@@ -66,12 +67,22 @@ def lesson_of(model: Model, machine: Machine) -> KindLesson:
         grid=NumberGrid(
             [GridCell(label(name, 18)) for name in (*memory, *model.inputs, *answers)], lines, "line"
         ),
-        grid_words="Each line of the table gives the stored values and the inputs before a tick. Put them "
-        "into the units' formulas, from the first to the last, and write down the value of each column's "
-        "unit, or for an output its bit. Each line stands by itself.",
+        grid_words=_instructions(model, sources[len(memory) :]),
         line_count=own.successors.size,
         working=Working(derivations),
     )
+
+
+def _instructions(model: Model, output_units: list[str]) -> str:
+    words = (
+        "Each line of the table gives the stored values and the inputs before a tick, and stands by itself. "
+        "Put them into the units' formulas, from the first to the last, and write each value in its column."
+    )
+    for unit in model.units:
+        if unit.name in output_units and unit.activation != "step":
+            least = ACTIVATIONS[unit.activation].true_from
+            words += f" An output from {unit.name} is 1 if that unit gives {least} or more, and otherwise 0."
+    return words
 
 
 def _derivations(model: Model, row: list[int], sources: dict[str, str]) -> dict[str, list[Derivation]]:

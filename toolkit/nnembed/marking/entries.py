@@ -1,6 +1,7 @@
 """Reads what a student typed into a worksheet's cell."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
@@ -8,9 +9,11 @@ from nnembed.core.problem import Floats
 
 TOLERANCE = 0.0005  # so that three decimals will do
 YES_OR_NO = {"yes": 1.0, "no": 0.0}
+_REMEMBERED = 4096  # entries, since a class types the same ones again and again
 _NUMBER = re.compile(r"([-+]?(?:\d{1,12}(?:\.\d{0,20})?|\.\d{1,20})(?:e[-+]?\d{1,2})?)(?:/([1-9]\d{0,8}))?")
 
 
+@lru_cache(_REMEMBERED)
 def read_entry(text: str, answer: str) -> Floats | None:
     """The numbers in a cell, or None unless they are as many as its answer has. Yes is 1, and no is 0."""
     text = text.strip().lower()
@@ -25,6 +28,7 @@ def read_entry(text: str, answer: str) -> Floats | None:
     return None
 
 
+@lru_cache(_REMEMBERED)
 def read_answer(answer: str) -> Floats:
     """The numbers in a cell of the key, which may be larger than any that a student can type."""
     if answer in YES_OR_NO:
@@ -33,7 +37,7 @@ def read_answer(answer: str) -> Floats:
 
 
 def agree(one: Floats, other: Floats) -> bool:
-    return bool((np.abs(one - other) <= TOLERANCE + 1e-9).all())
+    return all(abs(a - b) <= TOLERANCE + 1e-9 for a, b in zip(one.tolist(), other.tolist(), strict=True))
 
 
 def entry_text(numbers: Floats, answer: str) -> str:

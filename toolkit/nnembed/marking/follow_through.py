@@ -84,17 +84,19 @@ class MarkedTable:
     def _read(self, id: str) -> CellReading:
         entry, answer = self._entries[id], self._answers[id]
         derivations = self._working.derivations.get(id, ())
-        sources = [self._reading(source) for source in derivations[0].sources] if derivations else []
+        sources = derivations[0].sources if derivations else ()
+        is_sound = all(self._reading(source).is_sound for source in sources)
+        # A question of yes or no is about the student's own weights, so the key's answer does not settle it.
+        is_the_keys = self._is_the_keys(id) and self._blanks[id].answer not in YES_OR_NO
+        if entry is not None and is_the_keys and is_sound:  # most cells are, and need no working out
+            return CellReading(entry, answer, entry, answer, is_right=True, is_sound=True)
         results = [list(self._results(derivation)) for derivation in derivations]
         unrounded, mended, due = results[0][:3] if results else [answer] * 3
-        # A question of yes or no is about the student's own weights, so the key's answer does not settle it.
-        keys = [] if self._blanks[id].answer in YES_OR_NO else [answer]
         if entry is None:
             return CellReading(due, unrounded, mended, due, is_right=False, is_sound=False)
-        for value in [*(value for each in results for value in each), *keys]:
-            if agree(entry, value):
-                is_sound = all(source.is_sound for source in sources)
-                return CellReading(entry, value, entry, due, is_right=True, is_sound=is_sound)
+        matches = [value for each in results for value in each if agree(entry, value)]
+        if matches or is_the_keys:
+            return CellReading(entry, [*matches, answer][0], entry, due, is_right=True, is_sound=is_sound)
         return CellReading(entry, entry, mended, due, is_right=False, is_sound=False)
 
     def _results(self, derivation: Derivation) -> Iterator[Floats]:

@@ -52,9 +52,8 @@ class MarkedTable:
         self._wrong = [id for id in self._blanks if not self._reading(id).is_right and typed[id]]
         self._filler = self._repeated_entry()
         # What shows that the table was not worked, if anything does, and how many steps still follow through.
-        self._why_unworked, self._followed = self._guessed() or (is_variant and self._foreign_start()), 0
-        if not self._why_unworked:
-            self._why_unworked, self._followed = self._astray()
+        refusal = self._guessed() or (self._foreign_start() if is_variant else "")
+        self._why_unworked, self._followed = (refusal, 0) if refusal else self._astray()
 
     def credit(self) -> Credit:
         faults = [self._fault(id) for id in self._wrong]

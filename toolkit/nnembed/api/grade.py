@@ -124,8 +124,7 @@ def _judged(
     found: Sequence[Submission], sheets: Sequence[SavedWorksheet | None], spec: Spec, jobs: int | None
 ) -> Generator[tuple[int, Mark]]:
     """Each mark, with the index of its submission."""
-    course = Course(spec)
-    key_of = cache(lambda variant: course.exercises(variant, is_worksheet=True).key())
+    key_of = cache(Course(spec).answer_key)
     waiting = []
     for at, (each, sheet) in enumerate(zip(found, sheets, strict=True)):
         if each.refusal:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 _MOST_LISTED = 6
+_LONGEST_CELL = 32_000  # characters, which is about the most that Excel holds
 
 
 def counted(count: int, noun: str) -> str:
@@ -13,3 +14,10 @@ def listed(items: Sequence[object]) -> str:
     """Names go in quotes, which also disarm any escape codes in them."""
     more = f" and {len(items) - _MOST_LISTED:,} more" if len(items) > _MOST_LISTED else ""
     return ", ".join(map(repr, items[:_MOST_LISTED])) + more
+
+
+def within_a_cell(text: str) -> str:
+    """Text that is too long for a spreadsheet's cell is cut, and then says so."""
+    if len(text) <= _LONGEST_CELL:
+        return text
+    return f"{text[:_LONGEST_CELL]}... This cell has no room for the rest, which a JSON or HTML report shows."

@@ -29,7 +29,7 @@ class Mark(msgspec.Struct, frozen=True, kw_only=True):
     units: int | None = None  # of a network
     fewest_units: int | None = None  # that are known to be enough
     reason: str
-    notes: tuple[str, ...] = ()  # on what was passed over in its table. The reason ends with them
+    notes: tuple[str, ...] = ()  # for the teacher to read, even after a pass. The reason ends with them
     student: str = ""
     score: float | None = None  # from 0 to 1. It is None if the student may not be to blame for an error
 

@@ -79,9 +79,10 @@ def mark_worksheet(
             "Give grade the SPEC and the training options that lab had."
         )
         return Mark(submission=name, result="error", reason=reason)
+    written = tuple(_written_answers(saved))
     if not (blanks := key.blanks):
         opening = f"This worksheet has no cells to mark{_who(saved)}."
-        return Mark(submission=name, result="error", reason=" ".join([opening, *_written_answers(saved)]))
+        return Mark(submission=name, result="error", reason=" ".join([opening, *written]))
 
     typed = {blank.id: saved.cells.get(blank.id, "").strip() for blank in blanks}
     credits = _credits(key, typed, is_variant=bool(saved.variant))
@@ -99,7 +100,8 @@ def mark_worksheet(
         result="pass" if right == len(blanks) else "fail",
         rows_right=right,
         rows=len(blanks),
-        reason=" ".join([*(f"{sentence}." for sentence in sentences), *_written_answers(saved)]),
+        reason=" ".join([*(f"{sentence}." for sentence in sentences), *written]),
+        notes=written,
     )
 
 

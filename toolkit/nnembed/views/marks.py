@@ -8,7 +8,7 @@ from nnembed.views.text import printable, text_table
 
 
 def marks_text(marks: Sequence[Mark]) -> str:
-    """A table, and then the reason of each that did not pass, or that was not read whole."""
+    """A table, and then the reason of each that did not pass, or that has notes for the teacher."""
     rows = [
         [
             mark.result.upper(),

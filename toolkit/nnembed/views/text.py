@@ -3,12 +3,14 @@
 import unicodedata
 from collections.abc import Container, Iterable, Sequence
 
+_JOINERS = "\u200c\u200d"  # They are invisible, but are part of words in Persian and in Indic scripts.
+
 
 def printable(text: object) -> str:
     """Users' names may hold escape codes and line breaks, which a terminal would obey."""
     if (plain := str(text)).isprintable():
         return plain
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in plain)
+    return "".join(char if char.isprintable() or char in _JOINERS else ascii(char)[1:-1] for char in plain)
 
 
 def text_table(header: Sequence[object], rows: Iterable[Sequence[object]], right: Container[int] = ()) -> str:

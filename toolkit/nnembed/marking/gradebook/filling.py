@@ -8,13 +8,13 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from nnembed.core.errors import InputError
+from nnembed.core.wording import within_a_cell
 from nnembed.marking.class_marks import Marked
 from nnembed.marking.gradebook.layout import BookLayout, Enrolment, name_key, number_in
 from nnembed.marking.gradebook.reading import Gradebook
 from nnembed.marking.mark import Mark
 from nnembed.marking.submissions import Submission
 
-_LONGEST_FEEDBACK = 30_000  # characters, so that Excel can still hold the cell
 # Where a spreadsheet would start a formula. In much of the world it also splits a line at each semicolon.
 _FORMULA = re.compile(r'(?:^|(?<=;))[\s"=+\-@＝＋－＠]+')
 _KEPT = "Kept the grade that was there. To replace one, empty its cell and run this again"
@@ -140,4 +140,4 @@ def _as_html(reason: str) -> str:
     """Moodle shows feedback as HTML. As a character reference, a sign starts no formula in a spreadsheet."""
     text = html.escape("".join(filter(str.isprintable, " ".join(reason.split()))), quote=False)
     text = _FORMULA.sub(lambda run: re.sub(r"\S", lambda sign: f"&#{ord(sign[0])};", run[0]), text)
-    return text[:_LONGEST_FEEDBACK]
+    return within_a_cell(text)

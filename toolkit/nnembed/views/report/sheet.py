@@ -8,6 +8,7 @@ from pathlib import Path
 
 from nnembed.core.errors import InputError
 from nnembed.core.files import read_bytes, read_text
+from nnembed.core.wording import within_a_cell
 from nnembed.views.report.subject import MAX_REPORT_BYTES, ReportLine, Subject, not_ours
 from nnembed.views.text import printable
 
@@ -80,5 +81,5 @@ def _names(header: Sequence[str]) -> list[str]:
 
 
 def _as_text(cell: str) -> str:
-    cell = printable(cell)[:32_000]  # the most that Excel holds in a cell
+    cell = within_a_cell(printable(cell))
     return f"'{cell}" if _ROUNDED.fullmatch(cell) else _FORMULA.sub(r"\1'", cell)

@@ -1,7 +1,7 @@
 """A virtual kit that runs its user's own firmware."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from os import PathLike
 
@@ -16,6 +16,7 @@ from nnembed.core.spec import Spec
 from nnembed.kits.console import Console
 from nnembed.kits.foreign import judge, virtual_probe
 from nnembed.kits.pads import resting_row
+from nnembed.kits.probe import CutShortError
 from nnembed.kits.result import KitResult
 from nnembed.kits.virtual.board import VirtualBoard
 
@@ -66,7 +67,8 @@ class ForeignKit(PinKit):
     def _answer(self, row: Bits) -> Sequence[int]:
         with self._board.hurrying():
             if not self._probe.seconds:
-                self._probe.start()
+                with suppress(CutShortError):
+                    self._probe.start()
             return list(self._probe.answer(np.append(row, resting_row(self._board.pinout.controls))).tolist())
 
 

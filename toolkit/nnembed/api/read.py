@@ -13,6 +13,7 @@ from nnembed.core.spec import Spec, SpecSource
 from nnembed.formats.built_in import starter_kit
 from nnembed.formats.options import apply_options, check_options
 from nnembed.formats.project_file import FILE_NAME, read_project
+from nnembed.formats.shared_wiring import with_shared_wiring
 from nnembed.formats.source import read_file, read_source, with_test
 
 
@@ -50,4 +51,4 @@ def read(source: SpecSource = None, **options: Unpack[Options]) -> Spec:
     for name in ("label", "targets", "ignore", "takes"):
         if name in options and isinstance(spec.problem, TruthTable):
             raise InputError(f"--{name} is for a data set, and {spec.name} is a truth table. Leave it out.")
-    return with_test(apply_options(spec, options), options)
+    return with_test(with_shared_wiring(apply_options(spec, options), options), options)

@@ -141,9 +141,7 @@ def _verify_by_pins(
             probe = virtual_probe(virtual)
         if tester_for:
             method = "wires worked by a tester board, to which an output that is not driven reads high"
-            probe = Probe(
-                stack.enter_context(tester_for(virtual or pinout)), pinout, method, least_step=STEP_SECONDS
-            )
+            probe = Probe(stack.enter_context(tester_for(virtual or pinout)), pinout, method, STEP_SECONDS)
 
         def work(job: Job) -> KitResult:
             job.nameplate = Nameplate(f"virtual {pinout.board.name}" if virtual else "")

@@ -33,6 +33,9 @@ class Observer:
     def note(self, text: str) -> None:
         pass
 
+    def emulating(self) -> None:
+        """Is called often while a student's program runs in an emulator."""
+
     def report(self, text: str) -> None:
         """What became of a data set. `nnembed train` makes it part of its report."""
         self.note(text)
@@ -50,6 +53,16 @@ class Option(NamedTuple):
 class ReadingOptions(TypedDict, total=False):
     inputs: Annotated[Sequence[str], Option("The inputs, or a data set's features.", "A,B")]
     outputs: Annotated[Sequence[str], Option("The outputs to learn.", "A,B")]
+    inputs_active: Annotated[
+        Literal["low", "high"], Option("The level that means 1, at every input and the clock.")
+    ]
+    inputs_pull: Annotated[
+        Literal["up", "down", "external"],
+        Option("What holds every input and the clock while its button is open."),
+    ]
+    outputs_active: Annotated[
+        Literal["low", "high"], Option("The level that means 1, at every output: low for common anodes.")
+    ]
     missing: Annotated[Missing, Option("What unlisted rows mean.")]
     minimised: Annotated[bool, Option("The rows are product terms, as Logic Friday and Digital export them.")]
     label: Annotated[str, Option("A data set's column of classes: a name, first, last or N.", "COLUMN")]

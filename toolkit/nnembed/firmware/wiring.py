@@ -75,6 +75,31 @@ def plan_wiring(
     )
 
 
+def for_other_firmware(
+    board: Board, signals: Mapping[str, Signal], outputs: Sequence[str]
+) -> tuple[Board, dict[str, Signal]]:
+    """The board and the signals to plan with, for firmware that nnembed did not write.
+
+    Such firmware may use any pin that the spec names, even one that nnembed's own keeps free. An active-high
+    input is taken to have a resistor to ground, unless the spec asks for one of the chip's pulls.
+    """
+    named = {signal.pin.upper() for signal in signals.values() if signal.pin}
+    freed = {
+        pin for pin, pad in board.pins.items() if pin.upper() in named and pad not in board.chip.taken_pads
+    }
+    board = structs.replace(
+        board,
+        reserved={pin: why for pin, why in board.reserved.items() if pin not in freed},
+        output_only={pin: why for pin, why in board.output_only.items() if pin not in freed},
+    )
+    pulled_outside = {
+        name: structs.replace(signal, pull="external")
+        for name, signal in signals.items()
+        if name not in outputs and signal.active == "high" and not signal.pull
+    }
+    return board, {**signals, **pulled_outside}
+
+
 def check_signal_names(names: Iterable[str], known: Sequence[str]) -> None:
     for name in names:
         if name not in known:

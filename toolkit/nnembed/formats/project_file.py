@@ -15,6 +15,7 @@ from nnembed.core.registry import RULES
 from nnembed.core.spec import Spec
 from nnembed.formats.options import OPTION_CHECKS, Validator, apply_options, validator
 from nnembed.formats.project_units import own_network, with_network
+from nnembed.formats.shared_wiring import with_shared_wiring
 from nnembed.formats.sheet import text_sheet
 from nnembed.formats.source import names_a_data_set, read_source, read_table_text, with_test
 from nnembed.formats.toml_document import TomlDocument
@@ -80,7 +81,7 @@ def read_project(path: Path, overrides: Options) -> Spec:
     for key in [key for key in own if key not in overrides]:
         with document.blaming(key):
             spec = apply_options(spec, cast(Options, {key: own[key]}))
-    return with_test(apply_options(spec, overrides), options)
+    return with_test(with_shared_wiring(apply_options(spec, overrides), options), options)
 
 
 def read_own_work(path: Path, wanted: Spec, options: Options) -> Spec:

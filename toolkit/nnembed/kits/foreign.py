@@ -7,15 +7,10 @@ from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec
 from nnembed.firmware.images import read_program
 from nnembed.kits.pads import Pinout
-from nnembed.kits.probe import PATIENCE, Probe
+from nnembed.kits.probe import CutShortError, Probe
 from nnembed.kits.result import Findings, KitResult
 from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.kits.virtual.faults import Fault
-
-CUT_SHORT = (
-    "the program never rests, and the emulator could not give it all of its time. "
-    "If it is only slow, wait with a timer and not by counting."
-)
 
 
 def foreign_board(image: Path, pinout: Pinout, faults: Sequence[Fault] = ()) -> VirtualBoard:
@@ -27,29 +22,38 @@ def foreign_board(image: Path, pinout: Pinout, faults: Sequence[Fault] = ()) -> 
 
 
 def virtual_probe(board: VirtualBoard) -> Probe:
-    method = "pads driven and read from outside the chip"
-    return Probe(board, board.pinout, method, lambda: board.emulator.conduct, reset=board.reset)
+    return Probe(board, board.pinout, "pads driven and read from outside the chip", virtual=board)
 
 
 def judge(probe: Probe, spec: Spec, name: str) -> KitResult:
-    check, diagnoses = KINDS[spec.kind_name].judge(probe, spec)
-    problems, notes = list(probe.slips), []
-    if not check.passed:
-        conduct = probe.conduct()
-        if conduct.stopped:
-            problems.insert(0, f"the program has stopped: {conduct.stopped}.")
-        elif conduct.restarts:
-            problems.insert(0, "the program crashes or restarts itself. Look for a stray pointer or index.")
-        elif not (conduct.has_read_pins or probe.is_cut_short):
-            problems.insert(
-                0, "the program never reads its inputs. Look for a loop or a wait that does not end."
-            )
-        if len(problems) > len(probe.slips):  # which explains the rows
-            diagnoses = ()
-        problems += [CUT_SHORT] * (probe.is_cut_short and not conduct.stopped)
-        notes += [PATIENCE] * (not probe.is_cut_short)
-    elif problems:
-        notes.append("the rows were tried with each input held high or low from outside.")
-    return Findings(check, diagnoses).result(
-        name, spec, problems, board=probe.pinout.board.name, notes=tuple(notes)
-    )
+    """The result has no check if the judging was cut short before it could tell right from wrong."""
+    board = probe.pinout.board.name
+    try:
+        check, diagnoses = KINDS[spec.kind_name].judge(probe, spec)
+    except CutShortError as limit:
+        cut_short = f"the judging was cut short, since {limit}."
+        return KitResult(port=name, board=board, problems=(cut_short, *probe.slips))
+    finally:
+        probe.let_go()
+    problems, notes = list(probe.slips), list(probe.notes)
+    if not check.passed and (breakdown := _breakdown(probe)):
+        problems, diagnoses = [breakdown, *problems], ()  # it explains the rows
+    if check.passed and problems:
+        notes = ["the rows were tried with each input held high or low from outside."]
+    if any("no pull-up" in slip for slip in probe.slips):
+        notes.append(
+            "if the buttons are meant to have resistors, the spec must say so: --inputs-active high for "
+            "resistors to ground, or --inputs-pull external for resistors to the supply."
+        )
+    return Findings(check, diagnoses).result(name, spec, problems, board=board, notes=tuple(notes))
+
+
+def _breakdown(probe: Probe) -> str:
+    conduct = probe.conduct
+    if conduct.stopped:
+        return f"the program has stopped: {conduct.stopped}."
+    if conduct.restarts:
+        return "the program crashes or restarts itself. Look for a stray pointer or index."
+    if probe.pinout.worked and not (conduct.has_read_pins or probe.has_moved.any()):
+        return "the program never reads its inputs. Look for a loop or a wait that does not end."
+    return ""

@@ -1,8 +1,11 @@
-"""Works a kit by its pins alone, and waits for it as a person would: its firmware has promised nothing."""
+"""Works a kit by its pins alone, and waits for it as a person would: its firmware has promised nothing.
 
-import time
+Every limit here is counted in the chip's own time, so that no result depends on the computer.
+"""
+
+import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,137 +14,186 @@ from nnembed.kits.pads import FLOATING, Levels, Pads, Pinout, input_levels, outp
 from nnembed.kits.set_up import set_up_slips, unpulled
 from nnembed.kits.virtual.emulator import Conduct
 
+if TYPE_CHECKING:
+    from nnembed.kits.virtual.board import VirtualBoard
+
 START_SECONDS = 6.0  # from power-on, until the outputs follow the inputs
 REPLY_SECONDS = 2.5  # from a change of inputs, until the outputs follow
 PATIENCE = f"It was given {START_SECONDS:g} s to start, and {REPLY_SECONDS:g} s to answer a change."
-
-RESTLESS_AFTER = 2  # changes while one row is held. A slow reply to the row before may make one of them
 
 _SAMPLES = 8  # of the outputs, while one row is held
 _FIRST_HOLD_CYCLES = 400_000  # for each row, unless there are very many
 _LEAST_HOLD_CYCLES = 6400
 _WALK_CYCLES = 40_000_000  # for all rows together, if they are many
-_MOST_LAG_SECONDS = 5.0  # by which an emulator may fall behind in waiting for a program that never rests
+_CALL_CYCLES = 8_000_000  # the most that an emulator runs without reporting progress
+
+_WATCH_STEPS = (0.0025, 0.0031)  # the range of seconds between samples. They vary, to keep step with no loop
+_WATCH_SAMPLES = 10  # that are taken at one step
+_VISIBLE_SHARE = 0.1  # of the time. An output that is wrong for more flickers or is dim
+
+_MOST_SECONDS = 3600.0  # for all of the judging
+# Cycles in which the emulator cannot jump ahead are costly. Long waits end first, and then all work does.
+_WAITING_BUSY_CYCLES, _MOST_BUSY_CYCLES = 400_000_000, 600_000_000
+_ANSWER_BUSY_CYCLES = 25_000_000  # for all of the waiting that `answer` does
+_LONG_WAIT_SECONDS = 0.1
 
 
-@dataclass(frozen=True)
-class Sightings:
-    """What the outputs did while some rows were held, one after another. Each has a line for each."""
+class CutShortError(Exception):
+    """The probe has reached a limit. The message says which, as a clause that can follow "since"."""
+
+
+class Sightings(NamedTuple):
+    """What the outputs did while some rows were held, one after another. Each array has a line for each."""
 
     values: Levels  # logical, or FLOATING, at the end
     changes: Integers  # how many each output made
-    slowest: float  # seconds, until the latest change of an output that then came to rest
+
+
+class Lapse(NamedTuple):
+    """An output left its value while the inputs stayed as they were."""
+
+    output: int
+    came_back: bool
 
 
 class Probe:
-    """`hold_seconds` is how long each row is held. Its user raises that when the firmware proves slow."""
+    """`least_step` is the shortest time between samples. With `virtual`, the board can also be reset."""
 
     def __init__(
         self,
         pads: Pads,
         pinout: Pinout,
         method: str,
-        conduct: Callable[[], Conduct] = Conduct,
         least_step: float = 0.0,
-        reset: Callable[[], None] | None = None,
+        virtual: "VirtualBoard | None" = None,
     ) -> None:
-        self.pinout, self.method, self.conduct, self.reset = pinout, method, conduct, reset
+        self.pinout, self.method, self.least_step, self.virtual = pinout, method, least_step, virtual
         self.progress: Callable[[], None] = lambda: None  # is called often, and may raise to stop the work
         self.slips: list[str] = []  # in how the pins are set up
-        self.is_cut_short = False  # a wait ended early, so that a failure proves nothing
+        self.notes: list[str] = []  # that a judge adds to the result
         self.seconds = 0.0  # of the kit's time, since it started
         self.has_moved = np.zeros(len(pinout.outputs), np.bool_)  # each output, while rows were held
-        self._pads, self._least_step, self._lag = pads, least_step, 0.0
-        self._wires = pinout.worked
+        self._pads, self._wires = pads, pinout.worked
         self._row = resting_row(pinout.worked)
         self._values: Levels = np.full(len(pinout.outputs), FLOATING, np.int8)
         self._random = np.random.default_rng(0)
-        self.plan_for(1)
+        self._total_seconds = self._busy_cycles = 0.0
+
+    @property
+    def conduct(self) -> Conduct:
+        return self.virtual.emulator.conduct if self.virtual else Conduct()
 
     @property
     def drives_nothing(self) -> bool:
         return bool((self._values == FLOATING).all())
 
-    def plan_for(self, rows: int) -> None:
-        """Starts again from the shortest hold that suits so many rows."""
-        cycles = min(max(_WALK_CYCLES / rows, _LEAST_HOLD_CYCLES), _FIRST_HOLD_CYCLES)
-        self.hold_seconds = max(cycles / self.pinout.board.clock_hz, _SAMPLES * self._least_step)
+    def shortest_hold(self, row_count: int = 1) -> float:
+        """The seconds for which each of so many rows is held, unless the program proves slow."""
+        cycles = min(max(_WALK_CYCLES / row_count, _LEAST_HOLD_CYCLES), _FIRST_HOLD_CYCLES)
+        return max(cycles / self.pinout.board.clock_hz, _SAMPLES * self.least_step)
 
-    def slow_down(self, reply_seconds: float) -> bool:
-        """Holds each row twice as long as that from now on. False if it did already, or can no longer."""
-        wanted = 2 * min(reply_seconds, REPLY_SECONDS)
-        if wanted <= self.hold_seconds:
-            return False
-        self.hold_seconds = min(max(wanted, 1.5 * self.hold_seconds), 2 * REPLY_SECONDS)
-        return True
+    def reset(self, row: Bits) -> None:
+        """Restarts a virtual board, with the inputs held at `row` from outside."""
+        assert self.virtual
+        self._wires = unpulled(self.pinout.worked)
+        self._apply(row[None], 0.0)
+        self.virtual.reset()
+        self.seconds = 0.0
 
     def start(self) -> None:
         """Waits until the pins are set up, or should have been. A missing pull is then supplied."""
-        self.seconds, self._row = 0.0, resting_row(self.pinout.worked)
         self._wires = unpulled(self.pinout.worked)
+        known, self.slips = self.slips, []
         for _ in self._wait(START_SECONDS):
-            if not set_up_slips(self.pinout, self._pads.survey()):
+            self.slips = set_up_slips(self.pinout, self._pads.survey())
+            if self.slips in ([], known):  # slips that an earlier start has waited out will stay
                 break
-        self.slips = set_up_slips(self.pinout, self._pads.survey())
-        self._wires = self._wires if self.slips else self.pinout.worked
+        if not self.slips:
+            self._wires = self.pinout.worked
 
-    def finish_starting(self) -> bool:
-        """Lets the rest of the time for starting pass. False if there was none."""
-        is_young = self.seconds < START_SECONDS
-        for _ in self._wait(START_SECONDS - self.seconds):
+    def wait_until(self, seconds: float) -> None:
+        """Lets time pass until the program has run for so long."""
+        for _ in self._wait(seconds - self.seconds):
             pass
-        self.seconds = max(self.seconds, START_SECONDS)
-        return is_young
 
-    def hold(self, rows: Bits) -> Sightings:
-        """Holds each of the rows in turn."""
-        before, step = self._values, self.hold_seconds / _SAMPLES
-        samples = self._sample(rows.repeat(_SAMPLES, axis=0), step)
+    def hold(self, rows: Bits, seconds: float) -> Sightings:
+        """Holds each of the rows in turn, for so long."""
+        before = self._values
+        samples = self.sample(rows.repeat(_SAMPLES, axis=0), seconds / _SAMPLES, seconds > _LONG_WAIT_SECONDS)
         changes = (samples != np.vstack([before, samples[:-1]])).reshape(len(rows), _SAMPLES, -1)
         self.has_moved |= changes.any(axis=(0, 1))
-        restless = changes.sum(axis=1) > RESTLESS_AFTER
-        settled = np.flatnonzero((changes & ~restless[:, None]).any(axis=(0, 2)))
-        slowest = step * (settled.max(initial=-1) + 1)
-        return Sightings(samples[_SAMPLES - 1 :: _SAMPLES], changes.sum(axis=1), slowest)
+        # The median passes over a glitch, as from a loop that clears its outputs and at once sets them again.
+        last_three = samples.reshape(len(rows), _SAMPLES, -1)[:, -3:]
+        return Sightings(np.sort(last_three, axis=1)[:, 1], changes.sum(axis=1))
 
-    def late_reply(self, row: Bits) -> float:
-        """Holds a row for as long as a reply may take. The time of a change that `hold` would miss, or 0."""
-        self.hold(row[None])
-        before, started = self._values, self.seconds - self.hold_seconds
-        # The length varies, so that a slow loop is met at another point each time.
-        for samples in self._wait(REPLY_SECONDS + self._random.uniform(0, 0.3) - self.hold_seconds):
-            if (samples != before).any():
-                return self.seconds - started
-        return 0.0
+    def watch(self, values: Levels, care: Bits, seconds: float) -> Lapse | None:
+        """Goes on holding the last row. The outputs of `care` must keep `values`, as far as an eye can tell."""
+        rows, began = self._row[None].repeat(_WATCH_SAMPLES, axis=0), self.seconds
+        blocks = [np.zeros((0, len(values)), np.bool_)]
+        while self.seconds - began < seconds:
+            step = max(self._random.uniform(*_WATCH_STEPS), self.least_step)
+            blocks.append((self.sample(rows, step, is_waiting=True) != values) & care)
+            if (blocks[-1].all(axis=0) & blocks[-2].all(axis=0)).any() and len(blocks) > 2:
+                break
+        for output, is_off in enumerate(np.concatenate(blocks).T):
+            starts, ends = np.flatnonzero(np.diff(is_off, prepend=False, append=False)).reshape(-1, 2).T
+            if _is_visible(ends - starts, len(is_off)):
+                return Lapse(output, came_back=bool(ends[0] < len(is_off)))
+        return None
 
     def answer(self, row: Bits) -> Levels:
         """The outputs for one row, once they have changed or have had their time to."""
-        if not self.hold(row[None]).changes.any():
-            if not self.late_reply(row):
-                self.finish_starting()
-            self.hold(row[None])  # for the other outputs
+        before, rows = self._values, row[None].repeat(_SAMPLES, axis=0)
+        step = self.shortest_hold() / _SAMPLES
+        deadline = max(self.seconds + REPLY_SECONDS, START_SECONDS)
+        while (self._apply(rows, step) == before).all():
+            if self.seconds >= deadline or self._busy_cycles > _ANSWER_BUSY_CYCLES:
+                break
+        self._apply(rows, step)  # for the other outputs
         return self._values
 
     def let_go(self) -> None:
         self._wires = self.pinout.worked
-        self._sample(resting_row(self._wires)[None], self.hold_seconds)
+        self._apply(resting_row(self._wires)[None], self.shortest_hold())
 
-    def _wait(self, seconds: float) -> Iterator[Levels]:
-        """Lets time pass in growing steps, and yields the samples of each."""
-        waited, clock_hz = 0.0, self.pinout.board.clock_hz
+    def sample(self, rows: Bits, step_seconds: float, is_waiting: bool = False) -> Levels:
+        """Sets the inputs to each of the rows in turn, and gives the outputs one step later.
+
+        Raises CutShortError at a limit, which comes sooner for a long wait than for other work.
+        """
+        parts, at_once = 1, len(rows)
+        if self.virtual:
+            cycles = step_seconds * self.pinout.board.clock_hz
+            parts = math.ceil(cycles / _CALL_CYCLES)
+            at_once = max(1, int(_CALL_CYCLES * parts / cycles))
+        rows, samples = rows.repeat(parts, axis=0), []
+        for first in range(0, len(rows), at_once):
+            self._check_limits(_WAITING_BUSY_CYCLES if is_waiting else _MOST_BUSY_CYCLES)
+            samples.append(self._apply(rows[first : first + at_once], step_seconds / parts))
+        return np.concatenate(samples)[parts - 1 :: parts]
+
+    def _check_limits(self, most_busy_cycles: int) -> None:
+        if self._busy_cycles > most_busy_cycles:
+            seconds = most_busy_cycles / self.pinout.board.clock_hz
+            raise CutShortError(
+                f"the program never rests, and the emulator runs such a program for {seconds:.2g} s of the "
+                "chip's time. Let it sleep, or wait with a timer and not by counting"
+            )
+        if self._total_seconds > _MOST_SECONDS:
+            raise CutShortError(
+                f"it would take more than {_MOST_SECONDS:,g} s of the chip's time. Make the loop quicker"
+            )
+
+    def _wait(self, seconds: float) -> Iterator[None]:
+        """Lets time pass in growing steps, and yields after each."""
+        waited, least = 0.0, self.shortest_hold()
         while waited < seconds:
-            if self._lag > _MOST_LAG_SECONDS:
-                self.is_cut_short = True
-                return
-            least = max(_FIRST_HOLD_CYCLES / clock_hz, _SAMPLES * self._least_step)
-            step, started = min(max(waited / 4, least), 20 * least), time.perf_counter()
-            samples = self._sample(self._row[None].repeat(_SAMPLES, axis=0), step / _SAMPLES)
-            if not self._least_step:  # real wires keep real time
-                self._lag += max(0.0, time.perf_counter() - started - 2 * step)
+            step = min(max(waited / 4, least), 20 * least)
+            self.sample(self._row[None], step, is_waiting=waited > _LONG_WAIT_SECONDS)
             waited += step
-            yield samples
+            yield
 
-    def _sample(self, rows: Bits, step_seconds: float) -> Levels:
+    def _apply(self, rows: Bits, step_seconds: float) -> Levels:
         self.progress()
         inputs, outputs = self._wires, self.pinout.outputs
         levels = self._pads.apply(
@@ -150,7 +202,22 @@ class Probe:
             [wire.pin for wire in outputs],
             step_seconds,
         )
-        samples = output_values(outputs, levels)
+        samples, seconds = output_values(outputs, levels), len(rows) * step_seconds
         self._row, self._values = rows[-1], samples[-1]
-        self.seconds += len(rows) * step_seconds
+        self.seconds += seconds
+        self._total_seconds += seconds
+        if seconds and self.virtual and self.virtual.emulator.is_busy():
+            self._busy_cycles += seconds * self.pinout.board.clock_hz
         return samples
+
+
+def _is_visible(lapses: Integers, sample_count: int) -> bool:
+    """Whether an eye would see an output's lapses, each of which lasted for so many samples.
+
+    A loop that rewrites its outputs makes glitches of microseconds. A few samples in a row may hit those by
+    chance, but then single samples hit them too.
+    """
+    if not len(lapses):
+        return False
+    is_flash = lapses.max() > _WATCH_SAMPLES or (lapses.min() > 1 and lapses.max() > 2)
+    return bool(is_flash or lapses.sum() > _VISIBLE_SHARE * sample_count)

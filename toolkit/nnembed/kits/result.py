@@ -31,6 +31,7 @@ class Check(msgspec.Struct, frozen=True):
     wrong_count: int = 0
     wrong_rows: tuple[WrongRow, ...] = ()
     method: str = ""  # how the rows went in and came out, and what that leaves untested
+    noun: str = "row"  # what `rows` counts
 
     @property
     def passed(self) -> bool:

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from msgspec import structs
-
 from nnembed.core.board import DEFAULT_BOARD, Board, built_in_boards, find_board
 from nnembed.core.errors import CheckError, InputError
 from nnembed.core.model import Model
@@ -84,14 +82,20 @@ def _image_of_sketch(files: Files, spec: Spec, folder: Path) -> Path:
 
 
 def _mark_image(name: str, image: Path, spec: Spec) -> Mark:
-    from nnembed.kits.foreign import CUT_SHORT, foreign_board, judge, virtual_probe
+    from nnembed.kits.foreign import foreign_board, judge, virtual_probe
+    from nnembed.marking.task import check_wiring
 
     board = find_board(spec.board) if spec.board else _board_that_takes(image)
-    wiring = KINDS[spec.kind_name].wiring(board, spec)
+    try:
+        wiring = KINDS[spec.kind_name].wiring(board, spec)
+    except InputError as error:
+        check_wiring(spec)
+        raise InputError(f"is for the {board.title}, which the task does not fit: {error.cause}") from None
     with foreign_board(image, Pinout.planned(board, wiring)) as virtual, virtual.hurrying():
-        found = judge(virtual_probe(virtual), spec, name)
-    mark = mark_of(name, found, f", at the pins of an emulated {board.title}")
-    return structs.replace(mark, result="error") if CUT_SHORT in found.problems else mark
+        probe = virtual_probe(virtual)
+        probe.progress = spec.observer.emulating
+        found = judge(probe, spec, name)
+    return mark_of(name, found, f", at the pins of an emulated {board.title}")
 
 
 def _board_that_takes(image: Path) -> Board:

@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from nnembed.core.wording import counted
 from nnembed.kits.result import KitResult, WrongRow
 
 _SHOWN_ROWS = 4
@@ -30,11 +31,14 @@ class Mark(msgspec.Struct, frozen=True, kw_only=True):
 
 def mark_of(name: str, found: KitResult, where: str = "", units: int | None = None) -> Mark:
     """`where` says what firmware ran on."""
+    if not found.checks:  # the judging was cut short
+        return Mark(submission=name, result="error", reason=" ".join(map(sentence, found.problems)))
     (check,) = found.checks
     right = check.answered - check.wrong_count
-    count = f"Right on {'all' if right == check.rows else f'{right:,} of'} {check.rows:,} rows{where}"
+    share = "all" if right == check.rows else f"{right:,} of"
+    count = f"Right on {share} {counted(check.rows, check.noun)}{where}"
     rows = [_row_text(found, row) for row in check.wrong_rows[:_SHOWN_ROWS]]
-    sentences = [*found.problems, ", or ".join(found.diagnoses[:3]), count, *rows]
+    sentences = [*found.problems, ", or ".join(found.diagnoses[:3]), count, *rows, *found.notes]
     return Mark(
         submission=name,
         result="pass" if found.passed else "fail",
@@ -54,9 +58,10 @@ def sentence(text: str) -> str:
 
 def _row_text(found: KitResult, row: WrongRow) -> str:
     inputs = " ".join(f"{name}={value}" for name, value in zip(found.inputs, row.inputs, strict=False))
-    wrong = (
-        f"{name} should be {expected}, {'but has no value' if got is None else f'not {got}'}"
-        for name, expected, got in zip(found.outputs, row.expected, row.got, strict=True)
-        if got != expected
-    )
+    names: dict[str, list[str]] = {}  # of the outputs that are wrong in each way
+    for name, expected, got in zip(found.outputs, row.expected, row.got, strict=True):
+        if got != expected:
+            instead = "but has no value" if got is None else f"not {got}"
+            names.setdefault(f"should be {expected}, {instead}", []).append(name)
+    wrong = (f"{', '.join(outputs)} {fault}" for fault, outputs in names.items())
     return f"Row {row.row} ({inputs}): {'; '.join(wrong)}"

@@ -20,16 +20,27 @@ from nnembed.core.options import Observer
 from nnembed.core.spec import Spec
 from nnembed.marking.mark import Mark, sentence
 from nnembed.marking.submissions import Submission
+from nnembed.marking.task import SpecError, check_wiring
 
-WORK_SECONDS = 20.0  # of processor time for one submission, so that a busy computer changes no mark
-_SECONDS_A_ROW = 0.005  # more, for a wide table
+# A compiler or a reader that hangs is stopped after so much processor time. A program in an emulator never is:
+# its limits are in the chip's time, and each sign of life from the emulator starts this count again.
+WORK_SECONDS = 60.0
 _IDLE_FACTOR = 8  # a process that uses no processor time is stopped after so many times as long
 _MOST_BYTES = 2 * 2**30
 _LOOK_SECONDS = 0.25
 
 
 def mark_all(submissions: Sequence[Submission], spec: Spec, jobs: int) -> Generator[Mark]:
-    """In the order of the submissions."""
+    """In the order of the submissions. Raises InputError if the spec's own wiring is at fault."""
+    try:
+        if spec.signals:  # with no wiring of its own, a spec need fit a board only if a program is handed in
+            check_wiring(spec)
+        yield from _mark_in_workers(submissions, spec, jobs)
+    except SpecError as error:
+        raise InputError(str(error), spec.name) from None
+
+
+def _mark_in_workers(submissions: Sequence[Submission], spec: Spec, jobs: int) -> Generator[Mark]:
     count = min(jobs, len(submissions))
     idle: SimpleQueue[_Worker] = SimpleQueue()
 
@@ -55,7 +66,7 @@ def mark_all(submissions: Sequence[Submission], spec: Spec, jobs: int) -> Genera
 class _Worker:
     def __init__(self, spec: Spec, scratch: Path) -> None:
         self._greeting = pickle.dumps((spec, scratch))
-        self._seconds = WORK_SECONDS + _SECONDS_A_ROW * 2 ** len(spec.signal_names[0])
+        self._signs_of_life = 0
         self._talker = ThreadPoolExecutor(1)
         self._child: subprocess.Popen[bytes] | None = None
         self._is_closed = False
@@ -78,17 +89,21 @@ class _Worker:
         if self._child is None:
             self._child, request = _start_worker(), self._greeting + request
         child = self._child
-        started, (used, _) = time.monotonic(), _usage(child)
-        answer: Future[Mark] = self._talker.submit(_ask, child, request)
+        started, (used, _), signs = time.monotonic(), _usage(child), self._signs_of_life
+        answer: Future[Mark] = self._talker.submit(self._ask, child, request)
         while True:
             try:
                 return answer.result(_LOOK_SECONDS)
             except TimeoutError:
-                (seconds, size), waited = _usage(child), time.monotonic() - started
+                seconds, size = _usage(child)
+                if signs != self._signs_of_life:
+                    started, used, signs = time.monotonic(), seconds, self._signs_of_life
+                waited = time.monotonic() - started
                 worked = min(seconds - used, waited)  # Wine gives this process's time for any other
-                if max(worked, waited / _IDLE_FACTOR) > self._seconds:
+                if max(worked, waited / _IDLE_FACTOR) > WORK_SECONDS:
                     cause = (
-                        f"could not be judged in {self._seconds:.0f} s. Look for something that never ends."
+                        f"could not be judged in {WORK_SECONDS:.0f} s, so compiling or reading it was cut short. "
+                        "Look for something that never ends."
                     )
                 elif size > _MOST_BYTES:
                     cause = f"could not be judged in {_MOST_BYTES // 2**30} GB of memory. Make it simpler."
@@ -100,6 +115,17 @@ class _Worker:
                 )
             self._stop()
             raise InputError(f"the file {cause}")
+
+    def _ask(self, child: "subprocess.Popen[bytes]", request: bytes) -> Mark:
+        assert child.stdin and child.stdout
+        child.stdin.write(request)
+        child.stdin.flush()
+        answer: Mark | SpecError | None
+        while (answer := pickle.load(child.stdout)) is None:
+            self._signs_of_life += 1
+        if isinstance(answer, SpecError):
+            raise answer
+        return answer
 
     def _stop(self) -> None:
         child, self._child = self._child, None
@@ -120,14 +146,6 @@ def _start_worker() -> "subprocess.Popen[bytes]":
         stderr=subprocess.DEVNULL,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
     )
-
-
-def _ask(child: "subprocess.Popen[bytes]", request: bytes) -> Mark:
-    assert child.stdin and child.stdout
-    child.stdin.write(request)
-    child.stdin.flush()
-    mark: Mark = pickle.load(child.stdout)
-    return mark
 
 
 def _family(child: "subprocess.Popen[bytes]") -> list[psutil.Process]:

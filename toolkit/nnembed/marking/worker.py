@@ -1,19 +1,44 @@
-"""The program that `pool.py` starts. It reads pickles from stdin, and answers each with a mark."""
+"""The program that `pool.py` starts. It reads pickles from stdin, and answers each with a mark.
+
+Before a mark it may send any number of None, as signs of life. In place of one it may send a SpecError.
+"""
 
 import pickle
 import sys
+import time
 from contextlib import suppress
+from dataclasses import replace
 
+from nnembed.core.options import Observer
 from nnembed.marking.judging import mark_files
+from nnembed.marking.task import SpecError
+
+_SIGN_SECONDS = 0.1  # the least time between signs of life
+
+
+class _SignsOfLife(Observer):
+    _last = 0.0
+
+    def emulating(self) -> None:
+        if time.monotonic() - self._last > _SIGN_SECONDS:
+            self._last = time.monotonic()
+            _send(None)
+
+
+def _send(answer: object) -> None:
+    pickle.dump(answer, sys.stdout.buffer)
+    sys.stdout.buffer.flush()
 
 
 def serve() -> None:
-    requests, answers = sys.stdin.buffer, sys.stdout.buffer
-    spec, scratch = pickle.load(requests)
+    spec, scratch = pickle.load(sys.stdin.buffer)
+    spec = replace(spec, observer=_SignsOfLife())
     with suppress(EOFError, BrokenPipeError):
         while True:
-            pickle.dump(mark_files(pickle.load(requests), spec, scratch), answers)
-            answers.flush()
+            try:
+                _send(mark_files(pickle.load(sys.stdin.buffer), spec, scratch))
+            except SpecError as error:
+                _send(error)
 
 
 if __name__ == "__main__":

@@ -69,6 +69,13 @@ class Emulator(ABC):
     def hurry(self, is_on: bool) -> None:  # noqa: B027
         """Lets time jump ahead while the program only waits. Its waits may then end up to 1 ms late."""
 
+    def is_busy(self) -> bool:
+        """Whether the program is at work, on a chip whose work is emulated far slower than it is done.
+
+        A program that only waits is not. Finding out may let a fraction of a millisecond pass.
+        """
+        return False
+
     @abstractmethod
     def run(self, cycles: int) -> None:
         """Runs whole instructions until at least so many cycles have passed."""

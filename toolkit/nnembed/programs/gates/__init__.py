@@ -11,7 +11,7 @@ from nnembed.core.problem import row_numbers
 from nnembed.core.spec import Spec
 from nnembed.firmware.manifest import Wire
 from nnembed.firmware.program import Program, ProgramKind
-from nnembed.firmware.wiring import Wiring, plan_wiring
+from nnembed.firmware.wiring import Wiring, for_other_firmware, plan_wiring
 from nnembed.kits.link.protocol import Link
 from nnembed.kits.result import Findings
 from nnembed.programs.gates.answers import compare_gates, table_of
@@ -31,7 +31,8 @@ class Gates(ProgramKind):
     compare = staticmethod(compare_gates)
 
     def wiring(self, board: Board, spec: Spec) -> Wiring:
-        return plan_wiring(board, *spec.signal_names, spec.signals)
+        board, signals = for_other_firmware(board, spec.signals, spec.signal_names[1])
+        return plan_wiring(board, *spec.signal_names, signals)
 
     def judge(self, probe: "Probe", spec: Spec) -> Findings:
         from nnembed.programs.gates.by_pins import judge_gates

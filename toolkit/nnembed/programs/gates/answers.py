@@ -1,11 +1,16 @@
 """Compares a student's function with the teacher's table."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nnembed.core.problem import TruthTable, all_rows, row_numbers
 from nnembed.core.spec import Spec
 from nnembed.formats.answers import match_signals
-from nnembed.kits.result import Findings, compare_rows
+from nnembed.formats.built_in import built_in
+from nnembed.kits.result import Check, CheckName, Findings, compare_rows
+
+# Displays differ in whether these digits have these segments, which are numbered from 0 for a.
+_TAILS = {(6, 0): "the top bar of 6", (7, 5): "the upper left bar of 7", (9, 3): "the bottom bar of 9"}
 
 
 def table_of(spec: Spec) -> TruthTable:
@@ -18,8 +23,7 @@ def table_of(spec: Spec) -> TruthTable:
 def compare_gates(answer: Spec, spec: Spec) -> Findings:
     wanted, given = table_of(spec), table_of(answer)
     inputs, outputs = match_signals(answer, spec)
-    rows = all_rows(len(wanted.inputs))
-    lines = row_numbers(rows[:, inputs])
+    lines = row_numbers(all_rows(len(wanted.inputs))[:, inputs])
     got = np.ma.array(given.values[lines][:, outputs], mask=~given.care[lines][:, outputs], dtype=np.int8)
     got[~wanted.care] = wanted.values[~wanted.care]
     inverted = (got != wanted.values).filled(False) == wanted.care
@@ -28,4 +32,34 @@ def compare_gates(answer: Spec, spec: Spec) -> Findings:
         for name, is_inverted, care in zip(wanted.outputs, inverted.all(axis=0), wanted.care.T, strict=True)
         if is_inverted and care.any()
     ]
-    return Findings(compare_rows("logic", rows, wanted.values, got), tuple(diagnoses[:1]))
+    return Findings(
+        check_of("logic", wanted, got), tuple(diagnoses[:1] or other_digits(wanted, got.filled(-1)))
+    )
+
+
+def check_of(name: CheckName, table: TruthTable, got: NDArray[np.int8], method: str = "") -> Check:
+    """`got` has a line for each of the table's rows. A row that asks for nothing is not counted."""
+    asked = np.flatnonzero(table.care.any(axis=1) | ~table.care.any())
+    rows = all_rows(len(table.inputs))[asked]
+    return compare_rows(name, rows, table.values[asked], got[asked], method, numbers=asked)
+
+
+def other_digits(table: TruthTable, got: NDArray[np.int8]) -> list[str]:
+    """Explains a seven-segment decoder that is right, except that it draws some digits in another style."""
+    usual = built_in("seven-segment")
+    assert usual
+    if table.values.shape != usual.values.shape:
+        return []
+    wrong = [(row, output) for row, output in np.argwhere((got != table.values) & table.care).tolist()]
+    unusual = {
+        (row, output) for row, output in np.argwhere((table.values != usual.values) & usual.care).tolist()
+    }
+    if not (wrong and {*wrong, *unusual} <= _TAILS.keys()) or any(
+        got[place] not in (0, 1) for place in wrong
+    ):
+        return []
+    differences = " and ".join(
+        f"{'lights' if got[place] else 'leaves out'} {_TAILS[place]}" for place in wrong
+    )
+    chip = ", as the 7447 does" if not any(got[place] for place in _TAILS) else ""
+    return [f"the decoder draws its digits in another style than the task: it {differences}{chip}"]

@@ -1,154 +1,117 @@
 """Judges firmware that nnembed did not write against a truth table, at its pins alone."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from nnembed.core.problem import Bits, Integers, TruthTable, row_bits
-from nnembed.kits.pads import FLOATING, Levels
-from nnembed.kits.probe import RESTLESS_AFTER, Probe
-from nnembed.kits.result import Findings, compare_rows
+from nnembed.core.machine import Machine
+from nnembed.core.problem import Bits, TruthTable, all_rows
+from nnembed.core.wording import counted
+from nnembed.formats.transitions import row_text
+from nnembed.kits.pads import FLOATING
+from nnembed.kits.probe import REPLY_SECONDS, Probe
+from nnembed.kits.result import Findings
+from nnembed.programs.gates.answers import check_of, other_digits
 from nnembed.programs.gates.diagnosis import Observation, diagnose
+from nnembed.programs.logic.judge import RESTLESS_AFTER, Judge, Pace, Stage, Trace
+from nnembed.programs.logic.script import Script, several_orders
 
-_FIRST_BLOCK_ROWS, _MOST_BLOCK_ROWS = 4, 1024
-_ALL_PAIRS_ROWS = 8  # up to here, and if it takes no longer than this, each row comes after every other
-_ALL_PAIRS_CYCLES = 64_000_000
-_MOST_LONG_HOLDS = 16
+_MOST_WATCHED_ROWS = 16
+_MOST_REVISITED_ROWS = 64
+_WALK_SECONDS = 300.0  # a walk in several orders that would take longer becomes a single pass
+_SAMPLE_PAIRS = 4
 _BOTH = "Write it in every case, both on and off"
 
 
-@dataclass(frozen=True)
-class _Walk:
-    """A line for each visit of a row."""
-
-    rows: Integers
-    values: Levels
-    changes: Integers  # of each output
-    wrong: Bits
-
-    @property
-    def replies(self) -> int:
-        return int(self.changes.any(axis=1).sum())
-
-    @property
-    def restless(self) -> Bits:
-        return (self.changes > 1) & self.wrong
-
-    @property
-    def wrong_rows(self) -> list[int]:
-        return list(dict.fromkeys(self.rows[self.wrong.any(axis=1)].tolist()))
-
-    def wavering(self, care: Bits) -> Bits:
-        """Where a row's answer differs from the one at its first visit."""
-        _, firsts, places = np.unique(self.rows, return_index=True, return_inverse=True)
-        return np.asarray((self.values != self.values[firsts][places]) & care[self.rows])
-
-
 def judge_gates(probe: Probe, table: TruthTable) -> Findings:
-    probe.plan_for(3 * len(table.values))
-    probe.start()
-    while True:
-        walk = _walk(probe, table)
-        if probe.drives_nothing and walk:
-            break
-        follows_inputs = walk and walk.replies > 2 and not walk.wavering(table.care).any()
-        if walk and walk.wrong.any() and not follows_inputs and probe.finish_starting():
-            probe.plan_for(3 * len(table.values))  # it may have been busy with a lamp test
-        elif walk and (walk.restless.any() or not _proves_slow(probe, table, walk, bool(follows_inputs))):
-            break
-    probe.let_go()
-    return _findings(probe, table, walk)
-
-
-def _visits(row_count: int, hold_cycles: float) -> Integers:
-    """Upward, downward and shuffled. An output that latches, or lags behind, is wrong in one of them."""
-    upward, random = np.arange(row_count), np.random.default_rng(0)
-    if row_count**2 * hold_cycles > _ALL_PAIRS_CYCLES or row_count > _ALL_PAIRS_ROWS:
-        return np.concatenate([upward, upward[::-1], random.permutation(row_count)])
-    pairs = [row for first in upward for second in upward[first + 1 :] for row in (first, second)]
-    return np.concatenate([upward, pairs, [0]])
-
-
-def _walk(probe: Probe, table: TruthTable) -> _Walk | None:
-    """None if the firmware proves too slow for it. The probe has then slowed down."""
-    visits = _visits(len(table.values), probe.hold_seconds * probe.pinout.board.clock_hz)
-    blocks, done, size, is_restless = [], 0, _FIRST_BLOCK_ROWS, False
-    probe.hold(row_bits(visits[:1], len(table.inputs)))  # a change before the first row says nothing of speed
-    # Once an output is restless no wait would help, and it is enough to have seen each row.
-    while done < (len(table.values) if is_restless else len(visits)):
-        rows = visits[done : done + size]
-        blocks.append(block := probe.hold(row_bits(rows, len(table.inputs))))
-        done, size = done + size, min(2 * size, _MOST_BLOCK_ROWS)
-        is_restless |= bool((block.changes > RESTLESS_AFTER)[table.care[rows]].any())
-        if not is_restless and probe.slow_down(block.slowest):
-            return None
-    rows = visits[:done]
-    values = np.concatenate([block.values for block in blocks])
-    changes = np.concatenate([block.changes for block in blocks])
-    restless = (changes > RESTLESS_AFTER) & table.care[rows]
-    wrong = (values != table.values[rows]) & table.care[rows] | restless
-    return _Walk(rows, values, changes, wrong)
-
-
-def _proves_slow(probe: Probe, table: TruthTable, walk: _Walk, follows_inputs: bool) -> bool:
-    """Holds a few rows for as long as a reply may take. More are needed if the outputs have hardly moved."""
-    # What looks like a latch may be a delay on one row, which shows only after the same row as before.
-    is_wavering = walk.wavering(table.care).any() and walk.replies > 2
-    for visit in np.flatnonzero(walk.wrong[1:].any(axis=1))[:2] if is_wavering else ():
-        before, row = row_bits(walk.rows[visit : visit + 2], len(table.inputs))
-        probe.hold(before[None])
-        if probe.slow_down(probe.late_reply(row)):
-            return True
-    rows = walk.wrong_rows[:2] or [int(table.values.sum(axis=1).argmax())]
-    if walk.wrong.any() and not follows_inputs:
-        conduct = probe.conduct()
-        if not walk.replies and (conduct.stopped or not conduct.has_read_pins):
-            return False
-        unlike = int((table.values != table.values[rows[0]]).any(axis=1).argmax())
-        others = range(len(table.values)) if walk.replies <= 2 else ()
-        rows = [rows[0], unlike, rows[-1], *others][:_MOST_LONG_HOLDS]
-    return any(probe.slow_down(probe.late_reply(row)) for row in row_bits(rows, len(table.inputs)))
-
-
-def _findings(probe: Probe, table: TruthTable, walk: _Walk) -> Findings:
-    rows = row_bits(np.arange(len(table.values)), len(table.inputs))
+    # A program need not survive a row that is a don't-care, so those are never tried.
+    rows = np.flatnonzero(table.care.any(axis=1)).tolist() or [0]
+    stay = np.zeros((1, len(table.values)), np.int64)
+    machine = Machine(table.inputs, table.outputs, ("",), stay, table.values[None], table.care[None])
+    judge = Judge(probe, machine, probe.shortest_hold(3 * len(rows)))
+    fault = judge.find_fault(lambda pace: _plan(table, rows, pace))
     got = table.values.astype(np.int8)
-    for visit in np.flatnonzero(walk.wrong.any(axis=1))[::-1]:  # the first wrong visit stands for its row
-        row, values = walk.rows[visit], walk.values[visit]
-        got[row] = np.where(values == FLOATING, FLOATING, table.values[row] ^ walk.wrong[visit])
-    method = f"{probe.method}, in several orders, each row for {round(probe.hold_seconds * 1000, 1):g} ms"
-    check = compare_rows("pins", rows, table.values, np.ma.masked_equal(got, FLOATING), method)
-    if not check.wrong_count or (got == FLOATING).any():
+    if not fault:
+        return Findings(check_of("pins", table, got, judge.method))
+
+    pace = judge.counting_pace(_sample(table, rows))
+    walk = judge.run(_walk(rows, pace).scripts[0], pace, to_the_end=True)
+    for trace in (fault, walk):
+        for line in np.flatnonzero(trace.wrong.any(axis=1))[::-1]:  # the first wrong visit stands for its row
+            row = trace.script.rows[line]
+            got[row] = np.where(trace.wrong[line], trace.values[line], table.values[row])
+    check = check_of("pins", table, np.ma.masked_equal(got, FLOATING), judge.method)
+    if (got == FLOATING).any():
         return Findings(check)
-    diagnoses = _unsteadiness(table, walk, probe.has_moved) or diagnose(
-        probe.pinout, table.values, Observation(rows, got, telling=table.care), in_program=True
+    observed = Observation(all_rows(len(table.inputs)), got, telling=table.care)
+    diagnoses = (
+        _lapse(table, fault)
+        or ([] if probe.slips else _latch(table, walk, probe.has_moved))
+        or other_digits(table, got)
+        or diagnose(probe.pinout, table.values, observed, in_program=True)
     )
     return Findings(check, tuple(diagnoses))
 
 
-def _unsteadiness(table: TruthTable, walk: _Walk, has_moved: Bits) -> list[str]:
-    def spelled(row: int) -> str:
-        bits = row_bits(row, len(table.inputs))
-        return " ".join(f"{name}={bit:d}" for name, bit in zip(table.inputs, bits, strict=True))
+def _plan(table: TruthTable, rows: list[int], pace: Pace) -> list[Stage]:
+    """The row that lights the most is watched first, since a light that goes out is the likeliest fault."""
+    shuffled = np.random.default_rng(0).permutation(rows).tolist()
+    brightest = rows[int(table.values[rows].sum(axis=1).argmax())]
+    watched = list(dict.fromkeys([brightest, rows[0], rows[-1], *shuffled]))[:_MOST_WATCHED_ROWS]
+    again = shuffled[:_MOST_REVISITED_ROWS]
+    return [
+        _walk(rows, pace),
+        Stage(
+            f"{counted(len(watched), 'row')} held for {REPLY_SECONDS:g} s",
+            [Script().visit(watched, is_watched=True)],
+            is_required=False,
+        ),
+        Stage(f"{counted(len(again), 'row')} once more", [Script().visit(again)], is_required=False),
+    ]
 
-    for visit, output in np.argwhere(walk.restless)[:1]:
+
+def _walk(rows: list[int], pace: Pace) -> Stage:
+    if len(visits := several_orders(rows)) * pace.hold <= _WALK_SECONDS:
+        return Stage("every row in several orders", [Script().visit(visits)])
+    return Stage("every row", [Script().visit(rows)])
+
+
+def _sample(table: TruthTable, rows: list[int]) -> Script:
+    """A few rows, each of which asks for other outputs than the row before."""
+    is_like_first = (table.values[rows] == table.values[rows[0]]).all(axis=1)
+    alike, others = np.array(rows)[is_like_first], np.array(rows)[~is_like_first]
+    pairs = [np.resize(side, _SAMPLE_PAIRS) for side in (alike, others) if len(side)]
+    return Script().visit(np.column_stack(pairs).ravel().tolist())
+
+
+def _lapse(table: TruthTable, fault: Trace) -> list[str]:
+    """Names an output that changes while the inputs do not."""
+    if not (lapse := fault.lapse):
+        return []
+    name, row = table.outputs[lapse.output], row_text(table.inputs, fault.script.rows[len(fault.values) - 1])
+    if lapse.came_back or fault.changes[-1, lapse.output] > RESTLESS_AFTER:
         return [
-            f"output {table.outputs[output]} keeps changing while the inputs stay at "
-            f"{spelled(walk.rows[visit])}: "
+            f"output {name} keeps changing while the inputs stay at {row}: "
             "work out its value first, and then write it once"
         ]
-    for output in np.flatnonzero(has_moved & walk.wrong.any(axis=0) & ~walk.changes.any(axis=0))[:1]:
+    return [f"output {name} changes by itself, after the inputs have stayed at {row} for a while"]
+
+
+def _latch(table: TruthTable, walk: Trace, has_moved: Bits) -> list[str]:
+    """Names an output that depends on earlier inputs."""
+
+    def spelled(line: int) -> str:
+        return row_text(table.inputs, walk.script.rows[line])
+
+    for output in np.flatnonzero(
+        has_moved & walk.wrong.any(axis=0) & (walk.values == walk.values[0]).all(axis=0)
+    )[:1]:
         return [
-            f"output {table.outputs[output]} latches: "
-            f"once it is {walk.values[0, output]}, it stays so. {_BOTH}"
+            f"output {table.outputs[output]} latches: once it is {walk.values[0, output]}, it stays so. {_BOTH}"
         ]
-    wavering = walk.wavering(table.care)
-    for visit, output in np.argwhere(wavering)[:1]:
-        row = walk.rows[visit]
-        visit = np.flatnonzero((walk.rows == row) & walk.wrong[:, output])[0]
+    for visit, output in np.argwhere(walk.wavering)[:1]:
+        is_same_row = np.array(walk.script.rows) == walk.script.rows[visit]
+        visit = np.flatnonzero(is_same_row & walk.wrong[:, output])[0]
         return [
-            f"output {table.outputs[output]} latches: "
-            f"at {spelled(row)} it is right at times, but wrong after "
-            f"{spelled(walk.rows[max(visit - 1, 0)])}. {_BOTH}"
+            f"output {table.outputs[output]} latches: at {spelled(visit)} it is right at times, but "
+            f"wrong after {spelled(max(visit - 1, 0))}. {_BOTH}"
         ]
     return []

@@ -5,11 +5,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from msgspec import structs
 
 from nnembed.core.board import Board
 from nnembed.core.chip import TEMPLATES
-from nnembed.core.clock import BUTTON, EDGE
+from nnembed.core.clock import BUTTON, EDGE, hertz_of
 from nnembed.core.errors import InputError
 from nnembed.core.machine import Machine
 from nnembed.core.model import Model
@@ -19,7 +18,7 @@ from nnembed.core.registry import RULES
 from nnembed.core.spec import Spec
 from nnembed.firmware.manifest import Build
 from nnembed.firmware.program import KindViews, Program, ProgramKind
-from nnembed.firmware.wiring import Wiring
+from nnembed.firmware.wiring import Wiring, for_other_firmware
 from nnembed.formats.answers import match_signals
 from nnembed.kits.link.protocol import Link
 from nnembed.kits.result import Findings
@@ -45,11 +44,6 @@ def machine_of(spec: Spec) -> Machine:
         return spec.problem
     assert spec.model
     return behaviour_of(spec.model)[0]
-
-
-def _by_its_way(findings: Findings) -> Findings:
-    """Somebody else's states are not the spec's, so only the way to a wrong output means much to them."""
-    return findings._replace(check=structs.replace(findings.check, wrong_rows=()))
 
 
 class Machines(ProgramKind):
@@ -104,15 +98,22 @@ class Machines(ProgramKind):
         return memory_now(link, build, row)
 
     def wiring(self, board: Board, spec: Spec) -> Wiring:
-        return machine_wiring(board, *spec.signal_names, spec.signals, spec.clock or BUTTON)
+        board, signals = for_other_firmware(board, spec.signals, spec.signal_names[1])
+        return machine_wiring(board, *spec.signal_names, signals, spec.clock or BUTTON)
 
     def judge(self, probe: "Probe", spec: Spec) -> Findings:
         from nnembed.programs.machine.by_pins import judge_machine
+        from nnembed.programs.machine.by_time import judge_timed
 
-        return _by_its_way(judge_machine(probe, machine_of(spec)))
+        machine = machine_of(spec).reachable()
+        if hertz := hertz_of(machine.clock):
+            return judge_timed(probe, machine, 1 / hertz)
+        return judge_machine(probe, machine)
 
     def compare(self, answer: Spec, spec: Spec) -> Findings:
-        wanted = machine_of(spec)
+        from nnembed.programs.machine.answers import compare_machines
+
+        wanted = machine_of(spec).reachable()
         given = behaviour_of(answer.model)[0] if answer.model else machine_of(answer)
         inputs, outputs = match_signals(answer, spec)
         rows = row_numbers(all_rows(len(wanted.inputs))[:, inputs])
@@ -124,7 +125,7 @@ class Machines(ProgramKind):
             values=given.values[:, rows][..., outputs],
             care=given.care[:, rows][..., outputs],
         )
-        return _by_its_way(compare(wanted, aligned).findings("logic"))
+        return compare_machines(wanted, aligned)
 
     def instructions(self, build: Build) -> list[str]:
         ticks = {

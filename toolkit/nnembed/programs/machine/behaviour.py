@@ -128,30 +128,38 @@ def compare(wanted: Machine, other: Machine) -> Likeness:
 
 
 def way_text(machine: Machine, rows: Sequence[int], got: NDArray[np.int8]) -> str:
-    """How to come from reset to a wrong output."""
+    """Describes the inputs that lead from a reset to a wrong output."""
     *ticked, last = rows
     state = 0
     for row in ticked:
         state = int(machine.successors[state, row])
-    runs = [(row_text(machine.inputs, row), len(list(run))) for row, run in groupby(ticked)]
-    steps = [
-        " ".join(
-            filter(None, [f"{count:,} times" * (count > 1) or "once" * (not text), text and f"with {text}"])
-        )
-        for text, count in runs
-    ]
+    way = f"after reset, {ticks_text(machine, ticked)}. Now," if ticked else "straight after reset,"
+    return f"{way} {mismatch_text(machine, state, last, got[state, last])}"
+
+
+def ticks_text(machine: Machine, rows: Sequence[int]) -> str:
+    """Such as "tick with x=1, then 3 times with x=0"."""
+    steps = []
+    for row, run in groupby(rows):
+        count = len(list(run))
+        words = [f"{count:,} times"] if count > 1 else []
+        if machine.inputs:
+            words.append(f"with {row_text(machine.inputs, row)}")
+        steps.append(" ".join(words) or "once")
     if len(steps) > _SHOWN_TICKS:
         steps[_SHOWN_TICKS // 2 : -_SHOWN_TICKS // 2] = [f"({len(steps) - _SHOWN_TICKS:,} more)"]
-    way = f"after reset, tick {', then '.join(steps)}. Now" if steps else "straight after reset"
-    held = f" with {row_text(machine.inputs, last)}" if machine.inputs else ""
+    return f"tick {', then '.join(steps)}"
+
+
+def mismatch_text(machine: Machine, state: int, row: int, got: NDArray[np.int8]) -> str:
+    """Such as "in state idle with x=1, y should be 0, not 1". `got` has a value for each output."""
+    held = f" with {row_text(machine.inputs, row)}" if machine.inputs else ""
     wrong = " and ".join(
         f"{name} should be {value:d}, {'but has no value' if answer not in (0, 1) else f'not {answer}'}"
-        for name, value, answer in zip(
-            machine.outputs, machine.values[state, last], got[state, last], strict=True
-        )
+        for name, value, answer in zip(machine.outputs, machine.values[state, row], got, strict=True)
         if value != answer
     )
-    return f"{way}, in state {machine.states[state]}{held}, {wrong}"
+    return f"in state {machine.states[state]}{held}, {wrong}"
 
 
 def _way(

@@ -1,63 +1,178 @@
-"""Judges firmware that nnembed did not write against a machine, at its pins alone."""
+"""Judges firmware that nnembed did not write against a machine whose clock is on a pin."""
+
+from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
+from nnembed.core.clock import EDGE
 from nnembed.core.errors import InputError
-from nnembed.core.machine import Machine
-from nnembed.kits.pads import Levels
-from nnembed.kits.probe import REPLY_SECONDS, RESTLESS_AFTER, Probe
+from nnembed.core.machine import UNSPECIFIED, Machine
+from nnembed.formats.transitions import row_text
+from nnembed.kits.probe import REPLY_SECONDS, Probe
 from nnembed.kits.result import Findings
-from nnembed.programs.machine.tally import Tally
-from nnembed.programs.machine.tour import Leg, arrows, pin_rows, run, tour
-
-# A slow loop misses a whole press, so there is nothing to time.
-_HOLDS_SECONDS = (0.03, 0.15, 0.75, REPLY_SECONDS)
-_FEW_TRANSITIONS = 128  # beyond this, one of each arrow will do
-_LEAST_STEPS = (
-    100  # the tour is repeated in another order, since a wrong next state shows only in what follows
+from nnembed.programs.logic.judge import RESTLESS_AFTER, Judge, Pace, Trace
+from nnembed.programs.logic.script import Edge, Expectation, Script
+from nnembed.programs.machine.answers import (
+    Outputs,
+    agrees,
+    transition_check,
+    variants,
+    wrong_outputs,
+    wrong_transitions,
 )
-_MOST_RUNS, _RUN_TICKS = 8, 18  # with steady inputs, to catch a count that wraps round
-_BLOCK_STEPS = 4
+from nnembed.programs.machine.behaviour import mismatch_text, ticks_text
+from nnembed.programs.machine.conformance import Conformance, shortest_ways, states_on
+from nnembed.programs.machine.stages import FOLLOWS_LEVEL, Planner, assurance
+
+_SAMPLE_STEPS = 10
+_QUICK_HOLDS = (0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.1, 0.15, 0.2)  # the usual delays in a loop, in seconds
 
 
 def judge_machine(probe: Probe, machine: Machine) -> Findings:
-    if not (probe.pinout.controls and probe.reset):
-        raise InputError(
-            "other firmware with memory is judged only with --sim and no --tester, and with a clock on a "
-            "pin: it has to be reset, and made to tick."
+    """A button may count at its press or at its release. With the clock `edge`, the spec names the press."""
+    planner = Planner(machine, can_reset=bool(probe.virtual))
+    homing = None if probe.virtual else _Homing(planner.minimal)
+    edges = [Edge.PRESS] if machine.clock == EDGE else list(Edge)
+    judge = Judge(probe, machine, probe.shortest_hold(), edges, homing.go_home if homing else None)
+    if fault := judge.find_fault(planner.stages):
+        return _failure(probe, judge, planner, fault)
+    suite = planner.suite_at(judge.pace)
+    if not probe.notes:  # nothing was cut short
+        probe.notes.append(assurance(machine, suite))
+    if homing:
+        probe.notes.append("a tester cannot reset the kit, so the state that it starts in was not checked.")
+    if Edge.PRESS not in judge.edges:
+        probe.notes.append(
+            "its outputs change when the clock's button is released, not when it is pressed. "
+            "That passes, since the spec does not name the edge."
         )
-    wanted = machine.specified if machine.specified.sum() <= _FEW_TRANSITIONS else arrows(machine)
-    legs = list(tour(machine, wanted))
-    for row in np.flatnonzero(arrows(machine).any(axis=0))[:_MOST_RUNS].tolist():
-        legs.append(run(machine, row, min(len(machine.states), _RUN_TICKS) + _RUN_TICKS))
-    if times := _LEAST_STEPS // int(wanted.sum()):
-        legs += tour(machine, wanted, np.random.default_rng(0), times)
-    for seconds in _HOLDS_SECONDS:
-        probe.hold_seconds, tally = seconds, Tally(machine, wanted)
-        is_patient = seconds > _HOLDS_SECONDS[0]
-        failed = next(
-            (leg for leg in legs if not tally.add(leg, _walk(probe, machine, leg, is_patient))), None
-        )
-        if not failed or probe.drives_nothing:
-            break
-        legs.sort(key=lambda leg: leg is not failed)  # a true fault need not be waited for again
-    method = f"tours of the transitions: {probe.method}, each half of a tick for {seconds * 1000:g} ms"
-    return tally.findings("pins", method)
+    return Findings(transition_check("pins", suite.tried, ~suite.tried, False, judge.method))
 
 
-def _walk(probe: Probe, machine: Machine, leg: Leg, is_patient: bool) -> Levels:
-    """The outputs for the lines of `pin_rows`, up to the block in which one is wrong."""
-    assert probe.reset
-    probe.let_go()
-    probe.reset()
-    probe.start()
-    if is_patient:
-        probe.finish_starting()
-    (rows, values, care), seen = pin_rows(machine, leg), []
-    for first in range(0, len(rows), 2 * _BLOCK_STEPS):
-        lines = slice(first, first + 2 * _BLOCK_STEPS)
-        block = probe.hold(rows[lines])
-        seen.append(np.where(block.changes > RESTLESS_AFTER, ~values[lines], block.values))
-        if (care[lines] & (seen[-1] != values[lines])).any():
-            break
-    return np.concatenate(seen).astype(np.int8)
+def _failure(probe: Probe, judge: Judge, planner: Planner, fault: Trace) -> Findings:
+    """Runs the tests of every transition to their ends, to count those that are right."""
+    machine = planner.machine
+    samples = (test[:_SAMPLE_STEPS] for test in planner.suite_at(judge.pace).tests)
+    sample = max(
+        samples, key=lambda test: np.diff(machine.values[states_on(machine, test), test], axis=0).sum()
+    )
+    pace = judge.counting_pace(Script().follow(sample))
+    suite = planner.suite_at(pace)
+    traces = [judge.run(Script().follow(test), pace, to_the_end=True) for test in suite.tests]
+    outputs = {
+        test: trace.values[trace.script.looks] for test, trace in zip(suite.tests, traces, strict=True)
+    }
+    wrong = (
+        wrong_transitions(planner.conformance, outputs)
+        if suite.identifies
+        else wrong_outputs(machine, outputs)
+    )
+    cause = _cause(judge, machine, fault, traces, outputs)
+    example = _counterexample(machine, fault, "after reset" if probe.virtual else "from the first state")
+    check = transition_check("pins", suite.tried, wrong, True, judge.method)
+    return Findings(check, (f"{cause}. For example, {example}" if cause else example,))
+
+
+def _cause(judge: Judge, machine: Machine, fault: Trace, traces: list[Trace], outputs: Outputs) -> str:
+    """The usual mistake that explains the fault and the `traces` of every transition, or nothing."""
+    is_pressed = np.array(fault.script.clock[: len(fault.values)])
+    is_restless = (fault.changes > RESTLESS_AFTER).any(axis=1)
+    is_restless[-1] |= bool(fault.lapse)
+    if is_restless[~is_pressed].any():
+        return (
+            "its outputs change with no tick. If it is meant to keep its own time, "
+            "the spec must give the rate, as with --clock 1Hz"
+        )
+    if is_restless.any():
+        return FOLLOWS_LEVEL
+    for edge in (Edge.RELEASE, Edge.PRESS_SHOWN_LATE) if machine.clock == EDGE else ():
+        expectations = ((Expectation(machine, each.script, edge), each) for each in (fault, *traces))
+        if not any(expected.wrong(trace.values).any() for expected, trace in expectations):
+            return "it acts on the wrong edge: the spec asks for the one at which the clock becomes active"
+    if judge.failed and judge.failed.meaning:
+        return judge.failed.meaning
+    fits_level = not Expectation(_ticking_on(machine), fault.script, Edge.PRESS).wrong(fault.values).any()
+    # A press that lasts for just one turn of its loop makes such a program right.
+    if fits_level and any(
+        judge.run(fault.script, Pace(hold, judge.pace.start)).edges for hold in _QUICK_HOLDS
+    ):
+        return FOLLOWS_LEVEL
+    if not any(trace.replies for trace in traces):
+        return "its outputs never change"
+    candidates = (
+        [] if agrees(machine, outputs) else [(FOLLOWS_LEVEL, _ticking_on(machine)), *variants(machine)]
+    )
+    return next((sentence for sentence, variant in candidates if agrees(variant, outputs)), "")
+
+
+def _ticking_on(machine: Machine) -> Machine:
+    """The machine that ticks until its state no longer changes. Where that never happens, it ticks once."""
+    rows, settled = np.arange(machine.successors.shape[1]), machine.successors
+    for _ in range(len(machine.states).bit_length()):
+        settled = np.where(settled == UNSPECIFIED, settled, settled[settled, rows])
+    stays = (machine.successors[settled, rows] == settled) & (settled != UNSPECIFIED)
+    return replace(machine, successors=np.where(stays, settled, machine.successors))
+
+
+def _counterexample(machine: Machine, fault: Trace, start: str) -> str:
+    """What to do at the kit to see the wrong output."""
+    script, last = fault.script, fault.first_wrong
+    steps: list[int | str] = []  # a row stands for a plain tick
+    for is_pressed, group in groupby(range(last + 1), key=script.clock.__getitem__):
+        lines = list(group)
+        rows = [row_text(machine.inputs, script.rows[line]) for line in lines]
+        wait = [f"wait {REPLY_SECONDS:g} s"] if script.watched & {*lines} else []
+        if not is_pressed:
+            steps += [f"set {', then '.join(rows[1:])}"] if len(lines) > 2 else []
+            steps += wait
+        elif len(lines) == 1 and not wait and last not in lines:
+            steps.append(script.rows[lines[0]])
+        else:
+            steps.append(f"hold the clock with {rows[0]}" if machine.inputs else "hold the clock")
+            steps += [*(f"change to {row}" for row in rows[1:]), *wait]
+            steps += [] if last in lines else ["release the clock"]
+    phrases = [
+        ticks_text(machine, [step for step in group if isinstance(step, int)])
+        if is_tick
+        else ", ".join(map(str, group))
+        for is_tick, group in groupby(steps, key=lambda step: isinstance(step, int))
+    ]
+    state, row = int(fault.states[last]), script.rows[last]
+    got = np.where(fault.wrong[last], fault.values[last], machine.values[state, row])
+    way = f"{start}, {', then '.join(phrases)}. Now," if phrases else f"straight {start},"
+    return f"{way} {mismatch_text(machine, state, row, got)}"
+
+
+class _Homing:
+    """Leads a kit that cannot be reset to its first state, having found its present state from its outputs."""
+
+    def __init__(self, minimal: Conformance) -> None:
+        self._minimal, machine = minimal, minimal.machine
+        count = len(machine.states)
+        is_identifiable = minimal.is_feasible and minimal.fewest_states == count
+        self._ways_home = [shortest_ways(machine, state).get(0) for state in range(count) if is_identifiable]
+        if not self._ways_home or None in self._ways_home:
+            raise InputError(
+                "a tester cannot reset the kit, and this machine cannot always be led back to its first state. "
+                "Judge the program's file with --sim --firmware, and no --tester."
+            )
+
+    def go_home(self, judge: Judge, hold: float) -> None:
+        """A program that fits no state is left where it is, and then fails the test that follows."""
+        machine = self._minimal.machine
+        states = everywhere = np.arange(len(machine.states))
+        for _ in everywhere.repeat(2):
+            if len(states) < 2:
+                break
+            test = self._minimal.separator(*states[:2])
+            script = Script().follow(test)
+            seen = judge.hold(script, hold)[script.looks]
+            for at, row in enumerate(test):
+                is_wrong = machine.care[states, row] & (machine.values[states, row] != seen[at])
+                states = states[~is_wrong.any(axis=1)]
+                if at < len(test) - 1:
+                    states = np.unique(machine.successors[states, row])
+                    states = everywhere if UNSPECIFIED in states else states
+        if len(states) == 1 and (way := self._ways_home[states[0]]):
+            judge.hold(Script().tick(way), hold)

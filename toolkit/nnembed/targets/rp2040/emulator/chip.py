@@ -75,6 +75,9 @@ class Rp2040Emulator(Emulator):
     def hurry(self, is_on: bool) -> None:
         self.processor.hurries = is_on
 
+    def is_busy(self) -> bool:
+        return self.processor.is_busy()
+
     def run(self, cycles: int) -> None:
         self.processor.run_until(self.cycles + cycles)
         self.pads.catch_up()

@@ -15,6 +15,7 @@ _WORTH_SKIPPING = 400  # cycles; a shorter wait is quicker to run than to prove 
 _LONGEST_LOOP = 16  # in polls
 _READS_BEFORE_A_JUMP = 8  # of the clock, in a hurry
 _LONGEST_SPIN = 8  # instructions
+_TRIAL_SPINS, _TRIAL_CYCLES = 200, 16_000  # so few instructions take so long only if time is skipped
 _PUSH_LR_OR_POP_PC = 0xB5  # an opcode's high byte, without the bit that tells the two apart
 
 
@@ -95,6 +96,17 @@ class Processor:
                 elif core.cycles < self._stop_at and not core.waiting:
                     since = core.cycles - self._dozed_at  # it may soon be back in its loop
                     self._batch.run(min(self._stop_at - core.cycles, max(since, _WORTH_SKIPPING)))
+
+    def is_busy(self) -> bool:
+        """Runs a few instructions, to see whether the program comes to a wait that can be skipped."""
+        core = self.core
+        self._stop_at = min([core.cycles + _TRIAL_CYCLES, *self._due.values()])
+        is_at_rest = any(
+            self.halted or core.waiting or core.cycles >= self._stop_at or self._is_spinning()
+            for _ in range(_TRIAL_SPINS)
+        )
+        self._batch.keep_time()
+        return not is_at_rest
 
     def _is_asleep(self) -> bool:
         core = self.core

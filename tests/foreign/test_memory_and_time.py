@@ -1,0 +1,233 @@
+"""Sketches with memory, and sketches that keep their own time, judged at their pins."""
+
+from pathlib import Path
+
+import pytest
+
+import nnembed
+from support.mutants import Tables, conforms, mutants, random_tables
+from support.sketches import PRESSED, STYLES, machine_sketch
+
+slow = pytest.mark.slow
+
+DETECTOR = Tables([[0, 1], [0, 2], [3, 2], [0, 1]], [[0, 0], [0, 0], [0, 0], [1, 1]])  # of 110
+MEALY = Tables([[0, 1], [0, 2], [0, 2]], [[0, 0], [0, 0], [1, 0]])  # of 110 too
+FLIP_FLOP = Tables([[0, 1], [0, 1]], [[0, 0], [1, 1]])
+COUNTER = Tables([[1], [2], [3], [0]], [[0], [2], [1], [3]])
+LIGHT = Tables([[1], [2], [3], [0]], [[1], [3], [4], [2]])
+
+
+def verdict(image, spec, **options):
+    (kit,) = nnembed.verify(spec, board="uno", sim=True, firmware=image, **options).kits
+    return kit
+
+
+def words(kit):
+    return " ".join([*kit.problems, *kit.diagnoses, *kit.notes])
+
+
+def right_of(kit):
+    return kit.checks[0].answered - kit.checks[0].wrong_count, kit.checks[0].rows
+
+
+def some_slow(cases, quick):
+    return [pytest.param(name, marks=[] if name in quick else [slow]) for name in cases]
+
+
+@pytest.mark.parametrize("tables", [DETECTOR, pytest.param(MEALY, marks=slow)], ids=["Moore", "Mealy"])
+@pytest.mark.parametrize(
+    "style", some_slow(STYLES, ["debounced by millis", "by interrupt", "shown after waiting"])
+)
+def test_a_right_machine_passes_in_any_style(sketch, style, tables):
+    kit = verdict(sketch(machine_sketch(*tables, *STYLES[style])), tables.as_machine())
+    assert kit.passed, words(kit)
+    assert "no wrong program with up to" in words(kit)
+    if tables is DETECTOR:
+        assert ("is released" in words(kit)) == ("release" in style or style == "shown after waiting")
+
+
+def test_the_release_counts_unless_the_spec_names_the_edge(sketch):
+    image = sketch(machine_sketch(*COUNTER, *STYLES["on release"]))
+    lenient, strict = (verdict(image, "counter:2", clock=clock) for clock in ("button", "edge"))
+    assert lenient.passed and "is released" in words(lenient)
+    assert not strict.passed and "the wrong edge" in words(strict)
+
+
+def test_a_wrong_arrow_is_shown_and_costs_one_transition(sketch):
+    kit = verdict(sketch(machine_sketch(*DETECTOR.changed(0, 3, 1, 0))), "detector:110")
+    assert not kit.passed and right_of(kit) == (7, 8)
+    assert "tick 2 times with x=1, then with x=0, then 2 times with x=1, then with x=0." in words(kit)
+
+
+@slow
+def test_a_slow_program_with_a_wrong_arrow_keeps_its_other_transitions(sketch):
+    source = machine_sketch(*DETECTOR.changed(0, 3, 1, 0), *STYLES["polled, with a delay"])
+    assert right_of(verdict(sketch(source), "detector:110")) == (7, 8)
+
+
+LEVELS = {
+    "a latch": ("d-flip-flop", FLIP_FLOP, ""),
+    "a slow latch": ("d-flip-flop", FLIP_FLOP, "delay(400);"),
+    "a counter that runs away": ("counter:2", COUNTER, ""),
+    "a counter that walks away": ("counter:2", COUNTER, "delay(1000);"),
+    "a detector": ("detector:110", DETECTOR, "delay(30);"),
+    "a quick detector": ("detector:110", DETECTOR, ""),
+}
+
+
+@pytest.mark.parametrize("name", some_slow(LEVELS, ["a latch", "a counter that walks away"]))
+def test_a_program_that_follows_the_clocks_level_fails(sketch, name):
+    spec, tables, delay = LEVELS[name]
+    kit = verdict(sketch(machine_sketch(*tables, loop=f"if ({PRESSED}) {{ step(); show(); {delay} }}")), spec)
+    assert not kit.passed
+    assert "follows the clock's level" in words(kit) or name == "a quick detector"
+
+
+POLLED = STYLES["polled"][2]
+FAULTS = {
+    "Mealy for Moore": (machine_sketch(*MEALY), "This is a Mealy machine"),
+    "another start": (machine_sketch(*DETECTOR, start=1), "starts in the state 'saw 1'"),
+    "forgets while it waits": (
+        machine_sketch(
+            *DETECTOR,
+            "unsigned long t;",
+            loop=f"{POLLED} if (was) t = millis(); if (millis() - t > 2000) state = 0;",
+        ),
+        "wait 2.5 s",
+    ),
+    "changes between ticks": (
+        machine_sketch(
+            *DETECTOR,
+            "byte n, last;",
+            loop=f"{POLLED} if (was) n = 0; n += last != row(); last = row(); if (n > 2) state = 0;",
+        ),
+        "only at a tick",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", some_slow(FAULTS, ["Mealy for Moore"]))
+def test_other_faults_of_a_machine_are_named(sketch, name):
+    kit = verdict(sketch(FAULTS[name][0]), "detector:110")
+    assert not kit.passed and FAULTS[name][1] in words(kit)
+
+
+# With no timer running, and asleep between changes, the chip costs the emulator next to nothing.
+ASLEEP = (
+    "#include <avr/sleep.h>\nEMPTY_INTERRUPT(PCINT0_vect); EMPTY_INTERRUPT(PCINT2_vect);",
+    "TCCR0B = TCCR1B = TCCR2B = 0; PCMSK0 = 2; PCMSK2 = 0xfc; PCICR = 5;",
+    f"{POLLED} sleep_mode();",
+)
+
+
+@slow
+@pytest.mark.parametrize("seed", range(12))
+def test_a_mutant_fails_as_a_program_just_if_it_differs(sketch, seed):
+    spec = random_tables(seed, 3 + seed % 2, 1 + (seed == 10), is_moore=seed % 3 == 0)
+    image = sketch(machine_sketch(*spec, *ASLEEP)).read_bytes()
+
+    def table(tables):
+        return bytes(item for each in tables for line in each for item in line)
+
+    assert table(spec) in image
+    for program in (spec, *mutants(spec)):
+        Path("mutant.elf").write_bytes(image.replace(table(spec), table(program)))
+        assert verdict("mutant.elf", spec.as_machine()).passed == conforms(program, spec), program
+
+
+def timed(tables, loop, top="", then="", start=0):
+    return machine_sketch(*tables, top, then, loop, start)
+
+
+BY_MILLIS = "static unsigned long t; if (millis() - t >= 500) { t += 500; step(); } show();"
+BY_TIMER = "TCCR1A = 0; TCCR1B = 12; TCNT1 = 0; OCR1A = 31249; TIMSK1 = 2;"
+ON_TIME = {
+    "by delay": ("traffic-light", timed(LIGHT, "show(); delay(500); step();")),
+    "by millis": ("traffic-light", timed(LIGHT, BY_MILLIS)),
+    "by a timer": ("counter:2", timed(COUNTER, "show();", "ISR(TIMER1_COMPA_vect) { step(); }", BY_TIMER)),
+    "a little slow, after a lamp test": (
+        "traffic-light",
+        timed(LIGHT, "show(); delay(520); step();", then="PORTC = 7; delay(3300);"),
+    ),
+    "reading and then waiting": ("detector:110", timed(DETECTOR, "step(); show(); delay(510);")),
+    "reading, waiting and stepping": (
+        "detector:110",
+        timed(
+            DETECTOR, "byte to = table[0][state][row()]; show(); delay(490); state = to;", then="delay(1700);"
+        ),
+    ),
+    "Mealy, by millis": (MEALY.as_machine(), timed(MEALY, BY_MILLIS)),
+    "Mealy, by delay": (MEALY.as_machine(), timed(MEALY, "show(); step(); delay(500);")),
+}
+OFF_TIME = {
+    "too slow": (
+        "traffic-light",
+        timed(LIGHT, "show(); delay(2000); step();"),
+        "lasts 2 s and should last 0.5 s",
+    ),
+    "a tenth too fast": ("traffic-light", timed(LIGHT, "show(); delay(450); step();"), "the timing is not"),
+    "one long phase": (
+        "traffic-light",
+        timed(LIGHT, "show(); delay(state ? 500 : 620); step();"),
+        "'stop' lasts 0.6",
+    ),
+    "a phase left out": (
+        "traffic-light",
+        timed(LIGHT.changed(0, 0, 0, 2), BY_MILLIS),
+        "the sequence is wrong",
+    ),
+    "another start": ("traffic-light", timed(LIGHT, BY_MILLIS, start=2), "starts in the state 'go'"),
+    "only one lap": ("traffic-light", timed(LIGHT.changed(0, 3, 0, 3), BY_MILLIS), "the sequence is wrong"),
+    "dark": ("traffic-light", timed(LIGHT, ""), "never change"),
+    "a wrong arrow": ("detector:110", timed(DETECTOR.changed(0, 3, 1, 0), BY_MILLIS), "y should be 1, not 0"),
+    "a detector at half the rate": (
+        "detector:110",
+        timed(DETECTOR, "step(); show(); delay(1000);"),
+        "tick at 2Hz",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", some_slow(ON_TIME, ["by delay"]))
+def test_a_program_that_keeps_its_own_time_passes(sketch, name):
+    kit = verdict(sketch(ON_TIME[name][1]), ON_TIME[name][0], clock="2Hz")
+    assert kit.passed, words(kit)
+
+
+@pytest.mark.parametrize("name", some_slow(OFF_TIME, ["one long phase", "a phase left out"]))
+def test_a_wrong_sequence_or_timing_is_named(sketch, name):
+    spec, source, reason = OFF_TIME[name]
+    kit = verdict(sketch(source), spec, clock="2Hz")
+    assert not kit.passed and reason in words(kit)
+
+
+@pytest.mark.parametrize(
+    ("spec", "board", "clock"),
+    [
+        ("detector:101", "uno", "20Hz"),
+        pytest.param("detector:101", "pico", "2Hz", marks=slow),
+        pytest.param("jk-flip-flop", "uno", "400Hz", marks=slow),
+        pytest.param("counter:6", "pico", "5Hz", marks=slow),
+        pytest.param("sr-latch", "pico", "button", marks=slow),
+    ],
+)
+def test_nnembeds_own_machines_pass_as_other_firmware(spec, board, clock):
+    image = nnembed.build(spec, board=board, clock=clock).image
+    (kit,) = nnembed.verify(spec, board=board, clock=clock, sim=True, firmware=image).kits
+    assert kit.passed, words(kit)
+
+
+@slow
+@pytest.mark.parametrize(
+    ("spec", "source", "clock", "passes"),
+    [
+        ("d-flip-flop", machine_sketch(*FLIP_FLOP), "button", True),
+        ("d-flip-flop", machine_sketch(*FLIP_FLOP, loop=f"if ({PRESSED}) step(); show();"), "button", False),
+        ("traffic-light", timed(LIGHT, BY_MILLIS), "2Hz", True),
+    ],
+    ids=["flip-flop", "latch", "timed"],
+)
+def test_a_tester_board_judges_a_machine_too(sketch, spec, source, clock, passes):
+    kit = verdict(sketch(source), spec, clock=clock, tester="uno")
+    assert kit.passed == passes, words(kit)
+    assert ("cannot reset" if passes else "follows the clock's level") in words(kit)

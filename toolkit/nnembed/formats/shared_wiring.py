@@ -1,0 +1,34 @@
+"""The options that give all inputs, or all outputs, a polarity or a pull."""
+
+from dataclasses import replace
+
+from msgspec import structs
+
+from nnembed.core.clock import CLOCK
+from nnembed.core.errors import InputError
+from nnembed.core.model import Signal
+from nnembed.core.options import Options
+from nnembed.core.spec import Spec
+
+
+def with_shared_wiring(spec: Spec, options: Options) -> Spec:
+    """Whatever the spec sets for a single signal stays as it is."""
+    active, pull = options.get("inputs_active"), options.get("inputs_pull")
+    shared: dict[str, Signal] = {}
+    if active or pull:
+        if not (spec.has_table or spec.clock):
+            raise InputError(
+                f"the inputs of {spec.name} are sensors, which have no active level or pull. "
+                "Leave out --inputs-active and --inputs-pull."
+            )
+        buttons = [*spec.signal_names[0], *([CLOCK] if spec.clock else [])]
+        shared |= dict.fromkeys(buttons, Signal(active=active, pull=pull))
+    if "outputs_active" in options:
+        shared |= dict.fromkeys(spec.signal_names[1], Signal(active=options["outputs_active"]))
+    signals = dict(spec.signals)
+    for name, default in shared.items():
+        own = signals.get(name, default)
+        signals[name] = structs.replace(
+            own, active=own.active or default.active, pull=own.pull or default.pull
+        )
+    return replace(spec, signals=signals)

@@ -1,0 +1,287 @@
+"""Runs scripts on a program that nnembed did not write, at whatever pace the program needs.
+
+Nothing is known of its speed, so the judge starts quickly. A wrong output counts only if it is still wrong
+when the script is replayed with all the patience that the manual promises. If not, the judge slows down and
+starts again. A program passes when every script is right at one pace.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from nnembed.core.machine import Machine
+from nnembed.core.problem import Bits, Integers, row_bits
+from nnembed.kits.pads import Levels
+from nnembed.kits.probe import PATIENCE, REPLY_SECONDS, START_SECONDS, CutShortError, Lapse, Probe
+from nnembed.programs.logic.script import Edge, Expectation, Script
+
+RESTLESS_AFTER = 2  # changes while one line is held. A slow reply to the line before may make one of them
+
+_LONGEST_HOLD = 1.2 * REPLY_SECONDS  # the outputs are read a little before a hold ends
+_STARTS = (0.0, 0.3, 1.2, 2.3, 3.5, START_SECONDS)  # seconds, each a little more than a usual delay
+_PATIENT_LINES = 48  # at the end of a long script that is replayed. The others get four times their hold
+_FIRST_BLOCK_LINES, _MOST_BLOCK_LINES = 32, 1024
+_BLOCK_SECONDS = 1.0  # a block of slow lines is shorter, so that little time is spent after a wrong one
+
+
+class Pace(NamedTuple):
+    hold: float  # seconds for each line
+    start: float = 0.0  # seconds from a reset to the first line, at the least
+
+
+class Stage(NamedTuple):
+    """Scripts with one purpose."""
+
+    title: str  # as in "it was right on ..."
+    scripts: Sequence[Script]
+    is_required: bool = True  # if not, a limit may cut it short, and the result then says so
+    meaning: str = ""  # of a failure here, when the stages before have passed
+
+
+@dataclass(frozen=True)
+class Trace:
+    """What a program did on the first lines of a script. Each array has a line for each."""
+
+    script: Script
+    values: Levels
+    changes: Integers  # of each output
+    wrong: Bits  # for the edge that fits the longest
+    states: Integers  # of the spec, for that edge
+    edges: tuple[Edge, ...]  # that fit all of it
+    lapse: Lapse | None  # on the last line
+
+    @property
+    def first_wrong(self) -> int:
+        return int(self.wrong.any(axis=1).argmax())
+
+    @property
+    def replies(self) -> int:
+        """On how many lines the outputs differ from those on the line before."""
+        return int(np.diff(self.values, axis=0).any(axis=1).sum())
+
+    @property
+    def wavering(self) -> Bits:
+        """Where an output differs from what it was at the first visit of the same row."""
+        _, firsts, places = np.unique(
+            self.script.rows[: len(self.values)], return_index=True, return_inverse=True
+        )
+        return np.asarray(
+            (self.values != self.values[firsts][places]) & (self.wrong | self.wrong[firsts][places])
+        )
+
+
+class Judge:
+    """Compares the program at `probe` with `machine`, which has no clock if the pinout has none.
+
+    `edges` are those on which the program may act. `go_home` brings a kit that cannot be reset to its first
+    state, holding each line for the seconds that it is given.
+    """
+
+    def __init__(
+        self,
+        probe: Probe,
+        machine: Machine,
+        first_hold: float,
+        edges: Sequence[Edge] = (Edge.PRESS,),
+        go_home: Callable[["Judge", float], None] | None = None,
+    ) -> None:
+        self.pace = Pace(first_hold)
+        self.edges = self._allowed_edges = tuple(edges)  # those that still fit the program
+        self.passed: list[Stage] = []
+        self.failed: Stage | None = None
+        self._probe, self._machine, self._go_home = probe, machine, go_home
+        self._has_clock = bool(probe.pinout.controls)
+        self._replies = 0  # that were right at this pace
+        self._witnesses: list[Script] = []  # that have ruled out an edge at this pace
+        self._resets = self._has_clock and bool(probe.virtual)
+        if not self._resets:
+            probe.start()
+
+    @property
+    def method(self) -> str:
+        titles = "; ".join(stage.title for stage in (*self.passed, *filter(None, [self.failed])))
+        return f"{self._probe.method}, {round(self.pace.hold * 1000, 1):g} ms at a time: {titles}"
+
+    def find_fault(self, plan: Callable[[Pace], Sequence[Stage]]) -> Trace | None:
+        """The trace of a wrong output that no patience mends, or None if the program passes."""
+        while fault := self._first_fault(plan(self.pace)):
+            if confirmed := self._confirm(fault):
+                return confirmed
+        return None
+
+    def run(self, script: Script, pace: Pace, to_the_end: bool = False) -> Trace:
+        """Stops soon after the first wrong output, unless `to_the_end`."""
+        return self._run(script, pace, self._allowed_edges, to_the_end=to_the_end)
+
+    def hold(self, script: Script, seconds: float) -> Levels:
+        """The outputs on each line, from whatever state the program is in."""
+        return self._probe.hold(self._pins(script), seconds).values
+
+    def counting_pace(self, sample: Script) -> Pace:
+        """A pace at which a wrong program shows what it does get right.
+
+        It is the quickest at which the outputs move during `sample`, and do the same at a slower one.
+        """
+        if self._replies > 2 or self._is_dead():
+            return self.pace
+        holds = [self.pace.hold, *self._slower_holds(4)]
+        traces = (self.run(sample, Pace(hold, START_SECONDS), to_the_end=True) for hold in holds)
+        pace = self.pace
+        for (hold, slower_hold), (trace, slower) in zip(pairwise(holds), pairwise(traces), strict=True):
+            if (slower.changes > RESTLESS_AFTER).any():
+                break
+            if trace.replies and (trace.values == slower.values).all():
+                for start in _STARTS:
+                    pace = Pace(hold if hold == holds[0] else slower_hold, start)
+                    if (self.run(sample, pace, to_the_end=True).values == slower.values).all():
+                        break
+                return pace
+            if slower.replies:
+                pace = Pace(slower_hold, START_SECONDS)
+        self._probe.notes.append(PATIENCE)
+        return pace
+
+    def _first_fault(self, stages: Sequence[Stage]) -> Trace | None:
+        self.passed, self.failed, self.edges = [], None, self._allowed_edges
+        self._replies, self._witnesses = 0, []
+        for at, stage in enumerate(stages):
+            try:
+                for script in stage.scripts:
+                    trace = self._run(script, self.pace, self.edges)
+                    if not trace.edges:
+                        self.failed = stage
+                        return trace
+                    if trace.edges != self.edges:
+                        self._witnesses.append(script)
+                    self.edges, self._replies = trace.edges, self._replies + trace.replies
+            except CutShortError as limit:
+                if stage.is_required:
+                    raise
+                untried = "; ".join(each.title for each in stages[at:])
+                self._probe.notes.append(f"these tests were cut short: {untried}. That is because {limit}.")
+                return None
+            self.passed.append(stage)
+        return None
+
+    def _confirm(self, fault: Trace) -> Trace | None:
+        """Replays a fault with more patience. If that mends it, the judge slows down and gives None."""
+        line, pace, clock = fault.first_wrong, self.pace, fault.script.clock
+        # An output that was right, and then went wrong with the clock at rest, was not merely late.
+        if (fault.lapse and not clock[line]) or self._probe.drives_nothing or self._probe.conduct.stopped:
+            return fault
+        has_started = False
+        if self._has_clock:
+            scripts = [fault.script.part(0, clock.index(False, line) + 1), *self._witnesses]
+            slower = Pace(min(2 * pace.hold, _LONGEST_HOLD), pace.start)
+            if slower != pace and self._replay(scripts, slower).edges:  # this is cheap, and often enough
+                self.pace = slower
+                return None
+            patient = self._replay(
+                scripts, Pace(min(4 * pace.hold, _LONGEST_HOLD), START_SECONDS), _PATIENT_LINES
+            )
+        else:
+            scripts = [script := fault.script.part(max(line - 1, 0), line + 1)]
+            # Outputs that are a steady function of the inputs show that the program has started.
+            if has_started := fault.replies > 2 and not fault.wavering.any():
+                self._replies += fault.replies
+                patient = self._replay(scripts, pace, patient_lines=1)
+            else:
+                watched = replace(script, watched={len(script) - 1})
+                patient = self._replay([watched], Pace(pace.hold, START_SECONDS), patient_lines=1)
+        if not patient.edges:
+            return patient
+        self.pace = self._mending_pace(scripts, has_started)
+        return fault if self.pace == pace else None
+
+    def _mending_pace(self, scripts: Sequence[Script], has_started: bool) -> Pace:
+        """The quickest pace beyond the present one at which the scripts are right, if there is a slower."""
+        pace = self.pace
+        starts = [pace.start, *(start for start in _STARTS if start > pace.start and not has_started)]
+        holds = [pace.hold, *self._slower_holds(2)]
+        if len(starts) == 1:
+            holds = holds[1:] or holds
+        hold = next(
+            (each for each in holds if self._replay(scripts, Pace(each, starts[-1])).edges), holds[-1]
+        )
+        if not self._resets:  # so the time for starting is over
+            return Pace(hold, starts[-1])
+        if hold == pace.hold:
+            starts = starts[1:] or starts
+        return Pace(
+            hold, next((each for each in starts if self._replay(scripts, Pace(hold, each)).edges), starts[-1])
+        )
+
+    def _replay(self, scripts: Sequence[Script], pace: Pace, patient_lines: int = 0) -> Trace:
+        """The trace of the first script that no edge is left for, or else of the last."""
+        edges = self._allowed_edges
+        for script in scripts:
+            if not (edges := (trace := self._run(script, pace, edges, patient_lines)).edges):
+                break
+        return trace
+
+    def _slower_holds(self, factor: int) -> list[float]:
+        holds = [self.pace.hold]
+        while holds[-1] < _LONGEST_HOLD:
+            holds.append(min(factor * holds[-1], _LONGEST_HOLD))
+        return holds[1:]
+
+    def _is_dead(self) -> bool:
+        probe = self._probe
+        is_deaf = not (probe.conduct.has_read_pins or probe.has_moved.any())
+        return bool(probe.drives_nothing or probe.conduct.stopped or is_deaf)
+
+    def _pins(self, script: Script) -> Bits:
+        rows = row_bits(np.array(script.rows), len(self._machine.inputs))
+        return np.column_stack([rows, script.clock]) if self._has_clock else rows
+
+    def _run(
+        self,
+        script: Script,
+        pace: Pace,
+        edges: Sequence[Edge],
+        patient_lines: int = 0,
+        to_the_end: bool = False,
+    ) -> Trace:
+        """The last `patient_lines` are held for as long as a reply may take."""
+        probe, pins = self._probe, self._pins(script)
+        if self._resets:
+            probe.reset(np.zeros_like(pins[0]))
+            probe.start()
+        probe.wait_until(pace.start)
+        if self._go_home:
+            self._go_home(self, _LONGEST_HOLD if patient_lines else pace.hold)
+        is_strict = len(self._allowed_edges) == 1
+        expected = {edge: Expectation(self._machine, script, edge, is_strict) for edge in edges}
+        fitting, blocks, lapse = list(edges), [], None
+        for first, end, seconds in _blocks(script, pace.hold, patient_lines):
+            blocks.append(block := probe.hold(pins[first:end], seconds))
+            fitting = [edge for edge in fitting if not expected[edge].wrong(block.values, first).any()]
+            # In a replay a wrong output is watched too, to tell one that blinks from one that is stuck.
+            if end - 1 in script.watched and (fitting or patient_lines):
+                care = np.all([expected[edge].care(end - 1) for edge in fitting or edges], axis=0)
+                lapse = probe.watch(block.values[-1], care, REPLY_SECONDS + pace.hold)
+            if lapse or not (fitting or to_the_end):
+                break
+        values, changes = (np.concatenate(arrays) for arrays in zip(*blocks, strict=True))
+        wrongs = {edge: each.wrong(values) for edge, each in expected.items()}
+        best = max(edges, key=lambda edge: np.append(wrongs[edge].any(axis=1), True).argmax())
+        wrong, states = wrongs[best], expected[best].states[: len(values)]
+        if lapse and fitting:
+            asked = self._machine.values[states[-1], script.rows[len(values) - 1], lapse.output]
+            values[-1, lapse.output], wrong[-1, lapse.output], fitting = not asked, True, []
+        return Trace(script, values, changes, wrong, states, tuple(fitting), lapse)
+
+
+def _blocks(script: Script, hold: float, patient_lines: int) -> Iterator[tuple[int, int, float]]:
+    """The first line, the end and the hold of each block of lines that are sent to the probe together."""
+    first, size, patient_from = 0, _FIRST_BLOCK_LINES, len(script) - patient_lines
+    while first < len(script):
+        seconds = hold if first < patient_from else _LONGEST_HOLD
+        stops = (patient_from, len(script), *(line + 1 for line in script.watched))
+        count = min(size, max(1, int(_BLOCK_SECONDS / seconds)))
+        end = min(first + count, *(stop for stop in stops if stop > first))
+        yield first, end, seconds
+        first, size = end, min(2 * size, _MOST_BLOCK_LINES)

@@ -1,0 +1,124 @@
+"""What the judge does at a program's inputs, and what the spec then allows at its outputs."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Self
+
+import numpy as np
+
+from nnembed.core.machine import UNSPECIFIED, Machine
+from nnembed.core.problem import Bits, Integers
+from nnembed.kits.pads import Levels
+
+_ALL_PAIRS_ROWS = 8  # up to here, each row comes after every other
+
+
+class Edge(Enum):
+    """When a program acts on the clock's button."""
+
+    PRESS = auto()
+    PRESS_SHOWN_LATE = auto()  # it takes its step at the press, but may show it only at the release
+    RELEASE = auto()
+
+
+@dataclass
+class Script:
+    """Lines that are held one after another, starting from the first state.
+
+    Each has a row of inputs and the clock's level. After a line in `watched`, the outputs must stay for long.
+    """
+
+    rows: list[int] = field(default_factory=list)
+    clock: list[bool] = field(default_factory=list)
+    watched: set[int] = field(default_factory=set)
+    looks: list[int] = field(default_factory=list)  # for each step of `follow`, the line before its tick
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def add(self, row: int, is_pressed: bool = False, is_watched: bool = False) -> Self:
+        if not self.rows or (self.rows[-1], self.clock[-1]) != (row, is_pressed):
+            self.rows.append(row)
+            self.clock.append(is_pressed)
+        if is_watched:
+            self.watched.add(len(self) - 1)
+        return self
+
+    def visit(self, rows: Iterable[int], is_watched: bool = False) -> Self:
+        """Sets the inputs to each row in turn, with no tick."""
+        for row in rows:
+            self.add(row, is_watched=is_watched)
+        return self
+
+    def tick(self, rows: Iterable[int]) -> Self:
+        """Gives one tick for each row. The inputs and the clock never change together."""
+        for row in rows:
+            self.looks.append(len(self.add(row)) - 1)
+            self.add(row, is_pressed=True).add(row)
+        return self
+
+    def follow(self, test: Sequence[int]) -> Self:
+        """Ticks with each row but the last, for which the outputs are only looked at."""
+        self.tick(test[:-1]).add(test[-1])
+        self.looks.append(len(self) - 1)
+        return self
+
+    def part(self, first: int, end: int) -> "Script":
+        watched = {line - first for line in self.watched if first <= line < end}
+        return Script(self.rows[first:end], self.clock[first:end], watched)
+
+
+def several_orders(rows: Sequence[int]) -> list[int]:
+    """An output that latches, or lags behind, is wrong in one of these orders."""
+    if len(rows) > _ALL_PAIRS_ROWS:
+        return [*rows, *rows[::-1], *np.random.default_rng(0).permutation(rows).tolist()]
+    pairs = [row for at, first in enumerate(rows) for second in rows[at + 1 :] for row in (first, second)]
+    return [*rows, *pairs, *rows[::-1]]
+
+
+class Expectation:
+    """What a right program that acts on `edge` may show on each line of a script.
+
+    Many programs wait in a loop for the button's release. So while it is down, an output that depends on the
+    inputs may keep the value that it had at the press: just after it or, unless `is_strict`, just before.
+    """
+
+    def __init__(self, machine: Machine, script: Script, edge: Edge, is_strict: bool = False) -> None:
+        self._machine, self._edge, self._is_strict = machine, edge, is_strict
+        self._rows, self._rows_at_press = np.array(script.rows), np.array(script.rows)
+        self.states = np.zeros(len(script), np.int64)  # on each line. UNSPECIFIED asks for nothing
+        self._old_states = self.states.copy()  # which change only at the release
+        presses = np.flatnonzero(np.diff(script.clock, prepend=False, append=False)).reshape(-1, 2).tolist()
+        state = 0
+        for press, release in presses:
+            row = script.rows[release - 1 if edge is Edge.RELEASE else press]
+            state = state if state == UNSPECIFIED else int(machine.successors[state, row])
+            self.states[release if edge is Edge.RELEASE else press :] = self._old_states[release:] = state
+            self._rows_at_press[press:release] = script.rows[press]
+
+    def care(self, line: int) -> Bits:
+        """The outputs that are asked for on a line."""
+        return self._asked(self.states[line : line + 1], self._rows[line : line + 1])[0]
+
+    def wrong(self, seen: Levels, first: int = 0) -> Bits:
+        """Which of the outputs that were seen, from line `first` on, are not allowed."""
+        machine, lines = self._machine, slice(first, first + len(seen))
+
+        def differs(states: Integers, rows: Integers) -> Bits:
+            place = states[lines], rows[lines]
+            return np.asarray(self._asked(*place) & (seen != machine.values[place]))
+
+        wrong = differs(self.states, self._rows)
+        if wrong.any():
+            wrong &= differs(self.states, self._rows_at_press)
+            if self._edge is Edge.PRESS_SHOWN_LATE:
+                wrong &= differs(self._old_states, self._rows_at_press) & differs(
+                    self._old_states, self._rows
+                )
+            elif not self._is_strict:
+                wrong &= differs(self._old_states, self._rows_at_press) | machine.moore_outputs
+        return wrong
+
+    def _asked(self, states: Integers, rows: Integers) -> Bits:
+        return np.asarray(self._machine.care[states, rows] & (states != UNSPECIFIED)[:, None])

@@ -1,0 +1,140 @@
+"""Counts the transitions that a student's machine gets right, and says how it differs from the spec.
+
+A program and a written answer are counted alike, from their outputs on the same tests.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from nnembed.core.machine import UNSPECIFIED, Machine
+from nnembed.core.problem import Bits
+from nnembed.kits.pads import Levels
+from nnembed.kits.result import Check, CheckName, Findings
+from nnembed.programs.machine.behaviour import compare
+from nnembed.programs.machine.conformance import Conformance, Test, states_on
+
+Outputs = Mapping[Test, Levels]  # for each test, a line of outputs for each step
+
+_MOST_STEPS = 200_000  # of the tests that a written answer is counted by
+_MOST_OTHER_STARTS = 32
+_MOST_REGISTERED, _MOST_REGISTERED_ROWS = (
+    1024,
+    64,
+)  # transitions and rows, for which `_registered` is a machine
+
+
+def compare_machines(wanted: Machine, given: Machine) -> Findings:
+    """The two have the same signals. The verdict is exact, since they are compared state by state."""
+    likeness, conformance = compare(wanted, given), Conformance(wanted)
+    diagnoses = likeness.findings("logic").diagnoses
+    wrong = (likeness.got != wanted.values).any(axis=2)
+    if diagnoses and (tests := conformance.transition_tests(_MOST_STEPS)):
+        outputs = {test: _outputs_on(given, test) for test in tests}
+        wrong = wrong_transitions(conformance, outputs)
+        for sentence, variant in variants(wanted):
+            if agrees(variant, outputs) and not compare(variant, given).shortest:
+                diagnoses = (f"{sentence}. For example, {diagnoses[0]}",)
+                break
+    return Findings(transition_check("logic", wanted.specified, wrong, bool(diagnoses)), diagnoses)
+
+
+def transition_check(name: CheckName, tried: Bits, wrong: Bits, has_failed: bool, method: str = "") -> Check:
+    """A machine that has failed loses one transition at least, even if each is right when tried by itself.
+
+    The wrong ones are not listed, since a student's states need not be the spec's.
+    """
+    count = int(tried.sum())
+    return Check(
+        name, count, count, max(int((wrong & tried).sum()), has_failed), method=method, noun="transition"
+    )
+
+
+def wrong_transitions(conformance: Conformance, outputs: Outputs) -> Bits:
+    """States × rows. A transition is wrong if its outputs are, or those that identify the state after it.
+
+    `outputs` are for the `transition_tests`. A wrong output on the way to a transition is not its fault.
+    """
+    machine, tests = conformance.machine, sorted(outputs)
+    wrong_steps = {test: _wrong_steps(machine, test, outputs[test]) for test in tests}
+    wrong = np.zeros_like(machine.specified)
+    for state, row in np.argwhere(machine.specified).tolist():
+        for test in conformance.tests_of(state, row):
+            steps = wrong_steps[tests[bisect_left(tests, test)]]  # of a test that begins with this one
+            wrong[state, row] |= steps[len(conformance.access[state]) : len(test)].any()
+    return wrong
+
+
+def wrong_outputs(machine: Machine, outputs: Outputs) -> Bits:
+    """States × rows: where any test showed a wrong output. It is for machines too large to identify states in."""
+    wrong = np.zeros_like(machine.specified)
+    for test, seen in outputs.items():
+        steps = _wrong_steps(machine, test, seen)
+        wrong[np.array(states_on(machine, test))[steps], np.array(test)[steps]] = True
+    return wrong
+
+
+def agrees(machine: Machine, outputs: Outputs) -> bool:
+    return not any(_wrong_steps(machine, test, seen).any() for test, seen in outputs.items())
+
+
+def variants(machine: Machine) -> Iterator[tuple[str, Machine]]:
+    """The machines that a student may build by reading the task in another way, each with its explanation."""
+    successors, rows = machine.successors, np.arange(machine.successors.shape[1])
+    if machine.moore_outputs.all() and machine.inputs:
+        care = machine.care[successors, rows] & (successors != UNSPECIFIED)[..., None]
+        yield (
+            "the outputs come one tick early. This is a Mealy machine, whose outputs follow the inputs at once, "
+            "and the task asks for a Moore machine, whose outputs depend on the state alone",
+            replace(machine, values=machine.values[successors, rows] & care, care=care),
+        )
+    if (
+        not machine.moore_outputs.all()
+        and successors.size < _MOST_REGISTERED
+        and len(rows) <= _MOST_REGISTERED_ROWS
+    ):
+        yield (
+            "the outputs come one tick late. This is a Moore machine, whose outputs change only at a tick, "
+            "and the task asks for a Mealy machine, whose outputs follow the inputs at once",
+            _registered(machine),
+        )
+    yield "every output is inverted", replace(machine, values=machine.care & ~machine.values)
+    if machine.inputs:
+        flipped = {name: getattr(machine, name)[:, ::-1] for name in ("successors", "values", "care")}
+        yield "every input is inverted", replace(machine, **flipped)
+    for state, name in list(enumerate(machine.states))[1:_MOST_OTHER_STARTS]:
+        yield starts_elsewhere(machine, name), machine.reachable(state)
+
+
+def starts_elsewhere(machine: Machine, name: str) -> str:
+    return f"it starts in the state {name!r}, and should start in {machine.states[0]!r}"
+
+
+def _registered(machine: Machine) -> Machine:
+    """The machine whose outputs are stored at each tick. It has a first state, and one for each transition."""
+    row_count = machine.successors.shape[1]
+    states = np.append(0, machine.successors.ravel())  # in which the spec is
+    successors = np.where(
+        states[:, None] == UNSPECIFIED, UNSPECIFIED, 1 + states[:, None] * row_count + np.arange(row_count)
+    )
+    values, care = (
+        np.pad(array.reshape(-1, 1, len(machine.outputs)), ((1, 0), (0, 0), (0, 0))).repeat(row_count, axis=1)
+        for array in (machine.values, machine.care)
+    )
+    return Machine(
+        machine.inputs, machine.outputs, tuple(map(str, range(len(states)))), successors, values, care
+    )
+
+
+def _outputs_on(machine: Machine, test: Test) -> Levels:
+    """An output that the machine leaves open is -1."""
+    states = np.array(states_on(machine, test))
+    is_given = machine.care[states, test] & (states != UNSPECIFIED)[:, None]
+    return np.where(is_given, machine.values[states, test], -1).astype(np.int8)
+
+
+def _wrong_steps(machine: Machine, test: Test, seen: Levels) -> Bits:
+    wanted = _outputs_on(machine, test)
+    return np.asarray(((wanted >= 0) & (seen != wanted)).any(axis=1))

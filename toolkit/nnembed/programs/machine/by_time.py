@@ -1,0 +1,316 @@
+"""Judges firmware that nnembed did not write against a machine that keeps its own time."""
+
+import math
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from nnembed.core.errors import InputError
+from nnembed.core.machine import UNSPECIFIED, Machine
+from nnembed.core.problem import Bits, row_bits
+from nnembed.kits.pads import FLOATING, Levels
+from nnembed.kits.probe import START_SECONDS, CutShortError, Probe
+from nnembed.kits.result import Findings
+from nnembed.programs.machine.answers import (
+    agrees,
+    starts_elsewhere,
+    transition_check,
+    variants,
+    wrong_outputs,
+    wrong_transitions,
+)
+from nnembed.programs.machine.behaviour import mismatch_text, ticks_text
+from nnembed.programs.machine.conformance import Test, states_on, without_prefixes
+from nnembed.programs.machine.schedules import JITTER, RATE_TOLERANCE, Recording, Schedules, fit
+from nnembed.programs.machine.stages import Planner, Suite, assurance, titles
+
+_SAMPLES_A_TICK, _FEWEST_SAMPLES_A_TICK = 32, 16
+_EXACT_BELOW_SECONDS = 0.1  # a period so short would be distorted by the emulator's jumps of 1 ms
+_MOST_START_TICKS = 256
+_RUN_SECONDS = 1500.0  # the most that a run with steady inputs lasts
+_FURTHER_SECONDS = 120.0  # for the long runs of steady and of random inputs
+_MOST_MISSES = 24  # runs in which the inputs were changed at the wrong moments
+_STUDY_SECONDS, _MOST_STUDY_LAPS = 90.0, 60  # for which a wrong sequence is watched, in case it is only slow
+_MOST_OTHER_STARTS = 32
+
+
+def judge_timed(probe: Probe, machine: Machine, period: float) -> Findings:
+    """`period` is the seconds from one tick to the next."""
+    return _TimedJudge(probe, machine, period).findings()
+
+
+class _TimedJudge:
+    """Keeps the schedules of ticks that fit all that the program has done, and times the inputs by the best.
+
+    Until a test begins, the inputs stay at the `_lead_in` row, which keeps the first state if any row does.
+    """
+
+    def __init__(self, probe: Probe, machine: Machine, period: float) -> None:
+        self._probe, self._machine, self._period = probe, machine, period
+        self._step = period / _SAMPLES_A_TICK
+        if probe.least_step:
+            self._step = max(1, round(self._step / probe.least_step)) * probe.least_step
+        self._tick = period / self._step  # in samples
+        firsts = machine.successors[0]
+        self._lead_in = int(np.argmax(2 * (firsts == 0) + (firsts != UNSPECIFIED)))
+        self._orbit = states_on(machine, (self._lead_in,) * (len(machine.states) + 1))
+        self._lap = self._orbit.index(0, 1) if 0 in self._orbit[1:] else 0  # ticks, if it comes round
+        if not probe.virtual and (machine.inputs or not self._lap or self._tick < _FEWEST_SAMPLES_A_TICK):
+            raise InputError(
+                "a tester cannot reset the kit, so it judges a program that keeps its own time only if the "
+                f"machine has no inputs, runs in a cycle, and ticks at up to "
+                f"{1 / (_FEWEST_SAMPLES_A_TICK * probe.least_step):.0f} Hz. "
+                "Judge the program's file with --sim --firmware, and no --tester."
+            )
+        self._planner = Planner(machine, can_reset=bool(probe.virtual))
+
+    def findings(self) -> Findings:
+        probe, machine = self._probe, self._machine
+        probe.start()
+        latest = min(START_SECONDS, probe.seconds + _MOST_START_TICKS * self._period)
+        if not probe.virtual:
+            latest += self._lap * self._period * (1 + RATE_TOLERANCE)
+        elif self._period < _EXACT_BELOW_SECONDS:
+            probe.virtual.emulator.hurry(False)
+        suite = self._planner.suite(self._period, latest)
+        first, further = titles(machine, suite)
+        method = (
+            f"{probe.method}, at {machine.clock}: {'; '.join([first, further] if suite.further else [first])}"
+        )
+
+        ticks = min(2 * len(machine.states) + 2, max(3, int(_RUN_SECONDS / self._period)))
+        steady = self._record(
+            np.full(math.ceil(latest / self._step + ticks * self._tick * (1 + RATE_TOLERANCE)), self._lead_in)
+        )
+        # On a cycle, a schedule that begins a lap earlier has the same ticks.
+        earliest = max(
+            steady.ready - self._tick,
+            latest / self._step - (self._lap or math.inf) * self._tick * (1 + JITTER),
+        )
+        schedules = Schedules.between(
+            earliest - JITTER * self._tick, latest / self._step, self._tick, bool(machine.inputs)
+        )
+        if fault := self._first_fault(schedules, steady, (self._lead_in,) * ticks, suite):
+            wrong, diagnosis = (
+                self._study_ticks(suite, *fault) if machine.inputs else self._study_sequence(steady)
+            )
+            return Findings(transition_check("pins", suite.tried, wrong, True, method), (diagnosis,))
+        right = np.zeros_like(suite.tried)
+        if probe.virtual and (diagnosis := self._wrong_start(steady)):
+            return Findings(transition_check("pins", suite.tried, right, True, method), (diagnosis,))
+        probe.notes.append(f"it keeps to {machine.clock}, within {RATE_TOLERANCE:.0%}.")
+        if probe.virtual:
+            probe.notes.append(assurance(machine, suite))
+        else:
+            probe.notes.append(
+                "a tester cannot reset the kit, so the state that it starts in was not checked."
+            )
+        return Findings(transition_check("pins", suite.tried, right, False, method))
+
+    def _first_fault(
+        self, schedules: Schedules, steady: Recording, steady_test: Test, suite: Suite
+    ) -> tuple[Schedules, Recording] | None:
+        """Runs tests until one schedule has taken them all, or none is left.
+
+        A fault is the recording that ruled out the last schedules, with the one of them that fitted best.
+        """
+        pending = self._tests(suite, steady_test)
+        taken: dict[Test, Bits] = {}  # by each schedule
+        cost = np.abs(schedules.periods - self._tick) / self._tick + 0.01 * schedules.reads_early
+        doubts, matches = np.zeros(len(schedules), np.int64), np.zeros(len(schedules), np.int64)
+        recording, test, best, misses = steady, steady_test, None, 0
+        while True:
+            found = fit(self._machine, schedules, recording, test)
+            alive, taken[test] = found.survivors, found.took_test | taken.get(test, False)
+            cost, matches = cost + found.error, matches + found.visible_ticks
+            if not alive.any():
+                return schedules.only([np.lexsort((cost, -found.fault_at, -matches))[0]]), recording
+            doubts += (found.states == UNSPECIFIED) & ~found.took_test
+            if best is not None and not (alive[best] and found.took_test[best]):
+                doubts[best] += 2
+                if (misses := misses + 1) > _MOST_MISSES:
+                    raise CutShortError("the moments at which the program ticks could not be found")
+            schedules, cost, doubts, matches = (
+                schedules.only(alive),
+                cost[alive],
+                doubts[alive],
+                matches[alive],
+            )
+            taken = {each: by[alive] for each, by in taken.items()}
+            # The latest beginning is tried first, since it gives the program the most time to start.
+            is_early = schedules.begins < schedules.begins[doubts == doubts.min()].max() - self._tick
+            best = int(np.lexsort((cost, is_early, doubts))[0])
+            waiting = (each for each in pending if each not in taken or not taken[each][best])
+            if not (test := next(waiting, ())):
+                return None
+            recording = self._run(test, schedules.only([best]))
+
+    def _tests(self, suite: Suite, steady_test: Test) -> list[Test]:
+        """The one in which the outputs change most comes first, since it shows best when the ticks are."""
+        machine, runs, seconds = self._machine, [], 0.0
+        for run in self._planner.long_runs() if machine.inputs else ():
+            if (seconds := seconds + len(run) * self._period) <= _FURTHER_SECONDS:
+                runs.append(run)
+        tests = [
+            test
+            for test in without_prefixes([*suite.tests, *suite.further, *runs])
+            if test != steady_test[: len(test)]
+        ]
+        return sorted(
+            tests,
+            key=lambda test: (
+                -np.diff(machine.values[states_on(machine, test), 0], axis=0).any(axis=1).sum() / len(test)
+            ),
+        )
+
+    def _run(self, test: Test, schedule: Schedules) -> Recording:
+        """Changes the inputs halfway between the moments at which the program reads them."""
+        (begin,), (period,), (reads_early,) = schedule.begins, schedule.periods, schedule.reads_early
+        samples = np.arange(math.ceil(begin + (len(test) + 0.4) * period))
+        steps = np.floor((samples - begin) / period + (0.5 if reads_early else -0.5)).astype(np.int64)
+        return self._record(np.array([self._lead_in, *test])[np.clip(steps + 1, 0, len(test))])
+
+    def _record(self, rows: np.ndarray) -> Recording:
+        """Holds each of the rows for one sample, after a reset if the kit has one."""
+        pins = row_bits(rows, len(self._machine.inputs))
+        if self._probe.virtual:
+            self._probe.reset(pins[0])
+        samples = np.pad(self._probe.sample(pins, self._step), ((1, 1), (0, 0)), "edge")
+        # The median of three passes over a glitch, as from a loop that clears its outputs and sets them again.
+        values = np.sort([samples[:-2], samples[1:-1], samples[2:]], axis=0)[1]
+        self._probe.has_moved |= np.diff(values[Recording(rows, values).ready :], axis=0).any(axis=0)
+        return Recording(rows, values)
+
+    def _wrong_start(self, steady: Recording) -> str:
+        """Tells a cycle that is entered at the wrong place from one that comes after a lamp test."""
+        machine, margin = self._machine, JITTER * self._tick
+
+        def begins_at_once(started: Machine, ticks_early: int = 0) -> bool:
+            at_once = Schedules.between(
+                steady.ready - ticks_early * self._tick - margin, steady.ready + margin, self._tick, False
+            )
+            return bool(fit(started, at_once, steady).survivors.any())
+
+        if self._lap < 2 or begins_at_once(machine):
+            return ""
+        if begins_at_once(machine, ticks_early=1):
+            self._probe.notes.append(
+                "its first tick comes early, so the first state is short or does not show."
+            )
+            return ""
+        for state in self._orbit[2 : min(self._lap, _MOST_OTHER_STARTS)]:
+            # Dark outputs may as well be those of a program that is still starting.
+            if machine.values[state, self._lead_in].any() and begins_at_once(machine.reachable(state)):
+                return starts_elsewhere(machine, machine.states[state])
+        return ""
+
+    def _study_ticks(self, suite: Suite, schedule: Schedules, recording: Recording) -> tuple[Bits, str]:
+        """The wrong transitions of a machine with inputs, and the reason, by the schedule that fitted best."""
+        machine, found = self._machine, fit(self._machine, schedule, recording)
+        (begin,), (period,), (reads_early,) = schedule.begins, schedule.periods, schedule.reads_early
+        outputs = {}
+        for test in suite.tests:
+            looks = begin + (np.arange(len(test)) + (0.25 if reads_early else 0.85)) * period
+            outputs[test] = self._run(test, schedule).values[np.maximum(looks, 0).astype(np.int64)]
+        wrong = (
+            wrong_transitions(self._planner.conformance, outputs)
+            if suite.identifies
+            else wrong_outputs(machine, outputs)
+        )
+        (at,), (state,) = found.fault_at, found.states
+        row = int(recording.rows[at])
+        got = np.where(machine.care[state, row], recording.values[at], machine.values[state, row])
+        if state == UNSPECIFIED or (got == machine.values[state, row]).all():
+            return wrong, f"it does not tick at {machine.clock}"
+        ticks = [int(rows[0]) for rows in found.read if len(rows)]
+        way = f"let it {ticks_text(machine, ticks)}. Now, " if ticks else ""
+        example = f"after its start, {way}{mismatch_text(machine, state, row, got)}"
+        causes = (
+            sentence for sentence, variant in variants(machine) if wrong.any() and agrees(variant, outputs)
+        )
+        cause = next(causes, f"either a transition is wrong, or it does not tick at {machine.clock}")
+        return wrong, f"{cause}. For example, {example}"
+
+    def _study_sequence(self, recording: Recording) -> tuple[Bits, str]:
+        """The wrong transitions of a machine with no inputs, and the reason.
+
+        A phase is a run of states with the same outputs. One that comes in the right order, but lasts too long
+        or too short, earns half of its transitions.
+        """
+        machine = self._machine
+        orbit = self._orbit[: self._lap] if self._lap else list(dict.fromkeys(self._orbit))
+        phases = [
+            list(run)
+            for _, run in groupby(
+                (each for each in orbit if each != UNSPECIFIED), lambda each: machine.values[each].tobytes()
+            )
+        ]
+        if (
+            self._lap
+            and len(phases) > 1
+            and (machine.values[phases[0][0]] == machine.values[phases[-1][0]]).all()
+        ):
+            phases[0] += phases.pop()
+        samples = int(min(_STUDY_SECONDS / self._step, _MOST_STUDY_LAPS * len(orbit) * self._tick))
+        if len(recording.changes) < 3 * len(phases) and samples > len(recording.rows):
+            recording = self._record(np.zeros(samples, np.int64))
+        edges = [
+            recording.ready,
+            *recording.changes[recording.changes > recording.ready].tolist(),
+            len(recording.rows),
+        ]
+        seen = [(recording.values[first], (end - first) * self._step) for first, end in pairwise(edges)]
+        if len(seen) < 2:
+            return machine.specified, f"its outputs never change, and should do so at {machine.clock}"
+
+        shown = np.array([values for values, _ in seen])
+        order_faults, time_faults, wrong, halves = [], [], np.zeros_like(machine.specified), list[int]()
+        for phase, following in pairwise([*phases, phases[0]] if self._lap else phases):
+            name, wanted = machine.states[phase[0]], len(phase) * self._period
+            visits = np.flatnonzero(self._shows(phase[0], shown[:-1]))
+            # Two phases may look alike, so a visit is known by the phase after it too.
+            in_order = visits[self._shows(following[0], shown[visits + 1])]
+            if not len(in_order):
+                wrong[phase] = True
+                then = (
+                    f"comes {self._lit(shown[visits[-1] + 1])}, and not {self._lit(machine.values[following[0], 0])}"
+                    if len(visits)
+                    else ""
+                )
+                order_faults.append(
+                    f"after the state {name!r} {then}"
+                    if then
+                    else f"the state {name!r}, with {self._lit(machine.values[phase[0], 0])}, never comes and goes"
+                )
+                continue
+            lasted = max(
+                (seen[at][1] for at in in_order[in_order > 0].tolist() or in_order),
+                key=lambda seconds: abs(seconds - wanted),
+            )
+            if abs(lasted - wanted) > RATE_TOLERANCE * wanted:
+                halves += phase
+                time_faults.append(f"{name!r} lasts {lasted:.2g} s and should last {wanted:.3g} s")
+        wrong[halves[::2]] = True
+        if order_faults:
+            return wrong, f"the sequence is wrong: {_some(order_faults)}"
+        if time_faults:
+            return (
+                wrong,
+                f"the sequence is right, which earns half, but the timing is not: {_some(time_faults)}",
+            )
+        return wrong, f"it does not keep to the sequence at {machine.clock} on every lap"
+
+    def _shows(self, state: int, values: Levels) -> Bits:
+        machine = self._machine
+        return np.asarray(((values == machine.values[state, 0]) | ~machine.care[state, 0]).all(axis=1))
+
+    def _lit(self, values: Levels | Bits) -> str:
+        return " ".join(
+            f"{name}={'none' if value == FLOATING else int(value)}"
+            for name, value in zip(self._machine.outputs, values, strict=True)
+        )
+
+
+def _some(faults: Sequence[str]) -> str:
+    return "; ".join(faults[:2])

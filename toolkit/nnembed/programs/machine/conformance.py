@@ -1,0 +1,181 @@
+"""Test suites that tell a machine from every wrong one with up to a given number of states.
+
+This is the HSI method: each transition is followed by harmonised state identifiers, which show that it has
+led to the right state. For specs with don't-cares it is extended by state counting, as in Petrenko and
+Yevtushenko, "Testing from partial deterministic FSM specifications" (2005).
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from nnembed.core.machine import UNSPECIFIED, Machine
+from nnembed.core.problem import Bits, Integers
+
+# Rows of inputs, from a reset. The outputs are checked for each, and each but the last is followed by a tick.
+Test = tuple[int, ...]
+
+_MOST_STATES = 256
+_MOST_COMPARISONS = 2**22  # of one row in one pair of states
+
+
+class Conformance:
+    """Makes the tests for a machine, all of whose states can be reached."""
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self._successors: list[list[int]] = machine.successors.tolist()
+        self._rows: list[list[int]] = [np.flatnonzero(line).tolist() for line in machine.specified]
+
+    @property
+    def is_feasible(self) -> bool:
+        """Whether the machine is small enough for its states to be compared in pairs."""
+        count = len(self.machine.states)
+        return count <= _MOST_STATES and count * self.machine.successors.size <= _MOST_COMPARISONS
+
+    @cached_property
+    def access(self) -> dict[int, Test]:
+        """For each state, the shortest ticks that lead to it from a reset."""
+        return shortest_ways(self.machine, 0)
+
+    @cached_property
+    def distinguishable(self) -> Bits:
+        """States × states: whether some inputs that both allow must give different outputs."""
+        return self._separation[0] >= 0
+
+    def separator(self, one: int, other: int) -> Test:
+        """The shortest test that tells two distinguishable states apart. It is the same for both."""
+        first_rows, at_once = self._separation
+        rows = [int(first_rows[one, other])]
+        while not at_once[one, other]:
+            one, other = self._successors[one][rows[-1]], self._successors[other][rows[-1]]
+            rows.append(int(first_rows[one, other]))
+        return tuple(rows)
+
+    @cached_property
+    def identifiers(self) -> list[list[Test]]:
+        """For each state, tests that together tell it from every state that can be told from it."""
+        return [
+            without_prefixes(self.separator(state, other) for other in np.flatnonzero(others).tolist())
+            for state, others in enumerate(self.distinguishable)
+        ]
+
+    def tests_of(self, state: int, row: int) -> list[Test]:
+        """Those that reach a transition by the shortest way, take it, and identify the state after it."""
+        taken, following = (*self.access[state], row), self._successors[state][row]
+        if following == UNSPECIFIED:
+            return [taken]
+        # A state that is like all others still has outputs to show.
+        endings = self.identifiers[following] or [tuple(self._rows[following][:1])]
+        return [taken + ending for ending in endings]
+
+    def transition_tests(self, most_steps: int) -> list[Test] | None:
+        """The tests of every transition, or None if they take more steps than that."""
+        tests = (
+            test
+            for state, rows in enumerate(self._rows)
+            for row in rows
+            for test in self.tests_of(state, row)
+        )
+        return _within(tests, most_steps) if self.is_feasible else None
+
+    @property
+    def fewest_states(self) -> int:
+        """No right program has fewer."""
+        return int(self._cliques.sum(axis=1).max())
+
+    def complete_tests(self, state_count: int, most_steps: int) -> list[Test] | None:
+        """Tests that every wrong machine with up to `state_count` states fails, or None if they are too long."""
+        return _within(self._count_states(state_count), most_steps)
+
+    def _count_states(self, state_count: int) -> Iterator[Test]:
+        """Goes on from each state in every way, until a program of that size must have repeated a state.
+
+        The states of a clique are pairwise distinguishable, so a program that passes their identifiers has a
+        state for each. Once a path has come to the clique more often than the program has states to spare,
+        it has met one twice, and whatever fault lies further on can also be reached by a shorter path.
+        """
+        cliques = self._cliques.astype(np.int64)
+        for start, way in self.access.items():
+            for path, state, visits in (paths := [(way, start, cliques.sum(axis=1))]):
+                yield from (path + identifier for identifier in self.identifiers[state])
+                if visits.max() > state_count:
+                    continue
+                for row in self._rows[state]:
+                    yield (*path, row)
+                    if (following := self._successors[state][row]) != UNSPECIFIED:
+                        paths.append(((*path, row), following, visits + cliques[:, following]))
+
+    @cached_property
+    def _cliques(self) -> Bits:
+        """Sets of pairwise distinguishable states, as lines of a matrix. Each state is in one at least."""
+        apart = self.distinguishable
+        order, cliques = (
+            np.argsort(-apart.sum(axis=1), kind="stable").tolist(),
+            np.eye(len(apart), dtype=np.bool_),
+        )
+        may_join = apart.copy()
+        for state in order:
+            cliques[joins := may_join[:, state].copy(), state] = True
+            may_join[joins] &= apart[state]
+        return np.asarray(np.unique(cliques, axis=0))
+
+    @cached_property
+    def _separation(self) -> tuple[Integers, Bits]:
+        """For each pair of states: the first row of its separator or -1, and whether that row is all of it."""
+        machine = self.machine
+        on, off = machine.values, machine.care & ~machine.values
+        clash = np.einsum("sro,tro->str", on, off)
+        clash = clash | clash.transpose(1, 0, 2)
+        at_once = clash.any(axis=2)
+        first_rows = np.where(at_once, clash.argmax(axis=2), -1)
+        while True:
+            known = np.pad(first_rows >= 0, (0, 1))  # the last line and column stand for UNSPECIFIED
+            ones, others = np.nonzero(first_rows < 0)
+            leads_apart = known[machine.successors[ones], machine.successors[others]]
+            if not (found := leads_apart.any(axis=1)).any():
+                return first_rows, at_once
+            first_rows[ones[found], others[found]] = leads_apart[found].argmax(axis=1)
+
+
+def shortest_ways(machine: Machine, start: int) -> dict[int, Test]:
+    """For each state that can be reached from `start`, the fewest ticks that lead to it."""
+    ways: dict[int, Test] = {start: ()}
+    for state in (reached := [start]):
+        for row, following in enumerate(machine.successors[state].tolist()):
+            if following != UNSPECIFIED and following not in ways:
+                ways[following] = (*ways[state], row)
+                reached.append(following)
+    return ways
+
+
+def without_prefixes(tests: Iterable[Test]) -> list[Test]:
+    """Leaves out each test that another begins with. The shortest come first."""
+    ordered = sorted(set(tests))
+    kept = (
+        test for test, after in zip(ordered, [*ordered[1:], ()], strict=False) if after[: len(test)] != test
+    )
+    return sorted(kept, key=len)
+
+
+def states_on(machine: Machine, test: Test) -> list[int]:
+    """The state at each step of a test. After a tick that the spec leaves open, it is UNSPECIFIED."""
+    states = [0]
+    for row in test[:-1]:
+        states.append(UNSPECIFIED if states[-1] == UNSPECIFIED else int(machine.successors[states[-1], row]))
+    return states
+
+
+def _within(tests: Iterable[Test], most_steps: int) -> list[Test] | None:
+    """Most tests are prefixes of others, so they are counted again whenever they seem too many."""
+    kept: list[Test] = []
+    steps = 0
+    for test in tests:
+        kept.append(test)
+        if (steps := steps + len(test)) > 4 * most_steps:
+            kept = without_prefixes(kept)
+            if (steps := sum(map(len, kept))) > most_steps:
+                return None
+    kept = without_prefixes(kept)
+    return kept if sum(map(len, kept)) <= most_steps else None

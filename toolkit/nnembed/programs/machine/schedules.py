@@ -1,0 +1,144 @@
+"""Works out when a program that keeps its own time ticks, from samples of its pins.
+
+A tick that changes no output cannot be seen. So every schedule that the spec allows is tried on paper, and
+those are ruled out that disagree with the samples. All times here are counted in samples.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnembed.core.machine import UNSPECIFIED, Machine
+from nnembed.core.problem import Bits, Integers
+from nnembed.kits.pads import FLOATING, Levels
+from nnembed.programs.machine.conformance import Test
+
+RATE_TOLERANCE = 0.06  # of the mean time between ticks
+JITTER = 0.09  # of a period, by which a single tick may come early or late
+
+_PERIODS = 25  # that are tried within the tolerance
+_DRIFT = 0.003  # of a period, for each tick since the last visible one. It covers the gaps between `_PERIODS`
+_POINTS = 12  # at which the outputs are checked between two ticks
+
+Times = NDArray[np.float64]
+
+
+class Recording(NamedTuple):
+    """A line for each sample since the reset."""
+
+    rows: Integers
+    values: Levels
+
+    @property
+    def ready(self) -> int:
+        """The first sample at which the outputs are driven."""
+        return int((self.values != FLOATING).all(axis=1).argmax())
+
+    @property
+    def changes(self) -> Integers:
+        """The samples at which the outputs differ from the sample before."""
+        return np.flatnonzero(np.diff(self.values, axis=0).any(axis=1)) + 1
+
+
+@dataclass(frozen=True)
+class Schedules:
+    """Each array has an item for each schedule."""
+
+    nominal_period: float
+    begins: Times  # when the first state begins. Whatever comes before is the program's start
+    periods: Times
+    reads_early: Bits  # it reads its inputs, waits for a period, and only then takes its step
+
+    @staticmethod
+    def between(earliest: float, latest: float, period: float, has_inputs: bool) -> "Schedules":
+        grid = np.meshgrid(
+            np.arange(earliest, latest + 1, dtype=np.float64),
+            period * np.linspace(1 - RATE_TOLERANCE, 1 + RATE_TOLERANCE, _PERIODS),
+            [False, True] if has_inputs else [False],
+        )
+        return Schedules(period, *(array.ravel() for array in grid))
+
+    def __len__(self) -> int:
+        return len(self.begins)
+
+    def only(self, chosen: Integers | Bits | list[int]) -> "Schedules":
+        return Schedules(
+            self.nominal_period, self.begins[chosen], self.periods[chosen], self.reads_early[chosen]
+        )
+
+
+@dataclass
+class Fit:
+    """How each schedule fares with one recording."""
+
+    fault_at: Integers  # the first sample that rules it out, or -1
+    states: Integers  # of the spec, at that sample or at the end. UNSPECIFIED if that cannot be known
+    took_test: Bits  # its ticks have read just the rows of the test
+    visible_ticks: Integers
+    error: Times  # the sum of the distances between its ticks and the changes that were seen
+    read: list[Integers] = field(default_factory=list)  # at each tick, the rows of those not yet ruled out
+
+    @property
+    def survivors(self) -> Bits:
+        return self.fault_at < 0
+
+
+def fit(machine: Machine, schedules: Schedules, recording: Recording, test: Test = ()) -> Fit:
+    """Follows every schedule from tick to tick. A visible tick sets its clock right."""
+    count, nominal, end = len(schedules), schedules.nominal_period, len(recording.rows) - 1
+    found = Fit(
+        np.full(count, -1),
+        np.zeros(count, np.int64),
+        np.zeros(count, np.bool_),
+        np.zeros(count, np.int64),
+        np.zeros(count),
+    )
+    changes, ready = np.append(recording.changes, [np.inf]), recording.ready
+    last_tick, hidden, is_on_course = schedules.begins.copy(), np.zeros(count), np.ones(count, np.bool_)
+    tick_counts, going = np.zeros(count, np.int64), np.arange(count)
+
+    def rows_at(times: Times) -> Integers:
+        return recording.rows[np.clip(np.round(times), 0, end).astype(np.int64)]
+
+    while len(going):
+        tick, before, reads_early = len(found.read), last_tick[going], schedules.reads_early[going]
+        margin = np.minimum(JITTER + _DRIFT * hidden[going], 1 / 3) * nominal
+        due = before + schedules.periods[going]
+        change = changes[np.searchsorted(changes, due - margin)]
+        is_visible = change <= due + margin
+        after, states = np.where(is_visible, change, due), found.states[going]
+
+        for share in np.linspace(1, 0, _POINTS):  # backward, so that the earliest fault is kept
+            at = np.ceil(before + margin + share * (after - before - 2 * margin - 1))
+            seen = recording.values[np.clip(at, 0, end).astype(np.int64)]
+            wrong = ((states != UNSPECIFIED) & (ready < at) & (at <= end))[:, None]
+            # An output that depends on the inputs has a quarter of a period to follow them.
+            for times in (
+                (at, at - nominal / 4, np.where(reads_early, before, at)) if machine.inputs else (at,)
+            ):
+                place = states, rows_at(times)
+                wrong = wrong & machine.care[place] & (seen != machine.values[place])
+            found.fault_at[going[wrong.any(axis=1)]] = at[wrong.any(axis=1)]
+
+        if tick == len(test) - 1:
+            found.took_test[going] = is_on_course[going] & (after - margin <= end) & (states != UNSPECIFIED)
+        reading = np.where(reads_early, before, after)
+        rows, is_clear = rows_at(reading), rows_at(reading - margin) == rows_at(reading + margin)
+        if tick < len(test):
+            is_on_course[going] &= rows == test[tick]
+        goes_on = (found.fault_at[going] < 0) & (after < end) & (states != UNSPECIFIED)
+        found.read.append(rows[goes_on])
+        going = going[goes_on]
+        found.states[going] = np.where(is_clear, machine.successors[states, rows], UNSPECIFIED)[goes_on]
+        found.visible_ticks[going] += is_visible[goes_on]
+        found.error[going] += np.abs(after - due)[goes_on]
+        last_tick[going], hidden[going] = after[goes_on], np.where(is_visible[goes_on], 0, hidden[going] + 1)
+        tick_counts[going] += 1
+
+    # Ticks that are each a little late must not add up to another rate.
+    lateness = np.abs(last_tick - schedules.begins - tick_counts * nominal)
+    is_off = lateness > (RATE_TOLERANCE * tick_counts + JITTER) * nominal
+    found.fault_at[is_off & found.survivors] = end
+    return found

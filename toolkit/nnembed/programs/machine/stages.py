@@ -1,0 +1,246 @@
+"""Chooses the tests for a program with memory: the strongest that fit the chip's time."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice, permutations
+from typing import NamedTuple
+
+import numpy as np
+
+from nnembed.core.machine import UNSPECIFIED, Machine
+from nnembed.core.problem import Bits
+from nnembed.core.wording import counted
+from nnembed.kits.probe import REPLY_SECONDS
+from nnembed.programs.logic.judge import Pace, Stage
+from nnembed.programs.logic.script import Script, several_orders
+from nnembed.programs.machine.conformance import Conformance, Test, states_on, without_prefixes
+from nnembed.programs.machine.merging import without_twins
+from nnembed.programs.machine.tour import arrows, run, tour
+
+FOLLOWS_LEVEL = (
+    "it follows the clock's level, not its edge. Take one step only when the clock has just changed"
+)
+
+_MOST_EXTRA_STATES = 4
+_MOST_RUNS, _RUN_TICKS = 8, 18  # with steady inputs, to catch a count that wraps round
+_WALKS, _WALK_TICKS = 4, 24
+_MOST_VISITED_STATES, _MOST_VISITED_ROWS = 8, 4
+_MOST_HELD, _MOST_HELD_LONG = 12, 2  # scripts of each kind in which the clock is held
+_MOST_WATCHED_STATES = 6
+
+
+class Budget(NamedTuple):
+    steps: int
+    seconds: float  # of the chip's time
+
+
+_FOR_TRANSITIONS = Budget(5000, 1500.0)
+_FOR_THE_SPECS_STATES = Budget(2000, 600.0)  # more, for a spec that is not minimal or has don't-cares
+_FOR_EXTRA_STATES = Budget(400, 120.0)
+
+
+class Suite(NamedTuple):
+    """Tests, and what it means to pass them."""
+
+    tests: list[Test]
+    tried: Bits  # states × rows: the transitions that they take
+    identifies: bool  # they are `transition_tests`, and not a tour
+    further: list[Test]  # that rule out every wrong program with up to `state_count` states
+    state_count: int  # 0 if no such claim can be made
+
+
+class Planner:
+    """`can_reset` is false for a kit that can only be led back to its first state, which proves less."""
+
+    def __init__(self, machine: Machine, can_reset: bool = True) -> None:
+        self.machine, self.conformance, self._can_reset = machine, Conformance(machine), can_reset
+
+    @cached_property
+    def minimal(self) -> Conformance:
+        return Conformance(without_twins(self.machine))
+
+    def suite(self, step_seconds: float, start_seconds: float) -> Suite:
+        """For a program that needs so long for each step, and for each start."""
+
+        def fits(tests: Sequence[Test], budget: Budget) -> bool:
+            steps = sum(map(len, tests))
+            return (
+                steps <= budget.steps and steps * step_seconds + len(tests) * start_seconds <= budget.seconds
+            )
+
+        machine, further, proved = self.machine, list[Test](), 0
+        tests = self.conformance.transition_tests(_FOR_TRANSITIONS.steps)
+        if tests is None or not fits(tests, _FOR_TRANSITIONS):
+            tests = self._tour(
+                max(4, min(_FOR_TRANSITIONS.steps, int(_FOR_TRANSITIONS.seconds / step_seconds)))
+            )
+            tried = np.zeros_like(machine.specified)
+            for test in tests:
+                tried[states_on(machine, test)[:-1], test[:-1]] = True
+                state = states_on(machine, test)[-1]
+                tried[state, test[-1]] |= machine.successors[state, test[-1]] == UNSPECIFIED
+            return Suite(tests, tried & machine.specified, False, [], 0)
+        count = len(machine.states)
+        for state_count in range(self.minimal.fewest_states, count + _MOST_EXTRA_STATES + 1):
+            budget = _FOR_THE_SPECS_STATES if state_count <= count else _FOR_EXTRA_STATES
+            complete = self.minimal.complete_tests(state_count, budget.steps + sum(map(len, tests)))
+            if complete is None or not self._can_reset:
+                break
+            more = sorted(
+                {*without_prefixes([*tests, *complete])} - {*tests}, key=lambda test: (len(test), test)
+            )
+            if not fits(more, budget):
+                break
+            further, proved = more, state_count
+        return Suite(tests, machine.specified, True, further, proved)
+
+    def suite_at(self, pace: Pace) -> Suite:
+        return self.suite(3 * pace.hold, pace.start)
+
+    def stages(self, pace: Pace) -> list[Stage]:
+        """For a clock on a pin."""
+        suite = self.suite_at(pace)
+        first, further = titles(self.machine, suite)
+        stages = [Stage(first, _scripts(suite.tests))]
+        if self.conformance.is_feasible:
+            stages.append(
+                Stage(
+                    "inputs changed between ticks",
+                    list(self._visits()),
+                    meaning="it must change its state only at a tick",
+                )
+            )
+        stages += [
+            Stage("inputs changed under a held clock", self._held(_MOST_HELD), meaning=FOLLOWS_LEVEL),
+            Stage(
+                f"the clock held for {REPLY_SECONDS:g} s",
+                self._held(_MOST_HELD_LONG, is_long=True),
+                is_required=False,
+                meaning=FOLLOWS_LEVEL,
+            ),
+            Stage(f"states held for {REPLY_SECONDS:g} s", [self._pauses()], is_required=False),
+            Stage(further, _scripts(suite.further), is_required=False),
+            Stage("long runs of steady and of random inputs", _scripts(self.long_runs()), is_required=False),
+        ]
+        return [stage for stage in stages if stage.scripts]
+
+    def long_runs(self) -> list[Test]:
+        """They may find what hides in more states than the suite allows for."""
+        machine, rng = self.machine, np.random.default_rng(0)
+        ticks = min(len(machine.states), _RUN_TICKS) + _RUN_TICKS
+        rows = np.flatnonzero(arrows(machine).any(axis=0))[:_MOST_RUNS].tolist()
+        steady = [tuple(run(machine, row, ticks).rows) for row in rows]
+        return without_prefixes([*steady, *(self.walk(rng) for _ in range(_WALKS))])
+
+    def walk(self, rng: np.random.Generator) -> Test:
+        """Random inputs, which keep to the transitions that the spec gives a next state."""
+        state, rows = 0, list[int]()
+        while len(rows) < _WALK_TICKS and len(onward := self._onward(state)):
+            rows.append(int(rng.choice(onward)))
+            state = int(self.machine.successors[state, rows[-1]])
+        return (*rows, rows[-1] if rows else 0)
+
+    def _onward(self, state: int) -> list[int]:
+        return list(np.flatnonzero(self.machine.successors[state] != UNSPECIFIED).tolist())
+
+    def _tour(self, most_steps: int) -> list[Test]:
+        """Takes each transition or, if they are too many, one for each arrow of the state diagram."""
+        machine, tests = self.machine, []
+        wanted = machine.specified if 3 * machine.specified.sum() <= most_steps else arrows(machine)
+        for leg in tour(machine, wanted):
+            ticks_last = machine.successors[leg.states[-1], leg.rows[-1]] != UNSPECIFIED
+            tests.append(tuple([*leg.rows, leg.rows[-1]] if ticks_last else leg.rows)[:most_steps])
+            if (most_steps := most_steps - len(tests[-1])) <= 0:
+                break
+        return tests
+
+    def _visits(self) -> Iterator[Script]:
+        """In each state, the inputs go through their rows. The state must be the same after that."""
+        for state, way in islice(self.conformance.access.items(), _MOST_VISITED_STATES):
+            rows = np.flatnonzero(self.machine.specified[state])
+            if len(rows) > 1:
+                spread = np.unique(rows[np.linspace(0, len(rows) - 1, _MOST_VISITED_ROWS).astype(int)])
+                for ending in self.conformance.identifiers[state][:2] or [(int(rows[0]),)]:
+                    yield Script().tick(way).visit(several_orders(spread.tolist())).follow(ending)
+
+    def _held(self, most: int, is_long: bool = False) -> list[Script]:
+        """Scripts that keep the clock down, where a second step, or a later look at the inputs, would show."""
+        successors = self.machine.successors
+        steady, changing = list[Script](), list[Script]()
+        for state, way in islice(self.conformance.access.items(), 4 * _MOST_HELD):
+            rows = self._onward(state)
+            rows = (
+                rows
+                if len(rows) <= 2 * _MOST_VISITED_ROWS
+                else [*rows[:_MOST_VISITED_ROWS], *rows[-_MOST_VISITED_ROWS:]]
+            )
+            pairs = [*((row, row) for row in rows if is_long), *permutations(rows, 2)]
+            for row, later_row in pairs:
+                reached, scripts = int(successors[state, row]), steady if row == later_row else changing
+                mistaken = (int(successors[each, later_row]) for each in (state, reached))
+                endings = dict.fromkeys(
+                    filter(None, (self._telling_apart(reached, each) for each in mistaken))
+                )
+                for ending in endings if len(scripts) < 4 * most else ():
+                    script = Script().tick(way).add(row).add(row, is_pressed=True)
+                    scripts.append(script.add(later_row, True, is_long).add(later_row).follow(ending))
+        return [*_spread(steady, most), *_spread(changing, most)]
+
+    def _telling_apart(self, one: int, other: int) -> Test | None:
+        if other in (one, UNSPECIFIED):
+            return None
+        if not self.conformance.is_feasible:  # in a large counter or register, the outputs do that
+            return (0,)
+        return (
+            self.conformance.separator(one, other) if self.conformance.distinguishable[one, other] else None
+        )
+
+    def _pauses(self) -> Script:
+        """A tour that waits in the first few states, and then goes on, to see that nothing has timed out."""
+        (test, *_), script, paused = self._tour(2 * _WALK_TICKS), Script(), set[int]()
+        states = states_on(self.machine, test)
+        # States whose outputs are unlike those of the first are the most telling.
+        is_plain = [not (self.machine.values[state] != self.machine.values[0]).any() for state in states]
+        for at in sorted(range(len(test)), key=lambda at: at > 0 and is_plain[at]):
+            if len(paused) < _MOST_WATCHED_STATES and states[at] not in (states[each] for each in paused):
+                paused.add(at)
+        for at, row in enumerate(test):
+            script.add(row, is_watched=at in paused)
+            if at < len(test) - 1:
+                script.tick([row])
+        return script
+
+
+def titles(machine: Machine, suite: Suite) -> tuple[str, str]:
+    """What the suite's tests are, and what its further tests are."""
+    if suite.identifies:
+        first = "every transition, with the state after it identified"
+    else:
+        first = f"a tour of {suite.tried.sum():,} of the {machine.specified.sum():,} transitions"
+    return first, f"the HSI tests for {counted(suite.state_count, 'state')}"
+
+
+def assurance(machine: Machine, suite: Suite) -> str:
+    """What a pass of the whole suite proves."""
+    count = len(machine.states)
+    if not suite.identifies:
+        return (
+            f"the tests were cut short to fit the chip's time: they took {suite.tried.sum():,} of the "
+            f"{machine.specified.sum():,} transitions, and did not identify the state after each."
+        )
+    if not suite.state_count:
+        return "every transition was followed by inputs that identify the next state, which is no full proof."
+    extra = suite.state_count - count
+    margin = counted(extra, "extra state") if extra >= 0 else "there was no time to allow for all"
+    return (
+        f"no wrong program with up to {counted(suite.state_count, 'state')} passes these tests "
+        f"(the spec has {count:,}: {margin})."
+    )
+
+
+def _scripts(tests: Sequence[Test]) -> list[Script]:
+    return [Script().follow(test) for test in tests]
+
+
+def _spread(scripts: list[Script], most: int) -> list[Script]:
+    return scripts[:: -(-len(scripts) // most) or 1]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import nnembed
-from support.sketches import READ, SET_UP, adder
+from support.sketches import READ, SET_UP, WRITE, adder
 from support.system import nnembed as command
 
 slow = pytest.mark.slow
@@ -40,6 +40,9 @@ ALSO_RIGHT = {
     "printing": adder(then="Serial.begin(9600);", last='Serial.print("sum is "); Serial.println(sum);'),
     "by millis": adder(top="unsigned long t;", read=f"if (millis() - t < 200) return; t = millis(); {READ}"),
     "slow on one row": adder(twist="if (a && b && cin) delay(400);"),
+    "cleared and then written": adder(
+        write=f"digitalWrite(A0, 0); digitalWrite(A1, 0); {WRITE}", last="delay(1);"
+    ),
     "never at rest": adder(top="volatile long turns;", last="turns++;"),
     "a display that is not there": adder(
         top="#include <Wire.h>",
@@ -90,6 +93,7 @@ SLIPS = {
         adder(write="digitalWrite(A0, sum); if (cout || b == cin) digitalWrite(A1, cout);"),
         "output cout latches",
     ),
+    "blinks on one row": (adder(twist="if (a && !b && cin) sum = millis() / 700 & 1;"), "output sum "),
     "endless loop": (adder(then="while (true);"), "endless loop"),
 }
 RARER_SLIPS = {
@@ -100,8 +104,10 @@ RARER_SLIPS = {
     ),
     "goes out after a second": (
         adder(top="unsigned long t;", twist="if (!sum) t = millis(); if (millis() - t > 1000) sum = 0;"),
-        "output sum keeps changing",
+        "output sum changes by itself",
     ),
+    "flashes now and then": (adder(twist="if (b && millis() % 900 > 880) cout = 1;"), "cout keeps changing"),
+    "dies after a while": (adder(then="", last="while (millis() > 8000);"), "rows wrong"),
     "never wakes": (adder(top="#include <avr/sleep.h>", last=SLEEP), "rows wrong"),
     "too slow": (adder(last="delay(20000);"), "2.5 s to answer"),
 }
@@ -126,6 +132,36 @@ def test_the_specs_own_wiring_and_dont_cares_count(sketch):
     )
     assert verdict(sketch(adder()), "or.toml").passed
     assert wrong_rows(verdict(sketch(adder()), "or")) == [3]
+
+
+def test_one_setting_wires_every_input_and_one_every_output(sketch):
+    image = sketch(
+        adder(
+            set_up=SET_UP.replace("_PULLUP", ""),
+            read=READ.replace("!", ""),
+            write="digitalWrite(A0, !sum); digitalWrite(A1, !cout);",
+        )
+    )
+    assert verdict(image, inputs_active="high", outputs_active="low").passed
+    assert "--inputs-active high" in " ".join(verdict(image).notes)
+    Path("a.toml").write_text('spec = "d-flip-flop"\ninputs_active = "high"\n[signals.d]\nactive = "low"')
+    signals = nnembed.read("a.toml", inputs_pull="external").signals
+    assert {name: (each.active, each.pull) for name, each in signals.items()} == {
+        "d": ("low", "external"),
+        "clock": ("high", "external"),
+    }
+
+
+def test_other_firmware_may_use_the_pins_that_nnembed_keeps_free(sketch):
+    pins = {"a": "D0", "b": "d13", "y": "D1"}
+    Path("a.toml").write_text(
+        'spec = "and"\n' + "".join(f'signals.{n}.pin = "{p}"\n' for n, p in pins.items())
+    )
+    source = """void setup() { pinMode(0, INPUT_PULLUP); pinMode(13, INPUT_PULLUP); pinMode(1, OUTPUT); }
+    void loop() { digitalWrite(1, !digitalRead(0) && !digitalRead(13)); }"""
+    assert verdict(sketch(source), "a.toml").passed
+    with pytest.raises(nnembed.InputError, match="reserved"):
+        nnembed.build("a.toml", board="uno")
 
 
 def test_interrupts_on_two_pins(sketch):

@@ -262,7 +262,7 @@ void loop() {
 
 
 @slow
-@pytest.mark.parametrize(("edge", "passes"), [("is && !was", True), ("was && !is", False), ("is", False)])
+@pytest.mark.parametrize(("edge", "passes"), [("is && !was", True), ("was && !is", True), ("is", False)])
 def test_a_students_sketch_with_memory(tmp_path, edge, passes):
     image = compiled(TOGGLE.replace("EDGE", edge), tmp_path)
     assert nnembed.verify("jk-flip-flop", board="uno", sim=True, firmware=image).passed == passes

@@ -100,7 +100,9 @@ def _mark_image(name: str, image: Path, spec: Spec) -> Mark:
 
 def _board_that_takes(image: Path) -> Board:
     """Of boards with one chip, that with the most free pins. Their default pins are the same."""
-    boards = sorted(built_in_boards(), key=lambda board: (board.name != DEFAULT_BOARD, len(board.reserved)))
+    boards = sorted(
+        built_in_boards(), key=lambda board: (board.name != DEFAULT_BOARD, len(board.reserved), board.title)
+    )
     for board in boards:
         with suppress(InputError):
             read_program(image, board)

@@ -170,9 +170,9 @@ class Judge:
         """Replays a fault with more patience. If that mends it, the judge slows down and gives None."""
         line, pace, clock = fault.first_wrong, self.pace, fault.script.clock
         # An output that was right, and then went wrong with the clock at rest, was not merely late.
-        if (fault.lapse and not clock[line]) or self._probe.drives_nothing or self._probe.conduct.stopped:
+        if (fault.lapse and not clock[line]) or self._probe.drives_nothing:
             return fault
-        has_started = False
+        has_started, patient_lines = False, _PATIENT_LINES if self._has_clock else 1
         if self._has_clock:
             scripts = [fault.script.part(0, clock.index(False, line) + 1), *self._witnesses]
             slower = Pace(min(2 * pace.hold, _LONGEST_HOLD), pace.start)
@@ -180,19 +180,20 @@ class Judge:
                 self.pace = slower
                 return None
             patient = self._replay(
-                scripts, Pace(min(4 * pace.hold, _LONGEST_HOLD), START_SECONDS), _PATIENT_LINES
+                scripts, Pace(min(4 * pace.hold, _LONGEST_HOLD), START_SECONDS), patient_lines
             )
         else:
             scripts = [script := fault.script.part(max(line - 1, 0), line + 1)]
             # Outputs that are a steady function of the inputs show that the program has started.
             if has_started := fault.replies > 2 and not fault.wavering.any():
                 self._replies += fault.replies
-                patient = self._replay(scripts, pace, patient_lines=1)
+                patient = self._replay(scripts, pace, patient_lines)
             else:
                 watched = replace(script, watched={len(script) - 1})
-                patient = self._replay([watched], Pace(pace.hold, START_SECONDS), patient_lines=1)
+                patient = self._replay([watched], Pace(pace.hold, START_SECONDS), patient_lines)
         if not patient.edges:
-            return patient
+            was_hurried = patient.first_wrong < len(patient.script) - patient_lines
+            return self._confirm(patient) if was_hurried else patient
         self.pace = self._mending_pace(scripts, has_started)
         return fault if self.pace == pace else None
 
@@ -230,8 +231,8 @@ class Judge:
 
     def _is_dead(self) -> bool:
         probe = self._probe
-        is_deaf = not (probe.conduct.has_read_pins or probe.has_moved.any())
-        return bool(probe.drives_nothing or probe.conduct.stopped or is_deaf)
+        is_idle = bool(probe.conduct.stopped) or not probe.conduct.has_read_pins
+        return probe.drives_nothing or (is_idle and not probe.has_moved.any())
 
     def _pins(self, script: Script) -> Bits:
         rows = row_bits(np.array(script.rows), len(self._machine.inputs))

@@ -28,7 +28,7 @@ def compiled(source, folder, board="uno"):
     return compile_sketch(sources, find_board(board), Path(mkdtemp(dir=folder)), folder / "cores")
 
 
-# How a sketch may notice its clock. `step()` reads the inputs and takes a step, and `show()` writes the outputs.
+# The ways in which a sketch may notice its clock, each as the `top`, `then` and `loop` of `machine_sketch`.
 PRESSED = "!digitalRead(9)"
 _POLLED = f"bool is = {PRESSED}; if (is && !was) step(); was = is; show();"
 _ON_PIN_9 = "PCMSK0 = 2; PCICR = 1;"

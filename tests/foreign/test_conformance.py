@@ -102,6 +102,9 @@ def test_dont_cares_earn_nothing_and_other_digits_are_named():
 
     dark = mark("seven-segment", decoder([""] * 16))
     assert (dark.rows_right, dark.rows) == (0, 10)
-    other = mark("seven-segment", decoder("abcdef bc abdeg abcdg bcfg acdfg cdefg abc abcdefg abcfg".split()))
+    other = mark(
+        "seven-segment",
+        decoder(["abcdef", "bc", "abdeg", "abcdg", "bcfg", "acdfg", "cdefg", "abc", "abcdefg", "abcfg"]),
+    )
     assert (other.result, other.rows_right) == ("fail", 8)
     assert "leaves out the top bar of 6 and leaves out the bottom bar of 9, as the 7447 does" in other.reason

@@ -26,7 +26,8 @@ def test_a_mark_is_the_same_however_fast_the_computers_clocks_run(sketch, monkey
     image = sketch(GOES_OUT)
     usual = mark(image)
     for name in ("perf_counter", "monotonic", "process_time"):
-        monkeypatch.setattr(time, name, lambda clock=getattr(time, name): 1000 * clock())
+        clock = getattr(time, name)
+        monkeypatch.setattr(time, name, lambda clock=clock: 1000 * clock())
     assert mark(image) == usual and usual.result == "fail"
 
 

@@ -127,7 +127,7 @@ class Probe:
         return Sightings(np.sort(last_three, axis=1)[:, 1], changes.sum(axis=1))
 
     def watch(self, values: Levels, care: Bits, seconds: float) -> Lapse | None:
-        """Goes on holding the last row. The outputs of `care` must keep `values`, as far as an eye can tell."""
+        """Goes on holding the last row. To the eye, the outputs of `care` must keep `values`."""
         rows, began = self._row[None].repeat(_WATCH_SAMPLES, axis=0), self.seconds
         blocks = [np.zeros((0, len(values)), np.bool_)]
         while self.seconds - began < seconds:

@@ -22,8 +22,8 @@ from nnembed.marking.mark import Mark, sentence
 from nnembed.marking.submissions import Submission
 from nnembed.marking.task import SpecError, check_wiring
 
-# A compiler or a reader that hangs is stopped after so much processor time. A program in an emulator never is:
-# its limits are in the chip's time, and each sign of life from the emulator starts this count again.
+# A compiler or a reader that hangs is stopped after so much processor time. A program in an emulator never
+# is: its limits are in the chip's time, and each sign of life from the emulator starts this count again.
 WORK_SECONDS = 60.0
 _IDLE_FACTOR = 8  # a process that uses no processor time is stopped after so many times as long
 _MOST_BYTES = 2 * 2**30
@@ -102,7 +102,7 @@ class _Worker:
                 worked = min(seconds - used, waited)  # Wine gives this process's time for any other
                 if max(worked, waited / _IDLE_FACTOR) > WORK_SECONDS:
                     cause = (
-                        f"could not be judged in {WORK_SECONDS:.0f} s, so compiling or reading it was cut short. "
+                        f"could not be judged in {WORK_SECONDS:.0f} s, so the work on it was cut short. "
                         "Look for something that never ends."
                     )
                 elif size > _MOST_BYTES:

@@ -105,7 +105,8 @@ def _latch(table: TruthTable, walk: Trace, has_moved: Bits) -> list[str]:
         has_moved & walk.wrong.any(axis=0) & (walk.values == walk.values[0]).all(axis=0)
     )[:1]:
         return [
-            f"output {table.outputs[output]} latches: once it is {walk.values[0, output]}, it stays so. {_BOTH}"
+            f"output {table.outputs[output]} latches: "
+            f"once it is {walk.values[0, output]}, it stays so. {_BOTH}"
         ]
     for visit, output in np.argwhere(walk.wavering)[:1]:
         is_same_row = np.array(walk.script.rows) == walk.script.rows[visit]

@@ -68,7 +68,7 @@ def wrong_transitions(conformance: Conformance, outputs: Outputs) -> Bits:
 
 
 def wrong_outputs(machine: Machine, outputs: Outputs) -> Bits:
-    """States × rows: where any test showed a wrong output. It is for machines too large to identify states in."""
+    """States × rows: where any test showed a wrong output. It serves for a tour of a large machine."""
     wrong = np.zeros_like(machine.specified)
     for test, seen in outputs.items():
         steps = _wrong_steps(machine, test, seen)
@@ -86,8 +86,8 @@ def variants(machine: Machine) -> Iterator[tuple[str, Machine]]:
     if machine.moore_outputs.all() and machine.inputs:
         care = machine.care[successors, rows] & (successors != UNSPECIFIED)[..., None]
         yield (
-            "the outputs come one tick early. This is a Mealy machine, whose outputs follow the inputs at once, "
-            "and the task asks for a Moore machine, whose outputs depend on the state alone",
+            "the outputs come one tick early. This is a Mealy machine, whose outputs follow the inputs at "
+            "once, and the task asks for a Moore machine, whose outputs depend on the state alone",
             replace(machine, values=machine.values[successors, rows] & care, care=care),
         )
     if (
@@ -113,7 +113,7 @@ def starts_elsewhere(machine: Machine, name: str) -> str:
 
 
 def _registered(machine: Machine) -> Machine:
-    """The machine whose outputs are stored at each tick. It has a first state, and one for each transition."""
+    """The machine that stores its outputs at each tick. It has a first state, and one for each transition."""
     row_count = machine.successors.shape[1]
     states = np.append(0, machine.successors.ravel())  # in which the spec is
     successors = np.where(

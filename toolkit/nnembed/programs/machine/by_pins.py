@@ -145,7 +145,7 @@ def _counterexample(machine: Machine, fault: Trace, start: str) -> str:
 
 
 class _Homing:
-    """Leads a kit that cannot be reset to its first state, having found its present state from its outputs."""
+    """Leads a kit that cannot be reset to its first state. Its outputs tell which state it is in."""
 
     def __init__(self, minimal: Conformance) -> None:
         self._minimal, machine = minimal, minimal.machine
@@ -154,8 +154,8 @@ class _Homing:
         self._ways_home = [shortest_ways(machine, state).get(0) for state in range(count) if is_identifiable]
         if not self._ways_home or None in self._ways_home:
             raise InputError(
-                "a tester cannot reset the kit, and this machine cannot always be led back to its first state. "
-                "Judge the program's file with --sim --firmware, and no --tester."
+                "a tester cannot reset the kit, and this machine cannot always be led back to its first "
+                "state. Judge the program's file with --sim --firmware, and no --tester."
             )
 
     def go_home(self, judge: Judge, hold: float) -> None:

@@ -1,15 +1,12 @@
 """Judges firmware that nnembed did not write against a machine that keeps its own time."""
 
 import math
-from collections.abc import Sequence
-from itertools import groupby, pairwise
 
 import numpy as np
 
 from nnembed.core.errors import InputError
 from nnembed.core.machine import UNSPECIFIED, Machine
-from nnembed.core.problem import Bits, row_bits
-from nnembed.kits.pads import FLOATING, Levels
+from nnembed.core.problem import Bits, Integers, row_bits
 from nnembed.kits.probe import START_SECONDS, CutShortError, Probe
 from nnembed.kits.result import Findings
 from nnembed.programs.machine.answers import (
@@ -22,6 +19,7 @@ from nnembed.programs.machine.answers import (
 )
 from nnembed.programs.machine.behaviour import mismatch_text, ticks_text
 from nnembed.programs.machine.conformance import Test, states_on, without_prefixes
+from nnembed.programs.machine.phases import phases_of, sequence_faults
 from nnembed.programs.machine.schedules import JITTER, RATE_TOLERANCE, Recording, Schedules, fit
 from nnembed.programs.machine.stages import Planner, Suite, assurance, titles
 
@@ -171,13 +169,13 @@ class _TimedJudge:
         steps = np.floor((samples - begin) / period + (0.5 if reads_early else -0.5)).astype(np.int64)
         return self._record(np.array([self._lead_in, *test])[np.clip(steps + 1, 0, len(test))])
 
-    def _record(self, rows: np.ndarray) -> Recording:
+    def _record(self, rows: Integers) -> Recording:
         """Holds each of the rows for one sample, after a reset if the kit has one."""
         pins = row_bits(rows, len(self._machine.inputs))
         if self._probe.virtual:
             self._probe.reset(pins[0])
         samples = np.pad(self._probe.sample(pins, self._step), ((1, 1), (0, 0)), "edge")
-        # The median of three passes over a glitch, as from a loop that clears its outputs and sets them again.
+        # The median of three passes over a glitch, as from a loop that rewrites its outputs.
         values = np.sort([samples[:-2], samples[1:-1], samples[2:]], axis=0)[1]
         self._probe.has_moved |= np.diff(values[Recording(rows, values).ready :], axis=0).any(axis=0)
         return Recording(rows, values)
@@ -206,7 +204,7 @@ class _TimedJudge:
         return ""
 
     def _study_ticks(self, suite: Suite, schedule: Schedules, recording: Recording) -> tuple[Bits, str]:
-        """The wrong transitions of a machine with inputs, and the reason, by the schedule that fitted best."""
+        """The wrong transitions of a machine with inputs, and the reason, by the best schedule."""
         machine, found = self._machine, fit(self._machine, schedule, recording)
         (begin,), (period,), (reads_early,) = schedule.begins, schedule.periods, schedule.reads_early
         outputs = {}
@@ -233,84 +231,9 @@ class _TimedJudge:
         return wrong, f"{cause}. For example, {example}"
 
     def _study_sequence(self, recording: Recording) -> tuple[Bits, str]:
-        """The wrong transitions of a machine with no inputs, and the reason.
-
-        A phase is a run of states with the same outputs. One that comes in the right order, but lasts too long
-        or too short, earns half of its transitions.
-        """
+        """The wrong transitions of a machine with no inputs, and the reason. A slow one is watched anew."""
         machine = self._machine
-        orbit = self._orbit[: self._lap] if self._lap else list(dict.fromkeys(self._orbit))
-        phases = [
-            list(run)
-            for _, run in groupby(
-                (each for each in orbit if each != UNSPECIFIED), lambda each: machine.values[each].tobytes()
-            )
-        ]
-        if (
-            self._lap
-            and len(phases) > 1
-            and (machine.values[phases[0][0]] == machine.values[phases[-1][0]]).all()
-        ):
-            phases[0] += phases.pop()
-        samples = int(min(_STUDY_SECONDS / self._step, _MOST_STUDY_LAPS * len(orbit) * self._tick))
-        if len(recording.changes) < 3 * len(phases) and samples > len(recording.rows):
+        samples = int(min(_STUDY_SECONDS / self._step, _MOST_STUDY_LAPS * len(machine.states) * self._tick))
+        if len(recording.changes) < 2 * len(phases_of(machine)) and samples > len(recording.rows):
             recording = self._record(np.zeros(samples, np.int64))
-        edges = [
-            recording.ready,
-            *recording.changes[recording.changes > recording.ready].tolist(),
-            len(recording.rows),
-        ]
-        seen = [(recording.values[first], (end - first) * self._step) for first, end in pairwise(edges)]
-        if len(seen) < 2:
-            return machine.specified, f"its outputs never change, and should do so at {machine.clock}"
-
-        shown = np.array([values for values, _ in seen])
-        order_faults, time_faults, wrong, halves = [], [], np.zeros_like(machine.specified), list[int]()
-        for phase, following in pairwise([*phases, phases[0]] if self._lap else phases):
-            name, wanted = machine.states[phase[0]], len(phase) * self._period
-            visits = np.flatnonzero(self._shows(phase[0], shown[:-1]))
-            # Two phases may look alike, so a visit is known by the phase after it too.
-            in_order = visits[self._shows(following[0], shown[visits + 1])]
-            if not len(in_order):
-                wrong[phase] = True
-                then = (
-                    f"comes {self._lit(shown[visits[-1] + 1])}, and not {self._lit(machine.values[following[0], 0])}"
-                    if len(visits)
-                    else ""
-                )
-                order_faults.append(
-                    f"after the state {name!r} {then}"
-                    if then
-                    else f"the state {name!r}, with {self._lit(machine.values[phase[0], 0])}, never comes and goes"
-                )
-                continue
-            lasted = max(
-                (seen[at][1] for at in in_order[in_order > 0].tolist() or in_order),
-                key=lambda seconds: abs(seconds - wanted),
-            )
-            if abs(lasted - wanted) > RATE_TOLERANCE * wanted:
-                halves += phase
-                time_faults.append(f"{name!r} lasts {lasted:.2g} s and should last {wanted:.3g} s")
-        wrong[halves[::2]] = True
-        if order_faults:
-            return wrong, f"the sequence is wrong: {_some(order_faults)}"
-        if time_faults:
-            return (
-                wrong,
-                f"the sequence is right, which earns half, but the timing is not: {_some(time_faults)}",
-            )
-        return wrong, f"it does not keep to the sequence at {machine.clock} on every lap"
-
-    def _shows(self, state: int, values: Levels) -> Bits:
-        machine = self._machine
-        return np.asarray(((values == machine.values[state, 0]) | ~machine.care[state, 0]).all(axis=1))
-
-    def _lit(self, values: Levels | Bits) -> str:
-        return " ".join(
-            f"{name}={'none' if value == FLOATING else int(value)}"
-            for name, value in zip(self._machine.outputs, values, strict=True)
-        )
-
-
-def _some(faults: Sequence[str]) -> str:
-    return "; ".join(faults[:2])
+        return sequence_faults(machine, recording, self._step, self._period)

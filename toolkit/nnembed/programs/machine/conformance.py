@@ -86,7 +86,7 @@ class Conformance:
         return int(self._cliques.sum(axis=1).max())
 
     def complete_tests(self, state_count: int, most_steps: int) -> list[Test] | None:
-        """Tests that every wrong machine with up to `state_count` states fails, or None if they are too long."""
+        """Tests that every wrong machine with up to `state_count` states fails, or None if too long."""
         return _within(self._count_states(state_count), most_steps)
 
     def _count_states(self, state_count: int) -> Iterator[Test]:
@@ -123,7 +123,7 @@ class Conformance:
 
     @cached_property
     def _separation(self) -> tuple[Integers, Bits]:
-        """For each pair of states: the first row of its separator or -1, and whether that row is all of it."""
+        """For each pair of states: the first row of its separator or -1, and whether that is the last."""
         machine = self.machine
         on, off = machine.values, machine.care & ~machine.values
         clash = np.einsum("sro,tro->str", on, off)

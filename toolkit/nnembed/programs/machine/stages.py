@@ -76,8 +76,8 @@ class Planner:
             )
             tried = np.zeros_like(machine.specified)
             for test in tests:
-                tried[states_on(machine, test)[:-1], test[:-1]] = True
-                state = states_on(machine, test)[-1]
+                *left, state = states_on(machine, test)
+                tried[left, test[:-1]] = True
                 tried[state, test[-1]] |= machine.successors[state, test[-1]] == UNSPECIFIED
             return Suite(tests, tried & machine.specified, False, [], 0)
         count = len(machine.states)
@@ -164,7 +164,7 @@ class Planner:
                     yield Script().tick(way).visit(several_orders(spread.tolist())).follow(ending)
 
     def _held(self, most: int, is_long: bool = False) -> list[Script]:
-        """Scripts that keep the clock down, where a second step, or a later look at the inputs, would show."""
+        """Scripts that keep the clock down, where a second step or a later look at the inputs shows."""
         successors = self.machine.successors
         steady, changing = list[Script](), list[Script]()
         for state, way in islice(self.conformance.access.items(), 4 * _MOST_HELD):

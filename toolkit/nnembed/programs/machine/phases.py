@@ -1,0 +1,77 @@
+"""Says what is wrong with the sequence or the timing of a program that has no inputs and keeps its own time.
+
+A phase is a run of states with the same outputs, such as the seconds for which a traffic light is green.
+"""
+
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from nnembed.core.machine import UNSPECIFIED, Machine
+from nnembed.core.problem import Bits
+from nnembed.kits.pads import FLOATING, Levels
+from nnembed.programs.machine.conformance import states_on
+from nnembed.programs.machine.schedules import RATE_TOLERANCE, Recording
+
+_SHOWN_FAULTS = 2
+
+
+def phases_of(machine: Machine) -> list[list[int]]:
+    """The states of each phase, in order. If the machine comes round, the first phase is also the last."""
+    *orbit, again = states_on(machine, (0,) * (len(machine.states) + 1))
+    states = (state for state in dict.fromkeys(orbit) if state != UNSPECIFIED)
+    phases = [list(run) for _, run in groupby(states, lambda state: machine.values[state].tobytes())]
+    if again != 0:
+        return phases
+    if len(phases) > 1 and (machine.values[0] == machine.values[phases[-1][0]]).all():
+        phases[0] += phases.pop()
+    return [*phases, phases[0]]
+
+
+def sequence_faults(machine: Machine, recording: Recording, step: float, period: float) -> tuple[Bits, str]:
+    """The wrong transitions, and the reason. `step` is the seconds between samples.
+
+    A phase that comes in the right order, but lasts too long or too short, earns half of its transitions.
+    """
+    starts = np.append(recording.ready, recording.changes[recording.changes > recording.ready])
+    if len(starts) < 2:
+        return machine.specified, f"its outputs never change, and should do so at {machine.clock}"
+    shown, durations = recording.values[starts], np.diff(starts) * step
+    order_faults, time_faults, mistimed = [], [], []
+    wrong = np.zeros_like(machine.specified)
+    for phase, following in pairwise(phases_of(machine)):
+        name, wanted = machine.states[phase[0]], len(phase) * period
+        visits = np.flatnonzero(_shows(machine, phase[0], shown[:-1]))
+        # Two phases may look alike, so a visit is known by the phase after it too.
+        in_order = visits[_shows(machine, following[0], shown[visits + 1])]
+        wrong[phase] = not len(in_order)
+        if not len(visits):
+            asked = _spelled(machine, machine.values[phase[0], 0])
+            order_faults.append(f"it never passes through the state {name!r}, with {asked}")
+        elif not len(in_order):
+            seen, asked = (
+                _spelled(machine, each) for each in (shown[visits[-1] + 1], machine.values[following[0], 0])
+            )
+            order_faults.append(f"after the state {name!r} comes {seen}, and not {asked}")
+        else:
+            # The very first phase may include the program's start.
+            times = durations[in_order[in_order > 0] if in_order.any() else in_order]
+            if abs((lasted := times[np.abs(times - wanted).argmax()]) - wanted) > RATE_TOLERANCE * wanted:
+                mistimed += phase
+                time_faults.append(f"{name!r} lasts {lasted:.2g} s and should last {wanted:.3g} s")
+    wrong[mistimed[::2]] = True
+    if order_faults:
+        return wrong, f"the sequence is wrong: {'; '.join(order_faults[:_SHOWN_FAULTS])}"
+    if time_faults:
+        faults = "; ".join(time_faults[:_SHOWN_FAULTS])
+        return wrong, f"the sequence is right, which earns half, but the timing is not: {faults}"
+    return wrong, f"it does not keep to the sequence at {machine.clock} on every lap"
+
+
+def _shows(machine: Machine, state: int, values: Levels) -> Bits:
+    return np.asarray(((values == machine.values[state, 0]) | ~machine.care[state, 0]).all(axis=1))
+
+
+def _spelled(machine: Machine, values: Levels | Bits) -> str:
+    pairs = zip(machine.outputs, values.tolist(), strict=True)
+    return " ".join(f"{name}={'none' if value == FLOATING else int(value)}" for name, value in pairs)

@@ -1,54 +1,73 @@
-"""Times `grade` on a mixed class, and `verify --firmware` on sketches of several speeds.
+"""Times `grade` on a mixed class, and `verify --firmware` on sketches of several kinds.
 
     python -m benchmarks.marking
 
-It needs Debian's arduino-builder and arduino-core-avr.
+It needs Debian's arduino-builder and arduino-core-avr. The times are those of all processes.
 """
 
-import time
+from collections.abc import Callable
 from contextlib import chdir
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import psutil
+
 import nnembed
 from support.class_work import SKETCHES, WRITTEN, hand_in, misjudged
-from support.sketches import adder, compiled
-from support.system import python
+from support.sketches import STYLES, adder, compiled, machine_sketch
+
+COUNTER = [[1], [2], [3], [0]], [[0], [2], [1], [3]]
+DETECTOR = [[0, 1], [0, 2], [3, 2], [0, 1]], [[0, 0], [0, 0], [0, 0], [1, 1]]
+RIGHT_SKETCHES = {
+    "a full adder": (adder(), "full-adder", None),
+    "a full adder with `delay(1000)`": (adder(last="delay(1000);"), "full-adder", None),
+    "`detector:110`, debounced": (
+        machine_sketch(*DETECTOR, *STYLES["debounced by millis"]),
+        "detector:110",
+        None,
+    ),
+    "`counter:2` at 1 Hz": (
+        machine_sketch(*COUNTER, loop="show(); delay(1000); step();"),
+        "counter:2",
+        "1Hz",
+    ),
+}
+
+
+def timed(work: Callable):
+    """What the work gives, and its processor time with that of the emulators and workers."""
+
+    def used() -> float:
+        own = psutil.Process()
+        return sum(sum(process.cpu_times()[:4]) for process in (own, *own.children(recursive=True)))
+
+    before = used()
+    return work(), used() - before
 
 
 def marking() -> None:
-    print("| Submissions | Sketches | Misjudged | Command, s | API, s |\n|--:|--:|--:|--:|--:|")
-    for copies in (1, 10):
-        answers = {
-            f"{n} {name}": answer for n in range(copies) for name, answer in (WRITTEN | SKETCHES).items()
-        }
-        hand_in(f"class{copies}", answers)
-        started = time.perf_counter()
-        marks = nnembed.grade("full-adder", f"class{copies}").submissions
-        api, by_command = time.perf_counter() - started, ""
-        if copies == 1:
-            python("-m", "nnembed", "grade", "full-adder", "class1", "--report", "marks.csv")
-            by_command = f"{time.perf_counter() - started - api:.1f}"
-        wrong = len(misjudged(marks, answers))
-        print(f"| {len(answers)} | {copies * len(SKETCHES)} | {wrong} | {by_command} | {api:.1f} |")
+    answers = WRITTEN | SKETCHES
+    hand_in("class", answers)
+    marks, seconds = timed(partial(nnembed.grade, "full-adder", "class"))
+    print("| Submissions | Sketches | Misjudged | Processor time, s |\n|--:|--:|--:|--:|")
+    print(
+        f"| {len(answers)} | {len(SKETCHES)} | {len(misjudged(marks.submissions, answers))} | {seconds:.1f} |"
+    )
 
 
 def judging() -> None:
-    print("\n| A right full adder, whose loop ends with | Command, s | API, s |\n|---|--:|--:|")
-    for last in ("", "delay(100);", "delay(1000);"):
-        image, started = compiled(adder(last=last), Path.cwd()), time.perf_counter()
-        assert nnembed.verify("full-adder", board="uno", sim=True, firmware=image)
-        api = time.perf_counter() - started
-        assert not python(
-            "-m", "nnembed", *["verify", "full-adder", "--board", "uno", "--sim", "--firmware"], image
-        ).returncode
-        print(
-            f"| {f'`{last}`' if last else 'nothing'} | {time.perf_counter() - started - api:.1f} | "
-            f"{api:.1f} |"
+    print("\n| A right sketch for | Processor time, s |\n|---|--:|")
+    for name, (source, spec, clock) in RIGHT_SKETCHES.items():
+        image = compiled(source, Path.cwd())
+        batch, seconds = timed(
+            partial(nnembed.verify, spec, board="uno", clock=clock, sim=True, firmware=image)
         )
+        assert batch.passed
+        print(f"| {name} | {seconds:.1f} |")
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder, chdir(folder):
-        judging()
         marking()
+        judging()

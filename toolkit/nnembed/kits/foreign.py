@@ -31,10 +31,10 @@ def judge(probe: Probe, spec: Spec, name: str) -> KitResult:
     try:
         check, diagnoses = KINDS[spec.kind_name].judge(probe, spec)
     except CutShortError as limit:
+        probe.let_go()
         cut_short = f"the judging was cut short, since {limit}."
         return KitResult(port=name, board=board, problems=(cut_short, *probe.slips))
-    finally:
-        probe.let_go()
+    probe.let_go()
     problems, notes = list(probe.slips), list(probe.notes)
     if not check.passed and (breakdown := _breakdown(probe)):
         problems, diagnoses = [breakdown, *problems], ()  # it explains the rows

@@ -120,8 +120,9 @@ class _Worker:
         assert child.stdin and child.stdout
         child.stdin.write(request)
         child.stdin.flush()
-        answer: Mark | SpecError | None
-        while (answer := pickle.load(child.stdout)) is None:
+        answer: Mark | SpecError | None = None
+        while answer is None:
+            answer = pickle.load(child.stdout)
             self._signs_of_life += 1
         if isinstance(answer, SpecError):
             raise answer

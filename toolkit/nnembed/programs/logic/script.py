@@ -99,7 +99,7 @@ class Expectation:
 
     def care(self, line: int) -> Bits:
         """The outputs that are asked for on a line."""
-        return self._asked(self.states[line : line + 1], self._rows[line : line + 1])[0]
+        return self._asked(self.states[line : line + 1], self._rows[line : line + 1]).ravel()
 
     def wrong(self, seen: Levels, first: int = 0) -> Bits:
         """Which of the outputs that were seen, from line `first` on, are not allowed."""

@@ -77,7 +77,7 @@ def _failure(probe: Probe, judge: Judge, planner: Planner, fault: Trace) -> Find
 def _cause(judge: Judge, machine: Machine, fault: Trace, traces: list[Trace], outputs: Outputs) -> str:
     """The usual mistake that explains the fault and the `traces` of every transition, or nothing."""
     is_pressed = np.array(fault.script.clock[: len(fault.values)])
-    is_restless = (fault.changes > RESTLESS_AFTER).any(axis=1)
+    is_restless = np.asarray((fault.changes > RESTLESS_AFTER).any(axis=1))
     is_restless[-1] |= bool(fault.lapse)
     if is_restless[~is_pressed].any():
         return (

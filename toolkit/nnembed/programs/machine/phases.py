@@ -49,9 +49,8 @@ def sequence_faults(machine: Machine, recording: Recording, step: float, period:
             asked = _spelled(machine, machine.values[phase[0], 0])
             order_faults.append(f"it never passes through the state {name!r}, with {asked}")
         elif not len(in_order):
-            seen, asked = (
-                _spelled(machine, each) for each in (shown[visits[-1] + 1], machine.values[following[0], 0])
-            )
+            seen = _spelled(machine, shown[visits[-1] + 1])
+            asked = _spelled(machine, machine.values[following[0], 0])
             order_faults.append(f"after the state {name!r} comes {seen}, and not {asked}")
         else:
             # The very first phase may include the program's start.

@@ -53,12 +53,12 @@ class Schedules:
 
     @staticmethod
     def between(earliest: float, latest: float, period: float, has_inputs: bool) -> "Schedules":
-        grid = np.meshgrid(
+        begins, periods, reads_early = np.meshgrid(
             np.arange(earliest, latest + 1, dtype=np.float64),
             period * np.linspace(1 - RATE_TOLERANCE, 1 + RATE_TOLERANCE, _PERIODS),
             [False, True] if has_inputs else [False],
         )
-        return Schedules(period, *(array.ravel() for array in grid))
+        return Schedules(period, begins.ravel(), periods.ravel(), reads_early.ravel())
 
     def __len__(self) -> int:
         return len(self.begins)

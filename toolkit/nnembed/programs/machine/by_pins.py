@@ -23,7 +23,7 @@ from nnembed.programs.machine.answers import (
 )
 from nnembed.programs.machine.behaviour import mismatch_text, ticks_text
 from nnembed.programs.machine.conformance import Conformance, shortest_ways, states_on
-from nnembed.programs.machine.stages import FOLLOWS_LEVEL, Planner, assurance
+from nnembed.programs.machine.stages import FOLLOWS_LEVEL, NO_RESET, Planner, assurance
 
 _SAMPLE_STEPS = 10
 _QUICK_HOLDS = (0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.1, 0.15, 0.2)  # the usual delays in a loop, in seconds
@@ -41,7 +41,7 @@ def judge_machine(probe: Probe, machine: Machine) -> Findings:
     if not probe.notes:  # nothing was cut short
         probe.notes.append(assurance(machine, suite))
     if homing:
-        probe.notes.append("a tester cannot reset the kit, so the state that it starts in was not checked.")
+        probe.notes.append(NO_RESET)
     if Edge.PRESS not in judge.edges:
         probe.notes.append(
             "its outputs change when the clock's button is released, not when it is pressed. "

@@ -21,10 +21,10 @@ from nnembed.programs.machine.behaviour import mismatch_text, ticks_text
 from nnembed.programs.machine.conformance import Test, states_on, without_prefixes
 from nnembed.programs.machine.phases import phases_of, sequence_faults
 from nnembed.programs.machine.schedules import JITTER, RATE_TOLERANCE, Recording, Schedules, fit
-from nnembed.programs.machine.stages import Planner, Suite, assurance, titles
+from nnembed.programs.machine.stages import NO_RESET, Planner, Suite, assurance, titles
 
 _SAMPLES_A_TICK, _FEWEST_SAMPLES_A_TICK = 32, 16
-_EXACT_BELOW_SECONDS = 0.1  # a period so short would be distorted by the emulator's jumps of 1 ms
+_EXACT_BELOW_SECONDS = 0.05  # a period so short would be distorted by the emulator's jumps of 1 ms
 _MOST_START_TICKS = 256
 _RUN_SECONDS = 1500.0  # the most that a run with steady inputs lasts
 _FURTHER_SECONDS = 120.0  # for the long runs of steady and of random inputs
@@ -54,6 +54,8 @@ class _TimedJudge:
         self._lead_in = int(np.argmax(2 * (firsts == 0) + (firsts != UNSPECIFIED)))
         self._orbit = states_on(machine, (self._lead_in,) * (len(machine.states) + 1))
         self._lap = self._orbit.index(0, 1) if 0 in self._orbit[1:] else 0  # ticks, if it comes round
+        ticks = min(2 * len(machine.states) + 2, max(3, int(_RUN_SECONDS / period)))
+        self._steady_test = (self._lead_in,) * ticks
         if not probe.virtual and (machine.inputs or not self._lap or self._tick < _FEWEST_SAMPLES_A_TICK):
             raise InputError(
                 "a tester cannot reset the kit, so it judges a program that keeps its own time only if the "
@@ -66,64 +68,65 @@ class _TimedJudge:
     def findings(self) -> Findings:
         probe, machine = self._probe, self._machine
         probe.start()
-        latest = min(START_SECONDS, probe.seconds + _MOST_START_TICKS * self._period)
-        if not probe.virtual:
-            latest += self._lap * self._period * (1 + RATE_TOLERANCE)
-        elif self._period < _EXACT_BELOW_SECONDS:
+        if probe.virtual and self._period < _EXACT_BELOW_SECONDS:
             probe.virtual.emulator.hurry(False)
-        suite = self._planner.suite(self._period, latest)
-        first, further = titles(machine, suite)
-        method = (
-            f"{probe.method}, at {machine.clock}: {'; '.join([first, further] if suite.further else [first])}"
-        )
-
-        ticks = min(2 * len(machine.states) + 2, max(3, int(_RUN_SECONDS / self._period)))
-        steady = self._record(
-            np.full(math.ceil(latest / self._step + ticks * self._tick * (1 + RATE_TOLERANCE)), self._lead_in)
-        )
-        # On a cycle, a schedule that begins a lap earlier has the same ticks.
-        earliest = max(
-            steady.ready - self._tick,
-            latest / self._step - (self._lap or math.inf) * self._tick * (1 + JITTER),
-        )
-        schedules = Schedules.between(
-            earliest - JITTER * self._tick, latest / self._step, self._tick, bool(machine.inputs)
-        )
-        if fault := self._first_fault(schedules, steady, (self._lead_in,) * ticks, suite):
+        for latest in self._start_limits():
+            suite, steady = self._planner.suite(self._period, latest), self._steady_run(latest)
+            if not (fault := self._first_fault(self._schedules(steady, latest), steady, suite)):
+                break
+        tested = titles(machine, suite)[: 2 if suite.further else 1]
+        method = f"{probe.method}, at {machine.clock}: {'; '.join(tested)}"
+        wrong, diagnosis = np.zeros_like(suite.tried), ""
+        if fault:
             wrong, diagnosis = (
                 self._study_ticks(suite, *fault) if machine.inputs else self._study_sequence(steady)
             )
+        elif probe.virtual:
+            diagnosis = self._wrong_start(steady)
+        if diagnosis:
             return Findings(transition_check("pins", suite.tried, wrong, True, method), (diagnosis,))
-        right = np.zeros_like(suite.tried)
-        if probe.virtual and (diagnosis := self._wrong_start(steady)):
-            return Findings(transition_check("pins", suite.tried, right, True, method), (diagnosis,))
         probe.notes.append(f"it keeps to {machine.clock}, within {RATE_TOLERANCE:.0%}.")
-        if probe.virtual:
-            probe.notes.append(assurance(machine, suite))
-        else:
-            probe.notes.append(
-                "a tester cannot reset the kit, so the state that it starts in was not checked."
-            )
-        return Findings(transition_check("pins", suite.tried, right, False, method))
+        probe.notes.append(assurance(machine, suite) if probe.virtual else NO_RESET)
+        return Findings(transition_check("pins", suite.tried, wrong, False, method))
+
+    def _start_limits(self) -> list[float]:
+        """By when the first state must have begun. Each test waits so long, so a short limit comes first."""
+        if not self._probe.virtual:  # the kit may be anywhere on its lap
+            return [START_SECONDS + self._lap * self._period * (1 + RATE_TOLERANCE)]
+        limits = (self._probe.seconds + ticks * self._period for ticks in (1, _MOST_START_TICKS))
+        return sorted({min(limit, START_SECONDS) for limit in limits})
+
+    def _steady_run(self, latest: float) -> Recording:
+        samples = latest / self._step + len(self._steady_test) * self._tick * (1 + RATE_TOLERANCE)
+        return self._record(np.full(math.ceil(samples), self._lead_in))
+
+    def _schedules(self, steady: Recording, latest: float) -> Schedules:
+        """On a cycle, one lap of beginnings is enough, since those a lap earlier give the same ticks."""
+        last, tick = latest / self._step, self._tick * (1 + JITTER)
+        first = max(steady.ready - tick, last - (self._lap or math.inf) * tick)
+        return Schedules.between(first, last, self._tick, bool(self._machine.inputs))
 
     def _first_fault(
-        self, schedules: Schedules, steady: Recording, steady_test: Test, suite: Suite
+        self, schedules: Schedules, steady: Recording, suite: Suite
     ) -> tuple[Schedules, Recording] | None:
         """Runs tests until one schedule has taken them all, or none is left.
 
-        A fault is the recording that ruled out the last schedules, with the one of them that fitted best.
+        A fault is the schedule that fitted the most ticks, with the recording that ruled it out.
         """
-        pending = self._tests(suite, steady_test)
+        pending, faults = self._tests(suite), []
         taken: dict[Test, Bits] = {}  # by each schedule
         cost = np.abs(schedules.periods - self._tick) / self._tick + 0.01 * schedules.reads_early
         doubts, matches = np.zeros(len(schedules), np.int64), np.zeros(len(schedules), np.int64)
-        recording, test, best, misses = steady, steady_test, None, 0
+        recording, test, best, misses = steady, self._steady_test, None, 0
         while True:
             found = fit(self._machine, schedules, recording, test)
             alive, taken[test] = found.survivors, found.took_test | taken.get(test, False)
             cost, matches = cost + found.error, matches + found.visible_ticks
+            if not alive.all():
+                at = np.lexsort((cost, -found.fault_at, -matches, alive))[0]
+                faults.append((matches[at], -cost[at], schedules.only([at]), recording))
             if not alive.any():
-                return schedules.only([np.lexsort((cost, -found.fault_at, -matches))[0]]), recording
+                return max(faults, key=lambda fault: fault[:2])[2:]
             doubts += (found.states == UNSPECIFIED) & ~found.took_test
             if best is not None and not (alive[best] and found.took_test[best]):
                 doubts[best] += 2
@@ -144,7 +147,7 @@ class _TimedJudge:
                 return None
             recording = self._run(test, schedules.only([best]))
 
-    def _tests(self, suite: Suite, steady_test: Test) -> list[Test]:
+    def _tests(self, suite: Suite) -> list[Test]:
         """The one in which the outputs change most comes first, since it shows best when the ticks are."""
         machine, runs, seconds = self._machine, [], 0.0
         for run in self._planner.long_runs() if machine.inputs else ():
@@ -153,7 +156,7 @@ class _TimedJudge:
         tests = [
             test
             for test in without_prefixes([*suite.tests, *suite.further, *runs])
-            if test != steady_test[: len(test)]
+            if test != self._steady_test[: len(test)]
         ]
         return sorted(
             tests,

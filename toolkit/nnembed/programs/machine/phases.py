@@ -64,6 +64,11 @@ def sequence_faults(machine: Machine, recording: Recording, step: float, period:
     if time_faults:
         faults = "; ".join(time_faults[:_SHOWN_FAULTS])
         return wrong, f"the sequence is right, which earns half, but the timing is not: {faults}"
+    is_known = np.any([_shows(machine, phase[0], shown) for phase in phases_of(machine)], axis=0)
+    if not is_known.all():
+        at = np.flatnonzero(~is_known)[-1]
+        seen = _spelled(machine, shown[at])
+        return wrong, f"{starts[at] * step:.3g} s after reset it shows {seen}, which no state does"
     return wrong, f"it does not keep to the sequence at {machine.clock} on every lap"
 
 

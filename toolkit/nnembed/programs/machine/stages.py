@@ -21,6 +21,8 @@ FOLLOWS_LEVEL = (
     "it follows the clock's level, not its edge. Take one step only when the clock has just changed"
 )
 
+NO_RESET = "a tester cannot reset the kit, so the state that it starts in was not checked."
+
 _MOST_EXTRA_STATES = 4
 _MOST_RUNS, _RUN_TICKS = 8, 18  # with steady inputs, to catch a count that wraps round
 _WALKS, _WALK_TICKS = 4, 24

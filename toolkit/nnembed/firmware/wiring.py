@@ -1,6 +1,7 @@
 """Gives every signal a pin."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 
 from msgspec import structs
@@ -84,14 +85,10 @@ def for_other_firmware(
     input is taken to have a resistor to ground, unless the spec asks for one of the chip's pulls.
     """
     named = {signal.pin.upper() for signal in signals.values() if signal.pin}
-    freed = {
-        pin for pin, pad in board.pins.items() if pin.upper() in named and pad not in board.chip.taken_pads
-    }
-    board = structs.replace(
-        board,
-        reserved={pin: why for pin, why in board.reserved.items() if pin not in freed},
-        output_only={pin: why for pin, why in board.output_only.items() if pin not in freed},
-    )
+    board = copy(board)  # a board that is made anew must reserve its serial port's pins
+    for field, reasons in (("reserved", board.reserved), ("output_only", board.output_only)):
+        kept = {pin: reason for pin, reason in reasons.items() if pin.upper() not in named}
+        structs.force_setattr(board, field, kept)
     pulled_outside = {
         name: structs.replace(signal, pull="external")
         for name, signal in signals.items()

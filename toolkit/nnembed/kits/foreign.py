@@ -17,6 +17,9 @@ def foreign_board(image: Path, pinout: Pinout, faults: Sequence[Fault] = ()) -> 
     pinout.board.chip.emulator.prepare()  # while the image is read
     board = VirtualBoard(pinout, read_program(image, pinout.board), faults)
     board.emulator.is_foreign = True
+    for wire in pinout.worked:
+        if wire.pin in pinout.board.pins:  # a sensor's pin may be analog only
+            board.emulator.wire_input(pinout.board.pin(wire.pin))
     board.emulator.set_line(0, dtr=True)  # as with a serial monitor open, which some programs wait for
     return board
 

@@ -111,6 +111,11 @@ class AvrEmulator(Emulator):
     def drive(self, pin: Pin, level: int) -> None:
         self._pending.append(f"chip.ports.drive({self._number(pin)}, {level})")
 
+    def wire_input(self, pin: Pin) -> None:
+        if pin.bit == 0:  # the serial line arrives at bit 0 of its port
+            address = atmega_of(self.board).ports[pin.port]
+            self._pending.append(f"if (chip.ports.receivePort === {address}) chip.ports.receivePort = null")
+
     def pad(self, pin: Pin) -> Pad:
         driven, high = (bits >> pin.bit & 1 for bits in self._report.ports[self._ports.index(pin.port)])
         return Pad(high, FLOATING) if driven else Pad(FLOATING, HIGH if high else FLOATING)

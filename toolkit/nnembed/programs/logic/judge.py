@@ -16,7 +16,7 @@ from nnembed.core.machine import Machine
 from nnembed.core.problem import Bits, Integers, row_bits
 from nnembed.kits.pads import Levels
 from nnembed.kits.probe import PATIENCE, REPLY_SECONDS, START_SECONDS, CutShortError, Lapse, Probe
-from nnembed.programs.logic.script import Edge, Expectation, Script
+from nnembed.programs.logic.script import ClockEdge, Expectation, Script
 
 RESTLESS_AFTER = 2  # changes while one line is held. A slow reply to the line before may make one of them
 
@@ -50,7 +50,7 @@ class Trace:
     changes: Integers  # of each output
     wrong: Bits  # for the edge that fits the longest
     states: Integers  # of the spec, for that edge
-    edges: tuple[Edge, ...]  # that fit all of it
+    edges: tuple[ClockEdge, ...]  # that fit all of it
     lapse: Lapse | None  # on the last line
 
     @property
@@ -85,7 +85,7 @@ class Judge:
         probe: Probe,
         machine: Machine,
         first_hold: float,
-        edges: Sequence[Edge] = (Edge.PRESS,),
+        edges: Sequence[ClockEdge] = (ClockEdge.PRESS,),
         go_home: Callable[["Judge", float], None] | None = None,
     ) -> None:
         self.pace = Pace(first_hold)
@@ -242,7 +242,7 @@ class Judge:
         self,
         script: Script,
         pace: Pace,
-        edges: Sequence[Edge],
+        edges: Sequence[ClockEdge],
         patient_lines: int = 0,
         to_the_end: bool = False,
     ) -> Trace:

@@ -14,7 +14,7 @@ from nnembed.kits.pads import Levels
 _ALL_PAIRS_ROWS = 8  # up to here, each row comes after every other
 
 
-class Edge(Enum):
+class ClockEdge(Enum):
     """When a program acts on the clock's button."""
 
     PRESS = auto()
@@ -84,7 +84,7 @@ class Expectation:
     inputs may keep the value that it had at the press: just after it or, unless `is_strict`, just before.
     """
 
-    def __init__(self, machine: Machine, script: Script, edge: Edge, is_strict: bool = False) -> None:
+    def __init__(self, machine: Machine, script: Script, edge: ClockEdge, is_strict: bool = False) -> None:
         self._machine, self._edge, self._is_strict = machine, edge, is_strict
         self._rows, self._rows_at_press = np.array(script.rows), np.array(script.rows)
         self.states = np.zeros(len(script), np.int64)  # on each line. UNSPECIFIED asks for nothing
@@ -92,9 +92,11 @@ class Expectation:
         presses = np.flatnonzero(np.diff(script.clock, prepend=False, append=False)).reshape(-1, 2).tolist()
         state = 0
         for press, release in presses:
-            row = script.rows[release - 1 if edge is Edge.RELEASE else press]
+            row = script.rows[release - 1 if edge is ClockEdge.RELEASE else press]
             state = state if state == UNSPECIFIED else int(machine.successors[state, row])
-            self.states[release if edge is Edge.RELEASE else press :] = self._old_states[release:] = state
+            self.states[release if edge is ClockEdge.RELEASE else press :] = self._old_states[release:] = (
+                state
+            )
             self._rows_at_press[press:release] = script.rows[press]
 
     def care(self, line: int) -> Bits:
@@ -112,7 +114,7 @@ class Expectation:
         wrong = differs(self.states, self._rows)
         if wrong.any():
             wrong &= differs(self.states, self._rows_at_press)
-            if self._edge is Edge.PRESS_SHOWN_LATE:
+            if self._edge is ClockEdge.PRESS_SHOWN_LATE:
                 wrong &= differs(self._old_states, self._rows_at_press) & differs(
                     self._old_states, self._rows
                 )

@@ -48,7 +48,7 @@ def transition_check(name: CheckName, tried: Bits, wrong: Bits, has_failed: bool
     """
     count = int(tried.sum())
     return Check(
-        name, count, count, max(int((wrong & tried).sum()), has_failed), method=method, noun="transition"
+        name, count, count, max(int((wrong & tried).sum()), int(has_failed)), method=method, noun="transition"
     )
 
 

@@ -12,7 +12,7 @@ from nnembed.formats.transitions import row_text
 from nnembed.kits.probe import REPLY_SECONDS, Probe
 from nnembed.kits.result import Findings
 from nnembed.programs.logic.judge import RESTLESS_AFTER, Judge, Pace, Trace
-from nnembed.programs.logic.script import Edge, Expectation, Script
+from nnembed.programs.logic.script import ClockEdge, Expectation, Script
 from nnembed.programs.machine.answers import (
     Outputs,
     agrees,
@@ -33,7 +33,7 @@ def judge_machine(probe: Probe, machine: Machine) -> Findings:
     """A button may count at its press or at its release. With the clock `edge`, the spec names the press."""
     planner = Planner(machine, can_reset=bool(probe.virtual))
     homing = None if probe.virtual else _Homing(planner.minimal)
-    edges = [Edge.PRESS] if machine.clock == EDGE else list(Edge)
+    edges = [ClockEdge.PRESS] if machine.clock == EDGE else list(ClockEdge)
     judge = Judge(probe, machine, probe.shortest_hold(), edges, homing.go_home if homing else None)
     if fault := judge.find_fault(planner.stages):
         return _failure(probe, judge, planner, fault)
@@ -42,7 +42,7 @@ def judge_machine(probe: Probe, machine: Machine) -> Findings:
         probe.notes.append(assurance(machine, suite))
     if homing:
         probe.notes.append(NO_RESET)
-    if Edge.PRESS not in judge.edges:
+    if ClockEdge.PRESS not in judge.edges:
         probe.notes.append(
             "its outputs change when the clock's button is released, not when it is pressed. "
             "That passes, since the spec does not name the edge."
@@ -86,13 +86,15 @@ def _cause(judge: Judge, machine: Machine, fault: Trace, traces: list[Trace], ou
         )
     if is_restless.any():
         return FOLLOWS_LEVEL
-    for edge in (Edge.RELEASE, Edge.PRESS_SHOWN_LATE) if machine.clock == EDGE else ():
+    for edge in (ClockEdge.RELEASE, ClockEdge.PRESS_SHOWN_LATE) if machine.clock == EDGE else ():
         expectations = ((Expectation(machine, each.script, edge), each) for each in (fault, *traces))
         if not any(expected.wrong(trace.values).any() for expected, trace in expectations):
             return "it acts on the wrong edge: the spec asks for the one at which the clock becomes active"
     if judge.failed and judge.failed.meaning:
         return judge.failed.meaning
-    fits_level = not Expectation(_ticking_on(machine), fault.script, Edge.PRESS).wrong(fault.values).any()
+    fits_level = (
+        not Expectation(_ticking_on(machine), fault.script, ClockEdge.PRESS).wrong(fault.values).any()
+    )
     # A press that lasts for just one turn of its loop makes such a program right.
     if fits_level and any(
         judge.run(fault.script, Pace(hold, judge.pace.start)).edges for hold in _QUICK_HOLDS
@@ -126,7 +128,7 @@ def _counterexample(machine: Machine, fault: Trace, start: str) -> str:
         if not is_pressed:
             steps += [f"set {', then '.join(rows[1:])}"] if len(lines) > 2 else []
             steps += wait
-        elif len(lines) == 1 and not wait and last not in lines:
+        elif len(lines) == 1 and not wait:
             steps.append(script.rows[lines[0]])
         else:
             steps.append(f"hold the clock with {rows[0]}" if machine.inputs else "hold the clock")
@@ -140,7 +142,8 @@ def _counterexample(machine: Machine, fault: Trace, start: str) -> str:
     ]
     state, row = int(fault.states[last]), script.rows[last]
     got = np.where(fault.wrong[last], fault.values[last], machine.values[state, row])
-    way = f"{start}, {', then '.join(phrases)}. Now," if phrases else f"straight {start},"
+    now = "Now, with the clock still down," if script.clock[last] else "Now,"
+    way = f"{start}, {', then '.join(phrases)}. {now}" if phrases else f"straight {start},"
     return f"{way} {mismatch_text(machine, state, row, got)}"
 
 

@@ -20,7 +20,7 @@ from nnembed.programs.machine.answers import (
 from nnembed.programs.machine.behaviour import mismatch_text, ticks_text
 from nnembed.programs.machine.conformance import Test, states_on, without_prefixes
 from nnembed.programs.machine.phases import phases_of, sequence_faults
-from nnembed.programs.machine.schedules import JITTER, RATE_TOLERANCE, Recording, Schedules, fit
+from nnembed.programs.machine.schedules import JITTER, RATE_TOLERANCE, PinSamples, Schedules, fit
 from nnembed.programs.machine.stages import NO_RESET, Planner, Suite, assurance, titles
 
 _SAMPLES_A_TICK, _FEWEST_SAMPLES_A_TICK = 32, 16
@@ -96,19 +96,19 @@ class _TimedJudge:
         limits = (self._probe.seconds + ticks * self._period for ticks in (1, _MOST_START_TICKS))
         return sorted({min(limit, START_SECONDS) for limit in limits})
 
-    def _steady_run(self, latest: float) -> Recording:
+    def _steady_run(self, latest: float) -> PinSamples:
         samples = latest / self._step + len(self._steady_test) * self._tick * (1 + RATE_TOLERANCE)
         return self._record(np.full(math.ceil(samples), self._lead_in))
 
-    def _schedules(self, steady: Recording, latest: float) -> Schedules:
+    def _schedules(self, steady: PinSamples, latest: float) -> Schedules:
         """On a cycle, one lap of beginnings is enough, since those a lap earlier give the same ticks."""
         last, tick = latest / self._step, self._tick * (1 + JITTER)
         first = max(steady.ready - tick, last - (self._lap or math.inf) * tick)
         return Schedules.between(first, last, self._tick, bool(self._machine.inputs))
 
     def _first_fault(
-        self, schedules: Schedules, steady: Recording, suite: Suite
-    ) -> tuple[Schedules, Recording] | None:
+        self, schedules: Schedules, steady: PinSamples, suite: Suite
+    ) -> tuple[Schedules, PinSamples] | None:
         """Runs tests until one schedule has taken them all, or none is left.
 
         A fault is the schedule that fitted the most ticks, with the recording that ruled it out.
@@ -165,14 +165,14 @@ class _TimedJudge:
             ),
         )
 
-    def _run(self, test: Test, schedule: Schedules) -> Recording:
+    def _run(self, test: Test, schedule: Schedules) -> PinSamples:
         """Changes the inputs halfway between the moments at which the program reads them."""
         (begin,), (period,), (reads_early,) = schedule.begins, schedule.periods, schedule.reads_early
         samples = np.arange(math.ceil(begin + (len(test) + 0.4) * period))
         steps = np.floor((samples - begin) / period + (0.5 if reads_early else -0.5)).astype(np.int64)
         return self._record(np.array([self._lead_in, *test])[np.clip(steps + 1, 0, len(test))])
 
-    def _record(self, rows: Integers) -> Recording:
+    def _record(self, rows: Integers) -> PinSamples:
         """Holds each of the rows for one sample, after a reset if the kit has one."""
         pins = row_bits(rows, len(self._machine.inputs))
         if self._probe.virtual:
@@ -180,10 +180,10 @@ class _TimedJudge:
         samples = np.pad(self._probe.sample(pins, self._step), ((1, 1), (0, 0)), "edge")
         # The median of three passes over a glitch, as from a loop that rewrites its outputs.
         values = np.sort([samples[:-2], samples[1:-1], samples[2:]], axis=0)[1]
-        self._probe.has_moved |= np.diff(values[Recording(rows, values).ready :], axis=0).any(axis=0)
-        return Recording(rows, values)
+        self._probe.has_moved |= np.diff(values[PinSamples(rows, values).ready :], axis=0).any(axis=0)
+        return PinSamples(rows, values)
 
-    def _wrong_start(self, steady: Recording) -> str:
+    def _wrong_start(self, steady: PinSamples) -> str:
         """Tells a cycle that is entered at the wrong place from one that comes after a lamp test."""
         machine, margin = self._machine, JITTER * self._tick
 
@@ -206,7 +206,7 @@ class _TimedJudge:
                 return starts_elsewhere(machine, machine.states[state])
         return ""
 
-    def _study_ticks(self, suite: Suite, schedule: Schedules, recording: Recording) -> tuple[Bits, str]:
+    def _study_ticks(self, suite: Suite, schedule: Schedules, recording: PinSamples) -> tuple[Bits, str]:
         """The wrong transitions of a machine with inputs, and the reason, by the best schedule."""
         machine, found = self._machine, fit(self._machine, schedule, recording)
         (begin,), (period,), (reads_early,) = schedule.begins, schedule.periods, schedule.reads_early
@@ -233,7 +233,7 @@ class _TimedJudge:
         cause = next(causes, f"either a transition is wrong, or it does not tick at {machine.clock}")
         return wrong, f"{cause}. For example, {example}"
 
-    def _study_sequence(self, recording: Recording) -> tuple[Bits, str]:
+    def _study_sequence(self, recording: PinSamples) -> tuple[Bits, str]:
         """The wrong transitions of a machine with no inputs, and the reason. A slow one is watched anew."""
         machine = self._machine
         samples = int(min(_STUDY_SECONDS / self._step, _MOST_STUDY_LAPS * len(machine.states) * self._tick))

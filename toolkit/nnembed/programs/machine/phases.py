@@ -11,7 +11,7 @@ from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits
 from nnembed.kits.pads import FLOATING, Levels
 from nnembed.programs.machine.conformance import states_on
-from nnembed.programs.machine.schedules import RATE_TOLERANCE, Recording
+from nnembed.programs.machine.schedules import RATE_TOLERANCE, PinSamples
 
 _SHOWN_FAULTS = 2
 
@@ -28,7 +28,7 @@ def phases_of(machine: Machine) -> list[list[int]]:
     return [*phases, phases[0]]
 
 
-def sequence_faults(machine: Machine, recording: Recording, step: float, period: float) -> tuple[Bits, str]:
+def sequence_faults(machine: Machine, recording: PinSamples, step: float, period: float) -> tuple[Bits, str]:
     """The wrong transitions, and the reason. `step` is the seconds between samples.
 
     A phase that comes in the right order, but lasts too long or too short, earns half of its transitions.

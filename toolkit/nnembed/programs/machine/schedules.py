@@ -25,7 +25,7 @@ _POINTS = 12  # at which the outputs are checked between two ticks
 Times = NDArray[np.float64]
 
 
-class Recording(NamedTuple):
+class PinSamples(NamedTuple):
     """A line for each sample since the reset."""
 
     rows: Integers
@@ -70,7 +70,7 @@ class Schedules:
 
 
 @dataclass
-class Fit:
+class ScheduleFit:
     """How each schedule fares with one recording."""
 
     fault_at: Integers  # the first sample that rules it out, or -1
@@ -85,10 +85,10 @@ class Fit:
         return self.fault_at < 0
 
 
-def fit(machine: Machine, schedules: Schedules, recording: Recording, test: Test = ()) -> Fit:
+def fit(machine: Machine, schedules: Schedules, recording: PinSamples, test: Test = ()) -> ScheduleFit:
     """Follows every schedule from tick to tick. A visible tick sets its clock right."""
     count, nominal, end = len(schedules), schedules.nominal_period, len(recording.rows) - 1
-    found = Fit(
+    found = ScheduleFit(
         np.full(count, -1),
         np.zeros(count, np.int64),
         np.zeros(count, np.bool_),

@@ -31,14 +31,14 @@ _MOST_HELD, _MOST_HELD_LONG = 12, 2  # scripts of each kind in which the clock i
 _MOST_WATCHED_STATES = 6
 
 
-class Budget(NamedTuple):
+class Allowance(NamedTuple):
     steps: int
     seconds: float  # of the chip's time
 
 
-_FOR_TRANSITIONS = Budget(5000, 1500.0)
-_FOR_THE_SPECS_STATES = Budget(2000, 600.0)  # more, for a spec that is not minimal or has don't-cares
-_FOR_EXTRA_STATES = Budget(400, 120.0)
+_FOR_TRANSITIONS = Allowance(5000, 1500.0)
+_FOR_THE_SPECS_STATES = Allowance(2000, 600.0)  # more, for a spec that is not minimal or has don't-cares
+_FOR_EXTRA_STATES = Allowance(400, 120.0)
 
 
 class Suite(NamedTuple):
@@ -64,7 +64,7 @@ class Planner:
     def suite(self, step_seconds: float, start_seconds: float) -> Suite:
         """For a program that needs so long for each step, and for each start."""
 
-        def fits(tests: Sequence[Test], budget: Budget) -> bool:
+        def fits(tests: Sequence[Test], budget: Allowance) -> bool:
             steps = sum(map(len, tests))
             return (
                 steps <= budget.steps and steps * step_seconds + len(tests) * start_seconds <= budget.seconds

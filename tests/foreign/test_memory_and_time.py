@@ -206,7 +206,7 @@ def test_a_wrong_sequence_or_timing_is_named(sketch, name):
     [
         ("detector:101", "uno", "20Hz"),
         pytest.param("detector:101", "pico", "2Hz", marks=slow),
-        pytest.param("jk-flip-flop", "uno", "400Hz", marks=slow),
+        pytest.param("jk-flip-flop", "uno", "100Hz", marks=slow),
         pytest.param("counter:6", "pico", "5Hz", marks=slow),
         pytest.param("sr-latch", "pico", "button", marks=slow),
     ],

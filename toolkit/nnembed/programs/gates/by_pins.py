@@ -69,7 +69,7 @@ def _plan(table: TruthTable, rows: list[int], pace: Pace) -> list[Stage]:
 
 
 def _walk(rows: list[int], pace: Pace) -> Stage:
-    if len(visits := several_orders(rows)) * pace.hold <= _WALK_SECONDS:
+    if len(visits := several_orders(rows, pace.hold)) * pace.hold <= _WALK_SECONDS:
         return Stage("every row in several orders", [Script().visit(visits)])
     return Stage("every row", [Script().visit(rows)])
 

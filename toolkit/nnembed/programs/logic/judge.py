@@ -263,7 +263,7 @@ class Judge:
             # In a replay a wrong output is watched too, to tell one that blinks from one that is stuck.
             if end - 1 in script.watched and (fitting or patient_lines):
                 care = np.all([expected[edge].care(end - 1) for edge in fitting or edges], axis=0)
-                lapse = probe.watch(block.values[-1], care, REPLY_SECONDS + pace.hold)
+                lapse = probe.watch(block.values[-1], care, max(REPLY_SECONDS, pace.hold))
             if lapse or not (fitting or to_the_end):
                 break
         values, changes = (np.concatenate(arrays) for arrays in zip(*blocks, strict=True))

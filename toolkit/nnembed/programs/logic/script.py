@@ -11,7 +11,7 @@ from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits, Integers
 from nnembed.kits.pads import Levels
 
-_ALL_PAIRS_ROWS = 8  # up to here, each row comes after every other
+_ALL_PAIRS_ROWS, _ALL_PAIRS_SECONDS = 8, 15.0
 
 
 class ClockEdge(Enum):
@@ -69,9 +69,12 @@ class Script:
         return Script(self.rows[first:end], self.clock[first:end], watched)
 
 
-def several_orders(rows: Sequence[int]) -> list[int]:
-    """An output that latches, or lags behind, is wrong in one of these orders."""
-    if len(rows) > _ALL_PAIRS_ROWS:
+def several_orders(rows: Sequence[int], hold: float = 0.0) -> list[int]:
+    """An output that latches, or lags behind, is wrong in one of these orders.
+
+    Each row comes after every other if they are few, and `hold`, the seconds for each, is short.
+    """
+    if len(rows) > _ALL_PAIRS_ROWS or len(rows) ** 2 * hold > _ALL_PAIRS_SECONDS:
         return [*rows, *rows[::-1], *np.random.default_rng(0).permutation(rows).tolist()]
     pairs = [row for at, first in enumerate(rows) for second in rows[at + 1 :] for row in (first, second)]
     return [*rows, *pairs, *rows[::-1]]

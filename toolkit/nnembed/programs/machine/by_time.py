@@ -20,7 +20,7 @@ from nnembed.programs.machine.answers import (
 from nnembed.programs.machine.behaviour import mismatch_text, ticks_text
 from nnembed.programs.machine.conformance import Test, states_on, without_prefixes
 from nnembed.programs.machine.phases import phases_of, sequence_faults
-from nnembed.programs.machine.schedules import JITTER, RATE_TOLERANCE, PinSamples, Schedules, fit
+from nnembed.programs.machine.schedules import RATE_TOLERANCE, PinSamples, Schedules, fit, jitter_of
 from nnembed.programs.machine.stages import NO_RESET, Planner, Suite, assurance, titles
 
 _SAMPLES_A_TICK, _FEWEST_SAMPLES_A_TICK = 32, 16
@@ -50,6 +50,7 @@ class _TimedJudge:
         if probe.least_step:
             self._step = max(1, round(self._step / probe.least_step)) * probe.least_step
         self._tick = period / self._step  # in samples
+        self._jitter = jitter_of(period)
         firsts = machine.successors[0]
         self._lead_in = int(np.argmax(2 * (firsts == 0) + (firsts != UNSPECIFIED)))
         self._orbit = states_on(machine, (self._lead_in,) * (len(machine.states) + 1))
@@ -102,9 +103,9 @@ class _TimedJudge:
 
     def _schedules(self, steady: PinSamples, latest: float) -> Schedules:
         """On a cycle, one lap of beginnings is enough, since those a lap earlier give the same ticks."""
-        last, tick = latest / self._step, self._tick * (1 + JITTER)
+        last, tick = latest / self._step, self._tick * (1 + self._jitter)
         first = max(steady.ready - tick, last - (self._lap or math.inf) * tick)
-        return Schedules.between(first, last, self._tick, bool(self._machine.inputs))
+        return Schedules.between(first, last, self._tick, self._jitter, bool(self._machine.inputs))
 
     def _first_fault(
         self, schedules: Schedules, steady: PinSamples, suite: Suite
@@ -185,11 +186,15 @@ class _TimedJudge:
 
     def _wrong_start(self, steady: PinSamples) -> str:
         """Tells a cycle that is entered at the wrong place from one that comes after a lamp test."""
-        machine, margin = self._machine, JITTER * self._tick
+        machine, margin = self._machine, self._jitter * self._tick
 
         def begins_at_once(started: Machine, ticks_early: int = 0) -> bool:
             at_once = Schedules.between(
-                steady.ready - ticks_early * self._tick - margin, steady.ready + margin, self._tick, False
+                steady.ready - ticks_early * self._tick - margin,
+                steady.ready + margin,
+                self._tick,
+                self._jitter,
+                False,
             )
             return bool(fit(started, at_once, steady).survivors.any())
 

@@ -16,13 +16,19 @@ from nnembed.kits.pads import FLOATING, Levels
 from nnembed.programs.machine.conformance import Test
 
 RATE_TOLERANCE = 0.06  # of the mean time between ticks
-JITTER = 0.09  # of a period, by which a single tick may come early or late
 
+_JITTER, _MOST_JITTER = 0.09, 0.3  # of a period, by which a single tick may come early or late
+_COUNTING_SECONDS = 0.002  # more, since Arduino's millis() moves in steps of up to 2 ms
 _PERIODS = 25  # that are tried within the tolerance
 _DRIFT = 0.003  # of a period, for each tick since the last visible one. It covers the gaps between `_PERIODS`
 _POINTS = 12  # at which the outputs are checked between two ticks
 
 Times = NDArray[np.float64]
+
+
+def jitter_of(period_seconds: float) -> float:
+    """The share of a period by which a single tick may come early or late."""
+    return min(_JITTER + _COUNTING_SECONDS / period_seconds, _MOST_JITTER)
 
 
 class PinSamples(NamedTuple):
@@ -47,25 +53,32 @@ class Schedules:
     """Each array has an item for each schedule."""
 
     nominal_period: float
+    jitter: float  # as a share of that
     begins: Times  # when the first state begins. Whatever comes before is the program's start
     periods: Times
     reads_early: Bits  # it reads its inputs, waits for a period, and only then takes its step
 
     @staticmethod
-    def between(earliest: float, latest: float, period: float, has_inputs: bool) -> "Schedules":
+    def between(
+        earliest: float, latest: float, period: float, jitter: float, has_inputs: bool
+    ) -> "Schedules":
         begins, periods, reads_early = np.meshgrid(
             np.arange(earliest, latest + 1, dtype=np.float64),
             period * np.linspace(1 - RATE_TOLERANCE, 1 + RATE_TOLERANCE, _PERIODS),
             [False, True] if has_inputs else [False],
         )
-        return Schedules(period, begins.ravel(), periods.ravel(), reads_early.ravel())
+        return Schedules(period, jitter, begins.ravel(), periods.ravel(), reads_early.ravel())
 
     def __len__(self) -> int:
         return len(self.begins)
 
     def only(self, chosen: Integers | Bits | list[int]) -> "Schedules":
         return Schedules(
-            self.nominal_period, self.begins[chosen], self.periods[chosen], self.reads_early[chosen]
+            self.nominal_period,
+            self.jitter,
+            self.begins[chosen],
+            self.periods[chosen],
+            self.reads_early[chosen],
         )
 
 
@@ -104,7 +117,7 @@ def fit(machine: Machine, schedules: Schedules, recording: PinSamples, test: Tes
 
     while len(going):
         tick, before, reads_early = len(found.read), last_tick[going], schedules.reads_early[going]
-        margin = np.minimum(JITTER + _DRIFT * hidden[going], 1 / 3) * nominal
+        margin = np.minimum(schedules.jitter + _DRIFT * hidden[going], 1 / 3) * nominal
         due = before + schedules.periods[going]
         change = changes[np.searchsorted(changes, due - margin)]
         is_visible = change <= due + margin
@@ -139,6 +152,6 @@ def fit(machine: Machine, schedules: Schedules, recording: PinSamples, test: Tes
 
     # Ticks that are each a little late must not add up to another rate.
     lateness = np.abs(last_tick - schedules.begins - tick_counts * nominal)
-    is_off = lateness > (RATE_TOLERANCE * tick_counts + JITTER) * nominal
+    is_off = lateness > (RATE_TOLERANCE * tick_counts + schedules.jitter) * nominal
     found.fault_at[is_off & found.survivors] = end
     return found

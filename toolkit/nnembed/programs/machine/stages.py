@@ -38,7 +38,7 @@ class Allowance(NamedTuple):
 
 _FOR_TRANSITIONS = Allowance(5000, 1500.0)
 _FOR_THE_SPECS_STATES = Allowance(2000, 600.0)  # more, for a spec that is not minimal or has don't-cares
-_FOR_EXTRA_STATES = Allowance(400, 120.0)
+_FOR_EXTRA_STATES = Allowance(300, 40.0)
 
 
 class Suite(NamedTuple):

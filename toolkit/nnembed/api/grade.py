@@ -136,7 +136,7 @@ def _judged(
     if waiting:
         jobs = jobs or min(os.cpu_count() or 1, _MOST_JOBS)
         with closing(mark_all([found[at] for at in waiting], spec, jobs)) as marks:
-            yield from zip(waiting, marks, strict=True)
+            yield from ((waiting[at], mark) for at, mark in marks)
 
 
 def _fewest_units(spec: Spec, marks: Iterable[Mark]) -> int | None:

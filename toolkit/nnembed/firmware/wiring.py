@@ -1,6 +1,7 @@
 """Gives every signal a pin."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 
 from msgspec import structs
@@ -73,6 +74,27 @@ def plan_wiring(
             _control_wire(board, name, pins[key], signals.get(key, Signal())) for key, name in buttons.items()
         ),
     )
+
+
+def for_other_firmware(
+    board: Board, signals: Mapping[str, Signal], outputs: Sequence[str]
+) -> tuple[Board, dict[str, Signal]]:
+    """The board and the signals to plan with, for firmware that nnembed did not write.
+
+    Such firmware may use any pin that the spec names, even one that nnembed's own keeps free. An active-high
+    input is taken to have a resistor to ground, unless the spec asks for one of the chip's pulls.
+    """
+    named = {signal.pin.upper() for signal in signals.values() if signal.pin}
+    board = copy(board)  # a board that is made anew must reserve its serial port's pins
+    for field, reasons in (("reserved", board.reserved), ("output_only", board.output_only)):
+        kept = {pin: reason for pin, reason in reasons.items() if pin.upper() not in named}
+        structs.force_setattr(board, field, kept)
+    pulled_outside = {
+        name: structs.replace(signal, pull="external")
+        for name, signal in signals.items()
+        if name not in outputs and signal.active == "high" and not signal.pull
+    }
+    return board, {**signals, **pulled_outside}
 
 
 def check_signal_names(names: Iterable[str], known: Sequence[str]) -> None:

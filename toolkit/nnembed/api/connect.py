@@ -159,8 +159,8 @@ def connect(
     """Builds if stale, and gives a Kit until the `with` block ends. It flashes nothing.
 
     The kit is the one on `port`, a device name or a pyserial URL, whose handshake names its board if the spec
-    does not. With no port it is a virtual one, with any `faults` planted in it. With `firmware`, a HEX, UF2
-    or ELF file, the virtual kit runs that, and nothing is built.
+    does not. With no port it is a virtual one, with any `faults` planted in it. With `firmware`, a sketch
+    or an image, the virtual kit runs that, and nothing is built.
 
     >>> with connect("xor", board="uno") as kit:
     ...     kit.evaluate(a=1, b=0)

@@ -51,7 +51,7 @@ def verify(
     board's name. That board is overwritten only if `confirm` says yes to its question. `wire_up` is called
     before the first row, when it is safe to attach the wires of `Tester.cable`.
 
-    Someone else's firmware is judged at its pins alone: a HEX, UF2 or ELF file as `firmware`, with `sim`, or
+    Someone else's firmware is judged at its pins alone: a sketch or an image as `firmware`, with `sim`, or
     whatever a real kit runs, with a `tester` and no `ports`.
 
     >>> verify("full-adder", board="uno", sim=True).passed

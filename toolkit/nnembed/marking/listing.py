@@ -13,6 +13,7 @@ from typing import NoReturn
 from nnembed.core.errors import InputError
 from nnembed.core.files import MAX_FILE_BYTES, read_bytes
 from nnembed.core.writing import cause_of
+from nnembed.core.zips import member_name, unpacked
 from nnembed.marking.mark import FaultyWorkError
 
 _MOST_INNER_FILES = 2000  # in a zip that lies in another
@@ -21,7 +22,6 @@ _MOST_GROWTH = 20  # A larger zip may unpack to so many times its size. Source c
 _MOST_NESTED_ZIPS = 4
 _MOST_NESTED_FOLDERS = 40  # in one zip
 _PREVIEW_BYTES = 2**18
-_UTF8_NAME = 0x800  # a flag of a zip's member
 # PlatformIO keeps a project's libraries and its binary in the hidden folder .pio.
 _CLUTTER = re.compile(r"(?i)\.(?!pio$).*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|~\$.*")
 _COPY_NUMBER = re.compile(r"(-\d{1,3}| ?\(\d{1,3}\))(?=\.\w+$)")
@@ -148,7 +148,7 @@ def _open_zip(
         raise InputError("is damaged, or is no zip. Make the zip again.") from None
     members = []
     for member in sorted(archive.infolist(), key=lambda member: member.filename):
-        parts = [part for part in re.split(r"[/\\]", _name_of(member)) if part not in ("", ".")]
+        parts = [part for part in member_name(member).split("/") if part not in ("", ".")]
         if parts and (".." in parts or not any(map(_CLUTTER.fullmatch, parts))):
             members.append((parts, member))
     if isinstance(file, BytesIO) and len(members) > _MOST_INNER_FILES:
@@ -160,25 +160,10 @@ def _open_zip(
     return archive, members
 
 
-def _name_of(member: zipfile.ZipInfo) -> str:
-    """macOS and others write names in UTF-8 without saying so, and zipfile then reads code page 437."""
-    if not member.flag_bits & _UTF8_NAME:
-        with suppress(UnicodeError):
-            return member.filename.encode("cp437").decode()
-    return member.filename
-
-
 def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     if member.file_size > MAX_FILE_BYTES:
         raise InputError(f"is larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
-    # Python bounds what these two unpack to, whatever size the zip claims.
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or member.flag_bits & 1:
-        raise InputError("is encrypted, or packed in an unusual way. Make a plain zip.")
-    try:
-        with archive.open(member) as file:
-            return file.read(MAX_FILE_BYTES)
-    except Exception:  # zipfile raises all sorts
-        raise InputError("is damaged in its zip. Make or download the zip again.") from None
+    return unpacked(archive, member)
 
 
 def _empty(path: PurePosixPath, noun: str) -> Item:

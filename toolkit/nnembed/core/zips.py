@@ -1,0 +1,32 @@
+"""Reads one member of a zip. It is unpacked in memory, so no name in a zip is ever used as a path."""
+
+import unicodedata
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+from nnembed.core.errors import InputError
+
+_IS_ENCRYPTED, _IS_UTF_8 = 0x1, 0x800  # among a member's flags
+# Python bounds what these two unpack to, whatever size the zip claims.
+_USUAL_PACKING = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+
+
+def member_name(member: zipfile.ZipInfo) -> str:
+    """macOS writes UTF-8 without saying so, with accents apart. PowerShell writes backslashes."""
+    name = member.filename
+    if not member.flag_bits & _IS_UTF_8:
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return unicodedata.normalize("NFC", name).replace("\\", "/")
+
+
+def unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo, shown: Path | None = None) -> bytes:
+    """Gives no more than the member's stated size, which the caller checks. An error names `shown`."""
+    if member.flag_bits & _IS_ENCRYPTED or member.compress_type not in _USUAL_PACKING:
+        raise InputError("is locked by a password, or packed in an unusual way. Make a plain zip.", shown)
+    try:
+        with archive.open(member) as file:
+            return file.read(member.file_size + 1)
+    except Exception:  # zipfile raises all sorts
+        raise InputError("is damaged in its zip. Make or download the zip again.", shown) from None

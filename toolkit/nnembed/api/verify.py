@@ -142,6 +142,8 @@ def _verify_by_pins(
         if tester_for:
             method = "wires worked by a tester board, to which an output that is not driven reads high"
             probe = Probe(stack.enter_context(tester_for(virtual or pinout)), pinout, method, STEP_SECONDS)
+            if board := virtual:
+                probe.clock = lambda: board.seconds
 
         def work(job: Job) -> KitResult:
             job.nameplate = Nameplate(f"virtual {pinout.board.name}" if virtual else "")

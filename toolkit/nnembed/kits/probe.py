@@ -4,6 +4,7 @@ Every limit here is counted in the chip's own time, so that no result depends on
 """
 
 import math
+import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -29,6 +30,7 @@ _CALL_CYCLES = 8_000_000  # the most that an emulator runs without reporting pro
 
 _WATCH_STEPS = (0.0025, 0.0031)  # the range of seconds between samples. They vary, to keep step with no loop
 _WATCH_SAMPLES = 10  # that are taken at one step
+_TIMED_SAMPLES = 2  # in one request to a tester, when their times matter
 _VISIBLE_SHARE = 0.1  # of the time. An output that is wrong for more flickers or is dim
 
 _MOST_SECONDS = 3600.0  # for all of the judging
@@ -69,6 +71,7 @@ class Probe:
     ) -> None:
         self.pinout, self.method, self.least_step, self.virtual = pinout, method, least_step, virtual
         self.progress: Callable[[], None] = lambda: None  # is called often, and may raise to stop the work
+        self.clock: Callable[[], float] = time.perf_counter  # the kit's time, for which a tester cannot vouch
         self.slips: list[str] = []  # in how the pins are set up
         self.notes: list[str] = []  # that a judge adds to the result
         self.seconds = 0.0  # of the kit's time, since it started
@@ -171,6 +174,24 @@ class Probe:
             self._check_limits(_WAITING_BUSY_CYCLES if is_waiting else _MOST_BUSY_CYCLES)
             samples.append(self._apply(rows[first : first + at_once], step_seconds / parts))
         return np.concatenate(samples)[parts - 1 :: parts]
+
+    def sample_evenly(self, count: int, step_seconds: float, leeway: float) -> Levels:
+        """Samples the outputs at even steps of `clock`, though a tester pauses between requests.
+
+        Raises CutShortError if a pause is longer than `leeway` seconds.
+        """
+        rows = self._row[None].repeat(_TIMED_SAMPLES, axis=0)
+        self.sample(rows, step_seconds)  # the first request may be slow
+        ends, samples = [self.clock()], []
+        while ends[-1] - ends[0] < count * step_seconds:
+            samples.append(self.sample(rows, step_seconds))
+            ends.append(self.clock())
+            if ends[-1] - ends[-2] > _TIMED_SAMPLES * step_seconds + leeway:
+                raise CutShortError("the computer was too busy to time the kit through the tester. Try again")
+        times = np.interp(
+            np.arange(1, len(samples) * _TIMED_SAMPLES + 1) / _TIMED_SAMPLES, range(len(ends)), ends
+        )
+        return np.concatenate(samples)[np.searchsorted(times, ends[0] + np.arange(count) * step_seconds)]
 
     def _check_limits(self, most_busy_cycles: int) -> None:
         if self._busy_cycles > most_busy_cycles:

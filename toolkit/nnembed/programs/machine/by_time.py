@@ -23,7 +23,9 @@ from nnembed.programs.machine.phases import phases_of, sequence_faults
 from nnembed.programs.machine.schedules import RATE_TOLERANCE, PinSamples, Schedules, fit, jitter_of
 from nnembed.programs.machine.stages import NO_RESET, Planner, Suite, assurance, titles
 
-_SAMPLES_A_TICK, _FEWEST_SAMPLES_A_TICK = 32, 16
+_SAMPLES_A_TICK = 32
+_MOST_TESTER_HERTZ = 2
+_TESTER_JITTER = 0.12  # of a period, by which the time of a tester's sample may be in doubt
 _EXACT_BELOW_SECONDS = 0.05  # a period so short would be distorted by the emulator's jumps of 1 ms
 _MOST_START_TICKS = 256
 _RUN_SECONDS = 1500.0  # the most that a run with steady inputs lasts
@@ -47,21 +49,17 @@ class _TimedJudge:
     def __init__(self, probe: Probe, machine: Machine, period: float) -> None:
         self._probe, self._machine, self._period = probe, machine, period
         self._step = period / _SAMPLES_A_TICK
-        if probe.least_step:
-            self._step = max(1, round(self._step / probe.least_step)) * probe.least_step
-        self._tick = period / self._step  # in samples
-        self._jitter = jitter_of(period)
+        self._jitter = jitter_of(period) + (0 if probe.virtual else _TESTER_JITTER)
         firsts = machine.successors[0]
         self._lead_in = int(np.argmax(2 * (firsts == 0) + (firsts != UNSPECIFIED)))
         self._orbit = states_on(machine, (self._lead_in,) * (len(machine.states) + 1))
         self._lap = self._orbit.index(0, 1) if 0 in self._orbit[1:] else 0  # ticks, if it comes round
         ticks = min(2 * len(machine.states) + 2, max(3, int(_RUN_SECONDS / period)))
         self._steady_test = (self._lead_in,) * ticks
-        if not probe.virtual and (machine.inputs or not self._lap or self._tick < _FEWEST_SAMPLES_A_TICK):
+        if not probe.virtual and (machine.inputs or not self._lap or period < 1 / _MOST_TESTER_HERTZ):
             raise InputError(
                 "a tester cannot reset the kit, so it judges a program that keeps its own time only if the "
-                f"machine has no inputs, runs in a cycle, and ticks at up to "
-                f"{1 / (_FEWEST_SAMPLES_A_TICK * probe.least_step):.0f} Hz. "
+                f"machine has no inputs, runs in a cycle, and ticks at up to {_MOST_TESTER_HERTZ} Hz. "
                 "Judge the program's file with --sim --firmware, and no --tester."
             )
         self._planner = Planner(machine, can_reset=bool(probe.virtual))
@@ -98,14 +96,14 @@ class _TimedJudge:
         return sorted({min(limit, START_SECONDS) for limit in limits})
 
     def _steady_run(self, latest: float) -> PinSamples:
-        samples = latest / self._step + len(self._steady_test) * self._tick * (1 + RATE_TOLERANCE)
+        samples = latest / self._step + len(self._steady_test) * _SAMPLES_A_TICK * (1 + RATE_TOLERANCE)
         return self._record(np.full(math.ceil(samples), self._lead_in))
 
     def _schedules(self, steady: PinSamples, latest: float) -> Schedules:
         """On a cycle, one lap of beginnings is enough, since those a lap earlier give the same ticks."""
-        last, tick = latest / self._step, self._tick * (1 + self._jitter)
+        last, tick = latest / self._step, _SAMPLES_A_TICK * (1 + self._jitter)
         first = max(steady.ready - tick, last - (self._lap or math.inf) * tick)
-        return Schedules.between(first, last, self._tick, self._jitter, bool(self._machine.inputs))
+        return Schedules.between(first, last, _SAMPLES_A_TICK, self._jitter, bool(self._machine.inputs))
 
     def _first_fault(
         self, schedules: Schedules, steady: PinSamples, suite: Suite
@@ -116,7 +114,7 @@ class _TimedJudge:
         """
         pending, faults = self._tests(suite), []
         taken: dict[Test, Bits] = {}  # by each schedule
-        cost = np.abs(schedules.periods - self._tick) / self._tick + 0.01 * schedules.reads_early
+        cost = np.abs(schedules.periods - _SAMPLES_A_TICK) / _SAMPLES_A_TICK + 0.01 * schedules.reads_early
         doubts, matches = np.zeros(len(schedules), np.int64), np.zeros(len(schedules), np.int64)
         recording, test, best, misses = steady, self._steady_test, None, 0
         while True:
@@ -141,7 +139,7 @@ class _TimedJudge:
             )
             taken = {each: by[alive] for each, by in taken.items()}
             # The latest beginning is tried first, since it gives the program the most time to start.
-            is_early = schedules.begins < schedules.begins[doubts == doubts.min()].max() - self._tick
+            is_early = schedules.begins < schedules.begins[doubts == doubts.min()].max() - _SAMPLES_A_TICK
             best = int(np.lexsort((cost, is_early, doubts))[0])
             waiting = (each for each in pending if each not in taken or not taken[each][best])
             if not (test := next(waiting, ())):
@@ -178,7 +176,10 @@ class _TimedJudge:
         pins = row_bits(rows, len(self._machine.inputs))
         if self._probe.virtual:
             self._probe.reset(pins[0])
-        samples = np.pad(self._probe.sample(pins, self._step), ((1, 1), (0, 0)), "edge")
+            samples = self._probe.sample(pins, self._step)
+        else:
+            samples = self._probe.sample_evenly(len(rows), self._step, _TESTER_JITTER * self._period)
+        samples = np.pad(samples, ((1, 1), (0, 0)), "edge")
         # The median of three passes over a glitch, as from a loop that rewrites its outputs.
         values = np.sort([samples[:-2], samples[1:-1], samples[2:]], axis=0)[1]
         self._probe.has_moved |= np.diff(values[PinSamples(rows, values).ready :], axis=0).any(axis=0)
@@ -186,13 +187,13 @@ class _TimedJudge:
 
     def _wrong_start(self, steady: PinSamples) -> str:
         """Tells a cycle that is entered at the wrong place from one that comes after a lamp test."""
-        machine, margin = self._machine, self._jitter * self._tick
+        machine, margin = self._machine, self._jitter * _SAMPLES_A_TICK
 
         def begins_at_once(started: Machine, ticks_early: int = 0) -> bool:
             at_once = Schedules.between(
-                steady.ready - ticks_early * self._tick - margin,
+                steady.ready - ticks_early * _SAMPLES_A_TICK - margin,
                 steady.ready + margin,
-                self._tick,
+                _SAMPLES_A_TICK,
                 self._jitter,
                 False,
             )
@@ -241,7 +242,9 @@ class _TimedJudge:
     def _study_sequence(self, recording: PinSamples) -> tuple[Bits, str]:
         """The wrong transitions of a machine with no inputs, and the reason. A slow one is watched anew."""
         machine = self._machine
-        samples = int(min(_STUDY_SECONDS / self._step, _MOST_STUDY_LAPS * len(machine.states) * self._tick))
+        samples = int(
+            min(_STUDY_SECONDS / self._step, _MOST_STUDY_LAPS * len(machine.states) * _SAMPLES_A_TICK)
+        )
         if len(recording.changes) < 2 * len(phases_of(machine)) and samples > len(recording.rows):
             recording = self._record(np.zeros(samples, np.int64))
         return sequence_faults(machine, recording, self._step, self._period)

@@ -85,5 +85,6 @@ class Tester:
             except LinkError as error:
                 raise LinkError(f"the tester on {self._link.url}: {error}") from None
         high = np.frombuffer(bytes.fromhex("".join(replies)), _LINES)
-        sampled: Levels = (high[:, None] & [self._bits[pin] for pin in outputs] != 0).astype(np.int8)
+        watched = np.array([self._bits[pin] for pin in outputs], np.int64)
+        sampled: Levels = (high[:, None] & watched != 0).astype(np.int8)
         return sampled

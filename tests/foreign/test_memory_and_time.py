@@ -35,9 +35,7 @@ def some_slow(cases, quick):
 
 
 @pytest.mark.parametrize("tables", [DETECTOR, pytest.param(MEALY, marks=slow)], ids=["Moore", "Mealy"])
-@pytest.mark.parametrize(
-    "style", some_slow(STYLES, ["debounced by millis", "by interrupt", "shown after waiting"])
-)
+@pytest.mark.parametrize("style", some_slow(STYLES, ["shown after waiting"]))
 def test_a_right_machine_passes_in_any_style(sketch, style, tables):
     kit = verdict(sketch(machine_sketch(*tables, *STYLES[style])), tables.as_machine())
     assert kit.passed, words(kit)

@@ -199,6 +199,14 @@ def test_a_wrong_sequence_or_timing_is_named(sketch, name):
     assert not kit.passed and reason in words(kit)
 
 
+@slow
+@pytest.mark.parametrize(("micros", "passes"), [(2500, True), (5000, False)])
+def test_above_100_hz_a_program_may_pass_but_is_never_blamed(sketch, micros, passes):
+    loop = f"show(); delayMicroseconds({micros} - 30); step();"
+    kit = verdict(sketch(timed(LIGHT, loop)), "traffic-light", clock="400Hz")
+    assert (kit.passed, bool(kit.checks), "above 100 Hz" in words(kit)) == (passes, passes, not passes)
+
+
 @pytest.mark.parametrize(
     ("spec", "board", "clock"),
     [

@@ -25,6 +25,7 @@ from nnembed.programs.machine.stages import NO_RESET, Planner, Suite, assurance,
 
 _SAMPLES_A_TICK = 32
 _MOST_TESTER_HERTZ = 2
+_MOST_BLAMED_HERTZ = 100
 _TESTER_JITTER = 0.12  # of a period, by which the time of a tester's sample may be in doubt
 _EXACT_BELOW_SECONDS = 0.05  # a period so short would be distorted by the emulator's jumps of 1 ms
 _MOST_START_TICKS = 256
@@ -82,6 +83,11 @@ class _TimedJudge:
             )
         elif probe.virtual:
             diagnosis = self._wrong_start(steady)
+        if diagnosis and self._period < 1 / _MOST_BLAMED_HERTZ:
+            raise CutShortError(
+                f"above {_MOST_BLAMED_HERTZ} Hz a wrong program cannot be told from a right one that counts "
+                f"whole milliseconds. It seems that {diagnosis}"
+            )
         if diagnosis:
             return Findings(transition_check("pins", suite.tried, wrong, True, method), (diagnosis,))
         probe.notes.append(f"it keeps to {machine.clock}, within {RATE_TOLERANCE:.0%}.")

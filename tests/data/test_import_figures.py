@@ -2,11 +2,13 @@
 
 import re
 import shlex
+import zipfile
 
 import numpy as np
 import pytest
 
 import nnembed
+from support.noise import save_sheet
 from support.onnx_files import reference_classes, save_dense, save_graph, save_rows
 from support.readings import refusal
 from support.system import nnembed as run
@@ -145,3 +147,36 @@ def test_a_lone_logit_imports_if_its_rows_or_its_user_show_two_classes():
 def test_a_single_row_is_refused_however_often_it_stands():
     save_dense(np.eye(2), [0, 0], "Softmax")
     assert "one row cannot show" in refusal(nnembed.from_onnx, "net.onnx", [[20, 22]] * 200)
+
+
+STEPS = np.arange(120)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"), [("volts", STEPS / 40), ("patient", STEPS // 20), ("day", STEPS % 30 + 1)]
+)
+def test_the_network_decides_whether_a_clock_or_a_group_is_a_feature(heading, cells):
+    level = np.random.default_rng(0).normal(size=120) + 4 * (STEPS >= 60)
+    save_sheet("rows.csv", {"id": STEPS, heading: cells, "level": level, "kind": STEPS // 60})
+    for weights, features in [([[0], [1]], (heading, "level")), ([[1]], ("level",))]:
+        save_dense(weights, [-2], "Sigmoid")
+        result = imported("--label", "kind", "-o", "model.json")
+        assert (result.exit_code, "hold out" in result.stderr) == (0, False)
+        assert nnembed.read("model.json").model.inputs == features
+
+
+def test_a_clock_never_stands_in_for_a_feature_that_the_rows_lack():
+    save_sheet("rows.csv", {"time": STEPS / 40, "level": STEPS % 7, "kind": STEPS // 60})
+    save_dense([[0], [1]], [-2], "Sigmoid")
+    assert "reads 2 features, but the rows have 1" in imported("--label", "kind").stderr
+
+
+def test_the_rows_may_be_in_a_zip_but_the_network_may_not():
+    save_dense(*THIRDS)
+    save_rows(LEVELS, np.repeat(["a", "b", "c"], 3))
+    with zipfile.ZipFile("all.zip", "w") as archive:
+        archive.write("net.onnx")
+        archive.write("rows.csv")
+    assert nnembed.from_onnx("net.onnx", "all.zip", label="kind").evaluation.accuracy == 1
+    for network in ("all.zip", "all.zip/net.onnx"):
+        assert "Unpack the network" in refusal(nnembed.from_onnx, network, "all.zip", label="kind")

@@ -278,3 +278,27 @@ def test_held_out_rows_do_not_tip_the_choice_by_which_they_are_judged(monkeypatc
     monkeypatch.setattr(training, "_fit", spy)
     judge(np.random.default_rng(0).normal(size=(100, 3)), np.arange(100) % 2, epochs=1)
     assert (compared, fitted[-2:]) == ([100, 70], [(100, (16,)), (70, ())])
+
+
+def test_a_short_sweep_stays_if_its_classes_overlap():
+    rng, hours = np.random.default_rng(0), np.arange(1, 41) / 4
+    columns = {"hours": hours, "sleep": rng.normal(7, 1, 40)}
+    overlapping = np.repeat([0, 1, 0, 1, 0, 1], [16, 1, 2, 2, 1, 18])
+    assert read(columns | {"kind": overlapping}).features == ("hours", "sleep")
+    for recorded in ([0, 1, 0, 1], [9, 1, 10, 20]), ([0, 1, 0, 1, 0], [18, 18, 1, 2, 1]):
+        assert read(columns | {"kind": np.repeat(*recorded)}).features == ("sleep",)
+
+
+def test_a_shuffled_time_and_what_a_split_leaves_of_a_count_are_set_aside():
+    rng = np.random.default_rng(0)
+    rows = rng.permutation(300)
+    for name, cells, kept in [("seconds", rows / 50, 300), ("sample", rows, 210)]:
+        columns = {name: cells[:kept], "x": rng.normal(size=kept), "kind": rows[:kept] // 100}
+        assert read(columns).features == ("x",)
+    measured = {"time": rng.uniform(0, 6, 300).round(2), "sample": rng.integers(0, 400, 300)}
+    assert read(measured | {"kind": rows // 100}).features == ("time", "sample")
+
+
+def test_a_few_students_are_groups():
+    who, columns = people(count=3)
+    assert read({"Student": NAMES[who]} | columns).group_column == "Student"

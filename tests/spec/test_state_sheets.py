@@ -376,3 +376,43 @@ def test_marking_reads_every_bit_and_says_what_it_passed_over():
     results = dict(map(reversed, re.findall(r"(?m)^(PASS|FAIL|ERROR) +(\S+)", result.stdout)))
     assert results == {"wrong.csv": "FAIL", "remarked.csv": "PASS", "in-digits.csv": "PASS"}
     assert "column 'why'" in result.stdout and "column 'why'" in Path("marks.csv").read_text("utf-8-sig")
+
+
+def test_an_excitation_table_is_a_truth_table():
+    text = "Q(t),Q(t+1),S,R\n0,0,0,x\n0,1,1,0\n1,0,0,1\n1,1,x,0"
+    assert columns(read(text)) == {"S": "010x", "R": "x010"}
+    toggle = "Q(t),Q(t+1),T\n0,0,0\n0,1,1\n1,0,1\n1,1,0"
+    assert "add --kind machine, and name its inputs with --inputs" in read(toggle).notes[0]
+    assert run(read(toggle, kind="machine", inputs=["T"]), [1, 0, 1, 0]) == "0 1 1 0"
+
+
+@pytest.mark.parametrize(
+    ("heading", "inputs"),
+    [("Next state (x0x1)", ("x0", "x1")), ("x1 x2", ("x1", "x2")), ("Next state", ("x1", "x0"))],
+)
+def test_the_heading_above_bare_conditions_names_their_bits(heading, inputs):
+    spec = read(f"State,{heading},,,,z\n,00,01,11,10,\nP,P,Q,P,P,0\nQ,P,P,P,P,1")
+    assert (spec.problem.inputs, run(spec, [2, 1, 0])) == (inputs, "0 0 1")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Present State (PS),k,Next State (NS),z\nP,0,P,0\nP,1,Q,0\nQ,x,P,1",
+        "Current state S,k,Next state S',z\nP,0,P,0\nP,1,Q,0\nQ,x,P,1",
+        "state,k=0,k=1,z\n00,00,01,0\n01,00,00,1\n11,dd,dd,d",
+    ],
+)
+def test_more_of_the_books_spellings(text):
+    assert run(read(text), [0, 1, 0, 0]) == "0 0 1 0"
+
+
+def test_outputs_to_the_left_of_the_next_state_get_a_remedy():
+    text = "state,NS,EW,next state\nP,1,0,Q\nQ,0,1,P"
+    assert "if some of NS, EW are outputs, name those with --outputs" in refusal(read, text)
+    assert run(read(text, outputs=["NS", "EW"]), [0, 0, 0]) == "10 01 10"
+
+
+def test_a_refusal_names_the_column_that_was_passed_over():
+    text = "state,event,next,y\nP,coin,Q,0\nP,push,P,0\nQ,push,P,1"
+    assert "Passed over the column 'event'" in refusal(read, text)

@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike
 from nnembed.api.convert import MIN_AGREEMENT, Conversion, check_rows, convert, labels_of
 from nnembed.core.errors import InputError, blaming
 from nnembed.core.options import Observer, Options, ReadingOptions
-from nnembed.core.problem import DataSet, Floats, as_readings, frame_columns
+from nnembed.core.problem import Floats, as_readings, frame_columns
 from nnembed.core.wording import counted, listed
-from nnembed.formats.data_set import FOLDER_LABEL, read_unlabelled
+from nnembed.formats.data_files import zip_around
+from nnembed.formats.data_set import FOLDER_LABEL, read_data_set, read_unlabelled
 from nnembed.formats.options import check_options
 from nnembed.formats.saved_networks import refuse_saved_network
-from nnembed.formats.source import has_classes, read_file
+from nnembed.formats.source import has_classes
 from nnembed.learn.classifier.class_names import TrueClasses
 from nnembed.learn.classifier.rounding import Names
 
@@ -43,6 +44,8 @@ def from_onnx(
     """
     checked, path, observer = check_options(options), Path(path), observer or Observer()
     refuse_saved_network(path)
+    if archive := zip_around(path):
+        raise InputError("is a zip. Unpack the network, and give the path of its .onnx file.", archive)
     try:
         from nnembed.learn.classifier.onnx_file import read_onnx
     except ImportError:
@@ -51,7 +54,7 @@ def from_onnx(
         original, inputs = read_onnx(path, output, observer)
     count, labels = original.network.sizes[0], None
     if isinstance(rows, str | PathLike):
-        readings, labels, names = _read(Path(rows), checked, observer)
+        readings, labels, names = _read(Path(rows), count, checked, observer)
     else:
         readings = as_readings(rows, count)
         features = checked.get("inputs") or frame_columns(rows) or [f"x{at}" for at in range(count)]
@@ -73,11 +76,12 @@ def from_onnx(
         return convert(original, readings, labels, names, min_agreement, observer)
 
 
-def _read(path: Path, options: Options, observer: Observer) -> tuple[Floats, TrueClasses | None, Names]:
+def _read(
+    path: Path, width: int, options: Options, observer: Observer
+) -> tuple[Floats, TrueClasses | None, Names]:
     if has_classes(path, options):
-        data = read_file(path, options).problem
-        if not isinstance(data, DataSet):
-            raise InputError("has no rows of readings. Give a sheet or a folder of them.", path)
+        with blaming(path):
+            data = read_data_set(path, options, width)
         readings, labels, notes = (
             data.readings,
             TrueClasses(str(path), data.classes, data.labels),
@@ -86,7 +90,7 @@ def _read(path: Path, options: Options, observer: Observer) -> tuple[Floats, Tru
         names = Names(data.features, data.label, (), data.adc_bits)
     else:
         with blaming(path):
-            sheet, notes = read_unlabelled(path, options)
+            sheet, notes = read_unlabelled(path, options, width)
         readings, labels, names = (
             sheet.values,
             None,

@@ -27,14 +27,17 @@ _ID_HEADING = re.compile(r"(?i)(.*[ _.-])?id")
 _CLASS_HEADING = re.compile(r"(?i)(label|class|target|category)([ _-]?(id|index|number))?")
 _LONGEST_CHANCE_RUN = 9  # more readings than this are never consecutive whole numbers by chance
 _LEAST_ID = 10_000
+_LEAST_SHUFFLED = 50  # fewer measurements may be evenly spaced by chance
 
 
 def without_idle_columns(
-    readings: Readings, candidates: int, has_header: bool, codes: Codes, options: Options
+    readings: Readings, candidates: int, has_header: bool, codes: Codes, options: Options, width: int | None
 ) -> tuple[Readings, list[str]]:
     """Sets aside those of the first `candidates` columns that are no features, and says which.
 
     The result has codes for just the columns that look as if they name groups, with the best one first.
+    If the rows are for a network that reads `width` features, no column that it needs is taken for a
+    clock or a group.
     """
     kinds: dict[str, str] = {}
     for at, name in enumerate(readings.names[:candidates]):
@@ -50,8 +53,13 @@ def without_idle_columns(
 
     for name, at in numeric.items():
         set_aside(name, _kind_of_numbers(readings, at, has_header))
+    times = [name for name in numeric if kinds.get(name) == "time" and _repeats(readings, numeric[name])]
+    if len(readings.names) - len(kinds) + len(times) == width:  # such as the day of the month
+        for name in times:
+            del kinds[name]
     groups: dict[str, Floats] = {}
-    if (readings.labels != NO_LABEL).any():  # with no classes, a column has nothing to give away
+    # With no classes, a column has nothing to give away.
+    if (readings.labels != NO_LABEL).any() and len(readings.names) - len(kinds) != width:
         others = [at for name, at in numeric.items() if name not in kinds]
         clocks = clock_columns(readings.values, readings.labels, others, bool(options.get("takes")))
         if options.get("group", "").casefold() != NO_GROUP:
@@ -83,6 +91,10 @@ def columns_text(names: Sequence[str], kind: str = "") -> str:
     return f"{counted(len(names), 'column')}{f' of {kind}' if kind else ''}: {', '.join(map(repr, names))}"
 
 
+def _repeats(readings: Readings, at: int) -> bool:
+    return 2 * len(np.unique(readings.values[:, at])) <= len(readings.values)
+
+
 def _groups(readings: Readings, numeric: list[int], measured: list[int], codes: Codes) -> dict[str, Floats]:
     """The codes of each column that looks as if it names groups: a `numeric` one, or one that has codes."""
     numbers = {name: codes.as_numbers(own) for name, own in readings.codes.items()}
@@ -112,6 +124,8 @@ def _kind_of_numbers(readings: Readings, at: int, has_header: bool) -> str | Non
         return "class numbers" if is_copy and len(readings.paths) > 1 else None
     if _TIME_HEADING.fullmatch(name):
         is_plain = len(name) > 1  # t may as well be a temperature
+        if is_plain and len(column) >= _LEAST_SHUFFLED and _ticks(np.diff(np.sort(column))):
+            return "time"  # the rows may have been shuffled since
         rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
         is_one_way = is_plain and is_long and max(rises, falls) > 4 * min(rises, falls)
         return "time" if is_one_way or ((is_plain or is_long) and _ticks(steps)) else None

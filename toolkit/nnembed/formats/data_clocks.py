@@ -21,6 +21,8 @@ _STRAIGHT = 0.005  # a sorted sample comes so close to a line less than once in 
 _LEAST_WINDOWS = 8
 _HEAD_ROWS = 64  # enough to see that a column goes up and down
 _LEAST_BLOCK = 5  # rows of one class, one after the other, that are a recording
+_LEAST_GAPPED = 100  # rows of a shuffled count that has gaps
+_STRONG = 0.4  # the mean square contingency from which a column all but decides the class
 _PARTS = 4  # into which a column's range is cut, to see whether it tells the class
 
 
@@ -130,13 +132,15 @@ def _is_unix_time(column: Floats) -> bool:
 
 def _spans_many_recordings(labels: Integers) -> bool:
     """Whether the classes come back in clean blocks, more often than a measurement's bands would."""
-    starts = np.flatnonzero(np.diff(labels, prepend=labels[0] - 1))
-    lengths = np.diff(starts, append=len(labels))
-    return len(starts) >= 2 * len(np.unique(labels)) + 2 and bool(lengths.min() >= _LEAST_BLOCK)
+    lengths = _block_lengths(labels)
+    return len(lengths) >= 2 * len(np.unique(labels)) + 2 and bool(lengths.min() >= _LEAST_BLOCK)
 
 
 def _is_shuffled_index(column: Floats) -> bool:
+    """A long count may have gaps, as after a split. So many measurements would repeat in so small a range."""
     levels = np.unique(column[~np.isnan(column)])
+    if len(levels) == len(column) >= _LEAST_GAPPED:
+        return bool(0 <= levels[0] < _LEAST_LEVELS and levels[-1] < 2 * len(levels))
     is_count = levels[0] in (0, 1) and (np.diff(levels) == 1).all()
     return bool(is_count and len(levels) >= max(_LEAST_ROWS, 0.8 * len(column)))
 
@@ -145,6 +149,7 @@ def _tells_the_class(column: Floats, labels: Integers) -> bool:
     """Whether the classes depend on the column, as on a swept voltage or on the hour of the day.
 
     This is a chi-squared test, in which a whole block of rows of one class counts as one observation.
+    A small sheet cannot pass it, so there a strong dependence is enough if the classes overlap.
     """
     parts = np.searchsorted(np.quantile(column, np.arange(1, _PARTS) / _PARTS), column)
     classes = np.unique(labels, return_inverse=True)[1]
@@ -154,8 +159,19 @@ def _tells_the_class(column: Floats, labels: Integers) -> bool:
     if not (freedom := classes.max() * (_PARTS - 1)):
         return False
     blocks = np.count_nonzero(np.diff(classes)) / (1 - np.square(shares.sum(axis=1)).sum())
-    statistic = blocks * (np.square(shares - expected) / np.where(expected, expected, 1)).sum()
-    return bool(statistic > freedom + 5 * math.sqrt(2 * freedom))
+    contingency = (np.square(shares - expected) / np.where(expected, expected, 1)).sum()
+    is_significant = blocks * contingency > freedom + 5 * math.sqrt(2 * freedom)
+    return bool(is_significant or (contingency > _STRONG and _classes_overlap(labels)))
+
+
+def _classes_overlap(labels: Integers) -> bool:
+    """Whether the class wavers before it changes for good, as near a threshold. Recordings never do that."""
+    is_short = _block_lengths(labels) < _LEAST_BLOCK
+    return bool(is_short.mean() >= 0.5 and not (is_short[0] or is_short[-1]))
+
+
+def _block_lengths(labels: Integers) -> Integers:
+    return np.diff(np.flatnonzero(np.diff(labels, prepend=labels[0] - 1)), append=len(labels))
 
 
 def _is_grid(followers: Floats, labels: Integers) -> bool:

@@ -22,7 +22,8 @@ _PERSON = re.compile(
 _RECORDING = re.compile(rf"(?i)(recording|session){_NUMBER}|user[ _.-]?(id|name)")
 # These words also head measurements, so the column's values must bear them out.
 _PERHAPS = re.compile(
-    rf"(?i)(user|who|run|trial|take|batch|lot|group|device|file|animal|specimen|experiment){_NUMBER}"
+    rf"(?i)(user|who|student|pupil|player|operator|run|trial|take|batch|lot|group|device|file"
+    rf"|animal|specimen|experiment){_NUMBER}"
     r"|(.*[ _.-])?id|name"
 )
 _LEAST_LEVELS = 5  # of a column with any other heading. Fewer are more likely a category, such as a season

@@ -31,12 +31,15 @@ _MOST_SPARE = 8  # unused columns, besides those with a telling heading, in whic
 _KEEP_MORE = "To keep more, name the emptiest columns after --ignore."
 
 
-def read_data_set(source: Path | Sheet, options: Options) -> DataSet:
-    """Unless `inputs` names the features, they are all columns that measure something and are not ignored."""
+def read_data_set(source: Path | Sheet, options: Options, width: int | None = None) -> DataSet:
+    """Unless `inputs` names the features, they are all columns that measure something and are not ignored.
+
+    `width` is given for an import, and is the number of features that its network reads.
+    """
     if "label" in options and "targets" in options:
         raise InputError("--label and --targets both say what to learn. Keep one.")
     codes = Codes()
-    readings, labels, notes = _read_features(source, options, codes, needs_classes=True)
+    readings, labels, notes = _read_features(source, options, codes, width, needs_classes=True)
     if targets := len(options.get("targets", ())):
         if options.get("takes"):
             raise InputError("--takes needs classes, from --label or a folder's names, and not --targets.")
@@ -90,9 +93,9 @@ def _examples(readings: Readings, classes: int, takes: bool | None) -> tuple[Rea
     return readings, readings.files
 
 
-def read_unlabelled(path: Path, options: Options) -> tuple[Readings, list[str]]:
+def read_unlabelled(path: Path, options: Options, width: int) -> tuple[Readings, list[str]]:
     """The complete rows of a sheet that has only features, and notes."""
-    readings, _, notes = _read_features(path, options, Codes())
+    readings, _, notes = _read_features(path, options, Codes(), width)
     readings = as_takes(readings, take_starts(readings)) if options.get("takes") else readings
     readings, _, left_out = _complete(readings)
     return readings, notes + left_out
@@ -105,7 +108,7 @@ class _Source(NamedTuple):
 
 
 def _read_features(
-    source: Path | Sheet, options: Options, codes: Codes, needs_classes: bool = False
+    source: Path | Sheet, options: Options, codes: Codes, width: int | None, needs_classes: bool = False
 ) -> tuple[Readings, Labels, list[str]]:
     """The features, then any targets; the classes, if there are any; and notes of what was set aside."""
     sources, label, notes = _sources(source, options)
@@ -145,10 +148,12 @@ def _read_features(
     if unchosen:
         notes.append(f"Passed over what --inputs does not name, {columns_text(list(unchosen))}.")
     whole = joined(parts)
-    readings, aside = without_idle_columns(whole, len(optional), sheet.header.is_given, codes, options)
+    readings, aside = without_idle_columns(whole, len(optional), sheet.header.is_given, codes, options, width)
     if aside and len(readings.names) == len(needed):
         raise InputError(f"has no column of numbers to learn from. {' '.join(aside)}")
-    if "group" in options:
+    if width:  # an import holds out no groups
+        readings = replace(readings, codes={})
+    elif "group" in options:
         told = "" if group_at is None else sheet.names[group_at].casefold()
         readings = replace(readings, codes={k: v for k, v in whole.codes.items() if k.casefold() == told})
     return readings, labels, notes + aside

@@ -155,7 +155,8 @@ class Column:
             other = next(line for line, each in zip(self.lines, self.cells, strict=True) if word_digits(each))
             remedy = (
                 f"Line {other} has several bits in it. Give every cell as many digits, or each bit a column. "
-                "A spreadsheet keeps leading zeros only in cells that are formatted as text."
+                "A spreadsheet keeps leading zeros only in cells that are formatted as text. "
+                "If the column is no signal, delete it."
             )
         else:
             remedy = "Write 0 or 1, true or false, H or L, or x for don't-care."

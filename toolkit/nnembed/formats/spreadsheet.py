@@ -36,7 +36,7 @@ def read_truth_table(rows: Iterator[Row], options: Options) -> Spec:
         advice = "If its states have names, head their columns state and next."
         raise InputError(f"{error.cause} {advice}", line=error.line) from None
     truth, written_names = TRUTH_OF[grid.codes], grid.names
-    bits, notes = _state_bits(grid.names, options)
+    bits, notes = _state_bits(grid.names, truth, options)
     try:
         if bits:
             grid = replace(grid, names=_machine_names(grid.names, bits))
@@ -66,7 +66,7 @@ def read_truth_table(rows: Iterator[Row], options: Options) -> Spec:
     return Spec("", machine, signals=signals, notes=(*grid.notes, *notes, *machine_notes(table, machine)))
 
 
-def _state_bits(names: list[str], options: Options) -> tuple[dict[int, int], list[str]]:
+def _state_bits(names: list[str], truth: Codes, options: Options) -> tuple[dict[int, int], list[str]]:
     """The column of each state bit with that of its next value, if the table is a machine, and any notes."""
     possible = state_bits(names, is_told=True)
     asked = asks_for_machine(options, [names[at] for at in possible.values()])
@@ -77,6 +77,12 @@ def _state_bits(names: list[str], options: Options) -> tuple[dict[int, int], lis
         for name in names:
             if (bit := bit_of(name, "next")) and names.index(name) not in certain.values():
                 raise InputError(f"the state bit {bit!r} needs a column of its own beside {name}. Add one.")
+        if certain and _is_excitation_table(names, truth, certain, options):
+            following = names[max(certain.values())]
+            return {}, [
+                f"Took {following!r} for an input, as in an excitation table. For a state machine, add "
+                "--kind machine, and name its inputs with --inputs."
+            ]
         if certain:
             return likely, []
     if "kind" in options or not likely:
@@ -84,6 +90,14 @@ def _state_bits(names: list[str], options: Options) -> tuple[dict[int, int], lis
     bit, following = (names[at] for at in next(iter(likely.items())))
     remedy = "add --kind machine" if asked is None else "do not name it in --inputs or --outputs"
     return {}, [f"Took {following!r} for a plain signal. If it is the next value of {bit!r}, {remedy}."]
+
+
+def _is_excitation_table(names: list[str], truth: Codes, bits: dict[int, int], options: Options) -> bool:
+    """Whether Q(t) and Q(t+1) lead the table and run through every combination, as only inputs can."""
+    count = max(bits.values()) + 1
+    if "inputs" in options or count == len(names) or any(bit_of(name, "next") for name in names):
+        return False
+    return max(bits) < count and _is_complete(truth[:, :count])
 
 
 def _machine_names(names: list[str], bits: dict[int, int]) -> list[str]:

@@ -210,6 +210,7 @@ def _next_columns(stacks: list[list[str]], place: int, title: str) -> list[int]:
     plain = [at for at in others if at not in conditional and is_next(at)]
     if len(untitled) > 1 or not plain:
         return untitled
+    plain.sort(key=lambda at: stacks[at][0].lower() == "ns")  # beside "next", NS is north and south
     first = plain[
         find_title(NEXT_TITLES, [title_and_outputs(stacks[at][0])[0] for at in plain]) or 0
     ]  # "next" outranks "to"

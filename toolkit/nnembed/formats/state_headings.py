@@ -11,8 +11,14 @@ from nnembed.formats.sheet import Row
 from nnembed.formats.signal_columns import word_digits
 
 # The second pattern of each pair is an everyday word, which may well be the name of a signal.
-STATE_TITLES = re.compile(r"(?i)((present|current)[ _-]?)?state|ps"), re.compile(r"(?i)present|current|from")
-NEXT_TITLES = re.compile(r"(?i)next([ _-]?state)?|new[ _-]?state|ns|state ?[+'*]"), re.compile(r"(?i)to")
+STATE_TITLES = (
+    re.compile(r"(?i)(present|current)[ _-]?state( s| ?\([pc]?s\))?|state|ps"),
+    re.compile(r"(?i)present|current|from"),
+)
+NEXT_TITLES = (
+    re.compile(r"(?i)next([ _-]?state( s['’+*]| ?\((ns|s['’+*])\))?)?|new[ _-]?state|ns|state ?[+'*]"),
+    re.compile(r"(?i)to"),
+)
 _SETTING = re.compile(r"(?<![^\s=,;:&()])([^\s=,;:&()]++) ?= ?([01]+|[HL])\b")
 
 Condition = dict[str, str]  # a value for each input that it names
@@ -86,12 +92,16 @@ def is_only_a_condition(cell: str) -> bool:
     return bool(condition) and name.lower() in ("", "input", "inputs")
 
 
-def _spelled_out(cells: list[str], may_be_bare: bool) -> list[str]:
-    """In xy=00, 01, 11, 10 the first names the rest. Headings that are just 0 and 1 are for an input x."""
+def _spelled_out(cells: list[str], may_be_bare: bool, above: Sequence[str] = ()) -> list[str]:
+    """In xy=00, 01, 11, 10 the first names the rest. Headings that are just 0 and 1 are for an input x.
+
+    The heading `above` them may give the numbers and the order of its bits, as x0x1 does.
+    """
     bare = {cell for cell in cells if re.fullmatch("[01]{1,4}", cell)}
     name = next((found[1] for cell in cells if (found := _SETTING.search(cell))), "")
     if not name and may_be_bare and {2 ** len(cell) for cell in bare} == {len(bare)}:
-        name = "x"
+        bits = re.findall(r"(?i)(?<![a-z])x\d+", cell_at(above, min(map(cells.index, bare))))
+        name = "".join(bits) if len(bits) > 1 and 2 ** len(bits) == len(bare) else "x"
     return [f"{name}={cell}" if name and cell in bare else cell for cell in cells]
 
 
@@ -115,7 +125,8 @@ def _conditions(cells: list[str], tiers: list[list[str]], place: int, last: list
     settings = [at for at, cell in enumerate(cells) if _SETTING.search(cell)]
     following = _next_place(tiers)
     if not settings:
-        spelled = _spelled_out(cells, is_spanned and (not state or cell_at(cells, following or 0).isdigit()))
+        may_be_bare = is_spanned and (not state or cell_at(cells, following or 0).isdigit())
+        spelled = _spelled_out(cells, may_be_bare, tiers[-1])
         return spelled if spelled != cells and not any(map(_SETTING.search, tiers[-1])) else None
     is_untitled = following is None and len(settings) > 1 and meaning(state) not in TRUTH
     is_header = (

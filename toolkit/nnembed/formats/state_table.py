@@ -57,7 +57,10 @@ def read_state_table(header: StateHeader, body: list[Row], options: Options) -> 
     input_names = [*(name for each in inputs for name in each.names), *header.inputs]
     output_names = _names(outputs)
     transitions = _transitions(header, [row.line for row in body], present, following, inputs, outputs)
-    machine = _machine(header, input_names, output_names, transitions, options)
+    try:
+        machine = _machine(header, input_names, output_names, transitions, options)
+    except InputError as error:  # the cause may be a column that was passed over
+        raise InputError(" ".join([error.cause, *roles.notes]), line=error.line) from None
     if roles.code is not None:
         next_codes = columns[roles.next_code] if roles.next_code is not None else None
         machine = with_codes(machine, columns[roles.code], present, next_codes, following[0])
@@ -121,6 +124,11 @@ def _machine(
         if each.successor not in known:
             raise undefined_state(each, states)
     bits, outputs, transitions = with_state_bits(header.bits, states, outputs, transitions)
+    if not outputs and inputs and not header.has_conditions and "inputs" not in options:
+        raise InputError(
+            f"has no output to the right of the next state. Add one or, if some of {', '.join(inputs)} "
+            "are outputs, name those with --outputs."
+        )
     sides = ""
     if "inputs" not in options and not header.has_conditions:
         sides = (
@@ -202,7 +210,7 @@ def _state(cell: str, bit_count: int) -> str | None:
 
     A code gets back the leading zeros that a spreadsheet drops.
     """
-    if cell in _ANY_STATE or (bit_count and re.fullmatch(r"[-xX]+", cell)):
+    if cell in _ANY_STATE or (bit_count and re.fullmatch(r"[-xXd]+", cell)):
         return None
     if bit_count and re.fullmatch("[01 ]+", cell):
         return cell.replace(" ", "").zfill(bit_count)

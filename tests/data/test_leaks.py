@@ -42,12 +42,13 @@ def judge(readings, labels, **options):
 )
 def test_on_random_classes_the_accuracy_stays_near_the_baseline(tmp_path, seeds, options):
     excesses = []
+    limit = 2.5 if len(seeds) < 100 else 3  # standard errors. Chance exceeds 2.5 once in 160 seeds
     for seed in seeds:
         noise = save_noise(tmp_path / str(seed), seed)
         evaluation = nnembed.train(noise.path, **noise.options, **options).evaluation
         excesses.append(evaluation.accuracy - evaluation.baseline)
         standard_error = 0.5 / np.sqrt(0.3 * noise.independent)
-        assert excesses[-1] < 2.5 * standard_error, (seed, noise.traps)
+        assert excesses[-1] < limit * standard_error, (seed, noise.traps)
     assert np.mean(excesses) < 0.03
 
 
@@ -302,3 +303,12 @@ def test_a_shuffled_time_and_what_a_split_leaves_of_a_count_are_set_aside():
 def test_a_few_students_are_groups():
     who, columns = people(count=3)
     assert read({"Student": NAMES[who]} | columns).group_column == "Student"
+
+
+def test_unix_times_are_set_aside_where_augmented_rows_repeat_them():
+    rng = np.random.default_rng(0)
+    times, labels = (
+        np.tile(1.6e9 + np.cumsum(rng.exponential(60, 100)).round(), 3),
+        np.arange(300) % 100 // 50,
+    )
+    assert read({"q": times, "x": rng.normal(size=300), "kind": labels}).features == ("x",)

@@ -74,9 +74,9 @@ def _follows_rows(column: Floats, labels: Integers, has_takes: bool) -> bool:
     steps = np.diff(column)
     if np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0):
         column, steps = -column, -steps
-    if _is_straight(column) or _is_even(column, has_takes):
+    if _is_straight(column) or _is_even(column, has_takes) or _is_unix_time(column):
         return True
-    return not (steps < 0).any() and (_is_unix_time(column) or _spans_many_recordings(labels))
+    return not (steps < 0).any() and _spans_many_recordings(labels)
 
 
 def _is_straight(column: Floats) -> bool:

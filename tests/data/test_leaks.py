@@ -42,12 +42,13 @@ def judge(readings, labels, **options):
 )
 def test_on_random_classes_the_accuracy_stays_near_the_baseline(tmp_path, seeds, options):
     excesses = []
+    limit = 2.5 if len(seeds) < 100 else 3  # standard errors. Chance exceeds 2.5 once in 160 seeds
     for seed in seeds:
         noise = save_noise(tmp_path / str(seed), seed)
         evaluation = nnembed.train(noise.path, **noise.options, **options).evaluation
         excesses.append(evaluation.accuracy - evaluation.baseline)
         standard_error = 0.5 / np.sqrt(0.3 * noise.independent)
-        assert excesses[-1] < 2.5 * standard_error, (seed, noise.traps)
+        assert excesses[-1] < limit * standard_error, (seed, noise.traps)
     assert np.mean(excesses) < 0.03
 
 
@@ -278,3 +279,36 @@ def test_held_out_rows_do_not_tip_the_choice_by_which_they_are_judged(monkeypatc
     monkeypatch.setattr(training, "_fit", spy)
     judge(np.random.default_rng(0).normal(size=(100, 3)), np.arange(100) % 2, epochs=1)
     assert (compared, fitted[-2:]) == ([100, 70], [(100, (16,)), (70, ())])
+
+
+def test_a_short_sweep_stays_if_its_classes_overlap():
+    rng, hours = np.random.default_rng(0), np.arange(1, 41) / 4
+    columns = {"hours": hours, "sleep": rng.normal(7, 1, 40)}
+    overlapping = np.repeat([0, 1, 0, 1, 0, 1], [16, 1, 2, 2, 1, 18])
+    assert read(columns | {"kind": overlapping}).features == ("hours", "sleep")
+    for recorded in ([0, 1, 0, 1], [9, 1, 10, 20]), ([0, 1, 0, 1, 0], [18, 18, 1, 2, 1]):
+        assert read(columns | {"kind": np.repeat(*recorded)}).features == ("sleep",)
+
+
+def test_a_shuffled_time_and_what_a_split_leaves_of_a_count_are_set_aside():
+    rng = np.random.default_rng(0)
+    rows = rng.permutation(300)
+    for name, cells, kept in [("seconds", rows / 50, 300), ("sample", rows, 210)]:
+        columns = {name: cells[:kept], "x": rng.normal(size=kept), "kind": rows[:kept] // 100}
+        assert read(columns).features == ("x",)
+    measured = {"time": rng.uniform(0, 6, 300).round(2), "sample": rng.integers(0, 400, 300)}
+    assert read(measured | {"kind": rows // 100}).features == ("time", "sample")
+
+
+def test_a_few_students_are_groups():
+    who, columns = people(count=3)
+    assert read({"Student": NAMES[who]} | columns).group_column == "Student"
+
+
+def test_unix_times_are_set_aside_where_augmented_rows_repeat_them():
+    rng = np.random.default_rng(0)
+    times, labels = (
+        np.tile(1.6e9 + np.cumsum(rng.exponential(60, 100)).round(), 3),
+        np.arange(300) % 100 // 50,
+    )
+    assert read({"q": times, "x": rng.normal(size=300), "kind": labels}).features == ("x",)

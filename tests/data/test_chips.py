@@ -161,7 +161,7 @@ def test_cycles_and_bytes_on_an_uno(name, options, cycles, size):
 
 def test_a_model_that_does_not_fit_is_refused_before_any_image_exists(tmp_path):
     assert "weights take" in refusal(nnembed.build, random_classifier(0, 600, 60, 2), board="uno")
-    assert "bytes of RAM" in refusal(nnembed.build, layered((1024, 2, 700, 2), 1), board="uno")
+    assert "bytes of RAM" in refusal(nnembed.build, layered((1024, 2, 900, 2), 1), board="uno")
     assert "truth tables" in refusal(nnembed.build, linear([[1], [2]], [0, 0]), board="uno", engine="table")
     assert not (tmp_path / "build").exists()
 

@@ -5,7 +5,7 @@ from support.fuzz import PROGRAMS, compiled, fuzz, host_sources
 
 
 def test_every_kind_of_program_is_fuzzed():
-    assert {name.partition("-")[0] for name in PROGRAMS} >= {*KINDS.modules()}
+    assert {name.partition("-")[0] for name in PROGRAMS} >= {kind.name for kind in KINDS.built_in()}
 
 
 @pytest.mark.parametrize("name", PROGRAMS)

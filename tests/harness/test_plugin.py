@@ -147,4 +147,4 @@ def test_weights_that_a_run_makes_a_kit_forget_are_reported(built):
             assert wrong_reply(link, "w 4 5 -6", ["w 4 5 -6"]) is None
         tests = '@mark("and", rule="hebb", on_chip=True)\ndef test_it(kit): pass'
         output, fates = run_pytest(tests, f"--nnembed-port={kit.url}", "--nnembed-board=uno")
-    assert fates == [("test_it", "PASSED")] and "`w 4 5 -6`" in output
+    assert fates == [("test_it[uno]", "PASSED")] and "`w 4 5 -6`" in output

@@ -120,6 +120,7 @@ def test_large_classifiers(name):
             for outputs in (1, 8)
             for values in ("binary", "bipolar")
             for rule, more in (("hebb", {}), ("perceptron", {"dead_band": 0.5}), ("delta", {}))
+            if values == "bipolar" or not more  # a dead band needs bipolar targets
         ),
     ],
 )

@@ -58,8 +58,10 @@ def test_a_wrong_arrow_is_shown_and_costs_one_transition(sketch):
 
 
 @slow
-def test_a_slow_program_with_a_wrong_arrow_keeps_its_other_transitions(sketch):
-    source = machine_sketch(*DETECTOR.changed(0, 3, 1, 0), *STYLES["polled, with a delay"])
+@pytest.mark.parametrize("milliseconds", [25, 50, 100, 190])
+def test_a_slow_program_with_a_wrong_arrow_keeps_its_other_transitions(sketch, milliseconds):
+    loop = f"{STYLES['polled'][2]} delay({milliseconds});"
+    source = machine_sketch(*DETECTOR.changed(0, 3, 1, 0), loop=loop)
     assert right_of(verdict(sketch(source), "detector:110")) == (7, 8)
 
 

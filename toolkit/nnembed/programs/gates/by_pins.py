@@ -33,7 +33,7 @@ def judge_gates(probe: Probe, table: TruthTable) -> Findings:
         return Findings(check_of("pins", table, got, judge.method))
 
     pace = judge.counting_pace(_sample(table, rows))
-    walk = judge.run(_walk(rows, pace).scripts[0], pace, to_the_end=True)
+    (walk,) = judge.survey(_walk(rows, pace).scripts, pace)
     for trace in (fault, walk):
         for line in np.flatnonzero(trace.wrong.any(axis=1))[::-1]:  # the first wrong visit stands for its row
             row = trace.script.rows[line]

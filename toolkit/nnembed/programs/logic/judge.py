@@ -6,6 +6,7 @@ starts again. A program passes when every script is right at one pace.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -120,6 +121,21 @@ class Judge:
         """The outputs on each line, from whatever state the program is in."""
         return self._probe.hold(self._pins(script), seconds).values
 
+    def survey(self, scripts: Sequence[Script], pace: Pace) -> list[Trace]:
+        """Runs scripts to their ends on a wrong program, to see what it gets right.
+
+        A pace may have been just enough for the lines before the fault, and too quick for later ones. So the
+        scripts are run again at half the speed, for as long as that leaves fewer lines wrong.
+        """
+        traces = [self.run(script, pace, to_the_end=True) for script in scripts]
+        with suppress(CutShortError):
+            for hold in () if self._is_dead() else _slower_holds(pace.hold, 2):
+                slower = [self.run(script, Pace(hold, pace.start), to_the_end=True) for script in scripts]
+                if _wrong_count(slower) >= _wrong_count(traces):
+                    break
+                traces = slower
+        return traces
+
     def counting_pace(self, sample: Script) -> Pace:
         """A pace at which a wrong program shows what it does get right.
 
@@ -127,7 +143,7 @@ class Judge:
         """
         if self._replies > 2 or self._is_dead():
             return self.pace
-        holds = [self.pace.hold, *self._slower_holds(4)]
+        holds = [self.pace.hold, *_slower_holds(self.pace.hold, 4)]
         traces = (self.run(sample, Pace(hold, START_SECONDS), to_the_end=True) for hold in holds)
         pace = self.pace
         for (hold, slower_hold), (trace, slower) in zip(pairwise(holds), pairwise(traces), strict=True):
@@ -201,7 +217,7 @@ class Judge:
         """The quickest pace beyond the present one at which the scripts are right, if there is a slower."""
         pace = self.pace
         starts = [pace.start, *(start for start in _STARTS if start > pace.start and not has_started)]
-        holds = [pace.hold, *self._slower_holds(2)]
+        holds = [pace.hold, *_slower_holds(pace.hold, 2)]
         if len(starts) == 1:
             holds = holds[1:] or holds
         hold = next(
@@ -222,12 +238,6 @@ class Judge:
             if not (edges := (trace := self._run(script, pace, edges, patient_lines)).edges):
                 break
         return trace
-
-    def _slower_holds(self, factor: int) -> list[float]:
-        holds = [self.pace.hold]
-        while holds[-1] < _LONGEST_HOLD:
-            holds.append(min(factor * holds[-1], _LONGEST_HOLD))
-        return holds[1:]
 
     def _is_dead(self) -> bool:
         probe = self._probe
@@ -274,6 +284,17 @@ class Judge:
             asked = self._machine.values[states[-1], script.rows[len(values) - 1], lapse.output]
             values[-1, lapse.output], wrong[-1, lapse.output], fitting = not asked, True, []
         return Trace(script, values, changes, wrong, states, tuple(fitting), lapse)
+
+
+def _slower_holds(hold: float, factor: int) -> list[float]:
+    holds = [hold]
+    while holds[-1] < _LONGEST_HOLD:
+        holds.append(min(factor * holds[-1], _LONGEST_HOLD))
+    return holds[1:]
+
+
+def _wrong_count(traces: Sequence[Trace]) -> int:
+    return sum(int(trace.wrong.sum()) for trace in traces)
 
 
 def _blocks(script: Script, hold: float, patient_lines: int) -> Iterator[tuple[int, int, float]]:

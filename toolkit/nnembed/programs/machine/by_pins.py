@@ -1,5 +1,6 @@
 """Judges firmware that nnembed did not write against a machine whose clock is on a pin."""
 
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 
@@ -9,7 +10,7 @@ from nnembed.core.clock import EDGE
 from nnembed.core.errors import InputError
 from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.formats.transitions import row_text
-from nnembed.kits.probe import REPLY_SECONDS, Probe
+from nnembed.kits.probe import REPLY_SECONDS, CutShortError, Probe
 from nnembed.kits.result import Findings
 from nnembed.programs.logic.judge import RESTLESS_AFTER, Judge, Pace, Trace
 from nnembed.programs.logic.script import ClockEdge, Expectation, Script
@@ -59,7 +60,7 @@ def _failure(probe: Probe, judge: Judge, planner: Planner, fault: Trace) -> Find
     )
     pace = judge.counting_pace(Script().follow(sample))
     suite = planner.suite_at(pace)
-    traces = [judge.run(Script().follow(test), pace, to_the_end=True) for test in suite.tests]
+    traces = judge.survey([Script().follow(test) for test in suite.tests], pace)
     outputs = {
         test: trace.values[trace.script.looks] for test, trace in zip(suite.tests, traces, strict=True)
     }
@@ -68,7 +69,9 @@ def _failure(probe: Probe, judge: Judge, planner: Planner, fault: Trace) -> Find
         if suite.identifies
         else wrong_outputs(machine, outputs)
     )
-    cause = _cause(judge, machine, fault, traces, outputs)
+    cause = ""
+    with suppress(CutShortError):  # the verdict stands without its cause
+        cause = _cause(judge, machine, fault, traces, outputs)
     example = _counterexample(machine, fault, "after reset" if probe.virtual else "from the first state")
     check = transition_check("pins", suite.tried, wrong, True, judge.method)
     return Findings(check, (f"{cause}. For example, {example}" if cause else example,))

@@ -24,7 +24,8 @@ def member_name(member: zipfile.ZipInfo) -> str:
 def unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo, shown: Path | None = None) -> bytes:
     """Gives no more than the member's stated size, which the caller checks. An error names `shown`."""
     if member.flag_bits & _IS_ENCRYPTED or member.compress_type not in _USUAL_PACKING:
-        raise InputError("is locked by a password, or packed in an unusual way. Make a plain zip.", shown)
+        remedy = "Unpack the zip and give the folder, or make a plain zip."
+        raise InputError(f"is locked by a password, or packed in an unusual way. {remedy}", shown)
     try:
         with archive.open(member) as file:
             return file.read(member.file_size + 1)

@@ -123,7 +123,7 @@ def _signed(submission: Submission, name: str) -> Submission:
 def _judged(
     found: Sequence[Submission], sheets: Sequence[SavedWorksheet | None], spec: Spec, jobs: int | None
 ) -> Generator[tuple[int, Mark]]:
-    """Each mark, with the index of its submission."""
+    """Yields each mark, with the index of its submission."""
     key_of = cache(Course(spec).answer_key)
     waiting = []
     for at, (each, sheet) in enumerate(zip(found, sheets, strict=True)):

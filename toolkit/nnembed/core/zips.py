@@ -13,7 +13,10 @@ _USUAL_PACKING = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
 def member_name(member: zipfile.ZipInfo) -> str:
-    """macOS writes UTF-8 without saying so, with accents apart. PowerShell writes backslashes."""
+    """Gives the member's name in one spelling, whichever system made the zip.
+
+    macOS writes UTF-8 without saying so, and puts each accent after its letter. PowerShell uses backslashes.
+    """
     name = member.filename
     if not member.flag_bits & _IS_UTF_8:
         with suppress(UnicodeError):

@@ -98,7 +98,7 @@ def _check_size(program: Program, linked: Linked) -> None:
 
 
 def _model_bytes(linked: Linked) -> int:
-    """The network's code and constants. Its static variables have a dot in their names, and do not count."""
+    """Counts the network's code and constants. Its static variables, whose names have a dot, are left out."""
     symbols = (symbol for name, symbol in linked.symbols.items() if name.lower().startswith("network"))
     return sum(symbol.size for symbol in symbols if "." not in symbol.name)
 

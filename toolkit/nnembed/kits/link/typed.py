@@ -12,7 +12,7 @@ _SAME_REPLIES = 3  # Noise on the line does not spoil a reply in the same way so
 
 
 def row_line(inputs: Iterable[int], outputs: Iterable[int]) -> str:
-    """A row as a kit shows it, such as `101 -> 01`."""
+    """Writes a row as a kit shows it, such as `101 -> 01`."""
     return f"{digits(inputs)} -> {digits(outputs)}"
 
 
@@ -21,7 +21,7 @@ def digits(bits: Iterable[int]) -> str:
 
 
 def type_line(link: Link, text: str, expected: Sequence[str], tries_so_far: int = 0) -> list[str]:
-    """The lines of the kit's reply, until it is as long as the expected one, or the kit falls silent."""
+    """Types a line, and reads the reply until it is as long as the expected one, or the kit falls silent."""
     length = sum(len(f"{line}\r\n".encode()) for line in expected)
     patience = _PATIENCE * link.retry_seconds * (1 + tries_so_far)
     heard, last_heard = b"", time.monotonic()

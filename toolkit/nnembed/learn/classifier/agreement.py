@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nnembed.core.copies import first_identical
 from nnembed.core.errors import InputError
 from nnembed.core.model import Model
 from nnembed.core.problem import Bits, Floats, Integers
@@ -60,7 +61,7 @@ class _Judge:
     def __init__(self, original: Original, readings: Floats, chosen: Integers, names: Names) -> None:
         self._original, self._readings, self._chosen, self._names = original, readings, chosen, names
         self._rng = np.random.default_rng(0)
-        first_copies = _first_copies(readings)
+        first_copies = first_identical(readings)
         distinct = np.unique(first_copies)
         if len(distinct) < 2:
             raise InputError("one row cannot show the features' ranges. Give more, such as the training set.")
@@ -139,12 +140,6 @@ def _check_reading(original: Original, rows: Floats, chosen: Integers) -> None:
             f"the original does not choose as its weights do, on {differs.mean():.0%} of the rows that were "
             f"tried. {original.why_misread}"
         )
-
-
-def _first_copies(readings: Floats) -> Integers:
-    """For each row, the number of the first that is just like it."""
-    firsts: dict[bytes, int] = {}
-    return np.array([firsts.setdefault(row.tobytes(), at) for at, row in enumerate(readings)], np.int64)
 
 
 def _folds(

@@ -18,12 +18,11 @@ from nnembed.programs.machine.conformance import Conformance, Test, states_on
 
 Outputs = Mapping[Test, Levels]  # for each test, a line of outputs for each step
 
+MOST_OTHER_STARTS = 32  # So many states are tried as the one in which a wrong program may start.
+
 _MOST_STEPS = 200_000  # of the tests that a written answer is counted by
-_MOST_OTHER_STARTS = 32
-_MOST_REGISTERED, _MOST_REGISTERED_ROWS = (
-    1024,
-    64,
-)  # transitions and rows, for which `_registered` is a machine
+# The machine that `_registered` makes stays within the limits up to so many transitions and rows.
+_MOST_REGISTERED, _MOST_REGISTERED_ROWS = 1024, 64
 
 
 def compare_machines(wanted: Machine, given: Machine) -> Findings:
@@ -104,7 +103,7 @@ def variants(machine: Machine) -> Iterator[tuple[str, Machine]]:
     if machine.inputs:
         flipped = {name: getattr(machine, name)[:, ::-1] for name in ("successors", "values", "care")}
         yield "every input is inverted", replace(machine, **flipped)
-    for state, name in list(enumerate(machine.states))[1:_MOST_OTHER_STARTS]:
+    for state, name in list(enumerate(machine.states))[1:MOST_OTHER_STARTS]:
         yield starts_elsewhere(machine, name), machine.reachable(state)
 
 

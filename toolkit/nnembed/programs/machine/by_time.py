@@ -10,6 +10,7 @@ from nnembed.core.problem import Bits, Integers, row_bits
 from nnembed.kits.probe import START_SECONDS, CutShortError, Probe
 from nnembed.kits.result import Findings
 from nnembed.programs.machine.answers import (
+    MOST_OTHER_STARTS,
     agrees,
     starts_elsewhere,
     transition_check,
@@ -33,7 +34,6 @@ _RUN_SECONDS = 1500.0  # the most that a run with steady inputs lasts
 _FURTHER_SECONDS = 120.0  # for the long runs of steady and of random inputs
 _MOST_MISSES = 24  # runs in which the inputs were changed at the wrong moments
 _STUDY_SECONDS, _MOST_STUDY_LAPS = 90.0, 60  # for which a wrong sequence is watched, in case it is only slow
-_MOST_OTHER_STARTS = 32
 
 
 def judge_timed(probe: Probe, machine: Machine, period: float) -> Findings:
@@ -212,7 +212,7 @@ class _TimedJudge:
                 "its first tick comes early, so the first state is short or does not show."
             )
             return ""
-        for state in self._orbit[2 : min(self._lap, _MOST_OTHER_STARTS)]:
+        for state in self._orbit[2 : min(self._lap, MOST_OTHER_STARTS)]:
             # Dark outputs may as well be those of a program that is still starting.
             if machine.values[state, self._lead_in].any() and begins_at_once(machine.reachable(state)):
                 return starts_elsewhere(machine, machine.states[state])

@@ -18,6 +18,7 @@ from nnembed.kits.verify import Trial
 from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.programs.gates.requests import BUSY_KIT_SECONDS
 from nnembed.programs.machine.behaviour import behaviour_of, compare
+from nnembed.programs.machine.conformance import shortest_ways, states_on
 from nnembed.programs.machine.requests import explore_kit, present_state, set_state, start_state
 from nnembed.programs.machine.tally import Tally
 from nnembed.programs.machine.tour import Leg, arrows, pin_rows, tour, ways_in
@@ -75,20 +76,15 @@ def _logic(trial: Trial, machine: Machine) -> None:
 
 
 def _runs(kit: Machine, line_chars: int, most: int) -> Iterator[tuple[str, list[str]]]:
-    """Lines to type, with their replies. Each takes the shortest way from a reset to one transition."""
-    rows, ways = all_rows(len(kit.inputs)), {0: list[tuple[int, int]]()}
+    """Gives lines to type, with their replies. Each takes the shortest way from a reset to one transition."""
+    rows = all_rows(len(kit.inputs))
     longest = min((line_chars - 1) // max(1, len(kit.inputs)), most * _TYPED_STEPS)
-    for state in (reached := [0]):
-        for row, following in enumerate(kit.successors[state].tolist()):
-            if following not in ways and len(ways[state]) + 1 < longest:
-                ways[following] = [*ways[state], (state, row)]
-                reached.append(following)
-    count = len(reached) * len(rows)
+    ways = [way for way in shortest_ways(kit, 0).values() if not way or len(way) < longest]
+    count = len(ways) * len(rows)
     for number in np.random.default_rng(0).choice(count, min(count, most), replace=False).tolist():
-        state, row = reached[number // len(rows)], number % len(rows)
-        steps = [*ways[state], (state, row)]
-        text = "".join(digits(rows[row]) or "1" for _, row in steps)  # with no inputs, any digit is a tick
-        yield text, [row_line(rows[row], kit.values[state, row]) for state, row in steps]
+        run = (*ways[number // len(rows)], number % len(rows))
+        text = "".join(digits(rows[row]) or "1" for row in run)  # With no inputs, any digit is a tick.
+        yield text, list(map(row_line, rows[list(run)], kit.values[states_on(kit, run), run]))
 
 
 def _over_serial(trial: Trial, machine: Machine, name: CheckName, letter: str, method: str) -> Machine:

@@ -43,10 +43,14 @@ def type_into(browser, selector, values):
 
 
 def lay_out(browser, width, media="screen"):
-    """For print, give the width of the paper within its margins."""
+    """Resizes the page. For print, give the width of the paper within its margins.
+
+    A page's scripts learn of a new size only when the next frame is drawn, so this waits for that frame.
+    """
     metrics = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
     browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": media})
+    browser.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
 
 
 def layout_faults(browser):

@@ -17,6 +17,7 @@ from nnembed.formats.next_state import marked_bits
 from nnembed.formats.options import option_text
 from nnembed.formats.sheet import Row
 from nnembed.formats.signal_columns import (
+    HEAD_THE_STATES,
     REMARKS_HEADING,
     Column,
     column_title,
@@ -130,8 +131,8 @@ def _first_values(top: list[Row]) -> int:
             at -= 1
         return at
     raise InputError(
-        "has no rows of 0 and 1 under a header. If it is a data set, name its classes' column with --label, "
-        "or a rule's real targets with --targets."
+        f"has no rows of 0 and 1 under a header. {HEAD_THE_STATES} If it is a data set, name its classes' "
+        "column with --label, or a rule's real targets with --targets."
     )
 
 

@@ -16,6 +16,9 @@ _IN_TIME = rf"({_NAME}) ?[(\[] ?[tnk] ?\+ ?1 ?[)\]]|([A-HJ-Zq]\d*_?[tn]) ?\+ ?1"
 _CERTAIN = rf"(?i:next) ?\( ?(.+?) ?\)|{_IN_TIME}"
 _LIKELY = rf"{_CERTAIN}|({_NAME}) ?[+⁺*]|({_NAME})[ _-]?(?i:next)|(?i:next)[ _-]?({_NAME})$"
 _POSSIBLE = rf"{_LIKELY}|({_NAME})['’′]"
+# The two columns of a bit may also differ in a word or its initials, as PS1 and NS1 do.
+_PRESENT_WORD = re.compile(r"(?i)^(present|current|state|[pc]s|s(?![a-z]))[ _-]?| ?\((present|current)\)$")
+_NEXT_WORD = re.compile(r"(?i)^(next([ _-]?state)?|ns|s['’′]|n(?=\d))[ _-]?| ?\(next\)$")
 
 
 def next_name(bit: str) -> str:
@@ -52,7 +55,15 @@ def state_bits(names: Sequence[str], is_certain: bool = False, is_told: bool = F
         bits = marked_bits(name, is_told)
         if len(bits) == 1 and bits[0] in plain and (not is_certain or re.fullmatch(_CERTAIN, name)):
             pairs.setdefault(plain.index(bits[0]), at)
-    return pairs
+    if pairs or is_certain:
+        return pairs
+    present, following = _named_after(_PRESENT_WORD, names), _named_after(_NEXT_WORD, names)
+    return {at: following[bit] for bit, at in present.items() if following.get(bit, at) != at}
+
+
+def _named_after(word: re.Pattern[str], names: Sequence[str]) -> dict[str, int]:
+    """Finds the columns whose names have the word, each under what is left of its name."""
+    return {rest: at for at, name in enumerate(names) if (rest := word.sub("", name)) not in ("", name)}
 
 
 def unreached_notes(states: Sequence[str], machine: Machine) -> list[str]:

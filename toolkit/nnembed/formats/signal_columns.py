@@ -28,6 +28,7 @@ from nnembed.formats.cubes import EITHER, OFF, SILENT, Codes
 
 TRUTH_OF = np.array([TRUTH.get(code, SILENT) for code in range(OTHER + 1)], np.uint8)
 REMARKS_HEADING = re.compile(r"(?i)(note|comment|remark|description)s?")
+HEAD_THE_STATES = "If it is a state table, head its states' columns state and next."
 # Bits in a spelling that is not read, such as 2'b01, (0,1) or TF. They are refused, and never passed over.
 _ODD_BITS = re.compile(r"(?:\d+'b|0x|b)?\W*[01][01\W_]*b?|[TF]{2,}")
 
@@ -161,7 +162,10 @@ class Column:
         else:
             remedy = "Write 0 or 1, true or false, H or L, or x for don't-care."
             if 2 * len(bad) > len(self.cells):
-                remedy += " If it holds remarks, call it note. If this is a data set, add --label."
+                remedy += (
+                    f" If it holds remarks, call it note. {HEAD_THE_STATES} "
+                    "If this is a data set, add --label."
+                )
         raise InputError(f"column {self.heading!r} {found}. {remedy}", line=self.lines[bad[0]])
 
 

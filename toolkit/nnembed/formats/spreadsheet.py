@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from nnembed.core.errors import InputError
-from nnembed.core.machine import Machine
 from nnembed.core.options import Options
 from nnembed.core.problem import MAX_INPUTS, WIDE_PATTERNS, TruthTable, check_signals, row_numbers
 from nnembed.core.spec import Spec
@@ -28,13 +27,7 @@ _USUAL_OUTPUT = re.compile(r"(?i)([fyz]|out|output|result)[ _]?\d*(\(.*\))?")
 
 def read_truth_table(rows: Iterator[Row], options: Options) -> Spec:
     """With columns such as q and next(q), the table is a machine."""
-    try:
-        grid = find_grid(rows, options.get("inputs", ()), options.get("outputs", ()))
-    except InputError as error:
-        if options.get("kind") != Machine.kind:
-            raise
-        advice = "If its states have names, head their columns state and next."
-        raise InputError(f"{error.cause} {advice}", line=error.line) from None
+    grid = find_grid(rows, options.get("inputs", ()), options.get("outputs", ()))
     truth, written_names = TRUTH_OF[grid.codes], grid.names
     bits, notes = _state_bits(grid.names, truth, options)
     try:

@@ -22,6 +22,7 @@ from nnembed.formats.state_headings import (
     header_rows,
     is_only_a_condition,
     split_condition,
+    title_and_names,
     title_and_outputs,
 )
 
@@ -96,7 +97,7 @@ def find_state_header(top: list[Row]) -> StateHeader | None:
             continue
         above = top[at - 1].cells if at else []
         cells = _rejoined(row.cells, max((len(each.cells) for each in top[at + 1 :]), default=0))
-        if (place := find_title(STATE_TITLES, cells)) is None:
+        if (place := find_title(STATE_TITLES, [title_and_names(cell)[0] for cell in cells])) is None:
             place = _marked_state(cells, [*cells, *above])
         if place is None:
             place = _before_conditions(cells, top[at + 1 :])
@@ -147,7 +148,7 @@ def _before_conditions(cells: list[str], below: list[Row]) -> int | None:
 
 def _header(top: list[Row], at: int, place: int) -> StateHeader | None:
     """The row `at` has the present state's heading, in the column `place`."""
-    title = signal_name(top[at].cells[place])
+    title = title_and_names(signal_name(top[at].cells[place]))[0]
     tiers, body = header_rows(top, at, place)
     stacks = column_headings(tiers, place)
     if not (candidates := _next_columns(stacks, place, title)):

@@ -12,12 +12,21 @@ from nnembed.formats.signal_columns import word_digits
 
 # The second pattern of each pair is an everyday word, which may well be the name of a signal.
 STATE_TITLES = (
-    re.compile(r"(?i)(present|current)[ _-]?state( s| ?\([pc]?s\))?|state|ps"),
+    re.compile(
+        r"(?i)(present|cur(r|rent)?|old|from)[ _-]?states?( s| ?\([pc]?s\))?|state(s| name)?|ps|p\.s\.?"
+    ),
     re.compile(r"(?i)present|current|from"),
 )
 NEXT_TITLES = (
-    re.compile(r"(?i)next([ _-]?state( s['’+*]| ?\((ns|s['’+*])\))?)?|new[ _-]?state|ns|state ?[+'*]"),
+    re.compile(
+        r"(?i)next([ _-]?states?( s['’+*]| ?\((ns|s['’+*])\))?)?|(new|nxt|to)[ _-]?state|ns|n\.s\.?"
+        r"|state ?[+'*]"
+    ),
     re.compile(r"(?i)to"),
+)
+# A title may name the state's bits too, as "Present state (Q1Q0)" and "Next state Q1" do.
+_TITLE_WITH_NAMES = re.compile(
+    r"(?i)((?:present|current|next)[ _-]?state)(?: ?\(([^=]+)\)| (?!.*[a-z]{4})([a-z][^=/]*))"
 )
 _SETTING = re.compile(r"(?<![^\s=,;:&()])([^\s=,;:&()]++) ?= ?([01]+|[HL])\b")
 
@@ -54,8 +63,17 @@ def column_headings(tiers: list[list[str]], place: int) -> list[list[str]]:
         if filled := [depth for depth, cell in enumerate(own) if cell]:
             fresh = 0 if column == place else filled[0]
             spans[fresh:] = own[fresh:]
-        stacks.append([signal_name(cell) for cell in spans if cell] if filled else [])
+        names = [signal_name(cell) for cell in spans if cell and filled]
+        stacks.append([part for name in names for part in title_and_names(name)])
     return stacks
+
+
+def title_and_names(heading: str) -> list[str]:
+    """Splits "Present state (Q1Q0)" in two, as if the names stood in a row of their own below the title."""
+    found = _TITLE_WITH_NAMES.fullmatch(heading)
+    if not found or find_title((*STATE_TITLES, *NEXT_TITLES), [heading]) is not None:
+        return [heading]
+    return [found[1], found[2] or found[3]]
 
 
 def find_title(patterns: Sequence[re.Pattern[str]], cells: Sequence[str]) -> int | None:
@@ -106,7 +124,7 @@ def _spelled_out(cells: list[str], may_be_bare: bool, above: Sequence[str] = ())
 
 
 def _next_place(tiers: list[list[str]]) -> int | None:
-    titles = [title_and_outputs(split_condition(cell).name)[0] for cell in tiers[0]]
+    titles = [title_and_outputs(split_condition(title_and_names(cell)[0]).name)[0] for cell in tiers[0]]
     if (place := find_title(NEXT_TITLES, titles)) is not None:
         return place
     return next((at for at, title in enumerate(titles) if marked_bits(title)), None)

@@ -31,7 +31,9 @@ from nnembed.formats.state_headings import Condition
 from nnembed.formats.transitions import Transition, machine_of, row_text, undefined_state
 
 _ANY_STATE = ("*", "-", "–", "—")
+_START_ARROW = re.compile(r"^(→|->|=>|⇒) ?")
 _MISSING = "give --missing zero to have it stay with its outputs at 0, or --missing dont-care."
+_WORDS_AS_INPUTS = "If its words are the inputs, give each of them a column of 0 and 1."
 
 
 class _Signals(NamedTuple):
@@ -43,7 +45,7 @@ class _Signals(NamedTuple):
 
 
 def read_state_table(header: StateHeader, body: list[Row], options: Options) -> Spec:
-    """The machine starts in the first state that is listed."""
+    """The machine starts in the state that has an arrow before it or, failing that, in the first one."""
     if not body:
         raise InputError("has no states below its header.", line=header.line)
     columns = columns_of(header, body)
@@ -58,9 +60,11 @@ def read_state_table(header: StateHeader, body: list[Row], options: Options) -> 
     output_names = _names(outputs)
     transitions = _transitions(header, [row.line for row in body], present, following, inputs, outputs)
     try:
-        machine = _machine(header, input_names, output_names, transitions, options)
-    except InputError as error:  # the cause may be a column that was passed over
-        raise InputError(" ".join([error.cause, *roles.notes]), line=error.line) from None
+        states = _start_first(present, columns[header.present[0]])
+        machine = _machine(header, input_names, output_names, states, transitions, options)
+    except InputError as error:  # The cause may be a column that was passed over.
+        advice = [_WORDS_AS_INPUTS] if roles.notes and not input_names else []
+        raise InputError(" ".join([error.cause, *roles.notes, *advice]), line=error.line) from None
     if roles.code is not None:
         next_codes = columns[roles.next_code] if roles.next_code is not None else None
         machine = with_codes(machine, columns[roles.code], present, next_codes, following[0])
@@ -73,6 +77,18 @@ def read_state_table(header: StateHeader, body: list[Row], options: Options) -> 
     signals |= active_high(output_names, [each.codes for each in outputs])
     reached = machine.reachable()
     return Spec("", reached, signals=signals, notes=(*roles.notes, *unreached_notes(machine.states, reached)))
+
+
+def _start_first(present: list[str | None], column: Column) -> list[str]:
+    """Lists the states in the table's order, but for one with an arrow, which is moved to the front."""
+    pairs = zip(present, column.cells, strict=True)
+    starts = list(dict.fromkeys(state for state, cell in pairs if state and _START_ARROW.match(cell)))
+    if len(starts) > 1:
+        raise InputError(
+            f"both {starts[0]} and {starts[1]} have an arrow, which marks the state to start in. Keep one.",
+            line=column.lines[present.index(starts[1])],
+        )
+    return list(dict.fromkeys(filter(None, (*starts, *present))))
 
 
 def _names(columns: list[_Signals]) -> list[str]:
@@ -113,10 +129,10 @@ def _machine(
     header: StateHeader,
     inputs: list[str],
     outputs: list[str],
+    states: list[str],
     transitions: list[Transition],
     options: Options,
 ) -> Machine:
-    states = list(dict.fromkeys(each.state for each in transitions if each.state))
     if not states:
         raise InputError("has no states below its header.", line=header.line)
     known = {*states, None}
@@ -155,7 +171,7 @@ def _states(
 ) -> tuple[list[str | None], list[list[str | None]], list[_Signals]]:
     """Each line's state, its next state under each condition, and any outputs that share those cells."""
     lines, present, last = columns[0].lines, [], ""
-    written = _joined([columns[at] for at in header.present])
+    written = [_START_ARROW.sub("", cell) for cell in _joined([columns[at] for at in header.present])]
     is_coded = all(re.fullmatch(r"[-*01xX ]*", cell) for cell in written) and any(
         map(str.isdigit, "".join(written))
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from nnembed.formats.sheet import Row, text_sheet
 
@@ -9,6 +10,9 @@ HEAD = 4000  # characters, which are enough to tell how a table is laid out
 _TRAILING_COMMENT = re.compile(
     r"(?im)^((?:[-+\d,;|\t ]|\b(?:[a-z]|true|false)\b)*+)(?:%|(?<=[\t ])(?:#|//)).*"
 )
+_MARKDOWN_RULE = re.compile(r"(?m)^[ |]*+:?-++:? *+\|[ |:-]*+$")
+_MARKUP = re.compile(r"(\*\*|__|`|\$)(.+)\1")  # These are bold, code and mathematics.
+_SCRIPT = re.compile(r"</?su[bp]>|\\(?=_)|\^(?=\{?[+*'])|(?<=[_^])\{([^{}]*)\}")
 _ONLY_CONDITIONS = re.compile(r"(?m)^[ |]*+(?:\w++ ?= ?[01HL]++[ |]*+){2,}+$")
 
 
@@ -17,6 +21,8 @@ def table_rows(text: str) -> Iterator[Row]:
     if any(mark in text for mark in ("%", "#", "//")):
         text = _TRAILING_COMMENT.sub(r"\1", text)
     sheet = text_sheet(text)
+    if sheet.separator == "|" and _MARKDOWN_RULE.search(text[:HEAD]):
+        return (Row(line, list(map(_without_markup, cells))) for line, cells in sheet.rows)
     if sheet.separator not in (",", " ", "|"):
         return sheet.rows
     lines = [line for line in text[:HEAD].split("\n")[:-1] if line.strip()]
@@ -31,6 +37,14 @@ def table_rows(text: str) -> Iterator[Row]:
     if sheet.separator == "," and 2 * len(barred) > len(lines):
         return text_sheet(text.replace("|", ",|,")).rows  # as in "PS | NS, z"
     return sheet.rows
+
+
+@lru_cache(maxsize=4096)
+def _without_markup(cell: str) -> str:
+    """Returns the text that a Markdown cell shows, such as A for **A** and Q_1+ for $Q_{1}^+$."""
+    while (found := _MARKUP.fullmatch(cell)) and found[1] not in found[2]:
+        cell = found[2].strip()
+    return _SCRIPT.sub(r"\1", cell)
 
 
 def _lined_up_rows(text: str, conditions_line: int) -> Iterator[Row]:

@@ -15,7 +15,7 @@ _GROUPS = {"Reading SPEC": ReadingOptions.__annotations__, "Training": TrainingO
 
 
 def comma_list(item: Callable[[str], Any]) -> Callable[[str], tuple[Any, ...]]:
-    """The type of an option that takes several values, as in A,B. One with a comma goes in double quotes.
+    """Makes the type of an option that takes a list, as in A,B. A value with a comma goes in double quotes.
 
     It is no subclass of click's ParamType, which is generic only in newer releases.
     """

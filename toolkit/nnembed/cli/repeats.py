@@ -9,11 +9,11 @@ import click
 
 
 def settle_repeats(command: click.Command) -> click.Command:
-    """In the command and its subcommands, lists then add up, and other options refuse a second value."""
+    """Makes repeated lists add up, and other options refuse a second value, in all subcommands too."""
     for option in command.params:
         if not isinstance(option, click.Option) or option.multiple:
             continue
-        if option.is_flag and not option.secondary_opts:  # it can have only one value
+        if option.is_flag and not option.secondary_opts:  # A plain flag can have only one value.
             continue
         default = option.to_info_dict()["default"]
         option.multiple, option.default = True, () if default is None else (default,)
@@ -27,7 +27,7 @@ def _settled(
     callback: Callable[..., Any] | None, ctx: click.Context, option: click.Parameter, values: Sequence[Any]
 ) -> Any:
     value = values[0] if values else None
-    if isinstance(value, tuple):  # as `comma_list` gives it
+    if isinstance(value, tuple):  # `comma_list` gives a tuple.
         value = tuple(chain.from_iterable(values))
     elif any(other != value for other in values):
         raise click.UsageError(_contradiction(ctx, option, values), ctx)

@@ -35,7 +35,7 @@ class Chip:
     name: str
     port: Path  # the folder of its C
     compiler_flags: str  # clang's
-    needs_assembler_check = False  # the compiler may write instructions that the chip does not have
+    needs_assembler_check = False  # The compiler may write instructions that the chip does not have.
     image_name: str
     elf_machine = ""  # as pyelftools names it
     flash_address = 0  # as an ELF or HEX file has it
@@ -43,9 +43,9 @@ class Chip:
     ram_address: int  # as the linker has it
     ram_bytes: int
     runs_from_ram = False
-    eeprom_bytes = 0  # a kit keeps its name at the end of the EEPROM, and its lessons in the upper half
+    eeprom_bytes = 0  # A kit keeps its name at the end of the EEPROM, and its lessons in the upper half.
     constant_bytes = 2**32  # the most that its code can reach
-    frame_bytes = 2**32  # the most that one function may keep on the stack
+    frame_bytes = 2**32  # One function may keep at most this much on the stack.
     float_routine_bytes = 700  # what a user's compiler adds to subtract, multiply and compare floats
 
     pads: Mapping[str, tuple[str, int]]  # each one's port and bit, by the name that board files use
@@ -88,11 +88,11 @@ class Chip:
             return self.decode_image(read_bytes(path, MAX_IMAGE_BYTES))
 
     def encode_backup(self, flash: bytes, eeprom: Mapping[int, int]) -> bytes:
-        """The file that holds a flash, and any bytes of the EEPROM by their addresses."""
+        """Returns the content of a backup file, which holds a flash and any bytes of the EEPROM."""
         return self.encode_image(flash)
 
     def read_backup(self, path: Path) -> tuple[bytes, dict[int, int] | None]:
-        """The flash and the EEPROM in a file. The EEPROM is empty if blank, and None if it was not saved."""
+        """Reads a backup's flash and EEPROM. The EEPROM is empty if blank, and None if it was not saved."""
         return self.read_image(path), None
 
     def check_program(self, flash: bytes) -> None:

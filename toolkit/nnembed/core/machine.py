@@ -15,7 +15,7 @@ UNSPECIFIED = -1  # as a next state
 
 
 def bits_for(count: int) -> int:
-    """The number of bits needed to encode `count` states."""
+    """Returns the number of bits needed to encode `count` states."""
     return (count - 1).bit_length()
 
 
@@ -46,7 +46,7 @@ class Machine:
     care: Bits
     codes: dict[str, Bits] = field(default_factory=dict)  # any state bits that it was written with, by name
     clock: str = BUTTON
-    keeps_codes: bool = False  # the network must use `codes`, even if others would take fewer units
+    keeps_codes: bool = False  # The network must use `codes`, even if others would take fewer units.
 
     def __post_init__(self) -> None:
         check_size(len(self.states), len(self.inputs))
@@ -79,7 +79,7 @@ class Machine:
         return replace(self, outputs=outputs, values=self.values[..., columns], care=self.care[..., columns])
 
     def reordered(self, order: Sequence[int]) -> "Machine":
-        """With its inputs in this order. Any that `order` leaves out come last."""
+        """Returns the machine with its inputs in this order. Any that `order` leaves out come last."""
         order = [*order, *(at for at in range(len(self.inputs)) if at not in order)]
         rows = row_numbers(all_rows(len(order))[:, np.argsort(order)])
         return replace(

@@ -34,7 +34,7 @@ class Observer:
         pass
 
     def emulating(self) -> None:
-        """Is called often while a student's program runs in an emulator."""
+        """The judge calls this often while a student's program runs in an emulator."""
 
     def report(self, text: str) -> None:
         """What became of a data set. `nnembed train` makes it part of its report."""

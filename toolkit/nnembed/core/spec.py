@@ -26,7 +26,7 @@ class Spec:
     conversion: ConversionSteps = ()  # from weights written by hand to the model's
     is_starter: bool = False  # no spec was given and none was found
     test: NewRows | None = None  # separate rows, on which a classifier is judged
-    notes: tuple[str, ...] = ()  # what the reader of a table passed over, or chose
+    notes: tuple[str, ...] = ()  # These tell the user what the reader of a table passed over, or chose.
     observer: Observer = field(default_factory=Observer, compare=False)
 
     @property

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 _MOST_LISTED = 6
-_LONGEST_CELL = 32_000  # characters, which is about the most that Excel holds
+_LONGEST_CELL = 32_000  # A cell in Excel holds little more than this many characters.
 
 
 def counted(count: int, noun: str) -> str:
@@ -17,7 +17,7 @@ def listed(items: Sequence[object]) -> str:
 
 
 def within_a_cell(text: str) -> str:
-    """Text that is too long for a spreadsheet's cell is cut, and then says so."""
+    """Cuts a text that is too long for a spreadsheet's cell, and ends it with words that say so."""
     if len(text) <= _LONGEST_CELL:
         return text
     return f"{text[:_LONGEST_CELL]}... This cell has no room for the rest, which a JSON or HTML report shows."

@@ -41,9 +41,10 @@ class Program:
     builds_on: tuple[Path, ...] = ()  # other kinds' templates, which come between its own and core/
     identity: Mapping[str, str] = field(default_factory=dict)  # further fields of the handshake
     request_chars: int = 80
-    stack_bytes: int = 256  # an estimate, for a chip that does not measure it
+    stack_bytes: int = 256  # This estimate is used where the chip's target does not measure the stack.
     latency: Callable[[Timing], int] = Timing.pin_to_pin_cycles
-    check_speed: Callable[[Timing], None] = lambda _: None  # raises InputError if the program is too slow
+    # This raises InputError if the program is too slow.
+    check_speed: Callable[[Timing], None] = lambda _: None
 
 
 class KindViews(Protocol):
@@ -75,7 +76,7 @@ class ProgramKind(ABC):
     advice = ""  # for a student whose answer is of another kind
     templates: Path
     has_buttons = True  # its inputs are digital pins, and its outputs follow them. If not, they are sensors
-    keeps_lessons = False  # it stores what it is taught, in the EEPROM if the chip has one
+    keeps_lessons = False  # Such a program stores what it is taught, in the EEPROM if the chip has one.
 
     @property
     def views(self) -> KindViews:
@@ -130,7 +131,7 @@ class ProgramKind(ABC):
         raise InputError(f"the kit runs {self.title}, which has no clock.")
 
     def taught(self, link: "Link") -> "Taught | None":
-        """What a kit of this kind would lose by being flashed, whatever it was built from."""
+        """Asks a kit of this kind, of any build, for the lessons that flashing it would erase."""
         return None
 
     def start_afresh(self, link: "Link", build: Build) -> None:  # noqa: B027

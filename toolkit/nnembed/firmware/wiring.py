@@ -79,13 +79,13 @@ def plan_wiring(
 def for_other_firmware(
     board: Board, signals: Mapping[str, Signal], outputs: Sequence[str]
 ) -> tuple[Board, dict[str, Signal]]:
-    """The board and the signals to plan with, for firmware that nnembed did not write.
+    """Returns the board and the signals to plan with, for firmware that nnembed did not write.
 
     Such firmware may use any pin that the spec names, even one that nnembed's own keeps free. An active-high
     input is taken to have a resistor to ground, unless the spec asks for one of the chip's pulls.
     """
     named = {signal.pin.upper() for signal in signals.values() if signal.pin}
-    board = copy(board)  # a board that is made anew must reserve its serial port's pins
+    board = copy(board)  # Board's constructor would insist that the serial port's pins stay reserved.
     for field, reasons in (("reserved", board.reserved), ("output_only", board.output_only)):
         kept = {pin: reason for pin, reason in reasons.items() if pin.upper() not in named}
         structs.force_setattr(board, field, kept)

@@ -29,7 +29,7 @@ from nnembed.formats.signal_columns import (
 
 MAX_ROWS = 4 * 2**MAX_INPUTS  # a table may repeat its rows
 _MOST_COLUMNS = 2 * (MAX_INPUTS + MAX_OUTPUTS)  # with room for margins, counters and notes
-MOST_TITLE_ROWS = 100  # more than a worksheet has above its table
+MOST_TITLE_ROWS = 100  # No worksheet has so many rows above its table.
 _RULE = re.compile(r"[-~_=+]{3,}|:-+:?|-+:|")
 
 
@@ -39,7 +39,7 @@ class Grid:
     codes: Codes  # rows × names, each the `meaning` of a cell
     lines: list[int]
     divide: int | None  # how many signals stand left of the sheet's one empty or "|" column
-    notes: list[str]  # on the columns that hold no signals
+    notes: list[str]  # These name the columns that hold no signals.
 
 
 def find_grid(rows: Iterator[Row], inputs: Sequence[str], outputs: Sequence[str]) -> Grid:
@@ -52,7 +52,7 @@ def find_grid(rows: Iterator[Row], inputs: Sequence[str], outputs: Sequence[str]
     body = _body(chain(top[start:], rows), header, len(headings))
     cells, lines = list(chain.from_iterable(row.cells for row in body)), [row.line for row in body]
     if "|" in headings:
-        headings = [re.sub(r":(\d+)$", r"[\1]", name) for name in headings]  # Logisim's D:3
+        headings = [re.sub(r":(\d+)$", r"[\1]", name) for name in headings]  # Logisim writes D[3] as D:3.
     columns = [Column(name, cells[at :: len(headings)], lines) for at, name in enumerate(headings)]
 
     names: list[str] = []
@@ -94,7 +94,7 @@ def _filled(cells: list[str]) -> list[str]:
 
 
 def _is_word(cell: str) -> bool:
-    """Whether the cell holds several bits. -1 is one."""
+    """Tells whether the cell holds several bits. The value -1 is a single bit."""
     return bool(word_digits(cell)) and meaning(cell) not in TRUTH
 
 

@@ -12,7 +12,8 @@ from nnembed.core.wording import listed
 
 # Ways to head the column of a bit's next value. The later they come, the more else they could mean.
 _NAME = r"[^\W\d][\w\[\]]*?"
-_IN_TIME = rf"({_NAME}) ?[(\[] ?[tnk] ?\+ ?1 ?[)\]]|([A-HJ-Zq]\d*_?[tn]) ?\+ ?1"  # Q(t+1) and Qn+1
+# This matches headings such as Q(t+1) and Qn+1.
+_IN_TIME = rf"({_NAME}) ?[(\[] ?[tnk] ?\+ ?1 ?[)\]]|([A-HJ-Zq]\d*_?[tn]) ?\+ ?1"
 _CERTAIN = rf"(?i:next) ?\( ?(.+?) ?\)|{_IN_TIME}"
 _LIKELY = rf"{_CERTAIN}|({_NAME}) ?[+⁺*]|({_NAME})[ _-]?(?i:next)|(?i:next)[ _-]?({_NAME})$"
 _POSSIBLE = rf"{_LIKELY}|({_NAME})['’′]"
@@ -32,12 +33,12 @@ def bit_of(name: str, function: str) -> str | None:
 
 
 def untimed(name: str) -> str:
-    """Q(t) is Q."""
+    """Removes the present time from a name, so that Q(t) becomes Q."""
     return re.sub(r" ?(\([tnk]\)|\[[tnk]\])", "", name) or name
 
 
 def marked_bits(heading: str, is_told: bool = False) -> list[str]:
-    """The bits whose next values a heading stands for: Q for Q(t+1), and A and B for A+B+.
+    """Returns the bits whose next values a heading stands for: Q for Q(t+1), and A and B for A+B+.
 
     Only if the user `is_told` that the sheet is a machine is Q' a next value, and no negation.
     """
@@ -49,7 +50,7 @@ def marked_bits(heading: str, is_told: bool = False) -> list[str]:
 
 
 def state_bits(names: Sequence[str], is_certain: bool = False, is_told: bool = False) -> dict[int, int]:
-    """The column of each state bit, with that of its next value."""
+    """Maps the column of each state bit to the column of its next value."""
     plain, pairs = [untimed(name) for name in names], dict[int, int]()
     for at, name in enumerate(names):
         bits = marked_bits(name, is_told)
@@ -76,7 +77,7 @@ def unreached_notes(states: Sequence[str], machine: Machine) -> list[str]:
 
 
 def machine_notes(table: TruthTable, machine: TruthTable | Machine) -> list[str]:
-    """What a reader of the sheet might not expect of the machine that `with_memory` made of it."""
+    """Returns notes on the states that `with_memory` has dropped, and on a first state that may surprise."""
     assert isinstance(machine, Machine)
     states = [f"{code:0{len(machine.codes)}b}" for code in _listed_states(table, list(machine.codes))]
     notes = unreached_notes(states, machine)
@@ -89,7 +90,7 @@ def machine_notes(table: TruthTable, machine: TruthTable | Machine) -> list[str]
 
 
 def _listed_states(table: TruthTable, bits: list[str]) -> list[int]:
-    """The codes of the states for which a sheet gives a next state, in its order."""
+    """Returns the codes of the states for which a sheet gives a next state, in the sheet's order."""
     if table.listed is None:
         return []
     first_next = next(at for at, name in enumerate(table.outputs) if bit_of(name, "next"))
@@ -98,8 +99,9 @@ def _listed_states(table: TruthTable, bits: list[str]) -> list[int]:
 
 
 def with_memory(table: TruthTable) -> TruthTable | Machine:
-    """Each state bit is an output too, in the place of its next(…). It starts at its start(…), or at 0.
+    """Turns a table that has next(…) columns into a machine, and returns any other table as it is.
 
+    Each state bit is an output too, in the place of its next(…). It starts at its start(…), or at 0.
     A sheet that does not list the state in which every bit is 0 starts in its first row instead.
     """
     bits = {bit: at for at, name in enumerate(table.outputs) if (bit := bit_of(name, "next"))}

@@ -31,7 +31,8 @@ def validator(hint: Any, least: float = -math.inf) -> Validator:
 
 
 def _checked(hint: Any, option: Option, name: str, value: Any) -> Any:
-    value = str(value) if name in ("label", "group") and type(value) is int else value  # a column's position
+    # A column may be named by its position.
+    value = str(value) if name in ("label", "group") and type(value) is int else value
     word = str(value).strip().lower()
     if get_origin(hint) is Sequence:
         (item,) = get_args(hint)
@@ -125,7 +126,10 @@ def apply_options(spec: Spec, options: Options) -> Spec:
 
 
 def asks_for_machine(options: Options, state_columns: Sequence[str]) -> bool | None:
-    """What the options say of a sheet that may be a machine. To name a state's column makes it a signal."""
+    """Tells whether the options ask for a machine, or returns None if they do not say.
+
+    An option that names a state's column makes it a plain signal, and so asks for a truth table.
+    """
     if "kind" in options:
         return options["kind"] == Machine.kind
     named = {name.casefold() for name in (*options.get("inputs", ()), *options.get("outputs", ()))}
@@ -135,13 +139,13 @@ def asks_for_machine(options: Options, state_columns: Sequence[str]) -> bool | N
 
 
 def option_text(name: str, values: Sequence[str]) -> str:
-    """A list option as it is typed at a shell."""
+    """Spells a list option as a user would type it at a shell."""
     text = ",".join(values)
     return f"--{name} {text}" if re.fullmatch(r"[\w,+./:=-]+", text) else f'--{name} "{text}"'
 
 
 def with_bits(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
-    """The heading of a column of several bits stands for them all: lamp for lamp1 and lamp0."""
+    """Replaces the heading of a column of several bits with their names, as lamp with lamp1 and lamp0."""
     folded, found = [name.casefold() for name in names], []
     for name in wanted:
         spellings = (word_names(name, width) for width in range(len(names), 1, -1))
@@ -176,7 +180,7 @@ def _check_inputs(spec: Spec, wanted: Sequence[str]) -> None:
 
 
 def _check_kind(spec: Spec, options: Options) -> None:
-    """A built-in kind takes only the specs of the kind that it builds on. A plug-in checks for itself."""
+    """Refuses a spec that the chosen built-in kind cannot run. A plug-in kind checks for itself."""
     chosen, usual = KINDS[options["kind"]], KINDS[replace(spec, kind=None).kind_name]
     if options.get("on_chip") and chosen.name != "learner":
         raise InputError(f"--on-chip means --kind learner, not --kind {chosen.name}. Leave one of them out.")

@@ -22,7 +22,8 @@ from nnembed.formats.toml_document import TomlDocument
 
 FILE_NAME = "nnembed.toml"
 FORMAT = 1
-_READING_KEYS = ("inputs", "outputs", "missing", "minimised", "kind")  # that a student's table may need
+# A student's table may need these keys.
+_READING_KEYS = ("inputs", "outputs", "missing", "minimised", "kind")
 
 
 def _section(name: str, value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The options that give all inputs, or all outputs, a polarity or a pull."""
+"""Applies the options that give all inputs, or all outputs, a polarity or a pull."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ from nnembed.core.spec import Spec
 
 
 def with_shared_wiring(spec: Spec, options: Options) -> Spec:
-    """Whatever the spec sets for a single signal stays as it is."""
+    """Gives every signal the wiring of its side, unless the spec has its own setting for that signal."""
     active, pull = options.get("inputs_active"), options.get("inputs_pull")
     shared: dict[str, Signal] = {}
     if active or pull:

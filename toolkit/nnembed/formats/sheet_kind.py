@@ -60,7 +60,7 @@ def read_rows(rows: Iterator[Row], options: Options) -> Spec:
         return read_state_table(header, transition_rows(header, sheet), options)
 
     if is_in_bits and header.has_marked_titles:
-        return as_table()  # which knows what columns such as Q and Q+ mean
+        return as_table()  # That reader knows what columns such as Q and Q+ mean.
     if has_bit_columns and (not header.has_everyday_titles or _repeats_its_bits(header)):
         return as_machine()
     asked = asks_for_machine(options, _state_signals(header, sample))
@@ -68,9 +68,9 @@ def read_rows(rows: Iterator[Row], options: Options) -> Spec:
         return as_machine()
     if has_bit_columns or _could_be_truth_table(header, sample):
         return as_table() if asked is False else _only_reading(header, sample, as_table, as_machine)
-    if asked is False:  # if it is a machine after all, the option is refused as for any other machine
+    if asked is False:  # If it is a machine after all, the option is refused as for any other machine.
         return _first_that_reads(as_table, as_machine)
-    if header.has_everyday_titles:  # the row may be a title, such as "From, Ann, To, Bob"
+    if header.has_everyday_titles:  # The row may be a title, such as "From, Ann, To, Bob".
         return _first_that_reads(as_machine, lambda: read_truth_table(_copied(sheet[header.body :]), options))
     return as_machine()
 
@@ -80,17 +80,17 @@ def _top(rows: Iterator[Row]) -> list[Row]:
 
 
 def _copied(rows: list[Row]) -> Iterator[Row]:
-    """The reader of truth tables pads the rows that it is given."""
+    """Copies the rows, since the reader of truth tables pads those that it is given."""
     return (Row(line, list(cells)) for line, cells in rows)
 
 
 def _holds_values(header: StateHeader, columns: list[Column]) -> bool:
-    """Whether the state's columns hold single bits. One other cell may be a slip."""
+    """Tells whether the state's columns hold single bits. One other cell may be a slip."""
     return sum(meaning(cell) not in TRUTH for at in header.state_columns for cell in columns[at].cells) < 2
 
 
 def _state_signals(header: StateHeader, columns: list[Column]) -> list[str]:
-    """The names that the state's columns would have in a truth table."""
+    """Returns the names that the state's columns would have in a truth table."""
     own = [columns[at] for at in header.state_columns]
     return [name for each in own for name in (each.heading, *word_names(each.heading, each.width))]
 
@@ -122,7 +122,7 @@ def _attempt(reader: _Reader) -> Spec | InputError:
 
 
 def _first_that_reads(first: _Reader, second: _Reader) -> Spec:
-    """If neither does, the first one's error is raised."""
+    """Returns the first reading that succeeds. If neither does, it raises the first one's error."""
     if isinstance(found := _attempt(first), Spec):
         return found
     if isinstance(other := _attempt(second), Spec):
@@ -133,7 +133,7 @@ def _first_that_reads(first: _Reader, second: _Reader) -> Spec:
 def _only_reading(
     header: StateHeader, columns: list[Column], as_table: _Reader, as_machine: Callable[..., Spec]
 ) -> Spec:
-    """The truth table, if the sheet is one and can be no machine. Otherwise the user must choose."""
+    """Returns the truth table if the sheet can be nothing else, and otherwise asks the user to choose."""
     table, (state, following) = _attempt(as_table), header.titles
     signals = [at for at, each in enumerate(columns) if not each.is_gap and not each.is_remarks]
     spare = [columns[at].heading for at in signals if at not in header.state_columns]
@@ -143,7 +143,7 @@ def _only_reading(
     else:
         inputs, table_outputs = table.signal_names
         readings = [as_machine]
-        if spare[1:] and not header.has_everyday_titles:  # its inputs may stand right of the next state
+        if spare[1:] and not header.has_everyday_titles:  # Its inputs may stand right of the next state.
             readings.append(lambda: as_machine({"inputs": spare[:-1], "missing": "dont-care"}))
         has_other_sides = not spare or following in inputs or state not in inputs
         if has_other_sides and all(isinstance(_attempt(each), InputError) for each in readings):

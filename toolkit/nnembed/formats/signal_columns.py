@@ -1,4 +1,4 @@
-"""One column of a truth table or a state table: whether it holds bits, and which signals those are."""
+"""Tells whether a column of a truth table or a state table holds bits, and which signals those are."""
 
 import re
 from collections import Counter
@@ -35,7 +35,7 @@ _ODD_BITS = re.compile(r"(?:\d+'b|0x|b)?\W*[01][01\W_]*b?|[TF]{2,}")
 
 @lru_cache(maxsize=4096)
 def word_digits(cell: str) -> str:
-    """The digits of a cell that holds several bits, such as 01, 1 0 x or HL. Any other cell has none."""
+    """Returns the digits of a cell that holds several bits, such as 01, 1 0 x or HL. Any other has none."""
     digits = cell.removeprefix("0b").replace(" ", "")
     is_word = re.fullmatch(rf"[-01xX]{{2,{MAX_OUTPUTS}}}|[-HLxX]{{2,{MAX_OUTPUTS}}}", digits)
     return digits if is_word else ""
@@ -51,7 +51,7 @@ def word_names(heading: str, width: int) -> list[str]:
 
 
 def listed_names(heading: str, width: int) -> list[str]:
-    """The names that a heading lists, if there are `width` of them."""
+    """Returns the names that a heading lists, if there are `width` of them."""
     squeezed = re.findall(r"[^\W\d_]+\d+", heading)
     is_alphabetic = all(ord(after) - ord(before) == 1 for before, after in pairwise(heading))
     if len(bus := bit_names(heading)) > 1:
@@ -73,7 +73,7 @@ class Column:
 
     @cached_property
     def codes(self) -> Codes:
-        """The `meaning` of each cell."""
+        """Gives the `meaning` of each cell."""
         meanings = {cell: meaning(cell) for cell in set(self.cells)}
         return np.frombuffer(bytes(map(meanings.__getitem__, self.cells)), np.uint8)
 
@@ -83,18 +83,18 @@ class Column:
 
     @property
     def width(self) -> int:
-        """How many bits a cell holds."""
+        """Counts the bits that one cell holds."""
         widths = Counter(len(digits) for digits in map(word_digits, self.cells) if digits)
         return widths.most_common(1)[0][0] if widths and not self.is_one_bit else 1
 
     @property
     def is_gap(self) -> bool:
-        """Whether it only parts other columns."""
+        """Tells whether the column is only there to part other columns."""
         return self.heading in ("", "|") and bool(np.isin(self.codes, (BAR, EMPTY)).all())
 
     @property
     def is_remarks(self) -> bool:
-        """Whether it holds prose. A column of bits with a slip in it does not."""
+        """Tells whether the column holds prose. A column of bits with a slip in it does not."""
         if self.is_one_bit:
             return False
         filled = [cell for cell in self.cells if cell.strip("-−–—")]
@@ -110,7 +110,10 @@ class Column:
         return not bits and not is_slip_among_dashes
 
     def numbers_rows(self, is_first: bool) -> bool:
-        """Whether it counts the rows. A first column may do so in any order or, under "Row", with gaps."""
+        """Tells whether the column counts the rows.
+
+        A first column may do so in any order or, under a heading such as "Row", with gaps.
+        """
         if self.is_one_bit and self.heading not in ("", "#"):
             return False
         if not re.fullmatch(r"(m?[0-9]{1,9}\n)+", "\n".join(self.cells) + "\n"):
@@ -124,7 +127,7 @@ class Column:
         return len(set(numbers)) == len(numbers) > 1 and (is_run or is_headed_so)
 
     def bits(self, blank: int | None = None) -> Codes:
-        """The `meaning` of each bit: rows × bits. An empty cell is `blank`, or else an error."""
+        """Gives the `meaning` of each bit, as rows × bits. An empty cell is `blank`, or else an error."""
         is_read = (self.codes < BAR) | ((self.codes == EMPTY) & (blank is not None))
         if not is_read.all():
             return self._words(blank)
@@ -182,6 +185,6 @@ def passed_over(title: str, reason: str) -> str:
 
 
 def active_high(names: Sequence[str], codes: Iterable[Codes]) -> dict[str, Signal]:
-    """H and L are voltages, so if the inputs or the outputs have any, all on that side are active high."""
+    """Wires all signals of one side active high if any has H or L, since those letters are voltages."""
     in_volts = any(LOW in each or HIGH in each for each in codes)
     return dict.fromkeys(names if in_volts else (), Signal(active="high"))

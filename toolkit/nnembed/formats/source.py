@@ -94,7 +94,7 @@ def read_file(path: Path, options: Options) -> Spec:
 
 
 def read_table_text(text: str, options: Options, suffix: str = "") -> Spec:
-    """The spec has no name yet. Where the suffix does not name a format, the content decides."""
+    """Reads a spec, which has no name yet. Where the suffix does not name a format, the content decides."""
     from nnembed.formats.sheet_kind import is_state_table, read_delimited, read_rows
 
     text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -126,7 +126,7 @@ def read_table_text(text: str, options: Options, suffix: str = "") -> Spec:
         try:
             rows = list(logisim_rows(text))
         except InputError:
-            if "\t|\t" not in text and not is_state_table(text):  # sheets whose cells may hold spaces
+            if "\t|\t" not in text and not is_state_table(text):  # The cells of these may hold spaces.
                 raise
         else:
             return read_rows(iter(rows), options)

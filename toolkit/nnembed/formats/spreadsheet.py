@@ -19,14 +19,14 @@ from nnembed.formats.options import asks_for_machine, option_text, positions, wi
 from nnembed.formats.sheet import Row
 from nnembed.formats.signal_columns import TRUTH_OF, active_high, column_title, passed_over
 
-_Sides = tuple[list[int], list[int]]  # the columns of the inputs, and of the outputs
+_Sides = tuple[list[int], list[int]]  # These are the columns of the inputs, and those of the outputs.
 # These names never decide anything. They only raise or settle a doubt about the order of the columns.
 _USUAL_INPUT = re.compile(r"(?i)([ax]|in|input)[ _]?\d*")
 _USUAL_OUTPUT = re.compile(r"(?i)([fyz]|out|output|result)[ _]?\d*(\(.*\))?")
 
 
 def read_truth_table(rows: Iterator[Row], options: Options) -> Spec:
-    """With columns such as q and next(q), the table is a machine."""
+    """Reads a truth table. With columns such as q and next(q), the result is a machine."""
     grid = find_grid(rows, options.get("inputs", ()), options.get("outputs", ()))
     truth, written_names = TRUTH_OF[grid.codes], grid.names
     bits, notes = _state_bits(grid.names, truth, options)
@@ -46,7 +46,7 @@ def read_truth_table(rows: Iterator[Row], options: Options) -> Spec:
     signals = active_high(inputs, [grid.codes[:, sides[0]]]) | active_high(outputs, [grid.codes[:, sides[1]]])
 
     used = {*sides[0], *sides[1]}
-    if bits and "outputs" in options:  # the whole machine is read, and then only these outputs are kept
+    if bits and "outputs" in options:  # The whole machine is read, and then only these outputs are kept.
         kept = {name.casefold() for name in with_bits(options["outputs"], grid.names)}
         used -= {at for at in sides[1] if at not in bits.values() and grid.names[at].casefold() not in kept}
     for at, name in enumerate(written_names):
@@ -60,7 +60,7 @@ def read_truth_table(rows: Iterator[Row], options: Options) -> Spec:
 
 
 def _state_bits(names: list[str], truth: Codes, options: Options) -> tuple[dict[int, int], list[str]]:
-    """The column of each state bit with that of its next value, if the table is a machine, and any notes."""
+    """Maps each state bit's column to that of its next value, if the table is a machine, and adds notes."""
     possible = state_bits(names, is_told=True)
     asked = asks_for_machine(options, [names[at] for at in possible.values()])
     if asked:
@@ -86,7 +86,7 @@ def _state_bits(names: list[str], truth: Codes, options: Options) -> tuple[dict[
 
 
 def _is_excitation_table(names: list[str], truth: Codes, bits: dict[int, int], options: Options) -> bool:
-    """Whether Q(t) and Q(t+1) lead the table and run through every combination, as only inputs can."""
+    """Tells whether Q(t) and Q(t+1) lead the table and run through every combination, as inputs do."""
     count = max(bits.values()) + 1
     if "inputs" in options or count == len(names) or any(bit_of(name, "next") for name in names):
         return False
@@ -94,7 +94,7 @@ def _is_excitation_table(names: list[str], truth: Codes, bits: dict[int, int], o
 
 
 def _machine_names(names: list[str], bits: dict[int, int]) -> list[str]:
-    """Q(t) becomes Q, and Q(t+1) or Q+ becomes next(Q)."""
+    """Renames a machine's columns, so that Q(t) becomes Q, and Q(t+1) or Q+ becomes next(Q)."""
     plain = [untimed(name) for name in names]
     for bit, following in bits.items():
         plain[following] = next_name(plain[bit])
@@ -102,7 +102,7 @@ def _machine_names(names: list[str], bits: dict[int, int]) -> list[str]:
 
 
 def _sides_of_machine(grid: Grid, truth: Codes, bits: dict[int, int], options: Options) -> _Sides:
-    """The state's bits are inputs, and their next values are outputs, wherever they stand."""
+    """Finds the inputs and outputs. State bits are inputs and their next values outputs, in any column."""
     starts = [at for at, name in enumerate(grid.names) if bit_of(name, "start")]
     others = [at for at in range(len(grid.names)) if at not in (*bits, *bits.values(), *starts)]
     first_next = min(bits.values())

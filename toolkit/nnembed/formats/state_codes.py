@@ -1,4 +1,4 @@
-"""The bits that a state table gives its states: in a column of codes, or as the states' own names."""
+"""Reads the codes that a state table gives its states, in a column of their own or as the states' names."""
 
 import re
 from collections.abc import Sequence
@@ -14,14 +14,15 @@ from nnembed.formats.transitions import Transition
 
 _CODE = r"(?:state[ _-]?)?(?:binary code|code|encoding|assignment)"
 _CODE_HEADING = re.compile(rf"(?i)(?:(?:present|current)[ _-]?)?{_CODE}(?: ?\((.+)\)| (.+))?")
-_FLIP_FLOPS = re.compile(r"(?i)(?:q\d+[ ,]*){2,}")  # such as Q1Q0, which heads codes beside the state
+# A heading such as Q1Q0 beside the state stands for codes.
+_FLIP_FLOPS = re.compile(r"(?i)(?:q\d+[ ,]*){2,}")
 _NEXT_CODE_HEADING = re.compile(rf"(?i)(?:next[ _-]?)?{_CODE}(?: ?\(.+\))?")
 
-States = Sequence[str | None]  # one for each line. None is any state
+States = Sequence[str | None]  # Each line has one state, and None stands for any state.
 
 
 def is_code_column(column: Column, states: States, is_left: bool) -> bool:
-    """A signal may be called "code" too. It gives itself away by changing within a state.
+    """Tells a column of the states' codes from a signal called "code", which changes within a state.
 
     To the right of the next state, where outputs stand, a code must also have several bits and tell
     the states apart.
@@ -43,7 +44,7 @@ def is_next_code_column(column: Column) -> bool:
 def with_codes(
     machine: Machine, column: Column, states: States, next_column: Column | None, successors: States
 ) -> Machine:
-    """The machine with the codes of `column`. Any column of the next states' codes must agree with them."""
+    """Gives the machine the codes of `column`. Any column of the next states' codes must agree with them."""
     cells = [cell.removeprefix("0b").replace(" ", "") for cell in column.cells]
     base = 10 if re.search("[2-9]", "".join(cells)) else 2
     numbers: dict[str, int] = {}
@@ -92,7 +93,7 @@ def with_codes(
 def with_state_bits(
     names: list[str], states: list[str], outputs: list[str], transitions: list[Transition]
 ) -> tuple[dict[str, Bits], list[str], list[Transition]]:
-    """Where states are written as codes, the bits that the header names are outputs, as with next(q).
+    """Makes outputs of the state bits that the header names, where states are written as codes.
 
     A machine with no other outputs shows its bits too, as q1 and q0. Returns the bits of each state,
     and the outputs and the transitions with those bits in front.

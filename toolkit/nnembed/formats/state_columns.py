@@ -1,4 +1,4 @@
-"""The columns under a state table's header, and which of them are inputs, outputs, codes or remarks."""
+"""Sorts the columns of a state table into inputs, outputs, codes and remarks."""
 
 import re
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ _MOST_CELLS = 100 * MAX_LINES
 
 @dataclass
 class Roles:
-    """What the columns beside the present and the next state are for."""
+    """Says what the columns beside the present and the next state are for."""
 
     inputs: list[int]
     outputs: list[int]
@@ -34,7 +34,7 @@ class Roles:
 
 
 def transition_rows(header: StateHeader, rows: list[Row]) -> list[Row]:
-    """The rows under the header, less a repeated header, its underline and any remarks."""
+    """Returns the rows under the header, less a repeated header, its underline and any remarks."""
     headers = [row.cells for row in rows[: header.body]]
     body = [row for row in rows[header.body :] if row.cells not in headers]
     if len(body) * len(header.following) > MAX_LINES:
@@ -114,7 +114,7 @@ def roles_of(
 
 
 def _refuse_code_as_input(column: Column, states: list[str | None], options: Options) -> None:
-    """A lock may wait for one code in each state, and leave the other codes to --missing."""
+    """Refuses a column called "code" that may be an input, as in a lock that awaits one in each state."""
     is_open = "missing" in options and "inputs" not in options and len(set(states)) == len(states)
     if is_open and column.heading.lower() == "code":
         raise InputError(
@@ -124,7 +124,7 @@ def _refuse_code_as_input(column: Column, states: list[str | None], options: Opt
 
 
 def _is_named(column: Column, wanted: Sequence[str]) -> bool:
-    """Whether an option names the column, or one of its bits."""
+    """Tells whether an option names the column, or one of its bits."""
     if not wanted:
         return False
     heading = found[1] or "y" if (found := OUTPUT_HEADING.fullmatch(column.heading)) else column.heading

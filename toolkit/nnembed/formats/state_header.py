@@ -28,25 +28,25 @@ from nnembed.formats.state_headings import (
 
 _IN_FULL = re.compile(r"(?i)(present|current)[ _-]?state/(next|new)[ _-]?state")
 OUTPUT_HEADING = re.compile(r"(?i)(?:present )?outputs?\b ?(.*)")
-_HEADER_WITHIN = 20  # rows
+_HEADER_WITHIN = 20  # The header must begin within this many rows.
 
 
 class NextState(NamedTuple):
     condition: Condition
-    columns: list[int]  # one, or one for each of the state's bits in their order
-    digits: Sequence[int] = ()  # where one cell lists the bits in another order, the place of each
+    columns: list[int]  # There is one column, or one for each of the state's bits in their order.
+    digits: Sequence[int] = ()  # Where one cell lists the bits in another order, this has the place of each.
 
 
 @dataclass(frozen=True)
 class StateHeader:
     line: int
-    body: int  # how many of the sheet's rows come before its transitions
+    body: int  # This many of the sheet's rows come before its transitions.
     headings: list[Heading]
-    present: list[int]  # the state's column, or one for each of its bits
+    present: list[int]  # The state has one column, or one for each of its bits.
     following: list[NextState]
-    bits: list[str]  # the state's bits, if the header names them
-    slashed: str  # what the next state's heading calls the outputs that share its cells
-    titles: tuple[str, str]  # the headings of the present and the next state
+    bits: list[str]  # These are the state's bits, if the header names them.
+    slashed: str  # The next state's heading gives this name to the outputs that share its cells.
+    titles: tuple[str, str]  # These are the headings of the present and the next state.
 
     @property
     def state_columns(self) -> list[int]:
@@ -54,7 +54,7 @@ class StateHeader:
 
     @cached_property
     def inputs(self) -> list[str]:
-        """Those that the conditions name."""
+        """Lists the inputs that are named in conditions such as x=0."""
         return list(dict.fromkeys(name for each in self.following for name in each.condition))
 
     @property
@@ -63,23 +63,23 @@ class StateHeader:
 
     @property
     def has_everyday_titles(self) -> bool:
-        """Whether the state's headings are words such as "current" and "to"."""
+        """Tells whether the state's headings are words such as "current" and "to"."""
         return bool(STATE_TITLES[1].fullmatch(self.titles[0]) or NEXT_TITLES[1].fullmatch(self.titles[1]))
 
     @property
     def has_full_titles(self) -> bool:
-        """Whether they are "present state" and "next state", which no truth table has."""
+        """Tells whether the headings are "present state" and "next state", which no truth table has."""
         return bool(_IN_FULL.fullmatch("/".join(self.titles)))
 
     @property
     def has_marked_titles(self) -> bool:
-        """Whether they are a pair such as Q and Q+."""
+        """Tells whether the state's headings are a pair such as Q and Q+."""
         return find_title(STATE_TITLES, self.titles[:1]) is None
 
     def as_truth_table(self, rows: list[Row]) -> Iterator[Row]:
-        """Where each bit of the state has a column, the sheet as a table with the columns q and next(q)."""
+        """Rewrites a sheet that has a column for each state bit as a table with columns q and next(q)."""
         names, columns = [heading.name for heading in self.headings], self.following[0].columns
-        source = dict(zip(sorted(columns), columns, strict=True))  # so that both states have one order
+        source = dict(zip(sorted(columns), columns, strict=True))  # This puts both states' bits in one order.
         for bit, at in zip(self.bits, source, strict=True):
             names[at] = next_name(bit)
         yield Row(self.line, names)
@@ -91,7 +91,7 @@ class StateHeader:
 
 
 def find_state_header(top: list[Row]) -> StateHeader | None:
-    """`top` is the sheet's first rows."""
+    """Finds a state table's header among a sheet's first rows, or returns None if there is none."""
     for at, row in enumerate(top[:_HEADER_WITHIN]):
         if not any(map(str.isalpha, "".join(row.cells))):
             continue
@@ -109,7 +109,7 @@ def find_state_header(top: list[Row]) -> StateHeader | None:
 
 
 def _rejoined(cells: list[str], width: int) -> list[str]:
-    """Where spaces part the columns, they also part "Present state" and "Next state"."""
+    """Joins "Present" and "state" again, where the spaces that part the columns have parted them too."""
     joined = re.sub(r"(?i)\b(present|current|next|new)\n(state)\b", r"\1 \2", "\n".join(cells)).split("\n")
     is_split = len(cells) > width or sum(cell.lower() == "state" for cell in cells) > 1
     return joined if is_split and not any("\n" in cell for cell in cells) else cells
@@ -120,7 +120,7 @@ def _squeezed(heading: str) -> str:
 
 
 def _marked_state(cells: list[str], near: list[str]) -> int | None:
-    """The column AB, if a heading A+B+ is near it."""
+    """Finds the column of the present state, such as AB, from a heading such as A+B+ near it."""
     names = [_squeezed(cell) for cell in cells]
     for bits in filter(
         None, (marked_bits(title_and_outputs(split_condition(cell).name)[0]) for cell in dict.fromkeys(near))
@@ -132,12 +132,12 @@ def _marked_state(cells: list[str], near: list[str]) -> int | None:
 
 
 def _is_state_of(name: str, bits: list[str]) -> bool:
-    """Whether the name is one of the bits, or all of them in some order."""
+    """Tells whether the name is one of the bits, or all of them in some order."""
     return name in bits or (bool(bits) and sorted(name) == sorted("".join(bits)))
 
 
 def _before_conditions(cells: list[str], below: list[Row]) -> int | None:
-    """A column of any name holds states if they come again under headings such as x=0 and x=1 beside it."""
+    """Finds a column of any name whose states come again under headings such as x=0 and x=1 beside it."""
     places = [at for at, cell in enumerate(cells) if is_only_a_condition(cell)]
     if len(places) < 2 or not places[0] or not cell_at(cells, places[0] - 1):
         return None
@@ -147,7 +147,7 @@ def _before_conditions(cells: list[str], below: list[Row]) -> int | None:
 
 
 def _header(top: list[Row], at: int, place: int) -> StateHeader | None:
-    """The row `at` has the present state's heading, in the column `place`."""
+    """Reads the header whose row `at` has the present state's heading, in the column `place`."""
     title = title_and_names(signal_name(top[at].cells[place]))[0]
     tiers, body = header_rows(top, at, place)
     stacks = column_headings(tiers, place)
@@ -192,7 +192,7 @@ def _header(top: list[Row], at: int, place: int) -> StateHeader | None:
 
 
 def _next_columns(stacks: list[list[str]], place: int, title: str) -> list[int]:
-    """The columns that are headed as the next state or, failing that, only with conditions."""
+    """Finds the columns that are headed as the next state or, failing that, only with conditions."""
 
     def is_next(column: int) -> bool:
         titles = [title_and_outputs(split_condition(cell).name)[0] for cell in stacks[column]]
@@ -211,15 +211,14 @@ def _next_columns(stacks: list[list[str]], place: int, title: str) -> list[int]:
     plain = [at for at in others if at not in conditional and is_next(at)]
     if len(untitled) > 1 or not plain:
         return untitled
-    plain.sort(key=lambda at: stacks[at][0].lower() == "ns")  # beside "next", NS is north and south
-    first = plain[
-        find_title(NEXT_TITLES, [title_and_outputs(stacks[at][0])[0] for at in plain]) or 0
-    ]  # "next" outranks "to"
+    plain.sort(key=lambda at: stacks[at][0].lower() == "ns")  # Beside "next", NS is north and south.
+    titles = [title_and_outputs(stacks[at][0])[0] for at in plain]
+    first = plain[find_title(NEXT_TITLES, titles) or 0]  # The title "next" outranks "to".
     return [at for at in plain if stacks[at][0] == stacks[first][0]]
 
 
 def _bits_of_a_word(present: list[str], following: list[str], cell: str) -> tuple[list[str], list[int]]:
-    """Where one cell holds the next state: the state's bits, and the place of each in that cell."""
+    """Returns the state's bits, and the place of each in the one cell that holds the next state."""
     width = max(len(present), len(following), len(word_digits(cell)))
     if len(following) == 1:
         following = listed_names(following[0], width) or following
@@ -237,7 +236,10 @@ def _span(stack: list[str]) -> str:
 
 
 def _heading(stack: list[str], inputs: set[str] | None = None) -> Heading:
-    """Only a setting of one of the `inputs` is a condition: "LED (on=1)" is a name."""
+    """Joins a column's headings into a name and a condition.
+
+    Only a setting of one of the `inputs` is a condition, so "LED (on=1)" is a name.
+    """
     name, condition = "", Condition()
     for cell in stack:
         found = split_condition(cell)
@@ -262,7 +264,10 @@ def _paired(
 
 
 def _partners(present: list[str], following: list[str]) -> dict[int, int]:
-    """By name, as Q1 with Q1 or Q1+. Failing that, by the names' ends, as Q1 with D1, or else in order."""
+    """Maps the place of each present bit to that of its next value.
+
+    Bits are paired by name, as Q1 with Q1+, or else by the names' ends, as Q1 with D1, or else in order.
+    """
     before = [_squeezed(name).casefold() for name in present]
     after = [_squeezed("".join(marked_bits(name, is_told=True)) or name).casefold() for name in following]
     shared = set(before) & set(after)

@@ -1,4 +1,4 @@
-"""The rows of a state table's header: titles, conditions such as x=0, and the names of signals."""
+"""Reads the rows of a state table's header, which hold titles, conditions such as x=0, and signals' names."""
 
 import re
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ _TITLE_WITH_NAMES = re.compile(
 )
 _SETTING = re.compile(r"(?<![^\s=,;:&()])([^\s=,;:&()]++) ?= ?([01]+|[HL])\b")
 
-Condition = dict[str, str]  # a value for each input that it names
+Condition = dict[str, str]  # A condition has a value for each input that it names.
 
 
 class Heading(NamedTuple):
@@ -39,13 +39,13 @@ class Heading(NamedTuple):
 
 
 def header_rows(top: list[Row], at: int, place: int) -> tuple[list[list[str]], int]:
-    """The header's rows, and the number of the first row below them."""
+    """Returns the header's rows, and the number of the first row below them."""
     tiers, body = [_spelled_out(top[at].cells, may_be_bare=True)], at + 1
     if at and any(map(is_only_a_condition, tiers[0])):
         spans = list(top[at - 1].cells)
         for column in range(min(place + 1, len(spans))):
             if column == place or not cell_at(top[-1].cells, column):
-                spans[column] = ""  # what stands above the state, or in the margin, is the sheet's title
+                spans[column] = ""  # What stands above the state, or in the margin, is the sheet's title.
         tiers.insert(0, spans)
     for row in top[at + 1 : at + 3]:
         lower = _conditions(row.cells, tiers, place, top[-1].cells) or _names(top[body:], tiers, place)
@@ -56,7 +56,7 @@ def header_rows(top: list[Row], at: int, place: int) -> tuple[list[list[str]], i
 
 
 def column_headings(tiers: list[list[str]], place: int) -> list[list[str]]:
-    """Each column's headings from the top down. A heading spans the columns up to the next one."""
+    """Lists each column's headings from the top down. A heading spans the columns up to the next one."""
     stacks, spans = [], [""] * len(tiers)
     for column in range(max(map(len, tiers))):
         own = [cell_at(cells, column) for cells in tiers]
@@ -93,7 +93,7 @@ def title_and_outputs(heading: str) -> tuple[str, str]:
 
 
 def split_condition(cell: str) -> Heading:
-    """In a condition, ab=01 stands for a=0 b=1, and x1x0=10 for x1=1 x0=0."""
+    """Parts a heading into its name and its condition, in which ab=01 stands for a=0 b=1."""
     condition: Condition = {}
     for name, digits in _SETTING.findall(cell):
         parts = re.findall(r"\D\d*", name) if len(digits) > 1 else [name]
@@ -111,9 +111,10 @@ def is_only_a_condition(cell: str) -> bool:
 
 
 def _spelled_out(cells: list[str], may_be_bare: bool, above: Sequence[str] = ()) -> list[str]:
-    """In xy=00, 01, 11, 10 the first names the rest. Headings that are just 0 and 1 are for an input x.
+    """Writes each condition out in full, so that "xy=00, 01" becomes "xy=00, xy=01".
 
-    The heading `above` them may give the numbers and the order of its bits, as x0x1 does.
+    Headings that are just 0 and 1 are for an input x. The heading `above` them may give the numbers and
+    the order of its bits, as x0x1 does.
     """
     bare = {cell for cell in cells if re.fullmatch("[01]{1,4}", cell)}
     name = next((found[1] for cell in cells if (found := _SETTING.search(cell))), "")
@@ -131,7 +132,7 @@ def _next_place(tiers: list[list[str]]) -> int | None:
 
 
 def _conditions(cells: list[str], tiers: list[list[str]], place: int, last: list[str]) -> list[str] | None:
-    """The row, if it holds conditions such as x=0 under the headings. A remark may hold one too."""
+    """Returns the row if it holds conditions such as x=0 under the headings, and not just in a remark."""
     state = cell_at(cells, place)
     if state.isdigit():
         return None
@@ -154,7 +155,7 @@ def _conditions(cells: list[str], tiers: list[list[str]], place: int, last: list
 
 
 def _names(rows: list[Row], tiers: list[list[str]], place: int) -> list[str] | None:
-    """The first of the rows, if it names the signals or the state's bits under the headings."""
+    """Returns the first of the rows, if it names the signals or the state's bits under the headings."""
     cells, following = rows[0].cells, _next_place(tiers)
     if following is None or len(rows) < 2 or any(re.match(r"[-+\d]", cell) for cell in cells):
         return None
@@ -174,7 +175,7 @@ def _names(rows: list[Row], tiers: list[list[str]], place: int) -> list[str] | N
 
 
 def _aligned(tiers: list[list[str]], lower: list[str], place: int) -> list[list[str]]:
-    """Where spaces part the columns, a row of conditions has no empty cells to put it under its headings."""
+    """Puts a row of conditions under its headings. Where spaces part the columns, it has no empty cells."""
     if not _SETTING.search(cell_at(lower, place)) or len(tiers) > 1:
         return [*tiers, lower]
     upper, titles = tiers[0][: place + 1], [cell for cell in tiers[0][place + 1 :] if cell != "|"]

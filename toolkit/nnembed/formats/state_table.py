@@ -37,15 +37,15 @@ _WORDS_AS_INPUTS = "If its words are the inputs, give each of them a column of 0
 
 
 class _Signals(NamedTuple):
-    """The bits of one column."""
+    """Holds the signals of one column, with their value on each line."""
 
     names: list[str]
-    codes: Codes  # rows × names
+    codes: Codes  # The array is rows × names.
     condition: Condition
 
 
 def read_state_table(header: StateHeader, body: list[Row], options: Options) -> Spec:
-    """The machine starts in the state that has an arrow before it or, failing that, in the first one."""
+    """Reads a machine, which starts in the state that has an arrow before it, or else in the first one."""
     if not body:
         raise InputError("has no states below its header.", line=header.line)
     columns = columns_of(header, body)
@@ -92,7 +92,7 @@ def _start_first(present: list[str | None], column: Column) -> list[str]:
 
 
 def _names(columns: list[_Signals]) -> list[str]:
-    """An output may have a column for each condition."""
+    """Lists each output's name once, though it may have a column for each condition."""
     return list(dict.fromkeys(name for each in columns for name in each.names))
 
 
@@ -104,7 +104,10 @@ def _transitions(
     inputs: list[_Signals],
     outputs: list[_Signals],
 ) -> list[Transition]:
-    """One for each line and condition. Outputs under other conditions, or under none, get their own."""
+    """Makes a transition for each line and condition.
+
+    Outputs that stand under other conditions than the next state, or under none, get their own.
+    """
     conditions, names = [each.condition for each in header.following], _names(outputs)
     for each in outputs:
         if each.condition not in conditions:
@@ -169,7 +172,7 @@ def _machine(
 def _states(
     header: StateHeader, columns: list[Column], options: Options
 ) -> tuple[list[str | None], list[list[str | None]], list[_Signals]]:
-    """Each line's state, its next state under each condition, and any outputs that share those cells."""
+    """Reads each line's state, its next state under each condition, and any outputs in those cells."""
     lines, present, last = columns[0].lines, [], ""
     written = [_START_ARROW.sub("", cell) for cell in _joined([columns[at] for at in header.present])]
     is_coded = all(re.fullmatch(r"[-*01xX ]*", cell) for cell in written) and any(
@@ -177,7 +180,7 @@ def _states(
     )
     bit_count = max(len(header.bits), 1) if is_coded else 0
     for line, cell in zip(lines, written, strict=True):
-        last = cell or last  # it may be written once, beside the first of its lines
+        last = cell or last  # A state may be written only once, beside the first of its lines.
         if not last:
             raise InputError("this line names no state. Fill it in, or write * for every state.", line=line)
         present.append(_state(last, bit_count))
@@ -208,7 +211,7 @@ def _states(
 
 
 def _joined(columns: list[Column]) -> Sequence[str]:
-    """Where each of a state's bits has a column, they are joined into its code."""
+    """Returns each line's state. Where each of its bits has a column, they are joined into its code."""
     if len(columns) == 1:
         return columns[0].cells
     filled = [any(cells) for cells in zip(*(column.cells for column in columns), strict=True)]
@@ -222,7 +225,7 @@ def _joined(columns: list[Column]) -> Sequence[str]:
 
 @lru_cache(maxsize=MAX_STATES)
 def _state(cell: str, bit_count: int) -> str | None:
-    """None stands for any state. `bit_count` is 0 if the states have names, and not codes.
+    """Reads a state's name, or None for any state. `bit_count` is 0 if states have names, and not codes.
 
     A code gets back the leading zeros that a spreadsheet drops.
     """
@@ -256,7 +259,7 @@ def _signals(column: Column, condition: Condition, blank: int | None) -> _Signal
 def _output(
     header: StateHeader, at: int, column: Column, following: list[list[str | None]], options: Options
 ) -> _Signals:
-    """An empty cell is missing, unless the next state beside it does not matter either."""
+    """Reads an output's column. An empty cell is missing, unless the next state beside it is a don't-care."""
     condition = header.headings[at].condition
     if header.has_conditions and (found := OUTPUT_HEADING.fullmatch(column.heading)):
         column = replace(column, heading=found[1] or "y")
@@ -273,7 +276,7 @@ def _output(
 
 
 def _refuse_repeated_outputs(outputs: list[_Signals], line: int) -> None:
-    """An output has one column for each condition, with as many bits in each."""
+    """Refuses two columns of one name, unless they stand under different conditions."""
     seen: dict[str, list[Condition]] = {}
     for names, _, condition in outputs:
         for name in names:
@@ -286,7 +289,7 @@ def _refuse_repeated_outputs(outputs: list[_Signals], line: int) -> None:
 def _unlisted_outputs(
     outputs: list[_Signals], settings: list[Condition], options: Options, line: int
 ) -> list[_Signals]:
-    """An output may lack its column for one of the conditions. That is as if the column were empty."""
+    """Makes an empty column for each condition under which an output has none."""
     unlisted = []
     for names, codes, _ in {each.names[0]: each for each in outputs}.values():
         given = [each.condition for each in outputs if each.names == names]
@@ -313,6 +316,6 @@ def _digit(value: str) -> str:
 
 
 def _digits(columns: list[Codes], row_count: int) -> list[str]:
-    """Each row's bits as a string of 0, 1 and -."""
+    """Spells each row's bits as a string of 0, 1 and -."""
     codes = np.hstack([np.zeros((row_count, 0), np.uint8), *columns])
     return [row.tobytes().decode() for row in np.frombuffer(b"01-", np.uint8)[TRUTH_OF[codes]]]

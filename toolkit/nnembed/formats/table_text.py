@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from nnembed.formats.sheet import Row, text_sheet
 
-HEAD = 4000  # characters, which are enough to tell how a table is laid out
+HEAD = 4000  # This many characters are enough to tell how a table is laid out.
 _TRAILING_COMMENT = re.compile(
     r"(?im)^((?:[-+\d,;|\t ]|\b(?:[a-z]|true|false)\b)*+)(?:%|(?<=[\t ])(?:#|//)).*"
 )
@@ -17,7 +17,10 @@ _ONLY_CONDITIONS = re.compile(r"(?m)^[ |]*+(?:\w++ ?= ?[01HL]++[ |]*+){2,}+$")
 
 
 def table_rows(text: str) -> Iterator[Row]:
-    """A state table's cells may hold commas and spaces, which can outnumber what really parts them."""
+    """Parts a text into rows of cells.
+
+    A state table's cells may hold commas and spaces, which can outnumber the marks that really part them.
+    """
     if any(mark in text for mark in ("%", "#", "//")):
         text = _TRAILING_COMMENT.sub(r"\1", text)
     sheet = text_sheet(text)
@@ -35,7 +38,7 @@ def table_rows(text: str) -> Iterator[Row]:
         return (Row(line - 1, cells) for line, cells in text_sheet(f"sep=\t\n{text}").rows)
     barred = [line for line in lines if re.search(r'[^\s,"]\s*\|', line)]
     if sheet.separator == "," and 2 * len(barred) > len(lines):
-        return text_sheet(text.replace("|", ",|,")).rows  # as in "PS | NS, z"
+        return text_sheet(text.replace("|", ",|,")).rows  # A header such as "PS | NS, z" has both.
     return sheet.rows
 
 
@@ -48,7 +51,7 @@ def _without_markup(cell: str) -> str:
 
 
 def _lined_up_rows(text: str, conditions_line: int) -> Iterator[Row]:
-    """A state table as a book prints it, with spaces to line up its columns, and x=0 and x=1 in a row."""
+    """Reads a state table as a book prints it, lined up with spaces, and with x=0 and x=1 in one row."""
     for number, line in enumerate(text.split("\n"), 1):
         line = re.sub(r" ?([=,/]) ?", r"\1", line.strip(" |"))
         has_wide_gaps = number < conditions_line and ("  " in line or "|" in line)

@@ -19,7 +19,8 @@ class Transition(NamedTuple):
     condition: str  # a 0, 1 or - for each input
     successor: str | None  # None if it does not matter
     outputs: str  # a 0, 1 or - for each
-    has_next: bool = True  # False if it only gives outputs, and leaves the next state to others
+    # This is False for a line that only gives outputs, and leaves the next state to others.
+    has_next: bool = True
 
 
 def machine_of(

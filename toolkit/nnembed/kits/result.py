@@ -31,7 +31,7 @@ class Check(msgspec.Struct, frozen=True):
     wrong_count: int = 0
     wrong_rows: tuple[WrongRow, ...] = ()
     method: str = ""  # how the rows went in and came out, and what that leaves untested
-    noun: str = "row"  # what `rows` counts
+    noun: str = "row"  # This is what `rows` counts.
 
     @property
     def passed(self) -> bool:
@@ -46,10 +46,10 @@ class Check(msgspec.Struct, frozen=True):
 
 
 class Taught(NamedTuple):
-    """What a kit had been taught before it was flashed."""
+    """Holds what a kit had been taught before it was flashed."""
 
-    lines: tuple[str, ...]  # which set its weights again, when they are typed at the kit
-    note: str  # gives those lines to a person
+    lines: tuple[str, ...]  # These set the weights again, when they are typed at the kit.
+    note: str  # This sentence gives those lines to a person.
 
 
 class Findings(NamedTuple):
@@ -75,7 +75,7 @@ class KitResult(msgspec.Struct, frozen=True, kw_only=True):
     could_be: tuple[str, ...] = ()  # the boards that it may really be, if that one was a guess
     build_id: str = ""  # as the kit gave it
     action: str = ""  # what `flash` did, such as "flashed" or "already current"
-    taught: tuple[str, ...] = ()  # the lines that set again the weights that `flash` has replaced
+    taught: tuple[str, ...] = ()  # These lines set again the weights that `flash` has replaced.
     inputs: tuple[str, ...] = ()  # the names of the columns in the wrong rows
     outputs: tuple[str, ...] = ()
     checks: tuple[Check, ...] = ()  # exactly those that ran

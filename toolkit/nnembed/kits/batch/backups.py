@@ -20,8 +20,8 @@ from nnembed.kits.discovery.devices import Device
 
 class Backup(NamedTuple):
     chip: Chip
-    flash: bytes  # empty if only the EEPROM was saved
-    eeprom: Mapping[int, int]  # each saved byte, by its address
+    flash: bytes  # This is empty if only the EEPROM was saved.
+    eeprom: Mapping[int, int]  # Each saved byte is found by its address.
     path: Path
 
 
@@ -85,7 +85,7 @@ def built_for(flash: bytes) -> Chip | None:
 
 
 def learner_in(flash: bytes) -> ProgramKind | None:
-    """The kind that is named in an nnembed identity there, if it is one that keeps lessons."""
+    """Finds the kind of nnembed program in a flash, if it is one that keeps lessons."""
     match = re.search(rb"nnembed \d+ kind=(\w+)", flash)
     kind = KINDS.get(match[1].decode()) if match else None
     return kind if kind and kind.keeps_lessons else None
@@ -101,7 +101,7 @@ def _file_name(content: bytes, chip: Chip, kit: Device, unique_id: str = "") -> 
 def _write(backup: Backup) -> None:
     write_whole(backup.path, backup.chip.encode_backup(backup.flash, backup.eeprom))
     with backup.path.open("ab") as file:
-        os.fsync(file.fileno())  # it is about to be the only copy
+        os.fsync(file.fileno())  # It is about to be the only copy.
 
 
 def _digest(content: bytes) -> str:

@@ -18,8 +18,8 @@ class Flasher(ABC):
     """`port` is open, or None for a kit that is a drive. `likely` is the board, if that is known."""
 
     is_proved = False  # `write` has shown that the whole image is there
-    was_learner = False  # the firmware that was found keeps lessons
-    is_mute_learner = False  # and it did not answer when it was asked for them
+    was_learner = False  # The firmware that was found keeps lessons.
+    is_mute_learner = False  # That firmware did not answer when it was asked for its lessons.
 
     def __init__(self, job: Job, port: SerialPort | None, likely: Board | None) -> None:
         self.job, self.port, self.likely = job, port, likely

@@ -38,8 +38,8 @@ class Job:
     infers_board: bool = False  # the user has named none
     action: str = ""
     notes: list[str] = field(default_factory=list)
-    taught: Taught | None = None  # what the kit loses once it is written to
-    request: str = ""  # what the job is waiting for the user to do
+    taught: Taught | None = None  # The kit loses these lessons once it is written to.
+    request: str = ""  # The job is waiting for the user to do this.
     committed: bool = False
     rebooting: bool = False  # it is expected to leave the USB bus and come back
     kits_at_work: int = 1  # the kits that are being worked on now, this one included

@@ -1,4 +1,4 @@
-"""What this computer keeps about a kit for as long as the kit is half written.
+"""Keeps a record of a kit on this computer for as long as the kit is half written.
 
 A kit that is pulled out in mid-write no longer holds its firmware, its wiring or its weights. The record lets
 the next run tell these remains from a program, and name the backup that was made before the write began.
@@ -20,22 +20,23 @@ from nnembed.kits.batch.backups import Backup, newest_backup, read_backup, save_
 from nnembed.kits.batch.job import Job
 from nnembed.kits.result import Taught
 
-_PAGE_BYTES = 128  # every chip's page is a multiple of this
+_PAGE_BYTES = 128  # Every chip's page is a multiple of this.
 
 
 class WriteRecord(msgspec.Struct):
     """One record serves a kit through any number of interruptions, until a write has ended."""
 
     chip: str
-    mark: str = msgspec.field(default_factory=lambda: os.urandom(4).hex())  # an Arduino carries it meanwhile
+    # A half-written Arduino carries this mark, which leads back to the record.
+    mark: str = msgspec.field(default_factory=lambda: os.urandom(4).hex())
     place: str = ""
     unique_id: str = ""
-    was_ours: bool = False  # the kit held nnembed's firmware, which needs no backup
-    backup: str = ""  # the path of what the kit held
-    inputs: list[str] = []  # the pins that may have a button or a sensor on them
-    notes: list[str] = []  # which each later run repeats
+    was_ours: bool = False  # The kit held nnembed's firmware, which needs no backup.
+    backup: str = ""  # This is the path of the backup of what the kit held.
+    inputs: list[str] = []  # These pins may have a button or a sensor on them.
+    notes: list[str] = []  # Each later run repeats these notes.
     taught: Taught | None = None
-    pages: set[int] = set()  # a checksum of each page that may have been written
+    pages: set[int] = set()  # Each page that may have been written has its checksum here.
 
     def resume(self, job: Job) -> None:
         """Tells a job what the interrupted run knew."""
@@ -58,13 +59,13 @@ class WriteRecord(msgspec.Struct):
             )
 
     def saved(self) -> Backup | None:
-        """The backup of what the kit held, unless there is none or it has been moved."""
+        """Reads the backup of what the kit held, unless there is none or it has been moved."""
         with suppress(InputError):
             return read_backup(Path(self.backup), None) if self.backup else None
         return None
 
     def accounts_for(self, flash: bytes) -> bool:
-        """Whether each page of this flash is blank, is in the backup, or was written by nnembed."""
+        """Tells whether each page of this flash is blank, is in the backup, or was written by nnembed."""
         backup = self.saved()
         return set(_checksums(flash)) <= self.pages.union(_checksums(backup.flash if backup else b""))
 
@@ -82,7 +83,7 @@ class WriteRecord(msgspec.Struct):
 
 
 def marked_record(mark: str) -> WriteRecord | None:
-    """The record whose mark a kit carries, if it was made on this computer."""
+    """Reads the record whose mark a kit carries, if it was made on this computer."""
     try:
         return msgspec.json.decode(_path(mark).read_bytes(), type=WriteRecord)
     except (OSError, msgspec.DecodeError):
@@ -98,11 +99,11 @@ def find_record(job: Job, chip: Chip, flash: bytes) -> WriteRecord | None:
     if not (unique_id or flash.strip(b"\xff")):
         return None
     records = [each for each in _records() if (each.chip, each.unique_id) == (chip.name, unique_id)]
-    records.sort(key=lambda record: record.place != place)  # some Picos share an id
+    records.sort(key=lambda record: record.place != place)  # Some Picos share an id.
     fitting = (record for record in records if record.accounts_for(flash))
     likely = (record for record in records if unique_id or record.place == place)
     newest = next(likely, None)
-    if newest and newest.was_ours:  # what such a kit held is not known, so nothing can be compared
+    if newest and newest.was_ours:  # What such a kit held is not known, so nothing can be compared.
         return newest
     return next(fitting, newest)
 
@@ -113,10 +114,10 @@ def earlier_backup_note(job: Job, chip: Chip) -> str:
 
 
 def _records() -> list[WriteRecord]:
-    """All the records on this computer, the newest first."""
+    """Reads all the records on this computer, the newest first."""
     ages = {}
     for path in home_folder("unfinished").glob("*.json"):
-        with suppress(OSError):  # another kit has just been finished
+        with suppress(OSError):  # Another kit has just been finished.
             ages[path.stem] = -path.stat().st_mtime_ns
     return [record for mark in sorted(ages, key=ages.__getitem__) if (record := marked_record(mark))]
 

@@ -39,7 +39,7 @@ def remembered_name(kit: "Device") -> str:
 
 
 def is_known_name(name: str) -> bool:
-    """Whether any kit has answered with this name on this computer. If none has, it may be mistyped."""
+    """Tells whether any kit has answered with this name on this computer. If not, it may be mistyped."""
     for memo in home_folder("names").glob("*.txt"):
         with suppress(InputError):
             if read_text(memo) == name:
@@ -48,7 +48,7 @@ def is_known_name(name: str) -> bool:
 
 
 def _name_memo(name: str) -> Path:
-    """The file that outlasts any memory of which device had the name."""
+    """Returns the file that keeps a name known, even after the device that had it is forgotten."""
     return home_folder("names") / f"name-{hashlib.sha256(name.encode()).hexdigest()[:16]}.txt"
 
 

@@ -14,5 +14,5 @@ def mount(partition: str) -> None:
 
 
 def mount_command(partition: str, location: str) -> str:
-    """What a user can type where udisks is missing or refuses. Each socket gets its own folder."""
+    """Returns the command that a user can type where udisks fails. Each socket gets its own folder."""
     return f"sudo mount -o uid=$(id -u),X-mount.mkdir {partition} /media/RPI-RP2-{location}"

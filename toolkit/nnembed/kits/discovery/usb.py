@@ -29,10 +29,10 @@ def disks_have_locations() -> bool:
 
 
 def partition_at(location: str) -> str:
-    """The block device that holds the files of the drive in a USB socket, or "" if there is none yet."""
+    """Finds the block device with the files of the drive in a USB socket, or "" if there is none yet."""
     devices = (f"/dev/{path.name}" for path in SYSFS.glob("class/block/*"))
     here = [device for device in devices if disk_location(device) == location]
-    return max(here, key=len, default="")  # a partition's name is its disk's, and a number
+    return max(here, key=len, default="")  # A partition's name is its disk's name and a number.
 
 
 def disk_location(device: str) -> str:

@@ -17,7 +17,7 @@ _ID_BYTES = 8
 class Nameplate:
     name: str = ""
     unique_id: str = ""
-    foreign_bytes: bytes = b""  # what another program has left in the label's place
+    foreign_bytes: bytes = b""  # Another program has left these bytes in the label's place.
 
 
 def read_nameplate(link: Link) -> Nameplate:

@@ -41,7 +41,7 @@ class Link:
             port.timeout = POLL_SECONDS
         self.port, self.timeout = port, timeout
         self.repeats = 0  # requests sent again since the handshake
-        self.retry_seconds = _LEAST_RETRY_SECONDS  # the silence after which a request is sent again
+        self.retry_seconds = _LEAST_RETRY_SECONDS  # A request is sent again after a silence of this length.
         self._sequence = 0
         self._backlog = 0  # the characters that may yet come, in answer to repeats of the last request
         self._holds = 32  # until the kit says how much

@@ -31,7 +31,7 @@ def type_line(link: Link, text: str, expected: Sequence[str], tries_so_far: int 
             if fresh := link.port.read(length - len(heard)):
                 # The line ending of the reply before this one may not have been read yet.
                 heard, last_heard = (heard + fresh).lstrip(b"\r\n"), time.monotonic()
-    except OSError:  # pyserial's exceptions are among these
+    except OSError:  # The exceptions of pyserial are among these.
         raise LinkError("the connection to the kit was lost. Check its cable.") from None
     return heard.decode(errors="replace").splitlines()
 

@@ -70,7 +70,7 @@ class Emulator(ABC):
         """Lets time jump ahead while the program only waits. Its waits may then end up to 1 ms late."""
 
     def is_busy(self) -> bool:
-        """Whether the program is at work, on a chip whose work is emulated far slower than it is done.
+        """Tells whether the program is at work, on a chip that is emulated far slower than it runs.
 
         A program that only waits is not. Finding out may let a fraction of a millisecond pass.
         """

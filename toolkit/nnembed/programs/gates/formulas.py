@@ -74,7 +74,7 @@ def plan_formulas(model: Model) -> Formulas:
             statements.append(Statement(unit.name, "bool", variable, f"{total} >= 0"))
             truths[unit.name] = variable
         else:
-            if is_long and unit.activation != "linear":  # a long may be wider than the function's argument
+            if is_long and unit.activation != "linear":  # A long may be wider than the function's argument.
                 argument = f"(int32_t)({argument})"
             value = argument if unit.activation == "linear" else f"network_{unit.activation}({argument})"
             bits = 16 if max(map(abs, bounds[unit.name].value)) < _INT_LIMIT else 32

@@ -38,7 +38,7 @@ class Step:
     bits: int  # of its sum
     constant: int
     terms: tuple[Term, ...]
-    value_type: str  # the narrowest C type of sums.h that holds its value
+    value_type: str  # This is the narrowest C type of sums.h that holds the unit's value.
     continues: str | None = None  # the earlier unit whose sum this one starts from
     weight_if_fired: int = 0  # on that unit, added to its sum as it stands
     negates: bool = False  # that sum, next
@@ -78,7 +78,7 @@ class Kernel:
     signals: tuple[StoredBit, ...]
     reads_inputs: bool
     names: Mapping[str, str]  # the C identifier of each source and unit
-    output_names: Mapping[str, str]  # the identifier of each output's own signal
+    output_names: Mapping[str, str]  # This has the identifier of each output's own signal.
     # The variables that wait in RAM between their uses, each with the number of the step that completes it.
     in_ram: Mapping[str, int] = field(default_factory=dict)
 
@@ -87,11 +87,11 @@ class Kernel:
         return {signal.identifier: signal for signal in self.signals}
 
     def bytes_of(self, identifier: str) -> int:
-        """The size of a unit's value, or of a stored one, on a chip of 8 bits."""
+        """Returns the size of a unit's value, or of a stored one, on a chip of 8 bits."""
         return _VALUE_BYTES[self.step_of[identifier].value_type] if identifier in self.step_of else 1
 
     def variable_of(self, term: Term) -> str:
-        """The C variable that a term reads."""
+        """Names the C variable that a term reads."""
         return self.homes[term.source].bank if term.is_bit else f"value_{term.source}"
 
     @cached_property

@@ -25,8 +25,10 @@ from nnembed.programs.gates.spilling import within_room
 
 _MOST_INLINED_ADDITIONS = 24  # beyond this, a call costs little beside the copies that avoid it
 _MOST_PLAIN_ADDITIONS = 2000  # beyond this, plain C takes seconds to compile, and nobody reads it
-_PLAIN_ADDITIONS_A_BYTE = 4  # of the stack frame. Plain C with more than that hardly ever fits it
-_WORKING_BYTES = 20  # of a stack frame, left for the pins' banks, the sums and the compiler's own needs
+# Plain C hardly ever fits the stack frame if it has more additions than this for each byte of the frame.
+_PLAIN_ADDITIONS_A_BYTE = 4
+# This much of a stack frame is left for the pins' banks, the sums and the compiler's own needs.
+_WORKING_BYTES = 20
 _QUICK_CYCLES = 1500  # as estimated, which is several times the truth
 WATCHING_CYCLES = 100  # generous, for debouncing one button
 _PIO_CYCLES = 2  # one instruction samples the inputs, and the next one's side-set drives the outputs
@@ -101,7 +103,7 @@ def plan_gates(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
 def styles(
     kernel: Kernel, model: Model, board: Board, is_in_pin_loop: bool = False
 ) -> Iterator[dict[str, Any]]:
-    """The ways to write network.c, in the order in which they are tried.
+    """Yields the ways to write network.c, in the order in which they are tried.
 
     Plain C is for reading. The port's tuned steps take over where speed matters, or where plain C is too long
     or needs too large a stack frame. The last way holds no hidden value on the stack at all.
@@ -118,13 +120,13 @@ def styles(
 
 
 def _is_inlined(kernel: Kernel, board: Board) -> bool:
-    """Whether the network engine's pin loop has its own copy of the network."""
+    """Tells whether the network engine's pin loop has its own copy of the network."""
     is_short = kernel.additions <= _MOST_INLINED_ADDITIONS
     return is_short and _has_tuned_steps(board) and all(step.activation == "step" for step in kernel.steps)
 
 
 def has_inlined_copy(build: Build) -> bool:
-    """Whether a build has a copy of the network that only its pins can reach."""
+    """Tells whether a build has a copy of the network that only its pins can reach."""
     return b"network_in_place" in build.files.get("src/network.c", b"")
 
 

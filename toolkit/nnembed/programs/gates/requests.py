@@ -31,7 +31,7 @@ def as_row(inputs: Sequence[str], values: Sequence[float]) -> Bits:
 
 
 def ask(link: Link, first: int, count: int, letter: str = "S") -> Bits:
-    """The kit's outputs for consecutive rows: from its engine (S), its pads (F) or its network itself (E)."""
+    """Asks for the outputs on consecutive rows, from the kit's engine (S), pads (F) or network itself (E)."""
     width = len(link.identity.outputs)
     return link.request_bits(letter, struct.pack(">HH", first, count - 1), count * width).reshape(
         count, width

@@ -11,18 +11,18 @@ import numpy as np
 from nnembed.core.model import Model
 from nnembed.programs.gates.kernel import Kernel
 
-_BEFORE_THE_STEPS = -1  # when a machine's memory is loaded
+_BEFORE_THE_STEPS = -1  # A machine's memory is loaded at this time.
 
 
 @dataclass
 class _Variable:
-    size: int  # in bytes
-    completed: int  # the number of the last step that writes it
-    readers: set[int] = field(default_factory=set)  # the later steps that read it
+    size: int  # The size is in bytes.
+    completed: int  # This is the number of the last step that writes the variable.
+    readers: set[int] = field(default_factory=set)  # These later steps read it.
 
 
 def within_room(kernel: Kernel, model: Model, room: int) -> Kernel:
-    """The same kernel, with at most `room` bytes of hidden values held from any step to the next."""
+    """Returns the kernel with at most `room` bytes of hidden values held from any step to the next."""
     variables, held = _variables(kernel, model), np.zeros(len(kernel.steps) + 1, int)
     in_ram = {}
     for name, variable in sorted(variables.items(), key=lambda pair: -_reads_a_step(pair[1])):
@@ -39,12 +39,12 @@ def within_room(kernel: Kernel, model: Model, room: int) -> Kernel:
 
 
 def _reads_a_step(variable: _Variable) -> float:
-    """How many fetches are saved by holding one byte of the variable for one step."""
+    """Counts the fetches that are saved by holding one byte of the variable for one step."""
     return len(variable.readers) / (max(variable.readers) - variable.completed) / variable.size
 
 
 def _variables(kernel: Kernel, model: Model) -> dict[str, _Variable]:
-    """The hidden values that outlive the step that completes them. Threshold units share banks of bits."""
+    """Finds the hidden values that outlive their last step. Threshold units share banks of bits."""
     variables = {f"value_{kernel.names[name]}": _Variable(1, _BEFORE_THE_STEPS) for name in model.memory}
     homes = {}
     for at, step in enumerate(kernel.steps):

@@ -20,7 +20,7 @@ _LESSON = struct.Struct(">H?")
 
 
 def taught_lines(link: Link) -> tuple[str, ...]:
-    """The lines that set a kit's present weights, or none if those are its starting weights.
+    """Returns the lines that set a kit's present weights, or none if those are its starting weights.
 
     The handshake says all that is needed, so the kit may be of any exercise.
     """

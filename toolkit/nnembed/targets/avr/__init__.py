@@ -38,7 +38,7 @@ class Atmega(Chip):
     constant_bytes = 63 * 1024  # LPM reaches the first 64 KB, which also hold the vectors and the texts
     # LLVM can load a constant into a register that LDI cannot reach, and then encodes another one in silence.
     needs_assembler_check = True
-    frame_bytes = 62  # stack.py has the reason
+    frame_bytes = 62  # The head of stack.py gives the reason.
     bank_bits = 8
     has_pull_downs = False
     writes_whole_ports = True

@@ -10,7 +10,7 @@ from nnembed.kits.link.serial_port import SerialPort
 from nnembed.targets.avr.parts import PARTS, Part
 from nnembed.targets.avr.urboot import unusable_build
 
-SEGMENT_BYTES = 128 * 1024  # as far as an address of STK500v1 reaches
+SEGMENT_BYTES = 128 * 1024  # An address of STK500v1 reaches this far.
 
 _REPLY_SECONDS = 2.0  # a page takes a tenth of this, even at 19200 baud
 
@@ -22,7 +22,7 @@ class BootloaderError(CheckError):
 class Stk500(ABC):
     writes_in_order = False  # pages must follow on from address 0, with no reset between
     checks_replies = False  # against damage on the line
-    flash_bytes = 0  # of the chip, once that is known
+    flash_bytes = 0  # This is the size of the chip's flash, once that is known.
 
     def __init__(self, port: SerialPort, slowdown: float) -> None:
         self._port, self._slowdown, self._reply_seconds = port, slowdown, _REPLY_SECONDS * slowdown
@@ -70,7 +70,7 @@ class Version1(Stk500):
     """Optiboot, and the ATmegaBOOT of older Nanos. A command ends in a space."""
 
     _in_sync, _ok = b"\x14", b"\x10"  # the first and the last byte of each reply
-    _LOAD_SEGMENT = b"V\x4d"  # the chip's own "load extended address", which early versions ignore
+    _LOAD_SEGMENT = b"V\x4d"  # This is the chip's own "load extended address", which early versions ignore.
 
     def greet(self, seconds: float) -> bool:
         self._port.write(b"0 ")
@@ -91,7 +91,8 @@ class Version1(Stk500):
     def _ask_at(self, address: int, command: bytes, count: int = 0) -> bytes:
         """Both commands go at once. The first one's reply is so short that no byte is missed meanwhile."""
         segment, offset = divmod(address, SEGMENT_BYTES)
-        if self.flash_bytes > SEGMENT_BYTES:  # each time, since a read can carry Optiboot on into the next
+        # The segment is set each time, since a read can carry Optiboot on into the next one.
+        if self.flash_bytes > SEGMENT_BYTES:
             self._ask(self._LOAD_SEGMENT + bytes([0, segment, 0]), 1)
         self._port.write(b"U" + (offset // 2).to_bytes(2, "little") + b" " + command + b" ")
         self._reply(0)

@@ -12,7 +12,7 @@ import time
 
 from nnembed.kits.link.serial_port import SerialPort
 
-ADDRESS = 512  # in flash, after the placeholder
+ADDRESS = 512  # The program lies here in flash, after the placeholder.
 
 _INSTRUCTIONS = (
     0x94F8,  # cli
@@ -49,16 +49,16 @@ _CODE = struct.pack(f"<{len(_INSTRUCTIONS)}H", *_INSTRUCTIONS)
 _LINE = re.compile(rb"[a-p]{36}")
 _LINE_BYTES = 16
 _HEXADECIMAL = bytes.maketrans(b"abcdefghijklmnop", b"0123456789abcdef")
-_MOST_CHARS_A_BYTE = 20  # that the program sends in all, for each byte of the EEPROM
+_MOST_CHARS_A_BYTE = 20  # The program sends at most this many characters for each byte of the EEPROM.
 
 
 def program(size: int, tail: bytes = b"") -> bytes:
-    """The program for an EEPROM of `size` bytes. It first writes `tail` to the end of the EEPROM."""
+    """Returns the program for an EEPROM of `size` bytes. It first writes `tail` to the end of the EEPROM."""
     return _CODE + struct.pack("<BH", size >> 8, size - len(tail)) + tail
 
 
 def listen(port: SerialPort, size: int, seconds: float, junk: bytes) -> bytes | None:
-    """What a program that has just been started reports, or None if it falls silent for `seconds` first.
+    """Returns the EEPROM that the program reports, or None if it falls silent for `seconds` first.
 
     A line is believed once it has come twice. Until the first, `junk` is sent to drive the bootloader out.
     """

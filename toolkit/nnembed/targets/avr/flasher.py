@@ -96,7 +96,7 @@ class ArduinoFlasher(Flasher):
 
     def _check_size(self, flash: bytes, board: Board, room: int) -> None:
         self.likely = self.likely or board
-        choose_board(self._programmer.chip.name, self.job.device, board)  # the signature has the last word
+        choose_board(self._programmer.chip.name, self.job.device, board)  # The signature has the last word.
         if len(flash) > (room := min(room, self._programmer.free_bytes)):
             raise NoRoomError(len(flash), room)
 
@@ -232,7 +232,7 @@ class ArduinoFlasher(Flasher):
 
 
 def _has_erased_head(flash: bytes, page_bytes: int) -> bool:
-    """Whether a write was cut off just as a placeholder came or went, which leaves its page erased."""
+    """Tells whether a write was cut off just as a placeholder came or went, which leaves its page erased."""
     pages = (flash[at : at + page_bytes] for at in (0, page_bytes))
     return any(page == ERASED * page_bytes for page in pages)
 

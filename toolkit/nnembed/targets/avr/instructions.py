@@ -43,7 +43,7 @@ def is_long(word: int) -> bool:
 
 
 def registers_of(word: int) -> set[int]:
-    """The registers that an instruction names. A pair or a pointer is given by its lower register."""
+    """Returns the registers that an instruction names. A pair or a pointer is given by its lower register."""
     first, second = word >> 4 & 31, word >> 5 & 16 | word & 15
     if word & 0xFF00 == 0x0100:  # movw
         return {2 * (first & 15), 2 * (second & 15)}

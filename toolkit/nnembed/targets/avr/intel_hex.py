@@ -11,8 +11,8 @@ from nnembed.core.files import read_text
 from nnembed.firmware.images import parse_hex
 
 _LARGEST_FLASH = 256 * 1024
-_EEPROM_ADDRESS = 0x81_0000  # where the AVR tools put the EEPROM in a HEX file
-_EEPROM_HEADING = ":02000004008179"  # the record that leads there
+_EEPROM_ADDRESS = 0x81_0000  # The AVR tools put the EEPROM at this address in a HEX file.
+_EEPROM_HEADING = ":02000004008179"  # This record leads to that address.
 _END = ":00000001FF"
 
 
@@ -21,7 +21,7 @@ def hex_image(flash: bytes) -> bytes:
 
 
 def hex_backup(flash: bytes, eeprom: Mapping[int, int]) -> bytes:
-    """A whole EEPROM that is blank gets only its heading, so that any other tool can upload the file."""
+    """Encodes a backup. A blank EEPROM gets only its heading, so that any other tool can upload the file."""
     image, text = IntelHex(), StringIO()
     image.frombytes(flash)
     is_blank = 0 in eeprom and set(eeprom.values()) == {0xFF}

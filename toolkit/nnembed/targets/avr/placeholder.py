@@ -30,6 +30,6 @@ def unfinished_inputs(flash: bytes) -> list[str] | None:
 
 
 def unfinished_mark(flash: bytes) -> str:
-    """The mark in a placeholder. Earlier releases wrote none."""
+    """Reads the mark in a placeholder. Earlier releases wrote none."""
     match = re.search(re.escape(_UNFINISHED) + rb"[ -~]*\0([0-9a-f]+)", flash[:_PLACEHOLDER_BYTES])
     return match[1].decode() if match else ""

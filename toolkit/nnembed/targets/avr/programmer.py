@@ -55,8 +55,9 @@ class Programmer:
     Flash up to `surely_free_bytes` is the program's. Whether the rest up to `free_bytes` is, the fuses say.
     """
 
-    mark = ""  # for the placeholders to carry
-    borrowed_bytes = 0  # at the start of flash, which the program that reaches the EEPROM has overwritten
+    mark = ""  # The placeholders carry this mark.
+    # The program that reaches the EEPROM has overwritten this much, at the start of flash.
+    borrowed_bytes = 0
     _flash_bytes = 0
 
     def __init__(
@@ -144,7 +145,7 @@ class Programmer:
         raise _not_as_written(0)
 
     def eeprom_image(self, inputs: Sequence[str], tail: bytes) -> bytes:
-        """A placeholder, and a program that writes `tail` to the end of the EEPROM and reports all of it."""
+        """Returns a placeholder, and a program that writes `tail` to the EEPROM's end and reports it all."""
         head = self._placeholders(inputs, urboot.jump(eeprom.ADDRESS) * 2)
         image = b"".join(head[address] for address in sorted(head)).ljust(eeprom.ADDRESS, ERASED)
         return image + eeprom.program(self.chip.eeprom_bytes, tail)
@@ -179,7 +180,7 @@ class Programmer:
         return part.chip
 
     def _find_reach(self) -> int:
-        """How much of the flash the bootloader can read. Its addresses wrap round after that.
+        """Finds how much of the flash the bootloader can read. Its addresses wrap round after that.
 
         An older Optiboot reaches 128 KB of a Mega, and some builds only 64 KB. A program shows at the
         start of flash and a bootloader near the end, so these places tell whether two halves are the same.
@@ -211,7 +212,7 @@ class Programmer:
         return layout
 
     def _placeholders(self, inputs: Sequence[str], code: bytes = b"") -> dict[int, bytes]:
-        """The pages that stand in for the start of the program, in the order in which they are written.
+        """Returns the pages that stand in for the start of the program, in their order of writing.
 
         The kit runs `code` when it starts, and otherwise idles.
         """

@@ -24,7 +24,7 @@ _ADIW, _SBIW, _SUBI, _SBCI = 0x9600, 0x9700, 0x5000, 0x4000
 
 
 def stack_bytes(linked: Linked) -> int:
-    """The most stack that the program can use: its deepest chain of calls, with an interrupt on top.
+    """Returns the most stack that the program can use, in its deepest chain of calls and an interrupt.
 
     Raises TooBigError if a function does not keep to the plain form.
     """
@@ -53,7 +53,7 @@ def stack_bytes(linked: Linked) -> int:
 
 
 def _targets(linked: Linked, address: int, word: int) -> list[int | None]:
-    """Where an instruction leads, if it is a jump or a call. An indirect one raises ValueError."""
+    """Returns where an instruction leads, if it is a jump or a call. An indirect one raises ValueError."""
     assert isinstance(linked.chip, Atmega)
     if word & 0xE000 != 0xC000 and word & 0xFE0C != 0x940C and word & 0xFEEF != 0x9409:
         return []
@@ -64,7 +64,7 @@ def _targets(linked: Linked, address: int, word: int) -> list[int | None]:
 
 
 def _instructions(linked: Linked, function: Symbol) -> Iterator[tuple[int, int]]:
-    """The address and the first word of each instruction."""
+    """Yields the address and the first word of each instruction."""
     words = enumerate(struct.iter_unpack("<H", linked.code_at(function.address, function.size)))
     for at, (word,) in words:
         yield function.address + 2 * at, word
@@ -73,7 +73,7 @@ def _instructions(linked: Linked, function: Symbol) -> Iterator[tuple[int, int]]
 
 
 def _frame_bytes(words: list[int]) -> int | None:
-    """The size of a function's frame, or None unless all that it reaches on the stack lies in that frame."""
+    """Returns the size of a function's frame, or None if it reaches anything else on the stack."""
     at = next((at for at, word in enumerate(words) if word & 0xFE0F != _PUSH), 0)
     size = 0
     if words[at : at + 2] == _READ_STACK_POINTER:
@@ -101,7 +101,7 @@ def _frame_bytes(words: list[int]) -> int | None:
 
 
 def _subtracted(words: list[int], pair: int) -> tuple[int, int]:
-    """The constant that these instructions take from a pair of registers, and how many of them do that."""
+    """Returns the constant that these instructions take from a pair of registers, and their count."""
     low, high = [*words, 0, 0][:2]
     if registers_of(low) == {pair} and low & 0xFF00 in (_ADIW, _SBIW):
         amount = low >> 2 & 0x30 | low & 15

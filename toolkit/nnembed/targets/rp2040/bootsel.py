@@ -18,8 +18,8 @@ from nnembed.targets.rp2040.signals import BOOTSEL_BAUD
 
 WAIT_SECONDS = 15.0  # for a drive or a port; a desktop is slow to mount many at once
 
-_DESKTOP_SECONDS = 1.5  # in which a desktop mounts a drive by itself
-_WAITS_FOR_A_PERSON = 8  # each of WAIT_SECONDS
+_DESKTOP_SECONDS = 1.5  # A desktop mounts a drive by itself within this time.
+_WAITS_FOR_A_PERSON = 8  # A person is given this many times WAIT_SECONDS.
 _POLL_SECONDS = 0.2  # listing the drives is slow on some systems
 
 
@@ -99,7 +99,8 @@ def _mounted(job: Job, drive: Device) -> Device:
             if here and waited > WAIT_SECONDS / 3:
                 job.stage, job.request = "waiting for its drive", _mount_request(location)
             if time.monotonic() > next_try and (partition := usb.partition_at(location)):
-                mounting.mount(partition)  # udisks refuses a partition that it has not yet examined
+                # This is tried again, since udisks refuses a partition that it has not yet examined.
+                mounting.mount(partition)
                 next_try = time.monotonic() + _DESKTOP_SECONDS
             time.sleep(_POLL_SECONDS)
     finally:

@@ -73,7 +73,7 @@ class PicoFlasher(Flasher):
             record = self._examine(present, outputs, board, was_asked=was_ours)
             there, sectors = split_sectors(present), split_sectors(flash[: len(present)])
             changed = {address: sector for address, sector in sectors.items() if sector != there[address]}
-            if changed and was_ours:  # it is no student's firmware, so a later run is not to name it as that
+            if changed and was_ours:  # It is no student's firmware, so a later run is not to name it as that.
                 record.backup = str(save_backup(present, board.chip, self.job.device).absolute())
                 self.job.notes.append(f"its firmware was saved to {record.backup}")
             elif changed:
@@ -102,11 +102,11 @@ class PicoFlasher(Flasher):
             raise
 
     def _read(self, link: Link, board: Board, own_boot2: bytes = b"") -> bytes:
-        """All of the flash, or as far as shows that the program is nnembed's and holds no lessons."""
+        """Reads all of the flash, or as far as shows that the program is nnembed's and holds no lessons."""
         size, flash = flash_size(link, board), bytearray()
         for sector in read_sectors(link, size):
             is_enough = _is_ours(flash, own_boot2)  # with this sector, an identity that was begun is whole
-            if is_enough and learner_in(bytes(flash)):  # its lessons follow the program, which fits in RAM
+            if is_enough and learner_in(bytes(flash)):  # Its lessons follow the program, which fits in RAM.
                 is_enough = len(flash) > board.chip.ram_bytes + 2 * SECTOR_BYTES
             flash += sector
             self.job.show("reading", len(flash) / size)
@@ -162,7 +162,7 @@ class PicoFlasher(Flasher):
 
 
 def _can_start(flash: bytes) -> bool:
-    """Whether the boot ROM would run this flash."""
+    """Tells whether the boot ROM would run this flash."""
     return seal_boot2(flash[:_BOOT2_BYTES]) == flash[:_BOOT2_BYTES]
 
 

@@ -62,7 +62,7 @@ def flash_size(link: Link, board: Board) -> int:
         return next(size for size in _SIZES if size >= stated and _repeats(link, size, [0]))
     surveys = range(0, LARGEST_FLASH, _SURVEY_BYTES)
     first_used = next((address for address in surveys if _survey(link, address).any()), None)
-    if first_used is None:  # a blank chip repeats at any size, so only its id is left to go by
+    if first_used is None:  # A blank chip repeats at any size, so only its id is left to go by.
         size = 1 << int(link.request("Z", digits=2), 16)
         return size if size in _SIZES else board.flash_bytes + SECTOR_BYTES
     # A program may keep a copy of its own start, so the whole content has to repeat, and at each larger size.
@@ -89,7 +89,7 @@ def _survey(link: Link, address: int) -> Bits:
 
 
 def _repeats(link: Link, size: int, addresses: Iterable[int]) -> bool:
-    """Whether the sectors from each of these addresses on are found again `size` bytes later."""
+    """Tells whether the sectors from each of these addresses on are found again `size` bytes later."""
     return size == LARGEST_FLASH or all(
         link.request_bits("R", _sector(address) + _sector(address + size), _SECTORS_A_SURVEY).all()
         for address in addresses
@@ -108,7 +108,7 @@ def _sfdp_size(sfdp: bytes) -> int | None:
     bits = int.from_bytes(sfdp[table + 4 : table + 8], "little") + 1
     if bits.bit_count() != 1 or not _SIZES[0] <= bits // 8 < 1 << 28:
         return None
-    return min(bits // 8, LARGEST_FLASH)  # an RP2040 reaches no further
+    return min(bits // 8, LARGEST_FLASH)  # An RP2040 reaches no further.
 
 
 def quit_reading(link: Link) -> None:

@@ -112,7 +112,7 @@ class AvrEmulator(Emulator):
         self._pending.append(f"chip.ports.drive({self._number(pin)}, {level})")
 
     def wire_input(self, pin: Pin) -> None:
-        if pin.bit == 0:  # the serial line arrives at bit 0 of its port
+        if pin.bit == 0:  # The serial line arrives at bit 0 of its port.
             address = atmega_of(self.board).ports[pin.port]
             self._pending.append(f"if (chip.ports.receivePort === {address}) chip.ports.receivePort = null")
 
@@ -145,7 +145,7 @@ class AvrEmulator(Emulator):
         return bytes.fromhex(self._call("chip.flash.dump()"))
 
     def eeprom(self) -> bytes:
-        """All of the EEPROM, as a programmer would read it."""
+        """Returns all of the EEPROM, as a programmer would read it."""
         return bytes(json.loads(self._call("JSON.stringify([...chip.eeprom.memory])")))
 
     def load_eeprom(self, content: bytes) -> None:

@@ -13,11 +13,12 @@ _PAGE_BYTES = 256
 _SECTOR_BYTES = 4096
 _PROGRAM_MICROSECONDS, _ERASE_MICROSECONDS = 400, 45_000  # typical of a W25Q16
 _SKIP_MICROSECONDS = 250
-_SFDP_HEADERS = b"SFDP" + bytes.fromhex("05 01 00 FF  00 05 01 10 80 00 00 FF")  # the basic table is at 0x80
+# These say that the basic table is at 0x80.
+_SFDP_HEADERS = b"SFDP" + bytes.fromhex("05 01 00 FF  00 05 01 10 80 00 00 FF")
 
 
 class FlashCells:
-    """What outlasts a reset: the chip's make, its wear, and the write that is under way.
+    """Holds what outlasts a reset: the chip's make, its wear, and the write that is under way.
 
     By default it is a Winbond W25Q. It ignores addresses' higher bits, so its content repeats after `size`.
     """
@@ -74,7 +75,7 @@ class FlashCells:
 
 
 class Flash(Block):
-    """The serial interface, and the commands that the chip behind it knows."""
+    """Emulates the serial interface, and the commands that the flash chip behind it knows."""
 
     _RECEIVED_COUNT, _STATUS, _DATA = 0x24, 0x28, 0x60
     _HAS_ROOM, _HAS_RECEIVED = 6, 8
@@ -86,7 +87,7 @@ class Flash(Block):
         self._answers = {
             0x35: b"\0\2",  # the second status register: four data lines are enabled
             0x4B: bytes(5) + unique_id,
-            0x5A: bytes(5) + cells.sfdp,  # it is only ever read from its start
+            0x5A: bytes(5) + cells.sfdp,  # It is only ever read from its start.
             0x9F: bytes(1) + cells.part_id,
         }
         self._command, self._received = bytearray(), deque[int]()

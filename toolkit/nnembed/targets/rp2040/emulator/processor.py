@@ -15,7 +15,7 @@ _WORTH_SKIPPING = 400  # cycles; a shorter wait is quicker to run than to prove 
 _LONGEST_LOOP = 16  # in polls
 _READS_BEFORE_A_JUMP = 8  # of the clock, in a hurry
 _LONGEST_SPIN = 8  # instructions
-_TRIAL_SPINS, _TRIAL_CYCLES = 200, 16_000  # so few instructions take so long only if time is skipped
+_TRIAL_SPINS, _TRIAL_CYCLES = 200, 16_000  # So few instructions take so long only if time is skipped.
 _PUSH_LR_OR_POP_PC = 0xB5  # an opcode's high byte, without the bit that tells the two apart
 
 

@@ -36,6 +36,7 @@ def test_a_served_kit_is_verified():
         assert nnembed(*verify[1:], urls.readline().strip()).exit_code == 0
 
 
+@pytest.mark.slow
 def test_the_rehearsal_flashes_all_but_the_mute_kit():
     sim = shown("classroom.md", "nnembed sim")
     assert sim == shown("virtual-kits.md", "nnembed sim --board")

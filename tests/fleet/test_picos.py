@@ -20,7 +20,7 @@ BOARD = find_board("pico-w")
 OUTPUT_ON_GP2 = 'spec = "not"\n[signals.a]\npin = "GP4"\n[signals.y]\npin = "GP2"\n'
 
 
-@pytest.mark.parametrize("bench", ["linux", "windows"], indirect=True)
+@pytest.mark.parametrize("bench", ["linux", pytest.param("windows", marks=pytest.mark.slow)], indirect=True)
 def test_each_pico_is_written_once_and_keeps_its_socket_though_its_port_changes(bench, built):
     running = bench.pico("1-1", find_board("pico"), built("and", "pico").image, mount_after=0.5)
     others = [bench.pico("1-2", BOARD, names=2), bench.pico("1-3", BOARD)]

@@ -58,6 +58,7 @@ def reaches_bootloader(flash):
         chip.close()
 
 
+@pytest.mark.slow
 def test_avrdude_agrees_both_ways(built, start, urboot):
     first, second = built("xor", "nano"), built("full-adder", "nano")
     kit = start(UNO, bootloader=urboot)
@@ -74,6 +75,7 @@ def test_avrdude_agrees_both_ways(built, start, urboot):
     assert flash_of(kit)[4:size] == ours[4:size]  # avrdude 7.1 has its own way to write the reset vector
 
 
+@pytest.mark.slow
 def test_a_backup_survives_a_pulled_cable_and_is_saved_unpatched(built, start, urboot):
     sketch = IntelHex(str(built("xor", "uno").image)).tobinstr().replace(b"chip=", b"chop=")  # so, not ours
     if urboot in bootloaders.real_urboots():  # avrdude leaves a note just below them. It takes long to write

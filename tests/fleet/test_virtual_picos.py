@@ -113,7 +113,7 @@ def test_a_pico_in_bootsel_mode_is_guarded_by_what_its_flash_says(built, start):
     assert backups() == []
 
 
-@pytest.mark.parametrize("after_bytes", [3000, 12000])
+@pytest.mark.parametrize("after_bytes", [3000, pytest.param(12000, marks=pytest.mark.slow)])
 def test_a_pico_that_is_pulled_out_in_mid_write_comes_back_in_bootsel_mode(built, start, after_bytes):
     kit = start(built("and", "pico"), faults=[f"unplug:{after_bytes}"])
     assert "lost while writing" in nnembed.flash("xor", kit.url).kits[0].problems[0]
@@ -192,7 +192,7 @@ def test_remains_that_no_record_explains_are_saved_but_not_called_firmware(start
         pytest.param(8, "C22537", False, marks=pytest.mark.slow),
         (4, "1F8701", True),
         pytest.param(1, "EF4015", True, marks=pytest.mark.slow),
-        (0.25, "1F4300", False),
+        pytest.param(0.25, "1F4300", False, marks=pytest.mark.slow),
     ],
 )
 def test_a_backup_holds_the_whole_flash_whatever_its_id(start, megabytes, part_id, has_sfdp):

@@ -16,7 +16,7 @@ OTHERS = [
 SPECS = {path.stem: [path] for path in EXAMPLES} | {line: line.split() for line in OTHERS}
 
 
-@pytest.mark.parametrize("board", ["uno", "rp2040"])
+@pytest.mark.parametrize("board", ["uno", pytest.param("rp2040", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", SPECS)
 def test_it_passes_on_the_emulated_pins(name, board):
     engine = ["--engine", "network"] * read(SPECS[name][0]).has_table

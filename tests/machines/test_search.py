@@ -48,7 +48,7 @@ def test_every_cover_does_all_that_is_asked(seed):
     assert covers or len(machine.states) <= 4
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
 def test_the_network_does_what_the_file_says(seed):
     text, chance = random_kiss2(seed, states=4), random.Random(seed)
     model, reference = nnembed.train(read(text), max_fan_in=4).model, Kiss2(text)

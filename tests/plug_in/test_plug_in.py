@@ -23,7 +23,7 @@ def test_gates_run_on_the_toy_chip(run):
     assert (faulty.returncode, "input b (T1) is stuck at 0" in faulty.stdout) == (1, True)
 
 
-@pytest.mark.parametrize("board", ["toy/board.toml", "uno", "pico"])
+@pytest.mark.parametrize("board", ["toy/board.toml", "uno", pytest.param("pico", marks=pytest.mark.slow)])
 def test_the_toy_kind_and_rule_run_on_any_chip(run, board):
     command = f"verify xor --rule minterms --kind sums --board {board} --sim"
     assert "logic: 4 of 4 rows right (the first unit's sums)" in run(command).stdout

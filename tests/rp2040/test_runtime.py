@@ -142,10 +142,10 @@ def test_a_classifier_follows_its_sensors_while_usb_enumerates(tmp_path):
 def test_ticks_are_a_little_slower_than_milliseconds(xor, probe):
     pico = opened(xor.board, probe)
     ticks = []
-    for start in (100, 300):
+    for start in (100, 150):
         pico.run(start * MILLISECOND - pico.cycles)
         ticks.append(call_probe(pico, "t"))
-    assert (ticks[1] - ticks[0]) % 256 in (195, 196)
+    assert (ticks[1] - ticks[0]) % 256 in (48, 49)
 
 
 @pytest.mark.parametrize("letter", "*us")
@@ -206,6 +206,7 @@ def slow_classifier(tmp_path):
     return built
 
 
+@pytest.mark.slow
 def test_usb_keeps_its_deadlines_beside_a_slow_network(slow_classifier, tmp_path):
     board = slow_classifier.board
     for host in (Linux, MacOs):

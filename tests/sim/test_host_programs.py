@@ -184,6 +184,7 @@ def test_multiprocessing_s_workers_make_kits_and_reach_the_parent_s(host, method
 
 
 @not_on_windows("sets a POSIX limit")
+@pytest.mark.slow
 @each_chip
 def test_64_kits_and_their_clients_fit_within_256_open_files(host, board):
     program = """
@@ -258,7 +259,7 @@ def test_no_process_outlives_a_sim_that_is_killed():
 
 
 @signals
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("name", ["SIGINT", pytest.param("SIGTERM", marks=pytest.mark.slow)])
 @pytest.mark.parametrize(
     "moment",
     [

@@ -54,6 +54,7 @@ def counts_from(start, spec):
     ("text", "outputs"),
     [
         (sheet("Present State (Q1Q0),x,Next State (Q1Q0),y", as_word), "Q1 Q0 y"),
+        (sheet("Present State（Q1Q0）,x,Next State（Q1Q0）,y", as_word), "Q1 Q0 y"),
         (sheet("Present State Q1Q0,x,Next State Q1+Q0+,y", as_word), "Q1 Q0 y"),
         (sheet("Current state (A B),x,Next state (DA DB),y", as_word), "A B y"),
         (sheet("Present state U,Present state V,x,Next state U,Next state V,y", in_columns), "U V y"),

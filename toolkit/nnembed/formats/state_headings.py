@@ -26,7 +26,7 @@ NEXT_TITLES = (
 )
 # A title may name the state's bits too, as "Present state (Q1Q0)" and "Next state Q1" do.
 _TITLE_WITH_NAMES = re.compile(
-    r"(?i)((?:present|current|next)[ _-]?state)(?: ?\(([^=]+)\)| (?!.*[a-z]{4})([a-z][^=/]*))"
+    r"(?i)((?:present|current|next)[ _-]?state)(?: ?[(（]([^=]+)[)）]| (?!.*[a-z]{4})([a-z][^=/]*))"
 )
 _SETTING = re.compile(r"(?<![^\s=,;:&()])([^\s=,;:&()]++) ?= ?([01]+|[HL])\b")
 

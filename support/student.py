@@ -111,6 +111,24 @@ class Student:
         Path(path).write_text(json.dumps(saved, ensure_ascii=False), "utf-8")
         return path
 
+    def filled_by(self, entry):
+        """Returns cells in which each number is `entry()`. Questions of yes or no are left empty."""
+        lengths = {id: text.count(",") + 1 for id, text in self.cells.items() if text not in ("yes", "no")}
+        return {id: ", ".join(str(entry()) for _ in range(length)) for id, length in lengths.items()}
+
+    def copied(self, up, left):
+        """Returns cells that each repeat a neighbour, which lies `up` lines above and `left` columns left."""
+        numbers = {}
+        for _, *lines in self.page.tables:
+            grid = {(row, at): cell for row, line in enumerate(lines) for at, cell in enumerate(line)}
+            for (row, at), cell in grid.items():
+                source = grid.get((row - up, at - left), Cell())
+                known = [numbers[id] for id in source.ids] or source.numbers or [0]
+                numbers |= dict.fromkeys(cell.ids, known[0])
+        return {
+            id: text.replace("?", str(numbers.get(id, 0))) for id, text in self.filled_by(lambda: "?").items()
+        }
+
     def _write(self, id, *numbers):
         meant = list(numbers)
         if id in self._slips:

@@ -5,6 +5,7 @@ import json
 import random
 from itertools import pairwise
 from pathlib import Path
+from statistics import mean
 
 import pytest
 
@@ -20,6 +21,7 @@ SHEETS = {
     "fires above": ("or", {"rule": "perceptron", "fires": "above", "epochs": 2}),
     "dead band": ("and", {"rule": "perceptron", "dead_band": 0.2, "epochs": 2}),
     "fixed threshold": ("and", {"rule": "perceptron", "threshold": 1.5, "rate": 0.5, "epochs": 2}),
+    "hebb": ("and", {"rule": "hebb"}),
     "hebb on the chip": ("xor", {"rule": "hebb", "on_chip": True}),
     "delta": ("or", {"rule": "delta"}),
     "delta, binary": ("and", {"rule": "delta", "values": "binary", "rate": 0.3, "epochs": 2}),
@@ -62,7 +64,7 @@ def slip_for(id):
 
 @pytest.mark.parametrize("name", SHEETS)
 @pytest.mark.parametrize("most", [8, pytest.param(1000, marks=pytest.mark.slow)])
-def test_right_work_passes_a_slip_costs_one_cell_and_filler_earns_little(name, most):
+def test_right_work_passes_a_slip_costs_one_cell_and_unworked_sheets_earn_little(name, most):
     sheet = Sheet(*SHEETS[name])
     page, right = sheet.page, Student(sheet.page)
     right.save("class/right.json")
@@ -70,16 +72,24 @@ def test_right_work_passes_a_slip_costs_one_cell_and_filler_earns_little(name, m
     for id in random.Random(0).sample(page.ids, min(most, len(page.ids))):
         Student(page, {id: slip_for(id)}).save(f"class/carried {id}.json")
         Student(page, {id: slip_for(id)}, typos=[id]).save(f"class/mistyped {id}.json")
-    for filler in ("", "0", "1"):
-        cells = {id: " ".join([filler] * (text.count(",") + 1)) for id, text in right.cells.items()}
-        right.save(f"class/filled {filler}.json", cells=cells)
+    right.save("class/blank.json", cells={})
+    unworked = {"zeros": right.filled_by(int), "ones": right.filled_by(lambda: 1)}
+    unworked |= {"left": right.copied(0, 1), "above": right.copied(1, 0)}
+    for stem, cells in unworked.items():
+        right.save(f"class/{stem}.json", cells=cells)
+    rng = random.Random(0)
+    for number in range(6):
+        right.save(f"class/bits {number}.json", cells=right.filled_by(lambda: rng.randint(0, 1)))
+        right.save(f"class/numbers {number}.json", cells=right.filled_by(lambda: rng.randint(-3, 3)))
     marks = sheet.marks()
     assert marks["right"].rows == len(page.ids)
     assert [marks[name].reason for name in ("right", "calculator") if not marks[name].passed] == []
     slips = [mark for name, mark in marks.items() if name.startswith(("carried", "mistyped"))]
     assert [mark.reason for mark in slips if lost(mark) != 1] == []
-    assert marks["filled "].rows_right == 0
-    assert max(marks[f"filled {filler}"].rows_right for filler in "01") <= len(page.ids) / 6
+    assert marks["blank"].score == 0
+    assert {stem: marks[stem].score for stem in unworked if marks[stem].score > 1 / 8} == {}
+    for kind, share in (("bits", 1 / 3), ("numbers", 1 / 8)):
+        assert mean(marks[f"{kind} {number}"].score for number in range(6)) < share
 
 
 @pytest.mark.parametrize("name", ["perceptron", "dead band", "delta", "backpropagation"])
@@ -89,6 +99,26 @@ def test_invented_sums_earn_little_though_all_else_follows_from_them(name):
     Student(sheet.page, dict.fromkeys(sums, lambda _: rng.uniform(-3, 3))).save("class/invented.json")
     mark = sheet.marks()["invented"]
     assert mark.rows_right < mark.rows / 3 and "too many to be slips" in mark.reason
+
+
+def test_invented_sums_cost_their_outputs_too_but_not_hebbs_weights_which_need_no_sum():
+    sheet = Sheet(*SHEETS["hebb"])
+    invented = {f"trace-0-{step}-4": lambda total: -5 if total >= 0 else 5 for step in range(1, 5)}
+    Student(sheet.page, invented).save("class/invented.json")
+    mark = sheet.marks()["invented"]
+    assert lost(mark) == 8 and "cost 4 later cells too" in mark.reason
+
+
+def test_a_state_table_allows_a_few_slips_and_half_a_table_but_gives_nothing_for_chance():
+    sheet = Sheet("detector:101", {})
+    right, ids = Student(sheet.page), sheet.page.ids
+    for count in range(13):
+        flipped = {id: str(1 - int(right.cells[id])) for id in random.Random(0).sample(ids, count)}
+        right.save(f"class/{count:02}.json", cells=right.cells | flipped)
+    right.save("class/half.json", cells={id: right.cells[id] for id in ids[:12]})
+    *earned, half = (mark.rows_right for mark in sheet.marks().values())
+    assert earned[:5] == [24, 23, 22, 21, 20] and earned[12] == 0 and half == 12
+    assert earned == sorted(earned, reverse=True)
 
 
 def test_slips_add_up_one_by_one_and_no_further_slip_takes_the_whole_table():

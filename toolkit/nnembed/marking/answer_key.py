@@ -32,29 +32,24 @@ class Derivation(NamedTuple):
     formula: Callable[[Floats], ArrayLike]
 
 
-class TrainingStep(NamedTuple):
-    """A line of a table, in which one unit's weights are changed once."""
-
-    cells: Sequence[str]
-    decisive: Sequence[str]  # the new weights, and the cells that they are worked out from
-    weights: Sequence[str]
-
-
 @dataclass(frozen=True)
 class Working:
     """How the cells of one table depend on each other. A cell's first derivation is the one on the page."""
 
     derivations: Mapping[str, Sequence[Derivation]] = field(default_factory=dict)
     start: Mapping[str, Floats] = field(default_factory=dict)  # the cells that hold the starting weights
-    steps: Sequence[TrainingStep] = ()
 
 
 class TableQuestion(NamedTuple):
     """A table to fill in."""
 
     title: str
-    blanks: Sequence[Blank]
+    lines: Sequence[Sequence[Blank | str]]  # A string is a cell that the page gives.
     working: Working = Working()
+
+    @property
+    def blanks(self) -> list[Blank]:
+        return [cell for line in self.lines for cell in line if isinstance(cell, Blank)]
 
 
 class Convention(NamedTuple):

@@ -8,7 +8,7 @@ from nnembed.core.problem import Floats
 from nnembed.core.wording import counted
 from nnembed.marking.answer_key import WeightsQuestion
 from nnembed.marking.entries import agree, entry_text, read_answer, read_entry
-from nnembed.marking.follow_through import Credit
+from nnembed.marking.table_marks import Credit
 
 
 def mark_weights(question: WeightsQuestion, typed: Mapping[str, str], trained: Sequence[Floats]) -> Credit:
@@ -20,7 +20,7 @@ def mark_weights(question: WeightsQuestion, typed: Mapping[str, str], trained: S
     entries = [read_entry(typed[blank.id], blank.answer) for blank in question.blanks]
     weights = np.array([np.nan if entry is None else entry[0] for entry in entries])
     if _is_right(question, weights):
-        return Credit(set(ids), [])
+        return Credit(len(ids), [])
 
     def differing(right: Floats) -> list[int]:
         return [at for at in range(len(ids)) if not agree(weights[at : at + 1], right[at : at + 1])]
@@ -29,7 +29,7 @@ def mark_weights(question: WeightsQuestion, typed: Mapping[str, str], trained: S
     nearest = min([key, *trained, *_repairs(question, weights)], key=lambda right: len(differing(right)))
     lost, is_complete = differing(nearest), not np.isnan(weights).any()
     if not lost and (question.least_size is None or (weights == nearest).all()):
-        return Credit(set(ids), [])
+        return Credit(len(ids), [])
     if is_complete and not question.wrong_count(weights):
         lost, fault = (lost or [0])[:1], _why_not_smallest(question, weights)
     elif is_complete:
@@ -43,7 +43,7 @@ def mark_weights(question: WeightsQuestion, typed: Mapping[str, str], trained: S
         fault = f"{unread[0]} is not a number" if unread else ""
         if not unread and any(typed[ids[at]] for at in lost):
             fault = f"the weights are not complete. {entry_text(nearest, '')} would be right"
-    earned = {id for at, id in enumerate(ids) if at not in lost} if weights.any() else set()
+    earned = len(ids) - len(lost) if weights.any() else 0
     return Credit(earned, [f"{question.title}: {fault}"] if fault else [])
 
 

@@ -11,9 +11,9 @@ from nnembed.core.errors import InputError, NnembedError
 from nnembed.core.files import as_text
 from nnembed.core.wording import counted
 from nnembed.marking.answer_key import MAX_VARIANTS, WORKSHEET_FORMAT, AnswerKey, WorksheetFormat
-from nnembed.marking.follow_through import Credit, MarkedTable
 from nnembed.marking.mark import Mark
 from nnembed.marking.submissions import Submission
+from nnembed.marking.table_marks import Credit, MarkedTable
 from nnembed.marking.unit_weights import mark_weights
 
 _MOST_BYTES = 2**20
@@ -86,7 +86,7 @@ def mark_worksheet(
 
     typed = {blank.id: saved.cells.get(blank.id, "").strip() for blank in blanks}
     credits = _credits(key, typed, is_variant=bool(saved.variant))
-    right = sum(len(credit.earned) for credit in credits)
+    right = sum(credit.earned for credit in credits)
     share = "all" if right == len(blanks) else f"{right:,} of"
     sentences = [f"Right in {share} {len(blanks):,} cells{_who(saved)}"]
     for credit in credits:
@@ -110,7 +110,7 @@ def _credits(key: AnswerKey, typed: dict[str, str], is_variant: bool) -> list[Cr
     tables = [MarkedTable(question, typed, is_variant) for question in key.tables]
     credits = [table.credit() for table in tables]
     for question in key.units:
-        trained = [weights for table in tables for weights in table.values(list(question.trained))]
+        trained = [weights for table in tables for weights in table.values(question.trained)]
         credits.append(mark_weights(question, typed, trained))
     return credits
 

@@ -72,16 +72,16 @@ class Exercises:
         return digest(repr(given).encode())
 
     def key(self) -> AnswerKey:
-        tables = [TableQuestion("The sums", list(self.sums.values()), self._sums_working())]
+        tables = [self._sums_question()]
         if own := self.own:
-            tables.append(TableQuestion(own.grid_title, list(own.grid.blanks()), own.working))
+            tables.append(TableQuestion(own.grid_title, own.grid.as_asked(), own.working))
         if self.descent and self.descent_steps:
             grid = self.descent_steps[1]
             working = descent_working(self.descent, grid.ids)
-            tables.append(TableQuestion("Backpropagation", list(grid.blanks()), working))
+            tables.append(TableQuestion("Backpropagation", grid.as_asked(), working))
         tables += map(self._trace_question, self.lessons)
         tables += (
-            TableQuestion(f"Proof for {each.output}", list(each.grid.blanks()))
+            TableQuestion(f"Proof for {each.output}", each.grid.as_asked())
             for each in self.verdicts
             if not each.question
         )
@@ -94,16 +94,21 @@ class Exercises:
         working = trace_working(
             lesson.run, lesson.trace.ids, closing.id if closing else None, allows_zero=self.worksheet == 1
         )
-        blanks = [*lesson.trace.blanks(), *([closing] if closing else [])]
-        return TableQuestion(f"Learning {lesson.output}", blanks, working)
+        lines = lesson.trace.as_asked()
+        if closing:
+            lines.append([closing])
+        return TableQuestion(f"Learning {lesson.output}", lines, working)
 
-    def _sums_working(self) -> Working:
-        derivations, network = {}, self.network
+    def _sums_question(self) -> TableQuestion:
+        lines, derivations, network = [], {}, self.network
         for row, bits in zip(self.rows, self.bits.astype(int).tolist(), strict=True):
-            cells = {name: blank.id for (at, name), blank in self.sums.items() if at == row}
+            blanks = {name: blank for (at, name), blank in self.sums.items() if at == row}
+            cells = {name: blank.id for name, blank in blanks.items()}
+            if blanks:
+                lines.append([*map(str, bits), *blanks.values()])
             for unit in network.units if network else ():
                 if network and unit.name in cells:
                     derivations[cells[unit.name]] = [
                         unit_derivation(network, bits, unit, cells, holds_sums=True)
                     ]
-        return Working(derivations)
+        return TableQuestion("The sums", lines, Working(derivations))

@@ -37,6 +37,10 @@ class NumberGrid:
     def blanks(self) -> Iterator[Blank]:
         return (cell.blank for line in self.lines for cell in line.cells if cell.blank)
 
+    def as_asked(self) -> list[list[Blank | str]]:
+        """Returns each line's blanks, among the texts of the cells that are given."""
+        return [[cell.blank or cell.text for cell in line.cells] for line in self.lines]
+
     def givens(self) -> list[list[str]]:
         rows = (self.header, *(line.cells for line in self.lines))
         return [[cell.blank.id if cell.blank else cell.text for cell in cells] for cells in rows]

@@ -12,7 +12,7 @@ from nnembed.core.problem import Floats
 from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.mlp.plain import output_activation
 from nnembed.learn.one_unit.run import Run
-from nnembed.marking.answer_key import Derivation, TrainingStep, Working
+from nnembed.marking.answer_key import Derivation, Working
 
 _LARGEST_SUM = 2**31
 
@@ -30,7 +30,6 @@ def trace_working(
     parts = np.array_split(np.arange(size), width)
     start = {id: run.history[0][part] for id, part in zip(ids[0][-width:], parts, strict=True)}
     ways: dict[str, list[Derivation]] = {}
-    taken = []
     for at, (above, line) in enumerate(pairwise(ids)):
         x, t, (total, y) = steps.inputs[at, :size], float(steps.targets[at]), line[:2]
         old, changes, new = above[-width:], line[first_change:-width], line[-width:]
@@ -44,20 +43,19 @@ def trace_working(
             ways[y] = [Derivation([total], examples.response.outputs)]
             if allows_zero:
                 ways[y].append(Derivation([total], examples.response.fires))
-        leading = [] if run.rule == "hebb" else [total, y]
+        output = [] if run.rule == "hebb" else [y]
         for index, part in enumerate(parts):
             ways[new[index]] = [Derivation([old[index], changes[index]], _added)]
             if run.rule in ("hebb", "perceptron", "delta"):  # a plug-in's changes must be the key's
-                ways[changes[index]] = [Derivation(leading[1:], partial(_change, run, t, x[part]))]
+                ways[changes[index]] = [Derivation(output, partial(_change, run, t, x[part]))]
                 # One slip in rate × (t − y) shows in every change of its line.
                 for before in np.flatnonzero(x[:index])[-1:]:
                     in_proportion = partial(np.multiply, x[index] / x[before])
                     ways[changes[index]].append(Derivation([changes[before]], in_proportion))
-        taken.append(TrainingStep(line, [*leading, *changes, *new], new))
     if verdict_id:
         checks = (_fires_rightly, _makes_no_mistake)  # they differ where a unit gives 0 for a target of −1
         ways[verdict_id] = [Derivation(ids[-1][-width:], partial(check, run)) for check in checks]
-    return Working(ways, start, taken)
+    return Working(ways, start)
 
 
 def _squared_error(target: float, y: Floats) -> Floats:
@@ -100,7 +98,6 @@ def descent_working(descent: Descent, ids: Sequence[Sequence[str]]) -> Working:
         line[-1]: unit for line, unit in zip(ids, (unit for layer in layers for unit in layer), strict=False)
     }
     ways: dict[str, Derivation] = {}
-    taken = []
     for step, row in enumerate(np.flatnonzero(patterns.care.any(axis=1))[: len(ids) // count - 1]):
         old = [line[-1] for line in ids[step * count : (step + 1) * count]]
         sums, ys, deltas, errors, new = zip(*ids[(step + 1) * count : (step + 2) * count], strict=True)
@@ -122,10 +119,8 @@ def descent_working(descent: Descent, ids: Sequence[Sequence[str]]) -> Working:
                 ways[new[unit]] = Derivation(
                     [*read, old[unit], deltas[unit]], partial(_moved_weights, given, descent.rate)
                 )
-                line = [sums[unit], ys[unit], deltas[unit], new[unit]]
-                taken.append(TrainingStep([*line, errors[unit]], line, line[-1:]))
         ways[errors[-1]] = Derivation([ys[unit] for unit in depths[-1]], partial(_error, targets, care))
-    return Working({id: [way] for id, way in ways.items()}, start, taken)
+    return Working({id: [way] for id, way in ways.items()}, start)
 
 
 def _inputs_and_weights(given: Floats, numbers: Floats) -> tuple[Floats, Floats]:

@@ -240,3 +240,51 @@ def test_a_file_that_cannot_be_filled_in_is_refused_before_any_marking(book, ass
 def test_rounding_never_gives_full_points_to_work_that_failed():
     assert [points("10.00")(score) for score in (1, 0.9999, 0.3333, 0)] == ["10.00", "9.99", "3.33", "0.00"]
     assert points("1.000,00")(0.5) == "500,00" and points("1")(0.996) == "0.99"
+
+
+def lab_3(scores, book=CANVAS):
+    """Returns the grades of Ann Ash and Dev Dunn, and the words on work that matched no row."""
+    done = filled(book, scores, "Lab 3")
+    grades = column(done.path, "Lab 3 (71)")
+    return grades[2], grades[7], " ".join(done.problems)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Ann Ash - Lab 3", "and - Ann Ash", "and - Ann Ash(1)", "Ann Ash (2)", "ann_ash_final", "aash v2"],
+)
+def test_a_name_beside_a_title_or_a_version_is_matched_and_the_best_answer_counts(name):
+    assert lab_3({"Ann Ash.txt": 0.5, f"{name}.txt": 1, "Dev Dunn.txt": 0.25}) == ("10.00", "2.50", "")
+
+
+def test_work_that_may_be_a_classmates_is_named_and_changes_no_grade():
+    scores = {
+        "Ann Ash/a.txt": 0.5,
+        "Annie/Ann Ash.txt": 1,
+        "Ann Ash - Dev Dunn.txt": 1,
+        "blue/ddunn.txt": 0.25,
+    }
+    ann, dev, problems = lab_3(scores)
+    assert (ann, dev) == ("5.00", "2.50") and "Annie (score 1)" in problems and "Dev Dunn (score" in problems
+
+
+def test_a_login_that_is_another_students_first_name_matches_neither():
+    book = CANVAS.replace("aash", "dev@example.org")
+    ann, dev, problems = lab_3({"Dev.txt": 1, "s6.txt": 0.5}, book)
+    assert (ann, dev) == ("", "5.00") and "Dev (score 1)" in problems
+
+
+def test_moodles_groups_that_differ_only_in_punctuation_keep_their_own_marks():
+    groups = ["C++", "C#", "Team 1.1", "Team 11", "Tom's A/B"]
+    lines = [f'Teilnehmer/in{n},Kim {n},,Abgabe,{group},,"10,00",Ja,-,-,' for n, group in enumerate(groups)]
+    scores = {"C++_21": 1, "C#_22": 0.5, "Team 1.1_23": 0.25, "Toms AB_24": 0.75, "C_25": 1}
+    files = {f"{name}_assignsubmission_file/a.txt": score for name, score in scores.items()}
+    done = filled("\n".join([GERMAN, *lines]), files)
+    assert column(done.path, "Bewertung") == ["10,00", "5,00", "2,50", "", "7,50"]
+    assert "C (score 1)" in done.problems[0]
+
+
+def test_a_number_and_a_family_name_do_not_make_a_match_in_moodle():
+    scores = {"Team Ash_7_assignsubmission_file/a.txt": 1, "Red-Lee Kim_8_assignsubmission_file/a.txt": 0.5}
+    done = filled(MOODLE, scores)
+    assert column(done.path, "Grade") == ["", "10.00", ""] and "Team Ash" in done.problems[0]

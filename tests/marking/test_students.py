@@ -9,6 +9,7 @@ import nnembed
 from nnembed.marking.students import display_names
 from nnembed.marking.submissions import find_submissions
 from support.class_work import hand_in, zipped
+from support.student import Handout, Student
 
 RIGHT, WRONG, BROKEN, PROSE = "y = a & b\n", "y = a | b\n", "y = a &\n", "I ran out of time.\n"
 SKETCH = "void setup() {}\nvoid loop() {}\n"
@@ -223,3 +224,32 @@ def test_a_zip_that_unpacks_to_too_much_is_refused_alone():
         ("ann", "pass", 1),
         ("bob", "error", None),
     ]
+
+
+def test_student_numbers_that_start_with_v_are_no_versions():
+    files = {"V00811001/and.txt": RIGHT, "V00811002/and.txt": WRONG, "V00811003/me.jpg": "?"}
+    assert students(zipped("class.zip", within("Lab 3", files))) == ["V00811001", "V00811002", "V00811003"]
+
+
+def test_a_folder_of_late_work_holds_several_students():
+    write({"ann.txt": RIGHT, "Late/bob.txt": RIGHT, "Late/cyd.jpg": "?"})
+    assert sorted(students("class")) == ["ann", "bob", "cyd"]
+
+
+def test_two_of_canvass_downloads_of_which_one_calls_an_upload_late():
+    write({"first.zip": {"ann_LATE_11_501_and.txt": RIGHT}, "second.zip": {"ann_11_501_and.txt": RIGHT}})
+    assert students("class") == ["ann", "ann"]
+
+
+def test_a_link_to_a_shared_drive_has_no_score():
+    write({"ann.gsheet": '{"doc_id": "1"}', "bob.url": "[InternetShortcut]"})
+    assert rows() == [("ann", "error", None), ("bob", "error", None)]
+
+
+def test_worksheets_with_two_names_in_one_folder_are_two_students():
+    student = Student(Handout(nnembed.lab("and", board="uno", worksheet=True)[0]))
+    names = {"blue/1.json": "Ann", "blue/2.json": "Bob", "cyd/1.json": "C. Cole", "cyd/2.json": "c. cole"}
+    Path("class").mkdir()
+    for path, name in names.items():
+        student.save(f"class/{path}", name=name)
+    assert [name for name, _, _ in rows()] == ["Ann", "Bob", "cyd", "cyd"]

@@ -24,13 +24,12 @@ from nnembed.marking.gradebook.reading import open_gradebook
 from nnembed.marking.mark import Mark
 from nnembed.marking.pool import mark_all
 from nnembed.marking.reasons import error_mark
-from nnembed.marking.submissions import Submission, find_submissions
+from nnembed.marking.submissions import Submission, find_submissions, signed
 from nnembed.marking.worksheets import SavedWorksheet, mark_worksheet, saved_worksheet
 from nnembed.views.report.file import Paths, as_paths, open_reports, save_reports
 from nnembed.views.report.marks import MARKS
 
 _MOST_JOBS = 8
-_LONGEST_NAME = 80
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,7 @@ def grade(
     found, passed_over = find_submissions(as_paths(submissions), own_files)
 
     sheets = [None if each.refusal else saved_worksheet(each) for each in found]
-    found = [_signed(each, sheet.name) if sheet else each for each, sheet in zip(found, sheets, strict=True)]
+    found = signed(found, [sheet.name if sheet else "" for sheet in sheets])
     outcomes: dict[int, Mark] = {}
     fewest, problems = None, []
     with suppress(KeyboardInterrupt), closing(_judged(found, sheets, wanted, jobs)) as judged:
@@ -111,13 +110,6 @@ def grade(
         (*notes, *saved, *filled.notes),
         filled.path,
     )
-
-
-def _signed(submission: Submission, name: str) -> Submission:
-    """A worksheet that is in no student's folder, and has no course system's name, says whose it is."""
-    if not (submission.student.is_a_file_name and name.strip()):
-        return submission
-    return replace(submission, student=replace(submission.student, name=name.strip()[:_LONGEST_NAME]))
 
 
 def _judged(

@@ -38,6 +38,10 @@ _UNREAD = {
         "Write the weights that it found as [units] in a .toml file, or save its truth table as .csv.",
     ),
     (".xls", ".ods", ".numbers"): ("a workbook of another format", "Save it as .xlsx or .csv."),
+    (".gsheet", ".gdoc", ".lnk", ".url", ".webloc"): (
+        "only a link",
+        "Download the file that it points to, and hand that in.",
+    ),
     (".rar", ".7z", ".tar", ".gz", ".tgz"): ("an archive that is no zip", "Hand in a .zip, or the files."),
 }
 _BY_SUFFIX = {suffix: kind for suffixes, kind in _UNREAD.items() for suffix in suffixes}

@@ -35,16 +35,19 @@ _SYSTEMS: dict[System, re.Pattern[str]] = {
     ),
 }
 _GROUP_NAME = re.compile(
-    r"(?i)(.*[\W_])?(groups?|section|class|period|cohort|submissions|students|hand(ed)?.?ins?|downloads?"
+    r"(?i)(.*[\W_])?(groups?|section|class|period|cohort|submissions|students|hand(ed)?.?ins?|downloads?|late"
     r"|gruppe|groupe|grupo|klasse|classe|abgaben|(mon|tues|wednes|thurs|fri)day)([\W\d_].*|[a-h])?"
 )
 # Folders in which one student keeps the parts or the versions of a piece of work.
 _PART_NAME = re.compile(
     r"(?i)(\.pio|src|source|code|sketch|firmware|include|lib|libraries|build|out|tests?|docs?|report|data"
     r"|im(a?ge?)s?|pic(ture)?s|photos?|fotos?|screenshots?|media|old|new|final|draft|backup|copy"
-    r"|v|version|try|attempt|part|task)[\W\d_]*"
+    r"|v(?!\d{4})|version|try|attempt|part|task)[\W\d_]*"
 )
-_VERSION = re.compile(r"(?i)(^|[\W_])(v|version|try|attempt|old|new|final|draft|copy)[\W\d_]*$|\(\d+\)$")
+# V2 is a version, but V00812345 is a student's number.
+_VERSION = re.compile(
+    r"(?i)(^|[\W_])(v(?!\d{4})|version|try|attempt|old|new|final|draft|copy)[\W\d_]*$|\(\d{1,3}\)$"
+)
 _SUFFIXES = re.compile(r"(?i)(\.(ino(\.\w+)?|toml|worksheet|with_bootloader))*\.\w+$")
 _FILES_OF_A_GROUP = 3  # so many answers of one kind in a folder are taken for several students'
 
@@ -83,12 +86,19 @@ def display_names(students: Iterable[Submitter]) -> dict[Submitter, str]:
     return {each: each.name if counts[each.name] == 1 else f"{each.name} ({each.id})" for each in distinct}
 
 
+def without_version(name: str) -> str:
+    """Drops an ending such as "v2" or "(1)", which marks a later copy of a file."""
+    return _VERSION.sub("", name)
+
+
 def _named_by_systems(items: Sequence[Item]) -> tuple[list[Work], list[Item]]:
     """The work that has a course system's names, at any depth, and the other files."""
     found = {item: _system_name(item.path) for item in items}
     # Canvas gives each upload a number of its own, so lab_1_2_ann.txt and lab_1_2_bob.txt are not its names.
-    matches = {match.string: match for _, match, _ in filter(None, found.values())}.values()
-    uploads = Counter((match["id"], match["upload"]) for match in matches if match.groupdict().get("upload"))
+    # Two downloads may hold one upload, and only one of them may call it late.
+    matches = [match for system, match, _ in filter(None, found.values()) if system == "Canvas"]
+    files = {match.group("id", "upload", "name", "file") for match in matches if match["upload"]}
+    uploads = Counter(file[:2] for file in files)
     works: dict[Submitter, Work] = {}
     rest = []
     for item, named in found.items():

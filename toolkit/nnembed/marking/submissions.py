@@ -2,7 +2,7 @@
 
 import os.path
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -27,6 +27,7 @@ from nnembed.marking.students import Submitter, Work, split_by_student
 
 _MOST_ANSWERS = 20  # of one student, if they come in a zip
 _SHOWN_FILES = 5
+_LONGEST_NAME = 80
 _OWN_HEADER = re.compile(r'#[ \t]*include[ \t]*"')
 
 
@@ -83,6 +84,24 @@ def find_submissions(paths: Sequence[Path], own_files: Sequence[Path]) -> ClassF
         found.passed_over.update(TYPED_TEXT if TYPED_TEXT in i.path.parts else i.path.name for i in others)
     found.submissions.sort(key=lambda submission: _position(PurePosixPath(submission.name), order))
     return found
+
+
+def signed(submissions: Sequence[Submission], signatures: Sequence[str]) -> list[Submission]:
+    """Gives each worksheet to the student who signed it, unless a course system or a folder names one.
+
+    A plain folder whose worksheets bear several names is a group's, and so names nobody.
+    """
+    names = [signature.strip()[:_LONGEST_NAME] for signature in signatures]
+    signers = defaultdict(set)
+    for each, name in zip(submissions, names, strict=True):
+        if name and not each.student.system:
+            signers[each.student].add(name.casefold())
+    return [
+        replace(each, student=replace(each.student, name=name))
+        if name and (each.student.is_a_file_name or len(signers[each.student]) > 1)
+        else each
+        for each, name in zip(submissions, names, strict=True)
+    ]
 
 
 def _position(path: PurePosixPath, order: dict[str, int]) -> tuple[int, tuple[str, ...]]:

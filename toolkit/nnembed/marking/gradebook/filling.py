@@ -4,16 +4,16 @@ import html
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from nnembed.core.errors import InputError
 from nnembed.core.wording import within_a_cell
 from nnembed.marking.class_marks import Marked
 from nnembed.marking.gradebook.layout import BookLayout, Enrolment, name_key, number_in
+from nnembed.marking.gradebook.matching import match_rows
 from nnembed.marking.gradebook.reading import Gradebook
 from nnembed.marking.mark import Mark
-from nnembed.marking.submissions import Submission
 
 # Where a spreadsheet would start a formula. In much of the world it also splits a line at each semicolon.
 _FORMULA = re.compile(r'(?:^|(?<=;))[\s"=+\-@＝＋－＠]+')
@@ -33,7 +33,7 @@ class Filled(NamedTuple):
 
 def fill_in(book: Gradebook, marked: Sequence[Marked]) -> Filled:
     layout, problems = book.layout, []
-    marks, unmatched = _match(layout, marked)
+    marks, unmatched = match_rows(layout, marked)
     remarks: dict[str, list[str]] = defaultdict(list)
     count, namesakes = 0, Counter(enrolment.name for enrolment in layout.enrolments)
     for enrolment in layout.enrolments:
@@ -61,37 +61,6 @@ def fill_in(book: Gradebook, marked: Sequence[Marked]) -> Filled:
         return Filled(None, notes, [*problems, f"the grade book was not saved: {error}"])
     done = f"Wrote {copy}, with {count} of {len(layout.enrolments)} grades filled in under {layout.title!r}."
     return Filled(copy, [*notes, f"{done} Import it into {layout.system}."], problems)
-
-
-def _match(layout: BookLayout, marked: Sequence[Marked]) -> tuple[dict[Enrolment, list[Marked]], list[Mark]]:
-    by_alias = defaultdict(list)
-    for enrolment in layout.enrolments:
-        for alias in enrolment.aliases:
-            by_alias[alias].append(enrolment)
-    marks, unmatched = defaultdict(list), []
-    for submission, mark in marked:
-        if submission.student.system == layout.system:
-            found = layout.find(submission.student)
-        else:
-            named = {each for name in _names(submission) for each in by_alias.get(name_key(name), ())}
-            found = list(named) if len(named) == 1 else []
-        for enrolment in found:
-            marks[enrolment].append((submission, mark))
-        if not found:
-            unmatched.append(mark)
-    return marks, unmatched
-
-
-def _names(submission: Submission) -> list[str]:
-    """Without a course system's names, any folder on the way to an answer may be its student's."""
-    if submission.student.system:
-        return [submission.student.name]
-    *folders, file = submission.name.split("/")
-    return [
-        submission.student.name,
-        *(each.removesuffix(".zip") for each in folders),
-        PurePosixPath(file).stem,
-    ]
 
 
 def _enter(layout: BookLayout, enrolment: Enrolment, marks: Sequence[Mark]) -> tuple[str, str] | None:

@@ -42,6 +42,11 @@ def name_key(name: str) -> str:
     return "".join(char for char in _ACCENT.sub("", letters) if unicodedata.category(char)[0] in "LMN")
 
 
+def name_words(name: str) -> set[str]:
+    """Returns the `name_key` of each word in a name."""
+    return set(map(name_key, re.split(r"[\s\d_-]+", name))) - {""}
+
+
 def aliases(name: str, logins: Sequence[str]) -> frozenset[str]:
     """The name with the family name at either end, and each login or address, with and without its domain."""
     words = name.replace(",", " ").split()

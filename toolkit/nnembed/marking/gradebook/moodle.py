@@ -10,7 +10,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
 from nnembed.core.errors import InputError
-from nnembed.marking.gradebook.layout import BookLayout, Enrolment, aliases, name_key, number_in, points
+from nnembed.marking.gradebook.layout import (
+    BookLayout,
+    Enrolment,
+    aliases,
+    name_key,
+    name_words,
+    number_in,
+    points,
+)
 from nnembed.marking.students import Submitter
 
 _IDENTIFIER = re.compile(r"(\D{2,40})(\d+)")  # such as "Participant 12"
@@ -28,7 +36,8 @@ def moodle_layout(rows: list[list[str]]) -> BookLayout:
     header, students = rows[0], [row for row in rows[1:] if is_moodle_row(row)]
     columns = [[cell.strip() for cell in column] for column in zip(*students, strict=False)]
     grade_column, grade_of = _grade_column(columns)
-    enrolments, by_id, by_group = [], {}, defaultdict(list)
+    enrolments, by_id = [], {}
+    by_group: dict[str, list[Enrolment]] = defaultdict(list)
     for row in students:
         identifier, name = row[0].strip(), row[1].strip() if grade_column > 2 else ""
         fields = [cell.strip() for cell in row[2:grade_column]]
@@ -37,19 +46,24 @@ def moodle_layout(rows: list[list[str]]) -> BookLayout:
         enrolment = Enrolment(row, name or identifier, identifier, known_as, is_locked)
         enrolments.append(enrolment)
         by_id[re.sub(r"\D", "", identifier)] = enrolment
-        for key in {name_key(field) for field in fields[-2:]}:  # the group, and perhaps its marker
-            by_group[key].append(enrolment)
+        for group in set(map(_as_in_a_folder, fields[-2:])):  # A marker's column may follow the group's.
+            by_group[group].append(enrolment)
 
     def find(student: Submitter) -> list[Enrolment]:
         """A group's folder has the group's number, which may by chance be that of a participant too."""
         numbered, key = by_id.get(student.id), name_key(student.name)
         if numbered and key in numbered.aliases:
             return [numbered]
-        if key and key in by_group:
-            return by_group[key]
+        if student.name in by_group:  # Punctuation alone may tell groups apart, as in "1.1" and "11".
+            return by_group[student.name]
+        if groups := [members for group, members in by_group.items() if key and name_key(group) == key]:
+            return groups[0] if len(groups) == 1 else []
+        if not numbered:
+            return []
         # A blind download calls everyone Participant, and older ones put the group before the name.
-        is_alike = numbered and _words(student.name) & _words(f"{numbered.name} {numbered.id}")
-        return [numbered] if numbered and is_alike else []
+        words, own = name_words(student.name), name_words(numbered.name)
+        is_alike = own <= words or words <= own | name_words(numbered.id)
+        return [numbered] if words and is_alike else []
 
     feedback_column = _feedback_column(header, columns, grade_column)
     return BookLayout(
@@ -95,5 +109,6 @@ def _feedback_column(header: Sequence[str], columns: list[list[str]], grade_colu
     return dates[-1] + 1 if dates and dates[-1] + 1 < len(keys) and keys[dates[-1] + 1] else None
 
 
-def _words(name: str) -> set[str]:
-    return set(map(name_key, re.split(r"[\s\d-]+", name))) - {""}
+def _as_in_a_folder(group: str) -> str:
+    """Spells a group's name as a download does, which drops the signs that a file's name cannot hold."""
+    return " ".join(re.sub(r"""[&<>"`|':\\/]""", "", group).replace("_", " ").split())

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import nnembed
+from nnembed.marking.sketch_files import is_sketch
 from nnembed.marking.students import display_names
 from nnembed.marking.submissions import find_submissions
 from support.class_work import hand_in, zipped
@@ -28,7 +29,7 @@ def write(files, folder="class"):
 
 
 def students(*paths):
-    """The student of each submission, found without judging any."""
+    """Returns the student of each submission, without judging any."""
     found = [each for each in find_submissions([*map(Path, paths)], []).submissions if not each.is_stray]
     names = display_names(each.student for each in found)
     return [names[each.student] for each in found]
@@ -253,3 +254,8 @@ def test_worksheets_with_two_names_in_one_folder_are_two_students():
     for path, name in names.items():
         student.save(f"class/{path}", name=name)
     assert [name for name, _, _ in rows()] == ["Ann", "Bob", "cyd", "cyd"]
+
+
+def test_a_string_that_looks_like_a_comment_hides_no_sketch():
+    sketch = 'char *accept = "*/*";\nchar *url = "http://kit"; void loop() {}\nvoid setup() {}\n'
+    assert is_sketch("ann.txt", sketch) and not is_sketch("bob.txt", "// void loop() {}\n/* void loop() {}")

@@ -14,26 +14,34 @@ from nnembed.marking.listing import Item, list_folder, list_items
 TAB_SUFFIXES = (".ino", ".pde")
 CODE_SUFFIXES = (".c", ".cpp")
 SOURCE_SUFFIXES = (*TAB_SUFFIXES, *CODE_SUFFIXES, ".h", ".hpp")
-LIBRARIES = "libraries"  # the folder in which a gathered sketch has them
+LIBRARIES = "libraries"  # A gathered sketch keeps its libraries in this folder.
 
 _LIBRARY_MARKS = ("library.properties", "library.json", "keywords.txt")
 _NOT_OF_A_LIBRARY = {"examples", "example", "extras", "test", "tests"}
 _PROJECT_FOLDERS = ("src", "include", "lib", LIBRARIES, ".pio")
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
+# A quotation that is left open ends with its line, as it does for the compiler.
+_STRING_OR_COMMENT = re.compile(
+    r"""("(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?)|//[^\n]*|/\*.*?(?:\*/|\Z)""", re.S
+)
 _INCLUDED = re.compile(r'#[ \t]*include[ \t]*[<"]([^>"\n]{1,200})')
 _DEFINED = re.compile(r"\b(\w+)\s*\([^(){};]*\)\s*\{")
 
 
 class Sketch(NamedTuple):
-    """Its files are named from its own folder, as the compiler needs them."""
+    """Holds a sketch's files. Their paths are relative to its own folder, as the compiler needs them."""
 
     main: Item
     sources: tuple[Item, ...] = ()
-    exports: tuple[Item, ...] = ()  # the binaries that were made from it, with the best first
+    exports: tuple[Item, ...] = ()  # These binaries were made from the sketch. The best comes first.
+
+
+def without_comments(code: str) -> str:
+    """Replaces each comment of C++ code with a space. What only looks like one, in a string, is kept."""
+    return _STRING_OR_COMMENT.sub(lambda found: found[1] or " ", code)
 
 
 def is_sketch(name: str, text: str) -> bool:
-    """Course systems often refuse .ino files, so a sketch may come as text, or as C++."""
+    """Tells whether a file is a sketch. Course systems often refuse .ino, so it may come as text or C++."""
     suffix = PurePosixPath(name).suffix.lower()
     if suffix in CODE_SUFFIXES and _defines(text, "main"):
         return bool(re.search(r"(?i)Arduino\.h|avr/io\.h", text))
@@ -46,7 +54,7 @@ def holds_a_sketch(item: Item) -> bool:
 
 
 def library_folders(items: Sequence[Item]) -> set[PurePosixPath]:
-    """The folders with headers that have a library's own files, or lie where libraries are kept."""
+    """Finds the folders with headers that have a library's own files, or lie where libraries are kept."""
     marked = {item.path.parent for item in items if item.path.name in _LIBRARY_MARKS}
     with_headers = {folder for item in items if item.suffix in (".h", ".hpp") for folder in item.path.parents}
     shelved = {
@@ -60,7 +68,7 @@ def library_folders(items: Sequence[Item]) -> set[PurePosixPath]:
 
 
 def find_sketches(items: Sequence[Item]) -> tuple[list[Sketch], list[Item]]:
-    """The sketches among one student's files, and the files that are no part of any."""
+    """Returns the sketches among one student's files, and the files that belong to none of them."""
     libraries = library_folders(items)
     # Where there is nothing else, the library is the work, and its example is the sketch.
     own = [item for item in items if libraries.isdisjoint(item.path.parents)] or list(items)
@@ -75,15 +83,15 @@ def find_sketches(items: Sequence[Item]) -> tuple[list[Sketch], list[Item]]:
 
 
 def spare_sources(items: Sequence[Item]) -> list[Item]:
-    """The source files that are not programs of their own."""
+    """Returns the source files that are not programs of their own."""
     return [item for item in items if item.suffix in SOURCE_SUFFIXES and not _is_a_program(item)]
 
 
 def sources_reached(main: Item, spare: Sequence[Item]) -> list[Item]:
-    """What a sketch needs of a shared folder's spare sources: those it includes, and the tabs it calls."""
+    """Returns the spare sources that a sketch needs: those that it includes, and the tabs that it calls."""
     reached = [main]
     for source in reached:
-        code = _COMMENT.sub(" ", source.preview)
+        code = without_comments(source.preview)
         stems = {PurePosixPath(name).stem.casefold() for name in _INCLUDED.findall(code)}
         called = set(re.findall(r"\b(\w+)\s*\(", code)) - set(_DEFINED.findall(code))
         for item in spare:
@@ -97,7 +105,7 @@ def sources_reached(main: Item, spare: Sequence[Item]) -> list[Item]:
 
 
 def sketch_on_disk(path: Path) -> Sketch | None:
-    """The sketch that a user has named by its file, its folder or its zip. None if there is no sketch."""
+    """Returns the sketch that a user has named by its file, its folder or its zip, if there is one."""
     path = Path(os.path.abspath(path))  # noqa: PTH100 (keeps links)
     if path.is_dir() or path.suffix.lower() == ".zip":
         sketches, _ = find_sketches(list(list_items(path, PurePosixPath(path.stem))))
@@ -125,12 +133,12 @@ def sketch_on_disk(path: Path) -> Sketch | None:
 
 
 def image_preference(item: Item) -> tuple[bool, int]:
-    """A key that sorts the forms of one program: the plain HEX or UF2 file comes first."""
+    """Returns a key that sorts the files of one program, with the plain HEX or UF2 file first."""
     return item.suffix == ".elf", len(item.path.name)
 
 
 def _mains(files: list[Item], folder_name: str) -> list[Item]:
-    """Of the sketch files in one folder, those that are not another's tabs."""
+    """Returns those of a folder's sketch files that are not tabs of another sketch."""
     tabs = [item for item in files if item.suffix in TAB_SUFFIXES]
     others = [item for item in files if item not in tabs]
     with_setup, with_loop = (
@@ -138,7 +146,7 @@ def _mains(files: list[Item], folder_name: str) -> list[Item]:
     )
     if len(with_setup) > 1 or len(with_loop) > 1:
         return [item for item in files if item in (*with_setup, *with_loop, *others)]
-    if others and not with_loop:  # the Arduino IDE needs an .ino file even if all of the code is in C++
+    if others and not with_loop:  # The Arduino IDE needs an .ino file even if all of the code is in C++.
         return others
     named = [tab for tab in tabs if tab.path.stem == folder_name]
     return [*(named or with_setup or with_loop or tabs)[:1], *others]
@@ -146,7 +154,7 @@ def _mains(files: list[Item], folder_name: str) -> list[Item]:
 
 def _gathered(main: Item, mains: set[Item], items: Sequence[Item], libraries: set[PurePosixPath]) -> Sketch:
     folder = main.path.parent
-    home = folder.parent if folder.name == "src" else folder  # as in a PlatformIO project
+    home = folder.parent if folder.name == "src" else folder  # A PlatformIO project keeps its sketch in src.
     sources: list[Item] = []
     exports = []
     for item in items:
@@ -164,7 +172,7 @@ def _gathered(main: Item, mains: set[Item], items: Sequence[Item], libraries: se
 
 
 def _is_source(item: Item, is_beside_main: bool) -> bool:
-    """A program for the student's own computer may lie there too, and its main() would replace the core's."""
+    """Tells whether to compile the file. A program with its own main() would replace the core's."""
     if item.suffix in TAB_SUFFIXES:
         return is_beside_main
     if item.suffix in CODE_SUFFIXES:
@@ -188,7 +196,7 @@ def _in_library(item: Item, library: PurePosixPath) -> Iterator[Item]:
 
 
 def _as_included(main: Item, sources: list[Item]) -> Iterator[Item]:
-    """A header gets back the name that the code calls it by. Only Linux minds a difference in case."""
+    """Renames each header to the name that the code includes, if only its case or a copy's number differs."""
     included = {
         PurePosixPath(name).name for item in (main, *sources) for name in _INCLUDED.findall(item.preview)
     }
@@ -203,7 +211,7 @@ def _stems(item: Item) -> set[str]:
 
 
 def _functions(item: Item) -> set[str]:
-    return set(_DEFINED.findall(_COMMENT.sub(" ", item.preview))) - {"if", "for", "while", "switch"}
+    return set(_DEFINED.findall(without_comments(item.preview))) - {"if", "for", "while", "switch"}
 
 
 def _is_a_program(item: Item) -> bool:
@@ -212,4 +220,4 @@ def _is_a_program(item: Item) -> bool:
 
 def _defines(text: str, function: str) -> bool:
     pattern = rf"\b(?:void|int)\s+{function}\s*\([^(){{}};]*\)\s*\{{"
-    return function in text and bool(re.search(pattern, _COMMENT.sub(" ", text)))
+    return function in text and bool(re.search(pattern, without_comments(text)))

@@ -13,14 +13,19 @@ from nnembed.core.files import as_text
 from nnembed.firmware.images import IMAGE_SUFFIXES
 from nnembed.marking.arduino_tools import NoCompilerError, run_compiler
 from nnembed.marking.mark import FaultyWorkError
-from nnembed.marking.sketch_files import CODE_SUFFIXES, LIBRARIES, TAB_SUFFIXES, sketch_on_disk
+from nnembed.marking.sketch_files import (
+    CODE_SUFFIXES,
+    LIBRARIES,
+    TAB_SUFFIXES,
+    sketch_on_disk,
+    without_comments,
+)
 
 _MAIN = PurePosixPath("sketch/sketch.ino")
 _LIBRARY_PROPERTIES = (
     "name={}\nversion=1.0.0\nauthor=-\nmaintainer=-\nsentence=-\nparagraph=-\nurl=-\n"
     "category=Other\narchitectures=*\n"
 )
-_STRING_OR_COMMENT = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//[^\n]*|/\*.*?\*/""", re.S)
 _INCLUDE = re.compile(r"(?:#|%:|\?\?=)\s*(?:include\w*|import|embed)\b(.*)")
 _NEARBY_FILE = re.compile(r"""\s*[<"](?!.*\.\.)(\./)?\w[\w./ ()+-]*[>"]""")
 _ARDUINO_H = re.compile(r'(?i)(#[ \t]*include[ \t]*[<"])arduino\.h')
@@ -29,7 +34,7 @@ _ERROR = re.compile(r"(?m)([^/\\\n:]+):(\d+):(?:\d+:)? (?:fatal )?error: (.*)")
 
 @contextmanager
 def as_image(firmware: Path, board: Board) -> Iterator[Path]:
-    """The file itself or, for a sketch, a compiled image that lasts until the block ends."""
+    """Yields the file itself or, for a sketch, a compiled image that lasts until the block ends."""
     with blaming(firmware):
         sketch = None if firmware.suffix.lower() in IMAGE_SUFFIXES else sketch_on_disk(firmware)
     if not sketch:
@@ -43,7 +48,7 @@ def as_image(firmware: Path, board: Board) -> Iterator[Path]:
 
 
 def compile_sketch(sources: Mapping[PurePosixPath, bytes], board: Board, folder: Path, cache: Path) -> Path:
-    """The image. The first source is the sketch itself, and all are named from its project's folder."""
+    """Compiles a sketch, and returns its image. The main file comes first, and paths start at the project."""
     texts = {name: as_text(content) if content.strip() else "" for name, content in sources.items()}
     places = _places(texts)
     for name, place in places.items():
@@ -51,7 +56,7 @@ def compile_sketch(sources: Mapping[PurePosixPath, bytes], board: Board, folder:
         if not re.fullmatch(r"[\w./ ()+-]+", str(place)) or (folder / place).exists():
             raise InputError(f"the compiler cannot take a file called {name.name!r}. Rename it.")
         (folder / place).parent.mkdir(parents=True, exist_ok=True)
-        # Windows and macOS find arduino.h in any case, so students there never see that slip.
+        # Windows and macOS ignore the case of arduino.h, so students there never see that mistake.
         (folder / place).write_bytes(_ARDUINO_H.sub(r"\1Arduino.h", texts[name]).encode())
     (folder / _MAIN).touch()
     for library in (path.parent for path in folder.glob(f"{LIBRARIES}/*/src")):
@@ -68,7 +73,7 @@ def compile_sketch(sources: Mapping[PurePosixPath, bytes], board: Board, folder:
 
 
 def _places(texts: Mapping[PurePosixPath, str]) -> dict[PurePosixPath, PurePosixPath]:
-    """Where each source goes in the build's folder. Tabs are numbered in the IDE's order."""
+    """Returns each source's place in the build's folder. Tabs are numbered in the IDE's order."""
     main, *others = texts
     tabs = sorted(
         (name for name in others if name.suffix.lower() in TAB_SUFFIXES), key=lambda n: n.name.lower()
@@ -89,7 +94,7 @@ def _refuse_other_files(text: str, name: str, place: PurePosixPath, own: Collect
         return bool(quoted and PurePosixPath(posixpath.normpath(place.parent / quoted[1])) in own)
 
     spliced = re.sub(r"\\[ \t]*(\r\n?|\n)", "", text)
-    bare = _STRING_OR_COMMENT.sub(lambda found: found[1] or " ", spliced)
+    bare = without_comments(spliced)
     targets = [
         *_INCLUDE.findall(bare),
         *(found for found in _INCLUDE.findall(spliced) if re.search(r'[<"]', found)),
@@ -103,7 +108,10 @@ def _refuse_other_files(text: str, name: str, place: PurePosixPath, own: Collect
 
 
 def _failure(output: str, names: Mapping[str, str], board: Board) -> InputError:
-    """Only what the compiler says of the student's own files is passed on. `names` has their real names."""
+    """Makes an error of what the compiler says about the student's own files.
+
+    `names` has their real names.
+    """
     errors = _ERROR.findall(output)
     for _, _, message in errors:
         if header := re.match(r"([\w./ ()+-]{1,80}): No such file", message):

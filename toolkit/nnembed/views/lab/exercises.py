@@ -29,15 +29,15 @@ MOST_SUM_COLUMNS = 10
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Exercises:
-    worksheet: WorksheetFormat | None  # None for a plain lab sheet
+    worksheet: WorksheetFormat | None  # A plain lab sheet has None.
     variant: int  # 0 for the only one
     table: TruthTable | None  # None for a data set
     rows: list[int]  # of the table, to list
     row_count: int  # of which those may be a sample
     network: Model | None  # to work the table from. None if a rule's trace is to give all the weights
-    convention: Convention  # of the units whose weights are asked for
-    unknown: frozenset[str]  # the network's units whose weights are an answer
-    asked_units: dict[str, WeightsQuestion]  # the units that are drawn with question marks, by name
+    convention: Convention  # The units whose weights are asked for follow this convention.
+    unknown: frozenset[str]  # The weights of these units are an answer.
+    asked_units: dict[str, WeightsQuestion]  # These units are drawn with question marks.
     sums: dict[tuple[int, str], Blank]  # by row and unit
     runs: Sequence[Run]
     lessons: Sequence[Lesson]
@@ -53,7 +53,7 @@ class Exercises:
 
     @cached_property
     def digest(self) -> str:
-        """It goes into the handout, so it is made of what is given and not of the answers.
+        """Hashes what the sheet gives. The hash goes into the handout, so no answer is part of it.
 
         Saved worksheets carry it: whatever changes it needs a new format of worksheet.
         """
@@ -100,7 +100,7 @@ class Exercises:
         return TableQuestion(f"Learning {lesson.output}", lines, working)
 
     def _sums_question(self) -> TableQuestion:
-        lines, derivations, network = [], {}, self.network
+        lines, derivations, network = list[list[Blank | str]](), {}, self.network
         for row, bits in zip(self.rows, self.bits.astype(int).tolist(), strict=True):
             blanks = {name: blank for (at, name), blank in self.sums.items() if at == row}
             cells = {name: blank.id for name, blank in blanks.items()}

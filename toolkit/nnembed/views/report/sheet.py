@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from io import StringIO
 from pathlib import Path
 
-from nnembed.core.errors import InputError
+from nnembed.core.csv_tables import CsvTable, find_table
+from nnembed.core.errors import blaming
 from nnembed.core.files import read_bytes, read_text
 from nnembed.core.wording import within_a_cell
 from nnembed.views.report.subject import MAX_REPORT_BYTES, ReportLine, Subject, not_ours
 from nnembed.views.text import printable
 
-_HEADER_WITHIN = 20  # rows
 _UNICODE = "utf-8-sig"  # Excel reads UTF-8 only behind its mark
 _LEGACY = "cp1252"  # whichever code page a sheet is really in, its bytes go back through this one unchanged
 
@@ -56,24 +56,12 @@ class CsvReport:
         return text.getvalue().encode(self._encoding, "surrogateescape")
 
 
-def _parse(text: str, path: Path, hallmark: Sequence[str]) -> tuple[str, list[list[str]], int]:
-    text = re.sub(r'\A\ufeff?("?sep=."?\s*?[\r\n]+)?', "", text)
-    for separator in ",;\t|":
-        reader = csv.reader(
-            StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
-        )
-        rows: list[list[str]] = []
-        failure = None
-        try:
-            rows.extend(reader)
-        except csv.Error as error:
-            failure = InputError(f"cannot be joined: {error}. Save it again as CSV.", path, reader.line_num)
-        for at, row in enumerate(rows[:_HEADER_WITHIN]):
-            if set(hallmark).issubset(_names(row)):
-                if failure:
-                    raise failure
-                return separator, rows, at
-    raise not_ours(path, f" (with the columns {', '.join(hallmark[:-1])} and {hallmark[-1]})")
+def _parse(text: str, path: Path, hallmark: Sequence[str]) -> CsvTable:
+    with blaming(path):
+        table = find_table(text, lambda rows: set(hallmark).issubset(_names(rows[0])), skips_spaces=True)
+    if not table:
+        raise not_ours(path, f" (with the columns {', '.join(hallmark[:-1])} and {hallmark[-1]})")
+    return table
 
 
 def _names(header: Sequence[str]) -> list[str]:

@@ -15,7 +15,7 @@ NUMBER = r"-?[\d.]+(?:e-?\d+)?"
 @dataclass
 class Cell:
     text: str = ""
-    ids: list = field(default_factory=list)  # of its fields
+    ids: list = field(default_factory=list)  # These are the ids of the cell's input fields.
 
     @property
     def numbers(self):
@@ -23,7 +23,7 @@ class Cell:
 
 
 class Handout(HTMLParser):
-    """The page's tables, its definitions and its prose."""
+    """Reads the page's tables, its definitions and its prose."""
 
     def __init__(self, path):
         super().__init__()
@@ -57,7 +57,7 @@ class Handout(HTMLParser):
             self._cell.text = " ".join(f"{self._cell.text} {text}".split())
 
     def table(self, *headings):
-        """Each table that has these headings, as lines that map a heading to its cell."""
+        """Yields each table that has these headings, as lines that map a heading to its cell."""
         for header, *lines in self.tables:
             names = [cell.text for cell in header]
             if set(headings) <= set(names):
@@ -67,7 +67,7 @@ class Handout(HTMLParser):
 
 
 def passes(test, total):
-    """`test` is such as "above 0.2" or "0 or more"."""
+    """Tells whether a sum passes a test such as "above 0.2" or "0 or more"."""
     edge, total = float(re.search(NUMBER, test)[0]), round(total, 9)
     return total > edge if test.startswith("above") else total >= edge
 
@@ -138,7 +138,7 @@ class Student:
         return meant if id in self._typos else list(numbers) if self._keeps_digits else written
 
     def _spread(self, cells, numbers):
-        """A list goes into one cell, or a number into each."""
+        """Writes the numbers as a list into a single field, or one into each of several."""
         ids = [id for cell in cells for id in cell.ids]
         if len(ids) == 1:
             return self._write(ids[0], *numbers)

@@ -40,12 +40,12 @@ class Sheet:
         self.page = Handout(nnembed.lab(spec, board="uno", worksheet=True, **options)[0])
 
     def marks(self):
-        """Of the files in the folder `class`, by their stems."""
+        """Marks the files in the folder `class`, and returns the marks by the files' stems."""
         marks = nnembed.grade(self.spec, "class", **self.options).submissions
         return {Path(mark.submission).stem: mark for mark in marks}
 
     def mark(self, **changes):
-        """Of right work, in which these cells were typed over."""
+        """Returns the mark of right work in which these cells were typed over."""
         student = Student(self.page)
         cells = student.cells | {id.replace("_", "-"): str(text) for id, text in changes.items()}
         student.save("class/one.json", cells=cells)
@@ -57,7 +57,7 @@ def lost(mark):
 
 
 def slip_for(id):
-    if id.startswith(("unit", "smallest")):  # a slip there must not lead to other right weights
+    if id.startswith(("unit", "smallest")):  # A slip there must not lead to other right weights.
         return lambda weight: 7 - weight if weight <= 0 else -7 - weight
     return lambda number: 1 - number if number in (0, 1) else number + 1
 

@@ -1,4 +1,4 @@
-"""From the handout, through a student's browser, to the mark."""
+"""A handout is filled in with a real browser, and the saved file is marked."""
 
 import time
 from pathlib import Path
@@ -12,7 +12,7 @@ from support.browser import each, find, lay_out, type_into
 from support.student import Handout, Student
 
 FIRST_EPOCH = {"rule": "perceptron", "epochs": 1}
-# sum, y, the three changes and the three weights, as the lecture works them for AND.
+# Each line has the sum, y, the three changes and the three weights, as the lecture works them for AND.
 WORKED = [
     *(0, 1, 0, 0, -1, 0, 0, -1),
     *(-1, 0, 0, 0, 0, 0, 0, -1) * 2,
@@ -90,7 +90,7 @@ def test_all_of_the_keys_weights_score_every_row_on_the_handout(browser, show, o
         f"{round(float(w), 3):g}".replace("-", "−") for w in network[:2]
     ]
     answers = [network]
-    if "threshold" not in options:  # the smallest unit has a bias, and that handout's network has none
+    if "threshold" not in options:  # The smallest unit has a bias, but that handout's network has none.
         answers += [each(browser, "#proof .answer")]
     sums = each(browser, "#truth [data-live=sum-0]")
     browser.get(sheet.resolve().as_uri())

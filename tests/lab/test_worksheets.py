@@ -1,4 +1,4 @@
-"""What a handout and its key hold, and which files they are written to."""
+"""Checks what a handout and its key hold, and which files they are written to."""
 
 import json
 import re

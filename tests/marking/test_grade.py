@@ -1,4 +1,4 @@
-"""A class's work gets a row each, whatever is wrong with it, and can harm nothing."""
+"""Every piece of work gets a row, whatever is wrong with it, and none can do harm."""
 
 import csv
 import json

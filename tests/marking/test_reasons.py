@@ -10,7 +10,7 @@ import nnembed
 from nnembed.marking.judging import mark_files
 from support.class_work import EQUATIONS, TABLE, UNITS
 
-# Options, which a student cannot give; libraries' jargon; a fragment with no subject; a path of ours.
+# A reason must hold no option, no library's jargon, no fragment without a subject, and no path of ours.
 NOT_FOR_A_STUDENT = re.compile(
     r"(?<!['\"-])--[a-z]{3}|`|\n|starting at\.|^Line \d+: |^(Has|Is|Holds) |answer\.[a-z]"
 )

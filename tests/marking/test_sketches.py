@@ -147,7 +147,7 @@ def test_it(kit):
     assert kit.verify()
 """
 
-# It answers as arduino-cli's `compile --json` does, with the reply that a test has stored.
+# This stand-in answers as arduino-cli's `compile --json` does, with the reply that a test has stored.
 STAND_IN = """#!{python}
 import json, pathlib, shutil, sys
 here, arguments = pathlib.Path(__file__).parent, sys.argv[1:]

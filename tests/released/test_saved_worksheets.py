@@ -14,16 +14,11 @@ EXAMPLES = ROOT / "examples"
 @pytest.mark.parametrize(
     ("name", "spec", "options", "right", "cells"),
     [
-        ("and-perceptron", "and", {"rule": "perceptron", "epochs": 1}, 36, 36),  # with a bias of −1.5
-        ("or-delta", "or", {"rule": "delta"}, 484, 484),  # worked to four decimals
-        (
-            "and-hebb",
-            "and",
-            {"rule": "hebb"},
-            36,
-            36,
-        ),  # y is 0 where the unit does not fire, as the page said
-        ("variant", "and", {"rule": "perceptron", "epochs": 2}, 67, 68),  # one slip is carried through
+        ("and-perceptron", "and", {"rule": "perceptron", "epochs": 1}, 36, 36),  # The bias is −1.5.
+        ("or-delta", "or", {"rule": "delta"}, 484, 484),  # It is worked to four decimals.
+        # y is 0 where the unit does not fire, as the page said.
+        ("and-hebb", "and", {"rule": "hebb"}, 36, 36),
+        ("variant", "and", {"rule": "perceptron", "epochs": 2}, 67, 68),  # One slip is carried through.
         ("half-adder", "half-adder", {}, 303, 303),
         ("backprop", "xor", {"rule": "backprop", "optimiser": "plain", "epochs": 1}, 99, 99),
         ("real-inputs", EXAMPLES / "textbook-6-real-inputs.toml", {}, 37, 37),

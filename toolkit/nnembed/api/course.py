@@ -44,7 +44,10 @@ class Course:
         return self.exercises(variant, worksheet).key()
 
     def exercises(self, variant: int, worksheet: WorksheetFormat | None) -> "Exercises":
-        """Each variant, from 1, draws its own starting weights. A plain lab sheet has no format."""
+        """Plans one variant's exercises.
+
+        Variants from 1 draw their own weights, and a plain sheet has no format.
+        """
         from nnembed.views.lab.lessons import demonstrations
         from nnembed.views.lab.planning import Material, plan_exercises
 

@@ -39,7 +39,7 @@ class Marks:
     submissions: tuple[Mark, ...]
     problems: tuple[str, ...] = ()  # of the run as a whole, such as a report that could not be saved
     notes: tuple[str, ...] = ()
-    gradebook: Path | None = None  # the copy that was filled in
+    gradebook: Path | None = None  # This is the copy that was filled in.
 
     @property
     def passed(self) -> bool:

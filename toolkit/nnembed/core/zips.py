@@ -7,8 +7,8 @@ from pathlib import Path
 
 from nnembed.core.errors import InputError
 
-_IS_ENCRYPTED, _IS_UTF_8 = 0x1, 0x800  # among a member's flags
-# Python bounds what these two unpack to, whatever size the zip claims.
+_IS_ENCRYPTED, _IS_UTF_8 = 0x1, 0x800  # These are bits of a member's flags.
+# For these two methods, Python limits the unpacked size whatever the zip claims.
 _USUAL_PACKING = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
@@ -25,12 +25,12 @@ def member_name(member: zipfile.ZipInfo) -> str:
 
 
 def unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo, shown: Path | None = None) -> bytes:
-    """Gives no more than the member's stated size, which the caller checks. An error names `shown`."""
+    """Returns the member's bytes, up to its stated size, which the caller checks. An error names `shown`."""
     if member.flag_bits & _IS_ENCRYPTED or member.compress_type not in _USUAL_PACKING:
         remedy = "Unpack the zip and give the folder, or make a plain zip."
         raise InputError(f"is locked by a password, or packed in an unusual way. {remedy}", shown)
     try:
         with archive.open(member) as file:
             return file.read(member.file_size + 1)
-    except Exception:  # zipfile raises all sorts
+    except Exception:  # zipfile raises many kinds of exception.
         raise InputError("is damaged in its zip. Make or download the zip again.", shown) from None

@@ -1,4 +1,4 @@
-"""What a worksheet asks, what the answers are, and how each cell follows from the cells before it."""
+"""Describes a worksheet's questions, their answers, and how each cell follows from earlier ones."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,15 +18,15 @@ WORKSHEET_FORMAT: WorksheetFormat = 2
 
 
 class Blank(NamedTuple):
-    """A cell that the student fills in."""
+    """Describes a cell that the student fills in."""
 
     id: str
-    place: str  # as the student would look for it
-    answer: str  # a number, several in brackets, or yes or no
+    place: str  # This tells the student where the cell is.
+    answer: str  # The answer is a number, a list in brackets, or yes or no.
 
 
 class Derivation(NamedTuple):
-    """A way to work a cell out. The formula gets the numbers in the source cells, end to end."""
+    """Describes one way to work a cell out. The formula takes the source cells' numbers as one array."""
 
     sources: Sequence[str]
     formula: Callable[[Floats], ArrayLike]
@@ -34,14 +34,14 @@ class Derivation(NamedTuple):
 
 @dataclass(frozen=True)
 class Working:
-    """How the cells of one table depend on each other. A cell's first derivation is the one on the page."""
+    """Records how a table's cells depend on each other. A cell's first derivation is the one on the page."""
 
     derivations: Mapping[str, Sequence[Derivation]] = field(default_factory=dict)
-    start: Mapping[str, Floats] = field(default_factory=dict)  # the cells that hold the starting weights
+    start: Mapping[str, Floats] = field(default_factory=dict)  # These cells hold the starting weights.
 
 
 class TableQuestion(NamedTuple):
-    """A table to fill in."""
+    """Describes a table that the student fills in."""
 
     title: str
     lines: Sequence[Sequence[Blank | str]]  # A string is a cell that the page gives.
@@ -53,7 +53,7 @@ class TableQuestion(NamedTuple):
 
 
 class Convention(NamedTuple):
-    """What a false input counts as, and when a unit fires. Textbooks differ on both."""
+    """Says which number a false input counts as, and when a unit fires. Textbooks differ on both."""
 
     low: int = 0
     response: Response = Response("step", low=0, threshold=0, is_strict=False, dead_band=None)
@@ -61,33 +61,34 @@ class Convention(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class WeightsQuestion:
-    """It asks for the weights of one unit, and has many right answers."""
+    """Asks for the weights of one unit. The question has many right answers."""
 
     title: str
-    blanks: Sequence[Blank]  # a weight for each input, and then the bias if the unit has one
+    blanks: Sequence[Blank]  # Each input has a weight, and any bias comes last.
     table: TruthTable
-    columns: Sequence[int]  # the outputs that the unit must give
+    columns: Sequence[int]  # The unit must give these outputs of the table.
     convention: Convention
-    least_size: int | None = None  # if set, the weights must be whole, and their sizes must add up to this
-    trained: Sequence[str] = ()  # the last cells of a training table, whose weights are right here too
+    # If this is set, the weights must be whole, and their absolute values must add up to it.
+    least_size: int | None = None
+    trained: Sequence[str] = ()  # These cells end a training table, and their weights are right here too.
 
     @cached_property
     def examples(self) -> tuple[Floats, Bits]:
-        """What each blank multiplies on each row that matters, and whether the unit must fire there."""
+        """Returns each specified row's inputs, with a 1 for the bias, and whether the unit must fire."""
         rows, places = np.nonzero(self.table.care[:, self.columns])
         inputs = np.where(row_bits(rows, len(self.table.inputs)), 1.0, self.convention.low)
         factors = np.column_stack([inputs, np.ones(len(rows))])[:, : len(self.blanks)]
         return factors, self.table.values[:, self.columns][rows, places]
 
     def wrong_count(self, weights: Floats) -> int:
-        """The number of rows that a unit with these weights gets wrong."""
+        """Counts the rows that a unit with these weights gets wrong."""
         factors, wanted = self.examples
         return int((self.convention.response.fires(factors @ weights) != wanted).sum())
 
 
 @dataclass(frozen=True)
 class AnswerKey:
-    exercises: str  # a digest of what the sheet asks
+    exercises: str  # This is a digest of what the sheet asks.
     tables: Sequence[TableQuestion]
     units: Sequence[WeightsQuestion]
 

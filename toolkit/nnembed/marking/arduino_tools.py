@@ -16,7 +16,8 @@ from nnembed.core.errors import InputError
 
 _EXPORT_IT = "In the Arduino IDE, choose Sketch > Export Compiled Binary, and use the .hex or .uf2 file."
 _DEBIAN_FOLDERS = ("/usr/share/arduino/hardware", "/usr/share/arduino-builder")
-_IN_ENGLISH = {"LC_ALL": "C", "LANGUAGE": "en", "ARDUINO_LOCALE": "en"}  # since the messages are searched
+# The compiler's messages are searched for English words.
+_IN_ENGLISH = {"LC_ALL": "C", "LANGUAGE": "en", "ARDUINO_LOCALE": "en"}
 
 
 class NoCompilerError(InputError):
@@ -24,11 +25,11 @@ class NoCompilerError(InputError):
 
 
 class _BuilderResult(msgspec.Struct):
-    board_platform: dict[str, Any] | None = None  # the core, if one was found
+    board_platform: dict[str, Any] | None = None  # This names the core, if one was found.
 
 
 class _CliResult(msgspec.Struct):
-    """What `arduino-cli compile --json` prints."""
+    """Holds the reply of `arduino-cli compile --json`."""
 
     success: bool
     compiler_out: str = ""
@@ -38,7 +39,7 @@ class _CliResult(msgspec.Struct):
 
 
 def run_compiler(sketch: Path, libraries: Path, board: Board, out: Path, cache: Path) -> tuple[bool, str]:
-    """Whether the images are now in `out`, and what the compiler said.
+    """Compiles the sketch into `out`. Returns whether that worked, and what the compiler printed.
 
     `libraries` may hold some that came with the sketch. arduino-builder keeps the compiled core in `cache`.
     """
@@ -53,7 +54,7 @@ def run_compiler(sketch: Path, libraries: Path, board: Board, out: Path, cache: 
 
 
 def _run_cli(cli: str, sketch: Path, libraries: Path, board: Board, out: Path) -> tuple[bool, str]:
-    """With --build-path it would compile the core afresh for each sketch, and not use its cache."""
+    """Runs arduino-cli without --build-path, which would make it compile the core again for each sketch."""
     command: list[str | Path] = [cli, "compile", "--json", "--fqbn", board.chip.arduino_board]
     command += ["--output-dir", out]
     for library in sorted(libraries.iterdir()):
@@ -61,7 +62,7 @@ def _run_cli(cli: str, sketch: Path, libraries: Path, board: Board, out: Path) -
     for setting in _settings(sketch):
         command += ["--build-property", setting]
     printed = _run([*command, sketch]).stdout
-    if "ld returned" in printed:  # another run may have been writing the cached core while this one read it
+    if "ld returned" in printed:  # Another run may have been writing the cached core while this one read it.
         printed = _run([*command, sketch]).stdout
     try:
         result = msgspec.json.decode(printed, type=_CliResult)
@@ -78,7 +79,7 @@ def _run_cli(cli: str, sketch: Path, libraries: Path, board: Board, out: Path) -
 def _run_builder(
     builder: str, sketch: Path, libraries: Path, board: Board, out: Path, cache: Path
 ) -> tuple[bool, str]:
-    home = Path(builder).resolve().parent  # the IDE keeps its cores beside it, and Debian elsewhere
+    home = Path(builder).resolve().parent  # The IDE keeps its cores beside the builder, but Debian does not.
     places = {
         "-hardware": (home / "hardware", *map(Path, _DEBIAN_FOLDERS)),
         "-tools": (home / "tools-builder", home / "hardware/tools/avr", home),
@@ -101,7 +102,7 @@ def _run_builder(
 
 
 def _settings(sketch: Path) -> list[str]:
-    """PlatformIO looks for headers in two folders of a project. Debian's core needs DECIMAL_DIG."""
+    """Returns compiler flags that add PlatformIO's header folders, and DECIMAL_DIG for Debian's core."""
     folders = [sketch.with_name(name) for name in ("include", "src")]
     includes = "".join(f' "-I{folder}"' for folder in folders if folder.is_dir())
     return [
@@ -111,7 +112,7 @@ def _settings(sketch: Path) -> list[str]:
 
 
 def _sketchbooks() -> Iterator[Path]:
-    """The folders under which the Arduino IDE installs libraries. arduino-cli finds them by itself."""
+    """Yields the folders in which the Arduino IDE installs libraries. arduino-cli finds them by itself."""
     if chosen := os.environ.get("ARDUINO_DIRECTORIES_USER"):
         yield Path(chosen)
         return

@@ -9,7 +9,7 @@ from nnembed.marking.mark import Mark, score_of
 from nnembed.marking.students import display_names
 from nnembed.marking.submissions import Submission
 
-_MOST_NAMES = 100  # of files that were passed over
+_MOST_NAMES = 100  # A note lists at most this many files that were passed over.
 _NOT_MARKED = Mark(
     submission="", result="error", reason="The file was not marked, since the run was stopped."
 )
@@ -20,7 +20,10 @@ Marked = tuple[Submission, Mark]
 def students_marks(
     found: Sequence[Submission], outcomes: Mapping[int, Mark], passed_over: Counter[str]
 ) -> tuple[list[Marked], list[str]]:
-    """The rows of the report, and notes on what has none. `outcomes` are by the submissions' indexes."""
+    """Returns the report's rows, and a note on the files that get none.
+
+    `outcomes` is indexed like `found`.
+    """
     pairs = [(each, outcomes.get(at, _NOT_MARKED)) for at, each in enumerate(found)]
     answered = {each.student for each, mark in pairs if not (each.may_be_a_note and mark.result == "error")}
     judged = {each.student for each, mark in pairs if mark.result != "error"}
@@ -44,4 +47,4 @@ def _passed_over(counts: Counter[str]) -> str:
     names = [name if count == 1 else f"{name} ({count} times)" for name, count in counts.most_common()]
     if len(names) > _MOST_NAMES:
         names[_MOST_NAMES:] = [f"and {len(names) - _MOST_NAMES:,} more"]
-    return f"Passed over what is no answer that nnembed reads: {', '.join(names)}."
+    return f"These files hold no answer that nnembed reads, and were passed over: {', '.join(names)}."

@@ -7,20 +7,20 @@ import numpy as np
 
 from nnembed.core.problem import Floats
 
-TOLERANCE = 0.0005  # so that three decimals will do
+TOLERANCE = 0.0005  # Three decimals are enough.
 YES_OR_NO = {"yes": 1.0, "no": 0.0}
-_REMEMBERED = 4096  # entries, since a class types the same ones again and again
+_REMEMBERED = 4096  # This many entries are cached, since a class types the same ones again and again.
 _NUMBER = re.compile(r"([-+]?(?:\d{1,12}(?:\.\d{0,20})?|\.\d{1,20})(?:e[-+]?\d{1,2})?)(?:/([1-9]\d{0,8}))?")
 
 
 @lru_cache(_REMEMBERED)
 def read_entry(text: str, answer: str) -> Floats | None:
-    """The numbers in a cell, or None unless they are as many as its answer has. Yes is 1, and no is 0."""
+    """Returns a cell's numbers, or None unless they are as many as its answer has. Yes is 1, and no is 0."""
     text = text.strip().lower()
     if answer in YES_OR_NO:
         return np.array([YES_OR_NO[text]]) if text in YES_OR_NO else None
     text = re.sub(r"[-−–—]\s*", "-", re.sub(r"\s*/\s*", "/", " ".join(text.split()))).strip("()[] ")
-    # A comma is a decimal mark wherever it cannot part the numbers.
+    # A comma is read as a separator first, and otherwise as a decimal mark.
     for parts in (re.split(r"[,;\s]+", text), re.split(r"[;\s]+", text.replace(", ", " ").replace(",", "."))):
         matches = [match for part in parts if (match := _NUMBER.fullmatch(part))]
         if len(matches) == len(parts) == answer.count(",") + 1:
@@ -30,7 +30,7 @@ def read_entry(text: str, answer: str) -> Floats | None:
 
 @lru_cache(_REMEMBERED)
 def read_answer(answer: str) -> Floats:
-    """The numbers in a cell of the key, which may be larger than any that a student can type."""
+    """Returns the numbers in a cell of the key, which may be larger than any that a student can type."""
     if answer in YES_OR_NO:
         return np.array([YES_OR_NO[answer]])
     return np.array([float(part) for part in answer.replace("−", "-").strip("()").split(",")])

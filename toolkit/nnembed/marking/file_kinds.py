@@ -1,4 +1,4 @@
-"""What a file in a class's work is, by its name and a glance at its content."""
+"""Tells what kind of file a student has handed in, by its name and the start of its content."""
 
 import re
 
@@ -13,10 +13,10 @@ FORMS = (
     "its .hex or .uf2."
 )
 TEXT_SUFFIXES = (".txt", ".md", "")
-TYPED_TEXT = "online text"  # the name given to what a student has typed into a course system
+TYPED_TEXT = "online text"  # This folder name stands for whatever a student typed into a course system.
 
 _HDL = "Simulate it on every row, and hand in the results as a .csv table, or its equations in a .txt file."
-# Work that nnembed does not read: what it is, and what to hand in for it.
+# nnembed does not read these files. Each kind has a description, and advice on what to hand in instead.
 _UNREAD = {
     (".circ",): (
         "a Logisim circuit",
@@ -45,7 +45,7 @@ _UNREAD = {
     (".rar", ".7z", ".tar", ".gz", ".tgz"): ("an archive that is no zip", "Hand in a .zip, or the files."),
 }
 _BY_SUFFIX = {suffix: kind for suffixes, kind in _UNREAD.items() for suffix in suffixes}
-# The same work, saved as text because the course system takes nothing else.
+# These patterns find the same work when it was saved as text, because a course system takes nothing else.
 _BY_CONTENT = {
     ".circ": re.compile(r"<project\s+source="),
     ".dig": re.compile(r"<visualElements"),
@@ -53,7 +53,7 @@ _BY_CONTENT = {
     ".vhd": re.compile(r"(?im)^[ \t]*architecture \w+ of \w+ is\b"),
     ".ipynb": re.compile(r'"cell_type"\s*:'),
 }
-# What Wokwi, the Arduino IDE, PlatformIO, other build tools and course systems add.
+# Wokwi, the Arduino IDE, PlatformIO, other build tools and course systems add these files.
 _TOOLS_FILE = re.compile(
     r"(?i)wokwi(-project\.txt|\.toml)|libraries\.txt|platformio\.ini|sketch\.(json|yaml)|debug_custom\.json"
     r"|compile_commands\.json|CMakeLists\.txt|Makefile|requirements\.txt|pyproject\.toml"
@@ -68,7 +68,7 @@ _LOGIC = re.compile(r"=|[01][\s,;|]+[01]|^\s*[{<.]")
 
 
 def may_be_an_answer(item: Item) -> bool:
-    if item.refusal:  # a link or a damaged zip may hide one, but an empty folder does not
+    if item.refusal:  # A link or a damaged zip may hide an answer, but an empty folder does not.
         return not isinstance(item.refusal, FaultyWorkError)
     if is_a_tools_file(item) or unread_work(item):
         return False
@@ -76,7 +76,7 @@ def may_be_an_answer(item: Item) -> bool:
 
 
 def unread_work(item: Item) -> str | None:
-    """For work that nnembed does not read, such as a circuit: what it is, and what to hand in instead."""
+    """If nnembed does not read this kind of work, returns a message that says what to hand in instead."""
     if item.path.parts[0] == TYPED_TEXT:
         return f"only text or a link was typed into the course system, and nnembed reads only files. {FORMS}"
     suffix = item.suffix
@@ -94,7 +94,7 @@ def is_a_tools_file(item: Item) -> bool:
 
 
 def is_stray(item: Item) -> bool:
-    """Whether its name is one like readme.txt or IMG_0042.jpg, which is no student's."""
+    """Tells whether the file has a common name, such as readme.txt or IMG_0042.jpg, that names no student."""
     if is_a_tools_file(item):
         return True
     is_work = unread_work(item) or holds_a_sketch(item) or item.refusal
@@ -103,5 +103,5 @@ def is_stray(item: Item) -> bool:
 
 
 def is_prose(item: Item) -> bool:
-    """Whether it is text that does not even try to be equations or a table."""
+    """Tells whether the file is text with no sign of equations, a table or a sketch."""
     return item.suffix in TEXT_SUFFIXES and not (_LOGIC.search(item.preview) or holds_a_sketch(item))

@@ -16,11 +16,11 @@ from nnembed.core.writing import cause_of
 from nnembed.core.zips import member_name, unpacked
 from nnembed.marking.mark import FaultyWorkError
 
-_MOST_INNER_FILES = 2000  # in a zip that lies in another
+_MOST_INNER_FILES = 2000  # A zip within another zip may hold this many files.
 _MOST_UNPACKED_BYTES = 64 * 2**20
-_MOST_GROWTH = 20  # A larger zip may unpack to so many times its size. Source code grows about fivefold.
+_MOST_GROWTH = 20  # A larger zip may unpack to this many times its size. Source code grows about fivefold.
 _MOST_NESTED_ZIPS = 4
-_MOST_NESTED_FOLDERS = 40  # in one zip
+_MOST_NESTED_FOLDERS = 40  # Folders may be nested this deep within one zip.
 _PREVIEW_BYTES = 2**18
 # PlatformIO keeps a project's libraries and its binary in the hidden folder .pio.
 _CLUTTER = re.compile(r"(?i)\.(?!pio$).*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|~\$.*")
@@ -29,16 +29,16 @@ _COPY_NUMBER = re.compile(r"(-\d{1,3}| ?\(\d{1,3}\))(?=\.\w+$)")
 
 @dataclass(frozen=True, eq=False)
 class Item:
-    """A file, or something that stands in a file's place and cannot be read, such as an empty folder."""
+    """Stands for a file, or for something in a file's place that cannot be read, such as an empty folder."""
 
     path: PurePosixPath
     read: Callable[[], bytes]  # raises InputError if there is nothing to read
-    refusal: InputError | None = None  # what `read` will raise, if that is known
-    origin: str = ""  # where it was found, if it has been given another path since
+    refusal: InputError | None = None  # `read` is known to raise this error.
+    origin: str = ""  # If the item has been moved, this is the path at which it was found.
 
     @property
     def shown(self) -> str:
-        """The path at which the teacher would look for it."""
+        """Returns the path at which the teacher would look for the file."""
         return self.origin or str(self.path)
 
     @property
@@ -47,7 +47,7 @@ class Item:
 
     @property
     def first_name(self) -> str:
-        """Its name without the number that Canvas or a browser adds to a second copy, as in gate-1.ino."""
+        """Returns the name without the number that Canvas or a browser adds to a copy, as in gate-1.ino."""
         return _COPY_NUMBER.sub("", self.path.name)
 
     @cached_property
@@ -61,7 +61,10 @@ class Item:
 
 
 def preview_of(content: bytes) -> str:
-    """The start of a file, good enough to tell what it is. Without its zeros, UTF-16 reads too."""
+    """Decodes the start of a file, well enough to tell its kind.
+
+    Dropping zero bytes makes UTF-16 readable.
+    """
     return content[:_PREVIEW_BYTES].replace(b"\0", b"").decode(errors="replace")
 
 
@@ -76,7 +79,7 @@ def list_items(path: Path, shown: PurePosixPath) -> Iterator[Item]:
 
 
 def list_folder(folder: Path, is_wanted: Callable[[Path], bool]) -> Iterator[Item]:
-    """Only some of the files and folders that lie in `folder`, named from there."""
+    """Lists the wanted files and subfolders of `folder`, with paths relative to it."""
     return _in_folder(folder, PurePosixPath(), is_wanted)
 
 
@@ -106,7 +109,7 @@ def _in_zip(
     is_trusted: bool = False,
     outer: tuple[int, ...] = (),
 ) -> Iterator[Item]:
-    """For each zip that this one lies in, `outer` has the number of zips in that."""
+    """Lists a zip's files. For each zip that encloses this one, `outer` counts the zips that it holds."""
     try:
         archive, members = _open_zip(source(), is_trusted)
     except InputError as error:
@@ -141,10 +144,13 @@ def _in_zip(
 def _open_zip(
     file: Path | BytesIO, is_trusted: bool
 ) -> tuple[zipfile.ZipFile, list[tuple[list[str], zipfile.ZipInfo]]]:
-    """The zip, and each member that is no clutter, with the parts of its path."""
+    """Opens a zip.
+
+    Returns it with its members, each with the parts of its path. Hidden files are left out.
+    """
     try:
         archive = zipfile.ZipFile(file)
-    except Exception:  # zipfile raises all sorts
+    except Exception:  # zipfile raises many kinds of exception.
         raise InputError("is damaged, or is no zip. Make the zip again.") from None
     members = []
     for member in sorted(archive.infolist(), key=lambda member: member.filename):

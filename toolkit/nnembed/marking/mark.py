@@ -30,9 +30,10 @@ class Mark(msgspec.Struct, frozen=True, kw_only=True):
     units: int | None = None  # of a network
     fewest_units: int | None = None  # that are known to be enough
     reason: str
-    notes: tuple[str, ...] = ()  # for the teacher to read, even after a pass. The reason ends with them
+    notes: tuple[str, ...] = ()  # The teacher must read these even after a pass. The reason ends with them.
     student: str = ""
-    score: float | None = None  # from 0 to 1. It is None if the student may not be to blame for an error
+    # A score runs from 0 to 1. It is None if the student may not be to blame for an error.
+    score: float | None = None
 
     @property
     def passed(self) -> bool:
@@ -44,7 +45,7 @@ class Mark(msgspec.Struct, frozen=True, kw_only=True):
 
 def mark_of(name: str, found: KitResult, where: str = "", units: int | None = None) -> Mark:
     """`where` says what firmware ran on."""
-    if not found.checks:  # the judging was cut short
+    if not found.checks:  # The judging was cut short.
         return Mark(submission=name, result="error", reason=" ".join(map(sentence, found.problems)))
     (check,) = found.checks
     right = check.answered - check.wrong_count
@@ -63,7 +64,7 @@ def mark_of(name: str, found: KitResult, where: str = "", units: int | None = No
 
 
 def score_of(mark: Mark) -> float | None:
-    """The share of the rows that are right. Only a pass scores 1."""
+    """Returns the share of the rows that are right. Only a pass scores 1."""
     if mark.result == "error":
         return mark.score
     if mark.passed:
@@ -80,7 +81,7 @@ def with_note(mark: Mark, note: str) -> Mark:
 
 
 def with_subject(text: str) -> str:
-    """An error's cause is written to follow a file's name, which a reason does not have."""
+    """Puts "the file" before a cause that was written to follow a file's name."""
     return f"the file {text}" if _WITHOUT_SUBJECT.match(text) else text
 
 
@@ -91,7 +92,7 @@ def sentence(text: str) -> str:
 
 def _row_text(found: KitResult, row: WrongRow) -> str:
     inputs = " ".join(f"{name}={value}" for name, value in zip(found.inputs, row.inputs, strict=False))
-    names: dict[str, list[str]] = {}  # of the outputs that are wrong in each way
+    names: dict[str, list[str]] = {}  # This groups the wrong outputs by their fault.
     for name, expected, got in zip(found.outputs, row.expected, row.got, strict=True):
         if got != expected:
             instead = "but has no value" if got is None else f"not {got}"

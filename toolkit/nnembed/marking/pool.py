@@ -36,7 +36,7 @@ def mark_all(submissions: Sequence[Submission], spec: Spec, jobs: int) -> Genera
     Raises InputError if the spec's own wiring is at fault.
     """
     try:
-        if spec.signals:  # with no wiring of its own, a spec need fit a board only if a program is handed in
+        if spec.signals:  # A spec with no wiring of its own must fit a board only if a program is handed in.
             check_wiring(spec)
         yield from _mark_in_workers(submissions, spec, jobs)
     except SpecError as error:

@@ -8,7 +8,7 @@ from nnembed.marking.mark import FaultyWorkError, Mark, sentence, with_subject
 
 _SAVE_AGAIN = "Hand it in just as nnembed or the worksheet saved it."
 _TOML = "is not valid TOML: "
-# The words of a library or a reader, and what they mean to a student. The first that fits is used.
+# Each pattern matches a library's or a reader's error, and maps to plain words. The first match is used.
 _PLAINLY = {
     r"is not valid JSON: .*": f"is not valid JSON, so it was cut short or edited. {_SAVE_AGAIN}",
     r'this nnembed reads model files with "format".*|Expected `object`, got [^$]*': (
@@ -44,7 +44,7 @@ _OPTION = re.compile(r"(?<![\w'\"-])--[a-z]{2}|\bnnembed [a-z]+ [A-Z]")
 
 
 def error_mark(name: str, error: InputError, spec: Spec) -> Mark:
-    """The mark of work that could not be judged. It scores 0 only if the work itself is at fault."""
+    """Returns the mark of work that could not be judged. It scores 0 only if the work itself is at fault."""
     score = 0.0 if isinstance(error, FaultyWorkError) else None
     return Mark(submission=name, result="error", reason=_reason(error, spec), score=score)
 

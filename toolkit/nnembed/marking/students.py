@@ -21,7 +21,7 @@ from nnembed.marking.sketch_files import (
 
 System = Literal["Canvas", "Moodle", "Blackboard"]
 
-# Each matches one file or folder of a download. `file` is the student's own name for it.
+# Each pattern matches one file or folder of a download. `file` is the student's own name for it.
 _SYSTEMS: dict[System, re.Pattern[str]] = {
     "Moodle": re.compile(
         r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_(?:(?P<typed>onlinetext)|[a-z]+)(?:_(?P<file>.*))?"
@@ -38,7 +38,7 @@ _GROUP_NAME = re.compile(
     r"(?i)(.*[\W_])?(groups?|section|class|period|cohort|submissions|students|hand(ed)?.?ins?|downloads?|late"
     r"|gruppe|groupe|grupo|klasse|classe|abgaben|(mon|tues|wednes|thurs|fri)day)([\W\d_].*|[a-h])?"
 )
-# Folders in which one student keeps the parts or the versions of a piece of work.
+# One student keeps the parts or the versions of a piece of work in folders with these names.
 _PART_NAME = re.compile(
     r"(?i)(\.pio|src|source|code|sketch|firmware|include|lib|libraries|build|out|tests?|docs?|report|data"
     r"|im(a?ge?)s?|pic(ture)?s|photos?|fotos?|screenshots?|media|old|new|final|draft|backup|copy"
@@ -49,28 +49,29 @@ _VERSION = re.compile(
     r"(?i)(^|[\W_])(v(?!\d{4})|version|try|attempt|old|new|final|draft|copy)[\W\d_]*$|\(\d{1,3}\)$"
 )
 _SUFFIXES = re.compile(r"(?i)(\.(ino(\.\w+)?|toml|worksheet|with_bootloader))*\.\w+$")
-_FILES_OF_A_GROUP = 3  # so many answers of one kind in a folder are taken for several students'
+_FILES_OF_A_GROUP = 3  # A folder with this many answers of one kind is taken to hold several students.
 
 
 @dataclass(frozen=True)
 class Submitter:
-    """A student, or a team that hands in together."""
+    """Identifies a student, or a team that hands in together."""
 
     name: str
-    id: str  # tells two of one name apart: the course system's number, or else the path
+    id: str  # The course system's number, or else the path, tells two students of one name apart.
     system: System | None = None
-    is_a_file_name: bool = False  # the name is only that of a file, which lies among those of others
+    # The name comes from a loose file, which lies among those of other students.
+    is_a_file_name: bool = False
 
 
 class Work(NamedTuple):
     student: Submitter
     items: list[Item]
-    place: str  # the file or folder that it is in
-    is_stray: bool = False  # it is no student's, unless it turns out to be an answer
+    place: str  # The work is in this file or folder.
+    is_stray: bool = False  # Stray files belong to no student, unless they turn out to be an answer.
 
 
 def split_by_student(items: Sequence[Item], title: str) -> list[Work]:
-    """`title` names the folder that the paths start from."""
+    """Groups a class's files by student. `title` names the folder that the paths start from."""
     works, rest = _named_by_systems(items)
     if not rest:
         return works
@@ -92,7 +93,7 @@ def without_version(name: str) -> str:
 
 
 def _named_by_systems(items: Sequence[Item]) -> tuple[list[Work], list[Item]]:
-    """The work that has a course system's names, at any depth, and the other files."""
+    """Returns the work that a course system has named, at any depth, and the remaining files."""
     found = {item: _system_name(item.path) for item in items}
     # Canvas gives each upload a number of its own, so lab_1_2_ann.txt and lab_1_2_bob.txt are not its names.
     # Two downloads may hold one upload, and only one of them may call it late.
@@ -115,7 +116,7 @@ def _named_by_systems(items: Sequence[Item]) -> tuple[list[Work], list[Item]]:
 
 
 def _system_name(path: PurePosixPath) -> tuple[System, re.Match[str], int] | None:
-    """The first part of the path that a course system has named, and its depth."""
+    """Finds the first part of the path that a course system has named, and returns it with its depth."""
     for depth, part in enumerate(path.parts):
         is_file = depth == len(path.parts) - 1 or part.lower().endswith(".zip")
         for system, pattern in _SYSTEMS.items():
@@ -125,7 +126,7 @@ def _system_name(path: PurePosixPath) -> tuple[System, re.Match[str], int] | Non
 
 
 class _Folder:
-    """A folder or a zip with names of no course system. It is one student's, or holds the work of several."""
+    """Stands for a folder or a zip that no course system has named. It may hold one student or several."""
 
     def __init__(self, path: PurePosixPath, name: str, items: list[Item]) -> None:
         self._path, self._name, self._items = path, name, items
@@ -137,7 +138,8 @@ class _Folder:
         for item in items:
             if len(item.path.parts) > depth + 1:
                 self._inner[item.path.parts[depth]].append(item)
-        # A library beside the sketches that include it is theirs. Any other may be a student's whole work.
+        # A library belongs to the sketches beside it that include it. Any other may be a student's whole
+        # work.
         self._shared = [item for item in self._libraries if item.path.parts[depth] == LIBRARIES]
         for library in (each for each in libraries if each.parent == path):
             inside = self._inner[library.name]
@@ -146,21 +148,22 @@ class _Folder:
 
     def as_work(self) -> Work:
         items = self._items
-        if not self._path.name:  # so that a sketch that is named after this folder is seen to be
+        # The paths must hold the folder's name, since a sketch may be named after it.
+        if not self._path.name:
             items = [item.moved(self._name / item.path) for item in items]
         return Work(
             Submitter(self._name, str(self._path)), items, str(self._path) if self._path.name else self._name
         )
 
     def is_one_project(self) -> bool:
-        """Whether it is a sketch's own folder, with no other answer in it."""
+        """Tells whether this is a sketch's own folder, with no other answer in it."""
         if not self._is_a_project():
             return False
         sketches, rest = find_sketches(self.as_work().items)
         return len(sketches) == 1 and not any(may_be_an_answer(item) and not is_stray(item) for item in rest)
 
     def works(self, is_whole_class: bool = False) -> Iterator[Work]:
-        """The work of the several students in it. `is_whole_class` says that there are none elsewhere."""
+        """Yields the work of each student in the folder. `is_whole_class` says that there are no others."""
         loose, folders = self._loose_works(), self._folders()
         students = [work for work in loose if not work.is_stray]
         with_work = [folder for folder in folders if not folder._is_spare()]
@@ -186,7 +189,7 @@ class _Folder:
         ]
 
     def _loose_works(self) -> list[Work]:
-        """Files that differ only in their suffixes are one student's, with what their sketch includes."""
+        """Groups the loose files by their names without suffixes, and adds what each sketch includes."""
         sources = spare_sources(self._files)
         needs = {item: sources_reached(item, sources) for item in self._files if holds_a_sketch(item)}
         needed = {source for each in needs.values() for source in each}
@@ -205,7 +208,10 @@ class _Folder:
         ]
 
     def _holds_several(self, is_alone: bool) -> bool:
-        """`is_alone` says that the class has nothing else, which makes this likely to be the class."""
+        """Tells whether several students share the folder.
+
+        `is_alone` says that the class has nothing else.
+        """
         if self.is_one_project():
             return False
         loose = [work for work in self._loose_works() if not work.is_stray]
@@ -227,7 +233,7 @@ class _Folder:
 
     @staticmethod
     def _are_of_several(answers: list[Item]) -> bool:
-        """Whether these are several answers of one kind, and not one answer with its tabs or its notes."""
+        """Tells whether these are several answers of one kind, and not one answer with its tabs or notes."""
         for suffix, count in Counter(item.suffix for item in answers).items():
             if count >= _FILES_OF_A_GROUP:
                 sketches, rest = find_sketches([item for item in answers if item.suffix == suffix])
@@ -240,7 +246,7 @@ class _Folder:
         return "src" in self._inner or any(item.path.name in marks for item in self._files)
 
     def _is_spare(self) -> bool:
-        """Whether it is a folder such as `photos` or `libraries`, with no answer in it."""
+        """Tells whether this is a folder such as `photos` or `libraries`, with no answer in it."""
         own = set(self._items).difference(self._libraries)
         answers = (item for item in own if may_be_an_answer(item) and not is_stray(item))
         return bool(_PART_NAME.fullmatch(self._name)) and not any(answers)

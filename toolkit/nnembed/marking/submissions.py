@@ -1,4 +1,4 @@
-"""Finds the answers in a class's files. Every student gets at least one submission, if only a refused one."""
+"""Finds the answers in a class's files. Every student gets a submission, even if it has to be refused."""
 
 import os.path
 import re
@@ -25,7 +25,7 @@ from nnembed.marking.mark import FaultyWorkError
 from nnembed.marking.sketch_files import find_sketches, image_preference, sketch_on_disk
 from nnembed.marking.students import Submitter, Work, split_by_student
 
-_MOST_ANSWERS = 20  # of one student, if they come in a zip
+_MOST_ANSWERS = 20  # One student may hand in this many answers in a zip.
 _SHOWN_FILES = 5
 _LONGEST_NAME = 80
 _OWN_HEADER = re.compile(r'#[ \t]*include[ \t]*"')
@@ -33,23 +33,28 @@ _OWN_HEADER = re.compile(r'#[ \t]*include[ \t]*"')
 
 @dataclass(frozen=True)
 class Submission:
-    name: str  # its path, as the teacher would look for it
+    name: str  # This is the path at which the teacher would look for it.
     student: Submitter
     main: Item
     companions: tuple[Item, ...] = ()  # a sketch's other sources, and its exported binary
-    refusal: InputError | None = None  # why there is nothing to judge
-    may_be_a_note: bool = False  # it is passed over if it cannot be read, and the student has an answer
-    is_stray: bool = False  # it is passed over if it cannot be read
-    is_a_source: bool = False  # such as a circuit: it is passed over if the student has exported an answer
+    refusal: InputError | None = None  # This says why there is nothing to judge.
+    # Such a file is passed over if it cannot be read and its student has an answer.
+    may_be_a_note: bool = False
+    is_stray: bool = False  # A stray file is passed over if it cannot be read.
+    # A source, such as a circuit, is passed over if its student has exported an answer.
+    is_a_source: bool = False
 
 
 class ClassFiles(NamedTuple):
     submissions: list[Submission]
-    passed_over: Counter[str]  # the names of the files that are neither an answer nor a part of one
+    passed_over: Counter[str]  # This counts, by name, the files that are no part of any answer.
 
 
 def find_submissions(paths: Sequence[Path], own_files: Sequence[Path]) -> ClassFiles:
-    """`own_files` are the teacher's, which may lie among the class's: the spec, reports and grade books."""
+    """Finds the submissions under `paths`.
+
+    It skips `own_files`: the teacher's spec, reports and grade books.
+    """
     for path in paths:
         if not os.path.exists(path):  # noqa: PTH110 (a name may be too long)
             raise InputError("there is no such file or folder.", path)
@@ -110,7 +115,7 @@ def _position(path: PurePosixPath, order: dict[str, int]) -> tuple[int, tuple[st
 
 
 def _add(items: dict[PurePosixPath, Item], item: Item) -> None:
-    """A zip may hold two files of one name, and each needs a row."""
+    """Adds an item, and numbers it if its path is taken, since a zip may hold two files of one name."""
     path, number = item.path, 1
     while path in items:
         number += 1
@@ -125,7 +130,7 @@ def _common_folder(places: Sequence[Path], place: Path) -> Path:
 
 
 def _answers(work: Work) -> tuple[list[Submission], list[Item]]:
-    """Every answer gets its row, since nobody can tell which was meant. The other files are given too."""
+    """Returns all of a student's answers, since nobody can tell which was meant, and their other files."""
     sketches, rest = find_sketches([item for item in work.items if item.path.parts[0] != TYPED_TEXT])
     rest += [item for item in work.items if item.path.parts[0] == TYPED_TEXT]
     candidates = [item for item in rest if may_be_an_answer(item)]
@@ -155,7 +160,7 @@ def _answers(work: Work) -> tuple[list[Submission], list[Item]]:
 
 
 def _submission(work: Work, main: Item, companions: tuple[Item, ...] = ()) -> Submission:
-    """A plain folder may be a group's, so an attempt at an answer in it is never taken for a note."""
+    """Makes a submission. In a plain folder, which may be a group's, only prose may be taken for a note."""
     is_text = main.suffix in TEXT_SUFFIXES and not (main.refusal or work.student.is_a_file_name)
     may_be_a_note = is_text and (bool(work.student.system) or is_stray(main) or is_prose(main))
     return Submission(main.shown, work.student, main, companions, main.refusal, may_be_a_note, work.is_stray)
@@ -178,7 +183,7 @@ def _without_an_answer(work: Work, items: list[Item]) -> Submission:
 
 
 def _with_neighbours(submission: Submission, path: Path) -> Submission:
-    """A sketch that was named by its file has the tabs and headers that lie beside it."""
+    """Adds the tabs and headers that lie beside a sketch, if the user named only its file."""
     if submission.refusal or submission.student.system or not (sketch := sketch_on_disk(path)):
         return submission
     exports = (item for item in submission.companions if item.suffix in IMAGE_SUFFIXES)

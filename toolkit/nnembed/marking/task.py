@@ -7,7 +7,7 @@ from nnembed.core.spec import Spec
 
 
 class SpecError(Exception):
-    """It stops the whole run. It is no InputError, since that would become one submission's result."""
+    """A fault in the spec stops the whole run. An InputError would only become one submission's result."""
 
 
 def check_wiring(spec: Spec) -> None:

@@ -33,7 +33,7 @@ def mark_weights(question: WeightsQuestion, typed: Mapping[str, str], trained: S
     if is_complete and not question.wrong_count(weights):
         lost, fault = (lost or [0])[:1], _why_not_smallest(question, weights)
     elif is_complete:
-        lost = lost or [len(ids) - 1]  # rounding has put a row on the wrong side
+        lost = lost or [len(ids) - 1]  # Rounding has put a row on the wrong side of the threshold.
         rows = counted(question.wrong_count(weights), "row")
         fault = f"{entry_text(weights, '')} gets {rows} wrong. {entry_text(nearest, '')} would be right"
     else:
@@ -54,7 +54,7 @@ def _is_right(question: WeightsQuestion, weights: Floats) -> bool:
 
 
 def _are_whole(weights: Floats) -> bool:
-    """The bias, which comes last, may be any number."""
+    """Tells whether the weights are whole. The bias, which comes last, may be any number."""
     return bool((weights[:-1] % 1 == 0).all())
 
 
@@ -82,12 +82,15 @@ def _repairs(question: WeightsQuestion, weights: Floats) -> Iterator[Floats]:
 
 
 def _values_to_try(question: WeightsQuestion, others: Floats, at: int) -> list[float]:
-    """Each row bounds a weight from one side, so the values that work lie in one interval."""
+    """Returns values that may mend one weight.
+
+    Each row bounds it on one side, so the right ones are a range.
+    """
     if question.least_size is not None and at < len(others) - 1:
         return [sign * (question.least_size - _size(others)) for sign in (1, -1)]
     factors, wanted = question.examples
     column = factors[:, at]
-    edges = (question.convention.response.firing_sum - factors @ others) * column  # a factor is 0 or ±1
+    edges = (question.convention.response.firing_sum - factors @ others) * column  # Each factor is 0 or ±1.
     is_floor = wanted == (column > 0)
     floors, ceilings = edges[(column != 0) & is_floor], edges[(column != 0) & ~is_floor]
     low = floors.max() if len(floors) else ceilings.min(initial=0) - 2

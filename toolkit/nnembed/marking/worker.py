@@ -1,4 +1,4 @@
-"""The program that `pool.py` starts. It reads pickles from stdin, and answers each with a mark.
+"""Runs as a child process of `pool.py`. It reads pickles from stdin, and answers each with a mark.
 
 Before a mark it may send any number of None, as signs of life. In place of one it may send a SpecError.
 """
@@ -13,7 +13,7 @@ from nnembed.core.options import Observer
 from nnembed.marking.judging import mark_files
 from nnembed.marking.task import SpecError
 
-_SIGN_SECONDS = 0.1  # the least time between signs of life
+_SIGN_SECONDS = 0.1  # Signs of life are at least this far apart.
 
 
 class _SignsOfLife(Observer):

@@ -24,18 +24,21 @@ _HALLMARK = re.compile(r'"exercises"\s*:\s*"[0-9a-f]{16}"')
 class SavedWorksheet(msgspec.Struct, frozen=True):
     worksheet: WorksheetFormat
     exercises: str  # a digest of what the sheet asks
-    options: str  # those that `lab` was given, only for a message
+    options: str  # `lab` was given these options. Only a message uses them.
     variant: Annotated[int, msgspec.Meta(ge=0, le=MAX_VARIANTS)]
     name: str
     cells: dict[str, str]
     written: dict[str, str]  # each question, and the student's own words
     kit: str = ""
     date: str = ""
-    damage: str = ""  # why the file cannot be read, in which case the other fields are empty
+    damage: str = ""  # This says why the file cannot be read. The other fields are then empty.
 
 
 def saved_worksheet(submission: Submission) -> SavedWorksheet | None:
-    """Returns None for any other file. It is told by its content, since a course system may rename it."""
+    """Reads a saved worksheet, or returns None.
+
+    The content decides, since a course system may rename files.
+    """
     if submission.main.path.suffix.lower() not in (".json", ".txt"):
         return None
     try:
@@ -62,7 +65,10 @@ def _damaged(cause: str) -> SavedWorksheet:
 def mark_worksheet(
     name: str, saved: SavedWorksheet, key_of: Callable[[int, WorksheetFormat], AnswerKey]
 ) -> Mark:
-    """The key comes from the teacher's spec. Only the variant and the format are taken from the file."""
+    """Marks a worksheet by the key to the teacher's spec.
+
+    The file chooses only the variant and the format.
+    """
     if saved.damage:
         reason = (
             f"The file is a saved worksheet that cannot be read: {saved.damage[:200]}. "
@@ -105,7 +111,7 @@ def mark_worksheet(
     )
 
 
-@np.errstate(all="ignore")  # huge entries may overflow, and then agree with nothing
+@np.errstate(all="ignore")  # Huge entries may overflow, and then agree with nothing.
 def _credits(key: AnswerKey, typed: dict[str, str], is_variant: bool) -> list[Credit]:
     tables = [MarkedTable(question, typed, is_variant) for question in key.tables]
     credits = [table.credit() for table in tables]
@@ -122,7 +128,7 @@ def _who(saved: SavedWorksheet) -> str:
 
 
 def _written_answers(saved: SavedWorksheet) -> Iterator[str]:
-    """No program can judge these, so each goes to the teacher whole, on one line."""
+    """Yields each written answer whole, on one line, for the teacher to judge."""
     answers = {question: " ".join(words.split()) for question, words in saved.written.items()}
     if count := sum(map(bool, answers.values())):
         verb = "awaits" if count == 1 else "await"

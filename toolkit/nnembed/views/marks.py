@@ -8,7 +8,7 @@ from nnembed.views.text import printable, text_table
 
 
 def marks_text(marks: Sequence[Mark]) -> str:
-    """A table, and then the reason of each that did not pass, or that has notes for the teacher."""
+    """Returns a table, and then the reason of each mark that is no pass or has notes for the teacher."""
     rows = [
         [
             mark.result.upper(),
@@ -43,7 +43,7 @@ def tally(marks: Sequence[Mark]) -> str:
     if errors := sum(mark.result == "error" for mark in marks):
         text += f", and {errors} could not be judged"
     students = {mark.student for mark in marks}
-    if all(students) and 1 < len(students) < len(marks):  # a report of an earlier release names none
+    if all(students) and 1 < len(students) < len(marks):  # A report of an earlier release names no students.
         passed = {mark.student for mark in marks if mark.passed}
         text += f". {len(passed)} of {len(students)} students have an answer that passed"
     return f"{text}."

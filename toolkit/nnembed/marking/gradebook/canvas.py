@@ -1,4 +1,4 @@
-"""Canvas's export of a grade book.
+"""Reads the layout of Canvas's export of a grade book.
 
 Its header starts with Student and ID, or with LastName, FirstName and ID, and is never translated. Each
 assignment has a column called "Title (number)". A row on posting may follow, then one called Points Possible.
@@ -23,7 +23,7 @@ def is_canvas_header(cells: Sequence[str]) -> bool:
 
 
 def canvas_layout(rows: list[list[str]], assignment: str | None, spec_name: str) -> BookLayout:
-    """`rows` start with the header."""
+    """Finds the students and the assignment's column in `rows`, which start with the header."""
     header, keys = rows[0], [name_key(cell) for cell in rows[0]]
     possible = next((row for row in rows if name_key(row[0]) == "pointspossible"), None)
     if not possible:
@@ -37,19 +37,19 @@ def canvas_layout(rows: list[list[str]], assignment: str | None, spec_name: str)
         name = ", ".join(cell.strip() for cell in row[:id_column] if cell.strip())
         logins = [cell.strip() for key, cell in zip(keys, row, strict=False) if key in _LOGINS]
         is_test = any(map(_TEST_STUDENTS_LOGIN.fullmatch, logins))
-        id = row[id_column].strip().removesuffix(".0")  # as a script may have saved it
+        id = row[id_column].strip().removesuffix(".0")  # A script may have saved the id as a decimal.
         enrolments.append(Enrolment(row, name, id, aliases(name, logins), is_test_student=is_test))
     by_id = {enrolment.id: [enrolment] for enrolment in enrolments}
 
     def find(student: Submitter) -> list[Enrolment]:
-        """An anonymous download has made-up ids, which the grade book does not hold."""
+        """Finds the student's row. An anonymous download has made-up ids, which must match none."""
         return [] if student.name == "anon" else by_id.get(student.id, [])
 
     return BookLayout("Canvas", enrolments, header[column], column, None, points(possible[column]), find)
 
 
 def _column(header: Sequence[str], assignment: str | None, spec_name: str) -> int:
-    """The assignment that was asked for, or else the only one, or the one that has the spec's name."""
+    """Finds the assignment that was asked for, or else the only one, or the one with the spec's name."""
     found = {
         at: match
         for at, heading in enumerate(header)

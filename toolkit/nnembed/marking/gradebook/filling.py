@@ -15,14 +15,17 @@ from nnembed.marking.gradebook.matching import match_rows
 from nnembed.marking.gradebook.reading import Gradebook
 from nnembed.marking.mark import Mark
 
-# Where a spreadsheet would start a formula. In much of the world it also splits a line at each semicolon.
+# A spreadsheet would start a formula at these signs. In much of the world it splits lines at semicolons.
 _FORMULA = re.compile(r'(?:^|(?<=;))[\s"=+\-@＝＋－＠]+')
-_KEPT = "Kept the grade that was there. To replace one, empty its cell and run this again"
-_LOCKED = "Left out, since Moodle says that their grades cannot be changed"
-_UNJUDGED = "Left empty, since their work could not be judged here. Mark it yourself"
-_UNREADABLE = "Given nothing, since their files hold no answer that can be read"
-_ABSENT = "Left empty, since nothing of theirs was found"
-_FOR_A_GROUP = "Handed in under another name, perhaps a group's. Give the other members their grades yourself"
+_KEPT = "These students keep the grade that was there. To replace one, empty its cell and run this again"
+_LOCKED = "These students were left out, since Moodle says that their grades cannot be changed"
+_UNJUDGED = "These students have no grade, since their work could not be judged here. Mark it yourself"
+_UNREADABLE = "These students got the lowest grade, since their files hold no answer that can be read"
+_ABSENT = "These students have no grade, since nothing of theirs was found"
+_FOR_A_GROUP = (
+    "These students handed in under another name, perhaps a group's. "
+    "Give the other members their grades yourself"
+)
 
 
 class Filled(NamedTuple):
@@ -64,7 +67,10 @@ def fill_in(book: Gradebook, marked: Sequence[Marked]) -> Filled:
 
 
 def _enter(layout: BookLayout, enrolment: Enrolment, marks: Sequence[Mark]) -> tuple[str, str] | None:
-    """Fills in one row if that is safe. Returns what to tell the teacher, and a detail for after the name."""
+    """Fills in one row if that is safe.
+
+    Returns any remark for the teacher, and a detail to follow the name.
+    """
     earlier = enrolment.cells[layout.grade_column].strip()
     if not marks:
         return None if earlier or enrolment.is_test_student else (_ABSENT, "")
@@ -88,7 +94,7 @@ def _enter(layout: BookLayout, enrolment: Enrolment, marks: Sequence[Mark]) -> t
 
 
 def _best(marks: Iterable[Mark]) -> Mark:
-    """Work with no score might be better than any but a pass, so it ranks just below that."""
+    """Returns the best mark. Work with no score ranks just below a pass, since it may beat any other."""
     return max(
         marks, key=lambda mark: (mark.passed, mark.score is None, mark.score or 0, mark.result == "fail")
     )
@@ -106,7 +112,7 @@ def _listed(marks: Sequence[Mark]) -> str:
 
 
 def _as_html(reason: str) -> str:
-    """Moodle shows feedback as HTML. As a character reference, a sign starts no formula in a spreadsheet."""
+    """Escapes a reason as HTML for Moodle. Signs that would start a spreadsheet's formula are escaped too."""
     text = html.escape("".join(filter(str.isprintable, " ".join(reason.split()))), quote=False)
     text = _FORMULA.sub(lambda run: re.sub(r"\S", lambda sign: f"&#{ord(sign[0])};", run[0]), text)
     return within_a_cell(text)

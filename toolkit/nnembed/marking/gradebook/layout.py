@@ -1,4 +1,4 @@
-"""What the two kinds of grade book have in common: a row for each student, and a column for the grade."""
+"""Describes what both kinds of grade book have: a row for each student, and a column for the grade."""
 
 import re
 import unicodedata
@@ -15,12 +15,12 @@ _NUMBER = re.compile(r"(\d[\d.,]{0,15}?)(?:([.,٫])(\d{1,5}))?")
 
 @dataclass(frozen=True, eq=False)
 class Enrolment:
-    """One student's row of a grade book."""
+    """Holds one student's row of a grade book."""
 
-    cells: list[str]  # the row itself, which is filled in
+    cells: list[str]  # The grade is written into this list.
     name: str
     id: str
-    aliases: frozenset[str]  # the `name_key` of each name that a file or a folder of theirs may have
+    aliases: frozenset[str]  # These are the `name_key`s of the names that the student's files may have.
     is_locked: bool = False
     is_test_student: bool = False
 
@@ -29,15 +29,16 @@ class Enrolment:
 class BookLayout:
     system: System
     enrolments: list[Enrolment]
-    title: str  # of the column that takes the grade
+    title: str  # This is the heading of the column that takes the grade.
     grade_column: int
     feedback_column: int | None
-    grade_of: Callable[[float], str]  # turns a score into the text of that column
-    find: Callable[[Submitter], list[Enrolment]]  # the rows of a student whom this system has named
+    grade_of: Callable[[float], str]  # This turns a score into the text of that column.
+    # This gives the rows of a student whom this system has named.
+    find: Callable[[Submitter], list[Enrolment]]
 
 
 def name_key(name: str) -> str:
-    """A name without its case, accents, spaces and punctuation, which file names do not keep."""
+    """Strips a name of its case, accents, spaces and punctuation, which file names do not keep."""
     letters = unicodedata.normalize("NFKD", name.casefold())
     return "".join(char for char in _ACCENT.sub("", letters) if unicodedata.category(char)[0] in "LMN")
 
@@ -48,7 +49,7 @@ def name_words(name: str) -> set[str]:
 
 
 def aliases(name: str, logins: Sequence[str]) -> frozenset[str]:
-    """The name with the family name at either end, and each login or address, with and without its domain."""
+    """Returns keys for the name in either order, and for each login with and without its domain."""
     words = name.replace(",", " ").split()
     orders = ("".join(words[at:] + words[:at]) for at in range(min(len(words), 8)))
     known = (*orders, *logins, *(login.partition("@")[0] for login in logins))
@@ -56,13 +57,13 @@ def aliases(name: str, logins: Sequence[str]) -> frozenset[str]:
 
 
 def number_in(cell: str) -> Decimal | None:
-    """As Canvas reads one: the last point or comma is the decimal mark."""
+    """Reads a number as Canvas does: the last point or comma is the decimal mark."""
     match = _NUMBER.fullmatch(cell.strip())
     return Decimal(f"{re.sub('[.,]', '', match[1])}.{match[3] or 0}") if match else None
 
 
 def points(most: str) -> Callable[[float], str]:
-    """Gives points out of `most`, with its decimal mark. Work that failed never gets them all."""
+    """Returns a function from a score to points out of `most`. Work that failed never gets full points."""
     match, full = _NUMBER.fullmatch(most.strip()), number_in(most)
     assert match and full
 

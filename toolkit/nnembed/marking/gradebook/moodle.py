@@ -1,4 +1,4 @@
-"""Moodle's grading worksheet for one assignment.
+"""Reads the layout of Moodle's grading worksheet for one assignment.
 
 Its headings are in the teacher's language, so its columns are told by their order, which is fixed: the
 identifier, the name unless marking is blind, further fields, the status, perhaps the group, the grade, the
@@ -21,9 +21,9 @@ from nnembed.marking.gradebook.layout import (
 )
 from nnembed.marking.students import Submitter
 
-_IDENTIFIER = re.compile(r"(\D{2,40})(\d+)")  # such as "Participant 12"
+_IDENTIFIER = re.compile(r"(\D{2,40})(\d+)")  # An identifier looks like "Participant 12".
 _DATE = re.compile(r"-|(?=.*\d{4}).{0,60}\d[:.h]\d\d.{0,30}")
-_LOGIN = re.compile(r"\S+@\S+|\S*\d{4}\S*")  # an address, or an id number
+_LOGIN = re.compile(r"\S+@\S+|\S*\d{4}\S*")  # A login is an address or an id number.
 _NO = {"no", "nein", "non", "nao", "nee", "nej", "nei", "nie", "ne", "ei", "нет", "いいえ", "否"}
 
 
@@ -32,7 +32,7 @@ def is_moodle_row(cells: Sequence[str]) -> bool:
 
 
 def moodle_layout(rows: list[list[str]]) -> BookLayout:
-    """`rows` start with the header."""
+    """Finds the students and the columns to fill in. `rows` start with the header."""
     header, students = rows[0], [row for row in rows[1:] if is_moodle_row(row)]
     columns = [[cell.strip() for cell in column] for column in zip(*students, strict=False)]
     grade_column, grade_of = _grade_column(columns)
@@ -50,7 +50,7 @@ def moodle_layout(rows: list[list[str]]) -> BookLayout:
             by_group[group].append(enrolment)
 
     def find(student: Submitter) -> list[Enrolment]:
-        """A group's folder has the group's number, which may by chance be that of a participant too."""
+        """Finds a student's or a group's rows. A group's number may by chance be a participant's too."""
         numbered, key = by_id.get(student.id), name_key(student.name)
         if numbered and key in numbered.aliases:
             return [numbered]
@@ -72,7 +72,7 @@ def moodle_layout(rows: list[list[str]]) -> BookLayout:
 
 
 def _grade_column(columns: list[list[str]]) -> tuple[int, Callable[[float], str]]:
-    """It stands before the last column that has one maximum, or one scale, for the class.
+    """Finds the grade's column, which comes before the last one with a single maximum or scale.
 
     Most rows decide, since a teacher may have typed a word into some.
     """
@@ -92,12 +92,12 @@ def _grade_column(columns: list[list[str]]) -> tuple[int, Callable[[float], str]
 
 
 def _steps(scale: list[str]) -> Callable[[float], str]:
-    """A scale starts at its lowest step. Only a pass reaches the highest."""
+    """Returns a function from a score to a step of the scale. Only a pass reaches the highest step."""
     return lambda score: scale[int(score * (len(scale) - 1))]
 
 
 def _feedback_column(header: Sequence[str], columns: list[list[str]], grade_column: int) -> int | None:
-    """It follows the dates, whose headings end in brackets, as in "Last modified (grade)"."""
+    """Finds the feedback's column. It follows the dates, which have headings like "Last modified (grade)"."""
     dates = [
         at
         for at in range(grade_column + 2, len(columns))

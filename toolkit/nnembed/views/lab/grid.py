@@ -24,15 +24,15 @@ class GridCell(NamedTuple):
 class GridLine:
     cells: Sequence[GridCell]
     attributes: Mapping[str, object] = field(default_factory=dict)
-    number: str = ""  # by which a mark refers to the line
+    number: str = ""  # A mark refers to the line by this number.
 
 
 @dataclass(frozen=True)
 class NumberGrid:
     header: Sequence[GridCell]
     lines: Sequence[GridLine]
-    numbering: str = ""  # the heading over the lines' numbers, if they have any
-    ids: Sequence[Sequence[str]] = ()  # in a trace, each line's id for every column that is worked out
+    numbering: str = ""  # This is the heading over the lines' numbers, if they have any.
+    ids: Sequence[Sequence[str]] = ()  # In a trace, each line has an id for every column that is worked out.
 
     def blanks(self) -> Iterator[Blank]:
         return (cell.blank for line in self.lines for cell in line.cells if cell.blank)
@@ -47,7 +47,7 @@ class NumberGrid:
 
     @cached_property
     def widths(self) -> list[int]:
-        """The room that each column's blanks need, in digits."""
+        """Returns the width that each column's blanks need, in digits."""
         columns = zip(*(line.cells for line in self.lines), strict=True)
         longest = (min(max(len(cell.text) for cell in cells), _WIDEST_COLUMN) for cells in columns)
         return [next(digits for digits in _BLANK_DIGITS if digits >= length) for length in longest]

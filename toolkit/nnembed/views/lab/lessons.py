@@ -35,13 +35,13 @@ _DESCENT_ROWS = 12
 @dataclass(frozen=True)
 class Lesson:
     run: Run
-    is_wide: bool  # the trace has each vector in a single cell
+    is_wide: bool  # A wide trace has each vector in a single cell.
     title: str
     trace: NumberGrid
     plot: dict[str, Any]  # the rows, for the page to draw
     frames: list[dict[str, Any]]  # the slider's stops: a caption, the weights, and their line of the trace
     outcome: str
-    is_right: Blank | None  # asks whether the trace's last weights get every row right
+    is_right: Blank | None  # This asks whether the trace's last weights get every row right.
 
     @property
     def output(self) -> str:
@@ -63,13 +63,16 @@ def demonstrations(table: TruthTable, are_separable: Sequence[bool], options: Ma
 
 
 def longest_trace(run: Run) -> int:
-    """The most steps that a page shows: whole epochs, or the start of a long one."""
+    """Returns the most steps that a page shows: whole epochs, or the start of a long one."""
     rows = len(run.examples.rows)
     return min(_MOST_TRACE_ROWS // rows * rows or _STEPS_OF_A_LONG_EPOCH, run.step_count)
 
 
 def lesson(run: Run, at: int, count: int, ends_with_steps: bool) -> Lesson:
-    """The trace has `count` steps. Some later epochs follow, unless a student is to work it all out."""
+    """Makes a lesson with a trace of `count` steps.
+
+    Later epochs follow, unless a student is to work it out.
+    """
     rows, output = len(run.examples.rows), run.examples.output
     is_wide = len(run.examples.patterns.input_names) > _MOST_TRACED_INPUTS
     trace, steps = run_table(run, is_wide, count), run.steps(count)
@@ -111,7 +114,7 @@ def descent_summary(descent: Descent) -> NumberGrid:
 
 
 def descent_steps(descent: Descent, most: int) -> tuple[str, NumberGrid] | None:
-    """The title and first steps of plain descent, with a line for each unit. None if no step fits a page."""
+    """Returns the title and first steps of plain descent, one line a unit, or None if no step fits a page."""
     units = len(descent.units())
     count = min(_MOST_TRACE_ROWS // units - 1, descent.rows_in_an_epoch, most)
     if descent.optimiser != "plain" or count < 1:
@@ -129,7 +132,7 @@ def descent_steps(descent: Descent, most: int) -> tuple[str, NumberGrid] | None:
 def _grid(
     trace: TraceTable, prefix: str, lines_per_step: int, place: Callable[[Sequence[str], str, str], str]
 ) -> NumberGrid:
-    """`place` names a cell, given its line, its step and its heading."""
+    """Lays a trace out as a grid. `place` names a cell, given its line, its step and its heading."""
     cut, lines, ids = labels(trace.header, 14), list[GridLine](), []
     for line, row in enumerate(trace.rows):
         texts, step = [text.replace("-", "−") for text in row], line // lines_per_step

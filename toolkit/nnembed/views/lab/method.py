@@ -11,7 +11,7 @@ from nnembed.learn.one_unit.run import Run
 from nnembed.marking.answer_key import Convention
 from nnembed.views.model import PLACES_ON_PAPER, number
 
-Definitions = list[tuple[str, str]]  # each term, and the rest of its sentence
+Definitions = list[tuple[str, str]]  # Each pair is a term, and the rest of its sentence.
 
 _WHOLE_ACTIVATIONS = {
     "step": "is 1 if s is 0 or more, and otherwise 0.",
@@ -20,7 +20,7 @@ _WHOLE_ACTIVATIONS = {
     "relu": "is s held within 0 to 255: it is 0 if s is negative, and 255 if s is more than that.",
 }
 _CURVES = {"sigmoid": "1 / (1 + e⁻ˢ)", "tanh": "the hyperbolic tangent of s"}
-# Each activation's value, and its slope in terms of that value.
+# Each activation has a formula for its value, and one for its slope in terms of that value.
 _ON_PAPER = {
     "sigmoid": ("1 / (1 + exp(−sum))", "y × (1 − y)"),
     "tanh": ("tanh(sum)", "1 − y²"),
@@ -34,7 +34,7 @@ def paper_number(value: float) -> str:
 
 
 def firing_text(response: Response) -> str:
-    """The sums at which a unit fires, as in "if its sum is 0 or more"."""
+    """Describes the sums at which a unit fires, as in "if its sum is 0 or more"."""
     edge = paper_number(response.firing_sum)
     return f"above {edge}" if response.is_strict else f"{edge} or more"
 

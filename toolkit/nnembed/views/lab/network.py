@@ -33,14 +33,15 @@ class PageUnit:
 
     name: str
     weights: dict[str, float | None]
-    threshold: float | None  # what the weighted inputs must reach: `firing_sum` less the bias
+    threshold: float | None  # The weighted inputs must reach this: `firing_sum` less the bias.
     built: Unit | None = None  # if it is one of the model's
     is_live: bool = True  # if not, its sums are an exercise, and the page must not work them out
     low: int = 0  # an input that is false
     is_strict: bool = False
-    firing_sum: float = 0  # a worksheet shows a rule's sums as its trace has them, which may not fire at 0
+    # A worksheet shows sums as the rule's trace has them, and the rule may not fire at 0.
+    firing_sum: float = 0
     has_bias: bool = True
-    blanks: Sequence[Blank] = ()  # if its weights are asked for
+    blanks: Sequence[Blank] = ()  # A unit has blanks if its weights are asked for.
 
     @property
     def bias(self) -> float | None:
@@ -163,7 +164,7 @@ def as_it_starts(table: TruthTable, runs: Sequence[Run]) -> PageNetwork:
 
 
 def _trained_unit(table: TruthTable, run: Run, numbers: Iterable[float]) -> PageUnit:
-    """The numbers are a weight for each input, and then any bias."""
+    """Makes a unit from its numbers, which are a weight for each input and then any bias."""
     examples, (*weights, bias) = run.examples, [*numbers, 0][: len(table.inputs) + 1]
     *weights, threshold = plain_numbers(
         as_on_paper(np.array([*weights, examples.response.firing_sum - bias]))
@@ -178,7 +179,7 @@ def _trained_unit(table: TruthTable, run: Run, numbers: Iterable[float]) -> Page
 
 
 def for_a_key(table: TruthTable, exercises: Exercises) -> PageNetwork:
-    """The handout's network, in the same values, with the answers written in."""
+    """Returns the handout's network, in the same values, with the answers written in."""
     if exercises.network:
         return as_built(table, exercises.network)
     units = []

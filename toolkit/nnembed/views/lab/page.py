@@ -53,7 +53,7 @@ class LabSheet:
     is_trained: bool  # the build holds what was learned, and so gives answers away
     is_stopped_early: bool  # the exercises end before the rule is right, so the build is not their outcome
     questions: Sequence[str]
-    _figures: dict[str, PageFigure] = field(default_factory=dict)  # variants share most of their drawings
+    _figures: dict[str, PageFigure] = field(default_factory=dict)  # Variants share most of their drawings.
 
     def html(self, exercises: Exercises, edition: Edition) -> str:
         build, is_blank = self.build, edition == "worksheet"

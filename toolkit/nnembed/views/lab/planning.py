@@ -24,20 +24,20 @@ _SAMPLED = 32
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Material:
-    """All that exercises can be made of."""
+    """Holds everything from which exercises can be made."""
 
     table: TruthTable | None
     runs: Sequence[Run]
     descent: Descent | None
     verdicts: Sequence[Separability]
-    network: Model | None  # None if the runs give all the weights
+    network: Model | None  # This is None if the runs give all the weights.
     own: KindLesson | None
-    is_by_hand: bool  # the teacher wrote the network
-    keeps_epochs: bool  # the teacher chose the length of the traces
+    is_by_hand: bool  # The teacher wrote the network.
+    keeps_epochs: bool  # The teacher chose the length of the traces.
 
 
 def plan_exercises(material: Material, variant: int, worksheet: WorksheetFormat | None) -> Exercises:
-    """A lab sheet shows as much as a page can hold, and a worksheet of format 1 asked for all of that."""
+    """Chooses the exercises. A lab sheet, like a worksheet of format 1, has as many as a page can hold."""
     table, network, descent = material.table, material.network, material.descent
     rows, row_count = _listed_rows(table) if table else ([], 0)
     verdicts, unknown, sums = material.verdicts, frozenset[str](), {}
@@ -124,7 +124,7 @@ def _with_traces(planned: Exercises, runs: dict[int, Run], keeps_epochs: bool) -
     traced, asked = [], dict(planned.asked_units)
     for (at, run), count in zip(runs.items(), counts, strict=False):
         lesson = lessons.lesson(run, at, count, ends_with_steps=True)
-        if count < len(run.examples.rows):  # the rule has not even been shown every row
+        if count < len(run.examples.rows):  # The rule has not yet been shown every row.
             lesson = replace(lesson, is_right=None)
         traced.append(lesson)
         if planned.table and not planned.network:
@@ -152,7 +152,10 @@ def _listed_rows(table: TruthTable) -> tuple[list[int], int]:
 def _sums(
     table: TruthTable, network: Model, unknown: frozenset[str], rows: list[int]
 ) -> dict[tuple[int, str], Blank]:
-    """A sum may need an unknown unit's value, which the table gives only on the rows that it cares about."""
+    """Makes blanks for the sums.
+
+    A sum that needs an unknown unit is asked only where the table gives that.
+    """
     needed = [at for at, output in enumerate(table.outputs) if network.outputs[output] in unknown]
     sums = network.evaluate(row_bits(rows, len(table.inputs)))[0]
     return {

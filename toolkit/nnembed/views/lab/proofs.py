@@ -21,7 +21,7 @@ class Separability:
     output: str
     unit: Unit | None  # the smallest that is enough
     grid: NumberGrid  # of its weights, or else of the proof
-    question: WeightsQuestion | None = None  # asks for the smallest weights, if one unit is enough
+    question: WeightsQuestion | None = None  # This asks for the smallest weights, if one unit is enough.
 
 
 def one_unit_verdicts(table: TruthTable) -> list[Separability]:
@@ -45,12 +45,12 @@ def _verdict(table: TruthTable, column: int) -> Separability:
 
 
 def in_convention(verdict: Separability, convention: Convention) -> Separability:
-    """Asks the same in a rule's own values. The same weights are the smallest there, with another bias."""
+    """Restates the question in a rule's own values. The same weights are the smallest, with another bias."""
     if not (question := verdict.question):
         return verdict
     *weights, bias = answer_of(question.blanks)
     if convention.low:
-        bias = 2 * bias + sum(weights) + 1  # each sum becomes twice the old one plus 1, so none is 0
+        bias = 2 * bias + sum(weights) + 1  # Each sum becomes twice the old one plus 1, so none is 0.
     elif convention.response.is_strict:
         bias += 1
     answer = [*weights, bias + convention.response.firing_sum]

@@ -1,4 +1,4 @@
-"""The weights that a worksheet's network leaves to the student, each with one right answer for the key."""
+"""Asks for the weights that a worksheet's network leaves open, and gives the key one right answer."""
 
 from collections.abc import Iterable, Sequence
 

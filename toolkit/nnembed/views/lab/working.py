@@ -1,4 +1,4 @@
-"""How each cell of a worksheet's table is worked out from earlier cells, for follow-through marking."""
+"""Says how each cell of a worksheet's table follows from earlier cells, for follow-through marking."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -20,13 +20,13 @@ _LARGEST_SUM = 2**31
 def trace_working(
     run: Run, ids: Sequence[Sequence[str]], verdict_id: str | None, allows_zero: bool
 ) -> Working:
-    """`ids` names the cells that are worked out: first in the line of the start, and then in each step.
+    """Derives the cells of a one-unit trace. `ids` names those of the starting line, and then of each step.
 
     With `allows_zero`, y may be 0 wherever the unit does not fire.
     """
     examples, steps = run.examples, run.steps(len(ids) - 1)
     size, first_change = len(run.weights) - (not examples.has_bias), 4 if run.rule == "delta" else 2
-    width = (len(ids[0]) - first_change) // 2  # 1 if the whole vector is in one cell
+    width = (len(ids[0]) - first_change) // 2  # The width is 1 if the whole vector is in one cell.
     parts = np.array_split(np.arange(size), width)
     start = {id: run.history[0][part] for id, part in zip(ids[0][-width:], parts, strict=True)}
     ways: dict[str, list[Derivation]] = {}
@@ -46,14 +46,15 @@ def trace_working(
         output = [] if run.rule == "hebb" else [y]
         for index, part in enumerate(parts):
             ways[new[index]] = [Derivation([old[index], changes[index]], _added)]
-            if run.rule in ("hebb", "perceptron", "delta"):  # a plug-in's changes must be the key's
+            if run.rule in ("hebb", "perceptron", "delta"):  # A plug-in's changes must be the key's.
                 ways[changes[index]] = [Derivation(output, partial(_change, run, t, x[part]))]
                 # One slip in rate × (t − y) shows in every change of its line.
                 for before in np.flatnonzero(x[:index])[-1:]:
                     in_proportion = partial(np.multiply, x[index] / x[before])
                     ways[changes[index]].append(Derivation([changes[before]], in_proportion))
     if verdict_id:
-        checks = (_fires_rightly, _makes_no_mistake)  # they differ where a unit gives 0 for a target of −1
+        # The two differ where a unit gives 0 for a target of −1.
+        checks = (_fires_rightly, _makes_no_mistake)
         ways[verdict_id] = [Derivation(ids[-1][-width:], partial(check, run)) for check in checks]
     return Working(ways, start)
 
@@ -87,7 +88,7 @@ def _makes_no_mistake(run: Run, weights: Floats) -> bool:
 
 
 def descent_working(descent: Descent, ids: Sequence[Sequence[str]]) -> Working:
-    """`ids` names the sum, y, δ, E and weights of each line. The start and each step have a line a unit."""
+    """Derives backpropagation's cells. `ids` names each unit's sum, y, δ, E and weights, step by step."""
     patterns, layers = descent.patterns, descent.start.units()
     count = sum(map(len, layers))
     depths = np.array_split(np.arange(count), np.cumsum([len(layer) for layer in layers])[:-1])
@@ -103,7 +104,7 @@ def descent_working(descent: Descent, ids: Sequence[Sequence[str]]) -> Working:
         sums, ys, deltas, errors, new = zip(*ids[(step + 1) * count : (step + 2) * count], strict=True)
         targets, care = patterns.targets[row], patterns.care[row]
         for depth, units in enumerate(depths):
-            # A first layer reads the given inputs, and any other the student's own values of y.
+            # The first layer reads the given inputs, and later layers read the student's own values of y.
             given = patterns.inputs[row, :-1] if depth == 0 else np.empty(0)
             read = [ys[source] for source in depths[depth - 1]] if depth else []
             for place, unit in enumerate(units):
@@ -124,7 +125,7 @@ def descent_working(descent: Descent, ids: Sequence[Sequence[str]]) -> Working:
 
 
 def _inputs_and_weights(given: Floats, numbers: Floats) -> tuple[Floats, Floats]:
-    """Parts a unit's inputs from its weights, and adds the input of 1 that its bias multiplies."""
+    """Splits a unit's inputs from its weights, and adds the input of 1 that its bias multiplies."""
     both = np.append(given, numbers)
     return np.append(both[: len(both) // 2], 1), both[len(both) // 2 :]
 
@@ -143,7 +144,10 @@ def _output_delta(curve: OnPaper, target: float, is_cared_for: bool, y: Floats) 
 
 
 def _hidden_delta(curve: OnPaper, place: int, reader_count: int, numbers: Floats) -> Floats:
-    """The numbers are the unit's y, and then the δ and the weights of each unit that reads it."""
+    """Works out a hidden δ.
+
+    The numbers are the unit's y, and then the δ and weights of each of its readers.
+    """
     readers = numbers[1:].reshape(reader_count, -1)
     return curve.slope(numbers[:1]) * float(readers[:, 0] @ readers[:, 1 + place])
 

@@ -8,31 +8,31 @@ import numpy as np
 from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.one_unit.run import Run
 
-MOST_WORK = 200  # the perceptron's whole training on AND just fits
+MOST_WORK = 200  # The perceptron's whole training on AND just fits.
 MOST_VERDICTS = 2
 MOST_SUMS = 48
 MOST_STATE_CELLS = 100
-_BY_CALCULATOR = 2  # a product of decimals counts as so many numbers
+_BY_CALCULATOR = 2  # A product of decimals counts as this many numbers.
 _LEAST_STEPS = 2
 
 Item = TypeVar("Item")
 
 
 def spread(items: Sequence[Item], count: int) -> list[Item]:
-    """Picks so many, evenly from the first to the last."""
+    """Picks `count` items, evenly spaced from the first to the last."""
     places = np.linspace(0, len(items) - 1, min(max(count, 1), len(items))).round().astype(int)
     return [items[at] for at in places]
 
 
 def descent_step_work(descent: Descent) -> int:
-    """Each unit has a sum, a y, a δ and its new weights, and the step has an error."""
+    """Counts the work in one step: each unit's sum, y, δ and new weights, and the step's error."""
     return _BY_CALCULATOR * (1 + sum(3 + len(sources) + 1 for _, sources in descent.units()))
 
 
 def trace_lengths(
     runs: Sequence[Run], longest: Sequence[int], room: int, closing: int, keeps_epochs: bool
 ) -> list[int]:
-    """The number of steps to ask of each of the first runs. The others are left out.
+    """Returns the number of steps to ask of each of the first runs. The other runs are left out.
 
     One whole epoch of a further output comes before a second epoch of the first. With `keeps_epochs`, the
     teacher has chosen the length of a trace, and it is not shortened. `closing` is the number of cells

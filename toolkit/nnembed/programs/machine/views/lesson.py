@@ -86,7 +86,7 @@ def _instructions(model: Model, output_units: list[str]) -> str:
 
 
 def _derivations(model: Model, row: list[int], sources: dict[str, str]) -> dict[str, list[Derivation]]:
-    """`sources` names the unit behind each cell of a line. A unit may read another that has a cell."""
+    """Returns how each cell of a line follows from the others. `sources` names the unit behind each cell."""
     units = {unit.name: unit for unit in model.units}
     # An output's cell holds a bit, which is the unit's own value only if that is a step.
     exact = {
@@ -98,6 +98,6 @@ def _derivations(model: Model, row: list[int], sources: dict[str, str]) -> dict[
     derivations = {}
     for id, name in exact.items():
         derivations[id] = [unit_derivation(model, row, units[name], cells, holds_sums=False)]
-        if cells[name] != id:  # the unit has two columns, and a student may copy the first
+        if cells[name] != id:  # The unit has two columns, and a student may copy the first.
             derivations[id].append(Derivation([cells[name]], sum))
     return derivations

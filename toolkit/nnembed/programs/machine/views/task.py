@@ -34,7 +34,7 @@ _TASKS = {
 
 
 def task_of(model: Model, machine: Machine) -> tuple[str, NumberGrid | None]:
-    """A built-in machine has its own words. One with named states has its table."""
+    """Returns the task: a description for a built-in machine, or a table for one with named states."""
     for family, words in _TASKS.items():
         if (argument := _as_built_in(family, machine)) is not None:
             return words.format(argument), None
@@ -65,13 +65,13 @@ def task_of(model: Model, machine: Machine) -> tuple[str, NumberGrid | None]:
 
 
 def _as_built_in(family: str, machine: Machine) -> str | None:
-    """What follows the colon in the name of this family's machine that equals the given one, if any does."""
+    """Returns the argument with which this built-in family gives the machine, as 101 in detector:101."""
     argument = ""
     if family == "detector":
         argument = machine.states[-1].removeprefix("saw ")
     elif family in ("counter", "shift-register"):
         argument = str(len(machine.outputs))
-    with suppress(InputError):  # the family has no such member
+    with suppress(InputError):  # The family may have no such member.
         known = built_in_machine(f"{family}:{argument}" if argument else family)
         if (
             known

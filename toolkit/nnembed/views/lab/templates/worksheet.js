@@ -7,7 +7,7 @@ const entries = () => ({ ...valuesBy("kept"), cells: valuesBy("cell"), written: 
 const newDraftName = () => storePrefix + crypto.getRandomValues(new Uint32Array(2)).join("-");
 const isBlank = (draft) => Object.values(draft).flatMap((each) => Object.values(each)).every((text) => !text.trim());
 let draftName = newDraftName();
-let savedAs = null; // the last file's name and entries
+let savedAs = null; // This holds the name and the entries of the file that was last saved.
 
 function withStore(use) {
   try {
@@ -28,7 +28,7 @@ function fill(draft) {
   for (const line of all("[data-unit].asked")) {
     const at = Number(line.dataset.unit);
     readFields(at);
-    units[at].isTyped = isBegun(units[at]); // an empty unit is never offered to a kit
+    units[at].isTyped = isBegun(units[at]); // An empty unit is never offered to a kit.
   }
   showWhetherSaved();
 }
@@ -64,7 +64,7 @@ function ask(question, choices) {
   }
 }
 
-// The words on a draft's button. Drafts that bear one name are told apart by how far they have got.
+// Returns the words on a draft's button. Drafts with one name are told apart by how many cells are filled.
 function claimOn(draft, drafts) {
   const name = draft.name.trim();
   const isShared = drafts.filter((other) => other.name.trim() === name).length > 1;
@@ -92,7 +92,8 @@ function askWhoseSheet() {
 
 withStore(askWhoseSheet);
 for (const event of ["input", "change", "weights"]) document.addEventListener(event, keep);
-addEventListener("storage", ({ key, newValue }) => key === draftName && fill(JSON.parse(newValue) ?? {})); // in another tab
+// Another tab may change the draft.
+addEventListener("storage", ({ key, newValue }) => key === draftName && fill(JSON.parse(newValue) ?? {}));
 
 one("#save").addEventListener("click", () => {
   const saved = entries();

@@ -19,12 +19,8 @@ from nnembed.marking.entries import YES_OR_NO, entry_text, read_entry
 from nnembed.marking.follow_through import WorkedTable
 
 _ALWAYS_SLIPS = 2  # A column may have this many mistakes, however short it is.
-_MISSES_PER_WORKED = (
-    3  # A pattern fills a table if it is wrong this often for each right cell that breaks it.
-)
-_CELLS_PER_CARRIED = (
-    4  # A wrong column leads nowhere if less than one in this many of the next cells uses it.
-)
+# A pattern fills a table if it is wrong more than this often for each right cell that breaks it.
+_MISSES_PER_WORKED = 3
 _GUESSABLE = {-1.0, 0.0, 1.0}
 _CELLS_PER_SLIP = 6  # One guessable cell in this many may be wrong at no further cost.
 _COST_OF_A_GUESS = 2  # Each further one cancels this many right ones, so that tossing a coin earns nothing.
@@ -156,8 +152,7 @@ class MarkedTable:
         """
         table = self._table
         next_cells = [id for id in table.filled if not wrong.isdisjoint(table.sources(id))]
-        carried = sum(not table.reading(id).ignores_slips for id in next_cells)
-        return _CELLS_PER_CARRIED * carried >= len(next_cells)
+        return not all(table.reading(id).ignores_slips for id in next_cells)
 
     def _correct_for_guessing(self) -> None:
         """Entries of 0, 1 and −1 are often right by chance, so many wrong ones cancel right ones."""

@@ -4,25 +4,28 @@ import html
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from nnembed.core.errors import InputError
 from nnembed.core.wording import within_a_cell
 from nnembed.marking.class_marks import Marked
 from nnembed.marking.gradebook.layout import BookLayout, Enrolment, name_key, number_in
+from nnembed.marking.gradebook.matching import match_rows
 from nnembed.marking.gradebook.reading import Gradebook
 from nnembed.marking.mark import Mark
-from nnembed.marking.submissions import Submission
 
-# Where a spreadsheet would start a formula. In much of the world it also splits a line at each semicolon.
+# A spreadsheet would start a formula at these signs. In much of the world it splits lines at semicolons.
 _FORMULA = re.compile(r'(?:^|(?<=;))[\s"=+\-@＝＋－＠]+')
-_KEPT = "Kept the grade that was there. To replace one, empty its cell and run this again"
-_LOCKED = "Left out, since Moodle says that their grades cannot be changed"
-_UNJUDGED = "Left empty, since their work could not be judged here. Mark it yourself"
-_UNREADABLE = "Given nothing, since their files hold no answer that can be read"
-_ABSENT = "Left empty, since nothing of theirs was found"
-_FOR_A_GROUP = "Handed in under another name, perhaps a group's. Give the other members their grades yourself"
+_KEPT = "These students keep the grade that was there. To replace one, empty its cell and run this again"
+_LOCKED = "These students were left out, since Moodle says that their grades cannot be changed"
+_UNJUDGED = "These students have no grade, since their work could not be judged here. Mark it yourself"
+_UNREADABLE = "These students got the lowest grade, since their files hold no answer that can be read"
+_ABSENT = "These students have no grade, since nothing of theirs was found"
+_FOR_A_GROUP = (
+    "These students handed in under another name, perhaps a group's. "
+    "Give the other members their grades yourself"
+)
 
 
 class Filled(NamedTuple):
@@ -33,7 +36,7 @@ class Filled(NamedTuple):
 
 def fill_in(book: Gradebook, marked: Sequence[Marked]) -> Filled:
     layout, problems = book.layout, []
-    marks, unmatched = _match(layout, marked)
+    marks, unmatched = match_rows(layout, marked)
     remarks: dict[str, list[str]] = defaultdict(list)
     count, namesakes = 0, Counter(enrolment.name for enrolment in layout.enrolments)
     for enrolment in layout.enrolments:
@@ -63,39 +66,11 @@ def fill_in(book: Gradebook, marked: Sequence[Marked]) -> Filled:
     return Filled(copy, [*notes, f"{done} Import it into {layout.system}."], problems)
 
 
-def _match(layout: BookLayout, marked: Sequence[Marked]) -> tuple[dict[Enrolment, list[Marked]], list[Mark]]:
-    by_alias = defaultdict(list)
-    for enrolment in layout.enrolments:
-        for alias in enrolment.aliases:
-            by_alias[alias].append(enrolment)
-    marks, unmatched = defaultdict(list), []
-    for submission, mark in marked:
-        if submission.student.system == layout.system:
-            found = layout.find(submission.student)
-        else:
-            named = {each for name in _names(submission) for each in by_alias.get(name_key(name), ())}
-            found = list(named) if len(named) == 1 else []
-        for enrolment in found:
-            marks[enrolment].append((submission, mark))
-        if not found:
-            unmatched.append(mark)
-    return marks, unmatched
-
-
-def _names(submission: Submission) -> list[str]:
-    """Without a course system's names, any folder on the way to an answer may be its student's."""
-    if submission.student.system:
-        return [submission.student.name]
-    *folders, file = submission.name.split("/")
-    return [
-        submission.student.name,
-        *(each.removesuffix(".zip") for each in folders),
-        PurePosixPath(file).stem,
-    ]
-
-
 def _enter(layout: BookLayout, enrolment: Enrolment, marks: Sequence[Mark]) -> tuple[str, str] | None:
-    """Fills in one row if that is safe. Returns what to tell the teacher, and a detail for after the name."""
+    """Fills in one row if that is safe.
+
+    Returns any remark for the teacher, and a detail to follow the name.
+    """
     earlier = enrolment.cells[layout.grade_column].strip()
     if not marks:
         return None if earlier or enrolment.is_test_student else (_ABSENT, "")
@@ -119,7 +94,7 @@ def _enter(layout: BookLayout, enrolment: Enrolment, marks: Sequence[Mark]) -> t
 
 
 def _best(marks: Iterable[Mark]) -> Mark:
-    """Work with no score might be better than any but a pass, so it ranks just below that."""
+    """Returns the best mark. Work with no score ranks just below a pass, since it may beat any other."""
     return max(
         marks, key=lambda mark: (mark.passed, mark.score is None, mark.score or 0, mark.result == "fail")
     )
@@ -137,7 +112,7 @@ def _listed(marks: Sequence[Mark]) -> str:
 
 
 def _as_html(reason: str) -> str:
-    """Moodle shows feedback as HTML. As a character reference, a sign starts no formula in a spreadsheet."""
+    """Escapes a reason as HTML for Moodle. Signs that would start a spreadsheet's formula are escaped too."""
     text = html.escape("".join(filter(str.isprintable, " ".join(reason.split()))), quote=False)
     text = _FORMULA.sub(lambda run: re.sub(r"\S", lambda sign: f"&#{ord(sign[0])};", run[0]), text)
     return within_a_cell(text)

@@ -1,4 +1,4 @@
-"""Moodle's grading worksheet for one assignment.
+"""Reads the layout of Moodle's grading worksheet for one assignment.
 
 Its headings are in the teacher's language, so its columns are told by their order, which is fixed: the
 identifier, the name unless marking is blind, further fields, the status, perhaps the group, the grade, the
@@ -10,12 +10,20 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
 from nnembed.core.errors import InputError
-from nnembed.marking.gradebook.layout import BookLayout, Enrolment, aliases, name_key, number_in, points
+from nnembed.marking.gradebook.layout import (
+    BookLayout,
+    Enrolment,
+    aliases,
+    name_key,
+    name_words,
+    number_in,
+    points,
+)
 from nnembed.marking.students import Submitter
 
-_IDENTIFIER = re.compile(r"(\D{2,40})(\d+)")  # such as "Participant 12"
+_IDENTIFIER = re.compile(r"(\D{2,40})(\d+)")  # An identifier looks like "Participant 12".
 _DATE = re.compile(r"-|(?=.*\d{4}).{0,60}\d[:.h]\d\d.{0,30}")
-_LOGIN = re.compile(r"\S+@\S+|\S*\d{4}\S*")  # an address, or an id number
+_LOGIN = re.compile(r"\S+@\S+|\S*\d{4}\S*")  # A login is an address or an id number.
 _NO = {"no", "nein", "non", "nao", "nee", "nej", "nei", "nie", "ne", "ei", "нет", "いいえ", "否"}
 
 
@@ -24,11 +32,12 @@ def is_moodle_row(cells: Sequence[str]) -> bool:
 
 
 def moodle_layout(rows: list[list[str]]) -> BookLayout:
-    """`rows` start with the header."""
+    """Finds the students and the columns to fill in. `rows` start with the header."""
     header, students = rows[0], [row for row in rows[1:] if is_moodle_row(row)]
     columns = [[cell.strip() for cell in column] for column in zip(*students, strict=False)]
     grade_column, grade_of = _grade_column(columns)
-    enrolments, by_id, by_group = [], {}, defaultdict(list)
+    enrolments, by_id = [], {}
+    by_group: dict[str, list[Enrolment]] = defaultdict(list)
     for row in students:
         identifier, name = row[0].strip(), row[1].strip() if grade_column > 2 else ""
         fields = [cell.strip() for cell in row[2:grade_column]]
@@ -37,19 +46,24 @@ def moodle_layout(rows: list[list[str]]) -> BookLayout:
         enrolment = Enrolment(row, name or identifier, identifier, known_as, is_locked)
         enrolments.append(enrolment)
         by_id[re.sub(r"\D", "", identifier)] = enrolment
-        for key in {name_key(field) for field in fields[-2:]}:  # the group, and perhaps its marker
-            by_group[key].append(enrolment)
+        for group in set(map(_as_in_a_folder, fields[-2:])):  # A marker's column may follow the group's.
+            by_group[group].append(enrolment)
 
     def find(student: Submitter) -> list[Enrolment]:
-        """A group's folder has the group's number, which may by chance be that of a participant too."""
+        """Finds a student's or a group's rows. A group's number may by chance be a participant's too."""
         numbered, key = by_id.get(student.id), name_key(student.name)
         if numbered and key in numbered.aliases:
             return [numbered]
-        if key and key in by_group:
-            return by_group[key]
+        if student.name in by_group:  # Punctuation alone may tell groups apart, as in "1.1" and "11".
+            return by_group[student.name]
+        if groups := [members for group, members in by_group.items() if key and name_key(group) == key]:
+            return groups[0] if len(groups) == 1 else []
+        if not numbered:
+            return []
         # A blind download calls everyone Participant, and older ones put the group before the name.
-        is_alike = numbered and _words(student.name) & _words(f"{numbered.name} {numbered.id}")
-        return [numbered] if numbered and is_alike else []
+        words, own = name_words(student.name), name_words(numbered.name)
+        is_alike = own <= words or words <= own | name_words(numbered.id)
+        return [numbered] if words and is_alike else []
 
     feedback_column = _feedback_column(header, columns, grade_column)
     return BookLayout(
@@ -58,7 +72,7 @@ def moodle_layout(rows: list[list[str]]) -> BookLayout:
 
 
 def _grade_column(columns: list[list[str]]) -> tuple[int, Callable[[float], str]]:
-    """It stands before the last column that has one maximum, or one scale, for the class.
+    """Finds the grade's column, which comes before the last one with a single maximum or scale.
 
     Most rows decide, since a teacher may have typed a word into some.
     """
@@ -78,12 +92,12 @@ def _grade_column(columns: list[list[str]]) -> tuple[int, Callable[[float], str]
 
 
 def _steps(scale: list[str]) -> Callable[[float], str]:
-    """A scale starts at its lowest step. Only a pass reaches the highest."""
+    """Returns a function from a score to a step of the scale. Only a pass reaches the highest step."""
     return lambda score: scale[int(score * (len(scale) - 1))]
 
 
 def _feedback_column(header: Sequence[str], columns: list[list[str]], grade_column: int) -> int | None:
-    """It follows the dates, whose headings end in brackets, as in "Last modified (grade)"."""
+    """Finds the feedback's column. It follows the dates, which have headings like "Last modified (grade)"."""
     dates = [
         at
         for at in range(grade_column + 2, len(columns))
@@ -95,5 +109,6 @@ def _feedback_column(header: Sequence[str], columns: list[list[str]], grade_colu
     return dates[-1] + 1 if dates and dates[-1] + 1 < len(keys) and keys[dates[-1] + 1] else None
 
 
-def _words(name: str) -> set[str]:
-    return set(map(name_key, re.split(r"[\s\d-]+", name))) - {""}
+def _as_in_a_folder(group: str) -> str:
+    """Spells a group's name as a download does, which drops the signs that a file's name cannot hold."""
+    return " ".join(re.sub(r"""[&<>"`|':\\/]""", "", group).replace("_", " ").split())

@@ -29,15 +29,15 @@ MOST_SUM_COLUMNS = 10
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Exercises:
-    worksheet: WorksheetFormat | None  # None for a plain lab sheet
+    worksheet: WorksheetFormat | None  # A plain lab sheet has None.
     variant: int  # 0 for the only one
     table: TruthTable | None  # None for a data set
     rows: list[int]  # of the table, to list
     row_count: int  # of which those may be a sample
     network: Model | None  # to work the table from. None if a rule's trace is to give all the weights
-    convention: Convention  # of the units whose weights are asked for
-    unknown: frozenset[str]  # the network's units whose weights are an answer
-    asked_units: dict[str, WeightsQuestion]  # the units that are drawn with question marks, by name
+    convention: Convention  # The units whose weights are asked for follow this convention.
+    unknown: frozenset[str]  # The weights of these units are an answer.
+    asked_units: dict[str, WeightsQuestion]  # These units are drawn with question marks.
     sums: dict[tuple[int, str], Blank]  # by row and unit
     runs: Sequence[Run]
     lessons: Sequence[Lesson]
@@ -53,7 +53,7 @@ class Exercises:
 
     @cached_property
     def digest(self) -> str:
-        """It goes into the handout, so it is made of what is given and not of the answers.
+        """Hashes what the sheet gives. The hash goes into the handout, so no answer is part of it.
 
         Saved worksheets carry it: whatever changes it needs a new format of worksheet.
         """
@@ -72,16 +72,16 @@ class Exercises:
         return digest(repr(given).encode())
 
     def key(self) -> AnswerKey:
-        tables = [TableQuestion("The sums", list(self.sums.values()), self._sums_working())]
+        tables = [self._sums_question()]
         if own := self.own:
-            tables.append(TableQuestion(own.grid_title, list(own.grid.blanks()), own.working))
+            tables.append(TableQuestion(own.grid_title, own.grid.as_asked(), own.working))
         if self.descent and self.descent_steps:
             grid = self.descent_steps[1]
             working = descent_working(self.descent, grid.ids)
-            tables.append(TableQuestion("Backpropagation", list(grid.blanks()), working))
+            tables.append(TableQuestion("Backpropagation", grid.as_asked(), working))
         tables += map(self._trace_question, self.lessons)
         tables += (
-            TableQuestion(f"Proof for {each.output}", list(each.grid.blanks()))
+            TableQuestion(f"Proof for {each.output}", each.grid.as_asked())
             for each in self.verdicts
             if not each.question
         )
@@ -94,16 +94,21 @@ class Exercises:
         working = trace_working(
             lesson.run, lesson.trace.ids, closing.id if closing else None, allows_zero=self.worksheet == 1
         )
-        blanks = [*lesson.trace.blanks(), *([closing] if closing else [])]
-        return TableQuestion(f"Learning {lesson.output}", blanks, working)
+        lines = lesson.trace.as_asked()
+        if closing:
+            lines.append([closing])
+        return TableQuestion(f"Learning {lesson.output}", lines, working)
 
-    def _sums_working(self) -> Working:
-        derivations, network = {}, self.network
+    def _sums_question(self) -> TableQuestion:
+        lines, derivations, network = list[list[Blank | str]](), {}, self.network
         for row, bits in zip(self.rows, self.bits.astype(int).tolist(), strict=True):
-            cells = {name: blank.id for (at, name), blank in self.sums.items() if at == row}
+            blanks = {name: blank for (at, name), blank in self.sums.items() if at == row}
+            cells = {name: blank.id for name, blank in blanks.items()}
+            if blanks:
+                lines.append([*map(str, bits), *blanks.values()])
             for unit in network.units if network else ():
                 if network and unit.name in cells:
                     derivations[cells[unit.name]] = [
                         unit_derivation(network, bits, unit, cells, holds_sums=True)
                     ]
-        return Working(derivations)
+        return TableQuestion("The sums", lines, Working(derivations))

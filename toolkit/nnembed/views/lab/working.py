@@ -1,4 +1,4 @@
-"""How each cell of a worksheet's table is worked out from earlier cells, for follow-through marking."""
+"""Says how each cell of a worksheet's table follows from earlier cells, for follow-through marking."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -12,7 +12,7 @@ from nnembed.core.problem import Floats
 from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.mlp.plain import output_activation
 from nnembed.learn.one_unit.run import Run
-from nnembed.marking.answer_key import Derivation, TrainingStep, Working
+from nnembed.marking.answer_key import Derivation, Working
 
 _LARGEST_SUM = 2**31
 
@@ -20,17 +20,16 @@ _LARGEST_SUM = 2**31
 def trace_working(
     run: Run, ids: Sequence[Sequence[str]], verdict_id: str | None, allows_zero: bool
 ) -> Working:
-    """`ids` names the cells that are worked out: first in the line of the start, and then in each step.
+    """Derives the cells of a one-unit trace. `ids` names those of the starting line, and then of each step.
 
     With `allows_zero`, y may be 0 wherever the unit does not fire.
     """
     examples, steps = run.examples, run.steps(len(ids) - 1)
     size, first_change = len(run.weights) - (not examples.has_bias), 4 if run.rule == "delta" else 2
-    width = (len(ids[0]) - first_change) // 2  # 1 if the whole vector is in one cell
+    width = (len(ids[0]) - first_change) // 2  # The width is 1 if the whole vector is in one cell.
     parts = np.array_split(np.arange(size), width)
     start = {id: run.history[0][part] for id, part in zip(ids[0][-width:], parts, strict=True)}
     ways: dict[str, list[Derivation]] = {}
-    taken = []
     for at, (above, line) in enumerate(pairwise(ids)):
         x, t, (total, y) = steps.inputs[at, :size], float(steps.targets[at]), line[:2]
         old, changes, new = above[-width:], line[first_change:-width], line[-width:]
@@ -44,20 +43,20 @@ def trace_working(
             ways[y] = [Derivation([total], examples.response.outputs)]
             if allows_zero:
                 ways[y].append(Derivation([total], examples.response.fires))
-        leading = [] if run.rule == "hebb" else [total, y]
+        output = [] if run.rule == "hebb" else [y]
         for index, part in enumerate(parts):
             ways[new[index]] = [Derivation([old[index], changes[index]], _added)]
-            if run.rule in ("hebb", "perceptron", "delta"):  # a plug-in's changes must be the key's
-                ways[changes[index]] = [Derivation(leading[1:], partial(_change, run, t, x[part]))]
+            if run.rule in ("hebb", "perceptron", "delta"):  # A plug-in's changes must be the key's.
+                ways[changes[index]] = [Derivation(output, partial(_change, run, t, x[part]))]
                 # One slip in rate × (t − y) shows in every change of its line.
                 for before in np.flatnonzero(x[:index])[-1:]:
                     in_proportion = partial(np.multiply, x[index] / x[before])
                     ways[changes[index]].append(Derivation([changes[before]], in_proportion))
-        taken.append(TrainingStep(line, [*leading, *changes, *new], new))
     if verdict_id:
-        checks = (_fires_rightly, _makes_no_mistake)  # they differ where a unit gives 0 for a target of −1
+        # The two differ where a unit gives 0 for a target of −1.
+        checks = (_fires_rightly, _makes_no_mistake)
         ways[verdict_id] = [Derivation(ids[-1][-width:], partial(check, run)) for check in checks]
-    return Working(ways, start, taken)
+    return Working(ways, start)
 
 
 def _squared_error(target: float, y: Floats) -> Floats:
@@ -89,7 +88,7 @@ def _makes_no_mistake(run: Run, weights: Floats) -> bool:
 
 
 def descent_working(descent: Descent, ids: Sequence[Sequence[str]]) -> Working:
-    """`ids` names the sum, y, δ, E and weights of each line. The start and each step have a line a unit."""
+    """Derives backpropagation's cells. `ids` names each unit's sum, y, δ, E and weights, step by step."""
     patterns, layers = descent.patterns, descent.start.units()
     count = sum(map(len, layers))
     depths = np.array_split(np.arange(count), np.cumsum([len(layer) for layer in layers])[:-1])
@@ -100,13 +99,12 @@ def descent_working(descent: Descent, ids: Sequence[Sequence[str]]) -> Working:
         line[-1]: unit for line, unit in zip(ids, (unit for layer in layers for unit in layer), strict=False)
     }
     ways: dict[str, Derivation] = {}
-    taken = []
     for step, row in enumerate(np.flatnonzero(patterns.care.any(axis=1))[: len(ids) // count - 1]):
         old = [line[-1] for line in ids[step * count : (step + 1) * count]]
         sums, ys, deltas, errors, new = zip(*ids[(step + 1) * count : (step + 2) * count], strict=True)
         targets, care = patterns.targets[row], patterns.care[row]
         for depth, units in enumerate(depths):
-            # A first layer reads the given inputs, and any other the student's own values of y.
+            # The first layer reads the given inputs, and later layers read the student's own values of y.
             given = patterns.inputs[row, :-1] if depth == 0 else np.empty(0)
             read = [ys[source] for source in depths[depth - 1]] if depth else []
             for place, unit in enumerate(units):
@@ -122,14 +120,12 @@ def descent_working(descent: Descent, ids: Sequence[Sequence[str]]) -> Working:
                 ways[new[unit]] = Derivation(
                     [*read, old[unit], deltas[unit]], partial(_moved_weights, given, descent.rate)
                 )
-                line = [sums[unit], ys[unit], deltas[unit], new[unit]]
-                taken.append(TrainingStep([*line, errors[unit]], line, line[-1:]))
         ways[errors[-1]] = Derivation([ys[unit] for unit in depths[-1]], partial(_error, targets, care))
-    return Working({id: [way] for id, way in ways.items()}, start, taken)
+    return Working({id: [way] for id, way in ways.items()}, start)
 
 
 def _inputs_and_weights(given: Floats, numbers: Floats) -> tuple[Floats, Floats]:
-    """Parts a unit's inputs from its weights, and adds the input of 1 that its bias multiplies."""
+    """Splits a unit's inputs from its weights, and adds the input of 1 that its bias multiplies."""
     both = np.append(given, numbers)
     return np.append(both[: len(both) // 2], 1), both[len(both) // 2 :]
 
@@ -148,7 +144,10 @@ def _output_delta(curve: OnPaper, target: float, is_cared_for: bool, y: Floats) 
 
 
 def _hidden_delta(curve: OnPaper, place: int, reader_count: int, numbers: Floats) -> Floats:
-    """The numbers are the unit's y, and then the δ and the weights of each unit that reads it."""
+    """Works out a hidden δ.
+
+    The numbers are the unit's y, and then the δ and weights of each of its readers.
+    """
     readers = numbers[1:].reshape(reader_count, -1)
     return curve.slope(numbers[:1]) * float(readers[:, 0] @ readers[:, 1 + place])
 

@@ -8,6 +8,8 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
 from support.bootloaders import optiboot
 from support.manual import blocks
 from support.system import ROOT, need, nnembed

@@ -79,7 +79,6 @@ def test_right_work_passes_a_slip_costs_one_cell_and_unworked_sheets_earn_little
         right.save(f"class/{stem}.json", cells=cells)
     rng = random.Random(0)
     for number in range(6):
-        right.save(f"class/bits {number}.json", cells=right.filled_by(lambda: rng.randint(0, 1)))
         right.save(f"class/numbers {number}.json", cells=right.filled_by(lambda: rng.randint(-3, 3)))
     marks = sheet.marks()
     assert marks["right"].rows == len(page.ids)
@@ -88,8 +87,7 @@ def test_right_work_passes_a_slip_costs_one_cell_and_unworked_sheets_earn_little
     assert [mark.reason for mark in slips if lost(mark) != 1] == []
     assert marks["blank"].score == 0
     assert {stem: marks[stem].score for stem in unworked if marks[stem].score > 1 / 8} == {}
-    for kind, share in (("bits", 1 / 3), ("numbers", 1 / 8)):
-        assert mean(marks[f"{kind} {number}"].score for number in range(6)) < share
+    assert mean(marks[f"numbers {number}"].score for number in range(6)) < 1 / 4
 
 
 @pytest.mark.parametrize("name", ["perceptron", "dead band", "delta", "backpropagation"])
@@ -109,7 +107,7 @@ def test_invented_sums_cost_their_outputs_too_but_not_hebbs_weights_which_need_n
     assert lost(mark) == 8 and "cost 4 later cells too" in mark.reason
 
 
-def test_a_state_table_allows_a_few_slips_and_half_a_table_but_gives_nothing_for_chance():
+def test_each_wrong_or_empty_cell_of_a_state_table_costs_just_itself():
     sheet = Sheet("detector:101", {})
     right, ids = Student(sheet.page), sheet.page.ids
     for count in range(13):
@@ -117,8 +115,7 @@ def test_a_state_table_allows_a_few_slips_and_half_a_table_but_gives_nothing_for
         right.save(f"class/{count:02}.json", cells=right.cells | flipped)
     right.save("class/half.json", cells={id: right.cells[id] for id in ids[:12]})
     *earned, half = (mark.rows_right for mark in sheet.marks().values())
-    assert earned[:5] == [24, 23, 22, 21, 20] and earned[12] == 0 and half == 12
-    assert earned == sorted(earned, reverse=True)
+    assert (earned, half) == ([24 - count for count in range(13)], 12)
 
 
 def test_slips_add_up_one_by_one_and_no_further_slip_takes_the_whole_table():

@@ -1,7 +1,7 @@
 """Tells which cells of a worksheet's table are right, with follow-through.
 
 A cell is right if it is the key's, or if it follows from the student's own earlier cells. So a slip costs
-its own cell and no later one. `table_marks.py` withholds that credit from work that was invented or guessed.
+its own cell and no later one. `table_marks.py` withholds that credit from work that was invented or repeated.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,7 +26,6 @@ class CellReading:
     due: Floats  # The student's earlier cells give this value.
     is_right: bool
     is_sound: bool  # The cell is right, and so is every cell that it rests on.
-    follows: bool = True  # The entry follows from the earlier cells as they were written.
     ignores_slips: bool = True  # The entry follows from the earlier cells once their slips are mended.
 
 
@@ -86,13 +85,15 @@ class WorkedTable:
         results = [list(self._results(each)) for each in self._working.derivations.get(id, ())]
         unrounded, mended, due = results[0][:3] if results else [answer] * 3
         if entry is None:
-            return CellReading(due, unrounded, mended, due, False, False, follows=False, ignores_slips=False)
-        follows, ignores_slips = agree(entry, due) or agree(entry, unrounded), agree(entry, mended)
+            return CellReading(
+                due, unrounded, mended, due, is_right=False, is_sound=False, ignores_slips=False
+            )
+        ignores_slips = agree(entry, mended)
         matches = [value for each in results for value in each if agree(entry, value)]
         if matches or is_the_keys:
             unrounded = [*matches, answer][0]
-            return CellReading(entry, unrounded, entry, due, True, is_sound, follows, ignores_slips)
-        return CellReading(entry, entry, mended, due, False, False, follows, ignores_slips)
+            return CellReading(entry, unrounded, entry, due, True, is_sound, ignores_slips)
+        return CellReading(entry, entry, mended, due, False, False, ignores_slips)
 
     def _results(self, derivation: Derivation) -> Iterator[Floats]:
         for numbers in self.ways_to_read(derivation.sources):

@@ -1,7 +1,6 @@
-"""Marks one table of a worksheet. A slip costs one cell, but invented or guessed entries earn little.
+"""Marks one table of a worksheet. A slip costs one cell, but invented or repeated entries earn little.
 
-Follow-through alone would reward them: a page of zeros follows from itself, and half of all guessed bits are
-right.
+Follow-through alone would reward them, since a page of zeros follows from itself.
 """
 
 import math
@@ -21,9 +20,6 @@ from nnembed.marking.follow_through import WorkedTable
 _ALWAYS_SLIPS = 2  # A column may have this many mistakes, however short it is.
 # A pattern fills a table if it is wrong more than this often for each right cell that breaks it.
 _MISSES_PER_WORKED = 3
-_GUESSABLE = {-1.0, 0.0, 1.0}
-_CELLS_PER_SLIP = 6  # One guessable cell in this many may be wrong at no further cost.
-_COST_OF_A_GUESS = 2  # Each further one cancels this many right ones, so that tossing a coin earns nothing.
 
 # An entry is compared by its distinct numbers, so that a list of zeros repeats a zero.
 _Numbers = tuple[float, ...]
@@ -39,19 +35,18 @@ class Credit(NamedTuple):
 class MarkedTable:
     def __init__(self, question: TableQuestion, typed: Mapping[str, str], is_variant: bool) -> None:
         self._question, self._table = question, WorkedTable(question, typed)
-        self._earned, self._cancelled, self._remarks = set(self._table.right), 0, list[str]()
+        self._earned, self._remarks = set(self._table.right), list[str]()
         if self._table.wrong:
             self._withhold_from_repeats()
             if is_variant:
                 self._withhold_from_another_variant()
             if not self._remarks:
                 self._withhold_from_invented_columns()
-            self._correct_for_guessing()
 
     def credit(self) -> Credit:
         remarks = [f"{self._question.title}: {remark}" for remark in self._remarks]
         faults = map(self._table.fault, self._table.wrong)
-        return Credit(len(self._earned) - self._cancelled, [*remarks, *faults])
+        return Credit(len(self._earned), [*remarks, *faults])
 
     def values(self, ids: Sequence[str]) -> list[Floats]:
         """Returns the numbers that the student may rightly copy from these cells, if this table has them."""
@@ -153,25 +148,3 @@ class MarkedTable:
         table = self._table
         next_cells = [id for id in table.filled if not wrong.isdisjoint(table.sources(id))]
         return not all(table.reading(id).ignores_slips for id in next_cells)
-
-    def _correct_for_guessing(self) -> None:
-        """Entries of 0, 1 and −1 are often right by chance, so many wrong ones cancel right ones."""
-        table = self._table
-        guessable = [
-            id
-            for id in table.filled
-            if (entry := table.entries[id]) is not None and _GUESSABLE.issuperset(entry.tolist())
-        ]
-        # Follow-through gives a guess two chances, but real work keeps either to the key or to its own cells.
-        misses = min(
-            sum(not table.is_the_keys(id) for id in guessable),
-            sum(not table.reading(id).follows for id in guessable),
-        )
-        guesses = misses - math.ceil(len(table.filled) / _CELLS_PER_SLIP)
-        if guesses > 0 and len(table.wrong) > 1:
-            self._cancelled = min(_COST_OF_A_GUESS * guesses, len(self._earned.intersection(guessable)))
-        if self._cancelled:
-            self._remarks.append(
-                "so many entries are wrong that others may be right by chance, which costs "
-                f"{counted(self._cancelled, 'more cell')}"
-            )

@@ -82,13 +82,7 @@ class Labels:
 
     def among(self, known: Sequence[str], numbers: Integers) -> tuple[tuple[str, ...], Integers]:
         """As `classes`, but with a model's own first, however the rows spell them."""
-        places = {_spelling(name): at for at, name in enumerate(known)}
-        names = list(known)
-        for name in self.names:
-            if places.setdefault(_spelling(name), len(names)) == len(names):
-                names.append(name)
-        ranks = [known.index(name) if name in known else places[_spelling(name)] for name in self.names]
-        return tuple(names), np.array([*ranks, NO_LABEL], np.int64)[numbers]
+        return renumbered(self.names, numbers, known)
 
     def _is_measurement(self, names: list[str], counts: Integers) -> bool:
         """Numbers that hardly repeat, or many that thin out toward their ends. Codes count from 0 or 1."""
@@ -137,6 +131,22 @@ class Codes:
             ]
         except ValueError:
             return None
+
+
+def renumbered(
+    classes: Sequence[str], numbers: Integers, known: Sequence[str]
+) -> tuple[tuple[str, ...], Integers]:
+    """Returns the `known` classes followed by any others, and each row's number among those.
+
+    `numbers` are indices into `classes`, which may spell a known class in another way.
+    """
+    places = {_spelling(name): at for at, name in enumerate(known)}
+    names = list(known)
+    for name in classes:
+        if places.setdefault(_spelling(name), len(names)) == len(names):
+            names.append(name)
+    ranks = [known.index(name) if name in known else places[_spelling(name)] for name in classes]
+    return tuple(names), np.array([*ranks, NO_LABEL], np.int64)[numbers]
 
 
 def check_class_name(name: str, others: Iterable[str]) -> None:

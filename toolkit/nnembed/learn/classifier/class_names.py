@@ -1,6 +1,5 @@
 """Names an imported classifier's outputs, and checks the names against the classes that the rows have."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,6 +9,8 @@ from nnembed.core.errors import InputError
 from nnembed.core.options import Observer
 from nnembed.core.problem import Floats, Integers, check_classes
 from nnembed.core.wording import listed
+from nnembed.formats.classes import renumbered
+from nnembed.formats.options import option_text
 from nnembed.learn.classifier.original import Original
 
 _CLEAR_GAIN = 5  # rows. Among few rows, half of them are enough
@@ -48,11 +49,8 @@ def matched(
 
     Raises InputError if the original's `chosen` classes show that the outputs come in another order.
     """
-    places = {_spelling(name): at for at, name in enumerate(names)}
-    others = [name for name in labels.classes if name not in names and _spelling(name) not in places]
-    classes = (*names, *others)
-    ranks = [classes.index(n) if n in classes else places[_spelling(n)] for n in labels.classes]
-    labels = TrueClasses(labels.source, classes, np.array(ranks, np.int64)[labels.numbers])
+    labels = TrueClasses(labels.source, *renumbered(labels.classes, labels.numbers, names))
+    others = labels.classes[len(names) :]
     if (labels.numbers >= len(names)).all():
         observer.note(
             f"No accuracy is shown, since the outputs are {listed(names)} and the rows' classes are "
@@ -115,12 +113,11 @@ def _check_order(labels: TrueClasses, outputs: int, chosen: Integers) -> None:
     is_lopsided = gained >= max(3 * lost, min(_CLEAR_GAIN, len(chosen) / 2))
     is_beyond_chance = gained - lost > 3 * np.sqrt(gained + lost)
     if would_be_right.mean() > 0.5 and (is_lopsided or is_beyond_chance):
-        names = ",".join(labels.classes[at] for at in order)
-        argument = names if re.fullmatch(r"\w[\w,.-]*", names) else f'"{names}"'
+        option = option_text("classes", [labels.classes[at] for at in order])
         raise InputError(
             f"the rows' classes contradict the order {listed(labels.classes[:outputs])} of the outputs. In "
             f"that order the original is right on {is_right.mean():.0%} of the rows, and in another on "
-            f"{would_be_right.mean():.0%}. For that one, give --classes {argument}"
+            f"{would_be_right.mean():.0%}. For that one, give {option}"
         )
 
 
@@ -134,11 +131,3 @@ def _likeliest_order(labels: TrueClasses, outputs: int, chosen: Integers) -> Int
         order[output] = label
         shared[output], shared[:, label] = -1, -1
     return order
-
-
-def _spelling(name: str) -> str | float:
-    """The same for "Dark" and "dark", and for "1" and "1.0"."""
-    try:
-        return float(name)
-    except ValueError:
-        return name.casefold()

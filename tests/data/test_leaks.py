@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import nnembed
+from nnembed.core.mixtures import are_mixtures, parents_of
 from nnembed.learn.classifier import training
 from nnembed.learn.classifier.holding_out import lots_of
 from support.classifiers import as_data_set
@@ -312,3 +313,135 @@ def test_unix_times_are_set_aside_where_augmented_rows_repeat_them():
         np.arange(300) % 100 // 50,
     )
     assert read({"q": times, "x": rng.normal(size=300), "kind": labels}).features == ("x",)
+
+
+@pytest.mark.parametrize(
+    ("heading", "form", "part"),
+    [
+        ("sample", "S{number:02}_{row}", "part 1"),
+        ("file", "clips/{kind}/{name}-{row:03}.wav", "part 3"),
+        ("id", "{row}_{number}", "part 2"),
+        ("clip", "{name}{row}.wav", "stem"),
+        ("recording", "{name}_{take}", "part 1"),
+    ],
+)
+def test_people_are_found_within_longer_names(heading, form, part):
+    who, columns = people()
+    cells = [
+        form.format(number=each, name=NAMES[each], kind=columns["kind"][row], row=row, take=row // 10)
+        for row, each in enumerate(who)
+    ]
+    order = np.random.default_rng(0).permutation(len(who))
+    data = read({name: np.array(column)[order] for name, column in ({heading: cells} | columns).items()})
+    assert data.group_column == f"{heading} ({part})"
+    assert len(set(data.groups)) == len(set(zip(data.groups, who[order], strict=True))) == 12
+
+
+def test_parts_of_names_are_no_groups_unless_their_rows_are_alike():
+    who, columns = people()
+    shuffled = np.random.default_rng(0).permutation(who)
+    cells = [f"{columns['kind'][row]}_{NAMES[each]}_{row}.png" for row, each in enumerate(shuffled)]
+    assert read({"file": cells} | columns).groups is None
+
+
+def test_a_test_sheet_is_told_of_known_people_within_names():
+    for name, seed in {"test.csv": 1, "data.csv": 0}.items():
+        who, columns = people(seed, count=4)
+        save_sheet(
+            name, {"file": [f"{NAMES[each + 3 * seed]}_{row}" for row, each in enumerate(who)]} | columns
+        )
+    assert (
+        "'di' in the training rows too"
+        in nnembed.read("data.csv", label="kind", test="test.csv").test.notes[-1]
+    )
+
+
+@pytest.mark.parametrize(
+    ("minutes", "runs", "blocks"),
+    [
+        ([0, 1, 2], [80, 80, 80], [120, 120]),
+        ([57, 58, 59, 0, 1], [20, 60, 59, 61, 40], [90, 70, 80]),
+        ([1, 2, 3, 4, 5, 6], [40] * 6, [60, 60, 60, 60]),
+        ([0, 1, 2, 3, 7, 8, 9], [25, 40, 41, 14, 40, 40, 40], [120, 120]),
+    ],
+)
+def test_a_clock_that_ticks_only_a_few_times_is_set_aside(minutes, runs, blocks):
+    columns = {"q": np.repeat(minutes, runs), "x": np.random.default_rng(0).normal(size=240)}
+    assert read(columns | {"kind": np.repeat(range(len(blocks)), blocks)}).features == ("x",)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_discrete_feature_by_which_the_sheet_is_sorted_stays(seed):
+    rng = np.random.default_rng(seed)
+    for dose in (np.arange(240) // 30, np.sort(rng.integers(0, 8, 240))):
+        for labels in (dose > 3, dose + rng.normal(0, 0.7, 240) > 3.5, dose + rng.normal(0, 2, 240) > 3):
+            for order in (np.arange(240), np.lexsort([labels, dose])):
+                columns = {"dose": dose, "x": rng.normal(size=240), "kind": labels[order] * 1}
+                assert read(columns).features == ("dose", "x")
+
+
+def test_a_shuffled_sheet_loses_the_same_even_column_as_an_ordered_one():
+    rng = np.random.default_rng(0)
+    rows, x = rng.permutation(300), rng.normal(size=300)
+    for cells, labels, is_kept in [
+        (12.5 + rows / 40, rows // 100, False),
+        (7000 + 20 * rows + rng.integers(0, 3, 300) + 900 * (rows // 150), rows // 150, False),
+        (rows / 40, rows / 40 + x > 4, True),
+        (np.sort(rng.uniform(size=300))[rows], rows // 100, True),
+    ]:
+        for order in (np.arange(300), rows.argsort()):
+            data = read({"q": cells[order], "x": x[order], "kind": labels[order] * 1})
+            assert ("q" in data.features) == is_kept
+
+
+def oversampled(features=24, signal=0.0):
+    """Returns 200 rows of one class and 40 of another, and then 160 that are mixed from pairs of the 40."""
+    rng = np.random.default_rng(0)
+    rare, firsts = rng.normal(signal, size=(40, features)), rng.integers(0, 40, 160)
+    nearest = np.linalg.norm(rare[:, None] - rare, axis=2).argsort()
+    pairs = np.column_stack([firsts, nearest[firsts, rng.integers(1, 6, 160)]])
+    shares = rng.random((160, 1))
+    mixtures = shares * rare[pairs[:, 0]] + (1 - shares) * rare[pairs[:, 1]]
+    readings = np.concatenate([rng.normal(size=(200, features)), rare, mixtures]).round(4)
+    return readings, np.arange(400) // 200, pairs + 200
+
+
+@pytest.mark.parametrize("features", [5, 24, 300])
+def test_no_mixture_is_judged_or_trained_on_beside_a_judged_parent(features):
+    readings, labels, pairs = oversampled(features)
+    lots = lots_of(as_data_set(readings, labels))
+    held = lots.share(0.3, np.random.default_rng(0))
+    is_leaky, is_trained = held[pairs].any(axis=1), lots.trainable(held)[240:]
+    assert held[240:].sum() + (is_leaky & is_trained).sum() <= 4  # Rounding hides those next to a parent.
+    assert (10 <= held[200:240].sum() <= 14, is_trained[~is_leaky].mean() > 0.9) == (True, True)
+
+
+def test_oversampling_by_mixing_makes_noise_no_better_and_keeps_a_signal():
+    for signal, low, high in [(0, 0, 0.45), (1, 0.8, 1)]:
+        readings, labels, _ = oversampled(signal=signal)
+        evaluation = judge(readings, labels, hidden=0)
+        assert low <= evaluation.confusion[1][1] / sum(evaluation.confusion[1]) <= high
+    assert "as SMOTE makes them" in run("train", "data.csv", "--label", "kind", "--hidden", "0").stderr
+
+
+def test_test_rows_that_are_mixed_with_training_rows_are_not_judged():
+    readings, labels, _ = oversampled()
+    is_test = np.arange(400) % 4 == 0
+    save_sheet("test.csv", features_of(readings[is_test]) | {"kind": labels[is_test]})
+    assert 50 <= judge(readings[~is_test], labels[~is_test], hidden=0, test="test.csv").rows <= 52
+
+
+def test_curves_grids_and_slow_sensors_hold_no_mixtures():
+    rng, turns = np.random.default_rng(0), np.linspace(0, 30, 1000)
+    for readings in (
+        np.column_stack([np.sin(turns), np.cos(turns), turns]),
+        np.column_stack([turns, turns**2, np.exp(turns / 10), np.sqrt(turns)]),
+        np.array(list(product(range(18), repeat=3))) / 7,
+        rng.integers(-1, 2, (1000, 3)).cumsum(axis=0) / 10,
+        rng.normal(size=(1000, 2)) @ rng.normal(size=(2, 6)),
+        rng.normal(size=(1000, 3)),
+        rng.normal(size=(1000, 4)).cumsum(axis=0).cumsum(axis=0),
+        (rng.normal(size=(1000, 1)) * [1, 2, 3, 4]).round(3),
+        np.sin(rng.uniform(0, 7, (1000, 1)) + np.arange(16)),
+    ):
+        assert not are_mixtures(parents_of(readings, np.zeros(len(readings), int))).any()

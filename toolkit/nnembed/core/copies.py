@@ -57,8 +57,8 @@ def copied_rows(data: DataSet, readings: Floats, labels: Integers) -> Bits:
         rows, own = rows[~is_repeat], own[np.unique(same[: len(own)])] / spread
         others = readings[rows] / spread
         if len(rows) and len(own) >= _LEAST_ROWS:
-            sample = own[_some(len(own))]
-            squares = _square_distances(others[_some(len(others), _PROBES)], sample)
+            sample = own[sample_of(len(own))]
+            squares = square_distances(others[sample_of(len(others), _PROBES)], sample)
             if (reach := _reach(squares, sample)) is not None:
                 anchors, is_within = _anchors_of(others, own, reach)
                 is_near[rows] = is_within & (is_within.mean() >= _LEAST_COPIED)
@@ -79,7 +79,7 @@ def first_identical(readings: Floats) -> Integers:
     return np.asarray(firsts[places])
 
 
-def _some(count: int, most: int = _SAMPLED_ROWS) -> Integers:
+def sample_of(count: int, most: int = _SAMPLED_ROWS) -> Integers:
     """The numbers of a random sample of so many rows, or of them all if they are few."""
     if count <= most:
         return np.arange(count)
@@ -87,7 +87,7 @@ def _some(count: int, most: int = _SAMPLED_ROWS) -> Integers:
 
 
 def _spread(readings: Floats) -> Floats:
-    spread = readings[_some(len(readings))].std(axis=0)
+    spread = readings[sample_of(len(readings))].std(axis=0)
     return np.where(spread > 0, spread, 1)
 
 
@@ -107,12 +107,12 @@ def _filled_share(readings: Floats) -> float:
     That is about how often chance would give the very same row again.
     """
     distinct = readings[np.unique(first_identical(readings))]
-    sample = distinct[_some(len(distinct), min(_SAMPLED_ROWS, _CELLS_RANKED // readings.shape[1]))]
+    sample = distinct[sample_of(len(distinct), min(_SAMPLED_ROWS, _CELLS_RANKED // readings.shape[1]))]
     columns = [np.unique(column, return_inverse=True) for column in _without_one_hot(sample)]
     if not (columns := [(levels, ranks) for levels, ranks in columns if len(levels) > 1]):
         return 1.0
     points, shares = np.column_stack([ranks for _, ranks in columns]).astype(np.float64), []
-    for at in _some(len(columns), _MANY_FEATURES):
+    for at in sample_of(len(columns), _MANY_FEATURES):
         levels, stepped = columns[at][0], points.copy()
         stepped[:, at] = (stepped[:, at] + 1) % len(levels)
         share = np.mean(first_identical(np.concatenate([points, stepped]))[len(points) :] < len(points))
@@ -144,9 +144,9 @@ def _first_near(points: Floats, groups: Integers | None) -> Integers:
     """
     if len(points) < _LEAST_ROWS:
         return np.arange(len(points))
-    sampled = _some(len(points))
-    probes = _some(len(sampled), _PROBES)
-    squares = _square_distances(points[sampled[probes]], points[sampled])
+    sampled = sample_of(len(points))
+    probes = sample_of(len(sampled), _PROBES)
+    squares = square_distances(points[sampled[probes]], points[sampled])
     squares[np.arange(len(probes)), probes] = np.inf
     limits: Floats | float = np.inf
     if groups is not None and np.ptp(groups):
@@ -198,13 +198,13 @@ def _anchors_of(points: Floats, anchors: Floats, reach: float) -> tuple[Integers
     anchors, block = anchors[tried], _DISTANCES_AT_ONCE // len(tried) + 1
     found, is_within = [], []
     for start in range(0, len(points), block):
-        squares = _square_distances(points[start : start + block], anchors).clip(reach**2)
+        squares = square_distances(points[start : start + block], anchors).clip(reach**2)
         found.append(squares.argmin(axis=1))
         is_within.append(squares.min(axis=1) <= reach**2)
     return tried[np.concatenate(found)], np.concatenate(is_within)
 
 
-def _square_distances(points: Floats, others: Floats) -> Floats:
+def square_distances(points: Floats, others: Floats) -> Floats:
     points, others = points - others[0], others - others[0]  # a large offset would swallow the digits
     squares = points @ (-2 * others.T)
     squares += np.square(points).sum(axis=1)[:, None]

@@ -12,11 +12,11 @@ from nnembed.core.problem import Floats, Integers
 from nnembed.core.wording import counted
 from nnembed.formats.cells import ROW_NUMBER_HEADING
 from nnembed.formats.classes import NO_LABEL, Codes
-from nnembed.formats.data_clocks import clock_columns
+from nnembed.formats.data_clocks import clock_columns, is_ticking
 from nnembed.formats.data_groups import NO_GROUP, group_columns
+from nnembed.formats.data_names import TIME_CELL, split_heading
 from nnembed.formats.readings import Readings
 
-_TIME_CELL = re.compile(r".*\d:\d\d.*|\d{1,4}([-/.])\w{1,3}\1\d{1,4}\b.*")
 _STAMP_HEADING = re.compile(r"(?i).*time[ _-]?stamp.*|date([ _-]?time)?|unix[ _-]?time")
 _TIME_HEADING = re.compile(
     r"(?i)((elapsed|up)[ _-]?)?(time|zeit|elapsed|epoch|millis|micros|ticks?|(milli)?sec(ond)?s?|[mµu]s|ts?"
@@ -42,7 +42,7 @@ def without_idle_columns(
     kinds: dict[str, str] = {}
     for at, name in enumerate(readings.names[:candidates]):
         if word := readings.words.get(name):
-            kinds[name] = "time" if _TIME_CELL.fullmatch(word.cell) else "text"
+            kinds[name] = "time" if TIME_CELL.fullmatch(word.cell) else "text"
         elif np.isnan(readings.values[:, at]).all():
             kinds[name] = "empty cells"
     numeric = {name: at for at, name in enumerate(readings.names[:candidates]) if name not in kinds}
@@ -97,7 +97,10 @@ def _repeats(readings: Readings, at: int) -> bool:
 
 def _groups(readings: Readings, numeric: list[int], measured: list[int], codes: Codes) -> dict[str, Floats]:
     """The codes of each column that looks as if it names groups: a `numeric` one, or one that has codes."""
-    numbers = {name: codes.as_numbers(own) for name, own in readings.codes.items()}
+    numbers = {
+        name: None if split_heading(name)[1] else codes.as_numbers(own)
+        for name, own in readings.codes.items()
+    }
     texts = {name for name, own in numbers.items() if own is None}
     columns = {name: readings.codes[name] if own is None else own for name, own in numbers.items()}
     columns |= {readings.names[at]: readings.values[:, at] for at in numeric}
@@ -124,26 +127,21 @@ def _kind_of_numbers(readings: Readings, at: int, has_header: bool) -> str | Non
         return "class numbers" if is_copy and len(readings.paths) > 1 else None
     if _TIME_HEADING.fullmatch(name):
         is_plain = len(name) > 1  # t may as well be a temperature
-        if is_plain and len(column) >= _LEAST_SHUFFLED and _ticks(np.diff(np.sort(column))):
+        if is_plain and len(column) >= _LEAST_SHUFFLED and is_ticking(np.diff(np.sort(column))):
             return "time"  # the rows may have been shuffled since
         rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
         is_one_way = is_plain and is_long and max(rises, falls) > 4 * min(rises, falls)
-        return "time" if is_one_way or ((is_plain or is_long) and _ticks(steps)) else None
+        return "time" if is_one_way or ((is_plain or is_long) and is_ticking(steps)) else None
     if (column % 1).any():
-        return "time" if is_unnamed_first and is_long and _ticks(steps) else None
+        return "time" if is_unnamed_first and is_long and is_ticking(steps) else None
     if is_unnamed_first:
-        if is_long and _ticks(steps):
+        if is_long and is_ticking(steps):
             return "row numbers" if np.median(steps) == 1 else "time"
         return "ids" if is_long and _are_ids(column, labels, readings.values[:, 1:]) else None
     if _ID_HEADING.fullmatch(name) and is_long and len(np.unique(column)) > 0.8 * len(column):
         return "ids"
     is_count = ROW_NUMBER_HEADING.fullmatch(name) and _numbers_rows(name, column, at == 0, is_long)
     return "row numbers" if is_count else None
-
-
-def _ticks(steps: Floats) -> bool:
-    """Whether most steps are about the same, and upward. A clock may start again with each recording."""
-    return len(steps) > 1 and bool(np.mean(np.abs(steps - np.median(steps)) < np.median(steps) / 2) > 0.7)
 
 
 def _are_ids(column: Floats, labels: Integers, others: Floats) -> bool:

@@ -9,10 +9,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nnembed.core.copies import first_identical
-from nnembed.core.problem import Floats, Integers
+from nnembed.core.copies import first_identical, sample_of
+from nnembed.core.problem import Bits, Floats, Integers
 
 _LEAST_ROWS, _LEAST_LEVELS = 20, 10  # fewer are as likely a textbook's patterns, or a discrete feature
+_LEAST_TICKS = 3  # A coarse clock needs this many values, and this many whole ticks to show that it is even.
+_LEAST_SHUFFLED = 50  # Fewer measurements may be evenly spaced by chance.
 _FORWARD_SHARE = 0.8  # of a clock's steps. The others start it again
 # For each size of window, in rows, the least variance of a sorted sample's deviations. Single steps show
 # an exact clock, and longer windows one with ties or jitter.
@@ -35,14 +37,20 @@ def clock_columns(values: Floats, labels: Integers, columns: list[int], has_take
     is_one_way = np.minimum((steps > 0).sum(axis=0), (steps < 0).sum(axis=0)) <= len(steps) // 5
     is_whole = (steps % 1 == 0).all(axis=0) & ((steps != 0).mean(axis=0) > 0.9 if len(steps) else False)
     followers, clocks = [], []
-    for at, could_tick, could_count in zip(columns, is_one_way, is_whole, strict=True):
+    sorts = _sort_the_classes(values, labels, columns)
+    for at, could_tick, could_count, could_sort in zip(columns, is_one_way, is_whole, sorts, strict=True):
         for rows in _recorded_rows(values, at, labels) if could_tick else ():
             if _follows_rows(values[rows, at], labels[rows], has_takes):
                 followers.append(at)
                 if not _tells_the_class(values[rows, at], labels[rows]):
                     clocks.append(at)
                 break
-        if could_count and at not in followers and _is_shuffled_index(values[:, at]):
+        if at in followers:
+            continue
+        if could_count and _is_shuffled_index(values[:, at]):
+            clocks.append(at)
+        elif could_sort and _is_shuffled_clock(values[:, at], labels):
+            followers.append(at)
             clocks.append(at)
     if len(followers) == len(columns) or _is_grid(values[:, followers], labels):
         return []
@@ -53,7 +61,7 @@ def _recorded_rows(values: Floats, at: int, labels: Integers) -> Iterator[Intege
     """The rows that may be in the order of their recording. Copies that were added later keep old times."""
     rows = np.flatnonzero(~np.isnan(values[:, at]))
     levels = len(np.unique(values[rows, at]))
-    if len(rows) < _LEAST_ROWS or levels < _LEAST_LEVELS:
+    if len(rows) < _LEAST_ROWS or levels < _LEAST_TICKS:
         return
     signs = np.sign(np.diff(values[rows, at]))
     turns = np.flatnonzero(signs == -signs[signs != 0][0])
@@ -62,21 +70,42 @@ def _recorded_rows(values: Floats, at: int, labels: Integers) -> Iterator[Intege
     if is_most and len(turns) > len(rows) / len(own):  # with fewer turns, it just starts again on each lap
         yield own
     yield rows
-    if levels < len(rows):
+    if _LEAST_LEVELS <= levels < len(rows):
         distinct = rows[np.unique(first_identical(values[rows]))]
         if len(distinct) < min(len(rows), 2 * levels):
             yield distinct
 
 
 def _follows_rows(column: Floats, labels: Integers, has_takes: bool) -> bool:
-    if len(column) < _LEAST_ROWS or len(np.unique(column)) < _LEAST_LEVELS:
+    if len(column) < _LEAST_ROWS:
         return False
+    if len(np.unique(column)) < _LEAST_LEVELS:
+        return _is_coarse_clock(column, labels)
     steps = np.diff(column)
     if np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0):
         column, steps = -column, -steps
     if _is_straight(column) or _is_even(column, has_takes) or _is_unix_time(column):
         return True
     return not (steps < 0).any() and _spans_many_recordings(labels)
+
+
+def _is_coarse_clock(column: Floats, labels: Integers) -> bool:
+    """Tells a clock that has ticked only a few times from a discrete feature by which the sheet is sorted.
+
+    The class of a recording changes cleanly and at any time, but a feature changes with its class. Where
+    the two do change together, a clock shows ticks of one length, which a pause has cut short at each end.
+    """
+    runs, blocks = _block_lengths(column), _block_lengths(labels)
+    if len(runs) != len(np.unique(column)) or len(runs) < _LEAST_TICKS or blocks.min() < _LEAST_BLOCK:
+        return False
+    ends, changes = runs.cumsum(), np.append(0, blocks.cumsum())
+    whole = runs[~np.isin(ends, changes) & ~np.isin(ends - runs, changes)]
+    is_with_tick = np.isin(changes[1:-1], ends)
+    if is_with_tick.any() and len(blocks) > len(np.unique(labels)):  # It is sorted by value, then by class.
+        return False
+    if is_with_tick.all():
+        return bool(len(whole) >= _LEAST_TICKS and runs.min() < runs.max() - 1 <= whole.min())
+    return bool(len(whole) and whole.min() >= 0.75 * runs.max())
 
 
 def _is_straight(column: Floats) -> bool:
@@ -145,6 +174,30 @@ def _is_shuffled_index(column: Floats) -> bool:
     return bool(is_count and len(levels) >= max(_LEAST_ROWS, 0.8 * len(column)))
 
 
+def _sort_the_classes(values: Floats, labels: Integers, columns: list[int]) -> Bits:
+    """Tells which columns bring each class's rows together in a sample that is sorted by them."""
+    rows = sample_of(len(labels), 4 * _HEAD_ROWS)
+    changes = np.diff(labels[rows][values[np.ix_(rows, columns)].argsort(axis=0)], axis=0) != 0
+    by_chance = np.mean(labels[rows] != labels[rows, None])
+    return np.asarray(changes.mean(axis=0) < by_chance / 2)
+
+
+def _is_shuffled_clock(column: Floats, labels: Integers) -> bool:
+    """Tells whether sorting by the column gives an even clock, and the classes one after the other."""
+    order = np.argsort(column)[: np.count_nonzero(~np.isnan(column))]
+    column, labels = column[order], labels[order]
+    if len(np.unique(column)) < max(_LEAST_SHUFFLED, 0.8 * len(column)):
+        return False
+    if _block_lengths(labels).min() < _LEAST_BLOCK or _tells_the_class(column, labels):
+        return False
+    return is_ticking(np.diff(column)) or _is_unix_time(column)
+
+
+def is_ticking(steps: Floats) -> bool:
+    """Tells whether most steps are upward and about the same. A clock may start again with each recording."""
+    return len(steps) > 1 and bool(np.mean(np.abs(steps - np.median(steps)) < np.median(steps) / 2) > 0.7)
+
+
 def _tells_the_class(column: Floats, labels: Integers) -> bool:
     """Whether the classes depend on the column, as on a swept voltage or on the hour of the day.
 
@@ -170,7 +223,7 @@ def _classes_overlap(labels: Integers) -> bool:
     return bool(is_short.mean() >= 0.5 and not (is_short[0] or is_short[-1]))
 
 
-def _block_lengths(labels: Integers) -> Integers:
+def _block_lengths(labels: Floats | Integers) -> Integers:
     return np.diff(np.flatnonzero(np.diff(labels, prepend=labels[0] - 1)), append=len(labels))
 
 

@@ -11,6 +11,7 @@ from nnembed.core.copies import first_identical
 from nnembed.core.errors import InputError
 from nnembed.core.problem import DataSet, Floats, Integers
 from nnembed.core.wording import counted
+from nnembed.formats.data_names import split_heading
 from nnembed.formats.options import positions
 from nnembed.formats.readings import Readings
 
@@ -66,7 +67,8 @@ def group_columns(
         found = [name for name in found if name not in numbered]
 
     def rank(name: str) -> tuple[bool, bool, int]:
-        return not _PERSON.fullmatch(name), not has_group_heading(name), len(np.unique(columns[name]))
+        is_headed = has_group_heading(split_heading(name)[0])
+        return not _PERSON.fullmatch(name), not is_headed, len(np.unique(columns[name]))
 
     return sorted(found, key=rank)
 
@@ -92,6 +94,8 @@ def _names_groups(
     is_many = len(levels) > 2
     if _PERSON.fullmatch(name) or _RECORDING.fullmatch(name):
         return is_many or is_in_runs or is_text or bool(levels[0] > 0)  # 0 and 1 may say who is present
+    if is_text and split_heading(name)[1]:
+        return is_many and are_alike()
     if _PERHAPS.fullmatch(name):
         return pairs() == len(levels) or (is_many and (is_in_runs or are_alike()))
     is_count = bool(np.ptp(levels) + 1 == len(levels) and levels[0] % 100 in (0, 1))

@@ -20,7 +20,7 @@ from nnembed.formats.data_groups import NO_GROUP, can_hold_out, chosen_groups, h
 from nnembed.formats.data_sheet import DataSheet, open_data
 from nnembed.formats.header import is_position
 from nnembed.formats.numbers import is_number
-from nnembed.formats.readings import Readings, SheetReader, joined
+from nnembed.formats.readings import Grouping, Readings, SheetReader, joined
 from nnembed.formats.sheet import Sheet
 from nnembed.formats.takes import as_takes, looks_like_takes, take_starts, usual_length
 from nnembed.formats.targets import classes_of
@@ -137,7 +137,8 @@ def _read_features(
             unused = sorted(set(sheet.named) - {*taken[: len(needed)], *optional, label_at, group_at})
             spare = [at for at in unused if at in unused[:_MOST_SPARE] or has_group_heading(sheet.names[at])]
             own = own_class if label_at is None else label_at
-            parts.append(reader.read(sheet, path, taken[: len(needed)], optional, own, group_at, spare))
+            group = None if group_at is None else Grouping(group_at)
+            parts.append(reader.read(sheet, path, taken[: len(needed)], optional, own, group, spare))
             _refuse_class_as_heading(sheet, label_at, labels)
             unchosen |= dict.fromkeys(sheet.names[at] for at in others if chosen)
             has_row_names |= not sheet.names[0]

@@ -8,6 +8,7 @@ import numpy as np
 
 from nnembed.core.copies import copied_rows
 from nnembed.core.errors import InputError, blaming
+from nnembed.core.mixtures import mixed_with
 from nnembed.core.model import Model
 from nnembed.core.options import Options
 from nnembed.core.problem import MAX_CLASSES, DataSet, NewRows
@@ -16,9 +17,10 @@ from nnembed.formats.classes import NO_LABEL, Codes, Labels
 from nnembed.formats.columns import columns_text
 from nnembed.formats.data_files import data_files
 from nnembed.formats.data_folder import known_class
+from nnembed.formats.data_names import split_heading
 from nnembed.formats.data_sheet import DataSheet, open_data
 from nnembed.formats.header import is_position
-from nnembed.formats.readings import Readings, SheetReader, joined
+from nnembed.formats.readings import Grouping, Readings, SheetReader, joined
 from nnembed.formats.takes import as_takes, take_shape, take_starts
 
 _MOST_COPIES = 0.95  # the share of test rows beyond which the rest are likely copies that went unseen
@@ -44,8 +46,8 @@ def read_new_rows(path: Path, subject: Model | DataSet, options: Options) -> tup
             wanted = shape[0] if shape else features
             label = _label_column(sheet, wanted, subject.label, options.get("label"))
             columns, note = _feature_columns(sheet, wanted, label)
-            group_at = sheet.columns([group])[0] if group and sheet.has(group) else None
-            parts.append(reader.read(sheet, each, columns, (), own if label is None else label, group_at))
+            grouping = _grouping(sheet, group) if group else None
+            parts.append(reader.read(sheet, each, columns, (), own if label is None else label, grouping))
             check_same_adc(parts[-1].adc_bits, subject.adc_bits)
             if note and note not in notes:
                 notes.append(note)
@@ -77,7 +79,8 @@ def read_test(path: Path, subject: Model | DataSet, options: Options) -> NewRows
         raise InputError(" ".join([cause, *notes]), path)
     copies = np.zeros(len(lacking), bool)
     if isinstance(subject, DataSet) and not subject.targets:
-        copies[~lacking] = copied_rows(subject, examples.readings[~lacking], examples.labels[~lacking])
+        whole = examples.readings[~lacking], examples.labels[~lacking]
+        copies[~lacking] = copied_rows(subject, *whole) | mixed_with(subject, *whole)
     is_same = isinstance(subject, DataSet) and np.array_equal(examples.readings[~lacking], subject.readings)
     if is_same or copies.sum() > _MOST_COPIES * (~lacking).sum():
         raise InputError(
@@ -98,6 +101,11 @@ def check_same_adc(adc_bits: int | None, expected: int | None) -> None:
             f"the rows were recorded with a {adc_bits}-bit ADC, but the model expects counts of a "
             f"{expected}-bit one. Record and train with the same kind of board."
         )
+
+
+def _grouping(sheet: DataSheet, heading: str) -> Grouping | None:
+    name, part = (heading, None) if sheet.has(heading) else split_heading(heading)
+    return Grouping(sheet.columns([name])[0], part) if sheet.has(name) else None
 
 
 def _label_column(

@@ -14,6 +14,7 @@ from nnembed.core.options import DecimalMark
 from nnembed.core.problem import MAX_ADC_BITS, Bits, Floats, Integers
 from nnembed.core.wording import counted, listed
 from nnembed.formats.classes import NO_LABEL, Codes, Labels
+from nnembed.formats.data_names import part_heading, part_of, parts_in
 from nnembed.formats.data_sheet import ADC_COLUMN, DataSheet, unnamed_column
 from nnembed.formats.numbers import NumberColumn, is_missing, is_number
 from nnembed.formats.options import positions
@@ -31,6 +32,19 @@ class Word(NamedTuple):
     cell: str
     path: Path | None
     line: int
+
+
+class Grouping(NamedTuple):
+    """The rows' groups may be named by a column, or by one part of the names in it."""
+
+    column: int
+    part: str | None = None
+
+    def cells(self, whole: list[str]) -> list[str]:
+        return part_of(whole, self.part) if self.part else whole
+
+    def heading(self, sheet: DataSheet) -> str:
+        return part_heading(sheet.names[self.column], self.part) if self.part else sheet.names[self.column]
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,18 +90,19 @@ class SheetReader:
         needed: Sequence[int],
         optional: Sequence[int] = (),
         label: int | str | None = None,
-        group: int | None = None,
+        group: Grouping | None = None,
         spare: Sequence[int] = (),
     ) -> Readings:
         """An `optional` column may hold text. `label` is a column, or else the class of the whole sheet.
 
-        The `group` column gets codes. So does one of text, or a `spare` one, if it could name groups.
+        The `group` column gets codes. So does one of text, a `spare` one, or a part of the names in either,
+        if it could name groups.
         """
         adc_columns = sheet.columns([ADC_COLUMN]) if sheet.has(ADC_COLUMN) else []
         taken, width = [*optional, *needed, *adc_columns], len(sheet.names)
         columns = {at: NumberColumn(sheet.names[at], self.decimal, sheet.separator) for at in taken}
         words: dict[str, Word] = {}
-        codes: dict[int, list[Floats]] = {} if group is None else {group: []}
+        codes: dict[Grouping, list[Floats]] = {} if group is None else {group: []}
         undecided, all_lines, labels = list(optional), list[int](), list[int]()
         for rows in sheet.blocks(with_empty_cells=not self.is_training):
             lines, cells = [row.line for row in rows], list(chain.from_iterable(row.cells for row in rows))
@@ -101,10 +116,9 @@ class SheetReader:
                     if 2 * len(texts) > len(filled):
                         words[columns.pop(at).name] = Word(texts[0].cells[at], path, texts[0].line)
             for at in () if all_lines else (*spare, *(at for at in optional if at not in columns)):
-                if _could_name_groups(cells[at::width]):
-                    codes[at] = []
-            for at, blocks in codes.items():
-                blocks.append(self.codes.of(cells[at::width]))
+                codes |= {each: [] for each in _groupings(at, cells[at::width])}
+            for each, blocks in codes.items():
+                blocks.append(self.codes.of(each.cells(cells[each.column :: width])))
             if isinstance(label, int):
                 labels += self.labels.numbers(cells[label::width], lines, path)
             for at, column in columns.items():
@@ -126,7 +140,7 @@ class SheetReader:
         adc_bits = _same_bits(values[:, -1], self.adc_bits, all_lines) if adc_columns else self.adc_bits
         names = [sheet.names[at] for at in (*optional, *needed)]
         numbers = (np.array(labels), np.array(all_lines), np.zeros(len(all_lines), np.int64))
-        named_codes = {sheet.names[at]: np.concatenate(blocks) for at, blocks in codes.items()}
+        named_codes = {each.heading(sheet): np.concatenate(blocks) for each, blocks in codes.items()}
         return Readings(names, values[:, : len(names)], *numbers, [path], adc_bits, words, named_codes)
 
 
@@ -180,6 +194,12 @@ def _joined_codes(parts: Sequence[Readings]) -> dict[str, Floats]:
         )
         for folded, name in names.items()
     }
+
+
+def _groupings(column: int, cells: list[str]) -> list[Grouping]:
+    """Lists the ways in which a column could name groups, going by its first cells."""
+    parts = [None, *parts_in(cells[:: len(cells) // _CELLS_JUDGED + 1])]
+    return [each for part in parts if _could_name_groups((each := Grouping(column, part)).cells(cells))]
 
 
 def _could_name_groups(cells: list[str]) -> bool:

@@ -71,7 +71,7 @@ def _folds(lots: Lots, random: np.random.Generator) -> list[tuple[Integers, Inte
     places, folds = lots.draw(random), []
     for fold in range(_FOLDS):
         if (held := lots.between(places, fold / _FOLDS, (fold + 1) / _FOLDS)).any():
-            folds.append((some(~held, _MOST_TRAINED), some(held, _MOST_JUDGED)))
+            folds.append((some(lots.trainable(held), _MOST_TRAINED), some(held, _MOST_JUDGED)))
         # Rows that belong together tell little more than one of them does, so they need every fold.
         if (
             lots.numbers.max() >= _ENOUGH_ROWS

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from nnembed.core.copies import originals
+from nnembed.core.mixtures import are_mixtures, parents_of, with_descendants
 from nnembed.core.problem import Bits, DataSet, Floats, Integers
 
 Together = Literal["rows", "groups", "stretches", "copies"]
@@ -25,9 +26,16 @@ class Lots(NamedTuple):
     numbers: Integers  # each row's lot, counted from 0
     labels: Integers  # each row's class
     together: Together  # the first that applies to any class: groups, stretches, copies
+    parents: Integers  # These come from `parents_of`. The mixtures make one lot, which is never held out.
 
     def only(self, rows: Bits) -> "Lots":
-        return Lots(np.unique(self.numbers[rows], return_inverse=True)[1], self.labels[rows], self.together)
+        """Returns the lots of these rows, which must include the parents of each."""
+        numbers = np.unique(self.numbers[rows], return_inverse=True)[1]
+        return Lots(numbers, self.labels[rows], self.together, (rows.cumsum() - 1)[self.parents[rows]])
+
+    def trainable(self, held: Bits) -> Bits:
+        """Tells which rows are neither held out nor mixed from rows that are."""
+        return ~with_descendants(held, self.parents)
 
     def draw(self, random: np.random.Generator) -> Floats:
         """Gives each row its lot's place from 0 to 1. The places of a class's rows spread evenly.
@@ -37,9 +45,10 @@ class Lots(NamedTuple):
         sizes = np.bincount(self.numbers)
         owners, places = np.empty(len(sizes), np.int64), np.ones(len(sizes))
         by_size = np.argsort(-np.bincount(self.labels), kind="stable")
-        is_spare = np.ones(len(sizes), bool)
+        is_spare, is_mixed = np.ones(len(sizes), bool), are_mixtures(self.parents)
+        is_spare[self.numbers[is_mixed]] = False
         for label in by_size:  # a lot counts toward its rarest class, which has the fewest others
-            own = self.numbers[self.labels == label]
+            own = self.numbers[(self.labels == label) & ~is_mixed]
             owners[own] = label
             is_spare[own[0]] &= own.min() < own.max()
         for label in by_size:
@@ -53,8 +62,9 @@ class Lots(NamedTuple):
     def between(self, places: Floats, low: float, high: float) -> Bits:
         """The rows at those places. A class that would have no row left keeps the last of its lots."""
         held = (low <= places) & (places < high)
-        for label in np.flatnonzero(np.bincount(self.labels, ~held) == 0):
-            rows = np.flatnonzero(self.labels == label)
+        is_measured = ~are_mixtures(self.parents)
+        for label in np.flatnonzero(np.bincount(self.labels, ~held & is_measured) == 0):
+            rows = np.flatnonzero((self.labels == label) & is_measured)
             if held[rows].all():
                 held &= self.numbers != self.numbers[rows[places[rows].argmax()]]
         return held
@@ -66,6 +76,15 @@ class Lots(NamedTuple):
 
 
 def lots_of(data: DataSet) -> Lots:
+    parents = parents_of(data.readings, data.labels)
+    is_measured = ~are_mixtures(parents)
+    own, together = _lot_numbers(data if is_measured.all() else data.only(is_measured))
+    numbers = np.full(len(parents), own.max() + 1)
+    numbers[is_measured] = own
+    return Lots(numbers, data.labels, together, parents)
+
+
+def _lot_numbers(data: DataSet) -> tuple[Integers, Together]:
     """A class is parted by its groups, or else into stretches, or else into rows. Copies go with the first.
 
     A column's groups are never parted. A class's only file is, since a folder may have just one for each.
@@ -91,7 +110,7 @@ def lots_of(data: DataSet) -> Lots:
             numbers[rows] = firsts[rows]
     order: tuple[Together, ...] = ("groups", "stretches", "copies", "rows")
     together = next(kind for kind in order if kind in kinds)
-    return Lots(np.unique(numbers, return_inverse=True)[1], data.labels, together)
+    return np.unique(numbers, return_inverse=True)[1], together
 
 
 def _joined_groups(groups: Integers, firsts: Integers) -> Integers:

@@ -88,11 +88,12 @@ class ClassifierResult:
         held = lots.share(_HELD_OUT_SHARE, np.random.default_rng(training.seed))
         if not held.any():
             return None
-        kept, readings, labels = data.only(~held), data.readings[held], data.labels[held]
+        is_kept = lots.trainable(held)
+        kept, readings, labels = data.only(is_kept), data.readings[held], data.labels[held]
         scalings = _scalings(kept)
         # The held rows helped to choose the hidden layer. If they may have tipped it, the trial chooses anew.
         if self.comparison and self.comparison.favours_hidden and self.comparison.may_be_luck:
-            again = _compare(kept, scalings, lots.only(~held), training)
+            again = _compare(kept, scalings, lots.only(is_kept), training)
             if not (again and again.favours_hidden):
                 training = training.changed(hidden=())
         trial = _fit(kept, scalings, training, progress)

@@ -127,6 +127,61 @@ def test_a_regression_on_zeros_and_ones_is_not_cut_at_zero():
     assert nnembed.from_onnx("net.onnx", rows, rows > 0.5).evaluation.accuracy == 1
 
 
+SPAN = np.random.default_rng(0).uniform(-1.2, 1.2, (200, 1))
+# Each has its weights and last node, and the target that it was trained on, as the sheet has it.
+REGRESSIONS = {
+    "a share": ([[1]], "Sigmoid", 1 / (1 + np.exp(-SPAN[:, 0]))),
+    "a scaled price": ([[2]], "Sigmoid", 900 + 200 * SPAN[:, 0]),
+    "a steering angle": ([[3]], "Tanh", np.tanh(3 * SPAN[:, 0])),
+    "a position": ([[2, -5]], "Identity", -5 * SPAN[:, 0]),
+    "two shares": ([[1, -1]], "Sigmoid", 1 / (1 + np.exp(SPAN[:, 0]))),
+}
+
+
+@pytest.mark.parametrize("name", REGRESSIONS)
+def test_a_regression_is_refused_wherever_the_rows_carry_its_target(name):
+    weights, ending, target = REGRESSIONS[name]
+    save_dense(weights, [0] * len(weights[0]), ending)
+    target = target + np.random.default_rng(1).normal(0, target.std() / 4, 200)
+    save_sheet("rows.csv", {"remark": ["fine", "7"] * 100, "a": SPAN[:, 0], "b": target})
+    for options in (["--ignore", "b,remark"], ["--inputs", "a", "--classes", "low,high"]):
+        assert "estimates the column 'b', so it may be a regression" in imported(*options).stderr
+    grades = np.searchsorted(np.quantile(target, [0.2, 0.4, 0.6, 0.8]), target)
+    for labels in (grades, grades // 2 / 2):
+        save_rows(SPAN, labels)
+        assert "different numbers, where the network" in imported("--label", "kind").stderr
+
+
+def test_a_classifier_may_have_other_columns_and_classes_in_its_rows():
+    save_dense([[6]], [0], "Sigmoid")
+    columns = {"a": SPAN[:, 0], "twin": 3 * SPAN[:, 0] + 9, "probability": 1 / (1 + np.exp(-6 * SPAN[:, 0]))}
+    save_sheet("rows.csv", columns | {"kind": (SPAN[:, 0] > 0) * 1})
+    assert imported("--inputs", "a", "--label", "kind").exit_code == 0
+    assert imported("--inputs", "a", "--classes", "no,yes").exit_code == 2  # It cannot be told from a target.
+    del columns["twin"]
+    save_sheet("rows.csv", columns | {"other": SPAN[::-1, 0]})
+    assert imported("--inputs", "a").exit_code == 0
+    save_rows(SPAN, np.r_[7, 8, 9, SPAN[3:, 0] > 0])
+    assert [imported("--label", "kind", *more).exit_code for more in ([], ["--classes", "0,1"])] == [2, 0]
+
+
+@pytest.mark.parametrize(("weights", "ending"), [([[1]], "Sigmoid"), ([[1, -1]], "Identity")])
+def test_a_network_that_may_be_a_regression_is_never_imported_in_silence(weights, ending):
+    save_dense(weights, [0] * len(weights[0]), ending)
+    save_rows(SPAN)
+    assert "Nothing in the file or the rows shows" in imported().stderr
+    assert "Nothing in" not in imported("--classes", "a,b").stderr
+
+
+def test_a_last_curve_that_never_decides_is_refused():
+    save_dense([[0.5]], [1], "Sigmoid")
+    assert "same side of 0.5" in refusal(nnembed.from_onnx, "net.onnx", SPAN)
+    save_dense([[1]], [0], "Tanh")
+    assert "--classes no,yes" in refusal(nnembed.from_onnx, "net.onnx", SPAN)
+    save_dense([[9]], [0], "Tanh")
+    assert nnembed.from_onnx("net.onnx", SPAN).agreement > 0.99
+
+
 def test_a_regressor_is_known_by_its_operator():
     save_graph("y = ai.onnx.ml.LinearRegressor<coefficients = [1.0, 2.0, 3.0, 4.0]>(x)", {})
     assert "regression" in refusal(nnembed.from_onnx, "net.onnx", np.eye(4), classes=["a", "b"])

@@ -16,9 +16,10 @@ from nnembed.core.problem import MAX_CLASSES, MAX_READING, Floats, Integers, che
 from nnembed.core.wording import listed
 from nnembed.formats.data_sheet import ADC_COLUMN
 from nnembed.learn.classifier.agreement import Agreement, closest_model
-from nnembed.learn.classifier.class_names import TrueClasses, matched, output_names, refuse_regression
+from nnembed.learn.classifier.class_names import TrueClasses, matched, output_names
 from nnembed.learn.classifier.evaluation import Evaluation, confusion_of
 from nnembed.learn.classifier.original import Original
+from nnembed.learn.classifier.regression import refuse_regression
 from nnembed.learn.classifier.rounding import Names
 from nnembed.learn.classifier.training import check_size
 
@@ -84,7 +85,7 @@ def convert(
     check_size(list(original.network.sizes))
     check_counts(readings, names.adc_bits)
     chosen = original.classify(readings)
-    refuse_regression(original, readings, chosen, labels, are_named=bool(names.classes))
+    refuse_regression(original, readings, chosen, labels, names.classes, observer)
     names = names._replace(classes=output_names(original, names.classes, labels, observer))
     found = closest_model(original, readings, chosen, names)
     labels = labels and matched(labels, names.classes, chosen, observer)

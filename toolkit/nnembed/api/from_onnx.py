@@ -13,11 +13,12 @@ from nnembed.core.options import Observer, Options, ReadingOptions
 from nnembed.core.problem import Floats, as_readings, frame_columns
 from nnembed.core.wording import counted, listed
 from nnembed.formats.data_files import zip_around
-from nnembed.formats.data_set import FOLDER_LABEL, read_data_set, read_unlabelled
+from nnembed.formats.data_set import FOLDER_LABEL, read_data_set, read_unlabelled, read_unused_columns
 from nnembed.formats.options import check_options
 from nnembed.formats.saved_networks import refuse_saved_network
 from nnembed.formats.source import has_classes
 from nnembed.learn.classifier.class_names import TrueClasses
+from nnembed.learn.classifier.regression import has_a_class_for_each_output, refuse_predicted_column
 from nnembed.learn.classifier.rounding import Names
 
 
@@ -72,6 +73,12 @@ def from_onnx(
         names = names._replace(features=tuple(inputs))
     check_rows(readings)
     labels, names = labels_of(y, len(readings)) or labels, names._replace(classes=tuple(classes))
+    is_in_doubt = original.raw_outputs and not has_a_class_for_each_output(original, labels)
+    if is_in_doubt and isinstance(rows, str | PathLike):
+        features, others = read_unused_columns(Path(rows), checked, names.features)
+        if others and len(features):
+            with blaming(path):
+                refuse_predicted_column(original, features, others)
     with blaming(path):
         return convert(original, readings, labels, names, min_agreement, observer)
 

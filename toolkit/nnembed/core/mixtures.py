@@ -6,8 +6,8 @@ It lies on the straight line between them, which among three or more features ha
 
 import numpy as np
 
-from nnembed.core.problem import Bits, DataSet, Floats, Integers
 from nnembed.core.copies import first_identical, sample_of, square_distances
+from nnembed.core.problem import Bits, DataSet, Floats, Integers
 
 _LEAST_ROWS, _MOST_ROWS = 20, 20_000  # The search takes time in the square of a class's rows.
 _LEAST_FEATURES, _MOST_FEATURES = 3, 64
@@ -27,7 +27,7 @@ def parents_of(readings: Floats, labels: Integers) -> Integers:
     """
     parents = np.column_stack([np.arange(len(labels))] * 2)
     sizes = np.bincount(labels)
-    for label in np.flatnonzero((_LEAST_ROWS <= sizes) & (sizes <= _MOST_ROWS)):
+    for label in np.flatnonzero((sizes >= _LEAST_ROWS) & (sizes <= _MOST_ROWS)):
         rows = np.flatnonzero(labels == label)
         points = _continuous_features(readings[rows])
         if points.shape[1] >= _LEAST_FEATURES:

@@ -1,8 +1,10 @@
 """Data sets: a sheet of readings with a column of classes, or a folder of sheets named after them."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +12,7 @@ import numpy as np
 
 from nnembed.core.errors import InputError, blaming
 from nnembed.core.options import Options
-from nnembed.core.problem import MAX_FEATURES, Bits, DataSet, Integers, check_features
+from nnembed.core.problem import MAX_FEATURES, Bits, DataSet, Floats, Integers, check_features
 from nnembed.core.wording import counted, listed
 from nnembed.formats.classes import NO_LABEL, Codes, Labels
 from nnembed.formats.columns import columns_text, without_idle_columns
@@ -19,7 +21,7 @@ from nnembed.formats.data_folder import class_names
 from nnembed.formats.data_groups import NO_GROUP, can_hold_out, chosen_groups, has_group_heading
 from nnembed.formats.data_sheet import DataSheet, open_data
 from nnembed.formats.header import is_position
-from nnembed.formats.numbers import is_number
+from nnembed.formats.numbers import NumberColumn, is_number
 from nnembed.formats.readings import Grouping, Readings, SheetReader, joined
 from nnembed.formats.sheet import Sheet
 from nnembed.formats.takes import as_takes, looks_like_takes, take_starts, usual_length
@@ -28,6 +30,7 @@ from nnembed.formats.targets import classes_of
 FOLDER_LABEL = "class"  # what the classes are called when no column holds them
 _MOST_IDLE = 16  # columns of text, times and the like
 _MOST_SPARE = 8  # unused columns, besides those with a telling heading, in which groups are sought
+_FIRST_ROWS = 10_000
 _KEEP_MORE = "To keep more, name the emptiest columns after --ignore."
 
 
@@ -99,6 +102,27 @@ def read_unlabelled(path: Path, options: Options, width: int) -> tuple[Readings,
     readings = as_takes(readings, take_starts(readings)) if options.get("takes") else readings
     readings, _, left_out = _complete(readings)
     return readings, notes + left_out
+
+
+def read_unused_columns(
+    path: Path, options: Options, features: Sequence[str]
+) -> tuple[Floats, dict[str, Floats]]:
+    """Returns the features in the first sheet's first rows, and its other columns of numbers there."""
+    (source, *_), label, _ = _sources(path, options)
+    sheet = DataSheet(source.open(), [*options.get("inputs", ()), *options.get("ignore", ())], label)
+    columns: dict[str, Floats] = {}
+    if len(sheet.named) > len(features):
+        rows = list(islice(chain.from_iterable(sheet.blocks(with_empty_cells=False)), _FIRST_ROWS))
+        numbers = [NumberColumn(name, options.get("decimal"), sheet.separator) for name in sheet.names]
+        for at in sheet.named:
+            with suppress(InputError):  # The column holds text.
+                numbers[at].add([row.cells[at] for row in rows], [row.line for row in rows])
+                columns[sheet.names[at]] = numbers[at].finish({each.mark for each in numbers})
+    if not columns.keys() > set(features):
+        return np.empty((0, len(features))), {}
+    readings = np.column_stack([columns.pop(name) for name in features])
+    is_whole = ~np.isnan(readings).any(axis=1)
+    return readings[is_whole], {name: column[is_whole] for name, column in columns.items()}
 
 
 class _Source(NamedTuple):

@@ -7,13 +7,13 @@ import numpy as np
 
 from nnembed.core.errors import InputError
 from nnembed.core.options import Observer
-from nnembed.core.problem import Floats, Integers, check_classes
+from nnembed.core.problem import Integers, check_classes
 from nnembed.core.wording import listed
 from nnembed.formats.classes import renumbered
 from nnembed.formats.options import option_text
 from nnembed.learn.classifier.original import Original
 
-_CLEAR_GAIN = 5  # rows. Among few rows, half of them are enough
+CLEAR_GAIN = 5  # rows. Among few rows, half of them are enough
 
 
 class TrueClasses(NamedTuple):
@@ -63,54 +63,11 @@ def matched(
     return labels
 
 
-def refuse_regression(
-    original: Original, readings: Floats, chosen: Integers, labels: TrueClasses | None, are_named: bool
-) -> None:
-    """Outputs with no softmax or sigmoid may be the scores of classes or quantities, such as temperatures."""
-    if not original.bare_outputs:
-        return
-    doubt = "so it may be a regression, and nnembed imports only classifiers"
-    if (chosen == chosen[0]).all():
-        how = "on the same side of 0" if original.bare_outputs == 1 else "highest in the same place"
-        raise InputError(
-            f"the network's output is {how} for every row, {doubt}. "
-            "If it does classify, give rows of each class, scaled as in training."
-        )
-    if original.bare_outputs > 1:
-        return
-    values = original.network.forward(readings)[-1][:, 1]
-    if labels and len(labels.classes) == 2:
-        # The classes may be in either order, so a count is taken from whichever end is nearer.
-        at_zero, at_half = (abs(np.sum((values > at) == labels.numbers) - len(values) / 2) for at in (0, 0.5))
-        if at_half - at_zero > max(_CLEAR_GAIN, len(values) / 10):
-            raise InputError(
-                f"the rows' classes part where the network's output is 0.5 and not 0, {doubt}. "
-                "Take 0.5 from its last bias, and export it again."
-            )
-    elif not are_named and not _avoids_zero(values):
-        raise InputError(
-            f"the network has one output, from {values.min():.3g} to {values.max():.3g}, {doubt}. "
-            "If it is a logit, name the class below 0 and the class above, as in --classes no,yes"
-        )
-
-
-def _avoids_zero(values: Floats) -> bool:
-    """Training pushes a logit away from 0, whereas a quantity passes through 0 as through any other value.
-
-    On each side of 0, it compares the inner and the outer half of the way to that side's median.
-    """
-    sides = [side for side in (values[values > 0], -values[values < 0]) if len(side)]
-    if len(sides) < 2 or min(map(np.median, sides)) < 1:
-        return False
-    inner, outer = np.array([np.histogram(side, 2, (0, np.median(side)))[0] for side in sides]).T
-    return bool((inner < outer).all() and np.sum(outer - inner) > 3 * np.sqrt(np.sum(outer + inner)))
-
-
 def _check_order(labels: TrueClasses, outputs: int, chosen: Integers) -> None:
     order = _likeliest_order(labels, outputs, chosen)
     is_right, would_be_right = chosen == labels.numbers, order[chosen] == labels.numbers
     gained, lost = np.sum(would_be_right & ~is_right), np.sum(is_right & ~would_be_right)
-    is_lopsided = gained >= max(3 * lost, min(_CLEAR_GAIN, len(chosen) / 2))
+    is_lopsided = gained >= max(3 * lost, min(CLEAR_GAIN, len(chosen) / 2))
     is_beyond_chance = gained - lost > 3 * np.sqrt(gained + lost)
     if would_be_right.mean() > 0.5 and (is_lopsided or is_beyond_chance):
         option = option_text("classes", [labels.classes[at] for at in order])

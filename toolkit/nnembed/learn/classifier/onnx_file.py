@@ -63,6 +63,7 @@ def _original(chain: Chain, evaluator: Evaluator) -> Original:
     is_curved = network.activations[-1:] in (("sigmoid",), ("tanh",))
     is_probability = network.activations[-1:] == ("sigmoid",) and last.tolist() in _PROBABILITIES
     ends_in_curve = is_probability or (is_curved and np.array_equal(last, np.eye(outputs, len(last.T))))
+    last_curve = network.activations[-1] if ends_in_curve else None
     threshold = _threshold(chain, evaluator, 0.5 if is_probability else 0) if outputs == 1 else 0
     network = _with_last(network, network.weights[-1], network.biases[-1] - threshold).with_two_scores()
     network = _without_last_curve(network) if is_curved else network
@@ -86,9 +87,10 @@ def _original(chain: Chain, evaluator: Evaluator) -> Original:
         if ending
         else "Its outputs may be rounded until they tie. Export it in single precision, without a last curve."
     )
-    is_bare = not (chain.shows_classes or ends_in_curve or "logit" in chain.output.lower())
+    names_scores = "logit" in chain.output.lower() or (ends_in_curve and "prob" in chain.output.lower())
+    raw_outputs = None if chain.shows_classes or names_scores else evaluator.outputs
     return Original(
-        network, classify, classes, why_misread, outputs if is_bare else 0, evaluator.reads_integers
+        network, classify, classes, why_misread, raw_outputs, last_curve, evaluator.reads_integers
     )
 
 

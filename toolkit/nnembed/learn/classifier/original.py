@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nnembed.core.options import ActivationName
 from nnembed.core.problem import Floats, Integers
 from nnembed.learn.mlp.network import Network
 
@@ -19,7 +20,8 @@ class Original:
     classify: Callable[[Floats], Integers]  # by the source's own evaluator. It may give NO_CLASS
     classes: tuple[str, ...]  # empty if the source does not name them
     why_misread: str  # the likely cause and its remedy, should `network` and `classify` disagree
-    bare_outputs: int = 0  # how many outputs it has, if nothing shows that they stand for classes
+    raw_outputs: Callable[[Floats], Floats] | None = None  # This is None if it is known to be a classifier.
+    last_curve: ActivationName | None = None  # The raw outputs may come from a sigmoid or a tanh.
     reads_integers: bool = False
 
 

@@ -342,6 +342,7 @@ def test_parts_of_names_are_no_groups_unless_their_rows_are_alike():
     shuffled = np.random.default_rng(0).permutation(who)
     cells = [f"{columns['kind'][row]}_{NAMES[each]}_{row}.png" for row, each in enumerate(shuffled)]
     assert read({"file": cells} | columns).groups is None
+    assert len(set(read({"file": cells} | columns, group="file (part 2)").groups)) == 12
 
 
 def test_a_test_sheet_is_told_of_known_people_within_names():

@@ -13,7 +13,8 @@ _LEAST_ROWS, _MOST_ROWS = 20, 20_000  # The search takes time in the square of a
 _LEAST_FEATURES, _MOST_FEATURES = 3, 64
 _FEW_LEVELS = 16  # A feature with no more values than this is discrete.
 _LEAST_STEPS = 3.5  # Rows that are fewer steps of a sensor apart often line up by chance.
-_PROBES, _NEIGHBOURS = 64, 4
+_PROBES = (64, 256)  # Samples of these sizes must show mixtures before all the rows are searched.
+_NEIGHBOURS = 4
 _TOLERANCES = (0.1, 0.03, 0.01, 0.003, 0.001)  # These are in radians, and allow for the file's rounding.
 _LEAST_MIXED = 0.08  # Mixtures count only if they make up this share of their class.
 _LEAST_PARENTS = 6
@@ -60,7 +61,7 @@ def mixed_with(data: DataSet, readings: Floats, labels: Integers) -> Bits:
 def _continuous_features(readings: Floats) -> Floats:
     """Leaves out the features whose mixtures may have been rounded to a category or to a whole number."""
     readings = readings[:, sample_of(readings.shape[1], 4 * _MOST_FEATURES)]
-    sample = np.sort(readings[sample_of(len(readings), 4 * _PROBES)], axis=0)
+    sample = np.sort(readings[sample_of(len(readings), _PROBES[-1])], axis=0)
     is_fine = np.count_nonzero(np.diff(sample, axis=0), axis=0) >= _FEW_LEVELS
     has_fractions = is_fine & (sample % 1).any(axis=0)
     columns = np.flatnonzero(has_fractions if has_fractions.sum() >= _LEAST_FEATURES else is_fine)
@@ -72,7 +73,8 @@ def _mixtures(points: Floats) -> tuple[Bits, Integers]:
     """Tells which points are mixtures, and returns the two points between which each lies most nearly."""
     steps = np.diff(np.sort(points, axis=0), axis=0)
     resolution = np.where(steps > 0, steps, np.inf).min(axis=0)
-    if _clear_tolerances(_least_bends(points, sample_of(len(points), _PROBES), resolution)[0]):
+    samples = (sample_of(len(points), count) for count in _PROBES)
+    if all(_clear_tolerances(_least_bends(points, rows, resolution)[0]) for rows in samples):
         blocks = np.array_split(np.arange(len(points)), len(points) ** 2 // _DISTANCES_AT_ONCE + 1)
         found = [_least_bends(points, block, resolution) for block in blocks]
         bends, ends = map(np.concatenate, zip(*found, strict=True))

@@ -12,7 +12,7 @@ from nnembed.core.problem import Floats, Integers
 from nnembed.core.wording import counted
 from nnembed.formats.cells import ROW_NUMBER_HEADING
 from nnembed.formats.classes import NO_LABEL, Codes
-from nnembed.formats.data_clocks import clock_columns, is_ticking
+from nnembed.formats.data_clocks import LEAST_SHUFFLED, clock_columns, is_ticking
 from nnembed.formats.data_groups import NO_GROUP, group_columns
 from nnembed.formats.data_names import TIME_CELL, split_heading
 from nnembed.formats.readings import Readings
@@ -27,7 +27,6 @@ _ID_HEADING = re.compile(r"(?i)(.*[ _.-])?id")
 _CLASS_HEADING = re.compile(r"(?i)(label|class|target|category)([ _-]?(id|index|number))?")
 _LONGEST_CHANCE_RUN = 9  # more readings than this are never consecutive whole numbers by chance
 _LEAST_ID = 10_000
-_LEAST_SHUFFLED = 50  # fewer measurements may be evenly spaced by chance
 
 
 def without_idle_columns(
@@ -127,7 +126,7 @@ def _kind_of_numbers(readings: Readings, at: int, has_header: bool) -> str | Non
         return "class numbers" if is_copy and len(readings.paths) > 1 else None
     if _TIME_HEADING.fullmatch(name):
         is_plain = len(name) > 1  # t may as well be a temperature
-        if is_plain and len(column) >= _LEAST_SHUFFLED and is_ticking(np.diff(np.sort(column))):
+        if is_plain and len(column) >= LEAST_SHUFFLED and is_ticking(np.diff(np.sort(column))):
             return "time"  # the rows may have been shuffled since
         rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
         is_one_way = is_plain and is_long and max(rises, falls) > 4 * min(rises, falls)

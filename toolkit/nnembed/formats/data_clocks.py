@@ -14,7 +14,7 @@ from nnembed.core.problem import Bits, Floats, Integers
 
 _LEAST_ROWS, _LEAST_LEVELS = 20, 10  # fewer are as likely a textbook's patterns, or a discrete feature
 _LEAST_TICKS = 3  # A coarse clock needs this many values, and this many whole ticks to show that it is even.
-_LEAST_SHUFFLED = 50  # Fewer measurements may be evenly spaced by chance.
+LEAST_SHUFFLED = 50  # Fewer measurements may be evenly spaced by chance.
 _FORWARD_SHARE = 0.8  # of a clock's steps. The others start it again
 # For each size of window, in rows, the least variance of a sorted sample's deviations. Single steps show
 # an exact clock, and longer windows one with ties or jitter.
@@ -186,7 +186,7 @@ def _is_shuffled_clock(column: Floats, labels: Integers) -> bool:
     """Tells whether sorting by the column gives an even clock, and the classes one after the other."""
     order = np.argsort(column)[: np.count_nonzero(~np.isnan(column))]
     column, labels = column[order], labels[order]
-    if len(np.unique(column)) < max(_LEAST_SHUFFLED, 0.8 * len(column)):
+    if len(np.unique(column)) < max(LEAST_SHUFFLED, 0.8 * len(column)):
         return False
     if _block_lengths(labels).min() < _LEAST_BLOCK or _tells_the_class(column, labels):
         return False

@@ -19,6 +19,7 @@ from nnembed.formats.columns import columns_text, without_idle_columns
 from nnembed.formats.data_files import data_files
 from nnembed.formats.data_folder import class_names
 from nnembed.formats.data_groups import NO_GROUP, can_hold_out, chosen_groups, has_group_heading
+from nnembed.formats.data_names import split_heading
 from nnembed.formats.data_sheet import DataSheet, open_data
 from nnembed.formats.header import is_position
 from nnembed.formats.numbers import NumberColumn, is_number
@@ -152,7 +153,8 @@ def _read_features(
             sheet = DataSheet(open_sheet(), [*needed, *ignored], label)
             label_at = sheet.label_column(label) if label else None
             taken = sheet.columns([*needed, *ignored, *([] if label_at is None else [sheet.names[label_at]])])
-            group_at = _group_column(sheet, options.get("group"), [*taken[: len(needed)], label_at])
+            group = _told_grouping(sheet, options.get("group"), [*taken[: len(needed)], label_at])
+            group_at = group.column if group else None
             others = sorted(set(sheet.named) - {*taken, group_at})
             optional = [] if chosen else others
             _check_names([sheet.names[at] for at in optional] or chosen, reader.adc_bits)
@@ -161,7 +163,6 @@ def _read_features(
             unused = sorted(set(sheet.named) - {*taken[: len(needed)], *optional, label_at, group_at})
             spare = [at for at in unused if at in unused[:_MOST_SPARE] or has_group_heading(sheet.names[at])]
             own = own_class if label_at is None else label_at
-            group = None if group_at is None else Grouping(group_at)
             parts.append(reader.read(sheet, path, taken[: len(needed)], optional, own, group, spare))
             _refuse_class_as_heading(sheet, label_at, labels)
             unchosen |= dict.fromkeys(sheet.names[at] for at in others if chosen)
@@ -179,7 +180,7 @@ def _read_features(
     if width:  # an import holds out no groups
         readings = replace(readings, codes={})
     elif "group" in options:
-        told = "" if group_at is None else sheet.names[group_at].casefold()
+        told = group.heading(sheet).casefold() if group else ""
         readings = replace(readings, codes={k: v for k, v in whole.codes.items() if k.casefold() == told})
     return readings, labels, notes + aside
 
@@ -204,16 +205,17 @@ def _sources(source: Path | Sheet, options: Options) -> tuple[list[_Source], str
     )
 
 
-def _group_column(sheet: DataSheet, group: str | None, used: Sequence[int | None]) -> int | None:
+def _told_grouping(sheet: DataSheet, group: str | None, used: Sequence[int | None]) -> Grouping | None:
     if group is None or (group.casefold() == NO_GROUP and not sheet.has(group)):
         return None
-    at = sheet.label_column(group) if is_position(group) else sheet.columns([group])[0]
+    name, part = (group, None) if sheet.has(group) else split_heading(group)
+    at = sheet.label_column(name) if is_position(name) else sheet.columns([name])[0]
     if at in used:
         raise InputError(
             f"the column {sheet.names[at]!r} names the groups, so it cannot also be learned or learned from. "
             "Leave out --group, or give it another column."
         )
-    return at
+    return Grouping(at, part)
 
 
 def _refuse_class_as_heading(sheet: DataSheet, label_at: int | None, labels: Labels) -> None:

@@ -1,4 +1,4 @@
-"""Data sets with classes drawn at random, and with the traps that make a model seem to know them anyway."""
+"""Makes data sets with random classes, and with the traps that make a model seem to know them anyway."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -25,7 +25,7 @@ CLOCKS = {
 class Noise(NamedTuple):
     path: Path
     options: dict
-    independent: int  # how many of its rows, or groups of rows, got their class independently
+    independent: int  # This many of its rows, or groups of rows, got their class independently.
     traps: tuple[str, ...]
 
 
@@ -45,7 +45,7 @@ def features_of(readings):
 
 
 def save_noise(folder, seed):
-    """Any six seeds in a row have every kind of group and of copy."""
+    """Saves a data set of noise. Any six seeds in a row have every kind of group and of copy."""
     rng = np.random.default_rng(seed)
     grouping, copying = GROUPS[seed % 6], COPIES[(seed + seed // 6 + 1) % 6]
     clock = rng.choice([*CLOCKS, *["none"] * 5])
@@ -72,7 +72,7 @@ def save_noise(folder, seed):
     columns = {name: column[rows] for name, column in columns.items()} | features_of(readings.round(3))
     traps, independent = (grouping, copying, str(clock)), int(2 * share * units)
     if grouping == "files":
-        if copying == "exact":  # the copies are files of their own
+        if copying == "exact":  # The copies are files of their own.
             groups[-len(extra) :] += units
         for group in np.unique(groups):
             path = folder / "ab"[labels[groups == group][0]] / f"{group:03}.csv"

@@ -1,4 +1,4 @@
-"""Small ONNX files, written in ONNX's own text form, and their answers by ONNX's own evaluator."""
+"""Writes small ONNX files from ONNX's own text form, and runs them with ONNX's own evaluator."""
 
 from pathlib import Path
 
@@ -19,7 +19,7 @@ def save_graph(body, constants, ends="(float[N, 4] x) => (float[N, M] y)", opset
 
 
 def save_dense(weights, biases, ending="Identity"):
-    """A single layer, whose `weights` are features × outputs."""
+    """Writes a single layer, whose `weights` are features × outputs."""
     ends = f"(float[N, {len(weights)}] x) => (float[N, M] y)"
     return save_graph(f"a = Gemm(x, w, b) y = {ending}(a)", {"w": np.float32(weights), "b": biases}, ends)
 

@@ -1,4 +1,4 @@
-"""What an import claims: its agreement on new rows, its accuracy, and that it is a classifier at all."""
+"""Tests what an import claims: its agreement on new rows, its accuracy, and that it is a classifier."""
 
 import re
 import shlex
@@ -14,7 +14,7 @@ from support.readings import refusal
 from support.system import nnembed as run
 
 LEVELS = np.array([[2.0], [3], [5], [11], [12], [14], [21], [23], [24]])
-THIRDS = ([[-1, 0, 1]], [8, 0, -17])  # the first output wins below 8, and the last above 17
+THIRDS = ([[-1, 0, 1]], [8, 0, -17])  # The first output wins below 8, and the last above 17.
 
 
 def imported(*options):
@@ -22,7 +22,7 @@ def imported(*options):
 
 
 def advice(result):
-    """The option with which a refusal ends."""
+    """Returns the option with which a refusal ends."""
     return shlex.split(result.stderr[result.stderr.rindex("--") :])
 
 

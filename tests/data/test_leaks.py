@@ -43,7 +43,8 @@ def judge(readings, labels, **options):
 )
 def test_on_random_classes_the_accuracy_stays_near_the_baseline(tmp_path, seeds, options):
     excesses = []
-    limit = 2.5 if len(seeds) < 100 else 3  # standard errors. Chance exceeds 2.5 once in 160 seeds
+    # The limit is in standard errors. Chance exceeds 2.5 once in 160 seeds.
+    limit = 2.5 if len(seeds) < 100 else 3
     for seed in seeds:
         noise = save_noise(tmp_path / str(seed), seed)
         evaluation = nnembed.train(noise.path, **noise.options, **options).evaluation
@@ -97,7 +98,7 @@ def test_the_accuracy_by_groups_is_that_of_group_k_fold():
 def test_group_is_a_flag_a_key_and_a_keyword():
     who, columns = people(count=3)
     in_memory = read({"site": who} | columns)
-    assert in_memory.features[0] == "site"  # so few values under another heading are a feature
+    assert in_memory.features[0] == "site"  # So few values under another heading are a feature.
     Path("nnembed.toml").write_text('spec = "data.csv"\nlabel = "kind"\ngroup = 1\nhidden = 0\n')
     flagged = run("train", "data.csv", "--label", "kind", "--group", "Site", "--hidden", "0", "--json")
     assert "The rows of each site were held out together" in flagged.stderr

@@ -85,7 +85,7 @@ def saved(body, *args, **options):
 
 
 def follows(model, **options):
-    """Whether the import chooses as `model` does, on rows that it was not given."""
+    """Tells whether the import chooses as `model` does, on rows that it was not given."""
     chosen = reference_classes(model, NEW_ROWS)
     assert len(set(chosen)) > 1
     return np.mean(nnembed.from_onnx("net.onnx", ROWS, **options).model.classify(NEW_ROWS) == chosen) > 0.98

@@ -1,4 +1,4 @@
-"""scikit-learn's estimators and pipelines, against their own `predict`."""
+"""Tests imports of scikit-learn's estimators and pipelines against their own `predict`."""
 
 import numpy as np
 import pytest
@@ -57,12 +57,12 @@ def test_whatever_is_affine_is_folded_in(steps):
         (
             [FunctionTransformer(np.abs), RidgeClassifier()],
             "a FunctionTransformer before",
-        ),  # idle on the rows
+        ),  # It changes nothing on these rows.
         ([StandardScaler(), GaussianNB()], "a GaussianNB whose scores are not linear"),
         (
             [StandardScaler(), SVC(kernel="linear")],
             "a SVC whose scores are not linear",
-        ),  # pairs of classes vote
+        ),  # Pairs of classes vote.
         ([Ridge()], "regressions"),
     ],
     ids=names,

@@ -1,4 +1,4 @@
-"""Zipped data sets, as Windows, macOS and Kaggle make them."""
+"""Tests zipped data sets, as Windows, macOS and Kaggle make them."""
 
 import io
 import unicodedata

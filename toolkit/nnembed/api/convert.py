@@ -29,10 +29,10 @@ MIN_AGREEMENT = 0.99
 @dataclass(frozen=True)
 class Conversion:
     model: Model  # give it to build, verify, export or predict
-    agreement: float  # the share of rows that did not set the ranges on which it chooses the original's class
-    differing_rows: tuple[int, ...]  # the given rows on which it does not
-    judged_on: str  # the rows behind `agreement`, in words
-    evaluation: Evaluation | None  # against the rows' true classes, if those were given
+    agreement: float  # On this share of rows that did not set the ranges, it chooses the original's class.
+    differing_rows: tuple[int, ...]  # It chooses another class on these of the given rows.
+    judged_on: str  # This says in words which rows `agreement` was measured on.
+    evaluation: Evaluation | None  # This compares it with the rows' true classes, if those were given.
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the model file, which every command takes as its SPEC."""
@@ -44,7 +44,7 @@ class Conversion:
 
 
 def labels_of(y: ArrayLike | None, rows: int) -> TrueClasses | None:
-    """The true classes that a caller gave as an array."""
+    """Reads the true classes that a caller gave as an array."""
     if y is None:
         return None
     if np.shape(y) not in ((rows,), (rows, 1)):
@@ -73,7 +73,7 @@ def convert(
     least: float,
     observer: Observer,
 ) -> Conversion:
-    """`names` has the classes only if the user named them. `least` is the agreement that must be reached."""
+    """Makes an integer model whose agreement reaches `least`. `names` has classes if the user gave any."""
     if ADC_COLUMN in names.features:
         raise InputError(
             f"{ADC_COLUMN} is a recording's note of its ADC, not a feature. "
@@ -109,9 +109,9 @@ def _check_agreement(found: Agreement, chosen: Integers, classes: Sequence[str],
     missing = f", and misses many of {listed(lost)}" if lost else ""
     if lost or np.mean(found.chosen == chosen) < least:
         remedy = "Scale the features before training the original, or train with nnembed."
-    else:  # it follows the rows that set its ranges, but not others
+    else:  # The model follows the rows that set its ranges, but not others.
         remedy = "Give more rows, such as the whole training set, so that they show each feature's range."
-    percent = int(found.share * 1000) / 10  # rounded down, so that it never looks like enough
+    percent = int(found.share * 1000) / 10  # It is rounded down, so that it never looks like enough.
     raise CheckError(
         f"even at its finest, the integer model agrees with the original on only {percent}% of the rows"
         f"{missing}. {remedy} To take it as it is, lower min_agreement, as in --min-agreement "

@@ -68,7 +68,8 @@ def from_onnx(
             f"{path} reads {counted(count, 'feature')}, but the rows have {len(names.features):,}: "
             f"{listed(names.features)}. {remedy} columns that it reads with --inputs."
         )
-    if sorted(inputs) == sorted(names.features):  # the file has an input for each column, as for a data frame
+    # The file has an input for each column, as for a data frame.
+    if sorted(inputs) == sorted(names.features):
         readings = readings[:, [names.features.index(name) for name in inputs]]
         names = names._replace(features=tuple(inputs))
     check_rows(readings)

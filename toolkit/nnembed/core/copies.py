@@ -11,20 +11,23 @@ import numpy as np
 
 from nnembed.core.problem import Bits, DataSet, Floats, Integers
 
-_LEAST_ROWS = 20  # of a class. Fewer may lie close by chance
-_SAMPLED_ROWS, _PROBES, _NEIGHBOURS = 5000, 128, 100  # enough to see how close rows lie
-_FEW_LEVELS = 16  # a feature with no more values than this is discrete
-_GAP, _WIDE_GAP = 0.6, 0.15  # the distance to a row's last copy, as a share of that to the next row
-_SURPRISE = 16  # chance gives a gap of so many times the median width about once in 2**16
-_LEAST_COPIED = 0.04  # the share of the rows that must have near copies, for any to count
-_LEAST_ORIGINALS, _LEAST_TIGHT_ORIGINALS = 10, 4  # fewer clumps than this are the shape of the class itself
+_LEAST_ROWS = 20  # A class with fewer rows may have close ones by chance.
+_SAMPLED_ROWS, _PROBES, _NEIGHBOURS = 5000, 128, 100  # Samples of these sizes show how close rows lie.
+_FEW_LEVELS = 16  # A feature with no more values than this is discrete.
+# A gap follows a row's last copy if that is nearer than this share of the distance to the next row.
+_GAP, _WIDE_GAP = 0.6, 0.15
+_SURPRISE = 16  # Chance gives a gap of so many times the median width about once in 2**16.
+_LEAST_COPIED = 0.04  # Near copies count only if this share of the rows have them.
+_LEAST_ORIGINALS, _LEAST_TIGHT_ORIGINALS = 10, 4  # Fewer clumps than this are the shape of the class itself.
 _MANY_FEATURES = 8
-_CELLS_RANKED = 2**17  # in _filled_share, which needs few rows if they are wide
-_MOST_DISTANCES, _DISTANCES_AT_ONCE = 10**8, 2**20  # for each class, and in memory
+# `_filled_share` ranks at most this many cells, since it needs few rows if they are wide.
+_CELLS_RANKED = 2**17
+# The first limit is for each class, and the second for memory.
+_MOST_DISTANCES, _DISTANCES_AT_ONCE = 10**8, 2**20
 
 
 def originals(data: DataSet) -> Integers:
-    """For each row, the first row of its class of which it is a copy, or else its own number."""
+    """Returns for each row the first row of its class of which it is a copy, or else its own number."""
     found, spread = np.arange(len(data.labels)), _spread(data.readings)
     overall_fill = cache(partial(_filled_share, data.readings))
     for label in range(len(data.classes)):
@@ -34,7 +37,7 @@ def originals(data: DataSet) -> Integers:
         distinct, places = np.unique(same, return_inverse=True)
         is_chance = _repeats_by_chance(readings, same, overall_fill)
         if is_chance.all() and len(distinct) < (1 - _LEAST_COPIED) * len(rows):
-            continue  # where chance repeats rows, it also gives near ones
+            continue  # Where chance repeats rows, it also gives near ones.
         groups = None if data.groups is None else data.groups[rows[distinct]]
         near = _first_near(readings[distinct] / spread, groups)
         has_near_copy = np.bincount(near)[near] > 1
@@ -43,7 +46,7 @@ def originals(data: DataSet) -> Integers:
 
 
 def copied_rows(data: DataSet, readings: Floats, labels: Integers) -> Bits:
-    """Which of some other rows are copies of rows of the data set. Their classes are numbered alike."""
+    """Tells which of some other rows are copies of the data set's rows. Their classes are numbered alike."""
     is_exact, is_near = np.zeros((2, len(labels)), bool)
     spread, clump_sizes = _spread(data.readings), []
     overall_fill = cache(partial(_filled_share, data.readings))
@@ -71,8 +74,8 @@ def copied_rows(data: DataSet, readings: Floats, labels: Integers) -> Bits:
 
 
 def first_identical(readings: Floats) -> Integers:
-    """For each row, the first that has the same readings. A hash of each row spares comparing them."""
-    bits = np.add(readings, 0.0, dtype=np.float64).view(np.uint64)  # the sum makes -0.0 into 0.0
+    """Returns for each row the first row with the same readings. Rows are compared by their hashes."""
+    bits = np.add(readings, 0.0, dtype=np.float64).view(np.uint64)  # Adding 0.0 turns -0.0 into 0.0.
     factors = np.random.default_rng(0).integers(2**63, size=bits.shape[1], dtype=np.uint64) * 2 + 1
     bits ^= bits >> 32
     _, firsts, places = np.unique(bits @ factors, return_index=True, return_inverse=True)
@@ -80,7 +83,7 @@ def first_identical(readings: Floats) -> Integers:
 
 
 def sample_of(count: int, most: int = _SAMPLED_ROWS) -> Integers:
-    """The numbers of a random sample of so many rows, or of them all if they are few."""
+    """Returns the sorted numbers of `most` random rows out of `count`, or of all if there are no more."""
     if count <= most:
         return np.arange(count)
     return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
@@ -92,7 +95,7 @@ def _spread(readings: Floats) -> Floats:
 
 
 def _repeats_by_chance(readings: Floats, same: Integers, overall_fill: Callable[[], float]) -> Bits:
-    """Which rows of a class are no copies, however often they occur. `same` is from `first_identical`."""
+    """Tells which rows of a class are no copies, though they repeat. `same` is from `first_identical`."""
     counts = np.bincount(same)
     repeats = 1 - np.count_nonzero(counts) / len(same)
     if repeats and (repeats <= 2 * overall_fill() or repeats <= 2 * _filled_share(readings)):
@@ -102,7 +105,7 @@ def _repeats_by_chance(readings: Floats, same: Integers, overall_fill: Callable[
 
 
 def _filled_share(readings: Floats) -> float:
-    """How often the row that is one step from a row, in one feature, occurs too.
+    """Returns the share of rows for which a row one step away, in one feature, occurs too.
 
     That is about how often chance would give the very same row again.
     """
@@ -116,14 +119,14 @@ def _filled_share(readings: Floats) -> float:
         levels, stepped = columns[at][0], points.copy()
         stepped[:, at] = (stepped[:, at] + 1) % len(levels)
         share = np.mean(first_identical(np.concatenate([points, stepped]))[len(points) :] < len(points))
-        if len(levels) > _FEW_LEVELS:  # the values between its levels are possible too
+        if len(levels) > _FEW_LEVELS:  # The values between its levels are possible too.
             share *= np.diff(levels).min() / np.median(np.diff(levels))
         shares.append(share)
     return float(np.mean(shares) * len(distinct) / len(sample))
 
 
 def _without_one_hot(readings: Floats) -> list[Floats]:
-    """The columns, with each run of flags of which only one is ever set joined into one."""
+    """Returns the columns, with each run of one-hot flags joined into a single column."""
     columns: list[Floats] = []
     was_flag = False
     for column in readings.T:
@@ -137,7 +140,7 @@ def _without_one_hot(readings: Floats) -> list[Floats]:
 
 
 def _first_near(points: Floats, groups: Integers | None) -> Integers:
-    """For each of a class's distinct rows, the first of its near copies.
+    """Returns for each of a class's distinct rows the first of its near copies.
 
     With several groups, a copy in another group must be nearer than any row of the row's own. Otherwise
     it is only a sensor that stood still from one file to the next.
@@ -162,7 +165,7 @@ def _first_near(points: Floats, groups: Integers | None) -> Integers:
 
 
 def _reach(squares: Floats, sample: Floats, limits: Floats | float = np.inf) -> float | None:
-    """How far apart near copies lie, or None if there are none.
+    """Returns how far apart near copies lie, or None if there are none.
 
     `squares` has the square distances from some probes to the sample. A copy's is below its probe's limit.
 
@@ -178,7 +181,7 @@ def _reach(squares: Floats, sample: Floats, limits: Floats | float = np.inf) -> 
     widths = -ranks * np.log(ratios)
     is_gap = (ratios < _GAP) & (widths > _SURPRISE * np.median(widths)) & (squares[:, :-1] < limits)
     is_small = ranks < len(sample) / _LEAST_ORIGINALS
-    if features < 3:  # along one or two features, only a very tight clump is a copy
+    if features < 3:  # Along one or two features, only a very tight clump is a copy.
         is_gap &= is_small & (ratios < _WIDE_GAP / 10)
     else:
         is_gap &= is_small | ((ratios < _WIDE_GAP) & (features >= _MANY_FEATURES))
@@ -190,7 +193,7 @@ def _reach(squares: Floats, sample: Floats, limits: Floats | float = np.inf) -> 
 
 
 def _anchors_of(points: Floats, anchors: Floats, reach: float) -> tuple[Integers, Bits]:
-    """For each point, the first anchor within reach or else the nearest; and whether it is within reach.
+    """Returns each point's first anchor within reach, or else its nearest, and whether that is within reach.
 
     Of very many anchors only some are tried. A point's copies are still likely to find the same one.
     """
@@ -205,7 +208,8 @@ def _anchors_of(points: Floats, anchors: Floats, reach: float) -> tuple[Integers
 
 
 def square_distances(points: Floats, others: Floats) -> Floats:
-    points, others = points - others[0], others - others[0]  # a large offset would swallow the digits
+    # A large offset would cost the distances their precision.
+    points, others = points - others[0], others - others[0]
     squares = points @ (-2 * others.T)
     squares += np.square(points).sum(axis=1)[:, None]
     squares += np.square(others).sum(axis=1)

@@ -38,7 +38,8 @@ class Labels:
 
     def _admit(self, cell: str, path: Path | None, line: int | None) -> None:
         name = cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == "'" else cell  # as Weka quotes it
-        compared = self.names if self._is_limited else ()  # any others are matched by `among`
+        # The classes of new rows are matched later, by `among`.
+        compared = self.names if self._is_limited else ()
         if is_missing(name) and name not in self._known:
             self._numbers[cell] = NO_LABEL
         elif same := [at for at, other in enumerate(compared) if _are_one_number(name, other)]:
@@ -105,12 +106,12 @@ class Codes:
         self._of_cells: dict[str, float] = {}
 
     def names_of(self, codes: Floats | Integers) -> frozenset[str]:
-        """What the codes stand for, each in one spelling."""
+        """Returns the names that the codes stand for, each in one spelling."""
         names = list(self._of_names)
         return frozenset(names[int(code)] for code in np.unique(codes) if code >= 0)
 
     def of(self, cells: Sequence[str]) -> Floats:
-        """A missing value becomes NaN."""
+        """Returns each cell's code, or NaN for a missing value."""
         for cell in dict.fromkeys(cells):
             if cell not in self._of_cells:
                 code = self._of_names.setdefault(_spelling(cell), len(self._of_names))
@@ -122,7 +123,7 @@ class Codes:
         return self.of([f"{level:.15g}" for level in levels])[places]
 
     def as_numbers(self, codes: Floats) -> Floats | None:
-        """The column that has these codes, if it holds only numbers."""
+        """Returns the numbers that the codes stand for, or None if any stands for a word."""
         levels, places = np.unique(codes, return_inverse=True)
         names = list(self._of_names)
         try:
@@ -170,7 +171,7 @@ def _plain_number(name: str) -> str:
 
 
 def _are_one_number(name: str, other: str) -> bool:
-    """Whether only their notation differs. 1.1 and 1.10 may well be two sections, so they do not count."""
+    """Tells whether two names differ only in notation. 1.1 and 1.10 may be two sections, and do not count."""
     if not (_NUMBER.fullmatch(name) and _NUMBER.fullmatch(other)):
         return False
     plain = _plain_number(name)

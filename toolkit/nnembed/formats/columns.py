@@ -47,13 +47,15 @@ def without_idle_columns(
     numeric = {name: at for at, name in enumerate(readings.names[:candidates]) if name not in kinds}
 
     def set_aside(name: str, kind: str | None) -> None:
-        if kind and len(kinds) < candidates - 1:  # the last one is a feature, whatever it looks like
+        # The last column that is left is a feature, whatever it looks like.
+        if kind and len(kinds) < candidates - 1:
             kinds.setdefault(name, kind)
 
     for name, at in numeric.items():
         set_aside(name, _kind_of_numbers(readings, at, has_header))
     times = [name for name in numeric if kinds.get(name) == "time" and _repeats(readings, numeric[name])]
-    if len(readings.names) - len(kinds) + len(times) == width:  # such as the day of the month
+    # The network reads a time that repeats, such as the day of the month.
+    if len(readings.names) - len(kinds) + len(times) == width:
         for name in times:
             del kinds[name]
     groups: dict[str, Floats] = {}
@@ -86,7 +88,7 @@ def without_idle_columns(
 
 
 def columns_text(names: Sequence[str], kind: str = "") -> str:
-    """Such as "2 columns of text: 'a', 'b'". It names them all, however many they are."""
+    """Names all the columns, however many they are, as in "2 columns of text: 'a', 'b'"."""
     return f"{counted(len(names), 'column')}{f' of {kind}' if kind else ''}: {', '.join(map(repr, names))}"
 
 
@@ -95,7 +97,7 @@ def _repeats(readings: Readings, at: int) -> bool:
 
 
 def _groups(readings: Readings, numeric: list[int], measured: list[int], codes: Codes) -> dict[str, Floats]:
-    """The codes of each column that looks as if it names groups: a `numeric` one, or one that has codes."""
+    """Returns the codes of each column that seems to name groups, among the `numeric` and the coded ones."""
     numbers = {
         name: None if split_heading(name)[1] else codes.as_numbers(own)
         for name, own in readings.codes.items()
@@ -127,7 +129,7 @@ def _kind_of_numbers(readings: Readings, at: int, has_header: bool) -> str | Non
     if _TIME_HEADING.fullmatch(name):
         is_plain = len(name) > 1  # t may as well be a temperature
         if is_plain and len(column) >= LEAST_SHUFFLED and is_ticking(np.diff(np.sort(column))):
-            return "time"  # the rows may have been shuffled since
+            return "time"  # The rows may have been shuffled after they were recorded.
         rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
         is_one_way = is_plain and is_long and max(rises, falls) > 4 * min(rises, falls)
         return "time" if is_one_way or ((is_plain or is_long) and is_ticking(steps)) else None

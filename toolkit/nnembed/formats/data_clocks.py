@@ -12,24 +12,25 @@ import numpy as np
 from nnembed.core.copies import first_identical, sample_of
 from nnembed.core.problem import Bits, Floats, Integers
 
-_LEAST_ROWS, _LEAST_LEVELS = 20, 10  # fewer are as likely a textbook's patterns, or a discrete feature
+# Fewer rows are as likely a textbook's patterns, and fewer values a discrete feature.
+_LEAST_ROWS, _LEAST_LEVELS = 20, 10
 _LEAST_TICKS = 3  # A coarse clock needs this many values, and this many whole ticks to show that it is even.
 LEAST_SHUFFLED = 50  # Fewer measurements may be evenly spaced by chance.
-_FORWARD_SHARE = 0.8  # of a clock's steps. The others start it again
-# For each size of window, in rows, the least variance of a sorted sample's deviations. Single steps show
+_FORWARD_SHARE = 0.8  # At least this share of a clock's steps go forward. The others start it again.
+# A sorted sample's deviations have at least this variance, in windows of so many rows. Single steps show
 # an exact clock, and longer windows one with ties or jitter.
 _WINDOWS = {1: 0.35, 3: 0.65, 12: 0.75}
-_STRAIGHT = 0.005  # a sorted sample comes so close to a line less than once in a thousand
+_STRAIGHT = 0.005  # A sorted sample comes so close to a line less than once in a thousand.
 _LEAST_WINDOWS = 8
-_HEAD_ROWS = 64  # enough to see that a column goes up and down
-_LEAST_BLOCK = 5  # rows of one class, one after the other, that are a recording
-_LEAST_GAPPED = 100  # rows of a shuffled count that has gaps
-_STRONG = 0.4  # the mean square contingency from which a column all but decides the class
-_PARTS = 4  # into which a column's range is cut, to see whether it tells the class
+_HEAD_ROWS = 64  # This many rows show whether a column goes up and down.
+_LEAST_BLOCK = 5  # This many consecutive rows of one class count as a recording.
+_LEAST_GAPPED = 100  # A shuffled count needs this many rows if it has gaps.
+_STRONG = 0.4  # From this mean square contingency on, a column all but decides the class.
+_PARTS = 4  # A column's range is cut into this many parts, to test whether the class depends on it.
 
 
 def clock_columns(values: Floats, labels: Integers, columns: list[int], has_takes: bool) -> list[int]:
-    """Those of the columns that only follow the rows' order."""
+    """Returns those of the columns that only follow the rows' order."""
     if len(values) < _LEAST_ROWS:
         return []
     head = values[: 4 * _HEAD_ROWS]
@@ -58,7 +59,7 @@ def clock_columns(values: Floats, labels: Integers, columns: list[int], has_take
 
 
 def _recorded_rows(values: Floats, at: int, labels: Integers) -> Iterator[Integers]:
-    """The rows that may be in the order of their recording. Copies that were added later keep old times."""
+    """Yields selections of rows that may be in their recorded order. Added copies keep old times."""
     rows = np.flatnonzero(~np.isnan(values[:, at]))
     levels = len(np.unique(values[rows, at]))
     if len(rows) < _LEAST_ROWS or levels < _LEAST_TICKS:
@@ -67,7 +68,8 @@ def _recorded_rows(values: Floats, at: int, labels: Integers) -> Iterator[Intege
     turns = np.flatnonzero(signs == -signs[signs != 0][0])
     own = rows[: turns[0] + 1] if len(turns) else rows
     is_most = len(rows) / 8 <= len(own) < len(rows) and np.isin(labels, labels[own]).all()
-    if is_most and len(turns) > len(rows) / len(own):  # with fewer turns, it just starts again on each lap
+    # With fewer turns, the column is a clock that starts again on each lap.
+    if is_most and len(turns) > len(rows) / len(own):
         yield own
     yield rows
     if _LEAST_LEVELS <= levels < len(rows):
@@ -109,17 +111,18 @@ def _is_coarse_clock(column: Floats, labels: Integers) -> bool:
 
 
 def _is_straight(column: Floats) -> bool:
-    """Whether the column keeps far closer to a line than a sorted sample, which strays by √n/4 of n rows."""
+    """Tells whether the column lies far closer to a line than a sorted sample, which strays by √n/4 rows."""
     rows, centred = np.arange(len(column)) - (len(column) - 1) / 2, column - column.mean()
     slope = rows @ centred / (rows @ rows)
     return bool(np.mean(np.square(centred - slope * rows)) < _STRAIGHT * len(column) * slope**2)
 
 
 def _is_even(column: Floats, has_one_rate: bool) -> bool:
-    """Whether the column rises far more steadily than a sorted sample would.
+    """Tells whether the column rises far more steadily than a sorted sample would.
 
-    Over n rows of such a sample the rate is off by 1/√n, which makes each deviation below about normal.
-    A clock may have another rate in each recording. In takes, that is a feature such as a steeper ramp.
+    Over n rows of such a sample, the rate is off by 1/√n, so the deviations are about standard normal. A
+    clock may have another rate in each recording. In takes it must have one rate, since a column whose slope
+    differs from take to take is a feature.
     """
     changes = np.flatnonzero(np.diff(column))
     steps, runs = (column[changes + 1] - column[changes]), np.diff(changes, prepend=-1)
@@ -127,7 +130,7 @@ def _is_even(column: Floats, has_one_rate: bool) -> bool:
     if is_forward.mean() < _FORWARD_SHARE:
         return False
     steps, runs = steps[is_forward], runs[is_forward]
-    if runs[runs <= 3 * np.median(runs)].sum() < len(column) / 2:  # it mostly stands still
+    if runs[runs <= 3 * np.median(runs)].sum() < len(column) / 2:  # The column mostly stands still.
         return False
     for window, least in _WINDOWS.items():
         starts = np.arange(0, len(steps), math.ceil(window / runs.mean()))
@@ -152,7 +155,7 @@ def _is_even(column: Floats, has_one_rate: bool) -> bool:
 
 
 def _is_unix_time(column: Floats) -> bool:
-    """Whether it counts seconds since 1970, or thousandths of them and so on, over a year at most."""
+    """Tells whether the column counts seconds since 1970, or their thousandths and so on, within a year."""
     seconds = np.abs(column) / 1000 ** np.arange(4)[:, None]
     return bool(
         ((seconds.min(axis=1) > 1e9) & (seconds.max(axis=1) < 3e9) & (np.ptp(seconds, 1) < 3e7)).any()
@@ -160,13 +163,13 @@ def _is_unix_time(column: Floats) -> bool:
 
 
 def _spans_many_recordings(labels: Integers) -> bool:
-    """Whether the classes come back in clean blocks, more often than a measurement's bands would."""
+    """Tells whether the classes return in clean blocks, more often than ranges of a measurement would."""
     lengths = _block_lengths(labels)
     return len(lengths) >= 2 * len(np.unique(labels)) + 2 and bool(lengths.min() >= _LEAST_BLOCK)
 
 
 def _is_shuffled_index(column: Floats) -> bool:
-    """A long count may have gaps, as after a split. So many measurements would repeat in so small a range."""
+    """Tells whether the column numbers the rows in any order. A long count may have gaps from a split."""
     levels = np.unique(column[~np.isnan(column)])
     if len(levels) == len(column) >= _LEAST_GAPPED:
         return bool(0 <= levels[0] < _LEAST_LEVELS and levels[-1] < 2 * len(levels))
@@ -199,7 +202,7 @@ def is_ticking(steps: Floats) -> bool:
 
 
 def _tells_the_class(column: Floats, labels: Integers) -> bool:
-    """Whether the classes depend on the column, as on a swept voltage or on the hour of the day.
+    """Tells whether the classes depend on the column, as on a swept voltage or on the hour of the day.
 
     This is a chi-squared test, in which a whole block of rows of one class counts as one observation.
     A small sheet cannot pass it, so there a strong dependence is enough if the classes overlap.
@@ -218,7 +221,7 @@ def _tells_the_class(column: Floats, labels: Integers) -> bool:
 
 
 def _classes_overlap(labels: Integers) -> bool:
-    """Whether the class wavers before it changes for good, as near a threshold. Recordings never do that."""
+    """Tells whether the class wavers before it changes for good, as near a threshold. Recordings do not."""
     is_short = _block_lengths(labels) < _LEAST_BLOCK
     return bool(is_short.mean() >= 0.5 and not (is_short[0] or is_short[-1]))
 
@@ -228,7 +231,7 @@ def _block_lengths(labels: Floats | Integers) -> Integers:
 
 
 def _is_grid(followers: Floats, labels: Integers) -> bool:
-    """Whether the columns run through all their combinations, with the class changing on each lap."""
+    """Tells whether the columns run through all their combinations, with the class changing on each lap."""
     if followers.shape[1] < 2:
         return False
     levels = [len(np.unique(column)) for column in followers.T]

@@ -24,20 +24,21 @@ _HIDDEN = re.compile(r"\..*|~\$.*|__MACOSX|__pycache__")
 class DataFiles(NamedTuple):
     """A file in a zip has the path that it would have if the zip were a folder."""
 
-    sheets: dict[Path, Callable[[], bytes]]  # with a function that reads each, in the same order everywhere
-    folder: Path | None  # whose files and subfolders may name the classes. None for a lone sheet
+    # Each sheet has a function that reads it. They are sorted by path.
+    sheets: dict[Path, Callable[[], bytes]]
+    folder: Path | None  # Its files and subfolders may name the classes. A lone sheet has None.
     notes: list[str]
 
 
 def zip_around(path: Path) -> Path | None:
-    """The zip that the path names, or leads into as data.zip/train.csv does."""
+    """Returns the zip that the path names, or leads into as data.zip/train.csv does."""
     return next(
         (each for each in (path, *path.parents) if each.suffix.lower() == ".zip" and each.is_file()), None
     )
 
 
 def names_its_classes(path: Path) -> bool:
-    """Whether the data set has classes without --label: a folder's are in its names, and ARFF's come last."""
+    """Tells whether the data set has classes without --label, as a folder and an ARFF file do."""
     if not zip_around(path):
         return path.is_dir() or path.suffix.lower() == ".arff"
     files = data_files(path)
@@ -45,7 +46,7 @@ def names_its_classes(path: Path) -> bool:
 
 
 def data_files(path: Path, without: Path | None = None, classes: Collection[str] = ()) -> DataFiles:
-    """Leaves out the file or folder `without`. A zip's only folder is entered, unless it names a class."""
+    """Lists the sheets, except those in `without`. A zip's only folder is entered if it names no class."""
     if not (archive := zip_around(path)):
         if path.is_dir():
             return _sheets_among(_folder_files(path), path, without)
@@ -62,7 +63,7 @@ def data_files(path: Path, without: Path | None = None, classes: Collection[str]
         raise InputError(f"is not in the zip, which holds {listed(names) or 'nothing'}.", path)
     sheets, _, notes = _sheets_among(inside, path, without)
     first, last = min(sheets), max(sheets)
-    around = [each for each in first.parents if each in last.parents]  # the folders that hold every sheet
+    around = [each for each in first.parents if each in last.parents]  # These folders hold every sheet.
     for folder in around[: around.index(path)]:
         if folder.name in classes:
             return DataFiles(sheets, folder.parent, notes)

@@ -12,8 +12,8 @@ _NUMBERED = re.compile(r"(.*?[^\W\d_])[ _-]*\(?\d[\d_-]*\)?")
 _PART_OF_A_SPLIT = re.compile(
     r"(?i)(.*[_ -]|data_?)?(train(ing)?|test(ing)?|val(id(ation)?)?)([_ -]?(data|set))?\d*"
 )
-_DOT = re.compile(r"\.(?! )")  # one before a space ends only a word, as in St. Paul
-# A name whose first dot may be a decimal point, as in 1.5l. An id, such as 3r7u502o, is no fraction.
+_DOT = re.compile(r"\.(?! )")  # A dot before a space only ends a word, as in St. Paul.
+# This matches a name whose first dot may be a decimal point, as in 1.5l, but not an id such as 3r7u502o.
 _WITH_FRACTION = re.compile(
     r"[^.]*\d\.(?P<digits>\d{1,3})(?P<unit>[^\d.]{0,6}|[ _(-][^.]*|[^\d.]+[ _(-][^.]*)(?=\.|$)"
 )
@@ -21,10 +21,10 @@ _USE_SUBFOLDERS = "put each class's files in a subfolder with its name."
 
 
 def class_names(folder: Path, sheets: Sequence[Path]) -> tuple[list[str], list[str]]:
-    """Each sheet's class, and notes. It is the subfolder, or the name up to a dot that is no decimal point.
+    """Returns each sheet's class, and notes for the report.
 
-    So tea.csv and tea.17.csv hold tea. So do tea_1.csv and tea_2.csv, if all sheets are numbered like that,
-    and each class has several.
+    The class is the subfolder, or the name up to a dot that is no decimal point. So tea.csv and tea.17.csv
+    hold tea. So do tea_1.csv and tea_2.csv, if all sheets are numbered like that and each class has several.
     """
     names, notes = _without_ids(folder, sheets)
     if len(set(names)) > 1 and all(map(_PART_OF_A_SPLIT.fullmatch, names)):
@@ -42,7 +42,7 @@ def class_names(folder: Path, sheets: Sequence[Path]) -> tuple[list[str], list[s
 
 
 def known_class(folder: Path, sheet: Path, known: Collection[str]) -> str:
-    """The reading of a sheet's name that is one of a model's classes, or else the plainest."""
+    """Returns the class in a sheet's name, preferring a reading that is one of a model's `known` classes."""
     short, fraction = _readings(folder, sheet)
     names = [fraction[0], short] if fraction else [short]
     names += map(_without_number, names.copy())
@@ -50,7 +50,7 @@ def known_class(folder: Path, sheet: Path, known: Collection[str]) -> str:
 
 
 def _readings(folder: Path, sheet: Path) -> tuple[str, re.Match[str] | None]:
-    """The name up to its first dot, and the longer name if that dot may be a decimal point."""
+    """Returns the name up to its first dot, and the longer name if that dot may be a decimal point."""
     first, *inner = sheet.relative_to(folder).parts
     if inner:
         return first.strip(), None
@@ -59,7 +59,10 @@ def _readings(folder: Path, sheet: Path) -> tuple[str, re.Match[str] | None]:
 
 
 def _without_ids(folder: Path, sheets: Sequence[Path]) -> tuple[list[str], list[str]]:
-    """1.1.csv and 1.2.csv may be two recordings of the class 1, or the classes 1.1 and 1.2."""
+    """Returns the sheets' names without the ids that follow a dot, and notes.
+
+    1.1.csv and 1.2.csv may be two recordings of the class 1, or the classes 1.1 and 1.2.
+    """
     readings = [_readings(folder, path) for path in sheets]
     shorts = [short for short, _ in readings]
     longs = [fraction[0] if fraction else short for short, fraction in readings]
@@ -71,7 +74,7 @@ def _without_ids(folder: Path, sheets: Sequence[Path]) -> tuple[list[str], list[
             digits[short].add(int(fraction["digits"]))
     doubtful = [path for path, (_, fraction) in zip(sheets, readings, strict=True) if fraction]
     if not doubtful or any(not short[-1:].isdigit() and shorts.count(short) > 1 for short in shorts):
-        return shorts, []  # beside tea.1.csv and tea.2.csv, the dot in co2.1.csv is no decimal point
+        return shorts, []  # Beside tea.1.csv and tea.2.csv, the dot in co2.1.csv is no decimal point.
     example = doubtful[0].name
     short, long = (names[sheets.index(doubtful[0])] for names in (shorts, longs))
     are_counts = all(own in ({*range(len(own))}, {*range(1, len(own) + 1)}) for own in digits.values())

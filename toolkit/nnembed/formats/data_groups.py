@@ -15,7 +15,7 @@ from nnembed.formats.data_names import split_heading
 from nnembed.formats.options import positions
 from nnembed.formats.readings import Readings
 
-NO_GROUP = "none"  # as the value of --group
+NO_GROUP = "none"  # This value of --group turns the search for groups off.
 _NUMBER = r"([ _.-]?(id|no\.?|nr\.?|num(ber)?|name|code|#))?"
 _PERSON = re.compile(
     rf"(?i)(subj(ect)?|participant|person|patient|volunteer|speaker|writer|proband){_NUMBER}"
@@ -27,8 +27,8 @@ _PERHAPS = re.compile(
     rf"|animal|specimen|experiment){_NUMBER}"
     r"|(.*[ _.-])?id|name"
 )
-_LEAST_LEVELS = 5  # of a column with any other heading. Fewer are more likely a category, such as a season
-_LIKENESS = 0.15  # the share of the features' variance within the classes that groups must explain
+_LEAST_LEVELS = 5  # A column with any other heading needs this many values. Fewer are more likely a category.
+_LIKENESS = 0.15  # Groups must explain this share of the features' variance within the classes.
 _SAMPLED_ROWS, _SAMPLED_FEATURES, _MOST_TRIED = 4000, 16, 8
 
 
@@ -39,7 +39,7 @@ def has_group_heading(name: str) -> bool:
 def group_columns(
     columns: dict[str, Floats], texts: set[str], features: dict[str, Floats], labels: Integers
 ) -> list[str]:
-    """The columns that name groups of rows, with the best one to hold out first.
+    """Returns the columns that name groups of rows, with the best one to hold out first.
 
     The `texts` among the `columns` have a code for each word. The `features` show which rows are alike.
     """
@@ -54,7 +54,7 @@ def group_columns(
         return _are_alike(np.nan_to_num(columns[name][rows]), labels[rows], others, name in texts)
 
     unnamed = [name for name in columns if name not in texts and not has_group_heading(name)]
-    untried = set(unnamed[_MOST_TRIED // 2 : -_MOST_TRIED // 2])  # ids stand at a wide sheet's edge
+    untried = set(unnamed[_MOST_TRIED // 2 : -_MOST_TRIED // 2])  # In a wide sheet, ids stand at either edge.
     found = [
         name
         for name, column in columns.items()
@@ -76,7 +76,7 @@ def group_columns(
 def _names_groups(
     name: str, column: Floats, labels: Integers, is_text: bool, are_alike: Callable[[], bool]
 ) -> bool:
-    """The less its heading says, the more a column's values must show."""
+    """Tells whether a column names groups. The less its heading says, the more its values must show."""
     if (column[:_SAMPLED_ROWS] % 1 > 0).any():
         return False
     is_known = ~np.isnan(column)
@@ -93,7 +93,8 @@ def _names_groups(
     is_in_runs = bool(changes < len(levels) * (np.ptp(labels) + 1) and changes < pairs())
     is_many = len(levels) > 2
     if _PERSON.fullmatch(name) or _RECORDING.fullmatch(name):
-        return is_many or is_in_runs or is_text or bool(levels[0] > 0)  # 0 and 1 may say who is present
+        # A column of 0 and 1 may only say whether someone is present.
+        return is_many or is_in_runs or is_text or bool(levels[0] > 0)
     if is_text and split_heading(name)[1]:
         return is_many and are_alike()
     if _PERHAPS.fullmatch(name):
@@ -103,7 +104,7 @@ def _names_groups(
 
 
 def grouped_by(data: DataSet, column: str) -> DataSet:
-    """Makes a feature of a data set in memory into its groups. One that was read so stays as it is."""
+    """Turns a feature of a data set in memory into its groups. A data set that has them stays as it is."""
     if column not in data.features and (data.group_column or column.casefold() == NO_GROUP):
         return data
     (at,) = positions([column], data.features, "column")
@@ -121,9 +122,10 @@ def grouped_by(data: DataSet, column: str) -> DataSet:
 def chosen_groups(
     readings: Readings, parts: Integers, is_told: bool
 ) -> tuple[str | None, Integers, list[str]]:
-    """The column to hold out by, each row's group, and notes. With no column, the groups are the `parts`.
+    """Returns the column whose groups are held out, each row's group, and notes.
 
-    Those are the rows' files or takes. If the column `is_told` by --group, no other has codes.
+    With no such column, the groups are the `parts`, which are the rows' files or takes. `is_told` means that
+    --group named the column, and then no other has codes.
     """
     for name, codes in readings.codes.items():
         groups, is_blank = np.nan_to_num(codes, nan=-1).astype(np.int64), np.isnan(codes)
@@ -150,21 +152,21 @@ def chosen_groups(
 
 
 def can_hold_out(groups: Integers, labels: Integers) -> bool:
-    """Whether there is a group without which every class still has rows."""
+    """Tells whether there is a group without which every class still has rows."""
     owned = (groups[labels == label] for label in np.unique(labels))
     needed = {own[0] for own in owned if own.min() == own.max()}
     return len(needed) < len(np.unique(groups))
 
 
 def _cells(values: Floats | Integers, labels: Integers) -> Integers:
-    """A number for each pair of a value and a class."""
+    """Gives each pair of a value and a class its own number."""
     return np.asarray(
         np.unique(values, return_inverse=True)[1] * (np.ptp(labels) + 1) + labels - labels.min()
     )
 
 
 def _are_alike(values: Floats, labels: Integers, points: Floats, is_text: bool) -> bool:
-    """Whether the rows of each value are alike in the other features, beyond what their class explains.
+    """Tells whether the rows of each value are alike in the other features, beyond what their class explains.
 
     That also holds for a discrete measurement, such as a count of cylinders. But there the features change
     smoothly with the value, while person 4 is no more like person 5 than like any other.
@@ -173,7 +175,8 @@ def _are_alike(values: Floats, labels: Integers, points: Floats, is_text: bool) 
         return False
     classes = np.unique(labels, return_inverse=True)[1]
     cells = np.unique(_cells(values, labels), return_inverse=True)[1]
-    between, within = cells.max() - classes.max(), len(points) - cells.max() - 1  # degrees of freedom
+    # These are the degrees of freedom.
+    between, within = cells.max() - classes.max(), len(points) - cells.max() - 1
     if between < 1 or within < len(points) / 3:
         return False
     points = points - _means(points, classes)[classes]
@@ -187,13 +190,13 @@ def _are_alike(values: Floats, labels: Integers, points: Floats, is_text: bool) 
     if is_text:
         return True
     firsts = np.unique(cells, return_index=True)[1]
-    order = np.argsort(classes[firsts], kind="stable")  # by class, and then by value
+    order = np.argsort(classes[firsts], kind="stable")  # The cells are sorted by class, and then by value.
     jumps = np.diff(means[order], axis=0)[np.diff(classes[firsts][order]) == 0]
-    noise = variance * np.mean(1 / np.bincount(cells))  # what chance adds to the square of each mean
+    noise = variance * np.mean(1 / np.bincount(cells))  # Chance adds this much to the square of each mean.
     is_smooth = np.square(jumps).sum(axis=1).mean() / 2 - noise < 0.6 * (total - variance)
     powers = np.power.outer(values - values.mean(), [1, 2])
     powers -= _means(powers, classes)[classes]
-    trend = np.square(powers @ np.linalg.lstsq(powers, points)[0]).sum()  # what a parabola explains
+    trend = np.square(powers @ np.linalg.lstsq(powers, points)[0]).sum()  # A parabola explains this much.
     has_trend = trend > (0.4 + 1.3 / between) * np.square(means[cells]).sum()
     return points.shape[1] > 2 and not (is_smooth or has_trend)
 

@@ -7,7 +7,7 @@ from nnembed.formats.numbers import is_number
 
 TIME_CELL = re.compile(r".*\d:\d\d.*|\d{1,4}([-/.])\w{1,3}\1\d{1,4}\b.*")
 _MOST_PARTS = 6
-# Each pattern finds one part of a name. The stem is all before the last number, as in alice017.wav.
+# Each pattern finds one part of a name. The stem ends before the last number, as in alice017.wav.
 _PARTS = {
     f"part {at + 1}": re.compile(rf"[\W_]*+(?:[^\W_]++[\W_]++){{{at}}}([^\W_]+)") for at in range(_MOST_PARTS)
 } | {"stem": re.compile(r"(.*\D)\d++\D*+$")}

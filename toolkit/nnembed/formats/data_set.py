@@ -30,7 +30,7 @@ from nnembed.formats.targets import classes_of
 
 FOLDER_LABEL = "class"  # what the classes are called when no column holds them
 _MOST_IDLE = 16  # columns of text, times and the like
-_MOST_SPARE = 8  # unused columns, besides those with a telling heading, in which groups are sought
+_MOST_SPARE = 8  # Groups are sought in this many unused columns, besides those with a group's heading.
 _FIRST_ROWS = 10_000
 _KEEP_MORE = "To keep more, name the emptiest columns after --ignore."
 
@@ -129,7 +129,7 @@ def read_unused_columns(
 class _Source(NamedTuple):
     path: Path | None
     open: Callable[[], Sheet]
-    own_class: str | None = None  # unless a column has the classes
+    own_class: str | None = None  # This is the class of all its rows, unless a column has the classes.
 
 
 def _read_features(
@@ -177,7 +177,7 @@ def _read_features(
     readings, aside = without_idle_columns(whole, len(optional), sheet.header.is_given, codes, options, width)
     if aside and len(readings.names) == len(needed):
         raise InputError(f"has no column of numbers to learn from. {' '.join(aside)}")
-    if width:  # an import holds out no groups
+    if width:  # An import holds out no groups.
         readings = replace(readings, codes={})
     elif "group" in options:
         told = group.heading(sheet).casefold() if group else ""
@@ -186,7 +186,7 @@ def _read_features(
 
 
 def _sources(source: Path | Sheet, options: Options) -> tuple[list[_Source], str | None, list[str]]:
-    """The sheets, their column of classes if they have one, and notes."""
+    """Returns the sheets, their column of classes if they have one, and notes."""
     label = options.get("label")
     if not isinstance(source, Path):
         return [_Source(None, lambda: source)], label, []
@@ -196,7 +196,7 @@ def _sources(source: Path | Sheet, options: Options) -> tuple[list[_Source], str
         return sources, label, notes
     if not folder:
         is_arff = next(iter(sheets)).suffix.lower() == ".arff"
-        return sources, "last" if is_arff else None, notes  # as Weka takes it
+        return sources, "last" if is_arff else None, notes  # Weka takes the last attribute for the class.
     names, named = class_names(folder, list(sheets))
     return (
         [each._replace(own_class=name) for each, name in zip(sources, names, strict=True)],

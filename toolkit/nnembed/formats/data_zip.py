@@ -10,16 +10,16 @@ from nnembed.core.errors import InputError
 from nnembed.core.files import read_bytes
 from nnembed.core.zips import member_name, unpacked
 
-# Each file's size, and a function that reads it.
+# Each file has its size, and a function that reads it.
 Files = dict[Path, tuple[int, Callable[[], bytes]]]
 
 
 def zip_members(archive: Path, limit: int) -> Files:
-    """Each file's path, as if the zip were a folder. Its size is the unpacked one."""
+    """Lists the files with their unpacked sizes, under the paths that they would have in a folder."""
     content = read_bytes(archive, limit)
     try:
         opened = zipfile.ZipFile(io.BytesIO(content))
-    except Exception:  # zipfile raises all sorts
+    except Exception:  # A damaged zip can make zipfile raise almost any error.
         raise InputError("is damaged, or no zip. Download it or make it again.", archive) from None
     members: Files = {}
     for member in opened.infolist():

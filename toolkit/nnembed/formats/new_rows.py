@@ -23,11 +23,11 @@ from nnembed.formats.header import is_position
 from nnembed.formats.readings import Grouping, Readings, SheetReader, joined
 from nnembed.formats.takes import as_takes, take_shape, take_starts
 
-_MOST_COPIES = 0.95  # the share of test rows beyond which the rest are likely copies that went unseen
+_MOST_COPIES = 0.95  # If more than this share of the test rows are copies, the rest likely are too.
 
 
 def read_new_rows(path: Path, subject: Model | DataSet, options: Options) -> tuple[NewRows, Readings]:
-    """A sheet, a folder or a zip, in any form that a data set may have. Its columns are found by name."""
+    """Reads a sheet, a folder or a zip in any form of a data set, and finds its columns by name."""
     features, classes = (
         (subject.inputs, tuple(subject.outputs))
         if isinstance(subject, Model)

@@ -22,7 +22,7 @@ from nnembed.formats.sheet import Row
 
 _IGNORE_IT = " To train without that column, name it after --ignore."
 _LEAVE_IT_OUT = " To train without that column, leave it out of --inputs."
-_MANY_ROWS = 256  # enough to see whether cells repeat
+_MANY_ROWS = 256  # This many rows show whether cells repeat.
 _CELLS_JUDGED = 16  # of a column, to tell text from numbers
 
 
@@ -57,7 +57,7 @@ class Readings:
     paths: list[Path | None]
     adc_bits: int | None
     words: dict[str, Word] = field(default_factory=dict)
-    codes: dict[str, Floats] = field(default_factory=dict)  # of columns that may name groups: see `Codes`
+    codes: dict[str, Floats] = field(default_factory=dict)  # Columns that may name groups have `Codes` here.
 
     def only(self, rows: Bits | Integers) -> "Readings":
         arrays = {name: getattr(self, name)[rows] for name in ("values", "labels", "lines", "files")}
@@ -80,7 +80,7 @@ class SheetReader:
     decimal: DecimalMark | None
     adc_bits: int | None = None
     is_training: bool = False
-    inputs: Sequence[str] = ()  # the features that the user named
+    inputs: Sequence[str] = ()  # The user named these features.
     codes: Codes = field(default_factory=Codes)
 
     def read(
@@ -185,7 +185,7 @@ def joined(parts: Sequence[Readings]) -> Readings:
 
 
 def _joined_codes(parts: Sequence[Readings]) -> dict[str, Floats]:
-    """The rows of a sheet that lacks a column have no code in it."""
+    """Joins the sheets' codes. The rows of a sheet that lacks a column get NaN in it."""
     names = {name.casefold(): name for part in reversed(parts) for name in part.codes}
     owns = [{name.casefold(): codes for name, codes in part.codes.items()} for part in parts]
     return {
@@ -203,7 +203,7 @@ def _groupings(column: int, cells: list[str]) -> list[Grouping]:
 
 
 def _could_name_groups(cells: list[str]) -> bool:
-    """Times of day, fractions and cells that never repeat cannot, and giving them codes would be slow."""
+    """Rules out times of day, fractions and cells that never repeat, for which codes would only cost time."""
     if re.search(r"\d:\d\d|^-?\d*[.,]\d*[1-9]\d*$", cells[0]):
         return False
     return len(cells) < _MANY_ROWS or len(set(cells)) < 0.98 * len(cells)

@@ -1,4 +1,4 @@
-"""Knows the files in which other tools save a network, and the way from each to ONNX."""
+"""Recognizes the files in which other tools save a network, and explains how to convert each to ONNX."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from nnembed.core.errors import InputError
 _TF2ONNX = "Install tensorflow and tf2onnx, and run: python -m tf2onnx.convert"
 _LITE = ("a TensorFlow Lite model", f"{_TF2ONNX} --tflite FILE --output network.onnx")
 _SAVED_MODEL = ("a TensorFlow SavedModel", f"{_TF2ONNX} --saved-model FOLDER --output network.onnx")
-_KERAS = (  # Keras's own ONNX export turns a Normalization layer's means into inputs
+_KERAS = (  # Keras's own ONNX export turns a Normalization layer's means into inputs.
     "a Keras model",
     f'In Python, run: keras.models.load_model(FILE).export("saved")\n{_TF2ONNX} --saved-model saved '
     "--output network.onnx",

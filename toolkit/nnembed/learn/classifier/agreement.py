@@ -18,28 +18,28 @@ from nnembed.learn.classifier.original import NO_CLASS, Original
 from nnembed.learn.classifier.precision import PRECISION_COUNT, Rounder, unseen_reaches
 from nnembed.learn.classifier.rounding import Names
 
-_FEW_ROWS = 100  # fewer cannot show an agreement of 99%
-_ENOUGH_AGREEMENT = 0.997  # so that new rows may be expected to reach 99%
-_TIE = 1e-4  # of the scores' usual spread. Nearer scores may go either way in the original's single precision
-_MOST_MISREAD = 0.01  # a sigmoid at the end may saturate, and then it ties larger differences too
-_BLENDS = 500  # rows halfway between two given ones
+_FEW_ROWS = 100  # Fewer rows cannot show an agreement of 99%.
+_ENOUGH_AGREEMENT = 0.997  # With this agreement, new rows may be expected to reach 99%.
+_TIE = 1e-4  # Scores that differ by less than this share of their usual spread may tie in single precision.
+_MOST_MISREAD = 0.01  # A sigmoid at the end may saturate, and then it ties larger differences too.
+_BLENDS = 500  # The weights are also checked on this many rows that lie halfway between two given ones.
 _LOST_SHARE = 0.25
 _FOLDS = 4
-_ENOUGH_JUDGED = 2000  # rows, after which no further fold is tried
+_ENOUGH_JUDGED = 2000  # No further fold is tried once this many rows have been judged.
 _MADE_UP_TO_JUDGE, _MADE_UP_FOR_RANGES = 2000, 500
-_LEAST_FOR_TRIALS = 12  # a trial on fewer rows says little of a model that has them all
+_LEAST_FOR_TRIALS = 12  # A trial on fewer rows says little of a model that has them all.
 
 
 class Agreement(NamedTuple):
     model: Model
-    share: float  # on rows that did not set the ranges, or on the given rows if that is less
-    judged_on: str  # those rows, in words
-    chosen: Integers  # the model's class for each given row
+    share: float  # It is measured on rows that did not set the ranges, or on the given rows if that is lower.
+    judged_on: str  # This describes those rows in words.
+    chosen: Integers  # The model gives these classes to the given rows.
     lost_classes: Integers
 
 
 def closest_model(original: Original, readings: Floats, chosen: Integers, names: Names) -> Agreement:
-    """`chosen` has the original's own class for each row of readings."""
+    """Returns the plainest model that agrees enough, or the best. `chosen` has the original's classes."""
     judge = _Judge(original, readings, chosen, names)
     # Trials can only lower a share, so they are spent only on a model that could be the one to keep.
     untried, tried = {}, []
@@ -77,7 +77,7 @@ class _Judge:
         ]
 
     def before_trials(self, precision: int) -> Agreement:
-        """The model that is made from all the rows, judged on those and on any made-up ones."""
+        """Makes the model from all the rows, and judges it on those and on any made-up ones."""
         model = self._final.model(precision)
         own = model.classify(self._readings)
         agrees = own == self._chosen
@@ -94,7 +94,7 @@ class _Judge:
         for rounder, held in self._trials:
             rows += len(held)
             misses += np.sum(rounder.model(precision).classify(self._readings[held]) != self._chosen[held])
-        if self._has_few_rows and misses <= 1:  # one of few rows is a whole percent, and may be a near tie
+        if self._has_few_rows and misses <= 1:  # One of few rows is a whole percent, and may be a near tie.
             return found
         if (share := float((rows - misses) / rows)) > found.share:
             return found
@@ -125,13 +125,13 @@ def _merit(agreement: Agreement) -> tuple[bool, float]:
 
 
 def _lost_classes(agrees: Bits, chosen: Integers) -> Integers:
-    """The classes of which a model misses much. For a rare one, that hardly shows in the agreement."""
+    """Returns the classes that a model often misses. For a rare class, that hardly shows in the agreement."""
     misses = np.bincount(chosen, ~agrees)
     return np.flatnonzero((misses > 1) & (misses > _LOST_SHARE * np.bincount(chosen)))
 
 
 def _check_reading(original: Original, rows: Floats, chosen: Integers) -> None:
-    """Before anything is rounded, the weights that were read must choose as the original does."""
+    """Raises InputError unless the weights that were read choose as the original does, before rounding."""
     scores = original.network.forward(rows)[-1]
     shortfalls = scores.max(axis=1) - scores[np.arange(len(rows)), chosen]
     differs = (shortfalls > _TIE * np.ptp(scores, axis=1).mean()) | (chosen == NO_CLASS)
@@ -145,12 +145,12 @@ def _check_reading(original: Original, rows: Floats, chosen: Integers) -> None:
 def _folds(
     first_copies: Integers, distinct: Integers, rng: np.random.Generator
 ) -> Iterator[tuple[Integers, Integers]]:
-    """For each trial, the rows that set its ranges and the rows that judge it. Copies stay together."""
+    """Yields for each trial the rows that set its ranges and the rows that judge it. Copies stay together."""
     if len(distinct) < _LEAST_FOR_TRIALS:
         return
     shuffled, judged = rng.permutation(distinct), 0
     for held in np.array_split(shuffled, _FOLDS):
-        kept = shuffled[~np.isin(shuffled, held)][:_ENOUGH_JUDGED]  # more would only cost time
+        kept = shuffled[~np.isin(shuffled, held)][:_ENOUGH_JUDGED]  # More rows would only cost time.
         yield kept, np.flatnonzero(np.isin(first_copies, held))
         if (judged := judged + len(held)) >= _ENOUGH_JUDGED:
             return

@@ -8,7 +8,7 @@ from nnembed.core.problem import DataSet, Integers
 from nnembed.core.wording import listed
 
 _LEAST_ROWS = 30  # fewer may rise by chance
-_LEAST_STEPS = 4  # fewer are more likely a feature that each class has its own value of
+_LEAST_STEPS = 4  # With fewer steps, it is more likely a feature that has one value for each class.
 _SAMPLED_ROWS = 20_000  # enough to see a trend
 _RISING_SHARE = 0.95  # not all, since a clock starts again with each recording
 _NOTABLE_LOSS, _NOTABLE_CLASS_LOSS = 0.02, 0.2  # of accuracy, and of one class's recall

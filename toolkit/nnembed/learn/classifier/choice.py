@@ -26,7 +26,7 @@ class Comparison(NamedTuple):
     linear: float
     hidden: float
     favours_hidden: bool
-    may_be_luck: bool = False  # the gain is within what so few lots can give by chance
+    may_be_luck: bool = False  # The gain is within what so few lots can give by chance.
 
 
 def clear_gain(data: DataSet) -> float:
@@ -58,7 +58,8 @@ def compare(data: DataSet, inputs: Reals, lots: Lots, seed: int) -> Comparison |
         gain = float(np.mean(hidden) - np.mean(linear))
         if len(linear) >= _ENOUGH_ROWS or not 0 < gain < 2 * needed:
             break
-    may_be_luck = gain < needed + 0.5 / np.sqrt(lots.numbers.max() + 1)  # a share's largest standard error
+    # The last term is the largest standard error that a share can have.
+    may_be_luck = gain < needed + 0.5 / np.sqrt(lots.numbers.max() + 1)
     return Comparison(float(np.mean(linear)), float(np.mean(hidden)), gain >= needed, bool(may_be_luck))
 
 

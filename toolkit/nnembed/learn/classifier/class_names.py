@@ -13,21 +13,21 @@ from nnembed.formats.classes import renumbered
 from nnembed.formats.options import option_text
 from nnembed.learn.classifier.original import Original
 
-CLEAR_GAIN = 5  # rows. Among few rows, half of them are enough
+CLEAR_GAIN = 5  # Another order must gain this many rows, or half of them if they are few.
 
 
 class TrueClasses(NamedTuple):
-    """The true class of each row."""
+    """Holds the true class of each row."""
 
-    source: str  # where they came from, for the report
+    source: str  # The report names this as where they came from.
     classes: tuple[str, ...]
-    numbers: Integers  # each row's index into `classes`
+    numbers: Integers  # Each row has an index into `classes`.
 
 
 def output_names(
     original: Original, given: Sequence[str], labels: TrueClasses | None, observer: Observer
 ) -> tuple[str, ...]:
-    """The names that were given, or the original's, or the rows' classes in sorted order, or else numbers."""
+    """Returns the given names, or the original's, or the rows' classes in sorted order, or else numbers."""
     count = original.network.sizes[-1]
     numbered = tuple(map(str, range(count)))
     names = tuple(map(str, given)) or original.classes or numbered
@@ -45,7 +45,7 @@ def output_names(
 def matched(
     labels: TrueClasses, names: Sequence[str], chosen: Integers, observer: Observer
 ) -> TrueClasses | None:
-    """The labels, numbered as the outputs are and then any others. None if no output has their names.
+    """Numbers the rows' classes as the outputs are numbered. Returns None if no output has their names.
 
     Raises InputError if the original's `chosen` classes show that the outputs come in another order.
     """
@@ -79,8 +79,8 @@ def _check_order(labels: TrueClasses, outputs: int, chosen: Integers) -> None:
 
 
 def _likeliest_order(labels: TrueClasses, outputs: int, chosen: Integers) -> Integers:
-    """A class for each output. The output and class that share the most rows are paired first."""
-    shared = np.eye(outputs, len(labels.classes)) / 2  # in a tie, an output keeps its name
+    """Pairs each output with a class, starting with the pair that shares the most rows."""
+    shared = np.eye(outputs, len(labels.classes)) / 2  # In a tie, an output keeps its name.
     np.add.at(shared, (chosen, labels.numbers), 1)
     order = np.empty(outputs, np.int64)
     for _ in range(outputs):

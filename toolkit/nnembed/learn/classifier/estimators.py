@@ -19,16 +19,17 @@ from nnembed.learn.classifier.original import Original, affine_map
 from nnembed.learn.mlp.network import Network
 
 _ACTIVATIONS: dict[str, ActivationName] = {"relu": "relu", "logistic": "sigmoid", "tanh": "tanh"}
-_SCORING_METHODS = ("decision_function", "predict_joint_log_proba")  # naive Bayes has only the second
-_TEST_ROWS = 64  # on which a step must prove to be affine
-_TOLERANCE = 1e-4  # of a result's spread, which allows for steps that work in single precision
+_SCORING_METHODS = ("decision_function", "predict_joint_log_proba")  # Naive Bayes has only the second.
+_TEST_ROWS = 64  # A step must prove to be affine on this many rows.
+# Results may be off by this share of their spread, since steps may work in single precision.
+_TOLERANCE = 1e-4
 _USE_ANOTHER = "Use a linear one, such as LogisticRegression, or an MLPClassifier."
 
 _Method = Callable[[Any], Any]
 
 
 def feature_count(estimator: Any) -> int:
-    """The number of readings that the estimator takes. Anything but a fitted classifier is refused."""
+    """Returns how many readings the estimator takes. Anything but a fitted classifier is refused."""
     steps = _steps(estimator)
     name = type(steps[-1]).__name__
     if not hasattr(steps[-1], "predict"):
@@ -44,7 +45,7 @@ def feature_count(estimator: Any) -> int:
 
 
 def read_estimator(estimator: Any, given: Any, readings: Floats) -> Original:
-    """`given` has the rows as the user gave them, which may be a data frame, and `readings` their numbers."""
+    """Reads the estimator. `given` has the rows as the user gave them, and `readings` as an array."""
     classes = tuple(map(str, estimator.classes_))
     numbers = {name: at for at, name in enumerate(classes)}
 
@@ -52,7 +53,8 @@ def read_estimator(estimator: Any, given: Any, readings: Floats) -> Original:
 
     def call(methods: Sequence[_Method], rows: Floats) -> Any:
         values = type(given)(dict(zip(columns, rows.T, strict=True))) if columns else rows
-        with warnings.catch_warnings(action="ignore"):  # they would be about rows that the user never gave
+        # Any warnings would be about rows that the user never gave.
+        with warnings.catch_warnings(action="ignore"):
             for method in methods:
                 values = method(values)
         return values.toarray() if hasattr(values, "toarray") else np.asarray(values)
@@ -66,7 +68,7 @@ def read_estimator(estimator: Any, given: Any, readings: Floats) -> Original:
             raise InputError("the estimator gives several labels for a row. Fit it on one column of classes.")
         return np.array([numbers[str(answer)] for answer in answers.ravel()], np.int64)
 
-    classify(readings[:1])  # so that rows which do not suit it are not blamed on one of its steps
+    classify(readings[:1])  # Unsuitable rows must fail here, or one of the steps would be blamed for them.
     *transformers, classifier = _steps(estimator)
     network = _network(transformers, classifier, call, readings).with_two_scores()
     name = type(classifier).__name__
@@ -117,7 +119,7 @@ def _network(transformers: list[Any], classifier: Any, call: Callable[..., Any],
 
 
 def _without_clipping(step: Any) -> Any:
-    """A scaler may clip readings beyond its range. Whether that matters shows in the agreement."""
+    """Turns off a scaler's clipping. Whether the clipping matters shows in the agreement."""
     if getattr(step, "clip", None) is True:
         step = copy.copy(step)
         step.clip = False
@@ -125,7 +127,7 @@ def _without_clipping(step: Any) -> Any:
 
 
 def _if_affine(function: Callable[[Floats], Any], readings: Floats) -> tuple[Floats, Floats] | None:
-    """The function's weights and biases, if they give its results both on typical rows and far from them."""
+    """Returns the function's weights and biases, if they give its results on typical rows and on far ones."""
 
     def results(rows: Floats) -> Floats:
         return np.asarray(function(rows), np.float64).reshape(len(rows), -1)
@@ -138,7 +140,7 @@ def _if_affine(function: Callable[[Floats], Any], readings: Floats) -> tuple[Flo
     try:
         expected = results(rows)
         weights, biases = affine_map(results, centre, widths)
-    except (ValueError, TypeError):  # such as an encoder that meets an unknown category
+    except (ValueError, TypeError):  # For instance, an encoder may meet an unknown category.
         return None
     allowed = _TOLERANCE * np.ptp(expected, axis=0) + 1e-9 * np.abs(expected).max()
     is_affine = np.isfinite(expected).all() and (np.abs(rows @ weights + biases - expected) <= allowed).all()

@@ -18,7 +18,7 @@ class Evaluation:
     source: str = ""  # the rows' file or folder. Empty if they were held out of a trial run
     together: "Together" = "rows"  # what was held out whole
     float_accuracy: float | None = None  # with neither features nor weights rounded
-    group_column: str | None = None  # whose groups were held out, unless they were files or takes
+    group_column: str | None = None  # The groups of this column were held out. Files and takes have none.
 
     @property
     def rows(self) -> int:

@@ -11,20 +11,20 @@ from nnembed.core.problem import Bits, DataSet, Floats, Integers
 Together = Literal["rows", "groups", "stretches", "copies"]
 
 _LEAST_ROWS = 20  # of a class. Fewer may lie close by chance
-_SAMPLED_ROWS = 5000  # enough to see how close rows lie
+_SAMPLED_ROWS = 5000  # This many rows show how close rows lie.
 _STRETCHES = 10  # into which a slowly changing recording is cut
 # Consecutive rows are alike if their distance is less than this share of that between any two rows.
 # Sorting by one of only two features brings rows closer too, so those need the second share.
 _NEIGHBOURS_SHARE, _SORTED_SHARE = 0.55, 0.25
 _FEW_LOTS = 3
-_NOTABLE_COPIES = 0.05  # the share of a class's rows from which the report mentions copies
+_NOTABLE_COPIES = 0.05  # The report mentions copies if they exceed this share of a class's rows.
 
 
 class Lots(NamedTuple):
-    """The rows of a lot belong together, and are always held out together."""
+    """Parts the rows into lots. The rows of a lot belong together, and are always held out together."""
 
-    numbers: Integers  # each row's lot, counted from 0
-    labels: Integers  # each row's class
+    numbers: Integers  # Each row has the number of its lot, counted from 0.
+    labels: Integers  # Each row has the number of its class.
     together: Together  # the first that applies to any class: groups, stretches, copies
     parents: Integers  # These come from `parents_of`. The mixtures make one lot, which is never held out.
 
@@ -47,7 +47,7 @@ class Lots(NamedTuple):
         by_size = np.argsort(-np.bincount(self.labels), kind="stable")
         is_spare, is_mixed = np.ones(len(sizes), bool), are_mixtures(self.parents)
         is_spare[self.numbers[is_mixed]] = False
-        for label in by_size:  # a lot counts toward its rarest class, which has the fewest others
+        for label in by_size:  # A lot counts toward its rarest class, which has the fewest others.
             own = self.numbers[(self.labels == label) & ~is_mixed]
             owners[own] = label
             is_spare[own[0]] &= own.min() < own.max()
@@ -60,7 +60,7 @@ class Lots(NamedTuple):
         return places[self.numbers]
 
     def between(self, places: Floats, low: float, high: float) -> Bits:
-        """The rows at those places. A class that would have no row left keeps the last of its lots."""
+        """Selects the rows at those places. A class that would have no row left keeps its last lot."""
         held = (low <= places) & (places < high)
         is_measured = ~are_mixtures(self.parents)
         for label in np.flatnonzero(np.bincount(self.labels, ~held & is_measured) == 0):
@@ -70,7 +70,7 @@ class Lots(NamedTuple):
         return held
 
     def share(self, share: float, random: np.random.Generator) -> Bits:
-        """About that share of each class's rows, and at least one lot if any can be spared."""
+        """Selects about that share of each class's rows, and at least one lot if any can be spared."""
         places = self.draw(random)
         return self.between(places, 0, min(max(share, np.nextafter(places.min(), 1)), 1))
 
@@ -85,7 +85,7 @@ def lots_of(data: DataSet) -> Lots:
 
 
 def _lot_numbers(data: DataSet) -> tuple[Integers, Together]:
-    """A class is parted by its groups, or else into stretches, or else into rows. Copies go with the first.
+    """Parts each class by its groups, or else into stretches, or else into rows. Copies join their original.
 
     A column's groups are never parted. A class's only file is, since a folder may have just one for each.
     """
@@ -96,7 +96,7 @@ def _lot_numbers(data: DataSet) -> tuple[Integers, Together]:
         rows = np.flatnonzero(data.labels == label)
         if groups is not None and (data.group_column or np.ptp(groups[rows])):
             kinds.add("groups")
-            numbers[rows] = -1 - groups[rows]  # these may span classes
+            numbers[rows] = -1 - groups[rows]  # A group may span several classes.
             continue
         own = rows[firsts[rows] == rows]
         if _changes_slowly(data.readings, rows, spread) or (
@@ -114,7 +114,7 @@ def _lot_numbers(data: DataSet) -> tuple[Integers, Together]:
 
 
 def _joined_groups(groups: Integers, firsts: Integers) -> Integers:
-    """A group that is mostly a copy of another becomes part of it. Any other copy joins its original."""
+    """Merges a group into another that it mostly copies. Any other copy moves to its original's group."""
     groups = np.unique(groups, return_inverse=True)[1]
     sizes, sources, joined = np.bincount(groups), groups[firsts], np.arange(groups.max() + 1)
     is_foreign = sources != groups

@@ -4,11 +4,11 @@ import numpy as np
 
 from nnembed.core.problem import Floats
 
-_ROWS_PER_FEATURE = 3  # fewer cannot show which features move together
+_ROWS_PER_FEATURE = 3  # Fewer rows cannot show which features move together.
 
 
 def made_up_rows(rows: Floats, reaches: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Each is a given row plus noise, in which the features move together as they do among the given rows.
+    """Returns given rows plus noise, in which the features move together as they do among the given rows.
 
     `reaches` says how far each feature may move beyond what the rows show.
     """
@@ -18,5 +18,5 @@ def made_up_rows(rows: Floats, reaches: Floats, count: int, rng: np.random.Gener
     share_apart = max(0, 1 - len(rows) / (_ROWS_PER_FEATURE * rows.shape[1]))
     spreads = np.linalg.norm(deviations, axis=0) * np.sqrt(share_apart) + reaches / 2
     noise = joint * np.sqrt(1 - share_apart) + apart * spreads
-    doubt = max(2 / np.sqrt(len(rows)), 12 / len(rows))  # the fewer the rows, the further new ones may stray
+    doubt = max(2 / np.sqrt(len(rows)), 12 / len(rows))  # The fewer the rows, the further new ones may stray.
     return np.asarray(rng.choice(rows, count) + noise * doubt)

@@ -17,14 +17,14 @@ from nnembed.core.wording import listed
 from nnembed.learn.classifier.onnx_graph import CLASSIFIERS, Chain, Layer, Node
 from nnembed.learn.classifier.original import affine_map
 
-_BATCH = 256  # rows at once, where the graph takes any number
-_PROBE_STEP = 2.0**20  # large, so that a large bias does not cost the weights their last digits
+_BATCH = 256  # This many rows are run at once, if the graph takes any number.
+_PROBE_STEP = 2.0**20  # The step is large, so that a large bias does not cost the weights their last digits.
 
 _Tensors = Mapping[str, NDArray[Any]]
 
 
 class Evaluator:
-    """The file's own answers at the end of one chain, and the weights of that chain's layers."""
+    """Gives the file's own answers at the end of one chain, and the weights of that chain's layers."""
 
     def __init__(self, model: onnx.ModelProto, inputs: Sequence[onnx.ValueInfoProto], chain: Chain) -> None:
         self._chain, self._opsets = chain, {each.domain: each.version for each in model.opset_import}
@@ -55,16 +55,16 @@ class Evaluator:
         self._batch = self._batch_size(first[0] if self._has_row_axis else 1)
 
     def outputs(self, rows: Floats) -> NDArray[Any]:
-        """The chain's output: rows × values."""
+        """Returns the chain's output, as rows × values."""
         results = [self._by_row([self._chain.output], batch)[0] for batch in self._batches(rows)]
         return np.concatenate(results)[: len(rows)]
 
     def tensors(self, names: Sequence[str]) -> _Tensors:
-        """These tensors, for a batch of zeros: the values of constants, and the shapes of the rest."""
+        """Returns these tensors for a batch of zeros, to show constants' values and other tensors' shapes."""
         return dict(zip(names, self._run(names, np.zeros((self._batch, self.features))), strict=True))
 
     def weights_of(self, layer: Layer) -> tuple[Floats, Floats]:
-        """A layer's weights and biases, measured by running its nodes in double precision."""
+        """Measures a layer's weights and biases by running its nodes in double precision."""
         made = {name for node in layer.nodes for name in node.output}
         read = {name for node in layer.nodes for name in node.input if name} - made
         given = {
@@ -106,13 +106,13 @@ class Evaluator:
         return [each.reshape(len(batch), -1) for each in results]
 
     def _batches(self, rows: Floats) -> Iterator[Floats]:
-        """The last batch is filled up with repeats."""
+        """Cuts the rows into batches, and fills the last one up with repeats."""
         for start in range(0, len(rows), self._batch):
             batch = rows[start : start + self._batch]
             yield batch if len(batch) == self._batch else np.resize(batch, (self._batch, rows.shape[1]))
 
     def _batch_size(self, declared: int) -> int:
-        """Most files that declare one row work just as well on many, which is far quicker."""
+        """Finds how many rows can run at once. Most files that declare one row also work on many."""
         if declared > 1:
             return declared
         names = [self._chain.output, *(layer.sums for layer in self._chain.layers)]
@@ -142,7 +142,7 @@ def _is_close(one: NDArray[Any], other: NDArray[Any]) -> bool:
 
 @contextmanager
 def _evaluating() -> Iterator[None]:
-    """The evaluator has no error class of its own: a faulty graph may make it raise any."""
+    """Turns any error into an InputError, since the evaluator has no error class of its own."""
     try:
         with np.errstate(all="ignore"):
             yield
@@ -153,10 +153,10 @@ def _evaluating() -> Iterator[None]:
 
 def _for_inference(node: Node) -> Node:
     """Fills two gaps in the evaluator, without changing what the file means."""
-    if node.op_type == "ZipMap":  # it only attaches the classes' names, and the evaluator lacks it
+    if node.op_type == "ZipMap":  # It only attaches the classes' names, and the evaluator lacks it.
         return onnx.helper.make_node("Identity", node.input, node.output)
     if node.op_type == "BatchNormalization" and len(node.output) == 1:
-        return _with(node, momentum=1.0)  # before opset 14, the evaluator would go on learning from the rows
+        return _with(node, momentum=1.0)  # Before opset 14, the evaluator would go on learning from the rows.
     return node
 
 

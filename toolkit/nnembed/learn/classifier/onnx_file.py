@@ -19,11 +19,12 @@ from nnembed.learn.classifier.original import NO_CLASS, Original
 from nnembed.learn.classifier.training import MAX_HIDDEN_LAYERS, check_size
 from nnembed.learn.mlp.network import Network
 
-_PROBABILITIES = ([[1, 0]], [[-1, 1]])  # the weight and bias that make p, or 1 − p, of a sigmoid's value
+# With this weight and bias, a layer gives a sigmoid's value p, or 1 − p.
+_PROBABILITIES = ([[1, 0]], [[-1, 1]])
 
 
 def read_onnx(path: Path, output: str | None, observer: Observer) -> tuple[Original, list[str]]:
-    """The classifier that gives this output of the file, or its main one; and the names of its inputs."""
+    """Returns the classifier that gives this output of the file, or its main one, and its inputs' names."""
     model = _load(path)
     graph = model.graph
     constants = {each.name for each in graph.initializer}
@@ -50,7 +51,7 @@ def _load(path: Path) -> onnx.ModelProto:
 
 
 def _refuse_regressor(model: onnx.ModelProto) -> None:
-    """skl2onnx calls the output of a regressor or a transformer "variable", whatever its operators."""
+    """Refuses a regressor by its operators, or by the name "variable" that skl2onnx gives its output."""
     is_variable = model.producer_name == "skl2onnx" and model.graph.output[0].name == "variable"
     if is_variable or any(node.op_type.endswith("Regressor") for node in model.graph.node):
         raise InputError("gives quantities, as a regression does, and nnembed imports only classifiers.")
@@ -95,20 +96,22 @@ def _original(chain: Chain, evaluator: Evaluator) -> Original:
 
 
 def _network(chain: Chain, evaluator: Evaluator) -> Network:
-    if len(chain.layers) > MAX_HIDDEN_LAYERS + 2:  # now, before any time is spent on them
+    # Too many layers are refused before any time is spent on them.
+    if len(chain.layers) > MAX_HIDDEN_LAYERS + 2:
         check_size([1] * (len(chain.layers) + 1))
     weights, biases = zip(*map(evaluator.weights_of, chain.layers), strict=True)
     activations = tuple(layer.activation for layer in chain.layers if layer.activation)
     network = Network(weights, biases, activations=activations)
     if not np.isfinite(network.packed()[0]).all():
         raise InputError("has weights that are not finite numbers. Train it again.")
-    if any(node.op_type == "SVMClassifier" for node in chain.layers[-1].nodes):  # its lower score wins
+    # In an SVMClassifier, the lower score wins.
+    if any(node.op_type == "SVMClassifier" for node in chain.layers[-1].nodes):
         return _with_last(network, -weights[-1], -biases[-1])
     return network
 
 
 def _threshold(chain: Chain, evaluator: Evaluator, usual: float) -> float:
-    """The value of a lone output above which the second class wins."""
+    """Returns the value of a lone output above which the second class wins."""
     if chain.ending and (node := chain.ending[0]).op_type in COMPARISONS:
         return float(evaluator.tensors(node.input[1:])[node.input[1]].flat[0])
     return usual
@@ -121,7 +124,7 @@ def _with_last(network: Network, weights: Floats, biases: Floats) -> Network:
 
 
 def _without_last_curve(network: Network) -> Network:
-    """A sigmoid or a tanh on the scores only rises, so the sums before it can decide, and more exactly."""
+    """Drops a last sigmoid or tanh. It only rises, so the sums before it decide alike, and more exactly."""
     weights, biases = network.weights[-1], network.biases[-1]
     before = Network(network.weights[:-1], network.biases[:-1], activations=network.activations[:-1])
     if np.array_equal(weights, np.eye(len(weights))) and not biases.any():
@@ -131,7 +134,7 @@ def _without_last_curve(network: Network) -> Network:
         return network
     # One curve decides between two classes, as when scikit-learn puts a probability beside its opposite.
     unit, is_sigmoid = np.flatnonzero(slopes), network.activations[-1] == "sigmoid"
-    level = (biases[0] - biases[1]) / slopes.sum()  # of the curve, at which the scores are equal
+    level = (biases[0] - biases[1]) / slopes.sum()  # The scores are equal where the curve has this value.
     if abs(tanh := 2 * level - 1 if is_sigmoid else level) >= 1:
         return network
     crossing, sign = np.arctanh(tanh) * (2 if is_sigmoid else 1), np.sign(slopes.sum())
@@ -140,7 +143,7 @@ def _without_last_curve(network: Network) -> Network:
 
 
 def _classes(chain: Chain, evaluator: Evaluator, count: int) -> tuple[str, ...]:
-    """The last list of the classes' names in the chain: a node's setting, or a table that it looks up."""
+    """Returns the chain's last list of class names, from a node's setting or a table that it looks up."""
     for node in reversed(chain.nodes):
         lists = [
             onnx.helper.get_attribute_value(each)
@@ -156,7 +159,7 @@ def _classes(chain: Chain, evaluator: Evaluator, count: int) -> tuple[str, ...]:
 
 
 def _texts(labels: Any) -> tuple[str, ...]:
-    """A class is the same whether a Cast has made it 1, 1.0 or true."""
+    """Writes labels as text, so that a class is the same whether a Cast has made it 1, 1.0 or true."""
     return tuple(map(_text, np.ravel(labels).tolist()))
 
 

@@ -13,11 +13,11 @@ from nnembed.core.errors import InputError, choices
 from nnembed.core.options import ActivationName
 from nnembed.core.wording import listed
 
-Node = Any  # onnx.NodeProto, whose package is optional
+Node = Any  # This stands for onnx.NodeProto, whose package is optional.
 
 ACTIVATIONS: dict[str, ActivationName] = {"Relu": "relu", "Sigmoid": "sigmoid", "Tanh": "tanh"}
 COMPARISONS = ("Greater", "GreaterOrEqual")
-CLASSIFIERS = ("LinearClassifier", "SVMClassifier")  # each gives the class, and then the scores
+CLASSIFIERS = ("LinearClassifier", "SVMClassifier")  # Each gives the class, and then the scores.
 _DENSE = {"Gemm", "MatMul", "Einsum", *CLASSIFIERS}
 # These are affine in all their inputs together, in any one of them, or only in the first.
 _SUMS = {"Add", "Sub", "Sum", "Mean", "Concat", "FeatureVectorizer"}
@@ -29,43 +29,44 @@ _MAPS = {
     *("Slice", "Split", "Gather", "ArrayFeatureExtractor"),
 }
 _LAYER_OPERATORS = {"Imputer", *_SUMS, *_PRODUCTS, *_MAPS, *ACTIVATIONS}
-_DECISIONS = {"ArgMax", "Round", *COMPARISONS}  # these turn scores into a class
+_DECISIONS = {"ArgMax", "Round", *COMPARISONS}  # These turn scores into a class.
 _CLASS_ENDINGS = {"Softmax", "LogSoftmax", "ZipMap", *CLASSIFIERS, *_DECISIONS}
 _USUAL_ENDINGS = {*_CLASS_ENDINGS, "Normalizer"}
-_OTHER_MODELS = ("Conv", "LSTM", "GRU", "RNN", "TreeEnsemble", "MatMul", "QLinear")  # names' beginnings
+# The operators of other kinds of model begin with these names.
+_OTHER_MODELS = ("Conv", "LSTM", "GRU", "RNN", "TreeEnsemble", "MatMul", "QLinear")
 _FLOAT_TYPES = (1, 10, 11, 16)  # as ONNX numbers them
 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    sources: list[str]  # the tensors that it reads
+    sources: list[str]  # The layer reads these tensors.
     nodes: list[Node]
-    sums: str  # the tensor that they give
-    activation: ActivationName | None  # the last layer has none
+    sums: str  # The nodes give this tensor.
+    activation: ActivationName | None  # The last layer has none.
 
 
 @dataclass(frozen=True, eq=False)
 class Chain:
-    """The way from a graph's inputs to one of its outputs."""
+    """Holds the nodes that lead from a graph's inputs to one of its outputs."""
 
     output: str
-    nodes: list[Node]  # all that the output needs, with those that work out constants and shapes
+    nodes: list[Node]  # The output needs all these, including those that work out constants and shapes.
     layers: list[Layer]
     ending: list[Node]
 
     @property
     def gives_label(self) -> bool:
-        """Whether the output is the chosen class, and not a score for each."""
+        """Tells whether the output is the chosen class, and not a score for each."""
         return _gives_label(self.nodes, self.output)
 
     @property
     def shows_classes(self) -> bool:
-        """Whether it has an operator that only a classifier would have."""
+        """Tells whether the chain has an operator that only a classifier would have."""
         return any(node.op_type in _CLASS_ENDINGS for node in self.nodes)
 
 
 def chosen_output(nodes: Sequence[Node], outputs: Sequence[str], wanted: str | None) -> str:
-    """The output that gives the class: a label if there is one, and else the scores of the last layer."""
+    """Returns the output that gives the class: a label if there is one, or else the last layer's scores."""
     if wanted is not None:
         if wanted not in outputs:
             raise InputError(f"has no output {wanted!r}. {choices(wanted, outputs)}")
@@ -85,9 +86,9 @@ def chosen_output(nodes: Sequence[Node], outputs: Sequence[str], wanted: str | N
 
 def chain_to(output: str, nodes: Sequence[Node], inputs: Sequence[str]) -> Chain:
     nodes = _needed(nodes, output)
-    varying, path = set(inputs), []  # the tensors and the nodes that depend on the readings
+    varying, path = set(inputs), []  # These tensors and nodes depend on the readings.
     for node in nodes:
-        if any(attribute.HasField("g") for attribute in node.attribute):  # a branch or a loop
+        if any(attribute.HasField("g") for attribute in node.attribute):  # The node is a branch or a loop.
             raise _unknown([node.op_type])
         if varying.intersection(_data_inputs(node)):
             path.append(node)
@@ -98,8 +99,8 @@ def chain_to(output: str, nodes: Sequence[Node], inputs: Sequence[str]) -> Chain
     last_read[output] = len(path)
 
     layers: list[Layer] = []
-    sources, start = list(inputs), 0  # of the layer that is being gathered
-    cuts = {0: inputs[0]}  # the places in the path that only one tensor crosses, and that tensor
+    sources, start = list(inputs), 0  # The layer that is being gathered reads these tensors, and starts here.
+    cuts = {0: inputs[0]}  # At each of these places in the path, only this one tensor is still needed.
     live = set(inputs)
     for at, node in enumerate(path):
         live = {name for name in (*live, *node.output) if last_read.get(name, 0) > at and name in varying}
@@ -109,9 +110,10 @@ def chain_to(output: str, nodes: Sequence[Node], inputs: Sequence[str]) -> Chain
         elif not _is_affine(node, varying):
             _check_ending(path[:at], path[at:])
             if node.op_type == "Exp" and path[at - 1].op_type in ("Mul", "Neg"):
-                cuts.pop(at, None)  # the minus sign belongs to a sigmoid that is written out
+                cuts.pop(at, None)  # The minus sign belongs to a sigmoid that is written out.
             break
-        elif node.op_type in CLASSIFIERS and node.output[0] in live:  # its class is used, and so it ends here
+        elif node.op_type in CLASSIFIERS and node.output[0] in live:
+            # The node's class is used, so the layers end here.
             cuts[at + 1] = node.output[-1]
             break
         elif _is_logistic(node) and len(live) == 1:
@@ -141,7 +143,7 @@ def _gives_label(nodes: Sequence[Node], output: str) -> bool:
 
 
 def _data_inputs(node: Node) -> Sequence[str]:
-    """The inputs whose values matter to a node, and not just their shape or type."""
+    """Returns the inputs whose values matter to a node, and not just their shape or type."""
     if node.op_type in ("Shape", "Size"):
         return []
     return list(node.input[:1] if node.op_type == "CastLike" else node.input)
@@ -152,9 +154,9 @@ def _is_affine(node: Node, varying: set[str]) -> bool:
     settings = {each.name: each for each in node.attribute}
     if node.op_type == "Cast":
         return "to" in settings and settings["to"].i in _FLOAT_TYPES
-    if node.op_type == "Imputer":  # it may replace only NaN, which no reading is
+    if node.op_type == "Imputer":  # It may replace only NaN, which no reading is.
         return "replaced_value_float" in settings and math.isnan(settings["replaced_value_float"].f)
-    if node.op_type == "SVMClassifier":  # more than two classes vote in pairs, each of which has a rho
+    if node.op_type == "SVMClassifier":  # More than two classes vote in pairs, each of which has a rho.
         is_linear = "kernel_type" not in settings or settings["kernel_type"].s == b"LINEAR"
         return (
             is_linear and "prob_a" not in settings and "rho" in settings and len(settings["rho"].floats) == 1
@@ -169,7 +171,7 @@ def _is_logistic(node: Node) -> bool:
 
 
 def _check_ending(before: Sequence[Node], rest: Sequence[Node]) -> None:
-    """The first of the `rest` is no part of a layer, so all the layers must have come before it."""
+    """Checks that no layer follows the first node of `rest`, which is no part of a layer."""
     has_layers_left = any(node.op_type in _DENSE or node.op_type.startswith(_OTHER_MODELS) for node in rest)
     if not has_layers_left and (rest[0].op_type in _USUAL_ENDINGS or _DENSE & {n.op_type for n in before}):
         return

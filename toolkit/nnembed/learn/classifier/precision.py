@@ -18,7 +18,7 @@ _MOST_PRODUCTS = 2**28  # leaves room in 32 bits for the bias, and for weights t
 # The largest weight; and the share of the worst error from rounding a byte, above which its fraction is kept.
 _PRECISIONS = ((0x0101 * MAX_BYTE_WEIGHT, 1), (0x0101 * MAX_BYTE_WEIGHT, 1 / 8), (MAX_CLASSIFIER_WEIGHT, 0))
 PRECISION_COUNT = 1 + len(_PRECISIONS)
-_HANDFUL = 12  # rows
+_HANDFUL = 12  # Fewer rows than this may lie close together by chance.
 _FULL = 0.9  # of a byte, for a ReLU's largest value, since new rows may go further
 
 
@@ -38,11 +38,12 @@ class Rounder:
         self._reaches = unseen_reaches(network, readings, names.adc_bits)
 
     def model(self, precision: int) -> Model:
-        """Precision 0 has a byte for each weight and feature. The higher ones are those of `finer_models`."""
+        """Returns a model. Precision 0 has a byte for each weight and feature, and the others have more."""
         if precision:
             return _finer_model(*self._over_whole_ranges, self._names, *_PRECISIONS[precision - 1])
         network, scalings, unrounded = self._over_bytes(self._ranges)
-        if len(set(network.activations)) > 1:  # a curve's weights are fitted to ReLUs that lie in 0 to 1
+        # The weights of a sigmoid or a tanh are fitted to ReLUs that lie between 0 and 1.
+        if len(set(network.activations)) > 1:
             network = _filling_bytes(network, unrounded * FEATURE_STEP)
         return _rounded(network, scalings, unrounded, self._names, MAX_BYTE_WEIGHT)
 
@@ -53,7 +54,7 @@ class Rounder:
         return self._over_bytes([[e[0], e[-1]] for e in wholes] if self._names.adc_bits else wholes)
 
     def _over_bytes(self, ranges: list[Edges]) -> tuple[Network, Scalings, Reals]:
-        """The network as it reads the bytes of these ranges; their scalings; and the rows as such bytes.
+        """Returns the network as it reads the bytes of these ranges, their scalings, and the rows as bytes.
 
         A reading is its first byte's offset, plus each of its bytes over that byte's scale.
         """
@@ -71,11 +72,11 @@ class Rounder:
 
 
 def unseen_reaches(network: Network, readings: Floats, adc_bits: int | None) -> Floats:
-    """How far each feature may move in new rows, where the given ones cannot tell. It is 0 for the others.
+    """Returns how far each feature may move in new rows, or 0 where the given rows show that.
 
-    They cannot tell if the feature is the same in all of them, or if a handful happen to lie close together.
-    It may then move until it sways the first layer as much as a typical feature does. One that would do so
-    within its last digits cannot have varied in training either, and stays fixed.
+    They do not show it if the feature is the same in all of them, or if a handful happen to lie close
+    together. The feature may then move until it sways the first layer as much as a typical one does. A
+    feature that would do so within its last digits cannot have varied in training either, and stays fixed.
     """
     widths, strengths = np.ptp(readings, axis=0), np.linalg.norm(network.weights[0], axis=1)
     sways, sizes = widths * strengths, np.abs(readings[0])
@@ -105,7 +106,7 @@ def _finer_model(
 
 
 def _fractions(values: Reals) -> Reals:
-    """The same as `values % 1`, and several times as fast."""
+    """Returns the same as `values % 1`, several times as fast."""
     return np.asarray(values - np.floor(values))
 
 
@@ -122,7 +123,8 @@ def _rounded(
     scalings = scalings + [fractions[number] for number in refined]
     first = np.vstack([network.weights[0], network.weights[0][list(refined)] / 256])
     unrounded = np.hstack([unrounded, _fractions(unrounded[:, list(refined)]) * 256])
-    lost = _fractions(unrounded).mean(axis=0, dtype=np.float64)  # by rounding down, on the average row
+    # Rounding down loses this much on the average row.
+    lost = _fractions(unrounded).mean(axis=0, dtype=np.float64)
     lost[list(refined)] = 0
     network = replace(network, weights=(first, *network.weights[1:])).shifted(lost * FEATURE_STEP).relative()
     # How many of its largest weight a unit's weights add up to.

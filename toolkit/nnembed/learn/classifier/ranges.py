@@ -15,7 +15,7 @@ _CLOSE, _AMPLE = 12 / 256, 32 / 256
 _MOST_PARTS = 6  # of one feature
 _MOST_PARTED = 16  # features
 _MARGIN = 0.25  # of a range, left free on either side for readings that are yet to come
-_LEAST_ROOM, _ROOM_ROWS = 1 / 8, 32  # an import's n rows get 32 / n of a range on either side, or an eighth
+_LEAST_ROOM, _ROOM_ROWS = 1 / 8, 32  # An import's n rows get 32 / n of a range on either side, or an eighth.
 
 
 def usual_ranges(readings: Floats, labels: Integers) -> list[Edges]:
@@ -59,7 +59,7 @@ def whole_ranges(ranges: list[Edges], readings: Floats) -> list[Edges]:
 
 
 def with_room(ranges: list[Edges], rows: int, reaches: Floats) -> list[Edges]:
-    """Widened for readings that are yet to come. The fewer the rows, the less of a range they have shown.
+    """Widens the ranges for new readings. The fewer the rows, the less of a range they have shown.
 
     Each feature's `reach` is added on either side first.
     """

@@ -92,7 +92,7 @@ def refuse_predicted_column(original: Original, readings: Floats, columns: Mappi
 
 
 def _refuse_measured_labels(labels: TrueClasses, count: int) -> None:
-    """One whole number too many is taken for a class that the network lacks."""
+    """Refuses labels that are measurements. One whole number too many may be a class the network lacks."""
     if len(labels.classes) <= count or not all(map(is_number, labels.classes)):
         return
     if len(labels.classes) > count + 1 or any(re.search(r"[.,]\d*[1-9]", name) for name in labels.classes):
@@ -114,7 +114,7 @@ def _refuse_cut_at_half(values: Floats, labels: TrueClasses) -> None:
 
 
 def _avoids_zero(values: Floats) -> bool:
-    """Training pushes a logit away from 0, whereas a quantity passes through 0 as through any other value.
+    """Tells a logit, which training pushes away from 0, from a quantity, which passes through 0 freely.
 
     On each side of 0, it compares the inner and the outer half of the way to that side's median.
     """

@@ -61,7 +61,7 @@ class ClassifierResult:
     training: Training  # with the hidden layers that were chosen
     fit: _Fit  # to all the rows
     comparison: Comparison | None = None  # by which they were chosen, if one was needed
-    lots: Lots | None = None  # those of the comparison
+    lots: Lots | None = None  # The comparison held out these lots.
 
     @property
     def model(self) -> Model:

@@ -39,7 +39,7 @@ _MOST_DATA_ROWS = 2000  # a wrong weight shows in far fewer
 _MOST_DATA_CHARS = 450_000  # 40 seconds of a serial line
 _RANDOM_ROWS = 48  # these and the next take about a second on a small model
 _BOUNDARY_ROWS = 48
-_MOST_TYPED_CHARS = 250  # a kit that takes longer requests may keep no more of a typed line
+_MOST_TYPED_CHARS = 250  # A kit that takes longer requests may keep no more of a typed line.
 _REPLY_SECONDS = 0.002  # a kit may still be finishing its last reply when the voltages change
 _EXPORT_AGAIN = "Export it again, and upload it."
 
@@ -104,7 +104,7 @@ class ClassifierChecks:
             self._trial.diagnoses.append("the kit does not choose the first class with the highest score")
         elif self._trial.checks[-1].wrong_count:
             self._trial.diagnoses.append("the firmware holds another model: flash the kit")
-        elif self._trial.is_same_build:  # another build may have other names for its classes
+        elif self._trial.is_same_build:  # Another build may have other names for its classes.
             self._type_rows()
         return True
 

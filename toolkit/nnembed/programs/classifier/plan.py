@@ -57,7 +57,7 @@ def scaled_kind(model: Model) -> str:
 
 
 def typed_names(model: Model) -> list[str]:
-    """The classes' names as the kit shows them to a person."""
+    """Returns the classes' names as the kit shows them to a person."""
     return [c_comment(name)[:_NAME_CHARS] for name in model.outputs]
 
 

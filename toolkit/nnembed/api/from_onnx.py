@@ -76,10 +76,10 @@ def from_onnx(
     labels, names = labels_of(y, len(readings)) or labels, names._replace(classes=tuple(classes))
     is_in_doubt = original.raw_outputs and not has_a_class_for_each_output(original, labels)
     if is_in_doubt and isinstance(rows, str | PathLike):
-        features, others = read_unused_columns(Path(rows), checked, names.features)
-        if others and len(features):
+        first_rows, others = read_unused_columns(Path(rows), checked, names.features)
+        if others and len(first_rows):
             with blaming(path):
-                refuse_predicted_column(original, features, others)
+                refuse_predicted_column(original, first_rows, others)
     with blaming(path):
         return convert(original, readings, labels, names, min_agreement, observer)
 

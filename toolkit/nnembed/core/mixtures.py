@@ -4,6 +4,8 @@ Such a mixture gives both its parents away, so it must not be trained on while e
 It lies on the straight line between them, which among three or more features hardly happens by chance.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from nnembed.core.copies import first_identical, sample_of, square_distances
@@ -14,7 +16,7 @@ _LEAST_FEATURES, _MOST_FEATURES = 3, 64
 _FEW_LEVELS = 16  # A feature with no more values than this is discrete.
 _LEAST_STEPS = 3.5  # Rows that are fewer steps of a sensor apart often line up by chance.
 _PROBES = (64, 256)  # Samples of these sizes must show mixtures before all the rows are searched.
-_NEIGHBOURS = 4
+_NEIGHBOURS = 8
 _TOLERANCES = (0.1, 0.03, 0.01, 0.003, 0.001)  # These are in radians, and allow for the file's rounding.
 _LEAST_MIXED = 0.08  # Mixtures count only if they make up this share of their class.
 _LEAST_PARENTS = 6
@@ -73,24 +75,23 @@ def _mixtures(points: Floats) -> tuple[Bits, Integers]:
     """Tells which points are mixtures, and returns the two points between which each lies most nearly."""
     steps = np.diff(np.sort(points, axis=0), axis=0)
     resolution = np.where(steps > 0, steps, np.inf).min(axis=0)
-    samples = (sample_of(len(points), count) for count in _PROBES)
-    if all(_clear_tolerances(_least_bends(points, rows, resolution)[0]) for rows in samples):
-        blocks = np.array_split(np.arange(len(points)), len(points) ** 2 // _DISTANCES_AT_ONCE + 1)
+    tolerances: Sequence[float] = _TOLERANCES
+    for count in (*_PROBES, len(points)):
+        rows = sample_of(len(points), count)
+        blocks = np.array_split(rows, len(rows) * len(points) // _DISTANCES_AT_ONCE + 1)
         found = [_least_bends(points, block, resolution) for block in blocks]
         bends, ends = map(np.concatenate, zip(*found, strict=True))
-        for tolerance in _clear_tolerances(bends):
-            if _form_lines(points, is_mixed := bends < 2 * tolerance, ends):
-                return is_mixed, ends
+        if not (tolerances := [each for each in tolerances if _is_gap_above(each, bends)]):
+            break
+    for tolerance in tolerances:
+        if _form_lines(points, is_mixed := bends < 2 * tolerance, ends):
+            return is_mixed, ends
     return np.zeros(len(points), bool), np.empty((len(points), 2), np.int64)
 
 
-def _clear_tolerances(bends: Floats) -> list[float]:
-    """Lists the angles below which many bends lie, with few just above. Chance gives the opposite."""
-    return [
-        tolerance
-        for tolerance in _TOLERANCES
-        if np.mean(bends < tolerance) >= max(_LEAST_MIXED, 0.8 * np.mean(bends < 3 * tolerance))
-    ]
+def _is_gap_above(tolerance: float, bends: Floats) -> bool:
+    """Tells whether many bends lie below this angle and few just above it. Chance gives the opposite."""
+    return bool(np.mean(bends < tolerance) >= max(_LEAST_MIXED, 0.8 * np.mean(bends < 3 * tolerance)))
 
 
 def _form_lines(points: Floats, is_mixed: Bits, ends: Integers) -> bool:

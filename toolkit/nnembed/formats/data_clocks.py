@@ -180,7 +180,7 @@ def _is_shuffled_index(column: Floats) -> bool:
 def _sort_the_classes(values: Floats, labels: Integers, columns: list[int]) -> Bits:
     """Tells which columns bring each class's rows together in a sample that is sorted by them."""
     rows = sample_of(len(labels), 4 * _HEAD_ROWS)
-    changes = np.diff(labels[rows][values[np.ix_(rows, columns)].argsort(axis=0)], axis=0) != 0
+    changes = np.diff(labels[rows][values[rows][:, columns].argsort(axis=0)], axis=0) != 0
     by_chance = np.mean(labels[rows] != labels[rows, None])
     return np.asarray(changes.mean(axis=0) < by_chance / 2)
 

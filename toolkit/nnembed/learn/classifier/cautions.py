@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nnembed.core.mixtures import are_mixtures, parents_of
+from nnembed.core.mixtures import are_mixtures
 from nnembed.core.model import Model
 from nnembed.core.problem import DataSet, Integers
 from nnembed.core.wording import listed
@@ -35,11 +35,11 @@ def cautions(
             data.classes[at] for at in np.setdiff1d(labels, chosen)
         ],
     }
-    return [text.format(listed(names)) for text, names in found.items() if names] + _mixtures(data)
+    return [text.format(listed(names)) for text, names in found.items() if names]
 
 
-def _mixtures(data: DataSet) -> list[str]:
-    if not (count := are_mixtures(parents_of(data.readings, data.labels)).sum()):
+def mixture_cautions(parents: Integers) -> list[str]:
+    if not (count := are_mixtures(parents).sum()):
         return []
     return [
         f"{count:,} of the rows lie between two others, as SMOTE makes them. The model learns from them, "

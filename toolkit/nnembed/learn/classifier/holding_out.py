@@ -21,7 +21,7 @@ _NOTABLE_COPIES = 0.05  # The report mentions copies if they exceed this share o
 
 
 class Lots(NamedTuple):
-    """Parts the rows into lots. The rows of a lot belong together, and are always held out together."""
+    """Holds each row's lot. The rows of a lot belong together, and are always held out together."""
 
     numbers: Integers  # Each row has the number of its lot, counted from 0.
     labels: Integers  # Each row has the number of its class.
@@ -75,8 +75,10 @@ class Lots(NamedTuple):
         return self.between(places, 0, min(max(share, np.nextafter(places.min(), 1)), 1))
 
 
-def lots_of(data: DataSet) -> Lots:
-    parents = parents_of(data.readings, data.labels)
+def lots_of(data: DataSet, parents: Integers | None = None) -> Lots:
+    """Parts the rows into lots. A caller that has the rows' `parents` spares the search for them."""
+    if parents is None:
+        parents = parents_of(data.readings, data.labels)
     is_measured = ~are_mixtures(parents)
     own, together = _lot_numbers(data if is_measured.all() else data.only(is_measured))
     numbers = np.full(len(parents), own.max() + 1)

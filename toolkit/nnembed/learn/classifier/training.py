@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from nnembed.core.errors import InputError
+from nnembed.core.mixtures import parents_of
 from nnembed.core.model import CLASSIFIER_ACTIVATIONS, Model
 from nnembed.core.options import Training, TrainingProgress
 from nnembed.core.problem import MAX_FEATURES, DataSet, Floats, Integers
-from nnembed.learn.classifier.cautions import cautions
+from nnembed.learn.classifier.cautions import cautions, mixture_cautions
 from nnembed.learn.classifier.choice import USUAL_HIDDEN, Comparison, clear_gain, compare
 from nnembed.learn.classifier.descent import BATCH, SoftmaxTrainer, real_network, recipe_for
 from nnembed.learn.classifier.evaluation import Evaluation, confusion_of
@@ -60,6 +61,7 @@ class ClassifierResult:
     data: DataSet
     training: Training  # with the hidden layers that were chosen
     fit: _Fit  # to all the rows
+    parents: Integers  # These show which rows were mixed from others.
     comparison: Comparison | None = None  # by which they were chosen, if one was needed
     lots: Lots | None = None  # The comparison held out these lots.
 
@@ -76,7 +78,8 @@ class ClassifierResult:
         """What a good accuracy may hide, or a poor one may come from."""
         sample = _sample(self.data)
         unrounded = self.fit.real_classes(sample.readings)
-        return cautions(self.data, sample, unrounded, self.model, self.training.bits)
+        found = cautions(self.data, sample, unrounded, self.model, self.training.bits)
+        return found + mixture_cautions(self.parents)
 
     @cached_property
     def held_out(self) -> Evaluation | None:
@@ -84,7 +87,7 @@ class ClassifierResult:
 
     def hold_out(self, progress: TrainingProgress | None = None) -> Evaluation | None:
         """From a second training, without 30% of each class. None if no class has a row to spare."""
-        data, training, lots = self.data, self.training, self.lots or lots_of(self.data)
+        data, training, lots = self.data, self.training, self.lots or lots_of(self.data, self.parents)
         held = lots.share(_HELD_OUT_SHARE, np.random.default_rng(training.seed))
         if not held.any():
             return None
@@ -120,14 +123,14 @@ def train_classifier(
         raise InputError("--activation is for hidden units. Leave it out, or add --hidden N.")
     check_size([len(data.features), *training.hidden, len(data.classes)])
     scalings, comparison, lots = _scalings(data), None, None
-    fit = _fit(data, scalings, training, progress)
+    fit, parents = _fit(data, scalings, training, progress), parents_of(data.readings, data.labels)
     if is_open and not _is_plainly_enough(fit, data):
-        lots = lots_of(data)
+        lots = lots_of(data, parents)
         comparison = _compare(data, scalings, lots, training)
         if comparison and comparison.favours_hidden:
             training = training.changed(hidden=USUAL_HIDDEN)
             fit = _fit(data, scalings, training, progress)
-    return ClassifierResult(data, training, fit, comparison, lots)
+    return ClassifierResult(data, training, fit, parents, comparison, lots)
 
 
 def check_size(layer_sizes: list[int]) -> None:

@@ -214,3 +214,13 @@ def test_predict_prints_a_line_for_every_row(tmp_path, rows, options):
     result = system.nnembed("predict", "data.csv", "rows.csv", "--label", "kind", *options)
     assert (result.exit_code, result.stdout) == (0, "low\n?\nhigh\n")
     assert "missing in 1 of the 3 rows" in result.stderr
+
+
+def test_a_row_of_totals_is_never_learned(tmp_path):
+    path = tmp_path / "sums.csv"
+    rows = "plant,height,ripe\nfig,2.5,0\nyew,4.5,1\nash,3.5,1\n"
+    path.write_text(rows + "Total,10.5,2\n")
+    with pytest.raises(nnembed.InputError, match="line 5: the row 'Total' seems to sum up"):
+        nnembed.read(path, label="ripe")
+    path.write_text(rows + "Total,10.5,\n")
+    assert len(nnembed.read(path, label="ripe").problem.labels) == 3

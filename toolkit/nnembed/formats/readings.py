@@ -22,6 +22,7 @@ from nnembed.formats.sheet import Row
 
 _IGNORE_IT = " To train without that column, name it after --ignore."
 _LEAVE_IT_OUT = " To train without that column, leave it out of --inputs."
+_TOTALS = re.compile(r"(?i)((grand )?totals?|sum|average|mean):?")
 _MANY_ROWS = 256  # This many rows show whether cells repeat.
 _CELLS_JUDGED = 16  # of a column, to tell text from numbers
 
@@ -132,6 +133,8 @@ class SheetReader:
             all_lines += lines
         if not all_lines:
             raise InputError("has a header, but no rows of readings.")
+        if self.is_training and label != 0 and labels[-1:] != [NO_LABEL]:
+            _refuse_totals(rows)
         if not isinstance(label, int):
             labels = (self.labels.numbers([label], [None], path) if label else [NO_LABEL]) * len(all_lines)
         marks, values = {column.mark for column in columns.values()}, np.empty((len(all_lines), len(taken)))
@@ -182,6 +185,16 @@ def joined(parts: Sequence[Readings]) -> Readings:
     return Readings(
         first.names, values, labels, lines, files, paths, first.adc_bits, words, _joined_codes(parts)
     )
+
+
+def _refuse_totals(last_rows: list[Row]) -> None:
+    """Refuses a row of totals under the readings, which would be learned as one of them."""
+    *above, last = (row.cells[0] for row in last_rows)
+    if _TOTALS.fullmatch(last) and last not in above:
+        raise InputError(
+            f"the row {last!r} seems to sum up the others. Delete it or, if it is a reading, rename it.",
+            line=last_rows[-1].line,
+        )
 
 
 def _joined_codes(parts: Sequence[Readings]) -> dict[str, Floats]:

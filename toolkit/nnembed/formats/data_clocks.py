@@ -9,25 +9,28 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nnembed.core.copies import first_identical
-from nnembed.core.problem import Floats, Integers
+from nnembed.core.copies import first_identical, sample_of
+from nnembed.core.problem import Bits, Floats, Integers
 
-_LEAST_ROWS, _LEAST_LEVELS = 20, 10  # fewer are as likely a textbook's patterns, or a discrete feature
-_FORWARD_SHARE = 0.8  # of a clock's steps. The others start it again
-# For each size of window, in rows, the least variance of a sorted sample's deviations. Single steps show
+# Fewer rows are as likely a textbook's patterns, and fewer values a discrete feature.
+_LEAST_ROWS, _LEAST_LEVELS = 20, 10
+_LEAST_TICKS = 3  # A coarse clock needs this many values, and this many whole ticks to show that it is even.
+LEAST_SHUFFLED = 50  # Fewer measurements may be evenly spaced by chance.
+_FORWARD_SHARE = 0.8  # At least this share of a clock's steps go forward. The others start it again.
+# A sorted sample's deviations have at least this variance, in windows of so many rows. Single steps show
 # an exact clock, and longer windows one with ties or jitter.
 _WINDOWS = {1: 0.35, 3: 0.65, 12: 0.75}
-_STRAIGHT = 0.005  # a sorted sample comes so close to a line less than once in a thousand
+_STRAIGHT = 0.005  # A sorted sample comes so close to a line less than once in a thousand.
 _LEAST_WINDOWS = 8
-_HEAD_ROWS = 64  # enough to see that a column goes up and down
-_LEAST_BLOCK = 5  # rows of one class, one after the other, that are a recording
-_LEAST_GAPPED = 100  # rows of a shuffled count that has gaps
-_STRONG = 0.4  # the mean square contingency from which a column all but decides the class
-_PARTS = 4  # into which a column's range is cut, to see whether it tells the class
+_HEAD_ROWS = 64  # This many rows show whether a column goes up and down.
+_LEAST_BLOCK = 5  # This many consecutive rows of one class count as a recording.
+_LEAST_GAPPED = 100  # A shuffled count needs this many rows if it has gaps.
+_STRONG = 0.4  # From this mean square contingency on, a column all but decides the class.
+_PARTS = 4  # A column's range is cut into this many parts, to test whether the class depends on it.
 
 
 def clock_columns(values: Floats, labels: Integers, columns: list[int], has_takes: bool) -> list[int]:
-    """Those of the columns that only follow the rows' order."""
+    """Returns those of the columns that only follow the rows' order."""
     if len(values) < _LEAST_ROWS:
         return []
     head = values[: 4 * _HEAD_ROWS]
@@ -35,14 +38,20 @@ def clock_columns(values: Floats, labels: Integers, columns: list[int], has_take
     is_one_way = np.minimum((steps > 0).sum(axis=0), (steps < 0).sum(axis=0)) <= len(steps) // 5
     is_whole = (steps % 1 == 0).all(axis=0) & ((steps != 0).mean(axis=0) > 0.9 if len(steps) else False)
     followers, clocks = [], []
-    for at, could_tick, could_count in zip(columns, is_one_way, is_whole, strict=True):
+    sorts = _sort_the_classes(values, labels, columns)
+    for at, could_tick, could_count, could_sort in zip(columns, is_one_way, is_whole, sorts, strict=True):
         for rows in _recorded_rows(values, at, labels) if could_tick else ():
             if _follows_rows(values[rows, at], labels[rows], has_takes):
                 followers.append(at)
                 if not _tells_the_class(values[rows, at], labels[rows]):
                     clocks.append(at)
                 break
-        if could_count and at not in followers and _is_shuffled_index(values[:, at]):
+        if at in followers:
+            continue
+        if could_count and _is_shuffled_index(values[:, at]):
+            clocks.append(at)
+        elif could_sort and _is_shuffled_clock(values[:, at], labels):
+            followers.append(at)
             clocks.append(at)
     if len(followers) == len(columns) or _is_grid(values[:, followers], labels):
         return []
@@ -50,27 +59,30 @@ def clock_columns(values: Floats, labels: Integers, columns: list[int], has_take
 
 
 def _recorded_rows(values: Floats, at: int, labels: Integers) -> Iterator[Integers]:
-    """The rows that may be in the order of their recording. Copies that were added later keep old times."""
+    """Yields selections of rows that may be in their recorded order. Added copies keep old times."""
     rows = np.flatnonzero(~np.isnan(values[:, at]))
     levels = len(np.unique(values[rows, at]))
-    if len(rows) < _LEAST_ROWS or levels < _LEAST_LEVELS:
+    if len(rows) < _LEAST_ROWS or levels < _LEAST_TICKS:
         return
     signs = np.sign(np.diff(values[rows, at]))
     turns = np.flatnonzero(signs == -signs[signs != 0][0])
     own = rows[: turns[0] + 1] if len(turns) else rows
     is_most = len(rows) / 8 <= len(own) < len(rows) and np.isin(labels, labels[own]).all()
-    if is_most and len(turns) > len(rows) / len(own):  # with fewer turns, it just starts again on each lap
+    # With fewer turns, the column is a clock that starts again on each lap.
+    if is_most and len(turns) > len(rows) / len(own):
         yield own
     yield rows
-    if levels < len(rows):
+    if _LEAST_LEVELS <= levels < len(rows):
         distinct = rows[np.unique(first_identical(values[rows]))]
         if len(distinct) < min(len(rows), 2 * levels):
             yield distinct
 
 
 def _follows_rows(column: Floats, labels: Integers, has_takes: bool) -> bool:
-    if len(column) < _LEAST_ROWS or len(np.unique(column)) < _LEAST_LEVELS:
+    if len(column) < _LEAST_ROWS:
         return False
+    if len(np.unique(column)) < _LEAST_LEVELS:
+        return _is_coarse_clock(column, labels)
     steps = np.diff(column)
     if np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0):
         column, steps = -column, -steps
@@ -79,18 +91,38 @@ def _follows_rows(column: Floats, labels: Integers, has_takes: bool) -> bool:
     return not (steps < 0).any() and _spans_many_recordings(labels)
 
 
+def _is_coarse_clock(column: Floats, labels: Integers) -> bool:
+    """Tells a clock that has ticked only a few times from a discrete feature by which the sheet is sorted.
+
+    The class of a recording changes cleanly and at any time, but a feature changes with its class. Where
+    the two do change together, a clock shows ticks of one length, which a pause has cut short at each end.
+    """
+    runs, blocks = _block_lengths(column), _block_lengths(labels)
+    if len(runs) != len(np.unique(column)) or len(runs) < _LEAST_TICKS or blocks.min() < _LEAST_BLOCK:
+        return False
+    ends, changes = runs.cumsum(), np.append(0, blocks.cumsum())
+    whole = runs[~np.isin(ends, changes) & ~np.isin(ends - runs, changes)]
+    is_with_tick = np.isin(changes[1:-1], ends)
+    if is_with_tick.any() and len(blocks) > len(np.unique(labels)):  # It is sorted by value, then by class.
+        return False
+    if is_with_tick.all():
+        return bool(len(whole) >= _LEAST_TICKS and runs.min() < runs.max() - 1 <= whole.min())
+    return bool(len(whole) and whole.min() >= 0.75 * runs.max())
+
+
 def _is_straight(column: Floats) -> bool:
-    """Whether the column keeps far closer to a line than a sorted sample, which strays by √n/4 of n rows."""
+    """Tells whether the column lies far closer to a line than a sorted sample, which strays by √n/4 rows."""
     rows, centred = np.arange(len(column)) - (len(column) - 1) / 2, column - column.mean()
     slope = rows @ centred / (rows @ rows)
     return bool(np.mean(np.square(centred - slope * rows)) < _STRAIGHT * len(column) * slope**2)
 
 
 def _is_even(column: Floats, has_one_rate: bool) -> bool:
-    """Whether the column rises far more steadily than a sorted sample would.
+    """Tells whether the column rises far more steadily than a sorted sample would.
 
-    Over n rows of such a sample the rate is off by 1/√n, which makes each deviation below about normal.
-    A clock may have another rate in each recording. In takes, that is a feature such as a steeper ramp.
+    Over n rows of such a sample, the rate is off by 1/√n, so the deviations are about standard normal. A
+    clock may have another rate in each recording. In takes it must have one rate, since a column whose slope
+    differs from take to take is a feature.
     """
     changes = np.flatnonzero(np.diff(column))
     steps, runs = (column[changes + 1] - column[changes]), np.diff(changes, prepend=-1)
@@ -98,7 +130,7 @@ def _is_even(column: Floats, has_one_rate: bool) -> bool:
     if is_forward.mean() < _FORWARD_SHARE:
         return False
     steps, runs = steps[is_forward], runs[is_forward]
-    if runs[runs <= 3 * np.median(runs)].sum() < len(column) / 2:  # it mostly stands still
+    if runs[runs <= 3 * np.median(runs)].sum() < len(column) / 2:  # The column mostly stands still.
         return False
     for window, least in _WINDOWS.items():
         starts = np.arange(0, len(steps), math.ceil(window / runs.mean()))
@@ -123,7 +155,7 @@ def _is_even(column: Floats, has_one_rate: bool) -> bool:
 
 
 def _is_unix_time(column: Floats) -> bool:
-    """Whether it counts seconds since 1970, or thousandths of them and so on, over a year at most."""
+    """Tells whether the column counts seconds since 1970, or their thousandths and so on, within a year."""
     seconds = np.abs(column) / 1000 ** np.arange(4)[:, None]
     return bool(
         ((seconds.min(axis=1) > 1e9) & (seconds.max(axis=1) < 3e9) & (np.ptp(seconds, 1) < 3e7)).any()
@@ -131,13 +163,13 @@ def _is_unix_time(column: Floats) -> bool:
 
 
 def _spans_many_recordings(labels: Integers) -> bool:
-    """Whether the classes come back in clean blocks, more often than a measurement's bands would."""
+    """Tells whether the classes return in clean blocks, more often than ranges of a measurement would."""
     lengths = _block_lengths(labels)
     return len(lengths) >= 2 * len(np.unique(labels)) + 2 and bool(lengths.min() >= _LEAST_BLOCK)
 
 
 def _is_shuffled_index(column: Floats) -> bool:
-    """A long count may have gaps, as after a split. So many measurements would repeat in so small a range."""
+    """Tells whether the column numbers the rows in any order. A long count may have gaps from a split."""
     levels = np.unique(column[~np.isnan(column)])
     if len(levels) == len(column) >= _LEAST_GAPPED:
         return bool(0 <= levels[0] < _LEAST_LEVELS and levels[-1] < 2 * len(levels))
@@ -145,8 +177,32 @@ def _is_shuffled_index(column: Floats) -> bool:
     return bool(is_count and len(levels) >= max(_LEAST_ROWS, 0.8 * len(column)))
 
 
+def _sort_the_classes(values: Floats, labels: Integers, columns: list[int]) -> Bits:
+    """Tells which columns bring each class's rows together in a sample that is sorted by them."""
+    rows = sample_of(len(labels), 4 * _HEAD_ROWS)
+    changes = np.diff(labels[rows][values[rows][:, columns].argsort(axis=0)], axis=0) != 0
+    by_chance = np.mean(labels[rows] != labels[rows, None])
+    return np.asarray(changes.mean(axis=0) < by_chance / 2)
+
+
+def _is_shuffled_clock(column: Floats, labels: Integers) -> bool:
+    """Tells whether sorting by the column gives an even clock, and the classes one after the other."""
+    order = np.argsort(column)[: np.count_nonzero(~np.isnan(column))]
+    column, labels = column[order], labels[order]
+    if len(np.unique(column)) < max(LEAST_SHUFFLED, 0.8 * len(column)):
+        return False
+    if _block_lengths(labels).min() < _LEAST_BLOCK or _tells_the_class(column, labels):
+        return False
+    return is_ticking(np.diff(column)) or _is_unix_time(column)
+
+
+def is_ticking(steps: Floats) -> bool:
+    """Tells whether most steps are upward and about the same. A clock may start again with each recording."""
+    return len(steps) > 1 and bool(np.mean(np.abs(steps - np.median(steps)) < np.median(steps) / 2) > 0.7)
+
+
 def _tells_the_class(column: Floats, labels: Integers) -> bool:
-    """Whether the classes depend on the column, as on a swept voltage or on the hour of the day.
+    """Tells whether the classes depend on the column, as on a swept voltage or on the hour of the day.
 
     This is a chi-squared test, in which a whole block of rows of one class counts as one observation.
     A small sheet cannot pass it, so there a strong dependence is enough if the classes overlap.
@@ -165,17 +221,17 @@ def _tells_the_class(column: Floats, labels: Integers) -> bool:
 
 
 def _classes_overlap(labels: Integers) -> bool:
-    """Whether the class wavers before it changes for good, as near a threshold. Recordings never do that."""
+    """Tells whether the class wavers before it changes for good, as near a threshold. Recordings do not."""
     is_short = _block_lengths(labels) < _LEAST_BLOCK
     return bool(is_short.mean() >= 0.5 and not (is_short[0] or is_short[-1]))
 
 
-def _block_lengths(labels: Integers) -> Integers:
+def _block_lengths(labels: Floats | Integers) -> Integers:
     return np.diff(np.flatnonzero(np.diff(labels, prepend=labels[0] - 1)), append=len(labels))
 
 
 def _is_grid(followers: Floats, labels: Integers) -> bool:
-    """Whether the columns run through all their combinations, with the class changing on each lap."""
+    """Tells whether the columns run through all their combinations, with the class changing on each lap."""
     if followers.shape[1] < 2:
         return False
     levels = [len(np.unique(column)) for column in followers.T]

@@ -1,8 +1,10 @@
 """Data sets: a sheet of readings with a column of classes, or a folder of sheets named after them."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,24 +12,26 @@ import numpy as np
 
 from nnembed.core.errors import InputError, blaming
 from nnembed.core.options import Options
-from nnembed.core.problem import MAX_FEATURES, Bits, DataSet, Integers, check_features
+from nnembed.core.problem import MAX_FEATURES, Bits, DataSet, Floats, Integers, check_features
 from nnembed.core.wording import counted, listed
 from nnembed.formats.classes import NO_LABEL, Codes, Labels
 from nnembed.formats.columns import columns_text, without_idle_columns
 from nnembed.formats.data_files import data_files
 from nnembed.formats.data_folder import class_names
 from nnembed.formats.data_groups import NO_GROUP, can_hold_out, chosen_groups, has_group_heading
+from nnembed.formats.data_names import split_heading
 from nnembed.formats.data_sheet import DataSheet, open_data
 from nnembed.formats.header import is_position
-from nnembed.formats.numbers import is_number
-from nnembed.formats.readings import Readings, SheetReader, joined
+from nnembed.formats.numbers import NumberColumn, is_number
+from nnembed.formats.readings import Grouping, Readings, SheetReader, joined
 from nnembed.formats.sheet import Sheet
 from nnembed.formats.takes import as_takes, looks_like_takes, take_starts, usual_length
 from nnembed.formats.targets import classes_of
 
 FOLDER_LABEL = "class"  # what the classes are called when no column holds them
 _MOST_IDLE = 16  # columns of text, times and the like
-_MOST_SPARE = 8  # unused columns, besides those with a telling heading, in which groups are sought
+_MOST_SPARE = 8  # Groups are sought in this many unused columns, besides those with a group's heading.
+_FIRST_ROWS = 10_000
 _KEEP_MORE = "To keep more, name the emptiest columns after --ignore."
 
 
@@ -101,10 +105,31 @@ def read_unlabelled(path: Path, options: Options, width: int) -> tuple[Readings,
     return readings, notes + left_out
 
 
+def read_unused_columns(
+    path: Path, options: Options, features: Sequence[str]
+) -> tuple[Floats, dict[str, Floats]]:
+    """Returns the features in the first sheet's first rows, and its other columns of numbers there."""
+    (source, *_), label, _ = _sources(path, options)
+    sheet = DataSheet(source.open(), [*options.get("inputs", ()), *options.get("ignore", ())], label)
+    columns: dict[str, Floats] = {}
+    if len(sheet.named) > len(features):
+        rows = list(islice(chain.from_iterable(sheet.blocks(with_empty_cells=False)), _FIRST_ROWS))
+        numbers = [NumberColumn(name, options.get("decimal"), sheet.separator) for name in sheet.names]
+        for at in sheet.named:
+            with suppress(InputError):  # The column holds text.
+                numbers[at].add([row.cells[at] for row in rows], [row.line for row in rows])
+                columns[sheet.names[at]] = numbers[at].finish({each.mark for each in numbers})
+    if not columns.keys() > set(features):
+        return np.empty((0, len(features))), {}
+    readings = np.column_stack([columns.pop(name) for name in features])
+    is_whole = ~np.isnan(readings).any(axis=1)
+    return readings[is_whole], {name: column[is_whole] for name, column in columns.items()}
+
+
 class _Source(NamedTuple):
     path: Path | None
     open: Callable[[], Sheet]
-    own_class: str | None = None  # unless a column has the classes
+    own_class: str | None = None  # This is the class of all its rows, unless a column has the classes.
 
 
 def _read_features(
@@ -128,7 +153,8 @@ def _read_features(
             sheet = DataSheet(open_sheet(), [*needed, *ignored], label)
             label_at = sheet.label_column(label) if label else None
             taken = sheet.columns([*needed, *ignored, *([] if label_at is None else [sheet.names[label_at]])])
-            group_at = _group_column(sheet, options.get("group"), [*taken[: len(needed)], label_at])
+            group = _told_grouping(sheet, options.get("group"), [*taken[: len(needed)], label_at])
+            group_at = group.column if group else None
             others = sorted(set(sheet.named) - {*taken, group_at})
             optional = [] if chosen else others
             _check_names([sheet.names[at] for at in optional] or chosen, reader.adc_bits)
@@ -137,7 +163,7 @@ def _read_features(
             unused = sorted(set(sheet.named) - {*taken[: len(needed)], *optional, label_at, group_at})
             spare = [at for at in unused if at in unused[:_MOST_SPARE] or has_group_heading(sheet.names[at])]
             own = own_class if label_at is None else label_at
-            parts.append(reader.read(sheet, path, taken[: len(needed)], optional, own, group_at, spare))
+            parts.append(reader.read(sheet, path, taken[: len(needed)], optional, own, group, spare))
             _refuse_class_as_heading(sheet, label_at, labels)
             unchosen |= dict.fromkeys(sheet.names[at] for at in others if chosen)
             has_row_names |= not sheet.names[0]
@@ -151,16 +177,16 @@ def _read_features(
     readings, aside = without_idle_columns(whole, len(optional), sheet.header.is_given, codes, options, width)
     if aside and len(readings.names) == len(needed):
         raise InputError(f"has no column of numbers to learn from. {' '.join(aside)}")
-    if width:  # an import holds out no groups
+    if width:  # An import holds out no groups.
         readings = replace(readings, codes={})
     elif "group" in options:
-        told = "" if group_at is None else sheet.names[group_at].casefold()
+        told = group.heading(sheet).casefold() if group else ""
         readings = replace(readings, codes={k: v for k, v in whole.codes.items() if k.casefold() == told})
     return readings, labels, notes + aside
 
 
 def _sources(source: Path | Sheet, options: Options) -> tuple[list[_Source], str | None, list[str]]:
-    """The sheets, their column of classes if they have one, and notes."""
+    """Returns the sheets, their column of classes if they have one, and notes."""
     label = options.get("label")
     if not isinstance(source, Path):
         return [_Source(None, lambda: source)], label, []
@@ -170,7 +196,7 @@ def _sources(source: Path | Sheet, options: Options) -> tuple[list[_Source], str
         return sources, label, notes
     if not folder:
         is_arff = next(iter(sheets)).suffix.lower() == ".arff"
-        return sources, "last" if is_arff else None, notes  # as Weka takes it
+        return sources, "last" if is_arff else None, notes  # Weka takes the last attribute for the class.
     names, named = class_names(folder, list(sheets))
     return (
         [each._replace(own_class=name) for each, name in zip(sources, names, strict=True)],
@@ -179,16 +205,17 @@ def _sources(source: Path | Sheet, options: Options) -> tuple[list[_Source], str
     )
 
 
-def _group_column(sheet: DataSheet, group: str | None, used: Sequence[int | None]) -> int | None:
+def _told_grouping(sheet: DataSheet, group: str | None, used: Sequence[int | None]) -> Grouping | None:
     if group is None or (group.casefold() == NO_GROUP and not sheet.has(group)):
         return None
-    at = sheet.label_column(group) if is_position(group) else sheet.columns([group])[0]
+    name, part = (group, None) if sheet.has(group) else split_heading(group)
+    at = sheet.label_column(name) if is_position(name) else sheet.columns([name])[0]
     if at in used:
         raise InputError(
             f"the column {sheet.names[at]!r} names the groups, so it cannot also be learned or learned from. "
             "Leave out --group, or give it another column."
         )
-    return at
+    return Grouping(at, part)
 
 
 def _refuse_class_as_heading(sheet: DataSheet, label_at: int | None, labels: Labels) -> None:

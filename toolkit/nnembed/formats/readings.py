@@ -14,6 +14,7 @@ from nnembed.core.options import DecimalMark
 from nnembed.core.problem import MAX_ADC_BITS, Bits, Floats, Integers
 from nnembed.core.wording import counted, listed
 from nnembed.formats.classes import NO_LABEL, Codes, Labels
+from nnembed.formats.data_names import part_heading, part_of, parts_in
 from nnembed.formats.data_sheet import ADC_COLUMN, DataSheet, unnamed_column
 from nnembed.formats.numbers import NumberColumn, is_missing, is_number
 from nnembed.formats.options import positions
@@ -21,7 +22,8 @@ from nnembed.formats.sheet import Row
 
 _IGNORE_IT = " To train without that column, name it after --ignore."
 _LEAVE_IT_OUT = " To train without that column, leave it out of --inputs."
-_MANY_ROWS = 256  # enough to see whether cells repeat
+_TOTALS = re.compile(r"(?i)((grand )?totals?|sum|average|mean):?")
+_MANY_ROWS = 256  # This many rows show whether cells repeat.
 _CELLS_JUDGED = 16  # of a column, to tell text from numbers
 
 
@@ -31,6 +33,19 @@ class Word(NamedTuple):
     cell: str
     path: Path | None
     line: int
+
+
+class Grouping(NamedTuple):
+    """The rows' groups may be named by a column, or by one part of the names in it."""
+
+    column: int
+    part: str | None = None
+
+    def cells(self, whole: list[str]) -> list[str]:
+        return part_of(whole, self.part) if self.part else whole
+
+    def heading(self, sheet: DataSheet) -> str:
+        return part_heading(sheet.names[self.column], self.part) if self.part else sheet.names[self.column]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +58,7 @@ class Readings:
     paths: list[Path | None]
     adc_bits: int | None
     words: dict[str, Word] = field(default_factory=dict)
-    codes: dict[str, Floats] = field(default_factory=dict)  # of columns that may name groups: see `Codes`
+    codes: dict[str, Floats] = field(default_factory=dict)  # Columns that may name groups have `Codes` here.
 
     def only(self, rows: Bits | Integers) -> "Readings":
         arrays = {name: getattr(self, name)[rows] for name in ("values", "labels", "lines", "files")}
@@ -66,7 +81,7 @@ class SheetReader:
     decimal: DecimalMark | None
     adc_bits: int | None = None
     is_training: bool = False
-    inputs: Sequence[str] = ()  # the features that the user named
+    inputs: Sequence[str] = ()  # The user named these features.
     codes: Codes = field(default_factory=Codes)
 
     def read(
@@ -76,18 +91,19 @@ class SheetReader:
         needed: Sequence[int],
         optional: Sequence[int] = (),
         label: int | str | None = None,
-        group: int | None = None,
+        group: Grouping | None = None,
         spare: Sequence[int] = (),
     ) -> Readings:
         """An `optional` column may hold text. `label` is a column, or else the class of the whole sheet.
 
-        The `group` column gets codes. So does one of text, or a `spare` one, if it could name groups.
+        The `group` column gets codes. So does one of text, a `spare` one, or a part of the names in either,
+        if it could name groups.
         """
         adc_columns = sheet.columns([ADC_COLUMN]) if sheet.has(ADC_COLUMN) else []
         taken, width = [*optional, *needed, *adc_columns], len(sheet.names)
         columns = {at: NumberColumn(sheet.names[at], self.decimal, sheet.separator) for at in taken}
         words: dict[str, Word] = {}
-        codes: dict[int, list[Floats]] = {} if group is None else {group: []}
+        codes: dict[Grouping, list[Floats]] = {} if group is None else {group: []}
         undecided, all_lines, labels = list(optional), list[int](), list[int]()
         for rows in sheet.blocks(with_empty_cells=not self.is_training):
             lines, cells = [row.line for row in rows], list(chain.from_iterable(row.cells for row in rows))
@@ -101,10 +117,9 @@ class SheetReader:
                     if 2 * len(texts) > len(filled):
                         words[columns.pop(at).name] = Word(texts[0].cells[at], path, texts[0].line)
             for at in () if all_lines else (*spare, *(at for at in optional if at not in columns)):
-                if _could_name_groups(cells[at::width]):
-                    codes[at] = []
-            for at, blocks in codes.items():
-                blocks.append(self.codes.of(cells[at::width]))
+                codes |= {each: [] for each in _groupings(at, cells[at::width])}
+            for each, blocks in codes.items():
+                blocks.append(self.codes.of(each.cells(cells[each.column :: width])))
             if isinstance(label, int):
                 labels += self.labels.numbers(cells[label::width], lines, path)
             for at, column in columns.items():
@@ -118,6 +133,8 @@ class SheetReader:
             all_lines += lines
         if not all_lines:
             raise InputError("has a header, but no rows of readings.")
+        if self.is_training and label != 0 and labels[-1:] != [NO_LABEL]:
+            _refuse_totals(rows)
         if not isinstance(label, int):
             labels = (self.labels.numbers([label], [None], path) if label else [NO_LABEL]) * len(all_lines)
         marks, values = {column.mark for column in columns.values()}, np.empty((len(all_lines), len(taken)))
@@ -126,7 +143,7 @@ class SheetReader:
         adc_bits = _same_bits(values[:, -1], self.adc_bits, all_lines) if adc_columns else self.adc_bits
         names = [sheet.names[at] for at in (*optional, *needed)]
         numbers = (np.array(labels), np.array(all_lines), np.zeros(len(all_lines), np.int64))
-        named_codes = {sheet.names[at]: np.concatenate(blocks) for at, blocks in codes.items()}
+        named_codes = {each.heading(sheet): np.concatenate(blocks) for each, blocks in codes.items()}
         return Readings(names, values[:, : len(names)], *numbers, [path], adc_bits, words, named_codes)
 
 
@@ -170,8 +187,18 @@ def joined(parts: Sequence[Readings]) -> Readings:
     )
 
 
+def _refuse_totals(last_rows: list[Row]) -> None:
+    """Refuses a row of totals under the readings, which would be learned as one of them."""
+    *above, last = (row.cells[0] for row in last_rows)
+    if _TOTALS.fullmatch(last) and last not in above:
+        raise InputError(
+            f"the row {last!r} seems to sum up the others. Delete it or, if it is a reading, rename it.",
+            line=last_rows[-1].line,
+        )
+
+
 def _joined_codes(parts: Sequence[Readings]) -> dict[str, Floats]:
-    """The rows of a sheet that lacks a column have no code in it."""
+    """Joins the sheets' codes. The rows of a sheet that lacks a column get NaN in it."""
     names = {name.casefold(): name for part in reversed(parts) for name in part.codes}
     owns = [{name.casefold(): codes for name, codes in part.codes.items()} for part in parts]
     return {
@@ -182,8 +209,14 @@ def _joined_codes(parts: Sequence[Readings]) -> dict[str, Floats]:
     }
 
 
+def _groupings(column: int, cells: list[str]) -> list[Grouping]:
+    """Lists the ways in which a column could name groups, going by its first cells."""
+    parts = [None, *parts_in(cells[:: len(cells) // _CELLS_JUDGED + 1])]
+    return [each for part in parts if _could_name_groups((each := Grouping(column, part)).cells(cells))]
+
+
 def _could_name_groups(cells: list[str]) -> bool:
-    """Times of day, fractions and cells that never repeat cannot, and giving them codes would be slow."""
+    """Rules out times of day, fractions and cells that never repeat, for which codes would only cost time."""
     if re.search(r"\d:\d\d|^-?\d*[.,]\d*[1-9]\d*$", cells[0]):
         return False
     return len(cells) < _MANY_ROWS or len(set(cells)) < 0.98 * len(cells)

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from nnembed.core.mixtures import are_mixtures
 from nnembed.core.model import Model
 from nnembed.core.problem import DataSet, Integers
 from nnembed.core.wording import listed
 
 _LEAST_ROWS = 30  # fewer may rise by chance
-_LEAST_STEPS = 4  # fewer are more likely a feature that each class has its own value of
+_LEAST_STEPS = 4  # With fewer steps, it is more likely a feature that has one value for each class.
 _SAMPLED_ROWS = 20_000  # enough to see a trend
 _RISING_SHARE = 0.95  # not all, since a clock starts again with each recording
 _NOTABLE_LOSS, _NOTABLE_CLASS_LOSS = 0.02, 0.2  # of accuracy, and of one class's recall
@@ -35,6 +36,15 @@ def cautions(
         ],
     }
     return [text.format(listed(names)) for text, names in found.items() if names]
+
+
+def mixture_cautions(parents: Integers) -> list[str]:
+    if not (count := are_mixtures(parents).sum()):
+        return []
+    return [
+        f"{count:,} of the rows lie between two others, as SMOTE makes them. The model learns from them, "
+        "but its accuracy is measured without them."
+    ]
 
 
 def _clocks(data: DataSet) -> list[str]:

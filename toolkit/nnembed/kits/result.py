@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnembed.core.spec import Spec
+from nnembed.core.wording import counted
 
 CheckName = Literal["logic", "pins", "wiring", "lessons", "buttons"]
 MAX_WRONG_ROWS = 1024  # that a result keeps. All are counted
@@ -39,10 +40,11 @@ class Check(msgspec.Struct, frozen=True):
 
     @property
     def summary(self) -> str:
+        total = counted(self.rows, self.noun)
         if self.passed:
-            return f"{self.rows:,} of {self.rows:,} rows right"
+            return f"{self.rows:,} of {total} right"
         counts = {"wrong": self.wrong_count, "not answered": self.rows - self.answered}
-        return ", ".join(f"{count:,} of {self.rows:,} rows {fate}" for fate, count in counts.items() if count)
+        return ", ".join(f"{count:,} of {total} {fate}" for fate, count in counts.items() if count)
 
 
 class Taught(NamedTuple):

@@ -18,7 +18,7 @@ def result_text(result: KitResult) -> str:
     for check in result.checks:
         lines.append(f"{check.name}: {check.summary}{check.method and f' ({check.method})'}")
         if earlier and check.wrong_rows and check.wrong_rows == earlier.wrong_rows:
-            lines.append(f"  the same rows as in the {earlier.name} check")
+            lines.append(f"  the same {check.noun}s as in the {earlier.name} check")
         elif check.wrong_rows:
             lines += (f"  {line}" for line in wrong_rows_text(result, check).splitlines())
         earlier = check
@@ -33,13 +33,15 @@ def result_text(result: KitResult) -> str:
 def wrong_rows_text(result: KitResult, check: Check) -> str:
     """Expected beside got. A star marks each wrong value, and a dash one that was not driven."""
     inputs = result.inputs if len(result.inputs) <= _SHOWN_INPUTS else ()
-    header = ["row", *inputs, "| expected", *result.outputs, "| got", *result.outputs]
+    header = [check.noun, *inputs, "| expected", *result.outputs, "| got", *result.outputs]
     rows = [
         [row.row, *row.inputs[: len(inputs)], "|", *row.expected, "|", *map(_marked, row.expected, row.got)]
         for row in check.wrong_rows[:_SHOWN_ROWS]
     ]
     hidden = check.wrong_count - len(rows)
-    return text_table(header, rows, right={0}) + (f"\nand {counted(hidden, 'more row')}" if hidden else "")
+    return text_table(header, rows, right={0}) + (
+        f"\nand {counted(hidden, f'more {check.noun}')}" if hidden else ""
+    )
 
 
 def cable_text(tester: Tester) -> str:

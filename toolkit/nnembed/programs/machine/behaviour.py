@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
+from msgspec import structs
 from numpy.typing import NDArray
 
 from nnembed.core.machine import UNSPECIFIED, Machine, check_size
@@ -101,6 +102,7 @@ class Likeness:
         check = compare_rows(
             name, row_bits(rows, len(wanted.inputs)), wanted.values[states, rows], got, method
         )
+        check = structs.replace(check, noun="transition")
         return Findings(check, (way_text(wanted, self.shortest, self.got),) if self.shortest else ())
 
 

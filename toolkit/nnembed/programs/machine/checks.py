@@ -95,7 +95,7 @@ def _over_serial(trial: Trial, machine: Machine, name: CheckName, letter: str, m
             trial.progress(name, min(states / len(machine.states), 1.0))
 
     trial.checks.append(
-        Check(name, int(machine.specified.sum()), 0, method=method)
+        Check(name, int(machine.specified.sum()), 0, method=method, noun="transition")
     )  # in case it falls silent
     kit, _ = explore_kit(trial.link, machine, letter, show)
     trial.checks[-1], diagnoses = compare(machine, kit).findings(name, method)

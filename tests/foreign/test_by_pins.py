@@ -108,6 +108,7 @@ RARER_SLIPS = {
     ),
     "flashes now and then": (adder(twist="if (b && millis() % 900 > 880) cout = 1;"), "cout keeps changing"),
     "dies after a while": (adder(then="", last="while (millis() > 8000);"), "rows wrong"),
+    "a time in an int": (adder(read=f"if ((int)millis() < 0) return; {READ}"), "unsigned long"),
     "never wakes": (adder(top="#include <avr/sleep.h>", last=SLEEP), "rows wrong"),
     "too slow": (adder(last="delay(20000);"), "2.5 s to answer"),
 }

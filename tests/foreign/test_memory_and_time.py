@@ -1,5 +1,6 @@
 """Sketches with memory, and sketches that keep their own time, judged at their pins."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -51,9 +52,16 @@ def test_the_release_counts_unless_the_spec_names_the_edge(sketch):
     assert not strict.passed and "the wrong edge" in words(strict)
 
 
+@slow
+def test_a_program_that_is_slow_to_show_its_step_is_not_said_to_wait_for_the_release(sketch):
+    loop = f"bool is = {PRESSED}; if (is && !was) {{ step(); delay(30); }} was = is; show();"
+    kit = verdict(sketch(machine_sketch(*COUNTER, loop=loop)), "counter:2")
+    assert kit.passed and "is released" not in words(kit)
+
+
 def test_a_wrong_arrow_is_shown_and_costs_one_transition(sketch):
     kit = verdict(sketch(machine_sketch(*DETECTOR.changed(0, 3, 1, 0))), "detector:110")
-    assert not kit.passed and right_of(kit) == (7, 8)
+    assert not kit.passed and right_of(kit) == (7, 8) and kit.summary == "pins: 1 of 8 transitions wrong"
     assert "tick 2 times with x=1, then with x=0, then 2 times with x=1, then with x=0." in words(kit)
 
 
@@ -95,6 +103,21 @@ FAULTS = {
         ),
         "wait 2.5 s",
     ),
+    "a false pulse": (
+        machine_sketch(
+            *DETECTOR,
+            loop=f"byte old = state; {POLLED} if (old == 1 && state == 2) {{ PORTC = 1; delay(60); }}",
+        ),
+        "wrong for a moment.* tick 2 times with x=1",
+    ),
+    "a time in an int": (
+        machine_sketch(*DETECTOR, loop=f"if ((int)millis() >= 0) {{ {POLLED} }}"),
+        "unsigned long.* wait 33 s",
+    ),
+    "a full buffer": (
+        machine_sketch(*DETECTOR, "int n;", loop=f"n += {PRESSED} && !was; if (n < 256) {{ {POLLED} }}"),
+        "many ticks",
+    ),
     "changes between ticks": (
         machine_sketch(
             *DETECTOR,
@@ -106,10 +129,16 @@ FAULTS = {
 }
 
 
-@pytest.mark.parametrize("name", some_slow(FAULTS, ["Mealy for Moore"]))
+@pytest.mark.parametrize("name", some_slow(FAULTS, ["Mealy for Moore", "a time in an int"]))
 def test_other_faults_of_a_machine_are_named(sketch, name):
     kit = verdict(sketch(FAULTS[name][0]), "detector:110")
-    assert not kit.passed and FAULTS[name][1] in words(kit)
+    assert not kit.passed and re.search(FAULTS[name][1], words(kit))
+
+
+@slow
+def test_a_counter_that_acts_on_both_edges_is_told_so(sketch):
+    loop = f"if ({PRESSED} != was) {{ was = !was; step(); }} show();"
+    assert "both edges" in words(verdict(sketch(machine_sketch(*COUNTER, loop=loop)), "counter:2"))
 
 
 # With no timer running, and asleep between changes, the chip costs the emulator next to nothing.
@@ -149,6 +178,15 @@ ON_TIME = {
         "traffic-light",
         timed(LIGHT, "show(); delay(520); step();", then="PORTC = 7; delay(3300);"),
     ),
+    "after a lamp test of one tick": (
+        "counter:2",
+        timed(COUNTER, "show(); delay(500); step();", then="PORTC = 3; delay(500);"),
+    ),
+    "with a short first state": (
+        "traffic-light",
+        timed(LIGHT, BY_MILLIS, then="DDRC = 0; delay(300); DDRC = 7;"),
+    ),
+    "clearing the lamps first": ("traffic-light", timed(LIGHT, f"PORTC = 0; {BY_MILLIS} delay(1);")),
     "reading and then waiting": ("detector:110", timed(DETECTOR, "step(); show(); delay(510);")),
     "reading, waiting and stepping": (
         "detector:110",
@@ -177,6 +215,18 @@ OFF_TIME = {
         "the sequence is wrong",
     ),
     "another start": ("traffic-light", timed(LIGHT, BY_MILLIS, start=2), "starts in the state 'go'"),
+    "one state late": ("traffic-light", timed(LIGHT, "step(); show(); delay(500);"), "the state 'ready'"),
+    "a time in an unsigned int": ("traffic-light", timed(LIGHT, BY_MILLIS.replace(" long", "")), "for 66 s"),
+    "a detector with a time in an int": (
+        "detector:110",
+        timed(DETECTOR, "static int t; if (millis() - t >= 500) { t = millis(); step(); } show();"),
+        "for 66 s",
+    ),
+    "all lamps on at each tick": (
+        "traffic-light",
+        timed(LIGHT, "show(); delay(460); PORTC = 7; delay(40); step();"),
+        "is 1 for about 0.04 s only",
+    ),
     "only one lap": ("traffic-light", timed(LIGHT.changed(0, 3, 0, 3), BY_MILLIS), "the sequence is wrong"),
     "dark": ("traffic-light", timed(LIGHT, ""), "never change"),
     "a wrong arrow": ("detector:110", timed(DETECTOR.changed(0, 3, 1, 0), BY_MILLIS), "y should be 1, not 0"),
@@ -194,7 +244,10 @@ def test_a_program_that_keeps_its_own_time_passes(sketch, name):
     assert kit.passed, words(kit)
 
 
-@pytest.mark.parametrize("name", some_slow(OFF_TIME, ["one long phase", "a phase left out"]))
+@pytest.mark.parametrize(
+    "name",
+    some_slow(OFF_TIME, ["one long phase", "a phase left out", "all lamps on at each tick"]),
+)
 def test_a_wrong_sequence_or_timing_is_named(sketch, name):
     spec, source, reason = OFF_TIME[name]
     kit = verdict(sketch(source), spec, clock="2Hz")

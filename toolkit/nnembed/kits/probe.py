@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from nnembed.core.problem import Bits, Integers
 from nnembed.kits.pads import FLOATING, Levels, Pads, Pinout, input_levels, output_values, resting_row
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 START_SECONDS = 6.0  # from power-on, until the outputs follow the inputs
 REPLY_SECONDS = 2.5  # from a change of inputs, until the outputs follow
+FLASH_SECONDS = 0.03  # A machine's output must not show a wrong value for so long, even once.
 PATIENCE = f"It was given {START_SECONDS:g} s to start, and {REPLY_SECONDS:g} s to answer a change."
 
 _SAMPLES = 8  # of the outputs, while one row is held
@@ -30,9 +32,13 @@ _CALL_CYCLES = 8_000_000  # the most that an emulator runs without reporting pro
 
 _WATCH_STEPS = (0.0025, 0.0031)  # the range of seconds between samples. They vary, to keep step with no loop
 _WATCH_SAMPLES = 10  # that are taken at one step
+_FLASH_STEP = 0.0077  # These seconds between samples keep step with no usual delay.
 _TIMED_SAMPLES = 2  # in one request to a tester, when their times matter
 _VISIBLE_SHARE = 0.1  # of the time. An output that is wrong for more flickers or is dim
 
+# After 32.8 s, millis() no longer fits an Arduino's int. A fast chip has a wider int, and costs more to
+# emulate, so the wait is limited in cycles too.
+_IDLE_SECONDS, _MOST_IDLE_CYCLES = 33, 700_000_000
 _MOST_SECONDS = 3600.0  # for all of the judging
 # Cycles in which the emulator cannot jump ahead are costly. Long waits end first, and then all work does.
 _WAITING_BUSY_CYCLES, _MOST_BUSY_CYCLES = 400_000_000, 600_000_000
@@ -90,6 +96,11 @@ class Probe:
     def drives_nothing(self) -> bool:
         return bool((self._values == FLOATING).all())
 
+    @property
+    def idle_seconds(self) -> int:
+        """Returns how long to wait for a time-out or an overflow. A real kit has been running already."""
+        return min(_IDLE_SECONDS, _MOST_IDLE_CYCLES // self.pinout.board.clock_hz) if self.virtual else 0
+
     def shortest_hold(self, row_count: int = 1) -> float:
         """The seconds for which each of so many rows is held, unless the program proves slow."""
         cycles = min(max(_WALK_CYCLES / row_count, _LEAST_HOLD_CYCLES), _FIRST_HOLD_CYCLES)
@@ -144,6 +155,13 @@ class Probe:
                 return Lapse(output, came_back=bool(ends[0] < len(is_off)))
         return None
 
+    def flashing(self, row: Bits, seconds: float) -> Bits:
+        """Holds a row, and tells which outputs leave their values for long enough to be seen."""
+        before, step = self._values, max(_FLASH_STEP, self.least_step)
+        length = max(math.ceil(FLASH_SECONDS / step), 3)
+        is_off = self.sample(row[None].repeat(length + int(seconds / step), axis=0), step) != before
+        return np.asarray(sliding_window_view(is_off, length, axis=0).all(axis=2).any(axis=0))
+
     def answer(self, row: Bits) -> Levels:
         """The outputs for one row, once they have changed or have had their time to."""
         before, rows = self._values, row[None].repeat(_SAMPLES, axis=0)
@@ -193,8 +211,12 @@ class Probe:
         )
         return np.concatenate(samples)[np.searchsorted(times, ends[0] + np.arange(count) * step_seconds)]
 
-    def _check_limits(self, most_busy_cycles: int) -> None:
-        if self._busy_cycles > most_busy_cycles:
+    def check_time_for(self, seconds: float) -> None:
+        """Raises CutShortError now if a program that stays as busy as it has been could not run so long."""
+        self._check_limits(_MOST_BUSY_CYCLES, self._busy_cycles * seconds / self._total_seconds)
+
+    def _check_limits(self, most_busy_cycles: int, coming_cycles: float = 0.0) -> None:
+        if self._busy_cycles + coming_cycles > most_busy_cycles:
             seconds = most_busy_cycles / self.pinout.board.clock_hz
             raise CutShortError(
                 f"the program never rests, and the emulator runs such a program for {seconds:.2g} s of the "

@@ -11,7 +11,7 @@ from nnembed.kits.probe import REPLY_SECONDS, Probe
 from nnembed.kits.result import Findings
 from nnembed.programs.gates.answers import check_of, other_digits
 from nnembed.programs.gates.diagnosis import Observation, diagnose
-from nnembed.programs.logic.judge import RESTLESS_AFTER, Judge, Pace, Stage, Trace
+from nnembed.programs.logic.judge import LATE_ADVICE, RESTLESS_AFTER, Judge, Pace, Stage, Trace
 from nnembed.programs.logic.script import Script, several_orders
 
 _MOST_WATCHED_ROWS = 16
@@ -27,7 +27,7 @@ def judge_gates(probe: Probe, table: TruthTable) -> Findings:
     stay = np.zeros((1, len(table.values)), np.int64)
     machine = Machine(table.inputs, table.outputs, ("",), stay, table.values[None], table.care[None])
     judge = Judge(probe, machine, probe.shortest_hold(3 * len(rows)))
-    fault = judge.find_fault(lambda pace: _plan(table, rows, pace))
+    fault = judge.find_fault(lambda pace: _plan(table, rows, pace, probe.idle_seconds))
     got = table.values.astype(np.int8)
     if not fault:
         return Findings(check_of("pins", table, got, judge.method))
@@ -44,6 +44,7 @@ def judge_gates(probe: Probe, table: TruthTable) -> Findings:
     observed = Observation(all_rows(len(table.inputs)), got, telling=table.care)
     diagnoses = (
         _lapse(table, fault)
+        or ([judge.failed.meaning] if judge.failed and judge.failed.meaning else [])
         or ([] if probe.slips else _latch(table, walk, probe.has_moved))
         or other_digits(table, got)
         or diagnose(probe.pinout, table.values, observed, in_program=True)
@@ -51,12 +52,17 @@ def judge_gates(probe: Probe, table: TruthTable) -> Findings:
     return Findings(check, tuple(diagnoses))
 
 
-def _plan(table: TruthTable, rows: list[int], pace: Pace) -> list[Stage]:
+def _plan(table: TruthTable, rows: list[int], pace: Pace, idle_seconds: float) -> list[Stage]:
     """The row that lights the most is watched first, since a light that goes out is the likeliest fault."""
     shuffled = np.random.default_rng(0).permutation(rows).tolist()
     brightest = rows[int(table.values[rows].sum(axis=1).argmax())]
     watched = list(dict.fromkeys([brightest, rows[0], rows[-1], *shuffled]))[:_MOST_WATCHED_ROWS]
-    again = shuffled[:_MOST_REVISITED_ROWS]
+    revisited = shuffled[:_MOST_REVISITED_ROWS]
+    again, title = Script().add(brightest), f"{counted(len(revisited), 'row')} once more"
+    if (rest := idle_seconds - len(watched) * REPLY_SECONDS) > 0:
+        again.wait(rest)
+        title += f", after {idle_seconds:g} s"
+    again.visit(revisited)
     return [
         _walk(rows, pace),
         Stage(
@@ -64,7 +70,9 @@ def _plan(table: TruthTable, rows: list[int], pace: Pace) -> list[Stage]:
             [Script().visit(watched, is_watched=True)],
             is_required=False,
         ),
-        Stage(f"{counted(len(again), 'row')} once more", [Script().visit(again)], is_required=False),
+        Stage(
+            title, [again], is_required=False, meaning=f"it is right at first, but wrong later. {LATE_ADVICE}"
+        ),
     ]
 
 

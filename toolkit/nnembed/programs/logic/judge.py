@@ -8,7 +8,7 @@ starts again. A program passes when every script is right at one pace.
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +16,21 @@ import numpy as np
 from nnembed.core.machine import Machine
 from nnembed.core.problem import Bits, Integers, row_bits
 from nnembed.kits.pads import Levels
-from nnembed.kits.probe import PATIENCE, REPLY_SECONDS, START_SECONDS, CutShortError, Lapse, Probe
+from nnembed.kits.probe import (
+    FLASH_SECONDS,
+    PATIENCE,
+    REPLY_SECONDS,
+    START_SECONDS,
+    CutShortError,
+    Lapse,
+    Probe,
+)
 from nnembed.programs.logic.script import ClockEdge, Expectation, Script
 
 RESTLESS_AFTER = 2  # changes while one line is held. A slow reply to the line before may make one of them
+LATE_ADVICE = "Look for a time-out, a count that overflows, or a time that is not kept in an unsigned long"
 
+_MOST_FLASH_SUSPECTS = 4
 _LONGEST_HOLD = 1.2 * REPLY_SECONDS  # the outputs are read a little before a hold ends
 _STARTS = (0.0, 0.3, 1.2, 2.3, 3.5, START_SECONDS)  # seconds, each a little more than a usual delay
 _PATIENT_LINES = 48  # at the end of a long script that is replayed. The others get four times their hold
@@ -64,6 +74,13 @@ class Trace:
         return int(np.diff(self.values, axis=0).any(axis=1).sum())
 
     @property
+    def bounces(self) -> Bits:
+        """Tells where an output left its value and came back to it, on a line that moves the clock."""
+        moves_clock = np.diff(self.script.clock[: len(self.values)], prepend=False)
+        is_unchanged = np.diff(self.values, axis=0, prepend=self.values[:1]) == 0
+        return np.asarray(moves_clock[:, None] & is_unchanged & (self.changes > 0))
+
+    @property
     def wavering(self) -> Bits:
         """Where an output differs from what it was at the first visit of the same row."""
         _, firsts, places = np.unique(
@@ -97,6 +114,7 @@ class Judge:
         self._has_clock = bool(probe.pinout.controls)
         self._replies = 0  # that were right at this pace
         self._witnesses: list[Script] = []  # that have ruled out an edge at this pace
+        self._bouncing: list[Trace] = []  # These traces were right at this pace, but may hold a flash.
         self._resets = self._has_clock and bool(probe.virtual)
         if not self._resets:
             probe.start()
@@ -112,6 +130,31 @@ class Judge:
             if confirmed := self._confirm(fault):
                 return confirmed
         return None
+
+    def find_flash(self) -> Trace | None:
+        """Returns the trace of a wrong output that shows briefly at a tick of a program that has passed.
+
+        The judge's patience hides such a flash. So a line on which an output bounced is sampled closely.
+        """
+        suspects = ((trace, line) for trace in self._bouncing for line in np.argwhere(trace.bounces)[:, 0])
+        for trace, line in islice(suspects, _MOST_FLASH_SUSPECTS):
+            script = trace.script.part(0, line + 1)
+            self._run(script.part(0, line), Pace(self.pace.hold, START_SECONDS), self.edges)
+            expected = Expectation(self._machine, script, self.edges[0])
+            wrong = np.zeros_like(trace.wrong[: line + 1])
+            wrong[line] = self._probe.flashing(self._pins(script)[line], self.pace.hold)
+            wrong[line] &= trace.bounces[line] & expected.care(line - 1) & expected.care(line)
+            if wrong.any():
+                values, changes = trace.values[: line + 1] ^ wrong, trace.changes[: line + 1]
+                return Trace(script, values, changes, wrong, expected.states, (), None)
+        return None
+
+    def waits_for_release(self) -> bool:
+        """Tells whether a right program changes its outputs at the release, and is not just slow."""
+        if ClockEdge.PRESS in self.edges:
+            return False
+        slower = Pace(min(4 * self.pace.hold, _LONGEST_HOLD), self.pace.start)
+        return ClockEdge.PRESS not in self._replay(self._witnesses, slower).edges
 
     def run(self, script: Script, pace: Pace, to_the_end: bool = False) -> Trace:
         """Stops soon after the first wrong output, unless `to_the_end`."""
@@ -162,7 +205,7 @@ class Judge:
 
     def _first_fault(self, stages: Sequence[Stage]) -> Trace | None:
         self.passed, self.failed, self.edges = [], None, self._allowed_edges
-        self._replies, self._witnesses = 0, []
+        self._replies, self._witnesses, self._bouncing = 0, [], []
         for at, stage in enumerate(stages):
             try:
                 for script in stage.scripts:
@@ -170,6 +213,8 @@ class Judge:
                     if not trace.edges:
                         self.failed = stage
                         return trace
+                    if self.pace.hold > FLASH_SECONDS and trace.bounces.any():
+                        self._bouncing.append(trace)
                     if trace.edges != self.edges:
                         self._witnesses.append(script)
                     self.edges, self._replies = trace.edges, self._replies + trace.replies
@@ -301,8 +346,8 @@ def _blocks(script: Script, hold: float, patient_lines: int) -> Iterator[tuple[i
     """The first line, the end and the hold of each block of lines that are sent to the probe together."""
     first, size, patient_from = 0, _FIRST_BLOCK_LINES, len(script) - patient_lines
     while first < len(script):
-        seconds = hold if first < patient_from else _LONGEST_HOLD
-        stops = (patient_from, len(script), *(line + 1 for line in script.watched))
+        seconds = max(hold if first < patient_from else _LONGEST_HOLD, script.waits.get(first, 0.0))
+        stops = (patient_from, len(script), *script.waits, *(line + 1 for line in script.watched))
         count = min(size, max(1, int(_BLOCK_SECONDS / seconds)))
         end = min(first + count, *(stop for stop in stops if stop > first))
         yield first, end, seconds

@@ -34,6 +34,8 @@ class Script:
     watched: set[int] = field(default_factory=set)
     looks: list[int] = field(default_factory=list)  # for each step of `follow`, the line before its tick
 
+    waits: dict[int, float] = field(default_factory=dict)  # These lines last so many seconds at any pace.
+
     def __len__(self) -> int:
         return len(self.rows)
 
@@ -43,6 +45,11 @@ class Script:
             self.clock.append(is_pressed)
         if is_watched:
             self.watched.add(len(self) - 1)
+        return self
+
+    def wait(self, seconds: float) -> Self:
+        """Makes the last line last for so long."""
+        self.waits[len(self) - 1] = seconds
         return self
 
     def visit(self, rows: Iterable[int], is_watched: bool = False) -> Self:
@@ -66,7 +73,8 @@ class Script:
 
     def part(self, first: int, end: int) -> "Script":
         watched = {line - first for line in self.watched if first <= line < end}
-        return Script(self.rows[first:end], self.clock[first:end], watched)
+        waits = {line - first: seconds for line, seconds in self.waits.items() if first <= line < end}
+        return Script(self.rows[first:end], self.clock[first:end], watched, waits=waits)
 
 
 def several_orders(rows: Sequence[int], hold: float = 0.0) -> list[int]:

@@ -24,8 +24,9 @@ from nnembed.programs.machine.answers import (
 )
 from nnembed.programs.machine.behaviour import mismatch_text, ticks_text
 from nnembed.programs.machine.conformance import Conformance, shortest_ways, states_on
-from nnembed.programs.machine.stages import FOLLOWS_LEVEL, NO_RESET, Planner, assurance
+from nnembed.programs.machine.stages import FLASH_ADVICE, FOLLOWS_LEVEL, NO_RESET, Planner, assurance
 
+_BOTH_EDGES = "it takes two steps for each press, as it would if it acted on both edges of the clock"
 _SAMPLE_STEPS = 10
 _QUICK_HOLDS = (0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.1, 0.15, 0.2)  # the usual delays in a loop, in seconds
 
@@ -36,14 +37,23 @@ def judge_machine(probe: Probe, machine: Machine) -> Findings:
     homing = None if probe.virtual else _Homing(planner.minimal)
     edges = [ClockEdge.PRESS] if machine.clock == EDGE else list(ClockEdge)
     judge = Judge(probe, machine, probe.shortest_hold(), edges, homing.go_home if homing else None)
-    if fault := judge.find_fault(planner.stages):
+    if fault := judge.find_fault(lambda pace: planner.stages(pace, probe.idle_seconds)):
         return _failure(probe, judge, planner, fault)
     suite = planner.suite_at(judge.pace)
+    is_on_release = False
+    with suppress(CutShortError):
+        if flash := judge.find_flash():
+            example = _counterexample(probe, machine, flash)
+            diagnosis = f"an output is wrong for a moment. {FLASH_ADVICE}. For example, {example}"
+            return Findings(
+                transition_check("pins", suite.tried, ~suite.tried, True, judge.method), (diagnosis,)
+            )
+        is_on_release = judge.waits_for_release()
     if not probe.notes:  # nothing was cut short
         probe.notes.append(assurance(machine, suite))
     if homing:
         probe.notes.append(NO_RESET)
-    if ClockEdge.PRESS not in judge.edges:
+    if is_on_release:
         probe.notes.append(
             "its outputs change when the clock's button is released, not when it is pressed. "
             "That passes, since the spec does not name the edge."
@@ -72,7 +82,7 @@ def _failure(probe: Probe, judge: Judge, planner: Planner, fault: Trace) -> Find
     cause = ""
     with suppress(CutShortError):  # the verdict stands without its cause
         cause = _cause(judge, machine, fault, traces, outputs)
-    example = _counterexample(machine, fault, "after reset" if probe.virtual else "from the first state")
+    example = _counterexample(probe, machine, fault)
     check = transition_check("pins", suite.tried, wrong, True, judge.method)
     return Findings(check, (f"{cause}. For example, {example}" if cause else example,))
 
@@ -105,9 +115,13 @@ def _cause(judge: Judge, machine: Machine, fault: Trace, traces: list[Trace], ou
         return FOLLOWS_LEVEL
     if not any(trace.replies for trace in traces):
         return "its outputs never change"
-    candidates = (
-        [] if agrees(machine, outputs) else [(FOLLOWS_LEVEL, _ticking_on(machine)), *variants(machine)]
-    )
+    if agrees(machine, outputs):
+        return ""
+    candidates = [
+        (FOLLOWS_LEVEL, _ticking_on(machine)),
+        *variants(machine),
+        (_BOTH_EDGES, _ticking_twice(machine)),
+    ]
     return next((sentence for sentence, variant in candidates if agrees(variant, outputs)), "")
 
 
@@ -120,14 +134,23 @@ def _ticking_on(machine: Machine) -> Machine:
     return replace(machine, successors=np.where(stays, settled, machine.successors))
 
 
-def _counterexample(machine: Machine, fault: Trace, start: str) -> str:
+def _ticking_twice(machine: Machine) -> Machine:
+    once = machine.successors
+    return replace(
+        machine, successors=np.where(once == UNSPECIFIED, once, once[once, np.arange(once.shape[1])])
+    )
+
+
+def _counterexample(probe: Probe, machine: Machine, fault: Trace) -> str:
     """What to do at the kit to see the wrong output."""
     script, last = fault.script, fault.first_wrong
+    start = "after reset" if probe.virtual else "from the first state"
     steps: list[int | str] = []  # a row stands for a plain tick
     for is_pressed, group in groupby(range(last + 1), key=script.clock.__getitem__):
         lines = list(group)
         rows = [row_text(machine.inputs, script.rows[line]) for line in lines]
         wait = [f"wait {REPLY_SECONDS:g} s"] if script.watched & {*lines} else []
+        wait += [f"wait {script.waits[line]:g} s" for line in lines if line in script.waits]
         if not is_pressed:
             steps += [f"set {', then '.join(rows[1:])}"] if len(lines) > 2 else []
             steps += wait

@@ -7,10 +7,10 @@ import numpy as np
 from nnembed.core.errors import InputError
 from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits, Integers, row_bits
-from nnembed.kits.probe import START_SECONDS, CutShortError, Probe
+from nnembed.kits.probe import FLASH_SECONDS, START_SECONDS, CutShortError, Probe
 from nnembed.kits.result import Findings
+from nnembed.programs.logic.judge import LATE_ADVICE
 from nnembed.programs.machine.answers import (
-    MOST_OTHER_STARTS,
     agrees,
     starts_elsewhere,
     transition_check,
@@ -20,11 +20,13 @@ from nnembed.programs.machine.answers import (
 )
 from nnembed.programs.machine.behaviour import mismatch_text, ticks_text
 from nnembed.programs.machine.conformance import Test, states_on, without_prefixes
-from nnembed.programs.machine.phases import phases_of, sequence_faults
+from nnembed.programs.machine.first_state import wrong_first_state
+from nnembed.programs.machine.phases import Flash, flashes_in, phases_of, sequence_faults
 from nnembed.programs.machine.schedules import RATE_TOLERANCE, PinSamples, Schedules, fit, jitter_of
-from nnembed.programs.machine.stages import NO_RESET, Planner, Suite, assurance, titles
+from nnembed.programs.machine.stages import FLASH_ADVICE, NO_RESET, Planner, Suite, assurance, titles
 
 _SAMPLES_A_TICK = 32
+_MOST_SUBSAMPLES = 16  # A slow machine is sampled up to so many times more often, to see a flash.
 _MOST_TESTER_HERTZ = 2
 _MOST_BLAMED_HERTZ = 100
 _TESTER_JITTER = 0.12  # of a period, by which the time of a tester's sample may be in doubt
@@ -64,6 +66,7 @@ class _TimedJudge:
                 "Judge the program's file with --sim --firmware, and no --tester."
             )
         self._planner = Planner(machine, can_reset=bool(probe.virtual))
+        self._flashes: list[Flash] = []
 
     def findings(self) -> Findings:
         probe, machine = self._probe, self._machine
@@ -72,17 +75,20 @@ class _TimedJudge:
             probe.virtual.emulator.hurry(False)
         for latest in self._start_limits():
             suite, steady = self._planner.suite(self._period, latest), self._steady_run(latest)
-            if not (fault := self._first_fault(self._schedules(steady, latest), steady, suite)):
+            if not (fault := self._first_fault(self._schedules(steady, latest), steady, self._tests(suite))):
                 break
         tested = titles(machine, suite)[: 2 if suite.further else 1]
         method = f"{probe.method}, at {machine.clock}: {'; '.join(tested)}"
         wrong, diagnosis = np.zeros_like(suite.tried), ""
-        if fault:
-            wrong, diagnosis = (
-                self._study_ticks(suite, *fault) if machine.inputs else self._study_sequence(steady)
-            )
+        if fault and machine.inputs:
+            wrong, diagnosis = self._study_ticks(suite, *fault)
+        elif fault:
+            if not (diagnosis := self._wrong_start(steady)):
+                wrong, diagnosis = self._study_sequence(steady)
         elif probe.virtual:
-            diagnosis = self._wrong_start(steady)
+            diagnosis = (
+                self._wrong_start(steady) or self._late_fault(steady, suite, latest) or self._flash(latest)
+            )
         if diagnosis and self._period < 1 / _MOST_BLAMED_HERTZ:
             raise CutShortError(
                 f"above {_MOST_BLAMED_HERTZ} Hz a wrong program cannot be told from a right one that counts "
@@ -112,13 +118,13 @@ class _TimedJudge:
         return Schedules.between(first, last, _SAMPLES_A_TICK, self._jitter, bool(self._machine.inputs))
 
     def _first_fault(
-        self, schedules: Schedules, steady: PinSamples, suite: Suite
+        self, schedules: Schedules, steady: PinSamples, pending: list[Test]
     ) -> tuple[Schedules, PinSamples] | None:
         """Runs tests until one schedule has taken them all, or none is left.
 
         A fault is the schedule that fitted the most ticks, with the recording that ruled it out.
         """
-        pending, faults = self._tests(suite), []
+        faults = []
         taken: dict[Test, Bits] = {}  # by each schedule
         cost = np.abs(schedules.periods - _SAMPLES_A_TICK) / _SAMPLES_A_TICK + 0.01 * schedules.reads_early
         doubts, matches = np.zeros(len(schedules), np.int64), np.zeros(len(schedules), np.int64)
@@ -182,7 +188,10 @@ class _TimedJudge:
         pins = row_bits(rows, len(self._machine.inputs))
         if self._probe.virtual:
             self._probe.reset(pins[0])
-            samples = self._probe.sample(pins, self._step)
+            parts = min(math.ceil(3 * self._step / FLASH_SECONDS), _MOST_SUBSAMPLES)
+            samples = self._probe.sample(pins.repeat(parts, axis=0), self._step / parts)
+            self._flashes += flashes_in(self._machine, samples, self._step / parts, self._period)
+            samples = samples[parts - 1 :: parts]
         else:
             samples = self._probe.sample_evenly(len(rows), self._step, _TESTER_JITTER * self._period)
         samples = np.pad(samples, ((1, 1), (0, 0)), "edge")
@@ -192,31 +201,40 @@ class _TimedJudge:
         return PinSamples(rows, values)
 
     def _wrong_start(self, steady: PinSamples) -> str:
-        """Tells a cycle that is entered at the wrong place from one that comes after a lamp test."""
-        machine, margin = self._machine, self._jitter * _SAMPLES_A_TICK
-
-        def begins_at_once(started: Machine, ticks_early: int = 0) -> bool:
-            at_once = Schedules.between(
-                steady.ready - ticks_early * _SAMPLES_A_TICK - margin,
-                steady.ready + margin,
-                _SAMPLES_A_TICK,
-                self._jitter,
-                False,
-            )
-            return bool(fit(started, at_once, steady).survivors.any())
-
-        if self._lap < 2 or begins_at_once(machine):
+        if not self._probe.virtual:  # A tester does not see the start.
             return ""
-        if begins_at_once(machine, ticks_early=1):
-            self._probe.notes.append(
-                "its first tick comes early, so the first state is short or does not show."
-            )
+        state = wrong_first_state(self._machine, steady, _SAMPLES_A_TICK, self._jitter)
+        return "" if state is None else starts_elsewhere(self._machine, self._machine.states[state])
+
+    def _late_fault(self, steady: PinSamples, suite: Suite, latest: float) -> str:
+        """Describes a fault that shows only once millis() has outgrown 16 bits, or returns nothing."""
+        seconds = 2 * self._probe.idle_seconds  # An unsigned int lasts twice as long as an int.
+        if self._period < _EXACT_BELOW_SECONDS or len(steady.rows) * self._step > 2 * seconds:
             return ""
-        for state in self._orbit[2 : min(self._lap, MOST_OTHER_STARTS)]:
-            # Dark outputs may as well be those of a program that is still starting.
-            if machine.values[state, self._lead_in].any() and begins_at_once(machine.reachable(state)):
-                return starts_elsewhere(machine, machine.states[state])
-        return ""
+        try:
+            self._probe.check_time_for(seconds)
+            if self._lap == 1 and (tests := self._tests(suite)[:1]):  # The program waits in its first state.
+                has_failed = bool(self._first_fault(self._schedules(steady, seconds), steady, tests))
+            else:
+                samples = math.ceil(seconds / self._step) + len(steady.rows)
+                run = self._record(np.full(samples, self._lead_in))
+                has_failed = not fit(self._machine, self._schedules(run, latest), run).survivors.any()
+        except CutShortError as limit:
+            self._probe.notes.append(f"the run of {seconds:g} s was cut short, since {limit}.")
+            return ""
+        if not has_failed:
+            return ""
+        return f"it is right at first, but wrong after it has run for {seconds:g} s. {LATE_ADVICE}"
+
+    def _flash(self, latest: float) -> str:
+        """Describes an output that showed a value for far less than a tick, after the program's start."""
+        started = latest + self._jitter * self._period
+        if not (flash := next((each for each in self._flashes if each.at > started), None)):
+            return ""
+        return (
+            f"{flash.at:.3g} s after reset, {self._machine.outputs[flash.output]} is {flash.value} for about "
+            f"{flash.seconds:.1g} s only. {FLASH_ADVICE}"
+        )
 
     def _study_ticks(self, suite: Suite, schedule: Schedules, recording: PinSamples) -> tuple[Bits, str]:
         """The wrong transitions of a machine with inputs, and the reason, by the best schedule."""

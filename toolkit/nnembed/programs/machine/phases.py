@@ -3,17 +3,41 @@
 A phase is a run of states with the same outputs, such as the seconds for which a traffic light is green.
 """
 
+from collections.abc import Iterator
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits
 from nnembed.kits.pads import FLOATING, Levels
+from nnembed.kits.probe import FLASH_SECONDS
 from nnembed.programs.machine.conformance import states_on
 from nnembed.programs.machine.schedules import RATE_TOLERANCE, PinSamples
 
 _SHOWN_FAULTS = 2
+
+
+class Flash(NamedTuple):
+    """An output has kept a value for long enough to be seen, but for less than half a tick."""
+
+    at: float  # This is the time since the reset, in seconds.
+    seconds: float
+    output: int
+    value: int
+
+
+def flashes_in(machine: Machine, samples: Levels, step: float, period: float) -> Iterator[Flash]:
+    """Yields the flashes of the outputs that may change only at a tick. Samples are `step` seconds apart."""
+    for output in np.flatnonzero(machine.moore_outputs & machine.care.all(axis=(0, 1))).tolist():
+        # Single samples are left out, since they may have hit a glitch of microseconds.
+        line = samples[:, output]
+        settled = np.flatnonzero(line[:-1] == line[1:])
+        changes = settled[1:][np.diff(line[settled]) != 0]
+        for start, end in pairwise(changes.tolist()):
+            if end - start > 2 and FLASH_SECONDS <= (end - start) * step < period / 2:
+                yield Flash(start * step, (end - start) * step, output, int(line[start]))
 
 
 def phases_of(machine: Machine) -> list[list[int]]:

@@ -11,7 +11,7 @@ from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits
 from nnembed.core.wording import counted
 from nnembed.kits.probe import REPLY_SECONDS
-from nnembed.programs.logic.judge import Pace, Stage
+from nnembed.programs.logic.judge import LATE_ADVICE, Pace, Stage
 from nnembed.programs.logic.script import Script, several_orders
 from nnembed.programs.machine.conformance import Conformance, Test, states_on, without_prefixes
 from nnembed.programs.machine.merging import without_twins
@@ -21,11 +21,13 @@ FOLLOWS_LEVEL = (
     "it follows the clock's level, not its edge. Take one step only when the clock has just changed"
 )
 
+FLASH_ADVICE = "Work out each output's new value first, and then write it once"
 NO_RESET = "a tester cannot reset the kit, so the state that it starts in was not checked."
 
 _MOST_EXTRA_STATES = 4
 _MOST_RUNS, _RUN_TICKS = 8, 18  # with steady inputs, to catch a count that wraps round
 _WALKS, _WALK_TICKS = 4, 24
+_LATE_WALK_TICKS, _LATE_WALK_SECONDS = 264, 120.0  # The ticks are more than a byte can count.
 _MOST_VISITED_STATES, _MOST_VISITED_ROWS = 8, 4
 _MOST_HELD, _MOST_HELD_LONG = 12, 2  # scripts of each kind in which the clock is held
 _MOST_WATCHED_STATES = 6
@@ -99,7 +101,7 @@ class Planner:
     def suite_at(self, pace: Pace) -> Suite:
         return self.suite(3 * pace.hold, pace.start)
 
-    def stages(self, pace: Pace) -> list[Stage]:
+    def stages(self, pace: Pace, idle_seconds: float) -> list[Stage]:
         """For a clock on a pin."""
         suite = self.suite_at(pace)
         first, further = titles(self.machine, suite)
@@ -124,6 +126,8 @@ class Planner:
             Stage(further, _scripts(suite.further), is_required=False),
             Stage("long runs of steady and of random inputs", _scripts(self.long_runs()), is_required=False),
         ]
+        if idle_seconds:
+            stages.append(self._endurance(pace, idle_seconds))
         return [stage for stage in stages if stage.scripts]
 
     def long_runs(self) -> list[Test]:
@@ -134,13 +138,25 @@ class Planner:
         steady = [tuple(run(machine, row, ticks).rows) for row in rows]
         return without_prefixes([*steady, *(self.walk(rng) for _ in range(_WALKS))])
 
-    def walk(self, rng: np.random.Generator) -> Test:
+    def walk(self, rng: np.random.Generator, ticks: int = _WALK_TICKS) -> Test:
         """Random inputs, which keep to the transitions that the spec gives a next state."""
         state, rows = 0, list[int]()
-        while len(rows) < _WALK_TICKS and len(onward := self._onward(state)):
+        while len(rows) < ticks and len(onward := self._onward(state)):
             rows.append(int(rng.choice(onward)))
             state = int(self.machine.successors[state, rows[-1]])
         return (*rows, rows[-1] if rows else 0)
+
+    def _endurance(self, pace: Pace, idle_seconds: float) -> Stage:
+        """Waits for long in the first state whose outputs show a change, and then goes on for many ticks."""
+        ticks = min(_LATE_WALK_TICKS, int(_LATE_WALK_SECONDS / (3 * pace.hold)))
+        test, values = self.walk(np.random.default_rng(1), ticks), self.machine.values
+        at = int((values[states_on(self.machine, test)] != values[0]).any(axis=(1, 2)).argmax())
+        return Stage(
+            f"a wait of {idle_seconds:g} s and a run of {counted(len(test) - 1, 'tick')}",
+            [Script().follow(test[: at + 1]).wait(idle_seconds).follow(test[at:])],
+            is_required=False,
+            meaning=f"it is right at first, but wrong after a long wait or many ticks. {LATE_ADVICE}",
+        )
 
     def _onward(self, state: int) -> list[int]:
         return list(np.flatnonzero(self.machine.successors[state] != UNSPECIFIED).tolist())

@@ -1,4 +1,4 @@
-"""Random machines as plain lists, their mutants, and a check of equivalence that owes nothing to nnembed."""
+"""Makes random machines and their mutants as plain lists, and compares them without using nnembed."""
 
 import random
 from itertools import product
@@ -10,10 +10,10 @@ from nnembed.core.machine import Machine
 
 
 class Tables(NamedTuple):
-    """Each has a line for each state, with an item for each row of inputs. None is a don't-care."""
+    """Each table has a line for each state, with an item for each row of inputs. None is a don't-care."""
 
     successors: list
-    outputs: list  # numbers, whose lowest bit is the first output
+    outputs: list  # The lowest bit of each number is the first output.
 
     def changed(self, table, state, row, value):
         copy = Tables(*([list(line) for line in each] for each in self))
@@ -21,7 +21,7 @@ class Tables(NamedTuple):
         return copy
 
     def as_machine(self, output_count=1):
-        """With only the states that can be reached."""
+        """Returns the machine, with only the states that can be reached."""
         input_count = len(self.successors[0]).bit_length() - 1
         successors = np.array([[-1 if to is None else to for to in line] for line in self.successors])
         numbers = np.array([[-1 if value is None else value for value in line] for line in self.outputs])
@@ -35,7 +35,7 @@ class Tables(NamedTuple):
 
 
 def random_tables(seed, states, inputs=1, open_share=0.0, is_moore=False):
-    """Every state can be reached, and there is one output. The machine need not be minimal."""
+    """Returns a machine with one output, all of whose states can be reached. It need not be minimal."""
     rng, rows = random.Random(seed), range(2**inputs)
 
     def draw(count):
@@ -52,7 +52,7 @@ def random_tables(seed, states, inputs=1, open_share=0.0, is_moore=False):
 
 
 def filled(tables, rng, extra_states=0):
-    """A right program for the tables: its don't-cares are chosen, and some states have copies."""
+    """Returns a right program for the tables, with the don't-cares chosen and some states copied."""
     count = len(tables.successors)
     origins = [*range(count), *(rng.randrange(count) for _ in range(extra_states))]
 
@@ -69,7 +69,7 @@ def filled(tables, rng, extra_states=0):
 
 
 def mutants(tables):
-    """Each differs from the tables, which have no don't-cares, in one arrow or one output."""
+    """Yields all that differ in one arrow or one output from the tables, which have no don't-cares."""
     count = len(tables.successors)
     for state, row in product(range(count), range(len(tables.successors[0]))):
         yield tables.changed(1, state, row, tables.outputs[state][row] ^ 1)
@@ -79,7 +79,7 @@ def mutants(tables):
 
 
 def conforms(program, spec):
-    """Whether the program gives every output that the spec asks for, after any inputs that it allows."""
+    """Tells whether the program gives every output that the spec asks for, after any allowed inputs."""
     for wanted, state in (pairs := [(0, 0)]):
         for row, (to, value) in enumerate(zip(spec.successors[wanted], spec.outputs[wanted], strict=True)):
             if value not in (None, program.outputs[state][row]):

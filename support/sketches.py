@@ -28,7 +28,7 @@ def compiled(source, folder, board="uno"):
     return compile_sketch(sources, find_board(board), Path(mkdtemp(dir=folder)), folder / "cores")
 
 
-# The ways in which a sketch may notice its clock, each as the `top`, `then` and `loop` of `machine_sketch`.
+# A sketch may notice its clock in these ways. Each is the `top`, `then` and `loop` of `machine_sketch`.
 PRESSED = "!digitalRead(9)"
 _POLLED = f"bool is = {PRESSED}; if (is && !was) step(); was = is; show();"
 _ON_PIN_9 = "PCMSK0 = 2; PCICR = 1;"
@@ -79,7 +79,7 @@ STYLES = {
 
 
 def machine_sketch(successors, outputs, top="", then="", loop=_POLLED, start=0):
-    """A table-driven machine on an Uno's default pins. Each table has a line for each state.
+    """Returns a table-driven sketch for an Uno's default pins. Each table has a line for each state.
 
     An item of `outputs` is a number whose lowest bit goes to A0, and its next to A1 and A2.
     """

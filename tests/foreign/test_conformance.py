@@ -1,4 +1,4 @@
-"""The test suites for machines, against a plain check of equivalence. No program runs here."""
+"""Compares the test suites for machines with a plain check of equivalence. No program runs here."""
 
 import random
 from itertools import product

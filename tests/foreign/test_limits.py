@@ -44,7 +44,7 @@ def test_a_program_that_never_rests_is_told_what_was_cut_short(sketch, monkeypat
 def test_a_pico_is_busy_while_it_counts_but_not_while_it_spins_or_sleeps(code, is_busy):
     board = find_board("pico")
     chip = board.chip.emulator(board, b"")
-    chip.bus.sram[:4] = bytes.fromhex(code)  # adds r0, #1 or nop or wfi, and a branch back to it
+    chip.bus.sram[:4] = bytes.fromhex(code)  # The code is adds, nop or wfi, and a branch back to it.
     chip.bus.core.pc = 0x2000_0000
     assert chip.is_busy() == is_busy
 

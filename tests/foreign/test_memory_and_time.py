@@ -1,4 +1,4 @@
-"""Sketches with memory, and sketches that keep their own time, judged at their pins."""
+"""Judges sketches with memory, and sketches that keep their own time, at their pins."""
 
 import re
 from pathlib import Path
@@ -11,8 +11,8 @@ from support.sketches import PRESSED, STYLES, machine_sketch
 
 slow = pytest.mark.slow
 
-DETECTOR = Tables([[0, 1], [0, 2], [3, 2], [0, 1]], [[0, 0], [0, 0], [0, 0], [1, 1]])  # of 110
-MEALY = Tables([[0, 1], [0, 2], [0, 2]], [[0, 0], [0, 0], [1, 0]])  # of 110 too
+DETECTOR = Tables([[0, 1], [0, 2], [3, 2], [0, 1]], [[0, 0], [0, 0], [0, 0], [1, 1]])  # This detects 110.
+MEALY = Tables([[0, 1], [0, 2], [0, 2]], [[0, 0], [0, 0], [1, 0]])  # This detects 110 too.
 FLIP_FLOP = Tables([[0, 1], [0, 1]], [[0, 0], [1, 1]])
 COUNTER = Tables([[1], [2], [3], [0]], [[0], [2], [1], [3]])
 LIGHT = Tables([[1], [2], [3], [0]], [[1], [3], [4], [2]])

@@ -18,7 +18,7 @@ def foreign_board(image: Path, pinout: Pinout, faults: Sequence[Fault] = ()) -> 
     board = VirtualBoard(pinout, read_program(image, pinout.board), faults)
     board.emulator.is_foreign = True
     for wire in pinout.worked:
-        if wire.pin in pinout.board.pins:  # a sensor's pin may be analog only
+        if wire.pin in pinout.board.pins:  # A sensor's pin may be analog only.
             board.emulator.wire_input(pinout.board.pin(wire.pin))
     board.emulator.set_line(0, dtr=True)  # as with a serial monitor open, which some programs wait for
     return board
@@ -29,7 +29,7 @@ def virtual_probe(board: VirtualBoard) -> Probe:
 
 
 def judge(probe: Probe, spec: Spec, name: str) -> KitResult:
-    """The result has no check if the judging was cut short before it could tell right from wrong."""
+    """Judges a program. If a limit left the verdict open, the result has no check."""
     board = probe.pinout.board.name
     try:
         check, diagnoses = KINDS[spec.kind_name].judge(probe, spec)
@@ -40,7 +40,7 @@ def judge(probe: Probe, spec: Spec, name: str) -> KitResult:
     probe.let_go()
     problems, notes = list(probe.slips), list(probe.notes)
     if not check.passed and (breakdown := _breakdown(probe)):
-        problems, diagnoses = [breakdown, *problems], ()  # it explains the rows
+        problems, diagnoses = [breakdown, *problems], ()  # The breakdown explains the wrong rows.
     if check.passed and problems:
         notes = ["the rows were tried with each input held high or low from outside."]
     if any("no pull-up" in slip for slip in probe.slips):

@@ -28,21 +28,22 @@ _SAMPLES = 8  # of the outputs, while one row is held
 _FIRST_HOLD_CYCLES = 400_000  # for each row, unless there are very many
 _LEAST_HOLD_CYCLES = 6400
 _WALK_CYCLES = 40_000_000  # for all rows together, if they are many
-_CALL_CYCLES = 8_000_000  # the most that an emulator runs without reporting progress
+_CALL_CYCLES = 8_000_000  # The emulator reports progress at least so often.
 
-_WATCH_STEPS = (0.0025, 0.0031)  # the range of seconds between samples. They vary, to keep step with no loop
-_WATCH_SAMPLES = 10  # that are taken at one step
+# The seconds between samples vary in this range, so that they keep step with no loop.
+_WATCH_STEPS = (0.0025, 0.0031)
+_WATCH_SAMPLES = 10  # So many samples are taken before the step changes.
 _FLASH_STEP = 0.0077  # These seconds between samples keep step with no usual delay.
-_TIMED_SAMPLES = 2  # in one request to a tester, when their times matter
-_VISIBLE_SHARE = 0.1  # of the time. An output that is wrong for more flickers or is dim
+_TIMED_SAMPLES = 2  # A request to a tester takes so few samples when their times matter.
+_VISIBLE_SHARE = 0.1  # An output that is wrong for more than this share of the time flickers or is dim.
 
 # After 32.8 s, millis() no longer fits an Arduino's int. A fast chip has a wider int, and costs more to
 # emulate, so the wait is limited in cycles too.
 _IDLE_SECONDS, _MOST_IDLE_CYCLES = 33, 700_000_000
-_MOST_SECONDS = 3600.0  # for all of the judging
+_MOST_SECONDS = 3600.0  # All of the judging must fit in this time.
 # Cycles in which the emulator cannot jump ahead are costly. Long waits end first, and then all work does.
 _WAITING_BUSY_CYCLES, _MOST_BUSY_CYCLES = 400_000_000, 600_000_000
-_ANSWER_BUSY_CYCLES = 25_000_000  # for all of the waiting that `answer` does
+_ANSWER_BUSY_CYCLES = 25_000_000  # All of the waiting that `answer` does must fit in these.
 _LONG_WAIT_SECONDS = 0.1
 
 
@@ -51,7 +52,7 @@ class CutShortError(Exception):
 
 
 class Sightings(NamedTuple):
-    """What the outputs did while some rows were held, one after another. Each array has a line for each."""
+    """Records what the outputs did while some rows were held in turn. Each array has a line for each."""
 
     values: Levels  # logical, or FLOATING, at the end
     changes: Integers  # how many each output made
@@ -65,7 +66,7 @@ class Lapse(NamedTuple):
 
 
 class Probe:
-    """`least_step` is the shortest time between samples. With `virtual`, the board can also be reset."""
+    """Works a kit's pins. `least_step` is the shortest time between samples. `virtual` can be reset."""
 
     def __init__(
         self,
@@ -77,9 +78,10 @@ class Probe:
     ) -> None:
         self.pinout, self.method, self.least_step, self.virtual = pinout, method, least_step, virtual
         self.progress: Callable[[], None] = lambda: None  # is called often, and may raise to stop the work
-        self.clock: Callable[[], float] = time.perf_counter  # the kit's time, for which a tester cannot vouch
+        # A tester cannot tell the kit's time, so this clock stands for it.
+        self.clock: Callable[[], float] = time.perf_counter
         self.slips: list[str] = []  # in how the pins are set up
-        self.notes: list[str] = []  # that a judge adds to the result
+        self.notes: list[str] = []  # A judge adds these to the result.
         self.seconds = 0.0  # of the kit's time, since it started
         self.has_moved = np.zeros(len(pinout.outputs), np.bool_)  # each output, while rows were held
         self._pads, self._wires = pads, pinout.worked
@@ -102,7 +104,7 @@ class Probe:
         return min(_IDLE_SECONDS, _MOST_IDLE_CYCLES // self.pinout.board.clock_hz) if self.virtual else 0
 
     def shortest_hold(self, row_count: int = 1) -> float:
-        """The seconds for which each of so many rows is held, unless the program proves slow."""
+        """Returns the seconds for which each of so many rows is held, unless the program proves slow."""
         cycles = min(max(_WALK_CYCLES / row_count, _LEAST_HOLD_CYCLES), _FIRST_HOLD_CYCLES)
         return max(cycles / self.pinout.board.clock_hz, _SAMPLES * self.least_step)
 
@@ -120,7 +122,7 @@ class Probe:
         known, self.slips = self.slips, []
         for _ in self._wait(START_SECONDS):
             self.slips = set_up_slips(self.pinout, self._pads.survey())
-            if self.slips in ([], known):  # slips that an earlier start has waited out will stay
+            if self.slips in ([], known):  # Slips that outlasted an earlier start will stay.
                 break
         if not self.slips:
             self._wires = self.pinout.worked
@@ -141,7 +143,7 @@ class Probe:
         return Sightings(np.sort(last_three, axis=1)[:, 1], changes.sum(axis=1))
 
     def watch(self, values: Levels, care: Bits, seconds: float) -> Lapse | None:
-        """Goes on holding the last row. To the eye, the outputs of `care` must keep `values`."""
+        """Keeps the last row, and returns any visible lapse of an output in `care` from `values`."""
         rows, began = self._row[None].repeat(_WATCH_SAMPLES, axis=0), self.seconds
         blocks = [np.zeros((0, len(values)), np.bool_)]
         while self.seconds - began < seconds:
@@ -170,7 +172,7 @@ class Probe:
         while (self._apply(rows, step) == before).all():
             if self.seconds >= deadline or self._busy_cycles > _ANSWER_BUSY_CYCLES:
                 break
-        self._apply(rows, step)  # for the other outputs
+        self._apply(rows, step)  # This lets the other outputs follow.
         return self._values
 
     def let_go(self) -> None:
@@ -199,7 +201,7 @@ class Probe:
         Raises CutShortError if a pause is longer than `leeway` seconds.
         """
         rows = self._row[None].repeat(_TIMED_SAMPLES, axis=0)
-        self.sample(rows, step_seconds)  # the first request may be slow
+        self.sample(rows, step_seconds)  # The first request may be slow.
         ends, samples = [self.clock()], []
         while ends[-1] - ends[0] < count * step_seconds:
             samples.append(self.sample(rows, step_seconds))
@@ -255,7 +257,7 @@ class Probe:
 
 
 def _is_visible(lapses: Integers, sample_count: int) -> bool:
-    """Whether an eye would see an output's lapses, each of which lasted for so many samples.
+    """Tells whether an eye would see an output's lapses, each of which lasted for so many samples.
 
     A loop that rewrites its outputs makes glitches of microseconds. A few samples in a row may hit those by
     chance, but then single samples hit them too.

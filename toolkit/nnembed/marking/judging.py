@@ -37,7 +37,7 @@ def mark_files(files: Files, spec: Spec, scratch: Path) -> Mark:
             if error.file and Path(error.file).is_relative_to(folder):
                 error = FaultyWorkError(error.cause, line=error.line)
             return error_mark(name, error, spec)
-        except CheckError as error:  # as from an emulator that has failed
+        except CheckError as error:  # An emulator that has failed raises this.
             return Mark(submission=name, result="error", reason=sentence(str(error)))
 
 
@@ -55,7 +55,7 @@ def _mark(files: Files, spec: Spec, folder: Path) -> Mark:
     try:
         with blaming(path):
             answer = read_answer(path, spec)
-    except CheckError as error:  # as from a model that training marked as wrong
+    except CheckError as error:  # A model that training marked as wrong raises this.
         reason = sentence(str(error).replace(str(path), "the file"))
         return Mark(submission=name, result="fail", reason=reason)
     findings = KINDS[spec.kind_name].compare(answer, spec)
@@ -77,7 +77,7 @@ def _breaches(model: Model, limits: Training) -> list[str]:
 
 
 def _mark_sketch(files: Files, spec: Spec, folder: Path) -> Mark:
-    """The sketch itself counts wherever this computer can compile it, since an export may be older."""
+    """Marks the sketch itself wherever it can be compiled, since an export of it may be older."""
     name = str(next(iter(files)))
     exports = [path for path in files if path.suffix.lower() in IMAGE_SUFFIXES]
     sources = {path: content for path, content in files.items() if path not in exports}

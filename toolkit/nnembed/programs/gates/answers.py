@@ -38,7 +38,7 @@ def compare_gates(answer: Spec, spec: Spec) -> Findings:
 
 
 def check_of(name: CheckName, table: TruthTable, got: NDArray[np.int8], method: str = "") -> Check:
-    """`got` has a line for each of the table's rows. A row that asks for nothing is not counted."""
+    """Compares `got`, which has a line for each row, with the table. Rows of don't-cares are left out."""
     asked = np.flatnonzero(table.care.any(axis=1) | ~table.care.any())
     rows = all_rows(len(table.inputs))[asked]
     return compare_rows(name, rows, table.values[asked], got[asked], method, numbers=asked)

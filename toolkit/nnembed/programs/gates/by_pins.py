@@ -16,7 +16,7 @@ from nnembed.programs.logic.script import Script, several_orders
 
 _MOST_WATCHED_ROWS = 16
 _MOST_REVISITED_ROWS = 64
-_WALK_SECONDS = 300.0  # a walk in several orders that would take longer becomes a single pass
+_WALK_SECONDS = 300.0  # A walk in several orders that would take longer becomes a single pass.
 _SAMPLE_PAIRS = 4
 _BOTH = "Write it in every case, both on and off"
 
@@ -35,7 +35,8 @@ def judge_gates(probe: Probe, table: TruthTable) -> Findings:
     pace = judge.counting_pace(_sample(table, rows))
     (walk,) = judge.survey(_walk(rows, pace).scripts, pace)
     for trace in (fault, walk):
-        for line in np.flatnonzero(trace.wrong.any(axis=1))[::-1]:  # the first wrong visit stands for its row
+        # The first wrong visit stands for its row.
+        for line in np.flatnonzero(trace.wrong.any(axis=1))[::-1]:
             row = trace.script.rows[line]
             got[row] = np.where(trace.wrong[line], trace.values[line], table.values[row])
     check = check_of("pins", table, np.ma.masked_equal(got, FLOATING), judge.method)
@@ -53,7 +54,7 @@ def judge_gates(probe: Probe, table: TruthTable) -> Findings:
 
 
 def _plan(table: TruthTable, rows: list[int], pace: Pace, idle_seconds: float) -> list[Stage]:
-    """The row that lights the most is watched first, since a light that goes out is the likeliest fault."""
+    """Returns the stages. The brightest row is watched first, since a light is likeliest to go out."""
     shuffled = np.random.default_rng(0).permutation(rows).tolist()
     brightest = rows[int(table.values[rows].sum(axis=1).argmax())]
     watched = list(dict.fromkeys([brightest, rows[0], rows[-1], *shuffled]))[:_MOST_WATCHED_ROWS]
@@ -83,7 +84,7 @@ def _walk(rows: list[int], pace: Pace) -> Stage:
 
 
 def _sample(table: TruthTable, rows: list[int]) -> Script:
-    """A few rows, each of which asks for other outputs than the row before."""
+    """Returns a script of a few rows, each of which asks for other outputs than the row before."""
     is_like_first = (table.values[rows] == table.values[rows[0]]).all(axis=1)
     alike, others = np.array(rows)[is_like_first], np.array(rows)[~is_like_first]
     pairs = [np.resize(side, _SAMPLE_PAIRS) for side in (alike, others) if len(side)]
@@ -120,7 +121,7 @@ def _latch(table: TruthTable, walk: Trace, has_moved: Bits) -> list[str]:
         is_same_row = np.array(walk.script.rows) == walk.script.rows[visit]
         visit = np.flatnonzero(is_same_row & walk.wrong[:, output])[0]
         return [
-            f"output {table.outputs[output]} latches: at {spelled(visit)} it is right at times, but "
+            f"output {table.outputs[output]} latches: at {spelled(visit)} it is sometimes right, but "
             f"wrong after {spelled(max(visit - 1, 0))}. {_BOTH}"
         ]
     return []

@@ -20,10 +20,10 @@ from nnembed.programs.gates.guided import Person, choose_rows, guide
 from nnembed.programs.gates.plan import has_inlined_copy
 from nnembed.programs.gates.requests import drive, drive_all, read_pads, sweep
 
-_TYPED_ROWS, _TYPED_ROWS_OF_OLD_KITS = 4, 4096  # the second takes about ten seconds
-_START_SECONDS = 0.1  # within which the outputs follow the inputs
+_TYPED_ROWS, _TYPED_ROWS_OF_OLD_KITS = 4, 4096  # Typing 4,096 rows takes about ten seconds.
+_START_SECONDS = 0.1  # After so long, the outputs follow the inputs.
 _EMULATING = threading.Lock()
-_emulated_answers: dict[bytes, Levels] = {}  # of the last image
+_emulated_answers: dict[bytes, Levels] = {}  # Only the last image's answers are kept.
 
 
 def check_gates(trial: Trial) -> None:
@@ -108,7 +108,7 @@ class GateChecks:
             self._type_rows(_TYPED_ROWS if copies else _TYPED_ROWS_OF_OLD_KITS)
 
     def _another_copy(self, copy: str, blocks: Iterator[NDArray[Any]]) -> None:
-        """The logic check stands only if this copy is right too."""
+        """Runs the logic check again on another copy of the network, unless it has already failed."""
         checks = self._trial.checks
         if checks[-1].passed:
             self._run("logic", checks.pop().method, blocks)

@@ -1,1 +1,1 @@
-"""What gates and machines share: the judge of other people's programs. Gates are a machine with one state."""
+"""Holds the judge of other people's programs, which treats gates as a machine with one state."""

@@ -27,42 +27,45 @@ from nnembed.kits.probe import (
 )
 from nnembed.programs.logic.script import ClockEdge, Expectation, Script
 
-RESTLESS_AFTER = 2  # changes while one line is held. A slow reply to the line before may make one of them
+# An output is restless if it changes more often on one line. A late reply may cause one of the changes.
+RESTLESS_AFTER = 2
 LATE_ADVICE = "Look for a time-out, a count that overflows, or a time that is not kept in an unsigned long"
 
 _MOST_FLASH_SUSPECTS = 4
-_LONGEST_HOLD = 1.2 * REPLY_SECONDS  # the outputs are read a little before a hold ends
-_STARTS = (0.0, 0.3, 1.2, 2.3, 3.5, START_SECONDS)  # seconds, each a little more than a usual delay
-_PATIENT_LINES = 48  # at the end of a long script that is replayed. The others get four times their hold
+_LONGEST_HOLD = 1.2 * REPLY_SECONDS  # The outputs are read a little before a hold ends.
+# Each of these seconds is a little more than a usual delay in setup().
+_STARTS = (0.0, 0.3, 1.2, 2.3, 3.5, START_SECONDS)
+# A replay gives full patience to so many last lines. The others get four times their hold.
+_PATIENT_LINES = 48
 _FIRST_BLOCK_LINES, _MOST_BLOCK_LINES = 32, 1024
-_BLOCK_SECONDS = 1.0  # a block of slow lines is shorter, so that little time is spent after a wrong one
+_BLOCK_SECONDS = 1.0  # A block of slow lines is kept short, so that little time is spent after a wrong one.
 
 
 class Pace(NamedTuple):
-    hold: float  # seconds for each line
-    start: float = 0.0  # seconds from a reset to the first line, at the least
+    hold: float  # Each line is held for so many seconds.
+    start: float = 0.0  # The first line comes at least so many seconds after a reset.
 
 
 class Stage(NamedTuple):
-    """Scripts with one purpose."""
+    """A stage is a group of scripts that look for one kind of fault."""
 
-    title: str  # as in "it was right on ..."
+    title: str  # The result lists it among the tests that were run.
     scripts: Sequence[Script]
-    is_required: bool = True  # if not, a limit may cut it short, and the result then says so
-    meaning: str = ""  # of a failure here, when the stages before have passed
+    is_required: bool = True  # If it is not, a limit may cut the stage short, and the result then says so.
+    meaning: str = ""  # This explains a failure here, when the stages before have passed.
 
 
 @dataclass(frozen=True)
 class Trace:
-    """What a program did on the first lines of a script. Each array has a line for each."""
+    """Records what a program did on the first lines of a script. Each array has a line for each of them."""
 
     script: Script
     values: Levels
-    changes: Integers  # of each output
-    wrong: Bits  # for the edge that fits the longest
-    states: Integers  # of the spec, for that edge
-    edges: tuple[ClockEdge, ...]  # that fit all of it
-    lapse: Lapse | None  # on the last line
+    changes: Integers  # This counts how often each output changed.
+    wrong: Bits  # This and `states` assume the clock's edge that fits the most lines.
+    states: Integers  # The spec is in these states.
+    edges: tuple[ClockEdge, ...]  # These edges fit every line.
+    lapse: Lapse | None  # It happened while the last line was watched.
 
     @property
     def first_wrong(self) -> int:
@@ -70,7 +73,7 @@ class Trace:
 
     @property
     def replies(self) -> int:
-        """On how many lines the outputs differ from those on the line before."""
+        """Counts the lines on which the outputs differ from those on the line before."""
         return int(np.diff(self.values, axis=0).any(axis=1).sum())
 
     @property
@@ -82,7 +85,7 @@ class Trace:
 
     @property
     def wavering(self) -> Bits:
-        """Where an output differs from what it was at the first visit of the same row."""
+        """Tells where an output differs from what it was at the first visit of the same row."""
         _, firsts, places = np.unique(
             self.script.rows[: len(self.values)], return_index=True, return_inverse=True
         )
@@ -107,13 +110,13 @@ class Judge:
         go_home: Callable[["Judge", float], None] | None = None,
     ) -> None:
         self.pace = Pace(first_hold)
-        self.edges = self._allowed_edges = tuple(edges)  # those that still fit the program
+        self.edges = self._allowed_edges = tuple(edges)  # `edges` keeps those that still fit.
         self.passed: list[Stage] = []
         self.failed: Stage | None = None
         self._probe, self._machine, self._go_home = probe, machine, go_home
         self._has_clock = bool(probe.pinout.controls)
-        self._replies = 0  # that were right at this pace
-        self._witnesses: list[Script] = []  # that have ruled out an edge at this pace
+        self._replies = 0  # This counts the right changes of the outputs at this pace.
+        self._witnesses: list[Script] = []  # These scripts have each ruled out an edge at this pace.
         self._bouncing: list[Trace] = []  # These traces were right at this pace, but may hold a flash.
         self._resets = self._has_clock and bool(probe.virtual)
         if not self._resets:
@@ -125,7 +128,7 @@ class Judge:
         return f"{self._probe.method}, {round(self.pace.hold * 1000, 1):g} ms at a time: {titles}"
 
     def find_fault(self, plan: Callable[[Pace], Sequence[Stage]]) -> Trace | None:
-        """The trace of a wrong output that no patience mends, or None if the program passes."""
+        """Returns the trace of an output that is wrong at any pace, or None if the program passes."""
         while fault := self._first_fault(plan(self.pace)):
             if confirmed := self._confirm(fault):
                 return confirmed
@@ -157,11 +160,11 @@ class Judge:
         return ClockEdge.PRESS not in self._replay(self._witnesses, slower).edges
 
     def run(self, script: Script, pace: Pace, to_the_end: bool = False) -> Trace:
-        """Stops soon after the first wrong output, unless `to_the_end`."""
+        """Runs a script. It stops soon after the first wrong output, unless `to_the_end` is set."""
         return self._run(script, pace, self._allowed_edges, to_the_end=to_the_end)
 
     def hold(self, script: Script, seconds: float) -> Levels:
-        """The outputs on each line, from whatever state the program is in."""
+        """Runs a script from whatever state the program is in, and returns the outputs on each line."""
         return self._probe.hold(self._pins(script), seconds).values
 
     def survey(self, scripts: Sequence[Script], pace: Pace) -> list[Trace]:
@@ -180,7 +183,7 @@ class Judge:
         return traces
 
     def counting_pace(self, sample: Script) -> Pace:
-        """A pace at which a wrong program shows what it does get right.
+        """Returns a pace at which a wrong program shows what it does get right.
 
         It is the quickest at which the outputs move during `sample`, and do the same at a slower one.
         """
@@ -228,7 +231,7 @@ class Judge:
         return None
 
     def _confirm(self, fault: Trace) -> Trace | None:
-        """Replays a fault with more patience. If that mends it, the judge slows down and gives None."""
+        """Replays a fault with more patience. If that mends it, the judge slows down and returns None."""
         line, pace, clock = fault.first_wrong, self.pace, fault.script.clock
         # An output that was right, and then went wrong with the clock at rest, was not merely late.
         if (fault.lapse and not clock[line]) or self._probe.drives_nothing:
@@ -237,7 +240,7 @@ class Judge:
         if self._has_clock:
             scripts = [fault.script.part(0, clock.index(False, line) + 1), *self._witnesses]
             slower = Pace(min(2 * pace.hold, _LONGEST_HOLD), pace.start)
-            if slower != pace and self._replay(scripts, slower).edges:  # this is cheap, and often enough
+            if slower != pace and self._replay(scripts, slower).edges:  # This is cheap, and often enough.
                 self.pace = slower
                 return None
             patient = self._replay(
@@ -259,7 +262,7 @@ class Judge:
         return fault if self.pace == pace else None
 
     def _mending_pace(self, scripts: Sequence[Script], has_started: bool) -> Pace:
-        """The quickest pace beyond the present one at which the scripts are right, if there is a slower."""
+        """Returns the quickest of the slower paces at which the scripts are right, or else the slowest."""
         pace = self.pace
         starts = [pace.start, *(start for start in _STARTS if start > pace.start and not has_started)]
         holds = [pace.hold, *_slower_holds(pace.hold, 2)]
@@ -268,7 +271,7 @@ class Judge:
         hold = next(
             (each for each in holds if self._replay(scripts, Pace(each, starts[-1])).edges), holds[-1]
         )
-        if not self._resets:  # so the time for starting is over
+        if not self._resets:  # The program is never reset, so it has had its time to start.
             return Pace(hold, starts[-1])
         if hold == pace.hold:
             starts = starts[1:] or starts
@@ -277,7 +280,7 @@ class Judge:
         )
 
     def _replay(self, scripts: Sequence[Script], pace: Pace, patient_lines: int = 0) -> Trace:
-        """The trace of the first script that no edge is left for, or else of the last."""
+        """Returns the trace of the first script that rules out every edge, or else that of the last."""
         edges = self._allowed_edges
         for script in scripts:
             if not (edges := (trace := self._run(script, pace, edges, patient_lines)).edges):
@@ -301,7 +304,7 @@ class Judge:
         patient_lines: int = 0,
         to_the_end: bool = False,
     ) -> Trace:
-        """The last `patient_lines` are held for as long as a reply may take."""
+        """Runs a script, and holds its last `patient_lines` for as long as a reply may take."""
         probe, pins = self._probe, self._pins(script)
         if self._resets:
             probe.reset(np.zeros_like(pins[0]))
@@ -343,7 +346,7 @@ def _wrong_count(traces: Sequence[Trace]) -> int:
 
 
 def _blocks(script: Script, hold: float, patient_lines: int) -> Iterator[tuple[int, int, float]]:
-    """The first line, the end and the hold of each block of lines that are sent to the probe together."""
+    """Yields the first line, the end and the hold of each block of lines that the probe gets together."""
     first, size, patient_from = 0, _FIRST_BLOCK_LINES, len(script) - patient_lines
     while first < len(script):
         seconds = max(hold if first < patient_from else _LONGEST_HOLD, script.waits.get(first, 0.0))

@@ -1,4 +1,4 @@
-"""What the judge does at a program's inputs, and what the spec then allows at its outputs."""
+"""Describes the inputs that the judge gives a program, and the outputs that the spec then allows."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -15,25 +15,26 @@ _ALL_PAIRS_ROWS, _ALL_PAIRS_SECONDS = 8, 15.0
 
 
 class ClockEdge(Enum):
-    """When a program acts on the clock's button."""
+    """Names the moments at which a program may act on the clock's button."""
 
     PRESS = auto()
-    PRESS_SHOWN_LATE = auto()  # it takes its step at the press, but may show it only at the release
+    PRESS_SHOWN_LATE = auto()  # It takes its step at the press, but may show it only at the release.
     RELEASE = auto()
 
 
 @dataclass
 class Script:
-    """Lines that are held one after another, starting from the first state.
+    """A script is a list of lines that are held one after another, starting from the first state.
 
-    Each has a row of inputs and the clock's level. After a line in `watched`, the outputs must stay for long.
+    Each line has a row of inputs and the clock's level. After a line in `watched`, the judge checks
+    that the outputs stay steady.
     """
 
     rows: list[int] = field(default_factory=list)
     clock: list[bool] = field(default_factory=list)
     watched: set[int] = field(default_factory=set)
-    looks: list[int] = field(default_factory=list)  # for each step of `follow`, the line before its tick
-
+    # `looks` has the line on which the outputs are read for each step of `follow`.
+    looks: list[int] = field(default_factory=list)
     waits: dict[int, float] = field(default_factory=dict)  # These lines last so many seconds at any pace.
 
     def __len__(self) -> int:
@@ -78,7 +79,7 @@ class Script:
 
 
 def several_orders(rows: Sequence[int], hold: float = 0.0) -> list[int]:
-    """An output that latches, or lags behind, is wrong in one of these orders.
+    """Returns the rows in several orders, in one of which an output that latches or lags is wrong.
 
     Each row comes after every other if they are few, and `hold`, the seconds for each, is short.
     """
@@ -89,7 +90,7 @@ def several_orders(rows: Sequence[int], hold: float = 0.0) -> list[int]:
 
 
 class Expectation:
-    """What a right program that acts on `edge` may show on each line of a script.
+    """Works out what a right program that acts on `edge` may show on each line of a script.
 
     Many programs wait in a loop for the button's release. So while it is down, an output that depends on the
     inputs may keep the value that it had at the press: just after it or, unless `is_strict`, just before.
@@ -98,8 +99,9 @@ class Expectation:
     def __init__(self, machine: Machine, script: Script, edge: ClockEdge, is_strict: bool = False) -> None:
         self._machine, self._edge, self._is_strict = machine, edge, is_strict
         self._rows, self._rows_at_press = np.array(script.rows), np.array(script.rows)
-        self.states = np.zeros(len(script), np.int64)  # on each line. UNSPECIFIED asks for nothing
-        self._old_states = self.states.copy()  # which change only at the release
+        # The spec is in these states, line by line. UNSPECIFIED allows any outputs.
+        self.states = np.zeros(len(script), np.int64)
+        self._old_states = self.states.copy()  # These change only at the release.
         presses = np.flatnonzero(np.diff(script.clock, prepend=False, append=False)).reshape(-1, 2).tolist()
         state = 0
         for press, release in presses:
@@ -111,11 +113,11 @@ class Expectation:
             self._rows_at_press[press:release] = script.rows[press]
 
     def care(self, line: int) -> Bits:
-        """The outputs that are asked for on a line."""
+        """Tells which outputs the spec asks for on a line."""
         return self._asked(self.states[line : line + 1], self._rows[line : line + 1]).ravel()
 
     def wrong(self, seen: Levels, first: int = 0) -> Bits:
-        """Which of the outputs that were seen, from line `first` on, are not allowed."""
+        """Tells which of the outputs that were seen, from line `first` on, are not allowed."""
         machine, lines = self._machine, slice(first, first + len(seen))
 
         def differs(states: Integers, rows: Integers) -> Bits:

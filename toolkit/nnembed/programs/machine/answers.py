@@ -16,17 +16,17 @@ from nnembed.kits.result import Check, CheckName, Findings
 from nnembed.programs.machine.behaviour import compare
 from nnembed.programs.machine.conformance import Conformance, Test, states_on
 
-Outputs = Mapping[Test, Levels]  # for each test, a line of outputs for each step
+Outputs = Mapping[Test, Levels]  # Each test has a line of outputs for each of its steps.
 
 MOST_OTHER_STARTS = 32  # So many states are tried as the one in which a wrong program may start.
 
-_MOST_STEPS = 200_000  # of the tests that a written answer is counted by
+_MOST_STEPS = 200_000  # The tests that score a written answer take at most so many steps.
 # The machine that `_registered` makes stays within the limits up to so many transitions and rows.
 _MOST_REGISTERED, _MOST_REGISTERED_ROWS = 1024, 64
 
 
 def compare_machines(wanted: Machine, given: Machine) -> Findings:
-    """The two have the same signals. The verdict is exact, since they are compared state by state."""
+    """Compares two machines with the same signals state by state, so that the verdict is exact."""
     likeness, conformance = compare(wanted, given), Conformance(wanted)
     diagnoses = likeness.findings("logic").diagnoses
     wrong = (likeness.got != wanted.values).any(axis=2)
@@ -52,7 +52,7 @@ def transition_check(name: CheckName, tried: Bits, wrong: Bits, has_failed: bool
 
 
 def wrong_transitions(conformance: Conformance, outputs: Outputs) -> Bits:
-    """States × rows. A transition is wrong if its outputs are, or those that identify the state after it.
+    """Tells by state and row which transitions give wrong outputs or lead to a wrong state.
 
     `outputs` are for the `transition_tests`. A wrong output on the way to a transition is not its fault.
     """
@@ -61,13 +61,13 @@ def wrong_transitions(conformance: Conformance, outputs: Outputs) -> Bits:
     wrong = np.zeros_like(machine.specified)
     for state, row in np.argwhere(machine.specified).tolist():
         for test in conformance.tests_of(state, row):
-            steps = wrong_steps[tests[bisect_left(tests, test)]]  # of a test that begins with this one
+            steps = wrong_steps[tests[bisect_left(tests, test)]]  # That test begins with this one.
             wrong[state, row] |= steps[len(conformance.access[state]) : len(test)].any()
     return wrong
 
 
 def wrong_outputs(machine: Machine, outputs: Outputs) -> Bits:
-    """States × rows: where any test showed a wrong output. It serves for a tour of a large machine."""
+    """Tells by state and row where any test showed a wrong output. It scores the tour of a large machine."""
     wrong = np.zeros_like(machine.specified)
     for test, seen in outputs.items():
         steps = _wrong_steps(machine, test, seen)
@@ -80,7 +80,7 @@ def agrees(machine: Machine, outputs: Outputs) -> bool:
 
 
 def variants(machine: Machine) -> Iterator[tuple[str, Machine]]:
-    """The machines that a student may build by reading the task in another way, each with its explanation."""
+    """Yields the machines that a student may build by misreading the task, each with its explanation."""
     successors, rows = machine.successors, np.arange(machine.successors.shape[1])
     if machine.moore_outputs.all() and machine.inputs:
         care = machine.care[successors, rows] & (successors != UNSPECIFIED)[..., None]
@@ -112,9 +112,12 @@ def starts_elsewhere(machine: Machine, name: str) -> str:
 
 
 def _registered(machine: Machine) -> Machine:
-    """The machine that stores its outputs at each tick. It has a first state, and one for each transition."""
+    """Returns the machine that stores its outputs at each tick.
+
+    It has a first state, and one more for each transition.
+    """
     row_count = machine.successors.shape[1]
-    states = np.append(0, machine.successors.ravel())  # in which the spec is
+    states = np.append(0, machine.successors.ravel())  # Each new state stands for this state of the spec.
     successors = np.where(
         states[:, None] == UNSPECIFIED, UNSPECIFIED, 1 + states[:, None] * row_count + np.arange(row_count)
     )
@@ -128,7 +131,7 @@ def _registered(machine: Machine) -> Machine:
 
 
 def _outputs_on(machine: Machine, test: Test) -> Levels:
-    """An output that the machine leaves open is -1."""
+    """Returns the outputs at each step of a test, with -1 for one that the machine leaves open."""
     states = np.array(states_on(machine, test))
     is_given = machine.care[states, test] & (states != UNSPECIFIED)[:, None]
     return np.where(is_given, machine.values[states, test], -1).astype(np.int8)

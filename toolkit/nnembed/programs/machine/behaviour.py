@@ -140,7 +140,7 @@ def way_text(machine: Machine, rows: Sequence[int], got: NDArray[np.int8]) -> st
 
 
 def ticks_text(machine: Machine, rows: Sequence[int]) -> str:
-    """Such as "tick with x=1, then 3 times with x=0"."""
+    """Describes ticks, as in "tick with x=1, then 3 times with x=0"."""
     steps = []
     for row, run in groupby(rows):
         count = len(list(run))
@@ -154,7 +154,10 @@ def ticks_text(machine: Machine, rows: Sequence[int]) -> str:
 
 
 def mismatch_text(machine: Machine, state: int, row: int, got: NDArray[np.int8]) -> str:
-    """Such as "in state idle with x=1, y should be 0, not 1". `got` has a value for each output."""
+    """Describes wrong outputs, as in "in state idle with x=1, y should be 0, not 1".
+
+    `got` has a value for each output.
+    """
     held = f" with {row_text(machine.inputs, row)}" if machine.inputs else ""
     wrong = " and ".join(
         f"{name} should be {value:d}, {'but has no value' if answer not in (0, 1) else f'not {answer}'}"

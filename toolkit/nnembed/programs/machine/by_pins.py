@@ -28,7 +28,8 @@ from nnembed.programs.machine.stages import FLASH_ADVICE, FOLLOWS_LEVEL, NO_RESE
 
 _BOTH_EDGES = "it takes two steps for each press, as it would if it acted on both edges of the clock"
 _SAMPLE_STEPS = 10
-_QUICK_HOLDS = (0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.1, 0.15, 0.2)  # the usual delays in a loop, in seconds
+# These are the usual delays in a loop, in seconds.
+_QUICK_HOLDS = (0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.1, 0.15, 0.2)
 
 
 def judge_machine(probe: Probe, machine: Machine) -> Findings:
@@ -49,7 +50,7 @@ def judge_machine(probe: Probe, machine: Machine) -> Findings:
                 transition_check("pins", suite.tried, ~suite.tried, True, judge.method), (diagnosis,)
             )
         is_on_release = judge.waits_for_release()
-    if not probe.notes:  # nothing was cut short
+    if not probe.notes:  # Nothing was cut short.
         probe.notes.append(assurance(machine, suite))
     if homing:
         probe.notes.append(NO_RESET)
@@ -80,7 +81,7 @@ def _failure(probe: Probe, judge: Judge, planner: Planner, fault: Trace) -> Find
         else wrong_outputs(machine, outputs)
     )
     cause = ""
-    with suppress(CutShortError):  # the verdict stands without its cause
+    with suppress(CutShortError):  # The verdict stands without its cause.
         cause = _cause(judge, machine, fault, traces, outputs)
     example = _counterexample(probe, machine, fault)
     check = transition_check("pins", suite.tried, wrong, True, judge.method)
@@ -88,7 +89,7 @@ def _failure(probe: Probe, judge: Judge, planner: Planner, fault: Trace) -> Find
 
 
 def _cause(judge: Judge, machine: Machine, fault: Trace, traces: list[Trace], outputs: Outputs) -> str:
-    """The usual mistake that explains the fault and the `traces` of every transition, or nothing."""
+    """Names the usual mistake that explains the fault and the `traces` of every transition, if one does."""
     is_pressed = np.array(fault.script.clock[: len(fault.values)])
     is_restless = np.asarray((fault.changes > RESTLESS_AFTER).any(axis=1))
     is_restless[-1] |= bool(fault.lapse)
@@ -126,7 +127,7 @@ def _cause(judge: Judge, machine: Machine, fault: Trace, traces: list[Trace], ou
 
 
 def _ticking_on(machine: Machine) -> Machine:
-    """The machine that ticks until its state no longer changes. Where that never happens, it ticks once."""
+    """Returns the machine that ticks until its state settles, or once where the state never does."""
     rows, settled = np.arange(machine.successors.shape[1]), machine.successors
     for _ in range(len(machine.states).bit_length()):
         settled = np.where(settled == UNSPECIFIED, settled, settled[settled, rows])
@@ -135,6 +136,7 @@ def _ticking_on(machine: Machine) -> Machine:
 
 
 def _ticking_twice(machine: Machine) -> Machine:
+    """Returns the machine that takes two steps at each tick."""
     once = machine.successors
     return replace(
         machine, successors=np.where(once == UNSPECIFIED, once, once[once, np.arange(once.shape[1])])
@@ -142,10 +144,10 @@ def _ticking_twice(machine: Machine) -> Machine:
 
 
 def _counterexample(probe: Probe, machine: Machine, fault: Trace) -> str:
-    """What to do at the kit to see the wrong output."""
+    """Says what to do at the kit to see the wrong output."""
     script, last = fault.script, fault.first_wrong
     start = "after reset" if probe.virtual else "from the first state"
-    steps: list[int | str] = []  # a row stands for a plain tick
+    steps: list[int | str] = []  # A row stands for a plain tick.
     for is_pressed, group in groupby(range(last + 1), key=script.clock.__getitem__):
         lines = list(group)
         rows = [row_text(machine.inputs, script.rows[line]) for line in lines]

@@ -29,13 +29,14 @@ _SAMPLES_A_TICK = 32
 _MOST_SUBSAMPLES = 16  # A slow machine is sampled up to so many times more often, to see a flash.
 _MOST_TESTER_HERTZ = 2
 _MOST_BLAMED_HERTZ = 100
-_TESTER_JITTER = 0.12  # of a period, by which the time of a tester's sample may be in doubt
-_EXACT_BELOW_SECONDS = 0.05  # a period so short would be distorted by the emulator's jumps of 1 ms
+_TESTER_JITTER = 0.12  # A tester's sample may be off by this share of a period.
+_EXACT_BELOW_SECONDS = 0.05  # The emulator's jumps of 1 ms would distort a shorter period.
 _MOST_START_TICKS = 256
-_RUN_SECONDS = 1500.0  # the most that a run with steady inputs lasts
-_FURTHER_SECONDS = 120.0  # for the long runs of steady and of random inputs
-_MOST_MISSES = 24  # runs in which the inputs were changed at the wrong moments
-_STUDY_SECONDS, _MOST_STUDY_LAPS = 90.0, 60  # for which a wrong sequence is watched, in case it is only slow
+_RUN_SECONDS = 1500.0  # A run with steady inputs lasts at most so long.
+_FURTHER_SECONDS = 120.0  # The long runs of steady and of random inputs share this time.
+_MOST_MISSES = 24  # The judge gives up after so many runs with badly timed inputs.
+# A wrong sequence is watched for up to so long, in case it is only slow.
+_STUDY_SECONDS, _MOST_STUDY_LAPS = 90.0, 60
 
 
 def judge_timed(probe: Probe, machine: Machine, period: float) -> Findings:
@@ -56,7 +57,8 @@ class _TimedJudge:
         firsts = machine.successors[0]
         self._lead_in = int(np.argmax(2 * (firsts == 0) + (firsts != UNSPECIFIED)))
         self._orbit = states_on(machine, (self._lead_in,) * (len(machine.states) + 1))
-        self._lap = self._orbit.index(0, 1) if 0 in self._orbit[1:] else 0  # ticks, if it comes round
+        # With the lead-in row, the first state comes back after `_lap` ticks. It is 0 if that never happens.
+        self._lap = self._orbit.index(0, 1) if 0 in self._orbit[1:] else 0
         ticks = min(2 * len(machine.states) + 2, max(3, int(_RUN_SECONDS / period)))
         self._steady_test = (self._lead_in,) * ticks
         if not probe.virtual and (machine.inputs or not self._lap or period < 1 / _MOST_TESTER_HERTZ):
@@ -101,8 +103,11 @@ class _TimedJudge:
         return Findings(transition_check("pins", suite.tried, wrong, False, method))
 
     def _start_limits(self) -> list[float]:
-        """By when the first state must have begun. Each test waits so long, so a short limit comes first."""
-        if not self._probe.virtual:  # the kit may be anywhere on its lap
+        """Returns the times by which the first state must have begun, in the order to try them.
+
+        Each test waits so long, so the shorter limit comes first.
+        """
+        if not self._probe.virtual:  # The kit may be anywhere on its lap.
             return [START_SECONDS + self._lap * self._period * (1 + RATE_TOLERANCE)]
         limits = (self._probe.seconds + ticks * self._period for ticks in (1, _MOST_START_TICKS))
         return sorted({min(limit, START_SECONDS) for limit in limits})
@@ -112,7 +117,10 @@ class _TimedJudge:
         return self._record(np.full(math.ceil(samples), self._lead_in))
 
     def _schedules(self, steady: PinSamples, latest: float) -> Schedules:
-        """On a cycle, one lap of beginnings is enough, since those a lap earlier give the same ticks."""
+        """Returns the schedules whose first state begins by `latest`.
+
+        On a cycle, one lap of beginnings is enough, since those a lap earlier give the same ticks.
+        """
         last, tick = latest / self._step, _SAMPLES_A_TICK * (1 + self._jitter)
         first = max(steady.ready - tick, last - (self._lap or math.inf) * tick)
         return Schedules.between(first, last, _SAMPLES_A_TICK, self._jitter, bool(self._machine.inputs))
@@ -125,7 +133,7 @@ class _TimedJudge:
         A fault is the schedule that fitted the most ticks, with the recording that ruled it out.
         """
         faults = []
-        taken: dict[Test, Bits] = {}  # by each schedule
+        taken: dict[Test, Bits] = {}  # This tells which schedules have taken each test.
         cost = np.abs(schedules.periods - _SAMPLES_A_TICK) / _SAMPLES_A_TICK + 0.01 * schedules.reads_early
         doubts, matches = np.zeros(len(schedules), np.int64), np.zeros(len(schedules), np.int64)
         recording, test, best, misses = steady, self._steady_test, None, 0
@@ -159,7 +167,7 @@ class _TimedJudge:
             recording = self._run(test, schedules.only([best]))
 
     def _tests(self, suite: Suite) -> list[Test]:
-        """The one in which the outputs change most comes first, since it shows best when the ticks are."""
+        """Returns the tests. Those whose outputs change most come first, since they show the ticks best."""
         machine, runs, seconds = self._machine, [], 0.0
         for run in self._planner.long_runs() if machine.inputs else ():
             if (seconds := seconds + len(run) * self._period) <= _FURTHER_SECONDS:
@@ -177,7 +185,7 @@ class _TimedJudge:
         )
 
     def _run(self, test: Test, schedule: Schedules) -> PinSamples:
-        """Changes the inputs halfway between the moments at which the program reads them."""
+        """Records a test, changing the inputs halfway between the moments at which the program reads them."""
         (begin,), (period,), (reads_early,) = schedule.begins, schedule.periods, schedule.reads_early
         samples = np.arange(math.ceil(begin + (len(test) + 0.4) * period))
         steps = np.floor((samples - begin) / period + (0.5 if reads_early else -0.5)).astype(np.int64)
@@ -237,7 +245,7 @@ class _TimedJudge:
         )
 
     def _study_ticks(self, suite: Suite, schedule: Schedules, recording: PinSamples) -> tuple[Bits, str]:
-        """The wrong transitions of a machine with inputs, and the reason, by the best schedule."""
+        """Returns the wrong transitions of a machine with inputs, and the reason, by the best schedule."""
         machine, found = self._machine, fit(self._machine, schedule, recording)
         (begin,), (period,), (reads_early,) = schedule.begins, schedule.periods, schedule.reads_early
         outputs = {}
@@ -264,7 +272,10 @@ class _TimedJudge:
         return wrong, f"{cause}. For example, {example}"
 
     def _study_sequence(self, recording: PinSamples) -> tuple[Bits, str]:
-        """The wrong transitions of a machine with no inputs, and the reason. A slow one is watched anew."""
+        """Returns the wrong transitions of a machine with no inputs, and the reason.
+
+        A program that has changed its outputs too seldom to tell is recorded again for longer.
+        """
         machine = self._machine
         samples = int(
             min(_STUDY_SECONDS / self._step, _MOST_STUDY_LAPS * len(machine.states) * _SAMPLES_A_TICK)

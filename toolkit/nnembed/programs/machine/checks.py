@@ -28,7 +28,7 @@ _STEPS_A_TRANSITION = 3  # about, with the ways between them
 _BLOCK_STEPS = 32
 _MOST_RETRIES = 64  # of shorter ways to a wrong output
 _TYPED_RUNS, _TYPED_RUNS_OF_OLD_KITS = 2, 512
-_TYPED_STEPS = 4  # for each run, so that a few runs stay short
+_TYPED_STEPS = 4  # This limits the steps for each run, so that a few runs stay short.
 
 
 def check_machine(trial: Trial) -> None:

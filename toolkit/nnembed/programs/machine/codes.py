@@ -99,7 +99,7 @@ class Coding:
 
 
 def own_coding(machine: Machine) -> Coding:
-    """The codes that the spec gives its states, with every bit of them."""
+    """Returns the codes that the spec gives its states, with all of their bits."""
     return Coding(machine, np.column_stack(list(machine.codes.values())))
 
 

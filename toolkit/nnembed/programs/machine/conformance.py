@@ -1,4 +1,4 @@
-"""Test suites that tell a machine from every wrong one with up to a given number of states.
+"""Makes test suites that tell a machine from every wrong one with up to a given number of states.
 
 This is the HSI method: each transition is followed by harmonised state identifiers, which show that it has
 led to the right state. For specs with don't-cares it is extended by state counting, as in Petrenko and
@@ -13,11 +13,12 @@ import numpy as np
 from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits, Integers
 
-# Rows of inputs, from a reset. The outputs are checked for each, and each but the last is followed by a tick.
+# A test lists rows of inputs from a reset. The outputs are checked for each, and a tick follows all but the
+# last.
 Test = tuple[int, ...]
 
 _MOST_STATES = 256
-_MOST_COMPARISONS = 2**22  # of one row in one pair of states
+_MOST_COMPARISONS = 2**22  # Each comparison takes one row in one pair of states.
 
 
 class Conformance:
@@ -30,22 +31,22 @@ class Conformance:
 
     @property
     def is_feasible(self) -> bool:
-        """Whether the machine is small enough for its states to be compared in pairs."""
+        """Tells whether the machine is small enough for its states to be compared in pairs."""
         count = len(self.machine.states)
         return count <= _MOST_STATES and count * self.machine.successors.size <= _MOST_COMPARISONS
 
     @cached_property
     def access(self) -> dict[int, Test]:
-        """For each state, the shortest ticks that lead to it from a reset."""
+        """Gives each state's access sequence: the fewest ticks that lead to it from a reset."""
         return shortest_ways(self.machine, 0)
 
     @cached_property
     def distinguishable(self) -> Bits:
-        """States × states: whether some inputs that both allow must give different outputs."""
+        """Tells for each pair of states whether some inputs that both allow must give different outputs."""
         return self._separation[0] >= 0
 
     def separator(self, one: int, other: int) -> Test:
-        """The shortest test that tells two distinguishable states apart. It is the same for both."""
+        """Returns the shortest test that tells two distinguishable states apart, in either order."""
         first_rows, at_once = self._separation
         rows = [int(first_rows[one, other])]
         while not at_once[one, other]:
@@ -55,14 +56,14 @@ class Conformance:
 
     @cached_property
     def identifiers(self) -> list[list[Test]]:
-        """For each state, tests that together tell it from every state that can be told from it."""
+        """Gives each state the tests that together tell it from every state that is distinguishable."""
         return [
             without_prefixes(self.separator(state, other) for other in np.flatnonzero(others).tolist())
             for state, others in enumerate(self.distinguishable)
         ]
 
     def tests_of(self, state: int, row: int) -> list[Test]:
-        """Those that reach a transition by the shortest way, take it, and identify the state after it."""
+        """Returns the tests that reach a transition, take it, and identify the state after it."""
         taken, following = (*self.access[state], row), self._successors[state][row]
         if following == UNSPECIFIED:
             return [taken]
@@ -71,7 +72,7 @@ class Conformance:
         return [taken + ending for ending in endings]
 
     def transition_tests(self, most_steps: int) -> list[Test] | None:
-        """The tests of every transition, or None if they take more steps than that."""
+        """Returns the tests of every transition, or None if they take more than `most_steps`."""
         tests = (
             test
             for state, rows in enumerate(self._rows)
@@ -82,11 +83,11 @@ class Conformance:
 
     @property
     def fewest_states(self) -> int:
-        """No right program has fewer."""
+        """Returns a lower bound on the number of states in a right program."""
         return int(self._cliques.sum(axis=1).max())
 
     def complete_tests(self, state_count: int, most_steps: int) -> list[Test] | None:
-        """Tests that every wrong machine with up to `state_count` states fails, or None if too long."""
+        """Returns tests that fail every wrong machine of up to `state_count` states, unless too long."""
         return _within(self._count_states(state_count), most_steps)
 
     def _count_states(self, state_count: int) -> Iterator[Test]:
@@ -109,7 +110,7 @@ class Conformance:
 
     @cached_property
     def _cliques(self) -> Bits:
-        """Sets of pairwise distinguishable states, as lines of a matrix. Each state is in one at least."""
+        """Returns sets of pairwise distinguishable states as a matrix. Each state is in at least one."""
         apart = self.distinguishable
         order, cliques = (
             np.argsort(-apart.sum(axis=1), kind="stable").tolist(),
@@ -123,7 +124,7 @@ class Conformance:
 
     @cached_property
     def _separation(self) -> tuple[Integers, Bits]:
-        """For each pair of states: the first row of its separator or -1, and whether that is the last."""
+        """Returns the first row of each pair's separator or -1, and whether that row is also the last."""
         machine = self.machine
         on, off = machine.values, machine.care & ~machine.values
         clash = np.einsum("sro,tro->str", on, off)
@@ -131,7 +132,7 @@ class Conformance:
         at_once = clash.any(axis=2)
         first_rows = np.where(at_once, clash.argmax(axis=2), -1)
         while True:
-            known = np.pad(first_rows >= 0, (0, 1))  # the last line and column stand for UNSPECIFIED
+            known = np.pad(first_rows >= 0, (0, 1))  # The last line and column stand for UNSPECIFIED.
             ones, others = np.nonzero(first_rows < 0)
             leads_apart = known[machine.successors[ones], machine.successors[others]]
             if not (found := leads_apart.any(axis=1)).any():
@@ -140,7 +141,7 @@ class Conformance:
 
 
 def shortest_ways(machine: Machine, start: int) -> dict[int, Test]:
-    """For each state that can be reached from `start`, the fewest ticks that lead to it."""
+    """Returns the fewest ticks that lead from `start` to each state that can be reached."""
     ways: dict[int, Test] = {start: ()}
     for state in (reached := [start]):
         for row, following in enumerate(machine.successors[state].tolist()):
@@ -160,7 +161,7 @@ def without_prefixes(tests: Iterable[Test]) -> list[Test]:
 
 
 def states_on(machine: Machine, test: Test) -> list[int]:
-    """The state at each step of a test. After a tick that the spec leaves open, it is UNSPECIFIED."""
+    """Returns the state at each step of a test. After a tick that the spec leaves open, it is UNSPECIFIED."""
     states = [0]
     for row in test[:-1]:
         states.append(UNSPECIFIED if states[-1] == UNSPECIFIED else int(machine.successors[states[-1], row]))
@@ -168,7 +169,10 @@ def states_on(machine: Machine, test: Test) -> list[int]:
 
 
 def _within(tests: Iterable[Test], most_steps: int) -> list[Test] | None:
-    """Most tests are prefixes of others, so they are counted again whenever they seem too many."""
+    """Returns the tests without prefixes, or None if they take more than `most_steps`.
+
+    Most tests are prefixes of others, so they are counted again whenever they seem too many.
+    """
     kept: list[Test] = []
     steps = 0
     for test in tests:

@@ -41,7 +41,7 @@ def flashes_in(machine: Machine, samples: Levels, step: float, period: float) ->
 
 
 def phases_of(machine: Machine) -> list[list[int]]:
-    """The states of each phase, in order. If the machine comes round, the first phase is also the last."""
+    """Returns the states of each phase, in order. In a cycle, the first phase is also the last."""
     *orbit, again = states_on(machine, (0,) * (len(machine.states) + 1))
     states = (state for state in dict.fromkeys(orbit) if state != UNSPECIFIED)
     phases = [list(run) for _, run in groupby(states, lambda state: machine.values[state].tobytes())]
@@ -53,7 +53,7 @@ def phases_of(machine: Machine) -> list[list[int]]:
 
 
 def sequence_faults(machine: Machine, recording: PinSamples, step: float, period: float) -> tuple[Bits, str]:
-    """The wrong transitions, and the reason. `step` is the seconds between samples.
+    """Returns the wrong transitions, and the reason. `step` is the seconds between samples.
 
     A phase that comes in the right order, but lasts too long or too short, earns half of its transitions.
     """

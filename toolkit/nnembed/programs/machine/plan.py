@@ -31,7 +31,7 @@ from nnembed.programs.machine.behaviour import behaviour_of
 from nnembed.programs.machine.table import MOST_BYTES, lay_out
 
 BUTTON_DEBOUNCE_MS = 10  # longer than the gaps between a button's bounces, and shorter than any press
-_MOST_BUSY = 0.9  # of each period of the chip's own clock. The rest is left for the serial port
+_MOST_BUSY = 0.9  # A tick may take this share of its period. The rest is left for the serial port.
 
 
 def machine_wiring(

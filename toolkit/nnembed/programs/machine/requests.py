@@ -32,7 +32,7 @@ def set_state(link: Link, state: bytes, *, ticks: bool = False, holds: bool = Fa
 
 
 def transitions(link: Link, state: bytes, rows: range, letter: str = "T") -> tuple[NDArray[np.uint8], Bits]:
-    """The next states and the outputs: from the kit's engine (T), its pads (F) or its network itself (E)."""
+    """Returns the next states and the outputs, from the kit's engine (T), pads (F) or network (E)."""
     width = len(link.identity.outputs)
     row_bits = width + 8 * len(state)
     at_once, blocks = max(1, min(_MOST_ROWS, _MOST_REPLY_BITS // row_bits)), []

@@ -15,48 +15,50 @@ from nnembed.core.problem import Bits, Integers
 from nnembed.kits.pads import FLOATING, Levels
 from nnembed.programs.machine.conformance import Test
 
-RATE_TOLERANCE = 0.06  # of the mean time between ticks
+RATE_TOLERANCE = 0.06  # The mean time between ticks may be off by this share.
 
-_JITTER, _MOST_JITTER = 0.09, 0.3  # of a period, by which a single tick may come early or late
-_COUNTING_SECONDS = 0.002  # more, since Arduino's millis() moves in steps of up to 2 ms
-_PERIODS = 25  # that are tried within the tolerance
-_DRIFT = 0.003  # of a period, for each tick since the last visible one. It covers the gaps between `_PERIODS`
-_POINTS = 12  # at which the outputs are checked between two ticks
+_JITTER, _MOST_JITTER = 0.09, 0.3  # A single tick may come early or late by this share of a period.
+_COUNTING_SECONDS = 0.002  # It gets so much more, since Arduino's millis() moves in steps of up to 2 ms.
+_PERIODS = 25  # So many periods are tried within the tolerance.
+# Each tick since the last visible one adds this share of a period to the leeway, to cover the gaps between
+# the periods that are tried.
+_DRIFT = 0.003
+_POINTS = 12  # The outputs are checked so many times between two ticks.
 
 Times = NDArray[np.float64]
 
 
 def jitter_of(period_seconds: float) -> float:
-    """The share of a period by which a single tick may come early or late."""
+    """Returns the share of a period by which a single tick may come early or late."""
     return min(_JITTER + _COUNTING_SECONDS / period_seconds, _MOST_JITTER)
 
 
 class PinSamples(NamedTuple):
-    """A line for each sample since the reset."""
+    """Holds the inputs and the outputs, with a line for each sample since the reset."""
 
     rows: Integers
     values: Levels
 
     @property
     def ready(self) -> int:
-        """The first sample at which the outputs are driven."""
+        """Returns the first sample at which all of the outputs are driven."""
         return int((self.values != FLOATING).all(axis=1).argmax())
 
     @property
     def changes(self) -> Integers:
-        """The samples at which the outputs differ from the sample before."""
+        """Returns the samples at which the outputs differ from the sample before."""
         return np.flatnonzero(np.diff(self.values, axis=0).any(axis=1)) + 1
 
 
 @dataclass(frozen=True)
 class Schedules:
-    """Each array has an item for each schedule."""
+    """A schedule is a guess at when a program ticks. Each array has an item for each schedule."""
 
     nominal_period: float
-    jitter: float  # as a share of that
-    begins: Times  # when the first state begins. Whatever comes before is the program's start
+    jitter: float  # This is a share of the nominal period.
+    begins: Times  # The first state begins then. Whatever comes before is the program's start.
     periods: Times
-    reads_early: Bits  # it reads its inputs, waits for a period, and only then takes its step
+    reads_early: Bits  # The program reads its inputs, waits for a period, and only then takes its step.
 
     @staticmethod
     def between(
@@ -84,14 +86,15 @@ class Schedules:
 
 @dataclass
 class ScheduleFit:
-    """How each schedule fares with one recording."""
+    """Records how well each schedule fits one recording."""
 
-    fault_at: Integers  # the first sample that rules it out, or -1
-    states: Integers  # of the spec, at that sample or at the end. UNSPECIFIED if that cannot be known
-    took_test: Bits  # its ticks have read just the rows of the test
+    fault_at: Integers  # This is the first sample that rules the schedule out, or -1.
+    states: Integers  # The spec is in this state at that sample or at the end, if that can be known.
+    took_test: Bits  # The schedule's ticks have read exactly the rows of the test.
     visible_ticks: Integers
-    error: Times  # the sum of the distances between its ticks and the changes that were seen
-    read: list[Integers] = field(default_factory=list)  # at each tick, the rows of those not yet ruled out
+    error: Times  # This sums the distances between its ticks and the changes that were seen.
+    # For each tick, `read` has the rows that the remaining schedules have read.
+    read: list[Integers] = field(default_factory=list)
 
     @property
     def survivors(self) -> Bits:
@@ -99,7 +102,7 @@ class ScheduleFit:
 
 
 def fit(machine: Machine, schedules: Schedules, recording: PinSamples, test: Test = ()) -> ScheduleFit:
-    """Follows every schedule from tick to tick. A visible tick sets its clock right."""
+    """Follows every schedule from tick to tick. A tick that changes an output corrects its timing."""
     count, nominal, end = len(schedules), schedules.nominal_period, len(recording.rows) - 1
     found = ScheduleFit(
         np.full(count, -1),
@@ -123,7 +126,7 @@ def fit(machine: Machine, schedules: Schedules, recording: PinSamples, test: Tes
         is_visible = change <= due + margin
         after, states = np.where(is_visible, change, due), found.states[going]
 
-        for share in np.linspace(1, 0, _POINTS):  # backward, so that the earliest fault is kept
+        for share in np.linspace(1, 0, _POINTS):  # Going backward keeps the earliest fault.
             at = np.ceil(before + margin + share * (after - before - 2 * margin - 1))
             seen = recording.values[np.clip(at, 0, end).astype(np.int64)]
             wrong = ((states != UNSPECIFIED) & (ready < at) & (at <= end))[:, None]

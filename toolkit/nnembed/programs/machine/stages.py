@@ -25,36 +25,37 @@ FLASH_ADVICE = "Work out each output's new value first, and then write it once"
 NO_RESET = "a tester cannot reset the kit, so the state that it starts in was not checked."
 
 _MOST_EXTRA_STATES = 4
-_MOST_RUNS, _RUN_TICKS = 8, 18  # with steady inputs, to catch a count that wraps round
+_MOST_RUNS, _RUN_TICKS = 8, 18  # Runs with steady inputs catch a count that wraps round.
 _WALKS, _WALK_TICKS = 4, 24
 _LATE_WALK_TICKS, _LATE_WALK_SECONDS = 264, 120.0  # The ticks are more than a byte can count.
 _MOST_VISITED_STATES, _MOST_VISITED_ROWS = 8, 4
-_MOST_HELD, _MOST_HELD_LONG = 12, 2  # scripts of each kind in which the clock is held
+_MOST_HELD, _MOST_HELD_LONG = 12, 2  # So many scripts of each kind hold the clock.
 _MOST_WATCHED_STATES = 6
 
 
 class Allowance(NamedTuple):
     steps: int
-    seconds: float  # of the chip's time
+    seconds: float  # These are counted in the chip's time.
 
 
 _FOR_TRANSITIONS = Allowance(5000, 1500.0)
-_FOR_THE_SPECS_STATES = Allowance(2000, 600.0)  # more, for a spec that is not minimal or has don't-cares
+# A spec that is not minimal, or has don't-cares, gets so much more.
+_FOR_THE_SPECS_STATES = Allowance(2000, 600.0)
 _FOR_EXTRA_STATES = Allowance(300, 40.0)
 
 
 class Suite(NamedTuple):
-    """Tests, and what it means to pass them."""
+    """Holds the tests for a machine, and what a pass of them proves."""
 
     tests: list[Test]
-    tried: Bits  # states × rows: the transitions that they take
-    identifies: bool  # they are `transition_tests`, and not a tour
-    further: list[Test]  # that rule out every wrong program with up to `state_count` states
-    state_count: int  # 0 if no such claim can be made
+    tried: Bits  # This marks by state and row the transitions that the tests take.
+    identifies: bool  # The tests are `transition_tests`, and not a tour.
+    further: list[Test]  # These rule out every wrong program with up to `state_count` states.
+    state_count: int  # It is 0 if no such claim can be made.
 
 
 class Planner:
-    """`can_reset` is false for a kit that can only be led back to its first state, which proves less."""
+    """Plans the tests. `can_reset` is false for a kit that can only be led back to its first state."""
 
     def __init__(self, machine: Machine, can_reset: bool = True) -> None:
         self.machine, self.conformance, self._can_reset = machine, Conformance(machine), can_reset
@@ -64,7 +65,7 @@ class Planner:
         return Conformance(without_twins(self.machine))
 
     def suite(self, step_seconds: float, start_seconds: float) -> Suite:
-        """For a program that needs so long for each step, and for each start."""
+        """Returns the strongest suite for a program that needs so long for each step and each start."""
 
         def fits(tests: Sequence[Test], budget: Allowance) -> bool:
             steps = sum(map(len, tests))
@@ -102,7 +103,7 @@ class Planner:
         return self.suite(3 * pace.hold, pace.start)
 
     def stages(self, pace: Pace, idle_seconds: float) -> list[Stage]:
-        """For a clock on a pin."""
+        """Returns the stages for a machine whose clock is on a pin."""
         suite = self.suite_at(pace)
         first, further = titles(self.machine, suite)
         stages = [Stage(first, _scripts(suite.tests))]
@@ -131,7 +132,7 @@ class Planner:
         return [stage for stage in stages if stage.scripts]
 
     def long_runs(self) -> list[Test]:
-        """They may find what hides in more states than the suite allows for."""
+        """Returns runs that may find a fault in more states than the suite allows for."""
         machine, rng = self.machine, np.random.default_rng(0)
         ticks = min(len(machine.states), _RUN_TICKS) + _RUN_TICKS
         rows = np.flatnonzero(arrows(machine).any(axis=0))[:_MOST_RUNS].tolist()
@@ -139,7 +140,7 @@ class Planner:
         return without_prefixes([*steady, *(self.walk(rng) for _ in range(_WALKS))])
 
     def walk(self, rng: np.random.Generator, ticks: int = _WALK_TICKS) -> Test:
-        """Random inputs, which keep to the transitions that the spec gives a next state."""
+        """Returns random inputs that take only the transitions for which the spec gives a next state."""
         state, rows = 0, list[int]()
         while len(rows) < ticks and len(onward := self._onward(state)):
             rows.append(int(rng.choice(onward)))
@@ -162,7 +163,7 @@ class Planner:
         return list(np.flatnonzero(self.machine.successors[state] != UNSPECIFIED).tolist())
 
     def _tour(self, most_steps: int) -> list[Test]:
-        """Takes each transition or, if they are too many, one for each arrow of the state diagram."""
+        """Returns tests that take each transition or, if those are too many, each arrow of the diagram."""
         machine, tests = self.machine, []
         wanted = machine.specified if 3 * machine.specified.sum() <= most_steps else arrows(machine)
         for leg in tour(machine, wanted):
@@ -173,7 +174,7 @@ class Planner:
         return tests
 
     def _visits(self) -> Iterator[Script]:
-        """In each state, the inputs go through their rows. The state must be the same after that."""
+        """Yields scripts that change the inputs with no tick, and then check that the state is the same."""
         for state, way in islice(self.conformance.access.items(), _MOST_VISITED_STATES):
             rows = np.flatnonzero(self.machine.specified[state])
             if len(rows) > 1:
@@ -182,7 +183,7 @@ class Planner:
                     yield Script().tick(way).visit(several_orders(spread.tolist())).follow(ending)
 
     def _held(self, most: int, is_long: bool = False) -> list[Script]:
-        """Scripts that keep the clock down, where a second step or a later look at the inputs shows."""
+        """Returns scripts that hold the clock down, to show a second step or a late read of the inputs."""
         successors = self.machine.successors
         steady, changing = list[Script](), list[Script]()
         for state, way in islice(self.conformance.access.items(), 4 * _MOST_HELD):
@@ -207,14 +208,14 @@ class Planner:
     def _telling_apart(self, one: int, other: int) -> Test | None:
         if other in (one, UNSPECIFIED):
             return None
-        if not self.conformance.is_feasible:  # in a large counter or register, the outputs do that
+        if not self.conformance.is_feasible:  # A large counter or register shows its state at once.
             return (0,)
         return (
             self.conformance.separator(one, other) if self.conformance.distinguishable[one, other] else None
         )
 
     def _pauses(self) -> Script:
-        """A tour that waits in the first few states, and then goes on, to see that nothing has timed out."""
+        """Returns a tour that waits in a few states and then goes on, to see that nothing has timed out."""
         (test, *_), script, paused = self._tour(2 * _WALK_TICKS), Script(), set[int]()
         states = states_on(self.machine, test)
         # States whose outputs are unlike those of the first are the most telling.
@@ -230,7 +231,7 @@ class Planner:
 
 
 def titles(machine: Machine, suite: Suite) -> tuple[str, str]:
-    """What the suite's tests are, and what its further tests are."""
+    """Returns the titles of the suite's tests and of its further tests."""
     if suite.identifies:
         first = "every transition, with the state after it identified"
     else:
@@ -239,7 +240,7 @@ def titles(machine: Machine, suite: Suite) -> tuple[str, str]:
 
 
 def assurance(machine: Machine, suite: Suite) -> str:
-    """What a pass of the whole suite proves."""
+    """Says what a pass of the whole suite proves."""
     count = len(machine.states)
     if not suite.identifies:
         return (
@@ -247,13 +248,13 @@ def assurance(machine: Machine, suite: Suite) -> str:
             f"{machine.specified.sum():,} transitions, and did not identify the state after each."
         )
     if not suite.state_count:
-        return "every transition was followed by inputs that identify the next state, which is no full proof."
-    extra = suite.state_count - count
-    margin = counted(extra, "extra state") if extra >= 0 else "there was no time to allow for all"
-    return (
-        f"no wrong program with up to {counted(suite.state_count, 'state')} passes these tests "
-        f"(the spec has {count:,}: {margin})."
-    )
+        return (
+            "every transition was followed by inputs that identify the next state, which is not a full proof."
+        )
+    proof = f"no wrong program with up to {counted(suite.state_count, 'state')} passes these tests."
+    if suite.state_count < count:
+        return f"{proof} The spec has {count:,} states, but there was no time to allow for so many."
+    return f"{proof} The spec has {counted(count, 'state')}."
 
 
 def _scripts(tests: Sequence[Test]) -> list[Script]:

@@ -115,7 +115,9 @@ FAULTS = {
         "unsigned long.* wait 33 s",
     ),
     "a full buffer": (
-        machine_sketch(*DETECTOR, "int n;", loop=f"n += {PRESSED} && !was; if (n < 256) {{ {POLLED} }}"),
+        machine_sketch(
+            *DETECTOR, "int n;", loop=f"if (n < 256) {{ bool old = was; {POLLED} n += was > old; }}"
+        ),
         "many ticks",
     ),
     "changes between ticks": (
@@ -265,7 +267,8 @@ def test_above_100_hz_a_program_may_pass_but_is_never_blamed(sketch, micros, pas
 @pytest.mark.parametrize(
     ("spec", "board", "clock"),
     [
-        ("detector:101", "uno", "20Hz"),
+        ("detector:101", "uno", "25Hz"),
+        pytest.param("detector:101", "uno", "20Hz", marks=slow),
         pytest.param("detector:101", "pico", "2Hz", marks=slow),
         pytest.param("jk-flip-flop", "uno", "100Hz", marks=slow),
         pytest.param("counter:6", "pico", "5Hz", marks=slow),

@@ -21,7 +21,7 @@ from nnembed.programs.machine.answers import (
 from nnembed.programs.machine.behaviour import mismatch_text, ticks_text
 from nnembed.programs.machine.conformance import Test, states_on, without_prefixes
 from nnembed.programs.machine.first_state import wrong_first_state
-from nnembed.programs.machine.phases import Flash, flashes_in, phases_of, sequence_faults
+from nnembed.programs.machine.phases import Glitch, flashes_in, phases_of, sequence_faults
 from nnembed.programs.machine.schedules import RATE_TOLERANCE, PinSamples, Schedules, fit, jitter_of
 from nnembed.programs.machine.stages import FLASH_ADVICE, NO_RESET, Planner, Suite, assurance, titles
 
@@ -68,7 +68,7 @@ class _TimedJudge:
                 "Judge the program's file with --sim --firmware, and no --tester."
             )
         self._planner = Planner(machine, can_reset=bool(probe.virtual))
-        self._flashes: list[Flash] = []
+        self._flashes: list[Glitch] = []
 
     def findings(self) -> Findings:
         probe, machine = self._probe, self._machine

@@ -19,7 +19,7 @@ from nnembed.programs.machine.schedules import RATE_TOLERANCE, PinSamples
 _SHOWN_FAULTS = 2
 
 
-class Flash(NamedTuple):
+class Glitch(NamedTuple):
     """An output has kept a value for long enough to be seen, but for less than half a tick."""
 
     at: float  # This is the time since the reset, in seconds.
@@ -28,7 +28,7 @@ class Flash(NamedTuple):
     value: int
 
 
-def flashes_in(machine: Machine, samples: Levels, step: float, period: float) -> Iterator[Flash]:
+def flashes_in(machine: Machine, samples: Levels, step: float, period: float) -> Iterator[Glitch]:
     """Yields the flashes of the outputs that may change only at a tick. Samples are `step` seconds apart."""
     for output in np.flatnonzero(machine.moore_outputs & machine.care.all(axis=(0, 1))).tolist():
         # Single samples are left out, since they may have hit a glitch of microseconds.
@@ -37,7 +37,7 @@ def flashes_in(machine: Machine, samples: Levels, step: float, period: float) ->
         changes = settled[1:][np.diff(line[settled]) != 0]
         for start, end in pairwise(changes.tolist()):
             if end - start > 2 and FLASH_SECONDS <= (end - start) * step < period / 2:
-                yield Flash(start * step, (end - start) * step, output, int(line[start]))
+                yield Glitch(start * step, (end - start) * step, output, int(line[start]))
 
 
 def phases_of(machine: Machine) -> list[list[int]]:

@@ -11,12 +11,12 @@ from nnembed.kits.probe import REPLY_SECONDS, Probe
 from nnembed.kits.result import Findings
 from nnembed.programs.gates.answers import check_of, other_digits
 from nnembed.programs.gates.diagnosis import Observation, diagnose
-from nnembed.programs.logic.judge import RESTLESS_AFTER, Judge, Pace, Stage, Trace
+from nnembed.programs.logic.judge import LATE_ADVICE, RESTLESS_AFTER, Judge, Pace, Stage, Trace
 from nnembed.programs.logic.script import Script, several_orders
 
 _MOST_WATCHED_ROWS = 16
 _MOST_REVISITED_ROWS = 64
-_WALK_SECONDS = 300.0  # a walk in several orders that would take longer becomes a single pass
+_WALK_SECONDS = 300.0  # A walk in several orders that would take longer becomes a single pass.
 _SAMPLE_PAIRS = 4
 _BOTH = "Write it in every case, both on and off"
 
@@ -27,7 +27,7 @@ def judge_gates(probe: Probe, table: TruthTable) -> Findings:
     stay = np.zeros((1, len(table.values)), np.int64)
     machine = Machine(table.inputs, table.outputs, ("",), stay, table.values[None], table.care[None])
     judge = Judge(probe, machine, probe.shortest_hold(3 * len(rows)))
-    fault = judge.find_fault(lambda pace: _plan(table, rows, pace))
+    fault = judge.find_fault(lambda pace: _plan(table, rows, pace, probe.idle_seconds))
     got = table.values.astype(np.int8)
     if not fault:
         return Findings(check_of("pins", table, got, judge.method))
@@ -35,7 +35,8 @@ def judge_gates(probe: Probe, table: TruthTable) -> Findings:
     pace = judge.counting_pace(_sample(table, rows))
     (walk,) = judge.survey(_walk(rows, pace).scripts, pace)
     for trace in (fault, walk):
-        for line in np.flatnonzero(trace.wrong.any(axis=1))[::-1]:  # the first wrong visit stands for its row
+        # The first wrong visit stands for its row.
+        for line in np.flatnonzero(trace.wrong.any(axis=1))[::-1]:
             row = trace.script.rows[line]
             got[row] = np.where(trace.wrong[line], trace.values[line], table.values[row])
     check = check_of("pins", table, np.ma.masked_equal(got, FLOATING), judge.method)
@@ -44,6 +45,7 @@ def judge_gates(probe: Probe, table: TruthTable) -> Findings:
     observed = Observation(all_rows(len(table.inputs)), got, telling=table.care)
     diagnoses = (
         _lapse(table, fault)
+        or ([judge.failed.meaning] if judge.failed and judge.failed.meaning else [])
         or ([] if probe.slips else _latch(table, walk, probe.has_moved))
         or other_digits(table, got)
         or diagnose(probe.pinout, table.values, observed, in_program=True)
@@ -51,12 +53,17 @@ def judge_gates(probe: Probe, table: TruthTable) -> Findings:
     return Findings(check, tuple(diagnoses))
 
 
-def _plan(table: TruthTable, rows: list[int], pace: Pace) -> list[Stage]:
-    """The row that lights the most is watched first, since a light that goes out is the likeliest fault."""
+def _plan(table: TruthTable, rows: list[int], pace: Pace, idle_seconds: float) -> list[Stage]:
+    """Returns the stages. The brightest row is watched first, since a light is likeliest to go out."""
     shuffled = np.random.default_rng(0).permutation(rows).tolist()
     brightest = rows[int(table.values[rows].sum(axis=1).argmax())]
     watched = list(dict.fromkeys([brightest, rows[0], rows[-1], *shuffled]))[:_MOST_WATCHED_ROWS]
-    again = shuffled[:_MOST_REVISITED_ROWS]
+    revisited = shuffled[:_MOST_REVISITED_ROWS]
+    again, title = Script().add(brightest), f"{counted(len(revisited), 'row')} once more"
+    if (rest := idle_seconds - len(watched) * REPLY_SECONDS) > 0:
+        again.wait(rest)
+        title += f", after {idle_seconds:g} s"
+    again.visit(revisited)
     return [
         _walk(rows, pace),
         Stage(
@@ -64,7 +71,9 @@ def _plan(table: TruthTable, rows: list[int], pace: Pace) -> list[Stage]:
             [Script().visit(watched, is_watched=True)],
             is_required=False,
         ),
-        Stage(f"{counted(len(again), 'row')} once more", [Script().visit(again)], is_required=False),
+        Stage(
+            title, [again], is_required=False, meaning=f"it is right at first, but wrong later. {LATE_ADVICE}"
+        ),
     ]
 
 
@@ -75,7 +84,7 @@ def _walk(rows: list[int], pace: Pace) -> Stage:
 
 
 def _sample(table: TruthTable, rows: list[int]) -> Script:
-    """A few rows, each of which asks for other outputs than the row before."""
+    """Returns a script of a few rows, each of which asks for other outputs than the row before."""
     is_like_first = (table.values[rows] == table.values[rows[0]]).all(axis=1)
     alike, others = np.array(rows)[is_like_first], np.array(rows)[~is_like_first]
     pairs = [np.resize(side, _SAMPLE_PAIRS) for side in (alike, others) if len(side)]
@@ -112,7 +121,7 @@ def _latch(table: TruthTable, walk: Trace, has_moved: Bits) -> list[str]:
         is_same_row = np.array(walk.script.rows) == walk.script.rows[visit]
         visit = np.flatnonzero(is_same_row & walk.wrong[:, output])[0]
         return [
-            f"output {table.outputs[output]} latches: at {spelled(visit)} it is right at times, but "
+            f"output {table.outputs[output]} latches: at {spelled(visit)} it is sometimes right, but "
             f"wrong after {spelled(max(visit - 1, 0))}. {_BOTH}"
         ]
     return []

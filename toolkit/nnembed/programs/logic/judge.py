@@ -8,7 +8,7 @@ starts again. A program passes when every script is right at one pace.
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,43 +16,56 @@ import numpy as np
 from nnembed.core.machine import Machine
 from nnembed.core.problem import Bits, Integers, row_bits
 from nnembed.kits.pads import Levels
-from nnembed.kits.probe import PATIENCE, REPLY_SECONDS, START_SECONDS, CutShortError, Lapse, Probe
+from nnembed.kits.probe import (
+    FLASH_SECONDS,
+    PATIENCE,
+    REPLY_SECONDS,
+    START_SECONDS,
+    CutShortError,
+    Lapse,
+    Probe,
+)
 from nnembed.programs.logic.script import ClockEdge, Expectation, Script
 
-RESTLESS_AFTER = 2  # changes while one line is held. A slow reply to the line before may make one of them
+# An output is restless if it changes more often on one line. A late reply may cause one of the changes.
+RESTLESS_AFTER = 2
+LATE_ADVICE = "Look for a time-out, a count that overflows, or a time that is not kept in an unsigned long"
 
-_LONGEST_HOLD = 1.2 * REPLY_SECONDS  # the outputs are read a little before a hold ends
-_STARTS = (0.0, 0.3, 1.2, 2.3, 3.5, START_SECONDS)  # seconds, each a little more than a usual delay
-_PATIENT_LINES = 48  # at the end of a long script that is replayed. The others get four times their hold
+_MOST_FLASH_SUSPECTS = 4
+_LONGEST_HOLD = 1.2 * REPLY_SECONDS  # The outputs are read a little before a hold ends.
+# Each of these seconds is a little more than a usual delay in setup().
+_STARTS = (0.0, 0.3, 1.2, 2.3, 3.5, START_SECONDS)
+# A replay gives full patience to so many last lines. The others get four times their hold.
+_PATIENT_LINES = 48
 _FIRST_BLOCK_LINES, _MOST_BLOCK_LINES = 32, 1024
-_BLOCK_SECONDS = 1.0  # a block of slow lines is shorter, so that little time is spent after a wrong one
+_BLOCK_SECONDS = 1.0  # A block of slow lines is kept short, so that little time is spent after a wrong one.
 
 
 class Pace(NamedTuple):
-    hold: float  # seconds for each line
-    start: float = 0.0  # seconds from a reset to the first line, at the least
+    hold: float  # Each line is held for so many seconds.
+    start: float = 0.0  # The first line comes at least so many seconds after a reset.
 
 
 class Stage(NamedTuple):
-    """Scripts with one purpose."""
+    """A stage is a group of scripts that look for one kind of fault."""
 
-    title: str  # as in "it was right on ..."
+    title: str  # The result lists it among the tests that were run.
     scripts: Sequence[Script]
-    is_required: bool = True  # if not, a limit may cut it short, and the result then says so
-    meaning: str = ""  # of a failure here, when the stages before have passed
+    is_required: bool = True  # If it is not, a limit may cut the stage short, and the result then says so.
+    meaning: str = ""  # This explains a failure here, when the stages before have passed.
 
 
 @dataclass(frozen=True)
 class Trace:
-    """What a program did on the first lines of a script. Each array has a line for each."""
+    """Records what a program did on the first lines of a script. Each array has a line for each of them."""
 
     script: Script
     values: Levels
-    changes: Integers  # of each output
-    wrong: Bits  # for the edge that fits the longest
-    states: Integers  # of the spec, for that edge
-    edges: tuple[ClockEdge, ...]  # that fit all of it
-    lapse: Lapse | None  # on the last line
+    changes: Integers  # This counts how often each output changed.
+    wrong: Bits  # This and `states` assume the clock's edge that fits the most lines.
+    states: Integers  # The spec is in these states.
+    edges: tuple[ClockEdge, ...]  # These edges fit every line.
+    lapse: Lapse | None  # It happened while the last line was watched.
 
     @property
     def first_wrong(self) -> int:
@@ -60,12 +73,19 @@ class Trace:
 
     @property
     def replies(self) -> int:
-        """On how many lines the outputs differ from those on the line before."""
+        """Counts the lines on which the outputs differ from those on the line before."""
         return int(np.diff(self.values, axis=0).any(axis=1).sum())
 
     @property
+    def bounces(self) -> Bits:
+        """Tells where an output left its value and came back to it, on a line that moves the clock."""
+        moves_clock = np.diff(self.script.clock[: len(self.values)], prepend=False)
+        is_unchanged = np.diff(self.values, axis=0, prepend=self.values[:1]) == 0
+        return np.asarray(moves_clock[:, None] & is_unchanged & (self.changes > 0))
+
+    @property
     def wavering(self) -> Bits:
-        """Where an output differs from what it was at the first visit of the same row."""
+        """Tells where an output differs from what it was at the first visit of the same row."""
         _, firsts, places = np.unique(
             self.script.rows[: len(self.values)], return_index=True, return_inverse=True
         )
@@ -90,13 +110,14 @@ class Judge:
         go_home: Callable[["Judge", float], None] | None = None,
     ) -> None:
         self.pace = Pace(first_hold)
-        self.edges = self._allowed_edges = tuple(edges)  # those that still fit the program
+        self.edges = self._allowed_edges = tuple(edges)  # `edges` keeps those that still fit.
         self.passed: list[Stage] = []
         self.failed: Stage | None = None
         self._probe, self._machine, self._go_home = probe, machine, go_home
         self._has_clock = bool(probe.pinout.controls)
-        self._replies = 0  # that were right at this pace
-        self._witnesses: list[Script] = []  # that have ruled out an edge at this pace
+        self._replies = 0  # This counts the right changes of the outputs at this pace.
+        self._witnesses: list[Script] = []  # These scripts have each ruled out an edge at this pace.
+        self._bouncing: list[Trace] = []  # These traces were right at this pace, but may hold a flash.
         self._resets = self._has_clock and bool(probe.virtual)
         if not self._resets:
             probe.start()
@@ -107,18 +128,43 @@ class Judge:
         return f"{self._probe.method}, {round(self.pace.hold * 1000, 1):g} ms at a time: {titles}"
 
     def find_fault(self, plan: Callable[[Pace], Sequence[Stage]]) -> Trace | None:
-        """The trace of a wrong output that no patience mends, or None if the program passes."""
+        """Returns the trace of an output that is wrong at any pace, or None if the program passes."""
         while fault := self._first_fault(plan(self.pace)):
             if confirmed := self._confirm(fault):
                 return confirmed
         return None
 
+    def find_flash(self) -> Trace | None:
+        """Returns the trace of a wrong output that shows briefly at a tick of a program that has passed.
+
+        The judge's patience hides such a flash. So a line on which an output bounced is sampled closely.
+        """
+        suspects = ((trace, line) for trace in self._bouncing for line in np.argwhere(trace.bounces)[:, 0])
+        for trace, line in islice(suspects, _MOST_FLASH_SUSPECTS):
+            script = trace.script.part(0, line + 1)
+            self._run(script.part(0, line), Pace(self.pace.hold, START_SECONDS), self.edges)
+            expected = Expectation(self._machine, script, self.edges[0])
+            wrong = np.zeros_like(trace.wrong[: line + 1])
+            wrong[line] = self._probe.flashing(self._pins(script)[line], self.pace.hold)
+            wrong[line] &= trace.bounces[line] & expected.care(line - 1) & expected.care(line)
+            if wrong.any():
+                values, changes = trace.values[: line + 1] ^ wrong, trace.changes[: line + 1]
+                return Trace(script, values, changes, wrong, expected.states, (), None)
+        return None
+
+    def waits_for_release(self) -> bool:
+        """Tells whether a right program changes its outputs at the release, and is not just slow."""
+        if ClockEdge.PRESS in self.edges:
+            return False
+        slower = Pace(min(4 * self.pace.hold, _LONGEST_HOLD), self.pace.start)
+        return ClockEdge.PRESS not in self._replay(self._witnesses, slower).edges
+
     def run(self, script: Script, pace: Pace, to_the_end: bool = False) -> Trace:
-        """Stops soon after the first wrong output, unless `to_the_end`."""
+        """Runs a script. It stops soon after the first wrong output, unless `to_the_end` is set."""
         return self._run(script, pace, self._allowed_edges, to_the_end=to_the_end)
 
     def hold(self, script: Script, seconds: float) -> Levels:
-        """The outputs on each line, from whatever state the program is in."""
+        """Runs a script from whatever state the program is in, and returns the outputs on each line."""
         return self._probe.hold(self._pins(script), seconds).values
 
     def survey(self, scripts: Sequence[Script], pace: Pace) -> list[Trace]:
@@ -137,7 +183,7 @@ class Judge:
         return traces
 
     def counting_pace(self, sample: Script) -> Pace:
-        """A pace at which a wrong program shows what it does get right.
+        """Returns a pace at which a wrong program shows what it does get right.
 
         It is the quickest at which the outputs move during `sample`, and do the same at a slower one.
         """
@@ -162,7 +208,7 @@ class Judge:
 
     def _first_fault(self, stages: Sequence[Stage]) -> Trace | None:
         self.passed, self.failed, self.edges = [], None, self._allowed_edges
-        self._replies, self._witnesses = 0, []
+        self._replies, self._witnesses, self._bouncing = 0, [], []
         for at, stage in enumerate(stages):
             try:
                 for script in stage.scripts:
@@ -170,6 +216,8 @@ class Judge:
                     if not trace.edges:
                         self.failed = stage
                         return trace
+                    if self.pace.hold > FLASH_SECONDS and trace.bounces.any():
+                        self._bouncing.append(trace)
                     if trace.edges != self.edges:
                         self._witnesses.append(script)
                     self.edges, self._replies = trace.edges, self._replies + trace.replies
@@ -183,7 +231,7 @@ class Judge:
         return None
 
     def _confirm(self, fault: Trace) -> Trace | None:
-        """Replays a fault with more patience. If that mends it, the judge slows down and gives None."""
+        """Replays a fault with more patience. If that mends it, the judge slows down and returns None."""
         line, pace, clock = fault.first_wrong, self.pace, fault.script.clock
         # An output that was right, and then went wrong with the clock at rest, was not merely late.
         if (fault.lapse and not clock[line]) or self._probe.drives_nothing:
@@ -192,7 +240,7 @@ class Judge:
         if self._has_clock:
             scripts = [fault.script.part(0, clock.index(False, line) + 1), *self._witnesses]
             slower = Pace(min(2 * pace.hold, _LONGEST_HOLD), pace.start)
-            if slower != pace and self._replay(scripts, slower).edges:  # this is cheap, and often enough
+            if slower != pace and self._replay(scripts, slower).edges:  # This is cheap, and often enough.
                 self.pace = slower
                 return None
             patient = self._replay(
@@ -214,7 +262,7 @@ class Judge:
         return fault if self.pace == pace else None
 
     def _mending_pace(self, scripts: Sequence[Script], has_started: bool) -> Pace:
-        """The quickest pace beyond the present one at which the scripts are right, if there is a slower."""
+        """Returns the quickest of the slower paces at which the scripts are right, or else the slowest."""
         pace = self.pace
         starts = [pace.start, *(start for start in _STARTS if start > pace.start and not has_started)]
         holds = [pace.hold, *_slower_holds(pace.hold, 2)]
@@ -223,7 +271,7 @@ class Judge:
         hold = next(
             (each for each in holds if self._replay(scripts, Pace(each, starts[-1])).edges), holds[-1]
         )
-        if not self._resets:  # so the time for starting is over
+        if not self._resets:  # The program is never reset, so it has had its time to start.
             return Pace(hold, starts[-1])
         if hold == pace.hold:
             starts = starts[1:] or starts
@@ -232,7 +280,7 @@ class Judge:
         )
 
     def _replay(self, scripts: Sequence[Script], pace: Pace, patient_lines: int = 0) -> Trace:
-        """The trace of the first script that no edge is left for, or else of the last."""
+        """Returns the trace of the first script that rules out every edge, or else that of the last."""
         edges = self._allowed_edges
         for script in scripts:
             if not (edges := (trace := self._run(script, pace, edges, patient_lines)).edges):
@@ -256,7 +304,7 @@ class Judge:
         patient_lines: int = 0,
         to_the_end: bool = False,
     ) -> Trace:
-        """The last `patient_lines` are held for as long as a reply may take."""
+        """Runs a script, and holds its last `patient_lines` for as long as a reply may take."""
         probe, pins = self._probe, self._pins(script)
         if self._resets:
             probe.reset(np.zeros_like(pins[0]))
@@ -298,11 +346,11 @@ def _wrong_count(traces: Sequence[Trace]) -> int:
 
 
 def _blocks(script: Script, hold: float, patient_lines: int) -> Iterator[tuple[int, int, float]]:
-    """The first line, the end and the hold of each block of lines that are sent to the probe together."""
+    """Yields the first line, the end and the hold of each block of lines that the probe gets together."""
     first, size, patient_from = 0, _FIRST_BLOCK_LINES, len(script) - patient_lines
     while first < len(script):
-        seconds = hold if first < patient_from else _LONGEST_HOLD
-        stops = (patient_from, len(script), *(line + 1 for line in script.watched))
+        seconds = max(hold if first < patient_from else _LONGEST_HOLD, script.waits.get(first, 0.0))
+        stops = (patient_from, len(script), *script.waits, *(line + 1 for line in script.watched))
         count = min(size, max(1, int(_BLOCK_SECONDS / seconds)))
         end = min(first + count, *(stop for stop in stops if stop > first))
         yield first, end, seconds

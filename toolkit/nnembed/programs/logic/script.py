@@ -1,4 +1,4 @@
-"""What the judge does at a program's inputs, and what the spec then allows at its outputs."""
+"""Describes the inputs that the judge gives a program, and the outputs that the spec then allows."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -15,24 +15,27 @@ _ALL_PAIRS_ROWS, _ALL_PAIRS_SECONDS = 8, 15.0
 
 
 class ClockEdge(Enum):
-    """When a program acts on the clock's button."""
+    """Names the moments at which a program may act on the clock's button."""
 
     PRESS = auto()
-    PRESS_SHOWN_LATE = auto()  # it takes its step at the press, but may show it only at the release
+    PRESS_SHOWN_LATE = auto()  # It takes its step at the press, but may show it only at the release.
     RELEASE = auto()
 
 
 @dataclass
 class Script:
-    """Lines that are held one after another, starting from the first state.
+    """A script is a list of lines that are held one after another, starting from the first state.
 
-    Each has a row of inputs and the clock's level. After a line in `watched`, the outputs must stay for long.
+    Each line has a row of inputs and the clock's level. After a line in `watched`, the judge checks
+    that the outputs stay steady.
     """
 
     rows: list[int] = field(default_factory=list)
     clock: list[bool] = field(default_factory=list)
     watched: set[int] = field(default_factory=set)
-    looks: list[int] = field(default_factory=list)  # for each step of `follow`, the line before its tick
+    # `looks` has the line on which the outputs are read for each step of `follow`.
+    looks: list[int] = field(default_factory=list)
+    waits: dict[int, float] = field(default_factory=dict)  # These lines last so many seconds at any pace.
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -43,6 +46,11 @@ class Script:
             self.clock.append(is_pressed)
         if is_watched:
             self.watched.add(len(self) - 1)
+        return self
+
+    def wait(self, seconds: float) -> Self:
+        """Makes the last line last for so long."""
+        self.waits[len(self) - 1] = seconds
         return self
 
     def visit(self, rows: Iterable[int], is_watched: bool = False) -> Self:
@@ -66,11 +74,12 @@ class Script:
 
     def part(self, first: int, end: int) -> "Script":
         watched = {line - first for line in self.watched if first <= line < end}
-        return Script(self.rows[first:end], self.clock[first:end], watched)
+        waits = {line - first: seconds for line, seconds in self.waits.items() if first <= line < end}
+        return Script(self.rows[first:end], self.clock[first:end], watched, waits=waits)
 
 
 def several_orders(rows: Sequence[int], hold: float = 0.0) -> list[int]:
-    """An output that latches, or lags behind, is wrong in one of these orders.
+    """Returns the rows in several orders, in one of which an output that latches or lags is wrong.
 
     Each row comes after every other if they are few, and `hold`, the seconds for each, is short.
     """
@@ -81,7 +90,7 @@ def several_orders(rows: Sequence[int], hold: float = 0.0) -> list[int]:
 
 
 class Expectation:
-    """What a right program that acts on `edge` may show on each line of a script.
+    """Works out what a right program that acts on `edge` may show on each line of a script.
 
     Many programs wait in a loop for the button's release. So while it is down, an output that depends on the
     inputs may keep the value that it had at the press: just after it or, unless `is_strict`, just before.
@@ -90,8 +99,9 @@ class Expectation:
     def __init__(self, machine: Machine, script: Script, edge: ClockEdge, is_strict: bool = False) -> None:
         self._machine, self._edge, self._is_strict = machine, edge, is_strict
         self._rows, self._rows_at_press = np.array(script.rows), np.array(script.rows)
-        self.states = np.zeros(len(script), np.int64)  # on each line. UNSPECIFIED asks for nothing
-        self._old_states = self.states.copy()  # which change only at the release
+        # The spec is in these states, line by line. UNSPECIFIED allows any outputs.
+        self.states = np.zeros(len(script), np.int64)
+        self._old_states = self.states.copy()  # These change only at the release.
         presses = np.flatnonzero(np.diff(script.clock, prepend=False, append=False)).reshape(-1, 2).tolist()
         state = 0
         for press, release in presses:
@@ -103,11 +113,11 @@ class Expectation:
             self._rows_at_press[press:release] = script.rows[press]
 
     def care(self, line: int) -> Bits:
-        """The outputs that are asked for on a line."""
+        """Tells which outputs the spec asks for on a line."""
         return self._asked(self.states[line : line + 1], self._rows[line : line + 1]).ravel()
 
     def wrong(self, seen: Levels, first: int = 0) -> Bits:
-        """Which of the outputs that were seen, from line `first` on, are not allowed."""
+        """Tells which of the outputs that were seen, from line `first` on, are not allowed."""
         machine, lines = self._machine, slice(first, first + len(seen))
 
         def differs(states: Integers, rows: Integers) -> Bits:

@@ -3,21 +3,45 @@
 A phase is a run of states with the same outputs, such as the seconds for which a traffic light is green.
 """
 
+from collections.abc import Iterator
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits
 from nnembed.kits.pads import FLOATING, Levels
+from nnembed.kits.probe import FLASH_SECONDS
 from nnembed.programs.machine.conformance import states_on
 from nnembed.programs.machine.schedules import RATE_TOLERANCE, PinSamples
 
 _SHOWN_FAULTS = 2
 
 
+class Glitch(NamedTuple):
+    """An output has kept a value for long enough to be seen, but for less than half a tick."""
+
+    at: float  # This is the time since the reset, in seconds.
+    seconds: float
+    output: int
+    value: int
+
+
+def flashes_in(machine: Machine, samples: Levels, step: float, period: float) -> Iterator[Glitch]:
+    """Yields the flashes of the outputs that may change only at a tick. Samples are `step` seconds apart."""
+    for output in np.flatnonzero(machine.moore_outputs & machine.care.all(axis=(0, 1))).tolist():
+        # Single samples are left out, since they may have hit a glitch of microseconds.
+        line = samples[:, output]
+        settled = np.flatnonzero(line[:-1] == line[1:])
+        changes = settled[1:][np.diff(line[settled]) != 0]
+        for start, end in pairwise(changes.tolist()):
+            if end - start > 2 and FLASH_SECONDS <= (end - start) * step < period / 2:
+                yield Glitch(start * step, (end - start) * step, output, int(line[start]))
+
+
 def phases_of(machine: Machine) -> list[list[int]]:
-    """The states of each phase, in order. If the machine comes round, the first phase is also the last."""
+    """Returns the states of each phase, in order. In a cycle, the first phase is also the last."""
     *orbit, again = states_on(machine, (0,) * (len(machine.states) + 1))
     states = (state for state in dict.fromkeys(orbit) if state != UNSPECIFIED)
     phases = [list(run) for _, run in groupby(states, lambda state: machine.values[state].tobytes())]
@@ -29,7 +53,7 @@ def phases_of(machine: Machine) -> list[list[int]]:
 
 
 def sequence_faults(machine: Machine, recording: PinSamples, step: float, period: float) -> tuple[Bits, str]:
-    """The wrong transitions, and the reason. `step` is the seconds between samples.
+    """Returns the wrong transitions, and the reason. `step` is the seconds between samples.
 
     A phase that comes in the right order, but lasts too long or too short, earns half of its transitions.
     """

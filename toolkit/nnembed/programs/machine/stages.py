@@ -11,7 +11,7 @@ from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits
 from nnembed.core.wording import counted
 from nnembed.kits.probe import REPLY_SECONDS
-from nnembed.programs.logic.judge import Pace, Stage
+from nnembed.programs.logic.judge import LATE_ADVICE, Pace, Stage
 from nnembed.programs.logic.script import Script, several_orders
 from nnembed.programs.machine.conformance import Conformance, Test, states_on, without_prefixes
 from nnembed.programs.machine.merging import without_twins
@@ -21,38 +21,41 @@ FOLLOWS_LEVEL = (
     "it follows the clock's level, not its edge. Take one step only when the clock has just changed"
 )
 
+FLASH_ADVICE = "Work out each output's new value first, and then write it once"
 NO_RESET = "a tester cannot reset the kit, so the state that it starts in was not checked."
 
 _MOST_EXTRA_STATES = 4
-_MOST_RUNS, _RUN_TICKS = 8, 18  # with steady inputs, to catch a count that wraps round
+_MOST_RUNS, _RUN_TICKS = 8, 18  # Runs with steady inputs catch a count that wraps round.
 _WALKS, _WALK_TICKS = 4, 24
+_LATE_WALK_TICKS, _LATE_WALK_SECONDS = 300, 120.0  # The ticks are more than a byte can count.
 _MOST_VISITED_STATES, _MOST_VISITED_ROWS = 8, 4
-_MOST_HELD, _MOST_HELD_LONG = 12, 2  # scripts of each kind in which the clock is held
+_MOST_HELD, _MOST_HELD_LONG = 12, 2  # So many scripts of each kind hold the clock.
 _MOST_WATCHED_STATES = 6
 
 
 class Allowance(NamedTuple):
     steps: int
-    seconds: float  # of the chip's time
+    seconds: float  # These are counted in the chip's time.
 
 
 _FOR_TRANSITIONS = Allowance(5000, 1500.0)
-_FOR_THE_SPECS_STATES = Allowance(2000, 600.0)  # more, for a spec that is not minimal or has don't-cares
+# A spec that is not minimal, or has don't-cares, gets so much more.
+_FOR_THE_SPECS_STATES = Allowance(2000, 600.0)
 _FOR_EXTRA_STATES = Allowance(300, 40.0)
 
 
 class Suite(NamedTuple):
-    """Tests, and what it means to pass them."""
+    """Holds the tests for a machine, and what a pass of them proves."""
 
     tests: list[Test]
-    tried: Bits  # states × rows: the transitions that they take
-    identifies: bool  # they are `transition_tests`, and not a tour
-    further: list[Test]  # that rule out every wrong program with up to `state_count` states
-    state_count: int  # 0 if no such claim can be made
+    tried: Bits  # This marks by state and row the transitions that the tests take.
+    identifies: bool  # The tests are `transition_tests`, and not a tour.
+    further: list[Test]  # These rule out every wrong program with up to `state_count` states.
+    state_count: int  # It is 0 if no such claim can be made.
 
 
 class Planner:
-    """`can_reset` is false for a kit that can only be led back to its first state, which proves less."""
+    """Plans the tests. `can_reset` is false for a kit that can only be led back to its first state."""
 
     def __init__(self, machine: Machine, can_reset: bool = True) -> None:
         self.machine, self.conformance, self._can_reset = machine, Conformance(machine), can_reset
@@ -62,7 +65,7 @@ class Planner:
         return Conformance(without_twins(self.machine))
 
     def suite(self, step_seconds: float, start_seconds: float) -> Suite:
-        """For a program that needs so long for each step, and for each start."""
+        """Returns the strongest suite for a program that needs so long for each step and each start."""
 
         def fits(tests: Sequence[Test], budget: Allowance) -> bool:
             steps = sum(map(len, tests))
@@ -99,8 +102,8 @@ class Planner:
     def suite_at(self, pace: Pace) -> Suite:
         return self.suite(3 * pace.hold, pace.start)
 
-    def stages(self, pace: Pace) -> list[Stage]:
-        """For a clock on a pin."""
+    def stages(self, pace: Pace, idle_seconds: float) -> list[Stage]:
+        """Returns the stages for a machine whose clock is on a pin."""
         suite = self.suite_at(pace)
         first, further = titles(self.machine, suite)
         stages = [Stage(first, _scripts(suite.tests))]
@@ -124,29 +127,43 @@ class Planner:
             Stage(further, _scripts(suite.further), is_required=False),
             Stage("long runs of steady and of random inputs", _scripts(self.long_runs()), is_required=False),
         ]
+        if idle_seconds:
+            stages.append(self._endurance(pace, idle_seconds))
         return [stage for stage in stages if stage.scripts]
 
     def long_runs(self) -> list[Test]:
-        """They may find what hides in more states than the suite allows for."""
+        """Returns runs that may find a fault in more states than the suite allows for."""
         machine, rng = self.machine, np.random.default_rng(0)
         ticks = min(len(machine.states), _RUN_TICKS) + _RUN_TICKS
         rows = np.flatnonzero(arrows(machine).any(axis=0))[:_MOST_RUNS].tolist()
         steady = [tuple(run(machine, row, ticks).rows) for row in rows]
         return without_prefixes([*steady, *(self.walk(rng) for _ in range(_WALKS))])
 
-    def walk(self, rng: np.random.Generator) -> Test:
-        """Random inputs, which keep to the transitions that the spec gives a next state."""
+    def walk(self, rng: np.random.Generator, ticks: int = _WALK_TICKS) -> Test:
+        """Returns random inputs that take only the transitions for which the spec gives a next state."""
         state, rows = 0, list[int]()
-        while len(rows) < _WALK_TICKS and len(onward := self._onward(state)):
+        while len(rows) < ticks and len(onward := self._onward(state)):
             rows.append(int(rng.choice(onward)))
             state = int(self.machine.successors[state, rows[-1]])
         return (*rows, rows[-1] if rows else 0)
+
+    def _endurance(self, pace: Pace, idle_seconds: float) -> Stage:
+        """Waits for long in the first state whose outputs show a change, and then goes on for many ticks."""
+        ticks = min(_LATE_WALK_TICKS, int(_LATE_WALK_SECONDS / (3 * pace.hold)))
+        test, values = self.walk(np.random.default_rng(1), ticks), self.machine.values
+        at = int((values[states_on(self.machine, test)] != values[0]).any(axis=(1, 2)).argmax())
+        return Stage(
+            f"a wait of {idle_seconds:g} s and a run of {counted(len(test) - 1, 'tick')}",
+            [Script().follow(test[: at + 1]).wait(idle_seconds).follow(test[at:])],
+            is_required=False,
+            meaning=f"it is right at first, but wrong after a long wait or many ticks. {LATE_ADVICE}",
+        )
 
     def _onward(self, state: int) -> list[int]:
         return list(np.flatnonzero(self.machine.successors[state] != UNSPECIFIED).tolist())
 
     def _tour(self, most_steps: int) -> list[Test]:
-        """Takes each transition or, if they are too many, one for each arrow of the state diagram."""
+        """Returns tests that take each transition or, if those are too many, each arrow of the diagram."""
         machine, tests = self.machine, []
         wanted = machine.specified if 3 * machine.specified.sum() <= most_steps else arrows(machine)
         for leg in tour(machine, wanted):
@@ -157,7 +174,7 @@ class Planner:
         return tests
 
     def _visits(self) -> Iterator[Script]:
-        """In each state, the inputs go through their rows. The state must be the same after that."""
+        """Yields scripts that change the inputs with no tick, and then check that the state is the same."""
         for state, way in islice(self.conformance.access.items(), _MOST_VISITED_STATES):
             rows = np.flatnonzero(self.machine.specified[state])
             if len(rows) > 1:
@@ -166,7 +183,7 @@ class Planner:
                     yield Script().tick(way).visit(several_orders(spread.tolist())).follow(ending)
 
     def _held(self, most: int, is_long: bool = False) -> list[Script]:
-        """Scripts that keep the clock down, where a second step or a later look at the inputs shows."""
+        """Returns scripts that hold the clock down, to show a second step or a late read of the inputs."""
         successors = self.machine.successors
         steady, changing = list[Script](), list[Script]()
         for state, way in islice(self.conformance.access.items(), 4 * _MOST_HELD):
@@ -191,14 +208,14 @@ class Planner:
     def _telling_apart(self, one: int, other: int) -> Test | None:
         if other in (one, UNSPECIFIED):
             return None
-        if not self.conformance.is_feasible:  # in a large counter or register, the outputs do that
+        if not self.conformance.is_feasible:  # A large counter or register shows its state at once.
             return (0,)
         return (
             self.conformance.separator(one, other) if self.conformance.distinguishable[one, other] else None
         )
 
     def _pauses(self) -> Script:
-        """A tour that waits in the first few states, and then goes on, to see that nothing has timed out."""
+        """Returns a tour that waits in a few states and then goes on, to see that nothing has timed out."""
         (test, *_), script, paused = self._tour(2 * _WALK_TICKS), Script(), set[int]()
         states = states_on(self.machine, test)
         # States whose outputs are unlike those of the first are the most telling.
@@ -214,7 +231,7 @@ class Planner:
 
 
 def titles(machine: Machine, suite: Suite) -> tuple[str, str]:
-    """What the suite's tests are, and what its further tests are."""
+    """Returns the titles of the suite's tests and of its further tests."""
     if suite.identifies:
         first = "every transition, with the state after it identified"
     else:
@@ -223,7 +240,7 @@ def titles(machine: Machine, suite: Suite) -> tuple[str, str]:
 
 
 def assurance(machine: Machine, suite: Suite) -> str:
-    """What a pass of the whole suite proves."""
+    """Says what a pass of the whole suite proves."""
     count = len(machine.states)
     if not suite.identifies:
         return (
@@ -231,13 +248,13 @@ def assurance(machine: Machine, suite: Suite) -> str:
             f"{machine.specified.sum():,} transitions, and did not identify the state after each."
         )
     if not suite.state_count:
-        return "every transition was followed by inputs that identify the next state, which is no full proof."
-    extra = suite.state_count - count
-    margin = counted(extra, "extra state") if extra >= 0 else "there was no time to allow for all"
-    return (
-        f"no wrong program with up to {counted(suite.state_count, 'state')} passes these tests "
-        f"(the spec has {count:,}: {margin})."
-    )
+        return (
+            "every transition was followed by inputs that identify the next state, which is not a full proof."
+        )
+    proof = f"no wrong program with up to {counted(suite.state_count, 'state')} passes these tests."
+    if suite.state_count < count:
+        return f"{proof} The spec has {count:,} states, but there was no time to allow for so many."
+    return f"{proof} The spec has {counted(count, 'state')}."
 
 
 def _scripts(tests: Sequence[Test]) -> list[Script]:

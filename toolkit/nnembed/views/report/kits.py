@@ -62,7 +62,7 @@ def _failing_rows(entry: Entry) -> str:
                 if got != expected
             )
             shown = f" ({inputs})" if len(row.inputs) <= _SHOWN_INPUTS else ""
-            parts.append(f"{check.name} row {row.row}{shown}{wrong and f': {wrong}'}")
+            parts.append(f"{check.name} {check.noun} {row.row}{shown}{wrong and f': {wrong}'}")
         if check.wrong_count > _SHOWN_ROWS:
             parts.append(f"and {check.wrong_count - _SHOWN_ROWS:,} more")
     return "; ".join(parts)

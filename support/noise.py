@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+import nnembed
+
 GROUPS = ("none", "subject", "text", "unnamed", "files", "recordings")
 COPIES = ("none", "exact", "jittered", "oversampled", "oversampled with jitter", "some")
 # Each gives a column for rows that are numbered from 0, in the whole set and within their class.
@@ -98,3 +100,12 @@ def _copied_rows(copying, labels, rng):
     if copying == "some":
         return np.repeat(rng.choice(len(labels), len(labels) // 4, replace=False), 4)
     return np.tile(np.arange(len(labels)), 0 if copying == "none" else rng.integers(1, 4))
+
+
+def read(columns, **options):
+    return nnembed.read(save_sheet("data.csv", columns), label="kind", **options).problem
+
+
+def judge(readings, labels, **options):
+    path = save_sheet("data.csv", features_of(readings) | {"kind": labels})
+    return nnembed.train(path, label="kind", **options).evaluation

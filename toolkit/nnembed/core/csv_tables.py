@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from nnembed.core.errors import InputError
 
-_HEADER_WITHIN = 20  # rows
+_HEADER_WITHIN = 20  # The header must be among this many rows.
 _PREAMBLE = re.compile(r'\A\ufeff?("?sep=."?\s*?[\r\n]+)?')
 
 

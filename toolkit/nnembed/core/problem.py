@@ -145,10 +145,11 @@ class DataSet:
     labels: Integers  # each row's index into `classes`
     adc_bits: int | None = None  # set when the readings are raw counts of an ADC
     targets: Targets | None = None  # set when the sheet gives them, in place of classes
-    groups: Integers | None = None  # each row's person, file or take, where the rows of one belong together
+    # This numbers each row's person, file or take, where the rows of one belong together.
+    groups: Integers | None = None
     notes: tuple[str, ...] = ()  # what reading it set aside or left out
-    group_column: str | None = None  # the column that `groups` comes from, if any does
-    group_names: frozenset[str] = frozenset()  # the different cells of that column
+    group_column: str | None = None  # The groups come from this column, if from any.
+    group_names: frozenset[str] = frozenset()  # These are the different cells of that column.
 
     def __post_init__(self) -> None:
         check_features(self.features, self.adc_bits)

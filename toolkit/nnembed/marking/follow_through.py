@@ -46,7 +46,7 @@ class WorkedTable:
         self.wrong = [id for id in self.filled if id not in self.right]
 
     def reading(self, id: str) -> CellReading:
-        """A cell may rest on one further down, as a hidden unit's δ does, so each is read when needed."""
+        """Reads a cell when it is first needed, since it may rest on one further down, as a hidden δ does."""
         if id not in self._readings:
             self._readings[id] = self._read(id)
         return self._readings[id]

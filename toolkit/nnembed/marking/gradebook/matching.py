@@ -48,7 +48,7 @@ class _Roster:
                 self._by_alias[word].add(enrolment)
 
     def owners(self, submission: Submission) -> set[Enrolment]:
-        """Without a course system's names, any folder on the way to an answer may be its student's."""
+        """Finds the rows that the work's student or, in a plain class, any of its folders is named after."""
         folders = [] if submission.student.system else submission.name.split("/")[:-1]
         names = [submission.student.name, *(folder.removesuffix(".zip") for folder in folders)]
         return {row for name in names for row in self._named(name)}
@@ -57,7 +57,7 @@ class _Roster:
         return set() if submission.student.system else self._named(PurePosixPath(submission.name).stem)
 
     def _named(self, name: str) -> set[Enrolment]:
-        """Google Classroom and Google Forms join the student's name to a title with a hyphen."""
+        """Finds the rows with this name, to which a version, or a title and a hyphen, may have been added."""
         for names in ([name], [without_version(name)], map(without_version, name.split(" - "))):
             if rows := {row for each in names for row in self._by_alias.get(name_key(each), ())}:
                 return rows

@@ -33,7 +33,7 @@ _QUICK_HOLDS = (0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.1, 0.15, 0.2)
 
 
 def judge_machine(probe: Probe, machine: Machine) -> Findings:
-    """A button may count at its press or at its release. With the clock `edge`, the spec names the press."""
+    """Judges a program with a clock on a pin. It may act on the release, unless the clock is `edge`."""
     planner = Planner(machine, can_reset=bool(probe.virtual))
     homing = None if probe.virtual else _Homing(planner.minimal)
     edges = [ClockEdge.PRESS] if machine.clock == EDGE else list(ClockEdge)

@@ -40,7 +40,7 @@ _STUDY_SECONDS, _MOST_STUDY_LAPS = 90.0, 60
 
 
 def judge_timed(probe: Probe, machine: Machine, period: float) -> Findings:
-    """`period` is the seconds from one tick to the next."""
+    """Judges a program that must tick by itself, once every `period` seconds."""
     return _TimedJudge(probe, machine, period).findings()
 
 

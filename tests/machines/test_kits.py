@@ -177,8 +177,11 @@ def test_verify_passes_and_names_its_checks(arguments):
     [("stuck:clock=0", "tick with d=1. Now, in state 01"), ("swap:q0,q1", "tick with d=1. Now, in state 01")],
 )
 def test_a_fault_in_the_wires_fails_with_the_shortest_way(fault, way):
-    (kit,) = nnembed.verify("shift-register:2", board="uno", clock="edge", sim=True, faults=[fault]).kits
+    options = {"clock": "edge", "sim": True, "faults": [fault], "reports": ["class.html"]}
+    (kit,) = nnembed.verify("shift-register:2", board="uno", **options).kits
     assert [check.passed for check in kit.checks] == [True, False] and way in kit.diagnoses[0]
+    page = Path("class.html").read_text("utf-8")
+    assert "8 of 8 transitions right" in page and "<th>Transition</th>" in page
 
 
 def test_another_clock_fails_and_the_clocks_pin_is_guarded():

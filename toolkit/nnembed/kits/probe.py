@@ -158,11 +158,12 @@ class Probe:
         return None
 
     def flashing(self, row: Bits, seconds: float) -> Bits:
-        """Holds a row, and tells which outputs leave their values for long enough to be seen."""
+        """Holds a row, and tells which outputs leave their values for long enough to be seen, and return."""
         before, step = self._values, max(_FLASH_STEP, self.least_step)
         length = max(math.ceil(FLASH_SECONDS / step), 3)
         is_off = self.sample(row[None].repeat(length + int(seconds / step), axis=0), step) != before
-        return np.asarray(sliding_window_view(is_off, length, axis=0).all(axis=2).any(axis=0))
+        has_left = sliding_window_view(is_off, length, axis=0).all(axis=2).any(axis=0)
+        return np.asarray(has_left & ~is_off[-1])
 
     def answer(self, row: Bits) -> Levels:
         """The outputs for one row, once they have changed or have had their time to."""

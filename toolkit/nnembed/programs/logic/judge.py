@@ -138,14 +138,17 @@ class Judge:
         """Returns the trace of a wrong output that shows briefly at a tick of a program that has passed.
 
         The judge's patience hides such a flash. So a line on which an output bounced is sampled closely.
+        That is done at half the speed, since a reply that came a line late looks like a bounce too.
         """
+        pace = Pace(min(2 * self.pace.hold, _LONGEST_HOLD), START_SECONDS)
         suspects = ((trace, line) for trace in self._bouncing for line in np.argwhere(trace.bounces)[:, 0])
         for trace, line in islice(suspects, _MOST_FLASH_SUSPECTS):
             script = trace.script.part(0, line + 1)
-            self._run(script.part(0, line), Pace(self.pace.hold, START_SECONDS), self.edges)
+            if not self._run(script.part(0, line), pace, self.edges).edges:
+                continue
             expected = Expectation(self._machine, script, self.edges[0])
             wrong = np.zeros_like(trace.wrong[: line + 1])
-            wrong[line] = self._probe.flashing(self._pins(script)[line], self.pace.hold)
+            wrong[line] = self._probe.flashing(self._pins(script)[line], pace.hold)
             wrong[line] &= trace.bounces[line] & expected.care(line - 1) & expected.care(line)
             if wrong.any():
                 values, changes = trace.values[: line + 1] ^ wrong, trace.changes[: line + 1]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nnembed.core.csv_tables import CsvTable, find_table
 from nnembed.core.errors import blaming
-from nnembed.core.files import read_bytes, read_text
+from nnembed.core.files import as_text, read_bytes
 from nnembed.core.wording import within_a_cell
 from nnembed.views.report.subject import MAX_REPORT_BYTES, ReportLine, Subject, not_ours
 from nnembed.views.text import printable
@@ -26,7 +26,9 @@ class CsvReport:
         self._columns = subject.columns
         self._separator, self._rows, self._header_at, self._encoding = ",", [list(self._columns)], 0, _UNICODE
         if path:
-            content, text = read_bytes(path, MAX_REPORT_BYTES), read_text(path, MAX_REPORT_BYTES)
+            content = read_bytes(path, MAX_REPORT_BYTES)  # A second read might meet another run's file.
+            with blaming(path):
+                text = as_text(content)
             if text.encode() not in content and b"\0" not in content:
                 self._encoding, text = _LEGACY, content.decode(_LEGACY, "surrogateescape")
             self._separator, self._rows, self._header_at = _parse(text, path, subject.hallmark)

@@ -19,7 +19,7 @@ from statistics import median
 import nnembed
 from nnembed.core.board import find_board
 from nnembed.kits.virtual.kit import VirtualKit
-from nnembed.targets.rp2040.uf2 import seal_boot2, uf2_image
+from nnembed.targets.rp.uf2 import seal_boot2, uf2_image
 from support import bootloaders
 
 KINDS = {

@@ -10,7 +10,7 @@ from random import Random
 import nnembed
 from nnembed.core.board import find_board
 from nnembed.core.model import Signal
-from nnembed.programs.tester.plan import build_tester
+from nnembed.kits.tester.plan import build_tester
 from support.classifiers import linear
 from support.images import sources_of
 from support.random_networks import random_network

@@ -40,8 +40,8 @@ def try_to_attach(cable):
 
 def serve():
     from nnembed.core.board import find_board
-    from nnembed.targets.rp2040.emulator.usb import PACKET_BYTES, Answer, Packet
-    from nnembed.targets.rp2040.emulator.usb_host import SET_ADDRESS, SET_CONFIGURATION, UsbHost
+    from nnembed.targets.rp.emulator.usb import PACKET_BYTES, Answer, Packet
+    from nnembed.targets.rp.emulator.usb_host import SET_ADDRESS, SET_CONFIGURATION, UsbHost
 
     class Bridge(UsbHost):
         """It does only what a host controller does. The kernel makes every request, bar the address."""

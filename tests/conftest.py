@@ -1,6 +1,14 @@
+import socket
 import sys
+from contextlib import ExitStack
+from functools import cache
 
 import pytest
+
+import nnembed
+from nnembed.kits.virtual.kit import VirtualKit
+from support.sketches import compiled
+from support.usb_bench import Bench
 
 # These fake Linux's or macOS's devices with symbolic links and /dev paths, which Windows resolves otherwise.
 _NEED_POSIX_PATHS = (
@@ -24,3 +32,68 @@ def _own_folder(tmp_path, monkeypatch):
     """No test reads or writes the developer's own files."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("NNEMBED_HOME", str(tmp_path / "nnembed-home"))
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    """Builds each spec once for the whole run."""
+
+    @cache
+    def build(spec, board="uno", **options):
+        return nnembed.build(spec, board=board, folder=tmp_path_factory.mktemp("build"), **options)
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def adders(tmp_path_factory):
+    """The full adder's build for each chip."""
+    folder = tmp_path_factory.mktemp("adders")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NNEMBED_HOME", str(folder))
+        return {
+            board: nnembed.build("full-adder", board=board, folder=folder / board)
+            for board in ("uno", "pico")
+        }
+
+
+@pytest.fixture(scope="session")
+def sketch(tmp_path_factory):
+    """Compiles with Debian's arduino-builder, and gives the ELF file."""
+    folder = tmp_path_factory.mktemp("sketches")
+    return cache(lambda source, board="uno": compiled(source, folder, board))
+
+
+@pytest.fixture
+def start():
+    """Starts virtual kits that last until the end of the test."""
+    with ExitStack() as stack:
+        yield lambda *arguments, **options: stack.enter_context(VirtualKit(*arguments, **options))
+
+
+@pytest.fixture
+def bench(request, tmp_path, monkeypatch):
+    bench = Bench(tmp_path, monkeypatch, getattr(request, "param", "linux"))
+    yield bench
+    bench.close()
+
+
+class Printer:
+    """A device that must be left alone."""
+
+    def __init__(self, server):
+        self._server, self.url = server, f"socket://127.0.0.1:{server.getsockname()[1]}"
+        server.setblocking(False)
+
+    def was_opened(self):
+        try:
+            self._server.accept()[0].close()
+        except BlockingIOError:
+            return False
+        return True
+
+
+@pytest.fixture
+def printer():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        yield Printer(server)

@@ -2,8 +2,8 @@
 
 import struct
 
-from nnembed.targets.rp2040.emulator.usb import Answer, Packet
-from nnembed.targets.rp2040.emulator.usb_host import (
+from nnembed.targets.rp.emulator.usb import Answer, Packet
+from nnembed.targets.rp.emulator.usb_host import (
     GET_DESCRIPTOR,
     SET_ADDRESS,
     SET_CONTROL_LINES,

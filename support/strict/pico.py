@@ -4,7 +4,7 @@ import random
 from collections import defaultdict
 from functools import partial
 
-from nnembed.targets.rp2040.emulator.chip import Rp2040Emulator
+from nnembed.targets.rp.emulator.chip import Rp2040Emulator
 from support.strict import require
 from support.strict.clocks import ClockMonitor
 from support.strict.peripherals import SIE_STATUS, AdcMonitor, UartMonitor, UsbMonitor

@@ -98,7 +98,7 @@ def exercise(pico):
 
 
 def call_probe(pico, letter, left=0, right=0):
-    """For the program in tests/rp2040/probe.c."""
+    """For the program in tests/targets/rp/probe.c."""
     pico.send(struct.pack("<3Q", ord(letter), left % 2**64, right % 2**64))
     wait_for(pico, lambda: len(pico.host.from_device) >= 8, "the probe")
     return int.from_bytes(pico.receive(), "little")

@@ -8,8 +8,6 @@ from .api.find_kits import boards as boards
 from .api.find_kits import find_kits as find_kits
 from .api.flash import flash as flash
 from .api.flash import restore as restore
-from .api.fleet import Batch as Batch
-from .api.foreign_kit import ForeignKit as ForeignKit
 from .api.from_onnx import from_onnx as from_onnx
 from .api.from_sklearn import from_sklearn as from_sklearn
 from .api.grade import Marks as Marks
@@ -18,7 +16,6 @@ from .api.init import init as init
 from .api.lab import lab as lab
 from .api.names import blink as blink
 from .api.names import name_kits as name_kits
-from .api.pins import VerificationError as VerificationError
 from .api.predict import predict as predict
 from .api.read import read as read
 from .api.record import record as record
@@ -26,6 +23,9 @@ from .api.simulate import simulate as simulate
 from .api.train import Trained as Trained
 from .api.train import train as train
 from .api.verify import verify as verify
+from .bench.fleet import Batch as Batch
+from .bench.foreign_kit import ForeignKit as ForeignKit
+from .bench.pins import VerificationError as VerificationError
 from .core.errors import CheckError as CheckError
 from .core.errors import InputError as InputError
 from .core.errors import NnembedError as NnembedError

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pytest
 
 if TYPE_CHECKING:
-    from nnembed.api.bench import Bench
-    from nnembed.api.pins import PinKit
+    from nnembed.bench.pins import PinKit
+    from nnembed.bench.session import Bench
 
 _WORKER_PORT = "nnembed_port"
 _NOTE = "nnembed"
@@ -156,7 +156,7 @@ def kit(request: pytest.FixtureRequest, _nnembed_bench: "Bench", _nnembed_target
 def _nnembed_bench(
     pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory
 ) -> Iterator["Bench"]:
-    from nnembed.api.bench import Bench
+    from nnembed.bench.session import Bench
 
     bench = Bench(tmp_path_factory.mktemp("nnembed"), pytestconfig.getoption("nnembed_rewired"))
     yield bench

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, Unpack, overload
 import numpy as np
 
 from nnembed.api.build import board_of
-from nnembed.api.fleet import Builds
-from nnembed.api.pins import PinKit
 from nnembed.api.read import read
+from nnembed.bench.fleet import Builds
+from nnembed.bench.pins import PinKit
 from nnembed.core.errors import CheckError, InputError, choices
 from nnembed.core.options import Options
 from nnembed.core.problem import Bits
@@ -30,7 +30,7 @@ from nnembed.kits.verify import Trial, require_kind
 from nnembed.programs.gates.requests import BUSY_KIT_SECONDS, drive, read_pads
 
 if TYPE_CHECKING:
-    from nnembed.api.foreign_kit import ForeignKit
+    from nnembed.bench.foreign_kit import ForeignKit
     from nnembed.kits.console import Console
     from nnembed.kits.virtual.board import VirtualBoard
     from nnembed.kits.virtual.kit import VirtualKit
@@ -170,7 +170,7 @@ def connect(
     if port is not None and faults:
         raise InputError("--fault is for a virtual kit. Use it with --sim.")
     if firmware:
-        from nnembed.api.foreign_kit import open_foreign_kit
+        from nnembed.bench.foreign_kit import open_foreign_kit
 
         if port is not None:
             raise InputError("firmware runs on a virtual kit. Give no port.")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Unpack
 
 from nnembed.api.find_kits import sought_boards
-from nnembed.api.fleet import Batch, BatchOptions, BatchProgress, BatchRun, Ports
+from nnembed.bench.fleet import Batch, BatchOptions, BatchProgress, BatchRun, Ports
 from nnembed.core.board import find_board
 from nnembed.core.errors import CheckError, InputError
 from nnembed.core.spec import SpecSource

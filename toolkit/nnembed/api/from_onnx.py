@@ -7,19 +7,28 @@ from typing import Unpack
 
 from numpy.typing import ArrayLike
 
-from nnembed.api.convert import MIN_AGREEMENT, Conversion, check_rows, convert, labels_of
 from nnembed.core.errors import InputError, blaming
 from nnembed.core.options import Observer, Options, ReadingOptions
 from nnembed.core.problem import Floats, as_readings, frame_columns
 from nnembed.core.wording import counted, listed
-from nnembed.formats.data_files import zip_around
-from nnembed.formats.data_set import FOLDER_LABEL, read_data_set, read_unlabelled, read_unused_columns
+from nnembed.formats.data.data_set import FOLDER_LABEL, read_data_set, read_unlabelled, read_unused_columns
+from nnembed.formats.data.files import zip_around
 from nnembed.formats.options import check_options
 from nnembed.formats.saved_networks import refuse_saved_network
 from nnembed.formats.source import has_classes
-from nnembed.learn.classifier.class_names import TrueClasses
-from nnembed.learn.classifier.regression import has_a_class_for_each_output, refuse_predicted_column
-from nnembed.learn.classifier.rounding import Names
+from nnembed.learn.quantize.rounding import Names
+from nnembed.programs.classifier.importing.class_names import TrueClasses
+from nnembed.programs.classifier.importing.conversion import (
+    MIN_AGREEMENT,
+    Conversion,
+    check_rows,
+    convert,
+    labels_of,
+)
+from nnembed.programs.classifier.importing.regression import (
+    has_a_class_for_each_output,
+    refuse_predicted_column,
+)
 
 
 def from_onnx(
@@ -48,7 +57,7 @@ def from_onnx(
     if archive := zip_around(path):
         raise InputError("is a zip. Unpack the network, and give the path of its .onnx file.", archive)
     try:
-        from nnembed.learn.classifier.onnx_file import read_onnx
+        from nnembed.programs.classifier.importing.onnx_file import read_onnx
     except ImportError:
         raise InputError("can be read only with the onnx package. Run: pip install onnx", path) from None
     with blaming(path):

@@ -5,12 +5,18 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from nnembed.api.convert import MIN_AGREEMENT, Conversion, check_rows, convert, labels_of
 from nnembed.core.errors import InputError
 from nnembed.core.options import Observer
 from nnembed.core.problem import as_readings, frame_columns
-from nnembed.learn.classifier.estimators import feature_count, read_estimator
-from nnembed.learn.classifier.rounding import Names
+from nnembed.learn.quantize.rounding import Names
+from nnembed.programs.classifier.importing.conversion import (
+    MIN_AGREEMENT,
+    Conversion,
+    check_rows,
+    convert,
+    labels_of,
+)
+from nnembed.programs.classifier.importing.estimators import feature_count, read_estimator
 
 
 def from_sklearn(

@@ -10,7 +10,6 @@ from typing import Unpack
 
 from msgspec import structs
 
-from nnembed.api.course import Course
 from nnembed.api.read import read
 from nnembed.api.train import train
 from nnembed.core.board import find_board
@@ -24,10 +23,11 @@ from nnembed.marking.gradebook.reading import open_gradebook
 from nnembed.marking.mark import Mark
 from nnembed.marking.pool import mark_all
 from nnembed.marking.reasons import error_mark
+from nnembed.marking.report import MARKS
 from nnembed.marking.submissions import Submission, find_submissions, signed
 from nnembed.marking.worksheets import SavedWorksheet, mark_worksheet, saved_worksheet
+from nnembed.programs.logic.course import Course
 from nnembed.views.report.file import Paths, as_paths, open_reports, save_reports
-from nnembed.views.report.marks import MARKS
 
 _MOST_JOBS = 8
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nnembed.core.errors import InputError
 from nnembed.core.writing import write_whole
-from nnembed.formats.project_file import FILE_NAME
+from nnembed.formats.project.project_file import FILE_NAME
 
 
 def init(folder: str | PathLike[str] = ".") -> Path:
@@ -17,5 +17,5 @@ def init(folder: str | PathLike[str] = ".") -> Path:
     path = Path(folder) / FILE_NAME
     if path.exists():
         raise InputError("exists already, and was left as it is. Edit it, or name another folder.", path)
-    write_whole(path, files("nnembed.api").joinpath("first_project.toml").read_text("utf-8"))
+    write_whole(path, files("nnembed.formats.project").joinpath("first_project.toml").read_text("utf-8"))
     return path

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from nnembed.api.build import board_of, build_in_memory
-from nnembed.api.course import Course
 from nnembed.api.read import read
 from nnembed.api.train import Trained
 from nnembed.core.errors import InputError
@@ -17,8 +16,9 @@ from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec, SpecSource
 from nnembed.core.stamps import check_replaceable, stamped
 from nnembed.core.writing import write_together
-from nnembed.marking.answer_key import MAX_VARIANTS, WORKSHEET_FORMAT
+from nnembed.programs.logic.course import Course
 from nnembed.views.command_line import arguments_text
+from nnembed.views.lab.answer_key import MAX_VARIANTS, WORKSHEET_FORMAT
 from nnembed.views.lab.page import Edition, LabSheet
 
 

@@ -16,12 +16,12 @@ from nnembed.core.problem import Floats, TruthTable, as_readings, frame_columns
 from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec, SpecSource
 from nnembed.core.values import LOWS
-from nnembed.formats.data_sheet import ADC_COLUMN
-from nnembed.formats.new_rows import check_same_adc, read_new_rows
+from nnembed.formats.data.layout import ADC_COLUMN
+from nnembed.formats.data.new_rows import check_same_adc, read_new_rows
+from nnembed.formats.data.readings import Readings
 from nnembed.formats.options import check_options, positions
-from nnembed.formats.readings import Readings
-from nnembed.learn.classifier.evaluation import evaluation_of
-from nnembed.views.classifier import evaluation_text
+from nnembed.programs.classifier.learn.evaluation import evaluation_of
+from nnembed.programs.classifier.views.text import evaluation_text
 
 NO_CLASS = "?"
 

@@ -15,7 +15,7 @@ from nnembed.core.errors import CheckError, InputError
 from nnembed.core.model import Model, Signal, Unit
 from nnembed.core.scaling import Scaling
 from nnembed.core.spec import Spec
-from nnembed.formats.recording import appending, check_names, read_recorded
+from nnembed.formats.data.recording import appending, check_names, read_recorded
 from nnembed.kits.link.protocol import Link, LinkError, open_link
 from nnembed.kits.link.serial_port import BAUD, open_port
 from nnembed.programs.classifier.requests import read_sensors

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Unpack
 
 from nnembed.api.build import board_of, build_in_memory
-from nnembed.api.foreign import with_pinout
 from nnembed.api.read import read
+from nnembed.bench.foreign import with_pinout
 from nnembed.core.board import Board
 from nnembed.core.errors import InputError
 from nnembed.core.options import Options

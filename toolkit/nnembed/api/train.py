@@ -24,7 +24,7 @@ from nnembed.learn.rule import Learned, refuse_unused
 
 if TYPE_CHECKING:
     from nnembed.firmware.program import KindViews
-    from nnembed.learn.classifier.evaluation import Evaluation
+    from nnembed.programs.classifier.learn.evaluation import Evaluation
 
 PICTURES = ("boundary", "error", "network", "activations")
 _USUAL_PICTURES = PICTURES[:3]  # the activations are the same whatever was trained
@@ -68,7 +68,7 @@ class Trained(Learned):
     @cached_property
     def evaluation(self) -> "Evaluation | None":
         """How a classifier fares on the `test` rows or, with none, on rows that a trial run has not seen."""
-        from nnembed.learn.classifier.evaluation import evaluation_of
+        from nnembed.programs.classifier.learn.evaluation import evaluation_of
 
         if test := self.spec.test:
             return evaluation_of(test, self.model.classify(test.readings[test.is_complete]))
@@ -232,7 +232,7 @@ def train(
     with spec.observer.training(is_long=spec.training.effort == "high" and not spec.model) as shown:
         learned = _learn(spec, spec.training.changed(finish=finish), progress or shown)
     if learned.classifier and learned.classifier.comparison:
-        from nnembed.views.classifier import choice_text
+        from nnembed.programs.classifier.views.text import choice_text
 
         spec.observer.report(choice_text(learned.classifier.comparison))
     for caution in learned.classifier.cautions if learned.classifier else ():
@@ -250,7 +250,7 @@ def _learn(spec: Spec, training: Training, progress: TrainingProgress | None) ->
     if spec.model:
         return Learned(spec.model, conversion=spec.conversion)
     if isinstance(spec.problem, DataSet) and not training.rule:
-        from nnembed.learn.classifier.training import train_classifier
+        from nnembed.programs.classifier.learn.training import train_classifier
 
         classifier = train_classifier(spec.problem, training, progress)
         return Learned(classifier.model, classifier=classifier)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from nnembed.api.build import board_of
 from nnembed.api.connect import kit_on, virtual_kit
-from nnembed.api.fleet import Batch, BatchOptions, BatchRun, Ports
+from nnembed.bench.fleet import Batch, BatchOptions, BatchRun, Ports
 from nnembed.core.errors import InputError
 from nnembed.core.registry import KINDS
 from nnembed.core.spec import SpecSource
@@ -17,8 +17,8 @@ from nnembed.kits.discovery.devices import Device, named_kits
 from nnembed.kits.link.names import Nameplate
 from nnembed.kits.pads import Pinout
 from nnembed.kits.result import KitResult
+from nnembed.kits.tester.lines import STEP_SECONDS, Tester
 from nnembed.programs.gates.guided import Person
-from nnembed.programs.tester.lines import STEP_SECONDS, Tester
 
 if TYPE_CHECKING:
     from nnembed.kits.virtual.board import VirtualBoard
@@ -80,7 +80,7 @@ def verify(
 
     @contextmanager
     def tester_for(kit: "VirtualBoard | Pinout") -> Iterator[Tester]:
-        from nnembed.api.tester import open_tester, virtual_tester
+        from nnembed.bench.tester import open_tester, virtual_tester
 
         assert tester
         with (
@@ -115,7 +115,7 @@ def verify(
             virtual = stack.enter_context(virtual_kit(builds, faults))
             kits = named_kits(virtual.raw_url)
         if tester:
-            from nnembed.api.tester import pinout_on
+            from nnembed.bench.tester import pinout_on
 
             working = stack.enter_context(tester_for(virtual or pinout_on(kits[0], builds, tester)))
         return batch.run(work, kits)
@@ -127,9 +127,9 @@ def _verify_by_pins(
     faults: Sequence[str],
     tester_for: _TesterFor | None,
 ) -> Batch:
-    from nnembed.api.foreign import start_firmware, with_pinout
-    from nnembed.kits.foreign import judge, virtual_probe
-    from nnembed.kits.probe import Probe
+    from nnembed.bench.foreign import start_firmware, with_pinout
+    from nnembed.kits.foreign.judging import judge, virtual_probe
+    from nnembed.kits.foreign.probe import Probe
 
     if batch.spec.is_starter:
         raise InputError("what should the firmware compute? Give a SPEC, such as xor or a table's file.")

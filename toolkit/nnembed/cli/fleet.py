@@ -14,8 +14,8 @@ from nnembed.cli.options import together
 from nnembed.core.errors import CheckError, InputError
 
 if TYPE_CHECKING:
-    from nnembed.api.fleet import Batch, BatchProgress
     from nnembed.api.grade import Marks
+    from nnembed.bench.fleet import Batch, BatchProgress
     from nnembed.kits.batch.job import Job
     from nnembed.kits.discovery.devices import Device
 
@@ -74,7 +74,7 @@ def _ask(
     verb: str, every: bool, yes: bool, expect: int | None, watch: bool, board: str | None
 ) -> "list[Device]":
     from nnembed.api.find_kits import find_kits, find_other_devices
-    from nnembed.api.fleet import shortage
+    from nnembed.bench.fleet import shortage
     from nnembed.core.wording import counted
     from nnembed.views.fleet import kits_text
 

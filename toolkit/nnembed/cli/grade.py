@@ -34,7 +34,7 @@ def command(source: str | None, submissions: tuple[str, ...], **options: Any) ->
       nnembed grade full-adder submissions.zip --gradebook grades.csv --assignment "Lab 3"
     """
     from nnembed.api.grade import grade
-    from nnembed.views.marks import marks_text
+    from nnembed.marking.text import marks_text
 
     if not submissions:
         raise click.UsageError("give the SPEC, and then the files or folders to mark.")

@@ -32,7 +32,7 @@ def command(network: Path, rows: Path, out: Path | None, classes: list[str] | No
     """
     from nnembed.api.from_onnx import from_onnx
     from nnembed.core.model_file import check_model_path
-    from nnembed.views.classifier import evaluation_text, shape_text, weights_text
+    from nnembed.programs.classifier.views.text import evaluation_text, shape_text, weights_text
 
     if out:
         check_model_path(out)

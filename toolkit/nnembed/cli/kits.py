@@ -85,7 +85,7 @@ def blink_command(
 
 
 def _finish(results: "Sequence[KitResult]") -> None:
-    from nnembed.api.fleet import shortage
+    from nnembed.bench.fleet import shortage
     from nnembed.views.fleet import names_text
 
     if missing := shortage(len(results), None):

@@ -83,7 +83,7 @@ def command(
 def _report(trained: "Trained", trace: bool) -> str:
     if views := trained.views:
         return views.report(trained, trained.spec)
-    from nnembed.views.classifier import classifier_text, evaluation_text, shape_text
+    from nnembed.programs.classifier.views.text import classifier_text, evaluation_text, shape_text
 
     if trained.classifier:
         return classifier_text(trained.classifier, trained.evaluation)

@@ -15,7 +15,7 @@ from nnembed.core.errors import InputError
 
 if TYPE_CHECKING:
     from nnembed.kits.batch.job import Job
-    from nnembed.programs.tester.lines import Tester
+    from nnembed.kits.tester.lines import Tester
 
 
 @spec_command("board", "engine", "clock", "on_chip")

@@ -18,8 +18,8 @@ from nnembed.firmware.timing import Timing
 from nnembed.firmware.wiring import Wiring
 
 if TYPE_CHECKING:
+    from nnembed.kits.foreign.probe import Probe
     from nnembed.kits.link.protocol import Link
-    from nnembed.kits.probe import Probe
     from nnembed.kits.result import Findings, Taught
     from nnembed.kits.verify import Trial
     from nnembed.learn.rule import Learned

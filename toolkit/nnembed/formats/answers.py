@@ -8,9 +8,9 @@ from nnembed.core.files import read_text
 from nnembed.core.options import Options
 from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec
-from nnembed.formats.built_in import built_in
-from nnembed.formats.project_file import read_own_work
+from nnembed.formats.project.project_file import read_own_work
 from nnembed.formats.source import read_file
+from nnembed.formats.tables.built_in import built_in
 
 ANSWER_SUFFIXES = (
     *(".toml", ".json", ".txt", ".md", "", ".eq", ".eqn", ".csv", ".tsv", ".xlsx"),

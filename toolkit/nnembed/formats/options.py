@@ -19,7 +19,7 @@ from nnembed.core.options import DECLARED, Option, Options, TrainingOptions
 from nnembed.core.problem import DataSet, TruthTable
 from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec
-from nnembed.formats.signal_columns import word_names
+from nnembed.formats.sheets.signal_columns import word_names
 
 # Takes the setting's name, for the message, and its value. Returns the value in its plain form.
 Validator = Callable[[str, Any], Any]
@@ -106,7 +106,7 @@ def apply_options(spec: Spec, options: Options) -> Spec:
     if "outputs" in options:
         spec = _keep_outputs(spec, options["outputs"])
     if "group" in options and isinstance(spec.problem, DataSet):
-        from nnembed.formats.data_groups import grouped_by
+        from nnembed.formats.data.groups import grouped_by
 
         spec = replace(spec, problem=grouped_by(spec.problem, options["group"]))
     if "adc_bits" in options:

@@ -6,18 +6,18 @@ from itertools import chain, islice
 from nnembed.core.errors import InputError
 from nnembed.core.options import Options
 from nnembed.core.spec import Spec
-from nnembed.formats.cells import TRUTH, meaning
-from nnembed.formats.cubes import EITHER
-from nnembed.formats.grid import MAX_ROWS, MOST_TITLE_ROWS, is_decoration
-from nnembed.formats.next_state import marked_bits, untimed
+from nnembed.formats.machines.next_state import marked_bits, untimed
+from nnembed.formats.machines.state_columns import columns_of, transition_rows
+from nnembed.formats.machines.state_header import StateHeader, find_state_header
+from nnembed.formats.machines.state_table import read_state_table
 from nnembed.formats.options import asks_for_machine, option_text
-from nnembed.formats.sheet import Row
-from nnembed.formats.signal_columns import Column, word_digits, word_names
-from nnembed.formats.spreadsheet import read_truth_table
-from nnembed.formats.state_columns import columns_of, transition_rows
-from nnembed.formats.state_header import StateHeader, find_state_header
-from nnembed.formats.state_table import read_state_table
-from nnembed.formats.table_text import HEAD, table_rows
+from nnembed.formats.sheets.cells import TRUTH, meaning
+from nnembed.formats.sheets.sheet import Row
+from nnembed.formats.sheets.signal_columns import Column, word_digits, word_names
+from nnembed.formats.sheets.table_text import HEAD, table_rows
+from nnembed.formats.tables.columns import read_truth_table
+from nnembed.formats.tables.cubes import EITHER
+from nnembed.formats.tables.layout import MAX_ROWS, MOST_TITLE_ROWS, is_decoration
 
 _Reader = Callable[[], Spec]
 

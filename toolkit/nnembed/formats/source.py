@@ -12,14 +12,14 @@ from nnembed.core.model_file import read_model
 from nnembed.core.options import Options
 from nnembed.core.problem import DataSet
 from nnembed.core.spec import Spec
-from nnembed.formats.built_in import BUILT_IN_NAMES, built_in
-from nnembed.formats.data_files import names_its_classes, zip_around
-from nnembed.formats.iwls import read_iwls
-from nnembed.formats.kiss2 import is_kiss2, read_kiss2
-from nnembed.formats.logisim import is_logisim, logisim_rows
-from nnembed.formats.pla import is_pla, read_pla
+from nnembed.formats.data.files import names_its_classes, zip_around
+from nnembed.formats.machines.kiss2 import is_kiss2, read_kiss2
 from nnembed.formats.saved_networks import refuse_saved_network
-from nnembed.formats.sheet import is_workbook, open_sheet
+from nnembed.formats.sheets.sheet import is_workbook, open_sheet
+from nnembed.formats.tables.built_in import BUILT_IN_NAMES, built_in
+from nnembed.formats.tables.iwls import read_iwls
+from nnembed.formats.tables.logisim import is_logisim, logisim_rows
+from nnembed.formats.tables.pla import is_pla, read_pla
 
 MAX_LINES = 1_100_000  # a spreadsheet program may export all of its 1,048,576 rows
 # After an equals sign a dot is AND, as in y = A.Cin, unless a known suffix follows it.
@@ -42,7 +42,7 @@ def read_source(source: str, options: Options, folder: Path = Path()) -> Spec:
     if (source and os.path.exists(folder / source)) or _LOOKS_LIKE_FILE.fullmatch(source.partition("#")[0]):  # noqa: PTH110
         return read_file(folder / source, options)
     if "=" in source:
-        from nnembed.formats.equations import read_logic
+        from nnembed.formats.equations.equations import read_logic
 
         name = "; ".join(filter(None, map(str.strip, source.splitlines())))
         return Spec(name, read_logic(source, options.get("inputs", ())))
@@ -64,7 +64,7 @@ def with_test(spec: Spec, options: Options) -> Spec:
         return spec
     if spec.has_table or spec.own_kind:
         raise InputError(f"--test is for a classifier, and {spec.name} is logic. Leave it out.")
-    from nnembed.formats.new_rows import read_test
+    from nnembed.formats.data.new_rows import read_test
 
     subject = spec.model or spec.problem
     assert isinstance(subject, Model | DataSet)
@@ -81,7 +81,7 @@ def read_file(path: Path, options: Options) -> Spec:
         if path.suffix.lower() == ".onnx":
             raise InputError("needs rows to be rounded on. Run: nnembed import FILE.onnx ROWS -o model.json")
         if zip_around(path) or has_classes(path, options):
-            from nnembed.formats.data_set import read_data_set
+            from nnembed.formats.data.data_set import read_data_set
 
             return Spec(str(path), read_data_set(path, options))
         if is_workbook(path):
@@ -106,11 +106,11 @@ def read_table_text(text: str, options: Options, suffix: str = "") -> Spec:
     if suffix == ".truth":
         return Spec("", read_iwls(text))
     if suffix == ".fsm" or (text.startswith("<") and "<fsm>" in text[:200]):
-        from nnembed.formats.digital_fsm import read_digital_fsm
+        from nnembed.formats.machines.digital_fsm import read_digital_fsm
 
         return Spec("", read_digital_fsm(text))
     if suffix == ".tru" or text.startswith("<"):
-        from nnembed.formats.digital import read_digital
+        from nnembed.formats.tables.digital import read_digital
 
         return Spec("", read_digital(text))
     if suffix in (".kiss2", ".kiss") or (is_pla(text) and is_kiss2(text)):
@@ -119,7 +119,7 @@ def read_table_text(text: str, options: Options, suffix: str = "") -> Spec:
         return Spec("", read_pla(text))
     untitled = _TITLE.sub(lambda title: "\n" * title[0].count("\n"), text)
     if _STARTS_AS_EQUATIONS.match(untitled) and not (_ROW_OF_BITS.search(text) or is_state_table(text)):
-        from nnembed.formats.equations import read_logic
+        from nnembed.formats.equations.equations import read_logic
 
         return Spec("", read_logic(untitled, options.get("inputs", ())))
     if is_logisim(text):

@@ -12,10 +12,10 @@ from nnembed.core.problem import DataSet, Integers, TruthTable
 from nnembed.core.registry import RULES
 
 if TYPE_CHECKING:
-    from nnembed.learn.classifier.training import ClassifierResult
     from nnembed.learn.mlp.descent import Descent
     from nnembed.learn.one_unit.run import Run
     from nnembed.learn.synth.synthesis import Synthesis
+    from nnembed.programs.classifier.learn.training import ClassifierResult
 
 
 class Mistakes(NamedTuple):

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnembed.core.problem import Floats
-from nnembed.marking.answer_key import Derivation, TableQuestion
-from nnembed.marking.entries import YES_OR_NO, agree, entry_text, read_answer, read_entry
+from nnembed.views.lab.answer_key import Derivation, TableQuestion
+from nnembed.views.lab.entries import YES_OR_NO, agree, entry_text, read_answer, read_entry
 
 _MOST_SLIPS = 3  # Among up to this many wrong sources of a cell, each is tried as a slip of the pen.
 

@@ -94,7 +94,7 @@ def _mark_sketch(files: Files, spec: Spec, folder: Path) -> Mark:
 
 
 def _mark_image(name: str, image: Path, spec: Spec) -> Mark:
-    from nnembed.kits.foreign import foreign_board, judge, virtual_probe
+    from nnembed.kits.foreign.judging import foreign_board, judge, virtual_probe
     from nnembed.marking.task import check_wiring
 
     board = find_board(spec.board) if spec.board else _board_that_takes(image)

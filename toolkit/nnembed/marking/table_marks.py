@@ -13,9 +13,9 @@ import numpy as np
 
 from nnembed.core.problem import Floats
 from nnembed.core.wording import counted
-from nnembed.marking.answer_key import Blank, TableQuestion
-from nnembed.marking.entries import YES_OR_NO, entry_text, read_entry
 from nnembed.marking.follow_through import WorkedTable
+from nnembed.views.lab.answer_key import Blank, TableQuestion
+from nnembed.views.lab.entries import YES_OR_NO, entry_text, read_entry
 
 _ALWAYS_SLIPS = 2  # A column may have this many mistakes, however short it is.
 # A pattern fills a table if it is wrong more than this often for each right cell that breaks it.

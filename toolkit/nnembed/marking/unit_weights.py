@@ -6,9 +6,9 @@ import numpy as np
 
 from nnembed.core.problem import Floats
 from nnembed.core.wording import counted
-from nnembed.marking.answer_key import WeightsQuestion
-from nnembed.marking.entries import agree, entry_text, read_answer, read_entry
 from nnembed.marking.table_marks import Credit
+from nnembed.views.lab.answer_key import WeightsQuestion
+from nnembed.views.lab.entries import agree, entry_text, read_answer, read_entry
 
 
 def mark_weights(question: WeightsQuestion, typed: Mapping[str, str], trained: Sequence[Floats]) -> Credit:

@@ -10,11 +10,11 @@ import numpy as np
 from nnembed.core.errors import InputError, NnembedError
 from nnembed.core.files import as_text
 from nnembed.core.wording import counted
-from nnembed.marking.answer_key import MAX_VARIANTS, WORKSHEET_FORMAT, AnswerKey, WorksheetFormat
 from nnembed.marking.mark import Mark
 from nnembed.marking.submissions import Submission
 from nnembed.marking.table_marks import Credit, MarkedTable
 from nnembed.marking.unit_weights import mark_weights
+from nnembed.views.lab.answer_key import MAX_VARIANTS, WORKSHEET_FORMAT, AnswerKey, WorksheetFormat
 
 _MOST_BYTES = 2**20
 _SHOWN_FAULTS = 12

@@ -2,7 +2,7 @@
 
 from nnembed.core.wording import counted
 from nnembed.kits.result import Check, KitResult
-from nnembed.programs.tester.lines import Tester
+from nnembed.kits.tester.lines import Tester
 from nnembed.views.text import printable, text_table
 
 _SHOWN_ROWS = 32

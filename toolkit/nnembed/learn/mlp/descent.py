@@ -7,8 +7,8 @@ from nnembed.core.options import Optimiser
 from nnembed.core.problem import Floats, Integers
 from nnembed.learn.mlp.network import Network
 from nnembed.learn.mlp.plain import PlainDescent, RowStep
-from nnembed.learn.mlp.quantize import unit_names
 from nnembed.learn.patterns import Patterns
+from nnembed.learn.quantize.gate_network import unit_names
 
 MAX_RECORDED_WEIGHTS = 100  # a larger network's weights are not kept for each epoch
 

@@ -7,10 +7,10 @@ from nnembed.core.errors import InputError
 from nnembed.core.options import ActivationName, Training, TrainingProgress, Values
 from nnembed.core.problem import DataSet
 from nnembed.learn.one_unit.examples import Examples
-from nnembed.learn.one_unit.quantize import quantize_units
 from nnembed.learn.one_unit.response import Response, unit_activation
 from nnembed.learn.one_unit.run import Run, RunProgress
 from nnembed.learn.patterns import Problem, patterns_of
+from nnembed.learn.quantize.gate_unit import quantize_units
 from nnembed.learn.rule import Learned, Rule
 
 _SETTINGS = ("values", "rate", "epochs", "start", "seed", "activation", "threshold", "fires")
@@ -73,7 +73,7 @@ def one_unit_rule(
             report(0)
             runs.append(run(unit, training, report))
         if isinstance(problem, DataSet):
-            from nnembed.learn.classifier.from_rule import classifier_of_runs
+            from nnembed.learn.quantize.from_rule import classifier_of_runs
 
             model, conversion = classifier_of_runs(problem, runs)
         else:

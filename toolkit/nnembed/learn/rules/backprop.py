@@ -20,8 +20,8 @@ from nnembed.learn.mlp.adam import Adam
 from nnembed.learn.mlp.descent import MAX_RECORDED_WEIGHTS, Descent
 from nnembed.learn.mlp.network import Network
 from nnembed.learn.mlp.plain import PlainDescent, middle_sum
-from nnembed.learn.mlp.quantize import quantize_network
 from nnembed.learn.patterns import Patterns, Problem, drawn_weights, patterns_of, refuse_start_with_seed
+from nnembed.learn.quantize.gate_network import quantize_network
 from nnembed.learn.rule import Learned, Rule, activation_of
 from nnembed.learn.synth.single_unit import smallest_unit
 
@@ -240,7 +240,7 @@ class _Trainer:
         if network.activation == "linear":
             stored = stored.multiplied_out()  # kept apart, their rounding could pass for a curve
         if isinstance(problem, DataSet):
-            from nnembed.learn.classifier.from_rule import classifier_of_network
+            from nnembed.learn.quantize.from_rule import classifier_of_network
 
             model, rounding = classifier_of_network(problem, stored)
             wrong = model.classify(problem.readings) != problem.labels

@@ -11,7 +11,7 @@ from nnembed.core.csv_tables import find_table
 from nnembed.core.errors import InputError, blaming
 from nnembed.core.files import encoding_of, read_bytes
 from nnembed.core.writing import check_writable, write_whole
-from nnembed.formats.sheet import is_workbook
+from nnembed.formats.sheets.sheet import is_workbook
 from nnembed.marking.gradebook.canvas import canvas_layout, is_canvas_header
 from nnembed.marking.gradebook.layout import BookLayout
 from nnembed.marking.gradebook.moodle import is_moodle_row, moodle_layout

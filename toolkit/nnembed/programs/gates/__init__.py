@@ -20,7 +20,7 @@ from nnembed.programs.gates.plan import bare_program, plain_context, plan_gates
 from nnembed.programs.gates.requests import as_row, ask
 
 if TYPE_CHECKING:
-    from nnembed.kits.probe import Probe
+    from nnembed.kits.foreign.probe import Probe
 
 
 class Gates(ProgramKind):

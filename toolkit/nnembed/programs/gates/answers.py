@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from nnembed.core.problem import TruthTable, all_rows, row_numbers
 from nnembed.core.spec import Spec
 from nnembed.formats.answers import match_signals
-from nnembed.formats.built_in import built_in
+from nnembed.formats.tables.built_in import built_in
 from nnembed.kits.result import Check, CheckName, Findings, compare_rows
 
 # Displays differ in whether these digits have these segments, which are numbered from 0 for a.

@@ -5,9 +5,9 @@ import numpy as np
 from nnembed.core.machine import Machine
 from nnembed.core.problem import Bits, TruthTable, all_rows
 from nnembed.core.wording import counted
-from nnembed.formats.transitions import row_text
+from nnembed.formats.machines.transitions import row_text
+from nnembed.kits.foreign.probe import REPLY_SECONDS, Probe
 from nnembed.kits.pads import FLOATING
-from nnembed.kits.probe import REPLY_SECONDS, Probe
 from nnembed.kits.result import Findings
 from nnembed.programs.gates.answers import check_of, other_digits
 from nnembed.programs.gates.diagnosis import Observation, diagnose

@@ -15,8 +15,7 @@ import numpy as np
 
 from nnembed.core.machine import Machine
 from nnembed.core.problem import Bits, Integers, row_bits
-from nnembed.kits.pads import Levels
-from nnembed.kits.probe import (
+from nnembed.kits.foreign.probe import (
     FLASH_SECONDS,
     PATIENCE,
     REPLY_SECONDS,
@@ -25,6 +24,7 @@ from nnembed.kits.probe import (
     Lapse,
     Probe,
 )
+from nnembed.kits.pads import Levels
 from nnembed.programs.logic.script import ClockEdge, Expectation, Script
 
 # An output is restless if it changes more often on one line. A late reply may cause one of the changes.

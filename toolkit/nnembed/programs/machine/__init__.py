@@ -36,7 +36,7 @@ from nnembed.programs.machine.plan import (
 )
 
 if TYPE_CHECKING:
-    from nnembed.kits.probe import Probe
+    from nnembed.kits.foreign.probe import Probe
 
 
 def machine_of(spec: Spec) -> Machine:

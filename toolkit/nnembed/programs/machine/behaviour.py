@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from nnembed.core.machine import UNSPECIFIED, Machine, check_size
 from nnembed.core.model import Model
 from nnembed.core.problem import Bits, all_rows, row_bits
-from nnembed.formats.transitions import row_text
+from nnembed.formats.machines.transitions import row_text
 from nnembed.kits.result import CheckName, Findings, compare_rows
 
 # For some states, whose bytes mean nothing here: the next states' bytes, and the outputs, on every row.

@@ -9,8 +9,8 @@ import numpy as np
 from nnembed.core.clock import EDGE
 from nnembed.core.errors import InputError
 from nnembed.core.machine import UNSPECIFIED, Machine
-from nnembed.formats.transitions import row_text
-from nnembed.kits.probe import REPLY_SECONDS, CutShortError, Probe
+from nnembed.formats.machines.transitions import row_text
+from nnembed.kits.foreign.probe import REPLY_SECONDS, CutShortError, Probe
 from nnembed.kits.result import Findings
 from nnembed.programs.logic.judge import RESTLESS_AFTER, Judge, Pace, Trace
 from nnembed.programs.logic.script import ClockEdge, Expectation, Script

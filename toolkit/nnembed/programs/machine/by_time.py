@@ -7,7 +7,7 @@ import numpy as np
 from nnembed.core.errors import InputError
 from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits, Integers, row_bits
-from nnembed.kits.probe import FLASH_SECONDS, START_SECONDS, CutShortError, Probe
+from nnembed.kits.foreign.probe import FLASH_SECONDS, START_SECONDS, CutShortError, Probe
 from nnembed.kits.result import Findings
 from nnembed.programs.logic.judge import LATE_ADVICE
 from nnembed.programs.machine.answers import (

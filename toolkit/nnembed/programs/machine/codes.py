@@ -10,7 +10,7 @@ import numpy as np
 from nnembed.core.machine import UNSPECIFIED, Machine, bits_for
 from nnembed.core.model import Model, Stored, Unit
 from nnembed.core.problem import MAX_INPUTS, Bits, Integers, TruthTable, row_bits, row_numbers
-from nnembed.formats.next_state import next_name
+from nnembed.formats.machines.next_state import next_name
 
 _MOST_TELLING_ROWS = 8
 _TICKS_AHEAD = 4

@@ -11,8 +11,8 @@ import numpy as np
 
 from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits
+from nnembed.kits.foreign.probe import FLASH_SECONDS
 from nnembed.kits.pads import FLOATING, Levels
-from nnembed.kits.probe import FLASH_SECONDS
 from nnembed.programs.machine.conformance import states_on
 from nnembed.programs.machine.schedules import RATE_TOLERANCE, PinSamples
 

@@ -10,7 +10,7 @@ import numpy as np
 from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits
 from nnembed.core.wording import counted
-from nnembed.kits.probe import REPLY_SECONDS
+from nnembed.kits.foreign.probe import REPLY_SECONDS
 from nnembed.programs.logic.judge import LATE_ADVICE, Pace, Stage
 from nnembed.programs.logic.script import Script, several_orders
 from nnembed.programs.machine.conformance import Conformance, Test, states_on, without_prefixes

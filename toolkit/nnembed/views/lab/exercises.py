@@ -9,7 +9,7 @@ from nnembed.core.problem import Bits, TruthTable, row_bits
 from nnembed.core.stamps import digest
 from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.one_unit.run import Run
-from nnembed.marking.answer_key import (
+from nnembed.views.lab.answer_key import (
     AnswerKey,
     Blank,
     Convention,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from nnembed.marking.answer_key import Blank
+from nnembed.views.lab.answer_key import Blank
 
 LEAST_TEXT_PIXELS = 11.05  # no text is under 11, on a phone or on paper, however a browser rounds
 PAPER_PIXELS = 680  # across A4, within the margins

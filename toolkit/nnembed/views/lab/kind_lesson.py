@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from nnembed.marking.answer_key import Working
+from nnembed.views.lab.answer_key import Working
 from nnembed.views.lab.grid import NumberGrid
 from nnembed.views.plot.canvas import Picture
 

@@ -14,7 +14,7 @@ from nnembed.core.wording import counted
 from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.one_unit.response import as_on_paper
 from nnembed.learn.one_unit.run import Run
-from nnembed.marking.answer_key import Blank
+from nnembed.views.lab.answer_key import Blank
 from nnembed.views.lab.grid import GridCell, GridLine, NumberGrid, asked
 from nnembed.views.mistakes import row_text
 from nnembed.views.model import PLACES_ON_PAPER, number, vector

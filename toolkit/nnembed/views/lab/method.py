@@ -8,7 +8,7 @@ from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.mlp.plain import output_activation
 from nnembed.learn.one_unit.response import Response
 from nnembed.learn.one_unit.run import Run
-from nnembed.marking.answer_key import Convention
+from nnembed.views.lab.answer_key import Convention
 from nnembed.views.model import PLACES_ON_PAPER, number
 
 Definitions = list[tuple[str, str]]  # Each pair is a term, and the rest of its sentence.

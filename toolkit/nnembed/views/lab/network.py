@@ -13,7 +13,7 @@ from nnembed.core.problem import TruthTable
 from nnembed.learn.explanation import input_weights
 from nnembed.learn.one_unit.response import as_on_paper
 from nnembed.learn.one_unit.run import Run
-from nnembed.marking.answer_key import Blank
+from nnembed.views.lab.answer_key import Blank
 from nnembed.views.lab.exercises import MOST_SUM_COLUMNS, Exercises
 from nnembed.views.lab.grid import GridCell, GridLine, NumberGrid
 from nnembed.views.lab.readout import readout_of

@@ -15,8 +15,8 @@ from nnembed.core.wording import counted
 from nnembed.firmware.manifest import Build
 from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.rule import Learned
+from nnembed.programs.classifier.views.text import classifier_text, shape_text
 from nnembed.views import conversion, explanation, model, training
-from nnembed.views.classifier import classifier_text, shape_text
 from nnembed.views.lab import lessons, method, network, parts, wiring
 from nnembed.views.lab.exercises import Exercises
 from nnembed.views.lab.grid import LEAST_TEXT_PIXELS, PAPER_PIXELS

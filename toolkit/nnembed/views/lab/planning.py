@@ -10,8 +10,8 @@ from nnembed.core.problem import TruthTable, row_bits
 from nnembed.learn.explanation import input_weights, output_unit
 from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.one_unit.run import Run
-from nnembed.marking.answer_key import WORKSHEET_FORMAT, Blank, Convention, WorksheetFormat
 from nnembed.views.lab import lessons, weight_questions, workload
+from nnembed.views.lab.answer_key import WORKSHEET_FORMAT, Blank, Convention, WorksheetFormat
 from nnembed.views.lab.exercises import MOST_SUM_COLUMNS, Exercises
 from nnembed.views.lab.kind_lesson import KindLesson
 from nnembed.views.lab.proofs import Separability, in_convention

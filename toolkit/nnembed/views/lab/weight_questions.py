@@ -6,8 +6,8 @@ import numpy as np
 
 from nnembed.core.model import Model
 from nnembed.core.problem import TruthTable
-from nnembed.marking.answer_key import Blank, Convention, WeightsQuestion
-from nnembed.marking.entries import read_answer
+from nnembed.views.lab.answer_key import Blank, Convention, WeightsQuestion
+from nnembed.views.lab.entries import read_answer
 from nnembed.views.lab.grid import GridCell, GridLine, NumberGrid
 from nnembed.views.lab.lessons import Lesson
 from nnembed.views.lab.method import paper_number

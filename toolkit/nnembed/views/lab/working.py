@@ -12,7 +12,7 @@ from nnembed.core.problem import Floats
 from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.mlp.plain import output_activation
 from nnembed.learn.one_unit.run import Run
-from nnembed.marking.answer_key import Derivation, Working
+from nnembed.views.lab.answer_key import Derivation, Working
 
 _LARGEST_SUM = 2**31
 

@@ -15,7 +15,7 @@ from nnembed.views.plot.canvas import BLUE, COLOURS, MARKERS, VERMILION, Area, P
 from nnembed.views.training import OPTIMISER_TITLES
 
 if TYPE_CHECKING:
-    from nnembed.learn.classifier.training import ClassifierResult
+    from nnembed.programs.classifier.learn.training import ClassifierResult
 
 _TIGHT = {"columnspacing": 0.8, "handletextpad": 0.4, "handlelength": 1.5, "labelspacing": 0.2}
 

@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 
 from nnembed.core.problem import DataSet, TruthTable
 from nnembed.learn.rule import Learned
+from nnembed.programs.classifier.views.regions import classes_picture
 from nnembed.views.conversion import TITLE, conversion_lines
 from nnembed.views.plot.boundary import boundary_picture, patterns_picture
 from nnembed.views.plot.canvas import Picture, render, with_note
-from nnembed.views.plot.classes import classes_picture
 from nnembed.views.plot.curves import activations_picture, error_picture
 from nnembed.views.plot.network import network_picture
 

@@ -7,11 +7,11 @@ from nnembed.core.machine import Machine
 from nnembed.core.model import Model
 from nnembed.core.problem import all_rows
 from nnembed.core.wording import counted
-from nnembed.marking.answer_key import Derivation, Working
 from nnembed.programs.machine.behaviour import behaviour_of
 from nnembed.programs.machine.views.pictures import pictures_of
 from nnembed.programs.machine.views.task import neuron_definitions, task_of
 from nnembed.programs.machine.views.text import memory_text
+from nnembed.views.lab.answer_key import Derivation, Working
 from nnembed.views.lab.grid import GridCell, GridLine, NumberGrid, asked
 from nnembed.views.lab.kind_lesson import KindLesson
 from nnembed.views.lab.method import unit_definitions

@@ -7,7 +7,7 @@ import numpy as np
 from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.model import Model
 from nnembed.core.problem import Bits, Integers, row_bits
-from nnembed.formats.hand_memory import potential_name
+from nnembed.formats.project.hand_memory import potential_name
 from nnembed.programs.machine.behaviour import behaviour_of
 from nnembed.programs.machine.tour import arrows, tour
 

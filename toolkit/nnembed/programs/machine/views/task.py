@@ -8,8 +8,8 @@ import numpy as np
 from nnembed.core.errors import InputError
 from nnembed.core.machine import Machine
 from nnembed.core.model import Model
-from nnembed.formats.built_in_machines import built_in_machine
-from nnembed.formats.hand_memory import potential_name
+from nnembed.formats.machines.built_in import built_in_machine
+from nnembed.formats.project.hand_memory import potential_name
 from nnembed.programs.machine.views.lines import table_lines
 from nnembed.programs.machine.views.story import neurons_of
 from nnembed.views.lab.grid import GridCell, GridLine, NumberGrid

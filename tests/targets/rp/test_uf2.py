@@ -1,0 +1,45 @@
+import random
+import struct
+
+import pytest
+
+from nnembed.core.errors import InputError
+from nnembed.targets.rp.emulator.chip import Rp2040Emulator
+from nnembed.targets.rp.uf2 import flash_image, seal_boot2, uf2_image
+
+
+@pytest.mark.parametrize("size", [1, 256, 4096, 4097])
+def test_blocks_are_contiguous_and_fill_whole_sectors(size):
+    flash = random.Random(size).randbytes(size)
+    uf2 = uf2_image(flash)
+    count = len(uf2) // 512
+    assert count == 16 * -(-size // 4096)
+    for number in range(count):
+        head = (0x0A324655, 0x9E5D5157, 0x2000, 0x10000000 + 256 * number, 256, number, count, 0xE48BFF56)
+        assert struct.unpack_from("<8I", uf2, 512 * number) == head
+        assert struct.unpack_from("<I", uf2, 512 * number + 508) == (0x0AB16F30,)
+    assert flash_image(uf2) == flash.ljust(256 * count, b"\xff")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda uf2: b"",
+        lambda uf2: uf2[:-1],
+        lambda uf2: uf2[:-512],
+        lambda uf2: uf2[:28] + b"\x59" + uf2[29:],  # the RP2350's family
+        lambda uf2: uf2[:15] + b"\x20" + uf2[16:],  # an address in SRAM
+    ],
+)
+def test_a_damaged_file_is_refused(damage):
+    with pytest.raises(InputError, match="UF2 file"):
+        flash_image(damage(uf2_image(b"firmware")))
+
+
+def test_the_rom_boots_an_image_only_once_it_is_sealed(xor):
+    flash = bytearray(flash_image(xor.image.read_bytes()))
+    flash[250] ^= 1  # in boot2's padding
+    for image, boots in ((bytes(flash), False), (seal_boot2(bytes(flash)), True)):
+        pico = Rp2040Emulator(xor.board, image)
+        pico.run(250_000)
+        assert bool(pico.pads.driven) == boots

@@ -1,0 +1,121 @@
+"""The kits of one test session. Each is built, flashed and connected only when its spec changes."""
+
+from collections.abc import Hashable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+from nnembed.api.connect import Kit, open_kit
+from nnembed.api.read import read
+from nnembed.bench.fleet import Builds
+from nnembed.core.board import DEFAULT_BOARD
+from nnembed.core.errors import CheckError, NnembedError
+from nnembed.core.options import Options
+from nnembed.core.spec import Spec, SpecSource
+from nnembed.kits.batch.flashing import flash_kit
+from nnembed.kits.batch.job import Job
+from nnembed.kits.discovery.devices import Device, named_kits
+from nnembed.views.verification import result_text
+
+if TYPE_CHECKING:
+    from nnembed.bench.foreign_kit import ForeignKit
+
+
+@dataclass
+class _Slot:
+    """A real kit, or a virtual board, and what it is running now."""
+
+    place: Device | None
+    key: Hashable = None
+    outcome: Kit | NnembedError | None = None  # a failure is kept too, so that each test need not wait for it
+    resources: ExitStack = field(default_factory=ExitStack)
+
+
+class Bench:
+    """Builds under `folder`, which no other process may share. `notes` gathers what is to be reported."""
+
+    def __init__(self, folder: Path, rewired: bool) -> None:
+        self.notes: list[str] = []
+        self._folder, self._rewired = folder, rewired
+        self._slots: dict[str | None, _Slot] = {}
+        self._builds: dict[Hashable, Builds] = {}
+        self._foreign = ExitStack()
+
+    def kit(
+        self,
+        key: Hashable,
+        source: SpecSource,
+        port: str | None,
+        faults: Sequence[str] = (),
+        **options: Unpack[Options],
+    ) -> Kit:
+        """`key` is equal for equal specs, options and faults. With no port, the kit is virtual."""
+        name = port or options.get("board")
+        if name not in self._slots:
+            self._slots[name] = _Slot(named_kits(port)[0] if port else None)
+        slot = self._slots[name]
+        is_first_use = slot.key is None
+        if slot.key != key or faults:  # some faults strike once, and one leaves the kit unplugged
+            slot.resources.close()
+            slot.key = None
+            try:
+                builds = self._builds_for((key, name), source, options, is_virtual=not port)
+                slot.outcome = slot.resources.enter_context(
+                    open_kit(builds, self._flash(slot, builds), faults)
+                )
+            except NnembedError as error:
+                slot.outcome = error
+            slot.key = key
+        if isinstance(slot.outcome, NnembedError):
+            raise slot.outcome
+        assert slot.outcome
+        if slot.outcome.pads:
+            slot.outcome.let_go()  # of whatever the last test held
+            if slot.outcome.kind.has_buttons:
+                slot.outcome.press()
+        if slot.outcome.build and not faults:  # nor does it remember the last test
+            if is_first_use and (taught := slot.outcome.kind.taught(slot.outcome.link)):
+                self.notes.append(taught.note)  # A student's weights are about to be forgotten.
+            slot.outcome.kind.start_afresh(slot.outcome.link, slot.outcome.build)
+        return slot.outcome
+
+    def foreign_kit(
+        self, source: SpecSource, firmware: str, faults: Sequence[str] = (), **options: Unpack[Options]
+    ) -> "ForeignKit":
+        """Freshly powered, so that no test depends on the one before."""
+        from nnembed.bench.foreign_kit import open_foreign_kit
+
+        self._foreign.close()
+        spec = read(source, **options) if source else Spec("", board=options.get("board"))
+        self.notes += spec.notes
+        spec = replace(spec, board=spec.board or DEFAULT_BOARD)
+        return self._foreign.enter_context(open_foreign_kit(spec, firmware, faults))
+
+    def close(self) -> None:
+        self._foreign.close()
+        for slot in self._slots.values():
+            slot.resources.close()
+
+    def _builds_for(self, key: Hashable, source: SpecSource, options: Options, is_virtual: bool) -> Builds:
+        if key not in self._builds:
+            spec = read(source, **options)
+            self.notes += spec.notes
+            if is_virtual and not spec.board:
+                spec = replace(spec, board=DEFAULT_BOARD)
+            self._builds[key] = Builds(spec, self._folder / str(len(self._builds)))
+        return self._builds[key]
+
+    def _flash(self, slot: _Slot, builds: Builds) -> str | None:
+        """The port that the kit is on afterwards, or None if it is virtual."""
+        if slot.place is None:
+            return None
+        job = Job(slot.place)
+        try:
+            result = flash_kit(job, builds, builds.board, problem=builds.spec.problem, rewired=self._rewired)
+        finally:
+            slot.place = job.device  # a Pico may come back on another port
+            self.notes += (f"{job.device.port}: {note}" for note in job.notes)
+        if not result.passed:
+            raise CheckError(result_text(job.complete(result)))
+        return job.device.port

@@ -1,0 +1,102 @@
+"""Gets a second board ready to work a kit's wires."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+from nnembed.bench.fleet import Builds
+from nnembed.core.board import Board, find_board
+from nnembed.core.errors import CheckError, InputError
+from nnembed.firmware.manifest import Firmware
+from nnembed.kits.batch.board_choice import choose_board, lookalikes
+from nnembed.kits.batch.flashing import install
+from nnembed.kits.batch.job import Job
+from nnembed.kits.discovery.devices import Device, named_kits
+from nnembed.kits.link.identity import pin_differences
+from nnembed.kits.link.protocol import Link, LinkError, open_link
+from nnembed.kits.pads import Pinout
+from nnembed.kits.tester.lines import Tester, plan_cable
+from nnembed.kits.tester.plan import build_tester, tester_lines
+from nnembed.kits.verify import require_kind
+from nnembed.kits.virtual.board import VirtualBoard
+from nnembed.kits.virtual.cable import Cable
+from nnembed.kits.virtual.kit import VirtualKit
+
+Confirm = Callable[[str], bool]  # gets a question for the user
+
+
+@contextmanager
+def open_tester(port: str, pinout: Pinout, board: str | None, confirm: Confirm | None) -> Iterator[Tester]:
+    """The board on `port`, as a tester. It is overwritten only if need be and `confirm` agrees."""
+    wanted, job = find_board(board) if board else None, Job(named_kits(port)[0])
+
+    def firmware_for(found: Board) -> Firmware:
+        firmware = _firmware(found, pinout)
+        title = " or ".join(() if wanted else lookalikes(found.name, job.device)) or found.title
+        question = (
+            f"Overwrite the {title} on {port} with the tester's firmware? "
+            "What it holds is saved first, unless nnembed made it."
+        )
+        if confirm is None:
+            raise InputError(f"the board on {port} is not a tester yet. Add --yes to let it be overwritten.")
+        if not confirm(question):
+            raise CheckError(f"the board on {port} was left as it is.")
+        return firmware
+
+    with ExitStack() as stack:
+        try:
+            link = _greet_tester(job, stack) or stack.enter_context(install(job, firmware_for, wanted))[0]
+        except CheckError as error:
+            raise CheckError(" Note: ".join([f"the tester on {port}: {error}", *job.notes])) from None
+        yield Tester(link, pinout, job.notes)
+
+
+@contextmanager
+def virtual_tester(board: str, kit: VirtualBoard) -> Iterator[Tester]:
+    """A virtual board of that name, running the tester's firmware, and already wired to the kit."""
+    found = find_board(board)
+    with VirtualKit(_firmware(found, kit.pinout)) as virtual, open_link(virtual.raw_url) as link:
+        tester = Tester(link, kit.pinout)
+        Cable(virtual, kit, {line: pin for pin, line in tester.cable.items()})
+        yield tester
+
+
+def _firmware(board: Board, pinout: Pinout) -> Firmware:
+    plan_cable(pinout, board.name, board.volts, tester_lines(board))  # refuses a board that will not do
+    return build_tester(board, Path("build", f"tester-{board.name}"))
+
+
+def pinout_on(kit: Device, builds: Builds, tester: str) -> Pinout:
+    """Nobody is told to attach a wire until the kit's own word has settled its voltage and its pins."""
+    if len(named_kits([kit, tester])) < 2:
+        raise InputError("--tester names the kit itself. It takes the port of a second board.")
+    try:
+        with Job(kit).open_link() as link:
+            identity = link.identity
+        build = builds(choose_board(identity.chip, kit, builds.board, identity.board))
+        if (
+            identity.board != build.board.name
+            and choose_board(identity.chip, kit, None, identity.board).volts != build.board.volts
+        ):
+            raise CheckError(f"it was flashed as a {identity.board}, which works at another voltage.")
+        require_kind(identity, build.kind)
+        if differences := pin_differences(identity, build.manifest):
+            raise CheckError(" ".join(differences))
+    except CheckError as error:
+        silent = " If its firmware is not nnembed's, leave --port out, and give --board." * isinstance(
+            error, LinkError
+        )
+        raise CheckError(f"the kit on {kit.port}: {error}{silent}") from None
+    return Pinout.of(build)
+
+
+def _greet_tester(job: Job, stack: ExitStack) -> Link | None:
+    """A link that stays open with `stack`, if the board is a tester already."""
+    if job.device.is_drive:
+        return None
+    with ExitStack() as attempt, suppress(LinkError):
+        link = Link(attempt.enter_context(closing(job.open_port())))
+        if link.identity.kind == "tester":
+            stack.push(attempt.pop_all())
+            return link
+    return None

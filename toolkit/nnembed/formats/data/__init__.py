@@ -1,0 +1,1 @@
+"""Reads data sets: sheets, folders and zips of measurements with their classes."""

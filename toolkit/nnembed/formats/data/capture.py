@@ -1,0 +1,44 @@
+"""What a sketch printed, as copied from a serial monitor."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from nnembed.formats.sheets.sheet import Row, Sheet, text_sheet
+
+_STAMP = re.compile(
+    r"(?<![^\r\n\"])\d\d:\d\d:\d\d\.\d{3} -?>[ ]?"
+)  # Arduino's has the dash, and PlatformIO's not
+_PAIR = re.compile(r"([^\W\d][\w ()/]{0,40}+)[:=] *+([^\s,;:=]++)[\s,;]*+")  # as the Serial Plotter takes it
+_PAIRS = re.compile(f"(?:{_PAIR.pattern})++")
+_SAMPLED_CHARS, _SAMPLED_LINES = 2**16, 50
+
+
+def capture_sheet(text: str) -> Sheet:
+    """Without the monitor's time before each line. Lines such as "x:1, y:2" name their own columns."""
+    if _STAMP.search(text, 0, _SAMPLED_CHARS):
+        text = _STAMP.sub("", text)
+    top = list(islice(filter(None, map(str.strip, text[:_SAMPLED_CHARS].splitlines())), _SAMPLED_LINES))
+    shapes = Counter(tuple(_pairs(line)) for line in top if _PAIRS.fullmatch(line))
+    for names, count in shapes.most_common(1):
+        if count > max(len(top) / 2, 1):
+            return Sheet(_named_rows(text, list(names)), ",", declares_names=True)
+    return text_sheet(text)
+
+
+def _pairs(line: str) -> dict[str, str]:
+    return {name.strip(): value for name, value in _PAIR.findall(line)}
+
+
+def _named_rows(text: str, names: list[str]) -> Iterator[Row]:
+    has_begun = False  # whatever the sketch printed before its first whole row is a title
+    for number, line in enumerate(map(str.strip, io.StringIO(text, newline=None)), 1):
+        pairs = _pairs(line)
+        if not has_begun and list(pairs) == names:
+            has_begun = True
+            yield Row(number, names)
+        if has_begun and line:
+            cells = [pairs.get(name, "") for name in names]
+            yield Row(number, cells if any(cells) else [line] * len(names))

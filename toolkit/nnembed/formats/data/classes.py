@@ -1,0 +1,185 @@
+"""The column that says what class each row is of."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from nnembed.core.errors import InputError
+from nnembed.core.problem import MAX_CLASSES, Floats, Integers
+from nnembed.formats.sheets.cells import check_quotes
+from nnembed.formats.sheets.numbers import is_missing, is_number
+
+NO_LABEL = -1
+_NUMBER = re.compile(r"[-+−]?(0|[1-9][0-9]{0,14})(\.[0-9]*|,[0-9]{1,2}|([.,][0-9]+)?[eE][-+][0-9]{1,2})?")
+_NOT_CLASSES = "--label must name a column of classes, not of measurements."
+
+
+class Labels:
+    """Gathers the rows' classes, a block at a time, and numbers them as they come.
+
+    A word such as null is a missing value, unless it is among the names that are `known` to be classes.
+    """
+
+    def __init__(self, heading: str, is_limited: bool, known: Collection[str] = ()) -> None:
+        self.heading, self._is_limited, self._known = heading, is_limited, known
+        self.names: list[str] = []
+        self._numbers: dict[str, int] = {}  # of each cell
+        self._places: list[tuple[Path | None, int | None]] = []  # where each name first stands
+
+    def numbers(self, cells: Sequence[str], lines: Sequence[int | None], path: Path | None) -> list[int]:
+        for cell in dict.fromkeys(cells):
+            if cell not in self._numbers:
+                self._admit(cell, path, lines[cells.index(cell)])
+        return list(map(self._numbers.__getitem__, cells))
+
+    def _admit(self, cell: str, path: Path | None, line: int | None) -> None:
+        name = cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == "'" else cell  # as Weka quotes it
+        # The classes of new rows are matched later, by `among`.
+        compared = self.names if self._is_limited else ()
+        if is_missing(name) and name not in self._known:
+            self._numbers[cell] = NO_LABEL
+        elif same := [at for at, other in enumerate(compared) if _are_one_number(name, other)]:
+            self._numbers[cell] = same[0]
+            self.names[same[0]] = min(self.names[same[0]], name, key=len)
+        else:
+            self._numbers[cell] = len(self.names)
+            self.names.append(name)
+            self._places.append((path, line))
+        if self._is_limited and len(self.names) > MAX_CLASSES:
+            what = "is a measurement: it has" if all(map(is_number, self.names)) else "has"
+            cause = f"column {self.heading!r} {what} more than {MAX_CLASSES} different values. {_NOT_CLASSES}"
+            raise InputError(cause if line else f"names more than {MAX_CLASSES} classes.", line=line)
+
+    def classes(self, numbers: Integers) -> tuple[tuple[str, ...], Integers]:
+        """The classes, sorted so that the rows' order does not matter, and each row's number among them."""
+        names = sorted(set(self.names), key=_natural_order)
+        ranks = np.array([*map(names.index, self.names), NO_LABEL], np.int64)[numbers]
+        if self._is_measurement(names, np.bincount(ranks[ranks >= 0], minlength=1)):
+            raise InputError(
+                f"column {self.heading!r} is a measurement: it has {len(names)} different numbers, from "
+                f"{names[0]} to {names[-1]}. {_NOT_CLASSES} If they are classes, start each with a letter."
+            )
+        for at, (name, (path, line)) in enumerate(zip(self.names, self._places, strict=True)):
+            try:
+                check_class_name(name, [other for other in self.names[:at] if other != name])
+            except InputError as error:
+                raise InputError(
+                    f"in column {self.heading!r}, " * bool(line) + error.cause, path, line
+                ) from None
+        if len(names) < 2:
+            raise InputError(
+                (f"every row has the class {names[0]!r}." if names else "no row has a class.")
+                + " Add rows of a second class. "
+                "For a rule's step on a single pattern, give --targets in place of --label."
+            )
+        return tuple(names), ranks
+
+    def place_of(self, name: str) -> tuple[Path | None, int | None]:
+        return self._places[self.names.index(name)]
+
+    def among(self, known: Sequence[str], numbers: Integers) -> tuple[tuple[str, ...], Integers]:
+        """As `classes`, but with a model's own first, however the rows spell them."""
+        return renumbered(self.names, numbers, known)
+
+    def _is_measurement(self, names: list[str], counts: Integers) -> bool:
+        """Numbers that hardly repeat, or many that thin out toward their ends. Codes count from 0 or 1."""
+        if not all(line for _, line in self._places) or not all(map(is_number, names)):
+            return False
+        plain = map(_plain_number, names)
+        wholes = [int(match[1]) for name in plain if (match := re.fullmatch(r"([-+]?\d+)([.,]0*)?", name))]
+        if wholes in (list(range(len(names))), list(range(1, len(names) + 1))):
+            return False
+        few, many = (8, 16) if len(wholes) == len(names) else (3, 8)
+        hardly_repeat = len(names) > max(few, counts.sum() / 2)
+        return bool(hardly_repeat or (len(names) > many and 4 * counts.min() < counts.max()))
+
+
+class Codes:
+    """Numbers the different cells of columns that may name groups, alike on every sheet of a folder."""
+
+    def __init__(self) -> None:
+        self._of_names: dict[str, int] = {}
+        self._of_cells: dict[str, float] = {}
+
+    def names_of(self, codes: Floats | Integers) -> frozenset[str]:
+        """Returns the names that the codes stand for, each in one spelling."""
+        names = list(self._of_names)
+        return frozenset(names[int(code)] for code in np.unique(codes) if code >= 0)
+
+    def of(self, cells: Sequence[str]) -> Floats:
+        """Returns each cell's code, or NaN for a missing value."""
+        for cell in dict.fromkeys(cells):
+            if cell not in self._of_cells:
+                code = self._of_names.setdefault(_spelling(cell), len(self._of_names))
+                self._of_cells[cell] = np.nan if is_missing(cell) else code
+        return np.fromiter(map(self._of_cells.__getitem__, cells), np.float64, len(cells))
+
+    def of_numbers(self, column: Floats) -> Floats:
+        levels, places = np.unique(column, return_inverse=True)
+        return self.of([f"{level:.15g}" for level in levels])[places]
+
+    def as_numbers(self, codes: Floats) -> Floats | None:
+        """Returns the numbers that the codes stand for, or None if any stands for a word."""
+        levels, places = np.unique(codes, return_inverse=True)
+        names = list(self._of_names)
+        try:
+            return np.array([level if np.isnan(level) else float(names[int(level)]) for level in levels])[
+                places
+            ]
+        except ValueError:
+            return None
+
+
+def renumbered(
+    classes: Sequence[str], numbers: Integers, known: Sequence[str]
+) -> tuple[tuple[str, ...], Integers]:
+    """Returns the `known` classes followed by any others, and each row's number among those.
+
+    `numbers` are indices into `classes`, which may spell a known class in another way.
+    """
+    places = {_spelling(name): at for at, name in enumerate(known)}
+    names = list(known)
+    for name in classes:
+        if places.setdefault(_spelling(name), len(names)) == len(names):
+            names.append(name)
+    ranks = [known.index(name) if name in known else places[_spelling(name)] for name in classes]
+    return tuple(names), np.array([*ranks, NO_LABEL], np.int64)[numbers]
+
+
+def check_class_name(name: str, others: Iterable[str]) -> None:
+    check_quotes("class", name)
+    for other in others:
+        if _spelling(other) == _spelling(name):
+            raise InputError(f"the class {name!r} is already spelled {other!r}. Spell each class one way.")
+
+
+def _spelling(name: str) -> str:
+    """The same for "Dark" and "dark", or "1" and "1.0". Single letters may well differ only in case."""
+    plain = _plain_number(" ".join(unicodedata.normalize("NFKC", name).casefold().split()))
+    return re.sub(r'(?<=\d)[.,]0+$|(?<=\w)\.$|["\0]', "", plain) if len(name) > 1 else name
+
+
+def _plain_number(name: str) -> str:
+    """Writes +1, 1.0 and 1.000e+00 as 1, and 0,50 as 0.5. A code such as 01 or 1E5 stays as it is."""
+    if not _NUMBER.fullmatch(name):
+        return name
+    return repr(float(name.replace(",", ".").replace("−", "-")) + 0.0).removesuffix(".0")
+
+
+def _are_one_number(name: str, other: str) -> bool:
+    """Tells whether two names differ only in notation. 1.1 and 1.10 may be two sections, and do not count."""
+    if not (_NUMBER.fullmatch(name) and _NUMBER.fullmatch(other)):
+        return False
+    plain = _plain_number(name)
+    return plain == _plain_number(other) and ("." not in plain or "e" in (name + other).lower())
+
+
+def _natural_order(name: str) -> tuple[float, list[str]]:
+    """Numbers by their value, and then words, with "zone 9" before "zone 10"."""
+    plain = name.replace("−", "-") if "," in name else _plain_number(name).replace("−", "-")
+    value = float(plain) if re.fullmatch(r"[-+]?\d+(\.\d+)?", plain) else math.inf
+    return value, [part.rjust(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]

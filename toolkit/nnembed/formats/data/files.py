@@ -1,0 +1,108 @@
+"""Lists the sheets of a data set, which is one sheet, a folder or a zip."""
+
+import re
+from collections.abc import Callable, Collection
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from nnembed.core.errors import InputError
+from nnembed.core.files import read_bytes
+from nnembed.core.wording import counted, listed
+from nnembed.core.writing import cause_of
+from nnembed.formats.sheets.sheet import is_workbook
+
+if TYPE_CHECKING:
+    from nnembed.formats.data.archive import Files
+
+MAX_DATA_BYTES = 512 * 2**20
+_TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".data", ".log", ".arff")
+_ABOUT = re.compile(r"(?i)(read ?me|licen[cs]e|notes?|sources?|citation|requirements)\b.*")
+_HIDDEN = re.compile(r"\..*|~\$.*|__MACOSX|__pycache__")
+
+
+class DataFiles(NamedTuple):
+    """A file in a zip has the path that it would have if the zip were a folder."""
+
+    # Each sheet has a function that reads it. They are sorted by path.
+    sheets: dict[Path, Callable[[], bytes]]
+    folder: Path | None  # Its files and subfolders may name the classes. A lone sheet has None.
+    notes: list[str]
+
+
+def zip_around(path: Path) -> Path | None:
+    """Returns the zip that the path names, or leads into as data.zip/train.csv does."""
+    return next(
+        (each for each in (path, *path.parents) if each.suffix.lower() == ".zip" and each.is_file()), None
+    )
+
+
+def names_its_classes(path: Path) -> bool:
+    """Tells whether the data set has classes without --label, as a folder and an ARFF file do."""
+    if not zip_around(path):
+        return path.is_dir() or path.suffix.lower() == ".arff"
+    files = data_files(path)
+    return bool(files.folder) or next(iter(files.sheets)).suffix.lower() == ".arff"
+
+
+def data_files(path: Path, without: Path | None = None, classes: Collection[str] = ()) -> DataFiles:
+    """Lists the sheets, except those in `without`. A zip's only folder is entered if it names no class."""
+    if not (archive := zip_around(path)):
+        if path.is_dir():
+            return _sheets_among(_folder_files(path), path, without)
+        return DataFiles({path: partial(read_bytes, path, MAX_DATA_BYTES)}, None, [])
+    from nnembed.formats.data.archive import zip_members
+
+    members = zip_members(archive, MAX_DATA_BYTES)
+    if path in members:
+        _check_size(members[path][0], path)
+        return DataFiles({path: members[path][1]}, None, [])
+    inside = {each: member for each, member in members.items() if path in each.parents}
+    if not inside and path != archive:
+        names = [each.relative_to(archive).as_posix() for each in members if not _is_hidden(each, archive)]
+        raise InputError(f"is not in the zip, which holds {listed(names) or 'nothing'}.", path)
+    sheets, _, notes = _sheets_among(inside, path, without)
+    first, last = min(sheets), max(sheets)
+    around = [each for each in first.parents if each in last.parents]  # These folders hold every sheet.
+    for folder in around[: around.index(path)]:
+        if folder.name in classes:
+            return DataFiles(sheets, folder.parent, notes)
+    return DataFiles(sheets, around[0] if len(sheets) > 1 else None, notes)
+
+
+def _folder_files(folder: Path) -> "Files":
+    try:
+        paths = [path for path in folder.rglob("*") if path.is_file()]
+        return {path: (path.stat().st_size, partial(read_bytes, path, MAX_DATA_BYTES)) for path in paths}
+    except OSError as error:
+        raise InputError(f"cannot be read: {cause_of(error)}", folder) from None
+
+
+def _sheets_among(files: "Files", folder: Path, without: Path | None) -> DataFiles:
+    shown = [
+        path
+        for path in sorted(files, key=lambda path: path.parts)
+        if not _is_hidden(path, folder) and not (without and path.resolve().is_relative_to(without.resolve()))
+    ]
+    sheets = {path: files[path][1] for path in shown if _is_sheet(path)}
+    others = [path.name for path in shown if path not in sheets]
+    notes = [f"Passed over {counted(len(others), 'file')}: {listed(others)}."] if others else []
+    if not sheets:
+        raise InputError(
+            " ".join(["has no sheets in it. It needs a CSV file for each class.", *notes]), folder
+        )
+    _check_size(sum(files[path][0] for path in sheets), folder)
+    return DataFiles(sheets, folder, notes)
+
+
+def _check_size(size: int, path: Path) -> None:
+    if size > MAX_DATA_BYTES:
+        raise InputError(f"holds more than the limit of {MAX_DATA_BYTES // 2**20} MB.", path)
+
+
+def _is_hidden(path: Path, folder: Path) -> bool:
+    return any(map(_HIDDEN.fullmatch, path.relative_to(folder).parts))
+
+
+def _is_sheet(path: Path) -> bool:
+    return (path.suffix.lower() in _TEXT_SUFFIXES or is_workbook(path)) and not _ABOUT.fullmatch(path.name)

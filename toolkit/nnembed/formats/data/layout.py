@@ -1,0 +1,144 @@
+"""Finds the columns and rows on a sheet of readings."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+from nnembed.core.errors import InputError, blaming
+from nnembed.core.files import as_text
+from nnembed.formats.data.arff import arff_sheet, is_arff
+from nnembed.formats.data.capture import capture_sheet
+from nnembed.formats.options import positions
+from nnembed.formats.sheets.cells import FORMULA_ERROR
+from nnembed.formats.sheets.header import SheetHeader, find_header, is_position
+from nnembed.formats.sheets.numbers import is_number
+from nnembed.formats.sheets.sheet import Row, Sheet, is_workbook, workbook_sheet
+
+# A recording's. A column, unlike a comment, survives spreadsheets, filters and merging.
+ADC_COLUMN = "adc_bits"
+_MOST_TITLE_ROWS = 50  # more than any logger writes above its header
+_ROWS_AT_ONCE = 512  # few enough to stay in the cache while each column is read
+
+
+def open_data(path: Path, read: Callable[[], bytes]) -> Sheet:
+    if is_workbook(path):
+        return workbook_sheet(path, read())
+    text = as_text(read())
+    return arff_sheet(text) if path.suffix.lower() == ".arff" or is_arff(text) else capture_sheet(text)
+
+
+class DataSheet:
+    """Whatever stands above the header is a title. The `wanted` columns and the label help to find it."""
+
+    def __init__(self, sheet: Sheet, wanted: Sequence[str] = (), label: str | None = None) -> None:
+        top, self.separator = list(islice(sheet.rows, _MOST_TITLE_ROWS)), sheet.separator
+        if not top:
+            raise InputError("is empty. It needs a header with the columns' names, then rows of readings.")
+        self.header = (
+            SheetHeader(top[0].cells, 1) if sheet.declares_names else find_header(top, wanted, label)
+        )
+        self.names, body = self.header.names, self.header.body
+        self._top = top[body - self.header.is_given]  # the header or, if there is none, the first row
+        self._refuse_readings_above(top[:body])
+        self._rows = chain(top[body:], sheet.rows)
+
+    @property
+    def named(self) -> list[int]:
+        """The columns that may be features or the label."""
+        return [
+            at for at, name in enumerate(self.names) if name.strip("|").casefold() not in ("", ADC_COLUMN)
+        ]
+
+    def has(self, name: str) -> bool:
+        return name.casefold() in map(str.casefold, self.names)
+
+    def columns(self, wanted: Sequence[str]) -> list[int]:
+        with blaming(line=self._top.line):
+            if not self.header.is_given and (unknown := [name for name in wanted if not self.has(name)]):
+                raise InputError(
+                    f"there is no column {unknown[0]!r}. This line holds readings, and no header stands "
+                    f"above it, so the columns are {self.names[0]} to {self.names[-1]}. Add a header, or "
+                    f"name them so, as in --label {self.names[-1]}."
+                )
+            for name in (name for name in self.names if "," in name):
+                if not self.has(first := name.partition(",")[0].strip()) and first in wanted:
+                    raise InputError(
+                        f"there is no column {first!r}. In a list, a name with a comma goes in double "
+                        f"quotes, as in '\"{name}\"'."
+                    )
+            found = positions(wanted, self.names, "column")
+            for name in (self.names[at] for at in found if self.names.count(self.names[at]) > 1):
+                raise InputError(f"two columns are named {name!r}. Give each its own name.")
+        return found
+
+    def label_column(self, label: str) -> int:
+        """By its name or else, from the header's cells, as first, last or a number from 1."""
+        if self.has(label) or not is_position(label):
+            is_a_class = not (self.header.is_given or self.has(label)) and label in self._top.cells
+            return self._top.cells.index(label) if is_a_class else self.columns([label])[0]
+        named = self.named
+        if named and label.isalpha():
+            return named[0 if label.casefold() == "first" else -1]
+        count = len(self.names) - self.header.unnamed
+        if label.isalpha() or (at := int(label) - 1 + self.header.unnamed) not in named:
+            raise InputError(
+                f"there is no column {label}. Positions count from 1 to {count}.",
+                line=self._top.line,
+            )
+        return at
+
+    def blocks(self, with_empty_cells: bool) -> Iterator[list[Row]]:
+        """Rows with a cell for each name. In a sheet of one column, an empty cell is a blank line."""
+        width, heading = len(self.names), self._top.cells if self.header.is_given else self.names
+        source = _with_blank_lines(self._rows) if with_empty_cells and width == 1 else self._rows
+        unnamed = [at for at, name in enumerate(self.names) if not name and at]
+        while rows := list(islice(source, _ROWS_AT_ONCE)):
+            rows = [
+                row
+                for row in rows
+                if row.cells != heading and not (row.cells[0][:1] in "#`" and _is_comment(row.cells, width))
+            ]
+            for line, cells in rows if unnamed else (row for row in rows if len(row.cells) != width):
+                if len(cells) > width and cells[width].startswith("#"):  # a comment after the row
+                    del cells[width:]
+                for at in (*unnamed, *range(width, len(cells))):
+                    if at < len(cells) and cells[at]:
+                        raise unnamed_column(cells[at], at, line)
+                cells[:] = cells[:width] + [""] * (width - len(cells))
+            if rows:
+                yield rows
+
+    def _refuse_readings_above(self, above: list[Row]) -> None:
+        """Sorting a sheet can move its header down, and the rows above it would pass for titles."""
+        width = sum(map(bool, self.names))
+        rows = [row for row in above if row.cells != self._top.cells and sum(map(bool, row.cells)) >= width]
+        rows = [row for row in rows if sum(map(is_number, row.cells)) >= width - 1]
+        if len(rows) * (width - 1) > 1:
+            raise InputError("readings stand above the header. Move it to the top.", line=rows[0].line)
+
+
+def unnamed_column(cell: str, at: int, line: int) -> InputError:
+    return InputError(
+        f"{cell[:40]!r} stands in column {at + 1}, which has no name. "
+        "Name the column, or look for a stray separator.",
+        line=line,
+    )
+
+
+def _is_comment(cells: list[str], width: int) -> bool:
+    """A row that starts with # may also hold a formula's error, or a class such as #1."""
+    if not cells[0].startswith("#"):
+        return cells[0].startswith("```")  # Markdown's fence
+    if FORMULA_ERROR.fullmatch(cells[0]) or any(is_number(cell) for cell in cells[1:]):
+        return False
+    is_alone = not any(cells[1:]) and not re.search(r"\d", cells[0])
+    return " " in cells[0] or len(cells) != width or is_alone
+
+
+def _with_blank_lines(rows: Iterator[Row]) -> Iterator[Row]:
+    previous = None
+    for row in rows:
+        yield from (Row(line, [""]) for line in range((previous or row.line) + 1, row.line))
+        yield row
+        previous = row.line

@@ -1,0 +1,131 @@
+"""Rows for a model that is already made, or is about to be: to classify, or to be judged on."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from nnembed.core.copies import copied_rows
+from nnembed.core.errors import InputError, blaming
+from nnembed.core.mixtures import mixed_with
+from nnembed.core.model import Model
+from nnembed.core.options import Options
+from nnembed.core.problem import MAX_CLASSES, DataSet, NewRows
+from nnembed.core.wording import counted, listed
+from nnembed.formats.data.classes import NO_LABEL, Codes, Labels
+from nnembed.formats.data.columns import columns_text
+from nnembed.formats.data.files import data_files
+from nnembed.formats.data.folder import known_class
+from nnembed.formats.data.layout import DataSheet, open_data
+from nnembed.formats.data.names import split_heading
+from nnembed.formats.data.readings import Grouping, Readings, SheetReader, joined
+from nnembed.formats.data.takes import as_takes, take_shape, take_starts
+from nnembed.formats.sheets.header import is_position
+
+_MOST_COPIES = 0.95  # If more than this share of the test rows are copies, the rest likely are too.
+
+
+def read_new_rows(path: Path, subject: Model | DataSet, options: Options) -> tuple[NewRows, Readings]:
+    """Reads a sheet, a folder or a zip in any form of a data set, and finds its columns by name."""
+    features, classes = (
+        (subject.inputs, tuple(subject.outputs))
+        if isinstance(subject, Model)
+        else (subject.features, subject.classes)
+    )
+    labels, shape = Labels(subject.label or "", is_limited=False, known=classes), take_shape(features)
+    codes, group = Codes(), subject.group_column if isinstance(subject, DataSet) else None
+    reader, parts, unused = SheetReader(labels, options.get("decimal"), codes=codes), [], dict[str, None]()
+    sheets, folder, notes = data_files(path, classes=classes)
+    names = [known_class(folder or each.parent, each, classes) for each in sheets]
+    are_classes = subject.label and not set(names).isdisjoint(classes)
+    for (each, read), own in zip(sheets.items(), names if are_classes else [None] * len(names), strict=True):
+        with blaming(each):
+            sheet = DataSheet(open_data(each, read), [*features, *(shape[0] if shape else ())])
+            shape = None if sheet.has(features[0]) else shape
+            wanted = shape[0] if shape else features
+            label = _label_column(sheet, wanted, subject.label, options.get("label"))
+            columns, note = _feature_columns(sheet, wanted, label)
+            grouping = _grouping(sheet, group) if group else None
+            parts.append(reader.read(sheet, each, columns, (), own if label is None else label, grouping))
+            check_same_adc(parts[-1].adc_bits, subject.adc_bits)
+            if note and note not in notes:
+                notes.append(note)
+            unused |= dict.fromkeys(sheet.names[at] for at in sorted(set(sheet.named) - {*columns, label}))
+    if unused:
+        notes.append(f"In {path.name!r}, the model does not read {columns_text(list(unused))}.")
+    with blaming(path):
+        readings = joined(parts)
+        readings = as_takes(readings, take_starts(readings), shape[1]) if shape else readings
+    for own_codes in readings.codes.values():
+        if isinstance(subject, DataSet) and (shared := subject.group_names & codes.names_of(own_codes)):
+            notes.append(
+                f"The column {group!r} has {listed(sorted(shared))} in the training rows too, so the "
+                "accuracy is not one for new people or recordings."
+            )
+    known, numbers = labels.among(classes, readings.labels)
+    if others := known[len(classes) :]:
+        notes.append(f"The model has no class {listed(others)}.")
+        if len(others) > MAX_CLASSES or not np.isin(numbers, range(len(classes))).any():
+            known, numbers = classes, np.full(len(numbers), NO_LABEL)  # the column is about something else
+    return NewRows(str(path), readings.values, known, numbers, tuple(notes)), readings
+
+
+def read_test(path: Path, subject: Model | DataSet, options: Options) -> NewRows:
+    examples, readings = read_new_rows(path, subject, options)
+    lacking, notes = ~examples.is_complete | (examples.labels == NO_LABEL), examples.notes
+    if lacking.all():
+        cause = f"has no whole row of one of the model's classes. They belong in a column {subject.label!r}."
+        raise InputError(" ".join([cause, *notes]), path)
+    copies = np.zeros(len(lacking), bool)
+    if isinstance(subject, DataSet) and not subject.targets:
+        whole = examples.readings[~lacking], examples.labels[~lacking]
+        copies[~lacking] = copied_rows(subject, *whole) | mixed_with(subject, *whole)
+    is_same = isinstance(subject, DataSet) and np.array_equal(examples.readings[~lacking], subject.readings)
+    if is_same or copies.sum() > _MOST_COPIES * (~lacking).sum():
+        raise InputError(
+            "has the very rows that are trained on, or copies of them. --test needs others.", path
+        )
+    if copies.any():
+        left_out = f"{copies.sum():,} of the {counted(len(copies), 'test row')}"
+        notes += (f"Left out {left_out}, as copies of training rows: {readings.places_text(copies)}.",)
+    if lacking.any():
+        left_out = f"{lacking.sum():,} of the {counted(len(lacking), 'test row')}"
+        notes += (f"Left out {left_out}, for a missing value: {readings.places_text(lacking)}.",)
+    return replace(examples, labels=np.where(copies, NO_LABEL, examples.labels), notes=notes)
+
+
+def check_same_adc(adc_bits: int | None, expected: int | None) -> None:
+    if adc_bits and expected and adc_bits != expected:
+        raise InputError(
+            f"the rows were recorded with a {adc_bits}-bit ADC, but the model expects counts of a "
+            f"{expected}-bit one. Record and train with the same kind of board."
+        )
+
+
+def _grouping(sheet: DataSheet, heading: str) -> Grouping | None:
+    name, part = (heading, None) if sheet.has(heading) else split_heading(heading)
+    return Grouping(sheet.columns([name])[0], part) if sheet.has(name) else None
+
+
+def _label_column(
+    sheet: DataSheet, features: Sequence[str], own: str | None, given: str | None
+) -> int | None:
+    """The model's own label, or else the one that the user gave, unless the sheet is only of features."""
+    if own is None or len(sheet.named) <= len(features):
+        return None
+    for label in (own, given):
+        if label and (sheet.has(label) or (label == given and is_position(label))):
+            at = sheet.label_column(label)
+            if sheet.names[at].casefold() not in map(str.casefold, features):
+                return at
+    return None
+
+
+def _feature_columns(sheet: DataSheet, features: Sequence[str], label: int | None) -> tuple[list[int], str]:
+    """Where either side has no names, and there are just enough columns, their order decides."""
+    others = [at for at in sheet.named if at != label]
+    is_unnamed = not sheet.header.is_given or all(name.startswith("column") for name in features)
+    if is_unnamed and len(others) == len(features) and not all(map(sheet.has, features)):
+        return others, f"The columns are taken in their order, as {listed(features)}."
+    return sheet.columns(features), ""

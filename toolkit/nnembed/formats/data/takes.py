@@ -1,0 +1,78 @@
+"""Takes: runs of rows between blank lines, each of which is one example, such as a gesture."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nnembed.core.errors import InputError
+from nnembed.core.problem import MAX_FEATURES, Integers
+from nnembed.formats.data.classes import NO_LABEL
+from nnembed.formats.data.readings import Readings
+
+_LEAST_ROWS, _LEAST_TAKES = 4, 3  # of a take, and of a class. Fewer are more likely a sheet's layout
+_USUAL_SHARE = 2 / 3  # of the takes must be equally long. The rest were cut short
+
+
+def take_starts(readings: Readings) -> Integers:
+    """The first row of each. A take ends with its file too, and some files have a blank after every line."""
+    gaps, is_same_file = np.diff(readings.lines), np.diff(readings.files) == 0
+    usual = gaps[is_same_file].min() if is_same_file.any() else 1
+    return np.flatnonzero(np.append(True, (gaps > usual) | ~is_same_file))
+
+
+def looks_like_takes(readings: Readings, starts: Integers) -> bool:
+    lengths, classes = np.diff(starts, append=len(readings.lines)), np.unique(readings.labels)
+    is_many = len(starts) >= max(_LEAST_TAKES * len(set(classes) - {NO_LABEL}), 2 * len(readings.paths))
+    return is_many and np.median(lengths) >= _LEAST_ROWS and not _mixed(readings, starts).size
+
+
+def usual_length(readings: Readings, starts: Integers) -> int | None:
+    counts = np.bincount(np.diff(starts, append=len(readings.lines)))
+    return int(counts.argmax()) if counts.max() >= _USUAL_SHARE * len(starts) else None
+
+
+def as_takes(readings: Readings, starts: Integers, length: int | None = None) -> Readings:
+    """A row for each take. One of another length has only missing values."""
+    lengths = np.diff(starts, append=len(readings.lines))
+    length = length or usual_length(readings, starts)
+    if length is None or length not in lengths:
+        due = length or int(np.bincount(lengths).argmax())
+        odd = int((lengths != due).argmax())
+        raise InputError(
+            f"this take has {lengths[odd]:,} rows, not {due:,}. Takes must be equally long, with a blank "
+            "line after each.",
+            *readings.place(starts[odd]),
+        )
+    if length * len(readings.names) > MAX_FEATURES:
+        raise InputError(
+            f"a take of {length:,} rows of {len(readings.names):,} readings has more than the limit of "
+            f"{MAX_FEATURES:,} features. Keep fewer rows, or fewer columns with --inputs."
+        )
+    for start in _mixed(readings, starts):
+        raise InputError("this take has rows of several classes. Part them.", *readings.place(start))
+    values = np.full((len(starts), length * len(readings.names)), np.nan)
+    values[lengths == length] = readings.values[np.repeat(lengths == length, lengths)].reshape(
+        -1, values.shape[1]
+    )
+    labels, names = np.maximum.reduceat(readings.labels, starts), _take_features(readings.names, length)
+    codes = {name: np.fmax.reduceat(own, starts) for name, own in readings.codes.items()}
+    return replace(readings.only(starts), names=names, values=values, labels=labels, codes=codes)
+
+
+def take_shape(features: Sequence[str]) -> tuple[list[str], int] | None:
+    """The columns, and the rows of a take, that these features were made of."""
+    columns = [name.removesuffix("@1") for name in features if name.endswith("@1")]
+    length = len(features) // max(len(columns), 1)
+    return (columns, length) if _take_features(columns, length) == list(features) else None
+
+
+def _take_features(columns: Sequence[str], length: int) -> list[str]:
+    return [f"{name}@{row + 1}" for row in range(length) for name in columns]
+
+
+def _mixed(readings: Readings, starts: Integers) -> Integers:
+    """The starts of takes that have several classes. A take may give its class only once."""
+    highest = np.maximum.reduceat(readings.labels, starts)
+    known = np.where(readings.labels == NO_LABEL, highest.max(), readings.labels)
+    return starts[(np.minimum.reduceat(known, starts) < highest)]

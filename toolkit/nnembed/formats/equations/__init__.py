@@ -1,0 +1,1 @@
+"""Reads Boolean equations and lists of minterms."""

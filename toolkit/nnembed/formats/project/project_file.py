@@ -1,0 +1,135 @@
+"""nnembed.toml. See docs/project-file.md."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+import msgspec
+
+from nnembed.core.clock import CLOCK
+from nnembed.core.errors import InputError, choices
+from nnembed.core.model import Level, Pull, Signal
+from nnembed.core.options import Options
+from nnembed.core.registry import RULES
+from nnembed.core.spec import Spec
+from nnembed.formats.options import OPTION_CHECKS, Validator, apply_options, validator
+from nnembed.formats.project.toml_document import TomlDocument
+from nnembed.formats.project.units import own_network, with_network
+from nnembed.formats.shared_wiring import with_shared_wiring
+from nnembed.formats.sheets.sheet import text_sheet
+from nnembed.formats.source import names_a_data_set, read_source, read_table_text, with_test
+
+FILE_NAME = "nnembed.toml"
+FORMAT = 1
+# A student's table may need these keys.
+_READING_KEYS = ("inputs", "outputs", "missing", "minimised", "kind")
+
+
+def _section(name: str, value: Any) -> Any:
+    if not isinstance(value, dict):
+        raise InputError(f"{name} must be made of sections, such as [{name}.a].")
+    return value
+
+
+def _pin(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise InputError(
+            f'{name} must be a name as the board prints it, such as "D2" or "GP2", not {value!r}.'
+        )
+    return value.strip()
+
+
+_TOP: dict[str, Validator] = {
+    "format": validator(int, 1),
+    "spec": validator(str),
+    "table": validator(str),
+    **OPTION_CHECKS,
+    "signals": _section,
+    "units": _section,
+}
+_SIGNAL: dict[str, Validator] = {
+    "pin": _pin,
+    "active": validator(Level),
+    "pull": validator(Pull),
+    "debounce_ms": validator(int, 0),
+}
+
+
+def read_project(path: Path, overrides: Options) -> Spec:
+    """The spec with the file's options and then the overrides applied."""
+    document = TomlDocument(path)
+    with document.blaming("format"):  # first, since a later format may have keys that are unknown here
+        if (found := _TOP["format"]("format", document.content.get("format", FORMAT))) != FORMAT:
+            raise InputError(f"this nnembed reads format = {FORMAT}, not {found!r}. Upgrade nnembed.")
+    top = document.settings((), _TOP, {})
+    own: Any = {key: value for key, value in top.items() if key in OPTION_CHECKS}
+    if "board" in own and (own["board"].lower().endswith(".toml") or re.search(r"[/\\]", own["board"])):
+        own["board"] = str(path.parent / own["board"])
+    if "test" in own:
+        own["test"] = str(path.parent / own["test"])
+    if "rule" in overrides:  # what the file sets for its own rule must not bar the way to another
+        for key in {*RULES[own.get("rule", "exact")].settings} - {*RULES[overrides["rule"]].settings}:
+            own.pop(key, None)
+    for given, replaced in (("seed", "start"), ("start", "seed")):  # both give the starting weights
+        if given in overrides:
+            own.pop(replaced, None)
+    options: Options = own | overrides
+
+    spec = replace(_problem(document, top, options), name=str(path))
+    if "units" in top:
+        spec = with_network(document, top, _TOP, spec, options)
+    has_controls = options.get("on_chip") or options.get("kind") == "learner"
+    spec = replace(spec, signals=_signals(document, spec, has_controls))
+    for key in [key for key in own if key not in overrides]:
+        with document.blaming(key):
+            spec = apply_options(spec, cast(Options, {key: own[key]}))
+    return with_test(with_shared_wiring(apply_options(spec, overrides), options), options)
+
+
+def read_own_work(path: Path, wanted: Spec, options: Options) -> Spec:
+    """What a student's file itself holds: units, or else a table or equations. It opens no other file."""
+    document = TomlDocument(path)
+    top = document.settings((), _TOP, {})
+    if "units" in top:
+        return own_network(document, top, _TOP, wanted)
+    key = "table" if "table" in top else "spec"
+    if key == "spec" and "=" not in top.get(key, ""):
+        named = f"only names {top['spec']!r}" if "spec" in top else "holds no network"
+        raise InputError(f"{named}, which is no answer. Write your own [units], equations or table in it.")
+    reading: Any = {name: top[name] for name in _READING_KEYS if name in top}
+    with document.blaming(key):
+        return replace(read_table_text(document.in_place(key), options | reading), name=str(path))
+
+
+def _problem(document: TomlDocument, top: dict[str, Any], options: Options) -> Spec:
+    if "table" in top:
+        with document.blaming("table"):
+            if "spec" in top:
+                raise InputError("spec and table both say what to learn. Keep one.")
+            if names_a_data_set(options):
+                from nnembed.formats.data.data_set import read_data_set
+
+                return Spec("", read_data_set(text_sheet(document.in_place("table")), options))
+            return read_table_text(document.in_place("table"), options)
+    with document.blaming("spec"):
+        if top.get("spec", "").lower().endswith(".toml"):
+            raise InputError("spec cannot be another project file. Name a table, a built-in or equations.")
+        if "spec" in top:
+            return read_source(document.in_place("spec"), options, document.path.parent)
+    if "units" not in top:
+        raise InputError('does not say what to learn. Add a line such as spec = "xor".', document.path)
+    return Spec("")
+
+
+def _signals(document: TomlDocument, spec: Spec, has_controls: bool) -> dict[str, Signal]:
+    """Only a kind of program knows the names of its controls, and it checks them as it gives out pins."""
+    known = [name for side in spec.signal_names for name in side] + [CLOCK] * bool(spec.clock)
+    signals = dict(spec.signals)
+    for name in document.section("signals"):
+        with document.blaming("signals", name):
+            if name not in known and not has_controls:
+                raise InputError(f"there is no input or output {name!r}. {choices(name, known)}")
+        settings = document.settings(("signals", name), _SIGNAL, _TOP)
+        signals[name] = msgspec.structs.replace(signals.get(name, Signal()), **settings)
+    return signals

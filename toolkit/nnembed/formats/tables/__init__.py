@@ -1,0 +1,1 @@
+"""Reads truth tables, from sheets and from the files of logic tools."""

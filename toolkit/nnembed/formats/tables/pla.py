@@ -1,0 +1,137 @@
+"""Espresso's PLA files."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from nnembed.core.errors import InputError, choices
+from nnembed.core.problem import MAX_INPUTS, MAX_OUTPUTS, TruthTable, check_signals
+from nnembed.formats.sheets.cells import signal_name
+from nnembed.formats.tables.cubes import EITHER, OFF, ON, SILENT, Codes, Cubes
+
+MAX_CUBES = 2**20
+_TYPES = ("f", "fd", "fr", "fdr")  # which sets the cubes give: f is on, d is don't-care, r is off
+_READ = (".i", ".o", ".p", ".ilb", ".ob", ".type")
+_IGNORED = (".phase", ".model", ".name")  # .phase tells espresso what to minimise, and changes no cube
+_INVALID = 255
+_LAYOUT = str.maketrans("", "", " \t|")
+
+Keywords = dict[str, tuple[int, list[str]]]  # each with its line and its words
+
+
+@dataclass
+class _Parts:
+    keywords: Keywords = field(default_factory=dict)
+    pieces: list[str] = field(default_factory=list)  # of cubes, which may break anywhere
+    lines: list[int] = field(default_factory=list)  # of each piece
+
+
+def is_pla(text: str) -> bool:
+    return bool(re.search(r"(?im)^[ \t]*\.i[ \t]+\d", text))
+
+
+def read_pla(text: str) -> TruthTable:
+    parts = _split(text)
+    inputs, outputs = names_of(parts.keywords, ".i", ".ilb", "x"), names_of(parts.keywords, ".o", ".ob", "y")
+    check_signals(inputs, outputs)
+    line, words = parts.keywords.get(".type", (0, ["fd"]))
+    if (kind := " ".join(words).lower()) not in _TYPES:
+        raise InputError(f"unknown .type {kind!r}. {choices(kind, _TYPES)}", line=line)
+    cubes = _cubes(parts, inputs, outputs, kind)
+    on, off = cubes.on_and_off()
+    either = cubes.rows_where(cubes.results == EITHER)
+    care = (on & ~either) | off if "r" in kind else ~either
+    listed = None if EITHER in cubes.conditions else cubes.listed_rows()  # product terms have no order
+    return TruthTable(inputs, outputs, on & care, care, listed)
+
+
+def _split(text: str) -> _Parts:
+    parts = _Parts()
+    for number, line in enumerate(text.split("\n"), 1):
+        line = line.partition("#")[0].strip()
+        if line.startswith("."):
+            keyword, *words = line.split()
+            keyword = keyword.lower()
+            if keyword in (".e", ".end"):
+                break
+            if keyword not in _READ + _IGNORED:
+                raise InputError(
+                    f"the keyword {keyword!r} is not supported. {choices(keyword, _READ)}", line=number
+                )
+            if keyword in parts.keywords:
+                raise InputError(f"{keyword} is given twice. Keep one.", line=number)
+            parts.keywords[keyword] = (number, words)
+            if keyword in (".i", ".o"):
+                count_of(parts.keywords, keyword)  # so that a table past the limits is refused unread
+        elif (piece := line.translate(_LAYOUT)) and (parts.keywords or not piece.strip("01-~")):  # or a title
+            parts.pieces.append(piece)
+            parts.lines.append(number)
+    return parts
+
+
+def count_of(keywords: Keywords, keyword: str) -> int:
+    if keyword not in keywords:
+        raise InputError(f"has no {keyword} line. The inputs are counted with .i, and the outputs with .o.")
+    line, words = keywords[keyword]
+    if not re.fullmatch(r"[0-9]{1,9}", " ".join(words)):
+        raise InputError(f"{keyword} needs one number after it.", line=line)
+    for limited, kind, limit in ((".i", "inputs", MAX_INPUTS), (".o", "outputs", MAX_OUTPUTS)):
+        if keyword == limited and int(words[0]) > limit:
+            raise InputError(f"{int(words[0])} {kind} are more than the limit of {limit}.", line=line)
+    return int(words[0])
+
+
+def names_of(keywords: Keywords, counter: str, namer: str, prefix: str) -> tuple[str, ...]:
+    count = count_of(keywords, counter)
+    line, names = keywords.get(namer, (0, []))
+    if len(names) > count:
+        raise InputError(f"{namer} has {len(names)} names, but {counter} says {count}.", line=line)
+    return (*map(signal_name, names), *(f"{prefix}{at}" for at in range(len(names), count)))
+
+
+def _cubes(parts: _Parts, inputs: tuple[str, ...], outputs: tuple[str, ...], kind: str) -> Cubes:
+    text, width = "".join(parts.pieces), len(inputs) + len(outputs)
+    if len(text) > MAX_CUBES * width:
+        raise InputError(f"has more cubes than the limit of {MAX_CUBES:,}.")
+    characters = np.frombuffer(text.encode("ascii", "replace"), np.uint8)
+    ends = np.cumsum([len(piece) for piece in parts.pieces], dtype=np.int64)
+    lines = np.array(parts.lines, np.int64)
+
+    as_input = _decoder({"0": OFF, "1": ON, "-2xX": EITHER})
+    as_output = _decoder(
+        {
+            "14": ON,
+            "0": OFF if "r" in kind else SILENT,
+            "-2xX": EITHER if "d" in kind else SILENT,
+            "~3": SILENT,
+        }
+    )
+    is_input = np.tile(np.arange(width) < len(inputs), len(text) // width + 1)[: len(text)]
+    codes = np.where(is_input, as_input[characters], as_output[characters])
+    if _INVALID in codes:
+        at = int(np.argmax(codes == _INVALID))
+        cause = f"{text[at]!r} cannot stand for {'an input' if is_input[at] else 'an output'}. Use 0, 1 or -."
+        raise InputError(cause, line=int(lines[np.searchsorted(ends, at, "right")]))
+    if len(text) % width:
+        raise InputError(
+            f"a cube is cut short or too long: .i and .o call for {width} characters in each.",
+            line=int(lines[np.argmax(ends % width != 0)]),
+        )
+    if ".p" in parts.keywords and (due := count_of(parts.keywords, ".p")) > len(text) // width:
+        raise InputError(
+            f".p promises {due} cubes, but {len(text) // width} follow. If none is lost, correct it.",
+            line=parts.keywords[".p"][0],
+        )
+    if not text and ".p" not in parts.keywords:
+        raise InputError("has no cubes. If every output is really 0, say so with .p 0.")
+    codes = codes.reshape(-1, width)
+    starts = lines[np.searchsorted(ends, np.arange(0, len(text), width), "right")]
+    return Cubes(inputs, outputs, codes[:, : len(inputs)], codes[:, len(inputs) :], starts.tolist())
+
+
+def _decoder(meanings: dict[str, int]) -> Codes:
+    codes = np.full(128, _INVALID, np.uint8)
+    for characters, code in meanings.items():
+        codes[list(characters.encode())] = code
+    return codes

@@ -1,0 +1,1 @@
+"""Judges firmware that nnembed did not write, at its pins alone."""

@@ -1,0 +1,62 @@
+"""Runs someone else's firmware on a virtual board, and turns what a probe finds into a result."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from nnembed.core.registry import KINDS
+from nnembed.core.spec import Spec
+from nnembed.firmware.images import read_program
+from nnembed.kits.foreign.probe import CutShortError, Probe
+from nnembed.kits.pads import Pinout
+from nnembed.kits.result import Findings, KitResult
+from nnembed.kits.virtual.board import VirtualBoard
+from nnembed.kits.virtual.faults import Fault
+
+
+def foreign_board(image: Path, pinout: Pinout, faults: Sequence[Fault] = ()) -> VirtualBoard:
+    pinout.board.chip.emulator.prepare()  # while the image is read
+    board = VirtualBoard(pinout, read_program(image, pinout.board), faults)
+    board.emulator.is_foreign = True
+    for wire in pinout.worked:
+        if wire.pin in pinout.board.pins:  # A sensor's pin may be analog only.
+            board.emulator.wire_input(pinout.board.pin(wire.pin))
+    board.emulator.set_line(0, dtr=True)  # as with a serial monitor open, which some programs wait for
+    return board
+
+
+def virtual_probe(board: VirtualBoard) -> Probe:
+    return Probe(board, board.pinout, "pads driven and read from outside the chip", virtual=board)
+
+
+def judge(probe: Probe, spec: Spec, name: str) -> KitResult:
+    """Judges a program. If a limit left the verdict open, the result has no check."""
+    board = probe.pinout.board.name
+    try:
+        check, diagnoses = KINDS[spec.kind_name].judge(probe, spec)
+    except CutShortError as limit:
+        probe.let_go()
+        cut_short = f"the judging was cut short, since {limit}."
+        return KitResult(port=name, board=board, problems=(cut_short, *probe.slips))
+    probe.let_go()
+    problems, notes = list(probe.slips), list(probe.notes)
+    if not check.passed and (breakdown := _breakdown(probe)):
+        problems, diagnoses = [breakdown, *problems], ()  # The breakdown explains the wrong rows.
+    if check.passed and problems:
+        notes = ["the rows were tried with each input held high or low from outside."]
+    if any("no pull-up" in slip for slip in probe.slips):
+        notes.append(
+            "if the buttons are meant to have resistors, the spec must say so: --inputs-active high for "
+            "resistors to ground, or --inputs-pull external for resistors to the supply."
+        )
+    return Findings(check, diagnoses).result(name, spec, problems, board=board, notes=tuple(notes))
+
+
+def _breakdown(probe: Probe) -> str:
+    conduct = probe.conduct
+    if conduct.stopped:
+        return f"the program has stopped: {conduct.stopped}."
+    if conduct.restarts:
+        return "the program crashes or restarts itself. Look for a stray pointer or index."
+    if probe.pinout.worked and not (conduct.has_read_pins or probe.has_moved.any()):
+        return "the program never reads its inputs. Look for a loop or a wait that does not end."
+    return ""

@@ -1,1 +1,0 @@
-"""Classifiers of measurements: scaling, training and rounding."""

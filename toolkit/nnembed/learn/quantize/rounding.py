@@ -1,0 +1,155 @@
+"""Puts a real network's weights on integer grids, and makes the integer model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from nnembed.core.activation import CURVE_SCALES
+from nnembed.core.model import Model, Unit
+from nnembed.core.scaling import Scaling
+from nnembed.learn.mlp.network import Network, Reals
+from nnembed.learn.quantize.scaling import FEATURE_STEP, Scalings
+
+_ARGUMENT_STEPS = {name: 1 / entries for name, (entries, _) in CURVE_SCALES.items()}
+_MOST_SHIFT = 16  # the finest step that is tried, in bits below the coarsest
+_MOST_BIAS = 2**30  # leaves the other half of 32 bits to the products
+_TINY = 1e-12  # stands in for weights that are all 0
+_TYPICAL_ROWS = 20_000  # enough to find a unit's range
+
+
+class Names(NamedTuple):
+    """What a model says of its inputs and outputs."""
+
+    features: tuple[str, ...]
+    label: str
+    classes: tuple[str, ...]
+    adc_bits: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class WeightGrid:
+    """The values that weights may take: whole multiples of their unit's step, up to ±`largest`."""
+
+    largest: int
+    steps: tuple[Reals, ...]  # for each layer, each unit's
+
+    def counts(self, network: Network) -> list[Reals]:
+        pairs = zip(network.weights, self.steps, strict=True)
+        return [_counts(weights, steps, self.largest) for weights, steps in pairs]
+
+    def snap(self, network: Network) -> Network:
+        return replace(network, weights=tuple(map(np.multiply, self.counts(network), self.steps)))
+
+
+def fit_grid(network: Network, largest: int, shares_steps: bool = False) -> WeightGrid:
+    """The steps that lose least. Scores must be comparable, so the classes share one.
+
+    A hidden unit's sum is brought to its layer's scale by a shift, so its step must be a power of two.
+    With `shares_steps` a layer has one, which is faster on a chip.
+    """
+    steps = []
+    for depth, weights in enumerate(network.weights[:-1]):
+        source_step, activation = _source_step(network, depth), network.activation_at(depth)
+        coarsest = np.abs(weights).max(axis=0).clip(_TINY) * source_step / largest
+        coarsest[:] = coarsest.max() if shares_steps else coarsest
+        powers = np.ceil(np.log2(coarsest)) - np.arange(4)[:, None]
+        top = np.log2(_ARGUMENT_STEPS[activation]) if activation in CURVE_SCALES else powers.max()
+        candidates = 2 ** np.clip(powers, top - _MOST_SHIFT, top) / source_step
+        losses = np.array([_loss(weights, candidate, largest) for candidate in candidates])
+        losses[:] = losses.sum(axis=1, keepdims=True) if shares_steps else losses
+        steps.append(np.take_along_axis(candidates, losses.argmin(axis=0)[None], axis=0)[0])
+    weights = network.weights[-1]
+    coarsest = np.full(weights.shape[1], max(np.abs(weights).max(), _TINY) / largest)
+    candidates = np.linspace(1, 0.1, 46)[:, None] * coarsest
+    steps.append(min(candidates, key=lambda candidate: _loss(weights, candidate, largest).sum()))
+    return WeightGrid(largest, tuple(each.astype(weights.dtype) for each in steps))
+
+
+def integer_model(
+    network: Network, grid: WeightGrid, inputs: Reals, names: Names, scalings: Scalings
+) -> Model:
+    """`inputs` are the rows that the network was made for. They set the range of each hidden layer."""
+    typical = inputs[np.random.default_rng(0).permutation(len(inputs))[:_TYPICAL_ROWS]]
+    scaling = _named(scalings, names.features)
+    units = _units(network, grid, typical, list(scaling), names.classes)
+    outputs = {
+        name: unit.name for name, unit in zip(names.classes, units[-len(names.classes) :], strict=True)
+    }
+    model = Model(names.features, units, outputs, names.label, scaling, names.adc_bits)
+    units = model.live_units()
+    read = {source for unit in units for source in unit.weights}
+    scaling = {name: each for name, each in scaling.items() if name in read or not each.of}
+    return msgspec.structs.replace(model, units=units, scaling=scaling)
+
+
+def _named(scalings: Scalings, features: Sequence[str]) -> dict[str, Scaling]:
+    """The further bytes of a feature called lux are lux#2, lux#3 and so on."""
+    named = {name: scaling for name, (_, scaling) in zip(features, scalings, strict=False)}
+    for at, scaling in scalings[len(features) :]:
+        name = next(name for number in count(2) if (name := f"{features[at]}#{number}") not in named)
+        named[name] = msgspec.structs.replace(scaling, of=features[at])
+    return named
+
+
+def _units(
+    network: Network, grid: WeightGrid, inputs: Reals, features: Sequence[str], classes: Sequence[str]
+) -> tuple[Unit, ...]:
+    """The hidden units, then one for each class."""
+    values = network.forward(inputs)
+    names = _unit_names(network, features, classes)
+    units: list[Unit] = []
+    source_step = FEATURE_STEP  # the real value of one count of a source
+    for depth, (counts, steps) in enumerate(zip(grid.counts(network), grid.steps, strict=True)):
+        # The bias takes up what rounding the weights changes on the average row.
+        drift = values[depth].mean(axis=0, dtype=np.float64) @ (network.weights[depth] - counts * steps)
+        is_last = depth == len(grid.steps) - 1
+        if is_last and depth and not network.biases[depth].any():
+            # The scores tie whenever all hidden units are off, and the first class must then win.
+            drift[:] = 0
+        sum_steps = steps.astype(np.float64) * source_step
+        biases = (network.biases[depth] + drift) / sum_steps
+        activation = "linear" if is_last else network.activation_at(depth)
+        shifts = np.zeros(len(steps), int)
+        if not is_last:
+            if activation in CURVE_SCALES:
+                argument_step, source_step = _ARGUMENT_STEPS[activation], _source_step(network, depth + 1)
+            else:
+                needed = max(float(values[depth + 1].max()) / 255, sum_steps.max())
+                argument_step = source_step = 2 ** np.ceil(np.log2(needed))
+            shifts = np.rint(np.log2(argument_step / sum_steps)).astype(int).clip(0, 30)
+        biases = np.rint(biases + (1 << shifts) // 2).clip(-_MOST_BIAS, _MOST_BIAS)  # so that `>>` rounds
+        for name, column, bias, shift in zip(names[depth + 1], counts.T, biases, shifts, strict=True):
+            weights = {
+                source: int(weight) for source, weight in zip(names[depth], column, strict=True) if weight
+            }
+            units.append(Unit(name, weights, int(bias), activation, int(shift)))
+    return tuple(units)
+
+
+def _source_step(network: Network, depth: int) -> float:
+    """One count of a layer's sources. For ReLUs beyond 1, it is right only up to a power of two."""
+    activation = network.activation_at(depth - 1) if depth else None
+    return 1 / CURVE_SCALES[activation][1] if activation in CURVE_SCALES else FEATURE_STEP
+
+
+def _counts(weights: Reals, steps: Reals, largest: int) -> Reals:
+    return np.clip(np.rint(weights / steps), -largest, largest)
+
+
+def _loss(weights: Reals, steps: Reals, largest: int) -> Reals:
+    return np.asarray(np.square(weights - _counts(weights, steps, largest) * steps).sum(axis=0))
+
+
+def _unit_names(network: Network, features: Sequence[str], classes: Sequence[str]) -> list[list[str]]:
+    """Layer by layer, from the features to the scores."""
+    numbers = count(1)
+    hidden = [[free_name(f"h{next(numbers)}", features) for _ in biases] for biases in network.biases[:-1]]
+    return [list(features), *hidden, [free_name(f"score{at}", features) for at in range(len(classes))]]
+
+
+def free_name(name: str, features: Sequence[str]) -> str:
+    return free_name(f"{name}_", features) if name in features else name

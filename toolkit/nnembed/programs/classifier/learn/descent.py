@@ -1,0 +1,176 @@
+"""Gradient descent (Adam) on the cross-entropy, with the weights rounded in the loop if a grid is given."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from nnembed.core.options import ActivationName
+from nnembed.core.problem import Integers
+from nnembed.learn.mlp.adam import Adam
+from nnembed.learn.mlp.network import Network, Reals
+from nnembed.learn.quantize.rounding import WeightGrid
+
+BATCH = 256  # large enough that numpy's work outweighs Python's
+_LEAST_SPREAD = 0.1  # a feature that hardly varies must not earn weights that coarsen everyone's grid
+_RIDGE = 1e-4  # keeps the whitening finite where features repeat each other
+# The precision of a normal prior on the weights of standardised features. Its pull fades as rows are added.
+# A sigmoid is a tanh of half the height and twice the width, so it needs larger weights for the same job.
+_PRIORS = {"linear": 0.5, "relu": 0.25, "tanh": 0.25, "sigmoid": 0.03}
+_JUDGED_ROWS, _JUDGEMENTS = 4096, 40  # enough to pick a good rounded network, and cheap beside the training
+_PLOTTED_ROWS = 512  # enough for a smooth curve
+_DROPPED, _SMOOTHING, _DECAY = 0.1, 0.1, 0.05  # of the inputs; of the labels; of the weights, per unit rate
+_MANY_FEATURES = 48
+_THIN, _THINNEST = (4 / 256) ** 2, (1 / 256**2) ** 2  # variances: of a few steps, and of a second byte's step
+_MASKS = 4096  # drawn once, since drawing them for each batch would take as long as learning from it
+
+
+class Recipe(NamedTuple):
+    epochs: int
+    least_updates: int
+    rate: float
+    drops_inputs: bool = False  # and smooths the labels and shrinks the weights, all against overfitting
+
+
+class SoftmaxTrainer:
+    """It works on inputs less their mean, which leaves the biases independent of the weights."""
+
+    def __init__(self, inputs: Reals, labels: Integers, recipe: Recipe, random: np.random.Generator) -> None:
+        self.mean = inputs.mean(axis=0, dtype=np.float64).astype(np.float32)
+        self.inputs, self.labels, self.random = inputs - self.mean, labels, random
+        self.errors: dict[int, float] = {}  # the cross-entropy before some of the last run's updates
+        covariance = (self.inputs.T @ self.inputs / len(inputs)).astype(np.float64)
+        self.spread = np.sqrt(covariance.diagonal()).clip(_LEAST_SPREAD).astype(np.float32)[:, None]
+        self.whitening = self.masks = None
+        if recipe.drops_inputs:
+            is_kept = random.random((_MASKS + BATCH, inputs.shape[1])) >= _DROPPED
+            self.masks = is_kept / np.float32(1 - _DROPPED)
+        else:
+            # Steps are taken as if the features were uncorrelated. Two sensors that differ only slightly,
+            # with the class in their difference, would otherwise take very long to learn.
+            variances, axes = np.linalg.eigh(covariance)
+            ridge = _RIDGE + 1 / len(inputs)
+            self.whitening = (axes / np.sqrt(variances + ridge) @ axes.T).astype(np.float32)
+
+    def start(self, sizes: Sequence[int], activation: ActivationName) -> Network:
+        """Random hidden layers. The scores' weights start at zero, and stay there for a constant feature."""
+        shapes = list(pairwise([self.inputs.shape[1], *sizes]))
+        weights = [self.random.normal(0, shape[0] ** -0.5, shape).astype(np.float32) for shape in shapes]
+        weights[0] *= self.inputs.any(axis=0)[:, None] / self.spread * (4 if activation == "sigmoid" else 1)
+        weights[-1] *= 0
+        biases = tuple(np.zeros(size, np.float32) for size in sizes)
+        return Network(tuple(weights), biases, activation).shifted(-self.mean)
+
+    @np.errstate(under="ignore")  # a hopeless class's share vanishes, and some libraries make that an error
+    def run(
+        self,
+        start: Network,
+        updates: int,
+        rate: float,
+        on_update: Callable[[], None],
+        grid: WeightGrid | None = None,
+        is_relative: bool = False,
+    ) -> Network:
+        """With a grid, the result lies on it: the best seen, since rounded weights flicker to the end.
+
+        A relative network's first score stays at zero.
+        """
+        adam = Adam(start.shifted(self.mean), epsilon=1e-6)
+        network, gradient = adam.network, adam.gradient
+        targets = np.eye(start.sizes[-1], dtype=np.float32)  # a row of shares for each class
+        if self.masks is not None:
+            targets += _SMOOTHING * (1 / len(targets) - targets)
+        judged = self._rows(_JUDGED_ROWS)
+        best, least_error, self.errors = network, np.inf, {}
+        for update in range(1, updates + 1):
+            on_update()
+            used = grid.snap(network) if grid else network
+            is_due = update == 1 or (updates - update) % (updates // _JUDGEMENTS + 1) == 0
+            if grid and is_due and (error := self._error(used, judged)) < least_error:
+                best, least_error = replace(used, biases=tuple(map(np.copy, used.biases))), error
+            if is_due:
+                self.errors[update] = self._error(used, judged[:_PLOTTED_ROWS])
+            self._differentiate(used, self._rows(BATCH), targets, gradient)
+            if is_relative:
+                gradient.weights[-1][:, 0] = gradient.biases[-1][0] = 0
+            step = rate * (1 - (update - 1) / updates)
+            adam.step(step, self.whitening)
+            if self.masks is not None:
+                for weights in network.weights:
+                    weights *= 1 - min(step * _DECAY, 1)
+            if grid:
+                for weights, steps in zip(network.weights, grid.steps, strict=True):
+                    np.clip(weights, -(grid.largest + 0.5) * steps, (grid.largest + 0.5) * steps, out=weights)
+        return best.shifted(-self.mean)
+
+    def _rows(self, count: int) -> Integers:
+        total = len(self.inputs)
+        return np.arange(total) if total <= count else self.random.integers(total, size=count)
+
+    def _error(self, network: Network, rows: Integers) -> float:
+        scores = network.forward(self.inputs[rows])[-1]
+        right = scores[np.arange(len(rows)), self.labels[rows]]
+        return float((np.logaddexp.reduce(scores, axis=1) - right).mean())
+
+    def _differentiate(self, network: Network, rows: Integers, targets: Reals, gradient: Network) -> None:
+        """Of the softmax's cross-entropy, and of the prior. Rounding counts as the identity."""
+        inputs = self.inputs.take(rows, axis=0)
+        if self.masks is not None:
+            inputs *= self.masks[self.random.integers(_MASKS) :][: len(rows)]
+        values = network.forward(inputs)
+        highest = values[-1].T.copy().max(axis=0)  # NumPy is several times slower along a short last axis
+        deltas = np.exp(values[-1] - highest[:, None])
+        deltas /= deltas.sum(axis=1, keepdims=True)
+        deltas -= targets.take(self.labels.take(rows), axis=0)
+        network.backward(values, deltas / len(rows), gradient)
+        prior = _PRIORS[network.activation if len(network.weights) > 1 else "linear"]
+        for depth, (slopes, weights) in enumerate(zip(gradient.weights, network.weights, strict=True)):
+            slopes += prior * (self.spread**2 if depth == 0 else 1) / len(self.inputs) * weights
+
+
+def recipe_for(features: int, hidden: Sequence[int]) -> Recipe:
+    """Among many features, such as pixels, others can stand in for one that is dropped."""
+    if not hidden:
+        return Recipe(8, 800, 0.1)
+    return Recipe(20, 2000, 0.02) if features < _MANY_FEATURES else Recipe(30, 2000, 0.01, drops_inputs=True)
+
+
+def real_network(
+    inputs: Reals,
+    labels: Integers,
+    sizes: Sequence[int],
+    recipe: Recipe,
+    updates: int,
+    random: np.random.Generator,
+    activation: ActivationName = "relu",
+    on_update: Callable[[], None] = lambda: None,
+) -> tuple[Network, dict[int, float]]:
+    """Trained from the start, with nothing rounded; and its errors on the way."""
+    stretch = _stretch(inputs, labels)
+    trainer = SoftmaxTrainer(inputs if stretch is None else inputs @ stretch, labels, recipe, random)
+    network = trainer.run(trainer.start(sizes, activation), updates, recipe.rate, on_update)
+    if stretch is not None:
+        network = replace(network, weights=(stretch @ network.weights[0], *network.weights[1:]))
+    return network, trainer.errors
+
+
+def _stretch(inputs: Reals, labels: Integers) -> Reals | None:
+    """A matrix that widens each direction in which the rows hardly differ, if their classes do differ in it.
+
+    Two barometers may follow the weather together, with the class in their last digits. The prior would
+    never let the weights grow large enough to see that.
+    """
+    rows = slice(None, None, len(inputs) // _JUDGED_ROWS + 1)
+    centred, labels = inputs[rows] - inputs[rows].mean(axis=0, dtype=np.float64), labels[rows]
+    classes = np.unique(labels)
+    if len(labels) < 10 * max(inputs.shape[1], len(classes)):  # few rows are thin in some direction by chance
+        return None
+    variances, axes = np.linalg.eigh(centred.T @ centred / len(labels))
+    between = sum(np.mean(labels == at) * (centred[labels == at].mean(axis=0) @ axes) ** 2 for at in classes)
+    telling = (variances > _THINNEST) & (variances < _THIN) & (between > variances / 3)
+    if not telling.any():
+        return None
+    gains = 2 * _LEAST_SPREAD / np.sqrt(variances[telling]) - 1
+    return np.asarray(np.eye(len(axes)) + axes[:, telling] * gains @ axes[:, telling].T, np.float32)

@@ -1,0 +1,213 @@
+"""Trains a classifier on a data set, and measures it on rows that it has not seen."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from nnembed.core.errors import InputError
+from nnembed.core.mixtures import parents_of
+from nnembed.core.model import CLASSIFIER_ACTIVATIONS, Model
+from nnembed.core.options import Training, TrainingProgress
+from nnembed.core.problem import MAX_FEATURES, DataSet, Floats, Integers
+from nnembed.learn.mlp.network import Network
+from nnembed.learn.quantize.precision import finer_models
+from nnembed.learn.quantize.ranges import usual_ranges
+from nnembed.learn.quantize.rounding import Names, fit_grid, integer_model
+from nnembed.learn.quantize.scaling import FEATURE_STEP, Scalings, positions, scalings_of
+from nnembed.learn.rule import activation_of, refuse_unused
+from nnembed.programs.classifier.learn.cautions import cautions, mixture_cautions
+from nnembed.programs.classifier.learn.choice import USUAL_HIDDEN, Comparison, clear_gain, compare
+from nnembed.programs.classifier.learn.descent import BATCH, SoftmaxTrainer, real_network, recipe_for
+from nnembed.programs.classifier.learn.evaluation import Evaluation, confusion_of
+from nnembed.programs.classifier.learn.holding_out import Lots, lots_of
+
+USUAL_BITS = 8
+MAX_HIDDEN_LAYERS = 8
+MAX_WEIGHTS = 200_000
+_ROUNDED_RATE = 0.1  # as a share of the first phase's
+_HELD_OUT_SHARE = 0.3  # the usual split in textbooks
+_BEARABLE_LOSS = 0.01
+_CHECKED_ROWS = 4000  # enough to see what rounding costs
+_ROWS_PER_FEATURE = 10  # with fewer, a model may be right on its own rows just by rote
+
+
+class _Fit(NamedTuple):
+    model: Model
+    real: Network  # before anything was rounded
+    scalings: Scalings  # of the bytes that it reads
+    errors: Floats  # points of the error curve: the epochs done, and the cross-entropy
+
+    def real_classes(self, readings: Floats) -> Integers:
+        scores = self.real.forward(positions(self.scalings, readings) * FEATURE_STEP)[-1]
+        return np.asarray(scores.argmax(axis=1))
+
+    def rounding_loss(self, data: DataSet) -> float:
+        """What rounding costs in accuracy or, where that is more, a tenth of a class's loss in recall.
+
+        A row or two may go either way by chance, and count only if that is much of their class.
+        """
+        real, rounded = self.real_classes(data.readings), self.model.classify(data.readings)
+        lost = np.bincount(data.labels, (real == data.labels) * 1 - (rounded == data.labels))
+        rows = np.bincount(data.labels)
+        by_class = np.where((lost > 2) | (5 * lost > rows), lost, 0) / rows / 10
+        return float(max(*by_class, lost.sum() / len(real) if lost.sum() > 2 else 0))
+
+
+@dataclass(frozen=True, eq=False)
+class ClassifierResult:
+    data: DataSet
+    training: Training  # with the hidden layers that were chosen
+    fit: _Fit  # to all the rows
+    parents: Integers  # These show which rows were mixed from others.
+    comparison: Comparison | None = None  # by which they were chosen, if one was needed
+    lots: Lots | None = None  # The comparison held out these lots.
+
+    @property
+    def model(self) -> Model:
+        return self.fit.model
+
+    @property
+    def errors(self) -> Floats:
+        return self.fit.errors
+
+    @property
+    def cautions(self) -> list[str]:
+        """What a good accuracy may hide, or a poor one may come from."""
+        sample = _sample(self.data)
+        unrounded = self.fit.real_classes(sample.readings)
+        found = cautions(self.data, sample, unrounded, self.model, self.training.bits)
+        return found + mixture_cautions(self.parents)
+
+    @cached_property
+    def held_out(self) -> Evaluation | None:
+        return self.hold_out()
+
+    def hold_out(self, progress: TrainingProgress | None = None) -> Evaluation | None:
+        """From a second training, without 30% of each class. None if no class has a row to spare."""
+        data, training, lots = self.data, self.training, self.lots or lots_of(self.data, self.parents)
+        held = lots.share(_HELD_OUT_SHARE, np.random.default_rng(training.seed))
+        if not held.any():
+            return None
+        is_kept = lots.trainable(held)
+        kept, readings, labels = data.only(is_kept), data.readings[held], data.labels[held]
+        scalings = _scalings(kept)
+        # The held rows helped to choose the hidden layer. If they may have tipped it, the trial chooses anew.
+        if self.comparison and self.comparison.favours_hidden and self.comparison.may_be_luck:
+            again = _compare(kept, scalings, lots.only(is_kept), training)
+            if not (again and again.favours_hidden):
+                training = training.changed(hidden=())
+        trial = _fit(kept, scalings, training, progress)
+        return Evaluation(
+            data.classes,
+            confusion_of(labels, trial.model.classify(readings), len(data.classes)),
+            together=lots.together,
+            group_column=data.group_column,
+            float_accuracy=float(np.mean(trial.real_classes(readings) == labels)),
+        )
+
+
+def train_classifier(
+    data: DataSet, training: Training, progress: TrainingProgress | None = None
+) -> ClassifierResult:
+    if data.targets:
+        raise InputError(
+            "--targets is for a learning rule. Add --rule, or name a column of classes with --label."
+        )
+    refuse_unused(training, "a classifier", ("hidden", "activation", "bits", "epochs", "rate", "seed"))
+    is_open = training.hidden is None
+    training = training.changed(hidden=tuple(filter(None, training.hidden or ())))
+    if training.activation and not training.hidden:
+        raise InputError("--activation is for hidden units. Leave it out, or add --hidden N.")
+    check_size([len(data.features), *training.hidden, len(data.classes)])
+    scalings, comparison, lots = _scalings(data), None, None
+    fit, parents = _fit(data, scalings, training, progress), parents_of(data.readings, data.labels)
+    if is_open and not _is_plainly_enough(fit, data):
+        lots = lots_of(data, parents)
+        comparison = _compare(data, scalings, lots, training)
+        if comparison and comparison.favours_hidden:
+            training = training.changed(hidden=USUAL_HIDDEN)
+            fit = _fit(data, scalings, training, progress)
+    return ClassifierResult(data, training, fit, parents, comparison, lots)
+
+
+def check_size(layer_sizes: list[int]) -> None:
+    weights = sum(sources * units for sources, units in pairwise(layer_sizes))
+    hidden = layer_sizes[1:-1]
+    if sum(hidden) > MAX_FEATURES or len(hidden) > MAX_HIDDEN_LAYERS:
+        raise InputError(
+            f"a classifier may have at most {MAX_FEATURES:,} hidden units, in {MAX_HIDDEN_LAYERS} layers."
+        )
+    if weights > MAX_WEIGHTS:
+        raise InputError(f"{weights:,} weights are more than the limit of {MAX_WEIGHTS:,}. Use fewer units.")
+
+
+def _compare(data: DataSet, scalings: Scalings, lots: Lots, training: Training) -> Comparison | None:
+    return compare(data, positions(scalings, data.readings) * FEATURE_STEP, lots, training.seed)
+
+
+def _scalings(data: DataSet) -> Scalings:
+    return scalings_of(usual_ranges(data.readings, data.labels), data.adc_bits)
+
+
+def _sample(data: DataSet) -> DataSet:
+    """Evenly from each class, and so all of a rare one."""
+    if len(data.labels) <= _CHECKED_ROWS:
+        return data
+    by_class = (np.flatnonzero(data.labels == label) for label in range(len(data.classes)))
+    stride = len(data.labels) // _CHECKED_ROWS + 1
+    return data.only(np.concatenate([rows[:: min(stride, len(rows) // 50 + 1)] for rows in by_class]))
+
+
+def _is_plainly_enough(linear: _Fit, data: DataSet) -> bool:
+    """Whether the linear model leaves so little to gain that there is no need to try another."""
+    sample = _sample(data)
+    accuracy = np.mean(linear.real_classes(sample.readings) == sample.labels)
+    return bool(
+        accuracy > 1 - clear_gain(data) and len(data.labels) >= _ROWS_PER_FEATURE * len(data.features)
+    )
+
+
+def _fit(data: DataSet, scalings: Scalings, training: Training, progress: TrainingProgress | None) -> _Fit:
+    """First in real numbers; then on from there, with features and weights rounded as on the chip."""
+    random, bits = np.random.default_rng(training.seed), training.bits or USUAL_BITS
+    unrounded = positions(scalings, data.readings)
+    recipe, batches = recipe_for(len(scalings), training.hidden), -(-len(unrounded) // BATCH)
+    recipe = recipe._replace(rate=training.rate or recipe.rate)
+    updates = (training.epochs or 0) * batches or max(recipe.least_updates, recipe.epochs * batches)
+    rounded_updates, sizes, done = -(-updates // 2), [*training.hidden, len(data.classes)], count(1)
+
+    def on_update() -> None:
+        if progress:
+            progress(next(done) / (updates + rounded_updates), sum(sizes))
+
+    activation = activation_of(training, "a classifier", CLASSIFIER_ACTIVATIONS)
+    real, errors = real_network(
+        unrounded * FEATURE_STEP, data.labels, sizes, recipe, updates, random, activation, on_update
+    )
+
+    # Differences between classes need finer weights than the scores themselves do.
+    is_relative = bits > 4 or len(data.classes) == 2
+    network = real.relative() if is_relative else real
+    grid = fit_grid(network, 2 ** (bits - 1) - 1, shares_steps=bits == USUAL_BITS)
+    inputs = np.floor(unrounded) * FEATURE_STEP
+    trainer = SoftmaxTrainer(inputs, data.labels, recipe, random)
+    network = trainer.run(network, rounded_updates, recipe.rate * _ROUNDED_RATE, on_update, grid, is_relative)
+    errors |= {updates + update: error for update, error in trainer.errors.items()}
+
+    names = Names(data.features, data.label, data.classes, data.adc_bits)
+    curve = np.array([((update - 1) / batches, error) for update, error in errors.items()])
+    fit = _Fit(integer_model(network, grid, inputs, names, scalings), real, scalings, curve)
+    return fit if training.bits else _fine_enough(fit, data, names)
+
+
+def _fine_enough(fit: _Fit, data: DataSet, names: Names) -> _Fit:
+    """With more than a byte for the weights, and then for features too, if rounding cost accuracy."""
+    sample, finer = _sample(data), finer_models(fit.real, fit.scalings, data.readings, names)
+    tries = [(fit.rounding_loss(sample), fit)]
+    while tries[-1][0] > _BEARABLE_LOSS and (model := next(finer, None)):
+        fit = fit._replace(model=model)
+        tries.append((fit.rounding_loss(sample), fit))
+    return min(tries, key=lambda pair: pair[0])[1]

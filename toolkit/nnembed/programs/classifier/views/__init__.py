@@ -1,0 +1,1 @@
+"""Shows a classifier as text and as pictures."""

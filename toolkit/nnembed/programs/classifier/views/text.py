@@ -1,0 +1,100 @@
+"""A trained classifier, in plain text."""
+
+from typing import TYPE_CHECKING
+
+from nnembed.core.model import Model
+from nnembed.core.wording import counted
+from nnembed.views.text import printable, text_table
+
+if TYPE_CHECKING:
+    from nnembed.programs.classifier.learn.choice import Comparison
+    from nnembed.programs.classifier.learn.evaluation import Evaluation
+    from nnembed.programs.classifier.learn.training import ClassifierResult
+
+_MOST_NAMES = 12
+_HELD_TOGETHER = {
+    "rows": "",
+    "groups": "Files and takes were held out whole, since the rows of one are alike.\n",
+    "stretches": "Neighbouring rows are alike, so whole stretches of them were held out.\n",
+    "copies": "Some rows are copies or near copies of others, so those were held out together.\n",
+}
+
+
+def classifier_text(result: "ClassifierResult", evaluation: "Evaluation | None") -> str:
+    rows = counted(len(result.data.labels), "row")
+    judged = (
+        evaluation_text(evaluation)
+        if evaluation
+        else "No class has a second row or group to hold out, or only copies, so the accuracy is unknown."
+    )
+    return f"{shape_text(result.model)}\n{weights_text(result.model)}, trained on all {rows}.\n\n{judged}"
+
+
+def shape_text(model: Model) -> str:
+    hidden = [unit for unit in model.units if unit.name not in model.outputs.values()]
+    activations = " or ".join(dict.fromkeys(unit.activation for unit in hidden))
+    kind = (
+        f"A network of {counted(len(hidden), f'hidden {activations} unit')}" if hidden else "A linear model"
+    )
+    counts = f" (counts of a {model.adc_bits}-bit ADC)" if model.adc_bits else ""
+    wide = list(dict.fromkeys(scaling.of for scaling in model.scaling.values() if scaling.of))
+    return (
+        f"{kind} for {printable(model.label)}, with {counted(model.connections, 'connection')}.\n"
+        f"{counted(len(model.inputs), 'feature')}{counts}: {_listed(list(model.inputs))}\n"
+        + f"One byte is too coarse for these, so they have more: {_listed(wide)}\n" * bool(wide)
+        + f"{len(model.outputs)} classes: {_listed(list(model.outputs))}"
+    )
+
+
+def weights_text(model: Model) -> str:
+    largest = max((abs(weight) for unit in model.units for weight in unit.weights.values()), default=0)
+    return "Ternary weights" if largest <= 1 else f"{largest.bit_length() + 1}-bit weights"
+
+
+def choice_text(comparison: "Comparison") -> str:
+    hidden, linear = f"{comparison.hidden:.1%}", f"{comparison.linear:.1%}"
+    if comparison.favours_hidden:
+        return (
+            f"Chose a hidden layer: it gets {hidden} right in cross-validation, and a linear model {linear}. "
+            "For a linear model, give --hidden 0."
+        )
+    return (
+        f"Kept the model linear: it gets {linear} right in cross-validation, and a larger network {hidden}."
+    )
+
+
+def evaluation_text(evaluation: "Evaluation") -> str:
+    rows, classes, recall = counted(evaluation.rows, "row"), evaluation.classes, evaluation.recall
+    figures = {
+        "float model": evaluation.float_accuracy,
+        "integer model": evaluation.accuracy,
+        "always the commonest class": evaluation.baseline,
+    }
+    lines = [f"  {title:26}  {share:6.1%}" for title, share in figures.items() if share is not None]
+    table = text_table(
+        ["true \\ chosen", *classes, "recall"],
+        [
+            [name, *counts, f"{recall[name]:.1%}" if name in recall else "-"]
+            for name, counts in zip(classes, evaluation.confusion.tolist(), strict=True)
+        ],
+        right=range(1, len(classes) + 2),
+    )
+    title = (
+        f"Accuracy on {rows} of {printable(evaluation.source)}:"
+        if evaluation.source
+        else f"{_held_together(evaluation)}Held-out accuracy, from a trial run without {rows}:"
+    )
+    if not evaluation.source and (unjudged := [name for name in classes if name not in recall]):
+        lines.append(f"No rows of these classes were held out, so they are not judged: {_listed(unjudged)}")
+    return "\n".join([title, *lines, "", "Confusion matrix of the integer model on those rows:", table])
+
+
+def _held_together(evaluation: "Evaluation") -> str:
+    if evaluation.group_column:
+        return f"The rows of each {printable(evaluation.group_column)} were held out together.\n"
+    return _HELD_TOGETHER[evaluation.together]
+
+
+def _listed(names: list[str]) -> str:
+    shown = names if len(names) <= _MOST_NAMES else [*names[: _MOST_NAMES - 2], "...", names[-1]]
+    return printable(", ".join(shown))

@@ -1,0 +1,172 @@
+"""The way from a Pico's port to its boot ROM's drive, and from a UF2 written there to a port again."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+
+from nnembed.core.board import Board
+from nnembed.core.errors import CheckError
+from nnembed.kits.batch.job import INTERRUPTED, Job
+from nnembed.kits.discovery import mounting, usb
+from nnembed.kits.discovery.devices import SWITCHING, UNMOUNTED, Device, pico_drives, usb_ports
+from nnembed.kits.discovery.usb_ids import PICO_VENDOR
+from nnembed.kits.link.port_errors import PortError, forbidden_drive
+from nnembed.kits.link.serial_port import SerialPort
+from nnembed.targets.rp.signals import BOOTSEL_BAUD
+
+WAIT_SECONDS = 15.0  # for a drive or a port; a desktop is slow to mount many at once
+
+_DESKTOP_SECONDS = 1.5  # A desktop mounts a drive by itself within this time.
+_WAITS_FOR_A_PERSON = 8  # A person is given this many times WAIT_SECONDS.
+_POLL_SECONDS = 0.2  # listing the drives is slow on some systems
+
+
+def load(
+    job: Job, port: SerialPort | None, uf2: bytes, board: Board, is_ours: bool = True
+) -> SerialPort | None:
+    """Has the ROM take a UF2, and gives the port of our own firmware. A drive has no `port` to start from."""
+    if port and not (job.device.usb_id.startswith(PICO_VENDOR) or job.device.could_be(board)):
+        raise CheckError(
+            "a Pico is flashed through its drive, so its own USB socket must be plugged into this computer."
+        )
+    with _switching(job):
+        job.show("rebooting")
+        drive = _reboot(job, port) if port else _mounted(job, job.device)
+        job.show("writing")
+        before = {kit.key for kit in usb_ports()}
+        refusal = _copy(uf2, drive)
+        job.show("restarting")
+        if not is_ours:  # the ROM leaves only when it has written every block
+            if not _await(lambda: [drive] * all(found.key != drive.key for found in pico_drives())):
+                raise CheckError(f"the Pico did not take the whole image.{refusal} Run the command again.")
+            return None
+        job.device = _port_after(drive, before, board, refusal)
+    return _reopen(job)
+
+
+@contextmanager
+def _switching(job: Job) -> Iterator[None]:
+    with nullcontext() if job.device.location and usb.disks_have_locations() else SWITCHING:
+        job.rebooting = True
+        try:
+            yield
+        finally:
+            job.rebooting = False
+
+
+def _reboot(job: Job, port: SerialPort) -> Device:
+    location = job.device.location if usb.disks_have_locations() else ""
+    before = {drive.key for drive in pico_drives()}
+    with suppress(Exception):  # the port vanishes under the call, and each system objects in its own way
+        port.baudrate = BOOTSEL_BAUD
+        port.dtr = False
+    port.close()
+    drives = _await(
+        lambda: [d for d in pico_drives() if (d.location == location if location else d.key not in before)]
+    )
+    if not drives:
+        raise CheckError(
+            "no RPI-RP2 drive appeared. Hold the Pico's BOOTSEL button while you plug it in, and flash again."
+        )
+    if len(drives) > 1:
+        raise CheckError(
+            f"several RPI-RP2 drives appeared at once ({', '.join(drive.port for drive in drives)}), "
+            "so none was written. Name one with --port, or flash them all with --all."
+        )
+    return _mounted(job, drives[0])
+
+
+def _mounted(job: Job, drive: Device) -> Device:
+    """Waits until a drive is mounted: by the desktop, by udisks, or else by the user, who is told how.
+
+    The socket is looked up again, since the drive's folder may since have gone to another Pico.
+    """
+    if not (location := drive.location):
+        return drive
+    started = time.monotonic()
+    next_try = started + _DESKTOP_SECONDS
+    try:
+        while (waited := time.monotonic() - started) < _WAITS_FOR_A_PERSON * WAIT_SECONDS:
+            here = [found for found in pico_drives() if found.location == location]
+            if here and here[0].port != UNMOUNTED:
+                return here[0]
+            if not here and waited > WAIT_SECONDS:
+                raise CheckError(f"the kit has left USB socket {location}. Check its cable.")
+            if job.stopping.is_set() and job.request:
+                raise CheckError(INTERRUPTED)
+            if here and waited > WAIT_SECONDS / 3:
+                job.stage, job.request = "waiting for its drive", _mount_request(location)
+            if time.monotonic() > next_try and (partition := usb.partition_at(location)):
+                # This is tried again, since udisks refuses a partition that it has not yet examined.
+                mounting.mount(partition)
+                next_try = time.monotonic() + _DESKTOP_SECONDS
+            time.sleep(_POLL_SECONDS)
+    finally:
+        job.request = ""
+    raise CheckError(
+        "the Pico's drive, RPI-RP2, is not mounted. Flash again, and mount it each time that you are "
+        "asked to. With the package udisks2, nnembed mounts it for whoever is logged in at this computer."
+    )
+
+
+def _mount_request(location: str) -> str:
+    partition = usb.partition_at(location) or "/dev/disk/by-label/RPI-RP2"
+    return (
+        f"Waiting for the drive of the Pico in USB socket {location}, which may come twice. Open RPI-RP2 "
+        "in the file manager, or run this in another terminal: "
+        f"{mounting.mount_command(partition, location)}"
+    )
+
+
+def _copy(uf2: bytes, drive: Device) -> str:
+    """Bytes only, no attributes. The drive vanishes with the last block, so an error may mean nothing."""
+    opened = False
+    try:
+        with Path(drive.port, "firmware.uf2").open("wb") as file:
+            opened = True
+            file.write(uf2)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        if isinstance(error, PermissionError) and not opened:
+            raise forbidden_drive(drive.port) from None
+        return f" Writing to {drive.port} ended with: {error.strerror}."
+    return ""
+
+
+def _port_after(drive: Device, before: set[str], board: Board, refusal: str) -> Device:
+    def candidates() -> list[Device]:
+        ports = [kit for kit in usb_ports() if kit.could_be(board) or kit.usb_id.startswith(PICO_VENDOR)]
+        return [
+            kit
+            for kit in ports
+            if (kit.location == drive.location if drive.location else kit.key not in before)
+        ]
+
+    ports = _await(candidates)
+    if not ports:
+        raise CheckError(
+            f"the Pico did not come back as a serial port.{refusal} Plug it in again, and flash again."
+        )
+    if len(ports) > 1:
+        raise CheckError("several Picos appeared at once, and cannot be told apart. Flash again.")
+    return ports[0]
+
+
+def _reopen(job: Job) -> SerialPort:
+    """A port is listed a moment before its permissions are set."""
+    deadline = time.monotonic() + WAIT_SECONDS / 3
+    while time.monotonic() < deadline:
+        with suppress(PortError):
+            return job.open_port()
+        time.sleep(_POLL_SECONDS)
+    return job.open_port()
+
+
+def _await(look: Callable[[], list[Device]]) -> list[Device]:
+    deadline = time.monotonic() + WAIT_SECONDS
+    while not (found := look()) and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+    return found

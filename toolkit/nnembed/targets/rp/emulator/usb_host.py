@@ -1,0 +1,201 @@
+"""A computer at the other end of an emulated Pico's USB cable, with its serial port or drive open."""
+
+import struct
+
+from nnembed.kits.link.serial_port import BAUD
+from nnembed.targets.rp.emulator.usb import PACKET_BYTES, Answer, Packet, Task, UsbController
+from nnembed.targets.rp.emulator.usb_drive import serve_drive
+from nnembed.targets.rp.signals import BOOTSEL_BAUD
+
+GET_DESCRIPTOR, SET_ADDRESS, SET_CONFIGURATION = (0x80, 6), (0, 5), (0, 9)
+SET_LINE_CODING, SET_CONTROL_LINES = (0x21, 0x20), (0x21, 0x22)
+_INTERFACE, _ENDPOINT = 4, 5  # types of descriptor
+_STORAGE, _SERIAL_DATA = 8, 10  # classes of interface
+_MICROSECONDS_A_BYTE = 8 / 12
+_TRANSACTION_BYTES = 13  # token, framing and handshake
+
+
+class UsbHost:
+    """It asks only what it needs to, and waits for ever on a device that does not answer."""
+
+    def __init__(self) -> None:
+        self.baud, self.dtr = BAUD, False
+        self.to_device, self.from_device = bytearray(), bytearray()
+
+    def plug_in(self, device: UsbController) -> None:
+        self.device, self.processor = device, device.processor
+        self.address, self.is_drive = 0, False
+        if self.baud == BOOTSEL_BAUD:  # that was asked of the last device, and this is a new one
+            self.baud = BAUD
+        self.line: tuple[int, bool] | None = None  # as last told to the device
+        self.next_is_data1 = {"in": False, "out": False}
+        self._task = self.work()
+        self._is_waiting = True
+        device.on_change = self.wake
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.to_device) or (self.line != (self.baud, self.dtr) and not self.is_drive)
+
+    def wake(self) -> None:
+        if self._is_waiting:
+            self._is_waiting = False
+            self.processor.call_at(self.processor.core.cycles, self._resume)
+
+    def _resume(self) -> None:
+        wait = next(self._task)
+        if wait is None:
+            self._is_waiting = True
+        else:
+            self.processor.call_at(self.processor.core.cycles + self.processor.cycles_in(wait), self._resume)
+
+    def work(self) -> Task[None]:
+        while True:
+            while not self.device.is_attached:
+                yield None
+            yield from self.enumerate()
+            if self.is_drive:
+                yield from serve_drive(self)
+            while self.device.is_attached:
+                if self.line != (self.baud, self.dtr):
+                    yield from self.set_line(self.baud, self.dtr)
+                else:
+                    yield self.move_bytes()
+
+    def enumerate(self) -> Task[None]:
+        yield from self.reset_bus(10_000)
+        yield from self.control(SET_ADDRESS, value=1)
+        self.address = 1
+        yield 2000  # for the device to take it up
+        configuration = yield from self.control(GET_DESCRIPTOR, value=0x200, length=1024)
+        yield from self.configure(configuration or b"")
+
+    def reset_bus(self, microseconds: int) -> Task[None]:
+        self.address, self.line = 0, None
+        self.device.set_bus_reset(True)
+        yield microseconds
+        self.device.set_bus_reset(False)
+        yield 10_000
+
+    def configure(self, configuration: bytes) -> Task[None]:
+        """Takes the device's serial port, or else its drive. With neither, there is nothing more to do."""
+        endpoints: dict[int, list[int]] = {}
+        kind = 0
+        for part in descriptors(configuration):
+            if part[1] == _INTERFACE:
+                kind = part[5]
+            elif part[1] == _ENDPOINT:
+                endpoints.setdefault(kind, []).append(part[2])
+        while not (pair := (endpoints.get(_SERIAL_DATA) or endpoints.get(_STORAGE, []))[:2]):
+            yield None
+        self.out_endpoint, self.in_endpoint = min(pair), max(pair) & 15
+        yield from self.control(SET_CONFIGURATION, value=configuration[5])
+        self.is_drive = _SERIAL_DATA not in endpoints
+        self.next_is_data1 = {"in": False, "out": False}
+
+    def set_line(self, baud: int, dtr: bool) -> Task[None]:
+        yield from self.control(SET_CONTROL_LINES, value=dtr)
+        yield from self.control(SET_LINE_CODING, data=struct.pack("<IBBB", baud, 0, 0, 8))
+        self.line = baud, dtr
+
+    def move_bytes(self) -> float | None:
+        """Tries a packet each way, and returns how long that took if either went."""
+        sizes = [size for size in (self.read_packet(), self.write_packet()) if size is not None]
+        return sum(map(_duration, sizes)) if sizes else None
+
+    def read_packet(self) -> int | None:
+        if (data := self._take_from_device()) is None:
+            return None
+        self.from_device += data
+        return len(data)
+
+    def write_packet(self) -> int | None:
+        data = bytes(self.to_device[:PACKET_BYTES])
+        if not (data and self._give_to_device(data)):
+            return None
+        del self.to_device[:PACKET_BYTES]
+        return len(data)
+
+    def read_bulk(self, size: int) -> Task[bytes]:
+        whole = b""
+        while len(whole) < size:
+            data = self._take_from_device()
+            yield None if data is None else _duration(len(data))
+            whole += data or b""
+        return whole
+
+    def write_bulk(self, data: bytes) -> Task[None]:
+        for start in range(0, len(data), PACKET_BYTES):
+            while not self._give_to_device(packet := data[start : start + PACKET_BYTES]):
+                yield None
+            yield _duration(len(packet))
+
+    def _take_from_device(self) -> bytes | None:
+        packet = self.device.give_packet(self.address, self.in_endpoint)
+        if isinstance(packet, Answer):
+            return None
+        if packet.is_data1 != self.next_is_data1["in"]:  # a repeat
+            return b""
+        self.next_is_data1["in"] ^= True
+        return packet.data
+
+    def _give_to_device(self, data: bytes) -> bool:
+        packet = Packet(data, self.next_is_data1["out"])
+        is_taken = self.device.take_packet(self.address, self.out_endpoint, packet) == Answer.ACK
+        self.next_is_data1["out"] ^= is_taken
+        return is_taken
+
+    def control(
+        self, request: tuple[int, int], value: int = 0, index: int = 0, length: int = 0, data: bytes = b""
+    ) -> Task[bytes | None]:
+        """A transfer on endpoint 0. Gives what the device answered, or None if it refused."""
+        setup = struct.pack("<BBHHH", *request, value, index, length or len(data))
+        while self.device.take_setup(self.address, setup) != Answer.ACK:
+            yield from self.await_device(Answer.SILENCE)
+        yield _duration(len(setup))
+        if data and not (yield from self._control_out(data)):
+            return None
+        answer, is_data1 = b"", True
+        while True:  # with nothing to read, this is the status stage
+            part = yield from self.control_in(is_data1, length - len(answer))
+            if part is None:
+                return None
+            answer, is_data1 = answer + part, not is_data1
+            if len(part) < PACKET_BYTES or len(answer) >= length:
+                break
+        return answer if not length or (yield from self._control_out(b"")) else None
+
+    def control_in(self, is_data1: bool, at_most: int) -> Task[bytes | None]:
+        while True:
+            packet = self.device.give_packet(self.address, 0)
+            if packet == Answer.STALL:
+                return None
+            if isinstance(packet, Packet) and packet.is_data1 == is_data1 and len(packet.data) <= at_most:
+                yield _duration(len(packet.data))
+                return packet.data
+            yield from self.await_device(packet)
+
+    def _control_out(self, data: bytes) -> Task[bool]:
+        while (answer := self.device.take_packet(self.address, 0, Packet(data, True))) != Answer.ACK:
+            if answer == Answer.STALL:
+                return False
+            yield from self.await_device(answer)
+        yield _duration(len(data))
+        return True
+
+    def await_device(self, got: Answer | Packet) -> Task[None]:
+        """Passes the time until a transaction that went wrong is worth another try."""
+        yield None
+
+
+def descriptors(configuration: bytes) -> list[bytes]:
+    """The parts of a configuration, each of which starts with its length and its type."""
+    parts = []
+    while configuration and configuration[0]:
+        parts.append(configuration[: configuration[0]])
+        configuration = configuration[configuration[0] :]
+    return parts
+
+
+def _duration(size: int) -> float:
+    return (size + _TRANSACTION_BYTES) * _MICROSECONDS_A_BYTE

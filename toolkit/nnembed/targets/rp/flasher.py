@@ -1,0 +1,181 @@
+"""Flashes a Pico: saves what is not nnembed's, guards the wiring, and has the boot ROM write the image."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from nnembed.core.board import Board
+from nnembed.core.chip import Chip
+from nnembed.core.errors import CheckError
+from nnembed.core.registry import CHIPS
+from nnembed.firmware.program import ProgramKind
+from nnembed.kits.batch.backups import Backup, built_for, learner_in, save_backup
+from nnembed.kits.batch.flasher import MUTE_LEARNER, Flasher
+from nnembed.kits.batch.rewiring import guard_inputs, input_pins, stored_pins
+from nnembed.kits.batch.write_record import WriteRecord, earlier_backup_note, find_record
+from nnembed.kits.link.network_port import virtual_chip
+from nnembed.kits.link.protocol import Link, LinkError, open_link
+from nnembed.kits.result import Taught
+from nnembed.targets.rp import bootsel, virtual_bootsel
+from nnembed.targets.rp.reader import READER, flash_size, quit_reading, read_sectors, reader_uf2
+from nnembed.targets.rp.uf2 import (
+    BLOCK_BYTES,
+    FLASH_START,
+    SECTOR_BYTES,
+    seal_boot2,
+    split_sectors,
+    uf2_image,
+    uf2_of,
+)
+
+_BOOT2_BYTES = 256
+
+
+class PicoFlasher(Flasher):
+    @property
+    def _is_virtual(self) -> bool:
+        return bool(virtual_chip(self.port)) and not self.job.device.usb_id
+
+    def greet(self) -> Link | None:
+        job = self.job
+        if not self.port or (self._is_virtual and virtual_bootsel.is_drive(self.port)):
+            return None
+        # Nothing can be done with a remote Pico that does not answer, so it may take its time.
+        link = job.greet(self.port, expected=not (job.device.usb_id or self._is_virtual))
+        if link and link.identity.kind == READER:  # left by a run that was cut off, and silent on the flash
+            link = job.identity = None
+        return link
+
+    def inspect(self) -> Chip:
+        return CHIPS["rp2040"]
+
+    def write(self, flash: bytes, outputs: Sequence[str], board: Board) -> None:
+        if identity := self.job.own_identity:
+            record = WriteRecord(board.chip_name, was_ours=True, inputs=input_pins(identity))
+            guard_inputs(record.inputs, outputs, board)
+        else:
+            with self._reading(outputs, board) as link:
+                present = self._read(link, board, own_boot2=flash[:_BOOT2_BYTES])
+                record = self._examine(present, outputs, board)
+                record.was_ours |= _is_ours(present, flash[:_BOOT2_BYTES])
+                if not record.was_ours:
+                    self._save(record, present, board)
+        self._replace(record, flash, split_sectors(flash), board, is_ours=True)
+
+    def restore(self, backup: Backup, outputs: Sequence[str], board: Board) -> None:
+        """Whatever is there is saved: beyond nnembed's firmware there may be another program's files."""
+        flash, was_ours = backup.flash, bool(self.job.own_identity)
+        with self._reading(outputs, board) as link:
+            present = self._read(link, board)
+            if flash[len(present) :].strip(b"\xff"):
+                raise CheckError(f"the image does not fit this Pico's {len(present) // 1024:,} KB of flash.")
+            record = self._examine(present, outputs, board, was_asked=was_ours)
+            there, sectors = split_sectors(present), split_sectors(flash[: len(present)])
+            changed = {address: sector for address, sector in sectors.items() if sector != there[address]}
+            if changed and was_ours:  # It is no student's firmware, so a later run is not to name it as that.
+                record.backup = str(save_backup(present, board.chip, self.job.device).absolute())
+                self.job.notes.append(f"its firmware was saved to {record.backup}")
+            elif changed:
+                self._save(record, present, board)
+        record.notes.append(f"it was being restored from {backup.path.absolute()}")
+        self._replace(record, flash, {FLASH_START: sectors[FLASH_START]} | changed, board, is_ours=False)
+
+    @contextmanager
+    def _reading(self, outputs: Sequence[str], board: Board) -> Iterator[Link]:
+        """If anything goes wrong, the Pico goes back to the program that it had."""
+        job = self.job
+        if job.identity:  # a kit that can be refused need not be restarted
+            guard_inputs(input_pins(job.identity), outputs, board)
+        self._load(reader_uf2(board), board)
+        link, job.identity = self.wake(), None
+        if not link or link.identity.kind != READER:
+            raise CheckError(
+                "the Pico could not be read, so nothing was written. Plug it in again, and flash again."
+            )
+        try:
+            yield link
+        except BaseException:
+            with suppress(LinkError):
+                quit_reading(link)
+            link.port.close()
+            raise
+
+    def _read(self, link: Link, board: Board, own_boot2: bytes = b"") -> bytes:
+        """Reads all of the flash, or as far as shows that the program is nnembed's and holds no lessons."""
+        size, flash = flash_size(link, board), bytearray()
+        for sector in read_sectors(link, size):
+            is_enough = _is_ours(flash, own_boot2)  # with this sector, an identity that was begun is whole
+            if is_enough and learner_in(bytes(flash)):  # Its lessons follow the program, which fits in RAM.
+                is_enough = len(flash) > board.chip.ram_bytes + 2 * SECTOR_BYTES
+            flash += sector
+            self.job.show("reading", len(flash) / size)
+            if is_enough:
+                break
+        return bytes(flash)
+
+    def _examine(
+        self, present: bytes, outputs: Sequence[str], board: Board, was_asked: bool = False
+    ) -> WriteRecord:
+        """Guards the inputs of a Pico that has been read, and finds its lessons unless it `was_asked`."""
+        job = self.job
+        record = None if _can_start(present) else find_record(job, board.chip, present)
+        if record:
+            record.resume(job)
+            if not record.backup and (note := earlier_backup_note(job, board.chip)):
+                job.notes.append(note)
+        record = record or WriteRecord(board.chip_name)
+        record.inputs += stored_pins(present)[0]
+        guard_inputs(dict.fromkeys(record.inputs), outputs, board)
+        if not was_asked and _can_start(present) and (kind := learner_in(present)):
+            job.show("reading")
+            try:
+                job.taught = _taught_in(present, kind, board)
+            except CheckError:
+                job.notes.append(MUTE_LEARNER)
+        return record
+
+    def _save(self, record: WriteRecord, flash: bytes, board: Board) -> None:
+        if _can_start(flash):
+            record.save_firmware(self.job, flash, board.chip)
+        elif not record.accounts_for(flash):
+            record.save_remains(self.job, flash, board.chip)
+
+    def _replace(
+        self, record: WriteRecord, flash: bytes, sectors: dict[int, bytes], board: Board, is_ours: bool
+    ) -> None:
+        """Writes `sectors`, which are those of `flash` that have to change.
+
+        The ROM boots only what starts with a sound first page. That page is erased first and written last, so
+        a Pico that is pulled out meanwhile comes back in BOOTSEL mode.
+        """
+        uf2 = uf2_of(sectors)
+        self.job.commit()
+        record.begin(self.job, stored_pins(flash)[0], flash)
+        self._load(uf2[BLOCK_BYTES:] + uf2[:BLOCK_BYTES], board, is_ours)
+        record.end()
+        self.job.action = "flashed"
+
+    def _load(self, uf2: bytes, board: Board, is_ours: bool = True) -> None:
+        load = virtual_bootsel.load if self._is_virtual else bootsel.load
+        self.port = load(self.job, self.port, uf2, board, is_ours)
+
+
+def _can_start(flash: bytes) -> bool:
+    """Tells whether the boot ROM would run this flash."""
+    return seal_boot2(flash[:_BOOT2_BYTES]) == flash[:_BOOT2_BYTES]
+
+
+def _taught_in(flash: bytes, kind: ProgramKind, board: Board) -> Taught | None:
+    """Asks a copy of a Pico in BOOTSEL mode what it was taught. Only its firmware knows how to read that."""
+    from nnembed.kits.virtual.kit import VirtualKit
+
+    with TemporaryDirectory() as folder:
+        (image := Path(folder, board.chip.image_name)).write_bytes(uf2_image(flash.rstrip(b"\xff")))
+        with VirtualKit(board, image=image) as copy, open_link(copy.raw_url) as link:
+            return kind.taught(link) if link.identity.kind == kind.name else None
+
+
+def _is_ours(flash: bytes | bytearray, own_boot2: bytes) -> bool:
+    """An identity alone proves nothing: it outlasts a shorter program that is written over it."""
+    return flash[:_BOOT2_BYTES] == own_boot2 and built_for(bytes(flash)) is not None

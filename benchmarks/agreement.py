@@ -48,7 +48,7 @@ def main(seeds: int) -> int:
     tally: dict[str, Counter[str]] = {}
     for group, name, spec, seed in cases(seeds):
         trained, counts = nnembed.train(spec), tally.setdefault(group, Counter())
-        model, table = trained.checked_model(), trained.table
+        model, table = trained.checked_model(), trained.spec.problem
         for board, engine in ((find_board(name), e) for name, engines in ENGINES.items() for e in engines):
             window = 5 if engine == "pio" and max(len(table.inputs), len(table.outputs)) <= 5 else None
             signals = {} if seed is None else random_signals(board, table, seed, window)

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 import nnembed
-from nnembed.core.model import Model, Unit
+from nnembed.core.classifier_model import ClassifierModel
+from nnembed.core.model import Unit
 from nnembed.core.problem import DataSet
 from nnembed.core.scaling import Scaling, reading_type
 from nnembed.firmware.toolchain import compile_sources
@@ -45,7 +46,7 @@ def linear(weights, biases, adc_bits=None):
         for at, (row, bias) in enumerate(zip(weights, biases, strict=True))
     )
     outputs = {f"c{at}": unit.name for at, unit in enumerate(units)}
-    return Model(inputs, units, outputs, "kind", dict.fromkeys(inputs, Scaling(0, 1)), adc_bits)
+    return ClassifierModel(inputs, units, outputs, "kind", dict.fromkeys(inputs, Scaling(0, 1)), adc_bits)
 
 
 def random_classifier(seed, features, hidden, classes, largest=127):
@@ -67,7 +68,7 @@ def random_classifier(seed, features, hidden, classes, largest=127):
         for name in sources[:features]
     }
     outputs = {f"c{at}": unit.name for at, unit in enumerate(units[hidden:])}
-    return Model(tuple(scaling), tuple(units), outputs, "kind", scaling)
+    return ClassifierModel(tuple(scaling), tuple(units), outputs, "kind", scaling)
 
 
 def layered(sizes, largest, seed=0):
@@ -82,7 +83,7 @@ def layered(sizes, largest, seed=0):
             units.append(Unit(f"u{depth}_{at}", named, -100 * sum(weights), *kind))
         sources = [unit.name for unit in units[-size:]]
     outputs = {f"c{at}": name for at, name in enumerate(sources)}
-    return Model(tuple(scaling), tuple(units), outputs, "kind", scaling)
+    return ClassifierModel(tuple(scaling), tuple(units), outputs, "kind", scaling)
 
 
 def with_further_bytes(adc_bits=None):
@@ -95,7 +96,7 @@ def with_further_bytes(adc_bits=None):
     }
     weights = dict(zip(scaling, (260, -9000, 2560, 10), strict=True))
     units = (Unit("s0", {}, 0, "linear"), Unit("s1", weights, 800_000, "linear"))
-    return Model(("lux", "heat"), units, {"c0": "s0", "c1": "s1"}, "kind", scaling, adc_bits)
+    return ClassifierModel(("lux", "heat"), units, {"c0": "s0", "c1": "s1"}, "kind", scaling, adc_bits)
 
 
 def vectors(model, count, seed=0):

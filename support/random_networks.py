@@ -10,7 +10,9 @@ from random import Random
 import numpy as np
 
 from nnembed.core.activation import ACTIVATIONS
-from nnembed.core.model import Model, Stored, Unit
+from nnembed.core.machine_model import MachineModel, Stored
+from nnembed.core.model import Model, Unit
+from nnembed.programs.logic.stored import stored_values
 from support.images import build_model
 from support.wire import ask, booted, swept, typed
 
@@ -38,7 +40,7 @@ def step(model, row, memory=()):
         values[unit.name] = _value(unit, values)
         true_from[unit.name] = 128 if unit.activation == "sigmoid" else 1
     outputs = "".join(str(int(values[name] >= true_from.get(name, 1))) for name in model.outputs.values())
-    return outputs, tuple(values[stored.next] for stored in model.memory.values())
+    return outputs, tuple(values[stored.next] for stored in stored_values(model).values())
 
 
 def random_network(seed, units=None, activations=None, has_memory=None):
@@ -94,7 +96,9 @@ def random_network(seed, units=None, activations=None, has_memory=None):
     outputs = {f"y{at}": f"out{at}" for at in range(output_count)} | {"y_low": "low", "y_middle": "middle"}
     outputs |= {f"z{name}": name for name in [*stored][:1]}
     memory = {name: Stored(f"next_{name}") for name in stored}
-    return Model(tuple(inputs), tuple(made), outputs, memory=memory, clock="edge" if has_memory else None)
+    if has_memory:
+        return MachineModel(tuple(inputs), tuple(made), outputs, memory=memory, clock="edge")
+    return Model(tuple(inputs), tuple(made), outputs)
 
 
 def check_every_path(model, board, engine):
@@ -102,7 +106,7 @@ def check_every_path(model, board, engine):
     build = build_model(model, board, engine, folder=f"{board}-{engine}")
     chip = booted(build)
     try:
-        (_check_machine if model.clock else _check_gates)(build, chip)
+        (_check_machine if isinstance(model, MachineModel) else _check_gates)(build, chip)
     finally:
         chip.close()
     return build

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import combinations, product
 from random import Random
 from unittest import mock
@@ -65,15 +66,16 @@ class Rig:
         with (
             mock.patch("nnembed.kits.link.protocol.time", self),
             mock.patch("nnembed.kits.link.typed.time", self),
-            mock.patch("nnembed.programs.gates.requests.time", self),
+            mock.patch("nnembed.programs.logic.requests.time", self),
         ):
             yield Link(self)
 
-    def verify(self, build=None, **options):
+    def verify(self, build=None, problem=None, **options):
         try:
             with self.link() as link:
                 build = build or self.build
-                return Trial(link, build.kind, build.model, build, **options).run()
+                spec = replace(build.spec, problem=problem, model=build.model)
+                return Trial(link, spec, build.model, build, **options).run()
         except CheckError as error:  # as the pool does; a garbled identity is one of these
             return KitResult(port=self.port, problems=(str(error),))
 

@@ -1,6 +1,5 @@
-"""The pipeline's shape: each stage imports only those before it, and only the command line prints."""
+"""What docs/architecture.md says of the package's shape. import-linter holds the layers themselves."""
 
-import ast
 import os
 import re
 import subprocess
@@ -12,58 +11,6 @@ import pytest
 from support.system import ROOT, nnembed
 
 PACKAGE = ROOT / "toolkit" / "nnembed"
-STAGES = [
-    "core",
-    "formats",
-    "learn",
-    "firmware",
-    "kits",
-    "targets",
-    "programs",
-    "marking",
-    "views",
-    "api",
-    "cli",
-]
-ENTRY_POINTS = {"__main__", "pytest_plugin"}
-
-
-def stage_of(module):
-    """Of a dotted name within the package. A kind of program may bring views of its own."""
-    first = "views" if re.match(r"programs\.\w+\.views", module) else module.split(".")[0]
-    return STAGES.index("cli" if first in ENTRY_POINTS else first if first in STAGES else "core")
-
-
-def violations(module, source):
-    for node in ast.walk(ast.parse(re.sub(r"if TYPE_CHECKING:\n(    .*\n)+", "", source))):
-        imported = []
-        if isinstance(node, ast.Import):
-            imported = [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            imported = [f"{node.module}.{alias.name}" for alias in node.names]
-        elif isinstance(node, ast.Name) and node.id == "print":
-            imported = ["print"]
-        for name in imported:
-            library, _, inner = name.partition(".")
-            is_own = inner.startswith("programs.") and inner.split(".")[:2] == module.split(".")[:2]
-            is_later = library == "nnembed" and stage_of(inner) > stage_of(module) and not is_own
-            if is_later or (library in ("click", "print") and STAGES[stage_of(module)] != "cli"):
-                yield f"{module} uses {name}"
-
-
-def test_imports_run_one_way():
-    modules = {
-        ".".join(path.relative_to(PACKAGE).with_suffix("").parts): path for path in PACKAGE.rglob("*.py")
-    }
-    assert {name.split(".")[0] for name in modules if "." in name} <= {*STAGES, *ENTRY_POINTS}
-    assert [
-        found for name, path in modules.items() for found in violations(name, path.read_text("utf-8"))
-    ] == []
-
-
-def test_the_check_catches_each_kind_of_violation():
-    source = "import click\nfrom nnembed.spec import spec\ndef f():\n from nnembed import targets\n print(1)"
-    assert len(list(violations("kits.link", source))) == 3
 
 
 def test_help_loads_no_heavy_library():

@@ -12,7 +12,7 @@ import pytest
 
 import nnembed
 from nnembed.core.errors import CheckError, InputError
-from nnembed.core.model_file import model_json
+from nnembed.formats.model_file import model_json
 from nnembed.kits.pads import FLOATING, LOW
 from nnembed.kits.virtual.kit import VirtualKit
 from support.classifiers import linear

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from nnembed import TruthTable, read, train
-from nnembed.learn.rules import exact
+from nnembed.learn.synth import search
 from nnembed.views.command_line import arguments_text
 from nnembed.views.trace import trace_text
 from support.system import nnembed
@@ -98,7 +98,7 @@ def test_it_says_whether_the_network_is_proved_minimal():
 @pytest.fixture
 def ctrl_c(monkeypatch):
     """Interrupts the real search at its first report of progress."""
-    real = exact.smallest_network
+    real = search.searched
 
     def interrupted(table, training, progress):
         def interrupt(*state):
@@ -107,7 +107,7 @@ def ctrl_c(monkeypatch):
 
         return real(table, training, interrupt)
 
-    monkeypatch.setattr(exact, "smallest_network", interrupted)
+    monkeypatch.setattr(search, "searched", interrupted)
 
 
 def test_ctrl_c_keeps_and_saves_the_best_so_far(ctrl_c):
@@ -125,7 +125,7 @@ def test_ctrl_c_stops_a_build_that_offered_no_such_choice(ctrl_c):
 def test_names_cannot_drive_the_terminal():
     table = read("and").problem
     trained = train(TruthTable(("a\x1b[2J", "b"), ("y\x1b[0m",), table.values, table.care), rule="hebb")
-    text = trace_text(trained.runs, None)
+    text = trace_text(trained.learned)
     assert "\x1b" not in text and r"a\x1b[2J" in text
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from nnembed.core.errors import CheckError, InputError
 from nnembed.core.model import Model, Unit
-from nnembed.core.model_file import model_json, read_model
 from nnembed.core.problem import all_rows, row_numbers
+from nnembed.formats.model_file import model_json, read_model
 
 # Format 1 as released. It must open in every later release, so this text never changes.
 RELEASED = """{"format": 1, "inputs": ["a", "b"],

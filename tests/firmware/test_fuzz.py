@@ -1,6 +1,6 @@
 import pytest
 
-from nnembed.core.registry import KINDS
+from nnembed.core.kind import KINDS
 from support.fuzz import PROGRAMS, compiled, fuzz, host_sources
 
 

@@ -77,7 +77,7 @@ def test_a_kind_is_taken_or_refused(spec, options, fitting):
     Path("data.csv").write_text("size,pet\n1.5,cat\n2.5,dog\n1.4,cat\n2.6,dog")
     for kind in ("gates", "learner", "machine", "classifier"):
         if kind in fitting:
-            assert nnembed.read(spec, kind=kind, **options).kind_name == kind
+            assert nnembed.read(spec, kind=kind, **options).program_kind.name == kind
         else:
             assert f"--kind {kind} does not fit {spec}" in refusal(nnembed.read, spec, kind=kind, **options)
 
@@ -85,7 +85,7 @@ def test_a_kind_is_taken_or_refused(spec, options, fitting):
 def test_a_project_file_gives_the_kind():
     Path("sheet.csv").write_text(EITHER)
     assert isinstance(read('spec = "sheet.csv"\nkind = "Machine"', "a.toml").problem, Machine)
-    assert nnembed.read("a.toml", kind="gates").has_table
+    assert nnembed.read("a.toml", kind="gates").problem.kind == "gates"
     assert "line 2: --kind machine does not fit" in refusal(read, 'spec = "xor"\nkind = "machine"', "a.toml")
     assert read('spec = "and"\nkind = "learner"\n[signals.teach]\npin = "D7"', "a.toml").signals["teach"].pin
     assert "Leave one of them out" in refusal(nnembed.read, "and", kind="gates", on_chip=True)

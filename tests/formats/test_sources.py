@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import nnembed
-from nnembed.core.model_file import model_json
+from nnembed.formats.model_file import model_json
 from support.readings import columns, read_saved, refusal
 
 

@@ -6,7 +6,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-from msgspec.structs import replace
 
 import nnembed
 from nnembed.core.board import find_board
@@ -86,12 +85,12 @@ def test_such_a_kit_keeps_its_guard_and_needs_no_backup():
     assert (result.passed, result.notes) == (True, ())
 
 
-def test_an_exported_sketch_still_passes():
+def test_a_classifiers_sketch_is_asked_to_be_exported_again():
+    """Its scores can still be checked, but it cannot show how it scales its readings."""
     with VirtualKit(find_board("uno"), image=compiled_sketch("stored/tank")) as kit:
-        assert nnembed.verify("stored/tank.json", kit.raw_url).passed
-        model = nnembed.read("stored/tank.json").model
-        shifted = {name: replace(each, offset=each.offset + 1) for name, each in model.scaling.items()}
-        assert not nnembed.verify(replace(model, scaling=shifted), kit.raw_url).passed
+        (result,) = nnembed.verify("stored/tank.json", kit.raw_url).kits
+    assert (result.passed, result.checks[0].passed) == (False, True)
+    assert result.problems[0].endswith("Export it again, and upload it.")
 
 
 @pytest.mark.parametrize("page", PAGES)

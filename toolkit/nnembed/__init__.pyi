@@ -1,5 +1,4 @@
 from .api.build import build as build
-from .api.connect import Kit as Kit
 from .api.connect import connect as connect
 from .api.doctor import doctor as doctor
 from .api.explain import explain as explain
@@ -25,10 +24,13 @@ from .api.train import train as train
 from .api.verify import verify as verify
 from .bench.fleet import Batch as Batch
 from .bench.foreign_kit import ForeignKit as ForeignKit
+from .bench.kit import Kit as Kit
 from .bench.pins import VerificationError as VerificationError
+from .core.classifier_model import ClassifierModel as ClassifierModel
 from .core.errors import CheckError as CheckError
 from .core.errors import InputError as InputError
 from .core.errors import NnembedError as NnembedError
+from .core.machine_model import MachineModel as MachineModel
 from .core.model import Model as Model
 from .core.model import Unit as Unit
 from .core.problem import DataSet as DataSet

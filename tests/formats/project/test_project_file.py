@@ -143,7 +143,7 @@ def test_another_rule_sets_aside_the_settings_of_the_files_own(project):
     text = 'spec = "xor"\nrule = "backprop"\nhidden = 3\nrate = 0.1'
     assert project(text).training.hidden == (3,)
     assert project(text, rule="delta").training == Training(rule="delta", rate=0.1)
-    assert nnembed.train(project(text, rule="exact")).synthesis.proved_minimal
+    assert nnembed.train(project(text, rule="exact")).learned.proved_minimal
 
 
 def test_outputs_on_the_command_line_override_those_of_a_network_by_hand(project):

@@ -8,7 +8,7 @@ from nnembed.kits.pads import FLOATING, HIGH, LOW
 from nnembed.kits.virtual.faults import parse_fault, share_out
 from nnembed.kits.virtual.kit import VirtualKit
 from nnembed.kits.virtual.line import Line
-from nnembed.programs.gates.requests import drive, read_pads
+from nnembed.programs.logic.requests import drive, read_pads
 
 
 def add(a, b, cin):

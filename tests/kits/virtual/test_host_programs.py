@@ -21,7 +21,7 @@ import os, sys, threading
 import numpy as np
 import nnembed
 from nnembed.kits.link.protocol import open_link
-from nnembed.programs.gates.requests import read_pads
+from nnembed.programs.logic.requests import read_pads
 from nnembed.kits.virtual.kit import VirtualKit
 
 def make():

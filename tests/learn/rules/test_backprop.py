@@ -46,7 +46,7 @@ def test_each_activation_stays_exact_in_integers(activation, spec, hidden):
 def test_it_widens_until_a_hard_table_is_learned(spec):
     trained = train(spec, rule="backprop")
     assert not trained.wrong_rows
-    assert trained.descent.errors[-1] < trained.descent.errors[0]
+    assert trained.learned.errors[-1] < trained.learned.errors[0]
 
 
 def test_the_same_seed_gives_the_same_bytes():
@@ -69,7 +69,7 @@ def test_it_says_whether_more_epochs_can_help():
 
 def test_it_starts_from_the_weights_given():
     start = [1, -1, -1, -1, 1, -1, 1, 1, 1]
-    descent = train("xor", rule="backprop", hidden=[2], start=start).descent
+    descent = train("xor", rule="backprop", hidden=[2], start=start).learned
     assert (descent.history[0].tolist(), descent.tries) == (start, 1)
 
 

@@ -2,7 +2,8 @@
 
 from nnembed.core.model import Model, Unit
 from nnembed.core.problem import all_rows
-from nnembed.learn.rule import Learned, Rule
+from nnembed.learn.learned import Learned
+from nnembed.learn.rule import Rule
 
 
 def train(table, training, progress):

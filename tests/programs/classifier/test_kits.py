@@ -107,7 +107,7 @@ def with_fault(build, file, right, wrong):
 def verified(build, running=None, faults=(), from_outside=True):
     with VirtualKit(running or build, faults=faults) as kit, open_link(kit.raw_url) as link:
         return Trial(
-            link, build.kind, build.model, build, pads=kit if from_outside else None, pins=True
+            link, build.spec, build.model, build, pads=kit if from_outside else None, pins=True
         ).run()
 
 

@@ -234,12 +234,12 @@ def test_a_tester_board_judges_it_too(sketch, slip):
 
 @slow
 def test_a_tester_on_a_port_needs_no_word_from_the_kit(sketch):
-    from nnembed.bench.foreign import start_firmware, with_pinout
+    from nnembed.bench.foreign import pinout_of, start_firmware
     from nnembed.kits.tester.plan import build_tester
     from nnembed.kits.virtual.cable import Cable
     from nnembed.kits.virtual.kit import VirtualKit
 
-    _, pinout = with_pinout(nnembed.read("full-adder", board="uno"))
+    pinout = pinout_of(nnembed.read("full-adder", board="uno"))
     with (
         start_firmware(sketch(adder(twist="if (a && b && cin) sum = 0;")), pinout, ()) as kit,
         VirtualKit(build_tester(pinout.board, Path("tester"))) as tester,

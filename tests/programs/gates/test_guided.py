@@ -12,7 +12,7 @@ from nnembed.cli.guide import Student
 from nnembed.kits.link.identity import parse_identity
 from nnembed.kits.virtual.kit import VirtualKit
 from nnembed.programs.gates.guided import choose_rows
-from nnembed.programs.gates.requests import drive
+from nnembed.programs.logic.requests import drive
 from nnembed.views.monitor import Panel, Reading, keys_for
 from support.rig import Rig
 from support.system import nnembed as run

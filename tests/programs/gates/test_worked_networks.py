@@ -19,6 +19,6 @@ SPECS = {path.stem: [path] for path in EXAMPLES} | {line: line.split() for line 
 @pytest.mark.parametrize("board", ["uno", pytest.param("rp2040", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", SPECS)
 def test_it_passes_on_the_emulated_pins(name, board):
-    engine = ["--engine", "network"] * read(SPECS[name][0]).has_table
+    engine = ["--engine", "network"] * (read(SPECS[name][0]).program_kind.name == "gates")
     result = nnembed("verify", *SPECS[name], "--board", board, "--sim", *engine)
     assert result.exit_code == 0, result.output

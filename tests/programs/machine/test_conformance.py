@@ -8,12 +8,12 @@ import pytest
 
 import nnembed
 from nnembed.programs.machine.conformance import Conformance
-from nnembed.programs.machine.stages import Planner, assurance
+from nnembed.programs.machine.stages import StagePlanner, assurance
 from support.mutants import Tables, conforms, filled, mutants, passes, random_tables
 
 
 def complete_tests(spec, state_count):
-    return Planner(spec.as_machine()).minimal.complete_tests(state_count, 10**6)
+    return StagePlanner(spec.as_machine()).minimal.complete_tests(state_count, 10**6)
 
 
 @pytest.mark.parametrize("open_share", [0, 0.25])
@@ -58,7 +58,7 @@ def test_no_wrong_arrow_of_a_long_detector_escapes_though_some_escape_without_id
 @pytest.mark.parametrize("seed", range(12))
 def test_the_number_of_states_that_a_result_claims_is_true(seed):
     rng, spec = random.Random(seed), random_tables(seed, 4, 1 + seed % 2, 0.1 * (seed % 3))
-    suite = Planner(spec.as_machine()).suite(0.075, 0)
+    suite = StagePlanner(spec.as_machine()).suite(0.075, 0)
     assert f"up to {suite.state_count} states" in assurance(spec.as_machine(), suite)
     assert suite.state_count >= 4 or seed % 3
     for program in mutants(filled(spec, rng, suite.state_count - 4)) if suite.state_count >= 4 else ():
@@ -67,7 +67,7 @@ def test_the_number_of_states_that_a_result_claims_is_true(seed):
 
 def test_a_machine_that_is_too_large_gets_a_tour_and_says_so():
     machine = nnembed.read("shift-register:12").problem
-    suite = Planner(machine).suite(0.075, 0)
+    suite = StagePlanner(machine).suite(0.075, 0)
     assert 1000 < suite.tried.sum() < 8192
     assert f"took {suite.tried.sum():,} of the 8,192 transitions" in assurance(machine, suite)
 

@@ -12,7 +12,9 @@ import pytest
 import nnembed
 from nnembed.core.board import find_board
 from nnembed.core.errors import InputError
-from nnembed.core.model import Model, Stored, Unit
+from nnembed.core.machine_model import MachineModel, Stored
+from nnembed.core.model import Unit
+from nnembed.kits.capabilities import Clock
 from nnembed.kits.virtual.kit import VirtualKit
 from support.classifiers import compiled_sketch
 from support.machines import Kiss2, Pins, first_difference, random_kiss2
@@ -142,10 +144,10 @@ def test_verify_leaves_the_state_alone_even_on_a_bad_line():
     rig.chip.run(100_000)
     with rig.link() as link:
         for _ in range(5):
-            build.kind.tick(link)
+            Clock.of(build.spec).tick(link)
         rig.plant("damage:0.01")
         for _ in range(6):
-            build.kind.tick(link)
+            Clock.of(build.spec).tick(link)
         assert link.repeats
     rig.plant()
     for options in ({}, {"pins": True}, {"pads": rig}):
@@ -330,7 +332,9 @@ def slow_toggle(width):
     layer = [Unit(f"g{at}", {unit.name: 7001 - 333 * at for unit in hidden}, 5, "tanh", 9) for at in range(8)]
     last = [Unit("busy", {unit.name: 3 for unit in layer}, 0), Unit("flip", {"q": -1}, 0)]
     outputs = {"toggle": "q", "y": "busy"}
-    return Model(("a",), (*hidden, *layer, *last), outputs, memory={"q": Stored("flip")}, clock="400Hz")
+    return MachineModel(
+        ("a",), (*hidden, *layer, *last), outputs, memory={"q": Stored("flip")}, clock="400Hz"
+    )
 
 
 def ticks_in_a_second(build):

@@ -31,7 +31,7 @@ def test_a_shift_register_is_found_under_any_names():
     names = random.Random(0).sample("abcdefgh", 8)
     lines = [f"{x} {names[s]} {names[(2 * s + x) % 8]} {s >> 2}" for s in range(8) for x in (0, 1)]
     trained = nnembed.train(read(".i 1\n.o 1\n" + "\n".join(lines)))
-    assert len(trained.model.units) == 3 and trained.synthesis.proved_minimal
+    assert len(trained.model.units) == 3 and trained.learned.proved_minimal
 
 
 def test_states_that_nothing_tells_apart_are_merged():

@@ -9,7 +9,8 @@ import pytest
 
 import nnembed
 from nnembed.core.board import find_board
-from nnembed.core.model import Model, Signal, Stored, Unit
+from nnembed.core.machine_model import MachineModel, Stored
+from nnembed.core.model import Model, Signal, Unit
 from nnembed.firmware.elf import read_elf
 from nnembed.firmware.toolchain import TooBigError, compile_sources
 from nnembed.targets.avr.instructions import registers_of
@@ -58,7 +59,7 @@ def ring(kind, inputs=("a",), size=64, outputs=2):
         units.append(Unit(f"y{number}", weights, 0, "relu" if number % 2 else "step"))
     memory = {f"q{at}": Stored(f"n{at}", int(at == 0)) for at in range(size)}
     shown = {f"out{number}": f"y{number}" for number in range(outputs)}
-    return Model(inputs, tuple(units), shown, memory=memory, clock="edge")
+    return MachineModel(inputs, tuple(units), shown, memory=memory, clock="edge")
 
 
 @pytest.mark.parametrize(("kind", "engine"), [("step", "network"), ("relu", "network"), ("relu", "table")])

@@ -91,7 +91,9 @@ def test_a_boundary_for_any_number_of_inputs(spec, rule, caption):
 
 def test_the_line_and_its_normal_are_where_the_weights_put_them():
     trained, figure = train("and", rule="perceptron"), Figure((6.4, 6.4))
-    boundary_picture(trained.table, 0, trained.model, trained.runs[0]).draw(Area(figure, 0, 0, 6.4, 6.4))
+    boundary_picture(trained.spec.problem, 0, trained.model, trained.runs[0]).draw(
+        Area(figure, 0, 0, 6.4, 6.4)
+    )
     (line,) = (line for line in figure.axes[0].lines if (line.get_linewidth(), line.get_ls()) == (3, "-"))
     (arrow,) = figure.findobj(FancyArrowPatch)
     tail, *_, tip = arrow.get_path().vertices[:3]

@@ -3,24 +3,23 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import Any, Literal, Unpack
 
-from nnembed.api.build import model_to_build
 from nnembed.api.read import read
 from nnembed.core.board import DEFAULT_BOARD, find_board
 from nnembed.core.errors import InputError, choices
 from nnembed.core.files import read_bytes
 from nnembed.core.options import Options
-from nnembed.core.registry import KINDS
 from nnembed.core.spec import SpecSource
 from nnembed.core.stamps import blank_stamp, check_replaceable, is_edited, stamp_of, stamped
 from nnembed.core.writing import write_together
-from nnembed.firmware.cost import Cost, cost_of
-from nnembed.firmware.export import c_files
+from nnembed.firmware.cost import Cost
+from nnembed.firmware.export import Exporter, c_files
 from nnembed.firmware.sketch import sketch_files
+from nnembed.learn.learning import Learning
 
 _DEFAULT_FOLDERS = {"c": "c", "arduino": "sketch"}
 
@@ -29,7 +28,7 @@ _DEFAULT_FOLDERS = {"c": "c", "arduino": "sketch"}
 class Export:
     files: tuple[Path, ...]
     notes: tuple[str, ...]
-    _measure: Callable[[], Cost] | None = field(default=None, repr=False, compare=False)
+    _measure: Callable[[], Cost | None] | None = field(default=None, repr=False, compare=False)
 
     @cached_property
     def cost(self) -> Cost | None:
@@ -58,12 +57,12 @@ def export(
         find_board(spec.board or DEFAULT_BOARD),
         Path(folder or Path("build", _DEFAULT_FOLDERS[format])),
     )
-    kind, model = KINDS[spec.kind_name], model_to_build(spec)
-    measure = None if model.label is None else lambda: cost_of(model, c_files(kind, model, name), board)
+    exporter, model = Exporter[Any].of(spec), Learning.of(spec).model_to_build()
+    measure = partial(exporter.cost, model, name, board)
     if format == "c":
-        return replace(_write(target, c_files(kind, model, name), ()), _measure=measure)
+        return replace(_write(target, c_files(exporter, model, name), ()), _measure=measure)
     sketch = target.resolve().name  # the Arduino IDE wants a sketch to bear its folder's name
-    files, notes = sketch_files(kind, model, board, spec, name, sketch)
+    files, notes = sketch_files(exporter, model, board, name, sketch)
     if not re.fullmatch(r"\w[\w.-]{0,62}", sketch, re.ASCII):
         notes += (
             f"The Arduino IDE will refuse the name {sketch!r}. Use only letters, digits, _ and - in it.",

@@ -40,7 +40,7 @@ def flash(
     builds, kits = batch.prepare(ports)
 
     def work(job: Job) -> KitResult:
-        return flash_kit(job, builds, builds.board, problem=batch.spec.problem, rewired=rewired, force=force)
+        return flash_kit(job, builds, builds.board, rewired=rewired, force=force)
 
     return batch.run(work, kits, Watcher(sought_boards(batch.spec.board), batch.expect) if watch else None)
 

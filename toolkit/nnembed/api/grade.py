@@ -15,8 +15,9 @@ from nnembed.api.train import train
 from nnembed.core.board import find_board
 from nnembed.core.errors import InputError
 from nnembed.core.options import Options, Training
-from nnembed.core.registry import KINDS, RULES
 from nnembed.core.spec import Spec, SpecSource
+from nnembed.kits.capabilities import Judge
+from nnembed.learn.rule import RULES
 from nnembed.marking.class_marks import students_marks
 from nnembed.marking.gradebook.filling import Filled, fill_in
 from nnembed.marking.gradebook.reading import open_gradebook
@@ -26,7 +27,7 @@ from nnembed.marking.reasons import error_mark
 from nnembed.marking.report import MARKS
 from nnembed.marking.submissions import Submission, find_submissions, signed
 from nnembed.marking.worksheets import SavedWorksheet, mark_worksheet, saved_worksheet
-from nnembed.programs.logic.course import Course
+from nnembed.views.lab.course import Course
 from nnembed.views.report.file import Paths, as_paths, open_reports, save_reports
 
 _MOST_JOBS = 8
@@ -71,10 +72,8 @@ def grade(
     If it has several assignments, `assignment` gives the title or the number of one.
     """
     wanted = read(spec, **options)
-    if not ((kind := KINDS[wanted.kind_name]).has_buttons or wanted.training.rule):
-        raise InputError(
-            f"{wanted.name} is {kind.title}, and only logic, or a rule's worksheet, can be marked."
-        )
+    if not (judge := Judge.find(wanted)):  # Only its worksheet can be marked, so it must have one.
+        Course.of(wanted).check_worksheet()
     if wanted.board:
         find_board(wanted.board)
     if jobs is not None and jobs < 1:
@@ -95,8 +94,8 @@ def grade(
             outcomes[at] = mark
             if progress:
                 progress(len(outcomes), len(found))
-        if kind.has_buttons and not all(sheets):
-            fewest = _fewest_units(wanted, outcomes.values())
+        if judge and not all(sheets):
+            fewest = _fewest_units(judge, outcomes.values())
     if left := len(found) - len(outcomes):
         problems.append(f"the run was stopped, with {left:,} of {len(found):,} submissions not marked.")
 
@@ -116,7 +115,7 @@ def _judged(
     found: Sequence[Submission], sheets: Sequence[SavedWorksheet | None], spec: Spec, jobs: int | None
 ) -> Generator[tuple[int, Mark]]:
     """Yields each mark, with the index of its submission."""
-    key_of = cache(Course(spec).answer_key)
+    key_of = cache(Course.of(spec).answer_key)
     waiting = []
     for at, (each, sheet) in enumerate(zip(found, sheets, strict=True)):
         if each.refusal:
@@ -131,14 +130,15 @@ def _judged(
             yield from ((waiting[at], mark) for at, mark in marks)
 
 
-def _fewest_units(spec: Spec, marks: Iterable[Mark]) -> int | None:
+def _fewest_units(judge: Judge, marks: Iterable[Mark]) -> int | None:
     """By the search, within the teacher's limits, or in a network of the teacher's own or of a student's."""
+    spec = judge.spec
     counts = [mark.units for mark in marks if mark.passed and mark.units]
     limits = {name: value for name, value in spec.training.chosen.items() if name in RULES["exact"].settings}
     with suppress(InputError):  # the table is too much for the search
         exact = replace(
             spec,
-            problem=KINDS[spec.kind_name].problem_of(spec),
+            problem=judge.problem(),
             model=None,
             conversion=(),
             training=Training(**limits),

@@ -7,18 +7,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
-from nnembed.api.build import board_of, build_in_memory
 from nnembed.api.read import read
-from nnembed.api.train import Trained
 from nnembed.core.errors import InputError
 from nnembed.core.options import Options, TrainingOptions
-from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec, SpecSource
 from nnembed.core.stamps import check_replaceable, stamped
 from nnembed.core.writing import write_together
-from nnembed.programs.logic.course import Course
+from nnembed.firmware.builder import board_of, build_in_memory
 from nnembed.views.command_line import arguments_text
 from nnembed.views.lab.answer_key import MAX_VARIANTS, WORKSHEET_FORMAT
+from nnembed.views.lab.course import Course
 from nnembed.views.lab.page import Edition, LabSheet
 
 
@@ -41,23 +39,23 @@ def lab(
     """
     found, worksheet = read(spec, **options), worksheet or variants is not None
     board_of(found)
-    if worksheet and not (found.has_table or found.own_kind or found.training.rule):
-        raise InputError(
-            "a classifier has no trace for students to fill in. Add a --rule, or leave out --worksheet."
-        )
+    course = Course.of(found)
+    if worksheet:
+        course.check_worksheet()
     pages = _pages(Path(path), worksheet, variants)
     for page in pages:
         check_replaceable(page, "lab", "a lab sheet")
 
-    course, is_trained = Course(found), not KINDS[found.kind_name].starting_model(found)
+    is_trained = course.kit_is_trained
     kit = course.finished if is_trained else course.trained
     build = build_in_memory(replace(kit.spec, model=kit.checked_model()) if is_trained else found)
     sheet = LabSheet(
-        title=title or _title(kit),
+        title=title or _title(course),
         build=build,
         arguments=_arguments(spec, found, _options_of_kit(options, found, kit.spec)),
         made_with=_arguments(spec, found, {**options, "board": None}).strip(),
-        learned=kit,
+        course=course,
+        outcome=kit,
         is_trained=is_trained,
         is_stopped_early=kit is not course.trained,
         questions=[questions] if isinstance(questions, str) else list(dict.fromkeys(questions)),
@@ -119,11 +117,11 @@ def _arguments(source: SpecSource, spec: Spec, options: Mapping[str, Any]) -> st
     return arguments_text("starter" if spec.is_starter else named, {**options, "board": board})
 
 
-def _title(trained: Trained) -> str:
+def _title(course: Course) -> str:
     """A built-in's name, a table file's, or short equations. Failing those, the outputs."""
-    name, model = trained.spec.name, trained.model
+    name = course.spec.name
     if "=" not in name:
         name = Path(name).stem
     if name in ("nnembed", "model", "the table", "the model", "the data set") or len(name) > 60:
-        return model.label or ", ".join(model.outputs)
+        return course.title()
     return name.removeprefix("the ")

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from itertools import count
 
+from nnembed.core.chip import CHIPS
 from nnembed.core.errors import InputError
-from nnembed.core.registry import CHIPS
 from nnembed.kits.batch.backups import save_eeprom
 from nnembed.kits.batch.blink import blink_kit
 from nnembed.kits.batch.job import Job

@@ -10,11 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from nnembed.api.build import build_in_memory
+from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.errors import CheckError, InputError
-from nnembed.core.model import Model, Signal, Unit
+from nnembed.core.model import Signal, Unit
 from nnembed.core.scaling import Scaling
 from nnembed.core.spec import Spec
+from nnembed.firmware.builder import build_in_memory
 from nnembed.formats.data.recording import appending, check_names, read_recorded
 from nnembed.kits.link.protocol import Link, LinkError, open_link
 from nnembed.kits.link.serial_port import BAUD, open_port
@@ -66,7 +67,7 @@ def record(
 
     rows = 0
     with _sensors(port, features, board, class_name) as (link, read):
-        wired = [wire.pin for wire in link.identity.inputs] if link.identity.kind == "classifier" else []
+        wired = [wire.pin for wire in link.identity.inputs] if "adc" in link.identity.fields else []
         features = features or wired
         columns = _columns(features, wired)
         with appending(path, features, label, class_name, int(link.identity.fields["adc"])) as append:
@@ -93,7 +94,7 @@ def recorder(features: Sequence[str], board: str | None = None) -> Spec:
     units = tuple(Unit(f"score{number}", {}, 0, "linear") for number in range(2))
     outputs = dict(zip(("untrained", "other"), (unit.name for unit in units), strict=True))
     scaling = dict.fromkeys(features, Scaling(0, 1))
-    model = Model(tuple(features), units, outputs, "label", scaling, adc_bits=10)
+    model = ClassifierModel(tuple(features), units, outputs, "label", scaling, adc_bits=10)
     return Spec(
         "the recorder", model=model, board=board, signals={f: Signal(pin=pin_in(f)) for f in features}
     )

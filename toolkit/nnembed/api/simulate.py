@@ -6,16 +6,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
-from nnembed.api.build import board_of, build_in_memory
 from nnembed.api.read import read
-from nnembed.bench.foreign import with_pinout
+from nnembed.bench.foreign import pinout_of
 from nnembed.core.board import Board
 from nnembed.core.errors import InputError
 from nnembed.core.options import Options
 from nnembed.core.spec import SpecSource
-from nnembed.firmware.builder import saved_if_possible
+from nnembed.firmware.builder import board_of, build_in_memory, saved_if_possible
 from nnembed.firmware.manifest import Build
 from nnembed.kits.pads import Pinout
+from nnembed.kits.virtual.emulator import emulator_of
 from nnembed.kits.virtual.faults import share_out
 from nnembed.kits.virtual.kit import VirtualKit
 from nnembed.marking.sketches import as_image
@@ -45,12 +45,12 @@ def simulate(
     shares = share_out([faults] if isinstance(faults, str) else list(faults), count)
     chosen = read(spec, **options)
     board = board_of(chosen)
-    board.chip.emulator.prepare()  # while the build runs
+    emulator_of(board.chip).prepare()  # while the build runs
     source: Build | Board | Pinout
     if spec is None and (bootloader or firmware):
         source = board
     else:
-        source = with_pinout(chosen)[1] if firmware else saved_if_possible(build_in_memory(chosen))
+        source = pinout_of(chosen) if firmware else saved_if_possible(build_in_memory(chosen))
     if isinstance(source, Build) and source.unsaved:
         chosen.observer.note(f"Note: {source.unsaved}")
     with ExitStack() as stack:

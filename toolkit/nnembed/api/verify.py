@@ -6,19 +6,20 @@ from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Unpack
 
-from nnembed.api.build import board_of
-from nnembed.api.connect import kit_on, virtual_kit
 from nnembed.bench.fleet import Batch, BatchOptions, BatchRun, Ports
+from nnembed.bench.kit import kit_on, virtual_kit
 from nnembed.core.errors import InputError
-from nnembed.core.registry import KINDS
 from nnembed.core.spec import SpecSource
+from nnembed.firmware.builder import board_of
 from nnembed.kits.batch.job import Job
+from nnembed.kits.capabilities import Buttons, Judge
 from nnembed.kits.discovery.devices import Device, named_kits
 from nnembed.kits.link.names import Nameplate
 from nnembed.kits.pads import Pinout
+from nnembed.kits.person import Person
 from nnembed.kits.result import KitResult
 from nnembed.kits.tester.lines import STEP_SECONDS, Tester
-from nnembed.programs.gates.guided import Person
+from nnembed.kits.virtual.emulator import emulator_of
 
 if TYPE_CHECKING:
     from nnembed.kits.virtual.board import VirtualBoard
@@ -71,16 +72,14 @@ def verify(
         raise InputError("--tester-board says what is on the port that --tester names. Leave it out.")
     if person and tester:
         raise InputError("give --guided or --tester, not both.")
-    if (person or tester or firmware) and not (kind := KINDS[batch.spec.kind_name]).has_buttons:
-        raise InputError(
-            f"--guided, --tester and --firmware work a gate's buttons, and this is {kind.title}. Use --pins."
-        )
+    if person or tester:
+        Buttons.of(batch.spec)  # This refuses a kind that has none.
     if person and sim:
         raise InputError("--guided is for a real kit. To work a virtual one by hand, use monitor --sim.")
 
     @contextmanager
     def tester_for(kit: "VirtualBoard | Pinout") -> Iterator[Tester]:
-        from nnembed.bench.tester import open_tester, virtual_tester
+        from nnembed.kits.tester.setting_up import open_tester, virtual_tester
 
         assert tester
         with (
@@ -95,7 +94,7 @@ def verify(
     if firmware or (tester and not sim and not ports):
         return _verify_by_pins(batch, firmware, faults, tester_for if tester else None)
     if sim:
-        board_of(batch.spec).chip.emulator.prepare()
+        emulator_of(board_of(batch.spec).chip).prepare()
     (builds, kits), virtual, working = batch.prepare(ports), None, None
     if (person or tester) and not sim and len(kits) != 1:
         raise InputError(
@@ -115,9 +114,11 @@ def verify(
             virtual = stack.enter_context(virtual_kit(builds, faults))
             kits = named_kits(virtual.raw_url)
         if tester:
-            from nnembed.bench.tester import pinout_on
+            from nnembed.kits.tester.setting_up import pinout_on
 
-            working = stack.enter_context(tester_for(virtual or pinout_on(kits[0], builds, tester)))
+            working = stack.enter_context(
+                tester_for(virtual or pinout_on(kits[0], builds, builds.board, tester))
+            )
         return batch.run(work, kits)
 
 
@@ -127,13 +128,14 @@ def _verify_by_pins(
     faults: Sequence[str],
     tester_for: _TesterFor | None,
 ) -> Batch:
-    from nnembed.bench.foreign import start_firmware, with_pinout
+    from nnembed.bench.foreign import pinout_of, start_firmware
     from nnembed.kits.foreign.judging import judge, virtual_probe
     from nnembed.kits.foreign.probe import Probe
 
     if batch.spec.is_starter:
         raise InputError("what should the firmware compute? Give a SPEC, such as xor or a table's file.")
-    (spec, pinout), virtual = with_pinout(batch.spec), None
+    Judge.of(batch.spec)  # This refuses a kind that has none, before anything is trained or compiled.
+    spec, pinout, virtual = batch.spec, pinout_of(batch.spec), None
     with ExitStack() as stack:
         if firmware:
             virtual = stack.enter_context(start_firmware(firmware, pinout, faults))

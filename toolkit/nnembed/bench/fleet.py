@@ -8,20 +8,20 @@ from typing import Any, Unpack
 
 from msgspec import structs
 
-from nnembed.api.build import build_in_memory, model_to_build
-from nnembed.api.read import read
 from nnembed.core.board import Board, find_board
 from nnembed.core.errors import InputError
 from nnembed.core.options import Options
 from nnembed.core.spec import Spec, SpecSource
 from nnembed.core.wording import counted
-from nnembed.firmware.builder import saved_if_possible
+from nnembed.firmware.builder import build_in_memory, saved_if_possible
 from nnembed.firmware.manifest import Build
+from nnembed.formats.reading import read_spec
 from nnembed.kits.batch.job import Job
 from nnembed.kits.batch.pool import WORKERS, Work, run_pool
 from nnembed.kits.batch.watch import Watcher
 from nnembed.kits.discovery.devices import Device, Port, named_kits
 from nnembed.kits.result import KitResult
+from nnembed.learn.learning import Learning
 from nnembed.views.report.file import Paths, open_reports, save_reports
 
 BatchProgress = Callable[[Sequence[Job]], None]
@@ -62,7 +62,7 @@ class Builds:
 
     def __init__(self, spec: Spec, folder: str | PathLike[str] | None = None) -> None:
         self.board = find_board(spec.board) if spec.board else None
-        self.spec = replace(spec, model=model_to_build(spec))
+        self.spec = replace(spec, model=Learning.of(spec).model_to_build())
         self._folder = folder
         self._built: dict[str, Build] = {}
         self._lock = threading.Lock()
@@ -83,7 +83,7 @@ class BatchRun:
     def __init__(self, source: SpecSource, **options: Unpack[BatchOptions]) -> None:
         own = BatchOptions.__annotations__.keys() - Options.__annotations__
         others: dict[str, Any] = {name: value for name, value in options.items() if name not in own}
-        self.spec = read(source, **others)
+        self.spec = read_spec(source, **others)
         self.expect, self._progress = options.get("expect"), options.get("progress")
         self._jobs, reports = options.get("jobs", WORKERS), options.get("reports", ())
         if self._jobs < 1 or (self.expect is not None and self.expect < 1):

@@ -1,17 +1,14 @@
 """Firmware that nnembed did not write: where its pins should be, and how it fares at them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nnembed.api.build import board_of
-from nnembed.api.train import train
 from nnembed.core.errors import InputError
-from nnembed.core.problem import DataSet
-from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec
+from nnembed.firmware.builder import board_of
+from nnembed.firmware.program import Planner
 from nnembed.kits.foreign.judging import foreign_board
 from nnembed.kits.pads import Pinout
 from nnembed.kits.virtual.faults import WIRING_KINDS, parse_fault, share_out
@@ -21,15 +18,12 @@ if TYPE_CHECKING:
     from nnembed.kits.virtual.board import VirtualBoard
 
 
-def with_pinout(spec: Spec) -> tuple[Spec, Pinout]:
-    """Only a data set has to be trained for that. A spec with nothing in it has a board, and no signals."""
+def pinout_of(spec: Spec) -> Pinout:
+    """Returns the pins that firmware for this spec must use. An empty spec has a board, and no signals."""
     board = board_of(spec)
     if not (spec.problem or spec.model):
-        return spec, Pinout(board, (), ())
-    if isinstance(spec.problem, DataSet) and not spec.model:
-        spec = replace(spec, model=train(spec).checked_model())
-    wiring = KINDS[spec.kind_name].wiring(board, spec)
-    return spec, Pinout.planned(board, wiring)
+        return Pinout(board, (), ())
+    return Pinout.planned(board, Planner.of(spec).wiring(board))
 
 
 def start_firmware(firmware: str | PathLike[str], pinout: Pinout, faults: Sequence[str]) -> "VirtualBoard":

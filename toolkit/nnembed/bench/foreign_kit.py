@@ -7,12 +7,12 @@ from os import PathLike
 
 import numpy as np
 
-from nnembed.bench.foreign import start_firmware, with_pinout
+from nnembed.bench.foreign import pinout_of, start_firmware
 from nnembed.bench.pins import PinKit
 from nnembed.core.errors import InputError
 from nnembed.core.problem import Bits
-from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec
+from nnembed.kits.capabilities import Buttons
 from nnembed.kits.console import Console
 from nnembed.kits.foreign.judging import judge, virtual_probe
 from nnembed.kits.foreign.probe import CutShortError
@@ -29,7 +29,7 @@ class ForeignKit(PinKit):
 
     def __init__(self, name: str, spec: Spec, board: VirtualBoard) -> None:
         self._has_spec = bool(spec.problem or spec.model)
-        super().__init__(board.pinout, board, self._has_spec and KINDS[spec.kind_name].has_buttons)
+        super().__init__(board.pinout, board, Buttons.find(spec) if self._has_spec else None)
         self.spec, self._name, self._board = spec, name, board
         self._probe = virtual_probe(board)
 
@@ -77,6 +77,6 @@ def open_foreign_kit(
     spec: Spec, firmware: str | PathLike[str], faults: Sequence[str]
 ) -> Iterator[ForeignKit]:
     """The starter kit says nothing of this firmware, so with it only the board counts."""
-    spec, pinout = with_pinout(Spec("", board=spec.board) if spec.is_starter else spec)
-    with start_firmware(firmware, pinout, faults) as board:
+    spec = Spec("", board=spec.board) if spec.is_starter else spec
+    with start_firmware(firmware, pinout_of(spec), faults) as board:
         yield ForeignKit(str(firmware), spec, board)

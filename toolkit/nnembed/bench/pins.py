@@ -10,9 +10,9 @@ import numpy as np
 from nnembed.core.clock import CLOCK
 from nnembed.core.errors import CheckError, InputError, choices
 from nnembed.core.problem import Bits
-from nnembed.kits.pads import FLOATING, Pinout, input_levels, output_values, resting_row
+from nnembed.kits.capabilities import Buttons
+from nnembed.kits.pads import FLOATING, Pinout, as_row, input_levels, output_values, resting_row
 from nnembed.kits.result import KitResult
-from nnembed.programs.gates.requests import as_row
 from nnembed.views.verification import result_text
 
 if TYPE_CHECKING:
@@ -37,9 +37,11 @@ class PinKit(ABC):
 
     _half_tick_seconds = 0.2  # long enough for a debounced loop with a short delay
 
-    def __init__(self, pinout: Pinout | None, pads: "VirtualBoard | None", has_buttons: bool) -> None:
-        self.pads, self._has_buttons = pads, has_buttons
-        self._inputs = {wire.name: wire for wire in pinout.inputs} if pinout else {}
+    def __init__(self, pinout: Pinout | None, pads: "VirtualBoard | None", buttons: Buttons | None) -> None:
+        self.pads, self.buttons = pads, buttons
+        inputs = pinout.inputs if pinout else ()
+        self._inputs = {wire.name: wire for wire in inputs if not wire.is_analog}
+        self._sensors = {wire.name: wire for wire in inputs if wire.is_analog}
         self._outputs = {wire.name: wire for wire in pinout.outputs} if pinout else {}
         self._controls = {wire.name: wire for wire in pinout.controls} if pinout else {}
         self._held: dict[str, int] = {}  # each pin's level
@@ -71,7 +73,7 @@ class PinKit(ABC):
     def press(self, values: Mapping[str, int] | None = None, /, **named: int) -> dict[str, int]:
         """Holds these inputs, lets the others go, waits for the kit, and reads its output pins."""
         self._virtual("press its buttons")
-        if not self._has_buttons:
+        if not self.buttons:
             raise InputError("press() needs a spec with buttons. Use hold() or set_volts(), and then wait().")
         wires = tuple(self._inputs.values())
         given = dict(zip(self._inputs, resting_row(wires).tolist(), strict=True)) | {
@@ -93,7 +95,7 @@ class PinKit(ABC):
     def hold(self, values: Mapping[str, int | None] | None = None, /, **named: int | None) -> None:
         """Sets these inputs or pins, and leaves the others as they are. No time passes."""
         board, levels = self._virtual("hold its pins"), {}
-        buttons = self._controls | (self._inputs if self._has_buttons else {})
+        buttons = self._controls | self._inputs
         for name, value in {**(values or {}), **named}.items():
             wire = buttons.get(name)
             pin = wire.pin if wire else self._pin(name, board.board.pins, buttons)
@@ -107,7 +109,7 @@ class PinKit(ABC):
 
     def set_volts(self, values: Mapping[str, float] | None = None, /, **named: float) -> None:
         """Holds sensors or analog pins at these voltages. No time passes."""
-        board, sensors = self._virtual("set its voltages"), {} if self._has_buttons else self._inputs
+        board, sensors = self._virtual("set its voltages"), self._sensors
         board.set_analog(
             {
                 sensors[name].pin if name in sensors else self._pin(name, board.board.analog, sensors): volts
@@ -124,7 +126,7 @@ class PinKit(ABC):
     def read_pins(self, *names: str) -> dict[str, int | None]:
         """The values of these signals or pins now. By default, of the spec's signals, or of every pin."""
         board = self._virtual("read its pins")
-        signals = (self._inputs if self._has_buttons else {}) | self._outputs
+        signals = self._inputs | self._outputs
         names = names or tuple(signals or board.board.pins)
         pins = [
             signals[name].pin if name in signals else self._pin(name, board.board.pins, signals)

@@ -6,15 +6,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from nnembed.api.connect import Kit, open_kit
-from nnembed.api.read import read
 from nnembed.bench.fleet import Builds
+from nnembed.bench.kit import Kit, open_kit
 from nnembed.core.board import DEFAULT_BOARD
 from nnembed.core.errors import CheckError, NnembedError
 from nnembed.core.options import Options
 from nnembed.core.spec import Spec, SpecSource
+from nnembed.formats.reading import read_spec
 from nnembed.kits.batch.flashing import flash_kit
 from nnembed.kits.batch.job import Job
+from nnembed.kits.capabilities import Lessons, Memory
 from nnembed.kits.discovery.devices import Device, named_kits
 from nnembed.views.verification import result_text
 
@@ -69,16 +70,18 @@ class Bench:
             slot.key = key
         if isinstance(slot.outcome, NnembedError):
             raise slot.outcome
-        assert slot.outcome
-        if slot.outcome.pads:
-            slot.outcome.let_go()  # of whatever the last test held
-            if slot.outcome.kind.has_buttons:
-                slot.outcome.press()
-        if slot.outcome.build and not faults:  # nor does it remember the last test
-            if is_first_use and (taught := slot.outcome.kind.taught(slot.outcome.link)):
+        kit = slot.outcome
+        assert kit
+        if kit.pads:
+            kit.let_go()  # The last test may have left something held.
+            if kit.buttons:
+                kit.press()
+        if kit.build and not faults and (memory := Memory.find(kit.spec)):
+            lessons = Lessons.of(kit.link.identity.kind) if is_first_use else None
+            if lessons and (taught := lessons.taught(kit.link)):
                 self.notes.append(taught.note)  # A student's weights are about to be forgotten.
-            slot.outcome.kind.start_afresh(slot.outcome.link, slot.outcome.build)
-        return slot.outcome
+            memory.clear(kit.link, kit.build)
+        return kit
 
     def foreign_kit(
         self, source: SpecSource, firmware: str, faults: Sequence[str] = (), **options: Unpack[Options]
@@ -87,7 +90,7 @@ class Bench:
         from nnembed.bench.foreign_kit import open_foreign_kit
 
         self._foreign.close()
-        spec = read(source, **options) if source else Spec("", board=options.get("board"))
+        spec = read_spec(source, **options) if source else Spec("", board=options.get("board"))
         self.notes += spec.notes
         spec = replace(spec, board=spec.board or DEFAULT_BOARD)
         return self._foreign.enter_context(open_foreign_kit(spec, firmware, faults))
@@ -99,7 +102,7 @@ class Bench:
 
     def _builds_for(self, key: Hashable, source: SpecSource, options: Options, is_virtual: bool) -> Builds:
         if key not in self._builds:
-            spec = read(source, **options)
+            spec = read_spec(source, **options)
             self.notes += spec.notes
             if is_virtual and not spec.board:
                 spec = replace(spec, board=DEFAULT_BOARD)
@@ -112,7 +115,7 @@ class Bench:
             return None
         job = Job(slot.place)
         try:
-            result = flash_kit(job, builds, builds.board, problem=builds.spec.problem, rewired=self._rewired)
+            result = flash_kit(job, builds, builds.board, rewired=self._rewired)
         finally:
             slot.place = job.device  # a Pico may come back on another port
             self.notes += (f"{job.device.port}: {note}" for note in job.notes)

@@ -26,25 +26,20 @@ def command(
     """
     import msgspec
 
-    from nnembed.api.explain import explain
     from nnembed.api.read import read
-    from nnembed.api.train import check_outputs
-    from nnembed.views.conversion import conversion_json
-    from nnembed.views.explanation import explanation_json, explanation_text
-    from nnembed.views.training import network_text
+    from nnembed.api.train import train
+    from nnembed.core.conversion import conversion_json
+    from nnembed.views.capabilities import Explainer
+    from nnembed.views.outputs import check_outputs
 
     spec = read(source, **options)
     check_outputs(spec, plot, pictures)
-    found = explain(spec)
-    trained = found.trained
-    if views := trained.views:
-        text, content = views.explanation(trained, spec)
-        text = f"{views.report(trained, spec)}\n\n{text}"
+    explainer, trained = Explainer.of(spec), train(spec)
+    found = explainer.explain(trained)
+    if as_json:
+        facts = found.facts() | {"conversion": conversion_json(trained.learned.conversion)}
+        click.echo(msgspec.json.format(msgspec.json.encode(facts).decode(), indent=2))
     else:
-        facts = (trained.table, trained.model, list(found.verdicts.values()))
-        text = "" if as_json else f"{network_text(trained, spec.training)}\n\n{explanation_text(*facts)}"
-        content = explanation_json(*facts) if as_json else {}
-    content |= {"conversion": conversion_json(trained.conversion)}
-    click.echo(msgspec.json.format(msgspec.json.encode(content).decode(), indent=2) if as_json else text)
+        click.echo(found.text())
     save_plot(trained, plot, pictures)
     trained.checked_model()

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from nnembed.cli.keys import END_OF_INPUT, NextKey, keyboard
 from nnembed.firmware.manifest import Wire
-from nnembed.programs.gates.guided import GaveUpError, Prompt
+from nnembed.kits.person import GaveUpError, Prompt
 from nnembed.views.text import printable
 
 _INTRODUCTION = (

@@ -31,7 +31,7 @@ def command(network: Path, rows: Path, out: Path | None, classes: list[str] | No
       nnembed import network.onnx rows.csv --label kind -o model.json
     """
     from nnembed.api.from_onnx import from_onnx
-    from nnembed.core.model_file import check_model_path
+    from nnembed.formats.model_file import check_model_path
     from nnembed.programs.classifier.views.text import evaluation_text, shape_text, weights_text
 
     if out:

@@ -12,7 +12,7 @@ from nnembed.cli.options import spec_command
 from nnembed.cli.sim import fault_option
 
 if TYPE_CHECKING:
-    from nnembed.api.connect import Kit
+    from nnembed.bench.kit import Kit
     from nnembed.views.monitor import Panel, Reading
 
 _POLL_SECONDS = 0.05  # 20 frames a second look live
@@ -37,13 +37,12 @@ def command(source: str | None, port: str | None, sim: bool, faults: tuple[str, 
     from nnembed.api.connect import connect
     from nnembed.api.read import read
     from nnembed.core.errors import InputError
-    from nnembed.core.registry import KINDS
+    from nnembed.kits.capabilities import Buttons
 
     if sim == (port is not None):
         raise InputError("which kit? Give one of --sim and --port.")
     spec = read(source, **options)
-    if not KINDS[spec.kind_name].has_buttons:
-        raise InputError("monitor shows gates, and this is a classifier. `nnembed record` shows its sensors.")
+    Buttons.of(spec)  # This refuses a kind that has none, before anything is built.
     with suppress(KeyboardInterrupt), connect(spec, port=port, faults=faults) as kit:
         _watch(kit)
 
@@ -75,7 +74,7 @@ def _runs_the_spec(kit: "Kit") -> bool:
     from nnembed.kits.verify import require_kind
     from nnembed.views.text import printable
 
-    require_kind(kit.link.identity, kit.kind)
+    require_kind(kit.link.identity, kit.spec.program_kind)
     logic = kit.check(pads=None)  # without its pads, where a planted fault would show
     if not logic.passed:
         note(printable(f"The kit does not match {kit.spec.name} ({logic.summary}). Showing its pins only."))
@@ -83,13 +82,14 @@ def _runs_the_spec(kit: "Kit") -> bool:
 
 
 def _reading(kit: "Kit", is_known: bool) -> "Reading":
+    from nnembed.kits.capabilities import Buttons, Memory
     from nnembed.kits.controls import read_controls
-    from nnembed.programs.gates.requests import read_pads
     from nnembed.views.monitor import Reading
 
-    inputs, outputs = (side.astype(int).tolist() for side in read_pads(kit.link))
-    memory = kit.kind.memory(kit.link, kit.build, inputs) if is_known and kit.build else {}
-    return Reading(inputs, outputs, read_controls(kit.link), memory)
+    inputs, outputs = (side.astype(int).tolist() for side in Buttons.of(kit.spec).read(kit.link))
+    memory = Memory.find(kit.spec) if is_known else None
+    held = memory.read(kit.link, kit.build, inputs) if memory and kit.build else {}
+    return Reading(inputs, outputs, read_controls(kit.link), held)
 
 
 @contextmanager

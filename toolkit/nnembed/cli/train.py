@@ -20,14 +20,17 @@ plot_options = together(
     click.option(
         "--picture",
         "pictures",
-        type=click.Choice(["boundary", "error", "network", "activations", "states", "timing", "raster"]),
+        metavar="NAME",
         multiple=True,
-        help="What --plot draws; may repeat.  [default: all that apply, but for activations]",
+        help="What --plot draws, such as boundary, error, network, activations, states, timing or raster; "
+        "may repeat.  [default: all that apply, but for activations]",
     ),
 )
 
 
-class _Reporter(Terminal):
+class _Reporting(Terminal):
+    """Prints what became of a data set as part of the report, on stdout."""
+
     def report(self, text: str) -> None:
         click.echo(text)
 
@@ -57,20 +60,24 @@ def command(
       nnembed train and --rule perceptron --trace --plot and.svg
     """
     from nnembed.api.read import read
-    from nnembed.api.train import check_outputs, train
-    from nnembed.views.training import method_text
+    from nnembed.api.train import train
+    from nnembed.views.capabilities import Reporter
+    from nnembed.views.outputs import check_outputs
+    from nnembed.views.trace import require_steps, trace_text
 
-    spec = read(source, **options if as_json else options | {"observer": _Reporter()})
-    check_outputs(spec, plot, pictures, trace, out)
+    spec = read(source, **options if as_json else options | {"observer": _Reporting()})
+    reporter = Reporter.of(spec)
+    if trace:
+        require_steps(spec, "a trace")
+    check_outputs(spec, plot, pictures, out)
     trained = train(spec, finish=True)
     if as_json:
         click.echo(trained.json(trace), nl=False)
-        if trained.synthesis:
-            note(method_text(trained, spec.training))
-        elif trained.classifier:
-            note(_report(trained, trace))
+        if remark := reporter.remark(trained):
+            note(remark)
     else:
-        click.echo(_report(trained, trace))
+        steps = f"{trace_text(trained.learned)}\n\n" if trace else ""
+        click.echo(steps + reporter.text(trained))
     if out and trained.wrong_rows:
         note(f"{out} was not written, since the model is wrong.")
     elif out:
@@ -80,31 +87,8 @@ def command(
     trained.checked_model()
 
 
-def _report(trained: "Trained", trace: bool) -> str:
-    if views := trained.views:
-        return views.report(trained, trained.spec)
-    from nnembed.programs.classifier.views.text import classifier_text, evaluation_text, shape_text
-
-    if trained.classifier:
-        return classifier_text(trained.classifier, trained.evaluation)
-    judged = [evaluation_text(trained.evaluation)] if trained.spec.test and trained.evaluation else []
-    if not (trained.spec.has_table or trained.runs or trained.descent):
-        return "\n\n".join([shape_text(trained.model), *judged])
-    from nnembed.core.problem import DataSet, TruthTable
-    from nnembed.views.rows import match_text
-    from nnembed.views.training import network_text
-
-    parts = [network_text(trained, trained.spec.training)]
-    if trace:
-        from nnembed.views.trace import trace_text
-
-        parts.insert(0, trace_text(trained.runs, trained.descent))
-    if isinstance(trained.spec.problem, TruthTable | DataSet) and not trained.wrong_rows:
-        parts.append(match_text(trained.spec.problem))
-    return "\n\n".join([*parts, *judged])
-
-
 def save_plot(trained: "Trained", plot: Path | None, pictures: tuple[str, ...]) -> None:
+    """Draws the pictures if --plot was given, and says so."""
     if plot:
         trained.plot(plot, pictures)
         note(f"Drew {plot}.")

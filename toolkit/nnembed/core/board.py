@@ -8,10 +8,9 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from nnembed.core.chip import Chip
+from nnembed.core.chip import CHIPS, Chip
 from nnembed.core.errors import InputError, choices
 from nnembed.core.files import read_text
-from nnembed.core.registry import CHIPS
 
 DEFAULT_BOARD = "uno"  # for a test or a sketch that names none
 

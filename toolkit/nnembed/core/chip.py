@@ -2,35 +2,28 @@
 
 import re
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from nnembed.core.errors import blaming
 from nnembed.core.files import read_bytes
+from nnembed.core.registry import Registry
 
 if TYPE_CHECKING:
     from nnembed.core.board import Board
-    from nnembed.firmware.banks import Banks
-    from nnembed.firmware.elf import Linked
-    from nnembed.firmware.table import Table
-    from nnembed.firmware.timing import Edge
-    from nnembed.kits.batch.flasher import Flasher
-    from nnembed.kits.virtual.emulator import Emulator
 
 TEMPLATES = Path(str(files("nnembed_templates")))
 MAX_IMAGE_BYTES = 64 * 2**20
 
 
-def in_module(name: str) -> Any:
-    """What a module in the chip's folder holds, as "module:name". It is imported on first use."""
-    return cached_property(lambda chip: resolve_name(f"{type(chip).__module__}.{name}"))
-
-
 class Chip:
-    """Every command loads these, so the code that works on a chip is best named with `in_module`."""
+    """Holds the facts about one chip, and reads and writes its image files.
+
+    The tools that later stages use on a chip are further attributes: `flasher`, `emulator`, `edges`,
+    `lay_out_table` and `measure_stack`. Each stage declares the type of the one that it uses. Every command
+    loads the chips, so these are best named with `InModule`.
+    """
 
     name: str
     port: Path  # the folder of its C
@@ -72,16 +65,6 @@ class Chip:
 
     encode_image: Callable[[bytes], bytes]  # the file that its bootloader wants
     decode_image: Callable[[bytes], bytes]  # what such a file puts in flash, from its start
-    flasher: "type[Flasher]"
-    emulator: "type[Emulator]"
-    # For the table engine. It gives None if there is no room.
-    lay_out_table: "Callable[[Board, Banks], Table | None] | None" = None
-    # Decodes the instruction at an address, given the code there and whether it reads or writes the pins.
-    # Without it, no cycles are counted.
-    edges: "Callable[[Chip, int, bytes, bool], list[Edge]] | None" = None
-    # Finds the most stack that a program can use, and raises TooBigError if a frame is over `frame_bytes`.
-    # Without it, the plan's estimate is taken.
-    measure_stack: "Callable[[Linked], int] | None" = None
 
     def read_image(self, path: Path) -> bytes:
         with blaming(path):
@@ -110,3 +93,6 @@ class Chip:
         """As Arduino's API knows the pin."""
         match = re.fullmatch(r"D?(A?\d+)", pin)
         return match[1] if match else None
+
+
+CHIPS: Registry[Chip] = Registry("chip", "nnembed.targets")

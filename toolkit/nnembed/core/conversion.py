@@ -1,7 +1,7 @@
 """The record of how weights on paper became those of the integer model."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, SupportsFloat
+from typing import Any, NamedTuple, SupportsFloat
 
 FOR_BITS = "for 0 and 1 in place of -1 and +1: each weight doubles, and their total comes off the bias"
 FOR_STRICT = "with the next whole bias down, since a hard limit fires at 0 and this unit only beyond it"
@@ -24,3 +24,10 @@ def unit_conversion(unit: str, steps: Iterable[tuple[str, Iterable[SupportsFloat
         if not kept or step.weights != kept[-1].weights:
             kept.append(step)
     return tuple(kept) if len(kept) > 1 else ()
+
+
+def conversion_json(steps: ConversionSteps) -> list[dict[str, Any]]:
+    return [
+        {"unit": unit, "how": how, "weights": weights[:-1], "bias": weights[-1]} if weights else {"how": how}
+        for unit, how, weights in steps
+    ]

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, nullcontext
 from types import SimpleNamespace
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict, Unpack, get_args
 
-from nnembed.core.registry import RULES, Registry
+from nnembed.core.registry import Registry
 
 ActivationName = Literal["step", "signum", "linear", "relu", "sigmoid", "tanh"]
 Engine = Literal["auto", "network", "table", "pio"]
@@ -22,6 +22,7 @@ Optimiser = Literal["adam", "plain"]
 TrainingProgress = Callable[[float, int], None]  # gets the fraction done, and the units so far
 
 MAX_EPOCHS = 100_000
+RULE_REGISTRY: Registry[Any] = Registry("rule", "nnembed.learn.rules")  # learn/rule.py gives it its type.
 
 
 class Observer:
@@ -81,7 +82,7 @@ class ReadingOptions(TypedDict, total=False):
 
 
 class TrainingOptions(TypedDict, total=False):
-    rule: Annotated[str, Option("How to learn.  [default: exact, for a table]", registry=RULES)]
+    rule: Annotated[str, Option("How to learn.  [default: exact, for a table]", registry=RULE_REGISTRY)]
     values: Annotated[
         Values, Option("0 and 1, or ±1: for the inputs, then the targets.  [default: the file's]")
     ]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -94,9 +95,23 @@ def as_readings(rows: ArrayLike, feature_count: int) -> Floats:
     return readings
 
 
+class Problem(Protocol):
+    """Something that a network is to learn, such as a truth table, a data set or a state machine."""
+
+    kind: ClassVar[str]  # This kind of program learns it, unless the user chooses another.
+
+    @property
+    def inputs(self) -> tuple[str, ...]: ...
+
+    @property
+    def outputs(self) -> tuple[str, ...]: ...
+
+
 @dataclass(frozen=True, eq=False)
 class TruthTable:
     """Both arrays have a row for every combination of inputs and a column for each output."""
+
+    kind: ClassVar[str] = "gates"
 
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
@@ -138,6 +153,10 @@ class Targets:
 
 @dataclass(frozen=True, eq=False)
 class DataSet:
+    """Rows of measurements, each with its class."""
+
+    kind: ClassVar[str] = "classifier"
+
     features: tuple[str, ...]
     label: str  # the name of the column that holds the classes
     classes: tuple[str, ...]
@@ -161,6 +180,16 @@ class DataSet:
         if self.groups is not None and np.shape(self.groups) != (rows,):
             raise InputError("groups needs a number for each row.")
         check_counts(self.readings, self.adc_bits)
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The names of the features."""
+        return self.features
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The names of the classes."""
+        return self.classes
 
     def only(self, rows: Bits | Integers) -> "DataSet":
         groups = None if self.groups is None else self.groups[rows]

@@ -4,14 +4,9 @@ import pkgutil
 from collections.abc import Iterator
 from importlib import import_module
 from itertools import chain
-from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from nnembed.core.errors import InputError, choices
-
-if TYPE_CHECKING:
-    from nnembed.core.chip import Chip
-    from nnembed.firmware.program import ProgramKind
-    from nnembed.learn.rule import Rule
 
 
 class Named(Protocol):
@@ -23,8 +18,10 @@ Entry = TypeVar("Entry", bound=Named)
 
 
 class Registry(Generic[Entry]):
-    """Each module of `package` lists what it adds as PROVIDES. So does a plug-in's, which is an entry point
-    in the group of the package's name. A module is imported only when the search comes to it.
+    """Looks entries up by name among the modules of `package`, and then among installed plug-ins.
+
+    Each module lists what it adds as PROVIDES. A plug-in's module is an entry point in the group that has the
+    package's name. A module is imported only when the search comes to it.
     """
 
     def __init__(self, noun: str, package: str) -> None:
@@ -32,9 +29,11 @@ class Registry(Generic[Entry]):
         self._found: dict[str, Entry | None] = {}
 
     def modules(self) -> list[str]:
+        """Lists the names of the package's modules without importing them."""
         return [module.name for module in pkgutil.iter_modules(import_module(self._package).__path__)]
 
     def built_in(self, likeliest: str = "") -> Iterator[Entry]:
+        """Yields the package's own entries, starting with those of the module that is named `likeliest`."""
         for module in sorted(self.modules(), key=lambda module: module != likeliest):
             yield from getattr(import_module(f"{self._package}.{module}"), "PROVIDES", ())
 
@@ -46,6 +45,7 @@ class Registry(Generic[Entry]):
             yield from plug_in.load().PROVIDES
 
     def get(self, name: str) -> Entry | None:
+        """Returns the entry of that name, or None. Indexing raises InputError instead."""
         if name not in self._found:
             entries = chain(self.built_in(name), self)
             self._found[name] = next((entry for entry in entries if entry.name == name), None)
@@ -57,6 +57,19 @@ class Registry(Generic[Entry]):
         return entry
 
 
-CHIPS: "Registry[Chip]" = Registry("chip", "nnembed.targets")
-KINDS: "Registry[ProgramKind]" = Registry("kind of program", "nnembed.programs")
-RULES: "Registry[Rule]" = Registry("rule", "nnembed.learn.rules")
+class InModule:
+    """A class attribute that is imported on first use, from a module in its class's own package.
+
+    `name` is "module:object", or "..folder.module:object" for a neighbouring package. Every command loads
+    the chips and the kinds, and this keeps that quick.
+    """
+
+    def __init__(self, name: str) -> None:
+        module, _, self._object = name.partition(":")
+        self._module = module if module.startswith(".") else f".{module}"
+
+    def __set_name__(self, owner: type, attribute: str) -> None:
+        self._package = owner.__module__
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        return getattr(import_module(self._module, self._package), self._object)

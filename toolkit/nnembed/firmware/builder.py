@@ -2,34 +2,49 @@
 
 import math
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from nnembed.core.board import Board
+from nnembed.core.board import Board, built_in_boards, find_board
 from nnembed.core.errors import InputError
 from nnembed.core.model import Model
-from nnembed.core.model_file import model_json
-from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec
 from nnembed.core.stamps import digest
-from nnembed.firmware.elf import Linked, read_elf
+from nnembed.firmware.elf import Linked, read_elf, stack_meter_of
 from nnembed.firmware.folder import current_build, write_folder
 from nnembed.firmware.manifest import Build, Firmware, Manifest
-from nnembed.firmware.program import Program
+from nnembed.firmware.program import Planner, Program
 from nnembed.firmware.render import render_program
-from nnembed.firmware.timing import Timing
+from nnembed.firmware.timing import Timing, decoder_of
 from nnembed.firmware.toolchain import TooBigError, check_room, compile_sources, toolchain_description
 from nnembed.firmware.wiring import TICK_SECONDS
+from nnembed.formats.model_file import model_json
+from nnembed.learn.learning import Learning
 
 AnyFirmware = TypeVar("AnyFirmware", bound=Firmware)
 
 
+def board_of(spec: Spec) -> Board:
+    """Returns the spec's board, or raises InputError if the spec names none."""
+    if spec.board is None:
+        names = ", ".join(name for board in built_in_boards() for name in (board.name, *board.aliases))
+        raise InputError(f"which board? Give --board, or set board in nnembed.toml. Choose from: {names}.")
+    return find_board(spec.board)
+
+
+def build_in_memory(spec: Spec, folder: str | PathLike[str] | None = None) -> Build:
+    """Trains the spec if need be, and builds it for its own board. `folder` is build/BOARD by default."""
+    board = board_of(spec)
+    model = Learning.of(spec).model_to_build()
+    return build_firmware(model, board, spec, Path(folder or Path("build", board.name)))
+
+
 def build_firmware(model: Model, board: Board, spec: Spec, folder: Path) -> Build:
     """Builds in memory, with the fastest engine that fits. `folder` is only read, in case it is current."""
-    kind = KINDS[spec.kind_name]
-    for program in kind.plan(model, board, spec):  # a slower one is planned only if it is needed
+    for program in Planner[Any].of(spec).plan(model, board):  # a slower one is planned only if it is needed
         try:
-            return Build(**vars(build_program(program, folder, model)), model=model, kind=kind, spec=spec)
+            return Build(**vars(build_program(program, folder, model)), model=model, spec=spec)
         except TooBigError as error:
             refusal = error
     raise refusal
@@ -50,7 +65,7 @@ def build_program(program: Program, folder: Path, model: Model | None = None) ->
         linked = read_elf(compile_sources(sources, board.chip), board.chip)
         _check_size(program, linked)
         files |= {"firmware.elf": linked.elf, board.chip.image_name: board.chip.encode_image(linked.flash)}
-        timing = Timing(linked) if model and board.chip.edges else None
+        timing = Timing(linked) if model and decoder_of(board.chip) else None
         if timing:
             program.check_speed(timing)
         manifest = Manifest(
@@ -93,7 +108,8 @@ def saved_if_possible(firmware: AnyFirmware) -> AnyFirmware:
 def _check_size(program: Program, linked: Linked) -> None:
     board, needs = program.board, f"with the {program.engine} engine it needs"
     check_room(board, needs, len(linked.flash), board.flash_bytes)
-    stack = board.chip.measure_stack(linked) if board.chip.measure_stack else program.stack_bytes
+    measure = stack_meter_of(board.chip)
+    stack = measure(linked) if measure else program.stack_bytes
     check_room(board, needs, linked.ram_bytes + stack, board.chip.ram_bytes, "RAM")
 
 

@@ -1,5 +1,6 @@
 """Takes a linked ELF file apart."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from io import BytesIO
 
@@ -59,3 +60,12 @@ def read_elf(elf: bytes, chip: Chip) -> Linked:
             for s in table.iter_symbols()
         },
     )
+
+
+def stack_meter_of(chip: Chip) -> Callable[[Linked], int] | None:
+    """Returns the chip's `measure_stack`, or None if it has none and a plan's estimate must do.
+
+    That function finds the most stack that a program can use. It raises TooBigError if a single frame is
+    larger than the chip's `frame_bytes`.
+    """
+    return getattr(chip, "measure_stack", None)

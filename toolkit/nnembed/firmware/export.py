@@ -1,17 +1,21 @@
 """A model as portable C, from the templates that the firmware is made of."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic
 
 from nnembed.core.activation import CURVES
+from nnembed.core.board import Board
+from nnembed.core.capability import Capability
 from nnembed.core.chip import TEMPLATES
 from nnembed.core.errors import InputError
-from nnembed.core.model import Model
+from nnembed.core.model import AnyModel, Model
 from nnembed.core.writing import is_forbidden_on_windows
 from nnembed.firmware.c_text import identifiers
-from nnembed.firmware.program import ProgramKind
+from nnembed.firmware.cost import Cost
+from nnembed.firmware.program import Program
 from nnembed.firmware.render import render_files
 
 # What a sketch or the model includes. A project's own include folders are searched first.
@@ -20,7 +24,27 @@ _LOCAL_INCLUDE = re.compile(r'^#include ".*"\n', re.MULTILINE)
 _INCLUDE_GUARD = re.compile(r"#ifndef (\w+_H)\n#define \1\n(.*)#endif\n\Z", re.DOTALL)
 
 
-def c_files(kind: ProgramKind, model: Model, prefix: str) -> dict[str, str]:
+class Exporter(Capability, ABC, Generic[AnyModel]):
+    """Plans a model as source code for someone else's project."""
+
+    attribute, lack = "exporter", "which cannot be exported."
+    templates: Path  # This folder has its model.c.j2 and its sketch.j2.
+    signal_words = ("INPUT", "OUTPUT")  # The header's names for the signals contain these words.
+
+    @abstractmethod
+    def portable_c(self, model: AnyModel) -> tuple[list[str], dict[str, Any]]:
+        """Returns the files that model.c.j2 takes in as `parts`, and the context for all of them."""
+
+    @abstractmethod
+    def sketch(self, model: AnyModel, board: Board) -> Program:
+        """Plans the part of an Arduino sketch that speaks the protocol. Its sketch.j2 has the rest."""
+
+    def cost(self, model: AnyModel, prefix: str, board: Board) -> Cost | None:
+        """Compiles the exported C to find what memory it takes, if that may matter for this kind."""
+        return None
+
+
+def c_files(exporter: Exporter[Any], model: Model, prefix: str) -> dict[str, str]:
     """PREFIX.h and PREFIX.c. Only names that start with the prefix are visible outside them."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,23}", prefix):
         raise InputError(
@@ -30,10 +54,10 @@ def c_files(kind: ProgramKind, model: Model, prefix: str) -> dict[str, str]:
         raise InputError(f"{prefix}.h would hide another header of that name. Pick another --name.")
     if is_forbidden_on_windows(prefix):  # on any system, since source code travels
         raise InputError(f"Windows forbids a file called {prefix}.h. Pick another --name.")
-    parts, context = kind.portable_c(model)
+    parts, context = exporter.portable_c(model)
     has_curves = not CURVES.keys().isdisjoint(context["activations"])
-    context |= names_context(kind, model, prefix) | {"has_constants": context["has_tables"] or has_curves}
-    folders = (kind.templates, TEMPLATES / "core")
+    context |= names_context(exporter, model, prefix) | {"has_constants": context["has_tables"] or has_curves}
+    folders = (exporter.templates, TEMPLATES / "core")
     context["parts"] = joined(
         [*parts[:-1], *["activations.h"] * bool(context["activations"]), *parts[-1:]], folders, context
     )
@@ -43,11 +67,8 @@ def c_files(kind: ProgramKind, model: Model, prefix: str) -> dict[str, str]:
     }
 
 
-def names_context(kind: ProgramKind, model: Model, prefix: str) -> dict[str, Any]:
-    upper, (inputs, outputs) = (
-        prefix.upper(),
-        ("INPUT", "OUTPUT") if kind.has_buttons else ("FEATURE", "CLASS"),
-    )
+def names_context(exporter: Exporter[Any], model: Model, prefix: str) -> dict[str, Any]:
+    upper, (inputs, outputs) = prefix.upper(), exporter.signal_words
     return {
         "model": model,
         "prefix": prefix,

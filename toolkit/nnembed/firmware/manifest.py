@@ -4,16 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
 from nnembed.core.board import Board
 from nnembed.core.model import Level, Model, Pull
 from nnembed.core.spec import Spec
-
-if TYPE_CHECKING:
-    from nnembed.firmware.program import ProgramKind
 
 _UNCOUNTED_SECONDS = 0.005  # generous for a pin loop whose cycles cannot be counted
 
@@ -26,6 +22,7 @@ class Wire(msgspec.Struct, frozen=True, omit_defaults=True):
     active: Level
     pull: Pull | None = None  # inputs only
     debounce_ms: int = 0
+    is_analog: bool = False  # The input is a sensor, which the ADC reads.
 
 
 class Manifest(msgspec.Struct, frozen=True):
@@ -73,7 +70,6 @@ class Firmware:
 @dataclass(frozen=True, kw_only=True)
 class Build(Firmware):
     model: Model
-    kind: "ProgramKind"
     spec: Spec = field(repr=False, compare=False)
 
     @property

@@ -1,13 +1,12 @@
 """A model as an Arduino sketch that speaks the kits' protocol."""
 
 from dataclasses import replace
+from typing import Any
 
 from nnembed.core.board import Board
 from nnembed.core.chip import TEMPLATES
 from nnembed.core.model import Model
-from nnembed.core.spec import Spec
-from nnembed.firmware.export import c_files, joined, names_context
-from nnembed.firmware.program import ProgramKind
+from nnembed.firmware.export import Exporter, c_files, joined, names_context
 from nnembed.firmware.render import build_id_of, help_lines, identity_fields, render_files
 
 SKETCH_BOARD = "arduino"  # what a sketch calls whichever board it runs on
@@ -15,19 +14,19 @@ _SERIAL_BUFFER = 63  # the least that an Arduino core holds while the sketch is 
 
 
 def sketch_files(
-    kind: ProgramKind, model: Model, board: Board, spec: Spec, prefix: str, sketch: str
+    exporter: Exporter[Any], model: Model, board: Board, prefix: str, sketch: str
 ) -> tuple[dict[str, str], tuple[str, ...]]:
     """The files, and notes on the wiring. SKETCH.ino stays the same when only the weights change."""
-    files, program = c_files(kind, model, prefix), kind.sketch(model, board, spec)
+    files, program = c_files(exporter, model, prefix), exporter.sketch(model, board)
     program = replace(
         program,
         identity={**program.identity, "board": SKETCH_BOARD, "chip": "any"},
         request_chars=max(_SERIAL_BUFFER, program.request_chars),
     )
-    wiring, folders = program.wiring, (kind.templates, TEMPLATES / "export", TEMPLATES / "core")
+    wiring, folders = program.wiring, (exporter.templates, TEMPLATES / "export", TEMPLATES / "core")
     wires = (*wiring.inputs, *wiring.controls, *wiring.outputs)
     pins = {wire.pin: board.chip.arduino_pin(board, wire.pin) for wire in wires}
-    context = names_context(kind, model, prefix) | {
+    context = names_context(exporter, model, prefix) | {
         **program.context,
         "wiring": wiring,
         "adc_bits": board.chip.adc_bits,
@@ -35,7 +34,7 @@ def sketch_files(
         "board_macros": [f"defined({macro})" for macro in board.chip.arduino_macros],
         "pin_numbers": pins if all(pins.values()) and board.chip.arduino_macros else {},
         "request_chars": program.request_chars,
-        "identity": identity_fields(program, sketch_build_id(kind, model)),
+        "identity": identity_fields(program, sketch_build_id(exporter, model)),
         "help": help_lines(program),
     }
     context["parts"] = joined(
@@ -46,6 +45,6 @@ def sketch_files(
     return files, wiring.notes
 
 
-def sketch_build_id(kind: ProgramKind, model: Model) -> str:
+def sketch_build_id(exporter: Exporter[Any], model: Model) -> str:
     """A hash of the exported C. It does not depend on --name, which `verify` is not told."""
-    return build_id_of(c_files(kind, model, "model"))
+    return build_id_of(c_files(exporter, model, "model"))

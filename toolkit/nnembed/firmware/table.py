@@ -1,6 +1,10 @@
 """A table of answers in memory: how the inputs' levels become an index, and how entries are kept."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+
+from nnembed.core.board import Board
+from nnembed.firmware.banks import Banks
 
 
 @dataclass(frozen=True)
@@ -37,3 +41,9 @@ class Table:
 
 def entries_for(moves: tuple[Move, ...]) -> int:
     return 1 << max(move.mask.bit_length() + move.shift for move in moves)
+
+
+def lay_out_table(board: Board, banks: Banks) -> Table | None:
+    """Has the chip's own `lay_out_table` place the table. None means that it has no room or no way."""
+    lay_out: Callable[[Board, Banks], Table | None] | None = getattr(board.chip, "lay_out_table", None)
+    return lay_out(board, banks) if lay_out else None

@@ -1,8 +1,9 @@
 """Bounds a program's cycles by the longest path through its machine code, whatever compiled it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
+from nnembed.core.chip import Chip
 from nnembed.firmware.elf import Linked
 
 _NEVER = -(10**9)  # the length of a path that does not arrive
@@ -20,6 +21,15 @@ def signed(number: int, bits: int) -> int:
     """Its lowest bits, in two's complement."""
     sign = 1 << bits - 1
     return (number & (2 * sign - 1) ^ sign) - sign
+
+
+def decoder_of(chip: Chip) -> Callable[[Chip, int, bytes, bool], list[Edge]] | None:
+    """Returns the chip's `edges`, or None if it has none and its cycles cannot be counted.
+
+    That function decodes one instruction. It gets the address, the code there, and whether the instruction
+    reads or writes the pins.
+    """
+    return getattr(chip, "edges", None)
 
 
 class Timing:
@@ -98,10 +108,9 @@ class Timing:
 
     def _edges(self, address: int) -> list[Edge]:
         code = self._linked.code_at(address, 4).ljust(4, b"\0")
-        assert self._linked.chip.edges
-        edges = self._linked.chip.edges(
-            self._linked.chip, address, code, address in self._samples or address in self._drives
-        )
+        decode = decoder_of(self._linked.chip)
+        assert decode
+        edges = decode(self._linked.chip, address, code, address in self._samples or address in self._drives)
         if address in self._laps:
             # A loop that is too long for its branch leaves by it instead, over a jump back.
             onward, back = sorted(edges, key=lambda edge: edge.to or 0, reverse=True)

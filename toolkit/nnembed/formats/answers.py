@@ -5,8 +5,8 @@ from pathlib import Path
 
 from nnembed.core.errors import InputError
 from nnembed.core.files import read_text
+from nnembed.core.kind import KINDS
 from nnembed.core.options import Options
-from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec
 from nnembed.formats.project.project_file import read_own_work
 from nnembed.formats.source import read_file
@@ -54,11 +54,11 @@ def match_signals(answer: Spec, wanted: Spec) -> tuple[list[int], list[int]]:
 
 def _read(path: Path, wanted: Spec, hint: Options) -> Spec:
     # A row that is left out is a row not answered, and a sheet that could be of either kind is of the task's.
-    options: Options = {"missing": "dont-care", "kind": wanted.own_kind or "gates", **hint}
+    options: Options = {"missing": "dont-care", "kind": wanted.subject.kind, **hint}
     is_project = path.name.lower().endswith((".toml", ".toml.txt"))
     answer = read_own_work(path, wanted, options) if is_project else read_file(path, options)
-    if (answer.has_table, answer.own_kind) != (wanted.has_table, wanted.own_kind):
-        found, asked = (KINDS[each.kind_name] for each in (answer, wanted))
+    if answer.subject.kind != wanted.subject.kind:
+        found, asked = KINDS[answer.subject.kind], wanted.program_kind
         raise InputError(f"holds {found.title}, and the task asks for {asked.title}. {asked.advice}".strip())
     match_signals(answer, wanted)
     return answer

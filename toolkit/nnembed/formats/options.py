@@ -12,18 +12,19 @@ from typing import Any, Literal, cast, get_args, get_origin
 import numpy as np
 from msgspec import structs
 
+from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.clock import plain_clock
 from nnembed.core.errors import InputError, choices
+from nnembed.core.kind import KINDS
 from nnembed.core.machine import Machine
+from nnembed.core.machine_model import MachineModel
 from nnembed.core.options import DECLARED, Option, Options, TrainingOptions
 from nnembed.core.problem import DataSet, TruthTable
-from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec
 from nnembed.formats.sheets.signal_columns import word_names
 
 # Takes the setting's name, for the message, and its value. Returns the value in its plain form.
 Validator = Callable[[str, Any], Any]
-_KIND_ADVICE = {"classifier": "A sheet is read as a data set if --label names its column of classes."}
 
 
 def validator(hint: Any, least: float = -math.inf) -> Validator:
@@ -115,6 +116,10 @@ def apply_options(spec: Spec, options: Options) -> Spec:
         spec = _with_clock(spec, plain_clock(options["clock"]))
     if "kind" in options:
         _check_kind(spec, options)
+    if options.get("on_chip") and spec.subject.kind not in KINDS["learner"].also_runs:
+        raise InputError(
+            f"a kit learns a truth table at its buttons, and {spec.name} is not one. Leave out --on-chip."
+        )
     return replace(
         spec,
         training=spec.training.changed(**training),
@@ -169,9 +174,7 @@ def positions(wanted: Sequence[str], names: Sequence[str], kind: str) -> list[in
 
 def _check_inputs(spec: Spec, wanted: Sequence[str]) -> None:
     """Sheets and equations were read with these inputs. Any other spec has its own, and keeps them."""
-    source = spec.model or spec.problem
-    assert source
-    names = source.features if isinstance(source, DataSet) else source.inputs
+    names = spec.subject.inputs
     folded = [name.casefold() for name in names]
     if [f"{name}@1".casefold() for name in wanted] == [name for name in folded if name.endswith("@1")]:
         return  # They are the columns of which takes were made.
@@ -180,19 +183,19 @@ def _check_inputs(spec: Spec, wanted: Sequence[str]) -> None:
 
 
 def _check_kind(spec: Spec, options: Options) -> None:
-    """Refuses a spec that the chosen built-in kind cannot run. A plug-in kind checks for itself."""
-    chosen, usual = KINDS[options["kind"]], KINDS[replace(spec, kind=None).kind_name]
+    """Refuses a spec that the chosen kind cannot run."""
+    chosen, usual = KINDS[options["kind"]], spec.subject.kind
     if options.get("on_chip") and chosen.name != "learner":
         raise InputError(f"--on-chip means --kind learner, not --kind {chosen.name}. Leave one of them out.")
-    if not isinstance(chosen, type(usual)) and chosen in KINDS.built_in(chosen.name):
+    if usual not in (chosen.name, *chosen.also_runs):
         raise InputError(
-            f"--kind {chosen.name} does not fit {spec.name}, whose kind is {usual.name}. "
-            f"Leave it out. {chosen.advice or _KIND_ADVICE.get(chosen.name, '')}".strip()
+            f"--kind {chosen.name} does not fit {spec.name}, whose kind is {usual}. "
+            f"Leave it out. {chosen.advice}".strip()
         )
 
 
 def _with_clock(spec: Spec, clock: str) -> Spec:
-    if not spec.clock:
+    if not clock_of(spec):
         raise InputError(f"{spec.name} has no memory, so a clock would change nothing. Leave it out.")
     problem = replace(spec.problem, clock=clock) if isinstance(spec.problem, Machine) else spec.problem
     return replace(spec, problem=problem, model=spec.model and structs.replace(spec.model, clock=clock))
@@ -213,7 +216,7 @@ def _keep_outputs(spec: Spec, wanted: Sequence[str]) -> Spec:
     table, model = spec.problem, spec.model
     if isinstance(table, TruthTable | Machine):
         names = table.outputs
-    elif model and model.label is None:
+    elif model and not isinstance(model, ClassifierModel):
         names = tuple(model.outputs)
     else:
         raise InputError(
@@ -229,3 +232,14 @@ def _keep_outputs(spec: Spec, wanted: Sequence[str]) -> Spec:
     live = {unit.name for unit in model.units} if model else ()
     conversion = tuple(step for step in spec.conversion if step.unit in live)
     return replace(spec, problem=table, model=model, signals=signals, conversion=conversion)
+
+
+def clock_of(spec: Spec) -> str | None:
+    """Returns what makes the spec tick, or None if it has no memory."""
+    subject = spec.model or spec.problem
+    return subject.clock if isinstance(subject, Machine | MachineModel) else None
+
+
+def is_of_measurements(spec: Spec) -> bool:
+    """Tells whether the spec is a data set or a classifier, whose inputs are not bits."""
+    return isinstance(spec.subject, DataSet | ClassifierModel)

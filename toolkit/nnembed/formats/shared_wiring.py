@@ -9,6 +9,7 @@ from nnembed.core.errors import InputError
 from nnembed.core.model import Signal
 from nnembed.core.options import Options
 from nnembed.core.spec import Spec
+from nnembed.formats.options import clock_of, is_of_measurements
 
 
 def with_shared_wiring(spec: Spec, options: Options) -> Spec:
@@ -16,12 +17,12 @@ def with_shared_wiring(spec: Spec, options: Options) -> Spec:
     active, pull = options.get("inputs_active"), options.get("inputs_pull")
     shared: dict[str, Signal] = {}
     if active or pull:
-        if not (spec.has_table or spec.clock):
+        if is_of_measurements(spec):
             raise InputError(
                 f"the inputs of {spec.name} are sensors, which have no active level or pull. "
                 "Leave out --inputs-active and --inputs-pull."
             )
-        buttons = [*spec.signal_names[0], *([CLOCK] if spec.clock else [])]
+        buttons = [*spec.signal_names[0], *([CLOCK] if clock_of(spec) else [])]
         shared |= dict.fromkeys(buttons, Signal(active=active, pull=pull))
     if "outputs_active" in options:
         shared |= dict.fromkeys(spec.signal_names[1], Signal(active=options["outputs_active"]))

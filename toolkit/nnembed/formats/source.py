@@ -5,15 +5,15 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.errors import InputError, blaming, choices
 from nnembed.core.files import added_txt, read_text
-from nnembed.core.model import Model
-from nnembed.core.model_file import read_model
 from nnembed.core.options import Options
 from nnembed.core.problem import DataSet
 from nnembed.core.spec import Spec
 from nnembed.formats.data.files import names_its_classes, zip_around
 from nnembed.formats.machines.kiss2 import is_kiss2, read_kiss2
+from nnembed.formats.model_file import read_model
 from nnembed.formats.saved_networks import refuse_saved_network
 from nnembed.formats.sheets.sheet import is_workbook, open_sheet
 from nnembed.formats.tables.built_in import BUILT_IN_NAMES, built_in
@@ -62,12 +62,11 @@ def has_classes(path: Path, options: Options) -> bool:
 def with_test(spec: Spec, options: Options) -> Spec:
     if "test" not in options:
         return spec
-    if spec.has_table or spec.own_kind:
+    subject = spec.subject
+    if not isinstance(subject, ClassifierModel | DataSet):
         raise InputError(f"--test is for a classifier, and {spec.name} is logic. Leave it out.")
     from nnembed.formats.data.new_rows import read_test
 
-    subject = spec.model or spec.problem
-    assert isinstance(subject, Model | DataSet)
     return replace(spec, test=read_test(Path(options["test"]), subject, options))
 
 

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnembed.core.board import Board
+from nnembed.core.errors import InputError
 from nnembed.core.problem import Bits
 from nnembed.firmware.manifest import Firmware, Wire
 from nnembed.firmware.wiring import Wiring
 
 LOW, HIGH, FLOATING = 0, 1, 2
+BUSY_KIT_SECONDS = 0.005  # enough for a kit to finish a few short replies and return to its pins
 Levels = NDArray[np.int8]  # rows × pins, each LOW, HIGH or FLOATING
 
 
@@ -57,6 +59,14 @@ class Pads(Protocol):
         kit's own pull. An output reads FLOATING if the kit is seen not to drive it. The wait is in the
         kit's time. The last row stays applied.
         """
+
+
+def as_row(inputs: Sequence[str], values: Sequence[float]) -> Bits:
+    """Turns a caller's values for these inputs into bits, or raises InputError for one that is not 0 or 1."""
+    for name, value in zip(inputs, values, strict=True):
+        if value not in (0, 1):
+            raise InputError(f"input {name} must be 0 or 1, not {value!r}.")
+    return np.array(values, np.bool_)
 
 
 def input_levels(wires: Sequence[Wire], rows: Bits) -> Levels:

@@ -1,29 +1,27 @@
 """Compares one kit with what it should be running."""
 
-from collections.abc import Callable, Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nnembed.core.capability import Capability
 from nnembed.core.errors import CheckError
-from nnembed.core.machine import Machine
-from nnembed.core.model import Model
-from nnembed.core.problem import DataSet, TruthTable
-from nnembed.core.registry import KINDS
+from nnembed.core.kind import KINDS, ProgramKind
+from nnembed.core.model import AnyModel
+from nnembed.core.spec import Spec
+from nnembed.firmware.export import Exporter
 from nnembed.firmware.manifest import Build
-from nnembed.firmware.program import ProgramKind
 from nnembed.firmware.sketch import sketch_build_id
 from nnembed.kits.link.identity import Identity, pin_differences
 from nnembed.kits.link.protocol import Link
 from nnembed.kits.pads import FLOATING, Pads
+from nnembed.kits.person import Person
 from nnembed.kits.result import Check, CheckName, KitResult, compare_rows
 
-if TYPE_CHECKING:
-    from nnembed.programs.gates.guided import Person
-
-Problem = TruthTable | DataSet | Machine | None
 CheckProgress = Callable[[str, float], None]  # gets a check's name and the fraction of it that is done
 # What some rows gave, masked where nothing was driven, and which of them went wrong in another way.
 Answers = tuple[NDArray[Any], NDArray[np.bool_] | bool]
@@ -32,19 +30,18 @@ _USUAL_REPEATS = 3  # a busy computer causes a few
 
 
 @dataclass
-class Trial:
+class Trial(Generic[AnyModel]):
     """The checks of one kit. Its lists grow as they run, so that nothing is lost if the kit falls silent."""
 
     link: Link
-    kind: ProgramKind
-    model: Model
+    spec: Spec  # Its problem supplies a table's don't-cares, or a data set's rows.
+    model: AnyModel
     build: Build | None  # an exported sketch has none, and gets only the logic check
     _: KW_ONLY
-    problem: Problem = None  # supplies a table's don't-cares, or a data set's rows
     pads: Pads | None = None  # for the pins check from outside the chip
     pins: bool = False  # asks for the one that a kit can do alone
     tester: Pads | None = None  # this and the next give the wiring check
-    person: "Person | None" = None
+    person: Person | None = None
     progress: CheckProgress | None = None
 
     is_same_build: bool = False
@@ -58,9 +55,9 @@ class Trial:
         """A kit's fault is a result, not an error."""
         link, repeats = self.link, self.link.repeats
         try:
-            require_kind(link.identity, self.kind)
+            require_kind(link.identity, self.spec.program_kind)
             self._compare_identity(link.identity)
-            self.kind.check(self)
+            Checker[Any].of(self.spec).check(self)
         except CheckError as error:  # from the link too, or from `progress` after Ctrl-C
             self.problems.append(str(error))
         if link.repeats - repeats > _USUAL_REPEATS:
@@ -104,7 +101,7 @@ class Trial:
 
     def _compare_identity(self, identity: Identity) -> None:
         build = self.build
-        build_id = build.manifest.build_id if build else sketch_build_id(self.kind, self.model)
+        build_id = build.manifest.build_id if build else sketch_build_id(Exporter.of(self.spec), self.model)
         self.problems += pin_differences(identity, build.manifest) if build else []
         self.is_same_build, self.has_same_pins = identity.build_id == build_id, not self.problems
         if self.problems:
@@ -113,6 +110,30 @@ class Trial:
             self.notes.append(f"the kit runs build {identity.build_id}, not {build_id}.")
         if build and build.unsaved:
             self.notes.append(build.unsaved)
+
+
+class Checker(Capability, ABC, Generic[AnyModel]):
+    """Questions a kit that runs nnembed's own firmware."""
+
+    attribute, lack = "checker", "which cannot be verified."
+
+    @abstractmethod
+    def check(self, trial: Trial[AnyModel]) -> None:
+        """Runs the logic check, and whichever others the trial asks for."""
+
+    @abstractmethod
+    def evaluate(self, link: Link, model: AnyModel, values: Sequence[float]) -> dict[str, Any]:
+        """Asks the kit for its own answer to one row of inputs."""
+
+    def shape(self, link: Link) -> tuple[int, int]:
+        """Returns the number of inputs and the number of outputs that the kit's own model has."""
+        return len(link.identity.inputs), len(link.identity.outputs)
+
+    def require_same_shape(self, link: Link, model: AnyModel) -> None:
+        """Raises CheckError unless the kit is of this kind, and has as many signals as the model."""
+        require_kind(link.identity, self.spec.program_kind)
+        if self.shape(link) != (len(model.inputs), len(model.outputs)):
+            raise CheckError(f"the kit has other inputs or outputs than {self.spec.name}. Flash it.")
 
 
 def require_kind(identity: Identity, kind: ProgramKind) -> None:

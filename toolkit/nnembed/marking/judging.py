@@ -11,10 +11,11 @@ from nnembed.core.board import DEFAULT_BOARD, Board, built_in_boards, find_board
 from nnembed.core.errors import CheckError, InputError, blaming
 from nnembed.core.model import Model
 from nnembed.core.options import Training
-from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec
 from nnembed.firmware.images import IMAGE_SUFFIXES, read_program
+from nnembed.firmware.program import Planner
 from nnembed.formats.answers import read_answer
+from nnembed.kits.capabilities import Judge
 from nnembed.kits.pads import Pinout
 from nnembed.marking.arduino_tools import NoCompilerError
 from nnembed.marking.listing import preview_of
@@ -58,7 +59,7 @@ def _mark(files: Files, spec: Spec, folder: Path) -> Mark:
     except CheckError as error:  # A model that training marked as wrong raises this.
         reason = sentence(str(error).replace(str(path), "the file"))
         return Mark(submission=name, result="fail", reason=reason)
-    findings = KINDS[spec.kind_name].compare(answer, spec)
+    findings = Judge.of(spec).compare(answer)
     found = findings.result(name, spec, _breaches(answer.model, spec.training) if answer.model else ())
     mark = mark_of(name, found, units=len(answer.model.units) if answer.model else None)
     return structs.replace(mark, reason=" ".join([mark.reason, *answer.notes]), notes=answer.notes)
@@ -99,7 +100,7 @@ def _mark_image(name: str, image: Path, spec: Spec) -> Mark:
 
     board = find_board(spec.board) if spec.board else _board_that_takes(image)
     try:
-        wiring = KINDS[spec.kind_name].wiring(board, spec)
+        wiring = Planner.of(spec).wiring(board)
     except InputError as error:
         check_wiring(spec)
         raise InputError(f"is for the {board.title}, which the task does not fit: {error.cause}") from None

@@ -4,6 +4,7 @@ import re
 
 from nnembed.core.errors import InputError
 from nnembed.core.spec import Spec
+from nnembed.kits.capabilities import Judge
 from nnembed.marking.mark import FaultyWorkError, Mark, sentence, with_subject
 
 _SAVE_AGAIN = "Hand it in just as nnembed or the worksheet saved it."
@@ -72,10 +73,6 @@ def _reason(error: InputError, spec: Spec) -> str:
 
 def _what_to_write(spec: Spec) -> str:
     inputs, outputs = spec.signal_names
-    names = ",".join((*inputs, *outputs))
-    if not spec.has_table:
-        return f"Write a state table with a line for every case, or equations, with the signals {names}."
-    return (
-        f"Write a table with the heading {names} and one row of 0 and 1 for each case, or an equation for "
-        "each output, which starts with its name and an equals sign."
-    )
+    if judge := Judge.find(spec):
+        return judge.answer_advice.format(names=",".join((*inputs, *outputs)))
+    return "Hand in the file that your worksheet saves."

@@ -2,8 +2,9 @@
 
 from nnembed.core.board import DEFAULT_BOARD, built_in_boards, find_board
 from nnembed.core.errors import InputError
-from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec
+from nnembed.firmware.program import Planner
+from nnembed.kits.capabilities import Judge
 
 
 class SpecError(Exception):
@@ -12,12 +13,12 @@ class SpecError(Exception):
 
 def check_wiring(spec: Spec) -> None:
     """Raises SpecError unless the signals fit the spec's board or, if it names none, some board."""
-    kind, causes = KINDS[spec.kind_name], []
-    if not kind.has_buttons:
+    causes = []
+    if not Judge.find(spec):
         return
     for board in [find_board(spec.board)] if spec.board else [find_board(DEFAULT_BOARD), *built_in_boards()]:
         try:
-            kind.wiring(board, spec)
+            Planner.of(spec).wiring(board)
             return
         except InputError as error:
             causes.append(error.cause)

@@ -1,8 +1,10 @@
 """A finished build, as `nnembed build` shows it."""
 
 import textwrap
+from typing import Any
 
 from nnembed.firmware.manifest import Build, Wire
+from nnembed.firmware.program import Planner
 from nnembed.views.text import text_table
 
 _COLUMNS = 100
@@ -11,11 +13,11 @@ _COLUMNS = 100
 def build_text(build: Build) -> str:
     manifest, board = build.manifest, build.board
     supply = f"{board.volts:g} V"
-    describe = input_wiring if build.kind.has_buttons else sensor_wiring
+    planner = Planner[Any].of(build.spec)
     wiring = text_table(
         ("Signal", "Is", "Pin", "Wire it to"),
         [
-            *((wire.name, "input", wire.pin, describe(wire, supply)) for wire in manifest.inputs),
+            *((wire.name, "input", wire.pin, input_wiring(wire, supply)) for wire in manifest.inputs),
             *((wire.name, "output", wire.pin, output_wiring(wire, supply)) for wire in manifest.outputs),
             *((wire.name, "control", wire.pin, input_wiring(wire, supply)) for wire in manifest.controls),
         ],
@@ -24,19 +26,17 @@ def build_text(build: Build) -> str:
         [
             f"Built {build.image} for the {board.title} (build {manifest.build_id}).\n",
             *([f"{wiring}\n"] if manifest.inputs or manifest.outputs else []),
-            *(f"{textwrap.fill(text, _COLUMNS)}\n" for text in build.kind.instructions(build)),
-            *(f"{heading:8} {text}" for heading, text in build.kind.describe(build).items() if text),
+            *(f"{textwrap.fill(text, _COLUMNS)}\n" for text in planner.instructions(build)),
+            *(f"{heading:8} {text}" for heading, text in planner.figures(build).items() if text),
             f"Flash    {_share(manifest.flash_bytes, board.flash_bytes)}",
             f"RAM      {_share(manifest.ram_bytes, board.chip.ram_bytes)}",
         ]
     )
 
 
-def sensor_wiring(_: Wire, supply: str) -> str:
-    return f"a sensor that gives 0 to {supply}"
-
-
 def input_wiring(wire: Wire, supply: str) -> str:
+    if wire.is_analog:
+        return f"a sensor that gives 0 to {supply}"
     if wire.pull == "external":
         text = f"a signal that is always driven or pulled; {wire.active} is 1"
     else:

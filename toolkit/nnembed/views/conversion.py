@@ -1,7 +1,6 @@
 """How the weights on paper became the integer model's."""
 
 from itertools import groupby
-from typing import Any
 
 from nnembed.core.conversion import ConversionStep, ConversionSteps
 from nnembed.views.model import PLACES_ON_PAPER, vector
@@ -29,13 +28,6 @@ def conversion_lines(steps: ConversionSteps, most_units: int = _MOST_UNITS) -> l
 
 def conversion_text(steps: ConversionSteps) -> str:
     return "\n  ".join([f"{TITLE}:", *conversion_lines(steps)])
-
-
-def conversion_json(steps: ConversionSteps) -> list[dict[str, Any]]:
-    return [
-        {"unit": unit, "how": how, "weights": weights[:-1], "bias": weights[-1]} if weights else {"how": how}
-        for unit, how, weights in steps
-    ]
 
 
 def _weights(step: ConversionStep) -> str:

@@ -5,7 +5,6 @@ from functools import partial
 
 from nnembed.core.activation import CURVE_SCALES
 from nnembed.core.model import Model, Unit
-from nnembed.core.scaling import Scaling
 from nnembed.core.wording import counted
 from nnembed.firmware.c_text import signed_sum
 from nnembed.views.text import printable
@@ -47,24 +46,10 @@ def curve_text(unit: Unit, total: str) -> str:
 
 
 def size_text(model: Model) -> str:
-    largest = max((abs(weight) for unit in model.units for weight in unit.weights.values()), default=0)
     return (
         f"{counted(len(model.units), 'unit')}, {counted(model.connections, 'connection')}, "
-        f"depth {model.depth}, largest weight {largest}"
+        f"depth {model.depth}, largest weight {model.largest_weight}"
     )
-
-
-def scaling_text(model: Model) -> str:
-    """Features that are scaled alike share a line."""
-    alike: dict[Scaling, list[str]] = {}
-    for name, scaling in model.scaling.items():
-        alike.setdefault(scaling, []).append(name)
-    lines = [
-        f"  {', '.join(names)}: ({sum_text([('reading', 1)], -scaling.offset)}) × {scaling.scale:g}"
-        for scaling, names in alike.items()
-    ]
-    title = "Its features are the readings, scaled, rounded down and held within 0 to 255:"
-    return "\n".join([title, *map(printable, lines)])
 
 
 def model_text(model: Model) -> str:

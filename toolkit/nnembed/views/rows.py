@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from nnembed.core.problem import DataSet, Integers, TruthTable
-from nnembed.core.wording import counted
+from nnembed.core.problem import Integers, TruthTable
 
 
 def rows_to_show(table: TruthTable, room: int) -> Integers:
@@ -12,15 +11,3 @@ def rows_to_show(table: TruthTable, room: int) -> Integers:
     rows = order[np.sort(np.unique(order, return_index=True)[1])]
     is_specified = table.care[rows].any(axis=1)
     return rows[is_specified] if len(rows) > room and is_specified.any() else rows
-
-
-def match_text(problem: TruthTable | DataSet) -> str:
-    if isinstance(problem, DataSet):
-        return f"It chooses the right class on the {counted(len(problem.labels), 'row')} that it was shown."
-    specified = int(problem.care.any(axis=1).sum())
-    if not (free := len(problem.care) - specified):
-        return f"It matches the table on all {specified:,} rows."
-    return (
-        f"It matches the table on the {counted(specified, 'row')} that it specifies. "
-        f"On the other {free:,}, any answer is allowed."
-    )

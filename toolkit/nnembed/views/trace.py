@@ -8,10 +8,12 @@ import numpy as np
 
 from nnembed.core.errors import InputError
 from nnembed.core.problem import Floats
-from nnembed.learn.mlp.descent import Descent
+from nnembed.core.spec import Spec
+from nnembed.learn.learned import Learned
+from nnembed.learn.mlp.descent import Descent, descent_of
 from nnembed.learn.mlp.plain import RowStep, output_activation
 from nnembed.learn.one_unit.response import as_on_paper
-from nnembed.learn.one_unit.run import Run, Steps
+from nnembed.learn.one_unit.run import Run, Steps, runs_of
 from nnembed.views.model import PLACES_ON_PAPER, number, vector
 from nnembed.views.text import printable, text_table
 from nnembed.views.training import patterns_text, response_text
@@ -122,7 +124,15 @@ def _unit_steps(step: RowStep) -> Iterator[tuple[float, float, float, list[float
     return zip(sums, outputs, deltas, (unit for layer in step.units for unit in layer.tolist()), strict=True)
 
 
-def trace_text(runs: Sequence[Run], descent: Descent | None) -> str:
+def require_steps(spec: Spec, wanted: str) -> None:
+    """Raises InputError, which names what is `wanted`, unless the spec is to be learned step by step."""
+    if spec.model or spec.training.rule in (None, "exact"):
+        raise InputError(f"{wanted} needs rows to learn, and --rule hebb, perceptron, delta or backprop.")
+
+
+def trace_text(learned: Learned) -> str:
+    """Writes each step of the rule as a table, as a student would on paper."""
+    runs, descent = runs_of(learned), descent_of(learned)
     _check_length(runs, descent)
     traces: Iterable[TraceTable] = map(run_table, runs)
     if descent:
@@ -136,7 +146,9 @@ def trace_text(runs: Sequence[Run], descent: Descent | None) -> str:
     )
 
 
-def trace_entries(runs: Sequence[Run], descent: Descent | None) -> list[dict[str, Any]]:
+def trace_entries(learned: Learned) -> list[dict[str, Any]]:
+    """Lists each step of the rule, for the "trace" of a model file."""
+    runs, descent = runs_of(learned), descent_of(learned)
     _check_length(runs, descent)
     if descent:
         return list(_epoch_entries(descent) if descent.optimiser == "adam" else _unit_entries(descent))

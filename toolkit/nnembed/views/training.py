@@ -1,23 +1,18 @@
 """How a model came about, in a sentence or two."""
 
-from typing import TYPE_CHECKING
-
 from nnembed.core.options import Training
-from nnembed.core.problem import DataSet
-from nnembed.core.registry import RULES
 from nnembed.core.values import LOWS
 from nnembed.core.wording import counted
-from nnembed.learn.rule import Learned
+from nnembed.learn.learning import Outcome
+from nnembed.learn.mlp.descent import Descent
+from nnembed.learn.one_unit.examples import Examples
+from nnembed.learn.one_unit.run import Run, runs_of
+from nnembed.learn.patterns import Patterns
+from nnembed.learn.rule import RULES
+from nnembed.learn.synth.synthesis import Synthesis
 from nnembed.views.conversion import conversion_text
-from nnembed.views.model import PLACES_ON_PAPER, model_text, number, scaling_text, size_text, sum_text
+from nnembed.views.model import PLACES_ON_PAPER, model_text, number, size_text, sum_text
 from nnembed.views.text import printable
-
-if TYPE_CHECKING:
-    from nnembed.learn.mlp.descent import Descent
-    from nnembed.learn.one_unit.examples import Examples
-    from nnembed.learn.one_unit.run import Run
-    from nnembed.learn.patterns import Patterns
-    from nnembed.learn.synth.synthesis import Synthesis
 
 OPTIMISER_TITLES = {"adam": "Adam", "plain": "plain gradient descent"}
 _ORIGINS = {"option": "as set", "file": "as in the file", "rule": "the rule's usual"}
@@ -27,7 +22,7 @@ def values_text(bipolar: bool) -> str:
     return "-1 and +1" if bipolar else "0 and 1"
 
 
-def patterns_text(patterns: "Patterns") -> str:
+def patterns_text(patterns: Patterns) -> str:
     """Such as "values -1 and +1 (as in the file)"."""
     inputs, targets = (values_text(low < 0) for low in patterns.lows)
     if inputs == targets and patterns.stored_low is not None and not patterns.has_real_targets:
@@ -35,14 +30,10 @@ def patterns_text(patterns: "Patterns") -> str:
     else:
         text = "real inputs" if patterns.stored_low is None else f"inputs {inputs}"
         text += ", real targets" if patterns.has_real_targets else f", targets {targets}"
-    text += f" ({_ORIGINS[patterns.origin]})"
-    data = patterns.problem
-    if isinstance(data, DataSet) and not data.targets and len(data.classes) == 2 and data.classes[1] != "1":
-        text += f", where the target is 1 for {data.classes[1]!r}"
-    return text
+    return f"{text} ({_ORIGINS[patterns.origin]}){patterns.values_remark()}"
 
 
-def response_text(examples: "Examples") -> str:
+def response_text(examples: Examples) -> str:
     """Empty for the usual unit, which fires from a sum of 0."""
     response, fixed = examples.response, " There is no bias." * (not examples.has_bias)
     edge = number(response.firing_sum, PLACES_ON_PAPER)
@@ -54,7 +45,7 @@ def response_text(examples: "Examples") -> str:
     return ""
 
 
-def runs_text(runs: "tuple[Run, ...]") -> str:
+def runs_text(runs: tuple[Run, ...]) -> str:
     rule, patterns = RULES[runs[0].rule].title, runs[0].examples.patterns
     lines = [f"{rule} learned these sums, with {patterns_text(patterns)}:"]
     for run in runs:
@@ -67,7 +58,7 @@ def runs_text(runs: "tuple[Run, ...]") -> str:
     return "\n".join(map(printable, filter(None, [*lines, response_text(runs[0].examples)])))
 
 
-def descent_text(descent: "Descent") -> str:
+def descent_text(descent: Descent) -> str:
     network = descent.network
     best = f", in the best of {descent.tries} tries" if descent.tries > 1 else ""
     wrong = int(descent.wrong_counts[-1])
@@ -80,7 +71,7 @@ def descent_text(descent: "Descent") -> str:
     )
 
 
-def synthesis_text(synthesis: "Synthesis", training: Training) -> str:
+def synthesis_text(synthesis: Synthesis, training: Training) -> str:
     if synthesis.proved_minimal:
         within = " within those limits" if training.max_weight or training.max_fan_in else ""
         return f"Proved minimal: no network{within} computes this table with fewer units."
@@ -93,25 +84,35 @@ def synthesis_text(synthesis: "Synthesis", training: Training) -> str:
     return f"The best found, and not proved minimal.{advice}"
 
 
-def method_text(trained: Learned, training: Training) -> str:
-    if trained.synthesis:
-        return synthesis_text(trained.synthesis, training)
-    if trained.descent:
-        return descent_text(trained.descent)
-    if trained.runs:
-        drawn = f"\nThe starting weights were drawn with seed {training.seed}." * ("seed" in training.chosen)
-        return runs_text(trained.runs) + drawn
+def search_remark(outcome: Outcome) -> str:
+    """Says whether the search proved its network minimal. It is empty if no search made the network."""
+    return method_text(outcome) if isinstance(outcome.learned, Synthesis) else ""
+
+
+def method_text(outcome: Outcome) -> str:
+    """Says how the model was found."""
+    learned, training = outcome.learned, outcome.spec.training
+    if isinstance(learned, Synthesis):
+        return synthesis_text(learned, training)
+    if isinstance(learned, Descent):
+        return descent_text(learned)
+    if runs := runs_of(learned):
+        drawn = (
+            f"\nThe starting weights were drawn with seed {training.seed}."
+            if "seed" in training.chosen
+            else ""
+        )
+        return runs_text(runs) + drawn
+    if training.rule and not outcome.spec.model:
+        return f"The rule {training.rule} found these weights."
     over = f" for inputs of {values_text(LOWS[training.values].input < 0)}" if training.values else ""
     return f"The weights were given{over}, so nothing was trained."
 
 
-def network_text(trained: Learned, training: Training) -> str:
-    model = f"The integer model has {size_text(trained.model)}:\n{model_text(trained.model)}"
-    if trained.model.label is not None:
-        model += f"\nThe first class with the highest score wins.\n{scaling_text(trained.model)}"
-    method = method_text(trained, training)
-    if trained.synthesis:
-        return f"{model}\n\n{method}"
-    return "\n\n".join(
-        [method, *([conversion_text(trained.conversion)] if trained.conversion else []), model]
-    )
+def network_text(outcome: Outcome, legend: str = "") -> str:
+    """Shows the integer model's units and how they were found. A `legend` follows the units."""
+    model = f"The integer model has {size_text(outcome.model)}:\n{model_text(outcome.model)}{legend}"
+    if isinstance(outcome.learned, Synthesis):
+        return f"{model}\n\n{method_text(outcome)}"
+    steps = outcome.learned.conversion
+    return "\n\n".join([method_text(outcome), *([conversion_text(steps)] if steps else []), model])

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from nnembed.core.chip import Chip, in_module
+from nnembed.core.chip import Chip
+from nnembed.core.registry import InModule
 
 
 class Toy(Chip):
@@ -13,7 +14,7 @@ class Toy(Chip):
     ram_address, ram_bytes = 0x8000, 0x4000
     clocks_hz, flash_sizes, bootloaders = range(1, 10**7), range(1, 0x8001), ()
     encode_image = decode_image = staticmethod(bytes)
-    emulator = in_module("emulator:ToyEmulator")
+    emulator = InModule("emulator:ToyEmulator")
 
     def __init__(self):
         self.pads = {f"IO{bit}": ("IO", bit) for bit in range(8)}

@@ -1,45 +1,22 @@
-"""A kit with no pins, which tells the sum of its first unit."""
+"""A kit with no pins, which tells the sum of a unit that counts how often each input goes with a 1."""
 
-from pathlib import Path
-
-import numpy as np
-
-from nnembed.core.problem import all_rows
-from nnembed.firmware.program import Program, ProgramKind
-from nnembed.firmware.wiring import Wiring
+from nnembed.core.kind import ProgramKind
+from nnembed.core.model import Model
+from nnembed.core.registry import InModule
 
 
-def _sum(link, row):
-    return int.from_bytes(bytes.fromhex(link.request("U", bytes(map(int, row)), digits=2)), signed=True)
+class SumModel(Model, frozen=True):
+    kind = "sums"
+
+    true_rows: int
 
 
 class Sums(ProgramKind):
-    name, title, templates, has_buttons = "sums", "a unit's sums", Path(__file__).parent, False
-
-    def plan(self, model, board, spec):
-        context = {"model": model, "unit": model.units[0]}
-        yield Program(
-            self.name,
-            self.templates,
-            board,
-            Wiring((), ()),
-            "none",
-            ("sums.c",),
-            context,
-            ("Sums.",),
-            latency=lambda _: 0,
-        )
-
-    def check(self, trial):
-        rows = all_rows(len(trial.model.inputs))
-        answers = ((np.array([[_sum(trial.link, row)]]), False) for row in rows)
-        trial.gather("logic", "the first unit's sums", rows, trial.model.evaluate(rows)[0][:, :1], answers)
-
-    def shape(self, link):
-        return 2, 1
-
-    def evaluate(self, link, model, values):
-        return {"sum": _sum(link, values)}
+    name, title, also_runs, model_type = "sums", "a unit's sums", ("gates",), SumModel
+    learning, predictor = InModule("learn:Counting"), InModule("learn:SumPredictor")
+    planner, checker = InModule("kit:SumPlanner"), InModule("kit:SumChecker")
+    reporter, explainer = InModule("views:SumReporter"), InModule("views:SumExplainer")
+    course = InModule("views:SumCourse")
 
 
 PROVIDES = (Sums(),)

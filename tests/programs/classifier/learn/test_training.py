@@ -18,7 +18,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 import nnembed
-from nnembed.core.model_file import model_json, read_model
+from nnembed.formats.model_file import model_json, read_model
 from support.classifiers import as_data_set, clusters, linear
 from support.readings import refusal
 from support.system import ROOT
@@ -89,10 +89,10 @@ def test_ternary_weights_gain_from_rounding_in_the_loop(monkeypatch):
 def test_held_out_rows_are_unseen_and_the_final_model_sees_them_all():
     chance = np.random.default_rng(0)
     noise = as_data_set(chance.normal(size=(100, 100)), np.arange(100) % 2)
-    result = nnembed.train(noise).classifier
+    result = nnembed.train(noise)
     assert accuracy(result.model, noise.readings, noise.labels) == 1
-    assert result.held_out.confusion.sum(axis=1).tolist() == [15, 15]
-    assert max(result.held_out.float_accuracy, result.held_out.accuracy) < 0.75
+    assert result.evaluation.confusion.sum(axis=1).tolist() == [15, 15]
+    assert max(result.evaluation.float_accuracy, result.evaluation.accuracy) < 0.75
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_long_tails_do_not_take_the_steps_from_the_usual_readings():
 
 def test_cautions_name_a_clock_and_a_class_that_is_never_chosen():
     def cautions(readings, labels):
-        return " ".join(nnembed.train(as_data_set(readings, labels)).classifier.cautions)
+        return " ".join(nnembed.train(as_data_set(readings, labels)).learned.cautions)
 
     data = clusters()
     assert cautions(data.readings, data.labels) == ""

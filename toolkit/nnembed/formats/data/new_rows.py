@@ -5,22 +5,25 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.copies import copied_rows
 from nnembed.core.errors import InputError, blaming
 from nnembed.core.mixtures import mixed_with
 from nnembed.core.model import Model
 from nnembed.core.options import Options
-from nnembed.core.problem import MAX_CLASSES, DataSet, NewRows
+from nnembed.core.problem import MAX_CLASSES, DataSet, Floats, NewRows, as_readings, frame_columns
 from nnembed.core.wording import counted, listed
 from nnembed.formats.data.classes import NO_LABEL, Codes, Labels
 from nnembed.formats.data.columns import columns_text
 from nnembed.formats.data.files import data_files
 from nnembed.formats.data.folder import known_class
-from nnembed.formats.data.layout import DataSheet, open_data
+from nnembed.formats.data.layout import ADC_COLUMN, DataSheet, open_data
 from nnembed.formats.data.names import split_heading
 from nnembed.formats.data.readings import Grouping, Readings, SheetReader, joined
 from nnembed.formats.data.takes import as_takes, take_shape, take_starts
+from nnembed.formats.options import positions
 from nnembed.formats.sheets.header import is_position
 
 _MOST_COPIES = 0.95  # If more than this share of the test rows are copies, the rest likely are too.
@@ -28,27 +31,24 @@ _MOST_COPIES = 0.95  # If more than this share of the test rows are copies, the 
 
 def read_new_rows(path: Path, subject: Model | DataSet, options: Options) -> tuple[NewRows, Readings]:
     """Reads a sheet, a folder or a zip in any form of a data set, and finds its columns by name."""
-    features, classes = (
-        (subject.inputs, tuple(subject.outputs))
-        if isinstance(subject, Model)
-        else (subject.features, subject.classes)
-    )
-    labels, shape = Labels(subject.label or "", is_limited=False, known=classes), take_shape(features)
+    features, classes = subject.inputs, tuple(subject.outputs)
+    own_label, adc_bits = _label_and_adc_bits(subject)
+    labels, shape = Labels(own_label or "", is_limited=False, known=classes), take_shape(features)
     codes, group = Codes(), subject.group_column if isinstance(subject, DataSet) else None
     reader, parts, unused = SheetReader(labels, options.get("decimal"), codes=codes), [], dict[str, None]()
     sheets, folder, notes = data_files(path, classes=classes)
     names = [known_class(folder or each.parent, each, classes) for each in sheets]
-    are_classes = subject.label and not set(names).isdisjoint(classes)
+    are_classes = own_label and not set(names).isdisjoint(classes)
     for (each, read), own in zip(sheets.items(), names if are_classes else [None] * len(names), strict=True):
         with blaming(each):
             sheet = DataSheet(open_data(each, read), [*features, *(shape[0] if shape else ())])
             shape = None if sheet.has(features[0]) else shape
             wanted = shape[0] if shape else features
-            label = _label_column(sheet, wanted, subject.label, options.get("label"))
+            label = _label_column(sheet, wanted, own_label, options.get("label"))
             columns, note = _feature_columns(sheet, wanted, label)
             grouping = _grouping(sheet, group) if group else None
             parts.append(reader.read(sheet, each, columns, (), own if label is None else label, grouping))
-            check_same_adc(parts[-1].adc_bits, subject.adc_bits)
+            check_same_adc(parts[-1].adc_bits, adc_bits)
             if note and note not in notes:
                 notes.append(note)
             unused |= dict.fromkeys(sheet.names[at] for at in sorted(set(sheet.named) - {*columns, label}))
@@ -71,7 +71,7 @@ def read_new_rows(path: Path, subject: Model | DataSet, options: Options) -> tup
     return NewRows(str(path), readings.values, known, numbers, tuple(notes)), readings
 
 
-def read_test(path: Path, subject: Model | DataSet, options: Options) -> NewRows:
+def read_test(path: Path, subject: ClassifierModel | DataSet, options: Options) -> NewRows:
     examples, readings = read_new_rows(path, subject, options)
     lacking, notes = ~examples.is_complete | (examples.labels == NO_LABEL), examples.notes
     if lacking.all():
@@ -93,6 +93,23 @@ def read_test(path: Path, subject: Model | DataSet, options: Options) -> NewRows
         left_out = f"{lacking.sum():,} of the {counted(len(lacking), 'test row')}"
         notes += (f"Left out {left_out}, for a missing value: {readings.places_text(lacking)}.",)
     return replace(examples, labels=np.where(copies, NO_LABEL, examples.labels), notes=notes)
+
+
+def in_model_order(rows: ArrayLike, model: Model) -> Floats:
+    """Returns an array's rows as they are, or a data frame's with its columns in the model's order."""
+    if names := frame_columns(rows):
+        cells = np.asarray(rows)
+        if ADC_COLUMN in names:
+            for bits in np.unique(as_readings(cells[:, [names.index(ADC_COLUMN)]], 1)):
+                check_same_adc(int(bits), _label_and_adc_bits(model)[1])
+        rows = cells[:, positions(model.inputs, names, "column")]
+    return as_readings(rows, len(model.inputs))
+
+
+def _label_and_adc_bits(subject: Model | DataSet) -> tuple[str | None, int | None]:
+    return (
+        (subject.label, subject.adc_bits) if isinstance(subject, ClassifierModel | DataSet) else (None, None)
+    )
 
 
 def check_same_adc(adc_bits: int | None, expected: int | None) -> None:

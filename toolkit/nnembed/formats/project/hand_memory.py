@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from nnembed.core.errors import InputError
-from nnembed.core.model import Stored
+from nnembed.core.machine_model import Stored
 from nnembed.core.options import ActivationName
 from nnembed.formats.machines.next_state import next_name
 from nnembed.formats.project.hand_network import WrittenUnit

@@ -11,7 +11,8 @@ import numpy as np
 from nnembed.core.activation import CURVE_SCALES, ON_PAPER
 from nnembed.core.conversion import FOR_BITS, FOR_STRICT, ConversionSteps, unit_conversion
 from nnembed.core.errors import InputError
-from nnembed.core.model import Model, Stored, Unit
+from nnembed.core.machine_model import MachineModel, Stored
+from nnembed.core.model import Model, Unit
 from nnembed.core.options import ActivationName
 from nnembed.core.problem import all_rows
 from nnembed.core.values import Lows
@@ -90,15 +91,18 @@ def integer_network(
                 (FOR_STRICT, [*weights, bias]),
             ],
         )
-    model = Model(tuple(inputs), tuple(units), outputs, memory=memory, clock=clock)
+    model: Model
     if clock:
+        model = MachineModel(tuple(inputs), tuple(units), outputs, memory=memory, clock=clock)
         for unit in (unit for unit in written if ones[unit.name] > 1):
             raise InputError(
                 f"with memory, unit {unit.name!r} would have to be rounded. "
                 f"Make it a step, or give it whole weights."
             )
-    elif any(unit.activation in ("relu", *CURVE_SCALES) for unit in written):
-        _check_against_paper(model, written, lows)
+    else:
+        model = Model(tuple(inputs), tuple(units), outputs)
+        if any(unit.activation in ("relu", *CURVE_SCALES) for unit in written):
+            _check_against_paper(model, written, lows)
     return model, conversion
 
 

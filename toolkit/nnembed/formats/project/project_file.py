@@ -10,10 +10,9 @@ import msgspec
 from nnembed.core.clock import CLOCK
 from nnembed.core.errors import InputError, choices
 from nnembed.core.model import Level, Pull, Signal
-from nnembed.core.options import Options
-from nnembed.core.registry import RULES
+from nnembed.core.options import RULE_REGISTRY, Options
 from nnembed.core.spec import Spec
-from nnembed.formats.options import OPTION_CHECKS, Validator, apply_options, validator
+from nnembed.formats.options import OPTION_CHECKS, Validator, apply_options, clock_of, validator
 from nnembed.formats.project.toml_document import TomlDocument
 from nnembed.formats.project.units import own_network, with_network
 from nnembed.formats.shared_wiring import with_shared_wiring
@@ -69,7 +68,8 @@ def read_project(path: Path, overrides: Options) -> Spec:
     if "test" in own:
         own["test"] = str(path.parent / own["test"])
     if "rule" in overrides:  # what the file sets for its own rule must not bar the way to another
-        for key in {*RULES[own.get("rule", "exact")].settings} - {*RULES[overrides["rule"]].settings}:
+        own_rule, other_rule = RULE_REGISTRY[own.get("rule", "exact")], RULE_REGISTRY[overrides["rule"]]
+        for key in {*own_rule.settings} - {*other_rule.settings}:
             own.pop(key, None)
     for given, replaced in (("seed", "start"), ("start", "seed")):  # both give the starting weights
         if given in overrides:
@@ -124,7 +124,9 @@ def _problem(document: TomlDocument, top: dict[str, Any], options: Options) -> S
 
 def _signals(document: TomlDocument, spec: Spec, has_controls: bool) -> dict[str, Signal]:
     """Only a kind of program knows the names of its controls, and it checks them as it gives out pins."""
-    known = [name for side in spec.signal_names for name in side] + [CLOCK] * bool(spec.clock)
+    known = [name for side in spec.signal_names for name in side]
+    if clock_of(spec):
+        known.append(CLOCK)
     signals = dict(spec.signals)
     for name in document.section("signals"):
         with document.blaming("signals", name):

@@ -9,12 +9,12 @@ from typing import Any
 from nnembed.core.clock import BUTTON
 from nnembed.core.errors import InputError, choices
 from nnembed.core.machine import Machine
-from nnembed.core.model import Stored
+from nnembed.core.machine_model import Stored
 from nnembed.core.options import Options, Values
-from nnembed.core.problem import DataSet, TruthTable
+from nnembed.core.problem import TruthTable
 from nnembed.core.spec import Spec
 from nnembed.core.values import LOWS, values_of
-from nnembed.formats.options import OPTION_CHECKS, Validator, positions, validator
+from nnembed.formats.options import OPTION_CHECKS, Validator, clock_of, positions, validator
 from nnembed.formats.project.hand_memory import Spiking, TimedUnit, plain_units, remembered_units
 from nnembed.formats.project.hand_network import Comparison, WrittenUnit, integer_network
 from nnembed.formats.project.toml_document import TomlDocument
@@ -58,7 +58,7 @@ def with_network(
     names, unread = [each.unit.name for each in units], _unread(units)
     table = spec.problem
     with document.blaming("units"):
-        if spec.model or isinstance(table, DataSet):
+        if spec.model or not isinstance(table, TruthTable | Machine | None):
             raise InputError("units can be checked against a truth table, but not a data set or a model.")
         has_memory = any(each.has_memory for each in units)
         if has_memory and isinstance(table, TruthTable):
@@ -86,7 +86,7 @@ def with_network(
             known = list(table.outputs if table else names)
             wanted = [known[at] for at in positions(options["outputs"], known, "output")]
         outputs = _outputs(wanted, names, unread, table)
-        clock = spec.clock or (BUTTON if has_memory else None)
+        clock = clock_of(spec) or (BUTTON if has_memory else None)
         model, conversion = integer_network(inputs, written, outputs, LOWS[values], memory, clock)
     return replace(spec, model=model, conversion=conversion, training=spec.training.changed(values=values))
 

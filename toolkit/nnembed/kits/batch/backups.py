@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nnembed.core.board import Board
-from nnembed.core.chip import Chip
+from nnembed.core.chip import CHIPS, Chip
 from nnembed.core.errors import InputError
 from nnembed.core.files import home_folder
-from nnembed.core.registry import CHIPS, KINDS
 from nnembed.core.writing import write_whole
-from nnembed.firmware.program import ProgramKind
+from nnembed.kits.capabilities import Lessons
 from nnembed.kits.discovery.devices import Device
 
 
@@ -84,11 +83,10 @@ def built_for(flash: bytes) -> Chip | None:
     return CHIPS.get(match[1].decode()) if match else None
 
 
-def learner_in(flash: bytes) -> ProgramKind | None:
-    """Finds the kind of nnembed program in a flash, if it is one that keeps lessons."""
+def lessons_in(flash: bytes) -> Lessons | None:
+    """Returns the way to rescue the lessons of the nnembed program in a flash, if that program keeps any."""
     match = re.search(rb"nnembed \d+ kind=(\w+)", flash)
-    kind = KINDS.get(match[1].decode()) if match else None
-    return kind if kind and kind.keeps_lessons else None
+    return Lessons.of(match[1].decode()) if match else None
 
 
 def _file_name(content: bytes, chip: Chip, kit: Device, unique_id: str = "") -> str:

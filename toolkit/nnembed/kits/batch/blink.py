@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from nnembed.core.chip import CHIPS
 from nnembed.core.errors import CheckError
-from nnembed.core.registry import CHIPS
 from nnembed.kits.batch.job import Job
 from nnembed.kits.discovery.usb_ids import identify
 from nnembed.kits.link.protocol import RefusedError

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from nnembed.core.board import Board
 from nnembed.core.chip import Chip
-from nnembed.core.registry import KINDS
+from nnembed.core.errors import InputError
 from nnembed.kits.batch.backups import Backup
 from nnembed.kits.batch.job import Job
+from nnembed.kits.capabilities import Lessons
 from nnembed.kits.link.protocol import Link
 from nnembed.kits.link.serial_port import SerialPort
 
@@ -35,11 +36,11 @@ class Flasher(ABC):
     def ask_for_lessons(self, link: Link | None) -> None:
         """Tells the job what the kit has been taught. Only a kit that keeps lessons is woken for that."""
         identity = self.job.own_identity
-        if not (identity and (kind := KINDS.get(identity.kind)) and kind.keeps_lessons):
+        if not (identity and (lessons := Lessons.of(identity.kind))):
             return
         self.was_learner = True
         if link := link or self.wake():
-            self.job.taught = kind.taught(link)
+            self.job.taught = lessons.taught(link)
         else:
             self.is_mute_learner = True
             self.job.notes.append(MUTE_LEARNER)
@@ -58,3 +59,11 @@ class Flasher(ABC):
     def restore(self, backup: Backup, outputs: Sequence[str], board: Board) -> None:
         """As `write`, for a program that may be anybody's."""
         self.write(backup.flash, outputs, board)
+
+
+def flasher_of(chip: Chip) -> type[Flasher]:
+    """Returns the class that flashes this chip, or raises InputError if the chip has none."""
+    flasher: type[Flasher] | None = getattr(chip, "flasher", None)
+    if not flasher:
+        raise InputError(f"nnembed cannot flash the {chip.name}. Build its image, and use the maker's tool.")
+    return flasher

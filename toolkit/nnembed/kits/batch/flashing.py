@@ -4,21 +4,22 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 
 from nnembed.core.board import Board
+from nnembed.core.chip import CHIPS
 from nnembed.core.errors import CheckError
-from nnembed.core.registry import CHIPS
 from nnembed.firmware.builder import AnyFirmware
 from nnembed.firmware.manifest import Build, Firmware
 from nnembed.kits.batch.backups import Backup
 from nnembed.kits.batch.board_choice import choose_board
-from nnembed.kits.batch.flasher import Flasher
+from nnembed.kits.batch.flasher import Flasher, flasher_of
 from nnembed.kits.batch.job import Job
 from nnembed.kits.batch.rewiring import stored_pins
+from nnembed.kits.capabilities import Memory
 from nnembed.kits.discovery.usb_ids import identify
 from nnembed.kits.link.image_check import holds_image
 from nnembed.kits.link.network_port import virtual_chip
 from nnembed.kits.link.protocol import Link
 from nnembed.kits.result import KitResult
-from nnembed.kits.verify import Problem, Trial
+from nnembed.kits.verify import Trial
 
 CURRENT = "already current"
 
@@ -28,19 +29,18 @@ def flash_kit(
     build_for: Callable[[Board], Build],
     board: Board | None,
     *,
-    problem: Problem = None,
     rewired: bool = False,
     force: bool = False,
 ) -> KitResult:
     """Installs and checks. A kit that has the right build id but fails the check is flashed after all."""
     with install(job, build_for, board, rewired=rewired, force=force) as (link, build):
         job.notes += build.notes
-        if job.action != CURRENT:
-            build.kind.start_afresh(link, build)
-        result = Trial(link, build.kind, build.model, build, problem=problem, progress=job.show).run()
+        if job.action != CURRENT and (memory := Memory.find(build.spec)):
+            memory.clear(link, build)
+        result = Trial(link, build.spec, build.model, build, progress=job.show).run()
     if job.action == CURRENT and not result.passed:
         job.action = ""
-        return flash_kit(job, build_for, board, problem=problem, rewired=rewired, force=True)
+        return flash_kit(job, build_for, board, rewired=rewired, force=True)
     return result
 
 
@@ -72,8 +72,8 @@ def install(
                 job.action = CURRENT
             else:
                 flasher.ask_for_lessons(link)
-                if not isinstance(flasher, board.chip.flasher):  # the kit's own word outweighs its USB id
-                    flasher = board.chip.flasher(job, flasher.port, board)
+                if not isinstance(flasher, flasher_of(board.chip)):  # the kit's own word outweighs its USB id
+                    flasher = flasher_of(board.chip)(job, flasher.port, board)
                 outputs = [] if rewired else [wire.pin for wire in firmware.manifest.outputs]
                 flasher.write(firmware.flash, outputs, board)
                 assert flasher.port
@@ -106,7 +106,7 @@ def _open_flasher(job: Job, wanted: Board | None) -> Iterator[tuple[Flasher, Exi
     with ExitStack() as ports, job.reporting_a_lost_port():
         port = None if job.device.is_drive else ports.enter_context(closing(job.open_port()))
         chip = CHIPS.get(virtual_chip(port)) or job.device.likely_chip(wanted)
-        yield chip.flasher(job, port, wanted), ports
+        yield flasher_of(chip)(job, port, wanted), ports
 
 
 def _confirm(job: Job, flasher: Flasher, firmware: Firmware) -> Link:

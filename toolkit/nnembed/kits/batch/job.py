@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from nnembed.core.chip import CHIPS
 from nnembed.core.errors import CheckError
-from nnembed.core.registry import CHIPS
 from nnembed.kits.batch.board_choice import lookalikes
 from nnembed.kits.discovery.devices import UNMOUNTED, Device, present_port
 from nnembed.kits.discovery.known_kits import remember_name

@@ -16,9 +16,8 @@ from serial.tools import list_ports
 from serial.tools.list_ports_common import ListPortInfo
 
 from nnembed.core.board import Board, built_in_boards
-from nnembed.core.chip import Chip
+from nnembed.core.chip import CHIPS, Chip
 from nnembed.core.errors import CheckError, InputError
-from nnembed.core.registry import CHIPS
 from nnembed.kits.discovery import usb
 from nnembed.kits.discovery.known_kits import remember_name, remembered_name
 from nnembed.kits.discovery.usb_ids import BRIDGES, PICO_2_BOOTSEL_ID, identify

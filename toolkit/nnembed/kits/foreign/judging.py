@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from nnembed.core.registry import KINDS
 from nnembed.core.spec import Spec
 from nnembed.firmware.images import read_program
+from nnembed.kits.capabilities import Judge
 from nnembed.kits.foreign.probe import CutShortError, Probe
 from nnembed.kits.pads import Pinout
 from nnembed.kits.result import Findings, KitResult
 from nnembed.kits.virtual.board import VirtualBoard
+from nnembed.kits.virtual.emulator import emulator_of
 from nnembed.kits.virtual.faults import Fault
 
 
 def foreign_board(image: Path, pinout: Pinout, faults: Sequence[Fault] = ()) -> VirtualBoard:
-    pinout.board.chip.emulator.prepare()  # while the image is read
+    emulator_of(pinout.board.chip).prepare()  # while the image is read
     board = VirtualBoard(pinout, read_program(image, pinout.board), faults)
     board.emulator.is_foreign = True
     for wire in pinout.worked:
@@ -32,7 +33,7 @@ def judge(probe: Probe, spec: Spec, name: str) -> KitResult:
     """Judges a program. If a limit left the verdict open, the result has no check."""
     board = probe.pinout.board.name
     try:
-        check, diagnoses = KINDS[spec.kind_name].judge(probe, spec)
+        check, diagnoses = Judge.of(spec).at_pins(probe)
     except CutShortError as limit:
         probe.let_go()
         cut_short = f"the judging was cut short, since {limit}."

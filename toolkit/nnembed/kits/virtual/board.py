@@ -11,6 +11,7 @@ import numpy as np
 
 from nnembed.core.errors import InputError, choices
 from nnembed.kits.pads import FLOATING, Levels, Pad, Pinout
+from nnembed.kits.virtual.emulator import emulator_of
 from nnembed.kits.virtual.faults import Fault
 from nnembed.kits.virtual.wires import Wires, locate_faults
 
@@ -23,7 +24,7 @@ class VirtualBoard:
     ) -> None:
         self.pinout, self.board = pinout, pinout.board
         wiring_faults = locate_faults(faults, pinout)
-        self.emulator = self.board.chip.emulator(self.board, flash, bootloader)
+        self.emulator = emulator_of(self.board.chip)(self.board, flash, bootloader)
         self.lock = threading.RLock()  # hold it to use `emulator`
         # A cable puts in its own, to keep two boards in step.
         self.run: Callable[[int], None] = self.emulator.run

@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nnembed.core.board import Board, Pin
+from nnembed.core.chip import Chip
+from nnembed.core.errors import InputError
 from nnembed.kits.pads import FLOATING, Levels, Pad
 
 EMPTY_LOOP = "it is caught in an empty endless loop, or main has returned"
@@ -142,3 +144,11 @@ class Emulator(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Frees whatever the garbage collector would not."""
+
+
+def emulator_of(chip: Chip) -> type[Emulator]:
+    """Returns the class that emulates this chip, or raises InputError if the chip has none."""
+    emulator: type[Emulator] | None = getattr(chip, "emulator", None)
+    if not emulator:
+        raise InputError(f"nnembed has no emulator for the {chip.name}. Use a real kit.")
+    return emulator

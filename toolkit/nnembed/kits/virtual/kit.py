@@ -246,10 +246,9 @@ class VirtualKit(VirtualBoard):
 
 def _pinout(source: Firmware | Board | Pinout) -> Pinout:
     """Sensors are left out, since no fault can be planted in them."""
-    if isinstance(source, Build) and not source.kind.has_buttons:
-        return Pinout(source.board, (), source.manifest.outputs)
     if isinstance(source, Firmware):
-        return Pinout.of(source)
+        pinout = Pinout.of(source)
+        return pinout._replace(inputs=tuple(wire for wire in pinout.inputs if not wire.is_analog))
     return source if isinstance(source, Pinout) else Pinout(source, (), ())
 
 

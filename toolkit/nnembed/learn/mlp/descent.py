@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from nnembed.core.options import Optimiser
 from nnembed.core.problem import Floats, Integers
+from nnembed.core.values import name_of
+from nnembed.learn.learned import ROUNDING_REMEDY, Learned
 from nnembed.learn.mlp.network import Network
 from nnembed.learn.mlp.plain import PlainDescent, RowStep
 from nnembed.learn.patterns import Patterns
@@ -14,8 +17,8 @@ MAX_RECORDED_WEIGHTS = 100  # a larger network's weights are not kept for each e
 
 
 @dataclass(frozen=True, eq=False)
-class Descent:
-    """The best try. Each record has an entry for the start, then one after each epoch."""
+class Descent(Learned):
+    """Backpropagation's best try. Each array has an entry for the start, then one after each epoch."""
 
     patterns: Patterns
     optimiser: Optimiser
@@ -40,6 +43,12 @@ class Descent:
     def rows_in_an_epoch(self) -> int:
         return int(self.patterns.care.any(axis=1).sum())
 
+    def record(self) -> dict[str, Any]:
+        return {"epochs": self.epochs, "values": name_of(self.patterns.lows), "optimiser": self.optimiser}
+
+    def remedy(self) -> str:
+        return self.advice if self.wrong_counts[-1] else ROUNDING_REMEDY
+
     def units(self) -> list[tuple[str, tuple[str, ...]]]:
         """Each unit's name and sources, in the order of the network's weights."""
         layers = unit_names(self.network, self.patterns.input_names, self.patterns.output_names)
@@ -49,3 +58,8 @@ class Descent:
         """Replays plain descent. Each step comes with its epoch."""
         replay = PlainDescent(self.start, self.patterns, self.rate)
         return ((epoch + 1, step) for epoch in range(self.epochs) for step in replay.traced_epoch())
+
+
+def descent_of(learned: Learned) -> Descent | None:
+    """Returns the result itself if backpropagation made it, and otherwise None."""
+    return learned if isinstance(learned, Descent) else None

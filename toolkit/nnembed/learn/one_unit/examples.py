@@ -7,11 +7,10 @@ import numpy as np
 
 from nnembed.core.errors import InputError
 from nnembed.core.options import Training
-from nnembed.core.problem import Bits, Floats, Integers, TruthTable
+from nnembed.core.problem import Bits, Floats, Integers
 from nnembed.learn.one_unit.response import Response
 from nnembed.learn.one_unit.separability import can_separate
 from nnembed.learn.patterns import Patterns, drawn_weights, refuse_start_with_seed
-from nnembed.learn.synth.single_unit import smallest_unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +59,8 @@ class Examples:
 
     @cached_property
     def are_separable(self) -> bool:
-        problem = self.patterns.problem
-        if isinstance(problem, TruthTable) and self.has_bias:
-            return smallest_unit(problem, self.column) is not None
+        if self.has_bias and (is_known := self.patterns.are_separable(self.column)) is not None:
+            return is_known
         return can_separate(self.inputs, self.is_true, self.response)
 
     def inseparable_advice(self) -> str:
@@ -71,12 +69,4 @@ class Examples:
                 "More epochs cannot help: no weights give this with a fixed threshold of "
                 f"{self.response.threshold:g}. Change --threshold, or leave it out so that a bias is learned."
             )
-        if isinstance(self.patterns.problem, TruthTable):
-            return (
-                "More epochs cannot help: no single unit computes this, as `nnembed explain` proves. "
-                "Use --rule backprop or --rule exact."
-            )
-        return (
-            "More epochs cannot help: no single unit separates these rows. "
-            "Use --rule backprop or, for classes that overlap, --label with no --rule."
-        )
+        return f"More epochs cannot help: {self.patterns.inseparable_advice}"

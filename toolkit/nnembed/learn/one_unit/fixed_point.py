@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 
 from nnembed.core.errors import InputError
 from nnembed.core.model import Unit
@@ -15,6 +16,7 @@ from nnembed.core.options import Training
 from nnembed.core.problem import TruthTable
 from nnembed.core.values import Lows
 from nnembed.learn.one_unit.layer import OneUnitRule
+from nnembed.learn.table_patterns import table_patterns
 
 LIMIT = 99_999_999  # eight digits: the sum of 16 such weights, a bias and a threshold fits 32 bits
 _PLACES = (3, 4, 5, 6)
@@ -91,7 +93,7 @@ class FixedRule:
 
 
 def fixed_rule(rule: OneUnitRule, table: TruthTable, training: Training) -> FixedRule:
-    units = rule.examples(table, training)
+    units = rule.examples(partial(table_patterns, table), training)
     rate, *other_rates = {rule.rate(examples, training) for examples in units}
     if other_rates:
         raise InputError("a kit has one rate, and these outputs would each get their own. Give --rate.")

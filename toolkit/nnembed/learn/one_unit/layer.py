@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from nnembed.core.errors import InputError
 from nnembed.core.options import ActivationName, Training, TrainingProgress, Values
-from nnembed.core.problem import DataSet
+from nnembed.learn.learned import Learned
 from nnembed.learn.one_unit.examples import Examples
 from nnembed.learn.one_unit.response import Response, unit_activation
-from nnembed.learn.one_unit.run import Run, RunProgress
-from nnembed.learn.patterns import Problem, patterns_of
-from nnembed.learn.quantize.gate_unit import quantize_units
-from nnembed.learn.rule import Learned, Rule
+from nnembed.learn.one_unit.run import Run, RunProgress, UnitRuns
+from nnembed.learn.patterns import PatternSource
+from nnembed.learn.rule import Rule
+from nnembed.learn.table_patterns import for_tables
 
 _SETTINGS = ("values", "rate", "epochs", "start", "seed", "activation", "threshold", "fires")
 
@@ -20,7 +20,7 @@ _SETTINGS = ("values", "rate", "epochs", "start", "seed", "activation", "thresho
 class OneUnitRule(Rule):
     """It can also tell how each unit sets out, without training any."""
 
-    examples: Callable[[Problem, Training], list[Examples]]
+    examples: Callable[[PatternSource, Training], list[Examples]]
     rate: Callable[[Examples, Training], float]
 
 
@@ -42,9 +42,9 @@ def one_unit_rule(
     A rule that fits the sum to the targets can take real ones, and its unit fires from halfway up them.
     """
 
-    def examples(problem: Problem, training: Training) -> list[Examples]:
+    def examples(source: PatternSource, training: Training) -> list[Examples]:
         activation = unit_activation(training, name, list(usual_values))
-        patterns = patterns_of(problem, training, usual_values[activation])
+        patterns = source(training, usual_values[activation])
         if not fits_the_sum:
             patterns.refuse_real_targets(f"the rule {name}")
             if activation == "signum" and not patterns.lows.target:
@@ -62,8 +62,8 @@ def one_unit_rule(
         )
         return [Examples.of(patterns, at, response, has_bias) for at in range(len(patterns.output_names))]
 
-    def train(problem: Problem, training: Training, progress: TrainingProgress | None) -> Learned:
-        units, runs = examples(problem, training), list[Run]()
+    def train(source: PatternSource, training: Training, progress: TrainingProgress | None) -> Learned:
+        units, runs = examples(source, training), list[Run]()
 
         def report(share_of_run: float) -> None:
             if progress:
@@ -72,12 +72,8 @@ def one_unit_rule(
         for unit in units:
             report(0)
             runs.append(run(unit, training, report))
-        if isinstance(problem, DataSet):
-            from nnembed.learn.quantize.from_rule import classifier_of_runs
+        model, conversion = units[0].patterns.model_of_units(runs)
+        return UnitRuns(model, tuple(runs), conversion=conversion)
 
-            model, conversion = classifier_of_runs(problem, runs)
-        else:
-            model, conversion = quantize_units(problem, runs)
-        return Learned(model, runs=tuple(runs), conversion=conversion)
-
-    return OneUnitRule(name, title, (*_SETTINGS, *more_settings), train, train, examples=examples, rate=rate)
+    settings = (*_SETTINGS, *more_settings)
+    return OneUnitRule(name, title, settings, for_tables(train), train, examples=examples, rate=rate)

@@ -6,10 +6,13 @@ correction. Everywhere here the bias is the last weight.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from nnembed.core.problem import Floats, Integers
+from nnembed.core.values import name_of
+from nnembed.learn.learned import ROUNDING_REMEDY, Learned
 from nnembed.learn.one_unit.examples import Examples
 from nnembed.learn.one_unit.response import as_on_paper
 
@@ -95,3 +98,31 @@ class Run:
             changes=as_on_paper(changes),
             weights=as_on_paper(weights),
         )
+
+
+@dataclass(frozen=True, eq=False)
+class UnitRuns(Learned):
+    """The result of a one-unit rule, such as the perceptron's."""
+
+    runs: tuple[Run, ...]  # Each output has one.
+
+    @property
+    def epochs(self) -> int:
+        """The number of epochs in the longest run."""
+        return max(run.epochs for run in self.runs)
+
+    def record(self) -> dict[str, Any]:
+        return {"epochs": self.epochs, "values": name_of(self.runs[0].examples.patterns.lows)}
+
+    def remedies(self) -> dict[str, str]:
+        return {
+            run.examples.output: run.advice() for run in self.runs if run.examples.wrong(run.weights).any()
+        }
+
+    def remedy(self) -> str:
+        return ROUNDING_REMEDY
+
+
+def runs_of(learned: Learned) -> tuple[Run, ...]:
+    """Returns each output's run if a one-unit rule made the model, and otherwise nothing."""
+    return learned.runs if isinstance(learned, UnitRuns) else ()

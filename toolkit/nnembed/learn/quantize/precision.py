@@ -7,7 +7,8 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from nnembed.core.model import MAX_BYTE_WEIGHT, MAX_CLASSIFIER_WEIGHT, MAX_SOURCES, Model
+from nnembed.core.classifier_model import MAX_CLASSIFIER_WEIGHT, MAX_SOURCES, ClassifierModel
+from nnembed.core.model import MAX_BYTE_WEIGHT
 from nnembed.core.problem import Floats, Integers
 from nnembed.learn.mlp.network import Network, Reals
 from nnembed.learn.quantize.ranges import Edges, usual_ranges, whole_ranges, with_room
@@ -37,7 +38,7 @@ class Rounder:
         self._ranges = usual_ranges(readings, chosen)
         self._reaches = unseen_reaches(network, readings, names.adc_bits)
 
-    def model(self, precision: int) -> Model:
+    def model(self, precision: int) -> ClassifierModel:
         """Returns a model. Precision 0 has a byte for each weight and feature, and the others have more."""
         if precision:
             return _finer_model(*self._over_whole_ranges, self._names, *_PRECISIONS[precision - 1])
@@ -88,7 +89,9 @@ def unseen_reaches(network: Network, readings: Floats, adc_bits: int | None) -> 
     return np.where(is_unseen, (reaches - widths).clip(0), 0)
 
 
-def finer_models(network: Network, scalings: Scalings, readings: Floats, names: Names) -> Iterator[Model]:
+def finer_models(
+    network: Network, scalings: Scalings, readings: Floats, names: Names
+) -> Iterator[ClassifierModel]:
     """Ever finer models of a network that reads these bytes before they are rounded down."""
     unrounded = positions(scalings, readings)
     for largest, share in _PRECISIONS:
@@ -97,7 +100,7 @@ def finer_models(network: Network, scalings: Scalings, readings: Floats, names: 
 
 def _finer_model(
     network: Network, scalings: Scalings, unrounded: Reals, names: Names, largest: int, share: float
-) -> Model:
+) -> ClassifierModel:
     network = _filling_bytes(network, unrounded * FEATURE_STEP).relative()
     errors = _fractions(unrounded).std(axis=0) * np.linalg.norm(network.weights[0], axis=1)
     worst_first = np.argsort(-errors, kind="stable")[: MAX_SOURCES - len(scalings)]
@@ -117,7 +120,7 @@ def _rounded(
     names: Names,
     largest: int,
     refined: Sequence[int] = (),
-) -> Model:
+) -> ClassifierModel:
     """Each of the `refined` bytes gets another, for its fraction."""
     fractions = [(at, msgspec.structs.replace(each, is_fraction=True)) for at, each in scalings]
     scalings = scalings + [fractions[number] for number in refined]

@@ -9,7 +9,8 @@ import msgspec
 import numpy as np
 
 from nnembed.core.activation import CURVE_SCALES
-from nnembed.core.model import Model, Unit
+from nnembed.core.classifier_model import ClassifierModel
+from nnembed.core.model import Unit
 from nnembed.core.scaling import Scaling
 from nnembed.learn.mlp.network import Network, Reals
 from nnembed.learn.quantize.scaling import FEATURE_STEP, Scalings
@@ -71,7 +72,7 @@ def fit_grid(network: Network, largest: int, shares_steps: bool = False) -> Weig
 
 def integer_model(
     network: Network, grid: WeightGrid, inputs: Reals, names: Names, scalings: Scalings
-) -> Model:
+) -> ClassifierModel:
     """`inputs` are the rows that the network was made for. They set the range of each hidden layer."""
     typical = inputs[np.random.default_rng(0).permutation(len(inputs))[:_TYPICAL_ROWS]]
     scaling = _named(scalings, names.features)
@@ -79,7 +80,7 @@ def integer_model(
     outputs = {
         name: unit.name for name, unit in zip(names.classes, units[-len(names.classes) :], strict=True)
     }
-    model = Model(names.features, units, outputs, names.label, scaling, names.adc_bits)
+    model = ClassifierModel(names.features, units, outputs, names.label, scaling, names.adc_bits)
     units = model.live_units()
     read = {source for unit in units for source in unit.weights}
     scaling = {name: each for name, each in scaling.items() if name in read or not each.of}

@@ -15,15 +15,14 @@ from nnembed.core.conversion import ConversionStep, ConversionSteps
 from nnembed.core.errors import InputError
 from nnembed.core.model import Model
 from nnembed.core.options import MAX_EPOCHS, ActivationName, Training, TrainingProgress
-from nnembed.core.problem import DataSet, Floats, TruthTable
+from nnembed.core.problem import Floats
 from nnembed.learn.mlp.adam import Adam
 from nnembed.learn.mlp.descent import MAX_RECORDED_WEIGHTS, Descent
 from nnembed.learn.mlp.network import Network
 from nnembed.learn.mlp.plain import PlainDescent, middle_sum
-from nnembed.learn.patterns import Patterns, Problem, drawn_weights, patterns_of, refuse_start_with_seed
-from nnembed.learn.quantize.gate_network import quantize_network
-from nnembed.learn.rule import Learned, Rule, activation_of
-from nnembed.learn.synth.single_unit import smallest_unit
+from nnembed.learn.patterns import Patterns, PatternSource, drawn_weights, refuse_start_with_seed
+from nnembed.learn.rule import Rule, activation_of
+from nnembed.learn.table_patterns import for_tables
 
 MAX_HIDDEN_UNITS = 256
 MAX_HIDDEN_LAYERS = 4
@@ -51,15 +50,12 @@ class _Try:
     records: list[tuple[float, int, Floats]]
 
 
-def backprop(problem: Problem, training: Training, progress: TrainingProgress | None = None) -> Learned:
+def backprop(source: PatternSource, training: Training, progress: TrainingProgress | None = None) -> Descent:
     """`training.epochs` bounds all the tries together. Plain descent runs just so many, in a single try."""
-    activation, patterns = _activation_and_patterns(problem, training)
+    activation, patterns = _activation_and_patterns(source, training)
     trainer = _Trainer(patterns, training, activation, progress)
-    hopeless = (
-        activation == "linear"
-        and isinstance(problem, TruthTable)
-        and not all(smallest_unit(problem, at) for at in range(len(problem.outputs)))
-    )
+    columns = range(len(patterns.output_names))
+    hopeless = activation == "linear" and any(patterns.are_separable(at) is False for at in columns)
     tries = []
     for network in trainer.networks():
         tries.append(trainer.descend(network))
@@ -77,14 +73,14 @@ def backprop(problem: Problem, training: Training, progress: TrainingProgress | 
     elif not trainer.epochs_left:
         advice = "More epochs can help: they ran out first. Raise --epochs."
     else:
-        other = "--rule exact" if isinstance(problem, TruthTable) else "--label with no --rule"
         advice = (
             "More epochs will not help: every try stalled, or reached the limit on work. "
-            f"Change --hidden, --activation or --rate, or use {other}."
+            f"Change --hidden, --activation or --rate, or use {patterns.other_method}."
         )
     best = min(tries, key=lambda each: each.mistakes)
     errors, wrong_counts, history = map(np.array, zip(*best.records, strict=True))
-    descent = Descent(
+    return Descent(
+        best.model,
         patterns,
         training.optimiser or "adam",
         trainer.rate,
@@ -95,18 +91,18 @@ def backprop(problem: Problem, training: Training, progress: TrainingProgress | 
         history,
         len(tries),
         advice,
+        conversion=best.conversion,
     )
-    return Learned(best.model, descent=descent, conversion=best.conversion)
 
 
-def _activation_and_patterns(problem: Problem, training: Training) -> tuple[ActivationName, Patterns]:
+def _activation_and_patterns(source: PatternSource, training: Training) -> tuple[ActivationName, Patterns]:
     activation = activation_of(training, "the rule backprop", ("tanh", "sigmoid", "relu", "linear"))
     if training.optimiser != "plain":
-        patterns = patterns_of(problem, training, "bipolar")
+        patterns = source(training, "bipolar")
         patterns.refuse_real_targets("Adam's cross-entropy")
         return activation, patterns
     refuse_start_with_seed(training)  # plain descent has no other random choice
-    patterns = patterns_of(problem, training, "bipolar" if training.activation == "tanh" else "binary")
+    patterns = source(training, "bipolar" if training.activation == "tanh" else "binary")
     if training.activation == "sigmoid" and patterns.lows.target:
         raise InputError(
             "a sigmoid lies between 0 and 1, so it cannot reach a negative target. "
@@ -226,7 +222,7 @@ class _Trainer:
 
     def _quantize(self, network: Network) -> tuple[Model, ConversionSteps, int]:
         """The integer model, how it was made, and its count of mistakes."""
-        patterns, problem, layers = self.patterns, self.patterns.problem, network.units()
+        patterns, layers = self.patterns, network.units()
         layers[0] = patterns.over_stored_inputs(layers[0])
         layers[-1][:, -1] -= self.middle
         stored = Network.of_units(layers, network.activation)
@@ -239,16 +235,9 @@ class _Trainer:
         }
         if network.activation == "linear":
             stored = stored.multiplied_out()  # kept apart, their rounding could pass for a curve
-        if isinstance(problem, DataSet):
-            from nnembed.learn.quantize.from_rule import classifier_of_network
-
-            model, rounding = classifier_of_network(problem, stored)
-            wrong = model.classify(problem.readings) != problem.labels
-        else:
-            model, rounding, answers = quantize_network(stored, problem)
-            wrong = problem.wrong(answers)
+        model, rounding, mistakes = patterns.model_of_network(stored)
         conversion = tuple(ConversionStep(None, how) for how, applies in changes.items() if applies)
-        return model, conversion + rounding, int(wrong.sum())
+        return model, conversion + rounding, mistakes
 
 
 def random_network(sizes: Sequence[int], activation: ActivationName, random: np.random.Generator) -> Network:
@@ -286,4 +275,4 @@ def differentiate(network: Network, inputs: Floats, targets: Floats, gradient: N
 
 
 _SETTINGS = ("values", "rate", "epochs", "start", "activation", "hidden", "seed", "optimiser")
-PROVIDES = (Rule("backprop", "Backpropagation", _SETTINGS, backprop, backprop),)
+PROVIDES = (Rule("backprop", "Backpropagation", _SETTINGS, for_tables(backprop), backprop),)

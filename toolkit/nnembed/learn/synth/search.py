@@ -1,5 +1,6 @@
 """The smallest exact network for a truth table: fewest units, then connections, then least weight."""
 
+from nnembed.core.model import Model
 from nnembed.core.options import Training, TrainingProgress
 from nnembed.core.problem import TruthTable
 from nnembed.learn.synth import store
@@ -21,6 +22,7 @@ def smallest_network(
     return store.stored(
         table,
         training,
+        Model,
         lambda model: is_sound(model, table, training),
         lambda: searched(table, training, progress),
     )

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
+from typing import Generic
 
 import msgspec
 import numpy as np
@@ -11,11 +12,11 @@ import numpy as np
 from nnembed.core import files
 from nnembed.core.errors import InputError
 from nnembed.core.machine import Machine
-from nnembed.core.model import Model
+from nnembed.core.model import AnyModel
 from nnembed.core.options import Training
 from nnembed.core.problem import TruthTable
-from nnembed.core.registry import RULES
 from nnembed.core.writing import write_whole
+from nnembed.learn.rule import RULES
 from nnembed.learn.synth.budget import SECOND
 from nnembed.learn.synth.synthesis import Synthesis
 
@@ -23,34 +24,45 @@ _SEARCH_VERSION = 1  # raise it with any change that gives some table another ne
 _WORTH_STORING = 0.1 * SECOND  # a shorter search is as quick to repeat as to load
 
 
+class _Entry(msgspec.Struct, Generic[AnyModel]):
+    """Holds a `Synthesis` as its file has it."""
+
+    model: AnyModel
+    proved_minimal: bool
+    interrupted: bool = False
+
+
 def stored(
     problem: TruthTable | Machine,
     training: Training,
-    is_sound: Callable[[Model], bool],
+    model_type: type[AnyModel],
+    is_sound: Callable[[AnyModel], bool],
     search: Callable[[], tuple[Synthesis, float]],
     more: bytes = b"",
 ) -> Synthesis:
     """What the same search found before, or else its result now. `more` is the rest of what it depends on."""
     path = _path(problem, training, more)
-    earlier = _recall(path, is_sound)
+    earlier = _recall(path, model_type, is_sound)
     if earlier and not (earlier.interrupted and training.finish):
         return earlier
     synthesis, work = search()
-    if not is_sound(synthesis.model):
+    if not (isinstance(synthesis.model, model_type) and is_sound(synthesis.model)):
         raise AssertionError("the search gave a wrong network")
     if earlier and synthesis.interrupted and len(earlier.model.units) < len(synthesis.model.units):
         return earlier
     if synthesis.interrupted or work > _WORTH_STORING:
         with suppress(InputError):  # the next run then just searches again
-            write_whole(path, msgspec.json.encode(synthesis))
+            entry = _Entry(synthesis.model, synthesis.proved_minimal, synthesis.interrupted)
+            write_whole(path, msgspec.json.encode(entry))
     return synthesis
 
 
-def _recall(path: Path, is_sound: Callable[[Model], bool]) -> Synthesis | None:
+def _recall(path: Path, model_type: type[AnyModel], is_sound: Callable[[AnyModel], bool]) -> Synthesis | None:
     """A file that is missing, damaged or wrong counts as no result."""
     with suppress(InputError, msgspec.DecodeError, UnicodeError):
-        synthesis = msgspec.json.decode(files.read_bytes(path), type=Synthesis)
-        return synthesis if is_sound(synthesis.model) else None
+        entry = msgspec.json.decode(files.read_bytes(path), type=_Entry[model_type])  # type: ignore[valid-type]
+        if is_sound(entry.model):
+            return Synthesis(entry.model, entry.proved_minimal, entry.interrupted)
     return None
 
 

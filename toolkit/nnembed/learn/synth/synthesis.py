@@ -1,19 +1,25 @@
 """A search's result, in the form that the rest of nnembed uses."""
 
+from dataclasses import dataclass
 from itertools import count
-
-import msgspec
+from typing import Any
 
 from nnembed.core.model import Model, Unit
 from nnembed.core.options import Training
 from nnembed.core.problem import TruthTable, all_rows
+from nnembed.learn.learned import Learned
 from nnembed.learn.synth.network import Design
 
 
-class Synthesis(msgspec.Struct, frozen=True):
-    model: Model
+@dataclass(frozen=True)
+class Synthesis(Learned):
+    """The result of the search for the smallest network."""
+
     proved_minimal: bool  # no network within the same limits has fewer units
     interrupted: bool = False  # by Ctrl-C, in this run or in the one that stored the result
+
+    def record(self) -> dict[str, Any]:
+        return {"rule": "exact", "proved_minimal": self.proved_minimal}
 
 
 def named_model(design: Design, table: TruthTable) -> Model:
@@ -37,14 +43,12 @@ def named_model(design: Design, table: TruthTable) -> Model:
 def is_sound(model: Model, table: TruthTable, training: Training) -> bool:
     """Whether the model is right on every row, and within the user's limits."""
     return (
-        (model.inputs, tuple(model.outputs), model.label) == (table.inputs, table.outputs, None)
+        (model.inputs, tuple(model.outputs)) == (table.inputs, table.outputs)
         and is_within_limits(model, training)
         and not table.wrong(model.answers(all_rows(len(table.inputs)))).any()
     )
 
 
 def is_within_limits(model: Model, training: Training) -> bool:
-    weights = [unit.weights.values() for unit in model.units]
-    fan_in = max(map(len, weights), default=0)
-    largest = max((abs(weight) for each in weights for weight in each), default=0)
+    fan_in, largest = max((len(unit.weights) for unit in model.units), default=0), model.largest_weight
     return bool(fan_in <= (training.max_fan_in or fan_in) and largest <= (training.max_weight or largest))

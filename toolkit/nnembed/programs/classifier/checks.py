@@ -1,21 +1,22 @@
 """The logic and pins checks of a kit that runs a classifier."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.problem import DataSet, Floats, Integers
 from nnembed.core.scaling import FEATURE_RANGE
 from nnembed.firmware.manifest import Build
+from nnembed.kits.link.protocol import Link
 from nnembed.kits.link.typed import wrong_reply
 from nnembed.kits.pads import FLOATING, Pads, output_values
-from nnembed.kits.verify import Answers, Trial
-from nnembed.programs.classifier.first_release import first_release_id
+from nnembed.kits.verify import Answers, Checker, Trial
 from nnembed.programs.classifier.plan import scaled_kind, typed_names
 from nnembed.programs.classifier.requests import (
     read_sensors,
@@ -49,23 +50,33 @@ class AnalogPads(Pads, Protocol):
     def set_analog(self, volts: Mapping[str, float]) -> None: ...
 
 
-def check_classifier(trial: Trial) -> None:
-    checks, build = ClassifierChecks(trial), trial.build
-    if not checks.logic():
-        return
-    if not build:
-        checks.sketch_scaling()
-    elif trial.has_same_pins and trial.pads:
-        checks.pins_from_outside(build, trial.pads)
-    elif trial.has_same_pins and trial.pins:
-        checks.own_pins(build)
+class ClassifierChecker(Checker[ClassifierModel]):
+    """Checks a classifier's scores, bit for bit, on its data set and on rows chosen to expose faults."""
+
+    def check(self, trial: Trial[ClassifierModel]) -> None:
+        checks, build = ClassifierChecks(trial), trial.build
+        if not checks.logic():
+            return
+        if not build:
+            checks.sketch_scaling()
+        elif trial.has_same_pins and trial.pads:
+            checks.pins_from_outside(build, trial.pads)
+        elif trial.has_same_pins and trial.pins:
+            checks.own_pins(build)
+
+    def evaluate(self, link: Link, model: ClassifierModel, values: Sequence[float]) -> dict[str, Any]:
+        chosen, _ = next(verdicts(link, model.features([values]).astype(np.int64)))
+        return {model.label: list(model.outputs)[chosen[0]]}
+
+    def shape(self, link: Link) -> tuple[int, int]:
+        return shape_of(link)
 
 
 class ClassifierChecks:
     """Each check adds to the trial, even when it ends in a LinkError."""
 
-    def __init__(self, trial: Trial) -> None:
-        link, model, data = trial.link, trial.model, trial.problem
+    def __init__(self, trial: Trial[ClassifierModel]) -> None:
+        link, model, data = trial.link, trial.model, trial.spec.problem
         self._trial, self._link, self._model = trial, link, model
         self._readings = data.readings if isinstance(data, DataSet) else np.empty((0, len(model.inputs)))
         self._random = np.random.default_rng(0)
@@ -130,9 +141,8 @@ class ClassifierChecks:
                 f"the sketch takes readings as {kind}, and the model as {scaled_kind(model)}. {_EXPORT_AGAIN}"
             )
         elif not self._adc_bits:  # or else the logic check has been through the scaling
-            untested = "the sketch is from nnembed 0.1, so its scaling of readings cannot be exercised."
-            is_same = self._link.identity.build_id == first_release_id(trial.kind, model)
-            (trial.notes if is_same else trial.problems).append(f"{untested} {_EXPORT_AGAIN}")
+            untested = "the sketch is from nnembed 0.1, so its scaling of readings cannot be checked."
+            trial.problems.append(f"{untested} {_EXPORT_AGAIN}")
 
     def own_pins(self, build: Build) -> None:
         """The kit puts each class on its pins, and reads the pads back."""

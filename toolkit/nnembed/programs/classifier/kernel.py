@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnembed.core.activation import CURVES
+from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.errors import InputError
-from nnembed.core.model import MAX_BYTE_WEIGHT, Model, Unit
+from nnembed.core.model import MAX_BYTE_WEIGHT, Unit
 from nnembed.core.options import ActivationName
 from nnembed.programs.classifier.tables import WeightTable, byte_planes, bytes_for
 
@@ -117,13 +118,13 @@ class ClassifierKernel:
         return any(dot.array is self.arrays[0] for neuron in self.neurons for dot in neuron.dots)
 
 
-def kernel_context(model: Model, kernel: ClassifierKernel) -> dict[str, Any]:
+def kernel_context(model: ClassifierModel, kernel: ClassifierKernel) -> dict[str, Any]:
     """What the templates of the network need."""
     activations = {neuron.activation for neuron in kernel.neurons} - {"linear"}
     return {"model": model, "kernel": kernel, "activations": activations}
 
 
-def plan_classifier_kernel(model: Model, most_code: int = MOST_KIT_CODE) -> ClassifierKernel:
+def plan_classifier_kernel(model: ClassifierModel, most_code: int = MOST_KIT_CODE) -> ClassifierKernel:
     units, depths = {unit.name: unit for unit in model.live_units()}, model.depths()
     hidden = sorted((n for n in units if n not in model.outputs.values()), key=lambda n: units[n].activation)
     arrays = [Array("features", model.sources)]

@@ -1,17 +1,16 @@
 """Plans the firmware for a classifier."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from nnembed.core.board import Board
 from nnembed.core.chip import TEMPLATES
+from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.errors import InputError
-from nnembed.core.model import Model
-from nnembed.core.spec import Spec
 from nnembed.firmware.banks import plan_banks
 from nnembed.firmware.c_text import c_comment
-from nnembed.firmware.program import Program
+from nnembed.firmware.manifest import Build
+from nnembed.firmware.program import Planner, Program
 from nnembed.firmware.timing import Timing
 from nnembed.firmware.toolchain import check_room
 from nnembed.firmware.wiring import Wiring
@@ -20,48 +19,46 @@ from nnembed.programs.classifier.scaling import scaling_context
 from nnembed.programs.classifier.wiring import plan_classifier_wiring
 
 _REQUEST_CHARS = 250  # several rows of a small model, and within the AVR's receive ring
-_FRAME_CHARS = len(":SSL*CCCC\n")
+FRAME_CHARS = len(":SSL*CCCC\n")
 _NAME_CHARS = 24
 _CALLS_BYTES = 256
 _LOOP_CYCLES = 50  # at most, for calling follow_sensors() and polling the serial port
 _SENSING_SECONDS = 0.001  # averaging may stretch a pass over the sensors to this, which no person notices
 
 
-def plan_classifier(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
-    if spec.engine not in ("auto", "network"):
-        raise InputError(
-            f"the {spec.engine} engine is for truth tables. Leave --engine out for a classifier."
+class ClassifierPlanner(Planner[ClassifierModel]):
+    """Plans a classifier. It has only one engine, the network itself."""
+
+    def plan(self, model: ClassifierModel, board: Board) -> Iterator[Program]:
+        if (engine := self.spec.engine) not in ("auto", "network"):
+            raise InputError(f"the {engine} engine is for truth tables. Leave --engine out for a classifier.")
+        kernel = plan_classifier_kernel(model)
+        room = min(board.program_room, (board.chip.constant_bytes, "flash"))
+        check_room(board, "its weights take", kernel.table_bytes, *room)
+        yield classifier_program(
+            model, kernel, board, plan_classifier_wiring(model, board, self.spec.signals)
         )
-    kernel, room = (
-        plan_classifier_kernel(model),
-        min(board.program_room, (board.chip.constant_bytes, "flash")),
-    )
-    check_room(board, "its weights take", kernel.table_bytes, *room)
-    yield classifier_program(model, kernel, board, plan_classifier_wiring(model, board, spec.signals))
+
+    def figures(self, build: Build) -> dict[str, str]:
+        manifest, size = build.manifest, f"{build.manifest.model_bytes:,} bytes"
+        if manifest.inference_cycles:
+            size += f"; {build.at_most(manifest.inference_cycles)} for an inference"
+        return {"Model": size, "Latency": build.latency_text if manifest.inputs and manifest.outputs else ""}
 
 
-def plan_sketch(model: Model, board: Board, spec: Spec) -> Program:
-    wiring = plan_classifier_wiring(model, board, spec.signals)
-    program = classifier_program(model, plan_classifier_kernel(model), board, wiring)
-    return replace(
-        program,
-        sources=("classifier.h", "sketch_pins.c", "classifier.c"),
-        identity={**program.identity, "scales": scaled_kind(model)},
-        request_chars=_FRAME_CHARS + max(4 * len(wiring.inputs), 2 * len(model.sources)),
-    )
-
-
-def scaled_kind(model: Model) -> str:
+def scaled_kind(model: ClassifierModel) -> str:
     """What the model's readings are, as a sketch's identity says it."""
     return f"counts{model.adc_bits}" if model.adc_bits else "numbers"
 
 
-def typed_names(model: Model) -> list[str]:
+def typed_names(model: ClassifierModel) -> list[str]:
     """Returns the classes' names as the kit shows them to a person."""
     return [c_comment(name)[:_NAME_CHARS] for name in model.outputs]
 
 
-def classifier_program(model: Model, kernel: ClassifierKernel, board: Board, wiring: Wiring) -> Program:
+def classifier_program(
+    model: ClassifierModel, kernel: ClassifierKernel, board: Board, wiring: Wiring
+) -> Program:
     features = len(model.sources)
     context = kernel_context(model, kernel) | scaling_context(model)
     context |= vars(plan_banks(board, Wiring((), wiring.outputs)))
@@ -90,7 +87,7 @@ def classifier_program(model: Model, kernel: ClassifierKernel, board: Board, wir
         context,
         help=(f"Type {'p for the sensors, or ' * bool(wiring.inputs)}{typed}.",),
         identity={key: str(value) for key, value in identity.items()},
-        request_chars=max(_REQUEST_CHARS, 2 * features + _FRAME_CHARS),
+        request_chars=max(_REQUEST_CHARS, 2 * features + FRAME_CHARS),
         stack_bytes=_CALLS_BYTES + hidden,
         latency=partial(_latency, board=board, sensors=len(wiring.inputs)),
     )

@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from nnembed.core.model import Model
+from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.scaling import reading_type
 
 
-def reading_in_c(model: Model) -> str:
+def reading_in_c(model: ClassifierModel) -> str:
     if model.adc_bits:
         return "uint16_t"
     return "float" if reading_type(model.scaling.values()) is np.float32 else "double"
 
 
-def scaling_context(model: Model) -> dict[str, Any]:
+def scaling_context(model: ClassifierModel) -> dict[str, Any]:
     scalings = [scaling for _, scaling in model.scalings()]
     return {
         "reading": reading_in_c(model),

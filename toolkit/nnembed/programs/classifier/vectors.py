@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnembed.core.model import Model
+from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.problem import Floats, Integers
 from nnembed.core.scaling import FEATURE_RANGE
 
@@ -15,7 +15,7 @@ _MOST_CORNERS = 32
 _NEIGHBOURS = 200
 
 
-def extreme_features(model: Model, random: np.random.Generator) -> Integers:
+def extreme_features(model: ClassifierModel, random: np.random.Generator) -> Integers:
     """Uniform rows, a byte's sign boundary among them, and the corners where a sum is least or most."""
     (low, high), sources = FEATURE_RANGE, model.sources
     weights = np.array([[unit.weights.get(name, 0) for name in sources] for unit in model.units])
@@ -31,7 +31,7 @@ def extreme_features(model: Model, random: np.random.Generator) -> Integers:
     return np.vstack(rows)
 
 
-def extreme_counts(model: Model, adc_bits: int) -> Integers:
+def extreme_counts(model: ClassifierModel, adc_bits: int) -> Integers:
     """The ends of the ADC's range, and the counts around where each byte begins to saturate."""
     assert model.adc_bits is not None
     ends = readings_at(model, np.array([[0], [255], [256]]))
@@ -40,7 +40,7 @@ def extreme_counts(model: Model, adc_bits: int) -> Integers:
     return np.clip(np.concatenate(rows), 0, 2**adc_bits - 1)
 
 
-def scaling_probes(model: Model) -> Floats:
+def scaling_probes(model: ClassifierModel) -> Floats:
     """Rows of readings that pin down each byte's offset and scale, and pass both ends of its range.
 
     Those just either side of a step show an offset that is out by a small part of one.
@@ -51,7 +51,7 @@ def scaling_probes(model: Model) -> Floats:
     return np.asarray(readings.astype(np.float32), np.float64)  # an AVR has no wider numbers
 
 
-def readings_at(model: Model, positions: ArrayLike) -> Floats:
+def readings_at(model: ClassifierModel, positions: ArrayLike) -> Floats:
     """Rows of readings that bring the bytes to these positions. A feature's bytes take turns."""
     features = np.array([at for at, _ in model.scalings()])
     offsets, scales = np.array([(each.offset, each.scale) for _, each in model.scalings()]).T

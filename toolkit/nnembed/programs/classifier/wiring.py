@@ -6,13 +6,14 @@ from collections.abc import Mapping
 import msgspec
 
 from nnembed.core.board import Board
+from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.errors import InputError, choices
-from nnembed.core.model import Model, Signal
+from nnembed.core.model import Signal
 from nnembed.firmware.manifest import Wire
 from nnembed.firmware.wiring import Wiring, check_signal_names, plan_wiring
 
 
-def plan_classifier_wiring(model: Model, board: Board, signals: Mapping[str, Signal]) -> Wiring:
+def plan_classifier_wiring(model: ClassifierModel, board: Board, signals: Mapping[str, Signal]) -> Wiring:
     check_signal_names(signals, [*model.inputs, *model.outputs])
     of_features = {name: signal for name, signal in signals.items() if name in model.inputs}
     of_classes = {name: signal for name, signal in signals.items() if name not in of_features}
@@ -47,7 +48,9 @@ def _sensor_wires(board: Board, wanted: Mapping[str, str | None], driven: set[st
         raise InputError(
             f"the {board.title} has {len(analog)} analog pins, too few for {len(wanted)} features."
         )
-    return tuple(Wire(name, pins.get(name) or next(free), "high", "external") for name in wanted)
+    return tuple(
+        Wire(name, pins.get(name) or next(free), "high", "external", is_analog=True) for name in wanted
+    )
 
 
 def pin_in(name: str) -> str:
@@ -57,7 +60,7 @@ def pin_in(name: str) -> str:
 
 
 def _sensors(
-    model: Model, board: Board, signals: Mapping[str, Signal], driven: set[str]
+    model: ClassifierModel, board: Board, signals: Mapping[str, Signal], driven: set[str]
 ) -> tuple[tuple[Wire, ...], str]:
     """Sensors are read only if the model is known to expect just what this board's ADC gives."""
     for name, signal in signals.items():
@@ -93,7 +96,7 @@ def _sensors(
 
 
 def _class_pins(
-    model: Model, board: Board, sensors: tuple[Wire, ...], signals: Mapping[str, Signal]
+    model: ClassifierModel, board: Board, sensors: tuple[Wire, ...], signals: Mapping[str, Signal]
 ) -> Wiring:
     """On a kit that may have sensors, analog pins are driven last and from the far end."""
     taken = {wire.pin: f"it reads the feature {wire.name!r}" for wire in sensors if wire.pin in board.pins}

@@ -8,16 +8,10 @@ from nnembed.core.spec import Spec
 from nnembed.formats.answers import match_signals
 from nnembed.formats.tables.built_in import built_in
 from nnembed.kits.result import Check, CheckName, Findings, compare_rows
+from nnembed.programs.gates.learn import table_of
 
 # Displays differ in whether these digits have these segments, which are numbered from 0 for a.
 _TAILS = {(6, 0): "the top bar of 6", (7, 5): "the upper left bar of 7", (9, 3): "the bottom bar of 9"}
-
-
-def table_of(spec: Spec) -> TruthTable:
-    if isinstance(spec.problem, TruthTable):
-        return spec.problem
-    assert spec.model
-    return spec.model.table()
 
 
 def compare_gates(answer: Spec, spec: Spec) -> Findings:

@@ -11,7 +11,7 @@ from nnembed.kits.pads import FLOATING
 from nnembed.kits.result import Findings
 from nnembed.programs.gates.answers import check_of, other_digits
 from nnembed.programs.gates.diagnosis import Observation, diagnose
-from nnembed.programs.logic.judge import LATE_ADVICE, RESTLESS_AFTER, Judge, Pace, Stage, Trace
+from nnembed.programs.logic.judge import LATE_ADVICE, RESTLESS_AFTER, Pace, ScriptRunner, Stage, Trace
 from nnembed.programs.logic.script import Script, several_orders
 
 _MOST_WATCHED_ROWS = 16
@@ -26,7 +26,7 @@ def judge_gates(probe: Probe, table: TruthTable) -> Findings:
     rows = np.flatnonzero(table.care.any(axis=1)).tolist() or [0]
     stay = np.zeros((1, len(table.values)), np.int64)
     machine = Machine(table.inputs, table.outputs, ("",), stay, table.values[None], table.care[None])
-    judge = Judge(probe, machine, probe.shortest_hold(3 * len(rows)))
+    judge = ScriptRunner(probe, machine, probe.shortest_hold(3 * len(rows)))
     fault = judge.find_fault(lambda pace: _plan(table, rows, pace, probe.idle_seconds))
     got = table.values.astype(np.int8)
     if not fault:

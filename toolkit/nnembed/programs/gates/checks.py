@@ -1,24 +1,27 @@
 """The logic, pins and wiring checks of a kit that runs gates."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nnembed.core.problem import TruthTable, all_rows, row_bits
+from nnembed.core.model import Model
+from nnembed.core.problem import TruthTable, all_rows, row_bits, row_numbers
 from nnembed.firmware.manifest import Build
+from nnembed.kits.link.protocol import Link
 from nnembed.kits.link.typed import digits, row_line, type_line, wrong_reply
-from nnembed.kits.pads import FLOATING, Levels, Pinout, resting_row
+from nnembed.kits.pads import FLOATING, Levels, Pinout, as_row, resting_row
+from nnembed.kits.person import Person
 from nnembed.kits.result import Check, CheckName, compare_rows
-from nnembed.kits.verify import Trial
+from nnembed.kits.verify import Checker, Trial
 from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.programs.gates.diagnosis import Observation, diagnose
-from nnembed.programs.gates.guided import Person, choose_rows, guide
+from nnembed.programs.gates.guided import choose_rows, guide
 from nnembed.programs.gates.plan import has_inlined_copy
-from nnembed.programs.gates.requests import drive, drive_all, read_pads, sweep
+from nnembed.programs.logic.requests import ask, drive, drive_all, read_pads, sweep
 
 _TYPED_ROWS, _TYPED_ROWS_OF_OLD_KITS = 4, 4096  # Typing 4,096 rows takes about ten seconds.
 _START_SECONDS = 0.1  # After so long, the outputs follow the inputs.
@@ -26,49 +29,56 @@ _EMULATING = threading.Lock()
 _emulated_answers: dict[bytes, Levels] = {}  # Only the last image's answers are kept.
 
 
-def check_gates(trial: Trial) -> None:
-    model, build, identity = trial.model, trial.build, trial.link.identity
-    kit_inputs, kit_pins = len(identity.inputs), [wire.pin for wire in identity.outputs]
-    columns: list[int | None] = list(range(len(kit_pins)))
-    if (kit_inputs, len(kit_pins)) != (len(model.inputs), len(model.outputs)):
-        trial.problems.append(
-            f"the kit runs another function: its inputs and outputs number {kit_inputs} and {len(kit_pins)}, "
-            f"not {len(model.inputs)} and {len(model.outputs)}."
-        )
-        wires = build.manifest.outputs if build else ()
-        columns = [kit_pins.index(wire.pin) if wire.pin in kit_pins else None for wire in wires]
-        if kit_inputs != len(model.inputs) or columns.count(None) == len(columns):
+class GateChecker(Checker[Model]):
+    """Checks a kit of gates on every row."""
+
+    def check(self, trial: Trial[Model]) -> None:
+        model, build, identity = trial.model, trial.build, trial.link.identity
+        kit_inputs, kit_pins = len(identity.inputs), [wire.pin for wire in identity.outputs]
+        columns: list[int | None] = list(range(len(kit_pins)))
+        if (kit_inputs, len(kit_pins)) != (len(model.inputs), len(model.outputs)):
+            trial.problems.append(
+                f"the kit runs another function: its inputs and outputs number {kit_inputs} and "
+                f"{len(kit_pins)}, not {len(model.inputs)} and {len(model.outputs)}."
+            )
+            wires = build.manifest.outputs if build else ()
+            columns = [kit_pins.index(wire.pin) if wire.pin in kit_pins else None for wire in wires]
+            if kit_inputs != len(model.inputs) or columns.count(None) == len(columns):
+                return
+        table = model.table()
+        # A kit that claims to be this very build has no don't-cares: it must equal the model everywhere.
+        if isinstance(trial.spec.problem, TruthTable) and not (build and trial.is_same_build):
+            table = replace(table, care=trial.spec.problem.care)
+        checks = GateChecks(trial, table)
+        checks.logic(columns)
+        if trial.checks[-1].passed and not trial.problems:
+            checks.other_copies()
+        if not (build and trial.has_same_pins):
             return
-    table = model.table()
-    # A kit that claims to be this very build has no don't-cares: it must equal the model everywhere.
-    if isinstance(trial.problem, TruthTable) and not (build and trial.is_same_build):
-        table = replace(table, care=trial.problem.care)
-    checks = GateChecks(trial, table)
-    checks.logic(columns)
-    if trial.checks[-1].passed and not trial.problems:
-        checks.other_copies()
-    if not (build and trial.has_same_pins):
-        return
-    if trial.pads:
-        checks.on_pins(
-            build,
-            "pins",
-            "pads driven and read from outside the chip",
-            drive_all(trial.link, trial.pads, build),
-        )
-    elif trial.pins:
-        checks.own_pins(build)
-    if trial.tester:
-        method = "wires worked by a tester board, to which a cut output wire reads high"
-        checks.on_pins(build, "wiring", method, drive_all(trial.link, trial.tester, build))
-    if trial.person:
-        checks.wiring_by_person(build, trial.person)
+        if trial.pads:
+            checks.on_pins(
+                build,
+                "pins",
+                "pads driven and read from outside the chip",
+                drive_all(trial.link, trial.pads, build),
+            )
+        elif trial.pins:
+            checks.own_pins(build)
+        if trial.tester:
+            method = "wires worked by a tester board, to which a cut output wire reads high"
+            checks.on_pins(build, "wiring", method, drive_all(trial.link, trial.tester, build))
+        if trial.person:
+            checks.wiring_by_person(build, trial.person)
+
+    def evaluate(self, link: Link, model: Model, values: Sequence[float]) -> dict[str, Any]:
+        (outputs,) = ask(link, int(row_numbers(as_row(model.inputs, values))), 1)
+        return dict(zip(model.outputs, map(int, outputs), strict=True))
 
 
 class GateChecks:
     """Each check adds to the trial, even when it ends in a LinkError. `logic` comes first."""
 
-    def __init__(self, trial: Trial, table: TruthTable) -> None:
+    def __init__(self, trial: Trial[Model], table: TruthTable) -> None:
         self._trial, self._link, self._table = trial, trial.link, table
         self._rows = all_rows(len(table.inputs))
         self._expected = table.values.copy()

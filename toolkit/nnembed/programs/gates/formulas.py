@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from nnembed.core.activation import ACTIVATIONS
 from nnembed.core.model import Model
 from nnembed.firmware.c_text import identifiers, signed_sum
+from nnembed.programs.logic.stored import stored_values
 
 _INT_LIMIT = 2**15  # an int may have only 16 bits
 # What could be a macro, a type, a keyword of C or C++, or a name that the function around the units uses.
@@ -55,7 +56,9 @@ def plan_formulas(model: Model) -> Formulas:
         for name, tail in tails.items()
     }
     steps = {unit.name for unit in units if unit.activation == "step"}
-    kinds = {name: "bool" if stored.next in steps else "int16_t" for name, stored in model.memory.items()}
+    kinds = {
+        name: "bool" if stored.next in steps else "int16_t" for name, stored in stored_values(model).items()
+    }
     ranges = model.source_ranges() | {name: each.value for name, each in bounds.items()}
     statements = []
     truths = {
@@ -91,7 +94,7 @@ def plan_formulas(model: Model) -> Formulas:
     used = {*model.outputs.values(), *(name for unit in units for name in unit.weights)}
     memory = {
         name: Field(kinds[name], variables[name], variables[stored.next], name in used)
-        for name, stored in model.memory.items()
+        for name, stored in stored_values(model).items()
     }
     outputs = {output: truths[name] for output, name in model.outputs.items()}
     return Formulas(read, tuple(statements), outputs, memory)

@@ -1,47 +1,22 @@
 """The wiring check with a person at the buttons: the kit reports the inputs, and the person the LEDs."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
-from typing import Protocol
 
 import numpy as np
 
 from nnembed.core.problem import Bits, all_rows, row_bits, row_numbers
-from nnembed.firmware.manifest import Build, Wire
+from nnembed.firmware.manifest import Build
 from nnembed.kits.link.protocol import Link
 from nnembed.kits.pads import resting_row
+from nnembed.kits.person import GaveUpError, Person, Prompt
 from nnembed.programs.gates.diagnosis import Observation
-from nnembed.programs.gates.requests import read_pads
+from nnembed.programs.logic.requests import read_pads
 
 _ALL_ROWS_UP_TO = 4  # inputs. Beyond that nobody has the patience, or the fingers
 _STEADY_SECONDS = 0.15  # a row that fingers only pass through does not count
 _POLL_SECONDS = 0.03  # several looks within the steady time
-
-
-@dataclass(frozen=True)
-class Prompt:
-    number: int  # from 1
-    count: int
-    inputs: tuple[Wire, ...]
-    asked: tuple[bool, ...]
-    pressed: tuple[str, ...]  # the buttons that make the asked row
-    seen: tuple[bool, ...] | None = None
-
-
-class GaveUpError(Exception):
-    """The person has stopped. The rows that are left count as not answered."""
-
-
-class Person(Protocol):
-    def insists(self, step: Prompt, wait_seconds: float) -> bool:
-        """Shows the step, waits a moment, and tells whether the person claims to be holding the asked row."""
-
-    def sees_lit(self, output: Wire) -> bool:
-        """Asks whether this output's LED is lit."""
-
-    def tick_off(self, step: Prompt) -> None:
-        """Shows that the step is over."""
 
 
 def choose_rows(build: Build, table: Bits) -> dict[int, list[int]]:

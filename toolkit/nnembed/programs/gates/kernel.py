@@ -14,6 +14,7 @@ from nnembed.core.problem import all_rows
 from nnembed.firmware.banks import Banks
 from nnembed.firmware.c_text import identifiers
 from nnembed.programs.gates.formulas import formula
+from nnembed.programs.logic.stored import stored_values
 
 _SUMS_KEPT = 4  # how far back a unit looks for a sum to continue; each one kept occupies a register
 _VALUE_BYTES = {"byte_t": 1, "sum8_t": 1, "sum16_t": 2, "sum32_t": 4}
@@ -187,7 +188,7 @@ def _continued(afresh: Step, unit: Unit, base: Unit, sign: int, names: Mapping[s
 def _with_storage(model: Model, steps: list[Step], names: Mapping[str, str], banks: Banks) -> Kernel:
     """Gives a bit to each output, and to each hidden unit that is read later as a bit."""
     read = {term.source for step in steps for term in step.terms if term.is_bit}
-    kept = {stored.next for stored in model.memory.values()}
+    kept = {stored.next for stored in stored_values(model).values()}
     read |= {step.identifier for step in steps if step.name in kept and step.activation == "step"}
     # An output may share its name with a unit that is not its own, so it is told apart by a prefix.
     tails = identifiers([*names.values(), *(f"out {name}" for name in model.outputs)])
@@ -198,14 +199,14 @@ def _with_storage(model: Model, steps: list[Step], names: Mapping[str, str], ban
     ]
     signals += [
         StoredBit(name, names[name], f"value_{names[name]}", 0)
-        for name in model.memory
+        for name in stored_values(model)
         if names[name] in read
     ]
     output_bits = [
         StoredBit(name, output_names[name], f"out.bank[{place.bank}]", place.bit)
         for name, place in banks.outputs.places.items()
     ]
-    signals += [bit for bit in output_bits if model.outputs[bit.name] in model.memory]
+    signals += [bit for bit in output_bits if model.outputs[bit.name] in stored_values(model)]
     hidden_count, stored = 0, []
     for step in steps:
         name, opens_bank = step.name, None

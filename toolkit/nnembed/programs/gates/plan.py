@@ -13,12 +13,13 @@ from nnembed.core.errors import InputError
 from nnembed.core.model import Model
 from nnembed.core.spec import Spec
 from nnembed.firmware.banks import Banks, Place, levels_of, plan_banks
+from nnembed.firmware.elf import stack_meter_of
 from nnembed.firmware.manifest import Build, Wire
-from nnembed.firmware.program import Program
-from nnembed.firmware.table import Table
+from nnembed.firmware.program import Planner, Program
+from nnembed.firmware.table import Table, lay_out_table
 from nnembed.firmware.timing import Timing
 from nnembed.firmware.toolchain import check_room
-from nnembed.firmware.wiring import Wiring, plan_wiring
+from nnembed.firmware.wiring import Wiring, for_other_firmware, plan_wiring
 from nnembed.programs.gates.formulas import plan_formulas
 from nnembed.programs.gates.kernel import Kernel, plan_kernel, with_firing_bits
 from nnembed.programs.gates.spilling import within_room
@@ -32,6 +33,18 @@ _WORKING_BYTES = 20
 _QUICK_CYCLES = 1500  # as estimated, which is several times the truth
 WATCHING_CYCLES = 100  # generous, for debouncing one button
 _PIO_CYCLES = 2  # one instruction samples the inputs, and the next one's side-set drives the outputs
+
+
+class GatePlanner(Planner[Model]):
+    """Plans gates. Their pins follow from the signals' names alone."""
+
+    def plan(self, model: Model, board: Board) -> Iterator[Program]:
+        return plan_gates(model, board, self.spec)
+
+    def wiring(self, board: Board) -> Wiring:
+        inputs, outputs = self.spec.signal_names
+        board, signals = for_other_firmware(board, self.spec.signals, outputs)
+        return plan_wiring(board, inputs, outputs, signals)
 
 
 def plan_gates(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
@@ -80,7 +93,7 @@ def plan_gates(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
         for style in () if obstacle else styles(kernel, model, board):
             yield replace(program("pio", "engine_pio.c", **style), latency=lambda _: _PIO_CYCLES)
     if engine in ("auto", "table"):
-        if table := board.chip.lay_out_table and board.chip.lay_out_table(board, banks):
+        if table := lay_out_table(board, banks):
             if not table.in_ram or table.entries * _cycles(model) > table.fill_seconds * board.clock_hz:
                 table = replace(table, contents=_contents(model, banks, table))
             loop = ("loop.c",) if debounced else ("loop.c", "table_loop.c")
@@ -115,7 +128,7 @@ def styles(
     if not is_in_pin_loop and kernel.additions <= most_plain:
         yield {}
     yield {"kernel": within_room(kernel, model, board.chip.frame_bytes - _WORKING_BYTES)}
-    if board.chip.measure_stack:
+    if stack_meter_of(board.chip):
         yield {"kernel": within_room(kernel, model, 0)}
 
 

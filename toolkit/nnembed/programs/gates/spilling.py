@@ -10,6 +10,7 @@ import numpy as np
 
 from nnembed.core.model import Model
 from nnembed.programs.gates.kernel import Kernel
+from nnembed.programs.logic.stored import stored_values
 
 _BEFORE_THE_STEPS = -1  # A machine's memory is loaded at this time.
 
@@ -45,7 +46,9 @@ def _reads_a_step(variable: _Variable) -> float:
 
 def _variables(kernel: Kernel, model: Model) -> dict[str, _Variable]:
     """Finds the hidden values that outlive their last step. Threshold units share banks of bits."""
-    variables = {f"value_{kernel.names[name]}": _Variable(1, _BEFORE_THE_STEPS) for name in model.memory}
+    variables = {
+        f"value_{kernel.names[name]}": _Variable(1, _BEFORE_THE_STEPS) for name in stored_values(model)
+    }
     homes = {}
     for at, step in enumerate(kernel.steps):
         for name in map(kernel.variable_of, step.terms):
@@ -57,7 +60,7 @@ def _variables(kernel: Kernel, model: Model) -> dict[str, _Variable]:
         elif step.sets and (bank := kernel.homes[step.identifier].bank).startswith("hidden"):
             homes[step.name] = bank
             variables[bank] = _Variable(1, at)
-    for stored in model.memory.values():
+    for stored in stored_values(model).values():
         if stored.next in homes:
             variables[homes[stored.next]].readers.add(len(kernel.steps))
     return {name: variable for name, variable in variables.items() if variable.readers}

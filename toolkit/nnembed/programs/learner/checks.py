@@ -13,7 +13,7 @@ from nnembed.kits.pads import Pads, resting_row
 from nnembed.kits.result import Check, CheckName
 from nnembed.kits.verify import Trial
 from nnembed.learn.one_unit.fixed_point import LIMIT, FixedRule, FixedWeights
-from nnembed.programs.gates.checks import check_gates
+from nnembed.programs.gates.checks import GateChecker
 from nnembed.programs.learner.plan import model_of, table_of
 from nnembed.programs.learner.requests import LearningKit, Lesson
 
@@ -26,37 +26,43 @@ class _Outcome(NamedTuple):
     got: Sequence[FixedWeights]
 
 
-def check_learner(trial: Trial) -> None:
-    """The checks of gates, against the weights that the kit holds now, and then those of its rule."""
-    build = trial.build
-    assert build  # only an exported sketch has none, and that is of another kind
-    kit, table = LearningKit(trial.link, build), table_of(build.spec)
-    taught = kit.fixed_weights()
-    model = model_of(table, kit.rule, taught)
-    check_gates(replace(trial, model=model, problem=None))  # the copy adds to the same lists
-    if kit.fixed_weights() != taught:
-        trial.problems.append("the kit was taught while it was being checked. Let go of it, and try again.")
-        return
-    trial.notes += _notes(table, model, kit.rule, taught, is_on_pins=len(trial.checks) > 1)
+class LearnerChecker(GateChecker):
+    """Checks that a learning kit follows its present weights, and that it learns by its rule."""
 
-    method = "lessons sent over serial, on a copy of the weights"
-    method += "" if trial.pads else "; the controls were not exercised"
-    series = _series(kit.rule, taught[0])
-    count = 1 + sum(len(lessons) for _, lessons in series)
-    _add_check(trial, "lessons", method, kit.rule, count, _over_serial(kit, series))
-    if trial.has_same_pins and trial.pads:
-        method = "lessons given at the pads; the weights were then put back"
-        try:
-            outcomes = _at_the_buttons(kit, trial.pads, build)
-            _add_check(trial, "buttons", method, kit.rule, len(table.inputs) + 3, outcomes)
-        finally:
-            kit.set_fixed_weights(taught)
-    elif trial.has_same_pins and trial.pins:
-        for wire, value in zip(build.manifest.controls, read_controls(trial.link), strict=True):
-            if value and (wire.pull, wire.active) in (("up", "low"), ("down", "high")):
-                trial.problems.append(
-                    f"{wire.name} ({wire.pin}) is stuck, unless it was held. Check its wire."
-                )
+    def check(self, trial: Trial[Model]) -> None:
+        """The checks of gates, against the weights that the kit holds now, and then those of its rule."""
+        build = trial.build
+        assert build  # only an exported sketch has none, and that is of another kind
+        kit, table = LearningKit(trial.link, build), table_of(build.spec)
+        taught = kit.fixed_weights()
+        model = model_of(table, kit.rule, taught)
+        # The copy has no don't-cares, and it adds its results to the same lists.
+        super().check(replace(trial, model=model, spec=replace(trial.spec, problem=None, model=model)))
+        if kit.fixed_weights() != taught:
+            trial.problems.append(
+                "the kit was taught while it was being checked. Let go of it, and try again."
+            )
+            return
+        trial.notes += _notes(table, model, kit.rule, taught, is_on_pins=len(trial.checks) > 1)
+
+        method = "lessons sent over serial, on a copy of the weights"
+        method += "" if trial.pads else "; the controls were not exercised"
+        series = _series(kit.rule, taught[0])
+        count = 1 + sum(len(lessons) for _, lessons in series)
+        _add_check(trial, "lessons", method, kit.rule, count, _over_serial(kit, series))
+        if trial.has_same_pins and trial.pads:
+            method = "lessons given at the pads; the weights were then put back"
+            try:
+                outcomes = _at_the_buttons(kit, trial.pads, build)
+                _add_check(trial, "buttons", method, kit.rule, len(table.inputs) + 3, outcomes)
+            finally:
+                kit.set_fixed_weights(taught)
+        elif trial.has_same_pins and trial.pins:
+            for wire, value in zip(build.manifest.controls, read_controls(trial.link), strict=True):
+                if value and (wire.pull, wire.active) in (("up", "low"), ("down", "high")):
+                    trial.problems.append(
+                        f"{wire.name} ({wire.pin}) is stuck, unless it was held. Check its wire."
+                    )
 
 
 def _notes(
@@ -116,7 +122,12 @@ def _at_the_buttons(kit: LearningKit, pads: Pads, build: Build) -> Iterator[_Out
 
 
 def _add_check(
-    trial: Trial, name: CheckName, method: str, rule: FixedRule, count: int, outcomes: Iterable[_Outcome]
+    trial: Trial[Model],
+    name: CheckName,
+    method: str,
+    rule: FixedRule,
+    count: int,
+    outcomes: Iterable[_Outcome],
 ) -> None:
     """Even if the kit falls silent halfway. The first wrong outcome is spelled out."""
     answered = wrong = 0

@@ -12,16 +12,16 @@ from nnembed.core.chip import TEMPLATES
 from nnembed.core.errors import InputError
 from nnembed.core.model import Model
 from nnembed.core.problem import TruthTable
-from nnembed.core.registry import RULES
 from nnembed.core.spec import Spec
 from nnembed.firmware.banks import plan_banks
+from nnembed.firmware.manifest import Build
 from nnembed.firmware.program import Program
 from nnembed.firmware.timing import Timing
 from nnembed.firmware.wiring import Wiring, plan_wiring
 from nnembed.learn.one_unit.fixed_point import LIMIT, FixedRule, FixedWeights, fixed_rule
 from nnembed.learn.one_unit.layer import OneUnitRule
-from nnembed.learn.rule import refuse_unused
-from nnembed.programs.gates.plan import WATCHING_CYCLES, debounced_wires
+from nnembed.learn.rule import RULES, refuse_unused
+from nnembed.programs.gates.plan import WATCHING_CYCLES, GatePlanner, debounced_wires
 
 MAX_OUTPUTS = 8  # their targets are the bits of a byte
 _RULES = ("hebb", "perceptron", "delta")
@@ -64,6 +64,32 @@ def rule_fields(rule: FixedRule) -> dict[str, str]:
     """What a host needs from the handshake, to make sense of the weights."""
     fields = {"low": rule.lows.input, "fires": rule.firing_sum, "strict": int(rule.is_strict)}
     return {key: str(value) for key, value in {"rule": rule.name, "places": rule.places, **fields}.items()}
+
+
+class LearnerPlanner(GatePlanner):
+    """Plans a learning kit. Other people's firmware is wired as for gates, with no buttons to teach it."""
+
+    def plan(self, model: Model, board: Board) -> Iterator[Program]:
+        return plan_learner(model, board, self.spec)
+
+    def instructions(self, build: Build) -> list[str]:
+        has_one = len(build.model.outputs) == 1
+        target = "target if the output" if has_one else "the target of each output that"
+        rounding = ["The chip rounds each change, so its sixth decimal may differ from a trace on paper."]
+        return [
+            f"This kit learns by itself. To give it a lesson, hold the inputs of a row, hold {target} should "
+            "be 1, and press teach. The chip makes one update, and the output follows the new weights. "
+            "They survive a power cut. Press forget to start again.",
+            *(rounding if rule_of(self.spec).name == "delta" else []),
+        ]
+
+    def figures(self, build: Build) -> dict[str, str]:
+        rule = rule_of(self.spec)
+        title, rate, limit = RULES[rule.name].title, float(rule.rate), rule.text([LIMIT])
+        return {
+            "Rule": f"{title} at rate {rate:g}, with weights within ±{limit}",
+            "Latency": build.latency_text,
+        }
 
 
 def plan_learner(model: Model, board: Board, spec: Spec) -> Iterator[Program]:

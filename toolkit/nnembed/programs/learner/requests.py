@@ -3,14 +3,15 @@
 import struct
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from typing import Any
 
 from nnembed.core.errors import CheckError, InputError, choices
 from nnembed.core.problem import row_numbers
 from nnembed.firmware.manifest import Build
 from nnembed.kits.link.protocol import Link
-from nnembed.kits.verify import require_kind
+from nnembed.kits.pads import as_row
+from nnembed.kits.verify import Checker
 from nnembed.learn.one_unit.fixed_point import LIMIT, FixedWeights, holds_exactly
-from nnembed.programs.gates.requests import as_row
 from nnembed.programs.learner.plan import rule_fields, rule_of
 
 Lesson = tuple[Sequence[int], bool]  # a row of bits, and its target
@@ -55,12 +56,10 @@ class LearningKit:
     """
 
     def __init__(self, link: Link, build: Build) -> None:
-        require_kind(link.identity, build.kind)
+        Checker[Any].of(build.spec).require_same_shape(link, build.model)
         self.rule = rule_of(build.spec)
         self._link, self._inputs, self._outputs = link, build.model.inputs, list(build.model.outputs)
         self._unit = _unit_of(len(self._inputs))
-        if build.kind.shape(link) != (len(self._inputs), len(self._outputs)):
-            raise CheckError(f"the kit has other inputs or outputs than {build.spec.name}. Flash it.")
         for key, wanted in rule_fields(self.rule).items():
             if (found := link.identity.fields.get(key)) != wanted:
                 raise CheckError(f"the kit learns with {key}={found}, not {key}={wanted}. Flash it.")

@@ -1,1 +1,1 @@
-"""Holds the judge of other people's programs, which treats gates as a machine with one state."""
+"""Holds what the kinds whose signals are bits share: gates, machines and learners."""

@@ -94,7 +94,7 @@ class Trace:
         )
 
 
-class Judge:
+class ScriptRunner:
     """Compares the program at `probe` with `machine`, which has no clock if the pinout has none.
 
     `edges` are those on which the program may act. `go_home` brings a kit that cannot be reset to its first
@@ -107,7 +107,7 @@ class Judge:
         machine: Machine,
         first_hold: float,
         edges: Sequence[ClockEdge] = (ClockEdge.PRESS,),
-        go_home: Callable[["Judge", float], None] | None = None,
+        go_home: Callable[["ScriptRunner", float], None] | None = None,
     ) -> None:
         self.pace = Pace(first_hold)
         self.edges = self._allowed_edges = tuple(edges)  # `edges` keeps those that still fit.

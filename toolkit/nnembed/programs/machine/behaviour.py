@@ -9,8 +9,10 @@ from msgspec import structs
 from numpy.typing import NDArray
 
 from nnembed.core.machine import UNSPECIFIED, Machine, check_size
+from nnembed.core.machine_model import MachineModel
 from nnembed.core.model import Model
 from nnembed.core.problem import Bits, all_rows, row_bits
+from nnembed.core.spec import Spec
 from nnembed.formats.machines.transitions import row_text
 from nnembed.kits.result import CheckName, Findings, compare_rows
 
@@ -43,7 +45,7 @@ def explore(
     return Machine(tuple(inputs), tuple(outputs), names, table, results, np.ones_like(results)), states
 
 
-def behaviour_of(model: Model) -> tuple[Machine, list[bytes]]:
+def behaviour_of(model: MachineModel) -> tuple[Machine, list[bytes]]:
     """A state's bytes are the values in the model's memory."""
     rows, units = all_rows(len(model.inputs)), [unit.name for unit in model.units]
     columns = [units.index(stored.next) for stored in model.memory.values()]
@@ -175,3 +177,17 @@ def _way(
         pair, row = step
         rows.append(row)
     return rows[::-1]
+
+
+def with_memory(model: Model) -> MachineModel:
+    """Returns the model of a spec, a result or a build of this kind, as the type that it must be."""
+    assert isinstance(model, MachineModel)
+    return model
+
+
+def machine_of(spec: Spec) -> Machine:
+    """Returns the spec's state machine or, if it has only a model, the machine that the model is."""
+    if isinstance(spec.problem, Machine):
+        return spec.problem
+    assert spec.model
+    return behaviour_of(with_memory(spec.model))[0]

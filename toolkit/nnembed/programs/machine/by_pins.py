@@ -12,7 +12,7 @@ from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.formats.machines.transitions import row_text
 from nnembed.kits.foreign.probe import REPLY_SECONDS, CutShortError, Probe
 from nnembed.kits.result import Findings
-from nnembed.programs.logic.judge import RESTLESS_AFTER, Judge, Pace, Trace
+from nnembed.programs.logic.judge import RESTLESS_AFTER, Pace, ScriptRunner, Trace
 from nnembed.programs.logic.script import ClockEdge, Expectation, Script
 from nnembed.programs.machine.answers import (
     Outputs,
@@ -24,7 +24,7 @@ from nnembed.programs.machine.answers import (
 )
 from nnembed.programs.machine.behaviour import mismatch_text, ticks_text
 from nnembed.programs.machine.conformance import Conformance, shortest_ways, states_on
-from nnembed.programs.machine.stages import FLASH_ADVICE, FOLLOWS_LEVEL, NO_RESET, Planner, assurance
+from nnembed.programs.machine.stages import FLASH_ADVICE, FOLLOWS_LEVEL, NO_RESET, StagePlanner, assurance
 
 _BOTH_EDGES = "it takes two steps for each press, as it would if it acted on both edges of the clock"
 _SAMPLE_STEPS = 10
@@ -34,10 +34,10 @@ _QUICK_HOLDS = (0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.1, 0.15, 0.2)
 
 def judge_machine(probe: Probe, machine: Machine) -> Findings:
     """Judges a program with a clock on a pin. It may act on the release, unless the clock is `edge`."""
-    planner = Planner(machine, can_reset=bool(probe.virtual))
+    planner = StagePlanner(machine, can_reset=bool(probe.virtual))
     homing = None if probe.virtual else _Homing(planner.minimal)
     edges = [ClockEdge.PRESS] if machine.clock == EDGE else list(ClockEdge)
-    judge = Judge(probe, machine, probe.shortest_hold(), edges, homing.go_home if homing else None)
+    judge = ScriptRunner(probe, machine, probe.shortest_hold(), edges, homing.go_home if homing else None)
     if fault := judge.find_fault(lambda pace: planner.stages(pace, probe.idle_seconds)):
         return _failure(probe, judge, planner, fault)
     suite = planner.suite_at(judge.pace)
@@ -62,7 +62,7 @@ def judge_machine(probe: Probe, machine: Machine) -> Findings:
     return Findings(transition_check("pins", suite.tried, ~suite.tried, False, judge.method))
 
 
-def _failure(probe: Probe, judge: Judge, planner: Planner, fault: Trace) -> Findings:
+def _failure(probe: Probe, judge: ScriptRunner, planner: StagePlanner, fault: Trace) -> Findings:
     """Runs the tests of every transition to their ends, to count those that are right."""
     machine = planner.machine
     samples = (test[:_SAMPLE_STEPS] for test in planner.suite_at(judge.pace).tests)
@@ -88,7 +88,7 @@ def _failure(probe: Probe, judge: Judge, planner: Planner, fault: Trace) -> Find
     return Findings(check, (f"{cause}. For example, {example}" if cause else example,))
 
 
-def _cause(judge: Judge, machine: Machine, fault: Trace, traces: list[Trace], outputs: Outputs) -> str:
+def _cause(judge: ScriptRunner, machine: Machine, fault: Trace, traces: list[Trace], outputs: Outputs) -> str:
     """Names the usual mistake that explains the fault and the `traces` of every transition, if one does."""
     is_pressed = np.array(fault.script.clock[: len(fault.values)])
     is_restless = np.asarray((fault.changes > RESTLESS_AFTER).any(axis=1))
@@ -186,10 +186,10 @@ class _Homing:
         if not self._ways_home or None in self._ways_home:
             raise InputError(
                 "a tester cannot reset the kit, and this machine cannot always be led back to its first "
-                "state. Judge the program's file with --sim --firmware, and no --tester."
+                "state. ScriptRunner the program's file with --sim --firmware, and no --tester."
             )
 
-    def go_home(self, judge: Judge, hold: float) -> None:
+    def go_home(self, judge: ScriptRunner, hold: float) -> None:
         """A program that fits no state is left where it is, and then fails the test that follows."""
         machine = self._minimal.machine
         states = everywhere = np.arange(len(machine.states))

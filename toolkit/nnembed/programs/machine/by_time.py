@@ -23,7 +23,7 @@ from nnembed.programs.machine.conformance import Test, states_on, without_prefix
 from nnembed.programs.machine.first_state import wrong_first_state
 from nnembed.programs.machine.phases import Glitch, flashes_in, phases_of, sequence_faults
 from nnembed.programs.machine.schedules import RATE_TOLERANCE, PinSamples, Schedules, fit, jitter_of
-from nnembed.programs.machine.stages import FLASH_ADVICE, NO_RESET, Planner, Suite, assurance, titles
+from nnembed.programs.machine.stages import FLASH_ADVICE, NO_RESET, StagePlanner, Suite, assurance, titles
 
 _SAMPLES_A_TICK = 32
 _MOST_SUBSAMPLES = 16  # A slow machine is sampled up to so many times more often, to see a flash.
@@ -65,9 +65,9 @@ class _TimedJudge:
             raise InputError(
                 "a tester cannot reset the kit, so it judges a program that keeps its own time only if the "
                 f"machine has no inputs, runs in a cycle, and ticks at up to {_MOST_TESTER_HERTZ} Hz. "
-                "Judge the program's file with --sim --firmware, and no --tester."
+                "ScriptRunner the program's file with --sim --firmware, and no --tester."
             )
-        self._planner = Planner(machine, can_reset=bool(probe.virtual))
+        self._planner = StagePlanner(machine, can_reset=bool(probe.virtual))
         self._flashes: list[Glitch] = []
 
     def findings(self) -> Findings:

@@ -1,25 +1,26 @@
 """The logic, pins and wiring checks of a kit with memory."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from nnembed.core.errors import CheckError
 from nnembed.core.machine import Machine
-from nnembed.core.problem import Bits, all_rows
+from nnembed.core.machine_model import MachineModel
+from nnembed.core.problem import Bits, all_rows, row_numbers
 from nnembed.firmware.manifest import Build
 from nnembed.kits.link.protocol import Link, LinkError
 from nnembed.kits.link.typed import digits, row_line, wrong_reply
-from nnembed.kits.pads import Levels, Pads, input_levels, output_values, resting_row
+from nnembed.kits.pads import BUSY_KIT_SECONDS, Levels, Pads, as_row, input_levels, output_values, resting_row
 from nnembed.kits.result import Check, CheckName
-from nnembed.kits.verify import Trial
+from nnembed.kits.verify import Checker, Trial
 from nnembed.kits.virtual.board import VirtualBoard
-from nnembed.programs.gates.requests import BUSY_KIT_SECONDS
 from nnembed.programs.machine.behaviour import behaviour_of, compare
 from nnembed.programs.machine.conformance import shortest_ways, states_on
-from nnembed.programs.machine.requests import explore_kit, present_state, set_state, start_state
+from nnembed.programs.machine.requests import explore_kit, present_state, set_state, start_state, transitions
 from nnembed.programs.machine.tally import Tally
 from nnembed.programs.machine.tour import Leg, arrows, pin_rows, tour, ways_in
 
@@ -31,34 +32,43 @@ _TYPED_RUNS, _TYPED_RUNS_OF_OLD_KITS = 2, 512
 _TYPED_STEPS = 4  # This limits the steps for each run, so that a few runs stay short.
 
 
-def check_machine(trial: Trial) -> None:
-    model, build, identity = trial.model, trial.build, trial.link.identity
-    if (len(identity.inputs), len(identity.outputs)) != (len(model.inputs), len(model.outputs)):
-        raise CheckError(
-            f"the kit runs another machine: its inputs and outputs number {len(identity.inputs)} and "
-            f"{len(identity.outputs)}, not {len(model.inputs)} and {len(model.outputs)}. Flash it."
-        )
-    if identity.fields.get("clock") != model.clock:
-        trial.problems.append(
-            f"the kit's clock is {identity.fields.get('clock')}, not {model.clock}. "
-            f"Give that --clock, or flash it."
-        )
-    machine = trial.problem if isinstance(trial.problem, Machine) else behaviour_of(model)[0]
-    _logic(trial, machine)
-    if trial.problems or not (build and trial.has_same_pins and trial.checks[0].passed):
-        return
-    if trial.pads:
-        _on_pins(trial, machine, build, trial.pads, "pins", "pads driven and read from outside the chip")
-    elif trial.pins:
-        method = "output pads read back; the input pads and the clock's were not exercised"
-        _over_serial(trial, machine, "pins", "F", method)
-    if trial.tester:
-        _on_pins(trial, machine, build, trial.tester, "wiring", "wires worked by a tester board")
-    if trial.person:
-        trial.problems.append("--guided asks for a table's rows. To try this kit by hand, use monitor.")
+class MachineChecker(Checker[MachineModel]):
+    """Checks a kit with memory on every row, in every state that it can reach."""
+
+    def check(self, trial: Trial[MachineModel]) -> None:
+        model, build, identity = trial.model, trial.build, trial.link.identity
+        if (len(identity.inputs), len(identity.outputs)) != (len(model.inputs), len(model.outputs)):
+            raise CheckError(
+                f"the kit runs another machine: its inputs and outputs number {len(identity.inputs)} and "
+                f"{len(identity.outputs)}, not {len(model.inputs)} and {len(model.outputs)}. Flash it."
+            )
+        if identity.fields.get("clock") != model.clock:
+            trial.problems.append(
+                f"the kit's clock is {identity.fields.get('clock')}, not {model.clock}. "
+                f"Give that --clock, or flash it."
+            )
+        machine = trial.spec.problem if isinstance(trial.spec.problem, Machine) else behaviour_of(model)[0]
+        _logic(trial, machine)
+        if trial.problems or not (build and trial.has_same_pins and trial.checks[0].passed):
+            return
+        if trial.pads:
+            _on_pins(trial, machine, build, trial.pads, "pins", "pads driven and read from outside the chip")
+        elif trial.pins:
+            method = "output pads read back; the input pads and the clock's were not exercised"
+            _over_serial(trial, machine, "pins", "F", method)
+        if trial.tester:
+            _on_pins(trial, machine, build, trial.tester, "wiring", "wires worked by a tester board")
+        if trial.person:
+            trial.problems.append("--guided asks for a table's rows. To try this kit by hand, use monitor.")
+
+    def evaluate(self, link: Link, model: MachineModel, values: Sequence[float]) -> dict[str, Any]:
+        """Asks for the kit's answer in the state that it is in now."""
+        row = int(row_numbers(as_row(model.inputs, values)))
+        _, (outputs,) = transitions(link, present_state(link), range(row, row + 1))
+        return dict(zip(model.outputs, map(int, outputs), strict=True))
 
 
-def _logic(trial: Trial, machine: Machine) -> None:
+def _logic(trial: Trial[MachineModel], machine: Machine) -> None:
     """Asks the engine for every transition, and then the network, if typed rows go to a second copy."""
     method = "every transition asked over serial; the kit's state was left alone"
     kit = _over_serial(trial, machine, "logic", "T", method)
@@ -87,7 +97,9 @@ def _runs(kit: Machine, line_chars: int, most: int) -> Iterator[tuple[str, list[
         yield text, list(map(row_line, rows[list(run)], kit.values[states_on(kit, run), run]))
 
 
-def _over_serial(trial: Trial, machine: Machine, name: CheckName, letter: str, method: str) -> Machine:
+def _over_serial(
+    trial: Trial[MachineModel], machine: Machine, name: CheckName, letter: str, method: str
+) -> Machine:
     """Adds a check of every transition, and returns the machine that the kit turned out to be."""
 
     def show(states: int) -> None:
@@ -103,7 +115,9 @@ def _over_serial(trial: Trial, machine: Machine, name: CheckName, letter: str, m
     return kit
 
 
-def _on_pins(trial: Trial, machine: Machine, build: Build, pads: Pads, name: CheckName, method: str) -> None:
+def _on_pins(
+    trial: Trial[MachineModel], machine: Machine, build: Build, pads: Pads, name: CheckName, method: str
+) -> None:
     """The kit is put back in the state that it was in."""
     walker = _Walker(trial.link, pads, build, machine)
     extent, wanted = _extent(machine, _TOUR_SECONDS / (_STEPS_A_TRANSITION * walker.step_seconds))

@@ -8,7 +8,8 @@ from itertools import count
 import numpy as np
 
 from nnembed.core.machine import UNSPECIFIED, Machine, bits_for
-from nnembed.core.model import Model, Stored, Unit
+from nnembed.core.machine_model import MachineModel, Stored
+from nnembed.core.model import Model, Unit
 from nnembed.core.problem import MAX_INPUTS, Bits, Integers, TruthTable, row_bits, row_numbers
 from nnembed.formats.machines.next_state import next_name
 
@@ -61,7 +62,7 @@ class Coding:
         outputs = (*map(next_name, self.names), *(machine.outputs[at] for at in others))
         return TruthTable((*machine.inputs, *self.names), outputs, values, care)
 
-    def model(self, logic: Model) -> Model:
+    def model(self, logic: Model) -> MachineModel:
         """Closes the loop round a network for `table`."""
         renamed = {logic.outputs[name]: name for name in map(next_name, reversed(self.names))}
 
@@ -85,7 +86,9 @@ class Coding:
         if not self.machine.keeps_codes:
             in_order = [*(name for name in outputs.values() if name in memory), *memory]
             memory = {name: memory[name] for name in in_order}
-        return Model(self.machine.inputs, tuple(units), outputs, memory=memory, clock=self.machine.clock)
+        return MachineModel(
+            self.machine.inputs, tuple(units), outputs, memory=memory, clock=self.machine.clock
+        )
 
     def varied(self, chance: random.Random) -> "Coding":
         """With one state moved to another code, and whichever state had that moved to its old one."""

@@ -9,14 +9,17 @@ from msgspec import structs
 
 from nnembed.core.board import Board
 from nnembed.core.chip import TEMPLATES
-from nnembed.core.clock import BUTTON, CLOCK, hertz_of
+from nnembed.core.clock import BUTTON, CLOCK, EDGE, hertz_of
 from nnembed.core.errors import InputError
-from nnembed.core.model import Model, Signal
+from nnembed.core.machine_model import MachineModel
+from nnembed.core.model import Signal
 from nnembed.core.spec import Spec
 from nnembed.firmware.banks import plan_banks
-from nnembed.firmware.program import Program
+from nnembed.firmware.manifest import Build
+from nnembed.firmware.program import Planner, Program
 from nnembed.firmware.timing import Timing
-from nnembed.firmware.wiring import TICK_SECONDS, Wiring, plan_wiring
+from nnembed.firmware.wiring import TICK_SECONDS, Wiring, for_other_firmware, plan_wiring
+from nnembed.formats.options import clock_of
 from nnembed.programs.gates.kernel import plan_kernel
 from nnembed.programs.gates.plan import (
     allow_for_debouncing,
@@ -27,7 +30,7 @@ from nnembed.programs.gates.plan import (
     plain_context,
     styles,
 )
-from nnembed.programs.machine.behaviour import behaviour_of
+from nnembed.programs.machine.behaviour import behaviour_of, with_memory
 from nnembed.programs.machine.table import MOST_BYTES, lay_out
 
 BUTTON_DEBOUNCE_MS = 10  # longer than the gaps between a button's bounces, and shorter than any press
@@ -48,7 +51,27 @@ def machine_wiring(
     return replace(wiring, controls=(wire,), clock=wire)
 
 
-def plan_machine(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
+class MachinePlanner(Planner[MachineModel]):
+    """Plans a network with memory. Its pins follow from the signals' names and the clock alone."""
+
+    def plan(self, model: MachineModel, board: Board) -> Iterator[Program]:
+        return plan_machine(model, board, self.spec)
+
+    def wiring(self, board: Board) -> Wiring:
+        inputs, outputs = self.spec.signal_names
+        board, signals = for_other_firmware(board, self.spec.signals, outputs)
+        return machine_wiring(board, inputs, outputs, signals, clock_of(self.spec) or BUTTON)
+
+    def instructions(self, build: Build) -> list[str]:
+        clock = with_memory(build.model).clock
+        ticks = {
+            BUTTON: "Each press of the clock's button is one tick.",
+            EDGE: "Each edge of the clock to its active level is one tick, so give it a clean signal.",
+        }.get(clock, f"It ticks by itself, at {clock}.")
+        return [f"This kit has memory, which power or a reset puts in its first state. {ticks}"]
+
+
+def plan_machine(model: MachineModel, board: Board, spec: Spec) -> Iterator[Program]:
     if spec.engine == "pio":
         raise InputError("the pio engine holds no state. Use --engine auto.")
     assert model.clock
@@ -120,7 +143,7 @@ def plan_machine(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
             yield program("network", start_bytes(model), keeps_up_often=is_quick(model), **style)
 
 
-def _check_clock(model: Model, board: Board, timing: Timing) -> None:
+def _check_clock(model: MachineModel, board: Board, timing: Timing) -> None:
     """Refuses a rate of the chip's own clock at which one tick could outlast its period."""
     if hertz := hertz_of(model.clock or BUTTON):
         cycles = timing.function_cycles("keep_up")
@@ -132,7 +155,7 @@ def _check_clock(model: Model, board: Board, timing: Timing) -> None:
 
 
 def bare_program(
-    model: Model, board: Board, wiring: Wiring, sources: tuple[str, ...], start: bytes
+    model: MachineModel, board: Board, wiring: Wiring, sources: tuple[str, ...], start: bytes
 ) -> Program:
     rows = " ".join(digit * max(1, len(model.inputs)) for digit in "101")
     typed = (
@@ -154,12 +177,12 @@ def bare_program(
     )
 
 
-def start_bytes(model: Model) -> bytes:
+def start_bytes(model: MachineModel) -> bytes:
     """In C, a structure has at least one member."""
     return bytes(stored.start for stored in model.memory.values()) or b"\0"
 
 
-def machine_context(model: Model) -> dict[str, Any]:
+def machine_context(model: MachineModel) -> dict[str, Any]:
     hertz = hertz_of(model.clock or BUTTON)
     return plain_context(model) | {
         "model": model,

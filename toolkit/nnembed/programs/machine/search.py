@@ -2,13 +2,13 @@
 
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from msgspec import structs
 
 from nnembed.core.machine import Machine, bits_for
-from nnembed.core.model import Model
+from nnembed.core.machine_model import MachineModel
 from nnembed.core.options import Training, TrainingProgress
 from nnembed.learn.synth import store
 from nnembed.learn.synth.budget import SECOND
@@ -45,7 +45,7 @@ class _Try:
 def smallest_machine(machine: Machine, training: Training, progress: TrainingProgress | None) -> Synthesis:
     """The result, stored or new, is compared with the machine in every state that it can reach."""
 
-    def is_sound(model: Model) -> bool:
+    def is_sound(model: MachineModel) -> bool:
         has_signals = (model.inputs, tuple(model.outputs)) == (machine.inputs, machine.outputs)
         return (
             has_signals
@@ -71,7 +71,7 @@ def smallest_machine(machine: Machine, training: Training, progress: TrainingPro
             zip(finalists, found, strict=False),
             key=lambda pair: (len(pair[1].model.units), not pair[0].is_plain),
         )
-        return structs.replace(ranked[0][1], interrupted=found[-1].interrupted), work
+        return replace(ranked[0][1], interrupted=found[-1].interrupted), work
 
     more = (
         machine.successors.tobytes()
@@ -79,8 +79,8 @@ def smallest_machine(machine: Machine, training: Training, progress: TrainingPro
     )
     if machine.keeps_codes:
         more += b"kept"
-    found = store.stored(machine, training, is_sound, search, more)
-    return structs.replace(found, model=structs.replace(found.model, clock=machine.clock))
+    found = store.stored(machine, training, MachineModel, is_sound, search, more)
+    return replace(found, model=structs.replace(found.model, clock=machine.clock))
 
 
 def _least_units(machine: Machine) -> int:

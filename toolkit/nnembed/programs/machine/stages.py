@@ -54,7 +54,7 @@ class Suite(NamedTuple):
     state_count: int  # It is 0 if no such claim can be made.
 
 
-class Planner:
+class StagePlanner:
     """Plans the tests. `can_reset` is false for a kit that can only be led back to its first state."""
 
     def __init__(self, machine: Machine, can_reset: bool = True) -> None:

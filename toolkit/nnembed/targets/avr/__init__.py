@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nnembed.core.board import Board
-from nnembed.core.chip import TEMPLATES, Chip, in_module
+from nnembed.core.chip import TEMPLATES, Chip
 from nnembed.core.errors import InputError, blaming
 from nnembed.core.files import read_text
+from nnembed.core.registry import InModule
 
 # An LDI and an OUT for each half of the stack pointer, in avr-libc's order and in that of start.c.
 _SETS_THE_STACK = (
@@ -47,11 +48,11 @@ class Atmega(Chip):
     clocks_hz = range(16_000_000, 16_000_001)  # the ticks and the baud rate are made from it
     bootloaders = ("stk500v1", "stk500v2", "urboot")
 
-    encode_backup, read_backup = in_module("intel_hex:hex_backup"), in_module("intel_hex:read_backup")
-    encode_image, decode_image = in_module("intel_hex:hex_image"), in_module("intel_hex:flash_of")
-    flasher, emulator = in_module("flasher:ArduinoFlasher"), in_module("emulator.chip:AvrEmulator")
-    lay_out_table, edges = in_module("table:lay_out"), in_module("instructions:avr_edges")
-    measure_stack = in_module("stack:stack_bytes")
+    encode_backup, read_backup = InModule("intel_hex:hex_backup"), InModule("intel_hex:read_backup")
+    encode_image, decode_image = InModule("intel_hex:hex_image"), InModule("intel_hex:flash_of")
+    flasher, emulator = InModule("flasher:ArduinoFlasher"), InModule("emulator.chip:AvrEmulator")
+    lay_out_table, edges = InModule("table:lay_out"), InModule("instructions:avr_edges")
+    measure_stack = InModule("stack:stack_bytes")
 
     def __post_init__(self) -> None:
         self.compiler_flags = f"-target avr -mmcu={self.name} -Wno-avr-rtlib-linking-quirks"

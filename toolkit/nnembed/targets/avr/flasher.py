@@ -7,7 +7,7 @@ from contextlib import suppress
 from nnembed.core.board import Board, Bootloader, built_in_boards
 from nnembed.core.chip import Chip
 from nnembed.core.errors import CheckError
-from nnembed.kits.batch.backups import Backup, add_eeprom, built_for, learner_in, save_eeprom
+from nnembed.kits.batch.backups import Backup, add_eeprom, built_for, lessons_in, save_eeprom
 from nnembed.kits.batch.board_choice import choose_board
 from nnembed.kits.batch.flasher import Flasher
 from nnembed.kits.batch.rewiring import guard_inputs, input_pins, stored_pins
@@ -155,7 +155,7 @@ class ArduinoFlasher(Flasher):
         gets a program that stores lessons there.
         """
         chip, backup = self._programmer.chip, record.saved()
-        starts_learning = learner_in(image) and not self.was_learner
+        starts_learning = lessons_in(image) and not self.was_learner
         lessons = range(chip.eeprom_bytes // 2, chip.eeprom_bytes - LABEL_BYTES)
         at_risk = [*lessons] if starts_learning or self.is_mute_learner else []
         incomplete = backup if backup and not backup.eeprom else None

@@ -4,8 +4,9 @@ import math
 from types import MappingProxyType
 
 from nnembed.core.board import Board
-from nnembed.core.chip import TEMPLATES, Chip, in_module
+from nnembed.core.chip import TEMPLATES, Chip
 from nnembed.core.errors import InputError
+from nnembed.core.registry import InModule
 from nnembed.targets.rp import uf2
 
 
@@ -40,10 +41,10 @@ class Rp2040(Chip):
     arduino_macros = ("ARDUINO_ARCH_RP2040",)
     arduino_board = "rp2040:rp2040:rpipico"
 
-    encode_image, decode_image = in_module("uf2:uf2_image"), in_module("uf2:flash_image")
-    bootable = in_module("uf2:seal_boot2")
-    flasher, emulator = in_module("flasher:PicoFlasher"), in_module("emulator.chip:Rp2040Emulator")
-    lay_out_table, edges = in_module("table:lay_out"), in_module("instructions:thumb_edges")
+    encode_image, decode_image = InModule("uf2:uf2_image"), InModule("uf2:flash_image")
+    bootable = InModule("uf2:seal_boot2")
+    flasher, emulator = InModule("flasher:PicoFlasher"), InModule("emulator.chip:Rp2040Emulator")
+    lay_out_table, edges = InModule("table:lay_out"), InModule("instructions:thumb_edges")
 
     def check_program(self, flash: bytes) -> None:
         if uf2.seal_boot2(flash) != flash:

@@ -6,14 +6,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nnembed.core.board import Board
-from nnembed.core.chip import Chip
+from nnembed.core.chip import CHIPS, Chip
 from nnembed.core.errors import CheckError
-from nnembed.core.registry import CHIPS
-from nnembed.firmware.program import ProgramKind
-from nnembed.kits.batch.backups import Backup, built_for, learner_in, save_backup
+from nnembed.kits.batch.backups import Backup, built_for, lessons_in, save_backup
 from nnembed.kits.batch.flasher import MUTE_LEARNER, Flasher
 from nnembed.kits.batch.rewiring import guard_inputs, input_pins, stored_pins
 from nnembed.kits.batch.write_record import WriteRecord, earlier_backup_note, find_record
+from nnembed.kits.capabilities import Lessons
 from nnembed.kits.link.network_port import virtual_chip
 from nnembed.kits.link.protocol import Link, LinkError, open_link
 from nnembed.kits.result import Taught
@@ -106,7 +105,7 @@ class PicoFlasher(Flasher):
         size, flash = flash_size(link, board), bytearray()
         for sector in read_sectors(link, size):
             is_enough = _is_ours(flash, own_boot2)  # with this sector, an identity that was begun is whole
-            if is_enough and learner_in(bytes(flash)):  # Its lessons follow the program, which fits in RAM.
+            if is_enough and lessons_in(bytes(flash)):  # Its lessons follow the program, which fits in RAM.
                 is_enough = len(flash) > board.chip.ram_bytes + 2 * SECTOR_BYTES
             flash += sector
             self.job.show("reading", len(flash) / size)
@@ -127,10 +126,10 @@ class PicoFlasher(Flasher):
         record = record or WriteRecord(board.chip_name)
         record.inputs += stored_pins(present)[0]
         guard_inputs(dict.fromkeys(record.inputs), outputs, board)
-        if not was_asked and _can_start(present) and (kind := learner_in(present)):
+        if not was_asked and _can_start(present) and (lessons := lessons_in(present)):
             job.show("reading")
             try:
-                job.taught = _taught_in(present, kind, board)
+                job.taught = _taught_in(present, lessons, board)
             except CheckError:
                 job.notes.append(MUTE_LEARNER)
         return record
@@ -166,14 +165,14 @@ def _can_start(flash: bytes) -> bool:
     return seal_boot2(flash[:_BOOT2_BYTES]) == flash[:_BOOT2_BYTES]
 
 
-def _taught_in(flash: bytes, kind: ProgramKind, board: Board) -> Taught | None:
+def _taught_in(flash: bytes, lessons: Lessons, board: Board) -> Taught | None:
     """Asks a copy of a Pico in BOOTSEL mode what it was taught. Only its firmware knows how to read that."""
     from nnembed.kits.virtual.kit import VirtualKit
 
     with TemporaryDirectory() as folder:
         (image := Path(folder, board.chip.image_name)).write_bytes(uf2_image(flash.rstrip(b"\xff")))
         with VirtualKit(board, image=image) as copy, open_link(copy.raw_url) as link:
-            return kind.taught(link) if link.identity.kind == kind.name else None
+            return lessons.taught(link) if Lessons.of(link.identity.kind) else None
 
 
 def _is_ours(flash: bytes | bytearray, own_boot2: bytes) -> bool:

@@ -9,14 +9,14 @@ import numpy as np
 
 from nnembed.core.options import Training
 from nnembed.core.problem import Floats, TruthTable
-from nnembed.core.registry import RULES
 from nnembed.core.wording import counted
 from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.one_unit.response import as_on_paper
-from nnembed.learn.one_unit.run import Run
+from nnembed.learn.one_unit.run import Run, runs_of
+from nnembed.learn.rule import RULES
+from nnembed.learn.table_patterns import TablePatterns
 from nnembed.views.lab.answer_key import Blank
 from nnembed.views.lab.grid import GridCell, GridLine, NumberGrid, asked
-from nnembed.views.mistakes import row_text
 from nnembed.views.model import PLACES_ON_PAPER, number, vector
 from nnembed.views.plot.canvas import labels
 from nnembed.views.trace import TraceTable, epoch_table, plain_numbers, run_table, unit_table
@@ -58,7 +58,7 @@ def demonstrations(table: TruthTable, are_separable: Sequence[bool], options: Ma
         training = Training().changed(**{**options, "epochs": epochs})
         if table.written.is_mixed:  # the sheet is wanted for another rule, which does not mind
             training = training.changed(values="binary")
-        runs += RULES["perceptron"].train(table.only([column]), training, None).runs
+        runs += runs_of(RULES["perceptron"].train(table.only([column]), training, None))
     return runs
 
 
@@ -81,8 +81,9 @@ def lesson(run: Run, at: int, count: int, ends_with_steps: bool) -> Lesson:
 
     frames = [_frame(f"At the start, the weights and bias are {_vector(run.history[0])}.", run.history[0], 0)]
     for update, step in enumerate(moved.tolist(), 1):
+        row = run.examples.patterns.row_name(steps.rows[step])
         caption = (
-            f"Update {update}: in epoch {steps.epochs[step]}, row {_row_name(run, steps.rows[step])} adds "
+            f"Update {update}: in epoch {steps.epochs[step]}, row {row} adds "
             f"{_vector(steps.changes[step])}, giving {_vector(steps.weights[step])}."
         )
         frames.append(_frame(caption, steps.weights[step], step + 1))
@@ -178,7 +179,7 @@ def _plot(run: Run) -> dict[str, Any]:
     shown = np.random.default_rng(0).permutation(len(examples.rows))[:_MOST_PLOTTED_ROWS]
     return {
         "names": list(labels(patterns.input_names).values()),
-        "low": patterns.lows.input if isinstance(patterns.problem, TruthTable) else None,
+        "low": patterns.lows.input if isinstance(patterns, TablePatterns) else None,
         "points": plain_numbers(examples.inputs[shown, :-1]),
         "wanted": examples.is_true[shown].astype(int).tolist(),
         "threshold": response.threshold,
@@ -191,11 +192,6 @@ def _vector(values: Floats) -> str:
     """A short one is never broken across lines."""
     text = vector(values).replace("-", "−")
     return text if len(values) > _MOST_TRACED_INPUTS - 1 else text.replace(" ", "\N{NO-BREAK SPACE}")
-
-
-def _row_name(run: Run, row: int) -> str:
-    problem = run.examples.patterns.problem
-    return row_text(row, len(problem.inputs)) if isinstance(problem, TruthTable) else str(row + 1)
 
 
 def _outcome(run: Run, steps: int, wrong: int) -> str:

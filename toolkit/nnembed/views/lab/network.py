@@ -10,9 +10,9 @@ import numpy as np
 from nnembed.core.activation import ACTIVATIONS, CURVES
 from nnembed.core.model import Model, Unit
 from nnembed.core.problem import TruthTable
-from nnembed.learn.explanation import input_weights
 from nnembed.learn.one_unit.response import as_on_paper
 from nnembed.learn.one_unit.run import Run
+from nnembed.programs.gates.explanation import input_weights
 from nnembed.views.lab.answer_key import Blank
 from nnembed.views.lab.exercises import MOST_SUM_COLUMNS, Exercises
 from nnembed.views.lab.grid import GridCell, GridLine, NumberGrid

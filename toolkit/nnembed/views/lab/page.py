@@ -9,15 +9,18 @@ from typing import Any, Literal, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from nnembed.core.registry import RULES
 from nnembed.core.stamps import blank_stamp, digest
 from nnembed.core.wording import counted
 from nnembed.firmware.manifest import Build
+from nnembed.firmware.program import Planner
+from nnembed.learn.learning import Outcome
 from nnembed.learn.mlp.descent import Descent
-from nnembed.learn.rule import Learned
-from nnembed.programs.classifier.views.text import classifier_text, shape_text
-from nnembed.views import conversion, explanation, model, training
+from nnembed.learn.one_unit.run import runs_of
+from nnembed.learn.rule import RULES
+from nnembed.programs.gates.views import explanation
+from nnembed.views import conversion, model, training
 from nnembed.views.lab import lessons, method, network, parts, wiring
+from nnembed.views.lab.course import Course
 from nnembed.views.lab.exercises import Exercises
 from nnembed.views.lab.grid import LEAST_TEXT_PIXELS, PAPER_PIXELS
 from nnembed.views.lab.weight_questions import weights_grid
@@ -49,7 +52,8 @@ class LabSheet:
     build: Build
     arguments: str  # the spec and options of that build, as they are typed after a command
     made_with: str  # those of the exercises
-    learned: Learned
+    course: Course
+    outcome: Outcome  # The build was made from this.
     is_trained: bool  # the build holds what was learned, and so gives answers away
     is_stopped_early: bool  # the exercises end before the rule is right, so the build is not their outcome
     questions: Sequence[str]
@@ -60,7 +64,7 @@ class LabSheet:
         live, figure = self._network(exercises, edition)
         hides_build = is_blank and self.is_trained and bool(exercises.unknown or not exercises.network)
         is_copied_on = bool(build.board.chip.drive_usb_id) and not hides_build  # to the board's drive
-        steps = self.learned.conversion if edition == "lab sheet" and self.is_trained else ()
+        steps = self.outcome.learned.conversion if edition == "lab sheet" and self.is_trained else ()
         return (
             _templates()
             .get_template("page.html")
@@ -109,7 +113,7 @@ class LabSheet:
         elif self.is_trained:
             live = network.as_built(table, built)
         else:
-            live = network.as_it_starts(table, self.learned.runs)
+            live = network.as_it_starts(table, runs_of(self.outcome.learned))
         # Drawing is slow, so variants share a picture, into which the page's script writes their weights.
         drawn = live.without_numbers() if exercises.variant and not exercises.network else live
         return live, self._figure(repr(drawn.units), drawn.picture)
@@ -147,15 +151,12 @@ class LabSheet:
             "lane_names": labels((each.wire.name for each in wired), 11),
             "parts": parts.parts_list(self.build, wired, drawing.feeds),
             "resistor": parts.resistor_text(self.build),
-            "instructions": self.build.kind.instructions(self.build),
+            "instructions": Planner.of(self.build.spec).instructions(self.build),
         }
 
     @cached_property
     def _summary(self) -> str:
-        """Of a classifier."""
-        result, built = self.learned.classifier, self.build.model
-        summary = classifier_text(result, result.held_out) if result else shape_text(built)
-        return f"{summary}\n{model.scaling_text(built)}" if self.learned.conversion else summary
+        return self.course.summary(self.outcome)
 
     @cached_property
     def _sources(self) -> dict[str, list[str]]:
@@ -168,9 +169,11 @@ class LabSheet:
 
 
 def _descent(descent: Descent) -> dict[str, Any]:
+    picture = error_picture(descent)
+    assert picture
     return {
         "text": training.descent_text(descent),
-        "figure": PageFigure.of(error_picture((), descent), "error-"),
+        "figure": PageFigure.of(picture, "error-"),
         "summary": lessons.descent_summary(descent),
     }
 

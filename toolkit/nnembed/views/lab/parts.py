@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from nnembed.firmware.manifest import Build, Wire
-from nnembed.views.build import input_wiring, output_wiring, sensor_wiring
+from nnembed.views.build import input_wiring, output_wiring
 
 PartKind = Literal["button", "led", "signal", "sensor"]
 SideName = Literal["input", "control", "output"]
@@ -43,8 +43,8 @@ def connections(build: Build) -> list[Connection]:
     )
     for side, wires in read:
         for number, wire in enumerate(wires):
-            if side == "input" and not build.kind.has_buttons:
-                advice = f"{sensor_wiring(wire, supply)}, fed from {supply} and GND"
+            if wire.is_analog:
+                advice = f"{input_wiring(wire, supply)}, fed from {supply} and GND"
                 made.append(Connection(wire, side, number, "sensor", "ground", advice))
             elif wire.pull == "external":
                 made.append(Connection(wire, side, number, "signal", None, input_wiring(wire, supply)))

@@ -7,9 +7,9 @@ import numpy as np
 
 from nnembed.core.model import Model
 from nnembed.core.problem import TruthTable, row_bits
-from nnembed.learn.explanation import input_weights, output_unit
 from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.one_unit.run import Run
+from nnembed.programs.gates.explanation import input_weights, output_unit
 from nnembed.views.lab import lessons, weight_questions, workload
 from nnembed.views.lab.answer_key import WORKSHEET_FORMAT, Blank, Convention, WorksheetFormat
 from nnembed.views.lab.exercises import MOST_SUM_COLUMNS, Exercises

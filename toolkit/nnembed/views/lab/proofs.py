@@ -7,7 +7,7 @@ from nnembed.core.model import Unit
 from nnembed.core.problem import TruthTable
 from nnembed.learn.synth.proof import inseparability_proof
 from nnembed.learn.synth.single_unit import smallest_unit
-from nnembed.views.explanation import proof_table
+from nnembed.programs.gates.views.explanation import proof_table
 from nnembed.views.lab.answer_key import Convention, WeightsQuestion
 from nnembed.views.lab.grid import GridCell, GridLine, NumberGrid, asked
 from nnembed.views.lab.weight_questions import answer_of, weight_blanks, weights_grid

@@ -11,9 +11,10 @@ from matplotlib.patches import Patch
 from nnembed.core.activation import ACTIVATIONS
 from nnembed.core.model import Model
 from nnembed.core.problem import Bits, Floats, TruthTable, all_rows
-from nnembed.learn.explanation import input_weights, output_unit
 from nnembed.learn.one_unit.response import as_on_paper
 from nnembed.learn.one_unit.run import Run
+from nnembed.learn.table_patterns import TablePatterns
+from nnembed.programs.gates.explanation import input_weights, output_unit
 from nnembed.views.model import sum_text
 from nnembed.views.plot.canvas import BLUE, INK, PALE_BLUE, VERMILION, Area, Picture, label, labels, signed
 from nnembed.views.plot.spaces import (
@@ -63,8 +64,8 @@ def patterns_picture(run: Run) -> Picture:
 
 def _points(run: Run) -> Points:
     examples, patterns = run.examples, run.examples.patterns
-    if isinstance(patterns.problem, TruthTable):
-        return Points.of_table(patterns.problem, examples.column, patterns.lows.input)
+    if isinstance(patterns, TablePatterns):
+        return Points.of_table(patterns.table, examples.column, patterns.lows.input)
     cared = patterns.care[:, examples.column]
     return Points(
         examples.output, patterns.input_names, examples.inputs[:, :-1], examples.is_true, cared, None

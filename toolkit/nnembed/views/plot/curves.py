@@ -1,39 +1,39 @@
 """The error by epoch, and the activations with their derivatives."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from nnembed.core.activation import ON_PAPER
 from nnembed.core.problem import Floats
-from nnembed.core.registry import RULES
+from nnembed.learn.learned import Learned
 from nnembed.learn.mlp.descent import Descent
-from nnembed.learn.one_unit.run import Run
+from nnembed.learn.one_unit.run import runs_of
+from nnembed.learn.rule import RULES
 from nnembed.views.plot.canvas import BLUE, COLOURS, MARKERS, VERMILION, Area, Picture, labels
 from nnembed.views.training import OPTIMISER_TITLES
-
-if TYPE_CHECKING:
-    from nnembed.programs.classifier.learn.training import ClassifierResult
 
 _TIGHT = {"columnspacing": 0.8, "handletextpad": 0.4, "handlelength": 1.5, "labelspacing": 0.2}
 
 
-def error_picture(
-    runs: Sequence[Run], descent: Descent | None, classifier: "ClassifierResult | None" = None
-) -> Picture:
-    if classifier:
-        epochs, errors = classifier.errors.T
-        return _errors({"": errors}, "Adam, with rounded weights in the last third", "cross-entropy", epochs)
-    if descent:
-        method = f"Backpropagation by {OPTIMISER_TITLES[descent.optimiser]}"
-        return _errors({"": descent.errors}, method, descent.measure)
+def error_picture(learned: Learned) -> Picture | None:
+    """Draws a rule's error by epoch, or returns None if the model was not trained in epochs."""
+    if isinstance(learned, Descent):
+        method = f"Backpropagation by {OPTIMISER_TITLES[learned.optimiser]}"
+        return curves_picture({"": learned.errors}, method, learned.measure)
+    if not (runs := runs_of(learned)):
+        return None
     measure = "mean squared error" if runs[0].rule == "delta" else "wrong rows"
-    return _errors({run.examples.output: run.errors() for run in runs}, RULES[runs[0].rule].title, measure)
+    curves = {run.examples.output: run.errors() for run in runs}
+    return curves_picture(curves, RULES[runs[0].rule].title, measure)
 
 
-def _errors(curves: Mapping[str, Floats], rule: str, measure: str, epochs: Floats | None = None) -> Picture:
+def curves_picture(
+    curves: Mapping[str, Floats], rule: str, measure: str, epochs: Floats | None = None
+) -> Picture:
+    """Draws named curves of an error against the epochs, which count from 0 unless they are given."""
+
     def draw(area: Area) -> None:
         area.title("Error by epoch")
         area.subtitle(rule)

@@ -1,50 +1,48 @@
-"""The pictures of --plot, on one sheet."""
+"""Puts the pictures of a network that was learned from rows on one sheet."""
 
-from collections.abc import Collection, Sequence
+from abc import abstractmethod
+from collections.abc import Sequence
+from itertools import accumulate
 
-from nnembed.core.problem import DataSet, TruthTable
-from nnembed.learn.rule import Learned
-from nnembed.programs.classifier.views.regions import classes_picture
+from nnembed.learn.learned import Learned
+from nnembed.learn.learning import Outcome
+from nnembed.views.capabilities import Plotter
 from nnembed.views.conversion import TITLE, conversion_lines
-from nnembed.views.plot.boundary import boundary_picture, patterns_picture
 from nnembed.views.plot.canvas import Picture, render, with_note
 from nnembed.views.plot.curves import activations_picture, error_picture
 from nnembed.views.plot.network import network_picture
 
 MAX_BOUNDARIES = 8
 _MOST_CONVERSIONS = 4
+_USUAL_PICTURES = ("boundary", "error", "network")  # The activations are the same whatever was trained.
 
 
-def picture_sheet(
-    wanted: Collection[str], learned: Learned, problem: TruthTable | DataSet | None, file_format: str
-) -> bytes:
-    """Those of the wanted pictures that apply, in rows."""
-    pictures = _boundaries(learned, problem) if "boundary" in wanted else []
-    if "error" in wanted and (learned.runs or learned.descent or learned.classifier):
-        pictures.append(error_picture(learned.runs, learned.descent, learned.classifier))
-    if "network" in wanted:
-        network, lines = (
-            network_picture(learned.model),
-            conversion_lines(learned.conversion, _MOST_CONVERSIONS),
-        )
-        pictures.append(with_note(network, [f"{TITLE}:", *lines]) if lines else network)
-    if "activations" in wanted:
-        pictures.append(activations_picture())
-    widths = sorted(
-        {sum(picture.width for picture in pictures[:count]) for count in range(1, len(pictures) + 1)}
-    )
-    return render(min((_rows(pictures, width + 3.5) for width in widths), key=_screen_width), file_format)
+class SheetPlotter(Plotter):
+    """Draws the decision boundaries, the error by epoch, the network and the activations, in rows."""
 
+    pictures = (*_USUAL_PICTURES, "activations")
 
-def _boundaries(learned: Learned, problem: TruthTable | DataSet | None) -> list[Picture]:
-    model, runs = learned.model, learned.runs
-    if isinstance(problem, TruthTable):
-        columns = range(min(len(problem.outputs), MAX_BOUNDARIES))
-        return [boundary_picture(problem, at, model, runs[at] if runs else None) for at in columns]
-    pictures = list(map(patterns_picture, runs[:MAX_BOUNDARIES]))
-    if problem and len(problem.features) == 2 and len(runs) != 1:
-        pictures.append(classes_picture(problem, model))
-    return pictures
+    @abstractmethod
+    def boundaries(self, learned: Learned) -> list[Picture]:
+        """Returns the pictures of where the model's answer changes."""
+
+    def errors(self, learned: Learned) -> Picture | None:
+        """Returns the picture of the error by epoch, or None if the model was not trained in epochs."""
+        return error_picture(learned)
+
+    def draw(self, outcome: Outcome, pictures: Sequence[str], suffix: str) -> bytes:
+        wanted, learned = pictures or _USUAL_PICTURES, outcome.learned
+        drawn = self.boundaries(learned) if "boundary" in wanted else []
+        if "error" in wanted and (errors := self.errors(learned)):
+            drawn.append(errors)
+        if "network" in wanted:
+            network = network_picture(learned.model)
+            lines = conversion_lines(learned.conversion, _MOST_CONVERSIONS)
+            drawn.append(with_note(network, [f"{TITLE}:", *lines]) if lines else network)
+        if "activations" in wanted:
+            drawn.append(activations_picture())
+        widths = accumulate(picture.width for picture in drawn)
+        return render(min((_rows(drawn, width + 3.5) for width in widths), key=_screen_width), suffix[1:])
 
 
 def _rows(pictures: Sequence[Picture], width: float) -> list[list[Picture]]:

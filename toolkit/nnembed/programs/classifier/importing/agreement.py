@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.copies import first_identical
 from nnembed.core.errors import InputError
-from nnembed.core.model import Model
 from nnembed.core.problem import Bits, Floats, Integers
 from nnembed.learn.quantize.precision import PRECISION_COUNT, Rounder, unseen_reaches
 from nnembed.learn.quantize.rounding import Names
@@ -31,7 +31,7 @@ _LEAST_FOR_TRIALS = 12  # A trial on fewer rows says little of a model that has 
 
 
 class Agreement(NamedTuple):
-    model: Model
+    model: ClassifierModel
     share: float  # It is measured on rows that did not set the ranges, or on the given rows if that is lower.
     judged_on: str  # This describes those rows in words.
     chosen: Integers  # The model gives these classes to the given rows.

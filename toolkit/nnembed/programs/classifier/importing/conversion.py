@@ -8,19 +8,19 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.errors import CheckError, InputError
-from nnembed.core.model import Model
-from nnembed.core.model_file import save_model
 from nnembed.core.options import Observer
 from nnembed.core.problem import MAX_CLASSES, MAX_READING, Floats, Integers, check_counts, check_features
 from nnembed.core.wording import listed
 from nnembed.formats.data.layout import ADC_COLUMN
+from nnembed.formats.model_file import save_model
+from nnembed.learn.evaluation import Evaluation, confusion_of
 from nnembed.learn.quantize.rounding import Names
 from nnembed.programs.classifier.importing.agreement import Agreement, closest_model
 from nnembed.programs.classifier.importing.class_names import TrueClasses, matched, output_names
 from nnembed.programs.classifier.importing.original import Original
 from nnembed.programs.classifier.importing.regression import refuse_regression
-from nnembed.programs.classifier.learn.evaluation import Evaluation, confusion_of
 from nnembed.programs.classifier.learn.training import check_size
 
 MIN_AGREEMENT = 0.99
@@ -28,7 +28,7 @@ MIN_AGREEMENT = 0.99
 
 @dataclass(frozen=True)
 class Conversion:
-    model: Model  # give it to build, verify, export or predict
+    model: ClassifierModel  # give it to build, verify, export or predict
     agreement: float  # On this share of rows that did not set the ranges, it chooses the original's class.
     differing_rows: tuple[int, ...]  # It chooses another class on these of the given rows.
     judged_on: str  # This says in words which rows `agreement` was measured on.

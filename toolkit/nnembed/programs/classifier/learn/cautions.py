@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.mixtures import are_mixtures
-from nnembed.core.model import Model
 from nnembed.core.problem import DataSet, Integers
 from nnembed.core.wording import listed
 
@@ -15,7 +15,7 @@ _NOTABLE_LOSS, _NOTABLE_CLASS_LOSS = 0.02, 0.2  # of accuracy, and of one class'
 
 
 def cautions(
-    data: DataSet, sample: DataSet, unrounded: Integers, model: Model, bits: int | None
+    data: DataSet, sample: DataSet, unrounded: Integers, model: ClassifierModel, bits: int | None
 ) -> list[str]:
     """`unrounded` has the classes that the model gave the sample's rows before it was rounded."""
     labels, chosen = sample.labels, model.classify(sample.readings)

@@ -1,14 +1,13 @@
 """Chooses the rows to keep from training, so that they are as new to the model as later rows will be."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from nnembed.core.copies import originals
 from nnembed.core.mixtures import are_mixtures, parents_of, with_descendants
 from nnembed.core.problem import Bits, DataSet, Floats, Integers
-
-Together = Literal["rows", "groups", "stretches", "copies"]
+from nnembed.learn.evaluation import Together
 
 _LEAST_ROWS = 20  # of a class. Fewer may lie close by chance
 _SAMPLED_ROWS = 5000  # This many rows show how close rows lie.

@@ -1,17 +1,18 @@
 """Trains a classifier on a data set, and measures it on rows that it has not seen."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import count, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from nnembed.core.classifier_model import CLASSIFIER_ACTIVATIONS, ClassifierModel
 from nnembed.core.errors import InputError
 from nnembed.core.mixtures import parents_of
-from nnembed.core.model import CLASSIFIER_ACTIVATIONS, Model
 from nnembed.core.options import Training, TrainingProgress
 from nnembed.core.problem import MAX_FEATURES, DataSet, Floats, Integers
+from nnembed.learn.evaluation import Evaluation, confusion_of
+from nnembed.learn.learned import Learned
 from nnembed.learn.mlp.network import Network
 from nnembed.learn.quantize.precision import finer_models
 from nnembed.learn.quantize.ranges import usual_ranges
@@ -21,7 +22,6 @@ from nnembed.learn.rule import activation_of, refuse_unused
 from nnembed.programs.classifier.learn.cautions import cautions, mixture_cautions
 from nnembed.programs.classifier.learn.choice import USUAL_HIDDEN, Comparison, clear_gain, compare
 from nnembed.programs.classifier.learn.descent import BATCH, SoftmaxTrainer, real_network, recipe_for
-from nnembed.programs.classifier.learn.evaluation import Evaluation, confusion_of
 from nnembed.programs.classifier.learn.holding_out import Lots, lots_of
 
 USUAL_BITS = 8
@@ -35,7 +35,7 @@ _ROWS_PER_FEATURE = 10  # with fewer, a model may be right on its own rows just 
 
 
 class _Fit(NamedTuple):
-    model: Model
+    model: ClassifierModel
     real: Network  # before anything was rounded
     scalings: Scalings  # of the bytes that it reads
     errors: Floats  # points of the error curve: the epochs done, and the cross-entropy
@@ -57,17 +57,16 @@ class _Fit(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class ClassifierResult:
+class ClassifierResult(Learned):
+    """The result of training a classifier with no --rule."""
+
+    model: ClassifierModel
     data: DataSet
     training: Training  # with the hidden layers that were chosen
     fit: _Fit  # to all the rows
     parents: Integers  # These show which rows were mixed from others.
     comparison: Comparison | None = None  # by which they were chosen, if one was needed
     lots: Lots | None = None  # The comparison held out these lots.
-
-    @property
-    def model(self) -> Model:
-        return self.fit.model
 
     @property
     def errors(self) -> Floats:
@@ -80,10 +79,6 @@ class ClassifierResult:
         unrounded = self.fit.real_classes(sample.readings)
         found = cautions(self.data, sample, unrounded, self.model, self.training.bits)
         return found + mixture_cautions(self.parents)
-
-    @cached_property
-    def held_out(self) -> Evaluation | None:
-        return self.hold_out()
 
     def hold_out(self, progress: TrainingProgress | None = None) -> Evaluation | None:
         """From a second training, without 30% of each class. None if no class has a row to spare."""
@@ -130,7 +125,7 @@ def train_classifier(
         if comparison and comparison.favours_hidden:
             training = training.changed(hidden=USUAL_HIDDEN)
             fit = _fit(data, scalings, training, progress)
-    return ClassifierResult(data, training, fit, parents, comparison, lots)
+    return ClassifierResult(fit.model, data, training, fit, parents, comparison, lots)
 
 
 def check_size(layer_sizes: list[int]) -> None:

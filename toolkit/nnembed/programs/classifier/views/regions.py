@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nnembed.core.model import Model
+from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.problem import DataSet
 from nnembed.views.plot.canvas import COLOURS, MARKERS, Area, Picture, label, labels
 
@@ -10,7 +10,7 @@ _GRID = 300  # finer than a feature's 256 steps
 _MOST_ROWS = 2000  # more only make the file large
 
 
-def classes_picture(data: DataSet, model: Model) -> Picture:
+def classes_picture(data: DataSet, model: ClassifierModel) -> Picture:
     def draw(area: Area) -> None:
         area.title(f"Decision boundaries of {label(data.label)}")
         area.subtitle("Where the integer model chooses each class")

@@ -2,13 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from nnembed.core.model import Model
+from nnembed.core.classifier_model import ClassifierModel
+from nnembed.core.scaling import Scaling
 from nnembed.core.wording import counted
+from nnembed.views.model import sum_text
 from nnembed.views.text import printable, text_table
 
 if TYPE_CHECKING:
+    from nnembed.learn.evaluation import Evaluation
     from nnembed.programs.classifier.learn.choice import Comparison
-    from nnembed.programs.classifier.learn.evaluation import Evaluation
     from nnembed.programs.classifier.learn.training import ClassifierResult
 
 _MOST_NAMES = 12
@@ -30,7 +32,7 @@ def classifier_text(result: "ClassifierResult", evaluation: "Evaluation | None")
     return f"{shape_text(result.model)}\n{weights_text(result.model)}, trained on all {rows}.\n\n{judged}"
 
 
-def shape_text(model: Model) -> str:
+def shape_text(model: ClassifierModel) -> str:
     hidden = [unit for unit in model.units if unit.name not in model.outputs.values()]
     activations = " or ".join(dict.fromkeys(unit.activation for unit in hidden))
     kind = (
@@ -46,8 +48,21 @@ def shape_text(model: Model) -> str:
     )
 
 
-def weights_text(model: Model) -> str:
-    largest = max((abs(weight) for unit in model.units for weight in unit.weights.values()), default=0)
+def scaling_text(model: ClassifierModel) -> str:
+    """Features that are scaled alike share a line."""
+    alike: dict[Scaling, list[str]] = {}
+    for name, scaling in model.scaling.items():
+        alike.setdefault(scaling, []).append(name)
+    lines = [
+        f"  {', '.join(names)}: ({sum_text([('reading', 1)], -scaling.offset)}) × {scaling.scale:g}"
+        for scaling, names in alike.items()
+    ]
+    title = "Its features are the readings, scaled, rounded down and held within 0 to 255:"
+    return "\n".join([title, *map(printable, lines)])
+
+
+def weights_text(model: ClassifierModel) -> str:
+    largest = model.largest_weight
     return "Ternary weights" if largest <= 1 else f"{largest.bit_length() + 1}-bit weights"
 
 

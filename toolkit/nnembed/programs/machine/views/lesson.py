@@ -4,14 +4,15 @@ from itertools import islice, product
 
 from nnembed.core.activation import ACTIVATIONS
 from nnembed.core.machine import Machine
-from nnembed.core.model import Model
+from nnembed.core.machine_model import MachineModel
 from nnembed.core.problem import all_rows
 from nnembed.core.wording import counted
-from nnembed.programs.machine.behaviour import behaviour_of
+from nnembed.programs.machine.behaviour import behaviour_of, machine_of, with_memory
 from nnembed.programs.machine.views.pictures import pictures_of
 from nnembed.programs.machine.views.task import neuron_definitions, task_of
 from nnembed.programs.machine.views.text import memory_text
 from nnembed.views.lab.answer_key import Derivation, Working
+from nnembed.views.lab.course import Course
 from nnembed.views.lab.grid import GridCell, GridLine, NumberGrid, asked
 from nnembed.views.lab.kind_lesson import KindLesson
 from nnembed.views.lab.method import unit_definitions
@@ -28,7 +29,14 @@ _CAPTIONS = {
 }
 
 
-def lesson_of(model: Model, machine: Machine) -> KindLesson:
+class MachineCourse(Course):
+    """Has the student work out the state table from the units' formulas."""
+
+    def lesson(self) -> KindLesson:
+        return lesson_of(with_memory(self.trained.model), machine_of(self.spec))
+
+
+def lesson_of(model: MachineModel, machine: Machine) -> KindLesson:
     own, memories = behaviour_of(model)
     rows, memory = all_rows(len(model.inputs)), list(model.memory)
     outputs = [at for at, source in enumerate(model.outputs.values()) if source not in memory]
@@ -73,7 +81,7 @@ def lesson_of(model: Model, machine: Machine) -> KindLesson:
     )
 
 
-def _instructions(model: Model, output_units: list[str]) -> str:
+def _instructions(model: MachineModel, output_units: list[str]) -> str:
     words = (
         "Each line of the table gives the stored values and the inputs before a tick, and stands by itself. "
         "Put them into the units' formulas, from the first to the last, and write each value in its column."
@@ -85,7 +93,7 @@ def _instructions(model: Model, output_units: list[str]) -> str:
     return words
 
 
-def _derivations(model: Model, row: list[int], sources: dict[str, str]) -> dict[str, list[Derivation]]:
+def _derivations(model: MachineModel, row: list[int], sources: dict[str, str]) -> dict[str, list[Derivation]]:
     """Returns how each cell of a line follows from the others. `sources` names the unit behind each cell."""
     units = {unit.name: unit for unit in model.units}
     # An output's cell holds a bit, which is the unit's own value only if that is a step.

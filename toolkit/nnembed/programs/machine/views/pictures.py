@@ -8,6 +8,7 @@ import numpy as np
 
 from nnembed.core.errors import InputError
 from nnembed.core.machine import Machine
+from nnembed.core.machine_model import MachineModel
 from nnembed.core.model import Model
 from nnembed.core.problem import MAX_INPUTS, MAX_OUTPUTS
 from nnembed.formats.machines.next_state import next_name
@@ -22,7 +23,7 @@ _LANE = 0.5  # inches
 _WIDTH = 9.0
 
 
-def pictures_of(model: Model, machine: Machine, wanted: Sequence[str] = ()) -> dict[str, Picture]:
+def pictures_of(model: MachineModel, machine: Machine, wanted: Sequence[str] = ()) -> dict[str, Picture]:
     """Those that are wanted or, with none, those that suit it."""
     spikes, opened = bool(neurons_of(model)), opened_loop(model)
     obstacles = {
@@ -46,7 +47,7 @@ def pictures_of(model: Model, machine: Machine, wanted: Sequence[str] = ()) -> d
     return {name: makers[name]() for name in wanted or usual}
 
 
-def opened_loop(model: Model) -> Model | None:
+def opened_loop(model: MachineModel) -> Model | None:
     """With what is stored among the inputs, and what will be among the outputs."""
     outputs = {name: unit for name, unit in model.outputs.items() if unit not in model.memory}
     outputs |= {next_name(name): stored.next for name, stored in model.memory.items()}

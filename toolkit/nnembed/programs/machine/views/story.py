@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnembed.core.machine import UNSPECIFIED, Machine
-from nnembed.core.model import Model
+from nnembed.core.machine_model import MachineModel
 from nnembed.core.problem import Bits, Integers, row_bits
 from nnembed.formats.project.hand_memory import potential_name
 from nnembed.programs.machine.behaviour import behaviour_of
@@ -15,7 +15,7 @@ _LEAST_TICKS = 16
 _SPIKING_TICKS = 48
 
 
-def neurons_of(model: Model) -> list[str]:
+def neurons_of(model: MachineModel) -> list[str]:
     return [name for name in model.memory if potential_name(name) in model.memory]
 
 
@@ -23,7 +23,7 @@ def neurons_of(model: Model) -> list[str]:
 class Story:
     """A line for each step. Its inputs are set, the outputs follow, and then comes its tick."""
 
-    model: Model
+    model: MachineModel
     inputs: Bits
     before: Bits  # the outputs
     after: Bits
@@ -31,7 +31,7 @@ class Story:
     states: list[str]  # likewise
 
     @staticmethod
-    def of(model: Model, machine: Machine, most_ticks: int) -> "Story":
+    def of(model: MachineModel, machine: Machine, most_ticks: int) -> "Story":
         """A tour of the arrows, or for neurons, whose arrows are many, bursts of random inputs."""
         chance, spikes = np.random.default_rng(0), bool(neurons_of(model))
         rows = (

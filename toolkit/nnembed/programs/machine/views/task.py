@@ -7,7 +7,7 @@ import numpy as np
 
 from nnembed.core.errors import InputError
 from nnembed.core.machine import Machine
-from nnembed.core.model import Model
+from nnembed.core.machine_model import MachineModel
 from nnembed.formats.machines.built_in import built_in_machine
 from nnembed.formats.project.hand_memory import potential_name
 from nnembed.programs.machine.views.lines import table_lines
@@ -33,7 +33,7 @@ _TASKS = {
 }
 
 
-def task_of(model: Model, machine: Machine) -> tuple[str, NumberGrid | None]:
+def task_of(model: MachineModel, machine: Machine) -> tuple[str, NumberGrid | None]:
     """Returns the task: a description for a built-in machine, or a table for one with named states."""
     for family, words in _TASKS.items():
         if (argument := _as_built_in(family, machine)) is not None:
@@ -83,7 +83,7 @@ def _as_built_in(family: str, machine: Machine) -> str | None:
     return None
 
 
-def neuron_definitions(model: Model) -> list[tuple[str, str]]:
+def neuron_definitions(model: MachineModel) -> list[tuple[str, str]]:
     """Defines the names that a spiking neuron's units bear, by the example of the first neuron."""
     if not (neurons := neurons_of(model)):
         return []

@@ -1,31 +1,66 @@
 """A network with memory, and its state table, as text."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from nnembed.core.machine import Machine
-from nnembed.core.model import Model
-from nnembed.core.spec import Spec
+from nnembed.core.machine_model import MachineModel
 from nnembed.core.wording import counted
-from nnembed.learn.rule import Learned
-from nnembed.programs.machine.behaviour import behaviour_of, compare
+from nnembed.learn.learning import Outcome
+from nnembed.programs.machine.behaviour import behaviour_of, compare, machine_of, with_memory
 from nnembed.programs.machine.views.lines import table_lines
 from nnembed.programs.machine.views.story import Story, neurons_of
+from nnembed.views.capabilities import Explainer, Explanation, Reporter
 from nnembed.views.conversion import conversion_text
 from nnembed.views.model import model_text, size_text
 from nnembed.views.text import printable, text_table
-from nnembed.views.training import method_text
+from nnembed.views.training import method_text, search_remark
 
 _MOST_LINES = 128
 _SHOWN_TICKS = 24
 
 
-def report(learned: Learned, spec: Spec, machine: Machine) -> str:
-    model, own = learned.model, behaviour_of(learned.model)[0]
+class MachineReporter(Reporter):
+    """Shows the units and the stored values, and says how many states they reach."""
+
+    def text(self, outcome: Outcome) -> str:
+        return _report(outcome)
+
+    def remark(self, outcome: Outcome) -> str:
+        return search_remark(outcome)
+
+
+@dataclass(frozen=True, eq=False)
+class MachineExplanation(Explanation):
+    """Shows the state table with each unit's sums, and a run of the network."""
+
+    def text(self) -> str:
+        return f"{_report(self.trained)}\n\n{self._parts[0]}"
+
+    def facts(self) -> dict[str, Any]:
+        return self._parts[1]
+
+    @cached_property
+    def _parts(self) -> tuple[str, dict[str, Any]]:
+        return explanation(with_memory(self.trained.model), machine_of(self.trained.spec))
+
+
+class MachineExplainer(Explainer):
+    """Explains a network with memory by its state table."""
+
+    def explain(self, outcome: Outcome) -> MachineExplanation:
+        return MachineExplanation(outcome)
+
+
+def _report(outcome: Outcome) -> str:
+    spec, learned, model = outcome.spec, outcome.learned, with_memory(outcome.model)
+    machine, own = machine_of(spec), behaviour_of(model)[0]
     size = f"It reaches {counted(len(own.states), 'state')}"
-    if spec.problem and not learned.mistakes:
+    if spec.problem and not outcome.mistakes:
         size += (
             f", and matches {kind_text(machine)} on all "
             f"{counted(int(machine.specified.sum()), 'transition')} of "
@@ -35,12 +70,12 @@ def report(learned: Learned, spec: Spec, machine: Machine) -> str:
         f"The integer model has {size_text(model)}:\n{model_text(model)}",
         memory_text(model),
         conversion_text(learned.conversion) if learned.conversion else "",
-        f"{method_text(learned, spec.training)}\n{size}.",
+        f"{method_text(outcome)}\n{size}.",
     ]
     return "\n\n".join(filter(None, parts))
 
 
-def memory_text(model: Model) -> str:
+def memory_text(model: MachineModel) -> str:
     starts = ", ".join(f"{name} = {stored.start}" for name, stored in model.memory.items())
     memory = (
         f"At each tick, a name takes the value of its next(…). It starts with {starts}." if starts else ""
@@ -54,7 +89,7 @@ def kind_text(machine: Machine) -> str:
     return f"the {'Moore' if machine.moore_outputs.all() else 'Mealy'} machine"
 
 
-def explanation(model: Model, machine: Machine) -> tuple[str, dict[str, Any]]:
+def explanation(model: MachineModel, machine: Machine) -> tuple[str, dict[str, Any]]:
     own, memories = behaviour_of(model)
     held: dict[int, list[int]] = {}  # by each of the spec's states, the network's that stand for it
     for state, twin in compare(machine, own).pairs:
@@ -110,7 +145,7 @@ def explanation(model: Model, machine: Machine) -> tuple[str, dict[str, Any]]:
     return _run_text(model, machine) if neurons_of(model) else "\n\n".join(filter(None, parts)), content
 
 
-def _run_text(model: Model, machine: Machine) -> str:
+def _run_text(model: MachineModel, machine: Machine) -> str:
     """Neurons have too many states to list."""
     story = Story.of(model, machine, _SHOWN_TICKS)
     rows = [

@@ -1,7 +1,7 @@
-"""model.json."""
+"""Reads and writes model.json. docs/architecture.md describes the format."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +9,19 @@ import msgspec
 
 from nnembed.core.errors import CheckError, InputError
 from nnembed.core.files import read_text
-from nnembed.core.model import MAX_BYTE_WEIGHT, Model
+from nnembed.core.kind import KINDS
+from nnembed.core.model import Model
 from nnembed.core.stamps import blank_stamp, check_replaceable, stamped
 from nnembed.core.writing import write_whole
 
-FORMATS = (1, 2, 3)  # the second adds the wiring; the third memory, and features and weights beyond a byte
-_COMMENTARY = ("format", "trace", "training")  # these stand beside the model's own keys
+FORMATS = (1, 2, 3)  # The second adds the wiring. The third adds memory, and numbers beyond a byte.
+_COMMENTARY = ("format", "trace", "training")  # These keys stand beside the model's own.
 
 
 def model_json(model: Model, training: Mapping[str, Any] = {}, **commentary: Any) -> str:
-    """In the oldest format that can hold the model, so that it opens in as many releases as possible."""
+    """Returns the text of a model file, in the oldest format that holds it, so that most releases open it."""
     fields = {
-        "format": 3 if model.clock or _is_wide(model) else 2 if model.signals else 1,
+        "format": model.file_format,
         "training": {"stamp": blank_stamp("train"), **training},
         **msgspec.to_builtins(model),
         **commentary,
@@ -28,24 +29,19 @@ def model_json(model: Model, training: Mapping[str, Any] = {}, **commentary: Any
     return stamped(msgspec.json.format(msgspec.json.encode(fields), indent=2) + b"\n").decode()
 
 
-def _is_wide(model: Model) -> bool:
-    weights = (abs(weight) for unit in model.units for weight in unit.weights.values())
-    return model.label is not None and (
-        any(scaling.of or scaling.is_fraction for scaling in model.scaling.values())
-        or max(weights, default=0) > MAX_BYTE_WEIGHT
-    )
-
-
 def save_model(path: Path, model: Model, training: Mapping[str, Any] = {}) -> None:
+    """Writes a model file. It replaces only a model file that nobody has edited."""
     check_model_path(path)
     write_whole(path, model_json(model, training))
 
 
 def check_model_path(path: Path) -> None:
+    """Raises InputError if a model saved to `path` would replace some other file, or an edited one."""
     check_replaceable(path, "train", "a model file")
 
 
 def read_model(path: Path) -> Model:
+    """Reads a model file. One whose training ended with wrong rows raises CheckError."""
     text = read_text(path)
     try:
         content = msgspec.convert(json.loads(text), dict[str, Any])  # json, unlike msgspec, counts lines
@@ -53,8 +49,20 @@ def read_model(path: Path) -> Model:
             raise InputError('this nnembed reads model files with "format": 1 to 3, and this is not one.')
         if isinstance(training := content.get("training"), dict) and training.get("wrong_rows"):
             raise CheckError(f"{path} was saved from training that did not match its table. Train it again.")
-        return msgspec.convert({key: content[key] for key in content if key not in _COMMENTARY}, Model)
+        fields = {
+            key: value for key, value in content.items() if key not in _COMMENTARY and value is not None
+        }
+        return msgspec.convert(fields, _type_with(fields))
     except json.JSONDecodeError as error:
         raise InputError(f"is not valid JSON: {error.msg}.", path, error.lineno) from None
     except (ValueError, RecursionError, msgspec.ValidationError, InputError) as error:
         raise InputError(str(error), path) from None
+
+
+def _type_with(keys: Collection[str]) -> type[Model]:
+    """Returns the type of model that has a field for the most of these keys, and the plainest of several."""
+
+    def fit(model_type: type[Model]) -> tuple[int, int]:
+        return sum(key in model_type.__struct_fields__ for key in keys), -len(model_type.__struct_fields__)
+
+    return Model if fit(Model)[0] == len(keys) else max((kind.model_type for kind in KINDS), key=fit)

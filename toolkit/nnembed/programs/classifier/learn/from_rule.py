@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.conversion import ConversionStep, ConversionSteps, unit_conversion
-from nnembed.core.model import MAX_BYTE_WEIGHT, Model, Unit
-from nnembed.core.problem import Bits, DataSet, Floats, Integers
+from nnembed.core.model import MAX_BYTE_WEIGHT, Unit
+from nnembed.core.problem import Bits, DataSet, Floats, Integers, Targets
 from nnembed.learn.mlp.network import Network
 from nnembed.learn.one_unit.response import as_on_paper
 from nnembed.learn.one_unit.run import Run
-from nnembed.learn.patterns import targets_of
 from nnembed.learn.quantize.gate_unit import first_steps
 from nnembed.learn.quantize.rounding import Names, fit_grid, free_name, integer_model
 from nnembed.learn.quantize.scaling import FEATURE_STEP, Scalings, positions, scalings_to_try
@@ -22,14 +22,24 @@ _FOR_FEATURES = "for the features: each weight is divided by its scale, and the 
 
 
 class _Layer(NamedTuple):
-    model: Model
+    model: ClassifierModel
     scaled: Floats  # each unit's weights and bias, over the model's features
     gain: float
     whole: Floats  # the same, times the gain and rounded
     changed: int  # how many rows get another class than on paper
 
 
-def classifier_of_runs(data: DataSet, runs: Sequence[Run]) -> tuple[Model, ConversionSteps]:
+def targets_of(data: DataSet) -> Targets:
+    """Two classes need one unit, which fires for the second. More have a unit each."""
+    if data.targets:
+        return data.targets
+    if len(data.classes) == 2:
+        return Targets((data.label,), data.labels[:, None].astype(np.float64), np.array([[0, 1]]))
+    votes = np.eye(len(data.classes), dtype=np.int64)
+    return Targets(data.classes, votes[data.labels].astype(np.float64), votes)
+
+
+def classifier_of_runs(data: DataSet, runs: Sequence[Run]) -> tuple[ClassifierModel, ConversionSteps]:
     steps = [first_steps(run) for run in runs]
     fires = np.column_stack([run.examples.response.fires(run.examples.inputs @ run.weights) for run in runs])
     units, is_strict = np.array([each[-1][1] for each in steps]), runs[0].examples.response.is_strict
@@ -49,7 +59,7 @@ def classifier_of_runs(data: DataSet, runs: Sequence[Run]) -> tuple[Model, Conve
     return layer.model, sum(conversions, ()) + (coded,) * (1 < len(runs) < len(data.classes))
 
 
-def classifier_of_network(data: DataSet, network: Network) -> tuple[Model, ConversionSteps]:
+def classifier_of_network(data: DataSet, network: Network) -> tuple[ClassifierModel, ConversionSteps]:
     """The network reads the data set's own readings, and each of its outputs is true above a sum of 0."""
     how = (
         "Each first weight is divided by its feature's scale. Each unit's weights are then scaled up and "
@@ -83,7 +93,7 @@ def _features(data: DataSet, scalings: Scalings) -> tuple[Floats, Floats, Floats
     return features, scales, (data.readings - features / scales).mean(axis=0)
 
 
-def _changed(model: Model, data: DataSet, chosen: Integers) -> int:
+def _changed(model: ClassifierModel, data: DataSet, chosen: Integers) -> int:
     return int((model.classify(data.readings) != chosen).sum())
 
 
@@ -124,7 +134,7 @@ def _gain(units: Floats, votes: Integers) -> float:
     return float(next(exact, gains[0]))
 
 
-def _linear_model(data: DataSet, scores: Floats, scalings: Scalings) -> Model:
+def _linear_model(data: DataSet, scores: Floats, scalings: Scalings) -> ClassifierModel:
     units = [
         Unit(
             free_name(f"score{at}", data.features),
@@ -136,4 +146,4 @@ def _linear_model(data: DataSet, scores: Floats, scalings: Scalings) -> Model:
     ]
     outputs = {name: unit.name for name, unit in zip(data.classes, units, strict=True)}
     scaling = {data.features[at]: each for at, each in scalings}
-    return Model(data.features, tuple(units), outputs, data.label, scaling, data.adc_bits)
+    return ClassifierModel(data.features, tuple(units), outputs, data.label, scaling, data.adc_bits)

@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from nnembed.bench.fleet import Builds
 from nnembed.core.board import Board, find_board
 from nnembed.core.errors import CheckError, InputError
-from nnembed.firmware.manifest import Firmware
+from nnembed.firmware.manifest import Build, Firmware
 from nnembed.kits.batch.board_choice import choose_board, lookalikes
 from nnembed.kits.batch.flashing import install
 from nnembed.kits.batch.job import Job
@@ -66,20 +65,20 @@ def _firmware(board: Board, pinout: Pinout) -> Firmware:
     return build_tester(board, Path("build", f"tester-{board.name}"))
 
 
-def pinout_on(kit: Device, builds: Builds, tester: str) -> Pinout:
+def pinout_on(kit: Device, build_for: Callable[[Board], Build], board: Board | None, tester: str) -> Pinout:
     """Nobody is told to attach a wire until the kit's own word has settled its voltage and its pins."""
     if len(named_kits([kit, tester])) < 2:
         raise InputError("--tester names the kit itself. It takes the port of a second board.")
     try:
         with Job(kit).open_link() as link:
             identity = link.identity
-        build = builds(choose_board(identity.chip, kit, builds.board, identity.board))
+        build = build_for(choose_board(identity.chip, kit, board, identity.board))
         if (
             identity.board != build.board.name
             and choose_board(identity.chip, kit, None, identity.board).volts != build.board.volts
         ):
             raise CheckError(f"it was flashed as a {identity.board}, which works at another voltage.")
-        require_kind(identity, build.kind)
+        require_kind(identity, build.spec.program_kind)
         if differences := pin_differences(identity, build.manifest):
             raise CheckError(" ".join(differences))
     except CheckError as error:

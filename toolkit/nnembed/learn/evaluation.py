@@ -1,14 +1,13 @@
 """How a classifier fares on rows whose classes are known."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal
 
 import numpy as np
 
 from nnembed.core.problem import Integers, NewRows
 
-if TYPE_CHECKING:
-    from nnembed.programs.classifier.learn.holding_out import Together
+Together = Literal["rows", "groups", "stretches", "copies"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +15,7 @@ class Evaluation:
     classes: tuple[str, ...]  # the model's, then any that only the rows have
     confusion: Integers  # of the integer model: rows of each true class × the class that it chose
     source: str = ""  # the rows' file or folder. Empty if they were held out of a trial run
-    together: "Together" = "rows"  # what was held out whole
+    together: Together = "rows"  # what was held out whole
     float_accuracy: float | None = None  # with neither features nor weights rounded
     group_column: str | None = None  # The groups of this column were held out. Files and takes have none.
 

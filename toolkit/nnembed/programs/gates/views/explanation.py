@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,18 @@ import numpy as np
 from nnembed.core.model import Model
 from nnembed.core.problem import Bits, Integers, TruthTable, all_rows, row_bits
 from nnembed.core.wording import counted
-from nnembed.learn.explanation import Verdict, Weights
+from nnembed.learn.learning import Outcome
+from nnembed.learn.one_unit.run import runs_of
 from nnembed.learn.synth.proof import Proof
+from nnembed.programs.gates.explanation import Verdict, Weights, verdicts
+from nnembed.programs.gates.learn import table_of
+from nnembed.views.capabilities import Explainer, Explanation
 from nnembed.views.mistakes import row_text
 from nnembed.views.model import number
 from nnembed.views.rows import rows_to_show
 from nnembed.views.text import printable, text_table
 from nnembed.views.trace import plain_numbers
-from nnembed.views.training import values_text
+from nnembed.views.training import network_text, values_text
 
 MARGIN_NOTE = (
     "The margin is the distance from the boundary to the nearest row. At 0 a row lies on the boundary,\n"
@@ -32,9 +37,39 @@ _SAMPLED_ROWS = 32
 _UNITS_AT_ONCE = 10
 
 
-def explanation_text(table: TruthTable, model: Model, verdicts: Sequence[Verdict]) -> str:
-    parts = [sums_text(table, model), *(verdict_text(table, verdict) for verdict in verdicts)]
-    return "\n\n".join([*parts, MARGIN_NOTE] if any(verdict.smallest for verdict in verdicts) else parts)
+@dataclass(frozen=True, eq=False)
+class GateExplanation(Explanation):
+    """Shows each unit's sums, and says for each output whether one unit is enough."""
+
+    table: TruthTable
+    verdicts: dict[str, Verdict]  # Each output has one.
+
+    @property
+    def separable(self) -> dict[str, bool]:
+        return {output: verdict.proof is None for output, verdict in self.verdicts.items()}
+
+    @property
+    def proof(self) -> dict[str, Proof]:
+        return {output: verdict.proof for output, verdict in self.verdicts.items() if verdict.proof}
+
+    def text(self) -> str:
+        parts = [network_text(self.trained), sums_text(self.table, self.trained.model)]
+        parts += (verdict_text(self.table, verdict) for verdict in self.verdicts.values())
+        if any(verdict.smallest for verdict in self.verdicts.values()):
+            parts.append(MARGIN_NOTE)
+        return "\n\n".join(parts)
+
+    def facts(self) -> dict[str, Any]:
+        return explanation_json(self.table, self.trained.model, list(self.verdicts.values()))
+
+
+class GateExplainer(Explainer):
+    """Explains a gate network against the spec's table or, if there is none, against its own."""
+
+    def explain(self, outcome: Outcome) -> GateExplanation:
+        table = table_of(self.spec)
+        found = verdicts(table, outcome.model, runs_of(outcome.learned))
+        return GateExplanation(outcome, table, {verdict.output: verdict for verdict in found})
 
 
 def sums_text(table: TruthTable, model: Model) -> str:

@@ -3,31 +3,21 @@
 import math
 import struct
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
 
-from nnembed.core.errors import InputError
 from nnembed.core.problem import Bits, row_bits
 from nnembed.firmware.manifest import Build
 from nnembed.kits.link.protocol import Link, LinkError
-from nnembed.kits.pads import Levels, Pads, input_levels, output_values, resting_row
-
-BUSY_KIT_SECONDS = 0.005  # enough for a kit to finish a few short replies and return to its pins
+from nnembed.kits.pads import BUSY_KIT_SECONDS, Levels, Pads, input_levels, output_values, resting_row
 
 # At most 512 digits a reply: with one byte in a thousand damaged, most replies still arrive whole.
 _MOST_REPLY_BITS = 2048
 _FIRST_BLOCK_ROWS = 16  # few enough for the slowest network
 _MOST_PAD_ROWS = 4096  # so that progress is still shown
 _BRISK_SECONDS = 0.25  # blocks grow only while they take less, so a slow kit is never asked for too much
-
-
-def as_row(inputs: Sequence[str], values: Sequence[float]) -> Bits:
-    for name, value in zip(inputs, values, strict=True):
-        if value not in (0, 1):
-            raise InputError(f"input {name} must be 0 or 1, not {value!r}.")
-    return np.array(values, np.bool_)
 
 
 def ask(link: Link, first: int, count: int, letter: str = "S") -> Bits:

@@ -1,0 +1,96 @@
+"""A data set as the patterns that a rule learns from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnembed.core.classifier_model import ClassifierModel
+from nnembed.core.conversion import ConversionSteps
+from nnembed.core.errors import InputError
+from nnembed.core.options import Training, Values
+from nnembed.core.problem import MAX_READING, DataSet, Floats
+from nnembed.core.values import WrittenLows, values_of
+from nnembed.learn.mlp.network import Network
+from nnembed.learn.one_unit.run import Run
+from nnembed.learn.patterns import Patterns, chosen_lows
+from nnembed.programs.classifier.learn.from_rule import classifier_of_network, classifier_of_runs, targets_of
+
+
+@dataclass(frozen=True, eq=False)
+class DataPatterns(Patterns):
+    """The rows of a data set, with a target for each class, or with the targets that its sheet gives."""
+
+    data: DataSet
+
+    inseparable_advice = (
+        "no single unit separates these rows. "
+        "Use --rule backprop or, for classes that overlap, --label with no --rule."
+    )
+    other_method = "--label with no --rule"
+
+    def values_remark(self) -> str:
+        classes = self.data.classes
+        if self.data.targets or len(classes) != 2 or classes[1] == "1":
+            return ""
+        return f", where the target is 1 for {classes[1]!r}"
+
+    def model_of_units(self, runs: Sequence[Run]) -> tuple[ClassifierModel, ConversionSteps]:
+        return classifier_of_runs(self.data, runs)
+
+    def model_of_network(self, network: Network) -> tuple[ClassifierModel, ConversionSteps, int]:
+        model, conversion = classifier_of_network(self.data, network)
+        return model, conversion, int((model.classify(self.data.readings) != self.data.labels).sum())
+
+
+def data_patterns(data: DataSet, training: Training, usual: Values) -> DataPatterns:
+    """Writes the data set's rows in the values that the options, the file or else the rule asks for."""
+    if np.abs(data.readings).max() > MAX_READING:
+        raise InputError(f"readings must lie within ±{MAX_READING:g}. Use a larger unit.")
+    given = targets_of(data)
+    input_lows = _lows(data.readings)
+    target_lows = _lows(given.values) if data.targets else _class_lows(data.classes)
+    if target_lows is None and training.values and input_lows is None:
+        raise InputError("--values has nothing to change: the inputs and the targets are real. Leave it out.")
+    written = WrittenLows(input_lows or frozenset(), target_lows or frozenset())
+    in_file = values_of(written)
+    if not in_file and (target_lows is None or (input_lows is None and target_lows)):
+        in_file = "binary"  # beside real numbers, 0 and 1 are meant as they stand
+    lows, origin = chosen_lows(training.values, in_file, usual)
+    inputs, targets = data.readings, given.values
+    if input_lows is not None:
+        inputs = np.where(inputs > 0, 1.0, lows.input)
+    if target_lows is None:
+        lows = lows._replace(target=-1 if (targets < 0).any() else 0)
+    else:
+        targets = np.where(targets > 0, 1.0, lows.target)
+    return DataPatterns(
+        data.features,
+        given.names,
+        np.arange(len(inputs)),
+        np.column_stack([inputs, np.full(len(inputs), float(training.threshold is None))]),
+        targets,
+        np.ones(targets.shape, bool),
+        lows,
+        origin,
+        stored_low=None if input_lows is None else min(input_lows, default=lows.input),
+        has_real_targets=target_lows is None,
+        data=data,
+    )
+
+
+def _lows(numbers: Floats) -> frozenset[int] | None:
+    """What they have for false, if anything. None if they are not truth values."""
+    others = numbers[numbers != 1]
+    if not len(others):
+        return frozenset()
+    return frozenset([int(others[0])]) if others[0] in (0, -1) and (others == others[0]).all() else None
+
+
+def _class_lows(classes: tuple[str, ...]) -> frozenset[int]:
+    """Classes called 0 and 1, or −1 and 1, are the targets themselves. Any others are only names."""
+    try:
+        numbers = [float(name.replace("−", "-")) for name in classes]
+    except ValueError:
+        return frozenset()
+    return _lows(np.array(numbers)) or frozenset()

@@ -1,0 +1,29 @@
+"""Judges other people's work against a truth table."""
+
+from nnembed.core.problem import TruthTable
+from nnembed.core.spec import Spec
+from nnembed.kits.capabilities import Judge
+from nnembed.kits.foreign.probe import Probe
+from nnembed.kits.result import Findings
+from nnembed.programs.gates.answers import compare_gates
+from nnembed.programs.gates.learn import table_of
+
+
+class GateJudge(Judge):
+    """Demands the right outputs on every row that the table specifies."""
+
+    answer_advice = (
+        "Write a table with the heading {names} and one row of 0 and 1 for each case, or an equation for "
+        "each output, which starts with its name and an equals sign."
+    )
+
+    def at_pins(self, probe: Probe) -> Findings:
+        from nnembed.programs.gates.by_pins import judge_gates
+
+        return judge_gates(probe, self.problem())
+
+    def compare(self, answer: Spec) -> Findings:
+        return compare_gates(answer, self.spec)
+
+    def problem(self) -> TruthTable:
+        return table_of(self.spec)

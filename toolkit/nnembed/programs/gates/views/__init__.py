@@ -1,0 +1,1 @@
+"""Shows a gate network as text, in pictures and on a lab sheet."""

@@ -1,0 +1,13 @@
+"""Chooses the weights with which a learning kit starts."""
+
+from nnembed.core.model import Model
+from nnembed.programs.gates.learn import GateLearning
+from nnembed.programs.learner.plan import model_of, rule_of, table_of
+
+
+class LearnerLearning(GateLearning):
+    """On the host it learns as gates do. The kit gets the rule's starting weights, and learns for itself."""
+
+    def model_to_build(self) -> Model:
+        spec, rule = self.spec, rule_of(self.spec)
+        return model_of(table_of(spec), rule, rule.start).wired(spec.signals, spec.board)

@@ -1,0 +1,40 @@
+"""Reads, clears and rescues the weights that a learning kit has been taught."""
+
+from collections.abc import Sequence
+
+from nnembed.firmware.manifest import Build
+from nnembed.kits.capabilities import Lessons, Memory
+from nnembed.kits.link.protocol import Link
+from nnembed.kits.result import Taught
+from nnembed.programs.learner.requests import LearningKit, taught_lines
+
+
+class LearnerMemory(Memory):
+    """A learning kit remembers its weights. They are shown as on paper, with the sum that they give."""
+
+    def clear(self, link: Link, build: Build) -> None:
+        LearningKit(link, build).forget()
+
+    def read(self, link: Link, build: Build, row: Sequence[int]) -> dict[str, dict[str, float]]:
+        kit = LearningKit(link, build)
+        headings = [*(f"w({name})" for name in build.model.inputs), "bias", "sum"]
+        return {
+            output: dict(
+                zip(headings, kit.rule.on_paper([*weights, kit.rule.total(weights, row)]), strict=True)
+            )
+            for output, weights in zip(build.model.outputs, kit.fixed_weights(), strict=True)
+        }
+
+
+class LearnerLessons(Lessons):
+    """Rescues taught weights as the lines that a person can type to set them again."""
+
+    def taught(self, link: Link) -> Taught | None:
+        if not (lines := taught_lines(link)):
+            return None
+        rule, typed = link.identity.fields["rule"], " and ".join(f"`{line}`" for line in lines)
+        return Taught(
+            lines,
+            f"it had been taught weights, which are now forgotten. On a kit with the same exercise and "
+            f"--rule {rule}, this sets them again: {typed}",
+        )

@@ -1,0 +1,18 @@
+"""Works the pins of a kit whose inputs are buttons."""
+
+from nnembed.core.problem import Bits
+from nnembed.firmware.manifest import Build
+from nnembed.kits.capabilities import Buttons
+from nnembed.kits.link.protocol import Link
+from nnembed.kits.pads import BUSY_KIT_SECONDS, Pads
+from nnembed.programs.logic.requests import drive, read_pads
+
+
+class LogicButtons(Buttons):
+    """Gates, machines and learners all answer the same request for their pads."""
+
+    def read(self, link: Link) -> tuple[Bits, Bits]:
+        return read_pads(link)
+
+    def press(self, pads: Pads, build: Build, row: Bits) -> list[int]:
+        return list(drive(pads, build, row[None], BUSY_KIT_SECONDS)[0].tolist())

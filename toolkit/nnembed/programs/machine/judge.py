@@ -1,0 +1,47 @@
+"""Judges other people's work against a state machine."""
+
+from dataclasses import replace
+
+from nnembed.core.clock import hertz_of
+from nnembed.core.machine import Machine
+from nnembed.core.problem import all_rows, row_numbers
+from nnembed.core.spec import Spec
+from nnembed.formats.answers import match_signals
+from nnembed.kits.capabilities import Judge
+from nnembed.kits.foreign.probe import Probe
+from nnembed.kits.result import Findings
+from nnembed.programs.machine.answers import compare_machines
+from nnembed.programs.machine.behaviour import behaviour_of, machine_of, with_memory
+
+
+class MachineJudge(Judge):
+    """Demands the spec's behaviour from its first state on, whatever states the work itself uses."""
+
+    answer_advice = "Write a state table with a line for every case, or equations, with the signals {names}."
+
+    def at_pins(self, probe: Probe) -> Findings:
+        from nnembed.programs.machine.by_pins import judge_machine
+        from nnembed.programs.machine.by_time import judge_timed
+
+        machine = self.problem().reachable()
+        if hertz := hertz_of(machine.clock):
+            return judge_timed(probe, machine, 1 / hertz)
+        return judge_machine(probe, machine)
+
+    def compare(self, answer: Spec) -> Findings:
+        wanted = self.problem().reachable()
+        given = behaviour_of(with_memory(answer.model))[0] if answer.model else machine_of(answer)
+        inputs, outputs = match_signals(answer, self.spec)
+        rows = row_numbers(all_rows(len(wanted.inputs))[:, inputs])
+        aligned = replace(
+            given,
+            inputs=wanted.inputs,
+            outputs=wanted.outputs,
+            successors=given.successors[:, rows],
+            values=given.values[:, rows][..., outputs],
+            care=given.care[:, rows][..., outputs],
+        )
+        return compare_machines(wanted, aligned)
+
+    def problem(self) -> Machine:
+        return machine_of(self.spec)

@@ -1,0 +1,50 @@
+"""Finds a network for a state machine, and compares a given network with that machine."""
+
+import numpy as np
+
+from nnembed.core.errors import InputError
+from nnembed.core.machine_model import MachineModel
+from nnembed.core.options import Training, TrainingProgress
+from nnembed.core.problem import Bits, row_numbers
+from nnembed.learn.learned import Learned
+from nnembed.learn.learning import Learning, Mistakes
+from nnembed.learn.rule import RULES, refuse_unused
+from nnembed.programs.logic.prediction import LogicPredictor
+from nnembed.programs.machine.behaviour import behaviour_of, compare, machine_of, with_memory
+
+
+class MachineLearning(Learning):
+    """Searches for the smallest network, over many ways to code the states."""
+
+    def learn(self, training: Training, progress: TrainingProgress | None) -> Learned:
+        from nnembed.programs.machine.search import smallest_machine
+
+        if training.rule not in (None, "exact"):
+            raise InputError(
+                f"the rule {training.rule} cannot learn a network with memory. Leave --rule out."
+            )
+        refuse_unused(training, "the search", ("rule", *RULES["exact"].settings))
+        return smallest_machine(machine_of(self.spec), training, progress)
+
+    def mistakes(self, learned: Learned) -> Mistakes | None:
+        if not self.spec.model:  # The search has already compared its own result with the machine.
+            return None
+        comparison = compare(machine_of(self.spec), behaviour_of(with_memory(learned.model))[0])
+        check, diagnoses = comparison.findings("logic")
+        if not diagnoses:
+            return None
+        return Mistakes(
+            {"transitions": np.array([row.row for row in check.wrong_rows])},
+            f"the units do not match the spec: {diagnoses[0]}. Change them, or the spec.",
+        )
+
+
+class MachinePredictor(LogicPredictor[MachineModel]):
+    """Starts from a reset, and ticks after each row. A row's outputs are those before its tick."""
+
+    def bits(self, model: MachineModel, rows: Bits) -> Bits:
+        machine, state, answers = behaviour_of(model)[0], 0, []
+        for row in row_numbers(rows).tolist():
+            answers.append(machine.values[state, row])
+            state = machine.successors[state, row]
+        return np.array(answers, np.bool_).reshape(len(rows), len(model.outputs))

@@ -1,16 +1,96 @@
 """What docs/architecture.md says of the package's shape. import-linter holds the layers themselves."""
 
+import ast
+import inspect
 import os
 import re
 import subprocess
 import sys
+import tomllib
 from collections import Counter
 
 import pytest
 
+from nnembed.core.kind import KINDS
+from nnembed.core.registry import InModule
+from nnembed.kits.capabilities import Lessons
 from support.system import ROOT, nnembed
 
 PACKAGE = ROOT / "toolkit" / "nnembed"
+PAGE_ROOTS = [ROOT / name for name in ("toolkit", "firmware_templates", "boards", "tests", "support")]
+
+
+KIND_NAMES = {"gates", "machine", "classifier", "learner"}
+KINDS_OWN_TYPES = re.compile(r"TruthTable|DataSet|Machine|Classifier|TablePatterns|DataPatterns")
+KINDS_OWN_FIELDS = {"label", "scaling", "adc_bits", "memory", "clock", "kind"}
+
+
+def questions_about_kinds(source):
+    """Finds a test of a value's type, a comparison with a kind's name, and a probe for a kind's own field."""
+    for node in ast.walk(ast.parse(source)):
+        words = {each.value for each in ast.walk(node) if isinstance(each, ast.Constant)}
+        called = ast.unparse(node.func) if isinstance(node, ast.Call) else ""
+        if (
+            (called in ("isinstance", "issubclass") and KINDS_OWN_TYPES.search(ast.unparse(node.args[1])))
+            or (isinstance(node, ast.MatchClass) and KINDS_OWN_TYPES.search(ast.unparse(node.cls)))
+            or (isinstance(node, ast.Compare | ast.Subscript | ast.MatchValue) and words & KIND_NAMES)
+            or (called in ("getattr", "hasattr") and words & KINDS_OWN_FIELDS)
+        ):
+            yield ast.unparse(node)
+
+
+def test_only_the_kinds_and_the_readers_ask_for_a_kind():
+    paths = (
+        path
+        for path in PACKAGE.rglob("*.py")
+        if not {"programs", "formats"} & {*path.relative_to(PACKAGE).parts}
+    )
+    asked = [(path.name, text) for path in paths for text in questions_about_kinds(path.read_text("utf-8"))]
+    assert asked == []
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "isinstance(spec.problem, DataSet | None)",
+        "match model:\n case MachineModel(): pass",
+        "identity.kind in ('gates', 'learner')",
+        "KINDS['machine']",
+        "getattr(model, 'label', None)",
+    ],
+)
+def test_each_way_to_ask_for_a_kind_is_found(source):
+    assert list(questions_about_kinds(source))
+
+
+def test_the_architecture_page_lists_the_layers_and_capabilities_that_there_are():
+    page = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["importlinter"][
+        "contracts"
+    ]
+    layers = [name for layer in reversed(contracts[0]["layers"]) for name in layer.split(" | ")]
+    folders, capabilities = (
+        re.findall(r"^\| `(\w+)` \|", page.partition(heading)[2].partition("\n## ")[0], re.M)
+        for heading in ("## Folders", "## Kinds of program")
+    )
+    assert folders == [name for name in layers if (PACKAGE / name).is_dir()]
+    named = {
+        name for kind in KINDS for name, value in vars(type(kind)).items() if isinstance(value, InModule)
+    }
+    assert set(capabilities) == named
+    for path in re.findall(r"`((?:\w+/)+(?:\w+\.py)?)`", page):
+        assert (ROOT / path).exists() or any(any(folder.rglob(path.rstrip("/"))) for folder in PAGE_ROOTS), (
+            path
+        )
+
+
+@pytest.mark.parametrize("kind", list(KINDS.built_in()), ids=lambda kind: kind.name)
+def test_each_capability_that_a_kind_names_is_the_one_that_its_attribute_asks_for(kind):
+    for name, value in vars(type(kind)).items():
+        if isinstance(value, InModule):
+            named = getattr(kind, name)
+            assert issubclass(named, Lessons) if name == "lessons" else named.attribute == name
+            assert not inspect.isabstract(named)
 
 
 def test_help_loads_no_heavy_library():

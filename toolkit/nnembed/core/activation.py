@@ -11,9 +11,11 @@ from nnembed.core.problem import Floats, Integers
 
 @dataclass(frozen=True)
 class OnPaper:
+    """An activation over real numbers, as training and textbooks use it."""
+
     title: str
     value: Callable[[Floats], Floats]
-    slope: Callable[[Floats], Floats]  # in terms of the value, which the forward pass has at hand
+    slope: Callable[[Floats], Floats]  # The derivative is given in terms of the value, not the sum.
     slope_formula: str
 
 
@@ -21,7 +23,7 @@ ON_PAPER: dict[ActivationName, OnPaper] = {
     "step": OnPaper("Hard limit", lambda x: np.heaviside(x, 1), np.zeros_like, "0, none at 0"),
     "signum": OnPaper("Signum", np.sign, np.zeros_like, "0, none at 0"),
     "linear": OnPaper("Linear", lambda x: x, np.ones_like, "1"),
-    # Equal to 1 / (1 + e^−x), but it cannot overflow.
+    # The sigmoid below equals 1 / (1 + e^−x), but it cannot overflow.
     "sigmoid": OnPaper("Sigmoid", lambda x: 0.5 + 0.5 * np.tanh(0.5 * x), lambda f: f * (1 - f), "f (1 − f)"),
     "tanh": OnPaper("Tanh", np.tanh, lambda f: 1 - f * f, "1 − f²"),
     "relu": OnPaper("ReLU", lambda x: np.maximum(x, 0), np.sign, "0, then 1"),
@@ -29,9 +31,9 @@ ON_PAPER: dict[ActivationName, OnPaper] = {
 
 # The two curves are tables of 256 bytes. An argument beyond the table takes the nearer end.
 CURVE_ARGUMENTS = np.arange(-128, 128)
-SIGMOID_STEPS = 16  # table entries for each 1.0 of the real argument
+SIGMOID_STEPS = 16  # The table has this many entries for each 1.0 of the real argument.
 TANH_STEPS = 32
-# Each curve's table entries for 1.0 of its argument, and the integer that stands for a value of 1.0.
+# Each curve has so many entries for 1.0 of its argument, and this integer stands for a value of 1.0.
 CURVE_SCALES = {"sigmoid": (SIGMOID_STEPS, 255), "tanh": (TANH_STEPS, 127)}
 CURVES: dict[ActivationName, Integers] = {
     "sigmoid": np.rint(255 / (1 + np.exp(-CURVE_ARGUMENTS / SIGMOID_STEPS))).astype(np.int64),
@@ -41,8 +43,10 @@ CURVES: dict[ActivationName, Integers] = {
 
 @dataclass(frozen=True)
 class Activation:
-    apply: Callable[[Integers], Integers]  # never decreasing, so the ends of a range map to its ends
-    true_from: int = 1  # a gate's output is 1 when the unit's value is at least this
+    """An activation in integers, exactly as a chip computes it."""
+
+    apply: Callable[[Integers], Integers]  # It never decreases, so a range's ends map to the new ends.
+    true_from: int = 1  # A gate's output is 1 when the unit's value is at least this.
 
 
 def _curve(name: ActivationName) -> Callable[[Integers], Integers]:

@@ -75,7 +75,7 @@ class ClassifierModel(Model, frozen=True):
             if not scaling or not scaling.suits(self.adc_bits) or (scaling.of or name) not in features:
                 raise InputError(f"feature {name!r} has no usable offset and scale. Train the model again.")
         scores = set(self.outputs.values())
-        if len(self.units) - len(scores) > MAX_FEATURES:  # their values are the next layer's features
+        if len(self.units) - len(scores) > MAX_FEATURES:  # Their values are the next layer's features.
             raise InputError(f"a classifier may have at most {MAX_FEATURES:,} hidden units.")
         for unit in self.units:
             if unit.name in scores and (unit.activation, unit.shift) != ("linear", 0):

@@ -1,16 +1,16 @@
-"""What makes a network with memory tick."""
+"""Reads the setting that says what makes a network with memory tick."""
 
 import re
 
 from nnembed.core.errors import InputError
 
-CLOCK = "clock"  # the name of its wire
+CLOCK = "clock"  # The clock's wire has this name.
 BUTTON, EDGE = "button", "edge"
-LEAST_HERTZ, MOST_HERTZ = 0.001, 400.0  # the firmware counts in milliseconds
+LEAST_HERTZ, MOST_HERTZ = 0.001, 400.0  # The firmware counts in milliseconds.
 
 
 def hertz_of(clock: str) -> float | None:
-    """The rate of the chip's own clock, or None for a clock on a pin."""
+    """Returns the rate of a clock such as "2Hz", or None for one on a pin. Any other raises InputError."""
     if clock in (BUTTON, EDGE):
         return None
     found = re.fullmatch(r"(\d{1,9}(?:\.\d{1,9})?|\.\d{1,9}) ?(k?)hz", clock, re.IGNORECASE)
@@ -25,5 +25,6 @@ def hertz_of(clock: str) -> float | None:
 
 
 def plain_clock(text: str) -> str:
+    """Returns a clock's usual spelling, as in "button" and "2Hz"."""
     word = text.strip().lower()
     return word if (hertz := hertz_of(word)) is None else f"{hertz:g}Hz"

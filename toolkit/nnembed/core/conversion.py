@@ -8,16 +8,21 @@ FOR_STRICT = "with the next whole bias down, since a hard limit fires at 0 and t
 
 
 class ConversionStep(NamedTuple):
-    unit: str | None  # None for the whole network
+    """One change to a unit's weights on their way to integers, with the words that explain it."""
+
+    unit: str | None  # A step that changes the whole network names no unit.
     how: str
-    weights: tuple[float, ...] = ()  # after the step, with the bias last
+    weights: tuple[float, ...] = ()  # These are the weights after the step, with the bias last.
 
 
 ConversionSteps = tuple[ConversionStep, ...]
 
 
 def unit_conversion(unit: str, steps: Iterable[tuple[str, Iterable[SupportsFloat]]]) -> ConversionSteps:
-    """The first step has the weights on paper. Empty if no later one changes them."""
+    """Makes one unit's steps from pairs of words and weights, of which the first is the unit on paper.
+
+    A step that changes nothing is left out. If none changes anything, the result is empty.
+    """
     kept: list[ConversionStep] = []
     for how, weights in steps:
         step = ConversionStep(unit, how, tuple(round(float(weight), 9) + 0.0 for weight in weights))
@@ -27,6 +32,7 @@ def unit_conversion(unit: str, steps: Iterable[tuple[str, Iterable[SupportsFloat
 
 
 def conversion_json(steps: ConversionSteps) -> list[dict[str, Any]]:
+    """Returns the steps in the form in which a model file and `explain --json` hold them."""
     return [
         {"unit": unit, "how": how, "weights": weights[:-1], "bias": weights[-1]} if weights else {"how": how}
         for unit, how, weights in steps

@@ -13,6 +13,8 @@ _PREAMBLE = re.compile(r'\A\ufeff?("?sep=."?\s*?[\r\n]+)?')
 
 
 class CsvTable(NamedTuple):
+    """Holds a CSV file's separator, all its rows, and the index of its header among them."""
+
     separator: str
     rows: list[list[str]]
     header_at: int

@@ -17,7 +17,7 @@ class CheckError(NnembedError):
 
 
 class InputError(NnembedError):
-    """Bad input or usage."""
+    """Bad input or usage. The message starts with the file and the line, where those are known."""
 
     exit_status = 2
 
@@ -28,7 +28,7 @@ class InputError(NnembedError):
 
 
 def choices(wanted: str, known: Iterable[str]) -> str:
-    """The sentence that follows "unknown so-and-so": the likeliest match, then all candidates."""
+    """Returns the words that follow "unknown so-and-so": the likeliest match, and then all candidates."""
     names = list(known)
     guess = "".join(f"Did you mean {name}? " for name in get_close_matches(wanted, names, n=1))
     return f"{guess}Choose from: {', '.join(names)}."
@@ -36,7 +36,7 @@ def choices(wanted: str, known: Iterable[str]) -> str:
 
 @contextmanager
 def blaming(file: PurePath | None = None, line: int | None = None) -> Iterator[None]:
-    """Gives any InputError this file and line, unless it has its own."""
+    """Adds this file and line to any InputError from the `with` block that lacks its own."""
     try:
         yield
     except InputError as error:

@@ -11,7 +11,7 @@ from nnembed.core.errors import InputError
 from nnembed.core.problem import MAX_INPUTS, Bits, Integers, all_rows, check_signals, row_numbers
 
 MAX_STATES = 4096
-UNSPECIFIED = -1  # as a next state
+UNSPECIFIED = -1  # This stands for a next state that does not matter.
 
 
 def bits_for(count: int) -> int:
@@ -20,6 +20,7 @@ def bits_for(count: int) -> int:
 
 
 def check_size(state_count: int, input_count: int) -> None:
+    """Raises InputError if a machine with so many states and inputs is past the limits."""
     if state_count > MAX_STATES:
         raise InputError(f"there are too many states: the limit is {MAX_STATES:,}.")
     if (bits := bits_for(state_count)) + input_count > MAX_INPUTS:
@@ -31,20 +32,21 @@ def check_size(state_count: int, input_count: int) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Machine:
-    """It starts in its first state. In each state the outputs follow the inputs, until a tick leads on.
+    """A Mealy machine that starts in its first state, and moves to a next state at each tick.
 
-    A Moore machine is one whose outputs are the same on all rows of a state.
+    Between ticks, the outputs follow the inputs. A Moore machine is one whose outputs are the same on all
+    rows of a state.
     """
 
     kind: ClassVar[str] = "machine"
 
-    inputs: tuple[str, ...]  # there may be none
+    inputs: tuple[str, ...]  # A machine may have no inputs.
     outputs: tuple[str, ...]
     states: tuple[str, ...]
-    successors: Integers  # states × rows of inputs
-    values: Bits  # states × rows × outputs. False wherever `care` is False
+    successors: Integers  # This gives the next state, as states × rows of inputs.
+    values: Bits  # The outputs are states × rows × outputs, and are False wherever `care` is False.
     care: Bits
-    codes: dict[str, Bits] = field(default_factory=dict)  # any state bits that it was written with, by name
+    codes: dict[str, Bits] = field(default_factory=dict)  # The spec may name the bits of its state.
     clock: str = BUTTON
     keeps_codes: bool = False  # The network must use `codes`, even if others would take fewer units.
 
@@ -54,27 +56,27 @@ class Machine:
 
     @property
     def specified(self) -> Bits:
-        """The transitions of which anything is asked: states × rows."""
+        """Which transitions have a next state or an output that matters, as states × rows."""
         return np.asarray((self.successors != UNSPECIFIED) | self.care.any(axis=2))
 
     @property
     def is_complete(self) -> bool:
-        """It has no don't-cares."""
+        """Whether every next state and every output is specified, with no don't-cares."""
         return bool(self.care.all()) and UNSPECIFIED not in self.successors
 
     @property
     def on_and_off(self) -> tuple[Bits, Bits]:
-        """States × outputs: where it must be on for some row, and where off."""
+        """Whether an output must be on for some row of a state, and whether off, as states × outputs."""
         return np.asarray(self.values.any(axis=1)), np.asarray((self.care & ~self.values).any(axis=1))
 
     @property
     def moore_outputs(self) -> Bits:
-        """Those that need not depend on the inputs."""
+        """Whether each output could depend on the state alone, as a Moore machine's do."""
         is_on, is_off = self.on_and_off
         return np.asarray(~(is_on & is_off).any(axis=0))
 
     def only(self, columns: Sequence[int]) -> "Machine":
-        """With just these outputs."""
+        """Returns the machine with just the outputs at these indices."""
         outputs = tuple(self.outputs[at] for at in columns)
         return replace(self, outputs=outputs, values=self.values[..., columns], care=self.care[..., columns])
 
@@ -91,7 +93,7 @@ class Machine:
         )
 
     def reachable(self, start: int = 0) -> "Machine":
-        """Started in that state, and without those that it never comes to. The others keep their order."""
+        """Returns the machine with `start` as its first state, and without the states it cannot reach."""
         found, pending = {start}, [start]
         while pending:
             fresh = set(self.successors[pending.pop()].tolist()) - found - {UNSPECIFIED}

@@ -16,42 +16,48 @@ Engine = Literal["auto", "network", "table", "pio"]
 Effort = Literal["default", "high"]
 Missing = Literal["zero", "dont-care"]
 DecimalMark = Literal["point", "comma"]
-Values = Literal["binary", "bipolar", "binary-bipolar", "bipolar-binary"]  # of the inputs, then the targets
+Values = Literal["binary", "bipolar", "binary-bipolar", "bipolar-binary"]  # A pair names the inputs first.
 Firing = Literal["at-or-above", "above"]
 Optimiser = Literal["adam", "plain"]
-TrainingProgress = Callable[[float, int], None]  # gets the fraction done, and the units so far
+TrainingProgress = Callable[[float, int], None]  # It gets the fraction done, and the units so far.
 
 MAX_EPOCHS = 100_000
-RULE_REGISTRY: Registry[Any] = Registry("rule", "nnembed.learn.rules")  # learn/rule.py gives it its type.
+# The options only check a rule's name. learn/rule.py has this registry as RULES, with its type.
+RULE_REGISTRY: Registry[Any] = Registry("rule", "nnembed.learn.rules")
 
 
 class Observer:
-    """Is told of training, wherever an operation comes to it. This one shows nothing."""
+    """Hears what an operation has to tell its user as it runs. This base class shows nothing."""
 
     def training(self, is_long: bool = False) -> AbstractContextManager[TrainingProgress | None]:
+        """Returns a context that lasts as long as a training, and gives the function for its progress."""
         return nullcontext()
 
     def note(self, text: str) -> None:
-        pass
+        """Hears a remark that is no part of the result, such as a column that was passed over."""
 
     def emulating(self) -> None:
-        """The judge calls this often while a student's program runs in an emulator."""
+        """Hears, many times a second, that a student's program is still running in an emulator."""
 
     def report(self, text: str) -> None:
-        """What became of a data set. `nnembed train` makes it part of its report."""
+        """Hears what became of a data set. `nnembed train` makes that part of its report."""
         self.note(text)
 
 
 class Option(NamedTuple):
-    help: str  # with none, --help leaves it out
+    """Says how one option is shown in --help, and how its value is checked."""
+
+    help: str  # If it is empty, --help leaves the option out.
     metavar: str | None = None
-    limits: tuple[float, float] = (1, math.inf)  # of a number, or of each in a list
-    default: Any = None  # of a training option. None stands for the rule's own
-    registry: Registry[Any] | None = None  # whose entry it names
-    has_opposite: bool = False  # a flag that --no-NAME turns off
+    limits: tuple[float, float] = (1, math.inf)  # A number, or each number of a list, must lie within these.
+    default: Any = None  # For a training option, None leaves the default to the rule.
+    registry: Registry[Any] | None = None  # The value must name an entry of this registry.
+    has_opposite: bool = False  # The option is a flag that --no-NAME turns off.
 
 
 class ReadingOptions(TypedDict, total=False):
+    """The options that say how a spec's file is to be read, and how its signals are wired."""
+
     inputs: Annotated[Sequence[str], Option("The inputs, or a data set's features.", "A,B")]
     outputs: Annotated[Sequence[str], Option("The outputs to learn.", "A,B")]
     inputs_active: Annotated[
@@ -82,6 +88,8 @@ class ReadingOptions(TypedDict, total=False):
 
 
 class TrainingOptions(TypedDict, total=False):
+    """The options that say how a problem is to be learned."""
+
     rule: Annotated[str, Option("How to learn.  [default: exact, for a table]", registry=RULE_REGISTRY)]
     values: Annotated[
         Values, Option("0 and 1, or ±1: for the inputs, then the targets.  [default: the file's]")
@@ -108,6 +116,8 @@ class TrainingOptions(TypedDict, total=False):
 
 
 class BuildOptions(TypedDict, total=False):
+    """The options that say what firmware is to be built, and for which board."""
+
     board: Annotated[str, Option("A name from `nnembed boards`, or a board file.", "B")]
     clock: Annotated[str, Option("What makes a state machine tick.  [default: button]", "[button|edge|2Hz]")]
     engine: Annotated[Engine, Option("How the pin loop gets its answer.  [default: the fastest that fits]")]
@@ -127,7 +137,7 @@ _UNTRAINED = {name: DECLARED[name][1].default for name in TrainingOptions.__anno
 
 
 class Training(SimpleNamespace):
-    """Has each training option as an attribute, and in `chosen` those that were not left to their defaults.
+    """Holds every training option as an attribute, and in `chosen` those that the user gave.
 
     With `finish`, a search that Ctrl-C stopped runs again.
     """
@@ -136,11 +146,14 @@ class Training(SimpleNamespace):
         super().__init__(finish=finish, chosen=options, **_UNTRAINED | options)
 
     def given(self) -> list[str]:
+        """Lists the names of the options whose values differ from their defaults."""
         return [name for name, default in _UNTRAINED.items() if getattr(self, name) != default]
 
     def changed(self, **changes: Any) -> "Training":
+        """Returns a copy in which these options have these values."""
         return Training(**{"finish": self.finish} | self.chosen | changes)
 
 
 def flag_of(name: str) -> str:
+    """Returns an option's name as it is typed at the command line, as in --max-weight."""
     return f"--{name.replace('_', '-')}"

@@ -1,4 +1,4 @@
-"""What is to be learned: a truth table or a data set."""
+"""The problems that a network may learn, such as a truth table or a data set, and their limits."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ MAX_OUTPUTS = 64
 MAX_FEATURES = 1024
 MAX_CLASSES = 64
 MAX_ADC_BITS = 16
-MAX_READING = 1e30  # well within single precision
+MAX_READING = 1e30  # This is well within single precision.
 WIDE_PATTERNS = "A sheet of wider patterns, such as letters, is read with --label or --targets."
 
 Bits = NDArray[np.bool_]
@@ -25,28 +25,32 @@ Floats = NDArray[np.float64]
 
 
 def row_bits(rows: ArrayLike, input_count: int) -> Bits:
-    """The inputs of each numbered row, first input as the most significant bit."""
+    """Turns row numbers into rows of input bits. The first input is the most significant bit."""
     bits: Bits = (np.asarray(rows, np.int64)[..., None] >> np.arange(input_count)[::-1]) & 1 == 1
     return bits
 
 
 def row_numbers(bits: ArrayLike) -> Integers:
-    """The inverse of `row_bits`."""
+    """Turns rows of input bits into row numbers, as the inverse of `row_bits`."""
     matrix = np.asarray(bits, np.int64)
     return matrix @ (1 << np.arange(matrix.shape[-1])[::-1])
 
 
 def all_rows(input_count: int) -> Bits:
+    """Returns every combination of so many input bits, counting upward."""
     return row_bits(np.arange(1 << input_count), input_count)
 
 
 def check_signals(inputs: Sequence[str], outputs: Sequence[str], *, needs_input: bool = True) -> None:
-    """Refuses a table by its names alone, so that readers can call it before they make any row."""
+    """Raises InputError for too few or too many signals, or a repeated name.
+
+    It needs only the names, so a reader can call it before it makes any row.
+    """
     for kind, names, limit in (("input", inputs, MAX_INPUTS), ("output", outputs, MAX_OUTPUTS)):
         if not names and (needs_input or kind == "output"):
             raise InputError(f"a table needs at least one {kind}.")
         if len(names) > limit:
-            hint = f" {WIDE_PATTERNS}" * (kind == "input")
+            hint = f" {WIDE_PATTERNS}" if kind == "input" else ""
             raise InputError(f"{len(names)} {kind}s are more than the limit of {limit}.{hint}")
     for name, count in Counter([*inputs, *outputs]).items():
         if count > 1:
@@ -54,6 +58,7 @@ def check_signals(inputs: Sequence[str], outputs: Sequence[str], *, needs_input:
 
 
 def check_features(features: Sequence[str], adc_bits: int | None) -> None:
+    """Raises InputError for too few or too many features, a repeated name, or an impossible ADC."""
     if not 1 <= len(features) <= MAX_FEATURES:
         raise InputError(f"a classifier takes 1 to {MAX_FEATURES:,} features, not {len(features):,}.")
     for name, count in Counter(features).items():
@@ -64,6 +69,7 @@ def check_features(features: Sequence[str], adc_bits: int | None) -> None:
 
 
 def check_counts(readings: Floats, adc_bits: int | None) -> None:
+    """Raises InputError if the readings are meant to be counts of this ADC, and some are out of its range."""
     if adc_bits and ((readings < 0) | (readings > 2**adc_bits - 1)).any():
         raise InputError(
             f"some readings lie outside 0 to {2**adc_bits - 1}, the counts of a {adc_bits}-bit ADC."
@@ -71,18 +77,19 @@ def check_counts(readings: Floats, adc_bits: int | None) -> None:
 
 
 def check_classes(classes: Sequence[str]) -> None:
+    """Raises InputError for too few or too many classes, or a repeated name."""
     if not 2 <= len(set(classes)) == len(classes) <= MAX_CLASSES:
         raise InputError(f"a classifier takes 2 to {MAX_CLASSES} classes, each with a name of its own.")
 
 
 def frame_columns(rows: object) -> list[str]:
-    """A data frame's column names. Empty for an array, or for a frame whose columns are only numbered."""
+    """Returns a data frame's column names. An array, or a frame with numbered columns, has none."""
     names = list(getattr(rows, "columns", ()))
     return names if all(isinstance(name, str) for name in names) else []
 
 
 def as_readings(rows: ArrayLike, feature_count: int) -> Floats:
-    """One row or many, as rows × features."""
+    """Turns one row or many into an array of rows × features, or raises InputError if that cannot be."""
     try:
         readings = np.atleast_2d(np.asarray(rows, np.float64))
     except (TypeError, ValueError) as error:
@@ -101,35 +108,40 @@ class Problem(Protocol):
     kind: ClassVar[str]  # This kind of program learns it, unless the user chooses another.
 
     @property
-    def inputs(self) -> tuple[str, ...]: ...
+    def inputs(self) -> tuple[str, ...]:
+        """The names of the network's inputs."""
 
     @property
-    def outputs(self) -> tuple[str, ...]: ...
+    def outputs(self) -> tuple[str, ...]:
+        """The names of the network's outputs."""
 
 
 @dataclass(frozen=True, eq=False)
 class TruthTable:
-    """Both arrays have a row for every combination of inputs and a column for each output."""
+    """A Boolean function, which may have don't-cares.
+
+    `values` and `care` have a row for every combination of inputs, and a column for each output.
+    """
 
     kind: ClassVar[str] = "gates"
 
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
-    values: Bits  # False wherever `care` is False
+    values: Bits  # A value is False wherever `care` is False.
     care: Bits
-    listed: Integers | None = None  # the rows that a file lists, in its order and with its repeats
+    listed: Integers | None = None  # A file listed these rows, in this order and with these repeats.
     written: WrittenLows = field(default_factory=WrittenLows)
 
     def __post_init__(self) -> None:
         check_signals(self.inputs, self.outputs)
 
     def only(self, columns: Sequence[int]) -> "TruthTable":
-        """The table of just these outputs."""
+        """Returns the table of just the outputs at these indices."""
         outputs = tuple(self.outputs[at] for at in columns)
         return replace(self, outputs=outputs, values=self.values[:, columns], care=self.care[:, columns])
 
     def order(self) -> Integers:
-        """The rows as the file lists them, and then, counting upward, any others that have an output."""
+        """Returns the row numbers as the file lists them, followed by any others that specify an output."""
         if self.listed is None:
             return np.arange(len(self.values))
         is_implied = np.asarray(self.care.any(axis=1))
@@ -137,18 +149,18 @@ class TruthTable:
         return np.append(self.listed, np.flatnonzero(is_implied))
 
     def wrong(self, answers: Bits) -> Bits:
-        """Where the answers contradict the table."""
+        """Returns, as rows × outputs, where the answers contradict the table. A don't-care is never wrong."""
         contradictions: Bits = (answers != self.values) & self.care
         return contradictions
 
 
 @dataclass(frozen=True, eq=False)
 class Targets:
-    """What a rule's units are to give for each row of a data set, and how their sums choose a class."""
+    """Holds what a rule's units are to give for each row of a data set, and how their sums choose a class."""
 
     names: tuple[str, ...]
-    values: Floats  # rows × units
-    votes: Integers  # units × classes: 1 where the unit's sum counts toward the class's score
+    values: Floats  # The targets are rows × units.
+    votes: Integers  # These are units × classes, with a 1 where the unit's sum counts toward the class.
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,15 +170,15 @@ class DataSet:
     kind: ClassVar[str] = "classifier"
 
     features: tuple[str, ...]
-    label: str  # the name of the column that holds the classes
+    label: str  # This names the column that holds the classes.
     classes: tuple[str, ...]
-    readings: Floats  # rows × features
-    labels: Integers  # each row's index into `classes`
-    adc_bits: int | None = None  # set when the readings are raw counts of an ADC
-    targets: Targets | None = None  # set when the sheet gives them, in place of classes
+    readings: Floats  # The readings are rows × features.
+    labels: Integers  # Each row has an index into `classes`.
+    adc_bits: int | None = None  # This is set when the readings are raw counts of an ADC.
+    targets: Targets | None = None  # A sheet may give targets in place of classes.
     # This numbers each row's person, file or take, where the rows of one belong together.
     groups: Integers | None = None
-    notes: tuple[str, ...] = ()  # what reading it set aside or left out
+    notes: tuple[str, ...] = ()  # These say what its reader set aside or left out.
     group_column: str | None = None  # The groups come from this column, if from any.
     group_names: frozenset[str] = frozenset()  # These are the different cells of that column.
 
@@ -192,6 +204,7 @@ class DataSet:
         return self.classes
 
     def only(self, rows: Bits | Integers) -> "DataSet":
+        """Returns the data set with just these rows."""
         groups = None if self.groups is None else self.groups[rows]
         return replace(self, readings=self.readings[rows], labels=self.labels[rows], groups=groups)
 
@@ -200,12 +213,13 @@ class DataSet:
 class NewRows:
     """Rows to try a model on, with a column for each of its inputs."""
 
-    name: str  # their file or folder
-    readings: Floats  # NaN is a missing value
-    classes: tuple[str, ...]  # the model's, then any others that the rows have
-    labels: Integers  # each row's index into `classes`, or -1 where it has none
+    name: str  # This names their file or folder.
+    readings: Floats  # NaN stands for a missing value.
+    classes: tuple[str, ...]  # The model's classes come first, and then any others that the rows have.
+    labels: Integers  # Each row has an index into `classes`, or -1 if it has no class.
     notes: tuple[str, ...] = ()
 
     @property
     def is_complete(self) -> Bits:
+        """Whether each row has all of its readings."""
         return np.asarray(~np.isnan(self.readings).any(axis=1))

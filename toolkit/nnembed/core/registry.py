@@ -10,8 +10,11 @@ from nnembed.core.errors import InputError, choices
 
 
 class Named(Protocol):
+    """Anything that a registry can hold."""
+
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """The name by which it is looked up."""
 
 
 Entry = TypeVar("Entry", bound=Named)

@@ -26,13 +26,17 @@ class Scaling(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
     is_fraction: bool = False
 
     def position(self, readings: NDArray[Any]) -> NDArray[np.float32]:
-        """The byte before it is rounded down. The offset is taken off in the readings' own precision."""
+        """Returns the bytes for these readings, before they are rounded down.
+
+        The offset is taken off in the readings' own precision.
+        """
         with np.errstate(over="ignore"):
             rise = (readings - readings.dtype.type(self.offset)).astype(np.float32)
             product: NDArray[np.float32] = np.clip(rise * np.float32(self.scale), *FEATURE_RANGE)
         return product % 1 * 256 if self.is_fraction else product
 
     def suits(self, adc_bits: int | None) -> bool:
+        """Tells whether firmware can compute this scaling, for counts of such an ADC or for real numbers."""
         if adc_bits is None:
             return abs(self.offset) < 1e37 and 1e-37 < self.scale < 1e37
         return (
@@ -43,10 +47,10 @@ class Scaling(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
 
     @property
     def needs_doubles(self) -> bool:
-        """Whether readings a step apart may be the same number in single precision."""
+        """Whether readings that give neighbouring bytes may be the same number in single precision."""
         return abs(self.offset * self.scale) > 2**22
 
 
 def reading_type(scalings: Iterable[Scaling]) -> type[np.float32] | type[np.float64]:
-    """The precision in which exported C takes the readings, and so the host must too."""
+    """Returns the type of float in which exported C takes the readings, and so the host must too."""
     return np.float64 if any(scaling.needs_doubles for scaling in scalings) else np.float32

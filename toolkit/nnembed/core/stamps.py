@@ -22,20 +22,22 @@ _STAMP = re.compile(
 
 
 def digest(content: bytes) -> str:
+    """Returns a hash of the content, as 16 hexadecimal digits."""
     return hashlib.sha256(content).hexdigest()[:16]
 
 
 def has_digest(content: bytes, expected: str) -> bool:
-    """Git and editors change line endings on Windows, and that is no edit."""
+    """Tells whether the content has this digest, even if Git or an editor gave it Windows line endings."""
     return expected in (digest(content), digest(content.replace(b"\r\n", b"\n")))
 
 
 def blank_stamp(command: str) -> str:
-    """Goes near the top of a file, for `stamped` to fill in."""
+    """Returns a stamp with a digest of zeros. It goes near the top of a file, for `stamped` to fill in."""
     return f"nnembed {command} ({'0' * 16})"
 
 
 def stamped(content: bytes) -> bytes:
+    """Returns the content with its blank stamp filled in, by a digest of everything else."""
     match = _STAMP.search(content)
     assert match
     filled = bytearray(content)
@@ -47,19 +49,22 @@ def stamped(content: bytes) -> bytes:
 
 
 def stamp_of(content: bytes) -> tuple[str, str] | None:
-    """The command and the digest."""
+    """Returns the command and the digest in the content's stamp, or None if it has no stamp."""
     match = _STAMP.search(content)
     return (match["command"].decode(), match["digest"].decode()) if match else None
 
 
 def is_edited(content: bytes) -> bool:
-    """False for a file with no stamp."""
+    """Tells whether the content has changed since it was stamped. Content with no stamp has not."""
     match = _STAMP.search(content)
     return bool(match and not has_digest(_without(match), match["digest"].decode()))
 
 
 def check_replaceable(path: Path, command: str, kind: str) -> None:
-    """Lets through a new or empty file, and one that is just as `command` left it."""
+    """Raises InputError unless the file is new, empty, or just as `command` left it.
+
+    `kind` names what the file should be, as in "a lab sheet".
+    """
     check_writable(path)
     if content := path.exists() and read_bytes(path, _MAX_STAMPED_BYTES):
         stamp, remedy = stamp_of(content), "so it was left as it is. Move or delete it, or give another name."

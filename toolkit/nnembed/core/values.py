@@ -7,24 +7,26 @@ from nnembed.core.options import Values
 
 
 class Lows(NamedTuple):
-    """The number that stands for false."""
+    """The number that stands for false among the inputs, and the one among the targets."""
 
     input: int
     target: int
 
 
 class WrittenLows(NamedTuple):
-    """The numbers that a file writes for false."""
+    """All the numbers that a file writes for false, among its inputs and among its targets."""
 
     inputs: frozenset[int] = frozenset()
     targets: frozenset[int] = frozenset()
 
     @property
     def has_minus_one(self) -> bool:
+        """Whether the file writes false as −1 anywhere."""
         return -1 in self.inputs | self.targets
 
     @property
     def is_mixed(self) -> bool:
+        """Whether the inputs, or the targets, write false both as 0 and as −1."""
         return max(map(len, self)) > 1
 
 
@@ -37,7 +39,10 @@ LOWS: dict[Values, Lows] = {
 
 
 def values_of(written: WrittenLows) -> Values | None:
-    """None for a file with no −1: people write 0 and 1 for any table, whatever their rule works in."""
+    """Returns the --values that a file is written in, or raises InputError if it mixes them.
+
+    A file with no −1 gives None, since people write 0 and 1 for any table, whatever their rule works in.
+    """
     if not written.has_minus_one:
         return None
     if written.is_mixed:
@@ -50,4 +55,5 @@ def values_of(written: WrittenLows) -> Values | None:
 
 
 def name_of(lows: Lows) -> Values:
+    """Returns the name that --values has for these numbers, such as "bipolar"."""
     return next(name for name in LOWS if LOWS[name] == lows)

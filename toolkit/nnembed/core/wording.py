@@ -1,4 +1,4 @@
-"""Counts and lists in sentences."""
+"""Writes counts and lists for use in sentences."""
 
 from collections.abc import Sequence
 
@@ -7,11 +7,12 @@ _LONGEST_CELL = 32_000  # A cell in Excel holds little more than this many chara
 
 
 def counted(count: int, noun: str) -> str:
+    """Returns a count with its noun, as in "1 row" and "2,048 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(items: Sequence[object]) -> str:
-    """Names go in quotes, which also disarm any escape codes in them."""
+    """Lists the first few items, and counts the rest. Names go in quotes, which disarm escape codes."""
     more = f" and {len(items) - _MOST_LISTED:,} more" if len(items) > _MOST_LISTED else ""
     return ", ".join(map(repr, items[:_MOST_LISTED])) + more
 

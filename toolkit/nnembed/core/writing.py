@@ -14,22 +14,23 @@ from typing import TypeVar
 from nnembed.core.errors import InputError
 
 IS_WINDOWS = sys.platform == "win32"
-HELD_SECONDS = 2.0  # a virus scanner or a search indexer lets go of a new file well within this
-ABANDONED_SECONDS = 20.0  # a lock is held only while files are written, so an older one has lost its owner
+HELD_SECONDS = 2.0  # A virus scanner or a search indexer lets go of a new file well within this.
+ABANDONED_SECONDS = 20.0  # A lock is held only while files are written, so an older one has no owner.
 
-Outcome = TypeVar("Outcome")
+Returned = TypeVar("Returned")
 
-_POLL_SECONDS = 0.02  # about as long as writing a report takes
+_POLL_SECONDS = 0.02  # Writing a report takes about this long.
 # After a colon, NTFS would write to a hidden stream of another file. The rest are devices, or are refused.
 _WINDOWS_FORBIDS = re.compile(r'.*[<>:"|?*\0-\x1f].*|.*[^.][. ]|(con|prn|aux|nul|com\d|lpt\d) *(\..*)?', re.I)
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
+    """Writes one file, so that it has either all of its new content or its old."""
     write_together({path: content.encode() if isinstance(content, str) else content})
 
 
 def write_together(contents: Mapping[Path, bytes | None]) -> None:
-    """Either every file gets its content, or none changes. None removes a file.
+    """Writes all these files or, if any cannot be written, changes none. A content of None removes a file.
 
     All are drafted before any is replaced, so a full disk shows first. Each is then replaced by a rename, so
     that no reader meets half of one.
@@ -39,7 +40,7 @@ def write_together(contents: Mapping[Path, bytes | None]) -> None:
         for path, content in contents.items():
             check_writable(path)
             with _naming(path):
-                target = path.resolve()  # a link stays a link
+                target = path.resolve()  # A link stays a link.
                 earlier = target.read_bytes() if len(contents) > 1 and target.exists() else None
                 steps.append((path, target, _draft(target, content, drafts), _draft(target, earlier, drafts)))
         for path, target, new, old in steps:
@@ -50,9 +51,9 @@ def write_together(contents: Mapping[Path, bytes | None]) -> None:
 
 
 def check_writable(path: Path) -> None:
-    """Refuses now, while there is nothing to lose, a file that could not be written later."""
-    if IS_WINDOWS:
-        for name in filter(is_forbidden_on_windows, path.relative_to(path.anchor).parts):
+    """Raises InputError now, while there is nothing to lose, if the file could not be written later."""
+    for name in path.relative_to(path.anchor).parts:
+        if IS_WINDOWS and is_forbidden_on_windows(name):
             raise InputError(f"cannot be written: Windows forbids the name {name!r}. Choose another.", path)
     with _naming(path):
         folder = next(folder for folder in path.resolve().parents if folder.exists())
@@ -60,17 +61,21 @@ def check_writable(path: Path) -> None:
             raise InputError("cannot be written: something that is no file is in the way.", path)
         if not all(os.access(each, os.W_OK) for each in (folder, path) if each.exists()):
             raise InputError("cannot be written: it or its folder is read-only. Choose another place.", path)
-        if path.exists():  # only opening it shows that Windows has locked it for another program
+        if path.exists():  # Only opening it shows that Windows has locked it for another program.
             patiently(lambda: path.open("r+b").close())
 
 
 def is_forbidden_on_windows(name: str) -> bool:
+    """Tells whether Windows refuses this file name, or takes it for a device."""
     return bool(_WINDOWS_FORBIDS.fullmatch(name))
 
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Makes other nnembed runs wait. The lock is a folder: making one is atomic, even on a network drive."""
+    """Keeps other nnembed runs from this file until the `with` block ends.
+
+    The lock is a folder, since making one is atomic, even on a network drive.
+    """
     check_writable(path)
     with _naming(path):
         target = path.resolve()
@@ -84,8 +89,8 @@ def locked(path: Path) -> Iterator[None]:
             patiently(lock.rmdir)
 
 
-def patiently(step: Callable[[], Outcome]) -> Outcome:
-    """Windows refuses to touch a file for as long as another program has it open."""
+def patiently(step: Callable[[], Returned]) -> Returned:
+    """Runs `step`, and on Windows tries again for a while if another program has its file open."""
     deadline = time.monotonic() + HELD_SECONDS
     while IS_WINDOWS and time.monotonic() < deadline:
         with suppress(PermissionError):
@@ -95,17 +100,19 @@ def patiently(step: Callable[[], Outcome]) -> Outcome:
 
 
 def cause_of(error: OSError) -> str:
-    is_held = IS_WINDOWS and isinstance(error, PermissionError)
-    return f"{error.strerror}." + " If another program has it open, close it." * is_held
+    """Returns the system's reason for a failure as a sentence, with a remedy if Windows holds the file."""
+    if IS_WINDOWS and isinstance(error, PermissionError):
+        return f"{error.strerror}. If another program has it open, close it."
+    return f"{error.strerror}."
 
 
 def _acquire(lock: Path) -> None:
-    """A lock's age is timed here, because a file server's clock may be far from this computer's."""
+    """Waits for the lock. Its age is timed here, since a file server's clock may be far from ours."""
     first_seen: dict[int, float] = {}
     while True:
         with suppress(FileExistsError):
             return patiently(lock.mkdir)
-        with suppress(FileNotFoundError, PermissionError):  # its owner is just letting go
+        with suppress(FileNotFoundError, PermissionError):  # Its owner is just letting go.
             since = first_seen.setdefault(lock.stat().st_mtime_ns, time.monotonic())
             if time.monotonic() - since > ABANDONED_SECONDS:
                 return os.utime(lock)
@@ -119,7 +126,7 @@ def _draft(target: Path, content: bytes | None, drafts: ExitStack) -> Path | Non
     target.parent.mkdir(parents=True, exist_ok=True)
     drafts.callback(_put_back, None, draft)
     draft.write_bytes(content)
-    with suppress(OSError):  # the file is new, or the drive has no permissions
+    with suppress(OSError):  # The file is new, or the drive has no permissions.
         shutil.copymode(target, draft)
     return draft
 
@@ -129,7 +136,7 @@ def _put(draft: Path | None, target: Path) -> None:
 
 
 def _put_back(draft: Path | None, target: Path) -> None:
-    with suppress(OSError):  # the error that led here is the one to report
+    with suppress(OSError):  # The error that led here is the one to report.
         _put(draft, target)
 
 

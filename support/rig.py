@@ -23,7 +23,7 @@ from nnembed.kits.verify import Trial
 from nnembed.kits.virtual.faults import parse_fault
 from nnembed.kits.virtual.line import Line
 from nnembed.kits.virtual.wires import Wires, locate_faults
-from nnembed.programs.gates.plan import plan_gates
+from nnembed.programs.gates.plan import GatePlanner
 from support.images import flattened, sources_of, with_sources
 
 _USB_FRAME_SECONDS = 0.001
@@ -184,7 +184,7 @@ def mutants(model):
 
 def impostor(build, model):
     """Firmware that runs `model`, and answers the handshake exactly as `build` does."""
-    program = next(plan_gates(model, build.board, Spec("", engine=build.manifest.engine)))
+    program = next(GatePlanner(Spec("", engine=build.manifest.engine)).plan(model, build.board))
     sources = flattened(render_program(program, "")[0]) | {"identity.c": sources_of(build)["identity.c"]}
     return with_sources(build, sources)
 

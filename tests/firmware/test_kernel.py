@@ -8,7 +8,7 @@ from nnembed.core.board import find_board
 from nnembed.core.model import Model, Unit
 from nnembed.firmware.banks import plan_banks
 from nnembed.firmware.wiring import plan_wiring
-from nnembed.programs.gates.kernel import plan_kernel, with_firing_bits
+from nnembed.programs.logic.kernel import plan_kernel, with_firing_bits
 from support.images import build_model
 from support.wire import booted, swept
 
@@ -88,7 +88,7 @@ def test_a_lower_bit_stands_in_for_the_sign(board):
         Unit("even", dict.fromkeys(INPUTS, -1) | {"fours": 4, "twos": 2}, 0),
         Unit("too_far", count | {"fours": -2}, -2),
     ]
-    kernel = with_firing_bits(kernel_of(model_of(units)), model_of(units))
+    kernel = with_firing_bits(kernel_of(model_of(units)))
     assert [step.left_out for step in kernel.steps] == [0, 2, 3, 0, 0]
     assert_chip_agrees(model_of(units), board)
 

@@ -8,7 +8,8 @@ import pytest
 
 import nnembed
 from nnembed.core.board import find_board
-from nnembed.core.model import Signal
+from nnembed.core.machine_model import MachineModel
+from nnembed.core.model import Signal, Unit
 from nnembed.core.problem import TruthTable
 from support.images import build_model
 from support.probe import Probe, check_on_pins
@@ -94,6 +95,16 @@ def test_a_bouncing_button_gives_one_edge_and_delays_no_other_input(board):
     probe.run(0.008)
     (edge,) = probe.changes()
     assert 5 * millisecond <= edge.cycle - pressed <= build.manifest.latency_cycles
+
+
+def test_an_input_that_shares_a_controls_name_is_debounced_on_its_own_pin():
+    model = MachineModel(("clock",), (Unit("y", {"clock": 1}, -1),), {"y": "y"}, clock="button")
+    probe = Probe.of(build_model(model, "uno", signals={"clock": Signal(debounce_ms=5)}))
+    probe.press(1)
+    probe.run(0.002)
+    assert probe.changes() == []
+    probe.run(0.006)
+    assert len(probe.changes()) == 1
 
 
 def test_the_probe_catches_each_broken_promise():

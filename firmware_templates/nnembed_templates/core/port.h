@@ -7,10 +7,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The port's registers, and:
+/* chip.h has the port's registers, and these:
  *   IN_FLASH         qualifies a constant that must not take up RAM
  *   PORT_FLASH_BYTE  reads the image at an offset, where a chip can
- *   port_has_work()  true when port_read() should be called; one load, since the pin loop polls it */
+ *   port_has_work()  tells when to call port_read(); it is one load, since the pin loop polls it */
 #include "chip.h"
 
 #define PORT_LABEL_BYTES 32
@@ -34,13 +34,13 @@ uint8_t port_ticks(void);
 /* The label holds the kit's name, in memory that flashing leaves alone. */
 uint8_t port_label_byte(uint8_t index);
 
-/* Call with the same label until it returns true. */
+/* Stores the label. Call it with the same label until it returns true. */
 bool port_store_label(const uint8_t label[PORT_LABEL_BYTES]);
 
-/* All zeros on a chip that has no id. */
+/* Returns one byte of the chip's unique id, or 0 if the chip has none. */
 uint8_t port_unique_id_byte(uint8_t index);
 
-/* One conversion, at the ADC's own resolution. */
+/* Returns one conversion, at the ADC's own resolution. */
 uint16_t port_read_adc(uint8_t channel);
 
 #endif

@@ -8,21 +8,21 @@
 #define HEAD_CHARS 4 /* :SSL */
 #define CHECKSUM_CHARS 4
 
-#define ONE_COPY __attribute__((noinline)) /* where inlining costs an AVR much flash, and saves little time */
+#define ONE_COPY __attribute__((noinline)) /* Inlining these costs an AVR much flash, and saves little time. */
 
 /* A person's line is kept as it is. After a request's head, each pair of digits is kept as one byte. */
 static char line[LINE_BYTES];
-static length_t line_length; /* in characters, less a request's star */
-static length_t star_at;     /* 0 until it has come */
+static length_t line_length; /* This counts characters, but not a request's star. */
+static length_t star_at;     /* This is 0 until the star has come. */
 #define PLACE_OF(character) (HEAD_CHARS / 2 + (character) / 2)
 
-/* Runs on from a request through its reply, so that a reply fits only the request that caused it. */
+/* The checksum runs on from a request through its reply, so that a reply fits only the request that caused it. */
 static uint16_t checksum;
 
-/* Bits that wait to fill a digit, behind a leading 1 that counts them. Zero while a person is answered. */
+/* These bits wait to fill a digit, behind a leading 1 that counts them. It is 0 while a person is answered. */
 static uint8_t waiting_bits;
 
-/* CRC-16/CCITT, a byte at a time without a table. */
+/* The checksum is CRC-16/CCITT, worked out a byte at a time without a table. */
 ONE_COPY static void add_to_checksum(char character)
 {
     uint8_t mixed = (uint8_t)(checksum >> 8) ^ (uint8_t)character;
@@ -30,7 +30,7 @@ ONE_COPY static void add_to_checksum(char character)
     const uint8_t high = (uint8_t)checksum ^ (uint8_t)(mixed << 4) ^ (mixed >> 3);
     const uint8_t low = (uint8_t)(mixed << 5) ^ mixed;
     checksum = (uint16_t)((uint16_t)high << 8 | low);
-    keep_up_often(); /* here, since every character that comes or goes passes through */
+    keep_up_often(); /* Every character that comes or goes passes through here. */
 }
 
 void send_char(char character)
@@ -205,7 +205,7 @@ static void take_char(char character)
 {
     const bool ends_line = character == '\r' || character == '\n';
     if (character == ':') {
-        line_length = star_at = 0; /* whatever came before was noise */
+        line_length = star_at = 0; /* Whatever came before was noise. */
         checksum = 0xFFFF;
     }
     if (!ends_line && (line_length < LINE_BYTES || (line[0] == ':' && line_length < REQUEST_CHARS))) {

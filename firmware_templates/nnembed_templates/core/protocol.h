@@ -1,11 +1,11 @@
-/* Lines in, lines out. A line that starts with ':' is a program's request; any other is a person's. */
+/* The kit reads lines and answers them. One that starts with ':' is a program's request; any other is a person's. */
 #ifndef PROTOCOL_H
 #define PROTOCOL_H
 
 #include "board.h"
 #include "port.h"
 
-/* What is kept of a line. A request's digits take half the room, so a long one does not need it all. */
+/* This much of a line is kept. A request's digits take half the room, so a long one does not need it all. */
 #define LINE_BYTES (REQUEST_CHARS < 500 ? REQUEST_CHARS : REQUEST_CHARS / 2 + 2)
 
 /* Answers all that has arrived. */
@@ -14,9 +14,9 @@ void protocol_serve(void);
 void send_char(char character);
 void send_text(const IN_FLASH char *text);
 void send_line_end(void);
-void send_byte(uint8_t byte); /* as two hexadecimal digits */
+void send_byte(uint8_t byte); /* It goes as two hexadecimal digits. */
 void send_word(uint16_t word);
-void send_bit(bool bit);      /* to a person as 0 or 1; to a program packed, four to a digit */
+void send_bit(bool bit);      /* A person gets 0 or 1. A program gets four bits packed into each digit. */
 
 /* The application supplies the rest. */
 
@@ -36,7 +36,7 @@ void keep_up(void);
 #define keep_up_often() ((void)0)
 #endif
 
-/* Lights or releases the board's LED. False if there is none to spare. */
+/* Lights or releases the board's LED. It returns false if there is none to spare. */
 bool set_led(bool lit);
 
 #endif

@@ -1,22 +1,17 @@
 /* A kit that computes a truth table: it follows its pins, and answers questions about its rows. */
 #include "gates.h"
 
-#include "protocol.h"
-
-/* Plenty for an output driver to charge a breadboard's wires. */
-#define DRIVE_MICROSECONDS 5
+#include "replies.h"
 
 /* Puts a row on the real pins, as far as the chip can do that to itself, and reads what comes out. */
 static outputs_t answer_at_pads(inputs_t levels)
 {
 #if PINS_CAN_FORCE_INPUTS
     pins_force_inputs(levels);
-    pins_wait(1); /* for the input synchroniser */
+    pins_wait(1); /* The levels must pass the input synchroniser. */
     levels = pins_sample();
 #endif
-    pins_drive(engine_answer(levels));
-    pins_wait(DRIVE_MICROSECONDS);
-    const outputs_t seen = pins_read_back();
+    const outputs_t seen = drive_and_read_back(engine_answer(levels));
 #if PINS_CAN_FORCE_INPUTS
     pins_release_inputs();
 #endif
@@ -35,18 +30,11 @@ static outputs_t answer_row(char letter, inputs_t in)
     return flip_outputs(letter == 'F' ? answer_at_pads(levels) : engine_answer(levels));
 }
 
-static bool sweep(char letter, const uint8_t *arguments)
+static void send_row(char letter, inputs_t in, const uint8_t *state_bytes)
 {
-    uint16_t row = (uint16_t)((uint16_t)arguments[0] << 8 | arguments[1]);
-    const uint16_t last = (uint16_t)(row + ((uint16_t)arguments[2] << 8 | arguments[3]));
-    if (last < row || (last & ~LAST_ROW) != 0) {
-        return false;
-    }
-    do {
-        send_outputs(answer_row(letter, inputs_of_row(row)));
-        keep_up();
-    } while (row++ != last);
-    return true;
+    (void)state_bytes; /* Gates have no state. */
+    send_outputs(answer_row(letter, in));
+    keep_up();
 }
 
 bool answer_program(char letter, const uint8_t *arguments, length_t count)
@@ -79,7 +67,7 @@ static void show_outputs(outputs_t out)
     send_line_end();
 }
 
-/* Stops at any key, but not at the rest of the line ending that came with the command. */
+/* Shows these rows of the table. It stops at any key, but not at the rest of the line ending that came with the command. */
 static void show_rows(uint16_t row, uint16_t last)
 {
     do {

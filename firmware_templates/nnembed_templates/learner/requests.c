@@ -1,14 +1,14 @@
-/* The weights over serial. A reply to a change is sent only once that change has been saved. */
+/* Shows and sets the weights over serial. A reply to a change is sent only once that change has been saved. */
 #include "learner.h"
 
 #define UNIT_BYTES (4 * WEIGHT_COUNT)
-#define LESSON_BYTES 3 /* a row, and its target */
+#define LESSON_BYTES 3 /* A lesson is a row and its target. */
 
-/* The unit that a request works on, which can be too large for the stack. It is a copy, since a lesson may come at
+/* A request works on this unit, which can be too large for the stack. It is a copy, since a lesson may come at
  * the buttons meanwhile. */
 static unit_t unit;
 
-/* For a program: each weight as four bytes. */
+/* A program sends and gets each weight as four bytes. */
 
 static bool unpack_unit(const uint8_t *bytes)
 {
@@ -38,7 +38,7 @@ static void send_unit(void)
     }
 }
 
-/* Lessons for the weights that come with them. The kit's own are left alone. */
+/* Gives lessons to the weights in the request, and sends them back after each. The kit's own are left alone. */
 static bool rehearse(const uint8_t *arguments, length_t count)
 {
     if (count < UNIT_BYTES || !unpack_unit(arguments)) {
@@ -82,12 +82,12 @@ bool answer_more_for_program(char letter, const uint8_t *arguments, length_t cou
     return true;
 }
 
-/* For a person: decimal numbers. */
+/* A person types and reads decimal numbers. */
 
 #define DIGITS 8
 static const IN_FLASH fixed_t POWERS_OF_TEN[DIGITS] = { 1, 10, 100, 1000, 10000, 100000, 1000000, 10000000 };
 
-/* With no zeros before it or after it. Counting down spares a chip that cannot divide. */
+/* Sends a number without leading or trailing zeros. It counts down, since a chip may be unable to divide. */
 static void show_number(fixed_t number)
 {
     if (number < 0) {
@@ -128,7 +128,7 @@ static void show_weights(void)
     }
 }
 
-/* What is left of the typed line. Each take_ function moves on only past what it has understood. */
+/* These mark what is left of the typed line. Each take_ function moves on only past what it has understood. */
 static const char *rest, *rest_end;
 
 static bool take_letter(char letter)
@@ -169,7 +169,7 @@ static int8_t take_digit(void)
     return rest != rest_end && *rest >= '0' && *rest <= '9' ? (int8_t)(*rest++ - '0') : -1;
 }
 
-/* False too for a number that the kit cannot hold exactly. */
+/* Reads a decimal number. It returns false if there is none, or if the kit cannot hold it exactly. */
 static bool take_number(fixed_t *number)
 {
     const bool is_negative = !take_letter('+') && take_letter('-');
@@ -195,7 +195,7 @@ static bool take_number(fixed_t *number)
     return has_digit;
 }
 
-/* A value on paper may be -1, which is 0 at the buttons. */
+/* Reads so many 0s and 1s. A value on paper may be -1, which is 0 at the buttons. */
 static bool take_bits(uint8_t count, uint16_t *bits)
 {
     static const IN_FLASH char MINUS_ONE[] = "-1";
@@ -247,7 +247,7 @@ bool answer_more_for_person(const char *text, length_t length)
         rest_end--;
     }
     if (length == LINE_BYTES) {
-        return false; /* it may have been cut short */
+        return false; /* The line may have been cut short. */
     }
     if (take_letter('w')) {
         if (rest != rest_end && !take_weights()) {

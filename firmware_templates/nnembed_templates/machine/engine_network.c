@@ -14,5 +14,5 @@ QUICK void engine_tick(state_t *now, inputs_t levels)
 
 QUICK void engine_make_valid(state_t *any)
 {
-    (void)any; /* the network can start from any bytes */
+    (void)any; /* The network can start from any bytes. */
 }

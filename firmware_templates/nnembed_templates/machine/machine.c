@@ -1,10 +1,7 @@
 /* A kit with memory: it follows its pins and its clock, and answers questions about its transitions. */
 #include "machine.h"
 
-#include "protocol.h"
-
-/* Plenty for an output driver to charge a breadboard's wires. */
-#define DRIVE_MICROSECONDS 5
+#include "replies.h"
 
 enum { THEN_TICK = 1, HOLD_THE_CLOCK = 2 };
 
@@ -27,26 +24,19 @@ static void send_bytes(const void *bytes, uint8_t count)
 
 static void send_state(void)
 {
-    static state_t copy; /* since a tick may come while it is being sent */
+    static state_t copy; /* A tick may change the state while it is being sent. */
     copy = state;
     send_bytes(&copy, sizeof copy);
 }
 
-static outputs_t at_the_pads(outputs_t levels)
-{
-    pins_drive(levels);
-    pins_wait(DRIVE_MICROSECONDS);
-    return pins_read_back();
-}
-
-/* What a row would do in some state. The kit's own state has no part in it, and goes on as ever.
+/* Sends the outputs and the next state for a row in the given state. The kit's own state is left alone.
  * The request's letter says who answers: the engine (T), the pads (F), or the network itself (E). */
-static void send_transition(char letter, inputs_t in, const uint8_t *bytes)
+static void send_row(char letter, inputs_t in, const uint8_t *state_bytes)
 {
 #ifdef HAS_TWO_COPIES
     if (letter == 'E') {
         static memory_t memory;
-        copy_bytes(&memory, bytes, sizeof memory);
+        copy_bytes(&memory, state_bytes, sizeof memory);
         send_outputs(network(in, &memory, &memory));
         keep_up();
         send_bytes(&memory, sizeof memory);
@@ -54,27 +44,14 @@ static void send_transition(char letter, inputs_t in, const uint8_t *bytes)
     }
 #endif
     static state_t asked;
-    copy_bytes(&asked, bytes, sizeof asked);
+    copy_bytes(&asked, state_bytes, sizeof asked);
     engine_make_valid(&asked);
     const inputs_t levels = flip_inputs(in);
     const outputs_t answer = engine_outputs(&asked, levels);
-    send_outputs(flip_outputs(letter == 'F' ? at_the_pads(answer) : answer));
+    send_outputs(flip_outputs(letter == 'F' ? drive_and_read_back(answer) : answer));
     keep_up();
     engine_tick(&asked, levels);
     send_bytes(&asked, sizeof asked);
-}
-
-static bool send_transitions(char letter, const uint8_t *arguments)
-{
-    uint16_t row = (uint16_t)((uint16_t)arguments[0] << 8 | arguments[1]);
-    const uint16_t last = (uint16_t)(row + ((uint16_t)arguments[2] << 8 | arguments[3]));
-    if (last < row || (last & ~LAST_ROW) != 0) {
-        return false;
-    }
-    do {
-        send_transition(letter, inputs_of_row(row), &arguments[4]);
-    } while (row++ != last);
-    return true;
 }
 
 /* Carries on from a state that a request has set. */
@@ -102,7 +79,7 @@ bool answer_program(char letter, const uint8_t *arguments, length_t count)
 {
     if (((letter == 'T' || letter == 'F') && count == 4 + sizeof state) ||
         (letter == 'E' && count == 4 + sizeof(memory_t))) {
-        return send_transitions(letter, arguments);
+        return sweep(letter, arguments);
     }
     if (letter == 'Z' && count == 1 + sizeof state) {
         copy_bytes(&state, &arguments[1], sizeof state);

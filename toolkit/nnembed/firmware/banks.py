@@ -1,4 +1,7 @@
-"""Signals as the firmware holds them: bits in banks, each bank being one of the chip's ports."""
+"""Places the signals as the firmware holds them: as bits in banks, each bank being one of the chip's ports.
+
+A signal's value is 1 while it is active. Its level is the voltage on its pin, which may be the opposite.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,59 +16,73 @@ from nnembed.firmware.wiring import Wiring
 
 @dataclass(frozen=True)
 class Place:
+    """The place of a signal: the number of its bank, and its bit there."""
+
     bank: int
     bit: int
 
     @property
     def mask(self) -> int:
+        """The bank with only this signal's bit set."""
         return 1 << self.bit
 
 
 @dataclass(frozen=True)
 class Bank:
+    """The inputs, or the outputs, that lie on one port. Each number is a mask of that port's bits."""
+
     port: str
-    mask: int  # the bits that are signals
+    mask: int  # These bits are signals.
     active_low: int = 0
-    pull_ups: int = 0  # the port's inputs whose pull-up is a bit in the output register
+    pull_ups: int = 0  # These are inputs on the same port, whose pull-ups are bits of its output register.
 
     @property
     def flipped(self) -> int:
-        """What turns values into levels, and back."""
+        """The mask that turns values into levels, and back, by exclusive or."""
         return self.active_low | self.pull_ups
 
     @property
     def bits(self) -> list[int]:
+        """The numbers of the bits that are signals, from the lowest up."""
         return [bit for bit in range(self.mask.bit_length()) if self.mask >> bit & 1]
 
 
 @dataclass(frozen=True)
 class Side:
-    """The inputs, or the outputs."""
+    """One side of the kit, its inputs or its outputs: their banks, and each signal's place in them."""
 
     banks: tuple[Bank, ...]
-    places: dict[str, Place]  # in the model's order
+    places: dict[str, Place]  # They are in the model's order.
 
 
 @dataclass(frozen=True)
 class Banks:
+    """The places of all a kit's signals. The templates get each field as a variable."""
+
     inputs: Side
     outputs: Side
-    bank_bits: int
-    pull_ups: dict[str, int]  # by port
-    controls: dict[str, Place]  # they are read with the inputs, and lie in their banks
+    bank_bits: int  # Each bank is this wide.
+    pull_ups: dict[str, int]  # This has, for each port, the mask of the pins that are pulled up.
+    controls: dict[str, Place]  # Controls are read with the inputs, and lie in the inputs' banks.
+    debounced: list[tuple[Wire, Place]]  # These inputs and controls have a time to settle.
 
 
 def plan_banks(board: Board, wiring: Wiring) -> Banks:
-    read = [*wiring.inputs, *wiring.controls]
+    """Groups the wired pins into banks, one for each port that the inputs or the outputs use."""
+    read = wiring.inputs_and_controls
     pull_ups = _masks(board, [wire for wire in read if wire.pull == "up"])
     input_banks = _banks(board, read, {})
     output_banks = _banks(board, wiring.outputs, pull_ups if board.chip.writes_whole_ports else {})
+    inputs = _places(board, wiring.inputs, input_banks)
+    controls = _places(board, wiring.controls, input_banks)
+    places = zip(read, (*inputs.values(), *controls.values()), strict=True)
     return Banks(
-        inputs=Side(input_banks, _places(board, wiring.inputs, input_banks)),
+        inputs=Side(input_banks, inputs),
         outputs=Side(output_banks, _places(board, wiring.outputs, output_banks)),
-        controls=_places(board, wiring.controls, input_banks),
+        controls=controls,
         bank_bits=board.chip.bank_bits,
         pull_ups=pull_ups,
+        debounced=[(wire, place) for wire, place in places if wire.debounce_ms],
     )
 
 
@@ -83,6 +100,7 @@ def _places(board: Board, wires: Sequence[Wire], banks: Sequence[Bank]) -> dict[
 
 
 def _masks(board: Board, wires: Sequence[Wire]) -> dict[str, int]:
+    """Returns, for each port, the mask of these wires' pins."""
     masks: dict[str, int] = {}
     for pin in (board.pin(wire.pin) for wire in wires):
         masks[pin.port] = masks.get(pin.port, 0) | 1 << pin.bit
@@ -90,7 +108,7 @@ def _masks(board: Board, wires: Sequence[Wire]) -> dict[str, int]:
 
 
 def levels_of(side: Side, values: Bits) -> Integers:
-    """For each bank, its levels for each line of the signals' values."""
+    """Returns the levels of each bank, as banks × rows, for values given as rows × signals."""
     levels = np.array([np.full(values.shape[:-1], bank.flipped) for bank in side.banks], np.int64)
     for at, place in enumerate(side.places.values()):
         levels[place.bank] ^= values[..., at] * place.mask

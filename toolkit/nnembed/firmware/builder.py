@@ -1,4 +1,4 @@
-"""From a model to a build folder: plan, render, compile, measure, write."""
+"""Takes a model to a build folder: plans, renders, compiles and measures its firmware, and writes it."""
 
 import math
 from dataclasses import replace
@@ -34,15 +34,21 @@ def board_of(spec: Spec) -> Board:
 
 
 def build_in_memory(spec: Spec, folder: str | PathLike[str] | None = None) -> Build:
-    """Trains the spec if need be, and builds it for its own board. `folder` is build/BOARD by default."""
+    """Trains the spec if need be, and builds it for its own board, without writing anything.
+
+    `folder` is where the build would be saved, by default build/BOARD.
+    """
     board = board_of(spec)
     model = Learning.of(spec).model_to_build()
     return build_firmware(model, board, spec, Path(folder or Path("build", board.name)))
 
 
 def build_firmware(model: Model, board: Board, spec: Spec, folder: Path) -> Build:
-    """Builds in memory, with the fastest engine that fits. `folder` is only read, in case it is current."""
-    for program in Planner[Any].of(spec).plan(model, board):  # a slower one is planned only if it is needed
+    """Builds the model in memory, with the fastest engine that fits, or raises TooBigError if none does.
+
+    `folder` is only read: if it already holds this very build, nothing is compiled.
+    """
+    for program in Planner[Any].of(spec).plan(model, board):  # A slower one is planned only if needed.
         try:
             return Build(**vars(build_program(program, folder, model)), model=model, spec=spec)
         except TooBigError as error:
@@ -51,7 +57,10 @@ def build_firmware(model: Model, board: Board, spec: Spec, folder: Path) -> Buil
 
 
 def build_program(program: Program, folder: Path, model: Model | None = None) -> Firmware:
-    """Only a tester has no model."""
+    """Renders, compiles and measures one program in memory, or reuses `folder` if that holds the same build.
+
+    Raises InputError if it is too big or too slow for its board. Only a tester has no model.
+    """
     board, wiring = program.board, program.wiring
     sources, build_id = render_program(program, toolchain_description(board.chip))
     files = {f"src/{name}": text.encode() for name, text in sources.items()}
@@ -88,13 +97,19 @@ def build_program(program: Program, folder: Path, model: Model | None = None) ->
 
 
 def saved(firmware: AnyFirmware) -> AnyFirmware:
-    """Writes its folder. Whatever goes wrong, the folder keeps its last good build."""
+    """Writes the firmware to its folder, and returns it with any notes on that added.
+
+    Whatever goes wrong, the folder keeps its last good build.
+    """
     notes = write_folder(firmware.folder, firmware.manifest, firmware.files)
     return replace(firmware, notes=(*firmware.notes, *notes))
 
 
 def saved_if_possible(firmware: AnyFirmware) -> AnyFirmware:
-    """Flashing and checking need no folder, so one that is edited, held open or read-only is left alone."""
+    """Saves the firmware if its folder allows that, and otherwise returns it with the reason in `unsaved`.
+
+    Flashing and checking need no folder, so one that is edited, held open or read-only is left alone.
+    """
     try:
         return saved(firmware)
     except InputError as error:
@@ -106,6 +121,7 @@ def saved_if_possible(firmware: AnyFirmware) -> AnyFirmware:
 
 
 def _check_size(program: Program, linked: Linked) -> None:
+    """Raises TooBigError unless the program fits the flash, and fits the RAM together with its stack."""
     board, needs = program.board, f"with the {program.engine} engine it needs"
     check_room(board, needs, len(linked.flash), board.flash_bytes)
     measure = stack_meter_of(board.chip)
@@ -120,9 +136,10 @@ def _model_bytes(linked: Linked) -> int:
 
 
 def _latency_cycles(program: Program, timing: Timing) -> int:
+    """Returns the most cycles from pin to pin, including the wait for a button to stop bouncing."""
     latency = program.latency(timing)
-    awaited = (*program.wiring.inputs, *filter(None, [program.wiring.clock]))
-    if debounce_ms := max((wire.debounce_ms for wire in awaited), default=0):
+    awaited = (*program.wiring.inputs, program.wiring.clock)
+    if debounce_ms := max((wire.debounce_ms for wire in awaited if wire), default=0):
         # The wait ends on the first tick beyond it, and only a whole pass can notice that.
         latency = 2 * latency + math.ceil((debounce_ms + 1) * TICK_SECONDS * program.board.clock_hz)
     return latency

@@ -1,15 +1,18 @@
-"""Users' text, made safe for each place where it stands in C."""
+"""Makes users' text safe for each place where it stands in C, and lays out long sums and comments."""
 
 import re
 import textwrap
 from collections.abc import Iterable
 
-_IDENTIFIER_CHARS = 32  # keeps a line of C readable
+_IDENTIFIER_CHARS = 32  # Longer names would make a line of C hard to read.
 _COMMENT_COLUMNS = 100
 
 
 def identifiers(names: Iterable[str]) -> dict[str, str]:
-    """A distinct tail of an identifier for each name. With a prefix before it, none is a keyword."""
+    """Maps each name to a distinct run of letters, digits and underscores, for the tail of a C identifier.
+
+    A tail may start with a digit or be a keyword, so it is safe only behind a prefix.
+    """
     tails: dict[str, str] = {}
     taken: set[str] = set()
     for name in dict.fromkeys(names):
@@ -24,25 +27,25 @@ def identifiers(names: Iterable[str]) -> dict[str, str]:
 
 
 def c_comment(text: str) -> str:
-    """Cannot end its comment, open another, or hold a trigraph or a line break."""
+    """Returns text that is safe in a C comment: it has no /*, */, trigraph or line break."""
     visible = "".join(char if char.isprintable() else " " for char in text)
     return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", " ", visible)
 
 
 def c_comment_block(text: str) -> str:
-    """A whole comment inside a function, over as many lines as it needs."""
+    """Returns the text as a whole C comment, indented for a function's body and wrapped as needed."""
     lines = textwrap.wrap(c_comment(text), _COMMENT_COLUMNS)
     return "    /* " + "\n     * ".join(lines) + " */"
 
 
 def signed_sum(terms: Iterable[tuple[float, str]]) -> str:
-    """Joins the texts, each with the sign of its number."""
+    """Writes (number, text) terms as a sum such as `a - 2*b`. Each number gives only its text's sign."""
     text = " ".join(f"{'-' if number < 0 else '+'} {term}" for number, term in terms)
     return text[2:] if text[0] == "+" else "-" + text[2:]
 
 
 def c_wrapped(expression: str) -> str:
-    """A long sum over several lines, each of which starts with a sign."""
+    """Wraps a long sum over several lines of C, so that each further line starts with an operator."""
     lines = textwrap.wrap(
         re.sub(r"(?<=[-+=>]) | (?=>)", "\0", expression),
         _COMMENT_COLUMNS,
@@ -53,6 +56,7 @@ def c_wrapped(expression: str) -> str:
 
 
 def c_string(text: str) -> str:
+    """Returns the text as a quoted C string, with all but printable ASCII escaped and no trigraph."""
     escapes = {'"': '\\"', "\\": "\\\\", "\r": "\\r", "\n": "\\n"}
     plain = "".join(escapes.get(chr(b)) or (chr(b) if 32 <= b < 127 else f"\\{b:03o}") for b in text.encode())
     return '"' + re.sub(r"(?<=\?)\?", r"\\?", plain) + '"'

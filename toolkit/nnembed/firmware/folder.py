@@ -1,4 +1,4 @@
-"""The build folder: what is in it, whether it is current, and how it is replaced."""
+"""Reads and writes a build folder, without ever losing a file that a user has put there or edited."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -16,7 +16,7 @@ _REMEDY = "Move or delete it, or build in another folder with -o."
 
 
 def current_build(folder: Path, build_id: str) -> tuple[Manifest, dict[str, bytes]] | None:
-    """The folder's manifest and files, if they are of this very build and none has changed since."""
+    """Returns the folder's manifest and files, or None unless they are that build and are unchanged."""
     manifest = _read_manifest(folder)
     if manifest is None or manifest.build_id != build_id:
         return None
@@ -27,7 +27,11 @@ def current_build(folder: Path, build_id: str) -> tuple[Manifest, dict[str, byte
 
 
 def write_folder(folder: Path, manifest: Manifest, files: Mapping[str, bytes]) -> list[str]:
-    """Replaces an earlier build's files, all or none, and returns notes. `-o` may name any folder."""
+    """Replaces an earlier build's files, all or none, and returns notes for the user.
+
+    `-o` may name any folder, so this raises InputError rather than overwrite a file that no build made, or
+    that has been edited. A compiled file that has changed is kept under another name.
+    """
     files, notes = {**files, _MANIFEST: _manifest_json(manifest)}, []
     if _read_files(folder, files) == files:
         return []
@@ -61,14 +65,14 @@ def _manifest_json(manifest: Manifest) -> bytes:
 
 
 def _inside(folder: Path, names: Iterable[str]) -> list[str]:
-    """No name in a manifest may lead out of its folder."""
+    """Returns the names that stay within the folder. No name in a manifest may lead out of it."""
     return [name for name in names if (folder / name).resolve().is_relative_to(folder.resolve())]
 
 
 def _read_files(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
     files = {}
     for name in names:
-        with suppress(OSError):  # if it is there but cannot be read, it cannot be written either
+        with suppress(OSError):  # A file that is there but cannot be read cannot be written either.
             files[name] = (folder / name).read_bytes()
     return files
 

@@ -1,4 +1,4 @@
-"""One program as planned, and the capability that plans it."""
+"""The plan of a firmware, and the capability by which each kind of program makes one."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
@@ -17,20 +17,21 @@ from nnembed.learn.learning import Learning
 
 @dataclass(frozen=True)
 class Program:
-    """Everything that rendering and compiling need to know."""
+    """The plan of one firmware, with all that rendering and compiling need to know."""
 
-    kind: str  # as the handshake gives it
-    templates: Path  # a file is sought in the chip's port, then here, then in core/
+    kind: str  # The handshake gives this name.
+    templates: Path  # A file is sought in the chip's port, then here, then in `builds_on`, then in core/.
     board: Board
     wiring: Wiring
-    engine: str
-    sources: tuple[str, ...]  # beyond the port and the protocol
-    context: Mapping[str, Any]  # for their templates
-    help: tuple[str, ...]  # what a person can type
-    builds_on: tuple[Path, ...] = ()  # other kinds' templates, which come between its own and core/
-    identity: Mapping[str, str] = field(default_factory=dict)  # further fields of the handshake
-    request_chars: int = 80
+    engine: str = "network"
+    sources: tuple[str, ...] = ()  # These files are needed besides those of the port and the protocol.
+    context: Mapping[str, Any] = field(default_factory=dict)  # Their templates are given these variables.
+    help: tuple[str, ...] = ()  # These lines tell a person what to type at the kit.
+    builds_on: tuple[Path, ...] = ()  # These folders have templates that it shares with other kinds.
+    identity: Mapping[str, str] = field(default_factory=dict)  # The handshake gets these further fields.
+    request_chars: int = 80  # The kit can take in a line of this length.
     stack_bytes: int = 256  # This estimate is used where the chip's target does not measure the stack.
+    # This returns the most cycles from a change of inputs until every output is right.
     latency: Callable[[Timing], int] = Timing.pin_to_pin_cycles
     # This raises InputError if the program is too slow.
     check_speed: Callable[[Timing], None] = lambda _: None
@@ -48,7 +49,7 @@ class Planner(Capability, ABC, Generic[AnyModel]):
     def wiring(self, board: Board) -> Wiring:
         """Returns the pins that any firmware for this spec must use, whoever writes it.
 
-        This way trains the spec first. A kind whose pins follow from its signals alone can do better.
+        By default this trains the spec first. A kind whose pins follow from its signals alone can do better.
         """
         model = self.spec.model or Learning.of(self.spec).model_to_build()
         return next(self.plan(cast(AnyModel, model), board)).wiring

@@ -20,11 +20,14 @@ from nnembed.firmware.program import Program
 _INCLUDED = re.compile(r'(?<=^#include ")[^"]+', re.MULTILINE)
 _PROTOCOL_VERSION = "1"
 _CORE = ("link.ld", "board.h", "port.h", "protocol.h", "memory.c", "protocol.c", "identity.c", "led.c")
-_NAME_CHARS = 24  # of a signal's name in the kit's help
+_NAME_CHARS = 24  # The kit's help shows this much of a signal's name.
 
 
 def render_program(program: Program, toolchain: str) -> tuple[dict[str, str], str]:
-    """The files of src/, and the build id: a hash of those files and of the toolchain's description."""
+    """Returns the text of each file of src/ by its path there, and the build id.
+
+    The id is a hash of those files and of `toolchain`, which describes the compiler and its flags.
+    """
     board = program.board
     # A port's plain files are its runtime, which every program needs.
     runtime = sorted(path.name for path in board.chip.port.glob("*.[ch]"))
@@ -58,18 +61,23 @@ def _filed(sources: Mapping[str, str], kind: str) -> dict[str, str]:
 
 
 def build_id_of(sources: Mapping[str, str], toolchain: str = "") -> str:
+    """Returns a short hash of the files' names and texts, and of the toolchain's description."""
     return digest(repr((toolchain, sorted(sources.items()))).encode())
 
 
 def render_files(
     names: Iterable[str], folders: tuple[Path, ...], context: Mapping[str, Any]
 ) -> dict[str, str]:
-    """Takes each file from the first folder that has it. NAME.j2 is rendered, and NAME is copied."""
+    """Returns the text of each named file, from the first folder that has it as NAME or as NAME.j2.
+
+    NAME is copied, and NAME.j2 is rendered. A name may also give its own folder, as logic/replies.h does.
+    """
     rendered = {}
     for name in names:
-        path = next(filter(Path.is_file, (each / f"{name}{end}" for each in folders for end in ("", ".j2"))))
+        paths = (folder / f"{name}{end}" for folder in (*folders, TEMPLATES) for end in ("", ".j2"))
+        path = next(filter(Path.is_file, paths))
         if path.suffix == ".j2":
-            rendered[name] = _environment(folders).get_template(path.name).render(context)
+            rendered[name] = _environment(folders).get_template(f"{name}.j2").render(context)
         else:
             rendered[name] = path.read_text("utf-8")
     return rendered
@@ -97,6 +105,7 @@ def _environment(folders: tuple[Path, ...]) -> jinja2.Environment:
 
 
 def identity_fields(program: Program, build_id: str) -> list[str]:
+    """Returns the words of the kit's handshake: "nnembed", the protocol's version, and KEY=VALUE fields."""
     fields = {
         "kind": program.kind,
         "board": program.board.name,
@@ -116,6 +125,7 @@ def _describe(wire: Wire) -> str:
 
 
 def help_lines(program: Program) -> list[str]:
+    """Returns the lines with which the kit answers "?": each signal's pin, and then what can be typed."""
     wiring = program.wiring
     sides = {"In: ": wiring.inputs, "Out:": wiring.outputs, "Controls:": wiring.controls}
     return [
@@ -129,10 +139,10 @@ def help_lines(program: Program) -> list[str]:
 
 
 def _spare_led(program: Program) -> Pin | None:
+    """Returns the pin of the board's LED, or None if it has none or the signals' pins interfere with it."""
     board, wiring = program.board, program.wiring
-    if board.led is None or board.led in (
-        wire.pin for wire in (*wiring.inputs, *wiring.controls, *wiring.outputs)
-    ):
+    taken = {wire.pin for wire in (*wiring.inputs_and_controls, *wiring.outputs)}
+    if board.led is None or board.led in taken:
         return None
     led, driven = board.pin(board.led), {board.pin(wire.pin).port for wire in wiring.outputs}
     return None if board.chip.writes_whole_ports and led.port in driven else led

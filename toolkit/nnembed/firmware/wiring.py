@@ -11,18 +11,25 @@ from nnembed.core.errors import InputError, choices
 from nnembed.core.model import Signal
 from nnembed.firmware.manifest import Wire
 
-TICK_SECONDS = 1.024e-3  # of the firmware's milliseconds, on the port where they are longest
-MAX_DEBOUNCE_MS = 200  # the firmware times it with an 8-bit counter
-CONTROL_DEBOUNCE_MS = 20  # longer than a push button bounces, and too short for a person to notice
+TICK_SECONDS = 1.024e-3  # The firmware's millisecond lasts this long, on the chip where it is longest.
+MAX_DEBOUNCE_MS = 200  # The firmware times the wait with an 8-bit counter.
+CONTROL_DEBOUNCE_MS = 20  # This is longer than a push button bounces, and too short for a person to notice.
 
 
 @dataclass(frozen=True)
 class Wiring:
+    """The pin and the settings of every signal of a kit."""
+
     inputs: tuple[Wire, ...]
     outputs: tuple[Wire, ...]
-    notes: tuple[str, ...] = ()
-    controls: tuple[Wire, ...] = ()
-    clock: Wire | None = None  # the one among them that makes it tick
+    notes: tuple[str, ...] = ()  # These warn the user of pins that they might not expect.
+    controls: tuple[Wire, ...] = ()  # These buttons work the kit itself, and the model does not read them.
+    clock: Wire | None = None  # This is the control that makes a machine tick.
+
+    @property
+    def inputs_and_controls(self) -> tuple[Wire, ...]:
+        """All the wires that the kit reads."""
+        return (*self.inputs, *self.controls)
 
 
 def plan_wiring(
@@ -32,8 +39,9 @@ def plan_wiring(
     signals: Mapping[str, Signal],
     controls: Sequence[str] = (),
 ) -> Wiring:
-    """The user's own pins come first, then each side's pool in order, and last whatever is still free.
+    """Gives a pin to each input, output and control. Raises InputError if the board cannot be wired so.
 
+    The user's own pins come first, then each side's pool in order, and last whatever is still free.
     Controls take the far end of the input pool, so that they stay where they are when the inputs change.
     """
     # A table's own column may well be called target.
@@ -42,10 +50,10 @@ def plan_wiring(
     check_signal_names(signals, [*read, *outputs])
     usable = [pin for pin in board.pins if pin not in board.reserved]
     if len(read) + len(outputs) > len(usable):
+        sides = "inputs, controls and outputs" if controls else "inputs and outputs"
         raise InputError(
-            f"the inputs{', controls' * bool(controls)} and outputs need {len(read) + len(outputs)} pins, "
-            f"and the {board.title} has {len(usable)} free. Pick fewer outputs with --outputs, or a larger "
-            "board."
+            f"the {sides} need {len(read) + len(outputs)} pins, and the {board.title} has {len(usable)} "
+            "free. Pick fewer outputs with --outputs, or a larger board."
         )
 
     pins = _requested_pins(board, read, signals)
@@ -98,12 +106,14 @@ def for_other_firmware(
 
 
 def check_signal_names(names: Iterable[str], known: Sequence[str]) -> None:
+    """Raises InputError, with a suggestion, if a name to be wired is not among the `known` signals."""
     for name in names:
         if name not in known:
             raise InputError(f"there is no signal {name!r} to wire. {choices(name, known)}")
 
 
 def _requested_pins(board: Board, inputs: Sequence[str], signals: Mapping[str, Signal]) -> dict[str, str]:
+    """Returns the pin of each signal that names one, or raises InputError if it may not have that pin."""
     spelling = {pin.upper(): pin for pin in board.pins}
     owners: dict[str, str] = {}
     for name, signal in signals.items():

@@ -10,7 +10,8 @@ from nnembed.firmware.export import Exporter
 from nnembed.firmware.manifest import Wire
 from nnembed.firmware.program import Program
 from nnembed.firmware.wiring import Wiring, plan_wiring
-from nnembed.programs.gates.plan import bare_program, plain_context
+from nnembed.programs.gates.plan import gate_program
+from nnembed.programs.logic.plan import formula_context
 
 
 class GateExporter(Exporter[Model]):
@@ -19,10 +20,10 @@ class GateExporter(Exporter[Model]):
     templates = TEMPLATES / "gates"
 
     def portable_c(self, model: Model) -> tuple[list[str], dict[str, Any]]:
-        return [], plain_context(model)
+        return [], formula_context(model)
 
     def sketch(self, model: Model, board: Board) -> Program:
-        """A table that is too wide for this board gets no pins, since it may well be meant for another."""
+        """Plans the sketch. A table too wide for this board gets no pins, as it may be meant for another."""
         signals = self.spec.signals
         if signals or len(model.inputs) + len(model.outputs) <= len(board.pins.keys() - board.reserved):
             wiring = plan_wiring(board, model.inputs, list(model.outputs), signals)
@@ -32,5 +33,5 @@ class GateExporter(Exporter[Model]):
                 tuple(Wire(name, "none", "high") for name in model.outputs),
                 (f"The {board.title} has too few pins for these signals, so the sketch leaves them to you.",),
             )
-        program = bare_program(model, board, wiring, ("sketch_pins.c", "gates.c"))
-        return replace(program, request_chars=2 * len(model.inputs))
+        sources = ("logic/sketch_pins.c", "logic/replies.h", "sketch_engine.c", "gates.c")
+        return replace(gate_program(board, wiring), sources=sources, request_chars=2 * len(model.inputs))

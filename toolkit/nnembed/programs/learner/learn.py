@@ -6,7 +6,7 @@ from nnembed.programs.learner.plan import model_of, rule_of, table_of
 
 
 class LearnerLearning(GateLearning):
-    """On the host it learns as gates do. The kit gets the rule's starting weights, and learns for itself."""
+    """Trains on the host as gates do. The kit is built with only the rule's starting weights."""
 
     def model_to_build(self) -> Model:
         spec, rule = self.spec, rule_of(self.spec)

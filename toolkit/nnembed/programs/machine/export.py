@@ -8,7 +8,7 @@ from nnembed.core.chip import TEMPLATES
 from nnembed.core.machine_model import MachineModel
 from nnembed.firmware.export import Exporter
 from nnembed.firmware.program import Program
-from nnembed.programs.machine.plan import bare_program, machine_context, machine_wiring, start_bytes
+from nnembed.programs.machine.plan import machine_context, machine_program, request_chars
 
 
 class MachineExporter(Exporter[MachineModel]):
@@ -20,7 +20,6 @@ class MachineExporter(Exporter[MachineModel]):
         return [], machine_context(model)
 
     def sketch(self, model: MachineModel, board: Board) -> Program:
-        wiring = machine_wiring(board, model.inputs, list(model.outputs), self.spec.signals, model.clock)
-        start = start_bytes(model)
-        program = bare_program(model, board, wiring, ("sketch_pins.c", "machine.c"), start)
-        return replace(program, context=machine_context(model), request_chars=32 + 2 * len(start))
+        program = machine_program(model, board, self.spec.signals)
+        sources = ("logic/sketch_pins.c", "logic/replies.h", "sketch_engine.c", "machine.c")
+        return replace(program, sources=sources, request_chars=request_chars(model))

@@ -3,64 +3,63 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from msgspec import structs
 
 from nnembed.core.board import Board
-from nnembed.core.chip import TEMPLATES
 from nnembed.core.clock import BUTTON, CLOCK, EDGE, hertz_of
 from nnembed.core.errors import InputError
 from nnembed.core.machine_model import MachineModel
 from nnembed.core.model import Signal
-from nnembed.core.spec import Spec
 from nnembed.firmware.banks import plan_banks
 from nnembed.firmware.manifest import Build
 from nnembed.firmware.program import Planner, Program
 from nnembed.firmware.timing import Timing
 from nnembed.firmware.wiring import TICK_SECONDS, Wiring, for_other_firmware, plan_wiring
 from nnembed.formats.options import clock_of
-from nnembed.programs.gates.kernel import plan_kernel
-from nnembed.programs.gates.plan import (
-    allow_for_debouncing,
-    debounced_wires,
-    is_quick,
-    loop_headers,
-    loop_latency,
-    plain_context,
-    styles,
-)
+from nnembed.programs.logic.kernel import plan_kernel
+from nnembed.programs.logic.plan import allow_for_debouncing, base_program, engine_programs, formula_context
 from nnembed.programs.machine.behaviour import behaviour_of, with_memory
-from nnembed.programs.machine.table import MOST_BYTES, lay_out
+from nnembed.programs.machine.table import MOST_BYTES, lay_out_states
 
-BUTTON_DEBOUNCE_MS = 10  # longer than the gaps between a button's bounces, and shorter than any press
+_BUTTON_DEBOUNCE_MS = 10  # This is longer than the gaps between bounces, and shorter than any press.
 _MOST_BUSY = 0.9  # A tick may take this share of its period. The rest is left for the serial port.
-
-
-def machine_wiring(
-    board: Board, inputs: Sequence[str], outputs: Sequence[str], signals: Mapping[str, Signal], clock: str
-) -> Wiring:
-    if hertz_of(clock):  # a project file may well keep the pin for its other clocks
-        own = {
-            name: signal for name, signal in signals.items() if name != CLOCK or name in (*inputs, *outputs)
-        }
-        return plan_wiring(board, inputs, outputs, own)
-    wiring = plan_wiring(board, inputs, outputs, signals, [CLOCK])
-    asked = 0 if CLOCK in (*inputs, *outputs) else signals.get(CLOCK, Signal()).debounce_ms
-    wire = structs.replace(wiring.controls[0], debounce_ms=asked or BUTTON_DEBOUNCE_MS * (clock == BUTTON))
-    return replace(wiring, controls=(wire,), clock=wire)
+_SOURCES = ("machine.h", "loop.c", "machine.c", "main.c")
 
 
 class MachinePlanner(Planner[MachineModel]):
-    """Plans a network with memory. Its pins follow from the signals' names and the clock alone."""
+    """Plans the firmware of a network with memory. Its pins follow from the signals' names and the clock."""
 
     def plan(self, model: MachineModel, board: Board) -> Iterator[Program]:
-        return plan_machine(model, board, self.spec)
+        engine = self.spec.engine
+        if engine == "pio":
+            raise InputError("the pio engine holds no state. Use --engine auto.")
+        base = machine_program(model, board, self.spec.signals)
+        banks, (machine, _) = plan_banks(board, base.wiring), behaviour_of(model)
+        base = replace(base, context={**base.context, "is_moore": machine.moore_outputs.all()})
+        kernel = plan_kernel(model, banks)
+
+        if engine != "network":
+            table = lay_out_states(machine, banks)
+            if table.size(banks.bank_bits // 8) <= MOST_BYTES:
+                # The engine's state is an index, so the network's own memory gets a field of its own.
+                fields = {"start": "00" * table.state_bytes, "copies": "2", "memory": base.identity["start"]}
+                with_table = replace(base, identity={**base.identity, **fields})
+                sources = ["engine_table.c", *_SOURCES]
+                yield from engine_programs(with_table, kernel, "table", sources, table=table)
+            elif engine == "table":
+                raise InputError(
+                    f"this machine's table is too large for the {board.title}. Use --engine network."
+                )
+        if engine != "table":
+            yield from engine_programs(base, kernel, "network", ["engine_network.c", *_SOURCES])
 
     def wiring(self, board: Board) -> Wiring:
         inputs, outputs = self.spec.signal_names
         board, signals = for_other_firmware(board, self.spec.signals, outputs)
-        return machine_wiring(board, inputs, outputs, signals, clock_of(self.spec) or BUTTON)
+        return _wiring(board, inputs, outputs, signals, clock_of(self.spec) or BUTTON)
 
     def instructions(self, build: Build) -> list[str]:
         clock = with_memory(build.model).clock
@@ -71,122 +70,62 @@ class MachinePlanner(Planner[MachineModel]):
         return [f"This kit has memory, which power or a reset puts in its first state. {ticks}"]
 
 
-def plan_machine(model: MachineModel, board: Board, spec: Spec) -> Iterator[Program]:
-    if spec.engine == "pio":
-        raise InputError("the pio engine holds no state. Use --engine auto.")
-    assert model.clock
-    wiring = machine_wiring(board, model.inputs, list(model.outputs), spec.signals, model.clock)
-    banks, (machine, _) = plan_banks(board, wiring), behaviour_of(model)
-    kernel = plan_kernel(model, banks)
-    debounced = debounced_wires(wiring, banks)
-    shared = (
-        machine_context(model)
-        | vars(banks)
-        | {"debounced": debounced, "is_inlined": False, "is_moore": machine.moore_outputs.all()}
-    )
-
-    def latency(timing: Timing) -> int:
-        return loop_latency(len(debounced), timing) if banks.inputs.banks else 0
-
-    def check_speed(timing: Timing) -> None:
-        allow_for_debouncing(len(debounced), timing)
-        _check_clock(model, board, timing)
-
-    def program(engine: str, start: bytes, **context: Any) -> Program:
-        headers = (
-            "signals.h",
-            "pins.h",
-            "gates.h",
-            "machine.h",
-            *["sums.h"] * ("kernel" in context),
-            *["activations.h"] * bool(shared["activations"]),
-        )
-        sources = (
-            "rows.c",
-            f"engine_{engine}.c",
-            *loop_headers(debounced),
-            "loop.c",
-            "machine.c",
-            "main.c",
-            "network.c",
-        )
-        base = bare_program(model, board, wiring, (*headers, *sources), start)
-        second_copy = {"copies": "2", "memory": start_bytes(model).hex().upper()} if engine == "table" else {}
-        return replace(
-            base,
-            engine=engine,
-            context=shared | context | {"copies": 2 if second_copy else 1},
-            identity={**base.identity, **second_copy},
-            stack_bytes=256 + 4 * len(model.units) + 4 * len(model.memory),
-            latency=latency,
-            check_speed=check_speed,
-        )
-
-    if spec.engine != "network":
-        table = lay_out(machine, banks)
-        if table.size(banks.bank_bits // 8) <= MOST_BYTES:
-            for style in styles(kernel, model, board):
-                yield program(
-                    "table",
-                    bytes(table.state_bytes),
-                    table=table,
-                    states=machine.states,
-                    keeps_up_often=True,
-                    **style,
-                )
-        elif spec.engine == "table":
-            raise InputError(
-                f"this machine's table is too large for the {board.title}. Use --engine network."
-            )
-    if spec.engine != "table":
-        for style in styles(kernel, model, board, is_in_pin_loop=True):
-            yield program("network", start_bytes(model), keeps_up_often=is_quick(model), **style)
-
-
-def _check_clock(model: MachineModel, board: Board, timing: Timing) -> None:
-    """Refuses a rate of the chip's own clock at which one tick could outlast its period."""
-    if hertz := hertz_of(model.clock or BUTTON):
-        cycles = timing.function_cycles("keep_up")
-        if hertz > (most := _MOST_BUSY * board.clock_hz / cycles):
-            raise InputError(
-                f"the {board.title} cannot keep a clock of {model.clock}, since a tick of this network takes "
-                f"up to {cycles:,} cycles. Use --clock {math.floor(most)}Hz or less, or a faster board."
-            )
-
-
-def bare_program(
-    model: MachineModel, board: Board, wiring: Wiring, sources: tuple[str, ...], start: bytes
-) -> Program:
+def machine_program(model: MachineModel, board: Board, signals: Mapping[str, Signal]) -> Program:
+    """Returns a machine's program, wired but with no sources yet. A firmware and a sketch start from it."""
+    wiring = _wiring(board, model.inputs, list(model.outputs), signals, model.clock)
     rows = " ".join(digit * max(1, len(model.inputs)) for digit in "101")
     typed = (
         "p shows the pins, t ticks and r resets.",
         f"Type rows ({rows}) to see what they would do after a reset.",
     )
-    return Program(
-        "machine",
-        TEMPLATES / "machine",
-        board,
-        wiring,
-        "network",
-        sources,
-        {},
-        typed,
-        builds_on=(TEMPLATES / "gates",),
-        identity={"clock": str(model.clock), "start": start.hex().upper(), "copies": "1"},
-        request_chars=max(80, 32 + 2 * len(start_bytes(model))),
+    # A structure in C has at least one member, so an empty memory still takes a byte.
+    start = bytes(stored.start for stored in model.memory.values()).hex().upper() or "00"
+    return replace(
+        base_program("machine", board, wiring, typed, clock=model.clock, start=start),
+        context=machine_context(model),
+        request_chars=max(80, request_chars(model)),
+        check_speed=partial(_check_clock, model.clock, board, wiring),
     )
 
 
-def start_bytes(model: MachineModel) -> bytes:
-    """In C, a structure has at least one member."""
-    return bytes(stored.start for stored in model.memory.values()) or b"\0"
+def request_chars(model: MachineModel) -> int:
+    """Returns the length of a line that holds any request with the network's whole memory in it."""
+    return 32 + 2 * max(1, len(model.memory))
 
 
 def machine_context(model: MachineModel) -> dict[str, Any]:
-    hertz = hertz_of(model.clock or BUTTON)
-    return plain_context(model) | {
+    """Returns what the templates need to write the network as plain C, and to time its clock."""
+    hertz = hertz_of(model.clock)
+    return formula_context(model) | {
         "model": model,
         "hertz": hertz,
         "period_microseconds": hertz and round(1e6 / hertz),
         "tick_microseconds": round(1e6 * TICK_SECONDS),
     }
+
+
+def _wiring(
+    board: Board, inputs: Sequence[str], outputs: Sequence[str], signals: Mapping[str, Signal], clock: str
+) -> Wiring:
+    """Gives a pin to every signal, and to the clock unless the chip ticks by itself."""
+    # If a signal bears the clock's name, the settings under that name are the signal's.
+    others = dict(signals)
+    clock_signal = Signal() if CLOCK in (*inputs, *outputs) else others.pop(CLOCK, Signal())
+    if hertz_of(clock):  # A project file may well keep the clock's pin for its other clocks.
+        return plan_wiring(board, inputs, outputs, others)
+    wiring = plan_wiring(board, inputs, outputs, signals, [CLOCK])
+    debounce_ms = clock_signal.debounce_ms or (_BUTTON_DEBOUNCE_MS if clock == BUTTON else 0)
+    wire = structs.replace(wiring.controls[0], debounce_ms=debounce_ms)
+    return replace(wiring, controls=(wire,), clock=wire)
+
+
+def _check_clock(clock: str, board: Board, wiring: Wiring, timing: Timing) -> None:
+    """Raises InputError if the chip ticks by itself, and so fast that one tick could outlast its period."""
+    if hertz := hertz_of(clock):
+        allow_for_debouncing(wiring, timing)
+        cycles = timing.function_cycles("keep_up")
+        if hertz > (most := _MOST_BUSY * board.clock_hz / cycles):
+            raise InputError(
+                f"the {board.title} cannot keep a clock of {clock}, since a tick of this network takes "
+                f"up to {cycles:,} cycles. Use --clock {math.floor(most)}Hz or less, or a faster board."
+            )

@@ -1,8 +1,8 @@
 /* Starts a kit that has buttons and LEDs. An exported sketch has setup() and loop() instead. */
-#include "gates.h"
+#include "logic.h"
 #include "protocol.h"
 
-/* Plenty for a weak pull-up to charge a breadboard's wires. */
+/* This is ample time for a weak pull-up to charge a breadboard's wires. */
 #define PULL_MICROSECONDS 100
 
 int main(void)
@@ -12,7 +12,7 @@ int main(void)
     pins_wait(PULL_MICROSECONDS);
     engine_start();
     keep_up();
-    pins_start_outputs(); /* only now, when they are right */
+    pins_start_outputs(); /* The outputs are driven only once they are right. */
 
     for (;;) {
         protocol_serve();

@@ -1,4 +1,7 @@
-"""Plans the C function that evaluates a gate network: how wide each sum is, and which sums are shared."""
+"""Plans the tuned C function that evaluates a logic network: how wide each sum is, and which sums are shared.
+
+A unit whose weights nearly match those of an earlier one continues that unit's sum, and adds only the rest.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,98 +16,113 @@ from nnembed.core.options import ActivationName
 from nnembed.core.problem import all_rows
 from nnembed.firmware.banks import Banks
 from nnembed.firmware.c_text import identifiers
-from nnembed.programs.gates.formulas import formula
+from nnembed.programs.logic.formulas import formula
 from nnembed.programs.logic.stored import stored_values
 
-_SUMS_KEPT = 4  # how far back a unit looks for a sum to continue; each one kept occupies a register
+_SUMS_KEPT = 4  # A unit looks this far back for a sum to continue. Each sum kept occupies a register.
 _VALUE_BYTES = {"byte_t": 1, "sum8_t": 1, "sum16_t": 2, "sum32_t": 4}
 
 
 @dataclass(frozen=True)
 class Term:
+    """One addition to a sum: a weight times the value whose C identifier is `source`."""
+
     source: str
     weight: int
-    is_bit: bool
+    is_bit: bool  # The value is 0 or 1, so no multiplication is needed.
 
 
 @dataclass(frozen=True)
 class Step:
-    """One unit. But for its own name, signals go by their C identifiers."""
+    """The operations that evaluate one unit. Every name but `name` is a C identifier."""
 
     name: str
     identifier: str
-    formula: str
+    formula: str  # A comment shows this, the unit's whole sum.
     activation: ActivationName
     shift: int
-    bits: int  # of its sum
+    bits: int  # The sum is this wide.
     constant: int
     terms: tuple[Term, ...]
     value_type: str  # This is the narrowest C type of sums.h that holds the unit's value.
-    continues: str | None = None  # the earlier unit whose sum this one starts from
-    weight_if_fired: int = 0  # on that unit, added to its sum as it stands
-    negates: bool = False  # that sum, next
-    left_out: int = 0  # a constant that is not added, because `firing_bit` makes it needless
-    sets: tuple[str, ...] = ()  # the signals that hold the result
-    opens_bank: str | None = None
+    continues: str | None = None  # The sum starts from the sum of this earlier unit.
+    weight_if_fired: int = 0  # First this is added, if that earlier unit has fired.
+    negates: bool = False  # Next the sum is negated, and only then are the constant and the terms added.
+    left_out: int = 0  # This constant is not added, because `firing_bit` makes it needless.
+    sets: tuple[str, ...] = ()  # These bits receive the result.
+    opens_bank: str | None = None  # The step declares this bank of hidden bits, being the first to use it.
 
     @property
     def true_from(self) -> int:
+        """The least value of the unit that an output shows as 1."""
         return ACTIVATIONS[self.activation].true_from
 
     @property
     def firing_bit(self) -> int:
-        """The bit of the sum, short of `left_out`, that is set just when the unit fires."""
+        """The bit of the sum without `left_out` that is set just when the unit fires."""
         return (self.left_out & -self.left_out).bit_length() - 1
 
     @property
     def additions(self) -> int:
+        """The number of weights that the step adds."""
         return len(self.terms) + bool(self.weight_if_fired)
 
     @property
     def instructions(self) -> int:
+        """A rough count of the machine instructions that work out the sum."""
         return 2 * self.additions + self.negates + bool(self.constant or not self.continues)
 
 
 @dataclass(frozen=True)
 class StoredBit:
+    """The place of a one-bit signal in the generated C: a variable, and a bit of it."""
+
     name: str
     identifier: str
-    bank: str  # a C variable
+    bank: str
     bit: int
 
 
 @dataclass(frozen=True)
 class Kernel:
+    """The plan of the C function that evaluates `model` on the pins of `banks`, with a step for each unit."""
+
+    model: Model
+    banks: Banks
     steps: tuple[Step, ...]
     signals: tuple[StoredBit, ...]
     reads_inputs: bool
-    names: Mapping[str, str]  # the C identifier of each source and unit
+    names: Mapping[str, str]  # This has the C identifier of each source and unit.
     output_names: Mapping[str, str]  # This has the identifier of each output's own signal.
-    # The variables that wait in RAM between their uses, each with the number of the step that completes it.
+    # These variables wait in RAM between their uses. Each has the number of the step that completes it.
     in_ram: Mapping[str, int] = field(default_factory=dict)
 
     @cached_property
     def homes(self) -> dict[str, StoredBit]:
+        """The place of each one-bit signal, by its C identifier."""
         return {signal.identifier: signal for signal in self.signals}
 
     def bytes_of(self, identifier: str) -> int:
-        """Returns the size of a unit's value, or of a stored one, on a chip of 8 bits."""
+        """Returns the bytes that a unit's value, or a stored one, takes on an 8-bit chip."""
         return _VALUE_BYTES[self.step_of[identifier].value_type] if identifier in self.step_of else 1
 
     def variable_of(self, term: Term) -> str:
-        """Names the C variable that a term reads."""
+        """Returns the name of the C variable that a term reads."""
         return self.homes[term.source].bank if term.is_bit else f"value_{term.source}"
 
     @cached_property
     def step_of(self) -> dict[str, Step]:
+        """The step of each unit, by its C identifier."""
         return {step.identifier: step for step in self.steps}
 
     @property
     def additions(self) -> int:
+        """The number of weights that all the steps add together."""
         return sum(step.additions for step in self.steps)
 
 
 def plan_kernel(model: Model, banks: Banks) -> Kernel:
+    """Plans the cheapest step for each unit in use. Raises InputError if a product could exceed 32 bits."""
     units = model.live_units()
     names = identifiers([*model.sources, *(unit.name for unit in units)])
     bounds, ranges = model.bounds(), model.source_ranges()
@@ -116,7 +134,7 @@ def plan_kernel(model: Model, banks: Banks) -> Kernel:
     for at, unit in enumerate(units):
         terms = tuple(Term(names[name], w, name in bit_sources) for name, w in unit.weights.items())
         bits = _sum_bits(unit, bounds[unit.name], ranges, bit_sources)
-        afresh = Step(
+        standalone = Step(
             unit.name,
             names[unit.name],
             formula([(term.weight, term.source) for term in terms], unit.bias),
@@ -127,20 +145,20 @@ def plan_kernel(model: Model, banks: Banks) -> Kernel:
             terms,
             _value_type(bounds[unit.name].value),
         )
-        ways = [
-            _continued(afresh, unit, base, sign, names)
+        continuations = [
+            _continued(standalone, unit, base, sign, names)
             for base, step in zip(reversed(units[:at]), reversed(steps[-_SUMS_KEPT:]), strict=False)
             for sign in (1, -1)
             if step.bits == bits and _can_continue(unit, base, sign, bits, bit_sources)
         ]
-        steps.append(min([afresh, *ways], key=lambda way: way.instructions))
+        steps.append(min([standalone, *continuations], key=lambda step: step.instructions))
     return _with_storage(model, steps, names, banks)
 
 
 def _sum_bits(
     unit: Unit, bounds: Bounds, ranges: Mapping[str, tuple[int, int]], bit_sources: set[str]
 ) -> int:
-    """Wide enough for every partial sum, for every product and its factors, and for the shift."""
+    """Returns a width that holds every partial sum, every product and its factors, and the shift."""
     extremes = [*bounds.partial_sum, (1 << unit.shift) - 1]
     for name, weight in unit.weights.items():
         if name not in bit_sources:
@@ -162,7 +180,10 @@ def _fits(numbers: Sequence[int], bits: int) -> bool:
 
 
 def _can_continue(unit: Unit, base: Unit, sign: int, bits: int, bit_sources: set[str]) -> bool:
-    """Between the two sums each source counts with either weight, and no such mixture may overflow."""
+    """Tells whether the sum of `unit` can start from `sign` times that of `base`.
+
+    On the way from one sum to the other, each source counts with either weight. No such mixture may overflow.
+    """
     sources = {*unit.weights, *base.weights}
     if base.activation != "step" or not sources <= bit_sources:
         return False
@@ -172,11 +193,12 @@ def _can_continue(unit: Unit, base: Unit, sign: int, bits: int, bit_sources: set
     return _fits([low, high, sign * low, sign * high], bits)
 
 
-def _continued(afresh: Step, unit: Unit, base: Unit, sign: int, names: Mapping[str, str]) -> Step:
+def _continued(standalone: Step, unit: Unit, base: Unit, sign: int, names: Mapping[str, str]) -> Step:
+    """Returns the step that starts from `sign` times the sum of `base`, and adds what differs."""
     sources = unit.weights | base.weights
     differences = {name: unit.weights.get(name, 0) - sign * base.weights.get(name, 0) for name in sources}
     return replace(
-        afresh,
+        standalone,
         continues=names[base.name],
         weight_if_fired=sign * differences.pop(base.name, 0),
         negates=sign < 0,
@@ -186,7 +208,7 @@ def _continued(afresh: Step, unit: Unit, base: Unit, sign: int, names: Mapping[s
 
 
 def _with_storage(model: Model, steps: list[Step], names: Mapping[str, str], banks: Banks) -> Kernel:
-    """Gives a bit to each output, and to each hidden unit that is read later as a bit."""
+    """Returns the kernel, with a bit for each output and for each hidden unit that is read later as a bit."""
     read = {term.source for step in steps for term in step.terms if term.is_bit}
     kept = {stored.next for stored in stored_values(model).values()}
     read |= {step.identifier for step in steps if step.name in kept and step.activation == "step"}
@@ -221,19 +243,20 @@ def _with_storage(model: Model, steps: list[Step], names: Mapping[str, str], ban
         signals += homes
         stored.append(replace(step, sets=tuple(home.identifier for home in homes), opens_bank=opens_bank))
     reads_inputs = any(names[name] in read for name in model.inputs)
-    return Kernel(tuple(stored), tuple(signals), reads_inputs, names, output_names)
+    return Kernel(model, banks, tuple(stored), tuple(signals), reads_inputs, names, output_names)
 
 
-def with_firing_bits(kernel: Kernel, model: Model) -> Kernel:
-    """Saves additions by testing a lower bit of a sum in place of its sign.
+def with_firing_bits(kernel: Kernel) -> Kernel:
+    """Returns a kernel of gates that saves additions, by testing a lower bit of a sum in place of its sign.
 
     If a sum lies from −2ᵏ to 2ᵏ − 1, and its constant is an odd multiple of 2ᵏ, then bit k of the sum without
     the constant is set just when the whole sum is not negative.
     """
+    model = kernel.model
 
     @cache
     def reach() -> dict[str, int]:
-        """For each unit, the least r for which its sum lies from −r to r − 1 on every row."""
+        """Returns, for each unit, the least r for which its sum lies from −r to r − 1 on every row."""
         rows = all_rows(len(model.inputs))
         sums = (model.evaluate(block)[0] for block in np.array_split(rows, len(rows) // 4096 + 1))
         farthest = np.max([np.maximum(block + 1, -block).max(axis=0) for block in sums], axis=0)

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from nnembed.core.model import Model
-from nnembed.programs.gates.kernel import Kernel
+from nnembed.programs.logic.kernel import Kernel
 from nnembed.programs.logic.stored import stored_values
 
 _BEFORE_THE_STEPS = -1  # A machine's memory is loaded at this time.
@@ -22,11 +21,11 @@ class _Variable:
     readers: set[int] = field(default_factory=set)  # These later steps read it.
 
 
-def within_room(kernel: Kernel, model: Model, room: int) -> Kernel:
-    """Returns the kernel with at most `room` bytes of hidden values held from any step to the next."""
-    variables, held = _variables(kernel, model), np.zeros(len(kernel.steps) + 1, int)
+def spilled(kernel: Kernel, room: int) -> Kernel:
+    """Returns the kernel with so many variables in RAM that at most `room` bytes are held between steps."""
+    variables, held = _variables(kernel), np.zeros(len(kernel.steps) + 1, int)
     in_ram = {}
-    for name, variable in sorted(variables.items(), key=lambda pair: -_reads_a_step(pair[1])):
+    for name, variable in sorted(variables.items(), key=lambda pair: -_reads_saved(pair[1])):
         life = held[variable.completed + 1 : max(variable.readers) + 1]
         if life.max() + variable.size <= room:
             life += variable.size
@@ -39,16 +38,15 @@ def within_room(kernel: Kernel, model: Model, room: int) -> Kernel:
     return replace(kernel, steps=tuple(steps), in_ram=in_ram)
 
 
-def _reads_a_step(variable: _Variable) -> float:
+def _reads_saved(variable: _Variable) -> float:
     """Counts the fetches that are saved by holding one byte of the variable for one step."""
     return len(variable.readers) / (max(variable.readers) - variable.completed) / variable.size
 
 
-def _variables(kernel: Kernel, model: Model) -> dict[str, _Variable]:
+def _variables(kernel: Kernel) -> dict[str, _Variable]:
     """Finds the hidden values that outlive their last step. Threshold units share banks of bits."""
-    variables = {
-        f"value_{kernel.names[name]}": _Variable(1, _BEFORE_THE_STEPS) for name in stored_values(model)
-    }
+    memory = stored_values(kernel.model)
+    variables = {f"value_{kernel.names[name]}": _Variable(1, _BEFORE_THE_STEPS) for name in memory}
     homes = {}
     for at, step in enumerate(kernel.steps):
         for name in map(kernel.variable_of, step.terms):
@@ -60,7 +58,7 @@ def _variables(kernel: Kernel, model: Model) -> dict[str, _Variable]:
         elif step.sets and (bank := kernel.homes[step.identifier].bank).startswith("hidden"):
             homes[step.name] = bank
             variables[bank] = _Variable(1, at)
-    for stored in stored_values(model).values():
+    for stored in memory.values():
         if stored.next in homes:
             variables[homes[stored.next]].readers.add(len(kernel.steps))
     return {name: variable for name, variable in variables.items() if variable.readers}

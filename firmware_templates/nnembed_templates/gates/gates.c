@@ -1,7 +1,7 @@
 /* A kit that computes a truth table: it follows its pins, and answers questions about its rows. */
 #include "gates.h"
 
-#include "replies.h"
+#include "sweep.h"
 
 /* Puts a row on the real pins, as far as the chip can do that to itself, and reads what comes out. */
 static outputs_t answer_at_pads(inputs_t levels)
@@ -11,7 +11,9 @@ static outputs_t answer_at_pads(inputs_t levels)
     pins_wait(1); /* The levels must pass the input synchroniser. */
     levels = pins_sample();
 #endif
-    const outputs_t seen = drive_and_read_back(engine_answer(levels));
+    pins_drive(engine_answer(levels));
+    pins_wait(DRIVE_MICROSECONDS);
+    const outputs_t seen = pins_read_back();
 #if PINS_CAN_FORCE_INPUTS
     pins_release_inputs();
 #endif
@@ -30,10 +32,10 @@ static outputs_t answer_row(char letter, inputs_t in)
     return flip_outputs(letter == 'F' ? answer_at_pads(levels) : engine_answer(levels));
 }
 
-static void send_row(char letter, inputs_t in, const uint8_t *state_bytes)
+static void send_row(char letter, uint16_t row, const uint8_t *state_bytes)
 {
     (void)state_bytes; /* Gates have no state. */
-    send_outputs(answer_row(letter, in));
+    send_outputs(answer_row(letter, inputs_of_row(row)));
     keep_up();
 }
 

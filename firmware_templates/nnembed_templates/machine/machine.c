@@ -1,7 +1,7 @@
 /* A kit with memory: it follows its pins and its clock, and answers questions about its transitions. */
 #include "machine.h"
 
-#include "replies.h"
+#include "sweep.h"
 
 enum { THEN_TICK = 1, HOLD_THE_CLOCK = 2 };
 
@@ -29,9 +29,17 @@ static void send_state(void)
     send_bytes(&copy, sizeof copy);
 }
 
+/* Drives the output pins, and returns the levels that their pads then have. */
+static outputs_t drive_and_read_back(outputs_t levels)
+{
+    pins_drive(levels);
+    pins_wait(DRIVE_MICROSECONDS);
+    return pins_read_back();
+}
+
 /* Sends the outputs and the next state for a row in the given state. The kit's own state is left alone.
  * The request's letter says who answers: the engine (T), the pads (F), or the network itself (E). */
-static void send_row(char letter, inputs_t in, const uint8_t *state_bytes)
+static void send_transition(char letter, inputs_t in, const uint8_t *state_bytes)
 {
 #ifdef HAS_TWO_COPIES
     if (letter == 'E') {
@@ -52,6 +60,11 @@ static void send_row(char letter, inputs_t in, const uint8_t *state_bytes)
     keep_up();
     engine_tick(&asked, levels);
     send_bytes(&asked, sizeof asked);
+}
+
+static void send_row(char letter, uint16_t row, const uint8_t *state_bytes)
+{
+    send_transition(letter, inputs_of_row(row), state_bytes);
 }
 
 /* Carries on from a state that a request has set. */

@@ -70,7 +70,7 @@ def render_files(
 ) -> dict[str, str]:
     """Returns the text of each named file, from the first folder that has it as NAME or as NAME.j2.
 
-    NAME is copied, and NAME.j2 is rendered. A name may also give its own folder, as logic/replies.h does.
+    NAME is copied, and NAME.j2 is rendered. A name may also give its own folder, as logic/sweep.h does.
     """
     rendered = {}
     for name in names:

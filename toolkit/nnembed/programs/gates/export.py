@@ -33,5 +33,5 @@ class GateExporter(Exporter[Model]):
                 tuple(Wire(name, "none", "high") for name in model.outputs),
                 (f"The {board.title} has too few pins for these signals, so the sketch leaves them to you.",),
             )
-        sources = ("logic/sketch_pins.c", "logic/replies.h", "sketch_engine.c", "gates.c")
+        sources = ("logic/sketch_pins.c", "logic/sweep.h", "sketch_engine.c", "gates.c")
         return replace(gate_program(board, wiring), sources=sources, request_chars=2 * len(model.inputs))

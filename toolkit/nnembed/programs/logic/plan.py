@@ -20,7 +20,7 @@ from nnembed.programs.logic.kernel import Kernel
 from nnembed.programs.logic.spilling import spilled
 from nnembed.programs.logic.stored import stored_values
 
-HEADERS = ("signals.h", "pins.h", "logic.h", "replies.h")  # Every kit of these kinds needs them.
+HEADERS = ("signals.h", "pins.h", "logic.h", "sweep.h")  # Every kit of these kinds needs them.
 _MOST_PLAIN_ADDITIONS = 2000  # Longer plain C takes seconds to compile, and nobody reads it.
 # Plain C hardly ever fits the stack frame if it has more additions than this for each byte of the frame.
 _PLAIN_ADDITIONS_A_BYTE = 4

@@ -21,5 +21,5 @@ class MachineExporter(Exporter[MachineModel]):
 
     def sketch(self, model: MachineModel, board: Board) -> Program:
         program = machine_program(model, board, self.spec.signals)
-        sources = ("logic/sketch_pins.c", "logic/replies.h", "sketch_engine.c", "machine.c")
+        sources = ("logic/sketch_pins.c", "logic/sweep.h", "sketch_engine.c", "machine.c")
         return replace(program, sources=sources, request_chars=request_chars(model))

@@ -12,7 +12,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import nnembed
-from nnembed.programs.classifier.learn.holding_out import lots_of
+from nnembed.core.mixtures import parents_of
+from nnembed.programs.classifier.learn.folds import folds_of
 from support.noise import features_of, read, save_sheet
 from support.readings import refusal
 from support.system import nnembed as run
@@ -46,7 +47,7 @@ def test_a_column_of_people_is_found_and_held_out_whole(heading, cells, is_shuff
     data = read({name: column[order] for name, column in ({heading: cells[who]} | columns).items()})
     assert (data.group_column, len(data.features)) == (heading, 16)
     assert f"Took the column {heading!r} for 12 groups" in data.notes[-1]
-    held = lots_of(data).share(0.3, np.random.default_rng(0))
+    held = folds_of(data, parents_of(data.readings, data.labels)).share(0.3, np.random.default_rng(0))
     assert len(set(who[order][held])) == 4
     assert set(who[order][held]).isdisjoint(who[order][~held])
 
@@ -105,7 +106,8 @@ def test_the_only_person_with_a_class_is_never_held_out():
     who, columns = people(count=4)
     columns["kind"] = np.where((who == 2) & (columns["kind"] == 1), 2, columns["kind"])
     data = read({"subject": who} | columns)
-    assert not any(lots_of(data).share(0.3, np.random.default_rng(seed))[who == 2].any() for seed in range(9))
+    folds = folds_of(data, parents_of(data.readings, data.labels))
+    assert not any(folds.share(0.3, np.random.default_rng(seed))[who == 2].any() for seed in range(9))
     assert "not judged: 2" in run("train", "data.csv", "--label", "kind", "--hidden", "0").stdout
 
 

@@ -16,7 +16,6 @@ from nnembed.formats.data.files import zip_around
 from nnembed.formats.options import check_options
 from nnembed.formats.saved_networks import refuse_saved_network
 from nnembed.formats.source import has_classes
-from nnembed.learn.quantize.rounding import Names
 from nnembed.programs.classifier.importing.class_names import TrueClasses
 from nnembed.programs.classifier.importing.conversion import (
     MIN_AGREEMENT,
@@ -29,6 +28,7 @@ from nnembed.programs.classifier.importing.regression import (
     has_a_class_for_each_output,
     refuse_predicted_column,
 )
+from nnembed.programs.classifier.quantize.rounding import Names
 
 
 def from_onnx(

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from nnembed.core.errors import InputError
 from nnembed.core.options import Observer
 from nnembed.core.problem import as_readings, frame_columns
-from nnembed.learn.quantize.rounding import Names
 from nnembed.programs.classifier.importing.conversion import (
     MIN_AGREEMENT,
     Conversion,
@@ -17,6 +16,7 @@ from nnembed.programs.classifier.importing.conversion import (
     labels_of,
 )
 from nnembed.programs.classifier.importing.estimators import feature_count, read_estimator
+from nnembed.programs.classifier.quantize.rounding import Names
 
 
 def from_sklearn(

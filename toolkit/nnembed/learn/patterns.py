@@ -6,7 +6,7 @@ The last input of every row is the constant that the bias multiplies.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -17,9 +17,7 @@ from nnembed.core.options import Training, Values
 from nnembed.core.problem import Bits, Floats, Integers
 from nnembed.core.values import LOWS, Lows
 from nnembed.learn.mlp.network import Network
-
-if TYPE_CHECKING:
-    from nnembed.learn.one_unit.run import Run
+from nnembed.learn.one_unit.response import Response
 
 Origin = Literal["option", "file", "rule"]
 _DRAWN_WITHIN = 50  # hundredths: short enough to work by hand, and enough for each student to get their own
@@ -69,7 +67,7 @@ class Patterns(ABC):
         return None
 
     @abstractmethod
-    def model_of_units(self, runs: "Sequence[Run]") -> tuple[Model, ConversionSteps]:
+    def model_of_units(self, units: Sequence[Floats], response: Response) -> tuple[Model, ConversionSteps]:
         """Makes the integer model from a trained unit for each output."""
 
     @abstractmethod
@@ -88,8 +86,8 @@ class Patterns(ABC):
 PatternSource = Callable[[Training, Values], Patterns]
 
 
-def drawn_weights(random: np.random.Generator, shape: int | tuple[int, int]) -> Floats:
-    return random.integers(-_DRAWN_WITHIN, _DRAWN_WITHIN, shape, endpoint=True) / 100
+def drawn_weights(rng: np.random.Generator, shape: int | tuple[int, int]) -> Floats:
+    return rng.integers(-_DRAWN_WITHIN, _DRAWN_WITHIN, shape, endpoint=True) / 100
 
 
 def refuse_start_with_seed(training: Training) -> None:

@@ -9,11 +9,11 @@ import numpy as np
 from nnembed.core.conversion import ConversionSteps
 from nnembed.core.model import Model
 from nnembed.core.options import Training, TrainingProgress, Values
-from nnembed.core.problem import TruthTable, row_bits
+from nnembed.core.problem import Floats, TruthTable, row_bits
 from nnembed.core.values import values_of
 from nnembed.learn.learned import Learned
 from nnembed.learn.mlp.network import Network
-from nnembed.learn.one_unit.run import Run
+from nnembed.learn.one_unit.response import Response
 from nnembed.learn.patterns import Patterns, PatternSource, chosen_lows
 from nnembed.learn.quantize.gate_network import quantize_network
 from nnembed.learn.quantize.gate_unit import quantize_units
@@ -37,8 +37,8 @@ class TablePatterns(Patterns):
     def are_separable(self, column: int) -> bool:
         return smallest_unit(self.table, column) is not None
 
-    def model_of_units(self, runs: Sequence[Run]) -> tuple[Model, ConversionSteps]:
-        return quantize_units(self.table, runs)
+    def model_of_units(self, units: Sequence[Floats], response: Response) -> tuple[Model, ConversionSteps]:
+        return quantize_units(self, units, response)
 
     def model_of_network(self, network: Network) -> tuple[Model, ConversionSteps, int]:
         model, conversion, answers = quantize_network(network, self.table)

@@ -8,7 +8,7 @@ import pytest
 import nnembed
 from nnembed.core.mixtures import are_mixtures, parents_of
 from nnembed.programs.classifier.learn import training
-from nnembed.programs.classifier.learn.holding_out import lots_of
+from nnembed.programs.classifier.learn.folds import folds_of
 from support.classifiers import as_data_set
 from support.noise import features_of, judge, save_noise, save_sheet
 from support.readings import refusal
@@ -62,9 +62,10 @@ def test_no_row_is_parted_from_its_copies(features, jitter, count):
     rng = np.random.default_rng(0)
     origins = rng.permutation(np.append(np.arange(count, count + 300), np.arange(300) % count))
     readings = rng.normal(size=(count + 300, features))[origins] + rng.normal(0, jitter, (600, features))
-    lots = lots_of(as_data_set(readings, (origins < count) * 1))
-    held = lots.share(0.3, rng)
-    assert (lots.together, 0.2 < held.mean() < 0.4) == ("copies", True)
+    labels = (origins < count) * 1
+    folds = folds_of(as_data_set(readings, labels), parents_of(readings, labels))
+    held = folds.share(0.3, rng)
+    assert (folds.together, 0.2 < held.mean() < 0.4) == ("copies", True)
     assert set(origins[held]).isdisjoint(origins[~held])
 
 
@@ -124,9 +125,9 @@ def oversampled(features=24, signal=0.0):
 @pytest.mark.parametrize("features", [5, 24, 300])
 def test_no_mixture_is_judged_or_trained_on_beside_a_judged_parent(features):
     readings, labels, pairs = oversampled(features)
-    lots = lots_of(as_data_set(readings, labels))
-    held = lots.share(0.3, np.random.default_rng(0))
-    is_leaky, is_trained = held[pairs].any(axis=1), lots.trainable(held)[240:]
+    folds = folds_of(as_data_set(readings, labels), parents_of(readings, labels))
+    held = folds.share(0.3, np.random.default_rng(0))
+    is_leaky, is_trained = held[pairs].any(axis=1), folds.trainable(held)[240:]
     assert held[240:].sum() + (is_leaky & is_trained).sum() <= 4  # Rounding hides those next to a parent.
     assert (10 <= held[200:240].sum() <= 14, is_trained[~is_leaky].mean() > 0.9) == (True, True)
 

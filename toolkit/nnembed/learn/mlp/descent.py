@@ -11,7 +11,6 @@ from nnembed.learn.learned import ROUNDING_REMEDY, Learned
 from nnembed.learn.mlp.network import Network
 from nnembed.learn.mlp.plain import PlainDescent, RowStep
 from nnembed.learn.patterns import Patterns
-from nnembed.learn.quantize.gate_network import unit_names
 
 MAX_RECORDED_WEIGHTS = 100  # a larger network's weights are not kept for each epoch
 
@@ -28,8 +27,9 @@ class Descent(Learned):
     errors: Floats
     wrong_counts: Integers  # of rows, before quantization
     history: Floats  # has no columns past MAX_RECORDED_WEIGHTS
-    tries: int
-    advice: str  # whether more epochs can help, should the model be wrong
+    mistakes: int = 0  # The integer model has this many wrong answers.
+    tries: int = 1
+    advice: str = ""  # whether more epochs can help, should the model be wrong
 
     @property
     def epochs(self) -> int:
@@ -51,7 +51,7 @@ class Descent(Learned):
 
     def units(self) -> list[tuple[str, tuple[str, ...]]]:
         """Each unit's name and sources, in the order of the network's weights."""
-        layers = unit_names(self.network, self.patterns.input_names, self.patterns.output_names)
+        layers = self.network.unit_names(self.patterns.input_names, self.patterns.output_names)
         return [(unit, layers[depth]) for depth, units in enumerate(layers[1:]) for unit in units]
 
     def steps(self) -> Iterator[tuple[int, RowStep]]:

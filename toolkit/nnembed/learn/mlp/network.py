@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import count, islice
 from typing import Any, Self
 
 import numpy as np
@@ -25,9 +26,8 @@ class Network:
     @classmethod
     def of_units(cls, layers: Sequence[Reals], activation: ActivationName) -> Self:
         """The inverse of `units`."""
-        return cls(
-            tuple(rows[:, :-1].T for rows in layers), tuple(rows[:, -1] for rows in layers), activation
-        )
+        weights, biases = tuple(rows[:, :-1].T for rows in layers), tuple(rows[:, -1] for rows in layers)
+        return cls(weights, biases, activation)
 
     @property
     def sizes(self) -> tuple[int, ...]:
@@ -39,6 +39,11 @@ class Network:
     def units(self) -> list[Reals]:
         """For each layer, a row for each unit: its weights, and then its bias."""
         return [np.column_stack([w.T, b]) for w, b in zip(self.weights, self.biases, strict=True)]
+
+    def unit_names(self, inputs: Sequence[str], outputs: Sequence[str]) -> list[tuple[str, ...]]:
+        """Returns the names in each layer: the inputs, then h1, h2... for hidden units, then the outputs."""
+        free = (f"h{number}" for number in count(1) if f"h{number}" not in (*inputs, *outputs))
+        return [tuple(inputs), *(tuple(islice(free, size)) for size in self.sizes[1:-1]), tuple(outputs)]
 
     def packed(self) -> tuple[Reals, Self]:
         """One vector of all the numbers, and a copy of the network whose arrays are views of it."""
@@ -76,24 +81,29 @@ class Network:
         return replace(self, biases=(self.biases[0] + offsets @ self.weights[0], *self.biases[1:]))
 
     def scaled(self, gains: Reals) -> Self:
-        """The same function, for inputs that have been divided by `gains`."""
-        return replace(self, weights=(self.weights[0] * gains[:, None], *self.weights[1:]))
+        """Returns the network that computes the same from inputs that have been divided by `gains`."""
+        return self.with_first(self.weights[0] * gains[:, None])
+
+    def with_first(self, weights: Reals) -> Self:
+        """Returns the network with other weights in its first layer. The biases stay."""
+        return replace(self, weights=(weights, *self.weights[1:]))
+
+    def with_last(self, weights: Reals, biases: Reals) -> Self:
+        """Returns the network with other weights and biases in its last layer."""
+        return replace(self, weights=(*self.weights[:-1], weights), biases=(*self.biases[:-1], biases))
 
     def with_two_scores(self) -> Self:
-        """A lone output stands for two classes, of which the second wins when it is above zero."""
-        if len(self.biases[-1]) > 1:
-            return self
-        return replace(
-            self,
-            weights=(*self.weights[:-1], self.weights[-1] * [0, 1]),
-            biases=(*self.biases[:-1], self.biases[-1] * [0, 1]),
-        )
+        """Returns the network with a score of 0 before a lone output, which then wins when it is above 0.
+
+        A network with several outputs is returned as it is.
+        """
+        weights, biases = self.weights[-1], self.biases[-1]
+        return self if len(biases) > 1 else self.with_last(weights * [0, 1], biases * [0, 1])
 
     def relative(self) -> Self:
-        """The same ranking, with the first output's sum taken from all: one dot product fewer."""
+        """Returns the network with its first output subtracted from every output.
+
+        The outputs rank as before, and the first is always 0, which saves a chip one dot product.
+        """
         weights, biases = self.weights[-1], self.biases[-1]
-        return replace(
-            self,
-            weights=(*self.weights[:-1], weights - weights[:, :1]),
-            biases=(*self.biases[:-1], biases - biases[0]),
-        )
+        return self.with_last(weights - weights[:, :1], biases - biases[0])

@@ -56,16 +56,10 @@ class PlainDescent:
             before = self.network.packed()[1]
             values = self._learn(row)
             layers = zip(values, before.weights, before.biases, strict=False)
-            steps.append(
-                RowStep(
-                    row,
-                    self.error(values[-1][0], row),
-                    [(sources @ weights + biases)[0] for sources, weights, biases in layers],
-                    [*(layer[0] for layer in values[1:-1]), self._curve.value(values[-1][0])],
-                    [biases.copy() for biases in self._downhill.biases],  # a bias's input is 1
-                    self.network.units(),
-                )
-            )
+            sums = [(sources @ weights + biases)[0] for sources, weights, biases in layers]
+            outputs = [*(layer[0] for layer in values[1:-1]), self._curve.value(values[-1][0])]
+            deltas = [biases.copy() for biases in self._downhill.biases]  # A bias's input is 1.
+            steps.append(RowStep(row, self.error(sums[-1], row), sums, outputs, deltas, self.network.units()))
         return steps
 
     def _learn(self, row: int) -> list[Floats]:

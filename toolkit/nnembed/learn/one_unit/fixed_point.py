@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
+from itertools import chain
 
 from nnembed.core.errors import InputError
 from nnembed.core.model import Unit
@@ -59,10 +60,8 @@ class FixedRule:
         exact = self.rate * self._error(self.total(weights, row), 1 if is_true else self.lows.target)
         correction = math.floor(abs(exact) + Fraction(1, 2)) * (1 if exact > 0 else -1)
         inputs = (*self._values(row), self.learns_bias)
-        return tuple(
-            max(-LIMIT, min(weight + correction * x, LIMIT))
-            for weight, x in zip(weights, inputs, strict=True)
-        )
+        moved = (weight + correction * x for weight, x in zip(weights, inputs, strict=True))
+        return tuple(max(-LIMIT, min(weight, LIMIT)) for weight in moved)
 
     def unit(self, name: str, inputs: Sequence[str], weights: FixedWeights) -> Unit:
         """A hard limit over 0 and 1 that fires on the same rows."""
@@ -89,7 +88,9 @@ class FixedRule:
         output = 1 if self.fires(total) else self.lows.target
         if self.is_signum and abs(total - self.threshold) <= (self.dead_band or 0):
             output = 0
-        return (target - output if self.dead_band is None else target * (output != target)) * self.one
+        if output == target:
+            return 0
+        return (target - output if self.dead_band is None else target) * self.one
 
 
 def fixed_rule(rule: OneUnitRule, table: TruthTable, training: Training) -> FixedRule:
@@ -98,11 +99,7 @@ def fixed_rule(rule: OneUnitRule, table: TruthTable, training: Training) -> Fixe
     if other_rates:
         raise InputError("a kit has one rate, and these outputs would each get their own. Give --rate.")
     response, starts = units[0].response, [examples.starting_weights(training).tolist() for examples in units]
-    settings = [
-        response.threshold,
-        response.dead_band or 0,
-        *(weight for start in starts for weight in start),
-    ]
+    settings = [response.threshold, response.dead_band or 0, *chain(*starts)]
     # The delta rule's steps grow ever finer, so it gets the most places. The others get the widest range.
     places = _places(settings, _PLACES[::-1]) if rule.name == "delta" else _places([rate, *settings], _PLACES)
 

@@ -1,15 +1,12 @@
 """What a single unit makes of its sum. This is where textbooks differ."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from nnembed.core.errors import InputError
-from nnembed.core.options import ActivationName, Training
+from nnembed.core.options import ActivationName
 from nnembed.core.problem import Bits, Floats
-from nnembed.learn.rule import activation_of
 
 _PLACES = 9
 
@@ -43,17 +40,3 @@ class Response:
         if self.activation == "linear":
             return beyond
         return np.sign(beyond) * (np.abs(beyond) > self.dead_band) if self.dead_band else np.sign(beyond)
-
-
-def unit_activation(training: Training, rule: str, known: Sequence[ActivationName]) -> ActivationName:
-    """A dead band is a signum whose zero has been widened."""
-    if training.dead_band is not None and training.activation not in (None, "signum"):
-        raise InputError("--dead-band makes the unit give -1, 0 or 1. Leave out --activation.")
-    activation = (
-        activation_of(training, f"the rule {rule}", known) if training.dead_band is None else "signum"
-    )
-    if training.fires and activation != "step":
-        raise InputError(
-            "--fires is for a hard limit. Any other unit is 1 only above its threshold. Leave it out."
-        )
-    return activation

@@ -22,13 +22,11 @@ def can_separate(inputs: Floats, is_true: Bits, response: Response) -> bool:
     signs, reach = np.where(is_true, 1.0, -1.0), np.abs(inputs).max(axis=0, initial=0)
     edges = response.threshold + signs * (response.dead_band or 0)
     matrix = signs[:, None] * np.column_stack([inputs / np.where(reach, reach, 1), -edges])
-    is_strict = np.where(
-        is_true, response.is_strict, response.activation == "signum" or not response.is_strict
-    )
+    is_false_strict = response.activation == "signum" or not response.is_strict
+    is_strict = np.where(is_true, response.is_strict, is_false_strict)
     count, solver = matrix.shape[1], quiet_solver()
-    solver.addVars(
-        count, np.append(np.full(count - 1, -highspy.kHighsInf), 1), np.full(count, highspy.kHighsInf)
-    )
+    infinite = np.full(count, highspy.kHighsInf)
+    solver.addVars(count, np.append(-infinite[1:], 1), infinite)
     wrong, is_taken = np.arange(len(matrix)), np.zeros(len(matrix), bool)
     while len(wrong):
         rows = spread(wrong, _ROWS_AT_ONCE + count)

@@ -1,8 +1,5 @@
 """Turns a layered network of real weights into an integer model."""
 
-from collections.abc import Sequence
-from itertools import count, islice
-
 import numpy as np
 
 from nnembed.core.activation import CURVE_SCALES
@@ -10,6 +7,7 @@ from nnembed.core.conversion import ConversionStep, ConversionSteps
 from nnembed.core.model import Model, Unit
 from nnembed.core.problem import Bits, Floats, TruthTable, all_rows
 from nnembed.learn.mlp.network import Network
+from nnembed.learn.quantize.units import sparse_unit
 
 _LARGEST_WEIGHTS = (7, 31, 127, 2047)  # tried in turn: small weights mean narrow sums on the chip
 _TOP_OF_RANGE = 250  # of a ReLU, with room for rounding below the byte's 255
@@ -36,20 +34,13 @@ def quantize_network(network: Network, table: TruthTable) -> tuple[Model, Conver
         )
     elif network.activation == "relu":
         how += " A relu unit's value is scaled to fill a byte, which the weights that read it allow for."
-    how += " An output needs only the sign of its sum" + ", so it becomes a hard limit" * bool(peaks) + "."
+    how += " An output needs only the sign of its sum" + (", so it becomes a hard limit." if peaks else ".")
     return model, (ConversionStep(None, how),), answers
 
 
-def unit_names(network: Network, inputs: Sequence[str], outputs: Sequence[str]) -> list[tuple[str, ...]]:
-    """Layer by layer, from the inputs to the outputs."""
-    free = (f"h{number}" for number in count(1) if f"h{number}" not in (*inputs, *outputs))
-    return [tuple(inputs), *(tuple(islice(free, size)) for size in network.sizes[1:-1]), tuple(outputs)]
-
-
 def _rounded(network: Network, table: TruthTable, peaks: list[Floats], largest: int) -> list[Unit]:
-    names, activation = unit_names(network, table.inputs, table.outputs), network.activation
-    layers = network.units()
-    units = []
+    names, activation = network.unit_names(table.inputs, table.outputs), network.activation
+    layers, units = network.units(), []
     gains = np.ones(len(table.inputs))  # how many times larger each source's integer is than its real value
     for depth, peak in enumerate(peaks):
         if activation in CURVE_SCALES:
@@ -61,14 +52,14 @@ def _rounded(network: Network, table: TruthTable, peaks: list[Floats], largest: 
         scaled = layers[depth] * sum_gains[:, None] / np.append(gains, 1)
         for name, real in zip(names[depth + 1], scaled, strict=True):
             shift = int(np.clip(np.log2(_headroom(real, largest)), 0, 12))
-            weights, bias = _whole(real * 2**shift, names[depth])
-            units.append(Unit(name, weights, bias + 2**shift // 2, activation, shift))  # so `>>` rounds
+            whole = _whole(real * 2**shift)
+            whole[-1] += 2**shift // 2  # Adding half a step makes `>>` round to the nearest.
+            units.append(sparse_unit(name, names[depth], whole, activation, shift))
         gains = value_gains
     # A sigmoid passes one half just where its sum passes 0, so a hard limit gives the pin the same answer.
     for name, real in zip(table.outputs, layers[-1] / np.append(gains, 1), strict=True):
-        units.append(
-            Unit(name, *_whole(real * _headroom(real, largest), names[-2]), "step" if peaks else "linear")
-        )
+        whole = _whole(real * _headroom(real, largest))
+        units.append(sparse_unit(name, names[-2], whole, "step" if peaks else "linear"))
     return units
 
 
@@ -76,7 +67,7 @@ def _headroom(real: Floats, largest: int) -> float:
     return float(largest / max(np.abs(real[:-1]).max(), abs(real[-1]) / 2**14, 1e-9))
 
 
-def _whole(real: Floats, sources: tuple[str, ...]) -> tuple[dict[str, int], int]:
-    limits = np.append(np.full(len(sources), 2**14), 2**29)  # so that a runaway network still fits 32 bits
-    *weights, bias = (round(weight) for weight in np.clip(real, -limits, limits).tolist())
-    return {source: weight for source, weight in zip(sources, weights, strict=True) if weight}, bias
+def _whole(real: Floats) -> Floats:
+    """Rounds a unit's weights and bias, within limits that keep even a runaway network's sums in 32 bits."""
+    limits = np.append(np.full(len(real) - 1, 2**14), 2**29)
+    return np.asarray(np.rint(real.clip(-limits, limits)))

@@ -4,39 +4,53 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from nnembed.core.conversion import FOR_BITS, FOR_STRICT, ConversionSteps, unit_conversion
+from nnembed.core.conversion import FOR_BITS, FOR_STRICT, ConversionStep, ConversionSteps, unit_conversion
 from nnembed.core.model import Model, Unit
-from nnembed.core.problem import Floats, TruthTable, all_rows
-from nnembed.learn.one_unit.response import as_on_paper
-from nnembed.learn.one_unit.run import Run
+from nnembed.core.problem import Floats, Integers, all_rows
+from nnembed.learn.one_unit.response import Response, as_on_paper
+from nnembed.learn.patterns import Patterns
 
 _MOST_DISTORTION = 0.02  # of the largest weight, so that the line on the board is the line that was learned
 _LARGEST = 2**26  # 17 such terms fit 32 bits
 
 
-def quantize_units(table: TruthTable, runs: Sequence[Run]) -> tuple[Model, ConversionSteps]:
-    """Each unit answers as on paper, on unlisted rows too, since noisy patterns are among those."""
-    units, conversions = zip(*map(_quantize, runs), strict=True)
-    return Model(table.inputs, units, {name: name for name in table.outputs}), sum(conversions, ())
+def quantize_units(
+    patterns: Patterns, trained: Sequence[Floats], response: Response
+) -> tuple[Model, ConversionSteps]:
+    """Returns the integer model of one trained unit for each output, and the steps that made it.
+
+    Each unit answers as on paper. Where a scale allows, it does so on rows that the table does not list too,
+    since noisy patterns are among those.
+    """
+    activation = "step" if response.dead_band else response.activation
+    is_strict, units, conversion = response.is_strict and activation == "step", [], list[ConversionStep]()
+    for name, real, care in zip(patterns.output_names, trained, patterns.care.T, strict=True):
+        steps = first_steps(patterns, real, response)
+        steps += _rounding_steps(steps[-1][1], patterns.rows[care], is_strict)
+        *weights, bias = map(int, steps[-1][1])
+        units.append(Unit(name, dict(zip(patterns.input_names, weights, strict=True)), bias, activation))
+        conversion += unit_conversion(name, steps)
+    outputs = {name: name for name in patterns.output_names}
+    return Model(patterns.input_names, tuple(units), outputs), tuple(conversion)
 
 
-def first_steps(run: Run) -> list[tuple[str, Floats]]:
-    """From the rule's weights to real ones that fire from 0, and read the inputs that the model is given."""
-    response, patterns = run.examples.response, run.examples.patterns
-    lowered = np.append(run.weights[:-1], run.weights[-1] - response.firing_sum)
+def first_steps(patterns: Patterns, weights: Floats, response: Response) -> list[tuple[str, Floats]]:
+    """Rewrites a unit's real weights so that it fires from 0 and reads the inputs that the model is given.
+
+    Returns each step's description, with the weights and bias after it. The first has those of the rule.
+    """
+    lowered = np.append(weights[:-1], weights[-1] - response.firing_sum)
     edge = "the dead band's upper edge" if response.dead_band else "the threshold"
     for_bipolar = "for -1 and +1 in place of 0 and 1: each weight halves, and their new total joins the bias"
     return [
-        ("as the rule left them", run.weights),
+        ("as the rule left them", weights),
         (f"{edge}, {response.firing_sum:g}, comes off the bias", lowered),
         (FOR_BITS if patterns.lows.input else for_bipolar, as_on_paper(patterns.over_stored_inputs(lowered))),
     ]
 
 
-def _quantize(run: Run) -> tuple[Unit, ConversionSteps]:
-    examples, response, steps = run.examples, run.examples.response, first_steps(run)
-    activation, real = "step" if response.dead_band else response.activation, steps[-1][1]
-    is_strict = response.is_strict and activation == "step"
+def _rounding_steps(real: Floats, rows: Integers, is_strict: bool) -> Iterator[tuple[str, Floats]]:
+    """Yields the steps that make a unit's weights whole. The table specifies the output on `rows`."""
     whole = real
     # Whole numbers stay as the student has them. A strict unit's bias is made whole below.
     if np.abs(real).max() > _LARGEST or (real % 1)[: -1 if is_strict else None].any():
@@ -44,19 +58,11 @@ def _quantize(run: Run) -> tuple[Unit, ConversionSteps]:
         bits[:, :-1] = all_rows(len(real) - 1)
         scale, whole, is_found = _rounded(real, bits)
         if not is_found:
-            scale, whole, _ = _rounded(real, bits[examples.rows])
+            scale, whole, _ = _rounded(real, bits[rows])
         is_exact = (as_on_paper(real * scale) == whole).all()
-        steps.append(
-            (f"times {scale:.6g}" + ", and rounded so that no row changes sides" * (not is_exact), whole)
-        )
+        yield f"times {scale:.6g}" + ("" if is_exact else ", and rounded so that no row changes sides"), whole
     if is_strict:
-        whole = np.append(whole[:-1], np.ceil(whole[-1]) - 1)
-        steps.append((FOR_STRICT, whole))
-    *weights, bias = (int(weight) for weight in whole)
-    unit = Unit(
-        examples.output, dict(zip(examples.patterns.input_names, weights, strict=True)), bias, activation
-    )
-    return unit, unit_conversion(unit.name, steps)
+        yield FOR_STRICT, np.append(whole[:-1], np.ceil(whole[-1]) - 1)
 
 
 def _rounded(real: Floats, bits: Floats) -> tuple[float, Floats, bool]:

@@ -5,16 +5,15 @@ new random weights and, unless the hidden sizes were given, to a wider one.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from nnembed.core.activation import ON_PAPER
-from nnembed.core.conversion import ConversionStep, ConversionSteps
+from nnembed.core.conversion import ConversionStep
 from nnembed.core.errors import InputError
-from nnembed.core.model import Model
-from nnembed.core.options import MAX_EPOCHS, ActivationName, Training, TrainingProgress
+from nnembed.core.options import MAX_EPOCHS, ActivationName, Optimiser, Training, TrainingProgress
 from nnembed.core.problem import Floats
 from nnembed.learn.mlp.adam import Adam
 from nnembed.learn.mlp.descent import MAX_RECORDED_WEIGHTS, Descent
@@ -40,17 +39,7 @@ _WORK = 6e10  # in products of a weight and a value, so that the result does not
 _WORK_OF_AN_UPDATE = 3e5  # what Python itself spends on one, however small the network
 
 
-@dataclass(frozen=True, eq=False)
-class _Try:
-    start: Network
-    network: Network
-    model: Model
-    conversion: ConversionSteps
-    mistakes: int  # of the integer model
-    records: list[tuple[float, int, Floats]]
-
-
-def backprop(source: PatternSource, training: Training, progress: TrainingProgress | None = None) -> Descent:
+def backprop(source: PatternSource, training: Training, progress: TrainingProgress | None) -> Descent:
     """`training.epochs` bounds all the tries together. Plain descent runs just so many, in a single try."""
     activation, patterns = _activation_and_patterns(source, training)
     trainer = _Trainer(patterns, training, activation, progress)
@@ -77,22 +66,7 @@ def backprop(source: PatternSource, training: Training, progress: TrainingProgre
             "More epochs will not help: every try stalled, or reached the limit on work. "
             f"Change --hidden, --activation or --rate, or use {patterns.other_method}."
         )
-    best = min(tries, key=lambda each: each.mistakes)
-    errors, wrong_counts, history = map(np.array, zip(*best.records, strict=True))
-    return Descent(
-        best.model,
-        patterns,
-        training.optimiser or "adam",
-        trainer.rate,
-        best.start,
-        best.network,
-        errors,
-        wrong_counts,
-        history,
-        len(tries),
-        advice,
-        conversion=best.conversion,
-    )
+    return replace(min(tries, key=lambda each: each.mistakes), tries=len(tries), advice=advice)
 
 
 def _activation_and_patterns(source: PatternSource, training: Training) -> tuple[ActivationName, Patterns]:
@@ -126,30 +100,23 @@ class _Trainer:
             raise InputError(
                 f"--hidden is past the limit of {MAX_HIDDEN_UNITS} units in {MAX_HIDDEN_LAYERS} layers."
             )
-        self.patterns, self.training, self.activation, self.progress = (
-            patterns,
-            training,
-            activation,
-            progress,
-        )
+        self.patterns, self.training = patterns, training
+        self.activation, self.progress = activation, progress
         care, self.is_plain = patterns.care, training.optimiser == "plain"
         self.rows = np.flatnonzero(care.any(axis=1) | ~care.any())  # with only don't-cares, keep the rows
         self.inputs = patterns.inputs[self.rows, :-1]
         self.signs = (np.where(patterns.targets > patterns.middle, 1.0, -1.0) * care)[self.rows]
         if self.is_plain:
-            self.updates, self.middle, self.margin = (
-                len(self.rows),
-                middle_sum(activation, patterns),
-                _PLAIN_MARGIN,
-            )
+            self.updates, self.margin = len(self.rows), _PLAIN_MARGIN
             rate, stall = _PLAIN_SIGMOID_RATE if activation == "sigmoid" else _PLAIN_RATE, _PLAIN_STALL
         else:
-            self.updates, self.middle, self.margin = -(-len(self.rows) // _BATCH), 0.0, _MARGIN
+            self.updates, self.margin = -(-len(self.rows) // _BATCH), _MARGIN
             rate, stall = (_RATE, _STALL) if self.updates == 1 else (_RATE_IN_BATCHES, _STALL_IN_BATCHES)
+        self.middle = middle_sum(activation, patterns) if self.is_plain else 0.0
         self.rate = training.rate or rate
         self.stall_epochs = stall * max(rate / self.rate, 1) / self.updates
         self.runs_every_epoch = self.is_plain and training.epochs is not None
-        self.random = np.random.default_rng(training.seed)
+        self.rng = np.random.default_rng(training.seed)
         self.epochs_left, self.work, self.runs_away = training.epochs or MAX_EPOCHS, 0.0, False
 
     @property
@@ -162,15 +129,15 @@ class _Trainer:
             width = min(max(2, inputs, outputs) << number // 2, MAX_HIDDEN_UNITS)
             sizes = (inputs, *(self.training.hidden or [width]), outputs)
             if start:
-                yield given_network(sizes, self.activation, start)
+                yield _given_network(sizes, self.activation, start)
             elif self.is_plain:
-                layers = [drawn_weights(self.random, (units, n + 1)) for n, units in pairwise(sizes)]
+                layers = [drawn_weights(self.rng, (units, n + 1)) for n, units in pairwise(sizes)]
                 yield Network.of_units(layers, self.activation)
             else:
-                yield self._for_the_inputs(random_network(sizes, self.activation, self.random))
+                yield self._for_the_inputs(random_network(sizes, self.activation, self.rng))
 
     @np.errstate(over="ignore", invalid="ignore")  # too high a rate overflows, and `_RUNAWAY` catches that
-    def descend(self, start: Network) -> _Try:
+    def descend(self, start: Network) -> Descent:
         records: list[tuple[float, int, Floats]] = []
         method = PlainDescent(start, self.patterns, self.rate) if self.is_plain else Adam(start, epsilon=1e-9)
         network, is_recorded = method.network, len(method.parameters) <= MAX_RECORDED_WEIGHTS
@@ -188,17 +155,17 @@ class _Trainer:
             may_stop = not self.runs_every_epoch
             is_over = self.is_spent or (may_stop and epoch - lowest_at > self.stall_epochs)
             if is_over or (may_stop and margins.min() >= self.margin and epoch >= next_rounding):
-                attempt = _Try(start, network, *self._quantize(network), records)
+                attempt = self._result(start, network, records)
                 if is_over or not attempt.mistakes:
                     return attempt
                 next_rounding = 1.2 * epoch
             self._epoch(method)
             if self.runs_away:
-                return _Try(start, network, *self._quantize(network), records)
+                return self._result(start, network, records)
 
     def _epoch(self, method: Adam | PlainDescent) -> None:
         if isinstance(method, Adam):
-            for rows in np.array_split(self.random.permutation(len(self.inputs)), self.updates):
+            for rows in np.array_split(self.rng.permutation(len(self.inputs)), self.updates):
                 differentiate(method.network, self.inputs[rows], self.signs[rows], method.gradient)
                 method.step(self.rate)
         else:
@@ -220,8 +187,8 @@ class _Trainer:
             low, high = np.full(self.inputs.shape[1], self.patterns.lows.input), np.ones(self.inputs.shape[1])
         return network.scaled(2 / np.where(high > low, high - low, 2)).shifted(-(low + high) / 2)
 
-    def _quantize(self, network: Network) -> tuple[Model, ConversionSteps, int]:
-        """The integer model, how it was made, and its count of mistakes."""
+    def _result(self, start: Network, network: Network, records: list[tuple[float, int, Floats]]) -> Descent:
+        """Rounds the network to an integer model, and returns that with the record of this try."""
         patterns, layers = self.patterns, network.units()
         layers[0] = patterns.over_stored_inputs(layers[0])
         layers[-1][:, -1] -= self.middle
@@ -236,12 +203,15 @@ class _Trainer:
         if network.activation == "linear":
             stored = stored.multiplied_out()  # kept apart, their rounding could pass for a curve
         model, rounding, mistakes = patterns.model_of_network(stored)
-        conversion = tuple(ConversionStep(None, how) for how, applies in changes.items() if applies)
-        return model, conversion + rounding, mistakes
+        steps = (*(ConversionStep(None, how) for how, applies in changes.items() if applies), *rounding)
+        errors, wrong, history = map(np.array, zip(*records, strict=True))
+        optimiser: Optimiser = self.training.optimiser or "adam"
+        descent = Descent(model, patterns, optimiser, self.rate, start, network, errors, wrong, history)
+        return replace(descent, mistakes=mistakes, conversion=steps)
 
 
-def random_network(sizes: Sequence[int], activation: ActivationName, random: np.random.Generator) -> Network:
-    layers = [random.normal(0, (n + 1) ** -0.5, (units, n + 1)) for n, units in pairwise(sizes)]
+def random_network(sizes: Sequence[int], activation: ActivationName, rng: np.random.Generator) -> Network:
+    layers = [rng.normal(0, (n + 1) ** -0.5, (units, n + 1)) for n, units in pairwise(sizes)]
     # Small first weights make the network nearly linear, and a table with no linear part then gives it
     # no slope to follow. So each first unit starts as a vote of the inputs, with its own threshold.
     first, steepness = layers[0], 2 if activation == "sigmoid" else 1
@@ -250,7 +220,7 @@ def random_network(sizes: Sequence[int], activation: ActivationName, random: np.
     return Network.of_units(layers, activation)
 
 
-def given_network(sizes: Sequence[int], activation: ActivationName, start: Sequence[float]) -> Network:
+def _given_network(sizes: Sequence[int], activation: ActivationName, start: Sequence[float]) -> Network:
     shapes = [(units, sources + 1) for sources, units in pairwise(sizes)]
     ends = np.cumsum([units * numbers for units, numbers in shapes])
     if len(start) != ends[-1]:
@@ -269,9 +239,8 @@ def cross_entropy(sums: Floats, targets: Floats) -> float:
 def differentiate(network: Network, inputs: Floats, targets: Floats, gradient: Network) -> None:
     """Fills in the gradient of `cross_entropy`."""
     values = network.forward(inputs)
-    network.backward(
-        values, -targets * ON_PAPER["sigmoid"].value(-targets * values[-1]) / len(inputs), gradient
-    )
+    deltas = -targets * ON_PAPER["sigmoid"].value(-targets * values[-1]) / len(inputs)
+    network.backward(values, deltas, gradient)
 
 
 _SETTINGS = ("values", "rate", "epochs", "start", "activation", "hidden", "seed", "optimiser")

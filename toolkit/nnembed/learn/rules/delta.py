@@ -20,7 +20,7 @@ _RUNAWAY = 1e6  # no sound step comes near it
 
 
 @np.errstate(over="ignore", invalid="ignore")  # too high a rate overflows, and `_RUNAWAY` catches that
-def delta(examples: Examples, training: Training, _: RunProgress = None) -> Run:
+def delta(examples: Examples, training: Training, _: RunProgress) -> Run:
     """With --epochs it runs just so many. Without, it stops once the weights have settled."""
     row_count, rate = max(len(examples.rows), 1), _rate(examples, training)
     corrections = _corrections(examples, rate)
@@ -32,9 +32,8 @@ def delta(examples: Examples, training: Training, _: RunProgress = None) -> Run:
         history.append(history[-1] + change)
         settled = np.abs(change).max() < _SETTLED * min(rate * row_count, 1)
     advice = partial(_advice, examples, rate, settled, runs_away)
-    return Run(
-        "delta", examples, rate, "(t - y) × x, where y is the sum", corrections, np.array(history), advice
-    )
+    formula = "(t - y) × x, where y is the sum"
+    return Run("delta", examples, rate, formula, corrections, np.array(history), advice)
 
 
 def _rate(examples: Examples, training: Training) -> float:
@@ -80,13 +79,4 @@ def _advice(examples: Examples, rate: float, settled: bool, runs_away: bool) -> 
     return "More epochs can help: the weights are still moving toward ones that are right. Raise --epochs."
 
 
-PROVIDES = (
-    one_unit_rule(
-        "delta",
-        "The delta rule",
-        delta,
-        {"step": "bipolar", "signum": "bipolar", "linear": "bipolar"},
-        fits_the_sum=True,
-        rate=_rate,
-    ),
-)
+PROVIDES = (one_unit_rule("delta", "The delta rule", delta, fits_the_sum=True, rate=_rate),)

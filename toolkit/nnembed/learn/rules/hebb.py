@@ -11,7 +11,7 @@ from nnembed.learn.one_unit.layer import given_rate, one_unit_rule
 from nnembed.learn.one_unit.run import Run, RunProgress
 
 
-def hebb(examples: Examples, training: Training, _: RunProgress = None) -> Run:
+def hebb(examples: Examples, training: Training, _: RunProgress) -> Run:
     rate = given_rate(examples, training)
     corrections = rate * examples.targets
     each_epoch = corrections @ examples.inputs
@@ -33,13 +33,11 @@ def _advice(examples: Examples, weights: Floats, each_epoch: Floats) -> str:
         return examples.inseparable_advice()
     patterns = examples.patterns
     has_zeros = not patterns.lows.target or not (patterns.lows.input or patterns.stored_low is None)
-    zeros = " It learns nothing from a 0, so try --values bipolar." * has_zeros
+    zeros = " It learns nothing from a 0, so try --values bipolar." if has_zeros else ""
     return (
         f"More epochs cannot help: Hebb's rule adds the same amounts in each.{zeros} "
         "One unit is enough, though, and --rule perceptron finds it."
     )
 
 
-PROVIDES = (
-    one_unit_rule("hebb", "Hebb's rule", hebb, {"step": "bipolar", "signum": "bipolar", "linear": "bipolar"}),
-)
+PROVIDES = (one_unit_rule("hebb", "Hebb's rule", hebb),)

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from nnembed.core.options import Training
+from nnembed.core.options import ActivationName, Training, Values
 from nnembed.core.problem import MAX_INPUTS, Floats
 from nnembed.learn.one_unit.examples import Examples
 from nnembed.learn.one_unit.layer import given_rate, one_unit_rule
@@ -20,7 +20,7 @@ _LIMITS_IF_HOPELESS = (10, 2**MAX_INPUTS)  # enough to watch the weights go roun
 _LOOK_AHEAD = 128  # rows; a product of this size costs numpy no more than one of a single row
 
 
-def perceptron(examples: Examples, training: Training, progress: RunProgress = None) -> Run:
+def perceptron(examples: Examples, training: Training, progress: RunProgress) -> Run:
     rate = given_rate(examples, training)
     corrections = partial(_corrections, examples, rate)
     history = [examples.starting_weights(training)]
@@ -69,9 +69,8 @@ def _corrections(examples: Examples, rate: float, weights: Floats) -> Floats:
         mistakes = errors.nonzero()[0]
         if len(mistakes):
             row += mistakes[0]
-            corrections[row] = rate * (
-                errors[mistakes[0]] if response.dead_band is None else examples.targets[row]
-            )
+            error = errors[mistakes[0]] if response.dead_band is None else examples.targets[row]
+            corrections[row] = rate * error
             weights = weights + corrections[row] * examples.inputs[row]
             row, reach = row + 1, _LOOK_AHEAD
         else:
@@ -79,12 +78,5 @@ def _corrections(examples: Examples, rate: float, weights: Floats) -> Floats:
     return corrections
 
 
-PROVIDES = (
-    one_unit_rule(
-        "perceptron",
-        "The perceptron rule",
-        perceptron,
-        {"step": "binary", "signum": "bipolar"},
-        ["dead_band"],
-    ),
-)
+_USUAL_VALUES: dict[ActivationName, Values] = {"step": "binary", "signum": "bipolar"}
+PROVIDES = (one_unit_rule("perceptron", "The perceptron rule", perceptron, _USUAL_VALUES, ["dead_band"]),)

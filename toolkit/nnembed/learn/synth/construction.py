@@ -32,7 +32,7 @@ def add_single_units(state: SearchState, network: Circuit) -> list[int]:
 
 def _shared_gate(state: SearchState, network: Circuit, output: int, others: list[int]) -> Gate | None:
     """A gate for the output that also serves those others that it can, thanks to their don't-cares."""
-    sources = state.sources(network.inputs, state.shuffled(network.gates))
+    sources = state.sources(network)
 
     def gate_for(wanted: Wanted) -> Gate | None:
         # With a fan-in of 1 a failure ends in a refusal, so no single input may be overlooked.
@@ -92,10 +92,9 @@ class Construction:
         state = self._state
 
         def add(output: int) -> int | None:
-            sources = state.sources(network.inputs, state.shuffled(network.gates))
             # A chain that is not far shorter than the diagram is missing what the diagram has found.
             longest = 6 + self._difficulty(output) // 5
-            gate = peel(state, network, state.wanted[output], sources, longest)
+            gate = peel(state, network, state.wanted[output], state.sources(network), longest)
             return network.add(gate) if gate else None
 
         self._complete(network, add)
@@ -115,7 +114,7 @@ class Construction:
         self._complete(network, add)
 
     def _complete(self, network: Circuit, add: Callable[[int], int | None]) -> None:
-        blur = self._state.random.random  # so that each construction takes the outputs in another order
+        blur = self._state.rng.random  # so that each construction takes the outputs in another order
         while missing := add_single_units(self._state, network):
             hard = [output for output in missing if output in self._diagrams]
             if not hard:

@@ -30,10 +30,8 @@ _INFINITY = highspy.kHighsInf
 _SLACK = highspy.HighsBasisStatus.kBasic
 _OPTIMAL, _INFEASIBLE = highspy.HighsModelStatus.kOptimal, highspy.HighsModelStatus.kInfeasible
 _FEASIBLE = int(highspy.SolutionStatus.kSolutionStatusFeasible)
-_LOWS, _HIGHS = (
-    np.array([0, 0, -_INFINITY]),
-    np.array([0, _INFINITY, -1]),
-)  # of a row's sum, by what is wanted
+# A row's sum must lie between these bounds, which are indexed by the row's entry in `Wanted`.
+_LOWS, _HIGHS = np.array([0, 0, -_INFINITY]), np.array([0, _INFINITY, -1])
 _NOTHING, _NO_VALUES = np.empty(0, np.int32), np.empty(0)
 _spare_solvers: list[highspy.Highs] = []  # making one takes as long as solving a small program
 
@@ -55,14 +53,14 @@ class Gate:
 
     @cached_property
     def _arrays(self) -> tuple[Integers, Values]:
-        count = len(self.weights)
-        return np.fromiter(self.weights, np.int64, count), np.fromiter(
-            self.weights.values(), np.float32, count
-        )
+        weights, count = self.weights, len(self.weights)
+        return np.fromiter(weights, np.int64, count), np.fromiter(weights.values(), np.float32, count)
 
     def sums(self, values: Values) -> Values:
         sources, weights = self._arrays
-        sums = weighted(weights, values.take(sources, 0))
+        block = values.take(sources, 0)
+        # A large matrix product would start threads, which cost more than they save. einsum starts none.
+        sums: Values = weights.dot(block) if block.size < _THREADED else np.einsum("s,sr->r", weights, block)
         sums += self.bias
         return sums
 
@@ -77,14 +75,6 @@ class Gate:
 
     def renumbered(self, numbers: Mapping[int, int]) -> "Gate":
         return Gate({numbers[source]: weight for source, weight in self.weights.items()}, self.bias)
-
-
-def weighted(weights: NDArray[Any], matrix: NDArray[Any]) -> NDArray[Any]:
-    """A large matrix product would start threads, which cost more than they save here. einsum starts none."""
-    product: NDArray[Any] = (
-        weights.dot(matrix) if matrix.size < _THREADED else np.einsum("s,sr->r", weights, matrix)
-    )
-    return product
 
 
 def input_values(table: TruthTable) -> Values:

@@ -21,14 +21,13 @@ def peel(
     rows = np.flatnonzero(wanted)
     values, wanted = network.values[sources][:, rows], wanted[rows]
     chain: list[Gate] = []
-    while not (
-        first := state.solve(Fit(values, range(len(values)), wanted, state.budget, state.modest_weight))
-    ):
+    everything = range(len(sources))
+    while not (first := state.solve(Fit(values, everything, wanted, state.budget, state.modest_weight))):
         if len(chain) + 1 >= longest:
             return None
-        selections = [list(range(len(values)))]
+        selections = [list(everything)]
         if len(values) >= state.max_fan_in:
-            selections = [state.shuffled(selections[0])[: state.max_fan_in - 1] for _ in range(_SELECTIONS)]
+            selections = [state.shuffled(everything)[: state.max_fan_in - 1] for _ in range(_SELECTIONS)]
         gate, left = min((_link(state, values, wanted, s) for s in selections), key=lambda link: len(link[1]))
         if len(left) == len(wanted):
             return None

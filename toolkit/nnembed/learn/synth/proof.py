@@ -8,16 +8,8 @@ import highspy
 import numpy as np
 
 from nnembed.core.problem import Integers, TruthTable, row_bits
-from nnembed.learn.synth.budget import Budget
-from nnembed.learn.synth.fitting import (
-    Fit,
-    Wanted,
-    add_constraints,
-    input_values,
-    quiet_solver,
-    spread,
-    wanted_outputs,
-)
+from nnembed.learn.synth.fitting import Wanted, add_constraints, quiet_solver, spread, wanted_outputs
+from nnembed.learn.synth.single_unit import single_unit_fit
 
 # The work grows with a power of the rows that are combined, so a large table gives only a sample.
 _MOST_PAIRED_ROWS = 2048
@@ -42,7 +34,7 @@ def inseparability_proof(table: TruthTable, output: int) -> Proof | None:
     wanted, input_count = wanted_outputs(table)[output], len(table.inputs)
     if proof := _opposite_effects(wanted, input_count):
         return proof
-    fit = Fit(input_values(table), range(input_count), wanted, Budget())
+    fit = single_unit_fit(table, output)
     if fit.solve() or not fit.impossible:
         return None
     paired = weighed = np.flatnonzero(wanted)
@@ -81,9 +73,8 @@ def _fewest_rows(rows: Integers, wanted: Wanted, input_count: int) -> Proof | No
             every = np.sort((lists[-1][:, None] + code).ravel())
             lists.append(every[np.diff(every, prepend=-1) != 0])
         if len(shared := np.intersect1d(totals[0][-1], totals[1][-1], assume_unique=True)):
-            return Proof(
-                *(_rows_with_total(shared[0], *each) for each in zip(sides, codes, totals, strict=True))
-            )
+            by_side = zip(sides, codes, totals, strict=True)
+            return Proof(*(_rows_with_total(shared[0], *each) for each in by_side))
     return None
 
 

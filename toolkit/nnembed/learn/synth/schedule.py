@@ -51,9 +51,8 @@ class _Plan:
         if effort == "high":
             total = float(np.clip(_HIGH_FACTOR * default, *_HIGH_WORK))
         affordable = units * (5000 + 0.5 * row_count) < 0.7 * total
-        return _Plan(
-            units, total, default / 5 if structured and affordable else total, default / 8, affordable
-        )
+        for_peeling = default / 5 if structured and affordable else total
+        return _Plan(units, total, for_peeling, default / 8, affordable)
 
 
 class Search:
@@ -145,7 +144,7 @@ class Search:
         while champion and not self.proved:
             champion = self._walk(champion, 2 * patience)
             if records and not self.proved:
-                method = min(records, key=lambda method: records[method] * (2 + state.random.random()))
+                method = min(records, key=lambda method: records[method] * (2 + state.rng.random()))
                 network = state.network()
                 method(network)
                 if not network.missing_outputs:

@@ -1,5 +1,7 @@
 """The smallest exact network for a truth table: fewest units, then connections, then least weight."""
 
+from functools import partial
+
 from nnembed.core.model import Model
 from nnembed.core.options import Training, TrainingProgress
 from nnembed.core.problem import TruthTable
@@ -19,13 +21,8 @@ def smallest_network(
     best network so far, and later calls give that network too, unless they ask to `finish` the search.
     Raises InputError if the limits cannot be met, or the table is too large and irregular.
     """
-    return store.stored(
-        table,
-        training,
-        Model,
-        lambda model: is_sound(model, table, training),
-        lambda: searched(table, training, progress),
-    )
+    search = partial(searched, table, training, progress)
+    return store.stored(table, training, Model, lambda model: is_sound(model, table, training), search)
 
 
 def searched(
@@ -41,6 +38,5 @@ def searched(
         if training.effort != "high" or search.state.best is None:
             raise
         design, interrupted = search.state.best, True
-    return Synthesis(
-        named_model(aligned(design), table), search.proved, interrupted
-    ), search.state.budget.spent
+    model = named_model(aligned(design), table)
+    return Synthesis(model, search.proved, interrupted), search.state.budget.spent

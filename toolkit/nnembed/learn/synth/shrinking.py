@@ -36,7 +36,7 @@ class Shrinker:
         victim = state.shuffled(network.hidden)[0]
         for unit in state.shuffled(network.readers(victim))[:3]:
             if unit in network.gates:
-                gate = peel(state, network, network.demands(unit), self._sources(unit, victim), 4)
+                gate = peel(state, network, network.demands(unit), state.sources(network, unit, victim), 4)
                 if gate is None:
                     return
                 network.replace(unit, gate)
@@ -78,7 +78,7 @@ class Shrinker:
         wanted, gate = self.network.demands(unit), self.network.gates[unit]
         wishes = wanted * (gate.margins(self.network.values, wanted) < 0)
         fit = self._fit(unit, wanted - wishes, without)
-        if not wishes.any() or self._state.random.random() < 0.5:
+        if not wishes.any() or self._state.rng.random() < 0.5:
             gate = fit.solve() or gate
         gate = fit.satisfy(wishes, gate)
         self._telling_rows[unit] = fit.telling_rows()
@@ -88,16 +88,7 @@ class Shrinker:
 
     def _fit(self, unit: int, wanted: Wanted, without: int | None) -> Fit:
         state, network = self._state, self.network
-        sources = self._sources(unit, without)
+        sources = state.sources(network, unit, without)
         max_weight = max(state.modest_weight, network.gates[unit].largest_weight)
-        costs = state.random_costs(sources, dear=network.hidden)
-        return Fit(
-            network.values, sources, wanted, state.budget, max_weight, costs, self._telling_rows.get(unit)
-        )
-
-    def _sources(self, unit: int, without: int | None) -> list[int]:
-        state, network = self._state, self.network
-        near, barred = list(network.gates[unit].weights), network.dependents(unit)
-        if without is not None:
-            near, barred = [*near, *network.gates[without].weights], [*barred, without]
-        return state.sources(near, network.inputs, state.shuffled(network.gates), barred=barred)
+        costs, first_rows = state.random_costs(sources, dear=network.hidden), self._telling_rows.get(unit)
+        return Fit(network.values, sources, wanted, state.budget, max_weight, costs, first_rows)

@@ -11,9 +11,12 @@ def smallest_unit(table: TruthTable, output: int) -> Unit | None:
 
     It is named after the output, and lists only the inputs whose weight is not zero.
     """
-    inputs = range(len(table.inputs))
-    gate = Fit(input_values(table), inputs, wanted_outputs(table)[output], Budget()).solve_exactly()
-    if gate is None:
+    if (gate := single_unit_fit(table, output).solve_exactly()) is None:
         return None
     weights = {table.inputs[source]: weight for source, weight in gate.weights.items()}
     return Unit(table.outputs[output], weights, gate.bias)
+
+
+def single_unit_fit(table: TruthTable, output: int) -> Fit:
+    """Returns the linear program for one unit that computes this output from the inputs alone."""
+    return Fit(input_values(table), range(len(table.inputs)), wanted_outputs(table)[output], Budget())

@@ -27,7 +27,7 @@ class SearchState:
         self.modest_weight = min(self.max_weight, _MODEST_WEIGHT)
         self.max_fan_in = training.max_fan_in or sys.maxsize
         self.budget = budget
-        self.random = random.Random(training.seed)
+        self.rng = random.Random(training.seed)
         self.best: Design | None = None
 
     def offer(self, design: Design) -> None:
@@ -53,17 +53,22 @@ class SearchState:
             gate = fit.thin_out(gate)
         return gate if gate and self.allows(gate) else None
 
-    def sources(self, *groups: Iterable[int], barred: Iterable[int] = ()) -> list[int]:
-        """As many signals as one program should weigh, taken from the groups in order."""
-        unusable = set(barred)
-        usable = dict.fromkeys(signal for group in groups for signal in group if signal not in unusable)
-        return list(usable)[:_MOST_SOURCES]
+    def sources(self, network: Circuit, unit: int | None = None, without: int | None = None) -> list[int]:
+        """Returns the signals that a new gate may read, but no more than one linear program should weigh.
+
+        If the gate is to replace `unit`, that unit's sources come first, and its dependents are left out.
+        The unit `without` is left out too, and its sources come next. Then come inputs, then random units.
+        """
+        near = [s for each in (unit, without) if each is not None for s in network.gates[each].weights]
+        barred = set() if unit is None else {without, *network.dependents(unit)}
+        ranked = dict.fromkeys([*near, *network.inputs, *self.shuffled(network.gates)])
+        return [signal for signal in ranked if signal not in barred][:_MOST_SOURCES]
 
     def shuffled(self, items: Iterable[Item]) -> list[Item]:
         # Only random() is promised to give the same numbers in every version of Python.
-        return sorted(items, key=lambda _: self.random.random())
+        return sorted(items, key=lambda _: self.rng.random())
 
     def random_costs(self, sources: Sequence[int], dear: Iterable[int] = ()) -> Floats:
         """Different costs lead a program to different answers, and away from the `dear` sources."""
         costly = set(dear)
-        return np.array([(0.1 + self.random.random()) ** 2 * (10 if s in costly else 1) for s in sources])
+        return np.array([(0.1 + self.rng.random()) ** 2 * (10 if s in costly else 1) for s in sources])

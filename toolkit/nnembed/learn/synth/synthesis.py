@@ -25,19 +25,14 @@ class Synthesis(Learned):
 def named_model(design: Design, table: TruthTable) -> Model:
     """Units are numbered in order: h1 if hidden, u2 if an output comes from it."""
     taken = {name.casefold() for name in (*table.inputs, *table.outputs)}
-    names = dict(enumerate(table.inputs))
-    numbers = count(1)
-    for unit in design.gates:
+    names, numbers, units = dict(enumerate(table.inputs)), count(1), []
+    for unit, gate in design.gates.items():
+        weights = {name: gate.weights[source] for source, name in names.items() if source in gate.weights}
         letter = "u" if unit in design.outputs else "h"
         names[unit] = next(name for number in numbers if (name := f"{letter}{number}") not in taken)
-    units = tuple(
-        Unit(
-            names[unit], {name: gate.weights[s] for s, name in names.items() if s in gate.weights}, gate.bias
-        )
-        for unit, gate in design.gates.items()
-    )
+        units.append(Unit(names[unit], weights, gate.bias))
     outputs = {output: names[unit] for output, unit in zip(table.outputs, design.outputs, strict=True)}
-    return Model(table.inputs, units, outputs)
+    return Model(table.inputs, tuple(units), outputs)
 
 
 def is_sound(model: Model, table: TruthTable, training: Training) -> bool:

@@ -29,9 +29,7 @@ def tidy(state: SearchState, design: Design, patience: int) -> None:
 def _simplify(state: SearchState, network: Circuit, unit: int) -> None:
     gate, wanted = network.gates[unit], network.demands(unit)
     max_weight = max(state.modest_weight, gate.largest_weight)
-    sources = state.sources(
-        gate.weights, network.inputs, state.shuffled(network.gates), barred=network.dependents(unit)
-    )
+    sources = state.sources(network, unit)
     fit = Fit(network.values, sources, wanted, state.budget, max_weight, 1 + state.random_costs(sources))
     if (other := fit.solve()) and len((other := fit.thin_out(other)).weights) <= len(gate.weights):
         sources = list(other.weights)
@@ -60,7 +58,6 @@ def aligned(design: Design) -> Design:
         if (agreement or sum(weights.values())) < 0:
             gates[unit] = Gate({source: -weight for source, weight in weights.items()}, -1 - gates[unit].bias)
             for other, gate in readers.items():
-                gates[other] = Gate(
-                    {**gate.weights, unit: -gate.weights[unit]}, gate.bias + gate.weights[unit]
-                )
+                weight = gate.weights[unit]
+                gates[other] = Gate({**gate.weights, unit: -weight}, gate.bias + weight)
     return Design(gates, design.outputs)

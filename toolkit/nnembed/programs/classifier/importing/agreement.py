@@ -13,10 +13,10 @@ from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.copies import first_identical
 from nnembed.core.errors import InputError
 from nnembed.core.problem import Bits, Floats, Integers
-from nnembed.learn.quantize.precision import PRECISION_COUNT, Rounder, unseen_reaches
-from nnembed.learn.quantize.rounding import Names
 from nnembed.programs.classifier.importing.made_up_rows import made_up_rows
 from nnembed.programs.classifier.importing.original import NO_CLASS, Original
+from nnembed.programs.classifier.quantize.precision import PRECISION_COUNT, Rounder, unseen_reaches
+from nnembed.programs.classifier.quantize.rounding import Names
 
 _FEW_ROWS = 100  # Fewer rows cannot show an agreement of 99%.
 _ENOUGH_AGREEMENT = 0.997  # With this agreement, new rows may be expected to reach 99%.

@@ -11,17 +11,18 @@ from numpy.typing import ArrayLike
 from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.errors import CheckError, InputError
 from nnembed.core.options import Observer
-from nnembed.core.problem import MAX_CLASSES, MAX_READING, Floats, Integers, check_counts, check_features
+from nnembed.core.problem import MAX_CLASSES, Floats, Integers, check_counts, check_features
 from nnembed.core.wording import listed
 from nnembed.formats.data.layout import ADC_COLUMN
 from nnembed.formats.model_file import save_model
 from nnembed.learn.evaluation import Evaluation, confusion_of
-from nnembed.learn.quantize.rounding import Names
 from nnembed.programs.classifier.importing.agreement import Agreement, closest_model
 from nnembed.programs.classifier.importing.class_names import TrueClasses, matched, output_names
 from nnembed.programs.classifier.importing.original import Original
 from nnembed.programs.classifier.importing.regression import refuse_regression
 from nnembed.programs.classifier.learn.training import check_size
+from nnembed.programs.classifier.quantize.ranges import check_magnitudes
+from nnembed.programs.classifier.quantize.rounding import Names
 
 MIN_AGREEMENT = 0.99
 
@@ -61,8 +62,7 @@ def labels_of(y: ArrayLike | None, rows: int) -> TrueClasses | None:
 def check_rows(readings: Floats) -> None:
     if not len(readings):
         raise InputError("there are no rows. Give typical ones, such as the training set.")
-    if max(-readings.min(), readings.max()) > MAX_READING:
-        raise InputError(f"readings must lie within ±{MAX_READING:g}. Use a larger unit.")
+    check_magnitudes(readings)
 
 
 def convert(

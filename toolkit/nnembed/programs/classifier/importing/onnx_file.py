@@ -66,7 +66,7 @@ def _original(chain: Chain, evaluator: Evaluator) -> Original:
     ends_in_curve = is_probability or (is_curved and np.array_equal(last, np.eye(outputs, len(last.T))))
     last_curve = network.activations[-1] if ends_in_curve else None
     threshold = _threshold(chain, evaluator, 0.5 if is_probability else 0) if outputs == 1 else 0
-    network = _with_last(network, network.weights[-1], network.biases[-1] - threshold).with_two_scores()
+    network = network.with_last(network.weights[-1], network.biases[-1] - threshold).with_two_scores()
     network = _without_last_curve(network) if is_curved else network
     classes = _classes(chain, evaluator, network.sizes[-1])
     numbers = {name: at for at, name in enumerate(classes or map(str, range(network.sizes[-1])))}
@@ -90,9 +90,8 @@ def _original(chain: Chain, evaluator: Evaluator) -> Original:
     )
     names_scores = "logit" in chain.output.lower() or (ends_in_curve and "prob" in chain.output.lower())
     raw_outputs = None if chain.shows_classes or names_scores else evaluator.outputs
-    return Original(
-        network, classify, classes, why_misread, raw_outputs, last_curve, evaluator.reads_integers
-    )
+    reads_integers = evaluator.reads_integers
+    return Original(network, classify, classes, why_misread, raw_outputs, last_curve, reads_integers)
 
 
 def _network(chain: Chain, evaluator: Evaluator) -> Network:
@@ -106,7 +105,7 @@ def _network(chain: Chain, evaluator: Evaluator) -> Network:
         raise InputError("has weights that are not finite numbers. Train it again.")
     # In an SVMClassifier, the lower score wins.
     if any(node.op_type == "SVMClassifier" for node in chain.layers[-1].nodes):
-        return _with_last(network, -weights[-1], -biases[-1])
+        return network.with_last(-weights[-1], -biases[-1])
     return network
 
 
@@ -115,12 +114,6 @@ def _threshold(chain: Chain, evaluator: Evaluator, usual: float) -> float:
     if chain.ending and (node := chain.ending[0]).op_type in COMPARISONS:
         return float(evaluator.tensors(node.input[1:])[node.input[1]].flat[0])
     return usual
-
-
-def _with_last(network: Network, weights: Floats, biases: Floats) -> Network:
-    return Network(
-        (*network.weights[:-1], weights), (*network.biases[:-1], biases), activations=network.activations
-    )
 
 
 def _without_last_curve(network: Network) -> Network:
@@ -138,18 +131,15 @@ def _without_last_curve(network: Network) -> Network:
     if abs(tanh := 2 * level - 1 if is_sigmoid else level) >= 1:
         return network
     crossing, sign = np.arctanh(tanh) * (2 if is_sigmoid else 1), np.sign(slopes.sum())
-    lone = _with_last(before, sign * before.weights[-1][:, unit], sign * (before.biases[-1][unit] - crossing))
+    lone = before.with_last(sign * before.weights[-1][:, unit], sign * (before.biases[-1][unit] - crossing))
     return lone.with_two_scores()
 
 
 def _classes(chain: Chain, evaluator: Evaluator, count: int) -> tuple[str, ...]:
     """Returns the chain's last list of class names, from a node's setting or a table that it looks up."""
     for node in reversed(chain.nodes):
-        lists = [
-            onnx.helper.get_attribute_value(each)
-            for each in node.attribute
-            if each.name.startswith("classlabels")
-        ]
+        settings = [each for each in node.attribute if each.name.startswith("classlabels")]
+        lists = list(map(onnx.helper.get_attribute_value, settings))
         if node.op_type in ("ArrayFeatureExtractor", "Gather") and node in chain.ending and chain.gives_label:
             lists.append(evaluator.tensors(node.input[:1])[node.input[0]])
         for names in map(_texts, lists):

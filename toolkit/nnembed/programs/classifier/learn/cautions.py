@@ -1,9 +1,10 @@
 """Finds the traps in a data set that the accuracy alone does not show."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from nnembed.core.classifier_model import ClassifierModel
-from nnembed.core.mixtures import are_mixtures
 from nnembed.core.problem import DataSet, Integers
 from nnembed.core.wording import listed
 
@@ -15,36 +16,36 @@ _NOTABLE_LOSS, _NOTABLE_CLASS_LOSS = 0.02, 0.2  # of accuracy, and of one class'
 
 
 def cautions(
-    data: DataSet, sample: DataSet, unrounded: Integers, model: ClassifierModel, bits: int | None
-) -> list[str]:
-    """`unrounded` has the classes that the model gave the sample's rows before it was rounded."""
+    data: DataSet, sample: DataSet, real: Integers, model: ClassifierModel, bits: int | None, mixed: int
+) -> Iterator[str]:
+    """Yields warnings of clocks among the features, rows lost to rounding, unchosen classes and mixtures.
+
+    `real` has the classes that the network gave the rows of `sample` before it was rounded to `model`.
+    `bits` is the user's --bits, and `mixed` counts the rows that were mixed from others.
+    """
+    if clocks := _clocks(data):
+        yield (
+            f"The readings of {listed(clocks)} rise from row to row, or fall. That does no harm if the rows "
+            "are only sorted. But a clock tells the classes apart only in this recording, so leave it out of "
+            "--inputs or, with none, name it after --ignore."
+        )
     labels, chosen = sample.labels, model.classify(sample.readings)
-    lost = np.bincount(labels, (unrounded == labels) * 1 - (chosen == labels))
-    harmed = np.flatnonzero(lost > _NOTABLE_CLASS_LOSS * np.bincount(labels))
-    if lost.sum() > _NOTABLE_LOSS * len(labels):
-        harmed = np.flatnonzero(lost > 0)
-    before, after = (np.mean(each == labels) for each in (unrounded, chosen))
-    remedy = " Without --bits, nnembed uses as many as it needs." * bool(bits)
-    found = {
-        "The readings of {} rise from row to row, or fall. That does no harm if the rows are only sorted. "
-        "But a clock tells the classes apart only in this recording, so leave it out of --inputs or, with "
-        "none, name it after --ignore.": _clocks(data),
-        f"Rounding loses rows of {{}}: on the training rows, the accuracy falls from {before:.1%} to "
-        f"{after:.1%}.{remedy}": [data.classes[at] for at in harmed],
-        "The model never chooses {}, even on the training rows. Add rows of it, or try a larger --hidden.": [
-            data.classes[at] for at in np.setdiff1d(labels, chosen)
-        ],
-    }
-    return [text.format(listed(names)) for text, names in found.items() if names]
-
-
-def mixture_cautions(parents: Integers) -> list[str]:
-    if not (count := are_mixtures(parents).sum()):
-        return []
-    return [
-        f"{count:,} of the rows lie between two others, as SMOTE makes them. The model learns from them, "
-        "but its accuracy is measured without them."
-    ]
+    lost = np.bincount(labels, (real == labels) * 1 - (chosen == labels))
+    bearable = 0 if lost.sum() > _NOTABLE_LOSS * len(labels) else _NOTABLE_CLASS_LOSS * np.bincount(labels)
+    if harmed := [data.classes[at] for at in np.flatnonzero(lost > bearable)]:
+        remedy = " Without --bits, nnembed uses as many as it needs." if bits else ""
+        yield (
+            f"Rounding loses rows of {listed(harmed)}: on the training rows, the accuracy falls from "
+            f"{np.mean(real == labels):.1%} to {np.mean(chosen == labels):.1%}.{remedy}"
+        )
+    if unchosen := [data.classes[at] for at in np.setdiff1d(labels, chosen)]:
+        remedy = "Add rows of it, or try a larger --hidden."
+        yield f"The model never chooses {listed(unchosen)}, even on the training rows. {remedy}"
+    if mixed:
+        yield (
+            f"{mixed:,} of the rows lie between two others, as SMOTE makes them. The model learns from them, "
+            "but its accuracy is measured without them."
+        )
 
 
 def _clocks(data: DataSet) -> list[str]:

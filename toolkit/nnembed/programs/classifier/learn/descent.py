@@ -11,7 +11,7 @@ from nnembed.core.options import ActivationName
 from nnembed.core.problem import Integers
 from nnembed.learn.mlp.adam import Adam
 from nnembed.learn.mlp.network import Network, Reals
-from nnembed.learn.quantize.rounding import WeightGrid
+from nnembed.programs.classifier.quantize.rounding import WeightGrid
 
 BATCH = 256  # large enough that numpy's work outweighs Python's
 _LEAST_SPREAD = 0.1  # a feature that hardly varies must not earn weights that coarsen everyone's grid
@@ -37,15 +37,15 @@ class Recipe(NamedTuple):
 class SoftmaxTrainer:
     """It works on inputs less their mean, which leaves the biases independent of the weights."""
 
-    def __init__(self, inputs: Reals, labels: Integers, recipe: Recipe, random: np.random.Generator) -> None:
+    def __init__(self, inputs: Reals, labels: Integers, recipe: Recipe, rng: np.random.Generator) -> None:
         self.mean = inputs.mean(axis=0, dtype=np.float64).astype(np.float32)
-        self.inputs, self.labels, self.random = inputs - self.mean, labels, random
+        self.inputs, self.labels, self.rng = inputs - self.mean, labels, rng
         self.errors: dict[int, float] = {}  # the cross-entropy before some of the last run's updates
         covariance = (self.inputs.T @ self.inputs / len(inputs)).astype(np.float64)
         self.spread = np.sqrt(covariance.diagonal()).clip(_LEAST_SPREAD).astype(np.float32)[:, None]
         self.whitening = self.masks = None
         if recipe.drops_inputs:
-            is_kept = random.random((_MASKS + BATCH, inputs.shape[1])) >= _DROPPED
+            is_kept = rng.random((_MASKS + BATCH, inputs.shape[1])) >= _DROPPED
             self.masks = is_kept / np.float32(1 - _DROPPED)
         else:
             # Steps are taken as if the features were uncorrelated. Two sensors that differ only slightly,
@@ -57,7 +57,7 @@ class SoftmaxTrainer:
     def start(self, sizes: Sequence[int], activation: ActivationName) -> Network:
         """Random hidden layers. The scores' weights start at zero, and stay there for a constant feature."""
         shapes = list(pairwise([self.inputs.shape[1], *sizes]))
-        weights = [self.random.normal(0, shape[0] ** -0.5, shape).astype(np.float32) for shape in shapes]
+        weights = [self.rng.normal(0, shape[0] ** -0.5, shape).astype(np.float32) for shape in shapes]
         weights[0] *= self.inputs.any(axis=0)[:, None] / self.spread * (4 if activation == "sigmoid" else 1)
         weights[-1] *= 0
         biases = tuple(np.zeros(size, np.float32) for size in sizes)
@@ -107,7 +107,7 @@ class SoftmaxTrainer:
 
     def _rows(self, count: int) -> Integers:
         total = len(self.inputs)
-        return np.arange(total) if total <= count else self.random.integers(total, size=count)
+        return np.arange(total) if total <= count else self.rng.integers(total, size=count)
 
     def _error(self, network: Network, rows: Integers) -> float:
         scores = network.forward(self.inputs[rows])[-1]
@@ -118,7 +118,7 @@ class SoftmaxTrainer:
         """Of the softmax's cross-entropy, and of the prior. Rounding counts as the identity."""
         inputs = self.inputs.take(rows, axis=0)
         if self.masks is not None:
-            inputs *= self.masks[self.random.integers(_MASKS) :][: len(rows)]
+            inputs *= self.masks[self.rng.integers(_MASKS) :][: len(rows)]
         values = network.forward(inputs)
         highest = values[-1].T.copy().max(axis=0)  # NumPy is several times slower along a short last axis
         deltas = np.exp(values[-1] - highest[:, None])
@@ -143,16 +143,16 @@ def real_network(
     sizes: Sequence[int],
     recipe: Recipe,
     updates: int,
-    random: np.random.Generator,
+    rng: np.random.Generator,
     activation: ActivationName = "relu",
     on_update: Callable[[], None] = lambda: None,
 ) -> tuple[Network, dict[int, float]]:
     """Trained from the start, with nothing rounded; and its errors on the way."""
     stretch = _stretch(inputs, labels)
-    trainer = SoftmaxTrainer(inputs if stretch is None else inputs @ stretch, labels, recipe, random)
+    trainer = SoftmaxTrainer(inputs if stretch is None else inputs @ stretch, labels, recipe, rng)
     network = trainer.run(trainer.start(sizes, activation), updates, recipe.rate, on_update)
     if stretch is not None:
-        network = replace(network, weights=(stretch @ network.weights[0], *network.weights[1:]))
+        network = network.with_first(stretch @ network.weights[0])
     return network, trainer.errors
 
 

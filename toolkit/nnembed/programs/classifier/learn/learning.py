@@ -80,9 +80,7 @@ class ClassifierPredictor(Predictor[ClassifierModel]):
 
     def remark(self, model: ClassifierModel, rows: NewRows, answers: list[str]) -> str:
         numbers = {name: at for at, name in enumerate(model.outputs)}
-        evaluation = evaluation_of(
-            rows, np.fromiter(map(numbers.__getitem__, answers), np.int64, len(answers))
-        )
+        evaluation = evaluation_of(rows, np.array([numbers[name] for name in answers], np.int64))
         return evaluation_text(evaluation) if evaluation else ""
 
 

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnembed.core.classifier_model import ClassifierModel
-from nnembed.core.conversion import ConversionSteps
+from nnembed.core.conversion import ConversionStep, ConversionSteps
 from nnembed.core.errors import InputError
+from nnembed.core.model import Model
 from nnembed.core.options import Training, Values
-from nnembed.core.problem import MAX_READING, DataSet, Floats
+from nnembed.core.problem import DataSet, Floats
 from nnembed.core.values import WrittenLows, values_of
 from nnembed.learn.mlp.network import Network
-from nnembed.learn.one_unit.run import Run
+from nnembed.learn.one_unit.response import Response
 from nnembed.learn.patterns import Patterns, chosen_lows
-from nnembed.programs.classifier.learn.from_rule import classifier_of_network, classifier_of_runs, targets_of
+from nnembed.programs.classifier.quantize import from_rule
+from nnembed.programs.classifier.quantize.ranges import check_magnitudes
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,19 +36,23 @@ class DataPatterns(Patterns):
             return ""
         return f", where the target is 1 for {classes[1]!r}"
 
-    def model_of_units(self, runs: Sequence[Run]) -> tuple[ClassifierModel, ConversionSteps]:
-        return classifier_of_runs(self.data, runs)
+    def model_of_units(self, units: Sequence[Floats], response: Response) -> tuple[Model, ConversionSteps]:
+        return from_rule.classifier_of_units(self.data, self, units, response)
 
-    def model_of_network(self, network: Network) -> tuple[ClassifierModel, ConversionSteps, int]:
-        model, conversion = classifier_of_network(self.data, network)
-        return model, conversion, int((model.classify(self.data.readings) != self.data.labels).sum())
+    def model_of_network(self, network: Network) -> tuple[Model, ConversionSteps, int]:
+        how = (
+            "Each first weight is divided by its feature's scale. Each unit's weights are then scaled up and "
+            "rounded to 8 bits, and the output units' sums become the classes' scores."
+        )
+        model = from_rule.classifier_of_network(self.data, network)
+        mistakes = int((model.classify(self.data.readings) != self.data.labels).sum())
+        return model, (ConversionStep(None, how),), mistakes
 
 
 def data_patterns(data: DataSet, training: Training, usual: Values) -> DataPatterns:
     """Writes the data set's rows in the values that the options, the file or else the rule asks for."""
-    if np.abs(data.readings).max() > MAX_READING:
-        raise InputError(f"readings must lie within ±{MAX_READING:g}. Use a larger unit.")
-    given = targets_of(data)
+    check_magnitudes(data.readings)
+    given = from_rule.targets_of(data)
     input_lows = _lows(data.readings)
     target_lows = _lows(given.values) if data.targets else _class_lows(data.classes)
     if target_lows is None and training.values and input_lows is None:

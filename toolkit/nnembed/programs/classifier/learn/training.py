@@ -8,21 +8,21 @@ import numpy as np
 
 from nnembed.core.classifier_model import CLASSIFIER_ACTIVATIONS, ClassifierModel
 from nnembed.core.errors import InputError
-from nnembed.core.mixtures import parents_of
+from nnembed.core.mixtures import are_mixtures, parents_of
 from nnembed.core.options import Training, TrainingProgress
 from nnembed.core.problem import MAX_FEATURES, DataSet, Floats, Integers
 from nnembed.learn.evaluation import Evaluation, confusion_of
 from nnembed.learn.learned import Learned
 from nnembed.learn.mlp.network import Network
-from nnembed.learn.quantize.precision import finer_models
-from nnembed.learn.quantize.ranges import usual_ranges
-from nnembed.learn.quantize.rounding import Names, fit_grid, integer_model
-from nnembed.learn.quantize.scaling import FEATURE_STEP, Scalings, positions, scalings_of
 from nnembed.learn.rule import activation_of, refuse_unused
-from nnembed.programs.classifier.learn.cautions import cautions, mixture_cautions
+from nnembed.programs.classifier.learn.cautions import cautions
 from nnembed.programs.classifier.learn.choice import USUAL_HIDDEN, Comparison, clear_gain, compare
 from nnembed.programs.classifier.learn.descent import BATCH, SoftmaxTrainer, real_network, recipe_for
-from nnembed.programs.classifier.learn.holding_out import Lots, lots_of
+from nnembed.programs.classifier.learn.folds import Folds, folds_of
+from nnembed.programs.classifier.quantize.precision import PRECISION_COUNT, ByteNetwork
+from nnembed.programs.classifier.quantize.ranges import usual_ranges
+from nnembed.programs.classifier.quantize.rounding import Names, fit_grid, integer_model
+from nnembed.programs.classifier.quantize.scaling import FEATURE_STEP, Scalings, positions, scalings_of
 
 USUAL_BITS = 8
 MAX_HIDDEN_LAYERS = 8
@@ -66,7 +66,7 @@ class ClassifierResult(Learned):
     fit: _Fit  # to all the rows
     parents: Integers  # These show which rows were mixed from others.
     comparison: Comparison | None = None  # by which they were chosen, if one was needed
-    lots: Lots | None = None  # The comparison held out these lots.
+    folds: Folds | None = None  # The comparison held out these folds.
 
     @property
     def errors(self) -> Floats:
@@ -75,37 +75,36 @@ class ClassifierResult(Learned):
     @property
     def cautions(self) -> list[str]:
         """What a good accuracy may hide, or a poor one may come from."""
-        sample = _sample(self.data)
+        sample, mixed = _sample(self.data), int(are_mixtures(self.parents).sum())
         unrounded = self.fit.real_classes(sample.readings)
-        found = cautions(self.data, sample, unrounded, self.model, self.training.bits)
-        return found + mixture_cautions(self.parents)
+        return list(cautions(self.data, sample, unrounded, self.model, self.training.bits, mixed))
 
     def hold_out(self, progress: TrainingProgress | None = None) -> Evaluation | None:
         """From a second training, without 30% of each class. None if no class has a row to spare."""
-        data, training, lots = self.data, self.training, self.lots or lots_of(self.data, self.parents)
-        held = lots.share(_HELD_OUT_SHARE, np.random.default_rng(training.seed))
+        data, training, folds = self.data, self.training, self.folds or folds_of(self.data, self.parents)
+        held = folds.share(_HELD_OUT_SHARE, np.random.default_rng(training.seed))
         if not held.any():
             return None
-        is_kept = lots.trainable(held)
+        is_kept = folds.trainable(held)
         kept, readings, labels = data.only(is_kept), data.readings[held], data.labels[held]
         scalings = _scalings(kept)
         # The held rows helped to choose the hidden layer. If they may have tipped it, the trial chooses anew.
         if self.comparison and self.comparison.favours_hidden and self.comparison.may_be_luck:
-            again = _compare(kept, scalings, lots.only(is_kept), training)
+            again = compare(kept, scalings, folds.only(is_kept), training.seed)
             if not (again and again.favours_hidden):
                 training = training.changed(hidden=())
         trial = _fit(kept, scalings, training, progress)
         return Evaluation(
             data.classes,
             confusion_of(labels, trial.model.classify(readings), len(data.classes)),
-            together=lots.together,
+            together=folds.together,
             group_column=data.group_column,
             float_accuracy=float(np.mean(trial.real_classes(readings) == labels)),
         )
 
 
 def train_classifier(
-    data: DataSet, training: Training, progress: TrainingProgress | None = None
+    data: DataSet, training: Training, progress: TrainingProgress | None
 ) -> ClassifierResult:
     if data.targets:
         raise InputError(
@@ -117,15 +116,15 @@ def train_classifier(
     if training.activation and not training.hidden:
         raise InputError("--activation is for hidden units. Leave it out, or add --hidden N.")
     check_size([len(data.features), *training.hidden, len(data.classes)])
-    scalings, comparison, lots = _scalings(data), None, None
+    scalings, comparison, folds = _scalings(data), None, None
     fit, parents = _fit(data, scalings, training, progress), parents_of(data.readings, data.labels)
     if is_open and not _is_plainly_enough(fit, data):
-        lots = lots_of(data, parents)
-        comparison = _compare(data, scalings, lots, training)
+        folds = folds_of(data, parents)
+        comparison = compare(data, scalings, folds, training.seed)
         if comparison and comparison.favours_hidden:
             training = training.changed(hidden=USUAL_HIDDEN)
             fit = _fit(data, scalings, training, progress)
-    return ClassifierResult(fit.model, data, training, fit, parents, comparison, lots)
+    return ClassifierResult(fit.model, data, training, fit, parents, comparison, folds)
 
 
 def check_size(layer_sizes: list[int]) -> None:
@@ -137,10 +136,6 @@ def check_size(layer_sizes: list[int]) -> None:
         )
     if weights > MAX_WEIGHTS:
         raise InputError(f"{weights:,} weights are more than the limit of {MAX_WEIGHTS:,}. Use fewer units.")
-
-
-def _compare(data: DataSet, scalings: Scalings, lots: Lots, training: Training) -> Comparison | None:
-    return compare(data, positions(scalings, data.readings) * FEATURE_STEP, lots, training.seed)
 
 
 def _scalings(data: DataSet) -> Scalings:
@@ -159,15 +154,13 @@ def _sample(data: DataSet) -> DataSet:
 def _is_plainly_enough(linear: _Fit, data: DataSet) -> bool:
     """Whether the linear model leaves so little to gain that there is no need to try another."""
     sample = _sample(data)
-    accuracy = np.mean(linear.real_classes(sample.readings) == sample.labels)
-    return bool(
-        accuracy > 1 - clear_gain(data) and len(data.labels) >= _ROWS_PER_FEATURE * len(data.features)
-    )
+    accuracy = float(np.mean(linear.real_classes(sample.readings) == sample.labels))
+    return len(data.labels) >= _ROWS_PER_FEATURE * len(data.features) and accuracy > 1 - clear_gain(data)
 
 
 def _fit(data: DataSet, scalings: Scalings, training: Training, progress: TrainingProgress | None) -> _Fit:
     """First in real numbers; then on from there, with features and weights rounded as on the chip."""
-    random, bits = np.random.default_rng(training.seed), training.bits or USUAL_BITS
+    rng, bits = np.random.default_rng(training.seed), training.bits or USUAL_BITS
     unrounded = positions(scalings, data.readings)
     recipe, batches = recipe_for(len(scalings), training.hidden), -(-len(unrounded) // BATCH)
     recipe = recipe._replace(rate=training.rate or recipe.rate)
@@ -180,7 +173,7 @@ def _fit(data: DataSet, scalings: Scalings, training: Training, progress: Traini
 
     activation = activation_of(training, "a classifier", CLASSIFIER_ACTIVATIONS)
     real, errors = real_network(
-        unrounded * FEATURE_STEP, data.labels, sizes, recipe, updates, random, activation, on_update
+        unrounded * FEATURE_STEP, data.labels, sizes, recipe, updates, rng, activation, on_update
     )
 
     # Differences between classes need finer weights than the scores themselves do.
@@ -188,21 +181,21 @@ def _fit(data: DataSet, scalings: Scalings, training: Training, progress: Traini
     network = real.relative() if is_relative else real
     grid = fit_grid(network, 2 ** (bits - 1) - 1, shares_steps=bits == USUAL_BITS)
     inputs = np.floor(unrounded) * FEATURE_STEP
-    trainer = SoftmaxTrainer(inputs, data.labels, recipe, random)
+    trainer = SoftmaxTrainer(inputs, data.labels, recipe, rng)
     network = trainer.run(network, rounded_updates, recipe.rate * _ROUNDED_RATE, on_update, grid, is_relative)
     errors |= {updates + update: error for update, error in trainer.errors.items()}
 
-    names = Names(data.features, data.label, data.classes, data.adc_bits)
     curve = np.array([((update - 1) / batches, error) for update, error in errors.items()])
-    fit = _Fit(integer_model(network, grid, inputs, names, scalings), real, scalings, curve)
-    return fit if training.bits else _fine_enough(fit, data, names)
+    fit = _Fit(integer_model(network, grid, inputs, Names.of(data), scalings), real, scalings, curve)
+    if training.bits:
+        return fit
+    return _fine_enough(fit, ByteNetwork(real, scalings, unrounded, Names.of(data)), _sample(data))
 
 
-def _fine_enough(fit: _Fit, data: DataSet, names: Names) -> _Fit:
-    """With more than a byte for the weights, and then for features too, if rounding cost accuracy."""
-    sample, finer = _sample(data), finer_models(fit.real, fit.scalings, data.readings, names)
+def _fine_enough(fit: _Fit, real: ByteNetwork, sample: DataSet) -> _Fit:
+    """Gives the weights more than a byte, and then the features too, while rounding costs accuracy."""
     tries = [(fit.rounding_loss(sample), fit)]
-    while tries[-1][0] > _BEARABLE_LOSS and (model := next(finer, None)):
-        fit = fit._replace(model=model)
+    while tries[-1][0] > _BEARABLE_LOSS and len(tries) < PRECISION_COUNT:
+        fit = fit._replace(model=real.finer(len(tries)))
         tries.append((fit.rounding_loss(sample), fit))
     return min(tries, key=lambda pair: pair[0])[1]

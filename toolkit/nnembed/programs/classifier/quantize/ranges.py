@@ -18,15 +18,20 @@ _MARGIN = 0.25  # of a range, left free on either side for readings that are yet
 _LEAST_ROOM, _ROOM_ROWS = 1 / 8, 32  # An import's n rows get 32 / n of a range on either side, or an eighth.
 
 
+def check_magnitudes(readings: Floats) -> None:
+    """Raises InputError if any reading is too large to be scaled in single precision."""
+    if max(-readings.min(), readings.max()) > MAX_READING:
+        raise InputError(f"readings must lie within ±{MAX_READING:g}. Use a larger unit.")
+
+
 def usual_ranges(readings: Floats, labels: Integers) -> list[Edges]:
     """Outliers are left to saturate: one glitch must not squeeze all other readings into a few values.
 
     What is usual is judged class by class, because a rare class may consist of nothing but outliers.
     Where classes would crowd into a few steps, as dusk and dark do beside sunlight, the range is parted.
     """
+    check_magnitudes(readings)
     least, most = readings.min(axis=0), readings.max(axis=0)
-    if max(-least.min(), most.max()) > MAX_READING:
-        raise InputError(f"readings must lie within ±{MAX_READING:g}. Use a larger unit.")
     by_class = (readings[labels == label] for label in np.unique(labels))
     quantiles = np.stack([np.quantile(rows, _QUANTILES, axis=0, method="nearest") for rows in by_class], 1)
     low, high = quantiles[0].min(axis=0), quantiles[-1].max(axis=0)

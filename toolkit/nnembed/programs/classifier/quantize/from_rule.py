@@ -1,24 +1,24 @@
 """Makes a classifier of the real weights that a learning rule found for a data set."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.conversion import ConversionStep, ConversionSteps, unit_conversion
-from nnembed.core.model import MAX_BYTE_WEIGHT, Unit
+from nnembed.core.model import MAX_BYTE_WEIGHT
 from nnembed.core.problem import Bits, DataSet, Floats, Integers, Targets
 from nnembed.learn.mlp.network import Network
-from nnembed.learn.one_unit.response import as_on_paper
-from nnembed.learn.one_unit.run import Run
+from nnembed.learn.one_unit.response import Response, as_on_paper
+from nnembed.learn.patterns import Patterns
 from nnembed.learn.quantize.gate_unit import first_steps
-from nnembed.learn.quantize.rounding import Names, fit_grid, free_name, integer_model
-from nnembed.learn.quantize.scaling import FEATURE_STEP, Scalings, positions, scalings_to_try
+from nnembed.programs.classifier.quantize.rounding import Names, fit_grid, integer_model, linear_model
+from nnembed.programs.classifier.quantize.scaling import FEATURE_STEP, Scalings, positions, scalings_to_try
 
 _MOST_BIAS = 2**27  # a class may add up six of them
 _FOR_FEATURES = "for the features: each weight is divided by its scale, and the offsets move the bias"
+_FOR_CODES = "A class's score adds up the sums of the units that are 1 in its name."
 
 
 class _Layer(NamedTuple):
@@ -39,58 +39,49 @@ def targets_of(data: DataSet) -> Targets:
     return Targets(data.classes, votes[data.labels].astype(np.float64), votes)
 
 
-def classifier_of_runs(data: DataSet, runs: Sequence[Run]) -> tuple[ClassifierModel, ConversionSteps]:
-    steps = [first_steps(run) for run in runs]
-    fires = np.column_stack([run.examples.response.fires(run.examples.inputs @ run.weights) for run in runs])
-    units, is_strict = np.array([each[-1][1] for each in steps]), runs[0].examples.response.is_strict
-    layer = _one_layer(data, units, fires, is_strict)
-    rounding = f"times {layer.gain:.6g}, in whole numbers"
-    if len(runs) != len(data.classes):
+def classifier_of_units(
+    data: DataSet, patterns: Patterns, units: Sequence[Floats], response: Response
+) -> tuple[ClassifierModel, ConversionSteps]:
+    """Returns the classifier made of one trained unit for each target, and the steps that made it."""
+    steps = [first_steps(patterns, weights, response) for weights in units]
+    fires = np.column_stack([response.fires(patterns.inputs @ weights) for weights in units])
+    layer = _one_layer(data, np.array([each[-1][1] for each in steps]), fires, response.is_strict)
+    rounding, conversion = f"times {layer.gain:.6g}, in whole numbers", list[ConversionStep]()
+    if len(units) != len(data.classes):
         rounding += ", with the bias moved so that the unit fires above 0"
     if layer.changed:
         rounding += f". That changes the class of {layer.changed:,} of the rows"
-    conversions = (
-        unit_conversion(
-            run.examples.output, [*first, (_FOR_FEATURES, layer.scaled[at]), (rounding, layer.whole[at])]
-        )
-        for at, (run, first) in enumerate(zip(runs, steps, strict=True))
-    )
-    coded = ConversionStep(None, "A class's score adds up the sums of the units that are 1 in its name.")
-    return layer.model, sum(conversions, ()) + (coded,) * (1 < len(runs) < len(data.classes))
+    for at, name in enumerate(patterns.output_names):
+        further = [(_FOR_FEATURES, layer.scaled[at]), (rounding, layer.whole[at])]
+        conversion += unit_conversion(name, steps[at] + further)
+    if 1 < len(units) < len(data.classes):
+        conversion.append(ConversionStep(None, _FOR_CODES))
+    return layer.model, tuple(conversion)
 
 
-def classifier_of_network(data: DataSet, network: Network) -> tuple[ClassifierModel, ConversionSteps]:
-    """The network reads the data set's own readings, and each of its outputs is true above a sum of 0."""
-    how = (
-        "Each first weight is divided by its feature's scale. Each unit's weights are then scaled up and "
-        "rounded to 8 bits, and the output units' sums become the classes' scores."
-    )
-    sums, votes = network.forward(data.readings)[-1], targets_of(data).votes
+def classifier_of_network(data: DataSet, network: Network) -> ClassifierModel:
+    """Rounds a network that reads the data set's own readings, and whose outputs are true above a sum of 0.
+
+    Of the scalings that are tried, it takes the one that changes the class of the fewest rows.
+    """
+    sums, votes, models = network.forward(data.readings)[-1], targets_of(data).votes, []
     if len(network.weights) == 1:
-        return _one_layer(data, network.units()[0], sums > 0, is_strict=True).model, (
-            ConversionStep(None, how),
-        )
-    scorer = replace(
-        network,
-        weights=(*network.weights[:-1], network.weights[-1] @ votes),
-        biases=(*network.biases[:-1], network.biases[-1] @ votes),
-    )
-    models = []
-    for scalings in scalings_to_try(data.readings, data.adc_bits):
-        features, scales, origins = _features(data, scalings)
+        return _one_layer(data, network.units()[0], sums > 0, is_strict=True).model
+    scorer = network.with_last(network.weights[-1] @ votes, network.biases[-1] @ votes)
+    for scalings, features, scales, origins in _ways_to_scale(data):
         scaled = scorer.shifted(origins).scaled(1 / scales / FEATURE_STEP)
-        names = Names(data.features, data.label, data.classes, data.adc_bits)
         grid = fit_grid(scaled, MAX_BYTE_WEIGHT)
-        models.append(integer_model(scaled, grid, features * FEATURE_STEP, names, scalings))
+        models.append(integer_model(scaled, grid, features * FEATURE_STEP, Names.of(data), scalings))
     chosen = (sums @ votes).argmax(axis=1)
-    return min(models, key=lambda model: _changed(model, data, chosen)), (ConversionStep(None, how),)
+    return min(models, key=lambda model: _changed(model, data, chosen))
 
 
-def _features(data: DataSet, scalings: Scalings) -> tuple[Floats, Floats, Floats]:
-    """The rows' features, and the scales and origins with which a reading is origin + feature ÷ scale."""
-    features = np.floor(positions(scalings, data.readings)).astype(np.float64)
-    scales = np.array([scaling.scale for _, scaling in scalings])
-    return features, scales, (data.readings - features / scales).mean(axis=0)
+def _ways_to_scale(data: DataSet) -> Iterator[tuple[Scalings, Floats, Floats, Floats]]:
+    """Yields scalings, the rows as bytes, scales and origins. A reading is about origin + byte ÷ scale."""
+    for scalings in scalings_to_try(data.readings, data.adc_bits):
+        features = np.floor(positions(scalings, data.readings)).astype(np.float64)
+        scales = np.array([scaling.scale for _, scaling in scalings])
+        yield scalings, features, scales, (data.readings - features / scales).mean(axis=0)
 
 
 def _changed(model: ClassifierModel, data: DataSet, chosen: Integers) -> int:
@@ -103,8 +94,7 @@ def _one_layer(data: DataSet, units: Floats, fires: Bits, is_strict: bool) -> _L
     compares_sums = votes.shape[0] == votes.shape[1]  # a unit for each class
     sums = as_on_paper(data.readings @ units[:, :-1].T + units[:, -1])
     chosen = ((sums if compares_sums else 2 * fires - 1) @ votes).argmax(axis=1)
-    for scalings in scalings_to_try(data.readings, data.adc_bits):
-        features, scales, origins = _features(data, scalings)
+    for scalings, features, scales, origins in _ways_to_scale(data):
         scaled = np.column_stack([units[:, :-1] / scales, units[:, -1] + units[:, :-1] @ origins])
         gain = _gain(scaled, votes)
         weights = np.rint(scaled[:, :-1] * gain)
@@ -117,7 +107,7 @@ def _one_layer(data: DataSet, units: Floats, fires: Bits, is_strict: bool) -> _L
             most = np.where(fires, np.inf, -products).min(axis=0)
             biases = np.where(least <= most, np.clip(biases, least, most), biases)
         whole = np.column_stack([weights, np.rint(biases).clip(-_MOST_BIAS, _MOST_BIAS)])
-        model = _linear_model(data, votes.T @ whole, scalings)
+        model = linear_model(votes.T @ whole, Names.of(data), scalings)
         tries.append(_Layer(model, scaled, gain, whole, _changed(model, data, chosen)))
     return min(tries, key=lambda layer: layer.changed)
 
@@ -132,18 +122,3 @@ def _gain(units: Floats, votes: Integers) -> float:
     gains = [top / largest for top in range(most, most // 2, -1)]
     exact = (gain for gain in gains if np.abs(weights * gain - np.rint(weights * gain)).max() < 1e-6)
     return float(next(exact, gains[0]))
-
-
-def _linear_model(data: DataSet, scores: Floats, scalings: Scalings) -> ClassifierModel:
-    units = [
-        Unit(
-            free_name(f"score{at}", data.features),
-            {name: weight for name, weight in zip(data.features, weights, strict=True) if weight},
-            bias,
-            "linear",
-        )
-        for at, (*weights, bias) in enumerate(scores.astype(np.int64).tolist())
-    ]
-    outputs = {name: unit.name for name, unit in zip(data.classes, units, strict=True)}
-    scaling = {data.features[at]: each for at, each in scalings}
-    return ClassifierModel(data.features, tuple(units), outputs, data.label, scaling, data.adc_bits)

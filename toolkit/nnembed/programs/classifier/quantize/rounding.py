@@ -1,6 +1,6 @@
 """Puts a real network's weights on integer grids, and makes the integer model."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import NamedTuple
@@ -11,9 +11,11 @@ import numpy as np
 from nnembed.core.activation import CURVE_SCALES
 from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.model import Unit
+from nnembed.core.problem import DataSet
 from nnembed.core.scaling import Scaling
 from nnembed.learn.mlp.network import Network, Reals
-from nnembed.learn.quantize.scaling import FEATURE_STEP, Scalings
+from nnembed.learn.quantize.units import sparse_unit
+from nnembed.programs.classifier.quantize.scaling import FEATURE_STEP, Scalings
 
 _ARGUMENT_STEPS = {name: 1 / entries for name, (entries, _) in CURVE_SCALES.items()}
 _MOST_SHIFT = 16  # the finest step that is tried, in bits below the coarsest
@@ -29,6 +31,11 @@ class Names(NamedTuple):
     label: str
     classes: tuple[str, ...]
     adc_bits: int | None
+
+    @classmethod
+    def of(cls, data: DataSet) -> "Names":
+        """Returns the names that a model of this data set has."""
+        return cls(data.features, data.label, data.classes, data.adc_bits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,15 +83,25 @@ def integer_model(
     """`inputs` are the rows that the network was made for. They set the range of each hidden layer."""
     typical = inputs[np.random.default_rng(0).permutation(len(inputs))[:_TYPICAL_ROWS]]
     scaling = _named(scalings, names.features)
-    units = _units(network, grid, typical, list(scaling), names.classes)
-    outputs = {
-        name: unit.name for name, unit in zip(names.classes, units[-len(names.classes) :], strict=True)
-    }
-    model = ClassifierModel(names.features, units, outputs, names.label, scaling, names.adc_bits)
-    units = model.live_units()
-    read = {source for unit in units for source in unit.weights}
+    return _classifier(_units(network, grid, typical, list(scaling)), names, scaling)
+
+
+def linear_model(scores: Reals, names: Names, scalings: Scalings) -> ClassifierModel:
+    """Returns a classifier with no hidden layer. `scores` has each class's whole weights, then its bias."""
+    scaling = _named(scalings, names.features)
+    rows = zip(_score_names(len(scores), scaling), scores, strict=True)
+    return _classifier([sparse_unit(name, scaling, row, "linear") for name, row in rows], names, scaling)
+
+
+def _classifier(units: list[Unit], names: Names, scaling: dict[str, Scaling]) -> ClassifierModel:
+    """Makes the model, less any unit or further byte that nothing reads. The last units give the scores."""
+    scores = zip(names.classes, units[-len(names.classes) :], strict=True)
+    outputs = {name: unit.name for name, unit in scores}
+    model = ClassifierModel(names.features, tuple(units), outputs, names.label, scaling, names.adc_bits)
+    live = model.live_units()
+    read = {source for unit in live for source in unit.weights}
     scaling = {name: each for name, each in scaling.items() if name in read or not each.of}
-    return msgspec.structs.replace(model, units=units, scaling=scaling)
+    return msgspec.structs.replace(model, units=live, scaling=scaling)
 
 
 def _named(scalings: Scalings, features: Sequence[str]) -> dict[str, Scaling]:
@@ -96,13 +113,9 @@ def _named(scalings: Scalings, features: Sequence[str]) -> dict[str, Scaling]:
     return named
 
 
-def _units(
-    network: Network, grid: WeightGrid, inputs: Reals, features: Sequence[str], classes: Sequence[str]
-) -> tuple[Unit, ...]:
-    """The hidden units, then one for each class."""
-    values = network.forward(inputs)
-    names = _unit_names(network, features, classes)
-    units: list[Unit] = []
+def _units(network: Network, grid: WeightGrid, inputs: Reals, sources: list[str]) -> list[Unit]:
+    """Returns the hidden units, and then one unit for each class. `sources` names the bytes."""
+    values, names, units = network.forward(inputs), _unit_names(network, sources), []
     source_step = FEATURE_STEP  # the real value of one count of a source
     for depth, (counts, steps) in enumerate(zip(grid.counts(network), grid.steps, strict=True)):
         # The bias takes up what rounding the weights changes on the average row.
@@ -124,11 +137,8 @@ def _units(
             shifts = np.rint(np.log2(argument_step / sum_steps)).astype(int).clip(0, 30)
         biases = np.rint(biases + (1 << shifts) // 2).clip(-_MOST_BIAS, _MOST_BIAS)  # so that `>>` rounds
         for name, column, bias, shift in zip(names[depth + 1], counts.T, biases, shifts, strict=True):
-            weights = {
-                source: int(weight) for source, weight in zip(names[depth], column, strict=True) if weight
-            }
-            units.append(Unit(name, weights, int(bias), activation, int(shift)))
-    return tuple(units)
+            units.append(sparse_unit(name, names[depth], [*column, bias], activation, int(shift)))
+    return units
 
 
 def _source_step(network: Network, depth: int) -> float:
@@ -145,12 +155,16 @@ def _loss(weights: Reals, steps: Reals, largest: int) -> Reals:
     return np.asarray(np.square(weights - _counts(weights, steps, largest) * steps).sum(axis=0))
 
 
-def _unit_names(network: Network, features: Sequence[str], classes: Sequence[str]) -> list[list[str]]:
-    """Layer by layer, from the features to the scores."""
+def _unit_names(network: Network, sources: list[str]) -> list[list[str]]:
+    """Returns the names in each layer, from the bytes to the scores."""
     numbers = count(1)
-    hidden = [[free_name(f"h{next(numbers)}", features) for _ in biases] for biases in network.biases[:-1]]
-    return [list(features), *hidden, [free_name(f"score{at}", features) for at in range(len(classes))]]
+    hidden = [[_free_name(f"h{next(numbers)}", sources) for _ in biases] for biases in network.biases[:-1]]
+    return [sources, *hidden, _score_names(network.sizes[-1], sources)]
 
 
-def free_name(name: str, features: Sequence[str]) -> str:
-    return free_name(f"{name}_", features) if name in features else name
+def _score_names(classes: int, taken: Collection[str]) -> list[str]:
+    return [_free_name(f"score{at}", taken) for at in range(classes)]
+
+
+def _free_name(name: str, taken: Collection[str]) -> str:
+    return _free_name(f"{name}_", taken) if name in taken else name

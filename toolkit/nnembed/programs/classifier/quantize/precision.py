@@ -1,8 +1,8 @@
 """Rounds a finished network as coarsely as it can bear: to bytes if that will do, and else to more."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -11,9 +11,9 @@ from nnembed.core.classifier_model import MAX_CLASSIFIER_WEIGHT, MAX_SOURCES, Cl
 from nnembed.core.model import MAX_BYTE_WEIGHT
 from nnembed.core.problem import Floats, Integers
 from nnembed.learn.mlp.network import Network, Reals
-from nnembed.learn.quantize.ranges import Edges, usual_ranges, whole_ranges, with_room
-from nnembed.learn.quantize.rounding import Names, fit_grid, integer_model
-from nnembed.learn.quantize.scaling import FEATURE_STEP, Scalings, positions, scalings_of
+from nnembed.programs.classifier.quantize.ranges import Edges, usual_ranges, whole_ranges, with_room
+from nnembed.programs.classifier.quantize.rounding import Names, fit_grid, integer_model
+from nnembed.programs.classifier.quantize.scaling import FEATURE_STEP, Scalings, positions, scalings_of
 
 _MOST_PRODUCTS = 2**28  # leaves room in 32 bits for the bias, and for weights that are rounded up
 # The largest weight; and the share of the worst error from rounding a byte, above which its fraction is kept.
@@ -21,6 +21,55 @@ _PRECISIONS = ((0x0101 * MAX_BYTE_WEIGHT, 1), (0x0101 * MAX_BYTE_WEIGHT, 1 / 8),
 PRECISION_COUNT = 1 + len(_PRECISIONS)
 _HANDFUL = 12  # Fewer rows than this may lie close together by chance.
 _FULL = 0.9  # of a byte, for a ReLU's largest value, since new rows may go further
+
+
+class ByteNetwork(NamedTuple):
+    """A network of real weights that reads scaled bytes, with all that is needed to round it."""
+
+    network: Network
+    scalings: Scalings
+    unrounded: Reals  # These are typical rows as bytes, before they are rounded down.
+    names: Names
+
+    def finer(self, precision: int) -> ClassifierModel:
+        """Returns a model with weights of several bytes. Each precision from 1 up keeps more fractions."""
+        (largest, share), network = _PRECISIONS[precision - 1], self._filling_bytes().relative()
+        errors = _fractions(self.unrounded).std(axis=0) * np.linalg.norm(network.weights[0], axis=1)
+        worst_first = np.argsort(-errors, kind="stable")[: MAX_SOURCES - len(self.scalings)]
+        refined = np.sort(worst_first[: (errors > share * errors.max()).sum()]).tolist()
+        return self._rounded(network, largest, refined)
+
+    def coarsest(self) -> ClassifierModel:
+        """Returns a model with one byte for each weight, and no fractions of features."""
+        # The weights of a sigmoid or a tanh are fitted to ReLUs that lie between 0 and 1.
+        is_mixed = len(set(self.network.activations)) > 1
+        return self._rounded(self._filling_bytes() if is_mixed else self.network, MAX_BYTE_WEIGHT, [])
+
+    def _rounded(self, network: Network, largest: int, refined: list[int]) -> ClassifierModel:
+        """Rounds the weights to ±`largest`. Each of the `refined` bytes gets another, for its fraction."""
+        fractions = [(at, msgspec.structs.replace(each, is_fraction=True)) for at, each in self.scalings]
+        scalings = self.scalings + [fractions[number] for number in refined]
+        network = network.with_first(np.vstack([network.weights[0], network.weights[0][refined] / 256]))
+        unrounded = np.hstack([self.unrounded, _fractions(self.unrounded[:, refined]) * 256])
+        # Rounding down loses this much on the average row.
+        lost = _fractions(unrounded).mean(axis=0, dtype=np.float64)
+        lost[refined] = 0
+        network = network.shifted(lost * FEATURE_STEP).relative()
+        # A unit's weights add up to at most this many times its largest one.
+        spread = max((w.sum(axis=0) / w.max(axis=0).clip(1e-30)).max() for w in map(np.abs, network.weights))
+        grid = fit_grid(network, min(largest, int(_MOST_PRODUCTS / 255 / max(spread, 1))))
+        return integer_model(network, grid, np.floor(unrounded) * FEATURE_STEP, self.names, scalings)
+
+    def _filling_bytes(self) -> Network:
+        """Returns a network that computes the same, with every ReLU's values spread over its whole byte."""
+        weights, biases = list(self.network.weights), list(self.network.biases)
+        for depth, values in enumerate(self.network.forward(self.unrounded * FEATURE_STEP)[1:-1]):
+            if self.network.activation_at(depth) == "relu":
+                peaks = values.max(axis=0)
+                gains = _FULL / peaks.clip(peaks.max() / 256 or 1)
+                weights[depth], biases[depth] = weights[depth] * gains, biases[depth] * gains
+                weights[depth + 1] = weights[depth + 1] / gains[:, None]
+        return replace(self.network, weights=tuple(weights), biases=tuple(biases))
 
 
 class Rounder:
@@ -41,20 +90,16 @@ class Rounder:
     def model(self, precision: int) -> ClassifierModel:
         """Returns a model. Precision 0 has a byte for each weight and feature, and the others have more."""
         if precision:
-            return _finer_model(*self._over_whole_ranges, self._names, *_PRECISIONS[precision - 1])
-        network, scalings, unrounded = self._over_bytes(self._ranges)
-        # The weights of a sigmoid or a tanh are fitted to ReLUs that lie between 0 and 1.
-        if len(set(network.activations)) > 1:
-            network = _filling_bytes(network, unrounded * FEATURE_STEP)
-        return _rounded(network, scalings, unrounded, self._names, MAX_BYTE_WEIGHT)
+            return self._over_whole_ranges.finer(precision)
+        return self._over_bytes(self._ranges).coarsest()
 
     @cached_property
-    def _over_whole_ranges(self) -> tuple[Network, Scalings, Reals]:
+    def _over_whole_ranges(self) -> ByteNetwork:
         wholes = whole_ranges(self._ranges, self._readings)
         # Two bytes hold any count exactly, so an ADC's range needs no parts.
         return self._over_bytes([[e[0], e[-1]] for e in wholes] if self._names.adc_bits else wholes)
 
-    def _over_bytes(self, ranges: list[Edges]) -> tuple[Network, Scalings, Reals]:
+    def _over_bytes(self, ranges: list[Edges]) -> ByteNetwork:
         """Returns the network as it reads the bytes of these ranges, their scalings, and the rows as bytes.
 
         A reading is its first byte's offset, plus each of its bytes over that byte's scale.
@@ -64,12 +109,11 @@ class Rounder:
         features = [at for at, _ in scalings]
         offsets, scales = np.array([(each.offset, each.scale) for _, each in scalings], np.float64).T
         unrounded = positions(scalings, self._rows)
-        network = self._network.shifted(offsets[: len(ranges)])
-        network = replace(network, weights=(network.weights[0][features], *network.weights[1:]))
+        network = self._network.shifted(offsets[: len(ranges)]).with_first(self._network.weights[0][features])
         # A byte with no range must not bring a weight that coarsens the grid, so the bias takes its part.
         varies = np.array([ranges[at][-1] > ranges[at][0] for at in features])
         network = network.shifted(~varies * unrounded[0] / scales).scaled(varies / scales / FEATURE_STEP)
-        return network, scalings, unrounded
+        return ByteNetwork(network, scalings, unrounded, self._names)
 
 
 def unseen_reaches(network: Network, readings: Floats, adc_bits: int | None) -> Floats:
@@ -89,60 +133,6 @@ def unseen_reaches(network: Network, readings: Floats, adc_bits: int | None) -> 
     return np.where(is_unseen, (reaches - widths).clip(0), 0)
 
 
-def finer_models(
-    network: Network, scalings: Scalings, readings: Floats, names: Names
-) -> Iterator[ClassifierModel]:
-    """Ever finer models of a network that reads these bytes before they are rounded down."""
-    unrounded = positions(scalings, readings)
-    for largest, share in _PRECISIONS:
-        yield _finer_model(network, scalings, unrounded, names, largest, share)
-
-
-def _finer_model(
-    network: Network, scalings: Scalings, unrounded: Reals, names: Names, largest: int, share: float
-) -> ClassifierModel:
-    network = _filling_bytes(network, unrounded * FEATURE_STEP).relative()
-    errors = _fractions(unrounded).std(axis=0) * np.linalg.norm(network.weights[0], axis=1)
-    worst_first = np.argsort(-errors, kind="stable")[: MAX_SOURCES - len(scalings)]
-    refined = np.sort(worst_first[: (errors > share * errors.max()).sum()]).tolist()
-    return _rounded(network, scalings, unrounded, names, largest, refined)
-
-
 def _fractions(values: Reals) -> Reals:
     """Returns the same as `values % 1`, several times as fast."""
     return np.asarray(values - np.floor(values))
-
-
-def _rounded(
-    network: Network,
-    scalings: Scalings,
-    unrounded: Reals,
-    names: Names,
-    largest: int,
-    refined: Sequence[int] = (),
-) -> ClassifierModel:
-    """Each of the `refined` bytes gets another, for its fraction."""
-    fractions = [(at, msgspec.structs.replace(each, is_fraction=True)) for at, each in scalings]
-    scalings = scalings + [fractions[number] for number in refined]
-    first = np.vstack([network.weights[0], network.weights[0][list(refined)] / 256])
-    unrounded = np.hstack([unrounded, _fractions(unrounded[:, list(refined)]) * 256])
-    # Rounding down loses this much on the average row.
-    lost = _fractions(unrounded).mean(axis=0, dtype=np.float64)
-    lost[list(refined)] = 0
-    network = replace(network, weights=(first, *network.weights[1:])).shifted(lost * FEATURE_STEP).relative()
-    # How many of its largest weight a unit's weights add up to.
-    spread = max((np.abs(w).sum(axis=0) / np.abs(w).max(axis=0).clip(1e-30)).max() for w in network.weights)
-    grid = fit_grid(network, min(largest, int(_MOST_PRODUCTS / 255 / max(spread, 1))))
-    return integer_model(network, grid, np.floor(unrounded) * FEATURE_STEP, names, scalings)
-
-
-def _filling_bytes(network: Network, inputs: Reals) -> Network:
-    """The same function, with every ReLU's values spread over the whole of its byte."""
-    weights, biases = list(network.weights), list(network.biases)
-    for depth, values in enumerate(network.forward(inputs)[1:-1]):
-        if network.activation_at(depth) == "relu":
-            peaks = values.max(axis=0)
-            gains = _FULL / peaks.clip(peaks.max() / 256 or 1)
-            weights[depth], biases[depth] = weights[depth] * gains, biases[depth] * gains
-            weights[depth + 1] = weights[depth + 1] / gains[:, None]
-    return replace(network, weights=tuple(weights), biases=tuple(biases))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnembed.core.copies import originals
-from nnembed.core.mixtures import are_mixtures, parents_of, with_descendants
+from nnembed.core.mixtures import are_mixtures, with_descendants
 from nnembed.core.problem import Bits, DataSet, Floats, Integers
 from nnembed.learn.evaluation import Together
 
@@ -15,103 +15,101 @@ _STRETCHES = 10  # into which a slowly changing recording is cut
 # Consecutive rows are alike if their distance is less than this share of that between any two rows.
 # Sorting by one of only two features brings rows closer too, so those need the second share.
 _NEIGHBOURS_SHARE, _SORTED_SHARE = 0.55, 0.25
-_FEW_LOTS = 3
+_FEW_BLOCKS = 3
 _NOTABLE_COPIES = 0.05  # The report mentions copies if they exceed this share of a class's rows.
 
 
-class Lots(NamedTuple):
-    """Holds each row's lot. The rows of a lot belong together, and are always held out together."""
+class Folds(NamedTuple):
+    """Holds each row's block. The rows of a block belong together, and are always held out together."""
 
-    numbers: Integers  # Each row has the number of its lot, counted from 0.
+    blocks: Integers  # Each row has the number of its block, counted from 0.
     labels: Integers  # Each row has the number of its class.
     together: Together  # the first that applies to any class: groups, stretches, copies
-    parents: Integers  # These come from `parents_of`. The mixtures make one lot, which is never held out.
+    parents: Integers  # These come from `parents_of`. The mixtures make one block, which is never held out.
 
-    def only(self, rows: Bits) -> "Lots":
-        """Returns the lots of these rows, which must include the parents of each."""
-        numbers = np.unique(self.numbers[rows], return_inverse=True)[1]
-        return Lots(numbers, self.labels[rows], self.together, (rows.cumsum() - 1)[self.parents[rows]])
+    def only(self, rows: Bits) -> "Folds":
+        """Returns the blocks of these rows, which must include the parents of each."""
+        blocks = np.unique(self.blocks[rows], return_inverse=True)[1]
+        return Folds(blocks, self.labels[rows], self.together, (rows.cumsum() - 1)[self.parents[rows]])
 
     def trainable(self, held: Bits) -> Bits:
         """Tells which rows are neither held out nor mixed from rows that are."""
         return ~with_descendants(held, self.parents)
 
-    def draw(self, random: np.random.Generator) -> Floats:
-        """Gives each row its lot's place from 0 to 1. The places of a class's rows spread evenly.
+    def draw(self, rng: np.random.Generator) -> Floats:
+        """Gives each row its block's place from 0 to 1. The places of a class's rows spread evenly.
 
-        A lot that has all the rows of a class cannot be spared, and gets the place 1.
+        A block that has all the rows of a class cannot be spared, and gets the place 1.
         """
-        sizes = np.bincount(self.numbers)
+        sizes = np.bincount(self.blocks)
         owners, places = np.empty(len(sizes), np.int64), np.ones(len(sizes))
         by_size = np.argsort(-np.bincount(self.labels), kind="stable")
         is_spare, is_mixed = np.ones(len(sizes), bool), are_mixtures(self.parents)
-        is_spare[self.numbers[is_mixed]] = False
-        for label in by_size:  # A lot counts toward its rarest class, which has the fewest others.
-            own = self.numbers[(self.labels == label) & ~is_mixed]
+        is_spare[self.blocks[is_mixed]] = False
+        for label in by_size:  # A block counts toward its rarest class, which has the fewest others.
+            own = self.blocks[(self.labels == label) & ~is_mixed]
             owners[own] = label
             is_spare[own[0]] &= own.min() < own.max()
         for label in by_size:
-            owned = random.permutation(np.flatnonzero((owners == label) & is_spare))
+            owned = rng.permutation(np.flatnonzero((owners == label) & is_spare))
             # Only the first few will be held out, and they should not be most of the rows.
             is_large = sizes[owned] > sizes[owned].sum() / 2
-            owned = owned[np.argsort(sizes[owned] if len(owned) <= _FEW_LOTS else is_large, kind="stable")]
+            owned = owned[np.argsort(sizes[owned] if len(owned) <= _FEW_BLOCKS else is_large, kind="stable")]
             places[owned] = (sizes[owned].cumsum() - sizes[owned] / 2) / sizes[owned].sum()
-        return places[self.numbers]
+        return places[self.blocks]
 
     def between(self, places: Floats, low: float, high: float) -> Bits:
-        """Selects the rows at those places. A class that would have no row left keeps its last lot."""
+        """Selects the rows at those places. A class that would have no row left keeps its last block."""
         held = (low <= places) & (places < high)
         is_measured = ~are_mixtures(self.parents)
         for label in np.flatnonzero(np.bincount(self.labels, ~held & is_measured) == 0):
             rows = np.flatnonzero((self.labels == label) & is_measured)
             if held[rows].all():
-                held &= self.numbers != self.numbers[rows[places[rows].argmax()]]
+                held &= self.blocks != self.blocks[rows[places[rows].argmax()]]
         return held
 
-    def share(self, share: float, random: np.random.Generator) -> Bits:
-        """Selects about that share of each class's rows, and at least one lot if any can be spared."""
-        places = self.draw(random)
+    def share(self, share: float, rng: np.random.Generator) -> Bits:
+        """Selects about that share of each class's rows, and at least one block if any can be spared."""
+        places = self.draw(rng)
         return self.between(places, 0, min(max(share, np.nextafter(places.min(), 1)), 1))
 
 
-def lots_of(data: DataSet, parents: Integers | None = None) -> Lots:
-    """Parts the rows into lots. A caller that has the rows' `parents` spares the search for them."""
-    if parents is None:
-        parents = parents_of(data.readings, data.labels)
+def folds_of(data: DataSet, parents: Integers) -> Folds:
+    """Parts the rows into blocks. A caller that has the rows' `parents` spares the search for them."""
     is_measured = ~are_mixtures(parents)
-    own, together = _lot_numbers(data if is_measured.all() else data.only(is_measured))
-    numbers = np.full(len(parents), own.max() + 1)
-    numbers[is_measured] = own
-    return Lots(numbers, data.labels, together, parents)
+    own, together = _blocks(data if is_measured.all() else data.only(is_measured))
+    blocks = np.full(len(parents), own.max() + 1)
+    blocks[is_measured] = own
+    return Folds(blocks, data.labels, together, parents)
 
 
-def _lot_numbers(data: DataSet) -> tuple[Integers, Together]:
+def _blocks(data: DataSet) -> tuple[Integers, Together]:
     """Parts each class by its groups, or else into stretches, or else into rows. Copies join their original.
 
     A column's groups are never parted. A class's only file is, since a folder may have just one for each.
     """
-    firsts, numbers, kinds = originals(data), np.empty(len(data.labels), np.int64), set()
+    firsts, blocks, kinds = originals(data), np.empty(len(data.labels), np.int64), set()
     spread = data.readings[:: len(data.labels) // _SAMPLED_ROWS + 1].std(axis=0)
     groups = None if data.groups is None else _joined_groups(data.groups, firsts)
     for label in range(len(data.classes)):
         rows = np.flatnonzero(data.labels == label)
         if groups is not None and (data.group_column or np.ptp(groups[rows])):
             kinds.add("groups")
-            numbers[rows] = -1 - groups[rows]  # A group may span several classes.
+            blocks[rows] = -1 - groups[rows]  # A group may span several classes.
             continue
         own = rows[firsts[rows] == rows]
         if _changes_slowly(data.readings, rows, spread) or (
             len(own) < len(rows) and _changes_slowly(data.readings, own, spread)
         ):
             kinds.add("stretches")
-            numbers[own] = own[0] + len(numbers) * (np.arange(len(own)) * _STRETCHES // len(own))
-            numbers[rows] = numbers[firsts[rows]]
+            blocks[own] = own[0] + len(blocks) * (np.arange(len(own)) * _STRETCHES // len(own))
+            blocks[rows] = blocks[firsts[rows]]
         else:
             kinds.add("copies" if len(own) + 2 < (1 - _NOTABLE_COPIES) * len(rows) else "rows")
-            numbers[rows] = firsts[rows]
+            blocks[rows] = firsts[rows]
     order: tuple[Together, ...] = ("groups", "stretches", "copies", "rows")
     together = next(kind for kind in order if kind in kinds)
-    return np.unique(numbers, return_inverse=True)[1], together
+    return np.unique(blocks, return_inverse=True)[1], together
 
 
 def _joined_groups(groups: Integers, firsts: Integers) -> Integers:

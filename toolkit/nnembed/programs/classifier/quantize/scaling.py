@@ -8,7 +8,7 @@ import numpy as np
 from nnembed.core.problem import MAX_READING, Floats
 from nnembed.core.scaling import Scaling
 from nnembed.learn.mlp.network import Reals
-from nnembed.learn.quantize.ranges import Edges
+from nnembed.programs.classifier.quantize.ranges import Edges
 
 # For each byte, its feature's number and its scaling. The first byte of every feature comes before the rest.
 Scalings = list[tuple[int, Scaling]]

@@ -90,6 +90,7 @@ def sample_of(count: int, most: int = _SAMPLED_ROWS) -> Integers:
 
 
 def _spread(readings: Floats) -> Floats:
+    """Returns each feature's standard deviation, or 1 for a constant feature."""
     spread = readings[sample_of(len(readings))].std(axis=0)
     return np.where(spread > 0, spread, 1)
 
@@ -208,6 +209,7 @@ def _anchors_of(points: Floats, anchors: Floats, reach: float) -> tuple[Integers
 
 
 def square_distances(points: Floats, others: Floats) -> Floats:
+    """Returns the squared Euclidean distance from each point to each of the others, as points × others."""
     # A large offset would cost the distances their precision.
     points, others = points - others[0], others - others[0]
     squares = points @ (-2 * others.T)

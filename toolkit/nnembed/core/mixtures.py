@@ -41,11 +41,12 @@ def parents_of(readings: Floats, labels: Integers) -> Integers:
 
 
 def are_mixtures(parents: Integers) -> Bits:
+    """Tells for each row whether it was interpolated between two others, given the result of `parents_of`."""
     return np.asarray(parents[:, 0] != parents[:, 1])
 
 
 def with_descendants(rows: Bits, parents: Integers) -> Bits:
-    """Returns these rows and all the mixtures that come from them."""
+    """Returns a mask of these rows and of all the mixtures that come from them, however indirectly."""
     while ((wider := rows | rows[parents].any(axis=1)) != rows).any():
         rows = wider
     return rows

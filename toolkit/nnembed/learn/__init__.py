@@ -1,1 +1,1 @@
-"""Turns a problem into an integer model, one module for each rule."""
+"""Turns a problem into an integer model, by a learning rule or by a search for the smallest network."""

@@ -1,4 +1,4 @@
-"""How a classifier fares on rows whose classes are known."""
+"""Measures a model that chooses classes, on rows whose true classes are known."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -12,19 +12,23 @@ Together = Literal["rows", "groups", "stretches", "copies"]
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    classes: tuple[str, ...]  # the model's, then any that only the rows have
-    confusion: Integers  # of the integer model: rows of each true class × the class that it chose
-    source: str = ""  # the rows' file or folder. Empty if they were held out of a trial run
-    together: Together = "rows"  # what was held out whole
-    float_accuracy: float | None = None  # with neither features nor weights rounded
+    """Holds a confusion matrix, and says which rows it was counted on."""
+
+    classes: tuple[str, ...]  # The model's classes come first, then any that only the rows have.
+    confusion: Integers  # It counts the rows by their true class, then by the integer model's choice.
+    source: str = ""  # This names the rows' file or folder. It is empty if they were held out of training.
+    together: Together = "rows"  # Held-out rows were taken in whole sets of this kind.
+    float_accuracy: float | None = None  # The network had this accuracy before anything was rounded.
     group_column: str | None = None  # The groups of this column were held out. Files and takes have none.
 
     @property
     def rows(self) -> int:
+        """The number of rows that were judged."""
         return int(self.confusion.sum())
 
     @property
     def accuracy(self) -> float:
+        """The share of the rows, from 0 to 1, for which the model chose the true class."""
         return int(self.confusion.trace()) / self.rows
 
     @property
@@ -34,21 +38,26 @@ class Evaluation:
 
     @property
     def recall(self) -> dict[str, float]:
-        """For each class that has rows, the share of them that the model finds."""
+        """The share of each class's rows that the model gets right. A class with no rows is left out."""
         counts = zip(self.confusion.diagonal().tolist(), self.confusion.sum(axis=1).tolist(), strict=True)
         return {name: found / rows for name, (found, rows) in zip(self.classes, counts, strict=True) if rows}
 
     def record(self) -> dict[str, Any]:
+        """Returns the figures that a model file keeps under "evaluation", and what was held out."""
         figures = {name: getattr(self, name) for name in ("accuracy", "baseline", "recall", "rows")}
         return figures | {"held_out": "test" if self.source else self.together}
 
 
 def confusion_of(labels: Integers, chosen: Integers, classes: int) -> Integers:
+    """Returns a square matrix that counts the rows by their true class, then by their chosen class."""
     return np.bincount(labels * classes + chosen, minlength=classes**2).reshape(classes, classes)
 
 
 def evaluation_of(examples: NewRows, chosen: Integers) -> Evaluation | None:
-    """`chosen` has a model's class for each complete row. None if none of those says its own."""
+    """Compares the classes `chosen` for the complete rows with the classes that those rows give.
+
+    Returns None if no complete row gives its class.
+    """
     labels = examples.labels[examples.is_complete]
     confusion = confusion_of(labels[labels >= 0], chosen[labels >= 0], len(examples.classes))
     return Evaluation(examples.classes, confusion, examples.name) if confusion.any() else None

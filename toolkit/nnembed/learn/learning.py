@@ -66,7 +66,7 @@ class Outcome:
 
     @cached_property
     def mistakes(self) -> Mistakes | None:
-        """Where the model contradicts the spec, or None if it is right."""
+        """The places where the model contradicts the spec, or None if it is right."""
         return Learning.of(self.spec).mistakes(self.learned)
 
     @property
@@ -79,7 +79,7 @@ class Outcome:
 
     @cached_property
     def evaluation(self) -> Evaluation | None:
-        """How a classifier fares on the `test` rows or, with none, on rows that a trial run has not seen."""
+        """The accuracy on the `test` rows or else on held-out ones, or None if nothing is measured."""
         return Learning.of(self.spec).evaluation(self.learned)
 
     def checked_model(self) -> Model:
@@ -102,7 +102,10 @@ class Outcome:
 
 
 def train_spec(spec: Spec, progress: TrainingProgress | None = None, finish: bool = False) -> Outcome:
-    """Has the spec's kind learn its problem. A spec that has a model keeps it."""
+    """Has the spec's kind learn its problem, and returns the outcome. A spec that has a model keeps it.
+
+    With `finish`, a search that Ctrl-C once stopped is run again.
+    """
     learning, observer = Learning.of(spec), spec.observer
     if spec.is_starter and not spec.model:
         observer.note(

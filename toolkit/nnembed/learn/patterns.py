@@ -1,4 +1,4 @@
-"""A table's or a data set's rows, in the order and the values in which a rule is shown them.
+"""Holds a table's or a data set's rows, in the order and the values in which a rule is shown them.
 
 The last input of every row is the constant that the bias multiplies.
 """
@@ -20,7 +20,9 @@ from nnembed.learn.mlp.network import Network
 from nnembed.learn.one_unit.response import Response
 
 Origin = Literal["option", "file", "rule"]
-_DRAWN_WITHIN = 50  # hundredths: short enough to work by hand, and enough for each student to get their own
+# Random starting weights lie within this many hundredths of 0. They are short enough to work by hand, and
+# there are enough for each student to get their own.
+_DRAWN_WITHIN = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +31,14 @@ class Patterns(ABC):
 
     input_names: tuple[str, ...]
     output_names: tuple[str, ...]
-    rows: Integers  # each one's number in the table, or its place in the data set
+    rows: Integers  # Each row has its number in the table, or its place in the data set.
     inputs: Floats
-    targets: Floats  # rows × outputs
-    care: Bits  # likewise
-    lows: Lows
-    origin: Origin  # what chose the values
-    stored_low: int | None  # false, among the inputs that the model is given. None if they are real numbers
+    targets: Floats  # The shape is rows × outputs.
+    care: Bits  # It has the same shape, and is false where a target is a don't-care.
+    lows: Lows  # These numbers stand for false, in `inputs` and in `targets`.
+    origin: Origin  # This says what chose `lows`.
+    # This stands for false in the inputs that the model is given. It is None if they are real numbers.
+    stored_low: int | None
     has_real_targets: bool
 
     inseparable_advice: ClassVar[str]  # This says what to do when one unit is not enough.
@@ -43,11 +46,14 @@ class Patterns(ABC):
 
     @property
     def middle(self) -> float:
-        """A target above this is true."""
+        """The target that lies halfway between false and true. Any target above it counts as true."""
         return (self.lows.target + 1) / 2
 
     def over_stored_inputs(self, weights: Floats) -> Floats:
-        """Weights that give the very same sums from the inputs that the model is given. The bias is last."""
+        """Rewrites weights for the patterns' inputs so that the model's inputs give the same sums.
+
+        The two differ where one has 0 for false and the other −1. The bias is the last weight.
+        """
         if self.stored_low in (None, self.lows.input):
             return weights
         gain = 2 if self.lows.input else 0.5
@@ -68,13 +74,14 @@ class Patterns(ABC):
 
     @abstractmethod
     def model_of_units(self, units: Sequence[Floats], response: Response) -> tuple[Model, ConversionSteps]:
-        """Makes the integer model from a trained unit for each output."""
+        """Makes the integer model from each output's trained weights, of which the bias is the last."""
 
     @abstractmethod
     def model_of_network(self, network: Network) -> tuple[Model, ConversionSteps, int]:
         """Makes the integer model from a trained network, and counts the model's mistakes."""
 
     def refuse_real_targets(self, user: str) -> None:
+        """Raises InputError if the targets are real numbers. `user` names what needs truth values."""
         if self.has_real_targets:
             raise InputError(
                 f"{user} needs targets of 0 and 1, or -1 and +1. "
@@ -87,14 +94,19 @@ PatternSource = Callable[[Training, Values], Patterns]
 
 
 def drawn_weights(rng: np.random.Generator, shape: int | tuple[int, int]) -> Floats:
+    """Returns random starting weights from −0.5 to 0.5, each with two decimals."""
     return rng.integers(-_DRAWN_WITHIN, _DRAWN_WITHIN, shape, endpoint=True) / 100
 
 
 def refuse_start_with_seed(training: Training) -> None:
+    """Raises InputError if the user gave both --start and --seed."""
     if training.start is not None and "seed" in training.chosen:
         raise InputError("--start and --seed both give the starting weights. Keep one.")
 
 
 def chosen_lows(option: Values | None, file: Values | None, usual: Values) -> tuple[Lows, Origin]:
-    """Picks the values that the option gives, or else the file's, or else the rule's, and says which."""
+    """Returns the numbers that stand for false, and what chose them: the option, the file or the rule.
+
+    The first of those three that gives any values wins.
+    """
     return LOWS[option or file or usual], "option" if option else "file" if file else "rule"

@@ -1,4 +1,4 @@
-"""What a way of learning must supply. Each file in rules/ has one."""
+"""Declares what a way of learning must supply, and checks the options against it. rules/ has the rules."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass

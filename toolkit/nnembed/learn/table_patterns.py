@@ -1,4 +1,4 @@
-"""A truth table as the patterns that a rule learns from."""
+"""Presents a truth table as the patterns that a rule learns from."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -46,7 +46,7 @@ class TablePatterns(Patterns):
 
 
 def table_patterns(table: TruthTable, training: Training, usual: Values) -> TablePatterns:
-    """Writes the table's rows in the values that the options, the file or else the rule asks for."""
+    """Returns the table's rows, in the values that the options, the file or else the rule asks for."""
     in_file = None if training.values else values_of(table.written)
     (lows, origin), rows = chosen_lows(training.values, in_file, usual), table.order()
     inputs = np.where(row_bits(2 * rows, len(table.inputs) + 1), 1.0, float(lows.input))

@@ -1,1 +1,1 @@
-"""The multilayer perceptron, which backpropagation and the classifiers share."""
+"""Holds the multilayer perceptron and its optimisers, which backpropagation and the classifiers share."""

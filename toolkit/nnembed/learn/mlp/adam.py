@@ -4,12 +4,15 @@ import numpy as np
 
 from nnembed.learn.mlp.network import Network, Reals
 
-_MEAN_DECAY = 0.9  # Adam's published default
-_SQUARE_DECAY = 0.99  # not the usual 0.999, since a whole run may be only a few hundred steps
+_MEAN_DECAY = 0.9  # This is Adam's published default.
+_SQUARE_DECAY = 0.99  # The usual 0.999 is too slow, since a whole run may be only a few hundred steps.
 
 
 class Adam:
-    """Fill in `gradient`, and `step` moves `network`. `epsilon` damps the steps of vanishing gradients."""
+    """Optimises a copy of a network. The caller fills in `gradient`, and `step` then moves `network`.
+
+    `epsilon` damps the steps of vanishing gradients.
+    """
 
     def __init__(self, start: Network, epsilon: float) -> None:
         self.parameters, self.network = start.packed()
@@ -18,7 +21,10 @@ class Adam:
         self._epsilon, self._steps = epsilon, 0
 
     def step(self, rate: float, whitening: Reals | None = None) -> None:
-        """With `whitening`, the first layer moves as if its inputs had been multiplied by that matrix."""
+        """Moves the network's weights one step against `gradient`, which is overwritten.
+
+        With `whitening`, the first layer moves as if its inputs had been multiplied by that matrix.
+        """
         self._steps += 1
         self._whiten(whitening)
         self._mean += (1 - _MEAN_DECAY) * (self._slopes - self._mean)

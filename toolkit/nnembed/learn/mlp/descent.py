@@ -1,4 +1,4 @@
-"""The record of how backpropagation trained a network."""
+"""Records how backpropagation trained a network."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,12 +12,12 @@ from nnembed.learn.mlp.network import Network
 from nnembed.learn.mlp.plain import PlainDescent, RowStep
 from nnembed.learn.patterns import Patterns
 
-MAX_RECORDED_WEIGHTS = 100  # a larger network's weights are not kept for each epoch
+MAX_RECORDED_WEIGHTS = 100  # A larger network's weights are not kept for each epoch.
 
 
 @dataclass(frozen=True, eq=False)
 class Descent(Learned):
-    """Backpropagation's best try. Each array has an entry for the start, then one after each epoch."""
+    """The result of one try of backpropagation. Each array has an entry for the start and for each epoch."""
 
     patterns: Patterns
     optimiser: Optimiser
@@ -25,22 +25,25 @@ class Descent(Learned):
     start: Network
     network: Network
     errors: Floats
-    wrong_counts: Integers  # of rows, before quantization
-    history: Floats  # has no columns past MAX_RECORDED_WEIGHTS
+    wrong_counts: Integers  # These count the wrong rows before quantization.
+    history: Floats  # It has all the weights, or no columns if they exceed MAX_RECORDED_WEIGHTS.
     mistakes: int = 0  # The integer model has this many wrong answers.
-    tries: int = 1
-    advice: str = ""  # whether more epochs can help, should the model be wrong
+    tries: int = 1  # Training made this many tries in all.
+    advice: str = ""  # This says whether more epochs can help, should the model be wrong.
 
     @property
     def epochs(self) -> int:
+        """The number of epochs that this try ran."""
         return len(self.errors) - 1
 
     @property
     def measure(self) -> str:
+        """The name of the loss function whose values are in `errors`."""
         return "cross-entropy" if self.optimiser == "adam" else "half the squared error"
 
     @property
     def rows_in_an_epoch(self) -> int:
+        """The number of rows that are trained on, which are those that specify some output."""
         return int(self.patterns.care.any(axis=1).sum())
 
     def record(self) -> dict[str, Any]:
@@ -50,12 +53,12 @@ class Descent(Learned):
         return self.advice if self.wrong_counts[-1] else ROUNDING_REMEDY
 
     def units(self) -> list[tuple[str, tuple[str, ...]]]:
-        """Each unit's name and sources, in the order of the network's weights."""
+        """Returns each unit's name and the names of its sources, in the order of the network's weights."""
         layers = self.network.unit_names(self.patterns.input_names, self.patterns.output_names)
         return [(unit, layers[depth]) for depth, units in enumerate(layers[1:]) for unit in units]
 
     def steps(self) -> Iterator[tuple[int, RowStep]]:
-        """Replays plain descent. Each step comes with its epoch."""
+        """Replays plain descent, and yields each row's step with its epoch, which counts from 1."""
         replay = PlainDescent(self.start, self.patterns, self.rate)
         return ((epoch + 1, step) for epoch in range(self.epochs) for step in replay.traced_epoch())
 

@@ -11,33 +11,35 @@ from numpy.typing import NDArray
 from nnembed.core.activation import ON_PAPER
 from nnembed.core.options import ActivationName
 
-Reals = NDArray[Any]  # a classifier trains in single precision, which is twice as fast
+Reals = NDArray[Any]  # Any precision is allowed, since a classifier trains twice as fast in single precision.
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Layers in evaluation order. The last has no activation."""
+    """Fully connected layers of real weights, in the order of evaluation. The last has no activation."""
 
-    weights: tuple[Reals, ...]  # each sources × units
+    weights: tuple[Reals, ...]  # Each layer's shape is sources × units.
     biases: tuple[Reals, ...]
     activation: ActivationName = "relu"
-    activations: tuple[ActivationName, ...] = ()  # in its place, each hidden layer's own
+    activations: tuple[ActivationName, ...] = ()  # If set, this gives each hidden layer its own activation.
 
     @classmethod
     def of_units(cls, layers: Sequence[Reals], activation: ActivationName) -> Self:
-        """The inverse of `units`."""
+        """Makes a network from a matrix for each layer, whose rows have a unit's weights and its bias."""
         weights, biases = tuple(rows[:, :-1].T for rows in layers), tuple(rows[:, -1] for rows in layers)
         return cls(weights, biases, activation)
 
     @property
     def sizes(self) -> tuple[int, ...]:
+        """The number of inputs, and then the number of units in each layer."""
         return (len(self.weights[0]), *map(len, self.biases))
 
     def activation_at(self, depth: int) -> ActivationName:
+        """Returns the activation of a hidden layer. The first is at depth 0."""
         return self.activations[depth] if self.activations else self.activation
 
     def units(self) -> list[Reals]:
-        """For each layer, a row for each unit: its weights, and then its bias."""
+        """Returns a matrix for each layer, in which a row has a unit's weights and then its bias."""
         return [np.column_stack([w.T, b]) for w, b in zip(self.weights, self.biases, strict=True)]
 
     def unit_names(self, inputs: Sequence[str], outputs: Sequence[str]) -> list[tuple[str, ...]]:
@@ -46,7 +48,7 @@ class Network:
         return [tuple(inputs), *(tuple(islice(free, size)) for size in self.sizes[1:-1]), tuple(outputs)]
 
     def packed(self) -> tuple[Reals, Self]:
-        """One vector of all the numbers, and a copy of the network whose arrays are views of it."""
+        """Returns all weights and biases as one vector, and a copy of the network that shares its memory."""
         arrays, depth = [*self.weights, *self.biases], len(self.weights)
         vector = np.concatenate([array.ravel() for array in arrays])
         pieces = np.split(vector, np.cumsum([array.size for array in arrays])[:-1])
@@ -54,14 +56,17 @@ class Network:
         return vector, replace(self, weights=views[:depth], biases=views[depth:])
 
     def forward(self, inputs: Reals) -> list[Reals]:
-        """The inputs, each hidden layer's values, and last the outputs' sums: rows × units."""
+        """Returns the inputs, each hidden layer's values and the outputs' sums, each as rows × units."""
         values = [inputs]
         for depth, (weights, biases) in enumerate(zip(self.weights[:-1], self.biases[:-1], strict=True)):
             values.append(ON_PAPER[self.activation_at(depth)].value(values[-1] @ weights + biases))
         return [*values, values[-1] @ self.weights[-1] + self.biases[-1]]
 
     def backward(self, values: Sequence[Reals], deltas: Reals, gradient: "Network") -> None:
-        """Fills in `gradient`, given what `forward` gave and the error's slope by each output's sum."""
+        """Backpropagates `deltas`, the error's slope by each output's sum, into the arrays of `gradient`.
+
+        `values` is what `forward` returned.
+        """
         for depth in reversed(range(len(self.weights))):
             np.matmul(values[depth].T, deltas, out=gradient.weights[depth])
             deltas.sum(axis=0, out=gradient.biases[depth])
@@ -70,14 +75,14 @@ class Network:
                 deltas = deltas @ self.weights[depth].T * slopes
 
     def multiplied_out(self) -> Self:
-        """Linear layers as the one layer that they amount to."""
+        """Returns the single layer that the network amounts to if its activations are linear."""
         weights, biases = self.weights[0], self.biases[0]
         for layer, layer_biases in zip(self.weights[1:], self.biases[1:], strict=True):
             weights, biases = weights @ layer, biases @ layer + layer_biases
         return replace(self, weights=(weights,), biases=(biases,))
 
     def shifted(self, offsets: Reals) -> Self:
-        """The same function, for inputs from which `offsets` have been taken."""
+        """Returns the network that computes the same from inputs that have had `offsets` subtracted."""
         return replace(self, biases=(self.biases[0] + offsets @ self.weights[0], *self.biases[1:]))
 
     def scaled(self, gains: Reals) -> Self:

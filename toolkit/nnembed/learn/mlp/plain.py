@@ -13,29 +13,34 @@ from nnembed.learn.patterns import Patterns
 
 @dataclass(frozen=True, eq=False)
 class RowStep:
-    """What one row did. The lists have an entry for each layer."""
+    """The working of backpropagation on one row. Each list has an entry for each layer."""
 
-    row: int  # its place among the patterns
+    row: int  # This is the row's place among the patterns.
     error: float
     sums: list[Floats]
     outputs: list[Floats]
-    deltas: list[Floats]  # minus the error's slope by each sum, so that Δw = rate × δ × x
-    units: list[Floats]  # after the change: each unit's weights, and then its bias
+    deltas: list[Floats]  # A delta is minus the error's slope by a unit's sum, so that Δw = rate × δ × x.
+    units: list[Floats]  # These are each unit's weights and bias after the change.
 
 
 def output_activation(hidden: ActivationName) -> ActivationName:
-    """A ReLU output that once fell below 0 would never learn again."""
+    """Returns the output layer's activation: that of the hidden layers, or linear if they are ReLUs.
+
+    A ReLU output that once fell below 0 would never learn again.
+    """
     return "linear" if hidden == "relu" else hidden
 
 
 def middle_sum(hidden: ActivationName, patterns: Patterns) -> float:
-    """The sum at which an output is halfway between false and true."""
+    """Returns the sum at which an output unit's value is halfway between the false and the true target."""
     if hidden == "sigmoid":
         return 0.0
     return float(np.arctanh(patterns.middle)) if hidden == "tanh" else patterns.middle
 
 
 class PlainDescent:
+    """Trains a copy of a network, which it holds in `network`, by changing the weights after every row."""
+
     def __init__(self, start: Network, patterns: Patterns, rate: float) -> None:
         self.parameters, self.network = start.packed()
         self._slopes, self._downhill = start.packed()
@@ -43,14 +48,17 @@ class PlainDescent:
         self._patterns, self._rows = patterns, np.flatnonzero(patterns.care.any(axis=1)).tolist()
 
     def error(self, sums: Floats, rows: Integers | int) -> float:
+        """Returns half the squared error of the outputs on these rows, given the output units' sums."""
         misses = (self._patterns.targets[rows] - self._curve.value(sums)) * self._patterns.care[rows]
         return float(np.square(misses).sum() / 2)
 
     def epoch(self) -> None:
+        """Learns from each row once, in order."""
         for row in self._rows:
             self._learn(row)
 
     def traced_epoch(self) -> list[RowStep]:
+        """Learns from each row once, as `epoch` does, and returns the working of each step."""
         steps = []
         for row in self._rows:
             before = self.network.packed()[1]
@@ -63,7 +71,7 @@ class PlainDescent:
         return steps
 
     def _learn(self, row: int) -> list[Floats]:
-        """Every delta is found before any weight moves. Returns what the forward pass gave."""
+        """Learns from one row, and returns its forward pass. All deltas are found before any weight moves."""
         patterns = self._patterns
         values = self.network.forward(patterns.inputs[row : row + 1, :-1])
         outputs = self._curve.value(values[-1])

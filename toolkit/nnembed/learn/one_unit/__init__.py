@@ -1,1 +1,1 @@
-"""What Hebb's, the perceptron and the delta rule share."""
+"""Holds what Hebb's rule, the perceptron rule and the delta rule share. Each trains a unit per output."""

@@ -1,6 +1,7 @@
-"""A one-unit rule as a chip works it: one lesson at a time, in whole numbers that have a decimal point.
+"""Works a one-unit rule as a learning kit does: one lesson at a time, in decimal fixed point.
 
-A weight of 0.1 is held as 100 thousandths, so what is exact on paper is exact on the chip.
+A weight of 0.1 is held as 100 thousandths, so what is exact on paper is exact on the chip. `verify` checks a
+kit against this arithmetic, which rounds and saturates where the rules in rules/ do not.
 """
 
 import math
@@ -19,19 +20,22 @@ from nnembed.core.values import Lows
 from nnembed.learn.one_unit.layer import OneUnitRule
 from nnembed.learn.table_patterns import table_patterns
 
-LIMIT = 99_999_999  # eight digits: the sum of 16 such weights, a bias and a threshold fits 32 bits
+LIMIT = 99_999_999  # With eight digits, the sum of 16 weights, a bias and a threshold fits 32 bits.
 _PLACES = (3, 4, 5, 6)
-_LARGEST_DENOMINATOR = 10**9  # of the rate: three times this must fit 32 bits
+_LARGEST_DENOMINATOR = 10**9  # Three times the rate's denominator must fit 32 bits.
 
-FixedWeights = tuple[int, ...]  # of one unit, with the bias last
+FixedWeights = tuple[int, ...]  # These are one unit's weights, with the bias last.
 
 
 @dataclass(frozen=True)
 class FixedRule:
-    """Its rows are bits, as they are at the buttons. In every number but the rate, `one` stands for 1."""
+    """A learning rule with its settings, in the integers of a kit.
+
+    Its rows are bits, as they are at the buttons. In every number but the rate, `one` stands for 1.
+    """
 
     name: str
-    places: int
+    places: int  # Every number but the rate has this many decimals.
     rate: Fraction
     lows: Lows
     learns_bias: bool
@@ -39,24 +43,31 @@ class FixedRule:
     dead_band: int | None
     is_strict: bool
     is_signum: bool
-    start: tuple[FixedWeights, ...]  # for each output
+    start: tuple[FixedWeights, ...]  # Each output has its own starting weights.
 
     @property
     def one(self) -> int:
+        """The integer that stands for 1, such as 1000 with three decimals."""
         return int(10**self.places)
 
     @property
     def firing_sum(self) -> int:
+        """The sum from which the unit fires: the threshold plus any dead band."""
         return self.threshold + (self.dead_band or 0)
 
     def total(self, weights: FixedWeights, row: Sequence[int]) -> int:
+        """Returns the unit's weighted sum for a row of bits, with the bias included."""
         return sum(weight * x for weight, x in zip(weights, (*self._values(row), 1), strict=True))
 
     def fires(self, total: int) -> bool:
+        """Tells whether the unit's output pin is on at this sum."""
         return total >= self.firing_sum + self.is_strict
 
     def taught(self, weights: FixedWeights, row: Sequence[int], is_true: bool) -> FixedWeights:
-        """After one lesson. The correction is rounded, halves away from 0, and a weight stops at ±LIMIT."""
+        """Returns the weights after one lesson, which shows a row and whether its output should be true.
+
+        The correction is rounded, with halves away from 0, and a weight stops at ±LIMIT.
+        """
         exact = self.rate * self._error(self.total(weights, row), 1 if is_true else self.lows.target)
         correction = math.floor(abs(exact) + Fraction(1, 2)) * (1 if exact > 0 else -1)
         inputs = (*self._values(row), self.learns_bias)
@@ -64,23 +75,25 @@ class FixedRule:
         return tuple(max(-LIMIT, min(weight, LIMIT)) for weight in moved)
 
     def unit(self, name: str, inputs: Sequence[str], weights: FixedWeights) -> Unit:
-        """A hard limit over 0 and 1 that fires on the same rows."""
+        """Returns a hard-limit unit that reads 0 and 1, and fires on the same rows as these weights."""
         gain, bias = 1 - self.lows.input, self.total(weights, [0] * len(inputs)) - self.firing_sum
-        step = math.gcd(self.one, bias, *weights[:-1])  # whole weights stay as they are on paper
+        step = math.gcd(self.one, bias, *weights[:-1])  # Whole weights stay as they are on paper.
         scaled = {source: gain * weight // step for source, weight in zip(inputs, weights[:-1], strict=True)}
         return Unit(name, scaled, bias // step - self.is_strict)
 
     def on_paper(self, numbers: Iterable[int]) -> tuple[float, ...]:
+        """Converts fixed-point integers to the numbers that they stand for. Whole ones become ints."""
         return tuple(number / self.one if number % self.one else number // self.one for number in numbers)
 
     def text(self, numbers: Iterable[int]) -> str:
+        """Writes fixed-point integers as a list of decimals, such as "0.5, -1"."""
         return ", ".join(f"{Decimal(number).scaleb(-self.places).normalize():f}" for number in numbers)
 
     def _values(self, row: Sequence[int]) -> Iterable[int]:
         return (1 if bit else self.lows.input for bit in row)
 
     def _error(self, total: int, target: int) -> int:
-        """What the rate multiplies."""
+        """Returns the error that the rate multiplies, in fixed point."""
         if self.name == "delta":
             return target * self.one - total
         if self.name == "hebb":
@@ -94,6 +107,10 @@ class FixedRule:
 
 
 def fixed_rule(rule: OneUnitRule, table: TruthTable, training: Training) -> FixedRule:
+    """Converts a rule and its options to fixed point, for a kit that is to learn this table.
+
+    Raises InputError if the outputs would need different rates, or if a setting has too many digits.
+    """
     units = rule.examples(partial(table_patterns, table), training)
     rate, *other_rates = {rule.rate(examples, training) for examples in units}
     if other_rates:
@@ -121,6 +138,7 @@ def fixed_rule(rule: OneUnitRule, table: TruthTable, training: Training) -> Fixe
 
 
 def holds_exactly(number: float, places: int) -> bool:
+    """Tells whether a number has at most this many decimals, and lies within ±LIMIT in fixed point."""
     return round(number, places) == number and abs(number) * 10**places < LIMIT + 0.5
 
 

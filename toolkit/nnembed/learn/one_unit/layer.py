@@ -19,13 +19,14 @@ _ALL_BIPOLAR: dict[ActivationName, Values] = {"step": "bipolar", "signum": "bipo
 
 @dataclass(frozen=True, kw_only=True)
 class OneUnitRule(Rule):
-    """It can also tell how each unit sets out, without training any."""
+    """A rule that trains one unit for each output. It can also give each unit's set-up without training."""
 
-    examples: Callable[[PatternSource, Training], list[Examples]]
-    rate: Callable[[Examples, Training], float]
+    examples: Callable[[PatternSource, Training], list[Examples]]  # It gives each output's training rows.
+    rate: Callable[[Examples, Training], float]  # It gives the learning rate of one unit.
 
 
 def given_rate(_: Examples, training: Training) -> float:
+    """Returns the learning rate of --rate, or else 1."""
     return training.rate or 1.0
 
 
@@ -38,9 +39,10 @@ def one_unit_rule(
     fits_the_sum: bool = False,
     rate: Callable[[Examples, Training], float] = given_rate,
 ) -> OneUnitRule:
-    """`usual_values` has each activation that the rule can train, the default first.
+    """Returns the rule that calls `run` for each output, and rounds the trained units to a model.
 
-    A rule that fits the sum to the targets can take real ones, and its unit fires from halfway up them.
+    `usual_values` maps each activation that the rule can train, the default first, to its usual values. A
+    rule that fits the sum to the targets can take real targets, and its unit fires from halfway up them.
     """
 
     def examples(source: PatternSource, training: Training) -> list[Examples]:

@@ -1,4 +1,4 @@
-"""The record of how one unit was trained.
+"""Records how one unit was trained.
 
 Each rule adds a multiple of the row to the weights, Δw = correction × x, and they differ only in the
 correction. Everywhere here the bias is the last weight.
@@ -16,55 +16,64 @@ from nnembed.learn.learned import ROUNDING_REMEDY, Learned
 from nnembed.learn.one_unit.examples import Examples
 from nnembed.learn.one_unit.response import as_on_paper
 
-Corrections = Callable[[Floats], Floats]  # from the weights at an epoch's start to each row's correction
-RunProgress = Callable[[float], None] | None  # gets the share of the allowed epochs that is used
+Corrections = Callable[[Floats], Floats]  # It maps the weights at an epoch's start to each row's correction.
+RunProgress = Callable[[float], None] | None  # It is told the share of the allowed epochs that has been used.
 
 
 @dataclass(frozen=True, eq=False)
 class Steps:
-    """One entry for each row presented."""
+    """A trace of training. Each array has an entry for each time that a row was presented."""
 
-    epochs: Integers  # from 1
+    epochs: Integers  # Epochs count from 1.
     rows: Integers
     inputs: Floats
     targets: Floats
-    sums: Floats  # before the change
+    sums: Floats  # The sums and outputs are those before the weights change.
     outputs: Floats
     changes: Floats
-    weights: Floats  # after it
+    weights: Floats  # These are the weights after the change.
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """How one output's unit was trained. It keeps the weights once an epoch, and replays the rest."""
+    """The record of one unit's training.
+
+    It keeps the weights once an epoch, and replays the steps between.
+    """
 
     rule: str
     examples: Examples
     rate: float
-    formula: str  # what the rate multiplies
+    formula: str  # This describes, for a student, what the rate multiplies.
     corrections: Corrections
-    history: Floats  # the weights at the start, then after each epoch
-    advice: Callable[[], str]  # whether more epochs can help, should the unit be wrong
+    history: Floats  # It has the weights at the start, and then after each epoch.
+    advice: Callable[[], str]  # It says whether more epochs can help, should the unit be wrong.
 
     @property
     def epochs(self) -> int:
+        """The number of epochs that were run."""
         return len(self.history) - 1
 
     @property
     def weights(self) -> Floats:
+        """The final weights, with the bias last."""
         return as_on_paper(self.history[-1])
 
     @property
     def boundary(self) -> Floats:
-        """The weights with any threshold taken off the bias, so that the boundary is where the sum is 0."""
+        """The final weights with the threshold taken off the bias, so that the boundary is at a sum of 0."""
         return as_on_paper(np.append(self.weights[:-1], self.weights[-1] - self.examples.response.threshold))
 
     @property
     def step_count(self) -> int:
+        """The number of times that a row was presented, over all the epochs."""
         return self.epochs * len(self.examples.rows)
 
     def errors(self) -> Floats:
-        """At the start and after each epoch: delta's mean squared error, or the number of wrong rows."""
+        """Returns the error at the start and after each epoch.
+
+        That is the mean squared error for the delta rule, and the number of mistakes for the others.
+        """
         examples = self.examples
         if self.rule == "delta":
             squares = (np.square(examples.targets - examples.inputs @ weights) for weights in self.history)
@@ -72,14 +81,17 @@ class Run:
         return np.array(list(map(self.mistakes, self.history)), np.float64)
 
     def mistakes(self, weights: Floats) -> int:
-        """To the perceptron, an output of 0 between −1 and +1 is one, even where the pin is right."""
+        """Counts the rows that these weights get wrong.
+
+        For the perceptron, an output of 0 between targets of −1 and +1 is wrong even where the pin is right.
+        """
         examples = self.examples
         if self.rule == "perceptron":
             return int((examples.response.outputs(examples.inputs @ weights) != examples.targets).sum())
         return int(examples.wrong(weights).sum())
 
     def steps(self, count: int | None = None) -> Steps:
-        """All of them, or the first so many."""
+        """Replays training, and returns the first `count` steps, or all of them."""
         examples, count = self.examples, self.step_count if count is None else min(count, self.step_count)
         epochs, places = np.divmod(np.arange(count), max(len(examples.rows), 1))
         starts = self.history[: epochs.max(initial=-1) + 1]

@@ -1,4 +1,4 @@
-"""Whether any weights at all make one unit right on given rows of real numbers."""
+"""Decides whether rows of real numbers are linearly separable."""
 
 import highspy
 import numpy as np
@@ -7,17 +7,17 @@ from nnembed.core.problem import Bits, Floats
 from nnembed.learn.one_unit.response import Response
 from nnembed.learn.synth.fitting import add_constraints, quiet_solver, spread
 
-_ROWS_AT_ONCE = 64  # a few dozen rows decide, so the program takes in only those that it gets wrong
-_TOLERANCE = 1e-5  # looser than the solver's own
+_ROWS_AT_ONCE = 64  # A few dozen rows decide, so the linear program takes in only those that it gets wrong.
+_TOLERANCE = 1e-5  # This is looser than the solver's own tolerance.
 
 
 def can_separate(inputs: Floats, is_true: Bits, response: Response) -> bool:
-    """By linear programming.
+    """Tells, by linear programming, whether any weights make a unit with this response right on all rows.
 
     The weights and the threshold are both multiplied by an unknown of at least 1, so that "beyond the
     threshold" can be written as "beyond it by 1".
     """
-    if inputs[:, -1].any():  # with a bias, a shift changes nothing, and spares the solver large offsets
+    if inputs[:, -1].any():  # With a bias, centring changes nothing, and it spares the solver large offsets.
         inputs = np.column_stack([inputs[:, :-1] - inputs[:, :-1].mean(axis=0), inputs[:, -1]])
     signs, reach = np.where(is_true, 1.0, -1.0), np.abs(inputs).max(axis=0, initial=0)
     edges = response.threshold + signs * (response.dead_band or 0)

@@ -1,1 +1,1 @@
-"""Turns the real weights that training found into the integers that a chip computes with."""
+"""Turns the real weights that were learned from a truth table into the integers that a chip uses."""

@@ -9,14 +9,16 @@ from nnembed.core.problem import Bits, Floats, TruthTable, all_rows
 from nnembed.learn.mlp.network import Network
 from nnembed.learn.quantize.units import sparse_unit
 
-_LARGEST_WEIGHTS = (7, 31, 127, 2047)  # tried in turn: small weights mean narrow sums on the chip
-_TOP_OF_RANGE = 250  # of a ReLU, with room for rounding below the byte's 255
+# These are tried in turn, since small weights mean narrow sums on the chip.
+_LARGEST_WEIGHTS = (7, 31, 127, 2047)
+_TOP_OF_RANGE = 250  # A ReLU's largest value is scaled to this, which leaves room for rounding below 255.
 
 
 def quantize_network(network: Network, table: TruthTable) -> tuple[Model, ConversionSteps, Bits]:
-    """The coarsest model that answers as the network does, or else the finest; and its answers.
+    """Rounds a network that reads 0 and 1, and returns the model, how it was made and its answers.
 
-    The network reads 0 and 1.
+    It takes the smallest weights that answer as the network does on every specified row, or else the largest.
+    The answers cover all rows of the table.
     """
     *values, sums = network.forward(all_rows(len(table.inputs)) * 1.0)
     peaks = [layer.max(axis=0) for layer in values[1:]]
@@ -39,9 +41,10 @@ def quantize_network(network: Network, table: TruthTable) -> tuple[Model, Conver
 
 
 def _rounded(network: Network, table: TruthTable, peaks: list[Floats], largest: int) -> list[Unit]:
+    """Returns the integer units. `peaks` has the largest value of each hidden unit, layer by layer."""
     names, activation = network.unit_names(table.inputs, table.outputs), network.activation
     layers, units = network.units(), []
-    gains = np.ones(len(table.inputs))  # how many times larger each source's integer is than its real value
+    gains = np.ones(len(table.inputs))  # Each source's integer is this many times its real value.
     for depth, peak in enumerate(peaks):
         if activation in CURVE_SCALES:
             sum_gains, value_gains = (np.full(len(peak), float(gain)) for gain in CURVE_SCALES[activation])
@@ -64,6 +67,7 @@ def _rounded(network: Network, table: TruthTable, peaks: list[Floats], largest: 
 
 
 def _headroom(real: Floats, largest: int) -> float:
+    """Returns the factor that brings a unit's largest weight to `largest`, if its bias allows that."""
     return float(largest / max(np.abs(real[:-1]).max(), abs(real[-1]) / 2**14, 1e-9))
 
 

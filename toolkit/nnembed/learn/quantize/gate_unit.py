@@ -10,8 +10,10 @@ from nnembed.core.problem import Floats, Integers, all_rows
 from nnembed.learn.one_unit.response import Response, as_on_paper
 from nnembed.learn.patterns import Patterns
 
-_MOST_DISTORTION = 0.02  # of the largest weight, so that the line on the board is the line that was learned
-_LARGEST = 2**26  # 17 such terms fit 32 bits
+# Rounding may move a weight by this share of the largest one, so that the boundary on the board is the one
+# that was learned.
+_MOST_DISTORTION = 0.02
+_LARGEST = 2**26  # Seventeen terms of this size fit 32 bits.
 
 
 def quantize_units(
@@ -66,7 +68,10 @@ def _rounding_steps(real: Floats, rows: Integers, is_strict: bool) -> Iterator[t
 
 
 def _rounded(real: Floats, bits: Floats) -> tuple[float, Floats, bool]:
-    """The least scale that leaves each row's sum with its sign, zero included, and whether there is one."""
+    """Finds the least scale at which rounding keeps the sign of each row's sum, zero included.
+
+    Returns the scale, the rounded weights, and whether any scale succeeded.
+    """
     signs = np.sign(as_on_paper(bits @ real))
     # A row that lies very near the boundary would need a huge scale, were the bias not free to move by 1.
     for scale, nudge in ((scale, nudge) for scale in _scales(real) for nudge in (0, 1, -1)):
@@ -79,10 +84,11 @@ def _rounded(real: Floats, bits: Floats) -> tuple[float, Floats, bool]:
 
 
 def _scales(real: Floats) -> Iterator[float]:
+    """Yields the factors to try, starting with those that give the smallest and most exact weights."""
     largest = np.abs(real).max()
     small = np.arange(1, 128) / largest
     scaled = small[:, None] * real
-    yield from small[(np.abs(scaled - np.rint(scaled)) < 1e-9).all(axis=1)]  # these need no rounding
+    yield from small[(np.abs(scaled - np.rint(scaled)) < 1e-9).all(axis=1)]  # These need no rounding.
     yield from small
     yield from (2**power / largest for power in range(7, 27))
     # A sum of exactly 0 survives only a scale that makes every decimal whole.

@@ -1,1 +1,1 @@
-"""The ways to learn a truth table or a few patterns, one file each."""
+"""Holds the rules that --rule can name, one in each file."""

@@ -1,7 +1,7 @@
-"""Backpropagation, until the integer model is right on every row.
+"""Trains a multilayer network by backpropagation, until the integer model is right on every row.
 
-Gradient descent can settle in a hollow that is not the answer. So a try that stalls gives way to one from
-new random weights and, unless the hidden sizes were given, to a wider one.
+Gradient descent can settle in a local minimum. So a try that stalls gives way to one from new random weights
+and, unless the hidden sizes were given, to a wider one.
 """
 
 from collections.abc import Iterator, Sequence
@@ -26,21 +26,25 @@ from nnembed.learn.table_patterns import for_tables
 MAX_HIDDEN_UNITS = 256
 MAX_HIDDEN_LAYERS = 4
 
-_BATCH = 256  # with Adam, a table of up to this many rows makes one update an epoch
-_RATE, _RATE_IN_BATCHES = 0.05, 0.02  # a batch's gradient is noisy, so its steps are shorter
-_STALL, _STALL_IN_BATCHES = 200, 1000  # a try has stalled if so many updates take no tenth off its error
-_MARGIN = 1.0  # how far past its middle every output's sum must be before rounding is tried
-_PLAIN_RATE, _PLAIN_SIGMOID_RATE = 0.1, 0.5  # a sigmoid's slope is a quarter at most
-_PLAIN_STALL = 20_000  # from small weights, XOR's error stays flat for thousands of updates
-_PLAIN_MARGIN = 0.25  # a linear output with targets of 0 and 1 never gets further than 0.5
-_RUNAWAY = 1e6  # no sound weight comes near it
-_TRIES = 20  # the width doubles every second one, and so reaches the limit from any start
-_WORK = 6e10  # in products of a weight and a value, so that the result does not depend on the machine's speed
-_WORK_OF_AN_UPDATE = 3e5  # what Python itself spends on one, however small the network
+_BATCH = 256  # With Adam, a table of up to this many rows makes one update an epoch.
+_RATE, _RATE_IN_BATCHES = 0.05, 0.02  # A batch's gradient is noisy, so its steps are shorter.
+# A try has stalled if this many updates fail to take a tenth off its error.
+_STALL, _STALL_IN_BATCHES = 200, 1000
+_MARGIN = 1.0  # Every output's sum must be this far past its middle before rounding is tried.
+_PLAIN_RATE, _PLAIN_SIGMOID_RATE = 0.1, 0.5  # A sigmoid's slope is a quarter at most.
+_PLAIN_STALL = 20_000  # From small weights, XOR's error stays flat for thousands of updates.
+_PLAIN_MARGIN = 0.25  # A linear output with targets of 0 and 1 never gets further than 0.5.
+_RUNAWAY = 1e6  # A weight of this size means that training has diverged.
+_TRIES = 20  # The width doubles at every second try, and so reaches the limit from any start.
+_WORK = 6e10  # Work is counted in multiplications, so that the result does not depend on the machine's speed.
+_WORK_OF_AN_UPDATE = 3e5  # Python itself spends this much on an update, however small the network is.
 
 
 def backprop(source: PatternSource, training: Training, progress: TrainingProgress | None) -> Descent:
-    """`training.epochs` bounds all the tries together. Plain descent runs just so many, in a single try."""
+    """Trains networks until one rounds to a model that is right, and returns the try with fewest mistakes.
+
+    `training.epochs` bounds all the tries together. Plain descent runs just that many, in a single try.
+    """
     activation, patterns = _activation_and_patterns(source, training)
     trainer = _Trainer(patterns, training, activation, progress)
     columns = range(len(patterns.output_names))
@@ -75,7 +79,7 @@ def _activation_and_patterns(source: PatternSource, training: Training) -> tuple
         patterns = source(training, "bipolar")
         patterns.refuse_real_targets("Adam's cross-entropy")
         return activation, patterns
-    refuse_start_with_seed(training)  # plain descent has no other random choice
+    refuse_start_with_seed(training)  # Plain descent has no other random choice.
     patterns = source(training, "bipolar" if training.activation == "tanh" else "binary")
     if training.activation == "sigmoid" and patterns.lows.target:
         raise InputError(
@@ -86,7 +90,7 @@ def _activation_and_patterns(source: PatternSource, training: Training) -> tuple
 
 
 class _Trainer:
-    """What the tries share: the rows, the random numbers and the budget."""
+    """Runs the tries, which share the rows, the random numbers and the budget."""
 
     def __init__(
         self,
@@ -103,7 +107,8 @@ class _Trainer:
         self.patterns, self.training = patterns, training
         self.activation, self.progress = activation, progress
         care, self.is_plain = patterns.care, training.optimiser == "plain"
-        self.rows = np.flatnonzero(care.any(axis=1) | ~care.any())  # with only don't-cares, keep the rows
+        # A table that has only don't-cares keeps all its rows.
+        self.rows = np.flatnonzero(care.any(axis=1) | ~care.any())
         self.inputs = patterns.inputs[self.rows, :-1]
         self.signs = (np.where(patterns.targets > patterns.middle, 1.0, -1.0) * care)[self.rows]
         if self.is_plain:
@@ -121,9 +126,11 @@ class _Trainer:
 
     @property
     def is_spent(self) -> bool:
+        """Whether the epochs or the budget of work have run out."""
         return not self.epochs_left or (self.work >= _WORK and not self.runs_every_epoch)
 
     def networks(self) -> Iterator[Network]:
+        """Yields the starting network of each try."""
         inputs, outputs, start = self.inputs.shape[1], self.signs.shape[1], self.training.start
         for number in range(_TRIES if start is None else 1):
             width = min(max(2, inputs, outputs) << number // 2, MAX_HIDDEN_UNITS)
@@ -136,8 +143,9 @@ class _Trainer:
             else:
                 yield self._for_the_inputs(random_network(sizes, self.activation, self.rng))
 
-    @np.errstate(over="ignore", invalid="ignore")  # too high a rate overflows, and `_RUNAWAY` catches that
+    @np.errstate(over="ignore", invalid="ignore")  # Too high a rate overflows, and `_RUNAWAY` catches that.
     def descend(self, start: Network) -> Descent:
+        """Trains one network until its integer model is right, or it stalls, diverges or runs out of work."""
         records: list[tuple[float, int, Floats]] = []
         method = PlainDescent(start, self.patterns, self.rate) if self.is_plain else Adam(start, epsilon=1e-9)
         network, is_recorded = method.network, len(method.parameters) <= MAX_RECORDED_WEIGHTS
@@ -180,7 +188,7 @@ class _Trainer:
             self.progress(min(done, 1), sum(method.network.sizes[1:]))
 
     def _for_the_inputs(self, network: Network) -> Network:
-        """A random network suits inputs from −1 to +1. This stretches it over the inputs' own range."""
+        """Stretches a random network, which suits inputs from −1 to +1, over the inputs' own range."""
         if self.patterns.stored_low is None:
             low, high = self.inputs.min(axis=0), self.inputs.max(axis=0)
         else:
@@ -201,7 +209,8 @@ class _Trainer:
             "Linear layers multiply out to one.": network.activation == "linear",
         }
         if network.activation == "linear":
-            stored = stored.multiplied_out()  # kept apart, their rounding could pass for a curve
+            # If the layers were rounded apart, the rounding could act as a nonlinearity.
+            stored = stored.multiplied_out()
         model, rounding, mistakes = patterns.model_of_network(stored)
         steps = (*(ConversionStep(None, how) for how, applies in changes.items() if applies), *rounding)
         errors, wrong, history = map(np.array, zip(*records, strict=True))
@@ -211,6 +220,7 @@ class _Trainer:
 
 
 def random_network(sizes: Sequence[int], activation: ActivationName, rng: np.random.Generator) -> Network:
+    """Returns random starting weights for inputs from −1 to +1. `sizes` begins with the number of inputs."""
     layers = [rng.normal(0, (n + 1) ** -0.5, (units, n + 1)) for n, units in pairwise(sizes)]
     # Small first weights make the network nearly linear, and a table with no linear part then gives it
     # no slope to follow. So each first unit starts as a vote of the inputs, with its own threshold.
@@ -232,12 +242,12 @@ def _given_network(sizes: Sequence[int], activation: ActivationName, start: Sequ
 
 
 def cross_entropy(sums: Floats, targets: Floats) -> float:
-    """The mean error of a row, for sigmoid outputs. A target is ±1, or 0 for a don't-care, which is free."""
+    """Returns the mean error of a row, for sigmoid outputs. A target is ±1, or 0 for a don't-care."""
     return float(np.logaddexp(0, -targets * sums)[targets != 0].sum() / len(sums))
 
 
 def differentiate(network: Network, inputs: Floats, targets: Floats, gradient: Network) -> None:
-    """Fills in the gradient of `cross_entropy`."""
+    """Writes the gradient of `cross_entropy` on these rows into the arrays of `gradient`."""
     values = network.forward(inputs)
     deltas = -targets * ON_PAPER["sigmoid"].value(-targets * values[-1]) / len(inputs)
     network.backward(values, deltas, gradient)

@@ -14,14 +14,17 @@ from nnembed.learn.one_unit.run import Corrections, Run, RunProgress
 
 # Row-by-row steps circle the least-squares weights, at a distance that grows with rate × rows.
 _RATE_TIMES_ROWS = 0.04
-_EPOCHS = 1000  # at the usual rate, the weights settle in under 200
-_SETTLED = 1e-3  # roughly how far the weights have yet to go
-_RUNAWAY = 1e6  # no sound step comes near it
+_EPOCHS = 1000  # At the usual rate, the weights settle in under 200 epochs.
+_SETTLED = 1e-3  # Weights have settled when they have roughly this far yet to go.
+_RUNAWAY = 1e6  # A step of this size means that training has diverged.
 
 
-@np.errstate(over="ignore", invalid="ignore")  # too high a rate overflows, and `_RUNAWAY` catches that
+@np.errstate(over="ignore", invalid="ignore")  # Too high a rate overflows, and `_RUNAWAY` catches that.
 def delta(examples: Examples, training: Training, _: RunProgress) -> Run:
-    """With --epochs it runs just so many. Without, it stops once the weights have settled."""
+    """Trains one unit by the delta rule, for --epochs or else until the weights have settled.
+
+    It stops early if the weights diverge.
+    """
     row_count, rate = max(len(examples.rows), 1), _rate(examples, training)
     corrections = _corrections(examples, rate)
     history, settled, runs_away = [examples.starting_weights(training)], False, False
@@ -42,17 +45,22 @@ def _rate(examples: Examples, training: Training) -> float:
 
 
 def _safe_rate(examples: Examples) -> float:
-    """At this rate no step goes past its own row's target. From twice this, a step can make its row worse."""
+    """Returns the highest rate at which no step overshoots its row's target.
+
+    From twice this rate, a step can make its own row worse.
+    """
     return float(1 / np.einsum("ri,ri->r", examples.inputs, examples.inputs).max(initial=1))
 
 
 def _corrections(examples: Examples, rate: float) -> Corrections:
-    """Every step is linear, so each correction is a fixed linear function of the epoch's first weights.
+    """Returns the function from the weights at an epoch's start to each row's correction.
 
-    One walk through the rows finds those functions, and after it an epoch is a single matrix product.
+    Every step is linear, so that function is too. One pass through the rows finds it, and after that an epoch
+    is a single matrix product.
     """
     count = examples.inputs.shape[1]
-    weights = np.eye(count, count + 1)  # as functions of the first weights and a constant 1
+    # Each weight is a linear function of the first weights and a constant 1.
+    weights = np.eye(count, count + 1)
     functions = np.empty((len(examples.rows), count + 1))
     for row, (inputs, target) in enumerate(zip(examples.inputs, examples.targets, strict=True)):
         error = -inputs @ weights

@@ -1,4 +1,4 @@
-"""No learning, but a search for the smallest network that is right on every row."""
+"""The rule `exact`, which does not learn, but searches for the smallest network that is always right."""
 
 from nnembed.learn.rule import Rule
 from nnembed.learn.synth.search import smallest_network

@@ -12,6 +12,7 @@ from nnembed.learn.one_unit.run import Run, RunProgress
 
 
 def hebb(examples: Examples, training: Training, _: RunProgress) -> Run:
+    """Trains one unit by Hebb's rule, for --epochs or else for one epoch."""
     rate = given_rate(examples, training)
     corrections = rate * examples.targets
     each_epoch = corrections @ examples.inputs
@@ -22,7 +23,7 @@ def hebb(examples: Examples, training: Training, _: RunProgress) -> Run:
 
 
 def _advice(examples: Examples, weights: Floats, each_epoch: Floats) -> str:
-    """Every epoch moves a row's sum by the same amount, so the last row to come right decides."""
+    """Says whether more epochs can help. Each moves a row's sum alike, so the last to come right decides."""
     signs = np.where(examples.is_true, 1, -1)
     shortfalls = signs * (examples.response.firing_sum - examples.inputs @ weights)
     gains = signs * (examples.inputs @ each_epoch)

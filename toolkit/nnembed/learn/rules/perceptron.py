@@ -14,13 +14,17 @@ from nnembed.learn.one_unit.layer import given_rate, one_unit_rule
 from nnembed.learn.one_unit.response import as_on_paper
 from nnembed.learn.one_unit.run import Run, RunProgress
 
-# Without --epochs: the most epochs, and the most rows presented.
+# Without --epochs, these pairs limit the epochs and the rows presented.
 _LIMITS_IF_SEPARABLE = (10_000, 2**27)
-_LIMITS_IF_HOPELESS = (10, 2**MAX_INPUTS)  # enough to watch the weights go round in a circle
-_LOOK_AHEAD = 128  # rows; a product of this size costs numpy no more than one of a single row
+_LIMITS_IF_HOPELESS = (10, 2**MAX_INPUTS)  # This is enough to watch the weights go round in a circle.
+_LOOK_AHEAD = 128  # A product of this many rows costs numpy no more than that of a single row.
 
 
 def perceptron(examples: Examples, training: Training, progress: RunProgress) -> Run:
+    """Trains one unit by the perceptron rule, until an epoch has no mistake or the epochs run out.
+
+    Without --epochs, it gives up early if the rows are not separable or the weights go round in a circle.
+    """
     rate = given_rate(examples, training)
     corrections = partial(_corrections, examples, rate)
     history = [examples.starting_weights(training)]
@@ -60,7 +64,10 @@ def _advice(examples: Examples, rate: float, is_circling: bool) -> str:
 
 
 def _corrections(examples: Examples, rate: float, weights: Floats) -> Floats:
-    """A row that is right changes nothing, so this looks far ahead and jumps to the first mistake."""
+    """Returns each row's correction in one epoch.
+
+    A right row changes nothing, so it jumps to each mistake.
+    """
     corrections, row, reach = np.zeros(len(examples.rows)), 0, _LOOK_AHEAD
     response = examples.response
     while row < len(corrections):

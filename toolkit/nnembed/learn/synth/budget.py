@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-SECOND = 1e6  # of work, on a typical laptop
+SECOND = 1e6  # A typical laptop does this much work in a second.
 
 
 class OutOfWorkError(Exception):
@@ -12,6 +12,11 @@ class OutOfWorkError(Exception):
 
 
 class Budget:
+    """Adds up the estimated work of a search in `spent`, and stops a stage that passes its limit.
+
+    `on_spend` is called whenever work is added.
+    """
+
     def __init__(self, on_spend: Callable[[], None] = lambda: None) -> None:
         self.spent = 0.0
         self._limit = math.inf
@@ -19,7 +24,7 @@ class Budget:
 
     @contextmanager
     def until(self, limit: float) -> Iterator[None]:
-        """Leaves the block as soon as that much has been spent in all."""
+        """Runs a `with` block, and leaves it quietly as soon as the total work passes `limit`."""
         outer, self._limit = self._limit, min(limit, self._limit)
         try:
             yield
@@ -30,9 +35,14 @@ class Budget:
             self._limit = outer
 
     def spend_on_arrays(self, elements: int) -> None:
+        """Charges for array operations on this many elements. Raises OutOfWorkError past the limit."""
         self._spend(12 + elements / 3500)
 
     def spend_on_program(self, elements: int, pivots: int, branches: int) -> None:
+        """Charges for one run of the solver. Raises OutOfWorkError past the limit.
+
+        `branches` is negative for a linear program, and counts the nodes of an integer one.
+        """
         integer_search = 3000 + 25 * elements + 500 * branches if branches >= 0 else 0
         self._spend(400 + elements / 8 + max(pivots, 0) * (6 + elements / 250) + integer_search)
 

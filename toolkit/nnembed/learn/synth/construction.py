@@ -15,7 +15,7 @@ from nnembed.learn.synth.state import SearchState
 
 
 def add_single_units(state: SearchState, network: Circuit) -> list[int]:
-    """Serves each output that needs at most one more unit, and returns the others."""
+    """Gives a unit to each output that needs at most one more, and returns the outputs still missing."""
     missing, failures = network.missing_outputs, 0
     while failures < len(missing):
         output = missing.pop(0)
@@ -31,7 +31,7 @@ def add_single_units(state: SearchState, network: Circuit) -> list[int]:
 
 
 def _shared_gate(state: SearchState, network: Circuit, output: int, others: list[int]) -> Gate | None:
-    """A gate for the output that also serves those others that it can, thanks to their don't-cares."""
+    """Returns a gate for the output, which also serves as many `others` as their don't-cares allow."""
     sources = state.sources(network)
 
     def gate_for(wanted: Wanted) -> Gate | None:
@@ -49,7 +49,10 @@ def _shared_gate(state: SearchState, network: Circuit, output: int, others: list
 
 
 def offer_completed(state: SearchState, network: Circuit) -> None:
-    """However far a construction got, a decision diagram can stand in for the outputs that it lacks."""
+    """Completes a partial network with a decision diagram, and offers it as the search's best so far.
+
+    Nothing is offered if the result would be too large. `network` itself does not change.
+    """
     gates, outputs = dict(network.gates), dict(network.outputs)
     if missing := network.missing_outputs:
         if (rest := diagram_network(state, missing)) is None:
@@ -64,20 +67,27 @@ def offer_completed(state: SearchState, network: Circuit) -> None:
 
 
 class Construction:
-    """The ways to complete a network. Each gives up, and leaves outputs missing, where it does not suit."""
+    """The methods that add units to a network until it has every output.
+
+    Each gives up, and leaves outputs missing, where it does not suit. `diagrams` has the decision diagram of
+    each output that needs more than one unit.
+    """
 
     def __init__(self, state: SearchState, diagrams: dict[int, Design]) -> None:
         self._state, self._diagrams = state, diagrams
 
     def by_counting(self, network: Circuit) -> None:
-        """Suits a table with symmetries."""
+        """Adds units that count interchangeable inputs, and then peels.
+
+        This suits a table with symmetries.
+        """
         state = self._state
         add_counters(network, state.wanted[max(self._diagrams, key=self._difficulty)])
         if network.gates and all(map(state.allows, network.gates.values())):
             self.by_peeling(network)
 
     def by_trying_everything(self, network: Circuit) -> None:
-        """For one output of up to four inputs."""
+        """Adds the shortest possible chain of units, for a table of one output and up to four inputs."""
         state = self._state
         helpers: list[int] = []
         for rows in shortest_chain(state.wanted[0]):
@@ -88,7 +98,7 @@ class Construction:
         network.outputs[0] = helpers[-1]
 
     def by_peeling(self, network: Circuit) -> None:
-        """Suits a small table, or one with little structure."""
+        """Adds a chain of units for each output. This suits a small table, or one with little structure."""
         state = self._state
 
         def add(output: int) -> int | None:
@@ -100,7 +110,10 @@ class Construction:
         self._complete(network, add)
 
     def by_diagrams(self, network: Circuit) -> None:
-        """Suits a large table that has structure, and is the one way that works within any limits."""
+        """Adds each output's decision diagram, and removes the units that it can.
+
+        This suits a large table that has structure, and is the one method that works within any limits.
+        """
 
         def add(output: int) -> int:
             diagram = self._diagrams[output]
@@ -114,12 +127,13 @@ class Construction:
         self._complete(network, add)
 
     def _complete(self, network: Circuit, add: Callable[[int], int | None]) -> None:
-        blur = self._state.rng.random  # so that each construction takes the outputs in another order
+        """Calls `add` for each output that one unit cannot give, roughly the easiest first."""
+        noise = self._state.rng.random  # Noise makes each construction take the outputs in another order.
         while missing := add_single_units(self._state, network):
             hard = [output for output in missing if output in self._diagrams]
             if not hard:
                 return
-            output = min(hard, key=lambda output: self._difficulty(output) * (1 + blur()))
+            output = min(hard, key=lambda output: self._difficulty(output) * (1 + noise()))
             if (unit := add(output)) is None:
                 return
             network.outputs[output] = unit

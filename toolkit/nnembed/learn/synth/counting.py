@@ -1,4 +1,4 @@
-"""Units that count inputs in binary, for tables in which only a count or a sum matters.
+"""Builds units that count inputs in binary, for tables in which only a count or a sum matters.
 
 Each unit takes the sum of the one before, less what that one has accounted for. So N inputs need
 only log₂ N + 1 units, and a chip need add up the inputs only once.
@@ -13,6 +13,7 @@ from nnembed.learn.synth.structure import parity_inputs, symmetric_groups
 
 
 def add_counters(network: Circuit, wanted: Wanted) -> None:
+    """Adds hidden units for the parity or binary count of inputs that are interchangeable in `wanted`."""
     odd_or_even = parity_inputs(wanted)
     if len(odd_or_even) >= 2:
         _add_parity(network, odd_or_even)
@@ -23,11 +24,15 @@ def add_counters(network: Circuit, wanted: Wanted) -> None:
 
 
 def offer_wrapping_sum(state: SearchState) -> None:
-    """For outputs that are the low digits of a weighted sum, as a counter's are. The high ones are hidden."""
+    """Offers the search a network if the outputs are the low bits of a weighted sum, as a counter's are.
+
+    The sum's high bits become hidden units.
+    """
     width, inputs = len(state.wanted), state.inputs.astype(np.int64)
     if not 2 <= width <= len(inputs) or not state.wanted.all():
         return
-    wrap, alone = 1 << width, [1 << bit for bit in reversed(range(len(inputs)))]  # the row of each input
+    # `alone` has, for each input, the row in which only that input is 1.
+    wrap, alone = 1 << width, [1 << bit for bit in reversed(range(len(inputs)))]
     for order in (range(width), range(width)[::-1]):
         numbers = (1 << np.arange(width)[::-1]) @ (state.wanted[list(order)] > 0)
         weights = wrap // 2 - (wrap // 2 + numbers[0] - numbers[alone]) % wrap
@@ -42,7 +47,10 @@ def offer_wrapping_sum(state: SearchState) -> None:
 
 
 def _add_parity(network: Circuit, inputs: list[int]) -> None:
-    """Any even amount may be taken off, so the first unit reads only enough inputs to save a digit."""
+    """Adds units of which the last gives the parity of these inputs.
+
+    Any even amount may be subtracted, so the first unit reads only enough inputs to save a digit.
+    """
     digits = len(inputs).bit_length() - 1
     excess = len(inputs) - (2**digits - 1)
     even = excess + excess % 2
@@ -51,6 +59,7 @@ def _add_parity(network: Circuit, inputs: list[int]) -> None:
 
 
 def _add_digits(network: Circuit, count: Gate, digits: int) -> None:
+    """Adds a unit for each binary digit of the sum of the gate `count`, the highest first."""
     weights = count.weights
     for place in reversed([2**digit for digit in range(digits)]):
         weights = {**weights, network.add(Gate(weights, count.bias - place)): -place}

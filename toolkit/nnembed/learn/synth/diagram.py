@@ -1,7 +1,7 @@
-"""An exact network for any table, from its binary decision diagram.
+"""Makes an exact network for any table from its binary decision diagram.
 
-It is large, but quick to make, needs only two inputs a unit and weights of ±1, and shares what the outputs
-have in common. An edge is twice a node's number, plus one if it is inverted.
+The network is large, but it is quick to make, can do with two inputs a unit and weights of ±1, and shares
+what the outputs have in common. An edge is twice a node's number, plus one if it is inverted.
 """
 
 from dataclasses import dataclass
@@ -13,23 +13,24 @@ from nnembed.learn.synth.fitting import Gate
 from nnembed.learn.synth.network import Design, evaluation_order
 from nnembed.learn.synth.state import SearchState
 
-MOST_UNITS = 5000  # far beyond any board, and about what the host can check within a gigabyte
+MOST_UNITS = 5000  # This is far beyond any board, and about what the host can check within a gigabyte.
 
 _FALSE, _TRUE, _FREE = 0, 1, -1
-_FIRST_NODE = 1  # node 0 is the constant
+_FIRST_NODE = 1  # Node 0 is the constant.
 
 
 @dataclass(frozen=True)
 class _Diagram:
     """The lower levels of a diagram, and what is left of the table above them."""
 
-    edges: Integers  # outputs × one axis for each of the inputs left
+    edges: Integers  # The first axis is for the outputs, and each input that is left has another.
     inputs_left: tuple[int, ...]
-    levels: tuple[tuple[int, Integers, Integers], ...] = ()  # an input, then its nodes' low and high edges
+    # A level has its input, and then its nodes' low and high edges.
+    levels: tuple[tuple[int, Integers, Integers], ...] = ()
     node_count: int = _FIRST_NODE
 
     def decide(self, input_: int) -> "_Diagram":
-        """Adds the level that branches on the input."""
+        """Returns the diagram with one more level, which branches on this input."""
         axis = 1 + self.inputs_left.index(input_)
         low, high = np.moveaxis(self.edges, axis, 0)
         edges = np.where(low == _FREE, high, low)
@@ -44,7 +45,7 @@ class _Diagram:
 
 
 def diagram_network(state: SearchState, outputs: list[int]) -> Design | None:
-    """A network for those outputs, or None if it would be far too large.
+    """Returns an exact network for these outputs from their decision diagram, or None if it is too large.
 
     The order of the inputs is chosen from the bottom up, keeping the few smallest diagrams at each level.
     """
@@ -72,12 +73,12 @@ def diagram_network(state: SearchState, outputs: list[int]) -> Design | None:
 
 
 class _Translation:
-    """Turns nodes into gates: if `plain`, only two-input ANDs and ORs."""
+    """Turns a diagram's nodes into gates. If `plain`, it uses only ANDs and ORs of two inputs."""
 
     def __init__(self, input_count: int, plain: bool) -> None:
         self._input_count, self._plain = input_count, plain
         self._gates: dict[int, Gate] = {}
-        self._nodes: list[int | None] = [None]  # each node's signal; the constant has none
+        self._nodes: list[int | None] = [None]  # This has each node's signal. The constant has none.
 
     def network(self, diagram: _Diagram) -> Design:
         for input_, lows, highs in diagram.levels:
@@ -89,7 +90,7 @@ class _Translation:
         return Design(evaluation_order(self._gates, outputs), outputs)
 
     def _choice(self, input_: int, low: int, high: int) -> int:
-        """The signal for "high if the input is 1, else low". A low edge is never inverted."""
+        """Returns a signal that is `high` if the input is 1, and else `low`. A low edge is never inverted."""
         if_low, if_high = self._nodes[low // 2], self._nodes[high // 2]
         if if_high is None:
             if if_low is None:

@@ -1,4 +1,4 @@
-"""The fewest units for one output of up to four inputs, by trying everything.
+"""Finds the fewest units for one output of up to four inputs, by exhaustive search.
 
 Take the last unit of a network, with its weights on the inputs. Those order the rows, and settle all but a
 band in the middle, from the lowest true row to the highest false one. In a network of two units, the other
@@ -16,12 +16,15 @@ from nnembed.core.problem import Bits, Integers, all_rows
 from nnembed.learn.synth.fitting import Wanted
 
 MOST_INPUTS = 4
-_LARGEST_WEIGHT = 5  # enough for every unit of five sources: four inputs and one other unit
+_LARGEST_WEIGHT = 5  # This is enough for any unit that reads four inputs and one other unit.
 _ROW_BITS = 1 << np.arange(2**MOST_INPUTS)
 
 
 def shortest_chain(wanted: Wanted) -> list[Bits]:
-    """The rows on which each unit must match the output, first unit first. No network has fewer units."""
+    """Returns, for each unit of a shortest chain, a mask of the rows on which it must equal the output.
+
+    Each unit reads the one before it, and the last gives the output. No network has fewer units.
+    """
     true, false = _rows(wanted > 0), _rows(wanted < 0)
     if _separable(true, np.array([true | false]))[0]:
         chain = []
@@ -45,7 +48,7 @@ def _separable_band(true: int, false: int) -> int | None:
 
 
 def _bands(true: int, false: int) -> Integers:
-    """Every band that some weights leave, narrowest first."""
+    """Returns every band that some weights leave, the narrowest first."""
     sums = _sums()
     lowest, highest = sums[true & _ROW_BITS != 0].min(axis=0), sums[false & _ROW_BITS != 0].max(axis=0)
     bands = np.unique(_ROW_BITS @ ((lowest <= sums) & (sums <= highest)) & (true | false))
@@ -53,19 +56,20 @@ def _bands(true: int, false: int) -> Integers:
 
 
 def _separable(true: int, bands: Integers) -> Bits:
+    """Tells for each band whether one unit can be right throughout it."""
     mistakes = (_single_units() ^ true).astype(np.uint16)
     return np.asarray((mistakes & bands.astype(np.uint16)[:, None] == 0).any(axis=1))
 
 
 @cache
 def _sums() -> Integers:
-    """Rows × every choice of weights."""
+    """Returns the weighted sums, as rows × every choice of weights."""
     weights = np.indices([2 * _LARGEST_WEIGHT + 1] * MOST_INPUTS).reshape(MOST_INPUTS, -1) - _LARGEST_WEIGHT
     return np.asarray(all_rows(MOST_INPUTS) @ weights, np.int8)
 
 
 @cache
 def _single_units() -> Integers:
-    """The true rows of each table that one unit computes."""
+    """Returns the true rows of each table that one unit computes."""
     sums = _sums()
     return np.unique([0, *np.unique([_ROW_BITS @ (sums >= threshold) for threshold in sums])])

@@ -16,16 +16,18 @@ from numpy.typing import NDArray
 from nnembed.core.problem import Floats, Integers, TruthTable, all_rows
 from nnembed.learn.synth.budget import Budget
 
-# Signals × rows, each 0 or 1. Whole numbers below 2²⁴ are exact as float32, which numpy adds up fastest.
+# This holds signals × rows, each 0 or 1. Whole numbers below 2²⁴ are exact as float32, which numpy adds up
+# fastest.
 Values = NDArray[np.float32]
-# For each row: 1 where a unit must fire, −1 where it must not, 0 where it is free.
+# Each row has 1 if a unit must fire there, −1 if it must not, and 0 for a don't-care.
 Wanted = NDArray[np.int8]
 
-LARGEST_WEIGHT = 2**18  # with that, every sum is exact
-_SCALES = np.arange(1, 4, 0.25)[:, None], 4 * 1.15 ** np.arange(20)[:, None]  # the second are seldom needed
-_THREADED = 9000  # elements
-_PATIENCE = 6  # more finds hardly any more
-_BRANCHES = 300  # of one integer program
+LARGEST_WEIGHT = 2**18  # Up to this weight, every sum is exact.
+# Weights are tried at these scales before rounding. The second set is seldom needed.
+_SCALES = np.arange(1, 4, 0.25)[:, None], 4 * 1.15 ** np.arange(20)[:, None]
+_THREADED = 9000  # A matrix product of this many elements starts threads.
+_PATIENCE = 6  # `Fit.satisfy` stops after this many failures, since going on finds hardly any more.
+_BRANCHES = 300  # An integer program may branch this many times.
 _INFINITY = highspy.kHighsInf
 _SLACK = highspy.HighsBasisStatus.kBasic
 _OPTIMAL, _INFEASIBLE = highspy.HighsModelStatus.kOptimal, highspy.HighsModelStatus.kInfeasible
@@ -33,22 +35,25 @@ _FEASIBLE = int(highspy.SolutionStatus.kSolutionStatusFeasible)
 # A row's sum must lie between these bounds, which are indexed by the row's entry in `Wanted`.
 _LOWS, _HIGHS = np.array([0, 0, -_INFINITY]), np.array([0, _INFINITY, -1])
 _NOTHING, _NO_VALUES = np.empty(0, np.int32), np.empty(0)
-_spare_solvers: list[highspy.Highs] = []  # making one takes as long as solving a small program
+# Solvers are reused, since making one takes as long as solving a small program.
+_spare_solvers: list[highspy.Highs] = []
 
 
 @dataclass(frozen=True)
 class Gate:
-    """A unit that reads signals by number."""
+    """A threshold unit that reads signals by number, and fires if its sum with the bias is 0 or more."""
 
-    weights: dict[int, int]  # none is zero
+    weights: dict[int, int]  # This maps each source to its weight, which is never 0.
     bias: int
 
     @cached_property
     def total_weight(self) -> int:
+        """The sum of the weights' absolute values. The bias does not count."""
         return sum(map(abs, self.weights.values()))
 
     @property
     def largest_weight(self) -> int:
+        """The largest absolute value of any weight. The bias does not count."""
         return max(map(abs, self.weights.values()), default=0)
 
     @cached_property
@@ -57,6 +62,7 @@ class Gate:
         return np.fromiter(weights, np.int64, count), np.fromiter(weights.values(), np.float32, count)
 
     def sums(self, values: Values) -> Values:
+        """Returns the gate's sum on each row, with the bias included."""
         sources, weights = self._arrays
         block = values.take(sources, 0)
         # A large matrix product would start threads, which cost more than they save. einsum starts none.
@@ -65,28 +71,34 @@ class Gate:
         return sums
 
     def margins(self, values: Values, wanted: Wanted) -> Values:
-        """Above zero on the rows that the gate gets right, and below on those it gets wrong."""
+        """Returns for each row a number that is positive if the gate is right, and negative if it is wrong.
+
+        It is 0 for a don't-care, and grows with the distance of the sum from the threshold.
+        """
         return (self.sums(values) + 0.5) * wanted
 
     def without(self, source: int, value: int) -> "Gate":
-        """With the source held at the value."""
+        """Returns the gate with one source removed, as if that source always had this value."""
         weights = {other: weight for other, weight in self.weights.items() if other != source}
         return Gate(weights, self.bias + value * self.weights.get(source, 0))
 
     def renumbered(self, numbers: Mapping[int, int]) -> "Gate":
+        """Returns the gate with each source's number replaced by its entry in `numbers`."""
         return Gate({numbers[source]: weight for source, weight in self.weights.items()}, self.bias)
 
 
 def input_values(table: TruthTable) -> Values:
+    """Returns the value of each of the table's inputs on every row, as inputs × rows."""
     return np.ascontiguousarray(all_rows(len(table.inputs)).T, np.float32)
 
 
 def wanted_outputs(table: TruthTable) -> Wanted:
-    """Outputs × rows."""
+    """Returns the table as outputs × rows, with 1 for true, −1 for false and 0 for a don't-care."""
     return np.ascontiguousarray((np.where(table.values, 1, -1) * table.care).T, np.int8)
 
 
 def quiet_solver() -> highspy.Highs:
+    """Returns a new HiGHS solver that prints nothing, and is tuned for small programs."""
     solver = highspy.Highs()  # type: ignore[no-untyped-call]
     # Presolving, scaling and the search for a first integer point all cost more than programs this small.
     options: dict[str, float | str] = {
@@ -110,18 +122,19 @@ def _fresh_solver() -> highspy.Highs:
 
 
 def _limit(largest: int) -> float:
-    """With no real limit the program has none, so that "impossible" holds for any weights at all."""
+    """Returns a weight's bound. LARGEST_WEIGHT sets none, so that "impossible" then holds for all weights."""
     return _INFINITY if largest == LARGEST_WEIGHT else float(largest)
 
 
 def add_constraints(solver: highspy.Highs, matrix: Floats, low: Floats, high: Floats) -> None:
+    """Adds the constraints low ≤ matrix @ variables ≤ high to the solver's program."""
     rows, columns = matrix.nonzero()
     starts = rows.searchsorted(np.arange(len(matrix)))
     solver.addRows(len(matrix), low, high, len(rows), starts, columns, matrix[rows, columns])
 
 
 class Fit:
-    """The program for one unit: the least Σ cost × |weight| that gives each row what is wanted of it.
+    """The linear program for one unit: the least Σ cost × |weight| that gives each row what is wanted.
 
     Its variables are the weights' positive parts, their negative parts and the bias.
     """
@@ -136,11 +149,11 @@ class Fit:
         costs: Floats | None = None,
         first_rows: Integers | None = None,
     ) -> None:
-        self.rows = np.empty(0, np.int64)  # those in the program
-        self.impossible = False  # set once the rows are shown to contradict each other
+        self.rows = np.empty(0, np.int64)  # These rows are in the program so far.
+        self.impossible = False  # This is set when the last run showed that the rows contradict each other.
         self._values, self._sources, self._wanted = values, np.array(sources, np.int64), wanted
         self._budget, self._max_weight = budget, max_weight
-        self._block = np.empty((len(sources), 0))  # the sources' values on those rows
+        self._block = np.empty((len(sources), 0))  # This has the sources' values on `rows`.
         self._is_integer = False
         self._solver = _fresh_solver()
         count = 2 * len(sources)
@@ -159,7 +172,11 @@ class Fit:
         _spare_solvers.append(self._solver)
 
     def solve(self) -> Gate | None:
-        """Weights that are small, but perhaps not the smallest: the program's answer, scaled and rounded."""
+        """Returns a gate that is right on every row, or None if none was found.
+
+        Its weights are the program's answer, scaled and rounded, so they are small but perhaps not the
+        smallest. After None, `impossible` says whether no gate exists.
+        """
         while (weights := self._run()) is not None and (gate := self._rounded(weights)):
             margins = gate.margins(self._values, self._wanted)
             self._budget.spend_on_arrays(len(margins) * (len(gate.weights) + 4))
@@ -172,7 +189,10 @@ class Fit:
         return None
 
     def solve_exactly(self) -> Gate | None:
-        """The smallest weights, unless the integer program runs out of branches first."""
+        """Returns the right gate with the smallest weights, or None if none was found.
+
+        If the integer program runs out of branches, the gate is only the best so far.
+        """
         rounded = self.solve()
         if self.impossible or (rounded and rounded.total_weight < self._solver.getObjectiveValue() + 0.999):
             return rounded
@@ -183,7 +203,10 @@ class Fit:
         return min(filter(None, [exact, rounded]), key=lambda gate: gate.total_weight, default=None)
 
     def thin_out(self, gate: Gate) -> Gate:
-        """Drops each source that the gate can do without, the lightest first, and lets no other in."""
+        """Returns a right gate that reads only the sources that it needs among those of `gate`.
+
+        It tries to drop each in turn, the lightest first. Every other source stays barred from this program.
+        """
         sources = self._sources.tolist()
         unused = [at for at, source in enumerate(sources) if source not in gate.weights]
         self._bound(unused, 0)
@@ -198,9 +221,10 @@ class Fit:
         return gate
 
     def satisfy(self, wishes: Wanted, gate: Gate) -> Gate:
-        """Grants as many wishes as it can without spoiling a row, starting from a gate that spoils none.
+        """Returns a gate that meets the program's rows, as `gate` must, and as many `wishes` as it can.
 
-        The wish nearest to being met comes first. It gives up once a few have proved too much.
+        `wishes` has the values that are desired on further rows. The wish nearest to being met is tried
+        first, and the search gives up once a few have failed.
         """
         self._wanted = self._wanted.copy()
         rows, patience, measured = wishes.nonzero()[0], _PATIENCE, None
@@ -227,8 +251,8 @@ class Fit:
                 self.rows, self._block = _without(self.rows, constraint), _without(self._block, constraint)
         return gate
 
-    def telling_rows(self) -> Integers:
-        """The rows that hold the last answer in place. A similar program does well to start from them."""
+    def binding_rows(self) -> Integers:
+        """Returns the rows whose constraints bind the last answer. A similar program can start from them."""
         statuses = self._solver.getBasis().row_status
         return self.rows[[at for at, status in enumerate(statuses) if status != _SLACK]]
 
@@ -259,7 +283,7 @@ class Fit:
         return int(self._solver.getInfoValue(name)[1])
 
     def _rounded(self, weights: Floats) -> Gate | None:
-        """At the least scale at which rounding spoils no row in the program."""
+        """Rounds the weights at the least scale that keeps the program's rows right, if there is one."""
         used = (abs(weights) > 1e-6).nonzero()[0]
         weights, block = weights[used].round(6), self._block.take(used, 0)
         fires = self._wanted[self.rows] > 0
@@ -283,7 +307,7 @@ def _ones(count: int) -> Floats:
 
 
 def _without(array: NDArray[Any], at: int | np.integer[Any]) -> NDArray[Any]:
-    """As np.delete on the last axis, in a fifth of its time."""
+    """Returns the same as np.delete on the last axis, in a fifth of its time."""
     return np.concatenate([array[..., :at], array[..., at + 1 :]], -1)
 
 
@@ -293,7 +317,7 @@ def _shuffle_key(rows: Integers) -> Floats:
 
 
 def spread(rows: Integers, count: int) -> Integers:
-    """At most `count` of the rows, from all over the table."""
+    """Returns at most `count` of the rows, taken evenly from all over the list."""
     if len(rows) <= count:
         return rows
     return rows[(_stretches(count) * len(rows) / count).astype(np.int64)]

@@ -1,4 +1,4 @@
-"""The arguments by which a number of units is known to be the least."""
+"""Proves that no network for a table can have fewer than some number of units."""
 
 from functools import cached_property
 
@@ -12,12 +12,13 @@ from nnembed.learn.synth.structure import changes, hardest_part, parity_inputs
 
 
 class LowerBound:
-    """The dearer arguments are tried only once a network is small enough for them to settle the matter."""
+    """The lower bounds on a table's number of units. Costly ones are worked out only if they could decide."""
 
     def __init__(self, state: SearchState, max_fan_in: int | None) -> None:
         self._state, self._max_fan_in = state, max_fan_in
 
     def met_by(self, units: int) -> bool:
+        """Tells whether an exact network of this many units is proved to be as small as any can be."""
         own_units = len(self._distinct_outputs)
         return (
             units <= own_units
@@ -29,7 +30,7 @@ class LowerBound:
 
     @cached_property
     def _distinct_outputs(self) -> list[int]:
-        """Each contradicts every other on some row, so that no two can share a unit."""
+        """Outputs of which each contradicts every other on some row, so that no two can share a unit."""
         wanted = self._state.wanted
         distinct: list[int] = []
         for output in np.argsort(-np.count_nonzero(wanted, axis=1), kind="stable").tolist():
@@ -59,12 +60,12 @@ class LowerBound:
 
     @cached_property
     def _for_parity(self) -> int:
-        """Fixing the larger half of the inputs can make the first unit constant, and parity remains."""
+        """The bound from parity: fixing half of the inputs can make one unit constant, and parity remains."""
         return max(len(parity_inputs(column)).bit_length() for column in self._state.wanted)
 
     @cached_property
     def _for_fan_in(self) -> int:
-        """Each unit joins at most so many signals into one, and every input that matters must be joined."""
+        """The bound from fan-in: a unit joins only so many signals, and each relevant input is needed."""
         if self._max_fan_in is None or self._max_fan_in < 2:
             return 0
         inputs = max(np.count_nonzero(changes(column)) for column in self._state.wanted)
@@ -72,6 +73,6 @@ class LowerBound:
 
     @cached_property
     def _for_four_inputs(self) -> int:
-        """A network for the table is also one for any part of it."""
+        """The bound from a part of the table with four inputs, which any network for the whole must solve."""
         columns = self._state.wanted[self._distinct_outputs]
         return max(len(shortest_chain(hardest_part(column, MOST_INPUTS))) for column in columns)

@@ -10,14 +10,18 @@ from nnembed.learn.synth.fitting import Fit, Gate, Values, Wanted
 from nnembed.learn.synth.network import Circuit
 from nnembed.learn.synth.state import SearchState
 
-_SELECTIONS = 4  # of sources to try for each unit, when it may not read them all
+_SELECTIONS = 4  # A unit that may not read all the sources tries this many selections of them.
 _HELPER = -1
 
 
 def peel(
     state: SearchState, network: Circuit, wanted: Wanted, sources: list[int], longest: int
 ) -> Gate | None:
-    """Adds the helpers to the network and returns the last gate, unless the chain would be too long."""
+    """Adds a chain of helper units to the network, and returns the gate that ends it and gives `wanted`.
+
+    The caller adds that last gate. It returns None, and adds nothing, if it finds no chain within `longest`
+    units.
+    """
     rows = np.flatnonzero(wanted)
     values, wanted = network.values[sources][:, rows], wanted[rows]
     chain: list[Gate] = []
@@ -41,7 +45,7 @@ def peel(
 
 
 def _link(state: SearchState, values: Values, wanted: Wanted, sources: list[int]) -> tuple[Gate, Integers]:
-    """A gate that reads a helper, and the rows that it leaves to that helper.
+    """Returns a gate that reads a helper, and the rows that it leaves to that helper.
 
     Each row appears twice: the gate must be right when the helper is, and had better be when it is not.
     """

@@ -15,7 +15,7 @@ from nnembed.learn.synth.single_unit import single_unit_fit
 _MOST_PAIRED_ROWS = 2048
 _MOST_WEIGHED_ROWS = 256
 _MOST_TOTALS = 5_000_000
-_BASE = 15  # the most for which 16 digits fit in 63 bits
+_BASE = 15  # This is the largest base in which 16 digits fit 63 bits.
 
 
 class Proof(NamedTuple):
@@ -30,7 +30,10 @@ class Proof(NamedTuple):
 
 
 def inseparability_proof(table: TruthTable, output: int) -> Proof | None:
-    """None if one unit is enough. Otherwise the shortest proof found, nearly always four rows."""
+    """Returns rows that prove that no single unit gives this output, or None if one unit is enough.
+
+    The proof is the shortest that was found, and nearly always has four rows.
+    """
     wanted, input_count = wanted_outputs(table)[output], len(table.inputs)
     if proof := _opposite_effects(wanted, input_count):
         return proof
@@ -49,7 +52,7 @@ def inseparability_proof(table: TruthTable, output: int) -> Proof | None:
 
 
 def _opposite_effects(wanted: Wanted, input_count: int) -> Proof | None:
-    """The plainest proof: raising one input turns the output on in one place and off in another."""
+    """Seeks the plainest proof: raising one input turns the output on in one place and off in another."""
     rows = np.arange(len(wanted))
     for bit in (1 << np.arange(input_count)).tolist():
         low = rows[rows & bit == 0]
@@ -61,7 +64,7 @@ def _opposite_effects(wanted: Wanted, input_count: int) -> Proof | None:
 
 
 def _fewest_rows(rows: Integers, wanted: Wanted, input_count: int) -> Proof | None:
-    """Lists the totals of two rows from each side, then of three, for as long as the lists stay short."""
+    """Seeks equal totals of two rows from each side, then of three, for as long as the lists stay short."""
     sides = [rows[wanted[rows] == sign] for sign in (1, -1)]
     # With a digit for each input, rows add up as numbers.
     codes = [row_bits(side, input_count) @ _BASE ** np.arange(input_count) for side in sides]
@@ -88,7 +91,7 @@ def _rows_with_total(total: int, side: Integers, code: Integers, lists: list[Int
 
 
 def _balance(rows: Integers, wanted: Wanted, input_count: int) -> Proof:
-    """How often to take each row: first in fractions, which always works, then in fewer whole numbers."""
+    """Finds how often to take each row: first in fractions, which always works, then in whole numbers."""
     count, true = len(rows), wanted[rows] > 0
     columns = np.vstack([row_bits(rows, input_count).T, np.ones(count)]) * wanted[rows]
     balanced = np.zeros(len(columns))

@@ -22,12 +22,13 @@ from nnembed.learn.synth.tidying import tidy
 
 Method = Callable[[Circuit], None]
 
-_DEFAULT_WORK = 0.15 * SECOND, 48 * SECOND  # the least and the most
-_USUAL_WORK = 7 * SECOND  # the most, unless it takes longer than that to build a good network at all
-_SKETCH_WORK = 2 * SECOND  # the most
-_HIGH_WORK = 2 * SECOND, 110 * SECOND  # likewise; the most keeps a search under two minutes
-_HIGH_FACTOR = 20  # times the default work, within those bounds
-_TIDYING_SHARE = 0.15  # units matter more than connections, and get the rest
+_DEFAULT_WORK = 0.15 * SECOND, 48 * SECOND  # A search gets an amount of work between these two.
+_USUAL_WORK = 7 * SECOND  # A search gets no more, unless it takes longer to build a good network at all.
+_SKETCH_WORK = 2 * SECOND  # `Search.sketch` gets no more than this.
+# With --effort high these bounds apply, and keep a search under two minutes.
+_HIGH_WORK = 2 * SECOND, 110 * SECOND
+_HIGH_FACTOR = 20  # High effort gets this many times the default work, within those bounds.
+_TIDYING_SHARE = 0.15  # Units matter more than connections, so they get the rest of the work.
 _LEAST_TIDYING = 0.02 * SECOND
 
 
@@ -35,14 +36,15 @@ _LEAST_TIDYING = 0.02 * SECOND
 class _Plan:
     """How much work a table gets. The size of its decision diagrams measures how much there is to search."""
 
-    units: int  # in the diagrams
+    units: int  # The decision diagrams have this many units.
     total: float
     for_peeling: float
-    patience: float  # for a walk that finds nothing
+    patience: float  # A local search ends after this much work without a gain.
     affords_diagrams: bool
 
     @staticmethod
     def of(state: SearchState, units: int, effort: Effort) -> "_Plan":
+        """Shares out the work for a table whose decision diagrams have this many units."""
         input_count, row_count = state.inputs.shape
         structured = units < np.count_nonzero(state.wanted) / 8
         to_explore = min(units * 700 * input_count**2, _USUAL_WORK)
@@ -56,6 +58,8 @@ class _Plan:
 
 
 class Search:
+    """One search for the smallest exact network of a table. `state.best` has the best network so far."""
+
     def __init__(self, table: TruthTable, training: Training, progress: TrainingProgress | None) -> None:
         self._budget = Budget(self._report)
         self.state = SearchState(table, training, self._budget)
@@ -66,10 +70,11 @@ class Search:
 
     @property
     def proved(self) -> bool:
+        """Whether the best network so far is known to have the fewest units possible."""
         return self.state.best is not None and self._bound.met_by(len(self.state.best.gates))
 
     def sketch(self) -> Design | None:
-        """A network that is quickly made, to tell an easy table from a hard one."""
+        """Returns a quickly made exact network, or None. Its size tells an easy table from a hard one."""
         state, network = self.state, self.state.network()
         with self._budget.until(_SKETCH_WORK):
             if missing := add_single_units(state, network):
@@ -82,6 +87,10 @@ class Search:
         return state.best
 
     def run(self) -> Design:
+        """Runs the whole search, and returns the smallest exact network that it found.
+
+        Raises InputError if --max-fan-in 1 cannot be met, or if the table is too complex.
+        """
         state, network = self.state, self.state.network()
         with self._budget.until(2 * _USUAL_WORK):
             add_single_units(state, network)
@@ -104,7 +113,7 @@ class Search:
         return state.best
 
     def _diagrams(self, outputs: list[int]) -> dict[int, Design]:
-        """Refuses a hopeless table at once."""
+        """Returns each output's decision diagram as a network. A hopeless table is refused at once."""
         diagrams = {}
         for output in outputs:
             if (diagram := diagram_network(self.state, [output])) is not None:
@@ -114,6 +123,7 @@ class Search:
         return diagrams
 
     def _shrink(self, construction: Construction, plan: _Plan) -> None:
+        """Tries each construction, and then improves on the results until the work runs out."""
         end = self._budget.spent + (1 - _TIDYING_SHARE) * plan.total
         records: dict[Method, int] = {}
         for method in construction.by_counting, construction.by_peeling, construction.by_diagrams:
@@ -130,7 +140,7 @@ class Search:
             self._improve(records, plan.patience)
 
     def _construct(self, method: Method, limit: float) -> Design | None:
-        """What a construction has made is not lost if it gives up or runs out of work."""
+        """Runs one construction. What it has made is completed and offered even if it does not finish."""
         network = self.state.network()
         with self._budget.until(limit):
             method(network)
@@ -139,7 +149,10 @@ class Search:
         return None if network.missing_outputs else network.design()
 
     def _improve(self, records: dict[Method, int], patience: float) -> None:
-        """Takes turns between the best network so far and a fresh start, mostly by the best method so far."""
+        """Takes turns between the best network so far and a fresh start, mostly by the best method so far.
+
+        `records` has the fewest units that each method has led to.
+        """
         state, champion = self.state, self.state.best
         while champion and not self.proved:
             champion = self._walk(champion, 2 * patience)

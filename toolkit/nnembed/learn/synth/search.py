@@ -1,4 +1,4 @@
-"""The smallest exact network for a truth table: fewest units, then connections, then least weight."""
+"""Finds the smallest exact network for a truth table: fewest units, then connections, then least weight."""
 
 from functools import partial
 
@@ -15,7 +15,7 @@ from nnembed.learn.synth.tidying import aligned
 def smallest_network(
     table: TruthTable, training: Training, progress: TrainingProgress | None = None
 ) -> Synthesis:
-    """Searches, or recalls what the same search found before. The result is checked on every row.
+    """Returns the smallest exact network that a search finds, or has stored. It is checked on every row.
 
     `progress` gets the fraction done and the units so far. At high effort, Ctrl-C ends the search with the
     best network so far, and later calls give that network too, unless they ask to `finish` the search.
@@ -28,7 +28,10 @@ def smallest_network(
 def searched(
     table: TruthTable, training: Training, progress: TrainingProgress | None, known: Design | None = None
 ) -> tuple[Synthesis, float]:
-    """A network that is no larger than one that is `known`, and the work that it took."""
+    """Runs a new search, and returns its result and the work that it took.
+
+    The result is no larger than the network that is already `known`, if one is given.
+    """
     search = Search(table, training, progress)
     if known:
         search.state.offer(known)

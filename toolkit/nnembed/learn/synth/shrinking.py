@@ -1,4 +1,4 @@
-"""The moves that take hidden units out of an exact network, or change it so that one may come out later."""
+"""Removes hidden units from an exact network, or changes it so that one may be removed later."""
 
 import numpy as np
 
@@ -10,11 +10,14 @@ from nnembed.learn.synth.state import SearchState
 
 
 class Shrinker:
-    """Every move leaves the network exact. All but `break_and_mend` do so even when they run out of work."""
+    """Changes a network in place by local search. Every move leaves the network exact.
+
+    All moves but `break_and_mend` do so even when they run out of work.
+    """
 
     def __init__(self, state: SearchState, network: Circuit) -> None:
         self._state, self.network = state, network
-        self._telling_rows: dict[int, Integers] = {}  # those that decided each unit's last program
+        self._binding_rows: dict[int, Integers] = {}  # These rows decided each unit's last linear program.
 
     def sweep(self) -> None:
         """Removes each hidden unit whose readers can all be refitted without it."""
@@ -31,7 +34,7 @@ class Shrinker:
                 self._refit(unit)
 
     def rebuild(self) -> None:
-        """Replaces a unit with a new chain that does without some of its hidden sources."""
+        """Picks a random hidden unit, and replaces up to three of its readers with chains that avoid it."""
         state, network = self._state, self.network
         victim = state.shuffled(network.hidden)[0]
         for unit in state.shuffled(network.readers(victim))[:3]:
@@ -43,7 +46,7 @@ class Shrinker:
                 network.drop_unused()
 
     def break_and_mend(self) -> None:
-        """Tears out a hidden unit, and lets the others make up for it. If they cannot, it goes back."""
+        """Removes a hidden unit, and refits the others to make up for it. If they cannot, it is restored."""
         state, network = self._state, self.network
         before = network.design()
         victim = min(state.shuffled(network.hidden)[:2], key=lambda u: np.count_nonzero(network.demands(u)))
@@ -65,23 +68,24 @@ class Shrinker:
         network.drop_unused()
 
     def _refit(self, unit: int, without: int | None = None) -> bool:
+        """Replaces a unit's gate with another that keeps the outputs right. Returns whether it found one."""
         fit = self._fit(unit, self.network.demands(unit), without)
         gate = self._state.solve(fit)
-        self._telling_rows[unit] = fit.telling_rows()
+        self._binding_rows[unit] = fit.binding_rows()
         if gate:
             self.network.replace(unit, gate)
             self.network.drop_unused()
         return gate is not None
 
     def _mend(self, unit: int, without: int | None = None) -> bool:
-        """Puts right what rows the unit can, and spoils none. Returns whether it had any to try."""
+        """Refits a unit to correct what rows it can, and spoils none. Returns whether it had any to try."""
         wanted, gate = self.network.demands(unit), self.network.gates[unit]
         wishes = wanted * (gate.margins(self.network.values, wanted) < 0)
         fit = self._fit(unit, wanted - wishes, without)
         if not wishes.any() or self._state.rng.random() < 0.5:
             gate = fit.solve() or gate
         gate = fit.satisfy(wishes, gate)
-        self._telling_rows[unit] = fit.telling_rows()
+        self._binding_rows[unit] = fit.binding_rows()
         if self._state.allows(gate):
             self.network.replace(unit, gate)
         return bool(wishes.any())
@@ -90,5 +94,5 @@ class Shrinker:
         state, network = self._state, self.network
         sources = state.sources(network, unit, without)
         max_weight = max(state.modest_weight, network.gates[unit].largest_weight)
-        costs, first_rows = state.random_costs(sources, dear=network.hidden), self._telling_rows.get(unit)
+        costs, first_rows = state.random_costs(sources, dear=network.hidden), self._binding_rows.get(unit)
         return Fit(network.values, sources, wanted, state.budget, max_weight, costs, first_rows)

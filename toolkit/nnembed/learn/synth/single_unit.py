@@ -1,4 +1,4 @@
-"""The smallest single unit for an output, where one unit is enough."""
+"""Finds the smallest single unit for an output, where one unit is enough."""
 
 from nnembed.core.model import Unit
 from nnembed.core.problem import TruthTable
@@ -7,7 +7,7 @@ from nnembed.learn.synth.fitting import Fit, input_values, wanted_outputs
 
 
 def smallest_unit(table: TruthTable, output: int) -> Unit | None:
-    """The unit with the least Σ|weight| that is right on every row that matters, or None if none is right.
+    """Returns the unit with the least Σ|weight| that is right on every specified row, or None if none is.
 
     It is named after the output, and lists only the inputs whose weight is not zero.
     """

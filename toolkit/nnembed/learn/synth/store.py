@@ -20,8 +20,8 @@ from nnembed.learn.rule import RULES
 from nnembed.learn.synth.budget import SECOND
 from nnembed.learn.synth.synthesis import Synthesis
 
-_SEARCH_VERSION = 1  # raise it with any change that gives some table another network
-_WORTH_STORING = 0.1 * SECOND  # a shorter search is as quick to repeat as to load
+_SEARCH_VERSION = 1  # Raise this with any change that gives some table another network.
+_WORTH_STORING = 0.1 * SECOND  # A shorter search is as quick to repeat as to load.
 
 
 class _Entry(msgspec.Struct, Generic[AnyModel]):
@@ -40,7 +40,11 @@ def stored(
     search: Callable[[], tuple[Synthesis, float]],
     more: bytes = b"",
 ) -> Synthesis:
-    """What the same search found before, or else its result now. `more` is the rest of what it depends on."""
+    """Returns the stored result of the same search, or else calls `search` and stores a costly result.
+
+    Every result must pass `is_sound`. One that Ctrl-C cut short is stored too, and `training.finish` searches
+    again. `more` holds whatever else the result depends on.
+    """
     path = _path(problem, training, more)
     earlier = _recall(path, model_type, is_sound)
     if earlier and not (earlier.interrupted and training.finish):
@@ -51,14 +55,14 @@ def stored(
     if earlier and synthesis.interrupted and len(earlier.model.units) < len(synthesis.model.units):
         return earlier
     if synthesis.interrupted or work > _WORTH_STORING:
-        with suppress(InputError):  # the next run then just searches again
+        with suppress(InputError):  # If the file cannot be written, the next run just searches again.
             entry = _Entry(synthesis.model, synthesis.proved_minimal, synthesis.interrupted)
             write_whole(path, msgspec.json.encode(entry))
     return synthesis
 
 
 def _recall(path: Path, model_type: type[AnyModel], is_sound: Callable[[AnyModel], bool]) -> Synthesis | None:
-    """A file that is missing, damaged or wrong counts as no result."""
+    """Reads a stored result. Returns None if the file is missing, damaged or wrong."""
     with suppress(InputError, msgspec.DecodeError, UnicodeError):
         entry = msgspec.json.decode(files.read_bytes(path), type=_Entry[model_type])  # type: ignore[valid-type]
         if is_sound(entry.model):

@@ -1,4 +1,4 @@
-"""What a table's column shows of itself: which inputs matter, and which can change places."""
+"""Analyses one output of a table: which inputs matter to it, and which of them are interchangeable."""
 
 import numpy as np
 
@@ -6,23 +6,26 @@ from nnembed.learn.synth.fitting import Wanted
 
 
 def _cube(wanted: Wanted) -> Wanted:
-    """With one axis for each input."""
+    """Reshapes an output's column so that it has one axis for each input."""
     return wanted.reshape([2] * (wanted.size.bit_length() - 1))
 
 
 def changes(wanted: Wanted) -> list[int]:
-    """For each input, in how many places changing it alone must change the output."""
+    """Counts, for each input, the pairs of rows that differ only in that input and have opposite outputs."""
     rows = _cube(wanted)
     return [int(np.count_nonzero(rows * np.flip(rows, axis) < 0)) // 2 for axis in range(rows.ndim)]
 
 
 def parity_inputs(wanted: Wanted) -> list[int]:
-    """Those that change the output wherever they change."""
+    """Returns the inputs that always invert the output when they change, as those of an XOR do."""
     return [input_ for input_, count in enumerate(changes(wanted)) if 2 * count == wanted.size]
 
 
 def symmetric_groups(wanted: Wanted) -> list[dict[int, int]]:
-    """Groups of inputs of which only the count matters. An input with the sign −1 counts when it is 0."""
+    """Returns groups of inputs in which only the number that are on matters to the output.
+
+    A group maps each input to a sign. An input with the sign −1 counts as on when it is 0.
+    """
     rows = _cube(wanted)
     groups: list[dict[int, int]] = []
     for input_ in np.flatnonzero(changes(wanted)).tolist():
@@ -39,7 +42,7 @@ def symmetric_groups(wanted: Wanted) -> list[dict[int, int]]:
 
 
 def hardest_part(wanted: Wanted, input_count: int) -> Wanted:
-    """The column with all but that many inputs held fixed, so that it changes as often as possible."""
+    """Returns a column of at most `input_count` inputs, by fixing the others so that it changes most."""
     rows = _cube(wanted)
     while rows.ndim > input_count:
         idlest = int(np.argmin(changes(rows)))

@@ -1,4 +1,4 @@
-"""A search's result, in the form that the rest of nnembed uses."""
+"""Turns a search's result into a model, and checks that model against the table and the limits."""
 
 from dataclasses import dataclass
 from itertools import count
@@ -15,15 +15,15 @@ from nnembed.learn.synth.network import Design
 class Synthesis(Learned):
     """The result of the search for the smallest network."""
 
-    proved_minimal: bool  # no network within the same limits has fewer units
-    interrupted: bool = False  # by Ctrl-C, in this run or in the one that stored the result
+    proved_minimal: bool  # If true, no network within the same limits has fewer units.
+    interrupted: bool = False  # Ctrl-C stopped the search, in this run or in the one that stored the result.
 
     def record(self) -> dict[str, Any]:
         return {"rule": "exact", "proved_minimal": self.proved_minimal}
 
 
 def named_model(design: Design, table: TruthTable) -> Model:
-    """Units are numbered in order: h1 if hidden, u2 if an output comes from it."""
+    """Turns a design into a model. Its units are numbered in order, as in h1 if hidden and u2 if not."""
     taken = {name.casefold() for name in (*table.inputs, *table.outputs)}
     names, numbers, units = dict(enumerate(table.inputs)), count(1), []
     for unit, gate in design.gates.items():
@@ -36,7 +36,7 @@ def named_model(design: Design, table: TruthTable) -> Model:
 
 
 def is_sound(model: Model, table: TruthTable, training: Training) -> bool:
-    """Whether the model is right on every row, and within the user's limits."""
+    """Tells whether the model has the table's signals, is right on every row, and keeps within the limits."""
     return (
         (model.inputs, tuple(model.outputs)) == (table.inputs, table.outputs)
         and is_within_limits(model, training)
@@ -45,5 +45,6 @@ def is_sound(model: Model, table: TruthTable, training: Training) -> bool:
 
 
 def is_within_limits(model: Model, training: Training) -> bool:
+    """Tells whether every unit keeps within --max-fan-in and --max-weight."""
     fan_in, largest = max((len(unit.weights) for unit in model.units), default=0), model.largest_weight
     return bool(fan_in <= (training.max_fan_in or fan_in) and largest <= (training.max_weight or largest))

@@ -1,4 +1,4 @@
-"""Once the number of units is settled: fewer connections, then smaller weights."""
+"""Reduces a network's connections and then its weights, once the number of units is settled."""
 
 import numpy as np
 
@@ -7,11 +7,15 @@ from nnembed.learn.synth.network import Circuit, Design
 from nnembed.learn.synth.shrinking import Shrinker
 from nnembed.learn.synth.state import SearchState
 
-_MOST_EXACT_SOURCES = 8  # beyond this, an integer program takes too long for what it saves
+_MOST_EXACT_SOURCES = 8  # With more sources, an integer program takes too long for what it saves.
 
 
 def tidy(state: SearchState, design: Design, patience: int) -> None:
-    """Simplifies every unit, and shakes the network to start again, until that has failed so many times."""
+    """Seeks fewer connections and smaller weights, and offers each result as the search's best so far.
+
+    It simplifies every unit, shakes the network and starts again, until `patience` rounds in a row gain
+    nothing.
+    """
     network, failures = state.network(design), 0
     while failures < patience:
         before = None
@@ -35,7 +39,7 @@ def _simplify(state: SearchState, network: Circuit, unit: int) -> None:
         sources = list(other.weights)
     else:
         other, sources = gate, list(gate.weights)
-    fit = Fit(network.values, sources, wanted, state.budget, max_weight, first_rows=fit.telling_rows())
+    fit = Fit(network.values, sources, wanted, state.budget, max_weight, first_rows=fit.binding_rows())
     lightest = fit.solve_exactly() if len(sources) <= _MOST_EXACT_SOURCES else fit.solve()
     choices = [choice for choice in (lightest, other, gate) if choice]
     network.replace(unit, min(choices, key=lambda choice: (len(choice.weights), choice.total_weight)))
@@ -44,9 +48,10 @@ def _simplify(state: SearchState, network: Circuit, unit: int) -> None:
 
 
 def aligned(design: Design) -> Design:
-    """Inverts hidden units so that each weighs its sources as its readers do, or else positively.
+    """Returns an equivalent network in which hidden units are inverted to weigh sources as their readers do.
 
-    That reads better, and lets a chip start one unit's sum from another's.
+    Where the readers do not decide, positive weights win. That reads better, and lets a chip start one unit's
+    sum from another's.
     """
     gates = dict(design.gates)
     for unit in reversed([unit for unit in gates if unit not in design.outputs]):

@@ -31,15 +31,21 @@ _LEAST_FOR_TRIALS = 12  # A trial on fewer rows says little of a model that has 
 
 
 class Agreement(NamedTuple):
+    """An integer model, and the share of rows on which it chooses the same class as the original."""
+
     model: ClassifierModel
     share: float  # It is measured on rows that did not set the ranges, or on the given rows if that is lower.
     judged_on: str  # This describes those rows in words.
     chosen: Integers  # The model gives these classes to the given rows.
-    lost_classes: Integers
+    lost_classes: Integers  # The model misses many rows of these classes.
 
 
 def closest_model(original: Original, readings: Floats, chosen: Integers, names: Names) -> Agreement:
-    """Returns the plainest model that agrees enough, or the best. `chosen` has the original's classes."""
+    """Returns the coarsest integer model that agrees enough with the original, or else the closest.
+
+    `chosen` has the original's class for each row. Raises InputError if all rows are the same, or if the
+    weights that were read do not choose as the original does.
+    """
     judge = _Judge(original, readings, chosen, names)
     # Trials can only lower a share, so they are spent only on a model that could be the one to keep.
     untried, tried = {}, []
@@ -121,6 +127,7 @@ class _Judge:
 
 
 def _merit(agreement: Agreement) -> tuple[bool, float]:
+    """Ranks a model first by losing no class, and then by its agreement."""
     return not len(agreement.lost_classes), agreement.share
 
 

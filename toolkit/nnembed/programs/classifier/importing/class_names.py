@@ -45,7 +45,7 @@ def output_names(
 def matched(
     labels: TrueClasses, names: Sequence[str], chosen: Integers, observer: Observer
 ) -> TrueClasses | None:
-    """Numbers the rows' classes as the outputs are numbered. Returns None if no output has their names.
+    """Returns the rows' classes, numbered as the outputs are, or None if no output has any of their names.
 
     Raises InputError if the original's `chosen` classes show that the outputs come in another order.
     """

@@ -1,4 +1,4 @@
-"""From a network that was trained elsewhere to an integer model."""
+"""Converts a network that was trained elsewhere to an integer model, and checks that the two agree."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,7 +29,9 @@ MIN_AGREEMENT = 0.99
 
 @dataclass(frozen=True)
 class Conversion:
-    model: ClassifierModel  # give it to build, verify, export or predict
+    """An imported classifier as an integer model, with how closely it follows the original."""
+
+    model: ClassifierModel  # Give this to build, verify, export or predict.
     agreement: float  # On this share of rows that did not set the ranges, it chooses the original's class.
     differing_rows: tuple[int, ...]  # It chooses another class on these of the given rows.
     judged_on: str  # This says in words which rows `agreement` was measured on.
@@ -45,7 +47,7 @@ class Conversion:
 
 
 def labels_of(y: ArrayLike | None, rows: int) -> TrueClasses | None:
-    """Reads the true classes that a caller gave as an array."""
+    """Reads the true classes that a caller gave as an array, one for each row. Returns None without any."""
     if y is None:
         return None
     if np.shape(y) not in ((rows,), (rows, 1)):
@@ -60,6 +62,7 @@ def labels_of(y: ArrayLike | None, rows: int) -> TrueClasses | None:
 
 
 def check_rows(readings: Floats) -> None:
+    """Raises InputError if there are no rows, or if a reading is too large to be scaled."""
     if not len(readings):
         raise InputError("there are no rows. Give typical ones, such as the training set.")
     check_magnitudes(readings)
@@ -73,7 +76,11 @@ def convert(
     least: float,
     observer: Observer,
 ) -> Conversion:
-    """Makes an integer model whose agreement reaches `least`. `names` has classes if the user gave any."""
+    """Makes an integer model that chooses as the original does on at least the share `least` of rows.
+
+    Raises CheckError if no model does, and InputError if the original or the rows are unsuitable. `names` has
+    classes only if the user gave them.
+    """
     if ADC_COLUMN in names.features:
         raise InputError(
             f"{ADC_COLUMN} is a recording's note of its ADC, not a feature. "

@@ -45,7 +45,10 @@ def feature_count(estimator: Any) -> int:
 
 
 def read_estimator(estimator: Any, given: Any, readings: Floats) -> Original:
-    """Reads the estimator. `given` has the rows as the user gave them, and `readings` as an array."""
+    """Returns the estimator as a network, or raises InputError if it is neither linear nor an MLP.
+
+    `given` has the rows as the user gave them, and `readings` has them as an array.
+    """
     classes = tuple(map(str, estimator.classes_))
     numbers = {name: at for at, name in enumerate(classes)}
 
@@ -81,7 +84,8 @@ def read_estimator(estimator: Any, given: Any, readings: Floats) -> Original:
 
 
 def _steps(estimator: Any) -> list[Any]:
-    if hasattr(estimator, "best_estimator_"):  # a search over parameters
+    """Returns the steps of a pipeline in order, with any nested pipelines flattened."""
+    if hasattr(estimator, "best_estimator_"):  # The estimator is a search over parameters.
         return _steps(estimator.best_estimator_)
     if not hasattr(estimator, "steps"):
         return [estimator]

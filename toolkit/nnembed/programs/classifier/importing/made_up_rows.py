@@ -8,7 +8,7 @@ _ROWS_PER_FEATURE = 3  # Fewer rows cannot show which features move together.
 
 
 def made_up_rows(rows: Floats, reaches: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Returns given rows plus noise, in which the features move together as they do among the given rows.
+    """Returns `count` random rows plus noise, in which features move together as they do in `rows`.
 
     `reaches` says how far each feature may move beyond what the rows show.
     """

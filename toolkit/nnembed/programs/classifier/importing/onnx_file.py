@@ -24,7 +24,11 @@ _PROBABILITIES = ([[1, 0]], [[-1, 1]])
 
 
 def read_onnx(path: Path, output: str | None, observer: Observer) -> tuple[Original, list[str]]:
-    """Returns the classifier that gives this output of the file, or its main one, and its inputs' names."""
+    """Reads an ONNX file, and returns its classifier and the names of its inputs.
+
+    `output` names the file's output to take, in place of its main one. Raises InputError if the file is
+    damaged, or is no chain of dense layers.
+    """
     model = _load(path)
     graph = model.graph
     constants = {each.name for each in graph.initializer}

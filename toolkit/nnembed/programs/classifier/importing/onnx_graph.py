@@ -34,11 +34,13 @@ _CLASS_ENDINGS = {"Softmax", "LogSoftmax", "ZipMap", *CLASSIFIERS, *_DECISIONS}
 _USUAL_ENDINGS = {*_CLASS_ENDINGS, "Normalizer"}
 # The operators of other kinds of model begin with these names.
 _OTHER_MODELS = ("Conv", "LSTM", "GRU", "RNN", "TreeEnsemble", "MatMul", "QLinear")
-_FLOAT_TYPES = (1, 10, 11, 16)  # as ONNX numbers them
+_FLOAT_TYPES = (1, 10, 11, 16)  # These are ONNX's numbers for its floating-point types.
 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
+    """A run of affine nodes, and the activation that follows them."""
+
     sources: list[str]  # The layer reads these tensors.
     nodes: list[Node]
     sums: str  # The nodes give this tensor.
@@ -52,7 +54,7 @@ class Chain:
     output: str
     nodes: list[Node]  # The output needs all these, including those that work out constants and shapes.
     layers: list[Layer]
-    ending: list[Node]
+    ending: list[Node]  # These nodes follow the last layer.
 
     @property
     def gives_label(self) -> bool:
@@ -66,7 +68,10 @@ class Chain:
 
 
 def chosen_output(nodes: Sequence[Node], outputs: Sequence[str], wanted: str | None) -> str:
-    """Returns the output that gives the class: a label if there is one, or else the last layer's scores."""
+    """Returns the name of the output to import: `wanted`, or else a label, or else the deepest scores.
+
+    Raises InputError if the file lacks `wanted`, or if its outputs come from different layers.
+    """
     if wanted is not None:
         if wanted not in outputs:
             raise InputError(f"has no output {wanted!r}. {choices(wanted, outputs)}")
@@ -85,6 +90,10 @@ def chosen_output(nodes: Sequence[Node], outputs: Sequence[str], wanted: str | N
 
 
 def chain_to(output: str, nodes: Sequence[Node], inputs: Sequence[str]) -> Chain:
+    """Returns the nodes that lead from the inputs to this output, divided into layers and an ending.
+
+    Raises InputError if they are not a chain of dense layers.
+    """
     nodes = _needed(nodes, output)
     varying, path = set(inputs), []  # These tensors and nodes depend on the readings.
     for node in nodes:
@@ -126,6 +135,7 @@ def chain_to(output: str, nodes: Sequence[Node], inputs: Sequence[str]) -> Chain
 
 
 def _needed(nodes: Sequence[Node], output: str) -> list[Node]:
+    """Returns the nodes that an output depends on, in their order."""
     names, needed = {output}, []
     for node in reversed(nodes):
         if names.intersection(node.output):

@@ -26,9 +26,10 @@ def refuse_regression(
     named: Sequence[str],
     observer: Observer,
 ) -> None:
-    """Weighs what the rows show of a network that does not itself show that it classifies.
+    """Raises InputError if the rows suggest that the network gives quantities, and not scores of classes.
 
-    `named` has the classes that the user gave. Where nothing settles the question, a note says so.
+    A network whose file shows that it classifies is not examined. `named` has the classes that the user gave.
+    Where nothing settles the question, a note says so.
     """
     if not original.raw_outputs:
         return
@@ -64,6 +65,7 @@ def refuse_regression(
 
 
 def has_a_class_for_each_output(original: Original, labels: TrueClasses | None) -> bool:
+    """Tells whether the rows have true classes, and just as many different ones as the network has scores."""
     return labels is not None and len(labels.classes) == original.network.sizes[-1]
 
 
@@ -104,6 +106,7 @@ def _refuse_measured_labels(labels: TrueClasses, count: int) -> None:
 
 
 def _refuse_cut_at_half(values: Floats, labels: TrueClasses) -> None:
+    """Refuses a lone output that parts the two classes at 0.5 clearly better than at 0."""
     # The classes may be in either order, so a count is taken from whichever end is nearer.
     at_zero, at_half = (abs(np.sum((values > at) == labels.numbers) - len(values) / 2) for at in (0, 0.5))
     if at_half - at_zero > max(CLEAR_GAIN, len(values) / 10):

@@ -8,11 +8,12 @@ from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.problem import DataSet, Integers
 from nnembed.core.wording import listed
 
-_LEAST_ROWS = 30  # fewer may rise by chance
+_LEAST_ROWS = 30  # Fewer rows may rise by chance.
 _LEAST_STEPS = 4  # With fewer steps, it is more likely a feature that has one value for each class.
-_SAMPLED_ROWS = 20_000  # enough to see a trend
-_RISING_SHARE = 0.95  # not all, since a clock starts again with each recording
-_NOTABLE_LOSS, _NOTABLE_CLASS_LOSS = 0.02, 0.2  # of accuracy, and of one class's recall
+_SAMPLED_ROWS = 20_000  # This many rows are enough to see a trend.
+_RISING_SHARE = 0.95  # A clock need not rise at every step, since it starts again with each recording.
+# Rounding is reported if it costs this much accuracy, or this much of one class's recall.
+_NOTABLE_LOSS, _NOTABLE_CLASS_LOSS = 0.02, 0.2
 
 
 def cautions(
@@ -49,7 +50,8 @@ def cautions(
 
 
 def _clocks(data: DataSet) -> list[str]:
-    if len(data.labels) < _LEAST_ROWS or len(data.features) == 1:  # a lone feature is just sorted
+    """Returns the features that almost only rise from row to row, or almost only fall."""
+    if len(data.labels) < _LEAST_ROWS or len(data.features) == 1:  # A lone feature is merely sorted.
         return []
     steps = np.diff(data.readings[:_SAMPLED_ROWS], axis=0)
     rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)

@@ -11,32 +11,34 @@ from nnembed.programs.classifier.quantize.scaling import FEATURE_STEP, Scalings,
 
 USUAL_HIDDEN = (16,)
 # A hidden layer must be worth its cycles and bytes. Short runs on part of the rows understate it, so this
-# comes to about three points in the end. A gain of fewer rows than the next may be luck.
+# comes to about three points in the end. A gain of fewer than `_CLEAR_ROWS` rows may be luck.
 _CLEAR_GAIN, _CLEAR_ROWS = 0.02, 4
 _FOLDS, _MOST_ROUNDS = 5, 3
-_ENOUGH_ROWS = 2000  # so many answers tell a gain to within a point
+_ENOUGH_ROWS = 2000  # This many answers measure a gain to within a point.
 _MOST_TRAINED, _MOST_JUDGED = 8000, 4000
 _LEAST_UPDATES = {(): 100, USUAL_HIDDEN: 300}
-_HASTE = 2  # a short run takes larger steps
+_HASTE = 2  # A short run takes steps that are this many times as large.
 
 
 class Comparison(NamedTuple):
-    """Accuracies on the same unseen rows."""
+    """The cross-validated accuracies of a linear model and of one with a hidden layer, on the same rows."""
 
     linear: float
     hidden: float
     favours_hidden: bool
-    may_be_luck: bool = False  # The gain is within what so few folds can give by chance.
+    may_be_luck: bool = False  # The gain is within what so few blocks of rows can give by chance.
 
 
 def clear_gain(data: DataSet) -> float:
+    """Returns the least gain in accuracy for which a hidden layer is worth having on this data set."""
     return max(_CLEAR_GAIN, _CLEAR_ROWS / len(data.labels))
 
 
 def compare(data: DataSet, scalings: Scalings, folds: Folds, seed: int) -> Comparison | None:
-    """`inputs` are the data set's rows as a network reads them. None if too little is left to gain.
+    """Cross-validates a linear model against one with a hidden layer.
 
-    Few rows are dealt out again while the outcome is close.
+    Returns None if the linear model leaves too little to gain, or if no row can be held out. A small data set
+    is split again while the outcome is close.
     """
     rng, needed = np.random.default_rng(seed), clear_gain(data)
     inputs = positions(scalings, data.readings) * FEATURE_STEP
@@ -65,7 +67,7 @@ def compare(data: DataSet, scalings: Scalings, folds: Folds, seed: int) -> Compa
 
 
 def _splits(folds: Folds, rng: np.random.Generator) -> list[tuple[Integers, Integers]]:
-    """The rows to train on, and those to judge on."""
+    """Returns, for each fold, the rows to train on and the rows to judge on."""
 
     def some(rows: Bits, most: int) -> Integers:
         return rng.permutation(np.flatnonzero(rows))[:most]

@@ -1,4 +1,4 @@
-"""Gradient descent (Adam) on the cross-entropy, with the weights rounded in the loop if a grid is given."""
+"""Trains a softmax network by Adam on the cross-entropy, with real weights or with quantized ones."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -13,34 +13,47 @@ from nnembed.learn.mlp.adam import Adam
 from nnembed.learn.mlp.network import Network, Reals
 from nnembed.programs.classifier.quantize.rounding import WeightGrid
 
-BATCH = 256  # large enough that numpy's work outweighs Python's
-_LEAST_SPREAD = 0.1  # a feature that hardly varies must not earn weights that coarsen everyone's grid
-_RIDGE = 1e-4  # keeps the whitening finite where features repeat each other
-# The precision of a normal prior on the weights of standardised features. Its pull fades as rows are added.
+BATCH = 256  # A batch is large enough that numpy's work outweighs Python's.
+# A feature that hardly varies must not earn large weights, which would coarsen the grid for all.
+_LEAST_SPREAD = 0.1
+_RIDGE = 1e-4  # This keeps the whitening finite where features repeat each other.
+# Each is the precision of a normal prior on standardised weights. Its pull fades as rows are added.
 # A sigmoid is a tanh of half the height and twice the width, so it needs larger weights for the same job.
 _PRIORS = {"linear": 0.5, "relu": 0.25, "tanh": 0.25, "sigmoid": 0.03}
-_JUDGED_ROWS, _JUDGEMENTS = 4096, 40  # enough to pick a good rounded network, and cheap beside the training
-_PLOTTED_ROWS = 512  # enough for a smooth curve
-_DROPPED, _SMOOTHING, _DECAY = 0.1, 0.1, 0.05  # of the inputs; of the labels; of the weights, per unit rate
+# These are enough to pick a good rounded network, and cost little beside the training.
+_JUDGED_ROWS, _JUDGEMENTS = 4096, 40
+_PLOTTED_ROWS = 512  # This many rows give a smooth curve.
+# These set the dropout of inputs, the smoothing of labels, and the weight decay per unit of rate.
+_DROPPED, _SMOOTHING, _DECAY = 0.1, 0.1, 0.05
 _MANY_FEATURES = 48
-_THIN, _THINNEST = (4 / 256) ** 2, (1 / 256**2) ** 2  # variances: of a few steps, and of a second byte's step
-_MASKS = 4096  # drawn once, since drawing them for each batch would take as long as learning from it
+# These are the variances of a few steps of a byte, and of one step of a second byte.
+_THIN, _THINNEST = (4 / 256) ** 2, (1 / 256**2) ** 2
+# Dropout masks are drawn once, since drawing them for each batch would take as long as learning from it.
+_MASKS = 4096
 
 
 class Recipe(NamedTuple):
+    """The settings for training a network. It gets `epochs` passes, or `least_updates` if that is more."""
+
     epochs: int
     least_updates: int
     rate: float
-    drops_inputs: bool = False  # and smooths the labels and shrinks the weights, all against overfitting
+    # Against overfitting, this turns on dropout, label smoothing and weight decay.
+    drops_inputs: bool = False
 
 
 class SoftmaxTrainer:
-    """It works on inputs less their mean, which leaves the biases independent of the weights."""
+    """Trains networks to classify one set of rows, by Adam on random batches.
+
+    It subtracts the inputs' mean, which leaves the biases independent of the weights. The networks that it
+    takes and returns read the inputs as they were given.
+    """
 
     def __init__(self, inputs: Reals, labels: Integers, recipe: Recipe, rng: np.random.Generator) -> None:
         self.mean = inputs.mean(axis=0, dtype=np.float64).astype(np.float32)
         self.inputs, self.labels, self.rng = inputs - self.mean, labels, rng
-        self.errors: dict[int, float] = {}  # the cross-entropy before some of the last run's updates
+        # This maps some updates of the last run to the cross-entropy before them.
+        self.errors: dict[int, float] = {}
         covariance = (self.inputs.T @ self.inputs / len(inputs)).astype(np.float64)
         self.spread = np.sqrt(covariance.diagonal()).clip(_LEAST_SPREAD).astype(np.float32)[:, None]
         self.whitening = self.masks = None
@@ -55,7 +68,10 @@ class SoftmaxTrainer:
             self.whitening = (axes / np.sqrt(variances + ridge) @ axes.T).astype(np.float32)
 
     def start(self, sizes: Sequence[int], activation: ActivationName) -> Network:
-        """Random hidden layers. The scores' weights start at zero, and stay there for a constant feature."""
+        """Returns a starting network with layers of these sizes. Its hidden weights are random.
+
+        The last layer's weights are zero. So are those of a constant feature, and they stay so.
+        """
         shapes = list(pairwise([self.inputs.shape[1], *sizes]))
         weights = [self.rng.normal(0, shape[0] ** -0.5, shape).astype(np.float32) for shape in shapes]
         weights[0] *= self.inputs.any(axis=0)[:, None] / self.spread * (4 if activation == "sigmoid" else 1)
@@ -63,7 +79,8 @@ class SoftmaxTrainer:
         biases = tuple(np.zeros(size, np.float32) for size in sizes)
         return Network(tuple(weights), biases, activation).shifted(-self.mean)
 
-    @np.errstate(under="ignore")  # a hopeless class's share vanishes, and some libraries make that an error
+    # A hopeless class's probability underflows, and some libraries make that an error.
+    @np.errstate(under="ignore")
     def run(
         self,
         start: Network,
@@ -73,13 +90,14 @@ class SoftmaxTrainer:
         grid: WeightGrid | None = None,
         is_relative: bool = False,
     ) -> Network:
-        """With a grid, the result lies on it: the best seen, since rounded weights flicker to the end.
+        """Returns the network after this many updates, during which the rate falls steadily toward zero.
 
-        A relative network's first score stays at zero.
+        With a grid, the result lies on it, and is the best that was seen, since rounded weights flicker to
+        the end. With `is_relative`, the first score stays at zero.
         """
         adam = Adam(start.shifted(self.mean), epsilon=1e-6)
         network, gradient = adam.network, adam.gradient
-        targets = np.eye(start.sizes[-1], dtype=np.float32)  # a row of shares for each class
+        targets = np.eye(start.sizes[-1], dtype=np.float32)  # Each class has a row of target probabilities.
         if self.masks is not None:
             targets += _SMOOTHING * (1 / len(targets) - targets)
         judged = self._rows(_JUDGED_ROWS)
@@ -115,12 +133,12 @@ class SoftmaxTrainer:
         return float((np.logaddexp.reduce(scores, axis=1) - right).mean())
 
     def _differentiate(self, network: Network, rows: Integers, targets: Reals, gradient: Network) -> None:
-        """Of the softmax's cross-entropy, and of the prior. Rounding counts as the identity."""
+        """Fills in the gradient of the cross-entropy and of the prior. Rounding counts as the identity."""
         inputs = self.inputs.take(rows, axis=0)
         if self.masks is not None:
             inputs *= self.masks[self.rng.integers(_MASKS) :][: len(rows)]
         values = network.forward(inputs)
-        highest = values[-1].T.copy().max(axis=0)  # NumPy is several times slower along a short last axis
+        highest = values[-1].T.copy().max(axis=0)  # NumPy is several times slower along a short last axis.
         deltas = np.exp(values[-1] - highest[:, None])
         deltas /= deltas.sum(axis=1, keepdims=True)
         deltas -= targets.take(self.labels.take(rows), axis=0)
@@ -131,7 +149,10 @@ class SoftmaxTrainer:
 
 
 def recipe_for(features: int, hidden: Sequence[int]) -> Recipe:
-    """Among many features, such as pixels, others can stand in for one that is dropped."""
+    """Returns the training settings for this many features and these hidden layers.
+
+    Dropout needs many features, such as pixels, among which others can stand in for one that is dropped.
+    """
     if not hidden:
         return Recipe(8, 800, 0.1)
     return Recipe(20, 2000, 0.02) if features < _MANY_FEATURES else Recipe(30, 2000, 0.01, drops_inputs=True)
@@ -147,7 +168,10 @@ def real_network(
     activation: ActivationName = "relu",
     on_update: Callable[[], None] = lambda: None,
 ) -> tuple[Network, dict[int, float]]:
-    """Trained from the start, with nothing rounded; and its errors on the way."""
+    """Trains a new network with nothing rounded. Returns it, and the cross-entropy at some of the updates.
+
+    `sizes` has the hidden layers' sizes, and then the number of classes.
+    """
     stretch = _stretch(inputs, labels)
     trainer = SoftmaxTrainer(inputs if stretch is None else inputs @ stretch, labels, recipe, rng)
     network = trainer.run(trainer.start(sizes, activation), updates, recipe.rate, on_update)
@@ -157,7 +181,7 @@ def real_network(
 
 
 def _stretch(inputs: Reals, labels: Integers) -> Reals | None:
-    """A matrix that widens each direction in which the rows hardly differ, if their classes do differ in it.
+    """Returns a matrix that widens each direction in which rows hardly differ but classes do, or None.
 
     Two barometers may follow the weather together, with the class in their last digits. The prior would
     never let the weights grow large enough to see that.
@@ -165,7 +189,8 @@ def _stretch(inputs: Reals, labels: Integers) -> Reals | None:
     rows = slice(None, None, len(inputs) // _JUDGED_ROWS + 1)
     centred, labels = inputs[rows] - inputs[rows].mean(axis=0, dtype=np.float64), labels[rows]
     classes = np.unique(labels)
-    if len(labels) < 10 * max(inputs.shape[1], len(classes)):  # few rows are thin in some direction by chance
+    # A few rows are thin in some direction by chance.
+    if len(labels) < 10 * max(inputs.shape[1], len(classes)):
         return None
     variances, axes = np.linalg.eigh(centred.T @ centred / len(labels))
     between = sum(np.mean(labels == at) * (centred[labels == at].mean(axis=0) @ axes) ** 2 for at in classes)

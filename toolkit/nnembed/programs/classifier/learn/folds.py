@@ -9,9 +9,9 @@ from nnembed.core.mixtures import are_mixtures, with_descendants
 from nnembed.core.problem import Bits, DataSet, Floats, Integers
 from nnembed.learn.evaluation import Together
 
-_LEAST_ROWS = 20  # of a class. Fewer may lie close by chance
+_LEAST_ROWS = 20  # A class with fewer rows may have close ones by chance.
 _SAMPLED_ROWS = 5000  # This many rows show how close rows lie.
-_STRETCHES = 10  # into which a slowly changing recording is cut
+_STRETCHES = 10  # A slowly changing recording is cut into this many stretches.
 # Consecutive rows are alike if their distance is less than this share of that between any two rows.
 # Sorting by one of only two features brings rows closer too, so those need the second share.
 _NEIGHBOURS_SHARE, _SORTED_SHARE = 0.55, 0.25
@@ -20,15 +20,20 @@ _NOTABLE_COPIES = 0.05  # The report mentions copies if they exceed this share o
 
 
 class Folds(NamedTuple):
-    """Holds each row's block. The rows of a block belong together, and are always held out together."""
+    """Splits a data set's rows for training and testing, without ever parting a block.
+
+    A block is a set of rows that give each other away, such as one person's, a stretch of a recording, or a
+    row and its copies. Any other row is a block of its own.
+    """
 
     blocks: Integers  # Each row has the number of its block, counted from 0.
     labels: Integers  # Each row has the number of its class.
-    together: Together  # the first that applies to any class: groups, stretches, copies
+    # This names the first kind of block that any class has: groups, stretches, copies or rows.
+    together: Together
     parents: Integers  # These come from `parents_of`. The mixtures make one block, which is never held out.
 
     def only(self, rows: Bits) -> "Folds":
-        """Returns the blocks of these rows, which must include the parents of each."""
+        """Returns the folds of just these rows, which must include the parents of each."""
         blocks = np.unique(self.blocks[rows], return_inverse=True)[1]
         return Folds(blocks, self.labels[rows], self.together, (rows.cumsum() - 1)[self.parents[rows]])
 
@@ -37,9 +42,10 @@ class Folds(NamedTuple):
         return ~with_descendants(held, self.parents)
 
     def draw(self, rng: np.random.Generator) -> Floats:
-        """Gives each row its block's place from 0 to 1. The places of a class's rows spread evenly.
+        """Shuffles the blocks, and returns for each row its block's place from 0 to 1.
 
-        A block that has all the rows of a class cannot be spared, and gets the place 1.
+        The places of a class's rows spread evenly. A block that has all the rows of a class cannot be spared,
+        and gets the place 1.
         """
         sizes = np.bincount(self.blocks)
         owners, places = np.empty(len(sizes), np.int64), np.ones(len(sizes))
@@ -59,7 +65,10 @@ class Folds(NamedTuple):
         return places[self.blocks]
 
     def between(self, places: Floats, low: float, high: float) -> Bits:
-        """Selects the rows at those places. A class that would have no row left keeps its last block."""
+        """Returns a mask of the rows to hold out: those whose places from `draw` lie from `low` up to `high`.
+
+        A class that would have no row left keeps its last block.
+        """
         held = (low <= places) & (places < high)
         is_measured = ~are_mixtures(self.parents)
         for label in np.flatnonzero(np.bincount(self.labels, ~held & is_measured) == 0):
@@ -69,13 +78,13 @@ class Folds(NamedTuple):
         return held
 
     def share(self, share: float, rng: np.random.Generator) -> Bits:
-        """Selects about that share of each class's rows, and at least one block if any can be spared."""
+        """Returns a mask of about this share of each class's rows: at least one block, if any is spare."""
         places = self.draw(rng)
         return self.between(places, 0, min(max(share, np.nextafter(places.min(), 1)), 1))
 
 
 def folds_of(data: DataSet, parents: Integers) -> Folds:
-    """Parts the rows into blocks. A caller that has the rows' `parents` spares the search for them."""
+    """Finds the blocks of rows that must be held out together. `parents` comes from `parents_of`."""
     is_measured = ~are_mixtures(parents)
     own, together = _blocks(data if is_measured.all() else data.only(is_measured))
     blocks = np.full(len(parents), own.max() + 1)
@@ -125,6 +134,7 @@ def _joined_groups(groups: Integers, firsts: Integers) -> Integers:
 
 
 def _changes_slowly(readings: Floats, rows: Integers, spread: Floats) -> bool:
+    """Tells whether consecutive rows lie much closer than random ones, as those of a recording do."""
     if len(rows) < _LEAST_ROWS:
         return False
     one, other = np.random.default_rng(0).integers(len(rows) - 1, size=(2, min(4 * len(rows), _SAMPLED_ROWS)))

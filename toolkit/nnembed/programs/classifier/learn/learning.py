@@ -31,7 +31,7 @@ def classifier_in(learned: Learned) -> ClassifierModel:
 
 
 class ClassifierLearning(Learning):
-    """A rule must be right on every row. With no rule, the held-out accuracy is reported instead."""
+    """Learns a data set. A --rule must get every row right, and with none the accuracy is only reported."""
 
     def learn(self, training: Training, progress: TrainingProgress | None) -> Learned:
         data = self.spec.problem
@@ -85,7 +85,7 @@ class ClassifierPredictor(Predictor[ClassifierModel]):
 
 
 def _mistakes_text(data: DataSet, rows: Integers, remedies: Mapping[str, str]) -> str:
-    """`remedies` has one for each unit that is wrong."""
+    """Names the wrong rows for the user. `remedies` has the advice for each unit that is wrong."""
     count = f"{counted(len(rows), 'row')} of {len(data.labels):,}"
     lines = [f"{data.label} is wrong on {count}, counting from 1: {rows_text(rows + 1, str)}."]
     for remedy in dict.fromkeys(remedies.values()):

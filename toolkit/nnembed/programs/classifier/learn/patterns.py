@@ -1,4 +1,4 @@
-"""A data set as the patterns that a rule learns from."""
+"""Presents a data set as the patterns that a rule learns from."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -50,7 +50,10 @@ class DataPatterns(Patterns):
 
 
 def data_patterns(data: DataSet, training: Training, usual: Values) -> DataPatterns:
-    """Writes the data set's rows in the values that the options, the file or else the rule asks for."""
+    """Returns the data set's rows, in the values that the options, the file or else the rule asks for.
+
+    Real numbers stay as they are. Raises InputError if --values has nothing to change.
+    """
     check_magnitudes(data.readings)
     given = from_rule.targets_of(data)
     input_lows = _lows(data.readings)
@@ -60,7 +63,7 @@ def data_patterns(data: DataSet, training: Training, usual: Values) -> DataPatte
     written = WrittenLows(input_lows or frozenset(), target_lows or frozenset())
     in_file = values_of(written)
     if not in_file and (target_lows is None or (input_lows is None and target_lows)):
-        in_file = "binary"  # beside real numbers, 0 and 1 are meant as they stand
+        in_file = "binary"  # Beside real numbers, 0 and 1 are meant as they stand.
     lows, origin = chosen_lows(training.values, in_file, usual)
     inputs, targets = data.readings, given.values
     if input_lows is not None:
@@ -85,7 +88,7 @@ def data_patterns(data: DataSet, training: Training, usual: Values) -> DataPatte
 
 
 def _lows(numbers: Floats) -> frozenset[int] | None:
-    """What they have for false, if anything. None if they are not truth values."""
+    """Returns the set of the 0 or −1 that stands for false here, or None if these are not truth values."""
     others = numbers[numbers != 1]
     if not len(others):
         return frozenset()
@@ -93,7 +96,7 @@ def _lows(numbers: Floats) -> frozenset[int] | None:
 
 
 def _class_lows(classes: tuple[str, ...]) -> frozenset[int]:
-    """Classes called 0 and 1, or −1 and 1, are the targets themselves. Any others are only names."""
+    """Returns the number for false if the classes are named 0 and 1, or −1 and 1. Other names give none."""
     try:
         numbers = [float(name.replace("−", "-")) for name in classes]
     except ValueError:

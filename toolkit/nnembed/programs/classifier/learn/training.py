@@ -27,25 +27,28 @@ from nnembed.programs.classifier.quantize.scaling import FEATURE_STEP, Scalings,
 USUAL_BITS = 8
 MAX_HIDDEN_LAYERS = 8
 MAX_WEIGHTS = 200_000
-_ROUNDED_RATE = 0.1  # as a share of the first phase's
-_HELD_OUT_SHARE = 0.3  # the usual split in textbooks
-_BEARABLE_LOSS = 0.01
-_CHECKED_ROWS = 4000  # enough to see what rounding costs
-_ROWS_PER_FEATURE = 10  # with fewer, a model may be right on its own rows just by rote
+_ROUNDED_RATE = 0.1  # Training with rounded weights uses this share of the first phase's rate.
+_HELD_OUT_SHARE = 0.3  # This is the usual split in textbooks.
+_BEARABLE_LOSS = 0.01  # If rounding costs more accuracy than this, a finer model is tried.
+_CHECKED_ROWS = 4000  # This many rows are enough to see what rounding costs.
+_ROWS_PER_FEATURE = 10  # With fewer rows for each feature, a model may be right on them just by rote.
 
 
 class _Fit(NamedTuple):
+    """An integer model, with the real network that it came from."""
+
     model: ClassifierModel
-    real: Network  # before anything was rounded
-    scalings: Scalings  # of the bytes that it reads
-    errors: Floats  # points of the error curve: the epochs done, and the cross-entropy
+    real: Network  # This is the network before anything was rounded.
+    scalings: Scalings  # These make the bytes that `real` reads.
+    errors: Floats  # Each point of this curve has the epochs done and the cross-entropy.
 
     def real_classes(self, readings: Floats) -> Integers:
+        """Returns the class that the unrounded network gives each row."""
         scores = self.real.forward(positions(self.scalings, readings) * FEATURE_STEP)[-1]
         return np.asarray(scores.argmax(axis=1))
 
     def rounding_loss(self, data: DataSet) -> float:
-        """What rounding costs in accuracy or, where that is more, a tenth of a class's loss in recall.
+        """Returns the accuracy that rounding costs, or a tenth of a class's lost recall if that is more.
 
         A row or two may go either way by chance, and count only if that is much of their class.
         """
@@ -62,25 +65,29 @@ class ClassifierResult(Learned):
 
     model: ClassifierModel
     data: DataSet
-    training: Training  # with the hidden layers that were chosen
-    fit: _Fit  # to all the rows
+    training: Training  # These options include the hidden layers that were chosen.
+    fit: _Fit  # This was trained on all the rows.
     parents: Integers  # These show which rows were mixed from others.
-    comparison: Comparison | None = None  # by which they were chosen, if one was needed
-    folds: Folds | None = None  # The comparison held out these folds.
+    comparison: Comparison | None = None  # This chose the hidden layers, if a comparison was needed.
+    folds: Folds | None = None  # The comparison used these, and `hold_out` uses them again.
 
     @property
     def errors(self) -> Floats:
+        """The training curve, as rows of the epochs done and the cross-entropy."""
         return self.fit.errors
 
     @property
     def cautions(self) -> list[str]:
-        """What a good accuracy may hide, or a poor one may come from."""
+        """The warnings of what a good accuracy may hide, or a poor one may come from."""
         sample, mixed = _sample(self.data), int(are_mixtures(self.parents).sum())
         unrounded = self.fit.real_classes(sample.readings)
         return list(cautions(self.data, sample, unrounded, self.model, self.training.bits, mixed))
 
     def hold_out(self, progress: TrainingProgress | None = None) -> Evaluation | None:
-        """From a second training, without 30% of each class. None if no class has a row to spare."""
+        """Trains a second model without about 30% of each class, and returns its accuracy on those rows.
+
+        Returns None if no class has a row to spare.
+        """
         data, training, folds = self.data, self.training, self.folds or folds_of(self.data, self.parents)
         held = folds.share(_HELD_OUT_SHARE, np.random.default_rng(training.seed))
         if not held.any():
@@ -106,6 +113,11 @@ class ClassifierResult(Learned):
 def train_classifier(
     data: DataSet, training: Training, progress: TrainingProgress | None
 ) -> ClassifierResult:
+    """Trains an integer classifier on all the rows.
+
+    Without --hidden it is linear, unless cross-validation clearly favours a hidden layer. Raises InputError
+    for options that do not apply, or for a network that is too large.
+    """
     if data.targets:
         raise InputError(
             "--targets is for a learning rule. Add --rule, or name a column of classes with --label."
@@ -128,6 +140,10 @@ def train_classifier(
 
 
 def check_size(layer_sizes: list[int]) -> None:
+    """Raises InputError if a network has too many hidden units, layers or weights.
+
+    `layer_sizes` runs from the number of features to the number of classes.
+    """
     weights = sum(sources * units for sources, units in pairwise(layer_sizes))
     hidden = layer_sizes[1:-1]
     if sum(hidden) > MAX_FEATURES or len(hidden) > MAX_HIDDEN_LAYERS:
@@ -143,7 +159,7 @@ def _scalings(data: DataSet) -> Scalings:
 
 
 def _sample(data: DataSet) -> DataSet:
-    """Evenly from each class, and so all of a rare one."""
+    """Returns a few thousand rows, taken evenly from each class. A rare class keeps all of its rows."""
     if len(data.labels) <= _CHECKED_ROWS:
         return data
     by_class = (np.flatnonzero(data.labels == label) for label in range(len(data.classes)))
@@ -152,14 +168,14 @@ def _sample(data: DataSet) -> DataSet:
 
 
 def _is_plainly_enough(linear: _Fit, data: DataSet) -> bool:
-    """Whether the linear model leaves so little to gain that there is no need to try another."""
+    """Tells whether the linear model leaves so little to gain that there is no need to try another."""
     sample = _sample(data)
     accuracy = float(np.mean(linear.real_classes(sample.readings) == sample.labels))
     return len(data.labels) >= _ROWS_PER_FEATURE * len(data.features) and accuracy > 1 - clear_gain(data)
 
 
 def _fit(data: DataSet, scalings: Scalings, training: Training, progress: TrainingProgress | None) -> _Fit:
-    """First in real numbers; then on from there, with features and weights rounded as on the chip."""
+    """Trains in real numbers, and then goes on with features and weights rounded as they are on the chip."""
     rng, bits = np.random.default_rng(training.seed), training.bits or USUAL_BITS
     unrounded = positions(scalings, data.readings)
     recipe, batches = recipe_for(len(scalings), training.hidden), -(-len(unrounded) // BATCH)

@@ -16,21 +16,26 @@ from nnembed.learn.quantize.gate_unit import first_steps
 from nnembed.programs.classifier.quantize.rounding import Names, fit_grid, integer_model, linear_model
 from nnembed.programs.classifier.quantize.scaling import FEATURE_STEP, Scalings, positions, scalings_to_try
 
-_MOST_BIAS = 2**27  # a class may add up six of them
+_MOST_BIAS = 2**27  # A class's score may add up six biases of this size.
 _FOR_FEATURES = "for the features: each weight is divided by its scale, and the offsets move the bias"
 _FOR_CODES = "A class's score adds up the sums of the units that are 1 in its name."
 
 
 class _Layer(NamedTuple):
+    """A classifier with no hidden layer, and the stages by which its weights were rounded."""
+
     model: ClassifierModel
-    scaled: Floats  # each unit's weights and bias, over the model's features
+    scaled: Floats  # These are each unit's real weights and bias, for the scaled features.
     gain: float
-    whole: Floats  # the same, times the gain and rounded
-    changed: int  # how many rows get another class than on paper
+    whole: Floats  # These are the same, times the gain and rounded.
+    changed: int  # This many rows get another class than on paper.
 
 
 def targets_of(data: DataSet) -> Targets:
-    """Two classes need one unit, which fires for the second. More have a unit each."""
+    """Returns what a rule's units are to give on each row: the sheet's own targets, if it has any.
+
+    Otherwise two classes get one unit, which fires for the second, and more classes get a unit each.
+    """
     if data.targets:
         return data.targets
     if len(data.classes) == 2:
@@ -89,9 +94,12 @@ def _changed(model: ClassifierModel, data: DataSet, chosen: Integers) -> int:
 
 
 def _one_layer(data: DataSet, units: Floats, fires: Bits, is_strict: bool) -> _Layer:
-    """`fires` says where each unit does on paper, and `is_strict` that none does at a sum of just 0."""
+    """Rounds a single layer of units, with the scaling that changes the class of the fewest rows.
+
+    `fires` says where each unit fires on paper, and `is_strict` that none does at a sum of just 0.
+    """
     votes, tries = targets_of(data).votes, []
-    compares_sums = votes.shape[0] == votes.shape[1]  # a unit for each class
+    compares_sums = votes.shape[0] == votes.shape[1]  # Each class has a unit of its own.
     sums = as_on_paper(data.readings @ units[:, :-1].T + units[:, -1])
     chosen = ((sums if compares_sums else 2 * fires - 1) @ votes).argmax(axis=1)
     for scalings, features, scales, origins in _ways_to_scale(data):
@@ -113,12 +121,13 @@ def _one_layer(data: DataSet, units: Floats, fires: Bits, is_strict: bool) -> _L
 
 
 def _gain(units: Floats, votes: Integers) -> float:
-    """The greatest that makes every weight whole or, if none does, the greatest that fits a byte."""
+    """Returns the largest factor that keeps the weights within a byte, preferring one that makes all whole."""
     weights = units[:, :-1]
     largest = max(np.abs(weights).max(), np.abs(votes.T @ weights).max())
     if not largest:
         return float(MAX_BYTE_WEIGHT / (np.abs(units).max() or MAX_BYTE_WEIGHT))
-    most = MAX_BYTE_WEIGHT - int(votes.sum(axis=0).max()) // 2  # each unit in a class may round up
+    # Each unit that counts toward a class may round up.
+    most = MAX_BYTE_WEIGHT - int(votes.sum(axis=0).max()) // 2
     gains = [top / largest for top in range(most, most // 2, -1)]
     exact = (gain for gain in gains if np.abs(weights * gain - np.rint(weights * gain)).max() < 1e-6)
     return float(next(exact, gains[0]))

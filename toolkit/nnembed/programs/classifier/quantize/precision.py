@@ -15,12 +15,13 @@ from nnembed.programs.classifier.quantize.ranges import Edges, usual_ranges, who
 from nnembed.programs.classifier.quantize.rounding import Names, fit_grid, integer_model
 from nnembed.programs.classifier.quantize.scaling import FEATURE_STEP, Scalings, positions, scalings_of
 
-_MOST_PRODUCTS = 2**28  # leaves room in 32 bits for the bias, and for weights that are rounded up
-# The largest weight; and the share of the worst error from rounding a byte, above which its fraction is kept.
+_MOST_PRODUCTS = 2**28  # This leaves room in 32 bits for the bias, and for weights that are rounded up.
+# Each finer precision has a largest weight and a share. A byte's fraction is kept if dropping it causes more
+# than that share of the worst such error.
 _PRECISIONS = ((0x0101 * MAX_BYTE_WEIGHT, 1), (0x0101 * MAX_BYTE_WEIGHT, 1 / 8), (MAX_CLASSIFIER_WEIGHT, 0))
 PRECISION_COUNT = 1 + len(_PRECISIONS)
 _HANDFUL = 12  # Fewer rows than this may lie close together by chance.
-_FULL = 0.9  # of a byte, for a ReLU's largest value, since new rows may go further
+_FULL = 0.9  # A ReLU's largest value fills this share of its byte, since new rows may go further.
 
 
 class ByteNetwork(NamedTuple):

@@ -5,16 +5,17 @@ import numpy as np
 from nnembed.core.errors import InputError
 from nnembed.core.problem import MAX_READING, Floats, Integers
 
-Edges = list[float]  # of one feature, rising. Each stretch between two of them gets a byte
+Edges = list[float]  # These rising readings bound one feature's ranges. Each range gets a byte.
 
-_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)  # a class's readings count as usual between the outer two
-_FENCE = 2  # a reading is an outlier if it lies this many widths outside the usual range
-_MOST_SKEW = 32  # if the middle half of the readings gets less than 1 step in 32, long tails saturate too
-# Of a byte's range. Classes that lie nearer are hard to tell apart in it, and are then given ample room.
+_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)  # A class's usual readings lie between the outer two.
+_FENCE = 2  # A reading is an outlier if it lies this many widths outside the usual range.
+_MOST_SKEW = 32  # If the middle half of the readings gets less than 1 step in 32, long tails saturate too.
+# Classes that lie within the first share of a byte's range are hard to tell apart, and are then given the
+# second.
 _CLOSE, _AMPLE = 12 / 256, 32 / 256
-_MOST_PARTS = 6  # of one feature
-_MOST_PARTED = 16  # features
-_MARGIN = 0.25  # of a range, left free on either side for readings that are yet to come
+_MOST_PARTS = 6  # One feature's range is split into at most this many parts.
+_MOST_PARTED = 16  # At most this many features are split.
+_MARGIN = 0.25  # This share of a range is left free on either side, for readings that are yet to come.
 _LEAST_ROOM, _ROOM_ROWS = 1 / 8, 32  # An import's n rows get 32 / n of a range on either side, or an eighth.
 
 
@@ -25,10 +26,11 @@ def check_magnitudes(readings: Floats) -> None:
 
 
 def usual_ranges(readings: Floats, labels: Integers) -> list[Edges]:
-    """Outliers are left to saturate: one glitch must not squeeze all other readings into a few values.
+    """Returns each feature's range without its outliers, split where one byte would be too coarse.
 
-    What is usual is judged class by class, because a rare class may consist of nothing but outliers.
-    Where classes would crowd into a few steps, as dusk and dark do beside sunlight, the range is parted.
+    Outliers are left to saturate, since one glitch must not squeeze all other readings into a few values.
+    What is usual is judged class by class, because a rare class may consist of nothing but outliers. A range
+    is split where classes would crowd into a few steps, as dusk and dark do beside sunlight.
     """
     check_magnitudes(readings)
     least, most = readings.min(axis=0), readings.max(axis=0)
@@ -52,7 +54,7 @@ def usual_ranges(readings: Floats, labels: Integers) -> list[Edges]:
 
 
 def whole_ranges(ranges: list[Edges], readings: Floats) -> list[Edges]:
-    """Widened until no reading saturates. A long tail gets a byte of its own."""
+    """Returns the ranges widened until no reading saturates. A long tail gets a byte of its own."""
     wholes = []
     for edges, least, most in zip(ranges, readings.min(axis=0), readings.max(axis=0), strict=True):
         low, high = least - _MARGIN * (edges[1] - least), most + _MARGIN * (most - edges[-2])
@@ -64,9 +66,9 @@ def whole_ranges(ranges: list[Edges], readings: Floats) -> list[Edges]:
 
 
 def with_room(ranges: list[Edges], rows: int, reaches: Floats) -> list[Edges]:
-    """Widens the ranges for new readings. The fewer the rows, the less of a range they have shown.
+    """Returns the ranges widened for new readings. The fewer the rows, the more room is added.
 
-    Each feature's `reach` is added on either side first.
+    Each feature's entry in `reaches` is added on either side first.
     """
     room, roomy = max(_LEAST_ROOM, _ROOM_ROWS / rows), []
     for edges, reach in zip(ranges, reaches.tolist(), strict=True):
@@ -77,7 +79,7 @@ def with_room(ranges: list[Edges], rows: int, reaches: Floats) -> list[Edges]:
 
 
 def _crowded(quantiles: Floats, widths: Floats) -> Integers:
-    """Classes × classes × features: the feature tells the two apart, but neither its byte nor another's."""
+    """Marks, as classes × classes × features, where a feature tells two classes apart but no byte does."""
     low, first_quarter, median, last_quarter, high = quantiles
     spread, gaps = last_quarter - first_quarter, np.abs(median[:, None] - median)
     is_close = gaps < _CLOSE * widths

@@ -18,14 +18,14 @@ from nnembed.learn.quantize.units import sparse_unit
 from nnembed.programs.classifier.quantize.scaling import FEATURE_STEP, Scalings
 
 _ARGUMENT_STEPS = {name: 1 / entries for name, (entries, _) in CURVE_SCALES.items()}
-_MOST_SHIFT = 16  # the finest step that is tried, in bits below the coarsest
-_MOST_BIAS = 2**30  # leaves the other half of 32 bits to the products
-_TINY = 1e-12  # stands in for weights that are all 0
-_TYPICAL_ROWS = 20_000  # enough to find a unit's range
+_MOST_SHIFT = 16  # The finest step that is tried lies this many bits below the coarsest.
+_MOST_BIAS = 2**30  # This leaves the other half of 32 bits to the products.
+_TINY = 1e-12  # This stands in for weights that are all 0.
+_TYPICAL_ROWS = 20_000  # This many rows are enough to find a unit's range.
 
 
 class Names(NamedTuple):
-    """What a model says of its inputs and outputs."""
+    """The names of a classifier's features, label column and classes, and the bits of any ADC."""
 
     features: tuple[str, ...]
     label: str
@@ -43,21 +43,24 @@ class WeightGrid:
     """The values that weights may take: whole multiples of their unit's step, up to ±`largest`."""
 
     largest: int
-    steps: tuple[Reals, ...]  # for each layer, each unit's
+    steps: tuple[Reals, ...]  # Each layer has an array with a step for each unit.
 
     def counts(self, network: Network) -> list[Reals]:
+        """Returns each layer's weights as whole numbers of steps, rounded and clipped to ±`largest`."""
         pairs = zip(network.weights, self.steps, strict=True)
         return [_counts(weights, steps, self.largest) for weights, steps in pairs]
 
     def snap(self, network: Network) -> Network:
+        """Returns the network with each weight moved to the nearest value on the grid. The biases stay."""
         return replace(network, weights=tuple(map(np.multiply, self.counts(network), self.steps)))
 
 
 def fit_grid(network: Network, largest: int, shares_steps: bool = False) -> WeightGrid:
-    """The steps that lose least. Scores must be comparable, so the classes share one.
+    """Returns the grid whose steps round the weights with the least squared error.
 
-    A hidden unit's sum is brought to its layer's scale by a shift, so its step must be a power of two.
-    With `shares_steps` a layer has one, which is faster on a chip.
+    The classes share one step, since their scores must be comparable. A hidden unit's step is a power of two,
+    since a shift brings its sum to its layer's scale. With `shares_steps` each layer has a single step, which
+    is faster on a chip.
     """
     steps = []
     for depth, weights in enumerate(network.weights[:-1]):
@@ -80,7 +83,10 @@ def fit_grid(network: Network, largest: int, shares_steps: bool = False) -> Weig
 def integer_model(
     network: Network, grid: WeightGrid, inputs: Reals, names: Names, scalings: Scalings
 ) -> ClassifierModel:
-    """`inputs` are the rows that the network was made for. They set the range of each hidden layer."""
+    """Returns the classifier that has the network's weights rounded to the grid.
+
+    `inputs` are typical rows as the network reads them. They set the range of each hidden layer.
+    """
     typical = inputs[np.random.default_rng(0).permutation(len(inputs))[:_TYPICAL_ROWS]]
     scaling = _named(scalings, names.features)
     return _classifier(_units(network, grid, typical, list(scaling)), names, scaling)
@@ -105,7 +111,7 @@ def _classifier(units: list[Unit], names: Names, scaling: dict[str, Scaling]) ->
 
 
 def _named(scalings: Scalings, features: Sequence[str]) -> dict[str, Scaling]:
-    """The further bytes of a feature called lux are lux#2, lux#3 and so on."""
+    """Names each byte after its feature. The further bytes of a feature lux are lux#2, lux#3 and so on."""
     named = {name: scaling for name, (_, scaling) in zip(features, scalings, strict=False)}
     for at, scaling in scalings[len(features) :]:
         name = next(name for number in count(2) if (name := f"{features[at]}#{number}") not in named)
@@ -116,7 +122,7 @@ def _named(scalings: Scalings, features: Sequence[str]) -> dict[str, Scaling]:
 def _units(network: Network, grid: WeightGrid, inputs: Reals, sources: list[str]) -> list[Unit]:
     """Returns the hidden units, and then one unit for each class. `sources` names the bytes."""
     values, names, units = network.forward(inputs), _unit_names(network, sources), []
-    source_step = FEATURE_STEP  # the real value of one count of a source
+    source_step = FEATURE_STEP  # One count of a source has this real value.
     for depth, (counts, steps) in enumerate(zip(grid.counts(network), grid.steps, strict=True)):
         # The bias takes up what rounding the weights changes on the average row.
         drift = values[depth].mean(axis=0, dtype=np.float64) @ (network.weights[depth] - counts * steps)
@@ -135,14 +141,18 @@ def _units(network: Network, grid: WeightGrid, inputs: Reals, sources: list[str]
                 needed = max(float(values[depth + 1].max()) / 255, sum_steps.max())
                 argument_step = source_step = 2 ** np.ceil(np.log2(needed))
             shifts = np.rint(np.log2(argument_step / sum_steps)).astype(int).clip(0, 30)
-        biases = np.rint(biases + (1 << shifts) // 2).clip(-_MOST_BIAS, _MOST_BIAS)  # so that `>>` rounds
+        # Adding half a step makes `>>` round to the nearest.
+        biases = np.rint(biases + (1 << shifts) // 2).clip(-_MOST_BIAS, _MOST_BIAS)
         for name, column, bias, shift in zip(names[depth + 1], counts.T, biases, shifts, strict=True):
             units.append(sparse_unit(name, names[depth], [*column, bias], activation, int(shift)))
     return units
 
 
 def _source_step(network: Network, depth: int) -> float:
-    """One count of a layer's sources. For ReLUs beyond 1, it is right only up to a power of two."""
+    """Returns the real value of one count of a layer's sources.
+
+    For ReLUs whose values exceed 1, it is right only up to a power of two.
+    """
     activation = network.activation_at(depth - 1) if depth else None
     return 1 / CURVE_SCALES[activation][1] if activation in CURVE_SCALES else FEATURE_STEP
 

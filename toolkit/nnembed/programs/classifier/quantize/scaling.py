@@ -10,20 +10,21 @@ from nnembed.core.scaling import Scaling
 from nnembed.learn.mlp.network import Reals
 from nnembed.programs.classifier.quantize.ranges import Edges
 
-# For each byte, its feature's number and its scaling. The first byte of every feature comes before the rest.
+# Each byte has its feature's number and its scaling. The first bytes of all features come before the rest.
 Scalings = list[tuple[int, Scaling]]
 
-FEATURE_STEP = 1 / 256  # a real network reads a byte as this fraction, so that its inputs lie in 0 to 1
+FEATURE_STEP = 1 / 256  # A real network reads a byte times this, so that its inputs lie from 0 to 1.
 
 
 def scalings_of(ranges: list[Edges], adc_bits: int | None) -> Scalings:
+    """Returns a scaling for each range of each feature, which spreads that range over a byte."""
     firsts, further = [], []
     for at, edges in enumerate(ranges):
         if adc_bits:
             parts = [_for_counts(*ends) for ends in pairwise(np.clip(edges, 0, 2**adc_bits - 1).tolist())]
         elif len(edges) == 2:
             parts = [_for_numbers(*edges)]
-        else:  # each must saturate just where the next begins
+        else:  # Each byte must saturate just where the next begins.
             parts = [Scaling(low, 255 / max(high - low, 1 / MAX_READING)) for low, high in pairwise(edges)]
         firsts.append((at, parts[0]))
         further += [(at, part) for part in parts[1:]]
@@ -31,9 +32,10 @@ def scalings_of(ranges: list[Edges], adc_bits: int | None) -> Scalings:
 
 
 def scalings_to_try(readings: Floats, adc_bits: int | None) -> list[Scalings]:
-    """For weights that were learned from the readings as they stand, so that none of those may saturate.
+    """Returns two ways to scale each feature to one byte, in which none of these readings saturates.
 
-    The first leaves room for a new pattern well outside the old ones. The second is finer.
+    They are for weights that were learned from the unscaled readings. The first leaves room for a new pattern
+    well outside the old ones, and the second is finer.
     """
     lows, highs = readings.min(axis=0), readings.max(axis=0)
     # A pixel that is the same in every letter may still differ in a noisy one.
@@ -44,23 +46,24 @@ def scalings_to_try(readings: Floats, adc_bits: int | None) -> list[Scalings]:
 
 
 def positions(scalings: Scalings, readings: Floats) -> Reals:
-    """The bytes before they are rounded down: rows × bytes."""
+    """Scales rows of readings to bytes without rounding them down, and returns them as rows × bytes."""
     return np.column_stack([scaling.position(readings[:, at]) for at, scaling in scalings])
 
 
 def _with_room(low: float, high: float) -> Scaling:
-    """The range takes the middle quarter of the byte at most. Half a step more rounds to the nearest."""
+    """Scales a range to the middle quarter of a byte at most. An added half step rounds to the nearest."""
     scale = 2.0 ** math.floor(math.log2(64 / (high - low)))
     return Scaling((round((low + high) / 2 * scale) - 128.5) / scale, scale)
 
 
 def _for_counts(low: float, high: float) -> Scaling:
+    """Scales a range of ADC counts, with a whole offset and a scale in 256ths."""
     offset = math.floor(low)
     return Scaling(offset, 0xFFFF // max(math.ceil(high) - offset, 1) / 256)
 
 
 def _for_numbers(low: float, high: float) -> Scaling:
-    """Both numbers get few binary digits, so that a chip with only single precision holds them exactly."""
+    """Scales a range by numbers of few binary digits, which single precision holds exactly."""
     if high - low < 1 / MAX_READING:
         return Scaling(float(np.float32(low)), 1)
     # Sixteen digits fit three bytes of a table, and are worth a little of the range.

@@ -27,7 +27,7 @@ class Descent(Learned):
     errors: Floats
     wrong_counts: Integers  # These count the wrong rows before quantization.
     history: Floats  # It has all the weights, or no columns if they exceed MAX_RECORDED_WEIGHTS.
-    mistakes: int = 0  # The integer model has this many wrong answers.
+    mistakes: int  # The integer model has this many wrong answers.
     tries: int = 1  # Training made this many tries in all.
     advice: str = ""  # This says whether more epochs can help, should the model be wrong.
 

@@ -215,8 +215,10 @@ class _Trainer:
         steps = (*(ConversionStep(None, how) for how, applies in changes.items() if applies), *rounding)
         errors, wrong, history = map(np.array, zip(*records, strict=True))
         optimiser: Optimiser = self.training.optimiser or "adam"
-        descent = Descent(model, patterns, optimiser, self.rate, start, network, errors, wrong, history)
-        return replace(descent, mistakes=mistakes, conversion=steps)
+        descent = Descent(
+            model, patterns, optimiser, self.rate, start, network, errors, wrong, history, mistakes
+        )
+        return replace(descent, conversion=steps)
 
 
 def random_network(sizes: Sequence[int], activation: ActivationName, rng: np.random.Generator) -> Network:

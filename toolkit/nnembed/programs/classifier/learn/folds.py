@@ -22,8 +22,8 @@ _NOTABLE_COPIES = 0.05  # The report mentions copies if they exceed this share o
 class Folds(NamedTuple):
     """Splits a data set's rows for training and testing, without ever parting a block.
 
-    A block is a set of rows that give each other away, such as one person's, a stretch of a recording, or a
-    row and its copies. Any other row is a block of its own.
+    A block is a set of rows that give each other away, such as the rows of one person, a stretch of a
+    recording, or a row and its copies. Any other row is a block of its own.
     """
 
     blocks: Integers  # Each row has the number of its block, counted from 0.

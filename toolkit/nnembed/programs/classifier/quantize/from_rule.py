@@ -121,7 +121,7 @@ def _one_layer(data: DataSet, units: Floats, fires: Bits, is_strict: bool) -> _L
 
 
 def _gain(units: Floats, votes: Integers) -> float:
-    """Returns the largest factor that keeps the weights within a byte, preferring one that makes all whole."""
+    """Returns the largest factor that keeps the weights in a byte, preferring one that makes all whole."""
     weights = units[:, :-1]
     largest = max(np.abs(weights).max(), np.abs(votes.T @ weights).max())
     if not largest:

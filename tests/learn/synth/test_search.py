@@ -7,7 +7,7 @@ import pytest
 from nnembed.core.errors import InputError
 from nnembed.core.options import Training
 from nnembed.core.problem import all_rows
-from nnembed.formats.tables.built_in import built_in, starter_kit
+from nnembed.formats.built_in import built_in, starter_kit
 from nnembed.learn.synth import schedule
 from nnembed.learn.synth.budget import SECOND, Budget
 from nnembed.learn.synth.lower_bound import LowerBound

@@ -7,7 +7,7 @@ import pytest
 
 from nnembed.core.model import Unit
 from nnembed.core.problem import all_rows
-from nnembed.formats.tables.built_in import built_in
+from nnembed.formats.built_in import built_in
 from nnembed.learn.synth.proof import Proof, inseparability_proof
 from nnembed.learn.synth.single_unit import smallest_unit
 from support.threshold_logic import (

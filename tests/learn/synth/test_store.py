@@ -7,8 +7,8 @@ import pytest
 
 from nnembed.core.files import home_folder
 from nnembed.core.options import Training
+from nnembed.formats.built_in import built_in
 from nnembed.formats.model_file import model_json, read_model
-from nnembed.formats.tables.built_in import built_in
 from nnembed.learn.synth import schedule
 from nnembed.learn.synth.budget import SECOND
 from nnembed.learn.synth.search import smallest_network

@@ -1,6 +1,7 @@
 """Reads a student's answer, and pairs its signals with the teacher's."""
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from nnembed.core.errors import InputError
@@ -8,9 +9,11 @@ from nnembed.core.files import read_text
 from nnembed.core.kind import KINDS
 from nnembed.core.options import Options
 from nnembed.core.spec import Spec
+from nnembed.formats.built_in import built_in
 from nnembed.formats.project.project_file import read_own_work
+from nnembed.formats.sheet_kind import first_that_reads
+from nnembed.formats.sheets.names import position_of
 from nnembed.formats.source import read_file
-from nnembed.formats.tables.built_in import built_in
 
 ANSWER_SUFFIXES = (
     *(".toml", ".json", ".txt", ".md", "", ".eq", ".eqn", ".csv", ".tsv", ".xlsx"),
@@ -23,14 +26,8 @@ def read_answer(path: Path, wanted: Spec) -> Spec:
     if path.suffix.lower() in (".txt", "") and _names_a_built_in(text := read_text(path).strip()):
         raise InputError(f"only names {text!r}, which is no answer. Write your own equations or table.")
     inputs, outputs = wanted.signal_names
-    try:
-        return _read(path, wanted, {})
-    except InputError:
-        hints: tuple[Options, ...] = ({"outputs": outputs}, {"inputs": inputs})
-        for hint in hints:
-            with suppress(InputError):
-                return _read(path, wanted, hint)
-        raise
+    hints: tuple[Options, ...] = ({}, {"outputs": outputs}, {"inputs": inputs})
+    return first_that_reads(*(partial(_read, path, wanted, hint) for hint in hints))
 
 
 def match_signals(answer: Spec, wanted: Spec) -> tuple[list[int], list[int]]:
@@ -39,17 +36,17 @@ def match_signals(answer: Spec, wanted: Spec) -> tuple[list[int], list[int]]:
     Case does not count. An answer may ignore an input or add outputs, and one output may have any name.
     """
     (inputs, outputs), (wanted_inputs, wanted_outputs) = answer.signal_names, wanted.signal_names
-    if strangers := [name for name in inputs if _place(name, wanted_inputs) is None]:
+    if strangers := [name for name in inputs if position_of(name, wanted_inputs) is None]:
         raise InputError(f"{strangers[0]!r} is not an input. Call the inputs {', '.join(wanted_inputs)}.")
-    places = [_place(name, outputs) for name in wanted_outputs]
+    places = [position_of(name, outputs) for name in wanted_outputs]
     if len(outputs) == len(wanted_outputs) == 1:
         places = [0]
     if None in places:
         raise InputError(
             f"nothing in it gives the output {wanted_outputs[places.index(None)]!r}. "
-            f"Call the output{'s' * (len(places) > 1)} {', '.join(wanted_outputs)}."
+            f"Call the {'outputs' if len(places) > 1 else 'output'} {', '.join(wanted_outputs)}."
         )
-    return [_place(name, wanted_inputs) or 0 for name in inputs], [place or 0 for place in places]
+    return [position_of(name, wanted_inputs) or 0 for name in inputs], [place or 0 for place in places]
 
 
 def _read(path: Path, wanted: Spec, hint: Options) -> Spec:
@@ -62,11 +59,6 @@ def _read(path: Path, wanted: Spec, hint: Options) -> Spec:
         raise InputError(f"holds {found.title}, and the task asks for {asked.title}. {asked.advice}".strip())
     match_signals(answer, wanted)
     return answer
-
-
-def _place(name: str, names: tuple[str, ...]) -> int | None:
-    alike = [at for at, other in enumerate(names) if other.casefold() == name.casefold()]
-    return names.index(name) if name in names else alike[0] if len(alike) == 1 else None
 
 
 def _names_a_built_in(text: str) -> bool:

@@ -10,11 +10,11 @@ from nnembed.core.model import Model
 from nnembed.core.options import Options
 from nnembed.core.problem import DataSet, TruthTable
 from nnembed.core.spec import Spec, SpecSource
-from nnembed.formats.options import apply_options, check_options
+from nnembed.formats.built_in import starter_kit
+from nnembed.formats.options import check_options
 from nnembed.formats.project.project_file import FILE_NAME, read_project
-from nnembed.formats.shared_wiring import with_shared_wiring
-from nnembed.formats.source import read_file, read_source, with_test
-from nnembed.formats.tables.built_in import starter_kit
+from nnembed.formats.source import read_file, read_source
+from nnembed.formats.spec_options import apply_options, with_shared_wiring, with_test
 
 
 def read_spec(source: SpecSource = None, **options: Unpack[Options]) -> Spec:

@@ -1,35 +1,31 @@
 """Tells a state table from a truth table, and asks where a sheet could be either."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 
 from nnembed.core.errors import InputError
 from nnembed.core.options import Options
 from nnembed.core.spec import Spec
-from nnembed.formats.machines.next_state import marked_bits, untimed
 from nnembed.formats.machines.state_columns import columns_of, transition_rows
 from nnembed.formats.machines.state_header import StateHeader, find_state_header
 from nnembed.formats.machines.state_table import read_state_table
-from nnembed.formats.options import asks_for_machine, option_text
-from nnembed.formats.sheets.cells import TRUTH, meaning
+from nnembed.formats.sheets.cells import EITHER, is_bit, meaning, word_digits
+from nnembed.formats.sheets.names import option_text, word_names
 from nnembed.formats.sheets.sheet import Row
-from nnembed.formats.sheets.signal_columns import Column, word_digits, word_names
+from nnembed.formats.sheets.signal_columns import Column
 from nnembed.formats.sheets.table_text import HEAD, table_rows
-from nnembed.formats.tables.columns import read_truth_table
-from nnembed.formats.tables.cubes import EITHER
 from nnembed.formats.tables.layout import MAX_ROWS, MOST_TITLE_ROWS, is_decoration
+from nnembed.formats.tables.next_state import asks_for_machine, marked_bits, untimed
+from nnembed.formats.tables.truth_table import read_truth_table
 
 _Reader = Callable[[], Spec]
-
-
-def read_delimited(text: str, options: Options) -> Spec:
-    return read_rows(table_rows(text), options)
 
 
 def is_state_table(text: str) -> bool:
     """Tells a state table from equations, which may also have the words state and next, and a title."""
     try:
-        top = _top(table_rows(text[:HEAD]))
+        top = list(islice(table_rows(text[:HEAD]), MOST_TITLE_ROWS))
         header = find_state_header(top)
     except InputError:
         return False
@@ -41,18 +37,16 @@ def is_state_table(text: str) -> bool:
 
 def read_rows(rows: Iterator[Row], options: Options) -> Spec:
     rows = (row for row in rows if not is_decoration(row.cells))
-    top = _top(rows)
+    top = list(islice(rows, MOST_TITLE_ROWS))
     if not (header := find_state_header(top)):
         return read_truth_table(chain(top, rows), options)
     sheet = [*top, *islice(rows, MAX_ROWS + 1)]
-    sample = columns_of(header, transition_rows(header, top))
+    sample, first_next = columns_of(header, transition_rows(header, top)), header.following[0]
     is_in_bits = not header.has_conditions and _holds_values(header, sample)
-    has_bit_columns = is_in_bits and len(header.bits) == len(header.present) == len(
-        header.following[0].columns
-    )
+    has_bit_columns = is_in_bits and len(header.bits) == len(header.present) == len(first_next.columns)
 
     def as_table() -> Spec:
-        return read_truth_table(_copied(sheet), options)
+        return read_truth_table(iter(sheet), options)
 
     def as_machine(options: Options = options) -> Spec:
         if has_bit_columns:
@@ -69,24 +63,26 @@ def read_rows(rows: Iterator[Row], options: Options) -> Spec:
     if has_bit_columns or _could_be_truth_table(header, sample):
         return as_table() if asked is False else _only_reading(header, sample, as_table, as_machine)
     if asked is False:  # If it is a machine after all, the option is refused as for any other machine.
-        return _first_that_reads(as_table, as_machine)
+        return first_that_reads(as_table, as_machine)
     if header.has_everyday_titles:  # The row may be a title, such as "From, Ann, To, Bob".
-        return _first_that_reads(as_machine, lambda: read_truth_table(_copied(sheet[header.body :]), options))
+        return first_that_reads(as_machine, lambda: read_truth_table(iter(sheet[header.body :]), options))
     return as_machine()
 
 
-def _top(rows: Iterator[Row]) -> list[Row]:
-    return list(islice(rows, MOST_TITLE_ROWS))
-
-
-def _copied(rows: list[Row]) -> Iterator[Row]:
-    """Copies the rows, since the reader of truth tables pads those that it is given."""
-    return (Row(line, list(cells)) for line, cells in rows)
+def first_that_reads(first: _Reader, *others: _Reader) -> Spec:
+    """Returns the spec of the first reader that succeeds. If none does, it raises the first one's error."""
+    try:
+        return first()
+    except InputError:
+        for reader in others:
+            with suppress(InputError):
+                return reader()
+        raise
 
 
 def _holds_values(header: StateHeader, columns: list[Column]) -> bool:
     """Tells whether the state's columns hold single bits. One other cell may be a slip."""
-    return sum(meaning(cell) not in TRUTH for at in header.state_columns for cell in columns[at].cells) < 2
+    return sum(not is_bit(cell) for at in header.state_columns for cell in columns[at].cells) < 2
 
 
 def _state_signals(header: StateHeader, columns: list[Column]) -> list[str]:
@@ -119,15 +115,6 @@ def _attempt(reader: _Reader) -> Spec | InputError:
         return reader()
     except InputError as error:
         return error
-
-
-def _first_that_reads(first: _Reader, second: _Reader) -> Spec:
-    """Returns the first reading that succeeds. If neither does, it raises the first one's error."""
-    if isinstance(found := _attempt(first), Spec):
-        return found
-    if isinstance(other := _attempt(second), Spec):
-        return other
-    raise found
 
 
 def _only_reading(

@@ -5,18 +5,17 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.errors import InputError, blaming, choices
-from nnembed.core.files import added_txt, read_text
+from nnembed.core.files import added_txt, read_bytes, read_text
 from nnembed.core.options import Options
-from nnembed.core.problem import DataSet
 from nnembed.core.spec import Spec
+from nnembed.formats.built_in import BUILT_IN_NAMES, built_in
 from nnembed.formats.data.files import names_its_classes, zip_around
 from nnembed.formats.machines.kiss2 import is_kiss2, read_kiss2
 from nnembed.formats.model_file import read_model
 from nnembed.formats.saved_networks import refuse_saved_network
-from nnembed.formats.sheets.sheet import is_workbook, open_sheet
-from nnembed.formats.tables.built_in import BUILT_IN_NAMES, built_in
+from nnembed.formats.sheets.sheet import is_workbook, workbook_sheet
+from nnembed.formats.sheets.table_text import table_rows
 from nnembed.formats.tables.iwls import read_iwls
 from nnembed.formats.tables.logisim import is_logisim, logisim_rows
 from nnembed.formats.tables.pla import is_pla, read_pla
@@ -59,17 +58,6 @@ def has_classes(path: Path, options: Options) -> bool:
     return names_a_data_set(options) or names_its_classes(path)
 
 
-def with_test(spec: Spec, options: Options) -> Spec:
-    if "test" not in options:
-        return spec
-    subject = spec.subject
-    if not isinstance(subject, ClassifierModel | DataSet):
-        raise InputError(f"--test is for a classifier, and {spec.name} is logic. Leave it out.")
-    from nnembed.formats.data.new_rows import read_test
-
-    return replace(spec, test=read_test(Path(options["test"]), subject, options))
-
-
 def read_file(path: Path, options: Options) -> Spec:
     with blaming(path):
         if path.name.lower().endswith(".toml.txt") and path.is_file():
@@ -86,7 +74,7 @@ def read_file(path: Path, options: Options) -> Spec:
         if is_workbook(path):
             from nnembed.formats.sheet_kind import read_rows
 
-            spec = read_rows(open_sheet(path).rows, options)
+            spec = read_rows(workbook_sheet(path, read_bytes(path)).rows, options)
         else:
             spec = read_table_text(read_text(path), options, path.suffix.lower())
     return replace(spec, name=str(path))
@@ -94,14 +82,14 @@ def read_file(path: Path, options: Options) -> Spec:
 
 def read_table_text(text: str, options: Options, suffix: str = "") -> Spec:
     """Reads a spec, which has no name yet. Where the suffix does not name a format, the content decides."""
-    from nnembed.formats.sheet_kind import is_state_table, read_delimited, read_rows
+    from nnembed.formats.sheet_kind import is_state_table, read_rows
 
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = text.rstrip("\n") + "\n"
     if text.count("\n") > MAX_LINES:
         raise InputError(f"has more lines than the limit of {MAX_LINES:,}.")
     if suffix in (".csv", ".tsv"):
-        return read_delimited(text, options)
+        return read_rows(table_rows(text), options)
     if suffix == ".truth":
         return Spec("", read_iwls(text))
     if suffix == ".fsm" or (text.startswith("<") and "<fsm>" in text[:200]):
@@ -129,4 +117,4 @@ def read_table_text(text: str, options: Options, suffix: str = "") -> Spec:
                 raise
         else:
             return read_rows(iter(rows), options)
-    return read_delimited(text, options)
+    return read_rows(table_rows(text), options)

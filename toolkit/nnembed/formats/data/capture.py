@@ -8,9 +8,8 @@ from itertools import islice
 
 from nnembed.formats.sheets.sheet import Row, Sheet, text_sheet
 
-_STAMP = re.compile(
-    r"(?<![^\r\n\"])\d\d:\d\d:\d\d\.\d{3} -?>[ ]?"
-)  # Arduino's has the dash, and PlatformIO's not
+# Serial monitors put the time before each line. Arduino's ends it with "->", and PlatformIO's with ">".
+_STAMP = re.compile(r"(?<![^\r\n\"])\d\d:\d\d:\d\d\.\d{3} -?>[ ]?")
 _PAIR = re.compile(r"([^\W\d][\w ()/]{0,40}+)[:=] *+([^\s,;:=]++)[\s,;]*+")  # as the Serial Plotter takes it
 _PAIRS = re.compile(f"(?:{_PAIR.pattern})++")
 _SAMPLED_CHARS, _SAMPLED_LINES = 2**16, 50
@@ -22,9 +21,8 @@ def capture_sheet(text: str) -> Sheet:
         text = _STAMP.sub("", text)
     top = list(islice(filter(None, map(str.strip, text[:_SAMPLED_CHARS].splitlines())), _SAMPLED_LINES))
     shapes = Counter(tuple(_pairs(line)) for line in top if _PAIRS.fullmatch(line))
-    for names, count in shapes.most_common(1):
-        if count > max(len(top) / 2, 1):
-            return Sheet(_named_rows(text, list(names)), ",", declares_names=True)
+    if shapes and shapes[names := max(shapes, key=shapes.__getitem__)] > max(len(top) / 2, 1):
+        return Sheet(_named_rows(text, list(names)), ",", declares_names=True)
     return text_sheet(text)
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from nnembed.core.errors import InputError
 from nnembed.core.problem import MAX_CLASSES, Floats, Integers
-from nnembed.formats.sheets.cells import check_quotes
-from nnembed.formats.sheets.numbers import is_missing, is_number
+from nnembed.formats.sheets.names import check_quotes
+from nnembed.formats.sheets.numbers import counts_up, is_missing, is_number
 
 NO_LABEL = -1
 _NUMBER = re.compile(r"[-+−]?(0|[1-9][0-9]{0,14})(\.[0-9]*|,[0-9]{1,2}|([.,][0-9]+)?[eE][-+][0-9]{1,2})?")
@@ -38,7 +38,7 @@ class Labels:
 
     def _admit(self, cell: str, path: Path | None, line: int | None) -> None:
         name = cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == "'" else cell  # as Weka quotes it
-        # The classes of new rows are matched later, by `among`.
+        # The classes of new rows are matched later, by `renumbered`.
         compared = self.names if self._is_limited else ()
         if is_missing(name) and name not in self._known:
             self._numbers[cell] = NO_LABEL
@@ -67,9 +67,8 @@ class Labels:
             try:
                 check_class_name(name, [other for other in self.names[:at] if other != name])
             except InputError as error:
-                raise InputError(
-                    f"in column {self.heading!r}, " * bool(line) + error.cause, path, line
-                ) from None
+                cause = f"in column {self.heading!r}, {error.cause}" if line else error.cause
+                raise InputError(cause, path, line) from None
         if len(names) < 2:
             raise InputError(
                 (f"every row has the class {names[0]!r}." if names else "no row has a class.")
@@ -81,24 +80,20 @@ class Labels:
     def place_of(self, name: str) -> tuple[Path | None, int | None]:
         return self._places[self.names.index(name)]
 
-    def among(self, known: Sequence[str], numbers: Integers) -> tuple[tuple[str, ...], Integers]:
-        """As `classes`, but with a model's own first, however the rows spell them."""
-        return renumbered(self.names, numbers, known)
-
     def _is_measurement(self, names: list[str], counts: Integers) -> bool:
         """Numbers that hardly repeat, or many that thin out toward their ends. Codes count from 0 or 1."""
         if not all(line for _, line in self._places) or not all(map(is_number, names)):
             return False
         plain = map(_plain_number, names)
         wholes = [int(match[1]) for name in plain if (match := re.fullmatch(r"([-+]?\d+)([.,]0*)?", name))]
-        if wholes in (list(range(len(names))), list(range(1, len(names) + 1))):
+        if len(wholes) == len(names) and counts_up(wholes):
             return False
         few, many = (8, 16) if len(wholes) == len(names) else (3, 8)
         hardly_repeat = len(names) > max(few, counts.sum() / 2)
         return bool(hardly_repeat or (len(names) > many and 4 * counts.min() < counts.max()))
 
 
-class Codes:
+class Coder:
     """Numbers the different cells of columns that may name groups, alike on every sheet of a folder."""
 
     def __init__(self) -> None:
@@ -127,11 +122,10 @@ class Codes:
         levels, places = np.unique(codes, return_inverse=True)
         names = list(self._of_names)
         try:
-            return np.array([level if np.isnan(level) else float(names[int(level)]) for level in levels])[
-                places
-            ]
+            numbers = [level if np.isnan(level) else float(names[int(level)]) for level in levels]
         except ValueError:
             return None
+        return np.array(numbers)[places]
 
 
 def renumbered(

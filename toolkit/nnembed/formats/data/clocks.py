@@ -11,6 +11,7 @@ import numpy as np
 
 from nnembed.core.copies import first_identical, sample_of
 from nnembed.core.problem import Bits, Floats, Integers
+from nnembed.formats.sheets.numbers import counts_up
 
 # Fewer rows are as likely a textbook's patterns, and fewer values a discrete feature.
 _LEAST_ROWS, _LEAST_LEVELS = 20, 10
@@ -146,10 +147,8 @@ def _is_even(column: Floats, has_one_rate: bool) -> bool:
         if np.quantile(np.abs(deviations), 0.75) < min(0.45, 1.15 * math.exp(-4.5 / math.sqrt(len(rows)))):
             return True
         variance = 1 / (3 * len(rows))
-        if (
-            np.mean(np.square(deviations).clip(max=9))
-            < least * (1 - variance - 3.3 * math.sqrt(variance)) ** 3
-        ):
+        critical = (1 - variance - 3.3 * math.sqrt(variance)) ** 3
+        if np.mean(np.square(deviations).clip(max=9)) < least * critical:
             return True
     return False
 
@@ -157,9 +156,8 @@ def _is_even(column: Floats, has_one_rate: bool) -> bool:
 def _is_unix_time(column: Floats) -> bool:
     """Tells whether the column counts seconds since 1970, or their thousandths and so on, within a year."""
     seconds = np.abs(column) / 1000 ** np.arange(4)[:, None]
-    return bool(
-        ((seconds.min(axis=1) > 1e9) & (seconds.max(axis=1) < 3e9) & (np.ptp(seconds, 1) < 3e7)).any()
-    )
+    first, last = seconds.min(axis=1), seconds.max(axis=1)
+    return bool(((first > 1e9) & (last < 3e9) & (last - first < 3e7)).any())
 
 
 def _spans_many_recordings(labels: Integers) -> bool:
@@ -173,8 +171,7 @@ def _is_shuffled_index(column: Floats) -> bool:
     levels = np.unique(column[~np.isnan(column)])
     if len(levels) == len(column) >= _LEAST_GAPPED:
         return bool(0 <= levels[0] < _LEAST_LEVELS and levels[-1] < 2 * len(levels))
-    is_count = levels[0] in (0, 1) and (np.diff(levels) == 1).all()
-    return bool(is_count and len(levels) >= max(_LEAST_ROWS, 0.8 * len(column)))
+    return counts_up(levels) and len(levels) >= max(_LEAST_ROWS, 0.8 * len(column))
 
 
 def _sort_the_classes(values: Floats, labels: Integers, columns: list[int]) -> Bits:

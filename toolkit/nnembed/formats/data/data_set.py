@@ -13,18 +13,16 @@ import numpy as np
 from nnembed.core.errors import InputError, blaming
 from nnembed.core.options import Options
 from nnembed.core.problem import MAX_FEATURES, Bits, DataSet, Floats, Integers, check_features
-from nnembed.core.wording import counted, listed
-from nnembed.formats.data.classes import NO_LABEL, Codes, Labels
-from nnembed.formats.data.columns import columns_text, without_idle_columns
+from nnembed.core.wording import listed
+from nnembed.formats.data.classes import NO_LABEL, Coder, Labels
 from nnembed.formats.data.files import data_files
-from nnembed.formats.data.folder import class_names
 from nnembed.formats.data.groups import NO_GROUP, can_hold_out, chosen_groups, has_group_heading
 from nnembed.formats.data.layout import DataSheet, open_data
-from nnembed.formats.data.names import split_heading
+from nnembed.formats.data.non_features import columns_text, without_idle_columns
 from nnembed.formats.data.readings import Grouping, Readings, SheetReader, joined
+from nnembed.formats.data.sheet_classes import class_names
 from nnembed.formats.data.takes import as_takes, looks_like_takes, take_starts, usual_length
 from nnembed.formats.data.targets import classes_of
-from nnembed.formats.sheets.header import is_position
 from nnembed.formats.sheets.numbers import NumberColumn, is_number
 from nnembed.formats.sheets.sheet import Sheet
 
@@ -42,7 +40,7 @@ def read_data_set(source: Path | Sheet, options: Options, width: int | None = No
     """
     if "label" in options and "targets" in options:
         raise InputError("--label and --targets both say what to learn. Keep one.")
-    codes = Codes()
+    codes = Coder()
     readings, labels, notes = _read_features(source, options, codes, width, needs_classes=True)
     if targets := len(options.get("targets", ())):
         if options.get("takes"):
@@ -57,8 +55,9 @@ def read_data_set(source: Path | Sheet, options: Options, width: int | None = No
             f"Each of the {len(groups):,} takes is one example, of {len(readings.names):,} readings."
         )
     readings, kept, left_out = _complete(readings, noun, has_classes=True)
-    for lost in (classes[at] for at in np.setdiff1d(np.arange(len(classes)), readings.labels)):
-        raise InputError(f"no {noun} of the class {lost!r} is whole. {left_out[0]}", *labels.place_of(lost))
+    if lost := [classes[at] for at in np.setdiff1d(np.arange(len(classes)), readings.labels)]:
+        cause = f"no {noun} of the class {lost[0]!r} is whole. {left_out[0]}"
+        raise InputError(cause, *labels.place_of(lost[0]))
     _check_counts(readings, len(readings.names))
     is_told = "group" in options and bool(readings.codes)
     group_column, groups, grouped = chosen_groups(readings, groups[kept], is_told)
@@ -83,10 +82,9 @@ def read_data_set(source: Path | Sheet, options: Options, width: int | None = No
 
 def _examples(readings: Readings, classes: int, takes: bool | None) -> tuple[Readings, Integers]:
     """A row for each example, and for each the file or take that it should be held out with."""
-    starts = take_starts(readings)
     if takes:
-        readings = as_takes(readings, starts)
-    elif looks_like_takes(readings, starts):
+        readings = as_takes(readings)
+    elif looks_like_takes(readings, starts := take_starts(readings)):
         if takes is None and (length := usual_length(readings, starts)):
             raise InputError(
                 f"blank lines part the rows into {len(starts):,} takes of {length:,} rows. If each take is "
@@ -99,8 +97,8 @@ def _examples(readings: Readings, classes: int, takes: bool | None) -> tuple[Rea
 
 def read_unlabelled(path: Path, options: Options, width: int) -> tuple[Readings, list[str]]:
     """The complete rows of a sheet that has only features, and notes."""
-    readings, _, notes = _read_features(path, options, Codes(), width)
-    readings = as_takes(readings, take_starts(readings)) if options.get("takes") else readings
+    readings, _, notes = _read_features(path, options, Coder(), width)
+    readings = as_takes(readings) if options.get("takes") else readings
     readings, _, left_out = _complete(readings)
     return readings, notes + left_out
 
@@ -133,7 +131,7 @@ class _Source(NamedTuple):
 
 
 def _read_features(
-    source: Path | Sheet, options: Options, codes: Codes, width: int | None, needs_classes: bool = False
+    source: Path | Sheet, options: Options, codes: Coder, width: int | None, needs_classes: bool = False
 ) -> tuple[Readings, Labels, list[str]]:
     """The features, then any targets; the classes, if there are any; and notes of what was set aside."""
     sources, label, notes = _sources(source, options)
@@ -198,24 +196,20 @@ def _sources(source: Path | Sheet, options: Options) -> tuple[list[_Source], str
         is_arff = next(iter(sheets)).suffix.lower() == ".arff"
         return sources, "last" if is_arff else None, notes  # Weka takes the last attribute for the class.
     names, named = class_names(folder, list(sheets))
-    return (
-        [each._replace(own_class=name) for each, name in zip(sources, names, strict=True)],
-        None,
-        notes + named,
-    )
+    sources = [each._replace(own_class=name) for each, name in zip(sources, names, strict=True)]
+    return sources, None, notes + named
 
 
 def _told_grouping(sheet: DataSheet, group: str | None, used: Sequence[int | None]) -> Grouping | None:
     if group is None or (group.casefold() == NO_GROUP and not sheet.has(group)):
         return None
-    name, part = (group, None) if sheet.has(group) else split_heading(group)
-    at = sheet.label_column(name) if is_position(name) else sheet.columns([name])[0]
-    if at in used:
+    grouping = Grouping.named(group, sheet)
+    if (at := grouping.column) in used:
         raise InputError(
             f"the column {sheet.names[at]!r} names the groups, so it cannot also be learned or learned from. "
             "Leave out --group, or give it another column."
         )
-    return Grouping(at, part)
+    return grouping
 
 
 def _refuse_class_as_heading(sheet: DataSheet, label_at: int | None, labels: Labels) -> None:
@@ -243,10 +237,10 @@ def _complete(
         return readings, ~lacking, []
     emptiest = np.argsort(-gaps.sum(axis=0), kind="stable")[: gaps.any(axis=0).sum()]
     names = listed([readings.names[at] for at in emptiest])
-    causes = ["missing rows or values" if noun == "take" else f"missing values in {names}"] * bool(names)
-    cause = " or ".join(causes + ["a missing class"] * int(is_unlabelled.any()))
-    left_out = f"{lacking.sum():,} of the {counted(len(lacking), noun)}"
-    note = f"Left out {left_out}, for {cause}: {readings.places_text(lacking)}."
+    causes = ["missing rows or values" if noun == "take" else f"missing values in {names}"] if names else []
+    if is_unlabelled.any():
+        causes.append("a missing class")
+    note = readings.left_out_note(lacking, noun, f"for {' or '.join(causes)}")
     if lacking.all():
         raise InputError(f"no {noun} is whole. {note} {_KEEP_MORE}")
     return readings.only(~lacking), ~lacking, [f"{note} {_KEEP_MORE}" if lacking.mean() > 0.5 else note]

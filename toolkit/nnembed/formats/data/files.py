@@ -1,10 +1,11 @@
 """Lists the sheets of a data set, which is one sheet, a folder or a zip."""
 
+import io
 import re
 from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from nnembed.core.errors import InputError
 from nnembed.core.files import read_bytes
@@ -12,13 +13,12 @@ from nnembed.core.wording import counted, listed
 from nnembed.core.writing import cause_of
 from nnembed.formats.sheets.sheet import is_workbook
 
-if TYPE_CHECKING:
-    from nnembed.formats.data.archive import Files
-
 MAX_DATA_BYTES = 512 * 2**20
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".data", ".log", ".arff")
 _ABOUT = re.compile(r"(?i)(read ?me|licen[cs]e|notes?|sources?|citation|requirements)\b.*")
 _HIDDEN = re.compile(r"\..*|~\$.*|__MACOSX|__pycache__")
+
+_Files = dict[Path, tuple[int, Callable[[], bytes]]]  # Each file has its size, and a function that reads it.
 
 
 class DataFiles(NamedTuple):
@@ -51,9 +51,7 @@ def data_files(path: Path, without: Path | None = None, classes: Collection[str]
         if path.is_dir():
             return _sheets_among(_folder_files(path), path, without)
         return DataFiles({path: partial(read_bytes, path, MAX_DATA_BYTES)}, None, [])
-    from nnembed.formats.data.archive import zip_members
-
-    members = zip_members(archive, MAX_DATA_BYTES)
+    members = _zip_files(archive)
     if path in members:
         _check_size(members[path][0], path)
         return DataFiles({path: members[path][1]}, None, [])
@@ -70,7 +68,28 @@ def data_files(path: Path, without: Path | None = None, classes: Collection[str]
     return DataFiles(sheets, around[0] if len(sheets) > 1 else None, notes)
 
 
-def _folder_files(folder: Path) -> "Files":
+def _zip_files(archive: Path) -> _Files:
+    """Lists the files with their unpacked sizes, under the paths that they would have in a folder."""
+    import zipfile
+
+    from nnembed.core.zips import member_name, unpacked
+
+    content = read_bytes(archive, MAX_DATA_BYTES)
+    try:
+        opened = zipfile.ZipFile(io.BytesIO(content))
+    except Exception:  # A damaged zip can make zipfile raise almost any error.
+        raise InputError("is damaged, or no zip. Download it or make it again.", archive) from None
+    members: _Files = {}
+    for member in opened.infolist():
+        if not (name := member_name(member)).endswith("/"):
+            path = Path(archive, *(part.replace(":", "_") for part in name.split("/") if part != ".."))
+            if path in members:
+                raise InputError("is in the zip twice. Unpack the zip, and give the folder.", path)
+            members[path] = member.file_size, partial(unpacked, opened, member, path)
+    return members
+
+
+def _folder_files(folder: Path) -> _Files:
     try:
         paths = [path for path in folder.rglob("*") if path.is_file()]
         return {path: (path.stat().st_size, partial(read_bytes, path, MAX_DATA_BYTES)) for path in paths}
@@ -78,7 +97,7 @@ def _folder_files(folder: Path) -> "Files":
         raise InputError(f"cannot be read: {cause_of(error)}", folder) from None
 
 
-def _sheets_among(files: "Files", folder: Path, without: Path | None) -> DataFiles:
+def _sheets_among(files: _Files, folder: Path, without: Path | None) -> DataFiles:
     shown = [
         path
         for path in sorted(files, key=lambda path: path.parts)

@@ -11,9 +11,9 @@ from nnembed.core.copies import first_identical
 from nnembed.core.errors import InputError
 from nnembed.core.problem import DataSet, Floats, Integers
 from nnembed.core.wording import counted
-from nnembed.formats.data.names import split_heading
+from nnembed.formats.data.name_parts import split_heading
 from nnembed.formats.data.readings import Readings
-from nnembed.formats.options import positions
+from nnembed.formats.sheets.names import positions
 
 NO_GROUP = "none"  # This value of --group turns the search for groups off.
 _NUMBER = r"([ _.-]?(id|no\.?|nr\.?|num(ber)?|name|code|#))?"
@@ -160,9 +160,8 @@ def can_hold_out(groups: Integers, labels: Integers) -> bool:
 
 def _cells(values: Floats | Integers, labels: Integers) -> Integers:
     """Gives each pair of a value and a class its own number."""
-    return np.asarray(
-        np.unique(values, return_inverse=True)[1] * (np.ptp(labels) + 1) + labels - labels.min()
-    )
+    ranks = np.unique(values, return_inverse=True)[1]
+    return np.asarray(ranks * (np.ptp(labels) + 1) + labels - labels.min())
 
 
 def _are_alike(values: Floats, labels: Integers, points: Floats, is_text: bool) -> bool:
@@ -202,6 +201,5 @@ def _are_alike(values: Floats, labels: Integers, points: Floats, is_text: bool) 
 
 
 def _means(points: Floats, numbers: Integers) -> Floats:
-    return (
-        np.column_stack([np.bincount(numbers, column) for column in points.T]) / np.bincount(numbers)[:, None]
-    )
+    sums = np.column_stack([np.bincount(numbers, column) for column in points.T])
+    return sums / np.bincount(numbers)[:, None]

@@ -9,11 +9,11 @@ from nnembed.core.errors import InputError, blaming
 from nnembed.core.files import as_text
 from nnembed.formats.data.arff import arff_sheet, is_arff
 from nnembed.formats.data.capture import capture_sheet
-from nnembed.formats.options import positions
+from nnembed.formats.data.header import SheetHeader, find_header, is_position
 from nnembed.formats.sheets.cells import FORMULA_ERROR
-from nnembed.formats.sheets.header import SheetHeader, find_header, is_position
+from nnembed.formats.sheets.names import positions
 from nnembed.formats.sheets.numbers import is_number
-from nnembed.formats.sheets.sheet import Row, Sheet, is_workbook, workbook_sheet
+from nnembed.formats.sheets.sheet import Row, Sheet, is_workbook, padded, workbook_sheet
 
 # A recording's. A column, unlike a comment, survives spreadsheets, filters and merging.
 ADC_COLUMN = "adc_bits"
@@ -68,8 +68,8 @@ class DataSheet:
                         f"quotes, as in '\"{name}\"'."
                     )
             found = positions(wanted, self.names, "column")
-            for name in (self.names[at] for at in found if self.names.count(self.names[at]) > 1):
-                raise InputError(f"two columns are named {name!r}. Give each its own name.")
+            if twice := [self.names[at] for at in found if self.names.count(self.names[at]) > 1]:
+                raise InputError(f"two columns are named {twice[0]!r}. Give each its own name.")
         return found
 
     def label_column(self, label: str) -> int:
@@ -83,8 +83,7 @@ class DataSheet:
         count = len(self.names) - self.header.unnamed
         if label.isalpha() or (at := int(label) - 1 + self.header.unnamed) not in named:
             raise InputError(
-                f"there is no column {label}. Positions count from 1 to {count}.",
-                line=self._top.line,
+                f"there is no column {label}. Positions count from 1 to {count}.", line=self._top.line
             )
         return at
 
@@ -105,7 +104,7 @@ class DataSheet:
                 for at in (*unnamed, *range(width, len(cells))):
                     if at < len(cells) and cells[at]:
                         raise unnamed_column(cells[at], at, line)
-                cells[:] = cells[:width] + [""] * (width - len(cells))
+                cells[:] = padded(cells, width)
             if rows:
                 yield rows
 

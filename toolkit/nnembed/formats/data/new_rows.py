@@ -14,17 +14,17 @@ from nnembed.core.mixtures import mixed_with
 from nnembed.core.model import Model
 from nnembed.core.options import Options
 from nnembed.core.problem import MAX_CLASSES, DataSet, Floats, NewRows, as_readings, frame_columns
-from nnembed.core.wording import counted, listed
-from nnembed.formats.data.classes import NO_LABEL, Codes, Labels
-from nnembed.formats.data.columns import columns_text
+from nnembed.core.wording import listed
+from nnembed.formats.data.classes import NO_LABEL, Coder, Labels, renumbered
 from nnembed.formats.data.files import data_files
-from nnembed.formats.data.folder import known_class
+from nnembed.formats.data.header import is_position
 from nnembed.formats.data.layout import ADC_COLUMN, DataSheet, open_data
-from nnembed.formats.data.names import split_heading
+from nnembed.formats.data.name_parts import split_heading
+from nnembed.formats.data.non_features import columns_text
 from nnembed.formats.data.readings import Grouping, Readings, SheetReader, joined
-from nnembed.formats.data.takes import as_takes, take_shape, take_starts
-from nnembed.formats.options import positions
-from nnembed.formats.sheets.header import is_position
+from nnembed.formats.data.sheet_classes import known_class
+from nnembed.formats.data.takes import as_takes, take_shape
+from nnembed.formats.sheets.names import positions
 
 _MOST_COPIES = 0.95  # If more than this share of the test rows are copies, the rest likely are too.
 
@@ -32,9 +32,9 @@ _MOST_COPIES = 0.95  # If more than this share of the test rows are copies, the 
 def read_new_rows(path: Path, subject: Model | DataSet, options: Options) -> tuple[NewRows, Readings]:
     """Reads a sheet, a folder or a zip in any form of a data set, and finds its columns by name."""
     features, classes = subject.inputs, tuple(subject.outputs)
-    own_label, adc_bits = _label_and_adc_bits(subject)
+    own_label = subject.label if isinstance(subject, ClassifierModel | DataSet) else None
     labels, shape = Labels(own_label or "", is_limited=False, known=classes), take_shape(features)
-    codes, group = Codes(), subject.group_column if isinstance(subject, DataSet) else None
+    codes, group = Coder(), subject.group_column if isinstance(subject, DataSet) else None
     reader, parts, unused = SheetReader(labels, options.get("decimal"), codes=codes), [], dict[str, None]()
     sheets, folder, notes = data_files(path, classes=classes)
     names = [known_class(folder or each.parent, each, classes) for each in sheets]
@@ -46,9 +46,10 @@ def read_new_rows(path: Path, subject: Model | DataSet, options: Options) -> tup
             wanted = shape[0] if shape else features
             label = _label_column(sheet, wanted, own_label, options.get("label"))
             columns, note = _feature_columns(sheet, wanted, label)
-            grouping = _grouping(sheet, group) if group else None
+            has_group = group and any(map(sheet.has, (group, split_heading(group)[0])))
+            grouping = Grouping.named(group, sheet) if group and has_group else None
             parts.append(reader.read(sheet, each, columns, (), own if label is None else label, grouping))
-            check_same_adc(parts[-1].adc_bits, adc_bits)
+            _check_same_adc(parts[-1].adc_bits, subject)
             if note and note not in notes:
                 notes.append(note)
             unused |= dict.fromkeys(sheet.names[at] for at in sorted(set(sheet.named) - {*columns, label}))
@@ -56,14 +57,14 @@ def read_new_rows(path: Path, subject: Model | DataSet, options: Options) -> tup
         notes.append(f"In {path.name!r}, the model does not read {columns_text(list(unused))}.")
     with blaming(path):
         readings = joined(parts)
-        readings = as_takes(readings, take_starts(readings), shape[1]) if shape else readings
+        readings = as_takes(readings, shape[1]) if shape else readings
     for own_codes in readings.codes.values():
         if isinstance(subject, DataSet) and (shared := subject.group_names & codes.names_of(own_codes)):
             notes.append(
                 f"The column {group!r} has {listed(sorted(shared))} in the training rows too, so the "
                 "accuracy is not one for new people or recordings."
             )
-    known, numbers = labels.among(classes, readings.labels)
+    known, numbers = renumbered(labels.names, readings.labels, classes)
     if others := known[len(classes) :]:
         notes.append(f"The model has no class {listed(others)}.")
         if len(others) > MAX_CLASSES or not np.isin(numbers, range(len(classes))).any():
@@ -87,11 +88,9 @@ def read_test(path: Path, subject: ClassifierModel | DataSet, options: Options) 
             "has the very rows that are trained on, or copies of them. --test needs others.", path
         )
     if copies.any():
-        left_out = f"{copies.sum():,} of the {counted(len(copies), 'test row')}"
-        notes += (f"Left out {left_out}, as copies of training rows: {readings.places_text(copies)}.",)
+        notes += (readings.left_out_note(copies, "test row", "as copies of training rows"),)
     if lacking.any():
-        left_out = f"{lacking.sum():,} of the {counted(len(lacking), 'test row')}"
-        notes += (f"Left out {left_out}, for a missing value: {readings.places_text(lacking)}.",)
+        notes += (readings.left_out_note(lacking, "test row", "for a missing value"),)
     return replace(examples, labels=np.where(copies, NO_LABEL, examples.labels), notes=notes)
 
 
@@ -101,28 +100,18 @@ def in_model_order(rows: ArrayLike, model: Model) -> Floats:
         cells = np.asarray(rows)
         if ADC_COLUMN in names:
             for bits in np.unique(as_readings(cells[:, [names.index(ADC_COLUMN)]], 1)):
-                check_same_adc(int(bits), _label_and_adc_bits(model)[1])
+                _check_same_adc(int(bits), model)
         rows = cells[:, positions(model.inputs, names, "column")]
     return as_readings(rows, len(model.inputs))
 
 
-def _label_and_adc_bits(subject: Model | DataSet) -> tuple[str | None, int | None]:
-    return (
-        (subject.label, subject.adc_bits) if isinstance(subject, ClassifierModel | DataSet) else (None, None)
-    )
-
-
-def check_same_adc(adc_bits: int | None, expected: int | None) -> None:
+def _check_same_adc(adc_bits: int | None, subject: Model | DataSet) -> None:
+    expected = subject.adc_bits if isinstance(subject, ClassifierModel | DataSet) else None
     if adc_bits and expected and adc_bits != expected:
         raise InputError(
             f"the rows were recorded with a {adc_bits}-bit ADC, but the model expects counts of a "
             f"{expected}-bit one. Record and train with the same kind of board."
         )
-
-
-def _grouping(sheet: DataSheet, heading: str) -> Grouping | None:
-    name, part = (heading, None) if sheet.has(heading) else split_heading(heading)
-    return Grouping(sheet.columns([name])[0], part) if sheet.has(name) else None
 
 
 def _label_column(

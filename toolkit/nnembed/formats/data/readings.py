@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,10 +13,11 @@ from nnembed.core.errors import InputError
 from nnembed.core.options import DecimalMark
 from nnembed.core.problem import MAX_ADC_BITS, Bits, Floats, Integers
 from nnembed.core.wording import counted, listed
-from nnembed.formats.data.classes import NO_LABEL, Codes, Labels
+from nnembed.formats.data.classes import NO_LABEL, Coder, Labels
+from nnembed.formats.data.header import is_position
 from nnembed.formats.data.layout import ADC_COLUMN, DataSheet, unnamed_column
-from nnembed.formats.data.names import part_heading, part_of, parts_in
-from nnembed.formats.options import positions
+from nnembed.formats.data.name_parts import part_of, parts_in, split_heading
+from nnembed.formats.sheets.names import positions
 from nnembed.formats.sheets.numbers import NumberColumn, is_missing, is_number
 from nnembed.formats.sheets.sheet import Row
 
@@ -41,11 +42,17 @@ class Grouping(NamedTuple):
     column: int
     part: str | None = None
 
+    @classmethod
+    def named(cls, heading: str, sheet: DataSheet) -> Self:
+        """Returns the grouping for a column's name or position, or for a heading such as "file (stem)"."""
+        name, part = (heading, None) if sheet.has(heading) else split_heading(heading)
+        return cls(sheet.label_column(name) if is_position(name) else sheet.columns([name])[0], part)
+
     def cells(self, whole: list[str]) -> list[str]:
         return part_of(whole, self.part) if self.part else whole
 
     def heading(self, sheet: DataSheet) -> str:
-        return part_heading(sheet.names[self.column], self.part) if self.part else sheet.names[self.column]
+        return f"{sheet.names[self.column]} ({self.part})" if self.part else sheet.names[self.column]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +65,7 @@ class Readings:
     paths: list[Path | None]
     adc_bits: int | None
     words: dict[str, Word] = field(default_factory=dict)
-    codes: dict[str, Floats] = field(default_factory=dict)  # Columns that may name groups have `Codes` here.
+    codes: dict[str, Floats] = field(default_factory=dict)  # Columns that may name groups have `Coder` here.
 
     def only(self, rows: Bits | Integers) -> "Readings":
         arrays = {name: getattr(self, name)[rows] for name in ("values", "labels", "lines", "files")}
@@ -70,9 +77,15 @@ class Readings:
     def places_text(self, rows: Bits) -> str:
         """Such as "lines 5, 273", or with several files "tea.csv, line 5, and 2 more"."""
         if len(self.paths) == 1:
-            return f"line{'s' * int(rows.sum() > 1)} {listed(self.lines[rows].tolist())}"
+            return f"{'lines' if rows.sum() > 1 else 'line'} {listed(self.lines[rows].tolist())}"
         (path, line), others = self.place(int(rows.argmax())), int(rows.sum()) - 1
-        return f"{path and path.name!r}, line {line}" + f", and {counted(others, 'other')}" * bool(others)
+        first = f"{path and path.name!r}, line {line}"
+        return f"{first}, and {counted(others, 'other')}" if others else first
+
+    def left_out_note(self, rows: Bits, noun: str, why: str) -> str:
+        """Returns the sentence that says how many of the rows were left out, why, and where they stand."""
+        count = f"{rows.sum():,} of the {counted(len(rows), noun)}"
+        return f"Left out {count}, {why}: {self.places_text(rows)}."
 
 
 @dataclass(frozen=True)
@@ -82,7 +95,7 @@ class SheetReader:
     adc_bits: int | None = None
     is_training: bool = False
     inputs: Sequence[str] = ()  # The user named these features.
-    codes: Codes = field(default_factory=Codes)
+    codes: Coder = field(default_factory=Coder)
 
     def read(
         self,
@@ -182,9 +195,8 @@ def joined(parts: Sequence[Readings]) -> Readings:
     labels, lines = (np.concatenate([getattr(part, name) for part in parts]) for name in ("labels", "lines"))
     files = np.repeat(np.arange(len(parts)), [len(part.lines) for part in parts])
     paths = [part.paths[0] for part in parts]
-    return Readings(
-        first.names, values, labels, lines, files, paths, first.adc_bits, words, _joined_codes(parts)
-    )
+    codes = _joined_codes(parts)
+    return Readings(first.names, values, labels, lines, files, paths, first.adc_bits, words, codes)
 
 
 def _refuse_totals(last_rows: list[Row]) -> None:

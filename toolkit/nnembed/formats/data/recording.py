@@ -17,7 +17,7 @@ from nnembed.core.files import read_bytes
 from nnembed.formats.data.classes import check_class_name
 from nnembed.formats.data.files import MAX_DATA_BYTES
 from nnembed.formats.data.layout import ADC_COLUMN
-from nnembed.formats.sheets.cells import is_printable
+from nnembed.formats.sheets.names import is_printable
 from nnembed.formats.sheets.numbers import is_missing
 from nnembed.formats.sheets.sheet import is_workbook
 

@@ -32,8 +32,9 @@ def usual_length(readings: Readings, starts: Integers) -> int | None:
     return int(counts.argmax()) if counts.max() >= _USUAL_SHARE * len(starts) else None
 
 
-def as_takes(readings: Readings, starts: Integers, length: int | None = None) -> Readings:
+def as_takes(readings: Readings, length: int | None = None) -> Readings:
     """A row for each take. One of another length has only missing values."""
+    starts = take_starts(readings)
     lengths = np.diff(starts, append=len(readings.lines))
     length = length or usual_length(readings, starts)
     if length is None or length not in lengths:
@@ -49,12 +50,11 @@ def as_takes(readings: Readings, starts: Integers, length: int | None = None) ->
             f"a take of {length:,} rows of {len(readings.names):,} readings has more than the limit of "
             f"{MAX_FEATURES:,} features. Keep fewer rows, or fewer columns with --inputs."
         )
-    for start in _mixed(readings, starts):
-        raise InputError("this take has rows of several classes. Part them.", *readings.place(start))
+    if len(mixed := _mixed(readings, starts)):
+        raise InputError("this take has rows of several classes. Part them.", *readings.place(mixed[0]))
     values = np.full((len(starts), length * len(readings.names)), np.nan)
-    values[lengths == length] = readings.values[np.repeat(lengths == length, lengths)].reshape(
-        -1, values.shape[1]
-    )
+    is_whole = lengths == length
+    values[is_whole] = readings.values[np.repeat(is_whole, lengths)].reshape(-1, values.shape[1])
     labels, names = np.maximum.reduceat(readings.labels, starts), _take_features(readings.names, length)
     codes = {name: np.fmax.reduceat(own, starts) for name, own in readings.codes.items()}
     return replace(readings.only(starts), names=names, values=values, labels=labels, codes=codes)

@@ -1,7 +1,7 @@
 """Boolean equations, such as "sum = a ^ b; carry = a & b" or "F(A,B,C) = A'B + BC"."""
 
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
 from itertools import pairwise
@@ -11,31 +11,16 @@ from lark import Token, Tree
 
 from nnembed.core.errors import InputError
 from nnembed.core.machine import Machine
-from nnembed.core.problem import (
-    MAX_INPUTS,
-    MAX_OUTPUTS,
-    Bits,
-    TruthTable,
-    all_rows,
-    check_signals,
-    row_numbers,
-)
+from nnembed.core.problem import MAX_INPUTS, Bits, TruthTable, all_rows, check_signals, row_numbers
+from nnembed.formats.built_in import GATES
 from nnembed.formats.equations.minterms import read_lists
 from nnembed.formats.equations.products import factors
 from nnembed.formats.equations.syntax import Equation, error_at, parse
 from nnembed.formats.equations.undeclared_inputs import NEEDS_A_TICK, undeclared_inputs
-from nnembed.formats.machines.next_state import with_memory
+from nnembed.formats.tables.next_state import with_memory
 
 _Node = Tree[Token] | Token
-_OPERATORS: dict[str, Callable[[Bits, Bits], Bits]] = {
-    "AND": lambda a, b: a & b,
-    "BESIDE": lambda a, b: a & b,
-    "OR": lambda a, b: a | b,
-    "XOR": lambda a, b: a ^ b,
-    "NAND": lambda a, b: ~(a & b),
-    "NOR": lambda a, b: ~(a | b),
-    "XNOR": lambda a, b: ~(a ^ b),
-}
+_OPERATORS = {name.upper(): function for name, function in GATES.items()} | {"BESIDE": GATES["and"]}
 
 
 def read_logic(text: str, named: Sequence[str] = ()) -> TruthTable | Machine:
@@ -47,9 +32,8 @@ def read_equations(text: str, named: Sequence[str] = ()) -> TruthTable:
     """The inputs are those `named`, or else those declared, or else the names that no equation defines."""
     text = unicodedata.normalize("NFC", text)
     equations = parse(text)
-    bits = [
-        each.declared[0] for each in equations if each.output.lower() == "next" and len(each.declared) == 1
-    ]
+    of_one_name = [each for each in equations if len(each.declared) == 1]
+    bits = [each.declared[0] for each in of_one_name if each.output.lower() == "next"]
     if not bits:
         return _table(text, equations, named)
     written = [_of_state(text, each, bits) for each in equations]
@@ -90,16 +74,15 @@ def _table(text: str, equations: list[Equation], named: Sequence[str]) -> TruthT
     known = dict(zip(inputs, np.ascontiguousarray(all_rows(len(inputs)).T), strict=True))
     values, care = np.ones((2, 1 << len(inputs), len(outputs)), bool)
     for at, equation in enumerate(equations):
-        with _blaming(text, equation.head):
-            for name in (name for name in equation.declared if name not in known):
-                raise InputError(f"{name} is no input, and no output above this one. Define it first.")
+        if unknown := [name for name in equation.declared if name not in known]:
+            cause = f"{unknown[0]} is no input, and no output above this one. Define it first."
+            raise error_at(text, equation.head.start_pos, cause)
+        own_inputs = equation.declared or inputs
         if _kind(equation.body) == "LISTS":
             with _blaming(text, equation.tokens[0]):
-                values[:, at], care[:, at] = _listed(equation, equation.declared or inputs, known)
+                values[:, at], care[:, at] = _listed(equation, own_inputs, known)
         else:
-            scope = {
-                name: known[name] for name in (*(equation.declared or inputs), *outputs[:at]) if name in known
-            }
+            scope = {name: known[name] for name in (*own_inputs, *outputs[:at]) if name in known}
             values[:, at] = _Evaluation(text, scope, outputs).value(equation.body)
         if care[:, at].all():  # a later equation cannot build on a value that is left open
             known[equation.output] = values[:, at].copy()
@@ -125,8 +108,7 @@ def _outputs(text: str, equations: list[Equation]) -> list[str]:
             cause = f"{equation.output} is defined twice. Give each output its own name."
             raise error_at(text, equation.head.start_pos, cause)
         outputs[equation.output] = None
-    if len(outputs) > MAX_OUTPUTS:
-        raise InputError(f"{len(outputs)} outputs are more than the limit of {MAX_OUTPUTS}.")
+    check_signals((), list(outputs), needs_input=False)
     # Unless it is the fourth segment of a display, a list called d is how some books give don't-cares.
     for above, equation in pairwise(equations):
         is_lists = _kind(above.body) == _kind(equation.body) == "LISTS"

@@ -3,25 +3,18 @@
 import re
 import unicodedata
 from collections.abc import Collection
-from typing import NamedTuple
 
 from nnembed.core.errors import InputError
 
 _MACRON, _OVERLINE = "\u0304", "\u0305"
+_BAR = re.compile(f"[{_MACRON}{_OVERLINE}]")
 _INDEX = r"(?:_?[\d₀-₉]+|\[\d+\])"
 LETTER = rf"[^\W\d_₀-₉]{_INDEX}?"  # one letter, with its index if it has one
 _LONGEST_WORD = 200
 
 
-class Factor(NamedTuple):
-    name: str
-    is_barred: bool = False
-
-
 def without_bars(word: str) -> str:
-    return unicodedata.normalize(
-        "NFC", re.sub(f"[{_MACRON}{_OVERLINE}]", "", unicodedata.normalize("NFD", word))
-    )
+    return unicodedata.normalize("NFC", _BAR.sub("", unicodedata.normalize("NFD", word)))
 
 
 def is_letter(word: str) -> bool:
@@ -30,15 +23,15 @@ def is_letter(word: str) -> bool:
 
 def cut_at_bars(word: str) -> list[str]:
     """The letters that have a bar, and whatever stands between them, all without bars."""
-    marked = re.sub(f"[{_MACRON}{_OVERLINE}]", "¯", unicodedata.normalize("NFD", word))
+    marked = _BAR.sub("¯", unicodedata.normalize("NFD", word))
     pieces = re.split(rf"([^\W\d_₀-₉](?:{_INDEX}¯|¯)[\d₀-₉¯]*)", marked)
     return [unicodedata.normalize("NFC", piece.replace("¯", "")) for piece in pieces if piece]
 
 
-def factors(word: str, known: Collection[str]) -> list[Factor]:
+def factors(word: str, known: Collection[str]) -> list[tuple[str, bool]]:
     """The known names that make up the word, if it can be cut into them in just one way."""
     if word in known:
-        return [Factor(word)]
+        return [(word, False)]
     plain = without_bars(word)
     ways = splits(plain, known)
     if not ways:
@@ -50,21 +43,19 @@ def factors(word: str, known: Collection[str]) -> list[Factor]:
             f"{word} could be {' & '.join(ways[0])}, or {' & '.join(ways[1])}. Write the one you mean."
         )
     # The bars of each character of `plain`.
-    bars = [
-        re.sub(f"[^{_MACRON}{_OVERLINE}]", "", unicodedata.normalize("NFD", character))
-        for character in re.findall(".[\u0300-\u036f]*", word)
-    ]
-    found: list[Factor] = []
+    characters = re.findall(".[\u0300-\u036f]*", word)
+    bars = [_BAR.findall(unicodedata.normalize("NFD", character)) for character in characters]
+    found: list[tuple[str, bool]] = []
     start = 0
     for name in ways[0]:
         own = bars[start : start + len(name)]
         if start and _OVERLINE in bars[start - 1] and _OVERLINE in bars[start]:
-            first = found[-1].name
+            first = found[-1][0]
             raise InputError(
                 f"the bars over {first} and {name} join, so they could be ({first} {name})' or "
                 f"{first}' {name}'. Write the one you mean, or put a space or a dot between the two."
             )
-        found.append(Factor(name, max(map(len, own), default=0) % 2 == 1))
+        found.append((name, max(map(len, own), default=0) % 2 == 1))
         start += len(name)
     return found
 

@@ -75,9 +75,8 @@ def parse(text: str) -> list[Equation]:
         for token in _tokens(text):
             depth += (token == "(") - (token == ")")
             if depth > MAX_NESTING:
-                raise error_at(
-                    text, token.start_pos, f"parentheses nest deeper than the limit of {MAX_NESTING}."
-                )
+                cause = f"parentheses nest deeper than the limit of {MAX_NESTING}."
+                raise error_at(text, token.start_pos, cause)
             parser.feed_token(token)
         equations: list[Tree[Token]] = parser.feed_eof().children  # type: ignore[no-untyped-call]
     except UnexpectedCharacters as error:
@@ -149,20 +148,15 @@ def _could_be_or(comment: str, names: set[str], is_expected: bool) -> bool:
     if not (term := _TERM.match(comment)):
         return False
     word, following = term[0].strip(), comment[term.end() :][:1]
-    if (
-        is_expected
-        or following in (";", "#", "&")
-        or re.search(r"[&*·.∧$!~¬'’′]", word)
-        or without_bars(word) != word
-    ):
+    has_operator = re.search(r"[&*·.∧$!~¬'’′]", word) or without_bars(word) != word
+    if is_expected or has_operator or following in (";", "#", "&"):
         return True
     if following:  # as in "sum = a ^ b  # a + b"
         return is_letter(word) and word not in names
     # A single word is a remark, such as "carry", unless it looks like one of the inputs.
     is_gate = word.lower() in ("and", "or", "not", "xor", "nand", "nor", "xnor")
-    return bool(splits(word.replace(" ", ""), names)) or (
-        not is_gate and bool(re.fullmatch(r"[a-zA-Z]\d*|[A-Z]{2,3}\d*", word))
-    )
+    is_short = not is_gate and re.fullmatch(r"[a-zA-Z]\d*|[A-Z]{2,3}\d*", word)
+    return bool(is_short or splits(word.replace(" ", ""), names))
 
 
 def _wanted(error: UnexpectedToken, depth: int) -> str:

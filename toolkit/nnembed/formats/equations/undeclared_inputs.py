@@ -11,7 +11,7 @@ from nnembed.core.errors import InputError
 from nnembed.core.problem import MAX_INPUTS, MAX_OUTPUTS, check_signals
 from nnembed.formats.equations.products import LETTER, cut_at_bars, is_letter, splits, without_bars
 from nnembed.formats.equations.syntax import Equation, error_at
-from nnembed.formats.machines.next_state import next_name
+from nnembed.formats.tables.next_state import next_name
 
 NEEDS_A_TICK = "A loop needs a tick in it, as in next(q) = d."
 _TEXTBOOK_LETTERS = ("abcdef", "ghijk", "jklmn", "pqrs", "uvwxyz")
@@ -70,9 +70,8 @@ def _folded(name: str) -> str:
 
 def _refuse_letters_as_operators(text: str, tokens: list[Token]) -> None:
     for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
-        if before.type == after.type == "BESIDE" and re.match(
-            r"[vVxXU]\s", text[token.start_pos : after.end_pos]
-        ):
+        is_between_factors = before.type == after.type == "BESIDE"
+        if is_between_factors and re.match(r"[vVxXU]\s", text[token.start_pos : after.end_pos]):
             cause = f"{token} could be an operator, or an input. Write | or &, or declare the inputs."
             raise error_at(text, token.start_pos, cause)
 
@@ -118,9 +117,8 @@ def _likely_factors(word: str, others: Sequence[str], is_textbook: bool, has_and
     if is_letters and (is_short or is_initials or is_indexed):  # st, KD, S0A
         return letters
     parts = re.findall(r"[A-Z][a-z]*\d*", word)
-    return (
-        parts if "".join(parts) == word and not word.isupper() and any(map(is_letter, parts)) else []
-    )  # BCin
+    # A word such as BCin is cut before each of its capitals.
+    return parts if "".join(parts) == word and not word.isupper() and any(map(is_letter, parts)) else []
 
 
 def _is_run(word: str) -> bool:

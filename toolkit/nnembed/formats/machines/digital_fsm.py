@@ -11,7 +11,7 @@ from nnembed.core.machine import UNSPECIFIED, Machine, check_size
 from nnembed.core.problem import Bits, all_rows, check_signals
 from nnembed.formats.equations.equations import read_equations
 from nnembed.formats.machines.transitions import row_text
-from nnembed.formats.sheets.cells import signal_name
+from nnembed.formats.sheets.names import signal_name
 from nnembed.formats.tables.digital import digital_xml
 
 _MOST_TAGS = 200_000
@@ -53,16 +53,14 @@ def read_digital_fsm(text: str) -> Machine:
             if bool(condition) == is_conditional:
                 start, end = (_state(transition, key, len(states)) for key in ("fromState", "toState"))
                 rows = rows_of[condition]
-                for row in np.flatnonzero(taken[start] & rows)[:1]:
+                if len(clashes := np.flatnonzero(taken[start] & rows)):
                     raise InputError(
                         f"two transitions conflict: in state {names[start]}, both apply "
-                        f"{f'with {row_text(inputs, row)}' if is_conditional else 'always'}. "
+                        f"{f'with {row_text(inputs, clashes[0])}' if is_conditional else 'always'}. "
                         f"Tell their conditions apart."
                     )
                 taken[start, rows], successors[start, rows] = True, end
-                shown[start, rows] = [
-                    values[transition].get(*pair) for pair in zip(outputs, own[start], strict=True)
-                ]
+                shown[start, rows] = list(map(values[transition].get, outputs, own[start]))
     machine = Machine(tuple(inputs), tuple(outputs), names, successors, shown == "1", shown != "x")
     return machine.reachable(_start(states))
 
@@ -72,9 +70,7 @@ def _state_names(states: Sequence[Element]) -> tuple[str, ...]:
     names = [signal_name(state.findtext("name", "")) for state in states]
     if all(names) and len(set(names)) == len(names):
         return tuple(names)
-    return tuple(
-        f"{name} {state.findtext('number', '')}".strip() for name, state in zip(names, states, strict=True)
-    )
+    return tuple(f"{name} {states[at].findtext('number', '')}".strip() for at, name in enumerate(names))
 
 
 def _start(states: Sequence[Element]) -> int:
@@ -87,10 +83,8 @@ def _start(states: Sequence[Element]) -> int:
 
 
 def _state(transition: Element, key: str, count: int) -> int:
-    end = transition.find(key)
-    found = re.fullmatch(
-        r"[./]*states/state(?:\[(\d{1,9})\])?", "" if end is None else end.get("reference", "")
-    )
+    reference = "" if (end := transition.find(key)) is None else end.get("reference", "")
+    found = re.fullmatch(r"[./]*states/state(?:\[(\d{1,9})\])?", reference)
     if not found or not 1 <= int(found[1] or 1) <= count:
         raise InputError("a transition joins a state that is never defined. Save it again from Digital.")
     return int(found[1] or 1) - 1
@@ -111,9 +105,8 @@ def _rows(condition: str, inputs: list[str]) -> Bits:
     """Digital's = and != bind tighter than AND, and its # is OR. The rest is as in our own equations."""
     if not condition:
         return np.ones(len(all_rows(len(inputs))), np.bool_)
-    plain = re.sub(
-        _NAME, lambda word: f"i{inputs.index(word[0])}" if word[0] in inputs else word[0], condition
-    )
+    aliases = {name: f"i{at}" for at, name in enumerate(inputs)}
+    plain = re.sub(_NAME, lambda word: aliases.get(word[0], word[0]), condition)
     plain = re.sub(
         rf"({_OPERAND})\s*(!=|==?)\s*({_OPERAND})",
         lambda test: f"({test[1]} {'xor' if test[2] == '!=' else 'xnor'} {test[3]})",

@@ -4,8 +4,8 @@ import re
 
 from nnembed.core.errors import InputError
 from nnembed.core.machine import Machine
-from nnembed.formats.machines.transitions import Transition, machine_of, undefined_state
-from nnembed.formats.tables.pla import Keywords, count_of, names_of
+from nnembed.formats.machines.transitions import Transition, check_successors, machine_of, undefined_state
+from nnembed.formats.tables.pla import Keywords, check_promised, count_of, signal_names
 
 _ANY_STATE = ("*", "-", "ANY")
 
@@ -21,11 +21,9 @@ def read_kiss2(text: str) -> Machine:
             keywords[first.lower()] = (number, rest)
         elif first and keywords:  # or it is a title
             rows.append((number, [first, *rest]))
-    inputs, outputs = names_of(keywords, ".i", ".ilb", "x"), names_of(keywords, ".o", ".ob", "y")
+    inputs, outputs = signal_names(keywords)
     transitions = [_transition(line, words, len(inputs), len(outputs)) for line, words in rows]
-    if ".p" in keywords and (due := count_of(keywords, ".p")) > len(rows):
-        cause = f".p promises {due} transitions, but {len(rows)} follow. If none is lost, correct it."
-        raise InputError(cause, line=keywords[".p"][0])
+    check_promised(keywords, len(rows), "transitions")
 
     defined = list(dict.fromkeys(each.state for each in transitions if each.state))
     states = list(dict.fromkeys([*defined, *(each.successor for each in transitions if each.successor)]))
@@ -35,11 +33,10 @@ def read_kiss2(text: str) -> Machine:
         )
     # A state that .s counts may be one of which nothing is asked.
     if ".s" not in keywords or count_of(keywords, ".s") != len(states):
-        for each in (each for each in transitions if each.successor in states[len(defined) :]):
-            raise undefined_state(each, defined)
+        check_successors(transitions, defined)
     number, words = keywords.get(".r", (0, states[:1]))
     if (start := " ".join(words)) not in states:
-        raise undefined_state(Transition(number, None, "", start, ""), defined)
+        raise undefined_state(start, defined, number)
     return machine_of(inputs, outputs, states, transitions)[0].reachable(states.index(start))
 
 
@@ -58,6 +55,5 @@ def _transition(line: int, words: list[str], input_count: int, output_count: int
         if not re.fullmatch(f"[-01xX2]{{{count}}}", digits):
             raise InputError(f"the {side} must be {count} of 0, 1 and -, not {digits[:70]!r}.", line=line)
     present, following = (None if name in _ANY_STATE else name for name in (state, successor))
-    return Transition(
-        line, present, re.sub("[xX2]", "-", condition), following, re.sub("[xX2]", "-", outputs)
-    )
+    as_dashes = str.maketrans("xX2", "---")
+    return Transition(line, present, condition.translate(as_dashes), following, outputs.translate(as_dashes))

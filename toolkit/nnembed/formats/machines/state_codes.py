@@ -1,7 +1,6 @@
 """Reads the codes that a state table gives its states, in a column of their own or as the states' names."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +9,9 @@ from nnembed.core.errors import InputError
 from nnembed.core.machine import Machine
 from nnembed.core.problem import MAX_INPUTS, Bits
 from nnembed.formats.machines.transitions import Transition
-from nnembed.formats.sheets.signal_columns import Column, listed_names, word_digits, word_names
+from nnembed.formats.sheets.cells import word_digits
+from nnembed.formats.sheets.names import listed_names, word_names
+from nnembed.formats.sheets.signal_columns import Column
 
 _CODE = r"(?:state[ _-]?)?(?:binary code|code|encoding|assignment)"
 _CODE_HEADING = re.compile(rf"(?i)(?:(?:present|current)[ _-]?)?{_CODE}(?: ?\((.+)\)| (.+))?")
@@ -18,7 +19,7 @@ _CODE_HEADING = re.compile(rf"(?i)(?:(?:present|current)[ _-]?)?{_CODE}(?: ?\((.
 _FLIP_FLOPS = re.compile(r"(?i)(?:q\d+[ ,]*){2,}")
 _NEXT_CODE_HEADING = re.compile(rf"(?i)(?:next[ _-]?)?{_CODE}(?: ?\(.+\))?")
 
-States = Sequence[str | None]  # Each line has one state, and None stands for any state.
+States = list[str | None]  # Each line has one state, and None stands for any state.
 
 
 def is_code_column(column: Column, states: States, is_left: bool) -> bool:
@@ -62,18 +63,12 @@ def with_codes(
         if state not in numbers:
             line = column.lines[states.index(state)]
             raise InputError(f"the state {state} has no code. Give it one.", line=line)
-    for line, state, cell in zip(
-        column.lines, successors, next_column.cells if next_column else (), strict=False
-    ):
-        digits = word_digits(cell) or cell
-        if (
-            state
-            and cell
-            and (digits.lstrip("0") or "0") != format(numbers[state], "b" if base == 2 else "d")
-        ):
-            raise InputError(
-                f"{cell[:40]!r} is not the code of the next state, {state}. Correct it.", line=line
-            )
+    if next_column:
+        for line, state, cell in zip(column.lines, successors, next_column.cells, strict=True):
+            digits = (word_digits(cell) or cell).lstrip("0") or "0"
+            if state and cell and digits != format(numbers[state], "b" if base == 2 else "d"):
+                cause = f"{cell[:40]!r} is not the code of the next state, {state}. Correct it."
+                raise InputError(cause, line=line)
 
     width = max(map(len, cells)) if base == 2 else max(numbers.values()).bit_length()
     if width + len(machine.inputs) > MAX_INPUTS:
@@ -84,8 +79,8 @@ def with_codes(
     found = _CODE_HEADING.fullmatch(column.heading)
     listed = (found[1] or found[2] or "") if found else column.heading
     names = listed_names(listed, width) or word_names("code", width)
-    for name in set(names) & {*machine.inputs, *machine.outputs}:
-        raise InputError(f"a signal and a bit of the states' codes are both named {name!r}. Rename one.")
+    if both := [name for name in names if name in (*machine.inputs, *machine.outputs)]:
+        raise InputError(f"a signal and a bit of the states' codes are both named {both[0]!r}. Rename one.")
     codes = _by_bit(names, [f"{numbers[state]:0{width}b}" for state in machine.states])
     return replace(machine, codes=codes, keeps_codes=True)
 
@@ -101,14 +96,10 @@ def with_state_bits(
     width = len(states[0])
     if not all(re.fullmatch(f"[01]{{{width}}}", state) for state in states) or (outputs and not names):
         if len(names) > 1:
-            state, line = next(
-                (each.state, each.line)
-                for each in transitions
-                if each.state and not re.fullmatch(f"[01]{{{len(names)}}}", each.state)
-            )
-            raise InputError(
-                f"the state {state!r} is not {len(names)} digits of 0 and 1. Correct it.", line=line
-            )
+            code = re.compile(f"[01]{{{len(names)}}}")
+            odd = next(each for each in transitions if each.state and not code.fullmatch(each.state))
+            cause = f"the state {odd.state!r} is not {len(names)} digits of 0 and 1. Correct it."
+            raise InputError(cause, line=odd.line)
         return {}, outputs, transitions
     if len(names) != width:
         if len(names) > 1:
@@ -116,14 +107,10 @@ def with_state_bits(
                 f"the header names {len(names)} state bits, and the states have {width}. Correct one."
             )
         names = word_names(names[0] if names else "q", width)
-    shown = [
-        Transition(0, state, "-" * len(transitions[0].condition), None, state, False) for state in states
-    ]
-    transitions = [
-        *(each._replace(outputs=each.outputs + "-" * len(outputs)) for each in shown),
-        *(each._replace(outputs="-" * width + each.outputs) for each in transitions),
-    ]
-    return _by_bit(names, states), [*names, *outputs], transitions
+    any_inputs, any_outputs = "-" * len(transitions[0].condition), "-" * len(outputs)
+    shown = [Transition(0, state, any_inputs, None, state + any_outputs, has_next=False) for state in states]
+    widened = [each._replace(outputs="-" * width + each.outputs) for each in transitions]
+    return _by_bit(names, states), [*names, *outputs], shown + widened
 
 
 def _by_bit(names: list[str], codes: list[str]) -> dict[str, Bits]:

@@ -2,21 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nnembed.core.errors import InputError
 from nnembed.core.options import Options
-from nnembed.formats.machines.state_codes import is_code_column, is_next_code_column
-from nnembed.formats.machines.state_header import OUTPUT_HEADING, StateHeader
+from nnembed.formats.machines.state_codes import States, is_code_column, is_next_code_column
+from nnembed.formats.machines.state_header import StateHeader
+from nnembed.formats.machines.state_headings import OUTPUT_HEADING, output_name
 from nnembed.formats.machines.transitions import MAX_LINES
-from nnembed.formats.sheets.sheet import Row
-from nnembed.formats.sheets.signal_columns import (
-    Column,
-    column_title,
-    passed_over,
-    unnamed_column,
-    word_names,
-)
+from nnembed.formats.sheets.names import word_names
+from nnembed.formats.sheets.sheet import Row, padded
+from nnembed.formats.sheets.signal_columns import Column, columns_under, passed_over
 
 _BEFORE_OUTPUTS = re.compile(r"/|,(?=[-01xXHL, ]{1,200}$)")
 _MOST_CELLS = 100 * MAX_LINES
@@ -58,10 +54,7 @@ def columns_of(header: StateHeader, body: list[Row]) -> list[Column]:
     width = max([len(header.headings), *(len(row.cells) for row in body)])
     if width * len(body) > _MOST_CELLS:
         raise InputError(f"has more cells than the limit of {_MOST_CELLS:,}.")
-    names = [heading.name for heading in header.headings] + [""] * (width - len(header.headings))
-    cells = [row.cells + [""] * (width - len(row.cells)) for row in body]
-    lines = [row.line for row in body]
-    return [Column(name, [each[at] for each in cells], lines) for at, name in enumerate(names)]
+    return columns_under(padded([heading.name for heading in header.headings], width), body)
 
 
 def cell_parts(cell: str) -> tuple[str, str]:
@@ -71,16 +64,15 @@ def cell_parts(cell: str) -> tuple[str, str]:
     return cell[: mark.start()].strip(), "".join(cell[mark.end() :].replace(",", " ").split())
 
 
-def roles_of(
-    header: StateHeader, columns: list[Column], present: list[str | None], options: Options
-) -> Roles:
+def roles_of(header: StateHeader, columns: list[Column], present: States, options: Options) -> Roles:
     """Unless they are named, the inputs are to the left of the next state, and the outputs to its right."""
     roles = Roles([], [], None, None, [])
     first_next, state_columns = min(header.following[0].columns), set(header.state_columns)
+    has_inputs_at_left = not (header.has_conditions or "inputs" in options)
     for at, column in enumerate(columns):
         if at in state_columns or column.is_gap:
             continue
-        title, is_left = column_title(column.heading, at), at < first_next
+        title, is_left = column.title, at < first_next
         is_input = _is_named(column, options.get("inputs", ()))
         is_output = _is_named(column, options.get("outputs", ()))
         has_condition = at < len(header.headings) and bool(header.headings[at].condition)
@@ -98,22 +90,19 @@ def roles_of(
             roles.notes.append(passed_over(title, "holds no bits"))
         elif at < header.present[0] and column.numbers_rows(is_first=True):
             roles.notes.append(passed_over(title, "numbers the rows"))
-        elif column.heading in ("", "|"):
+        elif not column.is_named:
             filled = next(line for line, cell in zip(column.lines, column.cells, strict=True) if cell)
-            raise unnamed_column(at, filled)
-        elif is_left and not (
-            header.has_conditions or "inputs" in options or OUTPUT_HEADING.fullmatch(column.heading)
-        ):
+            raise column.unnamed_error(filled)
+        elif is_left and has_inputs_at_left and not OUTPUT_HEADING.fullmatch(column.heading):
             roles.inputs.append(at)
         else:
             roles.outputs.append(at)
             if "outputs" in options:
                 roles.notes.append(passed_over(title, "--outputs does not name"))
-    roles.notes = list(dict.fromkeys(roles.notes))
-    return roles
+    return replace(roles, notes=list(dict.fromkeys(roles.notes)))
 
 
-def _refuse_code_as_input(column: Column, states: list[str | None], options: Options) -> None:
+def _refuse_code_as_input(column: Column, states: States, options: Options) -> None:
     """Refuses a column called "code" that may be an input, as in a lock that awaits one in each state."""
     is_open = "missing" in options and "inputs" not in options and len(set(states)) == len(states)
     if is_open and column.heading.lower() == "code":
@@ -127,6 +116,6 @@ def _is_named(column: Column, wanted: Sequence[str]) -> bool:
     """Tells whether an option names the column, or one of its bits."""
     if not wanted:
         return False
-    heading = found[1] or "y" if (found := OUTPUT_HEADING.fullmatch(column.heading)) else column.heading
+    heading = output_name(column.heading)
     own = {name.casefold() for name in (column.heading, heading, *word_names(heading, column.width))}
     return any(name.casefold() in own for name in wanted)

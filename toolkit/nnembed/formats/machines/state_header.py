@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from nnembed.core.errors import InputError, blaming
-from nnembed.formats.machines.next_state import marked_bits, next_name, untimed
 from nnembed.formats.machines.state_headings import (
     NEXT_TITLES,
     STATE_TITLES,
@@ -18,16 +17,18 @@ from nnembed.formats.machines.state_headings import (
     find_title,
     header_rows,
     is_only_a_condition,
+    joined_heading,
     split_condition,
     title_and_names,
     title_and_outputs,
+    title_of,
 )
-from nnembed.formats.sheets.cells import TRUTH, meaning, signal_name
+from nnembed.formats.sheets.cells import is_bit, word_digits
+from nnembed.formats.sheets.names import listed_names, signal_name
 from nnembed.formats.sheets.sheet import Row
-from nnembed.formats.sheets.signal_columns import listed_names, word_digits
+from nnembed.formats.tables.next_state import marked_bits, next_name, untimed
 
 _IN_FULL = re.compile(r"(?i)(present|current)[ _-]?state/(next|new)[ _-]?state")
-OUTPUT_HEADING = re.compile(r"(?i)(?:present )?outputs?\b ?(.*)")
 _HEADER_WITHIN = 20  # The header must begin within this many rows.
 
 
@@ -122,9 +123,7 @@ def _squeezed(heading: str) -> str:
 def _marked_state(cells: list[str], near: list[str]) -> int | None:
     """Finds the column of the present state, such as AB, from a heading such as A+B+ near it."""
     names = [_squeezed(cell) for cell in cells]
-    for bits in filter(
-        None, (marked_bits(title_and_outputs(split_condition(cell).name)[0]) for cell in dict.fromkeys(near))
-    ):
+    for bits in filter(None, (marked_bits(title_of(cell)) for cell in dict.fromkeys(near))):
         places = [at for at, name in enumerate(names) if _is_state_of(name, bits)]
         if places and (len(places) == len(bits) or names[places[0]] not in bits):
             return places[0]
@@ -143,7 +142,7 @@ def _before_conditions(cells: list[str], below: list[Row]) -> int | None:
         return None
     states = {cell_at(row.cells, places[0] - 1) for row in below}
     successors = {title_and_outputs(cell_at(row.cells, at))[0] for row in below for at in places}
-    return places[0] - 1 if any(meaning(each) not in TRUTH for each in states & successors - {""}) else None
+    return places[0] - 1 if any(not is_bit(each) for each in states & successors - {""}) else None
 
 
 def _header(top: list[Row], at: int, place: int) -> StateHeader | None:
@@ -153,8 +152,8 @@ def _header(top: list[Row], at: int, place: int) -> StateHeader | None:
     stacks = column_headings(tiers, place)
     if not (candidates := _next_columns(stacks, place, title)):
         return None
-    inputs = {name for each in candidates for name in _heading(stacks[each]).condition}
-    headings = [_heading(stack, inputs) for stack in stacks]
+    inputs = {name for each in candidates for name in joined_heading(stacks[each]).condition}
+    headings = [joined_heading(stack, inputs) for stack in stacks]
     next_title, slashed = title_and_outputs(_span(stacks[candidates[0]]))
     groups: dict[str, NextState] = {}
     for column in candidates:
@@ -195,16 +194,14 @@ def _next_columns(stacks: list[list[str]], place: int, title: str) -> list[int]:
     """Finds the columns that are headed as the next state or, failing that, only with conditions."""
 
     def is_next(column: int) -> bool:
-        titles = [title_and_outputs(split_condition(cell).name)[0] for cell in stacks[column]]
+        titles = [title_of(cell) for cell in stacks[column]]
         is_marked = any(_is_state_of(_squeezed(title), marked_bits(each)) for each in titles)
         return is_marked or find_title(NEXT_TITLES, titles) is not None
 
     others = [at for at, stack in enumerate(stacks) if at != place and stack]
-    conditional = [at for at in others if _heading(stacks[at]).condition]
+    conditional = [at for at in others if joined_heading(stacks[at]).condition]
     if titled := list(filter(is_next, conditional)):
-        first = titled[
-            find_title(NEXT_TITLES, [title_and_outputs(_span(stacks[at]))[0] for at in titled]) or 0
-        ]
+        first = titled[find_title(NEXT_TITLES, [title_of(stacks[at][0]) for at in titled]) or 0]
         return [at for at in titled if _span(stacks[at]) == _span(stacks[first])]
     untitled = [at for at in conditional if any(map(is_only_a_condition, stacks[at]))]
     untitled = [at for at in untitled if _span(stacks[at]) == _span(stacks[untitled[0]])]
@@ -233,20 +230,6 @@ def _bits_of_a_word(present: list[str], following: list[str], cell: str) -> tupl
 
 def _span(stack: list[str]) -> str:
     return split_condition(stack[0]).name
-
-
-def _heading(stack: list[str], inputs: set[str] | None = None) -> Heading:
-    """Joins a column's headings into a name and a condition.
-
-    Only a setting of one of the `inputs` is a condition, so "LED (on=1)" is a name.
-    """
-    name, condition = "", Condition()
-    for cell in stack:
-        found = split_condition(cell)
-        if inputs is not None and not found.condition.keys() <= inputs:
-            found = Heading(cell, {})
-        name, condition = found.name or name, condition | found.condition
-    return Heading(name, condition)
 
 
 def _paired(

@@ -4,11 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nnembed.formats.machines.next_state import marked_bits
-from nnembed.formats.sheets.cells import TRUTH, meaning, signal_name
+from nnembed.formats.sheets.cells import EITHER, is_bit, meaning, word_digits
+from nnembed.formats.sheets.names import numbered_bits, signal_name
 from nnembed.formats.sheets.sheet import Row
-from nnembed.formats.sheets.signal_columns import word_digits
-from nnembed.formats.tables.cubes import EITHER
+from nnembed.formats.tables.next_state import marked_bits
 
 # The second pattern of each pair is an everyday word, which may well be the name of a signal.
 STATE_TITLES = (
@@ -28,6 +27,7 @@ NEXT_TITLES = (
 _TITLE_WITH_NAMES = re.compile(
     r"(?i)((?:present|current|next)[ _-]?state)(?: ?[(（]([^=]+)[)）]| (?!.*[a-z]{4})([a-z][^=/]*))"
 )
+OUTPUT_HEADING = re.compile(r"(?i)(?:present )?outputs?\b ?(.*)")
 _SETTING = re.compile(r"(?<![^\s=,;:&()])([^\s=,;:&()]++) ?= ?([01]+|[HL])\b")
 
 Condition = dict[str, str]  # A condition has a value for each input that it names.
@@ -92,17 +92,41 @@ def title_and_outputs(heading: str) -> tuple[str, str]:
     return title.strip(), outputs.strip()
 
 
+def title_of(heading: str) -> str:
+    """Returns a heading without its condition and its outputs, as "NS" for "NS/z, x=0"."""
+    return title_and_outputs(split_condition(heading).name)[0]
+
+
+def output_name(heading: str) -> str:
+    """Returns z for "Output z", y for a bare "Output", and any other heading as it is."""
+    return found[1] or "y" if (found := OUTPUT_HEADING.fullmatch(heading)) else heading
+
+
 def split_condition(cell: str) -> Heading:
     """Parts a heading into its name and its condition, in which ab=01 stands for a=0 b=1."""
     condition: Condition = {}
     for name, digits in _SETTING.findall(cell):
         parts = re.findall(r"\D\d*", name) if len(digits) > 1 else [name]
-        names = parts if len(parts) == len(digits) else [f"{name}{at}" for at in reversed(range(len(digits)))]
+        names = parts if len(parts) == len(digits) else numbered_bits(name, len(digits))
         condition |= zip(names, digits, strict=True)
     if not condition:
         return Heading(cell, {})
     rest = re.sub(r"\([\s,&]*\)|\b(if|when|for|and)\b|[&:;]", " ", _SETTING.sub("", cell))
     return Heading(" ".join(rest.split()).strip(", "), condition)
+
+
+def joined_heading(stack: list[str], inputs: set[str] | None = None) -> Heading:
+    """Joins a column's headings into a name and a condition.
+
+    Only a setting of one of the `inputs` is a condition, so "LED (on=1)" is a name.
+    """
+    name, condition = "", Condition()
+    for cell in stack:
+        found = split_condition(cell)
+        if inputs is not None and not found.condition.keys() <= inputs:
+            found = Heading(cell, {})
+        name, condition = found.name or name, condition | found.condition
+    return Heading(name, condition)
 
 
 def is_only_a_condition(cell: str) -> bool:
@@ -125,7 +149,7 @@ def _spelled_out(cells: list[str], may_be_bare: bool, above: Sequence[str] = ())
 
 
 def _next_place(tiers: list[list[str]]) -> int | None:
-    titles = [title_and_outputs(split_condition(title_and_names(cell)[0]).name)[0] for cell in tiers[0]]
+    titles = [title_of(title_and_names(cell)[0]) for cell in tiers[0]]
     if (place := find_title(NEXT_TITLES, titles)) is not None:
         return place
     return next((at for at, title in enumerate(titles) if marked_bits(title)), None)
@@ -147,10 +171,9 @@ def _conditions(cells: list[str], tiers: list[list[str]], place: int, last: list
         may_be_bare = is_spanned and (not state or cell_at(cells, following or 0).isdigit())
         spelled = _spelled_out(cells, may_be_bare, tiers[-1])
         return spelled if spelled != cells and not any(map(_SETTING.search, tiers[-1])) else None
-    is_untitled = following is None and len(settings) > 1 and meaning(state) not in TRUTH
-    is_header = (
-        following in settings or is_short or is_untitled or not (state or cell_at(cells, following or 0))
-    )
+    is_untitled = following is None and len(settings) > 1 and not is_bit(state)
+    has_no_states = not (state or cell_at(cells, following or 0))
+    is_header = following in settings or is_short or is_untitled or has_no_states
     return _spelled_out(cells, may_be_bare=False) if is_header else None
 
 
@@ -163,14 +186,13 @@ def _names(rows: list[Row], tiers: list[list[str]], place: int) -> list[str] | N
     if not any(pair) or find_title(STATE_TITLES[:1], pair) == 0:
         return cells
     below = [cell_at(row.cells, at) for row in rows[1:] for at in (place, following)]
-    are_bits = 2 * sum(meaning(cell) in TRUTH or bool(word_digits(cell)) for cell in below) > len(below)
+    are_bits = 2 * sum(is_bit(cell) or bool(word_digits(cell)) for cell in below) > len(below)
     states = {cell_at(row.cells, place) for row in rows[1:]}
-    anywhere = {
-        title_and_outputs(cell)[0] for row in rows[1:] for cell in row.cells if meaning(cell) != EITHER
-    }
+    lower = {cell for row in rows[1:] for cell in row.cells}
+    anywhere = {title_and_outputs(cell)[0] for cell in lower if meaning(cell) != EITHER}
     is_a_state = any(cell in states or cell in anywhere for cell in pair if cell)
-    has_digits = any(re.match(r"[-+]?\d", cell) for row in rows[1:] for cell in row.cells)
-    is_like_the_rest = not has_digits and all(meaning(cell) in TRUTH for cell in pair)
+    has_digits = any(re.match(r"[-+]?\d", cell) for cell in lower)
+    is_like_the_rest = not has_digits and all(is_bit(cell) for cell in pair)
     return cells if are_bits and not is_a_state and not is_like_the_rest else None
 
 

@@ -12,23 +12,16 @@ from nnembed.core.errors import InputError
 from nnembed.core.machine import MAX_STATES, Machine
 from nnembed.core.options import Options
 from nnembed.core.spec import Spec
-from nnembed.formats.machines.next_state import unreached_notes
-from nnembed.formats.machines.state_codes import with_codes, with_state_bits
+from nnembed.formats.machines.state_codes import States, with_codes, with_state_bits
 from nnembed.formats.machines.state_columns import cell_parts, columns_of, roles_of
-from nnembed.formats.machines.state_header import OUTPUT_HEADING, StateHeader
-from nnembed.formats.machines.state_headings import Condition
-from nnembed.formats.machines.transitions import Transition, machine_of, row_text, undefined_state
-from nnembed.formats.options import positions, with_bits
-from nnembed.formats.sheets.cells import meaning, signal_name
+from nnembed.formats.machines.state_header import StateHeader
+from nnembed.formats.machines.state_headings import OUTPUT_HEADING, Condition, output_name
+from nnembed.formats.machines.transitions import Transition, check_successors, machine_of, row_text
+from nnembed.formats.sheets.cells import EITHER, OFF, TRUTH_OF, Codes, active_high, meaning
+from nnembed.formats.sheets.names import listed_names, signal_name, signal_positions, word_names
 from nnembed.formats.sheets.sheet import Row
-from nnembed.formats.sheets.signal_columns import (
-    TRUTH_OF,
-    Column,
-    active_high,
-    listed_names,
-    word_names,
-)
-from nnembed.formats.tables.cubes import EITHER, OFF, Codes
+from nnembed.formats.sheets.signal_columns import Column
+from nnembed.formats.tables.next_state import unreached_notes
 
 _ANY_STATE = ("*", "-", "–", "—")
 _START_ARROW = re.compile(r"^(→|->|=>|⇒) ?")
@@ -51,7 +44,7 @@ def read_state_table(header: StateHeader, body: list[Row], options: Options) -> 
     columns = columns_of(header, body)
     present, following, outputs = _states(header, columns, options)
     roles = roles_of(header, columns, present, options)
-    inputs = [_signals(columns[at], {}, None) for at in roles.inputs]
+    inputs = [_signals(columns[at], {}) for at in roles.inputs]
     outputs += [_output(header, at, columns[at], following, options) for at in roles.outputs]
     _refuse_repeated_outputs(outputs, header.line)
     outputs += _unlisted_outputs(outputs, [each.condition for each in header.following], options, header.line)
@@ -69,8 +62,7 @@ def read_state_table(header: StateHeader, body: list[Row], options: Options) -> 
         next_codes = columns[roles.next_code] if roles.next_code is not None else None
         machine = with_codes(machine, columns[roles.code], present, next_codes, following[0])
     if "inputs" in options:
-        named = with_bits(options["inputs"], input_names)
-        machine = machine.reordered(positions(named, input_names, "input"))
+        machine = machine.reordered(signal_positions(options["inputs"], input_names, "input"))
 
     in_headings = np.array([meaning(value) for each in header.following for value in each.condition.values()])
     signals = active_high(input_names, [in_headings, *(each.codes for each in inputs)])
@@ -79,7 +71,7 @@ def read_state_table(header: StateHeader, body: list[Row], options: Options) -> 
     return Spec("", reached, signals=signals, notes=(*roles.notes, *unreached_notes(machine.states, reached)))
 
 
-def _start_first(present: list[str | None], column: Column) -> list[str]:
+def _start_first(present: States, column: Column) -> list[str]:
     """Lists the states in the table's order, but for one with an arrow, which is moved to the front."""
     pairs = zip(present, column.cells, strict=True)
     starts = list(dict.fromkeys(state for state, cell in pairs if state and _START_ARROW.match(cell)))
@@ -99,8 +91,8 @@ def _names(columns: list[_Signals]) -> list[str]:
 def _transitions(
     header: StateHeader,
     lines: list[int],
-    present: list[str | None],
-    following: list[list[str | None]],
+    present: States,
+    following: list[States],
     inputs: list[_Signals],
     outputs: list[_Signals],
 ) -> list[Transition]:
@@ -114,16 +106,15 @@ def _transitions(
             conditions.append(each.condition)
     in_columns, transitions = _digits([each.codes for each in inputs], len(lines)), []
     for at, condition in enumerate(conditions):
-        cube = "".join(_digit(condition.get(name, "-")) for name in header.inputs)
+        cube = "".join("01-"[TRUTH_OF[meaning(condition.get(name, "-"))]] for name in header.inputs)
         results = np.full((len(lines), len(names)), EITHER, np.uint8)
         for each in outputs:
             if each.condition == condition:
                 results[:, [names.index(name) for name in each.names]] = each.codes
         has_next = at < len(following)
         successors = following[at] if has_next else [None] * len(lines)
-        for line, state, given, successor, digits in zip(
-            lines, present, in_columns, successors, _digits([results], len(lines)), strict=True
-        ):
+        rows = zip(lines, present, in_columns, successors, _digits([results], len(lines)), strict=True)
+        for line, state, given, successor, digits in rows:
             transitions.append(Transition(line, state, given + cube, successor, digits, has_next))
     return sorted(transitions, key=lambda each: each.line)
 
@@ -138,10 +129,7 @@ def _machine(
 ) -> Machine:
     if not states:
         raise InputError("has no states below its header.", line=header.line)
-    known = {*states, None}
-    for each in transitions:
-        if each.successor not in known:
-            raise undefined_state(each, states)
+    check_successors(transitions, states)
     bits, outputs, transitions = with_state_bits(header.bits, states, outputs, transitions)
     if not outputs and inputs and not header.has_conditions and "inputs" not in options:
         raise InputError(
@@ -171,13 +159,11 @@ def _machine(
 
 def _states(
     header: StateHeader, columns: list[Column], options: Options
-) -> tuple[list[str | None], list[list[str | None]], list[_Signals]]:
+) -> tuple[States, list[States], list[_Signals]]:
     """Reads each line's state, its next state under each condition, and any outputs in those cells."""
     lines, present, last = columns[0].lines, [], ""
     written = [_START_ARROW.sub("", cell) for cell in _joined([columns[at] for at in header.present])]
-    is_coded = all(re.fullmatch(r"[-*01xX ]*", cell) for cell in written) and any(
-        map(str.isdigit, "".join(written))
-    )
+    is_coded = re.fullmatch(r"[-*xX ]*+[01][-*01xX ]*", "".join(written))
     bit_count = max(len(header.bits), 1) if is_coded else 0
     for line, cell in zip(lines, written, strict=True):
         last = cell or last  # A state may be written only once, beside the first of its lines.
@@ -206,7 +192,7 @@ def _states(
             results.append(digits)
         following.append(successors)
         for at, name in enumerate(_slashed_names(header.slashed, width)):
-            outputs.append(_signals(Column(name, [each[at] for each in results], lines), condition, None))
+            outputs.append(_signals(Column(name, [each[at] for each in results], lines), condition))
     return present, following, outputs
 
 
@@ -215,11 +201,9 @@ def _joined(columns: list[Column]) -> Sequence[str]:
     if len(columns) == 1:
         return columns[0].cells
     filled = [any(cells) for cells in zip(*(column.cells for column in columns), strict=True)]
-    bits = [
-        replace(each, cells=[cell if any_ else "-" for cell, any_ in zip(each.cells, filled, strict=True)])
-        for each in columns
-    ]
-    codes = _digits([each.bits() for each in bits], len(filled))
+    dashed = ([cell if filled[at] else "-" for at, cell in enumerate(each.cells)] for each in columns)
+    bits = [replace(each, cells=cells).bits() for each, cells in zip(columns, dashed, strict=True)]
+    codes = _digits(bits, len(filled))
     return [code if is_filled else "" for code, is_filled in zip(codes, filled, strict=True)]
 
 
@@ -251,18 +235,18 @@ def _slashed_names(title: str, width: int) -> list[str]:
     return listed_names(title, width) or [f"y{at}" for at in range(width)]
 
 
-def _signals(column: Column, condition: Condition, blank: int | None) -> _Signals:
+def _signals(column: Column, condition: Condition, blank: int | None = None) -> _Signals:
     codes = column.bits(blank)
     return _Signals(word_names(column.heading, codes.shape[1]), codes, condition)
 
 
 def _output(
-    header: StateHeader, at: int, column: Column, following: list[list[str | None]], options: Options
+    header: StateHeader, at: int, column: Column, following: list[States], options: Options
 ) -> _Signals:
     """Reads an output's column. An empty cell is missing, unless the next state beside it is a don't-care."""
     condition = header.headings[at].condition
-    if header.has_conditions and (found := OUTPUT_HEADING.fullmatch(column.heading)):
-        column = replace(column, heading=found[1] or "y")
+    if header.has_conditions:
+        column = replace(column, heading=output_name(column.heading))
     for each, successors in zip(header.following, following, strict=True):
         if each.condition == condition:
             pairs = zip(column.cells, successors, strict=True)
@@ -309,10 +293,6 @@ def _unlisted_outputs(
 
 def _condition_text(condition: Condition) -> str:
     return " ".join(f"{name}={value}" for name, value in condition.items())
-
-
-def _digit(value: str) -> str:
-    return "01-"[TRUTH_OF[meaning(value)]]
 
 
 def _digits(columns: list[Codes], row_count: int) -> list[str]:

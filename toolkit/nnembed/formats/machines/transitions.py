@@ -62,12 +62,19 @@ def row_text(inputs: Sequence[str], row: int) -> str:
     return " ".join(f"{name}={bit:d}" for name, bit in zip(inputs, row_bits(row, len(inputs)), strict=True))
 
 
-def undefined_state(transition: Transition, defined: Sequence[str]) -> InputError:
-    name = transition.successor or ""
+def check_successors(transitions: Sequence[Transition], defined: Sequence[str]) -> None:
+    """Raises InputError if a transition leads to a state that is not among the `defined` ones."""
+    known = set(defined)
+    for each in transitions:
+        if each.successor is not None and each.successor not in known:
+            raise undefined_state(each.successor, defined, each.line)
+
+
+def undefined_state(name: str, defined: Sequence[str], line: int) -> InputError:
     return InputError(
         f"the state {name!r} is never defined: no line says what it does. Add one, or correct the name. "
         f"{choices(name, defined[:40])}",
-        line=transition.line,
+        line=line,
     )
 
 
@@ -91,9 +98,7 @@ def _conflict(
             what = f"sets {outputs[places[0]]} to {later.outputs[places[0]]}, and line {other.line} does not"
         else:
             continue
-        row = "".join(
-            max(pair).replace("-", "0") for pair in zip(other.condition, later.condition, strict=True)
-        )
+        row = "".join(map(max, other.condition, later.condition)).replace("-", "0")
         when = f" with {row_text(inputs, int(row, 2))}" if row else ""
         state = f"state {later.state or other.state}" if later.state or other.state else "every state"
         return InputError(

@@ -6,11 +6,9 @@ from fractions import Fraction
 
 from nnembed.core.errors import InputError
 from nnembed.core.machine_model import Stored
-from nnembed.core.options import ActivationName
-from nnembed.formats.machines.next_state import next_name
-from nnembed.formats.project.hand_network import WrittenUnit
+from nnembed.formats.project.hand_network import RELU_MOST, WrittenUnit
+from nnembed.formats.tables.next_state import next_name
 
-_MOST = 255  # that a relu unit holds
 _LEAK_BITS = 8
 
 
@@ -40,9 +38,8 @@ def potential_name(neuron: str) -> str:
 def remembered_units(written: Sequence[TimedUnit]) -> set[str]:
     """Each becomes two signals: `q`, which holds its value from the last tick, and the unit `next(q)`."""
     read = {name for each in written for name in each.previous}
-    return {
-        each.unit.name for each in written if each.unit.name in read or each.spiking or each.start is not None
-    }
+    own = {each.unit.name for each in written if each.spiking or each.start is not None}
+    return own | (read & {each.unit.name for each in written})
 
 
 def plain_units(timed: TimedUnit, remembered: set[str]) -> tuple[list[WrittenUnit], dict[str, Stored]]:
@@ -63,38 +60,31 @@ def _neuron(unit: WrittenUnit, spiking: Spiking, start: int) -> tuple[list[Writt
         raise InputError(
             f"the neuron {name!r} works in integers, so its weights, bias and threshold must be whole."
         )
-    if not (0 <= start < threshold <= _MOST and spiking.refractory < _MOST):
+    if not (0 <= start < threshold <= RELU_MOST and spiking.refractory < RELU_MOST):
         raise InputError(
-            f"the neuron {name!r} needs a threshold from 1 to {_MOST}, a start from 0 to below that, and a "
-            f"refractory time below {_MOST}."
+            f"the neuron {name!r} needs a threshold from 1 to {RELU_MOST}, a start from 0 to below that, "
+            f"and a refractory time below {RELU_MOST}."
         )
     if leak < 0 or (leak > 1 and leak.denominator > 1):
         raise InputError(f"the leak of {name!r} must be a whole number, or a share such as 0.25.")
     charge, potential, rest, spike = f"charge({name})", potential_name(name), f"rest({name})", next_name(name)
 
-    def made(
-        name: str,
-        weights: Mapping[str, Fraction | int],
-        bias: Fraction | int,
-        activation: ActivationName = "relu",
-        shift: int = 0,
-    ) -> WrittenUnit:
+    def relu(name: str, weights: Mapping[str, Fraction | int], bias: Fraction | int) -> WrittenUnit:
         terms = {source: Fraction(weight) for source, weight in weights.items() if weight}
-        return WrittenUnit(name, terms, Fraction(bias), activation, "at-or-above", shift)
+        return WrittenUnit(name, terms, Fraction(bias), "relu", "at-or-above")
 
     # Enough to outweigh all else, whatever the sources hold.
-    block = _MOST * sum(map(abs, unit.weights.values())) + abs(unit.bias) if spiking.refractory else 0
-    shift = min(
-        leak.denominator.bit_length() - 1 if leak.denominator.bit_count() == 1 else _LEAK_BITS, _LEAK_BITS
-    )
+    block = RELU_MOST * sum(map(abs, unit.weights.values())) + abs(unit.bias) if spiking.refractory else 0
+    is_binary = leak.denominator.bit_count() == 1
+    shift = min(leak.denominator.bit_length() - 1, _LEAK_BITS) if is_binary else _LEAK_BITS
     kept, lost = (round((1 - leak) * 2**shift), 0) if leak < 1 else (1, int(leak))
     units = [
-        made(charge, {potential: 1, **unit.weights, rest: -block}, unit.bias),
-        made(spike, {charge: 1}, -threshold, "step"),
-        made(next_name(potential), {charge: kept, spike: -_MOST * kept}, -lost, shift=shift),
+        relu(charge, {potential: 1, **unit.weights, rest: -block}, unit.bias),
+        replace(relu(spike, {charge: 1}, -threshold), activation="step"),
+        replace(relu(next_name(potential), {charge: kept, spike: -RELU_MOST * kept}, -lost), shift=shift),
     ]
     memory = {name: Stored(spike), potential: Stored(next_name(potential), start)}
     if spiking.refractory:
-        units.append(made(next_name(rest), {rest: 1, spike: spiking.refractory + 1}, -1))
+        units.append(relu(next_name(rest), {rest: 1, spike: spiking.refractory + 1}, -1))
         memory[rest] = Stored(next_name(rest))
     return units, memory

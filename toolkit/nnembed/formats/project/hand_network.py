@@ -20,7 +20,7 @@ from nnembed.core.values import Lows
 Comparison = Literal["at-or-above", "above", "at-or-below", "below"]
 
 _CURVE_SHIFT = 12  # bits of fraction that a curve's weights keep
-_RELU_MOST = 255
+RELU_MOST = 255
 
 
 @dataclass(frozen=True)
@@ -77,9 +77,8 @@ def integer_network(
             ones[unit.name] = scale if unit.activation in ("linear", "relu") else 1
         *weights, bias = whole = [round(term * scale) for term in terms]
         bias -= unit.is_strict
-        units.append(
-            Unit(unit.name, dict(zip(unit.weights, weights, strict=True)), bias, unit.activation, shift)
-        )
+        by_source = dict(zip(unit.weights, weights, strict=True))
+        units.append(Unit(unit.name, by_source, bias, unit.activation, shift))
         divided = "".join(f", {name}'s over {ones[name]:,}" for name in unit.weights if ones[name] > 1)
         conversion += unit_conversion(
             unit.name,
@@ -91,18 +90,17 @@ def integer_network(
                 (FOR_STRICT, [*weights, bias]),
             ],
         )
-    model: Model
     if clock:
-        model = MachineModel(tuple(inputs), tuple(units), outputs, memory=memory, clock=clock)
-        for unit in (unit for unit in written if ones[unit.name] > 1):
+        machine = MachineModel(tuple(inputs), tuple(units), outputs, memory=memory, clock=clock)
+        if scaled := [unit.name for unit in written if ones[unit.name] > 1]:
             raise InputError(
-                f"with memory, unit {unit.name!r} would have to be rounded. "
-                f"Make it a step, or give it whole weights."
+                f"with memory, unit {scaled[0]!r} would have to be rounded. "
+                "Make it a step, or give it whole weights."
             )
-    else:
-        model = Model(tuple(inputs), tuple(units), outputs)
-        if any(unit.activation in ("relu", *CURVE_SCALES) for unit in written):
-            _check_against_paper(model, written, lows)
+        return machine, conversion
+    model = Model(tuple(inputs), tuple(units), outputs)
+    if any(unit.activation in ("relu", *CURVE_SCALES) for unit in written):
+        _check_against_paper(model, written, lows)
     return model, conversion
 
 
@@ -125,5 +123,5 @@ def _check_against_paper(model: Model, written: Sequence[WrittenUnit], lows: Low
         if len(wrong := np.flatnonzero(answers != is_true[name])):
             raise InputError(
                 f"in integers, {output} would change on row {wrong[0]:0{len(model.inputs)}b}. Move the sums "
-                f"further from their thresholds, and keep each relu within {_RELU_MOST} steps."
+                f"further from their thresholds, and keep each relu within {RELU_MOST} steps."
             )

@@ -12,12 +12,12 @@ from nnembed.core.errors import InputError, choices
 from nnembed.core.model import Level, Pull, Signal
 from nnembed.core.options import RULE_REGISTRY, Options
 from nnembed.core.spec import Spec
-from nnembed.formats.options import OPTION_CHECKS, Validator, apply_options, clock_of, validator
+from nnembed.formats.options import OPTION_CHECKS, Validator, validator
 from nnembed.formats.project.toml_document import TomlDocument
 from nnembed.formats.project.units import own_network, with_network
-from nnembed.formats.shared_wiring import with_shared_wiring
 from nnembed.formats.sheets.sheet import text_sheet
-from nnembed.formats.source import names_a_data_set, read_source, read_table_text, with_test
+from nnembed.formats.source import names_a_data_set, read_source, read_table_text
+from nnembed.formats.spec_options import apply_options, clock_of, with_shared_wiring, with_test
 
 FILE_NAME = "nnembed.toml"
 FORMAT = 1
@@ -57,12 +57,11 @@ _SIGNAL: dict[str, Validator] = {
 
 def read_project(path: Path, overrides: Options) -> Spec:
     """The spec with the file's options and then the overrides applied."""
-    document = TomlDocument(path)
+    document = TomlDocument(path, _TOP)
     with document.blaming("format"):  # first, since a later format may have keys that are unknown here
         if (found := _TOP["format"]("format", document.content.get("format", FORMAT))) != FORMAT:
             raise InputError(f"this nnembed reads format = {FORMAT}, not {found!r}. Upgrade nnembed.")
-    top = document.settings((), _TOP, {})
-    own: Any = {key: value for key, value in top.items() if key in OPTION_CHECKS}
+    own: Any = {key: value for key, value in document.top.items() if key in OPTION_CHECKS}
     if "board" in own and (own["board"].lower().endswith(".toml") or re.search(r"[/\\]", own["board"])):
         own["board"] = str(path.parent / own["board"])
     if "test" in own:
@@ -76,9 +75,9 @@ def read_project(path: Path, overrides: Options) -> Spec:
             own.pop(replaced, None)
     options: Options = own | overrides
 
-    spec = replace(_problem(document, top, options), name=str(path))
-    if "units" in top:
-        spec = with_network(document, top, _TOP, spec, options)
+    spec = replace(_problem(document, options), name=str(path))
+    if "units" in document.top:
+        spec = with_network(document, spec, options)
     has_controls = options.get("on_chip") or options.get("kind") == "learner"
     spec = replace(spec, signals=_signals(document, spec, has_controls))
     for key in [key for key in own if key not in overrides]:
@@ -89,10 +88,10 @@ def read_project(path: Path, overrides: Options) -> Spec:
 
 def read_own_work(path: Path, wanted: Spec, options: Options) -> Spec:
     """What a student's file itself holds: units, or else a table or equations. It opens no other file."""
-    document = TomlDocument(path)
-    top = document.settings((), _TOP, {})
+    document = TomlDocument(path, _TOP)
+    top = document.top
     if "units" in top:
-        return own_network(document, top, _TOP, wanted)
+        return own_network(document, wanted)
     key = "table" if "table" in top else "spec"
     if key == "spec" and "=" not in top.get(key, ""):
         named = f"only names {top['spec']!r}" if "spec" in top else "holds no network"
@@ -102,7 +101,8 @@ def read_own_work(path: Path, wanted: Spec, options: Options) -> Spec:
         return replace(read_table_text(document.in_place(key), options | reading), name=str(path))
 
 
-def _problem(document: TomlDocument, top: dict[str, Any], options: Options) -> Spec:
+def _problem(document: TomlDocument, options: Options) -> Spec:
+    top = document.top
     if "table" in top:
         with document.blaming("table"):
             if "spec" in top:
@@ -132,6 +132,6 @@ def _signals(document: TomlDocument, spec: Spec, has_controls: bool) -> dict[str
         with document.blaming("signals", name):
             if name not in known and not has_controls:
                 raise InputError(f"there is no input or output {name!r}. {choices(name, known)}")
-        settings = document.settings(("signals", name), _SIGNAL, _TOP)
+        settings = document.settings(("signals", name), _SIGNAL)
         signals[name] = msgspec.structs.replace(signals.get(name, Signal()), **settings)
     return signals

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,31 +23,19 @@ _HINTS: dict[str | tuple[str, ...], str] = {
 }
 
 
-def _number_hint(line: str, column: int) -> str | None:
-    """For a slip in the number at which the parser stopped, which may be at the sign before it."""
-    for pattern, hint in _NUMBER_HINTS.items():
-        if any(found.start() - 1 <= column <= found.end() for found in re.finditer(pattern, line)):
-            return hint
-    return None
-
-
 class TomlDocument:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, top_checks: Mapping[str, Validator]) -> None:
+        self.path, self._top_checks = path, top_checks
         self.text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
         try:
             self.content = tomllib.loads(self.text + "\n")  # so that a fault in the last line has its place
         except (ValueError, RecursionError) as error:
-            place = re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", str(error))
-            cause = f"{place[1]} at column {place[3]}" if place else str(error)
-            hint = next((hint for start, hint in _HINTS.items() if cause.startswith(start)), "")
-            if place:
-                hint = (
-                    _number_hint(f"{self.text}\n".split("\n")[int(place[2]) - 1], int(place[3]) - 1) or hint
-                )
-            raise InputError(
-                f"is not valid TOML: {cause}.{hint}", path, int(place[2]) if place else None
-            ) from None
+            raise self._syntax_error(str(error)) from None
+
+    @cached_property
+    def top(self) -> dict[str, Any]:
+        """The checked values of the keys that stand above the first section."""
+        return self.settings((), self._top_checks)
 
     def section(self, *keys: str) -> dict[str, Any]:
         """Empty if the file does not have it."""
@@ -60,14 +49,12 @@ class TomlDocument:
                     )
         return found
 
-    def settings(
-        self, keys: tuple[str, ...], checks: Mapping[str, Validator], outer: Mapping[str, Validator]
-    ) -> dict[str, Any]:
+    def settings(self, keys: tuple[str, ...], checks: Mapping[str, Validator]) -> dict[str, Any]:
         """The checked values of a section. `outer` has the keys that belong at the top of the file."""
         checked = {}
         for key, value in self.section(*keys).items():
             with self.blaming(*keys, key):
-                if key not in checks and key in outer:
+                if key not in checks and key in self._top_checks:
                     raise InputError(
                         f"{key} has ended up in [{'.'.join(keys)}]. Move it above the first section."
                     )
@@ -93,6 +80,19 @@ class TomlDocument:
             return value
         starts_below = self.text.split("\n")[line - 1].endswith(('"""', "'''"))
         return "\n" * (line - 1 + starts_below) + value
+
+    def _syntax_error(self, message: str) -> InputError:
+        """Turns tomllib's message into an error with its line, and with a hint if the slip is a usual one."""
+        hints = [hint for start, hint in _HINTS.items() if message.startswith(start)]
+        line = None
+        if place := re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", message):
+            message, line, column = f"{place[1]} at column {place[3]}", int(place[2]), int(place[3]) - 1
+            text = f"{self.text}\n".split("\n")[line - 1]
+            # The parser may have stopped at the sign before a misspelt number.
+            for pattern, hint in reversed(_NUMBER_HINTS.items()):
+                if any(found.start() - 1 <= column <= found.end() for found in re.finditer(pattern, text)):
+                    hints = [hint]
+        return InputError(f"is not valid TOML: {message}.{''.join(hints)}", self.path, line)
 
     def _line(self, keys: tuple[str, ...]) -> int | None:
         """Adds its line's number to the last key wherever that stands, and lets the parser find the place."""

@@ -1,7 +1,7 @@
 """The [units] of a project file: a network that is written by hand."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -14,11 +14,12 @@ from nnembed.core.options import Options, Values
 from nnembed.core.problem import TruthTable
 from nnembed.core.spec import Spec
 from nnembed.core.values import LOWS, values_of
-from nnembed.formats.options import OPTION_CHECKS, Validator, clock_of, positions, validator
+from nnembed.formats.options import OPTION_CHECKS, Validator, validator
 from nnembed.formats.project.hand_memory import Spiking, TimedUnit, plain_units, remembered_units
 from nnembed.formats.project.hand_network import Comparison, WrittenUnit, integer_network
 from nnembed.formats.project.toml_document import TomlDocument
-from nnembed.formats.sheets.cells import signal_name
+from nnembed.formats.sheets.names import positions, signal_name
+from nnembed.formats.spec_options import clock_of
 
 
 def _fraction(name: str, value: Any) -> Fraction:
@@ -48,13 +49,10 @@ _UNIT: dict[str, Validator] = {
     "leak": _fraction,
     "refractory": validator(int, 0),
 }
-_Checks = Mapping[str, Validator]  # of the keys at the top of the file
 
 
-def with_network(
-    document: TomlDocument, top: dict[str, Any], outer: _Checks, spec: Spec, options: Options
-) -> Spec:
-    units = [_unit(document, name, outer) for name in top["units"]]
+def with_network(document: TomlDocument, spec: Spec, options: Options) -> Spec:
+    units = [_unit(document, name) for name in document.top["units"]]
     names, unread = [each.unit.name for each in units], _unread(units)
     table = spec.problem
     with document.blaming("units"):
@@ -80,7 +78,7 @@ def with_network(
         with document.blaming("units", each.unit.name):
             plain, stored = plain_units(each, remembered)
         written, memory = written + plain, memory | stored
-    with document.blaming("outputs" if "outputs" in top else "units"):
+    with document.blaming("outputs" if "outputs" in document.top else "units"):
         wanted = list(table.outputs if table else unread)
         if "outputs" in options:
             known = list(table.outputs if table else names)
@@ -91,14 +89,14 @@ def with_network(
     return replace(spec, model=model, conversion=conversion, training=spec.training.changed(values=values))
 
 
-def own_network(document: TomlDocument, top: dict[str, Any], outer: _Checks, wanted: Spec) -> Spec:
+def own_network(document: TomlDocument, wanted: Spec) -> Spec:
     """A student's units alone. The outputs are those with the teacher's names, and any that none reads."""
-    units = [_unit(document, name, outer) for name in top["units"]]
+    units = [_unit(document, name) for name in document.top["units"]]
     asked = {name.casefold() for name in wanted.signal_names[1]}
-    named = [each.unit.name for each in units if each.unit.name.casefold() in asked] or top.get("outputs", ())
-    outputs = list(dict.fromkeys([*named, *_unread(units)]))
-    options: Options = {"outputs": outputs, "values": top.get("values") or _values_of(wanted)}
-    return with_network(document, top, outer, Spec(str(document.path)), options)
+    named = [each.unit.name for each in units if each.unit.name.casefold() in asked]
+    outputs = list(dict.fromkeys([*(named or document.top.get("outputs", ())), *_unread(units)]))
+    options: Options = {"outputs": outputs, "values": document.top.get("values") or _values_of(wanted)}
+    return with_network(document, Spec(str(document.path)), options)
 
 
 def _values_of(spec: Spec) -> Values:
@@ -116,28 +114,22 @@ def _check_sources(
 ) -> None:
     known = [*inputs, *names[:at]]
     with document.blaming("units", timed.unit.name, "weights"):
-        for source in (source for source in timed.unit.weights if source not in known):
+        if unknown := [source for source in timed.unit.weights if source not in known]:
+            source = unknown[0]
             loop = f"A loop needs a tick in it: to read its last value, write previous = {{ {source} = … }}."
-            raise InputError(
-                f"{source!r} is no input, and no unit above this one. "
-                f"{loop if source in names else choices(source, known)}"
-            )
+            remedy = loop if source in names else choices(source, known)
+            raise InputError(f"{source!r} is no input, and no unit above this one. {remedy}")
     with document.blaming("units", timed.unit.name, "previous"):
-        for source in (source for source in timed.previous if source not in names):
-            raise InputError(
-                f"{source!r} is no unit, and only a unit's value is kept. {choices(source, names)}"
-            )
+        if unknown := [source for source in timed.previous if source not in names]:
+            remedy = choices(unknown[0], names)
+            raise InputError(f"{unknown[0]!r} is no unit, and only a unit's value is kept. {remedy}")
 
 
 def _outputs(
     wanted: list[str], names: list[str], unread: list[str], table: TruthTable | Machine | None
 ) -> dict[str, str]:
-    if (
-        table
-        and len(wanted) == len(unread) == 1
-        and wanted[0] not in names
-        and unread[0] not in table.outputs
-    ):
+    is_single = len(wanted) == len(unread) == 1
+    if table and is_single and wanted[0] not in names and unread[0] not in table.outputs:
         return {wanted[0]: unread[0]}
     for name in wanted:
         if name not in names:
@@ -145,20 +137,17 @@ def _outputs(
     return {name: name for name in wanted}
 
 
-def _unit(document: TomlDocument, name: str, outer: _Checks) -> TimedUnit:
-    settings = document.settings(("units", name), _UNIT, outer)
+def _unit(document: TomlDocument, name: str) -> TimedUnit:
+    settings = document.settings(("units", name), _UNIT)
     with document.blaming("units", name):
-        spiking = None
+        given, spiking = settings.keys(), None
         if "leak" in settings or "refractory" in settings:
             if "threshold" not in settings or "fires" in settings or "activation" in settings:
                 raise InputError(f"the neuron {name!r} needs a threshold, and takes no fires or activation.")
-            spiking = Spiking(
-                settings["threshold"], settings.get("leak", Fraction()), settings.get("refractory", 0)
-            )
+            leak, refractory = settings.get("leak", Fraction()), settings.get("refractory", 0)
+            spiking = Spiking(settings["threshold"], leak, refractory)
             settings = {"bias": Fraction()} | settings
-        elif not settings.keys() & {"weights", "previous"} or ("threshold" in settings) == (
-            "bias" in settings
-        ):
+        elif not given & {"weights", "previous"} or len(given & {"threshold", "bias"}) != 1:
             raise InputError(f"unit {name!r} needs weights, and either a threshold or a bias.")
         fires, activation = settings.get("fires", "at-or-above"), settings.get("activation", "step")
         if fires in ("above", "below") and activation != "step":

@@ -2,15 +2,22 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from nnembed.core.errors import InputError
-from nnembed.core.problem import MAX_OUTPUTS
-from nnembed.formats.tables.cubes import EITHER, OFF, ON
+import numpy as np
+from numpy.typing import NDArray
 
+from nnembed.core.model import Signal
+from nnembed.core.problem import MAX_OUTPUTS
+
+# These codes are what a cell can say. EITHER is a don't-care, and a SILENT output is left to other lines.
+OFF, ON, EITHER, SILENT = range(4)
+Codes = NDArray[np.uint8]
 # Beside OFF, ON and EITHER, the cells that mean more than their truth value, or, from BAR on, none.
 MINUS_ONE, LOW, HIGH, BAR, EMPTY, OTHER = range(4, 10)
 TRUTH = {OFF: OFF, ON: ON, EITHER: EITHER, MINUS_ONE: OFF, LOW: OFF, HIGH: ON}
+TRUTH_OF = np.array([TRUTH.get(code, SILENT) for code in range(OTHER + 1)], np.uint8)
 
 _WORDS = {
     **dict.fromkeys(("0", "false", "f", "no", "n", "off"), OFF),
@@ -27,14 +34,11 @@ _WORDS = {
 }
 # What a spreadsheet shows in place of a formula's value, in any language: #DIV/0!, #NAME?, #N/A, #ЗНАЧ!
 FORMULA_ERROR = re.compile(r"#[^\sa-z]+[!?]|#(N/?[ABDV]|Н/Д)|Err:\d+")
-ROW_NUMBER_HEADING = re.compile(r"(?i)|#|id|index|row|n[or°º]\.?|№|unnamed: 0")
-_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")  # pasted with text
-_JOINERS = re.compile("[\u200c\u200d]")  # part of the spelling in Persian and Indic scripts
 
 
 def is_value(cell: str) -> bool:
     """Whether it is a number or a truth value, and so unlike a word of a title or a note."""
-    return meaning(cell) in TRUTH or bool(re.fullmatch(r"[-+−]?[\d.,]+([eE][-+]?\d+)?", cell))
+    return is_bit(cell) or bool(re.fullmatch(r"[-+−]?[\d.,]+([eE][-+]?\d+)?", cell))
 
 
 @lru_cache(maxsize=4096)
@@ -44,30 +48,25 @@ def meaning(cell: str) -> int:
     return _WORDS.get(re.sub(r"(?<=\d)([.,](0{1,2}|0{4,})|(\.0+)?e[-+]?0+)$", "", plain), OTHER)
 
 
-def is_printable(name: str) -> bool:
-    return _JOINERS.sub("", name).isprintable()
+def is_bit(cell: str) -> bool:
+    """Tells whether the cell holds one truth value or a don't-care, in any spelling."""
+    return meaning(cell) in TRUTH
 
 
-def signal_name(text: str) -> str:
-    name = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
-    if not is_printable(name):
-        raise InputError(f"the name {name!r} holds a character that cannot be shown. Retype it.")
-    check_quotes("name", name)
-    return name
+@lru_cache(maxsize=4096)
+def word_digits(cell: str) -> str:
+    """Returns the digits of a cell that holds several bits, such as 01, 1 0 x or HL. Any other has none."""
+    digits = cell.removeprefix("0b").replace(" ", "")
+    has_bits = re.fullmatch(rf"[-01xX]{{2,{MAX_OUTPUTS}}}|[-HLxX]{{2,{MAX_OUTPUTS}}}", digits)
+    return digits if has_bits else ""
 
 
-def check_quotes(what: str, text: str) -> None:
-    if text.count('"') % 2 and not re.search(r'\b\d+"', text):  # after a number, it may mean inches
-        raise InputError(f"the {what} {text!r} holds a stray quotation mark. Remove it.")
+def is_word(cell: str) -> bool:
+    """Tells whether the cell holds several bits, as 01 does. The value -1 is a single bit."""
+    return bool(word_digits(cell)) and not is_bit(cell)
 
 
-def bit_names(heading: str) -> list[str]:
-    """A bus such as A[3..0] stands for A[3], A[2], A[1] and A[0]. Any other heading is one signal."""
-    name = signal_name(heading)
-    if not (bus := re.fullmatch(r"(.+)\[(\d{1,9})\.\.(\d{1,9})\]", name)):
-        return [name]
-    first, last = int(bus[2]), int(bus[3])
-    if abs(first - last) >= MAX_OUTPUTS:
-        raise InputError(f"the bus {name} is wider than the limit of {MAX_OUTPUTS} signals.")
-    step = 1 if last >= first else -1
-    return [f"{bus[1]}[{bit}]" for bit in range(first, last + step, step)]
+def active_high(names: Sequence[str], codes: Iterable[Codes]) -> dict[str, Signal]:
+    """Wires all signals of one side active high if any has H or L, since those letters are voltages."""
+    in_volts = any(LOW in each or HIGH in each for each in codes)
+    return dict.fromkeys(names if in_volts else (), Signal(active="high"))

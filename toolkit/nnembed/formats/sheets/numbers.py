@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nnembed.core.errors import InputError
 from nnembed.core.options import DecimalMark
@@ -32,6 +33,11 @@ def is_missing(cell: str) -> bool:
 
 def is_number(cell: str) -> bool:
     return any(math.isfinite(_number(cell, mark)) for mark in ".,")
+
+
+def counts_up(numbers: ArrayLike) -> bool:
+    """Tells whether the numbers run 0, 1, 2 and so on, or 1, 2, 3 and so on. An empty list does."""
+    return bool(np.isin(np.asarray(numbers)[:1], (0, 1)).all() and (np.diff(numbers) == 1).all())
 
 
 class NumberColumn:

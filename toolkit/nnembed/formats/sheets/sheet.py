@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nnembed.core.errors import InputError
-from nnembed.core.files import read_bytes, read_text
 from nnembed.formats.sheets.cells import is_value
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
@@ -35,12 +34,13 @@ class NumberCell(str):
     """A workbook's number with a fraction. Unlike typed text, it leaves no doubt about its point."""
 
 
+def padded(cells: list[str], width: int) -> list[str]:
+    """Returns exactly `width` cells, by adding empty ones at the end or by cutting the last ones off."""
+    return cells if len(cells) == width else cells[:width] + [""] * (width - len(cells))
+
+
 def is_workbook(path: Path) -> bool:
     return path.suffix.lower() in WORKBOOK_SUFFIXES + _OTHER_WORKBOOK_SUFFIXES
-
-
-def open_sheet(path: Path) -> Sheet:
-    return workbook_sheet(path, read_bytes(path)) if is_workbook(path) else text_sheet(read_text(path))
 
 
 def workbook_sheet(path: Path, content: bytes) -> Sheet:

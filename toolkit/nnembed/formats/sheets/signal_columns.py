@@ -2,67 +2,33 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import pairwise
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
 from nnembed.core.errors import InputError
-from nnembed.core.model import Signal
-from nnembed.core.problem import MAX_OUTPUTS
 from nnembed.formats.sheets.cells import (
     BAR,
+    EITHER,
     EMPTY,
-    HIGH,
-    LOW,
     MINUS_ONE,
-    OTHER,
-    ROW_NUMBER_HEADING,
-    TRUTH,
-    bit_names,
+    OFF,
+    Codes,
+    is_bit,
+    is_word,
     meaning,
+    word_digits,
 )
-from nnembed.formats.tables.cubes import EITHER, OFF, SILENT, Codes
+from nnembed.formats.sheets.names import REMARKS_HEADING, ROW_NUMBER_HEADING
+from nnembed.formats.sheets.numbers import counts_up
+from nnembed.formats.sheets.sheet import Row, padded
 
-TRUTH_OF = np.array([TRUTH.get(code, SILENT) for code in range(OTHER + 1)], np.uint8)
-REMARKS_HEADING = re.compile(r"(?i)(note|comment|remark|description)s?")
 HEAD_THE_STATES = "If it is a state table, head its states' columns state and next."
 # Bits in a spelling that is not read, such as 2'b01, (0,1) or TF. They are refused, and never passed over.
 _ODD_BITS = re.compile(r"(?:\d+'b|0x|b)?\W*[01][01\W_]*b?|[TF]{2,}")
-
-
-@lru_cache(maxsize=4096)
-def word_digits(cell: str) -> str:
-    """Returns the digits of a cell that holds several bits, such as 01, 1 0 x or HL. Any other has none."""
-    digits = cell.removeprefix("0b").replace(" ", "")
-    is_word = re.fullmatch(rf"[-01xX]{{2,{MAX_OUTPUTS}}}|[-HLxX]{{2,{MAX_OUTPUTS}}}", digits)
-    return digits if is_word else ""
-
-
-def word_names(heading: str, width: int) -> list[str]:
-    """Names a word's bits, highest first: "red green", Q1Q0 and AB list them, and lamp is lamp1 and lamp0."""
-    if width == 1:
-        return [heading]
-    if names := listed_names(heading, width):
-        return names
-    return [f"{heading}{at}" for at in reversed(range(width))]
-
-
-def listed_names(heading: str, width: int) -> list[str]:
-    """Returns the names that a heading lists, if there are `width` of them."""
-    squeezed = re.findall(r"[^\W\d_]+\d+", heading)
-    is_alphabetic = all(ord(after) - ord(before) == 1 for before, after in pairwise(heading))
-    if len(bus := bit_names(heading)) > 1:
-        names = bus
-    elif "".join(squeezed) == heading:
-        names = squeezed
-    elif heading.isalpha() and (is_alphabetic or (len(heading) == 2 and heading.isupper())):
-        names = list(heading)
-    else:
-        names = re.findall(r"[^\s,]+", heading)
-    return names if len(set(names)) == len(names) == width else []
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +36,17 @@ class Column:
     heading: str
     cells: Sequence[str]
     lines: Sequence[int]
+    number: int = 0  # The sheet's columns count from 1. A column that was cut out of others has 0.
+
+    @property
+    def is_named(self) -> bool:
+        """Whether the column has a heading other than a bar."""
+        return self.heading not in ("", "|")
+
+    @property
+    def title(self) -> str:
+        """The words by which a message calls the column, such as "the column 'y'" or "column 3"."""
+        return f"the column {self.heading!r}" if self.is_named else f"column {self.number}"
 
     @cached_property
     def codes(self) -> Codes:
@@ -90,7 +67,7 @@ class Column:
     @property
     def is_gap(self) -> bool:
         """Tells whether the column is only there to part other columns."""
-        return self.heading in ("", "|") and bool(np.isin(self.codes, (BAR, EMPTY)).all())
+        return not self.is_named and bool(np.isin(self.codes, (BAR, EMPTY)).all())
 
     @property
     def is_remarks(self) -> bool:
@@ -98,11 +75,7 @@ class Column:
         if self.is_one_bit:
             return False
         filled = [cell for cell in self.cells if cell.strip("-−–—")]
-        bits = [
-            cell
-            for cell in filled
-            if meaning(cell) in TRUTH or word_digits(cell) or _ODD_BITS.fullmatch(cell)
-        ]
+        bits = [cell for cell in filled if is_bit(cell) or word_digits(cell) or _ODD_BITS.fullmatch(cell)]
         if REMARKS_HEADING.fullmatch(self.heading):
             is_all_digits = bool(filled) and len(bits) == len(filled) and not all(map(str.isalpha, bits))
             return not is_all_digits and 2 * len(bits) <= len(self.cells)
@@ -120,8 +93,7 @@ class Column:
             return False
         numbers = [int(cell.removeprefix("m")) for cell in self.cells]
         if not is_first:
-            counts = (list(range(first, first + len(numbers))) for first in (0, 1))
-            return len(numbers) > 2 and numbers in counts
+            return len(numbers) > 2 and counts_up(numbers)
         is_run = max(numbers) - min(numbers) + 1 == len(numbers) and not all(map(word_digits, self.cells))
         is_headed_so = bool(ROW_NUMBER_HEADING.fullmatch(self.heading))
         return len(set(numbers)) == len(numbers) > 1 and (is_run or is_headed_so)
@@ -139,8 +111,12 @@ class Column:
             )
         return np.where(self.codes == EMPTY, np.uint8(blank or OFF), self.codes)[:, None]
 
+    def unnamed_error(self, line: int) -> InputError:
+        """Returns the error for a column that has values but no heading."""
+        return InputError(f"{self.title} has values, but no name in the header. Name it.", line=line)
+
     def _words(self, blank: int | None) -> Codes:
-        has_words = any(word_digits(cell) and meaning(cell) not in TRUTH for cell in set(self.cells))
+        has_words = any(map(is_word, set(self.cells)))
         width = self.width if has_words else 1
         words = {"": [blank] * width} if blank is not None else {}
         for cell in set(self.cells):
@@ -172,19 +148,12 @@ class Column:
         raise InputError(f"column {self.heading!r} {found}. {remedy}", line=self.lines[bad[0]])
 
 
-def unnamed_column(at: int, line: int) -> InputError:
-    return InputError(f"column {at + 1} has values, but no name in the header. Name it.", line=line)
-
-
-def column_title(heading: str, at: int) -> str:
-    return f"the column {heading!r}" if heading not in ("", "|") else f"column {at + 1}"
+def columns_under(headings: Sequence[str], rows: Sequence[Row]) -> list[Column]:
+    """Returns a column for each heading. A row that ends early gives empty cells."""
+    width, lines = len(headings), [row.line for row in rows]
+    cells = list(chain.from_iterable(padded(row.cells, width) for row in rows))
+    return [Column(heading, cells[at::width], lines, at + 1) for at, heading in enumerate(headings)]
 
 
 def passed_over(title: str, reason: str) -> str:
     return f"Passed over {title}, which {reason}."
-
-
-def active_high(names: Sequence[str], codes: Iterable[Codes]) -> dict[str, Signal]:
-    """Wires all signals of one side active high if any has H or L, since those letters are voltages."""
-    in_volts = any(LOW in each or HIGH in each for each in codes)
-    return dict.fromkeys(names if in_volts else (), Signal(active="high"))

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from nnembed.core.errors import InputError
 from nnembed.core.options import Missing
 from nnembed.core.problem import Bits, Integers, TruthTable, row_numbers
+from nnembed.formats.sheets.cells import EITHER, OFF, ON, Codes
 
-OFF, ON, EITHER, SILENT = range(4)  # what a cell says. A silent output leaves the matter to other lines
-Codes = NDArray[np.uint8]
 _ROWS_NAMED = 4
 
 

@@ -1,7 +1,6 @@
 """Digital's .tru files: XML with a string of 0, 1 and X for each output."""
 
 import base64
-import binascii
 from xml.etree.ElementTree import Element, ParseError
 
 import numpy as np
@@ -10,7 +9,7 @@ from defusedxml.ElementTree import fromstring
 
 from nnembed.core.errors import InputError
 from nnembed.core.problem import MAX_INPUTS, MAX_OUTPUTS, TruthTable, check_signals
-from nnembed.formats.sheets.cells import signal_name
+from nnembed.formats.sheets.names import signal_name
 
 _MOST_TAGS = 10_000
 
@@ -23,10 +22,8 @@ def read_digital(text: str) -> TruthTable:
         raise InputError(
             "is XML, but not a truth table from Digital. Save it from the table's window, as .tru."
         )
-    results = root.findall("results/result")
-    inputs = tuple(
-        _name(each.get("name") or each.findtext("identifier")) for each in root.findall("variables/*")
-    )
+    variables, results = root.findall("variables/*"), root.findall("results/result")
+    inputs = tuple(_name(each.get("name") or each.findtext("identifier")) for each in variables)
     outputs = tuple(_name(result.findtext("name")) for result in results)
     check_signals(inputs, outputs)
     columns = [_values(result, name, len(inputs)) for result, name in zip(results, outputs, strict=True)]
@@ -36,12 +33,11 @@ def read_digital(text: str) -> TruthTable:
 
 def digital_xml(text: str) -> Element:
     try:
-        root: Element = fromstring(text.rstrip(), forbid_dtd=True)
+        return fromstring(text.rstrip(), forbid_dtd=True)
     except ParseError as error:
         raise InputError(f"is not well-formed XML ({error}). Save it again from Digital.") from None
     except DefusedXmlException:
         raise InputError("has a DOCTYPE, which Digital never writes. Remove it.") from None
-    return root
 
 
 def _name(text: str | None) -> str:
@@ -56,7 +52,7 @@ def _values(result: Element, name: str, input_count: int) -> bytes:
     else:  # older files hold a byte for each row
         try:
             values = base64.b64decode(packed).translate(b"01X".ljust(256, b"?"))
-        except (binascii.Error, ValueError):
+        except ValueError:
             values = b"?"
     if values.strip(b"01X"):
         raise InputError(f"output {name!r} holds something other than 0, 1 and X.")

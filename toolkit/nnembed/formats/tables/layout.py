@@ -11,26 +11,17 @@ import numpy as np
 
 from nnembed.core.errors import InputError, blaming
 from nnembed.core.problem import MAX_INPUTS, MAX_OUTPUTS
-from nnembed.formats.machines.next_state import marked_bits
-from nnembed.formats.options import option_text
-from nnembed.formats.sheets.cells import BAR, FORMULA_ERROR, TRUTH, bit_names, meaning, signal_name
+from nnembed.formats.sheets.cells import BAR, EITHER, FORMULA_ERROR, Codes, is_bit, is_word, meaning
+from nnembed.formats.sheets.names import REMARKS_HEADING, bit_names, option_text, signal_name, word_names
 from nnembed.formats.sheets.sheet import Row
-from nnembed.formats.sheets.signal_columns import (
-    HEAD_THE_STATES,
-    REMARKS_HEADING,
-    Column,
-    column_title,
-    passed_over,
-    unnamed_column,
-    word_digits,
-    word_names,
-)
-from nnembed.formats.tables.cubes import EITHER, Codes
+from nnembed.formats.sheets.signal_columns import HEAD_THE_STATES, Column, columns_under, passed_over
+from nnembed.formats.tables.next_state import marked_bits
 
 MAX_ROWS = 4 * 2**MAX_INPUTS  # a table may repeat its rows
 _MOST_COLUMNS = 2 * (MAX_INPUTS + MAX_OUTPUTS)  # with room for margins, counters and notes
 MOST_TITLE_ROWS = 100  # No worksheet has so many rows above its table.
 _RULE = re.compile(r"[-~_=+]{3,}|:-+:?|-+:|")
+_STARTS_AS_VALUE = re.compile(r"[-+\d]|[xdhltfyn]\b|true|false")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +41,9 @@ def find_grid(rows: Iterator[Row], inputs: Sequence[str], outputs: Sequence[str]
     header = _header(top[:start], named)
     headings = _headings(header, top[start].cells)
     body = _body(chain(top[start:], rows), header, len(headings))
-    cells, lines = list(chain.from_iterable(row.cells for row in body)), [row.line for row in body]
     if "|" in headings:
         headings = [re.sub(r":(\d+)$", r"[\1]", name) for name in headings]  # Logisim writes D[3] as D:3.
-    columns = [Column(name, cells[at :: len(headings)], lines) for at, name in enumerate(headings)]
+    columns, lines = columns_under(headings, body), [row.line for row in body]
 
     names: list[str] = []
     codes: list[Codes] = []
@@ -61,13 +51,13 @@ def find_grid(rows: Iterator[Row], inputs: Sequence[str], outputs: Sequence[str]
     gaps: set[int] = set()
     bars: set[int] = set()
     is_chosen = bool(inputs and outputs) and named <= {name.casefold() for name in headings}
-    for at, column in enumerate(columns):
+    for column in columns:
         if column.is_gap:
             (bars if column.heading or BAR in column.codes else gaps).add(len(names))
         elif column.heading.casefold() not in named and (reason := _why_unread(column, not names, is_chosen)):
-            notes.append(passed_over(column_title(column.heading, at), reason))
-        elif column.heading in ("", "|"):
-            raise unnamed_column(at, lines[0])
+            notes.append(passed_over(column.title, reason))
+        elif not column.is_named:
+            raise column.unnamed_error(lines[0])
         else:
             codes.append(column.bits())
             names += word_names(column.heading, codes[-1].shape[1])
@@ -93,11 +83,6 @@ def _filled(cells: list[str]) -> list[str]:
     return [cell for cell in cells if cell not in ("", "|")]
 
 
-def _is_word(cell: str) -> bool:
-    """Tells whether the cell holds several bits. The value -1 is a single bit."""
-    return bool(word_digits(cell)) and meaning(cell) not in TRUTH
-
-
 def is_decoration(cells: list[str]) -> bool:
     """A comment or a rule. A lone # before other cells heads a column of row numbers."""
     first = cells[0] or next(filter(None, cells))
@@ -112,13 +97,9 @@ def _first_values(top: list[Row]) -> int:
         raise InputError("is empty. A table needs a header with the signals' names, then rows of 0 and 1.")
     filled = [_filled(row.cells) for row in top]
     width = mode(len(cells) for cells in reversed(filled))
-    words = Counter(place for cells in filled for place, cell in enumerate(cells) if _is_word(cell))
+    words = Counter(i for cells in filled for i, cell in enumerate(cells) if is_word(cell))
     for at, cells in enumerate(filled):
-        values = [
-            cell
-            for place, cell in enumerate(cells)
-            if meaning(cell) in TRUTH or (_is_word(cell) and words[place] > 1)
-        ]
+        values = [cell for i, cell in enumerate(cells) if is_bit(cell) or (is_word(cell) and words[i] > 1)]
         if 2 * len(values) <= max(len(cells), 2) or 2 * len(cells) <= width:
             continue
         if _could_be_names(cells, values, filled[at - 1] if at else [], filled[at + 1 :]):
@@ -142,9 +123,7 @@ def _could_be_names(cells: list[str], values: list[str], above: list[str], below
         return False
     if len(above) < len(values):
         return len(values) < len(cells) or all(map(str.isalpha, values))
-    has_words_below = not below or any(
-        cell.isalpha() and meaning(cell) in TRUTH for row in below for cell in row
-    )
+    has_words_below = not below or any(cell.isalpha() and is_bit(cell) for row in below for cell in row)
     return all(map(str.isalpha, values)) and not has_words_below
 
 
@@ -161,11 +140,8 @@ def _header(above: list[Row], named: set[str]) -> Row:
     candidates = [last]
     for row in reversed(above[:-1]):
         cells = _filled(row.cells)
-        if (
-            places(row) - {0} != places(last) - {0}
-            or len(set(cells)) < len(cells)
-            or len(cells) < len(_filled(last.cells))
-        ):
+        is_aligned = places(row) - {0} == places(last) - {0} and len(cells) >= len(_filled(last.cells))
+        if not is_aligned or len(set(cells)) < len(cells):
             break
         # No pin or remark is a single letter, so words above such a row are a title.
         if has_letter(row) or not has_letter(last):
@@ -183,11 +159,8 @@ def _header(above: list[Row], named: set[str]) -> Row:
 
 def _is_spoilt(cells: list[str]) -> bool:
     """Whether this is no header, but a row of values with bad cells, which are about to be reported."""
-    return (
-        "0" in cells
-        or len(set(cells)) < len(cells)
-        or any(cell.lower() in ("+1", "true", "false") for cell in cells)
-    )
+    has_value = any(cell.lower() in ("0", "+1", "true", "false") for cell in cells)
+    return has_value or len(set(cells)) < len(cells)
 
 
 def _headings(header: Row, first: list[str]) -> list[str]:
@@ -196,8 +169,7 @@ def _headings(header: Row, first: list[str]) -> list[str]:
     with blaming(line=header.line):
         for at, cell in enumerate(header.cells):
             if at >= len(names):
-                is_word = any(map(_is_word, first[at : at + 1]))
-                names += [signal_name(cell)] if is_word else bit_names(cell)
+                names += [signal_name(cell)] if any(map(is_word, first[at : at + 1])) else bit_names(cell)
             elif cell:
                 raise InputError(f"{names[at]} has no column. A bus needs a column for each of its bits.")
     while not names[-1]:
@@ -217,22 +189,14 @@ def _body(rows: Iterator[Row], header: Row, width: int) -> list[Row]:
         raise InputError(f"has more rows than the limit of {MAX_ROWS:,}.")
     if len(body) > 1 and set(_filled(body[0].cells)) == {"-"}:  # underlines the header
         del body[0]
-    while (
-        body
-        and len(last := _filled(body[-1].cells)) == 1
-        and not re.match(r"[-+\d]|[xdhltfyn]\b|true|false", last[0].lower())
-    ):
+    while body and len(last := _filled(body[-1].cells)) == 1 and not _STARTS_AS_VALUE.match(last[0].lower()):
         body.pop()
     if not body:
         raise InputError("has no rows of 0 and 1 under its header.", line=header.line)
     for line, cells in body:
-        if len(cells) != width:
-            if extra := _filled(cells[width:]):
-                raise InputError(
-                    f"{extra[0][:40]!r} is in a column that line {header.line} does not name. Name it.",
-                    line=line,
-                )
-            cells[:] = cells[:width] + [""] * (width - len(cells))
+        if len(cells) > width and (extra := _filled(cells[width:])):
+            cause = f"{extra[0][:40]!r} is in a column that line {header.line} does not name. Name it."
+            raise InputError(cause, line=line)
     return body
 
 

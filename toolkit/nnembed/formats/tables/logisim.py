@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from nnembed.core.errors import InputError
 from nnembed.core.problem import check_signals
-from nnembed.formats.sheets.cells import bit_names
+from nnembed.formats.sheets.names import bit_names
 from nnembed.formats.sheets.sheet import Row
 
 # The first line with a single bar. The preamble is translated, and some translations lose their comment

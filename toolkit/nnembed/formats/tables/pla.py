@@ -1,14 +1,15 @@
 """Espresso's PLA files."""
 
 import re
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from nnembed.core.errors import InputError, choices
 from nnembed.core.problem import MAX_INPUTS, MAX_OUTPUTS, TruthTable, check_signals
-from nnembed.formats.sheets.cells import signal_name
-from nnembed.formats.tables.cubes import EITHER, OFF, ON, SILENT, Codes, Cubes
+from nnembed.formats.sheets.cells import EITHER, OFF, ON, SILENT, Codes
+from nnembed.formats.sheets.names import signal_name
+from nnembed.formats.tables.cubes import Cubes
 
 MAX_CUBES = 2**20
 _TYPES = ("f", "fd", "fr", "fdr")  # which sets the cubes give: f is on, d is don't-care, r is off
@@ -20,11 +21,12 @@ _LAYOUT = str.maketrans("", "", " \t|")
 Keywords = dict[str, tuple[int, list[str]]]  # each with its line and its words
 
 
-@dataclass
-class _Parts:
-    keywords: Keywords = field(default_factory=dict)
-    pieces: list[str] = field(default_factory=list)  # of cubes, which may break anywhere
-    lines: list[int] = field(default_factory=list)  # of each piece
+class _Parts(NamedTuple):
+    """A PLA file, split into its keyword lines and the text of its cubes."""
+
+    keywords: Keywords
+    pieces: list[str]  # A cube may break anywhere, so each line holds only a piece of the cubes' text.
+    lines: list[int]  # Each piece has its line number here.
 
 
 def is_pla(text: str) -> bool:
@@ -33,7 +35,7 @@ def is_pla(text: str) -> bool:
 
 def read_pla(text: str) -> TruthTable:
     parts = _split(text)
-    inputs, outputs = names_of(parts.keywords, ".i", ".ilb", "x"), names_of(parts.keywords, ".o", ".ob", "y")
+    inputs, outputs = signal_names(parts.keywords)
     check_signals(inputs, outputs)
     line, words = parts.keywords.get(".type", (0, ["fd"]))
     if (kind := " ".join(words).lower()) not in _TYPES:
@@ -47,7 +49,7 @@ def read_pla(text: str) -> TruthTable:
 
 
 def _split(text: str) -> _Parts:
-    parts = _Parts()
+    parts = _Parts({}, [], [])
     for number, line in enumerate(text.split("\n"), 1):
         line = line.partition("#")[0].strip()
         if line.startswith("."):
@@ -82,7 +84,19 @@ def count_of(keywords: Keywords, keyword: str) -> int:
     return int(words[0])
 
 
-def names_of(keywords: Keywords, counter: str, namer: str, prefix: str) -> tuple[str, ...]:
+def signal_names(keywords: Keywords) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Returns the names of the inputs and of the outputs. Unnamed ones are called x0, y0 and so on."""
+    return _names(keywords, ".i", ".ilb", "x"), _names(keywords, ".o", ".ob", "y")
+
+
+def check_promised(keywords: Keywords, count: int, what: str) -> None:
+    """Raises InputError if a .p line promises more cubes or transitions than the `count` that were found."""
+    if ".p" in keywords and (due := count_of(keywords, ".p")) > count:
+        cause = f".p promises {due} {what}, but {count} follow. If none is lost, correct it."
+        raise InputError(cause, line=keywords[".p"][0])
+
+
+def _names(keywords: Keywords, counter: str, namer: str, prefix: str) -> tuple[str, ...]:
     count = count_of(keywords, counter)
     line, names = keywords.get(namer, (0, []))
     if len(names) > count:
@@ -99,14 +113,8 @@ def _cubes(parts: _Parts, inputs: tuple[str, ...], outputs: tuple[str, ...], kin
     lines = np.array(parts.lines, np.int64)
 
     as_input = _decoder({"0": OFF, "1": ON, "-2xX": EITHER})
-    as_output = _decoder(
-        {
-            "14": ON,
-            "0": OFF if "r" in kind else SILENT,
-            "-2xX": EITHER if "d" in kind else SILENT,
-            "~3": SILENT,
-        }
-    )
+    zero, dash = OFF if "r" in kind else SILENT, EITHER if "d" in kind else SILENT
+    as_output = _decoder({"14": ON, "0": zero, "-2xX": dash, "~3": SILENT})
     is_input = np.tile(np.arange(width) < len(inputs), len(text) // width + 1)[: len(text)]
     codes = np.where(is_input, as_input[characters], as_output[characters])
     if _INVALID in codes:
@@ -118,11 +126,7 @@ def _cubes(parts: _Parts, inputs: tuple[str, ...], outputs: tuple[str, ...], kin
             f"a cube is cut short or too long: .i and .o call for {width} characters in each.",
             line=int(lines[np.argmax(ends % width != 0)]),
         )
-    if ".p" in parts.keywords and (due := count_of(parts.keywords, ".p")) > len(text) // width:
-        raise InputError(
-            f".p promises {due} cubes, but {len(text) // width} follow. If none is lost, correct it.",
-            line=parts.keywords[".p"][0],
-        )
+    check_promised(parts.keywords, len(text) // width, "cubes")
     if not text and ".p" not in parts.keywords:
         raise InputError("has no cubes. If every output is really 0, say so with .p 0.")
     codes = codes.reshape(-1, width)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from nnembed.core.problem import TruthTable, all_rows, row_numbers
 from nnembed.core.spec import Spec
 from nnembed.formats.answers import match_signals
-from nnembed.formats.tables.built_in import built_in
+from nnembed.formats.built_in import built_in
 from nnembed.kits.result import Check, CheckName, Findings, compare_rows
 from nnembed.programs.gates.learn import table_of
 

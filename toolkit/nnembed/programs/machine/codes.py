@@ -11,7 +11,7 @@ from nnembed.core.machine import UNSPECIFIED, Machine, bits_for
 from nnembed.core.machine_model import MachineModel, Stored
 from nnembed.core.model import Model, Unit
 from nnembed.core.problem import MAX_INPUTS, Bits, Integers, TruthTable, row_bits, row_numbers
-from nnembed.formats.machines.next_state import next_name
+from nnembed.formats.tables.next_state import next_name
 
 _MOST_TELLING_ROWS = 8
 _TICKS_AHEAD = 4

@@ -19,7 +19,7 @@ from nnembed.firmware.manifest import Build
 from nnembed.firmware.program import Planner, Program
 from nnembed.firmware.timing import Timing
 from nnembed.firmware.wiring import TICK_SECONDS, Wiring, for_other_firmware, plan_wiring
-from nnembed.formats.options import clock_of
+from nnembed.formats.spec_options import clock_of
 from nnembed.programs.gates.kernel import plan_kernel
 from nnembed.programs.gates.plan import (
     allow_for_debouncing,

@@ -10,7 +10,7 @@ from nnembed.core.options import Observer
 from nnembed.core.problem import Integers, check_classes
 from nnembed.core.wording import listed
 from nnembed.formats.data.classes import renumbered
-from nnembed.formats.options import option_text
+from nnembed.formats.sheets.names import option_text
 from nnembed.programs.classifier.importing.original import Original
 
 CLEAR_GAIN = 5  # Another order must gain this many rows, or half of them if they are few.

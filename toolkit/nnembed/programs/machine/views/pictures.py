@@ -11,8 +11,8 @@ from nnembed.core.machine import Machine
 from nnembed.core.machine_model import MachineModel
 from nnembed.core.model import Model
 from nnembed.core.problem import MAX_INPUTS, MAX_OUTPUTS
-from nnembed.formats.machines.next_state import next_name
 from nnembed.formats.project.hand_memory import potential_name
+from nnembed.formats.tables.next_state import next_name
 from nnembed.programs.machine.views.diagram import MOST_STATES, state_diagram
 from nnembed.programs.machine.views.story import Story, neurons_of
 from nnembed.views.plot.canvas import BLUE, GREY, INK, VERMILION, Area, Picture, labels

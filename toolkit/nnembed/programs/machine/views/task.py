@@ -8,7 +8,7 @@ import numpy as np
 from nnembed.core.errors import InputError
 from nnembed.core.machine import Machine
 from nnembed.core.machine_model import MachineModel
-from nnembed.formats.machines.built_in import built_in_machine
+from nnembed.formats.built_in import built_in_machine
 from nnembed.formats.project.hand_memory import potential_name
 from nnembed.programs.machine.views.lines import table_lines
 from nnembed.programs.machine.views.story import neurons_of

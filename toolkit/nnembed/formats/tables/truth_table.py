@@ -11,20 +11,19 @@ from nnembed.core.options import Options
 from nnembed.core.problem import MAX_INPUTS, WIDE_PATTERNS, TruthTable, check_signals, row_numbers
 from nnembed.core.spec import Spec
 from nnembed.core.values import WrittenLows
-from nnembed.formats.machines.next_state import (
-    bit_of,
-    machine_notes,
-    next_name,
-    state_bits,
-    untimed,
-    with_memory,
-)
-from nnembed.formats.options import asks_for_machine, option_text, positions, with_bits
-from nnembed.formats.sheets.cells import MINUS_ONE, ROW_NUMBER_HEADING
+from nnembed.formats.sheets.cells import EITHER, MINUS_ONE, OFF, SILENT, TRUTH_OF, Codes, active_high
+from nnembed.formats.sheets.names import ROW_NUMBER_HEADING, option_text, signal_positions, with_bits
 from nnembed.formats.sheets.sheet import Row
-from nnembed.formats.sheets.signal_columns import TRUTH_OF, active_high, column_title, passed_over
-from nnembed.formats.tables.cubes import EITHER, OFF, SILENT, Codes, Cubes
+from nnembed.formats.sheets.signal_columns import passed_over
+from nnembed.formats.tables.cubes import Cubes
 from nnembed.formats.tables.layout import Grid, find_grid
+from nnembed.formats.tables.next_state import (
+    asks_for_machine,
+    bit_of,
+    machine_names,
+    machine_with_notes,
+    state_bits,
+)
 
 _Sides = tuple[list[int], list[int]]  # These are the columns of the inputs, and those of the outputs.
 # These names never decide anything. They only raise or settle a doubt about the order of the columns.
@@ -39,7 +38,7 @@ def read_truth_table(rows: Iterator[Row], options: Options) -> Spec:
     bits, notes = _state_bits(grid.names, truth, options)
     try:
         if bits:
-            grid = replace(grid, names=_machine_names(grid.names, bits))
+            grid = replace(grid, names=machine_names(grid.names, bits))
             sides = _sides_of_machine(grid, truth, bits, options)
         else:
             sides = _inputs_and_outputs(grid, truth, options)
@@ -58,12 +57,12 @@ def read_truth_table(rows: Iterator[Row], options: Options) -> Spec:
         used -= {at for at in sides[1] if at not in bits.values() and grid.names[at].casefold() not in kept}
     for at, name in enumerate(written_names):
         if at not in used:
-            notes.append(passed_over(column_title(name, at), "neither --inputs nor --outputs names"))
+            notes.append(passed_over(f"the column {name!r}", "neither --inputs nor --outputs names"))
     if not bits:
         return Spec("", table, signals=signals, notes=(*grid.notes, *notes))
-    machine = with_memory(table)
+    machine, more_notes = machine_with_notes(table)
     signals = {name: each for name, each in signals.items() if name in (*machine.inputs, *machine.outputs)}
-    return Spec("", machine, signals=signals, notes=(*grid.notes, *notes, *machine_notes(table, machine)))
+    return Spec("", machine, signals=signals, notes=(*grid.notes, *notes, *more_notes))
 
 
 def _state_bits(names: list[str], truth: Codes, options: Options) -> tuple[dict[int, int], list[str]]:
@@ -100,21 +99,13 @@ def _is_excitation_table(names: list[str], truth: Codes, bits: dict[int, int], o
     return max(bits) < count and _is_complete(truth[:, :count])
 
 
-def _machine_names(names: list[str], bits: dict[int, int]) -> list[str]:
-    """Renames a machine's columns, so that Q(t) becomes Q, and Q(t+1) or Q+ becomes next(Q)."""
-    plain = [untimed(name) for name in names]
-    for bit, following in bits.items():
-        plain[following] = next_name(plain[bit])
-    return plain
-
-
 def _sides_of_machine(grid: Grid, truth: Codes, bits: dict[int, int], options: Options) -> _Sides:
     """Finds the inputs and outputs. State bits are inputs and their next values outputs, in any column."""
     starts = [at for at, name in enumerate(grid.names) if bit_of(name, "start")]
     others = [at for at in range(len(grid.names)) if at not in (*bits, *bits.values(), *starts)]
     first_next = min(bits.values())
     if "inputs" in options:
-        inputs = positions(with_bits(options["inputs"], grid.names), grid.names, "column")
+        inputs = signal_positions(options["inputs"], grid.names, "column")
     elif grid.divide and max(bits) < grid.divide <= first_next:
         inputs = [at for at in others if at < grid.divide]
     else:
@@ -157,8 +148,8 @@ def _lows(codes: Codes) -> frozenset[int]:
 
 def _inputs_and_outputs(grid: Grid, truth: Codes, options: Options) -> _Sides:
     columns, divide = list(range(len(grid.names))), grid.divide
-    inputs = positions(with_bits(options.get("inputs", ()), grid.names), grid.names, "column")
-    outputs = positions(with_bits(options.get("outputs", ()), grid.names), grid.names, "column")
+    inputs = signal_positions(options.get("inputs", ()), grid.names, "column")
+    outputs = signal_positions(options.get("outputs", ()), grid.names, "column")
     if inputs:
         return inputs, outputs or [at for at in columns[divide or 0 :] if at not in inputs]
     _refuse_two_row_numbers(grid, truth, outputs)
@@ -196,9 +187,8 @@ def _refuse_two_row_numbers(grid: Grid, truth: Codes, outputs: list[int]) -> Non
 def _refuse_outputs_first(names: list[str], truth: Codes, count: int) -> None:
     """In a table such as XOR's, the last columns run through every combination as well as the first."""
     leading, trailing = truth[:, :count], truth[:, -count:]
-    if not _is_complete(trailing) or (
-        _USUAL_INPUT.fullmatch(names[0]) and _USUAL_OUTPUT.fullmatch(names[-1])
-    ):
+    is_usual = _USUAL_INPUT.fullmatch(names[0]) and _USUAL_OUTPUT.fullmatch(names[-1])
+    if is_usual or not _is_complete(trailing):
         return
     if _USUAL_OUTPUT.fullmatch(names[0]) or (_is_in_order(trailing) and not _is_in_order(leading)):
         raise InputError(

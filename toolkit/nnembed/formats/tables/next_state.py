@@ -7,6 +7,7 @@ import numpy as np
 
 from nnembed.core.errors import InputError
 from nnembed.core.machine import MAX_STATES, UNSPECIFIED, Machine, check_size
+from nnembed.core.options import Options
 from nnembed.core.problem import TruthTable, row_bits, row_numbers
 from nnembed.core.wording import listed
 
@@ -67,6 +68,27 @@ def _named_after(word: re.Pattern[str], names: Sequence[str]) -> dict[str, int]:
     return {rest: at for at, name in enumerate(names) if (rest := word.sub("", name)) not in ("", name)}
 
 
+def machine_names(names: list[str], bits: dict[int, int]) -> list[str]:
+    """Renames a machine's columns, so that Q(t) becomes Q, and Q(t+1) or Q+ becomes next(Q)."""
+    plain = [untimed(name) for name in names]
+    for bit, following in bits.items():
+        plain[following] = next_name(plain[bit])
+    return plain
+
+
+def asks_for_machine(options: Options, state_columns: Sequence[str]) -> bool | None:
+    """Tells whether the options ask for a machine, or returns None if they do not say.
+
+    An option that names a state's column makes it a plain signal, and so asks for a truth table.
+    """
+    if "kind" in options:
+        return options["kind"] == Machine.kind
+    named = {name.casefold() for name in (*options.get("inputs", ()), *options.get("outputs", ()))}
+    if options.get("on_chip") or any(name.casefold() in named for name in state_columns):
+        return False
+    return True if "clock" in options else None
+
+
 def unreached_notes(states: Sequence[str], machine: Machine) -> list[str]:
     """Names the listed states that the machine has lost, since it never comes to them."""
     reached = set(machine.states)
@@ -76,8 +98,9 @@ def unreached_notes(states: Sequence[str], machine: Machine) -> list[str]:
     return [f"Passed over the {noun} {listed(lost)}, which cannot be reached from {machine.states[0]!r}."]
 
 
-def machine_notes(table: TruthTable, machine: TruthTable | Machine) -> list[str]:
-    """Returns notes on the states that `with_memory` has dropped, and on a first state that may surprise."""
+def machine_with_notes(table: TruthTable) -> tuple[Machine, list[str]]:
+    """Returns the machine of a table with next(…) columns, and notes on lost states or an odd first one."""
+    machine = with_memory(table)
     assert isinstance(machine, Machine)
     states = [f"{code:0{len(machine.codes)}b}" for code in _listed_states(table, list(machine.codes))]
     notes = unreached_notes(states, machine)
@@ -86,7 +109,7 @@ def machine_notes(table: TruthTable, machine: TruthTable | Machine) -> list[str]
             f"The machine starts in the state {machine.states[0]}, and its table in {states[0]}. "
             f"To start a bit at 1, add a column such as start({next(iter(machine.codes))}) that is all 1."
         )
-    return notes
+    return machine, notes
 
 
 def _listed_states(table: TruthTable, bits: list[str]) -> list[int]:
@@ -108,21 +131,19 @@ def with_memory(table: TruthTable) -> TruthTable | Machine:
     starts = {bit: at for at, name in enumerate(table.outputs) if (bit := bit_of(name, "start"))}
     if not bits:
         return table
-    for bit in (bit for bit in (*bits, *starts) if bit not in table.inputs or bit not in bits):
-        raise InputError(f"the state bit {bit!r} needs both its present value and its {next_name(bit)}.")
+    for bit in (*bits, *starts):
+        if bit not in table.inputs or bit not in bits:
+            raise InputError(f"the state bit {bit!r} needs both its present value and its {next_name(bit)}.")
     start_values = table.values if table.listed is None else table.values[table.listed]
-    for bit in (bit for bit, at in starts.items() if len(set(start_values[:, at])) > 1):
-        raise InputError(f"start({bit}) must be 0 or 1.")
+    if varying := [bit for bit, at in starts.items() if len(set(start_values[:, at])) > 1]:
+        raise InputError(f"start({varying[0]}) must be 0 or 1.")
     inputs = [name for name in table.inputs if name not in bits]
 
     # Into states × rows × outputs.
     order = [*(table.inputs.index(name) for name in (*bits, *inputs)), len(table.inputs)]
-    values, care = (
-        array.reshape(*[2] * len(table.inputs), -1)
-        .transpose(order)
-        .reshape(1 << len(bits), 1 << len(inputs), -1)
-        for array in (table.values, table.care)
-    )
+    by_input, by_state = (*[2] * len(table.inputs), -1), (1 << len(bits), 1 << len(inputs), -1)
+    values = table.values.reshape(by_input).transpose(order).reshape(by_state)
+    care = table.care.reshape(by_input).transpose(order).reshape(by_state)
     columns = list(bits.values())
     if (care[..., columns].any(axis=2) != care[..., columns].all(axis=2)).any():
         raise InputError("a row leaves only some bits of the next state open. Give all of them, or none.")
@@ -131,11 +152,10 @@ def with_memory(table: TruthTable) -> TruthTable | Machine:
     start = int(row_numbers([bit in starts and start_values[0, starts[bit]] for bit in bits]))
     if not starts and (in_sheet := _listed_states(table, list(bits))) and start not in in_sheet:
         start = in_sheet[0]
-    reached = {start: 0}
-    for code in (codes := [start]):
-        for successor in sorted(set(successors[code].tolist()) - reached.keys() - {UNSPECIFIED}):
-            reached[successor] = len(codes)
-            codes.append(successor)
+    codes, reached = [start], {start, UNSPECIFIED}
+    for code in codes:  # The list grows as new states are reached.
+        codes += (fresh := sorted(set(successors[code].tolist()) - reached))
+        reached.update(fresh)
         if len(codes) > MAX_STATES:
             check_size(len(codes), len(inputs))
     numbers = np.full((1 << len(bits)) + 1, UNSPECIFIED)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nnembed.core.errors import InputError
 from nnembed.core.wording import listed
+from nnembed.formats.sheets.numbers import counts_up
 
 _NUMBERED = re.compile(r"(.*?[^\W\d_])[ _-]*\(?\d[\d_-]*\)?")
 _PART_OF_A_SPLIT = re.compile(
@@ -77,16 +78,14 @@ def _without_ids(folder: Path, sheets: Sequence[Path]) -> tuple[list[str], list[
         return shorts, []  # Beside tea.1.csv and tea.2.csv, the dot in co2.1.csv is no decimal point.
     example = doubtful[0].name
     short, long = (names[sheets.index(doubtful[0])] for names in (shorts, longs))
-    are_counts = all(own in ({*range(len(own))}, {*range(1, len(own) + 1)}) for own in digits.values())
-    if are_counts and len(digits) > 1:
-        return shorts, [
-            f"Took {example!r} for a sheet of the class {short!r}. If it is not, {_USE_SUBFOLDERS}"
-        ]
-    if len(digits) > 1 and all(len(own) > 1 for own in digits.values()):
+    are_counts = all(counts_up(sorted(own)) for own in digits.values())
+    is_short = are_counts and len(digits) > 1
+    if not is_short and len(digits) > 1 and all(len(own) > 1 for own in digits.values()):
         raise InputError(
             f"{example!r} could hold the class {short!r} or {long!r}. To say which, {_USE_SUBFOLDERS}", folder
         )
-    return longs, [f"Took {example!r} for a sheet of the class {long!r}. If it is not, {_USE_SUBFOLDERS}"]
+    names, name = (shorts, short) if is_short else (longs, long)
+    return names, [f"Took {example!r} for a sheet of the class {name!r}. If it is not, {_USE_SUBFOLDERS}"]
 
 
 def _without_number(name: str) -> str:

@@ -10,12 +10,13 @@ from nnembed.core.errors import InputError
 from nnembed.core.options import Options
 from nnembed.core.problem import Floats, Integers
 from nnembed.core.wording import counted
-from nnembed.formats.data.classes import NO_LABEL, Codes
+from nnembed.formats.data.classes import NO_LABEL, Coder
 from nnembed.formats.data.clocks import LEAST_SHUFFLED, clock_columns, is_ticking
 from nnembed.formats.data.groups import NO_GROUP, group_columns
-from nnembed.formats.data.names import TIME_CELL, split_heading
+from nnembed.formats.data.name_parts import TIME_CELL, split_heading
 from nnembed.formats.data.readings import Readings
-from nnembed.formats.sheets.cells import ROW_NUMBER_HEADING
+from nnembed.formats.sheets.names import ROW_NUMBER_HEADING
+from nnembed.formats.sheets.numbers import counts_up
 
 _STAMP_HEADING = re.compile(r"(?i).*time[ _-]?stamp.*|date([ _-]?time)?|unix[ _-]?time")
 _TIME_HEADING = re.compile(
@@ -30,7 +31,12 @@ _LEAST_ID = 10_000
 
 
 def without_idle_columns(
-    readings: Readings, candidates: int, has_header: bool, codes: Codes, options: Options, width: int | None
+    readings: Readings,
+    candidates: int,
+    has_header: bool,
+    codes: Coder,
+    options: Options,
+    width: int | None,
 ) -> tuple[Readings, list[str]]:
     """Sets aside those of the first `candidates` columns that are no features, and says which.
 
@@ -81,9 +87,8 @@ def without_idle_columns(
         )
     if kinds:
         kept = [at for at, name in enumerate(readings.names) if name not in kinds]
-        readings = replace(
-            readings, names=[readings.names[at] for at in kept], values=readings.values[:, kept]
-        )
+        names = [readings.names[at] for at in kept]
+        readings = replace(readings, names=names, values=readings.values[:, kept])
     return replace(readings, codes=groups), notes
 
 
@@ -96,7 +101,7 @@ def _repeats(readings: Readings, at: int) -> bool:
     return 2 * len(np.unique(readings.values[:, at])) <= len(readings.values)
 
 
-def _groups(readings: Readings, numeric: list[int], measured: list[int], codes: Codes) -> dict[str, Floats]:
+def _groups(readings: Readings, numeric: list[int], measured: list[int], codes: Coder) -> dict[str, Floats]:
     """Returns the codes of each column that seems to name groups, among the `numeric` and the coded ones."""
     numbers = {
         name: None if split_heading(name)[1] else codes.as_numbers(own)
@@ -154,9 +159,8 @@ def _are_ids(column: Floats, labels: Integers, others: Floats) -> bool:
     by_chance = np.square(np.unique(labels, return_counts=True)[1] / len(labels)).sum()
     in_order = np.mean(np.diff(labels[np.argsort(column, kind="stable")]) == 0)
     is_unique = len(np.unique(column)) > 0.8 * len(column)
-    return (
-        is_unique and is_long(column) and in_order < (1 + by_chance) / 2 and not any(map(is_long, others.T))
-    )
+    says_little = in_order < (1 + by_chance) / 2
+    return is_unique and is_long(column) and says_little and not any(map(is_long, others.T))
 
 
 def _numbers_rows(name: str, column: Floats, is_first: bool, is_long: bool) -> bool:
@@ -164,7 +168,7 @@ def _numbers_rows(name: str, column: Floats, is_first: bool, is_long: bool) -> b
     if len(np.unique(column)) < len(column):
         return is_long and bool(np.mean(steps == 1) > 0.8)  # it starts again in each file
     is_run = np.ptp(column) + 1 == len(column)
-    is_count = is_run and column.min() in (0, 1) and (abs(steps) == 1).all()
+    is_count = counts_up(column) or counts_up(column[::-1])
     if is_count or (is_run and is_long) or name.lower() in ("#", "unnamed: 0"):
         return True
     if is_first and (is_run or name.lower() == "id" or (steps > 0).all()):

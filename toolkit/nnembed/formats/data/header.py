@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from nnembed.core.errors import InputError, blaming
-from nnembed.formats.options import positions
+from nnembed.formats.sheets.names import positions
 from nnembed.formats.sheets.numbers import is_missing, is_number
 from nnembed.formats.sheets.sheet import Row
 

@@ -16,25 +16,14 @@ _PART_HEADING = re.compile(rf"(?s)(.*) \(({'|'.join(_PARTS)})\)")
 
 def parts_in(cells: Sequence[str]) -> list[str]:
     """Lists the parts that most of these cells have. Numbers, times and plain words have none."""
-    names = [
-        cell
-        for cell in cells
-        if re.search(r"\d", cell) and not (is_number(cell) or TIME_CELL.fullmatch(cell))
-    ]
-    return [
-        part
-        for part, pattern in _PARTS.items()
-        if 2 * sum(bool(pattern.match(name)) for name in names) > len(cells)
-    ]
+    with_digits = [cell for cell in cells if re.search(r"\d", cell)]
+    names = [cell for cell in with_digits if not (is_number(cell) or TIME_CELL.fullmatch(cell))]
+    return [part for part in _PARTS if 2 * sum(map(bool, part_of(names, part))) > len(cells)]
 
 
 def part_of(cells: Sequence[str], part: str) -> list[str]:
     """Returns that part of each cell, or an empty cell where it has none."""
     return [match[1] if match else "" for match in map(_PARTS[part].match, cells)]
-
-
-def part_heading(column: str, part: str) -> str:
-    return f"{column} ({part})"
 
 
 def split_heading(heading: str) -> tuple[str, str | None]:

@@ -1,0 +1,155 @@
+"""Applies the options that give all inputs, or all outputs, a polarity or a pull."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from msgspec import structs
+
+from nnembed.core.classifier_model import ClassifierModel
+from nnembed.core.clock import CLOCK, plain_clock
+from nnembed.core.errors import InputError
+from nnembed.core.kind import KINDS
+from nnembed.core.machine import Machine
+from nnembed.core.machine_model import MachineModel
+from nnembed.core.model import Signal
+from nnembed.core.options import Options, TrainingOptions
+from nnembed.core.problem import DataSet, TruthTable
+from nnembed.core.spec import Spec
+from nnembed.formats.sheets.names import signal_positions, with_bits
+
+
+def apply_options(spec: Spec, options: Options) -> Spec:
+    training = {name: value for name, value in options.items() if name in TrainingOptions.__annotations__}
+    changed = [name for name in training if training[name] not in ("exact", getattr(spec.training, name))]
+    if spec.model and (idle := [name for name in changed if name != "seed"]):
+        raise InputError(
+            f"{spec.name} is a finished network, so {idle[0]} would change nothing. "
+            "Leave it out, or give a table to learn."
+        )
+    if "inputs" in options:
+        _check_inputs(spec, options["inputs"])
+    if "outputs" in options:
+        spec = _keep_outputs(spec, options["outputs"])
+    if "group" in options and isinstance(spec.problem, DataSet):
+        from nnembed.formats.data.groups import grouped_by
+
+        spec = replace(spec, problem=grouped_by(spec.problem, options["group"]))
+    if "adc_bits" in options:
+        spec = _with_adc_bits(spec, options["adc_bits"])
+    if "clock" in options:
+        spec = _with_clock(spec, plain_clock(options["clock"]))
+    if "kind" in options:
+        _check_kind(spec, options)
+    if options.get("on_chip") and spec.subject.kind not in KINDS["learner"].also_runs:
+        raise InputError(
+            f"a kit learns a truth table at its buttons, and {spec.name} is not one. Leave out --on-chip."
+        )
+    return replace(
+        spec,
+        training=spec.training.changed(**training),
+        board=options.get("board", spec.board),
+        engine=options.get("engine", spec.engine),
+        kind="learner" if options.get("on_chip") else options.get("kind", spec.kind),
+        observer=options.get("observer", spec.observer),
+    )
+
+
+def with_shared_wiring(spec: Spec, options: Options) -> Spec:
+    """Gives every signal the wiring of its side, unless the spec has its own setting for that signal."""
+    active, pull = options.get("inputs_active"), options.get("inputs_pull")
+    shared: dict[str, Signal] = {}
+    if active or pull:
+        if isinstance(spec.subject, DataSet | ClassifierModel):
+            raise InputError(
+                f"the inputs of {spec.name} are sensors, which have no active level or pull. "
+                "Leave out --inputs-active and --inputs-pull."
+            )
+        buttons = [*spec.signal_names[0], *([CLOCK] if clock_of(spec) else [])]
+        shared |= dict.fromkeys(buttons, Signal(active=active, pull=pull))
+    if "outputs_active" in options:
+        shared |= dict.fromkeys(spec.signal_names[1], Signal(active=options["outputs_active"]))
+    signals = dict(spec.signals)
+    for name, usual in shared.items():
+        own = signals.get(name, usual)
+        signals[name] = structs.replace(own, active=own.active or usual.active, pull=own.pull or usual.pull)
+    return replace(spec, signals=signals)
+
+
+def with_test(spec: Spec, options: Options) -> Spec:
+    if "test" not in options:
+        return spec
+    subject = spec.subject
+    if not isinstance(subject, ClassifierModel | DataSet):
+        raise InputError(f"--test is for a classifier, and {spec.name} is logic. Leave it out.")
+    from nnembed.formats.data.new_rows import read_test
+
+    return replace(spec, test=read_test(Path(options["test"]), subject, options))
+
+
+def clock_of(spec: Spec) -> str | None:
+    """Returns what makes the spec tick, or None if it has no memory."""
+    subject = spec.model or spec.problem
+    return subject.clock if isinstance(subject, Machine | MachineModel) else None
+
+
+def _check_inputs(spec: Spec, wanted: Sequence[str]) -> None:
+    """Sheets and equations were read with these inputs. Any other spec has its own, and keeps them."""
+    names = spec.subject.inputs
+    folded = [name.casefold() for name in names]
+    if [f"{name}@1".casefold() for name in wanted] == [name for name in folded if name.endswith("@1")]:
+        return  # They are the columns of which takes were made.
+    if folded != [name.casefold() for name in with_bits(wanted, names)]:
+        raise InputError(f"the inputs of {spec.name} are {', '.join(names)}. Leave out the inputs option.")
+
+
+def _check_kind(spec: Spec, options: Options) -> None:
+    """Refuses a spec that the chosen kind cannot run."""
+    chosen, usual = KINDS[options["kind"]], spec.subject.kind
+    if options.get("on_chip") and chosen.name != "learner":
+        raise InputError(f"--on-chip means --kind learner, not --kind {chosen.name}. Leave one of them out.")
+    if usual not in (chosen.name, *chosen.also_runs):
+        raise InputError(
+            f"--kind {chosen.name} does not fit {spec.name}, whose kind is {usual}. "
+            f"Leave it out. {chosen.advice}".strip()
+        )
+
+
+def _with_clock(spec: Spec, clock: str) -> Spec:
+    if not clock_of(spec):
+        raise InputError(f"{spec.name} has no memory, so a clock would change nothing. Leave it out.")
+    problem = replace(spec.problem, clock=clock) if isinstance(spec.problem, Machine) else spec.problem
+    return replace(spec, problem=problem, model=spec.model and structs.replace(spec.model, clock=clock))
+
+
+def _with_adc_bits(spec: Spec, bits: int) -> Spec:
+    data = spec.problem
+    if isinstance(data, DataSet) and data.adc_bits is None and spec.model is None:
+        return replace(spec, problem=replace(data, adc_bits=bits))
+    if getattr(spec.model or data, "adc_bits", None) != bits:
+        raise InputError(
+            f"--adc-bits cannot change {spec.name}. Give it when you train, with a data set of raw counts."
+        )
+    return spec
+
+
+def _keep_outputs(spec: Spec, wanted: Sequence[str]) -> Spec:
+    table, model = spec.problem, spec.model
+    if isinstance(table, TruthTable | Machine):
+        names = table.outputs
+    elif model and not isinstance(model, ClassifierModel):
+        names = tuple(model.outputs)
+    else:
+        raise InputError(
+            "--outputs is for truth tables. A data set takes --label, for its classes' column, or --targets."
+        )
+    columns = signal_positions(wanted, names, "output")
+    kept = tuple(names[at] for at in columns)
+    if isinstance(table, TruthTable | Machine):
+        table = table.only(columns)
+    signals = {name: signal for name, signal in spec.signals.items() if name in kept or name not in names}
+    if model:
+        model = model.only(kept)
+    live = {unit.name for unit in model.units} if model else ()
+    conversion = tuple(step for step in spec.conversion if step.unit in live)
+    return replace(spec, problem=table, model=model, signals=signals, conversion=conversion)

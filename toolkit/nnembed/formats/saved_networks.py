@@ -34,13 +34,13 @@ _BY_SUFFIX = {
 def refuse_saved_network(path: Path) -> None:
     """Raises InputError for a network that is not in ONNX form. The file is never opened."""
     if (path.name == "saved_model.pb" and path.is_file()) or (path / "saved_model.pb").is_file():
-        what, way = _SAVED_MODEL
+        what, remedy = _SAVED_MODEL
     elif path.suffix.lower() in _BY_SUFFIX and path.is_file():
-        what, way = _BY_SUFFIX[path.suffix.lower()]
+        what, remedy = _BY_SUFFIX[path.suffix.lower()]
     else:
         return
     raise InputError(
-        f"looks like {what}. nnembed imports networks from ONNX files. {way}\n"
+        f"looks like {what}. nnembed imports networks from ONNX files. {remedy}\n"
         "Then run: nnembed import network.onnx ROWS -o model.json",
         path,
     )

@@ -14,7 +14,7 @@ from nnembed.formats.data.files import names_its_classes, zip_around
 from nnembed.formats.machines.kiss2 import is_kiss2, read_kiss2
 from nnembed.formats.model_file import read_model
 from nnembed.formats.saved_networks import refuse_saved_network
-from nnembed.formats.sheets.sheet import is_workbook, workbook_sheet
+from nnembed.formats.sheets.sheet import is_workbook
 from nnembed.formats.sheets.table_text import table_rows
 from nnembed.formats.tables.iwls import read_iwls
 from nnembed.formats.tables.logisim import is_logisim, logisim_rows
@@ -73,6 +73,7 @@ def read_file(path: Path, options: Options) -> Spec:
             return Spec(str(path), read_data_set(path, options))
         if is_workbook(path):
             from nnembed.formats.sheet_kind import read_rows
+            from nnembed.formats.sheets.workbook import workbook_sheet
 
             spec = read_rows(workbook_sheet(path, read_bytes(path)).rows, options)
         else:

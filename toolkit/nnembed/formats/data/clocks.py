@@ -39,7 +39,7 @@ def clock_columns(values: Floats, labels: Integers, columns: list[int], has_take
     is_one_way = np.minimum((steps > 0).sum(axis=0), (steps < 0).sum(axis=0)) <= len(steps) // 5
     is_whole = (steps % 1 == 0).all(axis=0) & ((steps != 0).mean(axis=0) > 0.9 if len(steps) else False)
     followers, clocks = [], []
-    sorts = _sort_the_classes(values, labels, columns)
+    sorts = _separate_the_classes(values, labels, columns)
     for at, could_tick, could_count, could_sort in zip(columns, is_one_way, is_whole, sorts, strict=True):
         for rows in _recorded_rows(values, at, labels) if could_tick else ():
             if _follows_rows(values[rows, at], labels[rows], has_takes):
@@ -174,7 +174,7 @@ def _is_shuffled_index(column: Floats) -> bool:
     return counts_up(levels) and len(levels) >= max(_LEAST_ROWS, 0.8 * len(column))
 
 
-def _sort_the_classes(values: Floats, labels: Integers, columns: list[int]) -> Bits:
+def _separate_the_classes(values: Floats, labels: Integers, columns: list[int]) -> Bits:
     """Tells which columns bring each class's rows together in a sample that is sorted by them."""
     rows = sample_of(len(labels), 4 * _HEAD_ROWS)
     changes = np.diff(labels[rows][values[rows][:, columns].argsort(axis=0)], axis=0) != 0

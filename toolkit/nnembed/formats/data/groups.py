@@ -28,7 +28,7 @@ _PERHAPS = re.compile(
     r"|(.*[ _.-])?id|name"
 )
 _LEAST_LEVELS = 5  # A column with any other heading needs this many values. Fewer are more likely a category.
-_LIKENESS = 0.15  # Groups must explain this share of the features' variance within the classes.
+_LEAST_EXPLAINED = 0.15  # Groups must explain this share of the features' variance within the classes.
 _SAMPLED_ROWS, _SAMPLED_FEATURES, _MOST_TRIED = 4000, 16, 8
 
 
@@ -184,7 +184,7 @@ def _are_alike(values: Floats, labels: Integers, points: Floats, is_text: bool) 
     variance = np.square(points - means[cells]).sum() / within
     total = np.square(points).sum() / (between + within)
     is_clear = np.square(means[cells]).sum() / between > 3 * variance
-    if not (is_clear and variance < (1 - _LIKENESS) * total):
+    if not (is_clear and variance < (1 - _LEAST_EXPLAINED) * total):
         return False
     if is_text:
         return True

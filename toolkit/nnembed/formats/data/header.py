@@ -28,14 +28,14 @@ def find_header(top: list[Row], wanted: Sequence[str], label: str | None) -> She
     named = [*wanted, *([label] if label and not is_position(label) else [])]
     folded = {name.casefold() for name in named}
 
-    def likeness(row: Row) -> tuple[bool, int, bool]:
+    def score(row: Row) -> tuple[bool, int, bool]:
         is_wide = 2 * sum(map(bool, row.cells)) > sum(map(bool, top[-1].cells))
         is_remark = row.cells[0].startswith("#") and len(row.cells) != len(top[-1].cells)
         return is_wide, len(folded.intersection(map(str.casefold, row.cells))), not is_remark
 
-    row = max(top, key=likeness)
+    row = max(top, key=score)
     at = top.index(row)
-    if not likeness(row)[1]:
+    if not score(row)[1]:
         return _by_shape(top, label)
     with blaming(line=row.line):
         if label and label in named and _is_first_reading(row, top[at + 1 :], label, folded):

@@ -13,7 +13,7 @@ from nnembed.formats.data.header import SheetHeader, find_header, is_position
 from nnembed.formats.sheets.cells import FORMULA_ERROR
 from nnembed.formats.sheets.names import positions
 from nnembed.formats.sheets.numbers import is_number
-from nnembed.formats.sheets.sheet import Row, Sheet, is_workbook, padded, workbook_sheet
+from nnembed.formats.sheets.sheet import Row, Sheet, is_workbook, padded
 
 # A recording's. A column, unlike a comment, survives spreadsheets, filters and merging.
 ADC_COLUMN = "adc_bits"
@@ -23,6 +23,8 @@ _ROWS_AT_ONCE = 512  # few enough to stay in the cache while each column is read
 
 def open_data(path: Path, read: Callable[[], bytes]) -> Sheet:
     if is_workbook(path):
+        from nnembed.formats.sheets.workbook import workbook_sheet
+
         return workbook_sheet(path, read())
     text = as_text(read())
     return arff_sheet(text) if path.suffix.lower() == ".arff" or is_arff(text) else capture_sheet(text)

@@ -124,7 +124,7 @@ class SheetReader:
             if self.is_training and not sheet.names[0] and is_number(cells[0]) and not cells[0].isdigit():
                 raise unnamed_column(cells[0], 0, lines[0])
             for at in undecided.copy():
-                if filled := _judged(rows, at):
+                if filled := _filled_sample(rows, at):
                     undecided.remove(at)
                     texts = [row for row in filled if not is_number(row.cells[at])]
                     if 2 * len(texts) > len(filled):
@@ -234,7 +234,7 @@ def _could_name_groups(cells: list[str]) -> bool:
     return len(cells) < _MANY_ROWS or len(set(cells)) < 0.98 * len(cells)
 
 
-def _judged(rows: list[Row], column: int) -> list[Row]:
+def _filled_sample(rows: list[Row], column: int) -> list[Row]:
     """Some that have a value in that column, from all over the block."""
     for stride in (len(rows) // _CELLS_JUDGED + 1, 1):
         if filled := [row for row in rows[::stride] if not is_missing(row.cells[column])]:

@@ -44,13 +44,13 @@ def class_names(folder: Path, sheets: Sequence[Path]) -> tuple[list[str], list[s
 
 def known_class(folder: Path, sheet: Path, known: Collection[str]) -> str:
     """Returns the class in a sheet's name, preferring a reading that is one of a model's `known` classes."""
-    short, fraction = _readings(folder, sheet)
+    short, fraction = _name_readings(folder, sheet)
     names = [fraction[0], short] if fraction else [short]
     names += map(_without_number, names.copy())
     return next((name for name in names if name in known), names[0])
 
 
-def _readings(folder: Path, sheet: Path) -> tuple[str, re.Match[str] | None]:
+def _name_readings(folder: Path, sheet: Path) -> tuple[str, re.Match[str] | None]:
     """Returns the name up to its first dot, and the longer name if that dot may be a decimal point."""
     first, *inner = sheet.relative_to(folder).parts
     if inner:
@@ -64,7 +64,7 @@ def _without_ids(folder: Path, sheets: Sequence[Path]) -> tuple[list[str], list[
 
     1.1.csv and 1.2.csv may be two recordings of the class 1, or the classes 1.1 and 1.2.
     """
-    readings = [_readings(folder, path) for path in sheets]
+    readings = [_name_readings(folder, path) for path in sheets]
     shorts = [short for short, _ in readings]
     longs = [fraction[0] if fraction else short for short, fraction in readings]
     digits: dict[str, set[int]] = {short: set() for short in shorts}

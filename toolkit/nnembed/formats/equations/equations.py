@@ -36,7 +36,7 @@ def read_equations(text: str, named: Sequence[str] = ()) -> TruthTable:
     bits = [each.declared[0] for each in of_one_name if each.output.lower() == "next"]
     if not bits:
         return _table(text, equations, named)
-    written = [_of_state(text, each, bits) for each in equations]
+    written = [_named_for_its_bit(text, each, bits) for each in equations]
     # A next value is needed only at the tick, so its equation may use any output.
     in_order = sorted(written, key=lambda each: "(" in each.output)
     inputs = [name for name in named or undeclared_inputs(text, in_order) if name not in bits]
@@ -46,7 +46,7 @@ def read_equations(text: str, named: Sequence[str] = ()) -> TruthTable:
     return table.only([table.outputs.index(each.output) for each in written])
 
 
-def _of_state(text: str, equation: Equation, bits: list[str]) -> Equation:
+def _named_for_its_bit(text: str, equation: Equation, bits: list[str]) -> Equation:
     """Takes next(q) or start(q) as the name of an output, and counts q as a name that is in use."""
     if equation.output in bits:
         cause = f"{equation.output} has both a next(…) and an equation of its own. Keep one."

@@ -43,14 +43,6 @@ def is_workbook(path: Path) -> bool:
     return path.suffix.lower() in WORKBOOK_SUFFIXES + _OTHER_WORKBOOK_SUFFIXES
 
 
-def workbook_sheet(path: Path, content: bytes) -> Sheet:
-    if path.suffix.lower() not in WORKBOOK_SUFFIXES:
-        raise InputError(f"{path.suffix} workbooks cannot be read. Save it as .xlsx or CSV.", path)
-    from nnembed.formats.sheets.workbook import workbook_rows
-
-    return Sheet(workbook_rows(path, content), None)
-
-
 def text_sheet(text: str) -> Sheet:
     lines = io.StringIO(text, newline=None)
     if declared := re.match(r'"?sep=([^\r\n"])"?[^\S\r\n]*[\r\n]', text, re.IGNORECASE):

@@ -12,14 +12,16 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from nnembed.core.errors import InputError
 from nnembed.formats.sheets.cells import is_value
-from nnembed.formats.sheets.sheet import NumberCell, Row
+from nnembed.formats.sheets.sheet import WORKBOOK_SUFFIXES, NumberCell, Row, Sheet
 
 MAX_UNPACKED_BYTES = 256 * 2**20
 _MOST_PACKING = 100  # real sheets shrink by a factor of 10 to 30
 _ROWS_SAMPLED = 60  # enough to get past any title
 
 
-def workbook_rows(path: Path, content: bytes) -> Iterator[Row]:
+def workbook_sheet(path: Path, content: bytes) -> Sheet:
+    if path.suffix.lower() not in WORKBOOK_SUFFIXES:
+        raise InputError(f"{path.suffix} workbooks cannot be read. Save it as .xlsx or CSV.", path)
     try:
         _refuse_bombs(content, path)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -43,7 +45,7 @@ def workbook_rows(path: Path, content: bytes) -> Iterator[Row]:
             path,
         )
     name = tables[0] if tables else max(tops, key=lambda name: len(tops[name]), default="")
-    return chain(tops.get(name, ()), sheets.get(name, ()))
+    return Sheet(chain(tops.get(name, ()), sheets.get(name, ())), None)
 
 
 def _refuse_bombs(content: bytes, path: Path) -> None:

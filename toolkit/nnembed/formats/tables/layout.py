@@ -108,7 +108,7 @@ def _first_values(top: list[Row]) -> int:
             raise InputError(
                 "values begin here, with no header. Put the signals' names above.", line=top[at].line
             )
-        while at > 1 and _is_spoilt(filled[at - 1]) and len(filled[at - 2]) >= len(cells):
+        while at > 1 and _is_row_of_bad_values(filled[at - 1]) and len(filled[at - 2]) >= len(cells):
             at -= 1
         return at
     raise InputError(
@@ -157,7 +157,7 @@ def _header(above: list[Row], named: set[str]) -> Row:
     return chosen[0]
 
 
-def _is_spoilt(cells: list[str]) -> bool:
+def _is_row_of_bad_values(cells: list[str]) -> bool:
     """Whether this is no header, but a row of values with bad cells, which are about to be reported."""
     has_value = any(cell.lower() in ("0", "+1", "true", "false") for cell in cells)
     return has_value or len(set(cells)) < len(cells)

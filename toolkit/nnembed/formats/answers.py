@@ -22,7 +22,12 @@ ANSWER_SUFFIXES = (
 
 
 def read_answer(path: Path, wanted: Spec) -> Spec:
-    """Whatever the file leaves open, such as which columns are outputs, the teacher's names settle."""
+    """Reads a student's file as an answer to the task `wanted`.
+
+    Where the file leaves something open, such as which columns are outputs, the task's names settle it.
+    Raises InputError if the file is unreadable, only names a built-in, is of another kind than the task, or
+    has signals that do not match the task's.
+    """
     if path.suffix.lower() in (".txt", "") and _names_a_built_in(text := read_text(path).strip()):
         raise InputError(f"only names {text!r}, which is no answer. Write your own equations or table.")
     inputs, outputs = wanted.signal_names
@@ -31,9 +36,11 @@ def read_answer(path: Path, wanted: Spec) -> Spec:
 
 
 def match_signals(answer: Spec, wanted: Spec) -> tuple[list[int], list[int]]:
-    """The place of each of the answer's inputs among those wanted, and of each wanted output in the answer.
+    """Pairs an answer's signals with the task's by name, or raises InputError if that fails.
 
-    Case does not count. An answer may ignore an input or add outputs, and one output may have any name.
+    Returns the index of each of the answer's inputs among the task's, and the index of each of the task's
+    outputs among the answer's. Case is ignored. An answer may omit an input or add outputs, and if both have
+    a single output, it may have any name.
     """
     (inputs, outputs), (wanted_inputs, wanted_outputs) = answer.signal_names, wanted.signal_names
     if strangers := [name for name in inputs if position_of(name, wanted_inputs) is None]:
@@ -50,7 +57,8 @@ def match_signals(answer: Spec, wanted: Spec) -> tuple[list[int], list[int]]:
 
 
 def _read(path: Path, wanted: Spec, hint: Options) -> Spec:
-    # A row that is left out is a row not answered, and a sheet that could be of either kind is of the task's.
+    # A row that is left out counts as unanswered. A sheet that could be a table or a machine is read as the
+    # kind that the task asks for.
     options: Options = {"missing": "dont-care", "kind": wanted.subject.kind, **hint}
     is_project = path.name.lower().endswith((".toml", ".toml.txt"))
     answer = read_own_work(path, wanted, options) if is_project else read_file(path, options)

@@ -1,4 +1,4 @@
-"""The tables that have a name, such as xor and adder:4."""
+"""The truth tables and state machines that have a name, such as xor, adder:4 and counter:3."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -23,7 +23,7 @@ GATES: dict[str, Callable[[Bits, Bits], Bits]] = {
 }
 _MOST_BITS = 12
 _LONGEST_PATTERN = 32
-# The segments that each digit lights. Segment a is at the top, b to f follow clockwise, g is in the middle.
+# Each digit lights these segments. Segment a is at the top, b to f follow clockwise, and g is in the middle.
 _DIGITS = (
     *("abcdef", "bc", "abdeg", "abcdg", "bcfg", "acdfg", "acdefg", "abc"),
     *("abcdefg", "abcdfg", "abcefg", "cdefg", "adef", "bcdeg", "adefg", "aefg"),
@@ -31,6 +31,7 @@ _DIGITS = (
 
 
 def _table(inputs: Sequence[str], outputs: dict[str, Bits], care: Bits | None = None) -> TruthTable:
+    """Makes a table from each output's column. `care` marks the rows that matter, by default all."""
     values = np.column_stack(list(outputs.values()))
     cared = np.ones_like(values) if care is None else np.column_stack([care] * len(outputs))
     return TruthTable(tuple(inputs), tuple(outputs), values & cared, cared)
@@ -42,6 +43,7 @@ def _gates(**outputs: str) -> TruthTable:
 
 
 def starter_kit() -> TruthTable:
+    """Returns the table that is used when no spec is given: AND, OR and XOR of a and b, and NOT a."""
     a, b = all_rows(2).T
     return _table("ab", {"a_and_b": a & b, "a_or_b": a | b, "not_a": ~a, "a_xor_b": a ^ b})
 
@@ -124,7 +126,10 @@ def _traffic_light() -> Machine:
 
 
 def _detector(pattern: str) -> Machine:
-    """A state is the longest start of the pattern that the input has ended with. Matches may overlap."""
+    """Makes a machine that signals each match of the pattern in its input, even if matches overlap.
+
+    Its state is the longest prefix of the pattern that the input has ended with.
+    """
     seen = [pattern[:length] for length in range(len(pattern) + 1)]
     successors = [
         [max(len(each) for each in seen if (state + bit).endswith(each)) for bit in "01"] for state in seen
@@ -142,13 +147,13 @@ _TABLES: dict[str, Callable[[], TruthTable]] = {
     "seven-segment": lambda: _seven_segment(10),
     "seven-segment-hex": lambda: _seven_segment(16),
 }
-# Each family with its least and greatest N.
+# Each family has the function that makes it, and its least and greatest N.
 _TABLE_FAMILIES: dict[str, tuple[Callable[[int], TruthTable], int, int]] = {
     "majority": (_majority, 1, MAX_INPUTS),
     "parity": (_parity, 1, MAX_INPUTS),
     "comparator": (_comparator, 1, MAX_INPUTS // 2),
     "adder": (_adder, 1, MAX_INPUTS // 2),
-    "mux": (_mux, 2, 12),  # 12 data inputs and 4 that select
+    "mux": (_mux, 2, 12),  # The largest has 12 data inputs and 4 that select.
 }
 _MACHINES: dict[str, Callable[[], Machine]] = {
     "sr-latch": lambda: _set_or_reset("sr", both=lambda _: UNSPECIFIED),
@@ -162,7 +167,11 @@ BUILT_IN_NAMES += (*_MACHINES, *(f"{family}:N" for family in _MACHINE_FAMILIES),
 
 
 def built_in(name: str) -> TruthTable | Machine | None:
-    """The table or machine of that name, if there is one."""
+    """Returns the table or machine of that name, or None if there is none.
+
+    Case is ignored, and an underscore counts as a hyphen. Raises InputError if a family such as adder:N is
+    given a size that it does not have.
+    """
     name = name.strip().lower().replace("_", "-")
     if name in _TABLES:
         return _TABLES[name]()
@@ -179,6 +188,7 @@ def built_in(name: str) -> TruthTable | Machine | None:
 
 
 def built_in_machine(name: str) -> Machine | None:
+    """Returns the machine of exactly that name, or None. Raises InputError for a bad size or pattern."""
     family, _, rest = name.partition(":")
     if family == "detector":
         if not re.fullmatch(f"[01]{{1,{_LONGEST_PATTERN}}}", rest):

@@ -14,7 +14,7 @@ from nnembed.core.model import Model
 from nnembed.core.stamps import blank_stamp, check_replaceable, stamped
 from nnembed.core.writing import write_whole
 
-FORMATS = (1, 2, 3)  # The second adds the wiring. The third adds memory, and numbers beyond a byte.
+FORMATS = (1, 2, 3)  # Format 2 adds the wiring. Format 3 adds memory, and numbers beyond a byte.
 _COMMENTARY = ("format", "trace", "training")  # These keys stand beside the model's own.
 
 
@@ -41,10 +41,11 @@ def check_model_path(path: Path) -> None:
 
 
 def read_model(path: Path) -> Model:
-    """Reads a model file. One whose training ended with wrong rows raises CheckError."""
+    """Reads a model file. Raises InputError if it is invalid, or CheckError if training left wrong rows."""
     text = read_text(path)
     try:
-        content = msgspec.convert(json.loads(text), dict[str, Any])  # json, unlike msgspec, counts lines
+        # The json module parses the text, because its errors give a line and those of msgspec do not.
+        content = msgspec.convert(json.loads(text), dict[str, Any])
         if content.get("format") not in FORMATS:
             raise InputError('this nnembed reads model files with "format": 1 to 3, and this is not one.')
         if isinstance(training := content.get("training"), dict) and training.get("wrong_rows"):

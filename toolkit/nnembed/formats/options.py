@@ -1,4 +1,4 @@
-"""Checks the options' values, wherever they were given, and lays them over a spec."""
+"""Checks the names and values of options, whether they come from Python, a shell or a project file."""
 
 import math
 import os
@@ -13,25 +13,28 @@ from nnembed.core.errors import InputError, choices
 from nnembed.core.kind import KINDS
 from nnembed.core.options import DECLARED, Option, Options
 
-# Takes the setting's name, for the message, and its value. Returns the value in its plain form.
+# A validator takes a setting's name and its value. It returns the value in its plain form, or raises
+# InputError.
 Validator = Callable[[str, Any], Any]
 
 
 def validator(hint: Any, least: float = -math.inf) -> Validator:
+    """Returns a validator for values of the type `hint`. A number must also be `least` or more."""
     return partial(_checked, hint, Option("", limits=(least, math.inf)))
 
 
 def _checked(hint: Any, option: Option, name: str, value: Any) -> Any:
+    """Returns the value as the type `hint`, or raises InputError if the type or the option forbids it."""
     # A column may be named by its position.
     value = str(value) if name in ("label", "group") and type(value) is int else value
     word = str(value).strip().lower()
     if get_origin(hint) is Sequence:
         (item,) = get_args(hint)
-        if isinstance(value, str | int | float):  # hidden = 3 can mean only one thing
+        if isinstance(value, str | int | float):  # A single value, as in hidden = 3, is a list of one.
             return (_checked(item, option, name, value),)
         if not isinstance(value, list | tuple | np.ndarray) or len(value) == 0:
             raise InputError(f"{name} must be a list in [brackets] with something in it, not {value!r}.")
-        if name == "hidden" and len(value) > 1:  # only a lone 0 means something
+        if name == "hidden" and len(value) > 1:  # A layer of 0 units makes sense only on its own.
             option = option._replace(limits=(1, math.inf))
         return tuple(_checked(item, option, f"each item of {name}", each) for each in value)
     if get_origin(hint) is Literal:
@@ -68,7 +71,10 @@ OPTION_CHECKS: dict[str, Validator] = {
 
 
 def check_options(options: Mapping[str, Any]) -> Options:
-    """An option given as None counts as not given."""
+    """Returns the options with their values in plain form, and without those that are None.
+
+    Raises InputError for an unknown option or a bad value.
+    """
     if unknown := [name for name in options if name not in Options.__annotations__]:
         raise InputError(f"unknown option {unknown[0]!r}. {choices(unknown[0], OPTION_CHECKS)}")
     checked = {

@@ -18,7 +18,11 @@ from nnembed.formats.spec_options import apply_options, with_shared_wiring, with
 
 
 def read_spec(source: SpecSource = None, **options: Unpack[Options]) -> Spec:
-    """Reads a spec from any source, and lays the options over whatever its own file sets."""
+    """Reads a spec from a built-in name, equations, a path or a value in memory, and applies the options.
+
+    The options override whatever a project file sets. None stands for nnembed.toml in the current folder or,
+    if there is none, the starter kit. The spec's observer is told each of the reader's notes.
+    """
     options = check_options(options)
     if source is None and (Path(FILE_NAME).exists() or as_notepad_saves(Path(FILE_NAME)).exists()):
         source = FILE_NAME
@@ -50,6 +54,7 @@ def read_spec(source: SpecSource = None, **options: Unpack[Options]) -> Spec:
 
 
 def _reported(spec: Spec) -> Spec:
+    """Tells the spec's observer each of its notes, and returns the spec."""
     for text in spec.notes:
         spec.observer.note(f"{spec.name}: {text}")
     return spec

@@ -32,7 +32,10 @@ _BY_SUFFIX = {
 
 
 def refuse_saved_network(path: Path) -> None:
-    """Raises InputError for a network that is not in ONNX form. The file is never opened."""
+    """Raises InputError, with the commands that convert it, if the path is another tool's saved network.
+
+    Only the name decides, and the file is never opened. Any other path, an ONNX file included, passes.
+    """
     if (path.name == "saved_model.pb" and path.is_file()) or (path / "saved_model.pb").is_file():
         what, remedy = _SAVED_MODEL
     elif path.suffix.lower() in _BY_SUFFIX and path.is_file():

@@ -1,4 +1,4 @@
-"""Tells a state table from a truth table, and asks where a sheet could be either."""
+"""Reads a sheet as a state table or as a truth table, and asks the user if it could be either."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -23,7 +23,7 @@ _Reader = Callable[[], Spec]
 
 
 def is_state_table(text: str) -> bool:
-    """Tells a state table from equations, which may also have the words state and next, and a title."""
+    """Tells whether a text is a state table, and not equations that use the words state and next."""
     try:
         top = list(islice(table_rows(text[:HEAD]), MOST_TITLE_ROWS))
         header = find_state_header(top)
@@ -36,6 +36,10 @@ def is_state_table(text: str) -> bool:
 
 
 def read_rows(rows: Iterator[Row], options: Options) -> Spec:
+    """Reads a sheet's rows as a truth table or a machine, and returns a spec that has no name yet.
+
+    If both readings are fair and no option chooses, it raises InputError, which names the options that do.
+    """
     rows = (row for row in rows if not is_decoration(row.cells))
     top = list(islice(rows, MOST_TITLE_ROWS))
     if not (header := find_state_header(top)):
@@ -86,12 +90,13 @@ def _holds_values(header: StateHeader, columns: list[Column]) -> bool:
 
 
 def _state_signals(header: StateHeader, columns: list[Column]) -> list[str]:
-    """Returns the names that the state's columns would have in a truth table."""
+    """Returns the names that the state's columns would have as signals of a truth table."""
     own = [columns[at] for at in header.state_columns]
     return [name for each in own for name in (each.heading, *word_names(each.heading, each.width))]
 
 
 def _repeats_its_bits(header: StateHeader) -> bool:
+    """Tells whether the next state's columns are named after the present state's bits."""
     following = [header.headings[at].name for at in header.following[0].columns]
     return header.bits == ["".join(marked_bits(name)) or untimed(name) for name in following]
 
@@ -111,6 +116,7 @@ def _could_be_truth_table(header: StateHeader, columns: list[Column]) -> bool:
 
 
 def _attempt(reader: _Reader) -> Spec | InputError:
+    """Returns the reader's spec, or else the error that it raised."""
     try:
         return reader()
     except InputError as error:

@@ -20,12 +20,13 @@ from nnembed.formats.tables.iwls import read_iwls
 from nnembed.formats.tables.logisim import is_logisim, logisim_rows
 from nnembed.formats.tables.pla import is_pla, read_pla
 
-MAX_LINES = 1_100_000  # a spreadsheet program may export all of its 1,048,576 rows
+MAX_LINES = 1_100_000  # A spreadsheet program may export all of its 1,048,576 rows.
 # After an equals sign a dot is AND, as in y = A.Cin, unless a known suffix follows it.
 _LOOKS_LIKE_FILE = re.compile(
     r"[^=]*([/\\].*|\.[A-Za-z]\w{1,6})|.*\.(csv|tsv|txt|xlsx|pla|tru|truth|json|kiss2?|fsm)"
 )
-_TITLE = re.compile(r"(?i)\A(?:(?!.*\b(?:x?n?or|n?and|not)\b)[^\n=&|^~!+*]*+\n){1,8}")  # lines of no logic
+# A title is up to eight lines at the top that have no operator and no equals sign.
+_TITLE = re.compile(r"(?i)\A(?:(?!.*\b(?:x?n?or|n?and|not)\b)[^\n=&|^~!+*]*+\n){1,8}")
 _STARTS_AS_EQUATIONS = re.compile(
     r"(?:\s|#.*\n)*+(?!sep=)[^\s\d,;|=(][^\s,;|=(]*+[ \t]*(\([^()\n]*\)[ \t]*)?=(?!=)"
 )
@@ -33,11 +34,11 @@ _ROW_OF_BITS = re.compile(r"(?m)^[ \t]*[01][\s,;|]+[01]\b[^)\n]*$")
 
 
 def read_source(source: str, options: Options, folder: Path = Path()) -> Spec:
-    """A built-in name, equations, or a file or folder in `folder`."""
-    # A name means the same in every folder. A file called xor is ./xor.
+    """Reads a built-in name, equations, or the path of a file or folder relative to `folder`."""
+    # A built-in name means the same in every folder. To read a file called xor, the user writes ./xor.
     if table := built_in(source):
         return Spec(source, table)
-    # Unlike Path.exists, this takes long equations for no file, instead of raising "name too long".
+    # Path.exists would raise "name too long" on long equations, where os.path.exists returns False.
     if (source and os.path.exists(folder / source)) or _LOOKS_LIKE_FILE.fullmatch(source.partition("#")[0]):  # noqa: PTH110
         return read_file(folder / source, options)
     if "=" in source:
@@ -51,14 +52,20 @@ def read_source(source: str, options: Options, folder: Path = Path()) -> Spec:
 
 
 def names_a_data_set(options: Options) -> bool:
+    """Tells whether the options give a label or targets, which mark the source as a data set."""
     return "label" in options or "targets" in options
 
 
 def has_classes(path: Path, options: Options) -> bool:
+    """Tells whether the path is a data set with classes or targets, from the options or from its own form."""
     return names_a_data_set(options) or names_its_classes(path)
 
 
 def read_file(path: Path, options: Options) -> Spec:
+    """Reads a model, data set, truth table or machine from a file, a folder or a zip.
+
+    The spec is named after the path, and so are errors. Project files are read by `read_project` instead.
+    """
     with blaming(path):
         if path.name.lower().endswith(".toml.txt") and path.is_file():
             raise added_txt(path)
@@ -82,7 +89,10 @@ def read_file(path: Path, options: Options) -> Spec:
 
 
 def read_table_text(text: str, options: Options, suffix: str = "") -> Spec:
-    """Reads a spec, which has no name yet. Where the suffix does not name a format, the content decides."""
+    """Reads a truth table, a machine or equations from text, and returns a spec that has no name yet.
+
+    `suffix` is that of the file. Where it names no format, the content decides.
+    """
     from nnembed.formats.sheet_kind import is_state_table, read_rows
 
     text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -114,7 +124,8 @@ def read_table_text(text: str, options: Options, suffix: str = "") -> Spec:
         try:
             rows = list(logisim_rows(text))
         except InputError:
-            if "\t|\t" not in text and not is_state_table(text):  # The cells of these may hold spaces.
+            # In a table with tabs, or in a state table, a cell may hold spaces.
+            if "\t|\t" not in text and not is_state_table(text):
                 raise
         else:
             return read_rows(iter(rows), options)

@@ -1,4 +1,4 @@
-"""Applies the options that give all inputs, or all outputs, a polarity or a pull."""
+"""Applies checked options to a spec that has been read, and refuses those that do not fit it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,6 +20,11 @@ from nnembed.formats.sheets.names import signal_positions, with_bits
 
 
 def apply_options(spec: Spec, options: Options) -> Spec:
+    """Returns the spec with the options' training settings, outputs, groups, clock, kind, board and so on.
+
+    Raises InputError for an option that cannot apply, such as a learning rule for a finished network. The
+    options for wiring and for test rows are left to `with_shared_wiring` and `with_test`.
+    """
     training = {name: value for name, value in options.items() if name in TrainingOptions.__annotations__}
     changed = [name for name in training if training[name] not in ("exact", getattr(spec.training, name))]
     if spec.model and (idle := [name for name in changed if name != "seed"]):
@@ -56,7 +61,10 @@ def apply_options(spec: Spec, options: Options) -> Spec:
 
 
 def with_shared_wiring(spec: Spec, options: Options) -> Spec:
-    """Gives every signal the wiring of its side, unless the spec has its own setting for that signal."""
+    """Returns the spec with the active level and the pull that the options give to all inputs or outputs.
+
+    A signal's own setting takes precedence. A machine's clock counts as an input.
+    """
     active, pull = options.get("inputs_active"), options.get("inputs_pull")
     shared: dict[str, Signal] = {}
     if active or pull:
@@ -77,6 +85,10 @@ def with_shared_wiring(spec: Spec, options: Options) -> Spec:
 
 
 def with_test(spec: Spec, options: Options) -> Spec:
+    """Returns the spec with the rows of the file that the option `test` names, or unchanged if there is none.
+
+    Raises InputError if the spec is neither a data set nor a classifier.
+    """
     if "test" not in options:
         return spec
     subject = spec.subject
@@ -88,17 +100,17 @@ def with_test(spec: Spec, options: Options) -> Spec:
 
 
 def clock_of(spec: Spec) -> str | None:
-    """Returns what makes the spec tick, or None if it has no memory."""
+    """Returns the spec's clock, such as "button" or "2Hz", or None if the spec has no memory."""
     subject = spec.model or spec.problem
     return subject.clock if isinstance(subject, Machine | MachineModel) else None
 
 
 def _check_inputs(spec: Spec, wanted: Sequence[str]) -> None:
-    """Sheets and equations were read with these inputs. Any other spec has its own, and keeps them."""
+    """Raises InputError unless the spec has these inputs. Only sheets and equations can take others."""
     names = spec.subject.inputs
     folded = [name.casefold() for name in names]
     if [f"{name}@1".casefold() for name in wanted] == [name for name in folded if name.endswith("@1")]:
-        return  # They are the columns of which takes were made.
+        return  # The wanted names are the columns that the takes were made of.
     if folded != [name.casefold() for name in with_bits(wanted, names)]:
         raise InputError(f"the inputs of {spec.name} are {', '.join(names)}. Leave out the inputs option.")
 

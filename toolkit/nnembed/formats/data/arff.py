@@ -1,4 +1,4 @@
-"""Weka's ARFF files, as a sheet whose header has the attributes' names."""
+"""Reads Weka's ARFF files as sheets."""
 
 import io
 import re
@@ -14,10 +14,12 @@ _STARTS_AS_ARFF = re.compile(r"(?i)(?:\s|%.*\n)*+@relation\b")
 
 
 def is_arff(text: str) -> bool:
+    """Tells whether the text starts with @relation, after any comments."""
     return bool(_STARTS_AS_ARFF.match(text))
 
 
 def arff_sheet(text: str) -> Sheet:
+    """Returns the data as a sheet whose first row has the attributes' names. Sparse rows are filled in."""
     return Sheet(_rows(text), ",", declares_names=True)
 
 
@@ -25,7 +27,7 @@ def _rows(text: str) -> Iterator[Row]:
     stripped = enumerate(map(str.strip, io.StringIO(text, newline=None)), 1)
     lines = ((number, line) for number, line in stripped if line and not line.startswith("%"))
     names: list[str] = []
-    zeros = []  # what a sparse row leaves out is 0, or the first of a nominal attribute's values
+    zeros = []  # A value that a sparse row leaves out is 0, or the first of a nominal attribute's values.
     for number, line in lines:
         if line.lower().startswith("@data"):
             yield Row(number, names)

@@ -1,4 +1,4 @@
-"""What a sketch printed, as copied from a serial monitor."""
+"""Reads delimited text that may have been copied from a serial monitor, as a sketch printed it."""
 
 import io
 import re
@@ -10,13 +10,17 @@ from nnembed.formats.sheets.sheet import Row, Sheet, text_sheet
 
 # Serial monitors put the time before each line. Arduino's ends it with "->", and PlatformIO's with ">".
 _STAMP = re.compile(r"(?<![^\r\n\"])\d\d:\d\d:\d\d\.\d{3} -?>[ ]?")
-_PAIR = re.compile(r"([^\W\d][\w ()/]{0,40}+)[:=] *+([^\s,;:=]++)[\s,;]*+")  # as the Serial Plotter takes it
+# This matches a name and its value, as Arduino's Serial Plotter takes them.
+_PAIR = re.compile(r"([^\W\d][\w ()/]{0,40}+)[:=] *+([^\s,;:=]++)[\s,;]*+")
 _PAIRS = re.compile(f"(?:{_PAIR.pattern})++")
 _SAMPLED_CHARS, _SAMPLED_LINES = 2**16, 50
 
 
 def capture_sheet(text: str) -> Sheet:
-    """Without the monitor's time before each line. Lines such as "x:1, y:2" name their own columns."""
+    """Returns the text as a sheet, without the time that a serial monitor puts before each line.
+
+    If most lines are like "x:1, y:2", their names become the header. Any other text is read as delimited.
+    """
     if _STAMP.search(text, 0, _SAMPLED_CHARS):
         text = _STAMP.sub("", text)
     top = list(islice(filter(None, map(str.strip, text[:_SAMPLED_CHARS].splitlines())), _SAMPLED_LINES))
@@ -31,7 +35,7 @@ def _pairs(line: str) -> dict[str, str]:
 
 
 def _named_rows(text: str, names: list[str]) -> Iterator[Row]:
-    has_begun = False  # whatever the sketch printed before its first whole row is a title
+    has_begun = False  # Whatever the sketch printed before its first whole row is a title.
     for number, line in enumerate(map(str.strip, io.StringIO(text, newline=None)), 1):
         pairs = _pairs(line)
         if not has_begun and list(pairs) == names:

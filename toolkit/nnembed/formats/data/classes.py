@@ -1,4 +1,4 @@
-"""The column that says what class each row is of."""
+"""Numbers the classes and the groups that a sheet's cells name, and checks how they are spelled."""
 
 import math
 import re
@@ -19,25 +19,29 @@ _NOT_CLASSES = "--label must name a column of classes, not of measurements."
 
 
 class Labels:
-    """Gathers the rows' classes, a block at a time, and numbers them as they come.
+    """Gathers the rows' classes, a block of cells at a time, and numbers them as they first appear.
 
-    A word such as null is a missing value, unless it is among the names that are `known` to be classes.
+    A word such as null is a missing value, unless it is among the names that are `known` to be classes. With
+    `is_limited`, which training sets, too many classes raise InputError, and 1 and 1.0 are one class.
     """
 
     def __init__(self, heading: str, is_limited: bool, known: Collection[str] = ()) -> None:
         self.heading, self._is_limited, self._known = heading, is_limited, known
         self.names: list[str] = []
-        self._numbers: dict[str, int] = {}  # of each cell
-        self._places: list[tuple[Path | None, int | None]] = []  # where each name first stands
+        self._numbers: dict[str, int] = {}  # Each distinct cell has the number of its class.
+        # Each name has the file and the line where it first stands.
+        self._places: list[tuple[Path | None, int | None]] = []
 
     def numbers(self, cells: Sequence[str], lines: Sequence[int | None], path: Path | None) -> list[int]:
+        """Returns the number of each cell's class, or NO_LABEL if missing, and remembers new classes."""
         for cell in dict.fromkeys(cells):
             if cell not in self._numbers:
                 self._admit(cell, path, lines[cells.index(cell)])
         return list(map(self._numbers.__getitem__, cells))
 
     def _admit(self, cell: str, path: Path | None, line: int | None) -> None:
-        name = cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == "'" else cell  # as Weka quotes it
+        # Weka puts a class in single quotes.
+        name = cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == "'" else cell
         # The classes of new rows are matched later, by `renumbered`.
         compared = self.names if self._is_limited else ()
         if is_missing(name) and name not in self._known:
@@ -55,7 +59,11 @@ class Labels:
             raise InputError(cause if line else f"names more than {MAX_CLASSES} classes.", line=line)
 
     def classes(self, numbers: Integers) -> tuple[tuple[str, ...], Integers]:
-        """The classes, sorted so that the rows' order does not matter, and each row's number among them."""
+        """Returns the sorted classes, and `numbers` renumbered to match. The rows' order has no effect.
+
+        Raises InputError if the column looks like a measurement, spells a class in two ways, or has fewer
+        than two classes.
+        """
         names = sorted(set(self.names), key=_natural_order)
         ranks = np.array([*map(names.index, self.names), NO_LABEL], np.int64)[numbers]
         if self._is_measurement(names, np.bincount(ranks[ranks >= 0], minlength=1)):
@@ -78,10 +86,14 @@ class Labels:
         return tuple(names), ranks
 
     def place_of(self, name: str) -> tuple[Path | None, int | None]:
+        """Returns the file and the line where a class first stands. One from a file's name has no line."""
         return self._places[self.names.index(name)]
 
     def _is_measurement(self, names: list[str], counts: Integers) -> bool:
-        """Numbers that hardly repeat, or many that thin out toward their ends. Codes count from 0 or 1."""
+        """Tells whether the names are numbers that hardly repeat, or many numbers of which some are rare.
+
+        Numbers that count up from 0 or 1 are codes for classes, and never a measurement.
+        """
         if not all(line for _, line in self._places) or not all(map(is_number, names)):
             return False
         plain = map(_plain_number, names)
@@ -94,7 +106,10 @@ class Labels:
 
 
 class Coder:
-    """Numbers the different cells of columns that may name groups, alike on every sheet of a folder."""
+    """Gives each distinct cell of the columns that may name groups a number, its code.
+
+    One coder serves all sheets of a folder, so that a name has the same code in each, however it is spelled.
+    """
 
     def __init__(self) -> None:
         self._of_names: dict[str, int] = {}
@@ -114,6 +129,7 @@ class Coder:
         return np.fromiter(map(self._of_cells.__getitem__, cells), np.float64, len(cells))
 
     def of_numbers(self, column: Floats) -> Floats:
+        """Returns the code of each number, which is that of a cell that holds it."""
         levels, places = np.unique(column, return_inverse=True)
         return self.of([f"{level:.15g}" for level in levels])[places]
 
@@ -145,6 +161,7 @@ def renumbered(
 
 
 def check_class_name(name: str, others: Iterable[str]) -> None:
+    """Raises InputError if the name has a stray quotation mark, or is one of the `others` in any spelling."""
     check_quotes("class", name)
     for other in others:
         if _spelling(other) == _spelling(name):
@@ -152,7 +169,10 @@ def check_class_name(name: str, others: Iterable[str]) -> None:
 
 
 def _spelling(name: str) -> str:
-    """The same for "Dark" and "dark", or "1" and "1.0". Single letters may well differ only in case."""
+    """Returns a form that is the same for "Dark" and "dark", or for "1" and "1.0".
+
+    A single letter keeps its case, since a and A may well be two classes.
+    """
     plain = _plain_number(" ".join(unicodedata.normalize("NFKC", name).casefold().split()))
     return re.sub(r'(?<=\d)[.,]0+$|(?<=\w)\.$|["\0]', "", plain) if len(name) > 1 else name
 
@@ -173,7 +193,7 @@ def _are_one_number(name: str, other: str) -> bool:
 
 
 def _natural_order(name: str) -> tuple[float, list[str]]:
-    """Numbers by their value, and then words, with "zone 9" before "zone 10"."""
+    """Returns a key that sorts numbers by their value, and then words, with "zone 9" before "zone 10"."""
     plain = name.replace("−", "-") if "," in name else _plain_number(name).replace("−", "-")
     value = float(plain) if re.fullmatch(r"[-+]?\d+(\.\d+)?", plain) else math.inf
     return value, [part.rjust(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]

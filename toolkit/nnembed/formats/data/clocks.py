@@ -31,7 +31,11 @@ _PARTS = 4  # A column's range is cut into this many parts, to test whether the 
 
 
 def clock_columns(values: Floats, labels: Integers, columns: list[int], has_takes: bool) -> list[int]:
-    """Returns those of the columns that only follow the rows' order."""
+    """Returns the indices, among `columns`, of those that are clocks or row numbers and not measurements.
+
+    `values` is rows × columns, and `labels` has each row's class. A column on which the class depends, such
+    as a swept voltage, is not returned. `has_takes` says that runs of rows form one example each.
+    """
     if len(values) < _LEAST_ROWS:
         return []
     head = values[: 4 * _HEAD_ROWS]
@@ -80,6 +84,7 @@ def _recorded_rows(values: Floats, at: int, labels: Integers) -> Iterator[Intege
 
 
 def _follows_rows(column: Floats, labels: Integers, has_takes: bool) -> bool:
+    """Tells whether the column moves with the rows as a clock does, in either direction."""
     if len(column) < _LEAST_ROWS:
         return False
     if len(np.unique(column)) < _LEAST_LEVELS:
@@ -194,7 +199,10 @@ def _is_shuffled_clock(column: Floats, labels: Integers) -> bool:
 
 
 def is_ticking(steps: Floats) -> bool:
-    """Tells whether most steps are upward and about the same. A clock may start again with each recording."""
+    """Tells whether most steps between successive values are upward and about equal, as a clock's are.
+
+    The other steps allow for a clock that starts again with each recording.
+    """
     return len(steps) > 1 and bool(np.mean(np.abs(steps - np.median(steps)) < np.median(steps) / 2) > 0.7)
 
 
@@ -224,6 +232,7 @@ def _classes_overlap(labels: Integers) -> bool:
 
 
 def _block_lengths(labels: Floats | Integers) -> Integers:
+    """Returns the length of each run of equal values."""
     return np.diff(np.flatnonzero(np.diff(labels, prepend=labels[0] - 1)), append=len(labels))
 
 

@@ -1,4 +1,4 @@
-"""Data sets: a sheet of readings with a column of classes, or a folder of sheets named after them."""
+"""Reads a data set: a sheet of readings with a column of classes, or a folder of sheets named after them."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -26,17 +26,19 @@ from nnembed.formats.data.targets import classes_of
 from nnembed.formats.sheets.numbers import NumberColumn, is_number
 from nnembed.formats.sheets.sheet import Sheet
 
-FOLDER_LABEL = "class"  # what the classes are called when no column holds them
-_MOST_IDLE = 16  # columns of text, times and the like
+FOLDER_LABEL = "class"  # The classes go by this heading when no column holds them.
+_MOST_IDLE = 16  # A sheet may exceed the limit of features by this many columns, which may be text or times.
 _MOST_SPARE = 8  # Groups are sought in this many unused columns, besides those with a group's heading.
 _FIRST_ROWS = 10_000
 _KEEP_MORE = "To keep more, name the emptiest columns after --ignore."
 
 
 def read_data_set(source: Path | Sheet, options: Options, width: int | None = None) -> DataSet:
-    """Unless `inputs` names the features, they are all columns that measure something and are not ignored.
+    """Reads a data set from a sheet, a folder or a zip, with its classes or targets and any groups.
 
-    `width` is given for an import, and is the number of features that its network reads.
+    Unless the option `inputs` names the features, they are all columns that measure something and are not
+    ignored. Rows that lack a value are left out, and the notes name all that was passed over. `width` is
+    given for an import, and is the number of features that its network reads.
     """
     if "label" in options and "targets" in options:
         raise InputError("--label and --targets both say what to learn. Keep one.")
@@ -81,7 +83,7 @@ def read_data_set(source: Path | Sheet, options: Options, width: int | None = No
 
 
 def _examples(readings: Readings, classes: int, takes: bool | None) -> tuple[Readings, Integers]:
-    """A row for each example, and for each the file or take that it should be held out with."""
+    """Returns a row for each example, and for each the number of the file or take to hold it out with."""
     if takes:
         readings = as_takes(readings)
     elif looks_like_takes(readings, starts := take_starts(readings)):
@@ -96,7 +98,10 @@ def _examples(readings: Readings, classes: int, takes: bool | None) -> tuple[Rea
 
 
 def read_unlabelled(path: Path, options: Options, width: int) -> tuple[Readings, list[str]]:
-    """The complete rows of a sheet that has only features, and notes."""
+    """Reads rows that need no classes, for a network that reads `width` features.
+
+    Returns the rows that lack no value, and notes on what was passed over.
+    """
     readings, _, notes = _read_features(path, options, Coder(), width)
     readings = as_takes(readings) if options.get("takes") else readings
     readings, _, left_out = _complete(readings)
@@ -106,7 +111,10 @@ def read_unlabelled(path: Path, options: Options, width: int) -> tuple[Readings,
 def read_unused_columns(
     path: Path, options: Options, features: Sequence[str]
 ) -> tuple[Floats, dict[str, Floats]]:
-    """Returns the features in the first sheet's first rows, and its other columns of numbers there."""
+    """Returns a sample of the `features`, as rows × features, and the other columns of numbers by name.
+
+    The sample is the first rows of the first sheet. Both are empty if there are no other such columns.
+    """
     (source, *_), label, _ = _sources(path, options)
     sheet = DataSheet(source.open(), [*options.get("inputs", ()), *options.get("ignore", ())], label)
     columns: dict[str, Floats] = {}
@@ -125,6 +133,8 @@ def read_unused_columns(
 
 
 class _Source(NamedTuple):
+    """One sheet of a data set, which has not been opened yet."""
+
     path: Path | None
     open: Callable[[], Sheet]
     own_class: str | None = None  # This is the class of all its rows, unless a column has the classes.
@@ -133,7 +143,7 @@ class _Source(NamedTuple):
 def _read_features(
     source: Path | Sheet, options: Options, codes: Coder, width: int | None, needs_classes: bool = False
 ) -> tuple[Readings, Labels, list[str]]:
-    """The features, then any targets; the classes, if there are any; and notes of what was set aside."""
+    """Returns the readings, with any targets as their last columns, then the classes, and then notes."""
     sources, label, notes = _sources(source, options)
     if needs_classes and not (label or "targets" in options or sources[0].own_class):
         raise InputError(
@@ -201,6 +211,7 @@ def _sources(source: Path | Sheet, options: Options) -> tuple[list[_Source], str
 
 
 def _told_grouping(sheet: DataSheet, group: str | None, used: Sequence[int | None]) -> Grouping | None:
+    """Returns the grouping that --group names, if any. Raises InputError if its column is already `used`."""
     if group is None or (group.casefold() == NO_GROUP and not sheet.has(group)):
         return None
     grouping = Grouping.named(group, sheet)
@@ -222,14 +233,14 @@ def _refuse_class_as_heading(sheet: DataSheet, label_at: int | None, labels: Lab
 
 
 def _check_names(columns: Sequence[str], adc_bits: int | None) -> None:
-    """Before any row is read. A few columns past the limit may yet be set aside."""
+    """Checks the features' names before any row is read. A few past the limit may yet be set aside."""
     check_features(columns[:MAX_FEATURES] if len(columns) <= MAX_FEATURES + _MOST_IDLE else columns, adc_bits)
 
 
 def _complete(
     readings: Readings, noun: str = "row", has_classes: bool = False
 ) -> tuple[Readings, Bits, list[str]]:
-    """Without the rows that lack a value; which rows were kept; and a note of them."""
+    """Returns the rows that lack no value, a mask of which rows those are, and a note on any others."""
     gaps = np.isnan(readings.values)
     is_unlabelled = (readings.labels == NO_LABEL) & has_classes
     lacking = np.asarray(gaps.any(axis=1) | is_unlabelled)
@@ -255,6 +266,7 @@ def _with_targets(readings: Readings, count: int, notes: list[str]) -> DataSet:
 
 
 def _check_counts(readings: Readings, features: int) -> None:
+    """Raises InputError if the readings are an ADC's counts, and one of the features is outside its range."""
     bits, values = readings.adc_bits, readings.values[:, :features]
     if bits and (strays := np.argwhere((values < 0) | (values > 2**bits - 1))).size:
         row, column = strays[0]

@@ -22,7 +22,10 @@ _Files = dict[Path, tuple[int, Callable[[], bytes]]]  # Each file has its size, 
 
 
 class DataFiles(NamedTuple):
-    """A file in a zip has the path that it would have if the zip were a folder."""
+    """The sheets of a data set, and notes on the files that were passed over.
+
+    A file in a zip has the path that it would have if the zip were a folder.
+    """
 
     # Each sheet has a function that reads it. They are sorted by path.
     sheets: dict[Path, Callable[[], bytes]]
@@ -31,7 +34,7 @@ class DataFiles(NamedTuple):
 
 
 def zip_around(path: Path) -> Path | None:
-    """Returns the zip that the path names, or leads into as data.zip/train.csv does."""
+    """Returns the zip that the path names, or leads into as data.zip/train.csv does, and otherwise None."""
     return next(
         (each for each in (path, *path.parents) if each.suffix.lower() == ".zip" and each.is_file()), None
     )
@@ -46,7 +49,11 @@ def names_its_classes(path: Path) -> bool:
 
 
 def data_files(path: Path, without: Path | None = None, classes: Collection[str] = ()) -> DataFiles:
-    """Lists the sheets, except those in `without`. A zip's only folder is entered if it names no class."""
+    """Lists the sheets at a path, which may be one sheet, a folder, a zip or a place inside a zip.
+
+    Hidden files, files such as README.txt and all under `without` are left out. A folder in a zip that holds
+    every sheet counts as the data set's folder, unless its name is one of the `classes`.
+    """
     if not (archive := zip_around(path)):
         if path.is_dir():
             return _sheets_among(_folder_files(path), path, without)
@@ -69,7 +76,7 @@ def data_files(path: Path, without: Path | None = None, classes: Collection[str]
 
 
 def _zip_files(archive: Path) -> _Files:
-    """Lists the files with their unpacked sizes, under the paths that they would have in a folder."""
+    """Lists a zip's files with their unpacked sizes. Each is unpacked in memory, and never to the disk."""
     import zipfile
 
     from nnembed.core.zips import member_name, unpacked

@@ -1,4 +1,4 @@
-"""Finds the column that says which person or recording each row is from."""
+"""Finds the column that says which person or recording each row is from, to hold out whole groups."""
 
 import re
 from collections.abc import Callable
@@ -33,13 +33,14 @@ _SAMPLED_ROWS, _SAMPLED_FEATURES, _MOST_TRIED = 4000, 16, 8
 
 
 def has_group_heading(name: str) -> bool:
+    """Tells whether a column of this name may hold groups, as "subject", "session" and "trial" may."""
     return any(heading.fullmatch(name) for heading in (_PERSON, _RECORDING, _PERHAPS))
 
 
 def group_columns(
     columns: dict[str, Floats], texts: set[str], features: dict[str, Floats], labels: Integers
 ) -> list[str]:
-    """Returns the columns that name groups of rows, with the best one to hold out first.
+    """Returns the names of the columns that divide the rows into groups, with the best to hold out first.
 
     The `texts` among the `columns` have a code for each word. The `features` show which rows are alike.
     """
@@ -104,7 +105,10 @@ def _names_groups(
 
 
 def grouped_by(data: DataSet, column: str) -> DataSet:
-    """Turns a feature of a data set in memory into its groups. A data set that has them stays as it is."""
+    """Returns the data set with the named feature removed, and used as its groups instead.
+
+    If there is no such feature, a data set that has groups already, or is given "none", is returned as it is.
+    """
     if column not in data.features and (data.group_column or column.casefold() == NO_GROUP):
         return data
     (at,) = positions([column], data.features, "column")
@@ -122,10 +126,10 @@ def grouped_by(data: DataSet, column: str) -> DataSet:
 def chosen_groups(
     readings: Readings, parts: Integers, is_told: bool
 ) -> tuple[str | None, Integers, list[str]]:
-    """Returns the column whose groups are held out, each row's group, and notes.
+    """Returns the name of the column whose groups are held out, each row's group, and notes.
 
-    With no such column, the groups are the `parts`, which are the rows' files or takes. `is_told` means that
-    --group named the column, and then no other has codes.
+    If no column will do, the name is None and the groups are the `parts`, which are the rows' files or takes.
+    `is_told` means that --group named the column, and then no other has codes.
     """
     for name, codes in readings.codes.items():
         groups, is_blank = np.nan_to_num(codes, nan=-1).astype(np.int64), np.isnan(codes)
@@ -174,7 +178,7 @@ def _are_alike(values: Floats, labels: Integers, points: Floats, is_text: bool) 
         return False
     classes = np.unique(labels, return_inverse=True)[1]
     cells = np.unique(_cells(values, labels), return_inverse=True)[1]
-    # These are the degrees of freedom.
+    # `between` and `within` are the degrees of freedom.
     between, within = cells.max() - classes.max(), len(points) - cells.max() - 1
     if between < 1 or within < len(points) / 3:
         return False

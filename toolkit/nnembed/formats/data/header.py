@@ -1,4 +1,4 @@
-"""Tells a sheet's header from its titles and its readings."""
+"""Finds the header of a sheet of measurements, among its titles and its readings."""
 
 import re
 from collections import Counter
@@ -13,18 +13,25 @@ from nnembed.formats.sheets.sheet import Row
 
 
 class SheetHeader(NamedTuple):
+    """The names of a data sheet's columns, and where its readings begin."""
+
     names: list[str]
-    body: int  # how many of the sheet's rows come before its readings
-    is_given: bool = True  # if not, the columns are called column1, column2 and so on
-    unnamed: int = 0  # 1 if each row starts with a name of its own, which has no cell in the header
+    body: int  # This many of the sheet's rows come before its readings.
+    is_given: bool = True  # If the sheet gives no header, the columns are column1, column2 and so on.
+    unnamed: int = 0  # This is 1 if each row starts with a name of its own, which has no cell in the header.
 
 
 def is_position(label: str) -> bool:
+    """Tells whether a value of --label gives a column's position: first, last or a number."""
     return bool(re.fullmatch(r"(?i)first|last|-?[0-9]{1,9}", label))
 
 
 def find_header(top: list[Row], wanted: Sequence[str], label: str | None) -> SheetHeader:
-    """The first row that names wanted columns or, failing that, the one above the readings, if any."""
+    """Finds the header among a sheet's first rows, or numbers the columns if it has none.
+
+    The header is the row that best matches the `wanted` columns and the label or, if no row names any, the
+    one above the readings. Raises InputError if a row could be a header of numbers or the first reading.
+    """
     named = [*wanted, *([label] if label and not is_position(label) else [])]
     folded = {name.casefold() for name in named}
 
@@ -44,7 +51,7 @@ def find_header(top: list[Row], wanted: Sequence[str], label: str | None) -> She
 
 
 def _numbered(top: list[Row], first: int) -> SheetHeader:
-    """As wide as most rows are, without any empty cells that end them all."""
+    """Numbers as many columns as most rows have, without any that are empty at the end of every row."""
     ((width, _),) = Counter(len(row.cells) for row in top[first:]).most_common(1)
     while width > 1 and not any(any(row.cells[width - 1 : width]) for row in top[first:]):
         width -= 1
@@ -52,9 +59,10 @@ def _numbered(top: list[Row], first: int) -> SheetHeader:
 
 
 def _given(top: list[Row], at: int, is_named: bool = False) -> SheetHeader:
-    """R leaves the column of row names out of the header. Such a column is told by its cells.
+    """Returns the header in row `at`, and adds the column of row names that R leaves out of it.
 
-    Numbers in it must rise, unless the header `is_named` by the user: it may just lack its last name.
+    Such a column is told by its cells. Numbers in it must rise, unless the user's options have named the
+    header's columns (`is_named`), since the header may just lack its last name.
     """
     names, below = top[at].cells, [row.cells for row in top[at + 1 :] if not row.cells[0].startswith("#")]
     width = max(place for place, name in enumerate(names, 1) if name)
@@ -65,12 +73,13 @@ def _given(top: list[Row], at: int, is_named: bool = False) -> SheetHeader:
         are_names = len(numbers) == sum(map(is_number, firsts)) and (is_named or numbers == sorted(numbers))
         if are_names and len(set(firsts)) == len(firsts):
             return SheetHeader(["", *names], at + 1, unnamed=1)
-        if not any(map(is_number, firsts)):  # words that repeat, such as the classes
+        if not any(map(is_number, firsts)):  # The first cells are words that repeat, such as the classes.
             return SheetHeader(["column1", *names], at + 1)
     return SheetHeader(names, at + 1)
 
 
 def _by_shape(top: list[Row], label: str | None) -> SheetHeader:
+    """Finds the header as the fullest row above the first one that has numbers where most rows do."""
     shapes = [(len(row.cells), tuple(map(is_number, row.cells))) for row in top]
     usual = Counter(shape for shape in reversed(shapes) if any(shape[1])).most_common(1)
     if not usual:
@@ -82,11 +91,11 @@ def _by_shape(top: list[Row], label: str | None) -> SheetHeader:
         numbers, filled = sum(map(is_number, due)), sum(not is_missing(cell) for cell in due)
         if len(cells) >= width and any(due):
             return 2 * numbers >= filled
-        return 2 * numbers > max(filled, sum(numeric))  # a capture may begin in mid-line
+        return 2 * numbers > max(filled, sum(numeric))  # A capture may begin in mid-line.
 
     first = next(at for at, row in enumerate(top) if holds_readings(row.cells))
     filled = [len(set(filter(None, row.cells))) for row in top[: first + 1]]
-    # It may lack a cell for R's row names. A title is narrower, or has few words and many empty cells.
+    # A header may lack a cell for R's row names. A title is narrower, or has few words and many empty cells.
     wide = (at for at in range(first) if shapes[at][0] in (width, width - (not any(shapes[at][1]))))
     above = [at for at in wide if 2 * filled[at] > len(top[at].cells) > 1 or width == 1]
     if above:
@@ -98,7 +107,7 @@ def _by_shape(top: list[Row], label: str | None) -> SheetHeader:
 
 
 def _has_numbers_for_names(row: Row, below: list[Row], numeric: Sequence[bool]) -> bool:
-    """As pandas gives columns that have no name, or as wavelengths do."""
+    """Tells whether a row of rising numbers is a header, such as wavelengths or pandas's own numbers."""
 
     def rising(cells: list[str]) -> list[float]:
         numbers = [float(cell) for cell in cells if _is_plain(cell)]
@@ -109,7 +118,7 @@ def _has_numbers_for_names(row: Row, below: list[Row], numeric: Sequence[bool]) 
         return False
     words = [at for at, cell in enumerate(row.cells) if cell and not is_number(cell)]
     if any(other.cells[at : at + 1] == [row.cells[at]] for at in words for other in below):
-        return False  # its class comes again
+        return False  # The word comes again below, so it is a class.
     if numbers == list(range(len(numbers))) or any(any(numeric[at : at + 1]) for at in words):
         return True
     if len(numbers) > 5 or len({right - left for left, right in pairwise(numbers)}) == 1:
@@ -119,20 +128,20 @@ def _has_numbers_for_names(row: Row, below: list[Row], numeric: Sequence[bool]) 
 
 
 def _is_first_reading(row: Row, below: list[Row], label: str, named: set[str]) -> bool:
-    """Whether the row in which the label was found is no header, and the label is only its class."""
+    """Tells whether the row in which the label was found is a reading, with the label as its class."""
     others = [cell for cell in row.cells if cell.casefold() not in named and not is_missing(cell)]
     if not others or not all(map(is_number, others)) or not any(map(str.isdigit, "".join(others))):
         return False
     (at,) = positions([label], row.cells, "column")
     cells = list(filter(None, row.cells))
     if cells[: len(others)] == list(map(str, range(len(others)))) and len(others) > 1:
-        return False  # pandas numbers the columns that have no name
+        return False  # These are the numbers that pandas gives to unnamed columns.
     if any(other.cells[at : at + 1] == [row.cells[at]] and other.cells != row.cells for other in below):
         return True
     if len(others) > 2 and all(map(_is_plain, others)):
         steps = {float(left) < float(right) for left, right in pairwise(others)}
         if len(steps) == 1 and len(set(others)) == len(others):
-            return False  # wavelengths or frequencies
+            return False  # The numbers are headings, such as wavelengths or frequencies.
     raise _two_readings(at)
 
 

@@ -15,18 +15,21 @@ _PART_HEADING = re.compile(rf"(?s)(.*) \(({'|'.join(_PARTS)})\)")
 
 
 def parts_in(cells: Sequence[str]) -> list[str]:
-    """Lists the parts that most of these cells have. Numbers, times and plain words have none."""
+    """Returns the parts, such as "part 2" and "stem", that most of these cells have.
+
+    Numbers, times and words without a digit have none.
+    """
     with_digits = [cell for cell in cells if re.search(r"\d", cell)]
     names = [cell for cell in with_digits if not (is_number(cell) or TIME_CELL.fullmatch(cell))]
     return [part for part in _PARTS if 2 * sum(map(bool, part_of(names, part))) > len(cells)]
 
 
 def part_of(cells: Sequence[str], part: str) -> list[str]:
-    """Returns that part of each cell, or an empty cell where it has none."""
+    """Returns one part of each cell, such as S01 as "part 1" of S01_3, or "" where a cell lacks it."""
     return [match[1] if match else "" for match in map(_PARTS[part].match, cells)]
 
 
 def split_heading(heading: str) -> tuple[str, str | None]:
-    """Returns the column's own heading and, if `heading` is that of a part, which part it is."""
+    """Splits a heading such as "file (stem)" into the column's name and the part, if it has one."""
     match = _PART_HEADING.fullmatch(heading)
     return (match[1], match[2]) if match else (heading, None)

@@ -1,4 +1,4 @@
-"""Rows for a model that is already made, or is about to be: to classify, or to be judged on."""
+"""Reads rows for a model to classify or to be judged on, as opposed to those that it is trained on."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -30,7 +30,11 @@ _MOST_COPIES = 0.95  # If more than this share of the test rows are copies, the 
 
 
 def read_new_rows(path: Path, subject: Model | DataSet, options: Options) -> tuple[NewRows, Readings]:
-    """Reads a sheet, a folder or a zip in any form of a data set, and finds its columns by name."""
+    """Reads a sheet, a folder or a zip, and finds in it the features of a model or a data set by name.
+
+    Returns the rows, with their classes where the files give any, and the readings that tell each row's file
+    and line. Rows that lack a value are kept.
+    """
     features, classes = subject.inputs, tuple(subject.outputs)
     own_label = subject.label if isinstance(subject, ClassifierModel | DataSet) else None
     labels, shape = Labels(own_label or "", is_limited=False, known=classes), take_shape(features)
@@ -68,11 +72,17 @@ def read_new_rows(path: Path, subject: Model | DataSet, options: Options) -> tup
     if others := known[len(classes) :]:
         notes.append(f"The model has no class {listed(others)}.")
         if len(others) > MAX_CLASSES or not np.isin(numbers, range(len(classes))).any():
-            known, numbers = classes, np.full(len(numbers), NO_LABEL)  # the column is about something else
+            # The column is about something other than the model's classes.
+            known, numbers = classes, np.full(len(numbers), NO_LABEL)
     return NewRows(str(path), readings.values, known, numbers, tuple(notes)), readings
 
 
 def read_test(path: Path, subject: ClassifierModel | DataSet, options: Options) -> NewRows:
+    """Reads the rows that --test names, and removes the class from any that is a copy of a training row.
+
+    The notes name those rows and the incomplete ones. Raises InputError if no row is whole and has a class,
+    or if nearly all are copies.
+    """
     examples, readings = read_new_rows(path, subject, options)
     lacking, notes = ~examples.is_complete | (examples.labels == NO_LABEL), examples.notes
     if lacking.all():
@@ -117,7 +127,10 @@ def _check_same_adc(adc_bits: int | None, subject: Model | DataSet) -> None:
 def _label_column(
     sheet: DataSheet, features: Sequence[str], own: str | None, given: str | None
 ) -> int | None:
-    """The model's own label, or else the one that the user gave, unless the sheet is only of features."""
+    """Returns the index of the column of classes, or None if the sheet has only features.
+
+    The model's `own` label is tried first, and then the one that the user has `given`.
+    """
     if own is None or len(sheet.named) <= len(features):
         return None
     for label in (own, given):
@@ -129,7 +142,10 @@ def _label_column(
 
 
 def _feature_columns(sheet: DataSheet, features: Sequence[str], label: int | None) -> tuple[list[int], str]:
-    """Where either side has no names, and there are just enough columns, their order decides."""
+    """Returns the index of each feature's column, and a note if they were not found by name.
+
+    Where either side has no names, and there are just enough columns, their order decides.
+    """
     others = [at for at in sheet.named if at != label]
     is_unnamed = not sheet.header.is_given or all(name.startswith("column") for name in features)
     if is_unnamed and len(others) == len(features) and not all(map(sheet.has, features)):

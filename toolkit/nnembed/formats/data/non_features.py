@@ -1,4 +1,4 @@
-"""Which of a sheet's columns are no features: text, times, and numbers that only count or name the rows."""
+"""Sets aside the columns that are not features: text, times, and numbers that only count or name the rows."""
 
 import re
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ _TIME_HEADING = re.compile(
 )
 _ID_HEADING = re.compile(r"(?i)(.*[ _.-])?id")
 _CLASS_HEADING = re.compile(r"(?i)(label|class|target|category)([ _-]?(id|index|number))?")
-_LONGEST_CHANCE_RUN = 9  # more readings than this are never consecutive whole numbers by chance
+_LONGEST_CHANCE_RUN = 9  # More readings than this are never consecutive whole numbers by chance.
 _LEAST_ID = 10_000
 
 
@@ -38,11 +38,11 @@ def without_idle_columns(
     options: Options,
     width: int | None,
 ) -> tuple[Readings, list[str]]:
-    """Sets aside those of the first `candidates` columns that are no features, and says which.
+    """Returns the readings without those of the first `candidates` columns that are not features, and notes.
 
-    The result has codes for just the columns that look as if they name groups, with the best one first.
-    If the rows are for a network that reads `width` features, no column that it needs is taken for a
-    clock or a group.
+    The result has codes for just the columns that look as if they name groups, with the best one first. If
+    the rows are for a network that reads `width` features, no column that it needs is taken for a clock or a
+    group.
     """
     kinds: dict[str, str] = {}
     for at, name in enumerate(readings.names[:candidates]):
@@ -118,7 +118,10 @@ def _groups(readings: Readings, numeric: list[int], measured: list[int], codes: 
 
 
 def _kind_of_numbers(readings: Readings, at: int, has_header: bool) -> str | None:
-    """A heading alone is seldom enough: NO is a gas, sunlight has an index, and a reaction takes time."""
+    """Returns what a column of numbers holds if it is not a feature, such as "time" or "ids", or else None.
+
+    A heading alone is seldom enough: NO is a gas, sunlight has an index, and a reaction takes time.
+    """
     name, is_unnamed_first = readings.names[at], at == 0 and not has_header
     if _STAMP_HEADING.fullmatch(name):
         return "time"
@@ -132,7 +135,7 @@ def _kind_of_numbers(readings: Readings, at: int, has_header: bool) -> str | Non
         is_copy = len(set(zip(column, labels, strict=True))) == len(set(labels)) == len(set(column)) > 1
         return "class numbers" if is_copy and len(readings.paths) > 1 else None
     if _TIME_HEADING.fullmatch(name):
-        is_plain = len(name) > 1  # t may as well be a temperature
+        is_plain = len(name) > 1  # The heading t may as well be a temperature.
         if is_plain and len(column) >= LEAST_SHUFFLED and is_ticking(np.diff(np.sort(column))):
             return "time"  # The rows may have been shuffled after they were recorded.
         rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
@@ -151,7 +154,7 @@ def _kind_of_numbers(readings: Readings, at: int, has_header: bool) -> str | Non
 
 
 def _are_ids(column: Floats, labels: Integers, others: Floats) -> bool:
-    """Long numbers, unlike the sheet's others, that hardly repeat and say little of the class."""
+    """Tells whether a column has long numbers, unlike the others, that hardly repeat or tell the class."""
 
     def is_long(numbers: Floats) -> bool:
         return bool((numbers >= _LEAST_ID).mean() > 0.8 and not np.nansum(numbers % 1))
@@ -164,9 +167,10 @@ def _are_ids(column: Floats, labels: Integers, others: Floats) -> bool:
 
 
 def _numbers_rows(name: str, column: Floats, is_first: bool, is_long: bool) -> bool:
+    """Tells whether a column with a heading such as "row" numbers the rows. Raises InputError if in doubt."""
     steps = np.diff(column)
     if len(np.unique(column)) < len(column):
-        return is_long and bool(np.mean(steps == 1) > 0.8)  # it starts again in each file
+        return is_long and bool(np.mean(steps == 1) > 0.8)  # The count starts again in each file.
     is_run = np.ptp(column) + 1 == len(column)
     is_count = counts_up(column) or counts_up(column[::-1])
     if is_count or (is_run and is_long) or name.lower() in ("#", "unnamed: 0"):

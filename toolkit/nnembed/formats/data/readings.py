@@ -1,4 +1,4 @@
-"""Takes the numbers and the classes off one sheet, or off all those in a folder."""
+"""Reads the numbers and the classes of one sheet, and joins the sheets of a folder."""
 
 import re
 from collections.abc import Sequence
@@ -25,11 +25,11 @@ _IGNORE_IT = " To train without that column, name it after --ignore."
 _LEAVE_IT_OUT = " To train without that column, leave it out of --inputs."
 _TOTALS = re.compile(r"(?i)((grand )?totals?|sum|average|mean):?")
 _MANY_ROWS = 256  # This many rows show whether cells repeat.
-_CELLS_JUDGED = 16  # of a column, to tell text from numbers
+_CELLS_JUDGED = 16  # This many cells of a column are enough to tell text from numbers.
 
 
 class Word(NamedTuple):
-    """The first in a column of text."""
+    """The first word that was found in a column of text, and its place, for a message to quote."""
 
     cell: str
     path: Path | None
@@ -37,7 +37,7 @@ class Word(NamedTuple):
 
 
 class Grouping(NamedTuple):
-    """The rows' groups may be named by a column, or by one part of the names in it."""
+    """What names the rows' groups: a column, or one part of the names in it, such as S01 in S01_3."""
 
     column: int
     part: str | None = None
@@ -49,33 +49,40 @@ class Grouping(NamedTuple):
         return cls(sheet.label_column(name) if is_position(name) else sheet.columns([name])[0], part)
 
     def cells(self, whole: list[str]) -> list[str]:
+        """Returns the name of each row's group, given the column's `whole` cells."""
         return part_of(whole, self.part) if self.part else whole
 
     def heading(self, sheet: DataSheet) -> str:
+        """Returns the column's name, followed by the part if there is one, as in "file (stem)"."""
         return f"{sheet.names[self.column]} ({self.part})" if self.part else sheet.names[self.column]
 
 
 @dataclass(frozen=True, eq=False)
 class Readings:
+    """The numbers and classes that were read from one or more sheets, with each row's file and line."""
+
     names: list[str]
-    values: Floats  # rows × names, with NaN for a missing value and throughout a column of text
-    labels: Integers  # as `Labels` numbers them
+    values: Floats  # The array is rows × names. A missing value is NaN, and so is all of a column of text.
+    labels: Integers  # `Labels` has numbered these.
     lines: Integers
-    files: Integers  # each row's index into `paths`
+    files: Integers  # Each row has an index into `paths`.
     paths: list[Path | None]
     adc_bits: int | None
     words: dict[str, Word] = field(default_factory=dict)
-    codes: dict[str, Floats] = field(default_factory=dict)  # Columns that may name groups have `Coder` here.
+    # Columns that may name groups have their codes here.
+    codes: dict[str, Floats] = field(default_factory=dict)
 
     def only(self, rows: Bits | Integers) -> "Readings":
+        """Returns the readings with just these rows, which are given as a mask or as indices."""
         arrays = {name: getattr(self, name)[rows] for name in ("values", "labels", "lines", "files")}
         return replace(self, **arrays, codes={name: codes[rows] for name, codes in self.codes.items()})
 
     def place(self, row: int) -> tuple[Path | None, int]:
+        """Returns the file and the line of a row."""
         return self.paths[self.files[row]], int(self.lines[row])
 
     def places_text(self, rows: Bits) -> str:
-        """Such as "lines 5, 273", or with several files "tea.csv, line 5, and 2 more"."""
+        """Says where the marked rows stand: "lines 5, 273" or, with several files, the first and a count."""
         if len(self.paths) == 1:
             return f"{'lines' if rows.sum() > 1 else 'line'} {listed(self.lines[rows].tolist())}"
         (path, line), others = self.place(int(rows.argmax())), int(rows.sum()) - 1
@@ -90,6 +97,8 @@ class Readings:
 
 @dataclass(frozen=True)
 class SheetReader:
+    """Reads sheets one by one with the same settings, and numbers the classes and groups alike in all."""
+
     labels: Labels
     decimal: DecimalMark | None
     adc_bits: int | None = None
@@ -107,10 +116,11 @@ class SheetReader:
         group: Grouping | None = None,
         spare: Sequence[int] = (),
     ) -> Readings:
-        """An `optional` column may hold text. `label` is a column, or else the class of the whole sheet.
+        """Reads a sheet's `optional` and then its `needed` columns as numbers, and each row's class.
 
-        The `group` column gets codes. So does one of text, a `spare` one, or a part of the names in either,
-        if it could name groups.
+        Only an optional column may hold text. `label` is the index of the column of classes, or else the
+        class of the whole sheet. The `group` column gets codes. So does one of text, a `spare` one, or a part
+        of the names in either, if it could name groups.
         """
         adc_columns = sheet.columns([ADC_COLUMN]) if sheet.has(ADC_COLUMN) else []
         taken, width = [*optional, *needed, *adc_columns], len(sheet.names)
@@ -161,7 +171,10 @@ class SheetReader:
 
 
 def joined(parts: Sequence[Readings]) -> Readings:
-    """The sheets of a folder as one. Their columns may come in any order."""
+    """Joins the readings of a folder's sheets, whose columns may come in any order.
+
+    Raises InputError if the sheets have different columns or come from different ADCs.
+    """
     first = parts[0]
     if len(parts) == 1:
         return first
@@ -235,7 +248,7 @@ def _could_name_groups(cells: list[str]) -> bool:
 
 
 def _filled_sample(rows: list[Row], column: int) -> list[Row]:
-    """Some that have a value in that column, from all over the block."""
+    """Returns some rows that have a value in that column, from all over the block."""
     for stride in (len(rows) // _CELLS_JUDGED + 1, 1):
         if filled := [row for row in rows[::stride] if not is_missing(row.cells[column])]:
             break
@@ -243,6 +256,7 @@ def _filled_sample(rows: list[Row], column: int) -> list[Row]:
 
 
 def _same_bits(column: Floats, expected: int | None, lines: Sequence[int]) -> int:
+    """Returns the one value of a column adc_bits. Raises InputError if it varies or is unexpected."""
     bits = expected or int(np.clip(np.nan_to_num(column[0]), 1, MAX_ADC_BITS))
     if (column != bits).any():
         row = int((column != bits).argmax())

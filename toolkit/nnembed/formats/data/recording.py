@@ -1,4 +1,4 @@
-"""A recording: a CSV file of ADC counts that grows by a row at a time.
+"""Appends to a recording, which is a CSV file of ADC counts that grows by a row at a time.
 
 light (A0),A1,label,adc_bits
 512,87,dark,10
@@ -24,7 +24,7 @@ from nnembed.formats.sheets.sheet import is_workbook
 
 @dataclass(frozen=True)
 class Recorded:
-    """What a recording holds so far."""
+    """An existing recording's columns, the classes and ADC widths in it, and whether its last line ends."""
 
     features: tuple[str, ...]
     label: str
@@ -34,7 +34,10 @@ class Recorded:
 
 
 def read_recorded(path: Path) -> Recorded | None:
-    """None if there is nothing yet. Unlike training, appending needs the very form that `record` writes."""
+    """Returns what a recording holds so far, or None if the file is missing or empty.
+
+    Raises InputError for any other file. Unlike training, appending needs the very form that `record` writes.
+    """
     if is_workbook(path) or path.suffix.lower() in (".json", ".toml", ".zip"):
         raise InputError("is no name for a recording, which is CSV text. End it in .csv.", path)
     content = read_bytes(path, MAX_DATA_BYTES) if path.exists() else b""
@@ -52,7 +55,10 @@ def read_recorded(path: Path) -> Recorded | None:
 
 
 def check_names(features: Sequence[str], label: str, name: str, earlier: Recorded | None) -> None:
-    """Refuses now what training would refuse after the work of recording."""
+    """Raises InputError for headings, or a class `name`, that a spreadsheet would alter or training refuse.
+
+    It is called first, so that the work of recording is not wasted.
+    """
     for text in (*features, label, name):
         is_formula = text.startswith(tuple("=+-@#")) and not re.fullmatch(r"[-+][\d.]+", text)
         if is_formula or text != text.strip() or not is_printable(text) or not text:
@@ -69,7 +75,11 @@ def check_names(features: Sequence[str], label: str, name: str, earlier: Recorde
 def appending(
     path: Path, features: Sequence[str], label: str, name: str, adc_bits: int
 ) -> Iterator[Callable[[Sequence[int]], None]]:
-    """Gives a function that adds a row of class `name`. Each reaches the file whole, in one write."""
+    """Opens a recording, new or old, and yields a function that appends a row of counts of class `name`.
+
+    Each row reaches the file whole, in one write. Raises InputError if the file has other columns or another
+    ADC.
+    """
     earlier = read_recorded(path)
     if earlier and (earlier.features, earlier.label) != (tuple(features), label):
         columns = ", ".join([*earlier.features, earlier.label])

@@ -1,4 +1,4 @@
-"""Takes: runs of rows between blank lines, each of which is one example, such as a gesture."""
+"""Finds takes, which are runs of rows between blank lines, and makes each one example, such as a gesture."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,30 +10,40 @@ from nnembed.core.problem import MAX_FEATURES, Integers
 from nnembed.formats.data.classes import NO_LABEL
 from nnembed.formats.data.readings import Readings
 
-_LEAST_ROWS, _LEAST_TAKES = 4, 3  # of a take, and of a class. Fewer are more likely a sheet's layout
-_USUAL_SHARE = 2 / 3  # of the takes must be equally long. The rest were cut short
+# A take needs this many rows, and a class this many takes. Fewer are more likely a sheet's layout.
+_LEAST_ROWS, _LEAST_TAKES = 4, 3
+_USUAL_SHARE = 2 / 3  # This share of the takes must be equally long. The rest were cut short.
 
 
 def take_starts(readings: Readings) -> Integers:
-    """The first row of each. A take ends with its file too, and some files have a blank after every line."""
+    """Returns the index of each take's first row. A take ends at a blank line or with its file.
+
+    If a blank follows every line, as in some files, only a longer gap counts.
+    """
     gaps, is_same_file = np.diff(readings.lines), np.diff(readings.files) == 0
     usual = gaps[is_same_file].min() if is_same_file.any() else 1
     return np.flatnonzero(np.append(True, (gaps > usual) | ~is_same_file))
 
 
 def looks_like_takes(readings: Readings, starts: Integers) -> bool:
+    """Tells whether the runs at `starts` seem to be takes: many, of several rows and one class each."""
     lengths, classes = np.diff(starts, append=len(readings.lines)), np.unique(readings.labels)
     is_many = len(starts) >= max(_LEAST_TAKES * len(set(classes) - {NO_LABEL}), 2 * len(readings.paths))
     return is_many and np.median(lengths) >= _LEAST_ROWS and not _mixed(readings, starts).size
 
 
 def usual_length(readings: Readings, starts: Integers) -> int | None:
+    """Returns the number of rows that at least two thirds of the takes have, or None if they vary more."""
     counts = np.bincount(np.diff(starts, append=len(readings.lines)))
     return int(counts.argmax()) if counts.max() >= _USUAL_SHARE * len(starts) else None
 
 
 def as_takes(readings: Readings, length: int | None = None) -> Readings:
-    """A row for each take. One of another length has only missing values."""
+    """Returns one row for each take, which holds all of its readings, in columns such as x@1 and x@2.
+
+    A take gets only missing values unless it has `length` rows, which by default is the usual number. Raises
+    InputError if no length is usual, or a take has several classes.
+    """
     starts = take_starts(readings)
     lengths = np.diff(starts, append=len(readings.lines))
     length = length or usual_length(readings, starts)
@@ -61,7 +71,7 @@ def as_takes(readings: Readings, length: int | None = None) -> Readings:
 
 
 def take_shape(features: Sequence[str]) -> tuple[list[str], int] | None:
-    """The columns, and the rows of a take, that these features were made of."""
+    """Returns the columns and the length of the takes behind features such as x@1, or else None."""
     columns = [name.removesuffix("@1") for name in features if name.endswith("@1")]
     length = len(features) // max(len(columns), 1)
     return (columns, length) if _take_features(columns, length) == list(features) else None
@@ -72,7 +82,7 @@ def _take_features(columns: Sequence[str], length: int) -> list[str]:
 
 
 def _mixed(readings: Readings, starts: Integers) -> Integers:
-    """The starts of takes that have several classes. A take may give its class only once."""
+    """Returns the starts of the takes that have several classes. One row may give a whole take's class."""
     highest = np.maximum.reduceat(readings.labels, starts)
     known = np.where(readings.labels == NO_LABEL, highest.max(), readings.labels)
     return starts[(np.minimum.reduceat(known, starts) < highest)]

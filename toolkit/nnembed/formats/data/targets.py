@@ -1,4 +1,4 @@
-"""The classes that columns of targets stand for. A board shows a class, and not a real number."""
+"""Derives classes from columns of real targets, since a board shows a class and not a real number."""
 
 import numpy as np
 
@@ -9,9 +9,10 @@ _MOST_CODED = MAX_CLASSES.bit_length() - 1
 
 
 def classes_of(names: tuple[str, ...], values: Floats) -> tuple[tuple[str, ...], Integers, Targets]:
-    """The classes' names, each row's class, and the targets.
+    """Returns the names of the classes that the targets stand for, each row's class, and the targets.
 
-    If every row has just one high target of several, each column is a class. Otherwise each combination is.
+    If every row has just one high target of several, each column is a class. Otherwise each combination of
+    high and low is one.
     """
     if np.abs(values).max() > MAX_READING:
         raise InputError(f"targets must lie within ±{MAX_READING:g}. Use a larger unit.")

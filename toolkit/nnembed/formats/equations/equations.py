@@ -1,4 +1,4 @@
-"""Boolean equations, such as "sum = a ^ b; carry = a & b" or "F(A,B,C) = A'B + BC"."""
+"""Evaluates Boolean equations, such as "sum = a ^ b; carry = a & b" or "F(A,B,C) = A'B + BC"."""
 
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -24,12 +24,19 @@ _OPERATORS = {name.upper(): function for name, function in GATES.items()} | {"BE
 
 
 def read_logic(text: str, named: Sequence[str] = ()) -> TruthTable | Machine:
-    """A machine, if some equation is for a next(q)."""
+    """Reads equations as a truth table, or as a machine if one of them defines a next(q).
+
+    `named` gives the inputs in order, as it does for `read_equations`.
+    """
     return with_memory(read_equations(text, named))
 
 
 def read_equations(text: str, named: Sequence[str] = ()) -> TruthTable:
-    """The inputs are those `named`, or else those declared, or else the names that no equation defines."""
+    """Returns the truth table of the equations, in which any next(q) is an output and q an input.
+
+    The inputs are those `named`, or else those that the equations declare, or else the names that none
+    defines.
+    """
     text = unicodedata.normalize("NFC", text)
     equations = parse(text)
     of_one_name = [each for each in equations if len(each.declared) == 1]
@@ -47,7 +54,10 @@ def read_equations(text: str, named: Sequence[str] = ()) -> TruthTable:
 
 
 def _named_for_its_bit(text: str, equation: Equation, bits: list[str]) -> Equation:
-    """Takes next(q) or start(q) as the name of an output, and counts q as a name that is in use."""
+    """Makes next(q) or start(q) the name of the equation's output, and counts q as a name in use.
+
+    Any other equation is returned as it is.
+    """
     if equation.output in bits:
         cause = f"{equation.output} has both a next(…) and an equation of its own. Keep one."
         raise error_at(text, equation.head.start_pos, cause)
@@ -84,13 +94,14 @@ def _table(text: str, equations: list[Equation], named: Sequence[str]) -> TruthT
         else:
             scope = {name: known[name] for name in (*own_inputs, *outputs[:at]) if name in known}
             values[:, at] = _Evaluation(text, scope, outputs).value(equation.body)
-        if care[:, at].all():  # a later equation cannot build on a value that is left open
+        if care[:, at].all():  # A later equation cannot build on a value that is left open.
             known[equation.output] = values[:, at].copy()
     return TruthTable(tuple(inputs), tuple(outputs), values, care)
 
 
 @contextmanager
 def _blaming(text: str, token: Token) -> Iterator[None]:
+    """Makes any InputError point at the token."""
     try:
         yield
     except InputError as error:
@@ -122,6 +133,7 @@ def _outputs(text: str, equations: list[Equation]) -> list[str]:
 
 
 def _listed(equation: Equation, order: list[str], known: dict[str, Bits]) -> tuple[Bits, Bits]:
+    """Returns the values of an equation that lists minterms or maxterms, and which of them matter."""
     check_signals(order, [equation.output])
     values, care = read_lists(str(equation.body), len(order))
     rows = row_numbers(np.column_stack([known[name] for name in order]))
@@ -129,6 +141,8 @@ def _listed(equation: Equation, order: list[str], known: dict[str, Bits]) -> tup
 
 
 class _Evaluation:
+    """Evaluates an equation's parse tree on every row, given the columns of the names that it may use."""
+
     def __init__(self, text: str, known: dict[str, Bits], outputs: list[str]) -> None:
         self._text, self._known, self._outputs = text, known, outputs
 

@@ -1,4 +1,4 @@
-"""A function as a list of its rows: Σm(1,3,5) + d(7), or ΠM(0,2,4)."""
+"""Reads a function that is given as a list of its rows, such as Σm(1,3,5) + d(7) or ΠM(0,2,4)."""
 
 import re
 
@@ -16,7 +16,7 @@ _PARTS = re.compile(rf"(?:({_SUM})|({_PRODUCT}))?[ _]*+({_KIND})?\s*+[({{]([^)}}
 
 
 def read_lists(text: str, input_count: int) -> tuple[Bits, Bits]:
-    """The value of each row, and whether it matters. `text` matches LISTS."""
+    """Returns each row's value, and whether that value matters, for a text that matches LISTS."""
     lists: dict[str, Bits] = {}
     for is_sum, is_product, word, numbers in _PARTS.findall(text):
         if word.lower().startswith("d"):

@@ -1,4 +1,4 @@
-"""Cuts a word such as AB or BCin into the names that stand side by side in it, each with its bar or none."""
+"""Cuts a word such as AB or BCin into the names that stand side by side in it. A bar over one negates it."""
 
 import re
 import unicodedata
@@ -9,27 +9,32 @@ from nnembed.core.errors import InputError
 _MACRON, _OVERLINE = "\u0304", "\u0305"
 _BAR = re.compile(f"[{_MACRON}{_OVERLINE}]")
 _INDEX = r"(?:_?[\d₀-₉]+|\[\d+\])"
-LETTER = rf"[^\W\d_₀-₉]{_INDEX}?"  # one letter, with its index if it has one
+LETTER = rf"[^\W\d_₀-₉]{_INDEX}?"  # This matches one letter, with its index if it has one.
 _LONGEST_WORD = 200
 
 
 def without_bars(word: str) -> str:
+    """Returns the word without the macrons and overlines that negate its letters."""
     return unicodedata.normalize("NFC", _BAR.sub("", unicodedata.normalize("NFD", word)))
 
 
 def is_letter(word: str) -> bool:
+    """Tells whether the word is a single letter, with or without an index, as A, x1 and d[0] are."""
     return bool(re.fullmatch(LETTER, word))
 
 
 def cut_at_bars(word: str) -> list[str]:
-    """The letters that have a bar, and whatever stands between them, all without bars."""
+    """Cuts a word into its barred letters and the stretches between them, and returns these without bars."""
     marked = _BAR.sub("¯", unicodedata.normalize("NFD", word))
     pieces = re.split(rf"([^\W\d_₀-₉](?:{_INDEX}¯|¯)[\d₀-₉¯]*)", marked)
     return [unicodedata.normalize("NFC", piece.replace("¯", "")) for piece in pieces if piece]
 
 
 def factors(word: str, known: Collection[str]) -> list[tuple[str, bool]]:
-    """The known names that make up the word, if it can be cut into them in just one way."""
+    """Returns the known names whose product the word is, each with whether a bar negates it.
+
+    Raises InputError if the word can be cut into them in no way or in several, or if two bars join.
+    """
     if word in known:
         return [(word, False)]
     plain = without_bars(word)
@@ -42,7 +47,7 @@ def factors(word: str, known: Collection[str]) -> list[tuple[str, bool]]:
         raise InputError(
             f"{word} could be {' & '.join(ways[0])}, or {' & '.join(ways[1])}. Write the one you mean."
         )
-    # The bars of each character of `plain`.
+    # Each character of `plain` has a list of the bars over it.
     characters = re.findall(".[\u0300-\u036f]*", word)
     bars = [_BAR.findall(unicodedata.normalize("NFD", character)) for character in characters]
     found: list[tuple[str, bool]] = []
@@ -61,13 +66,13 @@ def factors(word: str, known: Collection[str]) -> list[tuple[str, bool]]:
 
 
 def splits(word: str, known: Collection[str]) -> list[list[str]]:
-    """Up to two ways of writing the word as known names side by side."""
+    """Returns up to two ways of writing the word as known names side by side, or none if there is no way."""
     if word in known:
         return [[word]]
     if len(word) > _LONGEST_WORD:
         return []
     known = [name for name in known if name in word]
-    ways: list[list[list[str]]] = [[[]]]  # for each length, those of the word's start
+    ways: list[list[list[str]]] = [[[]]]  # Each prefix of the word, by its length, has its own splits.
     for end in range(1, len(word) + 1):
         names = [name for name in known if word.endswith(name, 0, end)]
         ways.append([[*way, name] for name in names for way in ways[end - len(name)]][:2])

@@ -1,4 +1,8 @@
-"""Parses Boolean equations. Names side by side get their AND here; which names those are is settled later."""
+"""Parses Boolean equations.
+
+Tokens that stand side by side get their AND here. A word such as AB is cut into names later, once the names
+are known.
+"""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +18,7 @@ from nnembed.formats.equations.products import is_letter, splits, without_bars
 MAX_NESTING = 50
 MAX_CHARACTERS = 200_000
 
-# \w leaves out accents and bars, the vowel signs of some scripts, and the joiners of Persian.
+# The class \w leaves out accents and bars, the vowel signs of some scripts, and the joiners of Persian.
 _MARKS = "\u0300-\u036f\u064b-\u065f\u0900-\u0dff\u0e31-\u0e4e\u200c\u200d"
 _NAME = rf"[^\W\d][\w{_MARKS}]*(?:\[\d+\])?"
 _WORD_END = rf"(?![\w{_MARKS}])"
@@ -48,28 +52,35 @@ COMMENT: /#[^\n]*/
 %ignore /\s+/
 %ignore COMMENT
 """
-_NEXT_VALUE = re.compile(rf"({_NAME})(?:[+⁺*]|[ \t]*\( ?t ?\+ ?1 ?\))")  # Q+, Q* and Q(t+1)
+_NEXT_VALUE = re.compile(rf"({_NAME})(?:[+⁺*]|[ \t]*\( ?t ?\+ ?1 ?\))")  # This matches Q+, Q* and Q(t+1).
 _OPERAND_STARTS = ("NAME", "CONSTANT", "LPAR", "NOT")
 _OPERAND_ENDS = ("NAME", "CONSTANT", "RPAR", "PRIME")
-# The product term that follows a # if that is CUPL's OR. Words parted only by a space are prose.
+# These match the product term that follows a # if that is CUPL's OR. Words with only a space between are
+# prose.
 _FACTOR = rf"[!~¬(\s]*+(?>{_NAME})['’′)]*+"
 _JOINT = r"\s*[&*·∧$]+|\s+\.|\.(?!\s)|(?<=['’′)])|\s*(?=[!~¬(]|\w\d*\b)"
 _TERM = re.compile(rf"{_FACTOR}(?:(?:{_JOINT}){_FACTOR})*+\s*(?=[;#+|∨]|[&$]?$)")
 
 
 class Equation(NamedTuple):
+    """One parsed equation. `head` is the token before its equals sign, and `body` is what follows the sign.
+
+    For F(A,B) = A + B, the `output` is F, and the `declared` inputs are A and B.
+    """
+
     head: Token
     output: str
     declared: list[str]
     body: Tree[Token] | Token
-    tokens: list[Token]  # of the body, less its parentheses
+    tokens: list[Token]  # These are the body's tokens, without its parentheses.
 
 
 def parse(text: str) -> list[Equation]:
+    """Returns the equations of a text, in order, or raises InputError at the first syntax error."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"the equations are longer than the limit of {MAX_CHARACTERS:,} characters.")
     if re.search(r"\( ?t ?\+ ?1 ?\)\s*=", text):
-        text = text.replace("(t)", "   ")  # Q(t) is then Q, and no product
+        text = text.replace("(t)", "   ")  # Q(t) then means Q, and not a product.
     parser, depth = _parser().parse_interactive(), 0
     try:
         for token in _tokens(text):
@@ -102,7 +113,7 @@ def _equation(text: str, tree: Tree[Token]) -> Equation:
 
 
 def error_at(text: str, position: int | None, cause: str) -> InputError:
-    """Shows the surroundings of the position, with a caret under it."""
+    """Returns a syntax error that quotes the text around the position, with a caret under it."""
     above = text[:position].split("\n")
     before, after = above[-1], text[position:].split("\n")[0]
     shown = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", before[-50:] + after[:20]).rstrip()
@@ -118,6 +129,7 @@ def _parser() -> Lark:
 
 
 def _tokens(text: str) -> Iterator[Token]:
+    """Yields the text's tokens without comments, and with a BESIDE token between factors that lack an AND."""
     tokens = [token for token in _parser().lex(text, dont_ignore=True) if not token.isspace()]
     names = {str(token) for token in tokens if token.type == "NAME"}
     previous = Token("_END", "")
@@ -138,20 +150,24 @@ def _tokens(text: str) -> Iterator[Token]:
 
 
 def _is_factor(token: Token, previous: Token, following: list[Token]) -> bool:
-    """Not on a new line, which has more likely lost its "y =", and not an index, as in a(1)."""
+    """Tells whether the token starts another factor of a product.
+
+    One on a new line does not, since that line has more likely lost its "y =". Nor does an index, as in a(1).
+    """
     is_index = token == "(" and [each.type for each in following] == ["CONSTANT", "RPAR"]
     is_start = token.type in ("NAME", "LPAR") or token in ("~", "!", "¬")
     return is_start and not is_index and previous.type != "CONSTANT" and token.line == previous.end_line
 
 
 def _could_be_or(comment: str, names: set[str], is_expected: bool) -> bool:
+    """Tells whether the text after a # could be a product term, so that the # may be CUPL's OR."""
     if not (term := _TERM.match(comment)):
         return False
     word, following = term[0].strip(), comment[term.end() :][:1]
     has_operator = re.search(r"[&*·.∧$!~¬'’′]", word) or without_bars(word) != word
     if is_expected or has_operator or following in (";", "#", "&"):
         return True
-    if following:  # as in "sum = a ^ b  # a + b"
+    if following:  # More follows the term, as in "sum = a ^ b  # a + b".
         return is_letter(word) and word not in names
     # A single word is a remark, such as "carry", unless it looks like one of the inputs.
     is_gate = word.lower() in ("and", "or", "not", "xor", "nand", "nor", "xnor")
@@ -160,6 +176,7 @@ def _could_be_or(comment: str, names: set[str], is_expected: bool) -> bool:
 
 
 def _wanted(error: UnexpectedToken, depth: int) -> str:
+    """Returns the words for what the parser expected where it failed."""
     if "NAME" in error.expected:
         return "a name, 0, 1 or '('"
     if not error.expected & {"OR", "RPAR"} and "OUTPUT" in error.expected and error.token.type != "RPAR":

@@ -1,4 +1,4 @@
-"""The inputs of equations that declare none. A word that could fairly be read in two ways is refused."""
+"""Finds the inputs of equations that declare none, and refuses a word that has two fair readings."""
 
 import re
 import unicodedata
@@ -18,9 +18,14 @@ _TEXTBOOK_LETTERS = ("abcdef", "ghijk", "jklmn", "pqrs", "uvwxyz")
 
 
 def undeclared_inputs(text: str, equations: list[Equation]) -> list[str]:
-    """The names that no equation defines, in the order in which they first appear."""
+    """Returns the names that no equation defines, in the order in which they first appear.
+
+    Raises InputError if a word could be one input or a product, if two names differ only in case and may be
+    one, or if an output is used before it is defined.
+    """
     outputs = [equation.output for equation in equations]
-    first_use: dict[str, tuple[int, Token]] = {}  # with the number of its equation
+    # Each word has the index of its first equation, and its token there.
+    first_use: dict[str, tuple[int, Token]] = {}
     for at, equation in enumerate(equations):
         for token in (token for token in equation.tokens if token.type == "NAME"):
             for word in [str(token)] if token in outputs else cut_at_bars(token):
@@ -30,7 +35,7 @@ def undeclared_inputs(text: str, equations: list[Equation]) -> list[str]:
             raise error_at(text, equation.head.start_pos, cause)
     words = [word for word in first_use if word not in outputs]
     if len(words) > MAX_INPUTS * MAX_OUTPUTS:
-        check_signals(words, outputs)  # before the work of comparing each with each
+        check_signals(words, outputs)  # So many words are refused before each is compared with each.
 
     tokens = [token for equation in equations for token in equation.tokens]
     products, doubtful = _products(words, list(first_use), tokens)
@@ -58,7 +63,7 @@ def undeclared_inputs(text: str, equations: list[Equation]) -> list[str]:
 
 
 def _declaration(outputs: list[str], inputs: list[str]) -> str:
-    """There is no room for one in next(q)."""
+    """Returns an example of how to declare the inputs. next(q) has no room for them, so it needs --inputs."""
     if any("(" in output for output in outputs):
         return f"--inputs {','.join(name for name in inputs if next_name(name) not in outputs)}"
     return f"{outputs[0]}({','.join(inputs)}) = …"
@@ -79,7 +84,7 @@ def _refuse_letters_as_operators(text: str, tokens: list[Token]) -> None:
 def _products(
     words: list[str], used: list[str], tokens: list[Token]
 ) -> tuple[dict[str, list[str]], list[str]]:
-    """The factors of each word that may be a product, and those of the words that may also be a name."""
+    """Returns the factors of each word that may be a product, and the words that may also be a name."""
     kinds = {token.type for token in tokens}
     barred = [token for token in set(tokens) if token not in used and without_bars(token) != token]
     is_beside = "BESIDE" in kinds or any(len(cut_at_bars(token)) > 1 for token in barred)
@@ -99,22 +104,22 @@ def _products(
 
 
 def _likely_factors(word: str, others: Sequence[str], is_textbook: bool, has_and: bool) -> list[str]:
-    """Empty for a word that can only be a name, such as door, cin or SW1."""
+    """Returns the factors that a word may be made of, or none for a sure name such as door or SW1."""
     letters = re.findall(LETTER, word)
     is_letters = "".join(letters) == word and len(set(letters)) == len(letters)
-    if is_letters and all(len(letter) > 1 for letter in letters):  # x1x2
+    if is_letters and all(len(letter) > 1 for letter in letters):  # The word is like x1x2.
         return letters
     # Among words such as WR and clk, CE is a word too. AB is a product in any company.
     is_algebra = all(is_letter(other) or _is_run(other) for other in others)
     if _is_run(word) and (is_textbook or is_algebra or word.lower() in ascii_lowercase):
         return letters
-    if has_and or not is_textbook:  # whoever writes AND, or C's operators, does not leave AND out
+    if has_and or not is_textbook:  # Whoever writes AND, or C's operators, does not leave AND out.
         return []
     has_vowel = bool(set(word.lower()) & set("aeiou"))
     is_short = word.islower() and word.isalpha() and (len(word) == 2 or (is_algebra and not has_vowel))
     is_initials = word.isupper() and word.isalpha() and (len(word) <= 3 or not has_vowel)
     is_indexed = len(letters) <= 3 and any(len(letter) > 1 for letter in letters[:-1])
-    if is_letters and (is_short or is_initials or is_indexed):  # st, KD, S0A
+    if is_letters and (is_short or is_initials or is_indexed):  # The word is like st, KD or S0A.
         return letters
     parts = re.findall(r"[A-Z][a-z]*\d*", word)
     # A word such as BCin is cut before each of its capitals.
@@ -122,7 +127,7 @@ def _likely_factors(word: str, others: Sequence[str], is_textbook: bool, has_and
 
 
 def _is_run(word: str) -> bool:
-    """Whether it is made of the letters that textbooks give to inputs, as BC and xyz are."""
+    """Tells whether the word is made of the letters that textbooks give to inputs, as BC and xyz are."""
     letters = set(word.lower())
     is_one_case = word.isupper() or word.islower()
     return is_one_case and len(letters) == len(word) and any(letters <= set(run) for run in _TEXTBOOK_LETTERS)

@@ -1,4 +1,4 @@
-"""Digital's .fsm files: XML with states, and transitions that refer to them."""
+"""Reads the .fsm files of the simulator Digital: XML with states, and transitions that refer to them."""
 
 import re
 from collections.abc import Sequence
@@ -19,10 +19,11 @@ _NAME = r"[^\W\d](?:\\?\w)*"
 _WORDS = ("and", "or", "not", "xor")
 _OPERAND = r"(?:\bi\d+|\b[01])\b"
 
-_Values = dict[str, str]  # 0, 1 or x for some of the outputs
+_Values = dict[str, str]  # This maps some of the outputs to 0, 1 or x.
 
 
 def read_digital_fsm(text: str) -> Machine:
+    """Reads the text of a .fsm file as a machine, without the states that it cannot reach."""
     if text.count("<") > _MOST_TAGS:
         raise InputError("holds far more states and transitions than the limits allow.")
     root = digital_xml(text)
@@ -47,7 +48,8 @@ def read_digital_fsm(text: str) -> Machine:
     ]
     shown = np.array(own)[:, None].repeat(1 << len(inputs), 1)
     rows_of = {condition: _rows(condition, inputs) for condition in set(conditions)}
-    for is_conditional in (False, True):  # so that one with a condition overrules one without
+    # Transitions with a condition come last, and so overrule those without.
+    for is_conditional in (False, True):
         taken = np.zeros(successors.shape, np.bool_)
         for transition, condition in zip(transitions, conditions, strict=True):
             if bool(condition) == is_conditional:
@@ -66,7 +68,7 @@ def read_digital_fsm(text: str) -> Machine:
 
 
 def _state_names(states: Sequence[Element]) -> tuple[str, ...]:
-    """A state may have no name, or another's. Then all go by their numbers too."""
+    """Returns the states' names. If any is missing or repeated, each gets its state's number too."""
     names = [signal_name(state.findtext("name", "")) for state in states]
     if all(names) and len(set(names)) == len(names):
         return tuple(names)
@@ -74,7 +76,7 @@ def _state_names(states: Sequence[Element]) -> tuple[str, ...]:
 
 
 def _start(states: Sequence[Element]) -> int:
-    """Older files mark none, and start in state 0."""
+    """Returns the index of the initial state. Older files mark none, and start in the state numbered 0."""
     for key, wanted in (("isInitial", "true"), ("number", "0")):
         for at, state in enumerate(states):
             if state.findtext(key, "").strip() == wanted:
@@ -83,6 +85,7 @@ def _start(states: Sequence[Element]) -> int:
 
 
 def _state(transition: Element, key: str, count: int) -> int:
+    """Returns the index of the state that the transition refers to under `key`."""
     reference = "" if (end := transition.find(key)) is None else end.get("reference", "")
     found = re.fullmatch(r"[./]*states/state(?:\[(\d{1,9})\])?", reference)
     if not found or not 1 <= int(found[1] or 1) <= count:
@@ -91,7 +94,7 @@ def _state(transition: Element, key: str, count: int) -> int:
 
 
 def _values(element: Element) -> _Values:
-    """S=011 sets S2, S1 and S0."""
+    """Returns the outputs that a state or a transition sets. The setting S=011 sets S2, S1 and S0."""
     values: _Values = {}
     for setting in filter(str.strip, re.split("[,;]", element.findtext("values", ""))):
         if not (found := re.fullmatch(r"\s*([^=]*[^=\s])\s*=\s*([01xX]+)\s*", setting)):
@@ -102,7 +105,10 @@ def _values(element: Element) -> _Values:
 
 
 def _rows(condition: str, inputs: list[str]) -> Bits:
-    """Digital's = and != bind tighter than AND, and its # is OR. The rest is as in our own equations."""
+    """Tells for each row of inputs whether it meets the condition.
+
+    Digital's = and != bind tighter than AND, and its # is OR. The rest is as in our own equations.
+    """
     if not condition:
         return np.ones(len(all_rows(len(inputs))), np.bool_)
     aliases = {name: f"i{at}" for at, name in enumerate(inputs)}

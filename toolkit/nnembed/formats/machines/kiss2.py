@@ -1,4 +1,4 @@
-"""KISS2: a PLA's header, and then lines of inputs, present state, next state and outputs."""
+"""Reads KISS2 files: a PLA's header, and then lines of inputs, present state, next state and outputs."""
 
 import re
 
@@ -11,6 +11,10 @@ _ANY_STATE = ("*", "-", "ANY")
 
 
 def read_kiss2(text: str) -> Machine:
+    """Reads the text of a KISS2 file as a machine, without the states that it cannot reach.
+
+    The machine starts in the state that .r names, or else in the first one.
+    """
     keywords: Keywords = {}
     rows = []
     for number, line in enumerate(text.split("\n"), 1):
@@ -19,7 +23,7 @@ def read_kiss2(text: str) -> Machine:
             break
         if first.startswith("."):
             keywords[first.lower()] = (number, rest)
-        elif first and keywords:  # or it is a title
+        elif first and keywords:  # A line before the first keyword is a title.
             rows.append((number, [first, *rest]))
     inputs, outputs = signal_names(keywords)
     transitions = [_transition(line, words, len(inputs), len(outputs)) for line, words in rows]
@@ -31,7 +35,7 @@ def read_kiss2(text: str) -> Machine:
         raise InputError(
             "has no transitions. Each line gives the inputs, the state, the next state and outputs."
         )
-    # A state that .s counts may be one of which nothing is asked.
+    # A next state needs no lines of its own if .s counts it. Nothing is then asked of it.
     if ".s" not in keywords or count_of(keywords, ".s") != len(states):
         check_successors(transitions, defined)
     number, words = keywords.get(".r", (0, states[:1]))
@@ -41,7 +45,7 @@ def read_kiss2(text: str) -> Machine:
 
 
 def is_kiss2(text: str) -> bool:
-    """Of a text that has a PLA's header."""
+    """Tells a KISS2 file from a PLA, whose headers look alike, by its .s, .r or .start_kiss line."""
     return bool(re.search(r"(?im)^[ \t]*\.(s[ \t]+\d|r[ \t]+\S|start_kiss)", text))
 
 

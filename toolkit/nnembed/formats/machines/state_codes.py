@@ -23,10 +23,10 @@ States = list[str | None]  # Each line has one state, and None stands for any st
 
 
 def is_code_column(column: Column, states: States, is_left: bool) -> bool:
-    """Tells a column of the states' codes from a signal called "code", which changes within a state.
+    """Tells whether the column gives each state a code, as a mere signal called "code" does not.
 
-    To the right of the next state, where outputs stand, a code must also have several bits and tell
-    the states apart.
+    `is_left` says that it stands left of the next state. To the right, where outputs stand, a code must also
+    have several bits and tell the states apart.
     """
     if not (_CODE_HEADING.fullmatch(column.heading) or (is_left and _FLIP_FLOPS.fullmatch(column.heading))):
         return False
@@ -39,13 +39,18 @@ def is_code_column(column: Column, states: States, is_left: bool) -> bool:
 
 
 def is_next_code_column(column: Column) -> bool:
+    """Tells whether the heading fits a column of the next states' codes, as "next code" and "code" do."""
     return bool(_NEXT_CODE_HEADING.fullmatch(column.heading))
 
 
 def with_codes(
     machine: Machine, column: Column, states: States, next_column: Column | None, successors: States
 ) -> Machine:
-    """Gives the machine the codes of `column`. Any column of the next states' codes must agree with them."""
+    """Returns the machine with the codes of `column`, which its network must then keep.
+
+    `states` and `successors` give each line's state and next state. Raises InputError if a code is missing or
+    repeated, or if `next_column`, which holds the next states' codes, disagrees.
+    """
     cells = [cell.removeprefix("0b").replace(" ", "") for cell in column.cells]
     base = 10 if re.search("[2-9]", "".join(cells)) else 2
     numbers: dict[str, int] = {}
@@ -88,10 +93,11 @@ def with_codes(
 def with_state_bits(
     names: list[str], states: list[str], outputs: list[str], transitions: list[Transition]
 ) -> tuple[dict[str, Bits], list[str], list[Transition]]:
-    """Makes outputs of the state bits that the header names, where states are written as codes.
+    """Makes outputs of the state bits that the header `names`, if the states are written as binary codes.
 
-    A machine with no other outputs shows its bits too, as q1 and q0. Returns the bits of each state,
-    and the outputs and the transitions with those bits in front.
+    A machine with no other outputs shows its bits even if they are unnamed, as q1 and q0. Returns each bit's
+    value in each state, and the outputs and the transitions with those bits in front. If the states are not
+    codes, there are no bits, and the rest is unchanged.
     """
     width = len(states[0])
     if not all(re.fullmatch(f"[01]{{{width}}}", state) for state in states) or (outputs and not names):

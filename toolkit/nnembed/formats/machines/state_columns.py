@@ -20,7 +20,7 @@ _MOST_CELLS = 100 * MAX_LINES
 
 @dataclass
 class Roles:
-    """Says what the columns beside the present and the next state are for."""
+    """The indices of a state table's inputs, outputs and state codes, and notes on what was passed over."""
 
     inputs: list[int]
     outputs: list[int]
@@ -30,7 +30,7 @@ class Roles:
 
 
 def transition_rows(header: StateHeader, rows: list[Row]) -> list[Row]:
-    """Returns the rows under the header, less a repeated header, its underline and any remarks."""
+    """Returns the rows under the header, without a repeated header, its underline and any remarks."""
     headers = [row.cells for row in rows[: header.body]]
     body = [row for row in rows[header.body :] if row.cells not in headers]
     if len(body) * len(header.following) > MAX_LINES:
@@ -51,6 +51,7 @@ def transition_rows(header: StateHeader, rows: list[Row]) -> list[Row]:
 
 
 def columns_of(header: StateHeader, body: list[Row]) -> list[Column]:
+    """Returns the columns of a state table's body, each under its name from the header, if it has one."""
     width = max([len(header.headings), *(len(row.cells) for row in body)])
     if width * len(body) > _MOST_CELLS:
         raise InputError(f"has more cells than the limit of {_MOST_CELLS:,}.")
@@ -58,14 +59,18 @@ def columns_of(header: StateHeader, body: list[Row]) -> list[Column]:
 
 
 def cell_parts(cell: str) -> tuple[str, str]:
-    """Parts B/1 or B,1 into the next state and the outputs' digits."""
+    """Splits B/1 or B,1 into the next state and the outputs' digits, which are "" if the cell has none."""
     if not (mark := _BEFORE_OUTPUTS.search(cell)):
         return cell, ""
     return cell[: mark.start()].strip(), "".join(cell[mark.end() :].replace(",", " ").split())
 
 
 def roles_of(header: StateHeader, columns: list[Column], present: States, options: Options) -> Roles:
-    """Unless they are named, the inputs are to the left of the next state, and the outputs to its right."""
+    """Decides what each column other than the present and the next state is for.
+
+    Unless the options name them, inputs stand left of the next state and outputs right of it. `present` gives
+    each line's state.
+    """
     roles = Roles([], [], None, None, [])
     first_next, state_columns = min(header.following[0].columns), set(header.state_columns)
     has_inputs_at_left = not (header.has_conditions or "inputs" in options)

@@ -1,4 +1,4 @@
-"""Finds a state table's header, which may take up to three rows, and says what each column is for."""
+"""Finds a state table's header, and in it the columns of the present and the next state."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -33,6 +33,8 @@ _HEADER_WITHIN = 20  # The header must begin within this many rows.
 
 
 class NextState(NamedTuple):
+    """The columns that hold the next state under one condition, such as x=0. The condition may be empty."""
+
     condition: Condition
     columns: list[int]  # There is one column, or one for each of the state's bits in their order.
     digits: Sequence[int] = ()  # Where one cell lists the bits in another order, this has the place of each.
@@ -40,6 +42,8 @@ class NextState(NamedTuple):
 
 @dataclass(frozen=True)
 class StateHeader:
+    """What the header of a state table, which may take several rows, says about the columns below it."""
+
     line: int
     body: int  # This many of the sheet's rows come before its transitions.
     headings: list[Heading]
@@ -51,30 +55,32 @@ class StateHeader:
 
     @property
     def state_columns(self) -> list[int]:
+        """The indices of all columns that hold the present state or a next state."""
         return [*self.present, *(at for each in self.following for at in each.columns)]
 
     @cached_property
     def inputs(self) -> list[str]:
-        """Lists the inputs that are named in conditions such as x=0."""
+        """The inputs that the next states' conditions name, such as x in x=0."""
         return list(dict.fromkeys(name for each in self.following for name in each.condition))
 
     @property
     def has_conditions(self) -> bool:
+        """Whether the next states stand under conditions such as x=0, with a row for each state."""
         return bool(self.inputs)
 
     @property
     def has_everyday_titles(self) -> bool:
-        """Tells whether the state's headings are words such as "current" and "to"."""
+        """Whether either state is headed by a word that could name a signal, such as "current" or "to"."""
         return bool(STATE_TITLES[1].fullmatch(self.titles[0]) or NEXT_TITLES[1].fullmatch(self.titles[1]))
 
     @property
     def has_full_titles(self) -> bool:
-        """Tells whether the headings are "present state" and "next state", which no truth table has."""
+        """Whether the headings are like "present state" and "next state", which no truth table has."""
         return bool(_IN_FULL.fullmatch("/".join(self.titles)))
 
     @property
     def has_marked_titles(self) -> bool:
-        """Tells whether the state's headings are a pair such as Q and Q+."""
+        """Whether the present state has no title such as "state", as when the headings are Q and Q+."""
         return find_title(STATE_TITLES, self.titles[:1]) is None
 
     def as_truth_table(self, rows: list[Row]) -> Iterator[Row]:
@@ -229,6 +235,7 @@ def _bits_of_a_word(present: list[str], following: list[str], cell: str) -> tupl
 
 
 def _span(stack: list[str]) -> str:
+    """Returns the topmost of a column's headings, which may span several columns, without its condition."""
     return split_condition(stack[0]).name
 
 

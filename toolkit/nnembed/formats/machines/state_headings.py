@@ -1,4 +1,4 @@
-"""Reads the rows of a state table's header, which hold titles, conditions such as x=0, and signals' names."""
+"""Reads the cells of a state table's header: titles, conditions such as x=0, and the names of signals."""
 
 import re
 from collections.abc import Sequence
@@ -34,12 +34,17 @@ Condition = dict[str, str]  # A condition has a value for each input that it nam
 
 
 class Heading(NamedTuple):
+    """A column's name, and the values of the inputs under which the column applies, if it gives any."""
+
     name: str
     condition: Condition
 
 
 def header_rows(top: list[Row], at: int, place: int) -> tuple[list[list[str]], int]:
-    """Returns the header's rows, and the number of the first row below them."""
+    """Returns the cells of each row of the header, and the index of the first row below it.
+
+    `top` is the sheet's first rows. The present state's title stands in row `at` and column `place`.
+    """
     tiers, body = [_spelled_out(top[at].cells, may_be_bare=True)], at + 1
     if at and any(map(is_only_a_condition, tiers[0])):
         spans = list(top[at - 1].cells)
@@ -56,7 +61,10 @@ def header_rows(top: list[Row], at: int, place: int) -> tuple[list[list[str]], i
 
 
 def column_headings(tiers: list[list[str]], place: int) -> list[list[str]]:
-    """Lists each column's headings from the top down. A heading spans the columns up to the next one."""
+    """Returns each column's headings from the top down, given the header's rows.
+
+    A heading spans the columns up to the next one, but none spans into `place`, the present state's column.
+    """
     stacks, spans = [], [""] * len(tiers)
     for column in range(max(map(len, tiers))):
         own = [cell_at(cells, column) for cells in tiers]
@@ -69,7 +77,7 @@ def column_headings(tiers: list[list[str]], place: int) -> list[list[str]]:
 
 
 def title_and_names(heading: str) -> list[str]:
-    """Splits "Present state (Q1Q0)" in two, as if the names stood in a row of their own below the title."""
+    """Splits "Present state (Q1Q0)" into its title and its bits' names. Any other heading stays whole."""
     found = _TITLE_WITH_NAMES.fullmatch(heading)
     if not found or find_title((*STATE_TITLES, *NEXT_TITLES), [heading]) is not None:
         return [heading]
@@ -77,15 +85,20 @@ def title_and_names(heading: str) -> list[str]:
 
 
 def find_title(patterns: Sequence[re.Pattern[str]], cells: Sequence[str]) -> int | None:
+    """Returns the index of the first cell that matches the earliest pattern that any matches, or None."""
     return next((at for each in patterns for at, cell in enumerate(cells) if each.fullmatch(cell)), None)
 
 
 def cell_at(cells: Sequence[str], at: int) -> str:
+    """Returns the cell at that index, or "" if the row is too short or the cell is only a bar."""
     return cells[at] if at < len(cells) and cells[at] != "|" else ""
 
 
 def title_and_outputs(heading: str) -> tuple[str, str]:
-    """Parts a heading such as "Next state/z" or "NS, z" into the next state's title and the outputs'."""
+    """Splits a heading such as "Next state/z" or "NS, z" into the next state's title and the outputs' names.
+
+    The second is "" if the heading names no outputs.
+    """
     if marked_bits(heading):
         return heading, ""
     title, outputs, *_ = (*re.split("[/,]", heading, maxsplit=1), "")
@@ -103,7 +116,7 @@ def output_name(heading: str) -> str:
 
 
 def split_condition(cell: str) -> Heading:
-    """Parts a heading into its name and its condition, in which ab=01 stands for a=0 b=1."""
+    """Splits a heading into its name and its condition, in which ab=01 stands for a=0 and b=1."""
     condition: Condition = {}
     for name, digits in _SETTING.findall(cell):
         parts = re.findall(r"\D\d*", name) if len(digits) > 1 else [name]
@@ -116,9 +129,9 @@ def split_condition(cell: str) -> Heading:
 
 
 def joined_heading(stack: list[str], inputs: set[str] | None = None) -> Heading:
-    """Joins a column's headings into a name and a condition.
+    """Joins a column's headings into one, with the lowest name and all of the conditions.
 
-    Only a setting of one of the `inputs` is a condition, so "LED (on=1)" is a name.
+    If `inputs` is given, only a setting of one of them is a condition, so "LED (on=1)" is a name.
     """
     name, condition = "", Condition()
     for cell in stack:
@@ -130,6 +143,7 @@ def joined_heading(stack: list[str], inputs: set[str] | None = None) -> Heading:
 
 
 def is_only_a_condition(cell: str) -> bool:
+    """Tells whether the cell is a condition with no name, as "x=0" and "input x=0" are."""
     name, condition = split_condition(cell)
     return bool(condition) and name.lower() in ("", "input", "inputs")
 
@@ -149,6 +163,7 @@ def _spelled_out(cells: list[str], may_be_bare: bool, above: Sequence[str] = ())
 
 
 def _next_place(tiers: list[list[str]]) -> int | None:
+    """Returns the index of the next state's title in the header's first row, or None if it has none."""
     titles = [title_of(title_and_names(cell)[0]) for cell in tiers[0]]
     if (place := find_title(NEXT_TITLES, titles)) is not None:
         return place

@@ -38,7 +38,11 @@ class _Signals(NamedTuple):
 
 
 def read_state_table(header: StateHeader, body: list[Row], options: Options) -> Spec:
-    """Reads a machine, which starts in the state that has an arrow before it, or else in the first one."""
+    """Reads the rows under the header as a machine, and returns a spec that has no name yet.
+
+    The machine starts in the state that has an arrow before it, or else in the first one. States that it
+    cannot reach are dropped, with a note.
+    """
     if not body:
         raise InputError("has no states below its header.", line=header.line)
     columns = columns_of(header, body)
@@ -72,7 +76,7 @@ def read_state_table(header: StateHeader, body: list[Row], options: Options) -> 
 
 
 def _start_first(present: States, column: Column) -> list[str]:
-    """Lists the states in the table's order, but for one with an arrow, which is moved to the front."""
+    """Lists the states in the table's order, except that one with an arrow is moved to the front."""
     pairs = zip(present, column.cells, strict=True)
     starts = list(dict.fromkeys(state for state, cell in pairs if state and _START_ARROW.match(cell)))
     if len(starts) > 1:
@@ -221,6 +225,7 @@ def _state(cell: str, bit_count: int) -> str | None:
 
 
 def _unlisted_successor(state: str | None, condition: Condition, line: int, options: Options) -> str:
+    """Returns what --missing puts in an empty cell of the next state, or raises InputError if it cannot."""
     if "missing" not in options or (state is None and options["missing"] == "zero"):
         when = f" for {_condition_text(condition)}" if condition else ""
         remedy = f"Fill it in, or {_MISSING}" if state else "Fill it in, or write - if it does not matter."
@@ -229,6 +234,7 @@ def _unlisted_successor(state: str | None, condition: Condition, line: int, opti
 
 
 def _slashed_names(title: str, width: int) -> list[str]:
+    """Returns the names of the outputs that follow a slash in the next state's cells."""
     title = found[1] if (found := OUTPUT_HEADING.fullmatch(title)) else title
     if width == 1:
         return [title or "y"]

@@ -1,4 +1,4 @@
-"""Transitions as files list them, a line each, and the machine that they make up."""
+"""Builds a machine from transitions as files list them, a line for each."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,16 +9,18 @@ from nnembed.core.errors import InputError, choices
 from nnembed.core.machine import UNSPECIFIED, Machine, check_size
 from nnembed.core.problem import Bits, check_signals, row_bits
 
-MAX_LINES = 70_000  # of transitions
-_MOST_ROWS_FILLED = 2**24  # by all lines together, however they overlap
+MAX_LINES = 70_000  # A file may list this many transitions.
+_MOST_ROWS_FILLED = 2**24  # All lines together may cover this many rows, counting every overlap.
 
 
 class Transition(NamedTuple):
+    """One line of a machine's file: in this state and on these inputs, go there and give these outputs."""
+
     line: int
-    state: str | None  # None for every state
-    condition: str  # a 0, 1 or - for each input
-    successor: str | None  # None if it does not matter
-    outputs: str  # a 0, 1 or - for each
+    state: str | None  # None stands for every state.
+    condition: str  # The string has a 0, 1 or - for each input.
+    successor: str | None  # None means that the next state does not matter.
+    outputs: str  # The string has a 0, 1 or - for each output.
     # This is False for a line that only gives outputs, and leaves the next state to others.
     has_next: bool = True
 
@@ -26,7 +28,11 @@ class Transition(NamedTuple):
 def machine_of(
     inputs: Sequence[str], outputs: Sequence[str], states: Sequence[str], transitions: Sequence[Transition]
 ) -> tuple[Machine, Bits]:
-    """The machine, with all of its states, and which of its transitions some line covers."""
+    """Returns the machine that the transitions describe, and which states × rows some line covers.
+
+    The machine keeps all the states, reachable or not, and what no line gives is a don't-care. Raises
+    InputError if two lines conflict.
+    """
     check_size(len(states), len(inputs))
     check_signals(inputs, outputs, needs_input=False)
     if len(transitions) > MAX_LINES:
@@ -37,7 +43,7 @@ def machine_of(
 
     numbers = {name: at for at, name in enumerate(states)}
     shape = (len(states), *[2] * len(inputs))
-    # A column for the next state and one for each output.
+    # `said` has a column for the next state, and one for each output.
     said, is_listed = np.full((*shape, 1 + len(outputs)), UNSPECIFIED, np.int16), np.zeros(shape, np.bool_)
     results = {digits: [*map("01".find, digits)] for digits in {each.outputs for each in transitions}}
     rows = [[numbers.get(each.successor or "", UNSPECIFIED), *results[each.outputs]] for each in transitions]
@@ -58,7 +64,7 @@ def machine_of(
 
 
 def row_text(inputs: Sequence[str], row: int) -> str:
-    """Such as "a=0 b=1"."""
+    """Returns the values that the inputs have on a numbered row, as text such as "a=0 b=1"."""
     return " ".join(f"{name}={bit:d}" for name, bit in zip(inputs, row_bits(row, len(inputs)), strict=True))
 
 
@@ -71,6 +77,7 @@ def check_successors(transitions: Sequence[Transition], defined: Sequence[str]) 
 
 
 def undefined_state(name: str, defined: Sequence[str], line: int) -> InputError:
+    """Returns the error for a state that is named on this line but is never defined."""
     return InputError(
         f"the state {name!r} is never defined: no line says what it does. Add one, or correct the name. "
         f"{choices(name, defined[:40])}",
@@ -79,6 +86,7 @@ def undefined_state(name: str, defined: Sequence[str], line: int) -> InputError:
 
 
 def _place(transition: Transition, numbers: dict[str, int]) -> tuple[int | slice, ...]:
+    """Returns the index of all the states and rows that the transition covers."""
     state = slice(None) if transition.state is None else numbers[transition.state]
     return state, *(slice(None) if digit == "-" else int(digit) for digit in transition.condition)
 
@@ -86,6 +94,8 @@ def _place(transition: Transition, numbers: dict[str, int]) -> tuple[int | slice
 def _conflict(
     later: Transition, transitions: Sequence[Transition], inputs: Sequence[str], outputs: Sequence[str]
 ) -> InputError:
+    """Returns the error that names the first line with which `later` conflicts."""
+
     def clash(one: str, other: str) -> list[int]:
         return [at for at, pair in enumerate(zip(one, other, strict=True)) if {*pair} == {"0", "1"}]
 

@@ -1,4 +1,4 @@
-"""Hand-written units that read the tick before, and spiking neurons, which are made of four such units."""
+"""Rewrites hand-written units with memory, spiking neurons included, as plain units and stored values."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,35 +14,49 @@ _LEAK_BITS = 8
 
 @dataclass(frozen=True)
 class Spiking:
+    """The settings of a leaky integrate-and-fire neuron."""
+
     threshold: Fraction
-    leak: Fraction  # lost at each tick: so much or, if below 1, such a share
-    refractory: int  # ticks after a spike, in which the inputs are ignored
+    leak: Fraction  # The potential loses this amount at each tick or, if it is below 1, this share.
+    refractory: int  # The inputs are ignored for this many ticks after a spike.
 
 
 @dataclass(frozen=True)
 class TimedUnit:
+    """A hand-written unit, with any memory it has: weights on the last tick, a start value or spiking."""
+
     unit: WrittenUnit
-    previous: Mapping[str, Fraction]  # its weights on units' values from the tick before
+    previous: Mapping[str, Fraction]  # These weights apply to units' values from the tick before.
     start: int | None
     spiking: Spiking | None
 
     @property
     def has_memory(self) -> bool:
+        """Whether the unit reads the tick before, spikes or has a start value."""
         return bool(self.previous or self.spiking) or self.start is not None
 
 
 def potential_name(neuron: str) -> str:
+    """Returns the name of the stored value that holds a neuron's membrane potential, as "v(n)" for n."""
     return f"v({neuron})"
 
 
 def remembered_units(written: Sequence[TimedUnit]) -> set[str]:
-    """Each becomes two signals: `q`, which holds its value from the last tick, and the unit `next(q)`."""
+    """Returns the names of the units whose values must be kept from one tick to the next.
+
+    Each becomes two signals: `q`, which holds its value from the last tick, and the unit `next(q)`.
+    """
     read = {name for each in written for name in each.previous}
     own = {each.unit.name for each in written if each.spiking or each.start is not None}
     return own | (read & {each.unit.name for each in written})
 
 
 def plain_units(timed: TimedUnit, remembered: set[str]) -> tuple[list[WrittenUnit], dict[str, Stored]]:
+    """Returns the units without memory that compute `timed`, and the values that must be stored for it.
+
+    `remembered` is from `remembered_units`. A spiking neuron takes three units, or four with a refractory
+    time.
+    """
     unit, name = timed.unit, timed.unit.name
     weights = {next_name(source) if source in remembered else source: w for source, w in unit.weights.items()}
     unit = replace(unit, weights=weights | dict(timed.previous))
@@ -54,7 +68,10 @@ def plain_units(timed: TimedUnit, remembered: set[str]) -> tuple[list[WrittenUni
 
 
 def _neuron(unit: WrittenUnit, spiking: Spiking, start: int) -> tuple[list[WrittenUnit], dict[str, Stored]]:
-    """Its inputs add to its potential, which never falls below 0. It spikes and empties, or else it leaks."""
+    """Builds a spiking neuron from plain units.
+
+    Its inputs add to its potential, which never falls below 0. Then it spikes and empties, or else it leaks.
+    """
     name, threshold, leak = unit.name, spiking.threshold, spiking.leak
     if any(number.denominator > 1 for number in (*unit.weights.values(), unit.bias, threshold)):
         raise InputError(
@@ -73,7 +90,7 @@ def _neuron(unit: WrittenUnit, spiking: Spiking, start: int) -> tuple[list[Writt
         terms = {source: Fraction(weight) for source, weight in weights.items() if weight}
         return WrittenUnit(name, terms, Fraction(bias), "relu", "at-or-above")
 
-    # Enough to outweigh all else, whatever the sources hold.
+    # While the neuron rests, this weight outweighs all else, whatever the sources hold.
     block = RELU_MOST * sum(map(abs, unit.weights.values())) + abs(unit.bias) if spiking.refractory else 0
     is_binary = leak.denominator.bit_count() == 1
     shift = min(leak.denominator.bit_length() - 1, _LEAK_BITS) if is_binary else _LEAK_BITS

@@ -1,4 +1,4 @@
-"""Networks whose weights and thresholds are written by hand, as McCulloch and Pitts did."""
+"""Converts a network whose weights and thresholds are written by hand, in real numbers, to integers."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -19,28 +19,32 @@ from nnembed.core.values import Lows
 
 Comparison = Literal["at-or-above", "above", "at-or-below", "below"]
 
-_CURVE_SHIFT = 12  # bits of fraction that a curve's weights keep
+_CURVE_SHIFT = 12  # The weights of a sigmoid or tanh unit keep this many bits of fraction.
 RELU_MOST = 255
 
 
 @dataclass(frozen=True)
 class WrittenUnit:
-    """Its value is activation(bias + Σ weight × value), in real numbers."""
+    """A unit as the user wrote it. Its value is activation(bias + Σ weight × value), in real numbers."""
 
     name: str
     weights: Mapping[str, Fraction]
     bias: Fraction
     activation: ActivationName
     fires: Comparison
-    shift: int = 0  # of the sum, for whole weights
+    shift: int = 0  # A sum of whole weights is shifted right by this many bits.
 
     @property
     def sign(self) -> int:
-        """A sum at or below θ is a negated sum at or above −θ."""
+        """The factor -1 if the unit fires below its threshold, and otherwise 1.
+
+        A sum at or below θ is a negated sum at or above −θ.
+        """
         return -1 if self.fires.endswith("below") else 1
 
     @property
     def is_strict(self) -> bool:
+        """Whether a sum that exactly equals the threshold fails to fire the unit."""
         return self.fires in ("above", "below")
 
 
@@ -52,11 +56,13 @@ def integer_network(
     memory: dict[str, Stored],
     clock: str | None,
 ) -> tuple[Model, ConversionSteps]:
-    """Whole weights over 0 and 1 stay as written. No change to the others changes a unit's decision.
+    """Returns the integer model of the written units, and the steps that led to its weights.
 
-    A hard limit that does not fire gives the targets' value for false.
+    Whole weights over 0 and 1 stay as written, and no change to the others changes a unit's decision. Where
+    one would, InputError is raised. `lows` gives the numbers that stand for false, which a hard limit gives
+    when it does not fire. With a `clock`, the model is a machine that stores `memory`.
     """
-    ones = dict.fromkeys([*inputs, *memory], 1)  # the integer that stands for 1.0 in each signal
+    ones = dict.fromkeys([*inputs, *memory], 1)  # Each signal has the integer that stands for 1.0 in it.
     bipolar = {*inputs} if lows.input else set()
     bipolar |= {unit.name for unit in written if lows.target and unit.activation == "step"}
     bipolar |= {name for name, stored in memory.items() if stored.next in bipolar}
@@ -105,7 +111,10 @@ def integer_network(
 
 
 def _check_against_paper(model: Model, written: Sequence[WrittenUnit], lows: Lows) -> None:
-    """On the chip the curves are tables and ReLU stops at 255, so a close call could go the other way."""
+    """Raises InputError if the integer model answers any row otherwise than the real numbers do.
+
+    On the chip the curves are tables and ReLU stops at 255, so a close call could go the other way.
+    """
     rows = all_rows(len(model.inputs))
     values = dict(zip(model.inputs, np.where(rows.T, 1.0, lows.input), strict=True))
     is_true = {}
@@ -113,7 +122,7 @@ def _check_against_paper(model: Model, written: Sequence[WrittenUnit], lows: Low
         total = np.full(len(rows), float(unit.bias))
         for name, weight in unit.weights.items():
             total += float(weight) * values[name]
-        total = unit.sign * total.round(9)  # 0.1 + 0.2 must reach 0.3
+        total = unit.sign * total.round(9)  # Rounding lets 0.1 + 0.2 reach 0.3.
         value = ON_PAPER[unit.activation].value(total)
         if unit.activation == "step":
             value = np.where(total > 0 if unit.is_strict else total >= 0, 1.0, lows.target)

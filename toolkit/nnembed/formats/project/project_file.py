@@ -1,4 +1,4 @@
-"""nnembed.toml. See docs/project-file.md."""
+"""Reads the project file nnembed.toml, which docs/project-file.md describes."""
 
 import re
 from dataclasses import replace
@@ -56,9 +56,10 @@ _SIGNAL: dict[str, Validator] = {
 
 
 def read_project(path: Path, overrides: Options) -> Spec:
-    """The spec with the file's options and then the overrides applied."""
+    """Reads a project file as a spec, with the file's own options applied and then the `overrides`."""
     document = TomlDocument(path, _TOP)
-    with document.blaming("format"):  # first, since a later format may have keys that are unknown here
+    # The format is checked first, since a later one may have keys that are unknown here.
+    with document.blaming("format"):
         if (found := _TOP["format"]("format", document.content.get("format", FORMAT))) != FORMAT:
             raise InputError(f"this nnembed reads format = {FORMAT}, not {found!r}. Upgrade nnembed.")
     own: Any = {key: value for key, value in document.top.items() if key in OPTION_CHECKS}
@@ -66,11 +67,11 @@ def read_project(path: Path, overrides: Options) -> Spec:
         own["board"] = str(path.parent / own["board"])
     if "test" in own:
         own["test"] = str(path.parent / own["test"])
-    if "rule" in overrides:  # what the file sets for its own rule must not bar the way to another
+    if "rule" in overrides:  # What the file sets for its own rule must not bar the way to another.
         own_rule, other_rule = RULE_REGISTRY[own.get("rule", "exact")], RULE_REGISTRY[overrides["rule"]]
         for key in {*own_rule.settings} - {*other_rule.settings}:
             own.pop(key, None)
-    for given, replaced in (("seed", "start"), ("start", "seed")):  # both give the starting weights
+    for given, replaced in (("seed", "start"), ("start", "seed")):  # Both options give the starting weights.
         if given in overrides:
             own.pop(replaced, None)
     options: Options = own | overrides
@@ -87,7 +88,10 @@ def read_project(path: Path, overrides: Options) -> Spec:
 
 
 def read_own_work(path: Path, wanted: Spec, options: Options) -> Spec:
-    """What a student's file itself holds: units, or else a table or equations. It opens no other file."""
+    """Reads a student's project file as an answer to `wanted`: its units, or else its table or equations.
+
+    It opens no other file, and raises InputError if the file only names a spec.
+    """
     document = TomlDocument(path, _TOP)
     top = document.top
     if "units" in top:
@@ -102,6 +106,7 @@ def read_own_work(path: Path, wanted: Spec, options: Options) -> Spec:
 
 
 def _problem(document: TomlDocument, options: Options) -> Spec:
+    """Reads what the key table or spec gives. The spec is empty if the file has only units."""
     top = document.top
     if "table" in top:
         with document.blaming("table"):
@@ -123,7 +128,11 @@ def _problem(document: TomlDocument, options: Options) -> Spec:
 
 
 def _signals(document: TomlDocument, spec: Spec, has_controls: bool) -> dict[str, Signal]:
-    """Only a kind of program knows the names of its controls, and it checks them as it gives out pins."""
+    """Returns the spec's wiring with the file's [signals] laid over it.
+
+    With `has_controls`, unknown names pass. Only the kind of program knows the names of its controls, and it
+    checks them as it gives out pins.
+    """
     known = [name for side in spec.signal_names for name in side]
     if clock_of(spec):
         known.append(CLOCK)

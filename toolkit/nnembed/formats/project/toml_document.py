@@ -1,4 +1,4 @@
-"""A TOML file whose errors name their line, which tomllib does not keep."""
+"""Reads a TOML file so that errors can name their line, which tomllib does not keep."""
 
 import re
 import tomllib
@@ -24,11 +24,17 @@ _HINTS: dict[str | tuple[str, ...], str] = {
 
 
 class TomlDocument:
+    """A parsed TOML file that can check its sections, and find the line on which a key stands.
+
+    `top_checks` has a validator for each key that may stand above the first section.
+    """
+
     def __init__(self, path: Path, top_checks: Mapping[str, Validator]) -> None:
         self.path, self._top_checks = path, top_checks
         self.text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
         try:
-            self.content = tomllib.loads(self.text + "\n")  # so that a fault in the last line has its place
+            # The added line break gives a fault in the last line its place.
+            self.content = tomllib.loads(self.text + "\n")
         except (ValueError, RecursionError) as error:
             raise self._syntax_error(str(error)) from None
 
@@ -38,7 +44,7 @@ class TomlDocument:
         return self.settings((), self._top_checks)
 
     def section(self, *keys: str) -> dict[str, Any]:
-        """Empty if the file does not have it."""
+        """Returns the unchecked content of the section at these nested keys, or {} if the file lacks it."""
         found = self.content
         for depth, key in enumerate(keys, 1):
             found = found.get(key, {})
@@ -50,7 +56,10 @@ class TomlDocument:
         return found
 
     def settings(self, keys: tuple[str, ...], checks: Mapping[str, Validator]) -> dict[str, Any]:
-        """The checked values of a section. `outer` has the keys that belong at the top of the file."""
+        """Returns the values of the section at `keys`, each passed through its validator in `checks`.
+
+        Raises InputError for an unknown key, or one that belongs at the top of the file.
+        """
         checked = {}
         for key, value in self.section(*keys).items():
             with self.blaming(*keys, key):
@@ -65,7 +74,7 @@ class TomlDocument:
 
     @contextmanager
     def blaming(self, *keys: str) -> Iterator[None]:
-        """Gives errors this file and the key's line, unless they know better."""
+        """Adds this file and the nested key's line to an InputError, except where it has its own."""
         try:
             yield
         except InputError as error:
@@ -74,7 +83,10 @@ class TomlDocument:
             raise InputError(error.cause, self.path, error.line or self._line(keys)) from None
 
     def in_place(self, key: str) -> str:
-        """A text of several lines, after enough blank ones that its reader counts as the file does."""
+        """Returns the text of a top-level key, padded so that a reader's line numbers are those of the file.
+
+        Only a text of several lines is padded, with blank lines before it.
+        """
         value: str = self.content[key]
         if "\n" not in value or not (line := self._line((key,))):
             return value
@@ -95,7 +107,11 @@ class TomlDocument:
         return InputError(f"is not valid TOML: {message}.{''.join(hints)}", self.path, line)
 
     def _line(self, keys: tuple[str, ...]) -> int | None:
-        """Adds its line's number to the last key wherever that stands, and lets the parser find the place."""
+        """Returns the line on which the nested key stands, or None if it cannot be found.
+
+        It appends the line's number to the last key wherever that occurs, and lets the parser pick the right
+        one.
+        """
         if not keys:
             return None
         key = re.compile(rf"(?<![\w-]){re.escape(keys[-1])}(?=[\"']?\s*[=.\]])")

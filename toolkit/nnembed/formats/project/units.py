@@ -1,4 +1,4 @@
-"""The [units] of a project file: a network that is written by hand."""
+"""Reads the [units] of a project file, which are a network that is written by hand."""
 
 import re
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ from nnembed.formats.spec_options import clock_of
 
 
 def _fraction(name: str, value: Any) -> Fraction:
-    """0.1 is taken as a tenth, and not as the float nearest to it."""
+    """Reads a number or a text such as "1/3" exactly, so that 0.1 is a tenth and not the nearest float."""
     if isinstance(value, str) and re.fullmatch(r"[-+]?\d{1,9}(/[1-9]\d{0,8})?", value):
         return Fraction(value)
     validator(float)(name, value)
@@ -52,6 +52,11 @@ _UNIT: dict[str, Validator] = {
 
 
 def with_network(document: TomlDocument, spec: Spec, options: Options) -> Spec:
+    """Returns the spec with the document's [units] as its integer model.
+
+    If the spec has a table or a machine, that gives the inputs and outputs. Otherwise the options do or, by
+    default, the inputs are the names that are no unit, and the outputs are the units that none reads.
+    """
     units = [_unit(document, name) for name in document.top["units"]]
     names, unread = [each.unit.name for each in units], _unread(units)
     table = spec.problem
@@ -90,7 +95,10 @@ def with_network(document: TomlDocument, spec: Spec, options: Options) -> Spec:
 
 
 def own_network(document: TomlDocument, wanted: Spec) -> Spec:
-    """A student's units alone. The outputs are those with the teacher's names, and any that none reads."""
+    """Returns a spec of just a student's [units], as an answer to `wanted`.
+
+    The outputs are the units that have the names of the task's outputs, and any that no unit reads.
+    """
     units = [_unit(document, name) for name in document.top["units"]]
     asked = {name.casefold() for name in wanted.signal_names[1]}
     named = [each.unit.name for each in units if each.unit.name.casefold() in asked]
@@ -104,7 +112,7 @@ def _values_of(spec: Spec) -> Values:
 
 
 def _unread(units: Sequence[TimedUnit]) -> list[str]:
-    """Within one tick."""
+    """Returns the names of the units that no unit reads within the same tick."""
     read = {name for each in units for name in each.unit.weights}
     return [each.unit.name for each in units if each.unit.name not in read]
 
@@ -128,6 +136,7 @@ def _check_sources(
 def _outputs(
     wanted: list[str], names: list[str], unread: list[str], table: TruthTable | Machine | None
 ) -> dict[str, str]:
+    """Maps each wanted output to its unit. A table's only output may go to a last unit of any name."""
     is_single = len(wanted) == len(unread) == 1
     if table and is_single and wanted[0] not in names and unread[0] not in table.outputs:
         return {wanted[0]: unread[0]}

@@ -1,1 +1,1 @@
-"""Turns delimited text and workbooks into rows of cells, for the readers of tables, machines and data."""
+"""Turns delimited text and workbooks into rows of cells, and reads the bits, numbers and names in them."""

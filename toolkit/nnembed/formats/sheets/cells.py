@@ -1,4 +1,4 @@
-"""The ways in which people write 0, 1 and don't-care in a cell, and a signal's name above it."""
+"""Reads the many ways in which people write 0, 1 and don't-care in a cell."""
 
 import re
 import unicodedata
@@ -14,9 +14,10 @@ from nnembed.core.problem import MAX_OUTPUTS
 # These codes are what a cell can say. EITHER is a don't-care, and a SILENT output is left to other lines.
 OFF, ON, EITHER, SILENT = range(4)
 Codes = NDArray[np.uint8]
-# Beside OFF, ON and EITHER, the cells that mean more than their truth value, or, from BAR on, none.
+# MINUS_ONE, LOW and HIGH say more than their truth value. The codes from BAR on have none.
 MINUS_ONE, LOW, HIGH, BAR, EMPTY, OTHER = range(4, 10)
 TRUTH = {OFF: OFF, ON: ON, EITHER: EITHER, MINUS_ONE: OFF, LOW: OFF, HIGH: ON}
+# Indexing this with an array of codes gives their truth values, with SILENT for a code that has none.
 TRUTH_OF = np.array([TRUTH.get(code, SILENT) for code in range(OTHER + 1)], np.uint8)
 
 _WORDS = {
@@ -32,19 +33,20 @@ _WORDS = {
     "|": BAR,
     "": EMPTY,
 }
-# What a spreadsheet shows in place of a formula's value, in any language: #DIV/0!, #NAME?, #N/A, #ЗНАЧ!
+# A spreadsheet shows these in place of a formula's value, in any language: #DIV/0!, #NAME?, #N/A, #ЗНАЧ!
 FORMULA_ERROR = re.compile(r"#[^\sa-z]+[!?]|#(N/?[ABDV]|Н/Д)|Err:\d+")
 
 
 def is_value(cell: str) -> bool:
-    """Whether it is a number or a truth value, and so unlike a word of a title or a note."""
+    """Tells whether the cell holds a number or a truth value, and not a word of a title or a note."""
     return is_bit(cell) or bool(re.fullmatch(r"[-+−]?[\d.,]+([eE][-+]?\d+)?", cell))
 
 
 @lru_cache(maxsize=4096)
 def meaning(cell: str) -> int:
+    """Returns the code of what a cell says, such as ON for "true" or HIGH for "H", or else OTHER."""
     plain = re.sub("[−–—]", "-", unicodedata.normalize("NFKC", cell).lower())
-    # 1.0 and 1,00 are 1, but 1.000 may be a thousand.
+    # The cells 1.0 and 1,00 mean 1, but 1.000 may be a thousand.
     return _WORDS.get(re.sub(r"(?<=\d)([.,](0{1,2}|0{4,})|(\.0+)?e[-+]?0+)$", "", plain), OTHER)
 
 
@@ -55,7 +57,7 @@ def is_bit(cell: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def word_digits(cell: str) -> str:
-    """Returns the digits of a cell that holds several bits, such as 01, 1 0 x or HL. Any other has none."""
+    """Returns the digits of a cell that holds several bits, such as 01, 1 0 x or HL, and "" for any other."""
     digits = cell.removeprefix("0b").replace(" ", "")
     has_bits = re.fullmatch(rf"[-01xX]{{2,{MAX_OUTPUTS}}}|[-HLxX]{{2,{MAX_OUTPUTS}}}", digits)
     return digits if has_bits else ""
@@ -67,6 +69,9 @@ def is_word(cell: str) -> bool:
 
 
 def active_high(names: Sequence[str], codes: Iterable[Codes]) -> dict[str, Signal]:
-    """Wires all signals of one side active high if any has H or L, since those letters are voltages."""
+    """Returns active-high wiring for all the names if any of the codes is H or L, which are voltages.
+
+    Otherwise the result is empty.
+    """
     in_volts = any(LOW in each or HIGH in each for each in codes)
     return dict.fromkeys(names if in_volts else (), Signal(active="high"))

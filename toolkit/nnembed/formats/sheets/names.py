@@ -10,15 +10,21 @@ from nnembed.core.problem import MAX_OUTPUTS
 
 ROW_NUMBER_HEADING = re.compile(r"(?i)|#|id|index|row|n[or°º]\.?|№|unnamed: 0")
 REMARKS_HEADING = re.compile(r"(?i)(note|comment|remark|description)s?")
-_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")  # pasted with text
-_JOINERS = re.compile("[\u200c\u200d]")  # part of the spelling in Persian and Indic scripts
+# These invisible characters come along when text is pasted.
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
+_JOINERS = re.compile("[\u200c\u200d]")  # Joiners are part of the spelling in Persian and Indic scripts.
 
 
 def is_printable(name: str) -> bool:
+    """Tells whether every character can be shown. The joiners that some scripts need are allowed."""
     return _JOINERS.sub("", name).isprintable()
 
 
 def signal_name(text: str) -> str:
+    """Returns the text as a signal's name, without invisible characters or surplus spaces.
+
+    Raises InputError if it holds a control character or a stray quotation mark.
+    """
     name = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
     if not is_printable(name):
         raise InputError(f"the name {name!r} holds a character that cannot be shown. Retype it.")
@@ -27,12 +33,13 @@ def signal_name(text: str) -> str:
 
 
 def check_quotes(what: str, text: str) -> None:
-    if text.count('"') % 2 and not re.search(r'\b\d+"', text):  # after a number, it may mean inches
+    """Raises InputError if the text has an unpaired quotation mark. `what` is its noun in the message."""
+    if text.count('"') % 2 and not re.search(r'\b\d+"', text):  # After a number, the mark may mean inches.
         raise InputError(f"the {what} {text!r} holds a stray quotation mark. Remove it.")
 
 
 def bit_names(heading: str) -> list[str]:
-    """A bus such as A[3..0] stands for A[3], A[2], A[1] and A[0]. Any other heading is one signal."""
+    """Returns A[2], A[1] and A[0] for a bus such as A[2..0], and a single name for any other heading."""
     name = signal_name(heading)
     if not (bus := re.fullmatch(r"(.+)\[(\d{1,9})\.\.(\d{1,9})\]", name)):
         return [name]
@@ -49,12 +56,16 @@ def numbered_bits(name: str, width: int) -> list[str]:
 
 
 def word_names(heading: str, width: int) -> list[str]:
-    """Names a word's bits, highest first: "red green", Q1Q0 and AB list them, and lamp is lamp1 and lamp0."""
+    """Returns the names of the `width` bits that each cell under this heading holds, highest first.
+
+    The headings "red green", Q1Q0 and AB list their bits. Any other is numbered, as lamp gives lamp1 and
+    lamp0. A single bit is named by the heading itself.
+    """
     return [heading] if width == 1 else listed_names(heading, width) or numbered_bits(heading, width)
 
 
 def listed_names(heading: str, width: int) -> list[str]:
-    """Returns the names that a heading lists, if there are `width` of them."""
+    """Returns the names that a heading such as Q1Q0 or "a, b" lists, if there are `width`, or else []."""
     squeezed = re.findall(r"[^\W\d_]+\d+", heading)
     is_alphabetic = all(ord(after) - ord(before) == 1 for before, after in pairwise(heading))
     if len(bus := bit_names(heading)) > 1:
@@ -69,13 +80,13 @@ def listed_names(heading: str, width: int) -> list[str]:
 
 
 def option_text(name: str, values: Sequence[str]) -> str:
-    """Spells a list option as a user would type it at a shell."""
+    """Returns a list option as a user would type it at a shell, such as --inputs a,b."""
     text = ",".join(values)
     return f"--{name} {text}" if re.fullmatch(r"[\w,+./:=-]+", text) else f'--{name} "{text}"'
 
 
 def with_bits(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
-    """Replaces the heading of a column of several bits with their names, as lamp with lamp1 and lamp0."""
+    """Returns `wanted`, with a name such as lamp replaced by lamp1 and lamp0 if `names` has only those."""
     folded, found = [name.casefold() for name in names], []
     for name in wanted:
         spellings = (word_names(name, width) for width in range(len(names), 1, -1))
@@ -91,7 +102,11 @@ def position_of(name: str, names: Sequence[str]) -> int | None:
 
 
 def positions(wanted: Sequence[str], names: Sequence[str], kind: str) -> list[int]:
-    """Where each wanted name stands. Case is ignored wherever that leaves no doubt."""
+    """Returns the index of each wanted name among `names`. Case is ignored if that leaves no doubt.
+
+    Raises InputError if one is missing or is wanted twice. `kind` is its noun in the message, such as
+    "column".
+    """
     found: list[int] = []
     for name in wanted:
         if (at := position_of(name, names)) is None:
@@ -103,5 +118,5 @@ def positions(wanted: Sequence[str], names: Sequence[str], kind: str) -> list[in
 
 
 def signal_positions(wanted: Sequence[str], names: Sequence[str], kind: str) -> list[int]:
-    """Returns `positions`, where a name such as lamp may also stand for its bits, lamp1 and lamp0."""
+    """Returns the indices as `positions` does, but lets a name such as lamp stand for lamp1 and lamp0."""
     return positions(with_bits(wanted, names), names, kind)

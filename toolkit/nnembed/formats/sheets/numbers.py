@@ -14,12 +14,13 @@ from nnembed.formats.sheets.cells import FORMULA_ERROR
 from nnembed.formats.sheets.sheet import NumberCell
 
 _OTHER_MARK = {".": ",", ",": "."}
-# A whole cell with its thousands set apart, for each decimal mark.
+# For each decimal mark, this matches a whole cell whose thousands are set apart.
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}([,'’ ]\d{3})+(\.\d*)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}([.'’ ]\d{3})+(,\d*)?"),
 }
-# Of cells joined by line breaks, the first whose mark has only one reading, as that of 1.200 has not.
+# Among cells joined by line breaks, this finds the first whose mark has only one reading. That of 1.200 has
+# two.
 _TELLING = re.compile(r"(?:[-+−]?+[1-9][0-9]{0,2}+[.,][0-9]{3}\n|[^\n.,]*+\n)*+(.+)")
 _TENS_OR_HUNDREDS = re.compile(r"(?m)^[-+−]?\d{2,3}$")
 _TYPOGRAPHY = str.maketrans({"−": "-", "\xa0": " ", "\u202f": " ", "\u2009": " "})
@@ -28,10 +29,12 @@ _NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null", "?")
 
 
 def is_missing(cell: str) -> bool:
+    """Tells whether the cell stands for no value: it is empty, NA, null or the like, or a formula's error."""
     return cell.lower() in _NO_VALUE or bool(FORMULA_ERROR.fullmatch(cell))
 
 
 def is_number(cell: str) -> bool:
+    """Tells whether the cell holds a finite number with either decimal mark, or true or false."""
     return any(math.isfinite(_number(cell, mark)) for mark in ".,")
 
 
@@ -41,7 +44,11 @@ def counts_up(numbers: ArrayLike) -> bool:
 
 
 class NumberColumn:
-    """Gathers a column, a block of cells at a time. The first cell that shows a decimal mark settles it."""
+    """Reads a column of numbers, a block of cells at a time, and works out its decimal mark.
+
+    Unless `decimal` gives the mark, the first cell that shows it beyond doubt settles it. `separator` is the
+    sheet's, and is None for a workbook.
+    """
 
     def __init__(self, name: str, decimal: DecimalMark | None, separator: str | None) -> None:
         self.name, self._separator = name, separator
@@ -53,7 +60,7 @@ class NumberColumn:
         self._has_tens_or_hundreds = False
 
     def add(self, cells: Sequence[str], lines: Sequence[int]) -> None:
-        """A missing value becomes NaN. Any other cell that holds no number is an error."""
+        """Adds a block of cells. A missing value becomes NaN, and any other non-number raises InputError."""
         known = {}
         if self._separator is None:
             known = {at: float(cell) for at, cell in enumerate(cells) if isinstance(cell, NumberCell)}
@@ -83,6 +90,10 @@ class NumberColumn:
         self._blocks.append(numbers)
 
     def finish(self, marks_in_sheet: set[str | None]) -> Floats:
+        """Returns the column's numbers. `marks_in_sheet` holds the decimal marks of the sheet's columns.
+
+        Raises InputError if nothing shows whether a cell such as 1.200 is 1.2 or 1200.
+        """
         if self._unsettled:
             decimal_mark = self.mark or self._mark_from_sheet(marks_in_sheet - {None})
             for mark, numbers, places in self._unsettled:
@@ -91,7 +102,10 @@ class NumberColumn:
         return np.concatenate(self._blocks)
 
     def _mark_from_sheet(self, shown: set[str | None]) -> str:
-        """For a column that has only the likes of 1.200. Another column alone never makes that 1200."""
+        """Chooses the decimal mark of a column that has only cells such as 1.200.
+
+        Another column's mark alone is never enough to make that 1200.
+        """
         line, cell = self._first_unsettled
         own = "." if "." in cell else ","
         if shown == {own}:
@@ -117,7 +131,7 @@ class NumberColumn:
 
 def _numbers(cells: Sequence[str], mark: str, text: str) -> Floats:
     try:
-        if "_" in text or (mark == "," and "." in text):  # Python would take these its own way
+        if "_" in text or (mark == "," and "." in text):  # Python's float would misread these cells.
             raise ValueError
         plain = (cell.replace(",", ".") for cell in cells) if mark == "," else cells
         return np.fromiter(map(float, plain), np.float64, len(cells))

@@ -1,4 +1,4 @@
-"""Rows of cells, from delimited text or a workbook. What the cells mean is for the caller to say."""
+"""Splits delimited text into rows of cells. What the cells mean is for the caller to say."""
 
 import csv
 import io
@@ -14,24 +14,28 @@ from nnembed.formats.sheets.cells import is_value
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 _OTHER_WORKBOOK_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers")
-_SEPARATORS = "\t;,|"  # in a tie, the one that is least likely to stand inside a cell
-_LINES_SAMPLED = 200  # enough to outweigh any title
-_END = "\f"  # a blank last line, which only a quotation mark left open takes into a cell
+_SEPARATORS = "\t;,|"  # A tie goes to the earlier one, which is less likely to stand inside a cell.
+_LINES_SAMPLED = 200  # So many lines outweigh any title.
+_END = "\f"  # This blank line is added at the end. It lands in a cell only if a quotation mark is left open.
 
 
 class Row(NamedTuple):
+    """One row of a sheet, with the number of the line on which it starts in its file."""
+
     line: int
     cells: list[str]
 
 
 class Sheet(NamedTuple):
-    rows: Iterator[Row]  # those that hold anything, with their cells stripped
-    separator: str | None  # None in a workbook
-    declares_names: bool = False  # its first row is its header, whatever that holds
+    """The rows of a text file or a workbook, which can be iterated once, and how its cells were separated."""
+
+    rows: Iterator[Row]  # Empty rows are left out, and the cells are stripped.
+    separator: str | None  # A workbook has None.
+    declares_names: bool = False  # If this is set, the first row is the header, whatever it holds.
 
 
 class NumberCell(str):
-    """A workbook's number with a fraction. Unlike typed text, it leaves no doubt about its point."""
+    """A cell that a workbook stores as a number with a fraction, so that its point is surely decimal."""
 
 
 def padded(cells: list[str], width: int) -> list[str]:
@@ -40,10 +44,15 @@ def padded(cells: list[str], width: int) -> list[str]:
 
 
 def is_workbook(path: Path) -> bool:
+    """Tells whether the suffix is that of a spreadsheet workbook, even of a type that cannot be read."""
     return path.suffix.lower() in WORKBOOK_SUFFIXES + _OTHER_WORKBOOK_SUFFIXES
 
 
 def text_sheet(text: str) -> Sheet:
+    """Splits text into rows at tabs, semicolons, commas, bars or spaces, whichever fits its lines best.
+
+    A first line such as sep=; chooses the separator instead.
+    """
     lines = io.StringIO(text, newline=None)
     if declared := re.match(r'"?sep=([^\r\n"])"?[^\S\r\n]*[\r\n]', text, re.IGNORECASE):
         separator, skipped = declared[1], 1
@@ -57,7 +66,10 @@ def text_sheet(text: str) -> Sheet:
 
 
 def _single_spaced(line: str) -> str:
-    """A # starts a comment only as a word of its own: C# and #N/A are cells."""
+    """Returns the line with one space between its words, and without its comment.
+
+    A # starts a comment only as a word of its own, so C# and #N/A are cells.
+    """
     words = line.replace("|", " | ").split()
     return " ".join(words[: words.index("#")] if "#" in words else words) + "\n"
 
@@ -70,33 +82,33 @@ def _rows(lines: Iterator[str], separator: str, skipped: int) -> Iterator[Row]:
             if following > line + 1 and _swallows_rows(cells, separator):
                 raise csv.Error
             joined = "".join(cells)
-            if " " in joined or not joined.isprintable():  # most rows have nothing to strip
+            if " " in joined or not joined.isprintable():  # Most rows have nothing to strip.
                 cells = list(map(str.strip, cells))
             if any(cells):
                 yield Row(line, cells)
             line = following
-    except csv.Error:  # also raised for a cell that is far too long
+    except csv.Error:  # The csv module also raises this for a cell that is far too long.
         raise InputError("a quotation mark is left open. Close it, or remove it.", line=line) from None
 
 
 def _swallows_rows(cells: list[str], separator: str) -> bool:
-    """A heading or a note may run over several lines, but it does not hold the cells of a row."""
+    """Tells whether a quoted cell has taken in whole rows, which a heading of several lines does not."""
     inner = (cell.replace("\n", separator).split(separator) for cell in cells if "\n" in cell)
     swallowed = (parts for parts in inner if len(parts) > len(cells) > 1 and any(map(is_value, parts)))
     return cells[-1].endswith(_END) or any(swallowed)
 
 
 def _separator(lines: list[str]) -> str:
-    """The one that splits the most lines alike. csv.Sniffer is misled by titles and decimal commas."""
+    """Returns the separator that splits most lines alike. Titles and decimal commas mislead csv.Sniffer."""
     bare = [re.sub(r'"[^"]*"', "", line.strip()) for line in lines if not line.startswith(("#", "%"))]
 
     def agreement(separator: str) -> int:
-        least = 2 if separator == "|" else 1  # a single bar parts inputs from outputs
+        least = 2 if separator == "|" else 1  # A single bar only divides the inputs from the outputs.
         counts = Counter(line.count(separator) for line in bare)
         return max((alike for count, alike in counts.items() if count >= least), default=0)
 
     best = max(_SEPARATORS, key=agreement)
     if best == "\t" and 0 < agreement(best) < len(bare) and len({len(line.split()) for line in bare}) == 1:
-        return " "  # the rows are alike but for extra tabs, which line them up
+        return " "  # The rows differ only in extra tabs, which line them up.
     spaced = sum(" " in line and best not in line for line in bare)
     return " " if spaced > 2 * agreement(best) or not (agreement(best) or spaced) else best

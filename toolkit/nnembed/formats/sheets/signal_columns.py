@@ -1,4 +1,4 @@
-"""Tells whether a column of a truth table or a state table holds bits, and which signals those are."""
+"""Tells what a column of a truth table or a state table holds: bits, remarks, row numbers or nothing."""
 
 import re
 from collections import Counter
@@ -27,12 +27,14 @@ from nnembed.formats.sheets.numbers import counts_up
 from nnembed.formats.sheets.sheet import Row, padded
 
 HEAD_THE_STATES = "If it is a state table, head its states' columns state and next."
-# Bits in a spelling that is not read, such as 2'b01, (0,1) or TF. They are refused, and never passed over.
+# These spellings of bits, such as 2'b01, (0,1) and TF, are not read. They are refused, and never passed over.
 _ODD_BITS = re.compile(r"(?:\d+'b|0x|b)?\W*[01][01\W_]*b?|[TF]{2,}")
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
+    """One column of a truth table or a state table, with the line that each of its cells stands on."""
+
     heading: str
     cells: Sequence[str]
     lines: Sequence[int]
@@ -50,28 +52,29 @@ class Column:
 
     @cached_property
     def codes(self) -> Codes:
-        """Gives the `meaning` of each cell."""
+        """The code that `meaning` gives each cell."""
         meanings = {cell: meaning(cell) for cell in set(self.cells)}
         return np.frombuffer(bytes(map(meanings.__getitem__, self.cells)), np.uint8)
 
     @property
     def is_one_bit(self) -> bool:
+        """Whether every cell holds a single truth value or a don't-care."""
         return bool((self.codes < BAR).all())
 
     @property
     def width(self) -> int:
-        """Counts the bits that one cell holds."""
+        """The number of bits in a cell. If cells of several bits differ, the commonest width counts."""
         widths = Counter(len(digits) for digits in map(word_digits, self.cells) if digits)
         return widths.most_common(1)[0][0] if widths and not self.is_one_bit else 1
 
     @property
     def is_gap(self) -> bool:
-        """Tells whether the column is only there to part other columns."""
+        """Whether the column is unnamed, and empty or all bars, so that it only separates other columns."""
         return not self.is_named and bool(np.isin(self.codes, (BAR, EMPTY)).all())
 
     @property
     def is_remarks(self) -> bool:
-        """Tells whether the column holds prose. A column of bits with a slip in it does not."""
+        """Whether the column holds prose. A column of bits with a slip in it does not count."""
         if self.is_one_bit:
             return False
         filled = [cell for cell in self.cells if cell.strip("-−–—")]
@@ -83,9 +86,9 @@ class Column:
         return not bits and not is_slip_among_dashes
 
     def numbers_rows(self, is_first: bool) -> bool:
-        """Tells whether the column counts the rows.
+        """Tells whether the column holds row numbers, and not a signal.
 
-        A first column may do so in any order or, under a heading such as "Row", with gaps.
+        The first column may hold them in any order or, under a heading such as "Row", with gaps.
         """
         if self.is_one_bit and self.heading not in ("", "#"):
             return False
@@ -99,7 +102,10 @@ class Column:
         return len(set(numbers)) == len(numbers) > 1 and (is_run or is_headed_so)
 
     def bits(self, blank: int | None = None) -> Codes:
-        """Gives the `meaning` of each bit, as rows × bits. An empty cell is `blank`, or else an error."""
+        """Returns the code of each bit, as rows × bits. Raises InputError for a cell that holds no bits.
+
+        An empty cell gets the code `blank`, if that is given.
+        """
         is_read = (self.codes < BAR) | ((self.codes == EMPTY) & (blank is not None))
         if not is_read.all():
             return self._words(blank)
@@ -116,6 +122,7 @@ class Column:
         return InputError(f"{self.title} has values, but no name in the header. Name it.", line=line)
 
     def _words(self, blank: int | None) -> Codes:
+        """Reads cells that hold several bits each, or raises an error for the first unreadable one."""
         has_words = any(map(is_word, set(self.cells)))
         width = self.width if has_words else 1
         words = {"": [blank] * width} if blank is not None else {}
@@ -156,4 +163,5 @@ def columns_under(headings: Sequence[str], rows: Sequence[Row]) -> list[Column]:
 
 
 def passed_over(title: str, reason: str) -> str:
+    """Returns the note for a column that was not read, such as "Passed over column 3, which is empty"."""
     return f"Passed over {title}, which {reason}."

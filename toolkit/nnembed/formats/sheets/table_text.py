@@ -1,4 +1,4 @@
-"""Parts the text of a truth table or a state table into cells."""
+"""Splits the text of a truth table or a state table into cells."""
 
 import re
 from collections.abc import Iterator
@@ -17,9 +17,10 @@ _ONLY_CONDITIONS = re.compile(r"(?m)^[ |]*+(?:\w++ ?= ?[01HL]++[ |]*+){2,}+$")
 
 
 def table_rows(text: str) -> Iterator[Row]:
-    """Parts a text into rows of cells.
+    """Returns the rows of a table in delimited text, in Markdown or lined up with spaces.
 
-    A state table's cells may hold commas and spaces, which can outnumber the marks that really part them.
+    Comments after a row are dropped. A state table's cells may hold commas and spaces, which can outnumber
+    the real separators, so this looks further than `text_sheet` does.
     """
     if any(mark in text for mark in ("%", "#", "//")):
         text = _TRAILING_COMMENT.sub(r"\1", text)

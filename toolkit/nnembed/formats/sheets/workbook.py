@@ -1,4 +1,4 @@
-"""The one sheet of an Excel workbook that holds a table."""
+"""Reads the one sheet of an Excel workbook that holds a table."""
 
 import io
 import zipfile
@@ -15,11 +15,16 @@ from nnembed.formats.sheets.cells import is_value
 from nnembed.formats.sheets.sheet import WORKBOOK_SUFFIXES, NumberCell, Row, Sheet
 
 MAX_UNPACKED_BYTES = 256 * 2**20
-_MOST_PACKING = 100  # real sheets shrink by a factor of 10 to 30
-_ROWS_SAMPLED = 60  # enough to get past any title
+_MOST_PACKING = 100  # Real sheets shrink by a factor of only 10 to 30.
+_ROWS_SAMPLED = 60  # So many rows get past any title.
 
 
 def workbook_sheet(path: Path, content: bytes) -> Sheet:
+    """Returns the visible sheet that holds a table. `content` is the file, and `path` gives its name.
+
+    Raises InputError if several sheets hold one, or if the workbook is damaged, too large or of an unreadable
+    type.
+    """
     if path.suffix.lower() not in WORKBOOK_SUFFIXES:
         raise InputError(f"{path.suffix} workbooks cannot be read. Save it as .xlsx or CSV.", path)
     try:
@@ -49,7 +54,7 @@ def workbook_sheet(path: Path, content: bytes) -> Sheet:
 
 
 def _refuse_bombs(content: bytes, path: Path) -> None:
-    """A small file can claim any amount of memory: by its packing, or by repeating a text."""
+    """Raises InputError if the file would fill the memory, through its compression or by repeating a text."""
     archive = zipfile.ZipFile(io.BytesIO(content))
     unpacked = sum(member.file_size for member in archive.infolist())
     limit = min(MAX_UNPACKED_BYTES, max(4 * 2**20, _MOST_PACKING * len(content)))
@@ -57,7 +62,8 @@ def _refuse_bombs(content: bytes, path: Path) -> None:
         cause = f"unpacks to {unpacked // 2**20} MB, over the limit of {limit // 2**20} MB for its size."
         raise InputError(f"{cause} Save the table as CSV.", path)
     texts = longest = 0
-    for part in map(archive.read, archive.infolist()):  # raises if a part is longer than it declared
+    # Reading raises an error if a part is longer than it declared.
+    for part in map(archive.read, archive.infolist()):
         texts += part.count(b't="s"')
         if b"si>" in part:
             longest = max(longest, *map(len, part.split(b"si>")))

@@ -1,4 +1,4 @@
-"""Lines of a table as files list them, where one line with don't-care inputs stands for several rows."""
+"""Builds a truth table from cubes: lines of a file, in which a don't-care input stands for both 0 and 1."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,14 +17,19 @@ _ROWS_NAMED = 4
 
 @dataclass(frozen=True, eq=False)
 class Cubes:
+    """The lines of a truth table as a file lists them. Each gives the outputs of the rows that it covers."""
+
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
-    conditions: Codes  # cubes × inputs
-    results: Codes  # cubes × outputs
+    conditions: Codes  # The array is cubes × inputs.
+    results: Codes  # The array is cubes × outputs.
     lines: Sequence[int]
 
     def table(self, missing: Missing | None) -> TruthTable:
-        """Where a 0 or 1 overlaps a don't-care, it stands: that satisfies both lines."""
+        """Returns the truth table. Uncovered rows follow `missing`, or raise InputError if that is None.
+
+        Where a 0 or a 1 overlaps a don't-care, the 0 or 1 stands, since that satisfies both lines.
+        """
         on, off = self.on_and_off()
         listed = self.rows_where(np.ones((len(self.lines), 1), bool))
         if missing is None and not listed.all():
@@ -33,7 +38,11 @@ class Cubes:
         return TruthTable(self.inputs, self.outputs, on, on | off | off_by_default, self.listed_rows())
 
     def listed_rows(self) -> Integers:
-        """In the file's order. If a line has don't-care inputs, a row stands only where it first comes."""
+        """Returns the numbers of the rows that the cubes cover, in the file's order.
+
+        If any cube has a don't-care input, each row appears only where it first comes. Otherwise repeats
+        stay.
+        """
         if EITHER not in self.conditions:
             return row_numbers(self.conditions)
         # The earliest cube has the greatest rank, and a row that none covers is left with 0.
@@ -41,20 +50,24 @@ class Cubes:
         return np.argsort(-ranks, kind="stable")[: np.count_nonzero(ranks)]
 
     def on_and_off(self) -> tuple[Bits, Bits]:
+        """Returns where some cube says 1, and where some cube says 0, both as rows × outputs.
+
+        Raises InputError if two cubes contradict each other.
+        """
         on, off = self.rows_where(self.results == ON), self.rows_where(self.results == OFF)
         if (on & off).any():
             raise self._conflict(*np.argwhere(on & off)[0].tolist())
         return on, off
 
     def rows_where(self, marks: Bits) -> Bits:
-        """For each column of `marks` (cubes × up to 64), the rows that a marked cube covers."""
+        """Returns the rows that the marked cubes cover, as rows × n. `marks` is cubes × n, with n ≤ 64."""
         padded = np.zeros((len(marks), 8), np.uint8)
         padded[:, : (marks.shape[1] + 7) // 8] = np.packbits(marks, axis=1)
         rows = self._by_row(padded.view(np.uint64)[:, 0], np.bitwise_or)
         return np.unpackbits(rows.view(np.uint8).reshape(-1, 8), axis=1, count=marks.shape[1]).view(bool)
 
     def _by_row(self, numbers: NDArray[Any], merge: np.ufunc) -> NDArray[Any]:
-        """Each cube has a number. For each row, those of the cubes that cover it, merged with 0."""
+        """Takes a number for each cube, and merges for each row those of the cubes that cover it, from 0."""
         count = len(self.inputs)
         keys = row_numbers(self.conditions == EITHER) << count | row_numbers(self.conditions == ON)
         # Each input in turn splits the cubes that leave it open. Merging equal halves bounds the work.

@@ -1,4 +1,4 @@
-"""Digital's .tru files: XML with a string of 0, 1 and X for each output."""
+"""Reads the .tru files of the simulator Digital: XML with a string of 0, 1 and X for each output."""
 
 import base64
 from xml.etree.ElementTree import Element, ParseError
@@ -15,6 +15,7 @@ _MOST_TAGS = 10_000
 
 
 def read_digital(text: str) -> TruthTable:
+    """Reads the text of a .tru file as a truth table."""
     if text.count("<") > _MOST_TAGS:
         raise InputError(f"holds far more than the limit of {MAX_INPUTS} inputs and {MAX_OUTPUTS} outputs.")
     root = digital_xml(text)
@@ -32,6 +33,7 @@ def read_digital(text: str) -> TruthTable:
 
 
 def digital_xml(text: str) -> Element:
+    """Returns the root of Digital's XML. Raises InputError if it is malformed or has a DOCTYPE."""
     try:
         return fromstring(text.rstrip(), forbid_dtd=True)
     except ParseError as error:
@@ -49,7 +51,7 @@ def _name(text: str | None) -> str:
 def _values(result: Element, name: str, input_count: int) -> bytes:
     if (packed := result.findtext("values/table")) is None:
         values = "".join(result.findtext("values", "").upper().split()).encode()
-    else:  # older files hold a byte for each row
+    else:  # Older files hold a byte for each row.
         try:
             values = base64.b64decode(packed).translate(b"01X".ljust(256, b"?"))
         except ValueError:

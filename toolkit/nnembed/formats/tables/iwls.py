@@ -1,4 +1,4 @@
-"""The .truth files of the IWLS contests: a line of bits for each output."""
+"""Reads the .truth files of the IWLS contests, which have a line of bits for each output."""
 
 import io
 from itertools import islice
@@ -10,6 +10,7 @@ from nnembed.core.problem import MAX_OUTPUTS, TruthTable, all_rows, check_signal
 
 
 def read_iwls(text: str) -> TruthTable:
+    """Reads the text of a .truth file as a table with the inputs x0, x1, … and the outputs y0, y1, …."""
     stripped = (line.partition("#")[0].strip() for line in io.StringIO(text))
     lines = list(islice(((number, line) for number, line in enumerate(stripped, 1) if line), MAX_OUTPUTS + 1))
     if len(lines) > MAX_OUTPUTS:

@@ -1,4 +1,4 @@
-"""Finds the table on a sheet: its header, its rows, and the columns that hold signals."""
+"""Finds the truth table on a sheet: its header, its rows, and the columns that hold signals."""
 
 import re
 from collections import Counter
@@ -17,8 +17,8 @@ from nnembed.formats.sheets.sheet import Row
 from nnembed.formats.sheets.signal_columns import HEAD_THE_STATES, Column, columns_under, passed_over
 from nnembed.formats.tables.next_state import marked_bits
 
-MAX_ROWS = 4 * 2**MAX_INPUTS  # a table may repeat its rows
-_MOST_COLUMNS = 2 * (MAX_INPUTS + MAX_OUTPUTS)  # with room for margins, counters and notes
+MAX_ROWS = 4 * 2**MAX_INPUTS  # A table may repeat its rows.
+_MOST_COLUMNS = 2 * (MAX_INPUTS + MAX_OUTPUTS)  # This leaves room for margins, counters and notes.
 MOST_TITLE_ROWS = 100  # No worksheet has so many rows above its table.
 _RULE = re.compile(r"[-~_=+]{3,}|:-+:?|-+:|")
 _STARTS_AS_VALUE = re.compile(r"[-+\d]|[xdhltfyn]\b|true|false")
@@ -26,15 +26,21 @@ _STARTS_AS_VALUE = re.compile(r"[-+\d]|[xdhltfyn]\b|true|false")
 
 @dataclass(frozen=True, eq=False)
 class Grid:
+    """The signals of a sheet and their values, before they are divided into inputs and outputs."""
+
     names: list[str]
-    codes: Codes  # rows × names, each the `meaning` of a cell
+    codes: Codes  # The array is rows × names, and holds the `meaning` of each cell.
     lines: list[int]
-    divide: int | None  # how many signals stand left of the sheet's one empty or "|" column
+    divide: int | None  # If just one empty or "|" column divides the signals, this many stand left of it.
     notes: list[str]  # These name the columns that hold no signals.
 
 
 def find_grid(rows: Iterator[Row], inputs: Sequence[str], outputs: Sequence[str]) -> Grid:
-    """`inputs` and `outputs` are what the user named, if anything. With both, no other column is read."""
+    """Finds the header and the values among a sheet's rows, and passes over remarks and row numbers.
+
+    `inputs` and `outputs` are the columns that the user named, if any. If both are given, other columns are
+    passed over too, except those of a next state.
+    """
     named = {name.casefold() for name in (*inputs, *outputs)}
     top = list(islice(rows, MOST_TITLE_ROWS))
     start = _first_values(top)
@@ -70,6 +76,7 @@ def find_grid(rows: Iterator[Row], inputs: Sequence[str], outputs: Sequence[str]
 
 
 def _why_unread(column: Column, is_first: bool, is_chosen: bool) -> str | None:
+    """Returns the reason to pass over the column, or None if it holds a signal."""
     if REMARKS_HEADING.fullmatch(column.heading) and column.is_remarks:
         return "holds remarks"
     if column.numbers_rows(is_first):
@@ -84,7 +91,7 @@ def _filled(cells: list[str]) -> list[str]:
 
 
 def is_decoration(cells: list[str]) -> bool:
-    """A comment or a rule. A lone # before other cells heads a column of row numbers."""
+    """Tells whether a row is a comment or a ruled line. A lone # before other cells is only a heading."""
     first = cells[0] or next(filter(None, cells))
     if first.startswith(("#", "%", "//", "```")):
         return not FORMULA_ERROR.fullmatch(first) and (first != "#" or len(_filled(cells)) == 1)
@@ -92,7 +99,7 @@ def is_decoration(cells: list[str]) -> bool:
 
 
 def _first_values(top: list[Row]) -> int:
-    """Where the values begin."""
+    """Returns the index of the first row of values, or raises InputError if no header stands above any."""
     if not top:
         raise InputError("is empty. A table needs a header with the signals' names, then rows of 0 and 1.")
     filled = [_filled(row.cells) for row in top]
@@ -118,7 +125,10 @@ def _first_values(top: list[Row]) -> int:
 
 
 def _could_be_names(cells: list[str], values: list[str], above: list[str], below: list[list[str]]) -> bool:
-    """Signals are often named x, y, d, f or t. Those are values only under a header, and above more words."""
+    """Tells whether a row of values may really be a header, since signals are often named x, y, d, f or t.
+
+    Such letters are values only under a header, and above more of their like.
+    """
     if len(set(cells)) < len(cells) or not any(map(str.isalpha, values)):
         return False
     if len(above) < len(values):
@@ -128,7 +138,11 @@ def _could_be_names(cells: list[str], values: list[str], above: list[str], below
 
 
 def _header(above: list[Row], named: set[str]) -> Row:
-    """The row above the values, unless that may be a row of pins or remarks under the real header."""
+    """Returns the header among the rows above the values.
+
+    It is the last of them, unless that may be a row of pins or remarks under the real header. Then the
+    `named` columns decide, or InputError is raised.
+    """
 
     def places(row: Row) -> set[int]:
         return {at for at, cell in enumerate(row.cells) if cell not in ("", "|")}
@@ -158,13 +172,13 @@ def _header(above: list[Row], named: set[str]) -> Row:
 
 
 def _is_row_of_bad_values(cells: list[str]) -> bool:
-    """Whether this is no header, but a row of values with bad cells, which are about to be reported."""
+    """Tells whether a row is no header, but values with bad cells, which are about to be reported."""
     has_value = any(cell.lower() in ("0", "+1", "true", "false") for cell in cells)
     return has_value or len(set(cells)) < len(cells)
 
 
 def _headings(header: Row, first: list[str]) -> list[str]:
-    """One for each column. Logisim leaves the cells after a bus's heading empty, for its other bits."""
+    """Returns a heading for each column. Logisim leaves empty cells after a bus's heading, for its bits."""
     names: list[str] = []
     with blaming(line=header.line):
         for at, cell in enumerate(header.cells):
@@ -183,11 +197,11 @@ def _headings(header: Row, first: list[str]) -> list[str]:
 
 
 def _body(rows: Iterator[Row], header: Row, width: int) -> list[Row]:
-    """Each row gets exactly `width` cells. A repeated header and words under the table are dropped."""
+    """Returns the rows of values, without a repeated header, an underline or words under the table."""
     body = [row for row in islice(rows, MAX_ROWS + 1) if row.cells != header.cells]
     if len(body) > MAX_ROWS or next(rows, None):
         raise InputError(f"has more rows than the limit of {MAX_ROWS:,}.")
-    if len(body) > 1 and set(_filled(body[0].cells)) == {"-"}:  # underlines the header
+    if len(body) > 1 and set(_filled(body[0].cells)) == {"-"}:  # The row underlines the header.
         del body[0]
     while body and len(last := _filled(body[-1].cells)) == 1 and not _STARTS_AS_VALUE.match(last[0].lower()):
         body.pop()
@@ -201,7 +215,10 @@ def _body(rows: Iterator[Row], header: Row, width: int) -> list[Row]:
 
 
 def _refuse_names_as_values(columns: list[Column], body: list[Row]) -> None:
-    """Data sheets write a latch as "D = x, Q = D", where the output follows an input that is left open."""
+    """Raises InputError for a cell that could be a don't-care or an input's name.
+
+    Data sheets write a latch as "D = x, Q = D", where the output follows an input that is left open.
+    """
     for at, column in enumerate(columns):
         if meaning(name := column.heading) != EITHER:
             continue

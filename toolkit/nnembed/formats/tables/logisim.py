@@ -1,4 +1,4 @@
-"""Logisim's text tables: columns parted by spaces, a bar before the outputs, buses in binary or hex."""
+"""Reads Logisim's text tables, which have spaces between the columns and a bar before the outputs."""
 
 import re
 from collections.abc import Iterator
@@ -9,19 +9,22 @@ from nnembed.core.problem import check_signals
 from nnembed.formats.sheets.names import bit_names
 from nnembed.formats.sheets.sheet import Row
 
-# The first line with a single bar. The preamble is translated, and some translations lose their comment
-# marks. A # within a word belongs to a name, such as the active-low WE#.
+# The header is the first line with a single bar. Logisim's preamble is translated, and some translations lose
+# their comment marks. A # within a word belongs to a name, such as the active-low WE#.
 _HEADER = re.compile(r"(?m)^(?:[^#|\n]|(?<=\w)#)*+\|(?:[^#|\n]|(?<=\w)#)*+(?=#|$)")
 
 
 def is_logisim(text: str) -> bool:
-    """Whether the first line with a single bar has spaces, and not commas, between its columns."""
+    """Tells whether the text has a line with a single bar, and the first such has no commas or the like."""
     header = _HEADER.search(text) if "|" in text else None
     return bool(header and not re.search(r'[,;"]', header[0]))
 
 
 def logisim_rows(text: str) -> Iterator[Row]:
-    """The table with a column for each bit, as a spreadsheet would hold it."""
+    """Yields the header and the rows of a text that `is_logisim`, with a cell for each bit and for the bar.
+
+    A bus may be written in binary or in hexadecimal.
+    """
     found = _HEADER.search(text)
     assert found
     header, number = found[0], text.count("\n", 0, found.start()) + 1
@@ -35,7 +38,8 @@ def logisim_rows(text: str) -> Iterator[Row]:
         widths = [len(bus) for bus in buses]
         for number, line in lines:
             if not _is_rule(line, widths):
-                words = line.partition(";")[0].replace("|", " | ").split()  # people add notes after a ;
+                # People add notes after a semicolon.
+                words = line.partition(";")[0].replace("|", " | ").split()
                 if "|" not in words:
                     words.insert(len(inputs), "|")
                 if len(words) != len(buses) or words[len(inputs)] != "|":
@@ -48,7 +52,7 @@ def logisim_rows(text: str) -> Iterator[Row]:
 
 
 def _is_rule(line: str, widths: list[int]) -> bool:
-    """A line of dashes with a word for each column is no rule, but a row of don't-cares."""
+    """Tells whether a line is blank or ruled. Dashes with a word for each column are a row of don't-cares."""
     if line.strip(" \t~-_=+|`"):
         return False
     words = line.replace("|", " | ").split()

@@ -1,4 +1,4 @@
-"""A table with an output next(q), for an input q, is a machine whose state is such bits."""
+"""Turns a truth table that has an input q and an output next(q) into a machine whose state is such bits."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from nnembed.core.options import Options
 from nnembed.core.problem import TruthTable, row_bits, row_numbers
 from nnembed.core.wording import listed
 
-# Ways to head the column of a bit's next value. The later they come, the more else they could mean.
+# These patterns match the heading of a bit's next value. The later they come, the more else they could mean.
 _NAME = r"[^\W\d][\w\[\]]*?"
 # This matches headings such as Q(t+1) and Qn+1.
 _IN_TIME = rf"({_NAME}) ?[(\[] ?[tnk] ?\+ ?1 ?[)\]]|([A-HJ-Zq]\d*_?[tn]) ?\+ ?1"
@@ -24,11 +24,12 @@ _NEXT_WORD = re.compile(r"(?i)^(next([ _-]?state)?|ns|s['’′]|n(?=\d))[ _-]?|
 
 
 def next_name(bit: str) -> str:
+    """Returns the name of a state bit's next value, as "next(q)" for q."""
     return f"next({bit})"
 
 
 def bit_of(name: str, function: str) -> str | None:
-    """The q of next(q), or of start(q)."""
+    """Returns q if the name is `function`(q), as next(q) and start(q) are, and otherwise None."""
     found = re.fullmatch(rf"(?i){function} ?\( ?(.*?) ?\)", name)
     return found[1] if found else None
 
@@ -39,9 +40,9 @@ def untimed(name: str) -> str:
 
 
 def marked_bits(heading: str, is_told: bool = False) -> list[str]:
-    """Returns the bits whose next values a heading stands for: Q for Q(t+1), and A and B for A+B+.
+    """Returns the bits whose next values a heading stands for: Q for Q(t+1), A and B for A+B+, or else none.
 
-    Only if the user `is_told` that the sheet is a machine is Q' a next value, and no negation.
+    Q' counts as a next value, and not as a negation, only if `is_told` says that the sheet is a machine.
     """
     pattern, bits, rest = re.compile(_POSSIBLE if is_told else _LIKELY), [], heading[:200]
     while found := pattern.match(rest):
@@ -51,7 +52,11 @@ def marked_bits(heading: str, is_told: bool = False) -> list[str]:
 
 
 def state_bits(names: Sequence[str], is_certain: bool = False, is_told: bool = False) -> dict[int, int]:
-    """Maps the column of each state bit to the column of its next value."""
+    """Maps the index of each state bit among the columns' names to the index of its next value.
+
+    With `is_certain`, only next(Q) and forms such as Q(t+1) count. Otherwise so do Q+, Q_next and pairs such
+    as PS1 and NS1, and with `is_told` also Q'.
+    """
     plain, pairs = [untimed(name) for name in names], dict[int, int]()
     for at, name in enumerate(names):
         bits = marked_bits(name, is_told)
@@ -64,12 +69,12 @@ def state_bits(names: Sequence[str], is_certain: bool = False, is_told: bool = F
 
 
 def _named_after(word: re.Pattern[str], names: Sequence[str]) -> dict[str, int]:
-    """Finds the columns whose names have the word, each under what is left of its name."""
+    """Maps what is left of each name that has the word, once the word is removed, to the name's index."""
     return {rest: at for at, name in enumerate(names) if (rest := word.sub("", name)) not in ("", name)}
 
 
 def machine_names(names: list[str], bits: dict[int, int]) -> list[str]:
-    """Renames a machine's columns, so that Q(t) becomes Q, and Q(t+1) or Q+ becomes next(Q)."""
+    """Returns the columns' names with Q(t) as Q, and Q(t+1) or Q+ as next(Q). `bits` is from `state_bits`."""
     plain = [untimed(name) for name in names]
     for bit, following in bits.items():
         plain[following] = next_name(plain[bit])
@@ -90,7 +95,10 @@ def asks_for_machine(options: Options, state_columns: Sequence[str]) -> bool | N
 
 
 def unreached_notes(states: Sequence[str], machine: Machine) -> list[str]:
-    """Names the listed states that the machine has lost, since it never comes to them."""
+    """Returns a note that names those of the `states` that the machine lacks, or no note if it has them all.
+
+    A machine lacks a listed state if it can never reach it.
+    """
     reached = set(machine.states)
     if not (lost := [state for state in states if state not in reached]):
         return []
@@ -139,7 +147,7 @@ def with_memory(table: TruthTable) -> TruthTable | Machine:
         raise InputError(f"start({varying[0]}) must be 0 or 1.")
     inputs = [name for name in table.inputs if name not in bits]
 
-    # Into states × rows × outputs.
+    # The arrays are rearranged as states × rows of inputs × outputs.
     order = [*(table.inputs.index(name) for name in (*bits, *inputs)), len(table.inputs)]
     by_input, by_state = (*[2] * len(table.inputs), -1), (1 << len(bits), 1 << len(inputs), -1)
     values = table.values.reshape(by_input).transpose(order).reshape(by_state)

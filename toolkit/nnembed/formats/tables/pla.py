@@ -1,4 +1,4 @@
-"""Espresso's PLA files."""
+"""Reads Espresso's PLA files, and the keyword lines that KISS2 files share with them."""
 
 import re
 from typing import NamedTuple
@@ -12,13 +12,15 @@ from nnembed.formats.sheets.names import signal_name
 from nnembed.formats.tables.cubes import Cubes
 
 MAX_CUBES = 2**20
-_TYPES = ("f", "fd", "fr", "fdr")  # which sets the cubes give: f is on, d is don't-care, r is off
+# A type lists the sets that the cubes give: f is on, d is don't-care, and r is off.
+_TYPES = ("f", "fd", "fr", "fdr")
 _READ = (".i", ".o", ".p", ".ilb", ".ob", ".type")
-_IGNORED = (".phase", ".model", ".name")  # .phase tells espresso what to minimise, and changes no cube
+# The keyword .phase tells Espresso what to minimise, and changes no cube.
+_IGNORED = (".phase", ".model", ".name")
 _INVALID = 255
 _LAYOUT = str.maketrans("", "", " \t|")
 
-Keywords = dict[str, tuple[int, list[str]]]  # each with its line and its words
+Keywords = dict[str, tuple[int, list[str]]]  # Each keyword has its line number and the words after it.
 
 
 class _Parts(NamedTuple):
@@ -30,10 +32,12 @@ class _Parts(NamedTuple):
 
 
 def is_pla(text: str) -> bool:
+    """Tells whether the text has a line such as ".i 4". KISS2 files have one too."""
     return bool(re.search(r"(?im)^[ \t]*\.i[ \t]+\d", text))
 
 
 def read_pla(text: str) -> TruthTable:
+    """Reads the text of a PLA file of the type f, fd, fr or fdr as a truth table."""
     parts = _split(text)
     inputs, outputs = signal_names(parts.keywords)
     check_signals(inputs, outputs)
@@ -44,7 +48,8 @@ def read_pla(text: str) -> TruthTable:
     on, off = cubes.on_and_off()
     either = cubes.rows_where(cubes.results == EITHER)
     care = (on & ~either) | off if "r" in kind else ~either
-    listed = None if EITHER in cubes.conditions else cubes.listed_rows()  # product terms have no order
+    # Product terms give the rows no order.
+    listed = None if EITHER in cubes.conditions else cubes.listed_rows()
     return TruthTable(inputs, outputs, on & care, care, listed)
 
 
@@ -65,14 +70,16 @@ def _split(text: str) -> _Parts:
                 raise InputError(f"{keyword} is given twice. Keep one.", line=number)
             parts.keywords[keyword] = (number, words)
             if keyword in (".i", ".o"):
-                count_of(parts.keywords, keyword)  # so that a table past the limits is refused unread
-        elif (piece := line.translate(_LAYOUT)) and (parts.keywords or not piece.strip("01-~")):  # or a title
+                count_of(parts.keywords, keyword)  # A table past the limits is refused before it is read.
+        # Before the first keyword, a line that is no cube is a title.
+        elif (piece := line.translate(_LAYOUT)) and (parts.keywords or not piece.strip("01-~")):
             parts.pieces.append(piece)
             parts.lines.append(number)
     return parts
 
 
 def count_of(keywords: Keywords, keyword: str) -> int:
+    """Returns the number after a keyword such as .i. Raises InputError if it is missing or past the limit."""
     if keyword not in keywords:
         raise InputError(f"has no {keyword} line. The inputs are counted with .i, and the outputs with .o.")
     line, words = keywords[keyword]
@@ -135,6 +142,7 @@ def _cubes(parts: _Parts, inputs: tuple[str, ...], outputs: tuple[str, ...], kin
 
 
 def _decoder(meanings: dict[str, int]) -> Codes:
+    """Returns a lookup table from each ASCII character to its code."""
     codes = np.full(128, _INVALID, np.uint8)
     for characters, code in meanings.items():
         codes[list(characters.encode())] = code

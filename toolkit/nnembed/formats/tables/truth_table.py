@@ -1,4 +1,7 @@
-"""Truth tables in columns: spreadsheets, and the CSV of Logisim, Logic Friday and Digital."""
+"""Reads a truth table from a sheet, and works out which of its columns are inputs and which outputs.
+
+The sheet may be a spreadsheet, or the CSV of Logisim, Logic Friday or Digital.
+"""
 
 import re
 from collections.abc import Iterator
@@ -32,7 +35,11 @@ _USUAL_OUTPUT = re.compile(r"(?i)([fyz]|out|output|result)[ _]?\d*(\(.*\))?")
 
 
 def read_truth_table(rows: Iterator[Row], options: Options) -> Spec:
-    """Reads a truth table. With columns such as q and next(q), the result is a machine."""
+    """Reads a sheet's rows as a truth table, or as a machine if it has columns such as q and next(q).
+
+    The spec has no name yet, and its notes name what was passed over. Raises InputError if the options and
+    the sheet leave a doubt about which columns are outputs.
+    """
     grid = find_grid(rows, options.get("inputs", ()), options.get("outputs", ()))
     truth, written_names = TRUTH_OF[grid.codes], grid.names
     bits, notes = _state_bits(grid.names, truth, options)
@@ -66,7 +73,7 @@ def read_truth_table(rows: Iterator[Row], options: Options) -> Spec:
 
 
 def _state_bits(names: list[str], truth: Codes, options: Options) -> tuple[dict[int, int], list[str]]:
-    """Maps each state bit's column to that of its next value, if the table is a machine, and adds notes."""
+    """Maps each state bit's column to that of its next value, if this is a machine, and adds notes."""
     possible = state_bits(names, is_told=True)
     asked = asks_for_machine(options, [names[at] for at in possible.values()])
     if asked:
@@ -143,6 +150,7 @@ def _table(grid: Grid, cubes: Cubes, options: Options) -> TruthTable:
 
 
 def _lows(codes: Codes) -> frozenset[int]:
+    """Returns the numbers that these cells write for false: 0, -1, both or neither."""
     return frozenset(low for low, code in ((0, OFF), (-1, MINUS_ONE)) if code in codes)
 
 
@@ -170,7 +178,7 @@ def _inputs_and_outputs(grid: Grid, truth: Codes, options: Options) -> _Sides:
 
 
 def _refuse_two_row_numbers(grid: Grid, truth: Codes, outputs: list[int]) -> None:
-    """In a table of two rows, their numbers 0 and 1 look just like an input."""
+    """Raises InputError if the first column of a two-row table could be an input or number the rows."""
     if len(truth) != 2 or len(grid.names) < 3 or 0 in outputs or grid.divide == 1:
         return
     first, second, *rest = grid.names
@@ -185,7 +193,10 @@ def _refuse_two_row_numbers(grid: Grid, truth: Codes, outputs: list[int]) -> Non
 
 
 def _refuse_outputs_first(names: list[str], truth: Codes, count: int) -> None:
-    """In a table such as XOR's, the last columns run through every combination as well as the first."""
+    """Raises InputError if the outputs could be the first columns.
+
+    In a table such as XOR's, the last columns run through every combination as well as the first.
+    """
     leading, trailing = truth[:, :count], truth[:, -count:]
     is_usual = _USUAL_INPUT.fullmatch(names[0]) and _USUAL_OUTPUT.fullmatch(names[-1])
     if is_usual or not _is_complete(trailing):
@@ -198,7 +209,10 @@ def _refuse_outputs_first(names: list[str], truth: Codes, count: int) -> None:
 
 
 def _refuse_unnamed_outputs(names: list[str], named: list[int], input_count: int | None) -> None:
-    """Read as an input, a forgotten output leaves rows unlisted, and --missing would then be bad advice."""
+    """Raises InputError if --outputs seems to have forgotten an output.
+
+    Read as an input, that column would leave rows unlisted, and --missing would then be bad advice.
+    """
     if not input_count or min(named) < input_count or input_count + len(named) == len(names):
         return
     others = ", ".join(name for at, name in enumerate(names) if at >= input_count and at not in named)
@@ -210,7 +224,7 @@ def _refuse_unnamed_outputs(names: list[str], named: list[int], input_count: int
 
 
 def _counting_columns(truth: Codes) -> int | None:
-    """How many leading columns run through every combination once, if that leaves no doubt."""
+    """Returns how many leading columns run through every combination once, or None if that is in doubt."""
     count = len(truth).bit_length() - 1
     leading, rest = truth[:, :count], truth[:, count:]
     # A list of only the true rows can look complete too, and gives itself away by a constant column.
@@ -218,11 +232,12 @@ def _counting_columns(truth: Codes) -> int | None:
 
 
 def _is_complete(columns: Codes) -> bool:
+    """Tells whether the columns hold every combination of 0 and 1 exactly once."""
     if EITHER in columns or len(columns) != 1 << columns.shape[1]:
         return False
     return bool(np.bincount(row_numbers(columns)).max() == 1)
 
 
 def _is_in_order(columns: Codes) -> bool:
-    """Whether the rows count up or down, with the most significant bit on either side."""
+    """Tells whether the rows count up or down, with the most significant bit on either side."""
     return any((abs(np.diff(row_numbers(bits))) == 1).all() for bits in (columns, columns[:, ::-1]))

@@ -11,6 +11,7 @@ import numpy as np
 
 from nnembed.core.copies import first_identical, sample_of
 from nnembed.core.problem import Bits, Floats, Integers
+from nnembed.formats.sheets.numbers import counts_up
 
 # Fewer rows are as likely a textbook's patterns, and fewer values a discrete feature.
 _LEAST_ROWS, _LEAST_LEVELS = 20, 10
@@ -30,7 +31,11 @@ _PARTS = 4  # A column's range is cut into this many parts, to test whether the 
 
 
 def clock_columns(values: Floats, labels: Integers, columns: list[int], has_takes: bool) -> list[int]:
-    """Returns those of the columns that only follow the rows' order."""
+    """Returns the indices, among `columns`, of those that are clocks or row numbers and not measurements.
+
+    `values` is rows × columns, and `labels` has each row's class. A column on which the class depends, such
+    as a swept voltage, is not returned. `has_takes` says that runs of rows form one example each.
+    """
     if len(values) < _LEAST_ROWS:
         return []
     head = values[: 4 * _HEAD_ROWS]
@@ -38,7 +43,7 @@ def clock_columns(values: Floats, labels: Integers, columns: list[int], has_take
     is_one_way = np.minimum((steps > 0).sum(axis=0), (steps < 0).sum(axis=0)) <= len(steps) // 5
     is_whole = (steps % 1 == 0).all(axis=0) & ((steps != 0).mean(axis=0) > 0.9 if len(steps) else False)
     followers, clocks = [], []
-    sorts = _sort_the_classes(values, labels, columns)
+    sorts = _separate_the_classes(values, labels, columns)
     for at, could_tick, could_count, could_sort in zip(columns, is_one_way, is_whole, sorts, strict=True):
         for rows in _recorded_rows(values, at, labels) if could_tick else ():
             if _follows_rows(values[rows, at], labels[rows], has_takes):
@@ -79,6 +84,7 @@ def _recorded_rows(values: Floats, at: int, labels: Integers) -> Iterator[Intege
 
 
 def _follows_rows(column: Floats, labels: Integers, has_takes: bool) -> bool:
+    """Tells whether the column moves with the rows as a clock does, in either direction."""
     if len(column) < _LEAST_ROWS:
         return False
     if len(np.unique(column)) < _LEAST_LEVELS:
@@ -146,10 +152,8 @@ def _is_even(column: Floats, has_one_rate: bool) -> bool:
         if np.quantile(np.abs(deviations), 0.75) < min(0.45, 1.15 * math.exp(-4.5 / math.sqrt(len(rows)))):
             return True
         variance = 1 / (3 * len(rows))
-        if (
-            np.mean(np.square(deviations).clip(max=9))
-            < least * (1 - variance - 3.3 * math.sqrt(variance)) ** 3
-        ):
+        critical = (1 - variance - 3.3 * math.sqrt(variance)) ** 3
+        if np.mean(np.square(deviations).clip(max=9)) < least * critical:
             return True
     return False
 
@@ -157,9 +161,8 @@ def _is_even(column: Floats, has_one_rate: bool) -> bool:
 def _is_unix_time(column: Floats) -> bool:
     """Tells whether the column counts seconds since 1970, or their thousandths and so on, within a year."""
     seconds = np.abs(column) / 1000 ** np.arange(4)[:, None]
-    return bool(
-        ((seconds.min(axis=1) > 1e9) & (seconds.max(axis=1) < 3e9) & (np.ptp(seconds, 1) < 3e7)).any()
-    )
+    first, last = seconds.min(axis=1), seconds.max(axis=1)
+    return bool(((first > 1e9) & (last < 3e9) & (last - first < 3e7)).any())
 
 
 def _spans_many_recordings(labels: Integers) -> bool:
@@ -173,11 +176,10 @@ def _is_shuffled_index(column: Floats) -> bool:
     levels = np.unique(column[~np.isnan(column)])
     if len(levels) == len(column) >= _LEAST_GAPPED:
         return bool(0 <= levels[0] < _LEAST_LEVELS and levels[-1] < 2 * len(levels))
-    is_count = levels[0] in (0, 1) and (np.diff(levels) == 1).all()
-    return bool(is_count and len(levels) >= max(_LEAST_ROWS, 0.8 * len(column)))
+    return counts_up(levels) and len(levels) >= max(_LEAST_ROWS, 0.8 * len(column))
 
 
-def _sort_the_classes(values: Floats, labels: Integers, columns: list[int]) -> Bits:
+def _separate_the_classes(values: Floats, labels: Integers, columns: list[int]) -> Bits:
     """Tells which columns bring each class's rows together in a sample that is sorted by them."""
     rows = sample_of(len(labels), 4 * _HEAD_ROWS)
     changes = np.diff(labels[rows][values[rows][:, columns].argsort(axis=0)], axis=0) != 0
@@ -197,7 +199,10 @@ def _is_shuffled_clock(column: Floats, labels: Integers) -> bool:
 
 
 def is_ticking(steps: Floats) -> bool:
-    """Tells whether most steps are upward and about the same. A clock may start again with each recording."""
+    """Tells whether most steps between successive values are upward and about equal, as a clock's are.
+
+    The other steps allow for a clock that starts again with each recording.
+    """
     return len(steps) > 1 and bool(np.mean(np.abs(steps - np.median(steps)) < np.median(steps) / 2) > 0.7)
 
 
@@ -227,6 +232,7 @@ def _classes_overlap(labels: Integers) -> bool:
 
 
 def _block_lengths(labels: Floats | Integers) -> Integers:
+    """Returns the length of each run of equal values."""
     return np.diff(np.flatnonzero(np.diff(labels, prepend=labels[0] - 1)), append=len(labels))
 
 

@@ -1,11 +1,11 @@
-"""Takes the numbers and the classes off one sheet, or off all those in a folder."""
+"""Reads the numbers and the classes of one sheet, and joins the sheets of a folder."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,10 +13,11 @@ from nnembed.core.errors import InputError
 from nnembed.core.options import DecimalMark
 from nnembed.core.problem import MAX_ADC_BITS, Bits, Floats, Integers
 from nnembed.core.wording import counted, listed
-from nnembed.formats.data.classes import NO_LABEL, Codes, Labels
+from nnembed.formats.data.classes import NO_LABEL, Coder, Labels
+from nnembed.formats.data.header import is_position
 from nnembed.formats.data.layout import ADC_COLUMN, DataSheet, unnamed_column
-from nnembed.formats.data.names import part_heading, part_of, parts_in
-from nnembed.formats.options import positions
+from nnembed.formats.data.name_parts import part_of, parts_in, split_heading
+from nnembed.formats.sheets.names import positions
 from nnembed.formats.sheets.numbers import NumberColumn, is_missing, is_number
 from nnembed.formats.sheets.sheet import Row
 
@@ -24,11 +25,11 @@ _IGNORE_IT = " To train without that column, name it after --ignore."
 _LEAVE_IT_OUT = " To train without that column, leave it out of --inputs."
 _TOTALS = re.compile(r"(?i)((grand )?totals?|sum|average|mean):?")
 _MANY_ROWS = 256  # This many rows show whether cells repeat.
-_CELLS_JUDGED = 16  # of a column, to tell text from numbers
+_CELLS_JUDGED = 16  # This many cells of a column are enough to tell text from numbers.
 
 
 class Word(NamedTuple):
-    """The first in a column of text."""
+    """The first word that was found in a column of text, and its place, for a message to quote."""
 
     cell: str
     path: Path | None
@@ -36,53 +37,74 @@ class Word(NamedTuple):
 
 
 class Grouping(NamedTuple):
-    """The rows' groups may be named by a column, or by one part of the names in it."""
+    """What names the rows' groups: a column, or one part of the names in it, such as S01 in S01_3."""
 
     column: int
     part: str | None = None
 
+    @classmethod
+    def named(cls, heading: str, sheet: DataSheet) -> Self:
+        """Returns the grouping for a column's name or position, or for a heading such as "file (stem)"."""
+        name, part = (heading, None) if sheet.has(heading) else split_heading(heading)
+        return cls(sheet.label_column(name) if is_position(name) else sheet.columns([name])[0], part)
+
     def cells(self, whole: list[str]) -> list[str]:
+        """Returns the name of each row's group, given the column's `whole` cells."""
         return part_of(whole, self.part) if self.part else whole
 
     def heading(self, sheet: DataSheet) -> str:
-        return part_heading(sheet.names[self.column], self.part) if self.part else sheet.names[self.column]
+        """Returns the column's name, followed by the part if there is one, as in "file (stem)"."""
+        return f"{sheet.names[self.column]} ({self.part})" if self.part else sheet.names[self.column]
 
 
 @dataclass(frozen=True, eq=False)
 class Readings:
+    """The numbers and classes that were read from one or more sheets, with each row's file and line."""
+
     names: list[str]
-    values: Floats  # rows × names, with NaN for a missing value and throughout a column of text
-    labels: Integers  # as `Labels` numbers them
+    values: Floats  # The array is rows × names. A missing value is NaN, and so is all of a column of text.
+    labels: Integers  # `Labels` has numbered these.
     lines: Integers
-    files: Integers  # each row's index into `paths`
+    files: Integers  # Each row has an index into `paths`.
     paths: list[Path | None]
     adc_bits: int | None
     words: dict[str, Word] = field(default_factory=dict)
-    codes: dict[str, Floats] = field(default_factory=dict)  # Columns that may name groups have `Codes` here.
+    # Columns that may name groups have their codes here.
+    codes: dict[str, Floats] = field(default_factory=dict)
 
     def only(self, rows: Bits | Integers) -> "Readings":
+        """Returns the readings with just these rows, which are given as a mask or as indices."""
         arrays = {name: getattr(self, name)[rows] for name in ("values", "labels", "lines", "files")}
         return replace(self, **arrays, codes={name: codes[rows] for name, codes in self.codes.items()})
 
     def place(self, row: int) -> tuple[Path | None, int]:
+        """Returns the file and the line of a row."""
         return self.paths[self.files[row]], int(self.lines[row])
 
     def places_text(self, rows: Bits) -> str:
-        """Such as "lines 5, 273", or with several files "tea.csv, line 5, and 2 more"."""
+        """Says where the marked rows stand: "lines 5, 273" or, with several files, the first and a count."""
         if len(self.paths) == 1:
-            return f"line{'s' * int(rows.sum() > 1)} {listed(self.lines[rows].tolist())}"
+            return f"{'lines' if rows.sum() > 1 else 'line'} {listed(self.lines[rows].tolist())}"
         (path, line), others = self.place(int(rows.argmax())), int(rows.sum()) - 1
-        return f"{path and path.name!r}, line {line}" + f", and {counted(others, 'other')}" * bool(others)
+        first = f"{path and path.name!r}, line {line}"
+        return f"{first}, and {counted(others, 'other')}" if others else first
+
+    def left_out_note(self, rows: Bits, noun: str, why: str) -> str:
+        """Returns the sentence that says how many of the rows were left out, why, and where they stand."""
+        count = f"{rows.sum():,} of the {counted(len(rows), noun)}"
+        return f"Left out {count}, {why}: {self.places_text(rows)}."
 
 
 @dataclass(frozen=True)
 class SheetReader:
+    """Reads sheets one by one with the same settings, and numbers the classes and groups alike in all."""
+
     labels: Labels
     decimal: DecimalMark | None
     adc_bits: int | None = None
     is_training: bool = False
     inputs: Sequence[str] = ()  # The user named these features.
-    codes: Codes = field(default_factory=Codes)
+    codes: Coder = field(default_factory=Coder)
 
     def read(
         self,
@@ -94,10 +116,11 @@ class SheetReader:
         group: Grouping | None = None,
         spare: Sequence[int] = (),
     ) -> Readings:
-        """An `optional` column may hold text. `label` is a column, or else the class of the whole sheet.
+        """Reads a sheet's `optional` and then its `needed` columns as numbers, and each row's class.
 
-        The `group` column gets codes. So does one of text, a `spare` one, or a part of the names in either,
-        if it could name groups.
+        Only an optional column may hold text. `label` is the index of the column of classes, or else the
+        class of the whole sheet. The `group` column gets codes. So does one of text, a `spare` one, or a part
+        of the names in either, if it could name groups.
         """
         adc_columns = sheet.columns([ADC_COLUMN]) if sheet.has(ADC_COLUMN) else []
         taken, width = [*optional, *needed, *adc_columns], len(sheet.names)
@@ -111,7 +134,7 @@ class SheetReader:
             if self.is_training and not sheet.names[0] and is_number(cells[0]) and not cells[0].isdigit():
                 raise unnamed_column(cells[0], 0, lines[0])
             for at in undecided.copy():
-                if filled := _judged(rows, at):
+                if filled := _filled_sample(rows, at):
                     undecided.remove(at)
                     texts = [row for row in filled if not is_number(row.cells[at])]
                     if 2 * len(texts) > len(filled):
@@ -148,7 +171,10 @@ class SheetReader:
 
 
 def joined(parts: Sequence[Readings]) -> Readings:
-    """The sheets of a folder as one. Their columns may come in any order."""
+    """Joins the readings of a folder's sheets, whose columns may come in any order.
+
+    Raises InputError if the sheets have different columns or come from different ADCs.
+    """
     first = parts[0]
     if len(parts) == 1:
         return first
@@ -182,9 +208,8 @@ def joined(parts: Sequence[Readings]) -> Readings:
     labels, lines = (np.concatenate([getattr(part, name) for part in parts]) for name in ("labels", "lines"))
     files = np.repeat(np.arange(len(parts)), [len(part.lines) for part in parts])
     paths = [part.paths[0] for part in parts]
-    return Readings(
-        first.names, values, labels, lines, files, paths, first.adc_bits, words, _joined_codes(parts)
-    )
+    codes = _joined_codes(parts)
+    return Readings(first.names, values, labels, lines, files, paths, first.adc_bits, words, codes)
 
 
 def _refuse_totals(last_rows: list[Row]) -> None:
@@ -222,8 +247,8 @@ def _could_name_groups(cells: list[str]) -> bool:
     return len(cells) < _MANY_ROWS or len(set(cells)) < 0.98 * len(cells)
 
 
-def _judged(rows: list[Row], column: int) -> list[Row]:
-    """Some that have a value in that column, from all over the block."""
+def _filled_sample(rows: list[Row], column: int) -> list[Row]:
+    """Returns some rows that have a value in that column, from all over the block."""
     for stride in (len(rows) // _CELLS_JUDGED + 1, 1):
         if filled := [row for row in rows[::stride] if not is_missing(row.cells[column])]:
             break
@@ -231,6 +256,7 @@ def _judged(rows: list[Row], column: int) -> list[Row]:
 
 
 def _same_bits(column: Floats, expected: int | None, lines: Sequence[int]) -> int:
+    """Returns the one value of a column adc_bits. Raises InputError if it varies or is unexpected."""
     bits = expected or int(np.clip(np.nan_to_num(column[0]), 1, MAX_ADC_BITS))
     if (column != bits).any():
         row = int((column != bits).argmax())

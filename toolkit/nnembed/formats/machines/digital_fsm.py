@@ -1,4 +1,4 @@
-"""Digital's .fsm files: XML with states, and transitions that refer to them."""
+"""Reads the .fsm files of the simulator Digital: XML with states, and transitions that refer to them."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from nnembed.core.machine import UNSPECIFIED, Machine, check_size
 from nnembed.core.problem import Bits, all_rows, check_signals
 from nnembed.formats.equations.equations import read_equations
 from nnembed.formats.machines.transitions import row_text
-from nnembed.formats.sheets.cells import signal_name
+from nnembed.formats.sheets.names import signal_name
 from nnembed.formats.tables.digital import digital_xml
 
 _MOST_TAGS = 200_000
@@ -19,10 +19,11 @@ _NAME = r"[^\W\d](?:\\?\w)*"
 _WORDS = ("and", "or", "not", "xor")
 _OPERAND = r"(?:\bi\d+|\b[01])\b"
 
-_Values = dict[str, str]  # 0, 1 or x for some of the outputs
+_Values = dict[str, str]  # This maps some of the outputs to 0, 1 or x.
 
 
 def read_digital_fsm(text: str) -> Machine:
+    """Reads the text of a .fsm file as a machine, without the states that it cannot reach."""
     if text.count("<") > _MOST_TAGS:
         raise InputError("holds far more states and transitions than the limits allow.")
     root = digital_xml(text)
@@ -47,38 +48,35 @@ def read_digital_fsm(text: str) -> Machine:
     ]
     shown = np.array(own)[:, None].repeat(1 << len(inputs), 1)
     rows_of = {condition: _rows(condition, inputs) for condition in set(conditions)}
-    for is_conditional in (False, True):  # so that one with a condition overrules one without
+    # Transitions with a condition come last, and so overrule those without.
+    for is_conditional in (False, True):
         taken = np.zeros(successors.shape, np.bool_)
         for transition, condition in zip(transitions, conditions, strict=True):
             if bool(condition) == is_conditional:
                 start, end = (_state(transition, key, len(states)) for key in ("fromState", "toState"))
                 rows = rows_of[condition]
-                for row in np.flatnonzero(taken[start] & rows)[:1]:
+                if len(clashes := np.flatnonzero(taken[start] & rows)):
                     raise InputError(
                         f"two transitions conflict: in state {names[start]}, both apply "
-                        f"{f'with {row_text(inputs, row)}' if is_conditional else 'always'}. "
+                        f"{f'with {row_text(inputs, clashes[0])}' if is_conditional else 'always'}. "
                         f"Tell their conditions apart."
                     )
                 taken[start, rows], successors[start, rows] = True, end
-                shown[start, rows] = [
-                    values[transition].get(*pair) for pair in zip(outputs, own[start], strict=True)
-                ]
+                shown[start, rows] = list(map(values[transition].get, outputs, own[start]))
     machine = Machine(tuple(inputs), tuple(outputs), names, successors, shown == "1", shown != "x")
     return machine.reachable(_start(states))
 
 
 def _state_names(states: Sequence[Element]) -> tuple[str, ...]:
-    """A state may have no name, or another's. Then all go by their numbers too."""
+    """Returns the states' names. If any is missing or repeated, each gets its state's number too."""
     names = [signal_name(state.findtext("name", "")) for state in states]
     if all(names) and len(set(names)) == len(names):
         return tuple(names)
-    return tuple(
-        f"{name} {state.findtext('number', '')}".strip() for name, state in zip(names, states, strict=True)
-    )
+    return tuple(f"{name} {states[at].findtext('number', '')}".strip() for at, name in enumerate(names))
 
 
 def _start(states: Sequence[Element]) -> int:
-    """Older files mark none, and start in state 0."""
+    """Returns the index of the initial state. Older files mark none, and start in the state numbered 0."""
     for key, wanted in (("isInitial", "true"), ("number", "0")):
         for at, state in enumerate(states):
             if state.findtext(key, "").strip() == wanted:
@@ -87,17 +85,16 @@ def _start(states: Sequence[Element]) -> int:
 
 
 def _state(transition: Element, key: str, count: int) -> int:
-    end = transition.find(key)
-    found = re.fullmatch(
-        r"[./]*states/state(?:\[(\d{1,9})\])?", "" if end is None else end.get("reference", "")
-    )
+    """Returns the index of the state that the transition refers to under `key`."""
+    reference = "" if (end := transition.find(key)) is None else end.get("reference", "")
+    found = re.fullmatch(r"[./]*states/state(?:\[(\d{1,9})\])?", reference)
     if not found or not 1 <= int(found[1] or 1) <= count:
         raise InputError("a transition joins a state that is never defined. Save it again from Digital.")
     return int(found[1] or 1) - 1
 
 
 def _values(element: Element) -> _Values:
-    """S=011 sets S2, S1 and S0."""
+    """Returns the outputs that a state or a transition sets. The setting S=011 sets S2, S1 and S0."""
     values: _Values = {}
     for setting in filter(str.strip, re.split("[,;]", element.findtext("values", ""))):
         if not (found := re.fullmatch(r"\s*([^=]*[^=\s])\s*=\s*([01xX]+)\s*", setting)):
@@ -108,12 +105,14 @@ def _values(element: Element) -> _Values:
 
 
 def _rows(condition: str, inputs: list[str]) -> Bits:
-    """Digital's = and != bind tighter than AND, and its # is OR. The rest is as in our own equations."""
+    """Tells for each row of inputs whether it meets the condition.
+
+    Digital's = and != bind tighter than AND, and its # is OR. The rest is as in our own equations.
+    """
     if not condition:
         return np.ones(len(all_rows(len(inputs))), np.bool_)
-    plain = re.sub(
-        _NAME, lambda word: f"i{inputs.index(word[0])}" if word[0] in inputs else word[0], condition
-    )
+    aliases = {name: f"i{at}" for at, name in enumerate(inputs)}
+    plain = re.sub(_NAME, lambda word: aliases.get(word[0], word[0]), condition)
     plain = re.sub(
         rf"({_OPERAND})\s*(!=|==?)\s*({_OPERAND})",
         lambda test: f"({test[1]} {'xor' if test[2] == '!=' else 'xnor'} {test[3]})",

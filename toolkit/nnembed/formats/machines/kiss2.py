@@ -1,16 +1,20 @@
-"""KISS2: a PLA's header, and then lines of inputs, present state, next state and outputs."""
+"""Reads KISS2 files: a PLA's header, and then lines of inputs, present state, next state and outputs."""
 
 import re
 
 from nnembed.core.errors import InputError
 from nnembed.core.machine import Machine
-from nnembed.formats.machines.transitions import Transition, machine_of, undefined_state
-from nnembed.formats.tables.pla import Keywords, count_of, names_of
+from nnembed.formats.machines.transitions import Transition, check_successors, machine_of, undefined_state
+from nnembed.formats.tables.pla import Keywords, check_promised, count_of, signal_names
 
 _ANY_STATE = ("*", "-", "ANY")
 
 
 def read_kiss2(text: str) -> Machine:
+    """Reads the text of a KISS2 file as a machine, without the states that it cannot reach.
+
+    The machine starts in the state that .r names, or else in the first one.
+    """
     keywords: Keywords = {}
     rows = []
     for number, line in enumerate(text.split("\n"), 1):
@@ -19,13 +23,11 @@ def read_kiss2(text: str) -> Machine:
             break
         if first.startswith("."):
             keywords[first.lower()] = (number, rest)
-        elif first and keywords:  # or it is a title
+        elif first and keywords:  # A line before the first keyword is a title.
             rows.append((number, [first, *rest]))
-    inputs, outputs = names_of(keywords, ".i", ".ilb", "x"), names_of(keywords, ".o", ".ob", "y")
+    inputs, outputs = signal_names(keywords)
     transitions = [_transition(line, words, len(inputs), len(outputs)) for line, words in rows]
-    if ".p" in keywords and (due := count_of(keywords, ".p")) > len(rows):
-        cause = f".p promises {due} transitions, but {len(rows)} follow. If none is lost, correct it."
-        raise InputError(cause, line=keywords[".p"][0])
+    check_promised(keywords, len(rows), "transitions")
 
     defined = list(dict.fromkeys(each.state for each in transitions if each.state))
     states = list(dict.fromkeys([*defined, *(each.successor for each in transitions if each.successor)]))
@@ -33,18 +35,17 @@ def read_kiss2(text: str) -> Machine:
         raise InputError(
             "has no transitions. Each line gives the inputs, the state, the next state and outputs."
         )
-    # A state that .s counts may be one of which nothing is asked.
+    # A next state needs no lines of its own if .s counts it. Nothing is then asked of it.
     if ".s" not in keywords or count_of(keywords, ".s") != len(states):
-        for each in (each for each in transitions if each.successor in states[len(defined) :]):
-            raise undefined_state(each, defined)
+        check_successors(transitions, defined)
     number, words = keywords.get(".r", (0, states[:1]))
     if (start := " ".join(words)) not in states:
-        raise undefined_state(Transition(number, None, "", start, ""), defined)
+        raise undefined_state(start, defined, number)
     return machine_of(inputs, outputs, states, transitions)[0].reachable(states.index(start))
 
 
 def is_kiss2(text: str) -> bool:
-    """Of a text that has a PLA's header."""
+    """Tells a KISS2 file from a PLA, whose headers look alike, by its .s, .r or .start_kiss line."""
     return bool(re.search(r"(?im)^[ \t]*\.(s[ \t]+\d|r[ \t]+\S|start_kiss)", text))
 
 
@@ -58,6 +59,5 @@ def _transition(line: int, words: list[str], input_count: int, output_count: int
         if not re.fullmatch(f"[-01xX2]{{{count}}}", digits):
             raise InputError(f"the {side} must be {count} of 0, 1 and -, not {digits[:70]!r}.", line=line)
     present, following = (None if name in _ANY_STATE else name for name in (state, successor))
-    return Transition(
-        line, present, re.sub("[xX2]", "-", condition), following, re.sub("[xX2]", "-", outputs)
-    )
+    as_dashes = str.maketrans("xX2", "---")
+    return Transition(line, present, condition.translate(as_dashes), following, outputs.translate(as_dashes))

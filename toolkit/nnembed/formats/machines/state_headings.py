@@ -1,14 +1,13 @@
-"""Reads the rows of a state table's header, which hold titles, conditions such as x=0, and signals' names."""
+"""Reads the cells of a state table's header: titles, conditions such as x=0, and the names of signals."""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nnembed.formats.machines.next_state import marked_bits
-from nnembed.formats.sheets.cells import TRUTH, meaning, signal_name
+from nnembed.formats.sheets.cells import EITHER, is_bit, meaning, word_digits
+from nnembed.formats.sheets.names import numbered_bits, signal_name
 from nnembed.formats.sheets.sheet import Row
-from nnembed.formats.sheets.signal_columns import word_digits
-from nnembed.formats.tables.cubes import EITHER
+from nnembed.formats.tables.next_state import marked_bits
 
 # The second pattern of each pair is an everyday word, which may well be the name of a signal.
 STATE_TITLES = (
@@ -28,18 +27,24 @@ NEXT_TITLES = (
 _TITLE_WITH_NAMES = re.compile(
     r"(?i)((?:present|current|next)[ _-]?state)(?: ?[(（]([^=]+)[)）]| (?!.*[a-z]{4})([a-z][^=/]*))"
 )
+OUTPUT_HEADING = re.compile(r"(?i)(?:present )?outputs?\b ?(.*)")
 _SETTING = re.compile(r"(?<![^\s=,;:&()])([^\s=,;:&()]++) ?= ?([01]+|[HL])\b")
 
 Condition = dict[str, str]  # A condition has a value for each input that it names.
 
 
 class Heading(NamedTuple):
+    """A column's name, and the values of the inputs under which the column applies, if it gives any."""
+
     name: str
     condition: Condition
 
 
 def header_rows(top: list[Row], at: int, place: int) -> tuple[list[list[str]], int]:
-    """Returns the header's rows, and the number of the first row below them."""
+    """Returns the cells of each row of the header, and the index of the first row below it.
+
+    `top` is the sheet's first rows. The present state's title stands in row `at` and column `place`.
+    """
     tiers, body = [_spelled_out(top[at].cells, may_be_bare=True)], at + 1
     if at and any(map(is_only_a_condition, tiers[0])):
         spans = list(top[at - 1].cells)
@@ -56,7 +61,10 @@ def header_rows(top: list[Row], at: int, place: int) -> tuple[list[list[str]], i
 
 
 def column_headings(tiers: list[list[str]], place: int) -> list[list[str]]:
-    """Lists each column's headings from the top down. A heading spans the columns up to the next one."""
+    """Returns each column's headings from the top down, given the header's rows.
+
+    A heading spans the columns up to the next one, but none spans into `place`, the present state's column.
+    """
     stacks, spans = [], [""] * len(tiers)
     for column in range(max(map(len, tiers))):
         own = [cell_at(cells, column) for cells in tiers]
@@ -69,7 +77,7 @@ def column_headings(tiers: list[list[str]], place: int) -> list[list[str]]:
 
 
 def title_and_names(heading: str) -> list[str]:
-    """Splits "Present state (Q1Q0)" in two, as if the names stood in a row of their own below the title."""
+    """Splits "Present state (Q1Q0)" into its title and its bits' names. Any other heading stays whole."""
     found = _TITLE_WITH_NAMES.fullmatch(heading)
     if not found or find_title((*STATE_TITLES, *NEXT_TITLES), [heading]) is not None:
         return [heading]
@@ -77,27 +85,42 @@ def title_and_names(heading: str) -> list[str]:
 
 
 def find_title(patterns: Sequence[re.Pattern[str]], cells: Sequence[str]) -> int | None:
+    """Returns the index of the first cell that matches the earliest pattern that any matches, or None."""
     return next((at for each in patterns for at, cell in enumerate(cells) if each.fullmatch(cell)), None)
 
 
 def cell_at(cells: Sequence[str], at: int) -> str:
+    """Returns the cell at that index, or "" if the row is too short or the cell is only a bar."""
     return cells[at] if at < len(cells) and cells[at] != "|" else ""
 
 
 def title_and_outputs(heading: str) -> tuple[str, str]:
-    """Parts a heading such as "Next state/z" or "NS, z" into the next state's title and the outputs'."""
+    """Splits a heading such as "Next state/z" or "NS, z" into the next state's title and the outputs' names.
+
+    The second is "" if the heading names no outputs.
+    """
     if marked_bits(heading):
         return heading, ""
     title, outputs, *_ = (*re.split("[/,]", heading, maxsplit=1), "")
     return title.strip(), outputs.strip()
 
 
+def title_of(heading: str) -> str:
+    """Returns a heading without its condition and its outputs, as "NS" for "NS/z, x=0"."""
+    return title_and_outputs(split_condition(heading).name)[0]
+
+
+def output_name(heading: str) -> str:
+    """Returns z for "Output z", y for a bare "Output", and any other heading as it is."""
+    return found[1] or "y" if (found := OUTPUT_HEADING.fullmatch(heading)) else heading
+
+
 def split_condition(cell: str) -> Heading:
-    """Parts a heading into its name and its condition, in which ab=01 stands for a=0 b=1."""
+    """Splits a heading into its name and its condition, in which ab=01 stands for a=0 and b=1."""
     condition: Condition = {}
     for name, digits in _SETTING.findall(cell):
         parts = re.findall(r"\D\d*", name) if len(digits) > 1 else [name]
-        names = parts if len(parts) == len(digits) else [f"{name}{at}" for at in reversed(range(len(digits)))]
+        names = parts if len(parts) == len(digits) else numbered_bits(name, len(digits))
         condition |= zip(names, digits, strict=True)
     if not condition:
         return Heading(cell, {})
@@ -105,7 +128,22 @@ def split_condition(cell: str) -> Heading:
     return Heading(" ".join(rest.split()).strip(", "), condition)
 
 
+def joined_heading(stack: list[str], inputs: set[str] | None = None) -> Heading:
+    """Joins a column's headings into one, with the lowest name and all of the conditions.
+
+    If `inputs` is given, only a setting of one of them is a condition, so "LED (on=1)" is a name.
+    """
+    name, condition = "", Condition()
+    for cell in stack:
+        found = split_condition(cell)
+        if inputs is not None and not found.condition.keys() <= inputs:
+            found = Heading(cell, {})
+        name, condition = found.name or name, condition | found.condition
+    return Heading(name, condition)
+
+
 def is_only_a_condition(cell: str) -> bool:
+    """Tells whether the cell is a condition with no name, as "x=0" and "input x=0" are."""
     name, condition = split_condition(cell)
     return bool(condition) and name.lower() in ("", "input", "inputs")
 
@@ -125,7 +163,8 @@ def _spelled_out(cells: list[str], may_be_bare: bool, above: Sequence[str] = ())
 
 
 def _next_place(tiers: list[list[str]]) -> int | None:
-    titles = [title_and_outputs(split_condition(title_and_names(cell)[0]).name)[0] for cell in tiers[0]]
+    """Returns the index of the next state's title in the header's first row, or None if it has none."""
+    titles = [title_of(title_and_names(cell)[0]) for cell in tiers[0]]
     if (place := find_title(NEXT_TITLES, titles)) is not None:
         return place
     return next((at for at, title in enumerate(titles) if marked_bits(title)), None)
@@ -147,10 +186,9 @@ def _conditions(cells: list[str], tiers: list[list[str]], place: int, last: list
         may_be_bare = is_spanned and (not state or cell_at(cells, following or 0).isdigit())
         spelled = _spelled_out(cells, may_be_bare, tiers[-1])
         return spelled if spelled != cells and not any(map(_SETTING.search, tiers[-1])) else None
-    is_untitled = following is None and len(settings) > 1 and meaning(state) not in TRUTH
-    is_header = (
-        following in settings or is_short or is_untitled or not (state or cell_at(cells, following or 0))
-    )
+    is_untitled = following is None and len(settings) > 1 and not is_bit(state)
+    has_no_states = not (state or cell_at(cells, following or 0))
+    is_header = following in settings or is_short or is_untitled or has_no_states
     return _spelled_out(cells, may_be_bare=False) if is_header else None
 
 
@@ -163,14 +201,13 @@ def _names(rows: list[Row], tiers: list[list[str]], place: int) -> list[str] | N
     if not any(pair) or find_title(STATE_TITLES[:1], pair) == 0:
         return cells
     below = [cell_at(row.cells, at) for row in rows[1:] for at in (place, following)]
-    are_bits = 2 * sum(meaning(cell) in TRUTH or bool(word_digits(cell)) for cell in below) > len(below)
+    are_bits = 2 * sum(is_bit(cell) or bool(word_digits(cell)) for cell in below) > len(below)
     states = {cell_at(row.cells, place) for row in rows[1:]}
-    anywhere = {
-        title_and_outputs(cell)[0] for row in rows[1:] for cell in row.cells if meaning(cell) != EITHER
-    }
+    lower = {cell for row in rows[1:] for cell in row.cells}
+    anywhere = {title_and_outputs(cell)[0] for cell in lower if meaning(cell) != EITHER}
     is_a_state = any(cell in states or cell in anywhere for cell in pair if cell)
-    has_digits = any(re.match(r"[-+]?\d", cell) for row in rows[1:] for cell in row.cells)
-    is_like_the_rest = not has_digits and all(meaning(cell) in TRUTH for cell in pair)
+    has_digits = any(re.match(r"[-+]?\d", cell) for cell in lower)
+    is_like_the_rest = not has_digits and all(is_bit(cell) for cell in pair)
     return cells if are_bits and not is_a_state and not is_like_the_rest else None
 
 

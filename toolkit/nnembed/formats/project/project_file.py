@@ -1,4 +1,4 @@
-"""nnembed.toml. See docs/project-file.md."""
+"""Reads the project file nnembed.toml, which docs/project-file.md describes."""
 
 import re
 from dataclasses import replace
@@ -12,12 +12,12 @@ from nnembed.core.errors import InputError, choices
 from nnembed.core.model import Level, Pull, Signal
 from nnembed.core.options import RULE_REGISTRY, Options
 from nnembed.core.spec import Spec
-from nnembed.formats.options import OPTION_CHECKS, Validator, apply_options, clock_of, validator
+from nnembed.formats.options import OPTION_CHECKS, Validator, validator
 from nnembed.formats.project.toml_document import TomlDocument
 from nnembed.formats.project.units import own_network, with_network
-from nnembed.formats.shared_wiring import with_shared_wiring
 from nnembed.formats.sheets.sheet import text_sheet
-from nnembed.formats.source import names_a_data_set, read_source, read_table_text, with_test
+from nnembed.formats.source import names_a_data_set, read_source, read_table_text
+from nnembed.formats.spec_options import apply_options, clock_of, with_shared_wiring, with_test
 
 FILE_NAME = "nnembed.toml"
 FORMAT = 1
@@ -56,29 +56,29 @@ _SIGNAL: dict[str, Validator] = {
 
 
 def read_project(path: Path, overrides: Options) -> Spec:
-    """The spec with the file's options and then the overrides applied."""
-    document = TomlDocument(path)
-    with document.blaming("format"):  # first, since a later format may have keys that are unknown here
+    """Reads a project file as a spec, with the file's own options applied and then the `overrides`."""
+    document = TomlDocument(path, _TOP)
+    # The format is checked first, since a later one may have keys that are unknown here.
+    with document.blaming("format"):
         if (found := _TOP["format"]("format", document.content.get("format", FORMAT))) != FORMAT:
             raise InputError(f"this nnembed reads format = {FORMAT}, not {found!r}. Upgrade nnembed.")
-    top = document.settings((), _TOP, {})
-    own: Any = {key: value for key, value in top.items() if key in OPTION_CHECKS}
+    own: Any = {key: value for key, value in document.top.items() if key in OPTION_CHECKS}
     if "board" in own and (own["board"].lower().endswith(".toml") or re.search(r"[/\\]", own["board"])):
         own["board"] = str(path.parent / own["board"])
     if "test" in own:
         own["test"] = str(path.parent / own["test"])
-    if "rule" in overrides:  # what the file sets for its own rule must not bar the way to another
+    if "rule" in overrides:  # What the file sets for its own rule must not bar the way to another.
         own_rule, other_rule = RULE_REGISTRY[own.get("rule", "exact")], RULE_REGISTRY[overrides["rule"]]
         for key in {*own_rule.settings} - {*other_rule.settings}:
             own.pop(key, None)
-    for given, replaced in (("seed", "start"), ("start", "seed")):  # both give the starting weights
+    for given, replaced in (("seed", "start"), ("start", "seed")):  # Both options give the starting weights.
         if given in overrides:
             own.pop(replaced, None)
     options: Options = own | overrides
 
-    spec = replace(_problem(document, top, options), name=str(path))
-    if "units" in top:
-        spec = with_network(document, top, _TOP, spec, options)
+    spec = replace(_problem(document, options), name=str(path))
+    if "units" in document.top:
+        spec = with_network(document, spec, options)
     has_controls = options.get("on_chip") or options.get("kind") == "learner"
     spec = replace(spec, signals=_signals(document, spec, has_controls))
     for key in [key for key in own if key not in overrides]:
@@ -88,11 +88,14 @@ def read_project(path: Path, overrides: Options) -> Spec:
 
 
 def read_own_work(path: Path, wanted: Spec, options: Options) -> Spec:
-    """What a student's file itself holds: units, or else a table or equations. It opens no other file."""
-    document = TomlDocument(path)
-    top = document.settings((), _TOP, {})
+    """Reads a student's project file as an answer to `wanted`: its units, or else its table or equations.
+
+    It opens no other file, and raises InputError if the file only names a spec.
+    """
+    document = TomlDocument(path, _TOP)
+    top = document.top
     if "units" in top:
-        return own_network(document, top, _TOP, wanted)
+        return own_network(document, wanted)
     key = "table" if "table" in top else "spec"
     if key == "spec" and "=" not in top.get(key, ""):
         named = f"only names {top['spec']!r}" if "spec" in top else "holds no network"
@@ -102,7 +105,9 @@ def read_own_work(path: Path, wanted: Spec, options: Options) -> Spec:
         return replace(read_table_text(document.in_place(key), options | reading), name=str(path))
 
 
-def _problem(document: TomlDocument, top: dict[str, Any], options: Options) -> Spec:
+def _problem(document: TomlDocument, options: Options) -> Spec:
+    """Reads what the key table or spec gives. The spec is empty if the file has only units."""
+    top = document.top
     if "table" in top:
         with document.blaming("table"):
             if "spec" in top:
@@ -123,7 +128,11 @@ def _problem(document: TomlDocument, top: dict[str, Any], options: Options) -> S
 
 
 def _signals(document: TomlDocument, spec: Spec, has_controls: bool) -> dict[str, Signal]:
-    """Only a kind of program knows the names of its controls, and it checks them as it gives out pins."""
+    """Returns the spec's wiring with the file's [signals] laid over it.
+
+    With `has_controls`, unknown names pass. Only the kind of program knows the names of its controls, and it
+    checks them as it gives out pins.
+    """
     known = [name for side in spec.signal_names for name in side]
     if clock_of(spec):
         known.append(CLOCK)
@@ -132,6 +141,6 @@ def _signals(document: TomlDocument, spec: Spec, has_controls: bool) -> dict[str
         with document.blaming("signals", name):
             if name not in known and not has_controls:
                 raise InputError(f"there is no input or output {name!r}. {choices(name, known)}")
-        settings = document.settings(("signals", name), _SIGNAL, _TOP)
+        settings = document.settings(("signals", name), _SIGNAL)
         signals[name] = msgspec.structs.replace(signals.get(name, Signal()), **settings)
     return signals

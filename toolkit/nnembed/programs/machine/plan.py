@@ -18,7 +18,7 @@ from nnembed.firmware.manifest import Build
 from nnembed.firmware.program import Planner, Program
 from nnembed.firmware.timing import Timing
 from nnembed.firmware.wiring import TICK_SECONDS, Wiring, for_other_firmware, plan_wiring
-from nnembed.formats.options import clock_of
+from nnembed.formats.spec_options import clock_of
 from nnembed.programs.logic.kernel import plan_kernel
 from nnembed.programs.logic.plan import allow_for_debouncing, base_program, engine_programs, formula_context
 from nnembed.programs.machine.behaviour import behaviour_of, with_memory

@@ -1,4 +1,7 @@
-"""Truth tables in columns: spreadsheets, and the CSV of Logisim, Logic Friday and Digital."""
+"""Reads a truth table from a sheet, and works out which of its columns are inputs and which outputs.
+
+The sheet may be a spreadsheet, or the CSV of Logisim, Logic Friday or Digital.
+"""
 
 import re
 from collections.abc import Iterator
@@ -11,20 +14,19 @@ from nnembed.core.options import Options
 from nnembed.core.problem import MAX_INPUTS, WIDE_PATTERNS, TruthTable, check_signals, row_numbers
 from nnembed.core.spec import Spec
 from nnembed.core.values import WrittenLows
-from nnembed.formats.machines.next_state import (
-    bit_of,
-    machine_notes,
-    next_name,
-    state_bits,
-    untimed,
-    with_memory,
-)
-from nnembed.formats.options import asks_for_machine, option_text, positions, with_bits
-from nnembed.formats.sheets.cells import MINUS_ONE, ROW_NUMBER_HEADING
+from nnembed.formats.sheets.cells import EITHER, MINUS_ONE, OFF, SILENT, TRUTH_OF, Codes, active_high
+from nnembed.formats.sheets.names import ROW_NUMBER_HEADING, option_text, signal_positions, with_bits
 from nnembed.formats.sheets.sheet import Row
-from nnembed.formats.sheets.signal_columns import TRUTH_OF, active_high, column_title, passed_over
-from nnembed.formats.tables.cubes import EITHER, OFF, SILENT, Codes, Cubes
+from nnembed.formats.sheets.signal_columns import passed_over
+from nnembed.formats.tables.cubes import Cubes
 from nnembed.formats.tables.layout import Grid, find_grid
+from nnembed.formats.tables.next_state import (
+    asks_for_machine,
+    bit_of,
+    machine_names,
+    machine_with_notes,
+    state_bits,
+)
 
 _Sides = tuple[list[int], list[int]]  # These are the columns of the inputs, and those of the outputs.
 # These names never decide anything. They only raise or settle a doubt about the order of the columns.
@@ -33,13 +35,17 @@ _USUAL_OUTPUT = re.compile(r"(?i)([fyz]|out|output|result)[ _]?\d*(\(.*\))?")
 
 
 def read_truth_table(rows: Iterator[Row], options: Options) -> Spec:
-    """Reads a truth table. With columns such as q and next(q), the result is a machine."""
+    """Reads a sheet's rows as a truth table, or as a machine if it has columns such as q and next(q).
+
+    The spec has no name yet, and its notes name what was passed over. Raises InputError if the options and
+    the sheet leave a doubt about which columns are outputs.
+    """
     grid = find_grid(rows, options.get("inputs", ()), options.get("outputs", ()))
     truth, written_names = TRUTH_OF[grid.codes], grid.names
     bits, notes = _state_bits(grid.names, truth, options)
     try:
         if bits:
-            grid = replace(grid, names=_machine_names(grid.names, bits))
+            grid = replace(grid, names=machine_names(grid.names, bits))
             sides = _sides_of_machine(grid, truth, bits, options)
         else:
             sides = _inputs_and_outputs(grid, truth, options)
@@ -58,16 +64,16 @@ def read_truth_table(rows: Iterator[Row], options: Options) -> Spec:
         used -= {at for at in sides[1] if at not in bits.values() and grid.names[at].casefold() not in kept}
     for at, name in enumerate(written_names):
         if at not in used:
-            notes.append(passed_over(column_title(name, at), "neither --inputs nor --outputs names"))
+            notes.append(passed_over(f"the column {name!r}", "neither --inputs nor --outputs names"))
     if not bits:
         return Spec("", table, signals=signals, notes=(*grid.notes, *notes))
-    machine = with_memory(table)
+    machine, more_notes = machine_with_notes(table)
     signals = {name: each for name, each in signals.items() if name in (*machine.inputs, *machine.outputs)}
-    return Spec("", machine, signals=signals, notes=(*grid.notes, *notes, *machine_notes(table, machine)))
+    return Spec("", machine, signals=signals, notes=(*grid.notes, *notes, *more_notes))
 
 
 def _state_bits(names: list[str], truth: Codes, options: Options) -> tuple[dict[int, int], list[str]]:
-    """Maps each state bit's column to that of its next value, if the table is a machine, and adds notes."""
+    """Maps each state bit's column to that of its next value, if this is a machine, and adds notes."""
     possible = state_bits(names, is_told=True)
     asked = asks_for_machine(options, [names[at] for at in possible.values()])
     if asked:
@@ -100,21 +106,13 @@ def _is_excitation_table(names: list[str], truth: Codes, bits: dict[int, int], o
     return max(bits) < count and _is_complete(truth[:, :count])
 
 
-def _machine_names(names: list[str], bits: dict[int, int]) -> list[str]:
-    """Renames a machine's columns, so that Q(t) becomes Q, and Q(t+1) or Q+ becomes next(Q)."""
-    plain = [untimed(name) for name in names]
-    for bit, following in bits.items():
-        plain[following] = next_name(plain[bit])
-    return plain
-
-
 def _sides_of_machine(grid: Grid, truth: Codes, bits: dict[int, int], options: Options) -> _Sides:
     """Finds the inputs and outputs. State bits are inputs and their next values outputs, in any column."""
     starts = [at for at, name in enumerate(grid.names) if bit_of(name, "start")]
     others = [at for at in range(len(grid.names)) if at not in (*bits, *bits.values(), *starts)]
     first_next = min(bits.values())
     if "inputs" in options:
-        inputs = positions(with_bits(options["inputs"], grid.names), grid.names, "column")
+        inputs = signal_positions(options["inputs"], grid.names, "column")
     elif grid.divide and max(bits) < grid.divide <= first_next:
         inputs = [at for at in others if at < grid.divide]
     else:
@@ -152,13 +150,14 @@ def _table(grid: Grid, cubes: Cubes, options: Options) -> TruthTable:
 
 
 def _lows(codes: Codes) -> frozenset[int]:
+    """Returns the numbers that these cells write for false: 0, -1, both or neither."""
     return frozenset(low for low, code in ((0, OFF), (-1, MINUS_ONE)) if code in codes)
 
 
 def _inputs_and_outputs(grid: Grid, truth: Codes, options: Options) -> _Sides:
     columns, divide = list(range(len(grid.names))), grid.divide
-    inputs = positions(with_bits(options.get("inputs", ()), grid.names), grid.names, "column")
-    outputs = positions(with_bits(options.get("outputs", ()), grid.names), grid.names, "column")
+    inputs = signal_positions(options.get("inputs", ()), grid.names, "column")
+    outputs = signal_positions(options.get("outputs", ()), grid.names, "column")
     if inputs:
         return inputs, outputs or [at for at in columns[divide or 0 :] if at not in inputs]
     _refuse_two_row_numbers(grid, truth, outputs)
@@ -179,7 +178,7 @@ def _inputs_and_outputs(grid: Grid, truth: Codes, options: Options) -> _Sides:
 
 
 def _refuse_two_row_numbers(grid: Grid, truth: Codes, outputs: list[int]) -> None:
-    """In a table of two rows, their numbers 0 and 1 look just like an input."""
+    """Raises InputError if the first column of a two-row table could be an input or number the rows."""
     if len(truth) != 2 or len(grid.names) < 3 or 0 in outputs or grid.divide == 1:
         return
     first, second, *rest = grid.names
@@ -194,11 +193,13 @@ def _refuse_two_row_numbers(grid: Grid, truth: Codes, outputs: list[int]) -> Non
 
 
 def _refuse_outputs_first(names: list[str], truth: Codes, count: int) -> None:
-    """In a table such as XOR's, the last columns run through every combination as well as the first."""
+    """Raises InputError if the outputs could be the first columns.
+
+    In a table such as XOR's, the last columns run through every combination as well as the first.
+    """
     leading, trailing = truth[:, :count], truth[:, -count:]
-    if not _is_complete(trailing) or (
-        _USUAL_INPUT.fullmatch(names[0]) and _USUAL_OUTPUT.fullmatch(names[-1])
-    ):
+    is_usual = _USUAL_INPUT.fullmatch(names[0]) and _USUAL_OUTPUT.fullmatch(names[-1])
+    if is_usual or not _is_complete(trailing):
         return
     if _USUAL_OUTPUT.fullmatch(names[0]) or (_is_in_order(trailing) and not _is_in_order(leading)):
         raise InputError(
@@ -208,7 +209,10 @@ def _refuse_outputs_first(names: list[str], truth: Codes, count: int) -> None:
 
 
 def _refuse_unnamed_outputs(names: list[str], named: list[int], input_count: int | None) -> None:
-    """Read as an input, a forgotten output leaves rows unlisted, and --missing would then be bad advice."""
+    """Raises InputError if --outputs seems to have forgotten an output.
+
+    Read as an input, that column would leave rows unlisted, and --missing would then be bad advice.
+    """
     if not input_count or min(named) < input_count or input_count + len(named) == len(names):
         return
     others = ", ".join(name for at, name in enumerate(names) if at >= input_count and at not in named)
@@ -220,7 +224,7 @@ def _refuse_unnamed_outputs(names: list[str], named: list[int], input_count: int
 
 
 def _counting_columns(truth: Codes) -> int | None:
-    """How many leading columns run through every combination once, if that leaves no doubt."""
+    """Returns how many leading columns run through every combination once, or None if that is in doubt."""
     count = len(truth).bit_length() - 1
     leading, rest = truth[:, :count], truth[:, count:]
     # A list of only the true rows can look complete too, and gives itself away by a constant column.
@@ -228,11 +232,12 @@ def _counting_columns(truth: Codes) -> int | None:
 
 
 def _is_complete(columns: Codes) -> bool:
+    """Tells whether the columns hold every combination of 0 and 1 exactly once."""
     if EITHER in columns or len(columns) != 1 << columns.shape[1]:
         return False
     return bool(np.bincount(row_numbers(columns)).max() == 1)
 
 
 def _is_in_order(columns: Codes) -> bool:
-    """Whether the rows count up or down, with the most significant bit on either side."""
+    """Tells whether the rows count up or down, with the most significant bit on either side."""
     return any((abs(np.diff(row_numbers(bits))) == 1).all() for bits in (columns, columns[:, ::-1]))

@@ -1,4 +1,4 @@
-"""Which of a sheet's columns are no features: text, times, and numbers that only count or name the rows."""
+"""Sets aside the columns that are not features: text, times, and numbers that only count or name the rows."""
 
 import re
 from collections.abc import Sequence
@@ -10,12 +10,13 @@ from nnembed.core.errors import InputError
 from nnembed.core.options import Options
 from nnembed.core.problem import Floats, Integers
 from nnembed.core.wording import counted
-from nnembed.formats.data.classes import NO_LABEL, Codes
+from nnembed.formats.data.classes import NO_LABEL, Coder
 from nnembed.formats.data.clocks import LEAST_SHUFFLED, clock_columns, is_ticking
 from nnembed.formats.data.groups import NO_GROUP, group_columns
-from nnembed.formats.data.names import TIME_CELL, split_heading
+from nnembed.formats.data.name_parts import TIME_CELL, split_heading
 from nnembed.formats.data.readings import Readings
-from nnembed.formats.sheets.cells import ROW_NUMBER_HEADING
+from nnembed.formats.sheets.names import ROW_NUMBER_HEADING
+from nnembed.formats.sheets.numbers import counts_up
 
 _STAMP_HEADING = re.compile(r"(?i).*time[ _-]?stamp.*|date([ _-]?time)?|unix[ _-]?time")
 _TIME_HEADING = re.compile(
@@ -25,18 +26,23 @@ _TIME_HEADING = re.compile(
 )
 _ID_HEADING = re.compile(r"(?i)(.*[ _.-])?id")
 _CLASS_HEADING = re.compile(r"(?i)(label|class|target|category)([ _-]?(id|index|number))?")
-_LONGEST_CHANCE_RUN = 9  # more readings than this are never consecutive whole numbers by chance
+_LONGEST_CHANCE_RUN = 9  # More readings than this are never consecutive whole numbers by chance.
 _LEAST_ID = 10_000
 
 
 def without_idle_columns(
-    readings: Readings, candidates: int, has_header: bool, codes: Codes, options: Options, width: int | None
+    readings: Readings,
+    candidates: int,
+    has_header: bool,
+    codes: Coder,
+    options: Options,
+    width: int | None,
 ) -> tuple[Readings, list[str]]:
-    """Sets aside those of the first `candidates` columns that are no features, and says which.
+    """Returns the readings without those of the first `candidates` columns that are not features, and notes.
 
-    The result has codes for just the columns that look as if they name groups, with the best one first.
-    If the rows are for a network that reads `width` features, no column that it needs is taken for a
-    clock or a group.
+    The result has codes for just the columns that look as if they name groups, with the best one first. If
+    the rows are for a network that reads `width` features, no column that it needs is taken for a clock or a
+    group.
     """
     kinds: dict[str, str] = {}
     for at, name in enumerate(readings.names[:candidates]):
@@ -81,9 +87,8 @@ def without_idle_columns(
         )
     if kinds:
         kept = [at for at, name in enumerate(readings.names) if name not in kinds]
-        readings = replace(
-            readings, names=[readings.names[at] for at in kept], values=readings.values[:, kept]
-        )
+        names = [readings.names[at] for at in kept]
+        readings = replace(readings, names=names, values=readings.values[:, kept])
     return replace(readings, codes=groups), notes
 
 
@@ -96,7 +101,7 @@ def _repeats(readings: Readings, at: int) -> bool:
     return 2 * len(np.unique(readings.values[:, at])) <= len(readings.values)
 
 
-def _groups(readings: Readings, numeric: list[int], measured: list[int], codes: Codes) -> dict[str, Floats]:
+def _groups(readings: Readings, numeric: list[int], measured: list[int], codes: Coder) -> dict[str, Floats]:
     """Returns the codes of each column that seems to name groups, among the `numeric` and the coded ones."""
     numbers = {
         name: None if split_heading(name)[1] else codes.as_numbers(own)
@@ -113,7 +118,10 @@ def _groups(readings: Readings, numeric: list[int], measured: list[int], codes: 
 
 
 def _kind_of_numbers(readings: Readings, at: int, has_header: bool) -> str | None:
-    """A heading alone is seldom enough: NO is a gas, sunlight has an index, and a reaction takes time."""
+    """Returns what a column of numbers holds if it is not a feature, such as "time" or "ids", or else None.
+
+    A heading alone is seldom enough: NO is a gas, sunlight has an index, and a reaction takes time.
+    """
     name, is_unnamed_first = readings.names[at], at == 0 and not has_header
     if _STAMP_HEADING.fullmatch(name):
         return "time"
@@ -127,7 +135,7 @@ def _kind_of_numbers(readings: Readings, at: int, has_header: bool) -> str | Non
         is_copy = len(set(zip(column, labels, strict=True))) == len(set(labels)) == len(set(column)) > 1
         return "class numbers" if is_copy and len(readings.paths) > 1 else None
     if _TIME_HEADING.fullmatch(name):
-        is_plain = len(name) > 1  # t may as well be a temperature
+        is_plain = len(name) > 1  # The heading t may as well be a temperature.
         if is_plain and len(column) >= LEAST_SHUFFLED and is_ticking(np.diff(np.sort(column))):
             return "time"  # The rows may have been shuffled after they were recorded.
         rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
@@ -146,7 +154,7 @@ def _kind_of_numbers(readings: Readings, at: int, has_header: bool) -> str | Non
 
 
 def _are_ids(column: Floats, labels: Integers, others: Floats) -> bool:
-    """Long numbers, unlike the sheet's others, that hardly repeat and say little of the class."""
+    """Tells whether a column has long numbers, unlike the others, that hardly repeat or tell the class."""
 
     def is_long(numbers: Floats) -> bool:
         return bool((numbers >= _LEAST_ID).mean() > 0.8 and not np.nansum(numbers % 1))
@@ -154,17 +162,17 @@ def _are_ids(column: Floats, labels: Integers, others: Floats) -> bool:
     by_chance = np.square(np.unique(labels, return_counts=True)[1] / len(labels)).sum()
     in_order = np.mean(np.diff(labels[np.argsort(column, kind="stable")]) == 0)
     is_unique = len(np.unique(column)) > 0.8 * len(column)
-    return (
-        is_unique and is_long(column) and in_order < (1 + by_chance) / 2 and not any(map(is_long, others.T))
-    )
+    says_little = in_order < (1 + by_chance) / 2
+    return is_unique and is_long(column) and says_little and not any(map(is_long, others.T))
 
 
 def _numbers_rows(name: str, column: Floats, is_first: bool, is_long: bool) -> bool:
+    """Tells whether a column with a heading such as "row" numbers the rows. Raises InputError if in doubt."""
     steps = np.diff(column)
     if len(np.unique(column)) < len(column):
-        return is_long and bool(np.mean(steps == 1) > 0.8)  # it starts again in each file
+        return is_long and bool(np.mean(steps == 1) > 0.8)  # The count starts again in each file.
     is_run = np.ptp(column) + 1 == len(column)
-    is_count = is_run and column.min() in (0, 1) and (abs(steps) == 1).all()
+    is_count = counts_up(column) or counts_up(column[::-1])
     if is_count or (is_run and is_long) or name.lower() in ("#", "unnamed: 0"):
         return True
     if is_first and (is_run or name.lower() == "id" or (steps > 0).all()):

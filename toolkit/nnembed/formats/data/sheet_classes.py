@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nnembed.core.errors import InputError
 from nnembed.core.wording import listed
+from nnembed.formats.sheets.numbers import counts_up
 
 _NUMBERED = re.compile(r"(.*?[^\W\d_])[ _-]*\(?\d[\d_-]*\)?")
 _PART_OF_A_SPLIT = re.compile(
@@ -43,13 +44,13 @@ def class_names(folder: Path, sheets: Sequence[Path]) -> tuple[list[str], list[s
 
 def known_class(folder: Path, sheet: Path, known: Collection[str]) -> str:
     """Returns the class in a sheet's name, preferring a reading that is one of a model's `known` classes."""
-    short, fraction = _readings(folder, sheet)
+    short, fraction = _name_readings(folder, sheet)
     names = [fraction[0], short] if fraction else [short]
     names += map(_without_number, names.copy())
     return next((name for name in names if name in known), names[0])
 
 
-def _readings(folder: Path, sheet: Path) -> tuple[str, re.Match[str] | None]:
+def _name_readings(folder: Path, sheet: Path) -> tuple[str, re.Match[str] | None]:
     """Returns the name up to its first dot, and the longer name if that dot may be a decimal point."""
     first, *inner = sheet.relative_to(folder).parts
     if inner:
@@ -63,7 +64,7 @@ def _without_ids(folder: Path, sheets: Sequence[Path]) -> tuple[list[str], list[
 
     1.1.csv and 1.2.csv may be two recordings of the class 1, or the classes 1.1 and 1.2.
     """
-    readings = [_readings(folder, path) for path in sheets]
+    readings = [_name_readings(folder, path) for path in sheets]
     shorts = [short for short, _ in readings]
     longs = [fraction[0] if fraction else short for short, fraction in readings]
     digits: dict[str, set[int]] = {short: set() for short in shorts}
@@ -77,16 +78,14 @@ def _without_ids(folder: Path, sheets: Sequence[Path]) -> tuple[list[str], list[
         return shorts, []  # Beside tea.1.csv and tea.2.csv, the dot in co2.1.csv is no decimal point.
     example = doubtful[0].name
     short, long = (names[sheets.index(doubtful[0])] for names in (shorts, longs))
-    are_counts = all(own in ({*range(len(own))}, {*range(1, len(own) + 1)}) for own in digits.values())
-    if are_counts and len(digits) > 1:
-        return shorts, [
-            f"Took {example!r} for a sheet of the class {short!r}. If it is not, {_USE_SUBFOLDERS}"
-        ]
-    if len(digits) > 1 and all(len(own) > 1 for own in digits.values()):
+    are_counts = all(counts_up(sorted(own)) for own in digits.values())
+    is_short = are_counts and len(digits) > 1
+    if not is_short and len(digits) > 1 and all(len(own) > 1 for own in digits.values()):
         raise InputError(
             f"{example!r} could hold the class {short!r} or {long!r}. To say which, {_USE_SUBFOLDERS}", folder
         )
-    return longs, [f"Took {example!r} for a sheet of the class {long!r}. If it is not, {_USE_SUBFOLDERS}"]
+    names, name = (shorts, short) if is_short else (longs, long)
+    return names, [f"Took {example!r} for a sheet of the class {name!r}. If it is not, {_USE_SUBFOLDERS}"]
 
 
 def _without_number(name: str) -> str:

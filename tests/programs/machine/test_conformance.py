@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import nnembed
-from nnembed.programs.machine.conformance import Conformance
-from nnembed.programs.machine.stages import StagePlanner, assurance
+from nnembed.programs.machine.judge.conformance import Conformance
+from nnembed.programs.machine.judge.planner import StagePlanner, assurance
 from support.mutants import Tables, conforms, filled, mutants, passes, random_tables
 
 

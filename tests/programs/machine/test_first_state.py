@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import nnembed
-from nnembed.programs.machine.first_state import wrong_first_state
-from nnembed.programs.machine.schedules import PinSamples
+from nnembed.programs.machine.judge.first_state import wrong_first_state
+from nnembed.programs.machine.judge.schedules import PinSamples
 
 TICK = 32
 CYCLES = {"traffic-light": ["100", "110", "001", "010"], "counter:2": ["00", "01", "10", "11"]}

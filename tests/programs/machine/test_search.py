@@ -10,7 +10,7 @@ import pytest
 import nnembed
 from nnembed.core.problem import row_bits
 from nnembed.programs.machine.behaviour import behaviour_of, compare
-from nnembed.programs.machine.merging import smallest_covers, without_twins
+from nnembed.programs.machine.learn.merging import smallest_covers, without_twins
 from support.machines import Kiss2, random_kiss2
 
 

@@ -14,7 +14,7 @@ class Gates(ProgramKind):
     exporter = InModule("export:GateExporter")
     checker = InModule("checks:GateChecker")
     buttons = InModule("..logic.buttons:LogicButtons")
-    judge = InModule("judge:GateJudge")
+    judge = InModule("judge.judge:GateJudge")
     reporter = InModule("views.report:GateReporter")
     explainer = InModule("views.explanation:GateExplainer")
     plotter = InModule("views.pictures:GatePlotter")

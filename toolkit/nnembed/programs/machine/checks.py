@@ -19,10 +19,10 @@ from nnembed.kits.result import Check, CheckName
 from nnembed.kits.verify import Checker, Trial
 from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.programs.machine.behaviour import behaviour_of, compare
-from nnembed.programs.machine.conformance import shortest_ways, states_on
+from nnembed.programs.machine.judge.conformance import shortest_ways, states_on
 from nnembed.programs.machine.requests import explore_kit, present_state, set_state, start_state, transitions
-from nnembed.programs.machine.tally import Tally
 from nnembed.programs.machine.tour import Leg, arrows, pin_rows, tour, ways_in
+from nnembed.programs.machine.walker import Tally
 
 _TOUR_SECONDS = 100.0  # of the kit's time
 _STEPS_A_TRANSITION = 3  # about, with the ways between them

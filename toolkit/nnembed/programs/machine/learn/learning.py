@@ -17,7 +17,7 @@ class MachineLearning(Learning):
     """Searches for the smallest network, over many ways to code the states."""
 
     def learn(self, training: Training, progress: TrainingProgress | None) -> Learned:
-        from nnembed.programs.machine.search import smallest_machine
+        from nnembed.programs.machine.learn.search import smallest_machine
 
         if training.rule not in (None, "exact"):
             raise InputError(

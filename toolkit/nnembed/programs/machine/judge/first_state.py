@@ -11,9 +11,9 @@ import numpy as np
 from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits
 from nnembed.kits.pads import FLOATING, Levels
-from nnembed.programs.machine.answers import MOST_OTHER_STARTS
-from nnembed.programs.machine.conformance import states_on
-from nnembed.programs.machine.schedules import PinSamples, Schedules, fit
+from nnembed.programs.machine.judge.answers import MOST_OTHER_STARTS
+from nnembed.programs.machine.judge.conformance import states_on
+from nnembed.programs.machine.judge.schedules import PinSamples, Schedules, fit
 
 
 def wrong_first_state(machine: Machine, steady: PinSamples, period: float, jitter: float) -> int | None:

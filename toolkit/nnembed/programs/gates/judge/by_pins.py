@@ -9,9 +9,9 @@ from nnembed.formats.machines.transitions import row_text
 from nnembed.kits.foreign.probe import REPLY_SECONDS, Probe
 from nnembed.kits.pads import FLOATING
 from nnembed.kits.result import Findings
-from nnembed.programs.gates.answers import check_of, other_digits
 from nnembed.programs.gates.diagnosis import Observation, diagnose
-from nnembed.programs.logic.judge import LATE_ADVICE, RESTLESS_AFTER, Pace, ScriptRunner, Stage, Trace
+from nnembed.programs.gates.judge.answers import check_of, other_digits
+from nnembed.programs.logic.runner import LATE_ADVICE, RESTLESS_AFTER, Pace, ScriptRunner, Stage, Trace
 from nnembed.programs.logic.script import Script, several_orders
 
 _MOST_WATCHED_ROWS = 16

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits, Integers
 from nnembed.kits.pads import FLOATING, Levels
-from nnembed.programs.machine.conformance import Test
+from nnembed.programs.machine.judge.conformance import Test
 
 RATE_TOLERANCE = 0.06  # The mean time between ticks may be off by this share.
 

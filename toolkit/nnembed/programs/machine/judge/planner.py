@@ -11,10 +11,10 @@ from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits
 from nnembed.core.wording import counted
 from nnembed.kits.foreign.probe import REPLY_SECONDS
-from nnembed.programs.logic.judge import LATE_ADVICE, Pace, Stage
+from nnembed.programs.logic.runner import LATE_ADVICE, Pace, Stage
 from nnembed.programs.logic.script import Script, several_orders
-from nnembed.programs.machine.conformance import Conformance, Test, states_on, without_prefixes
-from nnembed.programs.machine.merging import without_twins
+from nnembed.programs.machine.judge.conformance import Conformance, Test, states_on, without_prefixes
+from nnembed.programs.machine.learn.merging import without_twins
 from nnembed.programs.machine.tour import arrows, run, tour
 
 FOLLOWS_LEVEL = (

@@ -9,8 +9,9 @@ from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits, Integers, row_bits
 from nnembed.kits.foreign.probe import FLASH_SECONDS, START_SECONDS, CutShortError, Probe
 from nnembed.kits.result import Findings
-from nnembed.programs.logic.judge import LATE_ADVICE
-from nnembed.programs.machine.answers import (
+from nnembed.programs.logic.runner import LATE_ADVICE
+from nnembed.programs.machine.behaviour import mismatch_text, ticks_text
+from nnembed.programs.machine.judge.answers import (
     agrees,
     starts_elsewhere,
     transition_check,
@@ -18,12 +19,18 @@ from nnembed.programs.machine.answers import (
     wrong_outputs,
     wrong_transitions,
 )
-from nnembed.programs.machine.behaviour import mismatch_text, ticks_text
-from nnembed.programs.machine.conformance import Test, states_on, without_prefixes
-from nnembed.programs.machine.first_state import wrong_first_state
-from nnembed.programs.machine.phases import Glitch, flashes_in, phases_of, sequence_faults
-from nnembed.programs.machine.schedules import RATE_TOLERANCE, PinSamples, Schedules, fit, jitter_of
-from nnembed.programs.machine.stages import FLASH_ADVICE, NO_RESET, StagePlanner, Suite, assurance, titles
+from nnembed.programs.machine.judge.conformance import Test, states_on, without_prefixes
+from nnembed.programs.machine.judge.first_state import wrong_first_state
+from nnembed.programs.machine.judge.phases import Glitch, flashes_in, phases_of, sequence_faults
+from nnembed.programs.machine.judge.planner import (
+    FLASH_ADVICE,
+    NO_RESET,
+    StagePlanner,
+    Suite,
+    assurance,
+    titles,
+)
+from nnembed.programs.machine.judge.schedules import RATE_TOLERANCE, PinSamples, Schedules, fit, jitter_of
 
 _SAMPLES_A_TICK = 32
 _MOST_SUBSAMPLES = 16  # A slow machine is sampled up to so many times more often, to see a flash.

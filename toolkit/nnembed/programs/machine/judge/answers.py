@@ -14,7 +14,7 @@ from nnembed.core.problem import Bits
 from nnembed.kits.pads import Levels
 from nnembed.kits.result import Check, CheckName, Findings
 from nnembed.programs.machine.behaviour import compare
-from nnembed.programs.machine.conformance import Conformance, Test, states_on
+from nnembed.programs.machine.judge.conformance import Conformance, Test, states_on
 
 Outputs = Mapping[Test, Levels]  # Each test has a line of outputs for each of its steps.
 

@@ -17,8 +17,8 @@ from nnembed.learn.synth.schedule import Search
 from nnembed.learn.synth.search import searched
 from nnembed.learn.synth.synthesis import Synthesis, is_within_limits
 from nnembed.programs.machine.behaviour import behaviour_of, compare
-from nnembed.programs.machine.codes import Coding, first_codings, own_coding, random_coding
-from nnembed.programs.machine.merging import smallest_covers, without_twins
+from nnembed.programs.machine.learn.codes import Coding, first_codings, own_coding, random_coding
+from nnembed.programs.machine.learn.merging import smallest_covers, without_twins
 
 _WORK = {
     "default": (60, 0.3 * SECOND, 4 * SECOND),

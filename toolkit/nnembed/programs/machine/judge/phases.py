@@ -13,8 +13,8 @@ from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits
 from nnembed.kits.foreign.probe import FLASH_SECONDS
 from nnembed.kits.pads import FLOATING, Levels
-from nnembed.programs.machine.conformance import states_on
-from nnembed.programs.machine.schedules import RATE_TOLERANCE, PinSamples
+from nnembed.programs.machine.judge.conformance import states_on
+from nnembed.programs.machine.judge.schedules import RATE_TOLERANCE, PinSamples
 
 _SHOWN_FAULTS = 2
 

@@ -10,8 +10,8 @@ from nnembed.formats.answers import match_signals
 from nnembed.kits.capabilities import Judge
 from nnembed.kits.foreign.probe import Probe
 from nnembed.kits.result import Findings
-from nnembed.programs.machine.answers import compare_machines
 from nnembed.programs.machine.behaviour import behaviour_of, machine_of, with_memory
+from nnembed.programs.machine.judge.answers import compare_machines
 
 
 class MachineJudge(Judge):
@@ -20,8 +20,8 @@ class MachineJudge(Judge):
     answer_advice = "Write a state table with a line for every case, or equations, with the signals {names}."
 
     def at_pins(self, probe: Probe) -> Findings:
-        from nnembed.programs.machine.by_pins import judge_machine
-        from nnembed.programs.machine.by_time import judge_timed
+        from nnembed.programs.machine.judge.by_pins import judge_machine
+        from nnembed.programs.machine.judge.by_time import judge_timed
 
         machine = self.problem().reachable()
         if hertz := hertz_of(machine.clock):

@@ -12,9 +12,10 @@ from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.formats.machines.transitions import row_text
 from nnembed.kits.foreign.probe import REPLY_SECONDS, CutShortError, Probe
 from nnembed.kits.result import Findings
-from nnembed.programs.logic.judge import RESTLESS_AFTER, Pace, ScriptRunner, Trace
+from nnembed.programs.logic.runner import RESTLESS_AFTER, Pace, ScriptRunner, Trace
 from nnembed.programs.logic.script import ClockEdge, Expectation, Script
-from nnembed.programs.machine.answers import (
+from nnembed.programs.machine.behaviour import mismatch_text, ticks_text
+from nnembed.programs.machine.judge.answers import (
     Outputs,
     agrees,
     transition_check,
@@ -22,9 +23,14 @@ from nnembed.programs.machine.answers import (
     wrong_outputs,
     wrong_transitions,
 )
-from nnembed.programs.machine.behaviour import mismatch_text, ticks_text
-from nnembed.programs.machine.conformance import Conformance, shortest_ways, states_on
-from nnembed.programs.machine.stages import FLASH_ADVICE, FOLLOWS_LEVEL, NO_RESET, StagePlanner, assurance
+from nnembed.programs.machine.judge.conformance import Conformance, shortest_ways, states_on
+from nnembed.programs.machine.judge.planner import (
+    FLASH_ADVICE,
+    FOLLOWS_LEVEL,
+    NO_RESET,
+    StagePlanner,
+    assurance,
+)
 
 _BOTH_EDGES = "it takes two steps for each press, as it would if it acted on both edges of the clock"
 _SAMPLE_STEPS = 10

@@ -5,7 +5,7 @@ from nnembed.core.spec import Spec
 from nnembed.kits.capabilities import Judge
 from nnembed.kits.foreign.probe import Probe
 from nnembed.kits.result import Findings
-from nnembed.programs.gates.answers import compare_gates
+from nnembed.programs.gates.judge.answers import compare_gates
 from nnembed.programs.gates.learn import table_of
 
 
@@ -18,7 +18,7 @@ class GateJudge(Judge):
     )
 
     def at_pins(self, probe: Probe) -> Findings:
-        from nnembed.programs.gates.by_pins import judge_gates
+        from nnembed.programs.gates.judge.by_pins import judge_gates
 
         return judge_gates(probe, self.problem())
 

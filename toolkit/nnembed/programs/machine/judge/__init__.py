@@ -1,0 +1,1 @@
+"""Judges other people's firmware and written answers against a state machine."""

@@ -1,0 +1,1 @@
+"""Finds the smallest network for a state machine."""

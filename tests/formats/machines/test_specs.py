@@ -173,7 +173,8 @@ def test_hand_written_units_are_held_to_the_spec():
     result = command("train", "wrong.toml", "-o", "model.json")
     assert result.exit_code == 1 and not Path("model.json").exists()
     assert (
-        "tick with s=1 r=0, then with s=0 r=0. Now, in state 1 with s=0 r=0, q should be 1" in result.stderr
+        "tick with s=1 r=0, then with s=0 r=0. That should lead to the state '1'. "
+        "There, with s=0 r=0, q should be 1" in result.stderr
     )
 
 

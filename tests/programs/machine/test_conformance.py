@@ -48,7 +48,7 @@ def tables_of(name):
 def test_no_wrong_arrow_of_a_long_detector_escapes_though_some_escape_without_identifiers():
     spec = tables_of("detector:11010010")
     conformance = Conformance(spec.as_machine())
-    bare = [(*way, row, 0) for way in conformance.access.values() for row in (0, 1)]
+    bare = [(*path, row, 0) for path in conformance.access.values() for row in (0, 1)]
     tests = conformance.transition_tests(10**4)
     wrong = [mutant for mutant in mutants(spec) if not conforms(mutant, spec)]
     assert len(wrong) > 144 and not any(passes(mutant, spec, tests) for mutant in wrong)

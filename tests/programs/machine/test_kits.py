@@ -53,12 +53,12 @@ def test_scattered_pins_and_other_polarities():
 
 @both_chips
 def test_a_bouncing_button_gives_one_tick_a_press(board):
-    pins, chance = Pins(nnembed.build("counter:3", board=board)), Random(0)
+    pins, rng = Pins(nnembed.build("counter:3", board=board)), Random(0)
     for presses in range(1, 7):
         for settled in (1, 0):
-            for bounce in range(2 * chance.randrange(1, 6)):
+            for bounce in range(2 * rng.randrange(1, 6)):
                 pins.set(clock=settled ^ bounce % 2)
-                pins.wait(chance.uniform(1e-5, 1.5e-3))
+                pins.wait(rng.uniform(1e-5, 1.5e-3))
             pins.set(clock=settled)
             pins.wait(0.015)
             assert count_on(pins) == presses
@@ -174,14 +174,12 @@ def test_verify_passes_and_names_its_checks(arguments):
     )
 
 
-@pytest.mark.parametrize(
-    ("fault", "way"),
-    [("stuck:clock=0", "tick with d=1. Now, in state 01"), ("swap:q0,q1", "tick with d=1. Now, in state 01")],
-)
-def test_a_fault_in_the_wires_fails_with_the_shortest_way(fault, way):
+@pytest.mark.parametrize("fault", ["stuck:clock=0", "swap:q0,q1"])
+def test_a_fault_in_the_wires_fails_with_the_shortest_counterexample(fault):
     options = {"clock": "edge", "sim": True, "faults": [fault], "reports": ["class.html"]}
     (kit,) = nnembed.verify("shift-register:2", board="uno", **options).kits
-    assert [check.passed for check in kit.checks] == [True, False] and way in kit.diagnoses[0]
+    assert [check.passed for check in kit.checks] == [True, False]
+    assert "after reset, tick with d=1. That should lead to the state '01'" in kit.diagnoses[0]
     page = Path("class.html").read_text("utf-8")
     assert "8 of 8 transitions right" in page and "<th>Transition</th>" in page
 

@@ -10,7 +10,8 @@ import pytest
 import nnembed
 from nnembed.core.problem import row_bits
 from nnembed.programs.machine.behaviour import behaviour_of, compare
-from nnembed.programs.machine.learn.merging import smallest_covers, without_twins
+from nnembed.programs.machine.equivalence import minimize
+from nnembed.programs.machine.learn.merging import smallest_covers
 from support.machines import Kiss2, random_kiss2
 
 
@@ -36,7 +37,7 @@ def test_a_shift_register_is_found_under_any_names():
 
 def test_states_that_nothing_tells_apart_are_merged():
     twelve = read(".i 1\n.o 1\n" + "".join(f"- s{n} s{(n + 1) % 12} {int(n % 3 == 0)}\n" for n in range(12)))
-    assert len(without_twins(twelve).states) == 3
+    assert len(minimize(twelve).states) == 3
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -44,19 +45,19 @@ def test_every_cover_does_all_that_is_asked(seed):
     machine = read(random_kiss2(seed, states=8, open_share=0.55).replace("00 s0 *", "00 s0 s1"))
     covers = smallest_covers(machine, random.Random(0))
     assert all(len(cover.states) < len(machine.states) for cover in covers)
-    assert not any(compare(machine, cover).shortest for cover in covers)
+    assert not any(compare(machine, cover).counterexample for cover in covers)
     assert covers or len(machine.states) <= 4
 
 
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
 def test_the_network_does_what_the_file_says(seed):
-    text, chance = random_kiss2(seed, states=4), random.Random(seed)
+    text, rng = random_kiss2(seed, states=4), random.Random(seed)
     model, reference = nnembed.train(read(text), max_fan_in=4).model, Kiss2(text)
     assert max(len(unit.weights) for unit in model.units) <= 4
     for _ in range(30):
         rows, wanted, state = [], [], reference.start
         while state and len(rows) < 12:
-            rows.append([chance.randrange(2), chance.randrange(2)])
+            rows.append([rng.randrange(2), rng.randrange(2)])
             state, outputs = reference.step(state, dict(zip(reference.inputs, rows[-1], strict=True)))
             wanted.append(outputs)
         for answer, outputs in zip(nnembed.predict(model, rows), wanted, strict=True):
@@ -72,11 +73,13 @@ def test_a_model_file_keeps_its_memory_and_its_clock():
     assert len(red.units) == 1 and len(behaviour_of(red)[0].states) == 2
 
 
-def test_the_shortest_way_to_a_difference():
+def test_the_shortest_counterexample_is_spelled_out():
     counter = nnembed.read("counter:4").problem
     early = replace(counter, successors=counter.successors % 11)
-    (way,) = compare(counter, early).findings("logic").diagnoses
-    assert way.startswith("after reset, tick 11 times. Now, in state 1011, q3 should be 1, not 0")
+    (text,) = compare(counter, early).findings("logic").diagnoses
+    assert text.startswith(
+        "after reset, tick 11 times. That should lead to the state '1011'. There, q3 should be 1, not 0"
+    )
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -6,14 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nnembed.core.model import Model
-from nnembed.core.problem import TruthTable, all_rows, row_bits, row_numbers
+from nnembed.core.problem import Bits, TruthTable, all_rows, row_numbers
 from nnembed.firmware.manifest import Build
 from nnembed.kits.link.protocol import Link
 from nnembed.kits.link.typed import digits, row_line, type_line, wrong_reply
-from nnembed.kits.pads import FLOATING, Levels, Pinout, as_row, resting_row
+from nnembed.kits.pads import FLOATING, Levels, Pads, Pinout, as_row, resting_row
 from nnembed.kits.person import Person
 from nnembed.kits.result import Check, CheckName, compare_rows
 from nnembed.kits.verify import Checker, Trial
@@ -21,6 +20,7 @@ from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.programs.gates.diagnosis import Observation, diagnose
 from nnembed.programs.gates.guided import choose_rows, guide
 from nnembed.programs.gates.plan import has_inlined_copy
+from nnembed.programs.logic.checks import LogicChecks
 from nnembed.programs.logic.requests import ask, drive, drive_all, read_pads, sweep
 
 _TYPED_ROWS, _TYPED_ROWS_OF_OLD_KITS = 4, 4096  # Typing 4,096 rows takes about ten seconds.
@@ -53,34 +53,19 @@ class GateChecker(Checker[Model]):
         checks.logic(columns)
         if trial.checks[-1].passed and not trial.problems:
             checks.other_copies()
-        if not (build and trial.has_same_pins):
-            return
-        if trial.pads:
-            checks.on_pins(
-                build,
-                "pins",
-                "pads driven and read from outside the chip",
-                drive_all(trial.link, trial.pads, build),
-            )
-        elif trial.pins:
-            checks.own_pins(build)
-        if trial.tester:
-            method = "wires worked by a tester board, to which a cut output wire reads high"
-            checks.on_pins(build, "wiring", method, drive_all(trial.link, trial.tester, build))
-        if trial.person:
-            checks.wiring_by_person(build, trial.person)
+        checks.pins_and_wiring()
 
     def evaluate(self, link: Link, model: Model, values: Sequence[float]) -> dict[str, Any]:
         (outputs,) = ask(link, int(row_numbers(as_row(model.inputs, values))), 1)
         return dict(zip(model.outputs, map(int, outputs), strict=True))
 
 
-class GateChecks:
+class GateChecks(LogicChecks[Model]):
     """Each check adds to the trial, even when it ends in a LinkError. `logic` comes first."""
 
     def __init__(self, trial: Trial[Model], table: TruthTable) -> None:
-        self._trial, self._link, self._table = trial, trial.link, table
-        self._rows = all_rows(len(table.inputs))
+        super().__init__(trial)
+        self._table, self._rows = table, all_rows(len(table.inputs))
         self._expected = table.values.copy()
         self._engine = table.values  # what the kit's own logic answers, once that is known
 
@@ -89,7 +74,7 @@ class GateChecks:
         lacking = np.array([column is None for column in columns])
         taken = [column or 0 for column in columns]
 
-        def blocks() -> Iterator[NDArray[Any]]:
+        def blocks() -> Iterator[Levels]:
             first = 0
             for block in sweep(self._link):
                 lines, got = slice(first, first + len(block)), block[:, taken]
@@ -101,9 +86,8 @@ class GateChecks:
         if free := (self._expected != self._table.values).any(axis=1).sum():
             self._trial.notes.append(f"the kit differs from the model on {free:,} of the don't-care rows.")
         if self._trial.checks[-1].wrong_count:
-            self._trial.diagnoses.append(
-                "the firmware computes another function, whatever the wiring: flash the kit"
-            )
+            diagnosis = "the firmware computes another function, whatever the wiring: flash the kit"
+            self._trial.diagnoses.append(diagnosis)
 
     def other_copies(self) -> None:
         """Completes the logic check. The kit may hold further copies of the network, beside its engine's."""
@@ -117,7 +101,7 @@ class GateChecks:
         if trial.checks[-1].passed:
             self._type_rows(_TYPED_ROWS if copies else _TYPED_ROWS_OF_OLD_KITS)
 
-    def _another_copy(self, copy: str, blocks: Iterator[NDArray[Any]]) -> None:
+    def _another_copy(self, copy: str, blocks: Iterator[Bits | Levels]) -> None:
         """Runs the logic check again on another copy of the network, unless it has already failed."""
         checks = self._trial.checks
         if checks[-1].passed:
@@ -137,29 +121,29 @@ class GateChecks:
                 self._trial.problems.append(problem)
                 return
         if count > most == _TYPED_ROWS_OF_OLD_KITS:
-            self._trial.notes.append(
-                f"only {most:,} rows were typed. Flash the kit to have all of them checked."
-            )
+            note = f"only {most:,} rows were typed. Flash the kit to have all of them checked."
+            self._trial.notes.append(note)
 
-    def own_pins(self, build: Build) -> None:
-        """As far as a chip can check its pins with nothing attached."""
+    def from_outside(self, build: Build, pads: Pads, name: CheckName, method: str) -> None:
+        outputs = self._run(name, method, drive_all(self._link, pads, build))
+        self._diagnose(build, Observation(self._rows, outputs))
+
+    def from_inside(self, build: Build) -> None:
         method = "output pads and idle input levels read back"
         if build.board.chip.forces_inputs:
             method = f"inputs forced inside the chip, {method}"
         else:
             method += "; the input pads were not exercised"
-        self.on_pins(build, "pins", method, sweep(self._link, "F"))
-        inputs, _ = read_pads(self._link)
-        for wire, value, resting in zip(
-            build.manifest.inputs, inputs, resting_row(build.manifest.inputs), strict=True
-        ):
+        self._diagnose(build, Observation(self._rows, self._run("pins", method, sweep(self._link, "F"))))
+        wires, (values, _) = build.manifest.inputs, read_pads(self._link)
+        for wire, value, resting in zip(wires, values, resting_row(wires), strict=True):
             if wire.pull != "external" and value != resting:
                 self._trial.problems.append(
                     f"input {wire.name} ({wire.pin}) is stuck at {value:d}, unless its button was held. "
                     "Release every button and switch, and check its wire."
                 )
 
-    def wiring_by_person(self, build: Build, person: Person) -> None:
+    def by_hand(self, build: Build, person: Person) -> None:
         rows = choose_rows(build, self._engine)
         numbers = np.array(list(rows))
         sample = f"; a sample of the {len(self._rows):,} rows" if len(rows) < len(self._rows) else ""
@@ -169,7 +153,7 @@ class GateChecks:
         assert observed.inputs_seen is not None
         # A row that the buttons did not make is wrong, even if the function hides that from the outputs.
         missed = (observed.inputs_seen != observed.rows).any(axis=1)
-        asked, expected = row_bits(numbers, len(self._table.inputs)), self._expected[numbers]
+        asked, expected = self._rows[numbers], self._expected[numbers]
         self._trial.checks[-1] = compare_rows(
             "wiring", asked, expected, observed.outputs, method, numbers=numbers, also_wrong=missed
         )
@@ -177,10 +161,7 @@ class GateChecks:
             self._trial.notes.append(f"with the buttons at {digits(row)}, the kit saw {digits(seen)}.")
         self._diagnose(build, observed)
 
-    def on_pins(self, build: Build, name: CheckName, method: str, blocks: Iterator[NDArray[Any]]) -> None:
-        self._diagnose(build, Observation(self._rows, self._run(name, method, blocks)))
-
-    def _run(self, name: CheckName, method: str, blocks: Iterator[NDArray[Any]]) -> NDArray[np.int8]:
+    def _run(self, name: CheckName, method: str, blocks: Iterator[Bits | Levels]) -> Levels:
         driven = ((np.ma.masked_equal(block, FLOATING), False) for block in blocks)
         return self._trial.gather(name, method, self._rows, self._expected, driven)
 

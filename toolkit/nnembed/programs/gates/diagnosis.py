@@ -12,6 +12,7 @@ from nnembed.firmware.manifest import Wire
 from nnembed.kits.pads import FLOATING, HIGH, LOW, Levels, Pinout, input_levels, output_values
 
 _SIEVE_ROWS = 64  # so few already rule out nearly every fault, which makes wide tables as quick as narrow
+_ALL = slice(None)
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def diagnose(pinout: Pinout, table: Bits, observed: Observation, in_program: boo
     sieve = observed[np.concatenate([np.flatnonzero(wrong)[:_SIEVE_ROWS], spread])]
     fitting = (
         sentence
-        for sentence, misfits in (circuit.slips() if in_program else circuit.faults())
+        for sentence, misfits in circuit.faults(in_program)
         if not misfits(sieve).any() and not misfits(observed).any()
     )
     return list(dict.fromkeys(fitting))
@@ -57,30 +58,21 @@ class _Circuit:
     outputs: Sequence[Wire]
     table: Bits
 
-    def faults(self) -> Iterator[tuple[str, _Misfits]]:
-        for sentence, distort in _distortions("input", self.inputs):
+    def faults(self, in_program: bool) -> Iterator[tuple[str, _Misfits]]:
+        """Yields each single fault of the wires, or of the program, with the test of whether it fits."""
+        faults_of = _program_faults if in_program else _wiring_faults
+        for sentence, distort in faults_of("input", self.inputs):
             yield sentence, partial(self.misfits, on_inputs=distort)
-        for sentence, distort in _distortions("output", self.outputs):
+        for sentence, distort in faults_of("output", self.outputs):
             yield sentence, partial(self.misfits, on_outputs=distort)
-        for (source, one), (output, other) in product(enumerate(self.inputs), enumerate(self.outputs)):
-            sentence = (
-                f"input {one.name} and output {other.name} are shorted together ({one.pin}, {other.pin})"
-            )
-            yield sentence, partial(self._bridge_misfits, source, output)
-
-    def slips(self) -> Iterator[tuple[str, _Misfits]]:
-        for sentence, distort in _slips("input", self.inputs):
-            yield sentence, partial(self.misfits, on_inputs=distort)
-        for sentence, distort in _slips("output", self.outputs):
-            yield sentence, partial(self.misfits, on_outputs=distort)
-        yield (
-            "the logic is inverted on every input and every output",
-            partial(
-                self.misfits,
-                on_inputs=partial(_invert_all, self.inputs),
-                on_outputs=partial(_invert_all, self.outputs),
-            ),
-        )
+        if in_program:
+            sentence = "the logic is inverted on every input and every output"
+            on_inputs, on_outputs = (partial(_invert, side, _ALL) for side in (self.inputs, self.outputs))
+            yield sentence, partial(self.misfits, on_inputs=on_inputs, on_outputs=on_outputs)
+        else:
+            for (source, one), (output, other) in product(enumerate(self.inputs), enumerate(self.outputs)):
+                pair, pins = f"input {one.name} and output {other.name}", f"({one.pin}, {other.pin})"
+                yield f"{pair} are shorted together {pins}", partial(self._bridge_misfits, source, output)
 
     def misfits(
         self,
@@ -118,8 +110,7 @@ class _Circuit:
 
     def _respond(self, pads: Levels) -> tuple[Bits, Levels]:
         """The values that the chip sees on these input pads, and the levels that it then drives."""
-        high = np.where(pads == FLOATING, [_resting(wire) for wire in self.inputs], pads) == HIGH
-        seen = high == _active_high(self.inputs)
+        seen = (_pulled(self.inputs, pads) == HIGH) == _active_high(self.inputs)
         return seen, (self.table[row_numbers(seen)] == _active_high(self.outputs)).astype(np.int8)
 
     def _differs(self, observed: Observation, seen: Bits, driven: Levels) -> Bits:
@@ -131,17 +122,14 @@ class _Circuit:
         return np.asarray(differs.any(axis=1))
 
 
-def _distortions(side: str, wires: Sequence[Wire]) -> Iterator[tuple[str, _Distortion]]:
+def _wiring_faults(side: str, wires: Sequence[Wire]) -> Iterator[tuple[str, _Distortion]]:
     for at, wire in enumerate(wires):
         for value in (0, 1):
             level = HIGH if value == (wire.active == "high") else LOW
-            loose = (
-                ", as when its wire is loose"
-                if wire.pull in ("up", "down") and level == _resting(wire)
-                else ""
-            )
+            may_be_loose = wire.pull in ("up", "down") and level == _resting(wire)
+            loose = ", as when its wire is loose" if may_be_loose else ""
             yield f"{side} {wire.name} ({wire.pin}) is stuck at {value}{loose}", partial(_hold, at, level)
-        yield f"{side} {wire.name} is inverted ({wire.pin})", partial(_invert, at, _resting(wire))
+        yield f"{side} {wire.name} is inverted ({wire.pin})", partial(_invert, wires, at)
         if side == "output":
             yield f"output {wire.name} ({wire.pin}) is not driven", partial(_hold, at, FLOATING)
     for (first, one), (second, other) in combinations(enumerate(wires), 2):
@@ -151,25 +139,22 @@ def _distortions(side: str, wires: Sequence[Wire]) -> Iterator[tuple[str, _Disto
             yield f"{pair} are shorted together {pins}", partial(_short, [first, second], winner)
 
 
-def _slips(side: str, wires: Sequence[Wire]) -> Iterator[tuple[str, _Distortion]]:
+def _program_faults(side: str, wires: Sequence[Wire]) -> Iterator[tuple[str, _Distortion]]:
     def polarity(wire: Wire) -> str:
         return f"{'a pressed button reads' if side == 'input' else 'a 1 is'} {wire.active.upper()}"
 
     if len(wires) > 1:
         hint = f": {polarity(wires[0])}" if len({wire.active for wire in wires}) == 1 else ""
-        yield f"every {side} is inverted{hint}", partial(_invert_all, wires)
+        yield f"every {side} is inverted{hint}", partial(_invert, wires, _ALL)
     for at, wire in enumerate(wires):
         signal = f"{side} {wire.name} ({wire.pin})"
-        yield f"{signal} is inverted: {polarity(wire)}", partial(_invert, at, _resting(wire))
+        yield f"{signal} is inverted: {polarity(wire)}", partial(_invert, wires, at)
         for level in (LOW, HIGH):
             fate = "is ignored" if side == "input" else "never changes"
             yield f"{signal} {fate}: check the pin's number", partial(_hold, at, level)
     for (first, one), (second, other) in combinations(enumerate(wires), 2):
-        sentence = (
-            f"{side}s {one.name} and {other.name} are swapped: "
-            f"{one.name} belongs on {one.pin}, and {other.name} on {other.pin}"
-        )
-        yield sentence, partial(_swap, [first, second])
+        remedy = f"{one.name} belongs on {one.pin}, and {other.name} on {other.pin}"
+        yield f"{side}s {one.name} and {other.name} are swapped: {remedy}", partial(_swap, [first, second])
 
 
 def _active_high(wires: Sequence[Wire]) -> Bits:
@@ -184,13 +169,13 @@ def _hold(at: int, level: int, levels: Levels) -> None:
     levels[:, at] = level
 
 
-def _invert(at: int, resting: int, levels: Levels) -> None:
-    levels[:, at] = np.where(levels[:, at] == FLOATING, resting, levels[:, at]) ^ 1
+def _pulled(wires: Sequence[Wire], levels: Levels) -> Levels:
+    """Returns the levels, with each floating pin at the level at which it rests."""
+    return np.where(levels == FLOATING, [_resting(wire) for wire in wires], levels)
 
 
-def _invert_all(wires: Sequence[Wire], levels: Levels) -> None:
-    for at, wire in enumerate(wires):
-        _invert(at, _resting(wire), levels)
+def _invert(wires: Sequence[Wire], chosen: int | slice, levels: Levels) -> None:
+    levels[:, chosen] = _pulled(wires, levels)[:, chosen] ^ 1
 
 
 def _swap(pair: list[int], levels: Levels) -> None:

@@ -48,9 +48,7 @@ def guide(link: Link, build: Build, rows: dict[int, list[int]], person: Person) 
     seen_rows, shown_rows = [], []
     try:
         for number, (asked, leds) in enumerate(zip(asked_rows, rows.values(), strict=True), 1):
-            pressed = tuple(
-                inputs[at].name for at in np.flatnonzero(asked != resting_row(build.manifest.inputs))
-            )
+            pressed = tuple(inputs[at].name for at in np.flatnonzero(asked != resting_row(inputs)))
             step = Prompt(number, len(rows), inputs, tuple(asked.tolist()), pressed)
             seen, shown = _await_row(link, step, person)
             for at in leds:

@@ -37,11 +37,8 @@ class GateLearning(Learning):
         if not isinstance(table := self.spec.problem, TruthTable):
             return None
         wrong = table.wrong(learned.model.answers(all_rows(len(table.inputs))))
-        rows = {
-            name: np.flatnonzero(each)
-            for name, each in zip(table.outputs, wrong.T, strict=True)
-            if each.any()
-        }
+        by_output = zip(table.outputs, wrong.T, strict=True)
+        rows = {name: np.flatnonzero(is_wrong) for name, is_wrong in by_output if is_wrong.any()}
         if not rows:
             return None
         remedy = self._remedy_for_given_weights() if self.spec.model else learned.remedy()

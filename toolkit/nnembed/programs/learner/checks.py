@@ -9,6 +9,7 @@ from nnembed.core.model import Model
 from nnembed.core.problem import TruthTable
 from nnembed.firmware.manifest import Build
 from nnembed.kits.controls import hold_buttons, read_controls
+from nnembed.kits.link.typed import row_line
 from nnembed.kits.pads import Pads, resting_row
 from nnembed.kits.result import Check, CheckName
 from nnembed.kits.verify import Trial
@@ -46,7 +47,8 @@ class LearnerChecker(GateChecker):
         trial.notes += _notes(table, model, kit.rule, taught, is_on_pins=len(trial.checks) > 1)
 
         method = "lessons sent over serial, on a copy of the weights"
-        method += "" if trial.pads else "; the controls were not exercised"
+        if not trial.pads:
+            method += "; the controls were not exercised"
         series = _series(kit.rule, taught[0])
         count = 1 + sum(len(lessons) for _, lessons in series)
         _add_check(trial, "lessons", method, kit.rule, count, _over_serial(kit, series))
@@ -79,12 +81,12 @@ def _notes(
 
 def _series(rule: FixedRule, taught: FixedWeights) -> list[tuple[FixedWeights, list[Lesson]]]:
     """Seeded lessons from the start, from where the kit is, and from fractions. Then one at each limit."""
-    chance, count = Random(0), len(taught) - 1
+    rng, count = Random(0), len(taught) - 1
 
     def seeded() -> list[Lesson]:
-        return [(chance.choices((0, 1), k=count), chance.random() < 0.5) for _ in range(_LESSONS_IN_A_SERIES)]
+        return [(rng.choices((0, 1), k=count), rng.random() < 0.5) for _ in range(_LESSONS_IN_A_SERIES)]
 
-    fractions = tuple(chance.randint(-2 * rule.one, 2 * rule.one) for _ in taught)
+    fractions = tuple(rng.randint(-2 * rule.one, 2 * rule.one) for _ in taught)
     series = [(weights, seeded()) for weights in (rule.start[0], taught, fractions)]
     for sign in (1, -1):  # the other weights make this row a mistake, which pushes the first one outward
         series.append(((sign * (LIMIT - 1), *[-sign * LIMIT] * count), [([1] * count, sign > 0)]))
@@ -136,12 +138,8 @@ def _add_check(
             answered += 1
             if list(got) != list(expected):
                 if not wrong:
-                    has, wants = (
-                        " and ".join(f"({rule.text(each)})" for each in side) for side in (got, expected)
-                    )
-                    trial.problems.append(
-                        f"{what}, the kit has the weights {has}, and the rule gives {wants}."
-                    )
+                    has, due = _weights_text(rule, got), _weights_text(rule, expected)
+                    trial.problems.append(f"{what}, the kit has the weights {has}, and the rule gives {due}.")
                 wrong += 1
             if trial.progress:
                 trial.progress(name, answered / count)
@@ -149,5 +147,9 @@ def _add_check(
         trial.checks.append(Check(name, count, answered, wrong, method=method))
 
 
+def _weights_text(rule: FixedRule, units: Sequence[FixedWeights]) -> str:
+    return " and ".join(f"({rule.text(weights)})" for weights in units)
+
+
 def _lesson_text(row: Sequence[int], targets: Sequence[int]) -> str:
-    return f"the lesson {''.join(f'{bit:d}' for bit in row)} -> {''.join(f'{bit:d}' for bit in targets)}"
+    return f"the lesson {row_line(row, targets)}"

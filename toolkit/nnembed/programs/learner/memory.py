@@ -18,12 +18,9 @@ class LearnerMemory(Memory):
     def read(self, link: Link, build: Build, row: Sequence[int]) -> dict[str, dict[str, float]]:
         kit = LearningKit(link, build)
         headings = [*(f"w({name})" for name in build.model.inputs), "bias", "sum"]
-        return {
-            output: dict(
-                zip(headings, kit.rule.on_paper([*weights, kit.rule.total(weights, row)]), strict=True)
-            )
-            for output, weights in zip(build.model.outputs, kit.fixed_weights(), strict=True)
-        }
+        numbers = [kit.rule.on_paper([*each, kit.rule.total(each, row)]) for each in kit.fixed_weights()]
+        units = (dict(zip(headings, each, strict=True)) for each in numbers)
+        return dict(zip(build.model.outputs, units, strict=True))
 
 
 class LearnerLessons(Lessons):

@@ -13,10 +13,10 @@ from nnembed.kits.pads import as_row
 from nnembed.kits.verify import Checker
 from nnembed.learn.one_unit.fixed_point import LIMIT, FixedWeights, holds_exactly
 from nnembed.programs.learner.plan import rule_fields, rule_of
+from nnembed.programs.logic.requests import MOST_REPLY_BITS
 
 Lesson = tuple[Sequence[int], bool]  # a row of bits, and its target
 
-_MOST_REPLY_DIGITS = 512  # with one byte in a thousand damaged, most replies still arrive whole
 _LESSON = struct.Struct(">H?")
 
 
@@ -25,28 +25,30 @@ def taught_lines(link: Link) -> tuple[str, ...]:
 
     The handshake says all that is needed, so the kit may be of any exercise.
     """
-    identity = link.identity
-    unit, places = _unit_of(len(identity.inputs)), int(identity.fields["places"])
-    numbers = range(len(identity.outputs))
-    present, starting = ([_ask(link, unit, letter, number) for number in numbers] for letter in "WO")
+    places = int(link.identity.fields["places"])
+    present, starting = _ask_all(link, "W"), _ask_all(link, "O")
     if present == starting:
         return ()
-    commands = [f"w{number + 1}" for number in numbers] if len(numbers) > 1 else ["w"]
+    commands = [f"w{number + 1}" for number in range(len(present))] if len(present) > 1 else ["w"]
     return tuple(
         " ".join([command, *(f"{Decimal(each).scaleb(-places).normalize():f}" for each in weights)])
         for command, weights in zip(commands, present, strict=True)
     )
 
 
-def _unit_of(input_count: int) -> struct.Struct:
-    return struct.Struct(f">{input_count + 1}i")
+def _unit_layout(link: Link) -> struct.Struct:
+    return struct.Struct(f">{len(link.identity.inputs) + 1}i")
 
 
-def _ask(
-    link: Link, unit: struct.Struct, letter: str, number: int, weights: FixedWeights | None = None
-) -> FixedWeights:
+def _ask(link: Link, letter: str, number: int, weights: FixedWeights | None = None) -> FixedWeights:
+    """Returns one unit's present (W) or starting (O) weights. Any `weights` that are given are set first."""
+    unit = _unit_layout(link)
     payload = bytes([number]) + (unit.pack(*weights) if weights else b"")
     return unit.unpack(bytes.fromhex(link.request(letter, payload, 2 * unit.size)))
+
+
+def _ask_all(link: Link, letter: str) -> list[FixedWeights]:
+    return [_ask(link, letter, number) for number in range(len(link.identity.outputs))]
 
 
 class LearningKit:
@@ -59,13 +61,12 @@ class LearningKit:
         Checker[Any].of(build.spec).require_same_shape(link, build.model)
         self.rule = rule_of(build.spec)
         self._link, self._inputs, self._outputs = link, build.model.inputs, list(build.model.outputs)
-        self._unit = _unit_of(len(self._inputs))
         for key, wanted in rule_fields(self.rule).items():
             if (found := link.identity.fields.get(key)) != wanted:
                 raise CheckError(f"the kit learns with {key}={found}, not {key}={wanted}. Flash it.")
 
     def weights(self, output: str | None = None) -> tuple[float, ...]:
-        return self.rule.on_paper(self._ask("W", self._number(output)))
+        return self.rule.on_paper(_ask(self._link, "W", self._number(output)))
 
     def set_weights(self, weights: Sequence[float], output: str | None = None) -> None:
         places = self.rule.places
@@ -74,7 +75,7 @@ class LearningKit:
                 f"give a weight for each of {', '.join(self._inputs)}, then the bias. Each must lie within "
                 f"±{self.rule.text([LIMIT])}, and have at most {places} decimals."
             )
-        self._ask("W", self._number(output), tuple(round(each * self.rule.one) for each in weights))
+        _ask(self._link, "W", self._number(output), tuple(round(each * self.rule.one) for each in weights))
 
     def teach(self, row: Sequence[int], target: int, output: str | None = None) -> tuple[float, ...]:
         """One lesson, in bits as at the buttons. The chip works it out, and the new weights are returned."""
@@ -83,36 +84,33 @@ class LearningKit:
                 f"a lesson is a bit for each of {', '.join(self._inputs)}, and a target of 0 or 1."
             )
         number, lesson = self._number(output), (as_row(self._inputs, row).tolist(), bool(target))
-        (taught,) = self.rehearse(self._ask("W", number), [lesson])
-        return self.rule.on_paper(self._ask("W", number, taught))
+        (taught,) = self.rehearse(_ask(self._link, "W", number), [lesson])
+        return self.rule.on_paper(_ask(self._link, "W", number, taught))
 
     def forget(self) -> None:
         self.set_fixed_weights(self.starting_weights())
 
     def fixed_weights(self) -> list[FixedWeights]:
-        return [self._ask("W", number) for number in range(len(self._outputs))]
+        return _ask_all(self._link, "W")
 
     def set_fixed_weights(self, weights: Sequence[FixedWeights]) -> None:
         for number, each in enumerate(weights):
-            self._ask("W", number, each)
+            _ask(self._link, "W", number, each)
 
     def starting_weights(self) -> list[FixedWeights]:
-        return [self._ask("O", number) for number in range(len(self._outputs))]
+        return _ask_all(self._link, "O")
 
     def rehearse(self, weights: FixedWeights, lessons: Sequence[Lesson]) -> Iterator[FixedWeights]:
         """What the chip makes of these weights after each lesson. Its own are left alone."""
-        digits, room = 2 * self._unit.size, self._link.max_payload - self._unit.size
-        at_once = min(_MOST_REPLY_DIGITS // digits, room // _LESSON.size)
+        unit = _unit_layout(self._link)
+        digits, room = 2 * unit.size, self._link.max_payload - unit.size
+        at_once = min(MOST_REPLY_BITS // (8 * unit.size), room // _LESSON.size)
+        packed = [_LESSON.pack(row_numbers(row), target) for row, target in lessons]
         for first in range(0, len(lessons), at_once):
-            block = [
-                _LESSON.pack(row_numbers(row), target) for row, target in lessons[first : first + at_once]
-            ]
-            body = self._link.request("T", self._unit.pack(*weights) + b"".join(block), digits * len(block))
-            yield from (taught := list(self._unit.iter_unpack(bytes.fromhex(body))))
+            block = packed[first : first + at_once]
+            body = self._link.request("T", unit.pack(*weights) + b"".join(block), digits * len(block))
+            yield from (taught := list(unit.iter_unpack(bytes.fromhex(body))))
             weights = taught[-1]
-
-    def _ask(self, letter: str, number: int, weights: FixedWeights | None = None) -> FixedWeights:
-        return _ask(self._link, self._unit, letter, number, weights)
 
     def _number(self, output: str | None) -> int:
         if output is None and len(self._outputs) == 1:

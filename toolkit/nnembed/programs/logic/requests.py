@@ -3,18 +3,18 @@
 import math
 import struct
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
 
 from nnembed.core.problem import Bits, row_bits
-from nnembed.firmware.manifest import Build
+from nnembed.firmware.manifest import Build, Wire
 from nnembed.kits.link.protocol import Link, LinkError
 from nnembed.kits.pads import BUSY_KIT_SECONDS, Levels, Pads, input_levels, output_values, resting_row
 
 # At most 512 digits a reply: with one byte in a thousand damaged, most replies still arrive whole.
-_MOST_REPLY_BITS = 2048
+MOST_REPLY_BITS = 2048
 _FIRST_BLOCK_ROWS = 16  # few enough for the slowest network
 _MOST_PAD_ROWS = 4096  # so that progress is still shown
 _BRISK_SECONDS = 0.25  # blocks grow only while they take less, so a slow kit is never asked for too much
@@ -23,14 +23,13 @@ _BRISK_SECONDS = 0.25  # blocks grow only while they take less, so a slow kit is
 def ask(link: Link, first: int, count: int, letter: str = "S") -> Bits:
     """Asks for the outputs on consecutive rows, from the kit's engine (S), pads (F) or network itself (E)."""
     width = len(link.identity.outputs)
-    return link.request_bits(letter, struct.pack(">HH", first, count - 1), count * width).reshape(
-        count, width
-    )
+    bits = link.request_bits(letter, struct.pack(">HH", first, count - 1), count * width)
+    return bits.reshape(count, width)
 
 
 def sweep(link: Link, letter: str = "S") -> Iterator[Bits]:
     """Every row, over the serial line."""
-    total, most = 1 << len(link.identity.inputs), _MOST_REPLY_BITS // len(link.identity.outputs)
+    total, most = 1 << len(link.identity.inputs), MOST_REPLY_BITS // len(link.identity.outputs)
     first, size, quickest = 0, min(_FIRST_BLOCK_ROWS, most), math.inf
     while first < total:
         count, repeats, started = min(size, total - first), link.repeats, time.monotonic()
@@ -52,13 +51,18 @@ def read_pads(link: Link) -> tuple[Bits, Bits]:
     return values[:inputs], values[inputs:]
 
 
+def drive_wires(
+    pads: Pads, inputs: Sequence[Wire], outputs: Sequence[Wire], rows: Bits, seconds: float
+) -> Levels:
+    """Holds each row on the input wires for `seconds`, and returns the outputs' logical values for each."""
+    input_pins, output_pins = [wire.pin for wire in inputs], [wire.pin for wire in outputs]
+    return output_values(outputs, pads.apply(input_pins, input_levels(inputs, rows), output_pins, seconds))
+
+
 def drive(pads: Pads, build: Build, rows: Bits, extra_seconds: float = 0.0) -> Levels:
-    """Works the input pins from outside, and gives the logical values of the output pins."""
-    inputs, outputs = build.manifest.inputs, build.manifest.outputs
-    settle = build.settle_seconds + extra_seconds
-    levels = input_levels(inputs, rows)
-    sampled = pads.apply([wire.pin for wire in inputs], levels, [wire.pin for wire in outputs], settle)
-    return output_values(outputs, sampled)
+    """Does `drive_wires` on a build's inputs and outputs. Each row gets the settling time, plus any extra."""
+    seconds = build.settle_seconds + extra_seconds
+    return drive_wires(pads, build.manifest.inputs, build.manifest.outputs, rows, seconds)
 
 
 def drive_all(link: Link, pads: Pads, build: Build) -> Iterator[Levels]:

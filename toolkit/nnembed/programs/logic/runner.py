@@ -86,12 +86,10 @@ class Trace:
     @property
     def wavering(self) -> Bits:
         """Tells where an output differs from what it was at the first visit of the same row."""
-        _, firsts, places = np.unique(
-            self.script.rows[: len(self.values)], return_index=True, return_inverse=True
-        )
-        return np.asarray(
-            (self.values != self.values[firsts][places]) & (self.wrong | self.wrong[firsts][places])
-        )
+        rows = self.script.rows[: len(self.values)]
+        _, firsts, places = np.unique(rows, return_index=True, return_inverse=True)
+        first = firsts[places]
+        return np.asarray((self.values != self.values[first]) & (self.wrong | self.wrong[first]))
 
 
 class ScriptRunner:
@@ -144,7 +142,7 @@ class ScriptRunner:
         suspects = ((trace, line) for trace in self._bouncing for line in np.argwhere(trace.bounces)[:, 0])
         for trace, line in islice(suspects, _MOST_FLASH_SUSPECTS):
             script = trace.script.part(0, line + 1)
-            if not self._run(script.part(0, line), pace, self.edges).edges:
+            if not self.run(script.part(0, line), pace, self.edges).edges:
                 continue
             expected = Expectation(self._machine, script, self.edges[0])
             wrong = np.zeros_like(trace.wrong[: line + 1])
@@ -162,9 +160,46 @@ class ScriptRunner:
         slower = Pace(min(4 * self.pace.hold, _LONGEST_HOLD), self.pace.start)
         return ClockEdge.PRESS not in self._replay(self._witnesses, slower).edges
 
-    def run(self, script: Script, pace: Pace, to_the_end: bool = False) -> Trace:
-        """Runs a script. It stops soon after the first wrong output, unless `to_the_end` is set."""
-        return self._run(script, pace, self._allowed_edges, to_the_end=to_the_end)
+    def run(
+        self,
+        script: Script,
+        pace: Pace,
+        edges: Sequence[ClockEdge] = (),
+        patient_lines: int = 0,
+        to_the_end: bool = False,
+    ) -> Trace:
+        """Runs a script from the first state. It stops soon after a wrong output, unless `to_the_end` is set.
+
+        The outputs must fit one of `edges`, which are all the allowed ones unless given. The last
+        `patient_lines` are held for as long as a reply may take.
+        """
+        probe, pins, edges = self._probe, self._pins(script), edges or self._allowed_edges
+        if self._resets:
+            probe.reset(np.zeros_like(pins[0]))
+            probe.start()
+        probe.wait_until(pace.start)
+        if self._go_home:
+            self._go_home(self, _LONGEST_HOLD if patient_lines else pace.hold)
+        is_strict = len(self._allowed_edges) == 1
+        expected = {edge: Expectation(self._machine, script, edge, is_strict) for edge in edges}
+        fitting, blocks, lapse = list(edges), [], None
+        for first, end, seconds in _blocks(script, pace.hold, patient_lines):
+            blocks.append(block := probe.hold(pins[first:end], seconds))
+            fitting = [edge for edge in fitting if not expected[edge].wrong(block.values, first).any()]
+            # In a replay a wrong output is watched too, to tell one that blinks from one that is stuck.
+            if end - 1 in script.watched and (fitting or patient_lines):
+                care = np.all([expected[edge].care(end - 1) for edge in fitting or edges], axis=0)
+                lapse = probe.watch(block.values[-1], care, max(REPLY_SECONDS, pace.hold))
+            if lapse or not (fitting or to_the_end):
+                break
+        values, changes = (np.concatenate(arrays) for arrays in zip(*blocks, strict=True))
+        wrongs = {edge: each.wrong(values) for edge, each in expected.items()}
+        best = max(edges, key=lambda edge: np.append(wrongs[edge].any(axis=1), True).argmax())
+        wrong, states = wrongs[best], expected[best].states[: len(values)]
+        if lapse and fitting:
+            asked = self._machine.values[states[-1], script.rows[len(values) - 1], lapse.output]
+            values[-1, lapse.output], wrong[-1, lapse.output], fitting = not asked, True, []
+        return Trace(script, values, changes, wrong, states, tuple(fitting), lapse)
 
     def hold(self, script: Script, seconds: float) -> Levels:
         """Runs a script from whatever state the program is in, and returns the outputs on each line."""
@@ -177,8 +212,10 @@ class ScriptRunner:
         scripts are run again at half the speed, for as long as that leaves fewer lines wrong.
         """
         traces = [self.run(script, pace, to_the_end=True) for script in scripts]
+        if self._is_dead():
+            return traces
         with suppress(CutShortError):
-            for hold in () if self._is_dead() else _slower_holds(pace.hold, 2):
+            for hold in _slower_holds(pace.hold, 2):
                 slower = [self.run(script, Pace(hold, pace.start), to_the_end=True) for script in scripts]
                 if _wrong_count(slower) >= _wrong_count(traces):
                     break
@@ -215,7 +252,7 @@ class ScriptRunner:
         for at, stage in enumerate(stages):
             try:
                 for script in stage.scripts:
-                    trace = self._run(script, self.pace, self.edges)
+                    trace = self.run(script, self.pace, self.edges)
                     if not trace.edges:
                         self.failed = stage
                         return trace
@@ -246,9 +283,8 @@ class ScriptRunner:
             if slower != pace and self._replay(scripts, slower).edges:  # This is cheap, and often enough.
                 self.pace = slower
                 return None
-            patient = self._replay(
-                scripts, Pace(min(4 * pace.hold, _LONGEST_HOLD), START_SECONDS), patient_lines
-            )
+            much_slower = Pace(min(4 * pace.hold, _LONGEST_HOLD), START_SECONDS)
+            patient = self._replay(scripts, much_slower, patient_lines)
         else:
             scripts = [script := fault.script.part(max(line - 1, 0), line + 1)]
             # Outputs that are a steady function of the inputs show that the program has started.
@@ -271,22 +307,20 @@ class ScriptRunner:
         holds = [pace.hold, *_slower_holds(pace.hold, 2)]
         if len(starts) == 1:
             holds = holds[1:] or holds
-        hold = next(
-            (each for each in holds if self._replay(scripts, Pace(each, starts[-1])).edges), holds[-1]
-        )
+        mending_holds = (each for each in holds if self._replay(scripts, Pace(each, starts[-1])).edges)
+        hold = next(mending_holds, holds[-1])
         if not self._resets:  # The program is never reset, so it has had its time to start.
             return Pace(hold, starts[-1])
         if hold == pace.hold:
             starts = starts[1:] or starts
-        return Pace(
-            hold, next((each for each in starts if self._replay(scripts, Pace(hold, each)).edges), starts[-1])
-        )
+        mending_starts = (each for each in starts if self._replay(scripts, Pace(hold, each)).edges)
+        return Pace(hold, next(mending_starts, starts[-1]))
 
     def _replay(self, scripts: Sequence[Script], pace: Pace, patient_lines: int = 0) -> Trace:
         """Returns the trace of the first script that rules out every edge, or else that of the last."""
         edges = self._allowed_edges
         for script in scripts:
-            if not (edges := (trace := self._run(script, pace, edges, patient_lines)).edges):
+            if not (edges := (trace := self.run(script, pace, edges, patient_lines)).edges):
                 break
         return trace
 
@@ -298,43 +332,6 @@ class ScriptRunner:
     def _pins(self, script: Script) -> Bits:
         rows = row_bits(np.array(script.rows), len(self._machine.inputs))
         return np.column_stack([rows, script.clock]) if self._has_clock else rows
-
-    def _run(
-        self,
-        script: Script,
-        pace: Pace,
-        edges: Sequence[ClockEdge],
-        patient_lines: int = 0,
-        to_the_end: bool = False,
-    ) -> Trace:
-        """Runs a script, and holds its last `patient_lines` for as long as a reply may take."""
-        probe, pins = self._probe, self._pins(script)
-        if self._resets:
-            probe.reset(np.zeros_like(pins[0]))
-            probe.start()
-        probe.wait_until(pace.start)
-        if self._go_home:
-            self._go_home(self, _LONGEST_HOLD if patient_lines else pace.hold)
-        is_strict = len(self._allowed_edges) == 1
-        expected = {edge: Expectation(self._machine, script, edge, is_strict) for edge in edges}
-        fitting, blocks, lapse = list(edges), [], None
-        for first, end, seconds in _blocks(script, pace.hold, patient_lines):
-            blocks.append(block := probe.hold(pins[first:end], seconds))
-            fitting = [edge for edge in fitting if not expected[edge].wrong(block.values, first).any()]
-            # In a replay a wrong output is watched too, to tell one that blinks from one that is stuck.
-            if end - 1 in script.watched and (fitting or patient_lines):
-                care = np.all([expected[edge].care(end - 1) for edge in fitting or edges], axis=0)
-                lapse = probe.watch(block.values[-1], care, max(REPLY_SECONDS, pace.hold))
-            if lapse or not (fitting or to_the_end):
-                break
-        values, changes = (np.concatenate(arrays) for arrays in zip(*blocks, strict=True))
-        wrongs = {edge: each.wrong(values) for edge, each in expected.items()}
-        best = max(edges, key=lambda edge: np.append(wrongs[edge].any(axis=1), True).argmax())
-        wrong, states = wrongs[best], expected[best].states[: len(values)]
-        if lapse and fitting:
-            asked = self._machine.values[states[-1], script.rows[len(values) - 1], lapse.output]
-            values[-1, lapse.output], wrong[-1, lapse.output], fitting = not asked, True, []
-        return Trace(script, values, changes, wrong, states, tuple(fitting), lapse)
 
 
 def _slower_holds(hold: float, factor: int) -> list[float]:

@@ -107,9 +107,8 @@ class Expectation:
         for press, release in presses:
             row = script.rows[release - 1 if edge is ClockEdge.RELEASE else press]
             state = state if state == UNSPECIFIED else int(machine.successors[state, row])
-            self.states[release if edge is ClockEdge.RELEASE else press :] = self._old_states[release:] = (
-                state
-            )
+            self.states[release if edge is ClockEdge.RELEASE else press :] = state
+            self._old_states[release:] = state
             self._rows_at_press[press:release] = script.rows[press]
 
     def care(self, line: int) -> Bits:
@@ -128,9 +127,8 @@ class Expectation:
         if wrong.any():
             wrong &= differs(self.states, self._rows_at_press)
             if self._edge is ClockEdge.PRESS_SHOWN_LATE:
-                wrong &= differs(self._old_states, self._rows_at_press) & differs(
-                    self._old_states, self._rows
-                )
+                wrong &= differs(self._old_states, self._rows_at_press)
+                wrong &= differs(self._old_states, self._rows)
             elif not self._is_strict:
                 wrong &= differs(self._old_states, self._rows_at_press) | machine.moore_outputs
         return wrong

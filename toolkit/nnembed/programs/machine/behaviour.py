@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 
 import numpy as np
 from msgspec import structs
@@ -13,14 +12,15 @@ from nnembed.core.machine_model import MachineModel
 from nnembed.core.model import Model
 from nnembed.core.problem import Bits, all_rows, row_bits
 from nnembed.core.spec import Spec
-from nnembed.formats.machines.transitions import row_text
 from nnembed.kits.result import CheckName, Findings, compare_rows
+from nnembed.programs.machine.counterexample import counterexample_text, ticks_text
+from nnembed.programs.machine.paths import path_to, states_on
 
+Transitions = tuple[NDArray[np.uint8], Bits]  # These are the bytes of the next states, and the outputs.
 # For some states, whose bytes mean nothing here: the next states' bytes, and the outputs, on every row.
-Step = Callable[[Sequence[bytes]], tuple[NDArray[np.uint8], Bits]]
+Step = Callable[[Sequence[bytes]], Transitions]
 
 _MOST_PAIRS_A_STATE = 16  # once a difference is known. A wrong counter may pair each state with every other
-_SHOWN_TICKS = 40
 _MOST_BITS_AT_ONCE = 13
 
 
@@ -47,24 +47,29 @@ def explore(
 
 def behaviour_of(model: MachineModel) -> tuple[Machine, list[bytes]]:
     """A state's bytes are the values in the model's memory."""
-    rows, units = all_rows(len(model.inputs)), [unit.name for unit in model.units]
-    columns = [units.index(stored.next) for stored in model.memory.values()]
+    rows, columns = all_rows(len(model.inputs)), next_units(model)
 
-    def step(states: Sequence[bytes]) -> tuple[NDArray[np.uint8], Bits]:
-        sources = with_rows(states, rows)
+    def step(states: Sequence[bytes]) -> Transitions:
+        memory = np.array([list(state) for state in states], np.int64).reshape(len(states), -1)
+        sources = np.hstack([np.tile(rows, (len(states), 1)), memory.repeat(len(rows), axis=0)])
         following = model.evaluate(sources)[1][:, columns].astype(np.uint8)
         shape = (len(states), len(rows))
         return following.reshape(*shape, len(columns)), model.answers(sources).reshape(*shape, -1)
 
     start = bytes(stored.start for stored in model.memory.values())
     is_binary = all(ends == (0, 1) for ends in model.source_ranges().values())
-    at_once = is_binary and len(model.sources) <= _MOST_BITS_AT_ONCE
-    machine, states = explore(
-        model.inputs, tuple(model.outputs), start, _tabled(step, len(start)) if at_once else step
-    )
+    is_small = is_binary and len(model.sources) <= _MOST_BITS_AT_ONCE
+    quickest = _tabled(step, len(start)) if is_small else step
+    machine, states = explore(model.inputs, tuple(model.outputs), start, quickest)
     joint = "" if max(b"".join(states), default=0) < 2 else ","
     names = tuple(joint.join(map(str, state)) or "start" for state in states)
     return replace(machine, states=names, clock=model.clock or machine.clock), states
+
+
+def next_units(model: MachineModel) -> list[int]:
+    """Returns, for each value in the model's memory, the index of the unit that gives its next value."""
+    units = [unit.name for unit in model.units]
+    return [units.index(stored.next) for stored in model.memory.values()]
 
 
 def _tabled(step: Step, bits: int) -> Step:
@@ -72,43 +77,42 @@ def _tabled(step: Step, bits: int) -> Step:
     numbers = {bytes(state): at for at, state in enumerate(all_rows(bits).astype(np.uint8))}
     following, shown = step(list(numbers))
 
-    def look_up(states: Sequence[bytes]) -> tuple[NDArray[np.uint8], Bits]:
+    def look_up(states: Sequence[bytes]) -> Transitions:
         places = [numbers[state] for state in states]
         return following[places], shown[places]
 
     return look_up
 
 
-def with_rows(states: Sequence[bytes], rows: Bits) -> NDArray[np.int64]:
-    """A model's sources for each of the rows in each of the states."""
-    memory = np.array([list(state) for state in states], np.int64).reshape(len(states), -1)
-    return np.hstack([np.tile(rows, (len(states), 1)), memory.repeat(len(rows), axis=0)])
-
-
 @dataclass(frozen=True)
-class Likeness:
+class Comparison:
+    """Says how another machine differs from the `wanted` one."""
+
     wanted: Machine
-    got: NDArray[
-        np.int8
-    ]  # as `wanted.values`, but with the first wrong answer of each transition. -1 is none
-    pairs: list[tuple[int, int]]  # of states that some inputs lead both machines to
-    shortest: list[
-        int
-    ]  # the rows to tick with, and last the one that shows a wrong output. Empty if none does
+    # `got` is `wanted.values` with the first wrong answers filled in. An output with no value is -1.
+    got: NDArray[np.int8]
+    pairs: list[tuple[int, int]]  # Some inputs lead `wanted` to the first state, and the other to the second.
+    # The machines tick with each of these rows but the last, which shows a wrong output. It is empty if the
+    # other machine is right.
+    counterexample: list[int]
 
     def findings(self, name: CheckName, method: str = "") -> Findings:
-        """A row of the check is a transition, and they are numbered as in the state table."""
+        """Returns a check that counts the transitions, with the counterexample in words if there is one.
+
+        The transitions are numbered as in the state table.
+        """
         wanted = self.wanted
         states, rows = np.nonzero(wanted.specified)
-        got = np.ma.masked_less(self.got[states, rows], 0)
-        check = compare_rows(
-            name, row_bits(rows, len(wanted.inputs)), wanted.values[states, rows], got, method
-        )
+        inputs, got = row_bits(rows, len(wanted.inputs)), np.ma.masked_less(self.got[states, rows], 0)
+        check = compare_rows(name, inputs, wanted.values[states, rows], got, method)
         check = structs.replace(check, noun="transition")
-        return Findings(check, (way_text(wanted, self.shortest, self.got),) if self.shortest else ())
+        if not (path := self.counterexample):
+            return Findings(check)
+        place, ticks = (states_on(wanted, path)[-1], path[-1]), ticks_text(wanted, path[:-1])
+        return Findings(check, (counterexample_text(wanted, "after reset", ticks, *place, self.got[place]),))
 
 
-def compare(wanted: Machine, other: Machine) -> Likeness:
+def compare(wanted: Machine, other: Machine) -> Comparison:
     """Runs the two side by side on all inputs, shortest first. They have the same signals."""
     # Where the other has no next state, it goes to one more, of which nothing is known.
     successors = np.vstack([other.successors, np.full(other.successors.shape[1], UNSPECIFIED)]).tolist()
@@ -116,67 +120,19 @@ def compare(wanted: Machine, other: Machine) -> Likeness:
     answers = np.concatenate([answers, np.full_like(answers[:1], -1)])
     got, goals = wanted.values.astype(np.int8), wanted.successors.tolist()
     came_by: dict[tuple[int, int], tuple[tuple[int, int], int] | None] = {(0, 0): None}
-    pairs, shortest = [(0, 0)], list[int]()
+    pairs, most_pairs, shortest = [(0, 0)], _MOST_PAIRS_A_STATE * len(wanted.states), list[int]()
     for pair in pairs:
-        state, twin = pair
-        differs = wanted.care[state] & (answers[twin] != wanted.values[state])
+        state, peer = pair
+        differs = wanted.care[state] & (answers[peer] != wanted.values[state])
         if differs.any():
-            got[state] = np.where(differs & (got[state] == wanted.values[state]), answers[twin], got[state])
-            shortest = shortest or [*_way(came_by, pair), int(differs.any(axis=1).argmax())]
-        if not shortest or (twin != UNSPECIFIED and len(pairs) < _MOST_PAIRS_A_STATE * len(wanted.states)):
-            for row, following in enumerate(zip(goals[state], successors[twin], strict=True)):
+            got[state] = np.where(differs & (got[state] == wanted.values[state]), answers[peer], got[state])
+            shortest = shortest or [*path_to(pair, came_by), int(differs.any(axis=1).argmax())]
+        if not shortest or (peer != UNSPECIFIED and len(pairs) < most_pairs):
+            for row, following in enumerate(zip(goals[state], successors[peer], strict=True)):
                 if following[0] != UNSPECIFIED and following not in came_by:
                     came_by[following] = pair, row
                     pairs.append(following)
-    return Likeness(wanted, got, pairs, shortest)
-
-
-def way_text(machine: Machine, rows: Sequence[int], got: NDArray[np.int8]) -> str:
-    """Describes the inputs that lead from a reset to a wrong output."""
-    *ticked, last = rows
-    state = 0
-    for row in ticked:
-        state = int(machine.successors[state, row])
-    way = f"after reset, {ticks_text(machine, ticked)}. Now," if ticked else "straight after reset,"
-    return f"{way} {mismatch_text(machine, state, last, got[state, last])}"
-
-
-def ticks_text(machine: Machine, rows: Sequence[int]) -> str:
-    """Describes ticks, as in "tick with x=1, then 3 times with x=0"."""
-    steps = []
-    for row, run in groupby(rows):
-        count = len(list(run))
-        words = [f"{count:,} times"] if count > 1 else []
-        if machine.inputs:
-            words.append(f"with {row_text(machine.inputs, row)}")
-        steps.append(" ".join(words) or "once")
-    if len(steps) > _SHOWN_TICKS:
-        steps[_SHOWN_TICKS // 2 : -_SHOWN_TICKS // 2] = [f"({len(steps) - _SHOWN_TICKS:,} more)"]
-    return f"tick {', then '.join(steps)}"
-
-
-def mismatch_text(machine: Machine, state: int, row: int, got: NDArray[np.int8]) -> str:
-    """Describes wrong outputs, as in "in state idle with x=1, y should be 0, not 1".
-
-    `got` has a value for each output.
-    """
-    held = f" with {row_text(machine.inputs, row)}" if machine.inputs else ""
-    wrong = " and ".join(
-        f"{name} should be {value:d}, {'but has no value' if answer not in (0, 1) else f'not {answer}'}"
-        for name, value, answer in zip(machine.outputs, machine.values[state, row], got, strict=True)
-        if value != answer
-    )
-    return f"in state {machine.states[state]}{held}, {wrong}"
-
-
-def _way(
-    came_by: dict[tuple[int, int], tuple[tuple[int, int], int] | None], pair: tuple[int, int]
-) -> list[int]:
-    rows = []
-    while step := came_by[pair]:
-        pair, row = step
-        rows.append(row)
-    return rows[::-1]
+    return Comparison(wanted, got, pairs, shortest)
 
 
 def with_memory(model: Model) -> MachineModel:

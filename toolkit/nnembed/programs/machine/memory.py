@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
 from nnembed.firmware.manifest import Build
 from nnembed.kits.capabilities import Clock, Memory
 from nnembed.kits.link.protocol import Link
-from nnembed.programs.machine.behaviour import behaviour_of, compare, with_memory
+from nnembed.programs.machine.behaviour import behaviour_of, compare, next_units, with_memory
 from nnembed.programs.machine.requests import explore_kit, present_state, set_state, start_state
 
 _meanings: WeakKeyDictionary[Link, dict[bytes, bytes]] = WeakKeyDictionary()
@@ -33,17 +31,13 @@ class MachineMemory(Memory):
         if link not in _meanings:
             machine, memories = behaviour_of(model)
             kit, states = explore_kit(link, machine)
-            _meanings[link] = {
-                states[twin]: memories[own] for own, twin in reversed(compare(machine, kit).pairs)
-            }
+            pairs = reversed(compare(machine, kit).pairs)
+            _meanings[link] = {states[in_kit]: memories[in_model] for in_model, in_kit in pairs}
         memory = _meanings[link].get(present_state(link))
         if memory is None:  # only another build gets there, by a don't-care
             return {"state": {"unknown": 1}}
-        sums, values = (each[0].tolist() for each in model.evaluate(np.array([*row, *memory], np.int64)))
-        found = {
-            unit.name: (total, value) for unit, total, value in zip(model.units, sums, values, strict=True)
-        }
+        sums, values = (each[0, next_units(model)].tolist() for each in model.evaluate([*row, *memory]))
         return {
-            name: {"now": now, "sum": found[stored.next][0], "next": found[stored.next][1]}
-            for (name, stored), now in zip(model.memory.items(), memory, strict=True)
+            name: {"now": now, "sum": total, "next": value}
+            for name, now, total, value in zip(model.memory, memory, sums, values, strict=True)
         }

@@ -4,15 +4,13 @@ import struct
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nnembed.core.errors import CheckError, InputError
 from nnembed.core.machine import Machine
-from nnembed.core.problem import Bits
 from nnembed.kits.link.protocol import Link
-from nnembed.programs.machine.behaviour import explore
+from nnembed.programs.logic.requests import MOST_REPLY_BITS
+from nnembed.programs.machine.behaviour import Transitions, explore
 
-_MOST_REPLY_BITS = 2048  # with one byte in a thousand damaged, most replies still arrive whole
 _MOST_ROWS = 128  # in one request, which the slowest network still answers in good time
 _TICKS, _HOLDS = 1, 2
 
@@ -27,15 +25,15 @@ def present_state(link: Link) -> bytes:
 
 def set_state(link: Link, state: bytes, *, ticks: bool = False, holds: bool = False) -> bytes:
     """With `ticks`, to the one after, for the inputs on the pins. `holds` stops its own clock for 2 s."""
-    flags = _TICKS * ticks | _HOLDS * holds
+    flags = (_TICKS if ticks else 0) | (_HOLDS if holds else 0)
     return bytes.fromhex(link.request("Z", bytes([flags]) + state, digits=2 * len(state)))
 
 
-def transitions(link: Link, state: bytes, rows: range, letter: str = "T") -> tuple[NDArray[np.uint8], Bits]:
+def transitions(link: Link, state: bytes, rows: range, letter: str = "T") -> Transitions:
     """Returns the next states and the outputs, from the kit's engine (T), pads (F) or network (E)."""
     width = len(link.identity.outputs)
     row_bits = width + 8 * len(state)
-    at_once, blocks = max(1, min(_MOST_ROWS, _MOST_REPLY_BITS // row_bits)), []
+    at_once, blocks = max(1, min(_MOST_ROWS, MOST_REPLY_BITS // row_bits)), []
     for first in rows[::at_once]:
         count = min(at_once, rows.stop - first)
         payload = struct.pack(">HH", first, count - 1) + state
@@ -50,13 +48,14 @@ def explore_kit(
     """All that the kit would do after a reset. `progress` is told how many states have been asked."""
     rows, asked = range(1 << len(like.inputs)), 0
 
-    def step(states: Sequence[bytes]) -> tuple[NDArray[np.uint8], Bits]:
+    def step(states: Sequence[bytes]) -> Transitions:
         nonlocal asked
         answers = []
         for state in states:
             answers.append(transitions(link, state, rows, letter))
             progress(asked := asked + 1)
-        return np.array([each[0] for each in answers]), np.array([each[1] for each in answers])
+        following, outputs = zip(*answers, strict=True)
+        return np.array(following), np.array(outputs)
 
     # The network's state is its memory, while a table numbers the states in its own way.
     start = bytes.fromhex(link.identity.fields["memory"]) if letter == "E" else start_state(link)

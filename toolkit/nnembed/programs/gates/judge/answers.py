@@ -1,12 +1,12 @@
 """Compares a student's function with the teacher's table."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nnembed.core.problem import TruthTable, all_rows, row_numbers
 from nnembed.core.spec import Spec
 from nnembed.formats.answers import match_signals
 from nnembed.formats.tables.built_in import built_in
+from nnembed.kits.pads import Levels
 from nnembed.kits.result import Check, CheckName, Findings, compare_rows
 from nnembed.programs.gates.learn import table_of
 
@@ -26,34 +26,28 @@ def compare_gates(answer: Spec, spec: Spec) -> Findings:
         for name, is_inverted, care in zip(wanted.outputs, inverted.all(axis=0), wanted.care.T, strict=True)
         if is_inverted and care.any()
     ]
-    return Findings(
-        check_of("logic", wanted, got), tuple(diagnoses[:1] or other_digits(wanted, got.filled(-1)))
-    )
+    check = check_of("logic", wanted, got)
+    return Findings(check, tuple(diagnoses[:1] or other_digits(wanted, got.filled(-1))))
 
 
-def check_of(name: CheckName, table: TruthTable, got: NDArray[np.int8], method: str = "") -> Check:
+def check_of(name: CheckName, table: TruthTable, got: Levels, method: str = "") -> Check:
     """Compares `got`, which has a line for each row, with the table. Rows of don't-cares are left out."""
     asked = np.flatnonzero(table.care.any(axis=1) | ~table.care.any())
     rows = all_rows(len(table.inputs))[asked]
     return compare_rows(name, rows, table.values[asked], got[asked], method, numbers=asked)
 
 
-def other_digits(table: TruthTable, got: NDArray[np.int8]) -> list[str]:
+def other_digits(table: TruthTable, got: Levels) -> list[str]:
     """Explains a seven-segment decoder that is right, except that it draws some digits in another style."""
     usual = built_in("seven-segment")
     assert usual
     if table.values.shape != usual.values.shape:
         return []
-    wrong = [(row, output) for row, output in np.argwhere((got != table.values) & table.care).tolist()]
-    unusual = {
-        (row, output) for row, output in np.argwhere((table.values != usual.values) & usual.care).tolist()
-    }
-    if not (wrong and {*wrong, *unusual} <= _TAILS.keys()) or any(
-        got[place] not in (0, 1) for place in wrong
-    ):
+    wrong = [(row, bar) for row, bar in np.argwhere((got != table.values) & table.care).tolist()]
+    unusual = [tuple(place) for place in np.argwhere((table.values != usual.values) & usual.care).tolist()]
+    is_driven = all(got[place] in (0, 1) for place in wrong)
+    if not (wrong and is_driven and {*wrong, *unusual} <= _TAILS.keys()):
         return []
-    differences = " and ".join(
-        f"{'lights' if got[place] else 'leaves out'} {_TAILS[place]}" for place in wrong
-    )
+    differences = " and ".join(f"{'lights' if got[at] else 'leaves out'} {_TAILS[at]}" for at in wrong)
     chip = ", as the 7447 does" if not any(got[place] for place in _TAILS) else ""
     return [f"the decoder draws its digits in another style than the task: it {differences}{chip}"]

@@ -18,7 +18,6 @@ _MOST_WATCHED_ROWS = 16
 _MOST_REVISITED_ROWS = 64
 _WALK_SECONDS = 300.0  # A walk in several orders that would take longer becomes a single pass.
 _SAMPLE_PAIRS = 4
-_BOTH = "Write it in every case, both on and off"
 
 
 def judge_gates(probe: Probe, table: TruthTable) -> Findings:
@@ -26,26 +25,26 @@ def judge_gates(probe: Probe, table: TruthTable) -> Findings:
     rows = np.flatnonzero(table.care.any(axis=1)).tolist() or [0]
     stay = np.zeros((1, len(table.values)), np.int64)
     machine = Machine(table.inputs, table.outputs, ("",), stay, table.values[None], table.care[None])
-    judge = ScriptRunner(probe, machine, probe.shortest_hold(3 * len(rows)))
-    fault = judge.find_fault(lambda pace: _plan(table, rows, pace, probe.idle_seconds))
+    runner = ScriptRunner(probe, machine, probe.shortest_hold(3 * len(rows)))
+    fault = runner.find_fault(lambda pace: _plan(table, rows, pace, probe.idle_seconds))
     got = table.values.astype(np.int8)
     if not fault:
-        return Findings(check_of("pins", table, got, judge.method))
+        return Findings(check_of("pins", table, got, runner.method))
 
-    pace = judge.counting_pace(_sample(table, rows))
-    (walk,) = judge.survey(_walk(rows, pace).scripts, pace)
+    pace = runner.counting_pace(_sample(table, rows))
+    (walk,) = runner.survey(_walk(rows, pace).scripts, pace)
     for trace in (fault, walk):
         # The first wrong visit stands for its row.
         for line in np.flatnonzero(trace.wrong.any(axis=1))[::-1]:
             row = trace.script.rows[line]
             got[row] = np.where(trace.wrong[line], trace.values[line], table.values[row])
-    check = check_of("pins", table, np.ma.masked_equal(got, FLOATING), judge.method)
+    check = check_of("pins", table, np.ma.masked_equal(got, FLOATING), runner.method)
     if (got == FLOATING).any():
         return Findings(check)
     observed = Observation(all_rows(len(table.inputs)), got, telling=table.care)
     diagnoses = (
         _lapse(table, fault)
-        or ([judge.failed.meaning] if judge.failed and judge.failed.meaning else [])
+        or ([runner.failed.meaning] if runner.failed and runner.failed.meaning else [])
         or ([] if probe.slips else _latch(table, walk, probe.has_moved))
         or other_digits(table, got)
         or diagnose(probe.pinout, table.values, observed, in_program=True)
@@ -64,16 +63,12 @@ def _plan(table: TruthTable, rows: list[int], pace: Pace, idle_seconds: float) -
         again.wait(rest)
         title += f", after {idle_seconds:g} s"
     again.visit(revisited)
+    held_title = f"{counted(len(watched), 'row')} held for {REPLY_SECONDS:g} s"
+    meaning = f"it is right at first, but wrong later. {LATE_ADVICE}"
     return [
         _walk(rows, pace),
-        Stage(
-            f"{counted(len(watched), 'row')} held for {REPLY_SECONDS:g} s",
-            [Script().visit(watched, is_watched=True)],
-            is_required=False,
-        ),
-        Stage(
-            title, [again], is_required=False, meaning=f"it is right at first, but wrong later. {LATE_ADVICE}"
-        ),
+        Stage(held_title, [Script().visit(watched, is_watched=True)], is_required=False),
+        Stage(title, [again], is_required=False, meaning=meaning),
     ]
 
 
@@ -106,22 +101,16 @@ def _lapse(table: TruthTable, fault: Trace) -> list[str]:
 
 def _latch(table: TruthTable, walk: Trace, has_moved: Bits) -> list[str]:
     """Names an output that depends on earlier inputs."""
-
-    def spelled(line: int) -> str:
-        return row_text(table.inputs, walk.script.rows[line])
-
-    for output in np.flatnonzero(
-        has_moved & walk.wrong.any(axis=0) & (walk.values == walk.values[0]).all(axis=0)
-    )[:1]:
-        return [
-            f"output {table.outputs[output]} latches: "
-            f"once it is {walk.values[0, output]}, it stays so. {_BOTH}"
-        ]
-    for visit, output in np.argwhere(walk.wavering)[:1]:
-        is_same_row = np.array(walk.script.rows) == walk.script.rows[visit]
-        visit = np.flatnonzero(is_same_row & walk.wrong[:, output])[0]
-        return [
-            f"output {table.outputs[output]} latches: at {spelled(visit)} it is sometimes right, but "
-            f"wrong after {spelled(max(visit - 1, 0))}. {_BOTH}"
-        ]
-    return []
+    is_stuck = has_moved & walk.wrong.any(axis=0) & (walk.values == walk.values[0]).all(axis=0)
+    if is_stuck.any():
+        output = is_stuck.argmax()
+        sign = f"once it is {walk.values[0, output]}, it stays so"
+    elif walk.wavering.any():
+        line, output = np.argwhere(walk.wavering)[0]
+        rows = walk.script.rows
+        line = np.flatnonzero((np.array(rows) == rows[line]) & walk.wrong[:, output])[0]
+        row, before = row_text(table.inputs, rows[line]), row_text(table.inputs, rows[max(line - 1, 0)])
+        sign = f"at {row} it is sometimes right, but wrong after {before}"
+    else:
+        return []
+    return [f"output {table.outputs[output]} latches: {sign}. Write it in every case, both on and off"]

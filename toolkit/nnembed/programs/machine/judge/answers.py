@@ -10,11 +10,12 @@ from dataclasses import replace
 import numpy as np
 
 from nnembed.core.machine import UNSPECIFIED, Machine
-from nnembed.core.problem import Bits
+from nnembed.core.problem import Bits, Integers
 from nnembed.kits.pads import Levels
 from nnembed.kits.result import Check, CheckName, Findings
 from nnembed.programs.machine.behaviour import compare
-from nnembed.programs.machine.judge.conformance import Conformance, Test, states_on
+from nnembed.programs.machine.judge.conformance import Conformance, Test
+from nnembed.programs.machine.paths import states_on
 
 Outputs = Mapping[Test, Levels]  # Each test has a line of outputs for each of its steps.
 
@@ -27,28 +28,30 @@ _MOST_REGISTERED, _MOST_REGISTERED_ROWS = 1024, 64
 
 def compare_machines(wanted: Machine, given: Machine) -> Findings:
     """Compares two machines with the same signals state by state, so that the verdict is exact."""
-    likeness, conformance = compare(wanted, given), Conformance(wanted)
-    diagnoses = likeness.findings("logic").diagnoses
-    wrong = (likeness.got != wanted.values).any(axis=2)
-    if diagnoses and (tests := conformance.transition_tests(_MOST_STEPS)):
+    comparison, conformance = compare(wanted, given), Conformance(wanted)
+    diagnosis = "".join(comparison.findings("logic").diagnoses)
+    wrong = (comparison.got != wanted.values).any(axis=2)
+    if diagnosis and (tests := conformance.transition_tests(_MOST_STEPS)):
         outputs = {test: _outputs_on(given, test) for test in tests}
         wrong = wrong_transitions(conformance, outputs)
         for sentence, variant in variants(wanted):
-            if agrees(variant, outputs) and not compare(variant, given).shortest:
-                diagnoses = (f"{sentence}. For example, {diagnoses[0]}",)
+            if agrees(variant, outputs) and not compare(variant, given).counterexample:
+                diagnosis = f"{sentence}. For example, {diagnosis}"
                 break
-    return Findings(transition_check("logic", wanted.specified, wrong, bool(diagnoses)), diagnoses)
+    return verdict("logic", "", wanted.specified, diagnosis, wrong)
 
 
-def transition_check(name: CheckName, tried: Bits, wrong: Bits, has_failed: bool, method: str = "") -> Check:
-    """A machine that has failed loses one transition at least, even if each is right when tried by itself.
+def verdict(
+    name: CheckName, method: str, tried: Bits, diagnosis: str, wrong: Bits | bool = False
+) -> Findings:
+    """Returns findings that count the `tried` transitions and the `wrong` ones. A `diagnosis` means failure.
 
+    A machine that has failed loses one transition at least, even if each is right when tried by itself.
     The wrong ones are not listed, since a student's states need not be the spec's.
     """
-    count = int(tried.sum())
-    return Check(
-        name, count, count, max(int((wrong & tried).sum()), int(has_failed)), method=method, noun="transition"
-    )
+    count, wrong_count = int(tried.sum()), max(int((wrong & tried).sum()), 1 if diagnosis else 0)
+    check = Check(name, count, count, wrong_count, method=method, noun="transition")
+    return Findings(check, (diagnosis,) if diagnosis else ())
 
 
 def wrong_transitions(conformance: Conformance, outputs: Outputs) -> Bits:
@@ -75,6 +78,14 @@ def wrong_outputs(machine: Machine, outputs: Outputs) -> Bits:
     return wrong
 
 
+def shows(machine: Machine, state: int | Integers, row: int, seen: Levels) -> Bits:
+    """Tells whether the outputs in `seen` are right for `state` and `row`. A don't-care is always right.
+
+    If there are several states, or several lines of outputs, there is an answer for each.
+    """
+    return np.asarray(((seen == machine.values[state, row]) | ~machine.care[state, row]).all(axis=-1))
+
+
 def agrees(machine: Machine, outputs: Outputs) -> bool:
     return not any(_wrong_steps(machine, test, seen).any() for test, seen in outputs.items())
 
@@ -89,11 +100,8 @@ def variants(machine: Machine) -> Iterator[tuple[str, Machine]]:
             "once, and the task asks for a Moore machine, whose outputs depend on the state alone",
             replace(machine, values=machine.values[successors, rows] & care, care=care),
         )
-    if (
-        not machine.moore_outputs.all()
-        and successors.size < _MOST_REGISTERED
-        and len(rows) <= _MOST_REGISTERED_ROWS
-    ):
+    is_small = successors.size < _MOST_REGISTERED and len(rows) <= _MOST_REGISTERED_ROWS
+    if is_small and not machine.moore_outputs.all():
         yield (
             "the outputs come one tick late. This is a Moore machine, whose outputs change only at a tick, "
             "and the task asks for a Mealy machine, whose outputs follow the inputs at once",
@@ -117,17 +125,14 @@ def _registered(machine: Machine) -> Machine:
     It has a first state, and one more for each transition.
     """
     row_count = machine.successors.shape[1]
-    states = np.append(0, machine.successors.ravel())  # Each new state stands for this state of the spec.
-    successors = np.where(
-        states[:, None] == UNSPECIFIED, UNSPECIFIED, 1 + states[:, None] * row_count + np.arange(row_count)
-    )
+    states = np.append(0, machine.successors)[:, None]  # Each new state stands for this state of the spec.
+    successors = np.where(states == UNSPECIFIED, UNSPECIFIED, 1 + states * row_count + np.arange(row_count))
     values, care = (
         np.pad(array.reshape(-1, 1, len(machine.outputs)), ((1, 0), (0, 0), (0, 0))).repeat(row_count, axis=1)
         for array in (machine.values, machine.care)
     )
-    return Machine(
-        machine.inputs, machine.outputs, tuple(map(str, range(len(states)))), successors, values, care
-    )
+    names = tuple(map(str, range(len(states))))
+    return Machine(machine.inputs, machine.outputs, names, successors, values, care)
 
 
 def _outputs_on(machine: Machine, test: Test) -> Levels:

@@ -14,16 +14,9 @@ from nnembed.kits.foreign.probe import REPLY_SECONDS, CutShortError, Probe
 from nnembed.kits.result import Findings
 from nnembed.programs.logic.runner import RESTLESS_AFTER, Pace, ScriptRunner, Trace
 from nnembed.programs.logic.script import ClockEdge, Expectation, Script
-from nnembed.programs.machine.behaviour import mismatch_text, ticks_text
-from nnembed.programs.machine.judge.answers import (
-    Outputs,
-    agrees,
-    transition_check,
-    variants,
-    wrong_outputs,
-    wrong_transitions,
-)
-from nnembed.programs.machine.judge.conformance import Conformance, shortest_ways, states_on
+from nnembed.programs.machine.counterexample import counterexample_text, ticks_text
+from nnembed.programs.machine.judge.answers import Outputs, agrees, shows, variants, verdict
+from nnembed.programs.machine.judge.conformance import Conformance
 from nnembed.programs.machine.judge.planner import (
     FLASH_ADVICE,
     FOLLOWS_LEVEL,
@@ -31,6 +24,7 @@ from nnembed.programs.machine.judge.planner import (
     StagePlanner,
     assurance,
 )
+from nnembed.programs.machine.paths import shortest_paths, states_on
 
 _BOTH_EDGES = "it takes two steps for each press, as it would if it acted on both edges of the clock"
 _SAMPLE_STEPS = 10
@@ -43,19 +37,17 @@ def judge_machine(probe: Probe, machine: Machine) -> Findings:
     planner = StagePlanner(machine, can_reset=bool(probe.virtual))
     homing = None if probe.virtual else _Homing(planner.minimal)
     edges = [ClockEdge.PRESS] if machine.clock == EDGE else list(ClockEdge)
-    judge = ScriptRunner(probe, machine, probe.shortest_hold(), edges, homing.go_home if homing else None)
-    if fault := judge.find_fault(lambda pace: planner.stages(pace, probe.idle_seconds)):
-        return _failure(probe, judge, planner, fault)
-    suite = planner.suite_at(judge.pace)
+    runner = ScriptRunner(probe, machine, probe.shortest_hold(), edges, homing.go_home if homing else None)
+    if fault := runner.find_fault(lambda pace: planner.stages(pace, probe.idle_seconds)):
+        return _failure(probe, runner, planner, fault)
+    suite = planner.suite_at(runner.pace)
     is_on_release = False
     with suppress(CutShortError):
-        if flash := judge.find_flash():
+        if flash := runner.find_flash():
             example = _counterexample(probe, machine, flash)
             diagnosis = f"an output is wrong for a moment. {FLASH_ADVICE}. For example, {example}"
-            return Findings(
-                transition_check("pins", suite.tried, ~suite.tried, True, judge.method), (diagnosis,)
-            )
-        is_on_release = judge.waits_for_release()
+            return verdict("pins", runner.method, suite.tried, diagnosis)
+        is_on_release = runner.waits_for_release()
     if not probe.notes:  # Nothing was cut short.
         probe.notes.append(assurance(machine, suite))
     if homing:
@@ -65,36 +57,29 @@ def judge_machine(probe: Probe, machine: Machine) -> Findings:
             "its outputs change when the clock's button is released, not when it is pressed. "
             "That passes, since the spec does not name the edge."
         )
-    return Findings(transition_check("pins", suite.tried, ~suite.tried, False, judge.method))
+    return verdict("pins", runner.method, suite.tried, "")
 
 
-def _failure(probe: Probe, judge: ScriptRunner, planner: StagePlanner, fault: Trace) -> Findings:
+def _failure(probe: Probe, runner: ScriptRunner, planner: StagePlanner, fault: Trace) -> Findings:
     """Runs the tests of every transition to their ends, to count those that are right."""
     machine = planner.machine
-    samples = (test[:_SAMPLE_STEPS] for test in planner.suite_at(judge.pace).tests)
-    sample = max(
-        samples, key=lambda test: np.diff(machine.values[states_on(machine, test), test], axis=0).sum()
-    )
-    pace = judge.counting_pace(Script().follow(sample))
+    samples = [test[:_SAMPLE_STEPS] for test in planner.suite_at(runner.pace).tests]
+    changes = [np.diff(machine.values[states_on(machine, test), test], axis=0).sum() for test in samples]
+    pace = runner.counting_pace(Script().follow(samples[np.argmax(changes)]))
     suite = planner.suite_at(pace)
-    traces = judge.survey([Script().follow(test) for test in suite.tests], pace)
-    outputs = {
-        test: trace.values[trace.script.looks] for test, trace in zip(suite.tests, traces, strict=True)
-    }
-    wrong = (
-        wrong_transitions(planner.conformance, outputs)
-        if suite.identifies
-        else wrong_outputs(machine, outputs)
-    )
+    traces = runner.survey([Script().follow(test) for test in suite.tests], pace)
+    outputs = {test: each.values[each.script.looks] for test, each in zip(suite.tests, traces, strict=True)}
     cause = ""
     with suppress(CutShortError):  # The verdict stands without its cause.
-        cause = _cause(judge, machine, fault, traces, outputs)
+        cause = _cause(runner, machine, fault, traces, outputs)
     example = _counterexample(probe, machine, fault)
-    check = transition_check("pins", suite.tried, wrong, True, judge.method)
-    return Findings(check, (f"{cause}. For example, {example}" if cause else example,))
+    diagnosis = f"{cause}. For example, {example}" if cause else example
+    return verdict("pins", runner.method, suite.tried, diagnosis, planner.score(suite, outputs))
 
 
-def _cause(judge: ScriptRunner, machine: Machine, fault: Trace, traces: list[Trace], outputs: Outputs) -> str:
+def _cause(
+    runner: ScriptRunner, machine: Machine, fault: Trace, traces: list[Trace], outputs: Outputs
+) -> str:
     """Names the usual mistake that explains the fault and the `traces` of every transition, if one does."""
     is_pressed = np.array(fault.script.clock[: len(fault.values)])
     is_restless = np.asarray((fault.changes > RESTLESS_AFTER).any(axis=1))
@@ -110,15 +95,12 @@ def _cause(judge: ScriptRunner, machine: Machine, fault: Trace, traces: list[Tra
         expectations = ((Expectation(machine, each.script, edge), each) for each in (fault, *traces))
         if not any(expected.wrong(trace.values).any() for expected, trace in expectations):
             return "it acts on the wrong edge: the spec asks for the one at which the clock becomes active"
-    if judge.failed and judge.failed.meaning:
-        return judge.failed.meaning
-    fits_level = (
-        not Expectation(_ticking_on(machine), fault.script, ClockEdge.PRESS).wrong(fault.values).any()
-    )
-    # A press that lasts for just one turn of its loop makes such a program right.
-    if fits_level and any(
-        judge.run(fault.script, Pace(hold, judge.pace.start)).edges for hold in _QUICK_HOLDS
-    ):
+    if runner.failed and runner.failed.meaning:
+        return runner.failed.meaning
+    on_level = Expectation(_ticking_on(machine), fault.script, ClockEdge.PRESS)
+    # A program that follows the level is right if the press lasts for just one turn of its loop.
+    quick_runs = (runner.run(fault.script, Pace(hold, runner.pace.start)) for hold in _QUICK_HOLDS)
+    if not on_level.wrong(fault.values).any() and any(trace.edges for trace in quick_runs):
         return FOLLOWS_LEVEL
     if not any(trace.replies for trace in traces):
         return "its outputs never change"
@@ -144,9 +126,8 @@ def _ticking_on(machine: Machine) -> Machine:
 def _ticking_twice(machine: Machine) -> Machine:
     """Returns the machine that takes two steps at each tick."""
     once = machine.successors
-    return replace(
-        machine, successors=np.where(once == UNSPECIFIED, once, once[once, np.arange(once.shape[1])])
-    )
+    twice = once[once, np.arange(once.shape[1])]
+    return replace(machine, successors=np.where(once == UNSPECIFIED, once, twice))
 
 
 def _counterexample(probe: Probe, machine: Machine, fault: Trace) -> str:
@@ -176,9 +157,7 @@ def _counterexample(probe: Probe, machine: Machine, fault: Trace) -> str:
     ]
     state, row = int(fault.states[last]), script.rows[last]
     got = np.where(fault.wrong[last], fault.values[last], machine.values[state, row])
-    now = "Now, with the clock still down," if script.clock[last] else "Now,"
-    way = f"{start}, {', then '.join(phrases)}. {now}" if phrases else f"straight {start},"
-    return f"{way} {mismatch_text(machine, state, row, got)}"
+    return counterexample_text(machine, start, ", then ".join(phrases), state, row, got, script.clock[last])
 
 
 class _Homing:
@@ -188,28 +167,27 @@ class _Homing:
         self._minimal, machine = minimal, minimal.machine
         count = len(machine.states)
         is_identifiable = minimal.is_feasible and minimal.fewest_states == count
-        self._ways_home = [shortest_ways(machine, state).get(0) for state in range(count) if is_identifiable]
-        if not self._ways_home or None in self._ways_home:
+        self._homeward = [shortest_paths(machine, state).get(0) for state in range(count) if is_identifiable]
+        if not self._homeward or None in self._homeward:
             raise InputError(
                 "a tester cannot reset the kit, and this machine cannot always be led back to its first "
-                "state. ScriptRunner the program's file with --sim --firmware, and no --tester."
+                "state. Judge the program's file with --sim --firmware, and no --tester."
             )
 
-    def go_home(self, judge: ScriptRunner, hold: float) -> None:
+    def go_home(self, runner: ScriptRunner, hold: float) -> None:
         """A program that fits no state is left where it is, and then fails the test that follows."""
         machine = self._minimal.machine
         states = everywhere = np.arange(len(machine.states))
-        for _ in everywhere.repeat(2):
+        for _ in range(2 * len(everywhere)):
             if len(states) < 2:
                 break
             test = self._minimal.separator(*states[:2])
             script = Script().follow(test)
-            seen = judge.hold(script, hold)[script.looks]
+            seen = runner.hold(script, hold)[script.looks]
             for at, row in enumerate(test):
-                is_wrong = machine.care[states, row] & (machine.values[states, row] != seen[at])
-                states = states[~is_wrong.any(axis=1)]
+                states = states[shows(machine, states, row, seen[at])]
                 if at < len(test) - 1:
                     states = np.unique(machine.successors[states, row])
                     states = everywhere if UNSPECIFIED in states else states
-        if len(states) == 1 and (way := self._ways_home[states[0]]):
-            judge.hold(Script().tick(way), hold)
+        if len(states) == 1 and (path := self._homeward[states[0]]):
+            runner.hold(Script().tick(path), hold)

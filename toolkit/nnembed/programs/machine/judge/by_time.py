@@ -10,16 +10,9 @@ from nnembed.core.problem import Bits, Integers, row_bits
 from nnembed.kits.foreign.probe import FLASH_SECONDS, START_SECONDS, CutShortError, Probe
 from nnembed.kits.result import Findings
 from nnembed.programs.logic.runner import LATE_ADVICE
-from nnembed.programs.machine.behaviour import mismatch_text, ticks_text
-from nnembed.programs.machine.judge.answers import (
-    agrees,
-    starts_elsewhere,
-    transition_check,
-    variants,
-    wrong_outputs,
-    wrong_transitions,
-)
-from nnembed.programs.machine.judge.conformance import Test, states_on, without_prefixes
+from nnembed.programs.machine.counterexample import counterexample_text, ticks_text
+from nnembed.programs.machine.judge.answers import agrees, starts_elsewhere, variants, verdict
+from nnembed.programs.machine.judge.conformance import Test, without_prefixes
 from nnembed.programs.machine.judge.first_state import wrong_first_state
 from nnembed.programs.machine.judge.phases import Glitch, flashes_in, phases_of, sequence_faults
 from nnembed.programs.machine.judge.planner import (
@@ -31,6 +24,7 @@ from nnembed.programs.machine.judge.planner import (
     titles,
 )
 from nnembed.programs.machine.judge.schedules import RATE_TOLERANCE, PinSamples, Schedules, fit, jitter_of
+from nnembed.programs.machine.paths import states_on
 
 _SAMPLES_A_TICK = 32
 _MOST_SUBSAMPLES = 16  # A slow machine is sampled up to so many times more often, to see a flash.
@@ -72,7 +66,7 @@ class _TimedJudge:
             raise InputError(
                 "a tester cannot reset the kit, so it judges a program that keeps its own time only if the "
                 f"machine has no inputs, runs in a cycle, and ticks at up to {_MOST_TESTER_HERTZ} Hz. "
-                "ScriptRunner the program's file with --sim --firmware, and no --tester."
+                "Judge the program's file with --sim --firmware, and no --tester."
             )
         self._planner = StagePlanner(machine, can_reset=bool(probe.virtual))
         self._flashes: list[Glitch] = []
@@ -103,11 +97,10 @@ class _TimedJudge:
                 f"above {_MOST_BLAMED_HERTZ} Hz a wrong program cannot be told from a right one that counts "
                 f"whole milliseconds. It seems that {diagnosis}"
             )
-        if diagnosis:
-            return Findings(transition_check("pins", suite.tried, wrong, True, method), (diagnosis,))
-        probe.notes.append(f"it keeps to {machine.clock}, within {RATE_TOLERANCE:.0%}.")
-        probe.notes.append(assurance(machine, suite) if probe.virtual else NO_RESET)
-        return Findings(transition_check("pins", suite.tried, wrong, False, method))
+        if not diagnosis:
+            probe.notes.append(f"it keeps to {machine.clock}, within {RATE_TOLERANCE:.0%}.")
+            probe.notes.append(assurance(machine, suite) if probe.virtual else NO_RESET)
+        return verdict("pins", method, suite.tried, diagnosis, wrong)
 
     def _start_limits(self) -> list[float]:
         """Returns the times by which the first state must have begun, in the order to try them.
@@ -158,12 +151,8 @@ class _TimedJudge:
                 doubts[best] += 2
                 if (misses := misses + 1) > _MOST_MISSES:
                     raise CutShortError("the moments at which the program ticks could not be found")
-            schedules, cost, doubts, matches = (
-                schedules.only(alive),
-                cost[alive],
-                doubts[alive],
-                matches[alive],
-            )
+            schedules = schedules.only(alive)
+            cost, doubts, matches = cost[alive], doubts[alive], matches[alive]
             taken = {each: by[alive] for each, by in taken.items()}
             # The latest beginning is tried first, since it gives the program the most time to start.
             is_early = schedules.begins < schedules.begins[doubts == doubts.min()].max() - _SAMPLES_A_TICK
@@ -179,17 +168,14 @@ class _TimedJudge:
         for run in self._planner.long_runs() if machine.inputs else ():
             if (seconds := seconds + len(run) * self._period) <= _FURTHER_SECONDS:
                 runs.append(run)
-        tests = [
-            test
-            for test in without_prefixes([*suite.tests, *suite.further, *runs])
-            if test != self._steady_test[: len(test)]
-        ]
-        return sorted(
-            tests,
-            key=lambda test: (
-                -np.diff(machine.values[states_on(machine, test), 0], axis=0).any(axis=1).sum() / len(test)
-            ),
-        )
+
+        def liveliness(test: Test) -> float:
+            outputs = machine.values[states_on(machine, test), 0]
+            return float(np.diff(outputs, axis=0).any(axis=1).sum() / len(test))
+
+        tests = without_prefixes([*suite.tests, *suite.further, *runs])
+        untried = (test for test in tests if test != self._steady_test[: len(test)])
+        return sorted(untried, key=liveliness, reverse=True)
 
     def _run(self, test: Test, schedule: Schedules) -> PinSamples:
         """Records a test, changing the inputs halfway between the moments at which the program reads them."""
@@ -259,22 +245,16 @@ class _TimedJudge:
         for test in suite.tests:
             looks = begin + (np.arange(len(test)) + (0.25 if reads_early else 0.85)) * period
             outputs[test] = self._run(test, schedule).values[np.maximum(looks, 0).astype(np.int64)]
-        wrong = (
-            wrong_transitions(self._planner.conformance, outputs)
-            if suite.identifies
-            else wrong_outputs(machine, outputs)
-        )
-        (at,), (state,) = found.fault_at, found.states
+        wrong = self._planner.score(suite, outputs)
+        at, state = int(found.fault_at[0]), int(found.states[0])
         row = int(recording.rows[at])
         got = np.where(machine.care[state, row], recording.values[at], machine.values[state, row])
         if state == UNSPECIFIED or (got == machine.values[state, row]).all():
             return wrong, f"it does not tick at {machine.clock}"
         ticks = [int(rows[0]) for rows in found.read if len(rows)]
-        way = f"let it {ticks_text(machine, ticks)}. Now, " if ticks else ""
-        example = f"after its start, {way}{mismatch_text(machine, state, row, got)}"
-        causes = (
-            sentence for sentence, variant in variants(machine) if wrong.any() and agrees(variant, outputs)
-        )
+        steps = f"let it {ticks_text(machine, ticks)}" if ticks else ""
+        example = counterexample_text(machine, "after its start", steps, state, row, got)
+        causes = (sentence for sentence, each in variants(machine) if wrong.any() and agrees(each, outputs))
         cause = next(causes, f"either a transition is wrong, or it does not tick at {machine.clock}")
         return wrong, f"{cause}. For example, {example}"
 
@@ -284,9 +264,8 @@ class _TimedJudge:
         A program that has changed its outputs too seldom to tell is recorded again for longer.
         """
         machine = self._machine
-        samples = int(
-            min(_STUDY_SECONDS / self._step, _MOST_STUDY_LAPS * len(machine.states) * _SAMPLES_A_TICK)
-        )
+        longest = _MOST_STUDY_LAPS * len(machine.states) * _SAMPLES_A_TICK
+        samples = int(min(_STUDY_SECONDS / self._step, longest))
         if len(recording.changes) < 2 * len(phases_of(machine)) and samples > len(recording.rows):
             recording = self._record(np.zeros(samples, np.int64))
         return sequence_faults(machine, recording, self._step, self._period)

@@ -7,11 +7,14 @@ Yevtushenko, "Testing from partial deterministic FSM specifications" (2005).
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits, Integers
+from nnembed.programs.machine.equivalence import separation
+from nnembed.programs.machine.paths import shortest_paths
 
 # A test lists rows of inputs from a reset. The outputs are checked for each, and a tick follows all but the
 # last.
@@ -38,7 +41,7 @@ class Conformance:
     @cached_property
     def access(self) -> dict[int, Test]:
         """Gives each state's access sequence: the fewest ticks that lead to it from a reset."""
-        return shortest_ways(self.machine, 0)
+        return shortest_paths(self.machine, 0)
 
     @cached_property
     def distinguishable(self) -> Bits:
@@ -73,12 +76,8 @@ class Conformance:
 
     def transition_tests(self, most_steps: int) -> list[Test] | None:
         """Returns the tests of every transition, or None if they take more than `most_steps`."""
-        tests = (
-            test
-            for state, rows in enumerate(self._rows)
-            for row in rows
-            for test in self.tests_of(state, row)
-        )
+        transitions = np.argwhere(self.machine.specified).tolist()
+        tests = (test for state, row in transitions for test in self.tests_of(state, row))
         return _within(tests, most_steps) if self.is_feasible else None
 
     @property
@@ -98,8 +97,8 @@ class Conformance:
         it has met one twice, and whatever fault lies further on can also be reached by a shorter path.
         """
         cliques = self._cliques.astype(np.int64)
-        for start, way in self.access.items():
-            for path, state, visits in (paths := [(way, start, cliques.sum(axis=1))]):
+        for start, access in self.access.items():
+            for path, state, visits in (paths := [(access, start, cliques.sum(axis=1))]):
                 yield from (path + identifier for identifier in self.identifiers[state])
                 if visits.max() > state_count:
                     continue
@@ -112,10 +111,8 @@ class Conformance:
     def _cliques(self) -> Bits:
         """Returns sets of pairwise distinguishable states as a matrix. Each state is in at least one."""
         apart = self.distinguishable
-        order, cliques = (
-            np.argsort(-apart.sum(axis=1), kind="stable").tolist(),
-            np.eye(len(apart), dtype=np.bool_),
-        )
+        order = np.argsort(-apart.sum(axis=1), kind="stable").tolist()
+        cliques = np.eye(len(apart), dtype=np.bool_)
         may_join = apart.copy()
         for state in order:
             cliques[joins := may_join[:, state].copy(), state] = True
@@ -124,48 +121,14 @@ class Conformance:
 
     @cached_property
     def _separation(self) -> tuple[Integers, Bits]:
-        """Returns the first row of each pair's separator or -1, and whether that row is also the last."""
-        machine = self.machine
-        on, off = machine.values, machine.care & ~machine.values
-        clash = np.einsum("sro,tro->str", on, off)
-        clash = clash | clash.transpose(1, 0, 2)
-        at_once = clash.any(axis=2)
-        first_rows = np.where(at_once, clash.argmax(axis=2), -1)
-        while True:
-            known = np.pad(first_rows >= 0, (0, 1))  # The last line and column stand for UNSPECIFIED.
-            ones, others = np.nonzero(first_rows < 0)
-            leads_apart = known[machine.successors[ones], machine.successors[others]]
-            if not (found := leads_apart.any(axis=1)).any():
-                return first_rows, at_once
-            first_rows[ones[found], others[found]] = leads_apart[found].argmax(axis=1)
-
-
-def shortest_ways(machine: Machine, start: int) -> dict[int, Test]:
-    """Returns the fewest ticks that lead from `start` to each state that can be reached."""
-    ways: dict[int, Test] = {start: ()}
-    for state in (reached := [start]):
-        for row, following in enumerate(machine.successors[state].tolist()):
-            if following != UNSPECIFIED and following not in ways:
-                ways[following] = (*ways[state], row)
-                reached.append(following)
-    return ways
+        return separation(self.machine)
 
 
 def without_prefixes(tests: Iterable[Test]) -> list[Test]:
     """Leaves out each test that another begins with. The shortest come first."""
     ordered = sorted(set(tests))
-    kept = (
-        test for test, after in zip(ordered, [*ordered[1:], ()], strict=False) if after[: len(test)] != test
-    )
+    kept = (test for test, after in pairwise([*ordered, ()]) if after[: len(test)] != test)
     return sorted(kept, key=len)
-
-
-def states_on(machine: Machine, test: Test) -> list[int]:
-    """Returns the state at each step of a test. After a tick that the spec leaves open, it is UNSPECIFIED."""
-    states = [0]
-    for row in test[:-1]:
-        states.append(UNSPECIFIED if states[-1] == UNSPECIFIED else int(machine.successors[states[-1], row]))
-    return states
 
 
 def _within(tests: Iterable[Test], most_steps: int) -> list[Test] | None:

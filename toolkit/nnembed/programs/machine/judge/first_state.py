@@ -11,9 +11,9 @@ import numpy as np
 from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits
 from nnembed.kits.pads import FLOATING, Levels
-from nnembed.programs.machine.judge.answers import MOST_OTHER_STARTS
-from nnembed.programs.machine.judge.conformance import states_on
+from nnembed.programs.machine.judge.answers import MOST_OTHER_STARTS, shows
 from nnembed.programs.machine.judge.schedules import PinSamples, Schedules, fit
+from nnembed.programs.machine.paths import states_on
 
 
 def wrong_first_state(machine: Machine, steady: PinSamples, period: float, jitter: float) -> int | None:
@@ -28,9 +28,8 @@ def wrong_first_state(machine: Machine, steady: PinSamples, period: float, jitte
     first = mixed[0]
     next_change = int(next(iter(steady.changes[steady.changes > first]), first))
 
-    def shows(state: int, sample: int) -> bool:
-        is_wrong = machine.care[state, row] & (machine.values[state, row] != steady.values[sample])
-        return not is_wrong.any()
+    def is_shown(state: int, sample: int) -> bool:
+        return bool(shows(machine, state, row, steady.values[sample]))
 
     def runs_from(state: int, earliest: float) -> bool:
         """Tells whether the state begins between `earliest` and the next change, and the rest follows."""
@@ -44,13 +43,13 @@ def wrong_first_state(machine: Machine, steady: PinSamples, period: float, jitte
     for state in dict.fromkeys(states_on(machine, (row,) * len(machine.states))):
         if state == UNSPECIFIED:
             return None
-        is_in_turn = before is None or (first > steady.ready and shows(before, first - 1))
-        if is_in_turn and shows(state, first) and runs_from(state, first - period - margin):
+        is_in_turn = before is None or (first > steady.ready and is_shown(before, first - 1))
+        if is_in_turn and is_shown(state, first) and runs_from(state, first - period - margin):
             return None
         if _is_mixed(machine.values[state, row][machine.care[state, row]]):
             break
         before = state
-    others = (state for state in range(1, len(machine.states)) if shows(state, first))
+    others = (state for state in range(1, len(machine.states)) if is_shown(state, first))
     starts = (state for state in islice(others, MOST_OTHER_STARTS) if runs_from(state, first - period / 2))
     return next(starts, None)
 

@@ -13,8 +13,9 @@ from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits
 from nnembed.kits.foreign.probe import FLASH_SECONDS
 from nnembed.kits.pads import FLOATING, Levels
-from nnembed.programs.machine.judge.conformance import states_on
+from nnembed.programs.machine.judge.answers import shows
 from nnembed.programs.machine.judge.schedules import RATE_TOLERANCE, PinSamples
+from nnembed.programs.machine.paths import states_on
 
 _SHOWN_FAULTS = 2
 
@@ -65,9 +66,9 @@ def sequence_faults(machine: Machine, recording: PinSamples, step: float, period
     wrong = np.zeros_like(machine.specified)
     for phase, following in pairwise(phases_of(machine)):
         name, wanted = machine.states[phase[0]], len(phase) * period
-        visits = np.flatnonzero(_shows(machine, phase[0], shown[:-1]))
+        visits = np.flatnonzero(shows(machine, phase[0], 0, shown[:-1]))
         # Two phases may look alike, so a visit is known by the phase after it too.
-        in_order = visits[_shows(machine, following[0], shown[visits + 1])]
+        in_order = visits[shows(machine, following[0], 0, shown[visits + 1])]
         wrong[phase] = not len(in_order)
         if not len(visits):
             asked = _spelled(machine, machine.values[phase[0], 0])
@@ -88,16 +89,12 @@ def sequence_faults(machine: Machine, recording: PinSamples, step: float, period
     if time_faults:
         faults = "; ".join(time_faults[:_SHOWN_FAULTS])
         return wrong, f"the sequence is right, which earns half, but the timing is not: {faults}"
-    is_known = np.any([_shows(machine, phase[0], shown) for phase in phases_of(machine)], axis=0)
+    is_known = np.any([shows(machine, phase[0], 0, shown) for phase in phases_of(machine)], axis=0)
     if not is_known.all():
         at = np.flatnonzero(~is_known)[-1]
         seen = _spelled(machine, shown[at])
         return wrong, f"{starts[at] * step:.3g} s after reset it shows {seen}, which no state does"
     return wrong, f"it does not keep to the sequence at {machine.clock} on every lap"
-
-
-def _shows(machine: Machine, state: int, values: Levels) -> Bits:
-    return np.asarray(((values == machine.values[state, 0]) | ~machine.care[state, 0]).all(axis=1))
 
 
 def _spelled(machine: Machine, values: Levels | Bits) -> str:

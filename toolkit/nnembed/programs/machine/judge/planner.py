@@ -13,9 +13,11 @@ from nnembed.core.wording import counted
 from nnembed.kits.foreign.probe import REPLY_SECONDS
 from nnembed.programs.logic.runner import LATE_ADVICE, Pace, Stage
 from nnembed.programs.logic.script import Script, several_orders
-from nnembed.programs.machine.judge.conformance import Conformance, Test, states_on, without_prefixes
-from nnembed.programs.machine.learn.merging import without_twins
-from nnembed.programs.machine.tour import arrows, run, tour
+from nnembed.programs.machine.equivalence import minimize
+from nnembed.programs.machine.judge.answers import Outputs, wrong_outputs, wrong_transitions
+from nnembed.programs.machine.judge.conformance import Conformance, Test, without_prefixes
+from nnembed.programs.machine.paths import states_on
+from nnembed.programs.machine.tour import arrows, tour
 
 FOLLOWS_LEVEL = (
     "it follows the clock's level, not its edge. Take one step only when the clock has just changed"
@@ -62,23 +64,21 @@ class StagePlanner:
 
     @cached_property
     def minimal(self) -> Conformance:
-        return Conformance(without_twins(self.machine))
+        return Conformance(minimize(self.machine))
 
     def suite(self, step_seconds: float, start_seconds: float) -> Suite:
         """Returns the strongest suite for a program that needs so long for each step and each start."""
 
         def fits(tests: Sequence[Test], budget: Allowance) -> bool:
             steps = sum(map(len, tests))
-            return (
-                steps <= budget.steps and steps * step_seconds + len(tests) * start_seconds <= budget.seconds
-            )
+            seconds = steps * step_seconds + len(tests) * start_seconds
+            return steps <= budget.steps and seconds <= budget.seconds
 
         machine, further, proved = self.machine, list[Test](), 0
         tests = self.conformance.transition_tests(_FOR_TRANSITIONS.steps)
         if tests is None or not fits(tests, _FOR_TRANSITIONS):
-            tests = self._tour(
-                max(4, min(_FOR_TRANSITIONS.steps, int(_FOR_TRANSITIONS.seconds / step_seconds)))
-            )
+            most_steps = min(_FOR_TRANSITIONS.steps, int(_FOR_TRANSITIONS.seconds / step_seconds))
+            tests = self._tour(max(4, most_steps))
             tried = np.zeros_like(machine.specified)
             for test in tests:
                 *left, state = states_on(machine, test)
@@ -91,9 +91,8 @@ class StagePlanner:
             complete = self.minimal.complete_tests(state_count, budget.steps + sum(map(len, tests)))
             if complete is None or not self._can_reset:
                 break
-            more = sorted(
-                {*without_prefixes([*tests, *complete])} - {*tests}, key=lambda test: (len(test), test)
-            )
+            new = {*without_prefixes([*tests, *complete])} - {*tests}
+            more = sorted(new, key=lambda test: (len(test), test))
             if not fits(more, budget):
                 break
             further, proved = more, state_count
@@ -102,28 +101,24 @@ class StagePlanner:
     def suite_at(self, pace: Pace) -> Suite:
         return self.suite(3 * pace.hold, pace.start)
 
+    def score(self, suite: Suite, outputs: Outputs) -> Bits:
+        """Returns, by state and row, the transitions that are wrong in a program's outputs on the suite."""
+        if suite.identifies:
+            return wrong_transitions(self.conformance, outputs)
+        return wrong_outputs(self.machine, outputs)
+
     def stages(self, pace: Pace, idle_seconds: float) -> list[Stage]:
         """Returns the stages for a machine whose clock is on a pin."""
         suite = self.suite_at(pace)
         first, further = titles(self.machine, suite)
-        stages = [Stage(first, _scripts(suite.tests))]
-        if self.conformance.is_feasible:
-            stages.append(
-                Stage(
-                    "inputs changed between ticks",
-                    list(self._visits()),
-                    meaning="it must change its state only at a tick",
-                )
-            )
-        stages += [
+        visits = list(self._visits()) if self.conformance.is_feasible else []
+        long_holds, seconds = self._held(_MOST_HELD_LONG, is_long=True), f"{REPLY_SECONDS:g} s"
+        stages = [
+            Stage(first, _scripts(suite.tests)),
+            Stage("inputs changed between ticks", visits, meaning="it must change its state only at a tick"),
             Stage("inputs changed under a held clock", self._held(_MOST_HELD), meaning=FOLLOWS_LEVEL),
-            Stage(
-                f"the clock held for {REPLY_SECONDS:g} s",
-                self._held(_MOST_HELD_LONG, is_long=True),
-                is_required=False,
-                meaning=FOLLOWS_LEVEL,
-            ),
-            Stage(f"states held for {REPLY_SECONDS:g} s", [self._pauses()], is_required=False),
+            Stage(f"the clock held for {seconds}", long_holds, is_required=False, meaning=FOLLOWS_LEVEL),
+            Stage(f"states held for {seconds}", [self._pauses()], is_required=False),
             Stage(further, _scripts(suite.further), is_required=False),
             Stage("long runs of steady and of random inputs", _scripts(self.long_runs()), is_required=False),
         ]
@@ -136,10 +131,11 @@ class StagePlanner:
         machine, rng = self.machine, np.random.default_rng(0)
         ticks = min(len(machine.states), _RUN_TICKS) + _RUN_TICKS
         rows = np.flatnonzero(arrows(machine).any(axis=0))[:_MOST_RUNS].tolist()
-        steady = [tuple(run(machine, row, ticks).rows) for row in rows]
-        return without_prefixes([*steady, *(self.walk(rng) for _ in range(_WALKS))])
+        # A steady run ends early where the spec leaves the next state open.
+        steady = [(row,) * (ticks - states_on(machine, (row,) * ticks).count(UNSPECIFIED)) for row in rows]
+        return without_prefixes([*steady, *(self._random_walk(rng) for _ in range(_WALKS))])
 
-    def walk(self, rng: np.random.Generator, ticks: int = _WALK_TICKS) -> Test:
+    def _random_walk(self, rng: np.random.Generator, ticks: int = _WALK_TICKS) -> Test:
         """Returns random inputs that take only the transitions for which the spec gives a next state."""
         state, rows = 0, list[int]()
         while len(rows) < ticks and len(onward := self._onward(state)):
@@ -150,7 +146,7 @@ class StagePlanner:
     def _endurance(self, pace: Pace, idle_seconds: float) -> Stage:
         """Waits for long in the first state whose outputs show a change, and then goes on for many ticks."""
         ticks = min(_LATE_WALK_TICKS, int(_LATE_WALK_SECONDS / (3 * pace.hold)))
-        test, values = self.walk(np.random.default_rng(1), ticks), self.machine.values
+        test, values = self._random_walk(np.random.default_rng(1), ticks), self.machine.values
         at = int((values[states_on(self.machine, test)] != values[0]).any(axis=(1, 2)).argmax())
         return Stage(
             f"a wait of {idle_seconds:g} s and a run of {counted(len(test) - 1, 'tick')}",
@@ -175,54 +171,48 @@ class StagePlanner:
 
     def _visits(self) -> Iterator[Script]:
         """Yields scripts that change the inputs with no tick, and then check that the state is the same."""
-        for state, way in islice(self.conformance.access.items(), _MOST_VISITED_STATES):
+        for state, access in islice(self.conformance.access.items(), _MOST_VISITED_STATES):
             rows = np.flatnonzero(self.machine.specified[state])
             if len(rows) > 1:
                 spread = np.unique(rows[np.linspace(0, len(rows) - 1, _MOST_VISITED_ROWS).astype(int)])
                 for ending in self.conformance.identifiers[state][:2] or [(int(rows[0]),)]:
-                    yield Script().tick(way).visit(several_orders(spread.tolist())).follow(ending)
+                    yield Script().tick(access).visit(several_orders(spread.tolist())).follow(ending)
 
     def _held(self, most: int, is_long: bool = False) -> list[Script]:
         """Returns scripts that hold the clock down, to show a second step or a late read of the inputs."""
         successors = self.machine.successors
         steady, changing = list[Script](), list[Script]()
-        for state, way in islice(self.conformance.access.items(), 4 * _MOST_HELD):
+        for state, access in islice(self.conformance.access.items(), 4 * _MOST_HELD):
             rows = self._onward(state)
-            rows = (
-                rows
-                if len(rows) <= 2 * _MOST_VISITED_ROWS
-                else [*rows[:_MOST_VISITED_ROWS], *rows[-_MOST_VISITED_ROWS:]]
-            )
-            pairs = [*((row, row) for row in rows if is_long), *permutations(rows, 2)]
-            for row, later_row in pairs:
+            del rows[_MOST_VISITED_ROWS:-_MOST_VISITED_ROWS]  # Only the first few and the last few are used.
+            unchanged = [(row, row) for row in rows] if is_long else []
+            for row, later_row in (*unchanged, *permutations(rows, 2)):
                 reached, scripts = int(successors[state, row]), steady if row == later_row else changing
+                if len(scripts) >= 4 * most:
+                    continue
                 mistaken = (int(successors[each, later_row]) for each in (state, reached))
-                endings = dict.fromkeys(
-                    filter(None, (self._telling_apart(reached, each) for each in mistaken))
-                )
-                for ending in endings if len(scripts) < 4 * most else ():
-                    script = Script().tick(way).add(row).add(row, is_pressed=True)
+                endings = (self._telling_apart(reached, each) for each in mistaken)
+                for ending in dict.fromkeys(filter(None, endings)):
+                    script = Script().tick(access).add(row).add(row, is_pressed=True)
                     scripts.append(script.add(later_row, True, is_long).add(later_row).follow(ending))
         return [*_spread(steady, most), *_spread(changing, most)]
 
     def _telling_apart(self, one: int, other: int) -> Test | None:
         if other in (one, UNSPECIFIED):
             return None
-        if not self.conformance.is_feasible:  # A large counter or register shows its state at once.
+        conformance = self.conformance
+        if not conformance.is_feasible:  # A large counter or register shows its state at once.
             return (0,)
-        return (
-            self.conformance.separator(one, other) if self.conformance.distinguishable[one, other] else None
-        )
+        return conformance.separator(one, other) if conformance.distinguishable[one, other] else None
 
     def _pauses(self) -> Script:
         """Returns a tour that waits in a few states and then goes on, to see that nothing has timed out."""
-        (test, *_), script, paused = self._tour(2 * _WALK_TICKS), Script(), set[int]()
+        (test, *_), script, values = self._tour(2 * _WALK_TICKS), Script(), self.machine.values
         states = states_on(self.machine, test)
+        is_plain = (values == values[0]).all(axis=(1, 2))
         # States whose outputs are unlike those of the first are the most telling.
-        is_plain = [not (self.machine.values[state] != self.machine.values[0]).any() for state in states]
-        for at in sorted(range(len(test)), key=lambda at: at > 0 and is_plain[at]):
-            if len(paused) < _MOST_WATCHED_STATES and states[at] not in (states[each] for each in paused):
-                paused.add(at)
+        telling = sorted(dict.fromkeys(states), key=lambda state: state != 0 and is_plain[state])
+        paused = [states.index(state) for state in telling[:_MOST_WATCHED_STATES]]
         for at, row in enumerate(test):
             script.add(row, is_watched=at in paused)
             if at < len(test) - 1:

@@ -4,7 +4,7 @@ A tick that changes no output cannot be seen. So every schedule that the spec al
 those are ruled out that disagree with the samples. All times here are counted in samples.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -75,26 +75,22 @@ class Schedules:
         return len(self.begins)
 
     def only(self, chosen: Integers | Bits | list[int]) -> "Schedules":
-        return Schedules(
-            self.nominal_period,
-            self.jitter,
-            self.begins[chosen],
-            self.periods[chosen],
-            self.reads_early[chosen],
-        )
+        arrays = self.begins[chosen], self.periods[chosen], self.reads_early[chosen]
+        return Schedules(self.nominal_period, self.jitter, *arrays)
 
 
-@dataclass
 class ScheduleFit:
-    """Records how well each schedule fits one recording."""
+    """Records how well each of `count` schedules fits one recording. Each array has an item for each."""
 
-    fault_at: Integers  # This is the first sample that rules the schedule out, or -1.
-    states: Integers  # The spec is in this state at that sample or at the end, if that can be known.
-    took_test: Bits  # The schedule's ticks have read exactly the rows of the test.
-    visible_ticks: Integers
-    error: Times  # This sums the distances between its ticks and the changes that were seen.
-    # For each tick, `read` has the rows that the remaining schedules have read.
-    read: list[Integers] = field(default_factory=list)
+    def __init__(self, count: int) -> None:
+        self.fault_at = np.full(count, -1)  # The schedule is ruled out at this sample, unless it is -1.
+        # The spec is in this state at that sample or at the end, if that can be known.
+        self.states = np.zeros(count, np.int64)
+        self.took_test = np.zeros(count, np.bool_)  # The ticks have read exactly the rows of the test.
+        self.visible_ticks = np.zeros(count, np.int64)  # So many ticks came with a change of the outputs.
+        self.error = np.zeros(count)  # The distances between the ticks and those changes are summed here.
+        # For each tick, `read` has the rows that the remaining schedules have read.
+        self.read: list[Integers] = []
 
     @property
     def survivors(self) -> Bits:
@@ -104,13 +100,7 @@ class ScheduleFit:
 def fit(machine: Machine, schedules: Schedules, recording: PinSamples, test: Test = ()) -> ScheduleFit:
     """Follows every schedule from tick to tick. A tick that changes an output corrects its timing."""
     count, nominal, end = len(schedules), schedules.nominal_period, len(recording.rows) - 1
-    found = ScheduleFit(
-        np.full(count, -1),
-        np.zeros(count, np.int64),
-        np.zeros(count, np.bool_),
-        np.zeros(count, np.int64),
-        np.zeros(count),
-    )
+    found = ScheduleFit(count)
     changes, ready = np.append(recording.changes, [np.inf]), recording.ready
     last_tick, hidden, is_on_course = schedules.begins.copy(), np.zeros(count), np.ones(count, np.bool_)
     tick_counts, going = np.zeros(count, np.int64), np.arange(count)
@@ -131,9 +121,8 @@ def fit(machine: Machine, schedules: Schedules, recording: PinSamples, test: Tes
             seen = recording.values[np.clip(at, 0, end).astype(np.int64)]
             wrong = ((states != UNSPECIFIED) & (ready < at) & (at <= end))[:, None]
             # An output that depends on the inputs has a quarter of a period to follow them.
-            for times in (
-                (at, at - nominal / 4, np.where(reads_early, before, at)) if machine.inputs else (at,)
-            ):
+            lagging = (at - nominal / 4, np.where(reads_early, before, at)) if machine.inputs else ()
+            for times in (at, *lagging):
                 place = states, rows_at(times)
                 wrong = wrong & machine.care[place] & (seen != machine.values[place])
             found.fault_at[going[wrong.any(axis=1)]] = at[wrong.any(axis=1)]

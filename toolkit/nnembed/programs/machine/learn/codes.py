@@ -28,9 +28,8 @@ class Coding:
         on, off = self.machine.on_and_off
         misfits = on[..., None] & ~self.codes[:, None] | off[..., None] & self.codes[:, None]
         fits = ~np.asarray(misfits.any(axis=0))
-        return {
-            name: int(row.argmax()) for name, row in zip(self.machine.outputs, fits, strict=True) if row.any()
-        }
+        by_output = zip(self.machine.outputs, fits, strict=True)
+        return {name: int(bits.argmax()) for name, bits in by_output if bits.any()}
 
     @cached_property
     def names(self) -> list[str]:
@@ -55,15 +54,15 @@ class Coding:
         leads_on = (machine.successors != UNSPECIFIED)[..., None].repeat(width, 2)
         rows = np.arange(machine.successors.shape[1]) << width | row_numbers(self.codes)[:, None]
         values, care = np.zeros((2, machine.successors.shape[1] << width, width + len(others)), np.bool_)
-        values[rows] = np.concatenate(
-            [self.codes[machine.successors] & leads_on, machine.values[..., others]], 2
-        )
+        next_codes = self.codes[machine.successors] & leads_on
+        values[rows] = np.concatenate([next_codes, machine.values[..., others]], 2)
         care[rows] = np.concatenate([leads_on, machine.care[..., others]], 2)
         outputs = (*map(next_name, self.names), *(machine.outputs[at] for at in others))
         return TruthTable((*machine.inputs, *self.names), outputs, values, care)
 
     def model(self, logic: Model) -> MachineModel:
         """Closes the loop round a network for `table`."""
+        machine = self.machine
         renamed = {logic.outputs[name]: name for name in map(next_name, reversed(self.names))}
 
         def known_as(name: str) -> str:
@@ -73,29 +72,23 @@ class Coding:
             Unit(known_as(unit.name), {known_as(name): w for name, w in unit.weights.items()}, unit.bias)
             for unit in logic.units
         )
-        outputs = {
-            name: self.names[self.shown_bits[name]]
-            if name in self.shown_bits
-            else known_as(logic.outputs[name])
-            for name in self.machine.outputs
-        }
+        shown = {name: self.names[bit] for name, bit in self.shown_bits.items()}
+        outputs = {name: shown.get(name) or known_as(logic.outputs[name]) for name in machine.outputs}
         memory = {
             name: Stored(known_as(logic.outputs[next_name(name)]), int(start))
             for name, start in zip(self.names, self.codes[0], strict=True)
         }
-        if not self.machine.keeps_codes:
+        if not machine.keeps_codes:
             in_order = [*(name for name in outputs.values() if name in memory), *memory]
             memory = {name: memory[name] for name in in_order}
-        return MachineModel(
-            self.machine.inputs, tuple(units), outputs, memory=memory, clock=self.machine.clock
-        )
+        return MachineModel(machine.inputs, tuple(units), outputs, memory=memory, clock=machine.clock)
 
-    def varied(self, chance: random.Random) -> "Coding":
+    def varied(self, rng: random.Random) -> "Coding":
         """With one state moved to another code, and whichever state had that moved to its old one."""
         free = [at for at in range(self.codes.shape[1]) if at not in self.shown_bits.values()]
-        codes, state = self.codes.copy(), _below(len(self.codes), chance)
-        for _ in range(1 + _below(2, chance) if free else 0):
-            codes[state, free[_below(len(free), chance)]] ^= True
+        codes, state = self.codes.copy(), _below(len(self.codes), rng)
+        for _ in range(1 + _below(2, rng) if free else 0):
+            codes[state, free[_below(len(free), rng)]] ^= True
         moved = codes[state].copy()
         codes[(self.codes == moved).all(axis=1)], codes[state] = self.codes[state], moved
         return replace(self, codes=codes)
@@ -110,41 +103,38 @@ def first_codings(machine: Machine) -> list[Coding]:
     """The spec's own bits, the Moore outputs, and plain counting."""
     on, _ = machine.on_and_off
     choices = [list(machine.codes.values()), list(on.T[machine.moore_outputs]), []]
-    found = (
-        _completed(machine, _useful(columns, len(machine.states), MAX_INPUTS), None) for columns in choices
-    )
-    return [coding for coding in found if coding]
+    useful = (_useful(columns, len(machine.states), MAX_INPUTS) for columns in choices)
+    return [coding for columns in useful if (coding := _completed(machine, columns, None))]
 
 
-def random_coding(machine: Machine, chance: random.Random) -> Coding | None:
+def random_coding(machine: Machine, rng: random.Random) -> Coding | None:
     """Some of its bits mean something: an output now or soon, or an input or an output just past."""
     least = bits_for(len(machine.states))
-    width = least + (0, 0, 0, 1, 1, 2, MAX_INPUTS)[_below(7, chance)]
-    share = chance.random() * 1.5
-    telling = [column for column in _telling_bits(machine, chance) if chance.random() < share]
-    return _completed(machine, _useful(telling, len(machine.states), width), chance)
+    width = least + (0, 0, 0, 1, 1, 2, MAX_INPUTS)[_below(7, rng)]
+    share = rng.random() * 1.5
+    telling = [column for column in _telling_bits(machine, rng) if rng.random() < share]
+    return _completed(machine, _useful(telling, len(machine.states), width), rng)
 
 
-def _telling_bits(machine: Machine, chance: random.Random) -> list[Bits]:
+def _telling_bits(machine: Machine, rng: random.Random) -> list[Bits]:
     """Moore outputs come first, since each saves a unit."""
     on, off = machine.on_and_off
-    is_free = ~(on | off) & (np.array([chance.random() for _ in range(on.size)]).reshape(on.shape) < 0.5)
+    is_free = ~(on | off) & (np.array([rng.random() for _ in range(on.size)]).reshape(on.shape) < 0.5)
     moore = list((on | is_free).T[machine.moore_outputs])
     others: list[Bits] = []
     row_count = machine.successors.shape[1]
-    for row in sorted({_below(row_count, chance) for _ in range(_MOST_TELLING_ROWS)}):
+    for row in sorted({_below(row_count, rng) for _ in range(_MOST_TELLING_ROWS)}):
         states = np.arange(len(machine.states))
         for _ in range(_TICKS_AHEAD):
             others += list(machine.values[states, row].T)
             states = np.where(machine.successors[states, row] < 0, states, machine.successors[states, row])
-    inputs = np.broadcast_to(
-        row_bits(range(row_count), len(machine.inputs)), (*machine.successors.shape, len(machine.inputs))
-    )
+    rows = row_bits(range(row_count), len(machine.inputs))
+    inputs = np.broadcast_to(rows, (len(machine.states), *rows.shape))
     for past in np.moveaxis(np.concatenate([inputs, machine.values], 2), 2, 0):
         after_on, after_off = (np.isin(range(len(on)), machine.successors[where]) for where in (past, ~past))
         if not (after_on & after_off).any():
             others.append(after_on)
-    return [*sorted(moore, key=lambda _: chance.random()), *sorted(others, key=lambda _: chance.random())]
+    return [*sorted(moore, key=lambda _: rng.random()), *sorted(others, key=lambda _: rng.random())]
 
 
 def _useful(columns: list[Bits], state_count: int, width: int) -> list[Bits]:
@@ -162,25 +152,24 @@ def _useful(columns: list[Bits], state_count: int, width: int) -> list[Bits]:
     return kept
 
 
-def _completed(machine: Machine, columns: list[Bits], chance: random.Random | None) -> Coding | None:
+def _completed(machine: Machine, columns: list[Bits], rng: random.Random | None) -> Coding | None:
     """With as many more bits as it takes. None if a truth table would have too many inputs."""
     state_count = len(machine.states)
     chosen = np.array(columns, np.bool_).reshape(len(columns), state_count).T
     groups: dict[bytes, list[int]] = {}
     for state, code in enumerate(chosen):
         groups.setdefault(code.tobytes(), []).append(state)
-    more = max(
-        bits_for(max(map(len, groups.values()))), not (columns or machine.inputs)
-    )  # a table needs an input
+    least = 0 if columns or machine.inputs else 1  # A truth table needs an input.
+    more = max(bits_for(max(map(len, groups.values()))), least)
     if len(machine.inputs) + len(columns) + more > MAX_INPUTS:
         return None
     numbers = np.zeros(state_count, np.int64)
     for states in groups.values():
-        order = sorted(range(1 << more), key=lambda _: chance.random()) if chance else range(len(states))
+        order = sorted(range(1 << more), key=lambda _: rng.random()) if rng else range(len(states))
         numbers[states] = order[: len(states)]
     return Coding(machine, np.hstack([chosen, row_bits(numbers, more)]))
 
 
-def _below(count: int, chance: random.Random) -> int:
+def _below(count: int, rng: random.Random) -> int:
     """Only random() is promised to give the same numbers in every version of Python."""
-    return int(chance.random() * count)
+    return int(rng.random() * count)

@@ -11,6 +11,7 @@ from nnembed.learn.learning import Learning, Mistakes
 from nnembed.learn.rule import RULES, refuse_unused
 from nnembed.programs.logic.prediction import LogicPredictor
 from nnembed.programs.machine.behaviour import behaviour_of, compare, machine_of, with_memory
+from nnembed.programs.machine.paths import states_on
 
 
 class MachineLearning(Learning):
@@ -43,8 +44,5 @@ class MachinePredictor(LogicPredictor[MachineModel]):
     """Starts from a reset, and ticks after each row. A row's outputs are those before its tick."""
 
     def bits(self, model: MachineModel, rows: Bits) -> Bits:
-        machine, state, answers = behaviour_of(model)[0], 0, []
-        for row in row_numbers(rows).tolist():
-            answers.append(machine.values[state, row])
-            state = machine.successors[state, row]
-        return np.array(answers, np.bool_).reshape(len(rows), len(model.outputs))
+        machine, numbers = behaviour_of(model)[0], row_numbers(rows)
+        return machine.values[states_on(machine, numbers.tolist()), numbers]

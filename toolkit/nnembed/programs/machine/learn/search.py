@@ -17,13 +17,12 @@ from nnembed.learn.synth.schedule import Search
 from nnembed.learn.synth.search import searched
 from nnembed.learn.synth.synthesis import Synthesis, is_within_limits
 from nnembed.programs.machine.behaviour import behaviour_of, compare
+from nnembed.programs.machine.equivalence import minimize
 from nnembed.programs.machine.learn.codes import Coding, first_codings, own_coding, random_coding
-from nnembed.programs.machine.learn.merging import smallest_covers, without_twins
+from nnembed.programs.machine.learn.merging import smallest_covers
 
-_WORK = {
-    "default": (60, 0.3 * SECOND, 4 * SECOND),
-    "high": (1000, 3 * SECOND, 60 * SECOND),
-}  # tries, least, most
+# For each effort, `_WORK` has the number of codings to aim for, and the least and the most work to spend.
+_WORK = {"default": (60, 0.3 * SECOND, 4 * SECOND), "high": (1000, 3 * SECOND, 60 * SECOND)}
 _WORK_A_TRY = 0.002 * SECOND  # beside the search for its network
 _FINALS_WORK = 10 * SECOND  # after so much in all, only bits that the spec names get a second search
 _MOST_REPEATS = 40  # in a row, of codings that have been tried
@@ -47,14 +46,11 @@ def smallest_machine(machine: Machine, training: Training, progress: TrainingPro
 
     def is_sound(model: MachineModel) -> bool:
         has_signals = (model.inputs, tuple(model.outputs)) == (machine.inputs, machine.outputs)
-        return (
-            has_signals
-            and is_within_limits(model, training)
-            and not compare(machine, behaviour_of(model)[0]).shortest
-        )
+        is_allowed = has_signals and is_within_limits(model, training)
+        return is_allowed and not compare(machine, behaviour_of(model)[0]).counterexample
 
     def search() -> tuple[Synthesis, float]:
-        plain = without_twins(machine)
+        plain = minimize(machine)
         if machine.keeps_codes:
             finalists, work = [_Try(own_coding(machine), None, is_plain=True)], 0.0
         else:
@@ -67,16 +63,13 @@ def smallest_machine(machine: Machine, training: Training, progress: TrainingPro
             if found[-1].proved_minimal or logic.interrupted or (work > _FINALS_WORK and not plain.codes):
                 break
         # In a tie the plainest code wins, since a student is to read it.
-        ranked = sorted(
-            zip(finalists, found, strict=False),
-            key=lambda pair: (len(pair[1].model.units), not pair[0].is_plain),
-        )
-        return replace(ranked[0][1], interrupted=found[-1].interrupted), work
+        results = zip(finalists, found, strict=False)
+        _, best = min(results, key=lambda pair: (len(pair[1].model.units), not pair[0].is_plain))
+        return replace(best, interrupted=found[-1].interrupted), work
 
-    more = (
-        machine.successors.tobytes()
-        + repr({name: bits.tolist() for name, bits in machine.codes.items()}).encode()
-    )
+    # The store knows a problem by its outputs. For a machine, the next states and the codes count too.
+    codes = {name: bits.tolist() for name, bits in machine.codes.items()}
+    more = machine.successors.tobytes() + repr(codes).encode()
     if machine.keeps_codes:
         more += b"kept"
     found = store.stored(machine, training, MachineModel, is_sound, search, more)
@@ -85,30 +78,29 @@ def smallest_machine(machine: Machine, training: Training, progress: TrainingPro
 
 def _least_units(machine: Machine) -> int:
     """Each bit of the state needs its own unit. With don't-cares, fewer states might have done."""
-    return max(1, bits_for(len(machine.states)) * machine.is_complete)
+    return max(1, bits_for(len(machine.states))) if machine.is_complete else 1
 
 
 def _finalists(
     machine: Machine, training: Training, progress: TrainingProgress | None
 ) -> tuple[list[_Try], float]:
     """The coding with the best rough network, and the plainest, whose structure a rough network may miss."""
-    chance = random.Random(training.seed)
-    covers = smallest_covers(machine, chance)
-    machines = [
-        cover for cover in covers[:_MOST_COVERS] if len(cover.states) <= len(covers[0].states) + 1
-    ] or [machine]
+    rng = random.Random(training.seed)
+    covers = smallest_covers(machine, rng)
+    small = [cover for cover in covers[:_MOST_COVERS] if len(cover.states) <= len(covers[0].states) + 1]
+    machines = small or [machine]
     leaders: list[_Try] = []
-    plainest: list[_Try] = []
     tried, repeats, spent, total = set(), 0, 0.0, np.inf
 
     def codings() -> Iterator[Coding | None]:
-        yield from first_codings(machine)[:1] if machine.codes else ()
+        if machine.codes:
+            yield from first_codings(machine)[:1]
         yield from first_codings(machines[0])
         while True:
-            if chance.random() < max(0.25, 1 - 2 * spent / total):  # at first it looks far, and then near
-                yield random_coding(machines[int(chance.random() ** 2 * len(machines))], chance)
+            if rng.random() < max(0.25, 1 - 2 * spent / total):  # at first it looks far, and then near
+                yield random_coding(machines[int(rng.random() ** 2 * len(machines))], rng)
             else:
-                yield leaders[int(chance.random() ** 2 * len(leaders))].coding.varied(chance)
+                yield leaders[int(rng.random() ** 2 * len(leaders))].coding.varied(rng)
 
     # Bits that the spec names are not given up for the slim chance of one unit less.
     enough = _least_units(machine) + bool(machine.codes and training.effort == "default")
@@ -121,11 +113,12 @@ def _finalists(
             tried.add(key)
             search = Search(coding.table, training, None)
             attempt = _Try(coding, search.sketch(), is_plain=not leaders)
-            plainest += [attempt] * attempt.is_plain
+            if attempt.is_plain:
+                plainest = attempt
             leaders = sorted([attempt, *leaders], key=lambda each: each.size[:2])[:_LEADERS]
             spent += search.state.budget.spent + _WORK_A_TRY
             tries, least, most = _WORK[training.effort]
             total = min(total, float(np.clip(tries * spent, least, most)))
             if progress and leaders[0].design:
                 progress(min(spent / total, 0.99), len(leaders[0].design.gates))
-    return [leaders[0], *(each for each in plainest if each is not leaders[0])], spent
+    return [plainest] if plainest is leaders[0] else [leaders[0], plainest], spent

@@ -1,0 +1,63 @@
+"""Finds out which states of a machine can be told apart, and merges those that cannot."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnembed.core.machine import UNSPECIFIED, Machine
+from nnembed.core.problem import Bits, Integers
+
+
+def minimize(machine: Machine) -> Machine:
+    """Merges the states that are alike in everything. With no don't-cares, that leaves the fewest."""
+    asked = np.packbits(np.concatenate([machine.values, machine.care], 1).reshape(len(machine.states), -1), 1)
+    groups = _numbered(asked)
+    while True:
+        finer = _numbered(np.column_stack([groups, np.append(groups, UNSPECIFIED)[machine.successors]]))
+        if finer.max() == groups.max():
+            break
+        groups = finer
+    members = [np.flatnonzero(groups == group).tolist() for group in range(groups.max() + 1)]
+    firsts = [group[0] for group in members]
+    merged = merge_states(machine, members, np.append(groups, UNSPECIFIED)[machine.successors[firsts]])
+    return replace(merged, codes={name: bits[firsts] for name, bits in machine.codes.items()})
+
+
+def merge_states(machine: Machine, members: Sequence[list[int]], successors: Integers) -> Machine:
+    return replace(
+        machine,
+        states=tuple(machine.states[group[0]] for group in members),
+        successors=successors,
+        values=np.array([machine.values[group].any(axis=0) for group in members]),
+        care=np.array([machine.care[group].any(axis=0) for group in members]),
+        codes={},
+    )
+
+
+def separation(machine: Machine) -> tuple[Integers, Bits]:
+    """Finds the shortest inputs that make each pair of states give different outputs.
+
+    Returns two arrays of states × states. One has the first row of those inputs, or -1 if no inputs tell the
+    pair apart. The other says whether that row shows the difference at once, with no tick.
+    """
+    on, off = machine.values, machine.care & ~machine.values
+    clash = np.einsum("sro,tro->str", on, off)
+    clash = clash | clash.transpose(1, 0, 2)
+    at_once = clash.any(axis=2)
+    first_rows = np.where(at_once, clash.argmax(axis=2), -1)
+    while True:
+        known = np.pad(first_rows >= 0, (0, 1))  # The last line and column stand for UNSPECIFIED.
+        ones, others = np.nonzero(first_rows < 0)
+        leads_apart = known[machine.successors[ones], machine.successors[others]]
+        if not (found := leads_apart.any(axis=1)).any():
+            return first_rows, at_once
+        first_rows[ones[found], others[found]] = leads_apart[found].argmax(axis=1)
+
+
+def _numbered(lines: NDArray[Any]) -> Integers:
+    """A number for each distinct line, in the order in which they first come."""
+    numbers: dict[bytes, int] = {}
+    return np.array([numbers.setdefault(line.tobytes(), len(numbers)) for line in lines])

@@ -1,4 +1,4 @@
-"""A kit that computes a truth table, from its buttons to its LEDs."""
+"""Declares the kind of program that computes a truth table, from a kit's buttons to its LEDs."""
 
 from nnembed.core.kind import ProgramKind
 from nnembed.core.registry import InModule

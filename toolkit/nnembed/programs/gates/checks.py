@@ -1,4 +1,4 @@
-"""The logic, pins and wiring checks of a kit that runs gates."""
+"""Runs the logic, pins and wiring checks of a kit of gates."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -23,8 +23,9 @@ from nnembed.programs.gates.plan import has_inlined_copy
 from nnembed.programs.logic.checks import LogicChecks
 from nnembed.programs.logic.requests import ask, drive, drive_all, read_pads, sweep
 
-_TYPED_ROWS, _TYPED_ROWS_OF_OLD_KITS = 4, 4096  # Typing 4,096 rows takes about ten seconds.
-_START_SECONDS = 0.1  # After so long, the outputs follow the inputs.
+# At most so many rows are typed at a kit. Typing 4,096 takes about ten seconds.
+_TYPED_ROWS, _TYPED_ROWS_OF_OLD_KITS = 4, 4096
+_START_SECONDS = 0.1  # A kit's outputs follow its inputs this long after a reset.
 _EMULATING = threading.Lock()
 _emulated_answers: dict[bytes, Levels] = {}  # Only the last image's answers are kept.
 
@@ -56,21 +57,25 @@ class GateChecker(Checker[Model]):
         checks.pins_and_wiring()
 
     def evaluate(self, link: Link, model: Model, values: Sequence[float]) -> dict[str, Any]:
+        """Asks the kit over serial for its outputs on one row, and returns them by name."""
         (outputs,) = ask(link, int(row_numbers(as_row(model.inputs, values))), 1)
         return dict(zip(model.outputs, map(int, outputs), strict=True))
 
 
 class GateChecks(LogicChecks[Model]):
-    """Each check adds to the trial, even when it ends in a LinkError. `logic` comes first."""
+    """Runs the checks of one kit against `table`, row by row. Call `logic` before the others."""
 
     def __init__(self, trial: Trial[Model], table: TruthTable) -> None:
         super().__init__(trial)
         self._table, self._rows = table, all_rows(len(table.inputs))
         self._expected = table.values.copy()
-        self._engine = table.values  # what the kit's own logic answers, once that is known
+        self._engine = table.values  # `logic` replaces these values with what the kit's engine answers.
 
     def logic(self, columns: list[int | None]) -> None:
-        """`columns` has the place of each output among the kit's, or None where the kit lacks it."""
+        """Adds the logic check, which asks the kit's engine for every row over serial.
+
+        `columns` has the place of each output among the kit's, or None where the kit lacks it.
+        """
         lacking = np.array([column is None for column in columns])
         taken = [column or 0 for column in columns]
 
@@ -90,14 +95,17 @@ class GateChecks(LogicChecks[Model]):
             self._trial.diagnoses.append(diagnosis)
 
     def other_copies(self) -> None:
-        """Completes the logic check. The kit may hold further copies of the network, beside its engine's."""
+        """Completes a logic check that has passed, by checking the kit's other copies of the network.
+
+        Beside the engine's copy, one may answer typed rows, and one may be inlined in the loop over the pins.
+        """
         trial, build = self._trial, self._trial.build
         copies = self._link.identity.fields.get("copies")
         if copies == "2":
             self._another_copy("the network that answers typed rows", sweep(self._link, "E"))
         if build and trial.is_same_build and has_inlined_copy(build) and not (trial.pads or trial.tester):
             self._another_copy("the pin loop's copy of the network, run in an emulator,", _emulated(build))
-        # A release that does not count its copies gives no other way to the one that answers typed rows.
+        # If the kit does not count its copies, only typing reaches the one that answers typed rows.
         if trial.checks[-1].passed:
             self._type_rows(_TYPED_ROWS if copies else _TYPED_ROWS_OF_OLD_KITS)
 
@@ -110,7 +118,7 @@ class GateChecks(LogicChecks[Model]):
                 self._trial.diagnoses.append(f"{copy} differs from the engine: flash the kit")
 
     def _type_rows(self, most: int) -> None:
-        """Types `t` for the whole table if it has at most so many rows, and otherwise a seeded sample."""
+        """Types `t` for the whole table if it has at most `most` rows, and otherwise a seeded sample."""
         count = len(self._rows)
         numbers = np.random.default_rng(0).choice(count, min(count, most), replace=False)
         lines = {digits(self._rows[at]): row_line(self._rows[at], self._engine[at]) for at in numbers}
@@ -129,6 +137,7 @@ class GateChecks(LogicChecks[Model]):
         self._diagnose(build, Observation(self._rows, outputs))
 
     def from_inside(self, build: Build) -> None:
+        """Adds a check in which the chip reads its output pads back, and reports any input that is stuck."""
         method = "output pads and idle input levels read back"
         if build.board.chip.forces_inputs:
             method = f"inputs forced inside the chip, {method}"
@@ -162,11 +171,15 @@ class GateChecks(LogicChecks[Model]):
         self._diagnose(build, observed)
 
     def _run(self, name: CheckName, method: str, blocks: Iterator[Bits | Levels]) -> Levels:
+        """Adds a check of the outputs in `blocks`, which cover every row in order, and returns them."""
         driven = ((np.ma.masked_equal(block, FLOATING), False) for block in blocks)
         return self._trial.gather(name, method, self._rows, self._expected, driven)
 
     def _diagnose(self, build: Build, observed: Observation) -> None:
-        """Against the kit's own logic, so that wrong firmware is not blamed on the wires."""
+        """Names the wiring faults that fit the observation.
+
+        It goes by the kit's own logic, so that wrong firmware is not blamed on the wires.
+        """
         fitting = diagnose(Pinout.of(build), self._engine, observed)
         if not fitting and self._trial.checks[-1].wrong_count and not self._trial.checks[0].wrong_count:
             fitting = ["no single fault gives these rows: look for several, or for a missing ground wire"]
@@ -174,7 +187,10 @@ class GateChecks(LogicChecks[Model]):
 
 
 def _emulated(build: Build) -> Iterator[Levels]:
-    """Runs the image on virtual pins, once for all kits, since a real kit cannot work its own inputs."""
+    """Yields the image's outputs on virtual pins, since a real kit cannot work its own inputs.
+
+    The emulator runs only once, however many kits have the image.
+    """
     with _EMULATING:
         if build.flash not in _emulated_answers:
             with VirtualBoard(Pinout.of(build), build.flash) as board:

@@ -1,4 +1,4 @@
-"""Names faults from the pattern of wrong rows: each single fault is tried on paper, and kept if it fits."""
+"""Names a fault from the pattern of wrong rows, by simulating each single fault to see whether it fits."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,32 +11,39 @@ from nnembed.core.problem import Bits, Integers, row_numbers
 from nnembed.firmware.manifest import Wire
 from nnembed.kits.pads import FLOATING, HIGH, LOW, Levels, Pinout, input_levels, output_values
 
-_SIEVE_ROWS = 64  # so few already rule out nearly every fault, which makes wide tables as quick as narrow
+# Each fault is first tried on a few rows. They rule out nearly all, so a wide table is as quick as a narrow
+# one.
+_SIEVE_ROWS = 64
 _ALL = slice(None)
 
 
 @dataclass(frozen=True)
 class Observation:
-    """What was tried and what came of it, a line for each row."""
+    """Holds the rows of inputs that were tried, and what came of each. Each array has a line for each row."""
 
     rows: Bits
-    outputs: Levels  # logical values, or FLOATING
-    inputs_seen: Bits | None = None  # by the kit itself
-    telling: Bits | None = None  # which of `outputs` were seen at their wires' far ends, if not all
+    outputs: Levels  # Each is a logical value, or FLOATING.
+    inputs_seen: Bits | None = None  # The kit itself read these values on its input pins.
+    # `telling` marks the outputs that count as evidence, such as the LEDs that a person looked at. With None,
+    # all count.
+    telling: Bits | None = None
 
     def __getitem__(self, lines: Integers) -> "Observation":
         extras = (None if array is None else array[lines] for array in (self.inputs_seen, self.telling))
         return Observation(self.rows[lines], self.outputs[lines], *extras)
 
 
-_Distortion = Callable[[Levels], None]  # changes one side's levels in place
-_Misfits = Callable[[Observation], Bits]  # the rows on which a fault would not have done what was observed
+# A distortion changes the levels of the inputs, or of the outputs, in place.
+_Distortion = Callable[[Levels], None]
+# A fault's misfits are the rows on which it would not have done what was observed.
+_Misfits = Callable[[Observation], Bits]
 
 
 def diagnose(pinout: Pinout, table: Bits, observed: Observation, in_program: bool = False) -> list[str]:
-    """Every single fault that makes a kit whose logic should be `table` behave exactly as observed.
+    """Returns a sentence for each single fault that makes a kit with the logic `table` behave as observed.
 
-    The faults are those of wires or, with `in_program`, the slips of whoever wrote the firmware.
+    The faults are those of wires or, with `in_program`, the mistakes of whoever wrote the firmware. The list
+    is empty if nothing is wrong, or if no single fault fits.
     """
     circuit = _Circuit(pinout.inputs, pinout.outputs, table)
     wrong = circuit.misfits(observed)
@@ -54,6 +61,8 @@ def diagnose(pinout: Pinout, table: Bits, observed: Observation, in_program: boo
 
 @dataclass(frozen=True)
 class _Circuit:
+    """Simulates a kit from pin to pin, with or without a fault."""
+
     inputs: Sequence[Wire]
     outputs: Sequence[Wire]
     table: Bits
@@ -80,6 +89,7 @@ class _Circuit:
         on_inputs: _Distortion | None = None,
         on_outputs: _Distortion | None = None,
     ) -> Bits:
+        """Marks the rows on which a kit with these distortions would not have done what was observed."""
         pads = input_levels(self.inputs, observed.rows)
         if on_inputs:
             on_inputs(pads)
@@ -95,7 +105,10 @@ class _Circuit:
         return misfits
 
     def _bridge_misfits(self, source: int, output: int, observed: Observation) -> Bits:
-        """The output feeds back into the input, so a row may have two steady states, or none. Low wins."""
+        """Marks the rows that do not fit a short from an output to the input `source`.
+
+        The output feeds back into the input, so a row may have two steady states, or none. A low level wins.
+        """
         pads = input_levels(self.inputs, observed.rows)
         held_low = pads[:, source] == LOW
         steady, fits = [], []
@@ -109,7 +122,7 @@ class _Circuit:
         return np.asarray(~np.any(possible & fits, axis=0))
 
     def _respond(self, pads: Levels) -> tuple[Bits, Levels]:
-        """The values that the chip sees on these input pads, and the levels that it then drives."""
+        """Returns the values that the chip sees on these input pads, and the levels that it then drives."""
         seen = (_pulled(self.inputs, pads) == HIGH) == _active_high(self.inputs)
         return seen, (self.table[row_numbers(seen)] == _active_high(self.outputs)).astype(np.int8)
 
@@ -123,6 +136,7 @@ class _Circuit:
 
 
 def _wiring_faults(side: str, wires: Sequence[Wire]) -> Iterator[tuple[str, _Distortion]]:
+    """Yields the faults that the wires of the inputs, or of the outputs, can have, each with its sentence."""
     for at, wire in enumerate(wires):
         for value in (0, 1):
             level = HIGH if value == (wire.active == "high") else LOW
@@ -140,6 +154,8 @@ def _wiring_faults(side: str, wires: Sequence[Wire]) -> Iterator[tuple[str, _Dis
 
 
 def _program_faults(side: str, wires: Sequence[Wire]) -> Iterator[tuple[str, _Distortion]]:
+    """Yields the mistakes that a program can make with its inputs or its outputs, each with its sentence."""
+
     def polarity(wire: Wire) -> str:
         return f"{'a pressed button reads' if side == 'input' else 'a 1 is'} {wire.active.upper()}"
 
@@ -183,7 +199,7 @@ def _swap(pair: list[int], levels: Levels) -> None:
 
 
 def _short(pair: list[int], winner: int, levels: Levels) -> None:
-    """A driven pin overrules a pulled one, and `winner` settles a fight between two driven pins."""
+    """Joins two pins. A driven pin overrules a pulled one. If both are driven, the level `winner` wins."""
     before = levels[:, pair]
     for level in (winner ^ 1, winner):
         levels[np.ix_((before == level).any(axis=1), pair)] = level

@@ -1,4 +1,4 @@
-"""The wiring check with a person at the buttons: the kit reports the inputs, and the person the LEDs."""
+"""Guides a person through the wiring check. The kit reports its inputs, and the person reports the LEDs."""
 
 import time
 from dataclasses import replace
@@ -14,13 +14,18 @@ from nnembed.kits.person import GaveUpError, Person, Prompt
 from nnembed.programs.gates.diagnosis import Observation
 from nnembed.programs.logic.requests import read_pads
 
-_ALL_ROWS_UP_TO = 4  # inputs. Beyond that nobody has the patience, or the fingers
-_STEADY_SECONDS = 0.15  # a row that fingers only pass through does not count
-_POLL_SECONDS = 0.03  # several looks within the steady time
+# Every row is asked for up to so many inputs. Beyond that, nobody has the patience or the fingers.
+_ALL_ROWS_UP_TO = 4
+_STEADY_SECONDS = 0.15  # A row must last so long, so that one that fingers only pass through does not count.
+_POLL_SECONDS = 0.03  # The pads are read several times within the steady time.
 
 
 def choose_rows(build: Build, table: Bits) -> dict[int, list[int]]:
-    """The rows to ask for, in order, each with the outputs whose LEDs to ask about."""
+    """Returns the numbers of the rows to ask a person for, in order, each with the LEDs to ask about.
+
+    `table` has the outputs on every row, and an LED goes by its output's index. A wide table gets only a
+    sample of its rows.
+    """
     count = len(build.manifest.inputs)
     rest = int(row_numbers(resting_row(build.manifest.inputs)))
     by_effort = np.argsort(all_rows(count).sum(axis=1), kind="stable") ^ rest
@@ -34,7 +39,8 @@ def choose_rows(build: Build, table: Bits) -> dict[int, list[int]]:
         row = next((row for row in questions if telling[row]), int(by_effort[telling[by_effort].argmax()]))
         questions.setdefault(row, set()).update(outputs)
     if count <= _ALL_ROWS_UP_TO:
-        rows = [step ^ (step >> 1) ^ rest for step in range(1 << count)]  # one button changes at a time
+        # In a Gray code, one button changes at a time.
+        rows = [step ^ (step >> 1) ^ rest for step in range(1 << count)]
     else:
         rows = [*(rest ^ (1 << bit) for bit in reversed(range(count))), *questions]
     # Every button is let go at the end, since a short to an output can latch an input once it is pressed.
@@ -42,7 +48,10 @@ def choose_rows(build: Build, table: Bits) -> dict[int, list[int]]:
 
 
 def guide(link: Link, build: Build, rows: dict[int, list[int]], person: Person) -> Observation:
-    """Takes the person through the rows, as far as they will go."""
+    """Takes the person through the rows from `choose_rows`, and returns what the kit and the person saw.
+
+    If the person gives up, the observation ends there.
+    """
     inputs, outputs = build.manifest.inputs, build.manifest.outputs
     asked_rows = row_bits(list(rows), len(inputs))
     seen_rows, shown_rows = [], []
@@ -67,7 +76,7 @@ def guide(link: Link, build: Build, rows: dict[int, list[int]], person: Person) 
 
 
 def _await_row(link: Link, step: Prompt, person: Person) -> tuple[Bits, Bits]:
-    """The kit's pads, once they have held the asked row for a moment or the person insists that they do."""
+    """Returns the kit's pads once they have held the asked row for a moment, or when the person insists."""
     steady = _STEADY_SECONDS + max(wire.debounce_ms for wire in step.inputs) / 500
     right_since = None
     while True:

@@ -28,7 +28,7 @@ def table_of(spec: Spec) -> TruthTable:
 
 
 class GateLearning(Learning):
-    """Trains by --rule, and demands that the integer model is right on every row."""
+    """Trains by --rule, and demands that the integer model is right on every row of the table."""
 
     def learn(self, training: Training, progress: TrainingProgress | None) -> Learned:
         return chosen_rule(training).train(table_of(self.spec), training, progress)
@@ -52,7 +52,7 @@ class GateLearning(Learning):
 
 
 class GatePredictor(LogicPredictor[Model]):
-    """Answers each row by itself, and writes false as the table's own file does."""
+    """Answers each row by itself, and writes a false output as the table's own file does."""
 
     def bits(self, model: Model, rows: Bits) -> Bits:
         return model.answers(rows)
@@ -64,7 +64,7 @@ class GatePredictor(LogicPredictor[Model]):
 
 
 def _mistakes_text(table: TruthTable, wrong_rows: Mapping[str, Integers], remedies: Mapping[str, str]) -> str:
-    """A line for each wrong output. Outputs with the same remedy share it."""
+    """Returns a message with a line for each wrong output. Outputs with the same remedy share it."""
     by_remedy: dict[str, list[str]] = {}
     for output, rows in list(wrong_rows.items())[:_MOST_OUTPUTS]:
         listed = rows_text(rows, lambda row: row_text(row, len(table.inputs)))

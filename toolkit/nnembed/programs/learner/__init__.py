@@ -1,11 +1,11 @@
-"""A kit that learns at its own buttons, with one unit for each output."""
+"""Declares the kind of program that learns at the kit's own buttons, with one unit for each output."""
 
 from nnembed.core.registry import InModule
 from nnembed.programs.gates import Gates
 
 
 class Learner(Gates):
-    """Runs a rule on the chip. At any one moment it is a kit of gates, with their other capabilities."""
+    """Runs a learning rule on the chip. At any moment it is a kit of gates, and has their capabilities."""
 
     name, title = "learner", "a learning unit (--on-chip)"
     also_runs = ("gates",)

@@ -1,4 +1,4 @@
-"""The checks of a learning kit. It passes whatever it has been taught, and keeps that."""
+"""Checks a learning kit. The kit passes whatever it has been taught, and keeps those weights."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -22,6 +22,8 @@ _LESSONS_IN_A_SERIES = 32
 
 
 class _Outcome(NamedTuple):
+    """Holds the weights that the rule gives after the event `what`, and those that the kit gave."""
+
     what: str
     expected: Sequence[FixedWeights]
     got: Sequence[FixedWeights]
@@ -31,13 +33,13 @@ class LearnerChecker(GateChecker):
     """Checks that a learning kit follows its present weights, and that it learns by its rule."""
 
     def check(self, trial: Trial[Model]) -> None:
-        """The checks of gates, against the weights that the kit holds now, and then those of its rule."""
+        """Runs the checks of gates against the weights that the kit holds now, and then checks its rule."""
         build = trial.build
-        assert build  # only an exported sketch has none, and that is of another kind
+        assert build  # Only an exported sketch has no build, and that is of another kind.
         kit, table = LearningKit(trial.link, build), table_of(build.spec)
         taught = kit.fixed_weights()
         model = model_of(table, kit.rule, taught)
-        # The copy has no don't-cares, and it adds its results to the same lists.
+        # The copy of the trial has no don't-cares, and adds its results to the same lists.
         super().check(replace(trial, model=model, spec=replace(trial.spec, problem=None, model=model)))
         if kit.fixed_weights() != taught:
             trial.problems.append(
@@ -70,6 +72,7 @@ class LearnerChecker(GateChecker):
 def _notes(
     table: TruthTable, model: Model, rule: FixedRule, taught: Sequence[FixedWeights], is_on_pins: bool
 ) -> Iterator[str]:
+    """Yields notes on each output's weights, and on how many rows of the table they get right."""
     answers = model.table().values
     for at, (output, wrong) in enumerate(zip(table.outputs, table.wrong(answers).sum(axis=0), strict=True)):
         origin = "its starting weights" if taught[at] == rule.start[at] else "been taught the weights"
@@ -80,7 +83,11 @@ def _notes(
 
 
 def _series(rule: FixedRule, taught: FixedWeights) -> list[tuple[FixedWeights, list[Lesson]]]:
-    """Seeded lessons from the start, from where the kit is, and from fractions. Then one at each limit."""
+    """Returns series of lessons, each with the weights that it starts from.
+
+    Seeded lessons start from a new kit's weights, from the present ones and from fractions. One more lesson
+    pushes a weight against each limit.
+    """
     rng, count = Random(0), len(taught) - 1
 
     def seeded() -> list[Lesson]:
@@ -88,12 +95,14 @@ def _series(rule: FixedRule, taught: FixedWeights) -> list[tuple[FixedWeights, l
 
     fractions = tuple(rng.randint(-2 * rule.one, 2 * rule.one) for _ in taught)
     series = [(weights, seeded()) for weights in (rule.start[0], taught, fractions)]
-    for sign in (1, -1):  # the other weights make this row a mistake, which pushes the first one outward
+    # The other weights make this row a mistake, which pushes the first weight outward.
+    for sign in (1, -1):
         series.append(((sign * (LIMIT - 1), *[-sign * LIMIT] * count), [([1] * count, sign > 0)]))
     return series
 
 
 def _over_serial(kit: LearningKit, series: Iterable[tuple[FixedWeights, list[Lesson]]]) -> Iterator[_Outcome]:
+    """Yields the outcome of the starting weights, and of each lesson on a copy of the weights."""
     yield _Outcome("at the start", kit.rule.start, kit.starting_weights())
     for weights, lessons in series:
         for (row, target), got in zip(lessons, kit.rehearse(weights, lessons), strict=True):
@@ -103,7 +112,10 @@ def _over_serial(kit: LearningKit, series: Iterable[tuple[FixedWeights, list[Les
 
 
 def _at_the_buttons(kit: LearningKit, pads: Pads, build: Build) -> Iterator[_Outcome]:
-    """A lesson on the row of all zeros, one with each input alone, one more, and then forget."""
+    """Yields the outcomes of lessons at the pins, and then of the forget button.
+
+    The lessons are on the row of all zeros, on each input alone, and on all zeros again.
+    """
     rule, count, weights = kit.rule, len(build.model.inputs), kit.rule.start
     rest = resting_row(build.manifest.inputs).tolist()
 
@@ -116,7 +128,8 @@ def _at_the_buttons(kit: LearningKit, pads: Pads, build: Build) -> Iterator[_Out
     kit.set_fixed_weights(weights)
     for alone in range(-1, count + 1):
         row = [int(at == alone) for at in range(count)]
-        targets = [not rule.fires(rule.total(each, row)) for each in weights]  # a mistake, to learn from
+        # Each target makes the row a mistake, so that there is something to learn.
+        targets = [not rule.fires(rule.total(each, row)) for each in weights]
         expected = [rule.taught(each, row, target) for each, target in zip(weights, targets, strict=True)]
         weights = tuple(press(row, targets, teach=1, forget=0))
         yield _Outcome(f"after {_lesson_text(row, targets)} at the buttons", expected, weights)
@@ -131,7 +144,7 @@ def _add_check(
     count: int,
     outcomes: Iterable[_Outcome],
 ) -> None:
-    """Even if the kit falls silent halfway. The first wrong outcome is spelled out."""
+    """Adds a check of the outcomes, even if the kit falls silent. The first wrong one is spelled out."""
     answered = wrong = 0
     try:
         for what, expected, got in outcomes:

@@ -10,7 +10,7 @@ from nnembed.programs.learner.requests import LearningKit, taught_lines
 
 
 class LearnerMemory(Memory):
-    """A learning kit remembers its weights. They are shown as on paper, with the sum that they give."""
+    """Resets and reads a learning kit's weights. They are shown as decimals, with the sum that they give."""
 
     def clear(self, link: Link, build: Build) -> None:
         LearningKit(link, build).forget()

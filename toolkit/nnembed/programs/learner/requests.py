@@ -1,4 +1,4 @@
-"""The weights of a learning kit, over serial (docs/protocol.md). Every request is safe to repeat."""
+"""Reads and sets a learning kit's weights over serial (docs/protocol.md). Each request is safe to repeat."""
 
 import struct
 from collections.abc import Iterator, Sequence
@@ -15,13 +15,13 @@ from nnembed.learn.one_unit.fixed_point import LIMIT, FixedWeights, holds_exactl
 from nnembed.programs.learner.plan import rule_fields, rule_of
 from nnembed.programs.logic.requests import MOST_REPLY_BITS
 
-Lesson = tuple[Sequence[int], bool]  # a row of bits, and its target
+Lesson = tuple[Sequence[int], bool]  # A lesson is a row of input bits and its target.
 
 _LESSON = struct.Struct(">H?")
 
 
 def taught_lines(link: Link) -> tuple[str, ...]:
-    """Returns the lines that set a kit's present weights, or none if those are its starting weights.
+    """Returns the lines to type to set a kit's present weights again, or () if it has its starting weights.
 
     The handshake says all that is needed, so the kit may be of any exercise.
     """
@@ -55,6 +55,7 @@ class LearningKit:
     """Reads, sets and teaches a connected kit's weights. The bias is the last of them.
 
     `output` may be left out where there is only one. A change is saved on the kit before its call returns.
+    The constructor raises CheckError if the kit has other signals or another rule than the build.
     """
 
     def __init__(self, link: Link, build: Build) -> None:
@@ -66,9 +67,11 @@ class LearningKit:
                 raise CheckError(f"the kit learns with {key}={found}, not {key}={wanted}. Flash it.")
 
     def weights(self, output: str | None = None) -> tuple[float, ...]:
+        """Returns an output's present weights, with the bias last."""
         return self.rule.on_paper(_ask(self._link, "W", self._number(output)))
 
     def set_weights(self, weights: Sequence[float], output: str | None = None) -> None:
+        """Sets an output's weights, bias last. Raises InputError unless the kit can hold them exactly."""
         places = self.rule.places
         if len(weights) != len(self._inputs) + 1 or not all(holds_exactly(each, places) for each in weights):
             raise InputError(
@@ -78,7 +81,7 @@ class LearningKit:
         _ask(self._link, "W", self._number(output), tuple(round(each * self.rule.one) for each in weights))
 
     def teach(self, row: Sequence[int], target: int, output: str | None = None) -> tuple[float, ...]:
-        """One lesson, in bits as at the buttons. The chip works it out, and the new weights are returned."""
+        """Gives one lesson, in bits as at the buttons, and returns the weights that the chip then has."""
         if len(row) != len(self._inputs) or target not in (0, 1):
             raise InputError(
                 f"a lesson is a bit for each of {', '.join(self._inputs)}, and a target of 0 or 1."
@@ -88,20 +91,24 @@ class LearningKit:
         return self.rule.on_paper(_ask(self._link, "W", number, taught))
 
     def forget(self) -> None:
+        """Puts every output back to its starting weights."""
         self.set_fixed_weights(self.starting_weights())
 
     def fixed_weights(self) -> list[FixedWeights]:
+        """Returns every output's present weights, as the fixed-point integers that the chip holds."""
         return _ask_all(self._link, "W")
 
     def set_fixed_weights(self, weights: Sequence[FixedWeights]) -> None:
+        """Sets every output's weights, from fixed-point integers."""
         for number, each in enumerate(weights):
             _ask(self._link, "W", number, each)
 
     def starting_weights(self) -> list[FixedWeights]:
+        """Returns the fixed-point weights that each output has in a new kit."""
         return _ask_all(self._link, "O")
 
     def rehearse(self, weights: FixedWeights, lessons: Sequence[Lesson]) -> Iterator[FixedWeights]:
-        """What the chip makes of these weights after each lesson. Its own are left alone."""
+        """Has the chip apply the lessons to `weights`, and yields them after each. Its own are left alone."""
         unit = _unit_layout(self._link)
         digits, room = 2 * unit.size, self._link.max_payload - unit.size
         at_once = min(MOST_REPLY_BITS // (8 * unit.size), room // _LESSON.size)
@@ -113,6 +120,7 @@ class LearningKit:
             weights = taught[-1]
 
     def _number(self, output: str | None) -> int:
+        """Returns the index of an output, or raises InputError if there is no such output."""
         if output is None and len(self._outputs) == 1:
             return 0
         if output not in self._outputs:

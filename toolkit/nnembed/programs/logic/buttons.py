@@ -9,7 +9,7 @@ from nnembed.programs.logic.requests import drive, read_pads
 
 
 class LogicButtons(Buttons):
-    """Gates, machines and learners all answer the same request for their pads."""
+    """Reads and presses the buttons of gates, machines and learners, which all report their pads alike."""
 
     def read(self, link: Link) -> tuple[Bits, Bits]:
         return read_pads(link)

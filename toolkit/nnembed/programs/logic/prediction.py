@@ -1,4 +1,4 @@
-"""Predicts for a network whose inputs and outputs are bits."""
+"""Predicts the outputs of a network whose inputs and outputs are bits."""
 
 from abc import abstractmethod
 
@@ -16,7 +16,7 @@ class LogicPredictor(Predictor[AnyModel]):
 
     @abstractmethod
     def bits(self, model: AnyModel, rows: Bits) -> Bits:
-        """Returns the outputs for each row."""
+        """Returns the model's outputs for each row of inputs, as rows × outputs."""
 
     def written_low(self) -> int | None:
         """Returns the number that the spec's file writes for a false output, if the file shows that."""

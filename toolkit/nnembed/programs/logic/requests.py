@@ -1,4 +1,4 @@
-"""The ways to put rows through a gate kit. Each yields blocks of answers, in row order, as they come."""
+"""Puts rows of inputs through a kit whose signals are bits, over serial or at its pins."""
 
 import math
 import struct
@@ -13,29 +13,36 @@ from nnembed.firmware.manifest import Build, Wire
 from nnembed.kits.link.protocol import Link, LinkError
 from nnembed.kits.pads import BUSY_KIT_SECONDS, Levels, Pads, input_levels, output_values, resting_row
 
-# At most 512 digits a reply: with one byte in a thousand damaged, most replies still arrive whole.
+# A reply has at most 512 hex digits. If one byte in a thousand is damaged, most replies still arrive whole.
 MOST_REPLY_BITS = 2048
-_FIRST_BLOCK_ROWS = 16  # few enough for the slowest network
-_MOST_PAD_ROWS = 4096  # so that progress is still shown
-_BRISK_SECONDS = 0.25  # blocks grow only while they take less, so a slow kit is never asked for too much
+_FIRST_BLOCK_ROWS = 16  # The slowest network answers so many rows in good time.
+_MOST_PAD_ROWS = 4096  # A larger block would keep progress from being shown.
+# Blocks grow only while they take less than this, so a slow kit is never asked for too much.
+_BRISK_SECONDS = 0.25
 
 
 def ask(link: Link, first: int, count: int, letter: str = "S") -> Bits:
-    """Asks for the outputs on consecutive rows, from the kit's engine (S), pads (F) or network itself (E)."""
+    """Asks the kit for its outputs on `count` rows, from row number `first` on, and returns rows × outputs.
+
+    `letter` chooses what answers: the kit's engine (S), its output pads (F) or the network itself (E).
+    """
     width = len(link.identity.outputs)
     bits = link.request_bits(letter, struct.pack(">HH", first, count - 1), count * width)
     return bits.reshape(count, width)
 
 
 def sweep(link: Link, letter: str = "S") -> Iterator[Bits]:
-    """Every row, over the serial line."""
+    """Asks for every row over serial, as `ask` does, and yields the outputs in blocks, in the rows' order.
+
+    The blocks grow while the kit answers quickly, and shrink if requests have to be repeated.
+    """
     total, most = 1 << len(link.identity.inputs), MOST_REPLY_BITS // len(link.identity.outputs)
     first, size, quickest = 0, min(_FIRST_BLOCK_ROWS, most), math.inf
     while first < total:
         count, repeats, started = min(size, total - first), link.repeats, time.monotonic()
         block = ask(link, first, count, letter)
         seconds = time.monotonic() - started
-        quickest = min(quickest, seconds)  # what the network takes, however little is asked
+        quickest = min(quickest, seconds)  # The network takes so long, however little is asked.
         if link.repeats - repeats > 2:
             size = max(1, size // 2)
         elif link.repeats == repeats and seconds - quickest < _BRISK_SECONDS:
@@ -45,7 +52,7 @@ def sweep(link: Link, letter: str = "S") -> Iterator[Bits]:
 
 
 def read_pads(link: Link) -> tuple[Bits, Bits]:
-    """The logical values of the inputs and the outputs, now."""
+    """Asks the kit for the logical values that are now on its input pins and on its output pins."""
     inputs, outputs = len(link.identity.inputs), len(link.identity.outputs)
     values = link.request_bits("P", b"", inputs + outputs)
     return values[:inputs], values[inputs:]
@@ -66,9 +73,9 @@ def drive(pads: Pads, build: Build, rows: Bits, extra_seconds: float = 0.0) -> L
 
 
 def drive_all(link: Link, pads: Pads, build: Build) -> Iterator[Levels]:
-    """Every row, through the pins. The inputs are let go afterwards."""
+    """Drives every row onto the input pins, and yields the outputs in blocks. The inputs are then let go."""
     input_count, rest = len(build.manifest.inputs), resting_row(build.manifest.inputs)[None]
-    # The promised latency holds with serial idle. This reply comes after those to any repeated requests.
+    # The promised latency holds only while serial is idle. This reply follows those to any repeated requests.
     read_pads(link)
     # Counting upward never lets the first input go, and a short from it to an output can latch it.
     drive(pads, build, ~rest, BUSY_KIT_SECONDS)
@@ -86,5 +93,6 @@ def drive_all(link: Link, pads: Pads, build: Build) -> Iterator[Levels]:
             first += len(block)
             yield block
     finally:
-        with suppress(LinkError):  # a tester that has gone has let go anyway
+        # A tester that was unplugged has let go anyway.
+        with suppress(LinkError):
             drive(pads, build, rest)

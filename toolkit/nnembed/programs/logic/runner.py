@@ -1,7 +1,7 @@
 """Runs scripts on a program that nnembed did not write, at whatever pace the program needs.
 
-Nothing is known of its speed, so the judge starts quickly. A wrong output counts only if it is still wrong
-when the script is replayed with all the patience that the manual promises. If not, the judge slows down and
+Nothing is known of its speed, so the runner starts quickly. A wrong output counts only if it is still wrong
+when the script is replayed with all the patience that the manual promises. If not, the runner slows down and
 starts again. A program passes when every script is right at one pace.
 """
 
@@ -33,7 +33,7 @@ LATE_ADVICE = "Look for a time-out, a count that overflows, or a time that is no
 
 _MOST_FLASH_SUSPECTS = 4
 _LONGEST_HOLD = 1.2 * REPLY_SECONDS  # The outputs are read a little before a hold ends.
-# Each of these seconds is a little more than a usual delay in setup().
+# Each of these times, in seconds, is a little more than a usual delay in setup().
 _STARTS = (0.0, 0.3, 1.2, 2.3, 3.5, START_SECONDS)
 # A replay gives full patience to so many last lines. The others get four times their hold.
 _PATIENT_LINES = 48
@@ -42,17 +42,19 @@ _BLOCK_SECONDS = 1.0  # A block of slow lines is kept short, so that little time
 
 
 class Pace(NamedTuple):
+    """Says how much time a program is given while a script runs."""
+
     hold: float  # Each line is held for so many seconds.
     start: float = 0.0  # The first line comes at least so many seconds after a reset.
 
 
 class Stage(NamedTuple):
-    """A stage is a group of scripts that look for one kind of fault."""
+    """A group of scripts that look for one kind of fault."""
 
-    title: str  # The result lists it among the tests that were run.
+    title: str  # The result lists the title among the tests that were run.
     scripts: Sequence[Script]
-    is_required: bool = True  # If it is not, a limit may cut the stage short, and the result then says so.
-    meaning: str = ""  # This explains a failure here, when the stages before have passed.
+    is_required: bool = True  # A limit may cut any other stage short, and the result then says so.
+    meaning: str = ""  # The meaning is the diagnosis for a program that first fails in this stage.
 
 
 @dataclass(frozen=True)
@@ -61,31 +63,35 @@ class Trace:
 
     script: Script
     values: Levels
-    changes: Integers  # This counts how often each output changed.
-    wrong: Bits  # This and `states` assume the clock's edge that fits the most lines.
+    changes: Integers  # Each output changed so many times.
+    wrong: Bits  # `wrong` and `states` assume the clock's edge that fits the most lines.
     states: Integers  # The spec is in these states.
-    edges: tuple[ClockEdge, ...]  # These edges fit every line.
-    lapse: Lapse | None  # It happened while the last line was watched.
+    edges: tuple[ClockEdge, ...]  # These edges fit every line. If there are none, the program was wrong.
+    lapse: Lapse | None  # An output left its value while the last line was watched.
 
     @property
     def first_wrong(self) -> int:
+        """The index of the first line with a wrong output, or 0 if there is none."""
         return int(self.wrong.any(axis=1).argmax())
 
     @property
     def replies(self) -> int:
-        """Counts the lines on which the outputs differ from those on the line before."""
+        """The number of lines on which the outputs differ from those on the line before."""
         return int(np.diff(self.values, axis=0).any(axis=1).sum())
 
     @property
     def bounces(self) -> Bits:
-        """Tells where an output left its value and came back to it, on a line that moves the clock."""
+        """Flags, by line and output, for an output that left its value and came back as the clock moved."""
         moves_clock = np.diff(self.script.clock[: len(self.values)], prepend=False)
         is_unchanged = np.diff(self.values, axis=0, prepend=self.values[:1]) == 0
         return np.asarray(moves_clock[:, None] & is_unchanged & (self.changes > 0))
 
     @property
     def wavering(self) -> Bits:
-        """Tells where an output differs from what it was at the first visit of the same row."""
+        """Flags, by line and output, for an output that differs from the first visit of the same row.
+
+        One of the two values must be wrong, so a don't-care is never flagged.
+        """
         rows = self.script.rows[: len(self.values)]
         _, firsts, places = np.unique(rows, return_index=True, return_inverse=True)
         first = firsts[places]
@@ -93,10 +99,11 @@ class Trace:
 
 
 class ScriptRunner:
-    """Compares the program at `probe` with `machine`, which has no clock if the pinout has none.
+    """Runs scripts on the program at `probe`, and compares its outputs with `machine`.
 
-    `edges` are those on which the program may act. `go_home` brings a kit that cannot be reset to its first
-    state, holding each line for the seconds that it is given.
+    A truth table is a machine with one state, whose pinout has no clock. Each line is held for `first_hold`
+    seconds, until the program proves slower. `edges` are those on which the program may act. `go_home` brings
+    a kit that cannot be reset to its first state, holding each line for the seconds that it is given.
     """
 
     def __init__(
@@ -113,7 +120,7 @@ class ScriptRunner:
         self.failed: Stage | None = None
         self._probe, self._machine, self._go_home = probe, machine, go_home
         self._has_clock = bool(probe.pinout.controls)
-        self._replies = 0  # This counts the right changes of the outputs at this pace.
+        self._replies = 0  # The outputs have made so many right changes at this pace.
         self._witnesses: list[Script] = []  # These scripts have each ruled out an edge at this pace.
         self._bouncing: list[Trace] = []  # These traces were right at this pace, but may hold a flash.
         self._resets = self._has_clock and bool(probe.virtual)
@@ -122,20 +129,24 @@ class ScriptRunner:
 
     @property
     def method(self) -> str:
+        """The text that tells a report how the pins were worked, at what pace, and which stages ran."""
         titles = "; ".join(stage.title for stage in (*self.passed, *filter(None, [self.failed])))
         return f"{self._probe.method}, {round(self.pace.hold * 1000, 1):g} ms at a time: {titles}"
 
     def find_fault(self, plan: Callable[[Pace], Sequence[Stage]]) -> Trace | None:
-        """Returns the trace of an output that is wrong at any pace, or None if the program passes."""
+        """Runs the stages that `plan` gives for the pace, and slows down whenever the program proves slow.
+
+        Returns the trace of an output that is wrong at any pace, or None if the program passes.
+        """
         while fault := self._first_fault(plan(self.pace)):
             if confirmed := self._confirm(fault):
                 return confirmed
         return None
 
     def find_flash(self) -> Trace | None:
-        """Returns the trace of a wrong output that shows briefly at a tick of a program that has passed.
+        """Returns the trace of a wrong output that shows briefly at a tick, or None. Call it after a pass.
 
-        The judge's patience hides such a flash. So a line on which an output bounced is sampled closely.
+        The runner's patience hides such a flash. So a line on which an output bounced is sampled closely.
         That is done at half the speed, since a reply that came a line late looks like a bounce too.
         """
         pace = Pace(min(2 * self.pace.hold, _LONGEST_HOLD), START_SECONDS)
@@ -154,7 +165,7 @@ class ScriptRunner:
         return None
 
     def waits_for_release(self) -> bool:
-        """Tells whether a right program changes its outputs at the release, and is not just slow."""
+        """Tells whether a right program changes its outputs at the clock's release, and is not just slow."""
         if ClockEdge.PRESS in self.edges:
             return False
         slower = Pace(min(4 * self.pace.hold, _LONGEST_HOLD), self.pace.start)
@@ -202,14 +213,14 @@ class ScriptRunner:
         return Trace(script, values, changes, wrong, states, tuple(fitting), lapse)
 
     def hold(self, script: Script, seconds: float) -> Levels:
-        """Runs a script from whatever state the program is in, and returns the outputs on each line."""
+        """Holds each line of a script for `seconds`, with no reset first, and returns the outputs on each."""
         return self._probe.hold(self._pins(script), seconds).values
 
     def survey(self, scripts: Sequence[Script], pace: Pace) -> list[Trace]:
-        """Runs scripts to their ends on a wrong program, to see what it gets right.
+        """Runs scripts to their ends on a wrong program, and returns traces that show what it gets right.
 
         A pace may have been just enough for the lines before the fault, and too quick for later ones. So the
-        scripts are run again at half the speed, for as long as that leaves fewer lines wrong.
+        scripts are run again at half the speed, for as long as that leaves fewer outputs wrong.
         """
         traces = [self.run(script, pace, to_the_end=True) for script in scripts]
         if self._is_dead():
@@ -247,6 +258,7 @@ class ScriptRunner:
         return pace
 
     def _first_fault(self, stages: Sequence[Stage]) -> Trace | None:
+        """Runs the stages at the present pace, and returns the first trace that is wrong, or None."""
         self.passed, self.failed, self.edges = [], None, self._allowed_edges
         self._replies, self._witnesses, self._bouncing = 0, [], []
         for at, stage in enumerate(stages):
@@ -271,7 +283,7 @@ class ScriptRunner:
         return None
 
     def _confirm(self, fault: Trace) -> Trace | None:
-        """Replays a fault with more patience. If that mends it, the judge slows down and returns None."""
+        """Replays a fault with more patience. If that mends it, the runner slows down and returns None."""
         line, pace, clock = fault.first_wrong, self.pace, fault.script.clock
         # An output that was right, and then went wrong with the clock at rest, was not merely late.
         if (fault.lapse and not clock[line]) or self._probe.drives_nothing:
@@ -280,7 +292,8 @@ class ScriptRunner:
         if self._has_clock:
             scripts = [fault.script.part(0, clock.index(False, line) + 1), *self._witnesses]
             slower = Pace(min(2 * pace.hold, _LONGEST_HOLD), pace.start)
-            if slower != pace and self._replay(scripts, slower).edges:  # This is cheap, and often enough.
+            # A slower replay is cheap, and often enough.
+            if slower != pace and self._replay(scripts, slower).edges:
                 self.pace = slower
                 return None
             much_slower = Pace(min(4 * pace.hold, _LONGEST_HOLD), START_SECONDS)
@@ -325,6 +338,7 @@ class ScriptRunner:
         return trace
 
     def _is_dead(self) -> bool:
+        """Tells whether the program drives no pin, or sits idle and has never moved an output."""
         probe = self._probe
         is_idle = bool(probe.conduct.stopped) or not probe.conduct.has_read_pins
         return probe.drives_nothing or (is_idle and not probe.has_moved.any())
@@ -335,6 +349,7 @@ class ScriptRunner:
 
 
 def _slower_holds(hold: float, factor: int) -> list[float]:
+    """Returns ever longer holds, each `factor` times the one before, up to the longest."""
     holds = [hold]
     while holds[-1] < _LONGEST_HOLD:
         holds.append(min(factor * holds[-1], _LONGEST_HOLD))

@@ -11,6 +11,7 @@ from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.problem import Bits, Integers
 from nnembed.kits.pads import Levels
 
+# Each row is tried after every other only if there are at most so many, and it takes at most so long.
 _ALL_PAIRS_ROWS, _ALL_PAIRS_SECONDS = 8, 15.0
 
 
@@ -18,16 +19,17 @@ class ClockEdge(Enum):
     """Names the moments at which a program may act on the clock's button."""
 
     PRESS = auto()
-    PRESS_SHOWN_LATE = auto()  # It takes its step at the press, but may show it only at the release.
+    PRESS_SHOWN_LATE = auto()  # The program steps at the press, but may show that only at the release.
     RELEASE = auto()
 
 
 @dataclass
 class Script:
-    """A script is a list of lines that are held one after another, starting from the first state.
+    """Lists the inputs to give a program, as lines that are held one after another from its first state on.
 
-    Each line has a row of inputs and the clock's level. After a line in `watched`, the judge checks
-    that the outputs stay steady.
+    Each line has the number of a row of inputs, and the clock's level. After a line in `watched`, the judge
+    checks that the outputs stay steady. The methods that add to a script return it, so that they can be
+    chained.
     """
 
     rows: list[int] = field(default_factory=list)
@@ -41,6 +43,7 @@ class Script:
         return len(self.rows)
 
     def add(self, row: int, is_pressed: bool = False, is_watched: bool = False) -> Self:
+        """Appends a line, unless it equals the last one. `is_pressed` is the level of the clock."""
         if not self.rows or (self.rows[-1], self.clock[-1]) != (row, is_pressed):
             self.rows.append(row)
             self.clock.append(is_pressed)
@@ -49,37 +52,38 @@ class Script:
         return self
 
     def wait(self, seconds: float) -> Self:
-        """Makes the last line last for so long."""
+        """Makes the last line last for `seconds`, whatever the pace."""
         self.waits[len(self) - 1] = seconds
         return self
 
     def visit(self, rows: Iterable[int], is_watched: bool = False) -> Self:
-        """Sets the inputs to each row in turn, with no tick."""
+        """Appends a line for each row in turn, with no tick."""
         for row in rows:
             self.add(row, is_watched=is_watched)
         return self
 
     def tick(self, rows: Iterable[int]) -> Self:
-        """Gives one tick for each row. The inputs and the clock never change together."""
+        """Appends a press and a release of the clock for each row. Inputs and clock never change together."""
         for row in rows:
             self.looks.append(len(self.add(row)) - 1)
             self.add(row, is_pressed=True).add(row)
         return self
 
     def follow(self, test: Sequence[int]) -> Self:
-        """Ticks with each row but the last, for which the outputs are only looked at."""
+        """Appends a tick for each row of a test but the last, for which the outputs are only looked at."""
         self.tick(test[:-1]).add(test[-1])
         self.looks.append(len(self) - 1)
         return self
 
     def part(self, first: int, end: int) -> "Script":
+        """Returns a new script of the lines from `first` up to but not including `end`. It has no `looks`."""
         watched = {line - first for line in self.watched if first <= line < end}
         waits = {line - first: seconds for line, seconds in self.waits.items() if first <= line < end}
         return Script(self.rows[first:end], self.clock[first:end], watched, waits=waits)
 
 
 def several_orders(rows: Sequence[int], hold: float = 0.0) -> list[int]:
-    """Returns the rows in several orders, in one of which an output that latches or lags is wrong.
+    """Returns the rows repeated in several orders, in one of which an output that latches or lags is wrong.
 
     Each row comes after every other if they are few, and `hold`, the seconds for each, is short.
     """
@@ -101,7 +105,7 @@ class Expectation:
         self._rows, self._rows_at_press = np.array(script.rows), np.array(script.rows)
         # The spec is in these states, line by line. UNSPECIFIED allows any outputs.
         self.states = np.zeros(len(script), np.int64)
-        self._old_states = self.states.copy()  # These change only at the release.
+        self._old_states = self.states.copy()  # These states change only at the release.
         presses = np.flatnonzero(np.diff(script.clock, prepend=False, append=False)).reshape(-1, 2).tolist()
         state = 0
         for press, release in presses:
@@ -112,11 +116,11 @@ class Expectation:
             self._rows_at_press[press:release] = script.rows[press]
 
     def care(self, line: int) -> Bits:
-        """Tells which outputs the spec asks for on a line."""
+        """Returns a flag for each output, which says whether the spec asks for it on this line."""
         return self._asked(self.states[line : line + 1], self._rows[line : line + 1]).ravel()
 
     def wrong(self, seen: Levels, first: int = 0) -> Bits:
-        """Tells which of the outputs that were seen, from line `first` on, are not allowed."""
+        """Marks the outputs in `seen` that are not allowed. `seen` has the script's lines from `first` on."""
         machine, lines = self._machine, slice(first, first + len(seen))
 
         def differs(states: Integers, rows: Integers) -> Bits:

@@ -1,4 +1,4 @@
-"""A kit with memory: its units read one another's values from the tick before."""
+"""Declares the kind of program with memory, whose units read one another's values from the tick before."""
 
 from nnembed.core.kind import ProgramKind
 from nnembed.core.machine_model import MachineModel

@@ -1,4 +1,4 @@
-"""What a network or a kit does, on every row in every state, and how that differs from a spec."""
+"""Works out the state machine that a network or a kit is, and how that differs from the spec's."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -17,17 +17,23 @@ from nnembed.programs.machine.counterexample import counterexample_text, ticks_t
 from nnembed.programs.machine.paths import path_to, states_on
 
 Transitions = tuple[NDArray[np.uint8], Bits]  # These are the bytes of the next states, and the outputs.
-# For some states, whose bytes mean nothing here: the next states' bytes, and the outputs, on every row.
+# A step takes some states, as opaque bytes, and gives their transitions on every row of inputs.
 Step = Callable[[Sequence[bytes]], Transitions]
 
-_MOST_PAIRS_A_STATE = 16  # once a difference is known. A wrong counter may pair each state with every other
+# Once a difference is known, the comparison stops at so many pairs for each state. A wrong counter may pair
+# each state with every other.
+_MOST_PAIRS_A_STATE = 16
+# A model with up to so many bits of input and memory is evaluated on all of them at once.
 _MOST_BITS_AT_ONCE = 13
 
 
 def explore(
     inputs: Sequence[str], outputs: Sequence[str], start: bytes, step: Step
 ) -> tuple[Machine, list[bytes]]:
-    """The machine that is reached from `start`, and each of its states' bytes."""
+    """Finds every state that `step` leads to from `start`, and returns the machine and each state's bytes.
+
+    Raises InputError if there are more states than a machine may have.
+    """
     numbers, successors, values = {start: 0}, [], []
     states, done = [start], 0
     while done < len(states):
@@ -46,7 +52,7 @@ def explore(
 
 
 def behaviour_of(model: MachineModel) -> tuple[Machine, list[bytes]]:
-    """A state's bytes are the values in the model's memory."""
+    """Returns the state machine that a model is, and for each state the values in the model's memory."""
     rows, columns = all_rows(len(model.inputs)), next_units(model)
 
     def step(states: Sequence[bytes]) -> Transitions:
@@ -73,7 +79,7 @@ def next_units(model: MachineModel) -> list[int]:
 
 
 def _tabled(step: Step, bits: int) -> Step:
-    """A counter shows its states one by one, and evaluating them all together is far quicker."""
+    """Returns `step` as a lookup, since evaluating a counter's states one by one would be far slower."""
     numbers = {bytes(state): at for at, state in enumerate(all_rows(bits).astype(np.uint8))}
     following, shown = step(list(numbers))
 
@@ -113,8 +119,12 @@ class Comparison:
 
 
 def compare(wanted: Machine, other: Machine) -> Comparison:
-    """Runs the two side by side on all inputs, shortest first. They have the same signals."""
-    # Where the other has no next state, it goes to one more, of which nothing is known.
+    """Runs two machines with the same signals side by side on all inputs, to find where `other` is wrong.
+
+    The search is breadth first, so the counterexample is a shortest one. A don't-care of `wanted` allows
+    anything.
+    """
+    # Where `other` has no next state, it goes to an extra state whose outputs have no value.
     successors = np.vstack([other.successors, np.full(other.successors.shape[1], UNSPECIFIED)]).tolist()
     answers = np.where(other.care, other.values, -1).astype(np.int8)
     answers = np.concatenate([answers, np.full_like(answers[:1], -1)])
@@ -136,7 +146,7 @@ def compare(wanted: Machine, other: Machine) -> Comparison:
 
 
 def with_memory(model: Model) -> MachineModel:
-    """Returns the model of a spec, a result or a build of this kind, as the type that it must be."""
+    """Returns the same model, typed as the MachineModel that it must be in this kind of program."""
     assert isinstance(model, MachineModel)
     return model
 

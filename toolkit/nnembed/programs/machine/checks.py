@@ -1,4 +1,4 @@
-"""The logic, pins and wiring checks of a kit with memory."""
+"""Runs the logic, pins and wiring checks of a kit with memory."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
@@ -26,11 +26,11 @@ from nnembed.programs.machine.requests import explore_kit, present_state, set_st
 from nnembed.programs.machine.tour import Leg, arrows, first_entries, tour
 from nnembed.programs.machine.walker import Tally, Walker
 
-_TOUR_SECONDS = 100.0  # of the kit's time
-_STEPS_A_TRANSITION = 3  # about, with the ways between them
+_TOUR_SECONDS = 100.0  # A tour should take no more of the kit's time than this.
+_STEPS_A_TRANSITION = 3  # A tour takes about so many, counting the steps between its transitions.
 _MOST_RETRIES = 65  # So many transitions are tried in search of a shorter counterexample.
-_TYPED_RUNS, _TYPED_RUNS_OF_OLD_KITS = 2, 512
-_TYPED_STEPS = 4  # This limits the steps for each run, so that a few runs stay short.
+_TYPED_RUNS, _TYPED_RUNS_OF_OLD_KITS = 2, 512  # At most so many runs are typed at a kit.
+_TYPED_STEPS = 4  # A typed run has at most so many steps for each run allowed, so that a few runs stay short.
 
 
 class MachineChecker(Checker[MachineModel]):
@@ -53,7 +53,7 @@ class MachineChecker(Checker[MachineModel]):
             checks.pins_and_wiring()
 
     def evaluate(self, link: Link, model: MachineModel, values: Sequence[float]) -> dict[str, Any]:
-        """Asks for the kit's answer in the state that it is in now."""
+        """Asks the kit for its outputs on one row, in the state that it is in now. It does not tick."""
         row = int(row_numbers(as_row(model.inputs, values)))
         _, (outputs,) = transitions(link, present_state(link), range(row, row + 1))
         return dict(zip(model.outputs, map(int, outputs), strict=True))
@@ -144,6 +144,7 @@ def _typed_runs(kit: Machine, line_chars: int, most: int) -> Iterator[tuple[str,
 
 
 def _extent(machine: Machine, most_transitions: float) -> tuple[str, Bits]:
+    """Chooses the fullest tour that fits the limit, and returns its description and its transitions."""
     if machine.specified.sum() <= most_transitions:
         return "every transition", machine.specified
     if (wanted := arrows(machine)).sum() <= most_transitions:

@@ -32,7 +32,7 @@ def counterexample_text(
 
 
 def ticks_text(machine: Machine, rows: Sequence[int]) -> str:
-    """Describes ticks, as in "tick with x=1, then 3 times with x=0"."""
+    """Describes a tick for each row, as in "tick with x=1, then 3 times with x=0". No rows give ""."""
     steps = []
     for row, run in groupby(rows):
         count = len(list(run))

@@ -12,7 +12,10 @@ from nnembed.core.problem import Bits, Integers
 
 
 def minimize(machine: Machine) -> Machine:
-    """Merges the states that are alike in everything. With no don't-cares, that leaves the fewest."""
+    """Returns the machine with its equivalent states merged. With no don't-cares, no smaller one exists.
+
+    States are merged only if their don't-cares are the same too.
+    """
     asked = np.packbits(np.concatenate([machine.values, machine.care], 1).reshape(len(machine.states), -1), 1)
     groups = _numbered(asked)
     while True:
@@ -27,6 +30,10 @@ def minimize(machine: Machine) -> Machine:
 
 
 def merge_states(machine: Machine, members: Sequence[list[int]], successors: Integers) -> Machine:
+    """Returns a machine with one state for each group in `members`, which lead to `successors`.
+
+    A merged state has its first member's name, and the outputs that any member asks for. Codes are dropped.
+    """
     return replace(
         machine,
         states=tuple(machine.states[group[0]] for group in members),
@@ -49,7 +56,7 @@ def separation(machine: Machine) -> tuple[Integers, Bits]:
     at_once = clash.any(axis=2)
     first_rows = np.where(at_once, clash.argmax(axis=2), -1)
     while True:
-        known = np.pad(first_rows >= 0, (0, 1))  # The last line and column stand for UNSPECIFIED.
+        known = np.pad(first_rows >= 0, (0, 1))  # The extra line and column stand for UNSPECIFIED.
         ones, others = np.nonzero(first_rows < 0)
         leads_apart = known[machine.successors[ones], machine.successors[others]]
         if not (found := leads_apart.any(axis=1)).any():
@@ -58,6 +65,6 @@ def separation(machine: Machine) -> tuple[Integers, Bits]:
 
 
 def _numbered(lines: NDArray[Any]) -> Integers:
-    """A number for each distinct line, in the order in which they first come."""
+    """Returns a number for each line. Equal lines get the same, counting up in the order of appearance."""
     numbers: dict[bytes, int] = {}
     return np.array([numbers.setdefault(line.tobytes(), len(numbers)) for line in lines])

@@ -9,24 +9,29 @@ from nnembed.kits.link.protocol import Link
 from nnembed.programs.machine.behaviour import behaviour_of, compare, next_units, with_memory
 from nnembed.programs.machine.requests import explore_kit, present_state, set_state, start_state
 
+# For each kit, `_meanings` maps the engine's states to the values in the model's memory.
 _meanings: WeakKeyDictionary[Link, dict[bytes, bytes]] = WeakKeyDictionary()
 
 
 class MachineClock(Clock):
-    """Ticks with the inputs that are on the kit's pins."""
+    """Makes a kit tick with the inputs that are on its pins."""
 
     def tick(self, link: Link) -> None:
         set_state(link, present_state(link), ticks=True, holds=True)
 
 
 class MachineMemory(Memory):
-    """A kit with memory remembers its state, which is shown as the values that its units have stored."""
+    """Resets and reads a kit's state, which is shown as the values that its units have stored."""
 
     def clear(self, link: Link, build: Build) -> None:
         set_state(link, start_state(link))
 
     def read(self, link: Link, build: Build, row: Sequence[int]) -> dict[str, dict[str, float]]:
-        """An engine numbers the states in its own way, so the kit is explored once to match them."""
+        """Returns each stored value as it is now, with the sum and the value that a tick with `row` gives it.
+
+        An engine numbers the states in its own way, so the kit is explored once to match them with the
+        model's.
+        """
         model = with_memory(build.model)
         if link not in _meanings:
             machine, memories = behaviour_of(model)
@@ -34,7 +39,8 @@ class MachineMemory(Memory):
             pairs = reversed(compare(machine, kit).pairs)
             _meanings[link] = {states[in_kit]: memories[in_model] for in_model, in_kit in pairs}
         memory = _meanings[link].get(present_state(link))
-        if memory is None:  # only another build gets there, by a don't-care
+        # Only another build gets to such a state, through a don't-care.
+        if memory is None:
             return {"state": {"unknown": 1}}
         sums, values = (each[0, next_units(model)].tolist() for each in model.evaluate([*row, *memory]))
         return {

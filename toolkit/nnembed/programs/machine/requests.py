@@ -1,4 +1,4 @@
-"""The requests that a kit with memory answers (docs/protocol.md). Each is safe to repeat."""
+"""Sends the requests that a kit with memory answers (docs/protocol.md). Each is safe to repeat."""
 
 import struct
 from collections.abc import Callable, Sequence
@@ -11,26 +11,34 @@ from nnembed.kits.link.protocol import Link
 from nnembed.programs.logic.requests import MOST_REPLY_BITS
 from nnembed.programs.machine.behaviour import Transitions, explore
 
-_MOST_ROWS = 128  # in one request, which the slowest network still answers in good time
-_TICKS, _HOLDS = 1, 2
+_MOST_ROWS = 128  # The slowest network still answers so many rows in good time.
+_TICKS, _HOLDS = 1, 2  # These are the flags of the request Z.
 
 
 def start_state(link: Link) -> bytes:
+    """Returns the kit's state after a reset, as its handshake gives it."""
     return bytes.fromhex(link.identity.fields.get("start", ""))
 
 
 def present_state(link: Link) -> bytes:
+    """Asks the kit for the state that it is in now."""
     return bytes.fromhex(link.request("Q", digits=2 * len(start_state(link))))
 
 
 def set_state(link: Link, state: bytes, *, ticks: bool = False, holds: bool = False) -> bytes:
-    """With `ticks`, to the one after, for the inputs on the pins. `holds` stops its own clock for 2 s."""
+    """Puts the kit in `state`, and returns the state that it is then in.
+
+    With `ticks`, it also ticks once, with the inputs on its pins. `holds` stops its own clock for 2 s.
+    """
     flags = (_TICKS if ticks else 0) | (_HOLDS if holds else 0)
     return bytes.fromhex(link.request("Z", bytes([flags]) + state, digits=2 * len(state)))
 
 
 def transitions(link: Link, state: bytes, rows: range, letter: str = "T") -> Transitions:
-    """Returns the next states and the outputs, from the kit's engine (T), pads (F) or network (E)."""
+    """Asks the kit for the next state and the outputs on each row in `state`. Its own state is left alone.
+
+    `letter` chooses what answers: the kit's engine (T), its output pads (F) or the network itself (E).
+    """
     width = len(link.identity.outputs)
     row_bits = width + 8 * len(state)
     at_once, blocks = max(1, min(_MOST_ROWS, MOST_REPLY_BITS // row_bits)), []
@@ -45,7 +53,11 @@ def transitions(link: Link, state: bytes, rows: range, letter: str = "T") -> Tra
 def explore_kit(
     link: Link, like: Machine, letter: str = "T", progress: Callable[[int], None] = lambda _: None
 ) -> tuple[Machine, list[bytes]]:
-    """All that the kit would do after a reset. `progress` is told how many states have been asked."""
+    """Asks for every transition that the kit can reach, and returns that machine and each state's bytes.
+
+    The signals are named as in `like`, and `letter` is as for `transitions`. `progress` is told how many
+    states have been asked. Raises CheckError if the kit has more states than a machine may have.
+    """
     rows, asked = range(1 << len(like.inputs)), 0
 
     def step(states: Sequence[bytes]) -> Transitions:

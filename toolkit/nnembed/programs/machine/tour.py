@@ -1,4 +1,4 @@
-"""Walks through a machine that take in its transitions."""
+"""Plans tours, which are walks through a machine that take a chosen set of its transitions."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,14 +11,21 @@ from nnembed.programs.machine.paths import path_to
 
 
 class Leg(NamedTuple):
-    """From a reset. Each step sets the inputs and ticks, unless its next state is left open."""
+    """One walk from a reset, with the state and the row of inputs at each step.
+
+    Each step sets the inputs and then ticks, unless the spec leaves its next state open.
+    """
 
     states: list[int]
     rows: list[int]
 
 
 def arrows(machine: Machine) -> Bits:
-    """Of the transitions of a state that lead to one place with the same outputs, the first."""
+    """Marks, by state and row, one transition for each arrow of the state diagram.
+
+    An arrow stands for the transitions of a state that have the same next state and outputs. The first is
+    marked.
+    """
     firsts = np.zeros(machine.successors.shape, np.bool_)
     facts = np.concatenate([machine.successors[..., None], machine.values, machine.care], axis=2)
     for state, lines in enumerate(facts):
@@ -28,7 +35,7 @@ def arrows(machine: Machine) -> Bits:
 
 
 def first_entries(machine: Machine) -> Bits:
-    """The first transition into each state, and the arrows from the first state."""
+    """Marks, by state and row, the first transition into each state, and the arrows from the first state."""
     chosen = np.zeros(machine.successors.shape, np.bool_)
     chosen.flat[np.unique(machine.successors, return_index=True)[1]] = True
     chosen[0] |= arrows(machine)[0]

@@ -107,7 +107,10 @@ class Tally:
 
 
 def _pin_lines(machine: Machine, leg: Leg) -> tuple[Bits, Bits, Bits]:
-    """For each step, before its tick and after: the inputs with the clock, the outputs, and their care."""
+    """Returns the inputs with the clock, the right outputs, and which of those the spec asks for.
+
+    Each array has two lines for each step: one before its tick, and one after.
+    """
     states, rows = np.array(leg.states), np.array(leg.rows)
     following = machine.successors[states, rows]
     ticks = following != UNSPECIFIED

@@ -1,4 +1,4 @@
-"""Compares a student's function with the teacher's table."""
+"""Compares a student's written answer with the teacher's truth table."""
 
 import numpy as np
 
@@ -15,6 +15,10 @@ _TAILS = {(6, 0): "the top bar of 6", (7, 5): "the upper left bar of 7", (9, 3):
 
 
 def compare_gates(answer: Spec, spec: Spec) -> Findings:
+    """Compares the answer's function with the spec's on every specified row, and names usual mistakes.
+
+    Signals are matched by name. An output that the answer leaves open is wrong where the spec asks for it.
+    """
     wanted, given = table_of(spec), table_of(answer)
     inputs, outputs = match_signals(answer, spec)
     lines = row_numbers(all_rows(len(wanted.inputs))[:, inputs])
@@ -31,14 +35,14 @@ def compare_gates(answer: Spec, spec: Spec) -> Findings:
 
 
 def check_of(name: CheckName, table: TruthTable, got: Levels, method: str = "") -> Check:
-    """Compares `got`, which has a line for each row, with the table. Rows of don't-cares are left out."""
+    """Returns a check of `got`, which has the outputs on every row. Rows of don't-cares do not count."""
     asked = np.flatnonzero(table.care.any(axis=1) | ~table.care.any())
     rows = all_rows(len(table.inputs))[asked]
     return compare_rows(name, rows, table.values[asked], got[asked], method, numbers=asked)
 
 
 def other_digits(table: TruthTable, got: Levels) -> list[str]:
-    """Explains a seven-segment decoder that is right, except that it draws some digits in another style."""
+    """Returns a diagnosis if a seven-segment decoder only draws 6, 7 or 9 in another style, or else []."""
     usual = built_in("seven-segment")
     assert usual
     if table.values.shape != usual.values.shape:

@@ -21,6 +21,10 @@ _SAMPLE_PAIRS = 4
 
 
 def judge_gates(probe: Probe, table: TruthTable) -> Findings:
+    """Tries the table's rows at the program's pins, and returns the check with a diagnosis of any failure.
+
+    The rows come in several orders, some are held for long, and some are tried again after a wait.
+    """
     # A program need not survive a row that is a don't-care, so those are never tried.
     rows = np.flatnonzero(table.care.any(axis=1)).tolist() or [0]
     stay = np.zeros((1, len(table.values)), np.int64)
@@ -53,7 +57,7 @@ def judge_gates(probe: Probe, table: TruthTable) -> Findings:
 
 
 def _plan(table: TruthTable, rows: list[int], pace: Pace, idle_seconds: float) -> list[Stage]:
-    """Returns the stages. The brightest row is watched first, since a light is likeliest to go out."""
+    """Returns the stages. The row that lights most is watched first, since a light is likeliest to go out."""
     shuffled = np.random.default_rng(0).permutation(rows).tolist()
     brightest = rows[int(table.values[rows].sum(axis=1).argmax())]
     watched = list(dict.fromkeys([brightest, rows[0], rows[-1], *shuffled]))[:_MOST_WATCHED_ROWS]
@@ -73,6 +77,7 @@ def _plan(table: TruthTable, rows: list[int], pace: Pace, idle_seconds: float) -
 
 
 def _walk(rows: list[int], pace: Pace) -> Stage:
+    """Returns the stage that visits every row, in several orders if there is time for that."""
     if len(visits := several_orders(rows, pace.hold)) * pace.hold <= _WALK_SECONDS:
         return Stage("every row in several orders", [Script().visit(visits)])
     return Stage("every row", [Script().visit(rows)])
@@ -87,7 +92,7 @@ def _sample(table: TruthTable, rows: list[int]) -> Script:
 
 
 def _lapse(table: TruthTable, fault: Trace) -> list[str]:
-    """Names an output that changes while the inputs do not."""
+    """Returns a diagnosis if an output changes while the inputs do not, or else []."""
     if not (lapse := fault.lapse):
         return []
     name, row = table.outputs[lapse.output], row_text(table.inputs, fault.script.rows[len(fault.values) - 1])
@@ -100,7 +105,7 @@ def _lapse(table: TruthTable, fault: Trace) -> list[str]:
 
 
 def _latch(table: TruthTable, walk: Trace, has_moved: Bits) -> list[str]:
-    """Names an output that depends on earlier inputs."""
+    """Returns a diagnosis if an output depends on earlier inputs, or else []."""
     is_stuck = has_moved & walk.wrong.any(axis=0) & (walk.values == walk.values[0]).all(axis=0)
     if is_stuck.any():
         output = is_stuck.argmax()

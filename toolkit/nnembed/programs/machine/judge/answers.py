@@ -22,12 +22,16 @@ Outputs = Mapping[Test, Levels]  # Each test has a line of outputs for each of i
 MOST_OTHER_STARTS = 32  # So many states are tried as the one in which a wrong program may start.
 
 _MOST_STEPS = 200_000  # The tests that score a written answer take at most so many steps.
-# The machine that `_registered` makes stays within the limits up to so many transitions and rows.
+# `_registered` is used only up to so many transitions and rows, so that its machine is within the limits.
 _MOST_REGISTERED, _MOST_REGISTERED_ROWS = 1024, 64
 
 
 def compare_machines(wanted: Machine, given: Machine) -> Findings:
-    """Compares two machines with the same signals state by state, so that the verdict is exact."""
+    """Compares a student's machine with the wanted one state by state, so that the verdict is exact.
+
+    Both have the same signals. A failure comes with a counterexample, and names the mistake if it is a usual
+    one.
+    """
     comparison, conformance = compare(wanted, given), Conformance(wanted)
     diagnosis = "".join(comparison.findings("logic").diagnoses)
     wrong = (comparison.got != wanted.values).any(axis=2)
@@ -55,7 +59,7 @@ def verdict(
 
 
 def wrong_transitions(conformance: Conformance, outputs: Outputs) -> Bits:
-    """Tells by state and row which transitions give wrong outputs or lead to a wrong state.
+    """Marks, by state and row, the transitions that give wrong outputs or lead to a wrong state.
 
     `outputs` are for the `transition_tests`. A wrong output on the way to a transition is not its fault.
     """
@@ -70,7 +74,7 @@ def wrong_transitions(conformance: Conformance, outputs: Outputs) -> Bits:
 
 
 def wrong_outputs(machine: Machine, outputs: Outputs) -> Bits:
-    """Tells by state and row where any test showed a wrong output. It scores the tour of a large machine."""
+    """Marks each state and row in which a test showed a wrong output. That scores a large machine's tour."""
     wrong = np.zeros_like(machine.specified)
     for test, seen in outputs.items():
         steps = _wrong_steps(machine, test, seen)
@@ -87,6 +91,7 @@ def shows(machine: Machine, state: int | Integers, row: int, seen: Levels) -> Bi
 
 
 def agrees(machine: Machine, outputs: Outputs) -> bool:
+    """Tells whether `machine` allows all of the outputs that were seen in the tests."""
     return not any(_wrong_steps(machine, test, seen).any() for test, seen in outputs.items())
 
 
@@ -116,11 +121,12 @@ def variants(machine: Machine) -> Iterator[tuple[str, Machine]]:
 
 
 def starts_elsewhere(machine: Machine, name: str) -> str:
+    """Returns the diagnosis for a program that starts in the state `name`, and not in the first state."""
     return f"it starts in the state {name!r}, and should start in {machine.states[0]!r}"
 
 
 def _registered(machine: Machine) -> Machine:
-    """Returns the machine that stores its outputs at each tick.
+    """Returns the Moore machine that stores this one's outputs at each tick, and so shows them a tick late.
 
     It has a first state, and one more for each transition.
     """

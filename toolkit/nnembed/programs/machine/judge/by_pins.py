@@ -28,12 +28,16 @@ from nnembed.programs.machine.paths import shortest_paths, states_on
 
 _BOTH_EDGES = "it takes two steps for each press, as it would if it acted on both edges of the clock"
 _SAMPLE_STEPS = 10
-# These are the usual delays in a loop, in seconds.
+# Students' loops usually have one of these delays, in seconds.
 _QUICK_HOLDS = (0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.1, 0.15, 0.2)
 
 
 def judge_machine(probe: Probe, machine: Machine) -> Findings:
-    """Judges a program with a clock on a pin. It may act on the release, unless the clock is `edge`."""
+    """Tests a program whose clock is on a pin, and returns the check with a diagnosis of any failure.
+
+    The program may act on the press or on the release, unless the clock is `edge`. What a pass proves is
+    added to the probe's notes.
+    """
     planner = StagePlanner(machine, can_reset=bool(probe.virtual))
     homing = None if probe.virtual else _Homing(planner.minimal)
     edges = [ClockEdge.PRESS] if machine.clock == EDGE else list(ClockEdge)
@@ -61,7 +65,7 @@ def judge_machine(probe: Probe, machine: Machine) -> Findings:
 
 
 def _failure(probe: Probe, runner: ScriptRunner, planner: StagePlanner, fault: Trace) -> Findings:
-    """Runs the tests of every transition to their ends, to count those that are right."""
+    """Returns the findings for a wrong program. Every test runs to its end, to count what is right."""
     machine = planner.machine
     samples = [test[:_SAMPLE_STEPS] for test in planner.suite_at(runner.pace).tests]
     changes = [np.diff(machine.values[states_on(machine, test), test], axis=0).sum() for test in samples]
@@ -80,7 +84,7 @@ def _failure(probe: Probe, runner: ScriptRunner, planner: StagePlanner, fault: T
 def _cause(
     runner: ScriptRunner, machine: Machine, fault: Trace, traces: list[Trace], outputs: Outputs
 ) -> str:
-    """Names the usual mistake that explains the fault and the `traces` of every transition, if one does."""
+    """Names the usual mistake that explains the fault and the `traces` of every transition, or returns ""."""
     is_pressed = np.array(fault.script.clock[: len(fault.values)])
     is_restless = np.asarray((fault.changes > RESTLESS_AFTER).any(axis=1))
     is_restless[-1] |= bool(fault.lapse)
@@ -91,16 +95,14 @@ def _cause(
         )
     if is_restless.any():
         return FOLLOWS_LEVEL
-    for edge in (ClockEdge.RELEASE, ClockEdge.PRESS_SHOWN_LATE) if machine.clock == EDGE else ():
-        expectations = ((Expectation(machine, each.script, edge), each) for each in (fault, *traces))
-        if not any(expected.wrong(trace.values).any() for expected, trace in expectations):
-            return "it acts on the wrong edge: the spec asks for the one at which the clock becomes active"
+    late_edges = (ClockEdge.RELEASE, ClockEdge.PRESS_SHOWN_LATE)
+    if machine.clock == EDGE and any(_fits(machine, edge, fault, *traces) for edge in late_edges):
+        return "it acts on the wrong edge: the spec asks for the one at which the clock becomes active"
     if runner.failed and runner.failed.meaning:
         return runner.failed.meaning
-    on_level = Expectation(_ticking_on(machine), fault.script, ClockEdge.PRESS)
     # A program that follows the level is right if the press lasts for just one turn of its loop.
     quick_runs = (runner.run(fault.script, Pace(hold, runner.pace.start)) for hold in _QUICK_HOLDS)
-    if not on_level.wrong(fault.values).any() and any(trace.edges for trace in quick_runs):
+    if _fits(_ticking_on(machine), ClockEdge.PRESS, fault) and any(trace.edges for trace in quick_runs):
         return FOLLOWS_LEVEL
     if not any(trace.replies for trace in traces):
         return "its outputs never change"
@@ -112,6 +114,11 @@ def _cause(
         (_BOTH_EDGES, _ticking_twice(machine)),
     ]
     return next((sentence for sentence, variant in candidates if agrees(variant, outputs)), "")
+
+
+def _fits(machine: Machine, edge: ClockEdge, *traces: Trace) -> bool:
+    """Tells whether the traces would be right for this machine, if it acted on this edge of the clock."""
+    return not any(Expectation(machine, trace.script, edge).wrong(trace.values).any() for trace in traces)
 
 
 def _ticking_on(machine: Machine) -> Machine:
@@ -134,26 +141,26 @@ def _counterexample(probe: Probe, machine: Machine, fault: Trace) -> str:
     """Says what to do at the kit to see the wrong output."""
     script, last = fault.script, fault.first_wrong
     start = "after reset" if probe.virtual else "from the first state"
-    steps: list[int | str] = []  # A row stands for a plain tick.
+    steps: list[int | str] = []  # A row's number stands for a plain tick with that row.
     for is_pressed, group in groupby(range(last + 1), key=script.clock.__getitem__):
         lines = list(group)
         rows = [row_text(machine.inputs, script.rows[line]) for line in lines]
         wait = [f"wait {REPLY_SECONDS:g} s"] if script.watched & {*lines} else []
         wait += [f"wait {script.waits[line]:g} s" for line in lines if line in script.waits]
         if not is_pressed:
-            steps += [f"set {', then '.join(rows[1:])}"] if len(lines) > 2 else []
+            if len(lines) > 2:
+                steps.append(f"set {', then '.join(rows[1:])}")
             steps += wait
         elif len(lines) == 1 and not wait:
             steps.append(script.rows[lines[0]])
         else:
             steps.append(f"hold the clock with {rows[0]}" if machine.inputs else "hold the clock")
             steps += [*(f"change to {row}" for row in rows[1:]), *wait]
-            steps += [] if last in lines else ["release the clock"]
+            if last not in lines:
+                steps.append("release the clock")
     phrases = [
-        ticks_text(machine, [step for step in group if isinstance(step, int)])
-        if is_tick
-        else ", ".join(map(str, group))
-        for is_tick, group in groupby(steps, key=lambda step: isinstance(step, int))
+        ticks_text(machine, list(map(int, run))) if kind is int else ", ".join(map(str, run))
+        for kind, run in groupby(steps, type)
     ]
     state, row = int(fault.states[last]), script.rows[last]
     got = np.where(fault.wrong[last], fault.values[last], machine.values[state, row])
@@ -175,7 +182,10 @@ class _Homing:
             )
 
     def go_home(self, runner: ScriptRunner, hold: float) -> None:
-        """A program that fits no state is left where it is, and then fails the test that follows."""
+        """Finds out the kit's state, and ticks it from there to the first. Each line lasts `hold` seconds.
+
+        A program that fits no state is left where it is, and then fails the test that follows.
+        """
         machine = self._minimal.machine
         states = everywhere = np.arange(len(machine.states))
         for _ in range(2 * len(everywhere)):

@@ -14,7 +14,7 @@ from nnembed.programs.machine.counterexample import counterexample_text, ticks_t
 from nnembed.programs.machine.judge.answers import agrees, starts_elsewhere, variants, verdict
 from nnembed.programs.machine.judge.conformance import Test, without_prefixes
 from nnembed.programs.machine.judge.first_state import wrong_first_state
-from nnembed.programs.machine.judge.phases import Glitch, flashes_in, phases_of, sequence_faults
+from nnembed.programs.machine.judge.phases import OutputFlash, flashes_in, phases_of, sequence_faults
 from nnembed.programs.machine.judge.planner import (
     FLASH_ADVICE,
     NO_RESET,
@@ -35,13 +35,17 @@ _EXACT_BELOW_SECONDS = 0.05  # The emulator's jumps of 1 ms would distort a shor
 _MOST_START_TICKS = 256
 _RUN_SECONDS = 1500.0  # A run with steady inputs lasts at most so long.
 _FURTHER_SECONDS = 120.0  # The long runs of steady and of random inputs share this time.
-_MOST_MISSES = 24  # The judge gives up after so many runs with badly timed inputs.
+_MOST_MISSES = 24  # The judge gives up after so many runs whose inputs were badly timed.
 # A wrong sequence is watched for up to so long, in case it is only slow.
 _STUDY_SECONDS, _MOST_STUDY_LAPS = 90.0, 60
 
 
 def judge_timed(probe: Probe, machine: Machine, period: float) -> Findings:
-    """Judges a program that must tick by itself, once every `period` seconds."""
+    """Tests a program that must tick by itself every `period` seconds, and returns the check and diagnosis.
+
+    Raises InputError if a tester board cannot judge this machine, and CutShortError if no verdict can be
+    reached.
+    """
     return _TimedJudge(probe, machine, period).findings()
 
 
@@ -58,7 +62,7 @@ class _TimedJudge:
         firsts = machine.successors[0]
         self._lead_in = int(np.argmax(2 * (firsts == 0) + (firsts != UNSPECIFIED)))
         self._orbit = states_on(machine, (self._lead_in,) * (len(machine.states) + 1))
-        # With the lead-in row, the first state comes back after `_lap` ticks. It is 0 if that never happens.
+        # With the lead-in row, the first state comes back after `_lap` ticks, or never if that is 0.
         self._lap = self._orbit.index(0, 1) if 0 in self._orbit[1:] else 0
         ticks = min(2 * len(machine.states) + 2, max(3, int(_RUN_SECONDS / period)))
         self._steady_test = (self._lead_in,) * ticks
@@ -69,9 +73,10 @@ class _TimedJudge:
                 "Judge the program's file with --sim --firmware, and no --tester."
             )
         self._planner = StagePlanner(machine, can_reset=bool(probe.virtual))
-        self._flashes: list[Glitch] = []
+        self._flashes: list[OutputFlash] = []
 
     def findings(self) -> Findings:
+        """Runs all of the tests, and returns the verdict."""
         probe, machine = self._probe, self._machine
         probe.start()
         if probe.virtual and self._period < _EXACT_BELOW_SECONDS:
@@ -113,6 +118,7 @@ class _TimedJudge:
         return sorted({min(limit, START_SECONDS) for limit in limits})
 
     def _steady_run(self, latest: float) -> PinSamples:
+        """Records the program from its start, with the inputs at the lead-in row throughout."""
         samples = latest / self._step + len(self._steady_test) * _SAMPLES_A_TICK * (1 + RATE_TOLERANCE)
         return self._record(np.full(math.ceil(samples), self._lead_in))
 
@@ -133,7 +139,9 @@ class _TimedJudge:
         A fault is the schedule that fitted the most ticks, with the recording that ruled it out.
         """
         faults = []
-        taken: dict[Test, Bits] = {}  # This tells which schedules have taken each test.
+        taken: dict[Test, Bits] = {}  # For each test, these schedules have taken it.
+        # The best schedule has the fewest doubts, which are tests that it has missed, and then the least
+        # cost.
         cost = np.abs(schedules.periods - _SAMPLES_A_TICK) / _SAMPLES_A_TICK + 0.01 * schedules.reads_early
         doubts, matches = np.zeros(len(schedules), np.int64), np.zeros(len(schedules), np.int64)
         recording, test, best, misses = steady, self._steady_test, None, 0
@@ -165,8 +173,9 @@ class _TimedJudge:
     def _tests(self, suite: Suite) -> list[Test]:
         """Returns the tests. Those whose outputs change most come first, since they show the ticks best."""
         machine, runs, seconds = self._machine, [], 0.0
-        for run in self._planner.long_runs() if machine.inputs else ():
-            if (seconds := seconds + len(run) * self._period) <= _FURTHER_SECONDS:
+        for run in self._planner.long_runs():
+            seconds += len(run) * self._period
+            if machine.inputs and seconds <= _FURTHER_SECONDS:
                 runs.append(run)
 
         def liveliness(test: Test) -> float:
@@ -196,19 +205,20 @@ class _TimedJudge:
         else:
             samples = self._probe.sample_evenly(len(rows), self._step, _TESTER_JITTER * self._period)
         samples = np.pad(samples, ((1, 1), (0, 0)), "edge")
-        # The median of three passes over a glitch, as from a loop that rewrites its outputs.
+        # The median of three samples ignores a glitch, as from a loop that rewrites its outputs.
         values = np.sort([samples[:-2], samples[1:-1], samples[2:]], axis=0)[1]
         self._probe.has_moved |= np.diff(values[PinSamples(rows, values).ready :], axis=0).any(axis=0)
         return PinSamples(rows, values)
 
     def _wrong_start(self, steady: PinSamples) -> str:
+        """Returns the diagnosis for a program that starts in a wrong state, or else ""."""
         if not self._probe.virtual:  # A tester does not see the start.
             return ""
         state = wrong_first_state(self._machine, steady, _SAMPLES_A_TICK, self._jitter)
         return "" if state is None else starts_elsewhere(self._machine, self._machine.states[state])
 
     def _late_fault(self, steady: PinSamples, suite: Suite, latest: float) -> str:
-        """Describes a fault that shows only once millis() has outgrown 16 bits, or returns nothing."""
+        """Describes a fault that shows only once millis() has outgrown 16 bits, or returns ""."""
         seconds = 2 * self._probe.idle_seconds  # An unsigned int lasts twice as long as an int.
         if self._period < _EXACT_BELOW_SECONDS or len(steady.rows) * self._step > 2 * seconds:
             return ""
@@ -228,7 +238,7 @@ class _TimedJudge:
         return f"it is right at first, but wrong after it has run for {seconds:g} s. {LATE_ADVICE}"
 
     def _flash(self, latest: float) -> str:
-        """Describes an output that showed a value for far less than a tick, after the program's start."""
+        """Describes an output that showed a value for far less than a tick after the start, or returns ""."""
         started = latest + self._jitter * self._period
         if not (flash := next((each for each in self._flashes if each.at > started), None)):
             return ""

@@ -25,7 +25,7 @@ _MOST_COMPARISONS = 2**22  # Each comparison takes one row in one pair of states
 
 
 class Conformance:
-    """Makes the tests for a machine, all of whose states can be reached."""
+    """Makes conformance tests for a machine, all of whose states must be reachable."""
 
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
@@ -34,18 +34,18 @@ class Conformance:
 
     @property
     def is_feasible(self) -> bool:
-        """Tells whether the machine is small enough for its states to be compared in pairs."""
+        """Whether the machine is small enough for its states to be compared in pairs."""
         count = len(self.machine.states)
         return count <= _MOST_STATES and count * self.machine.successors.size <= _MOST_COMPARISONS
 
     @cached_property
     def access(self) -> dict[int, Test]:
-        """Gives each state's access sequence: the fewest ticks that lead to it from a reset."""
+        """The access sequence of each state, which is the shortest path to it from a reset."""
         return shortest_paths(self.machine, 0)
 
     @cached_property
     def distinguishable(self) -> Bits:
-        """Tells for each pair of states whether some inputs that both allow must give different outputs."""
+        """Flags, for each pair of states, that some inputs which both allow must give different outputs."""
         return self._separation[0] >= 0
 
     def separator(self, one: int, other: int) -> Test:
@@ -59,7 +59,7 @@ class Conformance:
 
     @cached_property
     def identifiers(self) -> list[list[Test]]:
-        """Gives each state the tests that together tell it from every state that is distinguishable."""
+        """The tests, for each state, that together tell it from all that are distinguishable from it."""
         return [
             without_prefixes(self.separator(state, other) for other in np.flatnonzero(others).tolist())
             for state, others in enumerate(self.distinguishable)
@@ -75,18 +75,21 @@ class Conformance:
         return [taken + ending for ending in endings]
 
     def transition_tests(self, most_steps: int) -> list[Test] | None:
-        """Returns the tests of every transition, or None if they take more than `most_steps`."""
+        """Returns the tests of every transition, or None if they exceed `most_steps` or are not feasible."""
         transitions = np.argwhere(self.machine.specified).tolist()
         tests = (test for state, row in transitions for test in self.tests_of(state, row))
         return _within(tests, most_steps) if self.is_feasible else None
 
     @property
     def fewest_states(self) -> int:
-        """Returns a lower bound on the number of states in a right program."""
+        """A lower bound on the number of states in a right program."""
         return int(self._cliques.sum(axis=1).max())
 
     def complete_tests(self, state_count: int, most_steps: int) -> list[Test] | None:
-        """Returns tests that fail every wrong machine of up to `state_count` states, unless too long."""
+        """Returns tests that every wrong machine of up to `state_count` states fails.
+
+        Returns None if they take more than `most_steps`.
+        """
         return _within(self._count_states(state_count), most_steps)
 
     def _count_states(self, state_count: int) -> Iterator[Test]:
@@ -109,7 +112,7 @@ class Conformance:
 
     @cached_property
     def _cliques(self) -> Bits:
-        """Returns sets of pairwise distinguishable states as a matrix. Each state is in at least one."""
+        """Sets of pairwise distinguishable states, as sets × states. Each state is in at least one."""
         apart = self.distinguishable
         order = np.argsort(-apart.sum(axis=1), kind="stable").tolist()
         cliques = np.eye(len(apart), dtype=np.bool_)
@@ -125,7 +128,7 @@ class Conformance:
 
 
 def without_prefixes(tests: Iterable[Test]) -> list[Test]:
-    """Leaves out each test that another begins with. The shortest come first."""
+    """Returns the tests, shortest first, without repeats and without any that another test begins with."""
     ordered = sorted(set(tests))
     kept = (test for test, after in pairwise([*ordered, ()]) if after[: len(test)] != test)
     return sorted(kept, key=len)

@@ -17,9 +17,10 @@ from nnembed.programs.machine.paths import states_on
 
 
 def wrong_first_state(machine: Machine, steady: PinSamples, period: float, jitter: float) -> int | None:
-    """Returns the state that the program starts in by mistake, or None. `period` is counted in samples.
+    """Returns the state that the program starts in by mistake, or None if its start is not wrong.
 
-    A start that fits no state's sequence is taken for a lamp test, which is no mistake.
+    `period` is counted in samples, and `jitter` is a share of it. A start that fits no state's sequence is
+    taken for a lamp test, which is no mistake.
     """
     row, margin = int(steady.rows[0]), jitter * period
     mixed = [at for at in (steady.ready, *steady.changes.tolist()) if _is_mixed(steady.values[at])]

@@ -17,20 +17,23 @@ from nnembed.programs.machine.judge.answers import shows
 from nnembed.programs.machine.judge.schedules import RATE_TOLERANCE, PinSamples
 from nnembed.programs.machine.paths import states_on
 
-_SHOWN_FAULTS = 2
+_SHOWN_FAULTS = 2  # A diagnosis names at most so many faults.
 
 
-class Glitch(NamedTuple):
-    """An output has kept a value for long enough to be seen, but for less than half a tick."""
+class OutputFlash(NamedTuple):
+    """A value that an output kept for long enough to be seen, but for less than half a tick."""
 
-    at: float  # This is the time since the reset, in seconds.
+    at: float  # The value appeared so many seconds after the reset.
     seconds: float
     output: int
     value: int
 
 
-def flashes_in(machine: Machine, samples: Levels, step: float, period: float) -> Iterator[Glitch]:
-    """Yields the flashes of the outputs that may change only at a tick. Samples are `step` seconds apart."""
+def flashes_in(machine: Machine, samples: Levels, step: float, period: float) -> Iterator[OutputFlash]:
+    """Yields the flashes of the outputs that may change only at a tick.
+
+    The samples are `step` seconds apart, and the ticks are `period` seconds apart.
+    """
     for output in np.flatnonzero(machine.moore_outputs & machine.care.all(axis=(0, 1))).tolist():
         # Single samples are left out, since they may have hit a glitch of microseconds.
         line = samples[:, output]
@@ -38,11 +41,11 @@ def flashes_in(machine: Machine, samples: Levels, step: float, period: float) ->
         changes = settled[1:][np.diff(line[settled]) != 0]
         for start, end in pairwise(changes.tolist()):
             if end - start > 2 and FLASH_SECONDS <= (end - start) * step < period / 2:
-                yield Glitch(start * step, (end - start) * step, output, int(line[start]))
+                yield OutputFlash(start * step, (end - start) * step, output, int(line[start]))
 
 
 def phases_of(machine: Machine) -> list[list[int]]:
-    """Returns the states of each phase, in order. In a cycle, the first phase is also the last."""
+    """Returns the states of each phase, in order. In a cycle, the first phase is listed again at the end."""
     *orbit, again = states_on(machine, (0,) * (len(machine.states) + 1))
     states = (state for state in dict.fromkeys(orbit) if state != UNSPECIFIED)
     phases = [list(run) for _, run in groupby(states, lambda state: machine.values[state].tobytes())]
@@ -54,9 +57,10 @@ def phases_of(machine: Machine) -> list[list[int]]:
 
 
 def sequence_faults(machine: Machine, recording: PinSamples, step: float, period: float) -> tuple[Bits, str]:
-    """Returns the wrong transitions, and the reason. `step` is the seconds between samples.
+    """Compares a wrong program's recording with the phases, and returns its wrong transitions and the reason.
 
-    A phase that comes in the right order, but lasts too long or too short, earns half of its transitions.
+    The samples are `step` seconds apart, and the ticks `period`. A phase that comes in the right order, but
+    lasts too long or too short, earns half of its transitions.
     """
     starts = np.append(recording.ready, recording.changes[recording.changes > recording.ready])
     if len(starts) < 2:

@@ -28,16 +28,19 @@ NO_RESET = "a tester cannot reset the kit, so the state that it starts in was no
 
 _MOST_EXTRA_STATES = 4
 _MOST_RUNS, _RUN_TICKS = 8, 18  # Runs with steady inputs catch a count that wraps round.
-_WALKS, _WALK_TICKS = 4, 24
+_WALKS, _WALK_TICKS = 4, 24  # There are so many random walks, of so many ticks.
 _LATE_WALK_TICKS, _LATE_WALK_SECONDS = 300, 120.0  # The ticks are more than a byte can count.
+# Inputs are changed between ticks in so many states, among so many rows.
 _MOST_VISITED_STATES, _MOST_VISITED_ROWS = 8, 4
 _MOST_HELD, _MOST_HELD_LONG = 12, 2  # So many scripts of each kind hold the clock.
-_MOST_WATCHED_STATES = 6
+_MOST_WATCHED_STATES = 6  # The outputs are watched for a while in so many states.
 
 
 class Allowance(NamedTuple):
+    """Limits a group of tests, in steps and in time."""
+
     steps: int
-    seconds: float  # These are counted in the chip's time.
+    seconds: float  # The seconds are counted in the chip's time.
 
 
 _FOR_TRANSITIONS = Allowance(5000, 1500.0)
@@ -47,27 +50,28 @@ _FOR_EXTRA_STATES = Allowance(300, 40.0)
 
 
 class Suite(NamedTuple):
-    """Holds the tests for a machine, and what a pass of them proves."""
+    """Holds the tests for a machine, and what passing them proves."""
 
     tests: list[Test]
-    tried: Bits  # This marks by state and row the transitions that the tests take.
+    tried: Bits  # The tests take these transitions, by state and row.
     identifies: bool  # The tests are `transition_tests`, and not a tour.
-    further: list[Test]  # These rule out every wrong program with up to `state_count` states.
-    state_count: int  # It is 0 if no such claim can be made.
+    further: list[Test]  # These tests rule out every wrong program with up to `state_count` states.
+    state_count: int  # The count is 0 if no such claim can be made.
 
 
 class StagePlanner:
-    """Plans the tests. `can_reset` is false for a kit that can only be led back to its first state."""
+    """Plans a machine's tests. `can_reset` is false for a kit that must be led back to its first state."""
 
     def __init__(self, machine: Machine, can_reset: bool = True) -> None:
         self.machine, self.conformance, self._can_reset = machine, Conformance(machine), can_reset
 
     @cached_property
     def minimal(self) -> Conformance:
+        """The conformance tests of the machine with its equivalent states merged."""
         return Conformance(minimize(self.machine))
 
     def suite(self, step_seconds: float, start_seconds: float) -> Suite:
-        """Returns the strongest suite for a program that needs so long for each step and each start."""
+        """Returns the strongest suite that fits the allowances, if each step and each start takes so long."""
 
         def fits(tests: Sequence[Test], budget: Allowance) -> bool:
             steps = sum(map(len, tests))
@@ -99,6 +103,7 @@ class StagePlanner:
         return Suite(tests, machine.specified, True, further, proved)
 
     def suite_at(self, pace: Pace) -> Suite:
+        """Returns the strongest suite for a program with a clock on a pin, where a step takes three lines."""
         return self.suite(3 * pace.hold, pace.start)
 
     def score(self, suite: Suite, outputs: Outputs) -> Bits:
@@ -108,7 +113,10 @@ class StagePlanner:
         return wrong_outputs(self.machine, outputs)
 
     def stages(self, pace: Pace, idle_seconds: float) -> list[Stage]:
-        """Returns the stages for a machine whose clock is on a pin."""
+        """Returns the stages that test a program whose clock is on a pin, in the order in which to run them.
+
+        Unless `idle_seconds` is 0, the last stage waits for so long, to find a time-out or an overflow.
+        """
         suite = self.suite_at(pace)
         first, further = titles(self.machine, suite)
         visits = list(self._visits()) if self.conformance.is_feasible else []
@@ -127,7 +135,7 @@ class StagePlanner:
         return [stage for stage in stages if stage.scripts]
 
     def long_runs(self) -> list[Test]:
-        """Returns runs that may find a fault in more states than the suite allows for."""
+        """Returns long tests of steady and of random inputs, to find faults beyond the suite's reach."""
         machine, rng = self.machine, np.random.default_rng(0)
         ticks = min(len(machine.states), _RUN_TICKS) + _RUN_TICKS
         rows = np.flatnonzero(arrows(machine).any(axis=0))[:_MOST_RUNS].tolist()
@@ -156,6 +164,7 @@ class StagePlanner:
         )
 
     def _onward(self, state: int) -> list[int]:
+        """Returns the rows for which the spec gives this state a next state."""
         return list(np.flatnonzero(self.machine.successors[state] != UNSPECIFIED).tolist())
 
     def _tour(self, most_steps: int) -> list[Test]:
@@ -198,6 +207,7 @@ class StagePlanner:
         return [*_spread(steady, most), *_spread(changing, most)]
 
     def _telling_apart(self, one: int, other: int) -> Test | None:
+        """Returns a test that tells two states apart, or None if there is none."""
         if other in (one, UNSPECIFIED):
             return None
         conformance = self.conformance
@@ -221,7 +231,7 @@ class StagePlanner:
 
 
 def titles(machine: Machine, suite: Suite) -> tuple[str, str]:
-    """Returns the titles of the suite's tests and of its further tests."""
+    """Returns two phrases for a report: one describes the suite's `tests`, and one its `further` tests."""
     if suite.identifies:
         first = "every transition, with the state after it identified"
     else:
@@ -230,7 +240,7 @@ def titles(machine: Machine, suite: Suite) -> tuple[str, str]:
 
 
 def assurance(machine: Machine, suite: Suite) -> str:
-    """Says what a pass of the whole suite proves."""
+    """Returns the note that tells a user what passing the whole suite proves, and what it does not."""
     count = len(machine.states)
     if not suite.identifies:
         return (
@@ -252,4 +262,5 @@ def _scripts(tests: Sequence[Test]) -> list[Script]:
 
 
 def _spread(scripts: list[Script], most: int) -> list[Script]:
+    """Returns at most `most` of the scripts, evenly spaced."""
     return scripts[:: -(-len(scripts) // most) or 1]

@@ -1,7 +1,7 @@
 """Works out when a program that keeps its own time ticks, from samples of its pins.
 
-A tick that changes no output cannot be seen. So every schedule that the spec allows is tried on paper, and
-those are ruled out that disagree with the samples. All times here are counted in samples.
+A tick that changes no output cannot be seen. So every schedule that the spec allows is simulated, and those
+that disagree with the samples are ruled out. Times are counted in samples, unless a name says seconds.
 """
 
 from dataclasses import dataclass
@@ -18,7 +18,8 @@ from nnembed.programs.machine.judge.conformance import Test
 RATE_TOLERANCE = 0.06  # The mean time between ticks may be off by this share.
 
 _JITTER, _MOST_JITTER = 0.09, 0.3  # A single tick may come early or late by this share of a period.
-_COUNTING_SECONDS = 0.002  # It gets so much more, since Arduino's millis() moves in steps of up to 2 ms.
+# A tick gets so much more leeway, since Arduino's millis() moves in steps of up to 2 ms.
+_COUNTING_SECONDS = 0.002
 _PERIODS = 25  # So many periods are tried within the tolerance.
 # Each tick since the last visible one adds this share of a period to the leeway, to cover the gaps between
 # the periods that are tried.
@@ -34,28 +35,28 @@ def jitter_of(period_seconds: float) -> float:
 
 
 class PinSamples(NamedTuple):
-    """Holds the inputs and the outputs, with a line for each sample since the reset."""
+    """A recording of the pins, with the input row's number and the outputs for each sample since a reset."""
 
     rows: Integers
     values: Levels
 
     @property
     def ready(self) -> int:
-        """Returns the first sample at which all of the outputs are driven."""
+        """The index of the first sample at which all of the outputs are driven, or 0 if they never are."""
         return int((self.values != FLOATING).all(axis=1).argmax())
 
     @property
     def changes(self) -> Integers:
-        """Returns the samples at which the outputs differ from the sample before."""
+        """The indices of the samples at which the outputs differ from the sample before."""
         return np.flatnonzero(np.diff(self.values, axis=0).any(axis=1)) + 1
 
 
 @dataclass(frozen=True)
 class Schedules:
-    """A schedule is a guess at when a program ticks. Each array has an item for each schedule."""
+    """Holds many schedules, which are guesses at when a program ticks. Each array has an item for each."""
 
     nominal_period: float
-    jitter: float  # This is a share of the nominal period.
+    jitter: float  # A tick may be early or late by this share of the nominal period.
     begins: Times  # The first state begins then. Whatever comes before is the program's start.
     periods: Times
     reads_early: Bits  # The program reads its inputs, waits for a period, and only then takes its step.
@@ -64,6 +65,10 @@ class Schedules:
     def between(
         earliest: float, latest: float, period: float, jitter: float, has_inputs: bool
     ) -> "Schedules":
+        """Returns every schedule that begins from `earliest` to `latest`, at a rate within the tolerance.
+
+        If the machine has inputs, each comes twice: once reading them at the tick, and once a period earlier.
+        """
         begins, periods, reads_early = np.meshgrid(
             np.arange(earliest, latest + 1, dtype=np.float64),
             period * np.linspace(1 - RATE_TOLERANCE, 1 + RATE_TOLERANCE, _PERIODS),
@@ -75,6 +80,7 @@ class Schedules:
         return len(self.begins)
 
     def only(self, chosen: Integers | Bits | list[int]) -> "Schedules":
+        """Returns the schedules that are chosen, by their indices or by a mask."""
         arrays = self.begins[chosen], self.periods[chosen], self.reads_early[chosen]
         return Schedules(self.nominal_period, self.jitter, *arrays)
 
@@ -94,11 +100,16 @@ class ScheduleFit:
 
     @property
     def survivors(self) -> Bits:
+        """A flag for each schedule, which is set if the recording has not ruled it out."""
         return self.fault_at < 0
 
 
 def fit(machine: Machine, schedules: Schedules, recording: PinSamples, test: Test = ()) -> ScheduleFit:
-    """Follows every schedule from tick to tick. A tick that changes an output corrects its timing."""
+    """Follows every schedule through the recording, tick by tick, and returns how well each fits the machine.
+
+    A tick that changes an output corrects the schedule's timing. The result also says which schedules read
+    exactly the rows of `test`.
+    """
     count, nominal, end = len(schedules), schedules.nominal_period, len(recording.rows) - 1
     found = ScheduleFit(count)
     changes, ready = np.append(recording.changes, [np.inf]), recording.ready

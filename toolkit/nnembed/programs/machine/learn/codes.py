@@ -1,4 +1,4 @@
-"""Ways to give each state a code of bits, and the truth table that a network must then compute."""
+"""Gives each state a code of bits, and makes the truth table that a network must then compute."""
 
 import random
 from dataclasses import dataclass, replace
@@ -13,18 +13,21 @@ from nnembed.core.model import Model, Unit
 from nnembed.core.problem import MAX_INPUTS, Bits, Integers, TruthTable, row_bits, row_numbers
 from nnembed.formats.machines.next_state import next_name
 
+# Future outputs are candidates for state bits. They are taken on so many rows, so many ticks ahead.
 _MOST_TELLING_ROWS = 8
 _TICKS_AHEAD = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Coding:
+    """A state assignment, which gives each state of a machine its own code of bits."""
+
     machine: Machine
-    codes: Bits  # states × bits
+    codes: Bits  # The array is states × bits.
 
     @cached_property
     def shown_bits(self) -> dict[str, int]:
-        """The outputs that are simply one of the bits, and so cost no unit."""
+        """The outputs that equal a state bit, and so cost no unit, each with the index of that bit."""
         on, off = self.machine.on_and_off
         misfits = on[..., None] & ~self.codes[:, None] | off[..., None] & self.codes[:, None]
         fits = ~np.asarray(misfits.any(axis=0))
@@ -33,7 +36,7 @@ class Coding:
 
     @cached_property
     def names(self) -> list[str]:
-        """A bit is called after the output that it is, or as in the spec, or else z0, z1 and so on."""
+        """The bits' names. Each is called after the output that it is, or as in the spec, or z0, z1..."""
         machine = self.machine
         if machine.keeps_codes:
             return list(machine.codes)
@@ -48,7 +51,7 @@ class Coding:
 
     @cached_property
     def table(self) -> TruthTable:
-        """From the inputs and the bits, to the next bits and the other outputs."""
+        """The truth table from the inputs and the state bits, to the next bits and the remaining outputs."""
         machine, width = self.machine, self.codes.shape[1]
         others = [at for at, name in enumerate(machine.outputs) if name not in self.shown_bits]
         leads_on = (machine.successors != UNSPECIFIED)[..., None].repeat(width, 2)
@@ -61,7 +64,7 @@ class Coding:
         return TruthTable((*machine.inputs, *self.names), outputs, values, care)
 
     def model(self, logic: Model) -> MachineModel:
-        """Closes the loop round a network for `table`."""
+        """Returns the model with memory that results from feeding back `logic`, a network for `table`."""
         machine = self.machine
         renamed = {logic.outputs[name]: name for name in map(next_name, reversed(self.names))}
 
@@ -84,23 +87,27 @@ class Coding:
         return MachineModel(machine.inputs, tuple(units), outputs, memory=memory, clock=machine.clock)
 
     def varied(self, rng: random.Random) -> "Coding":
-        """With one state moved to another code, and whichever state had that moved to its old one."""
+        """Returns a coding with a random state moved to a nearby code. If that is taken, the two swap."""
         free = [at for at in range(self.codes.shape[1]) if at not in self.shown_bits.values()]
         codes, state = self.codes.copy(), _below(len(self.codes), rng)
-        for _ in range(1 + _below(2, rng) if free else 0):
-            codes[state, free[_below(len(free), rng)]] ^= True
+        if free:
+            for _ in range(1 + _below(2, rng)):
+                codes[state, free[_below(len(free), rng)]] ^= True
         moved = codes[state].copy()
         codes[(self.codes == moved).all(axis=1)], codes[state] = self.codes[state], moved
         return replace(self, codes=codes)
 
 
 def own_coding(machine: Machine) -> Coding:
-    """Returns the codes that the spec gives its states, with all of their bits."""
+    """Returns the coding that the spec itself gives its states, with all of its bits."""
     return Coding(machine, np.column_stack(list(machine.codes.values())))
 
 
 def first_codings(machine: Machine) -> list[Coding]:
-    """The spec's own bits, the Moore outputs, and plain counting."""
+    """Returns the plain codings: by the spec's own bits, by the Moore outputs, and by counting.
+
+    One is left out if its truth table would have too many inputs.
+    """
     on, _ = machine.on_and_off
     choices = [list(machine.codes.values()), list(on.T[machine.moore_outputs]), []]
     useful = (_useful(columns, len(machine.states), MAX_INPUTS) for columns in choices)
@@ -108,7 +115,10 @@ def first_codings(machine: Machine) -> list[Coding]:
 
 
 def random_coding(machine: Machine, rng: random.Random) -> Coding | None:
-    """Some of its bits mean something: an output now or soon, or an input or an output just past."""
+    """Returns a random coding, or None if its truth table would have too many inputs.
+
+    Some of its bits mean something: an output now or soon, or an input or an output at the last tick.
+    """
     least = bits_for(len(machine.states))
     width = least + (0, 0, 0, 1, 1, 2, MAX_INPUTS)[_below(7, rng)]
     share = rng.random() * 1.5
@@ -117,7 +127,7 @@ def random_coding(machine: Machine, rng: random.Random) -> Coding | None:
 
 
 def _telling_bits(machine: Machine, rng: random.Random) -> list[Bits]:
-    """Moore outputs come first, since each saves a unit."""
+    """Returns state bits that would mean something. Moore outputs come first, since each saves a unit."""
     on, off = machine.on_and_off
     is_free = ~(on | off) & (np.array([rng.random() for _ in range(on.size)]).reshape(on.shape) < 0.5)
     moore = list((on | is_free).T[machine.moore_outputs])
@@ -138,7 +148,7 @@ def _telling_bits(machine: Machine, rng: random.Random) -> list[Bits]:
 
 
 def _useful(columns: list[Bits], state_count: int, width: int) -> list[Bits]:
-    """Each that tells more states apart, as long as the rest can still be told apart within the width."""
+    """Keeps each column that tells more states apart, as long as `width` bits still suffice for them all."""
     kept: list[Bits] = []
     groups: Integers = np.zeros(state_count, np.int64)
     for column in columns:
@@ -153,7 +163,7 @@ def _useful(columns: list[Bits], state_count: int, width: int) -> list[Bits]:
 
 
 def _completed(machine: Machine, columns: list[Bits], rng: random.Random | None) -> Coding | None:
-    """With as many more bits as it takes. None if a truth table would have too many inputs."""
+    """Adds bits until each state has its own code. Returns None if the table would have too many inputs."""
     state_count = len(machine.states)
     chosen = np.array(columns, np.bool_).reshape(len(columns), state_count).T
     groups: dict[bytes, list[int]] = {}
@@ -171,5 +181,5 @@ def _completed(machine: Machine, columns: list[Bits], rng: random.Random | None)
 
 
 def _below(count: int, rng: random.Random) -> int:
-    """Only random() is promised to give the same numbers in every version of Python."""
+    """Returns a random number below `count`. It uses random(), as only that is the same in every Python."""
     return int(rng.random() * count)

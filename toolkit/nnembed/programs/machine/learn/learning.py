@@ -41,7 +41,7 @@ class MachineLearning(Learning):
 
 
 class MachinePredictor(LogicPredictor[MachineModel]):
-    """Starts from a reset, and ticks after each row. A row's outputs are those before its tick."""
+    """Predicts from a reset, with a tick after each row. A row's outputs are those before its tick."""
 
     def bits(self, model: MachineModel, rows: Bits) -> Bits:
         machine, numbers = behaviour_of(model)[0], row_numbers(rows)

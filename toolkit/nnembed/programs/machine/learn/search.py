@@ -1,4 +1,7 @@
-"""The smallest network for a machine: merges states, tries codes roughly, and perfects the best."""
+"""Searches for the smallest network for a machine.
+
+It merges states, sketches a rough network for each of many codings of the states, and perfects the best.
+"""
 
 import random
 from collections.abc import Iterator
@@ -23,15 +26,18 @@ from nnembed.programs.machine.learn.merging import smallest_covers
 
 # For each effort, `_WORK` has the number of codings to aim for, and the least and the most work to spend.
 _WORK = {"default": (60, 0.3 * SECOND, 4 * SECOND), "high": (1000, 3 * SECOND, 60 * SECOND)}
-_WORK_A_TRY = 0.002 * SECOND  # beside the search for its network
-_FINALS_WORK = 10 * SECOND  # after so much in all, only bits that the spec names get a second search
-_MOST_REPEATS = 40  # in a row, of codings that have been tried
+_WORK_A_TRY = 0.002 * SECOND  # Each try costs this much, beside the search for its network.
+# After so much work in all, a second finalist is searched only if the spec names its state bits.
+_FINALS_WORK = 10 * SECOND
+_MOST_REPEATS = 40  # The search ends when more draws in a row than this give no new coding.
 _MOST_COVERS = 8
-_LEADERS = 4
+_LEADERS = 4  # So many of the best codings are kept, and varied.
 
 
 @dataclass(frozen=True)
 class _Try:
+    """Holds a coding and its rough network. The first coding that is tried is the plain one."""
+
     coding: Coding
     design: Design | None
     is_plain: bool
@@ -42,7 +48,10 @@ class _Try:
 
 
 def smallest_machine(machine: Machine, training: Training, progress: TrainingProgress | None) -> Synthesis:
-    """The result, stored or new, is compared with the machine in every state that it can reach."""
+    """Returns the smallest network that the search finds for the machine, or found for it earlier.
+
+    The result, stored or new, is compared with the machine in every state that it can reach.
+    """
 
     def is_sound(model: MachineModel) -> bool:
         has_signals = (model.inputs, tuple(model.outputs)) == (machine.inputs, machine.outputs)
@@ -77,14 +86,18 @@ def smallest_machine(machine: Machine, training: Training, progress: TrainingPro
 
 
 def _least_units(machine: Machine) -> int:
-    """Each bit of the state needs its own unit. With don't-cares, fewer states might have done."""
+    """Returns a lower bound: each bit of the state needs a unit, but don't-cares might allow fewer states."""
     return max(1, bits_for(len(machine.states))) if machine.is_complete else 1
 
 
 def _finalists(
     machine: Machine, training: Training, progress: TrainingProgress | None
 ) -> tuple[list[_Try], float]:
-    """The coding with the best rough network, and the plainest, whose structure a rough network may miss."""
+    """Returns the codings that deserve a full search, and the work that choosing them took.
+
+    They are the coding with the best rough network, and the plainest, whose structure a rough network may
+    miss.
+    """
     rng = random.Random(training.seed)
     covers = smallest_covers(machine, rng)
     small = [cover for cover in covers[:_MOST_COVERS] if len(cover.states) <= len(covers[0].states) + 1]
@@ -97,7 +110,8 @@ def _finalists(
             yield from first_codings(machine)[:1]
         yield from first_codings(machines[0])
         while True:
-            if rng.random() < max(0.25, 1 - 2 * spent / total):  # at first it looks far, and then near
+            # At first most codings are random. Later, most are variations of the leaders.
+            if rng.random() < max(0.25, 1 - 2 * spent / total):
                 yield random_coding(machines[int(rng.random() ** 2 * len(machines))], rng)
             else:
                 yield leaders[int(rng.random() ** 2 * len(leaders))].coding.varied(rng)

@@ -3,10 +3,13 @@
 import random
 from itertools import product
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import nnembed
+from nnembed.core.errors import InputError
+from nnembed.kits.capabilities import Judge
 from nnembed.programs.machine.judge.conformance import Conformance
 from nnembed.programs.machine.judge.planner import StagePlanner, assurance
 from support.mutants import Tables, conforms, filled, mutants, passes, random_tables
@@ -70,6 +73,14 @@ def test_a_machine_that_is_too_large_gets_a_tour_and_says_so():
     suite = StagePlanner(machine).suite(0.075, 0)
     assert 1000 < suite.tried.sum() < 8192
     assert f"took {suite.tried.sum():,} of the 8,192 transitions" in assurance(machine, suite)
+
+
+@pytest.mark.parametrize("clock", ["button", "1Hz"])
+def test_a_tester_refuses_a_machine_that_it_cannot_lead_home_and_says_what_to_do(clock):
+    Path("trap.csv").write_text("state,x=0,x=1,y\nA,A,B,0\nB,B,B,1\n")
+    tester = SimpleNamespace(virtual=None)
+    with pytest.raises(InputError, match="Judge the program's file with --sim --firmware"):
+        Judge.of(nnembed.read("trap.csv", clock=clock)).at_pins(tester)
 
 
 def mark(spec, answer, suffix=".csv"):

@@ -14,7 +14,7 @@ from nnembed.kits.pads import FLOATING, HIGH, LOW, Levels, Pinout, input_levels,
 # Each fault is first tried on a few rows. They rule out nearly all, so a wide table is as quick as a narrow
 # one.
 _SIEVE_ROWS = 64
-_ALL = slice(None)
+_ALL = slice(None)  # As an index, it chooses every wire.
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ class Stage(NamedTuple):
 
     title: str  # The result lists the title among the tests that were run.
     scripts: Sequence[Script]
-    is_required: bool = True  # A limit may cut any other stage short, and the result then says so.
+    is_required: bool = True  # A stage that is not required may be cut short, and the result says so.
     meaning: str = ""  # The meaning is the diagnosis for a program that first fails in this stage.
 
 

@@ -3,15 +3,23 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+import numpy as np
+from numpy.typing import NDArray
+
 from nnembed.core.machine import Machine
 from nnembed.formats.machines.transitions import row_text
-from nnembed.kits.pads import Levels
 
 _SHOWN_TICKS = 40  # The middle of a longer list of ticks is left out.
 
 
 def counterexample_text(
-    machine: Machine, start: str, steps: str, state: int, row: int, got: Levels, is_clock_down: bool = False
+    machine: Machine,
+    start: str,
+    steps: str,
+    state: int,
+    row: int,
+    got: NDArray[np.int8],
+    is_clock_down: bool = False,
 ) -> str:
     """Says that `steps` should lead from `start` to `state`, and which outputs in `got` are wrong for `row`.
 

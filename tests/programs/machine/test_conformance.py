@@ -3,12 +3,15 @@
 import random
 from itertools import product
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import nnembed
-from nnembed.programs.machine.conformance import Conformance
-from nnembed.programs.machine.stages import StagePlanner, assurance
+from nnembed.core.errors import InputError
+from nnembed.kits.capabilities import Judge
+from nnembed.programs.machine.judge.conformance import Conformance
+from nnembed.programs.machine.judge.planner import StagePlanner, assurance
 from support.mutants import Tables, conforms, filled, mutants, passes, random_tables
 
 
@@ -48,7 +51,7 @@ def tables_of(name):
 def test_no_wrong_arrow_of_a_long_detector_escapes_though_some_escape_without_identifiers():
     spec = tables_of("detector:11010010")
     conformance = Conformance(spec.as_machine())
-    bare = [(*way, row, 0) for way in conformance.access.values() for row in (0, 1)]
+    bare = [(*path, row, 0) for path in conformance.access.values() for row in (0, 1)]
     tests = conformance.transition_tests(10**4)
     wrong = [mutant for mutant in mutants(spec) if not conforms(mutant, spec)]
     assert len(wrong) > 144 and not any(passes(mutant, spec, tests) for mutant in wrong)
@@ -70,6 +73,14 @@ def test_a_machine_that_is_too_large_gets_a_tour_and_says_so():
     suite = StagePlanner(machine).suite(0.075, 0)
     assert 1000 < suite.tried.sum() < 8192
     assert f"took {suite.tried.sum():,} of the 8,192 transitions" in assurance(machine, suite)
+
+
+@pytest.mark.parametrize("clock", ["button", "1Hz"])
+def test_a_tester_refuses_a_machine_that_it_cannot_lead_home_and_says_what_to_do(clock):
+    Path("trap.csv").write_text("state,x=0,x=1,y\nA,A,B,0\nB,B,B,1\n")
+    tester = SimpleNamespace(virtual=None)
+    with pytest.raises(InputError, match="Judge the program's file with --sim --firmware"):
+        Judge.of(nnembed.read("trap.csv", clock=clock)).at_pins(tester)
 
 
 def mark(spec, answer, suffix=".csv"):

@@ -1,4 +1,4 @@
-"""A kit that computes a truth table, from its buttons to its LEDs."""
+"""Declares the kind of program that computes a truth table, from a kit's buttons to its LEDs."""
 
 from nnembed.core.kind import ProgramKind
 from nnembed.core.registry import InModule
@@ -14,7 +14,7 @@ class Gates(ProgramKind):
     exporter = InModule("export:GateExporter")
     checker = InModule("checks:GateChecker")
     buttons = InModule("..logic.buttons:LogicButtons")
-    judge = InModule("judge:GateJudge")
+    judge = InModule("judge.judge:GateJudge")
     reporter = InModule("views.report:GateReporter")
     explainer = InModule("views.explanation:GateExplainer")
     plotter = InModule("views.pictures:GatePlotter")

@@ -1,4 +1,4 @@
-"""The logic, pins and wiring checks of a kit that runs gates."""
+"""Runs the logic, pins and wiring checks of a kit of gates."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -6,14 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nnembed.core.model import Model
-from nnembed.core.problem import TruthTable, all_rows, row_bits, row_numbers
+from nnembed.core.problem import Bits, TruthTable, all_rows, row_numbers
 from nnembed.firmware.manifest import Build
 from nnembed.kits.link.protocol import Link
 from nnembed.kits.link.typed import digits, row_line, type_line, wrong_reply
-from nnembed.kits.pads import FLOATING, Levels, Pinout, as_row, resting_row
+from nnembed.kits.pads import FLOATING, Levels, Pads, Pinout, as_row, resting_row
 from nnembed.kits.person import Person
 from nnembed.kits.result import Check, CheckName, compare_rows
 from nnembed.kits.verify import Checker, Trial
@@ -21,10 +20,12 @@ from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.programs.gates.diagnosis import Observation, diagnose
 from nnembed.programs.gates.guided import choose_rows, guide
 from nnembed.programs.gates.plan import has_inlined_copy
+from nnembed.programs.logic.checks import LogicChecks
 from nnembed.programs.logic.requests import ask, drive, drive_all, read_pads, sweep
 
-_TYPED_ROWS, _TYPED_ROWS_OF_OLD_KITS = 4, 4096  # Typing 4,096 rows takes about ten seconds.
-_START_SECONDS = 0.1  # After so long, the outputs follow the inputs.
+# At most so many rows are typed at a kit. Typing 4,096 takes about ten seconds.
+_TYPED_ROWS, _TYPED_ROWS_OF_OLD_KITS = 4, 4096
+_START_SECONDS = 0.1  # A kit's outputs follow its inputs this long after a reset.
 _EMULATING = threading.Lock()
 _emulated_answers: dict[bytes, Levels] = {}  # Only the last image's answers are kept.
 
@@ -53,43 +54,32 @@ class GateChecker(Checker[Model]):
         checks.logic(columns)
         if trial.checks[-1].passed and not trial.problems:
             checks.other_copies()
-        if not (build and trial.has_same_pins):
-            return
-        if trial.pads:
-            checks.on_pins(
-                build,
-                "pins",
-                "pads driven and read from outside the chip",
-                drive_all(trial.link, trial.pads, build),
-            )
-        elif trial.pins:
-            checks.own_pins(build)
-        if trial.tester:
-            method = "wires worked by a tester board, to which a cut output wire reads high"
-            checks.on_pins(build, "wiring", method, drive_all(trial.link, trial.tester, build))
-        if trial.person:
-            checks.wiring_by_person(build, trial.person)
+        checks.pins_and_wiring()
 
     def evaluate(self, link: Link, model: Model, values: Sequence[float]) -> dict[str, Any]:
+        """Asks the kit over serial for its outputs on one row, and returns them by name."""
         (outputs,) = ask(link, int(row_numbers(as_row(model.inputs, values))), 1)
         return dict(zip(model.outputs, map(int, outputs), strict=True))
 
 
-class GateChecks:
-    """Each check adds to the trial, even when it ends in a LinkError. `logic` comes first."""
+class GateChecks(LogicChecks[Model]):
+    """Runs the checks of one kit against `table`, row by row. Call `logic` before the others."""
 
     def __init__(self, trial: Trial[Model], table: TruthTable) -> None:
-        self._trial, self._link, self._table = trial, trial.link, table
-        self._rows = all_rows(len(table.inputs))
+        super().__init__(trial)
+        self._table, self._rows = table, all_rows(len(table.inputs))
         self._expected = table.values.copy()
-        self._engine = table.values  # what the kit's own logic answers, once that is known
+        self._engine = table.values  # `logic` replaces these values with what the kit's engine answers.
 
     def logic(self, columns: list[int | None]) -> None:
-        """`columns` has the place of each output among the kit's, or None where the kit lacks it."""
+        """Adds the logic check, which asks the kit's engine for every row over serial.
+
+        `columns` has the place of each output among the kit's, or None where the kit lacks it.
+        """
         lacking = np.array([column is None for column in columns])
         taken = [column or 0 for column in columns]
 
-        def blocks() -> Iterator[NDArray[Any]]:
+        def blocks() -> Iterator[Levels]:
             first = 0
             for block in sweep(self._link):
                 lines, got = slice(first, first + len(block)), block[:, taken]
@@ -101,23 +91,25 @@ class GateChecks:
         if free := (self._expected != self._table.values).any(axis=1).sum():
             self._trial.notes.append(f"the kit differs from the model on {free:,} of the don't-care rows.")
         if self._trial.checks[-1].wrong_count:
-            self._trial.diagnoses.append(
-                "the firmware computes another function, whatever the wiring: flash the kit"
-            )
+            diagnosis = "the firmware computes another function, whatever the wiring: flash the kit"
+            self._trial.diagnoses.append(diagnosis)
 
     def other_copies(self) -> None:
-        """Completes the logic check. The kit may hold further copies of the network, beside its engine's."""
+        """Completes a logic check that has passed, by checking the kit's other copies of the network.
+
+        Beside the engine's copy, one may answer typed rows, and one may be inlined in the loop over the pins.
+        """
         trial, build = self._trial, self._trial.build
         copies = self._link.identity.fields.get("copies")
         if copies == "2":
             self._another_copy("the network that answers typed rows", sweep(self._link, "E"))
         if build and trial.is_same_build and has_inlined_copy(build) and not (trial.pads or trial.tester):
             self._another_copy("the pin loop's copy of the network, run in an emulator,", _emulated(build))
-        # A release that does not count its copies gives no other way to the one that answers typed rows.
+        # If the kit does not count its copies, only typing reaches the one that answers typed rows.
         if trial.checks[-1].passed:
             self._type_rows(_TYPED_ROWS if copies else _TYPED_ROWS_OF_OLD_KITS)
 
-    def _another_copy(self, copy: str, blocks: Iterator[NDArray[Any]]) -> None:
+    def _another_copy(self, copy: str, blocks: Iterator[Bits | Levels]) -> None:
         """Runs the logic check again on another copy of the network, unless it has already failed."""
         checks = self._trial.checks
         if checks[-1].passed:
@@ -126,7 +118,7 @@ class GateChecks:
                 self._trial.diagnoses.append(f"{copy} differs from the engine: flash the kit")
 
     def _type_rows(self, most: int) -> None:
-        """Types `t` for the whole table if it has at most so many rows, and otherwise a seeded sample."""
+        """Types `t` for the whole table if it has at most `most` rows, and otherwise a seeded sample."""
         count = len(self._rows)
         numbers = np.random.default_rng(0).choice(count, min(count, most), replace=False)
         lines = {digits(self._rows[at]): row_line(self._rows[at], self._engine[at]) for at in numbers}
@@ -137,29 +129,30 @@ class GateChecks:
                 self._trial.problems.append(problem)
                 return
         if count > most == _TYPED_ROWS_OF_OLD_KITS:
-            self._trial.notes.append(
-                f"only {most:,} rows were typed. Flash the kit to have all of them checked."
-            )
+            note = f"only {most:,} rows were typed. Flash the kit to have all of them checked."
+            self._trial.notes.append(note)
 
-    def own_pins(self, build: Build) -> None:
-        """As far as a chip can check its pins with nothing attached."""
+    def from_outside(self, build: Build, pads: Pads, name: CheckName, method: str) -> None:
+        outputs = self._run(name, method, drive_all(self._link, pads, build))
+        self._diagnose(build, Observation(self._rows, outputs))
+
+    def from_inside(self, build: Build) -> None:
+        """Adds a check in which the chip reads its output pads back, and reports any input that is stuck."""
         method = "output pads and idle input levels read back"
         if build.board.chip.forces_inputs:
             method = f"inputs forced inside the chip, {method}"
         else:
             method += "; the input pads were not exercised"
-        self.on_pins(build, "pins", method, sweep(self._link, "F"))
-        inputs, _ = read_pads(self._link)
-        for wire, value, resting in zip(
-            build.manifest.inputs, inputs, resting_row(build.manifest.inputs), strict=True
-        ):
+        self._diagnose(build, Observation(self._rows, self._run("pins", method, sweep(self._link, "F"))))
+        wires, (values, _) = build.manifest.inputs, read_pads(self._link)
+        for wire, value, resting in zip(wires, values, resting_row(wires), strict=True):
             if wire.pull != "external" and value != resting:
                 self._trial.problems.append(
                     f"input {wire.name} ({wire.pin}) is stuck at {value:d}, unless its button was held. "
                     "Release every button and switch, and check its wire."
                 )
 
-    def wiring_by_person(self, build: Build, person: Person) -> None:
+    def by_hand(self, build: Build, person: Person) -> None:
         rows = choose_rows(build, self._engine)
         numbers = np.array(list(rows))
         sample = f"; a sample of the {len(self._rows):,} rows" if len(rows) < len(self._rows) else ""
@@ -169,7 +162,7 @@ class GateChecks:
         assert observed.inputs_seen is not None
         # A row that the buttons did not make is wrong, even if the function hides that from the outputs.
         missed = (observed.inputs_seen != observed.rows).any(axis=1)
-        asked, expected = row_bits(numbers, len(self._table.inputs)), self._expected[numbers]
+        asked, expected = self._rows[numbers], self._expected[numbers]
         self._trial.checks[-1] = compare_rows(
             "wiring", asked, expected, observed.outputs, method, numbers=numbers, also_wrong=missed
         )
@@ -177,15 +170,16 @@ class GateChecks:
             self._trial.notes.append(f"with the buttons at {digits(row)}, the kit saw {digits(seen)}.")
         self._diagnose(build, observed)
 
-    def on_pins(self, build: Build, name: CheckName, method: str, blocks: Iterator[NDArray[Any]]) -> None:
-        self._diagnose(build, Observation(self._rows, self._run(name, method, blocks)))
-
-    def _run(self, name: CheckName, method: str, blocks: Iterator[NDArray[Any]]) -> NDArray[np.int8]:
+    def _run(self, name: CheckName, method: str, blocks: Iterator[Bits | Levels]) -> Levels:
+        """Adds a check of the outputs in `blocks`, which cover every row in order, and returns them."""
         driven = ((np.ma.masked_equal(block, FLOATING), False) for block in blocks)
         return self._trial.gather(name, method, self._rows, self._expected, driven)
 
     def _diagnose(self, build: Build, observed: Observation) -> None:
-        """Against the kit's own logic, so that wrong firmware is not blamed on the wires."""
+        """Names the wiring faults that fit the observation.
+
+        It goes by the kit's own logic, so that wrong firmware is not blamed on the wires.
+        """
         fitting = diagnose(Pinout.of(build), self._engine, observed)
         if not fitting and self._trial.checks[-1].wrong_count and not self._trial.checks[0].wrong_count:
             fitting = ["no single fault gives these rows: look for several, or for a missing ground wire"]
@@ -193,7 +187,10 @@ class GateChecks:
 
 
 def _emulated(build: Build) -> Iterator[Levels]:
-    """Runs the image on virtual pins, once for all kits, since a real kit cannot work its own inputs."""
+    """Yields the image's outputs on virtual pins, since a real kit cannot work its own inputs.
+
+    The emulator runs only once, however many kits have the image.
+    """
     with _EMULATING:
         if build.flash not in _emulated_answers:
             with VirtualBoard(Pinout.of(build), build.flash) as board:

@@ -1,4 +1,4 @@
-"""The checks of a learning kit. It passes whatever it has been taught, and keeps that."""
+"""Checks a learning kit. The kit passes whatever it has been taught, and keeps those weights."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -9,6 +9,7 @@ from nnembed.core.model import Model
 from nnembed.core.problem import TruthTable
 from nnembed.firmware.manifest import Build
 from nnembed.kits.controls import hold_buttons, read_controls
+from nnembed.kits.link.typed import row_line
 from nnembed.kits.pads import Pads, resting_row
 from nnembed.kits.result import Check, CheckName
 from nnembed.kits.verify import Trial
@@ -21,6 +22,8 @@ _LESSONS_IN_A_SERIES = 32
 
 
 class _Outcome(NamedTuple):
+    """Holds the weights that the rule gives after the event `what`, and those that the kit gave."""
+
     what: str
     expected: Sequence[FixedWeights]
     got: Sequence[FixedWeights]
@@ -30,13 +33,13 @@ class LearnerChecker(GateChecker):
     """Checks that a learning kit follows its present weights, and that it learns by its rule."""
 
     def check(self, trial: Trial[Model]) -> None:
-        """The checks of gates, against the weights that the kit holds now, and then those of its rule."""
+        """Runs the checks of gates against the weights that the kit holds now, and then checks its rule."""
         build = trial.build
-        assert build  # only an exported sketch has none, and that is of another kind
+        assert build  # Only an exported sketch has no build, and that is of another kind.
         kit, table = LearningKit(trial.link, build), table_of(build.spec)
         taught = kit.fixed_weights()
         model = model_of(table, kit.rule, taught)
-        # The copy has no don't-cares, and it adds its results to the same lists.
+        # The copy of the trial has no don't-cares, and adds its results to the same lists.
         super().check(replace(trial, model=model, spec=replace(trial.spec, problem=None, model=model)))
         if kit.fixed_weights() != taught:
             trial.problems.append(
@@ -46,7 +49,8 @@ class LearnerChecker(GateChecker):
         trial.notes += _notes(table, model, kit.rule, taught, is_on_pins=len(trial.checks) > 1)
 
         method = "lessons sent over serial, on a copy of the weights"
-        method += "" if trial.pads else "; the controls were not exercised"
+        if not trial.pads:
+            method += "; the controls were not exercised"
         series = _series(kit.rule, taught[0])
         count = 1 + sum(len(lessons) for _, lessons in series)
         _add_check(trial, "lessons", method, kit.rule, count, _over_serial(kit, series))
@@ -68,6 +72,7 @@ class LearnerChecker(GateChecker):
 def _notes(
     table: TruthTable, model: Model, rule: FixedRule, taught: Sequence[FixedWeights], is_on_pins: bool
 ) -> Iterator[str]:
+    """Yields notes on each output's weights, and on how many rows of the table they get right."""
     answers = model.table().values
     for at, (output, wrong) in enumerate(zip(table.outputs, table.wrong(answers).sum(axis=0), strict=True)):
         origin = "its starting weights" if taught[at] == rule.start[at] else "been taught the weights"
@@ -78,20 +83,26 @@ def _notes(
 
 
 def _series(rule: FixedRule, taught: FixedWeights) -> list[tuple[FixedWeights, list[Lesson]]]:
-    """Seeded lessons from the start, from where the kit is, and from fractions. Then one at each limit."""
-    chance, count = Random(0), len(taught) - 1
+    """Returns series of lessons, each with the weights that it starts from.
+
+    Seeded lessons start from a new kit's weights, from the present ones and from fractions. One more lesson
+    pushes a weight against each limit.
+    """
+    rng, count = Random(0), len(taught) - 1
 
     def seeded() -> list[Lesson]:
-        return [(chance.choices((0, 1), k=count), chance.random() < 0.5) for _ in range(_LESSONS_IN_A_SERIES)]
+        return [(rng.choices((0, 1), k=count), rng.random() < 0.5) for _ in range(_LESSONS_IN_A_SERIES)]
 
-    fractions = tuple(chance.randint(-2 * rule.one, 2 * rule.one) for _ in taught)
+    fractions = tuple(rng.randint(-2 * rule.one, 2 * rule.one) for _ in taught)
     series = [(weights, seeded()) for weights in (rule.start[0], taught, fractions)]
-    for sign in (1, -1):  # the other weights make this row a mistake, which pushes the first one outward
+    # The other weights make this row a mistake, which pushes the first weight outward.
+    for sign in (1, -1):
         series.append(((sign * (LIMIT - 1), *[-sign * LIMIT] * count), [([1] * count, sign > 0)]))
     return series
 
 
 def _over_serial(kit: LearningKit, series: Iterable[tuple[FixedWeights, list[Lesson]]]) -> Iterator[_Outcome]:
+    """Yields the outcome of the starting weights, and of each lesson on a copy of the weights."""
     yield _Outcome("at the start", kit.rule.start, kit.starting_weights())
     for weights, lessons in series:
         for (row, target), got in zip(lessons, kit.rehearse(weights, lessons), strict=True):
@@ -101,7 +112,10 @@ def _over_serial(kit: LearningKit, series: Iterable[tuple[FixedWeights, list[Les
 
 
 def _at_the_buttons(kit: LearningKit, pads: Pads, build: Build) -> Iterator[_Outcome]:
-    """A lesson on the row of all zeros, one with each input alone, one more, and then forget."""
+    """Yields the outcomes of lessons at the pins, and then of the forget button.
+
+    The lessons are on the row of all zeros, on each input alone, and on all zeros again.
+    """
     rule, count, weights = kit.rule, len(build.model.inputs), kit.rule.start
     rest = resting_row(build.manifest.inputs).tolist()
 
@@ -114,7 +128,8 @@ def _at_the_buttons(kit: LearningKit, pads: Pads, build: Build) -> Iterator[_Out
     kit.set_fixed_weights(weights)
     for alone in range(-1, count + 1):
         row = [int(at == alone) for at in range(count)]
-        targets = [not rule.fires(rule.total(each, row)) for each in weights]  # a mistake, to learn from
+        # Each target makes the row a mistake, so that there is something to learn.
+        targets = [not rule.fires(rule.total(each, row)) for each in weights]
         expected = [rule.taught(each, row, target) for each, target in zip(weights, targets, strict=True)]
         weights = tuple(press(row, targets, teach=1, forget=0))
         yield _Outcome(f"after {_lesson_text(row, targets)} at the buttons", expected, weights)
@@ -129,19 +144,15 @@ def _add_check(
     count: int,
     outcomes: Iterable[_Outcome],
 ) -> None:
-    """Even if the kit falls silent halfway. The first wrong outcome is spelled out."""
+    """Adds a check of the outcomes, even if the kit falls silent. The first wrong one is spelled out."""
     answered = wrong = 0
     try:
         for what, expected, got in outcomes:
             answered += 1
             if list(got) != list(expected):
                 if not wrong:
-                    has, wants = (
-                        " and ".join(f"({rule.text(each)})" for each in side) for side in (got, expected)
-                    )
-                    trial.problems.append(
-                        f"{what}, the kit has the weights {has}, and the rule gives {wants}."
-                    )
+                    has, due = _weights_text(rule, got), _weights_text(rule, expected)
+                    trial.problems.append(f"{what}, the kit has the weights {has}, and the rule gives {due}.")
                 wrong += 1
             if trial.progress:
                 trial.progress(name, answered / count)
@@ -149,5 +160,9 @@ def _add_check(
         trial.checks.append(Check(name, count, answered, wrong, method=method))
 
 
+def _weights_text(rule: FixedRule, units: Sequence[FixedWeights]) -> str:
+    return " and ".join(f"({rule.text(weights)})" for weights in units)
+
+
 def _lesson_text(row: Sequence[int], targets: Sequence[int]) -> str:
-    return f"the lesson {''.join(f'{bit:d}' for bit in row)} -> {''.join(f'{bit:d}' for bit in targets)}"
+    return f"the lesson {row_line(row, targets)}"

@@ -1,4 +1,4 @@
-"""A kit with memory: its units read one another's values from the tick before."""
+"""Declares the kind of program with memory, whose units read one another's values from the tick before."""
 
 from nnembed.core.kind import ProgramKind
 from nnembed.core.machine_model import MachineModel
@@ -11,15 +11,15 @@ class Machines(ProgramKind):
     name, title = "machine", "a network with memory"
     advice = "Give each next value as next(q), or write a table with the columns state and next."
     model_type = MachineModel
-    learning = InModule("learn:MachineLearning")
-    predictor = InModule("learn:MachinePredictor")
+    learning = InModule("learn.learning:MachineLearning")
+    predictor = InModule("learn.learning:MachinePredictor")
     planner = InModule("plan:MachinePlanner")
     exporter = InModule("export:MachineExporter")
     checker = InModule("checks:MachineChecker")
     buttons = InModule("..logic.buttons:LogicButtons")
     memory = InModule("memory:MachineMemory")
     clock = InModule("memory:MachineClock")
-    judge = InModule("judge:MachineJudge")
+    judge = InModule("judge.judge:MachineJudge")
     reporter = InModule("views.text:MachineReporter")
     explainer = InModule("views.text:MachineExplainer")
     plotter = InModule("views.plot:MachinePlotter")

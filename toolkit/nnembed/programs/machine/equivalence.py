@@ -44,7 +44,7 @@ def merge_states(machine: Machine, members: Sequence[list[int]], successors: Int
     )
 
 
-def separation(machine: Machine) -> tuple[Integers, Bits]:
+def separation(machine: Machine) -> tuple[NDArray[np.int32], Bits]:
     """Finds the shortest inputs that make each pair of states give different outputs.
 
     Returns two arrays of states × states. One has the first row of those inputs, or -1 if no inputs tell the
@@ -54,14 +54,12 @@ def separation(machine: Machine) -> tuple[Integers, Bits]:
     clash = np.einsum("sro,tro->str", on, off)
     clash = clash | clash.transpose(1, 0, 2)
     at_once = clash.any(axis=2)
-    first_rows = np.where(at_once, clash.argmax(axis=2), -1)
-    while True:
-        known = np.pad(first_rows >= 0, (0, 1))  # The extra line and column stand for UNSPECIFIED.
-        ones, others = np.nonzero(first_rows < 0)
-        leads_apart = known[machine.successors[ones], machine.successors[others]]
-        if not (found := leads_apart.any(axis=1)).any():
-            return first_rows, at_once
-        first_rows[ones[found], others[found]] = leads_apart[found].argmax(axis=1)
+    first_rows, is_apart = np.full(at_once.shape, -1, np.int32), np.zeros_like(at_once)
+    while (is_new := clash.any(axis=2) & ~is_apart).any():
+        first_rows[is_new], is_apart = clash[is_new].argmax(axis=1), is_apart | is_new
+        # A row also tells two states apart if it leads them to two that are. The padding is for UNSPECIFIED.
+        clash = np.pad(is_apart, (0, 1))[machine.successors[:, None], machine.successors]
+    return first_rows, at_once
 
 
 def _numbered(lines: NDArray[Any]) -> Integers:

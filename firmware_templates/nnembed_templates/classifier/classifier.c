@@ -63,7 +63,7 @@ void keep_up(void)
     }
 }
 
-/* By subtraction, since small chips cannot divide. */
+/* Sends a number in decimal. It finds the digits by subtraction, since small chips cannot divide. */
 static void send_decimal(uint16_t number)
 {
     static const IN_FLASH uint16_t POWERS[] = { 10000, 1000, 100, 10, 1 };
@@ -80,7 +80,7 @@ static void send_decimal(uint16_t number)
     }
 }
 
-/* The row that a request works on. Like the other arrays here, it can be too large for the stack. */
+/* A request works on this row. Like the other arrays here, it can be too large for the stack. */
 static uint16_t asked_readings[FEATURE_COUNT];
 static uint8_t asked_features[BYTE_COUNT];
 
@@ -143,7 +143,7 @@ bool answer_program(char letter, const uint8_t *arguments, length_t count)
         send_class_pins();
         return true;
     }
-#ifdef HAS_PROBES /* only an exported sketch takes readings from its user's own code */
+#ifdef HAS_PROBES /* Only an exported sketch takes readings from its user's own code. */
     if (letter == 'V') {
         return answer_probes(arguments, count);
     }
@@ -164,9 +164,9 @@ bool answer_person(const char *text, length_t length)
     }
 #endif
     if (length == LINE_BYTES) {
-        return false; /* the end of the line may have been lost */
+        return false; /* The end of the line may have been lost. */
     }
-    uint8_t *const features = (uint8_t *)text; /* each takes the place of text that has been read already */
+    uint8_t *const features = (uint8_t *)text; /* Each overwrites text that has been read already. */
     length_t count = 0;
     bool in_number = false;
     for (; length != 0; length--, text++) {

@@ -4,7 +4,7 @@
 #include "protocol.h"
 
 #define LINES_BYTES 4
-#define HEAD_BYTES (LINES_BYTES + 2) /* the lines to pull up, and the wait */
+#define HEAD_BYTES (LINES_BYTES + 2) /* A request starts with the lines to pull up, and the wait. */
 
 static lines_t lines_at(const uint8_t *bytes)
 {
@@ -23,7 +23,7 @@ static void send_lines(lines_t lines)
     }
 }
 
-/* One tick more than asked, because the first may come at once. */
+/* Waits one tick more than asked, because the first may come at once. */
 static void wait_at_least(uint16_t milliseconds)
 {
     do {
@@ -62,7 +62,7 @@ void keep_up(void)
 int main(void)
 {
     port_start();
-    lines_set(0, ~(lines_t)0); /* so that no line floats */
+    lines_set(0, ~(lines_t)0); /* All the lines are pulled up, so that none floats. */
     for (;;) {
         protocol_serve();
         while (!port_has_work()) {

@@ -6,12 +6,13 @@
 
 #include <stdint.h>
 
-/* One bit for each line, the first line lowest. */
+/* A set of lines has one bit for each. The first line has the lowest bit. */
 typedef uint32_t lines_t;
 
-/* Lines that are neither held low nor pulled up are let go. */
+/* Holds some lines low and pulls others up. Lines that are in neither set are let go. */
 void lines_set(lines_t low, lines_t pulled_up);
 
+/* Returns the lines that are high. */
 lines_t lines_read(void);
 
 #endif

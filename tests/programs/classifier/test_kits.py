@@ -145,3 +145,25 @@ def test_verify_checks_the_class_pins_and_the_shape_of_a_kit_without_sensors():
         assert [check.passed for check in stuck.checks] == [True, False]
     other = nnembed.build(clusters(features=2), board="uno", folder="other")
     assert "another classifier" in verified(build, other).summary
+
+
+@pytest.mark.parametrize(
+    ("file", "right", "wrong", "other_build_passes"),
+    [
+        ("classifier.h", '"c1\\000"', '"damp\\000"', True),
+        ("classifier.h", '"c0\\000"', '"c1\\000"', False),
+        ("classifier.c", "send_class_name(features);\n    return true;", "return false;", False),
+    ],
+    ids=["a new name", "the wrong class", "no class"],
+)
+def test_typed_rows_are_checked_on_another_build_too(file, right, wrong, other_build_passes):
+    """A kit or a sketch from an earlier release is another build, even if it holds the same model."""
+    build = nnembed.build(linear([[1, 0], [0, 1]], [0, 0]), board="uno")
+    sources = sources_of(build)
+    assert right in sources[file]
+    sources[file] = sources[file].replace(right, wrong)
+    assert "is typed at the kit" in verified(build, with_sources(build, sources)).problems[0]
+    sources["identity.c"] = sources["identity.c"].replace(build.manifest.build_id, "0" * 16)
+    result = verified(build, with_sources(build, sources))
+    assert (result.passed, result.build_id) == (other_build_passes, "0" * 16)
+    assert "is typed at the kit" in (result.notes if other_build_passes else result.problems)[-1]

@@ -1,8 +1,7 @@
-"""A model as source code for someone else's project."""
+"""Exports a model as source code for someone else's project."""
 
-import re
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
@@ -11,29 +10,31 @@ from typing import Any, Literal, Unpack
 from nnembed.api.read import read
 from nnembed.core.board import DEFAULT_BOARD, find_board
 from nnembed.core.errors import InputError, choices
-from nnembed.core.files import read_bytes
 from nnembed.core.options import Options
 from nnembed.core.spec import SpecSource
-from nnembed.core.stamps import blank_stamp, check_replaceable, is_edited, stamp_of, stamped
-from nnembed.core.writing import write_together
 from nnembed.firmware.cost import Cost
-from nnembed.firmware.export import Exporter, c_files
+from nnembed.firmware.export import Exporter, c_files, write_sources
 from nnembed.firmware.sketch import sketch_files
 from nnembed.learn.learning import Learning
 
-_DEFAULT_FOLDERS = {"c": "c", "arduino": "sketch"}
+_DEFAULT_FOLDERS = {"c": "build/c", "arduino": "build/sketch"}
 
 
 @dataclass(frozen=True)
 class Export:
+    """The result of `export`: the paths of the files, and notes for the user."""
+
     files: tuple[Path, ...]
     notes: tuple[str, ...]
-    _measure: Callable[[], Cost | None] | None = field(default=None, repr=False, compare=False)
+    _measure: Callable[[], Cost | None] = field(repr=False, compare=False)
 
     @cached_property
     def cost(self) -> Cost | None:
-        """What a classifier's C takes on the board, scaling included. Asking compiles it."""
-        return self._measure() if self._measure else None
+        """The flash and RAM that a classifier's C takes on the board, or None for another kind of program.
+
+        The figures include the scaling. The C is compiled when they are first asked for.
+        """
+        return self._measure()
 
 
 def export(
@@ -53,36 +54,11 @@ def export(
     if format not in _DEFAULT_FOLDERS:
         raise InputError(f"unknown format {format!r}. {choices(format, _DEFAULT_FOLDERS)}")
     spec = read(spec, **options)
-    board, target = (
-        find_board(spec.board or DEFAULT_BOARD),
-        Path(folder or Path("build", _DEFAULT_FOLDERS[format])),
-    )
+    board, target = find_board(spec.board or DEFAULT_BOARD), Path(folder or _DEFAULT_FOLDERS[format])
     exporter, model = Exporter[Any].of(spec), Learning.of(spec).model_to_build()
-    measure = partial(exporter.cost, model, name, board)
-    if format == "c":
-        return replace(_write(target, c_files(exporter, model, name), ()), _measure=measure)
-    sketch = target.resolve().name  # the Arduino IDE wants a sketch to bear its folder's name
-    files, notes = sketch_files(exporter, model, board, name, sketch)
-    if not re.fullmatch(r"\w[\w.-]{0,62}", sketch, re.ASCII):
-        notes += (
-            f"The Arduino IDE will refuse the name {sketch!r}. Use only letters, digits, _ and - in it.",
-        )
-    return replace(_write(target, files, notes), _measure=measure)
-
-
-def _write(folder: Path, texts: dict[str, str], notes: tuple[str, ...]) -> Export:
-    due = {}
-    for name, text in texts.items():
-        path, heading = (
-            folder / name,
-            f"Made by {blank_stamp('export')}, which will not overwrite your changes.",
-        )
-        content = stamped(f"/* {heading} */\n{text}".encode())
-        present = read_bytes(path) if path.is_file() else b""
-        if is_edited(present) and stamp_of(present) == stamp_of(content):
-            notes += (f"Kept your changes to {path}, since nothing in it was due to change.",)
-        else:
-            check_replaceable(path, "export", "an exported file")
-            due[path] = content
-    write_together(due)
-    return Export(tuple(folder / name for name in texts), notes)
+    if format == "arduino":
+        texts, notes = sketch_files(exporter, model, board, name, target)
+    else:
+        texts, notes = c_files(exporter, model, name), ()
+    files = {target / file: text for file, text in texts.items()}
+    return Export(tuple(files), notes + write_sources(files), partial(exporter.cost, model, name, board))

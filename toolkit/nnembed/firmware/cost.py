@@ -1,4 +1,4 @@
-"""What exported C will take of a chip's memory, found by compiling it."""
+"""The memory that a model's exported C takes on a chip."""
 
 from dataclasses import dataclass, field
 
@@ -7,10 +7,10 @@ from nnembed.core.board import Board
 
 @dataclass(frozen=True)
 class Cost:
-    """Another compiler will come within a few hundred bytes of it."""
+    """The flash and RAM that exported C takes on a board, to a few hundred bytes with another compiler."""
 
     board: Board = field(repr=False)
-    flash_bytes: int  # the network, the scaling and the routines that they call
-    library_bytes: int  # of those, the compiler's floating-point routines, which a program may have already
-    ram_bytes: int  # all on the stack, and only during a call
-    readings_bytes: int  # of those, the caller's array of readings
+    flash_bytes: int  # This counts the network, the scaling and the routines that they call.
+    library_bytes: int  # So much of that flash is floating-point routines, which a program may have already.
+    ram_bytes: int  # All of this is on the stack, and is needed only during a call.
+    readings_bytes: int  # So much of that RAM is the caller's array of readings.

@@ -1,4 +1,4 @@
-"""A model as portable C, from the templates that the firmware is made of."""
+"""Renders a model as portable C, from the firmware's own templates, and writes the files."""
 
 import re
 from abc import ABC, abstractmethod
@@ -11,15 +11,19 @@ from nnembed.core.board import Board
 from nnembed.core.capability import Capability
 from nnembed.core.chip import TEMPLATES
 from nnembed.core.errors import InputError
+from nnembed.core.files import read_bytes
 from nnembed.core.model import AnyModel, Model
-from nnembed.core.writing import is_forbidden_on_windows
+from nnembed.core.stamps import blank_stamp, check_replaceable, is_edited, stamp_of, stamped
+from nnembed.core.writing import is_forbidden_on_windows, write_together
 from nnembed.firmware.c_text import identifiers
 from nnembed.firmware.cost import Cost
 from nnembed.firmware.program import Program
 from nnembed.firmware.render import render_files
 
-# What a sketch or the model includes. A project's own include folders are searched first.
+# A sketch or the model includes these headers. An exported header of the same name would hide one, since a
+# project's own folders are searched first.
 _TAKEN_HEADERS = re.compile("nnembed_kit|arduino|math|std(bool|def|int|io|lib)|string", re.IGNORECASE)
+_HEADING = f"/* Made by {blank_stamp('export')}, which will not overwrite your changes. */\n"
 _LOCAL_INCLUDE = re.compile(r'^#include ".*"\n', re.MULTILINE)
 _INCLUDE_GUARD = re.compile(r"#ifndef (\w+_H)\n#define \1\n(.*)#endif\n\Z", re.DOTALL)
 
@@ -40,34 +44,54 @@ class Exporter(Capability, ABC, Generic[AnyModel]):
         """Plans the part of an Arduino sketch that speaks the protocol. Its sketch.j2 has the rest."""
 
     def cost(self, model: AnyModel, prefix: str, board: Board) -> Cost | None:
-        """Compiles the exported C to find what memory it takes, if that may matter for this kind."""
+        """Compiles the exported C and returns the memory that it takes, or None if the kind does not say."""
         return None
 
 
 def c_files(exporter: Exporter[Any], model: Model, prefix: str) -> dict[str, str]:
-    """PREFIX.h and PREFIX.c. Only names that start with the prefix are visible outside them."""
+    """Returns the texts of PREFIX.h and PREFIX.c, by file name. Raises InputError for an unusable prefix.
+
+    Only names that start with the prefix are visible outside the two files.
+    """
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,23}", prefix):
         raise InputError(
             f"{prefix!r} cannot start a name in C. Use up to 24 letters, digits and underscores."
         )
     if _TAKEN_HEADERS.fullmatch(prefix):
         raise InputError(f"{prefix}.h would hide another header of that name. Pick another --name.")
-    if is_forbidden_on_windows(prefix):  # on any system, since source code travels
+    if is_forbidden_on_windows(prefix):  # It is refused on any system, since source code travels.
         raise InputError(f"Windows forbids a file called {prefix}.h. Pick another --name.")
     parts, context = exporter.portable_c(model)
-    has_curves = not CURVES.keys().isdisjoint(context["activations"])
-    context |= names_context(exporter, model, prefix) | {"has_constants": context["has_tables"] or has_curves}
     folders = (exporter.templates, TEMPLATES / "core")
-    context["parts"] = joined(
-        [*parts[:-1], *["activations.h"] * bool(context["activations"]), *parts[-1:]], folders, context
-    )
-    return {
-        f"{prefix}{name[-2:]}": text
-        for name, text in render_files(["model.h", "model.c"], folders, context).items()
-    }
+    context |= names_context(exporter, model, prefix)
+    context.setdefault("has_constants", not CURVES.keys().isdisjoint(context["activations"]))
+    if context["activations"]:
+        parts = ["activations.h", *parts]
+    context["parts"] = render_as_one(parts, folders, context)
+    header, source = render_files(["model.h", "model.c"], folders, context).values()
+    return {f"{prefix}.h": header, f"{prefix}.c": source}
+
+
+def write_sources(texts: Mapping[Path, str]) -> tuple[str, ...]:
+    """Stamps the files and writes them all, or none. Returns a note on each edited file that it kept.
+
+    An edited file is kept if its new text is the one that it was made from. Otherwise InputError is raised.
+    """
+    due, notes = {}, []
+    for path, text in texts.items():
+        content = stamped((_HEADING + text).encode())
+        present = read_bytes(path) if path.is_file() else b""
+        if is_edited(present) and stamp_of(present) == stamp_of(content):
+            notes.append(f"Kept your changes to {path}, since nothing in it was due to change.")
+        else:
+            check_replaceable(path, "export", "an exported file")
+            due[path] = content
+    write_together(due)
+    return tuple(notes)
 
 
 def names_context(exporter: Exporter[Any], model: Model, prefix: str) -> dict[str, Any]:
+    """Returns the templates' context for the names that the exported header declares."""
     upper, (inputs, outputs) = prefix.upper(), exporter.signal_words
     return {
         "model": model,
@@ -75,21 +99,20 @@ def names_context(exporter: Exporter[Any], model: Model, prefix: str) -> dict[st
         "PREFIX": upper,
         "INPUT": inputs,
         "OUTPUT": outputs,
-        "input_names": _tails(model.inputs),
-        "output_names": _tails(model.outputs),
+        "input_names": _enum_suffixes(model.inputs),
+        "output_names": _enum_suffixes(model.outputs),
         "input_count": f"{upper}_{inputs}_COUNT",
         "output_count": f"{upper}_{outputs}_COUNT",
     }
 
 
-def joined(names: Iterable[str], folders: tuple[Path, ...], context: Mapping[str, Any]) -> str:
-    """Several of the firmware's files as one text, which has no use for their guards and their includes."""
+def render_as_one(names: Iterable[str], folders: tuple[Path, ...], context: Mapping[str, Any]) -> str:
+    """Renders several of the firmware's files as one text, without their guards and local includes."""
     texts = render_files(names, folders, context).values()
     bare = (_LOCAL_INCLUDE.sub("", _INCLUDE_GUARD.sub(r"\2", text)) for text in texts)
     return re.sub(r"\n{3,}", "\n\n", "\n".join(bare))
 
 
-def _tails(names: Iterable[str]) -> dict[str, str]:
-    """The header has names of its own that end in these two."""
-    tails = identifiers(["\0COUNT", "\0NAMES", *names])
-    return dict(list(tails.items())[2:])
+def _enum_suffixes(names: Iterable[str]) -> dict[str, str]:
+    """Gives each signal the end of an identifier. COUNT and NAMES are kept for the header's own macros."""
+    return dict(list(identifiers(["\0COUNT", "\0NAMES", *names]).items())[2:])

@@ -1,22 +1,28 @@
-"""A model as an Arduino sketch that speaks the kits' protocol."""
+"""Renders a model as an Arduino sketch that speaks the kits' protocol."""
 
+import re
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from nnembed.core.board import Board
 from nnembed.core.chip import TEMPLATES
 from nnembed.core.model import Model
-from nnembed.firmware.export import Exporter, c_files, joined, names_context
+from nnembed.firmware.export import Exporter, c_files, names_context, render_as_one
 from nnembed.firmware.render import build_id_of, help_lines, identity_fields, render_files
 
-SKETCH_BOARD = "arduino"  # what a sketch calls whichever board it runs on
-_SERIAL_BUFFER = 63  # the least that an Arduino core holds while the sketch is busy
+SKETCH_BOARD = "arduino"  # A sketch gives this as its board's name, whichever board it runs on.
+_SERIAL_BUFFER = 63  # Every Arduino core holds at least so many bytes while the sketch is busy.
 
 
 def sketch_files(
-    exporter: Exporter[Any], model: Model, board: Board, prefix: str, sketch: str
+    exporter: Exporter[Any], model: Model, board: Board, prefix: str, folder: Path
 ) -> tuple[dict[str, str], tuple[str, ...]]:
-    """The files, and notes on the wiring. SKETCH.ino stays the same when only the weights change."""
+    """Returns the texts of a sketch for `folder`, by file name, and notes for the user. It writes nothing.
+
+    Users edit the .ino file, and their edits are kept only while its text stays the same. It therefore holds
+    no weights.
+    """
     files, program = c_files(exporter, model, prefix), exporter.sketch(model, board)
     program = replace(
         program,
@@ -37,14 +43,17 @@ def sketch_files(
         "identity": identity_fields(program, sketch_build_id(exporter, model)),
         "help": help_lines(program),
     }
-    context["parts"] = joined(
-        ["port.h", "protocol.h", "protocol.c", "identity.c", *program.sources], folders, context
-    )
+    parts = ["port.h", "protocol.h", "protocol.c", "identity.c", *program.sources]
+    context["parts"] = render_as_one(parts, folders, context)
     files |= render_files(["sketch.ino", "nnembed_kit.h", "nnembed_kit.c"], folders, context)
-    files[f"{sketch}.ino"] = files.pop("sketch.ino")
-    return files, wiring.notes
+    name = folder.resolve().name  # The Arduino IDE wants a sketch to bear its folder's name.
+    files[f"{name}.ino"] = files.pop("sketch.ino")
+    if re.fullmatch(r"\w[\w.-]{0,62}", name, re.ASCII):
+        return files, wiring.notes
+    note = f"The Arduino IDE will refuse the name {name!r}. Use only letters, digits, _ and - in it."
+    return files, (*wiring.notes, note)
 
 
 def sketch_build_id(exporter: Exporter[Any], model: Model) -> str:
-    """A hash of the exported C. It does not depend on --name, which `verify` is not told."""
+    """Returns a hash of the model's exported C. It does not depend on --name, which `verify` is not told."""
     return build_id_of(c_files(exporter, model, "model"))

@@ -1,4 +1,4 @@
-"""The logic and pins checks of a kit that runs a classifier."""
+"""Checks the logic and the pins of a kit that runs a classifier."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -14,18 +14,11 @@ from nnembed.core.problem import DataSet, Floats, Integers
 from nnembed.core.scaling import FEATURE_RANGE
 from nnembed.firmware.manifest import Build
 from nnembed.kits.link.protocol import Link
-from nnembed.kits.link.typed import wrong_reply
+from nnembed.kits.link.typed import type_line, wrong_reply
 from nnembed.kits.pads import FLOATING, Pads, output_values
 from nnembed.kits.verify import Answers, Checker, Trial
-from nnembed.programs.classifier.plan import scaled_kind, typed_names
-from nnembed.programs.classifier.requests import (
-    read_sensors,
-    row_bytes_of,
-    scale_probes,
-    shape_of,
-    show_class,
-    verdicts,
-)
+from nnembed.programs.classifier.plan import reading_units, typed_names
+from nnembed.programs.classifier.requests import read_sensors, scale_probes, shape_of, show_class, verdicts
 from nnembed.programs.classifier.vectors import (
     Scorer,
     boundary_rows,
@@ -36,18 +29,20 @@ from nnembed.programs.classifier.vectors import (
     scaling_probes,
 )
 
-_MOST_DATA_ROWS = 2000  # a wrong weight shows in far fewer
-_MOST_DATA_CHARS = 450_000  # 40 seconds of a serial line
-_RANDOM_ROWS = 48  # these and the next take about a second on a small model
+_MOST_DATA_ROWS = 2000  # A wrong weight shows in far fewer.
+_MOST_DATA_CHARS = 450_000  # A serial line carries these in 40 seconds.
+_RANDOM_ROWS = 48  # These and the boundary rows take about a second on a small model.
 _BOUNDARY_ROWS = 48
 _MOST_TYPED_CHARS = 250  # A kit that takes longer requests may keep no more of a typed line.
-_REPLY_SECONDS = 0.002  # a kit may still be finishing its last reply when the voltages change
-_EXPORT_AGAIN = "Export it again, and upload it."
+_REPLY_SECONDS = 0.002  # A kit may still be finishing its last reply when the voltages change.
 
 
 @runtime_checkable
 class AnalogPads(Pads, Protocol):
-    def set_analog(self, volts: Mapping[str, float]) -> None: ...
+    """Pads that can also put voltages on a kit's analog pins, as those of a virtual kit can."""
+
+    def set_analog(self, volts: Mapping[str, float]) -> None:
+        """Holds the named pins at these voltages until they are set again."""
 
 
 class ClassifierChecker(Checker[ClassifierModel]):
@@ -59,10 +54,8 @@ class ClassifierChecker(Checker[ClassifierModel]):
             return
         if not build:
             checks.sketch_scaling()
-        elif trial.has_same_pins and trial.pads:
-            checks.pins_from_outside(build, trial.pads)
-        elif trial.has_same_pins and trial.pins:
-            checks.own_pins(build)
+        elif trial.has_same_pins and (trial.pads or trial.pins):
+            checks.pins(build, trial.pads)
 
     def evaluate(self, link: Link, model: ClassifierModel, values: Sequence[float]) -> dict[str, Any]:
         chosen, _ = next(verdicts(link, model.features([values]).astype(np.int64)))
@@ -73,19 +66,19 @@ class ClassifierChecker(Checker[ClassifierModel]):
 
 
 class ClassifierChecks:
-    """Each check adds to the trial, even when it ends in a LinkError."""
+    """The checks of one kit. Each adds its findings to the trial, even when it ends in a LinkError."""
 
     def __init__(self, trial: Trial[ClassifierModel]) -> None:
         link, model, data = trial.link, trial.model, trial.spec.problem
         self._trial, self._link, self._model = trial, link, model
         self._readings = data.readings if isinstance(data, DataSet) else np.empty((0, len(model.inputs)))
-        self._random = np.random.default_rng(0)
+        self._rng = np.random.default_rng(0)
         adc = link.identity.fields.get("adc", "")
         reads_sensors = model.adc_bits and len(link.identity.inputs) == len(model.inputs) and adc.isdigit()
         self._adc_bits = int(adc) if reads_sensors else 0
 
     def logic(self) -> bool:
-        """Demands every score, bit for bit. False if the kit's model is not even of the same shape."""
+        """Compares every score, bit for bit. Returns False only if the kit's model has another shape."""
         model, (features, classes) = self._model, shape_of(self._link)
         if (features, classes) != (len(model.inputs), len(model.outputs)):
             self._trial.problems.append(
@@ -93,7 +86,7 @@ class ClassifierChecks:
                 f"instead of {len(model.inputs)} and {len(model.outputs)}. Flash it."
             )
             return False
-        if (row_bytes := row_bytes_of(self._link)) != str(len(model.sources)):
+        if (row_bytes := self._link.identity.fields.get("bytes", str(features))) != str(len(model.sources)):
             self._trial.problems.append(
                 f"the kit runs another classifier, whose features have {row_bytes} bytes "
                 f"instead of {len(model.sources)}. Flash it."
@@ -115,7 +108,7 @@ class ClassifierChecks:
             self._trial.diagnoses.append("the kit does not choose the first class with the highest score")
         elif self._trial.checks[-1].wrong_count:
             self._trial.diagnoses.append("the firmware holds another model: flash the kit")
-        elif self._trial.is_same_build:  # Another build may have other names for its classes.
+        else:
             self._type_rows()
         return True
 
@@ -127,48 +120,47 @@ class ClassifierChecks:
             text = " ".join(map(str, row))
             fits = len(text) < min(self._link.identity.holds, _MOST_TYPED_CHARS)
             if fits and (problem := wrong_reply(self._link, text, [f"-> {names[chosen]}"])):
-                self._trial.problems.append(problem)
+                is_renamed = not self._trial.is_same_build and self._answers_with_new_name(text, names)
+                (self._trial.notes if is_renamed else self._trial.problems).append(problem)
                 return
 
+    def _answers_with_new_name(self, text: str, names: list[str]) -> bool:
+        """Tells whether the kit gives a typed row a class that the model lacks, as another build may."""
+        reply = type_line(self._link, text, [" " * _MOST_TYPED_CHARS])  # This reads until it falls silent.
+        return len(reply) == 1 and reply[0].startswith("-> ") and reply[0].removeprefix("-> ") not in names
+
     def sketch_scaling(self) -> None:
-        """Completes the logic check: a sketch's user gives it raw readings, not features."""
-        model, trial = self._model, self._trial
-        kind = self._link.identity.fields.get("scales")
-        if kind == scaled_kind(model):
+        """Checks that an exported sketch scales as the model does, since its user gives it raw readings."""
+        units, wanted = self._link.identity.fields.get("scales"), reading_units(self._model)
+        if units == wanted:
             self._probe_scaling()
-        elif kind:
-            trial.problems.append(
-                f"the sketch takes readings as {kind}, and the model as {scaled_kind(model)}. {_EXPORT_AGAIN}"
-            )
-        elif not self._adc_bits:  # or else the logic check has been through the scaling
-            untested = "the sketch is from nnembed 0.1, so its scaling of readings cannot be checked."
-            trial.problems.append(f"{untested} {_EXPORT_AGAIN}")
+        elif units:
+            self._refuse_sketch(f"takes readings as {units}, and the model as {wanted}")
+        elif not self._adc_bits:  # With sensors, the logic check has been through the scaling already.
+            self._refuse_sketch("is from nnembed 0.1, so its scaling of readings cannot be checked")
 
-    def own_pins(self, build: Build) -> None:
-        """The kit puts each class on its pins, and reads the pads back."""
-        if build.manifest.outputs:
-            rows = rows_of_each_class(self._model.scores, self._features, 2)
-            blocks = ((show_class(self._link, row)[None], False) for row in rows)
-            unread = "; the sensors were not exercised" if build.manifest.inputs else ""
-            self._run_on_pins(f"class pads read back{unread}", rows, self._model.scores(rows), blocks)
-            show_class(self._link, None)
-        else:
-            self._trial.notes.append("the classes have no pins, so there were none to check.")
-
-    def pins_from_outside(self, build: Build, pads: Pads) -> None:
+    def pins(self, build: Build, pads: Pads | None) -> None:
+        """Checks the pins from outside through `pads` or, with none, has the kit read its class pins back."""
         if build.manifest.inputs and isinstance(pads, AnalogPads):
             self._through_adc(build, pads)
         elif build.manifest.outputs:
-            rows = rows_of_each_class(self._model.scores, self._features, 2)
+            self._class_pins(build, pads)
+        elif not pads:
+            self._trial.notes.append("the classes have no pins, so there were none to check.")
 
-            def blocks() -> Iterator[Answers]:
-                for row in rows:
-                    show_class(self._link, row)
-                    yield _class_pads(build, pads), False
+    def _class_pins(self, build: Build, pads: Pads | None) -> None:
+        """Sends rows of each class over serial, and demands that class on the pins."""
+        rows = rows_of_each_class(self._model.scores, self._features, 2)
+        unread = "; the sensors were not exercised" if build.manifest.inputs else ""
+        outside = "features sent over serial, class pads read from outside the chip"
+        method = outside if pads else f"class pads read back{unread}"
+        read_back = (show_class(self._link, row)[None] for row in rows)
+        blocks = ((_class_pads(build, pads) if pads else own, False) for own in read_back)
+        self._run_on_pins(method, rows, self._model.scores(rows), blocks)
+        show_class(self._link, None)
 
-            method = "features sent over serial, class pads read from outside the chip"
-            self._run_on_pins(method, rows, self._model.scores(rows), blocks())
-            show_class(self._link, None)
+    def _refuse_sketch(self, fault: str) -> None:
+        self._trial.problems.append(f"the sketch {fault}. Export it again, and upload it.")
 
     def _probe_scaling(self) -> None:
         model, checks = self._model, self._trial.checks
@@ -176,21 +168,18 @@ class ClassifierChecks:
         readings, expected = rows[:, owners], model.features(rows).ravel()
         features = np.indices(readings.shape)[1].ravel()
         got = scale_probes(self._link, features, readings.ravel(), are_counts=bool(model.adc_bits))
-        checks[-1] = replace(
-            checks[-1], method=f"the scaling of {len(got):,} raw readings; {checks[-1].method}"
-        )
+        method = f"the scaling of {len(got):,} raw readings; {checks[-1].method}"
+        checks[-1] = replace(checks[-1], method=method)
         if (got != expected).any():
             worst = np.abs(got - expected).argmax()
-            self._trial.problems.append(
-                f"the sketch scales its readings differently: {model.sources[features[worst]]} = "
-                f"{readings.flat[worst]:g} becomes {got[worst]}, not {expected[worst]}. {_EXPORT_AGAIN}"
-            )
+            scaled = f"{model.sources[features[worst]]} = {readings.flat[worst]:g} becomes {got[worst]}"
+            self._refuse_sketch(f"scales its readings differently: {scaled}, not {expected[worst]}")
 
     def _through_adc(self, build: Build, pads: AnalogPads) -> None:
+        """Puts voltages on the analog pins, and demands the right counts and the right class pin."""
         wires, misread = build.manifest.inputs, set()
-        rows = np.concatenate(
-            [rows_of_each_class(self._scores_of_counts, self._counts, 2), self._counts[::4]]
-        )
+        of_each_class = rows_of_each_class(self._scores_of_counts, self._counts, 2)
+        rows = np.concatenate([of_each_class, self._counts[::4]])
 
         def blocks() -> Iterator[Answers]:
             for counts in rows:
@@ -214,22 +203,20 @@ class ClassifierChecks:
 
     @cached_property
     def _features(self) -> Integers:
-        known = [
-            self._model.features(self._data).astype(np.int64),
-            extreme_features(self._model, self._random),
-        ]
-        return self._with_more(known, self._model.scores, FEATURE_RANGE[1])
+        """The rows of scaled features that the logic check sends."""
+        known = [self._model.features(self._data).astype(np.int64), extreme_features(self._model, self._rng)]
+        return self._with_random_and_boundary_rows(known, self._model.scores, FEATURE_RANGE[1])
 
     @cached_property
     def _counts(self) -> Integers:
-        """Rows for the kit's own scaling, as its ADC would give them. None if it has no sensors."""
+        """The rows of ADC counts that test the kit's own scaling. There are none if it has no sensors."""
         if not self._adc_bits:
             return np.empty((0, len(self._model.inputs)), np.int64)
         known = [extreme_counts(self._model, self._adc_bits), self._typical_counts()]
-        return self._with_more(known, self._scores_of_counts, 2**self._adc_bits - 1)
+        return self._with_random_and_boundary_rows(known, self._scores_of_counts, 2**self._adc_bits - 1)
 
     def _typical_counts(self) -> Integers:
-        """Uniform counts would nearly all saturate, if a sensor uses little of the ADC's range."""
+        """Returns counts of each class. Random ones may all saturate, if a sensor's range is narrow."""
         model = self._model
         features = rows_of_each_class(model.scores, self._features, 8) + 0.5
         counts = readings_at(model, features) / self._model_counts_per_count
@@ -242,10 +229,11 @@ class ClassifierChecks:
     def _scores_of_counts(self, counts: Integers) -> Integers:
         return self._model.scores(self._model.features(np.floor(counts * self._model_counts_per_count)))
 
-    def _with_more(self, known: list[Integers], scores: Scorer, top: int) -> Integers:
-        anywhere = self._random.integers(top + 1, size=(_RANDOM_ROWS, known[0].shape[1]))
+    def _with_random_and_boundary_rows(self, known: list[Integers], scores: Scorer, top: int) -> Integers:
+        """Returns the known rows, then random rows and boundary rows with values from 0 to `top`."""
+        anywhere = self._rng.integers(top + 1, size=(_RANDOM_ROWS, known[0].shape[1]))
         rows = np.concatenate([*known, anywhere])
-        return np.concatenate([rows, boundary_rows(scores, rows, top, _BOUNDARY_ROWS, self._random)])
+        return np.concatenate([rows, boundary_rows(scores, rows, top, _BOUNDARY_ROWS, self._rng)])
 
     def _logic_method(self) -> str:
         sampled = f" of the {len(self._readings):,}" if len(self._data) < len(self._readings) else ""
@@ -254,6 +242,7 @@ class ClassifierChecks:
         return f"every score of {data}extreme, random and boundary rows{counts}; the pins were left alone"
 
     def _run_on_pins(self, method: str, rows: Integers, scores: Integers, blocks: Iterator[Answers]) -> None:
+        """Adds the pins check, in which each row must light only the pin of its highest score."""
         pins = np.arange(len(self._link.identity.outputs))
         expected = scores.argmax(axis=1)[:, None] == pins
         driven = ((np.ma.masked_equal(got, FLOATING), wrong) for got, wrong in blocks)
@@ -264,6 +253,7 @@ class ClassifierChecks:
 
 
 def _class_pads(build: Build, pads: Pads) -> NDArray[np.int8]:
+    """Waits for the kit to settle, and returns the logical values on its class pins, as one row."""
     outputs = build.manifest.outputs
     settle = build.settle_seconds + _REPLY_SECONDS
     levels = pads.apply([], np.empty((1, 0), np.int8), [wire.pin for wire in outputs], settle)

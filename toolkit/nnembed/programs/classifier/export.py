@@ -12,9 +12,9 @@ from nnembed.firmware.cost import Cost
 from nnembed.firmware.export import Exporter, c_files
 from nnembed.firmware.program import Program
 from nnembed.firmware.toolchain import compile_object
-from nnembed.programs.classifier.kernel import MOST_EXPORTED_CODE, kernel_context, plan_classifier_kernel
-from nnembed.programs.classifier.plan import FRAME_CHARS, classifier_program, scaled_kind
-from nnembed.programs.classifier.scaling import scaling_context
+from nnembed.programs.classifier.context import classifier_context
+from nnembed.programs.classifier.kernel import MOST_EXPORTED_CODE, plan_classifier_kernel
+from nnembed.programs.classifier.plan import FRAME_CHARS, classifier_program, reading_units
 from nnembed.programs.classifier.wiring import plan_classifier_wiring
 
 _CALLS_BYTES = 64  # Return addresses and saved registers take this much of the stack.
@@ -27,9 +27,8 @@ class ClassifierExporter(Exporter[ClassifierModel]):
     signal_words = ("FEATURE", "CLASS")
 
     def portable_c(self, model: ClassifierModel) -> tuple[list[str], dict[str, Any]]:
-        context = kernel_context(model, plan_classifier_kernel(model, MOST_EXPORTED_CODE))
-        context |= scaling_context(model) | {"adc_shift": 0, "has_tables": True}
-        return ["scaling.c", "network.c"], context
+        context = classifier_context(model, plan_classifier_kernel(model, MOST_EXPORTED_CODE))
+        return ["scaling.c", "network.c"], context | {"has_constants": True}
 
     def sketch(self, model: ClassifierModel, board: Board) -> Program:
         wiring = plan_classifier_wiring(model, board, self.spec.signals)
@@ -37,7 +36,7 @@ class ClassifierExporter(Exporter[ClassifierModel]):
         return replace(
             program,
             sources=("classifier.h", "sketch_pins.c", "classifier.c"),
-            identity={**program.identity, "scales": scaled_kind(model)},
+            identity={**program.identity, "scales": reading_units(model)},
             request_chars=FRAME_CHARS + max(4 * len(wiring.inputs), 2 * len(model.sources)),
         )
 
@@ -50,8 +49,7 @@ class ClassifierExporter(Exporter[ClassifierModel]):
         sections = ELFFile(BytesIO(compiled)).iter_sections("SHT_PROGBITS")
         own = sum(section["sh_size"] for section in sections if section["sh_flags"] & SH_FLAGS.SHF_ALLOC)
         library = 0 if model.adc_bits else board.chip.float_routine_bytes
-        readings = len(model.inputs) * (
-            2 if model.adc_bits else reading_type(model.scaling.values())().itemsize
-        )
-        values = len(model.sources) + len(model.units) + 3 * len(model.outputs)  # a score has four bytes
+        reading_bytes = 2 if model.adc_bits else reading_type(model.scaling.values())().itemsize
+        readings = len(model.inputs) * reading_bytes
+        values = len(model.sources) + len(model.units) + 3 * len(model.outputs)  # A score has four bytes.
         return Cost(board, own + library, library, readings + values + _CALLS_BYTES, readings)

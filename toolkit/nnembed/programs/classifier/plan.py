@@ -9,21 +9,22 @@ from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.errors import InputError
 from nnembed.firmware.banks import plan_banks
 from nnembed.firmware.c_text import c_comment
+from nnembed.firmware.elf import stack_meter_of
 from nnembed.firmware.manifest import Build
 from nnembed.firmware.program import Planner, Program
 from nnembed.firmware.timing import Timing
 from nnembed.firmware.toolchain import check_room
 from nnembed.firmware.wiring import Wiring
-from nnembed.programs.classifier.kernel import ClassifierKernel, kernel_context, plan_classifier_kernel
-from nnembed.programs.classifier.scaling import scaling_context
+from nnembed.programs.classifier.context import classifier_context
+from nnembed.programs.classifier.kernel import ClassifierKernel, plan_classifier_kernel
 from nnembed.programs.classifier.wiring import plan_classifier_wiring
 
-_REQUEST_CHARS = 250  # several rows of a small model, and within the AVR's receive ring
-FRAME_CHARS = len(":SSL*CCCC\n")
+_REQUEST_CHARS = 250  # This holds several rows of a small model, and fits the smallest receive buffer.
+FRAME_CHARS = len(":SSL*CCCC\n")  # A request has so many characters beside its arguments.
 _NAME_CHARS = 24
-_CALLS_BYTES = 256
-_LOOP_CYCLES = 50  # at most, for calling follow_sensors() and polling the serial port
-_SENSING_SECONDS = 0.001  # averaging may stretch a pass over the sensors to this, which no person notices
+_CALLS_BYTES = 256  # The stack needs this much beside the values of the hidden units.
+_LOOP_CYCLES = 50  # Calling follow_sensors() and polling the serial port take at most this long.
+_SENSING_SECONDS = 0.001  # Averaging may stretch a pass over the sensors to this, which nobody notices.
 
 
 class ClassifierPlanner(Planner[ClassifierModel]):
@@ -35,9 +36,8 @@ class ClassifierPlanner(Planner[ClassifierModel]):
         kernel = plan_classifier_kernel(model)
         room = min(board.program_room, (board.chip.constant_bytes, "flash"))
         check_room(board, "its weights take", kernel.table_bytes, *room)
-        yield classifier_program(
-            model, kernel, board, plan_classifier_wiring(model, board, self.spec.signals)
-        )
+        wiring = plan_classifier_wiring(model, board, self.spec.signals)
+        yield classifier_program(model, kernel, board, wiring)
 
     def figures(self, build: Build) -> dict[str, str]:
         manifest, size = build.manifest, f"{build.manifest.model_bytes:,} bytes"
@@ -46,8 +46,8 @@ class ClassifierPlanner(Planner[ClassifierModel]):
         return {"Model": size, "Latency": build.latency_text if manifest.inputs and manifest.outputs else ""}
 
 
-def scaled_kind(model: ClassifierModel) -> str:
-    """What the model's readings are, as a sketch's identity says it."""
+def reading_units(model: ClassifierModel) -> str:
+    """Returns the handshake's word for the model's readings: "numbers", or such as "counts10"."""
     return f"counts{model.adc_bits}" if model.adc_bits else "numbers"
 
 
@@ -59,10 +59,11 @@ def typed_names(model: ClassifierModel) -> list[str]:
 def classifier_program(
     model: ClassifierModel, kernel: ClassifierKernel, board: Board, wiring: Wiring
 ) -> Program:
+    """Returns the program that runs this kernel on the board, with its sensors and class pins so wired."""
     features = len(model.sources)
-    context = kernel_context(model, kernel) | scaling_context(model)
-    context |= vars(plan_banks(board, Wiring((), wiring.outputs)))
+    context = classifier_context(model, kernel) | vars(plan_banks(board, Wiring((), wiring.outputs)))
     context["adc_shift"] = (model.adc_bits or 0) - board.chip.adc_bits
+    context["measures_stack"] = stack_meter_of(board.chip) is not None
     context["class_names"] = typed_names(model)
     context["samples"] = _samples(board, len(wiring.inputs))
     sources = [
@@ -74,8 +75,9 @@ def classifier_program(
         "network.c",
     ]
     identity = {"features": len(model.inputs), "classes": len(model.outputs), "adc": board.chip.adc_bits}
-    identity |= {"bytes": features} if features > len(model.inputs) else {}
-    typed = f"{features} scaled feature{'s' * (features > 1)} (0 to 255) for the class"
+    if features > len(model.inputs):
+        identity["bytes"] = features
+    typed = f"{features} scaled {'features' if features > 1 else 'feature'} (0 to 255) for the class"
     hidden = sum(len(array.sources) for array in kernel.arrays[1:])
     return Program(
         "classifier",
@@ -85,7 +87,7 @@ def classifier_program(
         "network",
         tuple(sources),
         context,
-        help=(f"Type {'p for the sensors, or ' * bool(wiring.inputs)}{typed}.",),
+        help=(f"Type p for the sensors, or {typed}." if wiring.inputs else f"Type {typed}.",),
         identity={key: str(value) for key, value in identity.items()},
         request_chars=max(_REQUEST_CHARS, 2 * features + FRAME_CHARS),
         stack_bytes=_CALLS_BYTES + hidden,
@@ -94,7 +96,7 @@ def classifier_program(
 
 
 def _samples(board: Board, sensors: int) -> int:
-    """How many conversions are averaged into a reading. The sum of 8 fits 16 bits."""
+    """Returns how many conversions are averaged into a reading. The sum of 8 still fits 16 bits."""
     allowed = _SENSING_SECONDS * board.clock_hz
     return next((count for count in (8, 4, 2) if _sensing_cycles(board, sensors, count) <= allowed), 1)
 
@@ -104,7 +106,10 @@ def _sensing_cycles(board: Board, sensors: int, samples: int) -> int:
 
 
 def _latency(timing: Timing, board: Board, sensors: int) -> int:
-    """A reading may change just after it was taken, and then waits for the whole of the next pass."""
+    """Returns the most cycles from a sensor to the class pins or, with no sensors, those of an inference.
+
+    A reading may change just after it was taken, and then waits for the whole of the next pass.
+    """
     if not sensors:
         return timing.function_cycles("network")
     timing.assume("read_sensors", _sensing_cycles(board, sensors, _samples(board, sensors)))

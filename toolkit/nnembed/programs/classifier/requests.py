@@ -1,4 +1,4 @@
-"""The requests that a classifier answers (docs/protocol.md)."""
+"""Sends a kit the requests that a classifier answers. docs/protocol.md describes them."""
 
 from collections.abc import Iterator
 
@@ -7,22 +7,20 @@ import numpy as np
 from nnembed.core.problem import Bits, Floats, Integers
 from nnembed.kits.link.protocol import Link
 
-_MOST_REPLY_DIGITS = 512  # with one byte in a thousand damaged, most replies still arrive whole
+_MOST_REPLY_DIGITS = 512  # With one byte in a thousand damaged, most such replies still arrive whole.
 
 
 def shape_of(link: Link) -> tuple[int, int]:
-    """How many features and classes the kit's model has."""
+    """Returns how many features and classes the kit's handshake gives, or (0, 0) if it does not say."""
     features, classes = (link.identity.fields.get(key, "") for key in ("features", "classes"))
     return (int(features), int(classes)) if features.isdigit() and classes.isdigit() else (0, 0)
 
 
-def row_bytes_of(link: Link) -> str | None:
-    """How many bytes the kit's model has for its features, as it says it."""
-    return link.identity.fields.get("bytes", link.identity.fields.get("features"))
-
-
 def verdicts(link: Link, rows: Integers, are_counts: bool = False) -> Iterator[tuple[Integers, Integers]]:
-    """Blocks of the kit's chosen classes and its scores, for rows of features or of its ADC's counts."""
+    """Has the kit classify the rows, and yields its chosen classes and its scores, a block at a time.
+
+    The rows hold scaled features or, if they `are_counts`, counts of its ADC, which the kit scales itself.
+    """
     verdict = np.dtype([("chosen", "u1"), ("scores", ">i4", (shape_of(link)[1],))])
     letter, packed = ("R", rows.astype(">u2")) if are_counts else ("C", rows.astype("u1"))
     row_bytes = packed.shape[1] * packed.itemsize
@@ -35,7 +33,10 @@ def verdicts(link: Link, rows: Integers, are_counts: bool = False) -> Iterator[t
 
 
 def scale_probes(link: Link, features: Integers, readings: Floats, are_counts: bool) -> Integers:
-    """What an exported sketch makes of each reading, as the byte of that number."""
+    """Has an exported sketch scale single readings, and returns the byte that it makes of each.
+
+    For each reading, `features` has the index of the byte whose scaling is to be applied.
+    """
     probes = np.empty(len(features), [("feature", ">u2"), ("reading", ">u4" if are_counts else ">f4")])
     probes["feature"], probes["reading"] = features, readings
     at_once = link.max_payload // probes.itemsize
@@ -45,12 +46,12 @@ def scale_probes(link: Link, features: Integers, readings: Floats, are_counts: b
 
 
 def read_sensors(link: Link) -> Integers:
-    """One conversion of each of the kit's analog pins."""
+    """Has the kit read its analog pins, and returns the ADC's count for each."""
     body = link.request("A", digits=4 * len(link.identity.inputs))
     return np.frombuffer(bytes.fromhex(body), ">u2").astype(np.int64)
 
 
 def show_class(link: Link, features: Integers | None) -> Bits:
-    """Has the kit put that row's class, or none, on its pins. Returns what its pads then show."""
+    """Has the kit put the class of these features, or none, on its pins. Returns what it reads back."""
     payload = b"" if features is None else features.astype("u1").tobytes()
     return link.request_bits("D", payload, len(link.identity.outputs))

@@ -1,4 +1,4 @@
-"""The rows that are likeliest to expose a difference between a classifier and its firmware."""
+"""Makes the rows that are likeliest to expose a difference between a classifier and its firmware."""
 
 from collections.abc import Callable
 
@@ -9,30 +9,29 @@ from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.problem import Floats, Integers
 from nnembed.core.scaling import FEATURE_RANGE
 
-Scorer = Callable[[Integers], Integers]
+Scorer = Callable[[Integers], Integers]  # It takes rows, and returns each row's scores.
 
 _MOST_CORNERS = 32
 _NEIGHBOURS = 200
 
 
-def extreme_features(model: ClassifierModel, random: np.random.Generator) -> Integers:
-    """Uniform rows, a byte's sign boundary among them, and the corners where a sum is least or most."""
+def extreme_features(model: ClassifierModel, rng: np.random.Generator) -> Integers:
+    """Returns rows of scaled features that push the units' sums to their limits.
+
+    Some have one value throughout, such as 127 and 128, where a byte's sign would change. The others are
+    corners: those where a unit's sum is least or most, and a few at random.
+    """
     (low, high), sources = FEATURE_RANGE, model.sources
     weights = np.array([[unit.weights.get(name, 0) for name in sources] for unit in model.units])
-    readers = random.permutation(weights[weights.any(axis=1)])[:_MOST_CORNERS]
+    readers = rng.permutation(weights[weights.any(axis=1)])[:_MOST_CORNERS]
     uniform = np.repeat([[low], [1], [127], [128], [high]], len(sources), axis=1)
-    corners = random.choice(FEATURE_RANGE, (8, len(sources)))
-    rows: list[Integers] = [
-        uniform,
-        np.where(readers > 0, high, low),
-        np.where(readers < 0, high, low),
-        corners,
-    ]
-    return np.vstack(rows)
+    corners = rng.choice(FEATURE_RANGE, (8, len(sources)))
+    most, least = np.where(readers > 0, high, low), np.where(readers < 0, high, low)
+    return np.vstack([uniform, most, least, corners], dtype=np.int64)
 
 
 def extreme_counts(model: ClassifierModel, adc_bits: int) -> Integers:
-    """The ends of the ADC's range, and the counts around where each byte begins to saturate."""
+    """Returns rows of counts at the ends of the ADC's range, and around where each byte saturates."""
     assert model.adc_bits is not None
     ends = readings_at(model, np.array([[0], [255], [256]]))
     near = (ends * 2.0 ** (adc_bits - model.adc_bits)).astype(np.int64)
@@ -41,9 +40,9 @@ def extreme_counts(model: ClassifierModel, adc_bits: int) -> Integers:
 
 
 def scaling_probes(model: ClassifierModel) -> Floats:
-    """Rows of readings that pin down each byte's offset and scale, and pass both ends of its range.
+    """Returns rows of readings that pin down each byte's offset and scale, and pass both ends of its range.
 
-    Those just either side of a step show an offset that is out by a small part of one.
+    Readings just either side of a step show an offset that is wrong by a small part of a step.
     """
     readings = readings_at(model, np.array([-2, 0.98, 1.02, 127.5, 253.98, 254.02, 258])[:, None])
     if model.adc_bits:
@@ -52,7 +51,10 @@ def scaling_probes(model: ClassifierModel) -> Floats:
 
 
 def readings_at(model: ClassifierModel, positions: ArrayLike) -> Floats:
-    """Rows of readings that bring the bytes to these positions. A feature's bytes take turns."""
+    """Undoes the scaling: returns rows of readings that scale to these values, before they are rounded.
+
+    A reading can suit only one of its feature's bytes, so the rows are repeated for each further byte.
+    """
     features = np.array([at for at, _ in model.scalings()])
     offsets, scales = np.array([(each.offset, each.scale) for _, each in model.scalings()]).T
     own = [np.flatnonzero(features == at) for at in range(len(model.inputs))]
@@ -60,14 +62,13 @@ def readings_at(model: ClassifierModel, positions: ArrayLike) -> Floats:
     return np.concatenate([(offsets + np.divide(positions, scales))[:, numbers] for numbers in turns])
 
 
-def boundary_rows(
-    scores: Scorer, rows: Integers, top: int, count: int, random: np.random.Generator
-) -> Integers:
-    """Rows on either side of a boundary between classes, then the nearest to a tie that lie around them.
+def boundary_rows(scores: Scorer, rows: Integers, top: int, count: int, rng: np.random.Generator) -> Integers:
+    """Returns up to `count` rows that lie at a boundary between classes, with values from 0 to `top`.
 
-    They are found by halving the way between two of `rows` that differ in class. Values run up to `top`.
+    Bisecting between two of `rows` that differ in class gives a row on either side. The last third are the
+    neighbours of those that come nearest to a tie.
     """
-    one, other = (rows[random.integers(len(rows), size=8 * count)] for _ in range(2))
+    one, other = (rows[rng.integers(len(rows), size=8 * count)] for _ in range(2))
     side = scores(one).argmax(axis=1)
     apart = np.flatnonzero(side != scores(other).argmax(axis=1))[: count // 3]
     one, other, side = one[apart], other[apart], side[apart]
@@ -78,12 +79,13 @@ def boundary_rows(
         same = (scores(middle).argmax(axis=1) == side)[:, None]
         one, other = np.where(same, middle, one), np.where(same, other, middle)
     around = np.repeat(one, _NEIGHBOURS, axis=0)
-    around = np.clip(around + random.integers(-3, 4, around.shape), 0, top)
+    around = np.clip(around + rng.integers(-3, 4, around.shape), 0, top)
     best_two = np.sort(scores(around), axis=1)[:, -2:]
     closest = np.argsort(best_two[:, 1] - best_two[:, 0], kind="stable")[: len(one)]
     return np.concatenate([one, other, around[closest]])
 
 
 def rows_of_each_class(scores: Scorer, rows: Integers, each: int) -> Integers:
+    """Returns the first `each` of the rows that fall into each class, class by class."""
     chosen = scores(rows).argmax(axis=1)
     return np.concatenate([rows[chosen == number][:each] for number in np.unique(chosen)])

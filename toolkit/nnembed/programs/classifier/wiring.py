@@ -14,21 +14,26 @@ from nnembed.firmware.wiring import Wiring, check_signal_names, plan_wiring
 
 
 def plan_classifier_wiring(model: ClassifierModel, board: Board, signals: Mapping[str, Signal]) -> Wiring:
+    """Returns the sensors' and the classes' pins, or raises InputError if `signals` cannot be followed.
+
+    Either side may get no pins. A note then says why, and that the kit uses the serial line for it.
+    """
     check_signal_names(signals, [*model.inputs, *model.outputs])
     of_features = {name: signal for name, signal in signals.items() if name in model.inputs}
     of_classes = {name: signal for name, signal in signals.items() if name not in of_features}
     driven = {signal.pin.upper() for signal in of_classes.values() if signal.pin}
     sensors, note = _sensors(model, board, of_features, driven)
-    if not model.connections and not of_classes:  # a recorder: its class says nothing, so it drives no pin
+    # A model with no weights is a recorder. Its class says nothing, so it drives no pin.
+    if not model.connections and not of_classes:
         return Wiring(sensors, ())
     classes = _class_pins(model, board, sensors, of_classes)
     return Wiring(sensors, classes.outputs, (*filter(None, [note]), *classes.notes))
 
 
 def _sensor_wires(board: Board, wanted: Mapping[str, str | None], driven: set[str]) -> tuple[Wire, ...]:
-    """Each feature on the pin that is wanted for it, or that its name holds, or else on the next free one.
+    """Puts each feature on the pin that is wanted for it, or that its name holds, or on the next free one.
 
-    Pins that are wanted for classes, which are `driven`, come last.
+    The `driven` pins, which are wanted for classes, are the last to count as free.
     """
     analog = {pin.upper(): pin for pin in board.analog if pin not in board.reserved}
     pins: dict[str, str] = {}
@@ -54,7 +59,10 @@ def _sensor_wires(board: Board, wanted: Mapping[str, str | None], driven: set[st
 
 
 def pin_in(name: str) -> str:
-    """A recording calls its columns `A0` or `light (A0)`, and so carries its wiring into the model."""
+    """Returns the word in brackets that ends a feature's name, or else the whole name, as its likely pin.
+
+    A recording calls its columns `A0` or `light (A0)`, and so carries its wiring into the model.
+    """
     match = re.search(r"\((\w+)\)$", name)
     return match[1] if match else name
 
@@ -62,7 +70,10 @@ def pin_in(name: str) -> str:
 def _sensors(
     model: ClassifierModel, board: Board, signals: Mapping[str, Signal], driven: set[str]
 ) -> tuple[tuple[Wire, ...], str]:
-    """Sensors are read only if the model is known to expect just what this board's ADC gives."""
+    """Returns the sensors' wires, and a note for the user or "".
+
+    Sensors are read only if the model expects what this board's ADC gives, or their pins are named.
+    """
     for name, signal in signals.items():
         if signal != Signal(pin=signal.pin):
             raise InputError(f"the feature {name!r} is analog, so of its settings only pin applies.")
@@ -73,11 +84,8 @@ def _sensors(
             f"{next(iter(asked))!r} has a pin, but the features are not known to be counts of an ADC. "
             f"If they are, train with --adc-bits {own_bits} (or the bits of the ADC that they came from)."
         )
-    if not asked and len(model.inputs) > len(board.analog):
-        return (
-            (),
-            f"{over_serial}: there are {len(model.inputs)}, and it has {len(board.analog)} analog pins.",
-        )
+    if not asked and (count := len(model.inputs)) > len(board.analog):
+        return (), f"{over_serial}: there are {count}, and it has {len(board.analog)} analog pins."
     if model.adc_bits is None:
         return (), (
             f"{over_serial}, since they are not known to be counts of an ADC. "
@@ -98,16 +106,14 @@ def _sensors(
 def _class_pins(
     model: ClassifierModel, board: Board, sensors: tuple[Wire, ...], signals: Mapping[str, Signal]
 ) -> Wiring:
-    """On a kit that may have sensors, analog pins are driven last and from the far end."""
+    """Wires the classes. On a kit that may have sensors, analog pins come last, and from the far end."""
     taken = {wire.pin: f"it reads the feature {wire.name!r}" for wire in sensors if wire.pin in board.pins}
     pool = [pin for pin in board.output_pool if pin not in taken]
-    analog = [
-        pin
-        for pin in pool
-        if pin in board.analog and (model.adc_bits or len(model.inputs) <= len(board.analog))
-    ]
+    may_have_sensors = model.adc_bits or len(model.inputs) <= len(board.analog)
+    analog = [pin for pin in pool if may_have_sensors and pin in board.analog]
     pool = [*(pin for pin in pool if pin not in analog), *reversed(analog)]
-    if len(model.outputs) > len(pool) and not any(signal.pin for signal in signals.values()):
+    named = {name for name, signal in signals.items() if signal.pin}
+    if len(model.outputs) > len(pool) and not named:
         note = (
             f"The classes have no pins: there are {len(model.outputs)}, and {len(pool)} outputs are free. "
             "The kit answers over serial."
@@ -120,10 +126,7 @@ def _class_pins(
         reserved=board.reserved | taken,
     )
     wiring = plan_wiring(rest, [], list(model.outputs), signals)
-    risky = [
-        wire.pin for wire in wiring.outputs if wire.pin in analog and not signals.get(wire.name, Signal()).pin
-    ]
-    notes = [
-        f"Classes drive {', '.join(risky)}. Check that no sensor is wired there before you flash."
-    ] * bool(risky)
-    return Wiring((), wiring.outputs, (*wiring.notes, *notes))
+    if risky := [wire.pin for wire in wiring.outputs if wire.pin in analog and wire.name not in named]:
+        note = f"Classes drive {', '.join(risky)}. Check that no sensor is wired there before you flash."
+        return Wiring((), wiring.outputs, (*wiring.notes, note))
+    return wiring

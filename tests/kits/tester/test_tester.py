@@ -12,9 +12,9 @@ from nnembed.core.errors import InputError
 from nnembed.kits.pads import FLOATING, HIGH, LOW, Pinout
 from nnembed.kits.tester import plan as firmware
 from nnembed.kits.tester.lines import plan_cable
-from nnembed.kits.virtual.cable import Cable
 from nnembed.kits.virtual.kit import VirtualKit
 from support import bootloaders
+from support.cable import CuttableCable
 from support.system import nnembed as run
 from support.wire import ask
 
@@ -33,7 +33,7 @@ def wired(build, image):
     with VirtualKit(build) as kit, VirtualKit(build.board, image=image) as tester:
         yield (
             ["--port", kit.raw_url, "--tester", tester.raw_url],
-            Cable(tester, kit, {pin: pin for pin in pins}),
+            CuttableCable(tester, kit, {pin: pin for pin in pins}),
         )
 
 

@@ -5,8 +5,8 @@ import nnembed
 from nnembed.core.model import Signal
 from nnembed.core.spec import Spec
 from nnembed.kits.pads import FLOATING, HIGH, LOW
-from nnembed.kits.virtual.cable import Cable
 from nnembed.kits.virtual.kit import VirtualKit
+from support.cable import CuttableCable
 
 
 @pytest.mark.parametrize("board", ["uno", "pico"])
@@ -25,7 +25,7 @@ def test_levels_cross_both_ways_until_a_wire_is_cut(adders, board):
             return tester.emulator.pad(build.board.pin(near["back"])).drive
 
     with VirtualKit(adders[board]) as kit, VirtualKit(build) as tester:
-        cable = Cable(tester, kit, {near["out"]: far["a"], near["echo"]: far["sum"]})
+        cable = CuttableCable(tester, kit, {near["out"]: far["a"], near["echo"]: far["sum"]})
         assert [echo(level) for level in (LOW, FLOATING, LOW)] == [HIGH, LOW, HIGH]
         cable.cut(far["a"])
         assert echo(LOW) == LOW

@@ -36,11 +36,11 @@ class Memory(Capability, ABC):
 
     @abstractmethod
     def clear(self, link: Link, build: Build) -> None:
-        """Puts them back as they are in a new kit."""
+        """Sets those numbers on the kit back to the ones that a new kit starts with."""
 
     @abstractmethod
     def read(self, link: Link, build: Build, row: Sequence[int]) -> dict[str, dict[str, float]]:
-        """Returns them for each unit, under their headings, with the kit's inputs at `row`."""
+        """Returns those numbers for each unit, by their headings, with the kit's inputs at `row`."""
 
 
 class Clock(Capability, ABC):

@@ -1,4 +1,4 @@
-"""A kit's serial port, for a test to talk on. It is a pyserial port, whose time-out is in the kit's time."""
+"""Gives a user's test a pyserial port on which to talk to a kit."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +7,11 @@ from serial import SerialBase
 
 
 class Console(SerialBase):
-    """`listen` lets `step_seconds` pass, and gives what the kit has sent. `collect` lets none pass."""
+    """A pyserial port whose time-out is counted in the kit's time, and not in the computer's.
+
+    `send` passes bytes to the kit. `collect` returns what the kit has sent, at once. `listen` first lets
+    `step_seconds` of the kit's time pass, and then does the same.
+    """
 
     def __init__(
         self,
@@ -37,7 +41,10 @@ class Console(SerialBase):
         return self._take(size)
 
     def read_until(self, expected: bytes = b"\n", size: int | None = None) -> bytes:
-        """pyserial's own counts the host's time, which an emulator need not keep up with."""
+        """Reads through `expected`, or `size` bytes, or until the time-out.
+
+        The method that this replaces counts the computer's time, which an emulator need not keep up with.
+        """
         self._listen_until(lambda: expected in self._unread or len(self._unread) >= (size or float("inf")))
         line = b"".join(self._unread.partition(expected)[:2])
         return self._take(len(line[:size]))
@@ -60,4 +67,4 @@ class Console(SerialBase):
         return data
 
     def _reconfigure_port(self) -> None:
-        """The line follows the chip's own settings."""
+        """Does nothing, since the line follows the chip's own settings."""

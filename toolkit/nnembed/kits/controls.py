@@ -1,4 +1,4 @@
-"""The buttons that work a kit itself. Each goes by its place among the manifest's extra wires."""
+"""Reads and presses a kit's controls: the buttons, such as a clock, that are not inputs of its network."""
 
 from collections.abc import Sequence
 
@@ -9,11 +9,11 @@ from nnembed.firmware.wiring import TICK_SECONDS
 from nnembed.kits.link.protocol import Link
 from nnembed.kits.pads import Pads, input_levels
 
-_SPARE_SECONDS = 0.005  # for a tick that runs slow, and for the kit to act
+_SPARE_SECONDS = 0.005  # This allows for a tick that runs slow, and for the kit to act.
 
 
 def read_controls(link: Link) -> list[int]:
-    """The value of each, once it has stopped bouncing."""
+    """Asks the kit for the debounced value of each control, in the order of its manifest."""
     count = len(link.identity.controls)
     return [int(bit) for bit in link.request_bits("B", b"", count)] if count else []
 

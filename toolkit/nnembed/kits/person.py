@@ -8,12 +8,14 @@ from nnembed.firmware.manifest import Wire
 
 @dataclass(frozen=True)
 class Prompt:
-    number: int  # from 1
+    """One step of the guided check, which asks the person to hold a row of inputs."""
+
+    number: int  # The first step is 1, and the last is `count`.
     count: int
     inputs: tuple[Wire, ...]
-    asked: tuple[bool, ...]
-    pressed: tuple[str, ...]  # the buttons that make the asked row
-    seen: tuple[bool, ...] | None = None
+    asked: tuple[bool, ...]  # The inputs are to have these logical values.
+    pressed: tuple[str, ...]  # Pressing the buttons of these names makes the asked row.
+    seen: tuple[bool, ...] | None = None  # The kit last read these values on its inputs.
 
 
 class GaveUpError(Exception):
@@ -21,6 +23,8 @@ class GaveUpError(Exception):
 
 
 class Person(Protocol):
+    """The user interface through which the guided check asks someone to press buttons and look at LEDs."""
+
     def insists(self, step: Prompt, wait_seconds: float) -> bool:
         """Shows the step, waits a moment, and tells whether the person claims to be holding the asked row."""
 
@@ -28,4 +32,4 @@ class Person(Protocol):
         """Asks whether this output's LED is lit."""
 
     def tick_off(self, step: Prompt) -> None:
-        """Shows that the step is over."""
+        """Shows that the step is over, and whether the kit saw the row that was asked for."""

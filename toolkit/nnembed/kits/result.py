@@ -1,4 +1,4 @@
-"""One kit's outcome, for `flash` and `verify` alike."""
+"""The results of checking one kit, which `flash` and `verify` both give."""
 
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
@@ -11,35 +11,37 @@ from nnembed.core.spec import Spec
 from nnembed.core.wording import counted
 
 CheckName = Literal["logic", "pins", "wiring", "lessons", "buttons"]
-MAX_WRONG_ROWS = 1024  # that a result keeps. All are counted
+MAX_WRONG_ROWS = 1024  # A result keeps only so many wrong rows, but it counts them all.
 
 
 class WrongRow(msgspec.Struct, frozen=True):
-    """Bits for gates; features and scores for a classifier."""
+    """A row that the kit got wrong. It holds bits or, for a classifier, features and scores."""
 
     row: int
     inputs: tuple[int, ...]
     expected: tuple[int, ...]
-    got: tuple[int | None, ...]  # None for an output that was not driven
+    got: tuple[int | None, ...]  # An output that was not driven is None.
 
 
 class Check(msgspec.Struct, frozen=True):
-    """A check that ran, perhaps not to its end."""
+    """The outcome of one check, which may have stopped before its end."""
 
     name: CheckName
-    rows: int  # that it set out to try
+    rows: int  # The check set out to try so many rows.
     answered: int
     wrong_count: int = 0
     wrong_rows: tuple[WrongRow, ...] = ()
-    method: str = ""  # how the rows went in and came out, and what that leaves untested
+    method: str = ""  # This says how the rows went in and came out, and what that leaves untested.
     noun: str = "row"  # This is what `rows` counts.
 
     @property
     def passed(self) -> bool:
+        """Whether there were rows, and the kit answered all of them rightly."""
         return self.answered == self.rows > 0 and self.wrong_count == 0
 
     @property
     def summary(self) -> str:
+        """The counts in words, such as "8 of 8 rows right" or "2 of 8 rows wrong"."""
         total = counted(self.rows, self.noun)
         if self.passed:
             return f"{self.rows:,} of {total} right"
@@ -55,39 +57,43 @@ class Taught(NamedTuple):
 
 
 class Findings(NamedTuple):
-    """Of someone else's firmware, or of a student's answer."""
+    """What a judge found in someone else's firmware or a student's answer: one check, and its diagnoses."""
 
     check: Check
     diagnoses: tuple[str, ...] = ()
 
     def result(self, name: str, spec: Spec, problems: Iterable[str] = (), **more: Any) -> "KitResult":
+        """Returns the findings as the result of a kit on the port `name`. `more` sets its other fields."""
         inputs, outputs = spec.signal_names
-        found: dict[str, Any] = {"inputs": inputs, "outputs": outputs, "diagnoses": self.diagnoses} | more
-        return KitResult(port=name, checks=(self.check,), problems=tuple(problems), **found)
+        more |= {"inputs": inputs, "outputs": outputs, "diagnoses": self.diagnoses}
+        return KitResult(port=name, checks=(self.check,), problems=tuple(problems), **more)
 
 
 class KitResult(msgspec.Struct, frozen=True, kw_only=True):
-    """It is true only if it passed. Add to one with `msgspec.structs.replace`."""
+    """Holds all that was found out about one kit. It counts as true only if the kit passed.
+
+    It is immutable, so add to one with `msgspec.structs.replace`.
+    """
 
     port: str
-    name: str = ""  # the one stored on the kit
-    location: str = ""  # its USB socket
+    name: str = ""  # This name is stored on the kit.
+    location: str = ""  # This names its USB socket.
     unique_id: str = ""
-    board: str = ""  # that its firmware was built for
-    could_be: tuple[str, ...] = ()  # the boards that it may really be, if that one was a guess
-    build_id: str = ""  # as the kit gave it
-    action: str = ""  # what `flash` did, such as "flashed" or "already current"
+    board: str = ""  # Its firmware was built for this board.
+    could_be: tuple[str, ...] = ()  # If `board` was a guess, the kit may really be any of these.
+    build_id: str = ""  # The kit gave this in its handshake.
+    action: str = ""  # This says what `flash` did, such as "flashed" or "already current".
     taught: tuple[str, ...] = ()  # These lines set again the weights that `flash` has replaced.
-    inputs: tuple[str, ...] = ()  # the names of the columns in the wrong rows
+    inputs: tuple[str, ...] = ()  # These and `outputs` name the columns of the wrong rows.
     outputs: tuple[str, ...] = ()
-    checks: tuple[Check, ...] = ()  # exactly those that ran
-    problems: tuple[str, ...] = ()  # failures other than wrong rows, each with its cause and remedy
-    diagnoses: tuple[str, ...] = ()  # every single fault that would give just these wrong rows
-    notes: tuple[str, ...] = ()  # worth knowing, but no failure
+    checks: tuple[Check, ...] = ()  # Only the checks that ran are here.
+    problems: tuple[str, ...] = ()  # Each is a failure other than wrong rows, with its cause and remedy.
+    diagnoses: tuple[str, ...] = ()  # Each is a single fault that would give just these wrong rows.
+    notes: tuple[str, ...] = ()  # These are worth knowing, but are not failures.
 
     @property
     def passed(self) -> bool:
-        """A kit on which no check ran has not passed."""
+        """Whether at least one check ran, every check passed, and there were no problems."""
         return bool(self.checks) and not self.problems and all(check.passed for check in self.checks)
 
     def __bool__(self) -> bool:
@@ -100,7 +106,7 @@ class KitResult(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def summary(self) -> str:
-        """One line: why the kit failed, or which checks it passed."""
+        """One line that says why the kit failed, or which checks it passed."""
         shown = [check for check in self.checks if self.passed or not check.passed]
         parts = [*self.problems, *(f"{check.name}: {check.summary}" for check in shown)]
         return "; ".join(part.removesuffix(".") for part in parts) or "no check ran"
@@ -116,9 +122,10 @@ def compare_rows(
     numbers: NDArray[Any] | None = None,
     also_wrong: NDArray[np.bool_] | bool = False,
 ) -> Check:
-    """Each array has a line for each row. `got` may stop short, and is masked where nothing was driven.
+    """Compares the answers that a kit gave with those expected, and returns that as a check.
 
-    `numbers` are those of the rows, if they do not simply count upward.
+    Each array has a line for each row. `got` may stop short, and is masked where nothing was driven.
+    `numbers` labels the rows, if they do not count up from 0. `also_wrong` marks rows that failed otherwise.
     """
     wrong = np.flatnonzero(np.ma.filled(got != expected[: len(got)], True).any(axis=1) | also_wrong)
     kept = wrong[:MAX_WRONG_ROWS]

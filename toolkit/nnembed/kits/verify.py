@@ -22,48 +22,49 @@ from nnembed.kits.pads import FLOATING, Pads
 from nnembed.kits.person import Person
 from nnembed.kits.result import Check, CheckName, KitResult, compare_rows
 
-CheckProgress = Callable[[str, float], None]  # gets a check's name and the fraction of it that is done
-# What some rows gave, masked where nothing was driven, and which of them went wrong in another way.
+CheckProgress = Callable[[str, float], None]  # It is given a check's name, and the share that is done.
+# This holds what some rows gave, masked where nothing was driven, and which of them failed in another way.
 Answers = tuple[NDArray[Any], NDArray[np.bool_] | bool]
 
-_USUAL_REPEATS = 3  # a busy computer causes a few
+_USUAL_REPEATS = 3  # A busy computer alone may have so many requests sent again.
 
 
 @dataclass
 class Trial(Generic[AnyModel]):
-    """The checks of one kit. Its lists grow as they run, so that nothing is lost if the kit falls silent."""
+    """Verifies one kit against a model, and collects the findings.
+
+    Its lists grow as the checks run, so that nothing is lost if the kit falls silent.
+    """
 
     link: Link
     spec: Spec  # Its problem supplies a table's don't-cares, or a data set's rows.
     model: AnyModel
-    build: Build | None  # an exported sketch has none, and gets only the logic check
+    build: Build | None  # An exported sketch has no build, and gets only the logic check.
     _: KW_ONLY
-    pads: Pads | None = None  # for the pins check from outside the chip
-    pins: bool = False  # asks for the one that a kit can do alone
-    tester: Pads | None = None  # this and the next give the wiring check
+    pads: Pads | None = None  # With these, the pins are checked from outside the chip.
+    pins: bool = False  # This asks for the pins check that a kit can do alone.
+    tester: Pads | None = None  # With a tester or a person, the wiring is checked.
     person: Person | None = None
     progress: CheckProgress | None = None
 
     is_same_build: bool = False
-    has_same_pins: bool = False  # if not, an input that a check pulls low may be an output
+    has_same_pins: bool = False  # If the pins differ, an input that a check pulls low may be an output.
     checks: list[Check] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     diagnoses: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def run(self) -> KitResult:
-        """A kit's fault is a result, not an error."""
-        link, repeats = self.link, self.link.repeats
+        """Runs the checks of the spec's kind, and returns the result. A kit's fault raises no error."""
+        link, earlier_repeats = self.link, self.link.repeats
         try:
             require_kind(link.identity, self.spec.program_kind)
             self._compare_identity(link.identity)
             Checker[Any].of(self.spec).check(self)
-        except CheckError as error:  # from the link too, or from `progress` after Ctrl-C
+        except CheckError as error:  # The link raises these too, and so does `progress` after Ctrl-C.
             self.problems.append(str(error))
-        if link.repeats - repeats > _USUAL_REPEATS:
-            self.notes.append(
-                f"{link.repeats - repeats:,} requests had to be sent again: the line or the kit is unsteady."
-            )
+        if (repeats := link.repeats - earlier_repeats) > _USUAL_REPEATS:
+            self.notes.append(f"{repeats:,} requests had to be sent again: the line or the kit is unsteady.")
         return KitResult(
             port=link.url,
             board=link.identity.board,
@@ -84,19 +85,21 @@ class Trial(Generic[AnyModel]):
         expected: NDArray[Any],
         blocks: Iterable[Answers],
     ) -> NDArray[Any]:
-        """Adds a check of as many rows as the kit answers, and returns those answers."""
+        """Compares the kit's `blocks` of answers with `expected`, adds the check, and returns the answers.
+
+        The check is added even if the blocks end in an error. An output that was not driven is FLOATING.
+        """
         got = np.ma.zeros(expected.shape, np.result_type(expected, np.int8))
-        also_wrong, answered = np.zeros(len(rows), bool), 0
+        failed, answered = np.zeros(len(rows), bool), 0
         try:
             for block, wrong in blocks:
                 lines = slice(answered, answered + len(block))
-                got[lines], also_wrong[lines], answered = block, wrong, lines.stop
+                got[lines], failed[lines], answered = block, wrong, lines.stop
                 if self.progress:
                     self.progress(name, answered / len(rows))
         finally:
-            self.checks.append(
-                compare_rows(name, rows, expected, got[:answered], method, also_wrong=also_wrong[:answered])
-            )
+            check = compare_rows(name, rows, expected, got[:answered], method, also_wrong=failed[:answered])
+            self.checks.append(check)
         return np.ma.filled(got, FLOATING)
 
     def _compare_identity(self, identity: Identity) -> None:
@@ -137,6 +140,7 @@ class Checker(Capability, ABC, Generic[AnyModel]):
 
 
 def require_kind(identity: Identity, kind: ProgramKind) -> None:
+    """Raises CheckError unless the kit's handshake says that it runs this kind of program."""
     if identity.kind != kind.name:
         found = other.title if (other := KINDS.get(identity.kind)) else f"the {identity.kind}'s firmware"
         raise CheckError(f"the kit runs {found}, not {kind.title}. Flash it.")

@@ -15,22 +15,27 @@ from nnembed.kits.virtual.faults import Fault
 
 
 def foreign_board(image: Path, pinout: Pinout, faults: Sequence[Fault] = ()) -> VirtualBoard:
-    emulator_of(pinout.board.chip).prepare()  # while the image is read
+    """Returns a virtual board that holds the user's program in `image`, with buttons wired to its inputs."""
+    emulator_of(pinout.board.chip).prepare()  # The emulator gets ready while the image is read.
     board = VirtualBoard(pinout, read_program(image, pinout.board), faults)
     board.emulator.is_foreign = True
     for wire in pinout.worked:
         if wire.pin in pinout.board.pins:  # A sensor's pin may be analog only.
             board.emulator.wire_input(pinout.board.pin(wire.pin))
-    board.emulator.set_line(0, dtr=True)  # as with a serial monitor open, which some programs wait for
+    board.emulator.set_line(0, dtr=True)  # Some programs wait until a serial monitor is open.
     return board
 
 
 def virtual_probe(board: VirtualBoard) -> Probe:
+    """Returns a probe that works the pads of a virtual board directly."""
     return Probe(board, board.pinout, "pads driven and read from outside the chip", virtual=board)
 
 
 def judge(probe: Probe, spec: Spec, name: str) -> KitResult:
-    """Judges a program. If a limit left the verdict open, the result has no check."""
+    """Judges the program behind the probe against the spec, and returns the result for a kit called `name`.
+
+    If one of the probe's limits left the verdict open, the result has a problem and no check.
+    """
     board = probe.pinout.board.name
     try:
         check, diagnoses = Judge.of(spec).at_pins(probe)
@@ -53,6 +58,7 @@ def judge(probe: Probe, spec: Spec, name: str) -> KitResult:
 
 
 def _breakdown(probe: Probe) -> str:
+    """Returns a sentence on how the program as a whole has failed, or "" if it seems to run."""
     conduct = probe.conduct
     if conduct.stopped:
         return f"the program has stopped: {conduct.stopped}."

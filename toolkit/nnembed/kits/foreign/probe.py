@@ -6,7 +6,7 @@ Every limit here is counted in the chip's own time, so that no result depends on
 import math
 import time
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,20 +14,18 @@ from numpy.lib.stride_tricks import sliding_window_view
 from nnembed.core.problem import Bits, Integers
 from nnembed.kits.foreign.set_up import set_up_slips, unpulled
 from nnembed.kits.pads import FLOATING, Levels, Pads, Pinout, input_levels, output_values, resting_row
+from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.kits.virtual.emulator import Conduct
 
-if TYPE_CHECKING:
-    from nnembed.kits.virtual.board import VirtualBoard
-
-START_SECONDS = 6.0  # from power-on, until the outputs follow the inputs
-REPLY_SECONDS = 2.5  # from a change of inputs, until the outputs follow
+START_SECONDS = 6.0  # The outputs must follow the inputs within this time after power comes on.
+REPLY_SECONDS = 2.5  # The outputs must follow a change of the inputs within this time.
 FLASH_SECONDS = 0.03  # A machine's output must not show a wrong value for so long, even once.
 PATIENCE = f"It was given {START_SECONDS:g} s to start, and {REPLY_SECONDS:g} s to answer a change."
 
-_SAMPLES = 8  # of the outputs, while one row is held
-_FIRST_HOLD_CYCLES = 400_000  # for each row, unless there are very many
+_SAMPLES = 8  # The outputs are sampled so often while one row is held.
+_FIRST_HOLD_CYCLES = 400_000  # Each row is held so long, unless there are very many.
 _LEAST_HOLD_CYCLES = 6400
-_WALK_CYCLES = 40_000_000  # for all rows together, if they are many
+_WALK_CYCLES = 40_000_000  # Many rows share this time between them.
 _CALL_CYCLES = 8_000_000  # The emulator reports progress at least so often.
 
 # The seconds between samples vary in this range, so that they keep step with no loop.
@@ -54,19 +52,23 @@ class CutShortError(Exception):
 class Sightings(NamedTuple):
     """Records what the outputs did while some rows were held in turn. Each array has a line for each."""
 
-    values: Levels  # logical, or FLOATING, at the end
-    changes: Integers  # how many each output made
+    values: Levels  # These are the outputs' logical values at the end, or FLOATING.
+    changes: Integers  # Each output changed so many times.
 
 
 class Lapse(NamedTuple):
-    """An output left its value while the inputs stayed as they were."""
+    """Records that an output left its value while the inputs stayed as they were."""
 
     output: int
     came_back: bool
 
 
 class Probe:
-    """Works a kit's pins. `least_step` is the shortest time between samples. `virtual` can be reset."""
+    """Holds rows on a kit's input pins, and samples its outputs, without any help from its firmware.
+
+    `method` tells a report how the pins were reached. `least_step` is the shortest time between samples, in
+    seconds. `virtual` is the board, if it is emulated and so can be reset.
+    """
 
     def __init__(
         self,
@@ -74,33 +76,37 @@ class Probe:
         pinout: Pinout,
         method: str,
         least_step: float = 0.0,
-        virtual: "VirtualBoard | None" = None,
+        virtual: VirtualBoard | None = None,
     ) -> None:
         self.pinout, self.method, self.least_step, self.virtual = pinout, method, least_step, virtual
-        self.progress: Callable[[], None] = lambda: None  # is called often, and may raise to stop the work
+        self.progress: Callable[[], None] = lambda: (
+            None
+        )  # It is called often, and may raise to stop the work.
         # A tester cannot tell the kit's time, so this clock stands for it.
         self.clock: Callable[[], float] = time.perf_counter
-        self.slips: list[str] = []  # in how the pins are set up
+        self.slips: list[str] = []  # Each is a mistake in how the program sets up its pins.
         self.notes: list[str] = []  # A judge adds these to the result.
-        self.seconds = 0.0  # of the kit's time, since it started
-        self.has_moved = np.zeros(len(pinout.outputs), np.bool_)  # each output, while rows were held
+        self.seconds = 0.0  # So much of the kit's time has passed since it started.
+        self.has_moved = np.zeros(len(pinout.outputs), np.bool_)  # These outputs changed during a `hold`.
         self._pads, self._wires = pads, pinout.worked
         self._row = resting_row(pinout.worked)
         self._values: Levels = np.full(len(pinout.outputs), FLOATING, np.int8)
-        self._random = np.random.default_rng(0)
+        self._rng = np.random.default_rng(0)
         self._total_seconds = self._busy_cycles = 0.0
 
     @property
     def conduct(self) -> Conduct:
+        """What the emulator knows of the program, such as its restarts. A real kit shows no such faults."""
         return self.virtual.emulator.conduct if self.virtual else Conduct()
 
     @property
     def drives_nothing(self) -> bool:
+        """Whether every output was floating when it was last sampled."""
         return bool((self._values == FLOATING).all())
 
     @property
     def idle_seconds(self) -> int:
-        """Returns how long to wait for a time-out or an overflow. A real kit has been running already."""
+        """How long to wait for a time-out or an overflow. It is 0 for a real kit, which has been running."""
         return min(_IDLE_SECONDS, _MOST_IDLE_CYCLES // self.pinout.board.clock_hz) if self.virtual else 0
 
     def shortest_hold(self, row_count: int = 1) -> float:
@@ -133,7 +139,7 @@ class Probe:
             pass
 
     def hold(self, rows: Bits, seconds: float) -> Sightings:
-        """Holds each of the rows in turn, for so long."""
+        """Holds each of the rows in turn for so long, and returns what the outputs did."""
         before = self._values
         samples = self.sample(rows.repeat(_SAMPLES, axis=0), seconds / _SAMPLES, seconds > _LONG_WAIT_SECONDS)
         changes = (samples != np.vstack([before, samples[:-1]])).reshape(len(rows), _SAMPLES, -1)
@@ -143,11 +149,11 @@ class Probe:
         return Sightings(np.sort(last_three, axis=1)[:, 1], changes.sum(axis=1))
 
     def watch(self, values: Levels, care: Bits, seconds: float) -> Lapse | None:
-        """Keeps the last row, and returns any visible lapse of an output in `care` from `values`."""
+        """Keeps the last row held, and returns any visible lapse from `values` of an output in `care`."""
         rows, began = self._row[None].repeat(_WATCH_SAMPLES, axis=0), self.seconds
         blocks = [np.zeros((0, len(values)), np.bool_)]
         while self.seconds - began < seconds:
-            step = max(self._random.uniform(*_WATCH_STEPS), self.least_step)
+            step = max(self._rng.uniform(*_WATCH_STEPS), self.least_step)
             blocks.append((self.sample(rows, step, is_waiting=True) != values) & care)
             if (blocks[-1].all(axis=0) & blocks[-2].all(axis=0)).any() and len(blocks) > 2:
                 break
@@ -166,7 +172,7 @@ class Probe:
         return np.asarray(has_left & ~is_off[-1])
 
     def answer(self, row: Bits) -> Levels:
-        """The outputs for one row, once they have changed or have had their time to."""
+        """Holds a row, and returns the outputs once they have changed, or have had their time to change."""
         before, rows = self._values, row[None].repeat(_SAMPLES, axis=0)
         step = self.shortest_hold() / _SAMPLES
         deadline = max(self.seconds + REPLY_SECONDS, START_SECONDS)
@@ -177,6 +183,7 @@ class Probe:
         return self._values
 
     def let_go(self) -> None:
+        """Releases all the buttons, and gives the program a moment to follow."""
         self._wires = self.pinout.worked
         self._apply(resting_row(self._wires)[None], self.shortest_hold())
 
@@ -209,9 +216,8 @@ class Probe:
             ends.append(self.clock())
             if ends[-1] - ends[-2] > _TIMED_SAMPLES * step_seconds + leeway:
                 raise CutShortError("the computer was too busy to time the kit through the tester. Try again")
-        times = np.interp(
-            np.arange(1, len(samples) * _TIMED_SAMPLES + 1) / _TIMED_SAMPLES, range(len(ends)), ends
-        )
+        requests = np.arange(1, len(samples) * _TIMED_SAMPLES + 1) / _TIMED_SAMPLES
+        times = np.interp(requests, range(len(ends)), ends)
         return np.concatenate(samples)[np.searchsorted(times, ends[0] + np.arange(count) * step_seconds)]
 
     def check_time_for(self, seconds: float) -> None:
@@ -241,14 +247,9 @@ class Probe:
 
     def _apply(self, rows: Bits, step_seconds: float) -> Levels:
         self.progress()
-        inputs, outputs = self._wires, self.pinout.outputs
-        levels = self._pads.apply(
-            [wire.pin for wire in inputs],
-            input_levels(inputs, rows),
-            [wire.pin for wire in outputs],
-            step_seconds,
-        )
-        samples, seconds = output_values(outputs, levels), len(rows) * step_seconds
+        inputs, outputs = ([wire.pin for wire in side] for side in (self._wires, self.pinout.outputs))
+        levels = self._pads.apply(inputs, input_levels(self._wires, rows), outputs, step_seconds)
+        samples, seconds = output_values(self.pinout.outputs, levels), len(rows) * step_seconds
         self._row, self._values = rows[-1], samples[-1]
         self.seconds += seconds
         self._total_seconds += seconds

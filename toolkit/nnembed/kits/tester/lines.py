@@ -10,15 +10,19 @@ from nnembed.core.errors import InputError
 from nnembed.kits.link.protocol import Link, LinkError
 from nnembed.kits.pads import FLOATING, HIGH, LOW, Levels, Pad, Pinout
 
-_HEAD = struct.Struct(">IH")  # the lines to pull up, and the wait in milliseconds
+_HEAD = struct.Struct(">IH")  # A request starts with the lines to pull up, and the wait in milliseconds.
 _LINES = np.dtype(">u4")
-_MOST_WAIT_MS = 1000  # in one request
+_MOST_WAIT_MS = 1000  # The waits of one request add up to at most this, unless it has a single row.
 _TRIES = 8
-STEP_SECONDS = 0.001  # the shortest wait
+STEP_SECONDS = 0.001  # A tester cannot wait for less than this.
 
 
 def plan_cable(pinout: Pinout, board: str, volts: float, lines: Sequence[str]) -> dict[str, str]:
-    """The tester's pin for each of the kit's: the one of the same name, wherever there is one."""
+    """Returns the tester's pin for each of the kit's, which has the same name wherever that is possible.
+
+    `board`, `volts` and `lines` describe the tester. Raises InputError if its voltage is not the kit's, if it
+    has too few lines, or if an input is pulled down.
+    """
     if volts != pinout.board.volts:
         raise InputError(
             f"the kit ({pinout.board.name}) works at {pinout.board.volts:g} V and the tester ({board}) at "
@@ -41,7 +45,10 @@ def plan_cable(pinout: Pinout, board: str, volts: float, lines: Sequence[str]) -
 
 
 class Tester:
-    """Satisfies `Pads`. `cable` has the tester's pin for each of the kit's. `notes` are from flashing."""
+    """Works a kit's pins through a tester board on `link`. It satisfies `Pads`.
+
+    `cable` has the tester's pin for each of the kit's. `notes` are those from flashing the tester.
+    """
 
     def __init__(self, link: Link, pinout: Pinout, notes: Sequence[str] = ()) -> None:
         identity = link.identity
@@ -54,7 +61,10 @@ class Tester:
         self._pulled_up -= sum(self._bits[wire.pin] for wire in pinout.worked if wire.pull == "up")
 
     def survey(self) -> dict[str, Pad]:
-        """Only of the inputs, since an output that is not driven reads high like one that is."""
+        """Returns how the kit drives and pulls its inputs and controls.
+
+        The outputs are left out, since one that is not driven reads high, as a driven one may.
+        """
         pins = [wire.pin for wire in self.pinout.worked]
 
         def read(*levels: int) -> Levels:
@@ -71,6 +81,7 @@ class Tester:
     def apply(
         self, inputs: Sequence[str], levels: Levels, outputs: Sequence[str], settle_seconds: float
     ) -> Levels:
+        """Does as `Pads.apply` says, but only a pull-up makes a pin HIGH, and no output reads FLOATING."""
         low = ((levels == LOW) @ np.array([self._bits[pin] for pin in inputs], np.int64)).astype(_LINES)
         held_up = (self._bits[pin] for pin, column in zip(inputs, levels.T, strict=True) if HIGH in column)
         pulled_up = self._pulled_up | sum(held_up)
@@ -86,5 +97,4 @@ class Tester:
                 raise LinkError(f"the tester on {self._link.url}: {error}") from None
         high = np.frombuffer(bytes.fromhex("".join(replies)), _LINES)
         watched = np.array([self._bits[pin] for pin in outputs], np.int64)
-        sampled: Levels = (high[:, None] & watched != 0).astype(np.int8)
-        return sampled
+        return np.asarray(high[:, None] & watched != 0, np.int8)

@@ -1,4 +1,4 @@
-"""The firmware of a tester board. It is the same for every spec: the host says what each line is to do."""
+"""Builds a tester board's firmware. It suits every spec, since the host says what each line is to do."""
 
 from pathlib import Path
 
@@ -9,17 +9,20 @@ from nnembed.firmware.manifest import Firmware, Wire
 from nnembed.firmware.program import Program
 from nnembed.firmware.wiring import Wiring
 
-MAX_LINES = 32  # one bit each, in a request
+MAX_LINES = 32  # A request has one bit for each line.
 
 
 def tester_lines(board: Board) -> list[str]:
-    """The pins that it can work. They leave out any that the board itself may drive."""
+    """Returns the pins that this board can use as a tester: none that its own circuits may drive."""
     pins = dict.fromkeys([*board.input_pool, *board.output_pool, *board.pins])
     return [pin for pin in pins if pin not in board.reserved and pin not in board.output_only][:MAX_LINES]
 
 
 def build_tester(board: Board, folder: Path) -> Firmware:
-    """Every line counts as an input, since another board may be driving it."""
+    """Builds the tester's firmware for this board, and saves it in `folder` if it can.
+
+    Every line counts as an input, since another board may be driving it.
+    """
     lines = tester_lines(board)
     program = Program(
         "tester",

@@ -21,12 +21,17 @@ from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.kits.virtual.cable import Cable
 from nnembed.kits.virtual.kit import VirtualKit
 
-Confirm = Callable[[str], bool]  # gets a question for the user
+Confirm = Callable[[str], bool]  # It puts a question to the user, and returns whether they agreed.
+
+_IF_SILENT = " If its firmware is not nnembed's, leave --port out, and give --board."
 
 
 @contextmanager
 def open_tester(port: str, pinout: Pinout, board: str | None, confirm: Confirm | None) -> Iterator[Tester]:
-    """The board on `port`, as a tester. It is overwritten only if need be and `confirm` agrees."""
+    """Opens the board on `port` as a tester for a kit with this pinout.
+
+    A board that is not a tester yet is flashed, if `confirm` agrees. With no `confirm`, InputError is raised.
+    """
     wanted, job = find_board(board) if board else None, Job(named_kits(port)[0])
 
     def firmware_for(found: Board) -> Firmware:
@@ -52,7 +57,7 @@ def open_tester(port: str, pinout: Pinout, board: str | None, confirm: Confirm |
 
 @contextmanager
 def virtual_tester(board: str, kit: VirtualBoard) -> Iterator[Tester]:
-    """A virtual board of that name, running the tester's firmware, and already wired to the kit."""
+    """Starts a virtual board of that name with the tester's firmware, and wires it to the virtual kit."""
     found = find_board(board)
     with VirtualKit(_firmware(found, kit.pinout)) as virtual, open_link(virtual.raw_url) as link:
         tester = Tester(link, kit.pinout)
@@ -61,36 +66,36 @@ def virtual_tester(board: str, kit: VirtualBoard) -> Iterator[Tester]:
 
 
 def _firmware(board: Board, pinout: Pinout) -> Firmware:
-    plan_cable(pinout, board.name, board.volts, tester_lines(board))  # refuses a board that will not do
+    plan_cable(pinout, board.name, board.volts, tester_lines(board))  # This refuses a board that will not do.
     return build_tester(board, Path("build", f"tester-{board.name}"))
 
 
 def pinout_on(kit: Device, build_for: Callable[[Board], Build], board: Board | None, tester: str) -> Pinout:
-    """Nobody is told to attach a wire until the kit's own word has settled its voltage and its pins."""
+    """Returns the pinout of the build for this kit, or raises CheckError if the kit's handshake disagrees.
+
+    Nobody is told to attach a wire until the kit itself has confirmed its voltage and its pins. `tester` is
+    the tester's port, and InputError is raised if that is the kit's own.
+    """
     if len(named_kits([kit, tester])) < 2:
         raise InputError("--tester names the kit itself. It takes the port of a second board.")
     try:
         with Job(kit).open_link() as link:
             identity = link.identity
         build = build_for(choose_board(identity.chip, kit, board, identity.board))
-        if (
-            identity.board != build.board.name
-            and choose_board(identity.chip, kit, None, identity.board).volts != build.board.volts
-        ):
+        is_other = identity.board != build.board.name
+        if is_other and choose_board(identity.chip, kit, None, identity.board).volts != build.board.volts:
             raise CheckError(f"it was flashed as a {identity.board}, which works at another voltage.")
         require_kind(identity, build.spec.program_kind)
         if differences := pin_differences(identity, build.manifest):
             raise CheckError(" ".join(differences))
     except CheckError as error:
-        silent = " If its firmware is not nnembed's, leave --port out, and give --board." * isinstance(
-            error, LinkError
-        )
-        raise CheckError(f"the kit on {kit.port}: {error}{silent}") from None
+        advice = _IF_SILENT if isinstance(error, LinkError) else ""
+        raise CheckError(f"the kit on {kit.port}: {error}{advice}") from None
     return Pinout.of(build)
 
 
 def _greet_tester(job: Job, stack: ExitStack) -> Link | None:
-    """A link that stays open with `stack`, if the board is a tester already."""
+    """Returns a link that `stack` will close, if the board is a tester already, and otherwise None."""
     if job.device.is_drive:
         return None
     with ExitStack() as attempt, suppress(LinkError):

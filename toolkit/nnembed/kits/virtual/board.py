@@ -17,7 +17,10 @@ from nnembed.kits.virtual.wires import Wires, locate_faults
 
 
 class VirtualBoard:
-    """Satisfies `Pads`, and is a context manager. Any `faults` lie in the wires of the pinout's signals."""
+    """An emulated board that runs this `flash`. It satisfies `Pads`, and is a context manager.
+
+    Any `faults` lie in the wires of the pinout's signals.
+    """
 
     def __init__(
         self, pinout: Pinout, flash: bytes, faults: Sequence[Fault] = (), bootloader: Path | None = None
@@ -25,8 +28,8 @@ class VirtualBoard:
         self.pinout, self.board = pinout, pinout.board
         wiring_faults = locate_faults(faults, pinout)
         self.emulator = emulator_of(self.board.chip)(self.board, flash, bootloader)
-        self.lock = threading.RLock()  # hold it to use `emulator`
-        # A cable puts in its own, to keep two boards in step.
+        self.lock = threading.RLock()  # Hold this lock to use `emulator`.
+        # A cable replaces this function with its own, to keep two boards in step.
         self.run: Callable[[int], None] = self.emulator.run
         self._wiring = Wires(self.emulator, wiring_faults)
         self._closed = False
@@ -39,22 +42,23 @@ class VirtualBoard:
     def apply(
         self, inputs: Sequence[str], levels: Levels, outputs: Sequence[str], settle_seconds: float
     ) -> Levels:
-        """See `kits.pads.Pads`. Planted wiring faults lie between here and the chip."""
-        with self._turn():
-            if self._closed:  # a board with no power drives nothing
+        """Sets the inputs and samples the outputs as `Pads.apply` says, through any faults in the wires."""
+        with self._checked_lock():
+            if self._closed:  # A board with no power drives nothing.
                 return np.full((len(levels), len(outputs)), FLOATING, np.int8)
             self._await_start()
             cycles = round(settle_seconds * self.board.clock_hz)
             return self._wiring.apply(inputs, np.asarray(levels, np.int8), outputs, cycles)
 
     def survey(self) -> dict[str, Pad]:
-        with self._turn():
+        """Returns how the chip drives and pulls each of the board's pins, by name."""
+        with self._checked_lock():
             return {name: self.emulator.pad(self.board.pin(name)) for name in self.board.pins}
 
     def set_analog(self, volts: Mapping[str, float]) -> None:
         """Holds analog pins at these voltages until they are set again."""
         steps = 1 << self.board.chip.adc_bits
-        with self._turn():
+        with self._checked_lock():
             for pin, voltage in volts.items():
                 if pin not in self.board.analog:
                     raise InputError(f"{pin!r} is not an analog pin. {choices(pin, self.board.analog)}")
@@ -63,17 +67,17 @@ class VirtualBoard:
 
     def reset(self) -> None:
         """Presses the reset button."""
-        with self._turn():
+        with self._checked_lock():
             self.emulator.reset()
 
     def cut_power(self) -> None:
         """Turns the board off and on again, whatever it is doing."""
-        with self._turn():
+        with self._checked_lock():
             self.emulator.cut_power()
 
     @contextmanager
     def hurrying(self) -> Iterator[None]:
-        """See `Emulator.hurry`."""
+        """Lets time jump ahead whenever the program only waits, for the length of a `with` block."""
         self.emulator.hurry(True)
         try:
             yield
@@ -81,6 +85,7 @@ class VirtualBoard:
             self.emulator.hurry(False)
 
     def close(self) -> None:
+        """Turns the board off for good, and frees its emulator."""
         with self.lock:
             self._closed = True
             self.emulator.close()
@@ -91,9 +96,9 @@ class VirtualBoard:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _turn(self) -> AbstractContextManager[bool]:
-        """The lock, for a caller that may use the board."""
+    def _checked_lock(self) -> AbstractContextManager[bool]:
+        """Returns the lock. A subclass may first refuse a caller that must not use the board."""
         return self.lock
 
     def _await_start(self) -> None:
-        """Nothing is known of how a program starts, unless it is nnembed's own."""
+        """Does nothing here. A subclass that knows its firmware waits until that has started."""

@@ -8,30 +8,27 @@ from nnembed.kits.pads import FLOATING
 from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.kits.virtual.kit import VirtualKit
 
-STEP_SECONDS = 50e-6  # the longest that a level takes to cross, while the tester is at work
-_FOREIGN_STEP_SECONDS = 450e-6  # such firmware is given milliseconds, and the tester waits at least one
-_WORK_SECONDS = 0.02  # a tester starts on a request well within this
+STEP_SECONDS = 50e-6  # While the tester is at work, a level crosses the cable within this time.
+# Other people's firmware is given milliseconds, and the tester waits at least one, so longer steps will do.
+_FOREIGN_STEP_SECONDS = 450e-6
+_WORK_SECONDS = 0.02  # A tester starts on a request well within this time.
 
 
 class Cable:
-    """`wires` maps the tester's pins to the kit's. The kit then keeps the tester's time."""
+    """Joins two virtual boards, so that the kit runs in step with the tester.
+
+    `wires` maps the tester's pins to the kit's.
+    """
 
     def __init__(self, tester: VirtualKit, kit: VirtualBoard, wires: Mapping[str, str]) -> None:
         self._tester, self._kit = tester, kit
         self._wires = {tester.board.pin(near): kit.board.pin(far) for near, far in wires.items()}
         self._step = _FOREIGN_STEP_SECONDS if kit.emulator.is_foreign else STEP_SECONDS
         self._levels: list[int] = []
-        self._steady = 0.0  # seconds since the tester last moved a pin
-        self._owed = 0.0  # seconds by which the kit is behind
+        self._steady = 0.0  # The tester has moved no pin for so many seconds.
+        self._owed = 0.0  # The kit is so many seconds behind the tester.
         with tester.lock:
             tester.run = self._run
-
-    def cut(self, kit_pin: str) -> None:
-        with self._tester.lock:
-            near = {far.name: near for near, far in self._wires.items()}[kit_pin]
-            del self._wires[near]
-            self._tester.emulator.drive(near, FLOATING)
-            self._kit.apply([kit_pin], np.array([[FLOATING]], np.int8), [], 0)
 
     def _run(self, cycles: int) -> None:
         tester, clock_hz = self._tester.emulator, self._tester.board.clock_hz
@@ -45,23 +42,19 @@ class Cable:
                 self._levels, self._steady, self._owed = levels, 0.0, 0.0
             self._steady += step
             self._owed += step
-            if self._owed >= min(
-                self._steady / 4, _WORK_SECONDS
-            ):  # the longer nothing moves, the rarer a look
+            # The longer that no pin moves, the less often the kit is brought up to date.
+            if self._owed >= min(self._steady / 4, _WORK_SECONDS):
                 self._carry()
 
     def _tester_levels(self) -> list[int]:
-        """The tester's pull counts only on a pad that the kit neither drives nor pulls."""
+        """Returns the tester's level on each wire. Its pull counts only if nothing else drives or pulls."""
+        own_pads = map(self._tester.emulator.pad, self._wires)
         with self._kit.lock:
-            pads = [
-                (self._tester.emulator.pad(near), self._kit.emulator.pad(far))
-                for near, far in self._wires.items()
-            ]
-        return [
-            near.pull if near.drive == far.drive == far.pull == FLOATING else near.drive for near, far in pads
-        ]
+            pads = [*zip(own_pads, map(self._kit.emulator.pad, self._wires.values()), strict=True)]
+        return [own.pull if {own.drive, *far} == {FLOATING} else own.drive for own, far in pads]
 
     def _carry(self) -> None:
+        """Gives the kit the tester's levels, runs it until it has caught up, and carries its levels back."""
         pins = [far.name for far in self._wires.values()]
         (answer,) = self._kit.apply(pins, np.array([self._levels], np.int8), pins, self._owed).tolist()
         self._owed = 0.0

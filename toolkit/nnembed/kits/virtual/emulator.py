@@ -18,13 +18,13 @@ EMPTY_LOOP = "it is caught in an empty endless loop, or main has returned"
 class Conduct(NamedTuple):
     """What an emulator knows of a program, beyond its pads. It explains a failure, but decides none."""
 
-    restarts: int = 0  # by the program itself, or by its watchdog
-    stopped: str = ""  # why it will do no more
+    restarts: int = 0  # The program, or its watchdog, has restarted the chip so often.
+    stopped: str = ""  # This says why the program will do no more, if it has stopped.
     has_read_pins: bool = True
 
 
 class Change(NamedTuple):
-    """The chip began to drive a pad to a level, or let it go (FLOATING)."""
+    """Records that the chip began to drive a pad to a level, or let it go (FLOATING)."""
 
     cycle: int
     pin: Pin
@@ -32,32 +32,34 @@ class Change(NamedTuple):
 
 
 class Emulator(ABC):
-    """A board that has just been powered. Time passes only in `run` and `apply`. Not for two threads at once.
+    """Emulates a board from the moment that power comes on. Time passes only in `run` and `apply`.
+
+    Only one thread may use it at a time.
 
     A pad reads as it is held from outside, which overpowers the chip as a short to a rail would. Otherwise it
     reads as the chip drives or pulls it. Left to float, it flickers.
     """
 
-    is_foreign = False  # set for firmware that nnembed did not write
+    is_foreign = False  # This is set for firmware that nnembed did not write.
 
     def __init__(self, board: Board, flash: bytes, bootloader: Path | None = None) -> None:
-        """`flash` is what lies at the start of its flash."""
+        """Powers a board whose flash memory starts with the bytes in `flash`."""
         self.board = board
 
     @staticmethod
     def prepare() -> object:
-        """Begins in the background whatever making one would have to wait for."""
+        """Starts in the background any slow set-up that creating an emulator would have to wait for."""
         return None
 
     @property
     @abstractmethod
     def cycles(self) -> int:
-        """Of the board's clock, since power came on. A reset does not restart the count."""
+        """The number of clock cycles since power came on. A reset does not restart the count."""
 
     @property
     @abstractmethod
     def busy_cycles(self) -> int:
-        """For how many cycles after its last traffic the chip may yet act by itself, as things stand."""
+        """The number of cycles after its last serial traffic in which the chip may yet act by itself."""
 
     @property
     def is_drive(self) -> bool:
@@ -66,6 +68,7 @@ class Emulator(ABC):
 
     @property
     def conduct(self) -> Conduct:
+        """What the emulator has noticed of the program so far, such as restarts."""
         return Conduct()
 
     def hurry(self, is_on: bool) -> None:  # noqa: B027
@@ -91,12 +94,12 @@ class Emulator(ABC):
         self.reset()
 
     def wear(self) -> int:
-        """The most times that the program has erased any one cell of the memory that it keeps data in."""
+        """Returns the most times that the program has erased any one cell of the memory for its data."""
         return 0
 
     @abstractmethod
     def set_line(self, baud: int, dtr: bool) -> None:
-        """The host's side of the serial port, at first 115200 with DTR off.
+        """Sets the host's side of the serial port, which starts at 115200 baud with DTR off.
 
         An Arduino resets when DTR comes on. A Pico sends nothing while it is off. A `baud` of 0 stands for
         the chip's own rate. DTR comes on for a new client, so bytes that are still queued are dropped.
@@ -108,7 +111,7 @@ class Emulator(ABC):
 
     @abstractmethod
     def receive(self) -> bytes:
-        """What the chip has sent since the last call."""
+        """Returns the bytes that the chip has sent since the last call."""
 
     @abstractmethod
     def drive(self, pin: Pin, level: int) -> None:
@@ -118,7 +121,8 @@ class Emulator(ABC):
         """Lets a button on the pad overrule whatever else the board joins to it, such as its serial line."""
 
     @abstractmethod
-    def pad(self, pin: Pin) -> Pad: ...
+    def pad(self, pin: Pin) -> Pad:
+        """Returns how the chip is driving and pulling this pin."""
 
     @abstractmethod
     def set_analog(self, channel: int, counts: int) -> None:
@@ -130,10 +134,10 @@ class Emulator(ABC):
 
     @abstractmethod
     def changes(self) -> list[Change]:
-        """Those noted since the last call, oldest first. `cycle` is when the instruction's effect shows."""
+        """Returns the changes noted since the last call, oldest first. Each `cycle` is when the pad moved."""
 
     def apply(self, inputs: Sequence[Pin], levels: Levels, outputs: Sequence[Pin], cycles: int) -> Levels:
-        """For each row of `levels`: drives the inputs, runs, and notes how the chip drives the outputs."""
+        """Drives the inputs with each row of `levels` for `cycles`, and returns the outputs after each."""
         sampled = np.full((len(levels), len(outputs)), FLOATING, np.int8)
         for at, row in enumerate(levels.tolist()):
             for pin, level in zip(inputs, row, strict=True):

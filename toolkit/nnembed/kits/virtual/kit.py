@@ -1,4 +1,4 @@
-"""An emulated board, served on loopback as a pyserial URL, whose pads can be worked from outside."""
+"""Runs an emulated board in real time, and serves its serial port on loopback as a pyserial URL."""
 
 import atexit
 import math
@@ -23,32 +23,35 @@ from nnembed.kits.virtual.faults import parse_fault
 from nnembed.kits.virtual.line import Line
 from nnembed.kits.virtual.server import HOST, SerialServer
 
-_SLICE_CYCLES = 100_000  # the most that is run without a look at the clock
-_MOST_LAG = 0.05  # seconds; a kit that falls further behind real time does not try to catch up
-_START_SECONDS = 0.2  # firmware drives its outputs well within this
-_BUSY_SECONDS = 0.03  # of the chip's time, after traffic
-_SAVING_SECONDS = 0.6  # for the most that an Uno keeps
-_OPENING_SECONDS = 1.0  # as in a bootloader, so that a client has opened its port before the first words
-_CLOSE_SECONDS = 10.0  # only a stuck emulator takes so long
+_SLICE_CYCLES = 100_000  # At most so many cycles are run without a look at the clock.
+_MOST_LAG = 0.05  # A kit that falls more seconds than this behind real time does not try to catch up.
+_START_SECONDS = 0.2  # Firmware drives its outputs well within this time.
+_BUSY_SECONDS = 0.03  # After serial traffic, the kit keeps its quickest pace for so much of the chip's time.
+_SAVING_SECONDS = 0.6  # Saving the most that a kit keeps takes no longer than this.
+# A user's program starts so late, as behind a bootloader, so that a client is ready for its first words.
+_OPENING_SECONDS = 1.0
+_CLOSE_SECONDS = 10.0  # Only a stuck emulator takes so long to close.
 
 
 class _Pace(NamedTuple):
-    wait: float  # seconds, for the client, between spells of emulating
-    budget: float  # seconds, after which a spell starts no further slice
-    keeps_time: bool
+    """Says how the kit's thread divides its time between waiting for the client and emulating."""
+
+    wait: float  # It waits so many seconds for the client, between spells of emulating.
+    budget: float  # After so many seconds, a spell starts no further slice.
+    keeps_time: bool  # It skips the wait whenever the chip is behind real time.
 
 
 _BUSY = _Pace(0.001, 0.005, keeps_time=True)
-_WAITING = _Pace(0.015, 0.02, keeps_time=True)  # for one of the chip's own time-outs
+_WAITING = _Pace(0.015, 0.02, keeps_time=True)  # The chip waits for one of its own time-outs.
 _IDLE = _Pace(0.05, 0.002, keeps_time=False)
-_DESERTED = _Pace(1.0, 0.0, keeps_time=False)  # idle, and with no client
+_DESERTED = _Pace(1.0, 0.0, keeps_time=False)  # The kit is idle, and has no client.
 
 
 class VirtualKit(VirtualBoard):
-    """Runs in a thread of this process, from its creation until `close`. It is a context manager.
+    """An emulated board with a serial port at `url`. It runs in a thread from its creation until `close`.
 
-    Any thread may use it or close it, and it closes itself when the program ends. In a forked child, only its
-    URLs are of use.
+    It is a context manager. Any thread may use it or close it, and it closes itself when the program ends. In
+    a forked child, only its URLs are of use.
 
     Give a Build, or a Board with a `bootloader`, an `image` (a HEX or UF2 file) or both. A Pico with
     neither is blank. A Pinout is a board with signals. An image that `is_foreign` is a user's program, and
@@ -75,12 +78,12 @@ class VirtualKit(VirtualBoard):
         self.emulator.is_foreign, self._dtr = is_foreign, False
         self._line = Line(planted, seed)
         self._server = SerialServer(self._set_line, VIRTUAL + self.board.chip.name)
-        self._last_traffic = -math.inf if bootloader else 0.0  # a bootloader has nothing to do for nobody
-        self._reached = time.perf_counter()  # the moment of real time that the chip has come to
-        self._controls_worked_at = math.inf  # in real time
+        self._last_traffic = -math.inf if bootloader else 0.0  # A bootloader idles until a client comes.
+        self._reached = time.perf_counter()  # The chip has been run up to this moment of real time.
+        self._controls_worked_at = math.inf  # This is a moment of real time too.
         self._plugged = threading.Event()
         self._plugged.set()
-        self._stop_waiting = threading.Event()  # ends a spell of being unplugged
+        self._stop_waiting = threading.Event()  # Setting this ends a spell of being unplugged.
         self._is_inherited = False
         self._thread = threading.Thread(target=self._serve, name=self.url, daemon=True)
         _kits.add(self)
@@ -89,16 +92,17 @@ class VirtualKit(VirtualBoard):
 
     @property
     def url(self) -> str:
-        """For pyserial. It carries the baud rate and DTR."""
+        """The kit's serial port as an rfc2217:// URL for pyserial, which carries the baud rate and DTR."""
         return f"rfc2217://{HOST}:{self._server.port}"
 
     @property
     def raw_url(self) -> str:
-        """The same port with neither, which pyserial opens 0.4 s sooner."""
+        """The same port as a socket:// URL. It has no baud rate or DTR, but pyserial opens it 0.4 s sooner."""
         return f"socket://{HOST}:{self._server.port}"
 
     @property
     def build(self) -> Build:
+        """The build that the kit was started from. Asking raises InputError if it was started otherwise."""
         if self._build is None:
             raise InputError("this virtual kit was not started from a build.")
         return self._build
@@ -117,14 +121,14 @@ class VirtualKit(VirtualBoard):
         return sampled
 
     def cut_power(self) -> None:
-        with self._turn():
+        with self._checked_lock():
             self._finish_after_controls()
             super().cut_power()
-            self._note_host()  # so that it starts up in real time
+            self._note_host()  # This makes it start up in real time.
 
     def plug(self) -> None:
         """Puts back a kit that the fault `unplug` has pulled out. Its URL is the same."""
-        self._turn()
+        self._checked_lock()
         if not self._plugged.is_set():
             self._stop_waiting.set()
             self._plugged.wait()
@@ -143,10 +147,10 @@ class VirtualKit(VirtualBoard):
 
     def _leave_to_parent(self) -> None:
         self._is_inherited = True
-        self.lock = threading.RLock()  # the thread that held it was not copied
+        self.lock = threading.RLock()  # The thread that held the old lock was not copied.
         self._server.disown()
 
-    def _turn(self) -> AbstractContextManager[bool]:
+    def _checked_lock(self) -> AbstractContextManager[bool]:
         if self._is_inherited:
             raise InputError(
                 "this virtual kit belongs to the process that made it. Open its URL, or make another here."
@@ -161,7 +165,10 @@ class VirtualKit(VirtualBoard):
                 self.emulator.run(_SLICE_CYCLES)
 
     def _finish_after_controls(self) -> None:
-        """An idle kit falls behind real time. A restart must not cut short a save that should be over."""
+        """Runs the kit for the real time since its controls were worked, so that it can finish saving.
+
+        An idle kit falls behind real time, and a restart must not cut short a save that should be over.
+        """
         if (owed := min(time.perf_counter() - self._controls_worked_at, _SAVING_SECONDS)) > 0:
             self.run(round(owed * self.board.clock_hz))
         self._controls_worked_at = math.inf
@@ -177,13 +184,13 @@ class VirtualKit(VirtualBoard):
                 self._dtr = dtr
 
     def _note_host(self) -> None:
-        """Time that is owed from before the host acted must not be spent after it."""
+        """Notes that the host has acted. Time that is owed from before that must not be spent after it."""
         self._last_traffic = self.emulator.cycles
         self._reached = max(self._reached, time.perf_counter() - _BUSY.wait)
 
     def _serve(self) -> None:
         try:
-            with suppress(CheckError):  # the emulator was killed, which to a client is a kit pulled out
+            with suppress(CheckError):  # If the emulator is killed, a client sees a kit pulled out.
                 while not self._closed:
                     self._serve_a_while()
         finally:
@@ -210,7 +217,7 @@ class VirtualKit(VirtualBoard):
 
     def _pace(self) -> _Pace:
         if self.emulator.cycles - self._last_traffic >= self.emulator.busy_cycles:
-            if self.emulator.is_foreign and self._server.connected:  # it may speak unasked, at any time
+            if self.emulator.is_foreign and self._server.connected:  # It may speak unasked, at any time.
                 return _WAITING
             return _IDLE if self._server.connected else _DESERTED
         return _BUSY if self.quiet_seconds < _BUSY_SECONDS else _WAITING
@@ -245,7 +252,7 @@ class VirtualKit(VirtualBoard):
 
 
 def _pinout(source: Firmware | Board | Pinout) -> Pinout:
-    """Sensors are left out, since no fault can be planted in them."""
+    """Returns the source's pinout without its sensors, since no fault can be planted in them."""
     if isinstance(source, Firmware):
         pinout = Pinout.of(source)
         return pinout._replace(inputs=tuple(wire for wire in pinout.inputs if not wire.is_analog))

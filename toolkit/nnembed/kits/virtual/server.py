@@ -1,4 +1,4 @@
-"""A serial port on a loopback socket, for one client at a time.
+"""Serves a serial port on a loopback socket, for one client at a time.
 
 A client that opens with a Telnet command speaks RFC 2217, and sets the baud rate and DTR. Any other, such as
 avrdude's `net:`, gets raw bytes at the chip's own rate. Connecting raises DTR, as opening a port does.
@@ -24,7 +24,7 @@ _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
 class _Settings:
-    """As much of a pyserial port as PortManager touches."""
+    """Stands in for as much of a pyserial port as PortManager touches."""
 
     baudrate, bytesize, parity, stopbits = ANY_BAUD, 8, "N", 1
     cts = dsr = cd = dtr = rts = True
@@ -39,13 +39,17 @@ class _Settings:
             self.set_line(self.baudrate, self.dtr)
 
     def reset_input_buffer(self) -> None:
-        """Nothing waits here: bytes are passed on as they come."""
+        """Does nothing, since bytes are passed on as they come."""
 
     reset_output_buffer = reset_input_buffer
 
 
 class SerialServer:
-    """`wake` is for any thread; the rest is for one. `set_line` gets the baud rate and DTR as they change."""
+    """Listens on a free loopback `port`, and passes bytes to and from one client.
+
+    `set_line` is given the baud rate and DTR as they change. An RFC 2217 client is sent the `signature`. Any
+    thread may call `wake`, but only one may use the rest.
+    """
 
     def __init__(self, set_line: Callable[[int, bool], None], signature: str = "") -> None:
         self.port = 0
@@ -60,9 +64,11 @@ class SerialServer:
 
     @property
     def connected(self) -> bool:
+        """Whether a client has the port open."""
         return self._client is not None
 
     def listen(self) -> None:
+        """Starts to accept a client, on the same port as before if there was one."""
         self._listener = socket.create_server((HOST, self.port))
         self.port = self._listener.getsockname()[1]
         self._selector.register(self._listener, selectors.EVENT_READ)
@@ -77,7 +83,7 @@ class SerialServer:
         self._hang_up()
 
     def disown(self) -> None:
-        """In a forked child, whose copies of the sockets would outlast the parent's."""
+        """Closes a forked child's copies of the sockets, which would otherwise outlast the parent's."""
         for copy in filter(None, (self._listener, self._client)):
             copy.close()
 
@@ -89,9 +95,10 @@ class SerialServer:
                 caller.connect((HOST, self.port))
 
     def receive(self, timeout: float) -> bytes:
-        """Waits for the client's bytes, or for anything else to happen."""
+        """Returns the client's next bytes, or none if the time runs out or a client comes or goes."""
         ready = {key.fileobj for key, _ in self._selector.select(timeout)}
-        if self._client and self._client in ready:  # first, since it may be leaving to make way for the next
+        # The client comes first, since it may be leaving to make way for the next.
+        if self._client and self._client in ready:
             return self._read(self._client)
         if self._listener and self._listener in ready:
             with suppress(ConnectionError):
@@ -99,10 +106,14 @@ class SerialServer:
         return b""
 
     def send(self, data: bytes) -> None:
+        """Sends the kit's bytes to the client, escaped if the client speaks RFC 2217."""
         self.write(data.replace(IAC, IAC + IAC) if self._telnet else data)
 
     def write(self, data: bytes) -> None:
-        """Unescaped, for PortManager. As on a real port, what a client leaves unread is lost in the end."""
+        """Sends bytes to the client with no Telnet escapes, as PortManager needs.
+
+        As on a real port, what a client leaves unread is lost in the end.
+        """
         if self._client and data:
             with suppress(OSError):
                 self._client.send(data)
@@ -118,7 +129,7 @@ class SerialServer:
         self._set_line(ANY_BAUD, True)
 
     def _read(self, client: socket.socket) -> bytes:
-        # PortManager meets bad Telnet with the last three.
+        # PortManager raises the last three of these when it meets bad Telnet.
         with suppress(OSError, KeyError, TypeError, struct.error):
             if data := client.recv(4096):
                 if not self._has_spoken and data.startswith(IAC):

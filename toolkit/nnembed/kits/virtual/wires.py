@@ -11,22 +11,20 @@ from nnembed.kits.pads import FLOATING, HIGH, LOW, Levels, Pinout
 from nnembed.kits.virtual.emulator import Emulator
 from nnembed.kits.virtual.faults import WIRING_KINDS, Fault
 
-_Columns = dict[str, Levels]  # each pin's level, row by row
+_Columns = dict[str, Levels]  # This holds each pin's level, row by row.
 
 
 @dataclass(frozen=True)
 class WiringFault:
+    """A stuck, inverted, swapped or shorted signal, with the wires that the fault lies in."""
+
     kind: str
     inputs: tuple[Wire, ...]
     outputs: tuple[Wire, ...]
-    value: bool  # logical, of a signal that is stuck
-
-    @property
-    def stuck_level(self) -> int:
-        (wire,) = (*self.inputs, *self.outputs)
-        return HIGH if self.value == (wire.active == "high") else LOW
+    stuck_level: int  # If the signal is stuck, its pin stays at this level.
 
     def distort(self, wires: Sequence[Wire], columns: _Columns) -> None:
+        """Changes the levels of these wires' pins in `columns`, as the fault would."""
         first, last = wires[0].pin, wires[-1].pin
         if self.kind == "stuck":
             columns[first] = np.full_like(columns[first], self.stuck_level)
@@ -40,6 +38,7 @@ class WiringFault:
 
 
 def locate_faults(faults: Sequence[Fault], pinout: Pinout) -> list[WiringFault]:
+    """Finds the wires of each wiring fault, or raises InputError. Faults of the serial line are left out."""
     return [_locate(fault, pinout) for fault in faults if fault.kind in WIRING_KINDS]
 
 
@@ -54,23 +53,22 @@ def _locate(fault: Fault, pinout: Pinout) -> WiringFault:
             raise InputError(f"no digital signal is named {name!r}. {choices(name, inputs | outputs)}")
     if len(set(names)) < len(names):
         raise InputError(f"the fault {fault.kind!r} needs two different signals.")
-    located = WiringFault(
-        fault.kind,
-        tuple(inputs[name] for name in names if name in inputs),
-        tuple(outputs[name] for name in names if name not in inputs),
-        fault.arguments[-1] == "1",
-    )
-    if fault.kind == "swap" and located.inputs and located.outputs:
+    of_inputs = tuple(inputs[name] for name in names if name in inputs)
+    of_outputs = tuple(outputs[name] for name in names if name not in inputs)
+    if fault.kind == "swap" and of_inputs and of_outputs:
         raise InputError("the fault 'swap' takes two inputs or two outputs.")
-    return located
+    is_high = (fault.arguments[-1] == "1") == ((of_inputs + of_outputs)[0].active == "high")
+    return WiringFault(fault.kind, of_inputs, of_outputs, HIGH if is_high else LOW)
 
 
 def _joined(one: Levels, other: Levels) -> Levels:
-    """A driven wire overrules one that is let go, and low overrules high."""
+    """Returns the level of two shorted wires. Low overrules high, and either overrules FLOATING."""
     return np.minimum(one, other)
 
 
 class Wires:
+    """Stands between an emulator's pads and whatever works them, and applies the wiring faults."""
+
     def __init__(self, emulator: Emulator, faults: Sequence[WiringFault]) -> None:
         self._emulator = emulator
         self._faults = [fault for fault in faults if not (fault.inputs and fault.outputs)]
@@ -79,12 +77,13 @@ class Wires:
         self._held = {wire.pin: FLOATING for fault in faults for wire in fault.inputs}
         self._watched = [wire.pin for fault in faults for wire in fault.outputs]
         for fault in faults:
-            if fault.kind == "stuck" and fault.outputs:  # the chip's own read-back sees a short to a rail
+            if fault.kind == "stuck" and fault.outputs:  # The chip's own read-back sees a short to a rail.
                 emulator.drive(emulator.board.pin(fault.outputs[0].pin), fault.stuck_level)
         if faults:
             self.apply([], np.empty((1, 0), np.int8), [], 0)
 
     def apply(self, inputs: Sequence[str], levels: Levels, outputs: Sequence[str], cycles: int) -> Levels:
+        """Does as `Emulator.apply` does, but takes pins by name, and passes the levels through the faults."""
         rows = len(levels)
         columns = {pin: np.full(rows, level, np.int8) for pin, level in self._held.items()}
         columns |= zip(inputs, levels.T, strict=True)
@@ -94,7 +93,7 @@ class Wires:
             if fault.inputs:
                 fault.distort(fault.inputs, columns)
         watched = list(dict.fromkeys([*outputs, *self._watched]))
-        sample = self._sample_with_feedback if self._bridges else self._sample
+        sample = self._sample_bridged if self._bridges else self._sample
         sampled = dict(zip(watched, sample(columns, rows, watched, cycles).T, strict=True))
         for source, output in self._bridges:
             sampled[output] = _joined(sampled[output], columns[source])
@@ -107,17 +106,14 @@ class Wires:
         pin, levels = self._emulator.board.pin, _matrix(list(columns.values()), rows)
         return self._emulator.apply([*map(pin, columns)], levels, [*map(pin, watched)], cycles)
 
-    def _sample_with_feedback(
-        self, columns: _Columns, rows: int, watched: Sequence[str], cycles: int
-    ) -> Levels:
-        """An input that is shorted to an output follows it. The signal goes round twice for each row."""
+    def _sample_bridged(self, columns: _Columns, rows: int, watched: Sequence[str], cycles: int) -> Levels:
+        """Samples while an input follows an output that it is shorted to. Each row goes round twice."""
         sampled = np.empty((rows, len(watched)), np.int8)
         for at in np.arange(rows).repeat(2):
             row = {pin: column[at : at + 1] for pin, column in columns.items()}
             for source, output in self._bridges:
-                row[source] = _joined(
-                    row[source], np.array(self._emulator.pad(self._emulator.board.pin(output)).drive, np.int8)
-                )
+                driven = self._emulator.pad(self._emulator.board.pin(output)).drive
+                row[source] = _joined(row[source], np.array(driven, np.int8))
             sampled[at] = self._sample(row, 1, watched, cycles)
         return sampled
 

@@ -76,21 +76,19 @@ class ClassifierChecks:
         adc = link.identity.fields.get("adc", "")
         reads_sensors = model.adc_bits and len(link.identity.inputs) == len(model.inputs) and adc.isdigit()
         self._adc_bits = int(adc) if reads_sensors else 0
+        self._model_counts_per_count = 2.0 ** ((model.adc_bits or 0) - self._adc_bits)
 
     def logic(self) -> bool:
         """Compares every score, bit for bit. Returns False only if the kit's model has another shape."""
         model, (features, classes) = self._model, shape_of(self._link)
+        row_bytes, difference = self._link.identity.fields.get("bytes", str(features)), ""
         if (features, classes) != (len(model.inputs), len(model.outputs)):
-            self._trial.problems.append(
-                f"the kit runs another classifier, with {features} feature(s) and {classes} classes "
-                f"instead of {len(model.inputs)} and {len(model.outputs)}. Flash it."
-            )
-            return False
-        if (row_bytes := self._link.identity.fields.get("bytes", str(features))) != str(len(model.sources)):
-            self._trial.problems.append(
-                f"the kit runs another classifier, whose features have {row_bytes} bytes "
-                f"instead of {len(model.sources)}. Flash it."
-            )
+            wanted = f"{len(model.inputs)} and {len(model.outputs)}"
+            difference = f"with {features} feature(s) and {classes} classes instead of {wanted}"
+        elif row_bytes != str(len(model.sources)):
+            difference = f"whose features have {row_bytes} bytes instead of {len(model.sources)}"
+        if difference:
+            self._trial.problems.append(f"the kit runs another classifier, {difference}. Flash it.")
             return False
         expected = np.concatenate([model.scores(self._features), self._scores_of_counts(self._counts)])
         replies = chain(verdicts(self._link, self._features), verdicts(self._link, self._counts, True))
@@ -217,14 +215,9 @@ class ClassifierChecks:
 
     def _typical_counts(self) -> Integers:
         """Returns counts of each class. Random ones may all saturate, if a sensor's range is narrow."""
-        model = self._model
-        features = rows_of_each_class(model.scores, self._features, 8) + 0.5
-        counts = readings_at(model, features) / self._model_counts_per_count
+        features = rows_of_each_class(self._model.scores, self._features, 8) + 0.5
+        counts = readings_at(self._model, features) / self._model_counts_per_count
         return np.asarray(counts.clip(0, 2**self._adc_bits - 1), np.int64)
-
-    @property
-    def _model_counts_per_count(self) -> float:
-        return 2.0 ** ((self._model.adc_bits or 0) - self._adc_bits)
 
     def _scores_of_counts(self, counts: Integers) -> Integers:
         return self._model.scores(self._model.features(np.floor(counts * self._model_counts_per_count)))

@@ -1,7 +1,6 @@
 """Gathers what the templates of a classifier's scaling and network need, on a kit and in exported C."""
 
 import struct
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ _MOST_NAMED_TERMS = 2000  # With more weights, their sources' names would swamp 
 
 def classifier_context(model: ClassifierModel, kernel: ClassifierKernel) -> dict[str, Any]:
     """Returns the context of scaling.c.j2 and network.c.j2."""
-    scalings, names_terms = [each for _, each in model.scalings()], model.connections <= _MOST_NAMED_TERMS
+    scalings = [scaling for _, scaling in model.scalings()]
     real_type = "float" if reading_type(model.scaling.values()) is np.float32 else "double"
     return {
         "model": model,
@@ -27,10 +26,10 @@ def classifier_context(model: ClassifierModel, kernel: ClassifierKernel) -> dict
         "has_fractions": any(scaling.is_fraction for scaling in scalings),
         "offsets": _leading_bytes([scaling.offset for scaling in scalings]),
         "scales": _leading_bytes([scaling.scale for scaling in scalings]),
-        "names_terms": names_terms,
+        "names_terms": model.connections <= _MOST_NAMED_TERMS,
         "formula_name": formula_name,
-        "scaling_formula": partial(scaling_formula, model),
-        "unit_formula": partial(unit_formula, names_terms=names_terms),
+        "scaling_formula": scaling_formula,
+        "unit_formula": unit_formula,
     }
 
 

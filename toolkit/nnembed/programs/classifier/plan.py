@@ -63,7 +63,7 @@ def classifier_program(
     features = len(model.sources)
     context = classifier_context(model, kernel) | vars(plan_banks(board, Wiring((), wiring.outputs)))
     context["adc_shift"] = (model.adc_bits or 0) - board.chip.adc_bits
-    context["measures_stack"] = stack_meter_of(board.chip) is not None
+    context["measures_stack"] = bool(stack_meter_of(board.chip))
     context["class_names"] = typed_names(model)
     context["samples"] = _samples(board, len(wiring.inputs))
     sources = [

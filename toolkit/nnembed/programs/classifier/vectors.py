@@ -47,7 +47,7 @@ def scaling_probes(model: ClassifierModel) -> Floats:
     readings = readings_at(model, np.array([-2, 0.98, 1.02, 127.5, 253.98, 254.02, 258])[:, None])
     if model.adc_bits:
         return np.asarray(readings.round().clip(0, 2**model.adc_bits - 1))
-    return np.asarray(readings.astype(np.float32), np.float64)  # an AVR has no wider numbers
+    return np.asarray(readings.astype(np.float32), np.float64)  # Some chips have no wider numbers.
 
 
 def readings_at(model: ClassifierModel, positions: ArrayLike) -> Floats:

@@ -1,4 +1,4 @@
-"""A truth table as the patterns that a rule learns from."""
+"""Presents a truth table as the patterns that a rule learns from."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,11 +9,11 @@ import numpy as np
 from nnembed.core.conversion import ConversionSteps
 from nnembed.core.model import Model
 from nnembed.core.options import Training, TrainingProgress, Values
-from nnembed.core.problem import TruthTable, row_bits
+from nnembed.core.problem import Floats, TruthTable, row_bits
 from nnembed.core.values import values_of
 from nnembed.learn.learned import Learned
 from nnembed.learn.mlp.network import Network
-from nnembed.learn.one_unit.run import Run
+from nnembed.learn.one_unit.response import Response
 from nnembed.learn.patterns import Patterns, PatternSource, chosen_lows
 from nnembed.learn.quantize.gate_network import quantize_network
 from nnembed.learn.quantize.gate_unit import quantize_units
@@ -37,8 +37,8 @@ class TablePatterns(Patterns):
     def are_separable(self, column: int) -> bool:
         return smallest_unit(self.table, column) is not None
 
-    def model_of_units(self, runs: Sequence[Run]) -> tuple[Model, ConversionSteps]:
-        return quantize_units(self.table, runs)
+    def model_of_units(self, units: Sequence[Floats], response: Response) -> tuple[Model, ConversionSteps]:
+        return quantize_units(self, units, response)
 
     def model_of_network(self, network: Network) -> tuple[Model, ConversionSteps, int]:
         model, conversion, answers = quantize_network(network, self.table)
@@ -46,7 +46,7 @@ class TablePatterns(Patterns):
 
 
 def table_patterns(table: TruthTable, training: Training, usual: Values) -> TablePatterns:
-    """Writes the table's rows in the values that the options, the file or else the rule asks for."""
+    """Returns the table's rows, in the values that the options, the file or else the rule asks for."""
     in_file = None if training.values else values_of(table.written)
     (lows, origin), rows = chosen_lows(training.values, in_file, usual), table.order()
     inputs = np.where(row_bits(2 * rows, len(table.inputs) + 1), 1.0, float(lows.input))

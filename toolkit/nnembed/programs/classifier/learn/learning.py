@@ -31,7 +31,7 @@ def classifier_in(learned: Learned) -> ClassifierModel:
 
 
 class ClassifierLearning(Learning):
-    """A rule must be right on every row. With no rule, the held-out accuracy is reported instead."""
+    """Learns a data set. A --rule must get every row right, and with none the accuracy is only reported."""
 
     def learn(self, training: Training, progress: TrainingProgress | None) -> Learned:
         data = self.spec.problem
@@ -80,14 +80,12 @@ class ClassifierPredictor(Predictor[ClassifierModel]):
 
     def remark(self, model: ClassifierModel, rows: NewRows, answers: list[str]) -> str:
         numbers = {name: at for at, name in enumerate(model.outputs)}
-        evaluation = evaluation_of(
-            rows, np.fromiter(map(numbers.__getitem__, answers), np.int64, len(answers))
-        )
+        evaluation = evaluation_of(rows, np.array([numbers[name] for name in answers], np.int64))
         return evaluation_text(evaluation) if evaluation else ""
 
 
 def _mistakes_text(data: DataSet, rows: Integers, remedies: Mapping[str, str]) -> str:
-    """`remedies` has one for each unit that is wrong."""
+    """Names the wrong rows for the user. `remedies` has the advice for each unit that is wrong."""
     count = f"{counted(len(rows), 'row')} of {len(data.labels):,}"
     lines = [f"{data.label} is wrong on {count}, counting from 1: {rows_text(rows + 1, str)}."]
     for remedy in dict.fromkeys(remedies.values()):

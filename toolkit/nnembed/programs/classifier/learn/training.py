@@ -8,44 +8,47 @@ import numpy as np
 
 from nnembed.core.classifier_model import CLASSIFIER_ACTIVATIONS, ClassifierModel
 from nnembed.core.errors import InputError
-from nnembed.core.mixtures import parents_of
+from nnembed.core.mixtures import are_mixtures, parents_of
 from nnembed.core.options import Training, TrainingProgress
 from nnembed.core.problem import MAX_FEATURES, DataSet, Floats, Integers
 from nnembed.learn.evaluation import Evaluation, confusion_of
 from nnembed.learn.learned import Learned
 from nnembed.learn.mlp.network import Network
-from nnembed.learn.quantize.precision import finer_models
-from nnembed.learn.quantize.ranges import usual_ranges
-from nnembed.learn.quantize.rounding import Names, fit_grid, integer_model
-from nnembed.learn.quantize.scaling import FEATURE_STEP, Scalings, positions, scalings_of
 from nnembed.learn.rule import activation_of, refuse_unused
-from nnembed.programs.classifier.learn.cautions import cautions, mixture_cautions
+from nnembed.programs.classifier.learn.cautions import cautions
 from nnembed.programs.classifier.learn.choice import USUAL_HIDDEN, Comparison, clear_gain, compare
 from nnembed.programs.classifier.learn.descent import BATCH, SoftmaxTrainer, real_network, recipe_for
-from nnembed.programs.classifier.learn.holding_out import Lots, lots_of
+from nnembed.programs.classifier.learn.folds import Folds, folds_of
+from nnembed.programs.classifier.quantize.precision import PRECISION_COUNT, ByteNetwork
+from nnembed.programs.classifier.quantize.ranges import usual_ranges
+from nnembed.programs.classifier.quantize.rounding import Names, fit_grid, integer_model
+from nnembed.programs.classifier.quantize.scaling import FEATURE_STEP, Scalings, positions, scalings_of
 
 USUAL_BITS = 8
 MAX_HIDDEN_LAYERS = 8
 MAX_WEIGHTS = 200_000
-_ROUNDED_RATE = 0.1  # as a share of the first phase's
-_HELD_OUT_SHARE = 0.3  # the usual split in textbooks
-_BEARABLE_LOSS = 0.01
-_CHECKED_ROWS = 4000  # enough to see what rounding costs
-_ROWS_PER_FEATURE = 10  # with fewer, a model may be right on its own rows just by rote
+_ROUNDED_RATE = 0.1  # Training with rounded weights uses this share of the first phase's rate.
+_HELD_OUT_SHARE = 0.3  # This is the usual split in textbooks.
+_BEARABLE_LOSS = 0.01  # If rounding costs more accuracy than this, a finer model is tried.
+_CHECKED_ROWS = 4000  # This many rows are enough to see what rounding costs.
+_ROWS_PER_FEATURE = 10  # With fewer rows for each feature, a model may be right on them just by rote.
 
 
 class _Fit(NamedTuple):
+    """An integer model, with the real network that it came from."""
+
     model: ClassifierModel
-    real: Network  # before anything was rounded
-    scalings: Scalings  # of the bytes that it reads
-    errors: Floats  # points of the error curve: the epochs done, and the cross-entropy
+    real: Network  # This is the network before anything was rounded.
+    scalings: Scalings  # These make the bytes that `real` reads.
+    errors: Floats  # Each point of this curve has the epochs done and the cross-entropy.
 
     def real_classes(self, readings: Floats) -> Integers:
+        """Returns the class that the unrounded network gives each row."""
         scores = self.real.forward(positions(self.scalings, readings) * FEATURE_STEP)[-1]
         return np.asarray(scores.argmax(axis=1))
 
     def rounding_loss(self, data: DataSet) -> float:
-        """What rounding costs in accuracy or, where that is more, a tenth of a class's loss in recall.
+        """Returns the accuracy that rounding costs, or a tenth of a class's lost recall if that is more.
 
         A row or two may go either way by chance, and count only if that is much of their class.
         """
@@ -62,51 +65,59 @@ class ClassifierResult(Learned):
 
     model: ClassifierModel
     data: DataSet
-    training: Training  # with the hidden layers that were chosen
-    fit: _Fit  # to all the rows
+    training: Training  # These options include the hidden layers that were chosen.
+    fit: _Fit  # This was trained on all the rows.
     parents: Integers  # These show which rows were mixed from others.
-    comparison: Comparison | None = None  # by which they were chosen, if one was needed
-    lots: Lots | None = None  # The comparison held out these lots.
+    comparison: Comparison | None = None  # This chose the hidden layers, if a comparison was needed.
+    folds: Folds | None = None  # The comparison used these, and `hold_out` uses them again.
 
     @property
     def errors(self) -> Floats:
+        """The training curve, as rows of the epochs done and the cross-entropy."""
         return self.fit.errors
 
     @property
     def cautions(self) -> list[str]:
-        """What a good accuracy may hide, or a poor one may come from."""
-        sample = _sample(self.data)
+        """The warnings of what a good accuracy may hide, or a poor one may come from."""
+        sample, mixed = _sample(self.data), int(are_mixtures(self.parents).sum())
         unrounded = self.fit.real_classes(sample.readings)
-        found = cautions(self.data, sample, unrounded, self.model, self.training.bits)
-        return found + mixture_cautions(self.parents)
+        return list(cautions(self.data, sample, unrounded, self.model, self.training.bits, mixed))
 
     def hold_out(self, progress: TrainingProgress | None = None) -> Evaluation | None:
-        """From a second training, without 30% of each class. None if no class has a row to spare."""
-        data, training, lots = self.data, self.training, self.lots or lots_of(self.data, self.parents)
-        held = lots.share(_HELD_OUT_SHARE, np.random.default_rng(training.seed))
+        """Trains a second model without about 30% of each class, and returns its accuracy on those rows.
+
+        Returns None if no class has a row to spare.
+        """
+        data, training, folds = self.data, self.training, self.folds or folds_of(self.data, self.parents)
+        held = folds.share(_HELD_OUT_SHARE, np.random.default_rng(training.seed))
         if not held.any():
             return None
-        is_kept = lots.trainable(held)
+        is_kept = folds.trainable(held)
         kept, readings, labels = data.only(is_kept), data.readings[held], data.labels[held]
         scalings = _scalings(kept)
         # The held rows helped to choose the hidden layer. If they may have tipped it, the trial chooses anew.
         if self.comparison and self.comparison.favours_hidden and self.comparison.may_be_luck:
-            again = _compare(kept, scalings, lots.only(is_kept), training)
+            again = compare(kept, scalings, folds.only(is_kept), training.seed)
             if not (again and again.favours_hidden):
                 training = training.changed(hidden=())
         trial = _fit(kept, scalings, training, progress)
         return Evaluation(
             data.classes,
             confusion_of(labels, trial.model.classify(readings), len(data.classes)),
-            together=lots.together,
+            together=folds.together,
             group_column=data.group_column,
             float_accuracy=float(np.mean(trial.real_classes(readings) == labels)),
         )
 
 
 def train_classifier(
-    data: DataSet, training: Training, progress: TrainingProgress | None = None
+    data: DataSet, training: Training, progress: TrainingProgress | None
 ) -> ClassifierResult:
+    """Trains an integer classifier on all the rows.
+
+    Without --hidden it is linear, unless cross-validation clearly favours a hidden layer. Raises InputError
+    for options that do not apply, or for a network that is too large.
+    """
     if data.targets:
         raise InputError(
             "--targets is for a learning rule. Add --rule, or name a column of classes with --label."
@@ -117,18 +128,22 @@ def train_classifier(
     if training.activation and not training.hidden:
         raise InputError("--activation is for hidden units. Leave it out, or add --hidden N.")
     check_size([len(data.features), *training.hidden, len(data.classes)])
-    scalings, comparison, lots = _scalings(data), None, None
+    scalings, comparison, folds = _scalings(data), None, None
     fit, parents = _fit(data, scalings, training, progress), parents_of(data.readings, data.labels)
     if is_open and not _is_plainly_enough(fit, data):
-        lots = lots_of(data, parents)
-        comparison = _compare(data, scalings, lots, training)
+        folds = folds_of(data, parents)
+        comparison = compare(data, scalings, folds, training.seed)
         if comparison and comparison.favours_hidden:
             training = training.changed(hidden=USUAL_HIDDEN)
             fit = _fit(data, scalings, training, progress)
-    return ClassifierResult(fit.model, data, training, fit, parents, comparison, lots)
+    return ClassifierResult(fit.model, data, training, fit, parents, comparison, folds)
 
 
 def check_size(layer_sizes: list[int]) -> None:
+    """Raises InputError if a network has too many hidden units, layers or weights.
+
+    `layer_sizes` runs from the number of features to the number of classes.
+    """
     weights = sum(sources * units for sources, units in pairwise(layer_sizes))
     hidden = layer_sizes[1:-1]
     if sum(hidden) > MAX_FEATURES or len(hidden) > MAX_HIDDEN_LAYERS:
@@ -139,16 +154,12 @@ def check_size(layer_sizes: list[int]) -> None:
         raise InputError(f"{weights:,} weights are more than the limit of {MAX_WEIGHTS:,}. Use fewer units.")
 
 
-def _compare(data: DataSet, scalings: Scalings, lots: Lots, training: Training) -> Comparison | None:
-    return compare(data, positions(scalings, data.readings) * FEATURE_STEP, lots, training.seed)
-
-
 def _scalings(data: DataSet) -> Scalings:
     return scalings_of(usual_ranges(data.readings, data.labels), data.adc_bits)
 
 
 def _sample(data: DataSet) -> DataSet:
-    """Evenly from each class, and so all of a rare one."""
+    """Returns a few thousand rows, taken evenly from each class. A rare class keeps all of its rows."""
     if len(data.labels) <= _CHECKED_ROWS:
         return data
     by_class = (np.flatnonzero(data.labels == label) for label in range(len(data.classes)))
@@ -157,17 +168,15 @@ def _sample(data: DataSet) -> DataSet:
 
 
 def _is_plainly_enough(linear: _Fit, data: DataSet) -> bool:
-    """Whether the linear model leaves so little to gain that there is no need to try another."""
+    """Tells whether the linear model leaves so little to gain that there is no need to try another."""
     sample = _sample(data)
-    accuracy = np.mean(linear.real_classes(sample.readings) == sample.labels)
-    return bool(
-        accuracy > 1 - clear_gain(data) and len(data.labels) >= _ROWS_PER_FEATURE * len(data.features)
-    )
+    accuracy = float(np.mean(linear.real_classes(sample.readings) == sample.labels))
+    return len(data.labels) >= _ROWS_PER_FEATURE * len(data.features) and accuracy > 1 - clear_gain(data)
 
 
 def _fit(data: DataSet, scalings: Scalings, training: Training, progress: TrainingProgress | None) -> _Fit:
-    """First in real numbers; then on from there, with features and weights rounded as on the chip."""
-    random, bits = np.random.default_rng(training.seed), training.bits or USUAL_BITS
+    """Trains in real numbers, and then goes on with features and weights rounded as they are on the chip."""
+    rng, bits = np.random.default_rng(training.seed), training.bits or USUAL_BITS
     unrounded = positions(scalings, data.readings)
     recipe, batches = recipe_for(len(scalings), training.hidden), -(-len(unrounded) // BATCH)
     recipe = recipe._replace(rate=training.rate or recipe.rate)
@@ -180,7 +189,7 @@ def _fit(data: DataSet, scalings: Scalings, training: Training, progress: Traini
 
     activation = activation_of(training, "a classifier", CLASSIFIER_ACTIVATIONS)
     real, errors = real_network(
-        unrounded * FEATURE_STEP, data.labels, sizes, recipe, updates, random, activation, on_update
+        unrounded * FEATURE_STEP, data.labels, sizes, recipe, updates, rng, activation, on_update
     )
 
     # Differences between classes need finer weights than the scores themselves do.
@@ -188,21 +197,21 @@ def _fit(data: DataSet, scalings: Scalings, training: Training, progress: Traini
     network = real.relative() if is_relative else real
     grid = fit_grid(network, 2 ** (bits - 1) - 1, shares_steps=bits == USUAL_BITS)
     inputs = np.floor(unrounded) * FEATURE_STEP
-    trainer = SoftmaxTrainer(inputs, data.labels, recipe, random)
+    trainer = SoftmaxTrainer(inputs, data.labels, recipe, rng)
     network = trainer.run(network, rounded_updates, recipe.rate * _ROUNDED_RATE, on_update, grid, is_relative)
     errors |= {updates + update: error for update, error in trainer.errors.items()}
 
-    names = Names(data.features, data.label, data.classes, data.adc_bits)
     curve = np.array([((update - 1) / batches, error) for update, error in errors.items()])
-    fit = _Fit(integer_model(network, grid, inputs, names, scalings), real, scalings, curve)
-    return fit if training.bits else _fine_enough(fit, data, names)
+    fit = _Fit(integer_model(network, grid, inputs, Names.of(data), scalings), real, scalings, curve)
+    if training.bits:
+        return fit
+    return _fine_enough(fit, ByteNetwork(real, scalings, unrounded, Names.of(data)), _sample(data))
 
 
-def _fine_enough(fit: _Fit, data: DataSet, names: Names) -> _Fit:
-    """With more than a byte for the weights, and then for features too, if rounding cost accuracy."""
-    sample, finer = _sample(data), finer_models(fit.real, fit.scalings, data.readings, names)
+def _fine_enough(fit: _Fit, real: ByteNetwork, sample: DataSet) -> _Fit:
+    """Gives the weights more than a byte, and then the features too, while rounding costs accuracy."""
     tries = [(fit.rounding_loss(sample), fit)]
-    while tries[-1][0] > _BEARABLE_LOSS and (model := next(finer, None)):
-        fit = fit._replace(model=model)
+    while tries[-1][0] > _BEARABLE_LOSS and len(tries) < PRECISION_COUNT:
+        fit = fit._replace(model=real.finer(len(tries)))
         tries.append((fit.rounding_loss(sample), fit))
     return min(tries, key=lambda pair: pair[0])[1]

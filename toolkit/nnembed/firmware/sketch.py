@@ -30,7 +30,7 @@ def sketch_files(
         request_chars=max(_SERIAL_BUFFER, program.request_chars),
     )
     wiring, folders = program.wiring, (exporter.templates, TEMPLATES / "export", TEMPLATES / "core")
-    wires = (*wiring.inputs, *wiring.controls, *wiring.outputs)
+    wires = wiring.inputs_and_controls + wiring.outputs
     pins = {wire.pin: board.chip.arduino_pin(board, wire.pin) for wire in wires}
     context = names_context(exporter, model, prefix) | {
         **program.context,

@@ -97,7 +97,7 @@ class VirtualKit(VirtualBoard):
 
     @property
     def raw_url(self) -> str:
-        """The same port as a socket:// URL. It has no baud rate or DTR, but pyserial opens it 0.4 s sooner."""
+        """The same port as a socket:// URL. It lacks baud rate and DTR, but opens 0.4 s sooner."""
         return f"socket://{HOST}:{self._server.port}"
 
     @property

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 
 from nnembed import TruthTable, read, train
-from nnembed.views.plot.boundary import boundary_picture, patterns_picture
+from nnembed.programs.classifier.views.pictures import patterns_picture
+from nnembed.programs.gates.views.pictures import boundary_picture
 from nnembed.views.plot.canvas import Area, inline_svg, labels
 from nnembed.views.plot.layout import RADIUS, lay_out
 from nnembed.views.plot.network import has_circles, network_picture

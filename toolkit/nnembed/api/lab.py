@@ -1,23 +1,21 @@
-"""A page to hand out: wiring, the live network, training, proofs, C and commands."""
+"""Writes a page to hand out, with the wiring, the network, its training, the C and the commands."""
 
-import os.path
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 from nnembed.api.read import read
 from nnembed.core.errors import InputError
-from nnembed.core.options import Options, TrainingOptions
-from nnembed.core.spec import Spec, SpecSource
-from nnembed.core.stamps import check_replaceable, stamped
+from nnembed.core.options import Options
+from nnembed.core.spec import SpecSource
+from nnembed.core.stamps import check_replaceable
 from nnembed.core.writing import write_together
-from nnembed.firmware.builder import board_of, build_in_memory
-from nnembed.views.command_line import arguments_text
-from nnembed.views.lab.answer_key import MAX_VARIANTS, WORKSHEET_FORMAT
+from nnembed.firmware.builder import board_of
+from nnembed.views.lab.answer_key import WORKSHEET_FORMAT
 from nnembed.views.lab.course import Course
-from nnembed.views.lab.page import Edition, LabSheet
+from nnembed.views.lab.page import render_page
+from nnembed.views.lab.preparation import page_files, prepare_sheet
 
 
 def lab(
@@ -33,7 +31,7 @@ def lab(
     """Writes a self-contained lab sheet for the spec on its board, and returns the paths written.
 
     A worksheet leaves the tables blank for students, and its key goes beside it as NAME-answers.html.
-    `variants` writes so many worksheets, from NAME-01.html on, each with its own starting weights and key.
+    `variants` writes that many worksheets, from NAME-01.html on, each with its own starting weights and key.
     Raises CheckError if the model is not exact, and InputError rather than replace a file that is not
     a lab sheet, or one that has been edited.
     """
@@ -42,24 +40,11 @@ def lab(
     course = Course.of(found)
     if worksheet:
         course.check_worksheet()
-    pages = _pages(Path(path), worksheet, variants)
+    pages = page_files(Path(path), worksheet, variants)
     for page in pages:
         check_replaceable(page, "lab", "a lab sheet")
 
-    is_trained = course.kit_is_trained
-    kit = course.finished if is_trained else course.trained
-    build = build_in_memory(replace(kit.spec, model=kit.checked_model()) if is_trained else found)
-    sheet = LabSheet(
-        title=title or _title(course),
-        build=build,
-        arguments=_arguments(spec, found, _options_of_kit(options, found, kit.spec)),
-        made_with=_arguments(spec, found, {**options, "board": None}).strip(),
-        course=course,
-        outcome=kit,
-        is_trained=is_trained,
-        is_stopped_early=kit is not course.trained,
-        questions=[questions] if isinstance(questions, str) else list(dict.fromkeys(questions)),
-    )
+    sheet = prepare_sheet(course, spec, options, title, questions)
     exercises = {
         variant: course.exercises(variant, WORKSHEET_FORMAT if worksheet else None)
         for variant in {at for at, _ in pages.values()}
@@ -74,54 +59,6 @@ def lab(
             "add a --question, or leave out --worksheet."
         )
     write_together(
-        {
-            page: stamped(sheet.html(exercises[variant], edition).encode())
-            for page, (variant, edition) in pages.items()
-        }
+        {page: render_page(sheet, exercises[at], edition) for page, (at, edition) in pages.items()}
     )
     return list(pages)
-
-
-def _pages(path: Path, worksheet: bool, variants: int | None) -> dict[Path, tuple[int, Edition]]:
-    """Each file's variant, or 0, and its edition."""
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise InputError("a lab sheet's name must end in .html.", path)
-    if variants is not None and not 1 <= variants <= MAX_VARIANTS:
-        raise InputError(f"cannot write {variants} variants. Ask for 1 to {MAX_VARIANTS}.")
-    if not worksheet:
-        return {path: (0, "lab sheet")}
-    pages: dict[Path, tuple[int, Edition]] = {}
-    for variant in range(1, variants + 1) if variants else [0]:
-        stem = f"{path.stem}-{variant:02}" if variant else path.stem
-        pages[path.with_stem(stem)] = (variant, "worksheet")
-        pages[path.with_stem(f"{stem}-answers")] = (variant, "answer key")
-    return pages
-
-
-def _options_of_kit(options: Mapping[str, Any], asked: Spec, kit: Spec) -> dict[str, Any]:
-    """The teacher's, but for the training that the kit has otherwise."""
-    differing = [
-        n for n in TrainingOptions.__annotations__ if getattr(asked.training, n) != getattr(kit.training, n)
-    ]
-    return {**options, **{name: kit.training.chosen.get(name) for name in differing}}
-
-
-def _arguments(source: SpecSource, spec: Spec, options: Mapping[str, Any]) -> str:
-    """A student has the teacher's files, but not the teacher's folders. `flash` wants the starter named."""
-
-    def without_folder(text: Any) -> Any:
-        return Path(text).name if text and os.path.isfile(text) else text  # noqa: PTH113 (equations may be long)
-
-    named = without_folder(source) if isinstance(source, str | PathLike | None) else "SPEC"
-    board = without_folder(options.get("board"))
-    return arguments_text("starter" if spec.is_starter else named, {**options, "board": board})
-
-
-def _title(course: Course) -> str:
-    """A built-in's name, a table file's, or short equations. Failing those, the outputs."""
-    name = course.spec.name
-    if "=" not in name:
-        name = Path(name).stem
-    if name in ("nnembed", "model", "the table", "the model", "the data set") or len(name) > 60:
-        return course.title()
-    return name.removeprefix("the ")

@@ -23,7 +23,7 @@ class SumExplainer(Explainer):
 
 
 class SumCourse(Course):
-    def lesson(self):
+    def section(self):
         lines = [
             GridLine([GridCell(name), asked(str(weight), f"count-{name}", f"The count of {name}")])
             for name, weight in self.trained.model.units[0].weights.items()

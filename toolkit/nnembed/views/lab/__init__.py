@@ -1,1 +1,1 @@
-"""The lab sheet: one self-contained page. Its scripts are in templates/, one for each job."""
+"""The parts that every kind's lab sheet shares. The page's HTML, style and scripts are in templates/."""

@@ -1,5 +1,7 @@
 """What a spec gives a student to work through. `lab` writes it out, and `grade` marks against it."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -10,18 +12,21 @@ from nnembed.core.options import Training
 from nnembed.core.spec import Spec
 from nnembed.learn.learning import Outcome, train_spec
 from nnembed.learn.mlp.descent import descent_of
-from nnembed.learn.one_unit.run import runs_of
+from nnembed.learn.one_unit.run import Run, runs_of
 from nnembed.views.lab.answer_key import MAX_VARIANTS, AnswerKey, WorksheetFormat
 from nnembed.views.lab.exercises import Exercises
-from nnembed.views.lab.kind_lesson import KindLesson
-from nnembed.views.lab.planning import Material, plan_exercises
+from nnembed.views.lab.section import Section
 
 
-class Course(Capability):
+class Course(Capability, ABC):
     """Supplies the exercises of a lab sheet. Nothing is trained until it is asked for."""
 
     attribute, lack = "course", "which has no lab sheet."
     kit_is_trained = True  # The kit runs the trained model, and so its code gives answers away.
+
+    @abstractmethod
+    def section(self) -> Section:
+        """Returns the kind's own part of the sheet, which shows the network. A `KindLesson` is enough."""
 
     @cached_property
     def trained(self) -> Outcome:
@@ -34,7 +39,7 @@ class Course(Capability):
         return self.finish() if self.trained.wrong_rows and self.spec.training.epochs else self.trained
 
     def finish(self) -> Outcome:
-        """Trains the model for the kit, when --epochs has stopped the rule before it was right."""
+        """Returns the training for the kit, when --epochs has stopped the rule before it was right."""
         return self.trained
 
     def check_worksheet(self) -> None:
@@ -44,42 +49,33 @@ class Course(Capability):
         """Returns the sheet's title, for a spec whose own name says nothing."""
         return ", ".join(self.trained.model.outputs)
 
-    def lesson(self) -> KindLesson | None:
-        """Returns the part of the sheet that shows the network."""
-        return None
+    def demonstrations(self, seed: dict[str, int]) -> Sequence[Run]:
+        """Returns runs of a one-unit rule for the sheet to trace, when no such rule made the model.
 
-    def summary(self, outcome: Outcome) -> str:
-        """Describes the network in a few lines."""
-        return ""
-
-    def material(self, outcome: Outcome, drawn: dict[str, Any]) -> Material:
-        """Gathers what exercises can be made of. `drawn` has the seed of a variant's starting weights."""
-        descent = descent_of(outcome.learned)
-        return Material(
-            table=None,
-            runs=runs_of(outcome.learned),
-            descent=descent,
-            verdicts=[],
-            network=None,
-            own=self.lesson(),
-            is_by_hand=bool(self.spec.model),
-            keeps_epochs=bool(self.spec.training.epochs and not descent),
-        )
+        `seed` holds the training option that draws a variant's starting weights, or else is empty.
+        """
+        return ()
 
     def answer_key(self, variant: int, worksheet: WorksheetFormat) -> AnswerKey:
         """Returns the questions and answers of one variant's worksheet."""
         return self.exercises(variant, worksheet).key()
 
     def exercises(self, variant: int, worksheet: WorksheetFormat | None) -> Exercises:
-        """Plans one variant's exercises. Variants from 1 draw their weights. A plain sheet has no format."""
-        trained, training = self.trained, self.spec.training
-        drawn = {"seed": training.seed * MAX_VARIANTS + variant} if variant else {}
+        """Plans one variant's exercises, for a worksheet of this format or, with None, for a lab sheet.
+
+        Variants count from 1, and each draws its own starting weights. A sheet without variants has 0.
+        """
+        learned, training = self.trained.learned, self.spec.training
+        seed = {"seed": training.seed * MAX_VARIANTS + variant} if variant else {}
         if variant and training.start:
             raise InputError("--start and --variants both give the starting weights. Keep one.")
-        descent = descent_of(trained.learned)
-        if variant and (runs_of(trained.learned) or (descent and descent.optimiser == "plain")):
-            trained = train_spec(with_training(self.spec, training.chosen | drawn))
-        return plan_exercises(self.material(trained, drawn), variant, worksheet)
+        descent = descent_of(learned)
+        if variant and (runs_of(learned) or (descent and descent.optimiser == "plain")):
+            learned = train_spec(with_training(self.spec, training.chosen | seed)).learned
+        section = self.section().for_worksheet(worksheet) if worksheet else self.section()
+        runs = runs_of(learned) or self.demonstrations(seed)
+        exercises = Exercises(worksheet, variant, section, runs, descent_of(learned))
+        return exercises.with_training(has_chosen_epochs=bool(training.epochs))
 
 
 def with_training(spec: Spec, options: dict[str, Any]) -> Spec:

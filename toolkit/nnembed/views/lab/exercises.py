@@ -1,92 +1,77 @@
 """What a sheet works through, and which of it a worksheet asks. None of this depends on the board."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
-from nnembed.core.model import Model
-from nnembed.core.problem import Bits, TruthTable, row_bits
 from nnembed.core.stamps import digest
 from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.one_unit.run import Run
-from nnembed.views.lab.answer_key import (
-    AnswerKey,
-    Blank,
-    Convention,
-    TableQuestion,
-    WeightsQuestion,
-    Working,
-    WorksheetFormat,
-)
+from nnembed.views.lab import workload
+from nnembed.views.lab.answer_key import WORKSHEET_FORMAT, AnswerKey, TableQuestion, WorksheetFormat
 from nnembed.views.lab.grid import NumberGrid
-from nnembed.views.lab.kind_lesson import KindLesson
-from nnembed.views.lab.lessons import Lesson
-from nnembed.views.lab.proofs import Separability
-from nnembed.views.lab.working import descent_working, trace_working, unit_derivation
-
-MOST_SUM_COLUMNS = 10
+from nnembed.views.lab.lessons import MOST_LESSONS, Lesson, descent_steps, lesson_of, longest_trace
+from nnembed.views.lab.section import Section
+from nnembed.views.lab.working import descent_working, trace_working
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class Exercises:
+    """Holds the exercises of one variant: the kind's own section, and the steps of training that it shows."""
+
     worksheet: WorksheetFormat | None  # A plain lab sheet has None.
-    variant: int  # 0 for the only one
-    table: TruthTable | None  # None for a data set
-    rows: list[int]  # of the table, to list
-    row_count: int  # of which those may be a sample
-    network: Model | None  # to work the table from. None if a rule's trace is to give all the weights
-    convention: Convention  # The units whose weights are asked for follow this convention.
-    unknown: frozenset[str]  # The weights of these units are an answer.
-    asked_units: dict[str, WeightsQuestion]  # These units are drawn with question marks.
-    sums: dict[tuple[int, str], Blank]  # by row and unit
+    variant: int  # Variants count from 1, and a sheet without variants has 0.
+    section: Section
     runs: Sequence[Run]
-    lessons: Sequence[Lesson]
     descent: Descent | None
-    descent_steps: tuple[str, NumberGrid] | None
-    verdicts: Sequence[Separability]
-    own: KindLesson | None
+    lessons: Sequence[Lesson] = ()  # Each traces one of the runs.
+    descent_steps: tuple[str, NumberGrid] | None = None  # The descent's first steps follow their title.
 
-    @property
-    def bits(self) -> Bits:
-        """The inputs of the listed rows."""
-        return row_bits(self.rows, len(self.table.inputs) if self.table else 0)
+    def with_training(self, has_chosen_epochs: bool) -> "Exercises":
+        """Returns the exercises with as many steps of training as a student can work in the time left.
 
-    @cached_property
+        A lab sheet, like a worksheet of format 1, has as many as a page can hold. A rule's traces are not
+        shortened if the teacher has chosen its epochs.
+        """
+        descent = self.descent
+        runs = {at: run for at, run in enumerate(self.runs[:MOST_LESSONS]) if run.step_count}
+        if self.worksheet != WORKSHEET_FORMAT:
+            whole = [lesson_of(run, at, longest_trace(run), bool(self.worksheet)) for at, run in runs.items()]
+            steps = descent_steps(descent, descent.rows_in_an_epoch) if descent else None
+            return replace(self, lessons=whole, descent_steps=steps)
+
+        room = workload.MOST_WORK - len(self.key().blanks)
+        if descent and (steps := descent_steps(descent, max(room // workload.descent_step_work(descent), 1))):
+            return replace(self, descent_steps=steps)  # Tracing a one-unit rule too would take twice as long.
+        closing, keeps_epochs = 1 + self.section.blanks_per_trace, has_chosen_epochs and not descent
+        counts = workload.trace_lengths(list(runs.values()), room, closing, keeps_epochs)
+        lessons = []
+        for (at, run), count in zip(runs.items(), counts, strict=False):
+            lesson = lesson_of(run, at, count, ends_with_steps=True)
+            # Nobody is asked whether every row is right before the rule has been shown every row.
+            lessons.append(replace(lesson, is_right=None) if count < len(run.examples.rows) else lesson)
+        return replace(self, lessons=lessons, section=self.section.with_traces(lessons))
+
     def digest(self) -> str:
         """Hashes what the sheet gives. The hash goes into the handout, so no answer is part of it.
 
         Saved worksheets carry it: whatever changes it needs a new format of worksheet.
         """
-        grids = [*(each.trace for each in self.lessons), *(each.grid for each in self.verdicts)]
-        grids += self.descent_steps[1:] if self.descent_steps else ()
-        grids += [self.own.grid] if self.own else ()
-        given = (
-            [(self.table.values & self.table.care).tobytes(), self.table.care.tobytes()]
-            if self.table
-            else [],
-            [unit for unit in self.network.units if unit.name not in self.unknown] if self.network else [],
-            [*(each.title for each in self.lessons), self.descent_steps and self.descent_steps[0]],
-            [grid.givens() for grid in grids],
-            self.own and self.own.formulas,
+        steps = self.descent_steps
+        givens = self.section.givens(
+            titles=[*(each.title for each in self.lessons), steps[0] if steps else None],
+            traces=[each.trace.givens() for each in self.lessons],
+            descent=[steps[1].givens()] if steps else [],
         )
-        return digest(repr(given).encode())
+        return digest(repr(givens).encode())
 
     def key(self) -> AnswerKey:
-        tables = [self._sums_question()]
-        if own := self.own:
-            tables.append(TableQuestion(own.grid_title, own.grid.as_asked(), own.working))
+        """Returns every question that these exercises ask, with its answer."""
+        training = list(map(self._trace_question, self.lessons))
         if self.descent and self.descent_steps:
             grid = self.descent_steps[1]
             working = descent_working(self.descent, grid.ids)
-            tables.append(TableQuestion("Backpropagation", grid.as_asked(), working))
-        tables += map(self._trace_question, self.lessons)
-        tables += (
-            TableQuestion(f"Proof for {each.output}", each.grid.as_asked())
-            for each in self.verdicts
-            if not each.question
-        )
-        smallest = [each.question for each in self.verdicts if each.question]
-        return AnswerKey(self.digest, tables, [*self.asked_units.values(), *smallest])
+            training.insert(0, TableQuestion("Backpropagation", grid.as_asked(), working))
+        return self.section.answer_key(self.digest(), training)
 
     def _trace_question(self, lesson: Lesson) -> TableQuestion:
         closing = lesson.is_right
@@ -98,17 +83,3 @@ class Exercises:
         if closing:
             lines.append([closing])
         return TableQuestion(f"Learning {lesson.output}", lines, working)
-
-    def _sums_question(self) -> TableQuestion:
-        lines, derivations, network = list[list[Blank | str]](), {}, self.network
-        for row, bits in zip(self.rows, self.bits.astype(int).tolist(), strict=True):
-            blanks = {name: blank for (at, name), blank in self.sums.items() if at == row}
-            cells = {name: blank.id for name, blank in blanks.items()}
-            if blanks:
-                lines.append([*map(str, bits), *blanks.values()])
-            for unit in network.units if network else ():
-                if network and unit.name in cells:
-                    derivations[cells[unit.name]] = [
-                        unit_derivation(network, bits, unit, cells, holds_sums=True)
-                    ]
-        return TableQuestion("The sums", lines, Working(derivations))

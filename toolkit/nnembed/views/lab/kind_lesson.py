@@ -1,25 +1,56 @@
-"""The part of a lab sheet that a kind of program with views of its own supplies."""
+"""A ready-made section of a lab sheet, for a kind of program that needs no HTML of its own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
-from nnembed.views.lab.answer_key import Working
+from nnembed.learn.one_unit.run import Run
+from nnembed.views.lab.answer_key import WORKSHEET_FORMAT, AnswerKey, TableQuestion, Working, WorksheetFormat
 from nnembed.views.lab.grid import NumberGrid
+from nnembed.views.lab.section import Givens, Section
+from nnembed.views.lab.sheet import Edition, LabSheet, PageFigure
+from nnembed.views.lab.workload import spread
 from nnembed.views.plot.canvas import Picture
+
+_MOST_BLANKS = 100
 
 
 @dataclass(frozen=True, kw_only=True)
-class KindLesson:
-    lead: str  # what the network does, after "A neural network of 2 units that"
+class KindLesson(Section):
+    """Shows a network in words, formulas and pictures, with one grid for the student to fill in."""
+
+    package = __package__
+
+    lead: str  # The page puts this after "A neural network of 2 units that".
     task: str = ""  # This says what the program is for.
     task_table: NumberGrid | None = None  # A table states the task where words cannot.
-    words: str  # how it works
+    words: str  # These say how the network works.
     formulas: str
     # Each pair is a term of the formulas, and the rest of its sentence.
     definitions: Sequence[tuple[str, str]] = ()
-    pictures: Sequence[tuple[str, Picture]]  # with their captions. A worksheet leaves them out
+    pictures: Sequence[tuple[str, Picture]]  # Each follows its caption. A worksheet leaves them out.
     grid_title: str
     grid: NumberGrid
-    grid_words: str = ""  # This tells the student how to fill the grid in.
+    grid_words: str = ""  # These tell the student how to fill the grid in.
     line_count: int = 0  # The whole table has this many lines, of which the grid may show only some.
     working: Working = field(default_factory=Working)
+
+    def variables(
+        self, sheet: LabSheet, edition: Edition, variant: int, runs: Sequence[Run]
+    ) -> dict[str, Any]:
+        shown = enumerate(() if edition == "worksheet" else self.pictures)
+        return {"figures": [(caption, PageFigure.of(each, f"own{at}-")) for at, (caption, each) in shown]}
+
+    def for_worksheet(self, worksheet: WorksheetFormat) -> Self:
+        """Keeps as many evenly spread lines of the grid as a student can fill in. Format 1 keeps them all."""
+        if worksheet != WORKSHEET_FORMAT:
+            return self
+        width = max(sum(bool(cell.blank) for cell in self.grid.lines[0].cells), 1)
+        return replace(self, grid=replace(self.grid, lines=spread(self.grid.lines, _MOST_BLANKS // width)))
+
+    def givens(self, titles: list[str | None], traces: Givens, descent: Givens) -> tuple[object, ...]:
+        return [], [], titles, [*traces, *descent, self.grid.givens()], self.formulas
+
+    def answer_key(self, digest: str, training: list[TableQuestion]) -> AnswerKey:
+        own = TableQuestion(self.grid_title, self.grid.as_asked(), self.working)
+        return AnswerKey(digest, [own, *training], [])

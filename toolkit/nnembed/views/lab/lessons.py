@@ -1,20 +1,17 @@
 """For each output: how one unit learns it, step by step."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from nnembed.core.options import Training
-from nnembed.core.problem import Floats, TruthTable
+from nnembed.core.problem import Floats
 from nnembed.core.wording import counted
 from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.one_unit.response import as_on_paper
-from nnembed.learn.one_unit.run import Run, runs_of
-from nnembed.learn.rule import RULES
-from nnembed.learn.table_patterns import TablePatterns
+from nnembed.learn.one_unit.run import Run
 from nnembed.views.lab.answer_key import Blank
 from nnembed.views.lab.grid import GridCell, GridLine, NumberGrid, asked
 from nnembed.views.model import PLACES_ON_PAPER, number, vector
@@ -25,10 +22,8 @@ MOST_LESSONS = 4
 _MOST_TRACE_ROWS = 48
 _STEPS_OF_A_LONG_EPOCH = 24
 _MOST_LATER_EPOCHS = 20
-_MOST_TRACED_INPUTS = 5  # a wider trace fits a page only with its vectors in single cells
+MOST_TRACED_INPUTS = 5  # a wider trace fits a page only with its vectors in single cells
 _MOST_PLOTTED_ROWS = 512
-_EPOCHS_SHOWN_IF_HOPELESS = 3
-_LEARNED_IN_FULL_UP_TO = 256  # rows
 _DESCENT_ROWS = 12
 
 
@@ -38,28 +33,29 @@ class Lesson:
     is_wide: bool  # A wide trace has each vector in a single cell.
     title: str
     trace: NumberGrid
-    plot: dict[str, Any]  # the rows, for the page to draw
     frames: list[dict[str, Any]]  # the slider's stops: a caption, the weights, and their line of the trace
     outcome: str
     is_right: Blank | None  # This asks whether the trace's last weights get every row right.
 
     @property
     def output(self) -> str:
+        """The name of the output that the unit learns."""
         return self.run.examples.output
 
-
-def demonstrations(table: TruthTable, are_separable: Sequence[bool], options: Mapping[str, Any]) -> list[Run]:
-    """For a network that no one-unit rule made, the perceptron rule tries the outputs all the same."""
-    runs: list[Run] = []
-    count = MOST_LESSONS if len(table.inputs) <= _MOST_TRACED_INPUTS else 1
-    for column, is_separable in enumerate(are_separable[:count]):
-        to_the_end = is_separable and table.care[:, column].sum() <= _LEARNED_IN_FULL_UP_TO
-        epochs = options["epochs"] or (None if to_the_end else _EPOCHS_SHOWN_IF_HOPELESS)
-        training = Training().changed(**{**options, "epochs": epochs})
-        if table.written.is_mixed:  # the sheet is wanted for another rule, which does not mind
-            training = training.changed(values="binary")
-        runs += runs_of(RULES["perceptron"].train(table.only([column]), training, None))
-    return runs
+    def script_data(self, has_bit_inputs: bool, is_blank: bool) -> dict[str, Any]:
+        """Returns what training.js draws: a sample of the rows and, unless the page is blank, the frames."""
+        examples, response = self.run.examples, self.run.examples.response
+        shown = np.random.default_rng(0).permutation(len(examples.rows))[:_MOST_PLOTTED_ROWS]
+        return {
+            "names": list(labels(examples.patterns.input_names).values()),
+            "low": examples.patterns.lows.input if has_bit_inputs else None,
+            "points": plain_numbers(examples.inputs[shown, :-1]),
+            "wanted": examples.is_true[shown].astype(int).tolist(),
+            "threshold": response.threshold,
+            "deadBand": response.dead_band or 0,
+            "isStrict": response.is_strict,
+            "frames": [] if is_blank else self.frames,
+        }
 
 
 def longest_trace(run: Run) -> int:
@@ -68,13 +64,13 @@ def longest_trace(run: Run) -> int:
     return min(_MOST_TRACE_ROWS // rows * rows or _STEPS_OF_A_LONG_EPOCH, run.step_count)
 
 
-def lesson(run: Run, at: int, count: int, ends_with_steps: bool) -> Lesson:
+def lesson_of(run: Run, at: int, count: int, ends_with_steps: bool) -> Lesson:
     """Makes a lesson with a trace of `count` steps.
 
     Later epochs follow, unless a student is to work it out.
     """
     rows, output = len(run.examples.rows), run.examples.output
-    is_wide = len(run.examples.patterns.input_names) > _MOST_TRACED_INPUTS
+    is_wide = len(run.examples.patterns.input_names) > MOST_TRACED_INPUTS
     trace, steps = run_table(run, is_wide, count), run.steps(count)
     grid = _grid(trace, f"trace-{at}", 1, lambda _, step, heading: f"Learning {output}, {step}, {heading}")
     moved = np.flatnonzero(steps.changes.any(axis=1))
@@ -100,9 +96,7 @@ def lesson(run: Run, at: int, count: int, ends_with_steps: bool) -> Lesson:
     is_right = Blank(
         f"right-{at}", f"Learning {output}, whether every row is right", "no" if wrong else "yes"
     )
-    return Lesson(
-        run, is_wide, trace.title, replace(grid, lines=lines), _plot(run), frames, outcome, is_right
-    )
+    return Lesson(run, is_wide, trace.title, replace(grid, lines=lines), frames, outcome, is_right)
 
 
 def descent_summary(descent: Descent) -> NumberGrid:
@@ -174,24 +168,10 @@ def _frame(caption: str, weights: Floats, step: int) -> dict[str, Any]:
     return {"caption": caption, "weights": plain_numbers(weights), "step": step}
 
 
-def _plot(run: Run) -> dict[str, Any]:
-    examples, patterns, response = run.examples, run.examples.patterns, run.examples.response
-    shown = np.random.default_rng(0).permutation(len(examples.rows))[:_MOST_PLOTTED_ROWS]
-    return {
-        "names": list(labels(patterns.input_names).values()),
-        "low": patterns.lows.input if isinstance(patterns, TablePatterns) else None,
-        "points": plain_numbers(examples.inputs[shown, :-1]),
-        "wanted": examples.is_true[shown].astype(int).tolist(),
-        "threshold": response.threshold,
-        "deadBand": response.dead_band or 0,
-        "isStrict": response.is_strict,
-    }
-
-
 def _vector(values: Floats) -> str:
     """A short one is never broken across lines."""
     text = vector(values).replace("-", "−")
-    return text if len(values) > _MOST_TRACED_INPUTS - 1 else text.replace(" ", "\N{NO-BREAK SPACE}")
+    return text if len(values) > MOST_TRACED_INPUTS - 1 else text.replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def _outcome(run: Run, steps: int, wrong: int) -> str:

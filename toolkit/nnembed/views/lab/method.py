@@ -8,7 +8,6 @@ from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.mlp.plain import output_activation
 from nnembed.learn.one_unit.response import Response
 from nnembed.learn.one_unit.run import Run
-from nnembed.views.lab.answer_key import Convention
 from nnembed.views.model import PLACES_ON_PAPER, number
 
 Definitions = list[tuple[str, str]]  # Each pair is a term, and the rest of its sentence.
@@ -37,11 +36,6 @@ def firing_text(response: Response) -> str:
     """Describes the sums at which a unit fires, as in "if its sum is 0 or more"."""
     edge = paper_number(response.firing_sum)
     return f"above {edge}" if response.is_strict else f"{edge} or more"
-
-
-def convention_text(convention: Convention) -> str:
-    inputs = "An input that is 0 in the truth table counts as −1" if convention.low else "Inputs are 0 or 1"
-    return f"{inputs}, and the unit fires if its sum is {firing_text(convention.response)}."
 
 
 def unit_definitions(units: Iterable[Unit]) -> Definitions:

@@ -7,11 +7,9 @@ import numpy as np
 
 from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.one_unit.run import Run
+from nnembed.views.lab.lessons import longest_trace
 
 MOST_WORK = 200  # The perceptron's whole training on AND just fits.
-MOST_VERDICTS = 2
-MOST_SUMS = 48
-MOST_STATE_CELLS = 100
 _BY_CALCULATOR = 2  # A product of decimals counts as this many numbers.
 _LEAST_STEPS = 2
 
@@ -29,9 +27,7 @@ def descent_step_work(descent: Descent) -> int:
     return _BY_CALCULATOR * (1 + sum(3 + len(sources) + 1 for _, sources in descent.units()))
 
 
-def trace_lengths(
-    runs: Sequence[Run], longest: Sequence[int], room: int, closing: int, keeps_epochs: bool
-) -> list[int]:
+def trace_lengths(runs: Sequence[Run], room: int, closing: int, keeps_epochs: bool) -> list[int]:
     """Returns the number of steps to ask of each of the first runs. The other runs are left out.
 
     One whole epoch of a further output comes before a second epoch of the first. With `keeps_epochs`, the
@@ -42,11 +38,11 @@ def trace_lengths(
         return []
     size = len(runs[0].weights) - (not runs[0].examples.has_bias)
     step = _BY_CALCULATOR * (4 + 2 * size) if runs[0].rule == "delta" else 2 + 2 * size
-    epochs = [len(run.examples.rows) for run in runs]
+    epochs, longest = [len(run.examples.rows) for run in runs], list(map(longest_trace, runs))
     least = longest if keeps_epochs else list(map(min, epochs, longest))
     count = max(int((np.cumsum([steps * step + closing for steps in least]) <= room).sum()), 1)
     if keeps_epochs:
-        return list(longest[:count])
+        return longest[:count]
     fitting = max((room // count - closing) // step, _LEAST_STEPS)
     return [
         min(max(fitting // rows * rows or fitting, least[at] if count > 1 else 0), longest[at])

@@ -20,13 +20,18 @@ _TIGHT = {"columnspacing": 0.8, "handletextpad": 0.4, "handlelength": 1.5, "labe
 def error_picture(learned: Learned) -> Picture | None:
     """Draws a rule's error by epoch, or returns None if the model was not trained in epochs."""
     if isinstance(learned, Descent):
-        method = f"Backpropagation by {OPTIMISER_TITLES[learned.optimiser]}"
-        return curves_picture({"": learned.errors}, method, learned.measure)
+        return descent_picture(learned)
     if not (runs := runs_of(learned)):
         return None
     measure = "mean squared error" if runs[0].rule == "delta" else "wrong rows"
     curves = {run.examples.output: run.errors() for run in runs}
     return curves_picture(curves, RULES[runs[0].rule].title, measure)
+
+
+def descent_picture(descent: Descent) -> Picture:
+    """Draws backpropagation's error by epoch."""
+    method = f"Backpropagation by {OPTIMISER_TITLES[descent.optimiser]}"
+    return curves_picture({"": descent.errors}, method, descent.measure)
 
 
 def curves_picture(

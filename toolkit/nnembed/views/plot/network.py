@@ -28,7 +28,7 @@ _MOST_NAMED_CELLS = 32
 _TITLE = 1.0
 
 
-class Written(NamedTuple):
+class UnitLabels(NamedTuple):
     """What a picture says of one unit. None is a number that is not to be shown."""
 
     weights: Mapping[str, float | None]
@@ -48,13 +48,13 @@ def network_picture(model: Model) -> Picture:
     """Beside each circle stands the unit's activation."""
     if has_circles(model):
         title, subtitle, layout = "The network", size_text(model), lay_out(model)
-        bare = Picture(partial(_draw_circles, model, layout, written_of(model)), layout.width, layout.height)
+        bare = Picture(partial(_draw_circles, model, layout, unit_labels(model)), layout.width, layout.height)
     else:
         title, subtitle = (
             "The network: each row holds one unit's weights",
             f"{size_text(model)}; blue is positive",
         )
-        bare = _grid_picture(model, written_of(model))
+        bare = _grid_picture(model, unit_labels(model))
 
     def draw(area: Area) -> None:
         area.title(title)
@@ -64,7 +64,7 @@ def network_picture(model: Model) -> Picture:
     return Picture(draw, bare.width, bare.height + _TITLE)
 
 
-def bare_network_picture(shape: Model, units: list[Written]) -> Picture:
+def bare_network_picture(shape: Model, units: list[UnitLabels]) -> Picture:
     """For a page, which has its own titles and little room. `shape` gives only the connections."""
     if not has_circles(shape):
         return _grid_picture(shape, units)
@@ -72,19 +72,19 @@ def bare_network_picture(shape: Model, units: list[Written]) -> Picture:
     return Picture(partial(_draw_circles, shape, layout, units), layout.width, layout.height)
 
 
-def written_of(model: Model) -> list[Written]:
+def unit_labels(model: Model) -> list[UnitLabels]:
     written = []
     for unit in model.units:
         caption = f"{unit.activation} of sum / {2**unit.shift}" if unit.shift else unit.activation
         written.append(
-            Written(
+            UnitLabels(
                 unit.weights, unit.bias, curve_text(unit, "Σ") if unit.activation in CURVE_SCALES else caption
             )
         )
     return written
 
 
-def _draw_circles(model: Model, layout: Diagram, units: list[Written], area: Area) -> None:
+def _draw_circles(model: Model, layout: Diagram, units: list[UnitLabels], area: Area) -> None:
     axes = area.axes(0, 0, 0, 0, xlim=(0, layout.width), ylim=(0, layout.height))
     axes.set_axis_off()
     signals, first_unit = [*model.sources, *(unit.name for unit in model.units)], len(model.sources)
@@ -141,12 +141,12 @@ def _sources(model: Model) -> list[str]:
     return [*model.sources, *(unit.name for unit in model.units if unit.name in read)]
 
 
-def _grid_picture(model: Model, units: list[Written]) -> Picture:
+def _grid_picture(model: Model, units: list[UnitLabels]) -> Picture:
     size = [2.6 + 0.62 * (len(_sources(model)) + 1), 2.0 + 0.42 * len(units)]
     return Picture(partial(_draw_grid, model, units), *np.clip(size, (8, 5.4), (19, 11)))
 
 
-def _draw_grid(model: Model, units: list[Written], area: Area) -> None:
+def _draw_grid(model: Model, units: list[UnitLabels], area: Area) -> None:
     sources, names = _sources(model), [unit.name for unit in model.units]
     column = {source: at for at, source in enumerate(sources)}
     weights = np.zeros((len(names), len(sources) + 1))

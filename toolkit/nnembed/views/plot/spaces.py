@@ -11,7 +11,7 @@ from matplotlib.patches import FancyArrowPatch, Polygon
 from matplotlib.ticker import MaxNLocator
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
-from nnembed.core.problem import Bits, Floats, TruthTable, all_rows
+from nnembed.core.problem import Bits, Floats
 from nnembed.views.plot.canvas import BLUE, GREEN, GREY, INK, PALE_BLUE, VERMILION, Area, labels, signed
 
 Style = dict[str, Any]
@@ -46,14 +46,7 @@ class Points:
     places: Floats  # rows × inputs
     true: Bits
     cared: Bits
-    low: int | None  # false, at the corners of a table. None for a data set
-
-    @classmethod
-    def of_table(cls, table: TruthTable, column: int, low: int = 0) -> "Points":
-        places = np.where(all_rows(len(table.inputs)), 1.0, low)
-        return cls(
-            table.outputs[column], table.inputs, places, table.values[:, column], table.care[:, column], low
-        )
+    low: int = 0  # Among the corners of a table, a false input lies here.
 
 
 class Space(ABC):
@@ -62,7 +55,7 @@ class Space(ABC):
     axes: Any
 
     def __init__(self, area: Area, rows: Points) -> None:
-        self.points, self.span = rows.places, 1.0 - (rows.low or 0)
+        self.points, self.span = rows.places, 1.0 - rows.low
         self.ticks = ([1 - self.span, 1], [signed(1 - self.span), "1"])
         self.open(area, list(labels(rows.names).values()))
         for marked, style in (
@@ -202,7 +195,7 @@ class Cube(Space):
             )
         area.line(f"corners: {' '.join(names)}", area.height - 0.62, size=12)
 
-    def face(self, weights: Floats) -> None:
+    def _face(self, weights: Floats) -> None:
         """Turns the cube so that this plane is seen at a slant, and no corner hides another."""
         normal = weights[:-1] / (np.linalg.norm(weights[:-1]) or 1)
         azimuths, elevation = np.radians([-62, -28, -118, -152]), np.radians(18)
@@ -215,6 +208,7 @@ class Cube(Space):
             self.axes.plot(*np.vstack([ring, ring[:1]]).T, **style, zorder=3)
 
     def unit(self, weights: Floats) -> None:
+        self._face(weights)
         if len(ring := self._ring(weights)):
             self.axes.add_collection3d(
                 Poly3DCollection([ring], color=BLUE, alpha=0.18, lw=0, zorder=2), autolim=False

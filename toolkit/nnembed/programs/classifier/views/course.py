@@ -1,18 +1,47 @@
 """The lab sheet of a classifier."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from nnembed.core.errors import InputError
 from nnembed.learn.learning import Outcome, train_spec
+from nnembed.learn.one_unit.run import Run
 from nnembed.programs.classifier.learn.learning import classifier_in
 from nnembed.programs.classifier.learn.training import ClassifierResult
 from nnembed.programs.classifier.views.text import classifier_text, scaling_text, shape_text
 from nnembed.views.lab.course import Course, with_training
+from nnembed.views.lab.section import Section
+from nnembed.views.lab.sheet import Edition, LabSheet
+from nnembed.views.plot.network import bare_network_picture, unit_labels
+
+
+class ClassifierSection(Section):
+    """Draws the kit's network and says how accurate it is. It asks no questions of its own."""
+
+    package, has_bit_inputs = __package__, False
+
+    def variables(
+        self, sheet: LabSheet, edition: Edition, variant: int, runs: Sequence[Run]
+    ) -> dict[str, Any]:
+        if edition == "worksheet":
+            return {}
+        learned, model, built = sheet.outcome.learned, classifier_in(sheet.outcome.learned), sheet.build.model
+        summary = (
+            classifier_text(learned, learned.hold_out())
+            if isinstance(learned, ClassifierResult)
+            else shape_text(model)
+        )
+        return {
+            "figure": sheet.network_figure(lambda: bare_network_picture(built, unit_labels(built))),
+            "summary": f"{summary}\n{scaling_text(model)}" if learned.conversion else summary,
+        }
 
 
 class ClassifierCourse(Course):
     """Shows the network and its accuracy. With a --rule, it has the student trace that rule too."""
 
     def finish(self) -> Outcome:
-        """The rule runs on until it is right."""
+        """Returns the training in which the rule runs on to its own end, without the teacher's --epochs."""
         chosen = self.spec.training.chosen
         whole = train_spec(with_training(self.spec, chosen | {"epochs": None}))
         return train_spec(with_training(self.spec, chosen | {"epochs": whole.learned.record()["epochs"]}))
@@ -27,11 +56,5 @@ class ClassifierCourse(Course):
     def title(self) -> str:
         return classifier_in(self.trained.learned).label
 
-    def summary(self, outcome: Outcome) -> str:
-        learned, model = outcome.learned, classifier_in(outcome.learned)
-        summary = (
-            classifier_text(learned, learned.hold_out())
-            if isinstance(learned, ClassifierResult)
-            else shape_text(model)
-        )
-        return f"{summary}\n{scaling_text(model)}" if learned.conversion else summary
+    def section(self) -> ClassifierSection:
+        return ClassifierSection()

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from nnembed.core.errors import InputError
 from nnembed.core.problem import DataSet
 from nnembed.learn.learned import Learned
-from nnembed.learn.one_unit.run import runs_of
+from nnembed.learn.one_unit.response import as_on_paper
+from nnembed.learn.one_unit.run import Run, runs_of
 from nnembed.programs.classifier.learn.learning import classifier_in
 from nnembed.programs.classifier.learn.training import ClassifierResult
 from nnembed.programs.classifier.views.regions import classes_picture
-from nnembed.views.plot.boundary import patterns_picture
+from nnembed.views.plot.boundary import sums_picture, unit_picture
 from nnembed.views.plot.canvas import Picture
 from nnembed.views.plot.curves import curves_picture
 from nnembed.views.plot.sheet import MAX_BOUNDARIES, SheetPlotter
+from nnembed.views.plot.spaces import Plane, Points
 from nnembed.views.trace import require_steps
 
 
@@ -43,3 +45,14 @@ class ClassifierPlotter(SheetPlotter):
         epochs, errors = learned.errors.T
         method = "Adam, with rounded weights in the last third"
         return curves_picture({"": errors}, method, "cross-entropy", epochs)
+
+
+def patterns_picture(run: Run) -> Picture:
+    """Draws the boundary of a unit that has learned two features, or else a histogram of its sums."""
+    examples, names = run.examples, run.examples.patterns.input_names
+    cared = examples.patterns.care[:, examples.column]
+    points = Points(examples.output, names, examples.inputs[:, :-1], examples.is_true, cared)
+    if len(names) == 2:
+        return unit_picture(Plane, points, run.boundary, examples.wrong(run.weights), run)
+    sums = as_on_paper(examples.inputs @ run.weights - examples.response.threshold)
+    return sums_picture(points, examples.output, sums)

@@ -1,15 +1,22 @@
 """The exercises that a truth table gives a student."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
+from nnembed.core.options import Training
 from nnembed.learn.learning import Outcome, train_spec
+from nnembed.learn.one_unit.run import Run, runs_of
+from nnembed.learn.rule import RULES
 from nnembed.programs.gates.learn import table_of
+from nnembed.programs.gates.views.lab.proofs import one_unit_verdicts
+from nnembed.programs.gates.views.lab.section import GateSection
+from nnembed.programs.gates.views.rows import rows_for_a_page
+from nnembed.views.lab.answer_key import Convention
 from nnembed.views.lab.course import Course, with_training
-from nnembed.views.lab.lessons import demonstrations
-from nnembed.views.lab.planning import Material
-from nnembed.views.lab.proofs import Separability, one_unit_verdicts
+from nnembed.views.lab.lessons import MOST_LESSONS, MOST_TRACED_INPUTS
+
+_EPOCHS_SHOWN_IF_HOPELESS = 3
+_MOST_ROWS_LEARNED_IN_FULL = 256
 
 
 class GateCourse(Course):
@@ -23,21 +30,36 @@ class GateCourse(Course):
         return train_spec(spec)
 
     def finish(self) -> Outcome:
-        """The search takes over from the rule."""
+        """Returns the network that the exact search finds, in place of the rule's."""
         return train_spec(with_training(self.spec, {"rule": "exact"}))
 
-    def material(self, outcome: Outcome, drawn: dict[str, Any]) -> Material:
-        material = replace(
-            super().material(outcome, drawn), table=table_of(self.spec), verdicts=self._verdicts
-        )
-        if material.runs:
-            return material
-        are_separable = [verdict.unit is not None for verdict in self._verdicts]
-        runs = demonstrations(
-            table_of(self.spec), are_separable, drawn | {"epochs": self.spec.training.epochs}
-        )
-        return replace(material, runs=runs, network=self.finished.checked_model())
+    def section(self) -> GateSection:
+        return self._section
+
+    def demonstrations(self, seed: dict[str, int]) -> Sequence[Run]:
+        """Lets the perceptron rule try each of the first outputs, whether or not one unit is enough."""
+        table, runs = self._section.table, list[Run]()
+        count = MOST_LESSONS if len(table.inputs) <= MOST_TRACED_INPUTS else 1
+        for column, verdict in enumerate(self._section.verdicts[:count]):
+            to_the_end = verdict.unit and table.care[:, column].sum() <= _MOST_ROWS_LEARNED_IN_FULL
+            epochs = self.spec.training.epochs or (None if to_the_end else _EPOCHS_SHOWN_IF_HOPELESS)
+            training = Training().changed(**seed, epochs=epochs)
+            if table.written.is_mixed:  # The sheet's own rule accepts such a file, so this one must too.
+                training = training.changed(values="binary")
+            runs += runs_of(RULES["perceptron"].train(table.only([column]), training, None))
+        return runs
 
     @cached_property
-    def _verdicts(self) -> list[Separability]:
-        return one_unit_verdicts(table_of(self.spec))
+    def _section(self) -> GateSection:
+        table, runs = table_of(self.spec), runs_of(self.trained.learned)
+        if runs:
+            network, convention = (
+                None,
+                Convention(runs[0].examples.patterns.lows.input, runs[0].examples.response),
+            )
+        else:
+            network, convention = self.finished.checked_model(), Convention()
+        rows, row_count = rows_for_a_page(table)
+        return GateSection(
+            table, rows, row_count, network, bool(self.spec.model), convention, one_unit_verdicts(table)
+        )

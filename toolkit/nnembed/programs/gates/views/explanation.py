@@ -15,10 +15,10 @@ from nnembed.learn.one_unit.run import runs_of
 from nnembed.learn.synth.proof import Proof
 from nnembed.programs.gates.explanation import Verdict, Weights, verdicts
 from nnembed.programs.gates.learn import table_of
+from nnembed.programs.gates.views.rows import rows_to_show
 from nnembed.views.capabilities import Explainer, Explanation
 from nnembed.views.mistakes import row_text
 from nnembed.views.model import number
-from nnembed.views.rows import rows_to_show
 from nnembed.views.text import printable, text_table
 from nnembed.views.trace import plain_numbers
 from nnembed.views.training import network_text, values_text
@@ -121,7 +121,7 @@ def _rows_table(table: TruthTable, rows: Integers, columns: Sequence[tuple[str, 
 def verdict_text(table: TruthTable, verdict: Verdict) -> str:
     question = printable(f"Is one unit enough for {verdict.output}?")
     if verdict.proof:
-        header, lines = proof_table(table, verdict.proof)
+        header, lines = ["", *table.inputs, "bias"], proof_lines(table, verdict.proof)
         return f"{question} No.\n{text_table(header, lines, right=range(1, len(header)))}\n{PROOF_NOTE}"
     rows = [
         [f"{title}, over {values_text(weights.bipolar)}", *map(number, weights.values), _margin_text(weights)]
@@ -159,15 +159,18 @@ def optimal_text(verdict: Verdict) -> str:
     return f"No: Σ|w| is {size}{place}, where {least} will do."
 
 
-def proof_table(table: TruthTable, proof: Proof) -> tuple[list[str], list[list[object]]]:
-    """The header, then each group's rows and their total."""
+def proof_lines(table: TruthTable, proof: Proof) -> list[list[object]]:
+    """Lists a proof's true rows and their total, and then its false rows and theirs.
+
+    Each line has a title, a number for each input, and the number that the bias multiplies.
+    """
     lines: list[list[object]] = []
     for kind, rows in (("true", proof.true_rows), ("false", proof.false_rows)):
         for row, times in Counter(rows).items():
             label = f"{kind} row {row}, {times} times" if times > 1 else f"{kind} row {row}"
             lines.append([label, *row_text(row, len(table.inputs)), 1])
         lines.append([f"total of the {kind} rows", *row_bits(rows, len(table.inputs)).sum(axis=0), len(rows)])
-    return ["", *table.inputs, "bias"], lines
+    return lines
 
 
 def _margin_text(weights: Weights) -> str:

@@ -32,11 +32,11 @@ _CAPTIONS = {
 class MachineCourse(Course):
     """Has the student work out the state table from the units' formulas."""
 
-    def lesson(self) -> KindLesson:
-        return lesson_of(with_memory(self.trained.model), machine_of(self.spec))
+    def section(self) -> KindLesson:
+        return _lesson(with_memory(self.trained.model), machine_of(self.spec))
 
 
-def lesson_of(model: MachineModel, machine: Machine) -> KindLesson:
+def _lesson(model: MachineModel, machine: Machine) -> KindLesson:
     own, memories = behaviour_of(model)
     rows, memory = all_rows(len(model.inputs)), list(model.memory)
     outputs = [at for at, source in enumerate(model.outputs.values()) if source not in memory]

@@ -14,7 +14,7 @@ from nnembed.core.problem import MAX_INPUTS, MAX_OUTPUTS
 from nnembed.formats.machines.next_state import next_name
 from nnembed.formats.project.hand_memory import potential_name
 from nnembed.programs.machine.views.diagram import MOST_STATES, state_diagram
-from nnembed.programs.machine.views.story import Story, neurons_of
+from nnembed.programs.machine.views.trace import MachineTrace, neurons_of
 from nnembed.views.plot.canvas import BLUE, GREY, INK, VERMILION, Area, Picture, labels
 from nnembed.views.plot.network import network_picture
 
@@ -40,8 +40,8 @@ def pictures_of(model: MachineModel, machine: Machine, wanted: Sequence[str] = (
     )
     makers = {
         "states": lambda: state_diagram(machine),
-        "timing": lambda: timing_diagram(Story.of(model, machine, _MOST_TICKS)),
-        "raster": lambda: spike_raster(Story.of(model, machine, _MOST_SPIKING_TICKS)),
+        "timing": lambda: timing_diagram(MachineTrace.of(model, machine, _MOST_TICKS)),
+        "raster": lambda: spike_raster(MachineTrace.of(model, machine, _MOST_SPIKING_TICKS)),
         "network": lambda: network_picture(opened or model),
     }
     return {name: makers[name]() for name in wanted or usual}
@@ -55,12 +55,12 @@ def opened_loop(model: MachineModel) -> Model | None:
     return Model(model.sources, model.units, outputs) if fits else None
 
 
-def timing_diagram(story: Story) -> Picture:
-    model, ticks = story.model, len(story.inputs)
-    outputs = np.stack([story.before, story.after], axis=1).reshape(2 * ticks, -1)
+def timing_diagram(trace: MachineTrace) -> Picture:
+    model, ticks = trace.model, len(trace.inputs)
+    outputs = np.stack([trace.before, trace.after], axis=1).reshape(2 * ticks, -1)
     lanes = [("clock", GREY, np.tile([0, 1], ticks))]
     lanes += (
-        (name, INK, column.repeat(2)) for name, column in zip(model.inputs, story.inputs.T, strict=True)
+        (name, INK, column.repeat(2)) for name, column in zip(model.inputs, trace.inputs.T, strict=True)
     )
     lanes += ((name, BLUE, column) for name, column in zip(model.outputs, outputs.T, strict=True))
 
@@ -75,22 +75,22 @@ def timing_diagram(story: Story) -> Picture:
     return Picture(draw, _WIDTH, _LANE * len(lanes) + 1.0)
 
 
-def spike_raster(story: Story) -> Picture:
+def spike_raster(trace: MachineTrace) -> Picture:
     """Under each neuron's spikes runs its potential."""
-    names = [*story.model.inputs, *neurons_of(story.model)]
-    return Picture(partial(_draw_raster, story, names), _WIDTH, 1.3 * _LANE * len(names) + 1.0)
+    names = [*trace.model.inputs, *neurons_of(trace.model)]
+    return Picture(partial(_draw_raster, trace, names), _WIDTH, 1.3 * _LANE * len(names) + 1.0)
 
 
-def _draw_raster(story: Story, names: list[str], area: Area) -> None:
-    ticks, input_count = np.arange(1, len(story.inputs) + 1), len(story.model.inputs)
+def _draw_raster(trace: MachineTrace, names: list[str], area: Area) -> None:
+    ticks, input_count = np.arange(1, len(trace.inputs) + 1), len(trace.model.inputs)
     axes = _lanes(area, names, len(ticks))
     for at, name in enumerate(names):
-        spikes = story.inputs[:, at] if at < input_count else story.stored(name)[1:] > 0
+        spikes = trace.inputs[:, at] if at < input_count else trace.stored(name)[1:] > 0
         axes.vlines(
             ticks[spikes], -at - 0.35, -at + 0.35, color=INK if at < input_count else VERMILION, lw=2.5
         )
         if at >= input_count:
-            potential = story.stored(potential_name(name))[1:]
+            potential = trace.stored(potential_name(name))[1:]
             axes.plot(ticks, 0.55 * potential / max(potential.max(), 1) - at - 0.35, color=BLUE, lw=1.2)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from nnembed.learn.learning import Outcome
 from nnembed.programs.machine.behaviour import machine_of, with_memory
-from nnembed.programs.machine.views.story import Story
+from nnembed.programs.machine.views.trace import MachineTrace
 from nnembed.programs.machine.views.vcd import MOST_TICKS, vcd
 from nnembed.views.capabilities import Plotter
 
@@ -18,7 +18,7 @@ class MachinePlotter(Plotter):
     def draw(self, outcome: Outcome, pictures: Sequence[str], suffix: str) -> bytes:
         model, machine = with_memory(outcome.model), machine_of(self.spec)
         if suffix == ".vcd":
-            return vcd(Story.of(model, machine, MOST_TICKS))
+            return vcd(MachineTrace.of(model, machine, MOST_TICKS))
         from nnembed.programs.machine.views.pictures import pictures_of
         from nnembed.views.plot.canvas import render
 

@@ -11,7 +11,7 @@ from nnembed.core.machine_model import MachineModel
 from nnembed.formats.machines.built_in import built_in_machine
 from nnembed.formats.project.hand_memory import potential_name
 from nnembed.programs.machine.views.lines import table_lines
-from nnembed.programs.machine.views.story import neurons_of
+from nnembed.programs.machine.views.trace import neurons_of
 from nnembed.views.lab.grid import GridCell, GridLine, NumberGrid
 from nnembed.views.plot.canvas import label
 

@@ -13,7 +13,7 @@ from nnembed.core.wording import counted
 from nnembed.learn.learning import Outcome
 from nnembed.programs.machine.behaviour import behaviour_of, compare, machine_of, with_memory
 from nnembed.programs.machine.views.lines import table_lines
-from nnembed.programs.machine.views.story import Story, neurons_of
+from nnembed.programs.machine.views.trace import MachineTrace, neurons_of
 from nnembed.views.capabilities import Explainer, Explanation, Reporter
 from nnembed.views.conversion import conversion_text
 from nnembed.views.model import model_text, size_text
@@ -147,10 +147,10 @@ def explanation(model: MachineModel, machine: Machine) -> tuple[str, dict[str, A
 
 def _run_text(model: MachineModel, machine: Machine) -> str:
     """Neurons have too many states to list."""
-    story = Story.of(model, machine, _SHOWN_TICKS)
+    trace = MachineTrace.of(model, machine, _SHOWN_TICKS)
     rows = [
         [tick, *inputs.astype(int), "|", *memory]
-        for tick, (inputs, memory) in enumerate(zip(story.inputs, story.memory[1:], strict=True), 1)
+        for tick, (inputs, memory) in enumerate(zip(trace.inputs, trace.memory[1:], strict=True), 1)
     ]
     header = ["tick", *model.inputs, "|", *model.memory]
     return f"A run from reset, with what each tick leaves:\n{text_table(header, rows)}"

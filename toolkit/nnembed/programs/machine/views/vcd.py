@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from nnembed.core.clock import hertz_of
 from nnembed.core.stamps import blank_stamp, stamped
 from nnembed.firmware.c_text import identifiers
-from nnembed.programs.machine.views.story import Story
+from nnembed.programs.machine.views.trace import MachineTrace
 
 MOST_TICKS = 10_000
 _PERIOD_MICROSECONDS = 1000  # of a clock on a pin
 
 
-def vcd(story: Story) -> bytes:
+def vcd(trace: MachineTrace) -> bytes:
     """The values are logical ones. The inputs change as the clock falls, and a tick is its rise."""
-    model, hertz = story.model, hertz_of(story.model.clock or "button")
+    model, hertz = trace.model, hertz_of(trace.model.clock or "button")
     hidden = [name for name in model.memory if model.outputs.get(name) != name]
     widths = [1] * (1 + len(model.inputs) + len(model.outputs))
-    widths += (1 if story.stored(name).max() < 2 else 8 for name in hidden)
+    widths += (1 if trace.stored(name).max() < 2 else 8 for name in hidden)
     names = identifiers(
         ["\0clock", *model.inputs, *model.outputs, *(f"\0{name}" for name in hidden)]
     ).values()
@@ -28,17 +28,17 @@ def vcd(story: Story) -> bytes:
     lines += ["$upscope $end", "$enddefinitions $end"]
 
     half, shown = round(5e5 / hertz) if hertz else _PERIOD_MICROSECONDS // 2, dict[int, int]()
-    for moment, values in enumerate(_moments(story, hidden)):
+    for moment, values in enumerate(_moments(trace, hidden)):
         lines.append(f"#{moment * half}")
         for at, value in enumerate(values):
             if shown.get(at) != value:
                 lines.append(f"{value:d}s{at}" if widths[at] == 1 else f"b{value:b} s{at}")
                 shown[at] = value
-    return stamped("\n".join([*lines, f"#{2 * len(story.inputs) * half}", ""]).encode())
+    return stamped("\n".join([*lines, f"#{2 * len(trace.inputs) * half}", ""]).encode())
 
 
-def _moments(story: Story, hidden: list[str]) -> Iterator[list[int]]:
-    stored = [story.stored(name).tolist() for name in hidden]
-    for step, inputs in enumerate(story.inputs.tolist()):
-        for clock, outputs in enumerate((story.before, story.after)):
+def _moments(trace: MachineTrace, hidden: list[str]) -> Iterator[list[int]]:
+    stored = [trace.stored(name).tolist() for name in hidden]
+    for step, inputs in enumerate(trace.inputs.tolist()):
+        for clock, outputs in enumerate((trace.before, trace.after)):
             yield [clock, *inputs, *outputs[step].tolist(), *(values[step + clock] for values in stored)]

@@ -20,7 +20,7 @@ def neurons_of(model: MachineModel) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Story:
+class MachineTrace:
     """A line for each step. Its inputs are set, the outputs follow, and then comes its tick."""
 
     model: MachineModel
@@ -31,7 +31,7 @@ class Story:
     states: list[str]  # likewise
 
     @staticmethod
-    def of(model: MachineModel, machine: Machine, most_ticks: int) -> "Story":
+    def of(model: MachineModel, machine: Machine, most_ticks: int) -> "MachineTrace":
         """A tour of the arrows, or for neurons, whose arrows are many, bursts of random inputs."""
         chance, spikes = np.random.default_rng(0), bool(neurons_of(model))
         rows = (
@@ -58,7 +58,7 @@ class Story:
             named.append(int(machine.successors[named[-1], rows[step]]))
             twins.append(int(own.successors[twins[-1], rows[step]]))
         rows = rows[: len(twins) - 1]
-        return Story(
+        return MachineTrace(
             model,
             row_bits(rows, len(model.inputs)),
             own.values[twins[:-1], rows],

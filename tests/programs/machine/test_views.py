@@ -59,3 +59,13 @@ def test_a_worksheet_keeps_its_answers_and_is_marked():
         saved = heading | {"name": "", "written": {}, "cells": dict(zip(cells, answers, strict=True))}
         Path("saved.json").write_text(json.dumps(saved))
         assert nnembed.grade("jk-flip-flop", "saved.json").submissions[0].result == result
+
+
+def test_a_diagram_does_not_call_many_inputs_outputs():
+    nnembed.train("next(q) = a & b & c & d & e & f & g & h & i").plot("a.svg", ["states"])
+    assert "arrows: 9 signals; states: q" in Path("a.svg").read_text("utf-8")
+
+
+def test_train_counts_the_states_and_the_transitions():
+    text = command("train", ROOT / "examples/turnstile.csv").stdout
+    assert "Moore machine on every transition.\nThat machine has 2 states and 8 transitions." in text

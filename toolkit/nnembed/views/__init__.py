@@ -1,1 +1,1 @@
-"""Tables, plots and pages. Nothing here prints."""
+"""The parts that text, plots and pages are made of. Nothing here prints, or knows a kind of program."""

@@ -1,4 +1,4 @@
-"""Boards, as `nnembed boards` shows them."""
+"""Describes boards, as `nnembed boards` shows them."""
 
 from collections.abc import Iterable
 
@@ -7,6 +7,7 @@ from nnembed.views.text import printable, text_table
 
 
 def boards_text(boards: Iterable[Board]) -> str:
+    """Returns a table with a line for each board: its names, chip, voltage, free pins and flash."""
     return text_table(
         ("Name", "Board", "Chip", "Logic", "Free pins", "Flash bytes"),
         [
@@ -25,6 +26,7 @@ def boards_text(boards: Iterable[Board]) -> str:
 
 
 def board_text(board: Board) -> str:
+    """Describes one board: its chip, the pins that signals take by default, and those that they may not."""
     lines = [
         f"{board.title}: {board.chip.name} at {board.clock_hz / 1e6:g} MHz, {board.volts:g} V",
         f"Inputs take, in order:   {' '.join(board.input_pool)}",

@@ -45,7 +45,7 @@ class Explanation(ABC):
 
     @property
     def proof(self) -> dict[str, Proof]:
-        """For each such output that one unit cannot compute: true rows and false rows with equal totals."""
+        """The proof for each output that one unit cannot compute: true and false rows with equal totals."""
         return {}
 
 
@@ -56,7 +56,8 @@ class Explainer(Capability, ABC):
     lack = "and explain works on truth tables and state machines. `nnembed train` shows the accuracy."
 
     @abstractmethod
-    def explain(self, outcome: Outcome) -> Explanation: ...
+    def explain(self, outcome: Outcome) -> Explanation:
+        """Returns the explanation of this trained model."""
 
 
 class Plotter(Capability, ABC):

@@ -1,4 +1,4 @@
-"""How the weights on paper became the integer model's."""
+"""Says how the weights on paper became the integer model's."""
 
 from itertools import groupby
 
@@ -8,11 +8,11 @@ from nnembed.views.text import printable
 
 TITLE = "How the weights on paper became the integer model's"
 _MOST_UNITS = 8
-_MOST_NUMBERS = 17  # a table's widest unit
+_MOST_NUMBERS = 17  # The widest unit of a truth table has this many.
 
 
 def conversion_lines(steps: ConversionSteps, most_units: int = _MOST_UNITS) -> list[str]:
-    """A unit's later steps are indented under its first."""
+    """Returns a line for each step of the first units. A unit's later steps are indented under its first."""
     units = [list(group) for _, group in groupby(steps, lambda step: step.unit)]
     lines = []
     for first, *later in units[:most_units]:
@@ -27,8 +27,9 @@ def conversion_lines(steps: ConversionSteps, most_units: int = _MOST_UNITS) -> l
 
 
 def conversion_text(steps: ConversionSteps) -> str:
+    """Returns the lines of `conversion_lines` as one text, under their title."""
     return "\n  ".join([f"{TITLE}:", *conversion_lines(steps)])
 
 
 def _weights(step: ConversionStep) -> str:
-    return f"{vector(step.weights, PLACES_ON_PAPER)} " * (0 < len(step.weights) <= _MOST_NUMBERS)
+    return f"{vector(step.weights, PLACES_ON_PAPER)} " if 0 < len(step.weights) <= _MOST_NUMBERS else ""

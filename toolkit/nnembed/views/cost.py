@@ -1,12 +1,13 @@
-"""What exported C will take of a board's memory, in plain text."""
+"""Says in plain text how much of a board's memory exported C will take."""
 
 from nnembed.firmware.cost import Cost
 from nnembed.views.text import printable
 
 
 def cost_text(cost: Cost, is_sketch: bool) -> str:
+    """Gives the estimated flash and RAM, with advice if either is more than the board has."""
     board = cost.board
-    library = f" and {cost.library_bytes:,} for floating-point routines" * bool(cost.library_bytes)
+    library = f" and {cost.library_bytes:,} for floating-point routines" if cost.library_bytes else ""
     lines = [
         f"On the {printable(board.title)}, the model takes about {cost.flash_bytes:,} bytes of flash, "
         f"with its scaling{library}.",

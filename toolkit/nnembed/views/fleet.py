@@ -1,4 +1,4 @@
-"""Kits as text: what is attached, how far each has come, and how the batch ended."""
+"""Describes kits as text: what is attached, how far each has come, and how the batch ended."""
 
 from collections.abc import Sequence
 
@@ -15,20 +15,17 @@ _BAR_CHARS = 20
 
 
 def kits_text(kits: Sequence[Device]) -> str:
+    """Returns a table of the attached devices, followed by any notes on them."""
     table = _table(
         ["Port", "USB socket", "USB id", "Serial number", "Looks like"],
         [[kit.port, kit.location, kit.usb_id, kit.serial_number, kit.description] for kit in kits],
     )
-    ports_by_note: dict[str, list[str]] = {}
-    for kit in kits:
-        for note in kit.notes:
-            ports_by_note.setdefault(note, []).append(kit.port)
-    return "\n".join(
-        [table, *(printable(f"{', '.join(ports)}: {note}") for note, ports in ports_by_note.items())]
-    )
+    notes = (f"{', '.join(ports)}: {note}" for note, ports in _ports_by_note(kits).items())
+    return "\n".join([table, *map(printable, notes)])
 
 
 def names_text(results: Sequence[KitResult]) -> str:
+    """Returns a table of each kit's name, board and build, with any problems and notes."""
     table = _table(
         ["Port", "USB socket", "Name", "Board", "Build", "Flash id", "Action", "Problem"],
         [
@@ -43,7 +40,10 @@ def names_text(results: Sequence[KitResult]) -> str:
 
 
 def job_lines(jobs: Sequence[Job], most: int) -> list[tuple[str, KitResult | None]]:
-    """A line for each job, with its result. Where they do not all fit, those that need no attention go."""
+    """Returns a line of progress for each job, with its result if it has one.
+
+    If there are more than `most` jobs, the finished ones are left out first, and then the waiting ones.
+    """
     shown = sorted(jobs, key=lambda job: (bool(job.result), not job.finished and job.stage == "waiting"))
     kept = set(shown[:most])
     labels = {job: printable(_label(job)) for job in jobs}
@@ -52,7 +52,10 @@ def job_lines(jobs: Sequence[Job], most: int) -> list[tuple[str, KitResult | Non
 
 
 def batch_text(results: Sequence[KitResult]) -> str:
-    """One kit in full. Of many, a table, and then in full those that failed, where the eye comes to rest."""
+    """Reports one kit in full. Several get a table, then the failures in full, and then a tally.
+
+    The failures come late, because that is where the eye comes to rest.
+    """
     results = [replace(kit, board=kit.board_text) for kit in results]
     if len(results) == 1:
         return result_text(results[0])
@@ -67,7 +70,7 @@ def batch_text(results: Sequence[KitResult]) -> str:
         ],
     )
     note_lines = _note_lines([kit for kit in results if kit.passed], len(results))
-    alike: dict[KitResult, list[str]] = {}  # kits of which there is just the same to say
+    alike: dict[KitResult, list[str]] = {}  # Kits that failed in just the same way share one report.
     for kit in results:
         if not kit.passed:
             alike.setdefault(replace(kit, port="", location="", unique_id=""), []).append(kit.port)
@@ -78,20 +81,23 @@ def batch_text(results: Sequence[KitResult]) -> str:
 
 def _note_lines(results: Sequence[KitResult], kit_count: int) -> list[str]:
     """Gives each note once, with the ports of the kits that it is about, unless those are all of them."""
-    ports_by_note: dict[str, list[str]] = {}
-    for kit in results:
+    lines = []
+    for note, ports in _ports_by_note(results).items():
+        about = counted(kit_count, "kit") if len(ports) == kit_count > 1 else ", ".join(ports)
+        lines.append(printable(f"note, {about}: {note}"))
+    return lines
+
+
+def _ports_by_note(kits: Sequence[Device | KitResult]) -> dict[str, list[str]]:
+    ports: dict[str, list[str]] = {}
+    for kit in kits:
         for note in kit.notes:
-            ports_by_note.setdefault(note, []).append(kit.port)
-    return [
-        printable(
-            f"note, {counted(kit_count, 'kit') if len(ports) == kit_count > 1 else ', '.join(ports)}: {note}"
-        )
-        for note, ports in ports_by_note.items()
-    ]
+            ports.setdefault(note, []).append(kit.port)
+    return ports
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """Without the columns that are empty."""
+    """Returns a text table without the columns that are empty."""
     used = [at for at in range(len(header)) if any(row[at] for row in rows)]
     return text_table([header[at] for at in used], ([row[at] for at in used] for row in rows))
 

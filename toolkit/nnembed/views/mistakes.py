@@ -8,6 +8,7 @@ _MOST_ROWS = 8
 
 
 def row_text(row: int, input_count: int) -> str:
+    """Writes a row's number as its input bits, such as "011"."""
     return f"{row:0{input_count}b}"
 
 

@@ -1,4 +1,4 @@
-"""What `monitor` shows: a kit's pins now, and the sums of the units between them."""
+"""Writes what `monitor` shows: the state of a kit's pins, and the sums of the units between them."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from nnembed.core.model import Model, Unit
 from nnembed.core.wording import counted
 from nnembed.kits.link.identity import Identity
-from nnembed.views.model import PLACES_ON_PAPER, number, unit_text
+from nnembed.views.model import on_paper, unit_text
 from nnembed.views.text import printable, text_table
 
 _KEYS_BY_POSITION = "1234567890ABCDEF"
@@ -16,19 +16,19 @@ _HEADING_LINES = 6
 
 
 class Reading(NamedTuple):
-    """What a kit says of itself at one moment."""
+    """Holds what a kit says of itself at one moment."""
 
     inputs: list[int]
     outputs: list[int]
     controls: list[int]
-    memory: dict[str, dict[str, float]]  # the numbers that change as it runs, for each unit
+    memory: dict[str, dict[str, float]]  # Each unit has these numbers that change as the kit runs.
 
 
 def keys_for(inputs: Sequence[str], controls: Sequence[str]) -> dict[str, int]:
-    """Each key's place among the inputs and then the controls. q quits.
+    """Maps each keyboard key to the signal that it toggles, counting the inputs and then the controls.
 
     An input has a key by its position, and also its name if that is one small letter. A control has the first
-    letter of its name that is still free.
+    letter of its name that is still free. No signal gets q, which quits.
     """
     keys = dict(zip(_KEYS_BY_POSITION, range(len(inputs)), strict=False))
     keys |= {name: at for at, name in enumerate(inputs) if len(name) == 1 and name in _LETTERS}
@@ -38,7 +38,7 @@ def keys_for(inputs: Sequence[str], controls: Sequence[str]) -> dict[str, int]:
 
 
 class Panel:
-    """Without a model there are no units, and signals go by their pins."""
+    """Writes a kit's readings as text. Without a model it shows no units, and names signals by their pins."""
 
     def __init__(
         self, identity: Identity, model: Model | None, controls: Sequence[str], keys: Mapping[str, int]
@@ -50,21 +50,19 @@ class Panel:
         self._names = [*model.inputs, *controls, *model.outputs] if model else self._pins
 
     def frame(self, reading: Reading, height: int) -> str:
+        """Returns a screenful: a table of the signals, and one of the kit's memory or of the units' sums.
+
+        The table of sums is cut to fit a terminal of `height` lines.
+        """
         signals = [
-            [
-                side,
-                name,
-                pin,
-                "● 1" if value else "○ 0",
-                " or ".join(key for key, toggled in self._keys.items() if toggled == at),
-            ]
+            [side, name, pin, "● 1" if value else "○ 0", self._keys_text(at)]
             for at, (side, name, pin, value) in enumerate(self._signals(reading))
         ]
         header = ["", "signal", "pin", "value", *(["key"] if self._keys else [])]
         parts = [text_table(header, [row[: len(header)] for row in signals])]
         if reading.memory:
             headings = list(next(iter(reading.memory.values())))
-            numbers = [[name, *map(_number, held.values())] for name, held in reading.memory.items()]
+            numbers = [[name, *map(on_paper, held.values())] for name, held in reading.memory.items()]
             parts.append(text_table(["unit", *headings], numbers, right=range(1, len(headings) + 1)))
         elif units := self._units(reading):
             room = max(1, height - len(signals) - _HEADING_LINES)
@@ -74,16 +72,19 @@ class Panel:
         return "\n\n".join(parts)
 
     def line(self, reading: Reading) -> str:
-        """For a log."""
+        """Returns the reading as one line, for a log."""
         signals = [f"{name}={value}" for _, name, _, value in self._signals(reading)]
         first_output = len(signals) - len(reading.outputs)
         sums = " ".join(f"{unit.name}:{total:+d}" for unit, total, _ in self._units(reading))
         inside = "; ".join(
-            f"{name}: " + " ".join(f"{heading}={_number(value)}" for heading, value in held.items())
+            f"{name}: " + " ".join(f"{heading}={on_paper(value)}" for heading, value in held.items())
             for name, held in reading.memory.items()
         ) or (sums and f"sums {sums}")
         read, driven = " ".join(signals[:first_output]), " ".join(signals[first_output:])
         return printable(f"{read} -> {driven}{inside and f'  ({inside})'}")
+
+    def _keys_text(self, signal: int) -> str:
+        return " or ".join(key for key, toggled in self._keys.items() if toggled == signal)
 
     def _signals(self, reading: Reading) -> list[tuple[str, str, str, int]]:
         values = [*reading.inputs, *reading.controls, *reading.outputs]
@@ -94,10 +95,6 @@ class Panel:
             return []
         sums, results = self._model.evaluate(reading.inputs)
         return list(zip(self._model.units, sums[0].tolist(), results[0].tolist(), strict=True))
-
-
-def _number(value: float) -> str:
-    return number(value, PLACES_ON_PAPER)
 
 
 def _formula(unit: Unit) -> str:

@@ -1,4 +1,4 @@
-"""The table that a student fills in on paper, as text and as JSON."""
+"""Writes the steps of training as the table that a student fills in on paper, and as JSON."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,28 +14,34 @@ from nnembed.learn.mlp.descent import Descent, descent_of
 from nnembed.learn.mlp.plain import RowStep, output_activation
 from nnembed.learn.one_unit.response import as_on_paper
 from nnembed.learn.one_unit.run import Run, Steps, runs_of
-from nnembed.views.model import PLACES_ON_PAPER, number, vector
+from nnembed.views.model import PLACES_ON_PAPER, number, on_paper, vector
 from nnembed.views.text import printable, text_table
 from nnembed.views.training import patterns_text, response_text
 
 MAX_STEPS = 100_000
-_MOST_WEIGHTS = 4_000_000  # in all the steps together
+_MOST_WEIGHTS = 4_000_000  # All the steps together may list this many.
 _MOST_WEIGHT_COLUMNS = 20
 
 
 @dataclass(frozen=True)
 class TraceTable:
+    """Holds the steps of training as rows of text, for a terminal or a page to lay out."""
+
     title: str
     header: list[str]
-    rows: list[list[str]]  # those that hold the starting weights begin with "start"
-    given: int  # how many leading columns a worksheet fills in
+    rows: list[list[str]]  # The rows that hold the starting weights begin with "start".
+    given: int  # A worksheet gives this many leading columns, and asks for the rest.
+    unit_column: int | None = None  # Where each unit has its own line, this column names the unit.
 
 
 def run_table(run: Run, as_vectors: bool = False, count: int | None = None) -> TraceTable:
-    """Of the first `count` steps. With `as_vectors`, the inputs, changes and weights get a column each."""
+    """Tabulates a one-unit rule's first `count` steps, or all of them, after its starting weights.
+
+    With `as_vectors`, the inputs, the changes and the weights each take a single column.
+    """
     examples, steps = run.examples, run.steps(count)
     inputs = examples.patterns.input_names
-    names = [*(f"w({name})" for name in inputs), *["bias"] * examples.has_bias]
+    names = [f"w({name})" for name in inputs] + (["bias"] if examples.has_bias else [])
 
     def spread(headings: Sequence[str], folded: str, values: Floats) -> list[tuple[str, list[str]]]:
         cells = _cells(values[:, : len(headings)])
@@ -57,23 +63,22 @@ def run_table(run: Run, as_vectors: bool = False, count: int | None = None) -> T
     rows = [list(row) for row in zip(*(cells for _, cells in columns), strict=True)]
     rows[0][0] = "start"
     title = (
-        f"{examples.output}: Δw = {number(run.rate, PLACES_ON_PAPER)} × {run.formula}, "
+        f"{examples.output}: Δw = {on_paper(run.rate)} × {run.formula}, "
         f"with {patterns_text(examples.patterns)}. {response_text(examples)}"
     )
     return TraceTable(title.strip(), [heading for heading, _ in columns], rows, len(given))
 
 
 def _squared_errors(run: Run, steps: Steps) -> tuple[Floats, Floats]:
-    """Each row's, and the total so far in its epoch."""
+    """Returns each step's squared error, and the total so far in its epoch."""
     squares = np.square(steps.targets - steps.sums)
-    epochs = np.resize(
-        squares, (steps.epochs.max(initial=0), len(run.examples.rows))
-    )  # the last may be cut short
+    # The last epoch may be cut short.
+    epochs = np.resize(squares, (steps.epochs.max(initial=0), len(run.examples.rows)))
     return as_on_paper(squares), as_on_paper(epochs.cumsum(axis=1).ravel()[: len(squares)])
 
 
 def epoch_table(descent: Descent) -> TraceTable:
-    """Adam adds up the rows' gradients before it moves, so its trace has a line for each epoch."""
+    """Tabulates a descent with a line for each epoch, since Adam adds up all the rows before it moves."""
     header = ["epoch", "error", "wrong rows"]
     columns = [np.arange(len(descent.errors)), descent.errors, descent.wrong_counts]
     if 0 < descent.history.shape[1] <= _MOST_WEIGHT_COLUMNS:
@@ -89,37 +94,35 @@ def epoch_table(descent: Descent) -> TraceTable:
 
 
 def unit_table(descent: Descent, steps: Iterable[tuple[int, RowStep]]) -> TraceTable:
-    """Plain descent, with a line for each unit at each of these steps."""
+    """Tabulates these steps of plain descent, with a line for each unit at each step."""
     patterns, names = descent.patterns, [name for name, _ in descent.units()]
-    on_paper = {"places": PLACES_ON_PAPER}
     starts = (unit for layer in descent.start.units() for unit in layer)
     rows = [
-        ["start", "", name, *[""] * 5, vector(weights, **on_paper)]
+        ["start", "", name, *[""] * 5, vector(weights, PLACES_ON_PAPER)]
         for name, weights in zip(names, starts, strict=True)
     ]
     for epoch, step in steps:
         cared = zip(patterns.targets[step.row], patterns.care[step.row], strict=True)
-        targets = [number(target, **on_paper) if care else "x" for target, care in cared]
+        targets = [on_paper(target) if care else "x" for target, care in cared]
         targets = [""] * (len(names) - len(targets)) + targets
         for at, (*worked, weights) in enumerate(_unit_steps(step)):
-            inputs = vector(patterns.inputs[step.row, :-1], **on_paper) if at == 0 else ""
-            error = number(step.error, **on_paper) if at == len(names) - 1 else ""
-            numbers = (number(each, **on_paper) for each in worked)
-            rows.append(
-                [str(epoch), inputs, names[at], targets[at], *numbers, error, vector(weights, **on_paper)]
-            )
+            inputs = vector(patterns.inputs[step.row, :-1], PLACES_ON_PAPER) if at == 0 else ""
+            error = on_paper(step.error) if at == len(names) - 1 else ""
+            cells = [*map(on_paper, worked), error, vector(weights, PLACES_ON_PAPER)]
+            rows.append([str(epoch), inputs, names[at], targets[at], *cells])
     hidden = descent.network.activation
     title = (
         f"Backpropagation by plain gradient descent on E = ½ Σ(t - y)², with {patterns_text(patterns)}.\n"
         f"The hidden units are {hidden}, and the outputs {output_activation(hidden)}. "
-        f"Δw = {number(descent.rate, **on_paper)} × δ × x, "
+        f"Δw = {on_paper(descent.rate)} × δ × x, "
         "where δ = (t - y) f′ for an output, and f′ Σ w δ for a hidden unit."
     )
-    return TraceTable(title, ["epoch", "x", "unit", "t", "sum", "y", "δ", "E", "weights, bias"], rows, 4)
+    header = ["epoch", "x", "unit", "t", "sum", "y", "δ", "E", "weights, bias"]
+    return TraceTable(title, header, rows, given=4, unit_column=2)
 
 
 def _unit_steps(step: RowStep) -> Iterator[tuple[float, float, float, list[float]]]:
-    """Each unit's sum, output, delta and new weights."""
+    """Yields each unit's sum, output, delta and new weights."""
     sums, outputs, deltas = (np.concatenate(each).tolist() for each in (step.sums, step.outputs, step.deltas))
     return zip(sums, outputs, deltas, (unit for layer in step.units for unit in layer.tolist()), strict=True)
 
@@ -131,25 +134,22 @@ def require_steps(spec: Spec, wanted: str) -> None:
 
 
 def trace_text(learned: Learned) -> str:
-    """Writes each step of the rule as a table, as a student would on paper."""
-    runs, descent = runs_of(learned), descent_of(learned)
-    _check_length(runs, descent)
-    traces: Iterable[TraceTable] = map(run_table, runs)
+    """Writes each step of the rule as a table, as on paper. Raises InputError if the steps are too many."""
+    runs, descent = _traceable(learned)
     if descent:
-        traces = [
-            epoch_table(descent) if descent.optimiser == "adam" else unit_table(descent, descent.steps())
-        ]
-    return "\n\n".join(
-        "\n".join(map(printable, trace.title.split("\n") if descent else [trace.title]))
-        + f"\n{text_table(trace.header, trace.rows, right=range(len(trace.header)))}"
-        for trace in traces
-    )
+        trace = epoch_table(descent) if descent.optimiser == "adam" else unit_table(descent, descent.steps())
+        return _table_text(trace, trace.title.split("\n"))
+    return "\n\n".join(_table_text(trace, [trace.title]) for trace in map(run_table, runs))
+
+
+def _table_text(trace: TraceTable, title_lines: list[str]) -> str:
+    table = text_table(trace.header, trace.rows, right=range(len(trace.header)))
+    return "\n".join([*map(printable, title_lines), table])
 
 
 def trace_entries(learned: Learned) -> list[dict[str, Any]]:
-    """Lists each step of the rule, for the "trace" of a model file."""
-    runs, descent = runs_of(learned), descent_of(learned)
-    _check_length(runs, descent)
+    """Lists each step of the rule for a model file's "trace". Raises InputError if they are too many."""
+    runs, descent = _traceable(learned)
     if descent:
         return list(_epoch_entries(descent) if descent.optimiser == "adam" else _unit_entries(descent))
     return [entry for run in runs for entry in _row_entries(run)]
@@ -197,31 +197,27 @@ def _unit_entries(descent: Descent) -> Iterator[dict[str, Any]]:
             "targets": [target if care else None for target, care in cared],
             "error": step.error,
             "units": {
-                name: {
-                    "sum": total,
-                    "y": output,
-                    "delta": delta,
-                    "weights": weights[:-1],
-                    "bias": weights[-1],
-                }
-                for name, (total, output, delta, weights) in zip(names, _unit_steps(step), strict=True)
+                name: {"sum": total, "y": y, "delta": delta, "weights": weights[:-1], "bias": weights[-1]}
+                for name, (total, y, delta, weights) in zip(names, _unit_steps(step), strict=True)
             },
         }
 
 
 def plain_numbers(values: Any) -> Any:
-    """Nested lists for JSON: of integers if all the values are whole."""
+    """Turns an array into nested lists for JSON. They hold integers if all the values are whole."""
     is_whole = (values == np.rint(values)).all() and np.abs(values).max(initial=0) < 2**53
     return (values.astype(np.int64) if is_whole else values).tolist()
 
 
 def _cells(values: Any, places: int = PLACES_ON_PAPER) -> Any:
-    """Nested lists of text, in the array's shape."""
+    """Writes an array's numbers as nested lists of text, in the array's shape."""
     distinct, where = np.unique(values, return_inverse=True)
     return np.array([number(value, places) for value in distinct.tolist()], object)[where].tolist()
 
 
-def _check_length(runs: Sequence[Run], descent: Descent | None) -> None:
+def _traceable(learned: Learned) -> tuple[Sequence[Run], Descent | None]:
+    """Returns the runs or the descent that made the model, or raises InputError if they are too long."""
+    runs, descent = runs_of(learned), descent_of(learned)
     count, width = sum(run.step_count for run in runs), len(runs[0].weights) if runs else 1
     if descent and descent.optimiser == "plain":
         count, width = descent.epochs * descent.rows_in_an_epoch, len(descent.start.packed()[0])
@@ -230,3 +226,4 @@ def _check_length(runs: Sequence[Run], descent: Descent | None) -> None:
             f"this trace has {count:,} steps, and the limit is {limit:,}. "
             "Shorten it with --epochs, or pick one of a table's outputs with --outputs."
         )
+    return runs, descent

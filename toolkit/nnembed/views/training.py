@@ -1,4 +1,4 @@
-"""How a model came about, in a sentence or two."""
+"""Says in a few sentences how a model came about."""
 
 from nnembed.core.options import Training
 from nnembed.core.values import LOWS
@@ -11,7 +11,7 @@ from nnembed.learn.patterns import Patterns
 from nnembed.learn.rule import RULES
 from nnembed.learn.synth.synthesis import Synthesis
 from nnembed.views.conversion import conversion_text
-from nnembed.views.model import PLACES_ON_PAPER, model_text, number, size_text, sum_text
+from nnembed.views.model import model_text, number, on_paper, size_text, sum_text
 from nnembed.views.text import printable
 
 OPTIMISER_TITLES = {"adam": "Adam", "plain": "plain gradient descent"}
@@ -19,11 +19,12 @@ _ORIGINS = {"option": "as set", "file": "as in the file", "rule": "the rule's us
 
 
 def values_text(bipolar: bool) -> str:
+    """Names the two values of a signal: "-1 and +1" if it is bipolar, and otherwise "0 and 1"."""
     return "-1 and +1" if bipolar else "0 and 1"
 
 
 def patterns_text(patterns: Patterns) -> str:
-    """Such as "values -1 and +1 (as in the file)"."""
+    """Says which values a rule was shown and why, as in "values -1 and +1 (as in the file)"."""
     inputs, targets = (values_text(low < 0) for low in patterns.lows)
     if inputs == targets and patterns.stored_low is not None and not patterns.has_real_targets:
         text = f"values {inputs}"
@@ -34,36 +35,38 @@ def patterns_text(patterns: Patterns) -> str:
 
 
 def response_text(examples: Examples) -> str:
-    """Empty for the usual unit, which fires from a sum of 0."""
-    response, fixed = examples.response, " There is no bias." * (not examples.has_bias)
-    edge = number(response.firing_sum, PLACES_ON_PAPER)
+    """Says at which sums the unit fires. It is empty for the usual unit, which fires from a sum of 0."""
+    response, fixed = examples.response, "" if examples.has_bias else " There is no bias."
+    edge = on_paper(response.firing_sum)
     if response.dead_band is not None:
-        lower = number(response.threshold - response.dead_band, PLACES_ON_PAPER)
+        lower = on_paper(response.threshold - response.dead_band)
         return f"The unit gives 1 above {edge}, -1 below {lower}, and 0 otherwise.{fixed}"
     if fixed or response.threshold or (response.is_strict and response.activation == "step"):
         return f"The unit fires {'above' if response.is_strict else 'from'} a sum of {edge}.{fixed}"
     return ""
 
 
-def runs_text(runs: tuple[Run, ...]) -> str:
+def _runs_text(runs: tuple[Run, ...]) -> str:
+    """Gives the sum that a one-unit rule learned for each output, with its epochs and any mistakes left."""
     rule, patterns = RULES[runs[0].rule].title, runs[0].examples.patterns
     lines = [f"{rule} learned these sums, with {patterns_text(patterns)}:"]
     for run in runs:
         *weights, bias = run.weights
         total = sum_text(zip(patterns.input_names, weights, strict=True), bias)
         mistakes = run.mistakes(run.weights)
-        left = f", with {counted(mistakes, 'mistake')} left" * (mistakes > 0)
-        how = f"{counted(run.epochs, 'epoch')} at rate {number(run.rate, PLACES_ON_PAPER)}{left}"
+        left = f", with {counted(mistakes, 'mistake')} left" if mistakes else ""
+        how = f"{counted(run.epochs, 'epoch')} at rate {on_paper(run.rate)}{left}"
         lines.append(f"  {run.examples.output}: {total}   ({how})")
     return "\n".join(map(printable, filter(None, [*lines, response_text(runs[0].examples)])))
 
 
 def descent_text(descent: Descent) -> str:
+    """Says what network backpropagation trained, for how long, and how its error changed."""
     network = descent.network
     best = f", in the best of {descent.tries} tries" if descent.tries > 1 else ""
     wrong = int(descent.wrong_counts[-1])
-    left = f" On {counted(wrong, 'row')}, an output is still on the wrong side of halfway." * (wrong > 0)
-    first, last = (number(error, PLACES_ON_PAPER) for error in descent.errors[[0, -1]])
+    left = f" On {counted(wrong, 'row')}, an output is still on the wrong side of halfway." if wrong else ""
+    first, last = map(on_paper, descent.errors[[0, -1]])
     return (
         f"Backpropagation trained a {'-'.join(map(str, network.sizes))} {network.activation} network by "
         f"{OPTIMISER_TITLES[descent.optimiser]}, for {counted(descent.epochs, 'epoch')} at rate "
@@ -72,6 +75,7 @@ def descent_text(descent: Descent) -> str:
 
 
 def synthesis_text(synthesis: Synthesis, training: Training) -> str:
+    """Says whether the search proved its network minimal and, if not, how to search for longer."""
     if synthesis.proved_minimal:
         within = " within those limits" if training.max_weight or training.max_fan_in else ""
         return f"Proved minimal: no network{within} computes this table with fewer units."
@@ -97,12 +101,9 @@ def method_text(outcome: Outcome) -> str:
     if isinstance(learned, Descent):
         return descent_text(learned)
     if runs := runs_of(learned):
-        drawn = (
-            f"\nThe starting weights were drawn with seed {training.seed}."
-            if "seed" in training.chosen
-            else ""
-        )
-        return runs_text(runs) + drawn
+        if "seed" in training.chosen:
+            return f"{_runs_text(runs)}\nThe starting weights were drawn with seed {training.seed}."
+        return _runs_text(runs)
     if training.rule and not outcome.spec.model:
         return f"The rule {training.rule} found these weights."
     over = f" for inputs of {values_text(LOWS[training.values].input < 0)}" if training.values else ""

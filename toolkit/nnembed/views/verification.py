@@ -1,4 +1,4 @@
-"""A kit's result as text: the checks that ran, the wrong rows, and what may be the matter."""
+"""Writes a kit's result as text: the checks that ran, the wrong rows, and what may be the matter."""
 
 from nnembed.core.wording import counted
 from nnembed.kits.result import Check, KitResult
@@ -6,10 +6,11 @@ from nnembed.kits.tester.lines import Tester
 from nnembed.views.text import printable, text_table
 
 _SHOWN_ROWS = 32
-_SHOWN_INPUTS = 16  # a classifier with more features gets its rows by number only
+_SHOWN_INPUTS = 16  # With more inputs than this, a row is shown by its number only.
 
 
 def result_text(result: KitResult) -> str:
+    """Reports one kit in full: PASS or FAIL, its problems, each check, the diagnoses and the notes."""
     board = "" if result.board in result.name.split() else result.board
     details = [result.name, board, result.build_id and f"build {result.build_id}", result.action]
     known = ", ".join(filter(None, details))
@@ -31,7 +32,10 @@ def result_text(result: KitResult) -> str:
 
 
 def wrong_rows_text(result: KitResult, check: Check) -> str:
-    """Expected beside got. A star marks each wrong value, and a dash one that was not driven."""
+    """Returns a table of a check's first wrong rows, with what was expected beside what the kit gave.
+
+    A star marks each wrong value, and a dash one that was not driven.
+    """
     inputs = result.inputs if len(result.inputs) <= _SHOWN_INPUTS else ()
     header = [check.noun, *inputs, "| expected", *result.outputs, "| got", *result.outputs]
     rows = [
@@ -39,13 +43,12 @@ def wrong_rows_text(result: KitResult, check: Check) -> str:
         for row in check.wrong_rows[:_SHOWN_ROWS]
     ]
     hidden = check.wrong_count - len(rows)
-    return text_table(header, rows, right={0}) + (
-        f"\nand {counted(hidden, f'more {check.noun}')}" if hidden else ""
-    )
+    more = f"\nand {counted(hidden, f'more {check.noun}')}" if hidden else ""
+    return text_table(header, rows, right={0}) + more
 
 
 def cable_text(tester: Tester) -> str:
-    """How to wire the tester to the kit."""
+    """Says how to wire the tester to the kit, with a table of the pins to join."""
     pinout = tester.pinout
     rows = [
         [f"{side} {wire.name}", wire.pin, tester.cable[wire.pin]]

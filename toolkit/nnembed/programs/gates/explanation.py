@@ -15,51 +15,63 @@ from nnembed.learn.synth.single_unit import smallest_unit
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """One unit that reads only inputs."""
+    """Holds the numbers of one unit that reads only the inputs, and its margin on a truth table."""
 
-    values: Floats  # a weight for each input, then the bias
-    bipolar: bool  # over −1 and +1, rather than 0 and 1
-    margin: float | None  # the nearest row's distance from the boundary, below 0 on the wrong side
+    values: Floats  # Each input has a weight, and the bias comes last.
+    bipolar: bool  # The weights are for inputs of −1 and +1, rather than 0 and 1.
+    # The margin is the nearest row's distance from the boundary. It is below 0 on the wrong side, and None if
+    # there is no boundary.
+    margin: float | None
 
     @property
     def size(self) -> float:
+        """The sum of the weights' absolute values. The bias does not count."""
         return float(np.abs(self.values[:-1]).sum())
 
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
+    """Says whether one unit is enough for an output, and compares the model's weights with the smallest."""
+
     output: str
-    proof: Proof | None  # that one unit is not enough
+    proof: Proof | None  # A proof shows that one unit is not enough.
     is_right: bool
-    learned: Weights | None  # by a one-unit rule, in its own values
-    in_model: Weights | None  # None if the output's unit reads other units
-    smallest: Weights | None  # None if one unit is not enough
-    smallest_bipolar: Weights | None  # the same unit over −1 and +1, if the rule works in those
+    learned: Weights | None  # A one-unit rule learned these, in its own values.
+    in_model: Weights | None  # This is None if the output's unit reads other units.
+    smallest: Weights | None  # This is None if one unit is not enough.
+    smallest_bipolar: Weights | None  # A rule that works in −1 and +1 is shown the smallest unit in those.
 
     @property
     def compared(self) -> Weights | None:
-        """The learned weights if whole. Fractions can be scaled down at will, so the model's stand in."""
+        """The weights to compare with the smallest: the learned ones if whole, or else the model's.
+
+        Fractions can be scaled down at will, so their size says nothing.
+        """
         whole = self.learned and (self.learned.values == np.rint(self.learned.values)).all()
         return self.learned if whole else self.in_model
 
     @property
     def is_optimal(self) -> bool | None:
-        """Whether no right unit has a smaller Σ|weight|. None unless one unit is enough, and one is used."""
+        """Whether the weights are right, and no right whole weights have a smaller Σ|weight|.
+
+        It is None if one unit is not enough, or if the model uses several for this output.
+        """
         if self.smallest is None or self.compared is None:
             return None
         return self.is_right and self.compared.size == self.smallest.size
 
 
-def verdicts(table: TruthTable, model: Model, runs: Sequence[Run] = ()) -> tuple[Verdict, ...]:
+def verdicts(table: TruthTable, model: Model, runs: Sequence[Run] = ()) -> dict[str, Verdict]:
+    """Returns the verdict on each output, by its name. `runs` are those of a one-unit rule, if any."""
     wrong = table.wrong(model.table().values)
-    return tuple(
-        _verdict(table, column, model, runs[column] if runs else None, is_right=not wrong[:, column].any())
-        for column in range(len(table.outputs))
-    )
+    return {
+        output: _verdict(table, column, model, runs[column] if runs else None, not wrong[:, column].any())
+        for column, output in enumerate(table.outputs)
+    }
 
 
 def input_weights(unit: Unit, inputs: Sequence[str]) -> Floats | None:
-    """The unit's weight for each input and then its bias, or None if it reads another unit."""
+    """Returns the unit's weight for each input and then its bias, or None if it reads another unit."""
     if any(weight and source not in inputs for source, weight in unit.weights.items()):
         return None
     return np.array([*(unit.weights.get(name, 0) for name in inputs), unit.bias], np.float64)
@@ -71,31 +83,35 @@ def _verdict(table: TruthTable, column: int, model: Model, run: Run | None, is_r
 
     output, best = table.outputs[column], smallest_unit(table, column)
     smallest = input_weights(best, table.inputs) if best else None
-    wants_bipolar = bool(run and run.examples.patterns.lows.input)
+    is_bipolar = bool(run and run.examples.patterns.lows.input)
     return Verdict(
         output,
         proof=None if best else inseparability_proof(table, column),
         is_right=is_right,
-        learned=measured(run.boundary, wants_bipolar) if run else None,
+        learned=measured(run.boundary, is_bipolar) if run else None,
         in_model=measured(input_weights(output_unit(model, output), table.inputs)),
         smallest=measured(smallest),
-        smallest_bipolar=measured(_as_bipolar(smallest), True)
-        if wants_bipolar and smallest is not None
+        smallest_bipolar=measured(as_bipolar(smallest), True)
+        if is_bipolar and smallest is not None
         else None,
     )
 
 
 def output_unit(model: Model, output: str) -> Unit:
+    """Returns the unit that gives the named output."""
     return next(unit for unit in model.units if unit.name == model.outputs[output])
 
 
-def _as_bipolar(weights: Floats) -> Floats:
-    """The same weights. Each sum becomes twice the old one plus 1, so no row is left on the boundary."""
+def as_bipolar(weights: Floats) -> Floats:
+    """Returns the same weights for inputs of −1 and +1, with the bias (the last number) to suit.
+
+    Each sum becomes twice the old one plus 1, so no row is left on the boundary.
+    """
     return np.append(weights[:-1], weights[:-1].sum() + 2 * weights[-1] + 1)
 
 
 def _margin(table: TruthTable, column: int, weights: Floats, bipolar: bool) -> float | None:
-    """None where there is no boundary, or no row."""
+    """Returns the nearest row's signed distance from the boundary, or None if either does not exist."""
     cared, length = table.care[:, column], np.linalg.norm(weights[:-1])
     if not length or not cared.any():
         return None

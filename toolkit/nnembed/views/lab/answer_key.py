@@ -49,6 +49,7 @@ class TableQuestion(NamedTuple):
 
     @property
     def blanks(self) -> list[Blank]:
+        """The cells that the student fills in, line by line."""
         return [cell for line in self.lines for cell in line if isinstance(cell, Blank)]
 
 
@@ -74,7 +75,7 @@ class WeightsQuestion:
 
     @cached_property
     def examples(self) -> tuple[Floats, Bits]:
-        """Returns each specified row's inputs, with a 1 for the bias, and whether the unit must fire."""
+        """The inputs of each specified row, with a 1 for any bias, and whether the unit must fire on it."""
         rows, places = np.nonzero(self.table.care[:, self.columns])
         inputs = np.where(row_bits(rows, len(self.table.inputs)), 1.0, self.convention.low)
         factors = np.column_stack([inputs, np.ones(len(rows))])[:, : len(self.blanks)]
@@ -88,12 +89,15 @@ class WeightsQuestion:
 
 @dataclass(frozen=True)
 class AnswerKey:
-    exercises: str  # This is a digest of what the sheet asks.
+    """Holds all the questions of one worksheet, with their answers."""
+
+    exercises: str  # A saved worksheet must carry this digest of what the sheet gives.
     tables: Sequence[TableQuestion]
     units: Sequence[WeightsQuestion]
 
     @property
     def blanks(self) -> list[Blank]:
+        """Every cell that the student fills in: those of the tables, and then the weights of the units."""
         return [
             *(blank for table in self.tables for blank in table.blanks),
             *(blank for unit in self.units for blank in unit.blanks),

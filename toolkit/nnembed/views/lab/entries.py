@@ -37,6 +37,7 @@ def read_answer(answer: str) -> Floats:
 
 
 def agree(one: Floats, other: Floats) -> bool:
+    """Tells whether two lists of numbers are equal, each to within `TOLERANCE`."""
     return all(abs(a - b) <= TOLERANCE + 1e-9 for a, b in zip(one.tolist(), other.tolist(), strict=True))
 
 

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from nnembed.learn.one_unit.run import Run
 from nnembed.views.lab.answer_key import WORKSHEET_FORMAT, AnswerKey, TableQuestion, Working, WorksheetFormat
 from nnembed.views.lab.grid import NumberGrid
-from nnembed.views.lab.section import Givens, Section
-from nnembed.views.lab.sheet import Edition, LabSheet, PageFigure
+from nnembed.views.lab.section import Givens, Page, Section
+from nnembed.views.lab.sheet import PageFigure
 from nnembed.views.lab.workload import spread
 from nnembed.views.plot.canvas import Picture
 
@@ -35,10 +34,8 @@ class KindLesson(Section):
     line_count: int = 0  # The whole table has this many lines, of which the grid may show only some.
     working: Working = field(default_factory=Working)
 
-    def variables(
-        self, sheet: LabSheet, edition: Edition, variant: int, runs: Sequence[Run]
-    ) -> dict[str, Any]:
-        shown = enumerate(() if edition == "worksheet" else self.pictures)
+    def variables(self, page: Page) -> dict[str, Any]:
+        shown = enumerate(() if page.edition == "worksheet" else self.pictures)
         return {"figures": [(caption, PageFigure.of(each, f"own{at}-")) for at, (caption, each) in shown]}
 
     def for_worksheet(self, worksheet: WorksheetFormat) -> Self:

@@ -1,6 +1,5 @@
-"""For each output: how one unit learns it, step by step."""
+"""Lays out the steps of training for a page: how one unit learns an output, or how backpropagation starts."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -14,7 +13,8 @@ from nnembed.learn.one_unit.response import as_on_paper
 from nnembed.learn.one_unit.run import Run
 from nnembed.views.lab.answer_key import Blank
 from nnembed.views.lab.grid import GridCell, GridLine, NumberGrid, asked
-from nnembed.views.model import PLACES_ON_PAPER, number, vector
+from nnembed.views.lab.method import paper_number
+from nnembed.views.model import vector
 from nnembed.views.plot.canvas import labels
 from nnembed.views.trace import TraceTable, epoch_table, plain_numbers, run_table, unit_table
 
@@ -22,18 +22,21 @@ MOST_LESSONS = 4
 _MOST_TRACE_ROWS = 48
 _STEPS_OF_A_LONG_EPOCH = 24
 _MOST_LATER_EPOCHS = 20
-MOST_TRACED_INPUTS = 5  # a wider trace fits a page only with its vectors in single cells
+MOST_TRACED_INPUTS = 5  # A wider trace fits a page only with each vector in a single cell.
 _MOST_PLOTTED_ROWS = 512
 _DESCENT_ROWS = 12
 
 
 @dataclass(frozen=True)
 class Lesson:
+    """Holds the trace of one unit that learns one output, as a page shows it."""
+
     run: Run
     is_wide: bool  # A wide trace has each vector in a single cell.
     title: str
     trace: NumberGrid
-    frames: list[dict[str, Any]]  # the slider's stops: a caption, the weights, and their line of the trace
+    # Each stop of the slider has a caption, the weights, and their line of the trace.
+    frames: list[dict[str, Any]]
     outcome: str
     is_right: Blank | None  # This asks whether the trace's last weights get every row right.
 
@@ -65,14 +68,14 @@ def longest_trace(run: Run) -> int:
 
 
 def lesson_of(run: Run, at: int, count: int, ends_with_steps: bool) -> Lesson:
-    """Makes a lesson with a trace of `count` steps.
+    """Makes a lesson with a trace of the run's first `count` steps. `at` goes into its blanks' ids.
 
-    Later epochs follow, unless a student is to work it out.
+    The weights after some later epochs follow, unless the trace `ends_with_steps`, as a worksheet's does.
     """
     rows, output = len(run.examples.rows), run.examples.output
     is_wide = len(run.examples.patterns.input_names) > MOST_TRACED_INPUTS
     trace, steps = run_table(run, is_wide, count), run.steps(count)
-    grid = _grid(trace, f"trace-{at}", 1, lambda _, step, heading: f"Learning {output}, {step}, {heading}")
+    grid = _grid(trace, f"trace-{at}", 1, f"Learning {output}")
     moved = np.flatnonzero(steps.changes.any(axis=1))
 
     frames = [_frame(f"At the start, the weights and bias are {_vector(run.history[0])}.", run.history[0], 0)]
@@ -100,40 +103,38 @@ def lesson_of(run: Run, at: int, count: int, ends_with_steps: bool) -> Lesson:
 
 
 def descent_summary(descent: Descent) -> NumberGrid:
-    """The error and the wrong rows at a few epochs. Nobody works the weights of these on paper."""
+    """Returns the error and the wrong rows at a few epochs, without weights, which nobody works by hand."""
     whole = epoch_table(descent)
     shown = np.linspace(0, len(whole.rows) - 1, min(len(whole.rows), _DESCENT_ROWS)).round().astype(int)
-    rows = [whole.rows[at][:3] for at in shown]
-    lines = [GridLine([GridCell(text.replace("-", "−")) for text in row]) for row in rows]
+    lines = [GridLine([GridCell(text.replace("-", "−")) for text in whole.rows[at][:3]]) for at in shown]
     return NumberGrid(list(map(GridCell, whole.header[:3])), lines)
 
 
 def descent_steps(descent: Descent, most: int) -> tuple[str, NumberGrid] | None:
-    """Returns the title and first steps of plain descent, one line a unit, or None if no step fits a page."""
+    """Returns the title and a grid of up to `most` steps of plain descent, with a line for each unit.
+
+    It returns None for another optimiser, or if not even one step fits a page.
+    """
     units = len(descent.units())
     count = min(_MOST_TRACE_ROWS // units - 1, descent.rows_in_an_epoch, most)
     if descent.optimiser != "plain" or count < 1:
         return None
     trace = unit_table(descent, islice(descent.steps(), count))
-    grid = _grid(
-        trace,
-        "descent",
-        units,
-        lambda row, step, heading: f"Backpropagation, {step}, unit {row[2]}, {heading}",
-    )
+    grid = _grid(trace, "descent", units, "Backpropagation")
     return trace.title.replace("\n", " "), grid
 
 
-def _grid(
-    trace: TraceTable, prefix: str, lines_per_step: int, place: Callable[[Sequence[str], str, str], str]
-) -> NumberGrid:
-    """Lays a trace out as a grid. `place` names a cell, given its line, its step and its heading."""
+def _grid(trace: TraceTable, prefix: str, lines_per_step: int, title: str) -> NumberGrid:
+    """Lays a trace out as a grid. Its blanks' ids start with `prefix`, and their places with `title`."""
     cut, lines, ids = labels(trace.header, 14), list[GridLine](), []
     for line, row in enumerate(trace.rows):
         texts, step = [text.replace("-", "−") for text in row], line // lines_per_step
         ids.append([f"{prefix}-{line}-{at}" for at in range(len(row))])
+        place = f"{title}, step {step} (epoch {row[0]})"
+        if trace.unit_column:
+            place += f", unit {row[trace.unit_column]}"
         cells = [
-            asked(text, ids[-1][at], place(row, f"step {step} (epoch {row[0]})", trace.header[at]))
+            asked(text, ids[-1][at], f"{place}, {trace.header[at]}")
             if text and step and at >= trace.given
             else GridCell(text)
             for at, text in enumerate(texts)
@@ -147,7 +148,7 @@ def _grid(
 
 
 def _later_epochs(first: int, last: int) -> list[int]:
-    """Ever further apart, since most is learned early."""
+    """Picks epochs to show, ever further apart, since most is learned early."""
     if last - first < _MOST_LATER_EPOCHS:
         return list(range(first, last + 1))
     return sorted({round(epoch) for epoch in np.geomspace(first, last, _MOST_LATER_EPOCHS)})
@@ -155,13 +156,11 @@ def _later_epochs(first: int, last: int) -> list[int]:
 
 def _epoch_line(run: Run, epoch: int, is_wide: bool, step: int, columns: int) -> GridLine:
     weights = as_on_paper(run.history[epoch])[: None if run.examples.has_bias else -1]
-    texts = (
-        [vector(weights, PLACES_ON_PAPER)] if is_wide else [number(each, PLACES_ON_PAPER) for each in weights]
-    )
+    texts = list(map(paper_number, weights))
+    if is_wide:
+        texts = [f"({', '.join(texts)})"]
     texts = [f"end of {epoch}", *[""] * (columns - 1 - len(texts)), *texts]
-    return GridLine(
-        [GridCell(text.replace("-", "−")) for text in texts], {"data-step": step, "class": "epoch"}
-    )
+    return GridLine(list(map(GridCell, texts)), {"data-step": step, "class": "epoch"})
 
 
 def _frame(caption: str, weights: Floats, step: int) -> dict[str, Any]:
@@ -169,7 +168,7 @@ def _frame(caption: str, weights: Floats, step: int) -> dict[str, Any]:
 
 
 def _vector(values: Floats) -> str:
-    """A short one is never broken across lines."""
+    """Writes a vector for a caption. A short one is never broken across lines."""
     text = vector(values).replace("-", "−")
     return text if len(values) > MOST_TRACED_INPUTS - 1 else text.replace(" ", "\N{NO-BREAK SPACE}")
 
@@ -180,7 +179,6 @@ def _outcome(run: Run, steps: int, wrong: int) -> str:
     if not wrong:
         return f"{after}, every row is right."
     ends_wrong = run.examples.wrong(run.weights).any()
-    outlook = (
-        run.advice().partition(":")[0] if ends_wrong else "More epochs will help"
-    )  # the rest is about options
+    # What follows the colon in the advice is about options, which a student does not choose.
+    outlook = run.advice().partition(":")[0] if ends_wrong else "More epochs will help"
     return f"{after}, the unit still gets {counted(wrong, 'row')} wrong. {outlook}."

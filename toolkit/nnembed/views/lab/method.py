@@ -8,7 +8,7 @@ from nnembed.learn.mlp.descent import Descent
 from nnembed.learn.mlp.plain import output_activation
 from nnembed.learn.one_unit.response import Response
 from nnembed.learn.one_unit.run import Run
-from nnembed.views.model import PLACES_ON_PAPER, number
+from nnembed.views.model import on_paper
 
 Definitions = list[tuple[str, str]]  # Each pair is a term, and the rest of its sentence.
 
@@ -29,7 +29,8 @@ _ON_PAPER = {
 
 
 def paper_number(value: float) -> str:
-    return number(value, PLACES_ON_PAPER).replace("-", "−")
+    """Writes a number to at most six decimals, with a true minus sign."""
+    return on_paper(value).replace("-", "−")
 
 
 def firing_text(response: Response) -> str:

@@ -15,6 +15,7 @@ from nnembed.views.lab import method
 from nnembed.views.lab.exercises import Exercises
 from nnembed.views.lab.grid import PAPER_PIXELS
 from nnembed.views.lab.lessons import descent_summary
+from nnembed.views.lab.section import Page
 from nnembed.views.lab.sheet import Edition, LabSheet, PageFigure
 from nnembed.views.lab.wiring import LANE_LENGTH
 from nnembed.views.plot.canvas import label
@@ -26,7 +27,7 @@ from nnembed.views.training import descent_text
 def render_page(sheet: LabSheet, exercises: Exercises, edition: Edition) -> bytes:
     """Returns the stamped HTML file of one edition of these exercises."""
     build, section, is_blank = sheet.build, exercises.section, edition == "worksheet"
-    own = section.variables(sheet, edition, exercises.variant, exercises.runs)
+    own = section.variables(Page(sheet, edition, exercises.variant, exercises.runs))
     hides_code = is_blank and sheet.is_trained and section.hides_code
     offers_image = bool(build.board.chip.drive_usb_id) and not hides_code  # It can be copied to the drive.
     steps = sheet.outcome.learned.conversion if edition == "lab sheet" and sheet.is_trained else ()

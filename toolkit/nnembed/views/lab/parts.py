@@ -1,4 +1,4 @@
-"""What is wired to each pin, and the parts list that follows from it."""
+"""Says what is wired to each pin, and makes the parts list that follows from that."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -11,46 +11,47 @@ PartKind = Literal["button", "led", "signal", "sensor"]
 SideName = Literal["input", "control", "output"]
 Rail = Literal["ground", "supply"]
 
-_LED_VOLTS = 2.0  # red, yellow and green ones
+_LED_VOLTS = 2.0  # A red, yellow or green LED drops about this much.
 _OHMS = (330, 470, 680, 1000, 1500, 2200, 3300, 4700)
 
 
 @dataclass(frozen=True)
 class Connection:
+    """Describes the part that is wired to one pin."""
+
     wire: Wire
     side: SideName
-    number: int  # among its side's signals
+    number: int  # The signals of each side are numbered from 0.
     kind: PartKind
-    rail: Rail | None  # where the part's other leg goes
+    rail: Rail | None  # The part's other leg goes to this rail.
     advice: str
 
     @property
     def rails(self) -> tuple[Rail, ...]:
-        """All that the part is joined to."""
+        """All the power rails that the part is joined to."""
         return ("ground", "supply") if self.kind == "sensor" else (self.rail,) if self.rail else ()
 
     @property
     def is_pressed_for_one(self) -> bool:
+        """Whether pressing the button makes its signal 1."""
         return (self.rail == "ground") == (self.wire.active == "low")
 
 
 def connections(build: Build) -> list[Connection]:
+    """Returns the part on each of the build's pins: the inputs, the controls and then the outputs."""
     supply, manifest = f"{build.board.volts:g} V", build.manifest
     made = []
-    read: tuple[tuple[SideName, tuple[Wire, ...]], ...] = (
-        ("input", manifest.inputs),
-        ("control", manifest.controls),
-    )
-    for side, wires in read:
+    sides: dict[SideName, tuple[Wire, ...]] = {"input": manifest.inputs, "control": manifest.controls}
+    for side, wires in sides.items():
         for number, wire in enumerate(wires):
+            kind: PartKind = "button"
+            rail: Rail | None = "ground" if wire.pull == "up" else "supply"
+            advice = input_wiring(wire, supply)
             if wire.is_analog:
-                advice = f"{input_wiring(wire, supply)}, fed from {supply} and GND"
-                made.append(Connection(wire, side, number, "sensor", "ground", advice))
+                kind, rail, advice = "sensor", "ground", f"{advice}, fed from {supply} and GND"
             elif wire.pull == "external":
-                made.append(Connection(wire, side, number, "signal", None, input_wiring(wire, supply)))
-            else:
-                rail: Rail = "ground" if wire.pull == "up" else "supply"
-                made.append(Connection(wire, side, number, "button", rail, input_wiring(wire, supply)))
+                kind, rail = "signal", None
+            made.append(Connection(wire, side, number, kind, rail, advice))
     for number, wire in enumerate(manifest.outputs):
         rail = "ground" if wire.active == "high" else "supply"
         made.append(Connection(wire, "output", number, "led", rail, output_wiring(wire, supply)))
@@ -58,16 +59,17 @@ def connections(build: Build) -> list[Connection]:
 
 
 def resistor_text(build: Build) -> str:
-    """The brightest that the chip can afford."""
+    """Names the least usual resistor with which the chip can light all the LEDs at once, such as "330 Ω"."""
     least = len(build.manifest.outputs) * (build.board.volts - _LED_VOLTS) / build.board.chip.led_amperes
     ohms = next((ohms for ohms in _OHMS if ohms >= least), _OHMS[-1])
     return f"{ohms} Ω" if ohms < 1000 else f"{ohms / 1000:g} kΩ"
 
 
 def parts_list(build: Build, wired: list[Connection], feeds: int) -> list[tuple[int, str]]:
-    """`feeds` counts the wires from the board to the rails."""
+    """Returns the count and the name of each part. `feeds` counts the wires from the board to the rails."""
     kinds = Counter(each.kind for each in wired)
-    jumpers = feeds + sum(1 + len(each.rails) for each in wired)  # to the part's pin, and to its rails
+    # Each part has a wire to its pin, and one to each of its rails.
+    jumpers = feeds + sum(1 + len(each.rails) for each in wired)
     parts = [
         (1, f"{build.board.title}, with a USB cable that carries data"),
         (int(jumpers > 0), "breadboard"),

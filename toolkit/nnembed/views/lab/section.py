@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from nnembed.learn.one_unit.run import Run
 from nnembed.views.lab.answer_key import AnswerKey, TableQuestion, WorksheetFormat
@@ -10,6 +10,15 @@ from nnembed.views.lab.lessons import Lesson
 from nnembed.views.lab.sheet import Edition, LabSheet
 
 Givens = list[list[list[str]]]  # Each item is what `NumberGrid.givens` returns for one grid.
+
+
+class Page(NamedTuple):
+    """Tells a section which page it is to be shown on."""
+
+    sheet: LabSheet
+    edition: Edition
+    variant: int  # Variants count from 1, and a sheet without variants has 0.
+    runs: Sequence[Run]  # These are the runs of any one-unit rule, on this variant.
 
 
 class Section(ABC):
@@ -24,12 +33,10 @@ class Section(ABC):
     has_bit_inputs: ClassVar[bool] = True  # A rule's rows are plotted as corners, and not as measurements.
 
     @abstractmethod
-    def variables(
-        self, sheet: LabSheet, edition: Edition, variant: int, runs: Sequence[Run]
-    ) -> dict[str, Any]:
+    def variables(self, page: Page) -> dict[str, Any]:
         """Returns what section.html reads on one page, besides the section itself and page.html's variables.
 
-        `runs` are the rule's, on this variant. The scripts get the entry "script_data" as `data.network`.
+        The scripts get the entry "script_data" as `data.network`.
         """
 
     @property

@@ -16,9 +16,9 @@ _PITCH_MM = 2.54
 PITCH = 22.0
 _SCALE = PITCH / _PITCH_MM
 _LANE_PITCH = 46.0
-_FAN = 56.0  # from the board's edge to where the lanes begin
+_FAN = 56.0  # The lanes begin this far from the board's edge.
 LANE_LENGTH = 218.0
-_LARGEST_TEXT = 18  # that fits between the pins
+_LARGEST_TEXT = 18  # Larger text would not fit between the pins.
 _LEFT, _RIGHT = -1, 1
 
 Point = tuple[float, float]
@@ -26,16 +26,18 @@ Point = tuple[float, float]
 
 @dataclass(frozen=True)
 class HeaderPin:
+    """Places one pad of the board in the drawing."""
+
     label: str
     x: float
     y: float
-    across: int  # the way to the nearest edge, in a header that runs down
-    down: int  # the same, in a header that runs right
+    across: int  # In a header that runs down, this is the direction of the nearest edge: −1 or 1.
+    down: int  # In a header that runs right, this is that direction. The other of the two is 0.
 
 
 @dataclass(frozen=True)
 class Lane:
-    """A wire from a pad to a part or, with no part, to the rail that the pad feeds."""
+    """Describes a wire from a pad to a part or, with no part, to the rail that the pad feeds."""
 
     pad: HeaderPin
     side: int
@@ -45,36 +47,40 @@ class Lane:
 
     @property
     def y(self) -> float:
+        """The height at which the lane runs outward."""
         return self.path[-1][1]
 
 
 @dataclass(frozen=True)
 class Drawing:
+    """Holds the place of everything that wiring.html draws."""
+
     width: float
     height: float
     pads: list[HeaderPin]
-    labels: list[
-        tuple[HeaderPin, int, int]
-    ]  # each with the way that its text runs from the pad: across, down
+    labels: list[tuple[HeaderPin, int, int]]  # Each has the direction of its text: across, and down.
     lanes: list[Lane]
-    ground_rails: list[tuple[float, float, float]]  # x, top, bottom
+    ground_rails: list[tuple[float, float, float]]  # Each has its x, its top and its bottom.
     view_box: tuple[float, float, float, float]
 
     @property
     def feeds(self) -> int:
+        """The number of wires from the board to the power rails."""
         return sum(lane.connection is None for lane in self.lanes)
 
     @property
     def text_size(self) -> int:
-        """A wide drawing is scaled down to fit the paper, so its text must be the larger."""
+        """The size of the text. A wide drawing is scaled down to fit the paper, so its text is larger."""
         return min(max(math.ceil(self.view_box[2] * LEAST_TEXT_PIXELS / PAPER_PIXELS), 13), _LARGEST_TEXT)
 
     @property
     def least_width(self) -> int:
+        """The width in pixels below which the drawing's text would be too small to read."""
         return math.ceil(self.view_box[2] * LEAST_TEXT_PIXELS / self.text_size)
 
 
 def draw_wiring(board: Board, connections: list[Connection]) -> Drawing:
+    """Places the board's pads, a lane for each connection, and the wires that feed the rails."""
     layout = board.layout or _plain_layout(board)
     width, height = layout.width * _SCALE, layout.height * _SCALE
     pads = [pad for header in layout.headers for pad in _pads(header, layout)]
@@ -91,11 +97,8 @@ def draw_wiring(board: Board, connections: list[Connection]) -> Drawing:
         edge, here = width * (side == _RIGHT), []
         for pad, y in _lane_heights([pad for pad in used if sides[pad] == side], side, height).items():
             use, path = used[pad], _path(pad, pads, side, edge, y)
-            here.append(
-                Lane(pad, side, path, None, use)
-                if isinstance(use, str)
-                else Lane(pad, side, path, use, use.rail)
-            )
+            connection, to_rail = (None, use) if isinstance(use, str) else (use, use.rail)
+            here.append(Lane(pad, side, path, connection, to_rail))
         if grounded := [lane.y for lane in here if lane.rail == "ground"]:
             rails.append((edge + side * (_FAN + LANE_LENGTH), min(grounded), max(grounded) + 26))
         lanes += here
@@ -103,23 +106,19 @@ def draw_wiring(board: Board, connections: list[Connection]) -> Drawing:
     left, right = (_FAN + LANE_LENGTH + 26 if side in sides.values() else 12 for side in (_LEFT, _RIGHT))
     top = min([-26, *(lane.y - 34 for lane in lanes)])
     bottom = max([height + 10, *(lane.y + 50 for lane in lanes)])
-    labels = [
-        (pad, -pad.across, -pad.down) if not _is_outer(pad, pads) else (pad, pad.across, pad.down)
-        for pad in pads
-    ]
-    return Drawing(
-        width, height, pads, labels, lanes, rails, (-left, top, left + width + right, bottom - top)
-    )
+    labels = [(p, p.across, p.down) if _is_outer(p, pads) else (p, -p.across, -p.down) for p in pads]
+    view_box = (-left, top, left + width + right, bottom - top)
+    return Drawing(width, height, pads, labels, lanes, rails, view_box)
 
 
 def _supply_label(board: Board) -> str:
-    """As boards print it: 5V, 3V3."""
+    """Returns the name of the supply pin as boards print it, such as 5V or 3V3."""
     whole, _, tenths = f"{board.volts:g}".partition(".")
     return f"{whole}V{tenths}"
 
 
 def _plain_layout(board: Board) -> Layout:
-    """For a board file with no [layout]: its pins in two columns."""
+    """Puts the pins in two columns, for a board file with no [layout]."""
     names = [*dict.fromkeys([*board.pins, *board.analog]), _supply_label(board)]
     half = (len(names) + 1) // 2
     headers = Header(2, 6, (*names[:half], "GND")), Header(23, 6, (*names[half:], "GND"))
@@ -136,7 +135,7 @@ def _pads(header: Header, layout: Layout) -> list[HeaderPin]:
 
 
 def _sides(pads: list[HeaderPin], width: float) -> dict[HeaderPin, int]:
-    """Wires from the top and bottom edges are shared between the two sides."""
+    """Chooses the side of each pad's lane. Wires from the top and bottom edges are shared between the two."""
     sides = {pad: pad.across for pad in pads}
     for down in (-1, 1):
         row = sorted((pad for pad in pads if pad.down == down), key=lambda pad: (pad.x, -down * pad.y))
@@ -148,7 +147,7 @@ def _sides(pads: list[HeaderPin], width: float) -> dict[HeaderPin, int]:
 def _feeds(
     board: Board, pads: list[HeaderPin], used: dict[HeaderPin, Connection | Rail], sides: dict[HeaderPin, int]
 ) -> list[tuple[HeaderPin, Rail]]:
-    """For each rail in use, the board's nearest pad that can feed it. Ground is taken on each side."""
+    """Finds the board's nearest pad that can feed each rail in use. Ground is taken on each side."""
     feeds: dict[HeaderPin, Rail] = {}
     wanted: list[tuple[Rail, str, tuple[int, ...]]] = [
         ("ground", "GND", (_LEFT,)),
@@ -169,9 +168,10 @@ def _feeds(
 
 
 def _lane_heights(pads: list[HeaderPin], side: int, height: float) -> dict[HeaderPin, float]:
-    """Each lane as near to its pad as its neighbours allow: crowded ones spread about their middle."""
+    """Puts each lane as near to its pad as its neighbours allow. Crowded ones spread about their middle."""
     beside = sorted((pad for pad in pads if not pad.down), key=lambda pad: pad.y)
-    groups: list[list[float]] = []  # of touching lanes, as the place that each wants for the very first lane
+    # Touching lanes form a group, which lists where each would want the very first lane.
+    groups: list[list[float]] = []
     for at, pad in enumerate(beside):
         groups.append([pad.y - at * _LANE_PITCH])
         while len(groups) > 1 and fmean(groups[-2]) > fmean(groups[-1]):
@@ -187,25 +187,24 @@ def _lane_heights(pads: list[HeaderPin], side: int, height: float) -> dict[Heade
     return heights
 
 
-def _neighbour(pad: HeaderPin, pads: list[HeaderPin], outward: int) -> bool:
+def _has_neighbour(pad: HeaderPin, pads: list[HeaderPin], outward: int) -> bool:
     x, y = pad.x + outward * pad.across * PITCH, pad.y + outward * pad.down * PITCH
     return any(abs(other.x - x) + abs(other.y - y) < PITCH / 2 for other in pads)
 
 
 def _is_outer(pad: HeaderPin, pads: list[HeaderPin]) -> bool:
-    """Whether its label has no room on the inside: in a double row, or by the labels of a row across."""
+    """Tells whether the pad's label has no room on the inside: in a double row, or beside a row across."""
     is_crossed = pad.across == _LEFT and any(
         other.down and abs(other.x - pad.x) < 2.5 * PITCH and 0 < other.down * (other.y - pad.y) < 2.5 * PITCH
         for other in pads
     )
-    return is_crossed or _neighbour(pad, pads, outward=-1)
+    return is_crossed or _has_neighbour(pad, pads, outward=-1)
 
 
 def _path(pad: HeaderPin, pads: list[HeaderPin], side: int, edge: float, y: float) -> list[Point]:
     path = [(pad.x, pad.y)]
-    if _neighbour(pad, pads, outward=1):  # slips between two pads of the outer row
-        across, down = (side, pad.down) if pad.down else (side, 1)
-        path.append((pad.x + across * PITCH / 2, pad.y + down * PITCH / 2))
+    if _has_neighbour(pad, pads, outward=1):  # The wire slips between two pads of the outer row.
+        path.append((pad.x + side * PITCH / 2, pad.y + (pad.down or 1) * PITCH / 2))
     x_out, y_out = path[-1]
     turn = [(x_out, y)] if pad.down else [(edge + side * 10, y_out), (edge + side * (_FAN - 8), y)]
     return [*path, *turn, (edge + side * _FAN, y)]

@@ -1,10 +1,11 @@
 """Says how each cell of a worksheet's table follows from earlier cells, for follow-through marking."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nnembed.core.activation import ACTIVATIONS, ON_PAPER, OnPaper
 from nnembed.core.model import Model, Unit
@@ -29,34 +30,34 @@ def trace_working(
     width = (len(ids[0]) - first_change) // 2  # The width is 1 if the whole vector is in one cell.
     parts = np.array_split(np.arange(size), width)
     start = {id: run.history[0][part] for id, part in zip(ids[0][-width:], parts, strict=True)}
-    ways: dict[str, list[Derivation]] = {}
+    derivations: dict[str, list[Derivation]] = {}
     for at, (above, line) in enumerate(pairwise(ids)):
         x, t, (total, y) = steps.inputs[at, :size], float(steps.targets[at]), line[:2]
         old, changes, new = above[-width:], line[first_change:-width], line[-width:]
-        ways[total] = [Derivation(old, x.dot)]
+        derivations[total] = [Derivation(old, x.dot)]
         if run.rule == "delta":
             earlier = above[3:4] if at % len(examples.rows) else []
-            ways[y] = [Derivation([total], np.sum)]
-            ways[line[2]] = [Derivation([y], partial(_squared_error, t))]
-            ways[line[3]] = [Derivation([*earlier, line[2]], np.sum)]
+            derivations[y] = [Derivation([total], np.sum)]
+            derivations[line[2]] = [Derivation([y], partial(_squared_error, t))]
+            derivations[line[3]] = [Derivation([*earlier, line[2]], np.sum)]
         else:
-            ways[y] = [Derivation([total], examples.response.outputs)]
+            derivations[y] = [Derivation([total], examples.response.outputs)]
             if allows_zero:
-                ways[y].append(Derivation([total], examples.response.fires))
+                derivations[y].append(Derivation([total], examples.response.fires))
         output = [] if run.rule == "hebb" else [y]
         for index, part in enumerate(parts):
-            ways[new[index]] = [Derivation([old[index], changes[index]], _added)]
+            derivations[new[index]] = [Derivation([old[index], changes[index]], _added)]
             if run.rule in ("hebb", "perceptron", "delta"):  # A plug-in's changes must be the key's.
-                ways[changes[index]] = [Derivation(output, partial(_change, run, t, x[part]))]
+                derivations[changes[index]] = [Derivation(output, partial(_change, run, t, x[part]))]
                 # One slip in rate × (t − y) shows in every change of its line.
                 for before in np.flatnonzero(x[:index])[-1:]:
                     in_proportion = partial(np.multiply, x[index] / x[before])
-                    ways[changes[index]].append(Derivation([changes[before]], in_proportion))
+                    derivations[changes[index]].append(Derivation([changes[before]], in_proportion))
     if verdict_id:
-        # The two differ where a unit gives 0 for a target of −1.
-        checks = (_fires_rightly, _makes_no_mistake)
-        ways[verdict_id] = [Derivation(ids[-1][-width:], partial(check, run)) for check in checks]
-    return Working(ways, start)
+        # Firing rightly and making no mistake differ where a unit gives 0 for a target of −1.
+        checks = (partial(_is_right, run, faults) for faults in (examples.wrong, run.mistakes))
+        derivations[verdict_id] = [Derivation(ids[-1][-width:], check) for check in checks]
+    return Working(derivations, start)
 
 
 def _squared_error(target: float, y: Floats) -> Floats:
@@ -75,16 +76,8 @@ def _change(run: Run, target: float, x: Floats, y: Floats) -> Floats:
     return run.rate * (target - y) * x
 
 
-def _with_bias(run: Run, weights: Floats) -> Floats:
-    return weights if run.examples.has_bias else np.append(weights, 0)
-
-
-def _fires_rightly(run: Run, weights: Floats) -> bool:
-    return not run.examples.wrong(_with_bias(run, weights)).any()
-
-
-def _makes_no_mistake(run: Run, weights: Floats) -> bool:
-    return not run.mistakes(_with_bias(run, weights))
+def _is_right(run: Run, faults: Callable[[Floats], ArrayLike], weights: Floats) -> bool:
+    return not np.any(faults(weights if run.examples.has_bias else np.append(weights, 0)))
 
 
 def descent_working(descent: Descent, ids: Sequence[Sequence[str]]) -> Working:
@@ -98,7 +91,7 @@ def descent_working(descent: Descent, ids: Sequence[Sequence[str]]) -> Working:
     start = {
         line[-1]: unit for line, unit in zip(ids, (unit for layer in layers for unit in layer), strict=False)
     }
-    ways: dict[str, Derivation] = {}
+    derivations: dict[str, Derivation] = {}
     for step, row in enumerate(np.flatnonzero(patterns.care.any(axis=1))[: len(ids) // count - 1]):
         old = [line[-1] for line in ids[step * count : (step + 1) * count]]
         sums, ys, deltas, errors, new = zip(*ids[(step + 1) * count : (step + 2) * count], strict=True)
@@ -115,13 +108,18 @@ def descent_working(descent: Descent, ids: Sequence[Sequence[str]]) -> Working:
                     curve, readers = hidden, depths[depth + 1]
                     sources = [ys[unit], *(id for reader in readers for id in (deltas[reader], old[reader]))]
                     delta = Derivation(sources, partial(_hidden_delta, hidden, place, len(readers)))
-                ways[sums[unit]] = Derivation([*read, old[unit]], partial(_weighted_sum, given))
-                ways[ys[unit]], ways[deltas[unit]] = Derivation([sums[unit]], curve.value), delta
-                ways[new[unit]] = Derivation(
+                derivations[sums[unit]] = Derivation([*read, old[unit]], partial(_weighted_sum, given))
+                derivations[ys[unit]], derivations[deltas[unit]] = (
+                    Derivation([sums[unit]], curve.value),
+                    delta,
+                )
+                derivations[new[unit]] = Derivation(
                     [*read, old[unit], deltas[unit]], partial(_moved_weights, given, descent.rate)
                 )
-        ways[errors[-1]] = Derivation([ys[unit] for unit in depths[-1]], partial(_error, targets, care))
-    return Working({id: [way] for id, way in ways.items()}, start)
+        derivations[errors[-1]] = Derivation(
+            [ys[unit] for unit in depths[-1]], partial(_error, targets, care)
+        )
+    return Working({id: [each] for id, each in derivations.items()}, start)
 
 
 def _inputs_and_weights(given: Floats, numbers: Floats) -> tuple[Floats, Floats]:
@@ -144,10 +142,7 @@ def _output_delta(curve: OnPaper, target: float, is_cared_for: bool, y: Floats) 
 
 
 def _hidden_delta(curve: OnPaper, place: int, reader_count: int, numbers: Floats) -> Floats:
-    """Works out a hidden δ.
-
-    The numbers are the unit's y, and then the δ and weights of each of its readers.
-    """
+    """Works out a hidden δ from the unit's y, and then the δ and weights of each unit that reads it."""
     readers = numbers[1:].reshape(reader_count, -1)
     return curve.slope(numbers[:1]) * float(readers[:, 0] @ readers[:, 1 + place])
 
@@ -156,11 +151,11 @@ def _error(targets: Floats, care: Floats, ys: Floats) -> float:
     return float(np.square((targets - ys) * care).sum() / 2)
 
 
-def unit_sum(unit: Unit, values: Mapping[str, int]) -> int:
+def _unit_sum(unit: Unit, values: Mapping[str, int]) -> int:
     return unit.bias + sum(weight * values[name] for name, weight in unit.weights.items())
 
 
-def unit_value(unit: Unit, total: float) -> int:
+def _unit_value(unit: Unit, total: float) -> int:
     whole = np.floor(np.clip(np.nan_to_num([total]), -_LARGEST_SUM, _LARGEST_SUM)).astype(np.int64)
     return int(ACTIVATIONS[unit.activation].apply(whole >> unit.shift)[0])
 
@@ -185,8 +180,8 @@ def unit_derivation(
             if each.name in entries and not holds_sums:
                 values[each.name] = entries[each.name]
             elif each.name in read:
-                total = entries[each.name] if each.name in entries else unit_sum(each, values)
-                values[each.name] = unit_value(each, total)
-        return unit_sum(unit, values) if holds_sums else unit_value(unit, unit_sum(unit, values))
+                total = entries[each.name] if each.name in entries else _unit_sum(each, values)
+                values[each.name] = _unit_value(each, total)
+        return _unit_sum(unit, values) if holds_sums else _unit_value(unit, _unit_sum(unit, values))
 
     return Derivation([cells[name] for name in own], formula)

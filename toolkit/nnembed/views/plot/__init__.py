@@ -1,1 +1,1 @@
-"""Pictures, for --plot and the lab sheet."""
+"""The parts that pictures are made of, for --plot and the lab sheet."""

@@ -70,8 +70,7 @@ def sums_picture(points: Points, unit: str, sums: Any) -> Picture:
 
 def write_titles(area: Area, points: Points, subtitle: str) -> None:
     """Writes the title of a boundary's picture, which names the output, and the subtitle below it."""
-    area.title(f"Decision boundary of {label(points.output)}")
-    area.subtitle(subtitle)
+    area.title(f"Decision boundary of {label(points.output)}", subtitle)
 
 
 def finish_rows(area: Area, space: Space, points: Points, wrong: Bits, keys: Mapping[str, Artist]) -> None:

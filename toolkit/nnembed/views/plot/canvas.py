@@ -33,15 +33,15 @@ _STYLE = {
     "legend.frameon": False,
     "legend.fontsize": 12,
     "text.color": INK,
-    "text.parse_math": False,  # a signal may be named $x$
-    "svg.fonttype": "none",  # text stays text, so a page can change it
-    "svg.hashsalt": "nnembed",  # otherwise ids are random
+    "text.parse_math": False,  # A signal may be named $x$.
+    "svg.fonttype": "none",  # Text stays text, so that a page can change it.
+    "svg.hashsalt": "nnembed",  # Without this, the ids are random.
 }
 
 
 @dataclass(frozen=True)
 class Area:
-    """A picture's place in the figure."""
+    """Holds a picture's place in the figure, and draws axes and text there."""
 
     figure: Figure
     left: float
@@ -50,33 +50,35 @@ class Area:
     height: float
 
     def axes(self, left: float, bottom: float, right: float, top: float, **settings: Any) -> Any:
-        """Axes within these margins."""
+        """Adds and returns axes that fill the area but for these margins. matplotlib gets the `settings`."""
         across, up = self.figure.get_size_inches()
         corner = ((self.left + left) / across, (self.bottom + bottom) / up)
         size = ((self.width - left - right) / across, (self.height - bottom - top) / up)
         return self.figure.add_axes((*corner, *size), **settings)
 
-    def line(self, text: str, down: float, **style: Any) -> Any:
-        """Centred text, this far below the top."""
+    def line(self, text: str, down: float, **style: Any) -> None:
+        """Writes a centred line of text, `down` inches below the area's top."""
         place = (self.left + self.width / 2, self.bottom + self.height - down)
-        return self.figure.text(*place, text, ha="center", transform=self.figure.dpi_scale_trans, **style)
+        self.figure.text(*place, text, ha="center", transform=self.figure.dpi_scale_trans, **style)
 
-    def title(self, text: str) -> None:
+    def title(self, text: str, subtitle: str = "") -> None:
+        """Writes the picture's title in bold at the top, and any subtitle below it."""
         self.line(text, 0.42, size=18, weight="bold")
-
-    def subtitle(self, text: str) -> Any:
-        return self.line(text, 0.76, size=14)
+        if subtitle:
+            self.line(subtitle, 0.76, size=14)
 
 
 @dataclass(frozen=True)
 class Picture:
+    """Holds a picture's size, and the function that draws it once it is given an area."""
+
     draw: Callable[[Area], None]
     width: float = 6.4
     height: float = 6.4
 
 
 def with_note(picture: Picture, lines: Sequence[str]) -> Picture:
-    """The picture with small print below it."""
+    """Returns the picture with these lines in small print below it."""
     width = max(picture.width, _LEAST_NOTE_WIDTH)
     wrapped = [
         part for line in lines for part in textwrap.wrap(line, int(11 * width), subsequent_indent=" " * 7)
@@ -94,13 +96,16 @@ def with_note(picture: Picture, lines: Sequence[str]) -> Picture:
 
 
 def label(name: str, most: int = 12) -> str:
-    """A user's name, cut to fit."""
+    """Makes a user's name printable, and cuts it to `most` characters with an ellipsis."""
     text = printable(name)
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def labels(names: Iterable[str], most: int = 12) -> dict[str, str]:
-    """Each name cut to fit, and no two alike: those that begin alike keep their ends, or get a number."""
+    """Maps each name to a label of at most `most` characters, so that no two are alike.
+
+    Names that begin alike keep their ends or, failing that, get a number.
+    """
     cut = {name: label(name, most) for name in names}
     for text, count in Counter(cut.values()).items():
         if count > 1:
@@ -115,17 +120,28 @@ def _with_end(name: str, most: int, kept: int) -> str:
     return label(name, most - kept) + printable(name)[-kept:]
 
 
+def legend_below(axes: Any, names: Iterable[str], drop: float, **style: float) -> None:
+    """Names each line of the axes in a legend, which lies this share of their height below them."""
+    texts = [f" {text}" for text in labels(names, 10).values()]  # matplotlib hides a name that starts with _.
+    style |= {"columnspacing": 0.8, "labelspacing": 0.2}
+    axes.legend(axes.lines, texts, loc="upper center", bbox_to_anchor=(0.45, -drop), ncols=4, **style)
+
+
 def signed(value: float) -> str:
+    """Writes a number to about four decimals, with a true minus sign."""
     return number(value).replace("-", "−")
 
 
 def render(rows: Sequence[Sequence[Picture]], file_format: str) -> bytes:
-    """The same pictures give the same bytes, whatever the user's matplotlib settings."""
+    """Draws rows of pictures, and returns them as one stamped "svg" or "png" file.
+
+    The same pictures give the same bytes, whatever the user's matplotlib settings.
+    """
     widths = [sum(picture.width for picture in row) for row in rows]
     heights = [max(picture.height for picture in row) for row in rows]
     content = io.BytesIO()
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # an SVG's viewer has fonts of its own
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # An SVG's viewer has fonts of its own.
         figure, top = Figure((max(widths), sum(heights))), sum(heights)
         for row, width, height in zip(rows, widths, heights, strict=True):
             left = (max(widths) - width) / 2
@@ -142,7 +158,7 @@ def render(rows: Sequence[Sequence[Picture]], file_format: str) -> bytes:
 
 
 def inline_svg(picture: Picture, prefix: str) -> str:
-    """An <svg> element for an HTML page. Every id starts with `prefix`, so that several can share a page."""
+    """Returns an <svg> element for a page. Each id starts with `prefix`, so that several can share a page."""
     text = render([[picture]], "svg").decode()
 
     def prefixed(tag: re.Match[str]) -> str:
@@ -152,6 +168,6 @@ def inline_svg(picture: Picture, prefix: str) -> str:
 
 
 def least_width(svg: str, text_pixels: float) -> int:
-    """In pixels, for the smallest text of a picture from `inline_svg` to be of this size."""
+    """Returns the width in pixels at which the smallest text of an `inline_svg` is `text_pixels` high."""
     smallest = min(map(float, re.findall(r'style="[^"]*?font(?:-size)?:[^;"]*?([\d.]+)px', svg)))
     return math.ceil(float(re.findall(r'viewBox="0 0 (\S+)', svg)[0]) * text_pixels / smallest)

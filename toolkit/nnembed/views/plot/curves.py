@@ -1,4 +1,4 @@
-"""The error by epoch, and the activations with their derivatives."""
+"""Draws the error by epoch, and the activations with their derivatives."""
 
 from collections.abc import Mapping
 
@@ -7,25 +7,9 @@ from matplotlib.ticker import MaxNLocator
 
 from nnembed.core.activation import ON_PAPER
 from nnembed.core.problem import Floats
-from nnembed.learn.learned import Learned
 from nnembed.learn.mlp.descent import Descent
-from nnembed.learn.one_unit.run import runs_of
-from nnembed.learn.rule import RULES
-from nnembed.views.plot.canvas import BLUE, COLOURS, MARKERS, VERMILION, Area, Picture, labels
+from nnembed.views.plot.canvas import BLUE, COLOURS, MARKERS, VERMILION, Area, Picture, legend_below
 from nnembed.views.training import OPTIMISER_TITLES
-
-_TIGHT = {"columnspacing": 0.8, "handletextpad": 0.4, "handlelength": 1.5, "labelspacing": 0.2}
-
-
-def error_picture(learned: Learned) -> Picture | None:
-    """Draws a rule's error by epoch, or returns None if the model was not trained in epochs."""
-    if isinstance(learned, Descent):
-        return descent_picture(learned)
-    if not (runs := runs_of(learned)):
-        return None
-    measure = "mean squared error" if runs[0].rule == "delta" else "wrong rows"
-    curves = {run.examples.output: run.errors() for run in runs}
-    return curves_picture(curves, RULES[runs[0].rule].title, measure)
 
 
 def descent_picture(descent: Descent) -> Picture:
@@ -40,12 +24,12 @@ def curves_picture(
     """Draws named curves of an error against the epochs, which count from 0 unless they are given."""
 
     def draw(area: Area) -> None:
-        area.title("Error by epoch")
-        area.subtitle(rule)
+        area.title("Error by epoch", rule)
         axes = area.axes(1.1, 1.3, 0.4, 1.05, xlabel="epochs done", ylabel=measure)
         for at, errors in enumerate(curves.values()):
             colour, marker = COLOURS[at % len(COLOURS)], MARKERS[at % len(MARKERS)]
-            width = 2.5 + 1.5 * max(min(len(curves), 4) - 1 - at, 0)  # equal curves show round each other
+            # Earlier curves are wider, so that they show round equal ones.
+            width = 2.5 + 1.5 * max(min(len(curves), 4) - 1 - at, 0)
             dots = {"marker": marker if len(errors) <= 30 else "", "ms": 6 + 1.3 * width}
             done = np.arange(len(errors)) if epochs is None else epochs
             axes.plot(done, errors, color=colour, lw=width, **dots, clip_on=False, zorder=3)
@@ -54,16 +38,14 @@ def curves_picture(
         axes.yaxis.set_major_locator(MaxNLocator(6, integer=measure == "wrong rows", steps=[1, 2, 5, 10]))
         axes.grid(color="#e4e4e4")
         if 1 < len(curves) <= len(COLOURS):
-            # matplotlib hides a name that starts with _.
-            names = [f" {text}" for text in labels(curves, 10).values()]
-            axes.legend(
-                axes.lines, names, loc="upper center", bbox_to_anchor=(0.45, -0.15), ncols=4, **_TIGHT
-            )
+            legend_below(axes, curves, 0.15, handletextpad=0.4, handlelength=1.5)
 
     return Picture(draw)
 
 
 def activations_picture() -> Picture:
+    """Draws each activation function with its derivative, in a grid of small plots."""
+
     def draw(area: Area) -> None:
         area.title("Activations (solid) and their derivatives (dashed)")
         width, height = area.width / 3, (area.height - 0.7) / 2
@@ -77,7 +59,8 @@ def activations_picture() -> Picture:
             cell.line(curve.title, 0.3, size=15, weight="bold")
             cell.line(f"f′ = {curve.slope_formula}", 0.57, size=13, color=VERMILION)
             axes.grid(color="#e4e4e4")
-            for half in (np.linspace(-4, -1e-9, 60), np.linspace(1e-9, 4, 60)):  # apart, since some jump at 0
+            # The halves are drawn apart, since some curves jump at 0.
+            for half in (np.linspace(-4, -1e-9, 60), np.linspace(1e-9, 4, 60)):
                 axes.plot(half, curve.value(half), color=BLUE, lw=3)
                 axes.plot(half, curve.slope(curve.value(half)), color=VERMILION, lw=2.2, ls="--")
             if name in ("step", "signum"):

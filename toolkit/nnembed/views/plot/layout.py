@@ -1,4 +1,4 @@
-"""Where a small network's boxes, circles, arrows and weights go, so that none hides another."""
+"""Places a small network's boxes, circles, arrows and weights, so that none hides another."""
 
 from dataclasses import dataclass
 from math import dist
@@ -8,36 +8,41 @@ import numpy as np
 from nnembed.core.model import Model
 from nnembed.core.problem import Bits, Floats, Integers
 
-Link = tuple[int, int, int | None]  # an arrow's source, target and weight
+Link = tuple[int, int, int | None]  # A link has an arrow's source, target and weight.
 
 RADIUS = 0.46
 BOX = np.array([1.1, 0.52])
 _BOX_PITCH, _CIRCLE_PITCH, _WIDEST_PITCH = 0.72, 1.5, 2.3
 _ALONG = np.linspace(0, 1, 61)[:, None]
 _BULGES = np.array([_ALONG * (1 - _ALONG) * (0, bend) for bend in sorted(range(-12, 13), key=abs)])
-_ROOM = 0.2  # between an arrow and a node that it passes
+_ROOM = 0.2  # An arrow keeps this far from a node that it passes.
 _UNDER_A_TITLE = (7.0, 5.4)
 
 
 @dataclass(frozen=True, eq=False)
 class Arrow:
-    source: int  # nodes are numbered: the inputs, the units, then the outputs
+    """Holds the curve of one connection, and the place for its weight."""
+
+    source: int  # Nodes are numbered: first the inputs, then the units, and then the outputs.
     target: int
-    weight: int | None  # None from a unit to its output
+    weight: int | None  # An arrow from a unit to its output has None.
     points: Floats
     label_at: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Diagram:
+    """Holds the size of a network's drawing and the places of its parts, in inches."""
+
     width: float
     height: float
-    places: Floats  # each node's centre
+    places: Floats  # Each node has its centre here, and the centre of its caption in `captions`.
     captions: Floats
     arrows: list[Arrow]
 
 
 def lay_out(model: Model, least_size: tuple[float, float] = _UNDER_A_TITLE) -> Diagram:
+    """Places the network's nodes in columns by depth, and routes its arrows as straight as it can."""
     depth = model.depths()
     node = {name: at for at, name in enumerate(depth)}
     links: list[Link] = [
@@ -52,12 +57,10 @@ def lay_out(model: Model, least_size: tuple[float, float] = _UNDER_A_TITLE) -> D
 
 
 def _detours(layout: Diagram) -> float:
-    """How far the arrows stray from straight lines."""
+    """Measures how far the arrows stray from straight lines."""
     curves = (arrow.points for arrow in layout.arrows)
-    return round(
-        sum(np.linalg.norm(np.diff(each, axis=0), axis=1).sum() - dist(each[0], each[-1]) for each in curves),
-        2,
-    )
+    extra = (np.linalg.norm(np.diff(c, axis=0), axis=1).sum() - dist(c[0], c[-1]) for c in curves)
+    return round(sum(extra), 2)
 
 
 def _layout(columns: Integers, links: list[Link], sway: float, least_size: tuple[float, float]) -> Diagram:
@@ -70,7 +73,8 @@ def _layout(columns: Integers, links: list[Link], sway: float, least_size: tuple
     arrows = []
     for at, (link, curve) in enumerate(zip(links, curves, strict=True)):
         spot = _label_spot(curve, np.array(taken), curves[:at] + curves[at + 1 :])
-        taken += [] if link[2] is None else [spot]
+        if link[2] is not None:
+            taken.append(spot)
         arrows.append(Arrow(*link, curve, spot))
     return Diagram(width, height, places, captions, arrows)
 
@@ -88,10 +92,10 @@ def _places(
     for column, count in enumerate(counts):
         pitch = min((height - 0.5) / count, _WIDEST_PITCH)
         heights = height / 2 + pitch * ((count - 1) / 2 - np.arange(count))
-        if column in skipped:  # step out of the way of the arrows that pass, up and down in turn
+        if column in skipped:  # Columns step up and down in turn, out of the way of the arrows that pass.
             heights += (height - 0.8 - heights[0]) * (sway if column % 2 else -sway)
         members = np.flatnonzero(columns == column)
-        if column == last:  # the outputs follow their units, so that their arrows need not cross
+        if column == last:  # The outputs follow their units, so that their arrows need not cross.
             wanted = places[[source for source, _, weight in links if weight is None], 1]
             members = members[np.argsort(-wanted, kind="stable")]
             if count == 1 or np.diff(np.sort(wanted)).min() >= _BOX_PITCH:
@@ -103,7 +107,7 @@ def _places(
 
 
 def _route(places: Floats, captions: Floats, is_circle: Bits, link: Link, height: float) -> Floats:
-    """The straightest curve that clears the other nodes, cut off at its own two."""
+    """Returns the straightest curve that clears the other nodes, cut off at the rims of its own two."""
     source, target, _ = link
     start = places[source] + (0 if is_circle[source] else (BOX[0] / 2, 0))
     end = places[target] - (0 if is_circle[target] else (BOX[0] / 2, 0))
@@ -115,20 +119,17 @@ def _route(places: Floats, captions: Floats, is_circle: Bits, link: Link, height
     from_nodes = _distances(curves.reshape(-1, 2), obstacles).reshape(len(curves), -1) - RADIUS
     from_edges = np.minimum(curves[..., 1], height - curves[..., 1])
     points: Floats = curves[np.argmax(np.minimum(from_nodes, from_edges).min(axis=1).clip(max=_ROOM))]
-    for node, end_first in ((source, 1), (target, -1)):
+    for node, order in ((source, 1), (target, -1)):
         if is_circle[node]:
-            outside = points[::end_first][
-                np.linalg.norm(points[::end_first] - places[node], axis=1) > RADIUS + 0.05
-            ]
-            rim = places[node] + RADIUS * (outside[0] - places[node]) / np.linalg.norm(
-                outside[0] - places[node]
-            )
-            points = np.vstack([rim, outside])[::end_first]
+            centre, outward = places[node], points[::order]
+            outside = outward[np.linalg.norm(outward - centre, axis=1) > RADIUS + 0.05]
+            rim = centre + RADIUS * (outside[0] - centre) / np.linalg.norm(outside[0] - centre)
+            points = np.vstack([rim, outside])[::order]
     return points
 
 
 def _label_spot(curve: Floats, taken: Floats, others: list[Floats]) -> Floats:
-    """Clear of nodes and labels first, then of other arrows, and then near the middle."""
+    """Picks a weight's place: clear of nodes and labels first, then of other arrows, then near the middle."""
     spots = curve[len(curve) // 8 : -len(curve) // 6]
     room = 3 * np.minimum(_distances(spots, taken), 0.55)
     room += np.minimum(_distances(spots, np.vstack([np.empty((0, 2)), *others])), 0.3) * 2
@@ -136,5 +137,5 @@ def _label_spot(curve: Floats, taken: Floats, others: list[Floats]) -> Floats:
 
 
 def _distances(points: Floats, others: Floats) -> Floats:
-    """From each point to the nearest of the others."""
+    """Returns the distance from each point to the nearest of the others."""
     return np.asarray(np.linalg.norm(points[:, None] - others, axis=2).min(axis=1, initial=np.inf))

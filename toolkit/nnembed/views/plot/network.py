@@ -1,6 +1,6 @@
-"""The network with its weights: as circles and arrows or, if those would be a tangle, as a grid.
+"""Draws a network with its weights: as circles and arrows or, if those would be a tangle, as a grid.
 
-In SVG the parts of the first have the ids input-N, unit-N, sum-N and output-N, where N counts from 0 in the
+In SVG the circles and arrows have the ids input-N, unit-N, sum-N and output-N, where N counts from 0 in the
 model's order, and edge-S-N for a connection into unit N from signal S (the inputs, then the units). The
 numbers of both have the ids weight-S-N and bias-N.
 """
@@ -16,7 +16,7 @@ from matplotlib.patches import Circle, FancyArrowPatch, FancyBboxPatch
 from matplotlib.path import Path
 
 from nnembed.core.activation import CURVE_SCALES
-from nnembed.core.model import Model
+from nnembed.core.model import Model, Unit
 from nnembed.views.model import curve_text, size_text
 from nnembed.views.plot.canvas import BLUE, GREY, INK, VERMILION, Area, Picture, labels, signed
 from nnembed.views.plot.layout import BOX, RADIUS, Diagram, lay_out
@@ -29,7 +29,7 @@ _TITLE = 1.0
 
 
 class UnitLabels(NamedTuple):
-    """What a picture says of one unit. None is a number that is not to be shown."""
+    """Holds what a picture writes at one unit. A number that is None is drawn as a question mark."""
 
     weights: Mapping[str, float | None]
     bias: float | None
@@ -37,7 +37,7 @@ class UnitLabels(NamedTuple):
 
 
 def has_circles(model: Model) -> bool:
-    """Whether it is drawn as circles and arrows."""
+    """Tells whether the model is small enough to be drawn as circles and arrows, rather than as a grid."""
     columns = [*Counter(model.depths().values()).values(), len(model.outputs)]
     return (
         model.connections <= _MOST_ARROWS and max(columns) <= _MOST_IN_A_COLUMN and model.depth <= _MOST_DEPTH
@@ -45,43 +45,44 @@ def has_circles(model: Model) -> bool:
 
 
 def network_picture(model: Model) -> Picture:
-    """Beside each circle stands the unit's activation."""
+    """Draws the model under a title: as circles with their activations or, if it is large, as a grid."""
+    title, subtitle, units = "The network", size_text(model), unit_labels(model)
     if has_circles(model):
-        title, subtitle, layout = "The network", size_text(model), lay_out(model)
-        bare = Picture(partial(_draw_circles, model, layout, unit_labels(model)), layout.width, layout.height)
+        bare = _circles_picture(model, units, lay_out(model))
     else:
-        title, subtitle = (
-            "The network: each row holds one unit's weights",
-            f"{size_text(model)}; blue is positive",
-        )
-        bare = _grid_picture(model, unit_labels(model))
+        title, subtitle = f"{title}: each row holds one unit's weights", f"{subtitle}; blue is positive"
+        bare = _grid_picture(model, units)
 
     def draw(area: Area) -> None:
-        area.title(title)
-        area.subtitle(subtitle)
+        area.title(title, subtitle)
         bare.draw(Area(area.figure, area.left, area.bottom, area.width, bare.height))
 
     return Picture(draw, bare.width, bare.height + _TITLE)
 
 
 def bare_network_picture(shape: Model, units: list[UnitLabels]) -> Picture:
-    """For a page, which has its own titles and little room. `shape` gives only the connections."""
+    """Draws a network compactly and without a title, for a page.
+
+    `shape` gives only the connections, and `units` the numbers to write.
+    """
     if not has_circles(shape):
         return _grid_picture(shape, units)
-    layout = lay_out(shape, least_size=(0, 2.6 if shape.depth == 1 else 4.4))
-    return Picture(partial(_draw_circles, shape, layout, units), layout.width, layout.height)
+    return _circles_picture(shape, units, lay_out(shape, least_size=(0, 2.6 if shape.depth == 1 else 4.4)))
 
 
 def unit_labels(model: Model) -> list[UnitLabels]:
-    written = []
-    for unit in model.units:
-        caption = f"{unit.activation} of sum / {2**unit.shift}" if unit.shift else unit.activation
-        written.append(
-            UnitLabels(
-                unit.weights, unit.bias, curve_text(unit, "Σ") if unit.activation in CURVE_SCALES else caption
-            )
-        )
-    return written
+    """Returns each unit's own weights and bias, with its activation as the caption."""
+    return [UnitLabels(unit.weights, unit.bias, _caption(unit)) for unit in model.units]
+
+
+def _caption(unit: Unit) -> str:
+    if unit.activation in CURVE_SCALES:
+        return curve_text(unit, "Σ")
+    return f"{unit.activation} of sum / {2**unit.shift}" if unit.shift else unit.activation
+
+
+def _circles_picture(model: Model, units: list[UnitLabels], layout: Diagram) -> Picture:
+    return Picture(partial(_draw_circles, model, layout, units), layout.width, layout.height)
 
 
 def _draw_circles(model: Model, layout: Diagram, units: list[UnitLabels], area: Area) -> None:
@@ -91,10 +92,8 @@ def _draw_circles(model: Model, layout: Diagram, units: list[UnitLabels], area: 
     for arrow in layout.arrows:
         style: dict[str, Any] = {"color": GREY, "lw": 1.5, "zorder": 1}
         if arrow.weight is not None:
-            weights, ends = (
-                units[arrow.target - first_unit].weights,
-                f"{arrow.source}-{arrow.target - first_unit}",
-            )
+            target = arrow.target - first_unit
+            weights, ends = units[target].weights, f"{arrow.source}-{target}"
             if weight := weights[signals[arrow.source]]:
                 share = abs(weight) / max(abs(each or 0) for each in weights.values())
                 style |= {"color": BLUE if weight > 0 else VERMILION, "lw": 1 + 1.5 * share}
@@ -122,13 +121,8 @@ def _number(value: float | None) -> str:
 
 
 def _box(axes: Any, centre: Any, name: str, svg_id: str) -> None:
-    shape: dict[str, Any] = {
-        "boxstyle": "round,pad=0,rounding_size=0.1",
-        "fc": "#f1f1f1",
-        "ec": INK,
-        "lw": 1.5,
-    }
-    axes.add_artist(FancyBboxPatch(centre - BOX / 2, *BOX, **shape, zorder=2, gid=svg_id))
+    style: dict[str, Any] = {"boxstyle": "round,pad=0,rounding_size=0.1", "fc": "#f1f1f1", "ec": INK}
+    axes.add_artist(FancyBboxPatch(centre - BOX / 2, *BOX, **style, lw=1.5, zorder=2, gid=svg_id))
     _text(axes, centre, name, min(15, 100 / max(len(name), 1)), weight="bold")
 
 
@@ -151,9 +145,8 @@ def _draw_grid(model: Model, units: list[UnitLabels], area: Area) -> None:
     column = {source: at for at, source in enumerate(sources)}
     weights = np.zeros((len(names), len(sources) + 1))
     for at, unit in enumerate(units):
-        weights[at, [column[source] for source in unit.weights]] = [
-            each or 0 for each in unit.weights.values()
-        ]
+        for source, weight in unit.weights.items():
+            weights[at, column[source]] = weight or 0
     shades = weights / np.maximum(np.abs(weights).max(axis=1, keepdims=True), 1)
     axes = area.axes(2.0, 1.4, 0.4, 0.1)
     colours = LinearSegmentedColormap.from_list("", ["#eb9655", "white", "#5aa9d6"], N=255)

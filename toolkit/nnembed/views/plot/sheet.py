@@ -6,10 +6,13 @@ from itertools import accumulate
 
 from nnembed.learn.learned import Learned
 from nnembed.learn.learning import Outcome
+from nnembed.learn.mlp.descent import Descent
+from nnembed.learn.one_unit.run import runs_of
+from nnembed.learn.rule import RULES
 from nnembed.views.capabilities import Plotter
 from nnembed.views.conversion import TITLE, conversion_lines
 from nnembed.views.plot.canvas import Picture, render, with_note
-from nnembed.views.plot.curves import activations_picture, error_picture
+from nnembed.views.plot.curves import activations_picture, curves_picture, descent_picture
 from nnembed.views.plot.network import network_picture
 
 MAX_BOUNDARIES = 8
@@ -28,7 +31,13 @@ class SheetPlotter(Plotter):
 
     def errors(self, learned: Learned) -> Picture | None:
         """Returns the picture of the error by epoch, or None if the model was not trained in epochs."""
-        return error_picture(learned)
+        if isinstance(learned, Descent):
+            return descent_picture(learned)
+        if not (runs := runs_of(learned)):
+            return None
+        measure = "mean squared error" if runs[0].rule == "delta" else "wrong rows"
+        curves = {run.examples.output: run.errors() for run in runs}
+        return curves_picture(curves, RULES[runs[0].rule].title, measure)
 
     def draw(self, outcome: Outcome, pictures: Sequence[str], suffix: str) -> bytes:
         wanted, learned = pictures or _USUAL_PICTURES, outcome.learned
@@ -55,6 +64,9 @@ def _rows(pictures: Sequence[Picture], width: float) -> list[list[Picture]]:
 
 
 def _screen_width(rows: list[list[Picture]]) -> float:
-    """Of the smallest 16:9 screen that holds them. The less it is, the larger they are when projected."""
+    """Returns the width of the smallest 16:9 screen that holds the rows.
+
+    The less it is, the larger the pictures are when they are projected.
+    """
     height = sum(max(picture.height for picture in row) for row in rows)
     return max(16 / 9 * height, *(sum(picture.width for picture in row) for row in rows))

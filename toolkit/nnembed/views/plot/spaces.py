@@ -1,4 +1,4 @@
-"""Rows as points, and a unit's boundary among them, for 1, 2 and 3 inputs."""
+"""Draws rows as points, and a unit's boundary among them, for 1, 2 and 3 inputs."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -31,26 +31,26 @@ _NORMAL_NAME: Style = {
     "va": "center",
     "zorder": 8,
 }
-_MOST_AVOIDED = 500  # rows, in placing the arrow
+_MOST_AVOIDED = 500  # The arrow is placed clear of at most this many rows.
 _MOST_AT_FULL_SIZE = 12
-_MOST_MARKED = 2000  # of one kind; more only make the file large
-_MOST_STRETCH = 4  # features whose ranges differ by less share one scale, so that angles are true
+_MOST_MARKED = 2000  # More rows of one kind would only make the file large.
+_MOST_STRETCH = 4  # Features whose ranges differ by less share one scale, so that angles are true.
 
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """One output's rows, as a rule sees them."""
+    """Holds one output's rows as points, in the values that a rule sees."""
 
     output: str
     names: Sequence[str]
-    places: Floats  # rows × inputs
+    places: Floats  # The array is rows × inputs.
     true: Bits
     cared: Bits
     low: int = 0  # Among the corners of a table, a false input lies here.
 
 
 class Space(ABC):
-    """Axes with one output's rows on them. Weights come with the bias last."""
+    """Draws axes with one output's rows on them. Its methods take weights with the bias last."""
 
     axes: Any
 
@@ -58,16 +58,13 @@ class Space(ABC):
         self.points, self.span = rows.places, 1.0 - rows.low
         self.ticks = ([1 - self.span, 1], [signed(1 - self.span), "1"])
         self.open(area, list(labels(rows.names).values()))
-        for marked, style in (
-            (rows.true, TRUE_ROW),
-            (rows.cared & ~rows.true, FALSE_ROW),
-            (~rows.cared, FREE_ROW),
-        ):
-            self.mark(marked, style)
+        self.mark(rows.true, TRUE_ROW)
+        self.mark(rows.cared & ~rows.true, FALSE_ROW)
+        self.mark(~rows.cared, FREE_ROW)
 
     @abstractmethod
     def open(self, area: Area, names: list[str]) -> None:
-        """Makes `axes`."""
+        """Makes `axes` in the area, and labels them with the inputs' names."""
 
     @abstractmethod
     def boundary(self, weights: Floats, **style: Any) -> None:
@@ -78,15 +75,16 @@ class Space(ABC):
         """Draws the boundary, and the weight vector that is its normal."""
 
     def normal(self, weights: Floats) -> Floats:
-        """The weight vector's direction, at a length that fits the picture."""
+        """Returns the weight vector's direction, at a length that fits the picture."""
         return np.asarray(weights[:-1] / np.linalg.norm(weights[:-1]) * 0.4 * self.span)
 
     def mark(self, rows: Bits, style: Style) -> None:
+        """Draws a marker of this style on each row for which `rows` is true."""
         self.axes.plot(*self.points[rows].T, **style, zorder=6)
 
 
 class Square(Space):
-    """Two inputs: the boundary is a line."""
+    """Shows two binary inputs as the corners of a square. The boundary is a line."""
 
     shows_normal = True
 
@@ -100,7 +98,7 @@ class Square(Space):
         self.axes.grid(color="#d8d8d8")
 
     def in_view(self, weights: Floats) -> Floats:
-        """The same boundary, over the two coordinates of the axes."""
+        """Returns weights that give the same boundary over the two coordinates of the axes."""
         return weights
 
     def boundary(self, weights: Floats, **style: Any) -> None:
@@ -112,7 +110,9 @@ class Square(Space):
         line, corners = _cut(weights, self.ends), np.array(list(product(self.ends, repeat=2)))
         firing = np.vstack([line, corners[corners @ weights[:-1] + weights[-1] >= 0]])
         if len(firing) and weights.any():
-            self.axes.add_patch(Polygon(_in_a_ring(firing, np.eye(2)), color=PALE_BLUE, lw=0, zorder=0))
+            self.axes.add_patch(
+                Polygon(_in_polygon_order(firing, np.eye(2)), color=PALE_BLUE, lw=0, zorder=0)
+            )
         if len(line) and self.shows_normal:
             normal = self.normal(weights)
             foot = self._clear_foot(line, normal)
@@ -123,7 +123,7 @@ class Square(Space):
             self.axes.text(*foot + 1.2 * normal, "w", **_NORMAL_NAME)
 
     def _clear_foot(self, line: Floats, normal: Floats) -> Floats:
-        """Where on the line the arrow starts: near the middle, but not over a row or off the edge."""
+        """Picks where on the line the arrow starts: near the middle, but not over a row or off the edge."""
         feet = np.linspace(line[0], line[-1], 21)
         arrows = feet[:, None] + np.linspace(0, 1.3, 5)[:, None] * normal
         from_rows = np.linalg.norm(arrows[:, :, None] - self.points[:_MOST_AVOIDED], axis=3).min(axis=(1, 2))
@@ -133,7 +133,7 @@ class Square(Space):
 
 
 class Plane(Square):
-    """Two real features. They are drawn within the unit square, under ticks that give their own values."""
+    """Shows two real features. They are drawn within the unit square, under ticks of their own values."""
 
     def open(self, area: Area, names: list[str]) -> None:
         super().open(area, names)
@@ -162,7 +162,7 @@ class Plane(Square):
 
 
 class NumberLine(Square):
-    """One input: the boundary is a point, drawn as an upright line."""
+    """Shows one binary input. The boundary is a point, which is drawn as an upright line."""
 
     def open(self, area: Area, names: list[str]) -> None:
         super().open(area, names)
@@ -176,7 +176,7 @@ class NumberLine(Square):
 
 
 class Cube(Space):
-    """Three inputs: the boundary is a plane."""
+    """Shows three binary inputs as the corners of a cube. The boundary is a plane."""
 
     def open(self, area: Area, names: list[str]) -> None:
         self.ends = (1 - 1.1 * self.span, 1 + 0.1 * self.span)
@@ -188,11 +188,10 @@ class Cube(Space):
             if (first != second).sum() == 1:
                 self.axes.plot(*np.array([first, second]).T, color="#aaaaaa", lw=1.2, zorder=1)
         style = {"size": 12, "ha": "center", "va": "center", "zorder": 6.5}
+        backing = {"fc": "white", "lw": 0, "alpha": 0.85, "pad": 1}
         for x, y, z in self.points:
-            text = self.axes.text(x, y, z + (0.14 if z == 1 else -0.14) * self.span, "", **style)
-            text.set(
-                text=" ".join(map(signed, (x, y, z))), bbox={"fc": "white", "lw": 0, "alpha": 0.85, "pad": 1}
-            )
+            height = z + (0.14 if z == 1 else -0.14) * self.span
+            self.axes.text(x, y, height, " ".join(map(signed, (x, y, z))), bbox=backing, **style)
         area.line(f"corners: {' '.join(names)}", area.height - 0.62, size=12)
 
     def _face(self, weights: Floats) -> None:
@@ -204,27 +203,27 @@ class Cube(Space):
         self.axes.view_init(elev=18, azim=np.degrees(azimuths[np.argmin(np.abs(slants - 0.35))]))
 
     def boundary(self, weights: Floats, **style: Any) -> None:
-        if len(ring := self._ring(weights)):
-            self.axes.plot(*np.vstack([ring, ring[:1]]).T, **style, zorder=3)
+        if len(corners := self._polygon(weights)):
+            self.axes.plot(*np.vstack([corners, corners[:1]]).T, **style, zorder=3)
 
     def unit(self, weights: Floats) -> None:
         self._face(weights)
-        if len(ring := self._ring(weights)):
+        if len(corners := self._polygon(weights)):
             self.axes.add_collection3d(
-                Poly3DCollection([ring], color=BLUE, alpha=0.18, lw=0, zorder=2), autolim=False
+                Poly3DCollection([corners], color=BLUE, alpha=0.18, lw=0, zorder=2), autolim=False
             )
             self.boundary(weights, color=INK, lw=2)
-            foot, normal = ring.mean(axis=0), self.normal(weights)
+            foot, normal = corners.mean(axis=0), self.normal(weights)
             self.axes.quiver(*foot, *normal, color=GREEN, lw=3, arrow_length_ratio=0.25, zorder=7)
             self.axes.text(*foot + 1.2 * normal, "w", **_NORMAL_NAME)
 
-    def _ring(self, weights: Floats) -> Floats:
+    def _polygon(self, weights: Floats) -> Floats:
         points = _cut(weights, self.ends)
-        return _in_a_ring(points, np.linalg.svd(weights[None, :-1])[2][1:]) if len(points) else points
+        return _in_polygon_order(points, np.linalg.svd(weights[None, :-1])[2][1:]) if len(points) else points
 
 
 def _cut(weights: Floats, ends: tuple[float, float]) -> Floats:
-    """Where the boundary crosses the edges of the box that is in view."""
+    """Returns the points at which the boundary crosses the edges of the box that is in view."""
     corners = np.array(list(product(ends, repeat=len(weights) - 1)))
     sums = corners @ weights[:-1] + weights[-1]
     crossings = [
@@ -235,7 +234,7 @@ def _cut(weights: Floats, ends: tuple[float, float]) -> Floats:
     return np.reshape(crossings, (-1, len(weights) - 1))
 
 
-def _in_a_ring(points: Floats, plane: Floats) -> Floats:
-    """The corners of a convex polygon, in order round it. `plane` holds two directions that span it."""
+def _in_polygon_order(points: Floats, plane: Floats) -> Floats:
+    """Sorts a convex polygon's corners in order round it. `plane` holds two directions that span it."""
     across, up = plane @ (points - points.mean(axis=0)).T
     return points[np.argsort(np.arctan2(up, across))]

@@ -1,1 +1,1 @@
-"""Reports of kits' results, one module for each format."""
+"""Writes reports of kits' results and of marks, with one module for each format."""

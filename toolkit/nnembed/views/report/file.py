@@ -1,4 +1,4 @@
-"""A report file, in the format that its name says. A later batch joins it, and removes nothing."""
+"""Saves a report file in the format that its name says. A later batch joins it, and removes nothing."""
 
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -24,28 +24,33 @@ _FORMATS |= {".html": _HTML, ".htm": _HTML}
 
 
 class Document(Protocol):
-    """A report's content. Each format's is made from a file or, given None, empty."""
+    """Holds a report's content in one format. It is read from a file or, given None, starts empty."""
 
-    def last_batch(self) -> int: ...
+    def last_batch(self) -> int:
+        """Returns the number of the report's latest batch, or 0 if it has none."""
 
-    def joined(self, entries: Sequence[ReportLine]) -> str | bytes: ...
+    def joined(self, entries: Sequence[ReportLine]) -> str | bytes:
+        """Returns the content of the whole file, with these entries added."""
 
 
 class Report:
-    """One run's part in a report file."""
+    """Adds one run's results to a report file, as a new batch. With `afresh` they replace its content.
+
+    Making one raises InputError if the file cannot be written, or holds something other than such a report.
+    """
 
     def __init__(self, path: Path, spec_name: str, afresh: bool = False, subject: Subject = KITS) -> None:
         if path.suffix.lower() not in _FORMATS:
             raise InputError("a report's name must end in .csv, .xml, .json or .html.", path)
         self.path, self._spec_name, self._afresh, self._saved = path, spec_name, afresh, 0
         self._subject = subject
-        self.batch = 1  # settled by the first save, since another run may get there first
+        self.batch = 1  # The first save settles this, since another run may get there first.
         self._format = resolve_name(f"{__package__}.{_FORMATS[path.suffix.lower()]}")
         check_writable(path)
         self._read()
 
     def try_to_save(self, results: Sequence[object]) -> str | None:
-        """Adds those of the results that are not in the file yet, or says why it cannot."""
+        """Adds the results that are not in the file yet. Returns None, or else why they were not saved."""
         try:
             self._save(results)
         except InputError as error:
@@ -53,7 +58,7 @@ class Report:
         return None
 
     def save_elsewhere(self, results: Sequence[object]) -> str:
-        """All the results go to a report of their own, in the first place that takes it. Says where."""
+        """Saves all the results as a new report, in the first folder that takes it, and says where."""
         name = f"{self.path.stem}-{datetime.now():%Y-%m-%d_%H%M%S}{self.path.suffix}"
         for folder in (self.path.parent, home_folder("reports"), Path(tempfile.gettempdir())):
             with suppress(InputError):
@@ -65,7 +70,7 @@ class Report:
         if len(results) == self._saved:
             return
         with locked(self.path):
-            document = self._read()  # again, since another run or a teacher may have added to it meanwhile
+            document = self._read()  # Another run or a teacher may have added to the file meanwhile.
             if not self._saved:
                 document = self._format(None, self._subject) if self._afresh else document
                 self.batch = document.last_batch() + 1
@@ -81,16 +86,21 @@ class Report:
 
 
 def as_paths(paths: Paths) -> list[Path]:
+    """Returns one path, or several, as a list of `Path`s."""
     return [*map(Path, [paths] if isinstance(paths, str | PathLike) else paths)]
 
 
 def open_reports(paths: Paths, spec_name: str, afresh: bool, subject: Subject = KITS) -> list[Report]:
+    """Returns a `Report` for each distinct path, or raises InputError if one cannot be used."""
     distinct = {path.resolve(): path for path in as_paths(paths)}.values()
     return [Report(path, spec_name, afresh, subject) for path in distinct]
 
 
 def save_reports(reports: Iterable[Report], results: Sequence[object]) -> tuple[list[str], list[str]]:
-    """What there is to say of those that were saved, and of those that were not."""
+    """Saves the results in each report, or elsewhere if that fails.
+
+    Returns the messages about the reports that were saved, and those about the ones that were not.
+    """
     notes, problems = [], []
     for file in reports:
         if failure := file.try_to_save(results):

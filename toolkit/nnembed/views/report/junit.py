@@ -12,6 +12,8 @@ from nnembed.views.text import printable
 
 
 class JunitReport:
+    """Reads and extends a JUnit XML file. Raises InputError for a report that nnembed did not write."""
+
     def __init__(self, path: Path | None, subject: Subject) -> None:
         self._root = Element("testsuites", name="nnembed")
         if path:
@@ -24,9 +26,11 @@ class JunitReport:
                 raise not_ours(path)
 
     def last_batch(self) -> int:
+        """Returns the number of the latest batch, which is the number of test suites."""
         return len(self._root.findall("testsuite"))
 
     def joined(self, entries: Sequence[ReportLine]) -> str:
+        """Returns the whole XML file, with a test case added for each entry and the totals counted again."""
         for entry in entries:
             _add_case(self._suite(entry), entry)
         for element in (self._root, *self._root.findall("testsuite")):

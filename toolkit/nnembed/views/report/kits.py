@@ -1,4 +1,4 @@
-"""A kit's line in a report."""
+"""Turns a kit's result into a line of a report."""
 
 from typing import Any, Literal
 
@@ -13,6 +13,8 @@ _SHOWN_INPUTS = 16
 
 
 class Entry(KitResult, frozen=True, kw_only=True):
+    """Holds a kit's result together with the batch, the time and the spec of its run."""
+
     batch: int
     time: str
     spec: str
@@ -20,15 +22,16 @@ class Entry(KitResult, frozen=True, kw_only=True):
 
     @property
     def title(self) -> str:
-        """The most lasting way that there is to tell this kit from the others."""
+        """The kit's most lasting identity: its name, or else its USB socket, or else its port."""
         return self.name or self.socket or self.port
 
     @property
     def socket(self) -> str:
-        """With a word in front, or a spreadsheet would take 1-2 for a date."""
+        """The kit's USB socket, with "USB" in front, since a spreadsheet would take 1-2 for a date."""
         return self.location and f"USB {self.location}"
 
     def cells(self) -> tuple[str, ...]:
+        """Returns the kit's line of the CSV report, with a text for each column of `KITS`."""
         return (
             *(self.title, self.outcome, self.summary, " ".join(check.name for check in self.checks)),
             str(sum(check.wrong_count for check in self.checks)) if self.checks else "",
@@ -38,7 +41,7 @@ class Entry(KitResult, frozen=True, kw_only=True):
         )
 
     def case(self) -> Case:
-        """Viewers merge cases of one name, so it has the port too."""
+        """Returns the kit as a JUnit test case. Viewers merge cases of one name, so it has the port too."""
         name = self.title if self.title == self.port or not self.port else f"{self.title} ({self.port})"
         properties = {key: getattr(self, key) for key in ("port", "location", "board", "build_id")}
         properties["checks"] = ",".join(check.name for check in self.checks)

@@ -17,6 +17,8 @@ from nnembed.views.text import printable
 
 
 class HtmlReport(record.JsonReport):
+    """Reads and extends an HTML report. It takes earlier batches from the JSON that the page carries."""
+
     def _json(self, path: Path) -> str:
         content = read_bytes(path, MAX_REPORT_BYTES)
         match = re.search(rb'<script type="application/json" id="nnembed-report">([^<]*)</script>', content)

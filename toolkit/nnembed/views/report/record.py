@@ -11,17 +11,21 @@ from nnembed.views.report.subject import MAX_REPORT_BYTES, ReportLine, Subject, 
 
 
 class Record(msgspec.Struct, frozen=True):
+    """Lists the fields that every JSON report must have, so that any other file is refused."""
+
     report: Literal["nnembed"]
     format: Literal[1]
     passed: bool
 
 
 class JsonReport:
+    """Reads and extends a JSON file. Raises InputError for a report that is no report of this subject."""
+
     def __init__(self, path: Path | None, subject: Subject) -> None:
         self._subject = subject
         self._fields: dict[str, Any] = {"report": "nnembed", "format": 1, "passed": True, subject.noun: []}
         try:
-            if path:  # as plain values, so that any keys which a program has added are kept
+            if path:  # The file is read as plain values, so that any keys which a program has added are kept.
                 self._fields = msgspec.json.decode(self._json(path), type=dict[str, Any])
             msgspec.convert(self._fields, Record)
             listed = msgspec.convert(self._fields.get(subject.noun), list[Any])
@@ -31,9 +35,11 @@ class JsonReport:
             raise not_ours(path, f" of {subject.noun} that this version can read") from None
 
     def last_batch(self) -> int:
+        """Returns the highest batch number among the entries, or 0 if there are none."""
         return max((entry.batch for entry in self._entries), default=0)
 
     def joined(self, entries: Sequence[ReportLine]) -> bytes:
+        """Returns the whole file with these entries added. It has passed only if every entry has."""
         every, noun = (*self._entries, *entries), self._subject.noun
         fields = {"passed": all(entry.passed for entry in every), noun: [*self._fields[noun], *entries]}
         return self._content(every, msgspec.json.encode(self._fields | fields))

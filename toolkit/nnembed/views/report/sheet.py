@@ -13,15 +13,20 @@ from nnembed.core.wording import within_a_cell
 from nnembed.views.report.subject import MAX_REPORT_BYTES, ReportLine, Subject, not_ours
 from nnembed.views.text import printable
 
-_UNICODE = "utf-8-sig"  # Excel reads UTF-8 only behind its mark
-_LEGACY = "cp1252"  # whichever code page a sheet is really in, its bytes go back through this one unchanged
+_UNICODE = "utf-8-sig"  # Excel reads UTF-8 only behind a byte order mark.
+_LEGACY = "cp1252"  # Whichever code page a sheet is really in, its bytes go back through this one unchanged.
 
-# Where a spreadsheet would start a formula. In much of the world it also splits a line at each semicolon.
+# A spreadsheet would start a formula here. In much of the world it also splits a line at each semicolon.
 _FORMULA = re.compile(r'(^|;)(?=[\s"]*[=+\-@＝＋－＠])')
-_ROUNDED = re.compile(r"\d{12,}|\d+[eE]\d+|0\d+")  # text that a spreadsheet would turn into another number
+_ROUNDED = re.compile(r"\d{12,}|\d+[eE]\d+|0\d+")  # A spreadsheet would turn such text into another number.
 
 
 class CsvReport:
+    """Reads and extends a CSV report, whose separator and encoding it keeps.
+
+    Raises InputError for a file without the columns that mark it as a report of this subject.
+    """
+
     def __init__(self, path: Path | None, subject: Subject) -> None:
         self._columns = subject.columns
         self._separator, self._rows, self._header_at, self._encoding = ",", [list(self._columns)], 0, _UNICODE
@@ -34,6 +39,7 @@ class CsvReport:
             self._separator, self._rows, self._header_at = _parse(text, path, subject.hallmark)
 
     def last_batch(self) -> int:
+        """Returns the highest batch number among the results, or 0 if there are none."""
         header = _names(self._rows[self._header_at])
         rows = [dict(zip(header, _names(row), strict=False)) for row in self._rows]
         batches = (row.get("batch", "") for row in rows if row.get("result") in ("pass", "fail", "error"))
@@ -42,6 +48,7 @@ class CsvReport:
         )
 
     def joined(self, entries: Sequence[ReportLine]) -> bytes:
+        """Returns the whole file with a row added for each entry. Missing columns are put back."""
         rows, header = self._rows, self._rows[self._header_at]
         while not any(cell.strip() for cell in rows[-1]):
             rows.pop()

@@ -1,1 +1,1 @@
-"""Shows a classifier as text and as pictures."""
+"""Shows a classifier as text, in pictures and on a lab sheet."""

@@ -1,17 +1,14 @@
 """The lab sheet of a classifier."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from nnembed.core.errors import InputError
 from nnembed.learn.learning import Outcome, train_spec
-from nnembed.learn.one_unit.run import Run
 from nnembed.programs.classifier.learn.learning import classifier_in
 from nnembed.programs.classifier.learn.training import ClassifierResult
 from nnembed.programs.classifier.views.text import classifier_text, scaling_text, shape_text
 from nnembed.views.lab.course import Course, with_training
-from nnembed.views.lab.section import Section
-from nnembed.views.lab.sheet import Edition, LabSheet
+from nnembed.views.lab.section import Page, Section
 from nnembed.views.plot.network import bare_network_picture, unit_labels
 
 
@@ -20,19 +17,18 @@ class ClassifierSection(Section):
 
     package, has_bit_inputs = __package__, False
 
-    def variables(
-        self, sheet: LabSheet, edition: Edition, variant: int, runs: Sequence[Run]
-    ) -> dict[str, Any]:
-        if edition == "worksheet":
+    def variables(self, page: Page) -> dict[str, Any]:
+        if page.edition == "worksheet":
             return {}
-        learned, model, built = sheet.outcome.learned, classifier_in(sheet.outcome.learned), sheet.build.model
+        learned, built = page.sheet.outcome.learned, page.sheet.build.model
+        model = classifier_in(learned)
         summary = (
             classifier_text(learned, learned.hold_out())
             if isinstance(learned, ClassifierResult)
             else shape_text(model)
         )
         return {
-            "figure": sheet.network_figure(lambda: bare_network_picture(built, unit_labels(built))),
+            "figure": page.sheet.network_figure(lambda: bare_network_picture(built, unit_labels(built))),
             "summary": f"{summary}\n{scaling_text(model)}" if learned.conversion else summary,
         }
 

@@ -1,19 +1,22 @@
-"""The regions in which a classifier of two features chooses each class."""
+"""Draws the regions in which a classifier of two features chooses each class."""
 
 import numpy as np
 
 from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.problem import DataSet
-from nnembed.views.plot.canvas import COLOURS, MARKERS, Area, Picture, label, labels
+from nnembed.views.plot.canvas import COLOURS, MARKERS, Area, Picture, label, labels, legend_below
 
-_GRID = 300  # finer than a feature's 256 steps
-_MOST_ROWS = 2000  # more only make the file large
+_GRID = 300  # The grid is finer than a feature's 256 steps.
+_MOST_ROWS = 2000  # More rows would only make the file large.
 
 
 def classes_picture(data: DataSet, model: ClassifierModel) -> Picture:
+    """Draws the rows of a data set with two features, over a colour for the class that the model chooses."""
+
     def draw(area: Area) -> None:
-        area.title(f"Decision boundaries of {label(data.label)}")
-        area.subtitle("Where the integer model chooses each class")
+        area.title(
+            f"Decision boundaries of {label(data.label)}", "Where the integer model chooses each class"
+        )
         across, up = labels(data.features, 30).values()
         axes = area.axes(1.1, 1.5, 0.4, 1.05, xlabel=across, ylabel=up)
         lows, highs = data.readings.min(axis=0), data.readings.max(axis=0)
@@ -30,12 +33,6 @@ def classes_picture(data: DataSet, model: ClassifierModel) -> Picture:
                 *data.readings[shown][data.labels[shown] == at].T, marker, color=colour, mec="white", ms=size
             )
         if len(data.classes) <= 8:
-            names = [
-                f" {text}" for text in labels(data.classes, 10).values()
-            ]  # matplotlib hides one that starts with _
-            spacing = {"columnspacing": 0.8, "handletextpad": 0, "labelspacing": 0.2}
-            axes.legend(
-                axes.lines, names, loc="upper center", bbox_to_anchor=(0.45, -0.16), ncols=4, **spacing
-            )
+            legend_below(axes, data.classes, 0.16, handletextpad=0)
 
     return Picture(draw)

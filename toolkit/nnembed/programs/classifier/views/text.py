@@ -1,5 +1,6 @@
-"""A trained classifier, in plain text."""
+"""Describes a trained classifier in plain text."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from nnembed.core.classifier_model import ClassifierModel
@@ -23,6 +24,7 @@ _HELD_TOGETHER = {
 
 
 def classifier_text(result: "ClassifierResult", evaluation: "Evaluation | None") -> str:
+    """Describes the model's shape and weights, and its accuracy or why that is unknown."""
     rows = counted(len(result.data.labels), "row")
     judged = (
         evaluation_text(evaluation)
@@ -33,6 +35,7 @@ def classifier_text(result: "ClassifierResult", evaluation: "Evaluation | None")
 
 
 def shape_text(model: ClassifierModel) -> str:
+    """Says how many hidden units and connections the model has, and names its features and classes."""
     hidden = [unit for unit in model.units if unit.name not in model.outputs.values()]
     activations = " or ".join(dict.fromkeys(unit.activation for unit in hidden))
     kind = (
@@ -40,16 +43,16 @@ def shape_text(model: ClassifierModel) -> str:
     )
     counts = f" (counts of a {model.adc_bits}-bit ADC)" if model.adc_bits else ""
     wide = list(dict.fromkeys(scaling.of for scaling in model.scaling.values() if scaling.of))
+    widened = f"One byte is too coarse for these, so they have more: {_listed(wide)}\n" if wide else ""
     return (
         f"{kind} for {printable(model.label)}, with {counted(model.connections, 'connection')}.\n"
-        f"{counted(len(model.inputs), 'feature')}{counts}: {_listed(list(model.inputs))}\n"
-        + f"One byte is too coarse for these, so they have more: {_listed(wide)}\n" * bool(wide)
-        + f"{len(model.outputs)} classes: {_listed(list(model.outputs))}"
+        f"{counted(len(model.inputs), 'feature')}{counts}: {_listed(model.inputs)}\n"
+        f"{widened}{len(model.outputs)} classes: {_listed(list(model.outputs))}"
     )
 
 
 def scaling_text(model: ClassifierModel) -> str:
-    """Features that are scaled alike share a line."""
+    """Gives the formula that scales each reading to a byte. Features that are scaled alike share a line."""
     alike: dict[Scaling, list[str]] = {}
     for name, scaling in model.scaling.items():
         alike.setdefault(scaling, []).append(name)
@@ -62,11 +65,13 @@ def scaling_text(model: ClassifierModel) -> str:
 
 
 def weights_text(model: ClassifierModel) -> str:
+    """Names the size of the model's weights, as "Ternary weights" or such as "8-bit weights"."""
     largest = model.largest_weight
     return "Ternary weights" if largest <= 1 else f"{largest.bit_length() + 1}-bit weights"
 
 
 def choice_text(comparison: "Comparison") -> str:
+    """Says whether cross-validation chose a hidden layer or a linear model, with the accuracy of each."""
     hidden, linear = f"{comparison.hidden:.1%}", f"{comparison.linear:.1%}"
     if comparison.favours_hidden:
         return (
@@ -79,6 +84,7 @@ def choice_text(comparison: "Comparison") -> str:
 
 
 def evaluation_text(evaluation: "Evaluation") -> str:
+    """Gives the accuracy and the confusion matrix, and says on which rows they were measured."""
     rows, classes, recall = counted(evaluation.rows, "row"), evaluation.classes, evaluation.recall
     figures = {
         "float model": evaluation.float_accuracy,
@@ -110,6 +116,6 @@ def _held_together(evaluation: "Evaluation") -> str:
     return _HELD_TOGETHER[evaluation.together]
 
 
-def _listed(names: list[str]) -> str:
+def _listed(names: Sequence[str]) -> str:
     shown = names if len(names) <= _MOST_NAMES else [*names[: _MOST_NAMES - 2], "...", names[-1]]
     return printable(", ".join(shown))

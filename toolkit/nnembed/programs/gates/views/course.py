@@ -52,14 +52,8 @@ class GateCourse(Course):
     @cached_property
     def _section(self) -> GateSection:
         table, runs = table_of(self.spec), runs_of(self.trained.learned)
+        network, convention = None if runs else self.finished.checked_model(), Convention()
         if runs:
-            network, convention = (
-                None,
-                Convention(runs[0].examples.patterns.lows.input, runs[0].examples.response),
-            )
-        else:
-            network, convention = self.finished.checked_model(), Convention()
-        rows, row_count = rows_for_a_page(table)
-        return GateSection(
-            table, rows, row_count, network, bool(self.spec.model), convention, one_unit_verdicts(table)
-        )
+            convention = Convention(runs[0].examples.patterns.lows.input, runs[0].examples.response)
+        is_by_hand, verdicts = bool(self.spec.model), one_unit_verdicts(table)
+        return GateSection(table, *rows_for_a_page(table), network, is_by_hand, convention, verdicts)

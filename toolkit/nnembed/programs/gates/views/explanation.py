@@ -1,4 +1,4 @@
-"""What `nnembed explain` prints."""
+"""Writes what `nnembed explain` prints for a truth table, as text and as JSON."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ from nnembed.views.text import printable, text_table
 from nnembed.views.trace import plain_numbers
 from nnembed.views.training import network_text, values_text
 
-MARGIN_NOTE = (
+_MARGIN_NOTE = (
     "The margin is the distance from the boundary to the nearest row. At 0 a row lies on the boundary,\n"
     "where a hard limit fires; below 0 a row is on the wrong side."
 )
@@ -31,7 +31,7 @@ PROOF_NOTE = (
     "The totals are equal, so under any weights the two groups' sums add up to the same number.\n"
     "Yet a unit needs each true row's sum to be above each false row's."
 )
-MAX_JSON_SUMS = 2**22
+_MOST_JSON_SUMS = 2**22
 _ALL_ROWS_UP_TO = 256
 _SAMPLED_ROWS = 32
 _UNITS_AT_ONCE = 10
@@ -53,14 +53,28 @@ class GateExplanation(Explanation):
         return {output: verdict.proof for output, verdict in self.verdicts.items() if verdict.proof}
 
     def text(self) -> str:
-        parts = [network_text(self.trained), sums_text(self.table, self.trained.model)]
-        parts += (verdict_text(self.table, verdict) for verdict in self.verdicts.values())
+        parts = [network_text(self.trained), _sums_text(self.table, self.trained.model)]
+        parts += (_verdict_text(self.table, verdict) for verdict in self.verdicts.values())
         if any(verdict.smallest for verdict in self.verdicts.values()):
-            parts.append(MARGIN_NOTE)
+            parts.append(_MARGIN_NOTE)
         return "\n\n".join(parts)
 
     def facts(self) -> dict[str, Any]:
-        return explanation_json(self.table, self.trained.model, list(self.verdicts.values()))
+        table, model = self.table, self.trained.model
+        content: dict[str, Any] = {
+            "format": 1,
+            "inputs": table.inputs,
+            "separable": self.separable,
+            "proof": {output: proof._asdict() for output, proof in self.proof.items()},
+            "optimal": {output: verdict.is_optimal for output, verdict in self.verdicts.items()},
+        }
+        for kind in ("learned", "in_model", "smallest", "smallest_bipolar"):
+            found = {output: getattr(verdict, kind) for output, verdict in self.verdicts.items()}
+            content[kind] = {output: _weights_json(weights) for output, weights in found.items() if weights}
+        if len(table.values) * len(model.units) <= _MOST_JSON_SUMS:
+            sums, _ = model.evaluate(all_rows(len(table.inputs)))
+            content["sums"] = dict(zip((unit.name for unit in model.units), sums.T.tolist(), strict=True))
+        return content
 
 
 class GateExplainer(Explainer):
@@ -68,12 +82,11 @@ class GateExplainer(Explainer):
 
     def explain(self, outcome: Outcome) -> GateExplanation:
         table = table_of(self.spec)
-        found = verdicts(table, outcome.model, runs_of(outcome.learned))
-        return GateExplanation(outcome, table, {verdict.output: verdict for verdict in found})
+        return GateExplanation(outcome, table, verdicts(table, outcome.model, runs_of(outcome.learned)))
 
 
-def sums_text(table: TruthTable, model: Model) -> str:
-    """The table, then each unit's sum and value on each row."""
+def _sums_text(table: TruthTable, model: Model) -> str:
+    """Lists each unit's sum and value on the table's rows, and the outputs that the table wants."""
     every = all_rows(len(table.inputs))
     answers = model.answers(every)
     wrong = table.wrong(answers)
@@ -86,15 +99,10 @@ def sums_text(table: TruthTable, model: Model) -> str:
         (unit.name, [f"{total} -> {value}" for total, value in zip(sums[:, at], values[:, at], strict=True)])
         for at, unit in enumerate(model.units)
     ]
-    groups = [columns[at : at + _UNITS_AT_ONCE] for at in range(0, len(columns), _UNITS_AT_ONCE)]
     targets = [(f"want {name}", list(cells)) for name, cells in zip(table.outputs, wanted.T, strict=True)]
-    if len(columns) + len(targets) <= _UNITS_AT_ONCE:
-        groups[0] += targets
-    else:
-        groups = [
-            *(targets[at : at + _UNITS_AT_ONCE] for at in range(0, len(targets), _UNITS_AT_ONCE)),
-            *groups,
-        ]
+    # The wanted outputs stand beside the sums if there is room, and otherwise in tables of their own.
+    parts = [columns + targets] if len(columns + targets) <= _UNITS_AT_ONCE else [targets, columns]
+    groups = [part[at : at + _UNITS_AT_ONCE] for part in parts for at in range(0, len(part), _UNITS_AT_ONCE)]
     title = "Each unit's sum -> value"
     if len(rows) < len(listed):
         title += f", on {len(rows)} of {len(listed):,} rows (for the rest, use --json)"
@@ -104,7 +112,7 @@ def sums_text(table: TruthTable, model: Model) -> str:
 
 
 def _shown_rows(listed: Integers, wrong: Bits) -> Integers:
-    """All of a small table. Of a large one, its first wrong rows and a fixed random sample."""
+    """Returns all the rows of a small table, or a large one's first wrong rows and a fixed sample."""
     if len(listed) <= _ALL_ROWS_UP_TO:
         return listed
     sample = np.random.default_rng(0).choice(listed, _SAMPLED_ROWS, replace=False)
@@ -118,23 +126,25 @@ def _rows_table(table: TruthTable, rows: Integers, columns: Sequence[tuple[str, 
     return text_table(header, lines, right=range(len(header)))
 
 
-def verdict_text(table: TruthTable, verdict: Verdict) -> str:
+def _verdict_text(table: TruthTable, verdict: Verdict) -> str:
     question = printable(f"Is one unit enough for {verdict.output}?")
     if verdict.proof:
-        header, lines = ["", *table.inputs, "bias"], proof_lines(table, verdict.proof)
-        return f"{question} No.\n{text_table(header, lines, right=range(1, len(header)))}\n{PROOF_NOTE}"
+        proof = _numbers_table(["", *table.inputs, "bias"], proof_lines(table, verdict.proof))
+        return f"{question} No.\n{proof}\n{PROOF_NOTE}"
     rows = [
         [f"{title}, over {values_text(weights.bipolar)}", *map(number, weights.values), _margin_text(weights)]
-        for title, weights in compared_weights(verdict)
+        for title, weights in _compared_weights(verdict)
     ]
-    header = ["", *table.inputs, "bias", "margin"]
-    return (
-        f"{question} Yes.\nAre these weights optimal? {optimal_text(verdict)}\n"
-        f"{text_table(header, rows, right=range(1, len(header)))}"
-    )
+    weights_table = _numbers_table(["", *table.inputs, "bias", "margin"], rows)
+    return f"{question} Yes.\nAre these weights optimal? {_optimal_text(verdict)}\n{weights_table}"
 
 
-def compared_weights(verdict: Verdict) -> list[tuple[str, Weights]]:
+def _numbers_table(header: list[str], rows: Sequence[Sequence[object]]) -> str:
+    return text_table(header, rows, right=range(1, len(header)))
+
+
+def _compared_weights(verdict: Verdict) -> list[tuple[str, Weights]]:
+    """Returns each set of weights to list, with its title. The model's are left out if they add nothing."""
     learned, in_model = verdict.learned, verdict.in_model
     unchanged = learned and in_model and not learned.bipolar and (learned.values == in_model.values).all()
     candidates = [
@@ -146,8 +156,8 @@ def compared_weights(verdict: Verdict) -> list[tuple[str, Weights]]:
     return [(title, weights) for title, weights in candidates if weights]
 
 
-def optimal_text(verdict: Verdict) -> str:
-    """For an output that one unit can compute."""
+def _optimal_text(verdict: Verdict) -> str:
+    """Says whether the weights are optimal, for an output that one unit can compute."""
     if not verdict.is_right:
         return "No: they get rows wrong. The smallest that are right are below."
     if verdict.compared is None or verdict.smallest is None:
@@ -175,23 +185,6 @@ def proof_lines(table: TruthTable, proof: Proof) -> list[list[object]]:
 
 def _margin_text(weights: Weights) -> str:
     return "none" if weights.margin is None else number(round(weights.margin, 3))
-
-
-def explanation_json(table: TruthTable, model: Model, verdicts: Sequence[Verdict]) -> dict[str, Any]:
-    content: dict[str, Any] = {
-        "format": 1,
-        "inputs": table.inputs,
-        "separable": {verdict.output: verdict.proof is None for verdict in verdicts},
-        "proof": {verdict.output: verdict.proof._asdict() for verdict in verdicts if verdict.proof},
-        "optimal": {verdict.output: verdict.is_optimal for verdict in verdicts},
-    }
-    for kind in ("learned", "in_model", "smallest", "smallest_bipolar"):
-        found = {verdict.output: getattr(verdict, kind) for verdict in verdicts}
-        content[kind] = {output: _weights_json(weights) for output, weights in found.items() if weights}
-    if len(table.values) * len(model.units) <= MAX_JSON_SUMS:
-        sums, _ = model.evaluate(all_rows(len(table.inputs)))
-        content["sums"] = dict(zip((unit.name for unit in model.units), sums.T.tolist(), strict=True))
-    return content
 
 
 def _weights_json(weights: Weights) -> dict[str, Any]:

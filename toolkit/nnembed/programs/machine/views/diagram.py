@@ -1,8 +1,10 @@
-"""A state diagram: the states in a ring, with an arrow for each way on."""
+"""Draws a state diagram, with the states in a ring and arrows for the transitions."""
 
 import math
 import textwrap
+from collections.abc import Sequence
 from functools import partial
+from itertools import compress
 
 import numpy as np
 from matplotlib.patches import Circle, FancyArrowPatch
@@ -15,13 +17,13 @@ from nnembed.views.plot.canvas import BLUE, GREY, INK, PALE_BLUE, Area, Picture,
 
 MOST_STATES = 16
 _RADIUS = 0.55
-_MARGIN = 1.75  # beyond the ring, for loops and their labels
+_MARGIN = 1.75  # Loops and their labels need this much room beyond the ring.
 _MOST_LABEL_LINES = 3
 _ALONG = np.linspace(0, 1, 81)[:, None]
 
 
 def state_diagram(machine: Machine) -> Picture:
-    """A Moore output stands in its state, and a Mealy one on the arrows, after a slash."""
+    """Draws the machine. A Moore output stands in its state, and a Mealy one on the arrows, after a slash."""
     count = len(machine.states)
     ring = max(1.5, 1.15 / math.sin(math.pi / count)) if count > 1 else 0.0
     turns = math.pi - 2 * math.pi * np.arange(count) / count
@@ -36,13 +38,13 @@ def _draw(machine: Machine, ring: float, outward: Floats, size: Floats, area: Ar
     axes.set_axis_off()
     places, is_moore = ring * outward, machine.moore_outputs
     conditions: dict[tuple[int, int], list[str]] = {}
-    for line in (line for line in table_lines(machine) if line.successor >= 0):
-        mealy = "".join(digit for digit, in_state in zip(line.outputs, is_moore, strict=True) if not in_state)
-        conditions.setdefault((line.state, line.successor), []).append(
-            line.condition + f"/{mealy}" * bool(mealy)
-        )
+    for line in table_lines(machine):
+        if line.successor >= 0:
+            mealy = "".join(compress(line.outputs, ~is_moore))
+            text = f"{line.condition}/{mealy}" if mealy else line.condition
+            conditions.setdefault((line.state, line.successor), []).append(text)
 
-    taken = list(places)  # by a circle or a label
+    taken = list(places)  # A circle or a label stands at each of these.
     for (start, end), texts in conditions.items():
         curve = _loop(places[start], outward[start]) if start == end else _arc(places[start], places[end])
         clear = np.linalg.norm(curve[:, None] - places[[start, end]], axis=2).min(axis=1) > _RADIUS + 0.02
@@ -60,27 +62,34 @@ def _draw(machine: Machine, ring: float, outward: Floats, size: Floats, area: Ar
         axes.add_artist(Circle(places[state], _RADIUS, fc=PALE_BLUE if state == 0 else "white", ec=INK, lw=2))
         on, cared = machine.values[state].any(axis=0), machine.care[state].any(axis=0)
         digits = "".join(np.where(cared, np.where(on, "1", "0"), "-")[is_moore])
-        text = textwrap.fill(name, 9, break_long_words=False) + f"\n{digits}" * (digits not in ("", name))
+        text = textwrap.fill(name, 9, break_long_words=False)
+        if digits not in ("", name):
+            text += f"\n{digits}"
         axes.text(*places[state], text, size=13, ha="center", va="center")
+    area.line(_key(machine), area.height - 0.2, size=13)
 
-    def named(names: list[str]) -> str:
-        return " ".join(labels(names).values()) if len(names) <= 8 else f"{len(names)} outputs"
 
-    mealy_names, moore_names = (
-        [n for n, m in zip(machine.outputs, is_moore, strict=True) if m == side] for side in (False, True)
-    )
-    keys = [f"arrows: {named(list(machine.inputs))}{f' / {named(mealy_names)}' * bool(mealy_names)}"] * bool(
-        machine.inputs
-    )
-    keys += [f"states: {named(moore_names)}"] * bool(moore_names)
-    area.line(f"{'; '.join(keys)}; the first state is shaded", area.height - 0.2, size=13)
+def _key(machine: Machine) -> str:
+    """Says which signals the digits on the arrows and in the states stand for."""
+    mealy = _names(list(compress(machine.outputs, ~machine.moore_outputs)))
+    moore = _names(list(compress(machine.outputs, machine.moore_outputs)))
+    keys = []
+    if inputs := _names(machine.inputs):
+        keys.append(f"arrows: {inputs} / {mealy}" if mealy else f"arrows: {inputs}")
+    if moore:
+        keys.append(f"states: {moore}")
+    return f"{'; '.join(keys)}; the first state is shaded"
+
+
+def _names(names: Sequence[str]) -> str:
+    return " ".join(labels(names).values()) if len(names) <= 8 else f"{len(names)} signals"
 
 
 def _arc(start: Floats, end: Floats) -> Floats:
-    """It bends to its left, so that the way back takes the other side."""
-    way = end - start
-    left = np.array([-way[1], way[0]]) / np.linalg.norm(way)
-    return np.asarray(start + _ALONG * way + _ALONG * (1 - _ALONG) * 1.1 * left)
+    """Returns the points of a curve that bends to its left, so that the arrow back takes the other side."""
+    chord = end - start
+    left = np.array([-chord[1], chord[0]]) / np.linalg.norm(chord)
+    return np.asarray(start + _ALONG * chord + _ALONG * (1 - _ALONG) * 1.1 * left)
 
 
 def _loop(place: Floats, outward: Floats) -> Floats:

@@ -41,26 +41,20 @@ def _lesson(model: MachineModel, machine: Machine) -> KindLesson:
     rows, memory = all_rows(len(model.inputs)), list(model.memory)
     outputs = [at for at, source in enumerate(model.outputs.values()) if source not in memory]
     answers = [*(f"next({name})" for name in memory), *(own.outputs[at] for at in outputs)]
-    sources = [
-        *(stored.next for stored in model.memory.values()),
-        *(model.outputs[own.outputs[at]] for at in outputs),
-    ]
+    sources = [stored.next for stored in model.memory.values()]
+    sources += (model.outputs[own.outputs[at]] for at in outputs)
     lines: list[GridLine] = []
     derivations: dict[str, list[Derivation]] = {}
     for state, row in islice(product(range(len(memories)), range(len(rows))), _MOST_LINES):
-        given = [*memories[state], *rows[row].astype(int)]
+        stored, inputs, number = list(memories[state]), rows[row].astype(int).tolist(), str(len(lines) + 1)
         results = [*memories[own.successors[state, row]], *own.values[state, row, outputs].astype(int)]
         ids = [f"step-{len(lines)}-{at}" for at in range(len(answers))]
-        cells = (
-            asked(str(value), id, f"Line {len(lines) + 1} of the state table, {name}")
+        blanks = (
+            asked(str(value), id, f"Line {number} of the state table, {name}")
             for id, name, value in zip(ids, answers, results, strict=True)
         )
-        lines.append(
-            GridLine([*(GridCell(str(value)) for value in given), *cells], number=str(len(lines) + 1))
-        )
-        derivations |= _derivations(
-            model, [*rows[row].astype(int).tolist(), *memories[state]], dict(zip(ids, sources, strict=True))
-        )
+        lines.append(GridLine([*(GridCell(str(value)) for value in stored + inputs), *blanks], number=number))
+        derivations |= _derivations(model, inputs + stored, dict(zip(ids, sources, strict=True)))
     task, task_table = task_of(model, machine)
     return KindLesson(
         lead=f"remembers {counted(len(memory), 'value')} from one tick to the next.",

@@ -19,25 +19,26 @@ from nnembed.views.plot.canvas import BLUE, GREY, INK, VERMILION, Area, Picture,
 from nnembed.views.plot.network import network_picture
 
 _MOST_TICKS, _MOST_SPIKING_TICKS = 20, 48
-_LANE = 0.5  # inches
+_LANE = 0.5  # Lengths are in inches.
 _WIDTH = 9.0
 
 
 def pictures_of(model: MachineModel, machine: Machine, wanted: Sequence[str] = ()) -> dict[str, Picture]:
-    """Those that are wanted or, with none, those that suit it."""
-    spikes, opened = bool(neurons_of(model)), opened_loop(model)
-    obstacles = {
-        "states": f"has more than {MOST_STATES} states" * (len(machine.states) > MOST_STATES),
-        "raster": "has no spiking neurons" * (not spikes),
-        "network": "has too many inputs and stored values" * (not opened),
-    }
-    for name in (name for name in wanted if obstacles.get(name)):
-        raise InputError(f"the picture {name!r} cannot be drawn, since the network {obstacles[name]}.")
-    usual = (
-        ["raster"]
-        if spikes
-        else [name for name in ("states", "timing", "network") if not obstacles.get(name)]
-    )
+    """Returns the `wanted` pictures by name or, if none is named, those that suit the network.
+
+    Raises InputError if a wanted picture cannot be drawn for this network.
+    """
+    spikes, opened = bool(neurons_of(model)), open_loop(model)
+    obstacles = {}
+    if len(machine.states) > MOST_STATES:
+        obstacles["states"] = f"has more than {MOST_STATES} states"
+    if not spikes:
+        obstacles["raster"] = "has no spiking neurons"
+    if not opened:
+        obstacles["network"] = "has too many inputs and stored values"
+    if refused := next((name for name in wanted if name in obstacles), None):
+        raise InputError(f"the picture {refused!r} cannot be drawn, since the network {obstacles[refused]}.")
+    usual = ["raster"] if spikes else [n for n in ("states", "timing", "network") if n not in obstacles]
     makers = {
         "states": lambda: state_diagram(machine),
         "timing": lambda: timing_diagram(MachineTrace.of(model, machine, _MOST_TICKS)),
@@ -47,8 +48,11 @@ def pictures_of(model: MachineModel, machine: Machine, wanted: Sequence[str] = (
     return {name: makers[name]() for name in wanted or usual}
 
 
-def opened_loop(model: MachineModel) -> Model | None:
-    """With what is stored among the inputs, and what will be among the outputs."""
+def open_loop(model: MachineModel) -> Model | None:
+    """Returns the units as a model without memory, or None if its signals would be too many or none.
+
+    The stored values are further inputs, and their next values are further outputs.
+    """
     outputs = {name: unit for name, unit in model.outputs.items() if unit not in model.memory}
     outputs |= {next_name(name): stored.next for name, stored in model.memory.items()}
     fits = 0 < len(model.sources) <= MAX_INPUTS and len(outputs) <= MAX_OUTPUTS
@@ -56,6 +60,7 @@ def opened_loop(model: MachineModel) -> Model | None:
 
 
 def timing_diagram(trace: MachineTrace) -> Picture:
+    """Draws the clock, the inputs and the outputs of a trace as waves."""
     model, ticks = trace.model, len(trace.inputs)
     outputs = np.stack([trace.before, trace.after], axis=1).reshape(2 * ticks, -1)
     lanes = [("clock", GREY, np.tile([0, 1], ticks))]
@@ -76,7 +81,7 @@ def timing_diagram(trace: MachineTrace) -> Picture:
 
 
 def spike_raster(trace: MachineTrace) -> Picture:
-    """Under each neuron's spikes runs its potential."""
+    """Draws a bar for each spike of an input or a neuron, with each neuron's potential under its spikes."""
     names = [*trace.model.inputs, *neurons_of(trace.model)]
     return Picture(partial(_draw_raster, trace, names), _WIDTH, 1.3 * _LANE * len(names) + 1.0)
 

@@ -34,7 +34,10 @@ _TASKS = {
 
 
 def task_of(model: MachineModel, machine: Machine) -> tuple[str, NumberGrid | None]:
-    """Returns the task: a description for a built-in machine, or a table for one with named states."""
+    """Returns words that say what the machine does, and its state table if that says it better.
+
+    A table is given for a small machine with named states, unless it is a built-in one.
+    """
     for family, words in _TASKS.items():
         if (argument := _as_built_in(family, machine)) is not None:
             return words.format(argument), None
@@ -46,22 +49,17 @@ def task_of(model: MachineModel, machine: Machine) -> tuple[str, NumberGrid | No
     lines = list(islice(table_lines(machine), _MOST_LINES + 1))
     has_names = any(char.isalpha() for state in machine.states[1:] for char in state)
     if not has_names or len(lines) > _MOST_LINES:
-        return (
-            "It is a state machine. Its state is the values that it stores, and its units give the next.",
-            None,
-        )
+        words = "It is a state machine. Its state is the values that it stores, and its units give the next."
+        return words, None
     header = ["state", *machine.inputs, "next state", *machine.outputs]
-    rows = [
-        [machine.states[state], *condition, machine.states[successor] if successor >= 0 else "-", *outputs]
-        for state, condition, successor, outputs in lines
-    ]
+    table = NumberGrid(
+        [GridCell(label(name, 18)) for name in header],
+        [GridLine([GridCell(label(text, 18)) for text in line.cells(machine)]) for line in lines],
+    )
     return (
         f"It is the state machine of this table, which starts in {machine.states[0]}. A dash is any value. "
         "The stored values are a code for the state."
-    ), NumberGrid(
-        [GridCell(label(name, 18)) for name in header],
-        [GridLine([GridCell(label(text, 18)) for text in row]) for row in rows],
-    )
+    ), table
 
 
 def _as_built_in(family: str, machine: Machine) -> str | None:
@@ -93,8 +91,6 @@ def neuron_definitions(model: MachineModel) -> list[tuple[str, str]]:
         (potential_name(name), "is its potential, as the last tick left it."),
         (f"charge({name})", "is that potential with this tick's inputs added."),
     ]
-    resting = [f"rest({each})" for each in neurons if f"rest({each})" in model.memory]
-    return [
-        *terms,
-        *((each, "counts the ticks for which it ignores its inputs after a spike.") for each in resting[:1]),
-    ]
+    if resting := [f"rest({each})" for each in neurons if f"rest({each})" in model.memory]:
+        terms.append((resting[0], "counts the ticks for which it ignores its inputs after a spike."))
+    return terms

@@ -1,4 +1,4 @@
-"""A network with memory, and its state table, as text."""
+"""Describes a network with memory, and its state table, as text."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -28,7 +28,21 @@ class MachineReporter(Reporter):
     """Shows the units and the stored values, and says how many states they reach."""
 
     def text(self, outcome: Outcome) -> str:
-        return _report(outcome)
+        learned, model, machine = outcome.learned, with_memory(outcome.model), machine_of(self.spec)
+        size = f"It reaches {counted(len(behaviour_of(model)[0].states), 'state')}"
+        if self.spec.problem and not outcome.mistakes:
+            transitions = counted(int(machine.specified.sum()), "transition")
+            size += (
+                f", and matches the {'Moore' if machine.moore_outputs.all() else 'Mealy'} machine on every "
+                f"transition.\nThat machine has {counted(len(machine.states), 'state')} and {transitions}"
+            )
+        parts = [
+            f"The integer model has {size_text(model)}:\n{model_text(model)}",
+            memory_text(model),
+            conversion_text(learned.conversion) if learned.conversion else "",
+            f"{method_text(outcome)}\n{size}.",
+        ]
+        return "\n\n".join(filter(None, parts))
 
     def remark(self, outcome: Outcome) -> str:
         return search_remark(outcome)
@@ -36,117 +50,98 @@ class MachineReporter(Reporter):
 
 @dataclass(frozen=True, eq=False)
 class MachineExplanation(Explanation):
-    """Shows the state table with each unit's sums, and a run of the network."""
+    """Shows the state table with each unit's sums or, for spiking neurons, a run of the network."""
+
+    model: MachineModel
+    machine: Machine
 
     def text(self) -> str:
-        return f"{_report(self.trained)}\n\n{self._parts[0]}"
+        details = _run_text(self.model, self.machine) if neurons_of(self.model) else self._tables_text()
+        return f"{MachineReporter(self.trained.spec).text(self.trained)}\n\n{details}"
 
     def facts(self) -> dict[str, Any]:
-        return self._parts[1]
+        machine, memories = self.machine, self._behaviour[1]
+        return {
+            "inputs": machine.inputs,
+            "outputs": machine.outputs,
+            "memory": list(self.model.memory),
+            "states": {
+                machine.states[state]: [list(memories[code]) for code in codes]
+                for state, codes in self._codes.items()
+            },
+            "transitions": [
+                {
+                    "state": machine.states[line.state],
+                    "inputs": line.condition,
+                    "next": machine.states[line.successor] if line.successor >= 0 else None,
+                    "outputs": line.outputs,
+                }
+                for line in table_lines(machine)
+            ],
+        }
 
     @cached_property
-    def _parts(self) -> tuple[str, dict[str, Any]]:
-        return explanation(with_memory(self.trained.model), machine_of(self.trained.spec))
+    def _behaviour(self) -> tuple[Machine, list[bytes]]:
+        return behaviour_of(self.model)
+
+    @cached_property
+    def _codes(self) -> dict[int, list[int]]:
+        """The states of the network that stand for each state of the spec."""
+        codes: dict[int, list[int]] = {}
+        for state, code in compare(self.machine, self._behaviour[0]).pairs:
+            codes.setdefault(state, []).append(code)
+        return codes
+
+    def _tables_text(self) -> str:
+        machine, lines = self.machine, list(table_lines(self.machine))
+        rows = []
+        for line in islice((line for line in lines if line.state in self._codes), _MOST_LINES):
+            stored = self._behaviour[1][self._codes[line.state][0]]
+            sums, _ = self.model.evaluate(np.array([*(d == "1" for d in line.condition), *stored], np.int64))
+            rows.append([*line.cells(machine, "|"), "|", *sums[0].tolist()])
+        units = (unit.name for unit in self.model.units)
+        table = text_table(["state", *machine.inputs, "|", "next", *machine.outputs, "| sums", *units], rows)
+        if len(lines) > len(rows):
+            table += f"\nand {counted(len(lines) - len(rows), 'more line')}"
+        if any("-" in row for row in rows):
+            table += "\nA dash is any value. The sums are for 0 there."
+        return "\n\n".join(filter(None, [self._codes_text(), table]))
+
+    def _codes_text(self) -> str:
+        names, own_names, memory = self.machine.states, self._behaviour[0].states, self.model.memory
+        if names == own_names:
+            return printable(f"A state is the values of {', '.join(memory)}.") if memory else ""
+        rows = [
+            [names[state], " or ".join(own_names[code] for code in codes[:4])]
+            for state, codes in islice(sorted(self._codes.items()), _MOST_LINES)
+        ]
+        table = text_table(["state", f"code ({' '.join(memory)})"], rows)
+        if len({codes[0] for codes in self._codes.values()}) < len(self._codes):
+            table += "\nStates with one code are merged: nothing that is asked tells them apart."
+        return table
 
 
 class MachineExplainer(Explainer):
     """Explains a network with memory by its state table."""
 
     def explain(self, outcome: Outcome) -> MachineExplanation:
-        return MachineExplanation(outcome)
-
-
-def _report(outcome: Outcome) -> str:
-    spec, learned, model = outcome.spec, outcome.learned, with_memory(outcome.model)
-    machine, own = machine_of(spec), behaviour_of(model)[0]
-    size = f"It reaches {counted(len(own.states), 'state')}"
-    if spec.problem and not outcome.mistakes:
-        size += (
-            f", and matches {kind_text(machine)} on all "
-            f"{counted(int(machine.specified.sum()), 'transition')} of "
-            f"its {counted(len(machine.states), 'state')}"
-        )
-    parts = [
-        f"The integer model has {size_text(model)}:\n{model_text(model)}",
-        memory_text(model),
-        conversion_text(learned.conversion) if learned.conversion else "",
-        f"{method_text(outcome)}\n{size}.",
-    ]
-    return "\n\n".join(filter(None, parts))
+        return MachineExplanation(outcome, with_memory(outcome.model), machine_of(self.spec))
 
 
 def memory_text(model: MachineModel) -> str:
+    """Says how the stored values start and how a tick changes them, or that there are none."""
     starts = ", ".join(f"{name} = {stored.start}" for name, stored in model.memory.items())
-    memory = (
-        f"At each tick, a name takes the value of its next(…). It starts with {starts}." if starts else ""
-    )
-    if aliases := [(name, each.next) for name, each in model.memory.items() if each.next != f"next({name})"]:
-        memory += "".join(f" next({name}) is {unit}." for name, unit in aliases)
-    return printable(memory or "Its outputs need no memory.")
-
-
-def kind_text(machine: Machine) -> str:
-    return f"the {'Moore' if machine.moore_outputs.all() else 'Mealy'} machine"
-
-
-def explanation(model: MachineModel, machine: Machine) -> tuple[str, dict[str, Any]]:
-    own, memories = behaviour_of(model)
-    held: dict[int, list[int]] = {}  # by each of the spec's states, the network's that stand for it
-    for state, twin in compare(machine, own).pairs:
-        held.setdefault(state, []).append(twin)
-    lines = list(table_lines(machine))
-
-    def sums(state: int, condition: str) -> list[int]:
-        row = [*(int(digit == "1") for digit in condition), *memories[held[state][0]]]
-        return list(model.evaluate(np.array(row, np.int64))[0][0].tolist())
-
-    units = [unit.name for unit in model.units]
-    rows = [
-        [
-            *(machine.states[line.state], *line.condition, "|"),
-            *(machine.states[line.successor] if line.successor >= 0 else "-", *line.outputs),
-            *("|", *sums(line.state, line.condition)),
-        ]
-        for line in islice((line for line in lines if line.state in held), _MOST_LINES)
-    ]
-    header = ["state", *machine.inputs, "|", "next", *machine.outputs, "| sums", *units]
-    codes = [
-        [machine.states[state], " or ".join(own.states[twin] for twin in twins[:4])]
-        for state, twins in islice(sorted(held.items()), _MOST_LINES)
-    ]
-    notes = [f"and {counted(len(lines) - len(rows), 'more line')}"] * (len(lines) > len(rows))
-    notes += ["A dash is any value. The sums are for 0 there."] * any("-" in row for row in rows)
-    parts = ["\n".join([text_table(header, rows), *notes])]
-    if machine.states == own.states:
-        parts.insert(
-            0, printable(f"A state is the values of {', '.join(model.memory)}.") if model.memory else ""
-        )
-    else:
-        merged = "\nStates with one code are merged: nothing that is asked tells them apart."
-        is_merged = len({twins[0] for twins in held.values()}) < len(held)
-        parts.insert(0, text_table(["state", f"code ({' '.join(model.memory)})"], codes) + merged * is_merged)
-    content = {
-        "inputs": machine.inputs,
-        "outputs": machine.outputs,
-        "memory": list(model.memory),
-        "states": {
-            machine.states[state]: [list(memories[twin]) for twin in twins] for state, twins in held.items()
-        },
-        "transitions": [
-            {
-                "state": machine.states[line.state],
-                "inputs": line.condition,
-                "next": machine.states[line.successor] if line.successor >= 0 else None,
-                "outputs": line.outputs,
-            }
-            for line in lines
-        ],
-    }
-    return _run_text(model, machine) if neurons_of(model) else "\n\n".join(filter(None, parts)), content
+    if not starts:
+        return "Its outputs need no memory."
+    text = f"At each tick, a name takes the value of its next(…). It starts with {starts}."
+    for name, stored in model.memory.items():
+        if stored.next != f"next({name})":
+            text += f" next({name}) is {stored.next}."
+    return printable(text)
 
 
 def _run_text(model: MachineModel, machine: Machine) -> str:
-    """Neurons have too many states to list."""
+    """Lists a run from reset, for spiking neurons, which have too many states to list."""
     trace = MachineTrace.of(model, machine, _SHOWN_TICKS)
     rows = [
         [tick, *inputs.astype(int), "|", *memory]

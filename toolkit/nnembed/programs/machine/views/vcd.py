@@ -1,4 +1,4 @@
-"""A run as a value change dump (IEEE 1364), which GTKWave and other viewers read."""
+"""Writes a trace as a value change dump (IEEE 1364), which GTKWave and other viewers read."""
 
 from collections.abc import Iterator
 
@@ -8,11 +8,14 @@ from nnembed.firmware.c_text import identifiers
 from nnembed.programs.machine.views.trace import MachineTrace
 
 MOST_TICKS = 10_000
-_PERIOD_MICROSECONDS = 1000  # of a clock on a pin
+_PERIOD_MICROSECONDS = 1000  # A clock on a pin has no rate of its own, so it is given this period.
 
 
 def vcd(trace: MachineTrace) -> bytes:
-    """The values are logical ones. The inputs change as the clock falls, and a tick is its rise."""
+    """Returns a VCD file of the trace, with logical values rather than the levels of pins.
+
+    The inputs change as the clock falls, and a tick is its rise.
+    """
     model, hertz = trace.model, hertz_of(trace.model.clock or "button")
     hidden = [name for name in model.memory if model.outputs.get(name) != name]
     widths = [1] * (1 + len(model.inputs) + len(model.outputs))

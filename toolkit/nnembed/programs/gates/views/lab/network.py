@@ -1,4 +1,4 @@
-"""The network as the page holds it, with weights that a student can type, and its table."""
+"""Holds a gate network as a page shows it, with weights that a student can type, and its table."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -85,13 +85,12 @@ class PageNetwork:
         table, names = self.table, [unit.name for unit in self.units]
         place = {name: at for at, name in enumerate([*table.inputs, *names])}
         units = [_unit_data(unit, place) for unit in self.units]
+        activations = {unit["activation"] for unit in units}
         return {
             "inputs": list(labels(table.inputs).values()),
             "units": units,
             "outputs": [names.index(name) for name in self.outputs.values()],
-            "curves": {
-                name: CURVES[name].tolist() for name in CURVES if any(u["activation"] == name for u in units)
-            },
+            "curves": {name: CURVES[name].tolist() for name in CURVES if name in activations},
             "wanted": {
                 row: [int(v) if c else None for v, c in zip(table.values[row], table.care[row], strict=True)]
                 for row in rows
@@ -161,42 +160,31 @@ def as_built(table: TruthTable, model: Model) -> PageNetwork:
     is_one_layer = all(input_weights(unit, table.inputs) is not None for unit in model.units)
     units = []
     for unit in model.units:
-        sources = table.inputs if is_one_layer else [name for name, weight in unit.weights.items() if weight]
-        units.append(
-            PageUnit(unit.name, {name: unit.weights.get(name, 0) for name in sources}, -unit.bias, unit)
-        )
+        zeros = dict.fromkeys(table.inputs, 0) if is_one_layer else {}
+        weights = {name: weight for name, weight in unit.weights.items() if weight}
+        units.append(PageUnit(unit.name, {**zeros, **weights}, -unit.bias, unit))
     return PageNetwork(table, units, model.outputs, model)
 
 
-def as_it_starts(table: TruthTable, runs: Sequence[Run]) -> PageNetwork:
-    """Returns a rule's units with their starting weights, in the rule's own values, as on paper."""
-    units = [_trained_unit(table, run, run.history[0]) for run in runs]
-    return PageNetwork(table, units, {name: name for name in table.outputs}, None)
+def as_traced(
+    table: TruthTable, runs: Sequence[Run], asked: Mapping[str, WeightsQuestion], is_lab_sheet: bool
+) -> PageNetwork:
+    """Returns a rule's units in its own values: the asked ones with their answers, the rest as they start.
 
-
-def as_traced(table: TruthTable, runs: Sequence[Run], asked: Mapping[str, WeightsQuestion]) -> PageNetwork:
-    """Returns a rule's units for an answer key: the asked ones with their answers, the rest as they start."""
+    On a lab sheet each is a threshold unit. Elsewhere it has the bias and the sums of the rule's trace.
+    """
     units = []
     for run in runs:
-        examples, question = run.examples, asked.get(run.examples.output)
-        unit = _trained_unit(table, run, answer_of(question.blanks) if question else run.history[0])
-        units.append(replace(unit, firing_sum=examples.response.firing_sum, has_bias=examples.has_bias))
+        examples, name, response = run.examples, run.examples.output, run.examples.response
+        numbers = answer_of(asked[name].blanks) if name in asked else run.history[0]
+        *weights, bias = [*numbers, 0][: len(table.inputs) + 1]  # An answer may have no bias.
+        *weights, threshold = plain_numbers(as_on_paper(np.array([*weights, response.firing_sum - bias])))
+        by_input, low = dict(zip(table.inputs, weights, strict=True)), examples.patterns.lows.input
+        unit = PageUnit(name, by_input, threshold, low=low, is_strict=response.is_strict)
+        if not is_lab_sheet:
+            unit = replace(unit, firing_sum=response.firing_sum, has_bias=examples.has_bias)
+        units.append(unit)
     return PageNetwork(table, units, {name: name for name in table.outputs}, None)
-
-
-def _trained_unit(table: TruthTable, run: Run, numbers: Iterable[float]) -> PageUnit:
-    """Makes a unit from its numbers, which are a weight for each input and then any bias."""
-    examples, (*weights, bias) = run.examples, [*numbers, 0][: len(table.inputs) + 1]
-    *weights, threshold = plain_numbers(
-        as_on_paper(np.array([*weights, examples.response.firing_sum - bias]))
-    )
-    return PageUnit(
-        examples.output,
-        dict(zip(table.inputs, weights, strict=True)),
-        threshold,
-        low=examples.patterns.lows.input,
-        is_strict=examples.response.is_strict,
-    )
 
 
 def _unit_data(unit: PageUnit, place: dict[str, int]) -> dict[str, Any]:

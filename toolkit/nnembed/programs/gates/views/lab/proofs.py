@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from nnembed.core.model import Unit
 from nnembed.core.problem import TruthTable
 from nnembed.learn.synth.proof import inseparability_proof
 from nnembed.learn.synth.single_unit import smallest_unit
+from nnembed.programs.gates.explanation import as_bipolar
 from nnembed.programs.gates.views.explanation import proof_lines
 from nnembed.programs.gates.views.lab.weight_questions import answer_of, ask_weights, weights_grid
 from nnembed.views.lab.answer_key import Convention, WeightsQuestion
@@ -35,13 +38,13 @@ def in_convention(verdict: Separability, convention: Convention) -> Separability
     """Restates the question in a rule's own values. The same weights are the smallest, with another bias."""
     if not (question := verdict.question):
         return verdict
-    *weights, bias = answer_of(question.blanks)
+    answer = np.array(answer_of(question.blanks))
     if convention.low:
-        bias = 2 * bias + sum(weights) + 1  # Each sum becomes twice the old one plus 1, so none is 0.
+        answer = as_bipolar(answer)
     elif convention.response.is_strict:
-        bias += 1
-    answer = [*weights, bias + convention.response.firing_sum]
-    question = _ask_smallest(question.table, question.columns[0], answer, convention)
+        answer[-1] += 1
+    answer[-1] += convention.response.firing_sum
+    question = _ask_smallest(question.table, question.columns[0], answer.tolist(), convention)
     return replace(verdict, grid=weights_grid(question), question=question)
 
 

@@ -6,10 +6,9 @@ from typing import Any, Self
 
 from nnembed.core.model import Model
 from nnembed.core.problem import TruthTable
-from nnembed.learn.one_unit.run import Run
 from nnembed.programs.gates.explanation import input_weights, output_unit
 from nnembed.programs.gates.views.explanation import PROOF_NOTE
-from nnembed.programs.gates.views.lab.network import as_built, as_it_starts, as_traced
+from nnembed.programs.gates.views.lab.network import as_built, as_traced
 from nnembed.programs.gates.views.lab.proofs import Separability, in_convention
 from nnembed.programs.gates.views.lab.sums import Sums, fewer_sums, sum_blanks, sums_question
 from nnembed.programs.gates.views.lab.weight_questions import ask_given_unit, ask_trained_unit, weights_grid
@@ -22,8 +21,7 @@ from nnembed.views.lab.answer_key import (
     WorksheetFormat,
 )
 from nnembed.views.lab.lessons import Lesson
-from nnembed.views.lab.section import Givens, Section
-from nnembed.views.lab.sheet import Edition, LabSheet
+from nnembed.views.lab.section import Givens, Page, Section
 
 _MOST_ASKED_VERDICTS = 2
 
@@ -45,23 +43,24 @@ class GateSection(Section):
     asked_units: dict[str, WeightsQuestion] = field(default_factory=dict)  # They are drawn with "?".
     sums: Sums = field(default_factory=dict)
 
-    def variables(
-        self, sheet: LabSheet, edition: Edition, variant: int, runs: Sequence[Run]
-    ) -> dict[str, Any]:
-        table, network = self.table, self.network
-        if edition == "lab sheet":
-            live = as_built(table, sheet.build.model) if sheet.is_trained else as_it_starts(table, runs)
+    def variables(self, page: Page) -> dict[str, Any]:
+        is_lab_sheet = page.edition == "lab sheet"
+        model = self.network
+        if is_lab_sheet:
+            model = page.sheet.build.model if page.sheet.is_trained else None
+        if model:
+            live = as_built(self.table, model)
         else:
-            live = as_built(table, network) if network else as_traced(table, runs, self.asked_units)
-        if edition == "worksheet":
+            live = as_traced(self.table, page.runs, self.asked_units, is_lab_sheet)
+        if page.edition == "worksheet":
             live = live.without_answers(self.asked_units)
         # Drawing is slow, so variants share a picture, into which the page's script writes their weights.
-        drawn = live.without_numbers() if variant and not network else live
+        drawn = live.without_numbers() if page.variant and not model else live
         return {
             "live": live,
-            "figure": sheet.network_figure(drawn.picture, key=repr(drawn.units)),
+            "figure": page.sheet.network_figure(drawn.picture, key=repr(drawn.units)),
             "truth": live.grid(self.rows, self.sums),
-            "script_data": live.script_data(self.rows) | {"showsBias": edition != "lab sheet"},
+            "script_data": live.script_data(self.rows) | {"showsBias": not is_lab_sheet},
             "weights_grid": weights_grid,
             "PROOF_NOTE": PROOF_NOTE,
         }

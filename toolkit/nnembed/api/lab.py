@@ -36,7 +36,7 @@ def lab(
     a lab sheet, or one that has been edited.
     """
     found, worksheet = read(spec, **options), worksheet or variants is not None
-    board_of(found)
+    board_of(found)  # A missing or unknown board is refused before any training.
     course = Course.of(found)
     if worksheet:
         course.check_worksheet()

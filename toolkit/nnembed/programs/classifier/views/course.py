@@ -46,7 +46,7 @@ class ClassifierCourse(Course):
         if not self.spec.training.rule:
             raise InputError(
                 f"{self.spec.name} is a classifier with no --rule, so it has no trace for students to fill "
-                "in, and no worksheet to write or mark. Add a --rule."
+                "in, and no worksheet to write or mark. Add a --rule, or run `lab` without --worksheet."
             )
 
     def title(self) -> str:

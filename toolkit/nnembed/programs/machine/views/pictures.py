@@ -14,53 +14,58 @@ from nnembed.core.problem import MAX_INPUTS, MAX_OUTPUTS
 from nnembed.formats.project.hand_memory import potential_name
 from nnembed.formats.tables.next_state import next_name
 from nnembed.programs.machine.views.diagram import MOST_STATES, state_diagram
-from nnembed.programs.machine.views.story import Story, neurons_of
+from nnembed.programs.machine.views.trace import MachineTrace, neurons_of
 from nnembed.views.plot.canvas import BLUE, GREY, INK, VERMILION, Area, Picture, labels
 from nnembed.views.plot.network import network_picture
 
 _MOST_TICKS, _MOST_SPIKING_TICKS = 20, 48
-_LANE = 0.5  # inches
+_LANE = 0.5  # Lengths are in inches.
 _WIDTH = 9.0
 
 
 def pictures_of(model: MachineModel, machine: Machine, wanted: Sequence[str] = ()) -> dict[str, Picture]:
-    """Those that are wanted or, with none, those that suit it."""
-    spikes, opened = bool(neurons_of(model)), opened_loop(model)
-    obstacles = {
-        "states": f"has more than {MOST_STATES} states" * (len(machine.states) > MOST_STATES),
-        "raster": "has no spiking neurons" * (not spikes),
-        "network": "has too many inputs and stored values" * (not opened),
-    }
-    for name in (name for name in wanted if obstacles.get(name)):
-        raise InputError(f"the picture {name!r} cannot be drawn, since the network {obstacles[name]}.")
-    usual = (
-        ["raster"]
-        if spikes
-        else [name for name in ("states", "timing", "network") if not obstacles.get(name)]
-    )
+    """Returns the `wanted` pictures by name or, if none is named, those that suit the network.
+
+    Raises InputError if a wanted picture cannot be drawn for this network.
+    """
+    spikes, opened = bool(neurons_of(model)), open_loop(model)
+    obstacles = {}
+    if len(machine.states) > MOST_STATES:
+        obstacles["states"] = f"has more than {MOST_STATES} states"
+    if not spikes:
+        obstacles["raster"] = "has no spiking neurons"
+    if not opened:
+        obstacles["network"] = "has too many inputs and stored values"
+    if refused := next((name for name in wanted if name in obstacles), None):
+        raise InputError(f"the picture {refused!r} cannot be drawn, since the network {obstacles[refused]}.")
+    usual = ["raster"] if spikes else [n for n in ("states", "timing", "network") if n not in obstacles]
     makers = {
         "states": lambda: state_diagram(machine),
-        "timing": lambda: timing_diagram(Story.of(model, machine, _MOST_TICKS)),
-        "raster": lambda: spike_raster(Story.of(model, machine, _MOST_SPIKING_TICKS)),
+        "timing": lambda: timing_diagram(MachineTrace.of(model, machine, _MOST_TICKS)),
+        "raster": lambda: spike_raster(MachineTrace.of(model, machine, _MOST_SPIKING_TICKS)),
         "network": lambda: network_picture(opened or model),
     }
     return {name: makers[name]() for name in wanted or usual}
 
 
-def opened_loop(model: MachineModel) -> Model | None:
-    """With what is stored among the inputs, and what will be among the outputs."""
+def open_loop(model: MachineModel) -> Model | None:
+    """Returns the units as a model without memory, or None if its signals would be too many or none.
+
+    The stored values are further inputs, and their next values are further outputs.
+    """
     outputs = {name: unit for name, unit in model.outputs.items() if unit not in model.memory}
     outputs |= {next_name(name): stored.next for name, stored in model.memory.items()}
     fits = 0 < len(model.sources) <= MAX_INPUTS and len(outputs) <= MAX_OUTPUTS
     return Model(model.sources, model.units, outputs) if fits else None
 
 
-def timing_diagram(story: Story) -> Picture:
-    model, ticks = story.model, len(story.inputs)
-    outputs = np.stack([story.before, story.after], axis=1).reshape(2 * ticks, -1)
+def timing_diagram(trace: MachineTrace) -> Picture:
+    """Draws the clock, the inputs and the outputs of a trace as waves."""
+    model, ticks = trace.model, len(trace.inputs)
+    outputs = np.stack([trace.before, trace.after], axis=1).reshape(2 * ticks, -1)
     lanes = [("clock", GREY, np.tile([0, 1], ticks))]
     lanes += (
-        (name, INK, column.repeat(2)) for name, column in zip(model.inputs, story.inputs.T, strict=True)
+        (name, INK, column.repeat(2)) for name, column in zip(model.inputs, trace.inputs.T, strict=True)
     )
     lanes += ((name, BLUE, column) for name, column in zip(model.outputs, outputs.T, strict=True))
 
@@ -75,22 +80,22 @@ def timing_diagram(story: Story) -> Picture:
     return Picture(draw, _WIDTH, _LANE * len(lanes) + 1.0)
 
 
-def spike_raster(story: Story) -> Picture:
-    """Under each neuron's spikes runs its potential."""
-    names = [*story.model.inputs, *neurons_of(story.model)]
-    return Picture(partial(_draw_raster, story, names), _WIDTH, 1.3 * _LANE * len(names) + 1.0)
+def spike_raster(trace: MachineTrace) -> Picture:
+    """Draws a bar for each spike of an input or a neuron, with each neuron's potential under its spikes."""
+    names = [*trace.model.inputs, *neurons_of(trace.model)]
+    return Picture(partial(_draw_raster, trace, names), _WIDTH, 1.3 * _LANE * len(names) + 1.0)
 
 
-def _draw_raster(story: Story, names: list[str], area: Area) -> None:
-    ticks, input_count = np.arange(1, len(story.inputs) + 1), len(story.model.inputs)
+def _draw_raster(trace: MachineTrace, names: list[str], area: Area) -> None:
+    ticks, input_count = np.arange(1, len(trace.inputs) + 1), len(trace.model.inputs)
     axes = _lanes(area, names, len(ticks))
     for at, name in enumerate(names):
-        spikes = story.inputs[:, at] if at < input_count else story.stored(name)[1:] > 0
+        spikes = trace.inputs[:, at] if at < input_count else trace.stored(name)[1:] > 0
         axes.vlines(
             ticks[spikes], -at - 0.35, -at + 0.35, color=INK if at < input_count else VERMILION, lw=2.5
         )
         if at >= input_count:
-            potential = story.stored(potential_name(name))[1:]
+            potential = trace.stored(potential_name(name))[1:]
             axes.plot(ticks, 0.55 * potential / max(potential.max(), 1) - at - 0.35, color=BLUE, lw=1.2)
 
 

@@ -73,7 +73,7 @@ def engine_programs(
 def formula_context(model: Model) -> dict[str, Any]:
     """Returns what the templates need to write the network as plain C, with one formula for each unit."""
     with_functions = {unit.activation for unit in model.live_units()} - {"step", "linear"}
-    return {"formulas": plan_formulas(model), "activations": with_functions, "has_tables": False}
+    return {"formulas": plan_formulas(model), "activations": with_functions}
 
 
 def has_tuned_steps(board: Board) -> bool:

@@ -82,7 +82,7 @@ def link_peer(build: Build, row_bytes: int, source: str, macros: list[str]) -> L
     """With GCC at -O2 and its own libraries, under the stopwatch and the runtime that time nnembed."""
     import emlearn
 
-    is_avr = build.board.chip.port.name == "avr"
+    is_avr = build.board.chip.port[0].name == "avr"
     compiler = "avr-gcc -mmcu=atmega328p" if is_avr else "arm-none-eabi-gcc -mcpu=cortex-m0plus -mthumb"
     common = f"{compiler} -std=gnu11 -ffunction-sections -fdata-sections".split()
     peer = ["-O2", "-I.", f"-I{emlearn.includedir}", *(f"-D{macro}" for macro in macros), "-c", ADAPTER]
@@ -107,7 +107,7 @@ def peer_row(peer: Peer, name: str, builds: list[Build]) -> list[str]:
         accuracies.append(fitted.score(test, labels))
     cells = [f"{np.mean(accuracies):.1%}"]
     for build in builds:
-        has_doubles = peer.macro == "M2CGEN" and build.board.chip.port.name != "avr"
+        has_doubles = peer.macro == "M2CGEN" and build.board.chip.port[0].name != "avr"
         rows = test[:TIMED_ROWS].astype("u1" if peer.reads_bytes else "<f8" if has_doubles else "<f4")
         macros = [peer.macro, f"FEATURES={rows.shape[1]}", f"CLASSES={len(fitted.classes_)}"]
         linked = link_peer(build, rows[0].nbytes, peer.source(fitted), macros)

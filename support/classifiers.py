@@ -190,7 +190,7 @@ def stopwatch_sources(build, row_bytes):
 
 def time_image(build, elf, rows):
     """Each row's class and cycles, from the function's first instruction through its return."""
-    chip, family = booted(with_elf(build, elf)), build.board.chip.port.name
+    chip, family = booted(with_elf(build, elf)), build.board.chip.port[0].name
     pin, classes, cycles = build.board.pin("D8" if family == "avr" else "GP16"), [], []
     chip.record()
     for row in rows:

@@ -14,10 +14,10 @@ from nnembed.kits.tester.plan import build_tester
 from support.classifiers import linear
 from support.images import sources_of
 from support.random_networks import random_network
-from support.system import ROOT, need
+from support.system import need
 
-_RUNTIME = ROOT / "firmware_templates" / "nnembed_templates" / "rp2040"
-_NOT_PORTABLE = {path.name for path in _RUNTIME.glob("*.c")} - {"port.c"} | {"memory.c", "led.c"}
+_RUNTIME = {name for name in find_board("rp2040").chip.runtime_files() if name.endswith(".c")}
+_NOT_PORTABLE = _RUNTIME - {"port.c"} | {"memory.c", "led.c"}
 
 
 # Each program has a way of its own to read a line or to work out an answer. Its name starts with its kind.

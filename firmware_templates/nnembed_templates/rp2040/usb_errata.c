@@ -12,6 +12,7 @@
 #define USB_CONNECTED (1u << 16)
 #define PHY_PULL_UP (1u << 1)
 #define PHY_OVERRIDE_PULL_UP (1u << 2)
+#define GPIO_FUNCTION_USB_DEBUG 8u
 #define E5_PIN 15
 #define E5_IDLE_MICROSECONDS 1000
 #define E5_GIVE_UP_MICROSECONDS 5000 /* a host may send its first request 10 ms after the reset */
@@ -19,7 +20,7 @@
 static enum { E5_DONE, E5_BUS_IN_RESET, E5_FAKING_IDLE } e5_stage;
 static uint32_t e5_faking_since;
 
-void usb_e5_bus_was_reset(void)
+void usb_errata_bus_was_reset(void)
 {
     if (CHIP_REVISION == REVISION_B0_OR_B1 && e5_stage == E5_DONE) {
         e5_stage = E5_BUS_IN_RESET;
@@ -44,7 +45,7 @@ static void return_to_real_bus(void)
     PADS_BANK0[E5_PIN] = PAD_DIGITAL | PAD_PULL_DOWN;
 }
 
-void usb_e5_serve(void)
+void usb_errata_serve(void)
 {
     if (e5_stage == E5_DONE) {
         return;
@@ -86,7 +87,7 @@ static bool early_in_frame(void)
     return now - e15_frame_began_after < E15_SAFE_MICROSECONDS;
 }
 
-bool usb_e15_may_send(uint32_t waited_microseconds)
+bool usb_errata_may_send(uint32_t waited_microseconds)
 {
     const bool is_suspended = waited_microseconds >= E15_OVERDUE_MICROSECONDS; /* such a bus has no frames */
     return early_in_frame() || is_suspended;

@@ -26,7 +26,7 @@ class Chip:
     """
 
     name: str
-    port: Path  # the folder of its C
+    port: tuple[Path, ...]
     compiler_flags: str  # clang's
     needs_assembler_check = False  # The compiler may write instructions that the chip does not have.
     image_name: str
@@ -65,6 +65,12 @@ class Chip:
 
     encode_image: Callable[[bytes], bytes]  # the file that its bootloader wants
     decode_image: Callable[[bytes], bytes]  # what such a file puts in flash, from its start
+
+    def has_template(self, name: str) -> bool:
+        return any((folder / name).exists() for folder in self.port)
+
+    def runtime_files(self) -> list[str]:
+        return sorted({path.name for folder in self.port for path in folder.glob("*.[ch]")})
 
     def read_image(self, path: Path) -> bytes:
         with blaming(path):

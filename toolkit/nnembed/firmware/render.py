@@ -27,7 +27,7 @@ def render_program(program: Program, toolchain: str) -> tuple[dict[str, str], st
     """The files of src/, and the build id: a hash of those files and of the toolchain's description."""
     board = program.board
     # A port's plain files are its runtime, which every program needs.
-    runtime = sorted(path.name for path in board.chip.port.glob("*.[ch]"))
+    runtime = board.chip.runtime_files()
     names = list(dict.fromkeys([*runtime, *_CORE, *program.sources, "firmware.c"]))
     context = {
         **program.context,
@@ -39,7 +39,7 @@ def render_program(program: Program, toolchain: str) -> tuple[dict[str, str], st
         "help": help_lines(program),
         "c_files": [name for name in names[:-1] if name.endswith(".c")],
     }
-    folders = (board.chip.port, program.templates, *program.builds_on, TEMPLATES / "core")
+    folders = (*board.chip.port, program.templates, *program.builds_on, TEMPLATES / "core")
     sources = render_files(names, folders, context | {"identity": identity_fields(program, "")})
     build_id = build_id_of(sources, toolchain)
     context["identity"] = identity_fields(program, build_id)

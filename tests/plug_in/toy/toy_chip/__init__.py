@@ -8,7 +8,7 @@ from nnembed.core.registry import InModule
 
 class Toy(Chip):
     name = "toy32"
-    port = Path(__file__).with_name("port")
+    port = (Path(__file__).with_name("port"),)
     compiler_flags = "-target riscv32 -march=rv32i -mno-relax"
     image_name = "firmware.bin"
     ram_address, ram_bytes = 0x8000, 0x4000

@@ -68,7 +68,7 @@ def classifier_program(
     sources = [
         *(["signals.h", "pins.h"] if wiring.outputs else []),
         *(["activations.h"] if context["activations"] else []),
-        *(["products.h"] if (board.chip.port / "products.h.j2").exists() else []),
+        *(["products.h"] if board.chip.has_template("products.h.j2") else []),
         *("classifier.h", "classifier.c", "classifier_pins.c"),
         *(["scaling.c"] if wiring.inputs else []),
         "network.c",

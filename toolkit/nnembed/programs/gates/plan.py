@@ -144,7 +144,7 @@ def has_inlined_copy(build: Build) -> bool:
 
 
 def _has_tuned_steps(board: Board) -> bool:
-    return (board.chip.port / "sums.h").exists()
+    return board.chip.has_template("sums.h")
 
 
 def debounced_wires(wiring: Wiring, banks: Banks) -> list[tuple[Wire, Place]]:

@@ -95,7 +95,7 @@ class LearnerPlanner(GatePlanner):
 def plan_learner(model: Model, board: Board, spec: Spec) -> Iterator[Program]:
     if spec.engine not in ("auto", "network"):
         raise InputError(f"the {spec.engine} engine holds fixed answers. Leave out --engine, or --on-chip.")
-    if not (board.chip.port / "slots.h.j2").exists():
+    if not board.chip.has_template("slots.h.j2"):
         raise InputError(f"the {board.title} has nowhere to keep what it learns. Leave out --on-chip.")
     table, rule = table_of(spec), rule_of(spec)
     wiring = _plan_wiring(board, table, spec)

@@ -33,7 +33,7 @@ class Atmega(Chip):
     arduino_macros: tuple[str, ...]
     arduino_board: str
 
-    port = TEMPLATES / "avr"
+    port = (TEMPLATES / "avr",)
     image_name = "firmware.hex"
     elf_machine = "EM_AVR"
     constant_bytes = 63 * 1024  # LPM reaches the first 64 KB, which also hold the vectors and the texts

@@ -12,7 +12,7 @@ from nnembed.targets.rp import uf2
 
 class Rp2040(Chip):
     name = "rp2040"
-    port = TEMPLATES / "rp2040"
+    port = (TEMPLATES / "rp2040", TEMPLATES / "rp")
     compiler_flags = "-target thumbv6m-none-eabi -mcpu=cortex-m0plus -fasynchronous-unwind-tables"
     image_name = "firmware.uf2"
     elf_machine, flash_address = "EM_ARM", uf2.FLASH_START

@@ -36,7 +36,7 @@ def reader_uf2(board: Board) -> bytes:
 def _compile(board: Board) -> bytes:
     program = Program(
         READER,
-        board.chip.port,
+        board.chip.port[-1],
         board,
         Wiring((), ()),
         engine="none",

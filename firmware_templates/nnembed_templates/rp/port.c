@@ -6,9 +6,9 @@
 
 #define NVIC_ENABLE REGISTER(0xE000E100)
 #define NVIC_SET_PENDING REGISTER(PORT_WORK_ADDRESS)
-#define NVIC_CLEAR_PENDING REGISTER(0xE000E280)
+#define NVIC_CLEAR_PENDING REGISTER(PORT_WORK_ADDRESS + 0x80)
 
-enum { TIMER_LINE = 0, USB_LINE = 5, HARD_FAULT = 3, FIRST_LINE = 16 };
+enum { HARD_FAULT = 3, FIRST_LINE = 16 };
 
 static bool asked_on_uart, replying_on_uart, reply_under_way;
 

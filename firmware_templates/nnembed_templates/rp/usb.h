@@ -10,7 +10,7 @@ typedef struct {
     Register phy_trim, reserved, raised, interrupt_enable;
 } UsbController;
 
-#define USB ((UsbController *)0x50110000)
+#define USB ((UsbController *)USB_ADDRESS)
 
 /* The controller numbers its buffers by endpoint, IN (to the host) before OUT. */
 enum { CONTROL_IN, CONTROL_OUT, NOTIFY_IN, SERIAL_IN = 4, SERIAL_OUT, USB_BUFFERS };
@@ -38,7 +38,7 @@ typedef volatile struct {
     UsbPacket packets[USB_BUFFERS]; /* by buffer, for the other endpoints */
 } UsbMemory;
 
-#define USB_MEMORY ((UsbMemory *)0x50100000)
+#define USB_MEMORY ((UsbMemory *)USB_MEMORY_ADDRESS)
 #define USB_MEMORY_BYTES 4096
 
 #define BUFFER_LENGTH 0x3FFu
@@ -72,8 +72,8 @@ void usb_serial_done(uint32_t buffer);
 void usb_serial_serve(void);
 
 /* usb_errata.c */
-void usb_e5_bus_was_reset(void);
-void usb_e5_serve(void);
-bool usb_e15_may_send(uint32_t waited_microseconds);
+void usb_errata_bus_was_reset(void);
+void usb_errata_serve(void);
+bool usb_errata_may_send(uint32_t waited_microseconds);
 
 #endif

@@ -1,9 +1,12 @@
-/* The RP2040 registers that more than one file needs. The rest are defined where they are used. */
+/* These registers are alike on all chips of the RP family, and more than one file needs them. The rest are
+ * defined where they are used. registers.h says where this chip has each block. */
 #ifndef CHIP_H
 #define CHIP_H
 
 #include <stdbool.h>
 #include <stdint.h>
+
+#include "registers.h"
 
 /* The whole program is copied to SRAM, constants included. */
 #define IN_FLASH
@@ -12,8 +15,6 @@
 #define PORT_FLASH_BYTE(offset) (*(const char *)(FLASH_START + (offset)))
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
-
-typedef volatile uint32_t Register;
 
 #define REGISTER(address) (*(Register *)(address))
 
@@ -28,17 +29,7 @@ typedef struct {
     Register held, watchdog_select, released;
 } Resets;
 
-#define RESETS ((Resets *)0x4000C000)
-#define BLOCK_ADC (1u << 0)
-#define BLOCK_IO_BANK0 (1u << 5)
-#define BLOCK_PADS_BANK0 (1u << 8)
-#define BLOCK_PIO0 (1u << 10)
-#define BLOCK_PLL_SYS (1u << 12)
-#define BLOCK_PLL_USB (1u << 13)
-#define BLOCK_SYSINFO (1u << 19)
-#define BLOCK_TIMER (1u << 21)
-#define BLOCK_UART0 (1u << 22)
-#define BLOCK_USB (1u << 24)
+#define RESETS ((Resets *)RESETS_ADDRESS)
 
 /* Puts blocks through a reset, so that nothing is left from a debugger or an earlier program. */
 ALWAYS_INLINE void restart_blocks(uint32_t blocks)
@@ -49,15 +40,8 @@ ALWAYS_INLINE void restart_blocks(uint32_t blocks)
     }
 }
 
-/* Single-cycle access to the pins, one bit each. */
+/* SIO reads or writes all the pins in a single cycle, with one bit for each. */
 
-typedef struct {
-    Register cpu_id, in, qspi_in, reserved;
-    Register out, out_set, out_clear, out_toggle;
-    Register enable, enable_set, enable_clear, enable_toggle;
-} Sio;
-
-#define SIO_ADDRESS 0xD0000000
 #define SIO ((Sio *)SIO_ADDRESS)
 
 /* Which peripheral each pin belongs to, and overrides between the two. */
@@ -66,22 +50,21 @@ typedef struct {
     Register status, control;
 } Gpio;
 
-#define IO_BANK0 ((Gpio *)0x40014000)
+#define IO_BANK0 ((Gpio *)IO_BANK0_ADDRESS)
 #define GPIO_FUNCTION_UART 2u
 #define GPIO_FUNCTION_SIO 5u
 #define GPIO_FUNCTION_PIO0 6u
-#define GPIO_FUNCTION_USB_DEBUG 8u
 #define GPIO_FUNCTION_NONE 31u
-#define GPIO_OUTPUT_LOW (2u << 8)
-#define GPIO_OUTPUT_HIGH (3u << 8)
-#define GPIO_DRIVER_OFF (2u << 12)
-#define GPIO_DRIVER_ON (3u << 12)
+#define GPIO_OUTPUT_LOW (2u << GPIO_OUTPUT_SHIFT)
+#define GPIO_OUTPUT_HIGH (3u << GPIO_OUTPUT_SHIFT)
+#define GPIO_DRIVER_OFF (2u << GPIO_DRIVER_SHIFT)
+#define GPIO_DRIVER_ON (3u << GPIO_DRIVER_SHIFT)
 #define GPIO_INPUT_LOW (2u << 16)
 #define GPIO_INPUT_HIGH (3u << 16)
 
 /* Each pin's electrical settings. */
 
-#define PADS_BANK0 ((Register *)0x4001C004)
+#define PADS_BANK0 ((Register *)(PADS_BANK0_ADDRESS + 4))
 #define PAD_SCHMITT (1u << 1)
 #define PAD_PULL_DOWN (1u << 2)
 #define PAD_PULL_UP (1u << 3)
@@ -105,17 +88,13 @@ typedef struct {
     StateMachine machine[4];
 } Pio;
 
-#define PIO0 ((Pio *)0x50200000)
+#define PIO0 ((Pio *)PIO0_ADDRESS)
 #define PIO_SIDESET_BASE_SHIFT 10 /* in pin_control */
 #define PIO_IN_BASE_SHIFT 15
 #define PIO_SIDESET_COUNT_SHIFT 29
 
 /* The UART's interrupt is not enabled, but the NVIC still latches its request. USB's handler sets the same
- * latch, so one load covers both. The mask matters: the boot ROM leaves lines 15 and 16 asserted. */
-
-#define PORT_WORK_ADDRESS 0xE000E200
-#define PORT_WORK_MASK 0x00100000
-
+ * latch, so one load covers both. */
 ALWAYS_INLINE bool port_has_work(void)
 {
     return REGISTER(PORT_WORK_ADDRESS) & PORT_WORK_MASK;

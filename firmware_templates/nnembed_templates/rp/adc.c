@@ -5,7 +5,7 @@ typedef struct {
     Register control, result;
 } Adc;
 
-#define ADC ((Adc *)0x4004C000)
+#define ADC ((Adc *)ADC_ADDRESS)
 #define ADC_ENABLE (1u << 0)
 #define ADC_START_ONCE (1u << 2)
 #define ADC_READY (1u << 8)

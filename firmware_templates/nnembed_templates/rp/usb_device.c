@@ -84,12 +84,12 @@ void usb_serve(void)
         usb_restart_endpoint(CONTROL_IN);
         usb_restart_endpoint(CONTROL_OUT);
         usb_configure(0);
-        usb_e5_bus_was_reset();
+        usb_errata_bus_was_reset();
     }
     if (status & USB_SETUP_RECEIVED) {
         USB->status = USB_SETUP_RECEIVED;
         usb_control_setup();
     }
-    usb_e5_serve();
+    usb_errata_serve();
     usb_serial_serve();
 }

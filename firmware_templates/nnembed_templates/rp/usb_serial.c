@@ -79,7 +79,7 @@ void usb_serial_serve(void)
         for (uint32_t word = 0; 4 * word < outbox.length; word++) {
             USB_MEMORY->packets[SERIAL_IN].words[word] = outbox.packet.words[word];
         }
-        if (usb_e15_may_send(now - outbox.waiting_since)) {
+        if (usb_errata_may_send(now - outbox.waiting_since)) {
             usb_offer(SERIAL_IN, outbox.length);
             outbox.in_flight = true;
             outbox.sent_at = now;

@@ -6,7 +6,7 @@ typedef struct {
     Register divisor, divisor_fraction, line_control, control, fifo_levels, interrupt_enable;
 } Uart;
 
-#define UART0 ((Uart *)0x40034000)
+#define UART0 ((Uart *)UART0_ADDRESS)
 #define UART_TX_PIN 0
 #define UART_RX_PIN 1
 #define UART_FRAMING_ERROR_OR_BREAK (1u << 8 | 1u << 10)

@@ -15,9 +15,19 @@ import pytest
 import serial
 
 import nnembed
+from nnembed.core.chip import CHIPS
+from nnembed.core.errors import CheckError
+from nnembed.kits.batch.job import Job
 from nnembed.kits.discovery import doctor
+from nnembed.kits.discovery.devices import Device
 from nnembed.kits.link import serial_port
-from nnembed.kits.link.port_errors import BusyPortError, ForbiddenPortError, MissingPortError, PortError
+from nnembed.kits.link.port_errors import (
+    BusyPortError,
+    ForbiddenPortError,
+    MissingPortError,
+    PortError,
+    forbidden_drive,
+)
 from nnembed.kits.link.serial_port import open_port
 from support.system import ROOT
 from support.system import nnembed as run
@@ -197,6 +207,11 @@ def test_doctor_names_modem_manager_unmounted_drives_and_other_firmware(bench, m
 def test_each_troubleshooting_heading_is_a_message():
     source = " ".join(path.read_text("utf-8") for path in (ROOT / "toolkit").rglob("*.py"))
     source = re.sub(r'"\s+f?"', "", source)
+    # These two messages take their words from the chip's drive.
+    drive = CHIPS["rp2040"].boot_drive
+    with pytest.raises(CheckError) as refusal:
+        Job(Device("E:", usb_id=drive.usb_id)).open_port()
+    source += f" {refusal.value} {forbidden_drive(drive, 'E:')}"
     headings = re.findall(r"^### (.*)", (ROOT / "docs/troubleshooting.md").read_text("utf-8"), re.MULTILINE)
     assert len(headings) > 20
     assert [part for text in headings for part in text.split("…") if part.strip() not in source] == []

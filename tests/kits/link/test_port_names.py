@@ -103,8 +103,8 @@ def test_a_clone_is_known_only_until_it_is_unplugged():
     device = Path("ttyUSB0").resolve()
     clone = Device(str(device), "1-1", "10C4:EA60", "0001")  # a printer may have all of this too
     device.touch()
-    remember_name(clone, "bench 07")
-    assert remembered_name(clone) == "bench 07"
+    remember_name(clone.fingerprint, "bench 07")
+    assert remembered_name(clone.fingerprint) == "bench 07"
     Path("next").touch()
     Path("next").replace(device)
-    assert remembered_name(clone) == ""
+    assert remembered_name(clone.fingerprint) == ""

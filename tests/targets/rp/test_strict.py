@@ -74,7 +74,12 @@ FAULTS = {
     "no E5 workaround": ("usb_device.c", "usb_errata_bus_was_reset();", "", "no answer to request 80 06"),
     "E5 drives GP15": ("usb_errata.c", "= GPIO_DRIVER_OFF | GPIO_INPUT", "= GPIO_INPUT", "E5: GP15"),
     "no E15 workaround": ("usb_errata.c", "return early_in_frame() || is_suspended;", "return true;", "E15"),
-    "core 1's lines": ("registers.h", "MASK 0x00100000", "MASK 0xFFFFFFFF", "interrupted while serial is idle"),
+    "core 1's lines": (
+        "registers.h",
+        "MASK 0x00100000",
+        "MASK 0xFFFFFFFF",
+        "interrupted while serial is idle",
+    ),
     "full last packet": ("usb_serial.c", "(USB_PACKET_BYTES - 1)", "USB_PACKET_BYTES", "fill whole packets"),
 }
 

@@ -112,7 +112,7 @@ class Board(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         ):
             if value not in allowed:
                 span = f"from {allowed[0]:,} to {allowed[-1]:,}" if len(allowed) > 1 else f"{allowed[0]:,}"
-                steps = f", in steps of {allowed.step:,}" * (allowed.step > 1)
+                steps = f", in steps of {allowed.step:,}" if allowed.step > 1 else ""
                 raise InputError(f"on the {self.chip_name}, {key} must be {span}{steps}, not {value:,}.")
         for name, pad in self.pins.items():
             if pad in chip.taken_pads and (name not in self.reserved or name == self.led):

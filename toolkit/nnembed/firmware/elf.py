@@ -3,8 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from io import BytesIO
+from typing import Any
 
-from nnembed.core.chip import Chip
+from nnembed.core.board import Board
+from nnembed.core.chip import Chip, Segment, flatten
+from nnembed.core.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -35,11 +38,8 @@ def read_elf(elf: bytes, chip: Chip) -> Linked:
     from elftools.elf.sections import SymbolTableSection
 
     file = ELFFile(BytesIO(elf))
-    loaded = sorted((s for s in file.iter_segments("PT_LOAD") if s["p_filesz"]), key=lambda s: s["p_paddr"])
-    flash = b""
-    for segment in loaded:
-        flash = flash.ljust(segment["p_paddr"] - loaded[0]["p_paddr"], b"\xff") + segment.data()
-    flash = chip.bootable(flash)
+    loaded = _loaded(file)
+    flash = chip.bootable(flatten(((s["p_paddr"], s.data()) for s in loaded), loaded[0]["p_paddr"]))
     start, first = loaded[0]["p_offset"], loaded[0]["p_filesz"]
     elf = elf[:start] + flash[:first] + elf[start + first :]  # so that a debugger loads a bootable image
 
@@ -60,6 +60,30 @@ def read_elf(elf: bytes, chip: Chip) -> Linked:
             for s in table.iter_symbols()
         },
     )
+
+
+def flash_segments(elf: bytes, board: Board) -> list[Segment]:
+    """Returns what anybody's ELF file puts in flash. Raises InputError if it is damaged or not the chip's."""
+    from elftools.common.exceptions import ELFError
+    from elftools.elf.elffile import ELFFile
+
+    try:
+        file = ELFFile(BytesIO(elf))
+        if file["e_machine"] != board.chip.elf_machine:
+            found = str(file["e_machine"]).removeprefix("EM_")
+            raise InputError(f"is for another processor ({found}) than the {board.title}'s. Check the board.")
+        loaded = _loaded(file)
+        if any(segment["p_offset"] + segment["p_filesz"] > len(elf) for segment in loaded):
+            raise InputError("is cut short. Compile it again.")
+        # An EEPROM and fuses have addresses beyond that of the RAM. An upload leaves them alone too.
+        return [(s["p_paddr"], s.data()) for s in loaded if s["p_paddr"] < board.chip.ram_address]
+    except (ELFError, OverflowError) as error:
+        raise InputError(f"is a damaged ELF file: {error}. Compile it again.") from None
+
+
+def _loaded(file: Any) -> list[Any]:
+    """Returns the segments of an `ELFFile` that have bytes to load, in the order of their addresses."""
+    return sorted((s for s in file.iter_segments("PT_LOAD") if s["p_filesz"]), key=lambda s: s["p_paddr"])
 
 
 def stack_meter_of(chip: Chip) -> Callable[[Linked], int] | None:

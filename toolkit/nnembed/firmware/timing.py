@@ -38,11 +38,11 @@ class Timing:
         self._functions = {symbol.address for symbol in linked.symbols.values() if symbol.is_function}
         self._function_cycles: dict[int, int] = {}
         # The templates label the instruction that first reads the pins, and the one that last writes them.
-        self._samples, self._drives = self._labelled("sample_"), self._labelled("drive_")
+        self._samples, self._drives = self._labels("sample_"), self._labels("drive_")
         # They also label the branch that closes a counted loop, as repeat_LAPS_.
-        self._laps = self._counts("repeat_")
+        self._laps = self._labels("repeat_")
         # A loop in C has no branch to label, so it has lap_LAPS_ in its body. It may not hold another such.
-        self._loops = self._counts("lap_")
+        self._loops = self._labels("lap_")
         self._loop_cycles: dict[int, int] = {}
 
     def assume(self, name: str, cycles: int) -> None:
@@ -61,19 +61,17 @@ class Timing:
         work = max(self._longest(sample, self._drives) for sample in samples)
         return wait + work + max(edge.cycles for drive in self._drives for edge in self._edges(drive))
 
-    def _labelled(self, prefix: str) -> set[int]:
-        symbols = self._linked.symbols.values()
-        return {symbol.address for symbol in symbols if symbol.name.startswith(prefix) and not symbol.size}
-
-    def _counts(self, prefix: str) -> dict[int, int]:
+    def _labels(self, prefix: str) -> dict[int, str]:
+        """Finds the labels that start with `prefix`. Returns the word that follows it in each, by address."""
         labels = (s for s in self._linked.symbols.values() if s.name.startswith(prefix) and not s.size)
-        return {label.address: int(label.name.split("_")[1]) for label in labels}
+        return {label.address: label.name.split("_")[1] for label in labels}
 
     def _through_loop(self, label: int) -> int:
         """From the first arrival at a loop's label, through its function's return."""
         if label not in self._loop_cycles:
             lap = max(self._longest(label, [label]), 0)  # there is none if the compiler has unrolled the loop
-            self._loop_cycles[label] = (self._loops[label] - 1) * lap + self._longest(label, [None], [label])
+            last = self._longest(label, [None], [label])
+            self._loop_cycles[label] = (int(self._loops[label]) - 1) * lap + last
         return self._loop_cycles[label]
 
     def _through_return(self, address: int) -> int:
@@ -116,7 +114,7 @@ class Timing:
             onward, back = sorted(edges, key=lambda edge: edge.to or 0, reverse=True)
             assert back.to is not None
             lap = back.cycles + self._longest(back.to, [address])
-            return [Edge((self._laps[address] - 1) * lap + onward.cycles, onward.to)]
+            return [Edge((int(self._laps[address]) - 1) * lap + onward.cycles, onward.to)]
         return [self._with_call(edge) for edge in edges]
 
     def _with_call(self, edge: Edge) -> Edge:

@@ -4,8 +4,7 @@ They are called directly. `zig cc` would add a cache that no build reuses, and w
 """
 
 import subprocess
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
@@ -55,21 +54,21 @@ def toolchain_description(chip: Chip) -> str:
 
 
 def compile_sources(sources: Mapping[str, str], chip: Chip) -> bytes:
-    """Returns the ELF file."""
-    with _compiled(sources, chip) as folder:
-        _run(folder, chip, "ld.lld", *_LINKER_FLAGS, "firmware.o", "-o", "firmware.elf")
-        return (folder / "firmware.elf").read_bytes()
+    """Compiles firmware.c among the sources, links it by their link.ld, and returns the ELF file.
+
+    `sources` has each file's text by its path. Raises TooBigError if the program does not fit the chip.
+    """
+    return _compile(sources, chip, links=True)
 
 
 def compile_object(sources: Mapping[str, str], chip: Chip) -> bytes:
-    with _compiled(sources, chip) as folder:
-        return (folder / "firmware.o").read_bytes()
+    """Compiles firmware.c among the sources without linking it, and returns the object file."""
+    return _compile(sources, chip, links=False)
 
 
-@contextmanager
-def _compiled(sources: Mapping[str, str], chip: Chip) -> Iterator[Path]:
-    """The compiler sees only plain relative names, never the user's folder."""
-    headers = ["-isystem", str(files("ziglang") / "lib" / "include")]  # stdint.h and its like
+def _compile(sources: Mapping[str, str], chip: Chip, links: bool) -> bytes:
+    """Works in a temporary folder, so the compiler sees only plain relative names, and never the user's."""
+    headers = ["-isystem", str(files("ziglang") / "lib" / "include")]  # Zig has stdint.h and its like.
     try:
         # On Windows a virus scanner may still hold a file, which is no reason to fail a finished build.
         with TemporaryDirectory(prefix="nnembed-", ignore_cleanup_errors=True) as name:
@@ -78,14 +77,13 @@ def _compiled(sources: Mapping[str, str], chip: Chip) -> Iterator[Path]:
                 (folder / file).parent.mkdir(exist_ok=True)
                 (folder / file).write_bytes(text.encode())
             command = ["clang", *compiler_flags(chip), *headers, "firmware.c"]
-            if not chip.needs_assembler_check:
-                _run(folder, chip, *command, "-c")
-            else:
-                try:
-                    _by_way_of_assembly(folder, chip, command)
-                except _IllegalCodeError:
-                    _by_way_of_assembly(folder, chip, [*command, *_PLAIN_ALLOCATOR])
-            yield folder
+            try:
+                _make_object(folder, chip, command)
+            except _IllegalCodeError:
+                _make_object(folder, chip, [*command, *_PLAIN_ALLOCATOR])
+            if links:
+                _run(folder, chip, "ld.lld", *_LINKER_FLAGS, "firmware.o", "-o", "firmware.elf")
+            return (folder / ("firmware.elf" if links else "firmware.o")).read_bytes()
     except OSError as error:
         raise InputError(
             f"cannot compile in the temporary folder: {error.strerror}. Make room there, or set TMPDIR to "
@@ -93,35 +91,32 @@ def _compiled(sources: Mapping[str, str], chip: Chip) -> Iterator[Path]:
         ) from None
 
 
-def _by_way_of_assembly(folder: Path, chip: Chip, command: list[str]) -> None:
-    """Makes the object file from assembly text, so that the assembler checks every instruction's operands."""
-    _run(folder, chip, *command, "-S")
-    text = (path := folder / "firmware.s").read_bytes()
-    # The AVR's assembler misreads a difference of two labels after these directives, but not their synonyms.
-    path.write_bytes(text.replace(b"\n\t.long\t", b"\n\t.4byte\t").replace(b"\n\t.short\t", b"\n\t.2byte\t"))
-    _run(folder, chip, "clang", "--no-default-config", *chip.compiler_flags.split(), "-c", "firmware.s")
+def _make_object(folder: Path, chip: Chip, command: list[str]) -> None:
+    """Makes firmware.o, by way of assembly text if the chip has a `mend_assembly`, which edits that text.
+
+    The assembler then checks every instruction's operands, which the compiler does not.
+    """
+    mend: Callable[[bytes], bytes] | None = getattr(chip, "mend_assembly", None)
+    _run(folder, chip, *command, "-S" if mend else "-c")
+    if mend:
+        (path := folder / "firmware.s").write_bytes(mend(path.read_bytes()))
+        _run(folder, chip, "clang", "--no-default-config", *chip.compiler_flags.split(), "-c", "firmware.s")
 
 
 def _run(folder: Path, chip: Chip, *arguments: str) -> None:
     zig = str(files("ziglang") / "zig")
     try:
-        done = subprocess.run(
-            [zig, *arguments],
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-        )
+        done = subprocess.run([zig, *arguments], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
     except OSError as error:
         raise InputError(
             f"the compiler cannot be started: {error.strerror}. Allow it to run, or reinstall ziglang.", zig
         ) from None
-    if "will not fit in region" in done.stderr or "no room in SRAM" in done.stderr:
+    errors = done.stderr.decode(errors="replace")
+    if "will not fit in region" in errors or "no room in SRAM" in errors:
         raise TooBigError(f"the model is too big for the {chip.name}'s memory. Try a smaller network.")
-    if "firmware.s" in arguments and "error: invalid operand" in done.stderr:
-        raise _IllegalCodeError(f"the compiler cannot write valid code for an {chip.name} here. Use a Pico.")
+    if "firmware.s" in arguments and "error: invalid operand" in errors:
+        raise _IllegalCodeError(f"the compiler cannot write valid code for an {chip.name}. Use another chip.")
     if done.returncode != 0:
         # A full disk stops these tools in many ways, some without a word. This write raises the cause.
         (folder / "room").write_bytes(bytes(_ROOM_TO_COMPILE))
-        raise RuntimeError(f"the generated C did not compile, which is a bug in nnembed:\n{done.stderr}")
+        raise RuntimeError(f"the generated C did not compile, which is a bug in nnembed:\n{errors}")

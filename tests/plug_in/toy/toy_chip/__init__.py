@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from nnembed.core.chip import Chip
+from nnembed.core.chip import BootDrive, Chip
 from nnembed.core.registry import InModule
 
 
@@ -14,6 +14,7 @@ class Toy(Chip):
     ram_address, ram_bytes = 0x8000, 0x4000
     clocks_hz, flash_sizes, bootloaders = range(1, 10**7), range(1, 0x8001), ()
     encode_image = decode_image = staticmethod(bytes)
+    boot_drive = BootDrive("1209:0001", "TOYBOOT", "ABOUT.TXT", b"Toy loader", "Toy", "LOAD")
     emulator = InModule("emulator:ToyEmulator")
 
     def __init__(self):

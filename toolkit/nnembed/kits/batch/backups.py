@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nnembed.core.board import Board
-from nnembed.core.chip import CHIPS, Chip
+from nnembed.core.chip import CHIPS, Chip, all_chips
 from nnembed.core.errors import InputError
 from nnembed.core.files import home_folder
 from nnembed.core.writing import write_whole
@@ -23,37 +23,30 @@ class Backup(NamedTuple):
     eeprom: Mapping[int, int]  # Each saved byte is found by its address.
     path: Path
 
+    def write(self) -> Path:
+        """Writes the backup's file through to the disk, and returns its path."""
+        write_whole(self.path, self.chip.encode_backup(self.flash, self.eeprom))
+        with self.path.open("ab") as file:
+            os.fsync(file.fileno())  # It is about to be the only copy.
+        return self.path
+
 
 def save_backup(flash: bytes, chip: Chip, kit: Device, unique_id: str = "") -> Path:
     """Saves a flash. The name ends in its digest, so no backup can take the place of a different one."""
-    path = home_folder("backups") / _file_name(flash, chip, kit, unique_id)
-    _write(Backup(chip, flash, {}, path))
-    return path
-
-
-def add_eeprom(backup: Backup, eeprom: Mapping[int, int]) -> None:
-    """Completes a backup. An Arduino's EEPROM can be read only after its program has been overwritten."""
-    _write(backup._replace(eeprom=eeprom))
+    return Backup(chip, flash, {}, home_folder("backups") / _file_name(flash, chip, kit, unique_id)).write()
 
 
 def save_eeprom(eeprom: Mapping[int, int], chip: Chip, kit: Device) -> str:
     """Saves bytes of an EEPROM with no program, and returns a note that says where they are."""
     path = home_folder("eeprom") / _file_name(bytes(eeprom.values()), chip, kit)
-    _write(Backup(chip, b"", eeprom, path))
+    Backup(chip, b"", eeprom, path).write()
     return f"bytes of its EEPROM that nnembed overwrites were first copied to {path}"
-
-
-def newest_backup(chip: Chip, unique_id: str) -> Path | None:
-    """Finds the last backup that was saved under a kit's unique id."""
-    if not unique_id:
-        return None
-    return max(home_folder("backups").glob(f"*_{unique_id}_{chip.name}_*"), default=None)
 
 
 def read_backup(path: Path, wanted: Board | None) -> Backup:
     """Any image will do. Its chip is told by a backup's name, by its format, or by nnembed's own firmware."""
-    named = next((chip for chip in CHIPS if f"_{chip.name}_" in path.name), None)
-    reader = named or max(CHIPS, key=lambda chip: chip.image_name.endswith(path.suffix.lower()))
+    named = next((chip for chip in all_chips() if f"_{chip.name}_" in path.name), None)
+    reader = named or max(all_chips(), key=lambda chip: chip.image_name.endswith(path.suffix.lower()))
     flash, eeprom = reader.read_backup(path)
     digest = named and re.search(rf"_{named.name}_([0-9a-f]{{12}})\b", path.name.lower())
     lacks_eeprom_lines = flash and eeprom and len(eeprom) != reader.eeprom_bytes
@@ -65,7 +58,7 @@ def read_backup(path: Path, wanted: Board | None) -> Backup:
         )
     if not (digest or flash[:4].strip(b"\xff") or (eeprom and not flash)):
         raise InputError("is not a program, which starts at address 0.", path)
-    only = reader if sum(each.image_name == reader.image_name for each in CHIPS) == 1 else None
+    only = reader if sum(each.image_name == reader.image_name for each in all_chips()) == 1 else None
     if not (chip := named or only or built_for(flash) or (wanted and wanted.chip)):
         raise InputError("does not say which chip it is for. Give --board.", path)
     if wanted and (wanted.chip != chip or chip.image_name != reader.image_name):
@@ -94,12 +87,6 @@ def _file_name(content: bytes, chip: Chip, kit: Device, unique_id: str = "") -> 
     place = re.sub(r"[^\w.-]+", "-", place).strip("-")[-40:]
     parts = time.strftime("%Y-%m-%d_%H%M%S"), place, unique_id, chip.name, _digest(content)
     return "_".join(filter(None, parts)) + Path(chip.image_name).suffix
-
-
-def _write(backup: Backup) -> None:
-    write_whole(backup.path, backup.chip.encode_backup(backup.flash, backup.eeprom))
-    with backup.path.open("ab") as file:
-        os.fsync(file.fileno())  # It is about to be the only copy.
 
 
 def _digest(content: bytes) -> str:

@@ -27,7 +27,7 @@ def blink_kit(job: Job, seconds: float) -> str:
         if (CHIPS[own.chip] if (own := job.own_identity) else job.device.likely_chip()).usb_vendor:
             raise CheckError("this board has no LED to blink. Unplug kits until `nnembed kits` misses it.")
         # An Arduino's serial chip lights an LED for traffic, even if the processor behind it is dead.
-        _beat(job, seconds, lambda lit: port.write(_BURST * lit))
+        _beat(job, seconds, lambda lit: port.write(_BURST if lit else b""))
         return "flickered its RX or TX LED"
 
 

@@ -90,12 +90,10 @@ def restore_kit(job: Job, backup: Backup, wanted: Board | None, rewired: bool) -
     """Writes any program, which therefore cannot be asked whether it has arrived."""
     with _open_flasher(job, wanted) as (flasher, _):
         flasher.ask_for_lessons(flasher.greet())
-        if (found := flasher.inspect()) != (chip := backup.chip):
-            raise CheckError(
-                f"the image is for an {chip.name}, and the kit has an {found.name}. Check --port."
-            )
+        if (found := flasher.inspect().name) != (chip := backup.chip.name):
+            raise CheckError(f"the image is for an {chip}, and the kit has an {found}. Check --port.")
         outputs = [] if rewired else stored_pins(backup.flash)[1]
-        flasher.restore(backup, outputs, choose_board(chip.name, job.device, wanted))
+        flasher.restore(backup, outputs, choose_board(chip, job.device, wanted))
 
 
 @contextmanager
@@ -112,10 +110,8 @@ def _open_flasher(job: Job, wanted: Board | None) -> Iterator[tuple[Flasher, Exi
 def _confirm(job: Job, flasher: Flasher, firmware: Firmware) -> Link:
     build_id = firmware.manifest.build_id
     if not (link := flasher.wake()):
-        raise CheckError(
-            "the new firmware was written, but does not answer. Plug the kit in again, and flash again. "
-            "A board with an 8 MHz clock or an LGT8F328P chip is not supported."
-        )
+        problem = "the new firmware was written, but does not answer. Plug the kit in again, and flash again."
+        raise CheckError(f"{problem} {firmware.board.chip.silence_advice}".strip())
     if link.identity.build_id != build_id:
         job.action = ""
         raise CheckError(

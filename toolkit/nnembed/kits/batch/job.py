@@ -10,14 +10,14 @@ from msgspec.structs import replace
 from nnembed.core.chip import CHIPS
 from nnembed.core.errors import CheckError
 from nnembed.kits.batch.board_choice import lookalikes
-from nnembed.kits.discovery.devices import UNMOUNTED, Device, present_port
+from nnembed.kits.discovery.devices import Device, present_port
 from nnembed.kits.discovery.known_kits import remember_name
 from nnembed.kits.discovery.usb_ids import identify
 from nnembed.kits.link.identity import Identity
 from nnembed.kits.link.names import Nameplate, read_nameplate
 from nnembed.kits.link.port_errors import DRIVER_ERRORS, MissingPortError
 from nnembed.kits.link.protocol import TIMEOUT_SECONDS, Link, LinkError
-from nnembed.kits.link.serial_port import BAUD, SerialPort, open_port
+from nnembed.kits.link.serial_port import BAUD, SerialPort, open_port, set_baud
 from nnembed.kits.result import KitResult, Taught
 
 INTERRUPTED = "interrupted before it was checked. Run the command again."
@@ -68,9 +68,11 @@ class Job:
     def open_port(self) -> SerialPort:
         """Opens the port that is at the kit's socket now: its old name may have gone to another device."""
         self.show("opening")
-        if self.device.is_drive:
-            state = "" if self.device.port == UNMOUNTED else f", as {self.device.port}"
-            raise CheckError(f"the Pico is in BOOTSEL mode{state}, and runs no firmware. Flash it.")
+        if drive := self.device.drive:
+            state = "" if self.device.is_unmounted else f", as {self.device.port}"
+            raise CheckError(
+                f"the {drive.owner} is in {drive.button} mode{state}, and runs no firmware. Flash it."
+            )
         if self.device.location:
             if not (here := present_port(self.device)):
                 raise MissingPortError(
@@ -105,8 +107,7 @@ class Job:
     def greet(self, port: SerialPort, expected: bool = False) -> Link | None:
         """None if no nnembed firmware answers. One that is `expected` to is given longer."""
         self.show("connecting")
-        if port.baudrate != BAUD:
-            port.baudrate = BAUD
+        set_baud(port, BAUD)
         timeout = TIMEOUT_SECONDS * self.slowdown
         try:
             link = Link(port, timeout if expected else _GREETING_SECONDS)
@@ -118,14 +119,14 @@ class Job:
     def meet(self, link: Link) -> Link:
         """Notes who has answered."""
         self.identity, self.nameplate = link.identity, read_nameplate(link)
-        remember_name(self.device, self.nameplate.name)
+        remember_name(self.device.fingerprint, self.nameplate.name)
         return link
 
     def commit(self) -> None:
         """From here on it is safer to finish than to stop, and the old firmware is as good as gone."""
         self.show(self.stage)
         self.committed, self.identity = True, None
-        remember_name(self.device, "")
+        remember_name(self.device.fingerprint, "")
         if self.taught:
             self.notes.append(self.taught.note)
 

@@ -37,10 +37,6 @@ def run_pool(
         job.result = _outcome(work, job)
         changed.set()
 
-    def wait() -> None:
-        changed.wait(_LOOK_SECONDS)
-        changed.clear()
-
     try:
         while (fresh := arrivals(jobs)) is not None or not _finished(jobs):
             jobs += (Job(kit, stopping) for kit in fresh or ())
@@ -53,7 +49,8 @@ def run_pool(
                 threading.Thread(target=run, args=[job], daemon=True).start()
                 started.append(job)
             look(jobs)
-            wait()
+            changed.wait(_LOOK_SECONDS)
+            changed.clear()
     except KeyboardInterrupt:
         stopping.set()
         with suppress(KeyboardInterrupt):

@@ -16,7 +16,7 @@ from nnembed.core.chip import Chip
 from nnembed.core.errors import InputError
 from nnembed.core.files import home_folder
 from nnembed.core.writing import write_whole
-from nnembed.kits.batch.backups import Backup, newest_backup, read_backup, save_backup
+from nnembed.kits.batch.backups import Backup, read_backup, save_backup
 from nnembed.kits.batch.job import Job
 from nnembed.kits.result import Taught
 
@@ -109,7 +109,9 @@ def find_record(job: Job, chip: Chip, flash: bytes) -> WriteRecord | None:
 
 
 def earlier_backup_note(job: Job, chip: Chip) -> str:
-    path = newest_backup(chip, job.nameplate.unique_id)
+    """Returns a note that names the last backup saved under the kit's unique id, or "" if there is none."""
+    unique_id = job.nameplate.unique_id
+    path = unique_id and max(home_folder("backups").glob(f"*_{unique_id}_{chip.name}_*"), default=None)
     return f"the last firmware that was saved from a kit with its flash id is in {path}" if path else ""
 
 

@@ -16,25 +16,21 @@ from serial.tools import list_ports
 from serial.tools.list_ports_common import ListPortInfo
 
 from nnembed.core.board import Board, built_in_boards
-from nnembed.core.chip import CHIPS, Chip
+from nnembed.core.chip import BootDrive, Chip, all_chips
 from nnembed.core.errors import CheckError, InputError
 from nnembed.kits.discovery import usb
 from nnembed.kits.discovery.known_kits import remember_name, remembered_name
-from nnembed.kits.discovery.usb_ids import BRIDGES, PICO_2_BOOTSEL_ID, identify
+from nnembed.kits.discovery.usb_ids import BRIDGES, boot_drives, identify
 from nnembed.kits.link.port_errors import forbidden_drive
 from nnembed.kits.link.serial_port import WINDOWS_PORT, check_url, is_plain_word
 
-BOOTSEL_ID = "2E8A:0003"
-UNMOUNTED = "RPI-RP2 (not mounted)"
-_NO_PORT = "(no port)"
+_UNMOUNTED = "(not mounted)"
 
 # Held while a Pico changes between port and drive, where only the order of events tells whose drive is whose.
 SWITCHING = threading.Lock()
 
 _FAT = re.compile(r"v?fat\d*|msdos|lifs|fuseblk", re.IGNORECASE)  # a network drive might never answer
 _LISTING_TRIES = 5  # a race is not lost so often in a row
-# Each chip's drive has this label, which is also its Board-ID.
-_DRIVE_LABELS = {"RPI-RP2": BOOTSEL_ID, "RP2350": PICO_2_BOOTSEL_ID}
 
 
 @dataclass(frozen=True)
@@ -55,8 +51,30 @@ class Device:
         return self.location if self.location and not self.shares_location else self.port
 
     @property
+    def drive(self) -> BootDrive | None:
+        """The supported chip's boot drive that this device is, or None if it is none."""
+        return boot_drives().get(self.usb_id)
+
+    @property
     def is_drive(self) -> bool:
-        return self.usb_id == BOOTSEL_ID
+        """Whether this is the boot drive of a supported chip, and so has no serial port."""
+        return self.drive is not None
+
+    @property
+    def is_unmounted(self) -> bool:
+        """Whether this is a drive that has no folder yet."""
+        return self.port.endswith(_UNMOUNTED)
+
+    @property
+    def fingerprint(self) -> str:
+        """A text that tells this device from any other that takes its place, or "" if nothing would."""
+        if self.serial_number and self.usb_id not in BRIDGES:  # Whole batches of those share a serial number.
+            return f"{self.usb_id} {self.serial_number}"
+        if self.usb_id and not self.is_drive and self.port.startswith("/"):
+            with suppress(OSError):
+                node = Path(self.port).stat()  # The system makes it anew whenever a device is plugged in.
+                return f"{self.usb_id} {self.port} {self.location} {node.st_ino} {node.st_ctime_ns}"
+        return ""
 
     def could_be(self, board: Board) -> bool:
         return bool(self.usb_id) and self.usb_id in (board.chip.drive_usb_id, *map(str.upper, board.usb_ids))
@@ -65,8 +83,8 @@ class Device:
         """One with no USB of its own may be behind any port, and its bootloader will tell which it is."""
         if wanted and (self.could_be(wanted) or not self.usb_id):
             return wanted.chip
-        fitting = (chip for chip in CHIPS.built_in() if self.usb_id.startswith(chip.usb_vendor))
-        return max(fitting, key=lambda chip: len(chip.usb_vendor))
+        fitting = (chip for chip in all_chips() if self.usb_id.startswith(chip.usb_vendor))
+        return max(fitting, key=lambda chip: (len(chip.usb_vendor), chip.boot_drive == self.drive))
 
 
 Port = Device | str | PathLike[str]
@@ -75,7 +93,7 @@ Port = Device | str | PathLike[str]
 def attached_kits(boards: Iterable[Board]) -> list[Device]:
     """Whatever has the USB id of one of these boards, in the order of the sockets."""
     boards = list(boards)
-    kits = [kit for kit in (*usb_ports(), *pico_drives()) if any(map(kit.could_be, boards))]
+    kits = [kit for kit in (*usb_ports(), *attached_drives()) if any(map(kit.could_be, boards))]
     kits.sort(key=_socket_order)
     return [_flag_twins(kit, kits) for kit in kits]
 
@@ -83,13 +101,11 @@ def attached_kits(boards: Iterable[Board]) -> list[Device]:
 def other_devices(boards: Iterable[Board]) -> list[Device]:
     """Each USB serial device and Pico's drive that is none of these boards, with a note on what to do."""
     boards = list(boards)
-    listed = [*usb_ports(), *_drives()]
+    listed = [*usb_ports(), *attached_drives()]
     sockets = {device.location for device in listed}
     # A board may show no port, while it is in its bootloader or if its sketch has crashed.
     portless = [
-        _drive(_NO_PORT, device.location, device.usb_id)
-        if device.usb_id == PICO_2_BOOTSEL_ID
-        else Device(_NO_PORT, device.location, device.usb_id, description=identify(device.usb_id).title)
+        _portless("(no port)", device.location, device.usb_id)
         for device in usb.usb_devices()
         if device.location not in sockets and identify(device.usb_id).is_unsupported
     ]
@@ -111,11 +127,6 @@ def present_port(kit: Device) -> Device | None:
     return kit if any(found.port == kit.port for found in here) else next(iter(here), None)
 
 
-def pico_drives() -> list[Device]:
-    """Each Pico in BOOTSEL mode, once, however often it is mounted. On Linux, also those that are not."""
-    return [drive for drive in _drives() if drive.is_drive]
-
-
 def named_kits(ports: Port | Iterable[Port]) -> list[Device]:
     """Adds what the system knows to ports that a user has named. One that is named twice counts once.
 
@@ -125,7 +136,7 @@ def named_kits(ports: Port | Iterable[Port]) -> list[Device]:
     names = [os.fspath(port) for port in ports if not isinstance(port, Device)]
     for name in names:
         check_url(name)
-    listed = [*_listed_ports(), *_drives()] if any("://" not in name for name in names) else []
+    listed = [*_listed_ports(), *attached_drives()] if any("://" not in name for name in names) else []
     known = {_canonical(kit.port): kit for kit in listed}
     found: dict[str, Device] = {}
     for port in ports:
@@ -147,7 +158,7 @@ def look_up(word: str) -> Device | None:
     ports = usb_ports()
     if numbered := [kit for kit in ports if kit.serial_number.upper() == word.upper()]:
         return only_one(numbered, f"the serial number {word}")
-    named = [kit for kit in ports if remembered_name(kit) == word and _present_name(kit) == word]
+    named = [kit for kit in ports if remembered_name(kit.fingerprint) == word and _present_name(kit) == word]
     return only_one(named, f"the name {word!r}") if named else None
 
 
@@ -174,11 +185,11 @@ def _present_name(kit: Device) -> str:
 
     with open_link(kit.port) as link:
         name = read_nameplate(link).name
-    remember_name(kit, name)
+    remember_name(kit.fingerprint, name)
     return name
 
 
-def _drives() -> list[Device]:
+def attached_drives() -> list[Device]:
     """Those of Picos and of Pico 2s."""
     import psutil
 
@@ -189,11 +200,12 @@ def _drives() -> list[Device]:
         if is_new_and_fat and (drive := _drive_at(mount.mountpoint)):
             found[mount.device] = replace(drive, location=usb.disk_location(mount.device))
     mounted = {drive.location for drive in found.values()}
-    waiting = [device.location for device in usb.usb_devices() if device.usb_id == BOOTSEL_ID]
-    return [
-        *found.values(),
-        *(_drive(UNMOUNTED, location) for location in waiting if location not in mounted),
-    ]
+    unmounted = (
+        _portless(f"{known.label} {_UNMOUNTED}", device.location, device.usb_id)
+        for device in usb.usb_devices()
+        if device.location not in mounted and (known := boot_drives().get(device.usb_id))
+    )
+    return [*found.values(), *unmounted]
 
 
 def _listed_ports() -> list[Device]:
@@ -239,24 +251,30 @@ def _advice(device: Device, sought: Sequence[Board]) -> str:
     return identify(device.usb_id).advice
 
 
-def _drive(folder: str, location: str, usb_id: str = BOOTSEL_ID) -> Device:
-    board = "Pico" if usb_id == BOOTSEL_ID else "Pico 2"
-    return Device(folder, location, usb_id, description=f"{board} in BOOTSEL mode")
+def _known_drives() -> dict[str, BootDrive]:
+    """Returns the boot drives by their USB ids, those of unsupported chips included."""
+    return {drive.usb_id: drive for chip in all_chips() for drive in chip.unsupported_drives} | boot_drives()
+
+
+def _portless(place: str, location: str, usb_id: str, *notes: str) -> Device:
+    """Describes a drive, or another device that has no serial port. `place` stands in for the port."""
+    drive = _known_drives().get(usb_id)
+    title = f"{drive.owner} in {drive.button} mode" if drive else identify(usb_id).title
+    return Device(place, location, usb_id, description=title, notes=notes)
 
 
 def _drive_at(folder: str) -> Device | None:
-    try:
-        with Path(folder, "INFO_UF2.TXT").open("rb") as file:
-            info = file.read(1024).decode("latin-1")
-    except PermissionError:  # only the folder's name is left to go by
-        for label, usb_id in _DRIVE_LABELS.items():
-            if Path(folder).name.startswith(label):
-                return replace(_drive(folder, "", usb_id), notes=(str(forbidden_drive(folder)),))
-        return None
-    except OSError:
-        return None
-    ids = (usb_id for label, usb_id in _DRIVE_LABELS.items() if f"Board-ID: {label}" in info)
-    return next((_drive(folder, "", usb_id) for usb_id in ids), None)
+    """Returns the boot drive that is mounted at this folder, or None if the folder is anything else."""
+    for drive in _known_drives().values():
+        try:
+            with Path(folder, drive.info_file).open("rb") as file:
+                if drive.info_text in file.read(1024):
+                    return _portless(folder, "", drive.usb_id)
+        except OSError as error:
+            # Without permission, only the folder's name is left to go by.
+            if isinstance(error, PermissionError) and Path(folder).name.startswith(drive.label):
+                return _portless(folder, "", drive.usb_id, str(forbidden_drive(drive, folder)))
+    return None
 
 
 def _socket_order(kit: Device) -> str:

@@ -13,14 +13,8 @@ import psutil
 
 from nnembed.core.board import Board
 from nnembed.kits.discovery import usb
-from nnembed.kits.discovery.devices import (
-    BOOTSEL_ID,
-    UNMOUNTED,
-    Device,
-    attached_kits,
-    other_devices,
-)
-from nnembed.kits.discovery.usb_ids import identify
+from nnembed.kits.discovery.devices import Device, attached_kits, other_devices
+from nnembed.kits.discovery.usb_ids import boot_drives, identify
 from nnembed.kits.link.port_errors import CH340_HINT, busy, forbidden, forbidden_drive, holders
 
 UDEV_FOLDERS = (Path("/etc/udev/rules.d"), Path("/run/udev/rules.d"), Path("/usr/lib/udev/rules.d"))
@@ -38,9 +32,8 @@ class Finding:
 def examine(boards: Sequence[Board]) -> list[Finding]:
     kits, others = attached_kits(boards), other_devices(boards)
     devices = usb.usb_devices()
-    programs = {
-        each.info["name"] for each in (() if sys.platform == "win32" else psutil.process_iter(["name"]))
-    }
+    processes = () if sys.platform == "win32" else psutil.process_iter(["name"])
+    programs = {process.info["name"] for process in processes}
     return [
         *_ports(kits),
         *_other_devices(kits, others),
@@ -52,14 +45,14 @@ def examine(boards: Sequence[Board]) -> list[Finding]:
 def _ports(kits: Sequence[Device]) -> Iterator[Finding]:
     held = holders([kit.port for kit in kits])
     for kit in kits:
-        if kit.port == UNMOUNTED:
+        if (drive := kit.drive) and kit.is_unmounted:
             yield Finding(
                 "problem",
-                f"USB socket {kit.location}: the Pico's drive, RPI-RP2, is not mounted. "
+                f"USB socket {kit.location}: the {drive.owner}'s drive, {drive.label}, is not mounted. "
                 "`nnembed flash` mounts it, or tells you how to and waits.",
             )
-        elif kit.is_drive and not _is_usable_drive(kit.port):
-            yield Finding("problem", str(forbidden_drive(kit.port)))
+        elif drive and not _is_usable_drive(kit.port, drive.info_file):
+            yield Finding("problem", str(forbidden_drive(drive, kit.port)))
             continue  # its note says the same
         elif Path(kit.port).is_absolute() and not os.access(kit.port, os.R_OK | os.W_OK):
             yield Finding("problem", str(forbidden(kit.port)))
@@ -70,10 +63,10 @@ def _ports(kits: Sequence[Device]) -> Iterator[Finding]:
         yield from (Finding("warning", f"{kit.port}: {note}") for note in kit.notes)
 
 
-def _is_usable_drive(folder: str) -> bool:
+def _is_usable_drive(folder: str, info_file: str) -> bool:
     """macOS's privacy settings show only when a file is opened."""
     try:
-        Path(folder, "INFO_UF2.TXT").read_bytes()
+        Path(folder, info_file).read_bytes()
     except OSError:
         return False
     return os.access(folder, os.W_OK)
@@ -85,10 +78,11 @@ def _other_devices(kits: Sequence[Device], others: Sequence[Device]) -> Iterator
     if kits:
         return
     if not others:
+        buttons = " or ".join(f"a {drive.owner}'s {drive.button} button" for drive in boot_drives().values())
         yield Finding(
             "warning",
             "no kit was found. Many cables only charge: try another, straight into the computer. "
-            "Hold a Pico's BOOTSEL button while you plug it in. "
+            f"Hold {buttons} while you plug it in. "
             "On Windows and macOS, a clone may need its serial chip's driver (CH340 or CP210x).",
         )
     elif not any(identify(device.usb_id).is_board for device in others):  # perhaps the computer's own modem
@@ -106,7 +100,7 @@ def _lost_devices(
     found = {kit.location for kit in kits}
     for device in devices:
         is_kit = any(map(Device("", usb_id=device.usb_id).could_be, boards))
-        if not is_kit or device.location in found or device.usb_id == BOOTSEL_ID:
+        if not is_kit or device.location in found or device.usb_id in boot_drives():
             continue
         lost = f"the device in USB socket {device.location} ({device.usb_id})"
         if (rule := _brltty_rule(device.usb_id)) or "brltty" in programs:

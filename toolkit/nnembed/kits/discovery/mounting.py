@@ -11,8 +11,3 @@ def mount(partition: str) -> None:
     command = ["udisksctl", "mount", "--no-user-interaction", "--block-device", partition]
     with suppress(OSError, subprocess.TimeoutExpired):
         subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_UDISKS_SECONDS)
-
-
-def mount_command(partition: str, location: str) -> str:
-    """Returns the command that a user can type where udisks fails. Each socket gets its own folder."""
-    return f"sudo mount -o uid=$(id -u),X-mount.mkdir {partition} /media/RPI-RP2-{location}"

@@ -68,10 +68,8 @@ def _wires(field: str) -> tuple[Wire, ...]:
 
 def _differences(kind: str, found: tuple[Wire, ...], wanted: tuple[Wire, ...]) -> Iterator[str]:
     if len(found) != len(wanted):
-        found_pins, wanted_pins = (
-            ", ".join(wire.pin for wire in side) or "no pin" for side in (found, wanted)
-        )
-        yield f"the kit has its {kind}s on {found_pins}, not on {wanted_pins}."
+        pins = (", ".join(wire.pin for wire in side) or "no pin" for side in (found, wanted))
+        yield f"the kit has its {kind}s on {', not on '.join(pins)}."
         return
     for has, wants in zip(found, wanted, strict=True):
         signal = f"{kind} {wants.name}"

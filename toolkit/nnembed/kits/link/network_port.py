@@ -17,6 +17,12 @@ VIRTUAL = "nnembed virtual "  # then the name of a chip
 _SERVER_SECONDS = 5.0  # to connect, to take a write, or to confirm its settings
 _OURS = (telnet.BINARY, telnet.SGA, telnet.COM_PORT_OPTION)
 _REFUSALS = {telnet.DO: telnet.WONT, telnet.WILL: telnet.DONT}
+# These ask for 8 data bits, no parity, 1 stop bit and no flow control.
+_LINE_SETTINGS = (b"\2\x08", b"\3\1", b"\4\1", b"\5\1")
+_CONTROL_LINES = {
+    "dtr": (telnet.SET_CONTROL_DTR_OFF, telnet.SET_CONTROL_DTR_ON),
+    "rts": (telnet.SET_CONTROL_RTS_OFF, telnet.SET_CONTROL_RTS_ON),
+}
 # Data, or one whole command: a doubled byte, a negotiation, a setting, or any other.
 _TOKEN = re.compile(rb"[^\xff]+|\xff(?:[\xfb-\xfe].|\xfa(?:[^\xff]|\xff\xff)*+\xff\xf0|[^\xfa-\xfe])", re.S)
 
@@ -32,14 +38,10 @@ class NetworkPort(AbstractContextManager["NetworkPort"]):
         self._address = parts.hostname, parts.port or 0
         self._connect()
         try:
-            for option in _OURS * self._is_telnet:
-                self._send(telnet.IAC + telnet.WILL + option + telnet.IAC + telnet.DO + option)
-            for setting in (
-                b"\2\x08",
-                b"\3\1",
-                b"\4\1",
-                b"\5\1",
-            ):  # 8 bits, no parity, 1 stop, no flow control
+            if self._is_telnet:
+                for option in _OURS:
+                    self._send(telnet.IAC + telnet.WILL + option + telnet.IAC + telnet.DO + option)
+            for setting in _LINE_SETTINGS:
                 self._set(setting)
             self.baudrate, self.dtr, self.rts = baud, True, True
             deadline = time.monotonic() + _SERVER_SECONDS
@@ -60,14 +62,8 @@ class NetworkPort(AbstractContextManager["NetworkPort"]):
                 self.close()
             elif self._socket.fileno() < 0:
                 self._connect()
-        elif name == "dtr":
-            self._set(
-                telnet.SET_CONTROL + (telnet.SET_CONTROL_DTR_ON if value else telnet.SET_CONTROL_DTR_OFF)
-            )
-        elif name == "rts":
-            self._set(
-                telnet.SET_CONTROL + (telnet.SET_CONTROL_RTS_ON if value else telnet.SET_CONTROL_RTS_OFF)
-            )
+        elif name in _CONTROL_LINES:
+            self._set(telnet.SET_CONTROL + _CONTROL_LINES[name][bool(value)])
 
     def read(self, size: int) -> bytes:
         deadline = time.monotonic() + self.timeout

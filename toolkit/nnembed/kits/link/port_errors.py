@@ -6,6 +6,7 @@ import re
 import sys
 from pathlib import Path
 
+from nnembed.core.chip import BootDrive
 from nnembed.core.errors import CheckError
 
 # What using a port may raise. pyserial's own exceptions are OSErrors, but it lets those of termios through.
@@ -21,6 +22,7 @@ _WINDOWS_ERROR = re.compile(r"Error\(\d+, .*, None, (\d+)\)")
 _WINDOWS_MISSING = {2, 3, 433, 1167}
 _WINDOWS_BUSY = {5, 32, 170}  # 5, "Access is denied", is what Windows says of a port that is in use
 _WINDOWS_NOT_FUNCTIONING = 31
+_HANG_UPS = (BrokenPipeError, ConnectionResetError, ConnectionAbortedError)
 
 CH340_HINT = (
     "Version 3.8 and later of the CH340 driver for Windows fail on some clones: "
@@ -55,9 +57,7 @@ def port_error(url: str, error: Exception) -> PortError:
     if windows_number == _WINDOWS_NOT_FUNCTIONING or str(error).startswith("Cannot configure port"):
         return PortError(f"the driver cannot configure {url}. Plug the kit in again. {CH340_HINT}")
     # A server that has a client already accepts the next, and hangs up.
-    hung_up = (
-        isinstance(cause, BrokenPipeError | ConnectionResetError | ConnectionAbortedError) and "://" in url
-    )
+    hung_up = "://" in url and isinstance(cause, _HANG_UPS)
     if hung_up or windows_number in _WINDOWS_BUSY or number in (errno.EBUSY, errno.EAGAIN):
         return busy(url)
     if windows_number in _WINDOWS_MISSING or number in (errno.ENOENT, errno.ENODEV, errno.ENXIO):
@@ -81,9 +81,9 @@ def forbidden(device: str) -> ForbiddenPortError:
     return ForbiddenPortError(f"no permission to open {device}. {_permission_remedy(Path(device))}")
 
 
-def forbidden_drive(folder: str) -> ForbiddenPortError:
+def forbidden_drive(drive: BootDrive, folder: str) -> ForbiddenPortError:
     return ForbiddenPortError(
-        f"no permission to use the Pico's drive, {folder}. On macOS, open System Settings > "
+        f"no permission to use the {drive.owner}'s drive, {folder}. On macOS, open System Settings > "
         "Privacy & Security > Files and Folders, and turn on Removable Volumes for your terminal or editor. "
         "Elsewhere, the drive is mounted for another user, or a policy forbids USB drives."
     )
@@ -121,15 +121,12 @@ def _permission_remedy(device: Path) -> str:
         group = grp.getgrgid(status.st_gid)
     except (OSError, KeyError):
         return "Ask an administrator for access."
+    name = group.gr_name
     if status.st_gid == 0 or status.st_mode & 0o060 != 0o060:
         return "Only its owner may use it: ask an administrator to give it to a group, such as dialout."
     if status.st_gid in os.getgroups():
-        return f"You are in its group, {group.gr_name}, so a sandbox or a security policy is in the way."
+        return f"You are in its group, {name}, so a sandbox or a security policy is in the way."
     if os.environ.get("USER") in group.gr_mem:
-        return f"You have joined its group, {group.gr_name}, since you logged in: log out and in again."
-    join = (
-        f"dseditgroup -o edit -a $USER {group.gr_name}"
-        if sys.platform == "darwin"
-        else f"usermod -aG {group.gr_name} $USER"
-    )
-    return f"It belongs to the group {group.gr_name}: run `sudo {join}`, then log out and in again."
+        return f"You have joined its group, {name}, since you logged in: log out and in again."
+    join = "dseditgroup -o edit -a $USER {}" if sys.platform == "darwin" else "usermod -aG {} $USER"
+    return f"It belongs to the group {name}: run `sudo {join.format(name)}`, then log out and in again."

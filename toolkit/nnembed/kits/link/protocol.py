@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from nnembed.core.chip import all_chips
 from nnembed.core.errors import CheckError
 from nnembed.core.problem import Bits
 from nnembed.kits.link.identity import parse_identity
@@ -19,10 +20,6 @@ _LEAST_RETRY_SECONDS = 0.1  # several times the 16 ms for which a serial chip ma
 _FRAMING = len("#SS*CCCC\n")
 _LONGEST_REPLY = 1 << 16
 _OWN = "To check a sketch of your own, use verify --sim --firmware FILE."
-
-# A Mega's bootloader stays for as long as bytes keep coming. This is STK500v2 for "start the application".
-# The other bootloaders leave on any junk, and a kit drops whatever comes before a request.
-_LEAVE_BOOTLOADER = bytes.fromhex("1B 01 0003 0E 11 01 01 06")
 
 
 class LinkError(CheckError):
@@ -86,7 +83,6 @@ class Link:
         """Sends the very same frame each time, so that a late reply to an early try is as good as any."""
         check = crc_hqx(text, 0xFFFF)
         frame = b":%s*%04X\n" % (text, check)
-        wake = _LEAVE_BOOTLOADER if len(_LEAVE_BOOTLOADER + frame) <= self._holds else b""
         started = last_active = last_progress = time.monotonic()
         heard, damaged, repeats = b"", False, self.repeats
         self.port.write(frame)
@@ -109,7 +105,9 @@ class Link:
             elif damaged or time.monotonic() - last_active > self.retry_seconds:
                 if not damaged:
                     self._set_retry_seconds(1.5 * self.retry_seconds)
-                self.port.write(wake + frame)
+                # A bootloader may be listening in the kit's place. A kit drops whatever precedes a request.
+                wake = b"".join(dict.fromkeys(chip.leave_bootloader for chip in all_chips()))
+                self.port.write(wake + frame if len(wake + frame) <= self._holds else frame)
                 last_active, damaged = time.monotonic(), False
                 self.repeats += 1
         raise LinkError(self._failure(text, heard.strip()))

@@ -13,6 +13,10 @@ from nnembed.core.errors import InputError
 from nnembed.kits.link.network_port import NetworkPort
 from nnembed.kits.link.port_errors import DRIVER_ERRORS, BusyPortError, MissingPortError, port_error
 
+if sys.platform != "win32":
+    import fcntl
+    import termios
+
 BAUD = 115200
 POLL_SECONDS = 0.02  # every port's read timeout
 BUSY_SECONDS = 3.0  # long enough for ModemManager, or the last run, to let go
@@ -32,22 +36,16 @@ class _Device(serial.Serial):
     if sys.platform != "win32":
 
         def open(self) -> None:
-            import termios
-
             super().open()
             self._set_sharing(termios.TIOCEXCL)
 
         def close(self) -> None:
-            import termios
-
             if self.is_open:
                 self._set_sharing(termios.TIOCNXCL)
             super().close()
 
         def _set_sharing(self, request: int) -> None:
-            import fcntl
-
-            with suppress(OSError):  # the kit has been pulled out
+            with suppress(OSError):  # The kit has been pulled out.
                 fcntl.ioctl(self.fileno(), request)
 
 
@@ -72,6 +70,25 @@ def open_port(url: str, baud: int) -> SerialPort:
             if not isinstance(failure, BusyPortError) or time.monotonic() > deadline:
                 raise failure from None
             time.sleep(0.2)
+
+
+def set_baud(port: SerialPort, baud: int) -> None:
+    """Changes a port's speed, unless it has that speed already: over a network, setting it takes a while."""
+    if port.baudrate != baud:
+        port.baudrate = baud
+
+
+def wait_for(port: SerialPort, wanted: bytes, seconds: float, prompt: bytes = b"") -> bool:
+    """Reads up to the end of `wanted`, and tells whether it came in time. What precedes it is dropped.
+
+    Any `prompt` is sent each time that the port is silent.
+    """
+    heard, deadline = b"", time.monotonic() + seconds
+    while not heard.endswith(wanted) and time.monotonic() < deadline:
+        if not (fresh := port.read(1)) and prompt:
+            port.write(prompt)
+        heard = heard[-len(wanted) :] + fresh
+    return heard.endswith(wanted)
 
 
 def is_plain_word(port: str) -> bool:

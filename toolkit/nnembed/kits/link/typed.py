@@ -43,9 +43,8 @@ def wrong_reply(link: Link, text: str, expected: Sequence[str]) -> str | None:
         link.request("I")  # This clears away the rest of the reply, and waits for a kit that has been reset.
         replies[tuple(reply)] += 1
         if reply and replies[tuple(reply)] == _SAME_REPLIES:
-            got, wanted = next(
-                pair for pair in zip_longest(reply, expected, fillvalue="") if pair[0] != pair[1]
-            )
+            pairs = zip_longest(reply, expected, fillvalue="")
+            got, wanted = next(pair for pair in pairs if pair[0] != pair[1])
             return f"when {text!r} is typed at the kit, it answers {got!r} and not {wanted!r}. Flash it."
         if replies.total() >= _SAME_REPLIES and time.monotonic() > deadline:
             raise LinkError(f"no usable reply came when {text!r} was typed at the kit. Check its cable.")

@@ -2,13 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 from nnembed.core.board import Board
 from nnembed.core.chip import TEMPLATES, Chip
-from nnembed.core.errors import InputError, blaming
-from nnembed.core.files import read_text
+from nnembed.core.errors import InputError
 from nnembed.core.registry import InModule
+from nnembed.firmware.intel_hex import HEX
 
 # An LDI and an OUT for each half of the stack pointer, in avr-libc's order and in that of start.c.
 _SETS_THE_STACK = (
@@ -34,11 +33,9 @@ class Atmega(Chip):
     arduino_board: str
 
     port = (TEMPLATES / "avr",)
-    image_name = "firmware.hex"
+    image_name, image_formats = "firmware.hex", (HEX,)
     elf_machine = "EM_AVR"
     constant_bytes = 63 * 1024  # LPM reaches the first 64 KB, which also hold the vectors and the texts
-    # LLVM can load a constant into a register that LDI cannot reach, and then encodes another one in silence.
-    needs_assembler_check = True
     frame_bytes = 62  # The head of stack.py gives the reason.
     bank_bits = 8
     has_pull_downs = False
@@ -47,24 +44,32 @@ class Atmega(Chip):
     adc_bits = 10
     clocks_hz = range(16_000_000, 16_000_001)  # the ticks and the baud rate are made from it
     bootloaders = ("stk500v1", "stk500v2", "urboot")
+    # A Mega's bootloader stays for as long as bytes keep coming. This is STK500v2 for "start the program".
+    # The other bootloaders leave on any junk.
+    leave_bootloader = bytes.fromhex("1B 01 0003 0E 11 01 01 06")
+    silence_advice = "A board with an 8 MHz clock or an LGT8F328P chip is not supported."
 
-    encode_backup, read_backup = InModule("intel_hex:hex_backup"), InModule("intel_hex:read_backup")
-    encode_image, decode_image = InModule("intel_hex:hex_image"), InModule("intel_hex:flash_of")
+    decode_image, read_backup = InModule("intel_hex:flash_of"), InModule("intel_hex:read_backup")
+    encode_image = encode_backup = InModule("intel_hex:hex_image")
     flasher, emulator = InModule("flasher:ArduinoFlasher"), InModule("emulator.chip:AvrEmulator")
     lay_out_table, edges = InModule("table:lay_out"), InModule("instructions:avr_edges")
-    measure_stack = InModule("stack:stack_bytes")
+    measure_stack, usb_products = InModule("stack:stack_bytes"), InModule("usb_ids:PRODUCTS")
 
     def __post_init__(self) -> None:
         self.compiler_flags = f"-target avr -mmcu={self.name} -Wno-avr-rtlib-linking-quirks"
         self.ram_address = 0x80_0000 + self.ram_start
         self.pads = {f"P{port}{bit}": (port, bit) for port in self.ports for bit in range(8)}
         self.taken_pads = {f"P{self.serial_port}{bit}": "the serial port" for bit in (0, 1)}
+        self.return_address_bytes = 3 if self.flash_bytes > 2**17 else 2
         self.flash_sizes = range(1, self.flash_bytes - self.boot_sections[0] + 1)
 
-    def read_image(self, path: Path) -> bytes:
-        """A HEX file is text, which an editor or a shell may have saved in any encoding."""
-        with blaming(path):
-            return bytes(self.decode_image(read_text(path).encode()))
+    def mend_assembly(self, text: bytes) -> bytes:
+        """Replaces two directives, after which the assembler misreads a difference of labels, by synonyms.
+
+        The assembler is needed because LLVM can load a constant into a register that LDI cannot reach, and
+        then encodes another register in silence.
+        """
+        return text.replace(b"\n\t.long\t", b"\n\t.4byte\t").replace(b"\n\t.short\t", b"\n\t.2byte\t")
 
     def check_program(self, flash: bytes) -> None:
         """A program starts by putting the stack at the end of RAM, which tells its chip."""
@@ -73,8 +78,7 @@ class Atmega(Chip):
             if (top := high << 8 | low) != (end := self.ram_start + self.ram_bytes - 1):
                 raise InputError(
                     f"was compiled for a chip whose RAM ends at {top:#x}, and an {self.name}'s ends at "
-                    f"{end:#x}. "
-                    "Choose the right board, and compile it again."
+                    f"{end:#x}. Choose the right board, and compile it again."
                 )
 
     def conversion_cycles(self, clock_hz: int) -> int:

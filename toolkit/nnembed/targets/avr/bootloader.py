@@ -6,7 +6,7 @@ from functools import reduce
 from operator import xor
 
 from nnembed.core.errors import CheckError
-from nnembed.kits.link.serial_port import SerialPort
+from nnembed.kits.link.serial_port import SerialPort, wait_for
 from nnembed.targets.avr.parts import PARTS, Part
 from nnembed.targets.avr.urboot import unusable_build
 
@@ -49,13 +49,6 @@ class Stk500(ABC):
         """Whether writing this page erases the next one too."""
         return False
 
-    def _hears(self, wanted: bytes, seconds: float) -> bool:
-        """What the application had sent before the reset may come first."""
-        heard, deadline = b"", time.monotonic() + seconds
-        while not heard.endswith(wanted) and time.monotonic() < deadline:
-            heard = heard[-len(wanted) :] + self._port.read(1)
-        return heard.endswith(wanted)
-
     def _receive(self, count: int) -> bytes:
         heard, deadline = b"", time.monotonic() + self._reply_seconds
         while len(heard) < count:
@@ -74,7 +67,7 @@ class Version1(Stk500):
 
     def greet(self, seconds: float) -> bool:
         self._port.write(b"0 ")
-        return self._hears(self._in_sync + self._ok, seconds)
+        return wait_for(self._port, self._in_sync + self._ok, seconds)
 
     def signature(self) -> bytes:
         return self._ask(b"u", 3)
@@ -182,7 +175,7 @@ class Version2(Stk500):
 
     def greet(self, seconds: float) -> bool:
         self._port.write(self._frame(bytes([self._SIGN_ON])))
-        return self._hears(self._frame(bytes([self._SIGN_ON, 0, 8]) + b"AVRISP_2"), seconds)
+        return wait_for(self._port, self._frame(bytes([self._SIGN_ON, 0, 8]) + b"AVRISP_2"), seconds)
 
     def signature(self) -> bytes:
         return b"".join(self._ask(bytes([self._READ_SIGNATURE, 4, 0x30, 0, at, 0]), 2)[:1] for at in range(3))

@@ -11,39 +11,37 @@ import struct
 import time
 
 from nnembed.kits.link.serial_port import SerialPort
+from nnembed.targets.avr.instructions import START_TRANSMITTER, machine_code
 
 ADDRESS = 512  # The program lies here in flash, after the placeholder.
 
-_INSTRUCTIONS = (
-    0x94F8,  # cli
-    *(0xE002, 0x9300, 0x00C0),  # ldi r16, 2; sts UCSR0A, r16: double speed
-    *(0xE100, 0x9300, 0x00C4),  # ldi r16, 16; sts UBRR0L, r16: 115200 baud
-    *(0xE008, 0x9300, 0x00C1),  # ldi r16, 8; sts UCSR0B, r16: the transmitter on
-    *(0xE8E8, 0xE0F2),  # ldi r30, 0x88; ldi r31, 2: Z points just after this code
-    0x9145,  # lpm r20, Z+: the high byte of the EEPROM's size
-    *(0x91A5, 0x91B5),  # lpm r26, Z+; lpm r27, Z+: X is the first address to write
-    *(0x17B4, 0xF059),  # copy: cp r27, r20; breq dump
-    *(0x9115, 0xD01D, 0x1701, 0xF029),  # lpm r17, Z+; rcall read; cp r16, r17; breq next
-    *(0xBD10, 0x9AFA, 0x9AF9),  # out EEDR, r17; sbi EECR, EEMPE; sbi EECR, EEPE
-    *(0xE02A, 0xD023),  # ldi r18, '\n'; rcall put: a sign of life, since each byte takes 3.4 ms
-    *(0x9611, 0xCFF3),  # next: adiw X, 1; rjmp copy
-    0xE058,  # dump: ldi r21, 8
-    0xE0B0,  # round: ldi r27, 0
-    *(0x2F0B, 0xD018, 0x2F0A, 0xD016),  # line: mov r16, r27; rcall byte; mov r16, r26; rcall byte
-    *(0xD00D, 0xD014, 0x9611),  # cell: rcall read; rcall byte; adiw X, 1
-    *(0x2F0A, 0x700F, 0xF7D1),  # mov r16, r26; andi r16, 15; brne cell
-    *(0xE02A, 0xD013),  # ldi r18, '\n'; rcall put
-    *(0x17B4, 0xF791, 0x955A, 0xF779),  # cp r27, r20; brne line; dec r21; brne round
-    *(0x95A8, 0xCFFE),  # halt: wdr; rjmp halt
-    *(0x95A8, 0x99F9, 0xCFFD),  # read: wdr; sbic EECR, EEPE; rjmp read
-    *(0xBDB2, 0xBDA1, 0x9AF8),  # out EEARH, r27; out EEARL, r26; sbi EECR, EERE
-    *(0xB500, 0x9508),  # in r16, EEDR; ret
-    0xD000,  # byte: rcall nibble, and then run on into it
-    *(0x9502, 0x2F20, 0x702F, 0x592F),  # nibble: swap r16; mov r18, r16; andi r18, 15; subi r18, -'a'
-    *(0x9130, 0x00C0, 0xFF35, 0xCFFC),  # put: lds r19, UCSR0A; sbrs r19, UDRE0; rjmp put
-    *(0x9320, 0x00C6, 0x9508),  # sts UDR0, r18; ret
+_CODE = machine_code(
+    "94F8",  # cli
+    *START_TRANSMITTER,
+    "E8E8 E0F2",  # ldi r30, 0x88; ldi r31, 2: Z points just after this code
+    "9145",  # lpm r20, Z+: the high byte of the EEPROM's size
+    "91A5 91B5",  # lpm r26, Z+; lpm r27, Z+: X is the first address to write
+    "17B4 F059",  # copy: cp r27, r20; breq dump
+    "9115 D01D 1701 F029",  # lpm r17, Z+; rcall read; cp r16, r17; breq next
+    "BD10 9AFA 9AF9",  # out EEDR, r17; sbi EECR, EEMPE; sbi EECR, EEPE
+    "E02A D023",  # ldi r18, '\n'; rcall put: a sign of life, since each byte takes 3.4 ms
+    "9611 CFF3",  # next: adiw X, 1; rjmp copy
+    "E058",  # dump: ldi r21, 8
+    "E0B0",  # round: ldi r27, 0
+    "2F0B D018 2F0A D016",  # line: mov r16, r27; rcall byte; mov r16, r26; rcall byte
+    "D00D D014 9611",  # cell: rcall read; rcall byte; adiw X, 1
+    "2F0A 700F F7D1",  # mov r16, r26; andi r16, 15; brne cell
+    "E02A D013",  # ldi r18, '\n'; rcall put
+    "17B4 F791 955A F779",  # cp r27, r20; brne line; dec r21; brne round
+    "95A8 CFFE",  # halt: wdr; rjmp halt
+    "95A8 99F9 CFFD",  # read: wdr; sbic EECR, EEPE; rjmp read
+    "BDB2 BDA1 9AF8",  # out EEARH, r27; out EEARL, r26; sbi EECR, EERE
+    "B500 9508",  # in r16, EEDR; ret
+    "D000",  # byte: rcall nibble, and then run on into it
+    "9502 2F20 702F 592F",  # nibble: swap r16; mov r18, r16; andi r18, 15; subi r18, -'a'
+    "9130 00C0 FF35 CFFC",  # put: lds r19, UCSR0A; sbrs r19, UDRE0; rjmp put
+    "9320 00C6 9508",  # sts UDR0, r18; ret
 )
-_CODE = struct.pack(f"<{len(_INSTRUCTIONS)}H", *_INSTRUCTIONS)
 
 # A line is an address and 16 bytes, in hexadecimal with the digits a to p.
 _LINE = re.compile(rb"[a-p]{36}")

@@ -1,13 +1,12 @@
 """Replaces an Arduino's program, after finding out what is there and saving what is not ours."""
 
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from nnembed.core.board import Board, Bootloader, built_in_boards
 from nnembed.core.chip import Chip
 from nnembed.core.errors import CheckError
-from nnembed.kits.batch.backups import Backup, add_eeprom, built_for, lessons_in, save_eeprom
+from nnembed.kits.batch.backups import Backup, built_for, lessons_in, save_eeprom
 from nnembed.kits.batch.board_choice import choose_board
 from nnembed.kits.batch.flasher import Flasher
 from nnembed.kits.batch.rewiring import guard_inputs, input_pins, stored_pins
@@ -15,10 +14,11 @@ from nnembed.kits.batch.write_record import WriteRecord, find_record, marked_rec
 from nnembed.kits.link.image_check import CHECKED, holds_image
 from nnembed.kits.link.names import LABEL_BYTES
 from nnembed.kits.link.protocol import Link, LinkError
-from nnembed.kits.link.serial_port import BAUD
+from nnembed.kits.link.serial_port import BAUD, set_baud, wait_for
+from nnembed.targets.avr import Atmega
 from nnembed.targets.avr.bootloader import DIALECTS
 from nnembed.targets.avr.placeholder import unfinished_inputs, unfinished_mark
-from nnembed.targets.avr.programmer import CHUNK_BYTES, ERASED, NoRoomError, Programmer
+from nnembed.targets.avr.programmer import CHUNK_BYTES, ERASED, JUNK, NoRoomError, Programmer
 from nnembed.targets.avr.stored_identity import stored_identity
 
 _URBOOT = Bootloader("urboot", 115200)  # no board is sold with it, so it comes after all of theirs
@@ -41,9 +41,8 @@ class ArduinoFlasher(Flasher):
         return self._caught
 
     def _boards(self) -> list[Board]:
-        others = sorted(
-            built_in_boards(), key=lambda each: (not self.job.device.could_be(each), each.flash_bytes)
-        )
+        kit = self.job.device
+        others = sorted(built_in_boards(), key=lambda board: (not kit.could_be(board), board.flash_bytes))
         return [*filter(None, [self.likely]), *others]
 
     def greet(self) -> Link | None:
@@ -161,31 +160,34 @@ class ArduinoFlasher(Flasher):
         incomplete = backup if backup and not backup.eeprom else None
         if not (at_risk or wanted or incomplete):
             return
-        present = self._exchange_eeprom(record)
+        present = self._exchange_eeprom(record, is_needed=bool(at_risk or wanted))
         if present is None:
-            if at_risk or wanted:
-                raise _unheard()
             self.job.notes.append("its EEPROM could not be read, and is left as it is.")
             return
         changed = [address for address, byte in wanted.items() if present[address] != byte]
         saved = backup.eeprom if backup else {}
         if incomplete:
-            add_eeprom(incomplete, dict(enumerate(present)))
+            # The EEPROM can be read only after the program has been saved and overwritten.
+            incomplete._replace(eeprom=dict(enumerate(present))).write()
         elif any(present[address] not in (0xFF, saved.get(address)) for address in [*at_risk, *changed]):
             self.job.notes.append(save_eeprom(dict(enumerate(present)), chip, self.job.device))
         if changed:
             whole = bytes(wanted.get(address, byte) for address, byte in enumerate(present))
-            if (written := self._exchange_eeprom(record, whole[min(changed) :])) is None:
-                raise _unheard()
-            if written != whole:
+            if self._exchange_eeprom(record, is_needed=True, tail=whole[min(changed) :]) != whole:
                 raise CheckError(
                     "the EEPROM does not read back as written: it is worn out. Restore to another kit."
                 )
 
-    def _exchange_eeprom(self, record: WriteRecord, tail: bytes = b"") -> bytes | None:
+    def _exchange_eeprom(self, record: WriteRecord, is_needed: bool, tail: bytes = b"") -> bytes | None:
+        """Writes `tail` to the EEPROM's end, and reads it all. Silence is None, unless it `is_needed`."""
         image = self._programmer.eeprom_image(record.inputs, tail)
         record.begin(self.job, (), image)
-        return self._programmer.run_eeprom_image(image, record.inputs)
+        if (eeprom := self._programmer.run_eeprom_image(image, record.inputs)) is None and is_needed:
+            raise CheckError(
+                "the program that reaches the EEPROM was written, but does not answer. Plug the kit in "
+                f"again, and run the command again. {Atmega.silence_advice}"
+            )
+        return eeprom
 
     def _writes_quickly(self, image: bytes, inputs: Sequence[str]) -> bool:
         """Reads back only the start, and has the new program prove the rest. False if that is still to do."""
@@ -205,21 +207,14 @@ class ArduinoFlasher(Flasher):
     def _awaits_program(self) -> bool:
         """Any line draws an answer from a program, and junk drives an old Nano's bootloader out."""
         assert self.port
-        if self.port.baudrate != BAUD:
-            self.port.baudrate = BAUD
-        deadline, heard = time.monotonic() + _START_SECONDS * self.job.slowdown, b""
-        while not heard.endswith(b"help.\r\n") and time.monotonic() < deadline:
-            if not (fresh := self.port.read(1)):
-                self.port.write(b"xxxxx\n")
-            heard += fresh
-        return heard.endswith(b"help.\r\n")
+        set_baud(self.port, BAUD)
+        return wait_for(self.port, b"help.\r\n", _START_SECONDS * self.job.slowdown, prompt=JUNK)
 
     def _covering_remains(self, flash: bytes) -> bytes:
         """The image, with erased bytes to cover the tail of a longer program that is on the chip."""
         programmer, end = self._programmer, len(flash) // CHUNK_BYTES * CHUNK_BYTES
-        while end < programmer.surely_free_bytes and programmer.read(end, end + CHUNK_BYTES, "reading").strip(
-            ERASED
-        ):
+        limit = programmer.surely_free_bytes
+        while end < limit and programmer.read(end, end + CHUNK_BYTES, "reading").strip(ERASED):
             end += CHUNK_BYTES
         return flash.ljust(min(end, programmer.free_bytes), ERASED)
 
@@ -235,13 +230,6 @@ def _has_erased_head(flash: bytes, page_bytes: int) -> bool:
     """Tells whether a write was cut off just as a placeholder came or went, which leaves its page erased."""
     pages = (flash[at : at + page_bytes] for at in (0, page_bytes))
     return any(page == ERASED * page_bytes for page in pages)
-
-
-def _unheard() -> CheckError:
-    return CheckError(
-        "the program that reaches the EEPROM was written, but does not answer. Plug the kit in again, and "
-        "run the command again. A board with an 8 MHz clock or an LGT8F328P chip is not supported."
-    )
 
 
 def _bootloaders(boards: Sequence[Board]) -> list[Bootloader]:

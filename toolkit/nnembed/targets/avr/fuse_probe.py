@@ -6,24 +6,22 @@ program can read the fuses, so a tiny one is sent to do that. It drives no pin b
 """
 
 import re
-import struct
 import time
 
 from nnembed.kits.link.serial_port import SerialPort
 from nnembed.targets.avr import Atmega
+from nnembed.targets.avr.instructions import START_TRANSMITTER, machine_code
 
-_INSTRUCTIONS = (
-    *(0x0000, 0x0000),  # nop, nop: one build of Optiboot starts programs at the second vector
-    *(0xE0E3, 0xE0F0),  # ldi r30, 3; ldi r31, 0: the address of the high fuse
-    *(0xE009, 0xBF07),  # ldi r16, 9; out SPMCSR, r16: the next lpm reads a fuse
-    0x9114,  # lpm r17, Z
-    *(0xE002, 0x9300, 0x00C0),  # ldi r16, 2; sts UCSR0A, r16: double speed
-    *(0xE100, 0x9300, 0x00C4),  # ldi r16, 16; sts UBRR0L, r16: 115200 baud
-    *(0xE008, 0x9300, 0x00C1),  # ldi r16, 8; sts UCSR0B, r16: the transmitter on
-    0xE190,  # ldi r25, 16: turns of the loop for some 18 bytes. The UART ignores a byte while it is full
-    *(0x9310, 0x00C6, 0x9701, 0xF7E1),  # sts UDR0, r17; sbiw r24, 1; brne to the sts
+# The probe runs on into whatever follows it in flash.
+PROBE = machine_code(
+    "0000 0000",  # nop, nop: one build of Optiboot starts programs at the second vector
+    "E0E3 E0F0",  # ldi r30, 3; ldi r31, 0: the address of the high fuse
+    "E009 BF07",  # ldi r16, 9; out SPMCSR, r16: the next lpm reads a fuse
+    "9114",  # lpm r17, Z
+    *START_TRANSMITTER,
+    "E190",  # ldi r25, 16: turns of the loop for some 18 bytes. The UART ignores a byte while it is full
+    "9310 00C6 9701 F7E1",  # sts UDR0, r17; sbiw r24, 1; brne to the sts
 )
-PROBE = struct.pack(f"<{len(_INSTRUCTIONS)}H", *_INSTRUCTIONS)  # it runs on into whatever follows it
 
 
 def boot_section_bytes(port: SerialPort, chip: Atmega, seconds: float) -> int | None:

@@ -5,11 +5,23 @@ import struct
 from nnembed.firmware.timing import Edge, signed
 from nnembed.targets.avr import Atmega
 
+# These instructions set the serial port up to send.
+START_TRANSMITTER = (
+    "E002 9300 00C0",  # ldi r16, 2; sts UCSR0A, r16: double speed
+    "E100 9300 00C4",  # ldi r16, 16; sts UBRR0L, r16: 115200 baud
+    "E008 9300 00C1",  # ldi r16, 8; sts UCSR0B, r16: the transmitter on
+)
+
+
+def machine_code(*lines: str) -> bytes:
+    """Returns instructions as flash holds them. Each line has their 16-bit words in hexadecimal."""
+    return b"".join(bytes.fromhex(word)[::-1] for line in lines for word in line.split())
+
 
 def avr_edges(chip: Atmega, address: int, code: bytes, is_pin_access: bool) -> list[Edge]:
     """Where an instruction leads, and in how many cycles."""
     word, following = struct.unpack("<HH", code)
-    after, extra = address + 2, int(chip.flash_bytes > 2**17)  # calls and returns move a third byte
+    after, extra = address + 2, chip.return_address_bytes - 2  # A third byte costs a cycle.
     if word & 0xFC00 in (0x1000, 0xFC00) or word & 0xFD00 == 0x9900:  # cpse, sbrc, sbrs, sbic, sbis
         skipped = 2 if is_long(following) else 1
         return [Edge(1, after), Edge(1 + skipped, after + 2 * skipped)]
@@ -17,9 +29,8 @@ def avr_edges(chip: Atmega, address: int, code: bytes, is_pin_access: bool) -> l
         return [Edge(1, after), Edge(2, after + 2 * signed(word >> 3, 7))]
     if word & 0xE000 == 0xC000:  # rjmp, rcall; a call to the next instruction only makes room on the stack
         target = after + 2 * signed(word, 12)
-        return [
-            Edge(3 + extra, after, target if target != after else None) if word & 0x1000 else Edge(2, target)
-        ]
+        callee = target if target != after else None
+        return [Edge(3 + extra, after, callee) if word & 0x1000 else Edge(2, target)]
     if word & 0xFE0C == 0x940C:  # jmp, call
         target = 2 * ((word & 1) << 16 | following)
         return [Edge(4 + extra, after + 2, target) if word & 2 else Edge(3, target)]

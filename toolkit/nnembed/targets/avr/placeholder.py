@@ -7,6 +7,7 @@ from nnembed.kits.batch.rewiring import pins_in
 
 SPIN = b"\xff\xcf" * 4  # `rjmp .` at the reset vector, and at the next, where one build of Optiboot jumps
 _UNFINISHED = SPIN + b"nnembed unfinished in="
+_LISTING = re.compile(re.escape(_UNFINISHED) + rb"([ -~]*)\0([0-9a-f]*)")
 UNKNOWN_PIN = "?"
 _PLACEHOLDER_BYTES = 512  # the first two pages, on any chip
 
@@ -25,11 +26,11 @@ def placeholder_page(inputs: Sequence[str], size: int, code: bytes = b"", mark: 
 
 def unfinished_inputs(flash: bytes) -> list[str] | None:
     """What a placeholder says, or None if the flash does not begin with one."""
-    match = re.search(re.escape(_UNFINISHED) + rb"([ -~]*)\0", flash[:_PLACEHOLDER_BYTES])
+    match = _LISTING.search(flash[:_PLACEHOLDER_BYTES])
     return pins_in(match[1]) if match else None
 
 
 def unfinished_mark(flash: bytes) -> str:
     """Reads the mark in a placeholder. Earlier releases wrote none."""
-    match = re.search(re.escape(_UNFINISHED) + rb"[ -~]*\0([0-9a-f]+)", flash[:_PLACEHOLDER_BYTES])
-    return match[1].decode() if match else ""
+    match = _LISTING.search(flash[:_PLACEHOLDER_BYTES])
+    return match[2].decode() if match else ""

@@ -13,13 +13,14 @@ from nnembed.core.errors import CheckError
 from nnembed.kits.batch.job import Job
 from nnembed.kits.discovery.usb_ids import USE_A_SKETCH
 from nnembed.kits.link.protocol import TIMEOUT_SECONDS
-from nnembed.kits.link.serial_port import BAUD, SerialPort
+from nnembed.kits.link.serial_port import BAUD, SerialPort, set_baud
 from nnembed.targets.avr import Atmega, eeprom, fuse_probe, urboot
 from nnembed.targets.avr.bootloader import DIALECTS, SEGMENT_BYTES, BootloaderError, Stk500
 from nnembed.targets.avr.parts import PARTS
 from nnembed.targets.avr.placeholder import SPIN, UNKNOWN_PIN, placeholder_page
 
 ERASED = b"\xff"
+JUNK = b"xxxxx\n"  # This drives an old Nano's bootloader out.
 CHUNK_BYTES = 256  # the most that every bootloader sends at once
 
 _BLANK_CHUNK = ERASED * CHUNK_BYTES
@@ -64,7 +65,7 @@ class Programmer:
         self, port: SerialPort, bootloaders: Sequence[Bootloader], job: Job, may_reset: bool = True
     ) -> None:
         self._port, self._job = port, job
-        self._talk: Stk500 | None = None
+        self._loader: Stk500 | None = None
         self._found: dict[int, bytes] = {}
         self._last_heard = 0.0
         self._bootloader = self._search(bootloaders) if may_reset else self._catch(bootloaders)
@@ -96,12 +97,10 @@ class Programmer:
 
     def glance(self, start: int, count: int) -> bytes:
         """Read once, so the line may have damaged it. `start` is even."""
-        spans = [
-            (at, min(CHUNK_BYTES, start + count - at)) for at in range(start, start + count, CHUNK_BYTES)
-        ]
-        return b"".join(self._persist(methodcaller("read", at, size + size % 2)) for at, size in spans)[
-            :count
-        ]
+        end, seen = start + count + count % 2, b""
+        for at in range(start, end, CHUNK_BYTES):
+            seen += self._persist(methodcaller("read", at, min(CHUNK_BYTES, end - at)))
+        return seen[:count]
 
     def confirms(self, start: int, seen: bytes) -> bool:
         """Whether what a glance gave is really there."""
@@ -132,13 +131,12 @@ class Programmer:
         placeholders = self._placeholders(inputs)
         body = {address: page for address, page in pages.items() if address not in placeholders}
         head = {address: pages[address] for address in sorted(placeholders)}
-        if self._persist(lambda talk: talk.erases_ahead(pages[0])):
+        if self._persist(lambda loader: loader.erases_ahead(pages[0])):
             head = pages
+        checked = range(size, read_back_bytes) if read_back_bytes else None
         # A page of the head that is not there went to a damaged address, and so may have spoilt any other.
         for _ in range(_TRIES):
-            self._write_and_check(
-                placeholders | body, range(size, read_back_bytes) if read_back_bytes else None
-            )
+            self._write_and_check(placeholders | body, checked)
             self._write_pages(head, lambda *_: None)
             if all(self._holds(address, page) for address, page in head.items()):
                 return
@@ -156,20 +154,20 @@ class Programmer:
         self.write(image, inputs)
         self.leave()
         self._job.show("copying EEPROM")
-        if self._port.baudrate != BAUD:
-            self._port.baudrate = BAUD
+        set_baud(self._port, BAUD)
         # An old Nano's bootloader leaves on junk, whereas a Mega's stays for as long as bytes keep coming.
-        junk = b"" if self._bootloader.protocol == "stk500v2" else b"xxxxx\n"
+        junk = b"" if self._bootloader.protocol == "stk500v2" else JUNK
         return eeprom.listen(self._port, self.chip.eeprom_bytes, TIMEOUT_SECONDS * self._job.slowdown, junk)
 
     def leave(self) -> None:
         with suppress(BootloaderError):  # some start the application before their reply is out
-            if self._talk and time.monotonic() - self._last_heard <= _IDLE_SECONDS:  # or it leaves by itself
-                self._talk.leave()
-        self._talk = None
+            # After a longer silence, it leaves by itself.
+            if self._loader and time.monotonic() - self._last_heard <= _IDLE_SECONDS:
+                self._loader.leave()
+        self._loader = None
 
     def _identify(self) -> Atmega:
-        signature = self._agreed(lambda talk: talk.signature()).hex().upper()
+        signature = self._agreed(lambda loader: loader.signature()).hex().upper()
         part = next((part for part in PARTS if part.signature == signature), None)
         if not (part and part.chip):
             raise CheckError(
@@ -200,14 +198,11 @@ class Programmer:
 
     def _urboot_layout(self) -> urboot.Placement | None:
         """Builds of urboot before version 8 may also pass for Optiboot."""
-        is_urboot = self._bootloader.protocol == "urboot"
         if self._bootloader.protocol == "stk500v2" or self.reach < self._flash_bytes:
             return None
-        table = self._agreed(
-            lambda talk: talk.read(self._flash_bytes - urboot.TABLE_BYTES, urboot.TABLE_BYTES)
-        )
+        table = self._agreed(methodcaller("read", self._flash_bytes - urboot.TABLE_BYTES, urboot.TABLE_BYTES))
         layout = urboot.read_layout(table, self._flash_bytes, self._page_bytes)
-        if is_urboot and not layout:
+        if self._bootloader.protocol == "urboot" and not layout:
             raise urboot.unusable_build("does not say how large it is")
         return layout
 
@@ -252,35 +247,35 @@ class Programmer:
         raise _not_as_written(min(wrong))
 
     def _write_pages(self, pages: dict[int, bytes], progress: Callable[[str, float], None]) -> None:
-        def write(run: Sequence[tuple[int, int]], talk: Stk500) -> None:
+        def write(run: Sequence[tuple[int, int]], loader: Stk500) -> None:
             for done, address in run:
                 progress("writing", done / len(pages))
-                talk.write_page(address, pages[address])
-                self._keep_reset_vector(talk)
+                loader.write_page(address, pages[address])
+                self._keep_reset_vector(loader)
 
         # A run starts again after a mishap.
         numbered = list(enumerate(pages))
         for run in [numbered] if self._dialect.writes_in_order else [[page] for page in numbered]:
             self._persist(partial(write, run))
 
-    def _keep_reset_vector(self, talk: Stk500) -> None:
+    def _keep_reset_vector(self, loader: Stk500) -> None:
         """A damaged address can send any page there. It has to be mended before the next reset."""
         if not self._vector:
             return
         for _ in range(_TRIES):
-            if talk.read(0, urboot.VECTOR_BYTES) == self._vector.reset_vector:
+            if loader.read(0, urboot.VECTOR_BYTES) == self._vector.reset_vector:
                 return
-            talk.write_page(0, self._placeholders([UNKNOWN_PIN])[0])
+            loader.write_page(0, self._placeholders([UNKNOWN_PIN])[0])
         raise _not_as_written(0)
 
     def _holds(self, address: int, page: bytes) -> bool:
         """A difference may be the line's doing, and is then gone at a later look."""
-        return any(self._persist(lambda talk: talk.read(address, len(page))) == page for _ in range(_TRIES))
+        return any(self._persist(methodcaller("read", address, len(page))) == page for _ in range(_TRIES))
 
     def _read_chunk(self, address: int) -> bytes:
         # Most of a chip is blank, and one blank after another is not worth a second look.
         after_blank = self._found.get(address - CHUNK_BYTES) == _BLANK_CHUNK
-        return self._agreed(lambda talk: talk.read(address, CHUNK_BYTES), [_BLANK_CHUNK] * after_blank)
+        return self._agreed(methodcaller("read", address, CHUNK_BYTES), [_BLANK_CHUNK] if after_blank else [])
 
     def _agreed(self, read: Callable[[Stk500], bytes], likely: Sequence[bytes] = ()) -> bytes:
         """With no checksum, bytes are believed only once they have come twice, or if they were `likely`."""
@@ -295,15 +290,15 @@ class Programmer:
     def _persist(self, step: Callable[[Stk500], Result]) -> Result:
         failure = "the bootloader stopped answering"
         if time.monotonic() - self._last_heard > _IDLE_SECONDS:
-            self._talk = None
+            self._loader = None
         for attempt in range(_TRIES):
             pause = (_SLOW if attempt else _QUICK)[0]
-            if talk := self._talk or self._enter(self._bootloader, pause, _SLOW[1] * self._job.slowdown):
-                talk.flash_bytes = self._flash_bytes
+            if loader := self._loader or self._enter(self._bootloader, pause, _SLOW[1] * self._job.slowdown):
+                loader.flash_bytes = self._flash_bytes
                 try:
-                    result = step(talk)
+                    result = step(loader)
                 except BootloaderError as error:
-                    self._talk, failure = None, str(error)
+                    self._loader, failure = None, str(error)
                 else:
                     self._last_heard = time.monotonic()
                     return result
@@ -311,7 +306,7 @@ class Programmer:
 
     def _catch(self, bootloaders: Sequence[Bootloader]) -> Bootloader:
         """Speaks to the bootloader that opening the port has just started. Each waits for over a second."""
-        self._job.show("seeking the bootloader", None)
+        self._job.show("seeking the bootloader")
         pause, seconds = _QUICK
         time.sleep(pause)
         for bootloader in bootloaders:
@@ -320,12 +315,14 @@ class Programmer:
         raise BootloaderError("no bootloader is waiting")
 
     def _search(self, bootloaders: Sequence[Bootloader]) -> Bootloader:
+        rounds = [(_QUICK, False), (_SLOW, False)]
         # With several kits at work, a third round stretches the waits by how much they slow each other down.
-        rounds = [(_QUICK, False), (_SLOW, False), *[(_SLOW, True)] * (self._job.slowdown > 1)]
+        if self._job.slowdown > 1:
+            rounds.append((_SLOW, True))
         attempts = list(product(rounds, bootloaders))
         attempts.insert(len(bootloaders), (rounds[0], _ATMEGA168))
         for ((pause, seconds), is_stretched), bootloader in attempts:
-            self._job.show("seeking the bootloader", None)
+            self._job.show("seeking the bootloader")
             if self._enter(bootloader, pause, seconds * (self._job.slowdown if is_stretched else 1)):
                 return bootloader
         raise CheckError(
@@ -336,7 +333,7 @@ class Programmer:
 
     def _enter(self, bootloader: Bootloader, pause: float, seconds: float) -> Stk500 | None:
         # Over a network, setting the speed takes a while, so the reset comes last.
-        self._set_baud(bootloader)
+        set_baud(self._port, bootloader.baud)
         for level in (False, True):
             with suppress(OSError):  # a pty has neither line, and a lost port shows at the next step
                 self._port.rts = level
@@ -346,15 +343,11 @@ class Programmer:
         return self._greet(bootloader, seconds)
 
     def _greet(self, bootloader: Bootloader, seconds: float) -> Stk500 | None:
-        self._set_baud(bootloader)
-        talk = DIALECTS[bootloader.protocol](self._port, self._job.slowdown)
-        self._talk = talk if talk.greet(seconds) else None
+        set_baud(self._port, bootloader.baud)
+        loader = DIALECTS[bootloader.protocol](self._port, self._job.slowdown)
+        self._loader = loader if loader.greet(seconds) else None
         self._last_heard = time.monotonic()
-        return self._talk
-
-    def _set_baud(self, bootloader: Bootloader) -> None:
-        if self._port.baudrate != bootloader.baud:
-            self._port.baudrate = bootloader.baud
+        return self._loader
 
 
 def _not_as_written(address: int) -> CheckError:

@@ -31,7 +31,6 @@ def stack_bytes(linked: Linked) -> int:
     chip = linked.chip
     assert isinstance(chip, Atmega)
     functions = {symbol.address: symbol for symbol in linked.symbols.values() if symbol.is_function}
-    return_bytes = 3 if chip.flash_bytes > 2**17 else 2
 
     @cache
     def depth(function: Symbol) -> int:
@@ -43,24 +42,21 @@ def stack_bytes(linked: Linked) -> int:
                 f"{function.name}() needs more than {chip.frame_bytes} bytes of stack frame, or has "
                 f"arguments on the stack. The compiler can get that wrong on an {chip.name}, so use a Pico."
             )
-        targets = {target for address, word in code.items() for target in _targets(linked, address, word)}
+        targets = {to for address, word in code.items() for to in _targets(linked, chip, address, word)}
         callees = [other for address, other in functions.items() if address in targets and other != function]
         pushes = sum(word & 0xFE0F == _PUSH for word in words)
-        return return_bytes + pushes + frame + max(map(depth, callees), default=0)
+        return chip.return_address_bytes + pushes + frame + max(map(depth, callees), default=0)
 
     depths = {function.name: depth(function) for function in functions.values()}
     return depths["main"] + max(each for name, each in depths.items() if name.startswith("__vector"))
 
 
-def _targets(linked: Linked, address: int, word: int) -> list[int | None]:
+def _targets(linked: Linked, chip: Atmega, address: int, word: int) -> list[int | None]:
     """Returns where an instruction leads, if it is a jump or a call. An indirect one raises ValueError."""
-    assert isinstance(linked.chip, Atmega)
     if word & 0xE000 != 0xC000 and word & 0xFE0C != 0x940C and word & 0xFEEF != 0x9409:
         return []
-    return [
-        edge.calls or edge.to
-        for edge in avr_edges(linked.chip, address, linked.code_at(address, 4).ljust(4), False)
-    ]
+    edges = avr_edges(chip, address, linked.code_at(address, 4).ljust(4), False)
+    return [edge.calls or edge.to for edge in edges]
 
 
 def _instructions(linked: Linked, function: Symbol) -> Iterator[tuple[int, int]]:
@@ -78,7 +74,7 @@ def _frame_bytes(words: list[int]) -> int | None:
     size = 0
     if words[at : at + 2] == _READ_STACK_POINTER:
         size, length = _subtracted(words[at + 2 : at + 4], 28)
-        at += 2 + length + len(_WRITE_STACK_POINTER) * bool(size)
+        at += 2 + length + (len(_WRITE_STACK_POINTER) if size else 0)
     while at < len(words):
         word = words[at]
         at += 1
@@ -106,11 +102,7 @@ def _subtracted(words: list[int], pair: int) -> tuple[int, int]:
     if registers_of(low) == {pair} and low & 0xFF00 in (_ADIW, _SBIW):
         amount = low >> 2 & 0x30 | low & 15
         return (amount if low & 0xFF00 == _SBIW else -amount), 1
-    if (low & 0xF000, registers_of(low), high & 0xF000, registers_of(high)) == (
-        _SUBI,
-        {pair},
-        _SBCI,
-        {pair + 1},
-    ):
+    names_the_pair = (registers_of(low), registers_of(high)) == ({pair}, {pair + 1})
+    if names_the_pair and (low & 0xF000, high & 0xF000) == (_SUBI, _SBCI):
         return int.from_bytes([word >> 4 & 0xF0 | word & 15 for word in (high, low)], signed=True), 2
     return 0, 0

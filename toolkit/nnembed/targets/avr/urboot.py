@@ -9,6 +9,7 @@ import struct
 from dataclasses import dataclass
 
 from nnembed.core.errors import CheckError
+from nnembed.firmware.timing import signed
 
 TABLE_BYTES = 6  # at the very end of flash
 VECTOR_BYTES = 4
@@ -60,8 +61,7 @@ class VectorBootloader:
         if first & 0xFFFE == _JMP:
             return int((first & 1) << 17 | second << 1)
         if first & 0xF000 == _RJMP:
-            words = (first & 0x7FF) - (first & 0x800)
-            return int(address + 2 * (words + 1)) % self.flash_bytes
+            return (address + 2 * (signed(first, 12) + 1)) % self.flash_bytes
         return None
 
 
@@ -79,7 +79,7 @@ def read_layout(table: bytes, flash_bytes: int, page_bytes: int) -> Placement | 
     if not (version in _VERSIONS and is_instruction and 0 < size <= _LARGEST_BYTES):
         return None
     start = flash_bytes - size
-    kind = flags & _VECTOR_FLAGS if version < _VERSION_8 else _HOST_PATCHES * bool(vector)
+    kind = flags & _VECTOR_FLAGS if version < _VERSION_8 else _HOST_PATCHES if vector else 0
     if not kind:
         return Placement(start, None)
     if kind != _HOST_PATCHES:

@@ -1,32 +1,27 @@
 """The chip of the Raspberry Pi Pico."""
 
 import math
-from types import MappingProxyType
 
-from nnembed.core.board import Board
-from nnembed.core.chip import TEMPLATES, Chip
+from nnembed.core.chip import TEMPLATES, BootDrive, Chip, HasPins
 from nnembed.core.errors import InputError
 from nnembed.core.registry import InModule
+from nnembed.firmware.intel_hex import HEX
 from nnembed.targets.rp import uf2
+
+PICO_DRIVE = BootDrive("2E8A:0003", "RPI-RP2", "INFO_UF2.TXT", b"Board-ID: RPI-RP2", "Pico", "BOOTSEL")
+PICO_2_DRIVE = BootDrive("2E8A:000F", "RP2350", "INFO_UF2.TXT", b"Board-ID: RP2350", "Pico 2", "BOOTSEL")
+_UART = "the serial port"
 
 
 class Rp2040(Chip):
     name = "rp2040"
     port = (TEMPLATES / "rp2040", TEMPLATES / "rp")
     compiler_flags = "-target thumbv6m-none-eabi -mcpu=cortex-m0plus -fasynchronous-unwind-tables"
-    image_name = "firmware.uf2"
+    image_name, image_formats = "firmware.uf2", (uf2.UF2, HEX)
     elf_machine, flash_address = "EM_ARM", uf2.FLASH_START
     ram_address = 0x2000_0000
     ram_bytes = 264 * 1024
     runs_from_ram = True
-    pads = MappingProxyType({f"GPIO{bit}": ("GPIO", bit) for bit in range(30)})
-    taken_pads = MappingProxyType(
-        {
-            "GPIO0": "the serial port",
-            "GPIO1": "the serial port",
-            "GPIO15": "the workaround for USB erratum E5",
-        }
-    )
     forces_inputs = True
     pio_pins = 5  # a state machine's program counter has five bits, and so has its side-set
     led_amperes = 0.04  # the chip's limit is 0.05
@@ -37,7 +32,8 @@ class Rp2040(Chip):
     flash_sizes = range(uf2.SECTOR_BYTES, uf2.LARGEST_FLASH, uf2.SECTOR_BYTES)  # less one for the kit's name
     bootloaders = ("uf2",)
     usb_vendor = "2E8A:"
-    drive_usb_id = "2E8A:0003"
+    boot_drive, unsupported_drives = PICO_DRIVE, (PICO_2_DRIVE,)
+    usb_products = InModule("usb_ids:PRODUCTS")
     arduino_macros = ("ARDUINO_ARCH_RP2040",)
     arduino_board = "rp2040:rp2040:rpipico"
 
@@ -46,20 +42,24 @@ class Rp2040(Chip):
     flasher, emulator = InModule("flasher:PicoFlasher"), InModule("emulator.chip:Rp2040Emulator")
     lay_out_table, edges = InModule("table:lay_out"), InModule("instructions:thumb_edges")
 
+    def __init__(self) -> None:
+        self.pads = {f"GPIO{bit}": ("GPIO", bit) for bit in range(30)}
+        self.taken_pads = {"GPIO0": _UART, "GPIO1": _UART, "GPIO15": "the workaround for USB erratum E5"}
+
     def check_program(self, flash: bytes) -> None:
-        if uf2.seal_boot2(flash) != flash:
+        if not uf2.can_start(flash):
             raise InputError(
                 "does not start with a second-stage bootloader and its checksum, so an RP2040 would "
                 "not run it."
             )
 
     def conversion_cycles(self, clock_hz: int) -> int:
-        return (
-            math.ceil(clock_hz * 97 / 48e6) + 100
-        )  # 96 periods of the ADC's clock, one to start, and the code
+        # A conversion takes 96 periods of the ADC's clock, after one to start. The code adds 100 cycles.
+        return math.ceil(clock_hz * 97 / 48e6) + 100
 
-    def arduino_pin(self, board: Board, pin: str) -> str | None:
-        return str(board.pin(pin).bit) if pin in board.pins else super().arduino_pin(board, pin)
+    def arduino_pin(self, board: HasPins, pin: str) -> str | None:
+        return str(self.pads[board.pins[pin]][1]) if pin in board.pins else super().arduino_pin(board, pin)
 
 
-PROVIDES = (Rp2040(),)
+RP2040 = Rp2040()
+PROVIDES = (RP2040,)

@@ -5,15 +5,16 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from nnembed.core.board import Board
 from nnembed.core.errors import CheckError
 from nnembed.kits.batch.job import INTERRUPTED, Job
 from nnembed.kits.discovery import mounting, usb
-from nnembed.kits.discovery.devices import SWITCHING, UNMOUNTED, Device, pico_drives, usb_ports
-from nnembed.kits.discovery.usb_ids import PICO_VENDOR
+from nnembed.kits.discovery.devices import SWITCHING, Device, attached_drives, usb_ports
 from nnembed.kits.link.port_errors import PortError, forbidden_drive
 from nnembed.kits.link.serial_port import SerialPort
+from nnembed.targets.rp import PICO_DRIVE
 from nnembed.targets.rp.signals import BOOTSEL_BAUD
 
 WAIT_SECONDS = 15.0  # for a drive or a port; a desktop is slow to mount many at once
@@ -22,12 +23,14 @@ _DESKTOP_SECONDS = 1.5  # A desktop mounts a drive by itself within this time.
 _WAITS_FOR_A_PERSON = 8  # A person is given this many times WAIT_SECONDS.
 _POLL_SECONDS = 0.2  # listing the drives is slow on some systems
 
+Found = TypeVar("Found")
+
 
 def load(
     job: Job, port: SerialPort | None, uf2: bytes, board: Board, is_ours: bool = True
 ) -> SerialPort | None:
     """Has the ROM take a UF2, and gives the port of our own firmware. A drive has no `port` to start from."""
-    if port and not (job.device.usb_id.startswith(PICO_VENDOR) or job.device.could_be(board)):
+    if port and not _is_pico(job.device, board):
         raise CheckError(
             "a Pico is flashed through its drive, so its own USB socket must be plugged into this computer."
         )
@@ -39,7 +42,7 @@ def load(
         refusal = _copy(uf2, drive)
         job.show("restarting")
         if not is_ours:  # the ROM leaves only when it has written every block
-            if not _await(lambda: [drive] * all(found.key != drive.key for found in pico_drives())):
+            if not _await(lambda: all(found.key != drive.key for found in _drives())):
                 raise CheckError(f"the Pico did not take the whole image.{refusal} Run the command again.")
             return None
         job.device = _port_after(drive, before, board, refusal)
@@ -58,14 +61,12 @@ def _switching(job: Job) -> Iterator[None]:
 
 def _reboot(job: Job, port: SerialPort) -> Device:
     location = job.device.location if usb.disks_have_locations() else ""
-    before = {drive.key for drive in pico_drives()}
+    before = {drive.key for drive in _drives()}
     with suppress(Exception):  # the port vanishes under the call, and each system objects in its own way
         port.baudrate = BOOTSEL_BAUD
         port.dtr = False
     port.close()
-    drives = _await(
-        lambda: [d for d in pico_drives() if (d.location == location if location else d.key not in before)]
-    )
+    drives = _arrivals(_drives, location, before)
     if not drives:
         raise CheckError(
             "no RPI-RP2 drive appeared. Hold the Pico's BOOTSEL button while you plug it in, and flash again."
@@ -89,8 +90,8 @@ def _mounted(job: Job, drive: Device) -> Device:
     next_try = started + _DESKTOP_SECONDS
     try:
         while (waited := time.monotonic() - started) < _WAITS_FOR_A_PERSON * WAIT_SECONDS:
-            here = [found for found in pico_drives() if found.location == location]
-            if here and here[0].port != UNMOUNTED:
+            here = [found for found in _drives() if found.location == location]
+            if here and not here[0].is_unmounted:
                 return here[0]
             if not here and waited > WAIT_SECONDS:
                 raise CheckError(f"the kit has left USB socket {location}. Check its cable.")
@@ -116,7 +117,7 @@ def _mount_request(location: str) -> str:
     return (
         f"Waiting for the drive of the Pico in USB socket {location}, which may come twice. Open RPI-RP2 "
         "in the file manager, or run this in another terminal: "
-        f"{mounting.mount_command(partition, location)}"
+        f"sudo mount -o uid=$(id -u),X-mount.mkdir {partition} /media/RPI-RP2-{location}"
     )
 
 
@@ -131,21 +132,13 @@ def _copy(uf2: bytes, drive: Device) -> str:
             os.fsync(file.fileno())
     except OSError as error:
         if isinstance(error, PermissionError) and not opened:
-            raise forbidden_drive(drive.port) from None
+            raise forbidden_drive(PICO_DRIVE, drive.port) from None
         return f" Writing to {drive.port} ended with: {error.strerror}."
     return ""
 
 
 def _port_after(drive: Device, before: set[str], board: Board, refusal: str) -> Device:
-    def candidates() -> list[Device]:
-        ports = [kit for kit in usb_ports() if kit.could_be(board) or kit.usb_id.startswith(PICO_VENDOR)]
-        return [
-            kit
-            for kit in ports
-            if (kit.location == drive.location if drive.location else kit.key not in before)
-        ]
-
-    ports = _await(candidates)
+    ports = _arrivals(lambda: [kit for kit in usb_ports() if _is_pico(kit, board)], drive.location, before)
     if not ports:
         raise CheckError(
             f"the Pico did not come back as a serial port.{refusal} Plug it in again, and flash again."
@@ -165,7 +158,21 @@ def _reopen(job: Job) -> SerialPort:
     return job.open_port()
 
 
-def _await(look: Callable[[], list[Device]]) -> list[Device]:
+def _drives() -> list[Device]:
+    return [device for device in attached_drives() if device.drive == PICO_DRIVE]
+
+
+def _is_pico(kit: Device, board: Board) -> bool:
+    return kit.could_be(board) or kit.usb_id.startswith(board.chip.usb_vendor)
+
+
+def _arrivals(listed: Callable[[], list[Device]], socket: str, before: set[str]) -> list[Device]:
+    """Waits for devices in a USB socket or, if the socket is unknown, for any that were not there before."""
+    return _await(lambda: [d for d in listed() if (d.location == socket if socket else d.key not in before)])
+
+
+def _await(look: Callable[[], Found]) -> Found:
+    """Calls `look` until it gives something true or the time is up, and returns what it gave last."""
     deadline = time.monotonic() + WAIT_SECONDS
     while not (found := look()) and time.monotonic() < deadline:
         time.sleep(_POLL_SECONDS)

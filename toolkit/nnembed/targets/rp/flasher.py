@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nnembed.core.board import Board
-from nnembed.core.chip import CHIPS, Chip
+from nnembed.core.chip import Chip
 from nnembed.core.errors import CheckError
 from nnembed.kits.batch.backups import Backup, built_for, lessons_in, save_backup
 from nnembed.kits.batch.flasher import MUTE_LEARNER, Flasher
@@ -16,17 +16,9 @@ from nnembed.kits.capabilities import Lessons
 from nnembed.kits.link.network_port import virtual_chip
 from nnembed.kits.link.protocol import Link, LinkError, open_link
 from nnembed.kits.result import Taught
-from nnembed.targets.rp import bootsel, virtual_bootsel
+from nnembed.targets.rp import RP2040, bootsel, virtual_bootsel
 from nnembed.targets.rp.reader import READER, flash_size, quit_reading, read_sectors, reader_uf2
-from nnembed.targets.rp.uf2 import (
-    BLOCK_BYTES,
-    FLASH_START,
-    SECTOR_BYTES,
-    seal_boot2,
-    split_sectors,
-    uf2_image,
-    uf2_of,
-)
+from nnembed.targets.rp.uf2 import BLOCK_BYTES, FLASH_START, SECTOR_BYTES, can_start, split_sectors, uf2_of
 
 _BOOT2_BYTES = 256
 
@@ -47,7 +39,7 @@ class PicoFlasher(Flasher):
         return link
 
     def inspect(self) -> Chip:
-        return CHIPS["rp2040"]
+        return RP2040
 
     def write(self, flash: bytes, outputs: Sequence[str], board: Board) -> None:
         if identity := self.job.own_identity:
@@ -118,7 +110,7 @@ class PicoFlasher(Flasher):
     ) -> WriteRecord:
         """Guards the inputs of a Pico that has been read, and finds its lessons unless it `was_asked`."""
         job = self.job
-        record = None if _can_start(present) else find_record(job, board.chip, present)
+        record = None if can_start(present) else find_record(job, board.chip, present)
         if record:
             record.resume(job)
             if not record.backup and (note := earlier_backup_note(job, board.chip)):
@@ -126,7 +118,7 @@ class PicoFlasher(Flasher):
         record = record or WriteRecord(board.chip_name)
         record.inputs += stored_pins(present)[0]
         guard_inputs(dict.fromkeys(record.inputs), outputs, board)
-        if not was_asked and _can_start(present) and (lessons := lessons_in(present)):
+        if not was_asked and can_start(present) and (lessons := lessons_in(present)):
             job.show("reading")
             try:
                 job.taught = _taught_in(present, lessons, board)
@@ -135,7 +127,7 @@ class PicoFlasher(Flasher):
         return record
 
     def _save(self, record: WriteRecord, flash: bytes, board: Board) -> None:
-        if _can_start(flash):
+        if can_start(flash):
             record.save_firmware(self.job, flash, board.chip)
         elif not record.accounts_for(flash):
             record.save_remains(self.job, flash, board.chip)
@@ -148,21 +140,16 @@ class PicoFlasher(Flasher):
         The ROM boots only what starts with a sound first page. That page is erased first and written last, so
         a Pico that is pulled out meanwhile comes back in BOOTSEL mode.
         """
-        uf2 = uf2_of(sectors)
+        image = uf2_of(sectors)
         self.job.commit()
         record.begin(self.job, stored_pins(flash)[0], flash)
-        self._load(uf2[BLOCK_BYTES:] + uf2[:BLOCK_BYTES], board, is_ours)
+        self._load(image[BLOCK_BYTES:] + image[:BLOCK_BYTES], board, is_ours)
         record.end()
         self.job.action = "flashed"
 
-    def _load(self, uf2: bytes, board: Board, is_ours: bool = True) -> None:
+    def _load(self, image: bytes, board: Board, is_ours: bool = True) -> None:
         load = virtual_bootsel.load if self._is_virtual else bootsel.load
-        self.port = load(self.job, self.port, uf2, board, is_ours)
-
-
-def _can_start(flash: bytes) -> bool:
-    """Tells whether the boot ROM would run this flash."""
-    return seal_boot2(flash[:_BOOT2_BYTES]) == flash[:_BOOT2_BYTES]
+        self.port = load(self.job, self.port, image, board, is_ours)
 
 
 def _taught_in(flash: bytes, lessons: Lessons, board: Board) -> Taught | None:
@@ -170,7 +157,9 @@ def _taught_in(flash: bytes, lessons: Lessons, board: Board) -> Taught | None:
     from nnembed.kits.virtual.kit import VirtualKit
 
     with TemporaryDirectory() as folder:
-        (image := Path(folder, board.chip.image_name)).write_bytes(uf2_image(flash.rstrip(b"\xff")))
+        (image := Path(folder, board.chip.image_name)).write_bytes(
+            board.chip.encode_image(flash.rstrip(b"\xff"))
+        )
         with VirtualKit(board, image=image) as copy, open_link(copy.raw_url) as link:
             return lessons.taught(link) if Lessons.of(link.identity.kind) else None
 

@@ -11,13 +11,13 @@ from nnembed.firmware.render import render_program
 from nnembed.firmware.toolchain import compile_sources
 from nnembed.firmware.wiring import Wiring
 from nnembed.kits.link.protocol import Link
-from nnembed.targets.rp.uf2 import LARGEST_FLASH, SECTOR_BYTES, split_sectors, uf2_of
+from nnembed.targets.rp.uf2 import LARGEST_FLASH, SECTOR_BYTES, uf2_image
 
 READER = "reader"  # its kind, in the handshake
 
 _LOAD_ADDRESS = 0x2002_0000  # clear of the start of SRAM, to which it copies itself
-_SECTORS_A_SURVEY = 16  # so many blank ones take 50 ms, which is well within a link's patience
-_SURVEY_BYTES = _SECTORS_A_SURVEY * SECTOR_BYTES
+_SURVEY_SECTORS = 16  # so many blank ones take 50 ms, which is well within a link's patience
+_SURVEY_BYTES = _SURVEY_SECTORS * SECTOR_BYTES
 _SFDP_BYTES = 256
 _SIZES = [1 << bits for bits in range(17, LARGEST_FLASH.bit_length())]
 
@@ -26,7 +26,7 @@ _compiled: dict[str, bytes] = {}
 
 
 def reader_uf2(board: Board) -> bytes:
-    """A class set has it compiled once."""
+    """Returns the reading program as a UF2 file. It is compiled once, however many kits ask at a time."""
     with _compiling:
         if (key := repr(board)) not in _compiled:
             _compiled[key] = _compile(board)
@@ -34,6 +34,7 @@ def reader_uf2(board: Board) -> bytes:
 
 
 def _compile(board: Board) -> bytes:
+    context = {"load_address": _LOAD_ADDRESS, "survey_sectors": _SURVEY_SECTORS, "sfdp_bytes": _SFDP_BYTES}
     program = Program(
         READER,
         board.chip.port[-1],
@@ -41,15 +42,11 @@ def _compile(board: Board) -> bytes:
         Wiring((), ()),
         engine="none",
         sources=("flash_reader.c",),
-        context={
-            "load_address": _LOAD_ADDRESS,
-            "sectors_a_survey": _SECTORS_A_SURVEY,
-            "sfdp_bytes": _SFDP_BYTES,
-        },
+        context=context,
         help=("nnembed is reading this Pico's flash. Unplug it, and its own program runs again.",),
     )
     linked = read_elf(compile_sources(render_program(program, "")[0], board.chip), board.chip)
-    return uf2_of(split_sectors(linked.flash, _LOAD_ADDRESS))
+    return uf2_image(linked.flash, _LOAD_ADDRESS)
 
 
 def flash_size(link: Link, board: Board) -> int:
@@ -85,13 +82,13 @@ def read_sectors(link: Link, size: int) -> Iterator[bytes]:
 
 def _survey(link: Link, address: int) -> Bits:
     """Tells which of the sectors from this address on are not blank."""
-    return link.request_bits("U", _sector(address), _SECTORS_A_SURVEY)
+    return link.request_bits("U", _sector(address), _SURVEY_SECTORS)
 
 
 def _repeats(link: Link, size: int, addresses: Iterable[int]) -> bool:
     """Tells whether the sectors from each of these addresses on are found again `size` bytes later."""
     return size == LARGEST_FLASH or all(
-        link.request_bits("R", _sector(address) + _sector(address + size), _SECTORS_A_SURVEY).all()
+        link.request_bits("R", _sector(address) + _sector(address + size), _SURVEY_SECTORS).all()
         for address in addresses
     )
 

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Mapping
 
+from nnembed.core.chip import ImageFormat, Segment, flatten
 from nnembed.core.errors import InputError
 
 FLASH_START = 0x1000_0000
@@ -15,7 +16,7 @@ LARGEST_FLASH = 16 * 1024 * 1024
 START_MAGIC = b"UF2\nWQ]\x9e"
 _END_MAGIC = 0x0AB1_6F30
 _HAS_FAMILY = 0x2000
-_RP2040_FAMILY = 0xE48B_FF56
+_FAMILY = 0xE48B_FF56  # This number stands for the RP2040.
 # Magic, flags, address, payload size, block number, block count, family, payload, padding, magic.
 _BLOCK = struct.Struct("<8s6I256s220xI")
 
@@ -28,6 +29,11 @@ def seal_boot2(flash: bytes) -> bytes:
         for _ in range(8):
             crc = crc << 1 ^ (0x1_04C1_1DB7 if crc >> 31 else 0)
     return flash[:_BOOT2_CODE_BYTES] + crc.to_bytes(4, "little") + flash[_PAGE_BYTES:]
+
+
+def can_start(flash: bytes) -> bool:
+    """Tells whether the boot ROM would run this flash, which it does if the first page has its checksum."""
+    return seal_boot2(flash) == flash
 
 
 def split_sectors(flash: bytes, address: int = FLASH_START) -> dict[int, bytes]:
@@ -44,43 +50,33 @@ def uf2_of(sectors: Mapping[int, bytes]) -> bytes:
         for at in range(0, SECTOR_BYTES, _PAGE_BYTES)
     ]
     return b"".join(
-        _BLOCK.pack(
-            START_MAGIC,
-            _HAS_FAMILY,
-            address,
-            _PAGE_BYTES,
-            number,
-            len(pages),
-            _RP2040_FAMILY,
-            page,
-            _END_MAGIC,
-        )
-        for number, (address, page) in enumerate(pages)
+        _BLOCK.pack(START_MAGIC, _HAS_FAMILY, at, _PAGE_BYTES, number, len(pages), _FAMILY, page, _END_MAGIC)
+        for number, (at, page) in enumerate(pages)
     )
 
 
-def uf2_image(flash: bytes) -> bytes:
+def uf2_image(flash: bytes, address: int = FLASH_START) -> bytes:
     """The UF2 file for an image that starts at the start of flash."""
-    return uf2_of(split_sectors(flash))
+    return uf2_of(split_sectors(flash, address))
 
 
 def flash_image(image: bytes) -> bytes:
     """What a UF2 file puts in flash, from its start. Any gaps read as erased."""
     if not image or len(image) % _BLOCK.size:
         raise InputError("this is not a whole UF2 file. Build it again.")
-    flash = bytearray()
+    pages: list[Segment] = []
     for number, block in enumerate(_BLOCK.iter_unpack(image)):
         start, flags, address, size, _, count, family, page, end = block
-        offset = address - FLASH_START
         if (
-            (start, flags, size, family, end)
-            != (START_MAGIC, _HAS_FAMILY, _PAGE_BYTES, _RP2040_FAMILY, _END_MAGIC)
+            (start, flags, size, family, end) != (START_MAGIC, _HAS_FAMILY, _PAGE_BYTES, _FAMILY, _END_MAGIC)
             or count * _BLOCK.size != len(image)
-            or offset not in range(0, LARGEST_FLASH, _PAGE_BYTES)
+            or address - FLASH_START not in range(0, LARGEST_FLASH, _PAGE_BYTES)
         ):
             raise InputError(
                 f"block {number} of the UF2 file is damaged, or not for an RP2040. Build it again."
             )
-        flash += b"\xff" * (offset - len(flash))
-        flash[offset : offset + _PAGE_BYTES] = page
-    return bytes(flash)
+        pages.append((address, page))
+    return flatten(pages, FLASH_START)
+
+
+UF2 = ImageFormat(".uf2", b"UF2\n", lambda image: [(FLASH_START, flash_image(image))])

@@ -54,12 +54,7 @@ class AvrEmulator(Emulator):
             "ramStart": chip.ram_start,
             "ramBytes": chip.ram_bytes,
             "ports": list(chip.ports.values()),
-            "flash": {
-                "size": flash.size,
-                "pageBytes": chip.page_bytes,
-                "bootStart": flash.boot_start,
-                "segments": [(address, data.hex()) for address, data in flash.segments if data],
-            },
+            "flash": flash,
         }
         self._pending = [self._slot.assignment(f"new atmega.Chip({json.dumps(description)})")]
         self._call("")
@@ -77,7 +72,7 @@ class AvrEmulator(Emulator):
     @property
     def conduct(self) -> Conduct:
         report = self._report
-        return Conduct(report.restarts, EMPTY_LOOP * report.stopped, report.has_read)
+        return Conduct(report.restarts, EMPTY_LOOP if report.stopped else "", report.has_read)
 
     def hurry(self, is_on: bool) -> None:
         self._pending.append(f"chip.hurries = {json.dumps(is_on)}")

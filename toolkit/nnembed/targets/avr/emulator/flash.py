@@ -1,28 +1,27 @@
 """What an emulated Arduino has in its flash: an application, a bootloader, or both."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from nnembed.core.board import Board
-from nnembed.core.errors import CheckError, InputError
+from nnembed.core.chip import Segment
+from nnembed.core.errors import CheckError, InputError, blaming
+from nnembed.core.files import read_bytes
+from nnembed.firmware.intel_hex import HEX
 from nnembed.targets.avr import atmega_of, urboot
-from nnembed.targets.avr.intel_hex import read_bootloader
-
-Segments = list[tuple[int, bytes]]
 
 
-@dataclass(frozen=True)
-class FlashContents:
-    size: int
-    boot_start: int | None  # None if the processor starts at address 0
-    segments: Segments
+def flash_contents(board: Board, program: bytes, bootloader: Path | None) -> dict[str, object]:
+    """Lays out a program and any bootloader's HEX file in flash, in the form that atmega/flash.js reads.
 
-
-def flash_contents(board: Board, program: bytes, bootloader: Path | None) -> FlashContents:
+    Raises InputError if the bootloader is not one for this board, or if the program does not fit below it.
+    """
     chip = atmega_of(board)
     size = chip.flash_bytes
-    loader = read_bootloader(bootloader) if bootloader else []
-    boot_start, vector = _placement(board, size, loader, bootloader) if loader else (None, None)
+    loader, boot_start, vector = [], None, None
+    if bootloader:
+        with blaming(bootloader):
+            loader = HEX.segments(read_bytes(bootloader))
+            boot_start, vector = _placement(board, loader)
     room = vector.start if vector else boot_start or size
     if len(program) > room:
         raise InputError(f"the image does not fit in the {room:,} bytes of free flash.")
@@ -34,27 +33,26 @@ def flash_contents(board: Board, program: bytes, bootloader: Path | None) -> Fla
     # Debian's build of Optiboot runs 20 bytes past the end of flash. An emulator can make room.
     if loader and _end(loader) > size:
         size += chip.page_bytes
-    return FlashContents(size, boot_start, [*loader, (0, program)])
+    segments = [(address, data.hex()) for address, data in [*loader, (0, program)] if data]
+    # Without a `bootStart`, the processor starts at address 0.
+    return {"size": size, "pageBytes": chip.page_bytes, "bootStart": boot_start, "segments": segments}
 
 
-def _placement(
-    board: Board, size: int, loader: Segments, path: Path | None
-) -> tuple[int | None, urboot.VectorBootloader | None]:
+def _placement(board: Board, loader: list[Segment]) -> tuple[int | None, urboot.VectorBootloader | None]:
     """Where the boot section starts, or else the vector bootloader that does without one."""
-    start, end, page_bytes = loader[0][0], _end(loader), atmega_of(board).page_bytes
+    chip, start, end = atmega_of(board), loader[0][0], _end(loader)
+    size, page_bytes, sections = chip.flash_bytes, chip.page_bytes, chip.boot_sections
     table = loader[-1][1][-urboot.TABLE_BYTES :].rjust(urboot.TABLE_BYTES, b"\xff")
     try:
         layout = urboot.read_layout(table, size, page_bytes) if end == size else None
     except CheckError:
-        raise InputError("is a build of urboot that nnembed cannot start programs with.", path) from None
+        raise InputError("is a build of urboot that nnembed cannot start programs with.") from None
     if layout and layout.vector:
         return None, layout.vector
-    sections = atmega_of(board).boot_sections
     if size - start not in sections or end > size + page_bytes:
         raise InputError(
             f"is not a bootloader for the {board.title}: it lies at {start:#x} to {end:#x}, "
-            f"which is no boot section of the {board.chip_name}. Check --board.",
-            path,
+            f"which is no boot section of the {board.chip_name}. Check --board."
         )
     # A Nano's fuses set aside four times what Optiboot needs. Whoever burns urboot sets them to suit it.
     if not layout and size - board.flash_bytes in sections:
@@ -62,5 +60,5 @@ def _placement(
     return start, None
 
 
-def _end(segments: Segments) -> int:
+def _end(segments: list[Segment]) -> int:
     return segments[-1][0] + len(segments[-1][1])

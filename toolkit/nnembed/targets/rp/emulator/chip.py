@@ -29,7 +29,7 @@ _JUMP_TO_ITSELF = 0xE7FE
 class Rp2040Emulator(Emulator):
     """The serial port is the USB one. Foreign firmware with no USB gets `uart`, which is on GP0 and GP1.
 
-    In BOOTSEL mode the same line leads to the ROM's drive: see `usb_drive`.
+    In BOOTSEL mode the same line leads to the ROM's drive: see `usb_host`.
     """
 
     def __init__(self, board: Board, flash: bytes, bootloader: Path | None = None) -> None:
@@ -67,9 +67,9 @@ class Rp2040Emulator(Emulator):
 
     @property
     def conduct(self) -> Conduct:
-        stopped = self.processor.halted or EMPTY_LOOP * (
-            self.bus.read_uint16(self.bus.core.pc) == _JUMP_TO_ITSELF
-        )
+        halted = self.processor.halted
+        is_looping = not halted and self.bus.read_uint16(self.bus.core.pc) == _JUMP_TO_ITSELF
+        stopped = EMPTY_LOOP if is_looping else halted or ""
         return Conduct(self.watchdog.bites, stopped, self.pads.was_read)
 
     def hurry(self, is_on: bool) -> None:

@@ -99,7 +99,7 @@ class Flash(Block):
         if offset == self._RECEIVED_COUNT:
             return len(self._received)
         if offset == self._STATUS:
-            return self._HAS_ROOM | self._HAS_RECEIVED * bool(self._received)
+            return self._HAS_ROOM | (self._HAS_RECEIVED if self._received else 0)
         return self.registers.get(offset, 0)
 
     def write_uint32_atomic(self, offset: int, value: int, atomic_type: int) -> None:

@@ -195,14 +195,7 @@ class _Batch:
     def __init__(self, bus: RP2040) -> None:
         self.rp2040, self.clock, self.stopped = bus, cast(Any, bus.clock), True
         # The compiled core looks these up for every access. Finding them ready bound is a third quicker.
-        for name in (
-            "read_uint8",
-            "read_uint16",
-            "read_uint32",
-            "write_uint8",
-            "write_uint16",
-            "write_uint32",
-        ):
+        for name in (f"{access}_uint{bits}" for access in ("read", "write") for bits in (8, 16, 32)):
             setattr(bus, name, getattr(bus, name))
         self._alarm = self.clock.create_alarm(lambda: setattr(self, "stopped", True))
 

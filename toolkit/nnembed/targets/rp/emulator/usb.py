@@ -189,5 +189,5 @@ class UsbController(Block):
     def _update_line(self) -> None:
         status = self.registers.get(STATUS, 0)
         raised = bool(self._done) << 4 | bool(status & BUS_RESET) << 12 | bool(status & SETUP_RECEIVED) << 16
-        self.registers[RAISED] = raised | self._frame_began * _ON_FRAME
+        self.registers[RAISED] = raised | (_ON_FRAME if self._frame_began else 0)
         self.processor.set_line(_LINE, bool(self.read_uint32(INTERRUPTS)))

@@ -1,10 +1,11 @@
-"""What an emulator forgives and an RP2040 does not. It shares no constants with the firmware."""
+"""Catches what an emulator forgives and an RP2040 does not. It shares no constants with the firmware."""
 
 
 class SiliconError(AssertionError):
-    pass
+    """The firmware has done something that would fail on a real chip."""
 
 
 def require(condition, complaint):
+    """Raises SiliconError with the complaint unless the condition holds."""
     if not condition:
         raise SiliconError(complaint)

@@ -1,4 +1,4 @@
-"""Resets, clocks and flash access: the order that they must come in, and the time that they take."""
+"""Checks that resets, clocks and flash access come in the right order, and adds up their time."""
 
 from support.strict import require
 
@@ -12,7 +12,7 @@ SSI_CTRLR0, SSI_CTRLR1, SSI_ENABLE, SSI_BAUDR, SSI_SPI_CTRLR0 = (
 QSPI_SS_CTRL, TICK = 0x4001800C, 0x4005802C
 CRYSTAL_HZ, RING_OSCILLATOR_HZ = 12e6, 6.5e6
 
-# Each block's name and bit in RESETS, by its address over 0x4000.
+# This has each block's name and its bit in RESETS, by its address over 0x4000.
 BLOCKS = {
     base >> 14: (name, bit)
     for name, base, bit in [
@@ -35,15 +35,19 @@ AT_RESET = {RESET: 0x1FFFFFF} | {
 
 
 class ClockMonitor:
+    """Follows the resets and the clock tree, and objects when either is used before it is ready."""
+
     def __init__(self, registers):
         self.registers = registers
         registers.update(AT_RESET)
         self.ready_blocks = 0
-        self.seen_ready = set()  # the status registers that have been polled since their block was started
+        self.seen_ready = set()  # These status registers have been polled since their block was started.
         self.cached_flash = set()
-        self.seconds = 0.0  # spent waiting for the crystal and for flash, which the emulator does not count
+        # The chip has waited this long for the crystal and for flash, which the emulator does not count.
+        self.seconds = 0.0
 
     def read(self, address):
+        """Checks a load from a register, and notes what the program has learnt is ready."""
         self.use(address)
         if address == RESET_DONE:
             self.ready_blocks = ~self.registers[RESET]
@@ -62,7 +66,7 @@ class ClockMonitor:
             require(ticking, "the timer is not counting microseconds")
 
     def write(self, address, value):
-        """Called before the register takes the value."""
+        """Checks a store, before the register takes the value."""
         self.use(address)
         old = self.registers[address]
         if address == RESET:
@@ -83,10 +87,12 @@ class ClockMonitor:
             require(not self.registers[SSI_ENABLE], "the SSI ignores its settings while it is enabled")
 
     def use(self, address):
+        """Checks that the block at this address is out of reset."""
         if block := BLOCKS.get(address >> 14):
             require(self.ready_blocks >> block[1] & 1, f"{block[0]} was used while in reset")
 
     def read_flash(self, address):
+        """Checks that flash is set up to be read, and counts the time of a word that is not cached."""
         settings = tuple(self.registers[at] for at in (SSI_ENABLE, SSI_CTRLR0, SSI_CTRLR1, SSI_SPI_CTRLR0))
         require(settings == (1, 0x1F0300, 0, 0x03000218), "flash was read without being set up for 03h reads")
         require(not self.registers[QSPI_SS_CTRL], "flash was read with its chip select forced")
@@ -94,16 +100,20 @@ class ClockMonitor:
         require(divider % 2 == 0 and self.system_hz() <= 50e6 * divider, "flash cannot be read this fast")
         if address >> 2 not in self.cached_flash:
             self.cached_flash.add(address >> 2)
-            self.seconds += 64 * divider / self.system_hz()  # command, address and one word
+            # The bits are a command, an address and one word.
+            self.seconds += 64 * divider / self.system_hz()
 
     def crystal_hz(self):
+        """Returns the crystal's frequency, which must have been seen to be stable."""
         require(XOSC_STATUS in self.seen_ready, "the crystal was used before it was stable")
         return CRYSTAL_HZ
 
     def vco_hz(self, pll):
+        """Returns the frequency of a PLL's oscillator, before its dividers."""
         return self.crystal_hz() / (self.registers[pll] & 63) * self.registers[pll + 8]
 
     def pll_hz(self, pll):
+        """Returns the output frequency of a PLL, which must have been seen to lock."""
         require(
             pll in self.seen_ready and not self.registers[pll + 4] & 0x29, "a PLL was used before it locked"
         )
@@ -111,20 +121,25 @@ class ClockMonitor:
         return self.vco_hz(pll) / (dividers >> 16 & 7) / (dividers >> 12 & 7)
 
     def divided(self, clock, hertz):
+        """Returns a frequency after a clock's divider."""
         return hertz * 256 / (self.registers[clock + 4] or 256)
 
     def reference_hz(self):
+        """Returns the frequency of the reference clock."""
         return self.divided(
             CLK_REF, self.crystal_hz() if self.registers[CLK_REF] == 2 else RING_OSCILLATOR_HZ
         )
 
     def system_hz(self):
+        """Returns the frequency of the processor's clock."""
         source = self.registers[CLK_SYS]
         pll = {1: PLL_SYS, 0x21: PLL_USB}[source] if source & 1 else None
         return self.divided(CLK_SYS, self.pll_hz(pll) if pll else self.reference_hz())
 
     def peripheral_hz(self):
+        """Returns the frequency of the UART's clock, or 0 if that is not running from the system clock."""
         return self.system_hz() if self.registers[CLK_PERI] == 0x800 else 0
 
     def usb_hz(self, clock):
+        """Returns the frequency of a clock that runs from the USB PLL, or 0 if it does not."""
         return self.divided(clock, self.pll_hz(PLL_USB)) if self.registers[clock] == 0x800 else 0

@@ -18,15 +18,17 @@ GET_ENDPOINT_STATUS, CLEAR_HALT, SET_HALT = (0x82, 0), (2, 1), (2, 3)
 
 
 class StrictHost(UsbHost):
+    """A USB host that raises SiliconError at any answer that is late, malformed or out of step."""
+
     def __init__(self):
         super().__init__()
         self.is_reading = True
         self.unfinished = b""
-        self.errands = []  # tasks for the host to run between packets
+        self.errands = []  # The host runs these tasks between packets.
         self.strings = {}
 
     def work(self):
-        yield 5000  # for the plug to stop bouncing
+        yield 5000  # The plug needs this long to stop bouncing.
         for wait in super().work():
             yield wait
             while self.errands and self.line:
@@ -53,7 +55,7 @@ class StrictHost(UsbHost):
         require(packet.is_data1 == self.next_is_data1["in"], "wrong toggle on bulk IN")
         self.next_is_data1["in"] ^= True
         self.unfinished += packet.data
-        if len(packet.data) < 64:  # a driver hands nothing over until a short packet ends the transfer
+        if len(packet.data) < 64:  # A driver hands nothing over until a short packet ends the transfer.
             self.from_device += self.unfinished
             self.unfinished = b""
         return len(packet.data)
@@ -67,10 +69,12 @@ class StrictHost(UsbHost):
         return super().write_packet()
 
     def expect(self, request, answer, **fields):
+        """Makes a control request, which must give this answer. None stands for a stall."""
         got = yield from self.control(request, **fields)
         require(got == answer, f"{self.request} gave {got}, not {answer}")
 
     def describe(self, value, length, index=0):
+        """Reads a descriptor, checks its length and type, and returns it."""
         answer = yield from self.control(GET_DESCRIPTOR, value, index, length)
         require(answer, f"{self.request} was refused")
         whole = int.from_bytes(answer[2:4], "little") if value == CONFIGURATION else answer[0]
@@ -109,6 +113,7 @@ class StrictHost(UsbHost):
             self.next_is_data1[name] = False
 
     def halt_and_clear(self):
+        """Halts the bulk IN endpoint and clears the halt, and checks its status at each step."""
         endpoint = 0x80 | self.in_endpoint
         yield from self.expect(SET_HALT, b"", index=endpoint)
         yield from self.expect(GET_ENDPOINT_STATUS, b"\1\0", index=endpoint, length=2)
@@ -127,6 +132,8 @@ class StrictHost(UsbHost):
 
 
 class Linux(StrictHost):
+    """Enumerates as Linux does."""
+
     def enumerate(self):
         yield from self.reset_bus(10_000)
         yield from self.describe(DEVICE, 64)
@@ -143,6 +150,8 @@ class Linux(StrictHost):
 
 
 class MacOs(StrictHost):
+    """Enumerates as macOS does."""
+
     def enumerate(self):
         yield from self.reset_bus(15_000)
         yield from self.take_address(127)
@@ -158,6 +167,8 @@ class MacOs(StrictHost):
 
 
 class Windows(StrictHost):
+    """Enumerates as Windows does."""
+
     def enumerate(self):
         yield from self.reset_bus(50_000)
         yield from self.describe(DEVICE, 64)
@@ -165,7 +176,8 @@ class Windows(StrictHost):
         yield from self.take_address(34)
         yield from self.read_device()
         yield from self.describe(CONFIGURATION, 255)
-        yield from self.expect(GET_DESCRIPTOR, None, value=STRING | 0xEE, length=18)  # Microsoft's own
+        # This descriptor is Microsoft's own.
+        yield from self.expect(GET_DESCRIPTOR, None, value=STRING | 0xEE, length=18)
         yield from self.read_strings()
         yield from self.expect(GET_DESCRIPTOR, None, value=QUALIFIER, length=10)
         yield from self.describe(CONFIGURATION, 265)
@@ -180,7 +192,7 @@ class Windows(StrictHost):
 
 
 def check_serial_port(configuration):
-    """What the three systems' stock drivers look for before they bind."""
+    """Checks a configuration for all that the three systems' stock drivers look for before they bind."""
     parts = descriptors(configuration)
     kinds = [(part[1], len(part)) for part in parts]
     shape = [(2, 9), (11, 8), (4, 9), (36, 5), (36, 5), (36, 4), (36, 5), (5, 7), (4, 9), (5, 7), (5, 7)]

@@ -1,4 +1,4 @@
-"""The rules of the UART, the ADC and the USB controller, errata E5 and E15 included."""
+"""Checks the rules of the UART, the ADC and the USB controller, errata E5 and E15 included."""
 
 from support.strict import require
 
@@ -12,19 +12,24 @@ AVAILABLE, CONNECTED = 1 << 10, 1 << 16
 
 
 def gpio_control(pin):
+    """Returns the address of a pin's control register."""
     return 0x40014004 + 8 * pin
 
 
 def pad_control(pin):
+    """Returns the address of a pin's pad register."""
     return 0x4001C004 + 4 * pin
 
 
 class UartMonitor:
+    """Checks that each byte is sent at 115200 baud, as 8N1, on pins that are set up for it."""
+
     def __init__(self, registers, clocks):
         self.registers, self.clocks = registers, clocks
         self.divisor = 0
 
     def write(self, address, value):
+        """Checks a store, before the register takes the value."""
         registers = self.registers
         if address == UART_LCR_H:
             require(not registers[UART_CR] & 1, "the UART's format was changed while it ran")
@@ -40,15 +45,19 @@ class UartMonitor:
 
 
 class AdcMonitor:
+    """Checks that each conversion is waited for, and that its pin is set up as an analog one."""
+
     def __init__(self, registers):
         self.registers = registers
         self.is_ready = False
 
     def read(self, address):
+        """Checks a load from a register."""
         self.is_ready |= address == ADC_CS
         require(address != ADC_RESULT or self.is_ready, "the ADC was read before it had finished")
 
     def write(self, address, value):
+        """Checks a store, before the register takes the value."""
         if address == ADC_CS and value & 4:
             require(self.is_ready, "the ADC was started before it was ready")
             self.is_ready = False
@@ -57,7 +66,7 @@ class AdcMonitor:
 
 
 class UsbMonitor:
-    """Behind a busy hub, where a B1 chip never sees the idle bus that it needs after a reset."""
+    """Checks the use of the USB controller, behind a hub so busy that a B1 chip never sees an idle bus."""
 
     def __init__(self, pico, registers):
         self.pico, self.registers = pico, registers
@@ -75,11 +84,13 @@ class UsbMonitor:
         self.controller.set_bus_reset = reset_bus
 
     def status(self, value):
+        """Returns the status register as silicon shows it: connected only once the bus has seemed idle."""
         if self.faking_since is not None and self.pico.microseconds - self.faking_since >= 800:
             self.is_connected = True
         return value if self.is_connected else value & ~CONNECTED
 
     def write(self, address, value):
+        """Checks a store, before the register takes the value."""
         registers = self.registers
         if DPRAM + 0x80 <= address < DPRAM + 0x100:
             self.write_buffer_control((address - DPRAM - 0x80) // 4, value)
@@ -100,6 +111,7 @@ class UsbMonitor:
             require(value & 4 or not registers[MUXING] & 4, "the pull-up was let go during the E5 workaround")
 
     def write_buffer_control(self, buffer, value):
+        """Checks that a buffer is offered in two steps, and that bulk IN is not offered late in a frame."""
         now = self.pico.cycles
         if value & AVAILABLE:
             before, when = self.last_written.get(buffer, (None, 0))
@@ -110,6 +122,7 @@ class UsbMonitor:
         self.last_written[buffer] = value, now
 
     def switch_lines(self, to_pins):
+        """Checks the workaround for E5, as the controller is switched to the pins or back."""
         self.status(0)
         self.faking_since = None
         if to_pins:

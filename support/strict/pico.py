@@ -1,4 +1,4 @@
-"""A Pico whose every load and store is watched."""
+"""Emulates a Pico whose every load and store is watched."""
 
 import random
 from collections import defaultdict
@@ -14,16 +14,19 @@ CHIP_ID = 0x40000000
 
 
 class StrictPico(Rp2040Emulator):
+    """An emulated Pico that raises SiliconError where a real one of this `revision` would fail."""
+
     def __init__(self, board, image, host, revision="B1"):
         super().__init__(board, board.chip.read_image(image))
         self.host, self.revision = host, revision
         self.processor.is_exact = True
         self.reset()
-        self.bus.sram[:] = random.Random(1).randbytes(SRAM_END - SRAM)  # as at power-on
+        self.bus.sram[:] = random.Random(1).randbytes(SRAM_END - SRAM)  # Memory is random at power-on.
         self.bus.usb_dpram[:] = random.Random(2).randbytes(4096)
 
-        self.registers = defaultdict(int)  # as last written
-        self.reads, self.writes = set(), set()  # by the firmware: addresses, and addresses with values
+        self.registers = defaultdict(int)  # Each register was last written with this value.
+        # The firmware has read these addresses, and has written these addresses and values.
+        self.reads, self.writes = set(), set()
         self.clocks = ClockMonitor(self.registers)
         self.adc = AdcMonitor(self.registers)
         self.usb = UsbMonitor(self, self.registers)
@@ -40,7 +43,7 @@ class StrictPico(Rp2040Emulator):
 
     @property
     def seconds_on_silicon(self):
-        """Since power came on, at the clocks that really ran, with the waits for crystal and flash."""
+        """The time since power-on, at the clocks that really ran, with the waits for crystal and flash."""
         self.running_seconds += (self.cycles - self.timed_until) / self.clocks.system_hz()
         self.timed_until = self.cycles
         return self.running_seconds + self.clocks.seconds
@@ -70,20 +73,21 @@ class StrictPico(Rp2040Emulator):
         new = (value, old ^ value, old | value, old & ~value)[alias]
         if self.bus.core.pc >= ROM_END and size == 4:
             self.writes.add((register, new))
-        if register >> 16 == 0x4000:  # a clock may be about to change
+        if register >> 16 == 0x4000:  # A clock may be about to change.
             _ = self.seconds_on_silicon
         for monitor in self.monitors:
             monitor.write(register, new)
         self.registers[register] = new
 
     def unwatched(self, access, *arguments):
-        """rp2040py builds narrow accesses out of wide ones."""
+        """Makes an access, and ignores the wide ones out of which rp2040py builds a narrow one."""
         was_nested, self.is_nested = self.is_nested, True
         result = access(*arguments)
         self.is_nested = was_nested
         return result
 
     def is_register(self, address, size):
+        """Checks that an access is allowed, and tells whether it goes to a peripheral."""
         if address % size:
             require(False, f"an unaligned access at {address:#x}")
         if address < ROM_END or SRAM <= address < SRAM_END:

@@ -1,4 +1,4 @@
-"""A day in a kit's life, in a second or so of its time."""
+"""Takes a kit through all that it does in a lesson, in a second or so of its time."""
 
 import struct
 from binascii import crc_hqx
@@ -9,15 +9,18 @@ from support.strict import require
 
 
 def compile_image(sources, board, path):
+    """Compiles sources to an image at `path`, and returns the path."""
     path.write_bytes(image_of(compile_sources(sources, board.chip), board.chip))
     return path
 
 
 def request(text):
+    """Frames a request, with its checksum."""
     return b":%s*%04X\n" % (text.encode(), crc_hqx(text.encode(), 0xFFFF))
 
 
 def wait_for(pico, condition, what, milliseconds=300):
+    """Runs the Pico until the condition holds, or raises SiliconError that names `what` was awaited."""
     for _ in range(milliseconds):
         pico.run(pico.board.clock_hz // 1000)
         if condition():
@@ -27,12 +30,13 @@ def wait_for(pico, condition, what, milliseconds=300):
 
 
 def open_port(pico):
+    """Opens the Pico's USB serial port, and waits until it has enumerated."""
     pico.set_line(115200, True)
     wait_for(pico, lambda: pico.host.line == (115200, True), "the kit to enumerate")
 
 
 def ask(pico, text, on_uart=False, milliseconds=300):
-    """The body of the reply."""
+    """Sends a command over USB or the UART, and returns the body of the reply."""
     send, received = (pico.uart.deliver, pico.uart.sent) if on_uart else (pico.send, pico.host.from_device)
     received.clear()
     send(request(f"01{text}"))
@@ -44,6 +48,7 @@ def ask(pico, text, on_uart=False, milliseconds=300):
 
 
 def run_errand(pico, task):
+    """Has the USB host run a task, and waits for its end."""
     pico.host.errands.append(task)
     pico.host.wake()
     wait_for(pico, lambda: not pico.host.errands, "the host")
@@ -55,6 +60,7 @@ def run_to_phase(pico, microseconds):
 
 
 def require_quiet(pico):
+    """Checks that an idle kit reads nothing but its pins and its flag for serial work."""
     pico.run(pico.board.clock_hz // 1000)
     earlier_reads, pico.reads = pico.reads, set()
     pico.run(pico.board.clock_hz // 500)
@@ -63,7 +69,7 @@ def require_quiet(pico):
 
 
 def exercise(pico):
-    """For a build of xor."""
+    """Takes a build of xor through start-up, requests, labels and USB's mishaps, and into its bootloader."""
     pico.set_line(115200, True)
     wait_for(pico, lambda: pico.pads.driven, "the outputs")
     require(pico.seconds_on_silicon < 0.1, f"the outputs took {pico.seconds_on_silicon:.3f} s to start")
@@ -78,7 +84,7 @@ def exercise(pico):
     require(identity.startswith("nnembed 1 kind=gates"), "no identity")
     require(ask(pico, "I", on_uart=True) == identity, "the UART gives another identity")
     require(ask(pico, "S00000003") == ask(pico, "F00000003") == "6", "the rows are wrong")
-    for label in ("0F" * 32, "F1" * 32):  # the second needs an erase, and each takes two packets
+    for label in ("0F" * 32, "F1" * 32):  # The second label needs an erase, and each takes two packets.
         require(ask(pico, f"N{label}").startswith(label), "the label was not stored")
     for errand in (pico.host.halt_and_clear, pico.host.select_interface):
         run_errand(pico, errand())
@@ -89,7 +95,7 @@ def exercise(pico):
         ask(pico, "N")
     require_quiet(pico)
     run_to_phase(pico, 100)
-    pico.send(b"x\n" * 3 + request("01L00"))  # the four replies gather, and come to 64 bytes
+    pico.send(b"x\n" * 3 + request("01L00"))  # The four replies gather, and come to 64 bytes.
     wait_for(pico, lambda: len(pico.host.from_device) == 64, "replies that fill whole packets")
 
     pico.set_line(1200, False)
@@ -98,7 +104,7 @@ def exercise(pico):
 
 
 def call_probe(pico, letter, left=0, right=0):
-    """For the program in tests/targets/rp/probe.c."""
+    """Sends a letter and two numbers to tests/targets/rp/probe.c, and returns the number that comes back."""
     pico.send(struct.pack("<3Q", ord(letter), left % 2**64, right % 2**64))
     wait_for(pico, lambda: len(pico.host.from_device) >= 8, "the probe")
     return int.from_bytes(pico.receive(), "little")

@@ -14,7 +14,7 @@ PACKET_BUFFERS = range(0x50100100, 0x50101000)
 
 @cache
 def read_registers():
-    """Each register's name and element, by address."""
+    """Returns each register's name and XML element, by its address."""
     blocks = {block.findtext("name"): block for block in ElementTree.parse(SVD).iter("peripheral")}
     return {
         int(block.findtext("baseAddress"), 0) + int(register.findtext("addressOffset"), 0): (
@@ -27,6 +27,7 @@ def read_registers():
 
 
 def fields_of(register):
+    """Yields the name, lowest bit, mask, access and allowed values of each field of a register."""
     for field in register.iter("field"):
         high, low = map(int, field.findtext("bitRange").strip("[]").split(":"))
         choices = {int(choice.findtext("value"), 0) for choice in field.iter("enumeratedValue")}

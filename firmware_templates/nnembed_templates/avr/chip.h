@@ -1,4 +1,4 @@
-/* The registers that this port uses. They are at the same addresses on the ATmega328P and the ATmega2560. */
+/* The registers that this port uses are at the same addresses on the ATmega328P and the ATmega2560. */
 #ifndef CHIP_H
 #define CHIP_H
 
@@ -11,7 +11,7 @@
 
 #define REGISTER(address) (*(volatile uint8_t *)(address))
 
-/* A spare register that one instruction can test. Bit 0 says that a byte has arrived. */
+/* One instruction can test this spare register. Bit 0 says that a byte has arrived. */
 #define GPIOR0 REGISTER(0x3E)
 
 #define EECR REGISTER(0x3F)

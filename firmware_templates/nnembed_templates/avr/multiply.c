@@ -1,7 +1,7 @@
 /* Clang calls this for a 32-bit product, and there is no library to supply it. GCC brings its own. */
 #ifdef __clang__
 
-/* Long multiplication in bytes: r25..r22 times r21..r18, gathered in r31, r30, r27, r26. */
+/* Multiplies r25..r22 by r21..r18 byte by byte, and gathers the product in r31, r30, r27, r26. */
 __attribute__((naked, used)) void __mulsi3(void)
 {
     __asm__(

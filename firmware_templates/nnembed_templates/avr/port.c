@@ -1,10 +1,10 @@
-/* The AVR port: UART0, a timer, the EEPROM and the ADC. */
+/* This file drives an AVR's UART0, a timer, the EEPROM and the ADC. */
 #include "port.h"
 
 #include "board.h"
 
 #define BAUD 115200UL
-#define LABEL_ADDRESS (EEPROM_BYTES - PORT_LABEL_BYTES) /* sketches tend to use the other end */
+#define LABEL_ADDRESS (EEPROM_BYTES - PORT_LABEL_BYTES) /* Sketches tend to use the other end. */
 
 /* The UART holds two bytes, and one pass of a large network outlasts that, so an interrupt collects them.
  * The counters wrap with the ring. A host sends one request at a time, and a request is shorter. */
@@ -36,7 +36,7 @@ void port_start(void)
 
 int port_read(void)
 {
-    GPIOR0 = 0; /* before the test, so that a byte that comes just after it is not missed */
+    GPIOR0 = 0; /* This precedes the test, so that a byte that comes just after it is not missed. */
     return taken_count == received_count ? -1 : received[taken_count++];
 }
 
@@ -97,11 +97,11 @@ uint8_t port_unique_id_byte(uint8_t index)
 
 uint16_t port_read_adc(uint8_t channel)
 {
-    ADCSRB = channel & 8; /* selects the ATmega2560's second eight channels */
+    ADCSRB = channel & 8; /* This selects the ATmega2560's second eight channels. */
     ADMUX = ADMUX_SUPPLY_REFERENCE | (channel & 7);
     ADCSRA = ADCSRA_ENABLE | ADCSRA_CONVERTING | ADCSRA_CLOCK_BY_128;
     while (ADCSRA & ADCSRA_CONVERTING) {
     }
-    const uint8_t low = ADCL; /* first: it locks the result until ADCH is read */
+    const uint8_t low = ADCL; /* Reading this first locks the result until ADCH is read. */
     return (uint16_t)((uint16_t)ADCH << 8 | low);
 }

@@ -1,4 +1,4 @@
-/* From reset to main(). A bootloader may have run first, so nothing is taken to be in its reset state. */
+/* This code leads from reset to main(). A bootloader may have run first, so no register is trusted. */
 #include "chip.h"
 
 __asm__(
@@ -14,10 +14,10 @@ __asm__(
 
     "    .global reset                          \n"
     "reset:                                     \n"
-    "    clr r1                                 \n" /* compiled code expects zero there */
-    "    out 0x3F, r1                           \n" /* SREG: interrupts off */
+    "    clr r1                                 \n" /* Compiled code expects zero there. */
+    "    out 0x3F, r1                           \n" /* Clearing SREG turns interrupts off. */
     "    ldi r24, hi8(" RAM_END ")              \n"
-    "    out 0x3E, r24                          \n" /* the stack pointer */
+    "    out 0x3E, r24                          \n" /* The stack starts at the end of RAM. */
     "    ldi r24, lo8(" RAM_END ")              \n"
     "    out 0x3D, r24                          \n"
 

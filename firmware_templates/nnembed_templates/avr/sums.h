@@ -1,4 +1,4 @@
-/* The steps that a unit is made of. A signal stands for two arguments: its bank, and its bit there.
+/* These are the steps that a unit is made of. A signal stands for two arguments: its bank, and its bit there.
  *
  * An AVR can skip one instruction on one bit, so with an 8-bit sum each step takes two cycles whichever
  * way it goes. Compilers do not find this, hence the assembly. There is no "add constant" instruction,
@@ -52,7 +52,7 @@ typedef uint8_t byte_t;
     else if ((sum) >= 0)                                                               \
         (sum) += (weight)
 
-/* Long multiplication of one byte by a constant, for a sum of up to four bytes. It takes the constant's lowest
+/* This macro multiplies one byte by a constant, for a sum of up to four bytes. It takes the constant's lowest
  * byte, and then calls itself for the rest, one place higher. MUL leaves its product in r1:r0. Compiled code
  * expects r1 to be zero, and clearing it leaves the carry alone. Adding once or twice is quicker than MUL. */
 __asm__(".macro add_multiple add, adc, constant, byte, scratch, sum0, sum1, sum2, sum3 \n"

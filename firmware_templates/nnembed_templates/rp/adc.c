@@ -1,4 +1,4 @@
-/* The 12-bit ADC, whose channels 0 to 3 are GP26 to GP29. A conversion takes 2 microseconds. */
+/* The ADC has 12 bits, and its channels 0 to 3 are GP26 to GP29. A conversion takes 2 microseconds. */
 #include "runtime.h"
 
 typedef struct {
@@ -32,7 +32,7 @@ void adc_start(void)
 
 uint16_t port_read_adc(uint8_t channel)
 {
-    PADS_BANK0[ADC_FIRST_PIN + channel] = PAD_OUTPUT_DISABLE; /* the default pull-down would load a sensor */
+    PADS_BANK0[ADC_FIRST_PIN + channel] = PAD_OUTPUT_DISABLE; /* The default pull-down would load a sensor. */
     ADC->control = ADC_ENABLE | (uint32_t)channel << ADC_CHANNEL_SHIFT;
     SET_BITS(ADC->control, ADC_START_ONCE);
     adc_wait();

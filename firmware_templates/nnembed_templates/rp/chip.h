@@ -23,7 +23,7 @@
 #define SET_BITS(name, bits) (REGISTER((uintptr_t)&(name) | 0x2000) = (bits))
 #define CLEAR_BITS(name, bits) (REGISTER((uintptr_t)&(name) | 0x3000) = (bits))
 
-/* Resets. A block does not work until it is released, and cannot be released until its clock runs. */
+/* A block does not work until it is released, and cannot be released until its clock runs. */
 
 typedef struct {
     Register held, watchdog_select, released;
@@ -44,7 +44,7 @@ ALWAYS_INLINE void restart_blocks(uint32_t blocks)
 
 #define SIO ((Sio *)SIO_ADDRESS)
 
-/* Which peripheral each pin belongs to, and overrides between the two. */
+/* IO_BANK0 says which peripheral each pin belongs to, and can override the signals between the two. */
 
 typedef struct {
     Register status, control;
@@ -62,7 +62,7 @@ typedef struct {
 #define GPIO_INPUT_LOW (2u << 16)
 #define GPIO_INPUT_HIGH (3u << 16)
 
-/* Each pin's electrical settings. */
+/* PADS_BANK0 holds each pin's electrical settings. */
 
 #define PADS_BANK0 ((Register *)(PADS_BANK0_ADDRESS + 4))
 #define PAD_SCHMITT (1u << 1)
@@ -71,9 +71,9 @@ typedef struct {
 #define PAD_DRIVE_4MA (1u << 4)
 #define PAD_INPUT_ENABLE (1u << 6)
 #define PAD_OUTPUT_DISABLE (1u << 7)
-#define PAD_DIGITAL (PAD_INPUT_ENABLE | PAD_DRIVE_4MA | PAD_SCHMITT) /* with no pull */
+#define PAD_DIGITAL (PAD_INPUT_ENABLE | PAD_DRIVE_4MA | PAD_SCHMITT) /* It has no pull. */
 
-/* Programmable I/O. It is held in reset until restart_blocks(BLOCK_PIO0). */
+/* The programmable I/O block is held in reset until restart_blocks(BLOCK_PIO0). */
 
 typedef struct {
     Register clock_divider, execution_control, shift_control, address, instruction, pin_control;
@@ -84,12 +84,12 @@ typedef struct {
     Register transmit[4], receive[4];
     Register irq, irq_force, input_sync_bypass;
     Register pad_out, pad_enable, configuration;
-    Register program[32]; /* write-only */
+    Register program[32]; /* The program cannot be read back. */
     StateMachine machine[4];
 } Pio;
 
 #define PIO0 ((Pio *)PIO0_ADDRESS)
-#define PIO_SIDESET_BASE_SHIFT 10 /* in pin_control */
+#define PIO_SIDESET_BASE_SHIFT 10 /* These three are fields of pin_control. */
 #define PIO_IN_BASE_SHIFT 15
 #define PIO_SIDESET_COUNT_SHIFT 29
 

@@ -1,4 +1,5 @@
-/* What compilers call for operations that the Cortex-M0+ lacks. The linker drops those that go unused. */
+/* Compilers call these functions for operations that the Cortex-M0+ lacks. The linker drops those that go
+ * unused. */
 #include <stddef.h>
 #include <stdint.h>
 

@@ -24,7 +24,7 @@ bool flash_is_blank(uintptr_t from, uintptr_t to)
     return from == to;
 }
 
-/* FNV-1a. */
+/* Returns the label's FNV-1a hash. */
 static uint32_t seal_of(const volatile Label *label)
 {
     uint32_t hash = 2166136261u;
@@ -46,7 +46,7 @@ static bool holds_only_a_label(uintptr_t sector)
            flash_is_blank(sector + sizeof(Label), sector + FLASH_SECTOR_BYTES);
 }
 
-/* 0 if there is none. */
+/* Returns the address of the last sector after the image that fits, or 0 if there is none. */
 static uintptr_t last_sector_that(bool (*fits)(uintptr_t sector))
 {
     for (uintptr_t sector = LAST_SECTOR; sector >= (uintptr_t)image_end; sector -= FLASH_SECTOR_BYTES) {
@@ -60,7 +60,8 @@ static uintptr_t last_sector_that(bool (*fits)(uintptr_t sector))
 void label_start(void)
 {
     const uintptr_t sealed = last_sector_that(holds_only_a_label);
-    label_sector = sealed ? sealed : LAST_SECTOR; /* one with no seal may be there, and the host can tell */
+    /* A label with no seal may be there, and the host can tell. */
+    label_sector = sealed ? sealed : LAST_SECTOR;
 }
 
 uint8_t port_label_byte(uint8_t index)
@@ -74,7 +75,7 @@ bool port_store_label(const uint8_t bytes[PORT_LABEL_BYTES])
         Label label;
         uint8_t bytes[FLASH_PAGE_BYTES];
     } page;
-    bool changed = false; /* a repeated request erases nothing */
+    bool changed = false; /* A repeated request erases nothing. */
     for (uint32_t index = 0; index < FLASH_PAGE_BYTES; index++) {
         page.bytes[index] = index < PORT_LABEL_BYTES ? bytes[index] : 0xFF;
         changed |= index < PORT_LABEL_BYTES && bytes[index] != port_label_byte((uint8_t)index);

@@ -1,4 +1,4 @@
-/* One serial port for the core, made of two: a reply goes out where its request came in.
+/* USB and the UART act as one serial port for the core: a reply goes out where its request came in.
  *
  * USB allows as little as 2 ms for some steps, and one pass of a large network takes longer. So USB is
  * served by an interrupt, which is held off only while the core is in the functions below. */
@@ -21,7 +21,7 @@ static void serve_usb(void)
     }
 }
 
-/* In SRAM, like the handler, so that neither depends on the flash. */
+/* This table is in SRAM, like the handler, so that neither depends on the flash. */
 __attribute__((section(".handlers"))) static void (*const handlers[])(void) = {
     [HARD_FAULT] = halt_on_fault,
     [FIRST_LINE + TIMER_LINE] = serve_usb,
@@ -51,7 +51,7 @@ int port_read(void)
     } else if ((byte = uart_read()) >= 0) {
         asked_on_uart = true;
     } else {
-        NVIC_CLEAR_PENDING = PORT_WORK_MASK; /* this loses nothing: a line that is still held stays pending */
+        NVIC_CLEAR_PENDING = PORT_WORK_MASK; /* Nothing is lost: a line that is still held stays pending. */
     }
     allow_interrupts();
     return byte;

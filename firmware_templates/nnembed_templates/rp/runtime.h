@@ -1,4 +1,4 @@
-/* What the files of the RP2040 port ask of each other. */
+/* The files of the port ask these things of each other. Each chip has its own start.c, timer.c and rom.c. */
 #ifndef RUNTIME_H
 #define RUNTIME_H
 
@@ -23,15 +23,15 @@ void halt_on_fault(void);
 /* timer.c */
 void timer_start(void);
 uint32_t timer_microseconds(void);
-void timer_call_again_soon(void); /* has usb_serve() called within 200 microseconds */
+void timer_call_again_soon(void); /* usb_serve() is then called within 200 microseconds. */
 void timer_acknowledge(void);
 
 /* rom.c */
 #define FLASH_SECTOR_BYTES 4096u
 #define FLASH_PAGE_BYTES 256u
 void rom_read_ids(void);
-extern uint8_t flash_size_bits; /* as the flash chip states it: 21 for 2 MB */
-void rom_write_sector(uintptr_t address, const void *page); /* its other pages are left blank */
+extern uint8_t flash_size_bits; /* The flash chip states its size so: 21 means 2 MB. */
+void rom_write_sector(uintptr_t address, const void *page); /* The sector's other pages are left blank. */
 void rom_enter_bootloader(void);
 
 /* label.c */

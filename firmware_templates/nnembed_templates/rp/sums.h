@@ -1,4 +1,5 @@
-/* The steps that a unit is made of. A signal stands for two arguments: its bank, and its bit there. */
+/* These are the steps that a unit is made of. A signal stands for two arguments: its bank, and its bit
+ * there. */
 #ifndef SUMS_H
 #define SUMS_H
 
@@ -7,7 +8,7 @@
 /* Each sum's type says how many bits its worst case needs. Here a whole register costs no more. */
 typedef int32_t sum8_t, sum16_t, sum32_t, byte_t;
 
-/* Adds the weight if the signal is 1: shifts its bit into the sign, and branches on that. Three cycles
+/* Adds the weight if the signal is 1: shifts its bit into the sign, and branches on that, in three cycles
  * either way. From plain C, compilers make code that is twice as long, and take minutes on large networks. */
 #define ADD_IF(sum, weight, signal) ADD_IF_BIT(sum, weight, signal)
 #define ADD_IF_BIT(sum, weight, bank, bit)                               \

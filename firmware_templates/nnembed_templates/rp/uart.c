@@ -1,4 +1,4 @@
-/* UART0 on GP0 and GP1, at 115200 baud, 8N1. Its two FIFOs hold 32 bytes each. */
+/* UART0 runs on GP0 and GP1, at 115200 baud, 8N1. Its two FIFOs hold 32 bytes each. */
 #include "runtime.h"
 
 typedef struct {
@@ -17,17 +17,17 @@ typedef struct {
 #define UART_ON_FOUR_BYTES (1u << 4)
 #define UART_ON_PAUSE (1u << 6)
 
-/* The clock over 16 times the baud rate, to the nearest 64th. */
+/* The divisor is the clock over 16 times the baud rate, to the nearest 64th. */
 #define UART_DIVISOR_64THS ((8u * BOARD_CLOCK_HZ / 115200 + 1) / 2)
 
 void uart_start(void)
 {
     restart_blocks(BLOCK_UART0);
-    PADS_BANK0[UART_RX_PIN] = PAD_DIGITAL | PAD_PULL_UP; /* with nothing attached, the line idles */
+    PADS_BANK0[UART_RX_PIN] = PAD_DIGITAL | PAD_PULL_UP; /* With nothing attached, the line idles. */
     IO_BANK0[UART_RX_PIN].control = GPIO_FUNCTION_UART;
     UART0->divisor = UART_DIVISOR_64THS / 64;
     UART0->divisor_fraction = UART_DIVISOR_64THS % 64;
-    UART0->line_control = UART_8_BITS_WITH_FIFOS; /* this write also latches the divisor */
+    UART0->line_control = UART_8_BITS_WITH_FIFOS; /* This write also latches the divisor. */
     UART0->fifo_levels = 0;
     UART0->interrupt_enable = UART_ON_FOUR_BYTES | UART_ON_PAUSE;
     UART0->control = UART_ENABLE_BOTH_WAYS;

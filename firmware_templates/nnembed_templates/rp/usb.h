@@ -1,4 +1,4 @@
-/* The USB controller, and what the files of the USB port ask of each other. */
+/* This file has the USB controller's registers, and what the files of the USB port ask of each other. */
 #ifndef USB_H
 #define USB_H
 
@@ -27,15 +27,15 @@ typedef struct {
     uint16_t value, index, length;
 } UsbSetup;
 
-/* Memory that the processor shares with the controller. */
+/* The processor shares this memory with the controller. */
 typedef volatile struct {
     union {
         UsbSetup setup;
-        uint32_t endpoint_control[32]; /* by buffer; endpoint 0 has none */
+        uint32_t endpoint_control[32]; /* Each buffer has one, but for those of endpoint 0. */
     };
     uint32_t buffer_control[32];
     UsbPacket control_packet, reserved;
-    UsbPacket packets[USB_BUFFERS]; /* by buffer, for the other endpoints */
+    UsbPacket packets[USB_BUFFERS]; /* The other endpoints have one for each buffer. */
 } UsbMemory;
 
 #define USB_MEMORY ((UsbMemory *)USB_MEMORY_ADDRESS)
@@ -56,14 +56,15 @@ void usb_offer(uint32_t buffer, uint32_t length);
 void usb_restart_endpoint(uint32_t buffer);
 void usb_configure(uint8_t configuration);
 extern uint8_t usb_configuration;
-extern uint8_t usb_data1; /* a bit for each buffer whose next packet is DATA1 */
+extern uint8_t usb_data1; /* A bit is set for each buffer whose next packet is DATA1. */
 
 /* usb_control.c */
 void usb_control_setup(void);
 void usb_control_done(uint32_t buffer);
 
 /* usb_descriptors.c */
-uint32_t usb_descriptor(uint32_t type_and_index, const uint8_t **bytes); /* its length; 0 if there is none */
+/* It returns the length, or 0 if there is no such descriptor. */
+uint32_t usb_descriptor(uint32_t type_and_index, const uint8_t **bytes);
 
 /* usb_serial.c */
 void usb_serial_set_terminal_ready(bool ready);
@@ -71,7 +72,7 @@ void usb_serial_restart(uint32_t buffer);
 void usb_serial_done(uint32_t buffer);
 void usb_serial_serve(void);
 
-/* usb_errata.c */
+/* Each chip has its own usb_errata.c. */
 void usb_errata_bus_was_reset(void);
 void usb_errata_serve(void);
 bool usb_errata_may_send(uint32_t waited_microseconds);

@@ -1,7 +1,7 @@
-/* Endpoint 0: the standard requests, and those of a serial port. */
+/* Endpoint 0 answers the standard requests, and those of a serial port. */
 #include "usb.h"
 
-/* A request's type byte, then its number. */
+/* Each request is named by its type byte, and then its number. */
 #define GET_DEVICE_STATUS 0x8000
 #define GET_INTERFACE_STATUS 0x8100
 #define GET_ENDPOINT_STATUS 0x8200
@@ -25,11 +25,11 @@
 static struct {
     enum { SENDING_DATA, RECEIVING_DATA, IN_STATUS_STAGE } stage;
     uint32_t request, value;
-    const uint8_t *data; /* what is still to be sent */
+    const uint8_t *data; /* These bytes are still to be sent. */
     uint32_t length;
 } transfer;
 
-/* Baud rate, stop bits, parity and data bits. They mean nothing over USB, but hosts read them back. */
+/* The baud rate, stop bits, parity and data bits mean nothing over USB, but hosts read them back. */
 static union {
     uint8_t bytes[LINE_CODING_BYTES];
     uint32_t words[2];
@@ -85,7 +85,8 @@ static bool select_interface(uint32_t interface)
     return true;
 }
 
-/* False for a request that must be refused, such as for the device qualifier of a high-speed device. */
+/* Returns false for a request that must be refused, such as one for the device qualifier of a high-speed
+ * device. */
 static bool answer_request(uint32_t index, uint32_t length)
 {
     bool is_interface = usb_configuration && index < 2;
@@ -162,9 +163,9 @@ void usb_control_done(uint32_t buffer)
             line_coding.words[1] = USB_MEMORY->control_packet.words[1];
         }
         transfer.stage = IN_STATUS_STAGE;
-        usb_offer(buffer ^ 1, 0); /* an empty packet the other way */
+        usb_offer(buffer ^ 1, 0); /* An empty packet goes the other way. */
     } else if (transfer.request == SET_ADDRESS) {
-        USB->address = transfer.value & 0x7F; /* only now: the status stage used the old address */
+        USB->address = transfer.value & 0x7F; /* The status stage still needed the old address. */
     } else if (transfer.request == SET_LINE_CODING && line_coding.words[0] == BOOTLOADER_BAUD) {
         rom_enter_bootloader();
     }

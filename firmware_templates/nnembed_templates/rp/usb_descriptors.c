@@ -1,4 +1,4 @@
-/* A serial port (CDC ACM), described so that Linux, macOS and Windows bind their own drivers to it. */
+/* These describe a serial port (CDC ACM), so that Linux, macOS and Windows bind their own drivers to it. */
 #include "usb.h"
 
 #define TWO_BYTES(value) ((value) & 0xFF), ((value) >> 8)
@@ -17,25 +17,25 @@ enum { STRING_LANGUAGES, STRING_MAKER, STRING_PRODUCT, STRING_SERIAL_NUMBER };
 
 static uint8_t device_descriptor[] = {
     18, DESCRIBES_DEVICE, TWO_BYTES(0x0200),
-    0xEF, 2, 1, /* the class is given by an interface association */
+    0xEF, 2, 1, /* The class is given by an interface association. */
     USB_PACKET_BYTES, TWO_BYTES(BOARD_USB_VENDOR), TWO_BYTES(BOARD_USB_PRODUCT), TWO_BYTES(0x0100),
     STRING_MAKER, STRING_PRODUCT, STRING_SERIAL_NUMBER,
-    1, /* configuration */
+    1, /* There is one configuration. */
 };
 
 #define SERIAL_NUMBER_PLACE 16
 
 static const uint8_t configuration_descriptor[] = {
-    /* Two interfaces, powered by the bus, at up to 250 mA. */
+    /* The device has two interfaces, and is powered by the bus, at up to 250 mA. */
     9, DESCRIBES_CONFIGURATION, TWO_BYTES(75), 2, 1, 0, 0x80, 250 / 2,
     8, DESCRIBES_ASSOCIATION, 0, 2, 2, 2, 0, 0,
 
     /* Interface 0 controls the port. Hosts expect its endpoint, though nothing is ever sent there. */
     9, DESCRIBES_INTERFACE, 0, 0, 1, 2, 2, 0, 0,
-    5, DESCRIBES_CLASS, 0, TWO_BYTES(0x0120), /* CDC 1.2 */
-    5, DESCRIBES_CLASS, 1, 0, 1,              /* no call management */
-    4, DESCRIBES_CLASS, 2, 2,                 /* takes line coding and control lines */
-    5, DESCRIBES_CLASS, 6, 0, 1,              /* interface 0 leads interface 1 */
+    5, DESCRIBES_CLASS, 0, TWO_BYTES(0x0120), /* It follows CDC 1.2. */
+    5, DESCRIBES_CLASS, 1, 0, 1,              /* It manages no calls. */
+    4, DESCRIBES_CLASS, 2, 2,                 /* It takes line coding and control lines. */
+    5, DESCRIBES_CLASS, 6, 0, 1,              /* Interface 0 leads interface 1. */
     7, DESCRIBES_ENDPOINT, 0x81, 3, TWO_BYTES(8), 16,
 
     /* Interface 1 carries the bytes, on a pair of bulk endpoints. */
@@ -44,14 +44,14 @@ static const uint8_t configuration_descriptor[] = {
     7, DESCRIBES_ENDPOINT, 0x82, 2, TWO_BYTES(USB_PACKET_BYTES), 0,
 };
 
-/* A length and a type, then UTF-16. The serial number is the longest. */
+/* A string has a length and a type, and then UTF-16. The serial number is the longest. */
 static uint16_t string_descriptor[1 + 2 * PORT_UNIQUE_ID_BYTES];
 
 static uint32_t describe_string(uint32_t index)
 {
     uint16_t *next = &string_descriptor[1];
     if (index == STRING_LANGUAGES) {
-        *next++ = 0x0409; /* English */
+        *next++ = 0x0409; /* This stands for English. */
     } else if (index == STRING_SERIAL_NUMBER) {
         for (uint8_t place = 0; place < 2 * PORT_UNIQUE_ID_BYTES; place++) {
             uint8_t digit = port_unique_id_byte(place / 2) >> (place % 2 ? 0 : 4) & 15;

@@ -1,4 +1,4 @@
-/* The USB controller as a full-speed device, with one buffer for each endpoint. */
+/* This file runs the USB controller as a full-speed device, with one buffer for each endpoint. */
 #include "usb.h"
 
 #define USB_ENABLE (1u << 0)
@@ -11,7 +11,7 @@
 #define USB_ON_BUS_RESET (1u << 12)
 #define USB_ON_SETUP (1u << 16)
 
-#define ENDPOINT_ENABLE (1u << 31 | 1u << 29) /* and report each buffer */
+#define ENDPOINT_ENABLE (1u << 31 | 1u << 29) /* The second bit has each buffer reported. */
 #define ENDPOINT_BULK (2u << 26)
 #define ENDPOINT_INTERRUPT (3u << 26)
 
@@ -24,11 +24,11 @@ void usb_start(void)
         REGISTER((uintptr_t)USB_MEMORY + offset) = 0;
     }
     USB->multiplexing = USB_TO_PHY | USB_SOFT_CONNECT;
-    USB->power = USB_FORCE_VBUS_DETECT; /* the Pico does not wire VBUS to the controller */
+    USB->power = USB_FORCE_VBUS_DETECT; /* The Pico does not wire VBUS to the controller. */
     USB->main_control = USB_ENABLE;
     USB->control = USB_REPORT_CONTROL_BUFFERS;
     USB->interrupt_enable = USB_ON_BUFFER_DONE | USB_ON_BUS_RESET | USB_ON_SETUP;
-    SET_BITS(USB->control, USB_PULL_UP); /* last, since this is what the host notices */
+    SET_BITS(USB->control, USB_PULL_UP); /* This comes last, since it is what the host notices. */
 }
 
 /* Hands a buffer to the controller: a packet to send, or room for one to arrive. */

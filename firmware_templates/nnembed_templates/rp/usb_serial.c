@@ -1,4 +1,4 @@
-/* The bytes of the USB serial port. */
+/* This file moves the bytes of the USB serial port. */
 #include "usb.h"
 
 /* A full packet does not end a transfer, so the host would wait for more. Short ones always do. */
@@ -8,7 +8,7 @@
 #define HOST_TIMEOUT_MICROSECONDS 500000
 
 static struct {
-    uint32_t next, length; /* in the controller's own buffer, which is offered again when all is read */
+    uint32_t next, length; /* The bytes stay in the controller's buffer, which is offered again once read. */
 } inbox;
 
 /* Bytes gather here while the controller holds the packet before. */

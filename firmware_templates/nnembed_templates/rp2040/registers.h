@@ -1,4 +1,4 @@
-/* Where the RP2040 has the blocks that the RP family shares, and the bits and layouts that are its own. */
+/* The RP2040 has the family's blocks at these addresses. The bits and layouts here are its own too. */
 #ifndef REGISTERS_H
 #define REGISTERS_H
 

@@ -1,4 +1,5 @@
-/* What needs the boot ROM: the flash chip's ids, writing to it, and the USB bootloader. */
+/* These functions need the boot ROM. They read the flash chip's ids, write to it, and start the USB
+ * bootloader. */
 #include "runtime.h"
 
 #define ROM_FUNCTION_TABLE 0x14
@@ -32,7 +33,7 @@ static uintptr_t rom_pointer(uintptr_t address)
     return *(const uint16_t *)address;
 }
 
-/* The address of a ROM function. */
+/* Returns the address of a ROM function. */
 static uintptr_t rom_function(uint32_t code)
 {
     return ((uintptr_t (*)(uintptr_t, uint32_t))rom_pointer(ROM_LOOK_UP))(rom_pointer(ROM_FUNCTION_TABLE), code);
@@ -53,7 +54,7 @@ static void begin_flash_commands(void)
 
 static void end_flash_commands(void)
 {
-    rom_call(ROM_FLUSH_CACHE); /* this also hands chip select back */
+    rom_call(ROM_FLUSH_CACHE); /* This also hands chip select back. */
     rom_call(ROM_ENTER_XIP);
     allow_interrupts();
 }
@@ -70,7 +71,7 @@ static uint8_t exchange_with_flash(uint8_t byte)
 static void force_chip_select(uint32_t level)
 {
     FLASH_CHIP_SELECT = level;
-    (void)FLASH_CHIP_SELECT; /* the read waits for the write to cross the bus bridge */
+    (void)FLASH_CHIP_SELECT; /* The read waits for the write to cross the bus bridge. */
 }
 
 static void ask_flash(uint8_t command, int bytes_to_skip, uint8_t *answer, int length)
@@ -87,7 +88,7 @@ void rom_read_ids(void)
 {
     begin_flash_commands();
     ask_flash(FLASH_READ_UNIQUE_ID, FLASH_DUMMY_BYTES, flash_unique_id, PORT_UNIQUE_ID_BYTES);
-    ask_flash(FLASH_READ_PART_ID, 2, &flash_size_bits, 1); /* after the maker and the family */
+    ask_flash(FLASH_READ_PART_ID, 2, &flash_size_bits, 1); /* The size follows the maker and the family. */
     end_flash_commands();
 }
 
@@ -96,7 +97,7 @@ uint8_t port_unique_id_byte(uint8_t index)
     return flash_unique_id[index];
 }
 
-/* This alone blocks: an erase takes about 50 ms. */
+/* Only this function blocks: an erase takes about 50 ms. */
 void rom_write_sector(uintptr_t address, const void *page)
 {
     typedef void Erase(uint32_t offset, uint32_t bytes, uint32_t block_bytes, uint8_t block_command);

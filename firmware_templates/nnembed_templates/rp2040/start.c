@@ -1,4 +1,5 @@
-/* From the boot ROM to main(). This file alone runs from flash, so it calls nothing that is not inlined. */
+/* This file leads from the boot ROM to main(). It alone runs from flash, so it calls nothing that is not
+ * inlined. */
 #include "runtime.h"
 
 typedef struct {
@@ -22,7 +23,7 @@ typedef struct {
 #define XOSC_1_TO_15_MHZ 0xAA0u
 #define XOSC_ENABLE (0xFABu << 12)
 #define XOSC_STABLE (1u << 31)
-#define XOSC_MILLISECOND 47 /* in units of 256 cycles */
+#define XOSC_MILLISECOND 47 /* The delay is counted in units of 256 cycles. */
 
 typedef struct {
     Register control, power_down, multiplier, dividers;
@@ -86,7 +87,7 @@ ALWAYS_INLINE void select_clock(Clock *clock, uint32_t source)
 
 ALWAYS_INLINE void start_pll(Pll *pll, uint32_t multiplier, uint32_t first_divider, uint32_t second_divider)
 {
-    pll->control = 1; /* the crystal, undivided */
+    pll->control = 1; /* The PLL takes the crystal, undivided. */
     pll->multiplier = multiplier;
     CLEAR_BITS(pll->power_down, PLL_CORE_AND_VCO);
     while (!(pll->control & PLL_LOCKED)) {
@@ -99,7 +100,7 @@ ALWAYS_INLINE void start_clocks(void)
 {
     CLOCKS->resuscitation = 0;
     XOSC->control = XOSC_1_TO_15_MHZ;
-    XOSC->startup_delay = 64 * XOSC_MILLISECOND; /* the crystals on some boards are slow to start */
+    XOSC->startup_delay = 64 * XOSC_MILLISECOND; /* The crystals on some boards are slow to start. */
     SET_BITS(XOSC->control, XOSC_ENABLE);
     while (!(XOSC->status & XOSC_STABLE)) {
     }
@@ -109,18 +110,18 @@ ALWAYS_INLINE void start_clocks(void)
     select_clock(&CLOCKS->reference, REFERENCE_FROM_RING_OSCILLATOR);
     restart_blocks(BLOCK_PLL_SYS | BLOCK_PLL_USB);
     start_pll(PLL_SYS, SYSTEM_MHZ, 6, 2);
-    start_pll(PLL_USB, 1200 / XOSC_MHZ, 5, 5); /* 48 MHz */
+    start_pll(PLL_USB, 1200 / XOSC_MHZ, 5, 5); /* This gives 48 MHz. */
 
     CLOCKS->reference.divider = CLOCK_UNDIVIDED;
     CLOCKS->system.divider = CLOCK_UNDIVIDED;
     select_clock(&CLOCKS->reference, REFERENCE_FROM_CRYSTAL);
-    CLOCKS->system.control = SYSTEM_FROM_REFERENCE; /* with auxiliary source 0, which is PLL_SYS */
+    CLOCKS->system.control = SYSTEM_FROM_REFERENCE; /* The auxiliary source is then 0, which is PLL_SYS. */
     select_clock(&CLOCKS->system, SYSTEM_FROM_PLL);
     CLOCKS->usb.divider = CLOCK_UNDIVIDED;
     CLOCKS->adc.divider = CLOCK_UNDIVIDED;
-    CLOCKS->peripheral.control = CLOCK_ENABLE; /* from the system clock */
-    CLOCKS->usb.control = CLOCK_ENABLE;        /* from PLL_USB */
-    CLOCKS->adc.control = CLOCK_ENABLE;        /* likewise */
+    CLOCKS->peripheral.control = CLOCK_ENABLE; /* It runs from the system clock. */
+    CLOCKS->usb.control = CLOCK_ENABLE;        /* It runs from PLL_USB. */
+    CLOCKS->adc.control = CLOCK_ENABLE;        /* So does this one. */
 }
 
 /* The clocks come first: on the ring oscillator, the copy would take 10 ms for each kilobyte. */

@@ -1,4 +1,4 @@
-/* The microsecond timer, and the alarm that stands in for every wait. */
+/* The timer counts microseconds, and its alarm stands in for every wait. */
 #include "runtime.h"
 
 typedef struct {

@@ -1,4 +1,5 @@
-/* Workarounds for two faults in the USB controller. Both watch the time instead of waiting for it. */
+/* This file works round two faults in the USB controller. Both workarounds watch the time instead of waiting
+ * for it. */
 #include "usb.h"
 
 /* RP2040-E5. After a bus reset, a B0 or B1 chip connects only once the bus has been idle for 800
@@ -8,14 +9,14 @@
 
 #define CHIP_REVISION (REGISTER(0x40000000) >> 28)
 #define REVISION_B0_OR_B1 1
-#define USB_LINE_STATE (3u << 2) /* zero while the host holds the bus in reset */
+#define USB_LINE_STATE (3u << 2) /* This is zero while the host holds the bus in reset. */
 #define USB_CONNECTED (1u << 16)
 #define PHY_PULL_UP (1u << 1)
 #define PHY_OVERRIDE_PULL_UP (1u << 2)
 #define GPIO_FUNCTION_USB_DEBUG 8u
 #define E5_PIN 15
 #define E5_IDLE_MICROSECONDS 1000
-#define E5_GIVE_UP_MICROSECONDS 5000 /* a host may send its first request 10 ms after the reset */
+#define E5_GIVE_UP_MICROSECONDS 5000 /* A host may send its first request 10 ms after the reset. */
 
 static enum { E5_DONE, E5_BUS_IN_RESET, E5_FAKING_IDLE } e5_stage;
 static uint32_t e5_faking_since;
@@ -29,10 +30,10 @@ void usb_errata_bus_was_reset(void)
 
 static void fake_idle_bus(void)
 {
-    PADS_BANK0[E5_PIN] = PAD_DIGITAL | PAD_PULL_UP | PAD_PULL_DOWN; /* together, they keep the level */
+    PADS_BANK0[E5_PIN] = PAD_DIGITAL | PAD_PULL_UP | PAD_PULL_DOWN; /* Together, the pulls keep the level. */
     SET_BITS(IO_BANK0[E5_PIN].control, GPIO_DRIVER_OFF);
     IO_BANK0[E5_PIN].control = GPIO_DRIVER_OFF | GPIO_INPUT_HIGH | GPIO_FUNCTION_USB_DEBUG;
-    SET_BITS(USB->phy, PHY_PULL_UP); /* or the host would see the kit unplugged */
+    SET_BITS(USB->phy, PHY_PULL_UP); /* Without this, the host would see the kit unplugged. */
     SET_BITS(USB->phy_override, PHY_OVERRIDE_PULL_UP);
     USB->multiplexing = USB_TO_PINS | USB_SOFT_CONNECT;
 }
@@ -70,7 +71,7 @@ void usb_errata_serve(void)
  * it was after the last look that found the frame before, and that bound errs on the safe side. */
 
 #define FRAME_MICROSECONDS 1000
-#define E15_SAFE_MICROSECONDS 790 /* leaving time to offer the packet */
+#define E15_SAFE_MICROSECONDS 790 /* This leaves time to offer the packet. */
 #define E15_OVERDUE_MICROSECONDS 4000
 
 static uint32_t e15_frame, e15_frame_began_after, e15_last_look;
@@ -89,6 +90,6 @@ static bool early_in_frame(void)
 
 bool usb_errata_may_send(uint32_t waited_microseconds)
 {
-    const bool is_suspended = waited_microseconds >= E15_OVERDUE_MICROSECONDS; /* such a bus has no frames */
+    const bool is_suspended = waited_microseconds >= E15_OVERDUE_MICROSECONDS; /* Such a bus has no frames. */
     return early_in_frame() || is_suspended;
 }

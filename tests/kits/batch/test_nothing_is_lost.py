@@ -11,7 +11,7 @@ from intelhex import IntelHex
 import nnembed
 from nnembed.core.board import find_board
 from nnembed.core.files import home_folder
-from nnembed.kits.batch.backups import add_eeprom, read_backup, save_backup
+from nnembed.kits.batch.backups import read_backup, save_backup
 from nnembed.kits.discovery.devices import Device
 from nnembed.kits.link.protocol import open_link
 from nnembed.programs.learner.requests import LearningKit
@@ -148,7 +148,7 @@ def test_no_learner_is_written_if_the_eeprom_cannot_be_read(built, start, monkey
 
 def test_a_backup_that_lacks_a_line_of_its_eeprom_is_refused():
     path = save_backup(SKETCH, UNO.chip, Device("COM3"))
-    add_eeprom(read_backup(path, None), dict(enumerate(Random(4).randbytes(1024))))
+    read_backup(path, None)._replace(eeprom=dict(enumerate(Random(4).randbytes(1024)))).write()
     lines = path.read_text().splitlines()
     path.write_text("\n".join(lines[:-9] + lines[-8:]))
     with pytest.raises(nnembed.InputError, match="damaged or edited"):

@@ -12,9 +12,9 @@ from nnembed.core.chip import CHIPS, Chip
 from nnembed.core.errors import InputError, choices
 from nnembed.core.files import read_text
 
-DEFAULT_BOARD = "uno"  # for a test or a sketch that names none
+DEFAULT_BOARD = "uno"  # A test or a sketch that names no board gets this one.
 
-# These travel in the handshake and stand in C, so they are kept plain.
+# Names and USB ids travel in the handshake and stand in C, so they are kept plain.
 Name = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_-]{1,24}\Z")]
 UsbId = Annotated[str, msgspec.Meta(pattern=r"^[0-9A-Fa-f]{4}:[0-9A-Fa-f]{4}\Z")]
 Millimetres = Annotated[float, msgspec.Meta(ge=0, le=1000)]
@@ -22,12 +22,16 @@ Millimetres = Annotated[float, msgspec.Meta(ge=0, le=1000)]
 
 @dataclass(frozen=True)
 class Pin:
-    name: str  # as printed on the board
+    """One pin of a board, and the port and bit of the chip that it leads to."""
+
+    name: str  # The board has this name printed on it.
     port: str
     bit: int
 
 
 class Bootloader(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A bootloader that a board may have: the protocol that it speaks, and at what speed."""
+
     protocol: str
     baud: Annotated[int, msgspec.Meta(ge=2400, le=2_000_000)] = 115200
 
@@ -35,35 +39,39 @@ class Bootloader(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Header(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A straight row of pins, seen from above with the USB socket at the top."""
 
-    x: Millimetres  # of the first pin, in millimetres from the board's top left corner
+    x: Millimetres  # The first pin lies this far from the board's top left corner.
     y: Millimetres
-    labels: tuple[str, ...]  # 2.54 mm apart
+    labels: tuple[str, ...]  # The pins are 2.54 mm apart.
     runs: Literal["down", "right"] = "down"
 
 
 class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The size of a board and the places of its headers, from which its wiring is drawn."""
+
     width: Millimetres
     height: Millimetres
     headers: tuple[Header, ...]
 
 
 class Board(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The content of a board file. Making one raises InputError if it does not suit its chip."""
+
     format: Literal[1]
     name: Name
     title: str
     chip_name: str = msgspec.field(name="chip")
     clock_hz: int
-    flash_bytes: int  # what the bootloader leaves
+    flash_bytes: int  # The bootloader leaves this much for a program.
     volts: Annotated[float, msgspec.Meta(ge=1.8, le=5.5)]
-    pins: dict[Name, str]  # each printed name's pad, such as PD2 or GPIO2
+    pins: dict[Name, str]  # This gives the chip's pad for each printed name, such as PD2 for D2.
     input_pool: tuple[str, ...]
     output_pool: tuple[str, ...]
     bootloaders: tuple[Bootloader, ...]
-    usb_ids: tuple[UsbId, ...] = ()  # a chip that is a USB device announces the first
+    usb_ids: tuple[UsbId, ...] = ()  # A chip that is itself the USB device announces the first of these.
     aliases: tuple[str, ...] = ()
-    analog: dict[Name, int] = {}  # each analog pin's ADC channel
-    reserved: dict[str, str] = {}  # pins that no signal may take, and why
-    output_only: dict[str, str] = {}  # pins that no input may take, and why
+    analog: dict[Name, int] = {}  # This gives each analog pin's ADC channel.
+    reserved: dict[str, str] = {}  # No signal may take these pins, each for the reason given.
+    output_only: dict[str, str] = {}  # No input may take these pins, each for the reason given.
     led: str | None = None
     layout: Layout | None = None
 
@@ -73,15 +81,17 @@ class Board(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def chip(self) -> Chip:
+        """The chip that the board carries."""
         return CHIPS[self.chip_name]
 
     @property
     def program_room(self) -> tuple[int, str]:
-        """The most bytes of code and constants, and the memory that sets the limit."""
+        """The most bytes of code and constants, and "flash" or "RAM", whichever sets that limit."""
         flash = (self.flash_bytes, "flash")
         return min(flash, (self.chip.ram_bytes, "RAM")) if self.chip.runs_from_ram else flash
 
     def pin(self, name: str) -> Pin:
+        """Returns the digital pin that has this printed name, or raises InputError if there is none."""
         if name not in self.pins:
             raise InputError(f"the {self.title} has no digital pin {name!r}. {choices(name, self.pins)}")
         pad = self.pins[name]
@@ -126,12 +136,16 @@ class Board(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def built_in_boards() -> list[Board]:
+    """Returns the boards that come with nnembed, in the order of their files' names."""
     paths = sorted(Path(str(files("nnembed_boards"))).glob("*.toml"))
     return [_parse(path.read_text("utf-8"), path) for path in paths]
 
 
 def find_board(name: str) -> Board:
-    """A built-in board by its name or alias, or a user's board file by its path."""
+    """Returns a built-in board by its name or alias, or reads a board file by its path.
+
+    Raises InputError if the name is unknown or the file is faulty.
+    """
     if name.lower().endswith(".toml") or Path(name).is_file():
         return _parse(read_text(Path(name)), Path(name))
     known = {alias: board for board in built_in_boards() for alias in (board.name, *board.aliases)}
@@ -142,7 +156,7 @@ def find_board(name: str) -> Board:
     return known[name.lower()]
 
 
-@cache  # every stage of a command looks its board up
+@cache  # Every stage of a command looks its board up.
 def _parse(text: str, path: Path) -> Board:
     try:
         return msgspec.toml.decode(text, type=Board)

@@ -41,7 +41,7 @@ class HasPins(Protocol):
 
     @property
     def pins(self) -> Mapping[str, str]:
-        """Each pin's pad, by the name that is printed on the board."""
+        """The chip's pad for each name that is printed on the board."""
 
 
 class Chip:

@@ -12,6 +12,8 @@ from nnembed.core.errors import InputError
 
 @dataclass(frozen=True)
 class Symbol:
+    """A function, a variable or a label in a linked program. A label has a size of 0."""
+
     name: str
     address: int
     size: int
@@ -20,20 +22,24 @@ class Symbol:
 
 @dataclass(frozen=True)
 class Linked:
+    """A linked program, taken apart for measuring and flashing."""
+
     chip: Chip
     elf: bytes
-    flash: bytes  # from the start of flash
-    ram_bytes: int  # without the stack
-    code: dict[int, bytes]  # each executable section, by the address that it runs at
+    flash: bytes  # These bytes go at the start of flash.
+    ram_bytes: int  # The stack is not counted.
+    code: dict[int, bytes]  # Each executable section is found by the address that it runs at.
     symbols: dict[str, Symbol]
 
     def code_at(self, address: int, size: int) -> bytes:
+        """Returns `size` bytes of machine code from an address, or fewer if its section ends before that."""
         start = max(start for start in self.code if start <= address)
         return self.code[start][address - start : address - start + size]
 
 
 def read_elf(elf: bytes, chip: Chip) -> Linked:
-    from elftools.elf.constants import SH_FLAGS  # late: a build that is current has no use for them
+    """Takes apart an ELF file that nnembed has linked, and fills in any checksum that the chip demands."""
+    from elftools.elf.constants import SH_FLAGS  # A build that is current never needs this library.
     from elftools.elf.elffile import ELFFile
     from elftools.elf.sections import SymbolTableSection
 
@@ -41,7 +47,8 @@ def read_elf(elf: bytes, chip: Chip) -> Linked:
     loaded = _loaded(file)
     flash = chip.bootable(flatten(((s["p_paddr"], s.data()) for s in loaded), loaded[0]["p_paddr"]))
     start, first = loaded[0]["p_offset"], loaded[0]["p_filesz"]
-    elf = elf[:start] + flash[:first] + elf[start + first :]  # so that a debugger loads a bootable image
+    # The ELF file gets the checksum too, so that a debugger loads an image that can boot.
+    elf = elf[:start] + flash[:first] + elf[start + first :]
 
     sections = [section for section in file.iter_sections() if section["sh_flags"] & SH_FLAGS.SHF_ALLOC]
     ram = chip.ram_address

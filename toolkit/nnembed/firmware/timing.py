@@ -6,19 +6,19 @@ from typing import NamedTuple
 from nnembed.core.chip import Chip
 from nnembed.firmware.elf import Linked
 
-_NEVER = -(10**9)  # the length of a path that does not arrive
+_NEVER = -(10**9)  # A path that never arrives has this length.
 
 
 class Edge(NamedTuple):
-    """One way in which an instruction can go on."""
+    """One way in which execution can go on from an instruction, and the cycles that this takes."""
 
     cycles: int
-    to: int | None  # None returns to the caller
-    calls: int | None = None
+    to: int | None  # Execution goes on at this address, or returns to the caller if it is None.
+    calls: int | None = None  # The function at this address is called on the way.
 
 
 def signed(number: int, bits: int) -> int:
-    """Its lowest bits, in two's complement."""
+    """Reads the lowest `bits` bits of a number as a signed value, in two's complement."""
     sign = 1 << bits - 1
     return (number & (2 * sign - 1) ^ sign) - sign
 
@@ -33,6 +33,11 @@ def decoder_of(chip: Chip) -> Callable[[Chip, int, bytes, bool], list[Edge]] | N
 
 
 class Timing:
+    """Finds the most cycles that parts of a linked program can take.
+
+    Its methods raise ValueError at an indirect jump, or at a loop that no label gives a count for.
+    """
+
     def __init__(self, linked: Linked) -> None:
         self._linked = linked
         self._functions = {symbol.address for symbol in linked.symbols.values() if symbol.is_function}
@@ -46,15 +51,18 @@ class Timing:
         self._loop_cycles: dict[int, int] = {}
 
     def assume(self, name: str, cycles: int) -> None:
-        """For a function that waits for hardware, whose code alone does not tell how long it takes."""
+        """Sets the cycles of a function that waits for hardware, which its code alone does not tell."""
         self._function_cycles[self._linked.symbols[name].address] = cycles
 
     def function_cycles(self, name: str) -> int:
-        """From a function's first instruction through its return."""
+        """Returns the most cycles that the named function can take, with its callees and its return."""
         return self._through_return(self._linked.symbols[name].address)
 
     def pin_to_pin_cycles(self) -> int:
-        """At worst an input changes just after a sample, waits for the next, and is then worked through."""
+        """Returns the most cycles from a change of an input pin until the output pins follow it.
+
+        At worst an input changes just after a sample, waits for the next, and is then worked through.
+        """
         loop = self._linked.symbols["follow_pins"]
         samples = [address for address in self._samples if 0 <= address - loop.address < loop.size]
         wait = max(self._longest(sample, self._samples) for sample in samples)
@@ -67,9 +75,10 @@ class Timing:
         return {label.address: label.name.split("_")[1] for label in labels}
 
     def _through_loop(self, label: int) -> int:
-        """From the first arrival at a loop's label, through its function's return."""
+        """Returns the most cycles from the first arrival at a loop's label, through its function's return."""
         if label not in self._loop_cycles:
-            lap = max(self._longest(label, [label]), 0)  # there is none if the compiler has unrolled the loop
+            # There is no lap if the compiler has unrolled the loop.
+            lap = max(self._longest(label, [label]), 0)
             last = self._longest(label, [None], [label])
             self._loop_cycles[label] = (int(self._loops[label]) - 1) * lap + last
         return self._loop_cycles[label]
@@ -80,9 +89,13 @@ class Timing:
         return self._function_cycles[address]
 
     def _longest(self, start: int, ends: Collection[int | None], avoided: Collection[int] = ()) -> int:
-        """The most cycles from the start of one instruction to the start of any of the ends."""
-        rest: dict[int, int] = {}  # from each instruction on
-        edges: dict[int, list[Edge]] = {}  # of the instructions on the path being followed
+        """Returns the most cycles from the start of one instruction to the start of any of the ends.
+
+        An end of None is the function's return. Paths through `avoided` do not count.
+        """
+        rest: dict[int, int] = {}  # This holds the longest path from each instruction to an end.
+        # This holds the edges of each instruction on the path being followed.
+        edges: dict[int, list[Edge]] = {}
         pending = [start]
         while pending:
             address = pending[-1]
@@ -120,6 +133,6 @@ class Timing:
     def _with_call(self, edge: Edge) -> Edge:
         if edge.calls is None:
             return edge
-        if edge.calls not in self._functions:  # Thumb code jumps far by calling
+        if edge.calls not in self._functions:  # A call to something that is no function is a far jump.
             return Edge(edge.cycles, edge.calls)
         return Edge(edge.cycles + self._through_return(edge.calls), edge.to)

@@ -17,7 +17,7 @@ from nnembed.core.errors import InputError
 _LINKER_FLAGS = ("-T", "link.ld", "--gc-sections", "-O2")
 # This register allocator gives slower code, but it never splits a value's life, which is where LLVM can err.
 _PLAIN_ALLOCATOR = ("-mllvm", "-regalloc=basic")
-_ROOM_TO_COMPILE = 8 * 2**20  # bytes; more than the compiler writes for any program that fits a chip
+_ROOM_TO_COMPILE = 8 * 2**20  # This is more than the compiler writes for any program that fits a chip.
 
 
 class TooBigError(InputError):
@@ -29,7 +29,10 @@ class _IllegalCodeError(TooBigError):
 
 
 def check_room(board: Board, needs: str, needed: int, room: int, memory: str = "flash") -> None:
-    """`needs` says what asks for the room, as in "its weights take"."""
+    """Raises TooBigError if `needed` bytes exceed `room`.
+
+    `needs` is the message's subject and verb, as in "its weights take".
+    """
     if needed > room:
         raise TooBigError(
             f"the model is too big for the {board.title}: {needs} {needed:,} bytes of {memory}, and there "
@@ -38,18 +41,20 @@ def check_room(board: Board, needs: str, needed: int, room: int, memory: str = "
 
 
 def compiler_flags(chip: Chip) -> list[str]:
+    """Returns the flags with which clang compiles for a chip: the chip's own, and those for all chips."""
     return [
         *chip.compiler_flags.split(),
         *("-std=gnu11", "-Os", "-Wall", "-Wextra", "-ffreestanding", "-fomit-frame-pointer"),
-        *("--no-default-config", "-nostdinc"),  # nothing from this computer's own compilers
-        "-fno-jump-tables",  # the cycle count has to follow every jump
-        "-gdwarf-5",  # keeps the symbols; version 4 cannot describe an AVR function of over 64 KB
-        "-fdebug-compilation-dir=src",  # so that the same sources give the same ELF file in any folder
+        *("--no-default-config", "-nostdinc"),  # Nothing may come from this computer's own compilers.
+        "-fno-jump-tables",  # The cycle count has to follow every jump.
+        "-gdwarf-5",  # This keeps the symbols. Version 4 fails on a function of over 64 KB on an 8-bit chip.
+        "-fdebug-compilation-dir=src",  # The same sources then give the same ELF file in any folder.
         *("-ffunction-sections", "-fdata-sections"),
     ]
 
 
 def toolchain_description(chip: Chip) -> str:
+    """Returns the compiler's version and all its flags as one text, which goes into the build id."""
     return " ".join(["ziglang", version("ziglang"), *compiler_flags(chip), *_LINKER_FLAGS])
 
 
@@ -104,6 +109,7 @@ def _make_object(folder: Path, chip: Chip, command: list[str]) -> None:
 
 
 def _run(folder: Path, chip: Chip, *arguments: str) -> None:
+    """Runs one of Zig's tools in the folder, and turns its complaints into nnembed's errors."""
     zig = str(files("ziglang") / "zig")
     try:
         done = subprocess.run([zig, *arguments], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)

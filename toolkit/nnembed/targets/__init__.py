@@ -1,1 +1,1 @@
-"""One folder for each family of chips."""
+"""Holds all that is known of each family of chips, in a folder for each."""

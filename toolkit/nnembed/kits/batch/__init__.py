@@ -1,1 +1,1 @@
-"""Work on many kits at once."""
+"""Flashes, checks and backs up many kits at once."""

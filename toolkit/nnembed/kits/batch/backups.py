@@ -1,4 +1,4 @@
-"""Copies of the firmware and the EEPROM that nnembed has overwritten."""
+"""Saves and reads copies of the firmware and the EEPROM that nnembed overwrites."""
 
 import hashlib
 import os
@@ -18,6 +18,8 @@ from nnembed.kits.discovery.devices import Device
 
 
 class Backup(NamedTuple):
+    """A kit's flash, its EEPROM or both, and the file that holds them."""
+
     chip: Chip
     flash: bytes  # This is empty if only the EEPROM was saved.
     eeprom: Mapping[int, int]  # Each saved byte is found by its address.
@@ -32,7 +34,10 @@ class Backup(NamedTuple):
 
 
 def save_backup(flash: bytes, chip: Chip, kit: Device, unique_id: str = "") -> Path:
-    """Saves a flash. The name ends in its digest, so no backup can take the place of a different one."""
+    """Saves a flash in the backups folder, and returns the file's path.
+
+    The name ends in the flash's digest, so no backup can take the place of a different one.
+    """
     return Backup(chip, flash, {}, home_folder("backups") / _file_name(flash, chip, kit, unique_id)).write()
 
 
@@ -44,7 +49,11 @@ def save_eeprom(eeprom: Mapping[int, int], chip: Chip, kit: Device) -> str:
 
 
 def read_backup(path: Path, wanted: Board | None) -> Backup:
-    """Any image will do. Its chip is told by a backup's name, by its format, or by nnembed's own firmware."""
+    """Reads a backup or any other image, and finds out which chip it is for.
+
+    The file's name, its format, nnembed's own firmware in it, or else the `wanted` board tells the chip.
+    Raises InputError if none does, if the file is damaged, or if it does not suit that board.
+    """
     named = next((chip for chip in all_chips() if f"_{chip.name}_" in path.name), None)
     reader = named or max(all_chips(), key=lambda chip: chip.image_name.endswith(path.suffix.lower()))
     flash, eeprom = reader.read_backup(path)
@@ -71,7 +80,7 @@ def read_backup(path: Path, wanted: Board | None) -> Backup:
 
 
 def built_for(flash: bytes) -> Chip | None:
-    """The chip that is named in an nnembed identity there."""
+    """Returns the chip that nnembed's firmware in this flash names, or None if there is no such firmware."""
     match = re.search(rb" chip=(\w+) build=", flash)
     return CHIPS.get(match[1].decode()) if match else None
 

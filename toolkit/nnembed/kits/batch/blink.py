@@ -10,12 +10,15 @@ from nnembed.kits.batch.job import Job
 from nnembed.kits.discovery.usb_ids import identify
 from nnembed.kits.link.protocol import RefusedError
 
-_BEAT_SECONDS = 0.25  # two blinks a second catch the eye
-_BURST = b"\n" * 16  # empty lines, which a kit ignores
+_BEAT_SECONDS = 0.25  # Two blinks a second catch the eye.
+_BURST = b"\n" * 16  # A kit ignores empty lines.
 
 
 def blink_kit(job: Job, seconds: float) -> str:
-    """Says what there was to see."""
+    """Blinks a kit's LED, or else its serial chip's, for `seconds`, and returns a phrase that says which.
+
+    Raises CheckError if the board has neither.
+    """
     with job.open_port() as port, job.reporting_a_lost_port():
         if link := job.greet(port):
             with suppress(RefusedError):

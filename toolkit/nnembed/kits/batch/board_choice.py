@@ -1,4 +1,4 @@
-"""Which board a kit is, from what the user said, what the kit says, and what its chip and USB id allow."""
+"""Decides which board a kit is, from the user's word, the kit's own, its chip and its USB id."""
 
 from nnembed.core.board import Board, built_in_boards
 from nnembed.core.errors import CheckError
@@ -6,7 +6,11 @@ from nnembed.kits.discovery.devices import Device
 
 
 def choose_board(chip: str, kit: Device, wanted: Board | None, claimed: str | None = None) -> Board:
-    """`claimed` is the board that the kit's firmware was built for."""
+    """Returns the `wanted` board, or else the strictest built-in board that the kit may be.
+
+    `claimed` is the board that the kit's firmware was built for. Raises CheckError if the wanted board has
+    another chip, or if no built-in board fits.
+    """
     if wanted:
         if wanted.chip_name != chip:
             raise CheckError(
@@ -19,11 +23,14 @@ def choose_board(chip: str, kit: Device, wanted: Board | None, claimed: str | No
         boards = [board for board in boards if board.name == claimed]
     if not boards:
         raise CheckError(f"the kit's board, {claimed or chip}, is not built in. Give its file with --board.")
-    return min(_plausible(boards, kit), key=_strictness)  # what suits the strictest suits them all
+    return min(_plausible(boards, kit), key=_strictness)  # What suits the strictest board suits them all.
 
 
 def lookalikes(name: str, kit: Device) -> tuple[str, ...]:
-    """The boards that a kit may be, if the board of this name is what would be guessed for it. Else none."""
+    """Returns the names of all the boards that a kit may be, if the board `name` is only a guess among them.
+
+    The result is empty if just one board fits, or if `name` is not the one that would be guessed.
+    """
     chips = [board.chip_name for board in built_in_boards() if board.name == name]
     boards = _plausible([board for board in built_in_boards() if board.chip_name in chips], kit)
     boards.sort(key=_strictness, reverse=True)
@@ -33,9 +40,10 @@ def lookalikes(name: str, kit: Device) -> tuple[str, ...]:
 
 
 def _plausible(boards: list[Board], kit: Device) -> list[Board]:
+    """Returns the boards that have the kit's USB id, or all of them if none has."""
     return [board for board in boards if kit.could_be(board)] or boards
 
 
 def _strictness(board: Board) -> tuple[int, int, bool]:
-    """Least for the strictest."""
+    """Returns a key that sorts first the board with the least flash and the fewest free pins."""
     return board.flash_bytes, -len(board.reserved), board.led is not None

@@ -1,4 +1,4 @@
-"""What replaces the program of one kit. Each chip names its own."""
+"""Declares the flasher, which replaces the program of one kit. Each chip names its own subclass."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -16,9 +16,12 @@ MUTE_LEARNER = "its firmware did not answer, so any weights that it was taught c
 
 
 class Flasher(ABC):
-    """`port` is open, or None for a kit that is a drive. `likely` is the board, if that is known."""
+    """Replaces the program of one kit, by the means of one family of chips.
 
-    is_proved = False  # `write` has shown that the whole image is there
+    `port` is open, or None for a kit that is a drive. `likely` is the board, if that is known.
+    """
+
+    is_proved = False  # `write` sets this once it has shown that the whole image is there.
     was_learner = False  # The firmware that was found keeps lessons.
     is_mute_learner = False  # That firmware did not answer when it was asked for its lessons.
 
@@ -26,11 +29,14 @@ class Flasher(ABC):
         self.job, self.port, self.likely = job, port, likely
 
     def greet(self) -> Link | None:
-        """Tells the job what firmware the kit has, if that is nnembed's. Gives the link, if that took one."""
+        """Tells the job what firmware the kit has, if that is nnembed's.
+
+        Returns the link, if one was opened.
+        """
         return self.job.greet(self.port) if self.port else None
 
     def wake(self) -> Link | None:
-        """A link to firmware that ought to answer."""
+        """Waits for firmware that ought to answer. Returns a link to it, or None if it stays silent."""
         return self.job.greet(self.port, expected=True) if self.port else None
 
     def ask_for_lessons(self, link: Link | None) -> None:
@@ -51,13 +57,14 @@ class Flasher(ABC):
 
     @abstractmethod
     def write(self, flash: bytes, outputs: Sequence[str], board: Board) -> None:
-        """Saves what is not nnembed's, and replaces it. `port` is then the one that the kit is on.
+        """Writes nnembed's firmware, after saving any program that is not nnembed's.
 
-        It refuses, with the kit unchanged, if an input of the present program is among `outputs`.
+        Afterwards `port` is the one that the kit is on. Raises CheckError, with the kit unchanged, if an
+        input of the present program is among `outputs`.
         """
 
     def restore(self, backup: Backup, outputs: Sequence[str], board: Board) -> None:
-        """As `write`, for a program that may be anybody's."""
+        """Writes a backup, which may be anybody's program, with the same care as `write`."""
         self.write(backup.flash, outputs, board)
 
 

@@ -32,7 +32,10 @@ def flash_kit(
     rewired: bool = False,
     force: bool = False,
 ) -> KitResult:
-    """Installs and checks. A kit that has the right build id but fails the check is flashed after all."""
+    """Installs a build on a kit, verifies it there, and returns the result.
+
+    A kit that has the right build id already is only verified. If it fails that, it is flashed after all.
+    """
     with install(job, build_for, board, rewired=rewired, force=force) as (link, build):
         job.notes += build.notes
         if job.action != CURRENT and (memory := Memory.find(build.spec)):
@@ -53,7 +56,10 @@ def install(
     rewired: bool = False,
     force: bool = False,
 ) -> Iterator[tuple[Link, AnyFirmware]]:
-    """Gives a link to a kit that has answered with the firmware's build id.
+    """Flashes a kit unless it is current, and yields a link to it and the firmware that it runs.
+
+    The kit has then answered with the firmware's build id. `force` flashes even a current kit, and `rewired`
+    lets an input become an output.
 
     `firmware_for` is called with the kit's board before anything is written, and may refuse it.
     """
@@ -72,7 +78,8 @@ def install(
                 job.action = CURRENT
             else:
                 flasher.ask_for_lessons(link)
-                if not isinstance(flasher, flasher_of(board.chip)):  # the kit's own word outweighs its USB id
+                # The kit's own word outweighs its USB id.
+                if not isinstance(flasher, flasher_of(board.chip)):
                     flasher = flasher_of(board.chip)(job, flasher.port, board)
                 outputs = [] if rewired else [wire.pin for wire in firmware.manifest.outputs]
                 flasher.write(firmware.flash, outputs, board)
@@ -81,13 +88,13 @@ def install(
                 link = _confirm(job, flasher, firmware)
         except CheckError:
             if job.own_identity and not (job.committed or job.stopping.is_set() or job.nameplate.name):
-                flasher.wake()  # so that the kit that is refused can be told by its name
+                flasher.wake()  # This reads its name, by which the user can tell which kit was refused.
             raise
         yield link, firmware
 
 
 def restore_kit(job: Job, backup: Backup, wanted: Board | None, rewired: bool) -> None:
-    """Writes any program, which therefore cannot be asked whether it has arrived."""
+    """Writes a backup to a kit, or raises CheckError. The program may be anybody's, so it is not greeted."""
     with _open_flasher(job, wanted) as (flasher, _):
         flasher.ask_for_lessons(flasher.greet())
         if (found := flasher.inspect().name) != (chip := backup.chip.name):
@@ -98,8 +105,10 @@ def restore_kit(job: Job, backup: Backup, wanted: Board | None, rewired: bool) -
 
 @contextmanager
 def _open_flasher(job: Job, wanted: Board | None) -> Iterator[tuple[Flasher, ExitStack]]:
+    """Opens a kit's port, and yields the flasher of its likely chip and the stack that closes its ports."""
     product = identify(job.device.usb_id)
-    if product.is_unsupported and not (wanted and job.device.could_be(wanted)):  # a board file knows better
+    # A board file that lists the id knows better.
+    if product.is_unsupported and not (wanted and job.device.could_be(wanted)):
         raise CheckError(product.advice)
     with ExitStack() as ports, job.reporting_a_lost_port():
         port = None if job.device.is_drive else ports.enter_context(closing(job.open_port()))
@@ -108,6 +117,7 @@ def _open_flasher(job: Job, wanted: Board | None) -> Iterator[tuple[Flasher, Exi
 
 
 def _confirm(job: Job, flasher: Flasher, firmware: Firmware) -> Link:
+    """Returns a link to a kit that has just been written, or raises CheckError if it lacks the firmware."""
     build_id = firmware.manifest.build_id
     if not (link := flasher.wake()):
         problem = "the new firmware was written, but does not answer. Plug the kit in again, and flash again."

@@ -1,4 +1,4 @@
-"""The work on one kit: how far it has come, and what has been learnt on the way."""
+"""Tracks the work on one kit: how far it has come, and what has been learnt on the way."""
 
 import threading
 from collections.abc import Iterator
@@ -22,51 +22,61 @@ from nnembed.kits.result import KitResult, Taught
 
 INTERRUPTED = "interrupted before it was checked. Run the command again."
 
-_GREETING_SECONDS = 2.5  # an Arduino that has just been reset is silent for up to 2
+_GREETING_SECONDS = 2.5  # A board that has just been reset is silent for up to 2 s.
 
 
 @dataclass(eq=False)
 class Job:
-    """One thread works on it, and any other may look."""
+    """The state of the work on one kit. One thread does the work, and any other may look at it."""
 
     device: Device
     stopping: threading.Event = field(default_factory=threading.Event)
     stage: str = "waiting"
-    fraction: float | None = None  # of the stage
+    fraction: float | None = None  # This much of the stage is done.
     nameplate: Nameplate = field(default_factory=Nameplate)
-    identity: Identity | None = None  # of the firmware that is on the kit, as far as is known
-    infers_board: bool = False  # the user has named none
+    identity: Identity | None = None  # The kit holds this firmware, as far as is known.
+    infers_board: bool = False  # The user has named no board.
     action: str = ""
     notes: list[str] = field(default_factory=list)
     taught: Taught | None = None  # The kit loses these lessons once it is written to.
     request: str = ""  # The job is waiting for the user to do this.
     committed: bool = False
-    rebooting: bool = False  # it is expected to leave the USB bus and come back
-    kits_at_work: int = 1  # the kits that are being worked on now, this one included
+    rebooting: bool = False  # The kit is expected to leave the USB bus and come back.
+    kits_at_work: int = 1  # This many kits are being worked on at present, this one included.
     result: KitResult | None = None
 
     @property
     def finished(self) -> bool:
+        """Whether the job has its result."""
         return self.result is not None
 
     @property
     def slowdown(self) -> float:
-        """A factor for time-outs. Kits that share a hub, a network or an emulator slow each other down."""
+        """The factor by which to stretch time-outs. Kits on one hub, network or emulator slow each other."""
         return 1 + (self.kits_at_work - 1) / 3
 
     @property
     def own_identity(self) -> Identity | None:
-        """An exported sketch answers too, but it names no chip, and is its user's own work."""
+        """The identity of the kit's firmware if nnembed built that, and otherwise None.
+
+        An exported sketch answers too, but it names no chip, and is its user's own work.
+        """
         return self.identity if self.identity and CHIPS.get(self.identity.chip) else None
 
     def show(self, stage: str, fraction: float | None = None) -> None:
-        """Also the point at which a job stops after Ctrl-C."""
+        """Sets the progress that is shown.
+
+        After Ctrl-C it raises CheckError instead, unless the job is committed.
+        """
         if self.stopping.is_set() and not self.committed:
             raise CheckError(INTERRUPTED)
         self.stage, self.fraction = stage, fraction
 
     def open_port(self) -> SerialPort:
-        """Opens the port that is at the kit's socket now: its old name may have gone to another device."""
+        """Opens the kit's port, or raises CheckError if the kit is a drive or has gone.
+
+        The port is looked up by its USB socket, since its old name may have gone to another device.
+        """
         self.show("opening")
         if drive := self.device.drive:
             state = "" if self.device.is_unmounted else f", as {self.device.port}"
@@ -83,7 +93,7 @@ class Job:
 
     @contextmanager
     def open_link(self) -> Iterator[Link]:
-        """Shakes hands with the kit, and reads its name."""
+        """Opens the kit's port, shakes hands, reads its name, and yields the link."""
         with self.open_port() as port:
             self.show("connecting")
             try:
@@ -96,6 +106,7 @@ class Job:
 
     @contextmanager
     def reporting_a_lost_port(self) -> Iterator[None]:
+        """Turns a driver's error within the block into a CheckError about a lost connection."""
         try:
             yield
         except DRIVER_ERRORS:
@@ -105,7 +116,10 @@ class Job:
             ) from None
 
     def greet(self, port: SerialPort, expected: bool = False) -> Link | None:
-        """None if no nnembed firmware answers. One that is `expected` to is given longer."""
+        """Shakes hands on an open port, and returns the link, or None if no nnembed firmware answers.
+
+        Firmware that is `expected` to answer is given longer.
+        """
         self.show("connecting")
         set_baud(port, BAUD)
         timeout = TIMEOUT_SECONDS * self.slowdown
@@ -117,13 +131,16 @@ class Job:
         return self.meet(link)
 
     def meet(self, link: Link) -> Link:
-        """Notes who has answered."""
+        """Notes the identity and the name of the kit that has answered on a link, and returns the link."""
         self.identity, self.nameplate = link.identity, read_nameplate(link)
         remember_name(self.device.fingerprint, self.nameplate.name)
         return link
 
     def commit(self) -> None:
-        """From here on it is safer to finish than to stop, and the old firmware is as good as gone."""
+        """Marks the point of no return, just before writing: from here on, Ctrl-C lets the job finish.
+
+        The old firmware is as good as gone, so its identity and the kit's remembered name are dropped.
+        """
         self.show(self.stage)
         self.committed, self.identity = True, None
         remember_name(self.device.fingerprint, "")
@@ -131,7 +148,7 @@ class Job:
             self.notes.append(self.taught.note)
 
     def complete(self, result: KitResult) -> KitResult:
-        """Adds what the job knows to what the work found."""
+        """Returns the result with what the job knows filled in, such as the kit's port, name and board."""
         board = self.identity.board if self.identity else result.board
         return replace(
             result,
@@ -148,4 +165,5 @@ class Job:
         )
 
     def failure(self, problem: str) -> KitResult:
+        """Returns a failed result for this kit, with this as its one problem."""
         return self.complete(KitResult(port=self.device.port, problems=(problem,)))

@@ -10,11 +10,12 @@ from nnembed.kits.batch.job import INTERRUPTED, Job
 from nnembed.kits.discovery.devices import Device
 from nnembed.kits.result import KitResult
 
-WORKERS = 16  # a large hub; the serial lines set the pace, not the processor
-_LOOK_SECONDS = 0.1  # progress rows look live
+WORKERS = 16  # A large hub has this many sockets. The serial lines set the pace, and the processor does not.
+_LOOK_SECONDS = 0.1  # At this pace the progress rows look live.
 
 Work = Callable[[Job], KitResult]
-Arrivals = Callable[[Sequence[Job]], Iterable[Device] | None]  # None once no more are to come
+# Given the jobs so far, such a function returns new kits, or None once no more are to come.
+Arrivals = Callable[[Sequence[Job]], Iterable[Device] | None]
 
 
 def run_pool(
@@ -25,7 +26,9 @@ def run_pool(
     arrivals: Arrivals = lambda jobs: None,
     look: Callable[[Sequence[Job]], None] = lambda jobs: None,
 ) -> list[KitResult]:
-    """The results, in the order of the kits. `look` is called in this thread, ten times a second.
+    """Does `work` on each kit and each later arrival in parallel, and returns the results in that order.
+
+    `look` is given the jobs in the calling thread, ten times a second.
 
     Ctrl-C stops the kits that have not been written to, and waits for the others. A second one does not wait.
     """
@@ -45,7 +48,7 @@ def run_pool(
             for job in running + starting:
                 job.kits_at_work = len(running + starting)
             for job in starting:
-                # A daemon, since a driver that never returns must not keep the program alive.
+                # The thread is a daemon, so that a driver that hangs cannot keep the program alive.
                 threading.Thread(target=run, args=[job], daemon=True).start()
                 started.append(job)
             look(jobs)
@@ -75,5 +78,5 @@ def _outcome(work: Work, job: Job) -> KitResult:
         return job.complete(work(job))
     except NnembedError as error:
         return job.failure(str(error))
-    except Exception as error:  # drivers raise all sorts, through pyserial
+    except Exception as error:  # Drivers raise all sorts of errors through pyserial.
         return job.failure(f"unexpected {type(error).__name__}: {error}. Plug the kit in again.")

@@ -9,7 +9,10 @@ from nnembed.kits.link.identity import Identity
 
 
 def guard_inputs(present_inputs: Iterable[str], new_outputs: Sequence[str], board: Board) -> None:
-    """A pin that this board does not know by name may be any pin."""
+    """Raises CheckError if a pin that is an input at present would become an output.
+
+    An input pin that this board does not know by name may be any pin, and so clashes with any output.
+    """
     known = {*board.pins, *board.analog}
     at_risk = [pin for pin in present_inputs if pin in new_outputs or (new_outputs and pin not in known)]
     if at_risk:
@@ -20,14 +23,19 @@ def guard_inputs(present_inputs: Iterable[str], new_outputs: Sequence[str], boar
 
 
 def input_pins(identity: Identity) -> list[str]:
+    """Returns the pins that a kit reads: those of its inputs and of its controls."""
     return [wire.pin for wire in (*identity.inputs, *identity.controls)]
 
 
 def stored_pins(flash: bytes) -> tuple[list[str], list[str]]:
-    """The inputs and outputs in the identity of a program that is not running, if it has one."""
+    """Returns the input pins and the output pins that nnembed's firmware in this flash lists.
+
+    Controls count as inputs. Both lists are empty for any other program.
+    """
     match = re.search(rb" holds=\d+ in=([!-~]*) out=([!-~]*)(?: controls=([!-~]*))?", flash)
     return (pins_in(match[1]) + pins_in(match[3] or b""), pins_in(match[2])) if match else ([], [])
 
 
 def pins_in(field: bytes) -> list[str]:
+    """Returns the pins' names in an identity's list of wires, such as b"D2/low/up,D3/low/up"."""
     return [wire.partition("/")[0] for wire in field.decode().split(",") if wire]

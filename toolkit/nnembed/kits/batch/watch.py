@@ -7,11 +7,14 @@ from nnembed.core.board import Board
 from nnembed.kits.batch.job import Job
 from nnembed.kits.discovery.devices import SWITCHING, Device, attached_kits
 
-_SCAN_SECONDS = 0.25  # quicker than anyone can change a cable
+_SCAN_SECONDS = 0.25  # Nobody can change a cable so quickly.
 
 
 class Watcher:
-    """Gives the pool each arrival once, up to `limit` kits in all. What is there at first is no arrival."""
+    """Reports each kit once as it is plugged in, as the `arrivals` of `run_pool`.
+
+    It stops at `limit` kits in all. A kit that is there at first does not count until it is plugged in again.
+    """
 
     def __init__(self, boards: Iterable[Board], limit: int | None) -> None:
         self._boards, self._limit = list(boards), limit
@@ -33,7 +36,7 @@ class Watcher:
             self._next_scan = time.monotonic() + _SCAN_SECONDS
 
     def _scan(self, jobs: Sequence[Job]) -> list[Device]:
-        # Before the scan, during which one may come back.
+        # These are noted before the scan, during which a rebooting kit may come back.
         settled = [job for job in jobs if not job.rebooting]
         kits = attached_kits(self._boards)
         present = {kit.key for kit in kits}

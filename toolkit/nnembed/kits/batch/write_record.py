@@ -24,10 +24,13 @@ _PAGE_BYTES = 128  # Every chip's page is a multiple of this.
 
 
 class WriteRecord(msgspec.Struct):
-    """One record serves a kit through any number of interruptions, until a write has ended."""
+    """What is known of a kit whose write has begun: its backup, its wiring and what may have been written.
+
+    One record serves a kit through any number of interruptions, until a write has ended.
+    """
 
     chip: str
-    # A half-written Arduino carries this mark, which leads back to the record.
+    # A half-written kit may carry this mark, which leads back to the record.
     mark: str = msgspec.field(default_factory=lambda: os.urandom(4).hex())
     place: str = ""
     unique_id: str = ""
@@ -44,6 +47,7 @@ class WriteRecord(msgspec.Struct):
         job.taught = self.taught
 
     def save_firmware(self, job: Job, flash: bytes, chip: Chip) -> None:
+        """Saves a kit's program as a backup, and notes its path in the record and for the user."""
         self.backup = str(save_backup(flash, chip, job.device, job.nameplate.unique_id).absolute())
         self.notes.append(f"its firmware was saved to {self.backup}")
         job.notes += self.notes
@@ -78,6 +82,7 @@ class WriteRecord(msgspec.Struct):
             write_whole(_path(self.mark), msgspec.json.encode(self))
 
     def end(self) -> None:
+        """Deletes the stored record, once the write is complete."""
         with suppress(OSError):
             _path(self.mark).unlink()
 
@@ -99,7 +104,7 @@ def find_record(job: Job, chip: Chip, flash: bytes) -> WriteRecord | None:
     if not (unique_id or flash.strip(b"\xff")):
         return None
     records = [each for each in _records() if (each.chip, each.unique_id) == (chip.name, unique_id)]
-    records.sort(key=lambda record: record.place != place)  # Some Picos share an id.
+    records.sort(key=lambda record: record.place != place)  # Some boards share an id.
     fitting = (record for record in records if record.accounts_for(flash))
     likely = (record for record in records if unique_id or record.place == place)
     newest = next(likely, None)

@@ -1,1 +1,1 @@
-"""What is plugged in, and why it cannot be reached."""
+"""Finds the kits that are plugged in, and the reasons why one cannot be reached."""

@@ -26,28 +26,33 @@ from nnembed.kits.link.serial_port import WINDOWS_PORT, check_url, is_plain_word
 
 _UNMOUNTED = "(not mounted)"
 
-# Held while a Pico changes between port and drive, where only the order of events tells whose drive is whose.
+# This lock is held while a kit changes between port and drive, on a system where only the order of events
+# tells whose drive is whose.
 SWITCHING = threading.Lock()
 
-_FAT = re.compile(r"v?fat\d*|msdos|lifs|fuseblk", re.IGNORECASE)  # a network drive might never answer
-_LISTING_TRIES = 5  # a race is not lost so often in a row
+# Only FAT drives are opened, since a network drive might never answer.
+_FAT = re.compile(r"v?fat\d*|msdos|lifs|fuseblk", re.IGNORECASE)
+_LISTING_TRIES = 5  # The race with a departing device is not lost so often in a row.
 
 
 @dataclass(frozen=True)
 class Device:
-    """Where a kit is, or a device that looks like one from outside."""
+    """A serial port or a boot drive that may be a kit, as the operating system describes it."""
 
-    port: str  # a device, a pyserial URL, or the folder of a Pico's drive
-    location: str = ""  # the USB socket, which stays the same when ports are renumbered
+    port: str  # This is a device name, a pyserial URL, or the folder of a boot drive.
+    location: str = ""  # This is the USB socket, which stays the same when ports are renumbered.
     usb_id: str = ""
     serial_number: str = ""
     description: str = ""
     notes: tuple[str, ...] = ()
-    shares_location: bool = False  # another port has, or may come to have, the same one
+    shares_location: bool = False  # Another port has, or may come to have, the same location.
 
     @property
     def key(self) -> str:
-        """Not the serial number: clones have none, and some Picos share one."""
+        """The text that identifies this device: its USB socket, or its port if that is unknown or shared.
+
+        A serial number would not do, since clones have none and some boards share one.
+        """
         return self.location if self.location and not self.shares_location else self.port
 
     @property
@@ -77,10 +82,14 @@ class Device:
         return ""
 
     def could_be(self, board: Board) -> bool:
+        """Tells whether the device's USB id is one of this board's, or that of its chip's boot drive."""
         return bool(self.usb_id) and self.usb_id in (board.chip.drive_usb_id, *map(str.upper, board.usb_ids))
 
     def likely_chip(self, wanted: Board | None = None) -> Chip:
-        """One with no USB of its own may be behind any port, and its bootloader will tell which it is."""
+        """Guesses the chip from the USB id. It is the `wanted` board's if the id is blank or fits that.
+
+        A chip with no USB of its own may be behind any port, and its bootloader will tell which it is.
+        """
         if wanted and (self.could_be(wanted) or not self.usb_id):
             return wanted.chip
         fitting = (chip for chip in all_chips() if self.usb_id.startswith(chip.usb_vendor))
@@ -91,7 +100,7 @@ Port = Device | str | PathLike[str]
 
 
 def attached_kits(boards: Iterable[Board]) -> list[Device]:
-    """Whatever has the USB id of one of these boards, in the order of the sockets."""
+    """Lists the ports and drives that have a USB id of one of these boards, in the order of the sockets."""
     boards = list(boards)
     kits = [kit for kit in (*usb_ports(), *attached_drives()) if any(map(kit.could_be, boards))]
     kits.sort(key=_socket_order)
@@ -99,7 +108,7 @@ def attached_kits(boards: Iterable[Board]) -> list[Device]:
 
 
 def other_devices(boards: Iterable[Board]) -> list[Device]:
-    """Each USB serial device and Pico's drive that is none of these boards, with a note on what to do."""
+    """Lists the ports, drives and known boards that are none of these boards, each with a note of advice."""
     boards = list(boards)
     listed = [*usb_ports(), *attached_drives()]
     sockets = {device.location for device in listed}
@@ -114,7 +123,7 @@ def other_devices(boards: Iterable[Board]) -> list[Device]:
 
 
 def usb_ports() -> list[Device]:
-    """Each port once: macOS lists a CH340 twice if it has two drivers for it."""
+    """Lists each USB serial port once, although macOS lists a CH340 twice if it has two drivers for it."""
     found: dict[str, Device] = {}
     for kit in _listed_ports():
         found.setdefault(kit.key, kit)
@@ -122,15 +131,15 @@ def usb_ports() -> list[Device]:
 
 
 def present_port(kit: Device) -> Device | None:
-    """The kit under the name that its port has now, or None if it has gone."""
+    """Returns the kit under the name that its port has at present, or None if it has gone."""
     here = [found for found in _listed_ports() if (found.key, found.usb_id) == (kit.key, kit.usb_id)]
     return kit if any(found.port == kit.port for found in here) else next(iter(here), None)
 
 
 def named_kits(ports: Port | Iterable[Port]) -> list[Device]:
-    """Adds what the system knows to ports that a user has named. One that is named twice counts once.
+    """Returns a device for each port that a user has named, with whatever the system knows of it.
 
-    A port may be given as a serial number or a kit's name; see `look_up`.
+    A port that is named twice counts once. It may be given as a serial number or a kit's name: see `look_up`.
     """
     ports = [ports] if isinstance(ports, Device | str | PathLike) else list(ports)
     names = [os.fspath(port) for port in ports if not isinstance(port, Device)]
@@ -149,7 +158,9 @@ def named_kits(ports: Port | Iterable[Port]) -> list[Device]:
 
 
 def look_up(word: str) -> Device | None:
-    """The device that has this serial number, or else the kit that has this name.
+    """Finds the device with this serial number, or else the kit with this name.
+
+    Returns None if there is none or the word is itself a port, and raises InputError if there are several.
 
     Only a device that has answered with the name before is opened, to see that it still does.
     """
@@ -163,6 +174,7 @@ def look_up(word: str) -> Device | None:
 
 
 def only_one(kits: Sequence[Device], what: str) -> Device:
+    """Returns the one kit in the list, or raises InputError to say that several kits have `what`."""
     if len(kits) > 1:
         raise InputError(
             f"several kits have {what}: {', '.join(kit.port for kit in kits)}. Give one of these ports."
@@ -171,16 +183,19 @@ def only_one(kits: Sequence[Device], what: str) -> Device:
 
 
 def _unlisted(port: str) -> Device:
+    """Returns the device that is meant by a word which the system does not list as a port or a drive."""
     if drive := _drive_at(port):
         return drive
-    with suppress(CheckError):  # it comes again when the port is opened, and then fails only this kit
+    with suppress(CheckError):  # The error comes again when the port is opened, and then fails only this kit.
         if is_plain_word(port) and (kit := look_up(port)):
             return kit
     return Device(port)
 
 
 def _present_name(kit: Device) -> str:
-    from nnembed.kits.link.names import read_nameplate  # late, so that listing needs no NumPy
+    """Opens a kit's port to ask for its name, and remembers the answer."""
+    # These imports are late, so that listing needs no NumPy.
+    from nnembed.kits.link.names import read_nameplate
     from nnembed.kits.link.protocol import open_link
 
     with open_link(kit.port) as link:
@@ -190,7 +205,10 @@ def _present_name(kit: Device) -> str:
 
 
 def attached_drives() -> list[Device]:
-    """Those of Picos and of Pico 2s."""
+    """Lists each boot drive once, however often it is mounted, those of unsupported chips included.
+
+    On Linux it also lists the drives of supported chips that are not mounted.
+    """
     import psutil
 
     found: dict[str, Device] = {}
@@ -213,7 +231,7 @@ def _listed_ports() -> list[Device]:
     for port in sorted(_comports(), key=lambda port: port.device):
         if port.vid is not None:
             usb_id = f"{port.vid:04X}:{port.pid or 0:04X}"
-            location = (port.location or "").partition(":")[0]  # what follows names an interface
+            location = (port.location or "").partition(":")[0]  # What follows the colon names an interface.
             product = port.product or port.description
             description = _describe(usb_id, "" if product == "n/a" else product)
             kits.append(Device(port.device, location, usb_id, port.serial_number or "", description))
@@ -230,7 +248,7 @@ def _listed_ports() -> list[Device]:
 
 
 def _comports() -> list[ListPortInfo]:
-    """On Linux, pyserial trips over a device that goes while it is being listed, as Picos do on purpose."""
+    """Asks pyserial for the ports, and again if it trips over a device that leaves meanwhile, as on Linux."""
     for _ in range(_LISTING_TRIES):
         with suppress(TypeError, ValueError, OSError):
             return list(list_ports.comports())
@@ -239,6 +257,7 @@ def _comports() -> list[ListPortInfo]:
 
 @cache
 def _describe(usb_id: str, product: str) -> str:
+    """Names a serial port's device, by the built-in boards that have its USB id if there are any."""
     boards = [board for board in built_in_boards() if Device("", usb_id=usb_id).could_be(board)]
     if not boards or usb_id in BRIDGES:
         return identify(usb_id, product).title
@@ -282,15 +301,18 @@ def _socket_order(kit: Device) -> str:
 
 
 def _canonical(port: str) -> str:
+    """Returns one spelling for all the names of a port."""
     if "://" in port:
         return port
-    if match := WINDOWS_PORT.fullmatch(port):  # realpath would open it, and so reset whatever is there
+    # Resolving the path would open the port, and so reset whatever is there.
+    if match := WINDOWS_PORT.fullmatch(port):
         return match[1].upper()
     # macOS has two names for each port, and lists only the second.
     return os.path.normcase(os.path.realpath(port)).replace("/dev/tty.", "/dev/cu.")
 
 
 def _flag_twins(kit: Device, kits: list[Device]) -> Device:
+    """Adds a note to a kit if another of the kits has the same serial number."""
     twins = [other.port for other in kits if other != kit and other.serial_number == kit.serial_number]
     if not (kit.serial_number and twins):
         return kit

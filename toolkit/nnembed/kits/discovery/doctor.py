@@ -25,11 +25,14 @@ _MANY_DEVICES = 30
 
 @dataclass(frozen=True)
 class Finding:
-    level: Literal["ok", "warning", "problem"]  # only a problem is sure to stop a kit from being flashed
+    """One thing that `nnembed doctor` has to say, and how serious it is."""
+
+    level: Literal["ok", "warning", "problem"]  # Only a problem is sure to stop a kit from being flashed.
     text: str
 
 
 def examine(boards: Sequence[Board]) -> list[Finding]:
+    """Checks the kits of these boards, the other USB devices and the system, and returns what it finds."""
     kits, others = attached_kits(boards), other_devices(boards)
     devices = usb.usb_devices()
     processes = () if sys.platform == "win32" else psutil.process_iter(["name"])
@@ -53,7 +56,7 @@ def _ports(kits: Sequence[Device]) -> Iterator[Finding]:
             )
         elif drive and not _is_usable_drive(kit.port, drive.info_file):
             yield Finding("problem", str(forbidden_drive(drive, kit.port)))
-            continue  # its note says the same
+            continue  # The kit's note says the same.
         elif Path(kit.port).is_absolute() and not os.access(kit.port, os.R_OK | os.W_OK):
             yield Finding("problem", str(forbidden(kit.port)))
         elif kit.port in held and not kit.is_drive:
@@ -64,7 +67,10 @@ def _ports(kits: Sequence[Device]) -> Iterator[Finding]:
 
 
 def _is_usable_drive(folder: str, info_file: str) -> bool:
-    """macOS's privacy settings show only when a file is opened."""
+    """Tells whether a drive can be read and written.
+
+    The privacy settings of macOS show only on opening a file.
+    """
     try:
         Path(folder, info_file).read_bytes()
     except OSError:
@@ -85,7 +91,8 @@ def _other_devices(kits: Sequence[Device], others: Sequence[Device]) -> Iterator
             f"Hold {buttons} while you plug it in. "
             "On Windows and macOS, a clone may need its serial chip's driver (CH340 or CP210x).",
         )
-    elif not any(identify(device.usb_id).is_board for device in others):  # perhaps the computer's own modem
+    # They may be no more than the computer's own modem.
+    elif not any(identify(device.usb_id).is_board for device in others):
         yield Finding(
             "warning",
             "no kit was found. If your board is none of the devices above, the computer does not see it: "
@@ -96,7 +103,7 @@ def _other_devices(kits: Sequence[Device], others: Sequence[Device]) -> Iterator
 def _lost_devices(
     kits: Sequence[Device], devices: Sequence[usb.UsbDevice], boards: Sequence[Board], programs: set[str]
 ) -> Iterator[Finding]:
-    """Those that are on the bus, but not among the kits."""
+    """Reports each device that has a kit's USB id but no serial port."""
     found = {kit.location for kit in kits}
     for device in devices:
         is_kit = any(map(Device("", usb_id=device.usb_id).could_be, boards))
@@ -137,7 +144,7 @@ def _system(
 
 
 def _brltty_rule(usb_id: str) -> Path | None:
-    """The udev file that hands this id to brltty. A file in an earlier folder masks one of the same name."""
+    """Finds the udev file that hands this id to brltty. A file masks any of its name in a later folder."""
     vendor, product = (part.lstrip("0").lower() for part in usb_id.split(":"))
     files = {path.name: path for folder in reversed(UDEV_FOLDERS) for path in folder.glob("*brltty*.rules")}
     for path in files.values():

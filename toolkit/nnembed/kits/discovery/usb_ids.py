@@ -1,4 +1,4 @@
-"""What a USB id says of a device that no board file lists, and what its owner can do."""
+"""Tells from its USB id what a device is that no board file lists, and what its owner can do."""
 
 from collections.abc import Mapping
 from functools import cache

@@ -1,1 +1,1 @@
-"""The serial line to one kit."""
+"""Opens the serial line to one kit, and speaks the protocol over it."""

@@ -1,4 +1,4 @@
-"""What a kit says of itself in the handshake, and how that differs from a build."""
+"""Reads what a kit says of itself in the handshake, and compares its pins with a build's."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -14,18 +14,25 @@ PROTOCOL = 1
 
 @dataclass(frozen=True)
 class Identity:
-    kind: str  # such as gates, classifier or tester
+    """What a kit says of itself in the handshake: its program, board, build and pins."""
+
+    kind: str  # This is a kind of program, such as "gates", or a tool, such as "tester".
     board: str
     chip: str
     build_id: str
-    holds: int  # the characters of the longest request that the kit can take
-    inputs: tuple[Wire, ...]  # a kit does not send its signals' names, so each is named after its pin
+    holds: int  # The longest request that the kit can take has this many characters.
+    inputs: tuple[Wire, ...]  # A kit does not send its signals' names, so each is named after its pin.
     outputs: tuple[Wire, ...]
-    fields: Mapping[str, str]  # every key=value, for the keys that only one kind of kit has
+    # This has every key=value, for the sake of the keys that only one kind of kit has.
+    fields: Mapping[str, str]
     controls: tuple[Wire, ...] = ()
 
 
 def parse_identity(body: str) -> Identity:
+    """Parses the reply to the handshake.
+
+    Raises CheckError if it is malformed or of another protocol version.
+    """
     greeting = re.fullmatch(r"nnembed (\d+) ([ -~]*)", body)
     if greeting and int(greeting[1]) != PROTOCOL:
         raise CheckError(
@@ -50,7 +57,7 @@ def parse_identity(body: str) -> Identity:
 
 
 def pin_differences(identity: Identity, manifest: Manifest) -> list[str]:
-    """A sentence for each way in which the kit's pins are not set up as the build's are."""
+    """Returns a sentence for each way in which the kit's pins are not set up as the build's are."""
     return [
         *_differences("input", identity.inputs, manifest.inputs),
         *_differences("output", identity.outputs, manifest.outputs),

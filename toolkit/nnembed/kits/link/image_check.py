@@ -4,11 +4,13 @@ from binascii import crc_hqx
 
 from nnembed.kits.link.protocol import Link, RefusedError
 
-CHECKED = range(256, 1 << 16)  # a bootloader may change what comes before, and the kit counts in 16 bits
+# The checksum covers these addresses. A bootloader may change what comes before, and the kit counts in 16
+# bits.
+CHECKED = range(256, 1 << 16)
 
 
 def holds_image(link: Link, flash: bytes) -> bool | None:
-    """Whether the CHECKED part of the kit's flash is this image's. None if its chip cannot tell."""
+    """Tells whether the kit's flash matches this image within `CHECKED`. Returns None if it cannot tell."""
     last = (min(len(flash), CHECKED.stop) - 1).to_bytes(2)
     try:
         checksum = int(link.request("K", last, digits=4), 16)

@@ -1,4 +1,4 @@
-"""A kit's name, which it keeps in its label: a format byte, 29 bytes of UTF-8, and a checksum."""
+"""Reads and stores a kit's name. The kit keeps it in a label: a format byte, 29 of UTF-8, and a checksum."""
 
 from binascii import crc_hqx
 from dataclasses import dataclass
@@ -15,19 +15,23 @@ _ID_BYTES = 8
 
 @dataclass(frozen=True)
 class Nameplate:
+    """A kit's name and its hardware's unique id. Either is "" if the kit has none."""
+
     name: str = ""
     unique_id: str = ""
     foreign_bytes: bytes = b""  # Another program has left these bytes in the label's place.
 
 
 def read_nameplate(link: Link) -> Nameplate:
+    """Asks a kit for its name and unique id. The nameplate is blank if the kit keeps no label."""
     try:
         return _exchange(link, b"")
-    except RefusedError:  # an exported sketch keeps no label
+    except RefusedError:  # An exported sketch keeps no label.
         return Nameplate()
 
 
 def store_name(link: Link, name: str) -> None:
+    """Stores a name on a kit, and raises CheckError if it does not read back."""
     if _exchange(link, name_label(name)).name != name:
         raise CheckError(
             "the kit did not keep its name. Its memory is worn out, or full of another program's data."
@@ -35,6 +39,7 @@ def store_name(link: Link, name: str) -> None:
 
 
 def name_label(name: str) -> bytes:
+    """Encodes a name as the 32 bytes that a kit stores. Raises InputError if it cannot be a kit's name."""
     if not name.isprintable() or name != name.strip() or len(name.encode()) > NAME_BYTES:
         raise InputError(
             f"{name!r} cannot be a kit's name. Use up to {NAME_BYTES} bytes of printable text "
@@ -45,7 +50,7 @@ def name_label(name: str) -> bytes:
 
 
 def label_name(label: bytes) -> str:
-    """Blank memory, or what another program left there, is no name."""
+    """Decodes the name in a label. Returns "" for blank memory, or for what another program left there."""
     try:
         name = label[1 : 1 + NAME_BYTES].rstrip(b"\0").decode()
         return name if name_label(name) == label else ""
@@ -54,6 +59,7 @@ def label_name(label: bytes) -> str:
 
 
 def _exchange(link: Link, label: bytes) -> Nameplate:
+    """Stores a label unless it is empty, and returns what the kit then holds."""
     reply = bytes.fromhex(link.request("N", label, digits=2 * (LABEL_BYTES + _ID_BYTES)))
     stored, unique_id = reply[:LABEL_BYTES], reply[LABEL_BYTES:]
     name = label_name(stored)

@@ -1,4 +1,4 @@
-"""A serial port behind socket:// or rfc2217://.
+"""Reaches a serial port behind a socket:// or rfc2217:// URL.
 
 pyserial's own clients sleep for 0.7 s in opening and closing one, which is longer than flashing a kit takes.
 """
@@ -11,10 +11,11 @@ from urllib.parse import urlsplit
 
 from serial import rfc2217 as telnet
 
-SIGNATURE = telnet.IAC + telnet.SB + telnet.COM_PORT_OPTION + b"\x64"  # then text, then IAC SE
-VIRTUAL = "nnembed virtual "  # then the name of a chip
+# The server's text follows this, up to IAC SE.
+SIGNATURE = telnet.IAC + telnet.SB + telnet.COM_PORT_OPTION + b"\x64"
+VIRTUAL = "nnembed virtual "  # The name of a chip follows this in a virtual kit's signature.
 
-_SERVER_SECONDS = 5.0  # to connect, to take a write, or to confirm its settings
+_SERVER_SECONDS = 5.0  # A server has this long to connect, to take a write, or to confirm its settings.
 _OURS = (telnet.BINARY, telnet.SGA, telnet.COM_PORT_OPTION)
 _REFUSALS = {telnet.DO: telnet.WONT, telnet.WILL: telnet.DONT}
 # These ask for 8 data bits, no parity, 1 stop bit and no flow control.
@@ -23,17 +24,20 @@ _CONTROL_LINES = {
     "dtr": (telnet.SET_CONTROL_DTR_OFF, telnet.SET_CONTROL_DTR_ON),
     "rts": (telnet.SET_CONTROL_RTS_OFF, telnet.SET_CONTROL_RTS_ON),
 }
-# Data, or one whole command: a doubled byte, a negotiation, a setting, or any other.
+# A token is data, or one whole command: a doubled byte, a negotiation, a setting, or any other.
 _TOKEN = re.compile(rb"[^\xff]+|\xff(?:[\xfb-\xfe].|\xfa(?:[^\xff]|\xff\xff)*+\xff\xf0|[^\xfa-\xfe])", re.S)
 
 
 class NetworkPort(AbstractContextManager["NetworkPort"]):
-    """As much of a pyserial port as nnembed uses. It opens with 8N1, and with DTR and RTS on."""
+    """A serial port on a network, with as much of pyserial's interface as nnembed uses.
+
+    It opens with 8N1, and with DTR and RTS on. Setting `baudrate`, `dtr` or `rts` tells the server.
+    """
 
     def __init__(self, url: str, baud: int, timeout: float) -> None:
         parts = urlsplit(url)
         self.port, self.timeout, self._is_telnet = url, timeout, parts.scheme == "rfc2217"
-        self.signature = ""  # what the server says that it is, if it has
+        self.signature = ""  # A server may say here what it is.
         self._unread, self._unparsed, self._is_confirmed = b"", b"", not self._is_telnet
         self._address = parts.hostname, parts.port or 0
         self._connect()
@@ -66,6 +70,7 @@ class NetworkPort(AbstractContextManager["NetworkPort"]):
             self._set(telnet.SET_CONTROL + _CONTROL_LINES[name][bool(value)])
 
     def read(self, size: int) -> bytes:
+        """Returns `size` bytes, or as many as have come when the port's `timeout` is over."""
         deadline = time.monotonic() + self.timeout
         while len(self._unread) < size and self._receive(deadline):
             pass
@@ -73,9 +78,11 @@ class NetworkPort(AbstractContextManager["NetworkPort"]):
         return data
 
     def write(self, data: bytes) -> None:
+        """Sends bytes to the serial line at the far end."""
         self._send(data.replace(telnet.IAC, 2 * telnet.IAC) if self._is_telnet else data)
 
     def close(self) -> None:
+        """Closes the connection."""
         self._socket.close()
 
     def __exit__(self, *_: object) -> None:
@@ -90,11 +97,12 @@ class NetworkPort(AbstractContextManager["NetworkPort"]):
         self._socket.sendall(data)
 
     def _set(self, setting: bytes) -> None:
+        """Sends one of RFC 2217's settings. A plain socket has none, so there it does nothing."""
         if self._is_telnet:
             self._send(b"\xff\xfa\x2c%s\xff\xf0" % setting.replace(telnet.IAC, 2 * telnet.IAC))
 
     def _receive(self, deadline: float) -> bool:
-        """False if the time is up."""
+        """Takes in whatever the server sends next. Returns False if the deadline comes first."""
         if (seconds := deadline - time.monotonic()) <= 0:
             return False
         self._socket.settimeout(seconds)
@@ -108,6 +116,7 @@ class NetworkPort(AbstractContextManager["NetworkPort"]):
         return True
 
     def _without_commands(self, fresh: bytes) -> bytes:
+        """Acts on the Telnet commands among fresh bytes, and returns the data between them."""
         stream, data, at = self._unparsed + fresh, [], 0
         while match := _TOKEN.match(stream, at):
             token, at = match[0], match.end()
@@ -124,6 +133,6 @@ class NetworkPort(AbstractContextManager["NetworkPort"]):
 
 
 def virtual_chip(port: object) -> str:
-    """The name of its chip, if the port is a virtual kit's. It has no USB id to go by."""
+    """Returns the name of a virtual kit's chip, which has no USB id to go by, or "" for any other port."""
     signature = port.signature if isinstance(port, NetworkPort) else ""
     return signature.removeprefix(VIRTUAL) if signature.startswith(VIRTUAL) else ""

@@ -1,4 +1,4 @@
-"""Why a serial port would not open, and what to do about it, on each operating system."""
+"""Says why a serial port would not open, and what to do about it, on each operating system."""
 
 import errno
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 from nnembed.core.chip import BootDrive
 from nnembed.core.errors import CheckError
 
-# What using a port may raise. pyserial's own exceptions are OSErrors, but it lets those of termios through.
+# Using a port may raise these. pyserial's own are OSErrors, but it lets those of termios through.
 if sys.platform == "win32":
     DRIVER_ERRORS: tuple[type[Exception], ...] = (OSError,)
 else:
@@ -20,7 +20,7 @@ else:
 # pyserial keeps a Windows error only as text, in the user's language but for its number.
 _WINDOWS_ERROR = re.compile(r"Error\(\d+, .*, None, (\d+)\)")
 _WINDOWS_MISSING = {2, 3, 433, 1167}
-_WINDOWS_BUSY = {5, 32, 170}  # 5, "Access is denied", is what Windows says of a port that is in use
+_WINDOWS_BUSY = {5, 32, 170}  # Windows says 5, "Access is denied", of a port that is in use.
 _WINDOWS_NOT_FUNCTIONING = 31
 _HANG_UPS = (BrokenPipeError, ConnectionResetError, ConnectionAbortedError)
 
@@ -35,22 +35,22 @@ class PortError(CheckError):
 
 
 class BusyPortError(PortError):
-    """Another program has it, perhaps only for a moment."""
+    """Another program has the port open, perhaps only for a moment."""
 
 
 class MissingPortError(PortError):
-    """Nothing is there, or not yet."""
+    """There is no such port, or not yet."""
 
 
 class ForbiddenPortError(PortError):
-    """This user may not open it."""
+    """This user may not open the port or the drive."""
 
 
 def port_error(url: str, error: Exception) -> PortError:
-    """Puts what pyserial raised in words that a user can act on."""
+    """Turns what pyserial raised into the fitting kind of PortError, in words that a user can act on."""
     cause = error.__context__ if isinstance(error.__context__, DRIVER_ERRORS) else error
     if isinstance(cause, DRIVER_ERRORS) and not isinstance(cause, OSError):
-        cause = OSError(*cause.args)  # termios gives a number and a text too, but with no names
+        cause = OSError(*cause.args)  # The errors of termios have a number and a text too, but not by name.
     number = getattr(cause, "errno", None)
     windows_number = int(match[1]) if (match := _WINDOWS_ERROR.search(str(error))) else None
     reason = getattr(cause, "strerror", None) or str(cause)
@@ -73,15 +73,18 @@ def port_error(url: str, error: Exception) -> PortError:
 
 
 def busy(device: str) -> BusyPortError:
+    """Returns the error for a port that is in use, which names the programs that hold it if it can."""
     holder = ", ".join(holders([device]).get(device, [])) or "another program"
     return BusyPortError(f"{device} is in use by {holder}. Close any serial monitor, and try again.")
 
 
 def forbidden(device: str) -> ForbiddenPortError:
+    """Returns the error for a port that this user may not open, which says how to get permission."""
     return ForbiddenPortError(f"no permission to open {device}. {_permission_remedy(Path(device))}")
 
 
 def forbidden_drive(drive: BootDrive, folder: str) -> ForbiddenPortError:
+    """Returns the error for a boot drive at `folder` that this user may not use, with the likely causes."""
     return ForbiddenPortError(
         f"no permission to use the {drive.owner}'s drive, {folder}. On macOS, open System Settings > "
         "Privacy & Security > Files and Folders, and turn on Removable Volumes for your terminal or editor. "
@@ -90,8 +93,8 @@ def forbidden_drive(drive: BootDrive, folder: str) -> ForbiddenPortError:
 
 
 def holders(devices: list[str]) -> dict[str, list[str]]:
-    """The programs that have each device open. Only Linux tells, and only of this user's programs."""
-    if sys.platform != "linux":  # and on Windows, realpath opens the port
+    """Returns the programs that have each device open. Only Linux tells, and only of this user's programs."""
+    if sys.platform != "linux":  # Besides, resolving a path on Windows opens the port.
         return {}
     import psutil
 

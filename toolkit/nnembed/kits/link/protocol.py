@@ -1,4 +1,4 @@
-"""The host's end of the serial protocol (docs/protocol.md): checked requests, repeated until answered."""
+"""Speaks the host's end of the protocol (docs/protocol.md): checked requests, repeated until answered."""
 
 import re
 import time
@@ -14,9 +14,10 @@ from nnembed.core.problem import Bits
 from nnembed.kits.link.identity import parse_identity
 from nnembed.kits.link.serial_port import BAUD, POLL_SECONDS, SerialPort, open_port
 
-TIMEOUT_SECONDS = 6.0  # for one reply. An Arduino that has just been reset is silent for up to 2
+# One reply may take this long. A board that has just been reset is silent for up to 2 s.
+TIMEOUT_SECONDS = 6.0
 
-_LEAST_RETRY_SECONDS = 0.1  # several times the 16 ms for which a serial chip may hold bytes back
+_LEAST_RETRY_SECONDS = 0.1  # This is several times the 16 ms for which a serial chip may hold bytes back.
 _FRAMING = len("#SS*CCCC\n")
 _LONGEST_REPLY = 1 << 16
 _OWN = "To check a sketch of your own, use verify --sim --firmware FILE."
@@ -34,19 +35,20 @@ class Link:
     """A conversation with one kit over an open port. It begins with the handshake, which sets `identity`."""
 
     def __init__(self, port: SerialPort, timeout: float = TIMEOUT_SECONDS) -> None:
-        if port.timeout != POLL_SECONDS:  # over a network, setting it renegotiates the whole port
+        if port.timeout != POLL_SECONDS:  # Over a network, setting the timeout renegotiates the whole port.
             port.timeout = POLL_SECONDS
         self.port, self.timeout = port, timeout
-        self.repeats = 0  # requests sent again since the handshake
+        self.repeats = 0  # This counts the requests that were sent again since the handshake.
         self.retry_seconds = _LEAST_RETRY_SECONDS  # A request is sent again after a silence of this length.
         self._sequence = 0
-        self._backlog = 0  # the characters that may yet come, in answer to repeats of the last request
-        self._holds = 32  # until the kit says how much
+        self._backlog = 0  # This many characters may yet come, in answer to repeats of the last request.
+        self._holds = 32  # Any kit can take a request of this length, and the handshake gives its own limit.
         self.identity = parse_identity(self.request("I"))
         self._holds, self.repeats = self.identity.holds, 0
 
     @property
     def url(self) -> str:
+        """The device name or URL of the port."""
         return str(self.port.port)
 
     @property
@@ -55,14 +57,19 @@ class Link:
         return (self._holds - len(":SSL*CCCC\n")) // 2
 
     def request(self, letter: str, payload: bytes = b"", digits: int | None = None) -> str:
-        """The body of the reply. Where its length is known, `digits` checks it and speeds up reading."""
+        """Sends a command until a sound reply comes, and returns the reply's body.
+
+        `digits` is the body's length in hexadecimal digits, if that is known, which is then checked and
+        speeds up reading. Raises RefusedError if the kit refuses the command, and LinkError if no usable
+        reply comes.
+        """
         if len(payload) > self.max_payload:
             raise LinkError(f"the kit holds {self._holds} characters, too few for command {letter}.")
         self._sequence = (self._sequence + 1) % 256
         text = f"{self._sequence:02X}{letter}{payload.hex().upper()}".encode()
         try:
             body = self._exchange(text, digits or 0)
-        except OSError as error:  # pyserial's exceptions are among these
+        except OSError as error:  # The exceptions of pyserial are among these.
             raise LinkError(
                 f"the connection to the kit was lost ({error}). Check its cable, and that no other program "
                 "is using it."
@@ -74,7 +81,7 @@ class Link:
         return body
 
     def request_bits(self, letter: str, payload: bytes, count: int) -> Bits:
-        """A reply that is a run of `count` bits."""
+        """Sends a command whose reply is a run of `count` bits, and returns them as an array of booleans."""
         body = self.request(letter, payload, digits=-(-count // 4))
         packed = np.frombuffer(bytes.fromhex(body + "0" * (len(body) % 2)), np.uint8)
         return np.unpackbits(packed, count=count).astype(np.bool_)
@@ -96,7 +103,7 @@ class Link:
                 # Junk may come before a reply, and may itself look like the start of one.
                 for line in re.findall(rb"(?=#(%s[^\r\n]*)[\r\n])" % text[:2], partial + fresh):
                     if line.isascii() and line[-5:] == b"*%04X" % crc_hqx(line[:-5], check):
-                        if self.repeats == repeats:  # or else nobody knows which try this answers
+                        if self.repeats == repeats:  # After a repeat, nobody knows which try this answers.
                             self._set_retry_seconds(2 * (last_active - started))
                         self._backlog = (self.repeats - repeats) * (len(line) + 3)
                         return str(line[2:-5], "ascii")

@@ -18,10 +18,10 @@ if sys.platform != "win32":
     import termios
 
 BAUD = 115200
-POLL_SECONDS = 0.02  # every port's read timeout
-BUSY_SECONDS = 3.0  # long enough for ModemManager, or the last run, to let go
+POLL_SECONDS = 0.02  # Every port has this read timeout.
+BUSY_SECONDS = 3.0  # This is long enough for ModemManager, or the last run, to let go of a port.
 WINDOWS_PORT = re.compile(r"(?:\\\\\.\\)?(COM\d+)", re.IGNORECASE)
-_WRITE_SECONDS = 2.0  # the longest request takes a tenth of this
+_WRITE_SECONDS = 2.0  # The longest request takes a tenth of this.
 _NETWORK_SCHEMES = ("socket", "rfc2217")
 _OPENING_ERRORS: tuple[type[Exception], ...] = (*DRIVER_ERRORS, ValueError)
 _NO_SUCH_KIT = (
@@ -31,7 +31,10 @@ _NO_SUCH_KIT = (
 
 
 class _Device(serial.Serial):
-    """Windows never shares a port. Elsewhere pyserial's lock binds only those programs that ask for it."""
+    """A local port that no other program can open meanwhile.
+
+    Windows never shares a port. Elsewhere pyserial's lock binds only those programs that ask for it.
+    """
 
     if sys.platform != "win32":
 
@@ -53,10 +56,15 @@ SerialPort = serial.SerialBase | NetworkPort
 
 
 def open_port(url: str, baud: int) -> SerialPort:
-    """An open port with DTR asserted, which a Pico waits for and which resets an Arduino."""
+    """Opens a port with DTR on, which resets some boards and which others wait for.
+
+    `url` may also be a serial number or a kit's name. A busy port is waited for briefly. Raises InputError if
+    `url` cannot be a port, and PortError if the port will not open.
+    """
     check_url(url)
     if is_plain_word(url):
-        from nnembed.kits.discovery.devices import look_up  # late, since it opens ports itself
+        # This import is late, since looking a name up opens ports itself.
+        from nnembed.kits.discovery.devices import look_up
 
         url = kit.port if (kit := look_up(url)) else url
     deadline = time.monotonic() + BUSY_SECONDS
@@ -92,12 +100,12 @@ def wait_for(port: SerialPort, wanted: bytes, seconds: float, prompt: bytes = b"
 
 
 def is_plain_word(port: str) -> bool:
-    """Whether it may be a serial number or a kit's name."""
+    """Tells whether a text is no URL, absolute path or COM port, and so may be a serial number or a name."""
     return not ("://" in port or WINDOWS_PORT.fullmatch(port) or port.startswith(("/", "\\")))
 
 
 def check_url(url: str) -> None:
-    """Refuses a port that could never be opened, without opening it."""
+    """Raises InputError if this text could never be opened as a port. It opens nothing."""
     try:
         parts = urlsplit(url if "://" in url else "")
         if not url or not url.isprintable():

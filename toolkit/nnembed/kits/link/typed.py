@@ -17,11 +17,16 @@ def row_line(inputs: Iterable[int], outputs: Iterable[int]) -> str:
 
 
 def digits(bits: Iterable[int]) -> str:
+    """Writes bits as a text of 0s and 1s."""
     return "".join("01"[int(bit)] for bit in bits)
 
 
 def type_line(link: Link, text: str, expected: Sequence[str], tries_so_far: int = 0) -> list[str]:
-    """Types a line, and reads the reply until it is as long as the expected one, or the kit falls silent."""
+    """Types a line at the kit, and returns the lines of its reply.
+
+    It reads until the reply is as long as the `expected` one, or the kit falls silent. Each earlier try makes
+    it wait longer.
+    """
     length = sum(len(f"{line}\r\n".encode()) for line in expected)
     patience = _PATIENCE * link.retry_seconds * (1 + tries_so_far)
     heard, last_heard = b"", time.monotonic()
@@ -37,7 +42,10 @@ def type_line(link: Link, text: str, expected: Sequence[str], tries_so_far: int 
 
 
 def wrong_reply(link: Link, text: str, expected: Sequence[str]) -> str | None:
-    """Says what the kit answers wrongly when `text` is typed, or gives None if it answers as expected."""
+    """Types `text`, and returns a sentence on what is wrong with the reply, or None if it is as expected.
+
+    Only a wrong reply that keeps coming is believed. Raises LinkError if the line is too noisy to tell.
+    """
     replies, deadline = Counter[tuple[str, ...]](), time.monotonic() + link.timeout
     while (reply := type_line(link, text, expected, replies.total())) != list(expected):
         link.request("I")  # This clears away the rest of the reply, and waits for a kit that has been reset.

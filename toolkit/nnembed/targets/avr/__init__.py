@@ -1,4 +1,4 @@
-"""The AVRs of the Uno, the Nano and the Mega."""
+"""Describes the AVRs of the Uno, the Nano and the Mega."""
 
 import re
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from nnembed.core.errors import InputError
 from nnembed.core.registry import InModule
 from nnembed.firmware.intel_hex import HEX
 
-# An LDI and an OUT for each half of the stack pointer, in avr-libc's order and in that of start.c.
+# These match an LDI and an OUT for each half of the stack pointer, in avr-libc's order and in start.c's.
 _SETS_THE_STACK = (
     rb"(?P<low>[\xc0-\xcf][\xe0-\xef])(?P<high>[\xd0-\xdf][\xe0-\xef])\xde\xbf\xcd\xbf",
     rb"(?P<high>[\x80-\x8f][\xe0-\xef])\x8e\xbf(?P<low>[\x80-\x8f][\xe0-\xef])\x8d\xbf",
@@ -18,16 +18,18 @@ _SETS_THE_STACK = (
 
 @dataclass(eq=False, kw_only=True)
 class Atmega(Chip):
+    """One model of ATmega. The fields are what differs between the models."""
+
     name: str
     flash_bytes: int
     page_bytes: int
-    boot_sections: tuple[int, ...]  # the sizes that the fuses can choose
-    stock_boot_sections: tuple[int, int]  # the least and the most that boards are sold with
+    boot_sections: tuple[int, ...]  # The fuses choose among these sizes.
+    stock_boot_sections: tuple[int, int]  # Boards are sold with at least and at most these sizes.
     ram_start: int
     ram_bytes: int
     eeprom_bytes: int
-    ports: dict[str, int]  # the data address of each one's PIN register. DDR and PORT follow it
-    serial_port: str  # its bits 0 and 1 are the UART's
+    ports: dict[str, int]  # Each port's PIN register has this data address. DDR and PORT follow it.
+    serial_port: str  # Bits 0 and 1 of this port are the UART's.
     adc_channels: range
     arduino_macros: tuple[str, ...]
     arduino_board: str
@@ -35,14 +37,14 @@ class Atmega(Chip):
     port = (TEMPLATES / "avr",)
     image_name, image_formats = "firmware.hex", (HEX,)
     elf_machine = "EM_AVR"
-    constant_bytes = 63 * 1024  # LPM reaches the first 64 KB, which also hold the vectors and the texts
+    constant_bytes = 63 * 1024  # LPM reaches the first 64 KB, which also hold the vectors and texts.
     frame_bytes = 62  # The head of stack.py gives the reason.
     bank_bits = 8
     has_pull_downs = False
     writes_whole_ports = True
-    led_amperes = 0.1  # half of the chip's limit
+    led_amperes = 0.1  # This is half of the chip's limit.
     adc_bits = 10
-    clocks_hz = range(16_000_000, 16_000_001)  # the ticks and the baud rate are made from it
+    clocks_hz = range(16_000_000, 16_000_001)  # The ticks and the baud rate are made from this clock.
     bootloaders = ("stk500v1", "stk500v2", "urboot")
     # A Mega's bootloader stays for as long as bytes keep coming. This is STK500v2 for "start the program".
     # The other bootloaders leave on any junk.
@@ -72,7 +74,7 @@ class Atmega(Chip):
         return text.replace(b"\n\t.long\t", b"\n\t.4byte\t").replace(b"\n\t.short\t", b"\n\t.2byte\t")
 
     def check_program(self, flash: bytes) -> None:
-        """A program starts by putting the stack at the end of RAM, which tells its chip."""
+        """Raises InputError if the program puts its stack anywhere but at the end of this chip's RAM."""
         if found := next(filter(None, (re.search(code, flash) for code in _SETS_THE_STACK)), None):
             low, high = (pair[0] & 15 | (pair[1] & 15) << 4 for pair in found.group("low", "high"))
             if (top := high << 8 | low) != (end := self.ram_start + self.ram_bytes - 1):
@@ -82,10 +84,12 @@ class Atmega(Chip):
                 )
 
     def conversion_cycles(self, clock_hz: int) -> int:
-        return 15 * 128  # in periods of the ADC's clock: up to one to start, 13 to convert, one for the code
+        # The ADC's clock ticks every 128 cycles: up to once to start, 13 times to convert, once for the code.
+        return 15 * 128
 
 
 def atmega_of(board: Board) -> Atmega:
+    """Returns the chip of a board that is known to carry an ATmega, typed as one."""
     assert isinstance(board.chip, Atmega)
     return board.chip
 

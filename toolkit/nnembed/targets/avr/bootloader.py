@@ -1,4 +1,4 @@
-"""As much of each dialect of STK500 as Arduinos' bootloaders understand."""
+"""Speaks as much of each dialect of STK500 as Arduinos' bootloaders understand."""
 
 import time
 from abc import ABC, abstractmethod
@@ -12,7 +12,7 @@ from nnembed.targets.avr.urboot import unusable_build
 
 SEGMENT_BYTES = 128 * 1024  # An address of STK500v1 reaches this far.
 
-_REPLY_SECONDS = 2.0  # a page takes a tenth of this, even at 19200 baud
+_REPLY_SECONDS = 2.0  # A page takes a tenth of this, even at 19200 baud.
 
 
 class BootloaderError(CheckError):
@@ -20,8 +20,10 @@ class BootloaderError(CheckError):
 
 
 class Stk500(ABC):
-    writes_in_order = False  # pages must follow on from address 0, with no reset between
-    checks_replies = False  # against damage on the line
+    """A conversation with one bootloader. A missing or damaged reply raises BootloaderError."""
+
+    writes_in_order = False  # If so, pages must follow on from address 0, with no reset between.
+    checks_replies = False  # If so, a checksum shows damage on the line.
     flash_bytes = 0  # This is the size of the chip's flash, once that is known.
 
     def __init__(self, port: SerialPort, slowdown: float) -> None:
@@ -29,24 +31,29 @@ class Stk500(ABC):
 
     @abstractmethod
     def greet(self, seconds: float) -> bool:
-        """Whether the bootloader answers. One that is still blinking its LED must be spoken to only once."""
+        """Tells whether the bootloader answers within `seconds`.
+
+        One that still blinks may be greeted only once.
+        """
 
     @abstractmethod
-    def signature(self) -> bytes: ...
+    def signature(self) -> bytes:
+        """Returns the three bytes by which the chip says which model it is."""
 
     @abstractmethod
     def read(self, address: int, count: int) -> bytes:
-        """At most 256 bytes of flash."""
+        """Reads `count` bytes of flash, which may be at most 256."""
 
     @abstractmethod
-    def write_page(self, address: int, page: bytes) -> None: ...
+    def write_page(self, address: int, page: bytes) -> None:
+        """Erases and writes one page of flash."""
 
     @abstractmethod
     def leave(self) -> None:
         """Starts the application."""
 
     def erases_ahead(self, page: bytes) -> bool:
-        """Whether writing this page erases the next one too."""
+        """Tells whether writing this page erases the next one too."""
         return False
 
     def _receive(self, count: int) -> bytes:
@@ -60,9 +67,9 @@ class Stk500(ABC):
 
 
 class Version1(Stk500):
-    """Optiboot, and the ATmegaBOOT of older Nanos. A command ends in a space."""
+    """Speaks STK500v1, as Optiboot and the ATmegaBOOT of older Nanos do. A command ends in a space."""
 
-    _in_sync, _ok = b"\x14", b"\x10"  # the first and the last byte of each reply
+    _in_sync, _ok = b"\x14", b"\x10"  # Each reply starts and ends with these bytes.
     _LOAD_SEGMENT = b"V\x4d"  # This is the chip's own "load extended address", which early versions ignore.
 
     def greet(self, seconds: float) -> bool:
@@ -82,7 +89,10 @@ class Version1(Stk500):
         self._ask(b"Q")
 
     def _ask_at(self, address: int, command: bytes, count: int = 0) -> bytes:
-        """Both commands go at once. The first one's reply is so short that no byte is missed meanwhile."""
+        """Sends an address and a command at once.
+
+        The first reply is so short that no byte is missed meanwhile.
+        """
         segment, offset = divmod(address, SEGMENT_BYTES)
         # The segment is set each time, since a read can carry Optiboot on into the next one.
         if self.flash_bytes > SEGMENT_BYTES:
@@ -103,9 +113,12 @@ class Version1(Stk500):
 
 
 class Urboot(Version1):
-    """MiniCore's. A command carries its own address, and the two bytes round each reply name the chip."""
+    """Speaks to urboot, which is MiniCore's bootloader.
 
-    _PART_IDS = 2040  # the two bytes make one number: the features, times this, plus the chip's id
+    A command carries its own address, and the two bytes round each reply name the chip.
+    """
+
+    _PART_IDS = 2040  # The two bytes make one number: the features, times this, plus the chip's id.
     _READS_FLASH, _WRITES_WITHOUT_ERASING = 0x04, 0x08
     _WRITE, _READ = b"\x02", b"\x03"
     _ANSWER_SECONDS = 0.08
@@ -120,7 +133,7 @@ class Urboot(Version1):
             self._port.write(b"0 ")
             if self._recognises(self._listen()[-2:]):
                 try:
-                    self._ask(b"0")  # a sketch may have said those two bytes by chance
+                    self._ask(b"0")  # A sketch may have sent those two bytes by chance.
                 except BootloaderError:
                     return False
                 return True
@@ -152,7 +165,7 @@ class Urboot(Version1):
     def _recognises(self, reply: bytes) -> bool:
         if len(reply) != 2:
             return False
-        first, last = reply  # never equal, so the last skips the first's value
+        first, last = reply  # The two are never equal, so the last skips the first's value.
         self._features, part_id = divmod(255 * first + last - (last > first), self._PART_IDS)
         for part in PARTS:
             if part.urboot_id == part_id:
@@ -162,16 +175,19 @@ class Urboot(Version1):
 
 
 class Version2(Stk500):
-    """The Mega's. It erases the next page at each write, whatever the address."""
+    """Speaks STK500v2, as the Mega's bootloader does.
+
+    Each write erases the next page, whatever its address.
+    """
 
     writes_in_order = True
     checks_replies = True
 
     _SIGN_ON, _LOAD_ADDRESS, _LEAVE, _CHIP_ERASE = 0x01, 0x06, 0x11, 0x12
     _PROGRAM_FLASH, _READ_FLASH, _READ_SIGNATURE = 0x13, 0x14, 0x1B
-    _SEQUENCE = 1  # which early versions accept at any time
+    _SEQUENCE = 1  # Early versions accept this number at any time.
 
-    _address = -1  # the bootloader's own, which it advances
+    _address = -1  # The bootloader is at this address, which it advances by itself.
 
     def greet(self, seconds: float) -> bool:
         self._port.write(self._frame(bytes([self._SIGN_ON])))
@@ -194,11 +210,11 @@ class Version2(Stk500):
             self._ask(bytes([self._PROGRAM_FLASH, *len(layer).to_bytes(2)]).ljust(10, b"\0") + layer)
 
     def erases_ahead(self, page: bytes) -> bool:
-        """The version of 2011 takes "!!!" anywhere as a call for its monitor, whose commands drive pins.
+        """Tells whether the page has "!!!", which starts the 2011 version's monitor, which can drive pins.
 
         Such a page is written in two layers. The second write erases the next page, and not this one.
         """
-        return b"!!!" in page + b"!"  # the checksum follows, and may be the third
+        return b"!!!" in page + b"!"  # The checksum follows the page, and may be the third.
 
     def leave(self) -> None:
         self._ask(bytes([self._LEAVE, 1, 1]))
@@ -221,7 +237,7 @@ class Version2(Stk500):
 
 
 def _every_other_byte(page: bytes) -> list[bytes]:
-    """The even bytes, and the odd ones. Writing 0xFF leaves a byte of flash as it is."""
+    """Splits a page into its even and its odd bytes, with 0xFF between, which leaves flash as it is."""
     return [bytes(byte if at % 2 == half else 0xFF for at, byte in enumerate(page)) for half in (0, 1)]
 
 

@@ -21,19 +21,24 @@ from nnembed.targets.avr.placeholder import unfinished_inputs, unfinished_mark
 from nnembed.targets.avr.programmer import CHUNK_BYTES, ERASED, JUNK, NoRoomError, Programmer
 from nnembed.targets.avr.stored_identity import stored_identity
 
-_URBOOT = Bootloader("urboot", 115200)  # no board is sold with it, so it comes after all of theirs
-_BLANK_BYTES = 2048  # a chip with this much erased has no vectors and no start-up code
-_START_SECONDS = 0.4  # a program answers within 0.1 of leaving any bootloader
+_URBOOT = Bootloader("urboot", 115200)  # No board is sold with urboot, so it is tried after all of theirs.
+_BLANK_BYTES = 2048  # A chip with this much erased has no vectors and no start-up code.
+_START_SECONDS = 0.4  # A program answers within 0.1 s of leaving any bootloader.
 
 
 class ArduinoFlasher(Flasher):
+    """Flashes an Arduino through its serial bootloader, whichever that turns out to be."""
+
     _caught: Programmer | None = None
-    _link: Link | None = None  # to the new firmware, once it has proved itself
+    _link: Link | None = None  # This leads to the new firmware, once that has proved itself.
     _is_line_sound = False
 
     @property
     def _programmer(self) -> Programmer:
-        """Tries the likely board's bootloader first, but all: clones are seldom what they are sold as."""
+        """The way into the bootloader, which is sought on first use.
+
+        The likely board's is tried first, and then all others, since clones are seldom what they are sold as.
+        """
         assert self.port
         if not self._caught:
             bootloaders = list(dict.fromkeys([*_bootloaders(self._boards()), _URBOOT]))
@@ -46,9 +51,12 @@ class ArduinoFlasher(Flasher):
         return [*filter(None, [self.likely]), *others]
 
     def greet(self) -> Link | None:
-        """Opening the port has reset the kit. Reading its flash is quicker than waiting for its program."""
+        """Reads the firmware's identity from flash if it can, and otherwise asks the running program.
+
+        Opening the port has reset the kit, so reading its flash is quicker than waiting for its program.
+        """
         assert self.port
-        with suppress(CheckError):  # whatever went wrong, the slower way gets round it or names it
+        with suppress(CheckError):  # Whatever goes wrong, the slower way gets round it or names it.
             caught = Programmer(self.port, _bootloaders(self._boards()[:1]), self.job, may_reset=False)
             identity, self._caught = stored_identity(caught), caught
             if identity:
@@ -190,7 +198,10 @@ class ArduinoFlasher(Flasher):
         return eeprom
 
     def _writes_quickly(self, image: bytes, inputs: Sequence[str]) -> bool:
-        """Reads back only the start, and has the new program prove the rest. False if that is still to do."""
+        """Writes the image, reads back only its start, and has the new program prove the rest.
+
+        Returns False if the image still has to be written in the careful way.
+        """
         programmer = self._programmer
         if not (self._is_line_sound and len(image) <= min(CHECKED.stop, programmer.plain_bytes)):
             return False
@@ -205,13 +216,16 @@ class ArduinoFlasher(Flasher):
         return bool(self._link)
 
     def _awaits_program(self) -> bool:
-        """Any line draws an answer from a program, and junk drives an old Nano's bootloader out."""
+        """Tells whether nnembed's firmware starts.
+
+        It answers any line, even the junk that ends a bootloader.
+        """
         assert self.port
         set_baud(self.port, BAUD)
         return wait_for(self.port, b"help.\r\n", _START_SECONDS * self.job.slowdown, prompt=JUNK)
 
     def _covering_remains(self, flash: bytes) -> bytes:
-        """The image, with erased bytes to cover the tail of a longer program that is on the chip."""
+        """Returns the image, with erased bytes to cover the tail of a longer program that is on the chip."""
         programmer, end = self._programmer, len(flash) // CHUNK_BYTES * CHUNK_BYTES
         limit = programmer.surely_free_bytes
         while end < limit and programmer.read(end, end + CHUNK_BYTES, "reading").strip(ERASED):

@@ -25,10 +25,14 @@ PROBE = machine_code(
 
 
 def boot_section_bytes(port: SerialPort, chip: Atmega, seconds: float) -> int | None:
-    """What a probe that has just been started reports, or None if it is not heard."""
+    """Listens to a probe that has just started.
+
+    Returns the boot section's size, or None if it is not heard.
+    """
     heard, deadline = b"", time.monotonic() + seconds
     while time.monotonic() < deadline:
         heard = heard[-8:] + port.read(8)
         if fuse := re.search(rb"(.)\1{7}", heard, re.DOTALL):
-            return chip.boot_sections[3 - (ord(fuse[1]) >> 1 & 3)]  # its bits BOOTSZ1 and BOOTSZ0
+            # The fuse's bits BOOTSZ1 and BOOTSZ0 choose the size.
+            return chip.boot_sections[3 - (ord(fuse[1]) >> 1 & 3)]
     return None

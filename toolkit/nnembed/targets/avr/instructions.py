@@ -1,4 +1,4 @@
-"""Reads AVR machine code, as the instruction set manual has it."""
+"""Reads and writes AVR machine code, as the instruction set manual has it."""
 
 import struct
 
@@ -19,7 +19,10 @@ def machine_code(*lines: str) -> bytes:
 
 
 def avr_edges(chip: Atmega, address: int, code: bytes, is_pin_access: bool) -> list[Edge]:
-    """Where an instruction leads, and in how many cycles."""
+    """Returns each way on from the instruction at `address`, whose four bytes are `code`, with its cycles.
+
+    Raises ValueError at an indirect jump.
+    """
     word, following = struct.unpack("<HH", code)
     after, extra = address + 2, chip.return_address_bytes - 2  # A third byte costs a cycle.
     if word & 0xFC00 in (0x1000, 0xFC00) or word & 0xFD00 == 0x9900:  # cpse, sbrc, sbrs, sbic, sbis

@@ -1,4 +1,4 @@
-"""Intel HEX, in which an Arduino's programs and bootloaders travel."""
+"""Writes and reads an Arduino's images and backups as Intel HEX."""
 
 import re
 from collections.abc import Mapping
@@ -33,6 +33,7 @@ def hex_image(flash: bytes, eeprom: Mapping[int, int] = {}) -> bytes:
 
 
 def read_backup(path: Path) -> tuple[bytes, dict[int, int] | None]:
+    """Reads a HEX file's flash and EEPROM. The EEPROM is empty if blank, and None if it was not saved."""
     with blaming(path):
         lines = read_text(path).upper().split()
         content = parse_hex(lines)

@@ -1,4 +1,4 @@
-"""The AVRs that turn up on Arduinos and their clones, and how a bootloader says which one it runs on."""
+"""Lists the AVRs that turn up on Arduinos and their clones, and how bootloaders name them."""
 
 from dataclasses import dataclass
 
@@ -7,11 +7,13 @@ from nnembed.targets.avr import ATMEGA328P, ATMEGA2560, Atmega
 
 @dataclass(frozen=True)
 class Part:
+    """One model of AVR, which a bootloader names by its signature or by urboot's id."""
+
     title: str
     signature: str
     urboot_id: int
     flash_bytes: int
-    chip: Atmega | None = None  # the one whose code it runs
+    chip: Atmega | None = None  # It runs the code of this chip. With None, nnembed has no firmware for it.
 
 
 PARTS = (

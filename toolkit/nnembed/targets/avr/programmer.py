@@ -21,21 +21,22 @@ from nnembed.targets.avr.placeholder import SPIN, UNKNOWN_PIN, placeholder_page
 
 ERASED = b"\xff"
 JUNK = b"xxxxx\n"  # This drives an old Nano's bootloader out.
-CHUNK_BYTES = 256  # the most that every bootloader sends at once
+CHUNK_BYTES = 256  # Every bootloader can send this much at once.
 
 _BLANK_CHUNK = ERASED * CHUNK_BYTES
 _OPTIBOOT = Bootloader("stk500v1", 115200)
-_ATMEGA168 = Bootloader("stk500v1", 19200)  # tried once, only so that such a board can be named
+_ATMEGA168 = Bootloader("stk500v1", 19200)  # This is tried once, only so that such a board can be named.
 
-# Seconds from reset to the greeting, and then to wait for its answer. Optiboot answers 0.44 s after a reset,
-# of which the chip is deaf for the first 0.07. The second round is for slow hubs, networks and emulators.
+# Each pair is the seconds from a reset to the greeting, and the seconds to wait for its answer.
+# Optiboot answers 0.44 s after a reset, of which the chip is deaf for the first 0.07. The slow pair is for
+# slow hubs, networks and emulators.
 _QUICK, _SLOW = (0.1, 0.55), (0.3, 2.0)
-_DISCHARGE_SECONDS = 0.05  # for the capacitor between DTR and reset
-_IDLE_SECONDS = 0.6  # Optiboot gives up after 1
-_PROBE_SECONDS = 3.0  # urboot takes 1 to start a program
+_DISCHARGE_SECONDS = 0.05  # The capacitor between DTR and reset needs this long.
+_IDLE_SECONDS = 0.6  # Optiboot gives up after 1 s.
+_PROBE_SECONDS = 3.0  # It takes urboot 1 s to start a program.
 _SAMPLE_BYTES = 32
 _STALE_BYTES = 1 << 16
-_TRIES = 4  # a cable that fails more often should be changed
+_TRIES = 4  # A cable that fails more often should be changed.
 
 Result = TypeVar("Result")
 
@@ -51,7 +52,10 @@ class NoRoomError(CheckError):
 
 
 class Programmer:
-    """Resets the board and tries each of `bootloaders` in turn. Refuses a chip that there is no port for.
+    """Reads and writes an Arduino's flash through its bootloader, and tries again after each mishap.
+
+    Making one resets the board, if it `may_reset`, and tries each of `bootloaders` in turn. That raises
+    CheckError if none answers, or if nnembed has no firmware for the chip.
 
     Flash up to `surely_free_bytes` is the program's. Whether the rest up to `free_bytes` is, the fuses say.
     """
@@ -82,7 +86,10 @@ class Programmer:
             self.surely_free_bytes = layout.start if self._vector else self.surely_free_bytes
 
     def read(self, start: int, end: int, stage: str) -> bytes:
-        """The program as it was found. `start` is a multiple of CHUNK_BYTES."""
+        """Returns the flash from `start` to `end` as it was first found, and shows progress as `stage`.
+
+        `start` is a multiple of CHUNK_BYTES. Any patch that urboot needed is undone.
+        """
         for address in range(start, end, CHUNK_BYTES):
             self._job.show(stage, address / self.free_bytes)
             if address not in self._found:
@@ -92,22 +99,22 @@ class Programmer:
 
     @property
     def plain_bytes(self) -> int:
-        """An image up to this size cannot cut the bootloader off, however badly it is written."""
+        """The size up to which an image cannot cut the bootloader off, however badly it is written."""
         return 0 if self._vector else self.surely_free_bytes
 
     def glance(self, start: int, count: int) -> bytes:
-        """Read once, so the line may have damaged it. `start` is even."""
+        """Reads `count` bytes of flash only once, so the line may have damaged them. `start` is even."""
         end, seen = start + count + count % 2, b""
         for at in range(start, end, CHUNK_BYTES):
             seen += self._persist(methodcaller("read", at, min(CHUNK_BYTES, end - at)))
         return seen[:count]
 
     def confirms(self, start: int, seen: bytes) -> bool:
-        """Whether what a glance gave is really there."""
+        """Tells whether the bytes that `glance` gave are really there, by reading them again if need be."""
         return self._dialect.checks_replies or self.glance(start, len(seen)) == seen
 
     def bootable(self, program: bytes) -> bytes:
-        """The program as this bootloader needs it written."""
+        """Returns the program as this bootloader needs it written: for urboot, with patched vectors."""
         if self._vector:
             return self._vector.patch(program).ljust(2 * self._page_bytes, ERASED)
         return program
@@ -124,7 +131,11 @@ class Programmer:
         return flash[:end]
 
     def write(self, flash: bytes, inputs: Sequence[str], read_back_bytes: int | None = None) -> None:
-        """Writes what `make_room` gave, and reads it back. Until then, a placeholder lists the `inputs`."""
+        """Writes what `make_room` gave, and reads it back, or only its first `read_back_bytes`.
+
+        Until all is written, a placeholder at the start of flash lists the `inputs`. Raises CheckError if a
+        page keeps reading back wrongly.
+        """
         size = self._page_bytes
         padded = flash + ERASED * (-len(flash) % size)
         pages = {address: padded[address : address + size] for address in range(0, len(padded), size)}
@@ -149,7 +160,10 @@ class Programmer:
         return image + eeprom.program(self.chip.eeprom_bytes, tail)
 
     def run_eeprom_image(self, image: bytes, inputs: Sequence[str]) -> bytes | None:
-        """Returns the whole EEPROM, or None if nothing is heard. The kit is then one that is half written."""
+        """Writes and runs an `eeprom_image`. Returns the whole EEPROM, or None if nothing is heard.
+
+        The kit is half written afterwards.
+        """
         self.borrowed_bytes = max(self.borrowed_bytes, len(image))
         self.write(image, inputs)
         self.leave()
@@ -160,7 +174,8 @@ class Programmer:
         return eeprom.listen(self._port, self.chip.eeprom_bytes, TIMEOUT_SECONDS * self._job.slowdown, junk)
 
     def leave(self) -> None:
-        with suppress(BootloaderError):  # some start the application before their reply is out
+        """Leaves the bootloader, so that the kit's program starts."""
+        with suppress(BootloaderError):  # Some bootloaders start the program before their reply is out.
             # After a longer silence, it leaves by itself.
             if self._loader and time.monotonic() - self._last_heard <= _IDLE_SECONDS:
                 self._loader.leave()
@@ -197,7 +212,10 @@ class Programmer:
         return SEGMENT_BYTES // 2 if self._read_chunk(0) != _BLANK_CHUNK else SEGMENT_BYTES
 
     def _urboot_layout(self) -> urboot.Placement | None:
-        """Builds of urboot before version 8 may also pass for Optiboot."""
+        """Returns where urboot lies, or None for another bootloader.
+
+        Before version 8 it may pass for Optiboot.
+        """
         if self._bootloader.protocol == "stk500v2" or self.reach < self._flash_bytes:
             return None
         table = self._agreed(methodcaller("read", self._flash_bytes - urboot.TABLE_BYTES, urboot.TABLE_BYTES))
@@ -259,7 +277,7 @@ class Programmer:
             self._persist(partial(write, run))
 
     def _keep_reset_vector(self, loader: Stk500) -> None:
-        """A damaged address can send any page there. It has to be mended before the next reset."""
+        """Mends urboot's reset vector at once, since a damaged address can send any page there."""
         if not self._vector:
             return
         for _ in range(_TRIES):
@@ -269,7 +287,10 @@ class Programmer:
         raise _not_as_written(0)
 
     def _holds(self, address: int, page: bytes) -> bool:
-        """A difference may be the line's doing, and is then gone at a later look."""
+        """Tells whether flash has this page.
+
+        It looks several times, as a difference may be the line's doing.
+        """
         return any(self._persist(methodcaller("read", address, len(page))) == page for _ in range(_TRIES))
 
     def _read_chunk(self, address: int) -> bytes:
@@ -278,7 +299,7 @@ class Programmer:
         return self._agreed(methodcaller("read", address, CHUNK_BYTES), [_BLANK_CHUNK] if after_blank else [])
 
     def _agreed(self, read: Callable[[Stk500], bytes], likely: Sequence[bytes] = ()) -> bytes:
-        """With no checksum, bytes are believed only once they have come twice, or if they were `likely`."""
+        """Repeats a read until it can be believed: it has a checksum, has come twice, or was `likely`."""
         seen = list(likely)
         for _ in range(2 * _TRIES):
             got = self._persist(read)
@@ -288,6 +309,7 @@ class Programmer:
         raise CheckError("the bootloader's replies keep differing. Try another cable or hub.")
 
     def _persist(self, step: Callable[[Stk500], Result]) -> Result:
+        """Does one step with the bootloader, and after a mishap resets the board and does it again."""
         failure = "the bootloader stopped answering"
         if time.monotonic() - self._last_heard > _IDLE_SECONDS:
             self._loader = None
@@ -315,6 +337,7 @@ class Programmer:
         raise BootloaderError("no bootloader is waiting")
 
     def _search(self, bootloaders: Sequence[Bootloader]) -> Bootloader:
+        """Resets the board for each bootloader in turn, and returns the one that answers."""
         rounds = [(_QUICK, False), (_SLOW, False)]
         # With several kits at work, a third round stretches the waits by how much they slow each other down.
         if self._job.slowdown > 1:
@@ -332,10 +355,14 @@ class Programmer:
         )
 
     def _enter(self, bootloader: Bootloader, pause: float, seconds: float) -> Stk500 | None:
+        """Resets the board, and greets a bootloader after `pause`.
+
+        Returns None if it does not answer in time.
+        """
         # Over a network, setting the speed takes a while, so the reset comes last.
         set_baud(self._port, bootloader.baud)
         for level in (False, True):
-            with suppress(OSError):  # a pty has neither line, and a lost port shows at the next step
+            with suppress(OSError):  # A pty has neither line, and a lost port shows at the next step.
                 self._port.rts = level
                 self._port.dtr = level
             time.sleep(pause if level else _DISCHARGE_SECONDS)

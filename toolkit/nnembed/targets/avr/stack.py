@@ -18,7 +18,8 @@ from nnembed.targets.avr.instructions import avr_edges, is_long, registers_of
 _Y = {28, 29}
 _STACK_POINTER = (0x3D, 0x3E)
 _READ_STACK_POINTER = [0xB7CD, 0xB7DE]  # in r28, SPL; in r29, SPH
-_WRITE_STACK_POINTER = [0xB60F, 0x94F8, 0xBFDE, 0xBE0F, 0xBFCD]  # from Y, with interrupts held off
+# These copy Y to it, with interrupts held off.
+_WRITE_STACK_POINTER = [0xB60F, 0x94F8, 0xBFDE, 0xBE0F, 0xBFCD]
 _PUSH, _POP = 0x920F, 0x900F
 _ADIW, _SBIW, _SUBI, _SBCI = 0x9600, 0x9700, 0x5000, 0x4000
 
@@ -82,10 +83,11 @@ def _frame_bytes(words: list[int]) -> int | None:
             return None
         if word & 0xFE0F in (_PUSH, _POP) or _Y.isdisjoint(registers_of(word)):
             continue
-        if word & 0xD008 == 0x8008 and word >> 4 & 31 not in _Y:  # ldd or std, at an offset from Y
+        if word & 0xD008 == 0x8008 and word >> 4 & 31 not in _Y:  # This is ldd or std, at an offset from Y.
             if not 1 <= word >> 8 & 32 | word >> 7 & 24 | word & 7 <= size:
                 return None
-        elif word & 0xFF0F == 0x010E:  # movw from Y, to take the address of a variable, or of its end
+        # This is movw from Y, which takes the address of a variable, or of its end.
+        elif word & 0xFF0F == 0x010E:
             if not 1 <= -_subtracted(words[at : at + 2], 2 * (word >> 4 & 15))[0] <= size + 1:
                 return None
         else:  # All that is left is to give the frame back.

@@ -13,11 +13,14 @@ _VECTORS = re.compile(rb"(\x0c\x94(..))\1{15}", re.DOTALL)
 _START_CODE = bytes.fromhex("1124 1FBE")
 _IDENTITY = re.compile(rb"nnembed \d+ kind=[ -~]*(?=\0)")
 _STEP_BYTES = 128
-_LAST_BYTE = 1024  # it follows the vectors, and lists at most 70 pins
+_LAST_BYTE = 1024  # The identity ends before this, since it follows the vectors and lists at most 70 pins.
 
 
 def stored_identity(programmer: Programmer) -> Identity | None:
-    """None for any other program, and on a line that does not give the same bytes twice."""
+    """Reads the identity of nnembed's firmware through the bootloader.
+
+    Returns None for any other program, and on a line that does not give the same bytes twice.
+    """
     flash = programmer.glance(0, 2 * _STEP_BYTES)
     vectors = _VECTORS.match(flash)
     table_end = 2 * int.from_bytes(vectors[2], "little") if vectors else 0

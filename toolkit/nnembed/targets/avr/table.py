@@ -6,11 +6,12 @@ from nnembed.core.board import Board
 from nnembed.firmware.banks import Banks, Side
 from nnembed.firmware.table import Move, Table, entries_for
 
-_MOST_BYTES = 32 * 1024  # LPM reaches 64 KB, which the other constants share
-_OTHER_RAM = 1024  # for the serial port and the stack
+_MOST_BYTES = 32 * 1024  # LPM reaches 64 KB, which the other constants share.
+_OTHER_RAM = 1024  # The serial port and the stack need this much.
 
 
 def lay_out(board: Board, banks: Banks) -> Table | None:
+    """Plans the table of answers for these pins, or returns None if it would be too large."""
     moves = _moves(banks.inputs)
     entries = max(256, entries_for(moves))
     size = entries * len(banks.outputs.banks)
@@ -20,7 +21,10 @@ def lay_out(board: Board, banks: Banks) -> Table | None:
 
 
 def _moves(inputs: Side) -> tuple[Move, ...]:
-    """A bank whose inputs find their own bits free goes in whole. The others go bit by bit into the gaps."""
+    """Plans how the input pins make an index into the table.
+
+    A bank whose inputs find their own bits free goes in whole. The others go bit by bit into the gaps.
+    """
     if len(inputs.banks) == 1:
         return (Move(0, 0xFF, 0, is_whole_bank=True),)
     taken, whole, scattered = 0, [], []

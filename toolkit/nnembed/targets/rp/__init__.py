@@ -1,4 +1,4 @@
-"""The chip of the Raspberry Pi Pico."""
+"""Describes the RP2040 of the Raspberry Pi Pico, and the boot drives of its family."""
 
 import math
 
@@ -14,6 +14,8 @@ _UART = "the serial port"
 
 
 class Rp2040(Chip):
+    """The RP2040: a Cortex-M0+ with USB of its own, whose program is copied from flash to RAM to run."""
+
     name = "rp2040"
     port = (TEMPLATES / "rp2040", TEMPLATES / "rp")
     compiler_flags = "-target thumbv6m-none-eabi -mcpu=cortex-m0plus -fasynchronous-unwind-tables"
@@ -23,13 +25,14 @@ class Rp2040(Chip):
     ram_bytes = 264 * 1024
     runs_from_ram = True
     forces_inputs = True
-    pio_pins = 5  # a state machine's program counter has five bits, and so has its side-set
-    led_amperes = 0.04  # the chip's limit is 0.05
+    pio_pins = 5  # A state machine's program counter has five bits, and so has its side-set.
+    led_amperes = 0.04  # The chip's limit is 0.05.
     adc_bits = 12
-    float_routine_bytes = 2100  # libgcc's
+    float_routine_bytes = 2100  # This is the size of libgcc's routines.
     adc_channels = range(4)
     clocks_hz = range(63_000_000, 133_000_001, 1_000_000)
-    flash_sizes = range(uf2.SECTOR_BYTES, uf2.LARGEST_FLASH, uf2.SECTOR_BYTES)  # less one for the kit's name
+    # One sector of the flash is kept for the kit's name.
+    flash_sizes = range(uf2.SECTOR_BYTES, uf2.LARGEST_FLASH, uf2.SECTOR_BYTES)
     bootloaders = ("uf2",)
     usb_vendor = "2E8A:"
     boot_drive, unsupported_drives = PICO_DRIVE, (PICO_2_DRIVE,)

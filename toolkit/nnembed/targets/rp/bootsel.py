@@ -1,4 +1,4 @@
-"""The way from a Pico's port to its boot ROM's drive, and from a UF2 written there to a port again."""
+"""Takes a Pico from its serial port to its boot ROM's drive, copies a UF2 there, and finds its port again."""
 
 import os
 import time
@@ -17,11 +17,11 @@ from nnembed.kits.link.serial_port import SerialPort
 from nnembed.targets.rp import PICO_DRIVE
 from nnembed.targets.rp.signals import BOOTSEL_BAUD
 
-WAIT_SECONDS = 15.0  # for a drive or a port; a desktop is slow to mount many at once
+WAIT_SECONDS = 15.0  # A drive or a port has this long to appear. A desktop is slow to mount many at once.
 
 _DESKTOP_SECONDS = 1.5  # A desktop mounts a drive by itself within this time.
 _WAITS_FOR_A_PERSON = 8  # A person is given this many times WAIT_SECONDS.
-_POLL_SECONDS = 0.2  # listing the drives is slow on some systems
+_POLL_SECONDS = 0.2  # Listing the drives is slow on some systems.
 
 Found = TypeVar("Found")
 
@@ -29,7 +29,11 @@ Found = TypeVar("Found")
 def load(
     job: Job, port: SerialPort | None, uf2: bytes, board: Board, is_ours: bool = True
 ) -> SerialPort | None:
-    """Has the ROM take a UF2, and gives the port of our own firmware. A drive has no `port` to start from."""
+    """Has a Pico's boot ROM take a UF2 file, and returns the port on which the Pico comes back, opened.
+
+    `port` is None for a Pico that is a drive already. Unless the firmware `is_ours`, it may show no port, so
+    None is returned.
+    """
     if port and not _is_pico(job.device, board):
         raise CheckError(
             "a Pico is flashed through its drive, so its own USB socket must be plugged into this computer."
@@ -41,7 +45,7 @@ def load(
         before = {kit.key for kit in usb_ports()}
         refusal = _copy(uf2, drive)
         job.show("restarting")
-        if not is_ours:  # the ROM leaves only when it has written every block
+        if not is_ours:  # The ROM's drive goes only when it has written every block.
             if not _await(lambda: all(found.key != drive.key for found in _drives())):
                 raise CheckError(f"the Pico did not take the whole image.{refusal} Run the command again.")
             return None
@@ -51,6 +55,10 @@ def load(
 
 @contextmanager
 def _switching(job: Job) -> Iterator[None]:
+    """Marks the job as rebooting.
+
+    Where drives do not show their sockets, it lets one Pico at a time do so.
+    """
     with nullcontext() if job.device.location and usb.disks_have_locations() else SWITCHING:
         job.rebooting = True
         try:
@@ -60,9 +68,10 @@ def _switching(job: Job) -> Iterator[None]:
 
 
 def _reboot(job: Job, port: SerialPort) -> Device:
+    """Restarts a Pico in BOOTSEL mode, and returns its drive once that is mounted."""
     location = job.device.location if usb.disks_have_locations() else ""
     before = {drive.key for drive in _drives()}
-    with suppress(Exception):  # the port vanishes under the call, and each system objects in its own way
+    with suppress(Exception):  # The port vanishes under the call, and each system objects in its own way.
         port.baudrate = BOOTSEL_BAUD
         port.dtr = False
     port.close()
@@ -122,7 +131,10 @@ def _mount_request(location: str) -> str:
 
 
 def _copy(uf2: bytes, drive: Device) -> str:
-    """Bytes only, no attributes. The drive vanishes with the last block, so an error may mean nothing."""
+    """Writes a UF2 to a drive as plain bytes, and returns a sentence on any error, or "".
+
+    The drive vanishes with the last block, so an error may mean nothing.
+    """
     opened = False
     try:
         with Path(drive.port, "firmware.uf2").open("wb") as file:
@@ -138,6 +150,7 @@ def _copy(uf2: bytes, drive: Device) -> str:
 
 
 def _port_after(drive: Device, before: set[str], board: Board, refusal: str) -> Device:
+    """Waits for the serial port of the Pico that was this drive."""
     ports = _arrivals(lambda: [kit for kit in usb_ports() if _is_pico(kit, board)], drive.location, before)
     if not ports:
         raise CheckError(
@@ -149,7 +162,7 @@ def _port_after(drive: Device, before: set[str], board: Board, refusal: str) -> 
 
 
 def _reopen(job: Job) -> SerialPort:
-    """A port is listed a moment before its permissions are set."""
+    """Opens a Pico's new port, with patience, since it is listed a moment before its permissions are set."""
     deadline = time.monotonic() + WAIT_SECONDS / 3
     while time.monotonic() < deadline:
         with suppress(PortError):

@@ -24,6 +24,8 @@ _BOOT2_BYTES = 256
 
 
 class PicoFlasher(Flasher):
+    """Flashes a real or a virtual Pico through its boot ROM's drive."""
+
     @property
     def _is_virtual(self) -> bool:
         return bool(virtual_chip(self.port)) and not self.job.device.usb_id
@@ -34,7 +36,8 @@ class PicoFlasher(Flasher):
             return None
         # Nothing can be done with a remote Pico that does not answer, so it may take its time.
         link = job.greet(self.port, expected=not (job.device.usb_id or self._is_virtual))
-        if link and link.identity.kind == READER:  # left by a run that was cut off, and silent on the flash
+        # A run that was cut off has left the reader, which says nothing of the flash.
+        if link and link.identity.kind == READER:
             link = job.identity = None
         return link
 
@@ -55,7 +58,10 @@ class PicoFlasher(Flasher):
         self._replace(record, flash, split_sectors(flash), board, is_ours=True)
 
     def restore(self, backup: Backup, outputs: Sequence[str], board: Board) -> None:
-        """Whatever is there is saved: beyond nnembed's firmware there may be another program's files."""
+        """Saves whatever the Pico holds, and writes the sectors in which the backup differs from that.
+
+        Even nnembed's firmware is saved, since another program's files may lie beyond it.
+        """
         flash, was_ours = backup.flash, bool(self.job.own_identity)
         with self._reading(outputs, board) as link:
             present = self._read(link, board)
@@ -74,9 +80,12 @@ class PicoFlasher(Flasher):
 
     @contextmanager
     def _reading(self, outputs: Sequence[str], board: Board) -> Iterator[Link]:
-        """If anything goes wrong, the Pico goes back to the program that it had."""
+        """Starts the reader on the Pico, and yields its link.
+
+        On any error, the Pico goes back to its program.
+        """
         job = self.job
-        if job.identity:  # a kit that can be refused need not be restarted
+        if job.identity:  # A kit that can be refused at once need not be restarted.
             guard_inputs(input_pins(job.identity), outputs, board)
         self._load(reader_uf2(board), board)
         link, job.identity = self.wake(), None
@@ -96,7 +105,7 @@ class PicoFlasher(Flasher):
         """Reads all of the flash, or as far as shows that the program is nnembed's and holds no lessons."""
         size, flash = flash_size(link, board), bytearray()
         for sector in read_sectors(link, size):
-            is_enough = _is_ours(flash, own_boot2)  # with this sector, an identity that was begun is whole
+            is_enough = _is_ours(flash, own_boot2)  # One more sector completes an identity that has begun.
             if is_enough and lessons_in(bytes(flash)):  # Its lessons follow the program, which fits in RAM.
                 is_enough = len(flash) > board.chip.ram_bytes + 2 * SECTOR_BYTES
             flash += sector
@@ -165,5 +174,8 @@ def _taught_in(flash: bytes, lessons: Lessons, board: Board) -> Taught | None:
 
 
 def _is_ours(flash: bytes | bytearray, own_boot2: bytes) -> bool:
-    """An identity alone proves nothing: it outlasts a shorter program that is written over it."""
+    """Tells whether a flash holds nnembed's firmware, which must start with nnembed's own boot code.
+
+    An identity alone proves nothing: it outlasts a shorter program that is written over it.
+    """
     return flash[:_BOOT2_BYTES] == own_boot2 and built_for(bytes(flash)) is not None

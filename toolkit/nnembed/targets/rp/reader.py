@@ -13,10 +13,10 @@ from nnembed.firmware.wiring import Wiring
 from nnembed.kits.link.protocol import Link
 from nnembed.targets.rp.uf2 import LARGEST_FLASH, SECTOR_BYTES, uf2_image
 
-READER = "reader"  # its kind, in the handshake
+READER = "reader"  # The program gives this as its kind in the handshake.
 
-_LOAD_ADDRESS = 0x2002_0000  # clear of the start of SRAM, to which it copies itself
-_SURVEY_SECTORS = 16  # so many blank ones take 50 ms, which is well within a link's patience
+_LOAD_ADDRESS = 0x2002_0000  # This is clear of the start of SRAM, to which the program copies itself.
+_SURVEY_SECTORS = 16  # Surveying so many blank sectors takes 50 ms, which is well within a link's patience.
 _SURVEY_BYTES = _SURVEY_SECTORS * SECTOR_BYTES
 _SFDP_BYTES = 256
 _SIZES = [1 << bits for bits in range(17, LARGEST_FLASH.bit_length())]
@@ -73,7 +73,7 @@ def flash_size(link: Link, board: Board) -> int:
 
 
 def read_sectors(link: Link, size: int) -> Iterator[bytes]:
-    """From the start of flash. Blank ones are not sent."""
+    """Yields each sector of the first `size` bytes of flash. Blank ones are made up here, and not sent."""
     for address in range(0, size, _SURVEY_BYTES):
         for sector, is_used in enumerate(_survey(link, address), address // SECTOR_BYTES):
             digits = link.request("M", sector.to_bytes(2), 2 * SECTOR_BYTES) if is_used else ""
@@ -109,5 +109,5 @@ def _sfdp_size(sfdp: bytes) -> int | None:
 
 
 def quit_reading(link: Link) -> None:
-    """The Pico then runs what is in its flash."""
+    """Tells the reader to restart the Pico, which then runs what is in its flash."""
     link.request("Q")

@@ -6,12 +6,13 @@ from nnembed.core.board import Board
 from nnembed.firmware.banks import Banks, Side
 from nnembed.firmware.table import Move, Table, entries_for
 
-_FILL_SECONDS = 0.015  # the crystal has taken 0.064 already
-_MOST_BYTES = 32 * 1024  # copying more from flash would delay the start
-_ROOMY_BITS = 12  # up to this many index bits, wasting entries to save instructions is worth it
+_FILL_SECONDS = 0.015  # Filling the table may take this long at start-up, after the crystal's 0.064 s.
+_MOST_BYTES = 32 * 1024  # Copying more from flash would delay the start.
+_ROOMY_BITS = 12  # Up to this many index bits, it is worth wasting entries to save instructions.
 
 
 def lay_out(board: Board, banks: Banks) -> Table | None:
+    """Plans the table of answers for these pins, or returns None if it would be too large."""
     moves, bits = _moves(banks.inputs), banks.outputs.banks[0].bits
     entries = entries_for(moves)
     entry_bytes = min(4, _MOST_BYTES // entries)
@@ -22,7 +23,10 @@ def lay_out(board: Board, banks: Banks) -> Table | None:
 
 
 def _moves(inputs: Side) -> tuple[Move, ...]:
-    """Each run of neighbouring pins is one move. Small gaps are bridged while the table stays small."""
+    """Plans how the input pins make an index into the table.
+
+    Each run of neighbouring pins is one move. Small gaps are bridged while the table stays small.
+    """
     bits = inputs.banks[0].bits
     spare = _ROOMY_BITS - len(bits)
     breaks = []

@@ -1,4 +1,4 @@
-"""RP2040 flash images, and the UF2 files that carry them to the boot ROM's drive."""
+"""Makes and reads the UF2 files that carry an RP2040's flash images to its boot ROM's drive."""
 
 import struct
 from collections.abc import Mapping
@@ -17,12 +17,12 @@ START_MAGIC = b"UF2\nWQ]\x9e"
 _END_MAGIC = 0x0AB1_6F30
 _HAS_FAMILY = 0x2000
 _FAMILY = 0xE48B_FF56  # This number stands for the RP2040.
-# Magic, flags, address, payload size, block number, block count, family, payload, padding, magic.
+# A block has magic, flags, address, payload size, number, count, family, payload, padding and magic.
 _BLOCK = struct.Struct("<8s6I256s220xI")
 
 
 def seal_boot2(flash: bytes) -> bytes:
-    """The image with the CRC-32/MPEG-2 without which the ROM will not run its first 252 bytes."""
+    """Returns the image with the CRC-32/MPEG-2 filled in that the ROM demands of its first 252 bytes."""
     crc = 0xFFFF_FFFF
     for byte in flash[:_BOOT2_CODE_BYTES]:
         crc ^= byte << 24
@@ -37,13 +37,19 @@ def can_start(flash: bytes) -> bool:
 
 
 def split_sectors(flash: bytes, address: int = FLASH_START) -> dict[int, bytes]:
-    """By their addresses. Each is whole, since the ROM can misprogram a part of one (erratum RP2040-E14)."""
+    """Splits bytes that start at `address` into sectors, by their addresses.
+
+    The last is filled up with 0xFF, since the ROM can misprogram a part of one (erratum RP2040-E14).
+    """
     offsets = range(0, len(flash), SECTOR_BYTES)
     return {address + at: flash[at : at + SECTOR_BYTES].ljust(SECTOR_BYTES, b"\xff") for at in offsets}
 
 
 def uf2_of(sectors: Mapping[int, bytes]) -> bytes:
-    """The ROM leaves all other sectors as they are."""
+    """Returns a UF2 file that writes these sectors, given by address.
+
+    The ROM leaves all others as they are.
+    """
     pages = [
         (address + at, sector[at : at + _PAGE_BYTES])
         for address, sector in sectors.items()
@@ -56,12 +62,15 @@ def uf2_of(sectors: Mapping[int, bytes]) -> bytes:
 
 
 def uf2_image(flash: bytes, address: int = FLASH_START) -> bytes:
-    """The UF2 file for an image that starts at the start of flash."""
+    """Returns the UF2 file that writes these bytes from `address` on, by default the start of flash."""
     return uf2_of(split_sectors(flash, address))
 
 
 def flash_image(image: bytes) -> bytes:
-    """What a UF2 file puts in flash, from its start. Any gaps read as erased."""
+    """Returns what a UF2 file puts in flash, from its start, with any gaps erased.
+
+    Raises InputError if the file is damaged or is not for an RP2040.
+    """
     if not image or len(image) % _BLOCK.size:
         raise InputError("this is not a whole UF2 file. Build it again.")
     pages: list[Segment] = []

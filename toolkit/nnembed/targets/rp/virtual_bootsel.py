@@ -1,4 +1,4 @@
-"""As `bootsel`, for a virtual Pico. Its one URL leads now to its serial port, and now to its ROM's drive."""
+"""Loads a UF2 into a virtual Pico, whose one URL leads in turn to its serial port and to its ROM's drive."""
 
 import time
 
@@ -10,7 +10,7 @@ from nnembed.targets.rp import PICO_DRIVE
 from nnembed.targets.rp.signals import BLOCK_TAKEN, BOOTSEL_BAUD, BUTTON_BAUD
 from nnembed.targets.rp.uf2 import BLOCK_BYTES
 
-_WAIT_SECONDS = 3.0  # an emulator that has the computer to itself needs a tenth of this
+_WAIT_SECONDS = 3.0  # An emulator that has the computer to itself needs a tenth of this.
 _ANSWER_SECONDS = 0.1
 _CHUNK_BYTES = 16 * BLOCK_BYTES
 
@@ -18,6 +18,7 @@ _CHUNK_BYTES = 16 * BLOCK_BYTES
 def load(
     job: Job, port: SerialPort | None, uf2: bytes, board: Board, is_ours: bool = True
 ) -> SerialPort | None:
+    """Has a virtual Pico's boot ROM take a UF2 file, as `bootsel.load` does, and returns the same port."""
     assert port
     job.show("rebooting")
     port.baudrate = BOOTSEL_BAUD
@@ -40,6 +41,7 @@ def load(
 
 
 def is_drive(port: SerialPort) -> bool:
+    """Tells whether the virtual Pico on this port is in BOOTSEL mode, by asking its drive to name itself."""
     port.write(b"\n")
     return wait_for(port, PICO_DRIVE.info_text + b"\n", _ANSWER_SECONDS)
 

@@ -1,1 +1,1 @@
-"""An Arduino, in V8."""
+"""Emulates an Arduino, with JavaScript that runs in V8."""

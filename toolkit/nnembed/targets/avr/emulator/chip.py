@@ -1,4 +1,4 @@
-"""An Arduino, emulated in V8 by the JavaScript in atmega/."""
+"""Emulates an Arduino by driving the JavaScript in atmega/, which runs in V8."""
 
 import json
 from collections.abc import Sequence
@@ -15,33 +15,38 @@ from nnembed.targets.avr import atmega_of
 from nnembed.targets.avr.emulator.flash import flash_contents
 from nnembed.targets.avr.emulator.v8 import Slot
 
-_BOOTLOADER_SECONDS = 2.0  # longer than any of them waits for a host
-_APPLICATION_SECONDS = 0.3  # covers start-up, and storing a name in EEPROM
-_BATCH_CYCLES = 500_000  # of one call from `apply`, during which the chips that share the process wait
+_BOOTLOADER_SECONDS = 2.0  # No bootloader waits so long for a host.
+_APPLICATION_SECONDS = 0.3  # This covers start-up, and storing a name in the EEPROM.
+# `apply` runs about this many in one call, during which the chips that share the process wait.
+_BATCH_CYCLES = 500_000
 
 
 class _Report(msgspec.Struct):
     result: str
     cycles: int
-    waiting: bool  # in the bootloader, or for the watchdog
-    saving: bool  # to the EEPROM
+    waiting: bool  # The chip is waiting in the bootloader, or for the watchdog.
+    saving: bool  # The chip is writing to the EEPROM.
     restarts: int
     stopped: bool
     has_read: bool = msgspec.field(name="hasRead")
-    unsent: int  # bytes still on their way to the chip
+    unsent: int  # This many bytes are still on their way to the chip.
     received: list[int]
     changes: list[tuple[int, int, int]]
-    ports: list[tuple[int, int]]  # each one's DDR and PORT
+    ports: list[tuple[int, int]]  # These are each port's DDR and PORT.
 
 
 class AvrEmulator(Emulator):
-    """A call into V8 costs as much as thousands of instructions, so settings wait for the next `run`."""
+    """An emulated Arduino, with a program, a bootloader or both in its flash.
+
+    A call into V8 costs as much as thousands of instructions, so settings wait for the next `run`.
+    """
 
     prepare = staticmethod(Slot)
 
     def __init__(self, board: Board, program: bytes, bootloader: Path | None = None) -> None:
         super().__init__(board, program)
-        self._slot: Slot | None = Slot()  # first, so that its process starts while the image is read
+        # The slot comes first, so that its process starts while the image is read.
+        self._slot: Slot | None = Slot()
         flash, chip = flash_contents(board, program, bootloader), atmega_of(board)
         self._ports = list(chip.ports)
         self._pins = {self._number(pin): pin for pin in map(board.pin, board.pins)}
@@ -136,7 +141,7 @@ class AvrEmulator(Emulator):
         return (np.frombuffer(sampled, np.int8) - ord("0")).reshape(len(levels), len(outputs))
 
     def flash(self) -> bytes:
-        """All of program memory, as a programmer would read it."""
+        """Returns all of the flash, as a programmer would read it."""
         return bytes.fromhex(self._call("chip.flash.dump()"))
 
     def eeprom(self) -> bytes:
@@ -144,6 +149,7 @@ class AvrEmulator(Emulator):
         return bytes(json.loads(self._call("JSON.stringify([...chip.eeprom.memory])")))
 
     def load_eeprom(self, content: bytes) -> None:
+        """Fills the EEPROM from its start, as a programmer would."""
         self._call(f"void chip.eeprom.memory.set({list(content)})")
 
     def close(self) -> None:
@@ -153,6 +159,7 @@ class AvrEmulator(Emulator):
         return 8 * self._ports.index(pin.port) + pin.bit
 
     def _call(self, expression: str) -> str:
+        """Sends the pending settings, takes in the chip's report, and returns an expression's value."""
         if self._slot is None:
             raise InputError("this emulator has been closed.")
         script, self._pending = ";".join([*self._pending, f"chip.report({expression})"]), []

@@ -1,4 +1,4 @@
-"""What an emulated Arduino has in its flash: an application, a bootloader, or both."""
+"""Lays out an emulated Arduino's flash: a program, a bootloader, or both."""
 
 from pathlib import Path
 
@@ -39,7 +39,7 @@ def flash_contents(board: Board, program: bytes, bootloader: Path | None) -> dic
 
 
 def _placement(board: Board, loader: list[Segment]) -> tuple[int | None, urboot.VectorBootloader | None]:
-    """Where the boot section starts, or else the vector bootloader that does without one."""
+    """Returns where the boot section starts, or else the vector bootloader that does without one."""
     chip, start, end = atmega_of(board), loader[0][0], _end(loader)
     size, page_bytes, sections = chip.flash_bytes, chip.page_bytes, chip.boot_sections
     table = loader[-1][1][-urboot.TABLE_BYTES :].rjust(urboot.TABLE_BYTES, b"\xff")

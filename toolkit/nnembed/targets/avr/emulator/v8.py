@@ -26,7 +26,10 @@ _MOST_PROCESSES = min(os.cpu_count() or 1, 8)
 
 
 class _Process:
-    """For any thread. It stays until this program ends, so that the next chip starts at once."""
+    """One child process with V8, for any thread.
+
+    It stays to the end, so that the next chip starts at once.
+    """
 
     def __init__(self) -> None:
         mini_racer = find_spec("py_mini_racer")
@@ -40,7 +43,7 @@ class _Process:
             [sys.executable, "-P", "-S", _WORKER, packages, _BUNDLE],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            cwd=packages.anchor,  # Windows cannot delete a folder that a process is in
+            cwd=packages.anchor,  # Windows cannot delete a folder that a process is in.
             start_new_session=True,
             creationflags=flags,
         )
@@ -56,7 +59,8 @@ class _Process:
 
     def evaluate(self, script: str) -> str:
         with ExitStack() as stack:
-            with self._next_in_line:  # or a busy chip would take the turn again before any other woke up
+            # Without this queue, a busy chip would take the turn again before any other woke up.
+            with self._next_in_line:
                 stack.enter_context(self._turn)
             if not self._in_step:
                 self._skip_old_answers()
@@ -69,22 +73,25 @@ class _Process:
         return answer[1:]
 
     def disown(self) -> None:
-        """In a forked child. The buffers are passed by, since a thread that is gone may have locked them."""
+        """Lets go of the process in a forked child.
+
+        It passes the buffers by, which a lost thread may have locked.
+        """
         atexit.unregister(self._stop)
         self._requests.raw.close()
         self._answers.raw.close()
         self._next_in_line, self._turn = threading.Lock(), threading.Lock()
-        self._child.returncode = 0  # not ours to wait for
+        self._child.returncode = 0  # The process is the parent's to wait for.
 
     def _skip_old_answers(self) -> None:
-        """After Ctrl-C, which may have cut a request or its answer short."""
+        """Gets back in step after Ctrl-C, which may have cut a request or its answer short."""
         marker = os.urandom(8).hex()
         self._write(f"\n'{marker}'")
         while self._read() != f"={marker}":
             pass
 
     def _write(self, script: str) -> None:
-        with suppress(OSError, ValueError):  # the read will say that the process has gone
+        with suppress(OSError, ValueError):  # The next read will say that the process has gone.
             self._requests.write(f"{script}\n".encode())
             self._requests.flush()
 
@@ -103,7 +110,10 @@ class _Process:
 
 
 class Slot:
-    """A variable in one of the processes, which scripts know as `chip`. Dropping it frees the slot."""
+    """A place for one emulated chip in one of the processes.
+
+    Scripts know it as `chip`. Dropping the slot frees it.
+    """
 
     def __init__(self) -> None:
         with _lock:
@@ -115,11 +125,14 @@ class Slot:
             _slots[self._number] = self
 
     def evaluate(self, script: str) -> str:
-        """The script and its value are one line each."""
+        """Runs one line of JavaScript in which `chip` is this slot's, and returns its value as text."""
         return self._process.evaluate(f"var chip = (globalThis.chips ??= [])[{self._number}]; {script}")
 
     def assignment(self, expression: str) -> str:
-        """The statement that fills the slot."""
+        """Returns the JavaScript statement that puts the value of an expression in this slot.
+
+        It runs nothing.
+        """
         return f"chip = chips[{self._number}] = {expression}"
 
 

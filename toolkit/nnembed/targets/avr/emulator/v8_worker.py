@@ -12,14 +12,17 @@ from pathlib import Path
 
 
 async def serve(library: Path) -> None:
-    """A coroutine, because mini-racer passes each call to another thread unless it finds an event loop."""
+    """Loads a script, and then evaluates each line of stdin until that ends, when it exits the process.
+
+    It is a coroutine, because mini-racer passes each call to another thread unless it finds an event loop.
+    """
     from py_mini_racer import DEFAULT_V8_FLAGS, JSEvalException, MiniRacer, init_mini_racer
 
     # With a protection key, only some threads may touch V8's code, and any other is killed by SIGSEGV.
     init_mini_racer(flags=[*DEFAULT_V8_FLAGS, "--no-memory-protection-keys"])
     v8 = MiniRacer()
     v8.eval(library.read_text("utf-8"))
-    with suppress(OSError):  # the parent was killed
+    with suppress(OSError):  # The parent has been killed.
         for line in sys.stdin.buffer:
             try:
                 answer = f"={v8.eval(line.decode())}"
@@ -27,7 +30,7 @@ async def serve(library: Path) -> None:
                 answer = f"!{error!r}"
             sys.stdout.buffer.write(f"{answer}\n".encode())
             sys.stdout.buffer.flush()
-    os._exit(0)  # the parent waits, and there is nothing to save
+    os._exit(0)  # The parent is waiting, and there is nothing to save.
 
 
 if __name__ == "__main__":

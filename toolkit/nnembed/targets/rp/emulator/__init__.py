@@ -1,1 +1,1 @@
-"""A Pico, on rp2040py's processor."""
+"""Emulates a Pico, on rp2040py's processor."""

@@ -1,4 +1,4 @@
-"""The RP2040's small peripherals, where rp2040py's own are missing, untimed or too slow."""
+"""Emulates the RP2040's small peripherals, where rp2040py's own are missing, untimed or too slow."""
 
 import random
 from collections import deque
@@ -46,13 +46,13 @@ class CacheRam(Block):
     """The flash cache as plain memory, where the ROM notes which blocks of a UF2 it has had."""
 
     def write_uint32_atomic(self, offset: int, value: int, atomic_type: int) -> None:
-        self.registers[atomic_type << 12 | offset] = value  # rp2040py takes two address bits for an alias
+        self.registers[atomic_type << 12 | offset] = value  # rp2040py takes two address bits for an alias.
 
 
 class Clocks(Block):
-    """Each switch takes effect at once. The processor's speed is the board's throughout."""
+    """The clock generators, whose switches take effect at once. The processor keeps the board's speed."""
 
-    _REFERENCE_SELECTED, _SYSTEM_SELECTED = 0x38, 0x44  # each two registers after its control
+    _REFERENCE_SELECTED, _SYSTEM_SELECTED = 0x38, 0x44  # Each lies two registers after its control.
 
     def read_uint32(self, offset: int) -> int:
         if offset in (self._REFERENCE_SELECTED, self._SYSTEM_SELECTED):
@@ -61,6 +61,8 @@ class Clocks(Block):
 
 
 class Pll(Block):
+    """A phase-locked loop, which always reads as locked."""
+
     _LOCKED = 1 << 31
 
     def read_uint32(self, offset: int) -> int:
@@ -68,6 +70,8 @@ class Pll(Block):
 
 
 class RingOscillator(Block):
+    """The ring oscillator, which is always stable and gives random bits."""
+
     _STATUS, _RANDOM_BIT, _STABLE = 0x18, 0x1C, 1 << 31
 
     def read_uint32(self, offset: int) -> int:
@@ -77,7 +81,7 @@ class RingOscillator(Block):
 
 
 class RealTimeClock(Block):
-    """It starts and stops, and tells no time."""
+    """The real-time clock, which starts and stops but tells no time."""
 
     _CONTROL, _ENABLE, _ACTIVE = 0xC, 1, 2
 
@@ -87,7 +91,7 @@ class RealTimeClock(Block):
 
 
 class Watchdog(Block):
-    """Its registers outlast the restart that it causes, which is how the ROM learns what to run next."""
+    """The watchdog. Its registers outlast the restart that it causes, and tell the ROM what to run next."""
 
     _CONTROL, _LOAD, _REASON = 0, 4, 8
     _ENABLE, _TRIGGER = 1 << 30, 1 << 31
@@ -98,6 +102,7 @@ class Watchdog(Block):
 
     @property
     def is_counting(self) -> bool:
+        """Whether the watchdog is enabled."""
         return bool(self.read_uint32(self._CONTROL) & self._ENABLE)
 
     def write_uint32(self, offset: int, value: int) -> None:
@@ -108,7 +113,8 @@ class Watchdog(Block):
         elif not self.is_counting:
             processor.cancel(self._bite)
         elif offset in (self._CONTROL, self._LOAD):
-            microseconds = self.read_uint32(self._LOAD) / 2  # erratum E1: it counts twice in each
+            # By erratum E1, it counts twice in each microsecond.
+            microseconds = self.read_uint32(self._LOAD) / 2
             processor.call_at(processor.core.cycles + processor.cycles_in(microseconds), self._bite)
 
     def _bite(self) -> None:
@@ -134,9 +140,9 @@ class Timer(Block):
         if offset in (self._LOW, self._LATCHED_LOW):
             return self._read_count() & 0xFFFF_FFFF
         if offset in (self._HIGH, self._LATCHED_HIGH):
-            self.processor.disturb()  # whoever wants all 64 bits is not merely counting ticks
+            self.processor.disturb()  # A program that wants all 64 bits is not merely counting ticks.
             return self._microseconds() >> 32
-        if offset == self._ARMED:  # as a program does while it waits for room on USB
+        if offset == self._ARMED:  # A program reads this while it waits for room on USB.
             self.processor.poll()
         if offset == self._INTERRUPTS:
             enabled = self.read_uint32(self._RAISED) & self.read_uint32(self._INTERRUPT_ENABLE)
@@ -153,7 +159,10 @@ class Timer(Block):
         self._update_lines()
 
     def _read_count(self) -> int:
-        """A loop that looks the same from one microsecond to the next is waiting for port_ticks() to move."""
+        """Reads the counter.
+
+        A loop that looks the same in each microsecond is waiting for port_ticks() to move.
+        """
         now = self._microseconds()
         if now != self._last_read:
             next_tick = self._cycle_of((now | self._TICK_MICROSECONDS - 1) + 1)
@@ -183,7 +192,7 @@ class Timer(Block):
 
 
 class Adc(Block):
-    """A conversion is instant, and gives the same again until the voltage is changed."""
+    """The ADC. A conversion is instant, and gives the same again until the voltage is changed."""
 
     writes_disturb = False
     _CONTROL, _RESULT = 0, 4
@@ -191,7 +200,7 @@ class Adc(Block):
 
     def __init__(self, processor: Processor, counts: dict[int, int]) -> None:
         super().__init__(processor)
-        self._counts = counts  # by channel
+        self._counts = counts  # This has the reading of each channel.
 
     def write_uint32(self, offset: int, value: int) -> None:
         if offset == self._CONTROL:
@@ -213,7 +222,7 @@ class Uart(Block):
 
     def __init__(self, processor: Processor) -> None:
         super().__init__(processor)
-        self.sent = bytearray()  # by the chip
+        self.sent = bytearray()  # The chip has sent these bytes.
         self._on_the_way: deque[int] = deque()
         self._received: deque[int] = deque()
         self._transmitting: deque[int] = deque()
@@ -221,9 +230,11 @@ class Uart(Block):
 
     @property
     def is_on(self) -> bool:
+        """Whether the program has enabled the UART."""
         return bool(self.read_uint32(self._CONTROL) & 1)
 
     def deliver(self, data: bytes) -> None:
+        """Starts bytes on their way to the chip, at which they arrive at 115200 baud."""
         if data and not self._on_the_way:
             self.processor.call_at(self._after(bits=10), self._byte_arrives)
         self._on_the_way += data

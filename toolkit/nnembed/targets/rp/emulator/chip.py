@@ -1,4 +1,4 @@
-"""A Raspberry Pi Pico: a UF2 image, booted by the real ROM on rp2040py's processor."""
+"""Emulates a Raspberry Pi Pico, whose flash is booted by the real ROM on rp2040py's processor."""
 
 import os
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ _JUMP_TO_ITSELF = 0xE7FE
 
 
 class Rp2040Emulator(Emulator):
-    """The serial port is the USB one. Foreign firmware with no USB gets `uart`, which is on GP0 and GP1.
+    """An emulated Pico, whose serial port is its USB. Foreign firmware with no USB gets UART0 instead.
 
     In BOOTSEL mode the same line leads to the ROM's drive: see `usb_host`.
     """
@@ -36,18 +36,19 @@ class Rp2040Emulator(Emulator):
         super().__init__(board, flash)
         if bootloader:
             raise InputError(f"the {board.title} boots from its ROM, and takes no --bootloader.")
-        self.unique_id = os.urandom(8)  # no two kits share one
+        self.unique_id = os.urandom(8)  # No two kits share an id.
         self.bus = bus = RP2040()
         self.processor = Processor(bus, board.clock_hz)
         bus.logger = _Faults(self)
         bus.on_break = lambda code: self.processor.halt("it ran an undefined instruction")
         bus.load_bootrom(BOOTROM_B1)
-        bus.pio = []  # the pads run the PIO themselves, and only when it matters
+        bus.pio = []  # The pads run the PIO themselves, and only when it matters.
         self._own_sio, self._own_ppb = bus.sio, bus.ppb
         self.pads = Gpio(self.processor)
         self.host = UsbHost()
         size = 1 << (board.flash_bytes - 1).bit_length()
-        self.cells = FlashCells(self.processor, size, flash, lambda: not self.is_drive)  # flashing is quick
+        # Writes through the drive take no time.
+        self.cells = FlashCells(self.processor, size, flash, lambda: not self.is_drive)
         self._analog: dict[int, int] = {}
         self._changes: list[Change] = []
         self.reset()
@@ -99,7 +100,7 @@ class Rp2040Emulator(Emulator):
         processor, pads = self.processor, self.pads
         pads.reset()
         processor.restart()
-        bus: Any = self.bus  # its peripherals are replaced by others of the same shape
+        bus: Any = self.bus  # Its peripherals are replaced by others of the same shape.
         bus.xosc.reset()
         flash = Flash(processor, self.unique_id, self.cells)
         self.uart = blocks.Uart(processor)
@@ -188,7 +189,10 @@ class Rp2040Emulator(Emulator):
 
 
 class _Faults:
-    """rp2040py only logs what would stop a real chip, such as a load from nowhere. Here it stops this one."""
+    """A logger that halts the processor.
+
+    rp2040py only logs what would stop a real chip, such as a bad load.
+    """
 
     def __init__(self, chip: Rp2040Emulator) -> None:
         self._chip, self._processor = chip, chip.processor

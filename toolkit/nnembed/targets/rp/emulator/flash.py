@@ -1,4 +1,4 @@
-"""The flash chip, as commands reach it through the RP2040's serial interface. Loads go round this."""
+"""Emulates the flash chip, as commands reach it through the RP2040's serial interface. Loads bypass this."""
 
 from collections import Counter, deque
 from collections.abc import Callable
@@ -7,11 +7,11 @@ from random import Random
 from nnembed.targets.rp.emulator.processor import Block, Processor
 
 _PROGRAM, _READ, _READ_STATUS, _WRITE_ENABLE = 2, 3, 5, 6
-_ERASE_BYTES = {0x20: 4096, 0x52: 32768, 0xD8: 65536}  # by command
-_HEAD_BYTES = 4  # a command and an address
+_ERASE_BYTES = {0x20: 4096, 0x52: 32768, 0xD8: 65536}  # Each command erases this much.
+_HEAD_BYTES = 4  # A command and its address take this many bytes.
 _PAGE_BYTES = 256
 _SECTOR_BYTES = 4096
-_PROGRAM_MICROSECONDS, _ERASE_MICROSECONDS = 400, 45_000  # typical of a W25Q16
+_PROGRAM_MICROSECONDS, _ERASE_MICROSECONDS = 400, 45_000  # These times are typical of a W25Q16.
 _SKIP_MICROSECONDS = 250
 # These say that the basic table is at 0x80.
 _SFDP_HEADERS = b"SFDP" + bytes.fromhex("05 01 00 FF  00 05 01 10 80 00 00 FF")
@@ -29,13 +29,16 @@ class FlashCells:
         self.size = size
         self.part_id = bytes([0xEF, 0x40, size.bit_length() - 1])
         self.sfdp = _SFDP_HEADERS.ljust(0x84, b"\xff") + (8 * size - 1).to_bytes(4, "little")
-        self.erasures = Counter[int]()  # by sector
+        self.erasures = Counter[int]()  # This counts the erasures of each sector.
         self._processor, self._memory, self._takes_time = processor, processor.bus.flash, takes_time
         self._busy_until, self._cells, self._before = 0, slice(0), b""
         self._store(0, content)
 
     def program(self, start: int, data: bytes) -> None:
-        """It only clears bits, and wraps within its page."""
+        """Programs bytes from `start` on.
+
+        As on a real chip, that only clears bits, and wraps within the page.
+        """
         page = start & -_PAGE_BYTES
         self._begin(slice(page, page + _PAGE_BYTES), _PROGRAM_MICROSECONDS)
         content = bytearray(self._memory[page : page + _PAGE_BYTES])
@@ -44,12 +47,16 @@ class FlashCells:
         self._store(page, bytes(content))
 
     def erase(self, start: int, size: int) -> None:
+        """Sets `size` bytes from `start` on to 0xFF, and counts the wear of their sectors."""
         self._begin(slice(start, start + size), _ERASE_MICROSECONDS)
         self._store(start, b"\xff" * size)
         self.erasures.update(range(start, start + size, _SECTOR_BYTES))
 
     def poll_is_busy(self) -> bool:
-        """Whoever asks is waiting, so a little of the wait is skipped each time."""
+        """Tells whether a write is still under way.
+
+        Whoever asks is waiting, so a little time is skipped first.
+        """
         processor = self._processor
         processor.skip_to(
             min(self._busy_until, processor.core.cycles + processor.cycles_in(_SKIP_MICROSECONDS))
@@ -57,7 +64,7 @@ class FlashCells:
         return processor.core.cycles < self._busy_until
 
     def cut_power(self) -> None:
-        """Only some of the bits that were to change have done so."""
+        """Breaks off any write, so that only some of the bits that were to change have done so."""
         if (now := self._processor.core.cycles) < self._busy_until:
             done = Random(now).getrandbits(8 * len(self._before))
             mixed = int.from_bytes(self._memory[self._cells]) & done | int.from_bytes(self._before) & ~done
@@ -85,7 +92,7 @@ class Flash(Block):
         self._cells = cells
         self._memory, self._size = processor.bus.flash, cells.size
         self._answers = {
-            0x35: b"\0\2",  # the second status register: four data lines are enabled
+            0x35: b"\0\2",  # The second status register says that four data lines are enabled.
             0x4B: bytes(5) + unique_id,
             0x5A: bytes(5) + cells.sfdp,  # It is only ever read from its start.
             0x9F: bytes(1) + cells.part_id,
@@ -117,6 +124,7 @@ class Flash(Block):
             self._received.append(answer[place] if place < len(answer) else 0)
 
     def end_command(self) -> None:
+        """Ends the command that has been sent, and carries it out if it is an enabled write or erase."""
         command, start = self._command, self._address()
         if self._may_write and len(command) >= _HEAD_BYTES:
             if command[0] == _PROGRAM:
@@ -132,7 +140,7 @@ class Flash(Block):
 
 
 class FlashPins(Block):
-    """A command ends when its program moves chip select."""
+    """The pins to the flash chip. A command ends when the program moves chip select."""
 
     _CHIP_SELECT = 0xC
 

@@ -1,4 +1,4 @@
-"""The RP2040's pins, from the wire to the processor and the PIO, held as words with a bit for each pin."""
+"""Emulates the RP2040's pins, from the wire to the processor and the PIO, as words with a bit for each."""
 
 import random
 from collections.abc import Callable
@@ -18,18 +18,21 @@ _FUNCTION_SIO, _FUNCTION_PIO0, _FUNCTION_NONE = 5, 6, 31
 _OUTPUT_OVERRIDE, _ENABLE_OVERRIDE, _INPUT_OVERRIDE = 8, 12, 16
 _PULL_DOWN, _PULL_UP, _INPUT_ENABLE, _OUTPUT_DISABLE = 2, 3, 6, 7
 _PAD_AT_RESET = 0x56
-_SIO_CYCLES, _AHB_CYCLES, _APB_CYCLES = 1, 2, 5  # for a store to take effect
+_SIO_CYCLES, _AHB_CYCLES, _APB_CYCLES = 1, 2, 5  # A store takes this long to take effect on each bus.
 
 
 class Gpio:
+    """The state of all the pins: what drives, pulls and holds each, and what the chip reads there."""
+
     def __init__(self, processor: Processor) -> None:
         self.processor = processor
-        self.held = self.held_high = 0  # from outside
+        self.held = self.held_high = 0  # Something outside the chip holds these pins.
         self.driven = self.driven_high = self.levels = self.floating = self.inputs = 0
-        self.on_drive: Callable[[int, int, int], None] | None = None  # given the cycle, pin and new drive
+        # This is called with the cycle, the pin and its new drive.
+        self.on_drive: Callable[[int, int, int], None] | None = None
         self.was_read = False
         self._noise = random.Random(0)
-        # All that rp2040py's PIO asks of a chip. With no list of pins, it leaves them to us.
+        # This is all that rp2040py's PIO asks of a chip. With no list of pins, it leaves them to us.
         bus = processor.bus
         self.pio_view = cast(Any, SimpleNamespace)(
             gpio=[], simulator=self, dma=bus.dma, logger=bus.logger, set_interrupt=processor.set_line
@@ -40,11 +43,12 @@ class Gpio:
         self.reset()
 
     def reset(self) -> None:
+        """Puts the pins and the PIO in their state after a reset. Whatever holds a pin from outside stays."""
         self.catch_up()
         self.pio.reset()
         self.sio_high = self.sio_enabled = self._sio_pins = self._pio_pins = 0
         self.controls, self.settings = [0] * PINS, [0] * PINS
-        # For each bit of the control and pad registers, the pins that have it set.
+        # For each bit of the control and pad registers, these hold the pins that have it set.
         self._control_bits, self._pad_bits = [0] * 32, [0] * 32
         for pin in range(PINS):
             self.controls[pin] = _FUNCTION_NONE
@@ -53,19 +57,22 @@ class Gpio:
         self.update(0)
 
     def drive_of(self, pin: int) -> int:
+        """Returns the level to which the chip drives a pin, or FLOATING if it does not drive it."""
         return self.driven_high >> pin & 1 if self.driven >> pin & 1 else FLOATING
 
     def pull_of(self, pin: int) -> int:
+        """Returns the level to which a pin is pulled, or FLOATING if it has neither pull or both."""
         up, down = self._pad_bits[_PULL_UP] >> pin & 1, self._pad_bits[_PULL_DOWN] >> pin & 1
         return FLOATING if up == down else HIGH if up else LOW
 
     def hold(self, pins: int, held: int, high: int) -> None:
-        """Of `pins`, holds some from outside and lets the rest go."""
+        """Holds the pins in mask `held` from outside, high as `high` says, and frees the rest of `pins`."""
         self.held = self.held & ~pins | held
         self.held_high = self.held_high & ~pins | high
         self.update(0)
 
     def set_control(self, pin: int, value: int) -> None:
+        """Writes a pin's control register, which chooses its function and its overrides."""
         self.catch_up()
         _spread(self._control_bits, self.controls, pin, value)
         self._sio_pins = self._sio_pins & ~(1 << pin) | (value & 31 == _FUNCTION_SIO) << pin
@@ -73,17 +80,20 @@ class Gpio:
         self.update(_APB_CYCLES)
 
     def set_pad(self, pin: int, value: int) -> None:
+        """Writes a pin's pad register, which sets its pulls and enables its input and output."""
         self.catch_up()
         _spread(self._pad_bits, self.settings, pin, value)
         self.update(_APB_CYCLES)
 
     def status(self, pin: int) -> int:
+        """Returns the value of a pin's status register."""
         inputs = self.sample()
         from_pad = self.levels & self._pad_bits[_INPUT_ENABLE]
         fields = ((inputs, 19), (from_pad, 17), (self.driven, 13), (self.driven_high, 9))
         return sum((pins >> pin & 1) << place for pins, place in fields)
 
     def sample(self) -> int:
+        """Returns what the processor reads on all the pins, as a bit each. A floating pin reads at random."""
         self.catch_up()
         self.was_read = True
         if self.floating:
@@ -92,11 +102,12 @@ class Gpio:
         return self.inputs
 
     def update(self, delay: int) -> None:
-        """Works out the pads after the processor, or the outside, has changed something."""
+        """Works out the pins after a change by the processor or the outside, which takes `delay` cycles."""
         self.catch_up()
         self._settle(self.processor.core.cycles + delay)
 
     def wake_pio(self) -> None:
+        """Has the PIO run again from the present cycle, if it had been found to be only repeating itself."""
         if self._pio_is_steady:
             self._pio_is_steady, self._pio_cycle = False, self.processor.core.cycles
 
@@ -135,7 +146,7 @@ class Gpio:
 
         loose = ~(driven | self.held)
         up, down = pad_bits[_PULL_UP], pad_bits[_PULL_DOWN]
-        pulled_high = up & (~down | self.levels)  # both pulls together keep the level
+        pulled_high = up & (~down | self.levels)  # Both pulls together keep the level.
         self.levels = high & ~self.held | self.held_high | pulled_high & loose
         read = pad_bits[_INPUT_ENABLE]
         floating = loose & ~(up | down) & read & ~self._control_bits[_INPUT_OVERRIDE + 1]
@@ -149,7 +160,7 @@ class Gpio:
                 self.wake_pio()
 
     def _override(self, pins: int, field: int) -> int:
-        """A two-bit field says: as it is, inverted, low or high."""
+        """Applies a two-bit field of the control registers, which says: as it is, inverted, low or high."""
         return pins & ~self._control_bits[field + 1] ^ self._control_bits[field]
 
 
@@ -175,7 +186,10 @@ class _PadsBlock(Block):
 
 
 class Sio(_PadsBlock):
-    """The pins. The divider, the spinlocks and the interpolators are rp2040py's."""
+    """The single-cycle registers of the pins.
+
+    The divider, the spinlocks and the interpolators are rp2040py's.
+    """
 
     _INPUTS, _QSPI_INPUTS, _OUTPUTS, _ENABLES, _END = 4, 8, 0x10, 0x20, 0x30
     _BOOTSEL_RELEASED = 1 << 1
@@ -217,7 +231,7 @@ class Sio(_PadsBlock):
 
 
 class IoBank(_PadsBlock):
-    """For each pin, a status register and then a control register. Those of the interrupts follow."""
+    """The registers of IO_BANK0: a status and a control register for each pin, and then the interrupts'."""
 
     def read_uint32(self, offset: int) -> int:
         if offset >> 3 >= PINS:
@@ -232,9 +246,9 @@ class IoBank(_PadsBlock):
 
 
 class PadsBank(_PadsBlock):
-    """The voltage selector, which is ignored, and then a register for each pin."""
+    """The registers of PADS_BANK0: the voltage selector, which is ignored, and then one for each pin."""
 
-    writes_disturb = False  # the pads see to that, if anything changes
+    writes_disturb = False  # The pads see to that, if anything changes.
 
     def read_uint32(self, offset: int) -> int:
         return self.pads.settings[offset // 4 - 1] if 0 < offset // 4 <= PINS else 0
@@ -245,6 +259,8 @@ class PadsBank(_PadsBlock):
 
 
 class PioRegisters(_PadsBlock):
+    """The registers of PIO0. Each access first runs the PIO up to the processor's cycle."""
+
     def read_uint32(self, offset: int) -> int:
         self.pads.catch_up()
         self.processor.disturb()

@@ -1,20 +1,23 @@
-"""The interrupt that the RP2040's pins share. Each has four bits: low, high, has fallen and has risen."""
+"""Emulates the interrupt that the RP2040's pins share."""
 
 from nnembed.targets.rp.emulator.processor import Block, Processor
 
-_RAW, _ENABLED, _FORCED, _STATUS = 0xF0, 0x100, 0x110, 0x120  # four registers each
+_RAW, _ENABLED, _FORCED, _STATUS = 0xF0, 0x100, 0x110, 0x120  # Four registers start at each of these offsets.
 _LINE = 13
 _EACH_PIN = int("1" * 30, 16)
 
 
 class PinInterrupts(Block):
+    """The registers of the pins' interrupt. Each pin has four bits: low, high, has fallen and has risen."""
+
     def __init__(self, processor: Processor) -> None:
         super().__init__(processor)
         self._high = self._edges = self._enabled = self._forced = 0
         self._is_raised = False
 
     def follow(self, inputs: int) -> None:
-        high = int(f"{inputs:b}", 16)  # each pin's bit moves to the foot of its four
+        """Takes the pins' new levels, as a bit each, latches any edges, and updates the interrupt."""
+        high = int(f"{inputs:b}", 16)  # Each pin's bit moves to the lowest of its four.
         self._edges |= (self._high & ~high) << 2 | (high & ~self._high) << 3
         self._high = high
         self._update_line()

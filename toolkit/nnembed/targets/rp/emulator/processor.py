@@ -1,4 +1,4 @@
-"""Time on an emulated RP2040: rp2040py's processor, what is due when, and the skipping of idle loops."""
+"""Keeps time on an emulated RP2040: runs rp2040py's processor, calls what is due, and skips idle loops."""
 
 from collections.abc import Callable
 from operator import itemgetter
@@ -10,26 +10,26 @@ from rp2040py.peripherals.peripheral import atomic_update
 
 SRAM_START = 0x2000_0000
 _NEVER = 1 << 62
-_NANOS_A_CYCLE = 8  # on rp2040py's clock, whatever the board's speed
-_WORTH_SKIPPING = 400  # cycles; a shorter wait is quicker to run than to prove idle
-_LONGEST_LOOP = 16  # in polls
-_READS_BEFORE_A_JUMP = 8  # of the clock, in a hurry
-_LONGEST_SPIN = 8  # instructions
+_NANOS_A_CYCLE = 8  # A cycle takes this long on rp2040py's clock, whatever the board's speed.
+_WORTH_SKIPPING = 400  # A wait of fewer cycles is quicker to run than to prove idle.
+_LONGEST_LOOP = 16  # An idle loop may poll this many times in one turn.
+_READS_BEFORE_A_JUMP = 8  # A processor that hurries jumps ahead after so many reads of the clock.
+_LONGEST_SPIN = 8  # A spin has at most this many instructions.
 _TRIAL_SPINS, _TRIAL_CYCLES = 200, 16_000  # So few instructions take so long only if time is skipped.
-_PUSH_LR_OR_POP_PC = 0xB5  # an opcode's high byte, without the bit that tells the two apart
+_PUSH_LR_OR_POP_PC = 0xB5  # This is an opcode's high byte, without the bit that tells the two apart.
 
 
 class Processor:
-    """Core 0. Peripherals act only when it touches them, or at a cycle that they have asked for."""
+    """Runs core 0. Peripherals act only when it touches them, or at a cycle that they have asked for."""
 
     def __init__(self, bus: RP2040, clock_hz: int) -> None:
         self.bus, self.core, self.clock_hz = bus, bus.core, clock_hz
-        self.halted: str | None = None  # why it runs no more
+        self.halted: str | None = None  # This says why it runs no more.
         # rp2040py counts a cycle too few for pushing LR and for popping PC. Mending that halves its speed.
         self.is_exact = False
         self.hurries = False
         self.pads_changed_at = self._dozed_at = self._clock_reads = 0
-        self.pending_lines = self.raised_lines = 0  # of the interrupt controller
+        self.pending_lines = self.raised_lines = 0  # These have a bit for each interrupt line.
         self._registers = memoryview(self.core.registers)  # type: ignore[arg-type]
         self._due: dict[Callable[[], None], int] = {}
         self._stop_at = 0
@@ -40,6 +40,7 @@ class Processor:
         self._idle_period = 0
 
     def restart(self) -> None:
+        """Resets the core, and drops its interrupts and all that was due. The count of cycles goes on."""
         cycles = self.core.cycles
         self.core.reset()
         self.core.cycles = cycles
@@ -49,22 +50,26 @@ class Processor:
         self.disturb()
 
     def halt(self, reason: str) -> None:
+        """Stops the core until the next restart. Only the first reason is kept."""
         self.halted = self.halted or reason
         self._stop_at, self._batch.stopped = 0, True
 
     def cycles_in(self, microseconds: float) -> int:
+        """Returns the number of cycles in so many microseconds."""
         return round(microseconds * self.clock_hz / 1e6)
 
     def call_at(self, cycle: int, action: Callable[[], None]) -> None:
-        """Replaces any earlier appointment for the same action."""
+        """Has `action` called at this cycle, in place of any call of it that was due."""
         self._due[action] = cycle
         if cycle < self._stop_at:
             self._stop_at, self._batch.stopped = cycle, True
 
     def cancel(self, action: Callable[[], None]) -> None:
+        """Drops the call of `action` that was due, if there is one."""
         self._due.pop(action, None)
 
     def set_line(self, line: int, raised: bool) -> None:
+        """Raises or lowers an interrupt line."""
         core = self.core
         self.raised_lines = self.raised_lines & ~(1 << line) | raised << line
         self.pending_lines |= self.raised_lines
@@ -73,6 +78,7 @@ class Processor:
         self.disturb()
 
     def run_until(self, end: int) -> None:
+        """Runs the program up to cycle `end`, and calls each action as it falls due."""
         core, due = self.core, self._due
         while True:
             action, cycle = min(due.items(), key=itemgetter(1), default=(None, _NEVER))
@@ -94,11 +100,11 @@ class Processor:
                     self._doze()
                     self._batch.keep_time()
                 elif core.cycles < self._stop_at and not core.waiting:
-                    since = core.cycles - self._dozed_at  # it may soon be back in its loop
+                    since = core.cycles - self._dozed_at  # The program may soon be back in its loop.
                     self._batch.run(min(self._stop_at - core.cycles, max(since, _WORTH_SKIPPING)))
 
     def is_busy(self) -> bool:
-        """Runs a few instructions, to see whether the program comes to a wait that can be skipped."""
+        """Runs a few instructions, and returns True unless they come to a wait that can be skipped."""
         core = self.core
         self._stop_at = min([core.cycles + _TRIAL_CYCLES, *self._due.values()])
         is_at_rest = any(
@@ -129,7 +135,7 @@ class Processor:
         self._suspect, self._idle_period = None, 0
 
     def poll(self) -> None:
-        """Called when the program looks for work. Skips whole turns of a loop that is getting nowhere.
+        """Notes that the program looks for work, and skips whole turns of a loop that gets nowhere.
 
         If it comes back, undisturbed, with the same registers and SRAM, then it will go on doing so.
         Skipping is therefore exact: the loop is left in the phase that running it would have reached.
@@ -150,11 +156,12 @@ class Processor:
             self._batch.stopped = True
 
     def skip_to(self, cycle: int) -> None:
-        """For a program that only waits until then. It stops short of anything else that is due."""
+        """Moves time on to `cycle` for a program that only waits, but not past anything that is due."""
         if (reached := min(cycle, self._stop_at)) > self.core.cycles:
             self.core.cycles, self._batch.stopped = reached, True
 
     def note_clock_read(self) -> None:
+        """Counts a read of the timer. A processor that hurries jumps ahead in time after every few."""
         self._clock_reads += 1
         if self.hurries and self._clock_reads % _READS_BEFORE_A_JUMP == 0:
             self._doze()
@@ -172,7 +179,7 @@ class Processor:
         return False
 
     def _doze(self) -> None:
-        """For a program that only waits, but cannot be proved to. It loses time, as to a long interrupt."""
+        """Moves time on for a program that seems only to wait. It loses that time, as to a long interrupt."""
         now = self.core.cycles
         longest = min((now - self.pads_changed_at) // 8, self.cycles_in(1000))
         self.core.cycles = self._dozed_at = max(now, min(now + longest, self._stop_at))
@@ -188,7 +195,10 @@ class Processor:
 
 
 class _Batch:
-    """What rp2040py's compiled loop asks of a simulator. Its clock also drives SysTick, PWM and DMA."""
+    """Gives rp2040py's compiled loop what it asks of a simulator.
+
+    Its clock also drives SysTick, PWM and DMA.
+    """
 
     __slots__ = ("_alarm", "clock", "rp2040", "stopped")
 
@@ -200,10 +210,10 @@ class _Batch:
         self._alarm = self.clock.create_alarm(lambda: setattr(self, "stopped", True))
 
     def run(self, cycles: int) -> None:
-        """Ends sooner if it is `stopped`, and after 5 ms."""
+        """Runs for so many cycles, but ends sooner if it is `stopped`, and after 5 ms."""
         self.stopped = False
         self._alarm.schedule(cycles * _NANOS_A_CYCLE)
-        execute_batch(cast(Any, self), 1 << 30)  # the clock need only move when an alarm is due
+        execute_batch(cast(Any, self), 1 << 30)  # The clock need only move when an alarm is due.
         self._alarm.cancel()
         self.keep_time()
 
@@ -219,19 +229,22 @@ class _Batch:
 class Block:
     """A peripheral whose registers keep what is written to them, unless a subclass says otherwise."""
 
-    writes_disturb = True  # false where a loop can write to it and still be getting nowhere
+    writes_disturb = True  # This is false where a loop can write to the block and still be getting nowhere.
 
     def __init__(self, processor: Processor) -> None:
         self.processor = processor
         self.registers: dict[int, int] = {}
 
     def read_uint32(self, offset: int) -> int:
+        """Returns the register at this offset in the block. One that was never written reads as 0."""
         return self.registers.get(offset, 0)
 
     def write_uint32(self, offset: int, value: int) -> None:
+        """Writes the register at this offset in the block."""
         self.registers[offset] = value
 
     def write_uint32_atomic(self, offset: int, value: int, atomic_type: int) -> None:
+        """Takes a store from the bus. A nonzero `atomic_type` toggles, sets or clears the bits in `value`."""
         if self.writes_disturb:
             self.processor.disturb()
         if atomic_type:
@@ -239,4 +252,5 @@ class Block:
         self.write_uint32(offset, value)
 
     def reset(self) -> None:
+        """Clears all the registers."""
         self.registers.clear()

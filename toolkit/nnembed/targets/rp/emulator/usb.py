@@ -1,4 +1,4 @@
-"""The RP2040's USB controller in device mode, one transaction at a time."""
+"""Emulates the RP2040's USB controller in device mode, one transaction at a time."""
 
 import struct
 from collections.abc import Callable, Generator
@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from nnembed.targets.rp.emulator.processor import Block, Processor
 
 T = TypeVar("T")
-# Something that takes time. It yields a wait in microseconds, or None to wait until anything changes.
+# A task takes time. It yields a wait in microseconds, or None to wait until anything changes.
 Task = Generator[float | None, None, T]
 
 ADDRESS, MAIN_CONTROL, FRAME, CONTROL, STATUS, BUFFERS_DONE = 0, 0x40, 0x48, 0x4C, 0x50, 0x58
@@ -16,7 +16,7 @@ STALL_ARM, MULTIPLEXING, POWER, PHY, PHY_OVERRIDE, INTERRUPT_ENABLE = 0x68, 0x74
 OLDER_HALF, ABORT, ABORT_DONE, RAISED, INTERRUPTS = 0x5C, 0x60, 0x64, 0x8C, 0x98
 LINE_IDLE, CONNECTED, SETUP_RECEIVED, BUS_RESET = 1 << 2, 1 << 16, 1 << 17, 1 << 19
 TO_PHY = 1
-BUFFER_CONTROLS = 0x80  # in the shared memory, after the endpoint controls
+BUFFER_CONTROLS = 0x80  # These lie in the shared memory, after the endpoint controls.
 LENGTH, AVAILABLE, STALLED, FIRST_HALF, DATA1, LAST, FULL = 0x3FF, *(1 << bit for bit in range(10, 16))
 PACKET_BYTES = 64
 
@@ -29,6 +29,8 @@ _WORD, _HALF_WORD = struct.Struct("<I"), struct.Struct("<H")
 
 
 class Answer(Enum):
+    """The handshake with which a device answers a transaction, or the lack of one."""
+
     ACK = "ACK"
     NAK = "NAK"
     STALL = "STALL"
@@ -36,12 +38,16 @@ class Answer(Enum):
 
 
 class Packet(NamedTuple):
+    """A USB data packet, and whether it is sent as DATA1 or as DATA0."""
+
     data: bytes
     is_data1: bool
 
 
 class UsbController(Block):
-    """Buffers are numbered as on the chip: twice the endpoint, plus one for OUT.
+    """The USB controller, between the program's registers and a host's transactions.
+
+    Buffers are numbered as on the chip: twice the endpoint, plus one for OUT.
 
     A double buffer has two halves, which the controller takes in turn.
     """
@@ -49,14 +55,17 @@ class UsbController(Block):
     def __init__(self, processor: Processor) -> None:
         super().__init__(processor)
         self.memory = processor.bus.usb_dpram
-        self.on_change: Callable[[], None] = lambda: None  # when a host that was refused might try again
+        # This is called when a host that was refused might try again.
+        self.on_change: Callable[[], None] = lambda: None
         self.in_bus_reset = False
-        self._next_half = [0] * 32  # by buffer
-        self._done: dict[int, list[int]] = {}  # the halves that the program has yet to acknowledge
+        self._next_half = [0] * 32  # Each buffer will use this half next.
+        # The program has yet to acknowledge these halves of each buffer.
+        self._done: dict[int, list[int]] = {}
         self._frame_began = False
 
     @property
     def is_attached(self) -> bool:
+        """Whether a host would see the device, which takes its pull-up and a forced VBUS detection."""
         return bool(self.read_uint32(CONTROL) & _PULL_UP and self.read_uint32(POWER) == _VBUS_FORCED)
 
     def read_uint32(self, offset: int) -> int:
@@ -92,7 +101,7 @@ class UsbController(Block):
         self._update_line()
 
     def dpram_updated(self, offset: int, value: int) -> None:
-        """rp2040py calls this after each store to the shared memory."""
+        """Acts on a store to the shared memory, after each of which rp2040py calls it."""
         self.processor.disturb()
         if BUFFER_CONTROLS <= offset < _CONTROL_BUFFER:
             if value & FIRST_HALF:
@@ -102,10 +111,12 @@ class UsbController(Block):
                 self.on_change()
 
     def set_bus_reset(self, held: bool) -> None:
+        """Begins or ends the host's reset of the bus."""
         self.in_bus_reset = held
         self._flag(BUS_RESET if held else 0)
 
     def take_setup(self, address: int, request: bytes) -> Answer:
+        """Takes a SETUP packet that the host sends to a device address, and returns the handshake."""
         if not self.hears(address):
             return Answer.SILENCE
         self.memory[:8] = request
@@ -114,18 +125,21 @@ class UsbController(Block):
         return Answer.ACK
 
     def take_packet(self, address: int, endpoint: int, packet: Packet) -> Answer:
+        """Takes a packet that the host sends to an OUT endpoint, and returns the handshake."""
         buffer = 2 * endpoint + 1
         if refusal := self._refusal(address, buffer):
             return refusal
         control, start = self._control(buffer), self._start(buffer)
         if len(packet.data) > control & LENGTH:
             return Answer.SILENCE
-        if packet.is_data1 == bool(control & DATA1):  # anything else is taken for a repeat, and dropped
+        # A packet with the other toggle is taken for a repeat, and dropped.
+        if packet.is_data1 == bool(control & DATA1):
             self.memory[start : start + len(packet.data)] = packet.data
             self._finish(buffer, control & (DATA1 | LAST) | FULL | len(packet.data))
         return Answer.ACK
 
     def give_packet(self, address: int, endpoint: int) -> Packet | Answer:
+        """Returns the packet that an IN endpoint has for the host, or else the handshake that refuses one."""
         buffer = 2 * endpoint
         if refusal := self._refusal(address, buffer):
             return refusal
@@ -134,10 +148,12 @@ class UsbController(Block):
         return Packet(bytes(self.memory[start : start + (control & LENGTH)]), bool(control & DATA1))
 
     def hears(self, address: int) -> bool:
+        """Tells whether the controller is on, is connected to the bus, and has this device address."""
         is_on = self.read_uint32(MAIN_CONTROL) & 1 and self.read_uint32(MULTIPLEXING) & TO_PHY
         return bool(is_on) and address == self.read_uint32(ADDRESS)
 
     def word(self, offset: int) -> int:
+        """Returns the 32-bit word at this offset in the shared memory."""
         return int(_WORD.unpack_from(self.memory, offset)[0])
 
     def _refusal(self, address: int, buffer: int) -> Answer | None:

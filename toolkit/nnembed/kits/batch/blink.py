@@ -10,12 +10,15 @@ from nnembed.kits.batch.job import Job
 from nnembed.kits.discovery.usb_ids import identify
 from nnembed.kits.link.protocol import RefusedError
 
-_BEAT_SECONDS = 0.25  # two blinks a second catch the eye
-_BURST = b"\n" * 16  # empty lines, which a kit ignores
+_BEAT_SECONDS = 0.25  # Two blinks a second catch the eye.
+_BURST = b"\n" * 16  # A kit ignores empty lines.
 
 
 def blink_kit(job: Job, seconds: float) -> str:
-    """Says what there was to see."""
+    """Blinks a kit's LED, or else its serial chip's, for `seconds`, and returns a phrase that says which.
+
+    Raises CheckError if the board has neither.
+    """
     with job.open_port() as port, job.reporting_a_lost_port():
         if link := job.greet(port):
             with suppress(RefusedError):
@@ -27,7 +30,7 @@ def blink_kit(job: Job, seconds: float) -> str:
         if (CHIPS[own.chip] if (own := job.own_identity) else job.device.likely_chip()).usb_vendor:
             raise CheckError("this board has no LED to blink. Unplug kits until `nnembed kits` misses it.")
         # An Arduino's serial chip lights an LED for traffic, even if the processor behind it is dead.
-        _beat(job, seconds, lambda lit: port.write(_BURST * lit))
+        _beat(job, seconds, lambda lit: port.write(_BURST if lit else b""))
         return "flickered its RX or TX LED"
 
 

@@ -16,80 +16,105 @@ from serial.tools import list_ports
 from serial.tools.list_ports_common import ListPortInfo
 
 from nnembed.core.board import Board, built_in_boards
-from nnembed.core.chip import CHIPS, Chip
+from nnembed.core.chip import BootDrive, Chip, all_chips
 from nnembed.core.errors import CheckError, InputError
 from nnembed.kits.discovery import usb
 from nnembed.kits.discovery.known_kits import remember_name, remembered_name
-from nnembed.kits.discovery.usb_ids import BRIDGES, PICO_2_BOOTSEL_ID, identify
+from nnembed.kits.discovery.usb_ids import BRIDGES, boot_drives, identify
 from nnembed.kits.link.port_errors import forbidden_drive
 from nnembed.kits.link.serial_port import WINDOWS_PORT, check_url, is_plain_word
 
-BOOTSEL_ID = "2E8A:0003"
-UNMOUNTED = "RPI-RP2 (not mounted)"
-_NO_PORT = "(no port)"
+_UNMOUNTED = "(not mounted)"
 
-# Held while a Pico changes between port and drive, where only the order of events tells whose drive is whose.
+# This lock is held while a kit changes between port and drive, on a system where only the order of events
+# tells whose drive is whose.
 SWITCHING = threading.Lock()
 
-_FAT = re.compile(r"v?fat\d*|msdos|lifs|fuseblk", re.IGNORECASE)  # a network drive might never answer
-_LISTING_TRIES = 5  # a race is not lost so often in a row
-# Each chip's drive has this label, which is also its Board-ID.
-_DRIVE_LABELS = {"RPI-RP2": BOOTSEL_ID, "RP2350": PICO_2_BOOTSEL_ID}
+# Only FAT drives are opened, since a network drive might never answer.
+_FAT = re.compile(r"v?fat\d*|msdos|lifs|fuseblk", re.IGNORECASE)
+_LISTING_TRIES = 5  # The race with a departing device is not lost so often in a row.
 
 
 @dataclass(frozen=True)
 class Device:
-    """Where a kit is, or a device that looks like one from outside."""
+    """A serial port or a boot drive that may be a kit, as the operating system describes it."""
 
-    port: str  # a device, a pyserial URL, or the folder of a Pico's drive
-    location: str = ""  # the USB socket, which stays the same when ports are renumbered
+    port: str  # This is a device name, a pyserial URL, or the folder of a boot drive.
+    location: str = ""  # This is the USB socket, which stays the same when ports are renumbered.
     usb_id: str = ""
     serial_number: str = ""
     description: str = ""
     notes: tuple[str, ...] = ()
-    shares_location: bool = False  # another port has, or may come to have, the same one
+    shares_location: bool = False  # Another port has, or may come to have, the same location.
 
     @property
     def key(self) -> str:
-        """Not the serial number: clones have none, and some Picos share one."""
+        """The text that identifies this device: its USB socket, or its port if that is unknown or shared.
+
+        A serial number would not do, since clones have none and some boards share one.
+        """
         return self.location if self.location and not self.shares_location else self.port
 
     @property
+    def drive(self) -> BootDrive | None:
+        """The supported chip's boot drive that this device is, or None if it is none."""
+        return boot_drives().get(self.usb_id)
+
+    @property
     def is_drive(self) -> bool:
-        return self.usb_id == BOOTSEL_ID
+        """Whether this is the boot drive of a supported chip, and so has no serial port."""
+        return self.drive is not None
+
+    @property
+    def is_unmounted(self) -> bool:
+        """Whether this is a drive that has no folder yet."""
+        return self.port.endswith(_UNMOUNTED)
+
+    @property
+    def fingerprint(self) -> str:
+        """A text that tells this device from any other that takes its place, or "" if nothing would."""
+        if self.serial_number and self.usb_id not in BRIDGES:  # Whole batches of those share a serial number.
+            return f"{self.usb_id} {self.serial_number}"
+        if self.usb_id and not self.is_drive and self.port.startswith("/"):
+            with suppress(OSError):
+                node = Path(self.port).stat()  # The system makes it anew whenever a device is plugged in.
+                return f"{self.usb_id} {self.port} {self.location} {node.st_ino} {node.st_ctime_ns}"
+        return ""
 
     def could_be(self, board: Board) -> bool:
+        """Tells whether the device's USB id is one of this board's, or that of its chip's boot drive."""
         return bool(self.usb_id) and self.usb_id in (board.chip.drive_usb_id, *map(str.upper, board.usb_ids))
 
     def likely_chip(self, wanted: Board | None = None) -> Chip:
-        """One with no USB of its own may be behind any port, and its bootloader will tell which it is."""
+        """Guesses the chip from the USB id. It is the `wanted` board's if the id is blank or fits that.
+
+        A chip with no USB of its own may be behind any port, and its bootloader will tell which it is.
+        """
         if wanted and (self.could_be(wanted) or not self.usb_id):
             return wanted.chip
-        fitting = (chip for chip in CHIPS.built_in() if self.usb_id.startswith(chip.usb_vendor))
-        return max(fitting, key=lambda chip: len(chip.usb_vendor))
+        fitting = (chip for chip in all_chips() if self.usb_id.startswith(chip.usb_vendor))
+        return max(fitting, key=lambda chip: (len(chip.usb_vendor), chip.boot_drive == self.drive))
 
 
 Port = Device | str | PathLike[str]
 
 
 def attached_kits(boards: Iterable[Board]) -> list[Device]:
-    """Whatever has the USB id of one of these boards, in the order of the sockets."""
+    """Lists the ports and drives that have a USB id of one of these boards, in the order of the sockets."""
     boards = list(boards)
-    kits = [kit for kit in (*usb_ports(), *pico_drives()) if any(map(kit.could_be, boards))]
+    kits = [kit for kit in (*usb_ports(), *attached_drives()) if any(map(kit.could_be, boards))]
     kits.sort(key=_socket_order)
     return [_flag_twins(kit, kits) for kit in kits]
 
 
 def other_devices(boards: Iterable[Board]) -> list[Device]:
-    """Each USB serial device and Pico's drive that is none of these boards, with a note on what to do."""
+    """Lists the ports, drives and known boards that are none of these boards, each with a note of advice."""
     boards = list(boards)
-    listed = [*usb_ports(), *_drives()]
+    listed = [*usb_ports(), *attached_drives()]
     sockets = {device.location for device in listed}
     # A board may show no port, while it is in its bootloader or if its sketch has crashed.
     portless = [
-        _drive(_NO_PORT, device.location, device.usb_id)
-        if device.usb_id == PICO_2_BOOTSEL_ID
-        else Device(_NO_PORT, device.location, device.usb_id, description=identify(device.usb_id).title)
+        _portless("(no port)", device.location, device.usb_id)
         for device in usb.usb_devices()
         if device.location not in sockets and identify(device.usb_id).is_unsupported
     ]
@@ -98,7 +123,7 @@ def other_devices(boards: Iterable[Board]) -> list[Device]:
 
 
 def usb_ports() -> list[Device]:
-    """Each port once: macOS lists a CH340 twice if it has two drivers for it."""
+    """Lists each USB serial port once, although macOS lists a CH340 twice if it has two drivers for it."""
     found: dict[str, Device] = {}
     for kit in _listed_ports():
         found.setdefault(kit.key, kit)
@@ -106,26 +131,21 @@ def usb_ports() -> list[Device]:
 
 
 def present_port(kit: Device) -> Device | None:
-    """The kit under the name that its port has now, or None if it has gone."""
+    """Returns the kit under the name that its port has at present, or None if it has gone."""
     here = [found for found in _listed_ports() if (found.key, found.usb_id) == (kit.key, kit.usb_id)]
     return kit if any(found.port == kit.port for found in here) else next(iter(here), None)
 
 
-def pico_drives() -> list[Device]:
-    """Each Pico in BOOTSEL mode, once, however often it is mounted. On Linux, also those that are not."""
-    return [drive for drive in _drives() if drive.is_drive]
-
-
 def named_kits(ports: Port | Iterable[Port]) -> list[Device]:
-    """Adds what the system knows to ports that a user has named. One that is named twice counts once.
+    """Returns a device for each port that a user has named, with whatever the system knows of it.
 
-    A port may be given as a serial number or a kit's name; see `look_up`.
+    A port that is named twice counts once. It may be given as a serial number or a kit's name: see `look_up`.
     """
     ports = [ports] if isinstance(ports, Device | str | PathLike) else list(ports)
     names = [os.fspath(port) for port in ports if not isinstance(port, Device)]
     for name in names:
         check_url(name)
-    listed = [*_listed_ports(), *_drives()] if any("://" not in name for name in names) else []
+    listed = [*_listed_ports(), *attached_drives()] if any("://" not in name for name in names) else []
     known = {_canonical(kit.port): kit for kit in listed}
     found: dict[str, Device] = {}
     for port in ports:
@@ -138,7 +158,9 @@ def named_kits(ports: Port | Iterable[Port]) -> list[Device]:
 
 
 def look_up(word: str) -> Device | None:
-    """The device that has this serial number, or else the kit that has this name.
+    """Finds the device with this serial number, or else the kit with this name.
+
+    Returns None if there is none or the word is itself a port, and raises InputError if there are several.
 
     Only a device that has answered with the name before is opened, to see that it still does.
     """
@@ -147,11 +169,12 @@ def look_up(word: str) -> Device | None:
     ports = usb_ports()
     if numbered := [kit for kit in ports if kit.serial_number.upper() == word.upper()]:
         return only_one(numbered, f"the serial number {word}")
-    named = [kit for kit in ports if remembered_name(kit) == word and _present_name(kit) == word]
+    named = [kit for kit in ports if remembered_name(kit.fingerprint) == word and _present_name(kit) == word]
     return only_one(named, f"the name {word!r}") if named else None
 
 
 def only_one(kits: Sequence[Device], what: str) -> Device:
+    """Returns the one kit in the list, or raises InputError to say that several kits have `what`."""
     if len(kits) > 1:
         raise InputError(
             f"several kits have {what}: {', '.join(kit.port for kit in kits)}. Give one of these ports."
@@ -160,26 +183,32 @@ def only_one(kits: Sequence[Device], what: str) -> Device:
 
 
 def _unlisted(port: str) -> Device:
+    """Returns the device that is meant by a word which the system does not list as a port or a drive."""
     if drive := _drive_at(port):
         return drive
-    with suppress(CheckError):  # it comes again when the port is opened, and then fails only this kit
+    with suppress(CheckError):  # The error comes again when the port is opened, and then fails only this kit.
         if is_plain_word(port) and (kit := look_up(port)):
             return kit
     return Device(port)
 
 
 def _present_name(kit: Device) -> str:
-    from nnembed.kits.link.names import read_nameplate  # late, so that listing needs no NumPy
+    """Opens a kit's port to ask for its name, and remembers the answer."""
+    # These imports are late, so that listing needs no NumPy.
+    from nnembed.kits.link.names import read_nameplate
     from nnembed.kits.link.protocol import open_link
 
     with open_link(kit.port) as link:
         name = read_nameplate(link).name
-    remember_name(kit, name)
+    remember_name(kit.fingerprint, name)
     return name
 
 
-def _drives() -> list[Device]:
-    """Those of Picos and of Pico 2s."""
+def attached_drives() -> list[Device]:
+    """Lists each boot drive once, however often it is mounted, those of unsupported chips included.
+
+    On Linux it also lists the drives of supported chips that are not mounted.
+    """
     import psutil
 
     found: dict[str, Device] = {}
@@ -189,11 +218,12 @@ def _drives() -> list[Device]:
         if is_new_and_fat and (drive := _drive_at(mount.mountpoint)):
             found[mount.device] = replace(drive, location=usb.disk_location(mount.device))
     mounted = {drive.location for drive in found.values()}
-    waiting = [device.location for device in usb.usb_devices() if device.usb_id == BOOTSEL_ID]
-    return [
-        *found.values(),
-        *(_drive(UNMOUNTED, location) for location in waiting if location not in mounted),
-    ]
+    unmounted = (
+        _portless(f"{known.label} {_UNMOUNTED}", device.location, device.usb_id)
+        for device in usb.usb_devices()
+        if device.location not in mounted and (known := boot_drives().get(device.usb_id))
+    )
+    return [*found.values(), *unmounted]
 
 
 def _listed_ports() -> list[Device]:
@@ -201,7 +231,7 @@ def _listed_ports() -> list[Device]:
     for port in sorted(_comports(), key=lambda port: port.device):
         if port.vid is not None:
             usb_id = f"{port.vid:04X}:{port.pid or 0:04X}"
-            location = (port.location or "").partition(":")[0]  # what follows names an interface
+            location = (port.location or "").partition(":")[0]  # What follows the colon names an interface.
             product = port.product or port.description
             description = _describe(usb_id, "" if product == "n/a" else product)
             kits.append(Device(port.device, location, usb_id, port.serial_number or "", description))
@@ -218,7 +248,7 @@ def _listed_ports() -> list[Device]:
 
 
 def _comports() -> list[ListPortInfo]:
-    """On Linux, pyserial trips over a device that goes while it is being listed, as Picos do on purpose."""
+    """Asks pyserial for the ports, and again if it trips over a device that leaves meanwhile, as on Linux."""
     for _ in range(_LISTING_TRIES):
         with suppress(TypeError, ValueError, OSError):
             return list(list_ports.comports())
@@ -227,6 +257,7 @@ def _comports() -> list[ListPortInfo]:
 
 @cache
 def _describe(usb_id: str, product: str) -> str:
+    """Names a serial port's device, by the built-in boards that have its USB id if there are any."""
     boards = [board for board in built_in_boards() if Device("", usb_id=usb_id).could_be(board)]
     if not boards or usb_id in BRIDGES:
         return identify(usb_id, product).title
@@ -239,24 +270,30 @@ def _advice(device: Device, sought: Sequence[Board]) -> str:
     return identify(device.usb_id).advice
 
 
-def _drive(folder: str, location: str, usb_id: str = BOOTSEL_ID) -> Device:
-    board = "Pico" if usb_id == BOOTSEL_ID else "Pico 2"
-    return Device(folder, location, usb_id, description=f"{board} in BOOTSEL mode")
+def _known_drives() -> dict[str, BootDrive]:
+    """Returns the boot drives by their USB ids, those of unsupported chips included."""
+    return {drive.usb_id: drive for chip in all_chips() for drive in chip.unsupported_drives} | boot_drives()
+
+
+def _portless(place: str, location: str, usb_id: str, *notes: str) -> Device:
+    """Describes a drive, or another device that has no serial port. `place` stands in for the port."""
+    drive = _known_drives().get(usb_id)
+    title = f"{drive.owner} in {drive.button} mode" if drive else identify(usb_id).title
+    return Device(place, location, usb_id, description=title, notes=notes)
 
 
 def _drive_at(folder: str) -> Device | None:
-    try:
-        with Path(folder, "INFO_UF2.TXT").open("rb") as file:
-            info = file.read(1024).decode("latin-1")
-    except PermissionError:  # only the folder's name is left to go by
-        for label, usb_id in _DRIVE_LABELS.items():
-            if Path(folder).name.startswith(label):
-                return replace(_drive(folder, "", usb_id), notes=(str(forbidden_drive(folder)),))
-        return None
-    except OSError:
-        return None
-    ids = (usb_id for label, usb_id in _DRIVE_LABELS.items() if f"Board-ID: {label}" in info)
-    return next((_drive(folder, "", usb_id) for usb_id in ids), None)
+    """Returns the boot drive that is mounted at this folder, or None if the folder is anything else."""
+    for drive in _known_drives().values():
+        try:
+            with Path(folder, drive.info_file).open("rb") as file:
+                if drive.info_text in file.read(1024):
+                    return _portless(folder, "", drive.usb_id)
+        except OSError as error:
+            # Without permission, only the folder's name is left to go by.
+            if isinstance(error, PermissionError) and Path(folder).name.startswith(drive.label):
+                return _portless(folder, "", drive.usb_id, str(forbidden_drive(drive, folder)))
+    return None
 
 
 def _socket_order(kit: Device) -> str:
@@ -264,15 +301,18 @@ def _socket_order(kit: Device) -> str:
 
 
 def _canonical(port: str) -> str:
+    """Returns one spelling for all the names of a port."""
     if "://" in port:
         return port
-    if match := WINDOWS_PORT.fullmatch(port):  # realpath would open it, and so reset whatever is there
+    # Resolving the path would open the port, and so reset whatever is there.
+    if match := WINDOWS_PORT.fullmatch(port):
         return match[1].upper()
     # macOS has two names for each port, and lists only the second.
     return os.path.normcase(os.path.realpath(port)).replace("/dev/tty.", "/dev/cu.")
 
 
 def _flag_twins(kit: Device, kits: list[Device]) -> Device:
+    """Adds a note to a kit if another of the kits has the same serial number."""
     twins = [other.port for other in kits if other != kit and other.serial_number == kit.serial_number]
     if not (kit.serial_number and twins):
         return kit

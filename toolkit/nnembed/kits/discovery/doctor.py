@@ -13,14 +13,8 @@ import psutil
 
 from nnembed.core.board import Board
 from nnembed.kits.discovery import usb
-from nnembed.kits.discovery.devices import (
-    BOOTSEL_ID,
-    UNMOUNTED,
-    Device,
-    attached_kits,
-    other_devices,
-)
-from nnembed.kits.discovery.usb_ids import identify
+from nnembed.kits.discovery.devices import Device, attached_kits, other_devices
+from nnembed.kits.discovery.usb_ids import boot_drives, identify
 from nnembed.kits.link.port_errors import CH340_HINT, busy, forbidden, forbidden_drive, holders
 
 UDEV_FOLDERS = (Path("/etc/udev/rules.d"), Path("/run/udev/rules.d"), Path("/usr/lib/udev/rules.d"))
@@ -31,16 +25,18 @@ _MANY_DEVICES = 30
 
 @dataclass(frozen=True)
 class Finding:
-    level: Literal["ok", "warning", "problem"]  # only a problem is sure to stop a kit from being flashed
+    """One thing that `nnembed doctor` has to say, and how serious it is."""
+
+    level: Literal["ok", "warning", "problem"]  # Only a problem is sure to stop a kit from being flashed.
     text: str
 
 
 def examine(boards: Sequence[Board]) -> list[Finding]:
+    """Checks the kits of these boards, the other USB devices and the system, and returns what it finds."""
     kits, others = attached_kits(boards), other_devices(boards)
     devices = usb.usb_devices()
-    programs = {
-        each.info["name"] for each in (() if sys.platform == "win32" else psutil.process_iter(["name"]))
-    }
+    processes = () if sys.platform == "win32" else psutil.process_iter(["name"])
+    programs = {process.info["name"] for process in processes}
     return [
         *_ports(kits),
         *_other_devices(kits, others),
@@ -52,15 +48,15 @@ def examine(boards: Sequence[Board]) -> list[Finding]:
 def _ports(kits: Sequence[Device]) -> Iterator[Finding]:
     held = holders([kit.port for kit in kits])
     for kit in kits:
-        if kit.port == UNMOUNTED:
+        if (drive := kit.drive) and kit.is_unmounted:
             yield Finding(
                 "problem",
-                f"USB socket {kit.location}: the Pico's drive, RPI-RP2, is not mounted. "
+                f"USB socket {kit.location}: the {drive.owner}'s drive, {drive.label}, is not mounted. "
                 "`nnembed flash` mounts it, or tells you how to and waits.",
             )
-        elif kit.is_drive and not _is_usable_drive(kit.port):
-            yield Finding("problem", str(forbidden_drive(kit.port)))
-            continue  # its note says the same
+        elif drive and not _is_usable_drive(kit.port, drive.info_file):
+            yield Finding("problem", str(forbidden_drive(drive, kit.port)))
+            continue  # The kit's note says the same.
         elif Path(kit.port).is_absolute() and not os.access(kit.port, os.R_OK | os.W_OK):
             yield Finding("problem", str(forbidden(kit.port)))
         elif kit.port in held and not kit.is_drive:
@@ -70,10 +66,13 @@ def _ports(kits: Sequence[Device]) -> Iterator[Finding]:
         yield from (Finding("warning", f"{kit.port}: {note}") for note in kit.notes)
 
 
-def _is_usable_drive(folder: str) -> bool:
-    """macOS's privacy settings show only when a file is opened."""
+def _is_usable_drive(folder: str, info_file: str) -> bool:
+    """Tells whether a drive can be read and written.
+
+    The privacy settings of macOS show only on opening a file.
+    """
     try:
-        Path(folder, "INFO_UF2.TXT").read_bytes()
+        Path(folder, info_file).read_bytes()
     except OSError:
         return False
     return os.access(folder, os.W_OK)
@@ -85,13 +84,15 @@ def _other_devices(kits: Sequence[Device], others: Sequence[Device]) -> Iterator
     if kits:
         return
     if not others:
+        buttons = " or ".join(f"a {drive.owner}'s {drive.button} button" for drive in boot_drives().values())
         yield Finding(
             "warning",
             "no kit was found. Many cables only charge: try another, straight into the computer. "
-            "Hold a Pico's BOOTSEL button while you plug it in. "
+            f"Hold {buttons} while you plug it in. "
             "On Windows and macOS, a clone may need its serial chip's driver (CH340 or CP210x).",
         )
-    elif not any(identify(device.usb_id).is_board for device in others):  # perhaps the computer's own modem
+    # They may be no more than the computer's own modem.
+    elif not any(identify(device.usb_id).is_board for device in others):
         yield Finding(
             "warning",
             "no kit was found. If your board is none of the devices above, the computer does not see it: "
@@ -102,11 +103,11 @@ def _other_devices(kits: Sequence[Device], others: Sequence[Device]) -> Iterator
 def _lost_devices(
     kits: Sequence[Device], devices: Sequence[usb.UsbDevice], boards: Sequence[Board], programs: set[str]
 ) -> Iterator[Finding]:
-    """Those that are on the bus, but not among the kits."""
+    """Reports each device that has a kit's USB id but no serial port."""
     found = {kit.location for kit in kits}
     for device in devices:
         is_kit = any(map(Device("", usb_id=device.usb_id).could_be, boards))
-        if not is_kit or device.location in found or device.usb_id == BOOTSEL_ID:
+        if not is_kit or device.location in found or device.usb_id in boot_drives():
             continue
         lost = f"the device in USB socket {device.location} ({device.usb_id})"
         if (rule := _brltty_rule(device.usb_id)) or "brltty" in programs:
@@ -143,7 +144,7 @@ def _system(
 
 
 def _brltty_rule(usb_id: str) -> Path | None:
-    """The udev file that hands this id to brltty. A file in an earlier folder masks one of the same name."""
+    """Finds the udev file that hands this id to brltty. A file masks any of its name in a later folder."""
     vendor, product = (part.lstrip("0").lower() for part in usb_id.split(":"))
     files = {path.name: path for folder in reversed(UDEV_FOLDERS) for path in folder.glob("*brltty*.rules")}
     for path in files.values():

@@ -73,7 +73,7 @@ class LearnerPlanner(GatePlanner):
     def plan(self, model: Model, board: Board) -> Iterator[Program]:
         if (engine := self.spec.engine) not in ("auto", "network"):
             raise InputError(f"the {engine} engine holds fixed answers. Leave out --engine, or --on-chip.")
-        if not (board.chip.port / "slots.h.j2").exists():
+        if not board.chip.has_template("slots.h.j2"):
             raise InputError(f"the {board.title} has nowhere to keep what it learns. Leave out --on-chip.")
         table, rule = table_of(self.spec), rule_of(self.spec)
         wiring = _plan_wiring(board, table, self.spec)

@@ -78,7 +78,7 @@ def formula_context(model: Model) -> dict[str, Any]:
 
 def has_tuned_steps(board: Board) -> bool:
     """Tells whether the chip's port has the hand-tuned macros in which a `Kernel` is written out."""
-    return (board.chip.port / "sums.h").exists()
+    return board.chip.has_template("sums.h")
 
 
 def estimated_cycles(model: Model) -> int:

@@ -13,28 +13,30 @@ from nnembed.core.errors import CheckError
 from nnembed.kits.batch.job import Job
 from nnembed.kits.discovery.usb_ids import USE_A_SKETCH
 from nnembed.kits.link.protocol import TIMEOUT_SECONDS
-from nnembed.kits.link.serial_port import BAUD, SerialPort
+from nnembed.kits.link.serial_port import BAUD, SerialPort, set_baud
 from nnembed.targets.avr import Atmega, eeprom, fuse_probe, urboot
 from nnembed.targets.avr.bootloader import DIALECTS, SEGMENT_BYTES, BootloaderError, Stk500
 from nnembed.targets.avr.parts import PARTS
 from nnembed.targets.avr.placeholder import SPIN, UNKNOWN_PIN, placeholder_page
 
 ERASED = b"\xff"
-CHUNK_BYTES = 256  # the most that every bootloader sends at once
+JUNK = b"xxxxx\n"  # This drives an old Nano's bootloader out.
+CHUNK_BYTES = 256  # Every bootloader can send this much at once.
 
 _BLANK_CHUNK = ERASED * CHUNK_BYTES
 _OPTIBOOT = Bootloader("stk500v1", 115200)
-_ATMEGA168 = Bootloader("stk500v1", 19200)  # tried once, only so that such a board can be named
+_ATMEGA168 = Bootloader("stk500v1", 19200)  # This is tried once, only so that such a board can be named.
 
-# Seconds from reset to the greeting, and then to wait for its answer. Optiboot answers 0.44 s after a reset,
-# of which the chip is deaf for the first 0.07. The second round is for slow hubs, networks and emulators.
+# Each pair is the seconds from a reset to the greeting, and the seconds to wait for its answer.
+# Optiboot answers 0.44 s after a reset, of which the chip is deaf for the first 0.07. The slow pair is for
+# slow hubs, networks and emulators.
 _QUICK, _SLOW = (0.1, 0.55), (0.3, 2.0)
-_DISCHARGE_SECONDS = 0.05  # for the capacitor between DTR and reset
-_IDLE_SECONDS = 0.6  # Optiboot gives up after 1
-_PROBE_SECONDS = 3.0  # urboot takes 1 to start a program
+_DISCHARGE_SECONDS = 0.05  # The capacitor between DTR and reset needs this long.
+_IDLE_SECONDS = 0.6  # Optiboot gives up after 1 s.
+_PROBE_SECONDS = 3.0  # It takes urboot 1 s to start a program.
 _SAMPLE_BYTES = 32
 _STALE_BYTES = 1 << 16
-_TRIES = 4  # a cable that fails more often should be changed
+_TRIES = 4  # A cable that fails more often should be changed.
 
 Result = TypeVar("Result")
 
@@ -50,7 +52,10 @@ class NoRoomError(CheckError):
 
 
 class Programmer:
-    """Resets the board and tries each of `bootloaders` in turn. Refuses a chip that there is no port for.
+    """Reads and writes an Arduino's flash through its bootloader, and tries again after each mishap.
+
+    Making one resets the board, if it `may_reset`, and tries each of `bootloaders` in turn. That raises
+    CheckError if none answers, or if nnembed has no firmware for the chip.
 
     Flash up to `surely_free_bytes` is the program's. Whether the rest up to `free_bytes` is, the fuses say.
     """
@@ -64,7 +69,7 @@ class Programmer:
         self, port: SerialPort, bootloaders: Sequence[Bootloader], job: Job, may_reset: bool = True
     ) -> None:
         self._port, self._job = port, job
-        self._talk: Stk500 | None = None
+        self._loader: Stk500 | None = None
         self._found: dict[int, bytes] = {}
         self._last_heard = 0.0
         self._bootloader = self._search(bootloaders) if may_reset else self._catch(bootloaders)
@@ -81,7 +86,10 @@ class Programmer:
             self.surely_free_bytes = layout.start if self._vector else self.surely_free_bytes
 
     def read(self, start: int, end: int, stage: str) -> bytes:
-        """The program as it was found. `start` is a multiple of CHUNK_BYTES."""
+        """Returns the flash from `start` to `end` as it was first found, and shows progress as `stage`.
+
+        `start` is a multiple of CHUNK_BYTES. Any patch that urboot needed is undone.
+        """
         for address in range(start, end, CHUNK_BYTES):
             self._job.show(stage, address / self.free_bytes)
             if address not in self._found:
@@ -91,24 +99,22 @@ class Programmer:
 
     @property
     def plain_bytes(self) -> int:
-        """An image up to this size cannot cut the bootloader off, however badly it is written."""
+        """The size up to which an image cannot cut the bootloader off, however badly it is written."""
         return 0 if self._vector else self.surely_free_bytes
 
     def glance(self, start: int, count: int) -> bytes:
-        """Read once, so the line may have damaged it. `start` is even."""
-        spans = [
-            (at, min(CHUNK_BYTES, start + count - at)) for at in range(start, start + count, CHUNK_BYTES)
-        ]
-        return b"".join(self._persist(methodcaller("read", at, size + size % 2)) for at, size in spans)[
-            :count
-        ]
+        """Reads `count` bytes of flash only once, so the line may have damaged them. `start` is even."""
+        end, seen = start + count + count % 2, b""
+        for at in range(start, end, CHUNK_BYTES):
+            seen += self._persist(methodcaller("read", at, min(CHUNK_BYTES, end - at)))
+        return seen[:count]
 
     def confirms(self, start: int, seen: bytes) -> bool:
-        """Whether what a glance gave is really there."""
+        """Tells whether the bytes that `glance` gave are really there, by reading them again if need be."""
         return self._dialect.checks_replies or self.glance(start, len(seen)) == seen
 
     def bootable(self, program: bytes) -> bytes:
-        """The program as this bootloader needs it written."""
+        """Returns the program as this bootloader needs it written: for urboot, with patched vectors."""
         if self._vector:
             return self._vector.patch(program).ljust(2 * self._page_bytes, ERASED)
         return program
@@ -125,20 +131,23 @@ class Programmer:
         return flash[:end]
 
     def write(self, flash: bytes, inputs: Sequence[str], read_back_bytes: int | None = None) -> None:
-        """Writes what `make_room` gave, and reads it back. Until then, a placeholder lists the `inputs`."""
+        """Writes what `make_room` gave, and reads it back, or only its first `read_back_bytes`.
+
+        Until all is written, a placeholder at the start of flash lists the `inputs`. Raises CheckError if a
+        page keeps reading back wrongly.
+        """
         size = self._page_bytes
         padded = flash + ERASED * (-len(flash) % size)
         pages = {address: padded[address : address + size] for address in range(0, len(padded), size)}
         placeholders = self._placeholders(inputs)
         body = {address: page for address, page in pages.items() if address not in placeholders}
         head = {address: pages[address] for address in sorted(placeholders)}
-        if self._persist(lambda talk: talk.erases_ahead(pages[0])):
+        if self._persist(lambda loader: loader.erases_ahead(pages[0])):
             head = pages
+        checked = range(size, read_back_bytes) if read_back_bytes else None
         # A page of the head that is not there went to a damaged address, and so may have spoilt any other.
         for _ in range(_TRIES):
-            self._write_and_check(
-                placeholders | body, range(size, read_back_bytes) if read_back_bytes else None
-            )
+            self._write_and_check(placeholders | body, checked)
             self._write_pages(head, lambda *_: None)
             if all(self._holds(address, page) for address, page in head.items()):
                 return
@@ -151,25 +160,29 @@ class Programmer:
         return image + eeprom.program(self.chip.eeprom_bytes, tail)
 
     def run_eeprom_image(self, image: bytes, inputs: Sequence[str]) -> bytes | None:
-        """Returns the whole EEPROM, or None if nothing is heard. The kit is then one that is half written."""
+        """Writes and runs an `eeprom_image`. Returns the whole EEPROM, or None if nothing is heard.
+
+        The kit is half written afterwards.
+        """
         self.borrowed_bytes = max(self.borrowed_bytes, len(image))
         self.write(image, inputs)
         self.leave()
         self._job.show("copying EEPROM")
-        if self._port.baudrate != BAUD:
-            self._port.baudrate = BAUD
+        set_baud(self._port, BAUD)
         # An old Nano's bootloader leaves on junk, whereas a Mega's stays for as long as bytes keep coming.
-        junk = b"" if self._bootloader.protocol == "stk500v2" else b"xxxxx\n"
+        junk = b"" if self._bootloader.protocol == "stk500v2" else JUNK
         return eeprom.listen(self._port, self.chip.eeprom_bytes, TIMEOUT_SECONDS * self._job.slowdown, junk)
 
     def leave(self) -> None:
-        with suppress(BootloaderError):  # some start the application before their reply is out
-            if self._talk and time.monotonic() - self._last_heard <= _IDLE_SECONDS:  # or it leaves by itself
-                self._talk.leave()
-        self._talk = None
+        """Leaves the bootloader, so that the kit's program starts."""
+        with suppress(BootloaderError):  # Some bootloaders start the program before their reply is out.
+            # After a longer silence, it leaves by itself.
+            if self._loader and time.monotonic() - self._last_heard <= _IDLE_SECONDS:
+                self._loader.leave()
+        self._loader = None
 
     def _identify(self) -> Atmega:
-        signature = self._agreed(lambda talk: talk.signature()).hex().upper()
+        signature = self._agreed(lambda loader: loader.signature()).hex().upper()
         part = next((part for part in PARTS if part.signature == signature), None)
         if not (part and part.chip):
             raise CheckError(
@@ -199,15 +212,15 @@ class Programmer:
         return SEGMENT_BYTES // 2 if self._read_chunk(0) != _BLANK_CHUNK else SEGMENT_BYTES
 
     def _urboot_layout(self) -> urboot.Placement | None:
-        """Builds of urboot before version 8 may also pass for Optiboot."""
-        is_urboot = self._bootloader.protocol == "urboot"
+        """Returns where urboot lies, or None for another bootloader.
+
+        Before version 8 it may pass for Optiboot.
+        """
         if self._bootloader.protocol == "stk500v2" or self.reach < self._flash_bytes:
             return None
-        table = self._agreed(
-            lambda talk: talk.read(self._flash_bytes - urboot.TABLE_BYTES, urboot.TABLE_BYTES)
-        )
+        table = self._agreed(methodcaller("read", self._flash_bytes - urboot.TABLE_BYTES, urboot.TABLE_BYTES))
         layout = urboot.read_layout(table, self._flash_bytes, self._page_bytes)
-        if is_urboot and not layout:
+        if self._bootloader.protocol == "urboot" and not layout:
             raise urboot.unusable_build("does not say how large it is")
         return layout
 
@@ -252,38 +265,41 @@ class Programmer:
         raise _not_as_written(min(wrong))
 
     def _write_pages(self, pages: dict[int, bytes], progress: Callable[[str, float], None]) -> None:
-        def write(run: Sequence[tuple[int, int]], talk: Stk500) -> None:
+        def write(run: Sequence[tuple[int, int]], loader: Stk500) -> None:
             for done, address in run:
                 progress("writing", done / len(pages))
-                talk.write_page(address, pages[address])
-                self._keep_reset_vector(talk)
+                loader.write_page(address, pages[address])
+                self._keep_reset_vector(loader)
 
         # A run starts again after a mishap.
         numbered = list(enumerate(pages))
         for run in [numbered] if self._dialect.writes_in_order else [[page] for page in numbered]:
             self._persist(partial(write, run))
 
-    def _keep_reset_vector(self, talk: Stk500) -> None:
-        """A damaged address can send any page there. It has to be mended before the next reset."""
+    def _keep_reset_vector(self, loader: Stk500) -> None:
+        """Mends urboot's reset vector at once, since a damaged address can send any page there."""
         if not self._vector:
             return
         for _ in range(_TRIES):
-            if talk.read(0, urboot.VECTOR_BYTES) == self._vector.reset_vector:
+            if loader.read(0, urboot.VECTOR_BYTES) == self._vector.reset_vector:
                 return
-            talk.write_page(0, self._placeholders([UNKNOWN_PIN])[0])
+            loader.write_page(0, self._placeholders([UNKNOWN_PIN])[0])
         raise _not_as_written(0)
 
     def _holds(self, address: int, page: bytes) -> bool:
-        """A difference may be the line's doing, and is then gone at a later look."""
-        return any(self._persist(lambda talk: talk.read(address, len(page))) == page for _ in range(_TRIES))
+        """Tells whether flash has this page.
+
+        It looks several times, as a difference may be the line's doing.
+        """
+        return any(self._persist(methodcaller("read", address, len(page))) == page for _ in range(_TRIES))
 
     def _read_chunk(self, address: int) -> bytes:
         # Most of a chip is blank, and one blank after another is not worth a second look.
         after_blank = self._found.get(address - CHUNK_BYTES) == _BLANK_CHUNK
-        return self._agreed(lambda talk: talk.read(address, CHUNK_BYTES), [_BLANK_CHUNK] * after_blank)
+        return self._agreed(methodcaller("read", address, CHUNK_BYTES), [_BLANK_CHUNK] if after_blank else [])
 
     def _agreed(self, read: Callable[[Stk500], bytes], likely: Sequence[bytes] = ()) -> bytes:
-        """With no checksum, bytes are believed only once they have come twice, or if they were `likely`."""
+        """Repeats a read until it can be believed: it has a checksum, has come twice, or was `likely`."""
         seen = list(likely)
         for _ in range(2 * _TRIES):
             got = self._persist(read)
@@ -293,17 +309,18 @@ class Programmer:
         raise CheckError("the bootloader's replies keep differing. Try another cable or hub.")
 
     def _persist(self, step: Callable[[Stk500], Result]) -> Result:
+        """Does one step with the bootloader, and after a mishap resets the board and does it again."""
         failure = "the bootloader stopped answering"
         if time.monotonic() - self._last_heard > _IDLE_SECONDS:
-            self._talk = None
+            self._loader = None
         for attempt in range(_TRIES):
             pause = (_SLOW if attempt else _QUICK)[0]
-            if talk := self._talk or self._enter(self._bootloader, pause, _SLOW[1] * self._job.slowdown):
-                talk.flash_bytes = self._flash_bytes
+            if loader := self._loader or self._enter(self._bootloader, pause, _SLOW[1] * self._job.slowdown):
+                loader.flash_bytes = self._flash_bytes
                 try:
-                    result = step(talk)
+                    result = step(loader)
                 except BootloaderError as error:
-                    self._talk, failure = None, str(error)
+                    self._loader, failure = None, str(error)
                 else:
                     self._last_heard = time.monotonic()
                     return result
@@ -311,7 +328,7 @@ class Programmer:
 
     def _catch(self, bootloaders: Sequence[Bootloader]) -> Bootloader:
         """Speaks to the bootloader that opening the port has just started. Each waits for over a second."""
-        self._job.show("seeking the bootloader", None)
+        self._job.show("seeking the bootloader")
         pause, seconds = _QUICK
         time.sleep(pause)
         for bootloader in bootloaders:
@@ -320,12 +337,15 @@ class Programmer:
         raise BootloaderError("no bootloader is waiting")
 
     def _search(self, bootloaders: Sequence[Bootloader]) -> Bootloader:
+        """Resets the board for each bootloader in turn, and returns the one that answers."""
+        rounds = [(_QUICK, False), (_SLOW, False)]
         # With several kits at work, a third round stretches the waits by how much they slow each other down.
-        rounds = [(_QUICK, False), (_SLOW, False), *[(_SLOW, True)] * (self._job.slowdown > 1)]
+        if self._job.slowdown > 1:
+            rounds.append((_SLOW, True))
         attempts = list(product(rounds, bootloaders))
         attempts.insert(len(bootloaders), (rounds[0], _ATMEGA168))
         for ((pause, seconds), is_stretched), bootloader in attempts:
-            self._job.show("seeking the bootloader", None)
+            self._job.show("seeking the bootloader")
             if self._enter(bootloader, pause, seconds * (self._job.slowdown if is_stretched else 1)):
                 return bootloader
         raise CheckError(
@@ -335,10 +355,14 @@ class Programmer:
         )
 
     def _enter(self, bootloader: Bootloader, pause: float, seconds: float) -> Stk500 | None:
+        """Resets the board, and greets a bootloader after `pause`.
+
+        Returns None if it does not answer in time.
+        """
         # Over a network, setting the speed takes a while, so the reset comes last.
-        self._set_baud(bootloader)
+        set_baud(self._port, bootloader.baud)
         for level in (False, True):
-            with suppress(OSError):  # a pty has neither line, and a lost port shows at the next step
+            with suppress(OSError):  # A pty has neither line, and a lost port shows at the next step.
                 self._port.rts = level
                 self._port.dtr = level
             time.sleep(pause if level else _DISCHARGE_SECONDS)
@@ -346,15 +370,11 @@ class Programmer:
         return self._greet(bootloader, seconds)
 
     def _greet(self, bootloader: Bootloader, seconds: float) -> Stk500 | None:
-        self._set_baud(bootloader)
-        talk = DIALECTS[bootloader.protocol](self._port, self._job.slowdown)
-        self._talk = talk if talk.greet(seconds) else None
+        set_baud(self._port, bootloader.baud)
+        loader = DIALECTS[bootloader.protocol](self._port, self._job.slowdown)
+        self._loader = loader if loader.greet(seconds) else None
         self._last_heard = time.monotonic()
-        return self._talk
-
-    def _set_baud(self, bootloader: Bootloader) -> None:
-        if self._port.baudrate != bootloader.baud:
-            self._port.baudrate = bootloader.baud
+        return self._loader
 
 
 def _not_as_written(address: int) -> CheckError:

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nnembed.core.board import Board
-from nnembed.core.chip import CHIPS, Chip
+from nnembed.core.chip import Chip
 from nnembed.core.errors import CheckError
 from nnembed.kits.batch.backups import Backup, built_for, lessons_in, save_backup
 from nnembed.kits.batch.flasher import MUTE_LEARNER, Flasher
@@ -16,22 +16,16 @@ from nnembed.kits.capabilities import Lessons
 from nnembed.kits.link.network_port import virtual_chip
 from nnembed.kits.link.protocol import Link, LinkError, open_link
 from nnembed.kits.result import Taught
-from nnembed.targets.rp import bootsel, virtual_bootsel
+from nnembed.targets.rp import RP2040, bootsel, virtual_bootsel
 from nnembed.targets.rp.reader import READER, flash_size, quit_reading, read_sectors, reader_uf2
-from nnembed.targets.rp.uf2 import (
-    BLOCK_BYTES,
-    FLASH_START,
-    SECTOR_BYTES,
-    seal_boot2,
-    split_sectors,
-    uf2_image,
-    uf2_of,
-)
+from nnembed.targets.rp.uf2 import BLOCK_BYTES, FLASH_START, SECTOR_BYTES, can_start, split_sectors, uf2_of
 
 _BOOT2_BYTES = 256
 
 
 class PicoFlasher(Flasher):
+    """Flashes a real or a virtual Pico through its boot ROM's drive."""
+
     @property
     def _is_virtual(self) -> bool:
         return bool(virtual_chip(self.port)) and not self.job.device.usb_id
@@ -42,12 +36,13 @@ class PicoFlasher(Flasher):
             return None
         # Nothing can be done with a remote Pico that does not answer, so it may take its time.
         link = job.greet(self.port, expected=not (job.device.usb_id or self._is_virtual))
-        if link and link.identity.kind == READER:  # left by a run that was cut off, and silent on the flash
+        # A run that was cut off has left the reader, which says nothing of the flash.
+        if link and link.identity.kind == READER:
             link = job.identity = None
         return link
 
     def inspect(self) -> Chip:
-        return CHIPS["rp2040"]
+        return RP2040
 
     def write(self, flash: bytes, outputs: Sequence[str], board: Board) -> None:
         if identity := self.job.own_identity:
@@ -63,7 +58,10 @@ class PicoFlasher(Flasher):
         self._replace(record, flash, split_sectors(flash), board, is_ours=True)
 
     def restore(self, backup: Backup, outputs: Sequence[str], board: Board) -> None:
-        """Whatever is there is saved: beyond nnembed's firmware there may be another program's files."""
+        """Saves whatever the Pico holds, and writes the sectors in which the backup differs from that.
+
+        Even nnembed's firmware is saved, since another program's files may lie beyond it.
+        """
         flash, was_ours = backup.flash, bool(self.job.own_identity)
         with self._reading(outputs, board) as link:
             present = self._read(link, board)
@@ -82,9 +80,12 @@ class PicoFlasher(Flasher):
 
     @contextmanager
     def _reading(self, outputs: Sequence[str], board: Board) -> Iterator[Link]:
-        """If anything goes wrong, the Pico goes back to the program that it had."""
+        """Starts the reader on the Pico, and yields its link.
+
+        On any error, the Pico goes back to its program.
+        """
         job = self.job
-        if job.identity:  # a kit that can be refused need not be restarted
+        if job.identity:  # A kit that can be refused at once need not be restarted.
             guard_inputs(input_pins(job.identity), outputs, board)
         self._load(reader_uf2(board), board)
         link, job.identity = self.wake(), None
@@ -104,7 +105,7 @@ class PicoFlasher(Flasher):
         """Reads all of the flash, or as far as shows that the program is nnembed's and holds no lessons."""
         size, flash = flash_size(link, board), bytearray()
         for sector in read_sectors(link, size):
-            is_enough = _is_ours(flash, own_boot2)  # with this sector, an identity that was begun is whole
+            is_enough = _is_ours(flash, own_boot2)  # One more sector completes an identity that has begun.
             if is_enough and lessons_in(bytes(flash)):  # Its lessons follow the program, which fits in RAM.
                 is_enough = len(flash) > board.chip.ram_bytes + 2 * SECTOR_BYTES
             flash += sector
@@ -118,7 +119,7 @@ class PicoFlasher(Flasher):
     ) -> WriteRecord:
         """Guards the inputs of a Pico that has been read, and finds its lessons unless it `was_asked`."""
         job = self.job
-        record = None if _can_start(present) else find_record(job, board.chip, present)
+        record = None if can_start(present) else find_record(job, board.chip, present)
         if record:
             record.resume(job)
             if not record.backup and (note := earlier_backup_note(job, board.chip)):
@@ -126,7 +127,7 @@ class PicoFlasher(Flasher):
         record = record or WriteRecord(board.chip_name)
         record.inputs += stored_pins(present)[0]
         guard_inputs(dict.fromkeys(record.inputs), outputs, board)
-        if not was_asked and _can_start(present) and (lessons := lessons_in(present)):
+        if not was_asked and can_start(present) and (lessons := lessons_in(present)):
             job.show("reading")
             try:
                 job.taught = _taught_in(present, lessons, board)
@@ -135,7 +136,7 @@ class PicoFlasher(Flasher):
         return record
 
     def _save(self, record: WriteRecord, flash: bytes, board: Board) -> None:
-        if _can_start(flash):
+        if can_start(flash):
             record.save_firmware(self.job, flash, board.chip)
         elif not record.accounts_for(flash):
             record.save_remains(self.job, flash, board.chip)
@@ -148,21 +149,16 @@ class PicoFlasher(Flasher):
         The ROM boots only what starts with a sound first page. That page is erased first and written last, so
         a Pico that is pulled out meanwhile comes back in BOOTSEL mode.
         """
-        uf2 = uf2_of(sectors)
+        image = uf2_of(sectors)
         self.job.commit()
         record.begin(self.job, stored_pins(flash)[0], flash)
-        self._load(uf2[BLOCK_BYTES:] + uf2[:BLOCK_BYTES], board, is_ours)
+        self._load(image[BLOCK_BYTES:] + image[:BLOCK_BYTES], board, is_ours)
         record.end()
         self.job.action = "flashed"
 
-    def _load(self, uf2: bytes, board: Board, is_ours: bool = True) -> None:
+    def _load(self, image: bytes, board: Board, is_ours: bool = True) -> None:
         load = virtual_bootsel.load if self._is_virtual else bootsel.load
-        self.port = load(self.job, self.port, uf2, board, is_ours)
-
-
-def _can_start(flash: bytes) -> bool:
-    """Tells whether the boot ROM would run this flash."""
-    return seal_boot2(flash[:_BOOT2_BYTES]) == flash[:_BOOT2_BYTES]
+        self.port = load(self.job, self.port, image, board, is_ours)
 
 
 def _taught_in(flash: bytes, lessons: Lessons, board: Board) -> Taught | None:
@@ -170,11 +166,16 @@ def _taught_in(flash: bytes, lessons: Lessons, board: Board) -> Taught | None:
     from nnembed.kits.virtual.kit import VirtualKit
 
     with TemporaryDirectory() as folder:
-        (image := Path(folder, board.chip.image_name)).write_bytes(uf2_image(flash.rstrip(b"\xff")))
+        (image := Path(folder, board.chip.image_name)).write_bytes(
+            board.chip.encode_image(flash.rstrip(b"\xff"))
+        )
         with VirtualKit(board, image=image) as copy, open_link(copy.raw_url) as link:
             return lessons.taught(link) if Lessons.of(link.identity.kind) else None
 
 
 def _is_ours(flash: bytes | bytearray, own_boot2: bytes) -> bool:
-    """An identity alone proves nothing: it outlasts a shorter program that is written over it."""
+    """Tells whether a flash holds nnembed's firmware, which must start with nnembed's own boot code.
+
+    An identity alone proves nothing: it outlasts a shorter program that is written over it.
+    """
     return flash[:_BOOT2_BYTES] == own_boot2 and built_for(bytes(flash)) is not None

@@ -1,11 +1,11 @@
-/* The 12-bit ADC, whose channels 0 to 3 are GP26 to GP29. A conversion takes 2 microseconds. */
+/* The ADC has 12 bits, and its channels 0 to 3 are GP26 to GP29. A conversion takes 2 microseconds. */
 #include "runtime.h"
 
 typedef struct {
     Register control, result;
 } Adc;
 
-#define ADC ((Adc *)0x4004C000)
+#define ADC ((Adc *)ADC_ADDRESS)
 #define ADC_ENABLE (1u << 0)
 #define ADC_START_ONCE (1u << 2)
 #define ADC_READY (1u << 8)
@@ -32,7 +32,7 @@ void adc_start(void)
 
 uint16_t port_read_adc(uint8_t channel)
 {
-    PADS_BANK0[ADC_FIRST_PIN + channel] = PAD_OUTPUT_DISABLE; /* the default pull-down would load a sensor */
+    PADS_BANK0[ADC_FIRST_PIN + channel] = PAD_OUTPUT_DISABLE; /* The default pull-down would load a sensor. */
     ADC->control = ADC_ENABLE | (uint32_t)channel << ADC_CHANNEL_SHIFT;
     SET_BITS(ADC->control, ADC_START_ONCE);
     adc_wait();

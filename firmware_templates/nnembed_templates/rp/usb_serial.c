@@ -1,4 +1,4 @@
-/* The bytes of the USB serial port. */
+/* This file moves the bytes of the USB serial port. */
 #include "usb.h"
 
 /* A full packet does not end a transfer, so the host would wait for more. Short ones always do. */
@@ -8,7 +8,7 @@
 #define HOST_TIMEOUT_MICROSECONDS 500000
 
 static struct {
-    uint32_t next, length; /* in the controller's own buffer, which is offered again when all is read */
+    uint32_t next, length; /* The bytes stay in the controller's buffer, which is offered again once read. */
 } inbox;
 
 /* Bytes gather here while the controller holds the packet before. */
@@ -79,7 +79,7 @@ void usb_serial_serve(void)
         for (uint32_t word = 0; 4 * word < outbox.length; word++) {
             USB_MEMORY->packets[SERIAL_IN].words[word] = outbox.packet.words[word];
         }
-        if (usb_e15_may_send(now - outbox.waiting_since)) {
+        if (usb_errata_may_send(now - outbox.waiting_since)) {
             usb_offer(SERIAL_IN, outbox.length);
             outbox.in_flight = true;
             outbox.sent_at = now;

@@ -142,6 +142,26 @@ class Training(SimpleNamespace):
     With `finish`, a search that Ctrl-C stopped runs again.
     """
 
+    # A type checker cannot derive attributes from `TrainingOptions`, so their types are repeated here.
+    chosen: TrainingOptions
+    finish: bool
+    rule: str | None
+    values: Values | None
+    rate: float | None
+    start: Sequence[float] | None
+    epochs: int | None
+    seed: int
+    hidden: Sequence[int] | None
+    activation: ActivationName | None
+    threshold: float | None
+    fires: Firing | None
+    dead_band: float | None
+    optimiser: Optimiser | None
+    effort: Effort
+    max_weight: int | None
+    max_fan_in: int | None
+    bits: int | None
+
     def __init__(self, finish: bool = False, **options: Unpack[TrainingOptions]) -> None:
         super().__init__(finish=finish, chosen=options, **_UNTRAINED | options)
 

@@ -44,7 +44,7 @@ def merge_states(machine: Machine, members: Sequence[list[int]], successors: Int
     )
 
 
-def separation(machine: Machine) -> tuple[NDArray[np.int32], Bits]:
+def separation(machine: Machine) -> tuple[Integers, Bits]:
     """Finds the shortest inputs that make each pair of states give different outputs.
 
     Returns two arrays of states × states. One has the first row of those inputs, or -1 if no inputs tell the
@@ -54,7 +54,7 @@ def separation(machine: Machine) -> tuple[NDArray[np.int32], Bits]:
     clash = np.einsum("sro,tro->str", on, off)
     clash = clash | clash.transpose(1, 0, 2)
     at_once = clash.any(axis=2)
-    first_rows, is_apart = np.full(at_once.shape, -1, np.int32), np.zeros_like(at_once)
+    first_rows, is_apart = np.full(at_once.shape, -1), np.zeros_like(at_once)
     while (is_new := clash.any(axis=2) & ~is_apart).any():
         first_rows[is_new], is_apart = clash[is_new].argmax(axis=1), is_apart | is_new
         # A row also tells two states apart if it leads them to two that are. The padding is for UNSPECIFIED.

@@ -23,7 +23,7 @@ from .api.train import Trained as Trained
 from .api.train import train as train
 from .api.verify import verify as verify
 from .bench.fleet import Batch as Batch
-from .bench.foreign_kit import ForeignKit as ForeignKit
+from .bench.foreign import ForeignKit as ForeignKit
 from .bench.kit import Kit as Kit
 from .bench.pins import VerificationError as VerificationError
 from .core.classifier_model import ClassifierModel as ClassifierModel

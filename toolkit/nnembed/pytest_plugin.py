@@ -128,9 +128,8 @@ def kit(request: pytest.FixtureRequest, _nnembed_bench: "Bench", _nnembed_target
     from nnembed.core.errors import NnembedError
 
     key, source, options = _marked(request.node)
-    if (
-        source is None and "firmware" not in options
-    ):  # the starter kit would pass, and prove nothing about the project
+    # The starter kit would pass, and prove nothing about the project.
+    if source is None and "firmware" not in options:
         pytest.fail('the kit fixture needs a spec, as in @pytest.mark.nnembed("xor").', pytrace=False)
     board, port = _nnembed_target
     if port and options.get("faults"):
@@ -189,11 +188,8 @@ def _marked(item: pytest.Item) -> tuple[Hashable, Any, dict[str, Any]]:
         source = _nearby(item, source)
     if firmware := options.pop("firmware", None):
         options["firmware"] = _nearby(item, firmware)
-    return (
-        (source if isinstance(source, str | None) else id(source), repr(sorted(options.items()))),
-        source,
-        options,
-    )
+    identity = source if isinstance(source, str | None) else id(source)
+    return (identity, repr(sorted(options.items()))), source, options
 
 
 def _nearby(item: pytest.Item, name: str | Path) -> str:

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 import nnembed
-from nnembed.api.record import recorder
 from nnembed.core.board import find_board
 from nnembed.core.model import Signal
 from nnembed.core.spec import Spec
 from nnembed.kits.link.protocol import open_link
 from nnembed.kits.verify import Trial
 from nnembed.kits.virtual.kit import VirtualKit
+from nnembed.programs.classifier.recorder import recorder
 from support.bootloaders import optiboot
 from support.classifiers import clusters, layered, linear, with_further_bytes
 from support.images import sources_of, with_sources

@@ -113,7 +113,7 @@ def test_a_drive_that_nothing_mounts_is_mounted_or_awaited_both_times(bench, mon
 
     monkeypatch.setattr(mounting, "mount", ask_udisks)
     monkeypatch.setattr("nnembed.cli.fleet.note", hear)
-    monkeypatch.setattr("nnembed.api.find_kits.find_kits", lambda board: find_kits()[:1])
+    monkeypatch.setattr("nnembed.cli.fleet.find_kits", lambda board: find_kits()[:1])
     result = run("flash", "xor", "--all", "--yes")
     assert result.exit_code == 0, result.output
     assert [target.partition in cause for cause in mounted] == [True, True]

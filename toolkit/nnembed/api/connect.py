@@ -15,7 +15,7 @@ from nnembed.core.spec import SpecSource
 from nnembed.firmware.builder import board_of
 
 if TYPE_CHECKING:
-    from nnembed.bench.foreign_kit import ForeignKit
+    from nnembed.bench.foreign import ForeignKit
 
 
 @overload
@@ -62,7 +62,7 @@ def connect(
     if port is not None and faults:
         raise InputError("--fault is for a virtual kit. Use it with --sim.")
     if firmware:
-        from nnembed.bench.foreign_kit import open_foreign_kit
+        from nnembed.bench.foreign import open_foreign_kit
 
         if port is not None:
             raise InputError("firmware runs on a virtual kit. Give no port.")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from nnembed.api.find_kits import sought_boards
 from nnembed.api.names import name_kits
+from nnembed.bench.attached import sought_boards
 from nnembed.kits.discovery.devices import Port
 from nnembed.kits.discovery.doctor import Finding, examine
 
@@ -21,8 +21,7 @@ def doctor(ports: Port | Iterable[Port] = (), board: str | None = None) -> list[
         if kit.problems:
             findings.append(Finding("problem", f"{kit.port}: {kit.problems[0]}"))
         else:
-            who = f"{kit.name!r}, " * bool(kit.name)
-            findings.append(
-                Finding("ok", f"{kit.port} answers: {who}board {kit.board_text}, build {kit.build_id}")
-            )
+            details = f"board {kit.board_text}, build {kit.build_id}"
+            who = f"{kit.name!r}, " if kit.name else ""
+            findings.append(Finding("ok", f"{kit.port} answers: {who}{details}"))
     return findings

@@ -16,8 +16,9 @@ def explain(spec: SpecSource | Trained = None, **options: Unpack[Options]) -> Ex
     >>> explain("xor").proof
     {'y': Proof(true_rows=(1, 2), false_rows=(0, 3))}
     """
-    if isinstance(spec, Trained) and options:
+    if not isinstance(spec, Trained):
+        spec = read(spec, **options)
+        return Explainer.of(spec).explain(train(spec))
+    if options:
         raise InputError("options cannot change a network that is already trained. Pass them to train().")
-    read_spec = spec.spec if isinstance(spec, Trained) else read(spec, **options)
-    explainer = Explainer.of(read_spec)
-    return explainer.explain(spec if isinstance(spec, Trained) else train(read_spec))
+    return Explainer.of(spec.spec).explain(spec)

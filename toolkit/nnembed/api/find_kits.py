@@ -1,7 +1,8 @@
 """The boards that nnembed knows, and the kits that are plugged in."""
 
-from nnembed.core.board import Board, built_in_boards, find_board
-from nnembed.kits.discovery.devices import Device, attached_kits, other_devices
+from nnembed.bench.attached import sought_boards
+from nnembed.core.board import Board, built_in_boards
+from nnembed.kits.discovery.devices import Device, attached_kits
 
 
 def find_kits(board: str | None = None) -> list[Device]:
@@ -11,15 +12,6 @@ def find_kits(board: str | None = None) -> list[Device]:
     the list before you hand it to `flash` or `verify`.
     """
     return attached_kits(sought_boards(board))
-
-
-def find_other_devices(board: str | None = None) -> list[Device]:
-    """The USB serial devices that `find_kits` leaves out, each with a note on what can be done with it."""
-    return other_devices(sought_boards(board))
-
-
-def sought_boards(board: str | None) -> list[Board]:
-    return built_in_boards() if board is None else [find_board(board)]
 
 
 def boards() -> list[Board]:

@@ -4,7 +4,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
-from nnembed.api.find_kits import sought_boards
+from nnembed.bench.attached import sought_boards
 from nnembed.bench.fleet import Batch, BatchOptions, BatchProgress, BatchRun, Ports
 from nnembed.core.board import find_board
 from nnembed.core.errors import CheckError, InputError

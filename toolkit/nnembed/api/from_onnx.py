@@ -1,4 +1,4 @@
-"""From an ONNX file of dense layers to an integer model."""
+"""Converts an ONNX file of dense layers to an integer model."""
 
 from collections.abc import Sequence
 from os import PathLike
@@ -7,28 +7,22 @@ from typing import Unpack
 
 from numpy.typing import ArrayLike
 
-from nnembed.core.errors import InputError, blaming
-from nnembed.core.options import Observer, Options, ReadingOptions
-from nnembed.core.problem import Floats, as_readings, frame_columns
-from nnembed.core.wording import counted, listed
-from nnembed.formats.data.data_set import FOLDER_LABEL, read_data_set, read_unlabelled, read_unused_columns
-from nnembed.formats.data.files import zip_around
+from nnembed.core.errors import blaming
+from nnembed.core.options import Observer, ReadingOptions
 from nnembed.formats.options import check_options
-from nnembed.formats.saved_networks import refuse_saved_network
-from nnembed.formats.source import has_classes
-from nnembed.learn.quantize.rounding import Names
-from nnembed.programs.classifier.importing.class_names import TrueClasses
-from nnembed.programs.classifier.importing.conversion import (
-    MIN_AGREEMENT,
-    Conversion,
-    check_rows,
-    convert,
-    labels_of,
-)
-from nnembed.programs.classifier.importing.regression import (
-    has_a_class_for_each_output,
-    refuse_predicted_column,
-)
+from nnembed.programs.classifier.importing.arguments import read_onnx_arguments
+from nnembed.programs.classifier.importing.conversion import MIN_AGREEMENT, Conversion, convert
+from nnembed.programs.classifier.views.text import evaluation_text, shape_text, weights_text
+
+
+class OnnxConversion(Conversion):
+    """The `Conversion` that `from_onnx` returns, which can describe itself."""
+
+    def text(self) -> str:
+        """Returns what `import` prints: the model's shape, its agreement, and any accuracy."""
+        text = f"{shape_text(self.model)}\n{weights_text(self.model)}.\n\n"
+        text += f"Agreement with the network: {self.agreement:.2%}, on {self.judged_on}."
+        return f"{text}\n\n{evaluation_text(self.evaluation)}" if self.evaluation else text
 
 
 def from_onnx(
@@ -41,7 +35,7 @@ def from_onnx(
     min_agreement: float = MIN_AGREEMENT,
     observer: Observer | None = None,
     **options: Unpack[ReadingOptions],
-) -> Conversion:
+) -> OnnxConversion:
     """Converts a chain of dense layers, as PyTorch, Keras and scikit-learn export it. Needs `onnx`.
 
     `rows` are typical readings, as the network takes them: a sheet or a folder, a data frame, or an array
@@ -53,66 +47,7 @@ def from_onnx(
     Raises CheckError if the model cannot agree with the network on `min_agreement` of the rows.
     """
     checked, path, observer = check_options(options), Path(path), observer or Observer()
-    refuse_saved_network(path)
-    if archive := zip_around(path):
-        raise InputError("is a zip. Unpack the network, and give the path of its .onnx file.", archive)
-    try:
-        from nnembed.programs.classifier.importing.onnx_file import read_onnx
-    except ImportError:
-        raise InputError("can be read only with the onnx package. Run: pip install onnx", path) from None
+    original, readings, labels, names = read_onnx_arguments(path, rows, y, output, checked, observer)
+    names = names._replace(classes=tuple(classes))
     with blaming(path):
-        original, inputs = read_onnx(path, output, observer)
-    count, labels = original.network.sizes[0], None
-    if isinstance(rows, str | PathLike):
-        readings, labels, names = _read(Path(rows), count, checked, observer)
-    else:
-        readings = as_readings(rows, count)
-        features = checked.get("inputs") or frame_columns(rows) or [f"x{at}" for at in range(count)]
-        names = Names(tuple(features), checked.get("label", FOLDER_LABEL), (), checked.get("adc_bits"))
-    if len(names.features) != count:
-        remedy = (
-            "Name the classes' column with --label, or the" if len(names.features) > count else "Name the"
-        )
-        raise InputError(
-            f"{path} reads {counted(count, 'feature')}, but the rows have {len(names.features):,}: "
-            f"{listed(names.features)}. {remedy} columns that it reads with --inputs."
-        )
-    # The file has an input for each column, as for a data frame.
-    if sorted(inputs) == sorted(names.features):
-        readings = readings[:, [names.features.index(name) for name in inputs]]
-        names = names._replace(features=tuple(inputs))
-    check_rows(readings)
-    labels, names = labels_of(y, len(readings)) or labels, names._replace(classes=tuple(classes))
-    is_in_doubt = original.raw_outputs and not has_a_class_for_each_output(original, labels)
-    if is_in_doubt and isinstance(rows, str | PathLike):
-        first_rows, others = read_unused_columns(Path(rows), checked, names.features)
-        if others and len(first_rows):
-            with blaming(path):
-                refuse_predicted_column(original, first_rows, others)
-    with blaming(path):
-        return convert(original, readings, labels, names, min_agreement, observer)
-
-
-def _read(
-    path: Path, width: int, options: Options, observer: Observer
-) -> tuple[Floats, TrueClasses | None, Names]:
-    if has_classes(path, options):
-        with blaming(path):
-            data = read_data_set(path, options, width)
-        readings, labels, notes = (
-            data.readings,
-            TrueClasses(str(path), data.classes, data.labels),
-            list(data.notes),
-        )
-        names = Names(data.features, data.label, (), data.adc_bits)
-    else:
-        with blaming(path):
-            sheet, notes = read_unlabelled(path, options, width)
-        readings, labels, names = (
-            sheet.values,
-            None,
-            Names(tuple(sheet.names), FOLDER_LABEL, (), sheet.adc_bits),
-        )
-    for text in notes:
-        observer.note(text)
-    return readings, labels, names
+        return OnnxConversion(**vars(convert(original, readings, labels, names, min_agreement, observer)))

@@ -1,22 +1,14 @@
-"""From a fitted scikit-learn estimator to an integer model."""
+"""Converts a fitted scikit-learn estimator to an integer model."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from nnembed.core.errors import InputError
 from nnembed.core.options import Observer
-from nnembed.core.problem import as_readings, frame_columns
 from nnembed.learn.quantize.rounding import Names
-from nnembed.programs.classifier.importing.conversion import (
-    MIN_AGREEMENT,
-    Conversion,
-    check_rows,
-    convert,
-    labels_of,
-)
-from nnembed.programs.classifier.importing.estimators import feature_count, read_estimator
+from nnembed.programs.classifier.importing.arguments import read_sklearn_arguments
+from nnembed.programs.classifier.importing.conversion import MIN_AGREEMENT, Conversion, convert, labels_of
 
 
 def from_sklearn(
@@ -40,13 +32,6 @@ def from_sklearn(
     Give `adc_bits` if the features are raw counts of an ADC.
     Raises CheckError if the model cannot agree with the estimator on `min_agreement` of the rows.
     """
-    count = feature_count(estimator)
-    names = list(frame_columns(X) if features is None else features)
-    names = names or [*getattr(estimator, "feature_names_in_", (f"x{at}" for at in range(count)))]
-    if len(names) != count:
-        raise InputError(f"the estimator reads {count} features, but {len(names)} are named.")
-    readings = as_readings(X.toarray() if hasattr(X, "toarray") else X, count)
-    check_rows(readings)
-    named = Names(tuple(map(str, names)), label, tuple(classes), adc_bits)
-    original, labels = read_estimator(estimator, X, readings), labels_of(y, len(readings))
-    return convert(original, readings, labels, named, min_agreement, observer or Observer())
+    original, readings, features = read_sklearn_arguments(estimator, X, features)
+    labels, names = labels_of(y, len(readings)), Names(features, label, tuple(classes), adc_bits)
+    return convert(original, readings, labels, names, min_agreement, observer or Observer())

@@ -1,36 +1,25 @@
 """Marks a class's work against the teacher's spec."""
 
-import os
-from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Callable
+from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
-from msgspec import structs
-
 from nnembed.api.read import read
-from nnembed.api.train import train
 from nnembed.core.board import find_board
 from nnembed.core.errors import InputError
-from nnembed.core.options import Options, Training
-from nnembed.core.spec import Spec, SpecSource
+from nnembed.core.options import Options
+from nnembed.core.spec import SpecSource
 from nnembed.kits.capabilities import Judge
-from nnembed.learn.rule import RULES
-from nnembed.marking.class_marks import students_marks
+from nnembed.marking.class_marks import mark_class
 from nnembed.marking.gradebook.filling import Filled, fill_in
 from nnembed.marking.gradebook.reading import open_gradebook
 from nnembed.marking.mark import Mark
-from nnembed.marking.pool import mark_all
-from nnembed.marking.reasons import error_mark
 from nnembed.marking.report import MARKS
-from nnembed.marking.submissions import Submission, find_submissions, signed
-from nnembed.marking.worksheets import SavedWorksheet, mark_worksheet, saved_worksheet
+from nnembed.marking.submissions import find_submissions
 from nnembed.views.lab.course import Course
 from nnembed.views.report.file import Paths, as_paths, open_reports, save_reports
-
-_MOST_JOBS = 8
 
 
 @dataclass(frozen=True)
@@ -56,7 +45,7 @@ def grade(
     *,
     reports: Paths = (),
     new_report: bool = False,
-    gradebook: str | os.PathLike[str] | None = None,
+    gradebook: str | PathLike[str] | None = None,
     assignment: str | None = None,
     jobs: int | None = None,
     progress: Callable[[int, int], None] | None = None,
@@ -72,7 +61,7 @@ def grade(
     If it has several assignments, `assignment` gives the title or the number of one.
     """
     wanted = read(spec, **options)
-    if not (judge := Judge.find(wanted)):  # Only its worksheet can be marked, so it must have one.
+    if not Judge.find(wanted):  # Only its worksheet can be marked, so it must have one.
         Course.of(wanted).check_worksheet()
     if wanted.board:
         find_board(wanted.board)
@@ -83,67 +72,10 @@ def grade(
     book = open_gradebook(Path(gradebook), assignment, wanted.name) if gradebook else None
     files = open_reports(reports, wanted.name, new_report, MARKS)
     own_files = [Path(wanted.name), *(file.path for file in files), *(book.files() if book else ())]
-    found, passed_over = find_submissions(as_paths(submissions), own_files)
-
-    sheets = [None if each.refusal else saved_worksheet(each) for each in found]
-    found = signed(found, [sheet.name if sheet else "" for sheet in sheets])
-    outcomes: dict[int, Mark] = {}
-    fewest, problems = None, []
-    with suppress(KeyboardInterrupt), closing(_judged(found, sheets, wanted, jobs)) as judged:
-        for at, mark in judged:
-            outcomes[at] = mark
-            if progress:
-                progress(len(outcomes), len(found))
-        if judge and not all(sheets):
-            fewest = _fewest_units(judge, outcomes.values())
-    if left := len(found) - len(outcomes):
-        problems.append(f"the run was stopped, with {left:,} of {len(found):,} submissions not marked.")
-
-    marked, notes = students_marks(found, outcomes, passed_over)
-    marks = [structs.replace(mark, fewest_units=fewest) for _, mark in marked]
+    class_files = find_submissions(as_paths(submissions), own_files)
+    marked, notes, problems = mark_class(class_files, wanted, jobs, progress)
+    marks = tuple(mark for _, mark in marked)
     saved, unsaved = save_reports(files, marks)
     filled = fill_in(book, marked) if book else Filled()
-    return Marks(
-        tuple(marks),
-        (*problems, *unsaved, *filled.problems),
-        (*notes, *saved, *filled.notes),
-        filled.path,
-    )
-
-
-def _judged(
-    found: Sequence[Submission], sheets: Sequence[SavedWorksheet | None], spec: Spec, jobs: int | None
-) -> Generator[tuple[int, Mark]]:
-    """Yields each mark, with the index of its submission."""
-    key_of = cache(Course.of(spec).answer_key)
-    waiting = []
-    for at, (each, sheet) in enumerate(zip(found, sheets, strict=True)):
-        if each.refusal:
-            yield at, error_mark(each.name, each.refusal, spec)
-        elif sheet:
-            yield at, mark_worksheet(each.name, sheet, key_of)
-        else:
-            waiting.append(at)
-    if waiting:
-        jobs = jobs or min(os.cpu_count() or 1, _MOST_JOBS)
-        with closing(mark_all([found[at] for at in waiting], spec, jobs)) as marks:
-            yield from ((waiting[at], mark) for at, mark in marks)
-
-
-def _fewest_units(judge: Judge, marks: Iterable[Mark]) -> int | None:
-    """By the search, within the teacher's limits, or in a network of the teacher's own or of a student's."""
-    spec = judge.spec
-    counts = [mark.units for mark in marks if mark.passed and mark.units]
-    limits = {name: value for name, value in spec.training.chosen.items() if name in RULES["exact"].settings}
-    with suppress(InputError):  # the table is too much for the search
-        exact = replace(
-            spec,
-            problem=judge.problem(),
-            model=None,
-            conversion=(),
-            training=Training(**limits),
-        )
-        counts.append(len(train(exact).model.units))
-    if spec.model and not train(spec).wrong_rows:
-        counts.append(len(spec.model.units))
-    return min(counts, default=None)
+    notes += [*saved, *filled.notes]
+    return Marks(marks, (*problems, *unsaved, *filled.problems), tuple(notes), filled.path)

@@ -1,37 +1,26 @@
 """Collects labelled readings from a kit's analog pins."""
 
-import time
-import zlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
-
-from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.errors import CheckError, InputError
-from nnembed.core.model import Signal, Unit
-from nnembed.core.scaling import Scaling
-from nnembed.core.spec import Spec
-from nnembed.firmware.builder import build_in_memory
 from nnembed.formats.data.recording import appending, check_names, read_recorded
-from nnembed.kits.link.protocol import Link, LinkError, open_link
-from nnembed.kits.link.serial_port import BAUD, open_port
-from nnembed.programs.classifier.requests import read_sensors
-from nnembed.programs.classifier.wiring import pin_in
-
-_NOISE = 0.03  # of a synthetic sensor, as a share of the supply
+from nnembed.kits.link.protocol import LinkError
+from nnembed.programs.classifier.recorder import feature_name, open_sensors, recorder, synthetic_sensors
 
 
 @dataclass(frozen=True)
 class Recording:
+    """What `record` returns: the file that it wrote to, and what is in it."""
+
     path: Path
-    label: str  # the column to give to `train`
-    rows: int  # added by this run
-    classes: tuple[str, ...]  # all that the file now has
-    notes: tuple[str, ...] = ()
+    label: str  # The classes are in the column of this name, which `train` needs.
+    rows: int  # This run added so many.
+    classes: tuple[str, ...]  # The whole file has these.
+    notes: tuple[str, ...] = ()  # These come from flashing the recorder.
 
 
 def record(
@@ -58,100 +47,31 @@ def record(
         raise InputError("the rate and the count must be above 0.")
     path = Path(path)
     earlier = read_recorded(path)
-    features = [_column(pin) for pin in pins] or list(earlier.features if earlier else ())
+    features = [feature_name(pin) for pin in pins] or list(earlier.features if earlier else ())
     label = label or (earlier.label if earlier else "label")
     check_names(features, label, class_name, earlier)
     if not features and (flash or port is None):
         raise InputError("which pins have sensors? Name them, as in --pins A0,A1 or --pins light=A0.")
-    notes = _flash_recorder(features, board, port) if flash and port else ()
+    notes: tuple[str, ...] = ()
+    if flash and port:
+        from nnembed.api.flash import flash as flash_kits
+
+        (kit,) = flash_kits(recorder(features, board), ports=[port]).kits
+        if not kit.passed:
+            raise CheckError(f"the recorder could not be flashed: {kit.summary}.")
+        notes = kit.notes
 
     rows = 0
-    with _sensors(port, features, board, class_name) as (link, read):
-        wired = [wire.pin for wire in link.identity.inputs] if "adc" in link.identity.fields else []
-        features = features or wired
-        columns = _columns(features, wired)
-        with appending(path, features, label, class_name, int(link.identity.fields["adc"])) as append:
-            due = time.monotonic()
-            try:
-                with suppress(KeyboardInterrupt):
-                    while rows != count:
-                        time.sleep(max(0, due - time.monotonic()))
-                        due = max(due + 1 / rate, time.monotonic())
-                        every = read()
-                        counts = [every[at] for at in columns]
-                        append(counts)
-                        rows += 1
-                        if progress:
-                            progress(rows, counts)
-            except LinkError as error:
-                raise CheckError(f"{error} The {rows:,} rows before that are in {path}.") from None
+    opened = synthetic_sensors(board, features, class_name) if port is None else open_sensors(port, features)
+    with opened as sensors, appending(path, sensors.features, label, class_name, sensors.adc_bits) as append:
+        try:
+            with suppress(KeyboardInterrupt):
+                for counts in sensors.rows(rate, count):
+                    append(counts)
+                    rows += 1
+                    if progress:
+                        progress(rows, counts)
+        except LinkError as error:
+            raise CheckError(f"{error} The {rows:,} rows before that are in {path}.") from None
     classes = {*(earlier.classes if earlier else ()), *([class_name] if rows else ())}
     return Recording(path, label, rows, tuple(sorted(classes)), notes)
-
-
-def recorder(features: Sequence[str], board: str | None = None) -> Spec:
-    """A classifier that has learnt nothing yet. Its kit reads the features' pins, and drives none."""
-    units = tuple(Unit(f"score{number}", {}, 0, "linear") for number in range(2))
-    outputs = dict(zip(("untrained", "other"), (unit.name for unit in units), strict=True))
-    scaling = dict.fromkeys(features, Scaling(0, 1))
-    model = ClassifierModel(tuple(features), units, outputs, "label", scaling, adc_bits=10)
-    return Spec(
-        "the recorder", model=model, board=board, signals={f: Signal(pin=pin_in(f)) for f in features}
-    )
-
-
-def _column(pin: str) -> str:
-    name, _, pin = (part.strip() for part in pin.rpartition("="))
-    return f"{name} ({pin.upper()})" if name else pin.upper()
-
-
-def _columns(features: Sequence[str], wired: Sequence[str]) -> list[int]:
-    pins, known = [pin_in(feature).upper() for feature in features], [pin.upper() for pin in wired]
-    if not pins or not set(pins) <= set(known):
-        reads = f"reads only {', '.join(wired)}" if wired else "reads no analog pin"
-        remedy = "--flash" if pins else "--flash and --pins"
-        raise CheckError(f"the kit's firmware {reads}. Add {remedy}, to replace it with a recorder.")
-    if len(set(pins)) < len(pins):
-        raise InputError("a pin is named twice. Name each once.")
-    return [known.index(pin) for pin in pins]
-
-
-def _flash_recorder(features: Sequence[str], board: str | None, port: str) -> tuple[str, ...]:
-    from nnembed.api.flash import flash
-
-    (kit,) = flash(recorder(features, board), ports=[port]).kits
-    if not kit.passed:
-        raise CheckError(f"the recorder could not be flashed: {kit.summary}.")
-    return kit.notes
-
-
-@contextmanager
-def _sensors(
-    port: str | None, features: Sequence[str], board: str | None, class_name: str
-) -> Iterator[tuple[Link, Callable[[], list[int]]]]:
-    """The link, and a function that takes one reading of each of the kit's sensors."""
-    if port is not None:
-        with open_port(port, BAUD) as opened:
-            try:
-                link = Link(opened)
-            except LinkError as error:
-                raise CheckError(f"{error} Here, --flash with --pins does that.") from None
-            yield link, lambda: read_sensors(link).tolist()
-        return
-    if board is None:
-        raise InputError("which board is to be emulated? Give --board.")
-    from nnembed.kits.virtual.kit import VirtualKit
-
-    built = build_in_memory(recorder(features, board))
-    with VirtualKit(built) as kit, open_link(kit.raw_url) as link:
-        random = np.random.default_rng(zlib.crc32(class_name.encode()))
-        usual = random.uniform(0.1, 0.9, len(features))  # each class has its own
-
-        def read() -> list[int]:
-            volts = random.normal(usual, _NOISE) * built.board.volts
-            kit.set_analog(
-                {wire.pin: level for wire, level in zip(built.manifest.inputs, volts, strict=True)}
-            )
-            return list(read_sensors(link).tolist())
-
-        yield link, read

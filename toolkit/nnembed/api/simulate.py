@@ -8,15 +8,12 @@ from typing import Unpack
 
 from nnembed.api.read import read
 from nnembed.bench.foreign import pinout_of
-from nnembed.core.board import Board
+from nnembed.bench.kit import faults_of_kits
 from nnembed.core.errors import InputError
 from nnembed.core.options import Options
 from nnembed.core.spec import SpecSource
 from nnembed.firmware.builder import board_of, build_in_memory, saved_if_possible
-from nnembed.firmware.manifest import Build
-from nnembed.kits.pads import Pinout
 from nnembed.kits.virtual.emulator import emulator_of
-from nnembed.kits.virtual.faults import share_out
 from nnembed.kits.virtual.kit import VirtualKit
 from nnembed.marking.sketches import as_image
 
@@ -42,17 +39,15 @@ def simulate(
     """
     if not 1 <= count <= MAX_KITS:
         raise InputError(f"cannot serve {count} kits. Ask for 1 to {MAX_KITS}.")
-    shares = share_out([faults] if isinstance(faults, str) else list(faults), count)
+    shares = faults_of_kits(faults, count)
     chosen = read(spec, **options)
     board = board_of(chosen)
     emulator_of(board.chip).prepare()  # while the build runs
-    source: Build | Board | Pinout
-    if spec is None and (bootloader or firmware):
-        source = board
-    else:
-        source = pinout_of(chosen) if firmware else saved_if_possible(build_in_memory(chosen))
-    if isinstance(source, Build) and source.unsaved:
-        chosen.observer.note(f"Note: {source.unsaved}")
+    is_bare = spec is None and (bootloader or firmware)  # Such kits have no signals.
+    built = None if is_bare or firmware else saved_if_possible(build_in_memory(chosen))
+    if built and built.unsaved:
+        chosen.observer.note(f"Note: {built.unsaved}")
+    source = built or (board if is_bare else pinout_of(chosen))
     with ExitStack() as stack:
         image = stack.enter_context(as_image(Path(firmware), board)) if firmware else None
         yield [

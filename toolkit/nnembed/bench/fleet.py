@@ -4,11 +4,12 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import Any, Unpack
+from typing import Unpack
 
 from msgspec import structs
 
 from nnembed.core.board import Board, find_board
+from nnembed.core.capability import Capability
 from nnembed.core.errors import InputError
 from nnembed.core.options import Options
 from nnembed.core.spec import Spec, SpecSource
@@ -47,7 +48,7 @@ class Batch:
 
     @property
     def passed(self) -> bool:
-        return bool(self.kits) and not self.problems and all(kit.passed for kit in self.kits)
+        return bool(self.kits) and not self.problems and all(self.kits)
 
     def __bool__(self) -> bool:
         return self.passed
@@ -80,15 +81,25 @@ class Builds:
 class BatchRun:
     """Refuses bad options and reports at once: before training, and before there are results to lose."""
 
-    def __init__(self, source: SpecSource, **options: Unpack[BatchOptions]) -> None:
-        own = BatchOptions.__annotations__.keys() - Options.__annotations__
-        others: dict[str, Any] = {name: value for name, value in options.items() if name not in own}
-        self.spec = read_spec(source, **others)
-        self.expect, self._progress = options.get("expect"), options.get("progress")
-        self._jobs, reports = options.get("jobs", WORKERS), options.get("reports", ())
-        if self._jobs < 1 or (self.expect is not None and self.expect < 1):
+    def __init__(
+        self,
+        source: SpecSource,
+        expect: int | None = None,
+        reports: Paths = (),
+        new_report: bool = False,
+        jobs: int = WORKERS,
+        progress: BatchProgress | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        self.spec = read_spec(source, **options)
+        if jobs < 1 or (expect is not None and expect < 1):
             raise InputError("jobs and expect must be 1 or more.")
-        self._reports = open_reports(reports, self.spec.name, options.get("new_report", False))
+        self.expect, self._jobs, self._progress = expect, jobs, progress
+        self._reports = open_reports(reports, self.spec.name, new_report)
+
+    def require(self, capability: type[Capability]) -> None:
+        """Raises InputError if the spec's kind lacks `capability`, so that nothing is built in vain."""
+        capability.of(self.spec)
 
     def prepare(self, ports: Ports) -> tuple[Builds, list[Device]]:
         """A function chooses the kits only after training, so that its list is still true when it is used."""
@@ -104,21 +115,22 @@ class BatchRun:
             known = len(results)
             while len(results) < len(jobs) and (result := jobs[len(results)].result) is not None:
                 results.append(_flag_twin(result, results))
-            for report in self._reports if known < len(results) else ():
-                report.try_to_save(results)
+            if known < len(results):
+                for report in self._reports:
+                    report.try_to_save(results)
             if self._progress:
                 self._progress(jobs)
 
         run_pool(work, kits, workers=self._jobs, arrivals=watcher or (lambda _: None), look=look)
 
-        problems = list(filter(None, [shortage(len(results), self.expect)]))
+        problems = [missing] if (missing := shortage(len(results), self.expect)) else []
         # A report must not pass where the run did not.
         rows = [*results, *(KitResult(port="", name="(missing)", problems=(text,)) for text in problems)]
         notes, unsaved = save_reports(self._reports, rows)
         return Batch(tuple(results), (*problems, *unsaved), tuple(notes))
 
 
-def shortage(found: int, expect: int | None) -> str | None:
+def shortage(found: int, expect: int | None = None) -> str | None:
     if expect is not None and found < expect:
         return (
             f"expected {counted(expect, 'kit')}, but found {found}. Run `nnembed doctor`. Some computers "

@@ -4,13 +4,13 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from nnembed.bench.fleet import Builds
 from nnembed.bench.pins import PinKit
-from nnembed.core.errors import CheckError, InputError, choices
+from nnembed.core.errors import CheckError, InputError
 from nnembed.core.problem import Bits
 from nnembed.core.spec import Spec
 from nnembed.firmware.builder import board_of
@@ -18,17 +18,16 @@ from nnembed.firmware.manifest import Build
 from nnembed.firmware.sketch import SKETCH_BOARD
 from nnembed.kits.batch.board_choice import choose_board
 from nnembed.kits.capabilities import Buttons, Clock
+from nnembed.kits.console import Console
 from nnembed.kits.discovery.devices import Device
 from nnembed.kits.link.protocol import Link, open_link
 from nnembed.kits.link.serial_port import POLL_SECONDS
 from nnembed.kits.pads import BUSY_KIT_SECONDS, Pinout
 from nnembed.kits.result import KitResult
 from nnembed.kits.verify import Checker, Trial
-
-if TYPE_CHECKING:
-    from nnembed.kits.console import Console
-    from nnembed.kits.virtual.board import VirtualBoard
-    from nnembed.kits.virtual.kit import VirtualKit
+from nnembed.kits.virtual.board import VirtualBoard
+from nnembed.kits.virtual.faults import share_out
+from nnembed.kits.virtual.kit import VirtualKit
 
 
 class Kit(PinKit):
@@ -37,9 +36,7 @@ class Kit(PinKit):
     `build` is None for an exported sketch. `pads` works a virtual kit's pins, and is None for a real one.
     """
 
-    def __init__(
-        self, link: Link, spec: Spec, build: Build | None, pads: "VirtualBoard | None" = None
-    ) -> None:
+    def __init__(self, link: Link, spec: Spec, build: Build | None, pads: VirtualBoard | None = None) -> None:
         assert spec.model
         self.link, self.spec, self.model, self.build = link, spec, spec.model, build
         self._checker = Checker[Any].of(spec)
@@ -47,9 +44,7 @@ class Kit(PinKit):
         super().__init__(Pinout.of(build) if build else None, pads, Buttons.find(spec))
 
     @cached_property
-    def serial(self) -> "Console":
-        from nnembed.kits.console import Console
-
+    def serial(self) -> Console:
         listen = partial(self.link.port.read, 4096)
         return Console(self.link.port.write, listen, listen, POLL_SECONDS)
 
@@ -60,18 +55,20 @@ class Kit(PinKit):
         and gives its class under the label's name. Names that Python cannot spell go in a mapping.
         """
         self._checker.require_same_shape(self.link, self.model)
-        return self._checker.evaluate(self.link, self.model, self._in_order({**(values or {}), **named}))
+        given, inputs = dict(values or {}, **named), self.model.inputs
+        self._refuse_unknown(given, inputs)
+        if missing := [name for name in inputs if name not in given]:
+            raise InputError(f"give a value for every input. Missing: {', '.join(missing)}.")
+        return self._checker.evaluate(self.link, self.model, [given[name] for name in inputs])
 
     def read_pins(self, *names: str) -> dict[str, int | None]:
         """The value on each button and output pin now. A kit with buttons reads its own pads for that."""
         if not self.buttons or (self.pads and names):
             return super().read_pins(*names)
         self._checker.require_same_shape(self.link, self.model)
-        values = map(int, np.concatenate(self.buttons.read(self.link)))
-        every: dict[str, int | None] = dict(
-            zip([*self.model.inputs, *self.model.outputs], values, strict=True)
-        )
-        return {name: every[self._pin(name, every, {})] for name in names} or every
+        values = np.concatenate(self.buttons.read(self.link)).astype(int).tolist()
+        every = dict(zip([*self.model.inputs, *self.model.outputs], values, strict=True))
+        return {name: every[self._pin(name, {}, every)] for name in names} or every
 
     def tick(self, values: Mapping[str, int] | None = None, /, **named: int) -> dict[str, int]:
         """A real kit takes no inputs here. It ticks with those that are on its pins."""
@@ -89,20 +86,11 @@ class Kit(PinKit):
 
     def check(self, *, pins: bool = False, **more: Any) -> KitResult:
         """As `verify`, but a failure is only a result, which is false. `more` are a Trial's own settings."""
-        more = {"pads": self.pads, "pins": pins} | more
-        trial = Trial(self.link, self.spec, self.model, self.build, **more)
+        more.setdefault("pads", self.pads)
+        trial = Trial(self.link, self.spec, self.model, self.build, pins=pins, **more)
         if not self.build and (pins or trial.tester or trial.person):
             raise CheckError("the kit runs an exported sketch, of which only the logic can be checked.")
         return trial.run()
-
-    def _in_order(self, given: Mapping[str, float]) -> list[float]:
-        inputs = self.model.inputs
-        for name in given:
-            if name not in inputs:
-                raise InputError(f"there is no input {name!r}. {choices(name, inputs)}")
-        if missing := [name for name in inputs if name not in given]:
-            raise InputError(f"give a value for every input. Missing: {', '.join(missing)}.")
-        return [given[name] for name in inputs]
 
     def _tick(self) -> None:
         if self.pads and self.build and self.build.manifest.clock:
@@ -127,15 +115,18 @@ def open_kit(builds: Builds, port: str | None, faults: Sequence[str] = ()) -> It
         yield kit_on(stack.enter_context(open_link(port)), builds, virtual)
 
 
-def virtual_kit(builds: Builds, faults: Sequence[str]) -> "VirtualKit":
-    from nnembed.kits.virtual.faults import share_out
-    from nnembed.kits.virtual.kit import VirtualKit
-
-    (planted,) = share_out([faults] if isinstance(faults, str) else list(faults), 1)
+def virtual_kit(builds: Builds, faults: Sequence[str]) -> VirtualKit:
+    """Starts a virtual kit that runs the build for the spec's board, with `faults` planted in it."""
+    (planted,) = faults_of_kits(faults, 1)
     return VirtualKit(builds(board_of(builds.spec)), faults=planted, seed=builds.spec.training.seed)
 
 
-def kit_on(link: Link, builds: Builds, pads: "VirtualBoard | None" = None) -> Kit:
+def faults_of_kits(faults: Sequence[str], count: int) -> list[list[str]]:
+    """Returns the faults to plant in each of `count` kits. A caller may give a single fault as a string."""
+    return share_out([faults] if isinstance(faults, str) else list(faults), count)
+
+
+def kit_on(link: Link, builds: Builds, pads: VirtualBoard | None = None) -> Kit:
     """With the build for the spec's board, or else for the kit's own. A sketch has none."""
     identity = link.identity
     if identity.board == SKETCH_BOARD:

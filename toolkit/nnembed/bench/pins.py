@@ -2,22 +2,20 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
 from nnembed.core.clock import CLOCK
 from nnembed.core.errors import CheckError, InputError, choices
 from nnembed.core.problem import Bits
+from nnembed.firmware.manifest import Wire
 from nnembed.kits.capabilities import Buttons
+from nnembed.kits.console import Console
 from nnembed.kits.pads import FLOATING, Pinout, as_row, input_levels, output_values, resting_row
 from nnembed.kits.result import KitResult
+from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.views.verification import result_text
-
-if TYPE_CHECKING:
-    from nnembed.kits.console import Console
-    from nnembed.kits.virtual.board import VirtualBoard
 
 
 class VerificationError(CheckError, AssertionError):
@@ -37,7 +35,7 @@ class PinKit(ABC):
 
     _half_tick_seconds = 0.2  # long enough for a debounced loop with a short delay
 
-    def __init__(self, pinout: Pinout | None, pads: "VirtualBoard | None", buttons: Buttons | None) -> None:
+    def __init__(self, pinout: Pinout | None, pads: VirtualBoard | None, buttons: Buttons | None) -> None:
         self.pads, self.buttons = pads, buttons
         inputs = pinout.inputs if pinout else ()
         self._inputs = {wire.name: wire for wire in inputs if not wire.is_analog}
@@ -48,7 +46,7 @@ class PinKit(ABC):
 
     @property
     @abstractmethod
-    def serial(self) -> "Console":
+    def serial(self) -> Console:
         """The kit's serial port, as pyserial's: `write`, `read`, `readline`, `in_waiting` and `timeout`."""
 
     @abstractmethod
@@ -76,12 +74,9 @@ class PinKit(ABC):
         if not self.buttons:
             raise InputError("press() needs a spec with buttons. Use hold() or set_volts(), and then wait().")
         wires = tuple(self._inputs.values())
-        given = dict(zip(self._inputs, resting_row(wires).tolist(), strict=True)) | {
-            **(values or {}),
-            **named,
-        }
-        for name in given.keys() - self._inputs:
-            raise InputError(f"there is no input {name!r}. {choices(name, self._inputs)}")
+        given = dict(zip(self._inputs, resting_row(wires).tolist(), strict=True))
+        given.update(values or {}, **named)
+        self._refuse_unknown(given, self._inputs)
         row = as_row(list(given), list(given.values()))
         self._held |= zip((wire.pin for wire in wires), input_levels(wires, row).tolist(), strict=True)
         return dict(zip(self._outputs, self._answer(row), strict=True))
@@ -96,9 +91,8 @@ class PinKit(ABC):
         """Sets these inputs or pins, and leaves the others as they are. No time passes."""
         board, levels = self._virtual("hold its pins"), {}
         buttons = self._controls | self._inputs
-        for name, value in {**(values or {}), **named}.items():
-            wire = buttons.get(name)
-            pin = wire.pin if wire else self._pin(name, board.board.pins, buttons)
+        for name, value in dict(values or {}, **named).items():
+            wire, pin = buttons.get(name), self._pin(name, buttons, board.board.pins)
             if value is None:
                 levels[pin] = FLOATING
             else:
@@ -109,13 +103,8 @@ class PinKit(ABC):
 
     def set_volts(self, values: Mapping[str, float] | None = None, /, **named: float) -> None:
         """Holds sensors or analog pins at these voltages. No time passes."""
-        board, sensors = self._virtual("set its voltages"), self._sensors
-        board.set_analog(
-            {
-                sensors[name].pin if name in sensors else self._pin(name, board.board.analog, sensors): volts
-                for name, volts in {**(values or {}), **named}.items()
-            }
-        )
+        board, volts = self._virtual("set its voltages"), dict(values or {}, **named)
+        board.set_analog({self._pin(name, self._sensors, board.board.analog): volts[name] for name in volts})
 
     def wait(self, seconds: float) -> None:
         """Lets so much of the kit's time pass."""
@@ -128,10 +117,7 @@ class PinKit(ABC):
         board = self._virtual("read its pins")
         signals = self._inputs | self._outputs
         names = names or tuple(signals or board.board.pins)
-        pins = [
-            signals[name].pin if name in signals else self._pin(name, board.board.pins, signals)
-            for name in names
-        ]
+        pins = [self._pin(name, signals, board.board.pins) for name in names]
         (driven,), pads = board.apply([], np.empty((1, 0), np.int8), pins, 0).tolist(), board.survey()
         values: dict[str, int | None] = {}
         for name, pin, level in zip(names, pins, driven, strict=True):
@@ -160,7 +146,7 @@ class PinKit(ABC):
             level = input_levels([clock], np.array([[is_active]]))
             self._virtual("work its clock").apply([clock.pin], level, [], self._half_tick_seconds)
 
-    def _virtual(self, action: str) -> "VirtualBoard":
+    def _virtual(self, action: str) -> VirtualBoard:
         if not self.pads:
             raise InputError(
                 f"the kit is real, and only with a virtual one can a test {action}. Use evaluate()."
@@ -168,9 +154,14 @@ class PinKit(ABC):
         return self.pads
 
     @staticmethod
-    def _pin(name: str, pins: Mapping[str, object], signals: Mapping[str, object]) -> str:
-        if name not in pins:
-            raise InputError(
-                f"there is no such signal or pin as {name!r}. {choices(name, [*signals, *pins])}"
-            )
-        return name
+    def _refuse_unknown(names: Iterable[str], inputs: Collection[str]) -> None:
+        if unknown := [name for name in names if name not in inputs]:
+            raise InputError(f"there is no input {unknown[0]!r}. {choices(unknown[0], inputs)}")
+
+    @staticmethod
+    def _pin(name: str, signals: Mapping[str, Wire], pins: Collection[str]) -> str:
+        """Returns the pin of the signal with this name, or else the name itself if it is among `pins`."""
+        if name not in signals and name not in pins:
+            known = choices(name, [*signals, *pins])
+            raise InputError(f"there is no such signal or pin as {name!r}. {known}")
+        return signals[name].pin if name in signals else name

@@ -4,9 +4,10 @@ from collections.abc import Hashable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 from nnembed.bench.fleet import Builds
+from nnembed.bench.foreign import ForeignKit, open_foreign_kit
 from nnembed.bench.kit import Kit, open_kit
 from nnembed.core.board import DEFAULT_BOARD
 from nnembed.core.errors import CheckError, NnembedError
@@ -18,9 +19,6 @@ from nnembed.kits.batch.job import Job
 from nnembed.kits.capabilities import Lessons, Memory
 from nnembed.kits.discovery.devices import Device, named_kits
 from nnembed.views.verification import result_text
-
-if TYPE_CHECKING:
-    from nnembed.bench.foreign_kit import ForeignKit
 
 
 @dataclass
@@ -62,9 +60,8 @@ class Bench:
             slot.key = None
             try:
                 builds = self._builds_for((key, name), source, options, is_virtual=not port)
-                slot.outcome = slot.resources.enter_context(
-                    open_kit(builds, self._flash(slot, builds), faults)
-                )
+                port = self._flash(slot, builds)
+                slot.outcome = slot.resources.enter_context(open_kit(builds, port, faults))
             except NnembedError as error:
                 slot.outcome = error
             slot.key = key
@@ -85,10 +82,8 @@ class Bench:
 
     def foreign_kit(
         self, source: SpecSource, firmware: str, faults: Sequence[str] = (), **options: Unpack[Options]
-    ) -> "ForeignKit":
+    ) -> ForeignKit:
         """Freshly powered, so that no test depends on the one before."""
-        from nnembed.bench.foreign_kit import open_foreign_kit
-
         self._foreign.close()
         spec = read_spec(source, **options) if source else Spec("", board=options.get("board"))
         self.notes += spec.notes

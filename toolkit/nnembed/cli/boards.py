@@ -2,6 +2,8 @@
 
 import click
 
+import nnembed
+
 
 @click.command()
 @click.argument("name", metavar="[BOARD]", required=False)
@@ -13,8 +15,7 @@ def command(name: str | None) -> None:
       nnembed boards
       nnembed boards uno
     """
-    from nnembed.api.find_kits import boards
     from nnembed.core.board import find_board
     from nnembed.views.boards import board_text, boards_text
 
-    click.echo(boards_text(boards()) if name is None else board_text(find_board(name)))
+    click.echo(boards_text(nnembed.boards()) if name is None else board_text(find_board(name)))

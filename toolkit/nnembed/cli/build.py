@@ -5,14 +5,13 @@ from typing import Any
 
 import click
 
+import nnembed
 from nnembed.cli.observer import note
-from nnembed.cli.options import spec_command
+from nnembed.cli.options import FOLDER, kit_command
 
 
-@spec_command("board", "engine", "clock", "on_chip")
-@click.option(
-    "-o", "--out", type=click.Path(file_okay=False, path_type=Path), help="The folder.  [default: build/B]"
-)
+@kit_command
+@click.option("-o", "--out", type=FOLDER, help="The folder.  [default: build/B]")
 def command(source: str | None, out: Path | None, **options: Any) -> None:
     """Train, generate C and compile it for a board.
 
@@ -20,13 +19,11 @@ def command(source: str | None, out: Path | None, **options: Any) -> None:
     Example:
       nnembed build full-adder --board uno
     """
-    from nnembed.api.build import build
-    from nnembed.api.read import read
     from nnembed.views.build import build_text
     from nnembed.views.command_line import arguments_text
 
-    spec = read(source, **options)
-    built = build(spec, folder=out)
+    spec = nnembed.read(source, **options)
+    built = nnembed.build(spec, folder=out)
     for text in built.notes:
         note(text)
     click.echo(build_text(built))

@@ -2,6 +2,7 @@
 
 import click
 
+import nnembed
 from nnembed.cli.options import declared
 
 
@@ -17,10 +18,9 @@ def command(ports: tuple[str, ...], board: str | None) -> None:
     Example:
       nnembed doctor
     """
-    from nnembed.api.doctor import doctor
     from nnembed.views.text import printable
 
-    findings = doctor(ports, board)
+    findings = nnembed.doctor(ports, board)
     for finding in findings:
         click.echo(f"{finding.level:8} {printable(finding.text)}")
     if any(finding.level == "problem" for finding in findings):

@@ -1,12 +1,13 @@
 """nnembed explain."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
 
-from nnembed.cli.options import spec_command
-from nnembed.cli.train import plot_options, save_plot
+import nnembed
+from nnembed.cli.options import plot_options, spec_command
+from nnembed.cli.train import save_plot
 
 
 @spec_command("clock")
@@ -26,16 +27,13 @@ def command(
     """
     import msgspec
 
-    from nnembed.api.read import read
-    from nnembed.api.train import train
     from nnembed.core.conversion import conversion_json
-    from nnembed.views.capabilities import Explainer
     from nnembed.views.outputs import check_outputs
 
-    spec = read(source, **options)
+    spec = nnembed.read(source, **options)
     check_outputs(spec, plot, pictures)
-    explainer, trained = Explainer.of(spec), train(spec)
-    found = explainer.explain(trained)
+    found = nnembed.explain(spec)
+    trained = cast(nnembed.Trained, found.trained)
     if as_json:
         facts = found.facts() | {"conversion": conversion_json(trained.learned.conversion)}
         click.echo(msgspec.json.format(msgspec.json.encode(facts).decode(), indent=2))

@@ -4,13 +4,14 @@ from typing import Any
 
 import click
 
-from nnembed.cli.fleet import finish, fleet_options, kit_chooser, live_rows
-from nnembed.cli.observer import note
-from nnembed.cli.options import spec_command
+import nnembed
+from nnembed.cli.observer import note_each
+from nnembed.cli.options import fleet_options, kit_command
 from nnembed.core.errors import InputError
+from nnembed.views.text import printable
 
 
-@spec_command("board", "engine", "clock", "on_chip")
+@kit_command
 @fleet_options
 @click.option("--watch", is_flag=True, help="Take each kit as it is plugged in, until Ctrl-C or --expect.")
 @click.option("--rewired", is_flag=True, help="Let a present input become an output: the wires have moved.")
@@ -28,25 +29,18 @@ def command(
       nnembed flash xor --port COM3
       nnembed flash full-adder --all --expect 30 --report class.html
     """
-    from nnembed.api.flash import flash
+    from nnembed.cli.fleet import finish, kit_chooser, live_rows
 
     if backup is None:
         choose = kit_chooser("flash", ports, every, yes, options["expect"], options["watch"])
         with live_rows() as progress:
-            batch = flash(source, choose, progress=progress, **options)
+            batch = nnembed.flash(source, choose, progress=progress, **options)
         finish(batch)
     elif len(ports) != 1 or source or every or any(options[name] for name in ("watch", "reports", "expect")):
         raise InputError("--restore takes one --port, and no SPEC, --all, --watch, --expect or --report.")
     else:
-        _restore(backup, ports[0], options["board"], options["rewired"])
-
-
-def _restore(backup: str, port: str, board: str | None, rewired: bool) -> None:
-    from nnembed.api.flash import restore
-    from nnembed.views.text import printable
-
-    with live_rows() as progress:
-        notes = restore(backup, port, board=board, rewired=rewired, progress=progress)
-    for text in notes:
-        note(printable(f"Note: {text}"))
-    click.echo(printable(f"Restored {backup} to {port}."))
+        board, rewired = options["board"], options["rewired"]
+        with live_rows() as progress:
+            notes = nnembed.restore(backup, ports[0], board=board, rewired=rewired, progress=progress)
+        note_each(f"Note: {text}" for text in notes)
+        click.echo(printable(f"Restored {backup} to {ports[0]}."))

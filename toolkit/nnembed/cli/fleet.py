@@ -1,121 +1,83 @@
-"""What the commands that work on many kits share: the options, the question, the live rows and the ending."""
+"""What the commands that work on many kits share: choosing the kits, showing progress, and the ending.
+
+It loads heavy libraries, so a command imports it only when it runs.
+"""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from nnembed.cli.observer import note
-from nnembed.cli.options import together
+import nnembed
+from nnembed.api.find_kits import find_kits
+from nnembed.bench.attached import find_other_devices
+from nnembed.bench.fleet import Batch, BatchProgress, shortage
+from nnembed.cli.observer import conclude, note
 from nnembed.core.errors import CheckError, InputError
-
-if TYPE_CHECKING:
-    from nnembed.api.grade import Marks
-    from nnembed.bench.fleet import Batch, BatchProgress
-    from nnembed.kits.batch.job import Job
-    from nnembed.kits.discovery.devices import Device
-
-kit_options = together(
-    click.option(
-        "--port",
-        "ports",
-        multiple=True,
-        metavar="P",
-        help="A device, a pyserial URL, a serial number or a kit's name. Repeats.",
-    ),
-    click.option("--all", "every", is_flag=True, help="Every kit that is plugged in. Lists them, and asks."),
-    click.option("--yes", "-y", is_flag=True, help="Do not ask."),
-)
-
-report_options = together(
-    click.option(
-        "--report",
-        "reports",
-        multiple=True,
-        metavar="FILE",
-        help="Add the results to a .csv, .xml (JUnit), .json or .html report. Repeats.",
-    ),
-    click.option("--new-report", is_flag=True, help="Drop the reports' earlier batches."),
-)
-
-fleet_options = together(
-    kit_options,
-    click.option("--expect", type=click.IntRange(min=1), metavar="N", help="Fail if there are fewer kits."),
-    report_options,
-    click.option(
-        "--jobs", type=click.IntRange(min=1), default=16, metavar="N", help="Kits at a time.  [default: 16]"
-    ),
-)
+from nnembed.core.wording import counted
+from nnembed.kits.batch.job import Job
+from nnembed.kits.discovery.devices import Device, named_kits, only_one
+from nnembed.kits.discovery.known_kits import is_known_name
+from nnembed.kits.link.serial_port import is_plain_word
+from nnembed.views.fleet import batch_text, job_lines, kits_text, names_text
+from nnembed.views.text import printable
 
 _RESETS = "Opening a port resets the device on it, and 3D printers and CNC machines have the same USB chips."
 _OVERWRITES = "Firmware that nnembed did not make is saved before it is overwritten."
+_STOPPING = "Stopping, once the kits that are being written are done. Ctrl-C again stops at once."
 
 
 def kit_chooser(
     verb: str, ports: Sequence[str], every: bool, yes: bool, expect: int | None = None, watch: bool = False
-) -> "Callable[[str | None], list[Device]]":
+) -> Callable[[str | None], list[Device]]:
     """For a board, or for any, it gives the kits that the user has named or agreed to."""
-    from nnembed.kits.discovery.devices import named_kits
-
     if ports and (every or watch):
         raise InputError(f"give --port or {'--all' if every else '--watch'}, not both.")
     if not (ports or every or watch):
         raise InputError("which kits? Give --port, or --all. `nnembed kits` lists what is plugged in.")
-    if ports:
-        return partial(_find_by_name, named_kits(ports), yes)
-    return partial(_ask, verb, every, yes, expect, watch)
 
+    def ask(board: str | None) -> list[Device]:
+        attached = find_kits(board)
+        kits = attached if every else []
+        if others := find_other_devices(board):
+            note(f"Passing over {counted(len(others), 'device')}:\n{kits_text(others)}\n")
+        if kits:
+            note(kits_text(kits) + "\n")
+        elif attached:
+            devices = counted(len(attached), "device")
+            note(f"Leaving alone the {devices} plugged in now; --all would take them too.")
+        if not (yes or _has_terminal()):
+            flag = "--watch" if watch else "--all"
+            raise InputError(
+                f"{flag} asks before it opens a port, and there is no terminal to ask on. Add --yes."
+            )
+        if not yes and (kits or watch):
+            if not watch and (missing := shortage(len(kits), expect)):
+                note(f"Warning: {missing}")
+            note(f"{_RESETS}\n{_OVERWRITES}" if verb == "flash" else _RESETS)
+            targets = [counted(len(kits), "device")] if kits else []
+            if watch:
+                targets.append("each kit that is plugged in from now on")
+            if not click.confirm(f"{verb.capitalize()} {' and '.join(targets)}?", err=True):
+                raise CheckError(
+                    "nothing was touched. Unplug what is not a kit, or name the kits with --port."
+                )
+        if watch:
+            note("Plug the kits in. Ctrl-C stops.")
+        return kits
 
-def _ask(
-    verb: str, every: bool, yes: bool, expect: int | None, watch: bool, board: str | None
-) -> "list[Device]":
-    from nnembed.api.find_kits import find_kits, find_other_devices
-    from nnembed.bench.fleet import shortage
-    from nnembed.core.wording import counted
-    from nnembed.views.fleet import kits_text
-
-    attached = find_kits(board)
-    kits = attached if every else []
-    if others := find_other_devices(board):
-        note(f"Passing over {counted(len(others), 'device')}:\n{kits_text(others)}\n")
-    if kits:
-        note(kits_text(kits) + "\n")
-    elif attached:
-        note(
-            f"Leaving alone the {counted(len(attached), 'device')} plugged in now; --all would take them too."
-        )
-    if not (yes or _has_terminal()):
-        flag = "--watch" if watch else "--all"
-        raise InputError(
-            f"{flag} asks before it opens a port, and there is no terminal to ask on. Add --yes."
-        )
-    if not yes and (kits or watch):
-        if not watch and (missing := shortage(len(kits), expect)):
-            note(f"Warning: {missing}")
-        note(f"{_RESETS}\n{_OVERWRITES}" if verb == "flash" else _RESETS)
-        targets = [counted(len(kits), "device")] * bool(kits) + [
-            "each kit that is plugged in from now on"
-        ] * watch
-        if not click.confirm(f"{verb.capitalize()} {' and '.join(targets)}?", err=True):
-            raise CheckError("nothing was touched. Unplug what is not a kit, or name the kits with --port.")
-    if watch:
-        note("Plug the kits in. Ctrl-C stops.")
-    return kits
+    return partial(_find_by_name, named_kits(ports), yes) if ports else ask
 
 
 @contextmanager
-def live_rows() -> "Iterator[BatchProgress]":
+def live_rows() -> Iterator[BatchProgress]:
     """On a terminal, a row for each kit that is redrawn. Elsewhere, a line as each of several finishes."""
-    from nnembed.views.fleet import job_lines
-    from nnembed.views.text import printable
-
     asked: dict[Job, str] = {}
 
-    def fresh_requests(jobs: "Sequence[Job]") -> list[str]:
+    def fresh_requests(jobs: Sequence[Job]) -> list[str]:
         requests = {job: job.request for job in jobs}
         fresh = [printable(text) for job, text in requests.items() if text and text != asked.get(job)]
         asked.update(requests)
@@ -124,7 +86,7 @@ def live_rows() -> "Iterator[BatchProgress]":
     if not sys.stderr.isatty():
         told: set[Job] = set()
 
-        def tell(jobs: "Sequence[Job]") -> None:
+        def tell(jobs: Sequence[Job]) -> None:
             for request in fresh_requests(jobs):
                 note(request)
             finished = [job for job in jobs if job.finished and job not in told]
@@ -143,7 +105,7 @@ def live_rows() -> "Iterator[BatchProgress]":
     live = Live(console=Console(stderr=True), auto_refresh=False, transient=True)
     with ExitStack() as stack:
 
-        def draw(jobs: "Sequence[Job]") -> None:
+        def draw(jobs: Sequence[Job]) -> None:
             if not live.is_started:  # only now, when every question has been asked
                 stack.enter_context(live)
             for request in fresh_requests(jobs):
@@ -152,54 +114,37 @@ def live_rows() -> "Iterator[BatchProgress]":
             lines = job_lines(jobs, max(1, live.console.height - 2))
             footer = f"{sum(passed)} passed, {passed.count(False)} failed, {len(jobs) - len(passed)} to go."
             if any(job.stopping.is_set() for job in jobs):
-                footer = (
-                    "Stopping, once the kits that are being written are done. Ctrl-C again stops at once."
-                )
-            rows = [
-                Text(
-                    line,
-                    "" if result is None else "green" if result.passed else "red",
-                    no_wrap=True,
-                    overflow="ellipsis",
-                )
-                for line, result in [*lines, (footer, None)]
-            ]
+                footer = _STOPPING
+            rows = []
+            for line, result in [*lines, (footer, None)]:
+                colour = "" if result is None else "green" if result.passed else "red"
+                rows.append(Text(line, colour, no_wrap=True, overflow="ellipsis"))
             live.update(Group(*rows), refresh=True)
 
         yield draw
 
 
-def finish(batch: "Batch") -> None:
-    from nnembed.views.fleet import batch_text
+def finish(batch: Batch) -> None:
 
     if batch.kits:
         click.echo(batch_text(batch.kits))
     conclude(batch)
 
 
-def conclude(batch: "Batch | Marks") -> None:
-    """Exits 1 unless all is well."""
-    from nnembed.views.text import printable
-
-    for text in (*batch.notes, *(f"Error: {problem}" for problem in batch.problems)):
-        note(printable(text))
-    if not batch.passed:
+def finish_names(results: Sequence[nnembed.KitResult]) -> None:
+    """Prints each kit's name and what was done to it. Exits with status 1 if one failed or there are none."""
+    if missing := shortage(len(results)):
+        raise CheckError(missing)
+    click.echo(names_text(results))
+    if any(result.problems for result in results):
         click.get_current_context().exit(1)
 
 
-def _find_by_name(kits: "list[Device]", yes: bool, board: str | None) -> "list[Device]":
+def _find_by_name(kits: list[Device], yes: bool, board: str | None) -> list[Device]:
     """Words that nothing is known by yet may be kits' names. Asking every kit for its own needs consent.
 
     With `yes` nobody is there to see a slip, so only a name that some kit has had here is looked for.
     """
-    from nnembed.api.find_kits import find_kits
-    from nnembed.api.names import name_kits
-    from nnembed.core.wording import counted
-    from nnembed.kits.discovery.devices import named_kits, only_one
-    from nnembed.kits.discovery.known_kits import is_known_name
-    from nnembed.kits.link.serial_port import is_plain_word
-    from nnembed.views.fleet import kits_text
-
     words = [
         kit.port for kit in kits if not kit.usb_id and is_plain_word(kit.port) and not Path(kit.port).exists()
     ]
@@ -213,14 +158,10 @@ def _find_by_name(kits: "list[Device]", yes: bool, board: str | None) -> "list[D
         wanted = " and ".join(map(repr, words))
         if not click.confirm(f"Open {counted(len(candidates), 'device')} to look for {wanted}?", err=True):
             raise CheckError("nothing was touched. Give the kit's port, which `nnembed kits` lists.")
-    names = [result.name for result in name_kits(candidates)]
-    found = {
-        word: only_one(
-            [kit for kit, name in zip(candidates, names, strict=True) if name == word], f"the name {word!r}"
-        )
-        for word in words
-        if word in names
-    }
+    called: dict[str, list[Device]] = {}
+    for kit, result in zip(candidates, nnembed.name_kits(candidates), strict=True):
+        called.setdefault(result.name, []).append(kit)
+    found = {word: only_one(called[word], f"the name {word!r}") for word in words if word in called}
     return named_kits(found.get(kit.port, kit) for kit in kits)
 
 

@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from nnembed.cli.fleet import conclude, report_options
-from nnembed.cli.options import spec_command
+import nnembed
+from nnembed.cli.observer import conclude
+from nnembed.cli.options import report_options, spec_command
 
 
 @spec_command("board", "clock", "on_chip")
@@ -33,12 +34,11 @@ def command(source: str | None, submissions: tuple[str, ...], **options: Any) ->
       nnembed grade full-adder submissions.zip --board uno --report marks.csv
       nnembed grade full-adder submissions.zip --gradebook grades.csv --assignment "Lab 3"
     """
-    from nnembed.api.grade import grade
     from nnembed.marking.text import marks_text
 
     if not submissions:
         raise click.UsageError("give the SPEC, and then the files or folders to mark.")
-    marks = grade(source, submissions, progress=_count if sys.stderr.isatty() else None, **options)
+    marks = nnembed.grade(source, submissions, progress=_count if sys.stderr.isatty() else None, **options)
     click.echo(marks_text(marks.submissions))
     conclude(marks)
 

@@ -1,16 +1,21 @@
 """The person of `verify --guided`, as met in a terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+import click
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
 from nnembed.cli.keys import END_OF_INPUT, NextKey, keyboard
+from nnembed.cli.observer import note
 from nnembed.firmware.manifest import Wire
+from nnembed.kits.batch.job import Job
 from nnembed.kits.person import GaveUpError, Prompt
+from nnembed.kits.tester.lines import Tester
 from nnembed.views.text import printable
+from nnembed.views.verification import cable_text
 
 _INTRODUCTION = (
     "Work the buttons as asked. A row ticks off once the kit sees it.\n"
@@ -46,6 +51,10 @@ class Student:
         else:
             self._say(f"[!] {_request(step)}  The kit saw {_values(step, step.seen)}.")
 
+    def follow(self, jobs: Sequence[Job]) -> None:
+        """Takes the run's progress, from another thread, so as to stop asking after Ctrl-C."""
+        self.stopping = any(job.stopping.is_set() for job in jobs)
+
     def _key(self, seconds: float) -> str:
         key = (self._next_key(seconds) or "").lower()
         if self.stopping or key in ("q", END_OF_INPUT):
@@ -71,12 +80,18 @@ def student() -> Iterator[Student]:
         yield Student(next_key, live)
 
 
+def ask_to_wire(tester: Tester, wait: bool) -> None:
+    """Prints which wires join the tester to the kit and, with `wait`, returns only after Enter."""
+    note(cable_text(tester) + "\n")
+    if wait:
+        click.prompt("Press Enter when they are wired", "", show_default=False, err=True)
+
+
 def _request(step: Prompt) -> str:
     action = f"Hold {', '.join(step.pressed)} only" if step.pressed else "Release every button"
     return printable(f"{step.number}/{step.count}  {action}: {_values(step, step.asked)}.")
 
 
 def _values(step: Prompt, values: tuple[bool, ...] | None) -> str:
-    return printable(
-        " ".join(f"{wire.name}={value:d}" for wire, value in zip(step.inputs, values or (), strict=True))
-    )
+    pairs = zip(step.inputs, values or (), strict=True)
+    return printable(" ".join(f"{wire.name}={value:d}" for wire, value in pairs))

@@ -5,14 +5,15 @@ from typing import Any
 
 import click
 
+import nnembed
 from nnembed.cli.observer import Terminal, note
-from nnembed.cli.options import comma_list, declared, together
+from nnembed.cli.options import FILE, comma_list, declared, together
 
 
 @click.command()
 @click.argument("network", metavar="FILE.onnx", type=click.Path(path_type=Path))
 @click.argument("rows", metavar="ROWS", type=click.Path(path_type=Path))
-@click.option("-o", "--out", type=click.Path(dir_okay=False, path_type=Path), help="Save the model file.")
+@click.option("-o", "--out", type=FILE, help="Save the model file.")
 @click.option("--classes", type=comma_list(str), metavar="A,B", help="The class of each output, in order.")
 @click.option("--output", metavar="NAME", help="The file's output that gives the class, if it has several.")
 @click.option(
@@ -30,17 +31,13 @@ def command(network: Path, rows: Path, out: Path | None, classes: list[str] | No
     Example:
       nnembed import network.onnx rows.csv --label kind -o model.json
     """
-    from nnembed.api.from_onnx import from_onnx
     from nnembed.formats.model_file import check_model_path
-    from nnembed.programs.classifier.views.text import evaluation_text, shape_text, weights_text
 
     if out:
         check_model_path(out)
-    result = from_onnx(network, rows, classes=classes or (), observer=Terminal(), **options)
-    click.echo(f"{shape_text(result.model)}\n{weights_text(result.model)}.\n")
-    click.echo(f"Agreement with the network: {result.agreement:.2%}, on {result.judged_on}.")
+    result = nnembed.from_onnx(network, rows, classes=classes or (), observer=Terminal(), **options)
+    click.echo(result.text())
     if result.evaluation:
-        click.echo(f"\n{evaluation_text(result.evaluation)}")
         note("If the network was trained on these rows, expect a lower accuracy on new ones.")
     if out:
         result.save(out)

@@ -2,11 +2,13 @@ from pathlib import Path
 
 import click
 
+import nnembed
 from nnembed.cli.observer import note
+from nnembed.cli.options import FOLDER
 
 
 @click.command("init")
-@click.argument("folder", metavar="[DIR]", default=".", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("folder", metavar="[DIR]", default=".", type=FOLDER)
 def command(folder: Path) -> None:
     """Write a commented nnembed.toml: the spec, rule, board and pins.
 
@@ -14,7 +16,5 @@ def command(folder: Path) -> None:
     Example:
       nnembed init my-kit
     """
-    from nnembed.api.init import init
-
-    click.echo(f"Wrote {init(folder)}")
+    click.echo(f"Wrote {nnembed.init(folder)}")
     note("Edit it, then run this in its folder: nnembed verify --sim")

@@ -1,17 +1,13 @@
 """nnembed kits"""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
-from nnembed.cli.fleet import kit_chooser, kit_options
+import nnembed
 from nnembed.cli.observer import note
-from nnembed.cli.options import declared
-from nnembed.core.errors import CheckError
-
-if TYPE_CHECKING:
-    from nnembed.kits.result import KitResult
+from nnembed.cli.options import declared, kit_options
+from nnembed.core.errors import CheckError, choices
 
 
 @click.group(invoke_without_command=True)
@@ -28,10 +24,10 @@ def command(context: click.Context, board: str | None) -> None:
     """
     if context.invoked_subcommand:
         return
-    from nnembed.api.find_kits import find_kits, find_other_devices
+    from nnembed.bench.attached import find_other_devices
     from nnembed.views.fleet import kits_text
 
-    if devices := [*find_kits(board), *find_other_devices(board)]:
+    if devices := [*nnembed.find_kits(board), *find_other_devices(board)]:
         click.echo(kits_text(devices))
     else:
         note("No kit is plugged in. If one is, `nnembed doctor` looks for the reason.")
@@ -41,7 +37,7 @@ def command(context: click.Context, board: str | None) -> None:
 @click.argument("name", required=False)
 @kit_options
 @declared("board")
-def name_command(name: str | None, ports: tuple[str, ...], every: bool, yes: bool, board: str | None) -> None:
+def name_command(name: str | None, board: str | None, **choice: Any) -> None:
     """Show kits' names, or store NAME, which survives flashing.
 
     A # in NAME numbers the kits that have no name yet. An empty NAME removes one.
@@ -51,9 +47,9 @@ def name_command(name: str | None, ports: tuple[str, ...], every: bool, yes: boo
       nnembed kits name "bench 7" --port COM7
       nnembed kits name "bench #" --all
     """
-    from nnembed.api.names import name_kits
+    from nnembed.cli.fleet import finish_names, kit_chooser
 
-    _finish(name_kits(kit_chooser("open", ports, every, yes)(board), name))
+    finish_names(nnembed.name_kits(kit_chooser("open", **choice)(board), name))
 
 
 @command.command("blink")
@@ -61,9 +57,7 @@ def name_command(name: str | None, ports: tuple[str, ...], every: bool, yes: boo
 @kit_options
 @declared("board")
 @click.option("--seconds", type=click.FloatRange(0, 3600), default=5.0, help="For how long.  [default: 5]")
-def blink_command(
-    name: str | None, ports: tuple[str, ...], every: bool, yes: bool, board: str | None, seconds: float
-) -> None:
+def blink_command(name: str | None, board: str | None, seconds: float, **choice: Any) -> None:
     """Blink kits to find them, or only the one called NAME.
 
     \b
@@ -71,25 +65,13 @@ def blink_command(
       nnembed kits blink --port COM7
       nnembed kits blink "bench 07" --all
     """
-    from nnembed.api.names import blink, name_kits
-    from nnembed.core.errors import choices
+    from nnembed.cli.fleet import finish_names, kit_chooser
 
-    kits = kit_chooser("open", ports, every, yes)(board)
+    kits = kit_chooser("open", **choice)(board)
     if name and kits:
-        names = [result.name for result in name_kits(kits)]
+        names = [result.name for result in nnembed.name_kits(kits)]
         kits = [kit for kit, found in zip(kits, names, strict=True) if found == name]
         if not kits:
             known = choices(name, filter(None, names)) if any(names) else "None of them has a name."
             raise CheckError(f"no kit is called {name!r}. {known}")
-    _finish(blink(kits, seconds))
-
-
-def _finish(results: "Sequence[KitResult]") -> None:
-    from nnembed.bench.fleet import shortage
-    from nnembed.views.fleet import names_text
-
-    if missing := shortage(len(results), None):
-        raise CheckError(missing)
-    click.echo(names_text(results))
-    if any(result.problems for result in results):
-        click.get_current_context().exit(1)
+    finish_names(nnembed.blink(kits, seconds))

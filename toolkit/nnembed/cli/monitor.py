@@ -1,24 +1,23 @@
 """nnembed monitor"""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from nnembed.cli.observer import note
-from nnembed.cli.options import spec_command
-from nnembed.cli.sim import fault_option
+import nnembed
+from nnembed.cli.keys import END_OF_INPUT, keyboard
+from nnembed.cli.options import fault_option, kit_command
+from nnembed.core.errors import InputError
 
 if TYPE_CHECKING:
-    from nnembed.bench.kit import Kit
-    from nnembed.views.monitor import Panel, Reading
+    from nnembed.bench.monitor import Monitor
 
-_POLL_SECONDS = 0.05  # 20 frames a second look live
+_POLL_SECONDS = 0.05  # Twenty frames a second look live.
 
 
-@spec_command("board", "engine", "clock", "on_chip")
+@kit_command
 @click.option("--port", metavar="P", help="The kit's device name or pyserial URL.")
 @click.option("--sim", is_flag=True, help="Watch a virtual kit, whose buttons the keys toggle.")
 @fault_option
@@ -34,82 +33,33 @@ def command(source: str | None, port: str | None, sim: bool, faults: tuple[str, 
       nnembed monitor and --rule perceptron --on-chip --port COM3
       nnembed monitor full-adder --board uno --sim
     """
-    from nnembed.api.connect import connect
-    from nnembed.api.read import read
-    from nnembed.core.errors import InputError
+    from nnembed.bench.monitor import Monitor
     from nnembed.kits.capabilities import Buttons
 
     if sim == (port is not None):
         raise InputError("which kit? Give one of --sim and --port.")
-    spec = read(source, **options)
-    Buttons.of(spec)  # This refuses a kind that has none, before anything is built.
-    with suppress(KeyboardInterrupt), connect(spec, port=port, faults=faults) as kit:
-        _watch(kit)
+    spec = nnembed.read(source, **options)
+    buttons = Buttons.of(spec)
+    with suppress(KeyboardInterrupt), nnembed.connect(spec, port=port, faults=faults) as kit:
+        # Only keys can move a virtual kit, so there is nothing more to see once they have ended.
+        _watch(Monitor(kit, buttons), ["q", END_OF_INPUT] if sim else ["q"])
 
 
-def _watch(kit: "Kit") -> None:
-    from nnembed.cli.keys import END_OF_INPUT, keyboard
-    from nnembed.kits.controls import hold_buttons
-    from nnembed.views.monitor import Panel, keys_for
-
-    inputs = kit.model.inputs
-    controls = [wire.name for wire in kit.build.manifest.controls] if kit.build else []
-    keys, held = keys_for(inputs, controls) if kit.pads else {}, [0] * (len(inputs) + len(controls))
-    is_known = _runs_the_spec(kit)
-    panel = Panel(kit.link.identity, kit.model if is_known else None, controls, keys)
-    with _screen(panel) as show, keyboard() as next_key:
-        while True:
-            if kit.pads and kit.build:
-                hold_buttons(kit.pads, kit.build, held[: len(inputs)], held[len(inputs) :])
-            show(_reading(kit, is_known))
-            key = next_key(_POLL_SECONDS) or ""
-            if key == "q" or (key == END_OF_INPUT and kit.pads):  # nothing else can move a virtual kit
-                return
-            if key in keys:
-                held[keys[key]] ^= 1
-
-
-def _runs_the_spec(kit: "Kit") -> bool:
-    """If not, it is shown under its own pin names and with no sums."""
-    from nnembed.kits.verify import require_kind
-    from nnembed.views.text import printable
-
-    require_kind(kit.link.identity, kit.spec.program_kind)
-    logic = kit.check(pads=None)  # without its pads, where a planted fault would show
-    if not logic.passed:
-        note(printable(f"The kit does not match {kit.spec.name} ({logic.summary}). Showing its pins only."))
-    return logic.passed
-
-
-def _reading(kit: "Kit", is_known: bool) -> "Reading":
-    from nnembed.kits.capabilities import Buttons, Memory
-    from nnembed.kits.controls import read_controls
-    from nnembed.views.monitor import Reading
-
-    inputs, outputs = (side.astype(int).tolist() for side in Buttons.of(kit.spec).read(kit.link))
-    memory = Memory.find(kit.spec) if is_known else None
-    held = memory.read(kit.link, kit.build, inputs) if memory and kit.build else {}
-    return Reading(inputs, outputs, read_controls(kit.link), held)
-
-
-@contextmanager
-def _screen(panel: "Panel") -> Iterator[Callable[["Reading"], None]]:
-    """Gives a function that shows a reading, if it has changed."""
+def _watch(monitor: "Monitor", last_keys: list[str]) -> None:
+    """Shows each reading that differs from the one before, until one of `last_keys` is pressed."""
     from rich.live import Live
     from rich.text import Text
 
-    shown = None
-    live = Live(auto_refresh=False) if sys.stdout.isatty() else None
-
-    def show(reading: "Reading") -> None:
-        nonlocal shown
-        if reading != shown and live:
-            frame = Text(f"{panel.frame(reading, live.console.height - 3)}\n\nq quits.", no_wrap=True)
-            frame.highlight_words(["● 1"], "bold green")
-            live.update(frame, refresh=True)
-        elif reading != shown:
-            click.echo(panel.line(reading))
-        shown = reading
-
-    with live or nullcontext():
-        yield show
+    live, shown, key = Live(auto_refresh=False) if sys.stdout.isatty() else None, None, ""
+    with live or nullcontext(), keyboard() as next_key:
+        while key not in last_keys:
+            monitor.toggle(key)
+            reading = monitor.read()
+            if reading != shown and live:
+                frame = monitor.panel.frame(reading, live.console.height - 3)
+                text = Text(f"{frame}\n\nq quits.", no_wrap=True)
+                text.highlight_words(["● 1"], "bold green")
+                live.update(text, refresh=True)
+            elif reading != shown:
+                click.echo(monitor.panel.line(reading))
+            shown, key = reading, next_key(_POLL_SECONDS) or ""

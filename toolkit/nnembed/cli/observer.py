@@ -2,19 +2,35 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import click
 
+import nnembed
 from nnembed.core.options import Observer, TrainingProgress
+from nnembed.views.text import printable
 
 _QUIET_SECONDS = 1.0  # most training ends sooner, and then needs no bar
+_SEARCHING = "Searching for fewer units. Ctrl-C ends the search and keeps the best network so far."
 
 
 def note(text: str) -> None:
     click.echo(text, err=True)
+
+
+def note_each(texts: Iterable[str]) -> None:
+    """Prints each text as one line on stderr, with any control characters in it spelled out."""
+    for text in texts:
+        note(printable(text))
+
+
+def conclude(run: "nnembed.Batch | nnembed.Marks") -> None:
+    """Prints a run's notes and problems, and exits with status 1 unless it passed."""
+    note_each([*run.notes, *(f"Error: {problem}" for problem in run.problems)])
+    if not run.passed:
+        click.get_current_context().exit(1)
 
 
 class Terminal(Observer):
@@ -24,16 +40,15 @@ class Terminal(Observer):
     def training(self, is_long: bool = False) -> Iterator[TrainingProgress]:
         """A short run never imports rich, which would add a tenth to its time."""
         due = time.monotonic() + (0 if is_long else _QUIET_SECONDS)
-        bars: list[Any] = []
+        bar: Any = None
 
         def show(fraction: float, units: int) -> None:
-            if not bars and time.monotonic() >= due:
+            nonlocal bar
+            if not bar and time.monotonic() >= due:
                 from rich import console, progress
 
                 if is_long:
-                    note(
-                        "Searching for fewer units. Ctrl-C ends the search and keeps the best network so far."
-                    )
+                    note(_SEARCHING)
                 bar = progress.Progress(
                     *(progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn()),
                     progress.TextColumn("{task.description}"),
@@ -42,8 +57,8 @@ class Terminal(Observer):
                     disable=not sys.stderr.isatty(),
                 )
                 bar.add_task("", total=1)
-                bars.append(stack.enter_context(bar))
-            for bar in bars:
+                stack.enter_context(bar)
+            if bar:
                 bar.update(bar.task_ids[0], completed=fraction, description=f"units: {units}")
 
         with ExitStack() as stack:

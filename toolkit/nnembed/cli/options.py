@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import click
@@ -10,6 +11,9 @@ from nnembed.cli.observer import Terminal
 from nnembed.core.options import DECLARED, ReadingOptions, TrainingOptions, flag_of
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
 
 _GROUPS = {"Reading SPEC": ReadingOptions.__annotations__, "Training": TrainingOptions.__annotations__}
 
@@ -48,7 +52,7 @@ def declared(name: str) -> Callable[[Command], Command]:
         form["type"] = comma_list(click.types.convert_type(*get_args(hint)))
     elif hint is bool:
         form = {"is_flag": True}
-    flags = flag_of(name) + f"/{flag_of(f'no_{name}')}" * option.has_opposite
+    flags = f"{flag_of(name)}/{flag_of(f'no_{name}')}" if option.has_opposite else flag_of(name)
     return click.option(flags, default=None, help=option.help, hidden=not option.help, **form)
 
 
@@ -73,3 +77,68 @@ def spec_command(*more: str) -> Callable[[Any], click.Command]:
     names = [*more, *(name for group in _GROUPS.values() for name in group)]
     source = click.argument("source", metavar="[SPEC]", required=False)
     return together(click.command(cls=_SpecCommand), source, *map(declared, names))
+
+
+# A command that builds firmware, or that works with a kit's, starts with this.
+kit_command = spec_command("board", "engine", "clock", "on_chip")
+
+kit_options = together(
+    click.option(
+        "--port",
+        "ports",
+        multiple=True,
+        metavar="P",
+        help="A device, a pyserial URL, a serial number or a kit's name. Repeats.",
+    ),
+    click.option("--all", "every", is_flag=True, help="Every kit that is plugged in. Lists them, and asks."),
+    click.option("--yes", "-y", is_flag=True, help="Do not ask."),
+)
+
+report_options = together(
+    click.option(
+        "--report",
+        "reports",
+        multiple=True,
+        metavar="FILE",
+        help="Add the results to a .csv, .xml (JUnit), .json or .html report. Repeats.",
+    ),
+    click.option("--new-report", is_flag=True, help="Drop the reports' earlier batches."),
+)
+
+fleet_options = together(
+    kit_options,
+    click.option("--expect", type=click.IntRange(min=1), metavar="N", help="Fail if there are fewer kits."),
+    report_options,
+    click.option(
+        "--jobs", type=click.IntRange(min=1), default=16, metavar="N", help="Kits at a time.  [default: 16]"
+    ),
+)
+
+firmware_option = click.option(
+    "--firmware", metavar="FILE", help="Run this sketch, HEX, UF2 or ELF file, in place of nnembed's image."
+)
+fault_option = click.option(
+    "--fault",
+    "faults",
+    multiple=True,
+    metavar="F",
+    help="Plant a fault in a virtual kit: stuck:b=0, swap:a,c, invert:sum, short:a,b, lose:CHANCE, "
+    "damage:CHANCE, reset:BYTES, unplug:BYTES or mute. Repeats.",
+)
+
+
+plot_options = together(
+    click.option(
+        "--plot",
+        type=FILE,
+        help="Draw to an SVG or PNG file, or write a state machine's waves to a VCD file.",
+    ),
+    click.option(
+        "--picture",
+        "pictures",
+        metavar="NAME",
+        multiple=True,
+        help="What --plot draws, such as boundary, error, network, activations, states, timing or raster; "
+        "may repeat.  [default: all that apply, but for activations]",
+    ),
+)

@@ -1,10 +1,10 @@
 """nnembed predict."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
+import nnembed
 from nnembed.cli.observer import note
 from nnembed.cli.options import spec_command
 
@@ -22,14 +22,14 @@ def command(source: str | None, rows: str | None, **options: Any) -> None:
     Example:
       nnembed predict model.json rows.csv
     """
-    from nnembed.api.predict import NO_CLASS, predict
+    from nnembed.api.predict import NO_CLASS
     from nnembed.views.text import printable
 
     if rows is None:  # SPEC is the one that may be left out
         source, rows = None, source
     if rows is None or (source is None and rows.lower().endswith((".json", ".toml"))):
         raise click.UsageError("Missing argument 'ROWS': the sheet of readings to classify.")
-    labels = predict(source, Path(rows), **options)
+    labels = nnembed.predict(source, rows, **options)
     shown = {label: printable(label) for label in set(labels)}
     click.echo("\n".join(map(shown.__getitem__, labels)))
     if count := labels.count(NO_CLASS):

@@ -7,12 +7,13 @@ from typing import Any
 
 import click
 
-from nnembed.cli.observer import note
-from nnembed.cli.options import comma_list, declared
+import nnembed
+from nnembed.cli.observer import note, note_each
+from nnembed.cli.options import FILE, comma_list, declared
 
 
 @click.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=FILE)
 @click.option(
     "--class", "class_name", required=True, metavar="NAME", help="What the sensors are sensing now."
 )
@@ -41,7 +42,6 @@ def command(file: Path, class_name: str, sim: bool, pins: tuple[str, ...] | None
       nnembed record light.csv --class dark --port COM3 --pins A0,A1 --flash
       nnembed record light.csv --class bright --port COM3 --count 200
     """
-    from nnembed.api.record import record
     from nnembed.core.wording import counted
     from nnembed.views.command_line import arguments_text
     from nnembed.views.text import printable
@@ -54,17 +54,15 @@ def command(file: Path, class_name: str, sim: bool, pins: tuple[str, ...] | None
         if rows == 1:
             note(f"Recording {printable(class_name)}. Ctrl-C stops, and keeps every row.")
         if on_terminal:
-            click.echo(
-                f"\r{rows:>7,} rows: {' '.join(f'{count:>4}' for count in counts)} ", err=True, nl=False
-            )
+            readings = " ".join(f"{count:>4}" for count in counts)
+            click.echo(f"\r{rows:>7,} rows: {readings} ", err=True, nl=False)
 
     try:
-        done = record(file, class_name, pins=pins or (), progress=show, **options)
+        done = nnembed.record(file, class_name, pins=pins or (), progress=show, **options)
     finally:
         if on_terminal:
             note("")
-    for text in done.notes:
-        note(printable(text))
+    note_each(done.notes)
     origin = ", from synthetic sensors" if sim else ""
     click.echo(printable(f"Added {counted(done.rows, 'row')} of {class_name} to {file}{origin}."))
     if len(done.classes) > 1:

@@ -8,28 +8,20 @@ from typing import Any
 
 import click
 
+import nnembed
 from nnembed.cli.observer import note
-from nnembed.cli.options import spec_command
+from nnembed.cli.options import fault_option, firmware_option, kit_command
+from nnembed.core.wording import counted
 
-firmware_option = click.option(
-    "--firmware", metavar="FILE", help="Run this sketch, HEX, UF2 or ELF file, in place of nnembed's image."
-)
-fault_option = click.option(
-    "--fault",
-    "faults",
-    multiple=True,
-    metavar="F",
-    help="Plant a fault in a virtual kit: stuck:b=0, swap:a,c, invert:sum, short:a,b, lose:CHANCE, "
-    "damage:CHANCE, reset:BYTES, unplug:BYTES or mute. Repeats.",
-)
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGBREAK")
 
 
-@spec_command("board", "engine", "clock", "on_chip")
+@kit_command
 @click.option("--count", type=int, default=1, metavar="N", help="How many kits.  [default: 1]")
 @click.option("--bootloader", metavar="HEX", help="Serve Arduinos that can be flashed: blank, with no SPEC.")
 @firmware_option
 @fault_option
-def command(source: str | None, count: int, **options: Any) -> None:
+def command(source: str | None, **options: Any) -> None:
     """Serve virtual kits on loopback, until stopped.
 
     Prints a pyserial URL for each kit, which --port takes. A Pico can be flashed there, and so can an Arduino
@@ -41,14 +33,10 @@ def command(source: str | None, count: int, **options: Any) -> None:
       nnembed sim --board uno --firmware blink.ino.hex
       nnembed sim --board uno --count 30 --bootloader optiboot_atmega328.hex --fault mute@7
     """
-    with _until_stopped() as wait:
-        from nnembed.api.simulate import simulate
-        from nnembed.core.wording import counted
-
-        with simulate(source, count=count, **options) as kits:
-            click.echo("\n".join(kit.url for kit in kits))
-            note(f"Serving {counted(count, 'virtual kit')} ({kits[0].board.title}). Ctrl-C stops.")
-            wait()
+    with _until_stopped() as wait, nnembed.simulate(source, **options) as kits:
+        click.echo("\n".join(kit.url for kit in kits))
+        note(f"Serving {counted(len(kits), 'virtual kit')} ({kits[0].board.title}). Ctrl-C stops.")
+        wait()
 
 
 @contextmanager
@@ -66,10 +54,9 @@ def _until_stopped() -> Iterator[Callable[[], None]]:
         while not stopped:  # a library may have swallowed the interrupt
             time.sleep(0.2)
 
-    numbers = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGBREAK")]
-    handlers = {number: signal.getsignal(number) for number in numbers}
+    handlers = {number: signal.getsignal(number) for number in signal.Signals if number.name in _STOP_SIGNALS}
     try:
-        for number in numbers:
+        for number in handlers:
             signal.signal(number, stop)
         yield wait
     except BaseException:  # an import that is interrupted may raise anything

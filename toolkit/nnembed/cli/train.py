@@ -1,31 +1,13 @@
 """nnembed train."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import nnembed
 from nnembed.cli.observer import Terminal, note
-from nnembed.cli.options import spec_command, together
-
-if TYPE_CHECKING:
-    from nnembed.api.train import Trained
-
-plot_options = together(
-    click.option(
-        "--plot",
-        type=click.Path(dir_okay=False, path_type=Path),
-        help="Draw to an SVG or PNG file, or write a state machine's waves to a VCD file.",
-    ),
-    click.option(
-        "--picture",
-        "pictures",
-        metavar="NAME",
-        multiple=True,
-        help="What --plot draws, such as boundary, error, network, activations, states, timing or raster; "
-        "may repeat.  [default: all that apply, but for activations]",
-    ),
-)
+from nnembed.cli.options import FILE, plot_options, spec_command
 
 
 class _Reporting(Terminal):
@@ -38,7 +20,7 @@ class _Reporting(Terminal):
 @spec_command("clock")
 @click.option("--trace", is_flag=True, help="Show each step of the rule, as on paper.")
 @click.option("--json", "as_json", is_flag=True, help="Print the model file.")
-@click.option("-o", "--out", type=click.Path(dir_okay=False, path_type=Path), help="Save the model file.")
+@click.option("-o", "--out", type=FILE, help="Save the model file.")
 @plot_options
 def command(
     source: str | None,
@@ -59,18 +41,16 @@ def command(
       nnembed train readings.csv --label last --test more.csv
       nnembed train and --rule perceptron --trace --plot and.svg
     """
-    from nnembed.api.read import read
-    from nnembed.api.train import train
     from nnembed.views.capabilities import Reporter
     from nnembed.views.outputs import check_outputs
     from nnembed.views.trace import require_steps, trace_text
 
-    spec = read(source, **options if as_json else options | {"observer": _Reporting()})
+    spec = nnembed.read(source, **options if as_json else options | {"observer": _Reporting()})
     reporter = Reporter.of(spec)
     if trace:
         require_steps(spec, "a trace")
     check_outputs(spec, plot, pictures, out)
-    trained = train(spec, finish=True)
+    trained = nnembed.train(spec, finish=True)
     if as_json:
         click.echo(trained.json(trace), nl=False)
         if remark := reporter.remark(trained):
@@ -87,7 +67,7 @@ def command(
     trained.checked_model()
 
 
-def save_plot(trained: "Trained", plot: Path | None, pictures: tuple[str, ...]) -> None:
+def save_plot(trained: "nnembed.Trained", plot: Path | None, pictures: tuple[str, ...]) -> None:
     """Draws the pictures if --plot was given, and says so."""
     if plot:
         trained.plot(plot, pictures)

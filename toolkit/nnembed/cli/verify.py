@@ -1,24 +1,17 @@
 """nnembed verify"""
 
 import sys
-from collections.abc import Sequence
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from nnembed.cli.fleet import finish, fleet_options, kit_chooser, live_rows
-from nnembed.cli.observer import note
-from nnembed.cli.options import spec_command
-from nnembed.cli.sim import fault_option, firmware_option
+import nnembed
+from nnembed.cli.options import fault_option, firmware_option, fleet_options, kit_command
 from nnembed.core.errors import InputError
 
-if TYPE_CHECKING:
-    from nnembed.kits.batch.job import Job
-    from nnembed.kits.tester.lines import Tester
 
-
-@spec_command("board", "engine", "clock", "on_chip")
+@kit_command
 @click.option("--sim", is_flag=True, help="Check a virtual kit: the real image, in an emulator.")
 @firmware_option
 @fault_option
@@ -47,36 +40,21 @@ def command(
       nnembed verify full-adder --port COM3 --pins
       nnembed verify full-adder --all --expect 30 --report class.csv
     """
-    from nnembed.api.verify import verify
-    from nnembed.cli.guide import student
+    from nnembed.cli.fleet import finish, kit_chooser, live_rows
+    from nnembed.cli.guide import ask_to_wire, student
 
     sim, can_ask = options["sim"], not yes and sys.stdin.isatty()
     has_ports = bool(ports or every)
     if sim == has_ports and (sim or not (options["tester"] or options["firmware"])):
         raise InputError("which kits? Give one of --sim, --port and --all.")
     with student() if guided else nullcontext() as person, live_rows() as rows:
-
-        def progress(jobs: "Sequence[Job]") -> None:
-            if person:
-                person.stopping = any(job.stopping.is_set() for job in jobs)
-            else:
-                rows(jobs)
-
-        batch = verify(
+        batch = nnembed.verify(
             source,
             kit_chooser("verify", ports, every, yes, options["expect"]) if has_ports else (),
             person=person,
             confirm=(lambda question: yes or click.confirm(question, err=True)) if yes or can_ask else None,
-            wire_up=lambda ready: _wire_up(ready, wait=can_ask and not sim),
-            progress=progress,
+            wire_up=lambda ready: ask_to_wire(ready, wait=can_ask and not sim),
+            progress=person.follow if person else rows,
             **options,
         )
     finish(batch)
-
-
-def _wire_up(tester: "Tester", wait: bool) -> None:
-    from nnembed.views.verification import cable_text
-
-    note(cable_text(tester) + "\n")
-    if wait:
-        click.prompt("Press Enter when they are wired", "", show_default=False, err=True)

@@ -15,6 +15,7 @@ from nnembed.core.board import Board
 from nnembed.core.errors import InputError
 
 _EXPORT_IT = "In the Arduino IDE, choose Sketch > Export Compiled Binary, and use the .hex or .uf2 file."
+_NO_CORE = "Arduino's tools have no core for the {}"
 _DEBIAN_FOLDERS = ("/usr/share/arduino/hardware", "/usr/share/arduino-builder")
 # The compiler's messages are searched for English words.
 _IN_ENGLISH = {"LC_ALL": "C", "LANGUAGE": "en", "ARDUINO_LOCALE": "en"}
@@ -24,10 +25,6 @@ class NoCompilerError(InputError):
     """This computer lacks what the sketch needs: Arduino's tools, the board's core or a library."""
 
 
-class _BuilderResult(msgspec.Struct):
-    board_platform: dict[str, Any] | None = None  # This names the core, if one was found.
-
-
 class _CliResult(msgspec.Struct):
     """Holds the reply of `arduino-cli compile --json`."""
 
@@ -35,7 +32,7 @@ class _CliResult(msgspec.Struct):
     compiler_out: str = ""
     compiler_err: str = ""
     error: str = ""
-    builder_result: _BuilderResult | None = None
+    builder_result: dict[str, Any] | None = None  # Its board_platform names the core, if one was found.
 
 
 def run_compiler(sketch: Path, libraries: Path, board: Board, out: Path, cache: Path) -> tuple[bool, str]:
@@ -48,9 +45,7 @@ def run_compiler(sketch: Path, libraries: Path, board: Board, out: Path, cache: 
         return _run_cli(cli, sketch, libraries, board, out)
     if builder := shutil.which("arduino-builder"):
         return _run_builder(builder, sketch, libraries, board, out, cache)
-    raise NoCompilerError(
-        f"the sketch cannot be compiled: neither arduino-cli nor arduino-builder is on PATH. {_EXPORT_IT}"
-    )
+    raise _no_compiler("neither arduino-cli nor arduino-builder is on PATH")
 
 
 def _run_cli(cli: str, sketch: Path, libraries: Path, board: Board, out: Path) -> tuple[bool, str]:
@@ -67,12 +62,10 @@ def _run_cli(cli: str, sketch: Path, libraries: Path, board: Board, out: Path) -
     try:
         result = msgspec.json.decode(printed, type=_CliResult)
     except msgspec.DecodeError:
-        raise NoCompilerError(
-            f"the sketch cannot be compiled: arduino-cli is broken, or older than 1.0. {_EXPORT_IT}"
-        ) from None
-    has_core = result.builder_result and result.builder_result.board_platform
+        raise _no_compiler("arduino-cli is broken, or older than 1.0") from None
+    has_core = result.builder_result and result.builder_result.get("board_platform")
     if not (result.success or has_core or result.compiler_err):
-        raise _no_core(board)
+        raise _no_compiler(_NO_CORE.format(board.title))
     return result.success, f"{result.compiler_err}\n{result.compiler_out}\n{result.error}"
 
 
@@ -97,7 +90,7 @@ def _run_builder(
     done = _run([*command, sketch])
     output = f"{done.stderr}\n{done.stdout}"
     if done.returncode and re.search(r"(?im)^(\w+: unknown package|(platform|board) .* is unknown)", output):
-        raise _no_core(board)
+        raise _no_compiler(_NO_CORE.format(board.title))
     return not done.returncode, output
 
 
@@ -135,7 +128,5 @@ def _run(command: list[str | Path]) -> "subprocess.CompletedProcess[str]":
     )
 
 
-def _no_core(board: Board) -> NoCompilerError:
-    return NoCompilerError(
-        f"the sketch cannot be compiled: Arduino's tools have no core for the {board.title}. {_EXPORT_IT}"
-    )
+def _no_compiler(cause: str) -> NoCompilerError:
+    return NoCompilerError(f"the sketch cannot be compiled: {cause}. {_EXPORT_IT}")

@@ -16,6 +16,7 @@ TEXT_SUFFIXES = (".txt", ".md", "")
 TYPED_TEXT = "online text"  # This folder name stands for whatever a student typed into a course system.
 
 _HDL = "Simulate it on every row, and hand in the results as a .csv table, or its equations in a .txt file."
+_CODE = "Write the weights that it found as [units] in a .toml file, or save its truth table as .csv."
 # nnembed does not read these files. Each kind has a description, and advice on what to hand in instead.
 _UNREAD = {
     (".circ",): (
@@ -29,14 +30,8 @@ _UNREAD = {
     (".cv",): ("a CircuitVerse circuit", "Hand in its truth table as a .csv file."),
     (".v", ".sv"): ("Verilog", _HDL),
     (".vhd", ".vhdl"): ("VHDL", _HDL),
-    (".ipynb",): (
-        "a notebook",
-        "Write the weights that it found as [units] in a .toml file, or save its truth table as .csv.",
-    ),
-    (".py", ".m"): (
-        "a script",
-        "Write the weights that it found as [units] in a .toml file, or save its truth table as .csv.",
-    ),
+    (".ipynb",): ("a notebook", _CODE),
+    (".py", ".m"): ("a script", _CODE),
     (".xls", ".ods", ".numbers"): ("a workbook of another format", "Save it as .xlsx or .csv."),
     (".gsheet", ".gdoc", ".lnk", ".url", ".webloc"): (
         "only a link",
@@ -77,7 +72,7 @@ def may_be_an_answer(item: Item) -> bool:
 
 def unread_work(item: Item) -> str | None:
     """If nnembed does not read this kind of work, returns a message that says what to hand in instead."""
-    if item.path.parts[0] == TYPED_TEXT:
+    if is_typed(item):
         return f"only text or a link was typed into the course system, and nnembed reads only files. {FORMS}"
     suffix = item.suffix
     if suffix in (".txt", ".xml", ".json", ""):
@@ -86,6 +81,11 @@ def unread_work(item: Item) -> str | None:
         return None
     title, advice = _BY_SUFFIX[suffix]
     return f"the file {item.path.name} is {title}, which nnembed does not read. {advice}"
+
+
+def is_typed(item: Item) -> bool:
+    """Tells whether this is text or a link that a student typed into a course system, and not an upload."""
+    return item.path.parts[0] == TYPED_TEXT
 
 
 def is_a_tools_file(item: Item) -> bool:

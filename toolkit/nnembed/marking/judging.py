@@ -19,17 +19,17 @@ from nnembed.kits.capabilities import Judge
 from nnembed.kits.pads import Pinout
 from nnembed.marking.arduino_tools import NoCompilerError
 from nnembed.marking.listing import preview_of
-from nnembed.marking.mark import FaultyWorkError, Mark, mark_of, sentence, with_note
+from nnembed.marking.mark import FaultyWorkError, Mark, mark_of, sentence, unjudged
 from nnembed.marking.reasons import error_mark
 from nnembed.marking.sketch_files import is_sketch
 from nnembed.marking.sketches import compile_sketch
+from nnembed.marking.task import check_wiring
 
 Files = Mapping[PurePosixPath, bytes]  # the submission itself, and then its companions
 
 
 def mark_files(files: Files, spec: Spec, scratch: Path) -> Mark:
     """`scratch` is a folder that this process has to itself."""
-    name = str(next(iter(files)))
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         try:
             return _mark(files, spec, Path(folder))
@@ -37,14 +37,14 @@ def mark_files(files: Files, spec: Spec, scratch: Path) -> Mark:
             # An error that names the student's file is that file's fault. Another may be the spec's.
             if error.file and Path(error.file).is_relative_to(folder):
                 error = FaultyWorkError(error.cause, line=error.line)
-            return error_mark(name, error, spec)
+            return error_mark(error, spec)
         except CheckError as error:  # An emulator that has failed raises this.
-            return Mark(submission=name, result="error", reason=sentence(str(error)))
+            return unjudged(sentence(str(error)))
 
 
 def _mark(files: Files, spec: Spec, folder: Path) -> Mark:
     main = next(iter(files))
-    name, suffix = str(main), main.suffix.lower()
+    name, suffix = main.name, main.suffix.lower()
     if not any(content.strip() for content in files.values()):
         raise FaultyWorkError("is empty. Save your answer, and hand it in again.")
     if is_sketch(name, preview_of(files[main])):
@@ -52,16 +52,16 @@ def _mark(files: Files, spec: Spec, folder: Path) -> Mark:
     path = folder / f"answer{'.toml' if name.lower().endswith('.toml.txt') else suffix}"
     path.write_bytes(files[main])
     if suffix in IMAGE_SUFFIXES:
-        return _mark_image(name, path, spec)
+        return _mark_image(path, spec)
     try:
         with blaming(path):
             answer = read_answer(path, spec)
     except CheckError as error:  # A model that training marked as wrong raises this.
         reason = sentence(str(error).replace(str(path), "the file"))
-        return Mark(submission=name, result="fail", reason=reason)
+        return Mark(submission="", result="fail", reason=reason)
     findings = Judge.of(spec).compare(answer)
     found = findings.result(name, spec, _breaches(answer.model, spec.training) if answer.model else ())
-    mark = mark_of(name, found, units=len(answer.model.units) if answer.model else None)
+    mark = mark_of(found, units=len(answer.model.units) if answer.model else None)
     return structs.replace(mark, reason=" ".join([mark.reason, *answer.notes]), notes=answer.notes)
 
 
@@ -79,24 +79,23 @@ def _breaches(model: Model, limits: Training) -> list[str]:
 
 def _mark_sketch(files: Files, spec: Spec, folder: Path) -> Mark:
     """Marks the sketch itself wherever it can be compiled, since an export of it may be older."""
-    name = str(next(iter(files)))
     exports = [path for path in files if path.suffix.lower() in IMAGE_SUFFIXES]
     sources = {path: content for path, content in files.items() if path not in exports}
     board = find_board(spec.board or DEFAULT_BOARD)
     try:
-        return _mark_image(name, compile_sketch(sources, board, folder, folder.parent / "cores"), spec)
+        return _mark_image(compile_sketch(sources, board, folder, folder.parent / "cores"), spec)
     except NoCompilerError:
         if not exports:
             raise
     image = folder / f"exported{exports[0].suffix.lower()}"
     image.write_bytes(files[exports[0]])
     note = f"The sketch cannot be compiled here, so its export {exports[0].name} was marked."
-    return with_note(_mark_image(name, image, spec), note)
+    mark = _mark_image(image, spec)
+    return structs.replace(mark, reason=f"{mark.reason} {note}")
 
 
-def _mark_image(name: str, image: Path, spec: Spec) -> Mark:
+def _mark_image(image: Path, spec: Spec) -> Mark:
     from nnembed.kits.foreign.judging import foreign_board, judge, virtual_probe
-    from nnembed.marking.task import check_wiring
 
     board = find_board(spec.board) if spec.board else _board_that_takes(image)
     try:
@@ -107,8 +106,8 @@ def _mark_image(name: str, image: Path, spec: Spec) -> Mark:
     with foreign_board(image, Pinout.planned(board, wiring)) as virtual, virtual.hurrying():
         probe = virtual_probe(virtual)
         probe.progress = spec.observer.emulating
-        found = judge(probe, spec, name)
-    return mark_of(name, found, f", at the pins of an emulated {board.title}")
+        found = judge(probe, spec, image.name)
+    return mark_of(found, f", at the pins of an emulated {board.title}")
 
 
 def _board_that_takes(image: Path) -> Board:

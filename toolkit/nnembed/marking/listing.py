@@ -71,21 +71,18 @@ def preview_of(content: bytes) -> str:
 def list_items(path: Path, shown: PurePosixPath) -> Iterator[Item]:
     """`path` is the teacher's own choice, so it may be a link, and a zip of any size."""
     if path.is_dir():
-        yield from _in_folder(path, shown)
+        yield from list_folder(path, shown, lambda _: True)
     elif _is_zip(path.name):
         yield from _in_zip(lambda: path, shown, is_trusted=True)
     else:
         yield Item(shown, partial(read_bytes, path))
 
 
-def list_folder(folder: Path, is_wanted: Callable[[Path], bool]) -> Iterator[Item]:
-    """Lists the wanted files and subfolders of `folder`, with paths relative to it."""
-    return _in_folder(folder, PurePosixPath(), is_wanted)
+def list_folder(folder: Path, shown: PurePosixPath, is_wanted: Callable[[Path], bool]) -> Iterator[Item]:
+    """Yields the files under `folder`, with paths that start at `shown`. Links are refused, not followed.
 
-
-def _in_folder(
-    folder: Path, shown: PurePosixPath, is_wanted: Callable[[Path], bool] = lambda path: True
-) -> Iterator[Item]:
+    `is_wanted` chooses among the folder's own files and subfolders, but not among what lies deeper.
+    """
     try:
         paths = sorted(path for path in folder.iterdir() if not _CLUTTER.fullmatch(path.name))
     except OSError as error:

@@ -43,10 +43,10 @@ class Mark(msgspec.Struct, frozen=True, kw_only=True):
         return self.passed
 
 
-def mark_of(name: str, found: KitResult, where: str = "", units: int | None = None) -> Mark:
+def mark_of(found: KitResult, where: str = "", units: int | None = None) -> Mark:
     """`where` says what firmware ran on."""
     if not found.checks:  # The judging was cut short.
-        return Mark(submission=name, result="error", reason=" ".join(map(sentence, found.problems)))
+        return unjudged(" ".join(map(sentence, found.problems)))
     (check,) = found.checks
     right = check.answered - check.wrong_count
     share = "all" if right == check.rows else f"{right:,} of"
@@ -54,13 +54,18 @@ def mark_of(name: str, found: KitResult, where: str = "", units: int | None = No
     rows = [_row_text(found, row) for row in check.wrong_rows[:_SHOWN_ROWS]]
     sentences = [*found.problems, ", or ".join(found.diagnoses[:3]), count, *rows, *found.notes]
     return Mark(
-        submission=name,
+        submission="",
         result="pass" if found.passed else "fail",
         rows_right=right,
         rows=check.rows,
         units=units,
         reason=" ".join(map(sentence, filter(None, sentences))),
     )
+
+
+def unjudged(reason: str, score: float | None = None) -> Mark:
+    """Returns the mark of work that could not be judged. It has no submission's name yet."""
+    return Mark(submission="", result="error", reason=reason, score=score)
 
 
 def score_of(mark: Mark) -> float | None:
@@ -74,10 +79,6 @@ def score_of(mark: Mark) -> float | None:
     # Work that is right on every row has failed for a broken limit or the like, which counts as one more row.
     share = mark.rows_right / max(mark.rows, mark.rows_right + 1)
     return min(round(share, _SCORE_DIGITS), 1 - 10**-_SCORE_DIGITS)
-
-
-def with_note(mark: Mark, note: str) -> Mark:
-    return msgspec.structs.replace(mark, reason=f"{mark.reason} {note}")
 
 
 def with_subject(text: str) -> str:

@@ -4,21 +4,21 @@ import os
 import pickle
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from queue import SimpleQueue
+from tempfile import TemporaryDirectory
 
 import psutil
 
 from nnembed.core.errors import InputError
 from nnembed.core.options import Observer
 from nnembed.core.spec import Spec
-from nnembed.marking.mark import Mark, sentence
+from nnembed.marking.mark import Mark, sentence, unjudged
 from nnembed.marking.submissions import Submission
 from nnembed.marking.task import SpecError, check_wiring
 
@@ -30,20 +30,11 @@ _MOST_BYTES = 2 * 2**30
 _LOOK_SECONDS = 0.25
 
 
-def mark_all(submissions: Sequence[Submission], spec: Spec, jobs: int) -> Generator[tuple[int, Mark]]:
-    """Gives each mark as soon as it is ready, with its submission's index.
+def mark_all(submissions: Mapping[int, Submission], spec: Spec, jobs: int) -> Generator[tuple[int, Mark]]:
+    """Marks `jobs` submissions at a time, and yields the key and the mark of each as soon as it is ready.
 
-    Raises InputError if the spec's own wiring is at fault.
+    Raises SpecError if the spec's own wiring is at fault.
     """
-    try:
-        if spec.signals:  # A spec with no wiring of its own must fit a board only if a program is handed in.
-            check_wiring(spec)
-        yield from _mark_in_workers(submissions, spec, jobs)
-    except SpecError as error:
-        raise InputError(str(error), spec.name) from None
-
-
-def _mark_in_workers(submissions: Sequence[Submission], spec: Spec, jobs: int) -> Generator[tuple[int, Mark]]:
     count = min(jobs, len(submissions))
     idle: SimpleQueue[_Worker] = SimpleQueue()
 
@@ -54,16 +45,16 @@ def _mark_in_workers(submissions: Sequence[Submission], spec: Spec, jobs: int) -
         finally:
             idle.put(worker)
 
+    if spec.signals:  # A spec with no wiring of its own must fit a board only if a program is handed in.
+        check_wiring(spec)
     with ExitStack() as stack:
-        scratch = Path(
-            stack.enter_context(tempfile.TemporaryDirectory(prefix="nnembed-", ignore_cleanup_errors=True))
-        )
+        scratch = stack.enter_context(TemporaryDirectory(prefix="nnembed-", ignore_cleanup_errors=True))
         threads = stack.enter_context(ThreadPoolExecutor(count))
         for number in range(count):
-            (folder := scratch / str(number)).mkdir()
+            (folder := Path(scratch, str(number))).mkdir()
             idle.put(stack.enter_context(closing(_Worker(replace(spec, observer=Observer()), folder))))
         stack.callback(threads.shutdown, wait=False, cancel_futures=True)
-        places = {threads.submit(mark, submission): at for at, submission in enumerate(submissions)}
+        places = {threads.submit(mark, submission): at for at, submission in submissions.items()}
         for done in as_completed(places):
             yield places[done], done.result()
 
@@ -81,7 +72,7 @@ class _Worker:
             files = {item.path: item.read() for item in (submission.main, *submission.companions)}
             return self._watch(pickle.dumps(files))
         except InputError as error:
-            return Mark(submission=submission.name, result="error", reason=sentence(error.cause))
+            return unjudged(sentence(error.cause))
 
     def close(self) -> None:
         self._is_closed = True

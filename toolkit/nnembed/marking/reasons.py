@@ -5,7 +5,7 @@ import re
 from nnembed.core.errors import InputError
 from nnembed.core.spec import Spec
 from nnembed.kits.capabilities import Judge
-from nnembed.marking.mark import FaultyWorkError, Mark, sentence, with_subject
+from nnembed.marking.mark import FaultyWorkError, Mark, sentence, unjudged, with_subject
 
 _SAVE_AGAIN = "Hand it in just as nnembed or the worksheet saved it."
 _TOML = "is not valid TOML: "
@@ -44,10 +44,9 @@ _SENTENCE_END = re.compile(r"(?<=[.?])\s+(?=[A-Z])")
 _OPTION = re.compile(r"(?<![\w'\"-])--[a-z]{2}|\bnnembed [a-z]+ [A-Z]")
 
 
-def error_mark(name: str, error: InputError, spec: Spec) -> Mark:
+def error_mark(error: InputError, spec: Spec) -> Mark:
     """Returns the mark of work that could not be judged. It scores 0 only if the work itself is at fault."""
-    score = 0.0 if isinstance(error, FaultyWorkError) else None
-    return Mark(submission=name, result="error", reason=_reason(error, spec), score=score)
+    return unjudged(_reason(error, spec), 0.0 if isinstance(error, FaultyWorkError) else None)
 
 
 def _reason(error: InputError, spec: Spec) -> str:

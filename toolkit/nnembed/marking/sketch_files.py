@@ -15,6 +15,7 @@ TAB_SUFFIXES = (".ino", ".pde")
 CODE_SUFFIXES = (".c", ".cpp")
 SOURCE_SUFFIXES = (*TAB_SUFFIXES, *CODE_SUFFIXES, ".h", ".hpp")
 LIBRARIES = "libraries"  # A gathered sketch keeps its libraries in this folder.
+CORE_HEADER = re.compile(r"(?i)Arduino\.h|avr/io\.h")  # A whole program for an Arduino includes one.
 
 _LIBRARY_MARKS = ("library.properties", "library.json", "keywords.txt")
 _NOT_OF_A_LIBRARY = {"examples", "example", "extras", "test", "tests"}
@@ -44,7 +45,7 @@ def is_sketch(name: str, text: str) -> bool:
     """Tells whether a file is a sketch. Course systems often refuse .ino, so it may come as text or C++."""
     suffix = PurePosixPath(name).suffix.lower()
     if suffix in CODE_SUFFIXES and _defines(text, "main"):
-        return bool(re.search(r"(?i)Arduino\.h|avr/io\.h", text))
+        return bool(CORE_HEADER.search(text))
     return suffix in TAB_SUFFIXES or (suffix in (*CODE_SUFFIXES, ".txt", "") and _defines(text, "loop"))
 
 
@@ -122,7 +123,9 @@ def sketch_on_disk(path: Path) -> Sketch | None:
     named = named.moved(PurePosixPath(path.relative_to(home).as_posix()))
     is_own = is_platformios or any((home / f"{home.name}{suffix}").exists() for suffix in TAB_SUFFIXES)
     folders = _PROJECT_FOLDERS if is_own else (LIBRARIES, "src") if '"src/' in named.preview else (LIBRARIES,)
-    listed = list_folder(home, lambda each: each.suffix.lower() in SOURCE_SUFFIXES or each.name in folders)
+    listed = list_folder(
+        home, PurePosixPath(), lambda each: each.suffix.lower() in SOURCE_SUFFIXES or each.name in folders
+    )
     items = [item for item in listed if item.path != named.path]
     if not is_own:
         beside = [item for item in items if len(item.path.parts) == 1]

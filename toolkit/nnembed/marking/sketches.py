@@ -15,6 +15,7 @@ from nnembed.marking.arduino_tools import NoCompilerError, run_compiler
 from nnembed.marking.mark import FaultyWorkError
 from nnembed.marking.sketch_files import (
     CODE_SUFFIXES,
+    CORE_HEADER,
     LIBRARIES,
     TAB_SUFFIXES,
     sketch_on_disk,
@@ -81,7 +82,7 @@ def _places(texts: Mapping[PurePosixPath, str]) -> dict[PurePosixPath, PurePosix
     places = {name: name if name.parts[0] == LIBRARIES else _MAIN.parent / name for name in texts}
     places |= {name: _MAIN.with_name(f"tab{number:03}.ino") for number, name in enumerate(tabs)}
     # A C++ file that includes no header of the core or the chip is a sketch under another name.
-    if main.suffix not in CODE_SUFFIXES or not re.search(r"(?i)Arduino\.h|avr/io\.h", texts[main]):
+    if main.suffix not in CODE_SUFFIXES or not CORE_HEADER.search(texts[main]):
         places[main] = _MAIN
     return places
 

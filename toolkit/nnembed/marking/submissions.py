@@ -17,6 +17,7 @@ from nnembed.marking.file_kinds import (
     TYPED_TEXT,
     is_prose,
     is_stray,
+    is_typed,
     may_be_an_answer,
     unread_work,
 )
@@ -131,8 +132,8 @@ def _common_folder(places: Sequence[Path], place: Path) -> Path:
 
 def _answers(work: Work) -> tuple[list[Submission], list[Item]]:
     """Returns all of a student's answers, since nobody can tell which was meant, and their other files."""
-    sketches, rest = find_sketches([item for item in work.items if item.path.parts[0] != TYPED_TEXT])
-    rest += [item for item in work.items if item.path.parts[0] == TYPED_TEXT]
+    sketches, rest = find_sketches([item for item in work.items if not is_typed(item)])
+    rest += filter(is_typed, work.items)
     candidates = [item for item in rest if may_be_an_answer(item)]
     others = [item for item in rest if not may_be_an_answer(item)]
     builds = {item.path.parent for item in candidates if item.path.name == "manifest.json"}
@@ -143,13 +144,12 @@ def _answers(work: Work) -> tuple[list[Submission], list[Item]]:
         written += [item for item in built if item.suffix in IMAGE_SUFFIXES]
 
     found = [_submission(work, each.main, (*each.sources, *each.exports)) for each in sketches]
-    found += [_submission(work, item) for item in _without_twins(written)]
+    found += [_submission(work, item) for item in _one_file_per_program(written)]
     if len(found) > _MOST_ANSWERS and any(".zip/" in each.name.lower() for each in found):
         return [_refused(work, work.place, InputError(f"there are {len(found):,} answers. Hand in one."))], []
-    typed = [item for item in others if item.path.parts[0] == TYPED_TEXT]
-    unread = [item for item in others if unread_work(item) and item not in typed]
+    unread = [item for item in others if unread_work(item) and not is_typed(item)]
     if not unread and all(each.may_be_a_note and is_prose(each.main) for each in found):
-        unread = typed[:1]
+        unread = list(filter(is_typed, others))[:1]
     for item in unread[:_MOST_ANSWERS]:
         refused = _refused(work, item.shown, InputError(unread_work(item) or ""))
         found.append(replace(refused, main=item, is_a_source=not work.student.is_a_file_name))
@@ -175,11 +175,11 @@ def _without_an_answer(work: Work, items: list[Item]) -> Submission:
     if not files:
         return _refused(work, items[0].shown, items[0].refusal or InputError("is empty."))
     if len(files) == 1:
-        return _refused(
-            work, files[0].shown, FaultyWorkError(f"is not of a kind that can be marked. {FORMS}")
-        )
-    names = ", ".join(item.path.name for item in files[:_SHOWN_FILES])
-    return _refused(work, work.place, FaultyWorkError(f"there is no answer, but only {names}. {FORMS}"))
+        place, cause = files[0].shown, "is not of a kind that can be marked."
+    else:
+        names = ", ".join(item.path.name for item in files[:_SHOWN_FILES])
+        place, cause = work.place, f"there is no answer, but only {names}."
+    return _refused(work, place, FaultyWorkError(f"{cause} {FORMS}"))
 
 
 def _with_neighbours(submission: Submission, path: Path) -> Submission:
@@ -200,7 +200,7 @@ def _named_by_projects(items: list[Item]) -> Iterator[Item]:
                 yield table if has_units else project
 
 
-def _without_twins(items: list[Item]) -> list[Item]:
+def _one_file_per_program(items: list[Item]) -> list[Item]:
     """A compiler leaves one program in several files."""
     kept: dict[object, Item] = {}
     for item in sorted(items, key=image_preference):

@@ -4,9 +4,10 @@ Follow-through alone would reward them, since a page of zeros follows from itsel
 """
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
@@ -78,7 +79,8 @@ class MarkedTable:
 
     def _patterns(self, entries: Mapping[str, _Numbers]) -> Iterator[tuple[str, dict[str, _Numbers]]]:
         """Yields each way to fill the table without thought: its description, and its entry for each cell."""
-        for commonest, _ in Counter(entries.values()).most_common(1):
+        if entries:
+            commonest = mode(entries.values())
             words = f"the table is filled with {entry_text(np.array(commonest), '')}"
             yield words, dict.fromkeys(entries, commonest)
         lines = self._question.lines

@@ -9,17 +9,10 @@ from nnembed.views.text import printable, text_table
 
 def marks_text(marks: Sequence[Mark]) -> str:
     """Returns a table, and then the reason of each mark that is no pass or has notes for the teacher."""
-    rows = [
-        [
-            mark.result.upper(),
-            mark.submission,
-            rows_text(mark),
-            units_text(mark),
-            score_text(mark),
-            mark.student,
-        ]
-        for mark in marks
-    ]
+    rows = []
+    for mark in marks:
+        figures = rows_text(mark), units_text(mark), score_text(mark)
+        rows.append([mark.result.upper(), mark.submission, *figures, mark.student])
     explained = [mark for mark in marks if mark.notes or not mark.passed]
     reasons = (printable(f"{mark.submission}: {mark.reason}") for mark in explained)
     table = text_table(["Result", "Submission", "Rows right", "Units", "Score", "Student"], rows)

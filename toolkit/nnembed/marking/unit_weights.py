@@ -1,6 +1,6 @@
 """Marks the weights that a student found for one unit, by what they do."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -71,14 +71,17 @@ def _why_not_smallest(question: WeightsQuestion, weights: Floats) -> str:
     )
 
 
-def _repairs(question: WeightsQuestion, weights: Floats) -> Iterator[Floats]:
-    """Yields a right answer that differs from these weights in one cell alone, if there is one."""
+def _repairs(question: WeightsQuestion, weights: Floats) -> list[Floats]:
+    """Returns one right answer that differs from these weights in a single cell, or none if there is none."""
     for at in reversed(range(len(weights))):
-        others = np.where(np.arange(len(weights)) == at, 0, weights)
-        for value in _values_to_try(question, others, at) if np.isfinite(others).all() else ():
-            if _is_right(question, repaired := others + value * (np.arange(len(weights)) == at)):
-                yield repaired
-                return
+        is_changed = np.arange(len(weights)) == at
+        others = np.where(is_changed, 0, weights)
+        if not np.isfinite(others).all():
+            continue
+        for value in _values_to_try(question, others, at):
+            if _is_right(question, repaired := others + value * is_changed):
+                return [repaired]
+    return []
 
 
 def _values_to_try(question: WeightsQuestion, others: Floats, at: int) -> list[float]:

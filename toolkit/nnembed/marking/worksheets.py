@@ -10,7 +10,7 @@ import numpy as np
 from nnembed.core.errors import InputError, NnembedError
 from nnembed.core.files import as_text
 from nnembed.core.wording import counted
-from nnembed.marking.mark import Mark
+from nnembed.marking.mark import Mark, unjudged
 from nnembed.marking.submissions import Submission
 from nnembed.marking.table_marks import Credit, MarkedTable
 from nnembed.marking.unit_weights import mark_weights
@@ -39,7 +39,7 @@ def saved_worksheet(submission: Submission) -> SavedWorksheet | None:
 
     The content decides, since a course system may rename files.
     """
-    if submission.main.path.suffix.lower() not in (".json", ".txt"):
+    if submission.main.suffix not in (".json", ".txt"):
         return None
     try:
         content = submission.main.read()
@@ -62,33 +62,25 @@ def _damaged(cause: str) -> SavedWorksheet:
     return SavedWorksheet(WORKSHEET_FORMAT, "", "", 0, "", {}, {}, damage=cause)
 
 
-def mark_worksheet(
-    name: str, saved: SavedWorksheet, key_of: Callable[[int, WorksheetFormat], AnswerKey]
-) -> Mark:
+def mark_worksheet(saved: SavedWorksheet, key_of: Callable[[int, WorksheetFormat], AnswerKey]) -> Mark:
     """Marks a worksheet by the key to the teacher's spec.
 
     The file chooses only the variant and the format.
     """
     if saved.damage:
-        reason = (
-            f"The file is a saved worksheet that cannot be read: {saved.damage[:200]}. "
-            "Open the worksheet, press Save my answers, and hand in that file as it is."
-        )
-        return Mark(submission=name, result="error", reason=reason)
+        cause = f"The file is a saved worksheet that cannot be read: {saved.damage[:200]}."
+        advice = "Open the worksheet, press Save my answers, and hand in that file as it is."
+        return unjudged(f"{cause} {advice}")
     try:
         key = key_of(saved.variant, saved.worksheet)
     except NnembedError:  # that spec has no such worksheet
         key = None
     if not key or saved.exercises != key.exercises:
-        reason = (
-            f"The file is from another worksheet, which it says was made with `{saved.options[:200]}`. "
-            "Give grade the SPEC and the training options that lab had."
-        )
-        return Mark(submission=name, result="error", reason=reason)
+        cause = f"The file is from another worksheet, which it says was made with `{saved.options[:200]}`."
+        return unjudged(f"{cause} Give grade the SPEC and the training options that lab had.")
     written = tuple(_written_answers(saved))
     if not (blanks := key.blanks):
-        opening = f"This worksheet has no cells to mark{_who(saved)}."
-        return Mark(submission=name, result="error", reason=" ".join([opening, *written]))
+        return unjudged(" ".join([f"This worksheet has no cells to mark{_who(saved)}.", *written]))
 
     typed = {blank.id: saved.cells.get(blank.id, "").strip() for blank in blanks}
     credits = _credits(key, typed, is_variant=bool(saved.variant))
@@ -102,7 +94,7 @@ def mark_worksheet(
     if empty := [blank for blank in blanks if not typed[blank.id]]:
         sentences.append(f"Left empty: {len(empty):,}, starting at {empty[0].place}")
     return Mark(
-        submission=name,
+        submission="",
         result="pass" if right == len(blanks) else "fail",
         rows_right=right,
         rows=len(blanks),

@@ -1,8 +1,11 @@
+"""The entry point of the `nnembed` program and of `python -m nnembed`."""
+
 import gc
 import signal
 
 
 def run() -> None:
+    """Loads the command line, and runs the command in `sys.argv`. It ends by exiting the process."""
     # Until the command line has loaded there is nothing to clean up, so Ctrl-C need not print a traceback.
     handler = signal.getsignal(signal.SIGINT)
     if handler is signal.default_int_handler:
@@ -13,7 +16,7 @@ def run() -> None:
     try:
         main(prog_name="nnembed")
     finally:
-        gc.freeze()  # or Python would spend a tenth of a second on garbage as it exits
+        gc.freeze()  # Otherwise Python would spend a tenth of a second collecting garbage as it exits.
 
 
 if __name__ == "__main__":

@@ -20,11 +20,14 @@ _FREE_PORTS = pytest.StashKey[list[str]]()
 
 
 class _Target(NamedTuple):
+    """The board and the port that one test runs on. Each is empty unless the command line gives it."""
+
     board: str = ""
     port: str = ""
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    """Adds the options --nnembed-board, --nnembed-port and --nnembed-rewired."""
     group = parser.getgroup("nnembed")
     group.addoption(
         "--nnembed-board",
@@ -48,6 +51,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    """Registers the `nnembed` marker, and refuses real kits together with more than one board."""
     config.addinivalue_line(
         "markers", "nnembed(spec, firmware=None, faults=(), **options): what the `kit` fixture runs."
     )
@@ -58,6 +62,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    """Repeats each test that uses `kit` for every board and port on the command line."""
     if "_nnembed_target" not in metafunc.fixturenames:
         return
     config = metafunc.config
@@ -82,7 +87,7 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
 
 
 def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter", config: pytest.Config) -> None:
-    """What flashing had to say, such as where it saved a kit's own firmware.
+    """Prints the notes from flashing real kits, such as where a kit's own firmware was saved.
 
     The type is quoted because pytest names it only from 8.4 on.
     """
@@ -95,11 +100,13 @@ def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter", config:
 
 @pytest.hookimpl(optionalhook=True, tryfirst=True)
 def pytest_xdist_auto_num_workers(config: pytest.Config) -> int | None:
+    """Makes `-n auto` start one worker for each real kit. With none, it leaves the choice to xdist."""
     return len(_ports(config)) or None
 
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_setupnodes(config: pytest.Config, specs: Sequence[object]) -> None:
+    """Refuses a run whose workers and real kits differ in number, and lists the ports to hand out."""
     if (ports := _ports(config)) and len(ports) != len(specs):
         raise pytest.UsageError(
             f"each worker needs a kit to itself, and there are {len(specs)} worker(s) for {len(ports)} "
@@ -110,20 +117,21 @@ def pytest_xdist_setupnodes(config: pytest.Config, specs: Sequence[object]) -> N
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node: Any) -> None:
+    """Gives a new xdist worker the next free port, if there is one."""
     if free := node.config.stash[_FREE_PORTS]:
         node.workerinput[_WORKER_PORT] = free.pop(0)
 
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_testnodedown(node: Any) -> None:
-    """The worker that replaces a crashed one takes over its kit."""
+    """Frees a worker's port, so that the worker which replaces a crashed one takes over its kit."""
     if port := node.workerinput.pop(_WORKER_PORT, None):
         node.config.stash[_FREE_PORTS].append(port)
 
 
 @pytest.fixture
 def kit(request: pytest.FixtureRequest, _nnembed_bench: "Bench", _nnembed_target: _Target) -> "PinKit":
-    """A kit that runs the spec of the test's `nnembed` marker: virtual, unless --nnembed-port names one."""
+    """Gives a kit that runs the spec of the test's `nnembed` marker: virtual, or that on --nnembed-port."""
     from nnembed.core.board import find_board
     from nnembed.core.errors import NnembedError
 
@@ -173,7 +181,7 @@ def _nnembed_target(request: pytest.FixtureRequest) -> _Target:
 
 
 def _marked(item: pytest.Item) -> tuple[Hashable, Any, dict[str, Any]]:
-    """The marker's spec and options, behind a key that is equal for equal markers."""
+    """Returns a key that is equal for equal markers, and then the spec and options of the test's marker."""
     marker = item.get_closest_marker("nnembed")
     if marker is None:
         return None, None, {}
@@ -193,11 +201,15 @@ def _marked(item: pytest.Item) -> tuple[Hashable, Any, dict[str, Any]]:
 
 
 def _nearby(item: pytest.Item, name: str | Path) -> str:
+    """Returns the path of a file that lies beside the test or in the project's root, or else `name`."""
     return _beside(item.config.rootpath, _beside(item.path.parent, str(name)))
 
 
 def _beside(folder: Path, name: str) -> str:
-    """The path of that file, if it is one. A built-in's name and equations stay as they are."""
+    """Returns the path of the file `name` in `folder`, if there is one, and otherwise `name` itself.
+
+    So a built-in's name and equations stay as they are.
+    """
     # Path.is_file raises on a name that is too long, as equations may be.
     return str(folder / name) if Path(name).suffix and os.path.isfile(folder / name) else name  # noqa: PTH113
 

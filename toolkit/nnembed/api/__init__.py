@@ -1,1 +1,1 @@
-"""The operations that users call, each a walk through the stages."""
+"""The functions that users call, and the types that they return. Each function calls the stages in turn."""

@@ -1,4 +1,4 @@
-"""From a spec to a firmware image."""
+"""Builds a firmware image from a spec."""
 
 from os import PathLike
 from typing import Unpack

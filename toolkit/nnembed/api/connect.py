@@ -68,5 +68,5 @@ def connect(
             raise InputError("firmware runs on a virtual kit. Give no port.")
         return open_foreign_kit(spec, firmware, faults)
     if port is None:
-        board_of(spec)  # before training, which may take minutes
+        board_of(spec)  # A missing board is refused before training, which may take minutes.
     return open_kit(Builds(spec, folder), port, faults)

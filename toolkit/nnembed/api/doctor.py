@@ -1,4 +1,4 @@
-"""Why a kit cannot be reached."""
+"""Finds out why a kit cannot be reached."""
 
 from collections.abc import Iterable
 
@@ -9,9 +9,9 @@ from nnembed.kits.discovery.doctor import Finding, examine
 
 
 def doctor(ports: Port | Iterable[Port] = (), board: str | None = None) -> list[Finding]:
-    """Checks permissions, busy ports, drivers, brltty, ModemManager and drives. Each finding has a `level`.
+    """Checks permissions, busy ports, drivers, brltty, ModemManager and drives, and returns the findings.
 
-    Every USB serial device is named, whether or not it is a kit.
+    Each has a `level` and a `text`. Every USB serial device is named, whether or not it is a kit.
 
     Only `ports` are opened, to see whether a kit answers; on Windows and macOS, that is also the only way to
     learn that a port is busy.

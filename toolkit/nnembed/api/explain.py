@@ -1,4 +1,4 @@
-"""Why a network gives its answers, and whether a smaller one would do."""
+"""Explains why a network gives its answers, and whether a smaller one would do."""
 
 from typing import Unpack
 
@@ -11,7 +11,9 @@ from nnembed.views.capabilities import Explainer, Explanation
 
 
 def explain(spec: SpecSource | Trained = None, **options: Unpack[Options]) -> Explanation:
-    """Trains the spec, unless it is given the result of `train`, and judges each output's unit.
+    """Returns the explanation of a spec's network: its units' sums, and whether one unit would be enough.
+
+    It trains the spec first, unless it is given the result of `train`. A data set raises InputError.
 
     >>> explain("xor").proof
     {'y': Proof(true_rows=(1, 2), false_rows=(0, 3))}

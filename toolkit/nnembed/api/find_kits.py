@@ -1,4 +1,4 @@
-"""The boards that nnembed knows, and the kits that are plugged in."""
+"""Lists the boards that nnembed knows, and the kits that are plugged in."""
 
 from nnembed.bench.attached import sought_boards
 from nnembed.core.board import Board, built_in_boards
@@ -6,7 +6,7 @@ from nnembed.kits.discovery.devices import Device, attached_kits
 
 
 def find_kits(board: str | None = None) -> list[Device]:
-    """What is plugged in and has the USB id of `board`, or of any built-in board. No port is opened.
+    """Returns the devices that have the USB id of `board`, or of any built-in board. No port is opened.
 
     3D printers and CNC machines have the same ids as Arduinos, and reset when their port is opened: look at
     the list before you hand it to `flash` or `verify`.
@@ -15,5 +15,5 @@ def find_kits(board: str | None = None) -> list[Device]:
 
 
 def boards() -> list[Board]:
-    """The built-in boards. Wherever a board is named, the path of a board file will do as well."""
+    """Returns the built-in boards. Wherever a board is named, the path of a board file will do as well."""
     return built_in_boards()

@@ -1,4 +1,4 @@
-"""From a spec to kits that run it."""
+"""Writes firmware to kits: that of a spec, or a backup."""
 
 from os import PathLike
 from pathlib import Path
@@ -27,7 +27,7 @@ def flash(
     force: bool = False,
     **options: Unpack[BatchOptions],
 ) -> Batch:
-    """Builds if stale, flashes each kit, and runs the logic check on it. A kit's fault is a result.
+    """Builds if stale, flashes each kit, and checks its logic. A kit's fault is a result, not an error.
 
     With `watch`, each kit that is plugged in later is taken too, until Ctrl-C or until there have been
     `expect`. With no board, each chip gets its own image. A kit that is current is only checked, unless
@@ -35,7 +35,7 @@ def flash(
     result's `taught`, and no present input becomes an output unless the kit is `rewired`.
     """
     batch = BatchRun(spec, **options)
-    if batch.spec.is_starter:  # a class set that is overwritten from the wrong folder is a lesson lost
+    if batch.spec.is_starter:  # A class set that is overwritten from the wrong folder is a lesson lost.
         raise InputError("what is to be flashed? Give a SPEC, or run this in a folder that has nnembed.toml.")
     builds, kits = batch.prepare(ports)
 
@@ -53,9 +53,9 @@ def restore(
     rewired: bool = False,
     progress: BatchProgress | None = None,
 ) -> tuple[str, ...]:
-    """Puts a backup, or any HEX or UF2 file, on one kit. Returns notes; raises CheckError.
+    """Writes a backup, or any HEX or UF2 file, to one kit, and returns notes for the user.
 
-    A backup's name says which chip it is for. Another HEX file needs `board`.
+    A backup's name says which chip it is for. Another HEX file needs `board`. Raises CheckError if it fails.
     """
     wanted = find_board(board) if board else None
     backup = read_backup(Path(image), wanted)

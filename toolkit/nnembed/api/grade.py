@@ -24,15 +24,16 @@ from nnembed.views.report.file import Paths, as_paths, open_reports, save_report
 
 @dataclass(frozen=True)
 class Marks:
-    """The outcome of one run. It is true only if every submission passed."""
+    """What `grade` returns: a mark for each submission. It is true only if `passed` is."""
 
     submissions: tuple[Mark, ...]
-    problems: tuple[str, ...] = ()  # of the run as a whole, such as a report that could not be saved
+    problems: tuple[str, ...] = ()  # These concern the whole run, such as a report that could not be saved.
     notes: tuple[str, ...] = ()
     gradebook: Path | None = None  # This is the copy that was filled in.
 
     @property
     def passed(self) -> bool:
+        """Whether there are submissions, all of them passed, and the run itself had no problem."""
         return bool(self.submissions) and not self.problems and all(self.submissions)
 
     def __bool__(self) -> bool:

@@ -16,7 +16,7 @@ def name_kits(ports: Port | Iterable[Port], name: str | None = None) -> list[Kit
     """Reads each kit's name, after storing `name` if one is given. A name survives flashing; "" removes it.
 
     A # in the name stands for the lowest number that none of these kits has, and such a name goes only to
-    kits that have none yet. Each result has the kit's `name`, or else its `problems`.
+    kits that have none yet. It returns a result for each kit, with its `name` or else its `problems`.
     """
     kits = named_kits(ports)
     if name is None:
@@ -32,7 +32,7 @@ def name_kits(ports: Port | Iterable[Port], name: str | None = None) -> list[Kit
 def blink(ports: Port | Iterable[Port], seconds: float = 5.0) -> list[KitResult]:
     """Blinks each kit's LED. An Arduino whose LED is not free, or that is mute, flickers its serial LEDs.
 
-    Each result has an `action` that says which, or else its `problems`.
+    It returns a result for each kit, with an `action` that says which it did, or else its `problems`.
     """
 
     def work(job: Job) -> KitResult:

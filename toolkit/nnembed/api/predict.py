@@ -19,7 +19,7 @@ NO_CLASS = "?"
 
 
 def predict(spec: SpecSource, rows: str | PathLike[str] | ArrayLike, **options: Unpack[Options]) -> list[str]:
-    """The class of each row or, for a gate network, its outputs with spaces between.
+    """Returns the class of each row or, for a gate network, its outputs with spaces between them.
 
     `spec` is a model, or whatever one can be trained on. `rows` is a sheet, a folder of sheets or a data
     frame, whose columns are matched by name, or an array whose columns are in the model's order.

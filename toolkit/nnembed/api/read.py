@@ -1,4 +1,4 @@
-"""The first stage of every operation."""
+"""Reads a spec, which is the first stage of every operation."""
 
 from typing import Unpack
 

@@ -1,4 +1,4 @@
-"""Virtual kits: the real image, in an emulator, behind a pyserial URL."""
+"""Serves virtual kits, each of which runs the real image in an emulator behind a pyserial URL."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -17,7 +17,7 @@ from nnembed.kits.virtual.emulator import emulator_of
 from nnembed.kits.virtual.kit import VirtualKit
 from nnembed.marking.sketches import as_image
 
-MAX_KITS = 64  # with a client each, they fit the 256 open files that macOS allows
+MAX_KITS = 64  # With a client each, so many fit within the 256 open files that macOS allows.
 
 
 @contextmanager
@@ -42,7 +42,7 @@ def simulate(
     shares = faults_of_kits(faults, count)
     chosen = read(spec, **options)
     board = board_of(chosen)
-    emulator_of(board.chip).prepare()  # while the build runs
+    emulator_of(board.chip).prepare()  # The emulator loads while the build runs.
     is_bare = spec is None and (bootloader or firmware)  # Such kits have no signals.
     built = None if is_bare or firmware else saved_if_possible(build_in_memory(chosen))
     if built and built.unsaved:

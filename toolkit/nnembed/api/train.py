@@ -1,4 +1,4 @@
-"""From a spec to an integer model."""
+"""Trains an integer model from a spec."""
 
 from collections.abc import Sequence
 from os import PathLike

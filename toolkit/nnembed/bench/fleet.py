@@ -26,28 +26,32 @@ from nnembed.learn.learning import Learning
 from nnembed.views.report.file import Paths, open_reports, save_reports
 
 BatchProgress = Callable[[Sequence[Job]], None]
-# Device names, pyserial URLs, Picos' drives, what `find_kits` returned, or a function of the spec's board.
+# Ports are device names, pyserial URLs, Picos' drives or what `find_kits` returned. A function may stand
+# for them, which finds the kits for the spec's board.
 Ports = Port | Iterable[Port] | Callable[[str | None], list[Device]]
 
 
 class BatchOptions(Options, total=False):
-    expect: int | None  # the run fails if there are fewer kits
+    """The keywords that `flash` and `verify` take, beyond those for reading and training a spec."""
+
+    expect: int | None  # The run fails if there are fewer kits than this.
     reports: Paths
-    new_report: bool  # drops their earlier batches
-    jobs: int  # kits at a time
-    progress: BatchProgress | None  # is called ten times a second, with a Job for each kit
+    new_report: bool  # This drops the reports' earlier batches.
+    jobs: int  # So many kits are worked on at a time.
+    progress: BatchProgress | None  # This is called ten times a second, with a Job for each kit.
 
 
 @dataclass(frozen=True)
 class Batch:
-    """The outcome of one run. It is true only if it passed."""
+    """What `flash` and `verify` return: a result for each kit. It is true only if `passed` is."""
 
     kits: tuple[KitResult, ...]
-    problems: tuple[str, ...] = ()  # of the run as a whole, such as too few kits
+    problems: tuple[str, ...] = ()  # These concern the whole run, such as too few kits.
     notes: tuple[str, ...] = ()
 
     @property
     def passed(self) -> bool:
+        """Whether there are kits, all of them passed, and the run itself had no problem."""
         return bool(self.kits) and not self.problems and all(self.kits)
 
     def __bool__(self) -> bool:
@@ -71,6 +75,7 @@ class Builds:
             self(self.board)
 
     def __call__(self, board: Board) -> Build:
+        """Returns the build for `board`, which is compiled and saved the first time that it is asked for."""
         with self._lock:
             if board.name not in self._built:
                 spec = replace(self.spec, board=self.spec.board or board.name)
@@ -79,7 +84,10 @@ class Builds:
 
 
 class BatchRun:
-    """Refuses bad options and reports at once: before training, and before there are results to lose."""
+    """One run of `flash` or `verify`: it holds the spec, works on the kits, and writes the reports.
+
+    Making one raises InputError for a bad option or report, before training and before results can be lost.
+    """
 
     def __init__(
         self,
@@ -102,13 +110,19 @@ class BatchRun:
         capability.of(self.spec)
 
     def prepare(self, ports: Ports) -> tuple[Builds, list[Device]]:
-        """A function chooses the kits only after training, so that its list is still true when it is used."""
+        """Trains the spec, and returns its builds and the kits to work on.
+
+        If `ports` is a function, it is called only after training, so that its list is still true when used.
+        """
         kits = [] if callable(ports) else named_kits(ports)
         builds = Builds(self.spec)
         return builds, ports(self.spec.board) if callable(ports) else kits
 
     def run(self, work: Work, kits: Sequence[Device], watcher: Watcher | None = None) -> Batch:
-        """Results reach the reports as they come, in the order of the kits."""
+        """Does `work` on each kit, and on any that `watcher` finds later, and returns the results.
+
+        Each result is saved to the reports as it comes, in the order of the kits.
+        """
         results: list[KitResult] = []
 
         def look(jobs: Sequence[Job]) -> None:
@@ -131,6 +145,7 @@ class BatchRun:
 
 
 def shortage(found: int, expect: int | None = None) -> str | None:
+    """Returns a message if no kit was found, or fewer than `expect`, and otherwise None."""
     if expect is not None and found < expect:
         return (
             f"expected {counted(expect, 'kit')}, but found {found}. Run `nnembed doctor`. Some computers "
@@ -140,6 +155,7 @@ def shortage(found: int, expect: int | None = None) -> str | None:
 
 
 def _flag_twin(result: KitResult, earlier: Sequence[KitResult]) -> KitResult:
+    """Returns the result with a note for each earlier kit that has the same name or flash id."""
     notes = [
         f"it has the same {what} as the kit on {other.port}."
         for other in earlier

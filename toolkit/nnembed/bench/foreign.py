@@ -36,7 +36,10 @@ _OPENING_SECONDS = 0.01  # A program has this long after power-on to open its se
 
 
 class ForeignKit(PinKit):
-    """It starts at the moment of power-on. Time passes only when a test waits, presses, verifies or reads."""
+    """A virtual kit that runs its user's own firmware. `connect` makes one when it is given `firmware`.
+
+    It starts at the moment of power-on. Time passes only when a test waits, presses, verifies or reads.
+    """
 
     def __init__(self, name: str, spec: Spec, board: VirtualBoard) -> None:
         self._has_spec = bool(spec.problem or spec.model)
@@ -46,7 +49,7 @@ class ForeignKit(PinKit):
 
     @property
     def seconds(self) -> float:
-        """The kit's time since power came on."""
+        """The seconds that have passed on the kit since power came on."""
         return self._board.seconds
 
     @cached_property
@@ -58,7 +61,7 @@ class ForeignKit(PinKit):
             return emulator.receive()
 
         def send(data: bytes) -> None:
-            """Bytes are lost on a port that the program has not opened yet."""
+            """Waits for the program to open its port, since bytes are lost until then, and sends them."""
             self.wait(max(0.0, _OPENING_SECONDS - self.seconds))
             emulator.send(data)
 

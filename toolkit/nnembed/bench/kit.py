@@ -1,4 +1,4 @@
-"""One kit, real or virtual, as an object to ask questions of."""
+"""Connects to one kit that runs nnembed's firmware, real or virtual, for a test to question."""
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -49,7 +49,7 @@ class Kit(PinKit):
         return Console(self.link.port.write, listen, listen, POLL_SECONDS)
 
     def evaluate(self, values: Mapping[str, float] | None = None, /, **named: float) -> dict[str, Any]:
-        """The kit's own answer for one row, asked over serial. The pins are left alone.
+        """Asks the kit over serial for its own answer to one row, and returns it. The pins are left alone.
 
         Gates give each output's value: `kit.evaluate(a=1, b=0) == {"y": 1}`. A classifier takes readings,
         and gives its class under the label's name. Names that Python cannot spell go in a mapping.
@@ -62,7 +62,10 @@ class Kit(PinKit):
         return self._checker.evaluate(self.link, self.model, [given[name] for name in inputs])
 
     def read_pins(self, *names: str) -> dict[str, int | None]:
-        """The value on each button and output pin now. A kit with buttons reads its own pads for that."""
+        """Returns the present values of the named signals or pins, by default of every input and output.
+
+        A kit with buttons reads its own pads for this, unless it is virtual and `names` are given.
+        """
         if not self.buttons or (self.pads and names):
             return super().read_pins(*names)
         self._checker.require_same_shape(self.link, self.model)
@@ -71,21 +74,27 @@ class Kit(PinKit):
         return {name: every[self._pin(name, {}, every)] for name in names} or every
 
     def tick(self, values: Mapping[str, int] | None = None, /, **named: int) -> dict[str, int]:
-        """A real kit takes no inputs here. It ticks with those that are on its pins."""
+        """Gives a state machine one tick with these inputs held, and returns the outputs after it.
+
+        A real kit takes no inputs here. It ticks with those that are on its pins.
+        """
         if self.pads or values or named:
             return super().tick(values, **named)
         self._tick()
         return {name: value or 0 for name, value in self.read_pins(*self.model.outputs).items()}
 
     def wait(self, seconds: float) -> None:
-        """A virtual kit's clock also runs while it is spoken to."""
+        """Lets `seconds` pass on the kit. A virtual kit's clock also runs while it is spoken to."""
         if self.pads:
             super().wait(seconds)
         else:
             time.sleep(seconds)
 
     def check(self, *, pins: bool = False, **more: Any) -> KitResult:
-        """As `verify`, but a failure is only a result, which is false. `more` are a Trial's own settings."""
+        """Compares the kit with the spec, and returns the result, which is false if they differ.
+
+        `more` are keywords for `Trial`. On an exported sketch, any but the logic check raises CheckError.
+        """
         more.setdefault("pads", self.pads)
         trial = Trial(self.link, self.spec, self.model, self.build, pins=pins, **more)
         if not self.build and (pins or trial.tester or trial.person):
@@ -106,7 +115,10 @@ class Kit(PinKit):
 
 @contextmanager
 def open_kit(builds: Builds, port: str | None, faults: Sequence[str] = ()) -> Iterator[Kit]:
-    """The kit on `port`, or with none a virtual one, for which `builds` must name a board."""
+    """Connects to the kit on `port` until the `with` block ends.
+
+    With no port it starts a virtual kit, with `faults` planted in it. `builds` must then name a board.
+    """
     with ExitStack() as stack:
         virtual = None
         if port is None:
@@ -127,7 +139,10 @@ def faults_of_kits(faults: Sequence[str], count: int) -> list[list[str]]:
 
 
 def kit_on(link: Link, builds: Builds, pads: VirtualBoard | None = None) -> Kit:
-    """With the build for the spec's board, or else for the kit's own. A sketch has none."""
+    """Returns the Kit on an open link, with the build for the spec's board, or else for the kit's own board.
+
+    A kit that runs an exported sketch gets no build. `pads` is the board of a virtual kit.
+    """
     identity = link.identity
     if identity.board == SKETCH_BOARD:
         return Kit(link, builds.spec, None)

@@ -35,7 +35,8 @@ def number_kits(kits: Sequence[Device], pattern: str) -> list[KitResult]:
     free = (name for number in count(1) if (name := pattern.replace("#", f"{number:02}")) not in taken)
     nameless = [kit for kit, result in results.items() if not (result.name or result.problems)]
     named = store_and_read_names(nameless, {kit.key: next(free) for kit in nameless})
-    return list((results | dict(zip(nameless, named, strict=True))).values())
+    results |= zip(nameless, named, strict=True)
+    return list(results.values())
 
 
 def _save_label_bytes(job: Job) -> None:

@@ -19,7 +19,7 @@ from nnembed.views.verification import result_text
 
 
 class VerificationError(CheckError, AssertionError):
-    """A kit failed a check. The message shows the rows, and `result` holds them."""
+    """The error of a kit that failed a check. The message shows the rows, and `result` holds them."""
 
     def __init__(self, result: KitResult) -> None:
         super().__init__(result_text(result))
@@ -27,13 +27,14 @@ class VerificationError(CheckError, AssertionError):
 
 
 class PinKit(ABC):
-    """A signal goes by its name in the spec, and has logical values. Any other pin goes by the name printed
-    on the board, and has levels: 0 for low, 1 for high, and None for one that is let go or not driven.
+    """The base of `Kit` and `ForeignKit`, with which a test works a kit's pins and verifies the kit.
 
+    A signal goes by its name in the spec, and has logical values. Any other pin goes by the name printed
+    on the board, and has levels: 0 for low, 1 for high, and None for one that is let go or not driven.
     `pads` is None for a real kit, whose pins cannot be worked from here.
     """
 
-    _half_tick_seconds = 0.2  # long enough for a debounced loop with a short delay
+    _half_tick_seconds = 0.2  # This is long enough for a debounced loop with a short delay.
 
     def __init__(self, pinout: Pinout | None, pads: VirtualBoard | None, buttons: Buttons | None) -> None:
         self.pads, self.buttons = pads, buttons
@@ -42,20 +43,20 @@ class PinKit(ABC):
         self._sensors = {wire.name: wire for wire in inputs if wire.is_analog}
         self._outputs = {wire.name: wire for wire in pinout.outputs} if pinout else {}
         self._controls = {wire.name: wire for wire in pinout.controls} if pinout else {}
-        self._held: dict[str, int] = {}  # each pin's level
+        self._held: dict[str, int] = {}  # This has the level at which each pin is being held.
 
     @property
     @abstractmethod
     def serial(self) -> Console:
-        """The kit's serial port, as pyserial's: `write`, `read`, `readline`, `in_waiting` and `timeout`."""
+        """The kit's serial port, with pyserial's `write`, `read`, `readline`, `in_waiting` and `timeout`."""
 
     @abstractmethod
     def check(self, *, pins: bool = False) -> KitResult:
-        """As `verify`, but a failure is only a result, which is false."""
+        """Compares the kit with the spec as `verify` does, but returns a false result if they differ."""
 
     @abstractmethod
     def _answer(self, row: Bits) -> Sequence[int]:
-        """The logical outputs, once the kit has had its time to follow the row."""
+        """Returns the outputs' logical values, once the kit has had time to follow the row of inputs."""
 
     def verify(self, *, pins: bool = False) -> KitResult:
         """Compares the kit with the spec on every row, and raises VerificationError if they differ.
@@ -69,7 +70,7 @@ class PinKit(ABC):
         return result
 
     def press(self, values: Mapping[str, int] | None = None, /, **named: int) -> dict[str, int]:
-        """Holds these inputs, lets the others go, waits for the kit, and reads its output pins."""
+        """Holds these inputs, lets the others go, waits for the kit, and returns each output pin's value."""
         self._virtual("press its buttons")
         if not self.buttons:
             raise InputError("press() needs a spec with buttons. Use hold() or set_volts(), and then wait().")
@@ -82,7 +83,7 @@ class PinKit(ABC):
         return dict(zip(self._outputs, self._answer(row), strict=True))
 
     def tick(self, values: Mapping[str, int] | None = None, /, **named: int) -> dict[str, int]:
-        """As `press`, and then gives a state machine one tick. The outputs are those after it."""
+        """Holds inputs as `press` does, gives a state machine one tick, and returns the outputs after it."""
         self.press(values, **named)
         self._tick()
         return self.press(values, **named)
@@ -107,13 +108,16 @@ class PinKit(ABC):
         board.set_analog({self._pin(name, self._sensors, board.board.analog): volts[name] for name in volts})
 
     def wait(self, seconds: float) -> None:
-        """Lets so much of the kit's time pass."""
+        """Lets `seconds` of the kit's own time pass."""
         if not 0 <= seconds < math.inf:
             raise InputError(f"cannot wait for {seconds!r} seconds.")
         self._virtual("pass its time").apply([], np.empty((1, 0), np.int8), [], seconds)
 
     def read_pins(self, *names: str) -> dict[str, int | None]:
-        """The values of these signals or pins now. By default, of the spec's signals, or of every pin."""
+        """Returns the present values of the named signals or pins.
+
+        By default it reads the spec's signals or, if there are none, every pin of the board.
+        """
         board = self._virtual("read its pins")
         signals = self._inputs | self._outputs
         names = names or tuple(signals or board.board.pins)
@@ -147,6 +151,7 @@ class PinKit(ABC):
             self._virtual("work its clock").apply([clock.pin], level, [], self._half_tick_seconds)
 
     def _virtual(self, action: str) -> VirtualBoard:
+        """Returns the virtual board. For a real kit, it raises an InputError that names the `action`."""
         if not self.pads:
             raise InputError(
                 f"the kit is real, and only with a virtual one can a test {action}. Use evaluate()."

@@ -1,4 +1,4 @@
-"""The kits of one test session. Each is built, flashed and connected only when its spec changes."""
+"""Keeps the kits of one pytest session. Each is built, flashed and connected only when its spec changes."""
 
 from collections.abc import Hashable, Sequence
 from contextlib import ExitStack
@@ -27,12 +27,16 @@ class _Slot:
 
     place: Device | None
     key: Hashable = None
-    outcome: Kit | NnembedError | None = None  # a failure is kept too, so that each test need not wait for it
+    # A failure is kept too, so that later tests need not wait for it again.
+    outcome: Kit | NnembedError | None = None
     resources: ExitStack = field(default_factory=ExitStack)
 
 
 class Bench:
-    """Builds under `folder`, which no other process may share. `notes` gathers what is to be reported."""
+    """Hands out kits to tests, and reuses builds and connections between them.
+
+    It builds under `folder`, which no other process may share. `notes` gathers what the user should be told.
+    """
 
     def __init__(self, folder: Path, rewired: bool) -> None:
         self.notes: list[str] = []
@@ -49,13 +53,17 @@ class Bench:
         faults: Sequence[str] = (),
         **options: Unpack[Options],
     ) -> Kit:
-        """`key` is equal for equal specs, options and faults. With no port, the kit is virtual."""
+        """Returns a kit that runs this spec, with its memory cleared and, if it is virtual, its pins let go.
+
+        The real kit on `port` is flashed if need be. With no port, the kit is virtual. `key` must be equal
+        for equal specs, options and faults. A failure is raised again for each test with the same key.
+        """
         name = port or options.get("board")
         if name not in self._slots:
             self._slots[name] = _Slot(named_kits(port)[0] if port else None)
         slot = self._slots[name]
         is_first_use = slot.key is None
-        if slot.key != key or faults:  # some faults strike once, and one leaves the kit unplugged
+        if slot.key != key or faults:  # Some faults strike only once, and one leaves the kit unplugged.
             slot.resources.close()
             slot.key = None
             try:
@@ -83,7 +91,7 @@ class Bench:
     def foreign_kit(
         self, source: SpecSource, firmware: str, faults: Sequence[str] = (), **options: Unpack[Options]
     ) -> ForeignKit:
-        """Freshly powered, so that no test depends on the one before."""
+        """Returns a freshly powered virtual kit that runs `firmware`, and closes the one before it."""
         self._foreign.close()
         spec = read_spec(source, **options) if source else Spec("", board=options.get("board"))
         self.notes += spec.notes
@@ -91,6 +99,7 @@ class Bench:
         return self._foreign.enter_context(open_foreign_kit(spec, firmware, faults))
 
     def close(self) -> None:
+        """Disconnects every real kit, and stops every virtual one."""
         self._foreign.close()
         for slot in self._slots.values():
             slot.resources.close()
@@ -105,14 +114,14 @@ class Bench:
         return self._builds[key]
 
     def _flash(self, slot: _Slot, builds: Builds) -> str | None:
-        """The port that the kit is on afterwards, or None if it is virtual."""
+        """Flashes a real kit, and returns the port that it is on afterwards. A virtual kit gives None."""
         if slot.place is None:
             return None
         job = Job(slot.place)
         try:
             result = flash_kit(job, builds, builds.board, rewired=self._rewired)
         finally:
-            slot.place = job.device  # a Pico may come back on another port
+            slot.place = job.device  # A kit with its own USB may come back on another port.
             self.notes += (f"{job.device.port}: {note}" for note in job.notes)
         if not result.passed:
             raise CheckError(result_text(job.complete(result)))

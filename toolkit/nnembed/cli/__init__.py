@@ -12,7 +12,8 @@ from nnembed.cli.repeats import settle_repeats
 from nnembed.cli.streams import drop_unwritable_output, prepare_streams
 from nnembed.core.errors import InputError, NnembedError
 
-# In the order of use. Each is `command` in the module of its name, which imports heavy things only when run.
+# The commands are in the order of use. Each is `command` in the module of its name, and imports heavy
+# libraries only when it runs.
 COMMANDS = (
     *("init", "train", "explain", "build", "flash", "verify", "sim", "monitor"),
     *("record", "predict", "import", "export", "lab", "grade", "kits", "boards", "doctor"),
@@ -26,6 +27,8 @@ _SHORTAGES = {
 
 
 class _Commands(click.Group):
+    """Loads each command's module on demand, and turns expected errors into a message and an exit status."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -41,7 +44,7 @@ class _Commands(click.Group):
         except OSError as error:
             if error.errno not in _SHORTAGES:
                 raise
-            with suppress(OSError):  # stderr may be on the same disk
+            with suppress(OSError):  # The error stream may go to the same full disk.
                 click.echo(f"Error: {error.strerror}. {_SHORTAGES[error.errno]}", err=True)
             drop_unwritable_output()
             sys.exit(InputError.exit_status)

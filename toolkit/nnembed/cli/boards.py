@@ -1,4 +1,4 @@
-"""nnembed boards."""
+"""The command `nnembed boards`."""
 
 import click
 

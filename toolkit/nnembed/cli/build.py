@@ -1,4 +1,4 @@
-"""nnembed build."""
+"""The command `nnembed build`."""
 
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ def command(source: str | None, out: Path | None, **options: Any) -> None:
         note(text)
     click.echo(build_text(built))
 
-    same = arguments_text("starter" if spec.is_starter else source, options)  # flash wants it named
+    # `flash` refuses the starter kit unless it is named.
+    same = arguments_text("starter" if spec.is_starter else source, options)
     click.echo(f"\nTry it without a board:  nnembed verify {same}--sim")
     click.echo(f"Put it on your boards:   nnembed flash {same}--all")

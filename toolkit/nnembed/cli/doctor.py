@@ -1,4 +1,4 @@
-"""nnembed doctor"""
+"""The command `nnembed doctor`."""
 
 import click
 

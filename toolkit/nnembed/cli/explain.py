@@ -1,4 +1,4 @@
-"""nnembed explain."""
+"""The command `nnembed explain`."""
 
 from pathlib import Path
 from typing import Any, cast

@@ -1,4 +1,4 @@
-"""nnembed export."""
+"""The command `nnembed export`."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""nnembed flash"""
+"""The command `nnembed flash`."""
 
 from typing import Any
 

@@ -33,7 +33,11 @@ _STOPPING = "Stopping, once the kits that are being written are done. Ctrl-C aga
 def kit_chooser(
     verb: str, ports: Sequence[str], every: bool, yes: bool, expect: int | None = None, watch: bool = False
 ) -> Callable[[str | None], list[Device]]:
-    """For a board, or for any, it gives the kits that the user has named or agreed to."""
+    """Returns a function that takes a board's name, or None for any, and returns the kits to work on.
+
+    Those are the kits on `ports` or, with `every`, all that are plugged in. For `every` and `watch`, it
+    first asks whether to `verb` them, unless `yes` is set. Contradictory options raise InputError at once.
+    """
     if ports and (every or watch):
         raise InputError(f"give --port or {'--all' if every else '--watch'}, not both.")
     if not (ports or every or watch):
@@ -74,7 +78,10 @@ def kit_chooser(
 
 @contextmanager
 def live_rows() -> Iterator[BatchProgress]:
-    """On a terminal, a row for each kit that is redrawn. Elsewhere, a line as each of several finishes."""
+    """Gives a function that shows a batch's progress on stderr, until the `with` block ends.
+
+    A terminal gets a row for each kit, which is redrawn. A file gets a line as each of several kits finishes.
+    """
     asked: dict[Job, str] = {}
 
     def fresh_requests(jobs: Sequence[Job]) -> list[str]:
@@ -106,7 +113,7 @@ def live_rows() -> Iterator[BatchProgress]:
     with ExitStack() as stack:
 
         def draw(jobs: Sequence[Job]) -> None:
-            if not live.is_started:  # only now, when every question has been asked
+            if not live.is_started:  # It starts only now, when every question has been asked.
                 stack.enter_context(live)
             for request in fresh_requests(jobs):
                 live.console.print(Text(request), soft_wrap=True)
@@ -125,7 +132,7 @@ def live_rows() -> Iterator[BatchProgress]:
 
 
 def finish(batch: Batch) -> None:
-
+    """Prints a batch's results, notes and problems, and exits with status 1 unless it passed."""
     if batch.kits:
         click.echo(batch_text(batch.kits))
     conclude(batch)
@@ -141,9 +148,10 @@ def finish_names(results: Sequence[nnembed.KitResult]) -> None:
 
 
 def _find_by_name(kits: list[Device], yes: bool, board: str | None) -> list[Device]:
-    """Words that nothing is known by yet may be kits' names. Asking every kit for its own needs consent.
+    """Returns the kits, after looking among those plugged in for any that the user gave by name.
 
-    With `yes` nobody is there to see a slip, so only a name that some kit has had here is looked for.
+    That opens every kit's port, and so needs consent. With `yes` nobody is there to notice a typing error,
+    so it looks only for a name that some kit has had on this computer.
     """
     words = [
         kit.port for kit in kits if not kit.usb_id and is_plain_word(kit.port) and not Path(kit.port).exists()

@@ -1,4 +1,4 @@
-"""nnembed grade"""
+"""The command `nnembed grade`."""
 
 import sys
 from typing import Any

@@ -1,4 +1,4 @@
-"""The person of `verify --guided`, as met in a terminal."""
+"""Talks to the person at the bench: the one who works the buttons for --guided, or wires up a tester."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -24,12 +24,18 @@ _INTRODUCTION = (
 
 
 class Student:
+    """The `Person` of `verify --guided`, who reads each request on stderr and answers with single keys.
+
+    Its questions raise GaveUpError after q, Ctrl-C or the end of the input.
+    """
+
     def __init__(self, next_key: NextKey, live: Live) -> None:
         self._next_key, self._live = next_key, live
         self._step: Prompt | None = None
-        self.stopping = False  # set from another thread, after Ctrl-C
+        self.stopping = False  # Another thread sets this after Ctrl-C.
 
     def insists(self, step: Prompt, wait_seconds: float) -> bool:
+        """Shows the step, waits up to `wait_seconds` for a key, and tells whether that was Enter."""
         if self._step is None:
             self._say(_INTRODUCTION)
         if step != self._step:
@@ -38,6 +44,7 @@ class Student:
         return self._key(wait_seconds) in ("\r", "\n")
 
     def sees_lit(self, output: Wire) -> bool:
+        """Asks whether this output's LED is lit, waits for y or n, and returns True for y."""
         assert self._step
         self._show(f"[ ] {_request(self._step)}  Is the LED of {output.name} ({output.pin}) lit? [y/n]")
         while (key := self._key(0.2)) not in ("y", "n"):
@@ -45,6 +52,7 @@ class Student:
         return key == "y"
 
     def tick_off(self, step: Prompt) -> None:
+        """Prints the finished step with a tick or, if the kit saw another row, with that row."""
         self._live.update("", refresh=True)
         if step.seen == step.asked:
             self._say(f"[x] {_request(step)}")
@@ -73,6 +81,7 @@ class Student:
 
 @contextmanager
 def student() -> Iterator[Student]:
+    """Gives a Student at this terminal, and takes over the keyboard until the `with` block ends."""
     with (
         keyboard() as next_key,
         Live(console=Console(stderr=True), auto_refresh=False, transient=True) as live,

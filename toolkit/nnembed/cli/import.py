@@ -1,4 +1,4 @@
-"""nnembed import."""
+"""The command `nnembed import`."""
 
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,8 @@ from nnembed.cli.options import FILE, comma_list, declared, together
 
 
 @click.command()
-@click.argument("network", metavar="FILE.onnx", type=click.Path(path_type=Path))
-@click.argument("rows", metavar="ROWS", type=click.Path(path_type=Path))
+@click.argument("network", metavar="FILE.onnx", type=click.Path())
+@click.argument("rows", metavar="ROWS", type=click.Path())
 @click.option("-o", "--out", type=FILE, help="Save the model file.")
 @click.option("--classes", type=comma_list(str), metavar="A,B", help="The class of each output, in order.")
 @click.option("--output", metavar="NAME", help="The file's output that gives the class, if it has several.")
@@ -20,7 +20,7 @@ from nnembed.cli.options import FILE, comma_list, declared, together
     "--min-agreement", type=float, default=0.99, show_default=True, help="Refuse a model that agrees less."
 )
 @together(*map(declared, ("label", "inputs", "ignore", "group", "decimal", "adc_bits", "takes")))
-def command(network: Path, rows: Path, out: Path | None, classes: list[str] | None, **options: Any) -> None:
+def command(network: str, rows: str, out: Path | None, classes: list[str] | None, **options: Any) -> None:
     """Make a classifier of an ONNX file of dense layers.
 
     ROWS is a sheet or a folder of typical readings, as the network takes them. They set each feature's

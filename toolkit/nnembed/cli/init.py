@@ -1,3 +1,5 @@
+"""The command `nnembed init`."""
+
 from pathlib import Path
 
 import click

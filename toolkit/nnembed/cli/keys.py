@@ -1,4 +1,4 @@
-"""Single key presses, without waiting for Enter, from a terminal or a pipe.
+"""Reads single key presses, without waiting for Enter, from a terminal or a pipe.
 
 Arrows, PageDown and the like are left out. Each arrives as several characters, and one of them may be a q.
 """
@@ -12,21 +12,25 @@ from threading import Event, Thread
 
 END_OF_INPUT = "\x04"
 
-NextKey = Callable[[float], str | None]  # waits up to that many seconds
+# It waits up to so many seconds for a key, and gives None if none comes.
+NextKey = Callable[[float], str | None]
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b+[\[O]")
-_UNFINISHED = re.compile(r"\x1b+(\[\[|[\[O][0-?]*)?")  # the Linux console's F1 is ESC [ [ A
+_UNFINISHED = re.compile(r"\x1b+(\[\[|[\[O][0-?]*)?")  # On the Linux console, F1 is ESC [ [ A.
 _WINDOWS_PREFIXES = (b"\x00", b"\xe0")
-_POLL_SECONDS = 0.01  # no typist notices it
+_POLL_SECONDS = 0.01  # No typist notices so short a delay.
 
 
 @contextmanager
 def keyboard() -> Iterator[NextKey]:
-    """Ctrl-C still interrupts, and the terminal is put back as it was, however the block ends."""
+    """Gives a function that waits for the next key. The key after the last one is END_OF_INPUT.
+
+    Ctrl-C still interrupts, and the terminal is put back as it was, however the `with` block ends.
+    """
     keys: SimpleQueue[str] = SimpleQueue()
 
     def listen(typed: Iterable[bytes]) -> None:
-        with suppress(OSError, ValueError):  # stdin was closed
+        with suppress(OSError, ValueError):  # A stdin that was closed raises these.
             for key in _without_escape_sequences(typed):
                 keys.put(key)
         keys.put(END_OF_INPUT)
@@ -36,7 +40,7 @@ def keyboard() -> Iterator[NextKey]:
             key = keys.get(timeout=seconds)
         except Empty:
             return None
-        if key == "\x03":  # on Windows it may come as a key
+        if key == "\x03":  # On Windows, Ctrl-C may arrive as a key.
             raise KeyboardInterrupt
         return key
 
@@ -57,7 +61,7 @@ def _without_escape_sequences(typed: Iterable[bytes]) -> Iterator[str]:
 
 @contextmanager
 def _typed_bytes() -> Iterator[Iterable[bytes]]:
-    # Unbuffered: a thread that waits in a buffered read holds a lock that Python needs in order to exit.
+    # It reads unbuffered, since a thread in a buffered read holds a lock that Python needs in order to exit.
     stream = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
     typed = iter(lambda: stream.read(1), b"")
     if not sys.stdin.isatty():
@@ -84,11 +88,11 @@ if sys.platform == "win32":
     import msvcrt
 
     def _console_bytes(finished: Event) -> Iterator[bytes]:
-        """Polls, because a thread that waits in `getch` leaves the console without echo when Python exits."""
+        """Yields typed bytes. It polls, since a thread that waits in `getch` would leave the echo off."""
         while not finished.wait(_POLL_SECONDS):
             while msvcrt.kbhit():
                 byte = msvcrt.getch()
-                if byte in _WINDOWS_PREFIXES and msvcrt.kbhit():  # alone, 0xE0 is a letter
+                if byte in _WINDOWS_PREFIXES and msvcrt.kbhit():  # On its own, 0xE0 is a letter.
                     msvcrt.getch()
                 else:
                     yield byte

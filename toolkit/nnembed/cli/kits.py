@@ -1,4 +1,4 @@
-"""nnembed kits"""
+"""The command `nnembed kits`."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""nnembed lab."""
+"""The command `nnembed lab`."""
 
 from itertools import cycle
 from typing import Any

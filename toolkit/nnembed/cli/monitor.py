@@ -1,4 +1,4 @@
-"""nnembed monitor"""
+"""The command `nnembed monitor`."""
 
 import sys
 from contextlib import nullcontext, suppress

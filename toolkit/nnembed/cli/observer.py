@@ -1,4 +1,4 @@
-"""Notes and the training's progress. They go to stderr, so that stdout holds only results."""
+"""Shows notes and the progress of training. They go to stderr, so that stdout holds only results."""
 
 import sys
 import time
@@ -12,11 +12,12 @@ import nnembed
 from nnembed.core.options import Observer, TrainingProgress
 from nnembed.views.text import printable
 
-_QUIET_SECONDS = 1.0  # most training ends sooner, and then needs no bar
+_QUIET_SECONDS = 1.0  # Most training ends sooner than this, and then needs no bar.
 _SEARCHING = "Searching for fewer units. Ctrl-C ends the search and keeps the best network so far."
 
 
 def note(text: str) -> None:
+    """Prints the text on stderr, as it is."""
     click.echo(text, err=True)
 
 
@@ -34,11 +35,16 @@ def conclude(run: "nnembed.Batch | nnembed.Marks") -> None:
 
 
 class Terminal(Observer):
+    """The observer of the command line, which shows notes and a progress bar on stderr."""
+
     note = staticmethod(note)
 
     @contextmanager
     def training(self, is_long: bool = False) -> Iterator[TrainingProgress]:
-        """A short run never imports rich, which would add a tenth to its time."""
+        """Gives a function that draws a progress bar: after a second or, if training `is_long`, at once.
+
+        That way a short run never imports rich, which would add a tenth to its time.
+        """
         due = time.monotonic() + (0 if is_long else _QUIET_SECONDS)
         bar: Any = None
 

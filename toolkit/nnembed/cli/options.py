@@ -1,4 +1,4 @@
-"""The argument and options that commands share, made from their declarations in core/options.py."""
+"""The argument and the options that commands share. Most are made from declarations in core/options.py."""
 
 import csv
 from collections.abc import Callable, Sequence
@@ -32,6 +32,8 @@ def comma_list(item: Callable[[str], Any]) -> Callable[[str], tuple[Any, ...]]:
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Returns one decorator that has the effect of these, stacked from top to bottom."""
+
     def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -41,7 +43,10 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 
 def declared(name: str) -> Callable[[Command], Command]:
-    """Click only converts the value. The API checks it."""
+    """Returns the click option for a keyword that core/options.py declares.
+
+    Click only converts the value, which is None if the option is not given. The API checks it.
+    """
     hint, option = DECLARED[name]
     form: dict[str, Any] = {"type": hint, "metavar": option.metavar}
     if option.registry:
@@ -57,6 +62,8 @@ def declared(name: str) -> Callable[[Command], Command]:
 
 
 class _SpecCommand(click.Command):
+    """Passes its function a `Terminal` as `observer`, and groups the options in its help."""
+
     def invoke(self, ctx: click.Context) -> Any:
         ctx.params["observer"] = Terminal()
         return super().invoke(ctx)
@@ -73,14 +80,19 @@ class _SpecCommand(click.Command):
 
 
 def spec_command(*more: str) -> Callable[[Any], click.Command]:
-    """Its function gets `source`, and the keywords of `Options`: for reading, for training, and these."""
+    """Returns a decorator that makes a command with a SPEC, which its function gets as `source`.
+
+    The function also gets `observer`, the options for reading and training, and those named in `more`.
+    """
     names = [*more, *(name for group in _GROUPS.values() for name in group)]
     source = click.argument("source", metavar="[SPEC]", required=False)
     return together(click.command(cls=_SpecCommand), source, *map(declared, names))
 
 
-# A command that builds firmware, or that works with a kit's, starts with this.
-kit_command = spec_command("board", "engine", "clock", "on_chip")
+def kit_command(function: Callable[..., None]) -> click.Command:
+    """Makes a `spec_command` that also has the options which decide what firmware is built."""
+    return spec_command("board", "engine", "clock", "on_chip")(function)
+
 
 kit_options = together(
     click.option(

@@ -1,4 +1,4 @@
-"""nnembed predict."""
+"""The command `nnembed predict`."""
 
 from typing import Any
 
@@ -25,7 +25,7 @@ def command(source: str | None, rows: str | None, **options: Any) -> None:
     from nnembed.api.predict import NO_CLASS
     from nnembed.views.text import printable
 
-    if rows is None:  # SPEC is the one that may be left out
+    if rows is None:  # A single argument is ROWS, since only SPEC may be left out.
         source, rows = None, source
     if rows is None or (source is None and rows.lower().endswith((".json", ".toml"))):
         raise click.UsageError("Missing argument 'ROWS': the sheet of readings to classify.")

@@ -1,4 +1,4 @@
-"""nnembed record."""
+"""The command `nnembed record`."""
 
 import sys
 from collections.abc import Sequence

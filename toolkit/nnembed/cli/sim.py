@@ -1,4 +1,4 @@
-"""nnembed sim"""
+"""The command `nnembed sim`."""
 
 import signal
 import time
@@ -41,17 +41,17 @@ def command(source: str | None, **options: Any) -> None:
 
 @contextmanager
 def _until_stopped() -> Iterator[Callable[[], None]]:
-    """Ctrl-C, Ctrl-Break or SIGTERM ends the block quietly, wherever it is. Gives a way to wait for one."""
+    """Lets Ctrl-C, Ctrl-Break or SIGTERM end the block quietly, and gives a function that waits for one."""
     stopped = False
 
     def stop(*_: object) -> None:
         nonlocal stopped
-        if not stopped:  # a second signal must not cut the clean-up short
+        if not stopped:  # A second signal must not cut the clean-up short.
             stopped = True
             raise KeyboardInterrupt
 
     def wait() -> None:
-        while not stopped:  # a library may have swallowed the interrupt
+        while not stopped:  # A library may have swallowed the interrupt.
             time.sleep(0.2)
 
     handlers = {number: signal.getsignal(number) for number in signal.Signals if number.name in _STOP_SIGNALS}
@@ -59,7 +59,7 @@ def _until_stopped() -> Iterator[Callable[[], None]]:
         for number in handlers:
             signal.signal(number, stop)
         yield wait
-    except BaseException:  # an import that is interrupted may raise anything
+    except BaseException:  # An import that is interrupted may raise anything.
         if not stopped:
             raise
     finally:

@@ -12,10 +12,10 @@ class _NullDevice(io.FileIO):
 
 
 def prepare_streams() -> None:
-    """Afterwards each stream exists, `isatty` tells the truth, and output is UTF-8."""
+    """Makes sure that each standard stream exists, that `isatty` is truthful, and that output is UTF-8."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         stream = getattr(sys, name)
-        if stream is None or _poses_as_terminal(stream):  # a service may start us with none
+        if stream is None or _poses_as_terminal(stream):  # A service may start a program with no streams.
             setattr(sys, name, io.TextIOWrapper(_NullDevice(os.devnull, mode), "utf-8"))
     # Windows encodes redirected output in a code page that has neither Δ nor most users' names.
     for stream in (sys.stdout, sys.stderr):
@@ -24,7 +24,7 @@ def prepare_streams() -> None:
 
 
 def drop_unwritable_output() -> None:
-    """Python would try it again on exit, and complain at length."""
+    """Discards output that cannot be flushed. Python would try it again on exit, and complain at length."""
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
@@ -33,7 +33,7 @@ def drop_unwritable_output() -> None:
 
 
 def _poses_as_terminal(stream: TextIO) -> bool:
-    """To Windows, NUL is a terminal. Only a real console has a mode."""
+    """Tells whether the stream is Windows's NUL, which claims to be a terminal but has no console mode."""
     if sys.platform == "win32":
         import msvcrt
         from ctypes import byref, windll, wintypes

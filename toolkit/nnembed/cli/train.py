@@ -1,4 +1,4 @@
-"""nnembed train."""
+"""The command `nnembed train`."""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""nnembed verify"""
+"""The command `nnembed verify`."""
 
 import sys
 from contextlib import nullcontext

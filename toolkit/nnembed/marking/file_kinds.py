@@ -63,6 +63,7 @@ _LOGIC = re.compile(r"=|[01][\s,;|]+[01]|^\s*[{<.]")
 
 
 def may_be_an_answer(item: Item) -> bool:
+    """Tells whether the file is of a kind that can be marked, or is unreadable and may hide an answer."""
     if item.refusal:  # A link or a damaged zip may hide an answer, but an empty folder does not.
         return not isinstance(item.refusal, FaultyWorkError)
     if is_a_tools_file(item) or unread_work(item):
@@ -71,7 +72,10 @@ def may_be_an_answer(item: Item) -> bool:
 
 
 def unread_work(item: Item) -> str | None:
-    """If nnembed does not read this kind of work, returns a message that says what to hand in instead."""
+    """Returns advice on what to hand in instead, if this is work that nnembed does not read, or else None.
+
+    A Logisim circuit, Verilog and text that was typed into a course system are such work.
+    """
     if is_typed(item):
         return f"only text or a link was typed into the course system, and nnembed reads only files. {FORMS}"
     suffix = item.suffix
@@ -89,8 +93,11 @@ def is_typed(item: Item) -> bool:
 
 
 def is_a_tools_file(item: Item) -> bool:
+    """Tells whether a tool made this file for its own use, as with platformio.ini or Wokwi's diagram.json."""
     is_diagram = item.suffix == ".json" and '"parts"' in item.preview and '"connections"' in item.preview
-    return is_diagram or item.first_name == "diagram.json" or bool(_TOOLS_FILE.fullmatch(item.first_name))
+    return (
+        is_diagram or item.original_name == "diagram.json" or bool(_TOOLS_FILE.fullmatch(item.original_name))
+    )
 
 
 def is_stray(item: Item) -> bool:

@@ -30,7 +30,7 @@ class CellReading:
 
 
 class WorkedTable:
-    """Reads one table as a student has filled it in."""
+    """One table as a student has filled it in. `filled`, `right` and `wrong` hold the ids of its cells."""
 
     def __init__(self, question: TableQuestion, typed: Mapping[str, str]) -> None:
         self._working, self._typed = question.working, typed
@@ -46,7 +46,10 @@ class WorkedTable:
         self.wrong = [id for id in self.filled if id not in self.right]
 
     def reading(self, id: str) -> CellReading:
-        """Reads a cell when it is first needed, since it may rest on one further down, as a hidden δ does."""
+        """Returns a cell's values and its verdict.
+
+        They are worked out on demand, since a cell may rest on one further down, as a hidden δ does.
+        """
         if id not in self._readings:
             self._readings[id] = self._read(id)
         return self._readings[id]
@@ -56,7 +59,8 @@ class WorkedTable:
         derivations = self._working.derivations.get(id)
         return derivations[0].sources if derivations else ()
 
-    def is_the_keys(self, id: str) -> bool:
+    def matches_key(self, id: str) -> bool:
+        """Tells whether the student's entry in this cell agrees with the answer key."""
         return (entry := self.entries[id]) is not None and agree(entry, self.answers[id])
 
     def ways_to_read(self, ids: Sequence[str]) -> Iterator[Floats]:
@@ -68,7 +72,7 @@ class WorkedTable:
         return (np.concatenate([np.empty(0), *way]) for way in ways)
 
     def fault(self, id: str) -> str:
-        """Tells the student what a wrong cell should hold."""
+        """Returns a sentence that tells the student what a wrong cell should hold."""
         blank, due, typed = self.blanks[id], self.reading(id).due, self._typed[id]
         typed = typed if len(typed) <= 80 + len(blank.answer) else f"{typed[:80]}…"
         if agree(due, self.answers[id]):
@@ -79,8 +83,8 @@ class WorkedTable:
         entry, answer = self.entries[id], self.answers[id]
         is_sound = all(self.reading(source).is_sound for source in self.sources(id))
         # A question of yes or no is about the student's own weights, so the key's answer does not settle it.
-        is_the_keys = self.is_the_keys(id) and self.blanks[id].answer not in YES_OR_NO
-        if entry is not None and is_the_keys and is_sound:  # Most cells need no working out.
+        matches_key = self.matches_key(id) and self.blanks[id].answer not in YES_OR_NO
+        if entry is not None and matches_key and is_sound:  # Most cells need no working out.
             return CellReading(entry, answer, entry, answer, is_right=True, is_sound=True)
         results = [list(self._results(each)) for each in self._working.derivations.get(id, ())]
         unrounded, mended, due = results[0][:3] if results else [answer] * 3
@@ -90,7 +94,7 @@ class WorkedTable:
             )
         ignores_slips = agree(entry, mended)
         matches = [value for each in results for value in each if agree(entry, value)]
-        if matches or is_the_keys:
+        if matches or matches_key:
             unrounded = [*matches, answer][0]
             return CellReading(entry, unrounded, entry, due, True, is_sound, ignores_slips)
         return CellReading(entry, entry, mended, due, False, False, ignores_slips)

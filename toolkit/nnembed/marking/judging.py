@@ -25,11 +25,15 @@ from nnembed.marking.sketch_files import is_sketch
 from nnembed.marking.sketches import compile_sketch
 from nnembed.marking.task import check_wiring
 
-Files = Mapping[PurePosixPath, bytes]  # the submission itself, and then its companions
+Files = Mapping[PurePosixPath, bytes]  # The submission's main file comes first, and then its companions.
 
 
 def mark_files(files: Files, spec: Spec, scratch: Path) -> Mark:
-    """`scratch` is a folder that this process has to itself."""
+    """Judges one submission's files against `spec`, and returns a mark that has no submission's name yet.
+
+    Work that cannot be read gets an error as its mark, but a fault in the spec's wiring raises SpecError.
+    `scratch` is a folder that this process has to itself.
+    """
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         try:
             return _mark(files, spec, Path(folder))
@@ -61,12 +65,14 @@ def _mark(files: Files, spec: Spec, folder: Path) -> Mark:
         return Mark(submission="", result="fail", reason=reason)
     findings = Judge.of(spec).compare(answer)
     found = findings.result(name, spec, _breaches(answer.model, spec.training) if answer.model else ())
-    mark = mark_of(found, units=len(answer.model.units) if answer.model else None)
-    return structs.replace(mark, reason=" ".join([mark.reason, *answer.notes]), notes=answer.notes)
+    mark, units = mark_of(found), len(answer.model.units) if answer.model else None
+    return structs.replace(
+        mark, units=units, reason=" ".join([mark.reason, *answer.notes]), notes=answer.notes
+    )
 
 
 def _breaches(model: Model, limits: Training) -> list[str]:
-    """Of the limits that the teacher has set."""
+    """Describes up to two places where the model breaks the teacher's limits on fan-in and on weights."""
     found = []
     for unit in model.units:
         weights = [abs(weight) for weight in unit.weights.values() if weight]
@@ -95,6 +101,7 @@ def _mark_sketch(files: Files, spec: Spec, folder: Path) -> Mark:
 
 
 def _mark_image(image: Path, spec: Spec) -> Mark:
+    """Runs a compiled program on an emulated board, and marks what it does at the pins."""
     from nnembed.kits.foreign.judging import foreign_board, judge, virtual_probe
 
     board = find_board(spec.board) if spec.board else _board_that_takes(image)
@@ -111,7 +118,10 @@ def _mark_image(image: Path, spec: Spec) -> Mark:
 
 
 def _board_that_takes(image: Path) -> Board:
-    """Of boards with one chip, that with the most free pins. Their default pins are the same."""
+    """Returns a built-in board that can run the image: the default one, or else that with the most free pins.
+
+    Boards with the same chip have the same default pins, so any of them will do.
+    """
     boards = sorted(
         built_in_boards(), key=lambda board: (board.name != DEFAULT_BOARD, len(board.reserved), board.title)
     )

@@ -32,44 +32,47 @@ class Item:
     """Stands for a file, or for something in a file's place that cannot be read, such as an empty folder."""
 
     path: PurePosixPath
-    read: Callable[[], bytes]  # raises InputError if there is nothing to read
+    read: Callable[[], bytes]  # This returns the content, or raises InputError if there is none.
     refusal: InputError | None = None  # `read` is known to raise this error.
     origin: str = ""  # If the item has been moved, this is the path at which it was found.
 
     @property
     def shown(self) -> str:
-        """Returns the path at which the teacher would look for the file."""
+        """The path at which the teacher would look for the file, even if the item has been moved."""
         return self.origin or str(self.path)
 
     @property
     def suffix(self) -> str:
+        """The ending of the file's name in lower case, such as ".ino"."""
         return self.path.suffix.lower()
 
     @property
-    def first_name(self) -> str:
-        """Returns the name without the number that Canvas or a browser adds to a copy, as in gate-1.ino."""
+    def original_name(self) -> str:
+        """The name without the number that Canvas or a browser adds to a copy: gate.ino for gate-1.ino."""
         return _COPY_NUMBER.sub("", self.path.name)
 
     @cached_property
     def preview(self) -> str:
+        """The start of the file as text, or "" if it cannot be read."""
         with suppress(InputError):
             return preview_of(self.read())
         return ""
 
     def moved(self, path: PurePosixPath) -> "Item":
+        """Returns the same file under another path. Nothing on disk moves, and `shown` stays the same."""
         return replace(self, path=path, origin=self.shown)
 
 
 def preview_of(content: bytes) -> str:
-    """Decodes the start of a file, well enough to tell its kind.
-
-    Dropping zero bytes makes UTF-16 readable.
-    """
+    """Decodes the start of a file, well enough to tell its kind. Without zero bytes, UTF-16 reads too."""
     return content[:_PREVIEW_BYTES].replace(b"\0", b"").decode(errors="replace")
 
 
 def list_items(path: Path, shown: PurePosixPath) -> Iterator[Item]:
-    """`path` is the teacher's own choice, so it may be a link, and a zip of any size."""
+    """Yields the file at `path`, or all the files in that folder or zip, with paths that start at `shown`.
+
+    `path` is the teacher's own choice, so it may be a link, and a zip of any size.
+    """
     if path.is_dir():
         yield from list_folder(path, shown, lambda _: True)
     elif _is_zip(path.name):
@@ -141,13 +144,10 @@ def _in_zip(
 def _open_zip(
     file: Path | BytesIO, is_trusted: bool
 ) -> tuple[zipfile.ZipFile, list[tuple[list[str], zipfile.ZipInfo]]]:
-    """Opens a zip.
-
-    Returns it with its members, each with the parts of its path. Hidden files are left out.
-    """
+    """Returns a zip and its members, each with the parts of its path. Hidden files are left out."""
     try:
         archive = zipfile.ZipFile(file)
-    except Exception:  # zipfile raises many kinds of exception.
+    except Exception:  # The zipfile module raises many kinds of exception.
         raise InputError("is damaged, or is no zip. Make the zip again.") from None
     members = []
     for member in sorted(archive.infolist(), key=lambda member: member.filename):

@@ -1,4 +1,4 @@
-"""One submission's outcome, and its reason in words for the student."""
+"""The mark of one submission, with its reason in words for the student."""
 
 import re
 from typing import Literal
@@ -17,18 +17,18 @@ _WITHOUT_SUBJECT = re.compile(
 
 
 class FaultyWorkError(InputError):
-    """The work itself is at fault, so it scores 0. After any other error it has no score."""
+    """An error for which the work itself is at fault, so it scores 0. After any other, it has no score."""
 
 
 class Mark(msgspec.Struct, frozen=True, kw_only=True):
-    """It is true only if it passed. An `error` could not be judged at all."""
+    """One submission's result, which is true only if it passed. An `error` could not be judged at all."""
 
     submission: str
     result: Literal["pass", "fail", "error"]
     rows_right: int | None = None
     rows: int | None = None
-    units: int | None = None  # of a network
-    fewest_units: int | None = None  # that are known to be enough
+    units: int | None = None  # A submitted network has so many units.
+    fewest_units: int | None = None  # The smallest right network that is known has so many.
     reason: str
     notes: tuple[str, ...] = ()  # The teacher must read these even after a pass. The reason ends with them.
     student: str = ""
@@ -37,14 +37,18 @@ class Mark(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def passed(self) -> bool:
+        """Whether the result is "pass"."""
         return self.result == "pass"
 
     def __bool__(self) -> bool:
         return self.passed
 
 
-def mark_of(found: KitResult, where: str = "", units: int | None = None) -> Mark:
-    """`where` says what firmware ran on."""
+def mark_of(found: KitResult, where: str = "") -> Mark:
+    """Turns a judge's result into a mark, with sentences on what is wrong. It has no submission's name yet.
+
+    `where` follows the count of right rows, to say what firmware ran on.
+    """
     if not found.checks:  # The judging was cut short.
         return unjudged(" ".join(map(sentence, found.problems)))
     (check,) = found.checks
@@ -58,7 +62,6 @@ def mark_of(found: KitResult, where: str = "", units: int | None = None) -> Mark
         result="pass" if found.passed else "fail",
         rows_right=right,
         rows=check.rows,
-        units=units,
         reason=" ".join(map(sentence, filter(None, sentences))),
     )
 
@@ -69,7 +72,7 @@ def unjudged(reason: str, score: float | None = None) -> Mark:
 
 
 def score_of(mark: Mark) -> float | None:
-    """Returns the share of the rows that are right. Only a pass scores 1."""
+    """Returns the share of the rows that are right. Only a pass scores 1. An error keeps its own score."""
     if mark.result == "error":
         return mark.score
     if mark.passed:
@@ -87,6 +90,7 @@ def with_subject(text: str) -> str:
 
 
 def sentence(text: str) -> str:
+    """Makes a whole sentence of an error's cause: it gets any missing subject, a capital and a full stop."""
     text = with_subject(text)
     return text[0].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")
 

@@ -25,7 +25,7 @@ from nnembed.marking.task import SpecError, check_wiring
 # A compiler or a reader that hangs is stopped after so much processor time. A program in an emulator never
 # is: its limits are in the chip's time, and each sign of life from the emulator starts this count again.
 WORK_SECONDS = 60.0
-_IDLE_FACTOR = 8  # a process that uses no processor time is stopped after so many times as long
+_IDLE_FACTOR = 8  # A process that uses no processor time may take so many times as long.
 _MOST_BYTES = 2 * 2**30
 _LOOK_SECONDS = 0.25
 
@@ -60,6 +60,8 @@ def mark_all(submissions: Mapping[int, Submission], spec: Spec, jobs: int) -> Ge
 
 
 class _Worker:
+    """A child process that marks one submission at a time. It is started again after it has been stopped."""
+
     def __init__(self, spec: Spec, scratch: Path) -> None:
         self._greeting = pickle.dumps((spec, scratch))
         self._signs_of_life = 0
@@ -80,6 +82,7 @@ class _Worker:
         self._talker.shutdown()
 
     def _watch(self, request: bytes) -> Mark:
+        """Sends the child a request and returns its mark, or stops it and raises InputError at a limit."""
         if self._is_closed:
             raise InputError("was not marked, since the run was stopped.")
         if self._child is None:
@@ -95,7 +98,7 @@ class _Worker:
                 if signs != self._signs_of_life:
                     started, used, signs = time.monotonic(), seconds, self._signs_of_life
                 waited = time.monotonic() - started
-                worked = min(seconds - used, waited)  # Wine gives this process's time for any other
+                worked = min(seconds - used, waited)  # Under Wine, every process reports this one's time.
                 if max(worked, waited / _IDLE_FACTOR) > WORK_SECONDS:
                     cause = (
                         f"could not be judged in {WORK_SECONDS:.0f} s, so the work on it was cut short. "
@@ -130,12 +133,13 @@ class _Worker:
             for process in _family(child):
                 with suppress(psutil.Error):
                     process.kill()
-            with suppress(OSError, ValueError), child:  # closes its pipes, and waits
+            # Leaving this closes the child's pipes, and waits for it.
+            with suppress(OSError, ValueError), child:
                 pass
 
 
 def _start_worker() -> "subprocess.Popen[bytes]":
-    """Not by multiprocessing, which would run the user's own script again."""
+    """Starts worker.py. It does not use multiprocessing, which would run the user's own script again."""
     return subprocess.Popen(
         [sys.executable, "-P", "-m", f"{__package__}.worker"],
         stdin=subprocess.PIPE,
@@ -146,7 +150,7 @@ def _start_worker() -> "subprocess.Popen[bytes]":
 
 
 def _family(child: "subprocess.Popen[bytes]") -> list[psutil.Process]:
-    """The worker, and its emulator and compiler."""
+    """Returns the worker's process and its descendants, such as an emulator or a compiler."""
     with suppress(psutil.Error):
         worker = psutil.Process(child.pid)
         return [worker, *worker.children(recursive=True)]
@@ -154,7 +158,7 @@ def _family(child: "subprocess.Popen[bytes]") -> list[psutil.Process]:
 
 
 def _usage(child: "subprocess.Popen[bytes]") -> tuple[float, int]:
-    """Seconds of processor time, and bytes of memory."""
+    """Returns the seconds of processor time and the bytes of memory that the worker's family has used."""
     seconds, size = 0.0, 0
     for process in _family(child):
         with suppress(psutil.Error):

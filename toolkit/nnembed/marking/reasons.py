@@ -45,7 +45,10 @@ _OPTION = re.compile(r"(?<![\w'\"-])--[a-z]{2}|\bnnembed [a-z]+ [A-Z]")
 
 
 def error_mark(error: InputError, spec: Spec) -> Mark:
-    """Returns the mark of work that could not be judged. It scores 0 only if the work itself is at fault."""
+    """Returns the mark of work that raised `error`, with the cause in words for a student.
+
+    It scores 0 if the work itself is at fault, and otherwise has no score.
+    """
     return unjudged(_reason(error, spec), 0.0 if isinstance(error, FaultyWorkError) else None)
 
 

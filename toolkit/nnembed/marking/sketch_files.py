@@ -50,12 +50,17 @@ def is_sketch(name: str, text: str) -> bool:
 
 
 def holds_a_sketch(item: Item) -> bool:
+    """Tells whether the item is a sketch or a tab of one. It is read only if its name leaves that open."""
     may_be_one = item.suffix in (*CODE_SUFFIXES, ".txt", "")
     return is_sketch(item.path.name, item.preview if may_be_one else "")
 
 
 def library_folders(items: Sequence[Item]) -> set[PurePosixPath]:
-    """Finds the folders with headers that have a library's own files, or lie where libraries are kept."""
+    """Returns the folders that are Arduino libraries, without those that lie within another.
+
+    A library has headers and no sketch. It has a file such as library.properties, or lies in a folder
+    such as lib.
+    """
     marked = {item.path.parent for item in items if item.path.name in _LIBRARY_MARKS}
     with_headers = {folder for item in items if item.suffix in (".h", ".hpp") for folder in item.path.parents}
     shelved = {
@@ -89,7 +94,7 @@ def spare_sources(items: Sequence[Item]) -> list[Item]:
 
 
 def sources_reached(main: Item, spare: Sequence[Item]) -> list[Item]:
-    """Returns the spare sources that a sketch needs: those that it includes, and the tabs that it calls."""
+    """Returns those of the `spare` sources that a sketch includes or calls, directly or through another."""
     reached = [main]
     for source in reached:
         code = without_comments(source.preview)
@@ -156,6 +161,7 @@ def _mains(files: list[Item], folder_name: str) -> list[Item]:
 
 
 def _gathered(main: Item, mains: set[Item], items: Sequence[Item], libraries: set[PurePosixPath]) -> Sketch:
+    """Returns the sketch of `main`, with the sources, libraries and exports that belong to it."""
     folder = main.path.parent
     home = folder.parent if folder.name == "src" else folder  # A PlatformIO project keeps its sketch in src.
     sources: list[Item] = []
@@ -188,7 +194,7 @@ def _is_export(item: Item, main: Item) -> bool:
     if item.suffix not in IMAGE_SUFFIXES:
         return False
     is_platformios = ".pio" in item.path.parts and item.path.stem == "firmware"
-    return is_platformios or item.first_name.startswith((f"{main.path.name}.", f"{main.first_name}."))
+    return is_platformios or item.original_name.startswith((f"{main.path.name}.", f"{main.original_name}."))
 
 
 def _in_library(item: Item, library: PurePosixPath) -> Iterator[Item]:
@@ -205,12 +211,12 @@ def _as_included(main: Item, sources: list[Item]) -> Iterator[Item]:
     }
     lost = {name.casefold(): name for name in sorted(included - {item.path.name for item in sources})}
     for item in sources:
-        name = lost.get(item.path.name.casefold()) or lost.get(item.first_name.casefold())
+        name = lost.get(item.path.name.casefold()) or lost.get(item.original_name.casefold())
         yield item.moved(item.path.with_name(name)) if name and item.path.name not in included else item
 
 
 def _stems(item: Item) -> set[str]:
-    return {PurePosixPath(name).stem.casefold() for name in (item.path.name, item.first_name)}
+    return {PurePosixPath(name).stem.casefold() for name in (item.path.name, item.original_name)}
 
 
 def _functions(item: Item) -> set[str]:

@@ -49,7 +49,11 @@ def as_image(firmware: Path, board: Board) -> Iterator[Path]:
 
 
 def compile_sketch(sources: Mapping[PurePosixPath, bytes], board: Board, folder: Path, cache: Path) -> Path:
-    """Compiles a sketch, and returns its image. The main file comes first, and paths start at the project."""
+    """Compiles a sketch in the empty `folder`, and returns the path of its ELF or UF2 image.
+
+    In `sources` the main file comes first, and paths start at the project. `cache` keeps the compiled core.
+    A sketch that does not compile raises InputError, which is a FaultyWorkError if its code is to blame.
+    """
     texts = {name: as_text(content) if content.strip() else "" for name, content in sources.items()}
     places = _places(texts)
     for name, place in places.items():
@@ -88,7 +92,10 @@ def _places(texts: Mapping[PurePosixPath, str]) -> dict[PurePosixPath, PurePosix
 
 
 def _refuse_other_files(text: str, name: str, place: PurePosixPath, own: Collection[PurePosixPath]) -> None:
-    """The compiler could be made to take in a classmate's answer, or to quote any file in its errors."""
+    """Raises InputError if the code includes a file from outside the sketch.
+
+    Otherwise the compiler could be made to take in a classmate's answer, or to quote any file in its errors.
+    """
 
     def is_own(target: str) -> bool:
         quoted = re.match(r'\s*"([\w./ ()+-]+)"', target)
@@ -109,10 +116,7 @@ def _refuse_other_files(text: str, name: str, place: PurePosixPath, own: Collect
 
 
 def _failure(output: str, names: Mapping[str, str], board: Board) -> InputError:
-    """Makes an error of what the compiler says about the student's own files.
-
-    `names` has their real names.
-    """
+    """Makes an error of the compiler's output. `names` maps the build's file names to the student's."""
     errors = _ERROR.findall(output)
     for _, _, message in errors:
         if header := re.match(r"([\w./ ()+-]{1,80}): No such file", message):

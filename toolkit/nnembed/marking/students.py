@@ -64,6 +64,8 @@ class Submitter:
 
 
 class Work(NamedTuple):
+    """Holds all the files of one student."""
+
     student: Submitter
     items: list[Item]
     place: str  # The work is in this file or folder.
@@ -82,6 +84,7 @@ def split_by_student(items: Sequence[Item], title: str) -> list[Work]:
 
 
 def display_names(students: Iterable[Submitter]) -> dict[Submitter, str]:
+    """Returns the name to show for each student. Students who share a name have their ids added to it."""
     distinct = list(dict.fromkeys(students))
     counts = Counter(student.name for student in distinct)
     return {each: each.name if counts[each.name] == 1 else f"{each.name} ({each.id})" for each in distinct}
@@ -138,8 +141,7 @@ class _Folder:
         for item in items:
             if len(item.path.parts) > depth + 1:
                 self._inner[item.path.parts[depth]].append(item)
-        # A library belongs to the sketches beside it that include it. Any other may be a student's whole
-        # work.
+        # A library belongs to the sketches beside it that include it. Another may be a student's whole work.
         self._shared = [item for item in self._libraries if item.path.parts[depth] == LIBRARIES]
         for library in (each for each in libraries if each.parent == path):
             inside = self._inner[library.name]
@@ -208,10 +210,7 @@ class _Folder:
         ]
 
     def _holds_several(self, is_alone: bool) -> bool:
-        """Tells whether several students share the folder.
-
-        `is_alone` says that the class has nothing else.
-        """
+        """Tells whether several students share the folder. `is_alone` means the class has nothing else."""
         if self.is_one_project():
             return False
         loose = [work for work in self._loose_works() if not work.is_stray]

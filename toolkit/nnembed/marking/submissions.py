@@ -34,10 +34,12 @@ _OWN_HEADER = re.compile(r'#[ \t]*include[ \t]*"')
 
 @dataclass(frozen=True)
 class Submission:
+    """One answer of one student, which gets one mark: its main file, and any files that go with that."""
+
     name: str  # This is the path at which the teacher would look for it.
     student: Submitter
     main: Item
-    companions: tuple[Item, ...] = ()  # a sketch's other sources, and its exported binary
+    companions: tuple[Item, ...] = ()  # These are a sketch's other sources, and its exported binary.
     refusal: InputError | None = None  # This says why there is nothing to judge.
     # Such a file is passed over if it cannot be read and its student has an answer.
     may_be_a_note: bool = False
@@ -47,14 +49,16 @@ class Submission:
 
 
 class ClassFiles(NamedTuple):
+    """Holds what was found in a class's files: the submissions, and the files that are part of none."""
+
     submissions: list[Submission]
     passed_over: Counter[str]  # This counts, by name, the files that are no part of any answer.
 
 
 def find_submissions(paths: Sequence[Path], own_files: Sequence[Path]) -> ClassFiles:
-    """Finds the submissions under `paths`.
+    """Finds every student's submissions in these files, folders and zips. Raises InputError if all are empty.
 
-    It skips `own_files`: the teacher's spec, reports and grade books.
+    It skips `own_files`, which are the teacher's spec, reports and grade books, unless `paths` names them.
     """
     for path in paths:
         if not os.path.exists(path):  # noqa: PTH110 (a name may be too long)
@@ -93,9 +97,10 @@ def find_submissions(paths: Sequence[Path], own_files: Sequence[Path]) -> ClassF
 
 
 def signed(submissions: Sequence[Submission], signatures: Sequence[str]) -> list[Submission]:
-    """Gives each worksheet to the student who signed it, unless a course system or a folder names one.
+    """Returns the submissions, with each worksheet given to the student whose name is in `signatures`.
 
-    A plain folder whose worksheets bear several names is a group's, and so names nobody.
+    A course system's name for the student is kept. So is a folder's, unless its worksheets bear several
+    names, which makes it a group's folder. A submission that is not signed has "" in `signatures`.
     """
     names = [signature.strip()[:_LONGEST_NAME] for signature in signatures]
     signers = defaultdict(set)
@@ -121,11 +126,11 @@ def _add(items: dict[PurePosixPath, Item], item: Item) -> None:
     while path in items:
         number += 1
         path = item.path.with_name(f"{item.path.stem} [{number}]{item.path.suffix}")
-    items[path] = replace(item, path=path) if number > 1 else item
+    items[path] = replace(item, path=path)
 
 
 def _common_folder(places: Sequence[Path], place: Path) -> Path:
-    with suppress(ValueError):  # they are on several drives
+    with suppress(ValueError):  # Paths on several drives have nothing in common.
         return Path(os.path.commonpath([each.parent for each in places]))
     return place.parent
 
@@ -191,17 +196,17 @@ def _with_neighbours(submission: Submission, path: Path) -> Submission:
 
 
 def _named_by_projects(items: list[Item]) -> Iterator[Item]:
-    """Of a project file and the table that it names, the one that is not the answer."""
+    """Yields the project file or the table that it names, whichever of the two is not the answer."""
     for project in (item for item in items if item.suffix == ".toml"):
         has_units = re.search(r"(?m)^[ \t]*\[?units\b", project.preview)
         for table in items:
-            is_named = any(f'"{name}"' in project.preview for name in (table.path.name, table.first_name))
+            is_named = any(f'"{name}"' in project.preview for name in (table.path.name, table.original_name))
             if is_named and table is not project and table.path.parent == project.path.parent:
                 yield table if has_units else project
 
 
 def _one_file_per_program(items: list[Item]) -> list[Item]:
-    """A compiler leaves one program in several files."""
+    """Returns the items with only the best image of each program, since a compiler leaves several."""
     kept: dict[object, Item] = {}
     for item in sorted(items, key=image_preference):
         program = item.path.parent, item.path.stem.removesuffix(".with_bootloader")

@@ -34,6 +34,11 @@ class Credit(NamedTuple):
 
 
 class MarkedTable:
+    """Decides which cells of one table earn a mark, from what the student has `typed` under each cell's id.
+
+    With `is_variant`, it also looks for work that was copied from another variant of the worksheet.
+    """
+
     def __init__(self, question: TableQuestion, typed: Mapping[str, str], is_variant: bool) -> None:
         self._question, self._table = question, WorkedTable(question, typed)
         self._earned, self._remarks = set(self._table.right), list[str]()
@@ -45,12 +50,16 @@ class MarkedTable:
                 self._withhold_from_invented_columns()
 
     def credit(self) -> Credit:
+        """Returns the number of cells that were earned, with remarks on the table and on each wrong cell."""
         remarks = [f"{self._question.title}: {remark}" for remark in self._remarks]
         faults = map(self._table.fault, self._table.wrong)
         return Credit(len(self._earned), [*remarks, *faults])
 
     def values(self, ids: Sequence[str]) -> list[Floats]:
-        """Returns the numbers that the student may rightly copy from these cells, if this table has them."""
+        """Returns each list of numbers that a later question may rightly copy from these cells.
+
+        The key's comes first. The result is empty if the cells are not in this table.
+        """
         if not ids or ids[0] not in self._table.blanks:
             return []
         answers = np.concatenate([self._table.answers[id] for id in ids])
@@ -71,7 +80,7 @@ class MarkedTable:
             repeats = {id for id, numbers in entries.items() if numbers == pattern.get(id)}
             others = {id for id in entries if pattern.get(id)} - repeats
             # Repeats may follow from each other, so only the key can show up a table that has nothing else.
-            misses = sum(id not in table.right if others else not table.is_the_keys(id) for id in repeats)
+            misses = sum(id not in table.right if others else not table.matches_key(id) for id in repeats)
             if misses > max(_MISSES_PER_WORKED * len(others & table.right), 1):
                 self._earned -= repeats
                 self._withhold_follow_through(f"{words}, whatever a cell asks, so those cells earn nothing")

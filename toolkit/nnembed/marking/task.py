@@ -8,7 +8,7 @@ from nnembed.kits.capabilities import Judge
 
 
 class SpecError(Exception):
-    """A fault in the spec stops the whole run. An InputError would only become one submission's result."""
+    """A fault in the spec, which stops the whole run. An InputError would only become one mark."""
 
 
 def check_wiring(spec: Spec) -> None:

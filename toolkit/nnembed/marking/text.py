@@ -1,4 +1,4 @@
-"""A class's marks, for a terminal."""
+"""Words a class's marks, for a terminal and for the reports."""
 
 from collections.abc import Sequence
 
@@ -20,18 +20,25 @@ def marks_text(marks: Sequence[Mark]) -> str:
 
 
 def rows_text(mark: Mark) -> str:
+    """Returns the count of right rows, as in "3 of 4", or "" if no row was judged."""
     return "" if mark.rows_right is None else f"{mark.rows_right:,} of {mark.rows:,}"
 
 
 def units_text(mark: Mark) -> str:
+    """Returns a network's size, as in "3 (fewest known: 2)", or "" if the work is no network."""
     return f"{mark.units} (fewest known: {mark.fewest_units or '?'})" if mark.units else ""
 
 
 def score_text(mark: Mark) -> str:
+    """Returns the score as a short number, such as "0.75", or "" if there is none."""
     return "" if mark.score is None else f"{mark.score:g}"
 
 
 def tally(marks: Sequence[Mark]) -> str:
+    """Returns a summary: how many submissions passed, and how many could not be judged.
+
+    If some students handed in several, it also says how many students have one that passed.
+    """
     text = f"{sum(mark.passed for mark in marks)} of {counted(len(marks), 'submission')} passed"
     if errors := sum(mark.result == "error" for mark in marks):
         text += f", and {errors} could not be judged"

@@ -12,9 +12,11 @@ from nnembed.views.lab.entries import agree, entry_text, read_answer, read_entry
 
 
 def mark_weights(question: WeightsQuestion, typed: Mapping[str, str], trained: Sequence[Floats]) -> Credit:
-    """A wrong answer loses the cells in which it differs from the nearest right one that is found.
+    """Marks the weights and the bias that a student has typed for one unit. Any that work earn every cell.
 
-    `trained` has the weights with which the student's own training table ends, if those count too.
+    A question may also ask for the smallest. A wrong answer loses the cells in which it differs from the
+    nearest right one that is found. `trained` has the weights with which the student's own training table
+    ends, if those count too.
     """
     ids = [blank.id for blank in question.blanks]
     entries = [read_entry(typed[blank.id], blank.answer) for blank in question.blanks]
@@ -85,10 +87,7 @@ def _repairs(question: WeightsQuestion, weights: Floats) -> list[Floats]:
 
 
 def _values_to_try(question: WeightsQuestion, others: Floats, at: int) -> list[float]:
-    """Returns values that may mend one weight.
-
-    Each row bounds it on one side, so the right ones are a range.
-    """
+    """Returns values that may mend one weight. Each row bounds it on one side, which leaves a range."""
     if question.least_size is not None and at < len(others) - 1:
         return [sign * (question.least_size - _size(others)) for sign in (1, -1)]
     factors, wanted = question.examples

@@ -31,6 +31,7 @@ def _send(answer: object) -> None:
 
 
 def serve() -> None:
+    """Reads the spec and a scratch folder from stdin, and then marks submissions until stdin closes."""
     spec, scratch = pickle.load(sys.stdin.buffer)
     spec = replace(spec, observer=_SignsOfLife())
     with suppress(EOFError, BrokenPipeError):

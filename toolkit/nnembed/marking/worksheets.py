@@ -22,22 +22,24 @@ _HALLMARK = re.compile(r'"exercises"\s*:\s*"[0-9a-f]{16}"')
 
 
 class SavedWorksheet(msgspec.Struct, frozen=True):
+    """The JSON file that a worksheet saves: which sheet it is, who filled it in, and what they typed."""
+
     worksheet: WorksheetFormat
-    exercises: str  # a digest of what the sheet asks
+    exercises: str  # This is a digest of what the sheet asks.
     options: str  # `lab` was given these options. Only a message uses them.
     variant: Annotated[int, msgspec.Meta(ge=0, le=MAX_VARIANTS)]
     name: str
     cells: dict[str, str]
-    written: dict[str, str]  # each question, and the student's own words
+    written: dict[str, str]  # This maps each open question to the student's own words.
     kit: str = ""
     date: str = ""
     damage: str = ""  # This says why the file cannot be read. The other fields are then empty.
 
 
 def saved_worksheet(submission: Submission) -> SavedWorksheet | None:
-    """Reads a saved worksheet, or returns None.
+    """Reads a submission as a saved worksheet, or returns None if it is not one.
 
-    The content decides, since a course system may rename files.
+    The content decides, since a course system may rename files. A broken one is returned with its `damage`.
     """
     if submission.main.suffix not in (".json", ".txt"):
         return None
@@ -63,9 +65,9 @@ def _damaged(cause: str) -> SavedWorksheet:
 
 
 def mark_worksheet(saved: SavedWorksheet, key_of: Callable[[int, WorksheetFormat], AnswerKey]) -> Mark:
-    """Marks a worksheet by the key to the teacher's spec.
+    """Marks a worksheet's cells, and quotes its written answers for the teacher to judge.
 
-    The file chooses only the variant and the format.
+    `key_of` gives the answer key to the teacher's spec. The file chooses only its variant and its format.
     """
     if saved.damage:
         cause = f"The file is a saved worksheet that cannot be read: {saved.damage[:200]}."
@@ -73,7 +75,7 @@ def mark_worksheet(saved: SavedWorksheet, key_of: Callable[[int, WorksheetFormat
         return unjudged(f"{cause} {advice}")
     try:
         key = key_of(saved.variant, saved.worksheet)
-    except NnembedError:  # that spec has no such worksheet
+    except NnembedError:  # The teacher's spec has no such worksheet.
         key = None
     if not key or saved.exercises != key.exercises:
         cause = f"The file is from another worksheet, which it says was made with `{saved.options[:200]}`."

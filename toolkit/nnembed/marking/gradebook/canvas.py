@@ -18,6 +18,7 @@ _TEST_STUDENTS_LOGIN = re.compile(r"[0-9a-f]{40}")
 
 
 def is_canvas_header(cells: Sequence[str]) -> bool:
+    """Tells whether this row starts as the header of a Canvas export does."""
     keys = [name_key(cell) for cell in cells[:3]]
     return keys[:2] == ["student", "id"] or keys == ["lastname", "firstname", "id"]
 

@@ -29,12 +29,18 @@ _FOR_A_GROUP = (
 
 
 class Filled(NamedTuple):
+    """Holds the path of the grade book's copy, if one was saved, and what the teacher is to be told."""
+
     path: Path | None = None
     notes: Sequence[str] = ()
     problems: Sequence[str] = ()
 
 
 def fill_in(book: Gradebook, marked: Sequence[Marked]) -> Filled:
+    """Enters each student's best score, saves a copy of the grade book, and returns its path with remarks.
+
+    A grade that is already there, or that is locked, is kept. Work that matches no single row is a problem.
+    """
     layout, problems = book.layout, []
     marks, unmatched = match_rows(layout, marked)
     remarks: dict[str, list[str]] = defaultdict(list)
@@ -67,10 +73,7 @@ def fill_in(book: Gradebook, marked: Sequence[Marked]) -> Filled:
 
 
 def _enter(layout: BookLayout, enrolment: Enrolment, marks: Sequence[Mark]) -> tuple[str, str] | None:
-    """Fills in one row if that is safe.
-
-    Returns any remark for the teacher, and a detail to follow the name.
-    """
+    """Fills in one row if that is safe. Returns any remark for the teacher, and a detail for the name."""
     earlier = enrolment.cells[layout.grade_column].strip()
     if not marks:
         return None if earlier or enrolment.is_test_student else (_ABSENT, "")

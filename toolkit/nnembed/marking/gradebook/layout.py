@@ -27,6 +27,8 @@ class Enrolment:
 
 @dataclass(frozen=True)
 class BookLayout:
+    """Says where a grade book has its students and its grade, and how a score is written there."""
+
     system: System
     enrolments: list[Enrolment]
     title: str  # This is the heading of the column that takes the grade.
@@ -49,7 +51,10 @@ def name_words(name: str) -> set[str]:
 
 
 def aliases(name: str, logins: Sequence[str]) -> frozenset[str]:
-    """Returns keys for the name in either order, and for each login with and without its domain."""
+    """Returns the `name_key`s that a student's files may bear.
+
+    Those are the name in either order, and each login with and without its domain.
+    """
     words = name.replace(",", " ").split()
     orders = ("".join(words[at:] + words[:at]) for at in range(min(len(words), 8)))
     known = (*orders, *logins, *(login.partition("@")[0] for login in logins))
@@ -57,13 +62,13 @@ def aliases(name: str, logins: Sequence[str]) -> frozenset[str]:
 
 
 def number_in(cell: str) -> Decimal | None:
-    """Reads a number as Canvas does: the last point or comma is the decimal mark."""
+    """Returns the number in a cell, or None. As in Canvas, the last point or comma is the decimal mark."""
     match = _NUMBER.fullmatch(cell.strip())
     return Decimal(f"{re.sub('[.,]', '', match[1])}.{match[3] or 0}") if match else None
 
 
 def points(most: str) -> Callable[[float], str]:
-    """Returns a function from a score to points out of `most`. Work that failed never gets full points."""
+    """Returns a function that writes a score as points out of `most`. Only a score of 1 gets full points."""
     match, full = _NUMBER.fullmatch(most.strip()), number_in(most)
     assert match and full
 

@@ -28,6 +28,7 @@ _NO = {"no", "nein", "non", "nao", "nee", "nej", "nei", "nie", "ne", "ei", "не
 
 
 def is_moodle_row(cells: Sequence[str]) -> bool:
+    """Tells whether this is a student's row of a Moodle worksheet, which starts like "Participant 12"."""
     return len(cells) > 3 and bool(_IDENTIFIER.fullmatch(cells[0].strip()))
 
 

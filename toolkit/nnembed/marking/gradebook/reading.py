@@ -21,6 +21,8 @@ _MOST_CELLS = 5_000_000
 
 @dataclass(frozen=True)
 class Gradebook:
+    """Holds a grade book's rows, which are filled in place, and the form in which to write its copy."""
+
     path: Path
     rows: list[list[str]]  # The first row is the header.
     layout: BookLayout
@@ -33,7 +35,10 @@ class Gradebook:
         return [self.path, *takewhile(Path.exists, map(self._copy, count(1)))]
 
     def save_copy(self) -> Path:
-        """Writes the copy. An earlier one that differs is kept, since the teacher may have typed into it."""
+        """Writes the rows to NAME-marked.csv, beside the teacher's file, and returns that path.
+
+        If a different copy is there, the new one gets a number, since the teacher may have typed into that.
+        """
         text = StringIO()
         csv.writer(text, delimiter=self.separator, lineterminator=self.line_end).writerows(self.rows)
         content = text.getvalue().encode(self.encoding, "xmlcharrefreplace")  # Moodle's feedback is HTML.
@@ -48,7 +53,10 @@ class Gradebook:
 
 
 def open_gradebook(path: Path, assignment: str | None, spec_name: str) -> Gradebook:
-    """Reads the grade book, and raises any error in it before work is marked."""
+    """Reads a Canvas or Moodle grade book. Raises InputError if it is unfit, or a copy cannot be written.
+
+    Of Canvas's assignments it takes `assignment`, or else the only one, or the one called `spec_name`.
+    """
     with blaming(path):
         if is_workbook(path):
             raise InputError("is a workbook. Give the CSV file as Canvas or Moodle exported it.")

@@ -38,7 +38,7 @@ class _CliResult(msgspec.Struct):
 def run_compiler(sketch: Path, libraries: Path, board: Board, out: Path, cache: Path) -> tuple[bool, str]:
     """Compiles the sketch into `out`. Returns whether that worked, and what the compiler printed.
 
-    The folder `libraries` may hold some that came with the sketch, and arduino-builder keeps the compiled core
+    The folder `libraries` may hold some that came with the sketch. arduino-builder keeps the compiled core
     in `cache`. Raises NoCompilerError if there is no working compiler, or no core for the board.
     """
     libraries.mkdir(exist_ok=True)

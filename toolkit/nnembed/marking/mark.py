@@ -1,4 +1,4 @@
-"""One submission's outcome, and its reason in words for the student."""
+"""The mark of one submission, with its reason in words for the student."""
 
 import re
 from typing import Literal
@@ -17,18 +17,18 @@ _WITHOUT_SUBJECT = re.compile(
 
 
 class FaultyWorkError(InputError):
-    """The work itself is at fault, so it scores 0. After any other error it has no score."""
+    """An error for which the work itself is at fault, so it scores 0. After any other, it has no score."""
 
 
 class Mark(msgspec.Struct, frozen=True, kw_only=True):
-    """It is true only if it passed. An `error` could not be judged at all."""
+    """One submission's result, which is true only if it passed. An `error` could not be judged at all."""
 
     submission: str
     result: Literal["pass", "fail", "error"]
     rows_right: int | None = None
     rows: int | None = None
-    units: int | None = None  # of a network
-    fewest_units: int | None = None  # that are known to be enough
+    units: int | None = None  # A submitted network has so many units.
+    fewest_units: int | None = None  # The smallest right network that is known has so many.
     reason: str
     notes: tuple[str, ...] = ()  # The teacher must read these even after a pass. The reason ends with them.
     student: str = ""
@@ -37,16 +37,20 @@ class Mark(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def passed(self) -> bool:
+        """Whether the result is "pass"."""
         return self.result == "pass"
 
     def __bool__(self) -> bool:
         return self.passed
 
 
-def mark_of(name: str, found: KitResult, where: str = "", units: int | None = None) -> Mark:
-    """`where` says what firmware ran on."""
+def mark_of(found: KitResult, where: str = "") -> Mark:
+    """Turns a judge's result into a mark, with sentences on what is wrong. It has no submission's name yet.
+
+    `where` follows the count of right rows, to say what firmware ran on.
+    """
     if not found.checks:  # The judging was cut short.
-        return Mark(submission=name, result="error", reason=" ".join(map(sentence, found.problems)))
+        return unjudged(" ".join(map(sentence, found.problems)))
     (check,) = found.checks
     right = check.answered - check.wrong_count
     share = "all" if right == check.rows else f"{right:,} of"
@@ -54,17 +58,21 @@ def mark_of(name: str, found: KitResult, where: str = "", units: int | None = No
     rows = [_row_text(found, row) for row in check.wrong_rows[:_SHOWN_ROWS]]
     sentences = [*found.problems, ", or ".join(found.diagnoses[:3]), count, *rows, *found.notes]
     return Mark(
-        submission=name,
+        submission="",
         result="pass" if found.passed else "fail",
         rows_right=right,
         rows=check.rows,
-        units=units,
         reason=" ".join(map(sentence, filter(None, sentences))),
     )
 
 
+def unjudged(reason: str, score: float | None = None) -> Mark:
+    """Returns the mark of work that could not be judged. It has no submission's name yet."""
+    return Mark(submission="", result="error", reason=reason, score=score)
+
+
 def score_of(mark: Mark) -> float | None:
-    """Returns the share of the rows that are right. Only a pass scores 1."""
+    """Returns the share of the rows that are right. Only a pass scores 1. An error keeps its own score."""
     if mark.result == "error":
         return mark.score
     if mark.passed:
@@ -76,16 +84,13 @@ def score_of(mark: Mark) -> float | None:
     return min(round(share, _SCORE_DIGITS), 1 - 10**-_SCORE_DIGITS)
 
 
-def with_note(mark: Mark, note: str) -> Mark:
-    return msgspec.structs.replace(mark, reason=f"{mark.reason} {note}")
-
-
 def with_subject(text: str) -> str:
     """Puts "the file" before a cause that was written to follow a file's name."""
     return f"the file {text}" if _WITHOUT_SUBJECT.match(text) else text
 
 
 def sentence(text: str) -> str:
+    """Makes a whole sentence of an error's cause: it gets any missing subject, a capital and a full stop."""
     text = with_subject(text)
     return text[0].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")
 

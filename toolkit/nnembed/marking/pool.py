@@ -4,46 +4,37 @@ import os
 import pickle
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from queue import SimpleQueue
+from tempfile import TemporaryDirectory
 
 import psutil
 
 from nnembed.core.errors import InputError
 from nnembed.core.options import Observer
 from nnembed.core.spec import Spec
-from nnembed.marking.mark import Mark, sentence
+from nnembed.marking.mark import Mark, sentence, unjudged
 from nnembed.marking.submissions import Submission
 from nnembed.marking.task import SpecError, check_wiring
 
 # A compiler or a reader that hangs is stopped after so much processor time. A program in an emulator never
 # is: its limits are in the chip's time, and each sign of life from the emulator starts this count again.
 WORK_SECONDS = 60.0
-_IDLE_FACTOR = 8  # a process that uses no processor time is stopped after so many times as long
+_IDLE_FACTOR = 8  # A process that uses no processor time may take so many times as long.
 _MOST_BYTES = 2 * 2**30
 _LOOK_SECONDS = 0.25
 
 
-def mark_all(submissions: Sequence[Submission], spec: Spec, jobs: int) -> Generator[tuple[int, Mark]]:
-    """Gives each mark as soon as it is ready, with its submission's index.
+def mark_all(submissions: Mapping[int, Submission], spec: Spec, jobs: int) -> Generator[tuple[int, Mark]]:
+    """Marks `jobs` submissions at a time, and yields the key and the mark of each as soon as it is ready.
 
-    Raises InputError if the spec's own wiring is at fault.
+    Raises SpecError if the spec's own wiring is at fault.
     """
-    try:
-        if spec.signals:  # A spec with no wiring of its own must fit a board only if a program is handed in.
-            check_wiring(spec)
-        yield from _mark_in_workers(submissions, spec, jobs)
-    except SpecError as error:
-        raise InputError(str(error), spec.name) from None
-
-
-def _mark_in_workers(submissions: Sequence[Submission], spec: Spec, jobs: int) -> Generator[tuple[int, Mark]]:
     count = min(jobs, len(submissions))
     idle: SimpleQueue[_Worker] = SimpleQueue()
 
@@ -54,21 +45,23 @@ def _mark_in_workers(submissions: Sequence[Submission], spec: Spec, jobs: int) -
         finally:
             idle.put(worker)
 
+    if spec.signals:  # A spec with no wiring of its own must fit a board only if a program is handed in.
+        check_wiring(spec)
     with ExitStack() as stack:
-        scratch = Path(
-            stack.enter_context(tempfile.TemporaryDirectory(prefix="nnembed-", ignore_cleanup_errors=True))
-        )
+        scratch = stack.enter_context(TemporaryDirectory(prefix="nnembed-", ignore_cleanup_errors=True))
         threads = stack.enter_context(ThreadPoolExecutor(count))
         for number in range(count):
-            (folder := scratch / str(number)).mkdir()
+            (folder := Path(scratch, str(number))).mkdir()
             idle.put(stack.enter_context(closing(_Worker(replace(spec, observer=Observer()), folder))))
         stack.callback(threads.shutdown, wait=False, cancel_futures=True)
-        places = {threads.submit(mark, submission): at for at, submission in enumerate(submissions)}
+        places = {threads.submit(mark, submission): at for at, submission in submissions.items()}
         for done in as_completed(places):
             yield places[done], done.result()
 
 
 class _Worker:
+    """A child process that marks one submission at a time. It is started again after it has been stopped."""
+
     def __init__(self, spec: Spec, scratch: Path) -> None:
         self._greeting = pickle.dumps((spec, scratch))
         self._signs_of_life = 0
@@ -81,7 +74,7 @@ class _Worker:
             files = {item.path: item.read() for item in (submission.main, *submission.companions)}
             return self._watch(pickle.dumps(files))
         except InputError as error:
-            return Mark(submission=submission.name, result="error", reason=sentence(error.cause))
+            return unjudged(sentence(error.cause))
 
     def close(self) -> None:
         self._is_closed = True
@@ -89,6 +82,7 @@ class _Worker:
         self._talker.shutdown()
 
     def _watch(self, request: bytes) -> Mark:
+        """Sends the child a request and returns its mark, or stops it and raises InputError at a limit."""
         if self._is_closed:
             raise InputError("was not marked, since the run was stopped.")
         if self._child is None:
@@ -104,7 +98,7 @@ class _Worker:
                 if signs != self._signs_of_life:
                     started, used, signs = time.monotonic(), seconds, self._signs_of_life
                 waited = time.monotonic() - started
-                worked = min(seconds - used, waited)  # Wine gives this process's time for any other
+                worked = min(seconds - used, waited)  # Under Wine, every process reports this one's time.
                 if max(worked, waited / _IDLE_FACTOR) > WORK_SECONDS:
                     cause = (
                         f"could not be judged in {WORK_SECONDS:.0f} s, so the work on it was cut short. "
@@ -139,12 +133,13 @@ class _Worker:
             for process in _family(child):
                 with suppress(psutil.Error):
                     process.kill()
-            with suppress(OSError, ValueError), child:  # closes its pipes, and waits
+            # Leaving this closes the child's pipes, and waits for it.
+            with suppress(OSError, ValueError), child:
                 pass
 
 
 def _start_worker() -> "subprocess.Popen[bytes]":
-    """Not by multiprocessing, which would run the user's own script again."""
+    """Starts worker.py. It does not use multiprocessing, which would run the user's own script again."""
     return subprocess.Popen(
         [sys.executable, "-P", "-m", f"{__package__}.worker"],
         stdin=subprocess.PIPE,
@@ -155,7 +150,7 @@ def _start_worker() -> "subprocess.Popen[bytes]":
 
 
 def _family(child: "subprocess.Popen[bytes]") -> list[psutil.Process]:
-    """The worker, and its emulator and compiler."""
+    """Returns the worker's process and its descendants, such as an emulator or a compiler."""
     with suppress(psutil.Error):
         worker = psutil.Process(child.pid)
         return [worker, *worker.children(recursive=True)]
@@ -163,7 +158,7 @@ def _family(child: "subprocess.Popen[bytes]") -> list[psutil.Process]:
 
 
 def _usage(child: "subprocess.Popen[bytes]") -> tuple[float, int]:
-    """Seconds of processor time, and bytes of memory."""
+    """Returns the seconds of processor time and the bytes of memory that the worker's family has used."""
     seconds, size = 0.0, 0
     for process in _family(child):
         with suppress(psutil.Error):

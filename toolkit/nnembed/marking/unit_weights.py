@@ -1,6 +1,6 @@
 """Marks the weights that a student found for one unit, by what they do."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -12,9 +12,11 @@ from nnembed.views.lab.entries import agree, entry_text, read_answer, read_entry
 
 
 def mark_weights(question: WeightsQuestion, typed: Mapping[str, str], trained: Sequence[Floats]) -> Credit:
-    """A wrong answer loses the cells in which it differs from the nearest right one that is found.
+    """Marks the weights and the bias that a student has typed for one unit. Any that work earn every cell.
 
-    `trained` has the weights with which the student's own training table ends, if those count too.
+    A question may also ask for the smallest. A wrong answer loses the cells in which it differs from the
+    nearest right one that is found. `trained` has the weights with which the student's own training table
+    ends, if those count too.
     """
     ids = [blank.id for blank in question.blanks]
     entries = [read_entry(typed[blank.id], blank.answer) for blank in question.blanks]
@@ -71,21 +73,21 @@ def _why_not_smallest(question: WeightsQuestion, weights: Floats) -> str:
     )
 
 
-def _repairs(question: WeightsQuestion, weights: Floats) -> Iterator[Floats]:
-    """Yields a right answer that differs from these weights in one cell alone, if there is one."""
+def _repairs(question: WeightsQuestion, weights: Floats) -> list[Floats]:
+    """Returns one right answer that differs from these weights in a single cell, or none if there is none."""
     for at in reversed(range(len(weights))):
-        others = np.where(np.arange(len(weights)) == at, 0, weights)
-        for value in _values_to_try(question, others, at) if np.isfinite(others).all() else ():
-            if _is_right(question, repaired := others + value * (np.arange(len(weights)) == at)):
-                yield repaired
-                return
+        is_changed = np.arange(len(weights)) == at
+        others = np.where(is_changed, 0, weights)
+        if not np.isfinite(others).all():
+            continue
+        for value in _values_to_try(question, others, at):
+            if _is_right(question, repaired := others + value * is_changed):
+                return [repaired]
+    return []
 
 
 def _values_to_try(question: WeightsQuestion, others: Floats, at: int) -> list[float]:
-    """Returns values that may mend one weight.
-
-    Each row bounds it on one side, so the right ones are a range.
-    """
+    """Returns values that may mend one weight. Each row bounds it on one side, which leaves a range."""
     if question.least_size is not None and at < len(others) - 1:
         return [sign * (question.least_size - _size(others)) for sign in (1, -1)]
     factors, wanted = question.examples

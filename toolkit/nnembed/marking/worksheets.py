@@ -10,7 +10,7 @@ import numpy as np
 from nnembed.core.errors import InputError, NnembedError
 from nnembed.core.files import as_text
 from nnembed.core.wording import counted
-from nnembed.marking.mark import Mark
+from nnembed.marking.mark import Mark, unjudged
 from nnembed.marking.submissions import Submission
 from nnembed.marking.table_marks import Credit, MarkedTable
 from nnembed.marking.unit_weights import mark_weights
@@ -22,24 +22,26 @@ _HALLMARK = re.compile(r'"exercises"\s*:\s*"[0-9a-f]{16}"')
 
 
 class SavedWorksheet(msgspec.Struct, frozen=True):
+    """The JSON file that a worksheet saves: which sheet it is, who filled it in, and what they typed."""
+
     worksheet: WorksheetFormat
-    exercises: str  # a digest of what the sheet asks
+    exercises: str  # This is a digest of what the sheet asks.
     options: str  # `lab` was given these options. Only a message uses them.
     variant: Annotated[int, msgspec.Meta(ge=0, le=MAX_VARIANTS)]
     name: str
     cells: dict[str, str]
-    written: dict[str, str]  # each question, and the student's own words
+    written: dict[str, str]  # This maps each open question to the student's own words.
     kit: str = ""
     date: str = ""
     damage: str = ""  # This says why the file cannot be read. The other fields are then empty.
 
 
 def saved_worksheet(submission: Submission) -> SavedWorksheet | None:
-    """Reads a saved worksheet, or returns None.
+    """Reads a submission as a saved worksheet, or returns None if it is not one.
 
-    The content decides, since a course system may rename files.
+    The content decides, since a course system may rename files. A broken one is returned with its `damage`.
     """
-    if submission.main.path.suffix.lower() not in (".json", ".txt"):
+    if submission.main.suffix not in (".json", ".txt"):
         return None
     try:
         content = submission.main.read()
@@ -62,33 +64,25 @@ def _damaged(cause: str) -> SavedWorksheet:
     return SavedWorksheet(WORKSHEET_FORMAT, "", "", 0, "", {}, {}, damage=cause)
 
 
-def mark_worksheet(
-    name: str, saved: SavedWorksheet, key_of: Callable[[int, WorksheetFormat], AnswerKey]
-) -> Mark:
-    """Marks a worksheet by the key to the teacher's spec.
+def mark_worksheet(saved: SavedWorksheet, key_of: Callable[[int, WorksheetFormat], AnswerKey]) -> Mark:
+    """Marks a worksheet's cells, and quotes its written answers for the teacher to judge.
 
-    The file chooses only the variant and the format.
+    `key_of` gives the answer key to the teacher's spec. The file chooses only its variant and its format.
     """
     if saved.damage:
-        reason = (
-            f"The file is a saved worksheet that cannot be read: {saved.damage[:200]}. "
-            "Open the worksheet, press Save my answers, and hand in that file as it is."
-        )
-        return Mark(submission=name, result="error", reason=reason)
+        cause = f"The file is a saved worksheet that cannot be read: {saved.damage[:200]}."
+        advice = "Open the worksheet, press Save my answers, and hand in that file as it is."
+        return unjudged(f"{cause} {advice}")
     try:
         key = key_of(saved.variant, saved.worksheet)
-    except NnembedError:  # that spec has no such worksheet
+    except NnembedError:  # The teacher's spec has no such worksheet.
         key = None
     if not key or saved.exercises != key.exercises:
-        reason = (
-            f"The file is from another worksheet, which it says was made with `{saved.options[:200]}`. "
-            "Give grade the SPEC and the training options that lab had."
-        )
-        return Mark(submission=name, result="error", reason=reason)
+        cause = f"The file is from another worksheet, which it says was made with `{saved.options[:200]}`."
+        return unjudged(f"{cause} Give grade the SPEC and the training options that lab had.")
     written = tuple(_written_answers(saved))
     if not (blanks := key.blanks):
-        opening = f"This worksheet has no cells to mark{_who(saved)}."
-        return Mark(submission=name, result="error", reason=" ".join([opening, *written]))
+        return unjudged(" ".join([f"This worksheet has no cells to mark{_who(saved)}.", *written]))
 
     typed = {blank.id: saved.cells.get(blank.id, "").strip() for blank in blanks}
     credits = _credits(key, typed, is_variant=bool(saved.variant))
@@ -102,7 +96,7 @@ def mark_worksheet(
     if empty := [blank for blank in blanks if not typed[blank.id]]:
         sentences.append(f"Left empty: {len(empty):,}, starting at {empty[0].place}")
     return Mark(
-        submission=name,
+        submission="",
         result="pass" if right == len(blanks) else "fail",
         rows_right=right,
         rows=len(blanks),

@@ -12,6 +12,7 @@ from collections import Counter
 import pytest
 
 from nnembed.core.kind import KINDS
+from nnembed.core.options import DECLARED, Training, TrainingOptions
 from nnembed.core.registry import InModule
 from nnembed.kits.capabilities import Lessons
 from support.system import ROOT, nnembed
@@ -40,11 +41,8 @@ def questions_about_kinds(source):
 
 
 def test_only_the_kinds_and_the_readers_ask_for_a_kind():
-    paths = (
-        path
-        for path in PACKAGE.rglob("*.py")
-        if not {"programs", "formats"} & {*path.relative_to(PACKAGE).parts}
-    )
+    free = (PACKAGE / "programs", PACKAGE / "formats")
+    paths = (path for path in PACKAGE.rglob("*.py") if not any(map(path.is_relative_to, free)))
     asked = [(path.name, text) for path in paths for text in questions_about_kinds(path.read_text("utf-8"))]
     assert asked == []
 
@@ -61,6 +59,12 @@ def test_only_the_kinds_and_the_readers_ask_for_a_kind():
 )
 def test_each_way_to_ask_for_a_kind_is_found(source):
     assert list(questions_about_kinds(source))
+
+
+def test_each_training_option_has_its_type_as_an_attribute():
+    for name in TrainingOptions.__annotations__:
+        hint, option = DECLARED[name]
+        assert Training.__annotations__[name] == (hint | None if option.default is None else hint)
 
 
 def test_the_architecture_page_lists_the_layers_and_capabilities_that_there_are():

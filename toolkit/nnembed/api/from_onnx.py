@@ -12,17 +12,6 @@ from nnembed.core.options import Observer, ReadingOptions
 from nnembed.formats.options import check_options
 from nnembed.programs.classifier.importing.arguments import read_onnx_arguments
 from nnembed.programs.classifier.importing.conversion import MIN_AGREEMENT, Conversion, convert
-from nnembed.programs.classifier.views.text import evaluation_text, shape_text, weights_text
-
-
-class OnnxConversion(Conversion):
-    """The `Conversion` that `from_onnx` returns, which can describe itself."""
-
-    def text(self) -> str:
-        """Returns what `import` prints: the model's shape, its agreement, and any accuracy."""
-        text = f"{shape_text(self.model)}\n{weights_text(self.model)}.\n\n"
-        text += f"Agreement with the network: {self.agreement:.2%}, on {self.judged_on}."
-        return f"{text}\n\n{evaluation_text(self.evaluation)}" if self.evaluation else text
 
 
 def from_onnx(
@@ -35,7 +24,7 @@ def from_onnx(
     min_agreement: float = MIN_AGREEMENT,
     observer: Observer | None = None,
     **options: Unpack[ReadingOptions],
-) -> OnnxConversion:
+) -> Conversion:
     """Converts a chain of dense layers, as PyTorch, Keras and scikit-learn export it. Needs `onnx`.
 
     `rows` are typical readings, as the network takes them: a sheet or a folder, a data frame, or an array
@@ -50,4 +39,4 @@ def from_onnx(
     original, readings, labels, names = read_onnx_arguments(path, rows, y, output, checked, observer)
     names = names._replace(classes=tuple(classes))
     with blaming(path):
-        return OnnxConversion(**vars(convert(original, readings, labels, names, min_agreement, observer)))
+        return convert(original, readings, labels, names, min_agreement, observer)

@@ -6,9 +6,9 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from nnembed.core.options import Observer
-from nnembed.programs.classifier.quantize.rounding import Names
 from nnembed.programs.classifier.importing.arguments import read_sklearn_arguments
 from nnembed.programs.classifier.importing.conversion import MIN_AGREEMENT, Conversion, convert, labels_of
+from nnembed.programs.classifier.quantize.rounding import Names
 
 
 def from_sklearn(

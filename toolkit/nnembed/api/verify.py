@@ -59,7 +59,7 @@ def verify(
     if person and tester:
         raise InputError("give --guided or --tester, not both.")
     if person or tester:
-        batch.require(Buttons)
+        Buttons.require(batch.spec)
     if person and sim:
         raise InputError("--guided is for a real kit. To work a virtual one by hand, use monitor --sim.")
 
@@ -69,6 +69,6 @@ def verify(
 
         if batch.spec.is_starter:
             raise InputError("what should the firmware compute? Give a SPEC, such as xor or a table's file.")
-        batch.require(Judge)
+        Judge.require(batch.spec)
         return verify_foreign(batch, firmware, faults, second)
     return verify_kits(batch, ports, sim, faults, pins, person, second)

@@ -9,7 +9,6 @@ from typing import Unpack
 from msgspec import structs
 
 from nnembed.core.board import Board, find_board
-from nnembed.core.capability import Capability
 from nnembed.core.errors import InputError
 from nnembed.core.options import Options
 from nnembed.core.spec import Spec, SpecSource
@@ -104,10 +103,6 @@ class BatchRun:
             raise InputError("jobs and expect must be 1 or more.")
         self.expect, self._jobs, self._progress = expect, jobs, progress
         self._reports = open_reports(reports, self.spec.name, new_report)
-
-    def require(self, capability: type[Capability]) -> None:
-        """Raises InputError if the spec's kind lacks `capability`, so that nothing is built in vain."""
-        capability.of(self.spec)
 
     def prepare(self, ports: Ports) -> tuple[Builds, list[Device]]:
         """Trains the spec, and returns its builds and the kits to work on.

@@ -19,7 +19,7 @@ from nnembed.firmware.sketch import SKETCH_BOARD
 from nnembed.kits.batch.board_choice import choose_board
 from nnembed.kits.capabilities import Buttons, Clock
 from nnembed.kits.console import Console
-from nnembed.kits.discovery.devices import Device
+from nnembed.kits.discovery.devices import Device, port_of
 from nnembed.kits.link.protocol import Link, open_link
 from nnembed.kits.link.serial_port import POLL_SECONDS
 from nnembed.kits.pads import BUSY_KIT_SECONDS, Pinout
@@ -124,7 +124,7 @@ def open_kit(builds: Builds, port: str | None, faults: Sequence[str] = ()) -> It
         if port is None:
             virtual = stack.enter_context(virtual_kit(builds, faults))
             port = virtual.raw_url
-        yield kit_on(stack.enter_context(open_link(port)), builds, virtual)
+        yield kit_on(stack.enter_context(open_link(port_of(port))), builds, virtual)
 
 
 def virtual_kit(builds: Builds, faults: Sequence[str]) -> VirtualKit:

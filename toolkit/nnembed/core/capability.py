@@ -30,3 +30,8 @@ class Capability:
         if found := cls.find(spec):
             return found
         raise InputError(f"{spec.name} is {spec.program_kind.title}, {cls.lack}")
+
+    @classmethod
+    def require(cls, spec: Spec) -> None:
+        """Raises InputError now if the spec's kind lacks this capability, before any work is wasted."""
+        cls.of(spec)

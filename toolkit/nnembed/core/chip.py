@@ -91,6 +91,7 @@ class Chip:
     usb_vendor = ""  # If the chip is itself the USB device, with no serial adapter, its ids start like this.
     boot_drive: BootDrive | None = None
     unsupported_drives: tuple[BootDrive, ...] = ()  # These are shown by relatives that have no port.
+    board_colour = "#dcecf2"  # A lab sheet draws its boards in this colour.
     leave_bootloader = b""  # These few bytes precede a repeated request, in case a bootloader is listening.
     silence_advice = ""  # This names the boards that can be flashed as this chip, but then stay silent.
 

@@ -171,7 +171,8 @@ class Training(SimpleNamespace):
 
     def changed(self, **changes: Any) -> "Training":
         """Returns a copy in which these options have these values."""
-        return Training(**{"finish": self.finish} | self.chosen | changes)
+        options: dict[str, Any] = {"finish": self.finish, **self.chosen, **changes}
+        return Training(**options)
 
 
 def flag_of(name: str) -> str:

@@ -13,6 +13,7 @@ from nnembed.firmware.manifest import Firmware, Wire
 from nnembed.firmware.wiring import Wiring
 
 LOW, HIGH, FLOATING = 0, 1, 2
+FROM_OUTSIDE = "pads driven and read from outside the chip"  # A result names its method so.
 BUSY_KIT_SECONDS = 0.005  # In this time a kit finishes a few short replies, and returns to its pins.
 Levels = NDArray[np.int8]  # These are rows × pins, and each is LOW, HIGH or FLOATING.
 

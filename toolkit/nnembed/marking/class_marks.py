@@ -111,8 +111,9 @@ def _fewest_units(judge: Judge, marks: Iterable[Mark]) -> int | None:
     spec = judge.spec
     counts = [mark.units for mark in marks if mark.passed and mark.units]
     limits = {name: value for name, value in spec.training.chosen.items() if name in RULES["exact"].settings}
+    limited = Training().changed(**limits)
     with suppress(InputError):  # The table may be too large for the search.
-        exact = replace(spec, problem=judge.problem(), model=None, conversion=(), training=Training(**limits))
+        exact = replace(spec, problem=judge.problem(), model=None, conversion=(), training=limited)
         counts.append(len(train_spec(read_spec(exact)).model.units))
     if spec.model and not train_spec(spec).wrong_rows:
         counts.append(len(spec.model.units))

@@ -36,7 +36,7 @@ class Explanation(ABC):
 
     @abstractmethod
     def facts(self) -> dict[str, Any]:
-        """Returns what `explain --json` prints."""
+        """Returns the kind's own entries of what `explain --json` prints."""
 
     @property
     def separable(self) -> dict[str, bool]:

@@ -157,6 +157,11 @@ def named_kits(ports: Port | Iterable[Port]) -> list[Device]:
     return list(found.values())
 
 
+def port_of(name: str) -> str:
+    """Returns the port of the kit with this serial number or name. Anything else is taken to be a port."""
+    return kit.port if is_plain_word(name) and (kit := look_up(name)) else name
+
+
 def look_up(word: str) -> Device | None:
     """Finds the device with this serial number, or else the kit with this name.
 

@@ -7,7 +7,7 @@ from nnembed.core.spec import Spec
 from nnembed.firmware.images import read_program
 from nnembed.kits.capabilities import Judge
 from nnembed.kits.foreign.probe import CutShortError, Probe
-from nnembed.kits.pads import Pinout
+from nnembed.kits.pads import FROM_OUTSIDE, Pinout
 from nnembed.kits.result import Findings, KitResult
 from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.kits.virtual.emulator import emulator_of
@@ -28,7 +28,7 @@ def foreign_board(image: Path, pinout: Pinout, faults: Sequence[Fault] = ()) -> 
 
 def virtual_probe(board: VirtualBoard) -> Probe:
     """Returns a probe that works the pads of a virtual board directly."""
-    return Probe(board, board.pinout, "pads driven and read from outside the chip", virtual=board)
+    return Probe(board, board.pinout, FROM_OUTSIDE, virtual=board)
 
 
 def judge(probe: Probe, spec: Spec, name: str) -> KitResult:

@@ -58,15 +58,10 @@ SerialPort = serial.SerialBase | NetworkPort
 def open_port(url: str, baud: int) -> SerialPort:
     """Opens a port with DTR on, which resets some boards and which others wait for.
 
-    `url` may also be a serial number or a kit's name. A busy port is waited for briefly. Raises InputError if
-    `url` cannot be a port, and PortError if the port will not open.
+    A busy port is waited for briefly. Raises InputError if `url` cannot be a port, and PortError if the port
+    will not open.
     """
     check_url(url)
-    if is_plain_word(url):
-        # This import is late, since looking a name up opens ports itself.
-        from nnembed.kits.discovery.devices import look_up
-
-        url = kit.port if (kit := look_up(url)) else url
     deadline = time.monotonic() + BUSY_SECONDS
     while True:
         try:

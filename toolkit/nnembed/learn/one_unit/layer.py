@@ -57,7 +57,7 @@ def one_unit_rule(
                 )
         has_bias = training.threshold is None
         usual_threshold = patterns.middle if fits_the_sum else 0.0
-        threshold = usual_threshold if has_bias else training.threshold
+        threshold = usual_threshold if training.threshold is None else training.threshold
         is_strict = training.fires == "above" or activation != "step"
         response = Response(activation, patterns.lows.target, threshold, is_strict, training.dead_band)
         return [Examples.of(patterns, at, response, has_bias) for at in range(len(patterns.output_names))]

@@ -184,7 +184,8 @@ class _Trainer:
         self.epochs_left -= 1
         self.work += len(self.inputs) * len(method.parameters) + self.updates * _WORK_OF_AN_UPDATE
         if self.progress:
-            done = 1 - self.epochs_left / self.training.epochs if self.runs_every_epoch else self.work / _WORK
+            epochs = self.training.epochs or MAX_EPOCHS
+            done = 1 - self.epochs_left / epochs if self.runs_every_epoch else self.work / _WORK
             self.progress(min(done, 1), sum(method.network.sizes[1:]))
 
     def _for_the_inputs(self, network: Network) -> Network:

@@ -13,6 +13,7 @@ from nnembed.core.model import Signal, Unit
 from nnembed.core.scaling import Scaling
 from nnembed.core.spec import Spec
 from nnembed.firmware.builder import build_in_memory
+from nnembed.kits.discovery.devices import port_of
 from nnembed.kits.link.protocol import Link, LinkError, open_link
 from nnembed.kits.link.serial_port import BAUD, open_port
 from nnembed.programs.classifier.requests import read_sensors
@@ -68,7 +69,7 @@ class Sensors:
 @contextmanager
 def open_sensors(port: str, features: Sequence[str]) -> Iterator[Sensors]:
     """Connects to the sensors of the kit on `port`, until the `with` block ends."""
-    with open_port(port, BAUD) as opened:
+    with open_port(port_of(port), BAUD) as opened:
         try:
             link = Link(opened)
         except LinkError as error:

@@ -13,8 +13,8 @@ from nnembed.kits.link.typed import row_line
 from nnembed.kits.pads import Pads, resting_row
 from nnembed.kits.result import Check, CheckName
 from nnembed.kits.verify import Trial
-from nnembed.learn.one_unit.fixed_point import LIMIT, FixedRule, FixedWeights
 from nnembed.programs.gates.checks import GateChecker
+from nnembed.programs.learner.fixed_point import LIMIT, FixedRule, FixedWeights
 from nnembed.programs.learner.plan import model_of, table_of
 from nnembed.programs.learner.requests import LearningKit, Lesson
 

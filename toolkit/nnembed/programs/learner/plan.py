@@ -18,10 +18,10 @@ from nnembed.firmware.manifest import Build
 from nnembed.firmware.program import Program
 from nnembed.firmware.timing import Timing
 from nnembed.firmware.wiring import Wiring, plan_wiring
-from nnembed.learn.one_unit.fixed_point import LIMIT, FixedRule, FixedWeights, fixed_rule
 from nnembed.learn.one_unit.layer import OneUnitRule
 from nnembed.learn.rule import RULES, refuse_unused
 from nnembed.programs.gates.plan import GatePlanner
+from nnembed.programs.learner.fixed_point import LIMIT, FixedRule, FixedWeights, fixed_rule
 from nnembed.programs.logic.plan import HEADERS, allow_for_debouncing, base_program
 
 _MAX_OUTPUTS = 8  # Their targets are the bits of one byte.

@@ -11,7 +11,7 @@ from nnembed.firmware.manifest import Build
 from nnembed.kits.link.protocol import Link
 from nnembed.kits.pads import as_row
 from nnembed.kits.verify import Checker
-from nnembed.learn.one_unit.fixed_point import LIMIT, FixedWeights, holds_exactly
+from nnembed.programs.learner.fixed_point import LIMIT, FixedWeights, holds_exactly
 from nnembed.programs.learner.plan import rule_fields, rule_of
 from nnembed.programs.logic.requests import MOST_REPLY_BITS
 

@@ -5,7 +5,7 @@ from typing import Generic
 
 from nnembed.core.model import AnyModel
 from nnembed.firmware.manifest import Build
-from nnembed.kits.pads import Pads
+from nnembed.kits.pads import FROM_OUTSIDE, Pads
 from nnembed.kits.person import Person
 from nnembed.kits.result import CheckName
 from nnembed.kits.verify import Trial
@@ -23,7 +23,7 @@ class LogicChecks(ABC, Generic[AnyModel]):
         if not (build and trial.has_same_pins):
             return
         if trial.pads:
-            self.from_outside(build, trial.pads, "pins", "pads driven and read from outside the chip")
+            self.from_outside(build, trial.pads, "pins", FROM_OUTSIDE)
         elif trial.pins:
             self.from_inside(build)
         if trial.tester:

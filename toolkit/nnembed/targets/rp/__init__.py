@@ -37,6 +37,7 @@ class Rp2040(Chip):
     usb_vendor = "2E8A:"
     boot_drive, unsupported_drives = PICO_DRIVE, (PICO_2_DRIVE,)
     usb_products = InModule("usb_ids:PRODUCTS")
+    board_colour = "#dff0df"
     arduino_macros = ("ARDUINO_ARCH_RP2040",)
     arduino_board = "rp2040:rp2040:rpipico"
 

@@ -29,7 +29,7 @@ def render_page(sheet: LabSheet, exercises: Exercises, edition: Edition) -> byte
     build, section, is_blank = sheet.build, exercises.section, edition == "worksheet"
     own = section.variables(Page(sheet, edition, exercises.variant, exercises.runs))
     hides_code = is_blank and sheet.is_trained and section.hides_code
-    offers_image = bool(build.board.chip.drive_usb_id) and not hides_code  # It can be copied to the drive.
+    offers_image = bool(build.board.chip.boot_drive) and not hides_code  # It can be copied to the drive.
     steps = sheet.outcome.learned.conversion if edition == "lab sheet" and sheet.is_trained else ()
     template = _templates(section.package).get_template("section.html")
     html = template.render(

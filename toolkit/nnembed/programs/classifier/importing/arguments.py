@@ -15,12 +15,12 @@ from nnembed.formats.data.data_set import FOLDER_LABEL, read_data_set, read_unla
 from nnembed.formats.data.files import zip_around
 from nnembed.formats.saved_networks import refuse_saved_network
 from nnembed.formats.source import has_classes
-from nnembed.programs.classifier.quantize.rounding import Names
 from nnembed.programs.classifier.importing import regression
 from nnembed.programs.classifier.importing.class_names import TrueClasses
 from nnembed.programs.classifier.importing.conversion import check_rows, labels_of
 from nnembed.programs.classifier.importing.estimators import feature_count, read_estimator
 from nnembed.programs.classifier.importing.original import Original
+from nnembed.programs.classifier.quantize.rounding import Names
 
 RowSource = str | PathLike[str] | ArrayLike  # This is a sheet, a folder, a data frame or an array.
 

@@ -23,6 +23,7 @@ from nnembed.programs.classifier.importing.regression import refuse_regression
 from nnembed.programs.classifier.learn.training import check_size
 from nnembed.programs.classifier.quantize.ranges import check_magnitudes
 from nnembed.programs.classifier.quantize.rounding import Names
+from nnembed.programs.classifier.views.text import evaluation_text, shape_text, weights_text
 
 MIN_AGREEMENT = 0.99
 
@@ -40,6 +41,12 @@ class Conversion:
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the model file, which every command takes as its SPEC."""
         save_model(Path(path), self.model, {"agreement": self.agreement})
+
+    def text(self) -> str:
+        """Returns what `import` prints: the model's shape, its agreement, and any accuracy."""
+        text = f"{shape_text(self.model)}\n{weights_text(self.model)}.\n\n"
+        text += f"Agreement with the network: {self.agreement:.2%}, on {self.judged_on}."
+        return f"{text}\n\n{evaluation_text(self.evaluation)}" if self.evaluation else text
 
     def __repr__(self) -> str:
         accuracy = f"; accuracy {self.evaluation.accuracy:.2%}" if self.evaluation else ""

@@ -123,11 +123,11 @@ def train_classifier(
             "--targets is for a learning rule. Add --rule, or name a column of classes with --label."
         )
     refuse_unused(training, "a classifier", ("hidden", "activation", "bits", "epochs", "rate", "seed"))
-    is_open = training.hidden is None
-    training = training.changed(hidden=tuple(filter(None, training.hidden or ())))
-    if training.activation and not training.hidden:
+    is_open, hidden = training.hidden is None, tuple(filter(None, training.hidden or ()))
+    training = training.changed(hidden=hidden)
+    if training.activation and not hidden:
         raise InputError("--activation is for hidden units. Leave it out, or add --hidden N.")
-    check_size([len(data.features), *training.hidden, len(data.classes)])
+    check_size([len(data.features), *hidden, len(data.classes)])
     scalings, comparison, folds = _scalings(data), None, None
     fit, parents = _fit(data, scalings, training, progress), parents_of(data.readings, data.labels)
     if is_open and not _is_plainly_enough(fit, data):
@@ -177,11 +177,11 @@ def _is_plainly_enough(linear: _Fit, data: DataSet) -> bool:
 def _fit(data: DataSet, scalings: Scalings, training: Training, progress: TrainingProgress | None) -> _Fit:
     """Trains in real numbers, and then goes on with features and weights rounded as they are on the chip."""
     rng, bits = np.random.default_rng(training.seed), training.bits or USUAL_BITS
-    unrounded = positions(scalings, data.readings)
-    recipe, batches = recipe_for(len(scalings), training.hidden), -(-len(unrounded) // BATCH)
+    unrounded, hidden = positions(scalings, data.readings), training.hidden or ()
+    recipe, batches = recipe_for(len(scalings), hidden), -(-len(unrounded) // BATCH)
     recipe = recipe._replace(rate=training.rate or recipe.rate)
     updates = (training.epochs or 0) * batches or max(recipe.least_updates, recipe.epochs * batches)
-    rounded_updates, sizes, done = -(-updates // 2), [*training.hidden, len(data.classes)], count(1)
+    rounded_updates, sizes, done = -(-updates // 2), [*hidden, len(data.classes)], count(1)
 
     def on_update() -> None:
         if progress:

@@ -32,7 +32,7 @@ def test_a_mark_is_the_same_however_fast_the_computers_clocks_run(sketch, monkey
 
 
 def test_a_program_that_never_rests_is_told_what_was_cut_short(sketch, monkeypatch):
-    monkeypatch.setattr(AvrEmulator, "is_busy", lambda _: True)
+    monkeypatch.setattr(AvrEmulator, "worked_cycles", AvrEmulator.cycles)
     monkeypatch.setattr(probe, "_WAITING_BUSY_CYCLES", 5 * 16_000_000)
     right, slow = mark(sketch(adder())), mark(sketch(adder(last="delay(2000);")))
     assert right.passed and "cut short: 8 rows held for 2.5 s" in right.reason

@@ -9,7 +9,8 @@ from textwrap import dedent
 import psutil
 import pytest
 
-from nnembed.targets.avr.emulator.v8 import Slot
+from nnembed.kits.virtual.v8 import Slot
+from nnembed.targets.avr.emulator.chip import AvrEmulator
 from support.system import PATIENT, not_on_windows, python
 
 each_chip = pytest.mark.parametrize("board", ["uno", "pico"])
@@ -224,7 +225,7 @@ def test_a_killed_emulator_is_a_kit_pulled_out_and_the_next_kit_works(host):
 
 @signals
 def test_a_call_that_ctrl_c_cuts_short_does_not_spoil_the_next():
-    slot = Slot()
+    slot = Slot(AvrEmulator.bundle)
     slow = "for (const end = Date.now() + 1000; Date.now() < end; ); 'late'"
     handler = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
@@ -237,7 +238,7 @@ def test_a_call_that_ctrl_c_cuts_short_does_not_spoil_the_next():
 
 
 def test_an_error_in_javascript_is_raised_and_harms_nothing():
-    slot = Slot()
+    slot = Slot(AvrEmulator.bundle)
     with pytest.raises(RuntimeError, match="nonsense is not defined"):
         slot.evaluate("nonsense")
     assert slot.evaluate("1 + 1") == "2"

@@ -181,7 +181,7 @@ def test_sensors_are_scaled_as_on_the_host_and_light_their_class_in_time(board, 
     pins = [build.board.pin(wire.pin) for wire in build.manifest.outputs]
     for row, label in zip(counts[:20].tolist(), data.labels, strict=False):
         for wire, count in zip(build.manifest.inputs, row, strict=True):
-            chip.set_analog(build.board.analog[wire.pin], count)
+            chip.set_analog(build.board.analog[wire.pin], (count + 0.5) / 2**bits * build.board.volts)
         chip.run(build.manifest.latency_cycles)
         assert [chip.pad(pin).drive for pin in pins] == [at == label for at in range(3)]
     assert ask(chip, "A") == "".join(f"{count:04X}" for count in row)

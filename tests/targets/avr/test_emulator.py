@@ -110,7 +110,7 @@ def test_the_eeprom_outlives_a_reset(board):
 def test_the_adc_gives_the_counts_that_were_set(board, channel):
     chip = running("convert", board)
     for counts in (0, 1, 511, 512, 1023):
-        chip.set_analog(channel, counts)
+        chip.set_analog(channel, (counts + 0.5) / 1024 * 5)
         assert int.from_bytes(said(chip, bytes([channel])), "little") == counts
 
 

@@ -140,7 +140,7 @@ class PinKit(ABC):
         """Releases every button and pin, and takes the voltage off every sensor."""
         board = self._virtual("let its pins go")
         board.apply(list(self._held), np.full((1, len(self._held)), FLOATING, np.int8), [], 0)
-        board.set_analog(dict.fromkeys(board.board.analog, 0.0))
+        board.set_analog(dict.fromkeys([*board.board.analog, "AREF"]))
         self._held = {}
 
     def _tick(self) -> None:

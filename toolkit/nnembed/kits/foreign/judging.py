@@ -18,7 +18,7 @@ def foreign_board(image: Path, pinout: Pinout, faults: Sequence[Fault] = ()) -> 
     """Returns a virtual board that holds the user's program in `image`, with buttons wired to its inputs."""
     emulator_of(pinout.board.chip).prepare()  # The emulator gets ready while the image is read.
     board = VirtualBoard(pinout, read_program(image, pinout.board), faults)
-    board.emulator.is_foreign = True
+    board.emulator.mark_foreign()
     for wire in pinout.worked:
         if wire.pin in pinout.board.pins:  # A sensor's pin may be analog only.
             board.emulator.wire_input(pinout.board.pin(wire.pin))

@@ -248,14 +248,18 @@ class Probe:
     def _apply(self, rows: Bits, step_seconds: float) -> Levels:
         self.progress()
         inputs, outputs = ([wire.pin for wire in side] for side in (self._wires, self.pinout.outputs))
+        worked = self._worked_cycles
         levels = self._pads.apply(inputs, input_levels(self._wires, rows), outputs, step_seconds)
         samples, seconds = output_values(self.pinout.outputs, levels), len(rows) * step_seconds
         self._row, self._values = rows[-1], samples[-1]
         self.seconds += seconds
         self._total_seconds += seconds
-        if seconds and self.virtual and self.virtual.emulator.is_busy():
-            self._busy_cycles += seconds * self.pinout.board.clock_hz
+        self._busy_cycles += self._worked_cycles - worked
         return samples
+
+    @property
+    def _worked_cycles(self) -> int:
+        return self.virtual.emulator.worked_cycles if self.virtual else 0
 
 
 def _is_visible(lapses: Integers, sample_count: int) -> bool:

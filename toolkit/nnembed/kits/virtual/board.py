@@ -11,7 +11,7 @@ import numpy as np
 
 from nnembed.core.errors import InputError, choices
 from nnembed.kits.pads import FLOATING, Levels, Pad, Pinout
-from nnembed.kits.virtual.emulator import emulator_of
+from nnembed.kits.virtual.emulator import REFERENCE, emulator_of
 from nnembed.kits.virtual.faults import Fault
 from nnembed.kits.virtual.wires import Wires, locate_faults
 
@@ -55,15 +55,16 @@ class VirtualBoard:
         with self._checked_lock():
             return {name: self.emulator.pad(self.board.pin(name)) for name in self.board.pins}
 
-    def set_analog(self, volts: Mapping[str, float]) -> None:
-        """Holds analog pins at these voltages until they are set again."""
-        steps = 1 << self.board.chip.adc_bits
+    def set_analog(self, volts: Mapping[str, float | None]) -> None:
+        """Holds analog pins, or AREF, at these voltages until they are set again. None lets a pin go."""
+        channels = {**self.board.analog, "AREF": REFERENCE}
         with self._checked_lock():
             for pin, voltage in volts.items():
-                if pin not in self.board.analog:
-                    raise InputError(f"{pin!r} is not an analog pin. {choices(pin, self.board.analog)}")
-                counts = min(max(math.floor(voltage / self.board.volts * steps), 0), steps - 1)
-                self.emulator.set_analog(self.board.analog[pin], counts)
+                if pin not in channels:
+                    raise InputError(f"{pin!r} is not an analog pin. {choices(pin, channels)}")
+                if voltage is not None and not math.isfinite(voltage):
+                    raise InputError(f"cannot hold {pin} at {voltage} volts.")
+                self.emulator.set_analog(channels[pin], None if voltage is None else float(voltage))
 
     def reset(self) -> None:
         """Presses the reset button."""

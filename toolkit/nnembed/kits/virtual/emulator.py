@@ -1,7 +1,7 @@
 """The one interface to an emulated board: its clock, its serial port and its pads, all seen from outside."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,8 +11,10 @@ from nnembed.core.board import Board, Pin
 from nnembed.core.chip import Chip
 from nnembed.core.errors import InputError
 from nnembed.kits.pads import FLOATING, Levels, Pad
+from nnembed.kits.virtual.i2c import I2cDevice
 
 EMPTY_LOOP = "it is caught in an empty endless loop, or main has returned"
+REFERENCE = -1  # This stands for the AREF pin among the analog channels.
 
 
 class Conduct(NamedTuple):
@@ -40,14 +42,14 @@ class Emulator(ABC):
     reads as the chip drives or pulls it. Left to float, it flickers.
     """
 
-    is_foreign = False  # This is set for firmware that nnembed did not write.
+    is_foreign = False  # `mark_foreign` sets this.
 
     def __init__(self, board: Board, flash: bytes, bootloader: Path | None = None) -> None:
         """Powers a board whose flash memory starts with the bytes in `flash`."""
         self.board = board
 
-    @staticmethod
-    def prepare() -> object:
+    @classmethod
+    def prepare(cls) -> object:
         """Starts in the background any slow set-up that creating an emulator would have to wait for."""
         return None
 
@@ -62,6 +64,22 @@ class Emulator(ABC):
         """The number of cycles after its last serial traffic in which the chip may yet act by itself."""
 
     @property
+    def worked_cycles(self) -> int:
+        """The number of cycles that were costly to emulate, because they could not be skipped.
+
+        It stays 0 on a chip that is emulated faster than it runs.
+        """
+        return 0
+
+    @property
+    def halted(self) -> str:
+        """Why the emulator cannot go on with the program, as a clause, or "" while it can.
+
+        The program has used a part that is not emulated, or has made the chip halt. A reset clears it.
+        """
+        return ""
+
+    @property
     def is_drive(self) -> bool:
         """Whether its line now leads to a bootloader's USB drive, and not to a serial port."""
         return False
@@ -74,12 +92,9 @@ class Emulator(ABC):
     def hurry(self, is_on: bool) -> None:  # noqa: B027
         """Lets time jump ahead while the program only waits. Its waits may then end up to 1 ms late."""
 
-    def is_busy(self) -> bool:
-        """Tells whether the program is at work, on a chip that is emulated far slower than it runs.
-
-        A program that only waits is not. Finding out may let a fraction of a millisecond pass.
-        """
-        return False
+    def mark_foreign(self) -> None:
+        """Notes that nnembed did not write the firmware, so that nothing is assumed about it."""
+        self.is_foreign = True
 
     @abstractmethod
     def run(self, cycles: int) -> None:
@@ -125,12 +140,19 @@ class Emulator(ABC):
         """Returns how the chip is driving and pulling this pin."""
 
     @abstractmethod
-    def set_analog(self, channel: int, counts: int) -> None:
-        """Applies the voltage that the ADC converts to `counts`."""
+    def set_analog(self, channel: int, volts: float | None) -> None:
+        """Holds the pin of an ADC channel, or REFERENCE, at a voltage. None lets it go."""
+
+    def attach(self, device: I2cDevice, sda: Pin, scl: Pin) -> None:
+        """Wires an I²C device, with its pull-up resistors, to two pins."""
+        raise InputError(f"the emulator of the {self.board.chip.name} takes no I²C devices.")
+
+    def detach_all(self) -> None:  # noqa: B027
+        """Takes every I²C device off."""
 
     @abstractmethod
-    def record(self) -> None:
-        """Starts to note every `Change`, on all of the board's pins."""
+    def record(self, pins: Iterable[Pin] | None = None) -> None:
+        """Notes every `Change` of these pins from now on, and of no others. By default it takes all pins."""
 
     @abstractmethod
     def changes(self) -> list[Change]:

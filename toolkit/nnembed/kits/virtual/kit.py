@@ -75,7 +75,9 @@ class VirtualKit(VirtualBoard):
         if image:
             flash = read_program(image, pinout.board) if is_foreign else pinout.board.chip.read_image(image)
         super().__init__(pinout, flash, planted, bootloader)
-        self.emulator.is_foreign, self._dtr = is_foreign, False
+        if is_foreign:
+            self.emulator.mark_foreign()
+        self._dtr = False
         self._line = Line(planted, seed)
         self._server = SerialServer(self._set_line, VIRTUAL + self.board.chip.name)
         self._last_traffic = -math.inf if bootloader else 0.0  # A bootloader idles until a client comes.

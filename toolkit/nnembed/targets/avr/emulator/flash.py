@@ -11,7 +11,7 @@ from nnembed.targets.avr import atmega_of, urboot
 
 
 def flash_contents(board: Board, program: bytes, bootloader: Path | None) -> dict[str, object]:
-    """Lays out a program and any bootloader's HEX file in flash, in the form that atmega/flash.js reads.
+    """Lays out a program and any bootloader's HEX file in flash, in the form that javascript/flash.js reads.
 
     Raises InputError if the bootloader is not one for this board, or if the program does not fit below it.
     """

@@ -73,6 +73,10 @@ class Rp2040Emulator(Emulator):
         stopped = EMPTY_LOOP if is_looping else halted or ""
         return Conduct(self.watchdog.bites, stopped, self.pads.was_read)
 
+    @property
+    def halted(self) -> str:
+        return self.processor.halted or ""
+
     def hurry(self, is_on: bool) -> None:
         self.processor.hurries = is_on
 
@@ -158,12 +162,13 @@ class Rp2040Emulator(Emulator):
     def pad(self, pin: Pin) -> Pad:
         return Pad(self.pads.drive_of(pin.bit), self.pads.pull_of(pin.bit))
 
-    def set_analog(self, channel: int, counts: int) -> None:
-        self._analog[channel] = counts
+    def set_analog(self, channel: int, volts: float | None) -> None:
+        self._analog[channel] = min(max(int((volts or 0) / self.board.volts * 4096), 0), 4095)
         self.processor.disturb()
 
-    def record(self) -> None:
-        pins = {pin.bit: pin for pin in map(self.board.pin, self.board.pins)}
+    def record(self, chosen: Any = None) -> None:
+        every = map(self.board.pin, self.board.pins)
+        pins = {pin.bit: pin for pin in (every if chosen is None else chosen)}
 
         def note(cycle: int, bit: int, drive: int) -> None:
             if bit in pins:

@@ -21,8 +21,7 @@ export class Ports {
     this.onLevels = () => {};
     this.changedAt = 0; // the cycle at which the chip or the outside last moved a pad
     this.wasRead = false;
-    this.recording = false;
-    this.changes = [];
+    this.onDrive = () => {};
   }
 
   attach(cpu) {
@@ -80,10 +79,7 @@ export class Ports {
       Object.assign(port, { seenDriven: driven, seenHigh: high });
       this.onLevels();
     }, 1);
-    for (let bit = 0; this.recording && bit < 8; bit++) {
-      const pad = 8 * position + bit;
-      if ((changed >> bit) & 1) this.changes.push([cpu.cycles, pad, this.driveOf(pad)]);
-    }
+    for (let bit = 0; changed >> bit; bit++) if ((changed >> bit) & 1) this.onDrive(8 * position + bit);
   }
 
   drive(pad, level) {

@@ -1,4 +1,4 @@
-"""Runs the AVR emulator's JavaScript in a few child processes, which all emulated chips share.
+"""Runs the emulators' JavaScript in a few child processes, which all emulated chips share.
 
 V8 is a poor guest. It cannot outlive a fork, it is configured once by whoever starts it first, and on a
 processor with memory protection keys it crashes when the wrong thread touches it. In a process of its own,
@@ -21,17 +21,16 @@ from weakref import WeakValueDictionary
 from nnembed.core.errors import CheckError
 
 _WORKER = Path(__file__).with_name("v8_worker.py")
-_BUNDLE = Path(__file__).with_name("avr8js") / "bundle.js"
 _MOST_PROCESSES = min(os.cpu_count() or 1, 8)
 
 
 class _Process:
-    """One child process with V8, for any thread.
+    """One child process in which V8 has loaded a `bundle`, for any thread.
 
     It stays to the end, so that the next chip starts at once.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, bundle: Path) -> None:
         mini_racer = find_spec("py_mini_racer")
         assert mini_racer and mini_racer.origin
         packages = Path(mini_racer.origin).absolute().parents[1]
@@ -40,7 +39,7 @@ class _Process:
         if sys.platform == "win32":
             flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
         self._child = subprocess.Popen(
-            [sys.executable, "-P", "-S", _WORKER, packages, _BUNDLE],
+            [sys.executable, "-P", "-S", _WORKER, packages, bundle],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             cwd=packages.anchor,  # Windows cannot delete a folder that a process is in.
@@ -110,17 +109,17 @@ class _Process:
 
 
 class Slot:
-    """A place for one emulated chip in one of the processes.
+    """A place for one emulated chip in one of the processes that run its `bundle`.
 
     Scripts know it as `chip`. Dropping the slot frees it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, bundle: Path) -> None:
         with _lock:
             self._number = next(number for number in count() if number not in _slots)
-            place = self._number % _MOST_PROCESSES
+            place = bundle, self._number % _MOST_PROCESSES
             if place not in _processes or not _processes[place].is_running:
-                _processes[place] = _Process()
+                _processes[place] = _Process(bundle)
             self._process = _processes[place]
             _slots[self._number] = self
 
@@ -137,7 +136,7 @@ class Slot:
 
 
 _lock = threading.Lock()
-_processes: dict[int, _Process] = {}
+_processes: dict[tuple[Path, int], _Process] = {}
 _slots: WeakValueDictionary[int, Slot] = WeakValueDictionary()
 
 

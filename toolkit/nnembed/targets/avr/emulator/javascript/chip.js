@@ -1,6 +1,7 @@
 // An ATmega on its board. avr8js gives the processor, timers, ADC, EEPROM, SPI and I²C; the rest is in
 // this folder. What outlives a reset is kept here, and each reset attaches it to a new processor.
 import { AVRADC, AVREEPROM, AVRSPI, AVRTWI, AVRTimer, CPU, avrInstruction, avrInterrupt } from "avr8js";
+import { EmulatedChip } from "shared/emulated_chip.js";
 import { countdownAt, counterOf, setCounter } from "./countdown.js";
 import { Eeprom } from "./eeprom.js";
 import { Flash } from "./flash.js";
@@ -17,12 +18,16 @@ const LONGEST_IDLE_LOOP = 400; // instructions
 const DOZE_STRIDE = 1024; // cycles
 const NEVER = -1, ALWAYS = Infinity; // as the last vector that ends a rest
 
-export class Chip {
+const BOOTLOADER_SECONDS = 2; // No bootloader waits so long for a host.
+const APPLICATION_SECONDS = 0.3; // This covers start-up, and storing a name in the EEPROM.
+
+export class Chip extends EmulatedChip {
   constructor({ name, clockHz, ramStart, ramBytes, ports, flash }) {
+    super();
     this.model = MODELS[name];
     this.ramStart = ramStart;
     this.clockHz = clockHz;
-    this.hurries = false;
+    this.dtr = false;
     this.clockReads = 0;
     this.restarts = 0; // by the program itself, or by its watchdog
     this.seed = 1;
@@ -32,6 +37,7 @@ export class Chip {
     this.ports = new Ports(ports, () => this.random(), this.model.receivePort, () => this.uart.lineLevel());
     this.pinInterrupts = new PinInterrupts(this.model, (address) => this.ports.levelsAt(address));
     this.ports.onLevels = () => this.pinInterrupts.look();
+    this.ports.onDrive = (pad) => this.recorded.has(pad) && this.changes.push([this.cycles, pad, this.driveOf(pad)]);
     this.watchdog = new Watchdog(this.model.watchdogVector, clockHz);
     this.volts = new Array(16).fill(0);
     this.before = new Int32Array((ramStart + ramBytes) / 4);
@@ -83,8 +89,37 @@ export class Chip {
     Object.assign(new AVRADC(cpu, this.model.adc), { channelValues: this.volts, aref: 0 }); // AREF is unwired
   }
 
-  setAnalog(channel, counts) {
-    this.volts[channel] = ((counts + 0.5) / 1024) * 5;
+  get cycles() {
+    return this.cpu.cycles;
+  }
+
+  get wear() {
+    return this.eeprom.wear;
+  }
+
+  setLine(baud, dtr) {
+    this.uart.hostBaud = baud;
+    if (dtr && !this.dtr) {
+      this.uart.fromHost = [];
+      this.reset();
+    }
+    this.dtr = dtr;
+  }
+
+  send(bytes) {
+    this.uart.send([...bytes]);
+  }
+
+  drive(pad, level) {
+    this.ports.drive(pad, level);
+  }
+
+  driveOf(pad) {
+    return this.ports.driveOf(pad);
+  }
+
+  setAnalog(channel, volts) {
+    if (channel >= 0) this.volts[channel] = volts ?? 0;
   }
 
   step() {
@@ -125,8 +160,7 @@ export class Chip {
     }
   }
 
-  run(cycles) {
-    const end = this.cpu.cycles + cycles;
+  runUntil(end) {
     while (this.cpu.cycles < end) {
       if (this.isAsleep) this.sleep(end);
       else this.runOneTurn(end);
@@ -208,30 +242,16 @@ export class Chip {
     return true;
   }
 
-  // `levels` and the result hold one digit for each pin of each row.
-  apply(inputs, levels, rows, outputs, cycles) {
-    const sampled = [];
-    for (let row = 0, at = 0; row < rows; row++) {
-      for (const pad of inputs) this.ports.drive(pad, +levels[at++]);
-      this.run(cycles);
-      for (const pad of outputs) sampled.push(this.ports.driveOf(pad));
-    }
-    return sampled.join("");
-  }
-
-  report(result = "") {
-    return JSON.stringify({
-      result,
-      cycles: this.cpu.cycles,
-      waiting: this.flash.inBootloader || this.watchdog.running,
-      saving: this.eeprom.writing,
+  state() {
+    const isAtWork = this.uart.fromHost.length || this.eeprom.writing;
+    const seconds = this.flash.inBootloader || this.watchdog.running ? BOOTLOADER_SECONDS : APPLICATION_SECONDS;
+    return {
+      received: Uint8Array.from(this.uart.toHost.splice(0)).toHex(),
+      ports: this.ports.ports.map(({ driven, high }) => [driven, high & driven, high & ~driven, 0]),
+      busyCycles: isAtWork ? this.cycles + 1 : Math.round(seconds * this.clockHz),
       restarts: this.restarts,
-      stopped: this.cpu.progMem[this.cpu.pc] === JUMP_TO_ITSELF,
-      hasRead: this.ports.wasRead,
-      unsent: this.uart.fromHost.length,
-      received: this.uart.toHost.splice(0),
-      changes: this.ports.changes.splice(0),
-      ports: this.ports.ports.map(({ driven, high }) => [driven, high]),
-    });
+      isInEmptyLoop: this.cpu.progMem[this.cpu.pc] === JUMP_TO_ITSELF,
+      hasReadPins: this.ports.wasRead,
+    };
   }
 }

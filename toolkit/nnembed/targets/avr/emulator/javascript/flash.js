@@ -9,9 +9,7 @@ export class Flash {
   constructor({ size, pageBytes, bootStart, segments }, clockHz) {
     this.bytes = new Uint8Array(size).fill(0xff);
     this.words = new Uint16Array(this.bytes.buffer);
-    for (const [address, digits] of segments) {
-      this.bytes.set(digits.match(/../g).map((pair) => parseInt(pair, 16)), address);
-    }
+    for (const [address, digits] of segments) this.bytes.set(Uint8Array.fromHex(digits), address);
     this.page = new Uint16Array(pageBytes / 2);
     this.resetVector = (bootStart ?? 0) / 2;
     this.firstLockedWord = (bootStart ?? size) / 2;
@@ -75,9 +73,5 @@ export class Flash {
       this.busy = false;
       cpu.data[SPMCSR] &= ~COMMAND;
     }, this.pageCycles);
-  }
-
-  dump() {
-    return Array.from(this.bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
   }
 }

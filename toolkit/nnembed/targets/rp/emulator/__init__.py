@@ -1,1 +1,1 @@
-"""Emulates a Pico, on rp2040py's processor."""
+"""Emulates a Raspberry Pi Pico, with the processors of rp2350js, in V8."""

@@ -1,0 +1,232 @@
+// An RP2040 on its board, which boots through the real ROM. This puts its parts together, and answers Python.
+import { EmulatedChip } from "shared/emulated_chip.js";
+import { Adc } from "./adc.js";
+import { hex } from "./block.js";
+import { Bus } from "./bus.js";
+import { Clocks } from "./clocks.js";
+import { Dma } from "./dma.js";
+import { Flash, FlashPins, SerialInterface } from "./flash.js";
+import { I2c } from "./i2c.js";
+import { IoBank, PadsBank } from "./pad_registers.js";
+import { FIRST_ANALOG_PIN, Pads } from "./pads.js";
+import { Pio } from "./pio.js";
+import { Processors } from "./processors.js";
+import { Pwm } from "./pwm.js";
+import { PowerOnMachine, Resets } from "./resets.js";
+import { RealTimeClock } from "./rtc.js";
+import { Scheduler } from "./scheduler.js";
+import * as settings from "./settings.js";
+import { Spi } from "./spi.js";
+import { Timer } from "./timer.js";
+import { Uart } from "./uart.js";
+import { UsbController } from "./usb.js";
+import { UsbHost } from "./usb_host.js";
+import { Watchdog } from "./watchdog.js";
+
+// The tests build stricter hosts from these.
+export * as usb from "./usb.js";
+export * as usbHost from "./usb_host.js";
+
+const JUMP_TO_ITSELF = 0xe7fe, ROM_END = 0x4000;
+const ALARM_WORK = 10; // An alarm costs about as much to emulate as so many cycles of a program.
+// Waiting costs next to nothing, so a restart or an enumeration is given plenty of time.
+const BUSY_MICROSECONDS = 20_000, ENUMERATING_MICROSECONDS = 2_000_000;
+
+export class Chip extends EmulatedChip {
+  constructor({ clockHz, volts, reservedPins, flashBytes, flash, uniqueId }) {
+    super();
+    this.seed = 1;
+    this.restarts = 0; // The program, or its watchdog, has restarted the chip so often.
+    this.isBootselHeld = this.isRestarting = false;
+    this.scheduler = new Scheduler(clockHz);
+    this.flash = new Flash(this, flashBytes, Uint8Array.fromBase64(flash), uniqueId);
+    this.bus = new Bus(this, this.flash.bytes);
+    this.pads = new Pads(this, volts);
+    this.i2c.onChange = () => this.pads.settle(0);
+    this.processors = new Processors(this);
+    this.host = new UsbHost(this);
+    this.addPeripherals(reservedPins);
+    this.cutPower();
+  }
+
+  // Each peripheral has its address, and its bit in the RESET register if it has one.
+  addPeripherals(reservedPins) {
+    this.clocks = new Clocks(this);
+    const { crystal, ring, systemPll, usbPll } = this.clocks.oscillators;
+    const peripherals = [
+      [0x14000000, settings.flashCache(this)],
+      [0x18000000, new SerialInterface(this)],
+      [0x40008000, this.clocks],
+      [0x40010000, new PowerOnMachine(this)],
+      [0x40024000, crystal],
+      [0x40060000, ring],
+      [0x40064000, settings.regulator(this)],
+      [0x50000000, (this.dma = new Dma(this)), 2],
+      [0x40000000, settings.chipIdentity(this), 19],
+      [0x40004000, settings.systemConfiguration(this), 18],
+      [0x40014000, new IoBank(this, reservedPins), 5],
+      [0x40018000, (this.flashPins = new FlashPins(this)), 6],
+      [0x4001c000, new PadsBank(this), 8],
+      [0x40020000, settings.flashPads(this), 9],
+      [0x40028000, systemPll, 12],
+      [0x4002c000, usbPll, 13],
+      [0x40030000, settings.busControl(this), 1],
+      [0x40034000, (this.uart = new Uart(this, 0)), 22],
+      [0x40038000, new Uart(this, 1), 23],
+      [0x4003c000, new Spi(this, 0), 16],
+      [0x40040000, new Spi(this, 1), 17],
+      [0x40044000, new I2c(this, 0), 3],
+      [0x40048000, new I2c(this, 1), 4],
+      [0x4004c000, (this.adc = new Adc(this)), 0],
+      [0x40050000, (this.pwm = new Pwm(this)), 14],
+      [0x40054000, (this.timer = new Timer(this)), 21],
+      [0x4005c000, new RealTimeClock(this), 15],
+      [0x4006c000, settings.testBench(this), 20],
+      [0x50110000, (this.usb = new UsbController(this)), 24],
+      [0x50200000, new Pio(this, 0), 10],
+      [0x50300000, new Pio(this, 1), 11],
+    ];
+    const byResetBit = peripherals.filter((entry) => entry.length > 2).map(([, block, bit]) => [bit, block]);
+    peripherals.push([0x4000c000, new Resets(this, new Map(byResetBit))]);
+    this.resetAtRestart = peripherals.filter((entry) => entry.length === 2).map(([, block]) => block);
+    peripherals.push([0x40058000, (this.watchdog = new Watchdog(this))]);
+    this.bus.blocks = new Map(peripherals.map(([address, block]) => [address >>> 14, block]));
+  }
+
+  get cycles() {
+    return Math.floor(this.scheduler.now);
+  }
+
+  get wear() {
+    return this.flash.erasures.reduce((most, count) => Math.max(most, count));
+  }
+
+  // Returns 32 random bits. They are the same in every run.
+  random() {
+    this.seed ^= this.seed << 13;
+    this.seed ^= this.seed >>> 17;
+    return (this.seed ^= this.seed << 5);
+  }
+
+  halt(reason) {
+    super.halt(reason);
+    this.scheduler.pause();
+  }
+
+  // Halts for something that makes a real chip fault. Returns 0, as the value of a load that failed.
+  fault(cause) {
+    this.halt(`${cause} (the instruction is at ${hex(this.processors.current.opcodeAddress)})`);
+    return 0;
+  }
+
+  cutPower() {
+    this.flash.cutPower();
+    this.bus.scramble();
+    this.reset();
+  }
+
+  reset(isBootselHeld = false) {
+    this.watchdog.reset();
+    this.host.toDevice.length = this.uart.fromHost.length = 0;
+    this.restart(isBootselHeld);
+  }
+
+  // Resets all but the watchdog.
+  restart(isBootselHeld = false) {
+    const { cores } = this.processors;
+    this.isBootselHeld = isBootselHeld;
+    this.halted = "";
+    this.flash.command = [];
+    this.scheduler.cancelAll();
+    this.isRestarting = true;
+    for (const core of cores) core.sio.reset();
+    for (const core of cores) core.sio.updateLine();
+    for (const block of this.resetAtRestart) block.reset();
+    this.isRestarting = false;
+    cores[0].sio.showPins();
+    for (const core of cores) core.reset();
+    this.retime();
+  }
+
+  // Tells every part that counts a clock's cycles that the clocks may have changed.
+  retime() {
+    if (this.isRestarting) return;
+    const { systemHz } = this.clocks;
+    if (!systemHz) return this.halt("it stopped the clock of its own processor");
+    this.processors.setClock(systemHz);
+    for (const part of [this.timer, this.pwm, ...this.processors.cores.map((core) => core.systemControl)]) part.retime();
+  }
+
+  // Raises or lowers an interrupt line, which both cores see.
+  setInterrupt(line, isRaised) {
+    this.processors.cores[0].setLine(line, isRaised);
+    this.processors.cores[1].setLine(line, isRaised);
+  }
+
+  runUntil(end) {
+    const { scheduler, processors, i2c } = this;
+    while (!this.halted && !i2c.isWaiting) {
+      if (scheduler.nextDue <= scheduler.now) {
+        processors.workedCycles += ALARM_WORK;
+        scheduler.ringNext();
+      } else if (scheduler.now < end) {
+        scheduler.stopAt = Math.min(end, scheduler.nextDue);
+        processors.run();
+        scheduler.now = scheduler.stopAt;
+      } else return;
+    }
+    if (this.halted) scheduler.now = Math.max(scheduler.now, end);
+  }
+
+  setLine(baud, dtr) {
+    const { host } = this;
+    if (dtr && !host.dtr && !host.isDrive) host.toDevice.length = 0;
+    Object.assign(host, { baud, dtr });
+    host.wake();
+  }
+
+  // Someone else's firmware that has no serial port on USB speaks by UART0.
+  get speaksByUart() {
+    return this.isForeign && this.uart.isOn && (!this.usb.isAttached || this.host.lacksSerialPort);
+  }
+
+  send(bytes) {
+    if (this.speaksByUart) return this.uart.deliver(bytes);
+    for (const byte of bytes) this.host.toDevice.push(byte);
+    this.host.wake();
+  }
+
+  drive(pad, level) {
+    this.pads.hold(pad, level);
+  }
+
+  driveOf(pad) {
+    return this.pads.driveOf(pad);
+  }
+
+  setAnalog(channel, volts) {
+    if (channel >= 0) this.pads.holdAt(FIRST_ANALOG_PIN + channel, volts);
+  }
+
+  // Returns the bytes that have come by the serial port. What the other of the two ports has sent is dropped.
+  takeReceived() {
+    const byUart = this.uart.toHost.splice(0), byUsb = this.host.fromDevice.splice(0);
+    return this.speaksByUart ? byUsb.concat(byUart) : byUsb;
+  }
+
+  state() {
+    const { host, processors, scheduler } = this, [first, second] = processors.cores;
+    const isEmptyLoop = (core) => core.opcode === JUMP_TO_ITSELF;
+    const isAtWork = host.hasWork || this.watchdog.isCounting;
+    return {
+      received: Uint8Array.from(this.takeReceived()).toHex(),
+      ports: [this.pads.state],
+      busyCycles: Math.round(scheduler.cyclesIn(isAtWork ? ENUMERATING_MICROSECONDS : BUSY_MICROSECONDS)),
+      restarts: this.restarts,
+      isInEmptyLoop: isEmptyLoop(first) && (isEmptyLoop(second) || second.PC < ROM_END),
+      hasReadPins: this.pads.wasRead,
+      workedCycles: processors.workedCycles,
+      isDrive: host.isDrive,
+    };
+  }
+}

@@ -1,0 +1,65 @@
+// rp2350js's DMA, made to take a cycle for each transfer, and to keep the pace of its timers.
+import { RPDMA } from "rp2350js/peripherals/dma.js";
+import { LibraryBlock } from "./block.js";
+import { Alarm } from "./scheduler.js";
+
+const FIRST_LINE = 11, TIMER0 = 0x420, SNIFF_CTRL = 0x434, SNIFF_DATA = 0x438;
+const FIRST_TIMER_REQUEST = 0x3b, ENABLE = 1;
+
+export class Dma extends LibraryBlock {
+  constructor(chip) {
+    super(chip, "DMA");
+    this.requests = []; // Each peripheral says here whether it is ready for a transfer.
+    this.alarms = [];
+    for (const size of [8, 16, 32]) {
+      this.host[`readUint${size}`] = (address) => chip.bus[`readUint${size}`](address);
+      this.host[`writeUint${size}`] = (address, value) => chip.bus[`writeUint${size}`](address, value);
+    }
+    this.host.clock = { createAlarm: () => this.createAlarm(this.alarms.length) };
+  }
+
+  create() {
+    for (const alarm of this.alarms.splice(0)) alarm.cancel();
+    const dma = new RPDMA(this.host, this.name, FIRST_LINE);
+    dma.dreq = this.requests;
+    // The library multiplies this by 1000, and gives it to the channel's alarm. Here that counts system cycles.
+    dma.getTimer = (request) => {
+      const fraction = request >= FIRST_TIMER_REQUEST ? dma.readUint32(TIMER0 + 4 * (request - FIRST_TIMER_REQUEST)) : 0;
+      return fraction >>> 16 ? (fraction & 0xffff) / (fraction >>> 16) / 1000 : 0;
+    };
+    return dma;
+  }
+
+  createAlarm(number) {
+    const alarm = new Alarm(this.scheduler, () => {
+      const channel = this.part.channels[number];
+      if (channel.active) channel.transfer();
+    });
+    this.alarms.push(alarm);
+    return {
+      schedule: (cycles) => alarm.setIn(Math.max(cycles, 1) * this.chip.processors.period),
+      cancel: () => alarm.cancel(),
+    };
+  }
+
+  writeAlias(offset, value, alias) {
+    if (offset === SNIFF_CTRL || offset === SNIFF_DATA) return value && this.chip.lacks("the DMA's sniffer");
+    super.writeAlias(offset, value, alias);
+    this.chip.pwm.retime(); // A slice that now paces a channel needs an alarm at each wrap.
+  }
+
+  setRequest(request, isReady) {
+    if (isReady && this.part) this.part.setDREQ(request);
+    else this.requests[request] = isReady;
+  }
+
+  // Asks for one transfer.
+  pulseRequest(request) {
+    this.setRequest(request, true);
+    this.setRequest(request, false);
+  }
+
+  isPacedBy(request) {
+    return this.part.channels.some((channel) => channel.treq === request && channel.ctrl & ENABLE);
+  }
+}

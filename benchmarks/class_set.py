@@ -99,7 +99,7 @@ def pico() -> None:
     other = seal_boot2(bytes.fromhex("30BF FDE7") + random.Random(0).randbytes(2**20 - 4))
     Path("other.uf2").write_bytes(uf2_image(other))
     with VirtualKit(find_board("pico"), image=Path("other.uf2")) as kit:
-        before = bytes(kit.emulator.bus.flash)
+        before = kit.emulator.flash()
         print("| A virtual Pico | Seconds |\n|---|---|")
         for title, spec in (("1 MB saved, and flashed", "xor"), ("flashed again", "and")):
             seconds, status, _ = flash(spec, [kit])
@@ -107,7 +107,7 @@ def pico() -> None:
             print(f"| {title} | {seconds:.1f} |", flush=True)
         (backup,) = Path("backups").glob("*.uf2")
         _, seconds = timed(nnembed.restore, backup, kit.url)
-        assert bytes(kit.emulator.bus.flash) == before
+        assert kit.emulator.flash() == before
         print(f"| restored, byte for byte | {seconds:.1f} |")
 
 

@@ -4,12 +4,12 @@ python -m support.usbip              serves it on loopback, and prints the port
 python support/usbip.py HOST PORT    in that Linux, plugs it in whenever it shows on the bus
 """
 
+import json
 import select
 import socket
 import struct
 import sys
 import time
-from collections import defaultdict, deque
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,109 +38,58 @@ def try_to_attach(cable):
     return False
 
 
+class Cable:
+    """Carries a kernel's transfers to the host in usbip_host.js, and their results back."""
+
+    def __init__(self, pico, connection):
+        self.pico, self.connection = pico, connection
+        self.sent_lengths = {}  # This has the length of each transfer to the device that is under way.
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        connection.sendall(b"!")
+
+    def take_command(self):
+        header = self.connection.recv(HEADER.size, socket.MSG_WAITALL)
+        if not header:
+            sys.exit()  # The guest has gone.
+        command, number, _, is_in, endpoint, victim, length, setup = HEADER.unpack(header)
+        if command != SUBMIT:
+            was_found = self.pico.evaluate(f"chip.host.cancel({victim})")
+            self.connection.sendall(REPLY.pack(UNLINKED, number, CANCELLED * was_found, 0))
+            return
+        data = b"" if is_in or not length else self.connection.recv(length, socket.MSG_WAITALL)
+        self.sent_lengths[number] = len(data)
+        arguments = number, endpoint, is_in, length, struct.unpack("<BBHHH", setup), list(data)
+        self.pico.evaluate(f"chip.host.submit(...{json.dumps(arguments)})")
+
+    def reply(self, number, data):
+        length = self.sent_lengths.pop(number) or len(data or b"")
+        status = STALLED if data is None else 0
+        self.connection.sendall(REPLY.pack(SUBMITTED, number, status, length) + bytes(data or b""))
+
+
 def serve():
     from nnembed.core.board import find_board
-    from nnembed.targets.rp.emulator.usb import PACKET_BYTES, Answer, Packet
-    from nnembed.targets.rp.emulator.usb_host import SET_ADDRESS, SET_CONFIGURATION, UsbHost
 
-    class Bridge(UsbHost):
-        """It does only what a host controller does. The kernel makes every request, bar the address."""
-
-        cable = None
-
-        def plug_in(self, device):
-            if self.cable:
-                self.cable.close()
-            self.cable, self.is_ready = None, False
-            self.transfers, self.is_data1 = defaultdict(deque), defaultdict(bool)  # by endpoint
-            super().plug_in(device)
-
-        def work(self):
-            while not self.device.is_attached:
-                yield None
-            yield from self.reset_bus(10_000)
-            yield from self.control(SET_ADDRESS, value=1)
-            self.address = 1
-            yield 2000
-            self.is_ready = True
-            while True:
-                waits = [self.advance(queue) for queue in self.transfers.values() if queue]
-                yield sum(filter(None, waits)) or None
-
-        def advance(self, queue):
-            number, is_in, length, task = queue[0]
-            try:
-                return next(task)
-            except StopIteration as end:
-                queue.popleft()
-                data = end.value or b""
-                status = STALLED if end.value is None else 0
-                self.cable.sendall(
-                    REPLY.pack(SUBMITTED, number, status, len(data) if is_in else length) + data
-                )
-                return 1
-
-        def take_command(self):
-            header = self.cable.recv(HEADER.size, socket.MSG_WAITALL)
-            if not header:
-                sys.exit()  # the guest has gone
-            command, number, _, is_in, endpoint, victim, length, setup = HEADER.unpack(header)
-            if command == SUBMIT:
-                data = b"" if is_in or not length else self.cable.recv(length, socket.MSG_WAITALL)
-                task = self.bulk(endpoint, is_in, length, data) if endpoint else self.request(setup, data)
-                self.transfers[endpoint and (endpoint, is_in)].append((number, is_in, length, task))
-            else:
-                found = [
-                    (queue, each) for queue in self.transfers.values() for each in queue if each[0] == victim
-                ]
-                for queue, transfer in found:
-                    queue.remove(transfer)
-                self.cable.sendall(REPLY.pack(UNLINKED, number, CANCELLED * bool(found), 0))
-            self.wake()
-
-        def request(self, setup, data):
-            kind, request, value, index, length = struct.unpack("<BBHHH", setup)
-            if (kind, request) == SET_CONFIGURATION:
-                self.is_data1.clear()
-            elif (kind, request) == (2, 1):  # an endpoint's halt is cleared
-                self.is_data1[index & 15, index >> 7] = False
-            return (yield from self.control((kind, request), value, index, length * (not data), data))
-
-        def bulk(self, endpoint, is_in, length, data):
-            pipe, moved = (endpoint, is_in), b""
-            while True:
-                packet = Packet(data[len(moved) :][:PACKET_BYTES], self.is_data1[pipe])
-                if is_in:
-                    answer = packet = self.device.give_packet(self.address, endpoint)
-                else:
-                    answer = self.device.take_packet(self.address, endpoint, packet)
-                if answer == Answer.STALL:
-                    return None
-                if answer in (Answer.NAK, Answer.SILENCE):
-                    yield None
-                    continue
-                assert packet.is_data1 == self.is_data1[pipe], "wrong toggle"
-                self.is_data1[pipe] ^= True
-                moved += packet.data
-                yield 50
-                if len(packet.data) < PACKET_BYTES or len(moved) >= length:
-                    return moved if is_in else b""
-
-    board = find_board("pico")
+    board, source = find_board("pico"), Path(__file__).with_name("usbip_host.js").read_text("utf-8")
     pico = board.chip.emulator(board, b"")
-    pico.host = bridge = Bridge()
+    pico.evaluate(f"void (chip.host = new (Function({json.dumps(source)})())(chip))")
     pico.reset()
-    server = socket.create_server(("127.0.0.1", 0))
+    server, cable, known_plug_ins = socket.create_server(("127.0.0.1", 0)), None, 0
     print(server.getsockname()[1], flush=True)
     while True:
-        if bridge.is_ready and not bridge.cable:
-            bridge.cable = server.accept()[0]
-            bridge.cable.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            bridge.cable.sendall(b"!")
         deadline = time.monotonic() + 0.001
         pico.run(board.clock_hz // 1000)
-        while bridge.cable and select.select([bridge.cable], [], [], max(deadline - time.monotonic(), 0))[0]:
-            bridge.take_command()
+        state = "[chip.host.plugIns, chip.host.isReady, chip.host.finished.splice(0)]"
+        plug_ins, is_ready, finished = pico.evaluate(state)
+        if cable and plug_ins != known_plug_ins:
+            cable.connection.close()
+            cable = None
+        if is_ready and not cable:
+            cable, known_plug_ins = Cable(pico, server.accept()[0]), plug_ins
+        for number, data in finished:
+            cable.reply(number, data)
+        while cable and select.select([cable.connection], [], [], max(deadline - time.monotonic(), 0))[0]:
+            cable.take_command()
 
 
 if __name__ == "__main__":

@@ -1,21 +1,19 @@
 """Compares a firmware's register accesses with the vendor's description of the chip."""
 
-import os
 from functools import cache
-from pathlib import Path
 from xml.etree import ElementTree
 
+from support.public_data import public_file
 from support.strict import require
 
-# The vendor's file is not part of the project. The checks that need it exist only where it is found.
-SVD = Path(os.environ.get("NNEMBED_TEST_SVD", "RP2040.svd")).resolve()
 PACKET_BUFFERS = range(0x50100100, 0x50101000)
 
 
 @cache
 def read_registers():
     """Returns each register's name and XML element, by its address."""
-    blocks = {block.findtext("name"): block for block in ElementTree.parse(SVD).iter("peripheral")}
+    tree = ElementTree.parse(public_file("RP2040.svd"))
+    blocks = {block.findtext("name"): block for block in tree.iter("peripheral")}
     return {
         int(block.findtext("baseAddress"), 0) + int(register.findtext("addressOffset"), 0): (
             f"{name}.{register.findtext('name')}",

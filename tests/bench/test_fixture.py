@@ -7,7 +7,6 @@ import pytest
 import serial
 
 import nnembed
-from nnembed.core.board import find_board
 from support.manual import blocks
 from support.system import ROOT, python
 
@@ -101,17 +100,3 @@ def test_a_classifier_follows_its_sensors(is_foreign):
             assert kit.read_pins() == {other: int(other == name) for other in model.outputs}
         kit.serial.write(b"?\n")
         assert kit.serial.read_until(b"Type").endswith(b"Type")
-
-
-def test_a_picos_pins_raise_their_interrupt():
-    board = find_board("pico")
-    chip = board.chip.emulator(board, b"")
-    raw, enabled, status, has_risen = 0x400140F4, 0x40014104, 0x40014124, 8 << 4  # of GP9
-    chip.bus.write_uint32(enabled, has_risen)
-    assert not chip.processor.raised_lines >> 13 & 1
-    for level in (1, 0):
-        chip.drive(board.pin("GP9"), level)
-    assert chip.processor.raised_lines >> 13 & 1 and chip.bus.read_uint32(status) == has_risen
-    assert chip.bus.read_uint32(raw) >> 4 & 15 == 0b1101
-    chip.bus.write_uint32(raw, has_risen)
-    assert not chip.processor.raised_lines >> 13 & 1

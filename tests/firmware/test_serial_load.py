@@ -68,9 +68,9 @@ def test_a_host_that_stops_reading_does_not_hold_a_pico(engine):
     """An Arduino cannot tell: its serial line has no flow control."""
     build = nnembed.build("parity:8", board="pico", engine=engine)
     probe, millisecond = Probe.of(build), build.board.clock_hz // 1000
-    probe.chip.host.read_packet = lambda: None
+    probe.chip.evaluate("void (chip.host.readPacket = () => null)")
     assert worst_under(probe, b"t\n", 2 * millisecond, 60) <= millisecond + build.manifest.latency_cycles
-    del probe.chip.host.read_packet
+    probe.chip.evaluate("delete chip.host.readPacket")
     probe.chip.send(b"q\n10000000\n")
     probe.run(0.02)
     assert b"10000000 -> 1" in probe.chip.receive()

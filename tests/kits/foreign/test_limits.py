@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 import nnembed
-from nnembed.core.board import find_board
 from nnembed.kits.foreign import probe
 from nnembed.marking import pool
 from nnembed.marking.judging import mark_files
 from nnembed.targets.avr.emulator.chip import AvrEmulator
+from support.pico_programs import flash_of, started
 from support.sketches import adder
 
 
@@ -40,13 +40,12 @@ def test_a_program_that_never_rests_is_told_what_was_cut_short(sketch, monkeypat
     assert slow.result == "error" and "cut short, since the program never rests" in slow.reason
 
 
-@pytest.mark.parametrize(("code", "is_busy"), [("0130fde7", True), ("00bffde7", False), ("30bffde7", False)])
+@pytest.mark.parametrize(("code", "is_busy"), [("adds r0, #1", True), ("nop", False), ("wfi", False)])
 def test_a_pico_is_busy_while_it_counts_but_not_while_it_spins_or_sleeps(code, is_busy):
-    board = find_board("pico")
-    chip = board.chip.emulator(board, b"")
-    chip.bus.sram[:4] = bytes.fromhex(code)  # The code is adds, nop or wfi, and a branch back to it.
-    chip.bus.core.pc = 0x2000_0000
-    assert chip.is_busy() == is_busy
+    pico = started(flash_of(f'int main(void) {{ for (;;) __asm__ volatile("{code}"); }}'))
+    before = pico.worked_cycles
+    pico.run(100_000)
+    assert pico.worked_cycles - before == pytest.approx(100_000 * is_busy, abs=100)
 
 
 @pytest.mark.slow

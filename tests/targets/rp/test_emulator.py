@@ -3,6 +3,7 @@ import random
 import numpy as np
 import pytest
 
+from nnembed.api.build import build
 from nnembed.api.train import train
 from nnembed.core.model import Signal
 from nnembed.kits.pads import FLOATING, HIGH, LOW, Pad
@@ -34,7 +35,7 @@ def test_pads_show_pulls_and_drives_and_a_reset_lets_go(xor):
     ]
     pico.reset()
     assert pico.pad(y).drive == FLOATING
-    pico.run(MILLISECOND)
+    pico.run(20 * MILLISECOND)
     assert pico.pad(y).drive == HIGH
 
 
@@ -68,25 +69,31 @@ def test_skipping_idle_time_changes_nothing(engine, debounce_ms):
     for skips in (True, False):
         pico = started(built.board, built.image)
         if not skips:
-            pico.processor.poll = lambda: None
+            pico.evaluate("void (chip.processors.skipTurns = () => false)")
         pico.record()
         pico.send(request("01I"))
         chance, history = random.Random(5), []
         for level in [LOW, HIGH] * 2:
             pico.drive(built.board.pin("GP2"), level)
             pico.run(chance.randint(20_000, 30_000) + debounce_ms * 2 * MILLISECOND)
-            history.append((pico.cycles, pico.bus.core.pc, pico.changes(), pico.receive()))
+            history.append(
+                (pico.cycles, pico.evaluate("chip.processors.cores[0].PC"), pico.changes(), pico.receive())
+            )
         histories.append(history)
     assert histories[0] == histories[1]
     assert all(len(changes) == 1 for _, _, changes, _ in histories[0])
 
 
-def test_an_idle_minute_takes_few_instructions(xor):
-    pico = started(xor.board, xor.image)
-    poll, polls = pico.processor.poll, []
-    pico.processor.poll = lambda: polls.append(poll())
-    pico.run(60_000 * MILLISECOND)
-    assert 0 < len(polls) < 20
+@pytest.mark.parametrize(
+    ("spec", "options"),
+    [("xor", {}), ("xor", {"debounce_ms": 5}), ("detector:110", {}), ("and", {"on_chip": True})],
+)
+def test_an_idle_second_takes_few_instructions(spec, options):
+    built = build(spec, board="pico", **options)
+    pico = started(built.board, built.image)
+    before = pico.worked_cycles
+    pico.run(1000 * MILLISECOND)
+    assert pico.worked_cycles - before < 20 * MILLISECOND
 
 
 def test_cycles_are_the_datasheets(xor, probe):
@@ -105,7 +112,7 @@ def test_a_floating_input_flickers(xor, probe):
     assert call_probe(pico, "f") == 2**64 - 1
 
 
-@pytest.mark.parametrize(("address", "reason"), [(0x20000002, "not 32 bit aligned"), (0x30000000, "invalid")])
+@pytest.mark.parametrize(("address", "reason"), [(0x20000002, "unaligned"), (0x30000000, "there is nothing")])
 def test_a_bad_load_stops_the_chip(xor, probe, address, reason):
     with pytest.raises(SiliconError, match=reason):
         call_probe(started(xor.board, probe), "r", address)

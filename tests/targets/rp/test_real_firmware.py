@@ -61,7 +61,9 @@ def high_times(changes):
 def test_a_gate_that_is_typed_at_the_prompt_works_the_pins():
     pico = started(image("micropython-1.28"), 500)
     assert pico.receive().endswith(b">>> ")
-    pico.send(b"from machine import Pin\ra, b, y = Pin(2, Pin.IN, Pin.PULL_UP), Pin(3, Pin.IN, Pin.PULL_UP), ")
+    pico.send(
+        b"from machine import Pin\ra, b, y = Pin(2, Pin.IN, Pin.PULL_UP), Pin(3, Pin.IN, Pin.PULL_UP), "
+    )
     pico.send(b"Pin(16, Pin.OUT)\rwhile True: y(a() ^ b())\r\r")
     pico.run(50 * MILLISECOND)
     for a, b in [(LOW, FLOATING), (LOW, LOW), (FLOATING, LOW), (FLOATING, FLOATING)]:
@@ -220,9 +222,9 @@ def test_a_build_of_the_arduino_core_prints_over_usb():
     assert b"[0] IN: " in pico.receive() and not pico.halted
 
 
-def test_freertos_blinks_by_its_tick():
-    changes = edges(started(image("sdk-freertos")), "GP25", 4100 * MILLISECOND)
-    assert len(changes) > 2 and high_times(changes) == pytest.approx([1000 * MILLISECOND], rel=0.001)
+def test_a_freertos_task_waits_for_1000_ticks_of_a_millisecond():
+    changes = edges(started(image("sdk-freertos"), 0), "GP25", 1200 * MILLISECOND)
+    assert high_times(changes) == pytest.approx([1000 * MILLISECOND], rel=0.001)
 
 
 def test_a_program_for_the_pico_w_is_told_what_is_missing():

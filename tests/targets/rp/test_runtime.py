@@ -1,22 +1,34 @@
 import random
-from itertools import cycle, pairwise
 
 import pytest
 
 from nnembed.api.build import build
-from nnembed.targets.rp.emulator.blocks import Adc
 from nnembed.targets.rp.emulator.chip import Rp2040Emulator
 from support.images import sources_of
 from support.strict import SiliconError
-from support.strict.hosts import Linux, MacOs, Windows
 from support.strict.pico import StrictPico
-from support.strict.session import ask, call_probe, compile_image, open_port, request, run_errand, wait_for
+from support.strict.session import (
+    ask,
+    call_probe,
+    compile_image,
+    drives_outputs,
+    open_port,
+    request,
+    run_errand,
+    set_reading,
+    unique_id,
+    wait_for,
+)
 
 MILLISECOND = 125_000
 
 
-def opened(board, image, host=Linux):
-    pico = StrictPico(board, image, host())
+def volts(counts):
+    return (counts + 0.5) / 4096 * 3.3
+
+
+def opened(board, image, host="Linux"):
+    pico = StrictPico(board, image, host)
     open_port(pico)
     return pico
 
@@ -25,20 +37,19 @@ def test_nothing_is_sent_without_dtr(xor):
     pico = Rp2040Emulator(xor.board, xor.flash)
     pico.send(request("01I"))
     pico.run(50 * MILLISECOND)
-    assert (pico.receive(), pico.host.to_device) == (b"", b"")
+    assert (pico.receive(), pico.evaluate("chip.host.toDevice")) == (b"", [])
     open_port(pico)
     assert ask(pico, "S00000003") == "6"
 
 
 def test_a_host_that_stops_reading_wedges_neither_port(xor):
     pico = opened(xor.board, xor.image)
-    pico.host.is_reading = False
+    set_reading(pico, False)
     pico.send(b"?" * 8)
     pico.run(510 * MILLISECOND)
     assert ask(pico, "S00000003", on_uart=True, milliseconds=5) == "6"
 
-    pico.host.is_reading = True
-    pico.host.wake()
+    set_reading(pico, True)
     pico.run(MILLISECOND)
     assert ask(pico, "S00000003") == "6"
 
@@ -48,31 +59,31 @@ def test_a_host_that_reads_late_loses_nothing(xor):
     pico.send(b"?")
     pico.run(5 * MILLISECOND)
     help_text = pico.receive()
-    pico.host.is_reading = False
+    set_reading(pico, False)
     pico.send(b"?" * 8)
     pico.run(50 * MILLISECOND)
-    pico.host.is_reading = True
-    pico.host.wake()
+    set_reading(pico, True)
     pico.run(20 * MILLISECOND)
     assert pico.receive() == 8 * help_text != b""
 
 
 def test_each_port_gets_its_own_reply(xor):
     pico = opened(xor.board, xor.image)
-    pico.uart.deliver(request("01I"))
+    pico.send_by_uart(request("01I"))
     pico.run(2 * MILLISECOND)
     assert ask(pico, "S00000003") == "6"
     pico.run(10 * MILLISECOND)
-    assert pico.uart.sent.startswith(b"#01nnembed") and pico.uart.sent.count(b"\n") == 1
+    sent = pico.receive_by_uart()
+    assert sent.startswith(b"#01nnembed") and sent.count(b"\n") == 1
 
 
 def test_the_kit_enumerates_again_in_the_middle_of_a_reply(xor):
-    pico = opened(xor.board, xor.image, Windows)
-    pico.host.is_reading = False
+    pico = opened(xor.board, xor.image, "Windows")
+    set_reading(pico, False)
     pico.send(b"?")
     pico.run(3 * MILLISECOND)
-    run_errand(pico, pico.host.enumerate())
-    pico.host.is_reading = True
+    run_errand(pico, "enumerate")
+    set_reading(pico, True)
     open_port(pico)
     assert ask(pico, "S00000003") == "6"
 
@@ -80,33 +91,30 @@ def test_the_kit_enumerates_again_in_the_middle_of_a_reply(xor):
 def test_the_label_outlasts_a_reset_and_lies_beyond_the_firmware(xor):
     pico = Rp2040Emulator(xor.board, xor.flash)
     open_port(pico)
-    assert ask(pico, "N") == "FF" * 32 + pico.unique_id.hex().upper()
-    before = bytes(pico.bus.flash[: 2 << 20])
+    assert ask(pico, "N") == "FF" * 32 + unique_id(pico)
+    before = pico.flash()[: 2 << 20]
     ask(pico, "N" + bytes(range(32)).hex().upper())
     pico.reset()
     open_port(pico)
     assert ask(pico, "N").startswith(bytes(range(32)).hex().upper())
     sector = xor.board.flash_bytes
-    assert bytes(pico.bus.flash[: sector + 32]) == before[:sector] + bytes(range(32))
+    assert pico.flash()[: sector + 32] == before[:sector] + bytes(range(32))
 
 
 def test_serial_work_holds_up_the_pins_for_under_100_microseconds():
     built = build("xor", board="pico", engine="network")
-    pico = StrictPico(built.board, built.image, Windows())
-    wait_for(pico, lambda: pico.pads.driven, "the outputs")
-    poll, sample, samples, skipped = pico.processor.poll, pico.pads.sample, [], [0]
-
-    def note_skip():
-        before = pico.cycles
-        poll()
-        skipped[0] += pico.cycles - before
-
-    pico.processor.poll = note_skip
-    pico.pads.sample = lambda: samples.append(pico.cycles - skipped[0]) or sample()
+    pico = StrictPico(built.board, built.image, "Windows")
+    wait_for(pico, lambda: drives_outputs(pico), "the outputs")
+    # With no turn of the loop skipped, this notes the longest time between two looks at the pins.
+    pico.evaluate(
+        "void (chip.processors.skipTurns = () => false, chip.longest = 0, chip.lookedAt = chip.cycles, "
+        "chip.pads.sample = () => (chip.longest = Math.max(chip.longest, chip.cycles - chip.lookedAt), "
+        "chip.lookedAt = chip.cycles, chip.pads.inputs))"
+    )
     open_port(pico)
     ask(pico, "I")
     ask(pico, "N", on_uart=True)
-    assert max(later - earlier for earlier, later in pairwise(samples)) < 100 * 125
+    assert 0 < pico.evaluate("chip.longest") < 100 * 125
 
 
 def test_packets_still_go_and_keep_e15_when_looks_are_too_far_apart_to_find_the_frame(xor, probe):
@@ -119,7 +127,7 @@ def test_packets_still_go_and_keep_e15_when_looks_are_too_far_apart_to_find_the_
 def test_the_adc_reads_each_channel(xor, probe):
     pico = opened(xor.board, probe)
     for channel, counts in enumerate((0, 1234, 4095)):
-        pico.set_analog(channel, counts)
+        pico.set_analog(channel, volts(counts))
     assert [call_probe(pico, "a", channel) for channel in (2, 0, 1)] == [4095, 0, 1234]
 
 
@@ -131,8 +139,8 @@ def test_a_classifier_follows_its_sensors_while_usb_enumerates(tmp_path):
     built = build("light.csv", label="room", adc_bits=12, board="pico")
     pico = opened(built.board, built.image)
     for counts, room in ((100, "dark"), (4000, "light")):
-        pico.set_analog(0, counts)
-        pico.set_analog(1, 4095 - counts)
+        pico.set_analog(0, volts(counts))
+        pico.set_analog(1, volts(4095 - counts))
         pico.run(MILLISECOND)
         assert [
             wire.name for wire in built.manifest.outputs if pico.pad(built.board.pin(wire.pin)).drive
@@ -176,8 +184,8 @@ def test_a_name_harms_no_other_programs_data(xor, used_bytes):
         pico.reset()
     open_port(pico)
     assert ask(pico, "N").startswith("F1" * 32)
-    assert bytes(pico.bus.flash[start : 2 << 20]) == theirs
-    assert not bytes(pico.bus.flash[len(xor.flash) : start - 4096]).strip(b"\xff")  # one sector serves both
+    assert pico.flash()[start : 2 << 20] == theirs
+    assert not pico.flash()[len(xor.flash) : start - 4096].strip(b"\xff")  # one sector serves both
 
 
 def test_a_full_flash_takes_no_name(xor):
@@ -185,16 +193,15 @@ def test_a_full_flash_takes_no_name(xor):
     pico = Rp2040Emulator(xor.board, flash)
     open_port(pico)
     assert not ask(pico, "N" + "0F" * 32).startswith("0F" * 32)
-    assert bytes(pico.bus.flash[: 2 << 20]) == flash
+    assert pico.flash()[: 2 << 20] == flash
 
 
 @pytest.mark.parametrize("blank", [bytes(8), b"\xff" * 8])
 def test_a_blank_flash_id_gives_no_serial_string(xor, blank):
-    pico = Rp2040Emulator(xor.board, xor.flash)
-    pico.unique_id, pico.host = blank, Linux()
-    pico.reset()
+    pico = StrictPico(xor.board, xor.image)
+    pico.evaluate(f"chip.flash.uniqueId = {list(blank)}")
     open_port(pico)
-    assert set(pico.host.strings) == {"maker", "product"}
+    assert set(pico.evaluate("chip.host.strings")) == {"maker", "product"}
 
 
 @pytest.fixture
@@ -209,8 +216,8 @@ def slow_classifier(tmp_path):
 @pytest.mark.slow
 def test_usb_keeps_its_deadlines_beside_a_slow_network(slow_classifier, tmp_path):
     board = slow_classifier.board
-    for host in (Linux, MacOs):
-        open_port(StrictPico(board, slow_classifier.image, host()))
+    for host in ("Linux", "MacOs"):
+        open_port(StrictPico(board, slow_classifier.image, host))
 
     sources = sources_of(slow_classifier)  # seeded: interrupts are held off for the whole of each pass
     held = "hold_interrupts(); show_class(network(features, own_scores)); allow_interrupts();"
@@ -218,22 +225,22 @@ def test_usb_keeps_its_deadlines_beside_a_slow_network(slow_classifier, tmp_path
         "show_class(network(features, own_scores));", held
     )
     with pytest.raises(SiliconError, match="no answer"):
-        open_port(StrictPico(board, compile_image(sources, board, tmp_path / "late.uf2"), Linux()))
+        open_port(StrictPico(board, compile_image(sources, board, tmp_path / "late.uf2")))
 
 
-def test_a_reading_forgets_the_last_channel_and_averages_noise(tmp_path, monkeypatch):
-    write, last, noise = Adc.write_uint32, [0], cycle([16, 0])
+# Each reading of this ADC is half the last one's voltage and half its own, with 16 counts of noise on every other.
+SLUGGISH_ADC = (
+    "void (chip.adc.last = chip.adc.noise = 0, chip.adc.shareOf = function (channel) {"
+    "const now = Math.floor(4096 * chip.pads.shareOf(26 + channel)), mean = (now + this.last) >> 1;"
+    "this.last = now; return (mean + (this.noise ^= 16)) / 4096; })"
+)
 
-    def sluggish(adc, offset, value):
-        write(adc, offset, value)
-        if value & 4:
-            now = adc.registers[4]
-            adc.registers[4], last[0] = (now + last[0]) // 2 + next(noise), now
 
-    monkeypatch.setattr(Adc, "write_uint32", sluggish)
+def test_a_reading_forgets_the_last_channel_and_averages_noise(tmp_path):
     (tmp_path / "light.csv").write_text("left,right,room\n" + "9,4000,dark\n4000,9,light\n" * 5)
     built = build("light.csv", label="room", adc_bits=12, board="pico")
     pico = opened(built.board, built.image)
-    pico.set_analog(0, 100)
-    pico.set_analog(1, 4000)
+    pico.evaluate(SLUGGISH_ADC)
+    pico.set_analog(0, volts(100))
+    pico.set_analog(1, volts(4000))
     assert ask(pico, "A") == f"{108:04X}{4008:04X}"

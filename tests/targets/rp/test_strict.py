@@ -1,32 +1,32 @@
 """The image under the strict layer, and the strict layer under seeded faults."""
 
 import subprocess
+from contextlib import suppress
 
 import pytest
 
 from nnembed.api.build import build
 from support.images import image_of, sources_of
 from support.strict import SiliconError
-from support.strict.hosts import Linux, MacOs, Windows
-from support.strict.pico import StrictPico
+from support.strict.pico import HOSTS, StrictPico
 from support.strict.session import compile_image, exercise
-from support.strict.svd import SVD, check_accesses
+from support.strict.svd import check_accesses
 from support.system import need
 
 
 @pytest.mark.parametrize("revision", ["B1", "B2"])
-@pytest.mark.parametrize("host", [Linux, MacOs, Windows])
+@pytest.mark.parametrize("host", HOSTS)
 def test_the_image_passes(xor, host, revision):
-    pico = StrictPico(xor.board, xor.image, host(), revision)
+    pico = StrictPico(xor.board, xor.image, host, revision)
     exercise(pico)
-    assert pico.host.device_descriptor[8:12] == bytes.fromhex("8A2E0A00")
-    assert pico.host.strings["product"] == "nnembed kit"
+    assert bytes(pico.evaluate("chip.host.deviceDescriptor"))[8:12] == bytes.fromhex("8A2E0A00")
+    assert pico.evaluate("chip.host.strings.product") == "nnembed kit"
 
 
 @pytest.mark.parametrize("engine", ["table", "network"])
 def test_the_other_engines_pass(engine):
     built = build("xor", board="pico", engine=engine)
-    exercise(StrictPico(built.board, built.image, Linux()))
+    exercise(StrictPico(built.board, built.image))
 
 
 def test_the_image_passes_when_gcc_builds_it(xor, tmp_path):
@@ -37,7 +37,7 @@ def test_the_image_passes_when_gcc_builds_it(xor, tmp_path):
     subprocess.run([*command, "-o", tmp_path / "gcc.elf"], cwd=xor.folder / "src", check=True)
     image = tmp_path / "gcc.uf2"
     image.write_bytes(image_of((tmp_path / "gcc.elf").read_bytes(), xor.board.chip))
-    exercise(StrictPico(xor.board, image, Windows()))
+    exercise(StrictPico(xor.board, image, "Windows"))
 
 
 # A name, then the file, the text to replace, its replacement, and what the strict layer must say.
@@ -88,7 +88,7 @@ def faulty_pico(xor, tmp_path, name, old, new):
     sources = sources_of(xor)
     assert sources[name].count(old) == 1
     sources[name] = sources[name].replace(old, new)
-    return StrictPico(xor.board, compile_image(sources, xor.board, tmp_path / "faulty.uf2"), Linux())
+    return StrictPico(xor.board, compile_image(sources, xor.board, tmp_path / "faulty.uf2"))
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -114,19 +114,13 @@ NEEDED_FIELDS = """
     PIO0.SM0_PINCTRL.IN_BASE PIO0.SM0_PINCTRL.SIDESET_BASE PIO0.SM0_PINCTRL.SIDESET_COUNT PIO0.SM1_ADDR
 """
 
-needs_svd = pytest.mark.skipif(
-    not SVD.exists(), reason="needs the Pico SDK's RP2040.svd: set NNEMBED_TEST_SVD"
-)
 
-
-@needs_svd
 def test_every_access_is_in_the_vendors_register_list(xor):
-    pico = StrictPico(xor.board, xor.image, Windows())
+    pico = StrictPico(xor.board, xor.image, "Windows")
     exercise(pico)
     assert check_accesses(pico.reads, pico.writes) >= set(NEEDED_FIELDS.split())
 
 
-@needs_svd
 @pytest.mark.parametrize(
     ("change", "complaint"),
     [
@@ -137,6 +131,7 @@ def test_every_access_is_in_the_vendors_register_list(xor):
 )
 def test_the_register_list_catches_a_seeded_fault(xor, tmp_path, change, complaint):
     pico = faulty_pico(xor, tmp_path, *change)
-    pico.run(xor.board.clock_hz // 1000)
+    with suppress(SiliconError):  # The emulator has objections of its own.
+        pico.run(xor.board.clock_hz // 50)
     with pytest.raises(SiliconError, match=complaint):
         check_accesses(pico.reads, pico.writes)

@@ -41,5 +41,5 @@ def test_the_rom_boots_an_image_only_once_it_is_sealed(xor):
     flash[250] ^= 1  # in boot2's padding
     for image, boots in ((bytes(flash), False), (seal_boot2(bytes(flash)), True)):
         pico = Rp2040Emulator(xor.board, image)
-        pico.run(250_000)
-        assert bool(pico.pads.driven) == boots
+        pico.run(xor.board.clock_hz // 50)
+        assert bool(pico.evaluate("chip.pads.driven")) == boots

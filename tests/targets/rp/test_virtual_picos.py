@@ -24,7 +24,7 @@ OUTPUT_ON_GP2 = 'spec = "not"\n[signals.a]\npin = "GP4"\n[signals.y]\npin = "GP2
 
 def flash_of(kit):
     with kit.lock:
-        return bytes(kit.emulator.bus.flash[:FLASH_BYTES])
+        return kit.emulator.flash()[:FLASH_BYTES]
 
 
 def backups():
@@ -120,7 +120,7 @@ def test_a_pico_that_is_pulled_out_in_mid_write_comes_back_in_bootsel_mode(built
     kit.plug()
     with kit.lock:
         kit.emulator.run(BOARD.clock_hz // 5)
-        assert (kit.emulator.is_drive, kit.emulator.pads.driven) == (True, 0)
+        assert (kit.emulator.is_drive, kit.emulator.evaluate("chip.pads.driven")) == (True, 0)
     assert nnembed.flash("xor", kit.url)
 
 
@@ -178,7 +178,7 @@ def test_remains_that_no_record_explains_are_saved_but_not_called_firmware(start
     nnembed.flash("xor", kit.url)
     (good,) = backups()
     with kit.lock:  # as another computer would leave it
-        kit.emulator.cells.erase(0, 4096)
+        kit.emulator.evaluate("chip.flash.erase(0, 4096)")
         kit.emulator.reset()
     notes = " ".join(nnembed.flash("xor", kit.url).kits[0].notes)
     assert (len(backups()), f"is in {good}" in notes, "its firmware was saved" in notes) == (2, True, False)
@@ -200,9 +200,10 @@ def test_a_backup_holds_the_whole_flash_whatever_its_id(start, megabytes, part_i
     # The copy halfway up, as a program that updates itself keeps one, must not be taken for the wrap.
     files = program.ljust(size // 2, b"\xff") + program + b"the last file".rjust(size // 2 - 4096, b"\xff")
     kit = start(replace(BOARD, flash_bytes=size - 4096), image=uf2_file(files))
-    kit.emulator.cells.part_id = bytes.fromhex(part_id)
-    if not has_sfdp:
-        kit.emulator.cells.sfdp = b"\xff" * 256
+    with kit.lock:
+        kit.emulator.evaluate(f"chip.flash.partId = {list(bytes.fromhex(part_id))}")
+        if not has_sfdp:
+            kit.emulator.evaluate("void chip.flash.sfdp.fill(0xFF)")
     assert nnembed.flash("xor", kit.url)
     (backup,) = backups()
     assert flash_image(backup.read_bytes()) == files

@@ -98,7 +98,7 @@ def test_held_out_rows_do_not_tip_the_choice_by_which_they_are_judged(monkeypatc
 
     def compare(data, *_):
         compared.append(len(data.labels))
-        return training.Comparison(0.5, 0.53, favours_hidden=len(compared) == 1, may_be_luck=True)
+        return training.Accuracies(0.5, 0.53, favours_hidden=len(compared) == 1, may_be_luck=True)
 
     def spy(data, scalings, options, progress):
         fitted.append((len(data.labels), options.hidden))

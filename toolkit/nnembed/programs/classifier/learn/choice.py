@@ -20,7 +20,7 @@ _LEAST_UPDATES = {(): 100, USUAL_HIDDEN: 300}
 _HASTE = 2  # A short run takes steps that are this many times as large.
 
 
-class Comparison(NamedTuple):
+class Accuracies(NamedTuple):
     """The cross-validated accuracies of a linear model and of one with a hidden layer, on the same rows."""
 
     linear: float
@@ -34,7 +34,7 @@ def clear_gain(data: DataSet) -> float:
     return max(_CLEAR_GAIN, _CLEAR_ROWS / len(data.labels))
 
 
-def compare(data: DataSet, scalings: Scalings, folds: Folds, seed: int) -> Comparison | None:
+def compare(data: DataSet, scalings: Scalings, folds: Folds, seed: int) -> Accuracies | None:
     """Cross-validates a linear model against one with a hidden layer.
 
     Returns None if the linear model leaves too little to gain, or if no row can be held out. A small data set
@@ -63,7 +63,7 @@ def compare(data: DataSet, scalings: Scalings, folds: Folds, seed: int) -> Compa
             break
     # The last term is the largest standard error that a share can have.
     may_be_luck = gain < needed + 0.5 / np.sqrt(folds.blocks.max() + 1)
-    return Comparison(float(np.mean(linear)), float(np.mean(hidden)), gain >= needed, bool(may_be_luck))
+    return Accuracies(float(np.mean(linear)), float(np.mean(hidden)), gain >= needed, bool(may_be_luck))
 
 
 def _splits(folds: Folds, rng: np.random.Generator) -> list[tuple[Integers, Integers]]:

@@ -16,7 +16,7 @@ from nnembed.learn.learned import Learned
 from nnembed.learn.mlp.network import Network
 from nnembed.learn.rule import activation_of, refuse_unused
 from nnembed.programs.classifier.learn.cautions import cautions
-from nnembed.programs.classifier.learn.choice import USUAL_HIDDEN, Comparison, clear_gain, compare
+from nnembed.programs.classifier.learn.choice import USUAL_HIDDEN, Accuracies, clear_gain, compare
 from nnembed.programs.classifier.learn.descent import BATCH, SoftmaxTrainer, real_network, recipe_for
 from nnembed.programs.classifier.learn.folds import Folds, folds_of
 from nnembed.programs.classifier.quantize.precision import PRECISION_COUNT, ByteNetwork
@@ -68,7 +68,7 @@ class ClassifierResult(Learned):
     training: Training  # These options include the hidden layers that were chosen.
     fit: _Fit  # This was trained on all the rows.
     parents: Integers  # These show which rows were mixed from others.
-    comparison: Comparison | None = None  # This chose the hidden layers, if a comparison was needed.
+    comparison: Accuracies | None = None  # This chose the hidden layers, if a comparison was needed.
     folds: Folds | None = None  # The comparison used these, and `hold_out` uses them again.
 
     @property

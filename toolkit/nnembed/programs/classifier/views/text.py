@@ -11,7 +11,7 @@ from nnembed.views.text import printable, text_table
 
 if TYPE_CHECKING:
     from nnembed.learn.evaluation import Evaluation
-    from nnembed.programs.classifier.learn.choice import Comparison
+    from nnembed.programs.classifier.learn.choice import Accuracies
     from nnembed.programs.classifier.learn.training import ClassifierResult
 
 _MOST_NAMES = 12
@@ -70,7 +70,7 @@ def weights_text(model: ClassifierModel) -> str:
     return "Ternary weights" if largest <= 1 else f"{largest.bit_length() + 1}-bit weights"
 
 
-def choice_text(comparison: "Comparison") -> str:
+def choice_text(comparison: "Accuracies") -> str:
     """Says whether cross-validation chose a hidden layer or a linear model, with the accuracy of each."""
     hidden, linear = f"{comparison.hidden:.1%}", f"{comparison.linear:.1%}"
     if comparison.favours_hidden:

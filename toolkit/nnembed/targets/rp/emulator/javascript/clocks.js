@@ -2,7 +2,7 @@
 import { Block, series } from "./block.js";
 
 const CRYSTAL_HZ = 12e6, RING_HZ = 6.5e6;
-const DORMANT = 0x636f6d61, STABLE = 1 << 31, RUNNING = 1 << 12;
+const CTRL = 0, DISABLED = 0xd1e, DORMANT = 0x636f6d61, STABLE = 1 << 31, RUNNING = 1 << 12;
 
 // Each generator has a control register here, and then its divider and the source that it has selected.
 const REF = 0x30, SYS = 0x3c, PERI = 0x48, USB = 0x54, ADC = 0x60, RTC = 0x6c;
@@ -96,8 +96,9 @@ class Crystal extends Oscillator {
     super(chip, "XOSC", series(0, 4));
   }
 
+  // The crystal is off at power-on. Any setting but the one that disables it starts it.
   get hertz() {
-    return this.get(0) >>> 12 === 0xfab ? CRYSTAL_HZ : 0;
+    return this.get(CTRL) && this.get(CTRL) >>> 12 !== DISABLED ? CRYSTAL_HZ : 0;
   }
 
   read(offset) {
@@ -112,7 +113,7 @@ class Ring extends Oscillator {
   }
 
   get hertz() {
-    return this.get(0) >>> 12 === 0xd1e ? 0 : RING_HZ;
+    return this.get(CTRL) >>> 12 === DISABLED ? 0 : RING_HZ;
   }
 
   read(offset) {

@@ -1,0 +1,121 @@
+// Checks the rules of the UART, the ADC and the USB controller, errata E5 and E15 included.
+// Each monitor's `write` checks a store before the register takes the value.
+
+const [UART_DR, UART_IBRD, UART_FBRD, UART_LCR_H, UART_CR] = [0, 0x24, 0x28, 0x2c, 0x30].map((at) => 0x40034000 + at);
+const ADC_CS = 0x4004c000, ADC_RESULT = 0x4004c004;
+const DPRAM = 0x50100000;
+const [MAIN_CTRL, SIE_CTRL, SIE_STATUS, MUXING, PWR, PHY, PHY_OVERRIDE] =
+  [0x40, 0x4c, 0x50, 0x74, 0x78, 0x7c, 0x80].map((at) => 0x50110000 + at);
+const AVAILABLE = 1 << 10, CONNECTED = 1 << 16;
+
+const gpioControl = (pin) => 0x40014004 + 8 * pin;
+const padControl = (pin) => 0x4001c004 + 4 * pin;
+
+// Checks that each byte is sent at 115200 baud, as 8N1, on pins that are set up for it.
+class UartMonitor {
+  constructor(registers, clocks) {
+    Object.assign(this, { registers, clocks, divisor: 0 });
+  }
+
+  write(address) {
+    const { registers, divisor } = this;
+    if (address === UART_LCR_H) {
+      require(!(registers.get(UART_CR) & 1), "the UART's format was changed while it ran");
+      this.divisor = registers.get(UART_IBRD) + registers.get(UART_FBRD) / 64;
+    } else if (address === UART_DR) {
+      require(Math.abs(this.clocks.peripheralHz / 16 - 115200 * divisor) < 1152 * divisor, "the UART is not at 115200 baud");
+      require(registers.get(UART_LCR_H) === 0x70 && registers.get(UART_CR) === 0x301, "the UART is not on, as 8N1");
+      require(registers.get(gpioControl(0)) === 2 && registers.get(gpioControl(1)) === 2, "the UART has no pins");
+      require((registers.get(padControl(1)) & 0x4c) === 0x48, "an unconnected RX must idle high");
+    }
+  }
+}
+
+// Checks that each conversion is waited for, and that its pin is set up as an analog one.
+class AdcMonitor {
+  constructor(registers) {
+    Object.assign(this, { registers, isReady: false });
+  }
+
+  read(address) {
+    this.isReady ||= address === ADC_CS;
+    require(address !== ADC_RESULT || this.isReady, "the ADC was read before it had finished");
+  }
+
+  write(address, value) {
+    if (address !== ADC_CS || !(value & 4)) return;
+    const pad = padControl(26 + ((value >> 12) & 7));
+    require(this.isReady, "the ADC was started before it was ready");
+    require(this.registers.has(pad) && !(this.registers.get(pad) & 0x4c), "an analog pin has a pull, or its digital input is on");
+    this.isReady = false;
+  }
+}
+
+// Checks the use of the USB controller, behind a hub so busy that a B1 chip never sees an idle bus.
+class UsbMonitor {
+  constructor(chip, registers, revision) {
+    const controller = chip.usb, hears = controller.hears.bind(controller), setBusReset = controller.setBusReset.bind(controller);
+    Object.assign(this, { chip, controller, registers, revision, lastWritten: new Map(), fakingSince: null, isConnected: false });
+    controller.hears = (address) => this.isConnected && hears(address);
+    controller.setBusReset = (isHeld) => {
+      this.isConnected = revision !== "B1";
+      setBusReset(isHeld);
+    };
+  }
+
+  get microseconds() {
+    return this.chip.scheduler.now / this.chip.scheduler.cyclesIn(1);
+  }
+
+  // Returns the status register as silicon shows it: connected only once the bus has seemed idle.
+  status(value) {
+    this.isConnected ||= this.fakingSince !== null && this.microseconds - this.fakingSince >= 800;
+    return this.isConnected ? value : value & ~CONNECTED;
+  }
+
+  write(address, value) {
+    const { registers, controller } = this, offset = address - DPRAM;
+    if (offset >= 0x80 && offset < 0x100) this.writeBufferControl((offset - 0x80) >> 2, value);
+    if (offset >= 0x100 && offset < 0x1000 && registers.get(MAIN_CTRL)) {
+      for (let buffer = 0; buffer < 32; buffer += 2) {
+        const start = buffer ? controller.word(4 * buffer) & 0xffff : 0x100;
+        const isOffered = controller.word(0x80 + 4 * buffer) & AVAILABLE;
+        require(!(isOffered && offset >= start && offset < start + 64), "an offered packet was changed");
+      }
+    }
+    if (address === SIE_CTRL && value & (1 << 16)) {
+      const isSetUp = registers.get(MAIN_CTRL) === 1 && registers.get(MUXING) === 9 && registers.get(PWR) === 12;
+      require(isSetUp, "the pull-up came on before the controller was set up");
+      require(!controller.shared.subarray(0, 0x100).some(Boolean), "the packet memory was not cleared");
+    }
+    if (address === MUXING) this.switchLines(value & 4);
+    if (address === PHY_OVERRIDE) {
+      require(value & 4 || !(registers.get(MUXING) & 4), "the pull-up was let go during the E5 workaround");
+    }
+  }
+
+  // Checks that a buffer is offered in two steps, and that bulk IN is not offered late in a frame.
+  writeBufferControl(buffer, value) {
+    const { now } = this.chip.scheduler;
+    if (value & AVAILABLE) {
+      const [before, when] = this.lastWritten.get(buffer) ?? [], intoFrame = this.microseconds % 1000;
+      const isBulkIn = buffer && buffer % 2 === 0 && ((this.controller.word(4 * buffer) >> 26) & 3) === 2;
+      require(before === (value & ~AVAILABLE) >>> 0 && now - when >= 12, "AVAILABLE was set too early");
+      require(!(isBulkIn && intoFrame >= 800 && intoFrame <= 998), "E15: bulk IN was offered late in a frame");
+    }
+    this.lastWritten.set(buffer, [value, now]);
+  }
+
+  // Checks the workaround for E5, as the controller is switched to the pins or back.
+  switchLines(isToPins) {
+    const { registers } = this;
+    this.status(0);
+    this.fakingSince = null;
+    if (!isToPins) return;
+    require(this.revision === "B1", "only B0 and B1 chips need the E5 workaround");
+    require(registers.get(PHY) & 2 && registers.get(PHY_OVERRIDE) & 4, "E5: the host would see an unplugging");
+    require(registers.get(gpioControl(15)) === 0x32008, "E5: GP15 must read high, and not be driven");
+    require(!this.controller.isInBusReset, "E5: the bus reset has not ended");
+    this.fakingSince = this.microseconds;
+  }
+}

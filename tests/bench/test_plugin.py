@@ -1,8 +1,6 @@
 """The pytest plugin, as a user's own pytest run meets it."""
 
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -13,27 +11,7 @@ from nnembed.kits.link.protocol import open_link
 from nnembed.kits.link.typed import wrong_reply
 from nnembed.kits.virtual.kit import VirtualKit
 from support import bootloaders
-
-HEAD = "import os, sys, pytest\nmark = pytest.mark.nnembed\n"
-
-
-def run_pytest(tests, *options):
-    Path("suite").mkdir(exist_ok=True)
-    Path("suite", "test_user.py").write_text(HEAD + tests)
-    others = ["-p", "no:hypothesispytest", "-p", "no:cacheprovider"]
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-v",
-        "--strict-markers",
-        "--basetemp=scratch",
-        *others,
-        *options,
-    ]
-    done = subprocess.run([*command, "suite"], capture_output=True, text=True, timeout=300)
-    fates = re.findall(r"::(\S+) ([A-Z]+)", done.stdout)
-    return done.stdout + done.stderr, fates
+from support.user_tests import run_pytest
 
 
 def test_it_is_inert_until_used():
@@ -65,7 +43,7 @@ def test_faulty(kit): kit.verify()
 @mark("xorr", board="rp2040")
 def test_misspelt(kit): pass
 """
-    output, fates = run_pytest(tests, "--nnembed-board=uno", "--nnembed-board=pico")
+    output, fates, _ = run_pytest(tests, "--nnembed-board=uno", "--nnembed-board=pico")
     assert dict(fates) == {
         **{
             f"TestGate::test_{name}[{board}]": "PASSED"
@@ -87,7 +65,7 @@ def test_a_bare_marker_takes_the_project_and_never_the_starter_kit():
 @mark
 def test_bare(kit): assert kit.verify().outputs == ("y",)
 """
-    output, fates = run_pytest(tests)
+    output, fates, _ = run_pytest(tests)
     assert (fates, "needs a spec" in output) == ([("test_bare", "ERROR")], True)
     Path("suite", "nnembed.toml").write_text('spec = "xor"\n')  # not where pytest is started
     tests += """
@@ -114,7 +92,7 @@ def test_third(kit): assert kit.is_the_same and kit.verify(pins=True)
 def test_rewired(kit): pass
 """
     with VirtualKit(find_board("uno"), bootloader=bootloaders.optiboot()) as kit:
-        output, fates = run_pytest(tests, f"--nnembed-port={kit.url}")
+        output, fates, _ = run_pytest(tests, f"--nnembed-port={kit.url}")
         assert nnembed.verify("and", kit.raw_url).passed
     assert fates == [
         *((f"test_{name}", "PASSED") for name in ("first", "third", "second")),
@@ -146,5 +124,5 @@ def test_weights_that_a_run_makes_a_kit_forget_are_reported(built):
         with open_link(kit.raw_url) as link:
             assert wrong_reply(link, "w 4 5 -6", ["w 4 5 -6"]) is None
         tests = '@mark("and", rule="hebb", on_chip=True)\ndef test_it(kit): pass'
-        output, fates = run_pytest(tests, f"--nnembed-port={kit.url}", "--nnembed-board=uno")
+        output, fates, _ = run_pytest(tests, f"--nnembed-port={kit.url}", "--nnembed-board=uno")
     assert fates == [("test_it[uno]", "PASSED")] and "`w 4 5 -6`" in output

@@ -26,9 +26,15 @@ from .bench.fleet import Batch as Batch
 from .bench.foreign import ForeignKit as ForeignKit
 from .bench.kit import Kit as Kit
 from .bench.pins import VerificationError as VerificationError
+from .bench.waveform import Measurement as Measurement
+from .bench.waveform import PinEdge as PinEdge
+from .bench.waveform import Waveform as Waveform
 from .core.classifier_model import ClassifierModel as ClassifierModel
+from .core.errors import BenchError as BenchError
 from .core.errors import CheckError as CheckError
+from .core.errors import HaltError as HaltError
 from .core.errors import InputError as InputError
+from .core.errors import KitTimeoutError as KitTimeoutError
 from .core.errors import NnembedError as NnembedError
 from .core.machine_model import MachineModel as MachineModel
 from .core.model import Model as Model
@@ -38,3 +44,4 @@ from .core.problem import TruthTable as TruthTable
 from .core.spec import Spec as Spec
 from .firmware.manifest import Build as Build
 from .kits.result import KitResult as KitResult
+from .kits.virtual.i2c import I2cDevice as I2cDevice

@@ -4,7 +4,7 @@ pytest loads this for every project on the machine, so it imports the rest of nn
 """
 
 import os.path
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Generator, Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 _WORKER_PORT = "nnembed_port"
 _NOTE = "nnembed"
 _FREE_PORTS = pytest.StashKey[list[str]]()
+_KIT = pytest.StashKey["PinKit"]()
+_RAN = "nnembed_ran"  # A report has this attribute if its test ran on a kit. xdist passes that on.
 
 
 class _Target(NamedTuple):
@@ -27,7 +29,7 @@ class _Target(NamedTuple):
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    """Adds the options --nnembed-board, --nnembed-port and --nnembed-rewired."""
+    """Adds the options that start with --nnembed."""
     group = parser.getgroup("nnembed")
     group.addoption(
         "--nnembed-board",
@@ -44,6 +46,20 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="Flash and test the kit on this device or pyserial URL, not a virtual one. Repeats.",
     )
     group.addoption(
+        "--nnembed-tester",
+        action="append",
+        default=[],
+        metavar="P",
+        help="Make the board on this port a tester, which works the kit's pins. One for each --nnembed-port.",
+    )
+    group.addoption(
+        "--nnembed-wire",
+        action="append",
+        default=[],
+        metavar="PIN=LINE",
+        help="This pin of the kit is wired to that of the tester, not to the one of its own name. Repeats.",
+    )
+    group.addoption(
         "--nnembed-rewired",
         action="store_true",
         help="Let flashing turn a pin that is now an input into an output.",
@@ -51,14 +67,80 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    """Registers the `nnembed` marker, and refuses real kits together with more than one board."""
+    """Registers the `nnembed` marker, and refuses options that do not fit together."""
     config.addinivalue_line(
-        "markers", "nnembed(spec, firmware=None, faults=(), **options): what the `kit` fixture runs."
+        "markers",
+        "nnembed(spec, firmware=None, baud=None, faults=(), **options): what the `kit` fixture runs.",
     )
     if _ports(config) and len(_boards(config)) > 1:
         raise pytest.UsageError(
             "with --nnembed-port, give at most one --nnembed-board. With none, each kit gets its own image."
         )
+    testers = config.getoption("nnembed_tester")
+    if testers and not len(testers) == len(_ports(config)) == len({*testers, *_ports(config)}) / 2:
+        raise pytest.UsageError(
+            "give one --nnembed-tester for each --nnembed-port, each on a port of its own."
+        )
+    if _wires(config) and not testers:
+        raise pytest.UsageError("--nnembed-wire describes the wires to a tester. Give --nnembed-tester too.")
+    if _ports(config) and not hasattr(config, "workerinput"):
+        config.pluginmanager.register(_BenchTally())
+
+
+class _BenchTally:
+    """Fails a run on real kits in which no test ran on one, since that has proved nothing."""
+
+    has_run = False
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.has_run |= hasattr(report, _RAN)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        listings = ("collectonly", "setuponly", "showfixtures", "show_fixtures_per_test")
+        is_listing = any(session.config.getoption(name, False) for name in listings)
+        if session.exitstatus == pytest.ExitCode.OK and not (self.has_run or is_listing):
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+            if reporter := session.config.pluginmanager.get_plugin("terminalreporter"):
+                reporter.write_line(
+                    "\nnnembed: the run fails, since no test ran on --nnembed-port.", red=True
+                )
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    """Fails a test whose kit has halted, skips one that its bench cannot run, and shows the serial log."""
+    report = yield
+    if not (kit := item.stash.get(_KIT, None)):
+        return report
+    from nnembed.core.errors import BenchError
+
+    error = call.excinfo.value if call.excinfo else None
+    if halt := kit.pads.halt if kit.pads else "":
+        del item.stash[_KIT]  # The halt is reported once.
+        vars(report).pop("wasxfail", None)
+        if not report.failed:
+            report.outcome, report.longrepr = "failed", halt
+        elif halt not in str(error):
+            _add_section(report, "halt", halt)
+    elif isinstance(error, BenchError) and report.failed and report.when != "teardown":
+        report.outcome, report.longrepr = "skipped", (str(item.path), (item.location[1] or 0) + 1, str(error))
+    if report.when == "call" and not report.skipped:
+        setattr(report, _RAN, True)
+    if report.failed and (log := kit.serial.log()):
+        _add_section(report, "serial log", log)
+    if report.when == "teardown" and not halt:
+        del item.stash[_KIT]
+    return report
+
+
+def _add_section(report: pytest.TestReport, title: str, text: str) -> None:
+    """Adds text to a failure itself, so that a JUnit report has it too."""
+    if add := getattr(report.longrepr, "addsection", None):
+        add(title, text)
+    else:
+        report.longrepr = f"{report.longrepr}\n{f' {title} ':-^60}\n{text}"
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -142,14 +224,12 @@ def kit(request: pytest.FixtureRequest, _nnembed_bench: "Bench", _nnembed_target
     board, port = _nnembed_target
     if port and options.get("faults"):
         pytest.skip("faults can be planted only in a virtual kit")
-    if port and "firmware" in options:
-        pytest.skip("a test's own firmware runs only on a virtual kit")
     try:
         if board and find_board(str(options.setdefault("board", board))) != find_board(board):
             pytest.skip(f"this test is for the board {options['board']}")
-        if "firmware" in options:
-            return _nnembed_bench.foreign_kit(source, **options)
-        return _nnembed_bench.kit(key, source, port or None, **options)
+        hand_out = _nnembed_bench.foreign_kit if "firmware" in options else _nnembed_bench.kit
+        request.node.stash[_KIT] = found = hand_out(key, source, port or None, **options)
+        return found
     except NnembedError as error:
         failure = str(error).replace("--rewired", "--nnembed-rewired")
         failure = failure if port in failure else f"{port}: {failure}"
@@ -164,8 +244,11 @@ def _nnembed_bench(
     pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory
 ) -> Iterator["Bench"]:
     from nnembed.bench.session import Bench
+    from nnembed.bench.tester_place import TesterPlace
 
-    bench = Bench(tmp_path_factory.mktemp("nnembed"), pytestconfig.getoption("nnembed_rewired"))
+    places = (TesterPlace(port, _wires(pytestconfig)) for port in pytestconfig.getoption("nnembed_tester"))
+    testers = dict(zip(_ports(pytestconfig), places, strict=False))
+    bench = Bench(tmp_path_factory.mktemp("nnembed"), pytestconfig.getoption("nnembed_rewired"), testers)
     yield bench
     bench.close()
 
@@ -220,3 +303,10 @@ def _boards(config: pytest.Config) -> list[str]:
 
 def _ports(config: pytest.Config) -> list[str]:
     return list(dict.fromkeys(config.getoption("nnembed_port")))
+
+
+def _wires(config: pytest.Config) -> dict[str, str]:
+    pairs = [text.split("=") for text in config.getoption("nnembed_wire")]
+    if any(len(pair) != 2 for pair in pairs):
+        raise pytest.UsageError("--nnembed-wire takes the kit's pin and the tester's, as in D13=D12.")
+    return dict(pairs)

@@ -36,6 +36,7 @@ def simulate(
     the kits are Arduinos that can be flashed; they are blank unless `spec` is given. `faults` are spelled as
     for `--fault`, such as "stuck:b=0" or "mute@3", and `seed` decides which bytes a line fault strikes.
     With `firmware`, a compiled program or a sketch, the kits run that, and a spec only names their signals.
+    Such a kit hangs up if its emulator halts, and the block then ends with HaltError.
     """
     if not 1 <= count <= MAX_KITS:
         raise InputError(f"cannot serve {count} kits. Ask for 1 to {MAX_KITS}.")
@@ -50,7 +51,7 @@ def simulate(
     source = built or (board if is_bare else pinout_of(chosen))
     with ExitStack() as stack:
         image = stack.enter_context(as_image(Path(firmware), board)) if firmware else None
-        yield [
+        kits = [
             stack.enter_context(
                 VirtualKit(
                     source,
@@ -63,3 +64,6 @@ def simulate(
             )
             for number, share in enumerate(shares)
         ]
+        for kit in kits:
+            stack.enter_context(kit.reporting_a_halt())
+        yield kits

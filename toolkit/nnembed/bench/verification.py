@@ -1,7 +1,7 @@
 """Verifies a batch of kits that run nnembed's own firmware."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import NamedTuple
 
 from nnembed.bench.fleet import Batch, BatchRun, Ports
@@ -62,7 +62,7 @@ def verify_kits(
 
     def work(job: Job) -> KitResult:
         job.infers_board = builds.board is None
-        with job.open_link() as link:
+        with virtual.reporting_a_halt() if virtual else nullcontext(), job.open_link() as link:
             if virtual:  # No report may pass a virtual kit off as a real one.
                 job.nameplate = Nameplate(f"virtual {virtual.board.name}")
             kit = kit_on(link, builds, virtual)

@@ -11,6 +11,7 @@ import click
 import nnembed
 from nnembed.cli.observer import note
 from nnembed.cli.options import fault_option, firmware_option, kit_command
+from nnembed.core.errors import HaltError
 from nnembed.core.wording import counted
 
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGBREAK")
@@ -25,7 +26,8 @@ def command(source: str | None, **options: Any) -> None:
     """Serve virtual kits on loopback, until stopped.
 
     Prints a pyserial URL for each kit, which --port takes. A Pico can be flashed there, and so can an Arduino
-    that has a --bootloader. A fault that ends in @N is for the Nth kit alone.
+    that has a --bootloader. A fault that ends in @N is for the Nth kit alone. Exits 1 if --firmware halts
+    the emulator.
 
     \b
     Examples:
@@ -33,15 +35,24 @@ def command(source: str | None, **options: Any) -> None:
       nnembed sim --board uno --firmware blink.ino.hex
       nnembed sim --board uno --count 30 --bootloader optiboot_atmega328.hex --fault mute@7
     """
-    with _until_stopped() as wait, nnembed.simulate(source, **options) as kits:
+    with _until_stopped() as pause, nnembed.simulate(source, **options) as kits:
         click.echo("\n".join(kit.url for kit in kits))
         note(f"Serving {counted(len(kits), 'virtual kit')} ({kits[0].board.title}). Ctrl-C stops.")
-        wait()
+        halts: dict[str, str] = {}
+        while pause():
+            for number, kit in enumerate(kits, 1):
+                if (halt := kit.halt) and halt != halts.get(kit.url):
+                    note(f"Kit {number} ({kit.url}): {'it has stopped.' if kit.stops_at_halt else halt}")
+                halts[kit.url] = halt
+                kit.require_running()
 
 
 @contextmanager
-def _until_stopped() -> Iterator[Callable[[], None]]:
-    """Lets Ctrl-C, Ctrl-Break or SIGTERM end the block quietly, and gives a function that waits for one."""
+def _until_stopped() -> Iterator[Callable[[], bool]]:
+    """Lets Ctrl-C, Ctrl-Break or SIGTERM end the block quietly.
+
+    It gives a function that waits for a moment, and tells whether to go on.
+    """
     stopped = False
 
     def stop(*_: object) -> None:
@@ -50,17 +61,17 @@ def _until_stopped() -> Iterator[Callable[[], None]]:
             stopped = True
             raise KeyboardInterrupt
 
-    def wait() -> None:
-        while not stopped:  # A library may have swallowed the interrupt.
-            time.sleep(0.2)
+    def pause() -> bool:
+        time.sleep(0.2)
+        return not stopped  # A library may have swallowed the interrupt.
 
     handlers = {number: signal.getsignal(number) for number in signal.Signals if number.name in _STOP_SIGNALS}
     try:
         for number in handlers:
             signal.signal(number, stop)
-        yield wait
-    except BaseException:  # An import that is interrupted may raise anything.
-        if not stopped:
+        yield pause
+    except BaseException as error:  # An import that is interrupted may raise anything.
+        if not stopped or isinstance(error, HaltError):
             raise
     finally:
         for number, handler in handlers.items():

@@ -82,6 +82,8 @@ class Chip:
     led_amperes = 0.04  # All the outputs together may safely give this current.
     adc_bits = 0
     adc_channels = range(0)
+    has_reference_pin = False  # If so, a test can set the ADC's reference voltage, at the pin AREF.
+    i2c_pads: tuple[str, ...] = ()  # Programs usually take these two pads for SDA and SCL.
 
     # A board file chooses from these.
     clocks_hz: range

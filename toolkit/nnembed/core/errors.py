@@ -16,6 +16,14 @@ class CheckError(NnembedError):
     """The input was fine, but a check failed: a wrong or missing kit, a rule that did not converge."""
 
 
+class HaltError(CheckError):
+    """A virtual kit cannot go on: the program uses a part that is not emulated, or has halted the chip."""
+
+
+class KitTimeoutError(CheckError, AssertionError):
+    """A kit did not send the text, or make the edge, that a test was waiting for."""
+
+
 class InputError(NnembedError):
     """Bad input or usage. The message starts with the file and the line, where those are known."""
 
@@ -25,6 +33,10 @@ class InputError(NnembedError):
         place = ", ".join(text for text, known in ((str(file), file), (f"line {line}", line)) if known)
         super().__init__(f"{place}: {cause}" if place else cause)
         self.cause, self.file, self.line = cause, file, line
+
+
+class BenchError(InputError):
+    """A test has asked a real kit for something that its bench cannot do, such as setting a voltage."""
 
 
 def choices(wanted: str, known: Iterable[str]) -> str:

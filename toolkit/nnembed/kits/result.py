@@ -90,6 +90,7 @@ class KitResult(msgspec.Struct, frozen=True, kw_only=True):
     problems: tuple[str, ...] = ()  # Each is a failure other than wrong rows, with its cause and remedy.
     diagnoses: tuple[str, ...] = ()  # Each is a single fault that would give just these wrong rows.
     notes: tuple[str, ...] = ()  # These are worth knowing, but are not failures.
+    is_halted: bool = False  # The kit is virtual, and its emulator could not go on. `problems` says why.
 
     @property
     def passed(self) -> bool:
@@ -98,6 +99,11 @@ class KitResult(msgspec.Struct, frozen=True, kw_only=True):
 
     def __bool__(self) -> bool:
         return self.passed
+
+    @property
+    def verdict(self) -> Literal["pass", "fail", "error"]:
+        """The result in a word. A kit whose emulator has halted has neither passed nor failed."""
+        return "pass" if self.passed else "error" if self.is_halted else "fail"
 
     @property
     def board_text(self) -> str:

@@ -42,7 +42,7 @@ def mark_files(files: Files, spec: Spec, scratch: Path) -> Mark:
             if error.file and Path(error.file).is_relative_to(folder):
                 error = FaultyWorkError(error.cause, line=error.line)
             return error_mark(error, spec)
-        except CheckError as error:  # An emulator that has failed raises this.
+        except CheckError as error:  # An emulator that has failed or halted raises this.
             return unjudged(sentence(str(error)))
 
 

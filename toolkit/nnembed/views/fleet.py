@@ -63,7 +63,7 @@ def batch_text(results: Sequence[KitResult]) -> str:
         ["Result", "Port", "USB socket", "Name", "Board", "Build", "Action", "Checks"],
         [
             [
-                *("PASS" if kit.passed else "FAIL", kit.port, kit.location, kit.name, kit.board),
+                *(kit.verdict.upper(), kit.port, kit.location, kit.name, kit.board),
                 *(kit.build_id, kit.action, kit.summary if kit.passed else "see below"),
             ]
             for kit in results
@@ -109,7 +109,7 @@ def _label(job: Job) -> str:
 def _state(job: Job) -> str:
     if (result := job.result) is not None:
         done = ", ".join(filter(None, [result.action, result.summary]))
-        return printable(f"PASS {done}" if result.passed else f"FAIL {result.summary}")
+        return printable(f"{result.verdict.upper()} {done if result.passed else result.summary}")
     if (fraction := job.fraction) is None:
         return job.stage
     return f"{job.stage:12} {'█' * round(fraction * _BAR_CHARS):░<{_BAR_CHARS}} {fraction:4.0%}"

@@ -10,7 +10,7 @@ _SHOWN_INPUTS = 16  # With more inputs than this, a row is shown by its number o
 
 
 def result_text(result: KitResult) -> str:
-    """Reports one kit in full: PASS or FAIL, its problems, each check, the diagnoses and the notes."""
+    """Reports one kit in full: its verdict, its problems, each check, the diagnoses and the notes."""
     board = "" if result.board in result.name.split() else result.board
     details = [result.name, board, result.build_id and f"build {result.build_id}", result.action]
     known = ", ".join(filter(None, details))
@@ -28,7 +28,7 @@ def result_text(result: KitResult) -> str:
     else:
         lines += (f"diagnosis: {fault}" for fault in result.diagnoses)
     lines += (f"note: {note}" for note in result.notes)
-    return f"{'PASS' if result.passed else 'FAIL'} " + "\n  ".join(map(printable, lines))
+    return f"{result.verdict.upper()} " + "\n  ".join(map(printable, lines))
 
 
 def wrong_rows_text(result: KitResult, check: Check) -> str:

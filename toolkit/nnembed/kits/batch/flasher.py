@@ -67,6 +67,10 @@ class Flasher(ABC):
         """Writes a backup, which may be anybody's program, with the same care as `write`."""
         self.write(backup.flash, outputs, board)
 
+    def restart(self) -> bool:
+        """Starts the kit's program afresh, whoever wrote it. Returns False if the port cannot do that."""
+        return False
+
 
 def flasher_of(chip: Chip) -> type[Flasher]:
     """Returns the class that flashes this chip, or raises InputError if the chip has none."""

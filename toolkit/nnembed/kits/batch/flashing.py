@@ -1,6 +1,6 @@
 """Puts firmware on one kit of any kind, and believes only the kit's own word that it is there."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 
 from nnembed.core.board import Board
@@ -93,13 +93,18 @@ def install(
         yield link, firmware
 
 
-def restore_kit(job: Job, backup: Backup, wanted: Board | None, rewired: bool) -> None:
-    """Writes a backup to a kit, or raises CheckError. The program may be anybody's, so it is not greeted."""
+def restore_kit(
+    job: Job, backup: Backup, wanted: Board | None, rewired: bool, outputs: Sequence[str] = ()
+) -> None:
+    """Writes a backup to a kit, or raises CheckError. The program may be anybody's, so it is not greeted.
+
+    `outputs` are pins that it is known to drive. Only nnembed's own firmware lists those itself.
+    """
     with _open_flasher(job, wanted) as (flasher, _):
         flasher.ask_for_lessons(flasher.greet())
         if (found := flasher.inspect().name) != (chip := backup.chip.name):
             raise CheckError(f"the image is for an {chip}, and the kit has an {found}. Check --port.")
-        outputs = [] if rewired else stored_pins(backup.flash)[1]
+        outputs = [] if rewired else [*outputs, *stored_pins(backup.flash)[1]]
         flasher.restore(backup, outputs, choose_board(chip, job.device, wanted))
 
 

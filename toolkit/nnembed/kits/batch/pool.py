@@ -5,7 +5,9 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
-from nnembed.core.errors import NnembedError
+from msgspec.structs import replace
+
+from nnembed.core.errors import HaltError, NnembedError
 from nnembed.kits.batch.job import INTERRUPTED, Job
 from nnembed.kits.discovery.devices import Device
 from nnembed.kits.result import KitResult
@@ -77,6 +79,6 @@ def _outcome(work: Work, job: Job) -> KitResult:
     try:
         return job.complete(work(job))
     except NnembedError as error:
-        return job.failure(str(error))
+        return replace(job.failure(str(error)), is_halted=isinstance(error, HaltError))
     except Exception as error:  # Drivers raise all sorts of errors through pyserial.
         return job.failure(f"unexpected {type(error).__name__}: {error}. Plug the kit in again.")

@@ -8,6 +8,7 @@ from nnembed.firmware.builder import build_program, saved_if_possible
 from nnembed.firmware.manifest import Firmware, Wire
 from nnembed.firmware.program import Program
 from nnembed.firmware.wiring import Wiring
+from nnembed.kits.tester.watching import KEPT_EDGES
 
 MAX_LINES = 32  # A request has one bit for each line.
 
@@ -33,7 +34,7 @@ def build_tester(board: Board, folder: Path) -> Firmware:
         sources=("tester.h", "tester_lines.c", "tester.c"),
         context={"lines": [board.pin(pin) for pin in lines]},
         help=("This is a tester, for nnembed verify --tester. It only ever pulls a line low.",),
-        identity={"volts": f"{board.volts:g}"},
+        identity={"volts": f"{board.volts:g}", "edges": str(KEPT_EDGES)},
         request_chars=240,
     )
     return saved_if_possible(build_program(program, folder))

@@ -1,6 +1,6 @@
 """Gets a second board ready to work a kit's wires."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
@@ -23,19 +23,30 @@ from nnembed.kits.virtual.kit import VirtualKit
 
 Confirm = Callable[[str], bool]  # It puts a question to the user, and returns whether they agreed.
 
+_FOLDER = Path("build")
 _IF_SILENT = " If its firmware is not nnembed's, leave --port out, and give --board."
 
 
 @contextmanager
-def open_tester(port: str, pinout: Pinout, board: str | None, confirm: Confirm | None) -> Iterator[Tester]:
+def open_tester(
+    port: str,
+    pinout: Pinout,
+    board: str | None,
+    confirm: Confirm | None,
+    wires: Mapping[str, str] | None = None,
+    folder: Path = _FOLDER,
+    must_watch: bool = False,
+) -> Iterator[Tester]:
     """Opens the board on `port` as a tester for a kit with this pinout.
 
     A board that is not a tester yet is flashed, if `confirm` agrees. With no `confirm`, InputError is raised.
+    If it `must_watch` edges, so is a tester whose firmware is too old for that. The firmware is built under
+    `folder`. `wires` are as for `plan_cable`.
     """
     wanted, job = find_board(board) if board else None, Job(named_kits(port)[0])
 
     def firmware_for(found: Board) -> Firmware:
-        firmware = _firmware(found, pinout)
+        firmware = _firmware(found, pinout, wires, folder)
         title = " or ".join(() if wanted else lookalikes(found.name, job.device)) or found.title
         question = (
             f"Overwrite the {title} on {port} with the tester's firmware? "
@@ -49,10 +60,13 @@ def open_tester(port: str, pinout: Pinout, board: str | None, confirm: Confirm |
 
     with ExitStack() as stack:
         try:
-            link = _greet_tester(job, stack) or stack.enter_context(install(job, firmware_for, wanted))[0]
+            link = (
+                _greet_tester(job, stack, must_watch)
+                or stack.enter_context(install(job, firmware_for, wanted))[0]
+            )
         except CheckError as error:
             raise CheckError(" Note: ".join([f"the tester on {port}: {error}", *job.notes])) from None
-        yield Tester(link, pinout, job.notes)
+        yield Tester(link, pinout, job.notes, wires)
 
 
 @contextmanager
@@ -65,9 +79,11 @@ def virtual_tester(board: str, kit: VirtualBoard) -> Iterator[Tester]:
         yield tester
 
 
-def _firmware(board: Board, pinout: Pinout) -> Firmware:
-    plan_cable(pinout, board.name, board.volts, tester_lines(board))  # This refuses a board that will not do.
-    return build_tester(board, Path("build", f"tester-{board.name}"))
+def _firmware(
+    board: Board, pinout: Pinout, wires: Mapping[str, str] | None = None, folder: Path = _FOLDER
+) -> Firmware:
+    plan_cable(pinout, board.name, board.volts, tester_lines(board), wires)  # This may refuse the board.
+    return build_tester(board, folder / f"tester-{board.name}")
 
 
 def pinout_on(kit: Device, build_for: Callable[[Board], Build], board: Board | None, tester: str) -> Pinout:
@@ -94,13 +110,13 @@ def pinout_on(kit: Device, build_for: Callable[[Board], Build], board: Board | N
     return Pinout.of(build)
 
 
-def _greet_tester(job: Job, stack: ExitStack) -> Link | None:
+def _greet_tester(job: Job, stack: ExitStack, must_watch: bool) -> Link | None:
     """Returns a link that `stack` will close, if the board is a tester already, and otherwise None."""
     if job.device.is_drive:
         return None
     with ExitStack() as attempt, suppress(LinkError):
         link = Link(attempt.enter_context(closing(job.open_port())))
-        if link.identity.kind == "tester":
+        if link.identity.kind == "tester" and ("edges" in link.identity.fields or not must_watch):
             stack.push(attempt.pop_all())
             return link
     return None

@@ -17,25 +17,34 @@ _WORK_SECONDS = 0.02  # A tester starts on a request well within this time.
 class Cable:
     """Joins two virtual boards, so that the kit runs in step with the tester.
 
-    `wires` maps the tester's pins to the kit's.
+    `wires` maps the tester's pins to the kit's. A served kit that keeps real time is in step only while the
+    tester is at work, and otherwise runs by itself.
     """
 
     def __init__(self, tester: VirtualKit, kit: VirtualBoard, wires: Mapping[str, str]) -> None:
         self._tester, self._kit = tester, kit
         self._wires = {tester.board.pin(near): kit.board.pin(far) for near, far in wires.items()}
-        self._step = _FOREIGN_STEP_SECONDS if kit.emulator.is_foreign else STEP_SECONDS
         self._levels: list[int] = []
         self._steady = 0.0  # The tester has moved no pin for so many seconds.
         self._owed = 0.0  # The kit is so many seconds behind the tester.
         with tester.lock:
             tester.run = self._run
+        if isinstance(kit, VirtualKit):
+            kit.is_led = lambda: kit.keeps_real_time and tester.is_at_work
 
     def _run(self, cycles: int) -> None:
         tester, clock_hz = self._tester.emulator, self._tester.board.clock_hz
         end = tester.cycles + cycles
+        is_live = isinstance(self._kit, VirtualKit) and self._kit.keeps_real_time
+        if is_live and not self._tester.is_at_work:
+            tester.run(cycles)
+            self._levels, self._owed = self._tester_levels(), 0.0
+            self._carry()
+            return
+        least_step = _FOREIGN_STEP_SECONDS if is_live or self._kit.emulator.is_foreign else STEP_SECONDS
         while tester.cycles < end:
             quiet = min(self._tester.quiet_seconds, self._steady)
-            step = min(self._step if quiet < _WORK_SECONDS else quiet / 16, cycles / clock_hz)
+            step = min(least_step if quiet < _WORK_SECONDS else quiet / 16, cycles / clock_hz)
             tester.run(round(step * clock_hz))
             levels = self._tester_levels()
             if levels != self._levels:
@@ -43,7 +52,7 @@ class Cable:
             self._steady += step
             self._owed += step
             # The longer that no pin moves, the less often the kit is brought up to date.
-            if self._owed >= min(self._steady / 4, _WORK_SECONDS):
+            if is_live or self._owed >= min(self._steady / 4, _WORK_SECONDS):
                 self._carry()
 
     def _tester_levels(self) -> list[int]:

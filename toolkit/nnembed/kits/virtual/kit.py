@@ -3,10 +3,11 @@
 import atexit
 import math
 import os
+import re
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -31,6 +32,7 @@ _SAVING_SECONDS = 0.6  # Saving the most that a kit keeps takes no longer than t
 # A user's program starts so late, as behind a bootloader, so that a client is ready for its first words.
 _OPENING_SECONDS = 1.0
 _CLOSE_SECONDS = 10.0  # Only a stuck emulator takes so long to close.
+_REPLY_END = re.compile(rb"\*[0-9A-F]{4}[\r\n]")  # Each reply in nnembed's protocol ends like this.
 
 
 class _Pace(NamedTuple):
@@ -55,8 +57,11 @@ class VirtualKit(VirtualBoard):
 
     Give a Build, or a Board with a `bootloader`, an `image` (a HEX or UF2 file) or both. A Pico with
     neither is blank. A Pinout is a board with signals. An image that `is_foreign` is a user's program, and
-    may be an ELF file too. It keeps to real time while it has a client. `faults` are spelled as for
-    `--fault`, and `seed` decides which bytes they strike.
+    may be an ELF file too. It keeps to real time while it has a client, as does any such program that a
+    client flashes. `faults` are spelled as for `--fault`, and `seed` decides which bytes they strike.
+
+    A kit that `stops_at_halt`, as a foreign one does, hangs up on its client when its emulator halts. Any
+    other can still be flashed then.
     """
 
     def __init__(
@@ -65,6 +70,7 @@ class VirtualKit(VirtualBoard):
         *,
         image: Path | None = None,
         is_foreign: bool = False,
+        stops_at_halt: bool = False,
         bootloader: Path | None = None,
         faults: Sequence[str] = (),
         seed: int = 0,
@@ -77,6 +83,12 @@ class VirtualKit(VirtualBoard):
         super().__init__(pinout, flash, planted, bootloader)
         if is_foreign:
             self.emulator.mark_foreign()
+        self.stops_at_halt = stops_at_halt or is_foreign
+        self.is_paused = False  # Until its client speaks, a paused kit runs only in `apply`.
+        self.is_led: Callable[[], bool] = lambda: False  # While this is true, a cable runs the kit.
+        self._has_bootloader = bool(bootloader)
+        self._may_be_flashed = False  # Its bootloader has run since nnembed's firmware last answered.
+        self._last_sent = b""
         self._dtr = False
         self._line = Line(planted, seed)
         self._server = SerialServer(self._set_line, VIRTUAL + self.board.chip.name)
@@ -113,6 +125,16 @@ class VirtualKit(VirtualBoard):
     def quiet_seconds(self) -> float:
         """The chip's time since the last serial traffic."""
         return (self.emulator.cycles - self._last_traffic) / self.board.clock_hz
+
+    @property
+    def is_at_work(self) -> bool:
+        """Whether the chip may yet act on its last serial traffic."""
+        return self.emulator.cycles - self._last_traffic < self.emulator.busy_cycles
+
+    @property
+    def keeps_real_time(self) -> bool:
+        """Whether it has a client, and may be running a user's program, which can speak at any time."""
+        return self._server.connected and (self.emulator.is_foreign or self._may_be_flashed)
 
     def apply(
         self, inputs: Sequence[str], levels: Levels, outputs: Sequence[str], settle_seconds: float
@@ -179,6 +201,9 @@ class VirtualKit(VirtualBoard):
         with self.lock:
             if not self._closed:
                 self._finish_after_controls()
+                if self.stops_at_halt and self.halt:  # A new client's reset must not hide the halt.
+                    return
+                self._may_be_flashed |= self._has_bootloader and dtr and not self._dtr
                 self.emulator.set_line(baud, dtr)
                 self._note_host()
                 if self.emulator.is_foreign and dtr and not self._dtr:
@@ -187,12 +212,12 @@ class VirtualKit(VirtualBoard):
 
     def _note_host(self) -> None:
         """Notes that the host has acted. Time that is owed from before that must not be spent after it."""
-        self._last_traffic = self.emulator.cycles
+        self._last_traffic, self.is_paused = self.emulator.cycles, False
         self._reached = max(self._reached, time.perf_counter() - _BUSY.wait)
 
     def _serve(self) -> None:
         try:
-            with suppress(CheckError):  # If the emulator is killed, a client sees a kit pulled out.
+            with suppress(CheckError):  # If the emulator is killed or halts, a client sees a kit pulled out.
                 while not self._closed:
                     self._serve_a_while()
         finally:
@@ -218,27 +243,38 @@ class VirtualKit(VirtualBoard):
             self._stay_unplugged()
 
     def _pace(self) -> _Pace:
-        if self.emulator.cycles - self._last_traffic >= self.emulator.busy_cycles:
-            if self.emulator.is_foreign and self._server.connected:  # It may speak unasked, at any time.
+        if not self.is_at_work:
+            if self.keeps_real_time:
                 return _WAITING
             return _IDLE if self._server.connected else _DESERTED
         return _BUSY if self.quiet_seconds < _BUSY_SECONDS else _WAITING
 
     def _catch_up(self, budget: float) -> None:
         now = time.perf_counter()
-        self._reached = max(self._reached, now - _MOST_LAG)
+        is_still = self.is_paused or self.is_led()
+        self._reached = max(self._reached, now if is_still else now - _MOST_LAG)
         while (owed := round((now - self._reached) * self.board.clock_hz)) > 0:
             cycles = min(owed, _SLICE_CYCLES)
             self.run(cycles)
             self._reached += cycles / self.board.clock_hz
-            if sent := self.emulator.receive():
-                self._last_traffic = self.emulator.cycles
-                data, resets = self._line.to_host(sent, self.emulator.is_drive)
-                self._server.send(data)
-                if resets:
-                    self.emulator.reset()
+            self._pass_to_client()
             if time.perf_counter() - now >= budget:
                 break
+        self._pass_to_client()  # Another thread may have run the chip.
+
+    def _pass_to_client(self) -> None:
+        """Sends the client whatever the chip has sent, and then raises HaltError if the kit has stopped."""
+        resets = False
+        if sent := self.emulator.receive():
+            self._last_traffic = self.emulator.cycles
+            has_replied = bool(_REPLY_END.search(self._last_sent + sent))
+            self._last_sent = (self._last_sent + sent)[-5:]
+            self._may_be_flashed = self.emulator.is_drive or (self._may_be_flashed and not has_replied)
+            data, resets = self._line.to_host(sent, self.emulator.is_drive)
+            self._server.send(data)
+        self.require_running()
+        if resets:
+            self.emulator.reset()
 
     def _stay_unplugged(self) -> None:
         self._stop_waiting.clear()

@@ -1,6 +1,6 @@
 """The wires between a chip and its buttons and LEDs, with any faults that are planted in them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -75,7 +75,7 @@ class Wires:
         self._bridges = [(f.inputs[0].pin, f.outputs[0].pin) for f in faults if f.inputs and f.outputs]
         # A fault works on its pins whether or not a call names them.
         self._held = {wire.pin: FLOATING for fault in faults for wire in fault.inputs}
-        self._watched = [wire.pin for fault in faults for wire in fault.outputs]
+        self.faulty_outputs = [wire.pin for fault in faults for wire in fault.outputs]
         for fault in faults:
             if fault.kind == "stuck" and fault.outputs:  # The chip's own read-back sees a short to a rail.
                 emulator.drive(emulator.board.pin(fault.outputs[0].pin), fault.stuck_level)
@@ -92,15 +92,32 @@ class Wires:
         for fault in self._faults:
             if fault.inputs:
                 fault.distort(fault.inputs, columns)
-        watched = list(dict.fromkeys([*outputs, *self._watched]))
+        watched = list(dict.fromkeys([*outputs, *self.faulty_outputs]))
         sample = self._sample_bridged if self._bridges else self._sample
         sampled = dict(zip(watched, sample(columns, rows, watched, cycles).T, strict=True))
+        self._distort_outputs(sampled, columns)
+        return _matrix([sampled[pin] for pin in outputs], rows)
+
+    def shown(self, drives: Mapping[str, int]) -> dict[str, int]:
+        """Returns the levels at the far ends of the wires, if the chip drives their pins like this.
+
+        `drives` must include the `faulty_outputs`.
+        """
+        if not self.faulty_outputs:
+            return dict(drives)
+        sampled, held = (
+            {pin: np.array([level], np.int8) for pin, level in levels.items()}
+            for levels in (drives, self._held)
+        )
+        self._distort_outputs(sampled, held)
+        return {pin: int(column[0]) for pin, column in sampled.items()}
+
+    def _distort_outputs(self, sampled: _Columns, inputs: _Columns) -> None:
         for source, output in self._bridges:
-            sampled[output] = _joined(sampled[output], columns[source])
+            sampled[output] = _joined(sampled[output], inputs[source])
         for fault in self._faults:
             if fault.outputs:
                 fault.distort(fault.outputs, sampled)
-        return _matrix([sampled[pin] for pin in outputs], rows)
 
     def _sample(self, columns: _Columns, rows: int, watched: Sequence[str], cycles: int) -> Levels:
         pin, levels = self._emulator.board.pin, _matrix(list(columns.values()), rows)

@@ -31,6 +31,7 @@ class Atmega(Chip):
     ports: dict[str, int]  # Each port's PIN register has this data address. DDR and PORT follow it.
     serial_port: str  # Bits 0 and 1 of this port are the UART's.
     adc_channels: range
+    i2c_pads: tuple[str, ...]
     arduino_macros: tuple[str, ...]
     arduino_board: str
 
@@ -44,6 +45,7 @@ class Atmega(Chip):
     writes_whole_ports = True
     led_amperes = 0.1  # This is half of the chip's limit.
     adc_bits = 10
+    has_reference_pin = True
     clocks_hz = range(16_000_000, 16_000_001)  # The ticks and the baud rate are made from this clock.
     bootloaders = ("stk500v1", "stk500v2", "urboot")
     # A Mega's bootloader stays for as long as bytes keep coming. This is STK500v2 for "start the program".
@@ -106,6 +108,7 @@ ATMEGA328P = Atmega(
     ports={"B": 0x23, "C": 0x26, "D": 0x29},
     serial_port="D",
     adc_channels=range(8),
+    i2c_pads=("PC4", "PC5"),
     arduino_macros=("__AVR_ATmega328P__", "ARDUINO_UNOR4_MINIMA", "ARDUINO_UNOR4_WIFI"),
     arduino_board="arduino:avr:uno",
 )
@@ -121,6 +124,7 @@ ATMEGA2560 = Atmega(
     ports=dict(zip("ABCDEFGHJKL", [*range(0x20, 0x33, 3), *range(0x100, 0x10A, 3)], strict=True)),
     serial_port="E",
     adc_channels=range(16),
+    i2c_pads=("PD1", "PD0"),
     arduino_macros=("__AVR_ATmega2560__",),
     arduino_board="arduino:avr:mega:cpu=atmega2560",
 )

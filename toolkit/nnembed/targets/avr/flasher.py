@@ -101,6 +101,11 @@ class ArduinoFlasher(Flasher):
             programmer.write(image.ljust(programmer.borrowed_bytes, ERASED), record.inputs)
         self._end(record)
 
+    def restart(self) -> bool:
+        """Resets the board, and dismisses its bootloader, which would take a test's first bytes."""
+        self._programmer.start_program()
+        return True
+
     def _check_size(self, flash: bytes, board: Board, room: int) -> None:
         self.likely = self.likely or board
         choose_board(self._programmer.chip.name, self.job.device, board)  # The signature has the last word.

@@ -21,6 +21,7 @@ from nnembed.targets.avr.placeholder import SPIN, UNKNOWN_PIN, placeholder_page
 
 ERASED = b"\xff"
 JUNK = b"xxxxx\n"  # This drives an old Nano's bootloader out.
+_JUNK_SECONDS = 0.005  # The junk has left the port within this time.
 CHUNK_BYTES = 256  # Every bootloader can send this much at once.
 
 _BLANK_CHUNK = ERASED * CHUNK_BYTES
@@ -180,6 +181,13 @@ class Programmer:
             if self._loader and time.monotonic() - self._last_heard <= _IDLE_SECONDS:
                 self._loader.leave()
         self._loader = None
+
+    def start_program(self) -> None:
+        """Leaves the bootloader at once, even an old Nano's, and sends nothing for the program to read."""
+        self.leave()
+        if self._bootloader.protocol == _OPTIBOOT.protocol and self._bootloader != _OPTIBOOT:
+            self._port.write(JUNK.rstrip())
+            time.sleep(_JUNK_SECONDS)
 
     def _identify(self) -> Atmega:
         signature = self._agreed(lambda loader: loader.signature()).hex().upper()

@@ -30,6 +30,7 @@ class Rp2040(Chip):
     adc_bits = 12
     float_routine_bytes = 2100  # This is the size of libgcc's routines.
     adc_channels = range(4)
+    i2c_pads = ("GPIO4", "GPIO5")
     clocks_hz = range(63_000_000, 133_000_001, 1_000_000)
     # One sector of the flash is kept for the kit's name.
     flash_sizes = range(uf2.SECTOR_BYTES, uf2.LARGEST_FLASH, uf2.SECTOR_BYTES)

@@ -18,7 +18,7 @@ class Entry(KitResult, frozen=True, kw_only=True):
     batch: int
     time: str
     spec: str
-    outcome: Literal["pass", "fail"]
+    outcome: Literal["pass", "fail", "error"]
 
     @property
     def title(self) -> str:
@@ -45,11 +45,11 @@ class Entry(KitResult, frozen=True, kw_only=True):
         name = self.title if self.title == self.port or not self.port else f"{self.title} ({self.port})"
         properties = {key: getattr(self, key) for key in ("port", "location", "board", "build_id")}
         properties["checks"] = ",".join(check.name for check in self.checks)
-        return Case(name, "pass" if self.passed else "fail", self.summary, result_text(self), properties)
+        return Case(name, self.outcome, self.summary, result_text(self), properties)
 
 
 def _entry(result: KitResult, **run: Any) -> Entry:
-    return Entry(outcome="pass" if result.passed else "fail", **run, **structs.asdict(result))
+    return Entry(outcome=result.verdict, **run, **structs.asdict(result))
 
 
 def _failing_rows(entry: Entry) -> str:

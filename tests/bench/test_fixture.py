@@ -48,12 +48,18 @@ def test_pins_voltages_time_and_the_serial_port(sketch):
             kit.verify()
 
 
-def test_the_manuals_sketch_passes_the_manuals_tests(sketch):
-    page = (ROOT / "docs/own-firmware.md").read_text("utf-8")
+def test_the_manuals_sketch_passes(sketch):
+    ((_, source),) = blocks((ROOT / "docs/own-firmware.md").read_text("utf-8"), "cpp")
+    assert nnembed.verify("xor", board="uno", sim=True, firmware=sketch(source))
+
+
+def test_the_manuals_tests_pass(sketch):
+    page = (ROOT / "docs/testing-firmware.md").read_text("utf-8")
     (_, source), (_, tests) = blocks(page, "cpp", "py")
-    shutil.copy(sketch(source).with_suffix(".hex"), "xor.ino.hex")
-    Path("test_xor.py").write_text(tests)
-    assert "2 passed" in python("-m", "pytest", "-q", "-p", "no:cacheprovider", "test_xor.py").stdout
+    shutil.copy(sketch(source).with_suffix(".hex"), "lamp.ino.hex")
+    Path("test_lamp.py").write_text(tests)
+    output = python("-m", "pytest", "-q", "-p", "no:cacheprovider", "test_lamp.py").stdout
+    assert "4 passed" in output, output
 
 
 def test_sim_serves_it(sketch):

@@ -89,7 +89,7 @@ class FlashedBoard:
         board = self._pinout.board
         with self._job.reporting_a_lost_port():
             port.timeout = POLL_SECONDS
-            if has_restarted := flasher_of(board.chip)(self._job, port, board).restart():
+            if has_restarted := flasher_of(board.chip)(self._job, port, board).restart(self._baud):
                 harness.start_clock()
             set_baud(port, self._baud)
             port.timeout = _READ_SECONDS

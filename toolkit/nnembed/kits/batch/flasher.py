@@ -67,8 +67,11 @@ class Flasher(ABC):
         """Writes a backup, which may be anybody's program, with the same care as `write`."""
         self.write(backup.flash, outputs, board)
 
-    def restart(self) -> bool:
-        """Starts the kit's program afresh, whoever wrote it. Returns False if the port cannot do that."""
+    def restart(self, baud: int) -> bool:
+        """Starts the kit's program afresh, whoever wrote it, and leaves the port at the program's `baud`.
+
+        Returns False, having done nothing, if the kit cannot be restarted through its port.
+        """
         return False
 
 

@@ -101,9 +101,8 @@ class ArduinoFlasher(Flasher):
             programmer.write(image.ljust(programmer.borrowed_bytes, ERASED), record.inputs)
         self._end(record)
 
-    def restart(self) -> bool:
-        """Resets the board, and dismisses its bootloader, which would take a test's first bytes."""
-        self._programmer.start_program()
+    def restart(self, baud: int) -> bool:
+        self._programmer.start_program(baud)
         return True
 
     def _check_size(self, flash: bytes, board: Board, room: int) -> None:

@@ -21,7 +21,7 @@ from nnembed.targets.avr.placeholder import SPIN, UNKNOWN_PIN, placeholder_page
 
 ERASED = b"\xff"
 JUNK = b"xxxxx\n"  # This drives an old Nano's bootloader out.
-_JUNK_SECONDS = 0.005  # The junk has left the port within this time.
+_TIME_OUT_SECONDS = 2.0  # No bootloader waits so long for a host.
 CHUNK_BYTES = 256  # Every bootloader can send this much at once.
 
 _BLANK_CHUNK = ERASED * CHUNK_BYTES
@@ -182,12 +182,18 @@ class Programmer:
                 self._loader.leave()
         self._loader = None
 
-    def start_program(self) -> None:
-        """Leaves the bootloader at once, even an old Nano's, and sends nothing for the program to read."""
-        self.leave()
-        if self._bootloader.protocol == _OPTIBOOT.protocol and self._bootloader != _OPTIBOOT:
-            self._port.write(JUNK.rstrip())
-            time.sleep(_JUNK_SECONDS)
+    def start_program(self, baud: int) -> None:
+        """Starts the program, with the port at its `baud` in time for its first words.
+
+        Optiboot takes 16 ms to leave. The others leave at once, so they are reset and left to time out.
+        """
+        if self._bootloader == _OPTIBOOT:
+            self.leave()
+            set_baud(self._port, baud)
+        else:
+            self._loader = None
+            self._reset(baud, _QUICK[0])
+            time.sleep(_TIME_OUT_SECONDS)
 
     def _identify(self) -> Atmega:
         signature = self._agreed(lambda loader: loader.signature()).hex().upper()
@@ -367,15 +373,19 @@ class Programmer:
 
         Returns None if it does not answer in time.
         """
+        self._reset(bootloader.baud, pause)
+        return self._greet(bootloader, seconds)
+
+    def _reset(self, baud: int, pause: float) -> None:
+        """Resets the board, and drops whatever has come by the end of `pause`."""
         # Over a network, setting the speed takes a while, so the reset comes last.
-        set_baud(self._port, bootloader.baud)
+        set_baud(self._port, baud)
         for level in (False, True):
             with suppress(OSError):  # A pty has neither line, and a lost port shows at the next step.
                 self._port.rts = level
                 self._port.dtr = level
             time.sleep(pause if level else _DISCHARGE_SECONDS)
         self._port.read(_STALE_BYTES)
-        return self._greet(bootloader, seconds)
 
     def _greet(self, bootloader: Bootloader, seconds: float) -> Stk500 | None:
         set_baud(self._port, bootloader.baud)

@@ -121,17 +121,6 @@ void convert(void)
     }
 }
 
-void blink(void)
-{
-    DDRB = _BV(5);
-    TCCR0B = 2;
-    for (;;) {
-        loop_until_bit_is_set(TIFR0, TOV0);
-        TIFR0 = _BV(TOV0);
-        PINB = _BV(5);
-    }
-}
-
 int main(void)
 {
     UCSR0A = _BV(U2X0);

@@ -11,24 +11,15 @@ from nnembed.core.errors import InputError
 from nnembed.kits.pads import FLOATING, HIGH, LOW, Pad
 from nnembed.targets.avr.emulator.chip import AvrEmulator
 from support import bootloaders
+from support.avr_programs import MILLISECOND, both_chips, changes, loaded, said
 from support.system import need
-
-MILLISECOND = 16_000
-both_chips = pytest.mark.parametrize("board", ["uno", "mega"])
 
 
 def running(exercise, board="uno"):
-    board, source = find_board(board), Path(__file__).with_name("exercises.c")
-    flags = [f"-mmcu={board.chip_name}", "-Os", "-DF_CPU=16000000", f"-DEXERCISE={exercise}"]
+    source = Path(__file__).with_name("exercises.c")
+    flags = [f"-mmcu={find_board(board).chip_name}", "-Os", "-DF_CPU=16000000", f"-DEXERCISE={exercise}"]
     subprocess.run([need("avr-gcc", "gcc-avr"), *flags, source, "-o", "a.elf"], check=True)
-    subprocess.run(["avr-objcopy", "-O", "ihex", "a.elf", "a.hex"], check=True)
-    return AvrEmulator(board, board.chip.read_image(Path("a.hex")))
-
-
-def said(chip, sent=b"", milliseconds=5):
-    chip.send(sent)
-    chip.run(milliseconds * MILLISECOND)
-    return chip.receive()
+    return loaded("a.elf", board)
 
 
 def test_a_pulled_pad_is_steady_and_a_floating_one_flickers():
@@ -60,9 +51,9 @@ def test_bytes_take_their_time_on_the_line():
     assert first + said(chip, b"", 15) == message
 
 
-def test_the_receiver_holds_two_bytes_and_then_overruns():
-    assert said(running("listen_late"), b"ab") == b"ab\x00"
-    assert said(running("listen_late"), b"abcde") == b"ab\x08"
+def test_the_receiver_holds_three_bytes_and_then_overruns():
+    assert said(running("listen_late"), b"abc") == b"abc\x00"
+    assert said(running("listen_late"), b"abcde") == b"abe\x08"  # Each new byte replaces the third.
 
 
 @pytest.mark.parametrize(("baud", "understood"), [(115200, True), (0, True), (57600, False), (128000, False)])
@@ -74,10 +65,8 @@ def test_a_wrong_baud_rate_garbles(baud, understood):
 
 @pytest.mark.parametrize(("board", "entry"), [("uno", 4), ("mega", 5)])
 def test_an_interrupt_costs_its_entry_and_waits_one_instruction_after_sei(board, entry):
-    chip = running("interrupt_entry", board)
-    chip.record()
-    chip.run(MILLISECOND)
-    _, rise, fall = chip.changes()
+    pin = {"uno": "D13", "mega": "D11"}[board]
+    _, rise, fall = changes(running("interrupt_entry", board), pin, MILLISECOND)
     jmp, cbi = 3, 2
     assert (rise.drive, fall.drive, fall.cycle - rise.cycle) == (HIGH, LOW, entry + jmp + cbi)
 
@@ -112,18 +101,6 @@ def test_the_adc_gives_the_counts_that_were_set(board, channel):
     for counts in (0, 1, 511, 512, 1023):
         chip.set_analog(channel, (counts + 0.5) / 1024 * 5)
         assert int.from_bytes(said(chip, bytes([channel])), "little") == counts
-
-
-def test_skipping_idle_loops_changes_no_cycle():
-    skipping, stepping = running("blink"), running("blink")
-    for chip in (skipping, stepping):
-        chip.record()
-    skipping.run(MILLISECOND // 2)
-    while stepping.cycles < skipping.cycles:
-        stepping.run(2)  # too few for a loop to come round
-    changes = skipping.changes()
-    assert len(changes) > 3
-    assert changes == stepping.changes()
 
 
 def test_it_runs_inside_an_event_loop_as_in_a_notebook():

@@ -85,9 +85,10 @@ def test_signals_on_every_port_of_a_mega(has_memory):
     }
     chip = booted(build_model(model, board, "network", signals))
     row = [1, 0] * 5 + [0]
+    memory = [stored.start for stored in model.memory.values()] if has_memory else []
     chip.drive(board.pin(signals[inputs[0]].pin), 0)
     for text, bits in (("".join(map(str, row)), row), ("p", [1] + [0] * 10)):
-        outputs = model.answers([[*bits, *(stored.start for stored in model.memory.values())]])[0]
+        outputs = model.answers([[*bits, *memory]])[0]
         assert typed(chip, text + "\n").split() == [
             "".join(map(str, bits)),
             "->",

@@ -15,11 +15,6 @@ class AvrEmulator(V8Emulator):
     bundle = Path(__file__).with_name("bundle") / "bundle.js"
     port_bits = 8
 
-    def wire_input(self, pin: Pin) -> None:
-        if pin.bit == 0:  # The serial line arrives at bit 0 of its port.
-            address = atmega_of(self.board).ports[pin.port]
-            self._pending.append(f"if (chip.ports.receivePort === {address}) chip.ports.receivePort = null")
-
     def eeprom(self) -> bytes:
         """Returns all of the EEPROM, as a programmer would read it."""
         return bytes(self.evaluate("[...chip.eeprom.memory]"))
@@ -36,7 +31,7 @@ class AvrEmulator(V8Emulator):
             "volts": self.board.volts,
             "ramStart": chip.ram_start,
             "ramBytes": chip.ram_bytes,
-            "ports": list(chip.ports.values()),
+            "ports": chip.ports,
             "flash": flash_contents(self.board, flash, bootloader),
         }
 

@@ -34,8 +34,13 @@ def flash_contents(board: Board, program: bytes, bootloader: Path | None) -> dic
     if loader and _end(loader) > size:
         size += chip.page_bytes
     segments = [(address, data.hex()) for address, data in [*loader, (0, program)] if data]
-    # Without a `bootStart`, the processor starts at address 0.
-    return {"size": size, "pageBytes": chip.page_bytes, "bootStart": boot_start, "segments": segments}
+    return {
+        "size": size,
+        "pageBytes": chip.page_bytes,
+        "bootStart": boot_start,  # With None, the processor starts at address 0.
+        "hasBootloader": bool(loader),
+        "segments": segments,
+    }
 
 
 def _placement(board: Board, loader: list[Segment]) -> tuple[int | None, urboot.VectorBootloader | None]:

@@ -1,10 +1,10 @@
-// The loops that only count down to zero, which avr-libc's _delay_ms() compiles to.
+// Recognises the loops that only count down to zero, which avr-libc's _delay_ms() compiles to.
 const BRNE = 0xf401, SBIW_1 = 0x9701, SUBI_1 = 0x5001, SBCI_0 = 0x4000;
 
-// For a processor that is at the branch which ends such a loop: its counter's registers, lowest first, and the
-// cycles of one turn. Otherwise null.
+// If the processor is at the branch that ends such a loop, this returns the counter's registers, lowest first, and
+// the cycles of one turn. Otherwise it returns null.
 export function countdownAt({ progMem, pc }) {
-  const length = 127 - ((progMem[pc] >> 3) & 0x7f); // of what the branch goes back over
+  const length = 127 - ((progMem[pc] >> 3) & 0x7f); // The branch goes back over so many instructions.
   if ((progMem[pc] & 0xfc07) !== BRNE || length < 1 || length > 4) return null;
   const body = Array.from(progMem.subarray(pc - length, pc));
   if (length === 1 && (body[0] & 0xffcf) === SBIW_1) {

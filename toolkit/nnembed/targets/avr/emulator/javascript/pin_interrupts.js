@@ -1,58 +1,50 @@
-// INT0 and its like, each on an edge or a low level of one pad, and the interrupts on any change of eight.
+// The external interrupts, each on an edge or a low level of one pad, and the interrupts on any change in a group.
+import { EVERY_MODE } from "./clock.js";
+import { Part } from "./part.js";
+
 const PCIFR = 0x3b, EIFR = 0x3c, EIMSK = 0x3d, PCICR = 0x68, EICRA = 0x69, EICRB = 0x6a, PCMSK0 = 0x6b;
-const ON_LOW = 0, ON_CHANGE = 1;
+const ON_LOW = 0, ON_CHANGE = 1; // The other two settings end in the level that follows their edge.
+const FIRST_CLOCKED = 4; // From this external interrupt on, an edge is seen only while the I/O clock runs.
 
-export class PinInterrupts {
-  // `levels` gives what the port at an address reads.
-  constructor({ externalPads, changeGroups }, levels) {
-    const interrupt = (vector, flagRegister, enableRegister, bit) =>
-      ({ address: 2 * vector, flagRegister, flagMask: 1 << bit, enableRegister, enableMask: 1 << bit });
-    this.external = externalPads.map(([port, bit], at) =>
-      ({ ...interrupt(1 + at, EIFR, EIMSK, at), read: () => (levels(port) >> bit) & 1 }));
-    this.groups = changeGroups.map((read, at) =>
-      ({ ...interrupt(1 + externalPads.length + at, PCIFR, PCICR, at), read: () => read(levels) }));
-    this.all = [...this.external, ...this.groups];
+export class PinInterrupts extends Part {
+  constructor(chip) {
+    super(chip);
+    const { externalPads, changeGroups } = chip.model;
+    this.flags(EIFR);
+    this.flags(PCIFR);
+    this.setting(EIMSK, (1 << externalPads.length) - 1);
+    this.setting(PCICR, 0x07);
+    this.external = externalPads.map((name, number) => this.addExternal(chip.pads.number(name), number));
+    const clearLevelFlags = () => this.external.forEach((each, at) => this.senseOf(at) === ON_LOW && each.clear());
+    this.setting(EICRA, externalPads.length > 2 ? 0xff : 0x0f, clearLevelFlags);
+    if (externalPads.length > 4) this.setting(EICRB, 0xff, clearLevelFlags);
+    changeGroups.forEach((names, number) => this.addGroup(names, number, 1 + externalPads.length + number));
   }
 
-  attach(cpu) {
-    this.cpu = cpu;
-    this.inUse = false; // until then, no time is spent on them
-    for (const register of [EIMSK, PCICR, EICRA, EICRB, PCMSK0, PCMSK0 + 1, PCMSK0 + 2]) {
-      cpu.writeHooks[register] = (value) => {
-        for (const source of this.all) source.last = source.read();
-        cpu.data[register] = value;
-        this.inUse = true;
-        this.look();
-        return true;
-      };
-    }
-    for (const [register, sources] of [[EIFR, this.external], [PCIFR, this.groups]]) {
-      cpu.writeHooks[register] = (value, _old, _register, mask) => {
-        for (const source of sources) cpu.clearInterruptByFlag(source, value & mask);
-        return true;
-      };
-    }
+  senseOf(number) {
+    return (this.data[EICRA + (number >> 2)] >> (2 * (number & 3))) & 3;
   }
 
-  // Called whenever a pad may have changed.
-  look() {
-    if (!this.inUse) return;
-    const { cpu } = this;
-    const senses = cpu.dataView.getUint16(EICRA, true);
-    this.external.forEach((source, at) => {
-      const level = source.read(), sense = (senses >> (2 * at)) & 3;
-      const isEdge = level !== source.last && (sense === ON_CHANGE || level === (sense & 1));
-      if (source.constant) cpu.clearInterrupt(source); // a level leaves no flag behind
-      source.constant = sense === ON_LOW;
-      if (source.constant && !level && cpu.data[EIMSK] & source.enableMask) cpu.queueInterrupt(source);
-      if (!source.constant && isEdge) cpu.setInterruptFlag(source);
-      source.last = level;
+  addExternal(pad, number) {
+    const { pads } = this.chip, mask = 1 << number;
+    const interrupt = this.interrupt(1 + number, [EIMSK, mask], [EIFR, mask], {
+      wakesFrom: EVERY_MODE,
+      isRaised: () => (this.senseOf(number) === ON_LOW ? !pads.levelOf(pad) : interrupt.isFlagged),
     });
-    this.groups.forEach((source, at) => {
-      const levels = source.read();
-      if ((levels ^ source.last) & cpu.data[PCMSK0 + at]) cpu.setInterruptFlag(source);
-      source.last = levels;
+    pads.watch(pad, (level) => {
+      const sense = this.senseOf(number);
+      if (sense === ON_LOW || (number >= FIRST_CLOCKED && !this.clock.rate)) return;
+      if (sense === ON_CHANGE || level === (sense & 1)) interrupt.raise();
     });
-    for (const source of this.all) cpu.updateInterruptEnable(source, cpu.data[source.enableRegister]);
+    return interrupt;
+  }
+
+  addGroup(names, number, vector) {
+    const { pads } = this.chip, mask = 1 << number;
+    const interrupt = this.interrupt(vector, [PCICR, mask], [PCIFR, mask], { wakesFrom: EVERY_MODE });
+    this.setting(PCMSK0 + number, (1 << names.length) - 1);
+    names.forEach((name, bit) => {
+      pads.watch(pads.number(name), () => (this.data[PCMSK0 + number] >> bit) & 1 && interrupt.raise());
+    });
   }
 }

@@ -1,133 +1,140 @@
-// USART0 and the host at its far end. Unlike avr8js's own, it overruns, and garbles at a wrong baud rate.
-const UCSRA = 0xc0, UCSRB = 0xc1, UCSRC = 0xc2, UBRR = 0xc4, UDR = 0xc6;
-const RXC = 0x80, TXC = 0x40, UDRE = 0x20, FE = 0x10, DOR = 0x08, U2X = 0x02, MPCM = 0x01;
-const RXEN = 0x10, TXEN = 0x08;
-const FRAME_BITS = 10;
-const FIFO_BYTES = 2;
-const HOST_BUFFER_BYTES = 65536; // a host that floods the line loses the rest
+// A USART in its asynchronous mode. It knows only its two pads, whatever is wired to them.
+import { Receiver, Sender } from "./frames.js";
+import { Part } from "./part.js";
 
-export class Uart {
-  // Any other UARTs have nothing attached, and take bytes at once.
-  constructor(firstVector, others, clockHz) {
-    const interrupt = (position, mask, constant) => ({
-      address: firstVector + 2 * position,
-      flagRegister: UCSRA, flagMask: mask,
-      enableRegister: UCSRB, enableMask: mask,
-      constant,
+const RXC = 0x80, TXC = 0x40, UDRE = 0x20, FE = 0x10, DOR = 0x08, UPE = 0x04, U2X = 0x02, MPCM = 0x01;
+const RXEN = 0x10, TXEN = 0x08, UCSZ2 = 0x04, RXB8 = 0x02, TXB8 = 0x01;
+const UMSEL1 = 0x80, UMSEL0 = 0x40, UPM1 = 0x20, UPM0 = 0x10, USBS = 0x08;
+const BUFFERED_FRAMES = 2; // One more can wait in the shift register, until the next start bit.
+
+export class Uart extends Part {
+  constructor(chip, { address, vector, powerBit, receivePad, transmitPad }, number) {
+    super(chip, { powerBit });
+    const { data } = this, { pads } = chip;
+    this.number = number;
+    // These are the addresses of UCSRA, UCSRB, UCSRC and UBRR.
+    [this.status, this.control, this.framing, this.rate] = [address, address + 1, address + 2, address + 4];
+    [this.receivePad, this.transmitPad] = [pads.number(receivePad), pads.number(transmitPad)];
+    this.input = pads.claim(this.receivePad);
+    this.output = pads.claim(this.transmitPad);
+    this.frames = [];
+    this.hasOverrun = false;
+    this.waiting = 0; // This is the frame in the transmit buffer, while UDRE is clear.
+    this.onListen = null; // This is called when the receiver is about to be turned on.
+    this.sender = new Sender(this.clock, (level) => this.output.set(true, level), () => this.sendNext());
+    this.receiver = new Receiver(this.clock, () => this.startFrame(), (frame) => this.endFrame(frame));
+    pads.watch(this.receivePad, (level) => this.receiver.follow(level));
+
+    const flagged = (at, mask, options) => this.interrupt(vector + at, [this.control, mask], [address, mask], options);
+    this.received = flagged(0, RXC, { onEntry() {} });
+    this.empty = flagged(1, UDRE, { onEntry() {} });
+    this.sent = flagged(2, TXC);
+    data[this.status] = UDRE;
+    data[this.framing] = 0x06;
+    this.onWrite(this.status, (value) => {
+      data[this.status] = (data[this.status] & ~(U2X | MPCM | (value & TXC))) | (value & (U2X | MPCM));
     });
-    this.received = interrupt(0, RXC, true);
-    this.empty = interrupt(1, UDRE, true);
-    this.sent = interrupt(2, TXC, false);
-    this.others = others;
-    this.clockHz = clockHz;
-    this.hostBaud = 115200; // 0: whatever the chip uses
-    this.fromHost = []; // last byte first
-    this.toHost = [];
-    this.frameStart = 0; // the cycle at which the host began its present byte
+    this.setting(this.control, ~RXB8, (value, old) => this.enable(value, old));
+    this.setting(this.framing, 0xff, () => this.checkMode());
+    this.setting(this.rate, 0xff);
+    this.setting(this.rate + 1, 0x0f);
+    this.onRead(address + 6, () => this.take());
+    this.onWrite(address + 6, (byte) => this.put(byte));
   }
 
-  attach(cpu) {
-    this.cpu = cpu;
-    this.fifo = [];
-    this.outgoing = []; // the shift register, then UDR
-    cpu.data[UCSRA] = UDRE;
-    cpu.data[UCSRC] = 0x06;
-    cpu.writeHooks[UCSRA] = (value, old) => {
-      cpu.data[UCSRA] = (old & ~(U2X | MPCM)) | (value & (U2X | MPCM));
-      cpu.clearInterruptByFlag(this.sent, value);
-      return true;
+  get isOn() {
+    return (this.data[this.control] & (RXEN | TXEN)) !== 0;
+  }
+
+  get format() {
+    const { data } = this, framing = data[this.framing];
+    return {
+      dataBits: data[this.control] & UCSZ2 ? 9 : 5 + ((framing >> 1) & 3),
+      parity: framing & UPM1 ? (framing & UPM0 ? 1 : 0) : null,
+      stopBits: framing & USBS ? 2 : 1,
+      bitTicks: (this.cpu.dataView.getUint16(this.rate, true) + 1) * (data[this.status] & U2X ? 8 : 16),
     };
-    cpu.writeHooks[UCSRB] = (value) => {
-      cpu.data[UCSRB] = value;
-      if (!(value & RXEN)) this.fifo.length = 0;
-      this.showFifo();
-      for (const interrupt of [this.received, this.empty, this.sent]) cpu.updateInterruptEnable(interrupt, value);
-      return true;
-    };
-    for (const status of this.others) cpu.readHooks[status] = () => UDRE | TXC;
-    cpu.readHooks[UDR] = () => this.take();
-    cpu.writeHooks[UDR] = (byte) => this.put(byte);
-    if (this.fromHost.length) this.awaitByte();
   }
 
-  get bitCycles() {
-    const { data, dataView } = this.cpu;
-    return ((dataView.getUint16(UBRR, true) & 0xfff) + 1) * (data[UCSRA] & U2X ? 8 : 16);
+  checkMode() {
+    const mode = this.data[this.framing] & (UMSEL1 | UMSEL0);
+    if (mode && this.isOn) this.chip.lacks(`USART ${this.number} in its ${mode & UMSEL1 ? "SPI" : "synchronous"} mode`);
   }
 
-  get hostBitCycles() {
-    const follows = !this.hostBaud && this.cpu.data[UCSRB] & (RXEN | TXEN);
-    return follows ? this.bitCycles : this.clockHz / (this.hostBaud || 115200);
+  // The settings of a frame are spread over two registers, so they are judged only when a frame is on its way.
+  checkedFormat() {
+    const framing = this.data[this.framing];
+    const isReserved = (framing & (UPM1 | UPM0)) === UPM0 || (this.data[this.control] & UCSZ2 && (framing & 6) !== 6);
+    if (isReserved) this.chip.lacks(`a reserved frame format of USART ${this.number}`);
+    return this.format;
   }
 
-  send(bytes) {
-    if (bytes.length && !this.fromHost.length) this.awaitByte();
-    this.fromHost = bytes.reverse().concat(this.fromHost).slice(-HOST_BUFFER_BYTES);
+  enable(control, old) {
+    this.checkMode();
+    if (!this.sender.isBusy) this.restOutput();
+    if (!((control ^ old) & RXEN)) return;
+    if (control & RXEN) this.onListen?.();
+    this.input.set(control & RXEN ? false : null, null);
+    this.chip.pads.setCalm(this.receivePad, control & RXEN);
+    this.receiver.abandon();
+    this.frames = [];
+    this.hasOverrun = false;
+    this.showFrames();
   }
 
-  // The level on RXD while the receiver is off, for a bootloader that times a byte to learn the baud rate.
-  lineLevel() {
-    const { cpu, fromHost } = this;
-    if (cpu.data[UCSRB] & RXEN) return null;
-    if (!fromHost.length) return 1;
-    cpu.stirred = true; // it changes with no clock event
-    const frame = 0x200 | (fromHost[fromHost.length - 1] << 1);
-    return (frame >> Math.min(9, Math.floor((cpu.cycles - this.frameStart) / this.hostBitCycles))) & 1;
-  }
-
-  awaitByte() {
-    this.frameStart = this.cpu.cycles;
-    this.cpu.addClockEvent(() => this.arrive(), Math.round(FRAME_BITS * this.hostBitCycles));
-  }
-
-  arrive() {
-    const frame = sample(this.fromHost.pop(), this.bitCycles / this.hostBitCycles);
-    if (this.fromHost.length) this.awaitByte();
-    if (!(this.cpu.data[UCSRB] & RXEN)) return;
-    if (this.fifo.length === FIFO_BYTES) this.fifo[FIFO_BYTES - 1].errors |= DOR;
-    else this.fifo.push({ byte: frame & 0xff, errors: frame & 0x100 ? 0 : FE });
-    this.showFifo();
-  }
-
-  take() {
-    this.cpu.stirred = true;
-    const entry = this.fifo.shift();
-    this.showFifo();
-    return entry ? entry.byte : 0;
-  }
-
-  showFifo() {
-    const { cpu, fifo } = this;
-    cpu.data[UCSRA] = (cpu.data[UCSRA] & ~(FE | DOR)) | (fifo.length ? fifo[0].errors : 0);
-    if (fifo.length) cpu.setInterruptFlag(this.received);
-    else cpu.clearInterrupt(this.received);
+  restOutput() {
+    if (this.data[this.control] & TXEN) this.output.set(true, 1);
+    else this.output.set(null, null);
   }
 
   put(byte) {
-    const { cpu, outgoing } = this;
-    cpu.stirred = true;
-    if (cpu.data[UCSRB] & TXEN && outgoing.length < 2) {
-      if (outgoing.push(byte) === 1) this.shiftOut();
-      else cpu.clearInterrupt(this.empty);
+    const control = this.data[this.control];
+    if (!(control & TXEN) || !this.empty.isFlagged) return false;
+    this.waiting = byte | (control & TXB8 ? 0x100 : 0);
+    this.empty.clear();
+    if (!this.sender.isBusy) this.sendNext();
+  }
+
+  sendNext() {
+    if (this.empty.isFlagged) {
+      this.sent.raise();
+      this.restOutput();
+    } else {
+      this.empty.raise();
+      this.sender.send(this.waiting, this.checkedFormat());
     }
-    return true;
   }
 
-  shiftOut() {
-    this.cpu.addClockEvent(() => {
-      this.toHost.push(sample(this.outgoing.shift(), this.hostBitCycles / this.bitCycles) & 0xff);
-      this.cpu.setInterruptFlag(this.outgoing.length ? this.empty : this.sent);
-      if (this.outgoing.length) this.shiftOut();
-    }, FRAME_BITS * this.bitCycles);
+  startFrame() {
+    if (!(this.data[this.control] & RXEN) || !this.clock.rate) return null;
+    if (this.frames.length > BUFFERED_FRAMES) {
+      this.frames.pop();
+      this.hasOverrun = true;
+    }
+    return this.checkedFormat();
   }
-}
 
-// The data bits and the stop bit as read by a receiver whose bits are `stretch` times the sender's.
-function sample(byte, stretch) {
-  let frame = 0;
-  for (let bit = 0; bit < 9; bit++) {
-    const sent = Math.floor((bit + 1.5) * stretch); // 0 is the start bit
-    frame |= (sent > 8 ? 1 : ((byte << 1) >> sent) & 1) << bit;
+  // In multi-processor mode only addresses are taken. The ninth bit marks them, or else the first stop bit does.
+  endFrame({ value, hasStopBit, hasWrongParity }) {
+    const isAddress = this.data[this.control] & UCSZ2 ? value >> 8 : hasStopBit;
+    if (this.data[this.status] & MPCM && !isAddress) return;
+    const errors = (hasStopBit ? 0 : FE) | (this.hasOverrun ? DOR : 0) | (hasWrongParity ? UPE : 0);
+    this.frames.push({ value, errors });
+    this.hasOverrun = false;
+    this.showFrames();
   }
-  return frame;
+
+  take() {
+    const frame = this.frames.shift();
+    if (!frame) return 0;
+    this.showFrames();
+    this.cpu.stir();
+    return frame.value & 0xff;
+  }
+
+  showFrames() {
+    const { data } = this, [first] = this.frames;
+    data[this.status] = (data[this.status] & ~(RXC | FE | DOR | UPE)) | (first ? RXC | first.errors : 0);
+    data[this.control] = (data[this.control] & ~RXB8) | (first?.value & 0x100 ? RXB8 : 0);
+  }
 }

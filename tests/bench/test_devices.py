@@ -24,7 +24,7 @@ def test_wire_reads_and_writes_a_device_on_the_usual_pins(sketch, board):
         assert kit.serial.readline() == b"absent\r\n"
         device = kit.attach(nnembed.I2cDevice(0x48, {4: [1, 2]}))
         assert kit.expect(r"\d+")[0] == "258" and device.registers[1] == 0x60
-        with pytest.raises(nnembed.InputError, match="0x48 on .* already"):
+        with pytest.raises(nnembed.InputError, match=r"0x48 on .* already"):
             kit.attach(nnembed.I2cDevice(0x48))
 
 
@@ -37,7 +37,9 @@ def test_a_kit_that_tests_share_loses_its_devices_between_them():
 
 
 def test_aref_sets_an_arduinos_full_scale_and_is_refused_on_a_pico(sketch):
-    source = """void setup() { Serial.begin(9600); analogReference(EXTERNAL); Serial.println(analogRead(A0)); }
+    source = """void setup() {
+  Serial.begin(9600); analogReference(EXTERNAL); Serial.println(analogRead(A0));
+}
 void loop() {}"""
     with nnembed.connect(board="uno", firmware=sketch(source)) as kit:
         kit.set_volts(AREF=3.2, A0=0.801)

@@ -197,7 +197,7 @@ def test_a_connected_kit_answers_for_itself(built):
         ]:
             with pytest.raises(InputError, match=cause):
                 kit.evaluate(values)
-        with pytest.raises(InputError, match="only with a virtual one"):
+        with pytest.raises(InputError, match="needs a tester board"):
             kit.press(a=1)
 
 

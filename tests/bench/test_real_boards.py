@@ -108,6 +108,15 @@ def test_a_tester_measures_what_it_can_resolve_and_refuses_the_rest(gate, start)
             blink = kit.measure("D13", 0.65)
         assert [edge[1:] for edge in waveform.edges] == [("b", 0), ("y", 1)]
         assert kit.read_pins() == {"a": 1, "b": 0, "y": 1}
+        kit.hold(a=0)
+        assert kit.wait_for_edge("y").value == 0  # The edge has come before the wait begins.
+        with kit.record("y") as waveform:
+            kit.hold(a=1)
+            assert [kit.wait_for_edge("y")] == waveform.edges
+        kit.hold(a=0)
+        kit.wait(0.02)
+        with pytest.raises(nnembed.KitTimeoutError):
+            kit.wait_for_edge("y", timeout=0.02)
         assert (blink.frequency, blink.duty) == pytest.approx((5, 0.25), rel=0.06)
         for pin in ("D5", "D8"):  # The first keeps exact step with the tester's ticks.
             with pytest.raises(nnembed.InputError, match="a tester cannot resolve"):

@@ -1,8 +1,11 @@
 """How a test reaches a kit's pins and its time: in the emulator, through a tester board, or not at all."""
 
 import time
+from array import array
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +19,14 @@ from nnembed.kits.virtual.kit import VirtualKit
 
 _NO_ROW = np.empty((1, 0), np.int8)
 _NAP_SECONDS = 0.02  # A serial port's buffer holds all that can come in this time.
+
+
+class _Mark(NamedTuple):
+    """The levels that a real kit's pins had at the last point of which a test can know."""
+
+    moment: object
+    seconds: float
+    levels: Mapping[str, int]
 
 
 class Harness:
@@ -32,6 +43,11 @@ class Harness:
     def seconds(self) -> float:
         """The kit's time."""
         return time.monotonic() - self._started
+
+    @property
+    def moment(self) -> object:
+        """A value that stays the same until the test lets time pass."""
+        return self.seconds
 
     def start_clock(self) -> None:
         """Notes that a real kit's program starts now."""
@@ -67,6 +83,10 @@ class Harness:
     def capture(self, pins: Collection[str]) -> AbstractContextManager[Capture]:
         """Captures the changes of these pins for the length of a `with` block."""
         raise _no_tester("record its pins")
+
+    def await_changes(self, pin: str) -> AbstractContextManager[Capture]:
+        """Captures a pin from where the test left off, so that what a `hold` has just caused is included."""
+        return self.capture([pin])
 
     def reporting_a_halt(self) -> AbstractContextManager[None]:
         """Ends a `with` block with HaltError if the kit is virtual, and has halted."""
@@ -128,9 +148,15 @@ class TesterHarness(Harness):
     def __init__(self, tester: Tester) -> None:
         super().__init__()
         self.tester, self._watch = tester, EdgeWatch(tester)
+        self._waits, self._mark = 0, _Mark(None, 0.0, {})
+
+    @property
+    def moment(self) -> object:
+        return self._waits, self.tester.applied
 
     def wait(self, seconds: float) -> None:
         """Lets time pass. While pins are recorded, it goes by the tester's clock, as their edges do."""
+        self._waits += 1
         if not self._watch.captures:
             return super().wait(seconds)
         end = self._watch.collect() + seconds
@@ -140,6 +166,10 @@ class TesterHarness(Harness):
 
     def hold(self, levels: Mapping[str, int]) -> None:
         """Holds the pins, and raises CheckError if one does not follow."""
+        mark, pins = self._mark, self.tester.pins
+        if mark.moment != self.moment or len(mark.levels) < len(pins):
+            before = dict(zip(pins, self.read(pins, ()), strict=True))
+            mark = _Mark(None, self._watch.collect() if self._watch.captures else self.seconds, before)
         super().hold(levels)
         for (pin, level), found in zip(levels.items(), self.read(list(levels), ()), strict=True):
             if level not in (FLOATING, found):
@@ -148,6 +178,28 @@ class TesterHarness(Harness):
                     f"the tester cannot hold {pin} {('low', 'high')[level]}: the kit or a resistor "
                     "overpowers it. A tester holds a pin high only through a pull-up."
                 )
+        self._mark = mark._replace(moment=self.moment)
+
+    @contextmanager
+    def await_changes(self, pin: str) -> Iterator[Capture]:
+        """Puts in front of a new capture what the pin has done since the mark, since a real kit runs on.
+
+        A recording that is open has those edges. Otherwise a change shows only at the capture's start.
+        """
+        mark = self._mark
+        with self.capture([pin]) as capture:
+            if mark.moment == self.moment and pin in mark.levels:
+                times, levels = array("d", [mark.seconds]), array("b", [mark.levels[pin]])
+                if (
+                    earliest := next(each for each in self._watch.captures if pin in each.levels)
+                ) is not capture:
+                    first = max(1, bisect_right(earliest.times[pin], mark.seconds))
+                    times, levels = times + earliest.times[pin][first:], levels + earliest.levels[pin][first:]
+                now = capture.levels[pin][0]
+                capture.times[pin], capture.levels[pin] = times, levels
+                capture.add(capture.start, pin, now)
+            yield capture
+            self._mark = _Mark(self.moment, capture.end, {pin: capture.levels[pin][-1]})
 
     @contextmanager
     def capture(self, pins: Collection[str]) -> Iterator[Capture]:

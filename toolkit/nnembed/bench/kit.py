@@ -43,7 +43,7 @@ class Kit(PinKit):
         self.link, self.spec, self.model, self.build = link, spec, spec.model, build
         self._checker = Checker[Any].of(spec)
         self._half_tick_seconds = (build.settle_seconds if build else 0) + BUSY_KIT_SECONDS
-        line = SerialLine(self._send, self._collect, self._resume, time.monotonic)
+        line = SerialLine(self._send, self._collect, self._resume, time.monotonic, is_quick=False)
         super().__init__(Pinout.of(build) if build else None, harness or Harness(), line, Buttons.find(spec))
 
     def start_test(self) -> None:

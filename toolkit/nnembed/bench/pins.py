@@ -58,8 +58,8 @@ class PinKit(ABC):
         self._sensors = {wire.name: wire for wire in inputs if wire.is_analog}
         self._outputs = {wire.name: wire for wire in pinout.outputs} if pinout else {}
         self._controls = {wire.name: wire for wire in pinout.controls} if pinout else {}
-        # The last wait for an edge ran past these further ones, and ended at this time.
-        self._passed_edges: tuple[list[PinEdge], float] = ([], 0.0)
+        # The last wait for an edge ran past these further ones, and ended at this moment of the harness's.
+        self._passed_edges: tuple[list[PinEdge], object] = ([], None)
 
     @property
     def seconds(self) -> float:
@@ -119,6 +119,7 @@ class PinKit(ABC):
                 row = as_row([name], [value])
                 levels[pin] = int(input_levels([wire], row)[0] if wire else row[0])
         self._harness.hold(levels)
+        self._passed_edges = [], None  # No earlier edge may pass for the answer to this.
 
     def set_volts(self, values: Mapping[str, float] | None = None, /, **named: float) -> None:
         """Holds sensors, analog pins or an Arduino's AREF at these voltages. No time passes."""
@@ -166,6 +167,8 @@ class PinKit(ABC):
 
     def measure(self, name: str, seconds: float) -> Measurement:
         """Watches a signal or a pin for `seconds`, and returns its frequency, duty and pulse widths."""
+        if not _as_time(seconds):
+            raise InputError("a measurement takes more than 0 seconds.")
         with self.record(name) as waveform:
             self.wait(seconds)
         return waveform.measure(name)
@@ -181,8 +184,8 @@ class PinKit(ABC):
             raise InputError(f"an edge goes to 0 or to 1, not to {to!r}.")
         channel, timeout = self._channel(name), _as_time(timeout)
         passed, ended = self._passed_edges
-        edges = [edge for edge in passed if edge.name == name and ended == self.seconds]
-        with self._harness.capture([channel.pin]) as capture:
+        edges = [edge for edge in passed if edge.name == name and ended == self._harness.moment]
+        with self._harness.await_changes(channel.pin) as capture:
             times, levels = capture.times[channel.pin], capture.levels[channel.pin]
             seen, last = 1, int(channel.values[levels[0]] == 1)
             while not (found := [at for at, edge in enumerate(edges) if to in (None, edge.value)]):
@@ -195,7 +198,7 @@ class PinKit(ABC):
                     if (value := channel.values[levels[at]]) not in (last, FLOATING):
                         edges.append(PinEdge(times[at], name, last := value))
                 seen = len(times)
-        self._passed_edges = edges[found[0] + 1 :], self.seconds
+        self._passed_edges = edges[found[0] + 1 :], self._harness.moment
         return edges[found[0]]
 
     def expect(
@@ -258,6 +261,6 @@ class PinKit(ABC):
 
 
 def _as_time(seconds: float) -> float:
-    if not 0 <= seconds < math.inf:
+    if isinstance(seconds, str | None) or not 0 <= seconds < math.inf:
         raise InputError(f"cannot wait for {seconds!r} seconds.")
     return seconds

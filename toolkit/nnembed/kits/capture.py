@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Mapping
 
-MOST_EDGES = 1_000_000  # So many take 9 MB, and a few seconds to emulate.
+MOST_EDGES = 500_000  # So many take under 5 MB, and a second or two to emulate.
 
 
 class Capture:

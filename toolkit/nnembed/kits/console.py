@@ -25,6 +25,7 @@ class SerialLine(NamedTuple):
     pause: Callable[[], None]  # This lets a moment of the kit's time pass.
     clock: Callable[[], float]  # This tells the kit's time.
     check: Callable[[], None] = lambda: None  # This raises if the kit has halted.
+    is_quick: bool = True  # If not, `collect` takes a moment, so it is not called just to order the log.
 
 
 class Console(SerialBase):
@@ -46,7 +47,8 @@ class Console(SerialBase):
     def write(self, data: Any) -> int:
         if isinstance(data, str):
             raise TypeError(f"a serial port takes bytes, as in {data.encode()!r}")
-        self._collect()
+        if self._line.is_quick:
+            self._collect()
         self._line.send(bytes(data))
         self._note("test", bytes(data))
         return len(data)

@@ -70,11 +70,17 @@ class Tester:
         self.cable = plan_cable(pinout, identity.board, float(identity.fields["volts"]), lines, wires)
         self.pinout, self.notes, self._link = pinout, tuple(notes), link
         self.held: dict[str, int] = {}  # Each pin that has been set is now at this level.
+        self.applied = 0  # This counts the calls of `apply`.
         spare = {line: line for line in lines if line not in self.cable.values()}
         self._bits = {pin: 1 << lines.index(line) for pin, line in (spare | self.cable).items()}
         # Every line is pulled up but those that the kit should pull up itself, so that its pulls are tested.
         self._pulled_up = (1 << len(lines)) - 1
         self._pulled_up -= sum(self._bits[wire.pin] for wire in pinout.worked if wire.pull == "up")
+
+    @property
+    def pins(self) -> list[str]:
+        """The kit's pins that a line leads to."""
+        return list(self._bits)
 
     def bit_of(self, pin: str) -> int:
         """Returns the bit of the line to this pin of the kit, or raises BenchError if there is none."""
@@ -134,6 +140,7 @@ class Tester:
         for first in range(0, len(low), at_once):
             rows = low[first : first + at_once].tobytes()
             replies.append(self.request("W", _HEAD.pack(pulled_up, wait) + rows, 2 * len(rows)))
+        self.applied += 1
         if len(levels):
             self.held.update(zip(inputs, levels[-1].tolist(), strict=True))
         high = np.frombuffer(b"".join(replies), _LINES)

@@ -49,13 +49,21 @@ def backups():
     return list(Path(os.environ["NNEMBED_HOME"], "backups").glob("*"))
 
 
-def test_a_board_is_flashed_once_and_restarted_for_each_test(gate, sketch, start):
-    earlier = sketch("void setup() {} void loop() {}").with_suffix(".hex")
-    board = start(UNO, image=earlier, bootloader=bootloaders.optiboot())
+def test_a_board_is_flashed_once_and_restarted_for_each_test(gate, start):
+    board = start(UNO, bootloader=bootloaders.optiboot())
     output, fates, status = run_pytest(SERIAL_TESTS, f"--nnembed-port={board.url}", "-rs")
     assert [fate for _, fate in fates] == ["PASSED"] * 3 + ["SKIPPED"] * 2, output
+    assert status == 0 and "needs a tester board to press" in output
+    assert not backups()  # The board was blank, and a second flashing would have saved the first.
+
+
+@slow
+def test_what_a_board_held_is_saved_first(gate, sketch, start):
+    earlier = sketch("void setup() {} void loop() {}").with_suffix(".hex")
+    board = start(UNO, image=earlier, bootloader=bootloaders.optiboot())
+    output = run_pytest(SERIAL_TESTS, f"--nnembed-port={board.url}", "-k", "afresh").output
     (backup,) = backups()
-    assert status == 0 and str(backup) in output and "needs a tester board to press" in output
+    assert str(backup) in output
     assert UNO.chip.read_backup(backup)[0] == UNO.chip.read_image(earlier).rstrip(b"\xff")
 
 

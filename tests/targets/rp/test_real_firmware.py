@@ -61,7 +61,9 @@ def high_times(changes):
 def test_a_gate_that_is_typed_at_the_prompt_works_the_pins():
     pico = started(image("micropython-1.28"), 500)
     assert pico.receive().endswith(b">>> ")
-    pico.send(b"from machine import Pin\ra, b, y = Pin(2, Pin.IN, Pin.PULL_UP), Pin(3, Pin.IN, Pin.PULL_UP), ")
+    pico.send(
+        b"from machine import Pin\ra, b, y = Pin(2, Pin.IN, Pin.PULL_UP), Pin(3, Pin.IN, Pin.PULL_UP), "
+    )
     pico.send(b"Pin(16, Pin.OUT)\rwhile True: y(a() ^ b())\r\r")
     pico.run(50 * MILLISECOND)
     for a, b in [(LOW, FLOATING), (LOW, LOW), (FLOATING, LOW), (FLOATING, FLOATING)]:

@@ -138,6 +138,12 @@ def test_expect_takes_whole_numbers_and_keeps_the_rest(kit):
         kit.expect("(")
 
 
+def test_a_closed_kit_is_not_waited_for(kit):
+    kit.pads.close()
+    with pytest.raises(nnembed.CheckError, match="has been closed"):
+        kit.expect("up")
+
+
 @pytest.mark.parametrize("workers", [[], pytest.param(["-n", "1"], marks=pytest.mark.slow)])
 def test_a_failed_test_shows_the_serial_log(sketch, workers):
     Path("suite").mkdir()

@@ -109,6 +109,8 @@ class VirtualHarness(Harness):
     def wait(self, seconds: float) -> None:
         self._pause()
         self.virtual.apply([], _NO_ROW, [], seconds)
+        if self.virtual.is_closed:
+            raise CheckError("the virtual kit has been closed, so no time passes on it.")
 
     def hold(self, levels: Mapping[str, int]) -> None:
         self._pause()
@@ -190,9 +192,8 @@ class TesterHarness(Harness):
         with self.capture([pin]) as capture:
             if mark.moment == self.moment and pin in mark.levels:
                 times, levels = array("d", [mark.seconds]), array("b", [mark.levels[pin]])
-                if (
-                    earliest := next(each for each in self._watch.captures if pin in each.levels)
-                ) is not capture:
+                earliest = next(each for each in self._watch.captures if pin in each.levels)
+                if earliest is not capture:
                     first = max(1, bisect_right(earliest.times[pin], mark.seconds))
                     times, levels = times + earliest.times[pin][first:], levels + earliest.levels[pin][first:]
                 now = capture.levels[pin][0]

@@ -51,10 +51,15 @@ class VirtualBoard:
         return self.emulator.cycles / self.board.clock_hz
 
     @property
+    def is_closed(self) -> bool:
+        """Whether the board is off for good, so that its time stands still."""
+        return self._closed
+
+    @property
     def halt(self) -> str:
         """A sentence on why the emulator cannot go on with the program, or "" while it can."""
         cause = self._halt or self.emulator.halted
-        if self.stops_at_halt:
+        if cause and self.stops_at_halt:
             self._halt = cause
         return cause and f"the virtual {self.board.title} has halted, and can test no more: {cause}."
 

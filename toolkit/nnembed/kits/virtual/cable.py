@@ -30,7 +30,7 @@ class Cable:
         with tester.lock:
             tester.run = self._run
         if isinstance(kit, VirtualKit):
-            kit.is_led = lambda: kit.keeps_real_time and tester.is_at_work
+            kit.is_led = lambda: kit.keeps_real_time and tester.is_at_work and not tester.is_closed
 
     def _run(self, cycles: int) -> None:
         tester, clock_hz = self._tester.emulator, self._tester.board.clock_hz

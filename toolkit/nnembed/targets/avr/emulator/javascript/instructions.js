@@ -1,20 +1,33 @@
-// avr8js executes the instructions. This file adds those that it leaves out, and mends those that it gets wrong.
+// avr8js executes most instructions. This file adds those that it leaves out, and mends those that it gets wrong.
 import { avrInstruction } from "avr8js";
 
 export const SREG = 0x5f, INTERRUPTS_ON = 0x80;
-const CARRY = 0x01, ZERO = 0x02, OVERFLOW = 0x08, SIGN = 0x10, HALF_CARRY = 0x20;
+const CARRY = 0x01, ZERO = 0x02, NEGATIVE = 0x04, OVERFLOW = 0x08, SIGN = 0x10, HALF_CARRY = 0x20;
 
-const PLAIN = 0, ADD = 1, ADC = 2, SUB = 3, SBC = 4, SUBI = 5, SBCI = 6, NEG = 7, SBIW = 8, FMULSU = 9, CBI = 10;
-const SEI_OR_RETI = 11, OUT_SREG = 12, SLEEP = 13, SPM = 14, FAR = 15, UNUSED = 16, ILLEGAL = 17;
+// The kinds of instruction come in groups, which `execute` tells apart by their order.
+const PLAIN = 0;
+const ADD = 1, ADC = 2, SUB = 3, SBC = 4, CP = 5, CPC = 6, SUBI = 7, SBCI = 8, CPI = 9;
+const MOV = 10, MOVW = 11, LDI = 12, RJMP = 13, PUSH = 14, POP = 15;
+const NEG = 16, SBIW = 17, FMULSU = 18, CBI = 19, SEI_OR_RETI = 20, OUT_SREG = 21, SLEEP = 22, SPM = 23;
+const FAR = 24, UNUSED = 25, ILLEGAL = 26;
 
 // Each line has a kind, the mask of the bits that identify it, and their values. A later line overrules an earlier one.
 const PATTERNS = [
   [ADD, 0xfc00, 0x0c00],
   [ADC, 0xfc00, 0x1c00],
-  [SUB, 0xfc00, 0x1800, 0x1400], // A comparison sets the flags as its subtraction does.
-  [SBC, 0xfc00, 0x0800, 0x0400],
-  [SUBI, 0xf000, 0x5000, 0x3000],
+  [SUB, 0xfc00, 0x1800],
+  [SBC, 0xfc00, 0x0800],
+  [CP, 0xfc00, 0x1400],
+  [CPC, 0xfc00, 0x0400],
+  [SUBI, 0xf000, 0x5000],
   [SBCI, 0xf000, 0x4000],
+  [CPI, 0xf000, 0x3000],
+  [MOV, 0xfc00, 0x2c00],
+  [MOVW, 0xff00, 0x0100],
+  [LDI, 0xf000, 0xe000],
+  [RJMP, 0xf000, 0xc000],
+  [PUSH, 0xfe0f, 0x920f],
+  [POP, 0xfe0f, 0x900f],
   [NEG, 0xfe0f, 0x9401],
   [SBIW, 0xff00, 0x9700],
   [FMULSU, 0xff88, 0x0388],
@@ -49,23 +62,60 @@ for (const [kind, mask, ...values] of PATTERNS) {
 // Executes one instruction, and returns whether an interrupt may follow it at once.
 export function execute(cpu) {
   const opcode = cpu.progMem[cpu.pc], kind = KINDS[opcode];
-  if (kind === PLAIN) avrInstruction(cpu);
-  else if (kind <= SBCI) addOrSubtract(cpu, opcode, kind);
-  else return executeRare(cpu, opcode, kind);
+  if (kind >= NEG) return executeRare(cpu, opcode, kind);
+  if (kind === PLAIN) {
+    avrInstruction(cpu);
+    return true;
+  }
+  if (kind < MOV) addOrSubtract(cpu.data, opcode, kind);
+  else move(cpu, opcode, kind);
+  if (++cpu.pc >= cpu.progMem.length) cpu.pc -= cpu.progMem.length;
+  cpu.cycles++;
   return true;
 }
 
 // avr8js takes the half carry from the wrong bit, and misses a result of zero that comes with a borrow.
-function addOrSubtract(cpu, opcode, kind) {
-  const { data } = cpu, before = data[SREG], isImmediate = kind >= SUBI;
-  const left = data[((opcode >> 4) & 31) | (isImmediate ? 16 : 0)];
-  const right = isImmediate ? (opcode & 15) | ((opcode >> 4) & 0xf0) : data[(opcode & 15) | ((opcode >> 5) & 16)];
-  const carry = kind === ADC || kind === SBC || kind === SBCI ? before & CARRY : 0;
-  const result = kind <= ADC ? left + right + carry : left - right - carry;
-  avrInstruction(cpu);
-  const zero = result === -256 ? before & ZERO : 0;
-  data[SREG] = (data[SREG] & ~HALF_CARRY) | (((left ^ right ^ result) & 0x10) << 1) | zero;
+function addOrSubtract(data, opcode, kind) {
+  const before = data[SREG], isImmediate = kind >= SUBI, isSum = kind <= ADC;
+  const takesCarry = kind === ADC || kind === SBC || kind === CPC || kind === SBCI;
+  const target = ((opcode >> 4) & 31) | (isImmediate ? 16 : 0), left = data[target];
+  const right = isImmediate ? constantOf(opcode) : data[sourceOf(opcode)], carry = takesCarry ? before & CARRY : 0;
+  const result = isSum ? left + right + carry : left - right - carry;
+  if (kind !== CP && kind !== CPC && kind !== CPI) data[target] = result;
+  const carries = left ^ right ^ result; // Each bit of this is the carry into that place.
+  const negative = (result >> 7) & 1, overflow = ((carries >> 7) ^ (carries >> 8)) & 1;
+  const zero = result & 0xff ? 0 : takesCarry && !isSum ? before & ZERO : ZERO;
+  const flags = ((carries >> 8) & CARRY) | zero | (negative * NEGATIVE) | (overflow * OVERFLOW);
+  data[SREG] = (before & 0xc0) | flags | ((negative ^ overflow) * SIGN) | ((carries << 1) & HALF_CARRY);
 }
+
+// These are here for speed alone. They are common, and avr8js tries its opcodes one by one in alphabetical order.
+function move(cpu, opcode, kind) {
+  const { data, dataView } = cpu, target = (opcode >> 4) & 31;
+  switch (kind) {
+    case MOV:
+      data[target] = data[sourceOf(opcode)];
+      return;
+    case MOVW:
+      dataView.setUint16(2 * (target & 15), dataView.getUint16(2 * (opcode & 15)));
+      return;
+    case LDI:
+      data[target | 16] = constantOf(opcode);
+      return;
+    case RJMP:
+      cpu.pc += (opcode << 20) >> 20;
+      break;
+    case PUSH:
+      data[cpu.stackPointer--] = data[target];
+      break;
+    case POP:
+      data[target] = data[++cpu.stackPointer];
+  }
+  cpu.cycles++;
+}
+
+const sourceOf = (opcode) => (opcode & 15) | ((opcode >> 5) & 16);
+const constantOf = (opcode) => (opcode & 15) | ((opcode >> 4) & 0xf0);
 
 function executeRare(cpu, opcode, kind) {
   const { data } = cpu, before = data[SREG], operand = data[(opcode >> 4) & 31];

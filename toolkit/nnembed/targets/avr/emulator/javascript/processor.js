@@ -26,7 +26,7 @@ export class Processor {
   reset(pc) {
     this.pc = pc;
     this.data.fill(0, FIRST_REGISTER, this.ramStart);
-    this.dataView.setUint16(SP, this.data.length - 1, true);
+    this.stackPointer = this.data.length - 1;
     this.readers = new Array(this.ramStart).fill(null);
     this.writers = new Array(this.ramStart).fill(null);
     this.exists = new Uint8Array(this.ramStart).fill(1, 0, FIRST_REGISTER); // Parts mark their registers here.
@@ -37,6 +37,14 @@ export class Processor {
     this.alarms = [];
     this.nextDue = Infinity; // No alarm rings before this cycle.
     this.strayedAt = -Infinity;
+  }
+
+  get stackPointer() {
+    return this.dataView.getUint16(SP, true);
+  }
+
+  set stackPointer(address) {
+    this.dataView.setUint16(SP, address, true);
   }
 
   readData(address) {
@@ -134,6 +142,6 @@ export class Processor {
   }
 
   get hasCrashed() {
-    return this.cycles - this.strayedAt < STRAY_CYCLES || this.dataView.getUint16(SP, true) < this.ramStart - 1;
+    return this.cycles - this.strayedAt < STRAY_CYCLES || this.stackPointer < this.ramStart - 1;
   }
 }

@@ -71,7 +71,7 @@ export class Runner {
   // Lets time pass with no instruction, until `end`, an interrupt, or a change in an I/O register.
   rest(end) {
     const { cpu } = this, words = cpu.ramStart / 4;
-    this.before.set(this.memory);
+    for (let at = 0; at < words; at++) this.before[at] = this.memory[at];
     while (cpu.cycles < Math.min(end, cpu.stopAt) && !(cpu.takesInterrupts && cpu.dueInterrupt())) {
       cpu.standStill(Math.min(end, cpu.stopAt));
       if (!this.isAsBefore(words)) return;

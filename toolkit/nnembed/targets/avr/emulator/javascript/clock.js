@@ -23,7 +23,7 @@ export class Clock {
     this.base = this.now;
     this.since = this.cpu.cycles;
     this.rate = rate;
-    for (const alarm of this.cpu.alarms) if (alarm.clock === this) alarm.setAt(alarm.tick);
+    for (const alarm of this.cpu.alarms.filter(({ clock }) => clock === this)) alarm.setAt(alarm.tick);
   }
 
   // Returns the processor's cycle at which the clock reaches a tick.
@@ -32,10 +32,9 @@ export class Clock {
   }
 
   // Returns an alarm that is not yet set, and that calls `ring` each time that it goes off.
+  // To save work, `ring` may return false if it has done nothing but move pads.
   alarm(ring) {
-    const alarm = new Alarm(this, ring);
-    this.cpu.alarms.push(alarm);
-    return alarm;
+    return new Alarm(this, ring);
   }
 }
 
@@ -51,10 +50,14 @@ class Alarm {
   }
 
   setAt(tick) {
-    const { cpu } = this.clock;
+    const { cpu } = this.clock, { alarms } = cpu;
+    this.cancel();
     this.tick = tick;
     this.due = this.clock.cycleOf(tick);
-    if (this.due < cpu.nextDue) cpu.nextDue = this.due;
+    let at = alarms.push(this) - 1;
+    for (; at > 0 && alarms[at - 1].due <= this.due; at--) alarms[at] = alarms[at - 1];
+    alarms[at] = this;
+    cpu.nextDue = alarms[alarms.length - 1].due;
   }
 
   setIn(ticks) {
@@ -62,6 +65,11 @@ class Alarm {
   }
 
   cancel() {
+    if (!this.isSet) return;
+    const { cpu } = this.clock, { alarms } = cpu;
+    if (alarms[alarms.length - 1] === this) alarms.pop();
+    else alarms.splice(alarms.indexOf(this), 1);
     this.tick = this.due = Infinity;
+    cpu.nextDue = alarms.length ? alarms[alarms.length - 1].due : Infinity;
   }
 }

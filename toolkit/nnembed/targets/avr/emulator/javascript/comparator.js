@@ -26,6 +26,7 @@ export class Comparator extends Part {
     const level = !(control & ACD) && plus > this.minusVolts() ? 1 : 0, sense = control & 3;
     if (level === (control & ACO ? 1 : 0)) return;
     data[ACSR] ^= ACO;
+    this.cpu.stir();
     if (sense === RESERVED && control & ACIE) chip.lacks("a reserved mode of the comparator's interrupt");
     if (sense === ON_CHANGE || level === (sense & 1)) this.flipped.raise();
     this.feedTimer();

@@ -31,6 +31,7 @@ export class Sender {
     while (this.place < this.length && ((this.bits >> this.place) & 1) === level) this.place++;
     this.alarm.setAt(this.start + Math.round(this.place * this.bitTicks));
     this.setLevel(level);
+    return false;
   }
 }
 

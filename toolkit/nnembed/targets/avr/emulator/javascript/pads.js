@@ -20,7 +20,8 @@ class Port {
     this.levels = this.earlierLevels = 0;
     this.movedAt = -1; // At this cycle the synchroniser still shows `earlierLevels`.
     this.claims = [];
-    this.watchers = [];
+    this.watched = 0;
+    this.watchers = []; // This holds a list of functions for each pad.
   }
 }
 
@@ -66,7 +67,7 @@ export class Pads {
       const { address } = port, show = () => this.show(port, true);
       port.claims = [];
       port.watchers = Array.from({ length: 8 }, () => []);
-      port.deaf = port.calm = 0;
+      port.deaf = port.calm = port.watched = 0;
       registers.onRead(address, () => this.read(port));
       registers.onWrite(address, (toggles, mask) => {
         cpu.data[address + 2] ^= toggles & mask;
@@ -85,6 +86,7 @@ export class Pads {
         this.sense(port);
       }
       flicker.setIn(NOISE_PERIODS);
+      return false;
     });
     flicker.ring();
   }
@@ -100,7 +102,9 @@ export class Pads {
 
   // Calls `watcher` with the pad's level each time that it changes.
   watch(pad, watcher) {
-    this.ports[pad >> 3].watchers[pad & 7].push(watcher);
+    const port = this.ports[pad >> 3];
+    port.watchers[pad & 7].push(watcher);
+    port.watched |= 1 << (pad & 7);
   }
 
   levelOf(pad) {
@@ -166,7 +170,7 @@ export class Pads {
   read(port) {
     this.wasRead = true;
     if (this.cpu.cycles > port.movedAt) return port.levels;
-    this.cpu.stir();
+    this.cpu.steadyUntil = 0;
     return port.earlierLevels;
   }
 
@@ -211,9 +215,9 @@ export class Pads {
     const levels = levelsOf(port, port.noise | port.calm) & ~port.deaf, changed = levels ^ port.levels;
     if (!changed) return;
     port.levels = levels;
-    this.cpu.stir();
-    for (let bit = 0; changed >> bit; bit++) {
-      if ((changed >> bit) & 1) for (const watcher of port.watchers[bit]) watcher((levels >> bit) & 1);
+    this.cpu.steadyUntil = 0;
+    for (let bit = 0, watched = changed & port.watched; watched >> bit; bit++) {
+      if ((watched >> bit) & 1) for (const watcher of port.watchers[bit]) watcher((levels >> bit) & 1);
     }
     if (changed & port.onBus) this.serveBuses();
   }

@@ -33,7 +33,8 @@ export class PinInterrupts extends Part {
     });
     pads.watch(pad, (level) => {
       const sense = this.senseOf(number);
-      if (sense === ON_LOW || (number >= FIRST_CLOCKED && !this.clock.rate)) return;
+      if (sense === ON_LOW) return this.data[EIMSK] & mask && this.cpu.stir();
+      if (number >= FIRST_CLOCKED && !this.clock.rate) return;
       if (sense === ON_CHANGE || level === (sense & 1)) interrupt.raise();
     });
     return interrupt;
@@ -42,9 +43,14 @@ export class PinInterrupts extends Part {
   addGroup(names, number, vector) {
     const { pads } = this.chip, mask = 1 << number;
     const interrupt = this.interrupt(vector, [PCICR, mask], [PCIFR, mask], { wakesFrom: EVERY_MODE });
-    this.setting(PCMSK0 + number, (1 << names.length) - 1);
-    names.forEach((name, bit) => {
-      pads.watch(pads.number(name), () => (this.data[PCMSK0 + number] >> bit) & 1 && interrupt.raise());
+    // Floating pads flicker all the time, so a pad is not watched until the program first asks for it.
+    let watched = 0;
+    this.setting(PCMSK0 + number, (1 << names.length) - 1, (chosen) => {
+      names.forEach((name, bit) => {
+        if (!(((chosen & ~watched) >> bit) & 1)) return;
+        pads.watch(pads.number(name), () => (this.data[PCMSK0 + number] >> bit) & 1 && interrupt.raise());
+      });
+      watched |= chosen;
     });
   }
 }

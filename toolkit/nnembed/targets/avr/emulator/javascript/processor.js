@@ -33,9 +33,9 @@ export class Processor {
     this.writtenAddress = this.writtenValue = this.writtenMask = 0;
     this.interrupts = []; // They are in the order of their vectors, which is their priority.
     this.vectorBase = 0;
-    this.mayInterrupt = false;
-    this.alarms = [];
-    this.nextDue = Infinity; // No alarm rings before this cycle.
+    this.mayInterrupt = false; // A register may have changed since the interrupts were last looked at.
+    this.alarms = []; // These alarms are set. The one that rings first comes last.
+    this.nextDue = Infinity; // It rings at this cycle.
     this.strayedAt = -Infinity;
   }
 
@@ -85,15 +85,12 @@ export class Processor {
   // Rings the alarms that are due. Each finds the clock at its own cycle, even if that lay inside an instruction.
   ringAlarms() {
     const { cycles, alarms } = this;
-    for (;;) {
-      let first = alarms[0];
-      for (let at = 1; at < alarms.length; at++) if (alarms[at].due < first.due) first = alarms[at];
-      this.nextDue = first.due;
-      if (first.due > cycles) break;
+    while (this.nextDue <= cycles) {
+      const first = alarms[alarms.length - 1];
       this.cycles = first.due;
       first.cancel();
-      first.ring();
-      this.stir();
+      this.steadyUntil = 0;
+      if (first.ring() !== false) this.stir();
     }
     this.cycles = cycles;
   }
@@ -125,7 +122,7 @@ export class Processor {
     if (this.cycles >= this.nextDue) this.ringAlarms();
   }
 
-  // Notes that something has changed in a part, so that a loop which looks idle may not be.
+  // Notes that something has changed in a part, so that an interrupt may be due, and an idle loop may end.
   stir() {
     this.steadyUntil = 0;
     this.mayInterrupt = true;

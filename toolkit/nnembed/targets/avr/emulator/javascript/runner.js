@@ -72,9 +72,9 @@ export class Runner {
   rest(end) {
     const { cpu } = this, words = cpu.ramStart / 4;
     for (let at = 0; at < words; at++) this.before[at] = this.memory[at];
-    while (cpu.cycles < Math.min(end, cpu.stopAt) && !(cpu.takesInterrupts && cpu.dueInterrupt())) {
+    while (cpu.cycles < Math.min(end, cpu.stopAt) && !(cpu.dueInterrupt() && cpu.takesInterrupts)) {
       cpu.standStill(Math.min(end, cpu.stopAt));
-      if (!this.isAsBefore(words)) return;
+      if (cpu.mayInterrupt && !this.isAsBefore(words)) return;
     }
   }
 

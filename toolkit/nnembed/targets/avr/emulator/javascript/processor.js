@@ -26,17 +26,25 @@ export class Processor {
   reset(pc) {
     this.pc = pc;
     this.data.fill(0, FIRST_REGISTER, this.ramStart);
-    this.dataView.setUint16(SP, this.data.length - 1, true);
+    this.stackPointer = this.data.length - 1;
     this.readers = new Array(this.ramStart).fill(null);
     this.writers = new Array(this.ramStart).fill(null);
     this.exists = new Uint8Array(this.ramStart).fill(1, 0, FIRST_REGISTER); // Parts mark their registers here.
     this.writtenAddress = this.writtenValue = this.writtenMask = 0;
     this.interrupts = []; // They are in the order of their vectors, which is their priority.
     this.vectorBase = 0;
-    this.mayInterrupt = false;
-    this.alarms = [];
-    this.nextDue = Infinity; // No alarm rings before this cycle.
+    this.mayInterrupt = false; // A register may have changed since the interrupts were last looked at.
+    this.alarms = []; // These alarms are set. The one that rings first comes last.
+    this.nextDue = Infinity; // It rings at this cycle.
     this.strayedAt = -Infinity;
+  }
+
+  get stackPointer() {
+    return this.dataView.getUint16(SP, true);
+  }
+
+  set stackPointer(address) {
+    this.dataView.setUint16(SP, address, true);
   }
 
   readData(address) {
@@ -77,15 +85,12 @@ export class Processor {
   // Rings the alarms that are due. Each finds the clock at its own cycle, even if that lay inside an instruction.
   ringAlarms() {
     const { cycles, alarms } = this;
-    for (;;) {
-      let first = alarms[0];
-      for (let at = 1; at < alarms.length; at++) if (alarms[at].due < first.due) first = alarms[at];
-      this.nextDue = first.due;
-      if (first.due > cycles) break;
+    while (this.nextDue <= cycles) {
+      const first = alarms[alarms.length - 1];
       this.cycles = first.due;
       first.cancel();
-      first.ring();
-      this.stir();
+      this.steadyUntil = 0;
+      if (first.ring() !== false) this.stir();
     }
     this.cycles = cycles;
   }
@@ -117,7 +122,7 @@ export class Processor {
     if (this.cycles >= this.nextDue) this.ringAlarms();
   }
 
-  // Notes that something has changed in a part, so that a loop which looks idle may not be.
+  // Notes that something has changed in a part, so that an interrupt may be due, and an idle loop may end.
   stir() {
     this.steadyUntil = 0;
     this.mayInterrupt = true;
@@ -134,6 +139,6 @@ export class Processor {
   }
 
   get hasCrashed() {
-    return this.cycles - this.strayedAt < STRAY_CYCLES || this.dataView.getUint16(SP, true) < this.ramStart - 1;
+    return this.cycles - this.strayedAt < STRAY_CYCLES || this.stackPointer < this.ramStart - 1;
   }
 }

@@ -2,8 +2,8 @@
 
     python -m benchmarks.emulator [IMAGE...]
 
-Each program runs for a quarter of a second of the chip's time, and is then timed for three more. The figure is
-the best of those. None of them has a loop that can be skipped. Any UF2 images that are named are timed too.
+Each program runs for a quarter of a second of the chip's time, and is then timed for three more. The figure
+is the best of those. No program has a loop that can be skipped. Any UF2 images that are named are timed too.
 """
 
 import sys
@@ -33,7 +33,10 @@ PROGRAMS = {
     "a pin toggled in a loop": f"int main(void) {{ {PINS} for (;;) R(0xD000001C) = 1 << 16; }}",
     "a loop on the timer": """
         volatile uint32_t turns, now;
-        int main(void) { OUT_OF_RESET(1 << 21); R(0x4005802C) = 0x20C; for (;; turns++) now = R(0x40054028); }""",
+        int main(void) {
+            OUT_OF_RESET(1 << 21); R(0x4005802C) = 0x20C;
+            for (;; turns++) now = R(0x40054028);
+        }""",
 }
 
 

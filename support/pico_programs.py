@@ -1,4 +1,4 @@
-"""Builds and starts small C programs for a Pico, which use its registers and borrow only nnembed's start-up."""
+"""Builds and starts small C programs for a Pico. They use its registers, and borrow only our start-up."""
 
 from functools import cache
 
@@ -33,7 +33,7 @@ def flash_of(program):
 
 
 def started(flash, milliseconds=20):
-    """Returns an emulated Pico that has run someone else's firmware for so long, with its serial port open."""
+    """Returns an emulated Pico that has run a user's firmware for so long, with its serial port open."""
     pico = PICO.chip.emulator(PICO, flash)
     pico.mark_foreign()
     pico.set_line(0, dtr=True)

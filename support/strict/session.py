@@ -83,7 +83,8 @@ def require_quiet(pico):
     """Checks that an idle kit reads nothing but its pins and its flag for serial work."""
     pico.run(pico.board.clock_hz // 1000)
     earlier_reads = pico.reads
-    pico.evaluate("chip.strict.reads.clear()")
+    # A disturbance makes the loop run a whole turn before it is skipped again.
+    pico.evaluate("(chip.strict.reads.clear(), chip.scheduler.disturb())")
     pico.run(pico.board.clock_hz // 500)
     require(pico.reads <= {0xE000E200, 0xD0000004}, "the pin loop is interrupted while serial is idle")
     pico.evaluate(f"{list(earlier_reads)}.forEach((address) => chip.strict.reads.add(address))")

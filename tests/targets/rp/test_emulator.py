@@ -1,4 +1,5 @@
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -86,9 +87,10 @@ def test_skipping_idle_time_changes_nothing(engine, debounce_ms):
 
 @pytest.mark.parametrize(
     ("spec", "options"),
-    [("xor", {}), ("xor", {"debounce_ms": 5}), ("detector:110", {}), ("and", {"on_chip": True})],
+    [("xor", {}), ("slow.toml", {}), ("detector:110", {}), ("and", {"on_chip": True, "rule": "perceptron"})],
 )
 def test_an_idle_second_takes_few_instructions(spec, options):
+    Path("slow.toml").write_text('spec = "xor"\n[signals.a]\ndebounce_ms = 5\n')
     built = build(spec, board="pico", **options)
     pico = started(built.board, built.image)
     before = pico.worked_cycles

@@ -228,7 +228,7 @@ def test_usb_keeps_its_deadlines_beside_a_slow_network(slow_classifier, tmp_path
         open_port(StrictPico(board, compile_image(sources, board, tmp_path / "late.uf2")))
 
 
-# Each reading of this ADC is half the last one's voltage and half its own, with 16 counts of noise on every other.
+# Each reading of this ADC is half the last voltage and half its own. Every other has 16 counts of noise.
 SLUGGISH_ADC = (
     "void (chip.adc.last = chip.adc.noise = 0, chip.adc.shareOf = function (channel) {"
     "const now = Math.floor(4096 * chip.pads.shareOf(26 + channel)), mean = (now + this.last) >> 1;"

@@ -119,13 +119,13 @@ def test_a_pico_that_is_pulled_out_in_mid_write_comes_back_in_bootsel_mode(built
     assert "lost while writing" in nnembed.flash("xor", kit.url).kits[0].problems[0]
     kit.plug()
     with kit.lock:
-        kit.emulator.run(BOARD.clock_hz // 5)
+        kit.emulator.run(BOARD.clock_hz)  # The ROM tries the flash for half a second.
         assert (kit.emulator.is_drive, kit.emulator.evaluate("chip.pads.driven")) == (True, 0)
     assert nnembed.flash("xor", kit.url)
 
 
 def pull_after(kit, count):
-    kit._line._until_unplug = count
+    kit._line._bytes_left["in"] = count
 
 
 @pytest.mark.parametrize("blocks", [(1, 3), pytest.param((20, 9), marks=pytest.mark.slow)])

@@ -31,6 +31,7 @@ _BUSY_SECONDS = 0.03  # After serial traffic, the kit keeps its quickest pace fo
 _SAVING_SECONDS = 0.6  # Saving the most that a kit keeps takes no longer than this.
 # A user's program starts so late, as behind a bootloader, so that a client is ready for its first words.
 _OPENING_SECONDS = 1.0
+_LAST_BLOCKS_SECONDS = 0.1  # A drive that is pulled out first gets so long to write what has reached it.
 _CLOSE_SECONDS = 10.0  # Only a stuck emulator takes so long to close.
 _REPLY_END = re.compile(rb"\*[0-9A-F]{4}[\r\n]")  # Each reply in nnembed's protocol ends like this.
 
@@ -239,6 +240,8 @@ class VirtualKit(VirtualBoard):
                 self.emulator.send(data)
                 self._note_host()
             self._catch_up(pace.budget)
+            if pulled and self.emulator.is_drive:  # The cut then falls at the same block on any computer.
+                self.run(round(_LAST_BLOCKS_SECONDS * self.board.clock_hz))
         if pulled:
             self._stay_unplugged()
 

@@ -1,5 +1,6 @@
 """Emulates a Raspberry Pi Pico by driving the chip in javascript/, which runs in V8."""
 
+import json
 import os
 from base64 import b64encode
 from pathlib import Path
@@ -20,9 +21,14 @@ class Rp2040Emulator(V8Emulator):
     bundle = Path(__file__).with_name("bundle") / "bundle.js"
     port_bits = 32
 
+    def reset(self, is_bootsel_held: bool = False) -> None:
+        """Restarts the chip. With the BOOTSEL button held, the ROM shows its drive."""
+        self.evaluate(f"chip.reset({json.dumps(is_bootsel_held)})")
+
     def set_line(self, baud: int, dtr: bool) -> None:
+        """Takes the client's settings. The rate `BUTTON_BAUD` stands for a restart with BOOTSEL held."""
         if baud == BUTTON_BAUD:
-            self.evaluate("chip.reset(true)")  # The argument holds the BOOTSEL button down.
+            self.reset(is_bootsel_held=True)
         else:
             super().set_line(baud, dtr)
 

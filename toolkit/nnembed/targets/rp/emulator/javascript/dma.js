@@ -3,7 +3,7 @@ import { RPDMA } from "rp2350js/peripherals/dma.js";
 import { LibraryBlock } from "./block.js";
 import { Alarm } from "./scheduler.js";
 
-const FIRST_LINE = 11, TIMER0 = 0x420, SNIFF_CTRL = 0x434, SNIFF_DATA = 0x438;
+const FIRST_LINE = 11, CHANNEL_CTRL = 0x10, TIMER0 = 0x420, SNIFF_CTRL = 0x434, SNIFF_DATA = 0x438;
 const FIRST_TIMER_REQUEST = 0x3b, ENABLE = 1;
 
 export class Dma extends LibraryBlock {
@@ -22,6 +22,7 @@ export class Dma extends LibraryBlock {
     for (const alarm of this.alarms.splice(0)) alarm.cancel();
     const dma = new RPDMA(this.host, this.name, FIRST_LINE);
     dma.dreq = this.requests;
+    for (const channel of dma.channels) channel.writeUint32(CHANNEL_CTRL, 0); // At reset, each chains to channel 0.
     // The library multiplies this by 1000, and gives it to the channel's alarm. Here that counts system cycles.
     dma.getTimer = (request) => {
       const fraction = request >= FIRST_TIMER_REQUEST ? dma.readUint32(TIMER0 + 4 * (request - FIRST_TIMER_REQUEST)) : 0;

@@ -1,0 +1,194 @@
+"""The virtual Pico against emulators of other makers: Unicorn for its cores, and pioemu for its PIO."""
+
+import json
+import random
+from collections import deque
+from itertools import takewhile
+
+import numpy as np
+import pioemu
+import pytest
+from unicorn import UC_ARCH_ARM, UC_ERR_FETCH_UNMAPPED, UC_MODE_MCLASS, UC_MODE_THUMB, Uc, UcError, arm_const
+
+from support.pico_programs import MILLISECOND, PICO, flash_of, started, store
+
+FLASH, RAM, RAM_WORDS, STRIDE = 0x10000000, 0x20000000, 512, 6
+SP, PC = 13, 15
+REGISTERS = [getattr(arm_const, f"UC_ARM_REG_R{number}") for number in range(16)]
+EDGES = [0, 1, 2, 31, 32, 33, 64, 255, 256, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFE, 0xFFFFFFFF]
+# Each word is odd, so that it can be popped into the PC.
+MEMORY = np.random.default_rng(0).integers(0, 1 << 31, RAM_WORDS, np.uint32) | 1
+
+RUN_CASES = """((memory, cases) => cases.map(([registers, flags]) => {
+    const core = chip.processors.cores[0], { words } = chip.bus.memory;
+    words.set(memory);
+    core.registers.set(registers);
+    core.APSR = flags;
+    core.step();
+    const stored = memory.flatMap((old, at) => (words[at] >>> 0 === old ? [] : [[at, words[at] >>> 0]]));
+    return [[...core.registers], core.APSR >>> 28, stored];
+}))"""
+
+
+def is_defined(opcode):
+    """Tells whether ARMv6-M says what this opcode does, and it needs no more than registers and memory."""
+    group, high_source, high_target = opcode >> 8, opcode >> 3 & 15, opcode >> 4 & 8 | opcode & 7
+    if group in (0xB1, 0xB3, 0xB6, 0xB7, 0xB8, 0xB9, 0xBB, 0xBE, 0xBF, 0xDE, 0xDF) or opcode >> 6 == 0x2EA:
+        return False
+    if group in (0xB4, 0xBC) or group >> 4 == 0xC:  # A list may not be empty, nor store its own changed base.
+        base = 1 << (group & 7)
+        return opcode & 0xFF != 0 and not (group >> 3 == 0x18 and opcode & base and opcode & (base - 1))
+    if group == 0x44:
+        return not high_source == high_target == PC
+    if group == 0x45:
+        return max(high_source, high_target) in range(8, PC)
+    return group != 0x47 or (opcode & 7 == 0 and high_source not in (SP, PC))
+
+
+def registers_for(opcode, rng):
+    """Returns values for R0 to R14 with which the instruction reaches only aligned places in the memory."""
+    if opcode >> 12 == 5:  # It adds two registers.
+        values = [RAM // 2 + 4 * rng.randrange(200) for _ in range(15)]
+    elif opcode >> 12 in (6, 7, 8, 0xC):
+        values = [RAM + 4 * rng.randrange(400) for _ in range(15)]
+    elif opcode >> 8 == 0x47:
+        values = [rng.getrandbits(31) | 1 for _ in range(15)]
+    else:
+        values = [rng.choice([rng.choice(EDGES), rng.getrandbits(32)]) for _ in range(15)]
+    values[SP] = RAM + 4 * rng.randrange(16, 240)
+    return values
+
+
+def by_unicorn(flash, cases):
+    unicorn = Uc(UC_ARCH_ARM, UC_MODE_THUMB | UC_MODE_MCLASS)
+    unicorn.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M0)
+    unicorn.mem_map(FLASH, len(flash))
+    unicorn.mem_write(FLASH, flash)
+    unicorn.mem_map(RAM, 4096)
+    fresh = unicorn.context_save()
+    for registers, flags in cases:
+        unicorn.context_restore(fresh)
+        unicorn.mem_write(RAM, MEMORY.tobytes())
+        unicorn.reg_write_batch(
+            [*zip(REGISTERS, registers, strict=True), (arm_const.UC_ARM_REG_APSR_NZCV, flags)]
+        )
+        try:
+            unicorn.emu_start(registers[PC] | 1, 0, count=1)
+        except UcError as error:
+            assert error.errno == UC_ERR_FETCH_UNMAPPED
+        after = list(unicorn.reg_read_batch(REGISTERS))
+        after[SP] &= ~3
+        words = np.frombuffer(unicorn.mem_read(RAM, 4 * RAM_WORDS), np.uint32)
+        stored = [[int(at), int(words[at])] for at in np.flatnonzero(words != MEMORY)]
+        yield [after, unicorn.reg_read(arm_const.UC_ARM_REG_APSR) >> 28, stored]
+
+
+def disagreements(opcodes, fault=""):
+    """Runs each opcode once on both emulators, and returns those after which their states differ."""
+    rng, opcodes = random.Random(0), [*filter(is_defined, opcodes)]
+    # The halfword after each opcode is the second half of a BL. Three halfwords give both alignments.
+    code = np.array([[opcode, rng.getrandbits(14) | 0xD000, 0] for opcode in opcodes], np.uint16)
+    flash = code.tobytes().ljust(1 << 20, b"\0")
+    cases = [
+        ([*registers_for(opcode, rng), FLASH + STRIDE * at], rng.getrandbits(4) << 28)
+        for at, opcode in enumerate(opcodes)
+    ]
+    pico = PICO.chip.emulator(PICO, flash)
+    pico.evaluate(fault)
+    ours = pico.evaluate(f"{' '.join(RUN_CASES.split())}({MEMORY.tolist()}, {json.dumps(cases)})")
+    assert not pico.halted
+    pairs = zip(opcodes, ours, by_unicorn(flash, cases), strict=True)
+    return sorted({f"{opcode:04X}" for opcode, one, other in pairs if one != other})
+
+
+EVERY_OPCODE = [*range(0xE800), *range(0xF000, 0xF800)]
+
+
+@pytest.mark.parametrize("step", [13, pytest.param(1, marks=pytest.mark.slow)])
+def test_the_core_agrees_with_unicorn(step):
+    assert disagreements([*EVERY_OPCODE[::step], *range(0x4000, 0x4800), *range(0x4000, 0x4400)]) == []
+
+
+def test_unicorn_catches_a_seeded_fault():
+    lose_carry = "void Object.defineProperty(chip.processors.cores[0], 'C', {get: () => false, set() {}})"
+    assert disagreements(range(0x4140, 0x4180), lose_carry)
+
+
+PIO1, FIRST_PIN, PINS = 0x50300000, 6, 5
+PROGRAM_LENGTH, CYCLES = 12, 60
+READ_MACHINE = """(({ x, y, pc, inputShiftReg, outputShiftReg, pio, rxFIFO }) => [
+    ...[x, y, pc, inputShiftReg, outputShiftReg, pio.pinValues & pio.pinDirections].map((word) => word >>> 0),
+    rxFIFO.items.map((word) => word >>> 0)])(chip.bus.blocks.get(0x50300000 >>> 14).machines[0])"""
+
+
+def random_instruction(rng):
+    """Returns a PIO instruction with a delay. It reads no pin, and leaves the interrupt flags alone."""
+    x, y, null, isr, osr = 1, 2, 3, 6, 7
+    count = rng.choice([1, 3, 8, 13, 31, 0])
+    kind, operands = rng.choice(
+        [
+            (0, rng.choice([0, 1, 2, 3, 4, 5, 7]) << 5 | rng.randrange(PROGRAM_LENGTH)),
+            (2, rng.choice([x, y, null, isr, osr]) << 5 | count),
+            (3, rng.choice([0, x, y, null]) << 5 | count),
+            (4, rng.choice([0x00, 0x20, 0x80, 0xA0])),
+            (
+                5,
+                rng.choice([0, x, y, isr, osr]) << 5
+                | rng.randrange(2) << 3
+                | rng.choice([x, y, null, isr, osr]),
+            ),
+            (7, rng.choice([0, x, y]) << 5 | rng.randrange(32)),
+        ]
+    )
+    return kind << 13 | rng.choice([0, 0, 1, 3]) << 8 | operands
+
+
+def by_pioemu(program, words, shifts_right):
+    start = pioemu.State(transmit_fifo=deque(words), pin_directions=(1 << PINS) - 1 << FIRST_PIN)
+    steps = pioemu.emulate(
+        program,
+        stop_when=lambda *_: False,
+        initial_state=start,
+        shift_isr_right=shifts_right,
+        shift_osr_right=shifts_right,
+        out_base=FIRST_PIN,
+        out_count=PINS,
+        set_base=FIRST_PIN,
+        set_count=PINS,
+    )
+    *_, (_, end) = takewhile(lambda step: step[0].clock < CYCLES, steps)
+    shifted = end.input_shift_register.contents, end.output_shift_register.contents
+    pins = end.pin_values & end.pin_directions
+    return [end.x_register, end.y_register, end.program_counter, *shifted, pins, list(end.receive_fifo)]
+
+
+def pio_disagreements(count, divider=1):
+    """Runs random programs for the same number of cycles on both emulators, and returns those that differ."""
+    rng, pico, differing = random.Random(1), started(flash_of("int main(void) { for (;;) {} }")), []
+    pico.run(MILLISECOND)
+    for _ in range(count):
+        program = [random_instruction(rng) for _ in range(PROGRAM_LENGTH)]
+        words, shifts_right = [rng.getrandbits(32) for _ in range(4)], rng.random() < 0.5
+        store(pico, 0x4000E000, 1 << 11)  # This resets the second PIO.
+        store(pico, 0x4000F000, 1 << 11)
+        for at, opcode in enumerate(program):
+            store(pico, PIO1 + 0x48 + 4 * at, opcode)
+        store(pico, PIO1 + 0xC8, divider << 16)
+        store(pico, PIO1 + 0xCC, PROGRAM_LENGTH - 1 << 12)
+        store(pico, PIO1 + 0xD0, shifts_right * 3 << 18)
+        store(pico, PIO1 + 0xDC, PINS << 26 | PINS << 20 | FIRST_PIN << 5 | FIRST_PIN)
+        store(pico, PIO1 + 0xD8, 0xE09F)  # This is "set pindirs, 31".
+        store(pico, PIO1 + 0x10, *words)
+        store(pico, PIO1, 1)
+        pico.run(CYCLES)
+        if pico.evaluate(" ".join(READ_MACHINE.split())) != by_pioemu(program, words, shifts_right):
+            differing.append([f"{opcode:04X}" for opcode in program])
+    return differing
+
+
+def test_the_pio_agrees_with_pioemu_to_the_cycle():
+    assert pio_disagreements(300) == []
+
+
+def test_pioemu_catches_a_machine_that_is_too_slow():
+    assert pio_disagreements(20, divider=2)

@@ -23,7 +23,7 @@ class Place:
 
     @property
     def mask(self) -> int:
-        """The bank with only this signal's bit set."""
+        """The bit mask of this signal in its bank, which is 1 << `bit`."""
         return 1 << self.bit
 
 
@@ -108,7 +108,10 @@ def _masks(board: Board, wires: Sequence[Wire]) -> dict[str, int]:
 
 
 def levels_of(side: Side, values: Bits) -> Integers:
-    """Returns the levels of each bank, as banks × rows, for values given as rows × signals."""
+    """Converts signal values, given as rows × signals, to each bank's pin levels, as banks × rows.
+
+    A bank's levels are one integer, with a bit for each pin. The bit of an active-low signal is inverted.
+    """
     levels = np.array([np.full(values.shape[:-1], bank.flipped) for bank in side.banks], np.int64)
     for at, place in enumerate(side.places.values()):
         levels[place.bank] ^= values[..., at] * place.mask

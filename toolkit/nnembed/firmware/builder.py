@@ -59,7 +59,8 @@ def build_firmware(model: Model, board: Board, spec: Spec, folder: Path) -> Buil
 def build_program(program: Program, folder: Path, model: Model | None = None) -> Firmware:
     """Renders, compiles and measures one program in memory, or reuses `folder` if that holds the same build.
 
-    Raises InputError if it is too big or too slow for its board. Only a tester has no model.
+    Raises InputError if it is too big or too slow for its board. `model` is None only for the firmware of a
+    tester board.
     """
     board, wiring = program.board, program.wiring
     sources, build_id = render_program(program, toolchain_description(board.chip))
@@ -99,7 +100,8 @@ def build_program(program: Program, folder: Path, model: Model | None = None) ->
 def saved(firmware: AnyFirmware) -> AnyFirmware:
     """Writes the firmware to its folder, and returns it with any notes on that added.
 
-    Whatever goes wrong, the folder keeps its last good build.
+    Whatever goes wrong, the folder keeps its last good build. Raises InputError if a file cannot be written,
+    or if one of the user's own would be overwritten.
     """
     notes = write_folder(firmware.folder, firmware.manifest, firmware.files)
     return replace(firmware, notes=(*firmware.notes, *notes))

@@ -27,7 +27,10 @@ def identifiers(names: Iterable[str]) -> dict[str, str]:
 
 
 def c_comment(text: str) -> str:
-    """Returns text that is safe in a C comment: it has no /*, */, trigraph or line break."""
+    """Returns the text made safe to stand inside a C comment. It does not add the /* and */ around it.
+
+    Unprintable characters become spaces, and a space breaks up any /*, */ or trigraph.
+    """
     visible = "".join(char if char.isprintable() else " " for char in text)
     return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", " ", visible)
 

@@ -70,7 +70,10 @@ def read_elf(elf: bytes, chip: Chip) -> Linked:
 
 
 def flash_segments(elf: bytes, board: Board) -> list[Segment]:
-    """Returns what anybody's ELF file puts in flash. Raises InputError if it is damaged or not the chip's."""
+    """Returns the address and the bytes of each segment that an ELF file, from any compiler, puts in flash.
+
+    Raises InputError if the file is damaged, or is for another processor than the board's.
+    """
     from elftools.common.exceptions import ELFError
     from elftools.elf.elffile import ELFFile
 

@@ -37,11 +37,14 @@ class Exporter(Capability, ABC, Generic[AnyModel]):
 
     @abstractmethod
     def portable_c(self, model: AnyModel) -> tuple[list[str], dict[str, Any]]:
-        """Returns the files that model.c.j2 takes in as `parts`, and the context for all of them."""
+        """Returns the names of the C files to merge into the export, and their templates' variables."""
 
     @abstractmethod
     def sketch(self, model: AnyModel, board: Board) -> Program:
-        """Plans the part of an Arduino sketch that speaks the protocol. Its sketch.j2 has the rest."""
+        """Returns the plan of the model's Arduino sketch: its pins, and the C files that speak the protocol.
+
+        The rest of the sketch comes from the template sketch.j2.
+        """
 
     def cost(self, model: AnyModel, prefix: str, board: Board) -> Cost | None:
         """Compiles the exported C and returns the memory that it takes, or None if the kind does not say."""
@@ -73,9 +76,10 @@ def c_files(exporter: Exporter[Any], model: Model, prefix: str) -> dict[str, str
 
 
 def write_sources(texts: Mapping[Path, str]) -> tuple[str, ...]:
-    """Stamps the files and writes them all, or none. Returns a note on each edited file that it kept.
+    """Writes all the files or none, each under a stamp that later shows whether it has been edited.
 
-    An edited file is kept if its new text is the one that it was made from. Otherwise InputError is raised.
+    An edited file is left alone if its generated text has not changed, and the result has a note on each such
+    file. Raises InputError rather than overwrite any other edited file, or one that was not exported.
     """
     due, notes = {}, []
     for path, text in texts.items():
@@ -91,7 +95,7 @@ def write_sources(texts: Mapping[Path, str]) -> tuple[str, ...]:
 
 
 def names_context(exporter: Exporter[Any], model: Model, prefix: str) -> dict[str, Any]:
-    """Returns the templates' context for the names that the exported header declares."""
+    """Returns the template variables for the exported header's C names: the prefix, signals and counts."""
     upper, (inputs, outputs) = prefix.upper(), exporter.signal_words
     return {
         "model": model,

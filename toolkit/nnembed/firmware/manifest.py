@@ -81,7 +81,10 @@ class Build(Firmware):
 
     @property
     def pin_to_pin_cycles(self) -> int:
-        """The most cycles from pin to pin on silicon: the input synchroniser, then the longest path."""
+        """The most cycles from a change of an input pin until the outputs follow, on a real chip.
+
+        It is the firmware's latency plus the delay of the chip's input synchroniser.
+        """
         return self.manifest.latency_cycles + self.board.chip.synchroniser_cycles
 
     @property
@@ -93,7 +96,7 @@ class Build(Firmware):
 
     @property
     def latency_text(self) -> str:
-        """The bound from pin to pin as a phrase for users, or "" if the cycles were not counted."""
+        """The longest delay from inputs to outputs in words, or "" if the cycles were not counted."""
         if not self.manifest.latency_cycles:
             return ""
         return f"{self.at_most(self.pin_to_pin_cycles)} from pin to pin"

@@ -44,7 +44,11 @@ class Planner(Capability, ABC, Generic[AnyModel]):
 
     @abstractmethod
     def plan(self, model: AnyModel, board: Board) -> Iterator[Program]:
-        """Yields programs, the fastest first. The first that turns out to fit the chip is the one built."""
+        """Yields the plans of firmware that could run the model on the board, the fastest first.
+
+        The first that fits the chip is the one built. Raises InputError if the spec's pins or engine do not
+        suit the board.
+        """
 
     def wiring(self, board: Board) -> Wiring:
         """Returns the pins that any firmware for this spec must use, whoever writes it.
@@ -55,7 +59,7 @@ class Planner(Capability, ABC, Generic[AnyModel]):
         return next(self.plan(cast(AnyModel, model), board)).wiring
 
     def instructions(self, build: Build) -> list[str]:
-        """Returns a few paragraphs on how to work the kit's controls."""
+        """Returns paragraphs that tell a user how to work the kit's controls. By default it gives none."""
         return []
 
     def figures(self, build: Build) -> dict[str, str]:

@@ -24,9 +24,10 @@ _NAME_CHARS = 24  # The kit's help shows this much of a signal's name.
 
 
 def render_program(program: Program, toolchain: str) -> tuple[dict[str, str], str]:
-    """Returns the text of each file of src/ by its path there, and the build id.
+    """Renders the program's C and linker script, and returns each file's text by its path, and the build id.
 
-    The id is a hash of those files and of `toolchain`, which describes the compiler and its flags.
+    The paths are relative to src/. The id is a hash of those files and of `toolchain`, which describes the
+    compiler and its flags.
     """
     board = program.board
     # A port's plain files are its runtime, which every program needs.

@@ -55,5 +55,8 @@ def sketch_files(
 
 
 def sketch_build_id(exporter: Exporter[Any], model: Model) -> str:
-    """Returns a hash of the model's exported C. It does not depend on --name, which `verify` is not told."""
+    """Returns the build id of the model's sketch, which is a hash of its exported C.
+
+    It is the same whatever prefix --name gives, so `verify` can work it out without that option.
+    """
     return build_id_of(c_files(exporter, model, "model"))

@@ -60,6 +60,9 @@ def entries_for(moves: tuple[Move, ...]) -> int:
 
 
 def lay_out_table(board: Board, banks: Banks) -> Table | None:
-    """Asks the chip to lay out a table for these pins. Returns None if it has no room or no way to."""
+    """Returns the layout of a lookup table from these inputs to these outputs, as the board's chip wants it.
+
+    Returns None if the table is too large, or if the chip does not support lookup tables.
+    """
     lay_out: Callable[[Board, Banks], Table | None] | None = getattr(board.chip, "lay_out_table", None)
     return lay_out(board, banks) if lay_out else None

@@ -51,7 +51,10 @@ class Timing:
         self._loop_cycles: dict[int, int] = {}
 
     def assume(self, name: str, cycles: int) -> None:
-        """Sets the cycles of a function that waits for hardware, which its code alone does not tell."""
+        """Makes later counts take `cycles` for each call of this function, instead of analysing it.
+
+        It is for a function whose code does not tell its time, such as one that waits for hardware.
+        """
         self._function_cycles[self._linked.symbols[name].address] = cycles
 
     def function_cycles(self, name: str) -> int:

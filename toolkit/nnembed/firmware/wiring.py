@@ -87,10 +87,10 @@ def plan_wiring(
 def for_other_firmware(
     board: Board, signals: Mapping[str, Signal], outputs: Sequence[str]
 ) -> tuple[Board, dict[str, Signal]]:
-    """Returns the board and the signals to plan with, for firmware that nnembed did not write.
+    """Returns copies of the board and the signals, adjusted for firmware that nnembed did not write.
 
-    Such firmware may use any pin that the spec names, even one that nnembed's own keeps free. An active-high
-    input is taken to have a resistor to ground, unless the spec asks for one of the chip's pulls.
+    Any pin that the spec names becomes usable, even a reserved one. An active-high input is taken to have a
+    resistor to ground, unless the spec asks for one of the chip's pulls.
     """
     named = {signal.pin.upper() for signal in signals.values() if signal.pin}
     board = copy(board)  # Board's constructor would insist that the serial port's pins stay reserved.

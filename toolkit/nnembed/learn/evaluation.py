@@ -54,9 +54,10 @@ def confusion_of(labels: Integers, chosen: Integers, classes: int) -> Integers:
 
 
 def evaluation_of(examples: NewRows, chosen: Integers) -> Evaluation | None:
-    """Compares the classes `chosen` for the complete rows with the classes that those rows give.
+    """Returns the confusion matrix of the `chosen` classes against the rows' true ones, as an Evaluation.
 
-    Returns None if no complete row gives its class.
+    `chosen` has a class for each complete row. Rows with no true class are skipped, and if that is all of
+    them the result is None.
     """
     labels = examples.labels[examples.is_complete]
     confusion = confusion_of(labels[labels >= 0], chosen[labels >= 0], len(examples.classes))

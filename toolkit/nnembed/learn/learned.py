@@ -21,13 +21,13 @@ class Learned:
     conversion: ConversionSteps = field(default=(), kw_only=True)
 
     def record(self) -> dict[str, Any]:
-        """Returns what a model file says, under "training", of how the model was found."""
+        """Returns the facts, such as the epochs run, that a model file keeps under "training"."""
         return {}
 
     def remedies(self) -> dict[str, str]:
-        """Returns advice for each output that was still wrong on paper when training ended."""
+        """Returns advice, by output name, for each output whose unrounded weights still get rows wrong."""
         return {}
 
     def remedy(self) -> str:
-        """Returns advice for a wrong row that none of `remedies` accounts for."""
+        """Returns advice for the user on a wrong output for which `remedies` has none."""
         return "Try another --rule."

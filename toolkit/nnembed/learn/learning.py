@@ -34,21 +34,24 @@ class Learning(Capability, ABC):
 
     @abstractmethod
     def mistakes(self, learned: Learned) -> Mistakes | None:
-        """Compares the model with the spec's problem, and returns None if it is good enough to be built."""
+        """Returns the rows that the model gets wrong, with a message, or None if it may be built."""
 
     def evaluation(self, learned: Learned) -> Evaluation | None:
-        """Measures the model's accuracy on rows that it was not trained on, if the kind has such rows."""
+        """Returns the model's accuracy on rows that it was not trained on, or None if there are none."""
         return None
 
     def reading_notes(self) -> list[str]:
-        """Lists what was set aside as the problem was read. The user is told this before training."""
+        """Returns the notes from reading the problem, such as on skipped rows, to show before training."""
         return []
 
     def tell(self, learned: Learned) -> None:
-        """Tells the spec's observer what training chose, and what it warns of."""
+        """Sends the spec's observer the choices that training made, and its warnings, for the user."""
 
     def model_to_build(self) -> Model:
-        """Returns the model that a new kit computes. Usually that is the trained one, which must be right."""
+        """Trains the spec if it has no model, and returns the model that its firmware is to run.
+
+        Raises CheckError if that model gets rows wrong.
+        """
         return train_spec(self.spec).checked_model()
 
 
@@ -102,9 +105,10 @@ class Outcome:
 
 
 def train_spec(spec: Spec, progress: TrainingProgress | None = None, finish: bool = False) -> Outcome:
-    """Has the spec's kind learn its problem, and returns the outcome. A spec that has a model keeps it.
+    """Trains a model for the spec's problem, and returns the outcome, even if the model gets rows wrong.
 
-    With `finish`, a search that Ctrl-C once stopped is run again.
+    A spec that has a model keeps it. Notes and warnings go to the spec's observer. With `finish`, a search
+    that Ctrl-C once stopped is run again.
     """
     learning, observer = Learning.of(spec), spec.observer
     if spec.is_starter and not spec.model:

@@ -50,9 +50,9 @@ class Patterns(ABC):
         return (self.lows.target + 1) / 2
 
     def over_stored_inputs(self, weights: Floats) -> Floats:
-        """Rewrites weights for the patterns' inputs so that the model's inputs give the same sums.
+        """Converts weights learned on these rows to ones that give the same sums on the model's inputs.
 
-        The two differ where one has 0 for false and the other −1. The bias is the last weight.
+        They change only if false is 0 in one and −1 in the other. The bias is the last weight.
         """
         if self.stored_low in (None, self.lows.input):
             return weights
@@ -61,11 +61,11 @@ class Patterns(ABC):
         return np.concatenate([gain * weights[..., :-1], bias], axis=-1)
 
     def row_name(self, row: int) -> str:
-        """Names one of `rows` as a student finds it in the file."""
+        """Returns the label by which a student finds this row in the file: by default, its number from 1."""
         return str(row + 1)
 
     def values_remark(self) -> str:
-        """Returns any words that must follow "targets 0 and 1" for a student to know what they stand for."""
+        """Returns a phrase that says what a target of 1 stands for, to follow "targets 0 and 1", or ""."""
         return ""
 
     def are_separable(self, column: int) -> bool | None:
@@ -74,11 +74,11 @@ class Patterns(ABC):
 
     @abstractmethod
     def model_of_units(self, units: Sequence[Floats], response: Response) -> tuple[Model, ConversionSteps]:
-        """Makes the integer model from each output's trained weights, of which the bias is the last."""
+        """Rounds each output's weights, bias last, and returns the integer model and the steps taken."""
 
     @abstractmethod
     def model_of_network(self, network: Network) -> tuple[Model, ConversionSteps, int]:
-        """Makes the integer model from a trained network, and counts the model's mistakes."""
+        """Rounds a network, and returns the integer model, the steps taken and its count of mistakes."""
 
     def refuse_real_targets(self, user: str) -> None:
         """Raises InputError if the targets are real numbers. `user` names what needs truth values."""

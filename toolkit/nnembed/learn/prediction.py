@@ -19,8 +19,11 @@ class Predictor(Capability, ABC, Generic[AnyModel]):
 
     @abstractmethod
     def answers(self, model: AnyModel, readings: Floats, place: Place) -> list[str]:
-        """Returns a line of text for each row. An InputError for a bad row gives that row's `place`."""
+        """Returns the model's answer to each row of `readings`, as a line of text.
+
+        Raises InputError for a row that the model cannot read. `place` gives that row's file and line.
+        """
 
     def remark(self, model: AnyModel, rows: NewRows, answers: list[str]) -> str:
-        """Says how the answers for a sheet's complete rows compare with any that the sheet itself gives."""
+        """Returns a text that compares the answers with any true ones in the sheet, or else ""."""
         return ""

@@ -26,7 +26,10 @@ RULES: Registry[Rule] = RULE_REGISTRY
 
 
 def chosen_rule(training: Training) -> Rule:
-    """Returns the rule that the options name, or `exact`, once it is sure that the rule can use them all."""
+    """Returns the learning rule that the options name, or by default the rule `exact`.
+
+    Raises InputError if an option was given that the rule cannot use.
+    """
     rule = RULES[training.rule or "exact"]
     refuse_unused(training, f"the rule {rule.name}", ("rule", *rule.settings))
     if training.hidden == (0,):
@@ -35,7 +38,7 @@ def chosen_rule(training: Training) -> Rule:
 
 
 def refuse_unused(training: Training, user: str, usable: Collection[str]) -> None:
-    """Raises InputError for an option that is not `usable`, since to ignore it would mislead.
+    """Raises InputError if the user gave a training option whose name is not among the `usable` ones.
 
     `user` names what is about to train, such as "a classifier".
     """
@@ -47,7 +50,10 @@ def refuse_unused(training: Training, user: str, usable: Collection[str]) -> Non
 
 
 def activation_of(training: Training, user: str, known: Sequence[ActivationName]) -> ActivationName:
-    """Returns the activation that the options name, which must be `known`, or else the first known one."""
+    """Returns the activation that the options name or, if they name none, the first of the `known` ones.
+
+    Raises InputError if the named one is not `known`. In that message, `user` names what is about to train.
+    """
     wanted: ActivationName = training.activation or known[0]
     if wanted not in known:
         raise InputError(f"{user} cannot train a {wanted!r} unit. {choices(wanted, known)}")

@@ -32,9 +32,11 @@ class TablePatterns(Patterns):
     other_method = "--rule exact"
 
     def row_name(self, row: int) -> str:
+        """Returns the row's inputs as binary digits, such as "011"."""
         return f"{row:0{len(self.input_names)}b}"
 
     def are_separable(self, column: int) -> bool:
+        """Tells whether one unit with a bias can give the output in this column."""
         return smallest_unit(self.table, column) is not None
 
     def model_of_units(self, units: Sequence[Floats], response: Response) -> tuple[Model, ConversionSteps]:
@@ -46,7 +48,10 @@ class TablePatterns(Patterns):
 
 
 def table_patterns(table: TruthTable, training: Training, usual: Values) -> TablePatterns:
-    """Returns the table's rows, in the values that the options, the file or else the rule asks for."""
+    """Returns the table's rows as numbers for a learning rule, with 1 for true and 0 or −1 for false.
+
+    The number for false comes from --values, or else from the table's file, or else from `usual`.
+    """
     in_file = None if training.values else values_of(table.written)
     (lows, origin), rows = chosen_lows(training.values, in_file, usual), table.order()
     inputs = np.where(row_bits(2 * rows, len(table.inputs) + 1), 1.0, float(lows.input))

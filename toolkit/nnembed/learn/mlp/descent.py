@@ -47,9 +47,11 @@ class Descent(Learned):
         return int(self.patterns.care.any(axis=1).sum())
 
     def record(self) -> dict[str, Any]:
+        """Returns the epochs, the optimiser and the values, such as "bipolar", for the model file."""
         return {"epochs": self.epochs, "values": name_of(self.patterns.lows), "optimiser": self.optimiser}
 
     def remedy(self) -> str:
+        """Returns advice on training if the real weights get rows wrong, and otherwise advice on rounding."""
         return self.advice if self.wrong_counts[-1] else ROUNDING_REMEDY
 
     def units(self) -> list[tuple[str, tuple[str, ...]]]:

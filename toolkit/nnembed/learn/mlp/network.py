@@ -48,7 +48,10 @@ class Network:
         return [tuple(inputs), *(tuple(islice(free, size)) for size in self.sizes[1:-1]), tuple(outputs)]
 
     def packed(self) -> tuple[Reals, Self]:
-        """Returns all weights and biases as one vector, and a copy of the network that shares its memory."""
+        """Copies all weights and biases into one vector, and returns it with a network that is a view of it.
+
+        Changing the vector changes that new network, and leaves this one as it is.
+        """
         arrays, depth = [*self.weights, *self.biases], len(self.weights)
         vector = np.concatenate([array.ravel() for array in arrays])
         pieces = np.split(vector, np.cumsum([array.size for array in arrays])[:-1])
@@ -98,9 +101,10 @@ class Network:
         return replace(self, weights=(*self.weights[:-1], weights), biases=(*self.biases[:-1], biases))
 
     def with_two_scores(self) -> Self:
-        """Returns the network with a score of 0 before a lone output, which then wins when it is above 0.
+        """Turns a network with one output into one with two class scores: a constant 0, and that output.
 
-        A network with several outputs is returned as it is.
+        The second class then wins when the output is above 0. A network with several outputs is returned as
+        it is.
         """
         weights, biases = self.weights[-1], self.biases[-1]
         return self if len(biases) > 1 else self.with_last(weights * [0, 1], biases * [0, 1])

@@ -27,7 +27,7 @@ class Examples:
 
     @classmethod
     def of(cls, patterns: Patterns, column: int, response: Response, has_bias: bool) -> "Examples":
-        """Selects the patterns that specify the output in this column."""
+        """Returns the training rows of the output in this column, without those where it is a don't-care."""
         cared = patterns.care[:, column]
         kept = slice(None) if cared.all() else cared  # A slice copies nothing.
         targets = np.ascontiguousarray(patterns.targets[kept, column])

@@ -26,7 +26,7 @@ class OneUnitRule(Rule):
 
 
 def given_rate(_: Examples, training: Training) -> float:
-    """Returns the learning rate of --rate, or else 1."""
+    """Returns the learning rate that --rate gives, or 1 if that option is not set."""
     return training.rate or 1.0
 
 

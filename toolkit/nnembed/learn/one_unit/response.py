@@ -35,7 +35,7 @@ class Response:
         return self.threshold + (self.dead_band or 0)
 
     def fires(self, sums: Floats) -> Bits:
-        """Tells for each sum whether the unit's output pin is on."""
+        """Tells for each sum whether the unit fires: from `firing_sum` up or, if strict, only above it."""
         beyond = (sums - self.firing_sum if self.firing_sum else sums).round(_PLACES)
         return beyond > 0 if self.is_strict else beyond >= 0
 

@@ -83,7 +83,7 @@ class Run:
     def mistakes(self, weights: Floats) -> int:
         """Counts the rows that these weights get wrong.
 
-        For the perceptron, an output of 0 between targets of −1 and +1 is wrong even where the pin is right.
+        For the perceptron, an output of 0 between targets of −1 and +1 always counts as wrong.
         """
         examples = self.examples
         if self.rule == "perceptron":
@@ -124,6 +124,7 @@ class UnitRuns(Learned):
         return max(run.epochs for run in self.runs)
 
     def record(self) -> dict[str, Any]:
+        """Returns the epochs run and the values used, such as "bipolar", for the model file."""
         return {"epochs": self.epochs, "values": name_of(self.runs[0].examples.patterns.lows)}
 
     def remedies(self) -> dict[str, str]:
@@ -132,9 +133,10 @@ class UnitRuns(Learned):
         }
 
     def remedy(self) -> str:
+        """Returns the advice for a model that is wrong only because its weights were rounded."""
         return ROUNDING_REMEDY
 
 
 def runs_of(learned: Learned) -> tuple[Run, ...]:
-    """Returns each output's run if a one-unit rule made the model, and otherwise nothing."""
+    """Returns the training record of each output's unit, or () unless a one-unit rule made the model."""
     return learned.runs if isinstance(learned, UnitRuns) else ()

@@ -19,10 +19,10 @@ _LARGEST = 2**26  # Seventeen terms of this size fit 32 bits.
 def quantize_units(
     patterns: Patterns, trained: Sequence[Floats], response: Response
 ) -> tuple[Model, ConversionSteps]:
-    """Returns the integer model of one trained unit for each output, and the steps that made it.
+    """Rounds each output's trained weights to integers, and returns the model and the steps that made it.
 
-    Each unit answers as on paper. Where a scale allows, it does so on rows that the table does not list too,
-    since noisy patterns are among those.
+    Each unit answers as its real weights do. Where a scale allows, it does so on rows that the table does not
+    list too, since noisy patterns are among those.
     """
     activation = "step" if response.dead_band else response.activation
     is_strict, units, conversion = response.is_strict and activation == "step", [], list[ConversionStep]()
@@ -37,9 +37,10 @@ def quantize_units(
 
 
 def first_steps(patterns: Patterns, weights: Floats, response: Response) -> list[tuple[str, Floats]]:
-    """Rewrites a unit's real weights so that it fires from 0 and reads the inputs that the model is given.
+    """Returns the steps that prepare a unit's real weights for rounding, each as a text and the new weights.
 
-    Returns each step's description, with the weights and bias after it. The first has those of the rule.
+    The first has the weights as trained. The second takes the threshold off the bias, and the third converts
+    them to the model's input values, 0 and 1 or −1 and +1.
     """
     lowered = np.append(weights[:-1], weights[-1] - response.firing_sum)
     edge = "the dead band's upper edge" if response.dead_band else "the threshold"

@@ -245,7 +245,10 @@ def _given_network(sizes: Sequence[int], activation: ActivationName, start: Sequ
 
 
 def cross_entropy(sums: Floats, targets: Floats) -> float:
-    """Returns the mean error of a row, for sigmoid outputs. A target is ±1, or 0 for a don't-care."""
+    """Returns the cross-entropy of sigmoid outputs with these sums, added over outputs and averaged by row.
+
+    A target is ±1, or 0 for a don't-care.
+    """
     return float(np.logaddexp(0, -targets * sums)[targets != 0].sum() / len(sums))
 
 

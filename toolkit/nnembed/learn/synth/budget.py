@@ -35,11 +35,11 @@ class Budget:
             self._limit = outer
 
     def spend_on_arrays(self, elements: int) -> None:
-        """Charges for array operations on this many elements. Raises OutOfWorkError past the limit."""
+        """Adds the cost of array operations on this many elements. Raises OutOfWorkError past the limit."""
         self._spend(12 + elements / 3500)
 
     def spend_on_program(self, elements: int, pivots: int, branches: int) -> None:
-        """Charges for one run of the solver. Raises OutOfWorkError past the limit.
+        """Adds the cost of solving one linear or integer program. Raises OutOfWorkError past the limit.
 
         `branches` is negative for a linear program, and counts the nodes of an integer one.
         """

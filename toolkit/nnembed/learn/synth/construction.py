@@ -15,7 +15,10 @@ from nnembed.learn.synth.state import SearchState
 
 
 def add_single_units(state: SearchState, network: Circuit) -> list[int]:
-    """Gives a unit to each output that needs at most one more, and returns the outputs still missing."""
+    """Completes each output that an existing unit or a single new one can give, and returns the others.
+
+    It changes `network`. Outputs go by their indices.
+    """
     missing, failures = network.missing_outputs, 0
     while failures < len(missing):
         output = missing.pop(0)
@@ -77,9 +80,10 @@ class Construction:
         self._state, self._diagrams = state, diagrams
 
     def by_counting(self, network: Circuit) -> None:
-        """Adds units that count interchangeable inputs, and then peels.
+        """Adds units that count interchangeable inputs, and then completes the network with `by_peeling`.
 
-        This suits a table with symmetries.
+        It stops after the first part if the table has no such inputs, or if those units break the user's
+        limits.
         """
         state = self._state
         add_counters(network, state.wanted[max(self._diagrams, key=self._difficulty)])
@@ -98,7 +102,10 @@ class Construction:
         network.outputs[0] = helpers[-1]
 
     def by_peeling(self, network: Circuit) -> None:
-        """Adds a chain of units for each output. This suits a small table, or one with little structure."""
+        """Adds a chain of units for each output. Each settles some rows, and leaves the rest to another.
+
+        This suits a small table, or one with little structure.
+        """
         state = self._state
 
         def add(output: int) -> int | None:

@@ -21,9 +21,10 @@ _ROW_BITS = 1 << np.arange(2**MOST_INPUTS)
 
 
 def shortest_chain(wanted: Wanted) -> list[Bits]:
-    """Returns, for each unit of a shortest chain, a mask of the rows on which it must equal the output.
+    """Finds the fewest units that give this output, and returns a mask of rows for each of them, in order.
 
-    Each unit reads the one before it, and the last gives the output. No network has fewer units.
+    A unit must equal the output on the rows of its mask. Each reads the inputs and the unit before it, and
+    the last gives the output.
     """
     true, false = _rows(wanted > 0), _rows(wanted < 0)
     if _separable(true, np.array([true | false]))[0]:

@@ -203,9 +203,10 @@ class Fit:
         return min(filter(None, [exact, rounded]), key=lambda gate: gate.total_weight, default=None)
 
     def thin_out(self, gate: Gate) -> Gate:
-        """Returns a right gate that reads only the sources that it needs among those of `gate`.
+        """Returns a gate that is still right on every row, without those sources of `gate` it can spare.
 
-        It tries to drop each in turn, the lightest first. Every other source stays barred from this program.
+        It tries to drop each in turn, the lightest first. Later solutions of this program cannot use the
+        dropped sources, or those that `gate` did not read.
         """
         sources = self._sources.tolist()
         unused = [at for at, source in enumerate(sources) if source not in gate.weights]
@@ -221,10 +222,10 @@ class Fit:
         return gate
 
     def satisfy(self, wishes: Wanted, gate: Gate) -> Gate:
-        """Returns a gate that meets the program's rows, as `gate` must, and as many `wishes` as it can.
+        """Returns a gate that is right on the required rows, as `gate` is, and meets what `wishes` it can.
 
-        `wishes` has the values that are desired on further rows. The wish nearest to being met is tried
-        first, and the search gives up once a few have failed.
+        `wishes` has desired values on further rows, and those that are met become required. The wish nearest
+        to being met is tried first, and the search gives up once a few have failed.
         """
         self._wanted = self._wanted.copy()
         rows, patience, measured = wishes.nonzero()[0], _PATIENCE, None
@@ -252,7 +253,7 @@ class Fit:
         return gate
 
     def binding_rows(self) -> Integers:
-        """Returns the rows whose constraints bind the last answer. A similar program can start from them."""
+        """Returns the rows whose constraints are tight in the last solution, to start a similar `Fit`."""
         statuses = self._solver.getBasis().row_status
         return self.rows[[at for at, status in enumerate(statuses) if status != _SLACK]]
 

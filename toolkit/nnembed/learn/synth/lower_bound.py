@@ -18,7 +18,7 @@ class LowerBound:
         self._state, self._max_fan_in = state, max_fan_in
 
     def met_by(self, units: int) -> bool:
-        """Tells whether an exact network of this many units is proved to be as small as any can be."""
+        """Tells whether it can prove that every network for the table needs at least this many units."""
         own_units = len(self._distinct_outputs)
         return (
             units <= own_units

@@ -86,7 +86,10 @@ class Circuit:
         return unit
 
     def replace(self, unit: int, gate: Gate) -> None:
-        """Gives a unit another gate, which may read anything that does not depend on that unit."""
+        """Gives a unit another gate, and updates its values and those of the units that depend on it.
+
+        The gate may read anything that does not depend on that unit.
+        """
         self.gates[unit] = gate
         self.gates = evaluation_order(self.gates, self.gates)
         self._spend_on_graph()
@@ -99,7 +102,7 @@ class Circuit:
         self._spend_on_graph()
 
     def unit_for(self, wanted: Wanted) -> int | None:
-        """Returns a unit that already gives what is wanted on every row, or None."""
+        """Returns the number of an existing unit that gives what is wanted on every row, or None."""
         rows = np.flatnonzero(wanted)
         self._budget.spend_on_arrays(len(wanted) + 10_000 * len(self.gates))
         fires = wanted[rows] > 0

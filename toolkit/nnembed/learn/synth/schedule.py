@@ -74,7 +74,10 @@ class Search:
         return self.state.best is not None and self._bound.met_by(len(self.state.best.gates))
 
     def sketch(self) -> Design | None:
-        """Returns a quickly made exact network, or None. Its size tells an easy table from a hard one."""
+        """Makes a rough exact network quickly, and returns the best one so far, or None if all are too large.
+
+        Its size tells an easy table from a hard one.
+        """
         state, network = self.state, self.state.network()
         with self._budget.until(_SKETCH_WORK):
             if missing := add_single_units(state, network):

@@ -28,9 +28,10 @@ def smallest_network(
 def searched(
     table: TruthTable, training: Training, progress: TrainingProgress | None, known: Design | None = None
 ) -> tuple[Synthesis, float]:
-    """Runs a new search, and returns its result and the work that it took.
+    """Runs a new search for the smallest network, and returns its result and the estimated work it took.
 
-    The result is no larger than the network that is already `known`, if one is given.
+    The result is no larger than a network that is already `known`. At high effort, Ctrl-C ends the search
+    with the best network so far.
     """
     search = Search(table, training, progress)
     if known:

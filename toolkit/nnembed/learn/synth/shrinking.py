@@ -28,7 +28,10 @@ class Shrinker:
                     break
 
     def shake(self) -> None:
-        """Refits every unit at random costs, which changes the rows that the others must get right."""
+        """Gives every unit other weights, chosen at random among those that keep the outputs right.
+
+        That changes the rows that the other units must get right. Units that are no longer read are dropped.
+        """
         for unit in reversed(list(self.network.gates)):
             if unit in self.network.gates:
                 self._refit(unit)

@@ -49,7 +49,7 @@ class SearchState:
         return len(gate.weights) <= self.max_fan_in and gate.largest_weight <= self.max_weight
 
     def solve(self, fit: Fit) -> Gate | None:
-        """Returns a gate that solves the program within the user's limits, or None if none was found."""
+        """Solves a unit's linear program, and returns a gate within the user's limits, or None."""
         gate = fit.solve()
         if gate is None and not fit.impossible and self.max_weight < _MODEST_WEIGHT:
             gate = fit.solve_exactly()  # There was no room to scale the weights before rounding them.
@@ -58,10 +58,10 @@ class SearchState:
         return gate if gate and self.allows(gate) else None
 
     def sources(self, network: Circuit, unit: int | None = None, without: int | None = None) -> list[int]:
-        """Returns the signals that a new gate may read, but no more than one linear program should weigh.
+        """Returns the numbers of up to 40 signals that a new gate may read, the most promising first.
 
-        If the gate is to replace `unit`, that unit's sources come first, and its dependents are left out.
-        The unit `without` is left out too, and its sources come next. Then come inputs, then random units.
+        If the gate is to replace `unit`, that unit's sources come first, and its dependents are left out. The
+        unit `without` is left out too, and its sources come next. Then come inputs, then random units.
         """
         near = [s for each in (unit, without) if each is not None for s in network.gates[each].weights]
         barred = set() if unit is None else {without, *network.dependents(unit)}
@@ -74,7 +74,7 @@ class SearchState:
         return sorted(items, key=lambda _: self.rng.random())
 
     def random_costs(self, sources: Sequence[int], dear: Iterable[int] = ()) -> Floats:
-        """Returns a random cost for each source's weight, and ten times as much for a `dear` source.
+        """Returns a random cost for each source's weight, ten times as high for the sources listed in `dear`.
 
         Different costs lead a linear program to different answers.
         """

@@ -40,10 +40,10 @@ def stored(
     search: Callable[[], tuple[Synthesis, float]],
     more: bytes = b"",
 ) -> Synthesis:
-    """Returns the stored result of the same search, or else calls `search` and stores a costly result.
+    """Returns the result of the same search from the cache on disk, or else calls `search` for a new one.
 
-    Every result must pass `is_sound`. One that Ctrl-C cut short is stored too, and `training.finish` searches
-    again. `more` holds whatever else the result depends on.
+    That is saved if it was slow or cut short by Ctrl-C, and `training.finish` redoes a cut one. Every result
+    must pass `is_sound`. `more` holds whatever else the result depends on.
     """
     path = _path(problem, training, more)
     earlier = _recall(path, model_type, is_sound)

@@ -42,7 +42,10 @@ def symmetric_groups(wanted: Wanted) -> list[dict[int, int]]:
 
 
 def hardest_part(wanted: Wanted, input_count: int) -> Wanted:
-    """Returns a column of at most `input_count` inputs, by fixing the others so that it changes most."""
+    """Returns the part of an output's column that is left when all but `input_count` inputs are held fixed.
+
+    The inputs that matter least are the ones fixed, each at the value that leaves the output changing most.
+    """
     rows = _cube(wanted)
     while rows.ndim > input_count:
         idlest = int(np.argmin(changes(rows)))

@@ -19,6 +19,7 @@ class Synthesis(Learned):
     interrupted: bool = False  # Ctrl-C stopped the search, in this run or in the one that stored the result.
 
     def record(self) -> dict[str, Any]:
+        """Returns the rule's name and whether the network is proved minimal, for the model file."""
         return {"rule": "exact", "proved_minimal": self.proved_minimal}
 
 

@@ -48,10 +48,10 @@ def _simplify(state: SearchState, network: Circuit, unit: int) -> None:
 
 
 def aligned(design: Design) -> Design:
-    """Returns an equivalent network in which hidden units are inverted to weigh sources as their readers do.
+    """Returns an equivalent network, with hidden units inverted where that makes their weights' signs agree.
 
-    Where the readers do not decide, positive weights win. That reads better, and lets a chip start one unit's
-    sum from another's.
+    A unit's signs should agree with those that its readers put on the same sources, or else be positive. That
+    reads better, and lets a chip start one unit's sum from another's.
     """
     gates = dict(design.gates)
     for unit in reversed([unit for unit in gates if unit not in design.outputs]):

@@ -49,6 +49,10 @@ class ClassifierChecker(Checker[ClassifierModel]):
     """Checks a classifier's scores, bit for bit, on its data set and on rows chosen to expose faults."""
 
     def check(self, trial: Trial[ClassifierModel]) -> None:
+        """Checks the kit's scores, and then a sketch's scaling or, if asked, a build's pins.
+
+        The results are added to the trial. It stops early if the kit's classifier has another shape.
+        """
         checks, build = ClassifierChecks(trial), trial.build
         if not checks.logic():
             return
@@ -58,10 +62,12 @@ class ClassifierChecker(Checker[ClassifierModel]):
             checks.pins(build, trial.pads)
 
     def evaluate(self, link: Link, model: ClassifierModel, values: Sequence[float]) -> dict[str, Any]:
+        """Scales one row of readings, has the kit classify it, and returns {label: the class's name}."""
         chosen, _ = next(verdicts(link, model.features([values]).astype(np.int64)))
         return {model.label: list(model.outputs)[chosen[0]]}
 
     def shape(self, link: Link) -> tuple[int, int]:
+        """Returns the numbers of features and of classes in the kit's handshake, or (0, 0) if it has none."""
         return shape_of(link)
 
 
@@ -79,7 +85,10 @@ class ClassifierChecks:
         self._model_counts_per_count = 2.0 ** ((model.adc_bits or 0) - self._adc_bits)
 
     def logic(self) -> bool:
-        """Compares every score, bit for bit. Returns False only if the kit's model has another shape."""
+        """Sends test rows over serial, and adds a check that the kit's scores equal the model's, bit for bit.
+
+        Returns False only if the kit's model has another shape. Wrong scores still give True.
+        """
         model, (features, classes) = self._model, shape_of(self._link)
         row_bytes, difference = self._link.identity.fields.get("bytes", str(features)), ""
         if (features, classes) != (len(model.inputs), len(model.outputs)):
@@ -128,7 +137,10 @@ class ClassifierChecks:
         return len(reply) == 1 and reply[0].startswith("-> ") and reply[0].removeprefix("-> ") not in names
 
     def sketch_scaling(self) -> None:
-        """Checks that an exported sketch scales as the model does, since its user gives it raw readings."""
+        """Adds a problem to the trial unless an exported sketch scales raw readings just as the model does.
+
+        Call `logic` first.
+        """
         units, wanted = self._link.identity.fields.get("scales"), reading_units(self._model)
         if units == wanted:
             self._probe_scaling()
@@ -138,7 +150,11 @@ class ClassifierChecks:
             self._refuse_sketch("is from nnembed 0.1, so its scaling of readings cannot be checked")
 
     def pins(self, build: Build, pads: Pads | None) -> None:
-        """Checks the pins from outside through `pads` or, with none, has the kit read its class pins back."""
+        """Adds a check that each row lights the pin of its class, and that any sensors follow their voltages.
+
+        The pins are read from outside through `pads`, or else read back by the kit. Sensors are checked only
+        if `pads` can set voltages.
+        """
         if build.manifest.inputs and isinstance(pads, AnalogPads):
             self._through_adc(build, pads)
         elif build.manifest.outputs:

@@ -14,7 +14,7 @@ _MOST_NAMED_TERMS = 2000  # With more weights, their sources' names would swamp 
 
 
 def classifier_context(model: ClassifierModel, kernel: ClassifierKernel) -> dict[str, Any]:
-    """Returns the context of scaling.c.j2 and network.c.j2."""
+    """Returns the variables from which the templates scaling.c.j2 and network.c.j2 write this model's C."""
     scalings = [scaling for _, scaling in model.scalings()]
     real_type = "float" if reading_type(model.scaling.values()) is np.float32 else "double"
     return {

@@ -41,6 +41,7 @@ class ClassifierExporter(Exporter[ClassifierModel]):
         )
 
     def cost(self, model: ClassifierModel, prefix: str, board: Board) -> Cost:
+        """Compiles the exported C for the board, and returns an estimate of its flash and RAM."""
         from elftools.elf.constants import SH_FLAGS
         from elftools.elf.elffile import ELFFile
 

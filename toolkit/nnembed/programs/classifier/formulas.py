@@ -24,7 +24,7 @@ def scaling_formula(model: ClassifierModel, source: str) -> str:
 def unit_formula(neuron: Neuron, names_terms: bool) -> str:
     """Returns a unit's formula, such as `score(sun) = 3*lux - heat + 7`, over as many lines as it needs.
 
-    Unless it `names_terms`, it lists the weights on each array, as in `dot(features, [3, -1]) + 7`.
+    If `names_terms` is false, it lists the weights on each array instead, as in `dot(features, [3, -1]) + 7`.
     """
     if names_terms:
         terms = [(weight, _product(weight, source)) for dot in neuron.dots for _, weight, source in dot.terms]

@@ -69,7 +69,7 @@ class NeuronRun:
 
     @property
     def shift(self) -> int:
-        """The least of the units' shifts. It is done apart, since a chip may shift by a constant faster."""
+        """The least right shift of the units' sums. It is done apart, as a constant shift may be faster."""
         return min(neuron.shift for neuron in self.neurons)
 
     @property
@@ -110,7 +110,7 @@ class ClassifierKernel:
 
     @property
     def shapes(self) -> list[RowShape]:
-        """The different shapes that the tables have. Each needs a C function."""
+        """One entry for each shape of weight table (length, bits and gain). Each needs a C function."""
         users: dict[str, list[tuple[WeightTable, NeuronRun]]] = {}
         for run in self.runs:
             for table in run.tables:

@@ -31,6 +31,10 @@ class ClassifierPlanner(Planner[ClassifierModel]):
     """Plans a classifier. It has only one engine, the network itself."""
 
     def plan(self, model: ClassifierModel, board: Board) -> Iterator[Program]:
+        """Yields the one program that runs the classifier on the board.
+
+        Raises InputError if another engine is asked for, the weights do not fit, or the pins cannot be wired.
+        """
         if (engine := self.spec.engine) not in ("auto", "network"):
             raise InputError(f"the {engine} engine is for truth tables. Leave --engine out for a classifier.")
         kernel = plan_classifier_kernel(model)
@@ -40,6 +44,7 @@ class ClassifierPlanner(Planner[ClassifierModel]):
         yield classifier_program(model, kernel, board, wiring)
 
     def figures(self, build: Build) -> dict[str, str]:
+        """Returns the lines that `build` prints, by heading: the model's size and speed, and the latency."""
         manifest, size = build.manifest, f"{build.manifest.model_bytes:,} bytes"
         if manifest.inference_cycles:
             size += f"; {build.at_most(manifest.inference_cycles)} for an inference"
@@ -47,12 +52,12 @@ class ClassifierPlanner(Planner[ClassifierModel]):
 
 
 def reading_units(model: ClassifierModel) -> str:
-    """Returns the handshake's word for the model's readings: "numbers", or such as "counts10"."""
+    """Returns the unit of the model's readings: such as "counts10" for a 10-bit ADC, or else "numbers"."""
     return f"counts{model.adc_bits}" if model.adc_bits else "numbers"
 
 
 def typed_names(model: ClassifierModel) -> list[str]:
-    """Returns the classes' names as the kit shows them to a person."""
+    """Returns the class names as the kit prints them: made safe for C, and cut to 24 characters."""
     return [c_comment(name)[:_NAME_CHARS] for name in model.outputs]
 
 

@@ -57,7 +57,10 @@ class Sensors:
         self._link, self._prepare, self._columns = link, prepare, [known.index(pin) for pin in pins]
 
     def rows(self, rate: float, count: int | None) -> Iterator[list[int]]:
-        """Yields `count` rows of the ADC's readings, or rows without end, at most `rate` in a second."""
+        """Reads the sensors, and yields a row of ADC counts at most `rate` times a second.
+
+        It stops after `count` rows, or never if that is None.
+        """
         due, taken = time.monotonic(), 0
         while taken != count:
             time.sleep(max(0, due - time.monotonic()))
@@ -68,7 +71,10 @@ class Sensors:
 
 @contextmanager
 def open_sensors(port: str, features: Sequence[str]) -> Iterator[Sensors]:
-    """Connects to the sensors of the kit on `port`, until the `with` block ends."""
+    """Connects to the kit on `port`, and gives its `Sensors` to a `with` block.
+
+    Raises CheckError if no kit answers, or if its firmware does not read these pins.
+    """
     with open_port(port_of(port), BAUD) as opened:
         try:
             link = Link(opened)
@@ -79,7 +85,10 @@ def open_sensors(port: str, features: Sequence[str]) -> Iterator[Sensors]:
 
 @contextmanager
 def synthetic_sensors(board: str | None, features: Sequence[str], class_name: str) -> Iterator[Sensors]:
-    """Runs a recorder on a virtual board. Its pins have noisy voltages, whose means depend on the class."""
+    """Gives a `with` block the `Sensors` of an emulated board, whose pins have made-up noisy voltages.
+
+    The mean voltages depend on `class_name`. Raises InputError if no board is named.
+    """
     from nnembed.kits.virtual.kit import VirtualKit
 
     if board is None:

@@ -19,7 +19,7 @@ def shape_of(link: Link) -> tuple[int, int]:
 def verdicts(link: Link, rows: Integers, are_counts: bool = False) -> Iterator[tuple[Integers, Integers]]:
     """Has the kit classify the rows, and yields its chosen classes and its scores, a block at a time.
 
-    The rows hold scaled features or, if they `are_counts`, counts of its ADC, which the kit scales itself.
+    The rows hold scaled features or, with `are_counts`, raw ADC counts, which the kit scales itself.
     """
     verdict = np.dtype([("chosen", "u1"), ("scores", ">i4", (shape_of(link)[1],))])
     letter, packed = ("R", rows.astype(">u2")) if are_counts else ("C", rows.astype("u1"))
@@ -52,6 +52,9 @@ def read_sensors(link: Link) -> Integers:
 
 
 def show_class(link: Link, features: Integers | None) -> Bits:
-    """Has the kit put the class of these features, or none, on its pins. Returns what it reads back."""
+    """Has the kit light the pin of the class of these scaled features, or no pin if they are None.
+
+    Returns the values that the kit then reads back from its class pins.
+    """
     payload = b"" if features is None else features.astype("u1").tobytes()
     return link.request_bits("D", payload, len(link.identity.outputs))

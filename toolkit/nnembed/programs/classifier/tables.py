@@ -53,7 +53,7 @@ class WeightTable:
         return list(np.packbits(bits.reshape(len(bits), -1), axis=1).tolist())
 
     def sum_bytes(self, shift: int) -> int:
-        """Returns how many bytes hold any row's sum of products, if the weights are shifted left so far."""
+        """Returns how many bytes any row's sum of products needs, with the weights times 2 ** `shift`."""
         low, high = (255 * side(self.weights << shift, 0).sum(axis=1) for side in (np.minimum, np.maximum))
         return bytes_for(int(low.min()), int(high.max()))
 

@@ -40,9 +40,9 @@ def extreme_counts(model: ClassifierModel, adc_bits: int) -> Integers:
 
 
 def scaling_probes(model: ClassifierModel) -> Floats:
-    """Returns rows of readings that pin down each byte's offset and scale, and pass both ends of its range.
+    """Returns test rows of raw readings that would expose a wrong offset or scale in any feature's scaling.
 
-    Readings just either side of a step show an offset that is wrong by a small part of a step.
+    Some lie beyond each end of the range, and some lie just either side of a step, where a small error shows.
     """
     readings = readings_at(model, np.array([-2, 0.98, 1.02, 127.5, 253.98, 254.02, 258])[:, None])
     if model.adc_bits:

@@ -59,9 +59,9 @@ def _sensor_wires(board: Board, wanted: Mapping[str, str | None], driven: set[st
 
 
 def pin_in(name: str) -> str:
-    """Returns the word in brackets that ends a feature's name, or else the whole name, as its likely pin.
+    """Returns the pin that a feature's name suggests: `A0` for `light (A0)`, and otherwise the whole name.
 
-    A recording calls its columns `A0` or `light (A0)`, and so carries its wiring into the model.
+    A recording names its columns in those ways, and so carries its wiring into the model.
     """
     match = re.search(r"\((\w+)\)$", name)
     return match[1] if match else name

@@ -34,6 +34,10 @@ class GateChecker(Checker[Model]):
     """Checks a kit of gates on every row."""
 
     def check(self, trial: Trial[Model]) -> None:
+        """Checks the kit's outputs on every row over serial, and then its pins and wiring if the trial asks.
+
+        The results are added to the trial, with a problem if the kit has another number of inputs or outputs.
+        """
         model, build, identity = trial.model, trial.build, trial.link.identity
         kit_inputs, kit_pins = len(identity.inputs), [wire.pin for wire in identity.outputs]
         columns: list[int | None] = list(range(len(kit_pins)))
@@ -72,7 +76,7 @@ class GateChecks(LogicChecks[Model]):
         self._engine = table.values  # `logic` replaces these values with what the kit's engine answers.
 
     def logic(self, columns: list[int | None]) -> None:
-        """Adds the logic check, which asks the kit's engine for every row over serial.
+        """Asks the kit for its outputs on every row over serial, and adds a check of them against the table.
 
         `columns` has the place of each output among the kit's, or None where the kit lacks it.
         """
@@ -95,9 +99,10 @@ class GateChecks(LogicChecks[Model]):
             self._trial.diagnoses.append(diagnosis)
 
     def other_copies(self) -> None:
-        """Completes a logic check that has passed, by checking the kit's other copies of the network.
+        """Extends a logic check that has passed to the firmware's other copies of the network.
 
-        Beside the engine's copy, one may answer typed rows, and one may be inlined in the loop over the pins.
+        Besides the copy that `logic` asks, one may answer typed rows, and one may be inlined in the loop over
+        the pins. Faults are added to the trial.
         """
         trial, build = self._trial, self._trial.build
         copies = self._link.identity.fields.get("copies")

@@ -62,7 +62,10 @@ class Verdict:
 
 
 def verdicts(table: TruthTable, model: Model, runs: Sequence[Run] = ()) -> dict[str, Verdict]:
-    """Returns the verdict on each output, by its name. `runs` are those of a one-unit rule, if any."""
+    """Returns, by output name, whether one unit is enough and how the weights compare with the smallest.
+
+    `runs` are the training records of a one-unit rule, if one was used.
+    """
     wrong = table.wrong(model.table().values)
     return {
         output: _verdict(table, column, model, runs[column] if runs else None, not wrong[:, column].any())
@@ -103,7 +106,7 @@ def output_unit(model: Model, output: str) -> Unit:
 
 
 def as_bipolar(weights: Floats) -> Floats:
-    """Returns the same weights for inputs of −1 and +1, with the bias (the last number) to suit.
+    """Converts a unit for inputs of 0 and 1 to one for −1 and +1. Only the bias, the last number, changes.
 
     Each sum becomes twice the old one plus 1, so no row is left on the boundary.
     """

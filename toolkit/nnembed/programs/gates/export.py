@@ -20,6 +20,7 @@ class GateExporter(Exporter[Model]):
     templates = TEMPLATES / "gates"
 
     def portable_c(self, model: Model) -> tuple[list[str], dict[str, Any]]:
+        """Returns an empty list of further C files, and the template variables with each unit's formula."""
         return [], formula_context(model)
 
     def sketch(self, model: Model, board: Board) -> Program:

@@ -34,6 +34,7 @@ class GateLearning(Learning):
         return chosen_rule(training).train(table_of(self.spec), training, progress)
 
     def mistakes(self, learned: Learned) -> Mistakes | None:
+        """Returns each output's wrong rows, with a message, or None if there are none or no table."""
         if not isinstance(table := self.spec.problem, TruthTable):
             return None
         wrong = table.wrong(learned.model.answers(all_rows(len(table.inputs))))
@@ -58,6 +59,7 @@ class GatePredictor(LogicPredictor[Model]):
         return model.answers(rows)
 
     def written_low(self) -> int | None:
+        """Returns 0 or −1, whichever the table's file writes for false, or None if the spec has no table."""
         if not isinstance(table := self.spec.problem, TruthTable):
             return None
         return min(table.written.targets or table.written.inputs, default=0)

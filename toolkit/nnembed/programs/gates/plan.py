@@ -50,6 +50,7 @@ class GatePlanner(Planner[Model]):
             yield from engine_programs(base, kernel, "network", sources, is_inlined=is_inlined)
 
     def wiring(self, board: Board) -> Wiring:
+        """Returns the pins that anyone's firmware for this spec must use. It needs no training."""
         inputs, outputs = self.spec.signal_names
         board, signals = for_other_firmware(board, self.spec.signals, outputs)
         return plan_wiring(board, inputs, outputs, signals)

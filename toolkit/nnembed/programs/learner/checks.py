@@ -33,7 +33,11 @@ class LearnerChecker(GateChecker):
     """Checks that a learning kit follows its present weights, and that it learns by its rule."""
 
     def check(self, trial: Trial[Model]) -> None:
-        """Runs the checks of gates against the weights that the kit holds now, and then checks its rule."""
+        """Runs the checks of gates against the weights that the kit holds now, and then checks its rule.
+
+        The rule is checked by giving lessons, and the kit keeps its weights. The results are added to the
+        trial.
+        """
         build = trial.build
         assert build  # Only an exported sketch has no build, and that is of another kind.
         kit, table = LearningKit(trial.link, build), table_of(build.spec)

@@ -62,7 +62,7 @@ def model_of(table: TruthTable, rule: FixedRule, weights: Sequence[FixedWeights]
 
 
 def rule_fields(rule: FixedRule) -> dict[str, str]:
-    """Returns the fields of the handshake that a host needs to make sense of the kit's weights."""
+    """Returns the handshake's fields that describe the rule: its name, its decimals and when a unit fires."""
     fields = {"low": rule.lows.input, "fires": rule.firing_sum, "strict": int(rule.is_strict)}
     return {key: str(value) for key, value in {"rule": rule.name, "places": rule.places, **fields}.items()}
 
@@ -71,6 +71,10 @@ class LearnerPlanner(GatePlanner):
     """Plans a learning kit. Other people's firmware is wired as for gates, with no buttons to teach it."""
 
     def plan(self, model: Model, board: Board) -> Iterator[Program]:
+        """Yields the one program that learns on the chip, with buttons for the targets, teach and forget.
+
+        Raises InputError if the engine, the board or the rule does not allow learning on the chip.
+        """
         if (engine := self.spec.engine) not in ("auto", "network"):
             raise InputError(f"the {engine} engine holds fixed answers. Leave out --engine, or --on-chip.")
         if not board.chip.has_template("slots.h.j2"):
@@ -106,6 +110,7 @@ class LearnerPlanner(GatePlanner):
         return paragraphs
 
     def figures(self, build: Build) -> dict[str, str]:
+        """Returns the lines that `build` prints, by heading: the rule with its rate, and the latency."""
         rule = rule_of(self.spec)
         title, rate, limit = RULES[rule.name].title, float(rule.rate), rule.text([LIMIT])
         text = f"{title} at rate {rate:g}, with weights within ±{limit}"

@@ -81,7 +81,10 @@ class LearningKit:
         _ask(self._link, "W", self._number(output), tuple(round(each * self.rule.one) for each in weights))
 
     def teach(self, row: Sequence[int], target: int, output: str | None = None) -> tuple[float, ...]:
-        """Gives one lesson, in bits as at the buttons, and returns the weights that the chip then has."""
+        """Has the kit learn once from a row of bits and a target of 0 or 1, and returns its new weights.
+
+        Raises InputError if the row or the target is not valid.
+        """
         if len(row) != len(self._inputs) or target not in (0, 1):
             raise InputError(
                 f"a lesson is a bit for each of {', '.join(self._inputs)}, and a target of 0 or 1."
@@ -108,7 +111,10 @@ class LearningKit:
         return _ask_all(self._link, "O")
 
     def rehearse(self, weights: FixedWeights, lessons: Sequence[Lesson]) -> Iterator[FixedWeights]:
-        """Has the chip apply the lessons to `weights`, and yields them after each. Its own are left alone."""
+        """Has the chip apply the lessons in turn to `weights`, and yields the resulting weights after each.
+
+        The weights that the kit itself holds do not change.
+        """
         unit = _unit_layout(self._link)
         digits, room = 2 * unit.size, self._link.max_payload - unit.size
         at_once = min(MOST_REPLY_BITS // (8 * unit.size), room // _LESSON.size)

@@ -59,7 +59,7 @@ class Step:
 
     @property
     def firing_bit(self) -> int:
-        """The bit of the sum without `left_out` that is set just when the unit fires."""
+        """The index of the bit of the sum that shows whether the unit fires, when `left_out` is not added."""
         return (self.left_out & -self.left_out).bit_length() - 1
 
     @property
@@ -247,7 +247,7 @@ def _with_storage(model: Model, steps: list[Step], names: Mapping[str, str], ban
 
 
 def with_firing_bits(kernel: Kernel) -> Kernel:
-    """Returns a kernel of gates that saves additions, by testing a lower bit of a sum in place of its sign.
+    """Returns the kernel with constants left out where a lower bit of a sum can stand in for its sign.
 
     If a sum lies from −2ᵏ to 2ᵏ − 1, and its constant is an odd multiple of 2ᵏ, then bit k of the sum without
     the constant is set just when the whole sum is not negative.

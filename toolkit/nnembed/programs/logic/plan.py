@@ -32,7 +32,10 @@ _DEBOUNCE_CYCLES = 100  # Debouncing one button takes less than this.
 
 
 def base_program(kind: str, board: Board, wiring: Wiring, help: Sequence[str], **identity: str) -> Program:
-    """Returns a program of that kind, which has no sources yet. `identity` adds fields to its handshake."""
+    """Returns the first plan of a firmware of this kind, with its board, pins and help but no C files yet.
+
+    `identity` adds fields to its handshake.
+    """
     return Program(
         kind,
         TEMPLATES / kind,
@@ -77,12 +80,15 @@ def formula_context(model: Model) -> dict[str, Any]:
 
 
 def has_tuned_steps(board: Board) -> bool:
-    """Tells whether the chip's port has the hand-tuned macros in which a `Kernel` is written out."""
+    """Tells whether the board's chip has hand-tuned C macros for adding up a unit's sum (its sums.h)."""
     return board.chip.has_template("sums.h")
 
 
 def estimated_cycles(model: Model) -> int:
-    """Estimates the cycles that one row takes, before compiling. It is several times too high on any chip."""
+    """Returns a rough count of the cycles that evaluating the network once takes, without compiling it.
+
+    It is several times too high on any chip.
+    """
     units = model.live_units()
     is_bit = dict.fromkeys(model.sources, True) | {unit.name: unit.activation == "step" for unit in units}
     return 100 + sum(

@@ -19,10 +19,14 @@ class LogicPredictor(Predictor[AnyModel]):
         """Returns the model's outputs for each row of inputs, as rows × outputs."""
 
     def written_low(self) -> int | None:
-        """Returns the number that the spec's file writes for a false output, if the file shows that."""
+        """Returns 0 or −1, whichever the spec's file writes for a false output, or None if not known."""
         return None
 
     def answers(self, model: AnyModel, readings: Floats, place: Place) -> list[str]:
+        """Returns each row's outputs as a line such as "1 0", with false written as 0 or −1 as the spec does.
+
+        Raises InputError, with the row's `place`, unless the readings are all 0 and 1, or all −1 and +1.
+        """
         # Among −1 and +1, a 0 usually marks a missing pixel. A pin has no such level.
         low = -1 if (readings == -1).any() else 0
         if len(strays := np.argwhere((readings != 1) & (readings != low))):

@@ -67,7 +67,10 @@ def drive_wires(
 
 
 def drive(pads: Pads, build: Build, rows: Bits, extra_seconds: float = 0.0) -> Levels:
-    """Does `drive_wires` on a build's inputs and outputs. Each row gets the settling time, plus any extra."""
+    """Holds each row on a build's input pins, and returns the outputs' logical values for each.
+
+    Each row is held for the build's settling time plus `extra_seconds`.
+    """
     seconds = build.settle_seconds + extra_seconds
     return drive_wires(pads, build.manifest.inputs, build.manifest.outputs, rows, seconds)
 

@@ -81,14 +81,14 @@ class Trace:
 
     @property
     def bounces(self) -> Bits:
-        """Flags, by line and output, for an output that left its value and came back as the clock moved."""
+        """A mask, by line and output, of outputs that left their value and came back as the clock moved."""
         moves_clock = np.diff(self.script.clock[: len(self.values)], prepend=False)
         is_unchanged = np.diff(self.values, axis=0, prepend=self.values[:1]) == 0
         return np.asarray(moves_clock[:, None] & is_unchanged & (self.changes > 0))
 
     @property
     def wavering(self) -> Bits:
-        """Flags, by line and output, for an output that differs from the first visit of the same row.
+        """A mask, by line and output, of outputs that differ from the first visit of the same row.
 
         One of the two values must be wrong, so a don't-care is never flagged.
         """
@@ -179,10 +179,10 @@ class ScriptRunner:
         patient_lines: int = 0,
         to_the_end: bool = False,
     ) -> Trace:
-        """Runs a script from the first state. It stops soon after a wrong output, unless `to_the_end` is set.
+        """Runs a script from the first state, and returns the trace of what the program did.
 
-        The outputs must fit one of `edges`, which are all the allowed ones unless given. The last
-        `patient_lines` are held for as long as a reply may take.
+        It stops soon after an output that fits none of `edges` (by default, all allowed), unless `to_the_end`
+        is set. The last `patient_lines` are held for as long as a reply may take.
         """
         probe, pins, edges = self._probe, self._pins(script), edges or self._allowed_edges
         if self._resets:
@@ -234,7 +234,7 @@ class ScriptRunner:
         return traces
 
     def counting_pace(self, sample: Script) -> Pace:
-        """Returns a pace at which a wrong program shows what it does get right.
+        """Returns the pace at which to score a failed program, so that slowness does not cost it rows.
 
         It is the quickest at which the outputs move during `sample`, and do the same at a slower one.
         """

@@ -63,7 +63,10 @@ class Script:
         return self
 
     def tick(self, rows: Iterable[int]) -> Self:
-        """Appends a press and a release of the clock for each row. Inputs and clock never change together."""
+        """Appends, for each row, lines that set the inputs, press the clock and release it.
+
+        The line before each press is added to `looks`, the lines on which the outputs are read.
+        """
         for row in rows:
             self.looks.append(len(self.add(row)) - 1)
             self.add(row, is_pressed=True).add(row)
@@ -120,7 +123,10 @@ class Expectation:
         return self._asked(self.states[line : line + 1], self._rows[line : line + 1]).ravel()
 
     def wrong(self, seen: Levels, first: int = 0) -> Bits:
-        """Marks the outputs in `seen` that are not allowed. `seen` has the script's lines from `first` on."""
+        """Returns a mask, by line and output, of the values in `seen` that the spec does not allow.
+
+        `seen` has the outputs on the script's lines from `first` on.
+        """
         machine, lines = self._machine, slice(first, first + len(seen))
 
         def differs(states: Integers, rows: Integers) -> Bits:

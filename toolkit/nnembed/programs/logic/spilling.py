@@ -22,7 +22,7 @@ class _Variable:
 
 
 def spilled(kernel: Kernel, room: int) -> Kernel:
-    """Returns the kernel with so many variables in RAM that at most `room` bytes are held between steps."""
+    """Returns the kernel with enough variables put in RAM that the rest fit `room` bytes between steps."""
     variables, held = _variables(kernel), np.zeros(len(kernel.steps) + 1, int)
     in_ram = {}
     for name, variable in sorted(variables.items(), key=lambda pair: -_reads_saved(pair[1])):

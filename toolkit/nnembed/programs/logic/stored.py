@@ -5,5 +5,5 @@ from nnembed.core.model import Model
 
 
 def stored_values(model: Model) -> dict[str, Stored]:
-    """Returns the values that the network keeps from one tick to the next, by their names."""
+    """Returns the values that a machine keeps from tick to tick, by name, or {} for any other model."""
     return model.memory if isinstance(model, MachineModel) else {}

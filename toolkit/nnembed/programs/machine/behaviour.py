@@ -52,7 +52,10 @@ def explore(
 
 
 def behaviour_of(model: MachineModel) -> tuple[Machine, list[bytes]]:
-    """Returns the state machine that a model is, and for each state the values in the model's memory."""
+    """Runs a model through every state that it can reach, and returns the state machine that it amounts to.
+
+    The second result has, for each state, the values in the model's memory as bytes.
+    """
     rows, columns = all_rows(len(model.inputs)), next_units(model)
 
     def step(states: Sequence[bytes]) -> Transitions:
@@ -119,7 +122,7 @@ class Comparison:
 
 
 def compare(wanted: Machine, other: Machine) -> Comparison:
-    """Runs two machines with the same signals side by side on all inputs, to find where `other` is wrong.
+    """Compares two machines with the same signals on all input sequences, and returns where `other` is wrong.
 
     The search is breadth first, so the counterexample is a shortest one. A don't-care of `wanted` allows
     anything.
@@ -146,7 +149,7 @@ def compare(wanted: Machine, other: Machine) -> Comparison:
 
 
 def with_memory(model: Model) -> MachineModel:
-    """Returns the same model, typed as the MachineModel that it must be in this kind of program."""
+    """Returns the same model, after asserting that it is a MachineModel. It adds nothing to it."""
     assert isinstance(model, MachineModel)
     return model
 

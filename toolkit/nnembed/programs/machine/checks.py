@@ -37,6 +37,11 @@ class MachineChecker(Checker[MachineModel]):
     """Checks a kit with memory on every row, in every state that it can reach."""
 
     def check(self, trial: Trial[MachineModel]) -> None:
+        """Checks every transition over serial and, if all are right, the pins and wiring as the trial asks.
+
+        The results are added to the trial. Raises CheckError if the kit has another number of inputs or
+        outputs.
+        """
         model, identity = trial.model, trial.link.identity
         if (len(identity.inputs), len(identity.outputs)) != (len(model.inputs), len(model.outputs)):
             raise CheckError(
@@ -67,7 +72,11 @@ class MachineChecks(LogicChecks[MachineModel]):
         self._machine = machine
 
     def logic(self) -> None:
-        """Asks each copy of the network in the kit for every transition, and then types a few runs at it."""
+        """Asks the kit for every transition over serial, and adds a check of them against the machine.
+
+        Any second copy of the network is asked too, and then a few runs are typed as a person would type
+        them.
+        """
         trial, identity = self._trial, self._link.identity
         method = "every transition asked over serial; the kit's state was left alone"
         kit, copies = self._over_serial("logic", "T", method), identity.fields.get("copies")
@@ -108,6 +117,7 @@ class MachineChecks(LogicChecks[MachineModel]):
             trial.notes.append("the kit's logic is right, so check the wires of the signals in these steps.")
 
     def from_inside(self, build: Build) -> None:
+        """Adds a check in which the chip puts each transition's outputs on its pins, and reads them back."""
         method = "output pads read back; the input pads and the clock's were not exercised"
         self._over_serial("pins", "F", method)
 

@@ -21,7 +21,7 @@ def counterexample_text(
     got: NDArray[np.int8],
     is_clock_down: bool = False,
 ) -> str:
-    """Says that `steps` should lead from `start` to `state`, and which outputs in `got` are wrong for `row`.
+    """Returns a message on how to reach `state`, and on which outputs in `got` are then wrong for `row`.
 
     `start` and `steps` are phrases, and `steps` may be empty. An example is "after reset, tick with x=1. That
     should lead to the state 'saw 1'. There, with x=0, y should be 0, not 1".

@@ -17,6 +17,7 @@ class MachineExporter(Exporter[MachineModel]):
     templates = TEMPLATES / "machine"
 
     def portable_c(self, model: MachineModel) -> tuple[list[str], dict[str, Any]]:
+        """Returns an empty list of further C files, and the template variables for the units and clock."""
         return [], machine_context(model)
 
     def sketch(self, model: MachineModel, board: Board) -> Program:

@@ -17,6 +17,7 @@ class MachineClock(Clock):
     """Makes a kit tick with the inputs that are on its pins."""
 
     def tick(self, link: Link) -> None:
+        """Makes the kit tick once, over serial, with the inputs on its pins. Its own clock pauses for 2 s."""
         set_state(link, present_state(link), ticks=True, holds=True)
 
 
@@ -24,6 +25,7 @@ class MachineMemory(Memory):
     """Resets and reads a kit's state, which is shown as the values that its units have stored."""
 
     def clear(self, link: Link, build: Build) -> None:
+        """Puts the kit back in the state that it has after a reset."""
         set_state(link, start_state(link))
 
     def read(self, link: Link, build: Build, row: Sequence[int]) -> dict[str, dict[str, float]]:

@@ -57,11 +57,13 @@ class MachinePlanner(Planner[MachineModel]):
             yield from engine_programs(base, kernel, "network", ["engine_network.c", *_SOURCES])
 
     def wiring(self, board: Board) -> Wiring:
+        """Returns the pins, including any clock's, that anyone's firmware must use. It needs no training."""
         inputs, outputs = self.spec.signal_names
         board, signals = for_other_firmware(board, self.spec.signals, outputs)
         return _wiring(board, inputs, outputs, signals, clock_of(self.spec) or BUTTON)
 
     def instructions(self, build: Build) -> list[str]:
+        """Returns one paragraph, which says that the kit has memory and what makes it tick."""
         clock = with_memory(build.model).clock
         ticks = {
             BUTTON: "Each press of the clock's button is one tick.",
@@ -89,7 +91,7 @@ def machine_program(model: MachineModel, board: Board, signals: Mapping[str, Sig
 
 
 def request_chars(model: MachineModel) -> int:
-    """Returns the length of a line that holds any request with the network's whole memory in it."""
+    """Returns how many characters a kit's line must hold, for a request that carries the whole memory."""
     return 32 + 2 * max(1, len(model.memory))
 
 

@@ -27,7 +27,11 @@ class TrueClasses(NamedTuple):
 def output_names(
     original: Original, given: Sequence[str], labels: TrueClasses | None, observer: Observer
 ) -> tuple[str, ...]:
-    """Returns the given names, or the original's, or the rows' classes in sorted order, or else numbers."""
+    """Returns a class name for each output: the `given` ones, or the original's, or the rows', or numbers.
+
+    The rows' classes are taken in sorted order, with a note. Raises InputError if the names are too many or
+    too few.
+    """
     count = original.network.sizes[-1]
     numbered = tuple(map(str, range(count)))
     names = tuple(map(str, given)) or original.classes or numbered

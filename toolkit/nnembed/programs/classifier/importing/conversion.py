@@ -54,7 +54,10 @@ class Conversion:
 
 
 def labels_of(y: ArrayLike | None, rows: int) -> TrueClasses | None:
-    """Reads the true classes that a caller gave as an array, one for each row. Returns None without any."""
+    """Returns the true classes that the array `y` gives, one for each row, or None if `y` is None.
+
+    Raises InputError if it has the wrong shape, mixes names with numbers, or has too many different values.
+    """
     if y is None:
         return None
     if np.shape(y) not in ((rows,), (rows, 1)):
@@ -83,10 +86,10 @@ def convert(
     least: float,
     observer: Observer,
 ) -> Conversion:
-    """Makes an integer model that chooses as the original does on at least the share `least` of rows.
+    """Converts an imported classifier to an integer model, and returns that with its agreement and accuracy.
 
-    Raises CheckError if no model does, and InputError if the original or the rows are unsuitable. `names` has
-    classes only if the user gave them.
+    Raises CheckError unless the two choose the same class on at least the share `least` of rows, and
+    InputError if the original or the rows are unsuitable. `names` has classes only if the user gave them.
     """
     if ADC_COLUMN in names.features:
         raise InputError(

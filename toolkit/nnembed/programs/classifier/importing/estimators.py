@@ -29,7 +29,7 @@ _Method = Callable[[Any], Any]
 
 
 def feature_count(estimator: Any) -> int:
-    """Returns how many readings the estimator takes. Anything but a fitted classifier is refused."""
+    """Returns how many features the estimator reads. Raises InputError unless it is a fitted classifier."""
     steps = _steps(estimator)
     name = type(steps[-1]).__name__
     if not hasattr(steps[-1], "predict"):

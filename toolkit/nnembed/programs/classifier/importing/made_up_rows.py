@@ -8,9 +8,10 @@ _ROWS_PER_FEATURE = 3  # Fewer rows cannot show which features move together.
 
 
 def made_up_rows(rows: Floats, reaches: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Returns `count` random rows plus noise, in which features move together as they do in `rows`.
+    """Returns `count` new rows, each of which is a random one of `rows` with noise added.
 
-    `reaches` says how far each feature may move beyond what the rows show.
+    In the noise, features move together as they do in `rows`. `reaches` says how far each feature may move
+    beyond what the rows show.
     """
     deviations = (rows - rows.mean(axis=0)) / np.sqrt(max(len(rows) - 1, 1))
     joint = rng.normal(size=(count, len(rows))) @ deviations

@@ -24,7 +24,7 @@ _Tensors = Mapping[str, NDArray[Any]]
 
 
 class Evaluator:
-    """Gives the file's own answers at the end of one chain, and the weights of that chain's layers."""
+    """Runs the nodes that lead to one output of an ONNX file, to get its answers and its layers' weights."""
 
     def __init__(self, model: onnx.ModelProto, inputs: Sequence[onnx.ValueInfoProto], chain: Chain) -> None:
         self._chain, self._opsets = chain, {each.domain: each.version for each in model.opset_import}
@@ -55,16 +55,22 @@ class Evaluator:
         self._batch = self._batch_size(first[0] if self._has_row_axis else 1)
 
     def outputs(self, rows: Floats) -> NDArray[Any]:
-        """Returns the chain's output, as rows × values."""
+        """Runs the file's nodes on rows of readings, and returns the chosen output, as rows × values."""
         results = [self._by_row([self._chain.output], batch)[0] for batch in self._batches(rows)]
         return np.concatenate(results)[: len(rows)]
 
     def tensors(self, names: Sequence[str]) -> _Tensors:
-        """Returns these tensors for a batch of zeros, to show constants' values and other tensors' shapes."""
+        """Runs the nodes on a batch of zeros, and returns the named tensors by their names.
+
+        That shows the values of constants, and the shapes of other tensors.
+        """
         return dict(zip(names, self._run(names, np.zeros((self._batch, self.features))), strict=True))
 
     def weights_of(self, layer: Layer) -> tuple[Floats, Floats]:
-        """Measures a layer's weights and biases by running its nodes in double precision."""
+        """Returns a layer's weights, as sources × units, and its biases, measured by running its nodes.
+
+        Raises InputError if the layer reads too many values, or cannot be run.
+        """
         made = {name for node in layer.nodes for name in node.output}
         read = {name for node in layer.nodes for name in node.input if name} - made
         given = {

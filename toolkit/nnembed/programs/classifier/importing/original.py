@@ -26,7 +26,10 @@ class Original:
 
 
 def affine_map(function: Callable[[Floats], Floats], centre: Floats, steps: Floats) -> tuple[Floats, Floats]:
-    """Finds the weights and biases of an affine function of rows, by moving one input at a time."""
+    """Returns the weights and biases of an affine function of rows, so that it is rows @ weights + biases.
+
+    They are measured by moving one input at a time from `centre`, by its entry in `steps`.
+    """
     values = function(centre + np.vstack([np.zeros_like(steps), np.diag(steps)]))
     weights = (values[1:] - values[0]) / steps[:, None]
     return weights, values[0] - centre @ weights

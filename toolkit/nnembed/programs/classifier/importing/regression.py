@@ -70,9 +70,10 @@ def has_a_class_for_each_output(original: Original, labels: TrueClasses | None) 
 
 
 def refuse_predicted_column(original: Original, readings: Floats, columns: Mapping[str, Floats]) -> None:
-    """Refuses a network whose output estimates one of the `columns` that it does not read.
+    """Raises InputError if the network's output estimates one of the `columns` that it does not read.
 
-    Before a sigmoid or a tanh was trained, the column may have been scaled to that curve's range.
+    That marks it as a regression. If it ends in a sigmoid or a tanh, each column is also tried scaled to that
+    curve's range.
     """
     assert original.raw_outputs
     outputs = original.raw_outputs(readings)

@@ -19,10 +19,10 @@ _NOTABLE_LOSS, _NOTABLE_CLASS_LOSS = 0.02, 0.2
 def cautions(
     data: DataSet, sample: DataSet, real: Integers, model: ClassifierModel, bits: int | None, mixed: int
 ) -> Iterator[str]:
-    """Yields warnings of clocks among the features, rows lost to rounding, unchosen classes and mixtures.
+    """Yields a warning for each trap that it finds in the data set or in the trained model.
 
-    `real` has the classes that the network gave the rows of `sample` before it was rounded to `model`.
-    `bits` is the user's --bits, and `mixed` counts the rows that were mixed from others.
+    The traps are features that drift like a clock, accuracy lost to rounding, classes never chosen, and the
+    `mixed` synthetic rows. `real` has the unrounded network's classes for `sample`, and `bits` is --bits.
     """
     if clocks := _clocks(data):
         yield (

@@ -35,7 +35,7 @@ def clear_gain(data: DataSet) -> float:
 
 
 def compare(data: DataSet, scalings: Scalings, folds: Folds, seed: int) -> Accuracies | None:
-    """Cross-validates a linear model against one with a hidden layer.
+    """Cross-validates a linear model and one with a hidden layer, and returns their accuracies.
 
     Returns None if the linear model leaves too little to gain, or if no row can be held out. A small data set
     is split again while the outcome is close.

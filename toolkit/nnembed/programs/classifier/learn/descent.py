@@ -90,10 +90,10 @@ class SoftmaxTrainer:
         grid: WeightGrid | None = None,
         is_relative: bool = False,
     ) -> Network:
-        """Returns the network after this many updates, during which the rate falls steadily toward zero.
+        """Trains a copy of `start` for this many updates, at a rate that falls toward zero, and returns it.
 
-        With a grid, the result lies on it, and is the best that was seen, since rounded weights flicker to
-        the end. With `is_relative`, the first score stays at zero.
+        With a grid, the result is the best network seen whose weights lie on it. With `is_relative`, the
+        first score stays at zero. The attribute `errors` gets the training curve.
         """
         adam = Adam(start.shifted(self.mean), epsilon=1e-6)
         network, gradient = adam.network, adam.gradient

@@ -22,8 +22,8 @@ _NOTABLE_COPIES = 0.05  # The report mentions copies if they exceed this share o
 class Folds(NamedTuple):
     """Splits a data set's rows for training and testing, without ever parting a block.
 
-    A block is a set of rows that give each other away, such as the rows of one person, a stretch of a
-    recording, or a row and its copies. Any other row is a block of its own.
+    A block is one row, or rows that give each other away: one person's, a stretch of a recording, or a row
+    and its copies. A row's parents are the rows that it was mixed from, as by SMOTE.
     """
 
     blocks: Integers  # Each row has the number of its block, counted from 0.
@@ -38,7 +38,7 @@ class Folds(NamedTuple):
         return Folds(blocks, self.labels[rows], self.together, (rows.cumsum() - 1)[self.parents[rows]])
 
     def trainable(self, held: Bits) -> Bits:
-        """Tells which rows are neither held out nor mixed from rows that are."""
+        """Returns a mask of the rows to train on, which are neither `held` out nor mixed from such rows."""
         return ~with_descendants(held, self.parents)
 
     def draw(self, rng: np.random.Generator) -> Floats:
@@ -78,13 +78,19 @@ class Folds(NamedTuple):
         return held
 
     def share(self, share: float, rng: np.random.Generator) -> Bits:
-        """Returns a mask of about this share of each class's rows: at least one block, if any is spare."""
+        """Returns a mask of random rows to hold out: about this share of each class, in whole blocks.
+
+        It has at least one block, if any can be spared.
+        """
         places = self.draw(rng)
         return self.between(places, 0, min(max(share, np.nextafter(places.min(), 1)), 1))
 
 
 def folds_of(data: DataSet, parents: Integers) -> Folds:
-    """Finds the blocks of rows that must be held out together. `parents` comes from `parents_of`."""
+    """Groups the rows into blocks that must be held out together, such as one person's rows or copies.
+
+    `parents` comes from `parents_of`, and shows which rows were mixed from others.
+    """
     is_measured = ~are_mixtures(parents)
     own, together = _blocks(data if is_measured.all() else data.only(is_measured))
     blocks = np.full(len(parents), own.max() + 1)

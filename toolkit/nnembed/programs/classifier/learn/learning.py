@@ -25,7 +25,7 @@ _LARGE_READING = 20  # A rule learns slowly from readings that are this much lar
 
 
 def classifier_in(learned: Learned) -> ClassifierModel:
-    """Returns the model of a result that this kind has made."""
+    """Returns `learned.model`, after asserting that it is a ClassifierModel."""
     assert isinstance(learned.model, ClassifierModel)
     return learned.model
 
@@ -34,6 +34,10 @@ class ClassifierLearning(Learning):
     """Learns a data set. A --rule must get every row right, and with none the accuracy is only reported."""
 
     def learn(self, training: Training, progress: TrainingProgress | None) -> Learned:
+        """Trains a classifier on the data set: by the --rule if one is given, or else as a softmax network.
+
+        Raises InputError for a rule that can learn only truth tables.
+        """
         data = self.spec.problem
         assert isinstance(data, DataSet)
         if not training.rule:
@@ -44,6 +48,7 @@ class ClassifierLearning(Learning):
         return rule.train_on_patterns(partial(data_patterns, data), training, progress)
 
     def mistakes(self, learned: Learned) -> Mistakes | None:
+        """Returns the rows that a model trained by a --rule misclassifies, and in any other case None."""
         data = self.spec.problem
         if self.spec.model or not (self.spec.training.rule and isinstance(data, DataSet)):
             return None
@@ -53,6 +58,10 @@ class ClassifierLearning(Learning):
         return Mistakes({data.label: rows}, _mistakes_text(data, rows, remedies))
 
     def evaluation(self, learned: Learned) -> Evaluation | None:
+        """Returns the accuracy on the spec's test rows or else, by training a second model, on held-out rows.
+
+        With no test rows, it is None for a given model, after a --rule, or if no row can be held out.
+        """
         if test := self.spec.test:
             return evaluation_of(test, classifier_in(learned).classify(test.readings[test.is_complete]))
         if not isinstance(learned, ClassifierResult):
@@ -76,9 +85,11 @@ class ClassifierPredictor(Predictor[ClassifierModel]):
     """Names each row's class, and gives the accuracy on a sheet that has the true classes."""
 
     def answers(self, model: ClassifierModel, readings: Floats, place: Place) -> list[str]:
+        """Returns the name of the class that the model chooses for each row of raw readings."""
         return list(np.array(list(model.outputs), object)[model.classify(readings)])
 
     def remark(self, model: ClassifierModel, rows: NewRows, answers: list[str]) -> str:
+        """Returns the accuracy and the confusion matrix as text, or "" if the rows give no true classes."""
         numbers = {name: at for at, name in enumerate(model.outputs)}
         evaluation = evaluation_of(rows, np.array([numbers[name] for name in answers], np.int64))
         return evaluation_text(evaluation) if evaluation else ""

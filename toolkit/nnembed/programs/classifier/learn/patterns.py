@@ -31,6 +31,10 @@ class DataPatterns(Patterns):
     other_method = "--label with no --rule"
 
     def values_remark(self) -> str:
+        """Returns a phrase that says which of two classes has the target 1, if that is not obvious.
+
+        Otherwise it returns "".
+        """
         classes = self.data.classes
         if self.data.targets or len(classes) != 2 or classes[1] == "1":
             return ""
@@ -50,9 +54,10 @@ class DataPatterns(Patterns):
 
 
 def data_patterns(data: DataSet, training: Training, usual: Values) -> DataPatterns:
-    """Returns the data set's rows, in the values that the options, the file or else the rule asks for.
+    """Returns the data set's rows as the inputs and targets that a learning rule trains on.
 
-    Real numbers stay as they are. Raises InputError if --values has nothing to change.
+    Real numbers stay as they are. False becomes 0 or −1, as --values, the file or else `usual` says. Raises
+    InputError if --values has nothing to change.
     """
     check_magnitudes(data.readings)
     given = from_rule.targets_of(data)

@@ -78,7 +78,7 @@ class ClassifierResult(Learned):
 
     @property
     def cautions(self) -> list[str]:
-        """The warnings of what a good accuracy may hide, or a poor one may come from."""
+        """Warnings for the user, such as of a feature that drifts like a clock, or a class never chosen."""
         sample, mixed = _sample(self.data), int(are_mixtures(self.parents).sum())
         unrounded = self.fit.real_classes(sample.readings)
         return list(cautions(self.data, sample, unrounded, self.model, self.training.bits, mixed))

@@ -32,7 +32,7 @@ class _Layer(NamedTuple):
 
 
 def targets_of(data: DataSet) -> Targets:
-    """Returns what a rule's units are to give on each row: the sheet's own targets, if it has any.
+    """Returns the target values that a learning rule trains its units on: the sheet's own, if it has any.
 
     Otherwise two classes get one unit, which fires for the second, and more classes get a unit each.
     """
@@ -47,7 +47,7 @@ def targets_of(data: DataSet) -> Targets:
 def classifier_of_units(
     data: DataSet, patterns: Patterns, units: Sequence[Floats], response: Response
 ) -> tuple[ClassifierModel, ConversionSteps]:
-    """Returns the classifier made of one trained unit for each target, and the steps that made it."""
+    """Rounds the units that a rule trained, and returns the integer classifier and the steps taken."""
     steps = [first_steps(patterns, weights, response) for weights in units]
     fires = np.column_stack([response.fires(patterns.inputs @ weights) for weights in units])
     layer = _one_layer(data, np.array([each[-1][1] for each in steps]), fires, response.is_strict)
@@ -65,9 +65,10 @@ def classifier_of_units(
 
 
 def classifier_of_network(data: DataSet, network: Network) -> ClassifierModel:
-    """Rounds a network that reads the data set's own readings, and whose outputs are true above a sum of 0.
+    """Returns the integer classifier for a network that was trained on the data set's unscaled readings.
 
-    Of the scalings that are tried, it takes the one that changes the class of the fewest rows.
+    The network's outputs count as true above a sum of 0. Of the scalings that are tried, it takes the one
+    that changes the class of the fewest rows.
     """
     sums, votes, models = network.forward(data.readings)[-1], targets_of(data).votes, []
     if len(network.weights) == 1:

@@ -33,7 +33,10 @@ class ByteNetwork(NamedTuple):
     names: Names
 
     def finer(self, precision: int) -> ClassifierModel:
-        """Returns a model with weights of several bytes. Each precision from 1 up keeps more fractions."""
+        """Rounds the network to an integer model whose weights have several bytes. `precision` is 1, 2 or 3.
+
+        The higher it is, the more features get a second byte, for the fraction that the first one drops.
+        """
         (largest, share), network = _PRECISIONS[precision - 1], self._filling_bytes().relative()
         errors = _fractions(self.unrounded).std(axis=0) * np.linalg.norm(network.weights[0], axis=1)
         worst_first = np.argsort(-errors, kind="stable")[: MAX_SOURCES - len(self.scalings)]
@@ -41,7 +44,7 @@ class ByteNetwork(NamedTuple):
         return self._rounded(network, largest, refined)
 
     def coarsest(self) -> ClassifierModel:
-        """Returns a model with one byte for each weight, and no fractions of features."""
+        """Rounds the network to an integer model with weights of one byte, and no fractions of features."""
         # The weights of a sigmoid or a tanh are fitted to ReLUs that lie between 0 and 1.
         is_mixed = len(set(self.network.activations)) > 1
         return self._rounded(self._filling_bytes() if is_mixed else self.network, MAX_BYTE_WEIGHT, [])
@@ -89,7 +92,7 @@ class Rounder:
         self._reaches = unseen_reaches(network, readings, names.adc_bits)
 
     def model(self, precision: int) -> ClassifierModel:
-        """Returns a model. Precision 0 has a byte for each weight and feature, and the others have more."""
+        """Returns the network as an integer model. Precision 0 has one-byte weights, and 1 to 3 are finer."""
         if precision:
             return self._over_whole_ranges.finer(precision)
         return self._over_bytes(self._ranges).coarsest()
@@ -118,11 +121,10 @@ class Rounder:
 
 
 def unseen_reaches(network: Network, readings: Floats, adc_bits: int | None) -> Floats:
-    """Returns how far each feature may move in new rows, or 0 where the given rows show that.
+    """Estimates, for each feature, how far new readings may lie beyond the range of the given ones.
 
-    They do not show it if the feature is the same in all of them, or if a handful happen to lie close
-    together. The feature may then move until it sways the first layer as much as a typical one does. A
-    feature that would do so within its last digits cannot have varied in training either, and stays fixed.
+    It is 0 unless the feature is constant in these rows, or they are only a handful. Such a feature may move
+    until it sways the first layer as much as a typical one does, unless that is within its last digits.
     """
     widths, strengths = np.ptp(readings, axis=0), np.linalg.norm(network.weights[0], axis=1)
     sways, sizes = widths * strengths, np.abs(readings[0])

@@ -54,7 +54,7 @@ def usual_ranges(readings: Floats, labels: Integers) -> list[Edges]:
 
 
 def whole_ranges(ranges: list[Edges], readings: Floats) -> list[Edges]:
-    """Returns the ranges widened until no reading saturates. A long tail gets a byte of its own."""
+    """Returns the ranges widened to hold every reading. A long tail gets a range of its own."""
     wholes = []
     for edges, least, most in zip(ranges, readings.min(axis=0), readings.max(axis=0), strict=True):
         low, high = least - _MARGIN * (edges[1] - least), most + _MARGIN * (most - edges[-2])

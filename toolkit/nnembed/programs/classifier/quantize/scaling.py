@@ -46,7 +46,7 @@ def scalings_to_try(readings: Floats, adc_bits: int | None) -> list[Scalings]:
 
 
 def positions(scalings: Scalings, readings: Floats) -> Reals:
-    """Scales rows of readings to bytes without rounding them down, and returns them as rows × bytes."""
+    """Returns the readings scaled to the range of a byte but not yet rounded down, as rows × scalings."""
     return np.column_stack([scaling.position(readings[:, at]) for at, scaling in scalings])
 
 

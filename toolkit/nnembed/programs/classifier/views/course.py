@@ -18,6 +18,10 @@ class ClassifierSection(Section):
     package, has_bit_inputs = __package__, False
 
     def variables(self, page: Page) -> dict[str, Any]:
+        """Returns the network's figure and a summary for the page's template, or nothing for a worksheet.
+
+        Without a --rule, the summary has the held-out accuracy, for which a second model is trained.
+        """
         if page.edition == "worksheet":
             return {}
         learned, built = page.sheet.outcome.learned, page.sheet.build.model
@@ -37,12 +41,13 @@ class ClassifierCourse(Course):
     """Shows the network and its accuracy. With a --rule, it has the student trace that rule too."""
 
     def finish(self) -> Outcome:
-        """Returns the training in which the rule runs on to its own end, without the teacher's --epochs."""
+        """Trains again without the teacher's --epochs, so that the rule runs to its end, and returns that."""
         chosen = self.spec.training.chosen
         whole = train_spec(with_training(self.spec, chosen | {"epochs": None}))
         return train_spec(with_training(self.spec, chosen | {"epochs": whole.learned.record()["epochs"]}))
 
     def check_worksheet(self) -> None:
+        """Raises InputError if the spec has no --rule, since students then have no trace to fill in."""
         if not self.spec.training.rule:
             raise InputError(
                 f"{self.spec.name} is a classifier with no --rule, so it has no trace for students to fill "
@@ -50,6 +55,7 @@ class ClassifierCourse(Course):
             )
 
     def title(self) -> str:
+        """Returns the name of the classifier's label column, as the sheet's title."""
         return classifier_in(self.trained.learned).label
 
     def section(self) -> ClassifierSection:

@@ -33,6 +33,10 @@ class ClassifierPlotter(SheetPlotter):
             )
 
     def boundaries(self, learned: Learned) -> list[Picture]:
+        """Returns a picture for each of a one-unit rule's first units, and one of the classes' regions.
+
+        The regions are drawn only for a data set of two features, and not if the rule trained a single unit.
+        """
         data, runs = self.spec.problem, runs_of(learned)
         pictures = list(map(patterns_picture, runs[:MAX_BOUNDARIES]))
         if isinstance(data, DataSet) and len(data.features) == 2 and len(runs) != 1:

@@ -30,4 +30,5 @@ class ClassifierReporter(Reporter):
         return "\n\n".join(parts)
 
     def remark(self, outcome: Outcome) -> str:
+        """Returns the whole report, to show beside `train --json`. After a --rule or no training it is ""."""
         return self.text(outcome) if isinstance(outcome.learned, ClassifierResult) else ""

@@ -35,7 +35,10 @@ def compare_gates(answer: Spec, spec: Spec) -> Findings:
 
 
 def check_of(name: CheckName, table: TruthTable, got: Levels, method: str = "") -> Check:
-    """Returns a check of `got`, which has the outputs on every row. Rows of don't-cares do not count."""
+    """Compares `got`, which has the outputs on every row, with the table, and returns that as a Check.
+
+    Rows on which every output is a don't-care are left out.
+    """
     asked = np.flatnonzero(table.care.any(axis=1) | ~table.care.any())
     rows = all_rows(len(table.inputs))[asked]
     return compare_rows(name, rows, table.values[asked], got[asked], method, numbers=asked)

@@ -18,11 +18,13 @@ class GateJudge(Judge):
     )
 
     def at_pins(self, probe: Probe) -> Findings:
+        """Tries the table's rows at the pins of someone else's firmware, and returns the findings."""
         from nnembed.programs.gates.judge.by_pins import judge_gates
 
         return judge_gates(probe, self.problem())
 
     def compare(self, answer: Spec) -> Findings:
+        """Compares a student's network, equations or table with the spec, and returns the findings."""
         return compare_gates(answer, self.spec)
 
     def problem(self) -> TruthTable:

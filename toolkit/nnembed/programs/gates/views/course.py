@@ -24,20 +24,24 @@ class GateCourse(Course):
 
     @cached_property
     def trained(self) -> Outcome:
+        """The outcome of training the spec, for the exercises. The exact search ignores --epochs."""
         spec = self.spec
         if spec.training.rule in (None, "exact"):  # --epochs is then for the perceptron's attempts.
             spec = with_training(spec, spec.training.chosen | {"epochs": None})
         return train_spec(spec)
 
     def finish(self) -> Outcome:
-        """Returns the network that the exact search finds, in place of the rule's."""
+        """Runs the exact search in place of the spec's rule, and returns its outcome."""
         return train_spec(with_training(self.spec, {"rule": "exact"}))
 
     def section(self) -> GateSection:
         return self._section
 
     def demonstrations(self, seed: dict[str, int]) -> Sequence[Run]:
-        """Lets the perceptron rule try each of the first outputs, whether or not one unit is enough."""
+        """Trains a perceptron on each of the first few outputs, and returns the records of those runs.
+
+        An output that one unit cannot compute is tried too, by default for three epochs.
+        """
         table, runs = self._section.table, list[Run]()
         count = MOST_LESSONS if len(table.inputs) <= MOST_TRACED_INPUTS else 1
         for column, verdict in enumerate(self._section.verdicts[:count]):

@@ -60,6 +60,10 @@ class GateExplanation(Explanation):
         return "\n\n".join(parts)
 
     def facts(self) -> dict[str, Any]:
+        """Returns what `explain --json` prints of each output: separability, proof, optimality and weights.
+
+        Each unit's sum on every row is included too, unless there are too many.
+        """
         table, model = self.table, self.trained.model
         content: dict[str, Any] = {
             "format": 1,

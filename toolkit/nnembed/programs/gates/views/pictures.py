@@ -29,10 +29,12 @@ class GatePlotter(SheetPlotter):
     """Draws a boundary among the table's rows for each output."""
 
     def check(self, pictures: Sequence[str]) -> None:
+        """Raises InputError if the error picture is asked for, and the spec is not trained step by step."""
         if "error" in pictures:
             require_steps(self.spec, "the error picture")
 
     def boundaries(self, learned: Learned) -> list[Picture]:
+        """Returns a picture of the decision boundary of each of the table's first few outputs."""
         table, runs = table_of(self.spec), runs_of(learned)
         columns = range(min(len(table.outputs), MAX_BOUNDARIES))
         return [boundary_picture(table, at, learned.model, runs[at] if runs else None) for at in columns]

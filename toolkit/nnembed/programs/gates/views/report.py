@@ -23,4 +23,5 @@ class GateReporter(Reporter):
         )
 
     def remark(self, outcome: Outcome) -> str:
+        """Says whether the search proved the network minimal, or returns "" if no search made it."""
         return search_remark(outcome)

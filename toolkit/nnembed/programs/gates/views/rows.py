@@ -20,7 +20,10 @@ def rows_to_show(table: TruthTable, room: int) -> Integers:
 
 
 def rows_for_a_page(table: TruthTable) -> tuple[list[int], int]:
-    """Returns the rows that a lab sheet lists, and the number of rows of which they may be a fixed sample."""
+    """Returns the numbers of the rows that a lab sheet lists, and how many rows there were to choose from.
+
+    If those are more than 64, it lists a fixed sample of 32.
+    """
     listed = rows_to_show(table, _MOST_ON_A_PAGE)
     if (count := len(listed)) > _MOST_ON_A_PAGE:
         between = np.random.default_rng(0).choice(count - 2, _SAMPLED - 2, False) + 1

@@ -96,7 +96,10 @@ def agrees(machine: Machine, outputs: Outputs) -> bool:
 
 
 def variants(machine: Machine) -> Iterator[tuple[str, Machine]]:
-    """Yields the machines that a student may build by misreading the task, each with its explanation."""
+    """Yields a sentence and a machine for each usual mistake, such as inverted outputs or a wrong start.
+
+    The machine is the one that a student would build by making that mistake.
+    """
     successors, rows = machine.successors, np.arange(machine.successors.shape[1])
     if machine.moore_outputs.all() and machine.inputs:
         care = machine.care[successors, rows] & (successors != UNSPECIFIED)[..., None]

@@ -45,7 +45,7 @@ class Conformance:
 
     @cached_property
     def distinguishable(self) -> Bits:
-        """Flags, for each pair of states, that some inputs which both allow must give different outputs."""
+        """A states × states mask of the pairs that give different outputs on some inputs which both allow."""
         return self._separation[0] >= 0
 
     def separator(self, one: int, other: int) -> Test:

@@ -20,6 +20,11 @@ class MachineJudge(Judge):
     answer_advice = "Write a state table with a line for every case, or equations, with the signals {names}."
 
     def at_pins(self, probe: Probe) -> Findings:
+        """Tests someone else's firmware at its pins against the state machine, and returns the findings.
+
+        The program is ticked through its clock pin or, if the spec gives a rate, must keep that time by
+        itself.
+        """
         from nnembed.programs.machine.judge.by_pins import judge_machine
         from nnembed.programs.machine.judge.by_time import judge_timed
 
@@ -29,6 +34,10 @@ class MachineJudge(Judge):
         return judge_machine(probe, machine)
 
     def compare(self, answer: Spec) -> Findings:
+        """Compares a student's state table, equations or network with the spec, and returns the findings.
+
+        Signals are matched by name, and only the behaviour counts, not the states' names or codes.
+        """
         wanted = self.problem().reachable()
         given = behaviour_of(with_memory(answer.model))[0] if answer.model else machine_of(answer)
         inputs, outputs = match_signals(answer, self.spec)

@@ -71,7 +71,10 @@ class StagePlanner:
         return Conformance(minimize(self.machine))
 
     def suite(self, step_seconds: float, start_seconds: float) -> Suite:
-        """Returns the strongest suite that fits the allowances, if each step and each start takes so long."""
+        """Returns the most thorough set of tests that fits the limits on steps and on the chip's time.
+
+        Each step is taken to last `step_seconds`, and the start of each test `start_seconds`.
+        """
 
         def fits(tests: Sequence[Test], budget: Allowance) -> bool:
             steps = sum(map(len, tests))
@@ -103,11 +106,11 @@ class StagePlanner:
         return Suite(tests, machine.specified, True, further, proved)
 
     def suite_at(self, pace: Pace) -> Suite:
-        """Returns the strongest suite for a program with a clock on a pin, where a step takes three lines."""
+        """Returns `suite` for a program with a clock pin, run at this pace. A step takes three holds."""
         return self.suite(3 * pace.hold, pace.start)
 
     def score(self, suite: Suite, outputs: Outputs) -> Bits:
-        """Returns, by state and row, the transitions that are wrong in a program's outputs on the suite."""
+        """Returns a mask, by state and row, of the transitions that these outputs show to be wrong."""
         if suite.identifies:
             return wrong_transitions(self.conformance, outputs)
         return wrong_outputs(self.machine, outputs)

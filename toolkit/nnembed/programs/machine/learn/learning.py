@@ -18,6 +18,10 @@ class MachineLearning(Learning):
     """Searches for the smallest network, over many ways to code the states."""
 
     def learn(self, training: Training, progress: TrainingProgress | None) -> Learned:
+        """Searches for the smallest network that behaves as the spec's state machine does.
+
+        Raises InputError for any --rule but exact, and for options that the search does not use.
+        """
         from nnembed.programs.machine.learn.search import smallest_machine
 
         if training.rule not in (None, "exact"):
@@ -28,6 +32,10 @@ class MachineLearning(Learning):
         return smallest_machine(machine_of(self.spec), training, progress)
 
     def mistakes(self, learned: Learned) -> Mistakes | None:
+        """Returns the transitions that the spec's own network gets wrong, with a counterexample, or None.
+
+        A network that the search found is not compared again, and gives None.
+        """
         if not self.spec.model:  # The search has already compared its own result with the machine.
             return None
         comparison = compare(machine_of(self.spec), behaviour_of(with_memory(learned.model))[0])
@@ -44,5 +52,6 @@ class MachinePredictor(LogicPredictor[MachineModel]):
     """Predicts from a reset, with a tick after each row. A row's outputs are those before its tick."""
 
     def bits(self, model: MachineModel, rows: Bits) -> Bits:
+        """Runs the rows as one sequence from a reset, and returns the outputs before each row's tick."""
         machine, numbers = behaviour_of(model)[0], row_numbers(rows)
         return machine.values[states_on(machine, numbers.tolist()), numbers]

@@ -33,6 +33,7 @@ class MachineCourse(Course):
     """Has the student work out the state table from the units' formulas."""
 
     def section(self) -> KindLesson:
+        """Returns the sheet's part for a machine: task, formulas, pictures and a state table to fill in."""
         return _lesson(with_memory(self.trained.model), machine_of(self.spec))
 
 

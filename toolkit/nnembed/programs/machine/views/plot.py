@@ -16,6 +16,10 @@ class MachinePlotter(Plotter):
     suffixes = (".svg", ".png", ".vcd")
 
     def draw(self, outcome: Outcome, pictures: Sequence[str], suffix: str) -> bytes:
+        """Returns an SVG or PNG file of these pictures, or of the usual ones if none is named.
+
+        For the suffix .vcd it returns the waves of a run from reset instead, and ignores `pictures`.
+        """
         model, machine = with_memory(outcome.model), machine_of(self.spec)
         if suffix == ".vcd":
             return vcd(MachineTrace.of(model, machine, MOST_TICKS))

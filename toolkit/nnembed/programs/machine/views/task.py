@@ -82,7 +82,10 @@ def _as_built_in(family: str, machine: Machine) -> str | None:
 
 
 def neuron_definitions(model: MachineModel) -> list[tuple[str, str]]:
-    """Defines the names that a spiking neuron's units bear, by the example of the first neuron."""
+    """Returns (name, meaning) pairs that explain a spiking neuron's values, or [] if the model has no neuron.
+
+    The first neuron serves as the example.
+    """
     if not (neurons := neurons_of(model)):
         return []
     name = neurons[0]

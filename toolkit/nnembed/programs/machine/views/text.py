@@ -45,6 +45,7 @@ class MachineReporter(Reporter):
         return "\n\n".join(filter(None, parts))
 
     def remark(self, outcome: Outcome) -> str:
+        """Says whether the search proved the network minimal, or returns "" if no search made it."""
         return search_remark(outcome)
 
 
@@ -60,6 +61,7 @@ class MachineExplanation(Explanation):
         return f"{MachineReporter(self.trained.spec).text(self.trained)}\n\n{details}"
 
     def facts(self) -> dict[str, Any]:
+        """Returns what `explain --json` prints: the signals, memory, states' codes and transitions."""
         machine, memories = self.machine, self._behaviour[1]
         return {
             "inputs": machine.inputs,

@@ -81,7 +81,10 @@ class PageNetwork:
         return bare_network_picture(Model(self.table.inputs, shape, self.outputs), written)
 
     def script_data(self, rows: Sequence[int]) -> dict[str, Any]:
-        """Returns what network.js reads. It numbers the signals: first the inputs, and then the units."""
+        """Returns the data with which the page's script, network.js, runs the units and checks these rows.
+
+        It numbers the signals: first the inputs, and then the units.
+        """
         table, names = self.table, [unit.name for unit in self.units]
         place = {name: at for at, name in enumerate([*table.inputs, *names])}
         units = [_unit_data(unit, place) for unit in self.units]
@@ -156,7 +159,10 @@ class PageNetwork:
 
 
 def as_built(table: TruthTable, model: Model) -> PageNetwork:
-    """Returns an integer model for the page. In a single layer, even a weight of 0 has a field to type in."""
+    """Returns an integer model as the page shows it, with its weights and thresholds filled in.
+
+    In a network of one layer, even a weight of 0 gets a field to type in.
+    """
     is_one_layer = all(input_weights(unit, table.inputs) is not None for unit in model.units)
     units = []
     for unit in model.units:
@@ -169,9 +175,10 @@ def as_built(table: TruthTable, model: Model) -> PageNetwork:
 def as_traced(
     table: TruthTable, runs: Sequence[Run], asked: Mapping[str, WeightsQuestion], is_lab_sheet: bool
 ) -> PageNetwork:
-    """Returns a rule's units in its own values: the asked ones with their answers, the rest as they start.
+    """Returns the page's network for a rule's runs, with one unit for each, in the rule's own values.
 
-    On a lab sheet each is a threshold unit. Elsewhere it has the bias and the sums of the rule's trace.
+    An `asked` unit has the answer key's weights, and any other has its starting weights. A lab sheet shows
+    threshold units, and other pages show the bias and the sums as the rule's trace does.
     """
     units = []
     for run in runs:

@@ -35,7 +35,10 @@ def one_unit_verdicts(table: TruthTable) -> list[Separability]:
 
 
 def in_convention(verdict: Separability, convention: Convention) -> Separability:
-    """Restates the question in a rule's own values. The same weights are the smallest, with another bias."""
+    """Returns the verdict with its question on the smallest unit restated for a rule's values and threshold.
+
+    Only the answer's bias changes. A verdict that has no such question is returned as it is.
+    """
     if not (question := verdict.question):
         return verdict
     answer = np.array(answer_of(question.blanks))

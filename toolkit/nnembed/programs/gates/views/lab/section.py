@@ -44,6 +44,10 @@ class GateSection(Section):
     sums: Sums = field(default_factory=dict)
 
     def variables(self, page: Page) -> dict[str, Any]:
+        """Returns what one page's template needs: the network, its figure, its table and its script's data.
+
+        On a worksheet, the answers are taken out of the network.
+        """
         is_lab_sheet = page.edition == "lab sheet"
         model = self.network
         if is_lab_sheet:
@@ -74,7 +78,10 @@ class GateSection(Section):
         return 0 if self.network else len(self.table.inputs) + 1
 
     def for_worksheet(self, worksheet: WorksheetFormat) -> Self:
-        """Chooses the sums, weights and proofs to ask for. Format 1 asks for all that a page can hold."""
+        """Returns a copy of the section with the sums, weights and proofs chosen that a worksheet asks for.
+
+        The present format asks for what fits one lesson, and format 1 for all that a page can hold.
+        """
         table, network, verdicts = self.table, self.network, self.verdicts
         is_short = worksheet == WORKSHEET_FORMAT
         if network and self.is_by_hand:
@@ -96,7 +103,10 @@ class GateSection(Section):
         return replace(self, verdicts=verdicts, unknown=unknown, asked_units=asked, sums=sums)
 
     def with_traces(self, lessons: Sequence[Lesson]) -> Self:
-        """Asks for the unit that each trace trains, unless the page gives a network."""
+        """Returns a copy of the section that also asks for the weights that each lesson's trace trains.
+
+        A section that gives a network is returned as it is.
+        """
         if self.network:
             return self
         smallest = {each.output: each.question for each in self.verdicts}
@@ -107,6 +117,7 @@ class GateSection(Section):
         return replace(self, asked_units=asked)
 
     def givens(self, titles: list[str | None], traces: Givens, descent: Givens) -> tuple[object, ...]:
+        """Returns what the sheet gives a student, such as its table and units, to be hashed as its digest."""
         problem = [(self.table.values & self.table.care).tobytes(), self.table.care.tobytes()]
         units = [unit for unit in self.network.units if unit.name not in self.unknown] if self.network else []
         proofs = [each.grid.givens() for each in self.verdicts]

@@ -14,9 +14,10 @@ _MOST_ASKED = 48
 
 
 def sum_blanks(table: TruthTable, network: Model, unknown: frozenset[str], rows: list[int]) -> Sums:
-    """Makes a blank for the sum of each of the first units, on each of these rows that the table specifies.
+    """Returns, by row and unit name, a blank for the sum of each of the first ten units on these rows.
 
-    An `unknown` unit has no blanks. A row is asked only if the table gives the output of every such unit.
+    An `unknown` unit has no blanks. A row is asked only if the table specifies it, and gives the output of
+    every such unit.
     """
     needed = [at for at, output in enumerate(table.outputs) if network.outputs[output] in unknown]
     names = {
@@ -34,7 +35,7 @@ def sum_blanks(table: TruthTable, network: Model, unknown: frozenset[str], rows:
 
 
 def fewer_sums(sums: Sums) -> Sums:
-    """Keeps as many evenly spread rows as a student can work in one lesson."""
+    """Returns the blanks of evenly spread rows, at most 48 in all, which a student can work in one lesson."""
     width = max(map(len, sums.values()), default=1)
     return dict(spread(list(sums.items()), _MOST_ASKED // width))
 

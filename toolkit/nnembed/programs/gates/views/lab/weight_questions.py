@@ -24,9 +24,9 @@ def ask_weights(
     columns: list[int],
     convention: Convention,
 ) -> WeightsQuestion:
-    """Asks for a unit that gives these columns of the table. The ids of its blanks start with `id`.
+    """Returns a question with a blank for each weight of a unit that must give these columns of the table.
 
-    `answer` has a weight for each input, and then any bias.
+    `answer` has a weight for each input, and then any bias. The ids of the blanks start with `id`.
     """
     blanks = [
         Blank(f"{id}-{at}", f"{title}, {heading}", paper_number(number))
@@ -36,7 +36,10 @@ def ask_weights(
 
 
 def ask_given_unit(table: TruthTable, network: Model, unit: Unit) -> WeightsQuestion:
-    """Asks for a unit of the given network that reads only the inputs."""
+    """Returns a question on the weights of a network's unit, which must read only the inputs.
+
+    The key gives that unit's own weights and bias.
+    """
     id, title = f"unit-{network.units.index(unit)}", f"The network's unit {unit.name}"
     answer = [*(unit.weights.get(name, 0) for name in table.inputs), unit.bias]
     columns = [column for column, name in enumerate(table.outputs) if network.outputs[name] == unit.name]
@@ -46,7 +49,7 @@ def ask_given_unit(table: TruthTable, network: Model, unit: Unit) -> WeightsQues
 def ask_trained_unit(
     table: TruthTable, lesson: Lesson, convention: Convention, smallest: WeightsQuestion | None
 ) -> WeightsQuestion:
-    """Asks for the unit that a trace trains.
+    """Returns a question on the weights of the unit that a lesson's trace trains.
 
     The key gives the trace's last weights or, if those get rows wrong, the answer to `smallest`.
     """

@@ -106,11 +106,11 @@ class Chip:
         return self.boot_drive.usb_id if self.boot_drive else ""
 
     def has_template(self, name: str) -> bool:
-        """Tells whether any folder of the port has a file of exactly this name."""
+        """Tells whether any folder of the chip's C sources has a file of exactly this name."""
         return any((folder / name).exists() for folder in self.port)
 
     def runtime_files(self) -> list[str]:
-        """Returns the sorted names of the port's .c and .h files, which are part of every program."""
+        """Returns the sorted names of the chip's own .c and .h files, which are part of every program."""
         return sorted({path.name for folder in self.port for path in folder.glob("*.[ch]")})
 
     def read_image(self, path: Path) -> bytes:
@@ -119,7 +119,10 @@ class Chip:
             return self.decode_image(read_bytes(path, MAX_IMAGE_BYTES))
 
     def encode_backup(self, flash: bytes, eeprom: Mapping[int, int]) -> bytes:
-        """Returns the content of a backup file, which holds a flash and any bytes of the EEPROM."""
+        """Returns the content of a backup file of this flash and these bytes of the EEPROM, by address.
+
+        Unless a chip overrides this, the EEPROM is left out.
+        """
         return self.encode_image(flash)
 
     def read_backup(self, path: Path) -> tuple[bytes, dict[int, int] | None]:
@@ -130,7 +133,10 @@ class Chip:
         """Raises InputError if someone else's program shows that it cannot be for this chip."""
 
     def bootable(self, flash: bytes) -> bytes:
-        """Returns a linked program with any checksum filled in that the chip demands before it will start."""
+        """Returns a linked program with any checksum filled in that the chip demands before it will start.
+
+        Unless a chip overrides this, the program is returned as it is.
+        """
         return flash
 
     def conversion_cycles(self, clock_hz: int) -> int:
@@ -153,7 +159,7 @@ def all_chips() -> tuple[Chip, ...]:
 
 
 def flatten(segments: Iterable[Segment], start: int) -> bytes:
-    """Returns the flash from address `start` on, after each segment is written in turn. Gaps are erased."""
+    """Returns the flash from address `start` on, after each segment is written in turn. Gaps hold 0xFF."""
     flash = bytearray()
     for address, data in segments:
         flash += b"\xff" * (address - start - len(flash))

@@ -38,10 +38,12 @@ class ClassifierModel(Model, frozen=True):
 
     @property
     def file_format(self) -> int:
+        """The oldest format of model.json for this model: 3 if a weight or a feature exceeds a byte."""
         is_wide = any(scaling.of or scaling.is_fraction for scaling in self.scaling.values())
         return 3 if is_wide or self.largest_weight > MAX_BYTE_WEIGHT else super().file_format
 
     def source_ranges(self) -> dict[str, tuple[int, int]]:
+        """Returns the range of a byte, 0 to 255, for each of `sources`."""
         return dict.fromkeys(self.sources, FEATURE_RANGE)
 
     def answers(self, inputs: ArrayLike) -> Bits:

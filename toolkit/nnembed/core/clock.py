@@ -25,6 +25,6 @@ def hertz_of(clock: str) -> float | None:
 
 
 def plain_clock(text: str) -> str:
-    """Returns a clock's usual spelling, as in "button" and "2Hz"."""
+    """Returns a clock's usual spelling, as in "button" and "2Hz". Raises InputError if it is no clock."""
     word = text.strip().lower()
     return word if (hertz := hertz_of(word)) is None else f"{hertz:g}Hz"

@@ -19,9 +19,10 @@ ConversionSteps = tuple[ConversionStep, ...]
 
 
 def unit_conversion(unit: str, steps: Iterable[tuple[str, Iterable[SupportsFloat]]]) -> ConversionSteps:
-    """Makes one unit's steps from pairs of words and weights, of which the first is the unit on paper.
+    """Returns one unit's conversion steps, made from pairs of an explanation and the weights after it.
 
-    A step that changes nothing is left out. If none changes anything, the result is empty.
+    The first pair is the unit on paper. A step that changes nothing is left out. If none changes anything,
+    the result is empty.
     """
     kept: list[ConversionStep] = []
     for how, weights in steps:

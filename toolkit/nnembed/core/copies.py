@@ -27,7 +27,7 @@ _MOST_DISTANCES, _DISTANCES_AT_ONCE = 10**8, 2**20
 
 
 def originals(data: DataSet) -> Integers:
-    """Returns for each row the first row of its class of which it is a copy, or else its own number."""
+    """Returns for each row the index of the first row of its class that it copies, or else its own index."""
     found, spread = np.arange(len(data.labels)), _spread(data.readings)
     overall_fill = cache(partial(_filled_share, data.readings))
     for label in range(len(data.classes)):
@@ -46,7 +46,10 @@ def originals(data: DataSet) -> Integers:
 
 
 def copied_rows(data: DataSet, readings: Floats, labels: Integers) -> Bits:
-    """Tells which of some other rows are copies of the data set's rows. Their classes are numbered alike."""
+    """Returns a mask of the rows in `readings` that are exact or near copies of a row of the data set.
+
+    Only rows of the same class are compared, so `labels` must number the classes as the data set does.
+    """
     is_exact, is_near = np.zeros((2, len(labels)), bool)
     spread, clump_sizes = _spread(data.readings), []
     overall_fill = cache(partial(_filled_share, data.readings))
@@ -74,7 +77,10 @@ def copied_rows(data: DataSet, readings: Floats, labels: Integers) -> Bits:
 
 
 def first_identical(readings: Floats) -> Integers:
-    """Returns for each row the first row with the same readings. Rows are compared by their hashes."""
+    """Returns for each row the index of the first row with the same readings, which may be its own.
+
+    Rows are compared by their hashes.
+    """
     bits = np.add(readings, 0.0, dtype=np.float64).view(np.uint64)  # Adding 0.0 turns -0.0 into 0.0.
     factors = np.random.default_rng(0).integers(2**63, size=bits.shape[1], dtype=np.uint64) * 2 + 1
     bits ^= bits >> 32
@@ -83,7 +89,10 @@ def first_identical(readings: Floats) -> Integers:
 
 
 def sample_of(count: int, most: int = _SAMPLED_ROWS) -> Integers:
-    """Returns the sorted numbers of `most` random rows out of `count`, or of all if there are no more."""
+    """Returns the sorted indices of `most` random rows out of `count`, or of all if there are no more.
+
+    The seed is fixed, so every call picks the same rows.
+    """
     if count <= most:
         return np.arange(count)
     return np.sort(np.random.default_rng(0).choice(count, most, replace=False))

@@ -23,7 +23,11 @@ class CsvTable(NamedTuple):
 def find_table(
     text: str, starts_table: Callable[[list[list[str]]], bool], skips_spaces: bool
 ) -> CsvTable | None:
-    """Tries each separator until `starts_table` accepts the rows from some line on, or returns None."""
+    """Returns the CSV text as a table, with the first separator and header row that `starts_table` accepts.
+
+    `starts_table` is given the rows from each possible header on. Returns None if it accepts none, and raises
+    InputError if the table has a quotation mark out of place.
+    """
     text = _PREAMBLE.sub("", text)
     for separator in ",;\t|":
         rows, faulty_line = _rows(text, separator, skips_spaces)

@@ -40,7 +40,7 @@ class BenchError(InputError):
 
 
 def choices(wanted: str, known: Iterable[str]) -> str:
-    """Returns the words that follow "unknown so-and-so": the likeliest match, and then all candidates."""
+    """Returns a hint for an unknown name: "Did you mean …?" if one is close, and then all the known names."""
     names = list(known)
     guess = "".join(f"Did you mean {name}? " for name in get_close_matches(wanted, names, n=1))
     return f"{guess}Choose from: {', '.join(names)}."

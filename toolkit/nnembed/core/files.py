@@ -66,7 +66,10 @@ def encoding_of(content: bytes) -> str:
 
 
 def home_folder(purpose: str) -> Path:
-    """Returns the folder in which nnembed keeps "searches", "backups" or the like between runs."""
+    """Returns the path of the folder in which nnembed keeps "searches", "backups" or the like between runs.
+
+    It lies under NNEMBED_HOME, or else in the user's data folder, and is not created here.
+    """
     from platformdirs import user_data_dir
 
     return Path(os.environ.get("NNEMBED_HOME") or user_data_dir("nnembed", appauthor=False)) / purpose

@@ -66,7 +66,7 @@ class Machine:
 
     @property
     def on_and_off(self) -> tuple[Bits, Bits]:
-        """Whether an output must be on for some row of a state, and whether off, as states × outputs."""
+        """Two masks of states × outputs: where some input requires the output on, and where some off."""
         return np.asarray(self.values.any(axis=1)), np.asarray((self.care & ~self.values).any(axis=1))
 
     @property

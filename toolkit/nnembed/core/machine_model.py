@@ -42,9 +42,11 @@ class MachineModel(Model, frozen=True, kw_only=True):
 
     @property
     def file_format(self) -> int:
+        """The number of the oldest format of model.json that can hold memory, which is 3."""
         return 3
 
     def source_ranges(self) -> dict[str, tuple[int, int]]:
+        """Returns the range of each of `sources`: 0 to 1, or 0 to 255 for a stored value of a relu unit."""
         activations = {unit.name: unit.activation for unit in self.units}
         stored = {name: (0, _MOST_STORED[activations[each.next]]) for name, each in self.memory.items()}
         return super().source_ranges() | stored

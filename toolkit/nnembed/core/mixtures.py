@@ -24,7 +24,7 @@ _DISTANCES_AT_ONCE = 2**18
 
 
 def parents_of(readings: Floats, labels: Integers) -> Integers:
-    """Returns two rows for each row: those between which it lies if it is a mixture, or else itself twice.
+    """Returns for each row the indices of the two rows that it was mixed from, or else its own twice.
 
     A parent may be another mixture on the same line.
     """
@@ -53,7 +53,7 @@ def with_descendants(rows: Bits, parents: Integers) -> Bits:
 
 
 def mixed_with(data: DataSet, readings: Floats, labels: Integers) -> Bits:
-    """Tells which of some other rows were mixed from the data set's rows, or were mixed into them."""
+    """Returns a mask of the rows in `readings` that are mixtures of the data set's rows, or their parents."""
     count = len(data.labels)
     parents = parents_of(np.concatenate([data.readings, readings]), np.concatenate([data.labels, labels]))
     is_related = with_descendants(np.arange(len(parents)) < count, parents)

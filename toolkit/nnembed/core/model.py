@@ -98,7 +98,7 @@ class Model(_Wired, frozen=True):
         return max(self.depths().values())
 
     def wired(self, signals: Mapping[str, Signal], board: str | None) -> Self:
-        """Returns the model with this wiring.
+        """Returns the model with `signals` as its wiring, which says each signal's pin, level and pull.
 
         It remembers the board only if a pin is named, and never the path of a board file.
         """
@@ -129,7 +129,10 @@ class Model(_Wired, frozen=True):
         return dict.fromkeys(self.sources, (0, 1))
 
     def bounds(self) -> dict[str, Bounds]:
-        """Returns each unit's bounds. The firmware sizes its accumulators by them, so that none overflows."""
+        """Returns the range of each unit's sum and value, by the unit's name.
+
+        The firmware sizes its accumulators by them. Raises InputError if a sum could exceed 32 bits.
+        """
         ranges, bounds = self.source_ranges(), {}
         for unit in self.units:
             terms = [[0, *(weight * end for end in ranges[name])] for name, weight in unit.weights.items()]

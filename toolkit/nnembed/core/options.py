@@ -34,13 +34,16 @@ class Observer:
         return nullcontext()
 
     def note(self, text: str) -> None:
-        """Hears a remark that is no part of the result, such as a column that was passed over."""
+        """Is called with a remark for the user, such as that a column was passed over."""
 
     def emulating(self) -> None:
-        """Hears, many times a second, that a student's program is still running in an emulator."""
+        """Is called many times a second while a student's program runs in an emulator, to show progress."""
 
     def report(self, text: str) -> None:
-        """Hears what became of a data set. `nnembed train` makes that part of its report."""
+        """Is called with a remark on how a data set was read, and by default passes it to `note`.
+
+        `nnembed train` makes it part of its report instead.
+        """
         self.note(text)
 
 

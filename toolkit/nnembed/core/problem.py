@@ -89,7 +89,10 @@ def frame_columns(rows: object) -> list[str]:
 
 
 def as_readings(rows: ArrayLike, feature_count: int) -> Floats:
-    """Turns one row or many into an array of rows × features, or raises InputError if that cannot be."""
+    """Returns one row or many as an array of rows × features.
+
+    Raises InputError if a value is no number or is NaN, or if a row has another number of features.
+    """
     try:
         readings = np.atleast_2d(np.asarray(rows, np.float64))
     except (TypeError, ValueError) as error:
@@ -141,7 +144,10 @@ class TruthTable:
         return replace(self, outputs=outputs, values=self.values[:, columns], care=self.care[:, columns])
 
     def order(self) -> Integers:
-        """Returns the row numbers as the file lists them, followed by any others that specify an output."""
+        """Returns the row numbers as the file lists them, followed by any others that specify an output.
+
+        If no file listed them, it returns all the row numbers, counting upward.
+        """
         if self.listed is None:
             return np.arange(len(self.values))
         is_implied = np.asarray(self.care.any(axis=1))

@@ -26,9 +26,10 @@ class Scaling(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
     is_fraction: bool = False
 
     def position(self, readings: NDArray[Any]) -> NDArray[np.float32]:
-        """Returns the bytes for these readings, before they are rounded down.
+        """Returns the readings scaled and clipped to 0 to 255, as floats that are yet to be rounded down.
 
-        The offset is taken off in the readings' own precision.
+        With `is_fraction`, it returns their fractions in 256ths. The offset is taken off in the readings' own
+        precision.
         """
         with np.errstate(over="ignore"):
             rise = (readings - readings.dtype.type(self.offset)).astype(np.float32)
@@ -47,7 +48,7 @@ class Scaling(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
 
     @property
     def needs_doubles(self) -> bool:
-        """Whether readings that give neighbouring bytes may be the same number in single precision."""
+        """Whether readings need double precision, since single could not tell neighbouring bytes apart."""
         return abs(self.offset * self.scale) > 2**22
 
 

@@ -12,7 +12,10 @@ def counted(count: int, noun: str) -> str:
 
 
 def listed(items: Sequence[object]) -> str:
-    """Lists the first few items, and counts the rest. Names go in quotes, which disarm escape codes."""
+    """Returns the first six items with commas between, and then a count such as "and 3 more".
+
+    Names go in quotes, which disarm escape codes.
+    """
     more = f" and {len(items) - _MOST_LISTED:,} more" if len(items) > _MOST_LISTED else ""
     return ", ".join(map(repr, items[:_MOST_LISTED])) + more
 

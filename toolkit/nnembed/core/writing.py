@@ -51,7 +51,7 @@ def write_together(contents: Mapping[Path, bytes | None]) -> None:
 
 
 def check_writable(path: Path) -> None:
-    """Raises InputError now, while there is nothing to lose, if the file could not be written later."""
+    """Raises InputError if the file could not be written, so that this shows before any work is done."""
     for name in path.relative_to(path.anchor).parts:
         if IS_WINDOWS and is_forbidden_on_windows(name):
             raise InputError(f"cannot be written: Windows forbids the name {name!r}. Choose another.", path)
@@ -72,9 +72,10 @@ def is_forbidden_on_windows(name: str) -> bool:
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Keeps other nnembed runs from this file until the `with` block ends.
+    """Waits for a lock on this file, and keeps other nnembed runs from it until the `with` block ends.
 
-    The lock is a folder, since making one is atomic, even on a network drive.
+    An abandoned lock is taken over. The lock is a folder, since making one is atomic, even on a network
+    drive.
     """
     check_writable(path)
     with _naming(path):
@@ -90,7 +91,7 @@ def locked(path: Path) -> Iterator[None]:
 
 
 def patiently(step: Callable[[], Returned]) -> Returned:
-    """Runs `step`, and on Windows tries again for a while if another program has its file open."""
+    """Returns the result of `step()`. On Windows it retries for two seconds while the file is in use."""
     deadline = time.monotonic() + HELD_SECONDS
     while IS_WINDOWS and time.monotonic() < deadline:
         with suppress(PermissionError):

@@ -25,7 +25,10 @@ def member_name(member: zipfile.ZipInfo) -> str:
 
 
 def unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo, shown: Path | None = None) -> bytes:
-    """Returns the member's bytes, up to its stated size, which the caller checks. An error names `shown`."""
+    """Returns the member's bytes, up to its stated size, which the caller checks.
+
+    Raises InputError, naming `shown`, if the member is encrypted, damaged or packed in an unusual way.
+    """
     if member.flag_bits & _IS_ENCRYPTED or member.compress_type not in _USUAL_PACKING:
         remedy = "Unpack the zip and give the folder, or make a plain zip."
         raise InputError(f"is locked by a password, or packed in an unusual way. {remedy}", shown)

@@ -19,7 +19,10 @@ _COMMENTARY = ("format", "trace", "training")  # These keys stand beside the mod
 
 
 def model_json(model: Model, training: Mapping[str, Any] = {}, **commentary: Any) -> str:
-    """Returns the text of a model file, in the oldest format that holds it, so that most releases open it."""
+    """Returns the text of a model file, in the oldest format that holds it, so that most releases open it.
+
+    `training` and any `commentary` are stored beside the model, with a stamp that shows later edits.
+    """
     fields = {
         "format": model.file_format,
         "training": {"stamp": blank_stamp("train"), **training},
@@ -30,7 +33,7 @@ def model_json(model: Model, training: Mapping[str, Any] = {}, **commentary: Any
 
 
 def save_model(path: Path, model: Model, training: Mapping[str, Any] = {}) -> None:
-    """Writes a model file. It replaces only a model file that nobody has edited."""
+    """Writes a model file, or raises InputError if the path holds anything but an unedited model file."""
     check_model_path(path)
     write_whole(path, model_json(model, training))
 

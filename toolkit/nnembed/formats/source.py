@@ -34,7 +34,7 @@ _ROW_OF_BITS = re.compile(r"(?m)^[ \t]*[01][\s,;|]+[01]\b[^)\n]*$")
 
 
 def read_source(source: str, options: Options, folder: Path = Path()) -> Spec:
-    """Reads a built-in name, equations, or the path of a file or folder relative to `folder`."""
+    """Reads a spec from a built-in name, equations, or a path relative to `folder`, or raises InputError."""
     # A built-in name means the same in every folder. To read a file called xor, the user writes ./xor.
     if table := built_in(source):
         return Spec(source, table)
@@ -57,7 +57,10 @@ def names_a_data_set(options: Options) -> bool:
 
 
 def has_classes(path: Path, options: Options) -> bool:
-    """Tells whether the path is a data set with classes or targets, from the options or from its own form."""
+    """Tells whether the path is a data set: the options give a label or targets, or it names its classes.
+
+    A folder and an ARFF file name their own classes, also inside a zip.
+    """
     return names_a_data_set(options) or names_its_classes(path)
 
 

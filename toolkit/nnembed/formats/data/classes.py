@@ -33,7 +33,10 @@ class Labels:
         self._places: list[tuple[Path | None, int | None]] = []
 
     def numbers(self, cells: Sequence[str], lines: Sequence[int | None], path: Path | None) -> list[int]:
-        """Returns the number of each cell's class, or NO_LABEL if missing, and remembers new classes."""
+        """Returns the number of each cell's class, or NO_LABEL if missing, and remembers new classes.
+
+        With `is_limited`, it raises InputError once there are too many classes.
+        """
         for cell in dict.fromkeys(cells):
             if cell not in self._numbers:
                 self._admit(cell, path, lines[cells.index(cell)])
@@ -121,7 +124,7 @@ class Coder:
         return frozenset(names[int(code)] for code in np.unique(codes) if code >= 0)
 
     def of(self, cells: Sequence[str]) -> Floats:
-        """Returns each cell's code, or NaN for a missing value."""
+        """Returns each cell's code, or NaN for a missing value. A name not met before gets the next code."""
         for cell in dict.fromkeys(cells):
             if cell not in self._of_cells:
                 code = self._of_names.setdefault(_spelling(cell), len(self._of_names))
@@ -129,12 +132,12 @@ class Coder:
         return np.fromiter(map(self._of_cells.__getitem__, cells), np.float64, len(cells))
 
     def of_numbers(self, column: Floats) -> Floats:
-        """Returns the code of each number, which is that of a cell that holds it."""
+        """Returns the code of each number, which is the code that `of` gives the same number as text."""
         levels, places = np.unique(column, return_inverse=True)
         return self.of([f"{level:.15g}" for level in levels])[places]
 
     def as_numbers(self, codes: Floats) -> Floats | None:
-        """Returns the numbers that the codes stand for, or None if any stands for a word."""
+        """Turns codes back into the numbers that their cells held, or returns None if any held a word."""
         levels, places = np.unique(codes, return_inverse=True)
         names = list(self._of_names)
         try:
@@ -161,7 +164,7 @@ def renumbered(
 
 
 def check_class_name(name: str, others: Iterable[str]) -> None:
-    """Raises InputError if the name has a stray quotation mark, or is one of the `others` in any spelling."""
+    """Raises InputError if the name has a stray quotation mark, or is among `others` in any spelling."""
     check_quotes("class", name)
     for other in others:
         if _spelling(other) == _spelling(name):

@@ -107,7 +107,8 @@ def _names_groups(
 def grouped_by(data: DataSet, column: str) -> DataSet:
     """Returns the data set with the named feature removed, and used as its groups instead.
 
-    If there is no such feature, a data set that has groups already, or is given "none", is returned as it is.
+    If there is no such feature, a data set that has a column of groups already, or is given "none", is
+    returned as it is. Any other raises InputError.
     """
     if column not in data.features and (data.group_column or column.casefold() == NO_GROUP):
         return data
@@ -156,7 +157,7 @@ def chosen_groups(
 
 
 def can_hold_out(groups: Integers, labels: Integers) -> bool:
-    """Tells whether there is a group without which every class still has rows."""
+    """Tells whether some group can be held out for testing while every class keeps rows to train on."""
     owned = (groups[labels == label] for label in np.unique(labels))
     needed = {own[0] for own in owned if own.min() == own.max()}
     return len(needed) < len(np.unique(groups))

@@ -15,9 +15,10 @@ _PART_HEADING = re.compile(rf"(?s)(.*) \(({'|'.join(_PARTS)})\)")
 
 
 def parts_in(cells: Sequence[str]) -> list[str]:
-    """Returns the parts, such as "part 2" and "stem", that most of these cells have.
+    """Returns the names of the parts, such as "part 2" and "stem", that most of these cells have.
 
-    Numbers, times and words without a digit have none.
+    Parts lie between punctuation, and the stem is all before the last number. Numbers, times and words
+    without a digit have none.
     """
     with_digits = [cell for cell in cells if re.search(r"\d", cell)]
     names = [cell for cell in with_digits if not (is_number(cell) or TIME_CELL.fullmatch(cell))]

@@ -105,7 +105,10 @@ def read_test(path: Path, subject: ClassifierModel | DataSet, options: Options) 
 
 
 def in_model_order(rows: ArrayLike, model: Model) -> Floats:
-    """Returns an array's rows as they are, or a data frame's with its columns in the model's order."""
+    """Returns the rows as floats. Of a data frame, it takes the model's inputs by name and in their order.
+
+    Raises InputError if a column or a value is missing, or if the rows were recorded with another ADC.
+    """
     if names := frame_columns(rows):
         cells = np.asarray(rows)
         if ADC_COLUMN in names:

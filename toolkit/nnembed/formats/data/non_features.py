@@ -93,7 +93,7 @@ def without_idle_columns(
 
 
 def columns_text(names: Sequence[str], kind: str = "") -> str:
-    """Names all the columns, however many they are, as in "2 columns of text: 'a', 'b'"."""
+    """Returns a phrase that counts and names all the columns, as in "2 columns of text: 'a', 'b'"."""
     return f"{counted(len(names), 'column')}{f' of {kind}' if kind else ''}: {', '.join(map(repr, names))}"
 
 

@@ -44,7 +44,10 @@ class Grouping(NamedTuple):
 
     @classmethod
     def named(cls, heading: str, sheet: DataSheet) -> Self:
-        """Returns the grouping for a column's name or position, or for a heading such as "file (stem)"."""
+        """Makes the grouping for a column's name or position, or for a heading such as "file (stem)".
+
+        Raises InputError if the sheet has no such column.
+        """
         name, part = (heading, None) if sheet.has(heading) else split_heading(heading)
         return cls(sheet.label_column(name) if is_position(name) else sheet.columns([name])[0], part)
 
@@ -119,8 +122,7 @@ class SheetReader:
         """Reads a sheet's `optional` and then its `needed` columns as numbers, and each row's class.
 
         Only an optional column may hold text. `label` is the index of the column of classes, or else the
-        class of the whole sheet. The `group` column gets codes. So does one of text, a `spare` one, or a part
-        of the names in either, if it could name groups.
+        whole sheet's class. `group`, and any text or `spare` column that could name groups, gets codes.
         """
         adc_columns = sheet.columns([ADC_COLUMN]) if sheet.has(ADC_COLUMN) else []
         taken, width = [*optional, *needed, *adc_columns], len(sheet.names)

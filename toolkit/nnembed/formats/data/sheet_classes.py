@@ -43,7 +43,10 @@ def class_names(folder: Path, sheets: Sequence[Path]) -> tuple[list[str], list[s
 
 
 def known_class(folder: Path, sheet: Path, known: Collection[str]) -> str:
-    """Returns the class in a sheet's name, preferring a reading that is one of a model's `known` classes."""
+    """Returns the class that a sheet's name or subfolder gives, such as tea for tea.17.csv.
+
+    Where the name can be read in several ways, it prefers one of a model's `known` classes.
+    """
     short, fraction = _name_readings(folder, sheet)
     names = [fraction[0], short] if fraction else [short]
     names += map(_without_number, names.copy())

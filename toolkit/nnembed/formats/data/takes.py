@@ -71,7 +71,10 @@ def as_takes(readings: Readings, length: int | None = None) -> Readings:
 
 
 def take_shape(features: Sequence[str]) -> tuple[list[str], int] | None:
-    """Returns the columns and the length of the takes behind features such as x@1, or else None."""
+    """Returns the column names and the rows per take, if the features are named x@1, x@2 and so on.
+
+    For any other features it returns None.
+    """
     columns = [name.removesuffix("@1") for name in features if name.endswith("@1")]
     length = len(features) // max(len(columns), 1)
     return (columns, length) if _take_features(columns, length) == list(features) else None

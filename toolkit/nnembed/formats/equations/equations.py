@@ -24,7 +24,7 @@ _OPERATORS = {name.upper(): function for name, function in GATES.items()} | {"BE
 
 
 def read_logic(text: str, named: Sequence[str] = ()) -> TruthTable | Machine:
-    """Reads equations as a truth table, or as a machine if one of them defines a next(q).
+    """Reads equations as a truth table, or as a state machine if one defines a next state, as next(q) does.
 
     `named` gives the inputs in order, as it does for `read_equations`.
     """

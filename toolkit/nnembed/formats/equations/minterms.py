@@ -16,7 +16,10 @@ _PARTS = re.compile(rf"(?:({_SUM})|({_PRODUCT}))?[ _]*+({_KIND})?\s*+[({{]([^)}}
 
 
 def read_lists(text: str, input_count: int) -> tuple[Bits, Bits]:
-    """Returns each row's value, and whether that value matters, for a text that matches LISTS."""
+    """Reads a text such as Σm(1,3) + d(7) as two arrays: each row's value, and whether that value matters.
+
+    The text must match LISTS. Raises InputError if its lists conflict, or name a row that does not exist.
+    """
     lists: dict[str, Bits] = {}
     for is_sum, is_product, word, numbers in _PARTS.findall(text):
         if word.lower().startswith("d"):

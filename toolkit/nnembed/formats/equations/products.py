@@ -24,7 +24,7 @@ def is_letter(word: str) -> bool:
 
 
 def cut_at_bars(word: str) -> list[str]:
-    """Cuts a word into its barred letters and the stretches between them, and returns these without bars."""
+    """Cuts a word before and after each letter that has a bar over it. The pieces come without bars."""
     marked = _BAR.sub("¯", unicodedata.normalize("NFD", word))
     pieces = re.split(rf"([^\W\d_₀-₉](?:{_INDEX}¯|¯)[\d₀-₉¯]*)", marked)
     return [unicodedata.normalize("NFC", piece.replace("¯", "")) for piece in pieces if piece]
@@ -66,7 +66,7 @@ def factors(word: str, known: Collection[str]) -> list[tuple[str, bool]]:
 
 
 def splits(word: str, known: Collection[str]) -> list[list[str]]:
-    """Returns up to two ways of writing the word as known names side by side, or none if there is no way."""
+    """Returns up to two ways of cutting the word into known names, or [] if there is no way."""
     if word in known:
         return [[word]]
     if len(word) > _LONGEST_WORD:

@@ -113,7 +113,7 @@ def _equation(text: str, tree: Tree[Token]) -> Equation:
 
 
 def error_at(text: str, position: int | None, cause: str) -> InputError:
-    """Returns a syntax error that quotes the text around the position, with a caret under it."""
+    """Returns an InputError for a syntax error, which quotes the text with a caret under the position."""
     above = text[:position].split("\n")
     before, after = above[-1], text[position:].split("\n")[0]
     shown = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", before[-50:] + after[:20]).rstrip()

@@ -46,7 +46,7 @@ def is_next_code_column(column: Column) -> bool:
 def with_codes(
     machine: Machine, column: Column, states: States, next_column: Column | None, successors: States
 ) -> Machine:
-    """Returns the machine with the codes of `column`, which its network must then keep.
+    """Returns the machine with the binary state codes that `column` gives, which its network must keep.
 
     `states` and `successors` give each line's state and next state. Raises InputError if a code is missing or
     repeated, or if `next_column`, which holds the next states' codes, disagrees.

@@ -66,10 +66,10 @@ def cell_parts(cell: str) -> tuple[str, str]:
 
 
 def roles_of(header: StateHeader, columns: list[Column], present: States, options: Options) -> Roles:
-    """Decides what each column other than the present and the next state is for.
+    """Sorts the columns other than the present and the next state into inputs, outputs and state codes.
 
-    Unless the options name them, inputs stand left of the next state and outputs right of it. `present` gives
-    each line's state.
+    Unless the options name them, inputs stand left of the next state and outputs right of it. Remarks and row
+    numbers are passed over with a note. `present` gives each line's state.
     """
     roles = Roles([], [], None, None, [])
     first_next, state_columns = min(header.following[0].columns), set(header.state_columns)

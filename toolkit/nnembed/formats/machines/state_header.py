@@ -65,7 +65,7 @@ class StateHeader:
 
     @property
     def has_conditions(self) -> bool:
-        """Whether the next states stand under conditions such as x=0, with a row for each state."""
+        """Whether the next state has a column for each condition such as x=0, so a state takes one row."""
         return bool(self.inputs)
 
     @property
@@ -80,11 +80,11 @@ class StateHeader:
 
     @property
     def has_marked_titles(self) -> bool:
-        """Whether the present state has no title such as "state", as when the headings are Q and Q+."""
+        """Whether the present state is headed by a name such as Q, and not by a title such as "state"."""
         return find_title(STATE_TITLES, self.titles[:1]) is None
 
     def as_truth_table(self, rows: list[Row]) -> Iterator[Row]:
-        """Rewrites a sheet that has a column for each state bit as a table with columns q and next(q)."""
+        """Yields the rows of a sheet with a column for each state bit, under one header of q and next(q)."""
         names, columns = [heading.name for heading in self.headings], self.following[0].columns
         source = dict(zip(sorted(columns), columns, strict=True))  # This puts both states' bits in one order.
         for bit, at in zip(self.bits, source, strict=True):

@@ -85,12 +85,15 @@ def title_and_names(heading: str) -> list[str]:
 
 
 def find_title(patterns: Sequence[re.Pattern[str]], cells: Sequence[str]) -> int | None:
-    """Returns the index of the first cell that matches the earliest pattern that any matches, or None."""
+    """Returns the index of the first cell that fully matches a pattern, or None if none does.
+
+    The patterns are tried in turn, so a match for an earlier one wins wherever it stands.
+    """
     return next((at for each in patterns for at, cell in enumerate(cells) if each.fullmatch(cell)), None)
 
 
 def cell_at(cells: Sequence[str], at: int) -> str:
-    """Returns the cell at that index, or "" if the row is too short or the cell is only a bar."""
+    """Returns the cell at that index, or "" if the row is too short or the cell is only "|"."""
     return cells[at] if at < len(cells) and cells[at] != "|" else ""
 
 
@@ -129,7 +132,7 @@ def split_condition(cell: str) -> Heading:
 
 
 def joined_heading(stack: list[str], inputs: set[str] | None = None) -> Heading:
-    """Joins a column's headings into one, with the lowest name and all of the conditions.
+    """Joins a column's headings, given from the top down, into one with the last name and all conditions.
 
     If `inputs` is given, only a setting of one of them is a condition, so "LED (on=1)" is a name.
     """

@@ -58,9 +58,8 @@ def integer_network(
 ) -> tuple[Model, ConversionSteps]:
     """Returns the integer model of the written units, and the steps that led to its weights.
 
-    Whole weights over 0 and 1 stay as written, and no change to the others changes a unit's decision. Where
-    one would, InputError is raised. `lows` gives the numbers that stand for false, which a hard limit gives
-    when it does not fire. With a `clock`, the model is a machine that stores `memory`.
+    Fractions are scaled to whole numbers, and InputError is raised if that would change an answer. `lows`
+    gives the numbers that stand for false. With a `clock`, the model is a machine that stores `memory`.
     """
     ones = dict.fromkeys([*inputs, *memory], 1)  # Each signal has the integer that stands for 1.0 in it.
     bipolar = {*inputs} if lows.input else set()

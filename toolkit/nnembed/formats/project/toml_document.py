@@ -74,7 +74,7 @@ class TomlDocument:
 
     @contextmanager
     def blaming(self, *keys: str) -> Iterator[None]:
-        """Adds this file and the nested key's line to an InputError, except where it has its own."""
+        """Adds this file and the nested key's line to an InputError from the block that names no file."""
         try:
             yield
         except InputError as error:
@@ -83,7 +83,7 @@ class TomlDocument:
             raise InputError(error.cause, self.path, error.line or self._line(keys)) from None
 
     def in_place(self, key: str) -> str:
-        """Returns the text of a top-level key, padded so that a reader's line numbers are those of the file.
+        """Returns the text that a top-level key holds, padded so that its line numbers are those of the file.
 
         Only a text of several lines is padded, with blank lines before it.
         """

@@ -64,14 +64,14 @@ def word_digits(cell: str) -> str:
 
 
 def is_word(cell: str) -> bool:
-    """Tells whether the cell holds several bits, as 01 does. The value -1 is a single bit."""
+    """Tells whether the cell holds several bits, as 01 does, and not one bit or a text. -1 is one bit."""
     return bool(word_digits(cell)) and not is_bit(cell)
 
 
 def active_high(names: Sequence[str], codes: Iterable[Codes]) -> dict[str, Signal]:
-    """Returns active-high wiring for all the names if any of the codes is H or L, which are voltages.
+    """Returns an active-high `Signal` for each name if any of the codes is H or L, and otherwise {}.
 
-    Otherwise the result is empty.
+    A table that is written in H and L gives voltages, so it has settled which level means 1.
     """
     in_volts = any(LOW in each or HIGH in each for each in codes)
     return dict.fromkeys(names if in_volts else (), Signal(active="high"))

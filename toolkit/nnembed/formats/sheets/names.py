@@ -86,7 +86,10 @@ def option_text(name: str, values: Sequence[str]) -> str:
 
 
 def with_bits(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
-    """Returns `wanted`, with a name such as lamp replaced by lamp1 and lamp0 if `names` has only those."""
+    """Expands each wanted name of several bits, such as lamp, into its bits among `names`: lamp1 and lamp0.
+
+    A name that is itself among `names`, or whose bits are not, stays as it is.
+    """
     folded, found = [name.casefold() for name in names], []
     for name in wanted:
         spellings = (word_names(name, width) for width in range(len(names), 1, -1))

@@ -42,7 +42,7 @@ class Column:
 
     @property
     def is_named(self) -> bool:
-        """Whether the column has a heading other than a bar."""
+        """Whether the column has a heading, other than the separator "|"."""
         return self.heading not in ("", "|")
 
     @property
@@ -52,7 +52,7 @@ class Column:
 
     @cached_property
     def codes(self) -> Codes:
-        """The code that `meaning` gives each cell."""
+        """What each cell says, as a code such as ON, OFF or EITHER from `cells.meaning`."""
         meanings = {cell: meaning(cell) for cell in set(self.cells)}
         return np.frombuffer(bytes(map(meanings.__getitem__, self.cells)), np.uint8)
 
@@ -69,7 +69,7 @@ class Column:
 
     @property
     def is_gap(self) -> bool:
-        """Whether the column is unnamed, and empty or all bars, so that it only separates other columns."""
+        """Whether the column is unnamed, and empty or all "|", so that it only separates other columns."""
         return not self.is_named and bool(np.isin(self.codes, (BAR, EMPTY)).all())
 
     @property
@@ -102,9 +102,10 @@ class Column:
         return len(set(numbers)) == len(numbers) > 1 and (is_run or is_headed_so)
 
     def bits(self, blank: int | None = None) -> Codes:
-        """Returns the code of each bit, as rows × bits. Raises InputError for a cell that holds no bits.
+        """Returns the cells' bits as codes such as ON, OFF and EITHER, in an array of rows × bits.
 
-        An empty cell gets the code `blank`, if that is given.
+        An empty cell gets the code `blank`, if that is given. Raises InputError for a cell that holds no
+        bits, or if the column has both 0 and -1.
         """
         is_read = (self.codes < BAR) | ((self.codes == EMPTY) & (blank is not None))
         if not is_read.all():

@@ -60,7 +60,10 @@ class Cubes:
         return on, off
 
     def rows_where(self, marks: Bits) -> Bits:
-        """Returns the rows that the marked cubes cover, as rows × n. `marks` is cubes × n, with n ≤ 64."""
+        """Returns, for each column of `marks`, a mask of the table's rows that its marked cubes cover.
+
+        `marks` is cubes × n, with n ≤ 64, and the result is rows × n.
+        """
         padded = np.zeros((len(marks), 8), np.uint8)
         padded[:, : (marks.shape[1] + 7) // 8] = np.packbits(marks, axis=1)
         rows = self._by_row(padded.view(np.uint64)[:, 0], np.bitwise_or)

@@ -15,7 +15,7 @@ _HEADER = re.compile(r"(?m)^(?:[^#|\n]|(?<=\w)#)*+\|(?:[^#|\n]|(?<=\w)#)*+(?=#|$
 
 
 def is_logisim(text: str) -> bool:
-    """Tells whether the text has a line with a single bar, and the first such has no commas or the like."""
+    """Tells whether the text looks like a Logisim table: its header has one "|", and no commas or such."""
     header = _HEADER.search(text) if "|" in text else None
     return bool(header and not re.search(r'[,;"]', header[0]))
 

@@ -29,7 +29,10 @@ def next_name(bit: str) -> str:
 
 
 def bit_of(name: str, function: str) -> str | None:
-    """Returns q if the name is `function`(q), as next(q) and start(q) are, and otherwise None."""
+    """Returns the argument in a name such as next(q), if it starts with `function`, and otherwise None.
+
+    So bit_of("next(q)", "next") is "q".
+    """
     found = re.fullmatch(rf"(?i){function} ?\( ?(.*?) ?\)", name)
     return found[1] if found else None
 
@@ -107,7 +110,10 @@ def unreached_notes(states: Sequence[str], machine: Machine) -> list[str]:
 
 
 def machine_with_notes(table: TruthTable) -> tuple[Machine, list[str]]:
-    """Returns the machine of a table with next(…) columns, and notes on lost states or an odd first one."""
+    """Returns the machine of a table with next(…) columns, and notes for the user.
+
+    The notes name the states that cannot be reached, and say if it does not start in the table's first state.
+    """
     machine = with_memory(table)
     assert isinstance(machine, Machine)
     states = [f"{code:0{len(machine.codes)}b}" for code in _listed_states(table, list(machine.codes))]

@@ -92,7 +92,7 @@ def count_of(keywords: Keywords, keyword: str) -> int:
 
 
 def signal_names(keywords: Keywords) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Returns the names of the inputs and of the outputs. Unnamed ones are called x0, y0 and so on."""
+    """Returns the inputs' and the outputs' names, from .ilb and .ob. Unnamed ones are x0, y0 and so on."""
     return _names(keywords, ".i", ".ilb", "x"), _names(keywords, ".o", ".ob", "y")
 
 

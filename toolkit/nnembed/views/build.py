@@ -11,7 +11,7 @@ _COLUMNS = 100
 
 
 def build_text(build: Build) -> str:
-    """Names the image, and gives the wiring, the kit's instructions, and the flash and RAM that it uses."""
+    """Returns the text that names the image, and gives the wiring, the instructions, and the memory used."""
     manifest, board = build.manifest, build.board
     supply = f"{board.volts:g} V"
     planner = Planner[Any].of(build.spec)
@@ -36,7 +36,7 @@ def build_text(build: Build) -> str:
 
 
 def input_wiring(wire: Wire, supply: str) -> str:
-    """Says what to connect to an input pin. `supply` is the board's voltage, such as "5 V"."""
+    """Returns words such as "a button to GND; pressed is 1" for an input. `supply` is like "5 V"."""
     if wire.is_analog:
         return f"a sensor that gives 0 to {supply}"
     if wire.pull == "external":
@@ -48,7 +48,7 @@ def input_wiring(wire: Wire, supply: str) -> str:
 
 
 def output_wiring(wire: Wire, supply: str) -> str:
-    """Says how to connect an output's LED. `supply` is the board's voltage, such as "5 V"."""
+    """Returns words such as "an LED and resistor to GND; lit is 1" for an output. `supply` is like "5 V"."""
     return f"an LED and resistor to {'GND' if wire.active == 'high' else supply}; lit is 1"
 
 

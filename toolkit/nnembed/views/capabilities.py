@@ -17,7 +17,7 @@ class Reporter(Capability, ABC):
 
     @abstractmethod
     def text(self, outcome: Outcome) -> str:
-        """Describes the model, how it was found, and how well it does."""
+        """Returns the report on a trained model: what it is, how it was found, and how well it does."""
 
     def remark(self, outcome: Outcome) -> str:
         """Returns what a user should still be told when `train --json` prints only the model file."""
@@ -72,4 +72,4 @@ class Plotter(Capability, ABC):
 
     @abstractmethod
     def draw(self, outcome: Outcome, pictures: Sequence[str], suffix: str) -> bytes:
-        """Returns a file with these pictures or, if none is named, with the usual ones."""
+        """Returns the bytes of an image of the type `suffix`, with these pictures or the usual ones."""

@@ -12,7 +12,10 @@ _MOST_NUMBERS = 17  # The widest unit of a truth table has this many.
 
 
 def conversion_lines(steps: ConversionSteps, most_units: int = _MOST_UNITS) -> list[str]:
-    """Returns a line for each step of the first units. A unit's later steps are indented under its first."""
+    """Returns a line of text for each conversion step of the first `most_units` units, and counts the rest.
+
+    A unit's later steps are indented under its first.
+    """
     units = [list(group) for _, group in groupby(steps, lambda step: step.unit)]
     lines = []
     for first, *later in units[:most_units]:

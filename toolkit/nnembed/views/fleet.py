@@ -52,7 +52,7 @@ def job_lines(jobs: Sequence[Job], most: int) -> list[tuple[str, KitResult | Non
 
 
 def batch_text(results: Sequence[KitResult]) -> str:
-    """Reports one kit in full. Several get a table, then the failures in full, and then a tally.
+    """Returns the report on a batch: one kit in full, or else a table, each failure in full and a tally.
 
     The failures come late, because that is where the eye comes to rest.
     """

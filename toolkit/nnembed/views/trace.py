@@ -128,7 +128,10 @@ def _unit_steps(step: RowStep) -> Iterator[tuple[float, float, float, list[float
 
 
 def require_steps(spec: Spec, wanted: str) -> None:
-    """Raises InputError, which names what is `wanted`, unless the spec is to be learned step by step."""
+    """Raises InputError unless the spec is to be learned by a rule that has steps, such as the perceptron.
+
+    A finished model and the exact search have none. The message names `wanted`, which needs the steps.
+    """
     if spec.model or spec.training.rule in (None, "exact"):
         raise InputError(f"{wanted} needs rows to learn, and --rule hebb, perceptron, delta or backprop.")
 
@@ -148,7 +151,10 @@ def _table_text(trace: TraceTable, title_lines: list[str]) -> str:
 
 
 def trace_entries(learned: Learned) -> list[dict[str, Any]]:
-    """Lists each step of the rule for a model file's "trace". Raises InputError if they are too many."""
+    """Returns a dict for each step of training, or each epoch of Adam, for a model file's "trace".
+
+    Raises InputError if the steps are too many.
+    """
     runs, descent = _traceable(learned)
     if descent:
         return list(_epoch_entries(descent) if descent.optimiser == "adam" else _unit_entries(descent))

@@ -94,7 +94,7 @@ def search_remark(outcome: Outcome) -> str:
 
 
 def method_text(outcome: Outcome) -> str:
-    """Says how the model was found."""
+    """Returns sentences on how the model was found: by a search, by a learning rule, or as given weights."""
     learned, training = outcome.learned, outcome.spec.training
     if isinstance(learned, Synthesis):
         return synthesis_text(learned, training)

@@ -30,23 +30,26 @@ class Course(Capability, ABC):
 
     @cached_property
     def trained(self) -> Outcome:
-        """The training that the exercises work through."""
+        """The outcome of training the spec, which the exercises work through. The first use trains it."""
         return train_spec(self.spec)
 
     @cached_property
     def finished(self) -> Outcome:
-        """The training whose model goes on the kit. --epochs may stop the exercises' own too soon."""
+        """The outcome whose model goes on the kit: `trained`, or `finish()` if --epochs left rows wrong."""
         return self.finish() if self.trained.wrong_rows and self.spec.training.epochs else self.trained
 
     def finish(self) -> Outcome:
-        """Returns the training for the kit, when --epochs has stopped the rule before it was right."""
+        """Returns the outcome for the kit when --epochs has stopped the rule before it was right.
+
+        A subclass may train on to the end. By default it returns `trained` as it is.
+        """
         return self.trained
 
     def check_worksheet(self) -> None:
         """Raises InputError if this spec has nothing for a student to fill in."""
 
     def title(self) -> str:
-        """Returns the sheet's title, for a spec whose own name says nothing."""
+        """Returns the sheet's title if the spec's name makes none. By default it lists the outputs."""
         return ", ".join(self.trained.model.outputs)
 
     def demonstrations(self, seed: dict[str, int]) -> Sequence[Run]:
@@ -79,6 +82,6 @@ class Course(Capability, ABC):
 
 
 def with_training(spec: Spec, options: dict[str, Any]) -> Spec:
-    """Returns the spec with just these training options. One whose value is None is left out."""
+    """Returns the spec with its training options replaced by these. One whose value is None is left out."""
     given = {name: value for name, value in options.items() if value is not None}
     return replace(spec, training=Training(**given))

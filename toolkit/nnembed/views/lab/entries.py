@@ -15,7 +15,10 @@ _NUMBER = re.compile(r"([-+]?(?:\d{1,12}(?:\.\d{0,20})?|\.\d{1,20})(?:e[-+]?\d{1
 
 @lru_cache(_REMEMBERED)
 def read_entry(text: str, answer: str) -> Floats | None:
-    """Returns a cell's numbers, or None unless they are as many as its answer has. Yes is 1, and no is 0."""
+    """Returns the numbers that a student typed, or None if they are unreadable or not as many as in `answer`.
+
+    `answer` is the key's text for the cell. Where that is yes or no, yes reads as 1 and no as 0.
+    """
     text = text.strip().lower()
     if answer in YES_OR_NO:
         return np.array([YES_OR_NO[text]]) if text in YES_OR_NO else None
@@ -30,7 +33,7 @@ def read_entry(text: str, answer: str) -> Floats | None:
 
 @lru_cache(_REMEMBERED)
 def read_answer(answer: str) -> Floats:
-    """Returns the numbers in a cell of the key, which may be larger than any that a student can type."""
+    """Returns the numbers in a cell of the answer key, however large, with 1 for yes and 0 for no."""
     if answer in YES_OR_NO:
         return np.array([YES_OR_NO[answer]])
     return np.array([float(part) for part in answer.replace("−", "-").strip("()").split(",")])
@@ -42,7 +45,7 @@ def agree(one: Floats, other: Floats) -> bool:
 
 
 def entry_text(numbers: Floats, answer: str) -> str:
-    """Writes numbers in the form that the cell's answer has."""
+    """Returns the numbers as text in the form of the key's `answer`: yes or no, a number, or a list."""
     if answer in YES_OR_NO:
         return "yes" if numbers[0] else "no"
     text = ", ".join(f"{round(number, 6) + 0.0:.12g}" for number in numbers.tolist()).replace("-", "−")

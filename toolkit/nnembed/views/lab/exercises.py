@@ -52,9 +52,10 @@ class Exercises:
         return replace(self, lessons=lessons, section=self.section.with_traces(lessons))
 
     def digest(self) -> str:
-        """Hashes what the sheet gives. The hash goes into the handout, so no answer is part of it.
+        """Returns a hash of what the sheet gives the student, which identifies these exercises.
 
-        Saved worksheets carry it: whatever changes it needs a new format of worksheet.
+        It goes into the handout, so no answer is part of it. Saved worksheets carry it: whatever changes it
+        needs a new format of worksheet.
         """
         steps = self.descent_steps
         givens = self.section.givens(

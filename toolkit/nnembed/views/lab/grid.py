@@ -42,11 +42,11 @@ class NumberGrid:
     ids: Sequence[Sequence[str]] = ()  # In a trace, each line has an id for every column that is worked out.
 
     def as_asked(self) -> list[list[Blank | str]]:
-        """Returns each line's blanks, among the texts of the cells that are given."""
+        """Returns each line as a list, with a `Blank` for a cell to fill in and the text of any other."""
         return [[cell.blank or cell.text for cell in line.cells] for line in self.lines]
 
     def givens(self) -> list[list[str]]:
-        """Returns the header and each line as texts, with its id in the place of each blank's answer."""
+        """Returns the header and each line as texts, with each blank's id in place of its answer."""
         rows = (self.header, *(line.cells for line in self.lines))
         return [[cell.blank.id if cell.blank else cell.text for cell in cells] for cells in rows]
 

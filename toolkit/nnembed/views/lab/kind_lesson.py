@@ -35,19 +35,22 @@ class KindLesson(Section):
     working: Working = field(default_factory=Working)
 
     def variables(self, page: Page) -> dict[str, Any]:
+        """Returns the captioned pictures for the template, as "figures". A worksheet gets none."""
         shown = enumerate(() if page.edition == "worksheet" else self.pictures)
         return {"figures": [(caption, PageFigure.of(each, f"own{at}-")) for at, (caption, each) in shown]}
 
     def for_worksheet(self, worksheet: WorksheetFormat) -> Self:
-        """Keeps as many evenly spread lines of the grid as a student can fill in. Format 1 keeps them all."""
+        """Returns the lesson with its grid thinned evenly to about 100 blanks. Format 1 keeps all lines."""
         if worksheet != WORKSHEET_FORMAT:
             return self
         width = max(sum(bool(cell.blank) for cell in self.grid.lines[0].cells), 1)
         return replace(self, grid=replace(self.grid, lines=spread(self.grid.lines, _MOST_BLANKS // width)))
 
     def givens(self, titles: list[str | None], traces: Givens, descent: Givens) -> tuple[object, ...]:
+        """Returns what the sheet's digest is made of: the training's grids, this grid and the formulas."""
         return [], [], titles, [*traces, *descent, self.grid.givens()], self.formulas
 
     def answer_key(self, digest: str, training: list[TableQuestion]) -> AnswerKey:
+        """Returns the sheet's key, with this lesson's grid as the first table and then the training's."""
         own = TableQuestion(self.grid_title, self.grid.as_asked(), self.working)
         return AnswerKey(digest, [own, *training], [])

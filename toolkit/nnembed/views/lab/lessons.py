@@ -46,7 +46,10 @@ class Lesson:
         return self.run.examples.output
 
     def script_data(self, has_bit_inputs: bool, is_blank: bool) -> dict[str, Any]:
-        """Returns what training.js draws: a sample of the rows and, unless the page is blank, the frames."""
+        """Returns what training.js draws: a sample of the rows, and the weights after each update.
+
+        With `is_blank`, as on a worksheet, the weights are left out.
+        """
         examples, response = self.run.examples, self.run.examples.response
         shown = np.random.default_rng(0).permutation(len(examples.rows))[:_MOST_PLOTTED_ROWS]
         return {
@@ -62,7 +65,7 @@ class Lesson:
 
 
 def longest_trace(run: Run) -> int:
-    """Returns the most steps that a page shows: whole epochs, or the start of a long one."""
+    """Returns how many of the run's steps a page can show: whole epochs, or the start of a long one."""
     rows = len(run.examples.rows)
     return min(_MOST_TRACE_ROWS // rows * rows or _STEPS_OF_A_LONG_EPOCH, run.step_count)
 

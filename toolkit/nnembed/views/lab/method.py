@@ -34,13 +34,13 @@ def paper_number(value: float) -> str:
 
 
 def firing_text(response: Response) -> str:
-    """Describes the sums at which a unit fires, as in "if its sum is 0 or more"."""
+    """Returns the sums at which a unit fires as words, such as "0 or more" or "above 0.5"."""
     edge = paper_number(response.firing_sum)
     return f"above {edge}" if response.is_strict else f"{edge} or more"
 
 
 def unit_definitions(units: Iterable[Unit]) -> Definitions:
-    """Defines the functions and signs in the formulas of a model's units."""
+    """Returns a term and its definition for each activation and sign in these units' formulas."""
     activations, is_shifted = set(), False
     for unit in units:
         activations.add(unit.activation)
@@ -60,7 +60,7 @@ def unit_definitions(units: Iterable[Unit]) -> Definitions:
 
 
 def trace_definitions(run: Run, is_wide: bool) -> Definitions:
-    """Defines the columns of a one-unit rule's trace, in the order in which they are worked."""
+    """Returns a term and its definition for each column of a one-unit rule's table of steps, in order."""
     examples, rate = run.examples, paper_number(run.rate)
     inputs = "the list of the step's inputs" if is_wide else "an input, from the column that bears its name"
     constant = " The bias is one more weight, the last, and its x is always 1." if examples.has_bias else ""
@@ -101,7 +101,7 @@ def _output_text(run: Run) -> str:
 
 
 def descent_definitions(descent: Descent) -> Definitions:
-    """Defines the columns of backpropagation's steps."""
+    """Returns a term and its definition for each column of backpropagation's table of steps."""
     hidden = descent.network.activation
     (value, slope), (last_value, last_slope) = _ON_PAPER[hidden], _ON_PAPER[output_activation(hidden)]
     layers: dict[tuple[str, ...], list[str]] = {}

@@ -25,7 +25,10 @@ from nnembed.views.training import descent_text
 
 
 def render_page(sheet: LabSheet, exercises: Exercises, edition: Edition) -> bytes:
-    """Returns the stamped HTML file of one edition of these exercises."""
+    """Returns the HTML file of these exercises as a lab sheet, a worksheet or an answer key.
+
+    It carries a stamp that shows later edits. A worksheet leaves out code that would give answers away.
+    """
     build, section, is_blank = sheet.build, exercises.section, edition == "worksheet"
     own = section.variables(Page(sheet, edition, exercises.variant, exercises.runs))
     hides_code = is_blank and sheet.is_trained and section.hides_code

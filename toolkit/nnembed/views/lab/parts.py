@@ -59,7 +59,7 @@ def connections(build: Build) -> list[Connection]:
 
 
 def resistor_text(build: Build) -> str:
-    """Names the least usual resistor with which the chip can light all the LEDs at once, such as "330 Ω"."""
+    """Returns the smallest usual resistor, such as "330 Ω", with which the chip can light all the LEDs."""
     least = len(build.manifest.outputs) * (build.board.volts - _LED_VOLTS) / build.board.chip.led_amperes
     ohms = next((ohms for ohms in _OHMS if ohms >= least), _OHMS[-1])
     return f"{ohms} Ω" if ohms < 1000 else f"{ohms / 1000:g} kΩ"

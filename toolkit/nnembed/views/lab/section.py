@@ -54,11 +54,11 @@ class Section(ABC):
         return self
 
     def with_traces(self, lessons: Sequence[Lesson]) -> Self:
-        """Returns the section with any further questions that follow from a worksheet's traces."""
+        """Returns the section with any further questions about these lessons' tables of training steps."""
         return self
 
     def givens(self, titles: list[str | None], traces: Givens, descent: Givens) -> tuple[object, ...]:
-        """Returns what the sheet's digest is made of: the training's titles and grids, and its own givens.
+        """Returns all that the sheet gives the student, which is hashed to identify its exercises.
 
         Saved worksheets fix the five parts: the problem, the given units, titles, grids and formulas.
         """

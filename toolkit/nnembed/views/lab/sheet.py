@@ -25,7 +25,7 @@ class PageFigure(NamedTuple):
 
     @staticmethod
     def of(picture: Picture, prefix: str) -> "PageFigure":
-        """Draws the picture, with `prefix` at the start of every id in it."""
+        """Draws the picture as an SVG figure for a page, with `prefix` at the start of every id in it."""
         svg = inline_svg(picture, prefix)
         return PageFigure(svg, least_width(svg, LEAST_TEXT_PIXELS))
 

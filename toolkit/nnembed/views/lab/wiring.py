@@ -47,7 +47,7 @@ class Lane:
 
     @property
     def y(self) -> float:
-        """The height at which the lane runs outward."""
+        """The y coordinate, in pixels, at which the wire runs outward from the board."""
         return self.path[-1][1]
 
 
@@ -80,7 +80,7 @@ class Drawing:
 
 
 def draw_wiring(board: Board, connections: list[Connection]) -> Drawing:
-    """Places the board's pads, a lane for each connection, and the wires that feed the rails."""
+    """Returns the layout of the wiring drawing: the pads, a wire to each part, and wires to the rails."""
     layout = board.layout or _plain_layout(board)
     width, height = layout.width * _SCALE, layout.height * _SCALE
     pads = [pad for header in layout.headers for pad in _pads(header, layout)]

@@ -21,9 +21,10 @@ _LARGEST_SUM = 2**31
 def trace_working(
     run: Run, ids: Sequence[Sequence[str]], verdict_id: str | None, allows_zero: bool
 ) -> Working:
-    """Derives the cells of a one-unit trace. `ids` names those of the starting line, and then of each step.
+    """Returns the formulas by which each cell of a one-unit rule's table follows from earlier cells.
 
-    With `allows_zero`, y may be 0 wherever the unit does not fire.
+    `ids` names the cells of the starting line, and then of each step. `verdict_id` names any closing yes or
+    no. With `allows_zero`, y may be 0 wherever the unit does not fire.
     """
     examples, steps = run.examples, run.steps(len(ids) - 1)
     size, first_change = len(run.weights) - (not examples.has_bias), 4 if run.rule == "delta" else 2
@@ -81,7 +82,10 @@ def _is_right(run: Run, faults: Callable[[Floats], ArrayLike], weights: Floats) 
 
 
 def descent_working(descent: Descent, ids: Sequence[Sequence[str]]) -> Working:
-    """Derives backpropagation's cells. `ids` names each unit's sum, y, δ, E and weights, step by step."""
+    """Returns the formulas by which each cell of backpropagation's table follows from other cells.
+
+    `ids` names each unit's sum, y, δ, E and weights, step by step.
+    """
     patterns, layers = descent.patterns, descent.start.units()
     count = sum(map(len, layers))
     depths = np.array_split(np.arange(count), np.cumsum([len(layer) for layer in layers])[:-1])
@@ -163,9 +167,10 @@ def _unit_value(unit: Unit, total: float) -> int:
 def unit_derivation(
     model: Model, row: Sequence[int], unit: Unit, cells: Mapping[str, str], holds_sums: bool
 ) -> Derivation:
-    """Works out one unit on one row of the model's sources, from the student's cells for earlier units.
+    """Returns the formula that gives one unit's cell on one row from the student's cells for earlier units.
 
-    `cells` has the id of each unit that has a cell. Those hold the units' sums, or else their values.
+    `row` has the values of the model's sources, and `cells` the id of each unit that has a cell. The cells
+    hold the units' sums if `holds_sums` is set, and otherwise their values.
     """
     earlier = model.units[: model.units.index(unit)]
     read = set(unit.weights)

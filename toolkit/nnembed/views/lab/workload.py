@@ -23,16 +23,18 @@ def spread(items: Sequence[Item], count: int) -> list[Item]:
 
 
 def descent_step_work(descent: Descent) -> int:
-    """Counts the work in one step: each unit's sum, y, δ and new weights, and the step's error."""
+    """Returns the work in one step of backpropagation, as twice the count of numbers to write.
+
+    Those are each unit's sum, y, δ and new weights, and the step's error. Each needs a calculator.
+    """
     return _BY_CALCULATOR * (1 + sum(3 + len(sources) + 1 for _, sources in descent.units()))
 
 
 def trace_lengths(runs: Sequence[Run], room: int, closing: int, keeps_epochs: bool) -> list[int]:
-    """Returns the number of steps to ask of each of the first runs. The other runs are left out.
+    """Returns how many training steps to ask of each of the first runs, to fit `room` numbers to write.
 
-    One whole epoch of a further output comes before a second epoch of the first. With `keeps_epochs`, the
-    teacher has chosen the length of a trace, and it is not shortened. `closing` is the number of cells
-    that come with each trace, such as the yes or no at its end.
+    Later runs are left out, but one whole epoch of a further output comes before a second of the first. With
+    `keeps_epochs`, no trace is shortened. `closing` cells, such as a yes or no, come with each.
     """
     if not runs:
         return []

@@ -34,7 +34,7 @@ _MOST_BARS = 60
 def unit_picture(kind: type[Space], points: Points, weights: Floats, wrong: Bits, run: Run | None) -> Picture:
     """Draws a unit's boundary among the rows, on this kind of axes, and rings the `wrong` rows.
 
-    Given the unit's run, it adds some earlier boundaries and any dead band.
+    Given the unit's training `run`, it adds some earlier boundaries and any dead band.
     """
 
     def draw(area: Area) -> None:
@@ -74,7 +74,7 @@ def write_titles(area: Area, points: Points, subtitle: str) -> None:
 
 
 def finish_rows(area: Area, space: Space, points: Points, wrong: Bits, keys: Mapping[str, Artist]) -> None:
-    """Rings the wrong rows, and adds a legend with the rows' markers and these further keys."""
+    """Draws a ring round each wrong row, and a legend of the rows' markers and the entries in `keys`."""
     space.mark(wrong, WRONG_ROW)
     rows = {"true": Line2D([], [], **TRUE_ROW), "false": Line2D([], [], **FALSE_ROW)}
     if not points.cared.all():

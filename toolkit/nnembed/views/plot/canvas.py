@@ -121,7 +121,7 @@ def _with_end(name: str, most: int, kept: int) -> str:
 
 
 def legend_below(axes: Any, names: Iterable[str], drop: float, **style: float) -> None:
-    """Names each line of the axes in a legend, which lies this share of their height below them."""
+    """Adds a legend that gives the axes' lines these names, `drop` times the axes' height below them."""
     texts = [f" {text}" for text in labels(names, 10).values()]  # matplotlib hides a name that starts with _.
     style |= {"columnspacing": 0.8, "labelspacing": 0.2}
     axes.legend(axes.lines, texts, loc="upper center", bbox_to_anchor=(0.45, -drop), ncols=4, **style)

@@ -27,7 +27,7 @@ class SheetPlotter(Plotter):
 
     @abstractmethod
     def boundaries(self, learned: Learned) -> list[Picture]:
-        """Returns the pictures of where the model's answer changes."""
+        """Returns the pictures of the model's decision boundaries."""
 
     def errors(self, learned: Learned) -> Picture | None:
         """Returns the picture of the error by epoch, or None if the model was not trained in epochs."""
@@ -40,6 +40,10 @@ class SheetPlotter(Plotter):
         return curves_picture(curves, RULES[runs[0].rule].title, measure)
 
     def draw(self, outcome: Outcome, pictures: Sequence[str], suffix: str) -> bytes:
+        """Returns an SVG or PNG file with these pictures, arranged in rows to fill a 16:9 screen.
+
+        If none is named, it has the boundaries, the error by epoch and the network.
+        """
         wanted, learned = pictures or _USUAL_PICTURES, outcome.learned
         drawn = self.boundaries(learned) if "boundary" in wanted else []
         if "error" in wanted and (errors := self.errors(learned)):

@@ -64,15 +64,15 @@ class Space(ABC):
 
     @abstractmethod
     def open(self, area: Area, names: list[str]) -> None:
-        """Makes `axes` in the area, and labels them with the inputs' names."""
+        """Creates `self.axes` in the area, and labels them with the inputs' names."""
 
     @abstractmethod
     def boundary(self, weights: Floats, **style: Any) -> None:
-        """Draws where the sum is 0."""
+        """Draws the decision boundary of these weights, where the sum is 0, in this matplotlib style."""
 
     @abstractmethod
     def unit(self, weights: Floats) -> None:
-        """Draws the boundary, and the weight vector that is its normal."""
+        """Draws a unit's decision boundary, and its weight vector as an arrow at right angles to it."""
 
     def normal(self, weights: Floats) -> Floats:
         """Returns the weight vector's direction, at a length that fits the picture."""
@@ -98,13 +98,14 @@ class Square(Space):
         self.axes.grid(color="#d8d8d8")
 
     def in_view(self, weights: Floats) -> Floats:
-        """Returns weights that give the same boundary over the two coordinates of the axes."""
+        """Returns the weights converted to the two coordinates of the axes. Here they need no change."""
         return weights
 
     def boundary(self, weights: Floats, **style: Any) -> None:
         self.axes.plot(*_cut(self.in_view(weights), self.ends).T, **style, zorder=3)
 
     def unit(self, weights: Floats) -> None:
+        """Draws the boundary, shades the side on which the unit fires, and adds the weight vector's arrow."""
         self.boundary(weights, **BOUNDARY)
         weights = self.in_view(weights)
         line, corners = _cut(weights, self.ends), np.array(list(product(self.ends, repeat=2)))
@@ -136,6 +137,7 @@ class Plane(Square):
     """Shows two real features. They are drawn within the unit square, under ticks of their own values."""
 
     def open(self, area: Area, names: list[str]) -> None:
+        """Creates the axes with ticks in the features' own values, and rescales the points to fit them."""
         super().open(area, names)
         lows, highs = self.points.min(axis=0), self.points.max(axis=0)
         widths = np.where(highs > lows, highs - lows, (highs - lows).max() or 1)
@@ -153,11 +155,16 @@ class Plane(Square):
         self.axes.xaxis.labelpad = 2
 
     def mark(self, rows: Bits, style: Style) -> None:
+        """Draws a marker on each row for which `rows` is true.
+
+        The more points there are, the smaller the markers. Of over 2,000 rows, an even sample is drawn.
+        """
         size = max(min((_MOST_AT_FULL_SIZE / len(self.points)) ** 0.4, 1), 0.25)
         shown = self.points[rows][:: int(rows.sum()) // _MOST_MARKED + 1]
         self.axes.plot(*shown.T, **style | {"ms": style["ms"] * size, "mew": style["mew"] * size}, zorder=6)
 
     def in_view(self, weights: Floats) -> Floats:
+        """Returns the weights rescaled as the points were, so that they give the same boundary."""
         return np.append(weights[:-1] * self._widths, weights[-1] + weights[:-1] @ self._corner)
 
 
@@ -165,6 +172,7 @@ class NumberLine(Square):
     """Shows one binary input. The boundary is a point, which is drawn as an upright line."""
 
     def open(self, area: Area, names: list[str]) -> None:
+        """Creates axes with only a horizontal line, and puts the two points on it."""
         super().open(area, names)
         self.points = np.column_stack([self.points, np.full(2, sum(self.ends) / 2)])
         self.axes.set(ylabel="", yticks=[])
@@ -172,6 +180,7 @@ class NumberLine(Square):
         self.axes.axhline(sum(self.ends) / 2, color=GREY, lw=1.5)
 
     def in_view(self, weights: Floats) -> Floats:
+        """Returns the weight and the bias with a weight of 0 between them, for the unused vertical axis."""
         return np.array([weights[0], 0, weights[-1]])
 
 
@@ -179,6 +188,7 @@ class Cube(Space):
     """Shows three binary inputs as the corners of a cube. The boundary is a plane."""
 
     def open(self, area: Area, names: list[str]) -> None:
+        """Creates 3D axes, and draws the cube's edges and each corner's input values."""
         self.ends = (1 - 1.1 * self.span, 1 + 0.1 * self.span)
         self.axes = area.axes(0.3, 0.5, 0.3, 0.8, projection="3d", computed_zorder=False, proj_type="ortho")
         self.axes.set(xlim=self.ends, ylim=self.ends, zlim=self.ends, box_aspect=(1, 1, 1))
@@ -207,6 +217,7 @@ class Cube(Space):
             self.axes.plot(*np.vstack([corners, corners[:1]]).T, **style, zorder=3)
 
     def unit(self, weights: Floats) -> None:
+        """Turns the cube so that the boundary shows well, and draws its plane and the weight vector."""
         self._face(weights)
         if len(corners := self._polygon(weights)):
             self.axes.add_collection3d(

@@ -58,7 +58,10 @@ class Report:
         return None
 
     def save_elsewhere(self, results: Sequence[object]) -> str:
-        """Saves all the results as a new report, in the first folder that takes it, and says where."""
+        """Saves all the results as a new report with the time in its name, and returns a sentence on where.
+
+        It tries the report's folder, nnembed's own and the temporary one. If all fail, the sentence says so.
+        """
         name = f"{self.path.stem}-{datetime.now():%Y-%m-%d_%H%M%S}{self.path.suffix}"
         for folder in (self.path.parent, home_folder("reports"), Path(tempfile.gettempdir())):
             with suppress(InputError):
@@ -91,7 +94,10 @@ def as_paths(paths: Paths) -> list[Path]:
 
 
 def open_reports(paths: Paths, spec_name: str, afresh: bool, subject: Subject = KITS) -> list[Report]:
-    """Returns a `Report` for each distinct path, or raises InputError if one cannot be used."""
+    """Returns a `Report` for each distinct path, or raises InputError if one cannot be used.
+
+    Nothing is written yet.
+    """
     distinct = {path.resolve(): path for path in as_paths(paths)}.values()
     return [Report(path, spec_name, afresh, subject) for path in distinct]
 

@@ -27,7 +27,7 @@ class Entry(KitResult, frozen=True, kw_only=True):
 
     @property
     def socket(self) -> str:
-        """The kit's USB socket, with "USB" in front, since a spreadsheet would take 1-2 for a date."""
+        """The kit's USB socket, such as "USB 1-2", or "". A spreadsheet would take a bare 1-2 for a date."""
         return self.location and f"USB {self.location}"
 
     def cells(self) -> tuple[str, ...]:

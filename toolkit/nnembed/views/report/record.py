@@ -39,7 +39,7 @@ class JsonReport:
         return max((entry.batch for entry in self._entries), default=0)
 
     def joined(self, entries: Sequence[ReportLine]) -> bytes:
-        """Returns the whole file with these entries added. It has passed only if every entry has."""
+        """Returns the whole file with these entries added. Its "passed" is true only if all passed."""
         every, noun = (*self._entries, *entries), self._subject.noun
         fields = {"passed": all(entry.passed for entry in every), noun: [*self._fields[noun], *entries]}
         return self._content(every, msgspec.json.encode(self._fields | fields))

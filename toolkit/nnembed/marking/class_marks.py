@@ -60,9 +60,10 @@ def mark_class(
 def students_marks(
     found: Sequence[Submission], outcomes: Mapping[int, Mark], passed_over: Counter[str]
 ) -> tuple[list[Marked], list[str]]:
-    """Returns the report's rows, each with its student and its score, and a note on the files that get none.
+    """Returns each submission with its mark, student and score, and a note on the files that were dropped.
 
-    `outcomes` is indexed like `found`. A submission that it lacks gets an error, as the run was stopped.
+    Files that are only notes, and unread sources beside work that was judged, are dropped. `outcomes` is
+    indexed like `found`. A submission that it lacks gets an error, as the run was stopped.
     """
     pairs = [(each, outcomes.get(at, _NOT_MARKED)) for at, each in enumerate(found)]
     answered = {each.student for each, mark in pairs if not (each.may_be_a_note and mark.result == "error")}

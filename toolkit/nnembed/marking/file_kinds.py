@@ -101,7 +101,7 @@ def is_a_tools_file(item: Item) -> bool:
 
 
 def is_stray(item: Item) -> bool:
-    """Tells whether the file has a common name, such as readme.txt or IMG_0042.jpg, that names no student."""
+    """Tells whether the file's name tells no student: it is a tool's, or like readme.txt or IMG_0042.jpg."""
     if is_a_tools_file(item):
         return True
     is_work = unread_work(item) or holds_a_sketch(item) or item.refusal

@@ -46,7 +46,7 @@ class WorkedTable:
         self.wrong = [id for id in self.filled if id not in self.right]
 
     def reading(self, id: str) -> CellReading:
-        """Returns a cell's values and its verdict.
+        """Returns whether a cell is right, with the value that was written and the one that is due.
 
         They are worked out on demand, since a cell may rest on one further down, as a hidden δ does.
         """
@@ -55,7 +55,7 @@ class WorkedTable:
         return self._readings[id]
 
     def sources(self, id: str) -> Sequence[str]:
-        """Returns the cells from which the page says to work this one out."""
+        """Returns the ids of the cells from which the page says to work this one out."""
         derivations = self._working.derivations.get(id)
         return derivations[0].sources if derivations else ()
 
@@ -64,7 +64,11 @@ class WorkedTable:
         return (entry := self.entries[id]) is not None and agree(entry, self.answers[id])
 
     def ways_to_read(self, ids: Sequence[str]) -> Iterator[Floats]:
-        """Yields the cells' numbers unrounded, then mended, then as written, then with each slip mended."""
+        """Yields the sets of numbers that the student may have carried on from these cells, one array each.
+
+        They are the values before rounding, with all mistakes corrected, and as written. Then, if two or
+        three cells are wrong, each of those is corrected alone.
+        """
         cells = [self.reading(id) for id in ids]
         ways = [[c.unrounded for c in cells], [c.mended for c in cells], [c.written for c in cells]]
         if 1 < len(slips := [cell for cell in cells if not cell.is_right]) <= _MOST_SLIPS:

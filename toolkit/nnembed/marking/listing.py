@@ -64,7 +64,7 @@ class Item:
 
 
 def preview_of(content: bytes) -> str:
-    """Decodes the start of a file, well enough to tell its kind. Without zero bytes, UTF-16 reads too."""
+    """Returns the start of a file as text, well enough to tell its kind, with any zero bytes dropped."""
     return content[:_PREVIEW_BYTES].replace(b"\0", b"").decode(errors="replace")
 
 
@@ -82,9 +82,10 @@ def list_items(path: Path, shown: PurePosixPath) -> Iterator[Item]:
 
 
 def list_folder(folder: Path, shown: PurePosixPath, is_wanted: Callable[[Path], bool]) -> Iterator[Item]:
-    """Yields the files under `folder`, with paths that start at `shown`. Links are refused, not followed.
+    """Yields the files under `folder` and in its zips, with paths that start at `shown`.
 
-    `is_wanted` chooses among the folder's own files and subfolders, but not among what lies deeper.
+    Clutter such as .git is left out. A link or an empty folder gives an item with a `refusal`. `is_wanted`
+    chooses among the folder's own files and subfolders, but not among what lies deeper.
     """
     try:
         paths = sorted(path for path in folder.iterdir() if not _CLUTTER.fullmatch(path.name))

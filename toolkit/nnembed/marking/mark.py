@@ -67,12 +67,15 @@ def mark_of(found: KitResult, where: str = "") -> Mark:
 
 
 def unjudged(reason: str, score: float | None = None) -> Mark:
-    """Returns the mark of work that could not be judged. It has no submission's name yet."""
+    """Returns a mark with the result "error", for work that could not be judged. It names no submission."""
     return Mark(submission="", result="error", reason=reason, score=score)
 
 
 def score_of(mark: Mark) -> float | None:
-    """Returns the share of the rows that are right. Only a pass scores 1. An error keeps its own score."""
+    """Returns a score from 0 to 1: the share of the rows that are right, but 1 only for a pass.
+
+    An error keeps its own score, which may be None.
+    """
     if mark.result == "error":
         return mark.score
     if mark.passed:
@@ -85,7 +88,7 @@ def score_of(mark: Mark) -> float | None:
 
 
 def with_subject(text: str) -> str:
-    """Puts "the file" before a cause that was written to follow a file's name."""
+    """Puts "the file" before a text that lacks its subject, such as "is empty". Any other stays as it is."""
     return f"the file {text}" if _WITHOUT_SUBJECT.match(text) else text
 
 

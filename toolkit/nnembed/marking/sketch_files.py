@@ -89,7 +89,7 @@ def find_sketches(items: Sequence[Item]) -> tuple[list[Sketch], list[Item]]:
 
 
 def spare_sources(items: Sequence[Item]) -> list[Item]:
-    """Returns the source files that are not programs of their own."""
+    """Returns the source files that define no setup(), loop() or main(), such as headers and helper tabs."""
     return [item for item in items if item.suffix in SOURCE_SUFFIXES and not _is_a_program(item)]
 
 
@@ -111,7 +111,10 @@ def sources_reached(main: Item, spare: Sequence[Item]) -> list[Item]:
 
 
 def sketch_on_disk(path: Path) -> Sketch | None:
-    """Returns the sketch that a user has named by its file, its folder or its zip, if there is one."""
+    """Returns the sketch at this file, folder or zip, with the files that belong to it, or else None.
+
+    Raises InputError if a folder or a zip holds several sketches.
+    """
     path = Path(os.path.abspath(path))  # noqa: PTH100 (keeps links)
     if path.is_dir() or path.suffix.lower() == ".zip":
         sketches, _ = find_sketches(list(list_items(path, PurePosixPath(path.stem))))

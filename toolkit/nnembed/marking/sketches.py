@@ -35,7 +35,10 @@ _ERROR = re.compile(r"(?m)([^/\\\n:]+):(\d+):(?:\d+:)? (?:fatal )?error: (.*)")
 
 @contextmanager
 def as_image(firmware: Path, board: Board) -> Iterator[Path]:
-    """Yields the file itself or, for a sketch, a compiled image that lasts until the block ends."""
+    """Yields the path of a program to run: the file itself or, for a sketch, its compiled image.
+
+    That image is temporary, and lasts until the block ends. A sketch that does not compile raises InputError.
+    """
     with blaming(firmware):
         sketch = None if firmware.suffix.lower() in IMAGE_SUFFIXES else sketch_on_disk(firmware)
     if not sketch:

@@ -97,10 +97,10 @@ def find_submissions(paths: Sequence[Path], own_files: Sequence[Path]) -> ClassF
 
 
 def signed(submissions: Sequence[Submission], signatures: Sequence[str]) -> list[Submission]:
-    """Returns the submissions, with each worksheet given to the student whose name is in `signatures`.
+    """Returns the submissions, with each worksheet's student renamed to the name that was typed on it.
 
-    A course system's name for the student is kept. So is a folder's, unless its worksheets bear several
-    names, which makes it a group's folder. A submission that is not signed has "" in `signatures`.
+    `signatures` has that name for each submission, or "". A course system's name for the student is kept. So
+    is a folder's, unless its worksheets bear several names, which makes it a group's folder.
     """
     names = [signature.strip()[:_LONGEST_NAME] for signature in signatures]
     signers = defaultdict(set)

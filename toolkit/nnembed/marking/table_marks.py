@@ -56,9 +56,10 @@ class MarkedTable:
         return Credit(len(self._earned), [*remarks, *faults])
 
     def values(self, ids: Sequence[str]) -> list[Floats]:
-        """Returns each list of numbers that a later question may rightly copy from these cells.
+        """Returns each array of numbers that a later question may rightly copy from the cells with these ids.
 
-        The key's comes first. The result is empty if the cells are not in this table.
+        The answer key's comes first, and then the student's own, unless those were denied their marks. The
+        result is empty if the cells are not in this table.
         """
         if not ids or ids[0] not in self._table.blanks:
             return []

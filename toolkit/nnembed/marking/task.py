@@ -12,7 +12,10 @@ class SpecError(Exception):
 
 
 def check_wiring(spec: Spec) -> None:
-    """Raises SpecError unless the signals fit the spec's board or, if it names none, some board."""
+    """Raises SpecError unless the signals fit the spec's board or, if it names none, some board.
+
+    A kind of program that has no `Judge` is not checked.
+    """
     causes = []
     if not Judge.find(spec):
         return

@@ -67,7 +67,8 @@ def _damaged(cause: str) -> SavedWorksheet:
 def mark_worksheet(saved: SavedWorksheet, key_of: Callable[[int, WorksheetFormat], AnswerKey]) -> Mark:
     """Marks a worksheet's cells, and quotes its written answers for the teacher to judge.
 
-    `key_of` gives the answer key to the teacher's spec. The file chooses only its variant and its format.
+    `key_of` gives the teacher's answer key for the file's variant and format. A damaged file, or one from
+    another worksheet, gets an error as its mark.
     """
     if saved.damage:
         cause = f"The file is a saved worksheet that cannot be read: {saved.damage[:200]}."

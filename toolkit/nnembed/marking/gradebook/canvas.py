@@ -24,7 +24,11 @@ def is_canvas_header(cells: Sequence[str]) -> bool:
 
 
 def canvas_layout(rows: list[list[str]], assignment: str | None, spec_name: str) -> BookLayout:
-    """Finds the students and the assignment's column in `rows`, which start with the header."""
+    """Finds the students and the assignment's column in `rows`, which start with the header.
+
+    Without `assignment`, it takes the only one, or the one called `spec_name`. Raises InputError if no single
+    assignment fits, or if it has no points.
+    """
     header, keys = rows[0], [name_key(cell) for cell in rows[0]]
     possible = next((row for row in rows if name_key(row[0]) == "pointspossible"), None)
     if not possible:

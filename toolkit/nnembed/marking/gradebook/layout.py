@@ -40,7 +40,7 @@ class BookLayout:
 
 
 def name_key(name: str) -> str:
-    """Strips a name of its case, accents, spaces and punctuation, which file names do not keep."""
+    """Returns a name without its case, accents, spaces and punctuation, for comparing with file names."""
     letters = unicodedata.normalize("NFKD", name.casefold())
     return "".join(char for char in _ACCENT.sub("", letters) if unicodedata.category(char)[0] in "LMN")
 

@@ -14,7 +14,7 @@ from nnembed.marking.submissions import Submission
 def match_rows(
     layout: BookLayout, marked: Sequence[Marked]
 ) -> tuple[dict[Enrolment, list[Marked]], list[Mark]]:
-    """Returns the work of each row, and the marks that match no single row."""
+    """Returns the marked submissions of each student's row, and the marks that match no single row."""
     roster = _Roster(layout.enrolments)
     with_own_work = {row for each, _ in marked if len(rows := roster.owners(each)) == 1 for row in rows}
     marks, unmatched = defaultdict(list), []

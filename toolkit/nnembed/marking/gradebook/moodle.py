@@ -33,7 +33,10 @@ def is_moodle_row(cells: Sequence[str]) -> bool:
 
 
 def moodle_layout(rows: list[list[str]]) -> BookLayout:
-    """Finds the students and the columns to fill in. `rows` start with the header."""
+    """Finds the students and the columns for the grade and the feedback. `rows` start with the header.
+
+    Raises InputError if no grade stands beside a maximum or a scale.
+    """
     header, students = rows[0], [row for row in rows[1:] if is_moodle_row(row)]
     columns = [[cell.strip() for cell in column] for column in zip(*students, strict=False)]
     grade_column, grade_of = _grade_column(columns)

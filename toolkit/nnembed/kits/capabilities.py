@@ -36,11 +36,11 @@ class Memory(Capability, ABC):
 
     @abstractmethod
     def clear(self, link: Link, build: Build) -> None:
-        """Sets those numbers on the kit back to the ones that a new kit starts with."""
+        """Resets the kit's state or learned weights to those that a new kit starts with."""
 
     @abstractmethod
     def read(self, link: Link, build: Build, row: Sequence[int]) -> dict[str, dict[str, float]]:
-        """Returns those numbers for each unit, by their headings, with the kit's inputs at `row`."""
+        """Returns the kit's state or weights, by unit and then by heading, with its inputs at `row`."""
 
 
 class Clock(Capability, ABC):
@@ -61,13 +61,13 @@ class Lessons(ABC):
 
     @staticmethod
     def of(kind_name: str) -> "Lessons | None":
-        """Returns the `lessons` of the kind with this name, or None if no such kind keeps any."""
+        """Returns the `Lessons` of the kind of program with this name, or None if it has none."""
         own: type[Lessons] | None = getattr(KINDS.get(kind_name), "lessons", None)
         return own() if own else None
 
     @abstractmethod
     def taught(self, link: Link) -> Taught | None:
-        """Asks a kit of this kind, of any build, what it has been taught. A new kit gives None."""
+        """Asks a kit of this kind, of any build, for its taught weights. An untaught kit gives None."""
 
 
 class Judge(Capability, ABC):

@@ -19,7 +19,7 @@ def read_controls(link: Link) -> list[int]:
 
 
 def hold_buttons(pads: Pads, build: Build, row: Sequence[int], controls: Sequence[int]) -> None:
-    """Puts the inputs and the controls at these values, and waits until the kit has taken them in."""
+    """Sets the input and control pins to these logical values, and waits for the kit to take them in."""
     wires = [*build.manifest.inputs, *build.manifest.controls]
     levels = input_levels(wires, np.array([[*row, *controls]], np.bool_))
     seconds = TICK_SECONDS * max(wire.debounce_ms for wire in wires) + build.settle_seconds + _SPARE_SECONDS

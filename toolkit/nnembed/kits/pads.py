@@ -35,7 +35,7 @@ class Pinout(NamedTuple):
 
     @property
     def worked(self) -> tuple[Wire, ...]:
-        """The wires that are set from outside: the inputs, and then the controls."""
+        """The wires that are set from outside: the inputs, and then the controls, such as a clock."""
         return (*self.inputs, *self.controls)
 
     @staticmethod

@@ -122,11 +122,11 @@ class Checker(Capability, ABC, Generic[AnyModel]):
 
     @abstractmethod
     def check(self, trial: Trial[AnyModel]) -> None:
-        """Runs the logic check, and whichever others the trial asks for."""
+        """Runs the logic check and any others that the trial asks for, and adds the findings to it."""
 
     @abstractmethod
     def evaluate(self, link: Link, model: AnyModel, values: Sequence[float]) -> dict[str, Any]:
-        """Asks the kit for its own answer to one row of inputs."""
+        """Asks the kit for its answer to one row of inputs, and returns its outputs or its class by name."""
 
     def shape(self, link: Link) -> tuple[int, int]:
         """Returns the number of inputs and the number of outputs that the kit's own model has."""

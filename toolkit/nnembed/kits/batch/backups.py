@@ -86,7 +86,10 @@ def built_for(flash: bytes) -> Chip | None:
 
 
 def lessons_in(flash: bytes) -> Lessons | None:
-    """Returns the way to rescue the lessons of the nnembed program in a flash, if that program keeps any."""
+    """Returns the `Lessons` that can ask this flash's program what it was taught, or None if it has none.
+
+    Only nnembed's firmware for a kit that learns has one.
+    """
     match = re.search(rb"nnembed \d+ kind=(\w+)", flash)
     return Lessons.of(match[1].decode()) if match else None
 

@@ -6,10 +6,10 @@ from nnembed.kits.discovery.devices import Device
 
 
 def choose_board(chip: str, kit: Device, wanted: Board | None, claimed: str | None = None) -> Board:
-    """Returns the `wanted` board, or else the strictest built-in board that the kit may be.
+    """Returns the `wanted` board or else, of the built-in boards that the kit may be, the most limited.
 
-    `claimed` is the board that the kit's firmware was built for. Raises CheckError if the wanted board has
-    another chip, or if no built-in board fits.
+    That has the least flash and the fewest free pins. `claimed` is the board that the kit's firmware was
+    built for. Raises CheckError if the wanted board has another chip, or if no built-in board fits.
     """
     if wanted:
         if wanted.chip_name != chip:

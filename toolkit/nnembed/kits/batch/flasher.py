@@ -29,9 +29,9 @@ class Flasher(ABC):
         self.job, self.port, self.likely = job, port, likely
 
     def greet(self) -> Link | None:
-        """Tells the job what firmware the kit has, if that is nnembed's.
+        """Shakes hands with the kit, and stores its identity in the job if nnembed's firmware answers.
 
-        Returns the link, if one was opened.
+        Returns the link, or None if none was opened.
         """
         return self.job.greet(self.port) if self.port else None
 
@@ -40,7 +40,10 @@ class Flasher(ABC):
         return self.job.greet(self.port, expected=True) if self.port else None
 
     def ask_for_lessons(self, link: Link | None) -> None:
-        """Tells the job what the kit has been taught. Only a kit that keeps lessons is woken for that."""
+        """Reads the weights that a learning kit has been taught into `job.taught`, before they are erased.
+
+        It does nothing for any other kit, and adds a note to the job if a learning kit does not answer.
+        """
         identity = self.job.own_identity
         if not (identity and (lessons := Lessons.of(identity.kind))):
             return

@@ -32,7 +32,7 @@ def flash_kit(
     rewired: bool = False,
     force: bool = False,
 ) -> KitResult:
-    """Installs a build on a kit, verifies it there, and returns the result.
+    """Installs a build on a kit, resets any state or learned weights, verifies it, and returns the result.
 
     A kit that has the right build id already is only verified. If it fails that, it is flashed after all.
     """
@@ -96,9 +96,10 @@ def install(
 def restore_kit(
     job: Job, backup: Backup, wanted: Board | None, rewired: bool, outputs: Sequence[str] = ()
 ) -> None:
-    """Writes a backup to a kit, or raises CheckError. The program may be anybody's, so it is not greeted.
+    """Writes a backup to a kit, or raises CheckError. The restored program is not asked to answer.
 
-    `outputs` are pins that it is known to drive. Only nnembed's own firmware lists those itself.
+    `outputs` are pins that it is known to drive, besides any that nnembed's own firmware lists. Unless
+    `rewired` is set, none of them may be an input at present.
     """
     with _open_flasher(job, wanted) as (flasher, _):
         flasher.ask_for_lessons(flasher.greet())

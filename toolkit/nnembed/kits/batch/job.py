@@ -64,9 +64,9 @@ class Job:
         return self.identity if self.identity and CHIPS.get(self.identity.chip) else None
 
     def show(self, stage: str, fraction: float | None = None) -> None:
-        """Sets the progress that is shown.
+        """Sets the job's `stage` and `fraction`, which the progress display reads.
 
-        After Ctrl-C it raises CheckError instead, unless the job is committed.
+        After Ctrl-C it raises CheckError instead, unless writing has begun (see `commit`).
         """
         if self.stopping.is_set() and not self.committed:
             raise CheckError(INTERRUPTED)
@@ -131,7 +131,10 @@ class Job:
         return self.meet(link)
 
     def meet(self, link: Link) -> Link:
-        """Notes the identity and the name of the kit that has answered on a link, and returns the link."""
+        """Asks the kit on a link for its name, stores that and its identity in the job, and returns the link.
+
+        The name is also remembered on this computer.
+        """
         self.identity, self.nameplate = link.identity, read_nameplate(link)
         remember_name(self.device.fingerprint, self.nameplate.name)
         return link

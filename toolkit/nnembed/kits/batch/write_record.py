@@ -42,7 +42,7 @@ class WriteRecord(msgspec.Struct):
     pages: set[int] = set()  # Each page that may have been written has its checksum here.
 
     def resume(self, job: Job) -> None:
-        """Tells a job what the interrupted run knew."""
+        """Gives the job the interrupted run's notes and taught weights, and a note that it was cut off."""
         job.notes += ["an earlier run had left it half written.", *self.notes]
         job.taught = self.taught
 
@@ -53,7 +53,10 @@ class WriteRecord(msgspec.Struct):
         job.notes += self.notes
 
     def save_remains(self, job: Job, flash: bytes, chip: Chip) -> None:
-        """Saves a flash that cannot start, without calling it the kit's firmware."""
+        """Saves a flash that holds no whole program to the backups folder, and adds notes to the job.
+
+        It does not become the record's `backup`.
+        """
         path = save_backup(flash, chip, job.device)
         job.notes.append(f"it held no whole program. What was left of one was saved to {path}")
         if not self.backup:
@@ -63,7 +66,7 @@ class WriteRecord(msgspec.Struct):
             )
 
     def saved(self) -> Backup | None:
-        """Reads the backup of what the kit held, unless there is none or it has been moved."""
+        """Reads the backup of what the kit held. Returns None if there is none, or it cannot be read."""
         with suppress(InputError):
             return read_backup(Path(self.backup), None) if self.backup else None
         return None
@@ -74,7 +77,11 @@ class WriteRecord(msgspec.Struct):
         return set(_checksums(flash)) <= self.pages.union(_checksums(backup.flash if backup else b""))
 
     def begin(self, job: Job, inputs: Iterable[str], image: bytes) -> None:
-        """Stores the record before `image` is written. A kit is flashed even if that fails."""
+        """Adds the kit's place, its `inputs` and the image's checksums to the record, and saves it to disk.
+
+        It is called before `image` is written. A failure to save is ignored, so that the kit is still
+        flashed.
+        """
         self.place, self.unique_id, self.taught = job.device.key, job.nameplate.unique_id, job.taught
         self.inputs = list(dict.fromkeys([*self.inputs, *inputs]))
         self.pages.update(_checksums(image))
@@ -88,7 +95,7 @@ class WriteRecord(msgspec.Struct):
 
 
 def marked_record(mark: str) -> WriteRecord | None:
-    """Reads the record whose mark a kit carries, if it was made on this computer."""
+    """Reads the record with this `mark`, an id that a half-written kit carries, or returns None."""
     try:
         return msgspec.json.decode(_path(mark).read_bytes(), type=WriteRecord)
     except (OSError, msgspec.DecodeError):
@@ -96,7 +103,7 @@ def marked_record(mark: str) -> WriteRecord | None:
 
 
 def find_record(job: Job, chip: Chip, flash: bytes) -> WriteRecord | None:
-    """Finds the record of a kit that holds no whole program and carries no mark.
+    """Returns the record of an interrupted write to a kit that carries no mark, or None if none fits.
 
     A kit is known by its unique id. One that has none is known by its socket, or by what its flash holds.
     """

@@ -108,7 +108,7 @@ def attached_kits(boards: Iterable[Board]) -> list[Device]:
 
 
 def other_devices(boards: Iterable[Board]) -> list[Device]:
-    """Lists the ports, drives and known boards that are none of these boards, each with a note of advice."""
+    """Lists the attached ports, drives and boards that are none of `boards`, each with a note of advice."""
     boards = list(boards)
     listed = [*usb_ports(), *attached_drives()]
     sockets = {device.location for device in listed}
@@ -179,7 +179,7 @@ def look_up(word: str) -> Device | None:
 
 
 def only_one(kits: Sequence[Device], what: str) -> Device:
-    """Returns the one kit in the list, or raises InputError to say that several kits have `what`."""
+    """Returns the only kit in the list. If there are several, it raises InputError: they all have `what`."""
     if len(kits) > 1:
         raise InputError(
             f"several kits have {what}: {', '.join(kit.port for kit in kits)}. Give one of these ports."

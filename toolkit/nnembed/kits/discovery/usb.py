@@ -36,7 +36,7 @@ def disks_have_locations() -> bool:
 
 
 def partition_at(location: str) -> str:
-    """Finds the block device with the files of the drive in a USB socket, or "" if there is none yet."""
+    """Returns the partition, such as /dev/sdb1, of the drive in a USB socket, or "" if there is none yet."""
     devices = (f"/dev/{path.name}" for path in SYSFS.glob("class/block/*"))
     here = [device for device in devices if disk_location(device) == location]
     return max(here, key=len, default="")  # A partition's name is its disk's name and a number.

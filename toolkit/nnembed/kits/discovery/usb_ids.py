@@ -36,7 +36,10 @@ class Product(NamedTuple):
 
 
 def unsupported(boards: Mapping[str, str]) -> dict[str, Product]:
-    """Returns products by USB id, for boards that have no firmware. `boards` has each one's ids by title."""
+    """Returns a `Product` that is marked as unsupported for each USB id of these boards.
+
+    `boards` maps each board's title to its ids, with spaces between them.
+    """
     return {
         usb_id: Product(name, f"nnembed has no firmware for the {name}. {USE_A_SKETCH}", is_unsupported=True)
         for name, usb_ids in boards.items()

@@ -96,7 +96,7 @@ class Probe:
 
     @property
     def conduct(self) -> Conduct:
-        """What the emulator knows of the program, such as its restarts. A real kit shows no such faults."""
+        """What the emulator saw the program do, such as restart or stop. A real kit gives a blank record."""
         return self.virtual.emulator.conduct if self.virtual else Conduct()
 
     @property
@@ -106,7 +106,7 @@ class Probe:
 
     @property
     def idle_seconds(self) -> int:
-        """How long to wait for a time-out or an overflow. It is 0 for a real kit, which has been running."""
+        """How long to let the program idle, to reveal a timer that overflows. It is 0 for a real kit."""
         return min(_IDLE_SECONDS, _MOST_IDLE_CYCLES // self.pinout.board.clock_hz) if self.virtual else 0
 
     def shortest_hold(self, row_count: int = 1) -> float:
@@ -123,7 +123,11 @@ class Probe:
         self.seconds = 0.0
 
     def start(self) -> None:
-        """Waits until the pins are set up, or should have been. A missing pull is then supplied."""
+        """Waits until the program has set up its pins, or should have, and lists any mistakes in `slips`.
+
+        If there are any, the inputs are then driven both high and low from outside, in case a pull is
+        missing.
+        """
         self._wires = unpulled(self.pinout.worked)
         known, self.slips = self.slips, []
         for _ in self._wait(START_SECONDS):
@@ -139,7 +143,7 @@ class Probe:
             pass
 
     def hold(self, rows: Bits, seconds: float) -> Sightings:
-        """Holds each of the rows in turn for so long, and returns what the outputs did."""
+        """Holds each row on the inputs for `seconds`, and returns the outputs' final values and changes."""
         before = self._values
         samples = self.sample(rows.repeat(_SAMPLES, axis=0), seconds / _SAMPLES, seconds > _LONG_WAIT_SECONDS)
         changes = (samples != np.vstack([before, samples[:-1]])).reshape(len(rows), _SAMPLES, -1)
@@ -149,7 +153,10 @@ class Probe:
         return Sightings(np.sort(last_three, axis=1)[:, 1], changes.sum(axis=1))
 
     def watch(self, values: Levels, care: Bits, seconds: float) -> Lapse | None:
-        """Keeps the last row held, and returns any visible lapse from `values` of an output in `care`."""
+        """Keeps the inputs as they are for `seconds`, and checks that the outputs in `care` stay at `values`.
+
+        Returns a `Lapse` for the first output that leaves its value for long enough to be seen, or else None.
+        """
         rows, began = self._row[None].repeat(_WATCH_SAMPLES, axis=0), self.seconds
         blocks = [np.zeros((0, len(values)), np.bool_)]
         while self.seconds - began < seconds:
@@ -164,7 +171,7 @@ class Probe:
         return None
 
     def flashing(self, row: Bits, seconds: float) -> Bits:
-        """Holds a row, and tells which outputs leave their values for long enough to be seen, and return."""
+        """Holds a row, and returns a mask of the outputs that change visibly and then change back."""
         before, step = self._values, max(_FLASH_STEP, self.least_step)
         length = max(math.ceil(FLASH_SECONDS / step), 3)
         is_off = self.sample(row[None].repeat(length + int(seconds / step), axis=0), step) != before
@@ -188,7 +195,7 @@ class Probe:
         self._apply(resting_row(self._wires)[None], self.shortest_hold())
 
     def sample(self, rows: Bits, step_seconds: float, is_waiting: bool = False) -> Levels:
-        """Sets the inputs to each of the rows in turn, and gives the outputs one step later.
+        """Sets the inputs to each of the rows in turn, and returns the outputs' logical values a step later.
 
         Raises CutShortError at a limit, which comes sooner for a long wait than for other work.
         """
@@ -204,9 +211,9 @@ class Probe:
         return np.concatenate(samples)[parts - 1 :: parts]
 
     def sample_evenly(self, count: int, step_seconds: float, leeway: float) -> Levels:
-        """Samples the outputs at even steps of `clock`, though a tester pauses between requests.
+        """Returns `count` samples of the outputs, `step_seconds` apart by `clock`, with the inputs unchanged.
 
-        Raises CutShortError if a pause is longer than `leeway` seconds.
+        A tester pauses between requests. Raises CutShortError if a pause is longer than `leeway` seconds.
         """
         rows = self._row[None].repeat(_TIMED_SAMPLES, axis=0)
         self.sample(rows, step_seconds)  # The first request may be slow.
@@ -221,7 +228,7 @@ class Probe:
         return np.concatenate(samples)[np.searchsorted(times, ends[0] + np.arange(count) * step_seconds)]
 
     def check_time_for(self, seconds: float) -> None:
-        """Raises CutShortError now if a program that stays as busy as it has been could not run so long."""
+        """Raises CutShortError now if running `seconds` more, as busily as so far, would pass the limits."""
         self._check_limits(_MOST_BUSY_CYCLES, self._busy_cycles * seconds / self._total_seconds)
 
     def _check_limits(self, most_busy_cycles: int, coming_cycles: float = 0.0) -> None:

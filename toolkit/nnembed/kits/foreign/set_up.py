@@ -43,5 +43,5 @@ def set_up_slips(pinout: Pinout, pads: Mapping[str, Pad]) -> list[str]:
 
 
 def unpulled(inputs: Sequence[Wire]) -> tuple[Wire, ...]:
-    """Returns the wires as if a resistor held each, so that logic can be judged apart from pulls."""
+    """Returns the wires with their pull set to "external", so that logic can be judged apart from pulls."""
     return tuple(replace(wire, pull="external") for wire in inputs)

@@ -137,6 +137,6 @@ class Link:
 
 @contextmanager
 def open_link(url: str, timeout: float = TIMEOUT_SECONDS) -> Iterator[Link]:
-    """Opens a device name or a pyserial URL, and shakes hands with the kit there."""
+    """Opens a device name or a pyserial URL, shakes hands, and yields the link until the block ends."""
     with open_port(url, BAUD) as port:
         yield Link(port, timeout)

@@ -22,10 +22,10 @@ def digits(bits: Iterable[int]) -> str:
 
 
 def type_line(link: Link, text: str, expected: Sequence[str], tries_so_far: int = 0) -> list[str]:
-    """Types a line at the kit, and returns the lines of its reply.
+    """Sends a line of plain text to the kit, as if typed, and returns the lines of its reply.
 
     It reads until the reply is as long as the `expected` one, or the kit falls silent. Each earlier try makes
-    it wait longer.
+    it wait longer. Raises LinkError if the connection is lost.
     """
     length = sum(len(f"{line}\r\n".encode()) for line in expected)
     patience = _PATIENCE * link.retry_seconds * (1 + tries_so_far)

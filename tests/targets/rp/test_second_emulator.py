@@ -8,7 +8,16 @@ from itertools import takewhile
 import numpy as np
 import pioemu
 import pytest
-from unicorn import UC_ARCH_ARM, UC_ERR_FETCH_UNMAPPED, UC_MODE_MCLASS, UC_MODE_THUMB, Uc, UcError, arm_const
+from unicorn import (
+    UC_ARCH_ARM,
+    UC_ERR_EXCEPTION,
+    UC_ERR_FETCH_UNMAPPED,
+    UC_MODE_MCLASS,
+    UC_MODE_THUMB,
+    Uc,
+    UcError,
+    arm_const,
+)
 
 from support.pico_programs import MILLISECOND, PICO, flash_of, started, store
 
@@ -75,7 +84,7 @@ def by_unicorn(flash, cases):
         try:
             unicorn.emu_start(registers[PC] | 1, 0, count=1)
         except UcError as error:
-            assert error.errno == UC_ERR_FETCH_UNMAPPED
+            assert error.errno in (UC_ERR_FETCH_UNMAPPED, UC_ERR_EXCEPTION)  # It has jumped to no code.
         after = list(unicorn.reg_read_batch(REGISTERS))
         after[SP] &= ~3
         words = np.frombuffer(unicorn.mem_read(RAM, 4 * RAM_WORDS), np.uint32)
@@ -122,7 +131,10 @@ READ_MACHINE = """(({ x, y, pc, inputShiftReg, outputShiftReg, pio, rxFIFO }) =>
 
 
 def random_instruction(rng):
-    """Returns a PIO instruction with a delay. It reads no pin, and leaves the interrupt flags alone."""
+    """Returns a PIO instruction with a delay. It reads no pin, and leaves the interrupt flags alone.
+
+    There is no MOV to the pins, for which pioemu ignores the pins' base.
+    """
     x, y, null, isr, osr = 1, 2, 3, 6, 7
     count = rng.choice([1, 3, 8, 13, 31, 0])
     kind, operands = rng.choice(
@@ -133,7 +145,7 @@ def random_instruction(rng):
             (4, rng.choice([0x00, 0x20, 0x80, 0xA0])),
             (
                 5,
-                rng.choice([0, x, y, isr, osr]) << 5
+                rng.choice([x, y, isr, osr]) << 5
                 | rng.randrange(2) << 3
                 | rng.choice([x, y, null, isr, osr]),
             ),

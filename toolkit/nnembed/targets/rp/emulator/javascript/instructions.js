@@ -48,6 +48,14 @@ function callRegister(core, opcode) {
   return 2;
 }
 
+function storeMultiple(core, opcode) {
+  const { registers } = core, base = (opcode >> 8) & 7;
+  let count = 0;
+  for (let at = 0; at < 8; at++) if ((opcode >> at) & 1) core.writeUint32(registers[base] + 4 * count++, registers[at]);
+  registers[base] += 4 * count;
+  return 1 + count;
+}
+
 function hint(core, opcode) {
   const [WFE, WFI, SEV] = [2, 3, 4], which = (opcode >> 4) & 15;
   if (opcode & 15) return undefinedInstruction(core, opcode);
@@ -87,6 +95,7 @@ for (const [first, last, instruction] of [
   [0x4780, 0x47ff, callRegister],
   [0xbe00, 0xbeff, breakpoint],
   [0xbf00, 0xbfff, hint],
+  [0xc000, 0xc7ff, storeMultiple],
   [0xde00, 0xdeff, undefinedInstruction],
   [0xdf00, 0xdfff, callSupervisor],
 ]) {

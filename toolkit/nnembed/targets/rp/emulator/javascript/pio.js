@@ -164,6 +164,12 @@ class Machine extends StateMachine {
     this.isExecuting = false;
   }
 
+  // The library forgets that an OUT of all 32 bits leaves only zeros behind.
+  outInstruction(operands) {
+    super.outInstruction(operands);
+    if (!(operands & 31)) this.outputShiftReg = 0;
+  }
+
   stalls(opcode) {
     switch (opcode >> 13) {
       case WAIT:

@@ -1,0 +1,126 @@
+"""Each part of a virtual Pico does what the datasheet says, or is named as lacking."""
+
+from itertools import pairwise
+
+import pytest
+
+from nnembed.kits.pads import HIGH, LOW
+from support.pico_programs import MILLISECOND, PICO, edges, flash_of, load, started, store
+
+PWM, PIO1 = 0x40050000, 0x50300000
+IDLE = "int main(void) { OUT_OF_RESET(0x1FFFFFF); for (;;) {} }"
+
+
+@pytest.fixture(scope="module")
+def idle_flash():
+    return flash_of(IDLE)
+
+
+@pytest.fixture
+def pico(idle_flash):
+    return started(idle_flash)
+
+
+def choose_function(pico, pin, number):
+    store(pico, 0x40014004 + 8 * pin, number)
+
+
+def widths(changes, level):
+    return {end - start for (start, drive), (end, _) in pairwise(changes[2:]) if drive == level}
+
+
+@pytest.mark.parametrize(
+    ("control", "divider", "high", "low"),
+    [(1, 0x10, 30, 70), (3, 0x10, 60, 140), (5, 0x10, 70, 30), (1, 0x28, 75, 175)],
+    ids=["plain", "phase-correct", "inverted", "divided by 2.5"],
+)
+def test_pwm_has_the_datasheets_widths(pico, control, divider, high, low):
+    choose_function(pico, 16, 4)
+    for offset, value in [(4, divider), (0xC, 30), (0x10, 99), (0, control)]:
+        store(pico, PWM + offset, value)
+    changes = edges(pico, "GP16", 3000)
+    assert (widths(changes, HIGH), widths(changes, LOW)) == ({high}, {low})
+
+
+@pytest.mark.parametrize(("mode", "count"), [(1, 7 * 40), (2, 7), (3, 7)], ids=["high", "rising", "falling"])
+def test_a_pwm_slice_counts_on_its_b_pin(pico, mode, count):
+    choose_function(pico, 17, 4)
+    store(pico, PWM, mode << 4 | 1)
+    for level in [HIGH, LOW] * 7:
+        pico.drive(PICO.pin("GP17"), level)
+        pico.run(40)
+    assert load(pico, PWM + 8) == count
+
+
+def test_the_second_pio_makes_a_square_wave(pico):
+    choose_function(pico, 16, 7)
+    for at, opcode in enumerate([0xE401, 0xE200]):  # These set the pin for 5 cycles, and clear it for 3.
+        store(pico, PIO1 + 0x48 + 4 * at, opcode)
+    for offset, value in [
+        (0xC8, 10 << 16),
+        (0xCC, 1 << 12),
+        (0xDC, 1 << 26 | 16 << 5),
+        (0xD8, 0xE081),
+        (0, 1),
+    ]:
+        store(pico, PIO1 + offset, value)
+    changes = edges(pico, "GP16", 1000)
+    assert (widths(changes, HIGH), widths(changes, LOW)) == ({50}, {30})
+
+
+def test_a_pins_edge_interrupts_a_sleeping_core():
+    program = """
+        __attribute__((aligned(256))) void (*vectors[48])(void);
+        void on_edge(void) { R(0x400140F0) = 1 << 10; R(0xD000001C) = 1 << 16; }
+        int main(void) {
+            OUT_OF_RESET(1 << 5 | 1 << 8); FUNCTION(16, 5); R(0xD0000024) = 1 << 16;
+            vectors[16 + 13] = on_edge; R(0xE000ED08) = (uint32_t)vectors;
+            R(0x40014100) = 1 << 10; R(0xE000E100) = 1 << 13;
+            for (;;) __asm__ volatile("cpsie i; wfi");
+        }"""
+    pico, shown = started(flash_of(program)), []
+    for level in [HIGH, LOW, HIGH, LOW]:
+        pico.drive(PICO.pin("GP2"), level)
+        pico.run(60)
+        shown.append(pico.pad(PICO.pin("GP16")).drive)
+    assert shown == [LOW, HIGH, HIGH, LOW]
+
+
+def test_the_rom_starts_core_1_which_answers_through_the_fifo():
+    program = """
+        uint32_t stack[64];
+        void put(uint32_t word) { R(0xD0000054) = word; __asm__ volatile("sev"); }
+        uint32_t take(void) { while (!(R(0xD0000050) & 1)) {} return R(0xD0000058); }
+        void second(void) { for (;;) put(3 * take() + R(0xD0000000)); }
+        int main(void) {
+            const uint32_t launch[] = {0, 0, 1, 0x100, (uint32_t)(stack + 64), (uint32_t)second};
+            for (int at = 0; at < 6;) {
+                while (!launch[at] && R(0xD0000050) & 1) take();
+                put(launch[at]);
+                at = take() == launch[at] ? at + 1 : 0;
+            }
+            put(14);
+            R(0x4005800C) = take();
+            for (;;) {}
+        }"""
+    assert load(started(flash_of(program)), 0x4005800C) == 43
+
+
+@pytest.mark.parametrize(
+    ("address", "value", "part"),
+    [
+        (0xE000ED94, 1, "the memory protection unit"),
+        (0x40024008, 0x636F6D61, "the dormant state"),
+        (0x50000434, 1, "the DMA's sniffer"),
+        (0x4005C010, 1 << 28, "the real-time clock's alarm"),
+        (0x400140AC, 8, "a clock output"),
+        (0x40030008, 1, "the register at 0x8 in BUSCTRL"),
+        (0x21000000, 1, "the unstriped view of the SRAM"),
+    ],
+)
+def test_a_part_that_is_lacking_is_named_and_a_reset_starts_again(pico, address, value, part):
+    store(pico, address, value)
+    assert pico.halted == f"it uses {part}, which nnembed does not emulate"
+    pico.reset()
+    pico.run(20 * MILLISECOND)
+    assert not pico.halted

@@ -43,7 +43,7 @@ def test_the_identity_describes_the_build(build, chip):
 
 
 def test_a_sweep_leaves_the_pins_alone_and_the_pad_check_does_not(build, chip):
-    chip.record()
+    chip.record(build.board.pin(pin) for pin in build.board.pins if pin not in ("D1", "GP0"))  # These are TX.
     assert (swept(chip, build.model) == build.model.table().values).all()
     assert chip.changes() == []
     assert (swept(chip, build.model, "F") == build.model.table().values).all()

@@ -302,4 +302,4 @@ def test_blinking_moves_the_led_only_if_it_is_free(start, output, action):
     assert nnembed.blink(kit.raw_url, seconds=0.7)[0].action == action
     with kit.lock:
         lit = {change.pin.name for change in kit.emulator.changes() if change.drive == 1}
-    assert lit == ({"D13"} if output == "A0" else set())
+    assert lit - {"D1"} == ({"D13"} if output == "A0" else set())  # D1 is TX.

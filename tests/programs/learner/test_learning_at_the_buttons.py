@@ -110,9 +110,9 @@ def test_a_target_that_moves_together_with_teach_counts(built):
 
 @both_chips
 def test_an_output_moves_once_for_a_lesson_and_starts_right(built, board):
-    student = Student(built(board))
+    student = Student(build := built(board))
     student.types("w 0 0 0.5")
-    student.chip.record()
+    student.chip.record([build.board.pin(build.manifest.outputs[0].pin)])
     student.teach((1, 1), 0)
     student.wait(100)
     assert [change.drive for change in student.chip.changes()] == [0]

@@ -1,4 +1,4 @@
-"""What a test can do at any kit's pins: press buttons, set voltages, read and measure, and let time pass."""
+"""Lets a test press a kit's buttons, read and measure its pins, wait, and set a virtual kit's voltages."""
 
 import math
 import re
@@ -83,6 +83,7 @@ class PinKit(ABC):
         """Compares the kit with the spec on every row, and raises VerificationError if they differ.
 
         A virtual kit always gets the pins check. A real one gets it with `pins`: its outputs will toggle.
+        They also toggle without `pins` if a tester is wired to the kit, since that checks the wiring.
         """
         __tracebackhide__ = True
         result = self.check(pins=pins)
@@ -122,14 +123,20 @@ class PinKit(ABC):
         self._passed_edges = [], None  # No earlier edge may pass for the answer to this.
 
     def set_volts(self, values: Mapping[str, float] | None = None, /, **named: float) -> None:
-        """Holds sensors, analog pins or an Arduino's AREF at these voltages. No time passes."""
+        """Holds sensors, analog pins or an Arduino's AREF at these voltages. No time passes.
+
+        Raises BenchError if the kit is real.
+        """
         board, volts = self._harness.board("set its voltages"), dict(values or {}, **named)
         board.set_analog(
             {self._pin(name, self._sensors, board.analog_channels): volts[name] for name in volts}
         )
 
     def attach(self, device: AnyDevice, *, sda: str | None = None, scl: str | None = None) -> AnyDevice:
-        """Wires an I²C device to the board's usual I²C pins, or to `sda` and `scl`, and returns it."""
+        """Wires an I²C device to the board's usual I²C pins, or to `sda` and `scl`, and returns it.
+
+        Raises BenchError if the kit is real.
+        """
         self._harness.board("attach a device that is written in Python").attach(device, sda, scl)
         return device
 
@@ -212,7 +219,7 @@ class PinKit(ABC):
         return self.serial.expect(pattern, self.serial.timeout if timeout is None else _as_time(timeout))
 
     def reset(self) -> None:
-        """Presses the reset button."""
+        """Presses the reset button. A real kit that runs nnembed's firmware raises BenchError instead."""
         self._harness.board("reset it").reset()
 
     def let_go(self) -> None:

@@ -41,10 +41,12 @@ class Console(SerialBase):
 
     @property
     def in_waiting(self) -> int:
+        """The number of bytes that the kit has sent and the test has not read. No time passes."""
         self._collect()
         return len(self._unread)
 
     def write(self, data: Any) -> int:
+        """Sends bytes to the kit, and returns their number."""
         if isinstance(data, str):
             raise TypeError(f"a serial port takes bytes, as in {data.encode()!r}")
         if self._line.is_quick:
@@ -54,6 +56,7 @@ class Console(SerialBase):
         return len(data)
 
     def read(self, size: int = 1) -> bytes:
+        """Lets the kit's time pass until `size` bytes have come, or until the time-out, and returns them."""
         self._listen_until(lambda: len(self._unread) >= size, self.timeout)
         return self._take(size)
 
@@ -71,9 +74,11 @@ class Console(SerialBase):
         )
 
     def readline(self, size: int | None = None) -> bytes:
+        """Reads through the next newline, or `size` bytes, or until the time-out."""
         return self.read_until(size=size if size and size > 0 else None)
 
     def reset_input_buffer(self) -> None:
+        """Drops what the kit has sent so far. It stays in the log."""
         self._take(self.in_waiting)
 
     def expect(self, pattern: AnyStr | re.Pattern[AnyStr], timeout: float | None) -> re.Match[AnyStr]:

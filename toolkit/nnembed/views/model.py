@@ -12,7 +12,7 @@ PLACES_ON_PAPER = 6  # Textbooks work their exercises to at most this many decim
 
 
 def number(value: float, places: int = 4) -> str:
-    """Writes a number as a student would: 1 and not 1.0, with at most `places` decimals.
+    """Writes a number as a student would: 1 and not 1.0, with at most `places` decimals, from 1 up.
 
     A number so small that those would hide it gets two significant digits instead.
     """

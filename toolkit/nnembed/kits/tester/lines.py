@@ -83,7 +83,7 @@ class Tester:
         return list(self._bits)
 
     def bit_of(self, pin: str) -> int:
-        """Returns the bit of the line to this pin of the kit, or raises BenchError if there is none."""
+        """Returns the one-bit mask of the line to this pin of the kit. Raises BenchError if it has none."""
         if pin not in self._bits:
             raise BenchError(
                 f"the tester has no line for {pin}. Wire it to a spare one, and say so with "
@@ -106,6 +106,7 @@ class Tester:
     def survey(self) -> dict[str, Pad]:
         """Returns how the kit drives and pulls its inputs and controls.
 
+        To find out, it pulls them all low and lets them go several times, which may tick a state machine.
         The outputs are left out, since one that is not driven reads high, as a driven one may.
         """
         pins = [wire.pin for wire in self.pinout.worked]
@@ -124,7 +125,10 @@ class Tester:
     def apply(
         self, inputs: Sequence[str], levels: Levels, outputs: Sequence[str], settle_seconds: float
     ) -> Levels:
-        """Does as `Pads.apply` says, but only a pull-up makes a pin HIGH, and no output reads FLOATING."""
+        """Sets the input pins to each row of `levels` in turn, waits, and returns what the outputs showed.
+
+        The last row stays applied. Only a pull-up makes a pin HIGH, and no output reads FLOATING.
+        """
         driven, watched = (np.array([*map(self.bit_of, pins)], np.int64) for pins in (inputs, outputs))
         kept = {pin: level for pin, level in self.held.items() if pin not in inputs}
         low = ((levels == LOW) @ driven | self._mask(pin for pin in kept if kept[pin] == LOW)).astype(_LINES)

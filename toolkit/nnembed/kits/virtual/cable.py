@@ -68,7 +68,10 @@ class Cable:
         (answer,) = self._kit.apply(pins, np.array([self._levels], np.int8), pins, self._owed).tolist()
         self._owed = 0.0
         for (near, far), level in zip(self._wires.items(), answer, strict=True):
-            if level == FLOATING == self._tester.emulator.pad(near).drive:
+            # A wire that the tester lets go keeps its level until the next step, and so does not flicker.
+            if level == FLOATING:
+                level = self._tester.emulator.pad(near).drive
+            if level == FLOATING:
                 with self._kit.lock:
                     level = self._kit.emulator.pad(far).pull
             self._tester.emulator.drive(near, level)

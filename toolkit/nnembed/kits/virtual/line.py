@@ -22,11 +22,17 @@ class Line:
         self._rngs = {"in": Random(2 * seed), "out": Random(2 * seed + 1)}
 
     def to_kit(self, data: bytes, is_drive: bool = False) -> tuple[bytes, bool]:
-        """Returns the bytes that reach the kit, and whether the kit is then pulled out."""
+        """Returns the bytes that reach the kit, and whether the kit is then pulled out.
+
+        `is_drive` says that the kit is now a bootloader's USB drive, so no byte is lost or damaged at random.
+        """
         return self._carry("in", data, is_drive)
 
     def to_host(self, data: bytes, is_drive: bool = False) -> tuple[bytes, bool]:
-        """Returns the bytes that reach the host, and whether the kit then resets."""
+        """Returns the bytes that reach the host, and whether the kit then resets.
+
+        `is_drive` says that the kit is now a bootloader's USB drive, so no byte is lost or damaged at random.
+        """
         return self._carry("out", data, is_drive)
 
     def _carry(self, way: str, data: bytes, is_drive: bool) -> tuple[bytes, bool]:

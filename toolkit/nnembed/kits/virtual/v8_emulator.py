@@ -20,7 +20,7 @@ from nnembed.kits.virtual.v8 import Slot
 _BATCH_SECONDS = 0.03
 
 
-class Report(msgspec.Struct, rename="camel"):
+class ChipReport(msgspec.Struct, rename="camel"):
     """Holds what a chip says after each call: the call's result, its own state, and what has happened."""
 
     result: Any
@@ -183,7 +183,7 @@ class V8Emulator(Emulator):
         if self._slot is None:
             raise InputError("this emulator has been closed.")
         script, self._pending = ";".join([*self._pending, f"chip.report({expression})"]), []
-        self._report = report = msgspec.json.decode(self._slot.evaluate(script), type=Report)
+        self._report = report = msgspec.json.decode(self._slot.evaluate(script), type=ChipReport)
         self._received += bytes.fromhex(report.received)
         self._changes += [Change(cycle, self._pins[pad], drive) for cycle, pad, drive in report.changes]
         for number, event, byte in report.i2c_events:

@@ -57,7 +57,7 @@ def reading_units(model: ClassifierModel) -> str:
 
 
 def typed_names(model: ClassifierModel) -> list[str]:
-    """Returns the class names as the kit prints them: made safe for C, and cut to 24 characters."""
+    """Returns the class names as the kit prints them: made safe for a C comment, and cut to 24 characters."""
     return [c_comment(name)[:_NAME_CHARS] for name in model.outputs]
 
 

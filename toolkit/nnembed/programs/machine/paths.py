@@ -11,7 +11,7 @@ _Node = TypeVar("_Node")
 def states_on(machine: Machine, rows: Sequence[int]) -> list[int]:
     """Returns the state in which each row is read, if the machine is reset and then ticks with each row.
 
-    After a tick whose next state the spec leaves open, all states are UNSPECIFIED.
+    After a tick whose next state the spec leaves open, all states are UNSPECIFIED. `rows` may not be empty.
     """
     states = [0]
     for row in rows[:-1]:

@@ -46,6 +46,7 @@ def tour(machine: Machine, wanted: Bits) -> Iterator[Leg]:
     """Yields legs that together take every transition that `wanted` marks, by state and row.
 
     A leg always goes on to the nearest state with a transition still to take. It ends if it can reach none.
+    The first state must lead to every state that has a marked transition.
     """
     successors = machine.successors.tolist()
     # Each state's rows are popped from the end: first those that stay in it, and last those that end a leg.

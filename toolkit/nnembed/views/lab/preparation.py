@@ -20,6 +20,8 @@ from nnembed.views.lab.sheet import Edition, LabSheet
 def page_files(path: Path, worksheet: bool, variants: int | None) -> dict[Path, tuple[int, Edition]]:
     """Returns each file to write, with its variant (or 0) and its edition.
 
+    Without `worksheet` there is only the lab sheet, at `path`. With it there is a worksheet and its key,
+    NAME.html and NAME-answers.html, or such a pair for each of the `variants`, from NAME-01.html on.
     Raises InputError if `path` is not that of an HTML file, or if there are too few or too many variants.
     """
     if path.suffix.lower() not in (".html", ".htm"):
@@ -43,9 +45,10 @@ def prepare_sheet(
     title: str | None,
     questions: Sequence[str],
 ) -> LabSheet:
-    """Trains and builds the kit, and returns what every page shares.
+    """Trains and builds the kit for the course's spec, and returns what every page shares.
 
-    `source` and `options` are as the teacher gave them. Raises CheckError if a trained kit would be wrong.
+    `source` and `options` are as the teacher gave them, and serve only to spell the commands on the pages.
+    Raises CheckError if a trained kit would be wrong.
     """
     spec, is_trained = course.spec, course.kit_is_trained
     kit = course.finished if is_trained else course.trained

@@ -41,7 +41,7 @@ export class EmulatedChip {
     return sampled.join("");
   }
 
-  // Returns the result of a call, and all that has happened since the last one, as Python's `Report`.
+  // Returns the result of a call, and all that has happened since the last one, as Python's `ChipReport`.
   report(result = "") {
     return JSON.stringify({
       result,

@@ -36,7 +36,11 @@ void timer_acknowledge(void)
     TIMER->raised = TIMER_ALARM_0;
 }
 
+/* This is TIMER->low >> 10. With the two instructions side by side, a virtual kit can tell that only whole
+ * ticks matter, and so skips a loop that waits for the next one. */
 uint8_t port_ticks(void)
 {
-    return (uint8_t)(TIMER->low >> 10);
+    uint32_t ticks;
+    __asm__ volatile(".syntax unified; ldr %0, [%1]; lsrs %0, #10" : "=l"(ticks) : "l"(&TIMER->low) : "cc");
+    return (uint8_t)ticks;
 }

@@ -27,6 +27,7 @@ from nnembed.kits.virtual.server import HOST, SerialServer
 _SLICE_CYCLES = 100_000  # At most so many cycles are run without a look at the clock.
 _MOST_LAG = 0.05  # A kit that falls more seconds than this behind real time does not try to catch up.
 _START_SECONDS = 0.2  # Firmware drives its outputs well within this time.
+_ENUMERATION_SECONDS = 0.06  # nnembed's firmware has booted and joined the USB within this time.
 _BUSY_SECONDS = 0.03  # After serial traffic, the kit keeps its quickest pace for so much of the chip's time.
 _SAVING_SECONDS = 0.6  # Saving the most that a kit keeps takes no longer than this.
 # A user's program starts so late, as behind a bootloader, so that a client is ready for its first words.
@@ -84,6 +85,8 @@ class VirtualKit(VirtualBoard):
         super().__init__(pinout, flash, planted, bootloader)
         if is_foreign:
             self.emulator.mark_foreign()
+        elif self._build and self.board.chip.usb_vendor:  # A real port appears only once it has enumerated.
+            self.run(round(_ENUMERATION_SECONDS * self.board.clock_hz))
         self.stops_at_halt = stops_at_halt or is_foreign
         self.is_paused = False  # Until its client speaks, a paused kit runs only in `apply`.
         self.is_led: Callable[[], bool] = lambda: False  # While this is true, a cable runs the kit.

@@ -16,10 +16,11 @@ async def serve(library: Path) -> None:
 
     It is a coroutine, because mini-racer passes each call to another thread unless it finds an event loop.
     """
-    from py_mini_racer import DEFAULT_V8_FLAGS, JSEvalException, MiniRacer, init_mini_racer
+    from py_mini_racer import JSEvalException, MiniRacer, init_mini_racer
 
     # With a protection key, only some threads may touch V8's code, and any other is killed by SIGSEGV.
-    init_mini_racer(flags=[*DEFAULT_V8_FLAGS, "--no-memory-protection-keys"])
+    # mini-racer's usual --single-threaded is left out, so that V8 compiles while the chip runs on.
+    init_mini_racer(flags=["--no-memory-protection-keys"])
     v8 = MiniRacer()
     v8.eval(library.read_text("utf-8"))
     with suppress(OSError):  # The parent has been killed.

@@ -71,7 +71,9 @@ export class Processors {
     const reached = Math.max(...cores.map(({ readyAt }) => (readyAt < Infinity ? readyAt : 0)));
     const turns = Math.floor((Math.min(scheduler.stopAt, scheduler.holdsUntil) - reached) / turn);
     if (turns > 0) for (const core of cores) core.readyAt += turns * turn;
-    this.mark(markedCore, this.stepsAllowed);
+    // A value that the loop reads is about to change, so its state will too.
+    if (scheduler.holdsUntil < scheduler.stopAt) this.dropMark();
+    else this.mark(markedCore, this.stepsAllowed);
     return true;
   }
 

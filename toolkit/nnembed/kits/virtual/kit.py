@@ -85,7 +85,8 @@ class VirtualKit(VirtualBoard):
         super().__init__(pinout, flash, planted, bootloader)
         if is_foreign:
             self.emulator.mark_foreign()
-        elif self._build and self.board.chip.usb_vendor:  # A real port appears only once it has enumerated.
+        elif isinstance(source, Firmware) and self.board.chip.usb_vendor:
+            # A real kit's port appears only once it has joined the USB.
             self.run(round(_ENUMERATION_SECONDS * self.board.clock_hz))
         self.stops_at_halt = stops_at_halt or is_foreign
         self.is_paused = False  # Until its client speaks, a paused kit runs only in `apply`.

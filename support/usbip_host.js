@@ -23,7 +23,8 @@ return class extends UsbHost {
     yield 2000;
     this.isReady = true;
     for (;;) {
-      const heads = this.transfers.filter((transfer, _, all) => all.find(({ pipe }) => pipe === transfer.pipe) === transfer);
+      const isFirstInPipe = (transfer, _, all) => all.find(({ pipe }) => pipe === transfer.pipe) === transfer;
+      const heads = this.transfers.filter(isFirstInPipe);
       yield heads.reduce((wait, transfer) => wait + this.advance(transfer), 0) || null;
     }
   }

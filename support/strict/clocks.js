@@ -4,7 +4,8 @@ const RESET = 0x4000c000, RESET_DONE = 0x4000c008;
 const XOSC_CTRL = 0x40024000, XOSC_STATUS = 0x40024004, XOSC_STARTUP = 0x4002400c;
 const PLL_SYS = 0x40028000, PLL_USB = 0x4002c000;
 const CLK_REF = 0x40008030, CLK_SYS = 0x4000803c, CLK_PERI = 0x40008048, CLK_USB = 0x40008054, CLK_ADC = 0x40008060;
-const [SSI_CTRLR0, SSI_CTRLR1, SSI_ENABLE, SSI_BAUDR, SSI_SPI_CTRLR0] = [0, 4, 8, 20, 0xf4].map((at) => 0x18000000 + at);
+const [SSI_CTRLR0, SSI_CTRLR1, SSI_ENABLE, SSI_BAUDR, SSI_SPI_CTRLR0] =
+  [0, 4, 8, 20, 0xf4].map((at) => 0x18000000 + at);
 const QSPI_SS_CTRL = 0x4001800c, TICK = 0x4005802c, TIMER_LOW = 0x40054028;
 const CRYSTAL_HZ = 12e6, RING_OSCILLATOR_HZ = 6.5e6;
 
@@ -84,10 +85,12 @@ class ClockMonitor {
   readFlash(address) {
     const { registers, systemHz } = this, divider = registers.get(SSI_BAUDR);
     const wanted = [[SSI_ENABLE, 1], [SSI_CTRLR0, 0x1f0300], [SSI_CTRLR1, 0], [SSI_SPI_CTRLR0, 0x03000218]];
-    require(wanted.every(([at, value]) => registers.get(at) === value), "flash was read without being set up for 03h reads");
+    const isSetUp = wanted.every(([at, value]) => registers.get(at) === value);
+    require(isSetUp, "flash was read without being set up for 03h reads");
     require(!registers.get(QSPI_SS_CTRL), "flash was read with its chip select forced");
     require(divider % 2 === 0 && systemHz <= 50e6 * divider, "flash cannot be read this fast");
-    if (!this.cachedFlash.has(address >> 2)) this.seconds += (64 * divider) / systemHz; // A command, an address and a word.
+    // A command, an address and a word take 64 of the flash's clocks.
+    if (!this.cachedFlash.has(address >> 2)) this.seconds += (64 * divider) / systemHz;
     this.cachedFlash.add(address >> 2);
   }
 

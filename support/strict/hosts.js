@@ -190,7 +190,8 @@ class Windows extends StrictHost {
 function checkSerialPort(configuration) {
   const parts = descriptorsOf(configuration);
   const shape = [[2, 9], [11, 8], [4, 9], [36, 5], [36, 5], [36, 4], [36, 5], [5, 7], [4, 9], [5, 7], [5, 7]];
-  require(isSame(parts.map((part) => [part[1], part.length]), shape), "the descriptors are not those of one serial port");
+  const found = parts.map((part) => [part[1], part.length]);
+  require(isSame(found, shape), "the descriptors are not those of one serial port");
   const [head, association, control, header, calls, abstract, union, notify, data, ...bulk] = parts;
   require(head[4] === 2 && head[5] && (head[7] & 0x9f) === 0x80 && head[8] <= 250, "bad configuration");
   require(isSame(association.slice(2, 6), [control[2], 2, 2, 2]), "the association misses its interfaces");

@@ -90,7 +90,8 @@ class StrictLayer {
       return false;
     }
     if (address >= DPRAM && address < DPRAM + 0x1000) return true;
-    require(this.chip.bus.blocks.has(address >>> 14) || [0xd0000, 0xe000e].includes(address >>> 12), `there is nothing at ${place}`);
+    const isInCore = [0xd0000, 0xe000e].includes(address >>> 12);
+    require(isInCore || this.chip.bus.blocks.has(address >>> 14), `there is nothing at ${place}`);
     require(size === 4 || this.isInRom, `the register at ${place} takes whole words`);
     return true;
   }

@@ -23,7 +23,8 @@ class UartMonitor {
       require(!(registers.get(UART_CR) & 1), "the UART's format was changed while it ran");
       this.divisor = registers.get(UART_IBRD) + registers.get(UART_FBRD) / 64;
     } else if (address === UART_DR) {
-      require(Math.abs(this.clocks.peripheralHz / 16 - 115200 * divisor) < 1152 * divisor, "the UART is not at 115200 baud");
+      const baud = this.clocks.peripheralHz / 16 / divisor;
+      require(Math.abs(baud - 115200) < 1152, "the UART is not at 115200 baud");
       require(registers.get(UART_LCR_H) === 0x70 && registers.get(UART_CR) === 0x301, "the UART is not on, as 8N1");
       require(registers.get(gpioControl(0)) === 2 && registers.get(gpioControl(1)) === 2, "the UART has no pins");
       require((registers.get(padControl(1)) & 0x4c) === 0x48, "an unconnected RX must idle high");
@@ -46,7 +47,8 @@ class AdcMonitor {
     if (address !== ADC_CS || !(value & 4)) return;
     const pad = padControl(26 + ((value >> 12) & 7));
     require(this.isReady, "the ADC was started before it was ready");
-    require(this.registers.has(pad) && !(this.registers.get(pad) & 0x4c), "an analog pin has a pull, or its digital input is on");
+    const isAnalog = this.registers.has(pad) && !(this.registers.get(pad) & 0x4c);
+    require(isAnalog, "an analog pin has a pull, or its digital input is on");
     this.isReady = false;
   }
 }
@@ -54,8 +56,10 @@ class AdcMonitor {
 // Checks the use of the USB controller, behind a hub so busy that a B1 chip never sees an idle bus.
 class UsbMonitor {
   constructor(chip, registers, revision) {
-    const controller = chip.usb, hears = controller.hears.bind(controller), setBusReset = controller.setBusReset.bind(controller);
-    Object.assign(this, { chip, controller, registers, revision, lastWritten: new Map(), fakingSince: null, isConnected: false });
+    const controller = chip.usb;
+    const hears = controller.hears.bind(controller), setBusReset = controller.setBusReset.bind(controller);
+    Object.assign(this, { chip, controller, registers, revision });
+    Object.assign(this, { lastWritten: new Map(), fakingSince: null, isConnected: false });
     controller.hears = (address) => this.isConnected && hears(address);
     controller.setBusReset = (isHeld) => {
       this.isConnected = revision !== "B1";

@@ -15,13 +15,10 @@ from nnembed.kits.virtual.faults import Fault
 
 
 def foreign_board(image: Path, pinout: Pinout, faults: Sequence[Fault] = ()) -> VirtualBoard:
-    """Returns a virtual board that holds the user's program in `image`, with buttons wired to its inputs."""
+    """Returns a virtual board that holds the user's program in `image`, with its serial port open."""
     emulator_of(pinout.board.chip).prepare()  # The emulator gets ready while the image is read.
     board = VirtualBoard(pinout, read_program(image, pinout.board), faults)
     board.emulator.mark_foreign()
-    for wire in pinout.worked:
-        if wire.pin in pinout.board.pins:  # A sensor's pin may be analog only.
-            board.emulator.wire_input(pinout.board.pin(wire.pin))
     board.emulator.set_line(0, dtr=True)  # Some programs wait until a serial monitor is open.
     return board
 

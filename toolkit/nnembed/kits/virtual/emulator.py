@@ -132,9 +132,6 @@ class Emulator(ABC):
     def drive(self, pin: Pin, level: int) -> None:
         """Holds a pad LOW or HIGH from outside, or lets it go (FLOATING)."""
 
-    def wire_input(self, pin: Pin) -> None:  # noqa: B027
-        """Lets a button on the pad overrule whatever else the board joins to it, such as its serial line."""
-
     @abstractmethod
     def pad(self, pin: Pin) -> Pad:
         """Returns how the chip is driving and pulling this pin."""

@@ -37,7 +37,8 @@ export class Adc extends Block {
     const { fifo } = this;
     if (offset === CS) return this.get(CS) | (this.get(CS) & EN && !this.nextSample.isSet ? READY : 0);
     if (offset === FCS) {
-      return this.get(FCS) | this.errors | (fifo.length << 16) | (fifo.length === FIFO_SAMPLES ? FULL : fifo.length ? 0 : EMPTY);
+      const fullness = fifo.length === FIFO_SAMPLES ? FULL : fifo.length ? 0 : EMPTY;
+      return this.get(FCS) | this.errors | (fifo.length << 16) | fullness;
     }
     if (offset === INTR) return +this.isFifoReady;
     if (offset === INTS) return (this.isFifoReady & this.get(INTE)) | this.get(INTF);
@@ -85,9 +86,9 @@ export class Adc extends Block {
   }
 
   update() {
-    const { chip, nextSample } = this;
+    const { chip, nextSample } = this, periods = Math.max(1 + this.get(DIV) / 256, CONVERSION_PERIODS);
     if (~this.get(CS) & (EN | START_MANY)) nextSample.cancel();
-    else if (!nextSample.isSet) nextSample.setIn(Math.max(1 + this.get(DIV) / 256, CONVERSION_PERIODS) * this.periodCycles);
+    else if (!nextSample.isSet) nextSample.setIn(periods * this.periodCycles);
     chip.setInterrupt(LINE, this.read(INTS) !== 0);
     chip.dma.setRequest(REQUEST, (this.get(FCS) & DREQ_EN) !== 0 && this.isFifoReady);
   }

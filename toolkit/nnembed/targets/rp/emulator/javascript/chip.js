@@ -154,7 +154,9 @@ export class Chip extends EmulatedChip {
     const { systemHz } = this.clocks;
     if (!systemHz) return this.halt("it stopped the clock of its own processor");
     this.processors.setClock(systemHz);
-    for (const part of [this.timer, this.pwm, ...this.processors.cores.map((core) => core.systemControl)]) part.retime();
+    this.timer.retime();
+    this.pwm.retime();
+    for (const core of this.processors.cores) core.systemControl.retime();
   }
 
   // Raises or lowers an interrupt line, which both cores see.

@@ -18,7 +18,9 @@ const SOURCES = {
   [PERI]: [SYS, "systemPll", "usbPll", "ring", "crystal"],
   [USB]: AUXILIARY, [ADC]: AUXILIARY, [RTC]: AUXILIARY,
 };
-const COUNTED = { 1: "systemPll", 2: "usbPll", 3: "ring", 4: "ring", 5: "crystal", 8: REF, 9: SYS, 10: PERI, 11: USB, 12: ADC, 13: RTC };
+const COUNTED = {
+  1: "systemPll", 2: "usbPll", 3: "ring", 4: "ring", 5: "crystal", 8: REF, 9: SYS, 10: PERI, 11: USB, 12: ADC, 13: RTC,
+};
 
 export class Clocks extends Block {
   constructor(chip) {
@@ -28,7 +30,8 @@ export class Clocks extends Block {
       ...series(WAKE_EN0, 2, ~0, 8), ...series(WAKE_EN0 + 4, 2, 0x7fff, 8),
     });
     this.oscillators = {
-      crystal: new Crystal(chip), ring: new Ring(chip), systemPll: new Pll(chip, "PLL_SYS"), usbPll: new Pll(chip, "PLL_USB"),
+      crystal: new Crystal(chip), ring: new Ring(chip),
+      systemPll: new Pll(chip, "PLL_SYS"), usbPll: new Pll(chip, "PLL_USB"),
     };
   }
 

@@ -100,9 +100,8 @@ export class Core extends CortexM0Core {
   // This must follow every change that may let an exception be taken.
   lookForExceptions() {
     this.interruptsUpdated = true;
-    if (this.sleep === UNTIL_INTERRUPT ? this.preempting(false) : this.sleep === UNTIL_EVENT && this.preempting(this.PM)) {
-      this.wake();
-    }
+    if (this.sleep === UNTIL_INTERRUPT && this.preempting(false)) this.wake();
+    if (this.sleep === UNTIL_EVENT && this.preempting(this.PM)) this.wake();
   }
 
   // Returns the number of the most urgent exception that is pending, or 0 if there is none.
@@ -110,7 +109,8 @@ export class Core extends CortexM0Core {
     const lines = this.pendingLines & this.enabledLines, { systemControl } = this;
     let best = 0;
     for (let number = 2; (lines || this.pendingExceptions) && number < FIRST_LINE + 32; number++) {
-      const isPending = number < FIRST_LINE ? this.pendingExceptions & (1 << number) : lines & (1 << (number - FIRST_LINE));
+      const isPending = number < FIRST_LINE ? this.pendingExceptions & (1 << number)
+        : lines & (1 << (number - FIRST_LINE));
       if (isPending && (!best || systemControl.priorityOf(number) < systemControl.priorityOf(best))) best = number;
     }
     return best;

@@ -25,7 +25,7 @@ export class Dma extends LibraryBlock {
     for (const channel of dma.channels) channel.writeUint32(CHANNEL_CTRL, 0); // At reset, each chains to channel 0.
     // The library multiplies this by 1000, and gives it to the channel's alarm. Here that counts system cycles.
     dma.getTimer = (request) => {
-      const fraction = request >= FIRST_TIMER_REQUEST ? dma.readUint32(TIMER0 + 4 * (request - FIRST_TIMER_REQUEST)) : 0;
+      const timer = request - FIRST_TIMER_REQUEST, fraction = timer >= 0 ? dma.readUint32(TIMER0 + 4 * timer) : 0;
       return fraction >>> 16 ? (fraction & 0xffff) / (fraction >>> 16) / 1000 : 0;
     };
     return dma;

@@ -95,7 +95,9 @@ export class Flash {
   cutPower() {
     if (this.chip.scheduler.now >= this.busyUntil) return;
     const { start, bytes } = this.overwritten;
-    bytes.forEach((old, at) => (this.bytes[start + at] ^= (this.bytes[start + at] ^ old) & (this.chip.random() >>> 24)));
+    bytes.forEach((old, at) => {
+      this.bytes[start + at] ^= (this.bytes[start + at] ^ old) & (this.chip.random() >>> 24);
+    });
     this.busyUntil = 0;
   }
 }

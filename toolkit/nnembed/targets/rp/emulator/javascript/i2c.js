@@ -62,7 +62,9 @@ export class I2c extends Block {
     if (offset === ENABLE_STATUS) return this.get(ENABLE) & 1;
     if (offset === STATUS) {
       const isActive = this.task.isRunning;
-      const flags = [isActive, commands.length < DEPTH, !commands.length, received.length > 0, received.length === DEPTH, isActive];
+      const flags = [
+        isActive, commands.length < DEPTH, !commands.length, received.length > 0, received.length === DEPTH, isActive,
+      ];
       return flags.reduce((bits, flag, place) => bits | (flag << place), 0);
     }
     if (offset >= CLR_INTR && offset < ENABLE) this.lower(CLEARED[(offset - CLR_INTR) >> 2]);
@@ -136,7 +138,8 @@ export class I2c extends Block {
     this.isShifting = false;
     this.raise(hasRoom ? 0 : RX_OVER);
     // Only the next command can tell whether to ask the device for another byte.
-    const goesOn = !this.mustStop && (yield* this.awaitCommand()) && (this.commands.items[0] & (IS_READ | RESTART)) === IS_READ;
+    const goesOn = !this.mustStop && (yield* this.awaitCommand())
+      && (this.commands.items[0] & (IS_READ | RESTART)) === IS_READ;
     yield* wires.clock(goesOn ? 0 : 1);
     return 0;
   }

@@ -104,7 +104,8 @@ export class Pads {
 
   // Returns the value of a pin's status register.
   status(pin) {
-    const fields = [[this.sample(), 19], [this.levels & this.padBits[INPUT_ENABLE], 17], [this.driven, 13], [this.drivenHigh, 9]];
+    const fromPad = this.levels & this.padBits[INPUT_ENABLE];
+    const fields = [[this.sample(), 19], [fromPad, 17], [this.driven, 13], [this.drivenHigh, 9]];
     return fields.reduce((value, [pins, place]) => value | (((pins >> pin) & 1) << place), 0);
   }
 

@@ -184,7 +184,8 @@ class Machine extends StateMachine {
         return true;
       case PUSH_OR_PULL:
         if (!(opcode & BLOCKS) || this.doesNothing(opcode)) return false;
-        return opcode & IS_PULL ? this.noteStall(this.txFIFO.empty, TXSTALL) : this.noteStall(this.rxFIFO.full, RXSTALL);
+        if (opcode & IS_PULL) return this.noteStall(this.txFIFO.empty, TXSTALL);
+        return this.noteStall(this.rxFIFO.full, RXSTALL);
       case IRQ:
         return isIrqWait(opcode) && this.awaitsAnswer(1 << this.resolveIrqTarget(opcode & 31).irqBit);
       default:

@@ -12,7 +12,9 @@ const SLACK = 0.001; // This share of a step covers the rounding of times.
 
 export class Pwm extends Block {
   constructor(chip) {
-    super(chip, "PWM", { ...series(0, 45), ...series(DIV, SLICES, 0x10, SLICE_BYTES), ...series(TOP, SLICES, 0xffff, SLICE_BYTES) });
+    super(chip, "PWM", {
+      ...series(0, 45), ...series(DIV, SLICES, 0x10, SLICE_BYTES), ...series(TOP, SLICES, 0xffff, SLICE_BYTES),
+    });
     this.clearedByOnes = [INTR];
     this.slices = Array.from({ length: SLICES }, (_, number) => new Slice(this, number));
     this.counters = []; // These slices have their B pin as an input.
@@ -130,7 +132,8 @@ class Slice {
 
   followInput(changed) {
     if (!(changed & this.pinsB & this.chip.pads.chosen[PWM]) || !this.isEnabled) return;
-    if (this.mode !== WHILE_B_IS_HIGH && this.inputB === +(this.mode === ON_B_RISING)) this.position += 1 / this.divider;
+    const isCountedEdge = this.mode !== WHILE_B_IS_HIGH && this.inputB === +(this.mode === ON_B_RISING);
+    if (isCountedEdge) this.position += 1 / this.divider;
     this.update();
   }
 

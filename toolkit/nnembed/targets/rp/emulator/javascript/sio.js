@@ -43,7 +43,8 @@ export class Sio extends Block {
       return this.interpolators.readUint32(offset);
     }
     if (offset === FIFO_ST) {
-      return this.get(FIFO_ST) | (this.inbox.length ? HAS_DATA : 0) | (this.other.inbox.length < FIFO_WORDS ? HAS_ROOM : 0);
+      const hasRoom = this.other.inbox.length < FIFO_WORDS;
+      return this.get(FIFO_ST) | (this.inbox.length ? HAS_DATA : 0) | (hasRoom ? HAS_ROOM : 0);
     }
     if (offset === FIFO_RD) return this.takeWord();
     if (offset === QUOTIENT) this.set(DIV_CSR, READY);
@@ -66,7 +67,8 @@ export class Sio extends Block {
   // Each register of the pins is followed by three that set, clear and toggle its bits.
   writePins(offset, value) {
     const register = offset & ~0xf, old = this.get(register), operation = offset & 0xf;
-    const bits = (operation === 4 ? old | value : operation === 8 ? old & ~value : operation ? old ^ value : value) & ALL_PINS;
+    const wanted = operation === 4 ? old | value : operation === 8 ? old & ~value : operation ? old ^ value : value;
+    const bits = wanted & ALL_PINS;
     if (bits === old) return;
     this.set(register, bits);
     if (register < GPIO_HI_OUT) this.showPins();

@@ -64,7 +64,8 @@ export class SystemControl extends Block {
       return this.countAfter(this.ticksPassed);
     }
     if (offset !== ICSR) return value;
-    const pending = PENDING_BITS.reduce((bits, [number, bit]) => bits | (((core.pendingExceptions >> number) & 1) << bit), 0);
+    let pending = 0;
+    for (const [number, bit] of PENDING_BITS) pending |= ((core.pendingExceptions >> number) & 1) << bit;
     return pending | ((core.pendingLines !== 0) << 22) | (core.mostUrgent << 12) | core.IPSR;
   }
 

@@ -71,7 +71,8 @@ export class Uart extends Block {
     const { incoming, outgoing, depth } = this;
     if (offset === FR) {
       const received = incoming.length >= depth ? RXFF : incoming.length ? 0 : RXFE;
-      return received | (outgoing.length >= depth ? TXFF : outgoing.length ? 0 : TXFE) | (this.transmitter.isRunning ? BUSY : 0);
+      const unsent = outgoing.length >= depth ? TXFF : outgoing.length ? 0 : TXFE;
+      return received | unsent | (this.transmitter.isRunning ? BUSY : 0);
     }
     if (offset === MIS) return this.get(RIS) & this.get(IMSC);
     if (offset !== DR) return super.read(offset);
@@ -163,7 +164,8 @@ export class Uart extends Block {
       levels.push(this.rx);
     }
     const byte = levels.slice(0, dataBits).reduce((sum, level, place) => sum | (level << place), 0);
-    const parityError = this.get(LCR_H) & PEN && levels[dataBits] !== this.frameOf(byte)[1 + dataBits] ? PARITY_ERROR : 0;
+    const hasWrongParity = this.get(LCR_H) & PEN && levels[dataBits] !== this.frameOf(byte)[1 + dataBits];
+    const parityError = hasWrongParity ? PARITY_ERROR : 0;
     this.accept(byte, parityError | (levels.at(-1) ? 0 : FRAMING_ERROR) | (levels.includes(1) ? 0 : BREAK_ERROR));
   }
 

@@ -10,7 +10,8 @@ export const PACKET_BYTES = 64;
 
 const ADDR_ENDP = 0, MAIN_CTRL = 0x40, SOF_RD = 0x48, SIE_CTRL = 0x4c, SIE_STATUS = 0x50, BUFF_STATUS = 0x58;
 const SHOULD_HANDLE = 0x5c, EP_ABORT = 0x60, EP_ABORT_DONE = 0x64, EP_STALL_ARM = 0x68, NAK_POLL = 0x6c;
-const STALL_NAK_STATUS = 0x70, MUXING = 0x74, PWR = 0x78, TRIM = 0x84, INTR = 0x8c, INTE = 0x90, INTF = 0x94, INTS = 0x98;
+const STALL_NAK_STATUS = 0x70, MUXING = 0x74, PWR = 0x78, TRIM = 0x84;
+const INTR = 0x8c, INTE = 0x90, INTF = 0x94, INTS = 0x98;
 const IS_HOST = 2, PULL_UP = 1 << 16, TO_PHY = 1, VBUS_FORCED = 3 << 2;
 const VBUS_DETECTED = 1, LINE_IDLE = 1 << 2, CONNECTED = 1 << 16, SETUP_RECEIVED = 1 << 17, BUS_RESET = 1 << 19;
 const ON_BUFFER = 1 << 4, ON_BUS_RESET = 1 << 12, ON_SETUP = 1 << 16, ON_FRAME = 1 << 17;
@@ -64,7 +65,7 @@ export class UsbController extends Block {
     if (offset === SIE_STATUS && this.isAttached) {
       return this.get(SIE_STATUS) | VBUS_DETECTED | (this.isInBusReset ? 0 : LINE_IDLE | CONNECTED);
     }
-    if (offset === SHOULD_HANDLE) return this.doneHalves.reduce((bits, halves, buffer) => bits | (halves[0] << buffer), 0);
+    if (offset === SHOULD_HANDLE) return this.doneHalves.reduce((bits, [half], buffer) => bits | (half << buffer), 0);
     if (offset === INTS) return (this.get(INTR) & this.get(INTE)) | this.get(INTF);
     return super.read(offset === EP_ABORT_DONE ? EP_ABORT : offset);
   }

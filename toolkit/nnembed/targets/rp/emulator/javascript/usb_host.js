@@ -25,7 +25,9 @@ const duration = (size) => (size + TRANSACTION_BYTES) * MICROSECONDS_A_BYTE;
 // Splits a configuration into its descriptors, each of which starts with its length and its type.
 export function descriptorsOf(configuration) {
   const parts = [];
-  for (let at = 0; configuration[at]; at += configuration[at]) parts.push(configuration.slice(at, at + configuration[at]));
+  for (let at = 0; configuration[at]; at += configuration[at]) {
+    parts.push(configuration.slice(at, at + configuration[at]));
+  }
   return parts;
 }
 

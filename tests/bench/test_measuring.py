@@ -138,6 +138,12 @@ def test_expect_takes_whole_numbers_and_keeps_the_rest(kit):
         kit.expect("(")
 
 
+@pytest.mark.parametrize("name", [9, ["D9"]])
+def test_a_pin_goes_only_by_its_name(kit, name):
+    with pytest.raises(nnembed.InputError, match=r"not the name of a signal or a pin.* D9"):
+        kit.measure(name, 0.1)
+
+
 def test_a_closed_kit_is_not_waited_for(kit):
     kit.pads.close()
     with pytest.raises(nnembed.CheckError, match="has been closed"):

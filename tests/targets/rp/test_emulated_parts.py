@@ -7,7 +7,7 @@ import pytest
 from nnembed.kits.pads import HIGH, LOW
 from support.pico_programs import MILLISECOND, PICO, edges, flash_of, load, started, store
 
-PWM, PIO1 = 0x40050000, 0x50300000
+SPI0, ADC, PWM, DMA, PIO1 = 0x4003C000, 0x4004C000, 0x40050000, 0x50000000, 0x50300000
 IDLE = "int main(void) { OUT_OF_RESET(0x1FFFFFF); for (;;) {} }"
 
 
@@ -66,6 +66,33 @@ def test_the_second_pio_makes_a_square_wave(pico):
         store(pico, PIO1 + offset, value)
     changes = edges(pico, "GP16", 1000)
     assert (widths(changes, HIGH), widths(changes, LOW)) == ({50}, {30})
+
+
+@pytest.mark.parametrize(("divider", "share"), [(0, 1 / 96), (479, 0.8)])
+def test_an_adc_that_runs_freely_is_ready_between_its_conversions(pico, divider, share):
+    store(pico, ADC + 0x10, divider << 8)
+    store(pico, ADC, 0b1001)
+    readies = [pico.run(7) or load(pico, ADC) >> 8 & 1 for _ in range(1250)]
+    assert sum(readies) / len(readies) == pytest.approx(share, rel=0.2)
+
+
+def test_the_board_senses_its_usb_power(pico):
+    store(pico, ADC, 3 << 12 | 0b101)
+    assert load(pico, 0xD0000004) >> 24 & 1
+    assert 3 * 3.3 * load(pico, ADC + 4) / 4096 == pytest.approx(4.8, abs=0.01)
+
+
+def test_spi_asks_for_dma_only_once_that_is_enabled(pico):
+    for offset, value in [(0, 7), (0x10, 2), (4, 2)]:
+        store(pico, SPI0 + offset, value)
+    for offset, value in [(0, 0x20000000), (4, SPI0 + 8), (8, 4), (0xC, 16 << 15 | 1)]:
+        store(pico, DMA + offset, value)
+    left = []
+    for enables in (0, 2):
+        store(pico, SPI0 + 0x24, enables)
+        pico.run(1000)
+        left.append(load(pico, DMA + 8))
+    assert left == [4, 0]
 
 
 def test_a_pins_edge_interrupts_a_sleeping_core():

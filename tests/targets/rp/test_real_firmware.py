@@ -93,7 +93,7 @@ def test_it_finds_reads_and_writes_an_i2c_device(python, bus):
         except OSError:
             print([bus.scan(), bus.readfrom_mem(0x68, 0x3B, 3), bus.readfrom_mem(0x68, 0x75, 1)])""")
     assert heard == [[0x68], b"\x80\x01\xfe", b"\x71"]
-    assert device.registers[0x10:0x15] == b"hello"
+    assert bytes(device.registers[0x10:0x15]) == b"hello"
 
 
 @pytest.mark.parametrize(("polarity", "phase", "size"), [(0, 0, 3), (1, 1, 3), (0, 1, 100)])

@@ -261,6 +261,10 @@ class PinKit(ABC):
     @staticmethod
     def _pin(name: str, signals: Mapping[str, Wire], pins: Collection[str]) -> str:
         """Returns the pin of the signal with this name, or else the name itself if it is among `pins`."""
+        if not isinstance(name, str):
+            raise InputError(
+                f"{name!r} is not the name of a signal or a pin. {choices('', [*signals, *pins])}"
+            )
         if name not in signals and name not in pins:
             known = choices(name, [*signals, *pins])
             raise InputError(f"there is no such signal or pin as {name!r}. {known}")

@@ -125,7 +125,8 @@ def _failure(output: str, names: Mapping[str, str], board: Board) -> InputError:
         if header := re.match(r"([\w./ ()+-]{1,80}): No such file", message):
             return NoCompilerError(
                 f"the sketch includes {header[1]}, which is neither beside it nor in a library on this "
-                "computer. Put the file beside the sketch, or install its library with the Arduino IDE."
+                "computer. Put the file beside the sketch and include it in quotes, not in <>, or install "
+                "its library with the Arduino IDE."
             )
     for file, line, message in errors:
         if file in names:

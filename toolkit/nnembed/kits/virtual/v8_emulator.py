@@ -195,7 +195,7 @@ class V8Emulator(Emulator):
         if event == "write":
             device.write(byte)
         elif event != "read":
-            device.start(is_read=event == "start_read")
+            device.start(event == "start_read")
         else:
             answer = 0xFF  # If the device raises, the chip reads an idle wire, and need not wait for ever.
             try:

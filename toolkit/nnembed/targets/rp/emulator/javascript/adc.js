@@ -22,8 +22,21 @@ export class Adc extends Block {
     return this.scheduler.clockHz / this.chip.clocks.adcHz;
   }
 
+  get samplePeriods() {
+    return Math.max(1 + this.get(DIV) / 256, CONVERSION_PERIODS);
+  }
+
   get isFifoReady() {
     return this.fifo.length >= Math.max((this.get(FCS) >> 24) & 15, 1);
+  }
+
+  // While it runs freely, the ADC is ready between its conversions, and for at least one period after each.
+  isReady() {
+    const { scheduler, nextSample } = this;
+    if (!nextSample.isSet) return (this.get(CS) & EN) !== 0;
+    const startsAt = nextSample.due - Math.min(CONVERSION_PERIODS, this.samplePeriods - 1) * this.periodCycles;
+    if (scheduler.now < startsAt) scheduler.changesAt(startsAt);
+    return scheduler.now < startsAt;
   }
 
   reset() {
@@ -35,7 +48,7 @@ export class Adc extends Block {
 
   read(offset) {
     const { fifo } = this;
-    if (offset === CS) return this.get(CS) | (this.get(CS) & EN && !this.nextSample.isSet ? READY : 0);
+    if (offset === CS) return this.get(CS) | (this.isReady() ? READY : 0);
     if (offset === FCS) {
       const fullness = fifo.length === FIFO_SAMPLES ? FULL : fifo.length ? 0 : EMPTY;
       return this.get(FCS) | this.errors | (fifo.length << 16) | fullness;
@@ -86,9 +99,9 @@ export class Adc extends Block {
   }
 
   update() {
-    const { chip, nextSample } = this, periods = Math.max(1 + this.get(DIV) / 256, CONVERSION_PERIODS);
+    const { chip, nextSample } = this;
     if (~this.get(CS) & (EN | START_MANY)) nextSample.cancel();
-    else if (!nextSample.isSet) nextSample.setIn(periods * this.periodCycles);
+    else if (!nextSample.isSet) nextSample.setIn(this.samplePeriods * this.periodCycles);
     chip.setInterrupt(LINE, this.read(INTS) !== 0);
     chip.dma.setRequest(REQUEST, (this.get(FCS) & DREQ_EN) !== 0 && this.isFifoReady);
   }

@@ -41,7 +41,7 @@ export class Chip extends EmulatedChip {
     this.scheduler = new Scheduler(clockHz);
     this.flash = new Flash(this, flashBytes, Uint8Array.fromBase64(flash), uniqueId);
     this.bus = new Bus(this, this.flash.bytes);
-    this.pads = new Pads(this, volts);
+    this.pads = new Pads(this, volts, reservedPins);
     this.i2c.onChange = () => this.pads.settle(0);
     this.processors = new Processors(this);
     this.host = new UsbHost(this);

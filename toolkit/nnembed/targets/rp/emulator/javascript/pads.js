@@ -5,6 +5,8 @@ export const PINS = 30, ALL_PINS = 2 ** PINS - 1;
 // A pin's control register chooses one of these functions for it.
 export const SPI = 1, UART = 2, I2C = 3, PWM = 4, SIO = 5, PIO0 = 6, PIO1 = 7;
 export const FIRST_ANALOG_PIN = 26;
+// A Pico keeps two pins to sense its supply. On USB, one is high, and the other has a third of the supply's voltage.
+const USB_POWER_PIN = 24, SUPPLY_PIN = 29, SENSED_VOLTS = 1.6;
 
 const OUTOVER = 8, OEOVER = 12, INOVER = 16; // These fields of a control register have two bits each.
 const PULL_DOWN = 2, PULL_UP = 3, INPUT_ENABLE = 6, OUTPUT_DISABLE = 7; // These are bits of a pad's register.
@@ -17,9 +19,10 @@ export function pinsWhere(test) {
 }
 
 export class Pads {
-  constructor(chip, supplyVolts) {
+  constructor(chip, supplyVolts, reservedPins) {
     this.chip = chip;
     this.supplyVolts = supplyVolts;
+    this.sensesSupply = (reservedPins >> USB_POWER_PIN) & (reservedPins >> SUPPLY_PIN) & 1;
     this.held = this.heldHigh = 0; // Something outside the chip holds these pins.
     this.volts = new Map(); // Something holds these pins at a voltage.
     this.analog = this.analogHigh = 0;
@@ -61,6 +64,8 @@ export class Pads {
 
   // Returns a pin's voltage as a share of the supply's.
   shareOf(pin) {
+    const isFree = !(((this.analog | this.held | this.driven) >> pin) & 1);
+    if (pin === SUPPLY_PIN && this.sensesSupply && isFree) return SENSED_VOLTS / this.supplyVolts;
     return ((this.analog & ~this.held) >> pin) & 1 ? this.volts.get(pin) / this.supplyVolts : (this.levels >> pin) & 1;
   }
 
@@ -146,18 +151,18 @@ export class Pads {
     }
   }
 
-  // What holds a pin overpowers the chip's drive, which overpowers an I²C bus's resistors, and they the pulls.
+  // What holds a pin overpowers the chip's drive, which overpowers the resistors outside, and they the pulls.
   settleLevels() {
-    let onBus = 0, pulledLow = 0;
+    let tiedHigh = this.sensesSupply << USB_POWER_PIN, pulledLow = 0;
     for (const { sda, scl, pullsSdaLow } of this.chip.i2c.buses) {
-      onBus |= (1 << sda) | (1 << scl);
+      tiedHigh |= (1 << sda) | (1 << scl);
       pulledLow |= pullsSdaLow << sda;
     }
     const up = this.padBits[PULL_UP], down = this.padBits[PULL_DOWN];
-    const pulled = onBus | (up & (~down | this.levels)); // Both pulls together keep the level.
+    const pulled = tiedHigh | (up & (~down | this.levels)); // Both pulls together keep the level.
     const inside = (this.drivenHigh | (pulled & ~this.driven)) & ~pulledLow;
     this.levels = this.heldHigh | (~this.held & (this.analogHigh | (inside & ~this.analog)));
-    this.loose = ~(this.driven | this.held | this.analog | onBus | up | down);
+    this.loose = ~(this.driven | this.held | this.analog | tiedHigh | up | down);
   }
 
   noteChange() {

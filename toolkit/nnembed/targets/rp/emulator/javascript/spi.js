@@ -4,8 +4,8 @@ import { LibraryBlock } from "./block.js";
 import { SPI, pinsWhere } from "./pads.js";
 import { Task } from "./scheduler.js";
 
-const SSPCR0 = 0, SSPCR1 = 4, SSPDR = 8;
-const FRAME_FORMAT = 3 << 4, SPO = 1 << 6, SPH = 1 << 7, LOOPBACK = 1, SLAVE = 4;
+const SSPCR0 = 0, SSPCR1 = 4, SSPDR = 8, SSPDMACR = 0x24;
+const FRAME_FORMAT = 3 << 4, SPO = 1 << 6, SPH = 1 << 7, LOOPBACK = 1, SLAVE = 4, RXDMAE = 1, TXDMAE = 2;
 const FIRST_LINE = 18, FIRST_REQUEST = 16;
 
 export class Spi extends LibraryBlock {
@@ -24,6 +24,10 @@ export class Spi extends LibraryBlock {
       this.word = word;
       if (!this.shifter.isRunning) this.shifter.start(this.shift());
     };
+    // The library asks for transfers even while they are not enabled.
+    const { dma } = this.chip;
+    spi.updateDMATx = () => dma.setRequest(request, (spi.dmaControl & TXDMAE) !== 0 && !spi.txFIFO.full);
+    spi.updateDMARx = () => dma.setRequest(request + 1, (spi.dmaControl & RXDMAE) !== 0 && !spi.rxFIFO.empty);
     spi.fifosUpdated();
     this.shifter.stop();
     this.set(this.selectPins, 1);
@@ -46,6 +50,7 @@ export class Spi extends LibraryBlock {
     if (enabled && control1 & SLAVE) this.chip.lacks("SPI as a peripheral (slave)");
     if (enabled && control0 & FRAME_FORMAT) this.chip.lacks("an SPI frame format other than Motorola's");
     if (offset === SSPCR0) this.set(this.clockPins, control0 & SPO);
+    if (offset === SSPDMACR) this.part.fifosUpdated();
     if (offset === SSPCR1) this.shifter.wake();
   }
 

@@ -171,7 +171,8 @@ def timed(tables, loop, top="", then="", start=0):
 
 
 BY_MILLIS = "static unsigned long t; if (millis() - t >= 500) { t += 500; step(); } show();"
-BY_TIMER = "TCCR1A = 0; TCCR1B = 12; TCNT1 = 0; OCR1A = 31249; TIMSK1 = 2;"
+# The core has run the timer already, so its flag must be cleared, or the first tick would come at once.
+BY_TIMER = "TCCR1A = 0; TCCR1B = 12; TCNT1 = 0; OCR1A = 31249; TIFR1 = 2; TIMSK1 = 2;"
 ON_TIME = {
     "by delay": ("traffic-light", timed(LIGHT, "show(); delay(500); step();")),
     "by millis": ("traffic-light", timed(LIGHT, BY_MILLIS)),

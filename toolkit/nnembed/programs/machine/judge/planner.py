@@ -187,8 +187,10 @@ class StagePlanner:
             rows = np.flatnonzero(self.machine.specified[state])
             if len(rows) > 1:
                 spread = np.unique(rows[np.linspace(0, len(rows) - 1, _MOST_VISITED_ROWS).astype(int)])
+                # Two rows are walked twice, or a faulty program that misses a change or two could pass.
+                walk = several_orders(spread.tolist()) * (2 if len(spread) == 2 else 1)
                 for ending in self.conformance.identifiers[state][:2] or [(int(rows[0]),)]:
-                    yield Script().tick(access).visit(several_orders(spread.tolist())).follow(ending)
+                    yield Script().tick(access).visit(walk).follow(ending)
 
     def _held(self, most: int, is_long: bool = False) -> list[Script]:
         """Returns scripts that hold the clock down, to show a second step or a late read of the inputs."""

@@ -12,10 +12,17 @@ export class Runner {
     this.memory = new Int32Array(chip.cpu.data.buffer);
     this.before = new Int32Array(this.memory.length);
     this.clockReads = 0; // The program has asked for the time so often in this turn.
+    this.shiftedFor = 0; // The place in the loop was last moved on for the change of a pin at this cycle.
   }
 
   run() {
-    const { cpu } = this;
+    const { cpu, chip } = this;
+    // A loop dozes at the instruction where its turn began. Without a few steps first, every change of a pin would
+    // find it at that same place, and might always slip between two reads.
+    if (chip.hurries && this.shiftedFor !== chip.pads.changedAt) {
+      this.shiftedFor = chip.pads.changedAt;
+      for (let steps = chip.random() >> 1; steps > 0 && cpu.cycles < cpu.stopAt; steps--) cpu.step();
+    }
     while (cpu.cycles < cpu.stopAt) this.runOneTurn();
   }
 

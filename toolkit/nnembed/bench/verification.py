@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from nnembed.bench.fleet import Batch, BatchRun, Ports
 from nnembed.bench.kit import kit_on, virtual_kit
+from nnembed.core.board import find_board
 from nnembed.core.errors import InputError
 from nnembed.firmware.builder import board_of
 from nnembed.kits.batch.job import Job
@@ -52,8 +53,9 @@ def verify_kits(
     second: SecondBoard | None,
 ) -> Batch:
     """Checks the kits on `ports` or, with `sim`, one virtual kit. `nnembed.verify` describes the rest."""
-    if sim:
-        emulator_of(board_of(batch.spec).chip).prepare()  # The emulator loads while the build runs.
+    if sim:  # The emulators load while the builds run. The list holds each one's place until all have one.
+        boards = [board_of(batch.spec), *([find_board(second.place)] if second else [])]
+        [emulator_of(board.chip).prepare() for board in boards]
     (builds, kits), virtual, tester = batch.prepare(ports), None, None
     if (person or second) and not sim and len(kits) != 1:
         raise InputError(

@@ -19,7 +19,6 @@ from nnembed.kits.tester.plan import build_tester, tester_lines
 from nnembed.kits.verify import require_kind
 from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.kits.virtual.cable import Cable
-from nnembed.kits.virtual.emulator import emulator_of
 from nnembed.kits.virtual.kit import VirtualKit
 
 Confirm = Callable[[str], bool]  # It puts a question to the user, and returns whether they agreed.
@@ -74,7 +73,6 @@ def open_tester(
 def virtual_tester(board: str, kit: VirtualBoard) -> Iterator[Tester]:
     """Starts a virtual board of that name with the tester's firmware, and wires it to the virtual kit."""
     found = find_board(board)
-    emulator_of(found.chip).prepare()  # The emulator loads while the build runs.
     with VirtualKit(_firmware(found, kit.pinout)) as virtual, open_link(virtual.raw_url) as link:
         tester = Tester(link, kit.pinout)
         Cable(virtual, kit, {line: pin for pin, line in tester.cable.items()})

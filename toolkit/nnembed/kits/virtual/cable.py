@@ -8,9 +8,8 @@ from nnembed.kits.pads import FLOATING
 from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.kits.virtual.kit import VirtualKit
 
-STEP_SECONDS = 50e-6  # While the tester is at work, a level crosses the cable within this time.
-# Other people's firmware is given milliseconds, and the tester waits at least one, so longer steps will do.
-_FOREIGN_STEP_SECONDS = 450e-6
+# While the tester is at work, a level crosses the cable within this time. The tester waits at least 1 ms.
+_STEP_SECONDS = 450e-6
 _WORK_SECONDS = 0.02  # A tester starts on a request well within this time.
 
 
@@ -41,14 +40,15 @@ class Cable:
             self._levels, self._owed = self._tester_levels(), 0.0
             self._carry()
             return
-        least_step = _FOREIGN_STEP_SECONDS if is_live or self._kit.emulator.is_foreign else STEP_SECONDS
+        # Our own firmware may need all of the tester's wait, so it gets back the step that its answer loses.
+        head_start = 0.0 if is_live or self._kit.emulator.is_foreign else _STEP_SECONDS
         while tester.cycles < end:
             quiet = min(self._tester.quiet_seconds, self._steady)
-            step = min(least_step if quiet < _WORK_SECONDS else quiet / 16, cycles / clock_hz)
+            step = min(_STEP_SECONDS if quiet < _WORK_SECONDS else quiet / 16, cycles / clock_hz)
             tester.run(round(step * clock_hz))
             levels = self._tester_levels()
             if levels != self._levels:
-                self._levels, self._steady, self._owed = levels, 0.0, 0.0
+                self._levels, self._steady, self._owed = levels, 0.0, head_start
             self._steady += step
             self._owed += step
             # The longer that no pin moves, the less often the kit is brought up to date.

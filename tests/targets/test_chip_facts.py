@@ -13,7 +13,7 @@ from nnembed.core.board import find_board
 from nnembed.core.chip import CHIPS, all_chips
 from nnembed.core.errors import InputError
 from nnembed.firmware.images import read_program
-from support.system import ROOT
+from support.system import ROOT, not_on_windows
 from support.system import nnembed as run
 
 PACKAGE = ROOT / "toolkit" / "nnembed"
@@ -77,6 +77,7 @@ def toy_board(monkeypatch):
     all_chips.cache_clear()
 
 
+@not_on_windows("fakes Linux's devices with POSIX paths")
 def test_discovery_finds_the_drive_that_a_plug_in_declares(bench, toy_board):
     assert "a Toy's LOAD button" in run("doctor").stdout
     bench.plug("1-1", None, "1209:0001")

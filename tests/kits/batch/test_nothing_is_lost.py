@@ -16,8 +16,8 @@ from nnembed.kits.discovery.devices import Device
 from nnembed.kits.link.protocol import open_link
 from nnembed.programs.learner.requests import LearningKit
 from nnembed.targets.avr.bootloader import Urboot, Version1, Version2
+from nnembed.targets.avr.connection import BootloaderConnection
 from nnembed.targets.avr.intel_hex import hex_image
-from nnembed.targets.avr.programmer import Programmer
 from support import bootloaders
 from support.system import nnembed as run
 
@@ -66,8 +66,10 @@ def students_kit(start, tmp_path, monkeypatch):
     def students_kit(name="optiboot", **options):
         board, bootloader = BOOTLOADERS[name]
         if name == "urboot":  # this saves the tries for Arduino's own bootloaders
-            search = Programmer._search
-            monkeypatch.setattr(Programmer, "_search", lambda self, loaders: search(self, loaders[::-1]))
+            search = BootloaderConnection._search
+            monkeypatch.setattr(
+                BootloaderConnection, "_search", lambda self, loaders: search(self, loaders[::-1])
+            )
         Path("sketch.hex").write_bytes(hex_image(SKETCH))
         return start(find_board(board), image=Path("sketch.hex"), bootloader=bootloader(tmp_path), **options)
 

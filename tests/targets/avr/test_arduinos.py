@@ -312,7 +312,7 @@ def test_the_mega_bootloader_of_2011_never_hears_three_exclamation_marks(built, 
     assert holds(kit, program)
 
     monkeypatch.setattr(Version2, "erases_ahead", lambda self, page: False)
-    monkeypatch.setattr("nnembed.targets.avr.programmer._TRIES", 1)
+    monkeypatch.setattr("nnembed.targets.avr.connection.TRIES", 1)
     with pytest.raises(nnembed.CheckError, match=r"the bootloader('s reply was damaged| stopped answering)"):
         nnembed.restore(
             "loud.hex", start(built("xor", "mega"), bootloader=tmp_path / "mega-2011.hex").url, board="mega"

@@ -12,6 +12,7 @@ import nnembed
 from nnembed.core.board import find_board
 from nnembed.core.files import home_folder
 from nnembed.targets.avr.bootloader import Urboot
+from nnembed.targets.avr.connection import BootloaderConnection
 from nnembed.targets.avr.intel_hex import hex_image
 from nnembed.targets.avr.placeholder import unfinished_inputs
 from nnembed.targets.avr.programmer import Programmer
@@ -34,8 +35,10 @@ def urboot(request, tmp_path):
 def _urboot_first(request, monkeypatch):
     """Saves the tries for Arduino's own bootloaders."""
     if "avrdude" not in request.node.name:
-        search = Programmer._search
-        monkeypatch.setattr(Programmer, "_search", lambda self, loaders: search(self, loaders[::-1]))
+        search = BootloaderConnection._search
+        monkeypatch.setattr(
+            BootloaderConnection, "_search", lambda self, loaders: search(self, loaders[::-1])
+        )
 
 
 def flash_of(kit):

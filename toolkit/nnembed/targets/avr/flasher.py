@@ -70,7 +70,7 @@ class ArduinoFlasher(Flasher):
 
     def wake(self) -> Link | None:
         if self._caught and not self._link:
-            self._caught.leave()
+            self._caught.connection.leave()
             self._awaits_program()
         return self._link or super().wake()
 
@@ -102,7 +102,7 @@ class ArduinoFlasher(Flasher):
         self._end(record)
 
     def restart(self, baud: int) -> bool:
-        self._programmer.start_program(baud)
+        self._programmer.connection.start_program(baud)
         return True
 
     def _check_size(self, flash: bytes, board: Board, room: int) -> None:
@@ -155,7 +155,7 @@ class ArduinoFlasher(Flasher):
             raise
 
     def _end(self, record: WriteRecord) -> None:
-        self._programmer.leave()
+        self._programmer.connection.leave()
         record.end()
         self.job.action, self.is_proved = "flashed", True
 
@@ -210,7 +210,7 @@ class ArduinoFlasher(Flasher):
         if not (self._is_line_sound and len(image) <= min(CHECKED.stop, programmer.plain_bytes)):
             return False
         programmer.write(image, inputs, read_back_bytes=CHECKED.start)
-        programmer.leave()
+        programmer.connection.leave()
         with suppress(LinkError):
             assert self.port
             if self._awaits_program() and (link := self.job.greet(self.port)) and holds_image(link, image):

@@ -1,12 +1,8 @@
-"""Finds an Arduino's bootloader, and reads and writes the chip through it in spite of a poor cable."""
+"""Reads and writes an Arduino's flash and EEPROM through its bootloader."""
 
-import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
-from itertools import product
 from operator import methodcaller
-from typing import TypeVar
 
 from nnembed.core.board import Bootloader
 from nnembed.core.errors import CheckError
@@ -15,31 +11,18 @@ from nnembed.kits.discovery.usb_ids import USE_A_SKETCH
 from nnembed.kits.link.protocol import TIMEOUT_SECONDS
 from nnembed.kits.link.serial_port import BAUD, SerialPort, set_baud
 from nnembed.targets.avr import Atmega, eeprom, fuse_probe, urboot
-from nnembed.targets.avr.bootloader import DIALECTS, SEGMENT_BYTES, BootloaderError, Stk500
+from nnembed.targets.avr.bootloader import SEGMENT_BYTES, Stk500
+from nnembed.targets.avr.connection import OPTIBOOT, TRIES, BootloaderConnection
 from nnembed.targets.avr.parts import PARTS
 from nnembed.targets.avr.placeholder import SPIN, UNKNOWN_PIN, placeholder_page
 
 ERASED = b"\xff"
 JUNK = b"xxxxx\n"  # This drives an old Nano's bootloader out.
-_TIME_OUT_SECONDS = 2.0  # No bootloader waits so long for a host.
 CHUNK_BYTES = 256  # Every bootloader can send this much at once.
 
 _BLANK_CHUNK = ERASED * CHUNK_BYTES
-_OPTIBOOT = Bootloader("stk500v1", 115200)
-_ATMEGA168 = Bootloader("stk500v1", 19200)  # This is tried once, only so that such a board can be named.
-
-# Each pair is the seconds from a reset to the greeting, and the seconds to wait for its answer.
-# Optiboot answers 0.44 s after a reset, of which the chip is deaf for the first 0.07. The slow pair is for
-# slow hubs, networks and emulators.
-_QUICK, _SLOW = (0.1, 0.55), (0.3, 2.0)
-_DISCHARGE_SECONDS = 0.05  # The capacitor between DTR and reset needs this long.
-_IDLE_SECONDS = 0.6  # Optiboot gives up after 1 s.
 _PROBE_SECONDS = 3.0  # It takes urboot 1 s to start a program.
 _SAMPLE_BYTES = 32
-_STALE_BYTES = 1 << 16
-_TRIES = 4  # A cable that fails more often should be changed.
-
-Result = TypeVar("Result")
 
 
 class NoRoomError(CheckError):
@@ -53,10 +36,10 @@ class NoRoomError(CheckError):
 
 
 class Programmer:
-    """Reads and writes an Arduino's flash through its bootloader, and tries again after each mishap.
+    """Reads and writes an Arduino's flash, and checks what it has read or written.
 
-    Making one resets the board, if it `may_reset`, and tries each of `bootloaders` in turn. That raises
-    CheckError if none answers, or if nnembed has no firmware for the chip.
+    Making one connects to one of `bootloaders`. That raises CheckError if none answers, or if
+    nnembed has no firmware for the chip.
 
     Flash up to `surely_free_bytes` is the program's. Whether the rest up to `free_bytes` is, the fuses say.
     """
@@ -64,23 +47,20 @@ class Programmer:
     mark = ""  # The placeholders carry this mark.
     # The program that reaches the EEPROM has overwritten this much, at the start of flash.
     borrowed_bytes = 0
-    _flash_bytes = 0
 
     def __init__(
         self, port: SerialPort, bootloaders: Sequence[Bootloader], job: Job, may_reset: bool = True
     ) -> None:
         self._port, self._job = port, job
-        self._loader: Stk500 | None = None
         self._found: dict[int, bytes] = {}
-        self._last_heard = 0.0
-        self._bootloader = self._search(bootloaders) if may_reset else self._catch(bootloaders)
-        self._dialect = DIALECTS[self._bootloader.protocol]
+        self.connection = BootloaderConnection(port, bootloaders, job, may_reset)
         self.chip = self._identify()
         self._flash_bytes, self._page_bytes = self.chip.flash_bytes, self.chip.page_bytes
+        self.connection.flash_bytes = self._flash_bytes
         self.reach = self._find_reach()
         self.surely_free_bytes = min(self.reach, self._flash_bytes - self.chip.stock_boot_sections[1])
         most = min(self.reach, self._flash_bytes - self.chip.boot_sections[0])
-        self.free_bytes = most if self._bootloader == _OPTIBOOT else self.surely_free_bytes
+        self.free_bytes = most if self.connection.bootloader == OPTIBOOT else self.surely_free_bytes
         self._vector: urboot.VectorBootloader | None = None
         if layout := self._urboot_layout():
             self.free_bytes, self._vector = layout.start, layout.vector
@@ -107,12 +87,12 @@ class Programmer:
         """Reads `count` bytes of flash only once, so the line may have damaged them. `start` is even."""
         end, seen = start + count + count % 2, b""
         for at in range(start, end, CHUNK_BYTES):
-            seen += self._persist(methodcaller("read", at, min(CHUNK_BYTES, end - at)))
+            seen += self.connection.persist(methodcaller("read", at, min(CHUNK_BYTES, end - at)))
         return seen[:count]
 
     def confirms(self, start: int, seen: bytes) -> bool:
         """Tells whether the bytes that `glance` gave are really there, by reading them again if need be."""
-        return self._dialect.checks_replies or self.glance(start, len(seen)) == seen
+        return self.connection.dialect.checks_replies or self.glance(start, len(seen)) == seen
 
     def bootable(self, program: bytes) -> bytes:
         """Returns the program as this bootloader needs it written: for urboot, with patched vectors."""
@@ -143,11 +123,11 @@ class Programmer:
         placeholders = self._placeholders(inputs)
         body = {address: page for address, page in pages.items() if address not in placeholders}
         head = {address: pages[address] for address in sorted(placeholders)}
-        if self._persist(lambda loader: loader.erases_ahead(pages[0])):
+        if self.connection.persist(lambda loader: loader.erases_ahead(pages[0])):
             head = pages
         checked = range(size, read_back_bytes) if read_back_bytes else None
         # A page of the head that is not there went to a damaged address, and so may have spoilt any other.
-        for _ in range(_TRIES):
+        for _ in range(TRIES):
             self._write_and_check(placeholders | body, checked)
             self._write_pages(head, lambda *_: None)
             if all(self._holds(address, page) for address, page in head.items()):
@@ -167,36 +147,15 @@ class Programmer:
         """
         self.borrowed_bytes = max(self.borrowed_bytes, len(image))
         self.write(image, inputs)
-        self.leave()
+        self.connection.leave()
         self._job.show("copying EEPROM")
         set_baud(self._port, BAUD)
         # An old Nano's bootloader leaves on junk, whereas a Mega's stays for as long as bytes keep coming.
-        junk = b"" if self._bootloader.protocol == "stk500v2" else JUNK
+        junk = b"" if self.connection.bootloader.protocol == "stk500v2" else JUNK
         return eeprom.listen(self._port, self.chip.eeprom_bytes, TIMEOUT_SECONDS * self._job.slowdown, junk)
 
-    def leave(self) -> None:
-        """Leaves the bootloader, so that the kit's program starts."""
-        with suppress(BootloaderError):  # Some bootloaders start the program before their reply is out.
-            # After a longer silence, it leaves by itself.
-            if self._loader and time.monotonic() - self._last_heard <= _IDLE_SECONDS:
-                self._loader.leave()
-        self._loader = None
-
-    def start_program(self, baud: int) -> None:
-        """Starts the program, with the port at its `baud` in time for its first words.
-
-        Optiboot takes 16 ms to leave. The others leave at once, so they are reset and left to time out.
-        """
-        if self._bootloader == _OPTIBOOT:
-            self.leave()
-            set_baud(self._port, baud)
-        else:
-            self._loader = None
-            self._reset(baud, _QUICK[0])
-            time.sleep(_TIME_OUT_SECONDS)
-
     def _identify(self) -> Atmega:
-        signature = self._agreed(lambda loader: loader.signature()).hex().upper()
+        signature = self.connection.agreed(lambda loader: loader.signature()).hex().upper()
         part = next((part for part in PARTS if part.signature == signature), None)
         if not (part and part.chip):
             raise CheckError(
@@ -212,11 +171,11 @@ class Programmer:
         An older Optiboot reaches 128 KB of a Mega, and some builds only 64 KB. A program shows at the
         start of flash and a bootloader near the end, so these places tell whether two halves are the same.
         """
-        if self._bootloader.protocol != "stk500v1" or self._flash_bytes <= SEGMENT_BYTES:
+        if self.connection.bootloader.protocol != "stk500v1" or self._flash_bytes <= SEGMENT_BYTES:
             return self._flash_bytes
 
         def sample(address: int) -> bytes:
-            return self._agreed(methodcaller("read", address, _SAMPLE_BYTES))
+            return self.connection.agreed(methodcaller("read", address, _SAMPLE_BYTES))
 
         offsets = [0, *(-size for size in self.chip.boot_sections), -_SAMPLE_BYTES]
         for half in (SEGMENT_BYTES, SEGMENT_BYTES // 2):
@@ -230,11 +189,13 @@ class Programmer:
 
         Before version 8 it may pass for Optiboot.
         """
-        if self._bootloader.protocol == "stk500v2" or self.reach < self._flash_bytes:
+        if self.connection.bootloader.protocol == "stk500v2" or self.reach < self._flash_bytes:
             return None
-        table = self._agreed(methodcaller("read", self._flash_bytes - urboot.TABLE_BYTES, urboot.TABLE_BYTES))
+        table = self.connection.agreed(
+            methodcaller("read", self._flash_bytes - urboot.TABLE_BYTES, urboot.TABLE_BYTES)
+        )
         layout = urboot.read_layout(table, self._flash_bytes, self._page_bytes)
-        if self._bootloader.protocol == "urboot" and not layout:
+        if self.connection.bootloader.protocol == "urboot" and not layout:
             raise urboot.unusable_build("does not say how large it is")
         return layout
 
@@ -257,18 +218,18 @@ class Programmer:
         """Puts the first page back, and refuses, if the boot section begins at or below `last_page`."""
         found = self.read(0, self._page_bytes, "reading")
         self._write_and_check(self._placeholders(inputs, fuse_probe.PROBE))
-        self.leave()
+        self.connection.leave()
         boot_bytes = fuse_probe.boot_section_bytes(self._port, self.chip, _PROBE_SECONDS * self._job.slowdown)
         room = self._flash_bytes - boot_bytes if boot_bytes else self.surely_free_bytes
         if last_page >= room:
             self._write_and_check({0: found})
-            self.leave()
+            self.connection.leave()
             raise NoRoomError(image_bytes, room)
 
     def _write_and_check(self, pages: dict[int, bytes], checked: range | None = None) -> None:
         wrong = pages
-        for _ in range(_TRIES):
-            self._write_pages(pages if self._dialect.writes_in_order else wrong, self._job.show)
+        for _ in range(TRIES):
+            self._write_pages(pages if self.connection.dialect.writes_in_order else wrong, self._job.show)
             wrong = {}
             for done, (address, page) in enumerate(pages.items()):
                 self._job.show("reading back", done / len(pages))
@@ -287,14 +248,14 @@ class Programmer:
 
         # A run starts again after a mishap.
         numbered = list(enumerate(pages))
-        for run in [numbered] if self._dialect.writes_in_order else [[page] for page in numbered]:
-            self._persist(partial(write, run))
+        for run in [numbered] if self.connection.dialect.writes_in_order else [[page] for page in numbered]:
+            self.connection.persist(partial(write, run))
 
     def _keep_reset_vector(self, loader: Stk500) -> None:
         """Mends urboot's reset vector at once, since a damaged address can send any page there."""
         if not self._vector:
             return
-        for _ in range(_TRIES):
+        for _ in range(TRIES):
             if loader.read(0, urboot.VECTOR_BYTES) == self._vector.reset_vector:
                 return
             loader.write_page(0, self._placeholders([UNKNOWN_PIN])[0])
@@ -305,94 +266,16 @@ class Programmer:
 
         It looks several times, as a difference may be the line's doing.
         """
-        return any(self._persist(methodcaller("read", address, len(page))) == page for _ in range(_TRIES))
+        return any(
+            self.connection.persist(methodcaller("read", address, len(page))) == page for _ in range(TRIES)
+        )
 
     def _read_chunk(self, address: int) -> bytes:
         # Most of a chip is blank, and one blank after another is not worth a second look.
         after_blank = self._found.get(address - CHUNK_BYTES) == _BLANK_CHUNK
-        return self._agreed(methodcaller("read", address, CHUNK_BYTES), [_BLANK_CHUNK] if after_blank else [])
-
-    def _agreed(self, read: Callable[[Stk500], bytes], likely: Sequence[bytes] = ()) -> bytes:
-        """Repeats a read until it can be believed: it has a checksum, has come twice, or was `likely`."""
-        seen = list(likely)
-        for _ in range(2 * _TRIES):
-            got = self._persist(read)
-            if self._dialect.checks_replies or got in seen:
-                return got
-            seen.append(got)
-        raise CheckError("the bootloader's replies keep differing. Try another cable or hub.")
-
-    def _persist(self, step: Callable[[Stk500], Result]) -> Result:
-        """Does one step with the bootloader, and after a mishap resets the board and does it again."""
-        failure = "the bootloader stopped answering"
-        if time.monotonic() - self._last_heard > _IDLE_SECONDS:
-            self._loader = None
-        for attempt in range(_TRIES):
-            pause = (_SLOW if attempt else _QUICK)[0]
-            if loader := self._loader or self._enter(self._bootloader, pause, _SLOW[1] * self._job.slowdown):
-                loader.flash_bytes = self._flash_bytes
-                try:
-                    result = step(loader)
-                except BootloaderError as error:
-                    self._loader, failure = None, str(error)
-                else:
-                    self._last_heard = time.monotonic()
-                    return result
-        raise CheckError(f"{failure}, {_TRIES} times over. Try another cable or hub.")
-
-    def _catch(self, bootloaders: Sequence[Bootloader]) -> Bootloader:
-        """Speaks to the bootloader that opening the port has just started. Each waits for over a second."""
-        self._job.show("seeking the bootloader")
-        pause, seconds = _QUICK
-        time.sleep(pause)
-        for bootloader in bootloaders:
-            if self._greet(bootloader, seconds):
-                return bootloader
-        raise BootloaderError("no bootloader is waiting")
-
-    def _search(self, bootloaders: Sequence[Bootloader]) -> Bootloader:
-        """Resets the board for each bootloader in turn, and returns the one that answers."""
-        rounds = [(_QUICK, False), (_SLOW, False)]
-        # With several kits at work, a third round stretches the waits by how much they slow each other down.
-        if self._job.slowdown > 1:
-            rounds.append((_SLOW, True))
-        attempts = list(product(rounds, bootloaders))
-        attempts.insert(len(bootloaders), (rounds[0], _ATMEGA168))
-        for ((pause, seconds), is_stretched), bootloader in attempts:
-            self._job.show("seeking the bootloader")
-            if self._enter(bootloader, pause, seconds * (self._job.slowdown if is_stretched else 1)):
-                return bootloader
-        raise CheckError(
-            "no answer from a bootloader, at any speed. Take any wires off D0, D1 and RESET, and try "
-            "another cable. If that does not help, an Uno, Nano or Mega has lost its bootloader. "
-            f"Is it another board, such as an ESP32? {USE_A_SKETCH}"
+        return self.connection.agreed(
+            methodcaller("read", address, CHUNK_BYTES), [_BLANK_CHUNK] if after_blank else []
         )
-
-    def _enter(self, bootloader: Bootloader, pause: float, seconds: float) -> Stk500 | None:
-        """Resets the board, and greets a bootloader after `pause`.
-
-        Returns None if it does not answer in time.
-        """
-        self._reset(bootloader.baud, pause)
-        return self._greet(bootloader, seconds)
-
-    def _reset(self, baud: int, pause: float) -> None:
-        """Resets the board, and drops whatever has come by the end of `pause`."""
-        # Over a network, setting the speed takes a while, so the reset comes last.
-        set_baud(self._port, baud)
-        for level in (False, True):
-            with suppress(OSError):  # A pty has neither line, and a lost port shows at the next step.
-                self._port.rts = level
-                self._port.dtr = level
-            time.sleep(pause if level else _DISCHARGE_SECONDS)
-        self._port.read(_STALE_BYTES)
-
-    def _greet(self, bootloader: Bootloader, seconds: float) -> Stk500 | None:
-        set_baud(self._port, bootloader.baud)
-        loader = DIALECTS[bootloader.protocol](self._port, self._job.slowdown)
-        self._loader = loader if loader.greet(seconds) else None
-        self._last_heard = time.monotonic()
-        return self._loader
 
 
 def _not_as_written(address: int) -> CheckError:

@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import nnembed
 from nnembed.core.board import find_board
 from nnembed.core.errors import InputError
 from nnembed.kits.pads import FLOATING, HIGH, LOW, Pinout
+from nnembed.kits.tester import lines as tester_lines
 from nnembed.kits.tester import plan as firmware
 from nnembed.kits.tester.lines import plan_cable
 from nnembed.kits.virtual.kit import VirtualKit
@@ -78,6 +80,23 @@ def test_a_tester_never_drives_a_line_high(images, name):
     drives = {change.drive for change in chip.changes() if change.pin in lines}
     assert HIGH not in drives
     assert FLOATING in drives
+
+
+def test_a_line_that_picks_up_noise_is_never_taken_for_one_that_is_pulled_up(built):
+    pinout, chance = Pinout.of(built("xor")), np.random.default_rng(0)
+
+    def request(letter, payload, digits):
+        """Answers as a tester whose first line is pulled up by the kit, while the others float."""
+        pulled_up, held_low = int.from_bytes(payload[:4]), np.frombuffer(payload[6:], ">u4")
+        noise = chance.integers(8, size=len(held_low), dtype=np.uint32)
+        return ((1 | pulled_up | noise) & ~held_low).astype(">u4").tobytes().hex()
+
+    wires = (*pinout.inputs, *pinout.outputs)
+    identity = SimpleNamespace(board="uno", fields={"volts": "5"}, inputs=wires)
+    tester = tester_lines.Tester(SimpleNamespace(identity=identity, max_payload=64, request=request), pinout)
+    # One start of a program takes about 25 surveys, and the first one that finds no slip is believed.
+    pulls = {tuple(pad.pull for pad in tester.survey().values()) for _ in range(2000)}
+    assert pulls == {(HIGH, FLOATING)}
 
 
 def test_a_five_volt_and_a_three_volt_board_are_refused_before_any_wiring_is_shown(built, images):

@@ -13,7 +13,9 @@ from nnembed.kits.pads import FLOATING, HIGH, LOW, Levels, Pad, Pinout
 _HEAD = struct.Struct(">IH")  # A request starts with the lines to pull up, and the wait in milliseconds.
 _LINES = np.dtype(">u4")
 _MOST_WAIT_MS = 1000  # The waits of one request add up to at most this, unless it has a single row.
-_TRIES = 8
+# A line counts as pulled up if it rises each time that it is let go. Noise alone makes a floating line rise
+# this often in a row in one survey out of 16 million.
+_RELEASES = 24
 STEP_SECONDS = 0.001  # A tester cannot wait for less than this.
 
 
@@ -116,7 +118,7 @@ class Tester:
 
         (held_up,), (held_down,) = read(HIGH), read(LOW)
         # With no pull, a line that is let go keeps its charge, or picks up noise.
-        let_go = read(*[LOW, FLOATING] * _TRIES)[1::2].min(axis=0)
+        let_go = read(*[LOW, FLOATING] * _RELEASES)[1::2].min(axis=0)
         return {
             pin: Pad(LOW if up == LOW else HIGH if down == HIGH else FLOATING, HIGH if rises else FLOATING)
             for pin, up, down, rises in zip(pins, held_up, held_down, let_go, strict=True)

@@ -13,8 +13,8 @@ from nnembed.kits.pads import FLOATING, HIGH, LOW, Levels, Pad, Pinout
 _HEAD = struct.Struct(">IH")  # A request starts with the lines to pull up, and the wait in milliseconds.
 _LINES = np.dtype(">u4")
 _MOST_WAIT_MS = 1000  # The waits of one request add up to at most this, unless it has a single row.
-# A line counts as pulled up if it rises each time that it is let go. Noise alone makes a floating line rise
-# this often in a row in one survey out of 16 million.
+# A survey lets each line go so many times, and takes it as pulled up only if it reads high every time.
+# A floating line that reads high or low at random does that in one survey out of 16 million.
 _RELEASES = 24
 STEP_SECONDS = 0.001  # A tester cannot wait for less than this.
 

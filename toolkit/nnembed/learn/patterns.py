@@ -93,7 +93,8 @@ class Patterns(ABC):
 PatternSource = Callable[[Training, Values], Patterns]
 
 
-def drawn_weights(rng: np.random.Generator, shape: int | tuple[int, int]) -> Floats:
+# The quotes keep NumPy from loading its random module for commands that draw nothing.
+def drawn_weights(rng: "np.random.Generator", shape: int | tuple[int, int]) -> Floats:
     """Returns random starting weights from −0.5 to 0.5, each with two decimals."""
     return rng.integers(-_DRAWN_WITHIN, _DRAWN_WITHIN, shape, endpoint=True) / 100
 

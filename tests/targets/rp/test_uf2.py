@@ -36,6 +36,11 @@ def test_a_damaged_file_is_refused(damage):
         flash_image(damage(uf2_image(b"firmware")))
 
 
+def test_a_program_for_ram_is_not_called_damaged():
+    with pytest.raises(InputError, match="loads its program into RAM"):
+        flash_image(uf2_image(b"firmware", 0x2000_0000))
+
+
 def test_the_rom_boots_an_image_only_once_it_is_sealed(xor):
     flash = bytearray(flash_image(xor.image.read_bytes()))
     flash[250] ^= 1  # in boot2's padding

@@ -21,7 +21,7 @@ class Rp2040(Chip):
     compiler_flags = "-target thumbv6m-none-eabi -mcpu=cortex-m0plus -fasynchronous-unwind-tables"
     image_name, image_formats = "firmware.uf2", (uf2.UF2, HEX)
     elf_machine, flash_address = "EM_ARM", uf2.FLASH_START
-    ram_address = 0x2000_0000
+    ram_address = uf2.RAM_START
     ram_bytes = 264 * 1024
     runs_from_ram = True
     forces_inputs = True

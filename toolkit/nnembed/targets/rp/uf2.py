@@ -7,6 +7,7 @@ from nnembed.core.chip import ImageFormat, Segment, flatten
 from nnembed.core.errors import InputError
 
 FLASH_START = 0x1000_0000
+RAM_START = 0x2000_0000
 SECTOR_BYTES = 4096
 BLOCK_BYTES = 512
 
@@ -69,13 +70,18 @@ def uf2_image(flash: bytes, address: int = FLASH_START) -> bytes:
 def flash_image(image: bytes) -> bytes:
     """Returns what a UF2 file puts in flash, from its start, with any gaps erased.
 
-    Raises InputError if the file is damaged or is not for an RP2040.
+    Raises InputError if the file is damaged, is not for an RP2040, or loads into RAM.
     """
     if not image or len(image) % _BLOCK.size:
         raise InputError("this is not a whole UF2 file. Build it again.")
     pages: list[Segment] = []
     for number, block in enumerate(_BLOCK.iter_unpack(image)):
         start, flags, address, size, _, count, family, page, end = block
+        if (family, address) == (_FAMILY, RAM_START):
+            raise InputError(
+                "this UF2 file loads its program into RAM, and nnembed takes only programs that lie in "
+                "flash. Build it for flash."
+            )
         if (
             (start, flags, size, family, end) != (START_MAGIC, _HAS_FAMILY, _PAGE_BYTES, _FAMILY, _END_MAGIC)
             or count * _BLOCK.size != len(image)

@@ -101,7 +101,7 @@ class VirtualBoard:
 
     @property
     def analog_channels(self) -> dict[str, int]:
-        """The channel of each pin that takes a voltage. AREF is among them if the chip has one to set."""
+        """The ADC channel of each analog pin. If the chip has an AREF pin, that maps to `REFERENCE`."""
         return {**self.board.analog, **({"AREF": REFERENCE} if self.board.chip.has_reference_pin else {})}
 
     def set_analog(self, volts: Mapping[str, float | None]) -> None:

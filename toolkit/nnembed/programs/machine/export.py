@@ -21,6 +21,7 @@ class MachineExporter(Exporter[MachineModel]):
         return [], machine_context(model)
 
     def sketch(self, model: MachineModel, board: Board) -> Program:
+        """Plans the Arduino sketch that runs the machine on this board's pins."""
         program = machine_program(model, board, self.spec.signals)
         sources = ("logic/sketch_pins.c", "logic/sweep.h", "sketch_engine.c", "machine.c")
         return replace(program, sources=sources, request_chars=request_chars(model))

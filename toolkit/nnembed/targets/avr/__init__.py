@@ -86,6 +86,7 @@ class Atmega(Chip):
                 )
 
     def conversion_cycles(self, clock_hz: int) -> int:
+        """Returns the most processor cycles that one ADC reading takes, which is the same at any clock."""
         # The ADC's clock ticks every 128 cycles: up to once to start, 13 times to convert, once for the code.
         return 15 * 128
 

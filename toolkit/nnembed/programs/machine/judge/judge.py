@@ -53,4 +53,5 @@ class MachineJudge(Judge):
         return compare_machines(wanted, aligned)
 
     def problem(self) -> Machine:
+        """The state machine that the spec describes."""
         return machine_of(self.spec)

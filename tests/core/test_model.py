@@ -46,7 +46,7 @@ def test_the_evaluator_agrees_with_plain_arithmetic_across_its_blocks():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format": 1', '"format": 5', '"format": 1 to 4'),
+        ('"format": 1', '"format": 6', '"format": 1 to 5'),
         ('"h1": -2', '"u2": -2', "no input or earlier unit"),
         ('"name": "u2"', '"name": "a"', "used twice"),
         ('"y": "u2"', '"y": "a"', "not a unit"),

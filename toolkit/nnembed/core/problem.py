@@ -52,7 +52,12 @@ def check_signals(inputs: Sequence[str], outputs: Sequence[str], *, needs_input:
         if len(names) > limit:
             hint = f" {WIDE_PATTERNS}" if kind == "input" else ""
             raise InputError(f"{len(names)} {kind}s are more than the limit of {limit}.{hint}")
-    for name, count in Counter([*inputs, *outputs]).items():
+    check_distinct([*inputs, *outputs])
+
+
+def check_distinct(signals: Sequence[str]) -> None:
+    """Raises InputError if two of the signals have the same name."""
+    for name, count in Counter(signals).items():
         if count > 1:
             raise InputError(f"{count} signals are named {name!r}. Give each its own name.")
 

@@ -14,8 +14,9 @@ from nnembed.core.model import Model
 from nnembed.core.stamps import blank_stamp, check_replaceable, stamped
 from nnembed.core.writing import write_whole
 
-# Format 2 adds the wiring. Format 3 adds memory, and numbers beyond a byte. Format 4 adds windows.
-FORMATS = (1, 2, 3, 4)
+# Format 2 adds the wiring. Format 3 adds memory, and numbers beyond a byte. Format 4 adds windows,
+# and format 5 layers of spiking neurons.
+FORMATS = (1, 2, 3, 4, 5)
 _COMMENTARY = ("format", "trace", "training")  # These keys stand beside the model's own.
 
 
@@ -51,7 +52,7 @@ def read_model(path: Path) -> Model:
         # The json module parses the text, because its errors give a line and those of msgspec do not.
         content = msgspec.convert(json.loads(text), dict[str, Any])
         if content.get("format") not in FORMATS:
-            raise InputError('this nnembed reads model files with "format": 1 to 4, and this is not one.')
+            raise InputError('this nnembed reads model files with "format": 1 to 5, and this is not one.')
         if isinstance(training := content.get("training"), dict) and training.get("wrong_rows"):
             raise CheckError(f"{path} was saved from training that did not match its table. Train it again.")
         fields = {

@@ -12,6 +12,7 @@ class Spiking(ProgramKind):
     advice = "`nnembed import` makes one of a NIR graph."
     model_type = SpikingModel
     learning = InModule("learning:SpikingLearning")
+    exporter = InModule("export:SpikingExporter")
 
 
 PROVIDES = (Spiking(),)

@@ -131,7 +131,14 @@ class BuildOptions(TypedDict, total=False):
     """The options that say what firmware is to be built, and for which board."""
 
     board: Annotated[str, Option("A name from `nnembed boards`, or a board file.", "B")]
-    clock: Annotated[str, Option("What makes a state machine tick.  [default: button]", "[button|edge|2Hz]")]
+    clock: Annotated[
+        str,
+        Option(
+            "What makes a state machine tick, or the rate at which a spiking network reads its pins.  "
+            "[default: button, for a machine]",
+            "[button|edge|2Hz]",
+        ),
+    ]
     engine: Annotated[Engine, Option("How the pin loop gets its answer.  [default: the fastest that fits]")]
     on_chip: Annotated[bool, Option("The kit learns by --rule at its own buttons.")]
 

@@ -51,6 +51,8 @@ class Manifest(msgspec.Struct, frozen=True):
     allowed_cycles: int = 0  # Where no bound is known, checks give the outputs this long to follow.
     # One window takes at most this many cycles, for every row's features and the network. 0 means no bound.
     window_cycles: int = 0
+    step_cycles: int = 0  # One step of a spiking network takes at most this many cycles. 0 means no bound.
+    fastest_hertz: float = 0  # The board is sure to keep a spiking network's clock up to this rate.
     files: dict[str, str] = {}  # The digest of each file tells a current folder from a stale one.
 
 

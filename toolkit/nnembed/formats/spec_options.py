@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import structs
 
 from nnembed.core.classifier_model import ClassifierModel
-from nnembed.core.clock import CLOCK, plain_clock
+from nnembed.core.clock import CLOCK, plain_clock, step_hertz
 from nnembed.core.errors import InputError
 from nnembed.core.kind import KINDS
 from nnembed.core.machine import Machine
@@ -17,6 +17,7 @@ from nnembed.core.options import Options, TrainingOptions, flag_of
 from nnembed.core.problem import DataSet, TruthTable
 from nnembed.core.recordings import Recordings, window_rows
 from nnembed.core.spec import Spec
+from nnembed.core.spiking_model import SpikingModel
 from nnembed.core.window_model import WindowModel
 from nnembed.formats.sheets.names import signal_positions, with_bits
 
@@ -46,7 +47,7 @@ def apply_options(spec: Spec, options: Options) -> Spec:
     if "adc_bits" in options:
         spec = _with_adc_bits(spec, options["adc_bits"])
     if "clock" in options:
-        spec = _with_clock(spec, plain_clock(options["clock"]))
+        spec = _with_clock(spec, options["clock"].strip())
     if "kind" in options:
         _check_kind(spec, options)
     if options.get("on_chip") and spec.subject.kind not in KINDS["learner"].also_runs:
@@ -165,6 +166,10 @@ def _check_kind(spec: Spec, options: Options) -> None:
 
 
 def _with_clock(spec: Spec, clock: str) -> Spec:
+    if isinstance(spec.model, SpikingModel):
+        step_hertz(clock)
+        return replace(spec, model=structs.replace(spec.model, clock=clock))
+    clock = plain_clock(clock)
     if not clock_of(spec):
         raise InputError(f"{spec.name} has no memory, so a clock would change nothing. Leave it out.")
     problem = replace(spec.problem, clock=clock) if isinstance(spec.problem, Machine) else spec.problem
@@ -185,6 +190,8 @@ def _with_adc_bits(spec: Spec, bits: int) -> Spec:
 
 def _keep_outputs(spec: Spec, wanted: Sequence[str]) -> Spec:
     table, model = spec.problem, spec.model
+    if isinstance(model, SpikingModel):
+        raise InputError("a spiking network chooses among all its classes. Leave out --outputs.")
     if isinstance(table, TruthTable | Machine):
         names = table.outputs
     elif model and not isinstance(model, ClassifierModel):

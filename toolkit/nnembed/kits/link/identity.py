@@ -27,6 +27,15 @@ class Identity:
     fields: Mapping[str, str]
     controls: tuple[Wire, ...] = ()
 
+    def difference(self, wanted: Mapping[str, str]) -> str:
+        """Names the first of these fields that the handshake gives otherwise, or returns ""."""
+        wrong = (
+            f"{key}={self.fields.get(key, 'none')}, not {value}"
+            for key, value in wanted.items()
+            if self.fields.get(key) != value
+        )
+        return next(wrong, "")
+
 
 def parse_identity(body: str) -> Identity:
     """Parses the reply to the handshake.

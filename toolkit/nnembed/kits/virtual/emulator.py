@@ -144,6 +144,10 @@ class Emulator(ABC):
         """Returns the cycle of each of the ADC's conversions since the last call, if that had `goes_on`."""
         raise InputError(f"the emulator of the {self.board.chip.name} does not time its ADC.")
 
+    def pin_reads(self, goes_on: bool = True) -> list[int]:
+        """Returns the cycle of each reading of a port of pins since the last call, if that had `goes_on`."""
+        raise InputError(f"the emulator of the {self.board.chip.name} does not time the reading of pins.")
+
     def attach(self, device: I2cDevice, sda: Pin, scl: Pin) -> None:
         """Wires an I²C device, with its pull-up resistors, to two pins."""
         raise InputError(f"the emulator of the {self.board.chip.name} takes no I²C devices.")

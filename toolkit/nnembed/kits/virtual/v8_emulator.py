@@ -141,7 +141,13 @@ class V8Emulator(Emulator):
         self._pending.append(f"chip.setAnalog({channel}, {json.dumps(volts)})")
 
     def conversions(self, goes_on: bool = True) -> list[int]:
-        noted, _ = self.evaluate(f"[chip.conversions, chip.conversions = {'[]' if goes_on else 'null'}]")
+        return self._noted_cycles("conversions", goes_on)
+
+    def pin_reads(self, goes_on: bool = True) -> list[int]:
+        return self._noted_cycles("pinReads", goes_on)
+
+    def _noted_cycles(self, name: str, goes_on: bool) -> list[int]:
+        noted, _ = self.evaluate(f"[chip.{name}, chip.{name} = {'[]' if goes_on else 'null'}]")
         return list(noted or ())
 
     def attach(self, device: I2cDevice, sda: Pin, scl: Pin) -> None:

@@ -7,6 +7,7 @@ from nnembed.core.board import Board
 from nnembed.core.chip import TEMPLATES
 from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.errors import InputError
+from nnembed.core.model import Model
 from nnembed.firmware.banks import plan_banks
 from nnembed.firmware.c_text import c_comment
 from nnembed.firmware.elf import stack_meter_of
@@ -62,7 +63,7 @@ def reading_units(model: ClassifierModel) -> str:
     return f"counts{model.adc_bits}" if model.adc_bits else "numbers"
 
 
-def typed_names(model: ClassifierModel) -> list[str]:
+def typed_names(model: Model) -> list[str]:
     """Returns the class names as the kit prints them: made safe for a C comment, and cut to 24 characters."""
     return [c_comment(name)[:_NAME_CHARS] for name in model.outputs]
 

@@ -21,7 +21,7 @@ from nnembed.programs.classifier.checks import class_pads
 from nnembed.programs.classifier.requests import show_class, verdicts
 from nnembed.programs.classifier.vectors import boundary_rows
 from nnembed.programs.windows.plan import sensing_of, sensor_fields, sensor_troubles, shape_fields
-from nnembed.programs.windows.player import Player
+from nnembed.programs.windows.player import SensorPlayer
 from nnembed.programs.windows.requests import SensorState, Status, class_of, classify, read_status
 from nnembed.programs.windows.samples import extreme_windows, random_windows, recorded_windows, taking_turns
 from nnembed.programs.windows.sampling import name_of, windows_of
@@ -48,7 +48,7 @@ class WindowChecker(Checker[WindowModel]):
         sensing = sensing_of(build)
         is_sampling = sensing and checks.sensor(sensing, before)
         if sensing and is_sampling and isinstance(trial.pads, VirtualBoard):
-            checks.through_sensor(Player(trial.pads, build, sensing, trial.model.window.hertz or 0))
+            checks.through_sensor(SensorPlayer(trial.pads, build, trial.model.window.hertz or 0, sensing))
             return
         if sensing and is_sampling:
             trial.notes.append(_unchecked(trial.link))
@@ -67,7 +67,7 @@ class WindowChecker(Checker[WindowModel]):
 
     def require_same_shape(self, link: Link, model: WindowModel) -> None:
         require_kind(link.identity, self.spec.program_kind)
-        if difference := _difference(link, shape_fields(model)):
+        if difference := link.identity.difference(shape_fields(model)):
             raise CheckError(f"the kit runs another model, with {difference}. Flash it.")
 
 
@@ -117,7 +117,7 @@ class WindowChecks:
     def sensor(self, sensing: Sensing, before: Status) -> bool:
         """Tells whether the kit is taking rows from its sensor, and adds to the trial whatever is amiss."""
         trial, hertz = self._trial, self._model.window.hertz or 0
-        if difference := _difference(self._link, sensor_fields(sensing, hertz)):
+        if difference := self._link.identity.difference(sensor_fields(sensing, hertz)):
             if difference.startswith("scale="):
                 difference = "another unit, range or order of axes"
             trial.problems.append(f"the kit samples with {difference}. Flash it.")
@@ -141,7 +141,7 @@ class WindowChecks:
             trial.notes.append("the kit has RAM for only one window, so its class stood still for the check.")
         return status.sensor == SensorState.OK
 
-    def through_sensor(self, player: Player) -> None:
+    def through_sensor(self, player: SensorPlayer) -> None:
         """Plays windows through the virtual sensor, and demands each one's class on the pins.
 
         A class hides most faults in the rows, so the last window is noise, whose scores are demanded too.
@@ -153,20 +153,13 @@ class WindowChecks:
         noise = self._rng.permutation(np.concatenate(pool))[:length]
         windows = np.concatenate([shown, noise[None]])
         expected = self._pins_for(windows)
-
-        def blocks() -> Iterator[Answers]:
-            for wanted, values in zip(expected, player.play(windows), strict=True):
-                yield (
-                    np.ma.masked_equal(values[None, (values != wanted).any(axis=1).argmax()], FLOATING),
-                    False,
-                )
-
+        blocks = player.answers(windows, expected)
         method = (
             f"played through a virtual sensor, whose every row was read on time at {player.hertz:g} Hz; "
             "class pads read from outside the chip"
         )
         if player.build.manifest.outputs:
-            self._trial.gather("pins", method, self._features_of(windows), expected, blocks(), noun="window")
+            self._trial.gather("pins", method, self._features_of(windows), expected, blocks, noun="window")
             self._note_unlit(expected)
         else:
             list(player.play(windows))
@@ -249,17 +242,6 @@ class WindowChecks:
             name for name, pin in zip(self._model.outputs, expected.T, strict=False) if not pin.any()
         ]:
             self._trial.notes.append(f"no window was found to light the pin of: {', '.join(unlit)}.")
-
-
-def _difference(link: Link, wanted: dict[str, str]) -> str:
-    """Names the first of these fields that the kit's handshake gives otherwise, or returns ""."""
-    found = link.identity.fields
-    wrong = (
-        f"{key}={found.get(key, 'none')}, not {value}"
-        for key, value in wanted.items()
-        if found.get(key) != value
-    )
-    return next(wrong, "")
 
 
 def _is_starting(status: Status, before: Status, hertz: float) -> bool:

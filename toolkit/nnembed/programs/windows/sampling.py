@@ -15,7 +15,7 @@ from nnembed.kits.link.protocol import Link
 from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.programs.windows.learn.evaluation import UNKNOWN
 from nnembed.programs.windows.plan import sensing_of, sensor_troubles
-from nnembed.programs.windows.player import Player
+from nnembed.programs.windows.player import SensorPlayer
 from nnembed.programs.windows.requests import SensorState, bus_troubles, read_status
 from nnembed.programs.windows.samples import random_windows, recorded_windows, taking_turns
 from nnembed.programs.windows.sensing import Counts
@@ -51,9 +51,9 @@ class WindowSampling(Sampling):
             raise InputError(_NO_SENSOR)
         if not build.manifest.outputs:
             raise InputError("the classes have no pins to watch. Use evaluate().")
-        shown = Player(board, build, sensing, model.window.hertz).play(windows_of(model.window, signals))
-        lit = (np.flatnonzero(values[0] == 1) for values in shown)
-        return [" and ".join(list(model.outputs)[at] for at in pins) or None for pins in lit]
+        return SensorPlayer(board, build, model.window.hertz, sensing).lit_classes(
+            windows_of(model.window, signals)
+        )
 
     def describe(self, link: Link, build: Build) -> str:
         model, sensing = model_of(build), sensing_of(build)

@@ -43,11 +43,18 @@ class Schedule:
         Each row takes `read_cycles` to read and, on average, `row_cycles` to work on. The rows that come in
         the longest pause of that work, which takes `pause_cycles`, must fit in the queue.
         """
-        read_cycles += _SAMPLER_CYCLES
-        cycles = max(read_cycles + row_cycles, read_cycles + pause_cycles / (self.queue_rows - 1))
-        if self.hertz > (most := min(_MOST_LOAD * self.board.clock_hz / cycles, _MOST_HERTZ)):
+        most = most_hertz(self.board, read_cycles, row_cycles, pause_cycles, self.queue_rows)
+        if self.hertz > most:
             raise TooBigError(
                 f"the {self.board.title} cannot keep up with {self.hertz:g} rows a second: with this model "
                 f"it has time for {math.floor(most):,} at most. Use recordings at a lower rate"
                 f"{'.' if most == _MOST_HERTZ else ', fewer axes, or a faster board.'}"
             )
+
+
+def most_hertz(
+    board: Board, read_cycles: int, row_cycles: float, pause_cycles: int, queue_rows: int = _QUEUE_SIZES[0]
+) -> float:
+    """Returns the highest rate at which no row is lost. `Schedule.check` says what the cycles are."""
+    cycles = read_cycles + _SAMPLER_CYCLES + max(row_cycles, pause_cycles / (queue_rows - 1))
+    return min(_MOST_LOAD * board.clock_hz / cycles, _MOST_HERTZ)

@@ -13,6 +13,7 @@ export class EmulatedChip {
     this.recorded = new Set(); // The changes of these pads are noted.
     this.changes = []; // Each is a cycle, a pad, and the pad's new drive.
     this.conversions = null; // While this is a list, the ADC adds the cycle of each conversion to it.
+    this.pinReads = null; // While this is a list, each reading of a port of pins adds its cycle to it.
     this.i2c = new I2cDevices();
   }
 

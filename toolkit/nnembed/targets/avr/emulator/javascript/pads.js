@@ -169,6 +169,7 @@ export class Pads {
 
   read(port) {
     this.wasRead = true;
+    this.chip.pinReads?.push(this.chip.cycles);
     if (this.cpu.cycles > port.movedAt) return port.levels;
     this.cpu.steadyUntil = 0;
     return port.earlierLevels;

@@ -74,6 +74,7 @@ export class Pads {
   // Returns what the chip reads on all the pins. One that floats reads at random.
   sample() {
     this.wasRead = true;
+    this.chip.pinReads?.push(this.chip.cycles);
     if (!this.floating) return this.inputs;
     this.chip.scheduler.disturb();
     return this.inputs ^ (this.floating & this.chip.random());

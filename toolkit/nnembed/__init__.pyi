@@ -7,6 +7,7 @@ from .api.find_kits import boards as boards
 from .api.find_kits import find_kits as find_kits
 from .api.flash import flash as flash
 from .api.flash import restore as restore
+from .api.from_nir import from_nir as from_nir
 from .api.from_onnx import from_onnx as from_onnx
 from .api.from_sklearn import from_sklearn as from_sklearn
 from .api.grade import Marks as Marks
@@ -42,6 +43,7 @@ from .core.model import Unit as Unit
 from .core.problem import DataSet as DataSet
 from .core.problem import TruthTable as TruthTable
 from .core.spec import Spec as Spec
+from .core.spiking_model import SpikingModel as SpikingModel
 from .firmware.manifest import Build as Build
 from .kits.result import KitResult as KitResult
 from .kits.virtual.i2c import I2cDevice as I2cDevice

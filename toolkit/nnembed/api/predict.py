@@ -25,6 +25,7 @@ def predict(spec: SpecSource, rows: str | PathLike[str] | ArrayLike, **options: 
     If the sheet has the rows' classes, the observer is told the accuracy. `train(spec, test=rows).evaluation`
     has the same figures.
     A model of windows gives a class for each window of a recording, or "unknown". They lie back to back.
+    A spiking network gives one for each take. An array of steps × inputs is one, and a list of them several.
     """
     spec = read(spec, **options)
     predictor, model = Predictor[Any].of(spec), train_spec(spec).checked_model()

@@ -16,7 +16,8 @@ def command(source: str | None, rows: str | None, **options: Any) -> None:
 
     ROWS is a sheet or a folder. Columns are matched to the model's inputs by name, and any others are
     ignored. A row with a missing value gets a question mark. If the rows' classes are there too, the
-    accuracy goes to stderr. A model that was trained with --window gives a line for each window.
+    accuracy goes to stderr. A model that was trained with --window gives a line for each window,
+    and a spiking network one for each take.
 
     \b
     Example:

@@ -11,6 +11,7 @@ from nnembed.core.model import Model, Signal
 from nnembed.core.options import Engine, Observer, Training
 from nnembed.core.problem import DataSet, NewRows, Problem, TruthTable
 from nnembed.core.recordings import Recordings
+from nnembed.core.takes import Takes
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Spec:
     kind: str | None = None  # This names the kind of program, if the user chose one.
     conversion: ConversionSteps = ()  # These steps lead from weights written by hand to the model's.
     is_starter: bool = False  # No spec was given, and none was found.
-    test: NewRows | Recordings | None = None  # A classifier is judged on these, and not trained on them.
+    test: NewRows | Recordings | Takes | None = None  # A model is tried on these, and not trained on them.
     sensor: str | None = None  # This is the name or the file of the I²C sensor that the kit is to read.
     unit: str | None = None  # The user gave this unit for the axes of a recording.
     sample_rate: float | None = None  # And the user gave this rate for its rows.

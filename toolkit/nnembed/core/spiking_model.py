@@ -67,6 +67,11 @@ class SpikingModel(Model, frozen=True, kw_only=True):
         return {INPUT: len(self.inputs)} | {layer.name: len(layer.neurons) for layer in self.layers}
 
     @property
+    def integrators(self) -> set[str]:
+        """The names of the layers that give charges, and not spikes."""
+        return {layer.name for layer in self.layers if layer.neurons.threshold is None}
+
+    @property
     def connections(self) -> int:
         return sum(int(np.count_nonzero(rows)) for layer in self.layers for rows in layer.weights.values())
 
@@ -74,6 +79,11 @@ class SpikingModel(Model, frozen=True, kw_only=True):
     def example_takes(self) -> list[Take]:
         """The examples, each as steps × inputs."""
         return [np.array([list(text.encode()) for text in each]).T == ord("1") for each in self.examples]
+
+    def is_delayed(self, source: str, layer: Layer) -> bool:
+        """Tells whether the layer reads that source as it was at the step before."""
+        order = list(self.sizes)
+        return order.index(source) >= order.index(layer.name)
 
     def steps(self, rows: Bits) -> Iterator[dict[str, NDArray[Any]]]:
         """Runs takes of one length, given as steps × takes × inputs, and yields what happens at each step.
@@ -84,7 +94,7 @@ class SpikingModel(Model, frozen=True, kw_only=True):
         states = [NeuronState(layer.neurons, count) for layer in self.layers]
         # Sums of these weights are exact in floats, which multiply many times as fast as integers do.
         weights = [{name: np.array(w, float) for name, w in layer.weights.items()} for layer in self.layers]
-        graded = {layer.name for layer in self.layers if layer.neurons.threshold is None}
+        graded = self.integrators
         given: dict[str, NDArray[Any]] = {name: np.zeros((count, n), int) for name, n in self.sizes.items()}
         for row in rows:
             given = given | {INPUT: row}
@@ -144,8 +154,7 @@ class SpikingModel(Model, frozen=True, kw_only=True):
         A current within the limits leaks to within its share of them, so one step's drive must fit the rest.
         That holds for any part of the drive too, in whatever order it is added.
         """
-        neurons = layer.neurons
-        graded = {each.name for each in self.layers if each.neurons.threshold is None}
+        neurons, graded = layer.neurons, self.integrators
         bias = neurons.array(neurons.bias).astype(float)
         up, down = np.maximum(bias, 0), np.maximum(-bias, 0)
         for name, rows in layer.weights.items():

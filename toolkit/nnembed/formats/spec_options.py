@@ -103,6 +103,10 @@ def with_test(spec: Spec, options: Options) -> Spec:
         from nnembed.formats.data.recordings import read_test_recordings
 
         return replace(spec, test=read_test_recordings(subject, Path(options["test"]), options))
+    if isinstance(subject, SpikingModel):
+        from nnembed.formats.data.spikes import read_takes_for
+
+        return replace(spec, test=read_takes_for(subject, options["test"], options, spec.observer))
     if not isinstance(subject, ClassifierModel | DataSet):
         raise InputError(f"--test is for a classifier, and {spec.name} is logic. Leave it out.")
     from nnembed.formats.data.new_rows import read_test

@@ -108,6 +108,9 @@ class SheetReader:
     is_training: bool = False
     inputs: Sequence[str] = ()  # The user named these features.
     codes: Coder = field(default_factory=Coder)
+    keeps_blank_lines: bool = (
+        True  # In a sheet of one column that is not trained on, they are missing values.
+    )
 
     def read(
         self,
@@ -130,7 +133,7 @@ class SheetReader:
         words: dict[str, Word] = {}
         codes: dict[Grouping, list[Floats]] = {} if group is None else {group: []}
         undecided, all_lines, labels = list(optional), list[int](), list[int]()
-        for rows in sheet.blocks(with_empty_cells=not self.is_training):
+        for rows in sheet.blocks(with_empty_cells=self.keeps_blank_lines and not self.is_training):
             lines, cells = [row.line for row in rows], list(chain.from_iterable(row.cells for row in rows))
             # A first column with no name is the index that pandas and R write, which has no fractions.
             if self.is_training and not sheet.names[0] and is_number(cells[0]) and not cells[0].isdigit():

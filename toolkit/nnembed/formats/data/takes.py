@@ -60,14 +60,19 @@ def as_takes(readings: Readings, length: int | None = None) -> Readings:
             f"a take of {length:,} rows of {len(readings.names):,} readings has more than the limit of "
             f"{MAX_FEATURES:,} features. Keep fewer rows, or fewer columns with --inputs."
         )
-    if len(mixed := _mixed(readings, starts)):
-        raise InputError("this take has rows of several classes. Part them.", *readings.place(mixed[0]))
+    labels, names = one_label_each(readings, starts), _take_features(readings.names, length)
     values = np.full((len(starts), length * len(readings.names)), np.nan)
     is_whole = lengths == length
     values[is_whole] = readings.values[np.repeat(is_whole, lengths)].reshape(-1, values.shape[1])
-    labels, names = np.maximum.reduceat(readings.labels, starts), _take_features(readings.names, length)
     codes = {name: np.fmax.reduceat(own, starts) for name, own in readings.codes.items()}
     return replace(readings.only(starts), names=names, values=values, labels=labels, codes=codes)
+
+
+def one_label_each(readings: Readings, starts: Integers) -> Integers:
+    """Returns each take's class, which any of its rows may give. Raises InputError if a take has several."""
+    if len(mixed := _mixed(readings, starts)):
+        raise InputError("this take has rows of several classes. Part them.", *readings.place(mixed[0]))
+    return np.maximum.reduceat(readings.labels, starts)
 
 
 def take_shape(features: Sequence[str]) -> tuple[list[str], int] | None:

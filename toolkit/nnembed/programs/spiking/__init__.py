@@ -12,6 +12,10 @@ class Spiking(ProgramKind):
     advice = "`nnembed import` makes one of a NIR graph."
     model_type = SpikingModel
     learning = InModule("learning:SpikingLearning")
+    predictor = InModule("prediction:SpikingPredictor")
+    reporter = InModule("views.text:SpikingReporter")
+    explainer = InModule("views.explanation:SpikingExplainer")
+    plotter = InModule("views.raster:SpikingPlotter")
     exporter = InModule("export:SpikingExporter")
 
 

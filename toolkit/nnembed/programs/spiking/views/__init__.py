@@ -1,0 +1,1 @@
+"""Shows a spiking network: its layers, its spikes and its synaptic operations."""

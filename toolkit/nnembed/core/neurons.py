@@ -33,7 +33,7 @@ class Neurons(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, for
     start: tuple[int, ...] = ()  # This is the potential before the first step.
     reset: tuple[int, ...] = ()  # After a spike the potential goes to this or, with `subtracts`, loses it.
     subtracts: bool = False
-    # A potential that is still over the threshold after its subtraction must pass twice that at the next step.
+    # If a step leaves a potential over the threshold before it leaks, the next spike needs twice as much.
     doubles_threshold: bool = False
     refractory: int = 0  # For so many steps after a spike, the potential stands still.
     is_unsigned: bool = False  # The potential never falls below 0, and its share is rounded down.

@@ -78,7 +78,7 @@ class SpikingModel(Model, frozen=True, kw_only=True):
     @property
     def example_takes(self) -> list[Take]:
         """The examples, each as steps × inputs."""
-        return [np.array([list(text.encode()) for text in each]).T == ord("1") for each in self.examples]
+        return [np.array(list(map(list, each))).T == "1" for each in self.examples]
 
     def is_delayed(self, source: str, layer: Layer) -> bool:
         """Tells whether the layer reads that source as it was at the step before."""

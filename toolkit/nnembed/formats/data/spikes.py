@@ -1,4 +1,4 @@
-"""Reads takes of input spikes: a row for each step, a 0 or 1 for each input, and blank lines between takes."""
+"""Reads takes of input spikes: a row of 0s and 1s for each step, and a blank line after each take."""
 
 from collections.abc import Callable, Sequence
 from os import PathLike
@@ -83,9 +83,9 @@ def _read(
             others = [at for at in sheet.named if at not in dropped]
             if len(columns := choose(sheet, others)) != width:
                 remedy = " Drop the others with --ignore or --label." if len(columns) > width else ""
+                found = f"{counted(len(columns), 'column')}: {listed([sheet.names[at] for at in columns])}"
                 raise InputError(
-                    f"the network has {counted(width, 'input')}, but the rows have "
-                    f"{counted(len(columns), 'column')}: {listed([sheet.names[at] for at in columns])}.{remedy}"
+                    f"the network has {counted(width, 'input')}, but the rows have {found}.{remedy}"
                 )
             parts.append(reader.read(sheet, each, columns, label=label_at))
             unused |= dict.fromkeys(sheet.names[at] for at in others if at not in columns)

@@ -136,9 +136,9 @@ def _check_agreement(found: Agreement, least: float) -> None:
             "Leave out --bits" if found.model.bits == 16 else "Its outputs may often be level. Retrain it"
         )
         raise CheckError(
-            f"with {found.model.bits} bits, the integer model agrees with the floats on only {percent}% of the "
-            f"takes and their disturbed copies. {remedy} or, to take it as it is, lower min_agreement, as in "
-            f"--min-agreement {int(percent) / 100:g}"
+            f"with {found.model.bits} bits, the integer model agrees with the floats on only {percent}% of "
+            f"the takes and their disturbed copies. {remedy} or, to take it as it is, lower min_agreement, "
+            f"as in --min-agreement {int(percent) / 100:g}"
         )
 
 

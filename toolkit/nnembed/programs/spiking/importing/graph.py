@@ -100,7 +100,8 @@ def _flattened(graph: Any, prefix: str) -> tuple[dict[str, Any], list[Edge]]:
         inner = graph.nodes.get(name)
         return prefix + (f"{name}.{_only_end(inner, end, None)}" if type_of(inner) == "NIRGraph" else name)
 
-    nodes, edges = {}, [(end_of(start, "Output"), end_of(end, "Input")) for start, end in graph.edges]
+    nodes: dict[str, Any] = {}
+    edges = [(end_of(start, "Output"), end_of(end, "Input")) for start, end in graph.edges]
     for name, node in graph.nodes.items():
         is_nested = type_of(node) == "NIRGraph"
         inner, own_edges = _flattened(node, f"{prefix}{name}.") if is_nested else ({prefix + name: node}, [])

@@ -64,7 +64,7 @@ def _scales(name: str, layer: FloatLayer, fullest: Mapping[str, Floats], one: fl
     potential = np.maximum(np.minimum(reach, farthest + fixed), fixed)
     needed = np.maximum(drive / room, potential / (one - 2))
     fraction, exponent = np.frexp(1 / np.where(needed > 0, needed, 1 / one))
-    return np.ldexp(np.floor(fraction * 2**_SCALE_BITS), exponent - _SCALE_BITS)
+    return np.asarray(np.ldexp(np.floor(fraction * 2**_SCALE_BITS), exponent - _SCALE_BITS))
 
 
 def _rounded(

@@ -77,8 +77,8 @@ class SpikingExplanation(Explanation):
                 rows.append((names[at], line, f"{totals[at]:,}"))
         chosen = list(model.outputs)[run[output].sum(axis=0).argmax()]
         return (
-            f"The first take has {counted(len(take), 'step')}, and its class is {printable(chosen)}. These are "
-            "the outputs, under the busiest inputs and hidden neurons:\n\n"
+            f"The first take has {counted(len(take), 'step')}, and its class is {printable(chosen)}. Its "
+            "outputs stand under the busiest inputs and hidden neurons:\n\n"
         ) + text_table(("", f"spikes, at {counted(width, 'step')} a column", "total"), rows, right={2})
 
 

@@ -24,11 +24,10 @@ def layers_text(model: SpikingModel) -> str:
     for layer in model.layers:
         reads = [f"{name} (a step ago)" if model.is_delayed(name, layer) else name for name in layer.weights]
         rows.append((layer.name, f"{len(layer.neurons):,}", _type_of(layer.neurons), ", ".join(reads)))
-    return (
-        f"A spiking network of {counted(len(model.inputs), 'input')}, {counted(len(model.outputs), 'output')} "
-        f"and {counted(model.connections, 'weight')}, in {model.bits} bits.\n\n"
-        + text_table(("layer", "neurons", "type", "reads"), rows, right={1})
-    )
+    size = f"{counted(len(model.inputs), 'input')}, {counted(len(model.outputs), 'output')}"
+    size += f" and {counted(model.connections, 'weight')}"
+    table = text_table(("layer", "neurons", "type", "reads"), rows, right={1})
+    return f"A spiking network of {size}, in {model.bits} bits.\n\n{table}"
 
 
 def accuracy_text(model: SpikingModel, given: Takes, chosen: Integers) -> str:

@@ -14,7 +14,7 @@ from nnembed.core.model import Signal
 from nnembed.core.recordings import Recordings, Stretch
 from nnembed.core.sensor import built_in_sensors, find_sensor
 from nnembed.core.spec import Spec
-from nnembed.core.window_model import Axis, Window
+from nnembed.core.window_features import Axis, Window
 from nnembed.kits.virtual.kit import VirtualKit
 from nnembed.kits.virtual.sensors import Mpu6050
 from nnembed.programs.windows.axes import plan_window

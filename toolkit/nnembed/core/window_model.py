@@ -3,14 +3,12 @@
 from typing import ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from nnembed.core.classifier_model import ClassifierModel
 from nnembed.core.errors import InputError
-from nnembed.core.problem import Integers
-from nnembed.core.window_features import COUNT_RANGE, FEATURE_BITS, Axis, Window, feature_names, features_of
-
-__all__ = ["COUNT_RANGE", "UNSURE", "Axis", "Window", "WindowModel"]
+from nnembed.core.problem import Floats, Integers
+from nnembed.core.window_features import FEATURE_BITS, Window, feature_names, features_of
 
 UNSURE = -1  # This stands for a class when none is chosen.
 
@@ -44,5 +42,10 @@ class WindowModel(ClassifierModel, frozen=True, kw_only=True):
 
     def choices(self, scores: Integers) -> Integers:
         """Returns the class that each row of scores gives, as `choose` does."""
-        ranked = np.sort(scores.astype(np.int64), axis=1)
-        return np.where(ranked[:, -1] - ranked[:, -2] >= self.margin, scores.argmax(axis=1), UNSURE)
+        return np.where(leads_of(scores) >= self.margin, scores.argmax(axis=1), UNSURE)
+
+
+def leads_of(scores: ArrayLike) -> Floats:
+    """Returns by how much each window's highest score beats its next."""
+    ranked = np.sort(np.asarray(scores, np.float64), axis=1)
+    return np.asarray(ranked[:, -1] - ranked[:, -2])

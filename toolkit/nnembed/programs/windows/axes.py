@@ -9,7 +9,7 @@ from msgspec import structs
 from nnembed.core.problem import Floats
 from nnembed.core.recordings import Recordings
 from nnembed.core.sensor import Sensor, find_sensor
-from nnembed.core.window_model import Axis, Window
+from nnembed.core.window_features import Axis, Window
 from nnembed.programs.classifier.quantize.ranges import check_magnitudes
 from nnembed.programs.windows.channels import match_axes, peaks_and_levels, ranges_for
 

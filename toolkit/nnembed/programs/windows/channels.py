@@ -11,7 +11,7 @@ import numpy as np
 from nnembed.core.errors import InputError
 from nnembed.core.recordings import Recordings, unit_named
 from nnembed.core.sensor import Range, Sensor
-from nnembed.core.window_model import Axis
+from nnembed.core.window_features import Axis
 
 _HEADROOM = 1.25  # A range holds so many times the largest reading that the model was trained on.
 _GRAVITY = 9.80665  # One g is so many m/s².

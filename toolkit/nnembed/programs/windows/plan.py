@@ -8,7 +8,8 @@ from functools import partial
 from nnembed.core.board import Board
 from nnembed.core.chip import TEMPLATES
 from nnembed.core.stamps import digest
-from nnembed.core.window_model import Window, WindowModel
+from nnembed.core.window_features import Window
+from nnembed.core.window_model import WindowModel
 from nnembed.firmware.manifest import Build
 from nnembed.firmware.program import Planner, Program
 from nnembed.firmware.timing import Timing

@@ -16,7 +16,7 @@ from nnembed.core.model import Signal
 from nnembed.core.problem import Floats
 from nnembed.core.sensor import BUS_LINES, OWN_UNITS, Sensor
 from nnembed.core.stamps import digest
-from nnembed.core.window_model import Axis
+from nnembed.core.window_features import Axis
 from nnembed.firmware.builder import build_program
 from nnembed.firmware.manifest import Firmware
 from nnembed.firmware.program import Program

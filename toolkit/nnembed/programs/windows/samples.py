@@ -4,7 +4,8 @@ import numpy as np
 
 from nnembed.core.recordings import Recordings
 from nnembed.core.spec import Spec
-from nnembed.core.window_model import COUNT_RANGE, WindowModel
+from nnembed.core.window_features import COUNT_RANGE
+from nnembed.core.window_model import WindowModel
 from nnembed.programs.windows.sensing import Counts
 
 _POOL_COUNTS = 200_000  # The windows that are chosen from hold about so many counts.

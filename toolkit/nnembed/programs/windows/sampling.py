@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from nnembed.core.errors import InputError
 from nnembed.core.problem import as_readings
-from nnembed.core.window_model import UNSURE, Window, WindowModel
+from nnembed.core.window_features import Window
+from nnembed.core.window_model import UNSURE, WindowModel
 from nnembed.core.wording import counted
 from nnembed.firmware.manifest import Build
 from nnembed.kits.capabilities import Sampling

@@ -15,7 +15,7 @@ from nnembed.core.model import Signal
 from nnembed.core.problem import Integers
 from nnembed.core.sensor import OWN_UNITS, SUPPLY_VOLTS, Range, Sensor, find_sensor
 from nnembed.core.spec import Spec
-from nnembed.core.window_model import COUNT_RANGE, Axis, Window
+from nnembed.core.window_features import COUNT_RANGE, Axis, Window
 from nnembed.firmware.manifest import Wire
 from nnembed.firmware.wiring import Wiring, check_signal_names, needs_level_shifter, plan_bus
 from nnembed.kits.virtual.sensors import MotionSensor, virtual_sensor

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from nnembed.core.problem import Bits, Floats, Integers
+from nnembed.core.problem import Bits, Integers
 from nnembed.core.recordings import Recordings
-from nnembed.core.window_model import WindowModel
+from nnembed.core.window_model import UNSURE, WindowModel
 from nnembed.learn.evaluation import Evaluation, confusion_of
 from nnembed.programs.windows.learn.examples import WindowSet
 
@@ -70,16 +69,10 @@ def window_evaluation(
     return WindowEvaluation(classes, confusion, unsure=unsure, **origin) if (labels >= 0).any() else None
 
 
-def leads_of(scores: ArrayLike) -> Floats:
-    """Returns by how much each window's highest score beats its next."""
-    ranked = np.sort(np.asarray(scores, np.float64), axis=1)
-    return np.asarray(ranked[:, -1] - ranked[:, -2])
-
-
 def choices_of(model: WindowModel, examples: WindowSet) -> tuple[Integers, Bits]:
     """Returns the class with the highest score for each window, and whether it has the model's margin."""
     scores = model.scores(model.features(examples.features))
-    return scores.argmax(axis=1), leads_of(scores) >= model.margin
+    return scores.argmax(axis=1), model.choices(scores) != UNSURE
 
 
 def judged(model: WindowModel, recordings: Recordings, examples: WindowSet) -> WindowEvaluation | None:

@@ -10,8 +10,9 @@ import numpy as np
 from nnembed.core.options import Observer
 from nnembed.core.problem import Floats, Integers
 from nnembed.core.recordings import Recordings, Stretch
+from nnembed.core.window_model import leads_of
 from nnembed.programs.classifier.learn.training import ClassifierFit, ClassifierResult
-from nnembed.programs.windows.learn.evaluation import HeldOut, WindowEvaluation, leads_of, window_evaluation
+from nnembed.programs.windows.learn.evaluation import HeldOut, WindowEvaluation, window_evaluation
 from nnembed.programs.windows.learn.examples import WindowSet
 
 FOLDS = 3

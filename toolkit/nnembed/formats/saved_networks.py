@@ -36,6 +36,10 @@ def refuse_saved_network(path: Path) -> None:
 
     Only the name decides, and the file is never opened. Any other path, an ONNX file included, passes.
     """
+    if path.suffix.lower() == ".nir" and path.is_file():
+        raise InputError(
+            "is a NIR graph. Make a model of it first: nnembed import FILE.nir ROWS -o model.json", path
+        )
     if (path.name == "saved_model.pb" and path.is_file()) or (path / "saved_model.pb").is_file():
         what, remedy = _SAVED_MODEL
     elif path.suffix.lower() in _BY_SUFFIX and path.is_file():

@@ -19,6 +19,11 @@ def bits_for(count: int) -> int:
     return (count - 1).bit_length()
 
 
+def most_states(input_count: int) -> int:
+    """Returns how many states a machine with so many inputs may have."""
+    return min(MAX_STATES, 1 << MAX_INPUTS - input_count)
+
+
 def check_size(state_count: int, input_count: int) -> None:
     """Raises InputError if a machine with so many states and inputs is past the limits."""
     if state_count > MAX_STATES:

@@ -9,14 +9,15 @@ from typing import Any
 from nnembed.core.clock import BUTTON
 from nnembed.core.errors import InputError, choices
 from nnembed.core.machine import Machine
-from nnembed.core.machine_model import Stored
+from nnembed.core.machine_model import MachineModel, Stored
 from nnembed.core.options import Options, Values
 from nnembed.core.problem import TruthTable
 from nnembed.core.spec import Spec
 from nnembed.core.values import LOWS, values_of
 from nnembed.formats.options import OPTION_CHECKS, Validator, validator
-from nnembed.formats.project.hand_memory import Spiking, TimedUnit, plain_units, remembered_units
+from nnembed.formats.project.hand_memory import TimedUnit, plain_units, remembered_units
 from nnembed.formats.project.hand_network import Comparison, WrittenUnit, integer_network
+from nnembed.formats.project.hand_neuron import check_neuron, leak_bits, read_neuron
 from nnembed.formats.project.toml_document import TomlDocument
 from nnembed.formats.sheets.names import positions, signal_name
 from nnembed.formats.spec_options import clock_of
@@ -69,7 +70,7 @@ def with_network(document: TomlDocument, spec: Spec, options: Options) -> Spec:
                 "these units have memory, and a truth table has none. Give a state machine as the spec."
             )
         values = options.get("values") or _values_of(spec)
-        if values != "binary" and any(each.spiking for each in units):
+        if values != "binary" and any(each.neuron for each in units):
             raise InputError("a spike is 1 and silence is 0. Leave out values.")
     with document.blaming("inputs"):
         if table and tuple(options.get("inputs", table.inputs)) != table.inputs:
@@ -80,8 +81,7 @@ def with_network(document: TomlDocument, spec: Spec, options: Options) -> Spec:
     remembered, written, memory = remembered_units(units), list[WrittenUnit](), dict[str, Stored]()
     for at, each in enumerate(units):
         _check_sources(document, each, inputs, names, at)
-        with document.blaming("units", each.unit.name):
-            plain, stored = plain_units(each, remembered)
+        plain, stored = plain_units(each, remembered)
         written, memory = written + plain, memory | stored
     with document.blaming("outputs" if "outputs" in document.top else "units"):
         wanted = list(table.outputs if table else unread)
@@ -91,6 +91,11 @@ def with_network(document: TomlDocument, spec: Spec, options: Options) -> Spec:
         outputs = _outputs(wanted, names, unread, table)
         clock = clock_of(spec) or (BUTTON if has_memory else None)
         model, conversion = integer_network(inputs, written, outputs, LOWS[values], memory, clock)
+    for each in units:
+        if each.neuron:
+            assert isinstance(model, MachineModel)
+            with document.blaming("units", each.unit.name):
+                check_neuron(model, each.unit.name, each.weights(remembered), each.neuron)
     return replace(spec, model=model, conversion=conversion, training=spec.training.changed(values=values))
 
 
@@ -149,12 +154,10 @@ def _outputs(
 def _unit(document: TomlDocument, name: str) -> TimedUnit:
     settings = document.settings(("units", name), _UNIT)
     with document.blaming("units", name):
-        given, spiking = settings.keys(), None
-        if "leak" in settings or "refractory" in settings:
+        given = settings.keys()
+        if is_neuron := bool(given & {"leak", "refractory"}):
             if "threshold" not in settings or "fires" in settings or "activation" in settings:
                 raise InputError(f"the neuron {name!r} needs a threshold, and takes no fires or activation.")
-            leak, refractory = settings.get("leak", Fraction()), settings.get("refractory", 0)
-            spiking = Spiking(settings["threshold"], leak, refractory)
             settings = {"bias": Fraction()} | settings
         elif not given & {"weights", "previous"} or len(given & {"threshold", "bias"}) != 1:
             raise InputError(f"unit {name!r} needs weights, and either a threshold or a bias.")
@@ -165,4 +168,9 @@ def _unit(document: TomlDocument, name: str) -> TimedUnit:
             )
         bias = settings["bias"] if "bias" in settings else -settings["threshold"]
         unit = WrittenUnit(signal_name(name), settings.get("weights", {}), bias, activation, fires)
-        return TimedUnit(unit, settings.get("previous", {}), settings.get("start"), spiking)
+        previous, start = settings.get("previous", {}), settings.get("start")
+        if not is_neuron:
+            return TimedUnit(unit, previous, start)
+        leak, refractory = settings.get("leak", Fraction()), settings.get("refractory", 0)
+        neuron = read_neuron(unit, previous, settings["threshold"], leak, refractory, start or 0)
+        return TimedUnit(unit, previous, start, neuron, leak_bits(leak))

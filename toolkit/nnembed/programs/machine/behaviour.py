@@ -7,35 +7,33 @@ import numpy as np
 from msgspec import structs
 from numpy.typing import NDArray
 
-from nnembed.core.machine import UNSPECIFIED, Machine, check_size
+from nnembed.core.errors import InputError
+from nnembed.core.machine import MAX_STATES, UNSPECIFIED, Machine, most_states
 from nnembed.core.machine_model import MachineModel
 from nnembed.core.model import Model
-from nnembed.core.problem import Bits, all_rows, row_bits
+from nnembed.core.problem import all_rows, row_bits
 from nnembed.core.spec import Spec
 from nnembed.kits.result import CheckName, Findings, compare_rows
 from nnembed.programs.machine.counterexample import counterexample_text, ticks_text
 from nnembed.programs.machine.paths import path_to, states_on
+from nnembed.programs.machine.stepper import Stepper, Transitions, as_states
 
-Transitions = tuple[NDArray[np.uint8], Bits]  # These are the bytes of the next states, and the outputs.
+Listing = tuple[Machine, list[bytes]]  # This is a machine, with the bytes of each of its states.
 # A step takes some states, as opaque bytes, and gives their transitions on every row of inputs.
 Step = Callable[[Sequence[bytes]], Transitions]
 
 # Once a difference is known, the comparison stops at so many pairs for each state. A wrong counter may pair
 # each state with every other.
 _MOST_PAIRS_A_STATE = 16
-# A model with up to so many bits of input and memory is evaluated on all of them at once.
-_MOST_BITS_AT_ONCE = 13
 
 
-def explore(
-    inputs: Sequence[str], outputs: Sequence[str], start: bytes, step: Step
-) -> tuple[Machine, list[bytes]]:
+def explore(inputs: Sequence[str], outputs: Sequence[str], start: bytes, step: Step) -> Listing | None:
     """Finds every state that `step` leads to from `start`, and returns the machine and each state's bytes.
 
-    Raises InputError if there are more states than a machine may have.
+    It returns None as soon as there are more states than a machine with these inputs may have.
     """
     numbers, successors, values = {start: 0}, [], []
-    states, done = [start], 0
+    states, done, most = [start], 0, most_states(len(inputs))
     while done < len(states):
         following, shown = step(states[done:])
         done = len(states)
@@ -43,54 +41,56 @@ def explore(
             if state not in numbers:
                 numbers[state] = len(states)
                 states.append(state)
+                if len(states) > most:
+                    return None
             successors.append(numbers[state])
         values.append(shown)
-        check_size(len(states), len(inputs))
     results, names = np.concatenate(values), tuple(map(str, range(len(states))))
     table = np.reshape(successors, (len(states), -1))
     return Machine(tuple(inputs), tuple(outputs), names, table, results, np.ones_like(results)), states
 
 
-def behaviour_of(model: MachineModel) -> tuple[Machine, list[bytes]]:
+def listing_of(model: MachineModel) -> Listing | None:
     """Runs a model through every state that it can reach, and returns the state machine that it amounts to.
 
-    The second result has, for each state, the values in the model's memory as bytes.
+    A state's bytes are the values in the model's memory. If the states are too many to list, it returns None.
     """
-    rows, columns = all_rows(len(model.inputs)), next_units(model)
+    rows, stepper = all_rows(len(model.inputs)), Stepper(model)
 
     def step(states: Sequence[bytes]) -> Transitions:
-        memory = np.array([list(state) for state in states], np.int64).reshape(len(states), -1)
-        sources = np.hstack([np.tile(rows, (len(states), 1)), memory.repeat(len(rows), axis=0)])
-        following = model.evaluate(sources)[1][:, columns].astype(np.uint8)
+        inputs = rows if len(states) == 1 else np.tile(rows, (len(states), 1))
+        following, shown = stepper.step(inputs, as_states(states).repeat(len(rows), axis=0))
         shape = (len(states), len(rows))
-        return following.reshape(*shape, len(columns)), model.answers(sources).reshape(*shape, -1)
+        return following.reshape(*shape, len(model.memory)), shown.reshape(*shape, -1)
 
-    start = bytes(stored.start for stored in model.memory.values())
-    is_binary = all(ends == (0, 1) for ends in model.source_ranges().values())
-    is_small = is_binary and len(model.sources) <= _MOST_BITS_AT_ONCE
-    quickest = _tabled(step, len(start)) if is_small else step
-    machine, states = explore(model.inputs, tuple(model.outputs), start, quickest)
+    if not (listing := explore(model.inputs, tuple(model.outputs), stepper.start, step)):
+        return None
+    machine, states = listing
     joint = "" if max(b"".join(states), default=0) < 2 else ","
     names = tuple(joint.join(map(str, state)) or "start" for state in states)
     return replace(machine, states=names, clock=model.clock or machine.clock), states
+
+
+def behaviour_of(model: MachineModel, purpose: str = "a comparison with a state table") -> Listing:
+    """Returns the model's listing, or raises InputError that there is none for this `purpose`."""
+    if not (listing := listing_of(model)):
+        raise InputError(f"{too_many_text(model)}, and {purpose} needs them all.")
+    return listing
+
+
+def too_many_text(model: MachineModel) -> str:
+    """Says that the model's states cannot be listed, and names the limit that it passes."""
+    count = len(model.inputs)
+    limit = f"over {most_states(count):,}"
+    if most_states(count) < MAX_STATES:
+        limit += f", with {count} inputs"
+    return f"the network has too many states to list ({limit})"
 
 
 def next_units(model: MachineModel) -> list[int]:
     """Returns, for each value in the model's memory, the index of the unit that gives its next value."""
     units = [unit.name for unit in model.units]
     return [units.index(stored.next) for stored in model.memory.values()]
-
-
-def _tabled(step: Step, bits: int) -> Step:
-    """Returns `step` as a lookup, since evaluating a counter's states one by one would be far slower."""
-    numbers = {bytes(state): at for at, state in enumerate(all_rows(bits).astype(np.uint8))}
-    following, shown = step(list(numbers))
-
-    def look_up(states: Sequence[bytes]) -> Transitions:
-        places = [numbers[state] for state in states]
-        return following[places], shown[places]
-
-    return look_up
 
 
 @dataclass(frozen=True)
@@ -154,9 +154,18 @@ def with_memory(model: Model) -> MachineModel:
     return model
 
 
-def machine_of(spec: Spec) -> Machine:
-    """Returns the spec's state machine or, if it has only a model, the machine that the model is."""
+def machine_of(spec: Spec) -> Machine | None:
+    """Returns the spec's state machine, or else the one that its model is, or None if that is too large."""
     if isinstance(spec.problem, Machine):
         return spec.problem
     assert spec.model
-    return behaviour_of(with_memory(spec.model))[0]
+    listing = listing_of(with_memory(spec.model))
+    return listing[0] if listing else None
+
+
+def required_machine(spec: Spec, purpose: str) -> Machine:
+    """Returns what `machine_of` does, but raises InputError that there is no machine for this `purpose`."""
+    if isinstance(spec.problem, Machine):
+        return spec.problem
+    assert spec.model
+    return behaviour_of(with_memory(spec.model), purpose)[0]

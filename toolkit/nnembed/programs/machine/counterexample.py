@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnembed.core.machine import Machine
+from nnembed.core.machine_model import MachineModel
 from nnembed.formats.machines.transitions import row_text
 
 _SHOWN_TICKS = 40  # The middle of a longer list of ticks is left out.
@@ -39,7 +40,7 @@ def counterexample_text(
     return f"{lead} the state {machine.states[state]!r}. {there}, {wrong}"
 
 
-def ticks_text(machine: Machine, rows: Sequence[int]) -> str:
+def ticks_text(machine: Machine | MachineModel, rows: Sequence[int]) -> str:
     """Describes a tick for each row, as in "tick with x=1, then 3 times with x=0". No rows give ""."""
     steps = []
     for row, run in groupby(rows):

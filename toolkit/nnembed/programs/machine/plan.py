@@ -21,7 +21,7 @@ from nnembed.firmware.wiring import TICK_SECONDS, Wiring, for_other_firmware, pl
 from nnembed.formats.spec_options import clock_of
 from nnembed.programs.logic.kernel import plan_kernel
 from nnembed.programs.logic.plan import allow_for_debouncing, base_program, engine_programs, formula_context
-from nnembed.programs.machine.behaviour import behaviour_of, with_memory
+from nnembed.programs.machine.behaviour import behaviour_of, listing_of, with_memory
 from nnembed.programs.machine.table import MOST_BYTES, lay_out_states
 
 _BUTTON_DEBOUNCE_MS = 10  # This is longer than the gaps between bounces, and shorter than any press.
@@ -37,12 +37,15 @@ class MachinePlanner(Planner[MachineModel]):
         if engine == "pio":
             raise InputError("the pio engine holds no state. Use --engine auto.")
         base = machine_program(model, board, self.spec.signals)
-        banks, (machine, _) = plan_banks(board, base.wiring), behaviour_of(model)
-        base = replace(base, context={**base.context, "is_moore": machine.moore_outputs.all()})
+        banks = plan_banks(board, base.wiring)
+        listing = behaviour_of(model, "--engine table") if engine == "table" else listing_of(model)
+        # Without a listing, only an output that is a stored value is known to depend on the state alone.
+        is_moore = listing[0].moore_outputs.all() if listing else {*model.outputs.values()} <= {*model.memory}
+        base = replace(base, context={**base.context, "is_moore": is_moore})
         kernel = plan_kernel(model, banks)
 
-        if engine != "network":
-            table = lay_out_states(machine, banks)
+        if listing and engine != "network":
+            table = lay_out_states(listing[0], banks)
             if table.size(banks.bank_bits // 8) <= MOST_BYTES:
                 # The engine's state is an index, so the network's own memory gets a field of its own.
                 fields = {"start": "00" * table.state_bytes, "copies": "2", "memory": base.identity["start"]}

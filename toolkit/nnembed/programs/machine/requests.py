@@ -5,11 +5,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from nnembed.core.errors import CheckError, InputError
+from nnembed.core.errors import CheckError
 from nnembed.core.machine import Machine
+from nnembed.core.machine_model import MachineModel
 from nnembed.kits.link.protocol import Link
 from nnembed.programs.logic.requests import MOST_REPLY_BITS
-from nnembed.programs.machine.behaviour import Transitions, explore
+from nnembed.programs.machine.behaviour import Listing, explore
+from nnembed.programs.machine.stepper import Transitions
 
 _MOST_ROWS = 128  # The slowest network still answers so many rows in good time.
 _TICKS, _HOLDS = 1, 2  # These are the flags of the request Z.
@@ -52,7 +54,7 @@ def transitions(link: Link, state: bytes, rows: range, letter: str = "T") -> Tra
 
 def explore_kit(
     link: Link, like: Machine, letter: str = "T", progress: Callable[[int], None] = lambda _: None
-) -> tuple[Machine, list[bytes]]:
+) -> Listing:
     """Asks for every transition that the kit can reach, and returns that machine and each state's bytes.
 
     The signals are named as in `like`, and `letter` is as for `transitions`. `progress` is told how many
@@ -71,7 +73,13 @@ def explore_kit(
 
     # The network's state is its memory, while a table numbers the states in its own way.
     start = bytes.fromhex(link.identity.fields["memory"]) if letter == "E" else start_state(link)
-    try:
-        return explore(like.inputs, like.outputs, start, step)
-    except InputError:
-        raise CheckError("the kit reaches more states than any machine may have. Flash it.") from None
+    if not (listing := explore(like.inputs, like.outputs, start, step)):
+        raise CheckError(
+            "the kit reaches more states than can be listed, and so runs another machine. Flash it."
+        )
+    return listing
+
+
+def holds_memory_of(link: Link, model: MachineModel) -> bool:
+    """Tells whether the kit's state is a network's stored values, and as many as the model has."""
+    return link.identity.fields.get("copies") != "2" and len(start_state(link)) == len(model.memory)

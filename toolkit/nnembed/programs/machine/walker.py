@@ -1,6 +1,7 @@
-"""Walks a kit with memory through a tour at its pins, and tallies what the outputs showed."""
+"""Walks a kit with memory through a tour or a run at its pins, and tallies what the outputs showed."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
@@ -13,17 +14,26 @@ from nnembed.kits.pads import BUSY_KIT_SECONDS, FLOATING, Levels, Pads, Pinout, 
 from nnembed.kits.result import CheckName, Findings
 from nnembed.programs.logic.requests import drive_wires
 from nnembed.programs.machine.behaviour import Comparison
-from nnembed.programs.machine.requests import set_state, start_state
+from nnembed.programs.machine.requests import present_state, set_state, start_state
+from nnembed.programs.machine.stepper import Run
 from nnembed.programs.machine.tour import Leg
 
 _BLOCK_LINES = 64  # The outputs are compared with the machine after so many lines.
 
 
+class PinLines(NamedTuple):
+    """Holds a walk as its pins see it. Each step has two lines: one before its tick, and one after."""
+
+    pins: Bits  # These are the inputs, and then the clock.
+    values: Bits  # These are the right outputs, and `care` marks those that the spec asks for.
+    care: Bits
+
+
 class Walker:
     """Works the inputs and the clock of nnembed's own firmware. With no clock pin, ticks go over serial."""
 
-    def __init__(self, link: Link, pads: Pads, build: Build, machine: Machine) -> None:
-        self._link, self._pads, self._machine = link, pads, machine
+    def __init__(self, link: Link, pads: Pads, build: Build) -> None:
+        self._link, self._pads = link, pads
         self._has_clock = bool(build.manifest.clock)
         self._wires, self._outputs = Pinout.of(build).worked, build.manifest.outputs
         # Another build has promised no latency. In a hurried emulator, debouncing may end a little late.
@@ -34,15 +44,15 @@ class Walker:
         self._settle = build.settle_seconds + (0 if is_exact else BUSY_KIT_SECONDS)
         self.step_seconds = 2 * max(self._settle, 0.001) if self._has_clock else 0.05
 
-    def walk(self, leg: Leg, show: Callable[[], None] = lambda: None) -> Levels:
-        """Resets the kit's state, takes the leg's steps, and returns the outputs before and after each tick.
+    def walk(self, walk: PinLines, show: Callable[[], None] = lambda: None, start: bytes = b"") -> Levels:
+        """Takes the steps from the state `start`, or else from a reset, and returns each line's outputs.
 
         It stops soon after a wrong output. `show` is called now and then, to report progress.
         """
-        rows, values, care = _pin_lines(self._machine, leg)
+        rows, values, care = walk
         # The pins are set before the state, or a clock that is still active would count as an edge.
         self._hold(rows[:1], BUSY_KIT_SECONDS)
-        self._state = set_state(self._link, start_state(self._link), holds=True)
+        self._state = set_state(self._link, start or start_state(self._link), holds=True)
         self._hold(rows[:1], BUSY_KIT_SECONDS)  # The promised latency holds only while serial is idle.
         seen = []
         for first in range(0, len(rows), _BLOCK_LINES):
@@ -52,6 +62,10 @@ class Walker:
             if (care[lines] & (seen[-1] != values[lines])).any():
                 break
         return np.concatenate(seen)
+
+    def state(self) -> bytes:
+        """Returns the state that the last tick has left the kit in."""
+        return present_state(self._link) if self._has_clock else self._state
 
     def let_go(self) -> None:
         """Releases the inputs and the clock."""
@@ -82,7 +96,7 @@ class Tally:
     def add(self, leg: Leg, seen: Levels) -> bool:
         """Records what `Walker.walk` has seen on a leg, and tells whether every output was right."""
         machine = self._machine
-        _, values, care = _pin_lines(machine, leg)
+        _, values, care = leg_lines(machine, leg)
         wrong = care[: len(seen)] & (seen != values[: len(seen)])
         # After a wrong output the kit may be in any state, so the rest of the leg says nothing.
         line = int(wrong.any(axis=1).argmax()) if wrong.any() else len(seen)
@@ -106,11 +120,8 @@ class Tally:
         return Findings(structs.replace(check, rows=int(rows), answered=int(answered)), diagnoses)
 
 
-def _pin_lines(machine: Machine, leg: Leg) -> tuple[Bits, Bits, Bits]:
-    """Returns the inputs with the clock, the right outputs, and which of those the spec asks for.
-
-    Each array has two lines for each step: one before its tick, and one after.
-    """
+def leg_lines(machine: Machine, leg: Leg) -> PinLines:
+    """Returns the lines of a leg of a tour."""
     states, rows = np.array(leg.states), np.array(leg.rows)
     following = machine.successors[states, rows]
     ticks = following != UNSPECIFIED
@@ -118,4 +129,12 @@ def _pin_lines(machine: Machine, leg: Leg) -> tuple[Bits, Bits, Bits]:
     clock = np.column_stack([np.zeros_like(ticks), ticks]).ravel()
     rows = rows.repeat(2)
     pins = np.column_stack([row_bits(rows, len(machine.inputs)), clock])
-    return pins, machine.values[seen_in, rows], machine.care[seen_in, rows]
+    return PinLines(pins, machine.values[seen_in, rows], machine.care[seen_in, rows])
+
+
+def run_lines(run: Run, input_count: int) -> PinLines:
+    """Returns the lines of a run of the model."""
+    clock = np.tile([False, True], len(run.rows))
+    values = np.stack([run.before, run.after], axis=1).reshape(len(clock), -1)
+    pins = np.column_stack([row_bits(np.repeat(run.rows, 2), input_count), clock])
+    return PinLines(pins, values, np.ones_like(values))

@@ -10,8 +10,10 @@ from nnembed.formats.answers import match_signals
 from nnembed.kits.capabilities import Judge
 from nnembed.kits.foreign.probe import Probe
 from nnembed.kits.result import Findings
-from nnembed.programs.machine.behaviour import behaviour_of, machine_of, with_memory
+from nnembed.programs.machine.behaviour import behaviour_of, required_machine, with_memory
 from nnembed.programs.machine.judge.answers import compare_machines
+
+_PURPOSE = "judging someone's work"
 
 
 class MachineJudge(Judge):
@@ -39,7 +41,8 @@ class MachineJudge(Judge):
         Signals are matched by name, and only the behaviour counts, not the states' names or codes.
         """
         wanted = self.problem().reachable()
-        given = behaviour_of(with_memory(answer.model))[0] if answer.model else machine_of(answer)
+        model = answer.model and with_memory(answer.model)
+        given = behaviour_of(model, _PURPOSE)[0] if model else required_machine(answer, _PURPOSE)
         inputs, outputs = match_signals(answer, self.spec)
         rows = row_numbers(all_rows(len(wanted.inputs))[:, inputs])
         aligned = replace(
@@ -53,5 +56,5 @@ class MachineJudge(Judge):
         return compare_machines(wanted, aligned)
 
     def problem(self) -> Machine:
-        """The state machine that the spec describes."""
-        return machine_of(self.spec)
+        """The state machine that the spec describes. Raises InputError if that is too large to list."""
+        return required_machine(self.spec, _PURPOSE)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nnembed.core.errors import InputError
+from nnembed.core.machine import Machine
 from nnembed.core.machine_model import MachineModel
 from nnembed.core.options import Training, TrainingProgress
 from nnembed.core.problem import Bits, row_numbers
@@ -10,8 +11,8 @@ from nnembed.learn.learned import Learned
 from nnembed.learn.learning import Learning, Mistakes
 from nnembed.learn.rule import RULES, refuse_unused
 from nnembed.programs.logic.prediction import LogicPredictor
-from nnembed.programs.machine.behaviour import behaviour_of, compare, machine_of, with_memory
-from nnembed.programs.machine.paths import states_on
+from nnembed.programs.machine.behaviour import behaviour_of, compare, with_memory
+from nnembed.programs.machine.stepper import Stepper
 
 
 class MachineLearning(Learning):
@@ -29,16 +30,17 @@ class MachineLearning(Learning):
                 f"the rule {training.rule} cannot learn a network with memory. Leave --rule out."
             )
         refuse_unused(training, "the search", ("rule", *RULES["exact"].settings))
-        return smallest_machine(machine_of(self.spec), training, progress)
+        assert isinstance(self.spec.problem, Machine)
+        return smallest_machine(self.spec.problem, training, progress)
 
     def mistakes(self, learned: Learned) -> Mistakes | None:
         """Returns the transitions that the spec's own network gets wrong, with a counterexample, or None.
 
-        A network that the search found is not compared again, and gives None.
+        The search has compared its own result already, and a network alone has nothing to be compared with.
         """
-        if not self.spec.model:  # The search has already compared its own result with the machine.
+        if not (self.spec.model and isinstance(self.spec.problem, Machine)):
             return None
-        comparison = compare(machine_of(self.spec), behaviour_of(with_memory(learned.model))[0])
+        comparison = compare(self.spec.problem, behaviour_of(with_memory(learned.model))[0])
         check, diagnoses = comparison.findings("logic")
         if not diagnoses:
             return None
@@ -53,5 +55,4 @@ class MachinePredictor(LogicPredictor[MachineModel]):
 
     def bits(self, model: MachineModel, rows: Bits) -> Bits:
         """Runs the rows as one sequence from a reset, and returns the outputs before each row's tick."""
-        machine, numbers = behaviour_of(model)[0], row_numbers(rows)
-        return machine.values[states_on(machine, numbers.tolist()), numbers]
+        return Stepper(model).run(row_numbers(rows).tolist()).before

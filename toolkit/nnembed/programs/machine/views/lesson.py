@@ -1,13 +1,15 @@
 """A machine's part of a lab sheet: its pictures, and a state table to work out from the units."""
 
 from itertools import islice, product
+from random import Random
 
 from nnembed.core.activation import ACTIVATIONS
 from nnembed.core.machine import Machine
 from nnembed.core.machine_model import MachineModel
-from nnembed.core.problem import all_rows
+from nnembed.core.problem import row_bits
 from nnembed.core.wording import counted
-from nnembed.programs.machine.behaviour import behaviour_of, machine_of, with_memory
+from nnembed.programs.machine.behaviour import Listing, listing_of, machine_of, with_memory
+from nnembed.programs.machine.stepper import Stepper
 from nnembed.programs.machine.views.pictures import pictures_of
 from nnembed.programs.machine.views.task import neuron_definitions, task_of
 from nnembed.programs.machine.views.text import memory_text
@@ -21,6 +23,7 @@ from nnembed.views.model import model_text
 from nnembed.views.plot.canvas import label
 
 _MOST_LINES = 32
+_RUN_TICKS = 1024  # The lines of a table that cannot be listed come from a run of this length.
 _CAPTIONS = {
     "states": "The state diagram. Each tick follows the arrow for the inputs that are held.",
     "timing": "A run from reset. Each rise of the clock is a tick.",
@@ -37,18 +40,19 @@ class MachineCourse(Course):
         return _lesson(with_memory(self.trained.model), machine_of(self.spec))
 
 
-def _lesson(model: MachineModel, machine: Machine) -> KindLesson:
-    own, memories = behaviour_of(model)
-    rows, memory = all_rows(len(model.inputs)), list(model.memory)
+def _lesson(model: MachineModel, machine: Machine | None) -> KindLesson:
+    listing, stepper = listing_of(model), Stepper(model)
+    memory, names = list(model.memory), list(model.outputs)
     outputs = [at for at, source in enumerate(model.outputs.values()) if source not in memory]
-    answers = [*(f"next({name})" for name in memory), *(own.outputs[at] for at in outputs)]
+    answers = [*(f"next({name})" for name in memory), *(names[at] for at in outputs)]
     sources = [stored.next for stored in model.memory.values()]
-    sources += (model.outputs[own.outputs[at]] for at in outputs)
+    sources += (model.outputs[names[at]] for at in outputs)
     lines: list[GridLine] = []
     derivations: dict[str, list[Derivation]] = {}
-    for state, row in islice(product(range(len(memories)), range(len(rows))), _MOST_LINES):
-        stored, inputs, number = list(memories[state]), rows[row].astype(int).tolist(), str(len(lines) + 1)
-        results = [*memories[own.successors[state, row]], *own.values[state, row, outputs].astype(int)]
+    for state, row in _first_lines(listing) if listing else _lines_of_a_run(stepper):
+        stored, inputs = list(state), row_bits(row, len(model.inputs)).astype(int).tolist()
+        step, number = stepper.run([row], state), str(len(lines) + 1)
+        results = [*step.states[1].tolist(), *step.before[0, outputs].astype(int)]
         ids = [f"step-{len(lines)}-{at}" for at in range(len(answers))]
         blanks = (
             asked(str(value), id, f"Line {number} of the state table, {name}")
@@ -66,14 +70,32 @@ def _lesson(model: MachineModel, machine: Machine) -> KindLesson:
         definitions=[*unit_definitions(model.units), *neuron_definitions(model)],
         formulas=model_text(model),
         pictures=[(_CAPTIONS[name], picture) for name, picture in pictures_of(model, machine).items()],
-        grid_title="The state table of the units",
+        grid_title="The state table of the units" if listing else "Some lines of the units' state table",
         grid=NumberGrid(
             [GridCell(label(name, 18)) for name in (*memory, *model.inputs, *answers)], lines, "line"
         ),
         grid_words=_instructions(model, sources[len(memory) :]),
-        line_count=own.successors.size,
+        line_count=listing[0].successors.size if listing else 0,
         working=Working(derivations),
     )
+
+
+def _first_lines(listing: Listing) -> list[tuple[bytes, int]]:
+    """Returns the state and the row of inputs for each of the first lines of a state table."""
+    machine, states = listing
+    return list(islice(product(states, range(1 << len(machine.inputs))), _MOST_LINES))
+
+
+def _lines_of_a_run(stepper: Stepper) -> list[tuple[bytes, int]]:
+    """Returns the states and rows of a run's first ticks, and of later ones at which an output changes.
+
+    A saved worksheet depends on them, so the inputs come from a generator that Python never changes.
+    """
+    rng, row_count = Random(0), 1 << len(stepper.model.inputs)
+    run = stepper.run([int(rng.random() * row_count) for _ in range(_RUN_TICKS)])
+    changes = (run.before != run.after).any(axis=1)
+    ticks = sorted(range(_RUN_TICKS), key=lambda tick: tick >= _MOST_LINES // 2 and not changes[tick])
+    return list(dict.fromkeys((run.states[at].tobytes(), run.rows[at]) for at in ticks))[:_MOST_LINES]
 
 
 def _instructions(model: MachineModel, output_units: list[str]) -> str:

@@ -11,7 +11,7 @@ from nnembed.core.machine import Machine
 from nnembed.core.machine_model import MachineModel
 from nnembed.core.model import Model
 from nnembed.core.problem import MAX_INPUTS, MAX_OUTPUTS
-from nnembed.formats.project.hand_memory import potential_name
+from nnembed.formats.project.hand_neuron import potential_name
 from nnembed.formats.tables.next_state import next_name
 from nnembed.programs.machine.views.diagram import MOST_STATES, state_diagram
 from nnembed.programs.machine.views.trace import MachineTrace, neurons_of
@@ -23,15 +23,19 @@ _LANE = 0.5  # Lengths are in inches.
 _WIDTH = 9.0
 
 
-def pictures_of(model: MachineModel, machine: Machine, wanted: Sequence[str] = ()) -> dict[str, Picture]:
+def pictures_of(
+    model: MachineModel, machine: Machine | None, wanted: Sequence[str] = ()
+) -> dict[str, Picture]:
     """Returns the `wanted` pictures by name or, if none is named, those that suit the network.
 
     Raises InputError if a wanted picture cannot be drawn for this network.
     """
     spikes, opened = bool(neurons_of(model)), open_loop(model)
     obstacles = {}
-    if len(machine.states) > MOST_STATES:
-        obstacles["states"] = f"has more than {MOST_STATES} states"
+    if not machine or len(machine.states) > MOST_STATES:
+        obstacles["states"] = (
+            f"has more than {MOST_STATES} states" if machine else "has too many states to list"
+        )
     if not spikes:
         obstacles["raster"] = "has no spiking neurons"
     if not opened:
@@ -40,11 +44,12 @@ def pictures_of(model: MachineModel, machine: Machine, wanted: Sequence[str] = (
         raise InputError(f"the picture {refused!r} cannot be drawn, since the network {obstacles[refused]}.")
     usual = ["raster"] if spikes else [n for n in ("states", "timing", "network") if n not in obstacles]
     makers = {
-        "states": lambda: state_diagram(machine),
         "timing": lambda: timing_diagram(MachineTrace.of(model, machine, _MOST_TICKS)),
         "raster": lambda: spike_raster(MachineTrace.of(model, machine, _MOST_SPIKING_TICKS)),
         "network": lambda: network_picture(opened or model),
     }
+    if machine:
+        makers["states"] = lambda: state_diagram(machine)
     return {name: makers[name]() for name in wanted or usual}
 
 

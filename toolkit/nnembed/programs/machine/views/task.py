@@ -9,7 +9,7 @@ from nnembed.core.errors import InputError
 from nnembed.core.machine import Machine
 from nnembed.core.machine_model import MachineModel
 from nnembed.formats.built_in import built_in_machine
-from nnembed.formats.project.hand_memory import potential_name
+from nnembed.formats.project.hand_neuron import charge_name, potential_name, rest_name
 from nnembed.programs.machine.views.lines import table_lines
 from nnembed.programs.machine.views.trace import neurons_of
 from nnembed.views.lab.grid import GridCell, GridLine, NumberGrid
@@ -33,22 +33,21 @@ _TASKS = {
 }
 
 
-def task_of(model: MachineModel, machine: Machine) -> tuple[str, NumberGrid | None]:
+def task_of(model: MachineModel, machine: Machine | None) -> tuple[str, NumberGrid | None]:
     """Returns words that say what the machine does, and its state table if that says it better.
 
     A table is given for a small machine with named states, unless it is a built-in one.
     """
     for family, words in _TASKS.items():
-        if (argument := _as_built_in(family, machine)) is not None:
+        if machine and (argument := _as_built_in(family, machine)) is not None:
             return words.format(argument), None
     if neurons_of(model):
         return (
             "It is made of spiking neurons. At each tick a neuron adds its weighted inputs to its potential. "
             "If that reaches its threshold, it spikes and empties. If not, some of it may leak away."
         ), None
-    lines = list(islice(table_lines(machine), _MOST_LINES + 1))
-    has_names = any(char.isalpha() for state in machine.states[1:] for char in state)
-    if not has_names or len(lines) > _MOST_LINES:
+    lines = list(islice(table_lines(machine), _MOST_LINES + 1)) if machine else []
+    if not machine or not any(map(str.isalpha, "".join(machine.states[1:]))) or len(lines) > _MOST_LINES:
         words = "It is a state machine. Its state is the values that it stores, and its units give the next."
         return words, None
     header = ["state", *machine.inputs, "next state", *machine.outputs]
@@ -92,8 +91,8 @@ def neuron_definitions(model: MachineModel) -> list[tuple[str, str]]:
     terms = [
         (name, "is 1 if that neuron spiked at the last tick."),
         (potential_name(name), "is its potential, as the last tick left it."),
-        (f"charge({name})", "is that potential with this tick's inputs added."),
+        (charge_name(name), "is that potential with this tick's inputs added."),
     ]
-    if resting := [f"rest({each})" for each in neurons if f"rest({each})" in model.memory]:
+    if resting := [rest_name(each) for each in neurons if rest_name(each) in model.memory]:
         terms.append((resting[0], "counts the ticks for which it ignores its inputs after a spike."))
     return terms

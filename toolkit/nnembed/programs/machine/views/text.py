@@ -10,8 +10,16 @@ import numpy as np
 from nnembed.core.machine import Machine
 from nnembed.core.machine_model import MachineModel
 from nnembed.core.wording import counted
+from nnembed.kits.link.typed import digits
 from nnembed.learn.learning import Outcome
-from nnembed.programs.machine.behaviour import behaviour_of, compare, machine_of, with_memory
+from nnembed.programs.machine.behaviour import (
+    behaviour_of,
+    compare,
+    listing_of,
+    machine_of,
+    too_many_text,
+    with_memory,
+)
 from nnembed.programs.machine.views.lines import table_lines
 from nnembed.programs.machine.views.trace import MachineTrace, neurons_of
 from nnembed.views.capabilities import Explainer, Explanation, Reporter
@@ -28,9 +36,12 @@ class MachineReporter(Reporter):
     """Shows the units and the stored values, and says how many states they reach."""
 
     def text(self, outcome: Outcome) -> str:
-        learned, model, machine = outcome.learned, with_memory(outcome.model), machine_of(self.spec)
-        size = f"It reaches {counted(len(behaviour_of(model)[0].states), 'state')}"
-        if self.spec.problem and not outcome.mistakes:
+        learned, model, machine = outcome.learned, with_memory(outcome.model), self.spec.problem
+        if listing := listing_of(model):
+            size = f"It reaches {counted(len(listing[0].states), 'state')}"
+        else:
+            size = f"Since {too_many_text(model)}, a kit is checked on seeded runs"
+        if isinstance(machine, Machine) and not outcome.mistakes:
             transitions = counted(int(machine.specified.sum()), "transition")
             size += (
                 f", and matches the {'Moore' if machine.moore_outputs.all() else 'Mealy'} machine on every "
@@ -123,11 +134,37 @@ class MachineExplanation(Explanation):
         return table
 
 
-class MachineExplainer(Explainer):
-    """Explains a network with memory by its state table."""
+@dataclass(frozen=True, eq=False)
+class RunExplanation(Explanation):
+    """Shows a run of a network whose states are too many to list."""
 
-    def explain(self, outcome: Outcome) -> MachineExplanation:
-        return MachineExplanation(outcome, with_memory(outcome.model), machine_of(self.spec))
+    model: MachineModel
+
+    def text(self) -> str:
+        return f"{MachineReporter(self.trained.spec).text(self.trained)}\n\n{_run_text(self.model, None)}"
+
+    def facts(self) -> dict[str, Any]:
+        """Returns what `explain --json` prints. A run from reset stands in for the states and transitions."""
+        trace = MachineTrace.of(self.model, None, _SHOWN_TICKS)
+        steps = zip(trace.inputs, trace.before, trace.memory[1:].tolist(), strict=True)
+        return {
+            "inputs": self.model.inputs,
+            "outputs": tuple(self.model.outputs),
+            "memory": list(self.model.memory),
+            "states": None,
+            "transitions": None,
+            "run": [
+                {"inputs": digits(row), "outputs": digits(shown), "next": to} for row, shown, to in steps
+            ],
+        }
+
+
+class MachineExplainer(Explainer):
+    """Explains a network with memory by its state table or, if that is too large, by a run."""
+
+    def explain(self, outcome: Outcome) -> Explanation:
+        model, machine = with_memory(outcome.model), machine_of(self.spec)
+        return MachineExplanation(outcome, model, machine) if machine else RunExplanation(outcome, model)
 
 
 def memory_text(model: MachineModel) -> str:
@@ -142,8 +179,8 @@ def memory_text(model: MachineModel) -> str:
     return printable(text)
 
 
-def _run_text(model: MachineModel, machine: Machine) -> str:
-    """Lists a run from reset, for spiking neurons, which have too many states to list."""
+def _run_text(model: MachineModel, machine: Machine | None) -> str:
+    """Lists a run from reset, which says more than a table of very many states would."""
     trace = MachineTrace.of(model, machine, _SHOWN_TICKS)
     rows = [
         [tick, *inputs.astype(int), "|", *memory]

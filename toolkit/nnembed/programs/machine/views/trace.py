@@ -7,8 +7,8 @@ import numpy as np
 from nnembed.core.machine import UNSPECIFIED, Machine
 from nnembed.core.machine_model import MachineModel
 from nnembed.core.problem import Bits, Integers, row_bits
-from nnembed.formats.project.hand_memory import potential_name
-from nnembed.programs.machine.behaviour import behaviour_of
+from nnembed.formats.project.hand_neuron import potential_name
+from nnembed.programs.machine.stepper import Stepper
 from nnembed.programs.machine.tour import arrows, tour
 
 _LEAST_TICKS = 16
@@ -34,30 +34,29 @@ class MachineTrace:
     memory: Integers  # The stored values have a row before each tick, and one after the last.
 
     @staticmethod
-    def of(model: MachineModel, machine: Machine, most_ticks: int) -> "MachineTrace":
+    def of(model: MachineModel, machine: Machine | None, most_ticks: int) -> "MachineTrace":
         """Runs the network from reset, for at most `most_ticks` ticks.
 
         The inputs tour the arrows of the state diagram, and random ones fill up a short tour. Spiking
-        neurons, whose arrows are many, get only bursts of random inputs.
+        neurons, whose arrows are many, get only bursts of random inputs, and so does a network that
+        has no `machine`, as its states are too many to list.
         """
         rng, spikes, rows = np.random.default_rng(0), bool(neurons_of(model)), list[int]()
-        if not spikes:
+        if machine and not spikes:
             rows = next(tour(machine, arrows(machine) & (machine.successors != UNSPECIFIED)), ([], []))[1]
-        own, memories = behaviour_of(model)
-        state, visited = 0, [0]  # The spec is in `state`, and the network has been in these of its own.
+        state, every_row = 0, np.arange(1 << len(model.inputs))
         for step in range(min(max(len(rows), _SPIKING_TICKS if spikes else _LEAST_TICKS), most_ticks)):
             if step >= len(rows):
-                allowed = np.flatnonzero(machine.successors[state] != UNSPECIFIED)
+                allowed = every_row[machine.successors[state] != UNSPECIFIED] if machine else every_row
                 if not len(allowed):
                     break
                 repeats = rows and rows[-1] in allowed and rng.random() < 0.5
                 rows.append(rows[-1] if repeats else int(rng.choice(allowed)))
-            state = int(machine.successors[state, rows[step]])
-            visited.append(int(own.successors[visited[-1], rows[step]]))
-        rows = rows[: len(visited) - 1]
-        before, after = own.values[visited[:-1], rows], own.values[visited[1:], rows]
-        memory = np.array([list(memories[each]) for each in visited], np.int64).reshape(len(visited), -1)
-        return MachineTrace(model, row_bits(rows, len(model.inputs)), before, after, memory)
+            if machine:
+                state = int(machine.successors[state, rows[step]])
+        run = Stepper(model).run(rows[:most_ticks])
+        inputs = row_bits(run.rows, len(model.inputs))
+        return MachineTrace(model, inputs, run.before, run.after, run.states.astype(np.int64))
 
     def stored(self, name: str) -> Integers:
         """Returns the named stored value before each tick, and after the last."""

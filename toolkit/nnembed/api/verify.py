@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from os import PathLike
-from typing import Unpack
+from typing import Any, Unpack
 
 from nnembed.bench.fleet import Batch, BatchOptions, BatchRun, Ports
 from nnembed.bench.verification import SecondBoard, verify_kits
@@ -11,6 +11,7 @@ from nnembed.core.spec import SpecSource
 from nnembed.kits.capabilities import Buttons, Judge
 from nnembed.kits.person import Person
 from nnembed.kits.tester.lines import Tester
+from nnembed.kits.verify import Checker
 
 
 def verify(
@@ -58,7 +59,7 @@ def verify(
         raise InputError("--tester-board says what is on the port that --tester names. Leave it out.")
     if person and tester:
         raise InputError("give --guided or --tester, not both.")
-    if person or tester:
+    if person or (tester and not Checker[Any].of(batch.spec).takes_tester):
         Buttons.require(batch.spec)
     if person and sim:
         raise InputError("--guided is for a real kit. To work a virtual one by hand, use monitor --sim.")

@@ -85,13 +85,14 @@ class SpikingModel(Model, frozen=True, kw_only=True):
         order = list(self.sizes)
         return order.index(source) >= order.index(layer.name)
 
-    def steps(self, rows: Bits) -> Iterator[dict[str, NDArray[Any]]]:
+    def steps(self, rows: Bits, states: Sequence[NeuronState] = ()) -> Iterator[dict[str, NDArray[Any]]]:
         """Runs takes of one length, given as steps × takes × inputs, and yields what happens at each step.
 
-        That is the inputs and each layer's spikes or charges, as takes × neurons, by name.
+        That is the inputs and each layer's spikes or charges, as takes × neurons, by name. A caller that
+        gives each layer's `states` can set them first, and read them after each step.
         """
         count = rows.shape[1]
-        states = [NeuronState(layer.neurons, count) for layer in self.layers]
+        states = states or [NeuronState(layer.neurons, count) for layer in self.layers]
         # Sums of these weights are exact in floats, which multiply many times as fast as integers do.
         weights = [{name: np.array(w, float) for name, w in layer.weights.items()} for layer in self.layers]
         graded = self.integrators

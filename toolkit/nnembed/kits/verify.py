@@ -122,6 +122,7 @@ class Checker(Capability, ABC, Generic[AnyModel]):
     """Questions a kit that runs nnembed's own firmware."""
 
     attribute, lack = "checker", "which cannot be verified."
+    takes_tester = False  # If so, `check` uses a trial's tester, although the kind has no `Buttons`.
 
     @abstractmethod
     def check(self, trial: Trial[AnyModel]) -> None:

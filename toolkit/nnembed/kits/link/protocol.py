@@ -86,6 +86,12 @@ class Link:
         packed = np.frombuffer(bytes.fromhex(body + "0" * (len(body) % 2)), np.uint8)
         return np.unpackbits(packed, count=count).astype(np.bool_)
 
+    def request_record(self, letter: str, payload: bytes, layout: np.dtype[np.void]) -> np.void:
+        """Sends a command whose reply has the fields of this layout, and returns them."""
+        body = self.request(letter, payload, digits=2 * layout.itemsize)
+        record: np.void = np.frombuffer(bytes.fromhex(body), layout)[0]
+        return record
+
     def _exchange(self, text: bytes, digits: int) -> str:
         """Sends the very same frame each time, so that a late reply to an early try is as good as any."""
         check = crc_hqx(text, 0xFFFF)

@@ -12,6 +12,9 @@ class Spiking(ProgramKind):
     advice = "`nnembed import` makes one of a NIR graph."
     model_type = SpikingModel
     learning = InModule("learning:SpikingLearning")
+    planner = InModule("plan:SpikingPlanner")
+    checker = InModule("checks:SpikingChecker")
+    sampling = InModule("sampling:SpikingSampling")
     predictor = InModule("prediction:SpikingPredictor")
     reporter = InModule("views.text:SpikingReporter")
     explainer = InModule("views.explanation:SpikingExplainer")

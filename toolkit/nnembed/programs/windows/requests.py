@@ -61,7 +61,7 @@ def class_of(number: int) -> int:
 def read_status(link: Link, model: WindowModel) -> Status:
     """Asks the kit about its sensor and its live windows."""
     counts = [("sensor", "u1"), ("counts", ">u2", (3,)), ("row", ">i2", (len(model.window.axes),))]
-    reply = _ask(link, "S", np.dtype([*counts, ("is_full", "u1"), *_verdict_fields(model)]))
+    reply = link.request_record("S", b"", np.dtype([*counts, ("is_full", "u1"), *_verdict_fields(model)]))
     lost, rows, windows = reply["counts"].tolist()
     chosen = class_of(reply["chosen"]) if reply["is_full"] else None
     row, scores = (reply[name].astype(np.int64) for name in ("row", "scores"))
@@ -75,7 +75,9 @@ def classify(link: Link, model: WindowModel, counts: NDArray[np.int16]) -> Windo
     """
     layout = np.dtype([("rows", ">u2"), ("features", "u1", (len(model.sources),)), *_verdict_fields(model)])
     for _ in range(_TRIES):
-        if _send_rows(link, counts) and (reply := _ask(link, "V", layout))["rows"] == len(counts):
+        if _send_rows(link, counts) and (reply := link.request_record("V", b"", layout))["rows"] == len(
+            counts
+        ):
             features, scores = (reply[name].astype(np.int64) for name in ("features", "scores"))
             return WindowVerdict(features, class_of(reply["chosen"]), scores)
     raise LinkError("the kit keeps losing the rows that it is sent. Check its power, and flash it.")
@@ -94,9 +96,3 @@ def _send_rows(link: Link, counts: NDArray[np.int16]) -> bool:
 
 def _verdict_fields(model: WindowModel) -> list[tuple[str, str, tuple[int, ...]]]:
     return [("chosen", "u1", ()), ("scores", ">i4", (len(model.outputs),))]
-
-
-def _ask(link: Link, letter: str, layout: np.dtype[np.void]) -> np.void:
-    body = link.request(letter, digits=2 * layout.itemsize)
-    reply: np.void = np.frombuffer(bytes.fromhex(body), layout)[0]
-    return reply

@@ -43,7 +43,7 @@ class Schedule:
         Each row takes `read_cycles` to read and, on average, `row_cycles` to work on. The rows that come in
         the longest pause of that work, which takes `pause_cycles`, must fit in the queue.
         """
-        most = most_hertz(self.board, read_cycles, row_cycles, pause_cycles, self.queue_rows)
+        most = most_hertz(self.board, read_cycles, row_cycles, pause_cycles, _MOST_LOAD, self.queue_rows)
         if self.hertz > most:
             raise TooBigError(
                 f"the {self.board.title} cannot keep up with {self.hertz:g} rows a second: with this model "
@@ -53,8 +53,16 @@ class Schedule:
 
 
 def most_hertz(
-    board: Board, read_cycles: int, row_cycles: float, pause_cycles: int, queue_rows: int = _QUEUE_SIZES[0]
+    board: Board,
+    read_cycles: int,
+    row_cycles: float,
+    pause_cycles: int,
+    load: float,
+    queue_rows: int = _QUEUE_SIZES[0],
 ) -> float:
-    """Returns the highest rate at which no row is lost. `Schedule.check` says what the cycles are."""
+    """Returns the highest rate at which no row is lost, and rows take at most the share `load` of the time.
+
+    `Schedule.check` says what the cycles are.
+    """
     cycles = read_cycles + _SAMPLER_CYCLES + max(row_cycles, pause_cycles / (queue_rows - 1))
-    return min(_MOST_LOAD * board.clock_hz / cycles, _MOST_HERTZ)
+    return min(load * board.clock_hz / cycles, _MOST_HERTZ)

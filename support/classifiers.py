@@ -18,7 +18,7 @@ from support.images import sources_of, with_elf
 from support.system import need
 from support.wire import ask, booted
 
-_RETURN_CYCLES = {"avr": 4, "rp2040": 2}
+_RETURN_CYCLES = {"avr": 4, "rp2040": 2, "rp2350": 2}
 
 
 def as_data_set(readings, labels, adc_bits=None):
@@ -188,10 +188,10 @@ def stopwatch_sources(build, row_bytes):
     return sources | {"firmware.c": f"{runtime}#define ROW_BYTES {row_bytes}\n{main}"}
 
 
-def time_image(build, elf, rows):
-    """Each row's class and cycles, from the function's first instruction through its return."""
-    chip, family = booted(with_elf(build, elf)), build.board.chip.port[0].name
-    pin, classes, cycles = build.board.pin("D8" if family == "avr" else "GP16"), [], []
+def timed_rows(chip, rows):
+    """Yields each row's class and cycles, from the function's first instruction through its return."""
+    family = chip.board.chip.port[0].name
+    pin = chip.board.pin("D8" if family == "avr" else "GP16")
     chip.record()
     for row in rows:
         chip.send(row.tobytes())
@@ -200,10 +200,15 @@ def time_image(build, elf, rows):
             if reply := chip.receive():
                 break
         start, bare, again, end = (change.cycle for change in chip.changes() if change.pin == pin)
-        classes.append(reply[0])
-        cycles.append(end - again - (bare - start) + _RETURN_CYCLES[family])
+        yield reply[0], end - again - (bare - start) + _RETURN_CYCLES[family]
+
+
+def time_image(build, elf, rows):
+    """All the rows' classes, and their cycles."""
+    chip = booted(with_elf(build, elf))
+    classes, cycles = np.array(list(timed_rows(chip, rows))).T
     chip.close()
-    return np.array(classes), np.array(cycles)
+    return classes, cycles
 
 
 def time_kernel(build, rows):

@@ -15,3 +15,5 @@ class Cost:
     ram_bytes: int  # But for `state_bytes`, this is on the stack, and is needed only during a call.
     readings_bytes: int  # So much of that RAM is the caller's array of readings.
     state_bytes: int = 0  # So much of that RAM is kept from one call to the next.
+    has_scaling: bool = field(default=True, repr=False)
+    remedy: str = field(default="", repr=False)  # If a board is too small, this replaces the usual advice.

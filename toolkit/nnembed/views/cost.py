@@ -13,14 +13,17 @@ def cost_text(cost: Cost, is_sketch: bool) -> str:
     if cost.state_bytes:
         part, remedy = f"{cost.state_bytes:,} are kept between calls", "Train with fewer --inputs."
     lines = [
-        f"On the {printable(board.title)}, the model takes about {cost.flash_bytes:,} bytes of flash, "
-        f"with its scaling{library}.",
+        f"On the {printable(board.title)}, the model takes about {cost.flash_bytes:,} bytes of flash"
+        f"{', with its scaling' * cost.has_scaling}{library}.",
         f"A prediction takes about {cost.ram_bytes:,} bytes of RAM, of which {part}.",
     ]
     if is_sketch:
         lines.append("The sketch adds Arduino's core and the serial protocol, which are 3 to 4 KB on an Uno.")
     if cost.flash_bytes > board.flash_bytes:
-        lines.append(f"That is more flash than it has ({board.flash_bytes:,} bytes). Try fewer --bits.")
+        advice = cost.remedy or "Try fewer --bits."
+        lines.append(f"That is more flash than it has ({board.flash_bytes:,} bytes). {advice}")
     if cost.ram_bytes > board.chip.ram_bytes:
-        lines.append(f"That is more RAM than it has ({board.chip.ram_bytes:,} bytes). {remedy}")
+        lines.append(
+            f"That is more RAM than it has ({board.chip.ram_bytes:,} bytes). {cost.remedy or remedy}"
+        )
     return "\n".join(lines)

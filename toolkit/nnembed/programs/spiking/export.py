@@ -9,7 +9,7 @@ from nnembed.core.spiking_model import SpikingModel
 from nnembed.firmware.cost import Cost
 from nnembed.firmware.export import Exporter, compiled_bytes
 from nnembed.firmware.program import Program
-from nnembed.programs.spiking.kernel import kernel_context, state_bytes
+from nnembed.programs.spiking.kernel import plan_kernel
 
 _CALLS_BYTES = 96  # Return addresses and saved registers take this much of the stack.
 
@@ -21,7 +21,7 @@ class SpikingExporter(Exporter[SpikingModel]):
     signal_words = ("INPUT", "CLASS")
 
     def portable_c(self, model: SpikingModel) -> tuple[list[str], dict[str, Any]]:
-        return ["network.c"], kernel_context(model) | {"activations": (), "has_constants": True}
+        return ["network.c"], plan_kernel(model).context | {"activations": (), "has_constants": True}
 
     def sketch(self, model: SpikingModel, board: Board) -> Program:
         raise InputError(
@@ -30,8 +30,8 @@ class SpikingExporter(Exporter[SpikingModel]):
         )
 
     def cost(self, model: SpikingModel, prefix: str, board: Board) -> Cost:
-        """Compiles the exported C for the board, and returns an estimate of its flash and RAM."""
-        state, row = state_bytes(model), (len(model.inputs) + 7) // 8
-        return Cost(
-            board, compiled_bytes(self, model, prefix, board), 0, state + row + _CALLS_BYTES, row, state
-        )
+        """Returns an estimate of the flash and RAM. If the C cannot fit the board, only its tables count."""
+        kernel, row = plan_kernel(model), (len(model.inputs) + 7) // 8
+        fits, state = not kernel.lack_of_room(board), kernel.state_bytes
+        flash = compiled_bytes(self, model, prefix, board) if fits else kernel.table_bytes
+        return Cost(board, flash, 0, state + row + _CALLS_BYTES, row, state, False, kernel.remedy)

@@ -10,6 +10,8 @@ from nnembed.firmware.timing import Timing
 from nnembed.firmware.toolchain import TooBigError
 
 KERNEL_SOURCES = ("network.h", "network.c")
+# A neuron's numbers stand in its table in this order, which is that in which a step reads them.
+_NUMBERS = ("current_kept", "bias", "kept", "lost", "threshold", "reset", "start")
 
 
 @dataclass(frozen=True)
@@ -55,25 +57,82 @@ class KernelLayer(Source):
         return self.spikes and self.neurons.refractory > 0
 
 
-def kernel_context(model: SpikingModel, board: Board | None = None) -> dict[str, Any]:
-    """Returns the variables of the kernel's templates. Raises TooBigError if the board has no room for it."""
+@dataclass(frozen=True)
+class Kernel:
+    """The plan of a model's C, which is the same for every chip."""
+
+    model: SpikingModel
+    input: Source
+    layers: list[KernelLayer]
+
+    @property
+    def output(self) -> KernelLayer:
+        return self.layers[self.model.output_layer]
+
+    @property
+    def table_bytes(self) -> int:
+        """The size of the weights, and of the neurons' own numbers."""
+        rows = [len(layer.own) + sum(source.size for source in layer.weights) for layer in self.layers]
+        return sum(layer.size * n for layer, n in zip(self.layers, rows, strict=True)) * self.model.bits // 8
+
+    @property
+    def state_bytes(self) -> int:
+        """The size of the network's state, without the padding that some chips add."""
+        total = self.output.size * (4 if self.output.spikes else 8)
+        for layer in self.layers:
+            numbers, flags = 2 if layer.spikes else 3, layer.rests + layer.neurons.doubles_threshold
+            total += layer.size * (numbers * self.model.bits // 8 + flags)
+        lists = [source for source in (self.input, *self.layers) if source.spikes]
+        return total + sum((source.size + 1) * source.index_bytes for source in lists)
+
+    @property
+    def context(self) -> dict[str, Any]:
+        """The variables of the templates."""
+        return {
+            "model": self.model,
+            "prefix": "network",
+            "input": self.input,
+            "layers": self.layers,
+            "output": self.output,
+            "table_bytes": self.table_bytes,
+            "number_t": f"int{self.model.bits}_t",
+            "share_t": f"uint{self.model.bits}_t",
+        }
+
+    @property
+    def remedy(self) -> str:
+        """What to do if a board is too small."""
+        narrower = ", or import it with --bits 16" if self.model.bits == 32 else ""
+        return f"Try a larger board or a smaller network{narrower}."
+
+    def lack_of_room(self, board: Board) -> str | None:
+        """Says which memory is too small for the tables or the state alone, if any. Nothing is compiled."""
+        chip, tables = board.chip, self.table_bytes
+        for needs, needed, memory, room in (
+            ("its weights take", tables, "flash", board.flash_bytes),
+            ("its weights take", tables, "the flash that can hold tables", chip.constant_bytes),
+            ("it needs", self.state_bytes + tables * chip.runs_from_ram, "RAM", chip.ram_bytes),
+        ):
+            if needed > room:
+                return f"{needs} {needed:,} bytes of {memory}, and there are {room:,}"
+        return None
+
+
+def plan_kernel(model: SpikingModel) -> Kernel:
+    """Names the layers for C, and finds the numbers that each one's neurons share."""
     sources = {INPUT: Source("input", INPUT, len(model.inputs), spikes=True)}
     for number, layer in enumerate(model.layers, 1):
         spikes = layer.neurons.threshold is not None
         sources[layer.name] = Source(f"layer{number}", layer.name, len(layer.neurons), spikes)
-    layers = [_plan_layer(layer, sources) for layer in model.layers]
-    if board:
-        _check_room(model, layers, board)
-    return {
-        "model": model,
-        "prefix": "network",
-        "input": sources[INPUT],
-        "layers": layers,
-        "output": layers[model.output_layer],
-        "takes_shares": any(layer.takes_shares for layer in layers),
-        "number_t": f"int{model.bits}_t",
-        "share_t": f"uint{model.bits}_t",
-    }
+    return Kernel(model, sources[INPUT], [_plan_layer(layer, sources) for layer in model.layers])
+
+
+def kernel_context(model: SpikingModel, board: Board) -> dict[str, Any]:
+    """Returns the variables of the kernel's templates. Raises TooBigError if the board has no room for it."""
+    kernel = plan_kernel(model)
+    if lack := kernel.lack_of_room(board):
+        raise TooBigError(f"the network is too big for the {board.title}: {lack}. {kernel.remedy}")
+    return kernel.context
 
 
 def step_cycles(timing: Timing) -> int:
@@ -81,34 +140,9 @@ def step_cycles(timing: Timing) -> int:
     return timing.function_cycles("network")
 
 
-def state_bytes(model: SpikingModel) -> int:
-    """Returns the size of the network's state, without the padding that some chips add."""
-    total = _list_bytes(len(model.inputs))
-    for at, neurons in enumerate(layer.neurons for layer in model.layers):
-        if neurons.threshold is None:
-            each = 3 * model.bits // 8 + 8 * (at == model.output_layer)
-        else:
-            each = 2 * model.bits // 8 + 4 * (at == model.output_layer)
-            each += (neurons.refractory > 0) + neurons.doubles_threshold
-            total += _list_bytes(len(neurons))
-        total += each * len(neurons)
-    return total
-
-
-def _list_bytes(size: int) -> int:
-    return (size + 1) * (1 if size < 256 else 2)
-
-
 def _plan_layer(layer: Layer, sources: dict[str, Source]) -> KernelLayer:
     neurons, source = layer.neurons, sources[layer.name]
-    names = (
-        "current_kept",
-        "bias",
-        "kept",
-        "lost",
-        *(("threshold", "reset") if source.spikes else ()),
-        "start",
-    )
+    names = [name for name in _NUMBERS if source.spikes or name not in ("threshold", "reset")]
     numbers = {name: tuple(neurons.array(getattr(neurons, name)).tolist()) for name in names}
     return KernelLayer(
         **vars(source),
@@ -117,23 +151,3 @@ def _plan_layer(layer: Layer, sources: dict[str, Source]) -> KernelLayer:
         own={name: each for name, each in numbers.items() if len(set(each)) > 1},
         weights={sources[name]: rows for name, rows in layer.weights.items() if any(map(any, rows))},
     )
-
-
-def _check_room(model: SpikingModel, layers: list[KernelLayer], board: Board) -> None:
-    """Refuses a network whose tables or state alone are too large, so that nobody waits for the compiler."""
-    chip, state = board.chip, state_bytes(model)
-    numbers = sum(
-        layer.size * (len(layer.own) + sum(each.size for each in layer.weights)) for layer in layers
-    )
-    tables = numbers * model.bits // 8
-    for needs, needed, memory, room in (
-        ("its weights take", tables, "flash", board.flash_bytes),
-        ("its weights take", tables, "the flash that can hold tables", chip.constant_bytes),
-        ("it needs", state + tables * chip.runs_from_ram, "RAM", chip.ram_bytes),
-    ):
-        if needed > room:
-            narrower = ", or import it with --bits 16" if model.bits == 32 else ""
-            raise TooBigError(
-                f"the network is too big for the {board.title}: {needs} {needed:,} bytes of {memory}, and "
-                f"there are {room:,}. Try a larger board or a smaller network{narrower}."
-            )

@@ -74,3 +74,12 @@ def test_the_simulator_tells_the_resets_apart():
     graph, name = graph_with_every_number()
     runs = {simulate(replace(graph, reset=reset), graph.takes[0])[name].tobytes() for reset in RESETS}
     assert len(runs) == len(RESETS)
+
+
+@pytest.mark.parametrize("board", ["uno", "pico"])
+@pytest.mark.parametrize("seed", [pytest.param(s, marks=[pytest.mark.slow] * (s > 1)) for s in SEEDS])
+def test_a_chip_gives_every_spike_of_a_random_graph(seed, board, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    bits = 16 if (seed % 2 == 0) == (board == "uno") else 32
+    imported(graph_of(seed), tmp_path, bits).save("model.json")
+    assert nnembed.verify("model.json", board=board, sim=True).passed

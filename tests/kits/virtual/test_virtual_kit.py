@@ -188,7 +188,7 @@ def test_sim_prints_its_urls_at_once_and_serves_until_interrupted():
         ("--bootloader boot.hex", "which board?"),
         ("--board pico --bootloader boot.hex", "takes no --bootloader"),
         ("--board uno --bootloader boot.hex", "boot.hex: cannot be read"),
-        ("--board uno --bootloader boot.hex --fault invert:y", "a blank kit has no signals"),
+        ("--board uno --bootloader boot.hex --fault invert:y", "the kit has no signals on pins"),
     ],
 )
 def test_sim_refuses_bad_input_before_it_builds(arguments, message):

@@ -59,8 +59,10 @@ def verify(
         raise InputError("--tester-board says what is on the port that --tester names. Leave it out.")
     if person and tester:
         raise InputError("give --guided or --tester, not both.")
-    if person or (tester and not Checker[Any].of(batch.spec).takes_tester):
+    if person:
         Buttons.require(batch.spec)
+    if tester:
+        Checker[Any].of(batch.spec).require_wires()
     if person and sim:
         raise InputError("--guided is for a real kit. To work a virtual one by hand, use monitor --sim.")
 
@@ -70,6 +72,6 @@ def verify(
 
         if batch.spec.is_starter:
             raise InputError("what should the firmware compute? Give a SPEC, such as xor or a table's file.")
-        Judge.require(batch.spec)
+        Judge.of(batch.spec).problem()  # A spec that can judge nothing is refused before any work.
         return verify_foreign(batch, firmware, faults, second)
     return verify_kits(batch, ports, sim, faults, pins, person, second)

@@ -132,10 +132,10 @@ def saved_if_possible(firmware: AnyFirmware) -> AnyFirmware:
 def _check_size(program: Program, linked: Linked) -> None:
     """Raises TooBigError unless the program fits the flash, and fits the RAM together with its stack."""
     board, needs = program.board, f"with the {program.engine} engine it needs"
-    check_room(board, needs, len(linked.flash), board.flash_bytes)
+    check_room(board, needs, len(linked.flash), board.flash_bytes, "flash", program.smaller)
     measure = stack_meter_of(board.chip)
     stack = measure(linked) if measure else program.stack_bytes
-    check_room(board, needs, linked.ram_bytes + stack, board.chip.ram_bytes, "RAM")
+    check_room(board, needs, linked.ram_bytes + stack, board.chip.ram_bytes, "RAM", program.smaller)
 
 
 def _model_bytes(linked: Linked, starts: tuple[str, ...]) -> int:

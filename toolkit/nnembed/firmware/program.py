@@ -11,6 +11,7 @@ from nnembed.core.capability import Capability
 from nnembed.core.model import AnyModel
 from nnembed.firmware.manifest import Build
 from nnembed.firmware.timing import Timing
+from nnembed.firmware.toolchain import FEWER_UNITS
 from nnembed.firmware.wiring import Wiring
 from nnembed.learn.learning import Learning
 
@@ -32,6 +33,7 @@ class Program:
     request_chars: int = 80  # The kit can take in a line of this length.
     model_symbols: tuple[str, ...] = ("network",)  # The model's code and constants have names that start so.
     stack_bytes: int = 256  # This estimate is used where the chip's target does not measure the stack.
+    smaller: str = FEWER_UNITS  # A message offers this in place of a larger board, if the program is too big.
     # This returns the most cycles from a change of inputs until every output is right.
     latency: Callable[[Timing], int] = Timing.pin_to_pin_cycles
     is_hardware_timed: bool = False  # If so, the processor has no part in that latency.

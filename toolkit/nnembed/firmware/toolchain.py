@@ -18,6 +18,7 @@ _LINKER_FLAGS = ("-T", "link.ld", "--gc-sections", "-O2")
 # This register allocator gives slower code, but it never splits a value's life, which is where LLVM can err.
 _PLAIN_ALLOCATOR = ("-mllvm", "-regalloc=basic")
 _ROOM_TO_COMPILE = 8 * 2**20  # This is more than the compiler writes for any program that fits a chip.
+FEWER_UNITS = "fewer units (--effort high, or a smaller --hidden)"
 
 
 class TooBigError(InputError):
@@ -28,15 +29,17 @@ class _IllegalCodeError(TooBigError):
     """The assembler has refused an instruction that the compiler wrote."""
 
 
-def check_room(board: Board, needs: str, needed: int, room: int, memory: str = "flash") -> None:
+def check_room(
+    board: Board, needs: str, needed: int, room: int, memory: str = "flash", smaller: str = FEWER_UNITS
+) -> None:
     """Raises TooBigError if `needed` bytes exceed `room`.
 
-    `needs` is the message's subject and verb, as in "its weights take".
+    `needs` is the message's subject and verb, as in "its weights take". `smaller` is the remedy.
     """
     if needed > room:
         raise TooBigError(
             f"the model is too big for the {board.title}: {needs} {needed:,} bytes of {memory}, and there "
-            f"are {room:,}. Try a larger board, or fewer units (--effort high, or a smaller --hidden)."
+            f"are {room:,}. Try a larger board, or {smaller}."
         )
 
 

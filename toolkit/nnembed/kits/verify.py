@@ -17,6 +17,7 @@ from nnembed.core.spec import Spec
 from nnembed.firmware.export import Exporter
 from nnembed.firmware.manifest import Build
 from nnembed.firmware.sketch import sketch_build_id
+from nnembed.kits.capabilities import Buttons
 from nnembed.kits.link.identity import Identity, pin_differences
 from nnembed.kits.link.protocol import Link
 from nnembed.kits.pads import FLOATING, Pads
@@ -122,7 +123,6 @@ class Checker(Capability, ABC, Generic[AnyModel]):
     """Questions a kit that runs nnembed's own firmware."""
 
     attribute, lack = "checker", "which cannot be verified."
-    takes_tester = False  # If so, `check` uses a trial's tester, although the kind has no `Buttons`.
 
     @abstractmethod
     def check(self, trial: Trial[AnyModel]) -> None:
@@ -139,6 +139,10 @@ class Checker(Capability, ABC, Generic[AnyModel]):
     def shape(self, link: Link) -> tuple[int, int]:
         """Returns the number of inputs and the number of outputs that the kit's own model has."""
         return len(link.identity.inputs), len(link.identity.outputs)
+
+    def require_wires(self) -> None:
+        """Raises InputError unless `check` has a use for a tester. By default it has if there are buttons."""
+        Buttons.require(self.spec)
 
     def require_same_shape(self, link: Link, model: AnyModel) -> None:
         """Raises CheckError unless the kit is of this kind, and has as many signals as the model."""

@@ -44,7 +44,9 @@ def locate_faults(faults: Sequence[Fault], pinout: Pinout) -> list[WiringFault]:
 
 def _locate(fault: Fault, pinout: Pinout) -> WiringFault:
     if not (pinout.worked or pinout.outputs):
-        raise InputError(f"a blank kit has no signals for the fault {fault.kind!r}. Give a SPEC.")
+        raise InputError(
+            f"the kit has no signals on pins for the fault {fault.kind!r}. Give a SPEC that has some."
+        )
     inputs = {wire.name: wire for wire in pinout.worked}
     outputs = {wire.name: wire for wire in pinout.outputs}
     names = fault.arguments[:1] if fault.kind == "stuck" else fault.arguments

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nnembed.core.errors import CheckError
+from nnembed.core.errors import CheckError, InputError
 from nnembed.core.problem import Integers
 from nnembed.core.spiking_model import SpikingModel
 from nnembed.core.takes import Takes
@@ -28,13 +28,11 @@ from nnembed.programs.spiking.pin_checks import SpikePinChecks
 from nnembed.programs.spiking.plan import hertz_of_model, shape_fields, timing_fields
 from nnembed.programs.spiking.probes import TrialTake, given_takes, made_up_takes
 from nnembed.programs.spiking.requests import AskedTake, read_status
-from nnembed.programs.spiking.sampling import take_of
+from nnembed.programs.spiking.sampling import NO_CLOCK, take_of
 
 
 class SpikingChecker(Checker[SpikingModel]):
     """Checks a kit's network bit for bit, and its pins and its clock as far as they can be seen."""
-
-    takes_tester = True
 
     def check(self, trial: Trial[SpikingModel]) -> None:
         """Checks the network over serial, and then the pins of a kit that has a clock."""
@@ -52,7 +50,7 @@ class SpikingChecker(Checker[SpikingModel]):
         checks.weights()
         if before and trial.build:
             SpikePinChecks(trial, trial.build).run(before)
-        elif not model.clock and (trial.pins or trial.tester):
+        elif not model.clock and trial.pins:
             trial.notes.append("a kit with no clock has no pins, so there were none to check.")
 
     def evaluate(self, link: Link, model: SpikingModel, values: Sequence[Any]) -> dict[str, Any]:
@@ -65,6 +63,11 @@ class SpikingChecker(Checker[SpikingModel]):
             return asked.verdict()[0]
 
         return {"class": list(model.outputs)[asked.persisting(chosen)]}
+
+    def require_wires(self) -> None:
+        assert isinstance(self.spec.model, SpikingModel)
+        if not self.spec.model.clock:
+            raise InputError(NO_CLOCK)
 
     def require_same_shape(self, link: Link, model: SpikingModel) -> None:
         require_kind(link.identity, self.spec.program_kind)
@@ -88,9 +91,7 @@ class NetworkChecks:
         totals = np.zeros((len(takes), len(model.outputs)), np.int64)
 
         def blocks() -> Iterator[Answers]:
-            for at, take in enumerate(
-                takes
-            ):  # Each is worked out only now, since all might not fit in memory.
+            for at, take in enumerate(takes):  # Each is worked out only now, to save memory.
                 expected = Expected.of(model, take.rows, take.potentials)
                 totals[at], fired[:] = expected.totals, fired | expected.spikes.any(axis=0)
                 got, fault = self._asked.persisting(partial(self._compare, take, expected))
@@ -99,8 +100,9 @@ class NetworkChecks:
                     trial.diagnoses.append(self._fault)
                 yield got[None], bool(fault)
 
+        steps = sum(len(take.rows) for take in takes)
         method = (
-            f"every spike, and a digest of every current and potential, at {sum(len(t.rows) for t in takes):,} "
+            f"every spike, and a digest of every current and potential, at {steps:,} "
             f"steps of {self._given_text(given)}{len(takes) - len(given)} disturbed, dense or extreme takes, "
             "with their totals and classes, and then every weight alone; sent over serial"
         )

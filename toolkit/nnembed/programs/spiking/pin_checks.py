@@ -3,15 +3,18 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from nnembed.core.errors import CheckError
 from nnembed.core.problem import Bits, Integers
 from nnembed.core.spiking_model import SpikingModel
 from nnembed.core.takes import Take
 from nnembed.core.wording import counted, listed
 from nnembed.firmware.manifest import Build
-from nnembed.kits.pads import BUSY_KIT_SECONDS, FLOATING, FROM_OUTSIDE, Pads, input_levels
+from nnembed.kits.pads import BUSY_KIT_SECONDS, FLOATING, Pads, input_levels
 from nnembed.kits.result import CheckName
 from nnembed.kits.verify import Answers, Trial
 from nnembed.kits.virtual.board import VirtualBoard
@@ -25,6 +28,7 @@ from nnembed.programs.spiking.sampling import PinPlayer
 
 _PLAYED_ROWS, _PLAYED_SECONDS = 600, 30  # An emulator gets through either in about a second.
 _MOST_TAKES = 12
+_CABLE_SECONDS = 0.03  # A virtual tester that moves no pin of its own sees the kit's move within this time.
 _MOST_TICK_SECONDS = 3  # If a kit's ticks are further apart, the check does not wait to see one come.
 
 
@@ -40,26 +44,26 @@ class SpikePinChecks:
         trial, has_outputs = self._trial, bool(self._build.manifest.outputs)
         self._ticking(before)
         if not has_outputs:
-            trial.notes.append("the classes have no pins, so only the inputs' could be checked.")
-        if pads := trial.tester or trial.pads:
-            self._one_at_a_time("wiring" if trial.tester else "pins", pads)
+            trial.notes.append("the classes have no pins, so none of theirs was checked.")
+        if trial.tester:
+            self._one_at_a_time("wiring", trial.tester, "through the tester's wires")
+        elif trial.pads:
+            self._one_at_a_time("pins", trial.pads, "from outside the chip")
         elif trial.pins and has_outputs:
-            self._one_at_a_time("pins", None)
+            self._one_at_a_time("pins", None, "read back by the kit")
         if isinstance(trial.pads, VirtualBoard) and not trial.tester:
             self._in_time(PinPlayer(trial.pads, self._build, self._hertz))
         else:
-            unchecked = "The rate of its clock was" if pads else "Its input pins and its clock's rate were"
-            trial.notes.append(f"the kit samples on its own clock. {unchecked} not checked.")
+            inputs = "" if trial.tester or trial.pads else ", and nor were its input pins"
+            trial.notes.append(f"the rate of the kit's clock was not checked{inputs}.")
 
     def _ticking(self, before: LiveStatus) -> None:
         """Demands that the kit has gone on stepping during the checks over serial, and has lost no row."""
         trial, deadline = self._trial, time.monotonic() + self._link.timeout
-        while (
-            status := read_status(self._link)
-        ).rows == before.rows and self._hertz * _MOST_TICK_SECONDS >= 1:
+        is_due = self._hertz * _MOST_TICK_SECONDS >= 1
+        while (status := read_status(self._link)).rows == before.rows and is_due:
             if time.monotonic() > deadline:
-                trial.problems.append("the kit's clock does not tick. Flash it.")
-                return
+                raise CheckError("the kit's clock does not tick. Flash it.")
         if status.lost > before.lost:
             trial.problems.append(
                 f"the kit lost {counted(status.lost - before.lost, 'row')} during the check."
@@ -67,43 +71,40 @@ class SpikePinChecks:
         elif status.lost:
             trial.notes.append(f"the kit had lost {counted(status.lost, 'row')} before the check.")
 
-    def _one_at_a_time(self, name: CheckName, pads: Pads | None) -> None:
+    def _one_at_a_time(self, name: CheckName, pads: Pads | None, way: str) -> None:
         """Makes each input the only active one, and asks what the kit reads. Then it lights each class alone.
 
         With no `pads`, the inputs are left out, and the kit reads its own class pins back.
         """
-        manifest, trial = self._build.manifest, self._trial
+        manifest = self._build.manifest
         inputs, classes = len(manifest.inputs) if pads else 0, len(manifest.outputs)
         rows = np.eye(inputs + 1 + classes, len(manifest.inputs), dtype=bool)
         rows[inputs:] = False
-        chosen = np.array([NO_CLASS] * (inputs + 1) + [*range(classes)])
-        expected, misread = (chosen[:, None] == np.arange(classes)).astype(np.int64), []
+        chosen = np.array([NO_CLASS] * (inputs + 1) + [*range(classes)])[:, None]
+        misreadings = list[str]()
 
         def blocks() -> Iterator[Answers]:
-            for row, lit in zip(rows, chosen[:, None], strict=True):
-                fault = self._misread(pads, row) if pads else ""
-                misread.extend(filter(None, [fault]))
-                shown = show_class(self._link, lit)[None] if classes else expected[:1]
-                yield (
-                    np.ma.masked_equal(class_pads(self._build, pads), FLOATING)
-                    if pads and classes
-                    else shown,
-                    bool(fault),
-                )
+            for row, lit in zip(rows, chosen, strict=True):
+                if fault := self._misread(pads, row) if pads else "":
+                    misreadings.append(fault)
+                yield self._class_pins(pads, lit), bool(fault)
             show_class(self._link, None)
 
-        sides = " and ".join(["each input"] * bool(inputs) + ["each class"] * bool(classes))
-        way = (
-            "through the tester's wires" if trial.tester else FROM_OUTSIDE if pads else "class pads read back"
+        sides = " and ".join(
+            f"each {side}" for side, count in (("input", inputs), ("class", classes)) if count
         )
-        trial.gather(
-            name,
-            f"{sides} alone; {way if classes else 'input pads driven from outside'}",
-            rows,
-            expected,
-            blocks(),
-        )
-        trial.diagnoses += misread[:1]
+        expected = (chosen == np.arange(classes)).astype(np.int64)
+        self._trial.gather(name, f"the pin of {sides} alone, {way}", rows, expected, blocks())
+        self._trial.diagnoses += misreadings[:1]
+
+    def _class_pins(self, pads: Pads | None, lit: Integers) -> NDArray[Any]:
+        """Has the kit light one class or none, and returns the values on its class pins, as one row."""
+        read_back = show_class(self._link, lit)[None]
+        if not (pads and read_back.size):
+            return read_back
+        if pads is self._trial.tester:
+            pads.apply([], np.empty((1, 0), np.int8), [], _CABLE_SECONDS)
+        return np.ma.masked_equal(class_pads(self._build, pads), FLOATING)
 
     def _misread(self, pads: Pads, row: Bits) -> str:
         """Puts the row on the input pins, and says what the kit reads instead, if it does."""
@@ -125,7 +126,7 @@ class SpikePinChecks:
             return
         takes = self._takes_to_play(min(length, most), max(min(most // length, _MOST_TAKES), 1))
         rows = np.concatenate(takes)
-        method = f"played through the input pads, whose every row was read on time at {self._hertz:g} Hz"
+        method = f"played through the input pads at {self._hertz:g} Hz, with the time of each reading checked"
         if length > most:
             with player.board.lock, closing(player.pins_after_each(rows.astype(np.int16))) as pins:
                 list(pins)
@@ -139,8 +140,10 @@ class SpikePinChecks:
         else:
             list(player.play(np.array(takes, np.int16)))
         if self._has_live_results(rows):
-            what = f"{counted(len(rows), 'step')} were {method}"
-            trial.notes.append(f"{what}, and the kit's digest of the totals and potentials is right.")
+            trial.notes.append(
+                f"the kit read {counted(len(rows), 'played row')} from its pins at "
+                f"{player.measured_hertz:.5g} Hz, and its digest of their totals and potentials is right."
+            )
 
     def _takes_to_play(self, steps: int, count: int) -> list[Take]:
         """Returns typical takes, and last one of noise, in which every input counts."""
@@ -149,7 +152,7 @@ class SpikePinChecks:
         return [*takes, rng.random((steps, len(self._model.inputs))) < 0.3]
 
     def _has_live_results(self, played: Take) -> bool:
-        """Tells whether the kit has made the right takes of the rows that were played, and reports it if not."""
+        """Tells whether the kit has made the right takes of the played rows, and reports it if not."""
         repeats, trial = self._link.repeats, self._trial
         status = read_status(self._link)
         if status.lost:

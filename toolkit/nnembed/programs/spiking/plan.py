@@ -39,9 +39,7 @@ class SpikingPlanner(Planner[SpikingModel]):
     def plan(self, model: SpikingModel, board: Board) -> Iterator[Program]:
         """Yields the one program, or raises InputError if the network or its pins do not fit the board."""
         if self.spec.engine not in ("auto", "network"):
-            raise InputError(
-                f"the {self.spec.engine} engine is for truth tables. Leave --engine out for a spiking network."
-            )
+            raise InputError(f"the {self.spec.engine} engine is for truth tables. Leave --engine out.")
         check_signal_names(self.spec.signals, [*model.inputs, *model.outputs])
         sizes, hertz = MessageSizes.of(model), hertz_of_model(model)
         context = {
@@ -64,6 +62,7 @@ class SpikingPlanner(Planner[SpikingModel]):
             builds_on=(TEMPLATES / "windows", TEMPLATES / "classifier"),
             identity=shape_fields(model) | timing_fields(model),
             request_chars=sizes.request_chars,
+            smaller="a smaller network",
             latency=lambda _: 0,  # The pins follow whole takes, and no one change of an input.
             inference_cycles=step_cycles,
             step_cycles=step_cycles,
@@ -84,6 +83,7 @@ class SpikingPlanner(Planner[SpikingModel]):
             sources=(*_SOURCES, *_CLOCK_SOURCES),
             context={**program.context, **vars(plan_banks(board, wiring)), **sampling},
             help=(*program.help, "Type p for the row on the pins, and the last take's class."),
+            smaller="a smaller network, or leave the clock out, for which the kit keeps a second state",
             check_speed=partial(_check_speed, model=model, board=board),
         )
 

@@ -24,7 +24,7 @@ from nnembed.programs.windows.sensing import Counts, Feed
 
 _SHOWN_TAKES = 8  # A demonstration has at most so many different ones.
 _START_SECONDS = 0.2  # A kit has started, and has shown its last class, within this time.
-_NO_CLOCK = "the kit reads no pins: its spikes come over serial. Build it with a rate, as in --clock 200Hz."
+NO_CLOCK = "the kit reads no pins: its spikes come over serial. Build it with a rate, as in --clock 200Hz."
 
 
 class PinPlayer(Player):
@@ -101,7 +101,7 @@ class SpikingSampling(Sampling):
     def play(self, board: VirtualBoard, build: Build, signals: Sequence[ArrayLike]) -> list[str | None]:
         model, rows = model_of(build), take_of(signals)
         if not (hertz := hertz_of_model(model)):
-            raise InputError(_NO_CLOCK)
+            raise InputError(NO_CLOCK)
         if not build.manifest.outputs:
             raise InputError("the classes have no pins to watch. Use evaluate().")
         if not (count := len(rows) // model.take_steps):
@@ -113,7 +113,7 @@ class SpikingSampling(Sampling):
 
     def describe(self, link: Link, build: Build) -> str:
         if not link.identity.inputs:
-            raise InputError(_NO_CLOCK)
+            raise InputError(NO_CLOCK)
         status = read_status(link)
         name = (
             "Waiting for a whole take."

@@ -21,8 +21,8 @@ PACKAGE = ROOT / "toolkit" / "nnembed"
 PAGE_ROOTS = [ROOT / name for name in ("toolkit", "firmware_templates", "boards", "tests", "support")]
 
 
-KIND_NAMES = {"gates", "machine", "classifier", "learner"}
-KINDS_OWN_TYPES = re.compile(r"TruthTable|DataSet|Machine|Classifier|TablePatterns|DataPatterns")
+KIND_NAMES = {"gates", "machine", "classifier", "learner", "spiking"}
+KINDS_OWN_TYPES = re.compile(r"TruthTable|DataSet|Machine|Classifier|SpikingModel|TablePatterns|DataPatterns")
 KINDS_OWN_FIELDS = {"label", "scaling", "adc_bits", "memory", "clock", "kind"}
 
 
@@ -114,7 +114,7 @@ def test_no_stage_asks_which_chip_it_has_and_portable_c_names_none():
     shared = [path for path in PACKAGE.rglob("*.py") if "targets" not in path.parts]
     shared += [
         path
-        for folder in ("core", "gates", "classifier", "tester", "machine", "learner")
+        for folder in ("core", "gates", "classifier", "tester", "machine", "learner", "windows", "spiking")
         for path in (templates / folder).iterdir()
     ]
     naming = re.compile(r"""["'](avr|rp2040|atmega\w*)["'/]|__AVR|nnembed\.targets\.""")

@@ -57,6 +57,11 @@ def test_columns_are_chosen_and_a_first_row_may_give_the_class():
     assert found.takes[0].tolist() == [[0, 1], [0, 0]]
 
 
+def test_a_column_may_part_the_takes():
+    found = read("take,a,b,c\n7,1,0,0\n7,0,0,0\n7,0,1,1\n3,0,0,1\n3,1,1,0\n", group="take")
+    assert [take.tolist() for take in found.takes] == TAKES
+
+
 @pytest.mark.parametrize("cell, words", [("2", "has 2"), ("0.5", "has 0.5"), ("", "has no value")])
 def test_what_is_no_spike_is_named_with_its_line(cell, words):
     with pytest.raises(InputError, match=f"rows.csv, line 5: 'column2' {words}"):

@@ -82,7 +82,7 @@ def test_labels_show_classes_in_the_wrong_order():
         (("--dt", "0.005", "--reset", "zero"), "longer than the tau"),
         (("--dt", "-1", "--reset", "zero"), "above 0"),
         (("--dt", "1e-4", "--reset", "soft"), "not 'soft'"),
-        ((*SETTINGS, "--bits", "8"), "16 or 32"),
+        ((*SETTINGS, "--label", "swipe", "--bits", "8"), "16 or 32"),
         (SETTINGS, "5 columns"),
         ((*SETTINGS, "--label", "swipe", "--classes", "a,b,c"), "2 outputs"),
         ((*SETTINGS, "--label", "swipe", "--adc-bits", "10"), "--adc-bits is not for"),
@@ -134,10 +134,40 @@ def test_a_sum_just_at_the_threshold_does_not_spike():
         assert convert(graph, bits=bits).model.totals([np.ones((15, 2), bool)]).tolist() == [[3, 5]]
 
 
-def test_a_loop_with_two_entries_and_a_silent_graph_get_notes():
-    graph = graph_of(["input a b output", "input b a"], a=counting(threshold=99), b=counting(threshold=99))
-    convert(graph, observer=(notes := Notes()))
-    assert "The one from 'b' was taken" in notes.texts[0] and "no output spikes" in notes.texts[1]
+def test_a_loop_with_two_entries_is_cut_on_its_way_back_with_a_note():
+    graph = graph_of(["input z a output", "input a z"], z=counting(), a=counting())
+    model = convert(graph, observer=(notes := Notes())).model
+    assert [layer.name for layer in model.layers] == ["z", "a"]
+    assert "The one from 'a' was taken" in notes.texts[0]
+
+
+def test_no_agreement_is_claimed_for_a_graph_that_never_spikes():
+    result = convert(graph_of(["input n output"], n=counting(threshold=99)))
+    assert np.isnan(result.agreement) and "100" not in result.text()
+    result.save("model.json")
+    assert nnembed.read("model.json").model == result.model
+
+
+def test_a_node_may_have_a_reset_of_its_own():
+    graph, take = graph_of(["input a b output"], a=counting(), b=counting()), np.ones((8, 2), bool)
+    run = convert(graph, reset="zero, b=none").model.run(take)
+    assert (run["a"][:, 0].tolist(), run["b"][:, 0].tolist()) == ([0, 1] * 4, [0, 0, 0, 1, 1, 1, 1, 1])
+    for wrong in ("zero,c=none", "b=none", "zero,subtract", "zero,b="):
+        with pytest.raises(nnembed.InputError, match="--reset"):
+            convert(graph, reset=wrong)
+
+
+def test_decays_that_snntorch_learned_beyond_their_limits_stop_there():
+    with np.errstate(divide="ignore"):
+        tau = 1e-4 / (1 - np.array([1.2, 1, -0.3]))
+    neurons = nir.LIF(tau, tau / 1e-4, np.zeros(3), np.ones(3))
+    graph = graph_of(["input w n output"], 2, 3, w=dense(*[[0.4, 0]] * 3), n=neurons)
+    assert convert(graph, dt=1e-4).model.totals([np.ones((9, 2), bool)]).tolist() == [[3, 3, 0]]
+
+
+def test_a_step_other_than_the_exporters_is_pointed_out():
+    result = command("import", GRAPH, ROWS, "--dt", "1e-5", "--reset", "zero", "--label", "swipe")
+    assert "written for --dt 1e-4" in result.stderr
 
 
 def test_more_bits_are_taken_where_16_agree_too_little():

@@ -22,9 +22,7 @@ _ONLY_FOR_NIR = ("dt", "reset", "bits")
     "--min-agreement", type=float, help="Refuse a model that agrees less.  [default: 0.99; NIR: 0.98]"
 )
 @click.option("--dt", type=float, metavar="SECONDS", help="The step with which a NIR graph was exported.")
-@click.option(
-    "--reset", metavar="RULE", help="A NIR graph's reset: zero, subtract or, if left out, see the list."
-)
+@click.option("--reset", metavar="RULE", help="A NIR graph's reset rule, such as zero or subtract.")
 @click.option(
     "--bits", type=int, metavar="[16|32]", help="A spiking model's width.  [default: 16, if it agrees]"
 )

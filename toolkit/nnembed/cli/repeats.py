@@ -29,7 +29,7 @@ def _settled(
     value = values[0] if values else None
     if isinstance(value, tuple):  # `comma_list` gives a tuple.
         value = tuple(chain.from_iterable(values))
-    elif any(other != value for other in values):
+    elif any(other != value for other in values[1:]):
         raise click.UsageError(_contradiction(ctx, option, values), ctx)
     return callback(ctx, option, value) if callback else value
 

@@ -17,10 +17,14 @@ from nnembed.formats.data.classes import NO_LABEL, Labels
 from nnembed.formats.data.files import data_files
 from nnembed.formats.data.layout import DataSheet, open_data
 from nnembed.formats.data.non_features import columns_text
-from nnembed.formats.data.readings import Readings, SheetReader, joined
-from nnembed.formats.data.takes import one_label_each, take_starts
+from nnembed.formats.data.readings import Grouping, Readings, SheetReader, joined
+from nnembed.formats.data.takes import one_label_each, take_starts, usual_length
 from nnembed.formats.sheets.names import positions
 from nnembed.formats.sheets.numbers import is_number
+
+_SPARE_COLUMNS = (
+    " Name a column of classes with --label, one of takes with --group, and others with --ignore."
+)
 
 # This gets a sheet and those of its columns that could be inputs, and returns the inputs' columns.
 ColumnChoice = Callable[[DataSheet, list[int]], list[int]]
@@ -31,7 +35,7 @@ def read_first_takes(source: Any, width: int, options: Options, observer: Observ
 
     Raises InputError unless there are so many, once the options have chosen or dropped some.
     """
-    if idle := [name for name in options if name not in ("inputs", "ignore", "label", "decimal", "takes")]:
+    if idle := [name for name in options if name not in ("inputs", "ignore", "label", "group", "decimal")]:
         raise InputError(f"{flag_of(idle[0])} is not for a spiking network. Leave it out.")
     wanted = options.get("inputs", ())
 
@@ -71,7 +75,7 @@ def _read(
     path: Path, width: int, names: Sequence[str], choose: ColumnChoice, options: Options, observer: Observer
 ) -> Takes:
     """Reads a sheet, a folder or a zip. The expected `names` help to find a sheet's header."""
-    label, ignored = options.get("label"), options.get("ignore", ())
+    label, group, ignored = options.get("label"), options.get("group"), options.get("ignore", ())
     labels, parts, unused = Labels(label or "", is_limited=False), [], dict[str, None]()
     reader = SheetReader(labels, options.get("decimal"), keeps_blank_lines=False)
     sheets, _, notes = data_files(path)
@@ -79,20 +83,27 @@ def _read(
         with blaming(each):
             sheet = DataSheet(open_data(each, read), [*names, *ignored], label, is_signal=True)
             label_at = sheet.label_column(label) if label else None
-            dropped = {label_at, *sheet.columns(ignored)}
+            grouping = Grouping.named(group, sheet) if group else None
+            dropped = {label_at, grouping and grouping.column, *sheet.columns(ignored)}
             others = [at for at in sheet.named if at not in dropped]
             if len(columns := choose(sheet, others)) != width:
-                remedy = " Drop the others with --ignore or --label." if len(columns) > width else ""
+                remedy = _SPARE_COLUMNS if len(columns) > width else ""
                 found = f"{counted(len(columns), 'column')}: {listed([sheet.names[at] for at in columns])}"
                 raise InputError(
                     f"the network has {counted(width, 'input')}, but the rows have {found}.{remedy}"
                 )
-            parts.append(reader.read(sheet, each, columns, label=label_at))
+            parts.append(reader.read(sheet, each, columns, label=label_at, group=grouping))
             unused |= dict.fromkeys(sheet.names[at] for at in others if at not in columns)
     with blaming(path):
         readings = joined(parts)
     _check_spikes(readings)
     starts = take_starts(readings)
+    for codes in readings.codes.values():  # Only the column of --group has any.
+        starts = np.union1d(starts, np.flatnonzero(np.diff(np.nan_to_num(codes, nan=-1))) + 1)
+    lengths, usual = np.diff(starts, append=len(readings.lines)), usual_length(readings, starts)
+    if usual and len(odd := starts[lengths != usual]):
+        where = readings.places_text(np.isin(np.arange(len(readings.lines)), odd))
+        notes.append(f"Most takes have {counted(usual, 'step')}, but not those that start at {where}.")
     if unused:
         notes.append(f"In {path.name!r}, the network does not read {columns_text(list(unused))}.")
     if len(starts) < len(readings.lines) and 1 not in np.diff(readings.lines):

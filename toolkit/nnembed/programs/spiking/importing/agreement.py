@@ -81,7 +81,7 @@ def closest_model(
         # A layer that only passes on a sum has no peaks, and gets all the room that it could ever need.
         reach = {name: room * floats.peaks.get(name, np.array(np.inf)) for name in layers}
         try:
-            rounded, unit = quantize(layers, output, floats.reset, width, reach)
+            rounded, unit = quantize(layers, output, width, reach)
         except InputError:
             if bits or width == _TRIALS[-1][0]:
                 raise

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from os import PathLike
 from pathlib import Path
 from statistics import median_high
-from typing import Any, cast, get_args
+from typing import Any, get_args
 
 import numpy as np
 from msgspec import structs
@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 
 from nnembed.core.errors import CheckError, InputError
 from nnembed.core.neurons import Width
-from nnembed.core.options import Observer
 from nnembed.core.problem import Floats
 from nnembed.core.spiking_model import Layer, SpikingModel
 from nnembed.core.takes import Take, Takes, as_takes
@@ -24,10 +23,16 @@ from nnembed.programs.spiking.importing.agreement import Agreement, closest_mode
 from nnembed.programs.spiking.importing.floats import FloatRun
 from nnembed.programs.spiking.importing.folding import fold
 from nnembed.programs.spiking.importing.graph import Graph
-from nnembed.programs.spiking.importing.resets import RESETS, Reset
+from nnembed.programs.spiking.importing.settings import Settings
+from nnembed.programs.spiking.views.activity import activity_of
 from nnembed.programs.spiking.views.text import accuracy_text, layers_text
 
 MIN_AGREEMENT = 0.98
+_NEVER_SPIKES = (
+    "No agreement can be measured, since even in floats no output ever spikes. The model always names its "
+    "first class. Check --dt and the rows."
+)
+_MOST_COUNTED = 256  # The spikes of so many takes show each layer's rate.
 _MOST_EXAMPLES = 3
 _MOST_EXAMPLE_DIGITS = 100_000  # An example is cut off at so many, which keeps a model file small.
 
@@ -37,7 +42,9 @@ class SpikingConversion:
     """An imported spiking network as an integer model, with how closely it follows the graph in floats."""
 
     model: SpikingModel  # Give this to build, verify, export, explain or predict.
-    agreement: float  # On this share of the takes and their disturbed copies, it names the floats' class.
+    # On this share of the takes and their disturbed copies, it names the floats' class. If no output ever
+    # spikes, there is nothing to compare, and this is NaN.
+    agreement: float
     differing_takes: tuple[int, ...]  # It names another on these of the given takes, counted from 0.
     _report: str
     _floats: FloatRun = field(compare=False)
@@ -61,62 +68,40 @@ class SpikingConversion:
         return f"<SpikingConversion: {self.model.bits} bits; agrees with the floats on {self.agreement:.2%}>"
 
 
-def check_settings(
-    dt: float | None, reset: str | None, bits: int | None, least: float
-) -> tuple[float, Reset]:
-    """Returns the step and the reset rule. Raises InputError if one is missing, or any setting is wrong."""
-    asked = []
-    if dt is None:
-        asked.append("Give --dt, the seconds of one step as it was exported: snnTorch always writes 1e-4.")
-    if reset not in RESETS:
-        rules = "".join(f"\n  {name:<16}{meaning}" for name, meaning in RESETS.items())
-        asked.append(
-            f"Give --reset{f' (not {reset!r})' if reset else ''}, the rule it was trained with:{rules}"
-        )
-    if dt is None or asked:
-        raise InputError("\n".join(["a NIR graph stores neither its step nor its reset rule.", *asked]))
-    if not 0 < dt < math.inf:
-        raise InputError(f"the step must be a time above 0, such as --dt 1e-4, not {dt!r}.")
+def convert(
+    graph: Graph,
+    given: Takes,
+    settings: Settings,
+    classes: Sequence[str],
+    bits: Width | None,
+    least: float,
+) -> SpikingConversion:
+    """Converts a graph, and raises CheckError unless the model agrees with it on the share `least`."""
     if bits not in (None, *get_args(Width)):
         raise InputError(f"a spiking network has 16 or 32 bits, not {bits!r}.")
     if not 0 <= least <= 1:
         raise InputError(f"the least agreement must be a share from 0 to 1, not {least!r}.")
-    return dt, cast(Reset, reset)
-
-
-def convert(
-    graph: Graph,
-    given: Takes,
-    dt: float,
-    reset: Reset,
-    classes: Sequence[str],
-    bits: Width | None,
-    least: float,
-    observer: Observer,
-) -> SpikingConversion:
-    """Converts a graph, and raises CheckError unless the model agrees with it on the share `least`."""
     layers, output = fold(graph)
     outputs = dict.fromkeys(_class_names(classes, graph.sizes[graph.output]), output)
-    take_steps, floats = median_high(map(len, given.takes)), FloatRun(graph, reset)
+    take_steps, floats = median_high(map(len, given.takes)), FloatRun(graph)
 
     def model_of(rounded: tuple[Layer, ...]) -> SpikingModel:
         return SpikingModel(given.inputs, outputs=outputs, layers=rounded, take_steps=take_steps)
 
     found = closest_model(floats, layers, output, given.takes, model_of, bits, least)
     _check_agreement(found, least)
-    own = found.float_totals[: found.given]
-    if not own.any():
-        observer.note(
-            "Even in floats, no output spikes on these takes, so their agreement shows nothing. Check --dt "
-            "and the rows."
-        )
-    model = structs.replace(found.model, examples=_examples(given.takes, own.argmax(axis=1)))
-    parts = [layers_text(model), f"The step is {dt:g} s, and {RESETS[reset]}.\n{_agreement_text(found)}"]
+    model = structs.replace(found.model, examples=_examples(given.takes, found.totals[: found.given]))
+    is_measured = found.float_totals.any() or found.totals.any()
+    parts = [
+        layers_text(model, activity_of(model, given.takes[:_MOST_COUNTED])),
+        _agreement_text(found) if is_measured else _NEVER_SPIKES,
+    ]
     if accuracy := accuracy_text(model, given, found.totals[: found.given].argmax(axis=1)):
         parts.append(accuracy)
     differing = tuple(np.flatnonzero(found.differs[: found.given]).tolist())
-    record = {"agreement": found.share, "dt": dt, "reset": reset}
-    return SpikingConversion(model, found.share, differing, "\n\n".join(parts), floats, record)
+    share = found.share if is_measured else math.nan
+    record = {"agreement": share, **asdict(settings)}
+    return SpikingConversion(model, share, differing, "\n\n".join(parts), floats, record)
 
 
 def _class_names(classes: Sequence[str], count: int) -> list[str]:
@@ -142,9 +127,9 @@ def _check_agreement(found: Agreement, least: float) -> None:
         )
 
 
-def _examples(takes: Sequence[Take], chosen: ArrayLike) -> tuple[tuple[str, ...], ...]:
+def _examples(takes: Sequence[Take], totals: Floats) -> tuple[tuple[str, ...], ...]:
     """Returns the first take of each of the first few classes, in the form that a model keeps."""
-    firsts = sorted(np.unique(chosen, return_index=True)[1])[:_MOST_EXAMPLES]
+    firsts = sorted(np.unique(totals.argmax(axis=1), return_index=True)[1])[:_MOST_EXAMPLES]
     kept = (takes[at][: _MOST_EXAMPLE_DIGITS // takes[at].shape[1]] for at in firsts)
     return tuple(tuple("".join(digits) for digits in np.where(take.T, "1", "0")) for take in kept)
 
@@ -155,5 +140,6 @@ def _agreement_text(found: Agreement) -> str:
     return (
         f"Agreement with the graph in floats: {found.share:.2%}. The {what} is the same on {own.sum():,} of "
         f"{counted(len(own), 'take')}, and on {copies.sum():,} of {len(copies):,} disturbed copies. The "
-        f"outputs' totals differ by {found.error:.2%}."
+        f"outputs' totals differ by {found.error:.2%}.\n"
+        "The floats use your --dt and --reset too, so this does not show that those are right."
     )

@@ -7,21 +7,20 @@ import numpy as np
 from nnembed.core.problem import Bits, Floats
 from nnembed.programs.spiking.importing.graph import Graph
 from nnembed.programs.spiking.importing.nodes import Dense, Population
-from nnembed.programs.spiking.importing.resets import Reset
 
 
 class FloatRun:
     """Runs takes through a graph, and remembers how far from 0 each neuron's potential has gone."""
 
-    def __init__(self, graph: Graph, reset: Reset) -> None:
-        self.graph, self.reset = graph, reset
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
         self.peaks = {name: np.zeros(len(n)) for name, n in graph.nodes.items() if isinstance(n, Population)}
 
     def steps(self, rows: Bits) -> Iterator[dict[str, Floats]]:
         """Takes rows as steps × takes × inputs, and yields every node's values after each step, by name."""
         graph, count = self.graph, rows.shape[1]
         states = {
-            name: _State(node, self.reset, count, self.peaks[name])
+            name: _State(node, count, self.peaks[name])
             for name, node in graph.nodes.items()
             if isinstance(node, Population)
         }
@@ -49,8 +48,8 @@ class FloatRun:
 class _State:
     """Holds the currents and potentials of one node in several takes."""
 
-    def __init__(self, neurons: Population, reset: Reset, count: int, peaks: Floats) -> None:
-        self._neurons, self._reset, self._peaks = neurons, reset, peaks
+    def __init__(self, neurons: Population, count: int, peaks: Floats) -> None:
+        self._neurons, self._peaks = neurons, peaks
         self._current, self._potential = np.zeros((count, len(neurons))), np.tile(neurons.resting, (count, 1))
         self._spikes = np.zeros(self._current.shape, bool)
 
@@ -65,7 +64,7 @@ class _State:
         if threshold is None:
             self._potential = potential
             return potential
-        match self._reset:
+        match neurons.rule:
             case "zero":
                 spikes = potential > threshold
                 potential = np.where(spikes, neurons.reset, potential)
@@ -81,5 +80,7 @@ class _State:
             case "subtract-plain":
                 spikes = potential > threshold
                 potential = potential - threshold * spikes
+            case "none":
+                spikes = potential > threshold
         self._potential, self._spikes = potential, spikes
         return spikes.astype(float)

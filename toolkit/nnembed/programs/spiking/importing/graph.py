@@ -14,7 +14,8 @@ from nnembed.core.errors import InputError, choices
 from nnembed.core.files import read_bytes
 from nnembed.core.options import Observer
 from nnembed.core.wording import listed
-from nnembed.programs.spiking.importing.nodes import TYPES, Dense, Node, read_node, type_of
+from nnembed.programs.spiking.importing.nodes import NEURON_TYPES, TYPES, Dense, Node, read_node, type_of
+from nnembed.programs.spiking.importing.settings import Settings
 
 Edge = tuple[str, str]
 
@@ -47,12 +48,14 @@ def open_graph(path: Path) -> Any:
     try:
         return nir.read(BytesIO(content), type_check=False)  # Its check refuses some exporters' sound graphs.
     except Exception as error:  # It passes on whatever h5py or an assertion raises.
-        cause = str(error).strip("'\"").rstrip(".") or type_of(error)
+        cause = (
+            f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".") or type_of(error)
+        )
         raise InputError(f"is no NIR graph, or a malformed one: {cause}. Export it again.") from None
 
 
-def read_graph(whole: Any, dt: float, output: str | None, observer: Observer) -> Graph:
-    """Reads a graph of the package nir for steps of `dt` seconds. `output` chooses among several outputs.
+def read_graph(whole: Any, settings: Settings, output: str | None, observer: Observer) -> Graph:
+    """Reads a graph of the package nir as `settings` say. `output` chooses among several outputs.
 
     Raises InputError for a node of another type than TYPES, or one that does not fit its neighbours.
     """
@@ -60,9 +63,10 @@ def read_graph(whole: Any, dt: float, output: str | None, observer: Observer) ->
         raise InputError(f"a NIR graph is needed, not a {type_of(whole)}.")
     nodes, edges = _flattened(whole, "")
     _check_types(nodes)
+    settings.check_names([name for name, node in nodes.items() if hasattr(node, "v_threshold")])
     first, last = _only_end(whole, "Input", None), _only_end(whole, "Output", output)
     needed = _finishing_order(last, [(end, start) for start, end in edges])
-    edges = [(start, end) for start, end in edges if end in needed]
+    edges = _farthest_first([(start, end) for start, end in edges if end in needed], nodes, last)
     order = _finishing_order(first, edges)[::-1]
     if unreached := sorted({*needed} - {*order}):
         raise InputError(f"no edges lead from the input to {listed(unreached)}. Export the graph again.")
@@ -84,7 +88,7 @@ def read_graph(whole: Any, dt: float, output: str | None, observer: Observer) ->
     stepped, sizes = dict[str, Node](), {first: _input_size(first, nodes, edges)}
     for name in order:
         size = next((sizes[each.name] for each in sources[name] if not each.is_delayed), sizes[first])
-        node = stepped[name] = read_node(name, nodes[name], size, dt)
+        node = stepped[name] = read_node(name, nodes[name], size, settings, observer)
         sizes[name] = len(node.bias) if isinstance(node, Dense) else size
     for name, own in sources.items():
         if len({sizes[each.name] for each in own}) > 1:
@@ -121,7 +125,12 @@ def _check_types(nodes: Mapping[str, Any]) -> None:
             others[type_of(node)].append(name)
     if others:
         found = "; ".join(f"{kind} ({listed(names)})" for kind, names in others.items())
-        raise InputError(f"these nodes cannot be imported: {found}. A graph may have {', '.join(TYPES)}.")
+        remedy = (
+            " Export it without Flatten, since a row is flat already." if [*others] == ["Flatten"] else ""
+        )
+        raise InputError(
+            f"these nodes cannot be imported: {found}. A graph may have {', '.join(TYPES)}.{remedy}"
+        )
 
 
 def _only_end(graph: Any, end: str, chosen: str | None) -> str:
@@ -135,13 +144,27 @@ def _only_end(graph: Any, end: str, chosen: str | None) -> str:
     return chosen or names[0]
 
 
-def _finishing_order(first: str, edges: Collection[Edge]) -> list[str]:
-    """Lists the nodes that `first` leads to, in the order in which a depth-first search is done with them.
+def _farthest_first(edges: list[Edge], nodes: Mapping[str, Any], last: str) -> list[Edge]:
+    """Sorts edges by how many layers lie between them and the output, and then by name, with fc2 before fc10.
 
-    The search takes nodes by name, with fc2 before fc10, since exporters list their edges in any order.
+    A search in that order enters a loop at its earliest layer, whatever order the exporter wrote.
     """
+    layers, pending = {last: 0}, [last]
+    for end in pending:
+        for start in (start for start, own_end in edges if own_end == end):
+            count = layers[end] + (type_of(nodes[start]) in NEURON_TYPES)
+            if count < layers.get(start, len(nodes)):
+                layers[start] = count
+                pending.append(start)
+    return sorted(
+        edges, key=lambda edge: (-layers[edge[1]], re.sub(r"\d+", lambda n: n[0].zfill(9), edge[1]))
+    )
+
+
+def _finishing_order(first: str, edges: Collection[Edge]) -> list[str]:
+    """Lists the nodes that `first` leads to, in the order in which a depth-first search is done with them."""
     following = defaultdict(list)
-    for start, end in sorted(edges, key=lambda edge: re.sub(r"\d+", lambda n: n[0].zfill(9), edge[1])):
+    for start, end in edges:
         following[start].append(end)
     path: list[tuple[str, Iterator[str]]] = [(first, iter(following[first]))]
     seen, finished = {first}, []

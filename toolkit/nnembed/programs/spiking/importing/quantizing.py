@@ -9,7 +9,6 @@ from nnembed.core.neurons import Neurons, Width
 from nnembed.core.problem import Floats
 from nnembed.core.spiking_model import Layer
 from nnembed.programs.spiking.importing.folding import FloatLayer
-from nnembed.programs.spiking.importing.resets import Reset
 
 # A scale has only so many leading bits, so weights such as 1/2 and 3/4 still add up to exact thresholds.
 _SCALE_BITS = 4
@@ -17,7 +16,7 @@ _MOST_ROUNDS = 100  # The scales of integrators that read one another have settl
 
 
 def quantize(
-    layers: Mapping[str, FloatLayer], output: str, reset: Reset, bits: Width, reach: Mapping[str, Floats]
+    layers: Mapping[str, FloatLayer], output: str, bits: Width, reach: Mapping[str, Floats]
 ) -> tuple[tuple[Layer, ...], float]:
     """Returns the layers in integers, and the integer that stands for 1 in the output's totals.
 
@@ -33,9 +32,7 @@ def quantize(
         if output in integrators:  # Their sums are compared with one another.
             found[output][:] = found[output].min()
         if all((found[name] >= scales[name]).all() for name in layers):
-            rounded = (
-                _rounded(name, each, fullest, scales[name], reset, bits) for name, each in layers.items()
-            )
+            rounded = (_rounded(name, each, fullest, scales[name], bits) for name, each in layers.items())
             return tuple(rounded), scales[output][0] if output in integrators else 1
         scales = {name: np.minimum(scales[name], found[name]) for name in layers}
     raise InputError("integrators feed one another so strongly in a loop that their currents could overflow.")
@@ -68,7 +65,7 @@ def _scales(name: str, layer: FloatLayer, fullest: Mapping[str, Floats], one: fl
 
 
 def _rounded(
-    name: str, layer: FloatLayer, fullest: Mapping[str, Floats], scale: Floats, reset: Reset, bits: Width
+    name: str, layer: FloatLayer, fullest: Mapping[str, Floats], scale: Floats, bits: Width
 ) -> Layer:
     own, one = layer.neurons, 2.0 ** (bits - 1)
 
@@ -79,18 +76,13 @@ def _rounded(
         return whole(numbers) if np.round(numbers).any() else ()
 
     # The integers leak at the end of a step and not at the start of the next, so a reset has leaked too.
-    drift, subtracts = (
-        (1 - own.kept) * own.resting,
-        own.threshold is not None and reset.startswith("subtract"),
-    )
-    if own.threshold is None:
-        after_spike = np.zeros(len(own))
-    elif subtracts:
-        if own.threshold.min() <= 0:
-            raise InputError(f"--reset {reset} needs thresholds above 0, and the node {name!r} has others.")
-        after_spike = own.threshold * (1 if reset == "subtract-late" else own.kept)
-    else:
+    drift, is_set = (1 - own.kept) * own.resting, own.rule.startswith("zero")
+    if is_set:
         after_spike = own.kept * own.reset + drift
+    elif own.threshold is None or own.rule == "none":
+        after_spike = np.zeros(len(own))
+    else:
+        after_spike = own.threshold * (1 if own.rule == "subtract-late" else own.kept)
     neurons = Neurons(
         bits=bits,
         kept=whole(own.kept * one),
@@ -100,9 +92,9 @@ def _rounded(
         lost=unless_zeros(-drift * scale),
         start=unless_zeros(own.resting * scale),
         reset=unless_zeros(after_spike * scale),
-        subtracts=subtracts,
-        doubles_threshold=subtracts and reset == "subtract",
-        refractory=int(own.threshold is not None and reset == "zero-late"),
+        subtracts=own.threshold is not None and not is_set,
+        doubles_threshold=own.rule == "subtract",
+        refractory=int(own.rule == "zero-late"),
     )
     scaled = {source: weights * fullest.get(source, 1) * scale for source, weights in layer.weights.items()}
     return Layer(name, neurons, {source: tuple(map(whole, rows)) for source, rows in scaled.items()})

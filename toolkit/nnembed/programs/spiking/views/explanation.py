@@ -32,11 +32,7 @@ class SpikingExplanation(Explanation):
         model, activity = self.model, self.activity
         figures = [
             ("steps", f"{activity.steps:,.10g}"),
-            *(
-                (f"spikes of {n}", f"{each:,.1f}")
-                for n, each in activity.spikes.items()
-                if n not in model.integrators
-            ),
+            ("input spikes", f"{activity.spikes[INPUT]:,.1f}"),
             ("effective ACs: a spike adds a weight", f"{activity.effective_acs:,.1f}"),
             ("effective MACs: a potential times a weight", f"{activity.effective_macs:,.1f}"),
             ("dense: every weight at every step", f"{activity.dense:,.1f}"),
@@ -45,7 +41,7 @@ class SpikingExplanation(Explanation):
         ]
         return "\n\n".join(
             [
-                layers_text(model),
+                layers_text(model, activity),
                 self._raster(),
                 f"Synaptic operations, as NeuroBench counts them, over {counted(len(self.takes), 'take')} "
                 f"{self.origin}:",

@@ -6,6 +6,7 @@ from nnembed.core.spiking_model import SpikingModel
 from nnembed.core.takes import Takes
 from nnembed.core.wording import counted, listed
 from nnembed.learn.learning import Outcome
+from nnembed.programs.spiking.views.activity import Activity
 from nnembed.views.capabilities import Reporter
 from nnembed.views.text import text_table
 
@@ -18,15 +19,17 @@ class SpikingReporter(Reporter):
         return layers_text(outcome.model)
 
 
-def layers_text(model: SpikingModel) -> str:
-    """Returns a sentence on the network's size, and a table of its layers with what each reads."""
-    rows = []
+def layers_text(model: SpikingModel, activity: Activity | None = None) -> str:
+    """Returns a sentence on the network's size, and a table of its layers, with their spikes if given."""
+    header, rows = ["layer", "neurons", "type", "reads", *(["spikes a take"] if activity else [])], []
     for layer in model.layers:
         reads = [f"{name} (a step ago)" if model.is_delayed(name, layer) else name for name in layer.weights]
-        rows.append((layer.name, f"{len(layer.neurons):,}", _type_of(layer.neurons), ", ".join(reads)))
+        rows.append([layer.name, f"{len(layer.neurons):,}", _type_of(layer.neurons), ", ".join(reads)])
+        if activity:
+            rows[-1].append(f"{activity.spikes[layer.name]:,.1f}" if layer.neurons.threshold else "")
     size = f"{counted(len(model.inputs), 'input')}, {counted(len(model.outputs), 'output')}"
     size += f" and {counted(model.connections, 'weight')}"
-    table = text_table(("layer", "neurons", "type", "reads"), rows, right={1})
+    table = text_table(header, rows, right={1, 4})
     return f"A spiking network of {size}, in {model.bits} bits.\n\n{table}"
 
 

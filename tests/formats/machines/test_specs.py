@@ -146,8 +146,10 @@ BAD = [
     ("a.toml", 'spec = "counter:13"', "too many states"),
     (
         "a.toml",
-        "".join(f"[units.n{n}]\nweights = {{ x{n} = 1 }}\nthreshold = 99\nleak = 0\n" for n in range(3)),
-        "too many states",
+        'spec = "d-flip-flop"\n'
+        + "".join(f"[units.n{n}]\nweights = {{ d = 1 }}\nthreshold = {97 + n}\nleak = 0\n" for n in range(2))
+        + "[units.q]\nweights = { n0 = 1, n1 = 1 }\nthreshold = 1",
+        "too many states to list (the limit is 4,096), and a comparison with a state table needs them all",
     ),
 ]
 

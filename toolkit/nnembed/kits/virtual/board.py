@@ -157,11 +157,13 @@ class VirtualBoard:
     @contextmanager
     def hurrying(self) -> Iterator[None]:
         """Lets time jump ahead whenever the program only waits, for the length of a `with` block."""
-        self.emulator.hurry(not self.analyser.captures)  # Recorded edges must keep their times.
+        with self.lock:
+            self.emulator.hurry(not self.analyser.captures)  # Recorded edges must keep their times.
         try:
             yield
         finally:
-            self.emulator.hurry(False)
+            with self.lock:
+                self.emulator.hurry(False)
 
     def close(self) -> None:
         """Turns the board off for good, and frees its emulator."""

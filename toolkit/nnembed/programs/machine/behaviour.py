@@ -81,10 +81,8 @@ def behaviour_of(model: MachineModel, purpose: str = "a comparison with a state 
 def too_many_text(model: MachineModel) -> str:
     """Says that the model's states cannot be listed, and names the limit that it passes."""
     count = len(model.inputs)
-    limit = f"over {most_states(count):,}"
-    if most_states(count) < MAX_STATES:
-        limit += f", with {count} inputs"
-    return f"the network has too many states to list ({limit})"
+    with_inputs = f"with {count} inputs " if most_states(count) < MAX_STATES else ""
+    return f"the network has too many states to list ({with_inputs}the limit is {most_states(count):,})"
 
 
 def next_units(model: MachineModel) -> list[int]:

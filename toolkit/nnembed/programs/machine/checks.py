@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -20,7 +20,6 @@ from nnembed.kits.pads import Pads, as_row
 from nnembed.kits.person import Person
 from nnembed.kits.result import Check, CheckName, Findings
 from nnembed.kits.verify import Checker, Trial
-from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.programs.logic.checks import LogicChecks
 from nnembed.programs.machine.behaviour import compare, listing_of
 from nnembed.programs.machine.paths import shortest_paths, states_on
@@ -112,8 +111,7 @@ class MachineChecks(LogicChecks[MachineModel]):
         if not build.manifest.clock:
             method += "; ticks were given over serial, and the kit's own clock was not timed"
         try:
-            with pads.hurrying() if isinstance(pads, VirtualBoard) and walker.is_debounced else nullcontext():
-                self._walk(walker, name, method)
+            self._walk(walker, name, method)
         finally:
             with suppress(LinkError):
                 walker.let_go()

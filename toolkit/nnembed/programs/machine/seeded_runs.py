@@ -1,6 +1,7 @@
 """Chooses the runs on which a kit is checked if its states are too many to list, and tallies how it did."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -19,15 +20,15 @@ from nnembed.programs.machine.stepper import Run, Stepper
 
 _LONG_RUNS, _LONG_TICKS = 4, 48  # These runs start from a reset.
 _RANDOM_STARTS, _SHORT_TICKS = 24, 3  # In three ticks a neuron can fire, rest and charge again.
-_CANDIDATES = 8192  # The starts at the edges are chosen from so many random ones.
-_MOST_AT_AN_EDGE = 4
+_CANDIDATES = 4096  # The other starts are chosen from so many random ones.
 _SHOWN_VALUES = 4  # A diagnosis names at most so many wrong values.
 
 
 def seeded_runs(model: MachineModel) -> list[Run]:
-    """Returns the same runs each time: some from a reset, some from each threshold's edge, and random ones.
+    """Returns the same runs each time: some from a reset, some from random states, and some from chosen ones.
 
-    At its edges a neuron just fails to fire and leaks, or just fires and then rests.
+    The chosen ones include both edges of each threshold, where a neuron only just fires and then rests, or
+    only just fails to fire and leaks.
     """
     rng, stepper, width = np.random.default_rng(0), Stepper(model), len(model.inputs)
     runs = []
@@ -35,7 +36,7 @@ def seeded_runs(model: MachineModel) -> list[Run]:
         rows = row_numbers(rng.random((_LONG_TICKS // 2, width)) < share)
         runs.append(stepper.run(rows.repeat(2).tolist()))
     starts = _random_sources(model, rng)
-    for at in dict.fromkeys([*_at_edges(model, starts), *range(_RANDOM_STARTS)]):
+    for at in _chosen(model, starts):
         rows = row_numbers([starts[at, :width], *(rng.random((_SHORT_TICKS - 1, width)) < 0.5)])
         runs.append(stepper.run(rows.tolist(), bytes(starts[at, width:].tolist())))
     return runs
@@ -48,7 +49,7 @@ def _random_sources(model: MachineModel, rng: np.random.Generator) -> Integers:
     # Each row has its own share of inputs that are on, and of stored values that are not 0.
     shares = np.repeat(rng.random((_CANDIDATES, 2)), [width, len(model.memory)], axis=1)
     sizes = np.maximum(most >> rng.integers(8, size=shape), 1)  # Small values are as likely as large ones.
-    sources = rng.integers(1, sizes + 1) * (rng.random(shape) < shares)
+    sources: Integers = rng.integers(1, sizes + 1) * (rng.random(shape) < shares)
 
     units, places = [unit.name for unit in model.units], {name: at for at, name in enumerate(model.sources)}
     neurons = [name for name in model.memory if potential_name(name) in places and charge_name(name) in units]
@@ -63,24 +64,24 @@ def _random_sources(model: MachineModel, rng: np.random.Generator) -> Integers:
     return sources
 
 
-def _at_edges(model: MachineModel, sources: Integers) -> Iterator[int]:
-    """Yields the indices of rows in which a step unit's sum is the nearest to its threshold, on either side.
+def _chosen(model: MachineModel, sources: Integers) -> list[int]:
+    """Returns the indices of the first few rows, and of enough more to show any number that is off by 1.
 
-    Each edge gets a few rows, so that every signal is active in one. A weight that is off by 1 then shows.
+    A row shows a wrong bias if that changes its outputs or its next state. It then shows a wrong weight of
+    that unit too, if the weight's source is active.
     """
-    sums, values = model.evaluate(sources)
-    is_active = np.hstack([sources, values]) != 0
-    for unit, totals in zip(model.units, sums.T, strict=True):
-        for side in (totals[totals >= 0], totals[totals < 0]):
-            if unit.activation != "step" or not len(side):
-                continue
-            rows = np.flatnonzero(totals == side[np.abs(side).argmin()])
-            unseen = is_active[rows]
-            for _ in range(_MOST_AT_AN_EDGE):
-                best = unseen.sum(axis=1).argmax()
-                yield int(rows[best])
-                if not (unseen := unseen & ~unseen[best]).any():
-                    break
+    width, names = len(model.inputs), [*model.sources, *(unit.name for unit in model.units)]
+    inputs, states = sources[:, :width] == 1, sources[:, width:].astype(np.uint8)
+    is_active = dict(zip(names, np.hstack([sources, model.evaluate(sources)[1]]).T != 0, strict=True))
+    right, chosen = np.hstack(Stepper(model).step(inputs, states)), list(range(_RANDOM_STARTS))
+    for (at, unit), change in product(enumerate(model.units), (-1, 1)):
+        units = (*model.units[:at], structs.replace(unit, bias=unit.bias + change), *model.units[at + 1 :])
+        got = np.hstack(Stepper(structs.replace(model, units=units)).step(inputs, states))
+        differs = (got != right).any(axis=1)
+        shows = np.column_stack([differs, *(differs & is_active[name] for name in unit.weights)])
+        while (fresh := shows[:, ~shows[chosen].any(axis=0)]).any():
+            chosen.append(int(fresh.sum(axis=1).argmax()))
+    return chosen
 
 
 class Fault(NamedTuple):
@@ -122,9 +123,10 @@ class RunTally:
     def state_agrees(self, ticks: int, got: bytes) -> bool:
         """Tells whether every stored value is right after so many ticks, and notes it if not."""
         wanted = self._runs[self._done].states[ticks].tobytes()
-        if got != wanted:
-            self._faults.append(Fault(self._done, ticks, _differences(list(self._model.memory), wanted, got)))
-        return got == wanted
+        if got == wanted:
+            return True
+        self._faults.append(Fault(self._done, ticks, _differences(list(self._model.memory), wanted, got)))
+        return False
 
     def findings(self, name: CheckName, method: str) -> Findings:
         """Returns a check that counts the runs, and the simplest fault in words if there is one."""

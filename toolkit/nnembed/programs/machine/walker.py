@@ -1,6 +1,7 @@
 """Walks a kit with memory through a tour or a run at its pins, and tallies what the outputs showed."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from nnembed.firmware.manifest import Build
 from nnembed.kits.link.protocol import Link
 from nnembed.kits.pads import BUSY_KIT_SECONDS, FLOATING, Levels, Pads, Pinout, resting_row
 from nnembed.kits.result import CheckName, Findings
+from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.programs.logic.requests import drive_wires
 from nnembed.programs.machine.behaviour import Comparison
 from nnembed.programs.machine.requests import present_state, set_state, start_state
@@ -38,8 +40,10 @@ class Walker:
         self._wires, self._outputs = Pinout.of(build).worked, build.manifest.outputs
         # Another build has promised no latency. In a hurried emulator, debouncing may end a little late.
         is_promised = link.identity.build_id == build.manifest.build_id
-        self.is_debounced = any(wire.debounce_ms for wire in self._wires)
-        is_exact = is_promised and self._has_clock and not self.is_debounced
+        is_debounced = any(wire.debounce_ms for wire in self._wires)
+        is_exact = is_promised and self._has_clock and not is_debounced
+        # Only the waits are hurried, since a hurried kit is very slow to answer over USB.
+        self._hurrying = pads.hurrying if isinstance(pads, VirtualBoard) and is_debounced else nullcontext
         self._state = b""
         self._settle = build.settle_seconds + (0 if is_exact else BUSY_KIT_SECONDS)
         self.step_seconds = 2 * max(self._settle, 0.001) if self._has_clock else 0.05
@@ -81,7 +85,8 @@ class Walker:
 
     def _hold(self, rows: Bits, extra_seconds: float = 0.0) -> Levels:
         wired = rows[:, : len(self._wires)]  # The clock's column is dropped if it has no pin.
-        return drive_wires(self._pads, self._wires, self._outputs, wired, self._settle + extra_seconds)
+        with self._hurrying():
+            return drive_wires(self._pads, self._wires, self._outputs, wired, self._settle + extra_seconds)
 
 
 class Tally:

@@ -41,7 +41,7 @@ class MachineJudge(Judge):
         Signals are matched by name, and only the behaviour counts, not the states' names or codes.
         """
         wanted = self.problem().reachable()
-        model = answer.model and with_memory(answer.model)
+        model = with_memory(answer.model) if answer.model else None
         given = behaviour_of(model, _PURPOSE)[0] if model else required_machine(answer, _PURPOSE)
         inputs, outputs = match_signals(answer, self.spec)
         rows = row_numbers(all_rows(len(wanted.inputs))[:, inputs])

@@ -21,6 +21,7 @@ from nnembed.kits.pads import Pinout
 from nnembed.kits.verify import Trial
 from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.kits.virtual.faults import parse_fault
+from nnembed.programs.spiking.expected import live_results
 from nnembed.programs.spiking.requests import read_status
 from nnembed.programs.spiking.sampling import PinPlayer
 from nnembed.views.build import build_text
@@ -109,7 +110,7 @@ def with_neurons(model, **changes):
     ("board", "clock", "shape"),
     [
         ("uno", "200Hz", {}),
-        ("pico", "5kHz", {"bits": 32, "integrates": True, "steps": 1}),
+        pytest.param("pico", "5kHz", {"bits": 32, "integrates": True, "steps": 1}, marks=slow),
         pytest.param("pico2", "1kHz", {"refractory": 3, "is_unsigned": True}, marks=slow),
         pytest.param("mega", "2Hz", {"bits": 32, "inputs": 20, "integrates": True}, marks=slow),
         pytest.param("nano", "1kHz", {"subtracts": True, "doubles_threshold": True}, marks=slow),
@@ -177,6 +178,9 @@ def test_a_wrong_weight_is_caught_although_its_neuron_never_spikes():
             "if (!live_rows) network_start(&live);",
             "not those of the",
         ),
+        pytest.param(
+            "spiking.c", "static network_state_t asked;", "#define asked live", "logic:", marks=slow
+        ),
         pytest.param("main.c", "chosen == 0", "chosen == 1", r"pins: \d+ of 12 takes wrong", marks=slow),
         pytest.param("sampler.c", "alarm_start(RING_TICKS);", "", "does not tick", marks=slow),
         pytest.param("inspection.c", "BITS[neuron % 8]", "BITS[neuron % 4]", "and should", marks=slow),
@@ -197,7 +201,7 @@ def test_a_seeded_fault_in_the_firmware_is_caught(name, old, new, words):
     ("fault", "words"),
     [
         ("swap:x0,x2", "with 'x0' active, the kit reads 'x2' as active"),
-        ("swap:ant,bee", "pins: 2 of 7 rows wrong"),
+        pytest.param("swap:ant,bee", "pins: 2 of 7 rows wrong", marks=slow),
     ],
 )
 def test_swapped_wires_are_caught(fault, words):
@@ -210,7 +214,7 @@ def test_swapped_wires_are_caught(fault, words):
     ("changes", "words"),
     [
         ({"clock": "100Hz"}, "hertz=200, not 100"),
-        ({"take_steps": 9}, "steps=8, not 9"),
+        pytest.param({"take_steps": 9}, "steps=8, not 9", marks=slow),
         ({"layers": network(bits=32).layers}, "bits=16, not 32"),
     ],
 )
@@ -229,6 +233,7 @@ def test_a_real_kit_claims_only_the_pins_that_were_read():
     assert "nor were its input pins" in with_pins.notes[0]
 
 
+@slow
 def test_every_test_take_is_sent_whole():
     takes = list(np.random.default_rng(0).random((2, 150, 3)) < 0.3)
     build = usual("pico", None)
@@ -269,8 +274,8 @@ def test_at_its_fastest_clock_a_flooded_kit_loses_no_row_and_keeps_the_takes_apa
     assert rig.check(is_virtual=False).passed
     with rig.link() as link:
         status = read_status(link)
-    chosen = model.choose([np.ones((8, 3), bool)])[0]
-    assert (status.lost, status.chosen) == (0, chosen)
+    assert not status.lost
+    assert (status.chosen, status.digest) == live_results(model, np.ones((1, 3), bool), status.rows)
     assert status.rows == pytest.approx(rig.board.seconds * fastest, rel=0.02)
 
 

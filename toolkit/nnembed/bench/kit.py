@@ -63,6 +63,7 @@ class Kit(PinKit):
 
         Gates give each output's value: `kit.evaluate(a=1, b=0) == {"y": 1}`. A classifier takes readings,
         and gives its class under the label's name. One of windows takes a window's readings for each axis.
+        A spiking network takes each input's 0s and 1s, and gives {"class": name}.
         Names that Python cannot spell go in a mapping.
         """
         self._require_same_shape()
@@ -73,7 +74,8 @@ class Kit(PinKit):
     def play(self, values: Mapping[str, Any] | None = None, /, **named: Any) -> list[str | None]:
         """Restarts a virtual kit, and plays each axis's readings through its sensor at the model's rate.
 
-        Returns the class whose pin was lit after each whole window, or None where none was.
+        Returns the class whose pin was lit after each whole window, or None where none was. A spiking
+        network's spikes go through its input pins, and it has takes in place of windows.
         """
         sampling, board = Sampling.of(self.spec), self._harness.board("play a recording")
         assert self.build

@@ -26,7 +26,8 @@ def command(source: str | None, port: str | None, sim: bool, faults: tuple[str, 
 
     Inputs and outputs are read from the kit's pads. The sums are the model's, and are shown only if the kit
     agrees with the model on every row. A kit that learns shows its own weights. Into a file or a pipe, it
-    prints a line for each change. A kit that classifies windows gets a line whenever its class changes.
+    prints a line for each change. A kit that classifies windows or spikes gets a line whenever its class
+    changes.
 
     \b
     Examples:

@@ -9,6 +9,7 @@ from nnembed.core.neurons import NeuronState
 from nnembed.core.problem import Bits, Integers
 from nnembed.core.spiking_model import SpikingModel
 from nnembed.core.takes import Take
+from nnembed.programs.spiking.requests import NO_CLASS
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,20 @@ class Expected:
         for numbers in self.numbers:
             digests.append(folded(digests[-1], numbers.ravel().tolist()))
         return digests[1:]
+
+
+def live_results(model: SpikingModel, played: Take, count: int) -> tuple[int, int]:
+    """Returns the class and the digest of a kit that has read so many rows. The last played row stays."""
+    rows, chosen, digest = played[np.minimum(np.arange(count), len(played) - 1)], NO_CLASS, 0
+    for first in range(0, count + 1, model.take_steps):
+        numbers, totals = numbers_in(started(model)), np.zeros(len(model.outputs), np.int64)
+        if len(take := rows[first : first + model.take_steps]):
+            expected = Expected.of(model, take)
+            numbers, totals = expected.numbers[-1], expected.totals
+        digest = folded(digest, [*numbers.ravel().tolist(), *totals.tolist()])
+        if len(take) == model.take_steps:
+            chosen = int(totals.argmax())
+    return chosen, digest
 
 
 def folded(digest: int, numbers: Iterable[int]) -> int:

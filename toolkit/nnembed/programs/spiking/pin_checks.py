@@ -20,7 +20,7 @@ from nnembed.kits.verify import Answers, Trial
 from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.programs.classifier.checks import class_pads
 from nnembed.programs.classifier.requests import show_class
-from nnembed.programs.spiking.expected import Expected, folded, numbers_in, started
+from nnembed.programs.spiking.expected import live_results
 from nnembed.programs.spiking.plan import hertz_of_model
 from nnembed.programs.spiking.probes import fitted, typical_takes
 from nnembed.programs.spiking.requests import NO_CLASS, LiveStatus, read_inputs, read_status
@@ -153,28 +153,15 @@ class SpikePinChecks:
 
     def _has_live_results(self, played: Take) -> bool:
         """Tells whether the kit has made the right takes of the played rows, and reports it if not."""
-        repeats, trial = self._link.repeats, self._trial
+        repeats, trial, model = self._link.repeats, self._trial, self._model
         status = read_status(self._link)
+        told = status.chosen, status.digest
         if status.lost:
             trial.problems.append(f"the kit lost {counted(status.lost, 'row')} of those that were played.")
-        elif status.rows >= len(played) - 1 and status[2:] == self._live_results(played, status.rows):
+        elif status.rows >= len(played) and told == live_results(model, played, status.rows):
             return True
-        elif self._link.repeats > repeats and status[2:] == self._live_results(played[-1:], status.rows):
+        elif self._link.repeats > repeats and told == live_results(model, played[-1:], status.rows):
             trial.notes.append("the kit was reset before it could give the totals of the played takes.")
         else:
             trial.problems.append("the kit's totals and potentials are not those of the takes on its pins.")
         return False
-
-    def _live_results(self, played: Take, count: int) -> tuple[int, int]:
-        """Returns the class and the digest of a kit that has read so many rows. The last played row stays."""
-        model, chosen, digest = self._model, NO_CLASS, 0
-        rows = played[np.minimum(np.arange(count), len(played) - 1)]
-        for first in range(0, count + 1, model.take_steps):
-            numbers: Integers = numbers_in(started(model))
-            totals: Integers = np.zeros(len(model.outputs), np.int64)
-            if len(take := rows[first : first + model.take_steps]):
-                expected = Expected.of(model, take)
-                numbers, totals = expected.numbers[-1], expected.totals
-            digest = folded(digest, [*numbers.ravel().tolist(), *totals.tolist()])
-            chosen = int(totals.argmax()) if len(take) == model.take_steps else chosen
-        return chosen, digest

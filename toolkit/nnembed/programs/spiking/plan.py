@@ -23,8 +23,8 @@ from nnembed.programs.spiking.kernel import KERNEL_SOURCES, kernel_context, step
 from nnembed.programs.spiking.requests import MessageSizes
 from nnembed.programs.windows.schedule import Schedule, most_hertz
 
-_SOURCES = (*KERNEL_SOURCES, "classifier.h", "replies.h", "sensor.h", "sampler.h", "inspection.h")
-_SOURCES += ("inspection.c", "spiking.c", "main.c")
+_HEADERS = ("classifier.h", "replies.h", "sensor.h", "sampler.h", "inspection.h")
+_SOURCES = (*KERNEL_SOURCES, *_HEADERS, "inspection.c", "spiking.c", "main.c")
 _CLOCK_SOURCES = ("signals.h", "pins.h", "sensor_pins.c", "alarm.h", "alarm.c", "sampler.c")
 _HOLD_SECONDS = 2  # A class that a host has lit stays for so long.
 _MOST_LOAD = 0.85  # A host's work always waits for the rows, so only its interrupts need the rest.
@@ -183,7 +183,7 @@ def _fastest_hertz(timing: Timing, model: SpikingModel, board: Board) -> float:
     row, pause = step + ending / model.take_steps, for_host + step + ending
     most = most_hertz(board, read_cycles(model), row, pause, _MOST_LOAD)
     digits = 1 - math.floor(math.log10(most))
-    return round(math.floor(most * 10**digits) / 10.0**digits, digits)
+    return round(math.floor(most * 10.0**digits) / 10.0**digits, digits)
 
 
 def _check_speed(timing: Timing, model: SpikingModel, board: Board) -> None:

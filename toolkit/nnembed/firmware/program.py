@@ -37,8 +37,6 @@ class Program:
     # This returns the most cycles from a change of inputs until every output is right.
     latency: Callable[[Timing], int] = Timing.pin_to_pin_cycles
     is_hardware_timed: bool = False  # If so, the processor has no part in that latency.
-    # This returns the most cycles that one evaluation of the network takes.
-    inference_cycles: Callable[[Timing], int] = lambda timing: timing.function_cycles("network")
     # These return the most cycles of one step, and the fastest clock, if the program steps a spiking network.
     step_cycles: Callable[[Timing], int] = lambda _: 0
     fastest_hertz: Callable[[Timing], float] = lambda _: 0

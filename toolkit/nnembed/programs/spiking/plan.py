@@ -64,7 +64,6 @@ class SpikingPlanner(Planner[SpikingModel]):
             request_chars=sizes.request_chars,
             smaller="a smaller network",
             latency=lambda _: 0,  # The pins follow whole takes, and no one change of an input.
-            inference_cycles=step_cycles,
             step_cycles=step_cycles,
             fastest_hertz=partial(_fastest_hertz, model=model, board=board),
         )

@@ -13,6 +13,8 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import chdir
 from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -80,15 +82,14 @@ def splits(name: str) -> Iterator[list[Any]]:
 
 def link_peer(build: Build, row_bytes: int, source: str, macros: list[str], adapter: str = ADAPTER) -> Linked:
     """With GCC at -O2 and its own libraries, under the stopwatch and the runtime that time nnembed."""
-    import emlearn
-
+    includes = [f"-I{import_module('emlearn').includedir}"] if find_spec("emlearn") else []
     is_avr = build.board.chip.port[0].name == "avr"
     compiler = "avr-gcc -mmcu=atmega328p" if is_avr else "arm-none-eabi-gcc -mcpu=cortex-m0plus -mthumb"
     common = f"{compiler} -std=gnu11 -ffunction-sections -fdata-sections".split()
     peer = [
         "-O2",
         "-I.",
-        f"-I{emlearn.includedir}",
+        *includes,
         *(f"-D{macro}" for macro in macros),
         "-c",
         adapter,

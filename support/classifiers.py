@@ -191,7 +191,7 @@ def stopwatch_sources(build, row_bytes):
 def timed_rows(chip, rows):
     """Yields each row's class and cycles, from the function's first instruction through its return."""
     family = chip.board.chip.port[0].name
-    pin = chip.board.pin("D8" if family == "avr" else "GP16")
+    pin = chip.board.pin({"mega": "D53"}.get(chip.board.name, "D8" if family == "avr" else "GP16"))
     chip.record()
     for row in rows:
         chip.send(row.tobytes())

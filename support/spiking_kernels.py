@@ -1,4 +1,4 @@
-"""Runs a spiking model's C by itself, on this computer or an emulated board, and reads its state at each step."""
+"""Runs a spiking model's C by itself, here or on an emulated board, and reads its state at each step."""
 
 import ctypes
 import subprocess
@@ -103,7 +103,7 @@ def _read_state(model, content, is_aligned):
 
 
 def on_host(model, takes, folder, edit=str):
-    """Yields each take's states and class by the exported C, in which every undefined behaviour is trapped."""
+    """Yields each take's states and class by the exported C, with every undefined behaviour trapped."""
     source = nnembed.export(model, folder=folder).files[1].resolve()
     source.write_text(edit(source.read_text("utf-8")), "utf-8")
     flags = "-std=c99 -O1 -shared -fPIC -Wall -Wextra -pedantic -Wconversion -Werror -fsanitize=undefined"
@@ -143,8 +143,19 @@ def requests(take):
     return rows
 
 
+def _is_avr(chip):
+    return chip.board.chip.port[0].name == "avr"
+
+
+def read_variable(chip, symbol):
+    """Returns its bytes from an emulated chip's RAM. It must lie at an even address."""
+    start = symbol.address
+    byte = f"chip.cpu.data[{start & 0xFFFF} + at]" if _is_avr(chip) else f"chip.bus.readUint8({start} + at)"
+    return bytes(chip.evaluate(f"Array.from({{length: {symbol.size}}}, (_, at) => {byte})"))
+
+
 class Emulated:
-    """A model's kernel on an emulated board. `bound` has the most cycles of a step, as the stopwatch calls it."""
+    """A model's kernel on an emulated board. `bound` has the most cycles of a step, with its call."""
 
     def __init__(self, model, board, edit=str):
         sources, self.model, self._build = kernel_sources(model, board), model, runtime_build(board)
@@ -159,13 +170,9 @@ class Emulated:
     def run(self, take):
         """Returns the state after each step, the take's class, and the cycles of each step."""
         chip, symbol = booted(with_elf(self._build, self.linked.elf)), self.linked.symbols["kernel_state"]
-        is_avr = self._build.board.chip.port[0].name == "avr"
-        byte = f"chip.cpu.data[{symbol.address & 0xFFFF} + at]"
-        byte = byte if is_avr else f"chip.bus.readUint8({symbol.address} + at)"
         states, cycles = [], []
         for chosen, took in timed_rows(chip, requests(take)):  # noqa: B007
-            content = bytes(chip.evaluate(f"Array.from({{length: {symbol.size}}}, (_, at) => {byte})"))
-            states.append(_read_state(self.model, content, not is_avr))
+            states.append(_read_state(self.model, read_variable(chip, symbol), not _is_avr(chip)))
             cycles.append(took)
         chip.close()
         return states[1:-1], chosen, np.array(cycles[1:-1])

@@ -12,6 +12,7 @@ from nnembed.firmware.toolchain import TooBigError
 KERNEL_SOURCES = ("network.h", "network.c")
 # A neuron's numbers stand in its table in this order, which is that in which a step reads them.
 _NUMBERS = ("current_kept", "bias", "kept", "lost", "threshold", "reset", "start")
+_TEXT_BYTES = 4096  # A kit's help and handshake take at most this, besides the names of its classes.
 
 
 @dataclass(frozen=True)
@@ -108,9 +109,15 @@ class Kernel:
     def lack_of_room(self, board: Board) -> str | None:
         """Says which memory is too small for the tables or the state alone, if any. Nothing is compiled."""
         chip, tables = board.chip, self.table_bytes
+        texts = _TEXT_BYTES + sum(len(name.encode()) + 2 for name in self.model.outputs)
         for needs, needed, memory, room in (
             ("its weights take", tables, "flash", board.flash_bytes),
-            ("its weights take", tables, "the flash that can hold tables", chip.constant_bytes),
+            (
+                "its weights and texts take",
+                tables + texts,
+                "the flash that can hold them",
+                chip.constant_bytes,
+            ),
             ("it needs", self.state_bytes + tables * chip.runs_from_ram, "RAM", chip.ram_bytes),
         ):
             if needed > room:

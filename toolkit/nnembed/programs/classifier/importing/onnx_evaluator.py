@@ -14,7 +14,7 @@ from onnx.reference import ReferenceEvaluator
 from nnembed.core.errors import InputError
 from nnembed.core.problem import MAX_FEATURES, Floats
 from nnembed.core.wording import listed
-from nnembed.programs.classifier.importing.onnx_graph import CLASSIFIERS, Chain, Layer, Node
+from nnembed.programs.classifier.importing.onnx_graph import CLASSIFIERS, Chain, Node, OnnxLayer
 from nnembed.programs.classifier.importing.original import affine_map
 
 _BATCH = 256  # This many rows are run at once, if the graph takes any number.
@@ -66,7 +66,7 @@ class Evaluator:
         """
         return dict(zip(names, self._run(names, np.zeros((self._batch, self.features))), strict=True))
 
-    def weights_of(self, layer: Layer) -> tuple[Floats, Floats]:
+    def weights_of(self, layer: OnnxLayer) -> tuple[Floats, Floats]:
         """Returns a layer's weights, as sources × units, and its biases, measured by running its nodes.
 
         Raises InputError if the layer reads too many values, or cannot be run.

@@ -38,7 +38,7 @@ _FLOAT_TYPES = (1, 10, 11, 16)  # These are ONNX's numbers for its floating-poin
 
 
 @dataclass(frozen=True, eq=False)
-class Layer:
+class OnnxLayer:
     """A run of affine nodes, and the activation that follows them."""
 
     sources: list[str]  # The layer reads these tensors.
@@ -53,7 +53,7 @@ class Chain:
 
     output: str
     nodes: list[Node]  # The output needs all these, including those that work out constants and shapes.
-    layers: list[Layer]
+    layers: list[OnnxLayer]
     ending: list[Node]  # These nodes follow the last layer.
 
     @property
@@ -107,14 +107,14 @@ def chain_to(output: str, nodes: Sequence[Node], inputs: Sequence[str]) -> Chain
     last_read = {name: at for at, node in enumerate(path) for name in _data_inputs(node)}
     last_read[output] = len(path)
 
-    layers: list[Layer] = []
+    layers: list[OnnxLayer] = []
     sources, start = list(inputs), 0  # The layer that is being gathered reads these tensors, and starts here.
     cuts = {0: inputs[0]}  # At each of these places in the path, only this one tensor is still needed.
     live = set(inputs)
     for at, node in enumerate(path):
         live = {name for name in (*live, *node.output) if last_read.get(name, 0) > at and name in varying}
         if node.op_type in ACTIVATIONS and len(live) == 1:
-            layers.append(Layer(sources, path[start:at], node.input[0], ACTIVATIONS[node.op_type]))
+            layers.append(OnnxLayer(sources, path[start:at], node.input[0], ACTIVATIONS[node.op_type]))
             sources, start = [node.output[0]], at + 1
         elif not _is_affine(node, varying):
             _check_ending(path[:at], path[at:])
@@ -126,12 +126,12 @@ def chain_to(output: str, nodes: Sequence[Node], inputs: Sequence[str]) -> Chain
             cuts[at + 1] = node.output[-1]
             break
         elif _is_logistic(node) and len(live) == 1:
-            layers.append(Layer(sources, path[start : at + 1], node.output[-1], "sigmoid"))
+            layers.append(OnnxLayer(sources, path[start : at + 1], node.output[-1], "sigmoid"))
             sources, start = [node.output[-1]], at + 1
         if len(live) == 1:
             (cuts[at + 1],) = live
     end = max(cuts)
-    return Chain(output, nodes, [*layers, Layer(sources, path[start:end], cuts[end], None)], path[end:])
+    return Chain(output, nodes, [*layers, OnnxLayer(sources, path[start:end], cuts[end], None)], path[end:])
 
 
 def _needed(nodes: Sequence[Node], output: str) -> list[Node]:

@@ -23,7 +23,7 @@ _MARGIN = 4  # A narrow model must be so many times as close as was asked, so th
 
 
 @dataclass(frozen=True)
-class Agreement:
+class SpikingAgreement:
     """Compares a model's totals with those of the floats, on the given takes and then on disturbed copies."""
 
     model: SpikingModel
@@ -63,7 +63,7 @@ def closest_model(
     model_of: Callable[[tuple[Layer, ...]], SpikingModel],
     bits: Width | None,
     least: float,
-) -> Agreement:
+) -> SpikingAgreement:
     """Returns the first model of _TRIALS that safely agrees on the share `least`, or else the last.
 
     With `bits`, it returns the best of that width instead.
@@ -87,7 +87,7 @@ def closest_model(
                 raise
             continue
         model = model_of(rounded)
-        found.append(Agreement(model, model.totals(every) / unit, wanted, len(takes)))
+        found.append(SpikingAgreement(model, model.totals(every) / unit, wanted, len(takes)))
         if not bits and found[-1].is_safely_above(least):
             break
     return max(found, key=lambda each: each.share) if bits else found[-1]

@@ -19,7 +19,7 @@ from nnembed.core.spiking_model import Layer, SpikingModel
 from nnembed.core.takes import Take, Takes, as_takes
 from nnembed.core.wording import counted, listed
 from nnembed.formats.model_file import save_model
-from nnembed.programs.spiking.importing.agreement import Agreement, closest_model
+from nnembed.programs.spiking.importing.agreement import SpikingAgreement, closest_model
 from nnembed.programs.spiking.importing.floats import FloatRun
 from nnembed.programs.spiking.importing.folding import fold
 from nnembed.programs.spiking.importing.graph import Graph
@@ -114,7 +114,7 @@ def _class_names(classes: Sequence[str], count: int) -> list[str]:
     return names
 
 
-def _check_agreement(found: Agreement, least: float) -> None:
+def _check_agreement(found: SpikingAgreement, least: float) -> None:
     if found.share < least:
         percent = int(found.share * 1000) / 10  # It is rounded down, so that it never looks like enough.
         remedy = (
@@ -134,7 +134,7 @@ def _examples(takes: Sequence[Take], totals: Floats) -> tuple[tuple[str, ...], .
     return tuple(tuple("".join(digits) for digits in np.where(take.T, "1", "0")) for take in kept)
 
 
-def _agreement_text(found: Agreement) -> str:
+def _agreement_text(found: SpikingAgreement) -> str:
     own, copies = np.split(~found.differs, [found.given])
     what = "total" if len(found.model.outputs) == 1 else "class"
     return (

@@ -8,7 +8,7 @@ import numpy as np
 from nnembed.core.errors import InputError
 from nnembed.core.problem import Floats
 from nnembed.core.spiking_model import INPUT, check_size
-from nnembed.programs.spiking.importing.graph import Graph, Source
+from nnembed.programs.spiking.importing.graph import Graph, Incoming
 from nnembed.programs.spiking.importing.nodes import Dense, Population
 
 MAX_WEIGHTS = 2_000_000  # Few boards have the flash for so many.
@@ -63,20 +63,20 @@ def fold(graph: Graph) -> tuple[dict[str, FloatLayer], str]:
         raise InputError(f"the loops through {error.args[1][0]!r} are too tangled. {_TOO_TANGLED}") from None
 
 
-def _sum_into(graph: Graph, target: str) -> tuple[dict[Source, Floats], Floats]:
+def _sum_into(graph: Graph, target: str) -> tuple[dict[Incoming, Floats], Floats]:
     """Returns what a node gets, as a matrix for each layer or input that leads to it, and a bias.
 
     It works backward from the node. Each pending matrix says how one node's values count in that sum.
     """
     size, place = graph.sizes[target], {name: at for at, name in enumerate(graph.nodes)}
-    pending: dict[Source, Floats] = {}
+    pending: dict[Incoming, Floats] = {}
     terms, bias = {}, np.zeros(size)
 
     def follow(name: str, is_delayed: bool, matrix: Floats) -> None:
         for source in graph.sources[name]:
             if is_delayed and source.is_delayed:
                 raise InputError(f"the loop through {name!r} has no neuron of its own. {_TOO_TANGLED}")
-            earlier = Source(source.name, is_delayed or source.is_delayed)
+            earlier = Incoming(source.name, is_delayed or source.is_delayed)
             pending[earlier] = pending.get(earlier, 0) + matrix
 
     follow(target, False, np.eye(size))

@@ -20,7 +20,7 @@ from nnembed.programs.spiking.importing.settings import Settings
 Edge = tuple[str, str]
 
 
-class Source(NamedTuple):
+class Incoming(NamedTuple):
     """A node that another reads."""
 
     name: str
@@ -32,7 +32,7 @@ class Graph:
     """The nodes that lead from a graph's input to its output. A nested node's name is as in outer.inner."""
 
     nodes: dict[str, Node]  # The input is the first. Only a delayed edge comes from a later node.
-    sources: dict[str, list[Source]]  # A node gets the sum of these.
+    sources: dict[str, list[Incoming]]  # A node gets the sum of these.
     sizes: dict[str, int]  # A node gives so many values.
     input: str
     output: str
@@ -74,9 +74,9 @@ def read_graph(whole: Any, settings: Settings, output: str | None, observer: Obs
         observer.note(f"No edges lead to the output from {listed(unused)}, so that is left out.")
 
     place = {name: at for at, name in enumerate(order)}
-    sources: dict[str, list[Source]] = {name: [] for name in order}
+    sources: dict[str, list[Incoming]] = {name: [] for name in order}
     for start, end in edges:
-        sources[end].append(Source(start, is_delayed := place[start] >= place[end]))
+        sources[end].append(Incoming(start, is_delayed := place[start] >= place[end]))
         if is_delayed and start in _finishing_order(first, [edge for edge in edges if edge[1] != end]):
             observer.note(
                 f"The loop through {end!r} can be entered at several nodes, and the graph does not say which "

@@ -156,6 +156,16 @@ def test_a_number_that_is_off_by_one_is_caught_and_named(changes, words):
     assert re.search(words, result.diagnoses[0])
 
 
+def test_round_weights_that_have_changed_places_are_caught():
+    def with_weights(row):
+        quiet = Neurons(bits=32, kept=(0,) * 3, threshold=(2**30,) * 3)
+        layers = (Layer("out", quiet, {"input": (row,) * 3}),)
+        return built(structs.replace(network(), layers=layers))
+
+    result = SpikingRig(with_weights((2**26, 2**27, 0))).check(with_weights((2**27, 2**26, 0)))
+    assert "with only the weights of the input 'x0' added" in result_text(result)
+
+
 def test_a_wrong_weight_is_caught_although_its_neuron_never_spikes():
     model = with_neurons(network(), threshold=(*HIDDEN.threshold[:4], HIDDEN.most, *HIDDEN.threshold[5:]))
     rows = list(model.layers[1].weights["hidden"])

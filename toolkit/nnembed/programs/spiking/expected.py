@@ -57,6 +57,7 @@ def folded(digest: int, numbers: Iterable[int]) -> int:
     """Returns the digest with these numbers folded in, as fold() in inspection.h does it."""
     for number in numbers:
         digest = (257 * digest + number) % 2**32
+        digest ^= digest >> 16
     return digest
 
 

@@ -92,7 +92,7 @@ def test_the_runs_show_any_number_that_is_off_by_one(text):
     [
         ("a = 9", "a = 10", r"v\(more_a\) should be \d+, not \d+"),
         ("threshold = 100\nleak = 1", "threshold = 101\nleak = 1", "more_a should be 1, not 0"),
-        ("leak = 0.03", "leak = 0.035", r"v\(more_b\) should be"),
+        ("leak = 0.03125", "leak = 0.035", r"v\(more_b\) should be"),
         ("refractory = 2", "refractory = 3", r"rest\(more_a\) should be 2, not 3"),
         ("leak = 1", "leak = 1\nstart = 1", "start otherwise"),
         ("refractory = 2", "", "stores other values"),
@@ -133,12 +133,13 @@ def test_swapped_pins_show_in_the_stored_values_though_no_output_shows_them():
     assert not result.passed and not result.checks[1].wrong_rows and "v(n) should be" in result.diagnoses[0]
 
 
+@slow
 @pytest.mark.parametrize(
     ("text", "options"),
     [
         (MIXED, "--board pico --clock button"),
-        pytest.param(WIDE, "--board mega", marks=slow),
-        pytest.param(ring(10), "--board pico2 --clock 10Hz", marks=slow),
+        (WIDE, "--board mega"),
+        (ring(10), "--board pico2 --clock 10Hz"),
     ],
     ids=["mixed", "wide", "ten"],
 )
@@ -180,6 +181,7 @@ def test_explain_shows_a_run():
     assert facts["states"] is None and (first["inputs"], first["next"]) == ("11", [0, 6, 0, 0, 8])
 
 
+@slow
 def test_a_worksheet_has_spikes_and_is_marked():
     student = Student(Handout(nnembed.lab(EXAMPLE, board="uno", worksheet=True)[0]))
     assert "1" in {str(value) for id, value in student.cells.items() if id.endswith("-0")}

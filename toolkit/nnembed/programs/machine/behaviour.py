@@ -58,7 +58,7 @@ def listing_of(model: MachineModel) -> Listing | None:
     rows, stepper = all_rows(len(model.inputs)), Stepper(model)
 
     def step(states: Sequence[bytes]) -> Transitions:
-        inputs = rows if len(states) == 1 else np.tile(rows, (len(states), 1))
+        inputs = np.tile(rows, (len(states), 1))
         following, shown = stepper.step(inputs, as_states(states).repeat(len(rows), axis=0))
         shape = (len(states), len(rows))
         return following.reshape(*shape, len(model.memory)), shown.reshape(*shape, -1)

@@ -16,7 +16,7 @@ from nnembed.formats.project.hand_neuron import charge_name, potential_name, res
 from nnembed.kits.pads import FLOATING
 from nnembed.kits.result import Check, CheckName, Findings, WrongRow
 from nnembed.programs.machine.counterexample import ticks_text
-from nnembed.programs.machine.stepper import Run, Stepper
+from nnembed.programs.machine.stepper import ModelRun, Stepper
 
 _LONG_RUNS, _LONG_TICKS = 4, 48  # These runs start from a reset.
 _RANDOM_STARTS, _SHORT_TICKS = 24, 3  # In three ticks a neuron can fire, rest and charge again.
@@ -24,7 +24,7 @@ _CANDIDATES = 4096  # The other starts are chosen from so many random ones.
 _SHOWN_VALUES = 4  # A diagnosis names at most so many wrong values.
 
 
-def seeded_runs(model: MachineModel) -> list[Run]:
+def seeded_runs(model: MachineModel) -> list[ModelRun]:
     """Returns the same runs each time: some from a reset, some from random states, and some from chosen ones.
 
     The chosen ones include both edges of each threshold, where a neuron only just fires and then rests, or
@@ -84,7 +84,7 @@ def _chosen(model: MachineModel, sources: Integers) -> list[int]:
     return chosen
 
 
-class Fault(NamedTuple):
+class RunFault(NamedTuple):
     """Holds the first thing that a kit got wrong in a run."""
 
     run: int
@@ -96,12 +96,12 @@ class Fault(NamedTuple):
 class RunTally:
     """Compares what a kit did in each of the `runs` with what the model does."""
 
-    def __init__(self, model: MachineModel, runs: Sequence[Run], show: Callable[[float], None]) -> None:
+    def __init__(self, model: MachineModel, runs: Sequence[ModelRun], show: Callable[[float], None]) -> None:
         self._model, self._runs, self._show = model, runs, show
-        self._faults: list[Fault] = []
+        self._faults: list[RunFault] = []
         self._done = 0  # So many runs are over, and the next one is being compared.
 
-    def __iter__(self) -> Iterator[Run]:
+    def __iter__(self) -> Iterator[ModelRun]:
         """Yields each run that is to be compared, and shows the share that is done."""
         for run in self._runs:
             yield run
@@ -117,7 +117,7 @@ class RunTally:
         held = f"with {row_text(inputs, row)}, " if inputs else ""
         wrong = WrongRow(self._done, tuple(map(int, row_bits(row, len(inputs)))), expected, seen)
         text = held + _differences(list(self._model.outputs), expected, seen)
-        self._faults.append(Fault(self._done, ticks, text, wrong))
+        self._faults.append(RunFault(self._done, ticks, text, wrong))
         return False
 
     def state_agrees(self, ticks: int, got: bytes) -> bool:
@@ -125,7 +125,7 @@ class RunTally:
         wanted = self._runs[self._done].states[ticks].tobytes()
         if got == wanted:
             return True
-        self._faults.append(Fault(self._done, ticks, _differences(list(self._model.memory), wanted, got)))
+        self._faults.append(RunFault(self._done, ticks, _differences(list(self._model.memory), wanted, got)))
         return False
 
     def findings(self, name: CheckName, method: str) -> Findings:

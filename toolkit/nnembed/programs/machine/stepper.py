@@ -18,7 +18,7 @@ _ROWS_AT_ONCE = 4096  # This bounds the memory that a large network takes.
 
 
 @dataclass(frozen=True)
-class Run:
+class ModelRun:
     """Holds what a network does from some state on. In each step the inputs are set, and then it ticks."""
 
     rows: list[int]  # Each step has the number of its row of inputs.
@@ -67,7 +67,7 @@ class Stepper:
             shown[block] = values.take(self._outputs, axis=1) >= self._true_from
         return following, shown
 
-    def run(self, rows: Sequence[int], start: bytes | None = None) -> Run:
+    def run(self, rows: Sequence[int], start: bytes | None = None) -> ModelRun:
         """Ticks once with each of these rows of inputs, from the state `start` or else from a reset."""
         inputs, visited = row_bits(rows, len(self.model.inputs)), [self.start if start is None else start]
         known: dict[tuple[bytes, int], bytes] = {}  # A small machine soon repeats its transitions.
@@ -76,7 +76,9 @@ class Stepper:
                 known[key] = self.step(inputs[at : at + 1], as_states(visited[-1:]))[0].tobytes()
             visited.append(known[key])
         states = as_states(visited)
-        return Run(list(rows), states, self.step(inputs, states[:-1])[1], self.step(inputs, states[1:])[1])
+        return ModelRun(
+            list(rows), states, self.step(inputs, states[:-1])[1], self.step(inputs, states[1:])[1]
+        )
 
 
 def as_states(states: Sequence[bytes]) -> States:

@@ -17,7 +17,7 @@ from nnembed.kits.virtual.board import VirtualBoard
 from nnembed.programs.logic.requests import drive_wires
 from nnembed.programs.machine.behaviour import Comparison
 from nnembed.programs.machine.requests import present_state, set_state, start_state
-from nnembed.programs.machine.stepper import Run
+from nnembed.programs.machine.stepper import ModelRun
 from nnembed.programs.machine.tour import Leg
 
 _BLOCK_LINES = 64  # The outputs are compared with the machine after so many lines.
@@ -137,7 +137,7 @@ def leg_lines(machine: Machine, leg: Leg) -> PinLines:
     return PinLines(pins, machine.values[seen_in, rows], machine.care[seen_in, rows])
 
 
-def run_lines(run: Run, input_count: int) -> PinLines:
+def run_lines(run: ModelRun, input_count: int) -> PinLines:
     """Returns the lines of a run of the model."""
     clock = np.tile([False, True], len(run.rows))
     values = np.stack([run.before, run.after], axis=1).reshape(len(clock), -1)

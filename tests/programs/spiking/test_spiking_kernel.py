@@ -198,7 +198,8 @@ def test_an_export_that_an_avr_cannot_read_says_so():
     said = system.nnembed("export", "big.json", "-o", "big")
     assert said.exit_code == 0
     assert "more flash than it has (32,256 bytes). Try a larger board or a smaller network" in said.stderr
-    assert "#ifdef __AVR__\n#error" in Path("big/model.c").read_text("utf-8")
+    command = [need("avr-gcc", "gcc-avr"), "-mmcu=atmega2560", "-std=c99", "-fsyntax-only", "big/model.c"]
+    assert "only from its first 64 KB" in subprocess.run(command, capture_output=True, text=True).stderr
 
 
 @pytest.mark.slow

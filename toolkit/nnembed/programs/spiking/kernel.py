@@ -59,7 +59,7 @@ class KernelLayer(Source):
 
 
 @dataclass(frozen=True)
-class Kernel:
+class SpikingKernel:
     """The plan of a model's C, which is the same for every chip."""
 
     model: SpikingModel
@@ -125,13 +125,13 @@ class Kernel:
         return None
 
 
-def plan_kernel(model: SpikingModel) -> Kernel:
+def plan_kernel(model: SpikingModel) -> SpikingKernel:
     """Names the layers for C, and finds the numbers that each one's neurons share."""
     sources = {INPUT: Source("input", INPUT, len(model.inputs), spikes=True)}
     for number, layer in enumerate(model.layers, 1):
         spikes = layer.neurons.threshold is not None
         sources[layer.name] = Source(f"layer{number}", layer.name, len(layer.neurons), spikes)
-    return Kernel(model, sources[INPUT], [_plan_layer(layer, sources) for layer in model.layers])
+    return SpikingKernel(model, sources[INPUT], [_plan_layer(layer, sources) for layer in model.layers])
 
 
 def kernel_context(model: SpikingModel, board: Board) -> dict[str, Any]:

@@ -114,7 +114,7 @@ def test_no_stage_asks_which_chip_it_has_and_portable_c_names_none():
     shared = [path for path in PACKAGE.rglob("*.py") if "targets" not in path.parts]
     shared += [
         path
-        for folder in ("core", "gates", "classifier", "tester", "machine", "learner", "windows", "spiking")
+        for folder in ("core", "gates", "classifier", "tester", "machine", "learner", "spiking")
         for path in (templates / folder).iterdir()
     ]
     naming = re.compile(r"""["'](avr|rp2040|atmega\w*)["'/]|__AVR|nnembed\.targets\.""")

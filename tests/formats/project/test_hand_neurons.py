@@ -60,11 +60,9 @@ def test_units_that_stray_from_the_definition_are_refused(monkeypatch, at, sourc
         nnembed.train("a.toml")
 
 
-def test_a_source_that_could_wake_a_resting_neuron_is_refused():
+def test_no_source_is_large_enough_to_wake_a_resting_neuron():
     text = '[units.big]\nweights = { x = 255 }\nbias = 0\nactivation = "linear"\n'
     text += "[units.n]\nweights = { big = 1 }\nthreshold = 9\nrefractory = 1\n"
-    Path("a.toml").write_text(text)
-    assert nnembed.predict("a.toml", [[1]] * 4) == ["0", "1", "0", "1"]
-    Path("a.toml").write_text(text.replace("255", "300"))
-    with pytest.raises(InputError, match=r"line 5: .* added up to 300 while it rests"):
-        nnembed.train("a.toml")
+    for weight in ("255", "300", "9000"):
+        Path("a.toml").write_text(text.replace("255", weight))
+        assert nnembed.predict("a.toml", [[1]] * 4) == ["0", "1", "0", "1"]

@@ -76,7 +76,10 @@ class Neurons(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, for
 
     def share(self, values: Integers, shares: Integers, rounds_down: bool = False) -> Integers:
         """Returns values × shares / `one`, rounded to the nearest whole number, with a half going up."""
-        return (values * shares + (0 if rounds_down else self.one // 2)) >> self.bits - 1
+        product = values * shares
+        product += 0 if rounds_down else self.one // 2
+        product >>= self.bits - 1
+        return product
 
 
 class NeuronState:
@@ -84,13 +87,23 @@ class NeuronState:
 
     def __init__(self, neurons: Neurons, runs: int = 1) -> None:
         self.neurons, shape = neurons, (runs, len(neurons))
-        self.potential = np.tile(neurons.array(neurons.start), (runs, 1))
         self.current, self.rest = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
         self.is_doubled = np.zeros(shape, bool)
-        self._kept, self._current_kept, self._threshold, self._bias, self._lost, self._reset = (
-            neurons.array(getattr(neurons, name))
-            for name in ("kept", "current_kept", "threshold", "bias", "lost", "reset")
+        # Each run has its own copy of the numbers, since NumPy is much faster on arrays of one shape.
+        (
+            self.potential,
+            self._kept,
+            self._current_kept,
+            self._threshold,
+            self._bias,
+            self._lost,
+            self._reset,
+        ) = (
+            np.tile(neurons.array(getattr(neurons, name)), (runs, 1))
+            for name in ("start", "kept", "current_kept", "threshold", "bias", "lost", "reset")
         )
+        self._twice_threshold = 2 * self._threshold
+        self._limits = np.int64(neurons.least), np.int64(neurons.most)
 
     def step(self, drive: Integers) -> NDArray[np.bool_] | Integers:
         """Takes each neuron's weighted inputs, and returns its spike or, for an integrator, its charge.
@@ -99,29 +112,29 @@ class NeuronState:
         spike, which resets the potential. What is left leaks. A potential stops at its limits, and the caller
         sees to it that no current can pass them.
         """
-        neurons = self.neurons
-        remaining = neurons.share(self.current, self._current_kept) if neurons.current_kept else 0
-        self.current = remaining + drive + self._bias
-        charge = self._within_limits(self.potential + self.current)
+        neurons, before = self.neurons, self.current
+        self.current = drive + self._bias if neurons.bias else drive
+        if neurons.current_kept:
+            self.current = self.current + neurons.share(before, self._current_kept)
+        charge = (self.potential + self.current).clip(*self._limits)
         leaked = neurons.share(charge, self._kept, rounds_down=neurons.is_unsigned)
         if neurons.lost:
-            leaked = self._within_limits(leaked - self._lost)
+            leaked = (leaked - self._lost).clip(*self._limits)
         if neurons.threshold is None:
             self.potential = leaked
             return charge
 
         spikes = charge > self._threshold
         if neurons.doubles_threshold:
-            is_twice_over = charge > 2 * self._threshold
-            spikes = np.where(self.is_doubled, is_twice_over, spikes)
-            self.is_doubled = np.where(spikes, is_twice_over, charge > self._threshold)
+            is_over, is_twice_over = spikes, charge > self._twice_threshold
+            spikes = is_twice_over | (is_over & ~self.is_doubled)
+            self.is_doubled = is_twice_over | (is_over & ~spikes)
         if neurons.refractory:
             is_resting = self.rest > 0
             spikes, leaked = spikes & ~is_resting, np.where(is_resting, self.potential, leaked)
             self.rest = np.where(spikes, neurons.refractory, self.rest - is_resting)
-        after_spike = self._within_limits(leaked - self._reset) if neurons.subtracts else self._reset
-        self.potential = np.where(spikes, after_spike, leaked)
+        fired = np.flatnonzero(spikes)  # Few do, so only those are worked on.
+        reset = self._reset.take(fired)
+        leaked.put(fired, (leaked.take(fired) - reset).clip(*self._limits) if neurons.subtracts else reset)
+        self.potential = leaked
         return spikes
-
-    def _within_limits(self, potential: Integers) -> Integers:
-        return np.minimum(np.maximum(potential, self.neurons.least), self.neurons.most)

@@ -12,7 +12,7 @@ from nnembed.core.problem import Bits
 
 Take = Bits  # It has a row for each step, and a column for each input.
 
-_TAKES_AT_ONCE = 256  # The state of so many stays in the processor's cache.
+_TAKES_AT_ONCE = 512  # The state of so many stays in the processor's cache.
 NOT_A_SPIKE = (
     "An input is 1 at a step with a spike, and otherwise 0. Turn counts or readings into spikes first."
 )

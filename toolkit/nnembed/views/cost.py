@@ -14,7 +14,7 @@ def cost_text(cost: Cost, is_sketch: bool) -> str:
         part, remedy = f"{cost.state_bytes:,} are kept between calls", "Train with fewer --inputs."
     lines = [
         f"On the {printable(board.title)}, the model takes about {cost.flash_bytes:,} bytes of flash"
-        f"{', with its scaling' * cost.has_scaling}{library}.",
+        f"{', with its scaling' if cost.has_scaling else ''}{library}.",
         f"A prediction takes about {cost.ram_bytes:,} bytes of RAM, of which {part}.",
     ]
     if is_sketch:

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from nnembed.core.machine_model import Stored
 from nnembed.core.neurons import Neurons
-from nnembed.formats.project.hand_network import WrittenUnit
+from nnembed.formats.project.hand_network import RELU_MOST, WrittenUnit
 from nnembed.formats.project.hand_neuron import neuron_units
 from nnembed.formats.tables.next_state import next_name
 
@@ -42,14 +42,28 @@ def remembered_units(written: Sequence[TimedUnit]) -> set[str]:
     return own | (read & {each.unit.name for each in written})
 
 
-def plain_units(timed: TimedUnit, remembered: set[str]) -> tuple[list[WrittenUnit], dict[str, Stored]]:
+def plain_units(
+    timed: TimedUnit, remembered: set[str], earlier: Sequence[WrittenUnit], inputs: Sequence[str]
+) -> tuple[list[WrittenUnit], dict[str, Stored]]:
     """Returns the units without memory that compute `timed`, and the values that must be stored for it.
 
-    `remembered` is from `remembered_units`.
+    `remembered` is from `remembered_units`, and `earlier` has the plain units that stand before these.
     """
     unit, name = replace(timed.unit, weights=timed.weights(remembered)), timed.unit.name
     if timed.neuron:
-        return neuron_units(name, unit.weights, timed.neuron, timed.leak_bits)
+        sizes = _largest_values(earlier, inputs)
+        largest = max([RELU_MOST, *(sizes.get(source, 0) for source in unit.weights)])
+        return neuron_units(name, unit.weights, timed.neuron, timed.leak_bits, largest)
     if name not in remembered:
         return [unit], {}
     return [replace(unit, name=next_name(name))], {name: Stored(next_name(name), timed.start or 0)}
+
+
+def _largest_values(units: Sequence[WrittenUnit], inputs: Sequence[str]) -> dict[str, int]:
+    """Returns how far from 0 each input and unit can be. Only a linear unit can pass a byte."""
+    sizes = dict.fromkeys(inputs, 1)
+    for unit in units:
+        terms = (abs(weight) * sizes.get(name, RELU_MOST) for name, weight in unit.weights.items())
+        usual = 1 if unit.activation in ("step", "signum") else RELU_MOST
+        sizes[unit.name] = int(abs(unit.bias) + sum(terms)) if unit.activation == "linear" else usual
+    return sizes

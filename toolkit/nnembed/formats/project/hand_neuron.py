@@ -78,11 +78,12 @@ def read_neuron(
 
 
 def neuron_units(
-    name: str, weights: Mapping[str, Fraction], neuron: Neurons, shift: int
+    name: str, weights: Mapping[str, Fraction], neuron: Neurons, shift: int, largest: int
 ) -> tuple[list[WrittenUnit], dict[str, Stored]]:
     """Returns the three plain units that compute a neuron, or four with a refractory time, and their memory.
 
-    The share that the potential keeps is written with `shift` bits of fraction.
+    The share that the potential keeps is written with `shift` bits of fraction. No source is farther
+    from 0 than `largest`.
     """
     assert neuron.threshold
     (threshold,), (bias,), (lost,), (start,) = neuron.threshold, neuron.bias, neuron.lost, neuron.start
@@ -93,8 +94,8 @@ def neuron_units(
         terms = {source: Fraction(weight) for source, weight in weights.items() if weight}
         return WrittenUnit(name, terms, Fraction(bias), "relu", "at-or-above")
 
-    # While the neuron rests, this weight outweighs all else, whatever bytes the sources hold.
-    block = RELU_MOST * sum(map(abs, weights.values())) + abs(bias) if neuron.refractory else 0
+    # While the neuron rests, this weight outweighs all else, whatever the sources hold.
+    block = largest * sum(map(abs, weights.values())) + abs(bias) if neuron.refractory else 0
     units = [
         relu(charge, {potential: 1, **weights, rest: -block}, bias),
         replace(relu(spike, {charge: 1}, -threshold - 1), activation="step"),
@@ -140,7 +141,7 @@ def check_neuron(model: MachineModel, name: str, weights: Mapping[str, Fraction]
         doing = "while it rests" if wrong[0, 2] else f"at a potential of {wrong[0, 1]}"
         raise InputError(
             f"the units of the neuron {name!r} would not act as a neuron does, if its inputs added up to "
-            f"{wrong[0, 0]:,} {doing}. Keep the value of each unit that it reads within ±{RELU_MOST}."
+            f"{wrong[0, 0]:,} {doing}."
         )
 
 

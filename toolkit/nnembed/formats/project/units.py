@@ -81,7 +81,7 @@ def with_network(document: TomlDocument, spec: Spec, options: Options) -> Spec:
     remembered, written, memory = remembered_units(units), list[WrittenUnit](), dict[str, Stored]()
     for at, each in enumerate(units):
         _check_sources(document, each, inputs, names, at)
-        plain, stored = plain_units(each, remembered)
+        plain, stored = plain_units(each, remembered, written, inputs)
         written, memory = written + plain, memory | stored
     with document.blaming("outputs" if "outputs" in document.top else "units"):
         wanted = list(table.outputs if table else unread)

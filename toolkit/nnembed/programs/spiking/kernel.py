@@ -16,7 +16,7 @@ _TEXT_BYTES = 4096  # A kit's help and handshake take at most this, besides the 
 
 
 @dataclass(frozen=True)
-class Source:
+class KernelSource:
     """The inputs or a layer, as the layers that they drive see them."""
 
     name: str  # The C has this name for it.
@@ -35,13 +35,13 @@ class Source:
 
 
 @dataclass(frozen=True)
-class KernelLayer(Source):
+class KernelLayer(KernelSource):
     """A layer, with only those of its rules and weights that have any effect."""
 
     neurons: Neurons
     shared: dict[str, int]  # All its neurons have these numbers, which are constants in the code.
     own: dict[str, tuple[int, ...]]  # These differ from one neuron to the next, and stand in a table.
-    weights: dict[Source, tuple[tuple[int, ...], ...]]
+    weights: dict[KernelSource, tuple[tuple[int, ...], ...]]
 
     def has(self, number: str) -> bool:
         """Tells whether the named number is other than 0 for any neuron."""
@@ -63,7 +63,7 @@ class SpikingKernel:
     """The plan of a model's C, which is the same for every chip."""
 
     model: SpikingModel
-    input: Source
+    input: KernelSource
     layers: list[KernelLayer]
 
     @property
@@ -127,10 +127,10 @@ class SpikingKernel:
 
 def plan_kernel(model: SpikingModel) -> SpikingKernel:
     """Names the layers for C, and finds the numbers that each one's neurons share."""
-    sources = {INPUT: Source("input", INPUT, len(model.inputs), spikes=True)}
+    sources = {INPUT: KernelSource("input", INPUT, len(model.inputs), spikes=True)}
     for number, layer in enumerate(model.layers, 1):
         spikes = layer.neurons.threshold is not None
-        sources[layer.name] = Source(f"layer{number}", layer.name, len(layer.neurons), spikes)
+        sources[layer.name] = KernelSource(f"layer{number}", layer.name, len(layer.neurons), spikes)
     return SpikingKernel(model, sources[INPUT], [_plan_layer(layer, sources) for layer in model.layers])
 
 
@@ -147,7 +147,7 @@ def step_cycles(timing: Timing) -> int:
     return timing.function_cycles("network")
 
 
-def _plan_layer(layer: Layer, sources: dict[str, Source]) -> KernelLayer:
+def _plan_layer(layer: Layer, sources: dict[str, KernelSource]) -> KernelLayer:
     neurons, source = layer.neurons, sources[layer.name]
     names = [name for name in _NUMBERS if source.spikes or name not in ("threshold", "reset")]
     numbers = {name: tuple(neurons.array(getattr(neurons, name)).tolist()) for name in names}

@@ -289,6 +289,14 @@ def test_at_its_fastest_clock_a_flooded_kit_loses_no_row_and_keeps_the_takes_apa
     assert status.rows == pytest.approx(rig.board.seconds * fastest, rel=0.02)
 
 
+@slow
+def test_a_clock_that_is_far_too_fast_is_not_blamed_on_the_ram_of_its_queue():
+    model = network(bits=32, inputs=12, hidden=48)
+    assert built(model, clock="100Hz").manifest.ram_bytes > 1650
+    with pytest.raises(InputError, match="cannot keep a clock of 5kHz"):
+        built(model, clock="5kHz")
+
+
 def test_a_person_can_type_rows():
     chip, model = booted(usual()), network()
     spikes = model.run(np.array([[0, 1, 0]] * 2))

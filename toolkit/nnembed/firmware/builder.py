@@ -73,11 +73,9 @@ def build_program(program: Program, folder: Path, model: Model | None = None) ->
         manifest, files = current
     else:
         linked = read_elf(compile_sources(sources, board.chip), board.chip)
-        _check_size(program, linked)
-        files |= {"firmware.elf": linked.elf, board.chip.image_name: board.chip.encode_image(linked.flash)}
         timing = Timing(linked) if model and decoder_of(board.chip) else None
-        if timing:
-            program.check_speed(timing)
+        _check_limits(program, linked, timing)
+        files |= {"firmware.elf": linked.elf, board.chip.image_name: board.chip.encode_image(linked.flash)}
         latency = _latency_cycles(program, timing) if timing else 0
         is_exact = board.chip.cycle_margin == 1
         is_bound = is_exact or program.is_hardware_timed
@@ -129,12 +127,17 @@ def saved_if_possible(firmware: AnyFirmware) -> AnyFirmware:
         return replace(firmware, unsaved=unsaved)
 
 
-def _check_size(program: Program, linked: Linked) -> None:
-    """Raises TooBigError unless the program fits the flash, and fits the RAM together with its stack."""
+def _check_limits(program: Program, linked: Linked, timing: Timing | None) -> None:
+    """Raises InputError unless the program fits the flash, is fast enough, and fits the RAM with its stack.
+
+    Speed comes before RAM, since too high a rate also asks for a longer queue, which would hide the cause.
+    """
     board, needs = program.board, f"with the {program.engine} engine it needs"
     check_room(board, needs, len(linked.flash), board.flash_bytes, "flash", program.smaller)
     measure = stack_meter_of(board.chip)
     stack = measure(linked) if measure else program.stack_bytes
+    if timing:
+        program.check_speed(timing)
     check_room(board, needs, linked.ram_bytes + stack, board.chip.ram_bytes, "RAM", program.smaller)
 
 

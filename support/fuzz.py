@@ -14,6 +14,7 @@ from nnembed.kits.tester.plan import build_tester
 from support.classifiers import linear
 from support.images import sources_of
 from support.random_networks import random_network
+from support.spiking import random_model
 from support.system import need
 from support.window_kits import window_model
 
@@ -28,6 +29,8 @@ PROGRAMS = {
     "classifier": lambda: (linear([[127, -127, 3], [-127, 127, 0]], [9, -9], 12), {}),
     "windows": lambda: (window_model(), {}),
     "windows-analog": lambda: (window_model(adc_bits=12), {}),
+    "spiking": lambda: (random_model(0, 16, 9, [17, 3]), {}),
+    "spiking-clocked": lambda: (random_model(3, 32, 3, [7, 4]), {"clock": "200Hz"}),
     # This rate soon takes the weights to their limits.
     "learner": lambda: ("half-adder", {"rule": "delta", "rate": 900, "on_chip": True}),
     "machine-table": lambda: ("shift-register:6", {}),
@@ -98,7 +101,7 @@ def _abuse(chance):
     arguments = bytes(chance.choice([0, 0, 0, 1, 7, 255, chance.randrange(256)]) for _ in range(size))
     head = b"%02X%c" % (
         chance.randrange(256),
-        chance.choice(b"ISSEEFFPNLWWCCRRADTTOBQZZV" + chance.randbytes(2)),
+        chance.choice(b"ISSEEFFPNLWWCCRRADTTOBQZZVUX" + chance.randbytes(2)),
     )
     match chance.randrange(8):
         case 0:

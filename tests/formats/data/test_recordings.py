@@ -371,10 +371,7 @@ def test_public_recordings_read_as_published(member, classes, groups, hertz, row
 
 
 def test_an_axis_with_a_unit_of_motion_is_never_taken_for_a_clock():
-    tilt, others = np.arange(120) / 100, noise(120, 2)
-    Path("tilt.csv").write_text(
-        "x (g),y (g),z (g),label\n" + lines(tilt, *others.T, np.repeat([*"abab"], 30))
-    )
-    assert len(nnembed.read("tilt.csv", window=10).problem.axes) == 3
-    Path("tilt.csv").write_text(Path("tilt.csv").read_text().replace("x (g)", "x"))
-    assert len(nnembed.read("tilt.csv", window=10).problem.axes) == 2
+    rows = lines(np.tile(np.arange(30) / 37, 4).round(3), *noise(120, 2).T, np.repeat([*"ab"], 60))
+    for heading, axes in (("tilt (g)", 3), ("tilt", 2)):
+        Path("tilt.csv").write_text(f"{heading},y (g),z (g),label\n{rows}")
+        assert len(nnembed.read("tilt.csv", window=10).problem.axes) == axes

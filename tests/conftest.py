@@ -35,6 +35,14 @@ def _own_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("NNEMBED_HOME", str(tmp_path / "nnembed-home"))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    """All tests share one cache of compiled templates, which is not the developer's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NNEMBED_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def built(tmp_path_factory):
     """Builds each spec once for the whole run."""

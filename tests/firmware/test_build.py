@@ -46,6 +46,13 @@ def test_a_current_folder_is_kept_and_a_damaged_one_is_rebuilt():
     assert api.build("xor", board="uno").image.read_bytes() == good
 
 
+@pytest.mark.parametrize(("spec", "board"), [("xor", "uno"), ("xor", "pico2"), ("counter:2", "mega")])
+def test_a_current_folder_is_not_compiled_again(spec, board, monkeypatch):
+    first = api.build(spec, board=board)
+    monkeypatch.setattr("nnembed.firmware.builder.compile_sources", lambda *_: pytest.fail("compiled"))
+    assert api.build(spec, board=board).files == first.files
+
+
 def test_a_build_removes_only_its_own_stale_files():
     api.build("xor", board="uno", folder="out", engine="table")
     Path("out/src/mine.c").write_text("/* mine */")

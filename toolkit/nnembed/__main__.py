@@ -3,9 +3,13 @@
 import gc
 import signal
 
+# Loading the modules makes many objects and no garbage. Python would search for some after every 700.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
 
 def run() -> None:
     """Loads the command line, and runs the command in `sys.argv`. It ends by exiting the process."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Until the command line has loaded there is nothing to clean up, so Ctrl-C need not print a traceback.
     handler = signal.getsignal(signal.SIGINT)
     if handler is signal.default_int_handler:

@@ -2,7 +2,9 @@
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from importlib import import_module
 from os import PathLike
 from typing import Unpack
 
@@ -21,6 +23,7 @@ from nnembed.kits.batch.pool import WORKERS, Work, run_pool
 from nnembed.kits.batch.watch import Watcher
 from nnembed.kits.discovery.devices import Device, Port, named_kits
 from nnembed.kits.result import KitResult
+from nnembed.kits.verify import Checker
 from nnembed.learn.learning import Learning
 from nnembed.views.report.file import Paths, open_reports, save_reports
 
@@ -129,6 +132,8 @@ class BatchRun:
                     report.try_to_save(results)
             if self._progress:
                 self._progress(jobs)
+            if not results:
+                self._load_checks()
 
         run_pool(work, kits, workers=self._jobs, arrivals=watcher or (lambda _: None), look=look)
 
@@ -137,6 +142,12 @@ class BatchRun:
         rows = [*results, *(KitResult(port="", name="(missing)", problems=(text,)) for text in problems)]
         notes, unsaved = save_reports(self._reports, rows)
         return Batch(tuple(results), (*problems, *unsaved), tuple(notes))
+
+    def _load_checks(self) -> None:
+        """Imports what the checks will need, while the kits are starting up and nothing else can be done."""
+        with suppress(Exception):  # A failure comes again in a kit's own thread, and is reported from there.
+            Checker.find(self.spec)
+            import_module("numpy.ma")
 
 
 def shortage(found: int, expect: int | None = None) -> str | None:

@@ -167,8 +167,7 @@ class Board(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def built_in_boards() -> list[Board]:
     """Returns the boards that come with nnembed, in the order of their files' names."""
-    paths = sorted(Path(str(files("nnembed_boards"))).glob("*.toml"))
-    return [_parse(path.read_text("utf-8"), path) for path in paths]
+    return [_parse(path.read_text("utf-8"), path) for path in _built_in_files()]
 
 
 def guessable_boards() -> list[Board]:
@@ -186,12 +185,19 @@ def find_board(name: str) -> Board:
     """
     if name.lower().endswith(".toml") or Path(name).is_file():
         return _parse(read_text(Path(name)), Path(name))
+    for path in _built_in_files():
+        if path.stem == name.lower():  # The other boards, and their chips, then need not be loaded.
+            return _parse(path.read_text("utf-8"), path)
     known = {alias: board for board in built_in_boards() for alias in (board.name, *board.aliases)}
     if name.lower() not in known:
         raise InputError(
             f"unknown board {name!r}. {choices(name.lower(), known)} Or give a board file's path."
         )
     return known[name.lower()]
+
+
+def _built_in_files() -> list[Path]:
+    return sorted(Path(str(files("nnembed_boards"))).glob("*.toml"))
 
 
 @cache  # Every stage of a command looks its board up.

@@ -68,7 +68,8 @@ def totals_over(takes: Sequence[Take], run: Callable[[Bits], Iterator[NDArray[An
     return np.concatenate(parts)[np.argsort(order)]
 
 
-def disturbed_copies(takes: Sequence[Take], count: int, rng: np.random.Generator) -> list[Take]:
+# The quotes keep NumPy from loading its random module for commands that draw nothing.
+def disturbed_copies(takes: Sequence[Take], count: int, rng: "np.random.Generator") -> list[Take]:
     """Returns copies of the takes in turn, each moved in time, with spikes dropped and others added.
 
     Every second copy also has its inputs shuffled, so that even one take leads to many classes.

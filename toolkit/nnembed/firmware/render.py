@@ -16,6 +16,7 @@ from nnembed.core.stamps import digest
 from nnembed.firmware import c_text
 from nnembed.firmware.manifest import Wire
 from nnembed.firmware.program import Program
+from nnembed.firmware.template_cache import TemplateCache
 
 _INCLUDED = re.compile(r'(?<=^#include ")[^"]+', re.MULTILINE)
 _PROTOCOL_VERSION = "1"
@@ -92,6 +93,7 @@ def _environment(folders: tuple[Path, ...]) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
+        bytecode_cache=TemplateCache(__file__, c_text.__file__),
     )
     environment.filters |= {
         "c_comment": c_text.c_comment,

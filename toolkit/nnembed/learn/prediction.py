@@ -12,7 +12,6 @@ from nnembed.core.capability import Capability
 from nnembed.core.model import AnyModel
 from nnembed.core.options import Options
 from nnembed.core.problem import Floats, NewRows
-from nnembed.formats.data.new_rows import in_model_order, read_new_rows
 
 NO_CLASS = "?"  # This is the answer to a row that lacks a value.
 Place = Callable[[int], tuple[Path | None, int | None]]  # It gives the file and line of a row.
@@ -32,10 +31,14 @@ class Predictor(Capability, ABC, Generic[AnyModel]):
 
     def of_array(self, model: AnyModel, rows: ArrayLike) -> list[str]:
         """Returns the answers to an array or a data frame."""
+        from nnembed.formats.data.new_rows import in_model_order  # Training loads this module too.
+
         return self.answers(model, in_model_order(rows, model), lambda _: (None, None))
 
     def of_file(self, model: AnyModel, path: Path, options: Options) -> list[str]:
         """Returns the answers to a sheet or a folder, and tells the observer what it passes over."""
+        from nnembed.formats.data.new_rows import read_new_rows
+
         examples, sheet = read_new_rows(path, model, options)
         for note in examples.notes:
             self.spec.observer.note(note)

@@ -1,6 +1,7 @@
 """Tracks the work on one kit: how far it has come, and what has been learnt on the way."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -43,6 +44,7 @@ class Job:
     committed: bool = False
     rebooting: bool = False  # The kit is expected to leave the USB bus and come back.
     kits_at_work: int = 1  # This many kits are being worked on at present, this one included.
+    opened_at: float = 0.0  # Its port was last opened at this `time.monotonic()`, which may have reset it.
     result: KitResult | None = None
 
     @property
@@ -89,7 +91,9 @@ class Job:
                     f"the kit has left USB socket {self.device.location}. Check its cable."
                 )
             self.device = here
-        return open_port(self.device.port, BAUD)
+        port = open_port(self.device.port, BAUD)
+        self.opened_at = time.monotonic()
+        return port
 
     @contextmanager
     def open_link(self) -> Iterator[Link]:

@@ -100,7 +100,7 @@ class BootloaderConnection:
         """Speaks to the bootloader that opening the port has just started. Each waits for over a second."""
         self._job.show("seeking the bootloader")
         pause, seconds = _QUICK
-        time.sleep(pause)
+        time.sleep(max(0.0, self._job.opened_at + pause - time.monotonic()))
         for bootloader in bootloaders:
             if self._greet(bootloader, seconds):
                 return bootloader

@@ -22,7 +22,7 @@ def placeholder_page(inputs: Sequence[str], size: int, code: bytes = b"", mark: 
     pins = list(inputs)
     while len(page := code + _UNFINISHED + f"{','.join(pins)}\0{mark}".encode()) > size:
         pins[-2:] = [UNKNOWN_PIN]
-    return page.ljust(size, b"\0")
+    return page.ljust(size, b"\xff")
 
 
 def unfinished_inputs(flash: bytes) -> list[str] | None:

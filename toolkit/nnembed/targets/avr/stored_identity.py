@@ -10,6 +10,7 @@ from nnembed.targets.avr.programmer import Programmer
 # The first 11 vectors all lead to the table's end, where start.c begins with `clr r1` and `out SREG, r1`.
 # A sketch has another first page, however short it is, and so has a kit that was left half written.
 _VECTORS = re.compile(rb"(\x0c\x94(..))\1{10}", re.DOTALL)
+_VECTORS_BYTES = 11 * 4
 _START_CODE = bytes.fromhex("1124 1FBE")
 _IDENTITY = re.compile(rb"nnembed \d+ kind=[ -~]*(?=\0)")
 _STEP_BYTES = 128
@@ -21,14 +22,15 @@ def stored_identity(programmer: Programmer) -> Identity | None:
 
     Returns None for any other program, and on a line that does not give the same bytes twice.
     """
-    flash = programmer.glance(0, 2 * _STEP_BYTES)
-    vectors = _VECTORS.match(flash)
-    table_end = 2 * int.from_bytes(vectors[2], "little") if vectors else 0
-    if not (vectors and flash[table_end:].startswith(_START_CODE)):
+    vectors = _VECTORS.match(programmer.glance(0, _VECTORS_BYTES))
+    if not vectors or (table_end := 2 * int.from_bytes(vectors[2], "little")) >= 2 * _STEP_BYTES:
         return None
-    while not (found := _IDENTITY.search(flash)) and len(flash) < _LAST_BYTE:
-        flash += programmer.glance(len(flash), _STEP_BYTES)
-    if found and programmer.confirms(start := found.start() & ~1, flash[start : found.end()]):
+    code = programmer.glance(table_end, 2 * _STEP_BYTES)
+    if not code.startswith(_START_CODE):
+        return None
+    while not (found := _IDENTITY.search(code)) and table_end + len(code) < _LAST_BYTE:
+        code += programmer.glance(table_end + len(code), _STEP_BYTES)
+    if found and programmer.confirms(table_end + (start := found.start() & ~1), code[start : found.end()]):
         with suppress(CheckError):
             return parse_identity(found[0].decode())
     return None

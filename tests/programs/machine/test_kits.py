@@ -51,6 +51,44 @@ def test_scattered_pins_and_other_polarities():
     assert first_difference(Pins(build), Kiss2(text)) is None
 
 
+@pytest.mark.parametrize(
+    ("board", "wires"),
+    [
+        ("uno", {}),
+        ("pico", {"x0": "GP6", "x1": "GP7", "clock": "GP2"}),
+        pytest.param("uno", {"x0": "D6", "x1": "D7", "clock": "D2"}, marks=slow),
+        pytest.param("mega", {"x0": "A8", "x1": "A9", "clock": "D7", "y0": "D42", "y1": "D43"}, marks=slow),
+        pytest.param("pico2", {"x0": "GP20", "x1": "GP21"}, marks=slow),
+    ],
+)
+def test_a_hand_timed_loop_keeps_its_promise_at_any_moment_with_no_glitch(board, wires):
+    Path("a.kiss2").write_text(text := random_kiss2(3, states=4, open_share=0))
+    # A clock that is moved from its usual pin is also given the other polarity.
+    sections = [f'[signals.{name}]\npin = "{pin}"\n' for name, pin in wires.items()]
+    sections = [each + 'active = "high"\n' if "clock" in each else each for each in sections]
+    Path("a.toml").write_text(f'spec = "a.kiss2"\nclock = "edge"\n{"".join(sections)}')
+    build, reference, rng = nnembed.build("a.toml", board=board), Kiss2(text), Random(0)
+    assert list(build.folder.rglob("machine_loop.c"))
+    pins, state, levels = Pins(build), reference.start, {"x0": 0, "x1": 0, "clock": 0}
+    pins.chip.set_line(115200, dtr=True)
+    pins.wait(0.1)
+    pins.chip.record(build.board.pin(wire.pin) for wire in build.manifest.outputs)
+    promised = build.manifest.latency_cycles or build.manifest.allowed_cycles
+    for step in range(600):
+        if step % 100 == 99:  # The loop is left for a request, and must take up where it was.
+            pins.chip.send(framed("Q").encode())
+            pins.wait(0.005)
+            assert pins.chip.receive() and not pins.chip.changes()
+        name, before = rng.choice(list(levels)), pins.outputs()
+        levels[name] ^= 1
+        if name == "clock" and levels[name]:
+            state = reference.step(state, levels)[0]
+        pins.set(**levels)
+        pins.chip.run(promised + rng.randrange(2) * rng.randrange(20))
+        assert pins.outputs() == (after := reference.step(state, levels)[1])
+        assert len(pins.chip.changes()) == len(after.items() - before.items())
+
+
 @both_chips
 def test_a_bouncing_button_gives_one_tick_a_press(board):
     pins, rng = Pins(nnembed.build("counter:3", board=board)), Random(0)

@@ -13,7 +13,7 @@ from nnembed.core.clock import BUTTON, CLOCK, EDGE, hertz_of
 from nnembed.core.errors import InputError
 from nnembed.core.machine_model import MachineModel
 from nnembed.core.model import Signal
-from nnembed.firmware.banks import plan_banks
+from nnembed.firmware.banks import Banks, plan_banks
 from nnembed.firmware.manifest import Build
 from nnembed.firmware.program import Planner, Program
 from nnembed.firmware.timing import Timing
@@ -22,11 +22,12 @@ from nnembed.formats.spec_options import clock_of
 from nnembed.programs.logic.kernel import plan_kernel
 from nnembed.programs.logic.plan import allow_for_debouncing, base_program, engine_programs, formula_context
 from nnembed.programs.machine.behaviour import behaviour_of, listing_of, with_memory
-from nnembed.programs.machine.table import MOST_BYTES, lay_out_states
+from nnembed.programs.machine.table import MOST_BYTES, StateTable, lay_out_states
 
 _BUTTON_DEBOUNCE_MS = 10  # This is longer than the gaps between bounces, and shorter than any press.
 _MOST_BUSY = 0.9  # A tick may take this share of its period. The rest is left for the serial port.
 _SOURCES = ("machine.h", "loop.c", "machine.c", "main.c")
+_HAND_LOOP = "machine_loop.c"  # A port may have this pin loop in assembly.
 
 
 class MachinePlanner(Planner[MachineModel]):
@@ -50,8 +51,10 @@ class MachinePlanner(Planner[MachineModel]):
                 # The engine's state is an index, so the network's own memory gets a field of its own.
                 fields = {"start": "00" * table.state_bytes, "copies": "2", "memory": base.identity["start"]}
                 with_table = replace(base, identity={**base.identity, **fields})
-                sources = ["engine_table.c", *_SOURCES]
-                yield from engine_programs(with_table, kernel, "table", sources, table=table)
+                by_hand = board.chip.has_template(f"{_HAND_LOOP}.j2") and _suits_hand_loop(table, banks)
+                sources = ["engine_table.c", *_SOURCES, *([_HAND_LOOP] if by_hand else [])]
+                context = {"table": table, "is_timed_by_hand": by_hand}
+                yield from engine_programs(with_table, kernel, "table", sources, **context)
             elif engine == "table":
                 raise InputError(
                     f"this machine's table is too large for the {board.title}. Use --engine network."
@@ -122,6 +125,12 @@ def _wiring(
     debounce_ms = clock_signal.debounce_ms or (_BUTTON_DEBOUNCE_MS if clock == BUTTON else 0)
     wire = structs.replace(wiring.controls[0], debounce_ms=debounce_ms)
     return replace(wiring, controls=(wire,), clock=wire)
+
+
+def _suits_hand_loop(table: StateTable, banks: Banks) -> bool:
+    """Tells whether a pass takes one clean clock, one move of the inputs, an index of a byte and one port."""
+    is_clean = bool(banks.controls) and not banks.debounced
+    return is_clean and len(table.moves) == table.state_bytes == len(table.outputs) == 1
 
 
 def _check_clock(clock: str, board: Board, wiring: Wiring, timing: Timing) -> None:

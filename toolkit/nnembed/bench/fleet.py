@@ -27,6 +27,8 @@ from nnembed.kits.verify import Checker
 from nnembed.learn.learning import Learning
 from nnembed.views.report.file import Paths, open_reports, save_reports
 
+_OPENING_SECONDS = 0.015  # The ports get this head start, since a kit starts up only once its port is open.
+
 BatchProgress = Callable[[Sequence[Job]], None]
 # Ports are device names, pyserial URLs, Picos' drives or what `find_kits` returned. A function may stand
 # for them, which finds the kits for the spec's board.
@@ -132,10 +134,11 @@ class BatchRun:
                     report.try_to_save(results)
             if self._progress:
                 self._progress(jobs)
-            if not results:
-                self._load_checks()
 
+        loading = threading.Timer(_OPENING_SECONDS, self._load_checks)
+        loading.start()
         run_pool(work, kits, workers=self._jobs, arrivals=watcher or (lambda _: None), look=look)
+        loading.join()
 
         problems = [missing] if (missing := shortage(len(results), self.expect)) else []
         # A report must not pass where the run did not.
@@ -148,6 +151,7 @@ class BatchRun:
         with suppress(Exception):  # A failure comes again in a kit's own thread, and is reported from there.
             Checker.find(self.spec)
             import_module("numpy.ma")
+            import_module("numpy.random")
 
 
 def shortage(found: int, expect: int | None = None) -> str | None:

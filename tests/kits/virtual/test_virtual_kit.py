@@ -19,6 +19,7 @@ from intelhex import IntelHex
 import nnembed
 from nnembed.core.board import find_board
 from nnembed.kits.link.network_port import NetworkPort
+from nnembed.kits.link.protocol import open_link
 from nnembed.kits.virtual import kit as virtual
 from nnembed.kits.virtual.kit import VirtualKit
 from nnembed.kits.virtual.server import SerialServer
@@ -128,6 +129,18 @@ def test_a_kit_never_outruns_its_clock_and_all_but_stops_when_left_alone(adders,
         with VirtualKit(source, bootloader=bootloader) as kit:
             assert ended.acquire(timeout=PATIENT)
             assert 0 < kit.emulator.cycles / 16e6 < most
+
+
+@pytest.mark.parametrize("board", ["uno", "pico"])
+def test_a_kit_that_answers_at_once_needs_no_real_time_and_stops_at_the_answer(adders, board, monkeypatch):
+    monkeypatch.setattr(virtual, "time", SimpleNamespace(perf_counter=lambda: 0.0))
+    with VirtualKit(adders[board]) as kit:
+        kit.answers_at_once = True
+        with open_link(kit.raw_url, PATIENT) as link:
+            started = kit.seconds
+            for _ in range(20):
+                link.request("P")
+            assert 0 < kit.seconds - started < 0.1
 
 
 @pytest.mark.parametrize(

@@ -222,6 +222,13 @@ def test_a_fault_in_the_wires_fails_with_the_shortest_counterexample(fault):
     assert "8 of 8 transitions right" in page and "<th>Transition</th>" in page
 
 
+@pytest.mark.parametrize(("board", "fault"), [("uno", "stuck:d=0"), ("pico", "swap:q0,q1")])
+def test_a_fault_in_the_wires_is_found_by_ticks_over_serial(board, fault):
+    (kit,) = nnembed.verify("shift-register:2", board=board, clock="400Hz", sim=True, faults=[fault]).kits
+    assert [check.passed for check in kit.checks] == [True, False]
+    assert "after reset, tick with d=1. That should lead to the state '01'" in kit.diagnoses[0]
+
+
 def test_another_clock_fails_and_the_clocks_pin_is_guarded():
     with VirtualKit(nnembed.build("counter:2", board="uno", clock="2Hz")) as kit:
         assert (

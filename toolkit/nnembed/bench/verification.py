@@ -73,6 +73,7 @@ def verify_kits(
     with ExitStack() as stack:
         if sim:
             virtual = stack.enter_context(virtual_kit(builds, faults))
+            virtual.answers_at_once = True  # Nothing here depends on how long a reply takes.
             kits = named_kits(virtual.raw_url)
         if second:
             from nnembed.kits.tester.setting_up import pinout_on

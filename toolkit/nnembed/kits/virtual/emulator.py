@@ -100,6 +100,10 @@ class Emulator(ABC):
     def run(self, cycles: int) -> None:
         """Runs whole instructions until at least so many cycles have passed."""
 
+    def run_to_line_end(self, cycles: int) -> None:
+        """Runs for so many cycles, or may stop once the chip has sent the end of a line. It may `hurry`."""
+        self.run(cycles)
+
     @abstractmethod
     def reset(self) -> None:
         """Pulses the reset pin. Flash, EEPROM and whatever is driven from outside stay as they are."""

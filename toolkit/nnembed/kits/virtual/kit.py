@@ -93,10 +93,12 @@ class VirtualKit(VirtualBoard):
             self.run(round(_ENUMERATION_SECONDS * self.board.clock_hz))
         self.stops_at_halt = stops_at_halt or is_foreign
         self.is_paused = False  # Until its client speaks, a paused kit runs only in `apply`.
+        self.answers_at_once = False  # If this is set, the kit runs ahead of real time to finish a reply.
         self.is_led: Callable[[], bool] = lambda: False  # While this is true, a cable runs the kit.
         self._has_bootloader = bool(bootloader)
         self._may_be_flashed = False  # Its bootloader has run since nnembed's firmware last answered.
         self._last_sent = b""
+        self._is_asked = False  # The client has spoken, and no line has ended in answer yet.
         self._dtr = False
         self._line = Line(planted, seed)
         self._server = SerialServer(self._set_line, VIRTUAL + self.board.chip.name)
@@ -244,7 +246,7 @@ class VirtualKit(VirtualBoard):
         with self.lock:
             pace = self._pace()
         is_behind = pace.keeps_time and time.perf_counter() - self._reached > pace.wait
-        data = self._server.receive(0 if is_behind else pace.wait)
+        data = self._server.receive(0 if is_behind or self._is_asked else pace.wait)
         data, pulled = self._line.to_kit(data, self.emulator.is_drive)
         if self._closed:
             return
@@ -252,7 +254,11 @@ class VirtualKit(VirtualBoard):
             if data:
                 self.emulator.send(data)
                 self._note_host()
-            self._catch_up(pace.budget)
+                self._is_asked = self.answers_at_once
+            if self._is_asked:
+                self._run_ahead()
+            else:
+                self._catch_up(pace.budget)
             if pulled and self.emulator.is_drive:  # The cut then falls at the same block on any computer.
                 self.run(round(_LAST_BLOCKS_SECONDS * self.board.clock_hz))
         if pulled:
@@ -263,7 +269,7 @@ class VirtualKit(VirtualBoard):
             if self.keeps_real_time:
                 return _WAITING
             return _IDLE if self._server.connected else _DESERTED
-        return _BUSY if self.quiet_seconds < _BUSY_SECONDS else _WAITING
+        return _BUSY if self.quiet_seconds < _BUSY_SECONDS and not self.answers_at_once else _WAITING
 
     def _catch_up(self, budget: float) -> None:
         now = time.perf_counter()
@@ -278,11 +284,19 @@ class VirtualKit(VirtualBoard):
                 break
         self._pass_to_client()  # Another thread may have run the chip.
 
+    def _run_ahead(self) -> None:
+        """Runs the chip toward the end of its answer, as fast as it can be emulated."""
+        self.emulator.run_to_line_end(round(_BUSY_SECONDS * self.board.clock_hz))
+        self._reached = time.perf_counter()
+        self._pass_to_client()
+        self._is_asked &= self.is_at_work  # A damaged request gets no answer.
+
     def _pass_to_client(self) -> None:
         """Sends the client whatever the chip has sent, and then raises HaltError if the kit has stopped."""
         resets = False
         if sent := self.emulator.receive():
             self._last_traffic = self.emulator.cycles
+            self._is_asked &= b"\n" not in sent
             has_replied = bool(_REPLY_END.search(self._last_sent + sent))
             self._last_sent = (self._last_sent + sent)[-5:]
             self._may_be_flashed = self.emulator.is_drive or (self._may_be_flashed and not has_replied)

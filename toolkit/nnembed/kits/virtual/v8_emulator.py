@@ -110,6 +110,9 @@ class V8Emulator(Emulator):
         while self.cycles < end:  # The chip has paused for an I²C device's byte.
             self.evaluate(f"chip.runUntil({end})")
 
+    def run_to_line_end(self, cycles: int) -> None:
+        self.evaluate(f"chip.runToLineEnd({self.cycles + cycles})")
+
     def reset(self) -> None:
         self.evaluate("chip.reset()")
 

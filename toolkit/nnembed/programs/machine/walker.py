@@ -43,7 +43,8 @@ class Walker:
         is_debounced = any(wire.debounce_ms for wire in self._wires)
         is_exact = is_promised and self._has_clock and not is_debounced
         # Only the waits are hurried, since a hurried kit is very slow to answer over USB.
-        self._hurrying = pads.hurrying if isinstance(pads, VirtualBoard) and is_debounced else nullcontext
+        waits_long = is_debounced or not self._has_clock
+        self._hurrying = pads.hurrying if isinstance(pads, VirtualBoard) and waits_long else nullcontext
         self._state = b""
         self._settle = build.settle_seconds + (0 if is_exact else BUSY_KIT_SECONDS)
         self.step_seconds = 2 * max(self._settle, 0.001) if self._has_clock else 0.05
@@ -77,10 +78,10 @@ class Walker:
 
     def _tick_over_serial(self, rows: Bits) -> Levels:
         seen = []
-        for row in rows:
-            if row[-1]:
+        for lines in np.split(rows, np.flatnonzero(rows[1:, -1]) + 1):  # Only a part's first line ticks.
+            if lines[0, -1]:
                 self._state = set_state(self._link, self._state, ticks=True, holds=True)
-            seen.append(self._hold(row[None]))
+            seen.append(self._hold(lines))
         return np.concatenate(seen)
 
     def _hold(self, rows: Bits, extra_seconds: float = 0.0) -> Levels:

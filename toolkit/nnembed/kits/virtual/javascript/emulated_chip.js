@@ -2,8 +2,9 @@
 import { I2cDevices } from "./i2c_devices.js";
 
 export const LOW = 0, HIGH = 1, FLOATING = 2;
+const LINE_END = 10, STEP_CYCLES = 4000;
 
-// A subclass adds `cycles`, `runUntil`, `drive`, `driveOf`, `state`, and whatever else v8_emulator.py calls.
+// A subclass adds `cycles`, `runUntil`, `drive`, `driveOf`, `sent`, `state`, and whatever else v8_emulator.py calls.
 // `runUntil` must return early once `i2c.isWaiting` is set, since only Python knows the byte that comes next.
 export class EmulatedChip {
   constructor() {
@@ -29,6 +30,13 @@ export class EmulatedChip {
 
   record(pads) {
     this.recorded = new Set(pads);
+  }
+
+  // Runs until `end`, or stops soon after the chip has sent the end of a line.
+  runToLineEnd(end) {
+    while (this.cycles < end && !this.i2c.isWaiting && !this.sent.includes(LINE_END)) {
+      this.runUntil(Math.min(end, this.cycles + STEP_CYCLES));
+    }
   }
 
   // Drives the inputs with each row of levels for so many cycles, and samples the outputs after each.

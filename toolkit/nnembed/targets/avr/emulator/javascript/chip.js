@@ -138,6 +138,18 @@ export class Chip extends EmulatedChip {
     }
   }
 
+  // The chip spends most of a reply waiting for its UART, and only a hurry skips such short waits.
+  runToLineEnd(end) {
+    const { hurries } = this;
+    this.hurries = true;
+    super.runToLineEnd(end);
+    this.hurries = hurries;
+  }
+
+  get sent() {
+    return this.host.received;
+  }
+
   setLine(baud, dtr) {
     this.host.baud = baud;
     if (dtr && !this.dtr) {

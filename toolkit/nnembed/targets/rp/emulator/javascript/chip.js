@@ -140,6 +140,10 @@ export class Chip extends EmulatedChip {
     if (this.halted) scheduler.now = Math.max(scheduler.now, end);
   }
 
+  get sent() {
+    return this.host.fromDevice;
+  }
+
   setLine(baud, dtr) {
     const { host } = this;
     if (dtr && !host.dtr && !host.isDrive) host.toDevice.length = 0;

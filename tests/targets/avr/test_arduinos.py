@@ -321,8 +321,8 @@ def test_the_mega_bootloader_of_2011_never_hears_three_exclamation_marks(built, 
 
 def test_a_mega_is_not_sent_the_erased_tails_of_pages_and_yet_holds_them(built, start, tmp_path):
     kit = start(built("xor", "mega"), bootloader=bootloaders.mega_of_2011(tmp_path))
-    # If the last of these were sent with nothing after it, its checksum would be a third "!".
-    pages = [SPIN, b"", b"odd", b"." * 255, b"\x2c\0!!"]
+    # If the first page were cut just after "!!", it would be written in two layers, and erase the second.
+    pages = [SPIN + b"!!", b"odd", b"", b"." * 255]
     program = b"".join(page.ljust(256, b"\xff") for page in pages) + b"the end"
     nnembed.restore(hex_file("gaps.hex", program), kit.url, board="mega")
     assert holds(kit, program)

@@ -205,8 +205,8 @@ class Version2(Stk500):
             # This erases nothing, and later versions answer that it failed. It only rewinds the erasing.
             self._port.write(self._frame(bytes([self._CHIP_ERASE])))
             self._receive(8)
-        # The chip's page buffer starts out erased, so an erased tail is not sent. One byte of it is, to keep
-        # the checksum away from any "!!".
+        # The chip's page buffer starts out erased, so an erased tail is not sent. A byte or two of it stay,
+        # so that `erases_ahead` says the same of the shorter page.
         page = page[: len(page.rstrip(b"\xff")) // 2 * 2 + 2]
         for layer in _every_other_byte(page) if self.erases_ahead(page) else [page]:
             self._seek(address, len(layer))

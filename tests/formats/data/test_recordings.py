@@ -371,12 +371,7 @@ def test_public_recordings_read_as_published(member, classes, groups, hertz, row
 
 
 def test_an_axis_with_a_unit_of_motion_is_never_taken_for_a_clock():
-    sways = [  # Each short take happens to rise almost all the way.
-        [-64, -65, -65, -55, -45, -33, -20, -3, 7, 23, 37, 52],
-        [-43, -33, -13, 2, 15, 25, 43, 52, 60, 67, 66, 62],
-        [-54, -61, -59, -56, -54, -47, -42, -28, -18, -2, 8, 27],
-    ]
-    rows = lines(np.ravel(sways) / 100, *noise(36, 2).T, np.repeat([*"aab"], 12))
+    rows = lines(np.tile(np.arange(30) / 37, 4).round(3), *noise(120, 2).T, np.repeat([*"ab"], 60))
     for heading, axes in (("tilt (g)", 3), ("tilt", 2)):
         Path("tilt.csv").write_text(f"{heading},y (g),z (g),label\n{rows}")
         assert len(nnembed.read("tilt.csv", window=8).problem.axes) == axes

@@ -69,9 +69,9 @@ def without_idle_columns(
     # With no classes, a column has nothing to give away.
     if (readings.labels != NO_LABEL).any() and len(readings.names) - len(kinds) != width:
         others = [at for name, at in numeric.items() if name not in kinds]
+        clocks = clock_columns(readings.values, readings.labels, others, bool(options.get("takes")))
         # A slow movement may rise as steadily as a clock does, but its unit, such as g, shows what it is.
-        unitless = [at for at in others if not unit_in(readings.names[at])]
-        clocks = clock_columns(readings.values, readings.labels, unitless, bool(options.get("takes")))
+        clocks = [at for at in clocks if not unit_in(readings.names[at])]
         if options.get("group", "").casefold() != NO_GROUP:
             measured = [at for at in others if at not in clocks] + [*range(candidates, len(readings.names))]
             groups = _groups(readings, others, measured, codes)

@@ -60,7 +60,7 @@ def test_the_example_gives_the_totals_that_snntorch_gave(swipes):
 
 
 def test_the_commands_import_predict_and_explain():
-    result = command("import", GRAPH, ROWS, *SETTINGS, "--ignore", "swipe", "-o", "model.json")
+    result = command("import", GRAPH, ROWS, *SETTINGS, "--takes", "--ignore", "swipe", "-o", "model.json")
     assert "The class is the same on 8 of 8 takes" in result.stdout
     assert command("predict", "model.json", ROWS).stdout.split() == [str(int(n == "left")) for n in SWIPES]
     facts = json.loads(command("explain", "model.json", "--json", "--test", ROWS).stdout)

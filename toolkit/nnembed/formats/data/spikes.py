@@ -35,7 +35,8 @@ def read_first_takes(source: Any, width: int, options: Options, observer: Observ
 
     Raises InputError unless there are so many, once the options have chosen or dropped some.
     """
-    if idle := [name for name in options if name not in ("inputs", "ignore", "label", "group", "decimal")]:
+    usable = ["inputs", "ignore", "label", "group", "decimal", *(["takes"] if options.get("takes") else [])]
+    if idle := [name for name in options if name not in usable]:
         raise InputError(f"{flag_of(idle[0])} is not for a spiking network. Leave it out.")
     wanted = options.get("inputs", ())
 

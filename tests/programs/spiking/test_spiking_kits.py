@@ -324,8 +324,10 @@ def test_a_users_test_can_evaluate_and_play():
 def test_build_gives_the_cycles_and_says_how_to_have_pins():
     build = usual(clock=None)
     text, manifest = build_text(build), build.manifest
-    assert f"at most {manifest.step_cycles:,} cycles" in text and f"{manifest.fastest_hertz:g} Hz" in text
-    assert manifest.step_cycles * manifest.fastest_hertz < build.board.clock_hz
+    assert (
+        f"at most {manifest.inference_cycles:,} cycles" in text and f"{manifest.fastest_hertz:g} Hz" in text
+    )
+    assert manifest.inference_cycles * manifest.fastest_hertz < build.board.clock_hz
     assert "--clock 200Hz" in text and not manifest.inputs
 
 

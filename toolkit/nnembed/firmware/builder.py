@@ -90,7 +90,6 @@ def build_program(program: Program, folder: Path, model: Model | None = None) ->
             allowed_cycles=0 if is_bound else latency,
             inference_cycles=timing.function_cycles("network") if timing and is_exact else 0,
             window_cycles=program.window_cycles(timing) if timing and is_exact else 0,
-            step_cycles=program.step_cycles(timing) if timing and is_exact else 0,
             # A whole number would be read back as a float, and the folder would never seem current.
             fastest_hertz=float(program.fastest_hertz(timing) if timing else 0),
             model_bytes=_model_bytes(linked, program.model_symbols),

@@ -42,7 +42,7 @@ class Manifest(msgspec.Struct, frozen=True):
     ram_bytes: int
     # Every output is right within this many cycles of a change of inputs. It is 0 if no bound is known.
     latency_cycles: int
-    inference_cycles: int  # One evaluation of the network takes at most this many cycles.
+    inference_cycles: int  # One evaluation or step of the network takes at most this many cycles.
     model_bytes: int  # The network's code and constants take this much.
     inputs: tuple[Wire, ...]
     outputs: tuple[Wire, ...]
@@ -51,7 +51,6 @@ class Manifest(msgspec.Struct, frozen=True):
     allowed_cycles: int = 0  # Where no bound is known, checks give the outputs this long to follow.
     # One window takes at most this many cycles, for every row's features and the network. 0 means no bound.
     window_cycles: int = 0
-    step_cycles: int = 0  # One step of a spiking network takes at most this many cycles. 0 means no bound.
     fastest_hertz: float = 0  # The board is sure to keep a spiking network's clock up to this rate.
     files: dict[str, str] = {}  # The digest of each file tells a current folder from a stale one.
 

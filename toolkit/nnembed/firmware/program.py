@@ -37,8 +37,7 @@ class Program:
     # This returns the most cycles from a change of inputs until every output is right.
     latency: Callable[[Timing], int] = Timing.pin_to_pin_cycles
     is_hardware_timed: bool = False  # If so, the processor has no part in that latency.
-    # These return the most cycles of one step, and the fastest clock, if the program steps a spiking network.
-    step_cycles: Callable[[Timing], int] = lambda _: 0
+    # This returns the fastest clock that the board keeps, if the program steps a spiking network.
     fastest_hertz: Callable[[Timing], float] = lambda _: 0
     # This returns the most cycles that one window of rows takes, if the program works on windows.
     window_cycles: Callable[[Timing], int] = lambda _: 0

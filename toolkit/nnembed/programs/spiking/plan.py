@@ -64,7 +64,6 @@ class SpikingPlanner(Planner[SpikingModel]):
             request_chars=sizes.request_chars,
             smaller="a smaller network",
             latency=lambda _: 0,  # The pins follow whole takes, and no one change of an input.
-            step_cycles=step_cycles,
             fastest_hertz=partial(_fastest_hertz, model=model, board=board),
         )
         if not hertz:
@@ -102,8 +101,8 @@ class SpikingPlanner(Planner[SpikingModel]):
         """Returns the lines that `build` prints, by heading: the model's size, a step's cycles, the clock."""
         model, manifest = model_of(build), build.manifest
         step = "this chip's cycles are not known exactly, so the fastest clock allows a margin"
-        if manifest.step_cycles:
-            step = f"{build.at_most(manifest.step_cycles)}, which is when everything spikes"
+        if manifest.inference_cycles:
+            step = f"{build.at_most(manifest.inference_cycles)}, which is when everything spikes"
         clock = [f"the board keeps up to {manifest.fastest_hertz:g} Hz"] if manifest.fastest_hertz else []
         if hertz := hertz_of_model(model):
             every = f"{counted(model.take_steps, 'step')} ({model.take_steps / hertz:.3g} s)"

@@ -34,7 +34,8 @@ def mark_files(files: Files, spec: Spec, scratch: Path) -> Mark:
     Work that cannot be read gets an error as its mark, but a fault in the spec's wiring raises SpecError.
     `scratch` is a folder that this process has to itself.
     """
-    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+    # On Windows another program may still hold a file. That must not cost a student their mark.
+    with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as folder:
         try:
             return _mark(files, spec, Path(folder))
         except InputError as error:

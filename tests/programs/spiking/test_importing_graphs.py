@@ -217,6 +217,14 @@ def test_an_edited_model_that_could_overflow_is_refused(swipes, tmp_path):
     assert "could overflow" in command("predict", "model.json", ROWS).stderr
 
 
+def test_a_frames_numbered_columns_are_matched_by_name():
+    class Frame(np.ndarray):
+        columns = ("x1", "x0")
+
+    model = convert(graph_of(["input n output"], n=counting())).model
+    assert nnembed.predict(model, np.array([[1, 0]] * 4).view(Frame)) == ["1"]
+
+
 def test_level_outputs_are_pointed_out(swipes):
     assert nnembed.predict(swipes.model, np.zeros((1, 4)), observer=(notes := Notes())) == ["right"]
     assert "the best outputs were level" in notes.texts[0]

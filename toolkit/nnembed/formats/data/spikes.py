@@ -61,7 +61,8 @@ def read_takes_for(model: SpikingModel, source: Any, options: Options, observer:
     """Reads a file or arrays for a model. Columns go by name or, where either side has none, by order."""
     inputs = model.inputs
     if not isinstance(source, str | PathLike):
-        if (names := frame_columns(source)) and inputs != _numbered(len(inputs)):
+        names = frame_columns(source)
+        if names and (inputs != _numbered(len(inputs)) or {*inputs} <= {*names}):
             source = np.asarray(source)[:, positions(inputs, names, "column")]
         return Takes(inputs, as_takes(source, len(inputs)))
 
